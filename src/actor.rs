@@ -1,0 +1,146 @@
+//! The data that a game writes about its actors, and the messages that it sends about them.
+
+mod alert;
+mod census;
+mod condition;
+mod faction;
+mod figure;
+mod home;
+mod membership;
+mod pose;
+mod reason;
+mod stimuli;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use alert::AlertLevel;
+pub use condition::Condition;
+pub use faction::{Alliances, Faction};
+pub use figure::{Figure, Turning};
+pub use home::Home;
+pub use membership::{MemberOf, Members, SquadOf, Squads};
+pub use pose::Pose;
+pub use reason::Reason;
+pub use stimuli::{Hurt, Noise, NoiseKind, Projectile};
+
+pub(crate) use census::{Census, Entry, Role};
+
+use crate::sim::{StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::space::Tags;
+
+/// Anything that NPCs can perceive and fight. [`Protagonist`] and `Brain` both require it; alone,
+/// it makes a bystander such as an escorted civilian.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+#[require(
+    StableId, Transform, Pose, Figure, Faction, Condition, Vitals, Exposure, Tags
+)]
+pub struct Actor;
+
+/// A player. Pacing reads its health and position. There may be none, or several.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+#[require(Actor, Faction = Faction::PLAYERS)]
+pub struct Protagonist;
+
+/// Marks an actor that has a `Brain`, for the modules that come before it.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+#[require(Actor, AlertLevel, Modifiers, Home)]
+pub(crate) struct Npc;
+
+/// An actor's health. The game writes it, and the crate never does.
+///
+/// Health at zero does not kill: the game says so by setting the [`Condition`].
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[non_exhaustive]
+pub struct Vitals {
+    /// Health now.
+    pub health: f32,
+    /// Health when unhurt.
+    pub max: f32,
+}
+
+impl Default for Vitals {
+    fn default() -> Self {
+        Self::full(100.0)
+    }
+}
+
+impl Vitals {
+    /// Unhurt, with this much health.
+    pub fn full(max: f32) -> Self {
+        Self::new(max, max)
+    }
+
+    /// With `health` left out of `max`.
+    pub fn new(health: f32, max: f32) -> Self {
+        Self { health, max }
+    }
+
+    /// Health over its maximum, from 0 to 1. Numbers that give no such share count as unhurt.
+    pub fn share(&self) -> f32 {
+        let share = self.health / self.max;
+        if self.max > 0.0 && !share.is_nan() {
+            share.clamp(0.0, 1.0)
+        } else {
+            1.0
+        }
+    }
+}
+
+settings! {
+    /// How easy an actor is to notice just now. The game writes it, from light, stance and ground.
+    #[derive(Component)]
+    #[reflect(Component)]
+    pub struct Exposure {
+        /// Scales how fast awareness of it fills: 1 in plain light, 0 for invisible.
+        visibility: f32 = 1.0, [0, 10];
+        /// Scales how far its movement is heard: 0 for silent.
+        loudness: f32 = 1.0, [0, 10];
+    }
+}
+
+settings! {
+    /// The game's slows and buffs on one NPC. Each multiplies the value that its type has.
+    #[derive(Component)]
+    #[reflect(Component)]
+    pub struct Modifiers {
+        /// Scales its speed at every gait.
+        speed: f32 = 1.0, [0, 100];
+        /// Scales the damage that its strikes and shots announce.
+        damage: f32 = 1.0, [0, 1000];
+        /// Scales how often it attacks.
+        attack_rate: f32 = 1.0, [0, 100];
+        /// Scales how far it sees.
+        sight: f32 = 1.0, [0, 100];
+        /// Scales how far it hears.
+        hearing: f32 = 1.0, [0, 100];
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Census>()
+        .init_resource::<Alliances>()
+        .add_message::<Noise>()
+        .add_message::<Hurt>()
+        .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
+        .register_type::<(Figure, Faction, Alliances, Condition, Projectile)>()
+        .register_type::<(MemberOf, Members, SquadOf, Squads)>()
+        .run_component::<Pose>()
+        .run_component::<Home>()
+        .run_component::<AlertLevel>()
+        .add_step(
+            Step::Actors,
+            (
+                clamp_changed::<Figure>,
+                clamp_changed::<Exposure>,
+                clamp_changed::<Modifiers>,
+                pose::read,
+                home::settle,
+                census::take,
+            ),
+        );
+}

@@ -1,0 +1,88 @@
+//! The truth about every actor on this tick, in the order of their ids.
+//!
+//! Only perception, pacing, a strike's hit test and personal space among friends may read it.
+
+use bevy::prelude::*;
+
+use super::{Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist};
+use crate::sim::{Point, StableId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Protagonist,
+    Npc,
+    Bystander,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub id: StableId,
+    pub entity: Entity,
+    pub at: Point,
+    pub velocity: Vec2,
+    pub radius: f32,
+    pub seen_height: f32,
+    pub exposure: Exposure,
+    pub faction: Faction,
+    pub condition: Condition,
+    pub role: Role,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Census {
+    entries: Vec<Entry>,
+    protagonists: Vec<Entry>,
+}
+
+impl Census {
+    /// Everyone who is in the world.
+    pub fn all(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn protagonists(&self) -> &[Entry] {
+        &self.protagonists
+    }
+
+    pub fn get(&self, id: StableId) -> Option<&Entry> {
+        let index = self.entries.binary_search_by_key(&id, |entry| entry.id);
+        index.ok().map(|index| &self.entries[index])
+    }
+}
+
+type Counted<'a> = (
+    (Entity, &'a StableId, &'a Pose, &'a Figure),
+    (&'a Exposure, &'a Faction, &'a Condition),
+    (Has<Protagonist>, Has<Npc>),
+);
+
+pub(super) fn take(actors: Query<Counted>, mut census: ResMut<Census>) {
+    let Census {
+        entries,
+        protagonists,
+    } = &mut *census;
+    entries.clear();
+    for ((entity, &id, pose, figure), (&exposure, &faction, &condition), marks) in &actors {
+        if let Some(at) = pose.at.filter(|_| condition != Condition::Absent) {
+            entries.push(Entry {
+                id,
+                entity,
+                at,
+                velocity: pose.velocity,
+                radius: figure.radius,
+                seen_height: figure.seen_height,
+                exposure,
+                faction,
+                condition,
+                role: match marks {
+                    (true, _) => Role::Protagonist,
+                    (_, true) => Role::Npc,
+                    _ => Role::Bystander,
+                },
+            });
+        }
+    }
+    entries.sort_unstable_by_key(|entry| entry.id);
+    protagonists.clear();
+    protagonists.extend(entries.iter().filter(|e| e.role == Role::Protagonist));
+}

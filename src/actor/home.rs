@@ -1,0 +1,39 @@
+//! Where an NPC belongs.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Pose;
+use crate::sim::Axes;
+
+/// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
+///
+/// It is where the NPC stood on its first tick, unless the game sets another.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Home(Option<(Vec3, Vec3)>);
+
+impl Home {
+    /// A home at a position, facing along a direction.
+    pub fn new(position: Vec3, facing: Dir3) -> Self {
+        Self(Some((position, *facing)))
+    }
+
+    /// Where it is, once that is known.
+    pub fn position(&self) -> Option<Vec3> {
+        self.0.map(|(position, _)| position)
+    }
+
+    /// The way to face there, once that is known.
+    pub fn facing(&self) -> Option<Vec3> {
+        self.0.map(|(_, facing)| facing)
+    }
+}
+
+pub(super) fn settle(mut npcs: Query<(&Pose, &mut Home)>, axes: Res<Axes>) {
+    for (pose, mut home) in &mut npcs {
+        if home.position().is_none_or(|at| !axes.point(at).is_usable()) {
+            home.0 = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
+        }
+    }
+}

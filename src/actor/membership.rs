@@ -1,0 +1,27 @@
+//! Which NPCs make a squad, and which squads a base.
+
+use bevy::prelude::*;
+
+/// Puts an NPC in the squad of a `Commander`.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Members)]
+#[reflect(Component)]
+pub struct MemberOf(#[entities] pub Entity);
+
+/// The NPCs that are [`MemberOf`] this Commander, fallen ones included. It is absent with none.
+#[derive(Component, Reflect, Debug, Default, Deref)]
+#[relationship_target(relationship = MemberOf)]
+#[reflect(Component)]
+pub struct Members(Vec<Entity>);
+
+/// Puts a `Commander` and its squad in the base of a `Director`.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Squads)]
+#[reflect(Component)]
+pub struct SquadOf(#[entities] pub Entity);
+
+/// The Commanders that are [`SquadOf`] this Director. It is absent with none.
+#[derive(Component, Reflect, Debug, Default, Deref)]
+#[relationship_target(relationship = SquadOf)]
+#[reflect(Component)]
+pub struct Squads(Vec<Entity>);

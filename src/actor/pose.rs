@@ -1,0 +1,84 @@
+//! Where each actor is in the world, read from its transform once a tick.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Figure, Turning};
+use crate::sim::{Axes, Clock, Point};
+
+/// Anything faster than this many metres per second was teleported.
+const TELEPORT: f32 = 100.0;
+
+/// Seconds over which velocity is smoothed, because many games move by frames and not by ticks.
+const SMOOTHING: f32 = 0.08;
+
+/// An actor's position, velocity and facing in world space. The crate writes it.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Pose {
+    /// Its feet. It is `None` before its first tick, and while its transform is unusable.
+    pub(crate) at: Option<Point>,
+    pub(crate) velocity: Vec2,
+    pub(crate) facing: Vec2,
+    /// Where the last tick began.
+    before: Vec2,
+}
+
+impl Pose {
+    /// Where its feet are, from its first tick on.
+    pub fn position(&self, axes: &Axes) -> Option<Vec3> {
+        self.at.map(|at| axes.position(at))
+    }
+
+    /// How it has been moving, in the game's units per second.
+    pub fn velocity(&self, axes: &Axes) -> Vec3 {
+        axes.vector(self.velocity)
+    }
+
+    /// The way it faces: a unit vector along the ground, or zero before its first tick.
+    pub fn facing(&self, axes: &Axes) -> Vec3 {
+        axes.lift(self.facing)
+    }
+}
+
+pub(super) fn read(
+    mut actors: Query<(Entity, &mut Pose, &Figure, &Transform, Has<ChildOf>)>,
+    transforms: TransformHelper,
+    axes: Res<Axes>,
+    clock: Res<Clock>,
+) {
+    for (entity, mut pose, figure, local, is_child) in &mut actors {
+        // `GlobalTransform` is stale between the ticks of a frame, and wrong on an entity's first.
+        let global = is_child.then(|| transforms.compute_global_transform(entity));
+        let world = match global {
+            Some(Ok(global)) => global.compute_transform(),
+            _ => *local,
+        };
+        let at = axes.point(world.translation).raised(-figure.foot_offset);
+        if !at.is_usable() {
+            warn_once!(
+                "{entity} is ignored while its position is not a number, or over 100 km out"
+            );
+            *pose = Pose::default();
+            continue;
+        }
+        let moved = (at.ground - pose.before) / clock.dt();
+        pose.velocity = if pose.at.is_some() && moved.length() < TELEPORT {
+            let velocity = pose.velocity.lerp(moved, (clock.dt() / SMOOTHING).min(1.0));
+            // Left to shrink for ever it would turn subnormal, which is slow.
+            if velocity.length_squared() > 1e-8 {
+                velocity
+            } else {
+                Vec2::ZERO
+            }
+        } else {
+            Vec2::ZERO
+        };
+        if figure.turning == Turning::WithTransform || pose.at.is_none() {
+            let kept = pose.facing.normalize_or(Vec2::X);
+            pose.facing = figure.facing(world.rotation, &axes).unwrap_or(kept);
+        }
+        pose.at = Some(at);
+        pose.before = at.ground;
+    }
+}

@@ -1,0 +1,51 @@
+//! Why a decision was made.
+
+use std::fmt;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+macro_rules! reasons {
+    ($($name:ident: $words:literal,)*) => {
+        /// Why an order or an objective was given, or an alert level changed.
+        ///
+        /// It displays as a few plain words.
+        #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum Reason {
+            $(#[doc = concat!("\"", $words, "\"")] $name,)*
+            /// The game's own words.
+            Custom(String),
+        }
+
+        impl fmt::Display for Reason {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(match self {
+                    $(Self::$name => $words,)*
+                    Self::Custom(words) => words,
+                })
+            }
+        }
+    };
+}
+
+reasons! {
+    Unstated: "no reason given",
+    Routine: "routine",
+    NoOrders: "no orders",
+    Glimpsed: "saw something",
+    HeardSomething: "heard something",
+    HeardGunfire: "heard gunfire",
+    Hurt: "under attack",
+    EnemySpotted: "enemy spotted",
+    FoundBody: "found a body",
+    Tipped: "got a tip",
+    SquadAlerted: "the squad is alerted",
+    BaseAlerted: "the base is alerted",
+    CalmingDown: "calming down",
+    Engaging: "engaging",
+    LostTarget: "lost him",
+    SendingHelp: "sending help",
+    FollowingObjective: "following the objective",
+}

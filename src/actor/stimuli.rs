@@ -1,0 +1,123 @@
+//! What the game tells the crate has happened: noises, wounds and shots in flight.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Faction;
+use crate::space::Tags;
+
+/// A sound that NPCs may hear. Footsteps need none: they are heard from an actor's speed.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Noise {
+    /// Where it is.
+    pub position: Vec3,
+    /// How far it carries, in metres.
+    pub range: f32,
+    /// How alarming it is.
+    pub kind: NoiseKind,
+    /// The actor that is making it, there. Its friends pay no heed, and its enemies hunt it.
+    pub maker: Option<Entity>,
+    /// Carried into the contact.
+    pub tags: Tags,
+}
+
+/// How alarming a [`Noise`] is.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoiseKind {
+    /// Worth a look, such as a thrown bottle. It makes a listener suspicious.
+    Disturbance,
+    /// Plainly an attack. It alerts a listener.
+    Gunfire,
+}
+
+impl Noise {
+    /// A noise that is worth a look, heard up to `range` metres away.
+    pub fn disturbance(position: Vec3, range: f32) -> Self {
+        Self {
+            position,
+            range,
+            kind: NoiseKind::Disturbance,
+            maker: None,
+            tags: Tags::default(),
+        }
+    }
+
+    /// A shot or an explosion, heard up to `range` metres away.
+    pub fn gunfire(position: Vec3, range: f32) -> Self {
+        Self {
+            kind: NoiseKind::Gunfire,
+            ..Self::disturbance(position, range)
+        }
+    }
+
+    /// Names the actor that is making it.
+    pub fn by(mut self, maker: Entity) -> Self {
+        self.maker = Some(maker);
+        self
+    }
+
+    /// Adds the game's tags.
+    pub fn tagged(mut self, tags: Tags) -> Self {
+        self.tags = tags;
+        self
+    }
+}
+
+/// An actor took damage. One that is still active learns which way it came from, and no more.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Hurt {
+    /// Who was hurt.
+    pub victim: Entity,
+    /// How much health it lost.
+    pub amount: f32,
+    /// Who did it.
+    pub attacker: Option<Entity>,
+    /// The way the blow or shot was travelling. With `None`, it is from the attacker to the victim.
+    pub direction: Option<Vec3>,
+}
+
+impl Hurt {
+    /// Damage from nobody in particular.
+    pub fn new(victim: Entity, amount: f32) -> Self {
+        Self {
+            victim,
+            amount,
+            attacker: None,
+            direction: None,
+        }
+    }
+
+    /// Names the attacker.
+    pub fn by(mut self, attacker: Entity) -> Self {
+        self.attacker = Some(attacker);
+        self
+    }
+
+    /// Says which way the blow or shot was travelling.
+    pub fn travelling(mut self, direction: Vec3) -> Self {
+        self.direction = Some(direction);
+        self
+    }
+}
+
+/// Marks a shot in flight, which the game moves and despawns. Pacing counts the hostile ones.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[require(Transform)]
+#[non_exhaustive]
+pub struct Projectile {
+    /// The side that fired it.
+    pub faction: Faction,
+    /// In the game's units per second.
+    pub velocity: Vec3,
+}
+
+impl Projectile {
+    /// A shot fired by this side.
+    pub fn new(faction: Faction, velocity: Vec3) -> Self {
+        Self { faction, velocity }
+    }
+}

@@ -1,0 +1,142 @@
+//! How one NPC carries out its order: paths, steering, attacks and getting unstuck.
+//!
+//! The brain never picks what to do. Each tick it turns its order into an [`Intent`], from nothing
+//! but its own contacts, and the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
+
+mod attack;
+mod carry_out;
+mod combat;
+mod intend;
+mod locomotion;
+mod mover;
+mod route;
+mod steering;
+mod tasks;
+
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use attack::{Attack, AttackKind, AttackPhase, Attacking, Attacks, Shot, Strike, Swing};
+pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
+pub use intend::Interaction;
+pub use locomotion::{DesiredMotion, Locomotion, Mover};
+pub use route::{Route, RouteTuning};
+pub use steering::SteeringTuning;
+
+use crate::actor::Npc;
+use crate::knowledge::{Contacts, Radio};
+use crate::orders::Duty;
+use crate::perception::Senses;
+use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+
+settings! {
+    /// The numbers that all brains share.
+    pub struct BrainTuning {
+        /// Seconds for which a patrol pauses at each stop.
+        patrol_pause: f32 = 1.5, [0, 600];
+        /// Seconds that looking around takes in an Investigate order.
+        look_around: f32 = 2.5, [0, 600];
+        /// The radius that looking around clears of contacts, in metres.
+        cleared_radius: f32 = 4.0, [0, 100];
+        /// How near a place an NPC must be to use it, in metres.
+        interact_range: f32 = 1.2, [0.1, 100];
+        /// Seconds for which a walking NPC stops and stares at what it has just sensed.
+        stare: f32 = 0.8, [0, 60];
+        /// The share of its longest attack's range that an NPC closes to.
+        closing_range: f32 = 0.7, [0.1, 1];
+        /// The share of its health under which a forced retreat makes an NPC break off.
+        wounded_below: f32 = 0.5, [0, 1];
+        /// Seconds that a forced retreat lasts.
+        retreat_time: f32 = 3.0, [0, 600];
+        /// Seconds for which it then fights before it may retreat again.
+        retreat_rest: f32 = 8.0, [0, 600];
+        /// Following a path.
+        route: RouteTuning = default();
+        /// Keeping clear of walls and friends.
+        steering: SteeringTuning = default();
+    }
+}
+
+/// Makes an entity an NPC. It brings every other component that one needs, each with a default
+/// that suits a guard.
+///
+/// Removing it ends the NPC's order and leaves a bystander.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[component(on_remove = strip)]
+#[require(
+    Npc,
+    Senses,
+    Contacts,
+    Radio,
+    Duty,
+    Locomotion,
+    Attacks,
+    Ways,
+    intend::Conduct
+)]
+#[non_exhaustive]
+pub struct Brain {
+    /// What it does with no Commander, or when it has not heard from its Commander for a while.
+    pub fallback: Fallback,
+}
+
+impl Brain {
+    /// A brain with the given fallback.
+    pub fn new(fallback: Fallback) -> Self {
+        Self { fallback }
+    }
+}
+
+/// What an NPC does when nobody commands it.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// Patrols, investigates, hunts and attacks by its own senses.
+    #[default]
+    Instinct,
+    /// Stays where it is.
+    Hold,
+    /// Patrols a small ring, whatever it senses.
+    Patrol,
+    /// Goes on with its last order, and then does nothing.
+    KeepOrder,
+}
+
+fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(mut motion) = world.get_mut::<DesiredMotion>(entity) {
+        *motion = default();
+    }
+    if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
+        attacking.set_if_neq(default());
+    }
+    type Mind = (Npc, Duty, Contacts, Radio, intend::Conduct, Route);
+    world.commands().entity(entity).try_remove::<Mind>();
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Live<BrainTuning>>()
+        .add_message::<Strike>()
+        .add_message::<Shot>()
+        .add_message::<Interaction>()
+        .register_type::<(Brain, Locomotion, Mover, Attacks)>()
+        .run_component::<intend::Conduct>()
+        .run_component::<Route>()
+        .run_component::<DesiredMotion>()
+        .run_component::<Attacking>()
+        .run_component::<combat::Readiness>()
+        .add_step(
+            Step::Intend,
+            (
+                clamp_changed::<Locomotion>,
+                clamp_changed::<Attacks>,
+                intend::carry_out,
+                route::plan,
+            ),
+        )
+        .add_step(
+            Step::Act,
+            (route::accept, combat::fight, steering::steer, mover::apply),
+        );
+}

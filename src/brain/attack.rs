@@ -1,0 +1,188 @@
+//! An NPC's attacks, the phase that one is in, and the messages that they send.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::combat::Readiness;
+use crate::sim::{Clock, Tick, settings};
+
+/// How an [`Attack`] reaches its target.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AttackKind {
+    /// The crate tests for a hit, and announces a [`Strike`].
+    Melee,
+    /// The crate announces a [`Shot`], and the game makes the projectile.
+    Ranged,
+}
+
+settings! {
+    /// One way for an NPC to attack. Lengths are in metres and times in seconds.
+    pub struct Attack: Clone {
+        /// The game's name for it, which its messages repeat.
+        name: String = "strike".to_owned();
+        /// How it reaches its target.
+        kind: AttackKind = AttackKind::Melee;
+        /// The least distance at which it starts, centre to centre.
+        min_range: f32 = 0.0, [0, 10_000];
+        /// The greatest distance at which it starts, and at which a melee attack hits.
+        range: f32 = 1.5, [0.1, 10_000];
+        /// The whole width of the arc in front that the target must be in, in degrees.
+        arc: f32 = 100.0, [1, 360];
+        /// How long it is telegraphed.
+        wind_up: f32 = 0.4, [0, 60];
+        /// How long it can hit for.
+        strike: f32 = 0.12, [0, 60];
+        /// How long the NPC then needs before it moves again.
+        recovery: f32 = 0.35, [0, 60];
+        /// The time from one start to the next, which the fire rate divides.
+        interval: f32 = 1.4, [0.01, 600];
+        /// The damage that it announces.
+        damage: f32 = 10.0, [0, 1e9];
+        /// The speed of a ranged attack's shot, in metres per second.
+        shot_speed: f32 = 16.0, [0.1, 10_000];
+        /// How far a shot may stray to either side, in degrees.
+        spread: f32 = 3.0, [0, 180];
+    }
+}
+
+impl Attack {
+    /// A blow at arm's length.
+    pub fn melee() -> Self {
+        Self::default()
+    }
+
+    /// A shot at up to 14 m.
+    pub fn ranged() -> Self {
+        Self {
+            name: "shot".to_owned(),
+            kind: AttackKind::Ranged,
+            range: 14.0,
+            arc: 20.0,
+            wind_up: 0.35,
+            strike: 0.05,
+            recovery: 0.15,
+            damage: 8.0,
+            ..default()
+        }
+    }
+}
+
+/// The attacks that an NPC has. It starts the first that is ready and in range.
+///
+/// The default is one [`Attack::melee`].
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Deref, DerefMut)]
+#[reflect(Component)]
+#[require(Attacking, Readiness)]
+#[serde(transparent)]
+pub struct Attacks(Vec<Attack>);
+
+impl Default for Attacks {
+    fn default() -> Self {
+        Self::new([Attack::melee()])
+    }
+}
+
+impl Attacks {
+    /// These attacks, best first. With none, the NPC only watches and reports.
+    pub fn new(attacks: impl IntoIterator<Item = Attack>) -> Self {
+        Self(attacks.into_iter().collect())
+    }
+
+    /// The greatest range among them, in metres, or zero with none.
+    pub fn reach(&self) -> f32 {
+        self.0.iter().map(|attack| attack.range).fold(0.0, f32::max)
+    }
+}
+
+/// The parts of an attack, in order.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttackPhase {
+    /// The telegraph.
+    WindUp,
+    /// The blow or the shot.
+    Strike,
+    /// The opening afterwards.
+    Recovery,
+}
+
+/// One phase of an attack that is under way.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Swing {
+    /// Its index in the NPC's [`Attacks`].
+    pub attack: u32,
+    /// Which part it is in.
+    pub phase: AttackPhase,
+    /// When that part began.
+    pub started: Tick,
+    /// How many ticks that part takes.
+    pub ticks: u32,
+}
+
+impl Swing {
+    /// How far through its phase it is, from 0 to 1.
+    pub fn progress(&self, now: Tick) -> f32 {
+        (now.0.saturating_sub(self.started.0) as f32 / self.ticks.max(1) as f32).min(1.0)
+    }
+
+    pub(super) fn begin(index: u32, attack: &Attack, phase: AttackPhase, clock: &Clock) -> Self {
+        let seconds = match phase {
+            AttackPhase::WindUp => attack.wind_up,
+            AttackPhase::Strike => attack.strike,
+            AttackPhase::Recovery => attack.recovery,
+        };
+        Self {
+            attack: index,
+            phase,
+            started: clock.tick(),
+            ticks: clock.ticks(seconds).max(1) as u32,
+        }
+    }
+}
+
+/// The attack that an NPC is in the middle of, for animation. The crate writes it, only on change.
+#[derive(
+    Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
+)]
+#[reflect(Component)]
+pub struct Attacking(pub(super) Option<Swing>);
+
+impl Attacking {
+    /// The phase that is under way, if any.
+    pub fn swing(&self) -> Option<Swing> {
+        self.0
+    }
+}
+
+/// A melee attack hit. The game applies the damage.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Strike {
+    /// Who struck.
+    pub attacker: Entity,
+    /// Who was hit.
+    pub target: Entity,
+    /// The attack's name.
+    pub attack: String,
+    /// The attack's damage, times the attacker's modifier.
+    pub damage: f32,
+    /// A unit vector along the ground, the way that the blow went.
+    pub direction: Vec3,
+}
+
+/// A ranged attack was fired. The game makes the projectile.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Shot {
+    /// Who fired.
+    pub shooter: Entity,
+    /// The attack's name.
+    pub attack: String,
+    /// Where the projectile starts: the shooter's eye.
+    pub from: Vec3,
+    /// In the game's units per second.
+    pub velocity: Vec3,
+    /// The attack's damage, times the shooter's modifier.
+    pub damage: f32,
+}

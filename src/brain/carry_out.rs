@@ -1,0 +1,224 @@
+//! The contract between an order and the code that carries it out.
+
+use std::{fmt, sync::Arc};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Attacks, BrainTuning, Locomotion};
+use crate::actor::{Figure, Vitals};
+use crate::knowledge::{Contact, Contacts};
+use crate::orders::{Failure, Gait, Order, OrderKind, Outcome};
+use crate::pacing::Knobs;
+use crate::perception::Awareness;
+use crate::sim::{Clock, StableId, Tick};
+use crate::space::Layout;
+
+/// Carries out one kind of order, a tick at a time. Put one in an NPC's [`Ways`].
+///
+/// It keeps no state of its own, so that one serves every NPC of a type and saves need no help from
+/// it: what it must remember goes in the [`Notes`]. A closure with the same signature is one too.
+pub trait CarryOut: Send + Sync + 'static {
+    /// Says what to do on this tick. [`BrainView::as_usual`] gives what the crate would do.
+    fn step(&self, view: &BrainView, notes: &mut Notes) -> Progress;
+}
+
+impl<F: Fn(&BrainView, &mut Notes) -> Progress + Send + Sync + 'static> CarryOut for F {
+    fn step(&self, view: &BrainView, notes: &mut Notes) -> Progress {
+        self(view, notes)
+    }
+}
+
+/// An NPC's own ways of carrying out orders. Any other kind is carried out as usual.
+///
+/// Clones share their storage, so make one per NPC type.
+#[derive(Component, Clone, Default)]
+pub struct Ways(Option<Arc<[Way]>>);
+
+type Way = (OrderKind, Arc<dyn CarryOut>);
+
+impl Ways {
+    /// Replaces how one kind of order is carried out.
+    pub fn with(self, kind: OrderKind, way: impl CarryOut) -> Self {
+        let new: (_, Arc<dyn CarryOut>) = (kind, Arc::new(way));
+        let others = self.all().iter().filter(|(other, _)| *other != kind);
+        Self(Some(others.cloned().chain([new]).collect()))
+    }
+
+    pub(super) fn of(&self, kind: OrderKind) -> Option<&dyn CarryOut> {
+        let own = self.all().iter().find(|(other, _)| *other == kind);
+        own.map(|(_, way)| &**way)
+    }
+
+    fn all(&self) -> &[Way] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Ways {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_list()
+            .entries(self.all().iter().map(|way| way.0))
+            .finish()
+    }
+}
+
+/// Everything that a brain knows. No enemy's true position is in it.
+#[non_exhaustive]
+pub struct BrainView<'a> {
+    /// The NPC.
+    pub id: StableId,
+    /// Where its feet are.
+    pub position: Vec3,
+    /// The way it faces, as a unit vector.
+    pub facing: Vec3,
+    /// Its order. It has already passed the order's `via` positions.
+    pub order: &'a Order,
+    /// The place of an Interact order or the leader of a Follow order, if that is there: its
+    /// position, and the way it faces.
+    pub landmark: Option<(Vec3, Vec3)>,
+    /// How going to the last intent's destination is getting on.
+    pub travel: Travel,
+    /// What it believes.
+    pub contacts: &'a Contacts,
+    /// Who it has in sight.
+    pub awareness: &'a Awareness,
+    /// Its health.
+    pub vitals: &'a Vitals,
+    /// Its size.
+    pub figure: &'a Figure,
+    /// Its speeds.
+    pub locomotion: &'a Locomotion,
+    /// Its attacks.
+    pub attacks: &'a Attacks,
+    /// The knobs in force.
+    pub knobs: &'a Knobs,
+    /// The tuning in force.
+    pub tuning: &'a BrainTuning,
+    /// The level.
+    pub layout: &'a Layout,
+    /// The time.
+    pub clock: &'a Clock,
+}
+
+impl BrainView<'_> {
+    /// What the crate would do on this tick. It uses the notes too.
+    pub fn as_usual(&self, notes: &mut Notes) -> Progress {
+        super::tasks::step(self, notes)
+    }
+
+    /// Metres from the NPC to a position.
+    pub fn distance_to(&self, position: Vec3) -> f32 {
+        self.layout.axes.distance(self.position, position)
+    }
+}
+
+/// What a brain remembers about its order. It starts blank with each new one.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Notes {
+    /// How far it has got, such as the stop of a patrol.
+    pub stage: u32,
+    /// How often something has happened, such as a failure.
+    pub count: u32,
+    /// When something began, such as a pause.
+    pub since: Option<Tick>,
+    /// A position or a direction that it chose.
+    pub spot: Option<Vec3>,
+}
+
+/// The result of one step of an order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress {
+    /// The order goes on.
+    Going(Intent),
+    /// The order is over.
+    Ended(Outcome),
+}
+
+impl Progress {
+    /// The order is done.
+    pub const DONE: Self = Self::Ended(Outcome::Done);
+
+    /// The order has failed.
+    pub fn failed(why: Failure) -> Self {
+        Self::Ended(Outcome::Failed(why))
+    }
+}
+
+impl From<Intent> for Progress {
+    fn from(intent: Intent) -> Self {
+        Self::Going(intent)
+    }
+}
+
+/// What an NPC wants on one tick. The default is to stand still.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Intent {
+    /// Where to go. The brain finds the path, and keeps it while this stays about the same.
+    pub go: Option<Destination>,
+    /// A position to face. With `None` it faces the way it goes.
+    pub face: Option<Vec3>,
+    /// An enemy to attack, once that is in sight and in range.
+    pub attack: Option<StableId>,
+    /// A place to announce an `Interaction` with, once per order.
+    pub interact: Option<StableId>,
+}
+
+impl Intent {
+    /// Go to a position, and get within `within` metres of it.
+    pub fn go(to: Vec3, within: f32, gait: Gait) -> Self {
+        Self {
+            go: Some(Destination { to, within, gait }),
+            ..default()
+        }
+    }
+
+    /// Faces a position.
+    pub fn facing(self, position: Vec3) -> Self {
+        let face = Some(position);
+        Self { face, ..self }
+    }
+
+    /// Attacks an enemy.
+    pub fn attacking(self, target: StableId) -> Self {
+        let attack = Some(target);
+        Self { attack, ..self }
+    }
+}
+
+/// Where an [`Intent`] leads.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Destination {
+    /// The goal.
+    pub to: Vec3,
+    /// How near is near enough, in metres.
+    pub within: f32,
+    /// How fast to go.
+    pub gait: Gait,
+}
+
+/// How going somewhere is getting on.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Travel {
+    /// It has no destination.
+    #[default]
+    Idle,
+    /// It is waiting for its first path.
+    Planning,
+    /// It is on its way.
+    Going,
+    /// It is there, or as near as walls and friends allow.
+    Arrived,
+    /// It cannot get there. It tries again when the destination or the level changes.
+    Blocked(Failure),
+}
+
+/// Where a contact will have got to since the last look, which is too short a time to change course.
+pub(super) fn expected_position(contact: &Contact, clock: &Clock) -> Vec3 {
+    const LONGEST_GUESS: f32 = 0.2;
+    contact.position + contact.velocity * clock.since(contact.tick).min(LONGEST_GUESS)
+}

@@ -1,0 +1,171 @@
+//! Starting attacks, stepping their phases, and the test of whether a strike hit.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Attack, AttackKind, AttackPhase, Attacking, Attacks, Shot, Strike, Swing,
+    carry_out::expected_position, intend::Conduct,
+};
+use crate::actor::{Census, Condition, Entry, Figure, Modifiers, Pose};
+use crate::knowledge::Contacts;
+use crate::pacing::EffectiveKnobs;
+use crate::perception::{Awareness, Meter, Subject};
+use crate::sim::{Clock, Outbox, Point, RunSeed, StableId};
+use crate::space::Layout;
+
+#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[reflect(Component)]
+pub(super) struct Readiness {
+    /// For each attack, the seconds at a fire rate of 1 until it may start again.
+    waits: Vec<f32>,
+    /// Who the attack under way is for, until it has hit.
+    target: Option<StableId>,
+    /// Where that target is believed to be.
+    pub aim: Point,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Fighter {
+    entity: Entity,
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    condition: &'static Condition,
+    modifiers: &'static Modifiers,
+    conduct: &'static Conduct,
+    contacts: &'static Contacts,
+    awareness: &'static Awareness,
+    attacks: &'static Attacks,
+    attacking: &'static mut Attacking,
+    readiness: &'static mut Readiness,
+}
+
+fn is_in_arc(attack: &Attack, facing: Vec2, toward: Vec2) -> bool {
+    facing.dot(toward) >= toward.length() * ops::cos(attack.arc.to_radians() / 2.0) - 1e-6
+}
+
+fn hits(attack: &Attack, at: Point, pose: &Pose, radius: f32, target: &Entry) -> bool {
+    let distance = at.distance(target.at);
+    let in_arc = is_in_arc(attack, pose.facing, target.at.ground - at.ground);
+    target.condition.is_standing()
+        && (distance <= radius + target.radius || (distance <= attack.range && in_arc))
+}
+
+pub(super) fn fight(
+    mut fighters: Query<Fighter>,
+    (census, layout, knobs): (Res<Census>, Res<Layout>, Res<EffectiveKnobs>),
+    (clock, seed): (Res<Clock>, Res<RunSeed>),
+    (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
+) {
+    let axes = layout.axes;
+    for mut npc in &mut fighters {
+        let rate = knobs.fire_rate * npc.modifiers.attack_rate;
+        let readiness = &mut *npc.readiness;
+        readiness.waits.resize(npc.attacks.len(), 0.0);
+        for wait in &mut readiness.waits {
+            *wait = (*wait - rate * clock.dt()).max(0.0);
+        }
+        let Some(at) = npc.pose.at.filter(|_| npc.condition.can_act()) else {
+            npc.attacking.set_if_neq(default());
+            continue;
+        };
+        let believed = |target| {
+            let contact = npc.contacts.about(Subject::Actor(target))?;
+            Some(axes.point(expected_position(contact, &clock)))
+        };
+
+        let Some(swing) = npc.attacking.0 else {
+            let seen = |target: &StableId| npc.awareness.of(*target).is_some_and(Meter::is_watched);
+            let allowed = !knobs.suppress_firing && rate > 0.0;
+            let target = npc
+                .conduct
+                .intent
+                .attack
+                .filter(|target| allowed && seen(target));
+            let Some((target, aim)) = target.and_then(|id| Some((id, believed(id)?))) else {
+                continue;
+            };
+            let (distance, toward) = (at.distance(aim), aim.ground - at.ground);
+            let mut attacks = (0..).zip(npc.attacks.iter()).zip(&mut readiness.waits);
+            let ready = attacks.find(|((_, attack), wait)| {
+                **wait <= 0.0
+                    && (attack.min_range..=attack.range).contains(&distance)
+                    && is_in_arc(attack, npc.pose.facing, toward)
+                    && (attack.kind == AttackKind::Ranged
+                        || !layout.walls.blocks_walk(at.ground, aim.ground))
+            });
+            if let Some(((index, attack), wait)) = ready {
+                *wait = attack.interval;
+                (readiness.target, readiness.aim) = (Some(target), aim);
+                npc.attacking.0 = Some(Swing::begin(index, attack, AttackPhase::WindUp, &clock));
+            }
+            continue;
+        };
+
+        let Some(attack) = npc.attacks.get(swing.attack as usize) else {
+            npc.attacking.0 = None;
+            continue;
+        };
+        if swing.phase == AttackPhase::WindUp {
+            readiness.aim = readiness.target.and_then(believed).unwrap_or(readiness.aim);
+        }
+        if swing.progress(clock.tick()) >= 1.0 {
+            let next = match swing.phase {
+                AttackPhase::WindUp => Some(AttackPhase::Strike),
+                AttackPhase::Strike => Some(AttackPhase::Recovery),
+                AttackPhase::Recovery => None,
+            };
+            npc.attacking.0 = next.map(|phase| Swing::begin(swing.attack, attack, phase, &clock));
+        }
+        let striking = npc
+            .attacking
+            .0
+            .is_some_and(|now| now.phase == AttackPhase::Strike);
+        let Some(target) = readiness.target.filter(|_| striking) else {
+            continue;
+        };
+        let damage = attack.damage * npc.modifiers.damage;
+        match attack.kind {
+            AttackKind::Melee => {
+                let victim = census.get(target).filter(|victim| {
+                    hits(attack, at, npc.pose, npc.figure.radius, victim)
+                        && !layout.walls.blocks_walk(at.ground, victim.at.ground)
+                });
+                let Some(victim) = victim else {
+                    continue;
+                };
+                let way = (victim.at.ground - at.ground).normalize_or(npc.pose.facing);
+                let strike = Strike {
+                    attacker: npc.entity,
+                    target: victim.entity,
+                    attack: attack.name.clone(),
+                    damage,
+                    direction: axes.lift(way),
+                };
+                strikes.push(*npc.id, strike);
+            }
+            AttackKind::Ranged => {
+                let mut random = seed.stream(*npc.id, "aim", clock.tick());
+                let stray =
+                    Vec2::from_angle(random.between(-1.0, 1.0) * attack.spread.to_radians());
+                let way = stray.rotate(readiness.aim.ground - at.ground);
+                let way = axes.position(Point::new(way, readiness.aim.height - at.height));
+                let way = way.normalize_or(axes.lift(npc.pose.facing));
+                let shot = Shot {
+                    shooter: npc.entity,
+                    attack: attack.name.clone(),
+                    from: axes.position(at.raised(npc.figure.eye_height)),
+                    velocity: way * attack.shot_speed * axes.units_per_metre(),
+                    damage,
+                };
+                shots.push(*npc.id, shot);
+            }
+        }
+        readiness.target = None;
+    }
+    strikes.send();
+    shots.send();
+}

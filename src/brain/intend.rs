@@ -1,0 +1,225 @@
+//! Running each NPC's order for one tick.
+
+use bevy::ecs::{query::QueryData, system::SystemParam};
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Attacks, BrainTuning, BrainView, Intent, Locomotion, Notes, Progress, Route, Travel, Ways,
+};
+use crate::actor::{AlertLevel, Alliances, Census, Condition, Faction, Figure, Pose, Vitals};
+use crate::knowledge::{Contacts, Radio};
+use crate::orders::{
+    Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
+};
+use crate::pacing::EffectiveKnobs;
+use crate::perception::{Awareness, Source, Subject};
+use crate::sim::{Clock, Live, Outbox, StableId, StableIds};
+use crate::space::{Layout, Place};
+
+/// How near an NPC passes to each of an order's `via` positions, in metres.
+const IN_PASSING: f32 = 1.2;
+
+/// An NPC has reached the place of its Interact order, and waits there.
+///
+/// The game ends the order with [`Orders::complete_interaction`](crate::orders::Orders) or
+/// `fail_interaction`, at once or after an animation.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Interaction {
+    /// Who is there.
+    pub npc: Entity,
+    /// The [`Place`].
+    pub place: Entity,
+}
+
+/// How an NPC is getting on with its order.
+#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[reflect(Component)]
+#[require(Route)]
+pub(super) struct Conduct {
+    pub intent: Intent,
+    /// It has stopped to look, and will go on with the same intent.
+    pub staring: Option<Vec3>,
+    order: Option<OrderId>,
+    notes: Notes,
+    /// How many of the order's `via` positions are behind it.
+    passed: u32,
+    interacted: bool,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Mind {
+    entity: Entity,
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    faction: &'static Faction,
+    condition: &'static Condition,
+    vitals: &'static Vitals,
+    awareness: &'static Awareness,
+    locomotion: &'static Locomotion,
+    attacks: &'static Attacks,
+    ways: &'static Ways,
+    contacts: &'static mut Contacts,
+    radio: &'static mut Radio,
+    duty: &'static mut Duty,
+    route: &'static mut Route,
+    conduct: &'static mut Conduct,
+}
+
+/// Finds the places and friends that orders name.
+#[derive(SystemParam)]
+pub(super) struct Landmarks<'w, 's> {
+    ids: Res<'w, StableIds>,
+    census: Res<'w, Census>,
+    alliances: Res<'w, Alliances>,
+    poses: Query<'w, 's, &'static Pose>,
+    places: Query<'w, 's, (), With<Place>>,
+    transforms: TransformHelper<'w, 's>,
+}
+
+impl Landmarks<'_, '_> {
+    fn of(&self, order: &Order, faction: Faction, layout: &Layout) -> Option<(Vec3, Vec3)> {
+        match order.task {
+            Task::Interact { place } => {
+                let place = self
+                    .ids
+                    .entity(place)
+                    .filter(|&e| self.places.contains(e))?;
+                let placed = self.transforms.compute_global_transform(place).ok()?;
+                let at = layout.axes.point(placed.translation());
+                let facing = placed.rotation() * *layout.axes.forward();
+                at.is_usable().then(|| (layout.axes.position(at), facing))
+            }
+            Task::Follow { leader, .. } => {
+                let leader = self.census.get(leader).filter(|leader| {
+                    leader.condition.is_standing()
+                        && !self.alliances.are_hostile(faction, leader.faction)
+                })?;
+                let facing = self.poses.get(leader.entity).ok()?.facing(&layout.axes);
+                Some((layout.axes.position(leader.at), facing))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What has just caught the eye or ear of an NPC that is at ease enough to stop for it.
+fn distraction(view: &BrainView) -> Option<Vec3> {
+    let busy = matches!(
+        view.order.kind(),
+        OrderKind::Attack | OrderKind::Flee | OrderKind::Interact
+    );
+    let hurried = view.order.gait == Gait::Run && view.travel == Travel::Going;
+    if busy || hurried {
+        return None;
+    }
+    let fresh = view.contacts.all().iter().filter(|contact| {
+        let sensed = !matches!(contact.source, Source::Report | Source::Hint);
+        let is_live =
+            !matches!(contact.subject, Subject::Body(_)) || contact.alarm > AlertLevel::Calm;
+        sensed && is_live && view.clock.since(contact.tick) < view.tuning.stare
+    });
+    fresh
+        .max_by_key(|contact| (contact.alarm, contact.tick))
+        .map(|contact| contact.position)
+}
+
+pub(super) fn carry_out(
+    mut npcs: Query<Mind>,
+    landmarks: Landmarks,
+    (layout, clock): (Res<Layout>, Res<Clock>),
+    (knobs, tuning): (Res<EffectiveKnobs>, Res<Live<BrainTuning>>),
+    mut ledger: ResMut<Ledger<Order>>,
+    mut interactions: Outbox<Interaction>,
+) {
+    let axes = layout.axes;
+    for mut npc in &mut npcs {
+        let who = (*npc.id, npc.entity);
+        if !npc.condition.is_standing() && npc.duty.order().is_some() {
+            npc.duty
+                .slot
+                .end(who, Outcome::Failed(Failure::OutOfAction), &mut ledger);
+        }
+        let conduct = &mut *npc.conduct;
+        if conduct.order != npc.duty.id() {
+            *conduct = Conduct {
+                order: npc.duty.id(),
+                ..default()
+            };
+            npc.route.begin_order();
+        }
+        let able = npc.pose.position(&axes).filter(|_| npc.condition.can_act());
+        let Some((order, position)) = npc.duty.order().zip(able) else {
+            continue;
+        };
+        let mut view = BrainView {
+            id: *npc.id,
+            position,
+            facing: npc.pose.facing(&axes),
+            order,
+            landmark: landmarks.of(order, *npc.faction, &layout),
+            travel: npc.route.travel(),
+            contacts: &npc.contacts,
+            awareness: npc.awareness,
+            vitals: npc.vitals,
+            figure: npc.figure,
+            locomotion: npc.locomotion,
+            attacks: npc.attacks,
+            knobs: &knobs,
+            tuning: &tuning,
+            layout: &layout,
+            clock: &clock,
+        };
+        let scripted = npc.duty.issuer() == Some(Issuer::Game);
+        conduct.staring = distraction(&view).filter(|_| !scripted);
+
+        // A `via` position that cannot be reached is only a detour, so it is skipped.
+        let is_detour = (conduct.passed as usize) < order.via.len();
+        if is_detour && matches!(view.travel, Travel::Arrived | Travel::Blocked(_)) {
+            conduct.passed += 1;
+            view.travel = Travel::Idle;
+        }
+        let progress = match (
+            order.via.get(conduct.passed as usize),
+            npc.ways.of(order.kind()),
+        ) {
+            (Some(&via), _) => Intent::go(via, IN_PASSING, order.gait).into(),
+            (None, Some(way)) => way.step(&view, &mut conduct.notes),
+            (None, None) => view.as_usual(&mut conduct.notes),
+        };
+        let outcome = match progress {
+            Progress::Going(intent) => {
+                let positions = intent.go.map(|go| go.to).into_iter().chain(intent.face);
+                if positions.map(|at| axes.point(at)).all(|at| at.is_usable()) {
+                    conduct.intent = intent;
+                    let place = intent
+                        .interact
+                        .and_then(|place| landmarks.ids.entity(place));
+                    if let Some(place) = place.filter(|_| !conduct.interacted) {
+                        conduct.interacted = true;
+                        interactions.push(who.0, Interaction { npc: who.1, place });
+                    }
+                    continue;
+                }
+                error_once!(
+                    "a way of carrying out {} gave an unusable position",
+                    order.kind()
+                );
+                Outcome::Failed(Failure::Invalid)
+            }
+            Progress::Ended(outcome) => outcome,
+        };
+        if let (Task::Investigate { at }, Outcome::Done) = (&order.task, outcome) {
+            let (area, since) = ((*at, tuning.cleared_radius), conduct.notes.since);
+            let since = since.unwrap_or(clock.tick());
+            npc.radio
+                .found_nobody(&mut npc.contacts, area, since, &axes);
+        }
+        *conduct = default();
+        npc.duty.slot.end(who, outcome, &mut ledger);
+    }
+    interactions.send();
+}

@@ -1,0 +1,258 @@
+//! From the next corner of a path to a velocity and a facing, clear of walls and friends.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::{
+    AttackPhase, Attacking, BrainTuning, DesiredMotion, Locomotion, Route, Travel,
+    combat::Readiness, intend::Conduct,
+};
+use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
+use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
+use crate::space::{Layout, NeighbourGrid};
+
+/// The most neighbours that are taken from one cell of the grid.
+const NEIGHBOURS_PER_CELL: usize = 8;
+
+/// NPCs that are further apart than this in height, in metres, are on different floors.
+const HEADROOM: f32 = 1.5;
+
+settings! {
+    /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
+    pub struct SteeringTuning {
+        /// How far beyond its radius an NPC feels a wall, in metres.
+        wall_margin: f32 = 0.2, [0, 5];
+        /// How hard a wall that it touches pushes.
+        wall_push: f32 = 0.35, [0, 2];
+        /// How hard a friend that it touches pushes.
+        friend_push: f32 = 0.8, [0, 5];
+        /// How hard it veers around a friend that is in its way.
+        veer: f32 = 0.7, [0, 5];
+        /// How fast overlapping NPCs part, in metres per second for each metre of overlap.
+        parting: f32 = 8.0, [0, 60];
+    }
+}
+
+/// What an NPC's friends can tell about it at a glance.
+#[derive(Clone, Copy)]
+struct Friend {
+    id: StableId,
+    at: Point,
+    velocity: Vec2,
+    radius: f32,
+    space: f32,
+    faction: Faction,
+    going: bool,
+    rest: Option<Vec2>,
+}
+
+#[derive(Default)]
+pub(super) struct Crowd {
+    friends: Vec<Friend>,
+    grid: NeighbourGrid,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Walker {
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    faction: &'static Faction,
+    condition: &'static Condition,
+    modifiers: &'static Modifiers,
+    locomotion: &'static Locomotion,
+    conduct: &'static Conduct,
+    attacking: &'static Attacking,
+    readiness: &'static Readiness,
+    route: &'static mut Route,
+    motion: &'static mut DesiredMotion,
+}
+
+/// What the neighbours of one NPC add up to.
+#[derive(Default)]
+struct Jostle {
+    /// A share of its speed.
+    steer: Vec2,
+    /// Metres of overlap.
+    overlap: Vec2,
+    /// Friends that have arrived stand between it and its goal.
+    crowded_out: bool,
+}
+
+fn jostle<'a>(
+    me: &Friend,
+    heading: Vec2,
+    goal: Vec2,
+    others: impl Iterator<Item = &'a Friend>,
+    tuning: &SteeringTuning,
+) -> Jostle {
+    let mut sum = Jostle::default();
+    for other in others {
+        let apart = me.at.ground - other.at.ground;
+        let (distance, touching) = (apart.length(), me.radius + other.radius);
+        let space = me.space.max(other.space).max(0.01);
+        if distance >= touching + space {
+            continue;
+        }
+        let away = if distance > 1e-4 {
+            apart / distance
+        } else {
+            // Two on one point part along a line that only their ids decide.
+            let line = Vec2::from_angle((me.id.get() ^ other.id.get()) as u16 as f32 * 2.399);
+            if me.id < other.id { line } else { -line }
+        };
+        sum.overlap += away * (touching - distance).max(0.0);
+        if heading == Vec2::ZERO {
+            continue;
+        }
+        let closeness = ((touching + space - distance) / space).min(1.0);
+        let ahead = (-away.dot(heading)).max(0.0);
+        // Pushes from behind count for less, so that a queue does not shove its own head.
+        sum.steer += away * closeness * tuning.friend_push * 0.3_f32.lerp(1.0, ahead);
+        let oncoming = 1.0 - other.velocity.normalize_or_zero().dot(heading).max(0.0);
+        // Dead ahead, both keep to the same hand and so pass each other.
+        let hand = if heading.perp_dot(away) > 0.15 {
+            1.0
+        } else {
+            -1.0
+        };
+        sum.steer += heading.perp() * hand * closeness.sqrt() * ahead * oncoming * tuning.veer;
+
+        let gap = other.at.ground.distance(goal);
+        let came_here = other
+            .rest
+            .is_some_and(|rest| rest.distance(goal) < touching);
+        sum.crowded_out |= !other.going
+            && closeness > 0.3
+            && gap < me.at.ground.distance(goal)
+            && (came_here || gap < touching);
+    }
+    sum
+}
+
+fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
+    let angle = ops::atan2(facing.perp_dot(toward), facing.dot(toward));
+    if angle.abs() < 1e-4 || toward.length_squared() < 1e-6 {
+        return facing;
+    }
+    Vec2::from_angle(angle.clamp(-most, most))
+        .rotate(facing)
+        .normalize_or(facing)
+}
+
+pub(super) fn steer(
+    mut npcs: Query<Walker>,
+    (layout, alliances): (Res<Layout>, Res<Alliances>),
+    (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<BrainTuning>>),
+    mut crowd: Local<Crowd>,
+) {
+    let (axes, walls, dt) = (layout.axes, &*layout.walls, clock.dt());
+    let Crowd { friends, grid } = &mut *crowd;
+    let glance = |npc: &WalkerReadOnlyItem| {
+        Some(Friend {
+            id: *npc.id,
+            at: npc.pose.at.filter(|_| npc.condition.is_standing())?,
+            velocity: axes.ground(npc.motion.velocity),
+            radius: npc.figure.radius,
+            space: npc.locomotion.personal_space,
+            faction: *npc.faction,
+            going: matches!(npc.route.travel(), Travel::Going | Travel::Planning),
+            rest: npc.route.rest,
+        })
+    };
+    friends.clear();
+    friends.extend(npcs.iter().filter_map(|npc| glance(&npc)));
+    friends.sort_unstable_by_key(|friend| friend.id);
+    let reach = friends
+        .iter()
+        .map(|f| f.radius * 2.0 + f.space)
+        .fold(0.0, f32::max);
+    grid.rebuild(
+        reach,
+        friends.iter().map(|friend| friend.at.ground).zip(0..),
+    );
+
+    for mut npc in &mut npcs {
+        let index = friends.binary_search_by_key(npc.id, |friend| friend.id);
+        let Some(me) = index
+            .ok()
+            .filter(|_| npc.condition.can_act())
+            .map(|i| &friends[i])
+        else {
+            npc.motion.set_if_neq(DesiredMotion {
+                velocity: Vec3::ZERO,
+                facing: npc.pose.facing(&axes),
+            });
+            continue;
+        };
+        let (at, intent, swing) = (me.at.ground, npc.conduct.intent, npc.attacking.swing());
+        let gait = intent
+            .go
+            .filter(|_| swing.is_none() && npc.conduct.staring.is_none());
+        let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait)) * npc.modifiers.speed;
+        let next = (speed > 0.0)
+            .then(|| npc.route.next(at, me.radius, walls))
+            .flatten();
+        let heading = next.map_or(Vec2::ZERO, |(corner, _)| (corner - at).normalize_or_zero());
+
+        let others = grid
+            .around(at, NEIGHBOURS_PER_CELL)
+            .map(|index| &friends[index as usize]);
+        let others = others.filter(|other| {
+            other.id != me.id
+                && (other.at.height - me.at.height).abs() < HEADROOM
+                && !alliances.are_hostile(me.faction, other.faction)
+        });
+        let jostle = jostle(me, heading, npc.route.goal(), others, &tuning.steering);
+        let mut wanted = Vec2::ZERO;
+        if jostle.crowded_out && npc.route.corners(&axes).nth(1).is_none() {
+            npc.route.arrive(at);
+        } else if let Some((_, left)) = next {
+            let mut way = heading + jostle.steer;
+            let margin = tuning.steering.wall_margin.min(left - me.radius);
+            if margin > 0.0
+                && let Some(wall) = walls.nearest_wall(at, me.radius + margin)
+            {
+                let closeness = ((me.radius + margin - at.distance(wall)) / margin).min(1.0);
+                let away = (at - wall).normalize_or_zero();
+                // Only across its way, so that a doorway does not hold it back.
+                way += away.reject_from_normalized(heading) * closeness * tuning.steering.wall_push;
+            }
+            if !clock.reached(npc.route.sidestep) {
+                way = seed
+                    .stream(me.id, "sidestep", npc.route.sidestep)
+                    .direction();
+            }
+            let braking = (npc.locomotion.acceleration * left).sqrt().min(left / dt);
+            wanted = way.clamp_length_max(1.0) * speed.min(braking);
+            npc.route.strive(at, speed, &clock, &tuning.route);
+        }
+        let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * npc.modifiers.speed;
+        let parting = jostle.overlap * tuning.steering.parting.min(0.5 / dt);
+        // Under a centimetre of overlap is let be, so that a crowd comes to rest.
+        if jostle.overlap.length() > 0.01 {
+            wanted =
+                (wanted + parting).clamp_length_max(if next.is_some() { speed } else { top_speed });
+        }
+        let velocity = me
+            .velocity
+            .move_towards(wanted, npc.locomotion.acceleration * dt);
+
+        let face = npc
+            .conduct
+            .staring
+            .or(intent.face)
+            .map(|face| axes.ground(face) - at);
+        let toward = match swing.map(|swing| swing.phase) {
+            Some(AttackPhase::WindUp) => npc.readiness.aim.ground - at,
+            Some(_) => Vec2::ZERO,
+            None => face.unwrap_or(heading),
+        };
+        let most = npc.locomotion.turn_rate.to_radians() * dt;
+        npc.motion.set_if_neq(DesiredMotion {
+            velocity: axes.vector(velocity),
+            facing: axes.lift(turn_toward(npc.pose.facing, toward, most)),
+        });
+    }
+}

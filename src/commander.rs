@@ -1,0 +1,136 @@
+//! Who in a squad does what, and where; and instinct, for an NPC that nobody commands.
+//!
+//! A [`CommanderPolicy`] gets a [`CommanderView`] of what the squad has reported, and returns a
+//! [`CommanderPlan`]. It has no other way to learn anything, so it cannot cheat.
+
+mod decide;
+mod fallback;
+mod heuristic;
+mod instinct;
+mod plan;
+mod turf;
+mod view;
+
+use std::fmt;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use heuristic::HeuristicCommander;
+pub use instinct::InstinctTuning;
+pub use plan::{CommanderPlan, PlanFault, PlanRefused};
+pub use turf::Turf;
+pub use view::{CommanderView, MemberView, ObjectiveView};
+
+use crate::knowledge::{Contacts, Losses};
+use crate::orders::Mission;
+use crate::sim::{Live, RunState, StableIds, StateAppExt, Step, StepAppExt, Tick, settings};
+
+settings! {
+    /// How Commanders and instinct decide.
+    pub struct CommanderTuning {
+        /// Seconds between routine decisions. News brings the next one forward.
+        interval: f32 = 1.0, [0.01, 600];
+        /// The fewest seconds between two decisions that members' outcomes bring forward.
+        least_interval: f32 = 0.25, [0, 600];
+        /// Seconds without word from its Commander after which an NPC uses its fallback.
+        stale_after: f32 = 3.0, [0.1, 3600];
+        /// Seconds since an enemy was last sensed after which it counts as lost.
+        lost_after: f32 = 3.0, [0.1, 600];
+        /// The fallback of an NPC that nobody commands.
+        instinct: InstinctTuning = default();
+    }
+}
+
+/// Decides for a squad. A closure from a view to a plan is one too.
+///
+/// It must depend on nothing but its views and its own state, or runs will not replay.
+pub trait CommanderPolicy: Send + Sync + 'static {
+    /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
+    fn decide(&mut self, view: &CommanderView) -> CommanderPlan;
+
+    /// Its state, which goes into the state hash. A policy that keeps none needs no such method.
+    fn save(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Forgets its state, because a new run begins.
+    fn reset(&mut self) {}
+}
+
+impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> CommanderPolicy for F {
+    fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
+        self(view)
+    }
+}
+
+/// Runs the squad of NPCs that are `MemberOf` this entity. It has no body, and cannot be killed.
+#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[reflect(Component, Default)]
+#[require(Contacts, Losses, Mission, Turf)]
+pub struct Commander {
+    #[reflect(ignore)]
+    #[serde(skip)]
+    policy: Option<Box<dyn CommanderPolicy>>,
+    heuristic: HeuristicCommander,
+    decided: Option<Tick>,
+    /// The middle of the turf, where the game gave none.
+    middle: Option<Vec3>,
+}
+
+impl Commander {
+    /// A Commander that decides by the game's own policy. The default one uses the heuristic.
+    pub fn new(policy: impl CommanderPolicy) -> Self {
+        Self {
+            policy: Some(Box::new(policy)),
+            ..default()
+        }
+    }
+
+    fn reset(&mut self) {
+        let mut policy = self.policy.take();
+        policy.iter_mut().for_each(|policy| policy.reset());
+        *self = Self {
+            policy,
+            ..default()
+        };
+    }
+}
+
+impl fmt::Debug for Commander {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Commander")
+            .field("decided", &self.decided)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Live<CommanderTuning>>()
+        .add_message::<PlanRefused>()
+        .register_type::<(Commander, Turf)>()
+        .run_state(
+            |world, bytes| {
+                for (id, entity) in world.resource::<StableIds>().iter() {
+                    if let Some(commander) = world.get::<Commander>(entity) {
+                        let own = commander.policy.as_ref().map(|policy| policy.save());
+                        RunState::write(&(id, commander, own), bytes);
+                    }
+                }
+            },
+            |world| {
+                let mut commanders = world.query::<&mut Commander>();
+                commanders
+                    .iter_mut(world)
+                    .for_each(|mut commander| commander.reset());
+            },
+        )
+        .add_step(
+            Step::Command,
+            (
+                crate::sim::clamp_changed::<Turf>,
+                decide::command,
+                fallback::fall_back,
+            ),
+        );
+}

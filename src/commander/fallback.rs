@@ -1,0 +1,95 @@
+//! Giving an order to each NPC that nobody is commanding.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::{Commander, CommanderTuning, instinct::Instinct};
+use crate::actor::{AlertLevel, Condition, Figure, Home, MemberOf, Pose, Reason};
+use crate::brain::{Attacks, Brain, Fallback, Locomotion};
+use crate::knowledge::Contacts;
+use crate::orders::{Duty, Issuer, Ledger, Order};
+use crate::perception::Awareness;
+use crate::sim::{Clock, Live, RunSeed, StableId};
+use crate::space::Layout;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Loner {
+    entity: Entity,
+    id: &'static StableId,
+    brain: &'static Brain,
+    squad: Option<&'static MemberOf>,
+    pose: &'static Pose,
+    home: &'static Home,
+    figure: &'static Figure,
+    condition: &'static Condition,
+    alert: &'static AlertLevel,
+    awareness: &'static Awareness,
+    locomotion: &'static Locomotion,
+    attacks: &'static Attacks,
+    contacts: &'static mut Contacts,
+    duty: &'static mut Duty,
+}
+
+pub(super) fn fall_back(
+    mut npcs: Query<Loner>,
+    commanders: Query<(), With<Commander>>,
+    (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
+    tuning: Res<Live<CommanderTuning>>,
+    mut ledger: ResMut<Ledger<Order>>,
+) {
+    let cadence = clock.every(tuning.instinct.interval);
+    // However slowly the Commander decides, one missed decision is not silence.
+    let patience = tuning.stale_after.max(tuning.interval * 2.0);
+    for mut npc in &mut npcs {
+        if !npc.contacts.news && !cadence.is_due(*npc.id) {
+            continue;
+        }
+        npc.contacts.news = false;
+        let in_touch = npc
+            .duty
+            .heard
+            .is_some_and(|heard| clock.since(heard) <= patience);
+        let commanded = in_touch && npc.squad.is_some_and(|squad| commanders.contains(squad.0));
+        let issuer = npc.duty.issuer();
+        if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
+            continue;
+        }
+        let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
+        else {
+            continue;
+        };
+        let instinct = Instinct {
+            id: *npc.id,
+            position,
+            home,
+            radius: npc.figure.radius,
+            alert: *npc.alert,
+            can_move: npc.locomotion.can_move(),
+            can_attack: !npc.attacks.is_empty(),
+            contacts: &npc.contacts,
+            awareness: npc.awareness,
+            order: npc
+                .duty
+                .order()
+                .filter(|_| issuer == Some(Issuer::Fallback)),
+            ended: npc.duty.slot.last.as_ref(),
+            layout: &layout,
+            clock: &clock,
+            seed: *seed,
+            tuning: &tuning.instinct,
+        };
+        let order = match npc.brain.fallback {
+            Fallback::Instinct => instinct.decide(),
+            Fallback::Patrol => instinct.patrol(),
+            Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
+            Fallback::KeepOrder => None,
+        };
+        if let Some(order) = order {
+            let who = (*npc.id, npc.entity);
+            npc.duty
+                .slot
+                .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a Commander decides, and the checks that a plan must pass.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::CommanderView;
+use crate::orders::{Order, Outcome, Task};
+use crate::sim::StableId;
+
+/// A Commander's decision. A member that it does not name goes on with the order that it has, and
+/// so does one that is given the same order again.
+#[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CommanderPlan {
+    /// An order for each member that is to get one.
+    pub orders: BTreeMap<StableId, Order>,
+    /// Ends the squad's objective.
+    pub outcome: Option<Outcome>,
+}
+
+impl CommanderPlan {
+    /// Gives a member an order, in place of any that this plan had for it.
+    pub fn order(&mut self, member: StableId, order: Order) {
+        self.orders.insert(member, order);
+    }
+
+    /// Says why the plan would be refused, if it would.
+    pub fn check(&self, view: &CommanderView) -> Result<(), PlanFault> {
+        if self.outcome.is_some() && view.objective.is_none() {
+            return Err(PlanFault::NoObjective);
+        }
+        for (&to, order) in &self.orders {
+            view.member(to).ok_or(PlanFault::NotUnderCommand(to))?;
+            if let Some(cause) = order.fault(&view.layout.axes) {
+                return Err(PlanFault::Senseless { to, cause });
+            }
+            match order.task {
+                Task::Attack { target, .. }
+                    if view.contacts.iter().all(|c| c.enemy() != Some(target)) =>
+                {
+                    return Err(PlanFault::UnknownTarget(target));
+                }
+                Task::Follow { leader, .. } if leader == to || view.member(leader).is_none() => {
+                    let cause = "its leader is not another member";
+                    return Err(PlanFault::Senseless { to, cause });
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Why a Commander's or a Director's plan is invalid.
+#[derive(thiserror::Error, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlanFault {
+    /// It names a member or a squad that is not in the view.
+    #[error("{0} is not under its command")]
+    NotUnderCommand(StableId),
+    /// It orders an attack on someone that the view has no contact for.
+    #[error("it has no contact for the target {0}")]
+    UnknownTarget(StableId),
+    /// It ends an objective, and there is none.
+    #[error("it reports an outcome, and has no objective")]
+    NoObjective,
+    /// An order or an objective cannot be carried out by anyone.
+    #[error("what it gives {to} makes no sense: {cause}")]
+    #[non_exhaustive]
+    Senseless {
+        /// Who it is for.
+        to: StableId,
+        /// What is wrong with it.
+        cause: &'static str,
+    },
+}
+
+/// A policy's plan was refused, and the heuristic decided instead.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PlanRefused {
+    /// The Commander or the Director.
+    pub who: Entity,
+    /// Why.
+    pub fault: PlanFault,
+}
+
+impl PlanRefused {
+    pub(crate) fn new(who: Entity, fault: PlanFault) -> Self {
+        warn_once!("the plan of {who} is refused: {fault}; `PlanRefused` reports any more");
+        Self { who, fault }
+    }
+}

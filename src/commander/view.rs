@@ -1,0 +1,116 @@
+//! Everything that a Commander knows.
+
+use bevy::prelude::*;
+use serde::Serialize;
+
+use super::CommanderTuning;
+use crate::actor::{AlertLevel, Condition, Figure, Vitals};
+use crate::brain::{Attacks, Locomotion};
+use crate::knowledge::{Contact, Loss};
+use crate::orders::{Objective, Order, OrderId, Outcome};
+use crate::perception::Senses;
+use crate::sim::{Clock, RandomStream, RunSeed, StableId, Tick};
+use crate::space::{Layout, Tags};
+
+/// Everything that a Commander knows. No enemy's true position is in it.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct CommanderView {
+    /// The Commander.
+    pub id: StableId,
+    /// The time.
+    pub clock: Clock,
+    /// How worried the squad is.
+    pub alert: AlertLevel,
+    /// The middle of its turf.
+    pub turf_middle: Vec3,
+    /// The radius of its turf, in metres.
+    pub turf_radius: f32,
+    /// The roster: members that are on their feet and in touch, in the order of their ids.
+    pub members: Vec<MemberView>,
+    /// What they have reported.
+    pub contacts: Vec<Contact>,
+    /// The bodies that they have found.
+    pub losses: Vec<Loss>,
+    /// What the squad has been told to achieve.
+    pub objective: Option<ObjectiveView>,
+    /// The tuning in force.
+    #[serde(skip)]
+    pub tuning: CommanderTuning,
+    /// The level, with nobody in it.
+    #[serde(skip)]
+    pub layout: Layout,
+    #[serde(skip)]
+    pub(super) seed: RunSeed,
+}
+
+impl CommanderView {
+    /// The member with this id, if it is on the roster.
+    pub fn member(&self, id: StableId) -> Option<&MemberView> {
+        let index = self.members.binary_search_by_key(&id, |member| member.id);
+        index.ok().map(|index| &self.members[index])
+    }
+
+    /// Metres between two positions.
+    pub fn distance(&self, a: Vec3, b: Vec3) -> f32 {
+        self.layout.axes.distance(a, b)
+    }
+
+    /// Seconds since a contact was last sensed.
+    pub fn age(&self, contact: &Contact) -> f32 {
+        self.clock.since(contact.tick)
+    }
+
+    /// Random numbers for one purpose of this decision, which replay.
+    pub fn random(&self, purpose: &str) -> RandomStream {
+        self.seed.stream(self.id, purpose, self.clock.tick())
+    }
+}
+
+/// One member of a squad, as its Commander knows it.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct MemberView {
+    /// Who it is.
+    pub id: StableId,
+    /// Where its feet are.
+    pub position: Vec3,
+    /// The way it faces, as a unit vector.
+    pub facing: Vec3,
+    /// Where it belongs.
+    pub home: Vec3,
+    /// The way it faces there.
+    pub home_facing: Vec3,
+    /// Its health.
+    pub vitals: Vitals,
+    /// Whether it is active or stunned.
+    pub condition: Condition,
+    /// Its size.
+    pub figure: Figure,
+    /// Its senses, with night, the knobs and its modifiers already in the sight range.
+    pub senses: Senses,
+    /// Its speeds.
+    pub locomotion: Locomotion,
+    /// Its attacks.
+    pub attacks: Attacks,
+    /// The game's tags.
+    pub tags: Tags,
+    /// The order from this Commander that it is carrying out.
+    pub order: Option<Order>,
+    /// Its last order and how that ended, if it has had none since.
+    pub ended: Option<(Order, Outcome)>,
+    /// Whether it has an order from the game, so that a plan's order for it is passed over.
+    pub scripted: bool,
+}
+
+/// The objective that a Commander has.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct ObjectiveView {
+    /// Its id.
+    pub id: OrderId,
+    /// What it says.
+    pub objective: Objective,
+    /// When it was given.
+    pub since: Tick,
+}

@@ -1,0 +1,56 @@
+//! What a Director decides, and the checks that a plan must pass.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::DirectorView;
+use crate::actor::{AlertLevel, Reason};
+use crate::commander::PlanFault;
+use crate::orders::Objective;
+use crate::sim::StableId;
+
+/// A Director's decision. A squad that it does not name goes on with the objective that it has, and
+/// so does one that is given the same objective again.
+#[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct DirectorPlan {
+    /// For each squad that it names, an objective, or `None` to leave the squad to itself.
+    pub objectives: BTreeMap<StableId, Option<Objective>>,
+    /// Sets the base's alert level, which otherwise cools with time. Every Commander and NPC that is
+    /// calmer is raised to it, as far as Alert: only finding an enemy puts those in Combat.
+    pub alert: Option<(AlertLevel, Reason)>,
+}
+
+impl DirectorPlan {
+    /// Gives a squad an objective.
+    pub fn assign(&mut self, squad: StableId, objective: Objective) {
+        self.objectives.insert(squad, Some(objective));
+    }
+
+    /// Gives every squad the same objective.
+    pub fn assign_all(&mut self, view: &DirectorView, objective: &Objective) {
+        for squad in &view.squads {
+            self.assign(squad.id, objective.clone());
+        }
+    }
+
+    /// Takes back a squad's objective.
+    pub fn release(&mut self, squad: StableId) {
+        self.objectives.insert(squad, None);
+    }
+
+    /// Says why the plan would be refused, if it would.
+    pub fn check(&self, view: &DirectorView) -> Result<(), PlanFault> {
+        for (&to, objective) in &self.objectives {
+            view.squad(to).ok_or(PlanFault::NotUnderCommand(to))?;
+            if let Some(cause) = objective
+                .as_ref()
+                .and_then(|it| it.fault(&view.layout.axes))
+            {
+                return Err(PlanFault::Senseless { to, cause });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Everything that a Director knows.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::DirectorTuning;
+use crate::actor::AlertLevel;
+use crate::knowledge::{Contact, Loss};
+use crate::orders::{Objective, Outcome};
+use crate::sim::{Clock, RandomStream, RunSeed, StableId};
+use crate::space::Layout;
+
+/// Everything that a Director knows. No enemy's true position is in it.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct DirectorView {
+    /// The Director.
+    pub id: StableId,
+    /// The time.
+    pub clock: Clock,
+    /// How worried the base is.
+    pub alert: AlertLevel,
+    /// Its squads, in the order of their ids.
+    pub squads: Vec<SquadView>,
+    /// What their Commanders know.
+    pub contacts: Vec<Contact>,
+    /// The bodies that they have found.
+    pub losses: Vec<Loss>,
+    /// The tuning in force.
+    #[serde(skip)]
+    pub tuning: DirectorTuning,
+    /// The level, with nobody in it.
+    #[serde(skip)]
+    pub layout: Layout,
+    #[serde(skip)]
+    pub(super) seed: RunSeed,
+}
+
+impl DirectorView {
+    /// The squad with this Commander, if it is in the base.
+    pub fn squad(&self, id: StableId) -> Option<&SquadView> {
+        self.squads.iter().find(|squad| squad.id == id)
+    }
+
+    /// Metres between two positions.
+    pub fn distance(&self, a: Vec3, b: Vec3) -> f32 {
+        self.layout.axes.distance(a, b)
+    }
+
+    /// Seconds since a contact was last sensed.
+    pub fn age(&self, contact: &Contact) -> f32 {
+        self.clock.since(contact.tick)
+    }
+
+    /// Random numbers for one purpose of this decision, which replay.
+    pub fn random(&self, purpose: &str) -> RandomStream {
+        self.seed.stream(self.id, purpose, self.clock.tick())
+    }
+}
+
+/// One squad, as its Director knows it.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct SquadView {
+    /// Its Commander.
+    pub id: StableId,
+    /// How worried it is.
+    pub alert: AlertLevel,
+    /// Its members, in the order of their ids.
+    pub units: Vec<UnitView>,
+    /// What it has been told to achieve.
+    pub objective: Option<Objective>,
+    /// Its last objective and how that ended, if it has had none since.
+    pub ended: Option<(Objective, Outcome)>,
+    /// Whether its objective is from the game, so that a plan's objective for it is passed over.
+    pub scripted: bool,
+}
+
+/// One NPC, as a Director knows it.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct UnitView {
+    /// Who it is.
+    pub id: StableId,
+    /// Where it is.
+    pub position: Vec3,
+}

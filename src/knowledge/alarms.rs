@@ -1,0 +1,100 @@
+//! Raising alert levels, and cooling them a step at a time.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::KnowledgeTuning;
+use crate::actor::{AlertLevel, Reason};
+use crate::sim::{Clock, Live, Outbox, StableId, StableIds, Tick};
+
+/// The [`AlertLevel`] of an NPC, a Commander or a Director changed.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct AlertChanged {
+    /// Whose it is.
+    pub who: Entity,
+    /// What it was.
+    pub from: AlertLevel,
+    /// What it is now.
+    pub level: AlertLevel,
+    /// Why.
+    pub reason: Reason,
+}
+
+#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[reflect(Component)]
+pub(crate) struct Nerves {
+    cools: Tick,
+}
+
+/// The only way that the crate changes an alert level.
+#[derive(SystemParam)]
+pub(crate) struct Alarms<'w, 's> {
+    minds: Query<
+        'w,
+        's,
+        (
+            &'static StableId,
+            &'static mut AlertLevel,
+            &'static mut Nerves,
+        ),
+    >,
+    clock: Res<'w, Clock>,
+    tuning: Res<'w, Live<KnowledgeTuning>>,
+    changes: Outbox<'w, 's, AlertChanged>,
+}
+
+impl Alarms<'_, '_> {
+    pub fn level(&self, who: Entity) -> AlertLevel {
+        self.minds
+            .get(who)
+            .map_or(default(), |(_, level, _)| *level)
+    }
+
+    /// Raises a level that is lower, and keeps one that is equal from cooling.
+    pub fn raise(&mut self, who: Entity, level: AlertLevel, reason: Reason) {
+        if level >= self.level(who) {
+            self.set(who, level, reason);
+        }
+    }
+
+    pub fn set(&mut self, who: Entity, level: AlertLevel, reason: Reason) {
+        let Ok((&id, mut current, mut nerves)) = self.minds.get_mut(who) else {
+            return;
+        };
+        nerves.cools = self.clock.after(match level {
+            AlertLevel::Calm => 0.0,
+            AlertLevel::Suspicious => self.tuning.suspicion_lasts,
+            AlertLevel::Alert => self.tuning.alert_lasts,
+            AlertLevel::Combat => self.tuning.combat_lasts,
+        });
+        if let Some(from) = current.replace_if_neq(level) {
+            let change = AlertChanged {
+                who,
+                from,
+                level,
+                reason,
+            };
+            self.changes.push(id, change);
+        }
+    }
+
+    /// Writes the messages for the changes so far.
+    pub fn announce(&mut self) {
+        self.changes.send();
+    }
+}
+
+pub(super) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
+    let due = alarms.minds.iter().filter(|(_, level, nerves)| {
+        **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools)
+    });
+    let due: Vec<_> = due.map(|(&id, level, _)| (id, level.cooler())).collect();
+    for (id, level) in due {
+        if let Some(who) = ids.entity(id) {
+            alarms.set(who, level, Reason::CalmingDown);
+        }
+    }
+    alarms.announce();
+}

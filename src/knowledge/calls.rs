@@ -1,0 +1,233 @@
+//! Calls from an NPC to its Commander, and from there to the squad and the base.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, contacts::AllClear};
+use crate::actor::{AlertLevel, Condition, MemberOf, Members, Pose, Reason, SquadOf};
+use crate::perception::{Source, Subject};
+use crate::sim::{Axes, Clock, Live, StableId, Tick, settings};
+
+settings! {
+    /// Cuts off the NPCs around this entity's transform: they neither report nor are told anything,
+    /// and drop off their Commander's roster until they leave.
+    #[derive(Component)]
+    #[reflect(Component)]
+    #[require(Transform)]
+    pub struct Jammer {
+        /// How far it reaches, in metres.
+        radius: f32 = 10.0, [0, 100_000];
+    }
+}
+
+impl Jammer {
+    /// A jammer that reaches `radius` metres.
+    pub fn new(radius: f32) -> Self {
+        Self { radius }
+    }
+}
+
+/// An NPC's line to its Commander. The crate writes it.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Radio {
+    unreported: Vec<Subject>,
+    all_clear: Option<AllClear>,
+    call_ends: Option<Tick>,
+    jammed: bool,
+}
+
+impl Radio {
+    /// When the call that it is making will be through. Stop it before then and nobody learns.
+    pub fn call_ends(&self) -> Option<Tick> {
+        self.call_ends
+    }
+
+    /// Whether it is within reach of a [`Jammer`].
+    pub fn is_jammed(&self) -> bool {
+        self.jammed
+    }
+
+    pub(super) fn note(&mut self, subject: Subject) {
+        // An NPC with nobody to call would otherwise collect every subject of its life.
+        const MOST: usize = 16;
+        if !self.unreported.contains(&subject) {
+            if self.unreported.len() == MOST {
+                self.unreported.remove(0);
+            }
+            self.unreported.push(subject);
+        }
+    }
+
+    /// Clears the NPC's contacts around a place where it found nobody, and calls that in.
+    pub(crate) fn found_nobody(
+        &mut self,
+        contacts: &mut Contacts,
+        (position, radius): (Vec3, f32),
+        since: Tick,
+        axes: &Axes,
+    ) {
+        let empty = AllClear {
+            position,
+            radius,
+            tick: since,
+        };
+        contacts.clear(empty, axes);
+        self.all_clear = Some(empty);
+    }
+}
+
+pub(super) fn jam(
+    jammers: Query<(Entity, &Jammer)>,
+    transforms: TransformHelper,
+    mut radios: Query<(&Pose, &mut Radio)>,
+    axes: Res<Axes>,
+) {
+    let areas = jammers.iter().filter_map(|(entity, jammer)| {
+        let placed = transforms.compute_global_transform(entity).ok()?;
+        Some((axes.point(placed.translation()), jammer.radius))
+    });
+    let areas: Vec<_> = areas.collect();
+    for (pose, mut radio) in &mut radios {
+        let inside = |at| {
+            areas
+                .iter()
+                .any(|(middle, radius)| middle.distance(at) < *radius)
+        };
+        let jammed = pose.at.is_some_and(inside);
+        if radio.jammed != jammed {
+            radio.jammed = jammed;
+        }
+    }
+}
+
+enum Report {
+    Contact(Contact),
+    AllClear(AllClear),
+}
+
+type Caller<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Condition,
+    &'a mut Radio,
+    Option<&'a MemberOf>,
+);
+
+/// Everyone that news can reach.
+#[derive(SystemParam)]
+pub(super) struct Network<'w, 's> {
+    npcs: Query<'w, 's, Caller<'static>>,
+    minds: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
+    squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
+    alarms: Alarms<'w, 's>,
+    axes: Res<'w, Axes>,
+    clock: Res<'w, Clock>,
+}
+
+impl Network<'_, '_> {
+    /// Gives a contact to one mind, and from a Commander on to its squad and its base.
+    pub fn tell(&mut self, who: Entity, contact: &Contact) {
+        let (members, base) = self.squads.get(who).unwrap_or_default();
+        let Ok((_, losses)) = self.minds.get(who) else {
+            return;
+        };
+        if losses.is_some_and(|losses| losses.covers(contact.subject)) {
+            return;
+        }
+        for mind in [who].into_iter().chain(base.map(|base| base.0)) {
+            if let Ok((mut contacts, losses)) = self.minds.get_mut(mind) {
+                contacts.learn(contact.clone(), &self.axes, &self.clock);
+                if let Some(mut losses) = losses {
+                    losses.record(contact);
+                }
+            }
+        }
+        self.alarms.raise(who, contact.alarm, contact.reason());
+        // A mere suspicion is for the Commander to act on, and does not unsettle the whole squad.
+        if contact.alarm == AlertLevel::Suspicious && contact.source != Source::Hint {
+            return;
+        }
+        for member in members.iter().flat_map(|members| members.iter()) {
+            if let Ok((_, _, condition, radio, _)) = self.npcs.get(member)
+                && condition.can_act()
+                && !radio.jammed
+                && let Ok((mut contacts, _)) = self.minds.get_mut(member)
+            {
+                let mut told = contact.clone();
+                if told.source != Source::Hint {
+                    told.source = Source::Report;
+                }
+                contacts.learn(told, &self.axes, &self.clock);
+                self.alarms
+                    .raise(member, contact.alarm, Reason::SquadAlerted);
+            }
+        }
+    }
+
+    pub fn forget(&mut self, who: Entity, subject: Subject) {
+        if let Ok((mut contacts, _)) = self.minds.get_mut(who) {
+            contacts.forget(subject);
+        }
+    }
+
+    pub fn announce(&mut self) {
+        self.alarms.announce();
+    }
+
+    fn clear(&mut self, squad: Entity, empty: AllClear) {
+        let (members, base) = self.squads.get(squad).unwrap_or_default();
+        let members = members.into_iter().flat_map(|members| members.iter());
+        let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|npc| !npc.3.jammed));
+        for mind in told.chain([squad]).chain(base.map(|base| base.0)) {
+            if let Ok((mut contacts, _)) = self.minds.get_mut(mind) {
+                contacts.clear(empty, &self.axes);
+            }
+        }
+    }
+}
+
+pub(super) fn deliver(mut network: Network, tuning: Res<Live<KnowledgeTuning>>) {
+    let mut reports = Vec::new();
+    let clock = *network.clock;
+    for (npc, &id, condition, mut radio, squad) in &mut network.npcs {
+        if radio.unreported.is_empty() && radio.all_clear.is_none() {
+            continue;
+        }
+        let squad = squad.filter(|squad| network.squads.contains(squad.0));
+        let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
+            if radio.call_ends.is_some() {
+                radio.call_ends = None;
+            }
+            continue;
+        };
+        let ends = radio.call_ends.unwrap_or(clock.after(tuning.call_time));
+        if !clock.reached(ends) {
+            if radio.call_ends.is_none() {
+                radio.call_ends = Some(ends);
+            }
+            continue;
+        }
+        radio.call_ends = None;
+        let empty = radio.all_clear.take().map(Report::AllClear);
+        let known = network
+            .minds
+            .get(npc)
+            .map_or(&[][..], |(contacts, _)| contacts.all());
+        let fresh = known.iter().filter(|contact| {
+            contact.witness == Some(id) && radio.unreported.contains(&contact.subject)
+        });
+        let said = empty.into_iter().chain(fresh.cloned().map(Report::Contact));
+        reports.extend(said.map(|report| (id, squad.0, report)));
+        radio.unreported.clear();
+    }
+    reports.sort_by_key(|(id, ..)| *id);
+    for (_, squad, report) in reports {
+        match report {
+            Report::Contact(contact) => network.tell(squad, &contact),
+            Report::AllClear(empty) => network.clear(squad, empty),
+        }
+    }
+    network.announce();
+}

@@ -1,0 +1,89 @@
+//! One belief about one thing.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::KnowledgeTuning;
+use crate::actor::{AlertLevel, Reason};
+use crate::perception::{Percept, Source, Subject};
+use crate::sim::{Axes, Clock, StableId, Tick};
+use crate::space::Tags;
+
+/// What is believed about an enemy, a body or a disturbance. It may be wrong, and it fades.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// What it is about.
+    pub subject: Subject,
+    /// How it came to be known.
+    pub source: Source,
+    /// Where it was.
+    pub position: Vec3,
+    /// How it was moving, in the game's units per second.
+    pub velocity: Vec3,
+    /// How sure the belief is, falling from at most 1 to 0.
+    pub confidence: f32,
+    /// How far from `position` it may be by now, in metres.
+    pub radius: f32,
+    /// How alarming it is: Suspicious for a glimpse, Combat for an enemy that was found.
+    pub alarm: AlertLevel,
+    /// When it was last sensed.
+    pub tick: Tick,
+    /// When it will be forgotten.
+    pub expires: Tick,
+    /// The NPC that sensed it. A hint has none.
+    pub witness: Option<StableId>,
+    /// The game's tags on the actor or the noise.
+    pub tags: Tags,
+}
+
+impl Contact {
+    /// The hostile actor that it is about, if it is about one.
+    pub fn enemy(&self) -> Option<StableId> {
+        match self.subject {
+            Subject::Actor(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// What it would be given as the reason for.
+    pub fn reason(&self) -> Reason {
+        match (self.subject, self.source, self.alarm) {
+            (Subject::Body(_), ..) => Reason::FoundBody,
+            (_, Source::Hint, _) => Reason::Tipped,
+            (_, Source::Report, _) => Reason::SquadAlerted,
+            (_, Source::Damage, _) => Reason::Hurt,
+            (_, Source::Sound, AlertLevel::Suspicious) => Reason::HeardSomething,
+            (_, Source::Sound, _) => Reason::HeardGunfire,
+            (_, _, AlertLevel::Combat) => Reason::EnemySpotted,
+            _ => Reason::Glimpsed,
+        }
+    }
+
+    pub(super) fn sensed(
+        percept: Percept,
+        witness: StableId,
+        axes: &Axes,
+        clock: &Clock,
+        tuning: &KnowledgeTuning,
+    ) -> Self {
+        let memory = match percept.source {
+            Source::Sound => tuning.sound_memory,
+            Source::Damage => tuning.damage_memory,
+            _ => tuning.sight_memory,
+        };
+        Self {
+            subject: percept.subject,
+            source: percept.source,
+            position: axes.position(percept.at),
+            velocity: axes.vector(percept.velocity),
+            confidence: percept.confidence,
+            radius: percept.radius,
+            alarm: percept.alarm,
+            tick: clock.tick(),
+            expires: clock.after(memory),
+            witness: Some(witness),
+            tags: percept.tags,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The contacts of one NPC, squad or base: merging, fading and clearing.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Contact, KnowledgeTuning, Nerves};
+use crate::actor::AlertLevel;
+use crate::perception::Subject;
+use crate::sim::{Axes, Clock, Live, StableId, Tick};
+
+/// The most contacts that one mind holds. The least pressing gives way to a new one.
+const MOST: usize = 16;
+
+/// Unknown things within this many metres of each other are taken for the same thing.
+const SAME_PLACE: f32 = 4.0;
+
+/// Seconds for which a contact counts as current: vaguer news does not replace it, and news after
+/// a longer gap is worth a decision at once.
+const CURRENT: f32 = 1.5;
+
+/// Seconds between updates of confidence and radius.
+const FADE_INTERVAL: f32 = 0.125;
+
+/// What an NPC, a Commander or a Director believes. The crate writes it.
+///
+/// A game adds to it with a [`Tip`](super::Tip) and takes from it with [`Forget`](super::Forget).
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[require(StableId, AlertLevel, Nerves)]
+pub struct Contacts {
+    known: Vec<Contact>,
+    /// Something has been learned that its owner should decide on now.
+    pub(crate) news: bool,
+}
+
+/// A place that was looked at and found empty.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub(crate) struct AllClear {
+    pub position: Vec3,
+    pub radius: f32,
+    /// What was sensed after this stands.
+    pub tick: Tick,
+}
+
+impl Contacts {
+    /// Every contact, in the order that they were first made.
+    pub fn all(&self) -> &[Contact] {
+        &self.known
+    }
+
+    /// The contact about a subject. Of several unknown things, it is the oldest.
+    pub fn about(&self, subject: Subject) -> Option<&Contact> {
+        self.known.iter().find(|known| known.subject == subject)
+    }
+
+    pub(super) fn learn(&mut self, mut new: Contact, axes: &Axes, clock: &Clock) {
+        match new.subject {
+            Subject::Body(id) => self.forget(Subject::Actor(id)),
+            Subject::Actor(id) => match self.about(Subject::Body(id)) {
+                Some(body) if body.tick >= new.tick => return,
+                _ => self.forget(Subject::Body(id)),
+            },
+            Subject::Unknown => {}
+        }
+        let same = self.known.iter_mut().find(|old| {
+            let near = || axes.distance(old.position, new.position) < SAME_PLACE;
+            old.subject == new.subject && (new.subject != Subject::Unknown || near())
+        });
+        let Some(old) = same else {
+            self.news = true;
+            self.known.push(new);
+            if self.known.len() > MOST {
+                let rank = |&i: &usize| (self.known[i].alarm, self.known[i].tick);
+                let least = (0..self.known.len()).min_by_key(rank);
+                self.known.remove(least.unwrap_or_default());
+            }
+            return;
+        };
+        let is_current = clock.since(old.tick) < CURRENT;
+        let is_vaguer = is_current && new.radius > old.radius;
+        self.news |= new.alarm > old.alarm || (!is_current && new.tick > old.tick);
+        // An enemy that was found stays found while its trail is warm.
+        new.alarm = new.alarm.max(old.alarm);
+        new.expires = new.expires.max(old.expires);
+        if new.tick < old.tick || is_vaguer || (new.tick == old.tick && new.radius >= old.radius) {
+            (old.alarm, old.expires) = (new.alarm, new.expires);
+        } else {
+            *old = new;
+        }
+    }
+
+    pub(super) fn forget(&mut self, subject: Subject) {
+        self.known.retain(|known| known.subject != subject);
+    }
+
+    pub(crate) fn clear(&mut self, empty: AllClear, axes: &Axes) {
+        self.known.retain(|known| {
+            known.tick > empty.tick || axes.distance(known.position, empty.position) > empty.radius
+        });
+    }
+}
+
+pub(super) fn fade(
+    mut minds: Query<(&StableId, &mut Contacts)>,
+    clock: Res<Clock>,
+    tuning: Res<Live<KnowledgeTuning>>,
+) {
+    let cadence = clock.every(FADE_INTERVAL);
+    for (&id, mut contacts) in &mut minds {
+        if contacts.known.is_empty() || !cadence.is_due(id) {
+            continue;
+        }
+        contacts.known.retain(|known| !clock.reached(known.expires));
+        for known in &mut contacts.known {
+            let passed = cadence.seconds.min(clock.since(known.tick));
+            let left = (known.expires.0 - clock.tick().0) as f32 * clock.dt();
+            known.confidence *= left / (left + passed);
+            if !matches!(known.subject, Subject::Body(_)) {
+                known.radius += tuning.spread * passed;
+            }
+        }
+    }
+}

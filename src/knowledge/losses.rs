@@ -1,0 +1,64 @@
+//! The bodies that a squad or a base knows of.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Contact;
+use crate::actor::{AlertLevel, Census};
+use crate::perception::Subject;
+use crate::sim::{StableId, Tick};
+
+/// The most losses on record. The oldest gives way.
+const MOST: usize = 256;
+
+/// A friend whose body was found.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Loss {
+    /// Who it was.
+    pub who: StableId,
+    /// Where the body lay.
+    pub position: Vec3,
+    /// When it was found.
+    pub tick: Tick,
+}
+
+/// The losses that a Commander or a Director has on record, oldest first. The crate writes it.
+///
+/// An NPC whose body nobody has seen is not among them.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Deref)]
+#[reflect(Component)]
+pub struct Losses(Vec<Loss>);
+
+impl Losses {
+    pub(super) fn covers(&self, subject: Subject) -> bool {
+        self.0.iter().any(|loss| Subject::Body(loss.who) == subject)
+    }
+
+    /// Records a contact if it is a friend's body that was not on record.
+    pub(super) fn record(&mut self, contact: &Contact) {
+        if let Subject::Body(who) = contact.subject
+            && contact.alarm > AlertLevel::Calm
+            && !self.covers(contact.subject)
+        {
+            if self.0.len() == MOST {
+                self.0.remove(0);
+            }
+            self.0.push(Loss {
+                who,
+                position: contact.position,
+                tick: contact.tick,
+            });
+        }
+    }
+}
+
+/// A friend who is back on its feet is taken to have called in.
+pub(super) fn strike_off_the_revived(mut records: Query<&mut Losses>, census: Res<Census>) {
+    let revived = |loss: &Loss| census.get(loss.who).is_some_and(|a| a.condition.can_act());
+    for mut losses in &mut records {
+        if losses.0.iter().any(revived) {
+            losses.0.retain(|loss| !revived(loss));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Contacts that the game gives or takes away.
+
+use bevy::prelude::*;
+
+use super::{Contact, KnowledgeTuning, calls::Network};
+use crate::actor::AlertLevel;
+use crate::perception::{Source, Subject};
+use crate::sim::{Axes, Clock, Live};
+use crate::space::Tags;
+
+/// Gives a contact to an NPC, a Commander or a Director, as a tripwire or an informer would.
+///
+/// A Commander passes it on to its squad and its base.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Tip {
+    /// Who is told.
+    pub to: Entity,
+    /// What it is about.
+    pub subject: Subject,
+    /// Where that is said to be.
+    pub position: Vec3,
+    /// How far out that may be, in metres.
+    pub radius: f32,
+    /// How alarming it is.
+    pub alarm: AlertLevel,
+    /// Carried into the contact.
+    pub tags: Tags,
+}
+
+impl Tip {
+    /// An exact tip that puts whoever gets it on alert.
+    pub fn new(to: Entity, subject: Subject, position: Vec3) -> Self {
+        Self {
+            to,
+            subject,
+            position,
+            radius: 0.0,
+            alarm: AlertLevel::Alert,
+            tags: default(),
+        }
+    }
+
+    /// Says how far out the position may be, in metres.
+    pub fn within(self, radius: f32) -> Self {
+        Self { radius, ..self }
+    }
+
+    /// Says how alarming it is.
+    pub fn alarming(self, alarm: AlertLevel) -> Self {
+        Self { alarm, ..self }
+    }
+}
+
+/// Makes one NPC, Commander or Director forget a subject, as a change of disguise would.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Forget {
+    /// Who forgets.
+    pub who: Entity,
+    /// What is forgotten.
+    pub subject: Subject,
+}
+
+impl Forget {
+    /// Makes `who` forget `subject`.
+    pub fn new(who: Entity, subject: Subject) -> Self {
+        Self { who, subject }
+    }
+}
+
+pub(super) fn apply(
+    (mut tips, mut forgotten): (MessageReader<Tip>, MessageReader<Forget>),
+    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
+    mut network: Network,
+) {
+    for forget in forgotten.read() {
+        network.forget(forget.who, forget.subject);
+    }
+    for tip in tips.read() {
+        let at = axes.point(tip.position);
+        if !at.is_usable() || !(0.0..f32::INFINITY).contains(&tip.radius) {
+            warn_once!(
+                "a tip at {} with radius {} is ignored",
+                tip.position,
+                tip.radius
+            );
+            continue;
+        }
+        let contact = Contact {
+            subject: tip.subject,
+            source: Source::Hint,
+            position: axes.position(at),
+            velocity: Vec3::ZERO,
+            confidence: 1.0,
+            radius: tip.radius,
+            alarm: tip.alarm,
+            tick: clock.tick(),
+            expires: clock.after(tuning.hint_memory),
+            witness: None,
+            tags: tip.tags.clone(),
+        };
+        network.tell(tip.to, &contact);
+    }
+    network.announce();
+}

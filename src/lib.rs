@@ -1,0 +1,102 @@
+//! Enemy AI for Bevy: NPCs that notice, tell each other, plan and fight, and a director that paces
+//! them.
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_ai_director::prelude::*;
+//!
+//! fn setup(mut commands: Commands) {
+//!     commands.spawn((Protagonist, Vitals::full(100.0), Transform::from_xyz(0.0, 0.0, 30.0)));
+//!     commands.spawn((Obstacle::rectangle(8.0, 1.0), Transform::from_xyz(0.0, 0.0, 12.0)));
+//!
+//!     let base = commands.spawn(Director::default()).id();
+//!     let squad = commands.spawn((Commander::default(), SquadOf(base))).id();
+//!     commands.spawn((Brain::default(), MemberOf(squad), Transform::default()));
+//! }
+//!
+//! fn take_hits(mut strikes: MessageReader<Strike>, mut victims: Query<&mut Vitals>) {
+//!     for strike in strikes.read() {
+//!         if let Ok(mut vitals) = victims.get_mut(strike.target) {
+//!             vitals.health -= strike.damage;
+//!         }
+//!     }
+//! }
+//!
+//! App::new()
+//!     .add_plugins((MinimalPlugins, DirectorPlugin::default()))
+//!     .add_systems(Startup, setup)
+//!     .add_systems(FixedUpdate, take_hits.after(DirectorSystems::All))
+//!     .update();
+//! ```
+//!
+//! That gives a guard who patrols, notices, raises the alarm and attacks.
+//!
+//! # Who decides what
+//!
+//! | Layer | Knows | Decides |
+//! |---|---|---|
+//! | [`Brain`](brain::Brain), one NPC | its senses and its order | how: path, steering, aim |
+//! | [`Commander`](commander::Commander), one squad | what its members reported | who does what, where |
+//! | [`Director`](director::Director), one base | what its Commanders know | objectives and the alert level |
+//!
+//! [Knowledge](knowledge) goes up, and alerts and [orders] go down. [Pacing](pacing) stands apart: it
+//! reads the truth about the player, and reaches NPCs only as numbers with no position in them.
+//!
+//! # The game owns the game
+//!
+//! The game writes transforms, [`Vitals`](actor::Vitals), [`Condition`](actor::Condition),
+//! [`Noise`](actor::Noise) and [`Hurt`](actor::Hurt). The crate writes
+//! [`DesiredMotion`](brain::DesiredMotion), and announces each [`Strike`](brain::Strike) and
+//! [`Shot`](brain::Shot). It never changes health. Its [`Mover`](brain::Mover) can be switched off for
+//! a character controller. Positions are in the game's axes and units, and tuning is in metres and
+//! seconds.
+//!
+//! # Features
+//!
+//! | Feature | Brings |
+//! |---|---|
+//! | `navmesh` (default) | built-in paths |
+//! | `gizmos`, `inspector` | drawing of what the AI senses and believes; live editing |
+//! | `sandbox`, `lab` | a small reference game with bots; headless experiments on it |
+//! | `arena` | the window and input of the `arena` example |
+
+pub mod actor;
+pub mod archetype;
+pub mod brain;
+pub mod commander;
+pub mod director;
+pub mod knowledge;
+pub mod orders;
+pub mod pacing;
+pub mod perception;
+mod plugin;
+pub mod save;
+pub mod sim;
+pub mod space;
+pub mod tuning;
+
+pub use plugin::DirectorPlugin;
+
+/// What most games need. It avoids names that games define themselves.
+pub mod prelude {
+    pub use crate::{
+        DirectorPlugin,
+        actor::{
+            AlertLevel, Condition, Exposure, Faction, Figure, Hurt, MemberOf, Noise, Projectile,
+            Protagonist, Reason, SquadOf, Vitals,
+        },
+        archetype::Archetype,
+        brain::{
+            Attack, Attacking, Attacks, Brain, DesiredMotion, Locomotion, Mover, Shot, Strike,
+        },
+        commander::{Commander, Turf},
+        director::Director,
+        knowledge::{AlertChanged, Contacts},
+        orders::{Gait, Objective, ObjectiveKind, Order, OrderEnded, Orders, Outcome},
+        pacing::{Heat, KillStreak, Knobs, Mood, Personality},
+        perception::{Awareness, Senses},
+        sim::{DirectorSystems, StableId},
+        space::{Blocks, LevelBounds, Obstacle, TileGrid},
+        tuning::Tuning,
+    };
+}

@@ -1,0 +1,39 @@
+//! Orders for NPCs and objectives for Commanders, and how each ends.
+//!
+//! Every order and objective ends exactly once, with an [`Outcome`]. One that the game gives through
+//! [`Orders`] outranks any policy's until it ends or is released.
+
+mod ledger;
+mod objective;
+mod order;
+mod outcome;
+mod script;
+mod slot;
+
+use bevy::prelude::*;
+
+pub use ledger::{ObjectiveEnded, ObjectiveIssued, OrderEnded, OrderIssued};
+pub use objective::{Objective, ObjectiveKind};
+pub use order::{Gait, Order, OrderKind, Task};
+pub use outcome::{Failure, Issuer, OrderId, Outcome};
+pub use script::Orders;
+pub use slot::{Duty, Mission};
+
+pub(crate) use ledger::Ledger;
+
+use crate::sim::{StateAppExt, Step, StepAppExt};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_message::<OrderIssued>()
+        .add_message::<OrderEnded>()
+        .add_message::<ObjectiveIssued>()
+        .add_message::<ObjectiveEnded>()
+        .init_resource::<Ledger<Order>>()
+        .init_resource::<Ledger<Objective>>()
+        .run_state(|_, _| {}, slot::cancel_all)
+        .run_resource::<Orders>()
+        .run_component::<Duty>()
+        .run_component::<Mission>()
+        .add_step(Step::Script, (slot::expire, script::apply))
+        .add_step(Step::Announce, ledger::announce);
+}

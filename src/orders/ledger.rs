@@ -1,0 +1,139 @@
+//! What was issued and what ended on this tick, and the messages that tell the game.
+
+use bevy::prelude::*;
+
+use super::{Issuer, Mission, Objective, Order, OrderId, Outcome};
+use crate::actor::MemberOf;
+use crate::sim::StableId;
+
+/// An NPC was given an order.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct OrderIssued {
+    /// Who got it.
+    pub npc: Entity,
+    /// Its id.
+    pub id: OrderId,
+    /// What it says.
+    pub order: Order,
+    /// Who gave it.
+    pub issuer: Issuer,
+}
+
+/// An order ended. Each does so exactly once.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OrderEnded {
+    /// Who had it. It may have been despawned.
+    pub npc: Entity,
+    /// Its id.
+    pub id: OrderId,
+    /// How it ended.
+    pub outcome: Outcome,
+}
+
+/// A Commander was given an objective.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct ObjectiveIssued {
+    /// Who got it.
+    pub commander: Entity,
+    /// Its id.
+    pub id: OrderId,
+    /// What it says.
+    pub objective: Objective,
+    /// Who gave it.
+    pub issuer: Issuer,
+}
+
+/// An objective ended. Each does so exactly once.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ObjectiveEnded {
+    /// Who had it. It may have been despawned.
+    pub commander: Entity,
+    /// Its id.
+    pub id: OrderId,
+    /// How it ended.
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Holder {
+    pub id: StableId,
+    pub entity: Entity,
+}
+
+#[derive(Resource)]
+pub(crate) struct Ledger<T: Send + Sync + 'static> {
+    pub(super) issued: Vec<(Holder, OrderId, T, Issuer)>,
+    pub(super) ended: Vec<(Holder, OrderId, Outcome)>,
+}
+
+impl<T: Send + Sync> Default for Ledger<T> {
+    fn default() -> Self {
+        Self {
+            issued: Vec::new(),
+            ended: Vec::new(),
+        }
+    }
+}
+
+impl<T: Send + Sync> Ledger<T> {
+    fn sort(&mut self) {
+        self.issued.sort_by_key(|entry| entry.0.id);
+        self.ended.sort_by_key(|entry| entry.0.id);
+    }
+}
+
+pub(super) fn announce(
+    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    (members, mut missions): (Query<&MemberOf>, Query<&mut Mission>),
+    mut order_issued: MessageWriter<OrderIssued>,
+    mut order_ended: MessageWriter<OrderEnded>,
+    mut objective_issued: MessageWriter<ObjectiveIssued>,
+    mut objective_ended: MessageWriter<ObjectiveEnded>,
+) {
+    orders.sort();
+    objectives.sort();
+    for (holder, id, order, issuer) in orders.issued.drain(..) {
+        order_issued.write(OrderIssued {
+            npc: holder.entity,
+            id,
+            order,
+            issuer,
+        });
+    }
+    for (holder, id, outcome) in orders.ended.drain(..) {
+        let npc = holder.entity;
+        order_ended.write(OrderEnded { npc, id, outcome });
+        if outcome.is_reported()
+            && let Ok(mut mission) = members.get(npc).and_then(|squad| missions.get_mut(squad.0))
+        {
+            mission.member_is_free = true;
+        }
+    }
+    for (holder, id, objective, issuer) in objectives.issued.drain(..) {
+        objective_issued.write(ObjectiveIssued {
+            commander: holder.entity,
+            id,
+            objective,
+            issuer,
+        });
+    }
+    for (holder, id, outcome) in objectives.ended.drain(..) {
+        objective_ended.write(ObjectiveEnded {
+            commander: holder.entity,
+            id,
+            outcome,
+        });
+    }
+}
+
+impl Outcome {
+    /// Whether the NPC tells its Commander. One that is down tells nobody.
+    fn is_reported(self) -> bool {
+        use super::Failure::{Gone, OutOfAction};
+        !matches!(self, Self::Replaced | Self::Failed(Gone | OutOfAction))
+    }
+}

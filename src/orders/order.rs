@@ -1,0 +1,278 @@
+//! What an NPC can be told to do.
+
+use std::fmt;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::Reason;
+use crate::sim::{Axes, StableId};
+
+/// How fast an NPC goes. Its `Locomotion` gives the speeds.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Gait {
+    /// Slowly and quietly.
+    Sneak,
+    /// At ease. It stops to look when something catches its eye.
+    #[default]
+    Walk,
+    /// As fast as it can.
+    Run,
+}
+
+/// What an [`Order`] is for. Make one with that type's constructors.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// See [`Order::move_to`].
+    #[non_exhaustive]
+    Move {
+        /// The goal.
+        to: Vec3,
+    },
+    /// See [`Order::attack`] and [`Order::attack_from`].
+    #[non_exhaustive]
+    Attack {
+        /// The enemy.
+        target: StableId,
+        /// The spot to keep to. With `None` it gives chase.
+        from: Option<Vec3>,
+    },
+    /// See [`Order::flee`].
+    #[non_exhaustive]
+    Flee {
+        /// The danger.
+        from: Vec3,
+        /// How far is far enough, in metres.
+        distance: f32,
+    },
+    /// See [`Order::interact`].
+    #[non_exhaustive]
+    Interact {
+        /// The `Place`.
+        place: StableId,
+    },
+    /// See [`Order::hold`] and [`Order::hold_at`].
+    #[non_exhaustive]
+    Hold {
+        /// The spot. With `None` it is wherever the NPC is.
+        at: Option<Vec3>,
+        /// A position to watch.
+        toward: Option<Vec3>,
+    },
+    /// See [`Order::patrol`].
+    #[non_exhaustive]
+    Patrol {
+        /// The stops.
+        route: Vec<Vec3>,
+    },
+    /// See [`Order::investigate`].
+    #[non_exhaustive]
+    Investigate {
+        /// The place to look at.
+        at: Vec3,
+    },
+    /// See [`Order::follow`].
+    #[non_exhaustive]
+    Follow {
+        /// A friend.
+        leader: StableId,
+        /// Where to keep, in metres: `x` to the side of the leader and `y` ahead of it.
+        offset: Vec2,
+    },
+}
+
+/// The eight kinds of [`Task`], without their details.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OrderKind {
+    /// [`Task::Move`].
+    Move,
+    /// [`Task::Attack`].
+    Attack,
+    /// [`Task::Flee`].
+    Flee,
+    /// [`Task::Interact`].
+    Interact,
+    /// [`Task::Hold`].
+    Hold,
+    /// [`Task::Patrol`].
+    Patrol,
+    /// [`Task::Investigate`].
+    Investigate,
+    /// [`Task::Follow`].
+    Follow,
+}
+
+impl fmt::Display for OrderKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// What one NPC is to do. How it does it is up to its brain.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::prelude::*;
+/// let creep = Order::move_to(Vec3::new(4.0, 0.0, 9.0)).at(Gait::Sneak).lasting(20.0);
+/// ```
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Order {
+    /// What to do.
+    pub task: Task,
+    /// How fast to go.
+    pub gait: Gait,
+    /// Positions to pass through first.
+    pub via: Vec<Vec3>,
+    /// Seconds after which it expires.
+    pub lasts: Option<f32>,
+    /// Why it was given.
+    pub reason: Reason,
+}
+
+impl Order {
+    /// Go to a position. It is done on arrival, or on joining a crowd that has arrived.
+    pub fn move_to(to: Vec3) -> Self {
+        Self::new(Task::Move { to }, Gait::Walk)
+    }
+
+    /// Chase and attack an enemy that the NPC has a contact for. It is done on seeing the enemy
+    /// down, and fails on reaching its last known position and finding nobody.
+    pub fn attack(target: StableId) -> Self {
+        Self::new(Task::Attack { target, from: None }, Gait::Run)
+    }
+
+    /// Go to a spot, and attack an enemy from there whenever it is in sight and in range.
+    pub fn attack_from(target: StableId, spot: Vec3) -> Self {
+        let from = Some(spot);
+        Self::new(Task::Attack { target, from }, Gait::Run)
+    }
+
+    /// Get `distance` metres away from a position.
+    pub fn flee(from: Vec3, distance: f32) -> Self {
+        Self::new(Task::Flee { from, distance }, Gait::Run)
+    }
+
+    /// Go to a `Place` and announce an `Interaction`, which the game then completes or fails.
+    pub fn interact(place: StableId) -> Self {
+        Self::new(Task::Interact { place }, Gait::Walk)
+    }
+
+    /// Stay put.
+    pub fn hold() -> Self {
+        let (at, toward) = (None, None);
+        Self::new(Task::Hold { at, toward }, Gait::Walk)
+    }
+
+    /// Go to a spot and stay there, watching a position if one is given.
+    pub fn hold_at(spot: Vec3, toward: Option<Vec3>) -> Self {
+        let at = Some(spot);
+        Self::new(Task::Hold { at, toward }, Gait::Walk)
+    }
+
+    /// Walk from stop to stop, round and round, with a pause at each. It skips a stop that it cannot
+    /// reach, and fails if it can reach none.
+    pub fn patrol(route: impl IntoIterator<Item = Vec3>) -> Self {
+        let route = route.into_iter().collect();
+        Self::new(Task::Patrol { route }, Gait::Walk)
+    }
+
+    /// Go to a position and look around. When it is done, the contacts there are cleared.
+    pub fn investigate(at: Vec3) -> Self {
+        Self::new(Task::Investigate { at }, Gait::Walk)
+    }
+
+    /// Keep near a friend: `offset.x` metres to its side, and `offset.y` ahead of it.
+    pub fn follow(leader: StableId, offset: Vec2) -> Self {
+        Self::new(Task::Follow { leader, offset }, Gait::Walk)
+    }
+
+    /// Sets the gait.
+    pub fn at(self, gait: Gait) -> Self {
+        Self { gait, ..self }
+    }
+
+    /// Sets positions to pass through first.
+    pub fn via(self, positions: impl IntoIterator<Item = Vec3>) -> Self {
+        let via = positions.into_iter().collect();
+        Self { via, ..self }
+    }
+
+    /// Makes it expire after this many seconds.
+    pub fn lasting(self, seconds: f32) -> Self {
+        let lasts = Some(seconds);
+        Self { lasts, ..self }
+    }
+
+    /// Says why it is given.
+    pub fn because(self, reason: Reason) -> Self {
+        Self { reason, ..self }
+    }
+
+    /// Which of the eight it is.
+    pub fn kind(&self) -> OrderKind {
+        match self.task {
+            Task::Move { .. } => OrderKind::Move,
+            Task::Attack { .. } => OrderKind::Attack,
+            Task::Flee { .. } => OrderKind::Flee,
+            Task::Interact { .. } => OrderKind::Interact,
+            Task::Hold { .. } => OrderKind::Hold,
+            Task::Patrol { .. } => OrderKind::Patrol,
+            Task::Investigate { .. } => OrderKind::Investigate,
+            Task::Follow { .. } => OrderKind::Follow,
+        }
+    }
+
+    /// The position that it sends the NPC to, if it names one. For a patrol it is the first stop.
+    pub fn destination(&self) -> Option<Vec3> {
+        match &self.task {
+            Task::Move { to: at } | Task::Investigate { at } => Some(*at),
+            Task::Attack { from: at, .. } | Task::Hold { at, .. } => *at,
+            Task::Patrol { route } => route.first().copied(),
+            Task::Flee { .. } | Task::Interact { .. } | Task::Follow { .. } => None,
+        }
+    }
+
+    fn new(task: Task, gait: Gait) -> Self {
+        Self {
+            task,
+            gait,
+            via: Vec::new(),
+            lasts: None,
+            reason: Reason::Unstated,
+        }
+    }
+
+    /// What makes it impossible to carry out, whoever gets it.
+    pub(crate) fn fault(&self, axes: &Axes) -> Option<&'static str> {
+        let (others, length): (&[Vec3], f32) = match &self.task {
+            Task::Patrol { route } if route.is_empty() => return Some("its route is empty"),
+            Task::Patrol { route } => (route, 0.0),
+            Task::Flee { from, distance } => (std::slice::from_ref(from), *distance),
+            Task::Hold { toward, .. } => (toward.as_slice(), 0.0),
+            Task::Follow { offset, .. } => (&[], offset.length()),
+            _ => (&[], 0.0),
+        };
+        let mut positions = others
+            .iter()
+            .chain(&self.via)
+            .copied()
+            .chain(self.destination());
+        if !positions.all(|at| axes.point(at).is_usable()) {
+            return Some("a position is not a number, or is over 100 km out");
+        }
+        if !(0.0..f32::INFINITY).contains(&length) {
+            return Some("its distance is negative or not a number");
+        }
+        let endless = self
+            .lasts
+            .is_some_and(|seconds| seconds.is_nan() || seconds < 0.0);
+        endless.then_some("its duration is negative or not a number")
+    }
+}

@@ -1,0 +1,83 @@
+//! Who gave an order, its id, and how it ended.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::sim::StableId;
+use crate::space::NoPath;
+
+/// Names one order or objective within a run. Its outcome repeats it.
+#[derive(
+    Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
+)]
+pub struct OrderId {
+    /// The one that it was given to, or `None` for the game's, which are counted apart.
+    pub(super) owner: Option<StableId>,
+    pub(super) serial: u64,
+}
+
+/// Who gave an order or an objective.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Issuer {
+    /// The NPC's own `Fallback`, such as instinct.
+    Fallback,
+    /// Its Commander.
+    Commander,
+    /// The base's Director.
+    Director,
+    /// The game, which outranks the others.
+    Game,
+}
+
+/// How an order or an objective ended.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It was carried out.
+    Done,
+    /// It could not be.
+    Failed(Failure),
+    /// Another took its place, or it was withdrawn.
+    Replaced,
+    /// Its time ran out.
+    Expired,
+}
+
+/// Why an order or an objective failed.
+#[derive(thiserror::Error, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Failure {
+    /// There is no way there.
+    #[error("{0}")]
+    NoPath(NoPath),
+    /// It kept trying and got no nearer.
+    #[error("it is stuck")]
+    Stuck,
+    /// It has no idea where the enemy is.
+    #[error("it lost its target")]
+    LostTarget,
+    /// The place or the leader does not exist, or the leader is down or hostile.
+    #[error("the place or the leader is not there")]
+    Missing,
+    /// There is nowhere further from the danger.
+    #[error("it is cornered")]
+    Cornered,
+    /// It has no attack, or cannot move.
+    #[error("it is not able to")]
+    Unable,
+    /// It is down or absent.
+    #[error("it is out of action")]
+    OutOfAction,
+    /// It was despawned, lost its `Brain` or `Commander`, or never had one.
+    #[error("there is nobody to carry it out")]
+    Gone,
+    /// The game failed the interaction.
+    #[error("the game refused it")]
+    Refused,
+    /// The order makes no sense, such as a position that is not a number. The log says why.
+    #[error("it makes no sense")]
+    Invalid,
+}

@@ -1,0 +1,157 @@
+//! Orders and objectives that the game gives.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Duty, Failure, Issuer, Ledger, Mission, Objective, Order, OrderId, Outcome,
+    ledger::Holder,
+    slot::{Held, Slot},
+};
+use crate::sim::{Axes, Clock, StableId};
+
+#[derive(Reflect, Clone, Debug)]
+enum Request {
+    Order(OrderId, Order),
+    Objective(OrderId, Objective),
+    Release,
+    Finish(Outcome),
+}
+
+/// Lets the game command NPCs and squads, for a cutscene or a script.
+///
+/// What it asks for takes effect on the next tick, in the order asked.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::prelude::*;
+/// fn walk_to_the_gate(mut orders: ResMut<Orders>, guard: Single<Entity, With<Brain>>) {
+///     let id = orders.issue(*guard, Order::move_to(Vec3::new(0.0, 0.0, 20.0)));
+///     // Wait for the `OrderEnded` message with this id.
+/// }
+/// ```
+#[derive(Resource, Reflect, Serialize, Deserialize, Debug, Default)]
+#[reflect(Resource)]
+pub struct Orders {
+    issued: u64,
+    /// Inputs to the next tick, and not yet state.
+    #[serde(skip)]
+    requests: Vec<(Entity, Request)>,
+}
+
+impl Orders {
+    /// Gives an NPC an order, which no policy overrules.
+    pub fn issue(&mut self, npc: Entity, order: Order) -> OrderId {
+        let id = self.next_id();
+        self.requests.push((npc, Request::Order(id, order)));
+        id
+    }
+
+    /// Gives a Commander an objective, which its Director does not overrule.
+    pub fn assign(&mut self, commander: Entity, objective: Objective) -> OrderId {
+        let id = self.next_id();
+        self.requests
+            .push((commander, Request::Objective(id, objective)));
+        id
+    }
+
+    /// Hands an NPC or a Commander back to its policy. What the game gave it ends as replaced.
+    pub fn release(&mut self, who: Entity) {
+        self.requests.push((who, Request::Release));
+    }
+
+    /// Ends an NPC's Interact order as done.
+    pub fn complete_interaction(&mut self, npc: Entity) {
+        self.requests.push((npc, Request::Finish(Outcome::Done)));
+    }
+
+    /// Ends an NPC's Interact order as refused.
+    pub fn fail_interaction(&mut self, npc: Entity) {
+        let refused = Outcome::Failed(Failure::Refused);
+        self.requests.push((npc, Request::Finish(refused)));
+    }
+
+    fn next_id(&mut self) -> OrderId {
+        self.issued += 1;
+        OrderId {
+            owner: None,
+            serial: self.issued,
+        }
+    }
+}
+
+fn give<T: Clone + PartialEq + Send + Sync>(
+    who: (StableId, Entity),
+    slot: Option<&mut Slot<T>>,
+    held: Held<T>,
+    fault: Option<&str>,
+    ledger: &mut Ledger<T>,
+) {
+    let failure = match (slot, fault) {
+        (Some(slot), None) => return slot.begin(who, held, ledger),
+        (None, _) => Failure::Gone,
+        (_, Some(fault)) => {
+            error!("what {} was told to do is refused: {fault}", who.1);
+            Failure::Invalid
+        }
+    };
+    let (id, entity) = who;
+    let entry = (Holder { id, entity }, held.id, Outcome::Failed(failure));
+    ledger.ended.push(entry);
+}
+
+pub(super) fn apply(
+    mut script: ResMut<Orders>,
+    mut holders: Query<(&StableId, Option<&mut Duty>, Option<&mut Mission>)>,
+    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    (clock, axes): (Res<Clock>, Res<Axes>),
+) {
+    fn held<T>(id: OrderId, what: T, clock: &Clock) -> Held<T> {
+        Held {
+            id,
+            what,
+            issuer: Issuer::Game,
+            since: clock.tick(),
+        }
+    }
+    for (entity, request) in script.requests.drain(..) {
+        let (id, duty, mission) = match holders.get_mut(entity) {
+            Ok((&id, duty, mission)) => (id, duty, mission),
+            Err(_) => default(),
+        };
+        let who = (id, entity);
+        let duty = duty.map(|duty| &mut duty.into_inner().slot);
+        let mission = mission.map(|mission| &mut mission.into_inner().slot);
+        match request {
+            Request::Order(id, order) => {
+                let fault = order.fault(&axes);
+                give(who, duty, held(id, order, &clock), fault, &mut orders);
+            }
+            Request::Objective(id, objective) => {
+                let fault = objective.fault(&axes);
+                give(
+                    who,
+                    mission,
+                    held(id, objective, &clock),
+                    fault,
+                    &mut objectives,
+                );
+            }
+            Request::Release => {
+                if let Some(slot) = duty.filter(|slot| slot.issuer() == Some(Issuer::Game)) {
+                    slot.end(who, Outcome::Replaced, &mut orders);
+                }
+                if let Some(slot) = mission.filter(|slot| slot.issuer() == Some(Issuer::Game)) {
+                    slot.end(who, Outcome::Replaced, &mut objectives);
+                }
+            }
+            Request::Finish(outcome) => {
+                let interacts = |held: &Held<Order>| held.what.kind() == super::OrderKind::Interact;
+                if let Some(slot) = duty.filter(|slot| slot.current.as_ref().is_some_and(interacts))
+                {
+                    slot.end(who, outcome, &mut orders);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The one order that an NPC has, and the one objective that a Commander has.
+
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
+use crate::sim::{Clock, StableId, Tick};
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(crate) struct Held<T> {
+    pub id: OrderId,
+    pub what: T,
+    pub issuer: Issuer,
+    pub since: Tick,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(crate) struct Slot<T> {
+    pub current: Option<Held<T>>,
+    /// The last one to end, until another is given.
+    pub last: Option<(T, Outcome)>,
+    issued: u64,
+}
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self {
+            current: None,
+            last: None,
+            issued: 0,
+        }
+    }
+}
+
+impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
+    pub fn issuer(&self) -> Option<Issuer> {
+        self.current.as_ref().map(|held| held.issuer)
+    }
+
+    /// Gives a policy's order, unless the game's is in force or the same one is under way.
+    pub fn offer(
+        &mut self,
+        (id, entity): (StableId, Entity),
+        what: T,
+        issuer: Issuer,
+        clock: &Clock,
+        ledger: &mut Ledger<T>,
+    ) {
+        let stands = |held: &Held<T>| {
+            held.issuer == Issuer::Game || (held.issuer == issuer && held.what == what)
+        };
+        if !self.current.as_ref().is_some_and(stands) {
+            self.issued += 1;
+            let held = Held {
+                id: OrderId {
+                    owner: Some(id),
+                    serial: self.issued,
+                },
+                what,
+                issuer,
+                since: clock.tick(),
+            };
+            self.begin((id, entity), held, ledger);
+        }
+    }
+
+    pub(super) fn begin(&mut self, who: (StableId, Entity), held: Held<T>, ledger: &mut Ledger<T>) {
+        self.end(who, Outcome::Replaced, ledger);
+        let (id, entity) = who;
+        let entry = (
+            Holder { id, entity },
+            held.id,
+            held.what.clone(),
+            held.issuer,
+        );
+        ledger.issued.push(entry);
+        (self.current, self.last) = (Some(held), None);
+    }
+
+    pub fn end(&mut self, (id, entity): (StableId, Entity), how: Outcome, ledger: &mut Ledger<T>) {
+        if let Some(held) = self.current.take() {
+            ledger.ended.push((Holder { id, entity }, held.id, how));
+            self.last = Some((held.what, how));
+        }
+    }
+}
+
+/// The order that an NPC is carrying out. The crate writes it.
+#[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
+#[component(on_discard = abandon_order, clone_behavior = Ignore)]
+#[reflect(Component)]
+#[require(StableId)]
+pub struct Duty {
+    pub(crate) slot: Slot<Order>,
+    /// When its Commander last gave or stood by an order.
+    pub(crate) heard: Option<Tick>,
+}
+
+impl Duty {
+    /// The order, if it has one.
+    pub fn order(&self) -> Option<&Order> {
+        self.slot.current.as_ref().map(|held| &held.what)
+    }
+
+    /// The order's id.
+    pub fn id(&self) -> Option<OrderId> {
+        self.slot.current.as_ref().map(|held| held.id)
+    }
+
+    /// Who gave the order.
+    pub fn issuer(&self) -> Option<Issuer> {
+        self.slot.issuer()
+    }
+}
+
+/// The objective that a Commander is working on. The crate writes it.
+#[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
+#[component(on_discard = abandon_objective, clone_behavior = Ignore)]
+#[reflect(Component)]
+#[require(StableId)]
+pub struct Mission {
+    pub(crate) slot: Slot<Objective>,
+    /// A member has reported the end of its order since the Commander last decided.
+    pub(crate) member_is_free: bool,
+}
+
+impl Mission {
+    /// The objective, if it has one.
+    pub fn objective(&self) -> Option<&Objective> {
+        self.slot.current.as_ref().map(|held| &held.what)
+    }
+
+    /// The objective's id.
+    pub fn id(&self) -> Option<OrderId> {
+        self.slot.current.as_ref().map(|held| held.id)
+    }
+
+    /// Who gave the objective.
+    pub fn issuer(&self) -> Option<Issuer> {
+        self.slot.issuer()
+    }
+}
+
+fn abandon_order(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let id = world.get::<Duty>(entity).and_then(Duty::id);
+    abandon::<Order>(world, entity, id);
+}
+
+fn abandon_objective(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let id = world.get::<Mission>(entity).and_then(Mission::id);
+    abandon::<Objective>(world, entity, id);
+}
+
+fn abandon<T: Send + Sync + 'static>(
+    mut world: DeferredWorld,
+    entity: Entity,
+    what: Option<OrderId>,
+) {
+    let id = world.get::<StableId>(entity).copied().unwrap_or_default();
+    if let Some(what) = what
+        && let Some(mut ledger) = world.get_resource_mut::<Ledger<T>>()
+    {
+        let gone = Outcome::Failed(Failure::Gone);
+        ledger.ended.push((Holder { id, entity }, what, gone));
+    }
+}
+
+pub(super) fn expire(
+    mut duties: Query<(&StableId, Entity, &mut Duty)>,
+    mut missions: Query<(&StableId, Entity, &mut Mission)>,
+    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    clock: Res<Clock>,
+) {
+    let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
+    for (&id, entity, mut duty) in &mut duties {
+        if duty
+            .slot
+            .current
+            .as_ref()
+            .is_some_and(|it| is_over(it.since, it.what.lasts))
+        {
+            duty.slot.end((id, entity), Outcome::Expired, &mut orders);
+        }
+    }
+    for (&id, entity, mut mission) in &mut missions {
+        if mission
+            .slot
+            .current
+            .as_ref()
+            .is_some_and(|it| is_over(it.since, it.what.lasts))
+        {
+            mission
+                .slot
+                .end((id, entity), Outcome::Expired, &mut objectives);
+        }
+    }
+}
+
+/// Drops what the old run had yet to announce, because its ids will be used again.
+pub(super) fn cancel_all(world: &mut World) {
+    world.insert_resource(Ledger::<Order>::default());
+    world.insert_resource(Ledger::<Objective>::default());
+}

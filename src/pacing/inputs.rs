@@ -1,0 +1,59 @@
+//! The snapshot of the run that pacing steps from.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{Alliances, Census, Faction, Projectile, Role, Vitals};
+
+/// Kills in a row. The game counts them, and decides what ends a streak.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Resource)]
+pub struct KillStreak(pub u32);
+
+/// What pacing read on its last step. The crate writes it.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Resource)]
+#[non_exhaustive]
+pub struct PacingInputs {
+    /// The health of the protagonist who is worst off. With none it is full.
+    pub vitals: Vitals,
+    /// Standing NPCs that are hostile to a protagonist.
+    pub enemies: u32,
+    /// Projectiles that are hostile to a protagonist.
+    pub projectiles: u32,
+    /// The [`KillStreak`].
+    pub streak: u32,
+    /// Metres from a protagonist to the nearest of those enemies.
+    pub nearest_enemy: Option<f32>,
+}
+
+pub(super) fn gather(
+    (census, alliances, streak): (Res<Census>, Res<Alliances>, Res<KillStreak>),
+    vitals: Query<&Vitals>,
+    projectiles: Query<&Projectile>,
+    mut inputs: ResMut<PacingInputs>,
+) {
+    let players = census.protagonists();
+    let hostile = |faction| {
+        let mut sides = players.iter().map(|player| player.faction);
+        let default = players.is_empty() && alliances.are_hostile(faction, Faction::PLAYERS);
+        default || sides.any(|side| alliances.are_hostile(faction, side))
+    };
+    let enemies = census.all().iter().filter(|actor| {
+        actor.role == Role::Npc && actor.condition.is_standing() && hostile(actor.faction)
+    });
+    let gaps = enemies
+        .clone()
+        .flat_map(|enemy| players.iter().map(|player| player.at.distance(enemy.at)));
+    let weakest = players
+        .iter()
+        .filter_map(|player| vitals.get(player.entity).ok())
+        .min_by(|a, b| a.share().total_cmp(&b.share()));
+    *inputs = PacingInputs {
+        vitals: weakest.copied().unwrap_or_default(),
+        enemies: enemies.count() as u32,
+        projectiles: projectiles.iter().filter(|p| hostile(p.faction)).count() as u32,
+        streak: streak.0,
+        nearest_enemy: gaps.reduce(f32::min),
+    };
+}

@@ -1,0 +1,65 @@
+//! The designer's hand on every NPC, and its product with the personality.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{PacingTuning, Personality};
+use crate::sim::{Live, check, settings};
+
+settings! {
+    /// The designer's controls over all NPCs. The crate never writes them, and all start neutral.
+    #[derive(Resource)]
+    #[reflect(Resource)]
+    pub struct Knobs {
+        /// Wounded NPCs break off and come back later, instead of pressing on.
+        force_retreat: bool = false;
+        /// No NPC starts an attack.
+        suppress_firing: bool = false;
+        /// Multiplies how often NPCs attack.
+        fire_rate: f32 = 1.0, [0, 10];
+        /// Multiplies how far NPCs see.
+        aggro_range: f32 = 1.0, [0, 10];
+        /// Multiplies the health that enemies are spawned with.
+        enemy_health: f32 = 1.0, [0.05, 100];
+        /// Multiplies how many enemies a wave has.
+        enemy_count: f32 = 1.0, [0, 100];
+    }
+}
+
+/// What NPCs obey: the [`Knobs`] combined with the [`Personality`]. It can only be read.
+#[derive(
+    Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Deref,
+)]
+#[reflect(Resource)]
+pub struct EffectiveKnobs {
+    #[deref]
+    combined: Knobs,
+    last_good: Knobs,
+}
+
+pub(super) fn combine(
+    (knobs, personality): (Res<Knobs>, Res<Personality>),
+    tuning: Res<Live<PacingTuning>>,
+    mut effective: ResMut<EffectiveKnobs>,
+) {
+    let mut good = effective.last_good;
+    if *knobs != good {
+        match check(&*knobs) {
+            Ok(()) => good = *knobs,
+            Err(fault) if knobs.is_changed() => {
+                error!("Knobs: {fault}; the last good values stay in force");
+            }
+            Err(_) => {}
+        }
+    }
+    let temper = personality.temper(&tuning.personality);
+    effective.set_if_neq(EffectiveKnobs {
+        combined: Knobs {
+            force_retreat: good.force_retreat || temper.force_retreat,
+            fire_rate: good.fire_rate * temper.fire_rate,
+            aggro_range: good.aggro_range * temper.aggro_range,
+            ..good
+        },
+        last_good: good,
+    });
+}

@@ -1,0 +1,78 @@
+//! The one way from the truth into an NPC: sight, hearing, touch and wounds.
+
+mod awareness;
+mod hearing;
+mod percept;
+mod senses;
+mod sight;
+mod surroundings;
+mod wounds;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use awareness::{Awareness, AwarenessTuning, Meter};
+pub use hearing::HearingTuning;
+pub use percept::{Source, Subject};
+pub use senses::Senses;
+
+pub(crate) use percept::{Percept, Percepts};
+
+use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+
+settings! {
+    /// The numbers that all NPCs' senses share.
+    pub struct PerceptionTuning {
+        /// Seconds between one NPC's looks. Noises and wounds are noticed on any tick.
+        interval: f32 = 0.1, [0, 2];
+        /// The share of its sight range that an NPC keeps at night.
+        night_sight: f32 = 0.7, [0, 1];
+        /// The most enemies, besides protagonists, that an NPC keeps an eye on.
+        watched: u32 = 3, [1, 32];
+        /// The gap between two bodies that counts as a bump, in metres.
+        touch_margin: f32 = 0.05, [0, 2];
+        /// How far off an NPC supposes an unseen attacker to be, in metres.
+        attacker_guess: f32 = 8.0, [0, 100];
+        /// How awareness fills and drains.
+        awareness: AwarenessTuning = default();
+        /// How sound carries.
+        hearing: HearingTuning = default();
+    }
+}
+
+/// Whether it is day or night. The game writes it.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Resource)]
+#[non_exhaustive]
+pub enum Daylight {
+    /// NPCs see as far as their senses say.
+    #[default]
+    Day,
+    /// Sight is cut to [`PerceptionTuning::night_sight`].
+    Night,
+}
+
+impl Daylight {
+    /// The share of its sight range that an NPC has.
+    pub fn sight(self, tuning: &PerceptionTuning) -> f32 {
+        match self {
+            Self::Day => 1.0,
+            Self::Night => tuning.night_sight,
+        }
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Live<PerceptionTuning>>()
+        .init_resource::<Daylight>()
+        .init_resource::<Percepts>()
+        .init_resource::<sight::Looks>()
+        .register_type::<(Senses, Daylight)>()
+        .run_component::<Awareness>()
+        .run_component::<sight::KnownBodies>()
+        .add_step(Step::Look, (clamp_changed::<Senses>, sight::look))
+        .add_step(
+            Step::Notice,
+            (wounds::feel, hearing::listen, awareness::notice),
+        );
+}

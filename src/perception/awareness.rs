@@ -1,0 +1,215 @@
+//! The meter between an observer and a target, and what a look turns into percepts.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
+    hearing::Acoustics,
+    sight::{InView, KnownBodies, Looks},
+};
+use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
+use crate::sim::{Clock, Live, StableId, settings};
+use crate::space::{Layout, SightLines, Tags};
+
+settings! {
+    /// How an [`Awareness`] meter fills and drains. Each gain multiplies the rate of filling.
+    pub struct AwarenessTuning {
+        /// The gain for a target right in front of the observer.
+        near_gain: f32 = 3.0, [0, 100];
+        /// The gain for a target at the end of its range.
+        far_gain: f32 = 0.3, [0, 100];
+        /// The gain at the edge of the cone. Straight ahead it is 1.
+        edge_gain: f32 = 0.4, [0, 1];
+        /// What each metre per second of the target's speed adds to a gain of 1.
+        speed_gain: f32 = 0.25, [0, 10];
+        /// The gain for a suspicious observer.
+        suspicious_gain: f32 = 1.4, [0, 100];
+        /// The gain for one that is alert or in combat.
+        alert_gain: f32 = 2.5, [0, 100];
+        /// The level at which the observer has glimpsed something worth a look.
+        glimpse_at: f32 = 0.4, [0, 1];
+        /// How much drains per second while the target is hidden.
+        drain: f32 = 0.25, [0.01, 100];
+        /// The level down to which a noticed target is known again at a glance.
+        recognise_above: f32 = 0.5, [0, 1];
+    }
+}
+
+/// How aware an NPC is of one target.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub struct Meter {
+    target: StableId,
+    level: f32,
+    in_sight: bool,
+    noticed: bool,
+}
+
+impl Meter {
+    /// Who it is about.
+    pub fn target(&self) -> StableId {
+        self.target
+    }
+
+    /// From 0 to 1. At 1 the target is noticed.
+    pub fn level(&self) -> f32 {
+        self.level
+    }
+
+    /// Whether the target was in sight on the last look, noticed or not.
+    pub fn is_in_sight(&self) -> bool {
+        self.in_sight
+    }
+
+    /// Whether the target has been noticed and is in sight.
+    pub fn is_watched(&self) -> bool {
+        self.noticed && self.in_sight
+    }
+}
+
+/// An NPC's meters, for a HUD. The crate writes it, only on change.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Awareness(Vec<Meter>);
+
+impl Awareness {
+    /// The meter for a target, unless it is empty.
+    pub fn of(&self, target: StableId) -> Option<&Meter> {
+        self.0.iter().find(|meter| meter.target == target)
+    }
+
+    /// The level of the fullest meter.
+    pub fn highest(&self) -> f32 {
+        self.0.iter().map(Meter::level).fold(0.0, f32::max)
+    }
+
+    /// Every meter that is not empty.
+    pub fn iter(&self) -> impl Iterator<Item = &Meter> {
+        self.0.iter()
+    }
+}
+
+impl AwarenessTuning {
+    fn gain(&self, view: InView, target: &Entry, alert: AlertLevel) -> f32 {
+        let wariness = match alert {
+            AlertLevel::Calm => 1.0,
+            AlertLevel::Suspicious => self.suspicious_gain,
+            AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
+        };
+        self.near_gain.lerp(self.far_gain, view.depth.sqrt())
+            * 1.0_f32.lerp(self.edge_gain, view.offset * view.offset)
+            * (1.0 + self.speed_gain * target.velocity.length())
+            * target.exposure.visibility
+            * wariness
+    }
+}
+
+fn touches(me: &Entry, other: &Entry, margin: f32, layout: &Layout) -> bool {
+    me.at.distance(other.at) <= me.radius + other.radius + margin
+        && !layout.walls.blocks_walk(me.at.ground, other.at.ground)
+}
+
+type Observer<'a> = (
+    (&'a Senses, &'a Modifiers, &'a AlertLevel),
+    (&'a mut Awareness, &'a mut KnownBodies),
+);
+
+pub(super) fn notice(
+    mut observers: Query<Observer>,
+    (tags, acoustics): (Query<&Tags>, Acoustics),
+    (looks, lines): (Res<Looks>, Res<SightLines>),
+    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (clock, tuning): (Res<Clock>, Res<Live<PerceptionTuning>>),
+    mut percepts: ResMut<Percepts>,
+    mut meters: Local<Vec<Meter>>,
+) {
+    let seconds = clock.every(tuning.interval).seconds;
+    let rules = &tuning.awareness;
+    for (me, glances) in &looks.observers {
+        let Ok(((senses, modifiers, &alert), (mut awareness, mut known))) =
+            observers.get_mut(me.entity)
+        else {
+            continue;
+        };
+        let is_body = |id: &StableId| census.get(*id).is_some_and(|a| a.condition.is_body());
+        if !known.0.iter().all(is_body) {
+            known.0.retain(is_body);
+        }
+        meters.clear();
+        meters.extend(awareness.iter().map(|&meter| Meter {
+            in_sight: false,
+            ..meter
+        }));
+        for glance in &looks.glances[glances.clone()] {
+            let target = &glance.target;
+            let tags = || tags.get(target.entity).cloned().unwrap_or_default();
+            let certain = |source| Percept::certain(me.entity, target, source, tags());
+            let view = glance.view.map(|view| (view, lines.0[view.line].clarity));
+            let view = view.filter(|(_, clarity)| *clarity > 0.0);
+            if target.condition.is_body() {
+                if view.is_some() {
+                    let is_friend = !alliances.are_hostile(me.faction, target.faction);
+                    meters.retain(|meter| meter.target != target.id);
+                    known.0.extend(is_friend.then_some(target.id));
+                    percepts.push(Percept {
+                        subject: Subject::Body(target.id),
+                        velocity: Vec2::ZERO,
+                        alarm: if is_friend {
+                            AlertLevel::Alert
+                        } else {
+                            AlertLevel::Calm
+                        },
+                        ..certain(Source::Sight)
+                    });
+                }
+                continue;
+            }
+            let touched = touches(me, target, tuning.touch_margin, &layout);
+            if view.is_none() && !touched {
+                let ears = senses.hearing * modifiers.hearing;
+                percepts.extend(acoustics.footsteps(me, ears, target, tags));
+                continue;
+            }
+            let index = meters.iter().position(|meter| meter.target == target.id);
+            let index = index.unwrap_or_else(|| {
+                meters.push(Meter {
+                    target: target.id,
+                    level: 0.0,
+                    in_sight: false,
+                    noticed: false,
+                });
+                meters.len() - 1
+            });
+            let meter = &mut meters[index];
+            meter.in_sight = true;
+            meter.level = match view {
+                Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {
+                    let rate = rules.gain(view, target, alert) * clarity / senses.notice_time;
+                    (meter.level + rate * seconds).min(1.0)
+                }
+                _ => 1.0,
+            };
+            meter.noticed = meter.level >= 1.0;
+            if meter.noticed {
+                percepts.push(certain(view.map_or(Source::Touch, |_| Source::Sight)));
+            } else if meter.level >= rules.glimpse_at {
+                percepts.push(Percept {
+                    confidence: meter.level,
+                    alarm: AlertLevel::Suspicious,
+                    ..certain(Source::Sight)
+                });
+            } else {
+                let ears = senses.hearing * modifiers.hearing;
+                percepts.extend(acoustics.footsteps(me, ears, target, tags));
+            }
+        }
+        for meter in meters.iter_mut().filter(|meter| !meter.in_sight) {
+            meter.level -= rules.drain * seconds;
+            meter.noticed &= meter.level > rules.recognise_above;
+        }
+        meters.retain(|meter| meter.level > 0.0);
+        if awareness.0 != *meters {
+            awareness.0.clone_from(&meters);
+        }
+    }
+}

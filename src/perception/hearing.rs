@@ -1,0 +1,167 @@
+//! Noises and footsteps, which go around walls and weaken on the way.
+
+use std::collections::BTreeMap;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
+use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
+use crate::space::{Layout, Tags};
+
+/// Sound passes any gap that an actor of the default size could, and shares that navmesh.
+const CLEARANCE: f32 = 0.3;
+
+/// How far above the ground sound travels, in metres.
+const EAR_HEIGHT: f32 = 1.5;
+
+settings! {
+    /// How sound carries.
+    pub struct HearingTuning {
+        /// The speed up to which an actor moves silently, in metres per second.
+        quiet_speed: f32 = 1.5, [0, 100];
+        /// How many metres further footsteps carry for each metre per second above that.
+        footstep_range: f32 = 2.5, [0, 100];
+        /// The furthest that footsteps carry, in metres.
+        footstep_limit: f32 = 15.0, [0, 1000];
+        /// How many metres of range a sound loses at each corner that it goes around.
+        corner_loss: f32 = 1.0, [0, 100];
+        /// The share of its range that a sound has straight through walls.
+        through_walls: f32 = 0.2, [0, 1];
+        /// How far out a listener may be, as a share of the distance that the sound came.
+        blur: f32 = 0.15, [0, 1];
+        /// How sure a listener is, from 0 to 1.
+        confidence: f32 = 0.6, [0.01, 1];
+    }
+}
+
+#[derive(SystemParam)]
+pub(super) struct Acoustics<'w> {
+    layout: Res<'w, Layout>,
+    tuning: Res<'w, Live<PerceptionTuning>>,
+    seed: Res<'w, RunSeed>,
+    clock: Res<'w, Clock>,
+}
+
+impl Acoustics<'_> {
+    pub fn footsteps(
+        &self,
+        listener: &Entry,
+        ears: f32,
+        walker: &Entry,
+        tags: impl Fn() -> Tags,
+    ) -> Option<Percept> {
+        let tuning = &self.tuning.hearing;
+        let range = (walker.velocity.length() - tuning.quiet_speed) * tuning.footstep_range;
+        let range = (range * walker.exposure.loudness).min(tuning.footstep_limit);
+        Some(Percept {
+            subject: Subject::Actor(walker.id),
+            ..self.hear(listener, walker.at, range * ears, tags)?
+        })
+    }
+
+    fn hear(
+        &self,
+        listener: &Entry,
+        source: Point,
+        range: f32,
+        tags: impl Fn() -> Tags,
+    ) -> Option<Percept> {
+        let tuning = &self.tuning.hearing;
+        let radius = self.travelled(source, listener.at, range)? * tuning.blur;
+        let mut random = self.seed.stream(listener.id, "hearing", self.clock.tick());
+        let error = random.direction() * radius * random.unit();
+        let guess = self.layout.walls.slide(source.ground, error, CLEARANCE);
+        Some(Percept {
+            observer: listener.entity,
+            subject: Subject::Unknown,
+            source: Source::Sound,
+            at: Point::new(guess, source.height),
+            velocity: Vec2::ZERO,
+            confidence: tuning.confidence,
+            radius,
+            alarm: AlertLevel::Suspicious,
+            tags: tags(),
+        })
+    }
+
+    /// How many metres of its range a sound uses up to get somewhere, if it gets there.
+    fn travelled(&self, from: Point, to: Point, range: f32) -> Option<f32> {
+        let (layout, tuning) = (&*self.layout, &self.tuning.hearing);
+        let straight = from.distance(to);
+        if straight >= range {
+            return None;
+        }
+        if layout
+            .walls
+            .can_see(from.raised(EAR_HEIGHT), to.raised(EAR_HEIGHT))
+        {
+            return Some(straight);
+        }
+        let muffled = straight / tuning.through_walls.max(1e-6);
+        let [start, end] = [from, to].map(|at| layout.axes.position(at));
+        let path = layout.path_up_to(start, end, CLEARANCE, range.min(muffled));
+        let around = path.map_or(f32::INFINITY, |path| {
+            let corners = path.steps().len().saturating_sub(1);
+            path.length(start, &layout.axes) + corners as f32 * tuning.corner_loss
+        });
+        Some(around.min(muffled)).filter(|&metres| metres < range)
+    }
+}
+
+pub(super) fn listen(
+    mut noises: MessageReader<Noise>,
+    listeners: Query<(&StableId, &Faction, &Senses, &Modifiers)>,
+    makers: Query<(&StableId, &Faction)>,
+    (census, alliances): (Res<Census>, Res<Alliances>),
+    acoustics: Acoustics,
+    mut percepts: ResMut<Percepts>,
+) {
+    let mut sounds = Vec::new();
+    for noise in noises.read() {
+        let at = acoustics.layout.axes.point(noise.position);
+        if at.is_usable() && noise.range >= 0.0 {
+            sounds.push((
+                at,
+                noise,
+                noise.maker.and_then(|maker| makers.get(maker).ok()),
+            ));
+        } else {
+            warn_once!(
+                "a noise at {} with range {} is ignored",
+                noise.position,
+                noise.range
+            );
+        }
+    }
+    if sounds.is_empty() {
+        return;
+    }
+    let mut by_faction = BTreeMap::new();
+    for (&id, &faction, senses, modifiers) in &listeners {
+        let heeded: &Vec<_> = by_faction.entry(faction).or_insert_with(|| {
+            let hostile = |(_, &side): (_, &Faction)| alliances.are_hostile(faction, side);
+            sounds
+                .iter()
+                .filter(|sound| sound.2.is_none_or(hostile))
+                .collect()
+        });
+        let me = (!heeded.is_empty()).then(|| census.get(id)).flatten();
+        let Some(me) = me.filter(|me| me.condition.can_act()) else {
+            continue;
+        };
+        for (at, noise, maker) in heeded {
+            let range = noise.range * senses.hearing * modifiers.hearing;
+            let heard = acoustics.hear(me, *at, range, || noise.tags.clone());
+            percepts.extend(heard.map(|heard| Percept {
+                subject: maker.map_or(Subject::Unknown, |(&id, _)| Subject::Actor(id)),
+                alarm: match noise.kind {
+                    NoiseKind::Disturbance => AlertLevel::Suspicious,
+                    NoiseKind::Gunfire => AlertLevel::Alert,
+                },
+                ..heard
+            }));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! One thing that one NPC sensed on this tick.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{AlertLevel, Entry};
+use crate::sim::{Point, StableId};
+use crate::space::Tags;
+
+/// What a contact is about.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Subject {
+    /// A hostile actor.
+    Actor(StableId),
+    /// An actor that is down.
+    Body(StableId),
+    /// Something, such as a noise that nobody was seen to make.
+    Unknown,
+}
+
+/// How a contact came to be known.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Source {
+    /// It was seen.
+    Sight,
+    /// It was heard.
+    Sound,
+    /// It did damage, which gave away its bearing.
+    Damage,
+    /// It was bumped into.
+    Touch,
+    /// The squad passed it on.
+    Report,
+    /// The game or a spawn plan gave it.
+    Hint,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Percept {
+    pub observer: Entity,
+    pub subject: Subject,
+    pub source: Source,
+    pub at: Point,
+    pub velocity: Vec2,
+    pub confidence: f32,
+    /// How far from `at` the subject may be.
+    pub radius: f32,
+    pub alarm: AlertLevel,
+    pub tags: Tags,
+}
+
+impl Percept {
+    /// An enemy, beyond doubt and exactly where it is.
+    pub(super) fn certain(observer: Entity, target: &Entry, source: Source, tags: Tags) -> Self {
+        Self {
+            observer,
+            subject: Subject::Actor(target.id),
+            source,
+            at: target.at,
+            velocity: target.velocity,
+            confidence: 1.0,
+            radius: 0.0,
+            alarm: AlertLevel::Combat,
+            tags,
+        }
+    }
+}
+
+/// Knowledge empties this on every tick. One observer's percepts are in the same order in every
+/// run, but the observers are not.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub(crate) struct Percepts(Vec<Percept>);

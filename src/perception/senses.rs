@@ -1,0 +1,46 @@
+//! What one NPC can see and hear.
+
+use bevy::prelude::*;
+
+use super::{Awareness, sight::KnownBodies};
+use crate::sim::settings;
+
+settings! {
+    /// An NPC's eyes and ears. The default is [`Senses::guard`].
+    #[derive(Component)]
+    #[reflect(Component)]
+    #[require(Awareness, KnownBodies)]
+    pub struct Senses {
+        /// How far it can start to notice a target, in metres.
+        sight_range: f32 = 16.0, [0, 10_000];
+        /// Multiplies the range for a target that it has noticed and kept in sight.
+        keep_range: f32 = 1.4, [1, 10];
+        /// The whole width of its sight cone, in degrees.
+        field_of_view: f32 = 110.0, [0, 360];
+        /// About how many seconds it takes to notice a still target straight ahead at half its
+        /// range. At 0 it notices at once.
+        notice_time: f32 = 1.6, [0, 60];
+        /// Multiplies how far it hears: 0 for deaf.
+        hearing: f32 = 1.0, [0, 100];
+        /// Whether the body of a friend alarms it.
+        minds_bodies: bool = true;
+    }
+}
+
+impl Senses {
+    /// A sentry that can be crept past: a cone, and a moment before it is sure.
+    pub fn guard() -> Self {
+        Self::default()
+    }
+
+    /// One of a horde: it sees all round for 500 m, notices at once, and ignores its dead.
+    pub fn horde() -> Self {
+        Self {
+            sight_range: 500.0,
+            field_of_view: 360.0,
+            notice_time: 0.0,
+            minds_bodies: false,
+            ..default()
+        }
+    }
+}

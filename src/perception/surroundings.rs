@@ -1,0 +1,66 @@
+//! Who is near an observer, nearest first, from indexes that are built only when asked for.
+
+use std::cell::OnceCell;
+
+use bevy::prelude::*;
+use rstar::{RTree, primitives::GeomWithData};
+
+use crate::actor::{Census, Entry, Faction, Role};
+
+type Tree = RTree<GeomWithData<[f32; 2], usize>>;
+
+/// Which actors an index holds. Protagonists on their feet are in none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Posture {
+    Standing,
+    Fallen,
+}
+
+pub(super) struct Surroundings<'a> {
+    census: &'a Census,
+    groups: Vec<((Faction, Posture), OnceCell<Tree>)>,
+}
+
+fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
+    if actor.condition.is_body() {
+        Some((actor.faction, Posture::Fallen))
+    } else {
+        (actor.role != Role::Protagonist).then_some((actor.faction, Posture::Standing))
+    }
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(census: &'a Census) -> Self {
+        let mut groups: Vec<(_, OnceCell<Tree>)> = Vec::new();
+        for group in census.all().iter().filter_map(group_of) {
+            if groups.iter().all(|(known, _)| *known != group) {
+                groups.push((group, OnceCell::new()));
+            }
+        }
+        Self { census, groups }
+    }
+
+    /// For each faction that is `wanted`, its actors within `reach` of `at`, nearest first.
+    pub fn near(
+        &self,
+        at: Vec2,
+        reach: f32,
+        posture: Posture,
+        wanted: impl Fn(Faction) -> bool,
+    ) -> impl Iterator<Item = impl Iterator<Item = &'a Entry>> {
+        let all = self.census.all();
+        let groups = self.groups.iter();
+        let groups = groups.filter(move |((faction, of), _)| *of == posture && wanted(*faction));
+        groups.map(move |(group, tree)| {
+            let tree = tree.get_or_init(|| {
+                let actors = all.iter().enumerate();
+                let own = actors.filter(|(_, actor)| group_of(actor) == Some(*group));
+                let points = own.map(|(i, actor)| GeomWithData::new(actor.at.ground.into(), i));
+                RTree::bulk_load(points.collect())
+            });
+            tree.nearest_neighbor_iter_with_distance_2(&at.into())
+                .take_while(move |(_, squared)| *squared <= reach * reach)
+                .map(move |(point, _)| &all[point.data])
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! What being hurt gives away: a bearing, and no more.
+
+use bevy::prelude::*;
+
+use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use crate::actor::{AlertLevel, Alliances, Census, Hurt};
+use crate::sim::{Live, Point, StableId};
+use crate::space::Layout;
+
+/// How sure a victim is of its guess.
+const CONFIDENCE: f32 = 0.5;
+
+pub(super) fn feel(
+    mut wounds: MessageReader<Hurt>,
+    ids: Query<(&StableId, Has<Senses>)>,
+    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    tuning: Res<Live<PerceptionTuning>>,
+    mut percepts: ResMut<Percepts>,
+) {
+    for wound in wounds.read() {
+        let victim = ids.get(wound.victim).ok().filter(|(_, senses)| *senses);
+        let victim = victim.and_then(|(&id, _)| census.get(id));
+        let Some(victim) = victim.filter(|victim| victim.condition.can_act()) else {
+            continue;
+        };
+        let attacker = wound.attacker.and_then(|entity| ids.get(entity).ok());
+        let attacker = attacker.and_then(|(&id, _)| census.get(id));
+        if attacker.is_some_and(|other| !alliances.are_hostile(victim.faction, other.faction)) {
+            continue;
+        }
+        let given = wound.direction.map(|way| -layout.axes.flatten(way));
+        let bearing = given.or(attacker.map(|other| other.at.ground - victim.at.ground));
+        let step = bearing.unwrap_or_default().normalize_or_zero() * tuning.attacker_guess;
+        let guess = layout.walls.slide(victim.at.ground, step, victim.radius);
+        percepts.push(Percept {
+            observer: wound.victim,
+            subject: attacker.map_or(Subject::Unknown, |other| Subject::Actor(other.id)),
+            source: Source::Damage,
+            at: Point::new(guess, victim.at.height),
+            velocity: Vec2::ZERO,
+            confidence: CONFIDENCE,
+            radius: tuning.attacker_guess / 2.0,
+            alarm: AlertLevel::Alert,
+            tags: default(),
+        });
+    }
+}

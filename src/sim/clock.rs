@@ -1,0 +1,104 @@
+//! Simulated time, and cadences that spread work over ticks.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::StableId;
+
+/// A moment in a run. The first tick is 1.
+#[derive(
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+)]
+#[serde(transparent)]
+pub struct Tick(pub u64);
+
+/// The AI's own time. It advances once each time the tick runs, by the fixed timestep.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Resource)]
+pub struct Clock {
+    tick: Tick,
+    dt: f32,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self {
+            tick: Tick(0),
+            dt: 1.0 / 64.0,
+        }
+    }
+}
+
+impl Clock {
+    /// The tick that is running, or else the last one that ran.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The length of a tick, in seconds.
+    pub fn dt(&self) -> f32 {
+        self.dt
+    }
+
+    /// Seconds since `tick`, or zero if it is still to come.
+    pub fn since(&self, tick: Tick) -> f32 {
+        self.tick.0.saturating_sub(tick.0) as f32 * self.dt
+    }
+
+    /// The tick that is nearest to `seconds` from now.
+    pub fn after(&self, seconds: f32) -> Tick {
+        Tick(self.tick.0.saturating_add(self.ticks(seconds)))
+    }
+
+    /// Whether `tick` has come.
+    pub fn reached(&self, tick: Tick) -> bool {
+        self.tick >= tick
+    }
+
+    pub(crate) fn ticks(&self, seconds: f32) -> u64 {
+        (seconds / self.dt).round() as u64
+    }
+
+    pub(crate) fn every(&self, seconds: f32) -> Cadence {
+        let period = self.ticks(seconds).max(1);
+        Cadence {
+            period,
+            phase: self.tick.0 % period,
+            seconds: period as f32 * self.dt,
+        }
+    }
+}
+
+/// Work that each id does once per period, on a tick of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Cadence {
+    period: u64,
+    phase: u64,
+    /// The true length of the period.
+    pub seconds: f32,
+}
+
+impl Cadence {
+    pub fn is_due(&self, id: StableId) -> bool {
+        // Scrambled, because ids that come at a regular stride would all land on the same ticks.
+        (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) % self.period == self.phase
+    }
+}
+
+pub(super) fn advance(mut clock: ResMut<Clock>, time: Option<Res<Time<Fixed>>>) {
+    clock.tick.0 += 1;
+    if let Some(time) = time {
+        clock.dt = time.timestep().as_secs_f32();
+    }
+}

@@ -1,0 +1,135 @@
+//! Ids that are the same in every run, unlike `Entity`.
+
+use std::{collections::BTreeMap, fmt};
+
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// The name of an actor, squad, base or place within a run.
+///
+/// Ids follow spawn order. A game whose spawn order varies inserts [`StableId::chosen`] instead.
+/// They settle every tie and key every random stream, so they are what makes a run replay.
+#[derive(
+    Component,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+)]
+#[component(immutable, clone_behavior = Ignore, on_insert = enrol, on_discard = withdraw)]
+#[reflect(Component)]
+#[serde(transparent)]
+pub struct StableId(u64);
+
+impl StableId {
+    /// Stands in until the entity is given the next id in spawn order.
+    const UNASSIGNED: Self = Self(0);
+    const FIRST_CHOSEN: u64 = 1 << 48;
+
+    /// An id of the game's own choosing. It never clashes with one that follows spawn order.
+    pub const fn chosen(number: u32) -> Self {
+        Self(Self::FIRST_CHOSEN + number as u64)
+    }
+
+    /// The id as a number.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for StableId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0.checked_sub(Self::FIRST_CHOSEN) {
+            Some(number) => write!(f, "#c{number}"),
+            None => write!(f, "#{}", self.0),
+        }
+    }
+}
+
+/// Finds the entity that has a [`StableId`].
+#[derive(Resource, Default, Debug)]
+pub struct StableIds {
+    entities: BTreeMap<StableId, Entity>,
+    last: u64,
+}
+
+impl StableIds {
+    /// The entity with this id, if it still exists.
+    pub fn entity(&self, id: StableId) -> Option<Entity> {
+        self.entities.get(&id).copied()
+    }
+
+    /// Every id and its entity, in the order of the ids.
+    pub fn iter(&self) -> impl Iterator<Item = (StableId, Entity)> + '_ {
+        self.entities.iter().map(|(&id, &entity)| (id, entity))
+    }
+
+    pub(crate) fn last(&self) -> u64 {
+        self.last
+    }
+
+    /// Closes the gaps that despawns left, so that the survivors count from one again.
+    pub(crate) fn renumber(world: &mut World) {
+        let mut ids = world.resource_mut::<Self>();
+        let chosen = ids.entities.split_off(&StableId::chosen(0));
+        let counted = std::mem::replace(&mut ids.entities, chosen);
+        ids.last = 0;
+        for entity in counted.into_values() {
+            world.entity_mut(entity).insert(StableId::UNASSIGNED);
+        }
+    }
+}
+
+fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(&wanted) = world.get::<StableId>(entity) else {
+        return;
+    };
+    let Some(mut ids) = world.get_resource_mut::<StableIds>() else {
+        return;
+    };
+    let taken = ids.entity(wanted).is_some_and(|owner| owner != entity);
+    if taken {
+        warn!("{entity} asked for the id {wanted}, which is taken; it gets the next free one");
+    }
+    if wanted == StableId::UNASSIGNED || taken {
+        ids.last += 1;
+        let id = StableId(ids.last);
+        ids.entities.insert(id, entity);
+        world.commands().entity(entity).try_insert(id);
+    } else {
+        ids.entities.insert(wanted, entity);
+        if wanted.0 < StableId::FIRST_CHOSEN {
+            ids.last = ids.last.max(wanted.0);
+        }
+    }
+}
+
+fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(&id) = world.get::<StableId>(entity)
+        && let Some(mut ids) = world.get_resource_mut::<StableIds>()
+        && ids.entity(id) == Some(entity)
+    {
+        ids.entities.remove(&id);
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<StableIds>().register_type::<StableId>();
+    // Whatever was spawned before the plugin was added has missed the hook.
+    let world = app.world_mut();
+    let mut query = world.query::<(Entity, &StableId)>();
+    let mut early: Vec<_> = query.iter(world).map(|(e, &id)| (e, id)).collect();
+    early.sort_by_key(|(entity, _)| entity.index_u32());
+    for (entity, id) in early {
+        world.entity_mut(entity).insert(id);
+    }
+}

@@ -1,0 +1,91 @@
+//! Reading settings over existing ones, so that a file names only what it changes.
+
+use std::fmt;
+
+use bevy::reflect::{
+    PartialReflect, ReflectMut,
+    structs::{Struct, StructInfo},
+};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+
+use super::Bounds;
+
+/// Deserializes into a group of settings. Ranges are checked as each number is read, so that the
+/// error carries its line.
+pub(crate) struct Overlay<'a>(pub &'a mut dyn PartialReflect);
+
+impl<'de> DeserializeSeed<'de> for Overlay<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        if let Some(real) = self.0.try_downcast_mut::<f32>() {
+            *real = f32::deserialize(input)?;
+        } else if let Some(count) = self.0.try_downcast_mut::<u32>() {
+            *count = u32::deserialize(input)?;
+        } else if let Some(switch) = self.0.try_downcast_mut::<bool>() {
+            *switch = bool::deserialize(input)?;
+        } else if let ReflectMut::Struct(group) = self.0.reflect_mut()
+            && let Some(info) = group.get_represented_struct_info()
+        {
+            let name = info.type_path_table().short_path();
+            input.deserialize_struct(name, info.field_names(), Fields { group, info })?;
+        } else {
+            return Err(D::Error::custom("this setting cannot be read from a file"));
+        }
+        Ok(())
+    }
+}
+
+struct Fields<'a> {
+    group: &'a mut dyn Struct,
+    info: &'static StructInfo,
+}
+
+impl<'de> Visitor<'de> for Fields<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("settings in round brackets")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let mut seen = Vec::new();
+        while let Some(name) = map.next_key_seed(FieldName)? {
+            let Some((info, field)) = self.info.field(&name).zip(self.group.field_mut(&name))
+            else {
+                return Err(A::Error::unknown_field(&name, self.info.field_names()));
+            };
+            if seen.contains(&name) {
+                return Err(A::Error::duplicate_field(info.name()));
+            }
+            map.next_value_seed(Overlay(field))?;
+            if let Some(bounds) = info.get_attribute::<Bounds>() {
+                bounds.enforce(&name, field).map_err(A::Error::custom)?;
+            }
+            seen.push(name);
+        }
+        Ok(())
+    }
+}
+
+struct FieldName;
+
+impl<'de> DeserializeSeed<'de> for FieldName {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<String, D::Error> {
+        input.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for FieldName {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the name of a setting")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(name.to_owned())
+    }
+}

@@ -1,0 +1,132 @@
+//! The run's seed, and the independent streams made from it.
+
+use bevy::prelude::*;
+use bevy::reflect::ReflectRef;
+use bevy_rand::prelude::GlobalRng;
+use rand_chacha::{
+    ChaCha8Rng,
+    rand_core::{Rng, SeedableRng},
+};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{StableId, Tick};
+
+/// The seed of this run.
+///
+/// It is the one given to [`DirectorPlugin::seed`](crate::DirectorPlugin::seed). With none, the
+/// first tick derives it from the seed of the game's global `bevy_rand` generator, without drawing
+/// from it. With neither, it is the default.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[reflect(Resource)]
+pub struct RunSeed(pub(crate) u64);
+
+impl Default for RunSeed {
+    fn default() -> Self {
+        Self(20_260_416)
+    }
+}
+
+impl RunSeed {
+    /// The seed as a number.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+
+    /// The stream for one id, purpose and tick. It is the same however many others are drawn from,
+    /// and there is no generator state to keep or save.
+    pub fn stream(self, id: StableId, purpose: &str, tick: Tick) -> RandomStream {
+        let words = [self.0, id.get(), xxh3_64(purpose.as_bytes()), tick.0];
+        let mut key = [0; 32];
+        for (bytes, word) in key.chunks_exact_mut(8).zip(words) {
+            bytes.copy_from_slice(&word.to_le_bytes());
+        }
+        RandomStream(ChaCha8Rng::from_seed(key))
+    }
+}
+
+/// Random numbers that replay. See [`RunSeed::stream`].
+#[derive(Clone, Debug)]
+pub struct RandomStream(ChaCha8Rng);
+
+impl RandomStream {
+    /// A number from 0 up to, but not including, 1.
+    pub fn unit(&mut self) -> f32 {
+        (self.0.next_u32() >> 8) as f32 / (1 << 24) as f32
+    }
+
+    /// A number between `low` and `high`.
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.unit()
+    }
+
+    /// True with the given probability.
+    pub fn chance(&mut self, probability: f32) -> bool {
+        self.unit() < probability
+    }
+
+    /// A unit vector on the ground.
+    pub fn direction(&mut self) -> Vec2 {
+        Vec2::from_angle(self.unit() * std::f32::consts::TAU)
+    }
+
+    /// One of the items, or `None` if there are none.
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        let index = (u64::from(self.0.next_u32()) * items.len() as u64) >> 32;
+        items.get(index as usize)
+    }
+}
+
+/// Whether the seed is still to be taken from the game.
+#[derive(Resource, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SeedSource {
+    Game,
+    Settled,
+}
+
+pub(super) fn settle_seed(world: &mut World) {
+    if *world.resource::<SeedSource>() == SeedSource::Game {
+        world.insert_resource(SeedSource::Settled);
+        if let Some(seed) = global_seed(world) {
+            world.insert_resource(RunSeed(seed));
+        }
+    }
+}
+
+/// Goes through reflection, because the game chooses the algorithm and so the seed's type.
+fn global_seed(world: &mut World) -> Option<u64> {
+    let mut globals = world.query_filtered::<EntityRef, With<GlobalRng>>();
+    let types = world.get_resource::<AppTypeRegistry>()?.read();
+    let seeds = types
+        .iter_with_data::<ReflectComponent>()
+        .filter(|(of, _)| of.type_info().type_path_table().ident() == Some("RngSeed"))
+        .flat_map(|(_, component)| {
+            let seeds: Vec<_> = globals
+                .iter(world)
+                .filter_map(|entity| component.reflect(entity))
+                .collect();
+            seeds
+        });
+    seeds
+        .map(|seed| {
+            let mut bytes = Vec::new();
+            collect_bytes(seed.as_partial_reflect(), &mut bytes);
+            xxh3_64(&bytes)
+        })
+        .reduce(u64::wrapping_add)
+}
+
+fn collect_bytes(value: &dyn PartialReflect, bytes: &mut Vec<u8>) {
+    let parts: Vec<_> = match value.reflect_ref() {
+        ReflectRef::Struct(fields) => (0..fields.field_len())
+            .filter_map(|index| fields.field_at(index))
+            .collect(),
+        ReflectRef::TupleStruct(fields) => fields.iter_fields().collect(),
+        ReflectRef::Array(items) => items.iter().collect(),
+        _ => Vec::new(),
+    };
+    bytes.extend(value.try_downcast_ref::<u8>());
+    for part in parts {
+        collect_bytes(part, bytes);
+    }
+}

@@ -1,0 +1,176 @@
+//! Groups of designer's numbers, each with a default and an allowed range.
+
+use std::{collections::BTreeSet, ops::Deref};
+
+use bevy::ecs::component::Mutable;
+use bevy::prelude::*;
+use bevy::reflect::ReflectMut;
+
+/// Declares a struct of public settings. A line is `name: type = default, [min, max];`, and the
+/// range is left out for a switch or a nested group. The range goes into the type's reflection,
+/// where the checks, the file reader and the inspector's sliders all find it. The struct is `Copy`
+/// unless its name is followed by `: Clone`.
+macro_rules! settings {
+    ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
+        $crate::sim::settings! {
+            $(#[$meta])*
+            #[derive(Copy)]
+            pub struct $name: Clone { $($fields)* }
+        }
+    };
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident: Clone {
+            $(
+                $(#[doc = $doc:tt])*
+                $field:ident: $type:ident = $default:expr $(, [$min:expr, $max:expr])?;
+            )*
+        }
+    ) => {
+        #[derive(bevy::reflect::Reflect, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, PartialEq)]
+        $(#[$meta])*
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name {
+            $(
+                $(#[doc = $doc])*
+                $(#[reflect(@$crate::sim::Bounds { min: $min as f32, max: $max as f32 })])?
+                pub $field: $type,
+            )*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    };
+}
+pub(crate) use settings;
+
+/// The allowed range of a setting.
+#[derive(Reflect, Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    pub min: f32,
+    pub max: f32,
+}
+
+impl Bounds {
+    /// Moves a number into the range, and says so if it had to.
+    pub fn enforce(&self, field: &str, number: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
+        let fit = |value: f32| value.max(self.min).min(self.max);
+        let value = if let Some(real) = number.try_downcast_mut::<f32>() {
+            std::mem::replace(real, fit(*real))
+        } else if let Some(count) = number.try_downcast_mut::<u32>() {
+            std::mem::replace(count, fit(*count as f32) as u32) as f32
+        } else {
+            return Ok(());
+        };
+        if fit(value) == value {
+            return Ok(());
+        }
+        Err(OutOfRange {
+            field: field.to_owned(),
+            value,
+            min: self.min,
+            max: self.max,
+        })
+    }
+}
+
+/// A setting outside its allowed range.
+#[derive(thiserror::Error, Clone, Debug, PartialEq)]
+#[error("`{field}` is {value}, but must be from {min} to {max}")]
+#[non_exhaustive]
+pub struct OutOfRange {
+    /// The path to the setting, such as `pacing.heat.rate`.
+    pub field: String,
+    /// What it was set to.
+    pub value: f32,
+    /// The least it may be.
+    pub min: f32,
+    /// The most it may be.
+    pub max: f32,
+}
+
+/// Moves every setting into its range, and reports the first that was not.
+fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
+    let within = |parent: &dyn std::fmt::Display, mut fault: OutOfRange| {
+        fault.field = format!("{parent}.{}", fault.field);
+        fault
+    };
+    let mut result = Ok(());
+    match value.reflect_mut() {
+        ReflectMut::Struct(fields) => {
+            for info in fields
+                .get_represented_struct_info()
+                .iter()
+                .flat_map(|s| s.iter())
+            {
+                let Some(field) = fields.field_mut(info.name()) else {
+                    continue;
+                };
+                result = result.and(match info.get_attribute::<Bounds>() {
+                    Some(bounds) => bounds.enforce(info.name(), field),
+                    None => clamp(field).map_err(|fault| within(&info.name(), fault)),
+                });
+            }
+        }
+        ReflectMut::TupleStruct(fields) => {
+            if let Some(inner) = fields.field_mut(0) {
+                result = clamp(inner);
+            }
+        }
+        ReflectMut::List(items) => {
+            for index in 0..items.len() {
+                if let Some(item) = items.get_mut(index) {
+                    result = result.and(clamp(item).map_err(|fault| within(&index, fault)));
+                }
+            }
+        }
+        ReflectMut::Enum(variant) => {
+            for index in 0..variant.field_len() {
+                if let Some(field) = variant.field_at_mut(index) {
+                    result = result.and(clamp(field));
+                }
+            }
+        }
+        _ => {}
+    }
+    result
+}
+
+/// Reports the first setting that is outside its range.
+pub(crate) fn check<T: PartialReflect + Clone>(settings: &T) -> Result<(), OutOfRange> {
+    clamp(&mut settings.clone())
+}
+
+/// Moves the settings of new and edited components into range, and logs each kind of fault once.
+pub(crate) fn clamp_changed<C>(
+    mut changed: Query<(Entity, &mut C), Changed<C>>,
+    mut logged: Local<BTreeSet<String>>,
+) where
+    C: Component<Mutability = Mutable> + PartialReflect + TypePath,
+{
+    for (entity, mut component) in &mut changed {
+        if let Err(fault) = clamp(component.bypass_change_detection())
+            && logged.insert(fault.field.clone())
+        {
+            let name = C::short_type_path();
+            error!("{name} of {entity}: {fault}; the nearest allowed value is used");
+        }
+    }
+}
+
+/// The last good values of one section of the tuning, which are the ones in force.
+#[derive(Resource, Default)]
+pub(crate) struct Live<T: Send + Sync + 'static>(pub T);
+
+impl<T: Send + Sync> Deref for Live<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

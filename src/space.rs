@@ -1,0 +1,52 @@
+//! The level: obstacles and tiles, sight lines, paths, and the places that mean something.
+
+mod cells;
+mod layout;
+mod level;
+#[cfg(feature = "navmesh")]
+mod navmesh;
+mod neighbours;
+mod obstacle;
+mod paths;
+mod place;
+mod sight;
+mod solid;
+mod tags;
+mod tiles;
+mod walls;
+
+use bevy::prelude::*;
+
+pub use layout::Layout;
+pub use level::LevelBounds;
+pub use obstacle::{Blocks, Obstacle};
+pub use paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket};
+pub use place::{Place, PlaceKind};
+pub use sight::{SightLine, SightLines};
+pub use tags::Tags;
+pub use tiles::TileGrid;
+
+pub(crate) use neighbours::NeighbourGrid;
+pub(crate) use walls::Walls;
+
+use crate::sim::{Live, settings};
+
+settings! {
+    /// How much work on paths a tick may do. Budgets count steps, not time, so that runs replay.
+    pub struct SpaceTuning {
+        /// Steps of path search per tick, shared by all NPCs.
+        path_steps: u32 = 2000, [10, 1_000_000];
+        /// Navmesh tiles rebuilt per tick after the level changes.
+        rebuilt_tiles: u32 = 2, [1, 4096];
+        /// How far a start or a goal may lie from walkable ground and still get a path, in metres.
+        snap_distance: f32 = 2.0, [0.0, 16.0];
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Live<SpaceTuning>>()
+        .init_resource::<SightLines>()
+        .register_type::<Place>()
+        .register_type::<Tags>()
+        .add_plugins((level::plugin, paths::plugin));
+}

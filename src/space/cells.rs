@@ -1,0 +1,88 @@
+//! A grid over an area, with a list of items per cell.
+
+use bevy::prelude::*;
+
+/// Square cells that cover an area. Points outside it belong to the nearest cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cells {
+    pub area: Rect,
+    pub size: f32,
+    pub count: IVec2,
+}
+
+impl Cells {
+    /// The most cells along a side. Larger areas get larger cells.
+    const MOST: f32 = 512.0;
+
+    pub fn new(area: Rect, size: f32) -> Self {
+        let size = (area.size().max_element() / Self::MOST).max(size);
+        let count = (area.size() / size).as_ivec2().max(IVec2::ZERO) + 1;
+        Self { area, size, count }
+    }
+
+    pub fn at(&self, point: Vec2) -> IVec2 {
+        let cell = ((point - self.area.min) / self.size).as_ivec2();
+        cell.min(self.count - 1).max(IVec2::ZERO)
+    }
+
+    pub fn area_of(&self, cell: IVec2) -> Rect {
+        let min = self.area.min + cell.as_vec2() * self.size;
+        Rect::from_corners(min, min + self.size)
+    }
+
+    pub fn touching(&self, area: Rect) -> impl Iterator<Item = IVec2> + use<> {
+        let (min, max) = (self.at(area.min), self.at(area.max));
+        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| IVec2::new(x, y)))
+    }
+}
+
+/// A list of items per cell, all in one allocation.
+#[derive(Debug)]
+pub(super) struct Buckets<T> {
+    columns: i32,
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Buckets<T> {
+    fn default() -> Self {
+        Self {
+            columns: 0,
+            starts: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+}
+
+impl<T: Copy> Buckets<T> {
+    pub fn new(cells: &Cells, placed: &[(IVec2, T)]) -> Self {
+        let columns = cells.count.x;
+        let bucket = |cell: IVec2| (cell.y * columns + cell.x) as usize;
+        let mut starts = vec![0; cells.count.element_product() as usize + 2];
+        for &(cell, _) in placed {
+            starts[bucket(cell) + 2] += 1;
+        }
+        for index in 2..starts.len() {
+            starts[index] += starts[index - 1];
+        }
+        let mut items: Vec<_> = placed.iter().map(|&(_, item)| item).collect();
+        for &(cell, item) in placed {
+            let cursor = &mut starts[bucket(cell) + 1];
+            items[*cursor as usize] = item;
+            *cursor += 1;
+        }
+        Self {
+            columns,
+            starts,
+            items,
+        }
+    }
+
+    pub fn get(&self, cell: IVec2) -> &[T] {
+        let bucket = (cell.y * self.columns + cell.x) as usize;
+        match self.starts.get(bucket..bucket + 2) {
+            Some(&[start, end]) => &self.items[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Pulling a string taut through a corridor of portals.
+
+use bevy::prelude::*;
+
+use super::graph::Portal;
+
+/// The corners of the shortest way through the portals, ending with `goal`.
+pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<Vec2> {
+    let gate = |index: usize| corridor.get(index).map_or([goal; 2], |p| [p.left, p.right]);
+    let mut corners = Vec::new();
+    let mut apex = start;
+    // The tightest point so far on the left and on the right, each with its gate.
+    let mut limits = [(start, 0); 2];
+    let mut index = 0;
+    'gates: while index <= corridor.len() {
+        for (side, outward) in [(0, 1.0), (1, -1.0)] {
+            let point = gate(index)[side];
+            let beyond = |limit: Vec2| (limit - apex).perp_dot(point - apex) * outward;
+            let (other, other_gate) = limits[1 - side];
+            if beyond(limits[side].0) > 0.0 {
+                continue;
+            }
+            if beyond(other) < -1e-6 {
+                corners.push(other);
+                apex = other;
+                limits = [(other, other_gate); 2];
+                index = other_gate + 1;
+                continue 'gates;
+            }
+            limits[side] = (point, index);
+        }
+        index += 1;
+    }
+    corners.push(goal);
+    corners.dedup();
+    corners
+}

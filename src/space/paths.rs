@@ -1,0 +1,151 @@
+//! The queue of NPCs that want a path, which the navmesh or the game answers.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::sim::{Axes, StableId, StateAppExt, Step, StepAppExt};
+
+/// The way to a goal.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+pub struct Path(Vec<PathStep>);
+
+/// One step of a [`Path`].
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PathStep {
+    /// Walk in a straight line to this position.
+    Walk(Vec3),
+}
+
+impl PathStep {
+    /// Where the step ends.
+    pub fn end(&self) -> Vec3 {
+        let Self::Walk(end) = self;
+        *end
+    }
+}
+
+impl Path {
+    /// A path through these corners. The start is not one of them, and the goal is the last.
+    pub fn walk(corners: impl IntoIterator<Item = Vec3>) -> Self {
+        Self(corners.into_iter().map(PathStep::Walk).collect())
+    }
+
+    /// The steps, in order.
+    pub fn steps(&self) -> &[PathStep] {
+        &self.0
+    }
+
+    /// Its length in metres when walked from `start`.
+    pub fn length(&self, start: Vec3, axes: &Axes) -> f32 {
+        let ends = self.0.iter().map(PathStep::end);
+        let starts = [start].into_iter().chain(ends.clone());
+        starts.zip(ends).map(|(a, b)| axes.distance(a, b)).sum()
+    }
+}
+
+/// Why there is no path.
+#[derive(thiserror::Error, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoPath {
+    /// The start is not near walkable ground.
+    #[error("the start is not near walkable ground")]
+    StartOffMesh,
+    /// The goal is not near walkable ground.
+    #[error("the goal is not near walkable ground")]
+    GoalOffMesh,
+    /// No way between them is wide enough.
+    #[error("no way to the goal is wide enough")]
+    Unreachable,
+}
+
+/// Names one request, so that an answer that comes too late is dropped.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PathTicket {
+    npc: StableId,
+    serial: u32,
+}
+
+impl PathTicket {
+    /// The NPC that asked.
+    pub fn npc(&self) -> StableId {
+        self.npc
+    }
+}
+
+/// An NPC's wish for a path.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathRequest {
+    /// To be handed back with the answer.
+    pub ticket: PathTicket,
+    /// Where the NPC is.
+    pub from: Vec3,
+    /// Where it wants to be.
+    pub to: Vec3,
+    /// The clearance it needs, in metres.
+    pub radius: f32,
+}
+
+/// The requests for paths that nobody has taken yet, oldest first.
+///
+/// To supply paths, add a system to [`BackendSystems::Paths`](crate::sim::BackendSystems::Paths)
+/// that [takes](Self::take) requests and [answers](Self::answer) them, on that tick or a later one.
+/// What it leaves goes to the navmesh, or without that feature gets a straight line.
+#[derive(Resource, Reflect, Serialize, Deserialize, Default, Debug)]
+#[reflect(Resource)]
+pub struct PathRequests {
+    queue: VecDeque<StableId>,
+    waiting: BTreeMap<StableId, PathRequest>,
+    answers: Vec<(PathTicket, Result<Path, NoPath>)>,
+}
+
+impl PathRequests {
+    /// Takes the oldest request, which the caller must then answer.
+    pub fn take(&mut self) -> Option<PathRequest> {
+        std::iter::from_fn(|| self.queue.pop_front()).find_map(|npc| self.waiting.remove(&npc))
+    }
+
+    /// Answers a request.
+    pub fn answer(&mut self, ticket: PathTicket, path: Result<Path, NoPath>) {
+        self.answers.push((ticket, path));
+    }
+
+    /// Queues a request. One that the same NPC still has waiting gives up its place to it.
+    pub(crate) fn ask(&mut self, request: PathRequest) {
+        if self.waiting.insert(request.ticket.npc, request).is_none() {
+            self.queue.push_back(request.ticket.npc);
+        }
+    }
+
+    pub(crate) fn answers(&mut self) -> impl Iterator<Item = (PathTicket, Result<Path, NoPath>)> {
+        self.answers.drain(..)
+    }
+}
+
+impl PathRequest {
+    pub(crate) fn new(npc: StableId, serial: u32, from: Vec3, to: Vec3, radius: f32) -> Self {
+        Self {
+            ticket: PathTicket { npc, serial },
+            from,
+            to,
+            radius,
+        }
+    }
+}
+
+#[cfg(not(feature = "navmesh"))]
+fn serve(mut requests: ResMut<PathRequests>) {
+    while let Some(request) = requests.take() {
+        requests.answer(request.ticket, Ok(Path::walk([request.to])));
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    #[cfg(feature = "navmesh")]
+    use super::navmesh::serve;
+    app.run_resource::<PathRequests>()
+        .add_step(Step::FindPaths, serve);
+}

@@ -1,0 +1,34 @@
+//! Spots that a designer marks.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Tags;
+use crate::sim::StableId;
+
+/// A spot that means something, at this entity's transform.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[require(StableId, Transform, Tags)]
+#[non_exhaustive]
+pub struct Place {
+    /// What it is for.
+    pub kind: PlaceKind,
+}
+
+impl Place {
+    /// A place of the given kind.
+    pub fn new(kind: PlaceKind) -> Self {
+        Self { kind }
+    }
+}
+
+/// What a [`Place`] is for.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PlaceKind {
+    /// Where a guard stands, facing the way the transform does.
+    Post,
+    /// Something to use, such as an alarm panel: the target of an Interact order.
+    Interactive,
+}

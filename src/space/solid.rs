@@ -1,0 +1,119 @@
+//! One obstacle or run of tiles, as a polygon in metres.
+
+use std::cmp::Ordering;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Blocks;
+use crate::sim::Point;
+
+/// The heights that something fills, in metres.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Span {
+    pub bottom: f32,
+    pub top: f32,
+}
+
+impl Span {
+    pub const ALL: Self = Self {
+        bottom: f32::MIN,
+        top: f32::MAX,
+    };
+
+    pub fn contains(self, height: f32) -> bool {
+        (self.bottom..=self.top).contains(&height)
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub(crate) struct Solid {
+    /// Anticlockwise.
+    pub outline: Vec<Vec2>,
+    pub bounds: Rect,
+    pub span: Span,
+    pub blocks: Blocks,
+}
+
+impl Solid {
+    pub fn new(mut outline: Vec<Vec2>, span: Span, blocks: Blocks) -> Result<Self, &'static str> {
+        if !outline.iter().all(|&at| Point::new(at, 0.0).is_usable()) {
+            return Err("a corner is not a number, or is over 100 km from the origin");
+        }
+        outline.dedup();
+        if outline.first() == outline.last() {
+            outline.pop();
+        }
+        let area: f32 = sides(&outline)
+            .map(|(a, b)| (a - outline[0]).perp_dot(b - outline[0]))
+            .sum();
+        if area.abs() < 1e-6 {
+            return Err("it has no area");
+        }
+        if area < 0.0 {
+            outline.reverse();
+        }
+        let bounds = outline.iter().fold(Rect::EMPTY, |r, &at| r.union_point(at));
+        Ok(Self {
+            outline,
+            bounds,
+            span,
+            blocks,
+        })
+    }
+
+    pub fn contains(&self, at: Vec2) -> bool {
+        encloses(&self.outline, at)
+    }
+
+    /// An order that depends on nothing but the solids themselves.
+    pub fn order(&self, other: &Self) -> Ordering {
+        self.bits()
+            .cmp(other.bits())
+            .then(self.blocks.cmp(&other.blocks))
+    }
+
+    fn bits(&self) -> impl Iterator<Item = u32> {
+        let corners = self.outline.iter().flat_map(Vec2::to_array);
+        corners
+            .chain([self.span.bottom, self.span.top])
+            .map(f32::to_bits)
+    }
+}
+
+/// Each side of a polygon, as its two ends.
+pub(super) fn sides(outline: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> + '_ {
+    let next = outline.iter().cycle().skip(1);
+    outline.iter().copied().zip(next.copied())
+}
+
+/// Whether a point is inside a polygon.
+pub(super) fn encloses(outline: &[Vec2], at: Vec2) -> bool {
+    let crossings = sides(outline).filter(|&(a, b)| {
+        (a.y > at.y) != (b.y > at.y) && at.x < a.x + (at.y - a.y) / (b.y - a.y) * (b.x - a.x)
+    });
+    crossings.count() % 2 == 1
+}
+
+/// The point of the segment from `a` to `b` that is nearest to `at`.
+pub(super) fn nearest_on(a: Vec2, b: Vec2, at: Vec2) -> Vec2 {
+    let along = b - a;
+    let share = (at - a).dot(along) / along.length_squared().max(1e-12);
+    a + along * share.clamp(0.0, 1.0)
+}
+
+/// The shares of the way from `from` to `to` between which that segment is inside `area`.
+pub(super) fn clip(area: Rect, from: Vec2, to: Vec2) -> Option<(f32, f32)> {
+    let (mut enter, mut leave) = (0.0_f32, 1.0_f32);
+    for axis in 0..2 {
+        let along = to[axis] - from[axis];
+        let (low, high) = (area.min[axis] - from[axis], area.max[axis] - from[axis]);
+        if along != 0.0 {
+            enter = enter.max((low / along).min(high / along));
+            leave = leave.min((low / along).max(high / along));
+        } else if low > 0.0 || high < 0.0 {
+            return None;
+        }
+    }
+    (enter <= leave).then_some((enter, leave))
+}

@@ -1,0 +1,88 @@
+//! Every number that a designer might change, in one resource and one file.
+
+use bevy::prelude::*;
+
+use crate::brain::BrainTuning;
+use crate::commander::CommanderTuning;
+use crate::director::DirectorTuning;
+use crate::knowledge::KnowledgeTuning;
+use crate::pacing::PacingTuning;
+use crate::perception::PerceptionTuning;
+use crate::sim::{
+    FileError, Live, OutOfRange, Overlay, Step, StepAppExt, check, read_ron, settings,
+};
+use crate::space::SpaceTuning;
+
+settings! {
+    /// Every number that all NPCs share. The game may edit it at any time.
+    ///
+    /// An edit takes effect on the next tick. One that puts a value out of range is logged, and the
+    /// last good values stay in force until it is mended.
+    #[derive(Resource)]
+    #[reflect(Resource)]
+    pub struct Tuning {
+        /// The version of the file format.
+        version: u32 = Tuning::VERSION, [1, Tuning::VERSION];
+        /// Budgets for paths.
+        space: SpaceTuning = default();
+        /// Pressure, heat, personality and mood.
+        pacing: PacingTuning = default();
+        /// Sight and hearing.
+        perception: PerceptionTuning = default();
+        /// Memory, calls and alerts.
+        knowledge: KnowledgeTuning = default();
+        /// Carrying out orders.
+        brain: BrainTuning = default();
+        /// Squads and instinct.
+        commander: CommanderTuning = default();
+        /// Bases.
+        director: DirectorTuning = default();
+    }
+}
+
+impl Tuning {
+    const VERSION: u32 = 1;
+
+    /// This tuning with a RON file laid over it. The file names only what it changes.
+    ///
+    /// ```
+    /// # use bevy_ai_director::prelude::*;
+    /// let slow_calls = Tuning::default().overlaid(b"(knowledge: (call_time: 2))")?;
+    /// assert_eq!(slow_calls.knowledge.call_time, 2.0);
+    /// # Ok::<(), bevy_ai_director::sim::FileError>(())
+    /// ```
+    pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
+        read_ron(file, Self::VERSION, Overlay(&mut self))?;
+        self.check()?;
+        Ok(self)
+    }
+
+    /// Reports the first setting that is outside its range.
+    pub fn check(&self) -> Result<(), OutOfRange> {
+        check(self)
+    }
+}
+
+fn put_in_force(world: &mut World) {
+    let Some(&tuning) = world.get_resource::<Tuning>() else {
+        return;
+    };
+    if let Err(fault) = tuning.check() {
+        error!("Tuning: {fault}; the last good values stay in force");
+        return;
+    }
+    world.insert_resource(Live(tuning.space));
+    world.insert_resource(Live(tuning.pacing));
+    world.insert_resource(Live(tuning.perception));
+    world.insert_resource(Live(tuning.knowledge));
+    world.insert_resource(Live(tuning.brain));
+    world.insert_resource(Live(tuning.commander));
+    world.insert_resource(Live(tuning.director));
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let edited = resource_exists_and_changed::<Tuning>;
+    app.init_resource::<Tuning>()
+        .register_type::<Tuning>()
+        .add_step(Step::Configure, put_in_force.run_if(edited));
+}

@@ -1,11 +1,14 @@
 //! NPC types, as data.
 
+use std::{collections::BTreeMap, marker::PhantomData};
+
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::actor::{Figure, Vitals};
-use crate::brain::{Attack, Attacks, Brain, Fallback, Locomotion};
+use crate::brain::{Attacks, Brain, Fallback, Locomotion};
 use crate::perception::Senses;
-use crate::sim::{OutOfRange, check, settings};
+use crate::sim::{FileError, OutOfRange, check, read_ron, settings};
 use crate::space::Tags;
 
 settings! {
@@ -14,10 +17,10 @@ settings! {
     /// ```
     /// # use bevy::prelude::*;
     /// # use bevy_ai_director::prelude::*;
-    /// fn spawn(mut commands: Commands) {
-    ///     let mut runner = Archetype::swarmer();
-    ///     runner.locomotion.run = 6.0;
-    ///     commands.spawn((runner.components(), Transform::from_xyz(5.0, 0.0, 5.0)));
+    /// fn spawn(mut commands: Commands, types: Res<Archetypes>) {
+    ///     if let Some(guard) = types.get("guard") {
+    ///         commands.spawn((guard.components(), Transform::from_xyz(5.0, 0.0, 5.0)));
+    ///     }
     /// }
     /// ```
     pub struct Archetype: Clone {
@@ -39,23 +42,6 @@ settings! {
 }
 
 impl Archetype {
-    /// A sentry with a gun, who strikes when an enemy is too close to shoot.
-    pub fn guard() -> Self {
-        Self {
-            attacks: Attacks::new([Attack::melee(), Attack::ranged()]),
-            ..default()
-        }
-    }
-
-    /// One of a horde: frail, hard to hide from, and armed with nothing but a blow.
-    pub fn swarmer() -> Self {
-        Self {
-            health: 30.0,
-            senses: Senses::horde(),
-            ..default()
-        }
-    }
-
     /// The components of one NPC of this type, [`Brain`] included.
     pub fn components(&self) -> impl Bundle + use<> {
         (
@@ -70,4 +56,64 @@ impl Archetype {
     pub fn check(&self) -> Result<(), OutOfRange> {
         check(self)
     }
+}
+
+/// The NPC types that a game has, by name. It starts with those in `assets/npc_types.ron`.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[reflect(Resource)]
+#[serde(transparent)]
+pub struct Archetypes(BTreeMap<String, Archetype>);
+
+impl Default for Archetypes {
+    fn default() -> Self {
+        let shipped = Self::empty().overlaid(include_bytes!("../assets/npc_types.ron"));
+        shipped.unwrap_or_else(|fault| {
+            error!("the shipped NPC types cannot be read: {fault}");
+            Self::empty()
+        })
+    }
+}
+
+impl Archetypes {
+    /// No types at all.
+    pub fn empty() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// These types and those of a RON file, which replace any of the same name.
+    pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
+        #[derive(Deserialize)]
+        #[serde(rename = "NpcTypes", deny_unknown_fields)]
+        struct File {
+            #[serde(default, rename = "version")]
+            _version: u32,
+            types: BTreeMap<String, Archetype>,
+        }
+        for (name, archetype) in read_ron(file, 1, PhantomData::<File>)?.types {
+            self.insert(name, archetype)?;
+        }
+        Ok(self)
+    }
+
+    /// Adds a type, in place of any of the same name, unless one of its settings is out of range.
+    pub fn insert(&mut self, name: impl Into<String>, new: Archetype) -> Result<(), OutOfRange> {
+        let name = name.into();
+        new.check().map_err(|fault| fault.within(&name))?;
+        self.0.insert(name, new);
+        Ok(())
+    }
+
+    /// The type with this name.
+    pub fn get(&self, name: &str) -> Option<&Archetype> {
+        self.0.get(name)
+    }
+
+    /// Every name and its type, in the order of the names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Archetype)> {
+        self.0.iter().map(|(name, archetype)| (name.as_str(), archetype))
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Archetypes>().register_type::<Archetypes>();
 }

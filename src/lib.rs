@@ -64,12 +64,18 @@ pub mod actor;
 pub mod archetype;
 pub mod brain;
 pub mod commander;
+#[cfg(any(feature = "gizmos", feature = "inspector"))]
+pub mod debug;
 pub mod director;
 pub mod knowledge;
+#[cfg(feature = "lab")]
+pub mod lab;
 pub mod orders;
 pub mod pacing;
 pub mod perception;
 mod plugin;
+#[cfg(feature = "sandbox")]
+pub mod sandbox;
 pub mod save;
 pub mod sim;
 pub mod space;
@@ -85,7 +91,7 @@ pub mod prelude {
             AlertLevel, Condition, Exposure, Faction, Figure, Hurt, MemberOf, Noise, Projectile,
             Protagonist, Reason, SquadOf, Vitals,
         },
-        archetype::Archetype,
+        archetype::{Archetype, Archetypes},
         brain::{
             Attack, Attacking, Attacks, Brain, DesiredMotion, Locomotion, Mover, Shot, Strike,
         },

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use awareness::{Awareness, AwarenessTuning, Meter};
 pub use hearing::HearingTuning;
 pub use percept::{Source, Subject};
-pub use senses::Senses;
+pub use senses::{Eyesight, Senses};
 
 pub(crate) use percept::{Percept, Percepts};
 

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
-    actor, brain, commander, director, knowledge, orders, pacing, perception, sim, space, tuning,
+    actor, archetype, brain, commander, director, knowledge, orders, pacing, perception, sim, space, tuning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -87,7 +87,8 @@ impl Plugin for DirectorPlugin {
                 brain::plugin,
                 commander::plugin,
                 director::plugin,
-                tuning::plugin,
+                archetype::plugin,
+ tuning::plugin,
             ));
     }
 }

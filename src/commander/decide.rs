@@ -11,8 +11,7 @@ use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose
 use crate::brain::{Attacks, Brain, Locomotion};
 use crate::knowledge::{Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
-use crate::pacing::EffectiveKnobs;
-use crate::perception::{Daylight, PerceptionTuning, Senses};
+use crate::perception::{Eyesight, Senses};
 use crate::sim::{Axes, Clock, Live, Outbox, RunSeed, StableId};
 use crate::space::{Layout, Tags};
 
@@ -38,9 +37,7 @@ pub(super) struct Member {
 pub(super) struct Roster<'w, 's> {
     npcs: Query<'w, 's, Member, With<Brain>>,
     axes: Res<'w, Axes>,
-    knobs: Res<'w, EffectiveKnobs>,
-    daylight: Res<'w, Daylight>,
-    perception: Res<'w, Live<PerceptionTuning>>,
+    eyesight: Eyesight<'w>,
 }
 
 impl Roster<'_, '_> {
@@ -50,8 +47,7 @@ impl Roster<'_, '_> {
             return None;
         }
         let mut senses = *npc.senses;
-        let light = self.daylight.sight(&self.perception);
-        senses.sight_range *= npc.modifiers.sight * self.knobs.aggro_range * light;
+        senses.sight_range = self.eyesight.range(npc.senses, npc.modifiers);
         let issuer = npc.duty.issuer();
         Some(MemberView {
             id: *npc.id,

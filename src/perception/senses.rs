@@ -1,9 +1,12 @@
 //! What one NPC can see and hear.
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Awareness, sight::KnownBodies};
-use crate::sim::settings;
+use super::{Awareness, Daylight, PerceptionTuning, sight::KnownBodies};
+use crate::actor::Modifiers;
+use crate::pacing::EffectiveKnobs;
+use crate::sim::{Live, settings};
 
 settings! {
     /// An NPC's eyes and ears. The default is [`Senses::guard`].
@@ -42,5 +45,21 @@ impl Senses {
             minds_bodies: false,
             ..default()
         }
+    }
+}
+
+/// Tells a system how far NPCs see just now, for drawing their cones.
+#[derive(SystemParam)]
+pub struct Eyesight<'w> {
+    daylight: Res<'w, Daylight>,
+    knobs: Res<'w, EffectiveKnobs>,
+    tuning: Res<'w, Live<PerceptionTuning>>,
+}
+
+impl Eyesight<'_> {
+    /// An NPC's sight range in metres, after night, the knobs and its modifiers.
+    pub fn range(&self, senses: &Senses, modifiers: &Modifiers) -> f32 {
+        let light = self.daylight.sight(&self.tuning);
+        senses.sight_range * modifiers.sight * self.knobs.aggro_range * light
     }
 }

@@ -6,11 +6,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awareness, Daylight, Meter, PerceptionTuning, Senses,
+    Awareness, Eyesight, Meter, PerceptionTuning, Senses,
     surroundings::{Posture, Surroundings},
 };
 use crate::actor::{Alliances, Census, Entry, Figure, Modifiers, Npc, Pose, Role};
-use crate::pacing::EffectiveKnobs;
 use crate::sim::{Clock, Live, Point, StableId};
 use crate::space::{Layout, SightLine, SightLines};
 
@@ -113,7 +112,7 @@ type Observer<'a> = (
 pub(super) fn look(
     observers: Query<Observer, With<Npc>>,
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
-    (clock, daylight, knobs): (Res<Clock>, Res<Daylight>, Res<EffectiveKnobs>),
+    (clock, eyesight): (Res<Clock>, Eyesight),
     tuning: Res<Live<PerceptionTuning>>,
     mut looks: ResMut<Looks>,
     mut lines: ResMut<SightLines>,
@@ -130,12 +129,12 @@ pub(super) fn look(
         };
         let (first, glances) = (looks.glances.len(), &mut looks.glances);
         if me.condition.can_act() {
-            let scale = modifiers.sight * knobs.aggro_range * daylight.sight(&tuning);
+            
             let eye = Eye {
                 owner: me.entity,
                 at: me.at.raised(figure.eye_height),
                 facing: pose.facing,
-                range: senses.sight_range * scale,
+                range: eyesight.range(senses, modifiers),
                 senses,
                 awareness,
                 layout: &layout,

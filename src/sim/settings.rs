@@ -94,12 +94,15 @@ pub struct OutOfRange {
     pub max: f32,
 }
 
+impl OutOfRange {
+    pub(crate) fn within(mut self, parent: impl std::fmt::Display) -> Self {
+        self.field = format!("{parent}.{}", self.field);
+        self
+    }
+}
+
 /// Moves every setting into its range, and reports the first that was not.
 fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
-    let within = |parent: &dyn std::fmt::Display, mut fault: OutOfRange| {
-        fault.field = format!("{parent}.{}", fault.field);
-        fault
-    };
     let mut result = Ok(());
     match value.reflect_mut() {
         ReflectMut::Struct(fields) => {
@@ -113,7 +116,7 @@ fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
                 };
                 result = result.and(match info.get_attribute::<Bounds>() {
                     Some(bounds) => bounds.enforce(info.name(), field),
-                    None => clamp(field).map_err(|fault| within(&info.name(), fault)),
+                    None => clamp(field).map_err(|fault| fault.within(info.name())),
                 });
             }
         }
@@ -125,7 +128,7 @@ fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
         ReflectMut::List(items) => {
             for index in 0..items.len() {
                 if let Some(item) = items.get_mut(index) {
-                    result = result.and(clamp(item).map_err(|fault| within(&index, fault)));
+                    result = result.and(clamp(item).map_err(|fault| fault.within(index)));
                 }
             }
         }

@@ -42,6 +42,24 @@ impl Layout {
         self.sight_hit(from, to, height).is_none()
     }
 
+    /// The far edge of a sight cone, cut short by walls, for drawing. `width` is in degrees.
+    pub fn cone(
+        &self,
+        from: Vec3,
+        facing: Vec3,
+        (range, width): (f32, f32),
+        height: f32,
+    ) -> impl Iterator<Item = Vec3> {
+        const DEGREES_APART: f32 = 2.5;
+        let gaps = (width.clamp(DEGREES_APART, 360.0) / DEGREES_APART) as u16;
+        (0..=gaps).map(move |ray| {
+            let angle = (f32::from(ray) / f32::from(gaps) - 0.5) * width.to_radians();
+            let way = Vec2::from_angle(angle).rotate(self.axes.flatten(facing));
+            let end = from + self.axes.vector(way * range);
+            from.lerp(end, self.sight_hit(from, end, height).unwrap_or(1.0))
+        })
+    }
+
     /// Whether a circle of this radius fits at a position.
     pub fn is_walkable(&self, at: Vec3, radius: f32) -> bool {
         let at = self.axes.point(at);

@@ -1,0 +1,50 @@
+//! A command's result as a table for people, and its progress bar.
+
+use std::fmt::Write;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+
+/// A bar on standard error, which hides itself when that is not a terminal.
+pub(super) fn progress(steps: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
+    ProgressBar::new(steps as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "-".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => format!("{:.3}", number.as_f64().unwrap_or_default()),
+        other => other.to_string(),
+    }
+}
+
+/// The plain fields of an object as one row each, and then each list of objects as a table.
+pub(super) fn table(result: &Value) -> String {
+    let (mut plain, mut tables) = (Vec::new(), Vec::new());
+    for (name, value) in result.as_object().into_iter().flatten() {
+        let rows = value.as_array().into_iter().flatten().filter_map(Value::as_object);
+        let Some(first) = rows.clone().next() else {
+            plain.push(vec![name.clone(), cell(value)]);
+            continue;
+        };
+        let body = rows.map(|row| row.values().map(cell).collect());
+        tables.push([first.keys().cloned().collect()].into_iter().chain(body).collect());
+    }
+    let tables = [plain].into_iter().chain(tables).filter(|rows| !rows.is_empty());
+    tables.map(|rows| align(&rows)).collect::<Vec<_>>().join("\n")
+}
+
+fn align(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|c| c.chars().count()).max();
+    let mut text = String::new();
+    for row in rows {
+        for (column, cell) in row.iter().enumerate() {
+            _ = write!(text, "{cell:<0$}  ", width(column).unwrap_or(0));
+        }
+        text.truncate(text.trim_end().len());
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,144 @@
+//! What happens in a run, as JSON Lines.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde_json::{Value, json};
+
+use super::files::LabError;
+use crate::orders::{ObjectiveIssued, OrderIssued};
+use crate::pacing::{PacingInputs, Pressure};
+use crate::prelude::*;
+use crate::sandbox::{Player, SandboxSystems, Scenario};
+use crate::sim::{Clock, Tick};
+
+#[derive(Resource)]
+pub(super) struct Trace {
+    path: PathBuf,
+    /// The file, or why writing to it stopped.
+    file: io::Result<BufWriter<File>>,
+}
+
+impl Trace {
+    pub fn begin(app: &mut App, path: &Path) -> Result<(), LabError> {
+        let file = File::create(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+        let decided = (pacing, decisions).chain().after(DirectorSystems::All);
+        let decided = decided.before(SandboxSystems::Consequences);
+        let all = (decided, spawns.after(SandboxSystems::Consequences));
+        app.add_systems(FixedUpdate, all.in_set(SandboxSystems::All))
+            .insert_resource(Self {
+                path: path.to_owned(),
+                file: Ok(BufWriter::new(file)),
+            });
+        Ok(())
+    }
+
+    pub fn end(app: &mut App) -> Result<(), LabError> {
+        let Some(Self { path, file }) = app.world_mut().remove_resource() else {
+            return Ok(());
+        };
+        file.and_then(|mut file| file.flush()).map_err(|fault| LabError::Io(path, fault))
+    }
+}
+
+#[derive(SystemParam)]
+struct Lines<'w, 's> {
+    trace: ResMut<'w, Trace>,
+    clock: Res<'w, Clock>,
+    names: Query<'w, 's, (&'static StableId, Option<&'static Name>)>,
+}
+
+impl Lines<'_, '_> {
+    fn write(&mut self, kind: &str, who: Option<Entity>, mut line: Value) {
+        (line["tick"], line["kind"]) = (json!(self.clock.tick()), json!(kind));
+        if let Some((id, name)) = who.and_then(|who| self.names.get(who).ok()) {
+            (line["who"], line["name"]) = (json!(id), json!(name.map(Name::as_str)));
+        }
+        if let Ok(file) = &mut self.trace.file
+            && let Err(fault) = writeln!(file, "{line}")
+        {
+            self.trace.file = Err(fault);
+        }
+    }
+}
+
+fn pacing(
+    (inputs, pressure, heat): (Res<PacingInputs>, Res<Pressure>, Res<Heat>),
+    (personality, mood): (Res<Personality>, Res<Mood>),
+    mut lines: Lines,
+) {
+    let line = json!({
+        "hp": inputs.vitals.health,
+        "hp_max": inputs.vitals.max,
+        "alive": inputs.enemies,
+        "projectiles": inputs.projectiles,
+        "streak": inputs.streak,
+        "nearest_enemy": inputs.nearest_enemy,
+        "pressure": pressure.total(),
+        "heat": heat.get(),
+        "personality": *personality,
+        "mood": *mood,
+    });
+    lines.write("pacing", None, line);
+}
+
+fn decisions(
+    mut alerts: MessageReader<AlertChanged>,
+    mut objectives: MessageReader<ObjectiveIssued>,
+    mut orders: MessageReader<OrderIssued>,
+    mut lines: Lines,
+) {
+    for alert in alerts.read() {
+        let line = json!({ "level": alert.level, "reason": alert.reason.to_string() });
+        lines.write("alert", Some(alert.who), line);
+    }
+    for issued in objectives.read() {
+        let what = &issued.objective;
+        let line = json!({
+            "what": what.kind,
+            "pos": what.position.xy(),
+            "by": issued.issuer,
+            "reason": what.reason.to_string(),
+        });
+        lines.write("objective", Some(issued.commander), line);
+    }
+    for issued in orders.read() {
+        let what = &issued.order;
+        let line = json!({
+            "what": what.kind(),
+            "pos": what.destination().map(Vec3::xy),
+            "by": issued.issuer,
+            "reason": what.reason.to_string(),
+        });
+        lines.write("order", Some(issued.npc), line);
+    }
+}
+
+type Newcomer = (Added<Brain>, Without<MemberOf>);
+
+fn spawns(
+    npcs: Query<(Entity, &StableId, &Name, &Transform), Newcomer>,
+    players: Query<&Transform, With<Player>>,
+    scenario: Res<Scenario>,
+    mut lines: Lines,
+) {
+    let mut npcs: Vec<_> = npcs.iter().collect();
+    npcs.sort_by_key(|(_, id, ..)| **id);
+    let placed = if lines.clock.tick() == Tick(1) { scenario.loners.len() } else { 0 };
+    let players: Vec<_> = players.iter().map(|player| player.translation.xy()).collect();
+    for (npc, _, name, at) in npcs.into_iter().skip(placed) {
+        let at = at.translation.xy();
+        let line = json!({
+            "pos": at,
+            "archetype": name.as_str(),
+            "players": players,
+            "min_distance": players.iter().map(|player| player.distance(at)).reduce(f32::min),
+        });
+        lines.write("spawn", Some(npc), line);
+    }
+}

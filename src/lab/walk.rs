@@ -1,0 +1,132 @@
+//! `lab walk`: one NPC walks each published route of a level, through the whole plugin.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::prelude::*;
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::{
+    files::{LabError, read},
+    parallel,
+};
+use crate::orders::Duty;
+use crate::prelude::*;
+use crate::sim::{Clock, FileError, decode};
+
+/// How near its goal an NPC must end, in metres.
+const ARRIVED: f32 = 0.25;
+
+/// The shortest route that counts toward the ratios, in metres.
+const SHORTEST: f32 = 5.0;
+
+/// How many routes share one app, and so one bake of the navmesh.
+const BATCH: usize = 25;
+
+#[derive(Args)]
+pub(super) struct Options {
+    /// The `.map` level. Its routes are in the file of the same name with `.scen` added.
+    map: PathBuf,
+    /// Take each K-th route.
+    #[arg(long, value_name = "K", default_value = "1")]
+    every: NonZeroUsize,
+}
+
+struct Published {
+    start: Vec2,
+    goal: Vec2,
+    length: f32,
+}
+
+struct Walked {
+    arrived: bool,
+    ratio: Option<f32>,
+    wall_ticks: u32,
+}
+
+/// Reads a `.scen` file: after `version`, each line ends with the level's width and height, the
+/// start's column and row, the goal's, and the length.
+fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
+    let text = decode(file)?;
+    let lines = (1..).zip(text.lines().map(str::trim));
+    let is_header = |line: &str| line.to_ascii_lowercase().starts_with("version");
+    let lines = lines.filter(|(_, line)| !line.is_empty() && !is_header(line));
+    let routes = lines.map(|(number, line)| {
+        let refuse = |cause: &str| FileError::at(number, 1, cause);
+        let fields: Vec<_> = line.split_whitespace().collect();
+        let [_, _, .., _, _, x0, y0, x1, y1, length] = fields[..] else {
+            return Err(refuse("a route has nine fields"));
+        };
+        let cell = |x: &str, y: &str| {
+            let cell = x.parse().ok().zip(y.parse().ok()).map(IVec2::from);
+            let cell = cell.filter(|&cell| !map.is_blocked(cell));
+            let fault = || refuse(&format!("column {x}, row {y} is not a free cell of the level"));
+            cell.map(|cell| cell.as_vec2() + 0.5).ok_or_else(fault)
+        };
+        let length = length.parse().ok().filter(|length| (0.0..1e6).contains(length));
+        Ok(Published {
+            start: cell(x0, y0)?,
+            goal: cell(x1, y1)?,
+            length: length.ok_or_else(|| refuse("the length is not a number from 0 to 1000000"))?,
+        })
+    });
+    let routes: Vec<_> = routes.collect::<Result<_, _>>()?;
+    if routes.is_empty() {
+        return Err(FileError::Inconsistent("the file has no routes".to_owned()));
+    }
+    Ok(routes)
+}
+
+fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
+    let world = app.world_mut();
+    let placed = Transform::from_translation(route.start.extend(0.0));
+    let npc = world.spawn((Brain::default(), Figure::with_radius(0.3), placed)).id();
+    // Far longer than any walk that could pass, so that one that never ends is counted as lost.
+    let order = Order::move_to(route.goal.extend(0.0)).at(Gait::Run).lasting(route.length + 30.0);
+    let id = world.resource_mut::<Orders>().issue(npc, order);
+    let (mut at, mut distance, mut wall_ticks) = (route.start, 0.0, 0);
+    loop {
+        world.run_schedule(FixedUpdate);
+        let now = world.get::<Transform>(npc).map_or(at, |now| now.translation.xy());
+        distance += f64::from(at.distance(now));
+        at = now;
+        wall_ticks += u32::from(map.is_blocked(at.floor().as_ivec2()));
+        if world.get::<Duty>(npc).and_then(Duty::id) != Some(id) {
+            break;
+        }
+    }
+    world.despawn(npc);
+    Walked {
+        arrived: at.distance(route.goal) <= ARRIVED,
+        ratio: (route.length >= SHORTEST).then_some(distance as f32 / route.length),
+        wall_ticks,
+    }
+}
+
+pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
+    let map = read(&options.map, TileGrid::from_map)?;
+    let routes = read(&options.map.with_added_extension("scen"), |file| routes(file, &map))?;
+    let routes: Vec<_> = routes.iter().step_by(options.every.get()).collect();
+    let batches: Vec<_> = routes.chunks(BATCH).collect();
+    let walks = parallel::map(&batches, |batch| {
+        let mut app = App::new();
+        app.add_plugins(DirectorPlugin::xy()).world_mut().spawn(map.clone());
+        app.edit_schedule(FixedUpdate, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
+        let walks: Vec<_> = batch.iter().map(|route| walk_one(&mut app, &map, route)).collect();
+        (walks, app.world().resource::<Clock>().tick().0)
+    });
+    let ticks: u64 = walks.iter().map(|(_, ticks)| ticks).sum();
+    let walks: Vec<_> = walks.into_iter().flat_map(|(walks, _)| walks).collect();
+    let ratios: Vec<_> = walks.iter().filter_map(|walk| walk.ratio).map(f64::from).collect();
+    Ok(json!({
+        "routes": walks.len(),
+        "arrived": walks.iter().filter(|walk| walk.arrived).count(),
+        "mean_ratio": ratios.iter().sum::<f64>() / ratios.len() as f64,
+        "worst_ratio": ratios.iter().copied().reduce(f64::max),
+        "wall_ticks": walks.iter().map(|walk| walk.wall_ticks).sum::<u32>(),
+        "ticks": ticks,
+    }))
+}

@@ -1,0 +1,77 @@
+//! A small top-down game that uses the AI as any game would, with bots that play it.
+//!
+//! The arena draws it, and the lab and the tests run it. Its ground is XY and its unit is a metre.
+
+mod bot;
+mod combat;
+mod goals;
+mod ground;
+mod headless;
+mod player;
+mod relocate;
+mod scenario;
+mod score;
+mod setup;
+mod stealth;
+mod waves;
+
+use bevy::prelude::*;
+
+pub use bot::{Bot, BotKind};
+pub use combat::Bullet;
+pub use goals::Goal;
+pub use headless::{Headless, Stepping};
+pub use player::{Controls, Player, PlayerRules};
+pub use scenario::{BaseSetup, NpcSetup, Prop, Scenario, Shade, SquadSetup};
+pub use score::Score;
+pub use setup::{InScenario, Start};
+pub use waves::WaveRules;
+
+pub(crate) use ground::Ground;
+
+use crate::sim::DirectorSystems;
+
+/// The parts of the sandbox's tick.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SandboxSystems {
+    /// Holds the other two, and the AI between them.
+    All,
+    /// Bots choose, and players move and act. Write [`Controls`] before this.
+    Players,
+    /// Shots fly, damage is done, and goals and waves are dealt with.
+    Consequences,
+}
+
+/// Adds the sandbox's rules. It needs `DirectorPlugin::xy()`, and does nothing until a [`Start`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SandboxPlugin;
+
+impl Plugin for SandboxPlugin {
+    fn build(&self, app: &mut App) {
+        use SandboxSystems::{All, Consequences, Players};
+        let players = (bot::play, player::walk, stealth::act, combat::fire);
+        let consequences = (
+            combat::launch,
+            combat::fly,
+            combat::do_damage,
+            combat::clear_away,
+            player::recover,
+            goals::collect,
+            score::keep,
+            waves::send,
+        );
+        app.init_resource::<Score>()
+            .init_resource::<combat::Blows>()
+            .init_resource::<waves::Waves>()
+            .configure_sets(
+                FixedUpdate,
+                (
+                    (Players, DirectorSystems::All, Consequences).chain().in_set(All),
+                    All.run_if(resource_exists::<Scenario>),
+                ),
+            )
+            .add_systems(FixedUpdate, players.chain().in_set(Players))
+            .add_systems(FixedUpdate, consequences.chain().in_set(Consequences));
+    }
+}

@@ -1,0 +1,193 @@
+//! Bots that play the sandbox by what they can see.
+
+mod fighter;
+mod sneak;
+
+use std::{fmt, str::FromStr};
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::{Controls, Goal, Ground, Scenario};
+use crate::actor::Pose;
+use crate::prelude::*;
+use crate::sim::{Clock, RandomStream, RunSeed};
+use crate::space::Layout;
+
+/// How far a bot sees, in metres: about what the arena's window shows.
+const EYESIGHT: f32 = 22.0;
+
+/// A way of playing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BotKind {
+    /// Is slow to react, aims badly, and stands still to shoot.
+    Novice,
+    /// Aims fairly well, sidesteps, and backs away from what is close.
+    Average,
+    /// Reacts fast, leads its shots, keeps its distance, and takes cover to heal.
+    Expert,
+    /// Stops where it first meets an enemy, and shoots from there until it dies.
+    Camper,
+    /// Never stops moving, and shoots from far off.
+    Kiter,
+    /// Creeps to the goals around the cones that it has seen, and never shoots.
+    Sneak,
+    /// Does nothing.
+    Still,
+}
+
+impl BotKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[
+        Self::Novice,
+        Self::Average,
+        Self::Expert,
+        Self::Camper,
+        Self::Kiter,
+        Self::Sneak,
+        Self::Still,
+    ];
+}
+
+impl fmt::Display for BotKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for BotKind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let names: Vec<_> = Self::ALL.iter().map(Self::to_string).collect();
+        let index = names.iter().position(|known| known == name);
+        index.map(|index| Self::ALL[index]).ok_or(format!("the bots are {}", names.join(", ")))
+    }
+}
+
+/// Writes a player's [`Controls`]. Remove it to hand control back.
+#[derive(Component, Clone, Debug)]
+pub struct Bot {
+    kind: BotKind,
+    fighter: fighter::Fighter,
+    sneak: sneak::Sneak,
+}
+
+impl Bot {
+    /// A bot that has seen nothing yet.
+    pub fn new(kind: BotKind) -> Self {
+        Self {
+            kind,
+            fighter: default(),
+            sneak: default(),
+        }
+    }
+
+    /// How it plays.
+    pub fn kind(&self) -> BotKind {
+        self.kind
+    }
+}
+
+/// An NPC as the screen shows it.
+#[derive(Clone, Copy, Debug)]
+struct Enemy {
+    id: StableId,
+    at: Vec2,
+    velocity: Vec2,
+    facing: Vec2,
+    senses: Senses,
+    /// Its meter for this player.
+    awareness: f32,
+}
+
+/// What a bot has to go by.
+struct Scene<'a> {
+    at: Vec2,
+    health: f32,
+    /// Those in sight, nearest first.
+    enemies: Vec<Enemy>,
+    /// The nearest that is left.
+    goal: Option<Vec2>,
+    scenario: &'a Scenario,
+    ground: &'a Ground,
+    layout: &'a Layout,
+    clock: &'a Clock,
+    random: RandomStream,
+}
+
+impl Scene<'_> {
+    fn can_see(&self, from: Vec2, to: Vec2) -> bool {
+        self.layout.can_see(from.extend(0.0), to.extend(0.0), 1.0)
+    }
+}
+
+type Npc<'a> = (&'a StableId, &'a Transform, &'a Pose, &'a Condition, &'a Senses, &'a Awareness);
+
+#[derive(SystemParam)]
+pub(super) struct Screen<'w, 's> {
+    npcs: Query<'w, 's, Npc<'static>>,
+    goals: Query<'w, 's, (&'static Goal, &'static Transform)>,
+    layout: Res<'w, Layout>,
+}
+
+impl Screen<'_, '_> {
+    fn enemies(&self, player: StableId, at: Vec3) -> Vec<Enemy> {
+        let axes = self.layout.axes();
+        let seen = self.npcs.iter().filter(|(_, there, _, condition, ..)| {
+            condition.is_standing()
+                && axes.distance(at, there.translation) < EYESIGHT
+                && self.layout.can_see(at, there.translation, 1.0)
+        });
+        let mut enemies: Vec<_> = seen
+            .map(|(&id, there, pose, _, &senses, awareness)| Enemy {
+                id,
+                at: there.translation.xy(),
+                velocity: pose.velocity(&axes).xy(),
+                facing: pose.facing(&axes).xy(),
+                senses,
+                awareness: awareness.of(player).map_or(0.0, |meter| meter.level()),
+            })
+            .collect();
+        enemies.sort_unstable_by_key(|enemy| (enemy.at.distance(at.xy()).to_bits(), enemy.id));
+        enemies
+    }
+
+    fn goal(&self, at: Vec2) -> Option<Vec2> {
+        let goals = self.goals.iter().map(|(goal, there)| (goal.index, there.translation.xy()));
+        let nearest = goals.min_by_key(|(index, there)| (there.distance(at).to_bits(), *index));
+        nearest.map(|(_, there)| there)
+    }
+}
+
+type Played<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
+
+pub(super) fn play(
+    mut bots: Query<(Played, &mut Bot, &mut Controls)>,
+    screen: Screen,
+    (scenario, ground): (Res<Scenario>, Res<Ground>),
+    (clock, seed): (Res<Clock>, Res<RunSeed>),
+) {
+    for ((&id, transform, vitals, condition), mut bot, mut controls) in &mut bots {
+        if !condition.can_act() || bot.kind == BotKind::Still {
+            (*bot, *controls) = (Bot::new(bot.kind), default());
+            continue;
+        }
+        let mut scene = Scene {
+            at: transform.translation.xy(),
+            health: vitals.share(),
+            enemies: screen.enemies(id, transform.translation),
+            goal: screen.goal(transform.translation.xy()),
+            scenario: &scenario,
+            ground: &ground,
+            layout: &screen.layout,
+            clock: &clock,
+            random: seed.stream(id, "bot", clock.tick()),
+        };
+        *controls = match bot.kind {
+            BotKind::Sneak => bot.sneak.play(&mut scene),
+            kind => bot.fighter.play(kind, &mut scene),
+        };
+    }
+}

@@ -1,0 +1,86 @@
+//! Running an app with no window, an exact number of ticks at a time.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use bevy::app::{TaskPoolOptions, TaskPoolPlugin};
+use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::prelude::*;
+use bevy::time::{TimePlugin, TimeUpdateStrategy};
+
+use super::{SandboxPlugin, SandboxSystems, Score, Start};
+use crate::DirectorPlugin;
+use crate::sim::{Clock, Tick};
+
+/// How a [`Headless`] run is stepped. None of it changes the result.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Stepping {
+    /// The size of Bevy's task pool, if this is the first app of the process. With `None` every
+    /// system runs on the calling thread.
+    pub threads: Option<NonZeroU32>,
+    /// Frames per simulated second. With `None` each frame is one tick.
+    pub frame_rate: Option<NonZeroU32>,
+}
+
+/// The tick after which nothing runs, so that a frame of several ticks cannot overshoot.
+#[derive(Resource)]
+struct Until(Tick);
+
+/// The sandbox with no window. It dereferences to its `App`.
+#[derive(Deref, DerefMut)]
+pub struct Headless(App);
+
+impl Headless {
+    /// A run that is about to take its first tick.
+    pub fn new(start: Start, stepping: Stepping) -> Self {
+        let mut app = App::new();
+        let threads = stepping.threads.map_or(1, NonZeroU32::get) as usize;
+        let mut task_pool_options = TaskPoolOptions::with_num_threads(threads);
+        task_pool_options.compute.min_threads = threads;
+        let frame = stepping.frame_rate.map(|rate| Duration::from_secs(1) / rate.get());
+        let one_tick = TimeUpdateStrategy::FixedTimesteps(1);
+        let has_time = |until: Res<Until>, clock: Res<Clock>| !clock.reached(until.0);
+        app.add_plugins((TaskPoolPlugin { task_pool_options }, TimePlugin))
+            .add_plugins((DirectorPlugin::xy(), SandboxPlugin))
+            .insert_resource(frame.map_or(one_tick, TimeUpdateStrategy::ManualDuration))
+            .insert_resource(Until(Tick(0)))
+            .configure_sets(FixedUpdate, SandboxSystems::All.run_if(has_time));
+        if threads == 1 {
+            for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+                schedule.set_executor(SingleThreadedExecutor::new());
+            }
+        }
+        app.finish();
+        start.apply(app.world_mut());
+        Self(app)
+    }
+
+    /// Runs the whole number of ticks that is nearest to `seconds`.
+    pub fn run_for(&mut self, seconds: f32) {
+        self.run_until(seconds, |_| false);
+    }
+
+    /// Runs until `done`, which is asked after each frame, or else for `seconds`. Says whether it
+    /// was done.
+    pub fn run_until(&mut self, seconds: f32, mut done: impl FnMut(&mut World) -> bool) -> bool {
+        let end = self.clock().after(seconds);
+        self.insert_resource(Until(end));
+        while !self.clock().reached(end) {
+            self.update();
+            if done(self.world_mut()) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The run's time.
+    pub fn clock(&self) -> Clock {
+        *self.world().resource()
+    }
+
+    /// What has happened so far.
+    pub fn score(&self) -> Score {
+        *self.world().resource()
+    }
+}

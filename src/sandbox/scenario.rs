@@ -1,0 +1,229 @@
+//! What a run of the sandbox starts with, and the file that says so.
+
+use std::marker::PhantomData;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Deserializer, de::DeserializeSeed};
+
+use super::{PlayerRules, WaveRules};
+use crate::archetype::Archetypes;
+use crate::pacing::Knobs;
+use crate::perception::Daylight;
+use crate::sim::{FileError, Overlay, check, read_ron};
+use crate::space::{Blocks, TileGrid};
+use crate::tuning::Tuning;
+
+/// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
+///
+/// While it is being played it is a resource.
+#[derive(Resource, Deserialize, Clone, Debug)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Scenario {
+    version: u32,
+    /// What the player is told to do.
+    pub briefing: String,
+    /// The walls. A file gives them as rows of `.map` cells, the top row first.
+    #[serde(deserialize_with = "rows")]
+    pub ground: TileGrid,
+    /// Things that stand on the ground.
+    pub props: Vec<Prop>,
+    /// Dark patches.
+    pub shades: Vec<Shade>,
+    /// Day or night.
+    pub daylight: Daylight,
+    /// Where the player starts, and comes back to.
+    pub start: Vec2,
+    /// What the player can do.
+    pub player: PlayerRules,
+    /// Things for the player to collect.
+    pub goals: Vec<Vec2>,
+    /// The NPC types: the shipped ones, and any that a file adds.
+    #[serde(deserialize_with = "types")]
+    pub types: Archetypes,
+    /// The bases.
+    pub bases: Vec<BaseSetup>,
+    /// NPCs that nobody commands.
+    pub loners: Vec<NpcSetup>,
+    /// The swarm.
+    pub waves: Option<WaveRules>,
+    /// The knobs to start with.
+    pub knobs: Knobs,
+    /// The tuning to start with. A file names only what it changes.
+    #[serde(deserialize_with = "tuning")]
+    pub tuning: Tuning,
+}
+
+/// A round or rectangular obstacle.
+#[derive(Deserialize, Clone, Copy, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Prop {
+    /// Its middle.
+    pub at: Vec2,
+    /// Its width and depth. With `None` it is round.
+    #[serde(default)]
+    pub size: Option<Vec2>,
+    /// Its radius, if it is round.
+    #[serde(default)]
+    pub radius: f32,
+    /// What it stops.
+    #[serde(default)]
+    pub blocks: Blocks,
+}
+
+/// A round patch in which the player is harder to see.
+#[derive(Deserialize, Clone, Copy, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Shade {
+    /// Its middle.
+    pub at: Vec2,
+    /// Its radius.
+    pub radius: f32,
+}
+
+/// A Director and what it runs.
+#[derive(Deserialize, Clone, Debug, Default)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct BaseSetup {
+    /// Its squads.
+    pub squads: Vec<SquadSetup>,
+}
+
+/// A Commander and its members.
+#[derive(Deserialize, Clone, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SquadSetup {
+    /// What it is called.
+    pub name: String,
+    /// The middle of its turf.
+    pub at: Vec2,
+    /// The radius of its turf.
+    pub radius: f32,
+    /// Its members.
+    pub members: Vec<NpcSetup>,
+}
+
+/// One NPC.
+#[derive(Deserialize, Clone, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NpcSetup {
+    /// The name of its type.
+    pub kind: String,
+    /// Where it stands.
+    pub at: Vec2,
+    /// The way it faces, in degrees anticlockwise from east.
+    #[serde(default)]
+    pub facing: f32,
+}
+
+impl Default for Scenario {
+    /// An empty field, 40 m a side, with the player in the middle.
+    fn default() -> Self {
+        Self {
+            version: 1,
+            briefing: default(),
+            ground: TileGrid::new(40, 40),
+            props: default(),
+            shades: default(),
+            daylight: default(),
+            start: Vec2::splat(20.0),
+            player: default(),
+            goals: default(),
+            types: default(),
+            bases: default(),
+            loners: default(),
+            waves: None,
+            knobs: default(),
+            tuning: default(),
+        }
+    }
+}
+
+impl Scenario {
+    /// The name and the file of each scenario that the crate ships.
+    pub const SHIPPED: [(&str, &[u8]); 3] = [
+        ("arena", include_bytes!("../../assets/scenarios/arena.ron")),
+        ("stealth", include_bytes!("../../assets/scenarios/stealth.ron")),
+        ("horde", include_bytes!("../../assets/scenarios/horde.ron")),
+    ];
+
+    /// Reads and checks a RON file.
+    pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
+        let scenario: Self = read_ron(file, 1, PhantomData)?;
+        scenario.check()?;
+        Ok(scenario)
+    }
+
+    /// Every NPC that it starts with.
+    pub fn npcs(&self) -> impl Iterator<Item = &NpcSetup> {
+        self.squads().flat_map(|squad| &squad.members).chain(&self.loners)
+    }
+
+    pub(super) fn squads(&self) -> impl Iterator<Item = &SquadSetup> {
+        self.bases.iter().flat_map(|base| &base.squads)
+    }
+
+    fn check(&self) -> Result<(), FileError> {
+        let refuse = |cause: String| Err(FileError::Inconsistent(cause));
+        check(&self.player).map_err(|fault| fault.within("player"))?;
+        check(&self.knobs).map_err(|fault| fault.within("knobs"))?;
+        check(&self.waves).map_err(|fault| fault.within("waves"))?;
+        let swarm = self.waves.iter().map(|waves| &waves.kind);
+        for kind in self.npcs().map(|npc| &npc.kind).chain(swarm) {
+            if self.types.get(kind).is_none() {
+                let known: Vec<_> = self.types.iter().map(|(name, _)| name).collect();
+                return refuse(format!("no NPC type is named {kind:?}; there are {known:?}"));
+            }
+        }
+        let npcs = self.npcs().map(|npc| (npc.kind.as_str(), npc.at));
+        let goals = self.goals.iter().map(|&at| ("goal", at));
+        for (what, at) in npcs.chain(goals).chain([("start", self.start)]) {
+            if !at.is_finite() || self.ground.is_blocked(at.floor().as_ivec2()) {
+                return refuse(format!("the {what} at {at} is in a wall or off the ground"));
+            }
+        }
+        if let Some(npc) = self.npcs().find(|npc| !npc.facing.is_finite()) {
+            return refuse(format!("the {} at {} faces {}", npc.kind, npc.at, npc.facing));
+        }
+        let props = self.props.iter();
+        let props = props.map(|it| ("prop", it.at, it.size.unwrap_or(Vec2::splat(it.radius))));
+        let shades = self.shades.iter().map(|it| ("shade", it.at, Vec2::splat(it.radius)));
+        let turfs = self.squads().map(|it| ("turf", it.at, Vec2::splat(it.radius)));
+        for (what, at, size) in props.chain(shades).chain(turfs) {
+            if !at.is_finite() || !size.is_finite() || size.min_element() <= 0.0 {
+                return refuse(format!("the {what} at {at} needs a size or a radius above zero"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
+    let mut rows = Vec::<String>::deserialize(input)?;
+    // Read as written first, so that an error counts rows from the top.
+    TileGrid::from_rows(&rows)
+        .and_then(|_| {
+            rows.reverse();
+            TileGrid::from_rows(&rows)
+        })
+        .map_err(|fault| serde::de::Error::custom(format!("within `ground`, {fault}")))
+}
+
+fn types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
+    let mut all = Archetypes::default();
+    for (name, archetype) in Archetypes::deserialize(input)?.iter() {
+        all.insert(name, archetype.clone()).map_err(serde::de::Error::custom)?;
+    }
+    Ok(all)
+}
+
+fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {
+    let mut tuning = Tuning::default();
+    Overlay(&mut tuning).deserialize(input)?;
+    Ok(tuning)
+}

@@ -1,0 +1,119 @@
+//! Turning a scenario into entities.
+
+use bevy::prelude::*;
+
+use super::{Bot, BotKind, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows, waves::Waves};
+use crate::prelude::*;
+use crate::save::ResetRun;
+
+/// Marks what belongs to the run, and goes when another starts.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct InScenario;
+
+/// A command that clears the last run away and starts a scenario.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Start {
+    /// What to play.
+    pub scenario: Scenario,
+    /// The run's seed.
+    pub seed: u64,
+    /// Who plays. With `None` it is whoever writes the player's `Controls`.
+    pub bot: Option<BotKind>,
+}
+
+impl Start {
+    /// Starts a scenario with no bot.
+    pub fn new(scenario: Scenario, seed: u64) -> Self {
+        Self {
+            scenario,
+            seed,
+            bot: None,
+        }
+    }
+
+    /// Lets a bot play.
+    pub fn played_by(self, bot: BotKind) -> Self {
+        let bot = Some(bot);
+        Self { bot, ..self }
+    }
+}
+
+impl Command for Start {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        let scenario = self.scenario;
+        let mut old = world.query_filtered::<Entity, With<InScenario>>();
+        for entity in old.iter(world).collect::<Vec<_>>() {
+            _ = world.try_despawn(entity);
+        }
+        ResetRun::with_seed(self.seed).apply(world);
+        world.insert_resource(Score::default());
+        world.insert_resource(Blows::default());
+        world.insert_resource(Waves::default());
+        world.insert_resource(Ground::around(&scenario.ground, scenario.start));
+        world.insert_resource(scenario.tuning);
+        world.insert_resource(scenario.knobs);
+        world.insert_resource(scenario.daylight);
+        world.insert_resource(scenario.types.clone());
+
+        let vitals = Vitals::full(scenario.player.health);
+        let mut player = world.spawn((Player::default(), vitals, placed(scenario.start)));
+        if let Some(kind) = self.bot {
+            player.insert(Bot::new(kind));
+        }
+        world.spawn((InScenario, scenario.ground.clone()));
+        for prop in &scenario.props {
+            let round = Obstacle::circle(prop.radius);
+            let shape = prop.size.map_or(round, |size| Obstacle::rectangle(size.x, size.y));
+            world.spawn((shape.blocking(prop.blocks), placed(prop.at)));
+        }
+        for (index, &at) in scenario.goals.iter().enumerate() {
+            world.spawn((Goal::new(index), placed(at)));
+        }
+        for base in &scenario.bases {
+            let director = world.spawn((InScenario, Name::new("base"), Director::default())).id();
+            for squad in &base.squads {
+                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
+                let name = Name::new(squad.name.clone());
+                let commander = (InScenario, name, Commander::default(), turf, SquadOf(director));
+                let commander = world.spawn(commander).id();
+                for npc in squad.members.iter().filter_map(|npc| npc.components(&scenario)) {
+                    world.spawn((npc, MemberOf(commander)));
+                }
+            }
+        }
+        for npc in scenario.loners.iter().filter_map(|npc| npc.components(&scenario)) {
+            world.spawn(npc);
+        }
+        world.insert_resource(scenario);
+    }
+}
+
+pub(super) fn placed(at: Vec2) -> (InScenario, Transform) {
+    (InScenario, Transform::from_translation(at.extend(0.0)))
+}
+
+impl NpcSetup {
+    /// An NPC of the named type that faces east.
+    pub fn new(kind: impl Into<String>, at: Vec2) -> Self {
+        Self {
+            kind: kind.into(),
+            at,
+            facing: 0.0,
+        }
+    }
+
+    fn components(&self, scenario: &Scenario) -> Option<impl Bundle + use<>> {
+        let Some(archetype) = scenario.types.get(&self.kind) else {
+            error!("no NPC type is named {:?}", self.kind);
+            return None;
+        };
+        let mut archetype = archetype.clone();
+        archetype.health *= scenario.knobs.enemy_health;
+        let (marker, transform) = placed(self.at);
+        let turned = transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
+        Some((archetype.components(), Name::new(self.kind.clone()), marker, turned))
+    }
+}

@@ -110,10 +110,13 @@ impl Archetypes {
 
     /// Every name and its type, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Archetype)> {
-        self.0.iter().map(|(name, archetype)| (name.as_str(), archetype))
+        self.0
+            .iter()
+            .map(|(name, archetype)| (name.as_str(), archetype))
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Archetypes>().register_type::<Archetypes>();
+    app.init_resource::<Archetypes>()
+        .register_type::<Archetypes>();
 }

@@ -5,7 +5,8 @@ use bevy::prelude::*;
 
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
-    actor, archetype, brain, commander, director, knowledge, orders, pacing, perception, sim, space, tuning,
+    actor, archetype, brain, commander, director, knowledge, orders, pacing, perception, sim,
+    space, tuning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -88,7 +89,7 @@ impl Plugin for DirectorPlugin {
                 commander::plugin,
                 director::plugin,
                 archetype::plugin,
- tuning::plugin,
+                tuning::plugin,
             ));
     }
 }

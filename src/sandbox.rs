@@ -67,7 +67,9 @@ impl Plugin for SandboxPlugin {
             .configure_sets(
                 FixedUpdate,
                 (
-                    (Players, DirectorSystems::All, Consequences).chain().in_set(All),
+                    (Players, DirectorSystems::All, Consequences)
+                        .chain()
+                        .in_set(All),
                     All.run_if(resource_exists::<Scenario>),
                 ),
             )

@@ -1,1 +1,78 @@
-fn main() {}
+//! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
+//!
+//! Name a scenario to start with another: `arena`, `stealth`, `horde`, or the path of a RON file.
+
+mod actors;
+mod camera;
+mod cones;
+mod effects;
+mod hud;
+mod input;
+mod labels;
+mod level;
+mod session;
+mod windowless;
+
+use std::process::ExitCode;
+
+use bevy::prelude::*;
+use bevy_ai_director::{
+    debug::{DirectorGizmosPlugin, DirectorInspectorPlugin, Inspector, Layers},
+    prelude::*,
+    sandbox::SandboxPlugin,
+};
+
+use session::Session;
+
+fn main() -> ExitCode {
+    let session = match Session::load(std::env::args_os().nth(1)) {
+        Ok(session) => session,
+        Err(cause) => {
+            eprintln!("error: {cause}");
+            return ExitCode::FAILURE;
+        }
+    };
+    if !windowless::has_display() {
+        windowless::play(&session);
+        return ExitCode::SUCCESS;
+    }
+    let window = WindowPlugin {
+        primary_window: Some(Window {
+            title: "bevy_ai_director arena".to_owned(),
+            ..default()
+        }),
+        ..default()
+    };
+    // The arena fills its cones, and so draws them itself.
+    let mut layers = Layers::default();
+    layers.cones = false;
+    let exit = App::new()
+        .add_plugins((
+            DefaultPlugins.set(window),
+            DirectorPlugin::xy(),
+            SandboxPlugin,
+        ))
+        .add_plugins((DirectorGizmosPlugin, DirectorInspectorPlugin))
+        .insert_resource(layers)
+        .insert_resource(Inspector::Closed)
+        .insert_resource(session)
+        .add_plugins((
+            session::plugin,
+            input::plugin,
+            camera::plugin,
+            level::plugin,
+        ))
+        .add_plugins((
+            actors::plugin,
+            cones::plugin,
+            effects::plugin,
+            labels::plugin,
+            hud::plugin,
+        ))
+        .run();
+    if exit.is_success() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}

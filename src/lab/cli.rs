@@ -35,11 +35,17 @@ pub fn main() -> ExitCode {
         Job::Run(options) => run::run(&options),
         Job::Walk(options) => walk::walk(&options),
     };
-    let printed = result.map_err(|fault| fault.to_string()).and_then(|result| {
-        let text = if arguments.json { format!("{result}\n") } else { table(&result) };
-        let written = io::stdout().write_all(text.as_bytes());
-        written.map_err(|fault| format!("standard output: {fault}"))
-    });
+    let printed = result
+        .map_err(|fault| fault.to_string())
+        .and_then(|result| {
+            let text = if arguments.json {
+                format!("{result}\n")
+            } else {
+                table(&result)
+            };
+            let written = io::stdout().write_all(text.as_bytes());
+            written.map_err(|fault| format!("standard output: {fault}"))
+        });
     match printed {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
@@ -51,6 +57,9 @@ pub fn main() -> ExitCode {
 
 /// Parses a length of simulated time.
 pub(super) fn seconds(text: &str) -> Result<f32, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..=1e6).contains(seconds));
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e6).contains(seconds));
     seconds.ok_or("it must be a number from 0 to 1000000")
 }

@@ -8,14 +8,17 @@ use serde_json::Value;
 /// A bar on standard error, which hides itself when that is not a terminal.
 pub(super) fn progress(steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
-    ProgressBar::new(steps as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    ProgressBar::new(steps as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::String(text) => text.clone(),
-        Value::Number(number) if number.is_f64() => format!("{:.3}", number.as_f64().unwrap_or_default()),
+        Value::Number(number) if number.is_f64() => {
+            format!("{:.3}", number.as_f64().unwrap_or_default())
+        }
         other => other.to_string(),
     }
 }
@@ -24,20 +27,40 @@ fn cell(value: &Value) -> String {
 pub(super) fn table(result: &Value) -> String {
     let (mut plain, mut tables) = (Vec::new(), Vec::new());
     for (name, value) in result.as_object().into_iter().flatten() {
-        let rows = value.as_array().into_iter().flatten().filter_map(Value::as_object);
+        let rows = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_object);
         let Some(first) = rows.clone().next() else {
             plain.push(vec![name.clone(), cell(value)]);
             continue;
         };
         let body = rows.map(|row| row.values().map(cell).collect());
-        tables.push([first.keys().cloned().collect()].into_iter().chain(body).collect());
+        tables.push(
+            [first.keys().cloned().collect()]
+                .into_iter()
+                .chain(body)
+                .collect(),
+        );
     }
-    let tables = [plain].into_iter().chain(tables).filter(|rows| !rows.is_empty());
-    tables.map(|rows| align(&rows)).collect::<Vec<_>>().join("\n")
+    let tables = [plain]
+        .into_iter()
+        .chain(tables)
+        .filter(|rows| !rows.is_empty());
+    tables
+        .map(|rows| align(&rows))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn align(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|c| c.chars().count()).max();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|c| c.chars().count())
+            .max()
+    };
     let mut text = String::new();
     for row in rows {
         for (column, cell) in row.iter().enumerate() {

@@ -49,7 +49,9 @@ pub(super) struct Options {
 pub(super) fn run(options: &Options) -> Result<Value, LabError> {
     let mut scenario = read(&options.scenario, Scenario::from_ron)?;
     if let Some(path) = &options.map {
-        scenario = read(path, |file| scenario.on_map(TileGrid::from_map(file)?, options.seed))?;
+        scenario = read(path, |file| {
+            scenario.on_map(TileGrid::from_map(file)?, options.seed)
+        })?;
     }
     if let Some(path) = &options.tuning {
         scenario.tuning = read(path, |file| scenario.tuning.overlaid(file))?;
@@ -59,7 +61,10 @@ pub(super) fn run(options: &Options) -> Result<Value, LabError> {
         frame_rate: options.fps,
     };
     let began = Instant::now();
-    let mut game = Headless::new(Start::new(scenario, options.seed).played_by(options.bot), stepping);
+    let mut game = Headless::new(
+        Start::new(scenario, options.seed).played_by(options.bot),
+        stepping,
+    );
     if let Some(path) = &options.trace {
         Trace::begin(&mut game, path)?;
     }

@@ -42,7 +42,8 @@ impl Trace {
         let Some(Self { path, file }) = app.world_mut().remove_resource() else {
             return Ok(());
         };
-        file.and_then(|mut file| file.flush()).map_err(|fault| LabError::Io(path, fault))
+        file.and_then(|mut file| file.flush())
+            .map_err(|fault| LabError::Io(path, fault))
     }
 }
 
@@ -129,8 +130,15 @@ fn spawns(
 ) {
     let mut npcs: Vec<_> = npcs.iter().collect();
     npcs.sort_by_key(|(_, id, ..)| **id);
-    let placed = if lines.clock.tick() == Tick(1) { scenario.loners.len() } else { 0 };
-    let players: Vec<_> = players.iter().map(|player| player.translation.xy()).collect();
+    let placed = if lines.clock.tick() == Tick(1) {
+        scenario.loners.len()
+    } else {
+        0
+    };
+    let players: Vec<_> = players
+        .iter()
+        .map(|player| player.translation.xy())
+        .collect();
     for (npc, _, name, at) in npcs.into_iter().skip(placed) {
         let at = at.translation.xy();
         let line = json!({

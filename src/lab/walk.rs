@@ -61,10 +61,17 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
         let cell = |x: &str, y: &str| {
             let cell = x.parse().ok().zip(y.parse().ok()).map(IVec2::from);
             let cell = cell.filter(|&cell| !map.is_blocked(cell));
-            let fault = || refuse(&format!("column {x}, row {y} is not a free cell of the level"));
+            let fault = || {
+                refuse(&format!(
+                    "column {x}, row {y} is not a free cell of the level"
+                ))
+            };
             cell.map(|cell| cell.as_vec2() + 0.5).ok_or_else(fault)
         };
-        let length = length.parse().ok().filter(|length| (0.0..1e6).contains(length));
+        let length = length
+            .parse()
+            .ok()
+            .filter(|length| (0.0..1e6).contains(length));
         Ok(Published {
             start: cell(x0, y0)?,
             goal: cell(x1, y1)?,
@@ -81,14 +88,20 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
 fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
     let world = app.world_mut();
     let placed = Transform::from_translation(route.start.extend(0.0));
-    let npc = world.spawn((Brain::default(), Figure::with_radius(0.3), placed)).id();
+    let npc = world
+        .spawn((Brain::default(), Figure::with_radius(0.3), placed))
+        .id();
     // Far longer than any walk that could pass, so that one that never ends is counted as lost.
-    let order = Order::move_to(route.goal.extend(0.0)).at(Gait::Run).lasting(route.length + 30.0);
+    let order = Order::move_to(route.goal.extend(0.0))
+        .at(Gait::Run)
+        .lasting(route.length + 30.0);
     let id = world.resource_mut::<Orders>().issue(npc, order);
     let (mut at, mut distance, mut wall_ticks) = (route.start, 0.0, 0);
     loop {
         world.run_schedule(FixedUpdate);
-        let now = world.get::<Transform>(npc).map_or(at, |now| now.translation.xy());
+        let now = world
+            .get::<Transform>(npc)
+            .map_or(at, |now| now.translation.xy());
         distance += f64::from(at.distance(now));
         at = now;
         wall_ticks += u32::from(map.is_blocked(at.floor().as_ivec2()));
@@ -106,21 +119,32 @@ fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
 
 pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
     let map = read(&options.map, TileGrid::from_map)?;
-    let routes = read(&options.map.with_added_extension("scen"), |file| routes(file, &map))?;
+    let routes = read(&options.map.with_added_extension("scen"), |file| {
+        routes(file, &map)
+    })?;
     let routes: Vec<_> = routes.iter().step_by(options.every.get()).collect();
     let batches: Vec<_> = routes.chunks(BATCH).collect();
     let walks = parallel::map(&batches, |batch| {
         let mut app = App::new();
-        app.add_plugins(DirectorPlugin::xy()).world_mut().spawn(map.clone());
+        app.add_plugins(DirectorPlugin::xy())
+            .world_mut()
+            .spawn(map.clone());
         app.edit_schedule(FixedUpdate, |schedule| {
             schedule.set_executor(SingleThreadedExecutor::new());
         });
-        let walks: Vec<_> = batch.iter().map(|route| walk_one(&mut app, &map, route)).collect();
+        let walks: Vec<_> = batch
+            .iter()
+            .map(|route| walk_one(&mut app, &map, route))
+            .collect();
         (walks, app.world().resource::<Clock>().tick().0)
     });
     let ticks: u64 = walks.iter().map(|(_, ticks)| ticks).sum();
     let walks: Vec<_> = walks.into_iter().flat_map(|(walks, _)| walks).collect();
-    let ratios: Vec<_> = walks.iter().filter_map(|walk| walk.ratio).map(f64::from).collect();
+    let ratios: Vec<_> = walks
+        .iter()
+        .filter_map(|walk| walk.ratio)
+        .map(f64::from)
+        .collect();
     Ok(json!({
         "routes": walks.len(),
         "arrived": walks.iter().filter(|walk| walk.arrived).count(),

@@ -129,7 +129,6 @@ pub(super) fn look(
         };
         let (first, glances) = (looks.glances.len(), &mut looks.glances);
         if me.condition.can_act() {
-            
             let eye = Eye {
                 owner: me.entity,
                 at: me.at.raised(figure.eye_height),

@@ -62,7 +62,9 @@ impl FromStr for BotKind {
     fn from_str(name: &str) -> Result<Self, String> {
         let names: Vec<_> = Self::ALL.iter().map(Self::to_string).collect();
         let index = names.iter().position(|known| known == name);
-        index.map(|index| Self::ALL[index]).ok_or(format!("the bots are {}", names.join(", ")))
+        index
+            .map(|index| Self::ALL[index])
+            .ok_or(format!("the bots are {}", names.join(", ")))
     }
 }
 
@@ -123,7 +125,14 @@ impl Scene<'_> {
     }
 }
 
-type Npc<'a> = (&'a StableId, &'a Transform, &'a Pose, &'a Condition, &'a Senses, &'a Awareness);
+type Npc<'a> = (
+    &'a StableId,
+    &'a Transform,
+    &'a Pose,
+    &'a Condition,
+    &'a Senses,
+    &'a Awareness,
+);
 
 #[derive(SystemParam)]
 pub(super) struct Screen<'w, 's> {
@@ -155,7 +164,10 @@ impl Screen<'_, '_> {
     }
 
     fn goal(&self, at: Vec2) -> Option<Vec2> {
-        let goals = self.goals.iter().map(|(goal, there)| (goal.index, there.translation.xy()));
+        let goals = self
+            .goals
+            .iter()
+            .map(|(goal, there)| (goal.index, there.translation.xy()));
         let nearest = goals.min_by_key(|(index, there)| (there.distance(at).to_bits(), *index));
         nearest.map(|(_, there)| there)
     }

@@ -57,7 +57,8 @@ impl Guns<'_, '_> {
             serial: self.blows.1,
         };
         let expires = Expires(self.clock.after(FLIGHT));
-        self.commands.spawn((bullet, projectile, expires, placed(from.xy())));
+        self.commands
+            .spawn((bullet, projectile, expires, placed(from.xy())));
     }
 }
 
@@ -89,7 +90,12 @@ pub(super) fn launch(
 ) {
     for shot in shots.read() {
         let faction = factions.get(shot.shooter).copied().unwrap_or_default();
-        guns.shoot(shot.shooter, shot.from, Projectile::new(faction, shot.velocity), shot.damage);
+        guns.shoot(
+            shot.shooter,
+            shot.from,
+            Projectile::new(faction, shot.velocity),
+            shot.damage,
+        );
     }
     guns.blows.0.extend(strikes.read().map(|strike| Blow {
         victim: strike.target,
@@ -99,7 +105,14 @@ pub(super) fn launch(
     }));
 }
 
-type Target<'a> = (Entity, &'a StableId, &'a Transform, &'a Figure, &'a Faction, &'a Condition);
+type Target<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Transform,
+    &'a Figure,
+    &'a Faction,
+    &'a Condition,
+);
 
 pub(super) fn fly(
     mut bullets: Query<(Entity, &Bullet, &Projectile, &mut Transform)>,
@@ -113,17 +126,19 @@ pub(super) fn fly(
     for (entity, bullet, projectile, mut transform) in bullets {
         let (from, step) = (transform.translation, projectile.velocity * clock.dt());
         // Leaves stop sight and not shots, so a wall is what stops both sight and feet.
-        let wall = layout.sight_hit(from, from + step, 1.0).filter(|&share| {
-            !layout.is_walkable(from + step * share, 0.02)
-        });
+        let wall = layout
+            .sight_hit(from, from + step, 1.0)
+            .filter(|&share| !layout.is_walkable(from + step * share, 0.02));
         let flown = step.xy() * wall.unwrap_or(1.0);
-        let hits = targets.iter().filter_map(|(victim, &id, at, figure, &faction, condition)| {
-            let toward = at.translation.xy() - from.xy();
-            let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
-            let is_hit = toward.distance(flown * share) <= figure.radius + CALIBRE;
-            let is_fair_game = faction != projectile.faction && condition.is_standing();
-            (is_hit && is_fair_game).then_some((share.abs().to_bits(), id, victim))
-        });
+        let hits = targets
+            .iter()
+            .filter_map(|(victim, &id, at, figure, &faction, condition)| {
+                let toward = at.translation.xy() - from.xy();
+                let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
+                let is_hit = toward.distance(flown * share) <= figure.radius + CALIBRE;
+                let is_fair_game = faction != projectile.faction && condition.is_standing();
+                (is_hit && is_fair_game).then_some((share.abs().to_bits(), id, victim))
+            });
         let hit = hits.min().map(|(.., victim)| Blow {
             victim,
             attacker: bullet.shooter,
@@ -138,7 +153,12 @@ pub(super) fn fly(
     }
 }
 
-type Victim<'a> = (&'a mut Vitals, &'a mut Condition, Option<&'a mut Player>, Option<&'a Senses>);
+type Victim<'a> = (
+    &'a mut Vitals,
+    &'a mut Condition,
+    Option<&'a mut Player>,
+    Option<&'a Senses>,
+);
 
 pub(super) fn do_damage(
     mut victims: Query<Victim>,
@@ -149,7 +169,9 @@ pub(super) fn do_damage(
 ) {
     for blow in blows.0.drain(..) {
         let victim = victims.get_mut(blow.victim).ok();
-        let Some((mut vitals, mut condition, player, senses)) = victim.filter(|v| v.1.is_standing()) else {
+        let Some((mut vitals, mut condition, player, senses)) =
+            victim.filter(|v| v.1.is_standing())
+        else {
             continue;
         };
         let damage = blow.damage.min(vitals.health);
@@ -158,7 +180,11 @@ pub(super) fn do_damage(
         if dies {
             *condition = Condition::Dead;
         }
-        wounds.write(Hurt::new(blow.victim, damage).by(blow.attacker).travelling(blow.direction));
+        wounds.write(
+            Hurt::new(blow.victim, damage)
+                .by(blow.attacker)
+                .travelling(blow.direction),
+        );
         if let Some(mut player) = player {
             player.hurt = clock.tick();
             score.damage_taken += damage;
@@ -171,14 +197,23 @@ pub(super) fn do_damage(
             (score.kills, score.last_kill) = (score.kills + 1, clock.tick());
             streak.0 += 1;
             if senses.is_some_and(|senses| !senses.minds_bodies) {
-                commands.entity(blow.victim).try_insert(Expires(clock.after(FADES)));
+                commands
+                    .entity(blow.victim)
+                    .try_insert(Expires(clock.after(FADES)));
             }
         }
     }
 }
 
-pub(super) fn clear_away(litter: Query<(Entity, &Expires)>, clock: Res<Clock>, mut commands: Commands) {
-    for (entity, _) in litter.iter().filter(|(_, expires)| clock.reached(expires.0)) {
+pub(super) fn clear_away(
+    litter: Query<(Entity, &Expires)>,
+    clock: Res<Clock>,
+    mut commands: Commands,
+) {
+    for (entity, _) in litter
+        .iter()
+        .filter(|(_, expires)| clock.reached(expires.0))
+    {
         commands.entity(entity).try_despawn();
     }
 }

@@ -30,8 +30,12 @@ pub(super) fn collect(
     mut commands: Commands,
 ) {
     for (goal, at) in &goals {
-        let is_there = |player: &Transform| player.translation.xy().distance(at.translation.xy()) < PICKUP;
-        if players.iter().any(|(player, condition)| condition.can_act() && is_there(player)) {
+        let is_there =
+            |player: &Transform| player.translation.xy().distance(at.translation.xy()) < PICKUP;
+        if players
+            .iter()
+            .any(|(player, condition)| condition.can_act() && is_there(player))
+        {
             commands.entity(goal).despawn();
             score.goals += 1;
             if score.goals as usize == scenario.goals.len() {

@@ -37,7 +37,9 @@ impl Headless {
         let threads = stepping.threads.map_or(1, NonZeroU32::get) as usize;
         let mut task_pool_options = TaskPoolOptions::with_num_threads(threads);
         task_pool_options.compute.min_threads = threads;
-        let frame = stepping.frame_rate.map(|rate| Duration::from_secs(1) / rate.get());
+        let frame = stepping
+            .frame_rate
+            .map(|rate| Duration::from_secs(1) / rate.get());
         let one_tick = TimeUpdateStrategy::FixedTimesteps(1);
         let has_time = |until: Res<Until>, clock: Res<Clock>| !clock.reached(until.0);
         app.add_plugins((TaskPoolPlugin { task_pool_options }, TimePlugin))

@@ -92,13 +92,17 @@ pub(super) fn walk(
         let speed = if slow { rules.sneak_speed } else { rules.speed };
         let step = controls.movement.clamp_length_max(1.0) * speed * clock.dt();
         if step.is_finite() {
-            transform.translation = layout.slide(transform.translation, step.extend(0.0), figure.radius);
+            transform.translation =
+                layout.slide(transform.translation, step.extend(0.0), figure.radius);
         }
         if let Some(aim) = controls.aim.try_normalize() {
             transform.rotation = Quat::from_rotation_z(ops::atan2(-aim.x, aim.y));
         }
         let at = transform.translation.xy();
-        let shaded = scenario.shades.iter().any(|shade| shade.at.distance(at) < shade.radius);
+        let shaded = scenario
+            .shades
+            .iter()
+            .any(|shade| shade.at.distance(at) < shade.radius);
         let light = if shaded { rules.shade_visibility } else { 1.0 };
         exposure.visibility = light * if slow { rules.sneak_visibility } else { 1.0 };
         exposure.loudness = if slow { 0.0 } else { 1.0 };

@@ -23,7 +23,10 @@ impl Scenario {
         let mut random = RunSeed(seed).stream(StableId::default(), "relocate", Tick(0));
         let heart = ground.spot(&mut random);
         let inner = CELLS_PER_SQUAD * self.squads().count().max(1);
-        let cells = ground.outward_from(heart).take(inner + OUTSKIRTS).map(middle_of);
+        let cells = ground
+            .outward_from(heart)
+            .take(inner + OUTSKIRTS)
+            .map(middle_of);
         let cells: Vec<_> = cells.collect();
         let loneliest = |among: &[Vec2], taken: &[Vec2]| {
             let gap = |at: &&Vec2| taken.iter().map(|t| t.distance(**at).to_bits()).min();
@@ -41,7 +44,11 @@ impl Scenario {
             }
         }
         for (index, goal) in self.goals.iter_mut().enumerate() {
-            *goal = taken.get(index).or(random.pick(inside)).copied().unwrap_or(heart);
+            *goal = taken
+                .get(index)
+                .or(random.pick(inside))
+                .copied()
+                .unwrap_or(heart);
         }
         for npc in &mut self.loners {
             npc.at = random.pick(inside).copied().unwrap_or(heart);

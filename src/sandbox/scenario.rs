@@ -148,7 +148,10 @@ impl Scenario {
     /// The name and the file of each scenario that the crate ships.
     pub const SHIPPED: [(&str, &[u8]); 3] = [
         ("arena", include_bytes!("../../assets/scenarios/arena.ron")),
-        ("stealth", include_bytes!("../../assets/scenarios/stealth.ron")),
+        (
+            "stealth",
+            include_bytes!("../../assets/scenarios/stealth.ron"),
+        ),
         ("horde", include_bytes!("../../assets/scenarios/horde.ron")),
     ];
 
@@ -161,7 +164,9 @@ impl Scenario {
 
     /// Every NPC that it starts with.
     pub fn npcs(&self) -> impl Iterator<Item = &NpcSetup> {
-        self.squads().flat_map(|squad| &squad.members).chain(&self.loners)
+        self.squads()
+            .flat_map(|squad| &squad.members)
+            .chain(&self.loners)
     }
 
     pub(super) fn squads(&self) -> impl Iterator<Item = &SquadSetup> {
@@ -177,7 +182,9 @@ impl Scenario {
         for kind in self.npcs().map(|npc| &npc.kind).chain(swarm) {
             if self.types.get(kind).is_none() {
                 let known: Vec<_> = self.types.iter().map(|(name, _)| name).collect();
-                return refuse(format!("no NPC type is named {kind:?}; there are {known:?}"));
+                return refuse(format!(
+                    "no NPC type is named {kind:?}; there are {known:?}"
+                ));
             }
         }
         let npcs = self.npcs().map(|npc| (npc.kind.as_str(), npc.at));
@@ -188,15 +195,25 @@ impl Scenario {
             }
         }
         if let Some(npc) = self.npcs().find(|npc| !npc.facing.is_finite()) {
-            return refuse(format!("the {} at {} faces {}", npc.kind, npc.at, npc.facing));
+            return refuse(format!(
+                "the {} at {} faces {}",
+                npc.kind, npc.at, npc.facing
+            ));
         }
         let props = self.props.iter();
         let props = props.map(|it| ("prop", it.at, it.size.unwrap_or(Vec2::splat(it.radius))));
-        let shades = self.shades.iter().map(|it| ("shade", it.at, Vec2::splat(it.radius)));
-        let turfs = self.squads().map(|it| ("turf", it.at, Vec2::splat(it.radius)));
+        let shades = self
+            .shades
+            .iter()
+            .map(|it| ("shade", it.at, Vec2::splat(it.radius)));
+        let turfs = self
+            .squads()
+            .map(|it| ("turf", it.at, Vec2::splat(it.radius)));
         for (what, at, size) in props.chain(shades).chain(turfs) {
             if !at.is_finite() || !size.is_finite() || size.min_element() <= 0.0 {
-                return refuse(format!("the {what} at {at} needs a size or a radius above zero"));
+                return refuse(format!(
+                    "the {what} at {at} needs a size or a radius above zero"
+                ));
             }
         }
         Ok(())
@@ -217,7 +234,8 @@ fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
 fn types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
     let mut all = Archetypes::default();
     for (name, archetype) in Archetypes::deserialize(input)?.iter() {
-        all.insert(name, archetype.clone()).map_err(serde::de::Error::custom)?;
+        all.insert(name, archetype.clone())
+            .map_err(serde::de::Error::custom)?;
     }
     Ok(all)
 }

@@ -48,7 +48,11 @@ pub(super) fn keep(
     if clock.since(score.last_kill) >= scenario.player.streak_lasts {
         streak.set_if_neq(KillStreak(0));
     }
-    let spots = |npc: &Awareness| players.iter().any(|&id| npc.of(id).is_some_and(Meter::is_watched));
+    let spots = |npc: &Awareness| {
+        players
+            .iter()
+            .any(|&id| npc.of(id).is_some_and(Meter::is_watched))
+    };
     if score.spotted_at.is_none() && watchers.iter().any(spots) {
         score.spotted_at = Some(clock.since(Tick(0)));
     }

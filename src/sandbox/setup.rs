@@ -2,7 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::{Bot, BotKind, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows, waves::Waves};
+use super::{
+    Bot, BotKind, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows, waves::Waves,
+};
 use crate::prelude::*;
 use crate::save::ResetRun;
 
@@ -66,25 +68,43 @@ impl Command for Start {
         world.spawn((InScenario, scenario.ground.clone()));
         for prop in &scenario.props {
             let round = Obstacle::circle(prop.radius);
-            let shape = prop.size.map_or(round, |size| Obstacle::rectangle(size.x, size.y));
+            let shape = prop
+                .size
+                .map_or(round, |size| Obstacle::rectangle(size.x, size.y));
             world.spawn((shape.blocking(prop.blocks), placed(prop.at)));
         }
         for (index, &at) in scenario.goals.iter().enumerate() {
             world.spawn((Goal::new(index), placed(at)));
         }
         for base in &scenario.bases {
-            let director = world.spawn((InScenario, Name::new("base"), Director::default())).id();
+            let director = world
+                .spawn((InScenario, Name::new("base"), Director::default()))
+                .id();
             for squad in &base.squads {
                 let turf = Turf::new(squad.at.extend(0.0), squad.radius);
                 let name = Name::new(squad.name.clone());
-                let commander = (InScenario, name, Commander::default(), turf, SquadOf(director));
+                let commander = (
+                    InScenario,
+                    name,
+                    Commander::default(),
+                    turf,
+                    SquadOf(director),
+                );
                 let commander = world.spawn(commander).id();
-                for npc in squad.members.iter().filter_map(|npc| npc.components(&scenario)) {
+                for npc in squad
+                    .members
+                    .iter()
+                    .filter_map(|npc| npc.components(&scenario))
+                {
                     world.spawn((npc, MemberOf(commander)));
                 }
             }
         }
-        for npc in scenario.loners.iter().filter_map(|npc| npc.components(&scenario)) {
+        for npc in scenario
+            .loners
+            .iter()
+            .filter_map(|npc| npc.components(&scenario))
+        {
             world.spawn(npc);
         }
         world.insert_resource(scenario);
@@ -113,7 +133,13 @@ impl NpcSetup {
         let mut archetype = archetype.clone();
         archetype.health *= scenario.knobs.enemy_health;
         let (marker, transform) = placed(self.at);
-        let turned = transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
-        Some((archetype.components(), Name::new(self.kind.clone()), marker, turned))
+        let turned =
+            transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
+        Some((
+            archetype.components(),
+            Name::new(self.kind.clone()),
+            marker,
+            turned,
+        ))
     }
 }

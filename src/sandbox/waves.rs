@@ -51,7 +51,8 @@ pub(super) fn send(
     mut tips: MessageWriter<Tip>,
     mut commands: Commands,
 ) {
-    let Some((rules, (&player, at))) = scenario.waves.as_ref().zip(field.players.iter().next()) else {
+    let Some((rules, (&player, at))) = scenario.waves.as_ref().zip(field.players.iter().next())
+    else {
         return;
     };
     let due = clock.since(Tick(0)) >= rules.first + rules.every * waves.0 as f32;
@@ -64,14 +65,25 @@ pub(super) fn send(
     let size = (size.round() as usize).min((rules.cap as usize).saturating_sub(standing));
     waves.0 += 1;
     let mut random = seed.stream(player, "wave", clock.tick());
-    let (at, hint) = (at.translation, at.translation + random.direction().extend(0.0) * 2.0);
-    let spots = (0..size * 200).map(|_| field.ground.spot(&mut random)).filter(|spot| {
-        (rules.distance..rules.distance * 2.5).contains(&spot.distance(at.xy()))
-            && field.layout.is_walkable(spot.extend(0.0), archetype.figure.radius)
-            && !field.layout.can_see(at, spot.extend(0.0), 1.0)
-    });
+    let (at, hint) = (
+        at.translation,
+        at.translation + random.direction().extend(0.0) * 2.0,
+    );
+    let spots = (0..size * 200)
+        .map(|_| field.ground.spot(&mut random))
+        .filter(|spot| {
+            (rules.distance..rules.distance * 2.5).contains(&spot.distance(at.xy()))
+                && field
+                    .layout
+                    .is_walkable(spot.extend(0.0), archetype.figure.radius)
+                && !field.layout.can_see(at, spot.extend(0.0), 1.0)
+        });
     for spot in spots.take(size) {
-        let npc = (archetype.components(), Name::new(rules.kind.clone()), placed(spot));
+        let npc = (
+            archetype.components(),
+            Name::new(rules.kind.clone()),
+            placed(spot),
+        );
         tips.write(Tip::new(commands.spawn(npc).id(), Subject::Actor(player), hint).within(2.0));
         score.spawned += 1;
     }

@@ -68,7 +68,11 @@ impl Fighter {
         self.fight = self.fight.filter(|&(_, last)| clock.since(last) < RELAXES);
         let Some(&target) = scene.enemies.first() else {
             let resting = self.camped || scene.health < skill.hides_below * 2.0;
-            let movement = if resting { Vec2::ZERO } else { self.travel(scene) };
+            let movement = if resting {
+                Vec2::ZERO
+            } else {
+                self.travel(scene)
+            };
             return Controls {
                 movement,
                 aim: movement,
@@ -82,7 +86,9 @@ impl Fighter {
         if clock.reached(self.next_whim) {
             self.next_whim = clock.after(WHIM);
             self.error = scene.random.between(-1.0, 1.0) * skill.error.to_radians();
-            self.step = skill.spacing.map_or(Vec2::ZERO, |gap| self.footwork(&skill, gap, scene));
+            self.step = skill
+                .spacing
+                .map_or(Vec2::ZERO, |gap| self.footwork(&skill, gap, scene));
         }
         let flight = target.at.distance(scene.at) / scene.scenario.player.shot_speed;
         let aim = target.at + target.velocity * flight * skill.lead - scene.at;
@@ -101,11 +107,21 @@ impl Fighter {
         let across = (nearest - scene.at).normalize_or_zero().perp();
         let mut best = (f32::MIN, Vec2::ZERO);
         for way in (0..12_u8).map(|turn| Vec2::from_angle(f32::from(turn) / 12.0 * TAU)) {
-            let end = scene.layout.slide(scene.at.extend(0.0), way.extend(0.0) * STRIDE, RADIUS).xy();
+            let end = scene
+                .layout
+                .slide(scene.at.extend(0.0), way.extend(0.0) * STRIDE, RADIUS)
+                .xy();
             let threats = scene.enemies.iter().take(6);
-            let crowding: f32 = threats.clone().map(|e| (spacing - e.at.distance(end)).max(0.0)).sum();
+            let crowding: f32 = threats
+                .clone()
+                .map(|e| (spacing - e.at.distance(end)).max(0.0))
+                .sum();
             let watchers = threats.filter(|enemy| scene.can_see(enemy.at, end)).count() as f32;
-            let exposure = if scene.health < skill.hides_below { -2.0 * watchers } else { watchers.min(1.0) };
+            let exposure = if scene.health < skill.hides_below {
+                -2.0 * watchers
+            } else {
+                watchers.min(1.0)
+            };
             let worth = (end - scene.at).dot(way) - crowding + exposure
                 - 0.3 * (nearest.distance(end) - spacing.max(10.0)).max(0.0)
                 + way.dot(across).abs()
@@ -121,21 +137,32 @@ impl Fighter {
     /// Heads for the nearest goal, or with none left for random spots nearby.
     fn travel(&mut self, scene: &mut Scene) -> Vec2 {
         const ROAM: f32 = 40.0;
-        while self.path.last().is_some_and(|corner| corner.distance(scene.at) < 0.15) {
+        while self
+            .path
+            .last()
+            .is_some_and(|corner| corner.distance(scene.at) < 0.15)
+        {
             self.path.pop();
         }
         if self.path.is_empty() || scene.clock.since(self.planned) > 2.0 {
-            self.roaming_to = self.roaming_to.filter(|spot| spot.distance(scene.at) > 1.5).or_else(|| {
-                let mut spots = (0..50).map(|_| scene.ground.spot(&mut scene.random));
-                spots.find(|spot| spot.distance(scene.at) < ROAM)
-            });
+            self.roaming_to = self
+                .roaming_to
+                .filter(|spot| spot.distance(scene.at) > 1.5)
+                .or_else(|| {
+                    let mut spots = (0..50).map(|_| scene.ground.spot(&mut scene.random));
+                    spots.find(|spot| spot.distance(scene.at) < ROAM)
+                });
             let goal = scene.goal.or(self.roaming_to).unwrap_or(scene.at);
-            let path = scene.layout.path(scene.at.extend(0.0), goal.extend(0.0), RADIUS);
+            let path = scene
+                .layout
+                .path(scene.at.extend(0.0), goal.extend(0.0), RADIUS);
             let steps = path.as_ref().map_or(&[][..], |path| path.steps());
             self.path = steps.iter().rev().map(|step| step.end().xy()).collect();
             self.planned = scene.clock.tick();
             self.roaming_to = self.path.first().copied().filter(|_| scene.goal.is_none());
         }
-        self.path.last().map_or(Vec2::ZERO, |corner| (*corner - scene.at).normalize_or_zero())
+        self.path.last().map_or(Vec2::ZERO, |corner| {
+            (*corner - scene.at).normalize_or_zero()
+        })
     }
 }

@@ -36,16 +36,29 @@ pub(super) struct Sneak {
 impl Sneak {
     pub fn play(&mut self, scene: &mut Scene) -> Controls {
         let clock = *scene.clock;
-        self.guards.extend(scene.enemies.iter().map(|&enemy| (enemy.id, (enemy, clock.tick()))));
-        self.guards.retain(|_, (_, seen)| clock.since(*seen) < MEMORY);
+        self.guards.extend(
+            scene
+                .enemies
+                .iter()
+                .map(|&enemy| (enemy.id, (enemy, clock.tick()))),
+        );
+        self.guards
+            .retain(|_, (_, seen)| clock.since(*seen) < MEMORY);
         if clock.reached(self.next_plan) {
             self.next_plan = clock.after(RETHINK);
             self.plan(scene);
         }
-        while self.path.last().is_some_and(|&cell| middle_of(cell).distance(scene.at) < 0.3) {
+        while self
+            .path
+            .last()
+            .is_some_and(|&cell| middle_of(cell).distance(scene.at) < 0.3)
+        {
             self.path.pop();
         }
-        let movement = self.path.last().map_or(Vec2::ZERO, |&cell| middle_of(cell) - scene.at);
+        let movement = self
+            .path
+            .last()
+            .map_or(Vec2::ZERO, |&cell| middle_of(cell) - scene.at);
         let is_blown = scene.enemies.iter().any(|enemy| enemy.awareness >= 1.0);
         Controls {
             movement: movement.normalize_or_zero(),
@@ -59,11 +72,20 @@ impl Sneak {
     /// Goes on by the safest way, waits if that is about to get worse, or ducks out of a cone.
     fn plan(&mut self, scene: &Scene) {
         let mut dangers = HashMap::new();
-        let mut danger = |cell| *dangers.entry(cell).or_insert_with(|| self.danger(cell, scene));
+        let mut danger = |cell| {
+            *dangers
+                .entry(cell)
+                .or_insert_with(|| self.danger(cell, scene))
+        };
         let here = scene.at.floor().as_ivec2();
         let goal = scene.goal.map_or(here, |goal| goal.floor().as_ivec2());
         let mut path = cheapest(scene, &mut danger, here, Some(goal));
-        let ahead = path.iter().rev().take(5).map(|&cell| danger(cell)).fold(0.0, f32::max);
+        let ahead = path
+            .iter()
+            .rev()
+            .take(5)
+            .map(|&cell| danger(cell))
+            .fold(0.0, f32::max);
         let waited = if ahead > TOLERABLE * (1.0 + self.waited / PATIENCE) {
             path = cheapest(scene, &mut danger, here, None);
             self.waited + RETHINK
@@ -76,13 +98,22 @@ impl Sneak {
     /// How exposed a cell is to the guards that it knows of, now and a moment on.
     fn danger(&self, cell: IVec2, scene: &Scene) -> f32 {
         let at = middle_of(cell);
-        let light = scene.scenario.daylight.sight(&scene.scenario.tuning.perception);
-        let shaded = scene.scenario.shades.iter().any(|shade| shade.at.distance(at) < shade.radius);
+        let light = scene
+            .scenario
+            .daylight
+            .sight(&scene.scenario.tuning.perception);
+        let shaded = scene
+            .scenario
+            .shades
+            .iter()
+            .any(|shade| shade.at.distance(at) < shade.radius);
         let from = |guard: &Enemy, seconds: f32| {
             let eye = guard.at + guard.velocity * seconds;
             let (toward, range) = (at - eye, guard.senses.sight_range * light * 1.1);
             let nearness = 1.0 - toward.length() / range;
-            let half_cone = (guard.senses.field_of_view / 2.0 + 15.0).min(180.0).to_radians();
+            let half_cone = (guard.senses.field_of_view / 2.0 + 15.0)
+                .min(180.0)
+                .to_radians();
             let in_cone = guard.facing.dot(toward) >= toward.length() * ops::cos(half_cone);
             if nearness <= 0.0 || !(in_cone || toward.length() < 1.2) || !scene.can_see(eye, at) {
                 return 0.0;
@@ -93,7 +124,12 @@ impl Sneak {
             let age = scene.clock.since(*seen).min(1.0);
             from(guard, age).max(from(guard, age + 1.5))
         });
-        guards.sum::<f32>() * if shaded { scene.scenario.player.shade_visibility } else { 1.0 }
+        guards.sum::<f32>()
+            * if shaded {
+                scene.scenario.player.shade_visibility
+            } else {
+                1.0
+            }
     }
 }
 
@@ -106,18 +142,26 @@ fn cheapest(
 ) -> Vec<IVec2> {
     let danger = std::cell::RefCell::new(danger);
     let centimetres = |metres: f32| (metres * 100.0) as u32;
-    let is_open = |cell| scene.ground.is_free(cell) && scene.layout.is_walkable(middle_of(cell).extend(0.0), 0.3);
+    let is_open = |cell| {
+        scene.ground.is_free(cell) && scene.layout.is_walkable(middle_of(cell).extend(0.0), 0.3)
+    };
     let steps = |&cell: &IVec2| {
         let around = (-1..=1).flat_map(|y| (-1..=1).map(move |x| IVec2::new(x, y)));
         let open = around.filter(|&step| {
             let beside = [step.with_x(0), step.with_y(0)];
-            step != IVec2::ZERO && beside.iter().all(|&s| scene.ground.is_free(cell + s)) && is_open(cell + step)
+            step != IVec2::ZERO
+                && beside.iter().all(|&s| scene.ground.is_free(cell + s))
+                && is_open(cell + step)
         });
-        let cost = |step: IVec2| step.as_vec2().length() * (1.0 + DETOUR * danger.borrow_mut()(cell + step));
-        open.map(|step| (cell + step, centimetres(cost(step)))).collect::<Vec<_>>()
+        let cost = |step: IVec2| {
+            step.as_vec2().length() * (1.0 + DETOUR * danger.borrow_mut()(cell + step))
+        };
+        open.map(|step| (cell + step, centimetres(cost(step))))
+            .collect::<Vec<_>>()
     };
     let estimate = |cell: &IVec2| to.map_or(0, |to| centimetres((to - *cell).as_vec2().length()));
-    let is_end = |cell: &IVec2| to.map_or_else(|| danger.borrow_mut()(*cell) == 0.0, |to| to == *cell);
+    let is_end =
+        |cell: &IVec2| to.map_or_else(|| danger.borrow_mut()(*cell) == 0.0, |to| to == *cell);
     let cells = astar(&from, steps, estimate, is_end).unwrap_or_default().0;
     cells.into_iter().skip(1).rev().collect()
 }

@@ -1,0 +1,77 @@
+//! Sight cones, filled, as one mesh that is made again each frame.
+
+use bevy::{
+    asset::RenderAssetUsages, camera::visibility::NoFrustumCulling, mesh::PrimitiveTopology,
+    prelude::*,
+};
+use bevy_ai_director::{
+    actor::Modifiers, debug::alert_color, perception::Eyesight, prelude::*, space::Layout,
+};
+
+/// A horde sees further than this many metres, and its cones would cover the screen.
+const LONGEST: f32 = 100.0;
+
+#[derive(Resource)]
+struct Cones(Handle<Mesh>);
+
+fn triangles(mut corners: Vec<(Vec3, Color)>) -> Mesh {
+    // A mesh may not be empty.
+    corners.extend([(Vec3::ZERO, Color::NONE); 3]);
+    let corners = corners
+        .into_iter()
+        .map(|(at, color)| (at, color.to_linear().to_f32_array()));
+    let (positions, colors): (Vec<_>, Vec<_>) = corners.unzip();
+    Mesh::new(
+        PrimitiveTopology::TriangleList,
+        RenderAssetUsages::default(),
+    )
+    .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
+    .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
+}
+
+fn spawn(
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<ColorMaterial>>,
+    mut commands: Commands,
+) {
+    let mesh = meshes.add(triangles(Vec::new()));
+    let glass = MeshMaterial2d(materials.add(ColorMaterial::default()));
+    commands.spawn((
+        Mesh2d(mesh.clone()),
+        glass,
+        NoFrustumCulling,
+        Transform::from_xyz(0.0, 0.0, -5.0),
+    ));
+    commands.insert_resource(Cones(mesh));
+}
+
+fn fill(
+    npcs: Query<(&Transform, &Senses, &Modifiers, &AlertLevel, &Condition)>,
+    (eyesight, layout, cones): (Eyesight, Res<Layout>, Res<Cones>),
+    mut meshes: ResMut<Assets<Mesh>>,
+) {
+    let mut corners = Vec::new();
+    for (transform, senses, modifiers, &alert, condition) in &npcs {
+        let (eye, range) = (transform.translation, eyesight.range(senses, modifiers));
+        if !condition.can_act() || range > LONGEST {
+            continue;
+        }
+        let edge = layout.cone(eye, *transform.up(), (range, senses.field_of_view), 1.0);
+        let corner = |at: Vec3| {
+            (
+                at,
+                alert_color(alert).with_alpha(0.11_f32.lerp(0.015, at.distance(eye) / range)),
+            )
+        };
+        for pair in edge.collect::<Vec<_>>().windows(2) {
+            corners.extend([eye, pair[0], pair[1]].map(corner));
+        }
+    }
+    if let Some(mut mesh) = meshes.get_mut(&cones.0) {
+        *mesh = triangles(corners);
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Startup, spawn).add_systems(Update, fill);
+}

@@ -1,0 +1,114 @@
+//! Keys and mouse, through leafwing-input-manager.
+
+use bevy::prelude::*;
+use bevy_ai_director::{
+    debug::Inspector,
+    prelude::*,
+    sandbox::{Bot, Controls, Player, SandboxSystems},
+};
+use bevy_egui::input::EguiWantsInput;
+use leafwing_input_manager::prelude::*;
+
+use crate::session::Session;
+
+/// What the HUD lists.
+pub const KEYS: &str = "WASD move · Shift sneak · Mouse aim · Click or Space shoot · E take down · \
+    F drag a body · Q throw a decoy\nB bot plays · Tab inspector · P pause · R restart · N next scenario";
+
+#[derive(Actionlike, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Action {
+    #[actionlike(DualAxis)]
+    Move,
+    Sneak,
+    Shoot,
+    TakeDown,
+    Drag,
+    Decoy,
+    Pause,
+    Restart,
+    NextScenario,
+    Inspector,
+    Bot,
+}
+
+fn bind(mut commands: Commands) {
+    let keys = InputMap::new([
+        (Action::Sneak, KeyCode::ShiftLeft),
+        (Action::Sneak, KeyCode::ShiftRight),
+        (Action::Shoot, KeyCode::Space),
+        (Action::TakeDown, KeyCode::KeyE),
+        (Action::Drag, KeyCode::KeyF),
+        (Action::Decoy, KeyCode::KeyQ),
+        (Action::Pause, KeyCode::KeyP),
+        (Action::Restart, KeyCode::KeyR),
+        (Action::NextScenario, KeyCode::KeyN),
+        (Action::Inspector, KeyCode::Tab),
+        (Action::Bot, KeyCode::KeyB),
+    ]);
+    commands.spawn(
+        keys.with(Action::Shoot, MouseButton::Left)
+            .with_dual_axis(Action::Move, VirtualDPad::wasd())
+            .with_dual_axis(Action::Move, VirtualDPad::arrow_keys()),
+    );
+}
+
+fn steer(
+    actions: Single<&ActionState<Action>>,
+    player: Single<(&mut Controls, &Transform), Without<Bot>>,
+    camera: Single<(&Camera, &GlobalTransform)>,
+    window: Single<&Window>,
+    egui: Res<EguiWantsInput>,
+) {
+    let ((mut controls, player), (camera, view)) = (player.into_inner(), *camera);
+    let cursor = window
+        .cursor_position()
+        .and_then(|at| camera.viewport_to_world_2d(view, at).ok());
+    let held = |action| actions.pressed(&action) && !egui.wants_any_keyboard_input();
+    controls.movement = actions.clamped_axis_pair(&Action::Move);
+    controls.aim = cursor.map_or(controls.movement, |at| at - player.translation.xy());
+    controls.sneak = held(Action::Sneak);
+    controls.fire = held(Action::Shoot) && !egui.wants_any_pointer_input();
+    controls.take_down = held(Action::TakeDown);
+    controls.drag = held(Action::Drag);
+    controls.decoy = held(Action::Decoy);
+}
+
+fn command(
+    actions: Single<&ActionState<Action>>,
+    players: Query<Entity, With<Player>>,
+    (knobs, tuning): (Res<Knobs>, Res<Tuning>),
+    (mut session, mut inspector): (ResMut<Session>, ResMut<Inspector>),
+    mut time: ResMut<Time<Virtual>>,
+    mut commands: Commands,
+) {
+    for action in actions.get_just_pressed() {
+        match action {
+            Action::Pause if time.is_paused() => time.unpause(),
+            Action::Pause => time.pause(),
+            Action::Inspector => inspector.toggle(),
+            Action::Restart => commands.queue(session.restart(*knobs, *tuning)),
+            Action::NextScenario => commands.queue(session.next_scenario()),
+            Action::Bot => {
+                session.bot = session.bot.xor(Some(session.fitting_bot()));
+                for player in &players {
+                    match session.bot {
+                        Some(kind) => commands.entity(player).try_insert(Bot::new(kind)),
+                        None => commands.entity(player).try_remove::<Bot>(),
+                    };
+                }
+                info!(
+                    "{} has control",
+                    session.bot.map_or("the keyboard", |_| "the bot")
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_plugins(InputManagerPlugin::<Action>::default())
+        .add_systems(Startup, bind)
+        .add_systems(FixedUpdate, steer.before(SandboxSystems::Players))
+        .add_systems(Update, command);
+}

@@ -1,0 +1,87 @@
+//! Which scenario is being played, by whom, and starting it again.
+
+use std::{ffi::OsString, fs};
+
+use bevy::prelude::*;
+use bevy_ai_director::{
+    prelude::*,
+    sandbox::{BotKind, Scenario, Start},
+};
+
+#[derive(Resource)]
+pub struct Session {
+    /// The shipped scenarios, and then the one that the command line named if it is a file.
+    scenarios: Vec<(String, Scenario)>,
+    current: usize,
+    seed: u64,
+    pub bot: Option<BotKind>,
+}
+
+impl Session {
+    pub fn load(wanted: Option<OsString>) -> Result<Self, String> {
+        let read = |name: String, file: &[u8]| match Scenario::from_ron(file) {
+            Ok(scenario) => Ok((name, scenario)),
+            Err(fault) => Err(format!("{name}: {fault}")),
+        };
+        let shipped = Scenario::SHIPPED
+            .iter()
+            .map(|(name, file)| read(name.to_string(), file));
+        let mut scenarios: Vec<_> = shipped.collect::<Result<_, _>>()?;
+        let wanted = wanted.unwrap_or("arena".into());
+        let current = scenarios.iter().position(|(name, _)| wanted == **name);
+        if current.is_none() {
+            let name = wanted.to_string_lossy();
+            let file = fs::read(&wanted).map_err(|fault| {
+                format!("{name}: {fault}; name a RON file, or one of arena, stealth and horde")
+            })?;
+            scenarios.push(read(name.into_owned(), &file)?);
+        }
+        Ok(Self {
+            current: current.unwrap_or(scenarios.len() - 1),
+            scenarios,
+            seed: 1,
+            bot: None,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.scenarios[self.current].0
+    }
+
+    pub fn start(&self) -> Start {
+        let mut start = Start::new(self.scenarios[self.current].1.clone(), self.seed);
+        start.bot = self.bot;
+        start
+    }
+
+    /// The same scenario under the next seed. What the designer has edited stays.
+    pub fn restart(&mut self, knobs: Knobs, tuning: Tuning) -> Start {
+        self.seed += 1;
+        let mut start = self.start();
+        start.scenario.knobs = knobs;
+        start.scenario.tuning = tuning;
+        start
+    }
+
+    pub fn next_scenario(&mut self) -> Start {
+        self.current = (self.current + 1) % self.scenarios.len();
+        self.bot = self.bot.map(|_| self.fitting_bot());
+        self.start()
+    }
+
+    /// The bot that shows this scenario best.
+    pub fn fitting_bot(&self) -> BotKind {
+        if self.name() == "stealth" {
+            BotKind::Sneak
+        } else {
+            BotKind::Average
+        }
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Startup, |session: Res<Session>, mut commands: Commands| {
+        info!("playing {}", session.name());
+        commands.queue(session.start());
+    });
+}

@@ -1,0 +1,182 @@
+//! Getting somewhere, or saying why not.
+
+use bevy_ai_director::{
+    actor::Modifiers,
+    sim::{BackendSystems, RunSeed, Tick},
+    space::{Layout, NoPath, Path, PathRequests},
+};
+
+use crate::harness::*;
+
+fn no_path(why: NoPath) -> Option<Outcome> {
+    Some(Outcome::Failed(Failure::NoPath(why)))
+}
+
+#[test]
+fn an_l_shaped_corridor_is_walked_by_whoever_fits() {
+    for radius in [0.1, 0.3, 0.6, 0.9, 1.2] {
+        for speed in [0.7, 3.5, 12.0] {
+            let mut game = Game::new();
+            let level = game.level(&[
+                "@@@@@@@@....",
+                "@@@@@@@@....",
+                "@@@@@@@@....",
+                "@@@@@@@@....",
+                "@@@@@@@@@..@",
+                "@@@@@@@@@..@",
+                "....@@@@@..@",
+                "...........@",
+                "...........@",
+                "....@@@@@@@@",
+            ]);
+            let npc = game.puppet(at(2.0, 2.0), EAST);
+            game.insert(
+                npc,
+                (
+                    Figure::with_radius(radius),
+                    edited(|it: &mut Locomotion| it.walk = speed),
+                ),
+            );
+            let id = game.order(npc, Order::move_to(at(10.0, 8.0)));
+            game.until(30.0, |game| {
+                assert!(!level.is_blocked(game.position(npc).xy().as_ivec2()));
+                game.outcome(id).is_some()
+            });
+            let wanted = if radius < 1.0 {
+                Some(Outcome::Done)
+            } else {
+                no_path(NoPath::Unreachable)
+            };
+            assert_eq!(game.outcome(id), wanted, "radius {radius}, speed {speed}");
+        }
+    }
+}
+
+#[test]
+fn off_the_navmesh_it_recovers_or_names_the_start_or_the_goal() {
+    let walk = |from: Vec3, to: Vec3| {
+        let mut game = Game::new();
+        game.wall(Vec3::ZERO, 12.0, 12.0);
+        let npc = game.puppet(from, EAST);
+        game.carry_out(npc, Order::move_to(to), 30.0)
+    };
+    assert_eq!(walk(at(5.5, 0.0), at(-10.0, 0.0)), Some(Outcome::Done));
+    assert_eq!(walk(at(10.0, 0.0), at(-5.5, 0.0)), Some(Outcome::Done));
+    assert_eq!(
+        walk(Vec3::ZERO, at(10.0, 0.0)),
+        no_path(NoPath::StartOffMesh)
+    );
+    assert_eq!(
+        walk(at(10.0, 0.0), Vec3::ZERO),
+        no_path(NoPath::GoalOffMesh)
+    );
+}
+
+#[test]
+fn a_path_follows_a_wall_that_appears_and_one_that_goes() {
+    let mut game = Game::new();
+    game.insert_resource(LevelBounds(Rect::new(-2.0, -10.0, 22.0, 10.0)));
+    let npc = game.puppet(Vec3::ZERO, EAST);
+    let id = game.order(npc, Order::move_to(at(20.0, 0.0)).at(Gait::Run));
+    game.run(1.0);
+    game.wall(at(10.0, 2.0), 1.0, 16.0);
+    game.until(12.0, |game| game.outcome(id).is_some());
+    assert_eq!(game.outcome(id), Some(Outcome::Done));
+
+    let door = game.wall(at(10.0, -8.0), 1.0, 4.0);
+    game.run(1.0);
+    assert_eq!(
+        game.carry_out(npc, Order::move_to(Vec3::ZERO), 1.0),
+        no_path(NoPath::Unreachable)
+    );
+    game.despawn(door);
+    game.run(1.0);
+    assert_eq!(
+        game.carry_out(npc, Order::move_to(Vec3::ZERO), 20.0),
+        Some(Outcome::Done)
+    );
+}
+
+#[test]
+fn every_path_among_slivers_and_islands_ends_and_keeps_out_of_walls() {
+    for seed in 0..6 {
+        let mut game = Game::with(DirectorPlugin::xy().seed(seed));
+        let mut random = game.res::<RunSeed>().stream(default(), "level", Tick(0));
+        let mut spot = move || at(random.between(-20.0, 20.0), random.between(-20.0, 20.0));
+        for index in 0..60 {
+            let width = [0.001, 0.4, 3.0][index % 3];
+            game.spawn((Obstacle::rectangle(width, 7.0), placed(spot(), spot().xy())));
+        }
+        game.tick();
+        let layout = game.res::<Layout>();
+        let mut found = 0;
+        for (from, to) in (0..300).map(|_| (spot(), spot())) {
+            let Some(path) = layout
+                .path(from, to, 0.3)
+                .ok()
+                .filter(|_| layout.is_walkable(from, 0.3))
+            else {
+                continue;
+            };
+            found += 1;
+            let corners: Vec<_> = path.steps().iter().map(|step| step.end()).collect();
+            assert!(
+                corners
+                    .windows(2)
+                    .all(|leg| layout.can_see(leg[0], leg[1], 1.0)),
+                "{from} to {to}"
+            );
+        }
+        assert!(found > 50, "{found}");
+    }
+}
+
+#[test]
+fn an_npc_that_the_game_never_moves_is_stuck_and_a_slowed_one_is_not() {
+    let mut game = Game::new();
+    let (held, slowed) = (
+        game.puppet(Vec3::ZERO, EAST),
+        game.puppet(at(0.0, 9.0), EAST),
+    );
+    game.insert(held, Mover::Game);
+    game.get_mut::<Modifiers>(slowed).speed = 0.05;
+    let slow = game.order(slowed, Order::move_to(at(9.0, 9.0)));
+    let outcome = game.carry_out(held, Order::move_to(at(9.0, 0.0)), 20.0);
+    assert_eq!(outcome, Some(Outcome::Failed(Failure::Stuck)));
+    assert_eq!(
+        (game.position(held), game.outcome(slow)),
+        (Vec3::ZERO, None)
+    );
+}
+
+#[test]
+fn the_game_can_supply_paths() {
+    let mut game = Game::new();
+    let detour = |mut requests: ResMut<PathRequests>| {
+        while let Some(request) = requests.take() {
+            requests.answer(request.ticket, Ok(Path::walk([at(3.0, 6.0), request.to])));
+        }
+    };
+    game.add_systems(FixedUpdate, detour.in_set(BackendSystems::Paths));
+    let npc = game.puppet(Vec3::ZERO, EAST);
+    let id = game.order(npc, Order::move_to(at(6.0, 0.0)));
+    assert!(game.until(5.0, |game| game.position(npc).y > 5.0).is_some());
+    assert!(
+        game.until(6.0, |game| game.outcome(id) == Some(Outcome::Done))
+            .is_some()
+    );
+}
+
+#[test]
+fn a_2d_game_in_pixels_walks_as_one_in_metres_and_keeps_its_z() {
+    let walk = |scale: f32| {
+        let mut game = Game::with(DirectorPlugin::xy().units_per_metre(scale));
+        game.wall(at(5.0, 0.5) * scale, scale, 6.0 * scale);
+        let npc = game.puppet(Vec3::Z * 7.0, EAST);
+        game.order(npc, Order::move_to(at(10.0, 0.0) * scale));
+        game.run(5.0);
+        assert_eq!(game.position(npc).z, 7.0);
+        game.position(npc).xy() / scale
+    };
+    assert!(walk(32.0).distance(walk(1.0)) < 0.001 && walk(1.0).x > 6.0);
+}

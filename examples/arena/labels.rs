@@ -58,7 +58,7 @@ fn write(
     let screen = context.content_rect().shrink2([30.0, 70.0].into());
     for at in goals
         .iter()
-        .filter_map(|goal| place(goal.translation - Vec3::Y * 1.2))
+        .filter_map(|goal| place(goal.translation - Vec3::Y * 1.4))
     {
         let words = if screen.contains(at) {
             "file"

@@ -207,7 +207,7 @@ pub(super) fn notice(
             meter.level -= rules.drain * seconds;
             meter.noticed &= meter.level > rules.recognise_above;
         }
-        meters.retain(|meter| meter.level > 0.0);
+        meters.retain(|meter| meter.level > 0.0 && me.condition.is_standing());
         if awareness.0 != *meters {
             awareness.0.clone_from(&meters);
         }

@@ -25,6 +25,8 @@ struct Unrelated;
 fn busy_arena() -> Scenario {
     let mut scenario = shipped("arena");
     scenario.start = Vec2::new(12.5, 25.5);
+    // So few that it matters who asked for a path first.
+    scenario.tuning.space.path_steps = 10;
     scenario.waves.as_mut().unwrap().first = 2.0;
     scenario
 }

@@ -18,10 +18,10 @@ fn main() {
 }
 
 fn setup(mut commands: Commands) {
-    commands.spawn((Protagonist, Transform::from_xyz(0.0, 0.0, -9.0)));
+    commands.spawn((Protagonist, Transform::from_xyz(3.0, 0.0, -4.0)));
     commands.spawn((
         Obstacle::rectangle(2.0, 1.0),
-        Transform::from_xyz(0.0, 0.0, -5.0),
+        Transform::from_xyz(-2.0, 0.0, -5.0),
     ));
 
     let base = commands

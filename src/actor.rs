@@ -19,7 +19,7 @@ pub use condition::Condition;
 pub use faction::{Alliances, Faction};
 pub use figure::{Figure, Turning};
 pub use home::Home;
-pub use membership::{MemberOf, Members, SquadOf, Squads};
+pub use membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads};
 pub use pose::Pose;
 pub use reason::Reason;
 pub use stimuli::{Hurt, Noise, NoiseKind, Projectile};
@@ -128,7 +128,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Hurt>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(Figure, Faction, Alliances, Condition, Projectile)>()
-        .register_type::<(MemberOf, Members, SquadOf, Squads)>()
+        .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
         .run_component::<Pose>()
         .run_component::<Home>()
         .run_component::<AlertLevel>()

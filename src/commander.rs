@@ -3,11 +3,13 @@
 //! A [`CommanderPolicy`] gets a [`CommanderView`] of what the squad has reported, and returns a
 //! [`CommanderPlan`]. It has no other way to learn anything, so it cannot cheat.
 
+mod barks;
 mod decide;
 mod fallback;
 mod heuristic;
 mod instinct;
 mod plan;
+mod status;
 mod turf;
 mod view;
 
@@ -16,10 +18,12 @@ use std::fmt;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use heuristic::HeuristicCommander;
+pub use barks::{Bark, BarkTuning};
+pub use heuristic::{HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
 pub use instinct::InstinctTuning;
 pub use plan::{CommanderPlan, PlanFault, PlanRefused};
-pub use turf::Turf;
+pub use status::{Role, SquadStatus, Tactic};
+pub use turf::{PlaceView, Turf, TurfMap};
 pub use view::{CommanderView, MemberView, ObjectiveView};
 
 use crate::knowledge::{Contacts, Losses};
@@ -35,8 +39,14 @@ settings! {
         least_interval: f32 = 0.25, [0, 600];
         /// Seconds without word from its Commander after which an NPC uses its fallback.
         stale_after: f32 = 3.0, [0.1, 3600];
-        /// Seconds since an enemy was last sensed after which it counts as lost.
-        lost_after: f32 = 3.0, [0.1, 600];
+        /// Who is fit for which role.
+        roles: RoleTuning = default();
+        /// How a squad fights.
+        tactics: TacticTuning = default();
+        /// How it searches.
+        search: SearchTuning = default();
+        /// How often NPCs speak up.
+        barks: BarkTuning = default();
         /// The fallback of an NPC that nobody commands.
         instinct: InstinctTuning = default();
     }
@@ -67,13 +77,15 @@ impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> Commande
 /// Runs the squad of NPCs that are `MemberOf` this entity. It has no body, and cannot be killed.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
-#[require(Contacts, Losses, Mission, Turf)]
+#[require(Contacts, Losses, Mission, Turf, SquadStatus, turf::Chart)]
 pub struct Commander {
     #[reflect(ignore)]
     #[serde(skip)]
     policy: Option<Box<dyn CommanderPolicy>>,
     heuristic: HeuristicCommander,
     decided: Option<Tick>,
+    /// When its last plan asked to decide again.
+    again: Option<Tick>,
     /// The middle of the turf, where the game gave none.
     middle: Option<Vec3>,
 }
@@ -85,6 +97,11 @@ impl Commander {
             policy: Some(Box::new(policy)),
             ..default()
         }
+    }
+
+    /// The middle of its turf, once that is known.
+    pub(crate) fn middle(&self, turf: &Turf) -> Option<Vec3> {
+        turf.middle.filter(|at| at.is_finite()).or(self.middle)
     }
 
     fn reset(&mut self) {
@@ -108,7 +125,11 @@ impl fmt::Debug for Commander {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<CommanderTuning>>()
         .add_message::<PlanRefused>()
+        .add_message::<Bark>()
         .register_type::<(Commander, Turf)>()
+        .run_component::<SquadStatus>()
+        .run_resource::<barks::Hush>()
+        .add_step(Step::Bark, barks::speak)
         .run_state(
             |world, bytes| {
                 for (id, entity) in world.resource::<StableIds>().iter() {

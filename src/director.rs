@@ -3,22 +3,26 @@
 //! A [`DirectorPolicy`] gets a [`DirectorView`] of what its Commanders know, and returns a
 //! [`DirectorPlan`]. It never orders an NPC.
 
+mod coverage;
 mod decide;
 mod heuristic;
+mod muster;
 mod plan;
 mod view;
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use heuristic::HeuristicDirector;
-pub use plan::DirectorPlan;
-pub use view::{DirectorView, SquadView, UnitView};
+pub use plan::{DirectorPlan, ReinforcementsRequested};
+pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 
 use crate::knowledge::{Contacts, Losses};
-use crate::sim::{Live, RunState, StableIds, StateAppExt, Step, StepAppExt, Tick, settings};
+use crate::sim::{
+    Live, RunState, StableId, StableIds, StateAppExt, Step, StepAppExt, Tick, settings,
+};
 
 settings! {
     /// How Directors decide.
@@ -27,8 +31,24 @@ settings! {
         interval: f32 = 5.0, [0.01, 600];
         /// Seconds since an enemy was last sensed for which the fight counts as going on.
         fight_lasts: f32 = 6.0, [0.1, 600];
-        /// How many squads are sent to help one that is in a fight.
-        helpers: u32 = 1, [0, 100];
+        /// Seconds between the heuristic's decisions while any squad is stirred up.
+        alarm_interval: f32 = 1.0, [0.01, 600];
+        /// How many units it wants in a fight.
+        wanted_in_a_fight: u32 = 6, [0, 100_000];
+        /// How far it sends them, in metres.
+        help_range: f32 = 150.0, [0, 100_000];
+        /// The radius of the scene of a fight, in metres: who counts as there, and what is swept.
+        scene_radius: f32 = 15.0, [1, 90];
+        /// Whether it corrects squads that would leave a zone bare or overcrowded.
+        corrects: bool = true;
+        /// The garrison of a derived zone, as a share of its squad's full strength.
+        garrison_share: f32 = 0.34, [0, 1];
+        /// The capacity of a derived zone, as a multiple of that strength.
+        capacity_share: f32 = 3.0, [1, 1000];
+        /// The share of its full strength at which a squad is called home and needs reinforcing.
+        mauled_at: f32 = 0.34, [0, 1];
+        /// The fewest seconds between two requests for reinforcements.
+        request_interval: f32 = 45.0, [0, 3600];
         /// Seconds after which an objective that has not ended is given up.
         objective_lasts: f32 = 45.0, [1, 3600];
     }
@@ -65,7 +85,9 @@ pub struct Director {
     #[serde(skip)]
     policy: Option<Box<dyn DirectorPolicy>>,
     heuristic: HeuristicDirector,
-    decided: Option<Tick>,
+    /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
+    again: Option<Tick>,
+    musters: BTreeMap<StableId, muster::Muster>,
 }
 
 impl Director {
@@ -89,14 +111,13 @@ impl Director {
 
 impl fmt::Debug for Director {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Director")
-            .field("decided", &self.decided)
-            .finish_non_exhaustive()
+        f.debug_struct("Director").finish_non_exhaustive()
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
+        .add_message::<ReinforcementsRequested>()
         .register_type::<Director>()
         .run_state(
             |world, bytes| {
@@ -114,5 +135,11 @@ pub(crate) fn plugin(app: &mut App) {
                     .for_each(|mut director| director.reset());
             },
         )
-        .add_step(Step::Direct, decide::direct);
+        .add_step(
+            Step::Direct,
+            (
+                crate::sim::clamp_changed::<crate::space::Zone>,
+                decide::direct,
+            ),
+        );
 }

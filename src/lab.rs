@@ -1,11 +1,15 @@
 //! Headless runs and measurements of the sandbox, and their command line.
 
 mod cli;
+mod compare;
+mod experiment;
 mod files;
 mod output;
+mod paired;
 mod parallel;
 mod run;
 mod trace;
 mod walk;
 
 pub use cli::main;
+pub use paired::Paired;

@@ -13,6 +13,7 @@ mod scenario;
 mod score;
 mod setup;
 mod stealth;
+mod watch;
 mod waves;
 
 use bevy::prelude::*;
@@ -22,7 +23,7 @@ pub use combat::Bullet;
 pub use goals::Goal;
 pub use headless::{Headless, Stepping};
 pub use player::{Controls, Player, PlayerRules};
-pub use scenario::{BaseSetup, NpcSetup, Prop, Scenario, Shade, SquadSetup};
+pub use scenario::{BaseSetup, Chain, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup};
 pub use score::Score;
 pub use setup::{InScenario, Start};
 pub use waves::WaveRules;
@@ -58,7 +59,9 @@ impl Plugin for SandboxPlugin {
             combat::clear_away,
             player::recover,
             goals::collect,
-            score::keep,
+            score::end_streak,
+            watch::sightings,
+            watch::coverage,
             waves::send,
         );
         app.init_resource::<Score>()

@@ -1,6 +1,7 @@
 //! The level: obstacles and tiles, sight lines, paths, and the places that mean something.
 
 mod cells;
+mod lattice;
 mod layout;
 mod level;
 #[cfg(feature = "navmesh")]
@@ -9,11 +10,15 @@ mod neighbours;
 mod obstacle;
 mod paths;
 mod place;
+mod positions;
 mod sight;
 mod solid;
+mod survey;
 mod tags;
+mod terrain;
 mod tiles;
 mod walls;
+mod zone;
 
 use bevy::prelude::*;
 
@@ -22,11 +27,14 @@ pub use level::LevelBounds;
 pub use obstacle::{Blocks, Obstacle};
 pub use paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket};
 pub use place::{Place, PlaceKind};
+pub use positions::{Candidate, PositionQuery, Reservations, Spot};
 pub use sight::{SightLine, SightLines};
 pub use tags::Tags;
 pub use tiles::TileGrid;
+pub use zone::{Zone, ZoneOf, Zones};
 
 pub(crate) use neighbours::NeighbourGrid;
+pub(crate) use survey::{Flood, Survey};
 pub(crate) use walls::Walls;
 
 use crate::sim::{Live, settings};
@@ -46,7 +54,7 @@ settings! {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpaceTuning>>()
         .init_resource::<SightLines>()
-        .register_type::<Place>()
+        .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()
         .add_plugins((level::plugin, paths::plugin));
 }

@@ -42,6 +42,10 @@ impl FromWorld for Wardrobe {
         let looks = [
             ("player", pawn(24), GREEN_400),
             ("guard", pawn(24), SKY_300),
+            ("infantry", pawn(4), TEAL_200),
+            ("gunner", pawn(5), INDIGO_400),
+            ("fox", dart.into(), ORANGE_300),
+            ("camera", pawn(3), SLATE_100),
             ("grunt", dart.into(), ROSE_400),
             ("other", pawn(6), VIOLET_300),
             ("own shot", Circle::new(0.13).into(), LIME_200),

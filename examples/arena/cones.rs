@@ -1,11 +1,12 @@
-//! Sight cones, filled, as one mesh that is made again each frame.
+//! Sight cones and the belief of each search, filled, as one mesh that is made again each frame.
 
 use bevy::{
     asset::RenderAssetUsages, camera::visibility::NoFrustumCulling, mesh::PrimitiveTopology,
     prelude::*,
 };
 use bevy_ai_director::{
-    actor::Modifiers, debug::alert_color, perception::Eyesight, prelude::*, space::Layout,
+    actor::Modifiers, commander::SquadStatus, debug::alert_color, perception::Eyesight, prelude::*,
+    space::Layout,
 };
 
 /// A horde sees further than this many metres, and its cones would cover the screen.
@@ -48,9 +49,29 @@ fn spawn(
 fn fill(
     npcs: Query<(&Transform, &Senses, &Modifiers, &AlertLevel, &Condition)>,
     (eyesight, layout, cones): (Eyesight, Res<Layout>, Res<Cones>),
+    squads: Query<&SquadStatus>,
     mut meshes: ResMut<Assets<Mesh>>,
 ) {
     let mut corners = Vec::new();
+    for status in &squads {
+        let most = status
+            .belief
+            .iter()
+            .map(|(_, chance)| *chance)
+            .fold(0.0, f32::max);
+        for &(cell, chance) in &status.belief {
+            let pink = Color::srgba(0.9, 0.35, 1.0, 0.22 * chance / most);
+            let square = [
+                (0.1, 0.1),
+                (0.9, 0.1),
+                (0.9, 0.9),
+                (0.1, 0.1),
+                (0.9, 0.9),
+                (0.1, 0.9),
+            ];
+            corners.extend(square.map(|(x, y)| (cell.floor() + Vec3::new(x, y, 0.0), pink)));
+        }
+    }
     for (transform, senses, modifiers, &alert, condition) in &npcs {
         let (eye, range) = (transform.translation, eyesight.range(senses, modifiers));
         if !condition.can_act() || range > LONGEST {

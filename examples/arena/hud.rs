@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_ai_director::{
     actor::Members,
+    commander::SquadStatus,
     debug::alert_color,
     orders::{Duty, Mission},
     prelude::*,
@@ -48,7 +49,7 @@ type Squad<'a> = (
     &'a StableId,
     &'a Name,
     &'a AlertLevel,
-    &'a Mission,
+    (&'a Mission, &'a SquadStatus),
     Option<&'a Members>,
 );
 
@@ -65,11 +66,13 @@ impl Forces<'_, '_> {
             ui.separator();
             alert(ui, name, level);
         }
-        for (_, name, &level, mission, members) in self.squads.iter().sort::<&StableId>() {
+        for (_, name, &level, (mission, status), members) in self.squads.iter().sort::<&StableId>()
+        {
             ui.horizontal(|ui| {
                 alert(ui, name, level);
+                ui.label(format!("{:?}", status.tactic));
                 if let Some(objective) = mission.objective() {
-                    ui.label(format!("told to {}", objective.kind));
+                    ui.label(format!("(told to {})", objective.kind));
                 }
             });
             let mut counts = BTreeMap::new();

@@ -1,7 +1,7 @@
-//! Words over the level: each guard's order, and what the base believes.
+//! Words over the level: each guard's order, barks, and what the base believes.
 
 use bevy::prelude::*;
-use bevy_ai_director::{orders::Duty, prelude::*, sandbox::Goal};
+use bevy_ai_director::{commander::Bark, orders::Duty, prelude::*, sandbox::Goal};
 use bevy_egui::{
     EguiContexts, EguiPrimaryContextPass,
     egui::{Align2, Color32, FontId, LayerId, pos2},
@@ -77,6 +77,41 @@ fn write(
     Ok(())
 }
 
+/// Seconds for which a bark stays up.
+const BARK: f32 = 2.2;
+
+fn bark(
+    mut contexts: EguiContexts,
+    camera: Single<(&Camera, &GlobalTransform)>,
+    (mut barks, time): (MessageReader<Bark>, Res<Time>),
+    speakers: Query<&Transform, With<MemberOf>>,
+    mut bubbles: Local<Vec<(Bark, f32)>>,
+) -> Result {
+    let now = time.elapsed_secs();
+    bubbles.extend(barks.read().map(|bark| (bark.clone(), now + BARK)));
+    bubbles.retain(|(_, until)| now < *until);
+    let painter = contexts.ctx_mut()?.layer_painter(LayerId::background());
+    for (bark, _) in &bubbles {
+        let above = speakers
+            .get(bark.npc)
+            .map(|npc| npc.translation + Vec3::Y * 1.6);
+        if let Some(at) = above
+            .ok()
+            .and_then(|at| camera.0.world_to_viewport(camera.1, at).ok())
+        {
+            let words = painter.layout_no_wrap(
+                bark.reason.to_string(),
+                FontId::proportional(13.0),
+                Color32::BLACK,
+            );
+            let area = Align2::CENTER_CENTER.anchor_size(pos2(at.x, at.y), words.size());
+            painter.rect_filled(area.expand(3.0), 4.0, Color32::from_gray(235));
+            painter.galley(area.min, words, Color32::BLACK);
+        }
+    }
+    Ok(())
+}
+
 pub fn plugin(app: &mut App) {
-    app.add_systems(EguiPrimaryContextPass, write);
+    app.add_systems(EguiPrimaryContextPass, (write, bark).chain());
 }

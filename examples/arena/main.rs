@@ -43,9 +43,9 @@ fn main() -> ExitCode {
         }),
         ..default()
     };
-    // The arena fills its cones, and so draws them itself.
+    // The arena fills its cones and searches, and so draws them itself.
     let mut layers = Layers::default();
-    layers.cones = false;
+    (layers.cones, layers.search) = (false, false);
     let exit = App::new()
         .add_plugins((
             DefaultPlugins.set(window),

@@ -25,3 +25,16 @@ pub struct SquadOf(#[entities] pub Entity);
 #[relationship_target(relationship = SquadOf)]
 #[reflect(Component)]
 pub struct Squads(Vec<Entity>);
+
+/// Links this `Director`'s base to another. Bases share nothing unless they are linked, directly or
+/// through others, and then each is told what any one's squads report.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Links)]
+#[reflect(Component)]
+pub struct LinkOf(#[entities] pub Entity);
+
+/// The Directors that are a [`LinkOf`] this one. It is absent with none.
+#[derive(Component, Reflect, Debug, Default, Deref)]
+#[relationship_target(relationship = LinkOf)]
+#[reflect(Component)]
+pub struct Links(Vec<Entity>);

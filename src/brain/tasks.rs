@@ -240,7 +240,7 @@ fn follow(view: &BrainView, offset: Vec2) -> Progress {
     };
     let axes = view.layout.axes;
     let ahead = axes.flatten(heading);
-    let step = axes.vector(ahead * offset.y - ahead.perp() * offset.x);
+    let step = axes.vector(ahead * offset.y + axes.right_of(ahead) * offset.x);
     let spot = view.layout.slide(leader, step, view.figure.radius);
     let gait = if view.distance_to(spot) > LAGGING {
         Gait::Run

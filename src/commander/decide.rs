@@ -1,15 +1,18 @@
 //! Gathering each Commander's view when a decision is due, and applying its plan.
 
+use std::cell::OnceCell;
+
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
     Commander, CommanderPolicy, CommanderTuning, CommanderView, MemberView, ObjectiveView,
-    PlanRefused, Turf,
+    PlanRefused, SquadStatus, Turf,
+    turf::{Chart, Places},
 };
 use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Vitals};
 use crate::brain::{Attacks, Brain, Locomotion};
-use crate::knowledge::{Contacts, Losses, Radio};
+use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
 use crate::perception::{Eyesight, Senses};
 use crate::sim::{Axes, Clock, Live, Outbox, RunSeed, StableId};
@@ -80,7 +83,8 @@ pub(super) struct Squad {
     id: &'static StableId,
     members: &'static Members,
     turf: &'static Turf,
-    alert: &'static AlertLevel,
+    chart: &'static mut Chart,
+    status: &'static mut SquadStatus,
     losses: &'static Losses,
     commander: &'static mut Commander,
     contacts: &'static mut Contacts,
@@ -89,18 +93,24 @@ pub(super) struct Squad {
 
 pub(super) fn command(
     mut squads: Query<Squad>,
-    mut roster: Roster,
+    (mut roster, places): (Roster, Places),
+    mut alarms: Alarms,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     tuning: Res<Live<CommanderTuning>>,
     (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
     mut refusals: Outbox<PlanRefused>,
 ) {
     let routine = clock.every(tuning.interval);
+    let marked = OnceCell::new();
     for mut squad in &mut squads {
         let (id, held) = (*squad.id, squad.mission.slot.current.as_ref());
         let is_due = squad.commander.decided.is_none_or(|last| {
             routine.is_due(id)
                 || squad.contacts.news
+                || squad
+                    .commander
+                    .again
+                    .is_some_and(|tick| clock.reached(tick))
                 || held.is_some_and(|held| held.since > last)
                 || (squad.mission.member_is_free && clock.since(last) >= tuning.least_interval)
         });
@@ -117,8 +127,9 @@ pub(super) fn command(
         });
         (squad.contacts.news, squad.mission.member_is_free) = (false, false);
         let commander = &mut *squad.commander;
-        commander.decided = Some(clock.tick());
+        (commander.decided, commander.again) = (Some(clock.tick()), None);
         if members.is_empty() {
+            squad.status.set_if_neq(default());
             continue;
         }
         let middle =
@@ -127,12 +138,13 @@ pub(super) fn command(
             .turf
             .middle
             .filter(|&at| layout.axes.point(at).is_usable());
+        let middle = given.unwrap_or_else(|| *commander.middle.get_or_insert_with(middle));
+        let marked = marked.get_or_init(|| places.all(&layout.axes));
         let view = CommanderView {
             id,
             clock: *clock,
-            alert: *squad.alert,
-            turf_middle: given.unwrap_or_else(|| *commander.middle.get_or_insert_with(middle)),
-            turf_radius: squad.turf.radius,
+            alert: alarms.level(squad.entity),
+            turf: squad.chart.map(middle, squad.turf.radius, marked, &layout),
             members,
             contacts: squad.contacts.all().to_vec(),
             losses: squad.losses.to_vec(),
@@ -148,6 +160,17 @@ pub(super) fn command(
         });
         let mut plan = own.unwrap_or_else(|| commander.heuristic.decide(&view));
 
+        commander.again = plan.again_in.map(|seconds| clock.after(seconds));
+        squad.status.set_if_neq(plan.status);
+        let alert = plan
+            .alert
+            .map(|(level, reason)| (level.min(AlertLevel::Alert), reason));
+        let mut raise = |mind| {
+            if let Some((level, reason)) = alert.clone() {
+                alarms.raise(mind, level, reason);
+            }
+        };
+        raise(squad.entity);
         if let Some(outcome) = plan.outcome {
             squad
                 .mission
@@ -159,6 +182,7 @@ pub(super) fn command(
             let Some(mut npc) = npc.filter(|npc| view.member(*npc.id).is_some()) else {
                 continue;
             };
+            raise(entity);
             if let Some(order) = plan.orders.remove(npc.id) {
                 let slot = &mut npc.duty.slot;
                 slot.offer(
@@ -178,5 +202,6 @@ pub(super) fn command(
             }
         }
     }
+    alarms.announce();
     refusals.send();
 }

@@ -1,64 +1,84 @@
-//! The built-in Commander: patrol the turf, investigate, converge and attack.
+//! The built-in Commander. This file picks what the squad is about; its modules do each thing.
 
-use std::f32::consts::TAU;
+mod belief;
+mod desk;
+mod errand;
+mod fight;
+mod manoeuvres;
+mod roles;
+mod routine;
+mod search;
+
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView};
+pub use fight::TacticTuning;
+pub use roles::RoleTuning;
+pub use search::SearchTuning;
+
+use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tactic};
 use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
-use crate::orders::{Gait, ObjectiveKind, Order, OrderKind, Outcome, Task};
-use crate::sim::RunState;
+use crate::perception::Subject;
+use crate::sim::{RunState, StableId, Tick};
+use desk::Desk;
+use errand::Errand;
+use fight::Fight;
+use search::Search;
+
+/// Seconds between decisions in a fight or a search.
+const BRISK: f32 = 0.5;
 
 /// The policy that a [`Commander`](super::Commander) uses unless it is given another.
+///
+/// A policy of the game's own can hold one, ask it, and change its plan.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct HeuristicCommander {}
+pub struct HeuristicCommander {
+    roles: BTreeMap<StableId, Role>,
+    business: Business,
+    errand: Option<Errand>,
+    /// Alarming contacts up to this tick have been acted on.
+    handled: Tick,
+    wary_until: Tick,
+}
+
+/// What the members that no objective ties up are doing.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+enum Business {
+    #[default]
+    Routine,
+    Fight(Fight),
+    Search(Search),
+}
 
 impl CommanderPolicy for HeuristicCommander {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
-        let mut plan = CommanderPlan::default();
-        let odd = view
-            .contacts
-            .iter()
-            .filter(|contact| contact.alarm > AlertLevel::Calm);
-        let pressing = odd.max_by_key(|contact| (contact.alarm, contact.tick));
-        let objective = view.objective.as_ref().map(|held| &held.objective);
-        let withdrawing = objective.is_some_and(|it| it.kind == ObjectiveKind::Withdraw);
-        for (index, member) in view.members.iter().enumerate() {
-            let reaction = pressing
-                .filter(|_| !withdrawing)
-                .and_then(|c| react(view, member, c));
-            let errand = objective.map(|it| {
-                let spot = around(view, member, index, it.position, it.radius / 2.0);
-                let order = match it.kind {
-                    ObjectiveKind::Investigate | ObjectiveKind::Sweep => Order::investigate(spot),
-                    _ => Order::hold_at(spot, None).at(Gait::Run),
-                };
-                order.because(Reason::FollowingObjective)
-            });
-            let busy = member.order.as_ref().map(Order::kind) == Some(OrderKind::Investigate);
-            if let Some(order) = reaction.or(errand) {
-                plan.order(member.id, order);
-            } else if !busy {
-                let stops = (0..4).map(|stop| {
-                    let index = index + stop * view.members.len().div_ceil(3);
-                    around(
-                        view,
-                        member,
-                        index,
-                        view.turf_middle,
-                        view.turf_radius * 0.7,
-                    )
-                });
-                plan.order(member.id, Order::patrol(stops).because(Reason::Routine));
-            }
+        self.roles = roles::assign(view, &self.roles);
+        let mut desk = Desk::new(view, self.roles.clone());
+        let enemy = self.take_stock(&mut desk);
+
+        let (watchers, mut free): (Vec<_>, Vec<_>) = desk
+            .available()
+            .partition(|member| matches!(desk.role(member), Role::Sentinel));
+        for sentinel in watchers {
+            routine::keep_watch(&mut desk, sentinel, enemy);
         }
-        if let Some(it) = objective.filter(|it| it.kind != ObjectiveKind::Hold) {
-            let there =
-                |member: &MemberView| view.distance(member.position, it.position) < it.radius;
-            plan.outcome = view.members.iter().all(there).then_some(Outcome::Done);
+        Errand::follow(&mut self.errand, view);
+        if let Some(errand) = &mut self.errand {
+            let is_busy = !matches!(self.business, Business::Routine);
+            errand.step(&mut desk, &mut free, enemy, is_busy);
+        }
+        self.go_about_business(&mut desk, &free, enemy);
+
+        let mut plan = desk.finish();
+        if !view.clock.reached(self.wary_until) {
+            plan.alert
+                .get_or_insert((AlertLevel::Suspicious, Reason::CalmingDown));
+        }
+        if plan.status.tactic != Tactic::Routine {
+            plan.again_in = Some(BRISK);
         }
         plan
     }
@@ -74,41 +94,80 @@ impl CommanderPolicy for HeuristicCommander {
     }
 }
 
-fn react(view: &CommanderView, member: &MemberView, contact: &Contact) -> Option<Order> {
-    let alarming = contact.alarm >= AlertLevel::Alert;
-    let fresh = view.age(contact) < view.tuning.lost_after;
-    if let Some(enemy) = contact.enemy().filter(|_| alarming && fresh) {
-        return Some(Order::attack(enemy).because(Reason::Engaging));
+impl HeuristicCommander {
+    /// Starts or ends a fight or a search on what has been reported, and gives the enemy to fight.
+    fn take_stock<'a>(&mut self, desk: &mut Desk<'a>) -> Option<&'a Contact> {
+        let view = desk.view;
+        let searching = matches!(self.business, Business::Search(_));
+        // In a search a mere glimpse or footstep is the quarry.
+        let least = if searching {
+            AlertLevel::Suspicious
+        } else {
+            AlertLevel::Alert
+        };
+        let news = view
+            .contacts
+            .iter()
+            .filter(|it| it.tick > self.handled && it.alarm >= least);
+        let current = match &self.business {
+            Business::Fight(fight) => Some(fight.target),
+            _ => None,
+        };
+        let enemies = news.clone().filter(|contact| contact.enemy().is_some());
+        if let Some(enemy) = fight::choose_target(view, enemies, current) {
+            let fight = match std::mem::take(&mut self.business) {
+                Business::Fight(fight) => fight,
+                _ => Fight::new(view),
+            };
+            let fight = fight.against(enemy);
+            if !fight.is_lost(desk, enemy) {
+                self.business = Business::Fight(fight);
+                return Some(enemy);
+            }
+            self.business = Business::Fight(fight);
+        }
+        let newest = news.max_by_key(|contact| contact.tick);
+        self.business = match (std::mem::take(&mut self.business), newest) {
+            (Business::Fight(fight), _) => {
+                let is_down = view
+                    .contacts
+                    .iter()
+                    .any(|it| it.subject == Subject::Body(fight.target));
+                if is_down {
+                    self.stand_down(desk, Reason::TargetDown)
+                } else {
+                    Business::Search(fight.into_search(view))
+                }
+            }
+            (_, Some(odd)) => Business::Search(Search::around(view, odd)),
+            (business, None) => business,
+        };
+        self.handled = newest.map_or(self.handled, |contact| contact.tick);
+        None
     }
-    let gap = |member: &&MemberView| view.distance(member.position, contact.position).to_bits();
-    let nearest = view.members.iter().min_by_key(gap)?;
-    if !alarming && nearest.id != member.id {
-        return None;
-    }
-    let current = member.order.as_ref().filter(|order| {
-        matches!(order.task, Task::Investigate { at } if view.distance(at, contact.position) < 2.5)
-    });
-    let gait = if alarming { Gait::Run } else { Gait::Walk };
-    let new = || {
-        Order::investigate(contact.position)
-            .at(gait)
-            .because(contact.reason())
-    };
-    Some(current.cloned().unwrap_or_else(new))
-}
 
-/// One of several spots that are spread evenly on a ring.
-fn around(
-    view: &CommanderView,
-    member: &MemberView,
-    index: usize,
-    middle: Vec3,
-    radius: f32,
-) -> Vec3 {
-    let way = Vec2::from_angle(index as f32 / view.members.len().max(4) as f32 * TAU);
-    let wanted = middle + view.layout.axes.vector(way * radius);
-    let near = view
-        .layout
-        .reachable_near(member.position, wanted, radius, member.figure.radius);
-    near.unwrap_or(middle)
+    fn go_about_business(
+        &mut self,
+        desk: &mut Desk,
+        free: &[&MemberView],
+        enemy: Option<&Contact>,
+    ) {
+        match (&mut self.business, enemy) {
+            (Business::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
+            (Business::Search(search), _) => {
+                if search.step(desk, free) {
+                    return;
+                }
+                self.business = self.stand_down(desk, Reason::GivingUp);
+            }
+            _ => {}
+        }
+        routine::step(desk, free);
+    }
+
+    fn stand_down(&mut self, desk: &mut Desk, reason: Reason) -> Business {
+        self.wary_until = desk.view.clock.after(desk.view.tuning.search.wary_for);
+        desk.standing_down = Some(reason);
+        Business::Routine
+    }
 }

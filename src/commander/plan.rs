@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::CommanderView;
+use super::{CommanderView, SquadStatus};
+use crate::actor::{AlertLevel, Reason};
 use crate::orders::{Order, Outcome, Task};
 use crate::sim::StableId;
 
@@ -18,6 +19,12 @@ pub struct CommanderPlan {
     pub orders: BTreeMap<StableId, Order>,
     /// Ends the squad's objective.
     pub outcome: Option<Outcome>,
+    /// Raises the squad and its members to this level, as far as Alert, or keeps them from cooling.
+    pub alert: Option<(AlertLevel, Reason)>,
+    /// Asks to decide again within this many seconds, if that is sooner than the routine.
+    pub again_in: Option<f32>,
+    /// What the squad is up to, for the game and its tools to show.
+    pub status: SquadStatus,
 }
 
 impl CommanderPlan {

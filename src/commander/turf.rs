@@ -1,8 +1,17 @@
 //! The ground that a squad looks after.
 
-use bevy::prelude::*;
+use std::{
+    collections::BTreeMap,
+    mem::discriminant,
+    sync::{Arc, OnceLock},
+};
 
-use crate::sim::settings;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+use crate::sim::{Axes, StableId, settings};
+use crate::space::{Layout, Place, PlaceKind, Survey, Tags};
 
 type Middle = Option<Vec3>;
 
@@ -14,7 +23,7 @@ settings! {
         /// Its middle. With `None` that is the middle of where the squad's first members stood.
         middle: Middle = None;
         /// Its radius, in metres.
-        radius: f32 = 10.0, [1, 200];
+        radius: f32 = 10.0, [1, 90];
     }
 }
 
@@ -23,5 +32,217 @@ impl Turf {
     pub fn new(middle: Vec3, radius: f32) -> Self {
         let middle = Some(middle);
         Self { middle, radius }
+    }
+}
+
+/// A [`Place`], as a Commander knows it.
+#[derive(Serialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PlaceView {
+    /// The designer's entity. One that was derived from the level has none.
+    pub id: Option<StableId>,
+    /// What it is for.
+    pub kind: PlaceKind,
+    /// Where it is.
+    pub position: Vec3,
+    /// The way that it faces, as a unit vector.
+    pub facing: Vec3,
+    /// The game's tags.
+    pub tags: Tags,
+}
+
+/// What a Commander knows of its ground. Cloning it is cheap.
+///
+/// Posts, patrol stops, cover, choke points and exits are the designer's. Each kind of which the
+/// turf holds none is derived from the level, when first asked for.
+#[derive(Clone, Debug)]
+pub struct TurfMap(Arc<Ground>);
+
+#[derive(Debug)]
+struct Ground {
+    middle: Vec3,
+    radius: f32,
+    marked: Vec<PlaceView>,
+    layout: Layout,
+    all: OnceLock<Vec<PlaceView>>,
+}
+
+impl TurfMap {
+    /// Its middle.
+    pub fn middle(&self) -> Vec3 {
+        self.0.middle
+    }
+
+    /// Its radius, in metres.
+    pub fn radius(&self) -> f32 {
+        self.0.radius
+    }
+
+    /// Every place in it. Derived posts come best first.
+    pub fn places(&self) -> &[PlaceView] {
+        self.0.all.get_or_init(|| self.0.derive())
+    }
+
+    /// The places of one kind.
+    pub fn of_kind(&self, kind: PlaceKind) -> impl Iterator<Item = &PlaceView> {
+        self.places().iter().filter(move |place| place.kind == kind)
+    }
+
+    /// The stops of each patrol route, in order.
+    pub fn routes(&self) -> Vec<Vec<Vec3>> {
+        let mut routes: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+        for place in self.places() {
+            if let PlaceKind::PatrolStop { route, stop } = place.kind {
+                routes
+                    .entry(route)
+                    .or_default()
+                    .push((stop, place.position));
+            }
+        }
+        let in_order = |mut stops: Vec<(u32, Vec3)>| {
+            stops.sort_by_key(|(stop, _)| *stop);
+            stops.into_iter().map(|(_, at)| at).collect()
+        };
+        routes.into_values().map(in_order).collect()
+    }
+
+    /// The places that the designer marked, which need no deriving.
+    pub(super) fn marked(&self, kind: PlaceKind) -> impl Iterator<Item = &PlaceView> {
+        self.0.marked.iter().filter(move |place| place.kind == kind)
+    }
+}
+
+impl Serialize for TurfMap {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let mut fields = output.serialize_struct("TurfMap", 3)?;
+        fields.serialize_field("middle", &self.middle())?;
+        fields.serialize_field("radius", &self.radius())?;
+        fields.serialize_field("places", self.places())?;
+        fields.end()
+    }
+}
+
+impl Ground {
+    fn derive(&self) -> Vec<PlaceView> {
+        /// How far past the turf the ground is looked at, in metres, to tell exits from corners.
+        const BEYOND: f32 = 8.0;
+        let axes = self.layout.axes;
+        let survey = Survey::new(&self.layout, &[self.middle], self.radius + BEYOND);
+        let start = survey.cell_at(self.middle).or_else(|| {
+            let free = (0..survey.len()).filter(|&cell| survey.is_free(cell));
+            free.min_by_key(|&cell| axes.distance(survey.position(cell), self.middle).to_bits())
+        });
+        let [inside, wider] =
+            [0.0, BEYOND].map(|more| survey.flood(start, self.radius + more, |_| 1.0));
+        let outward = |cell| survey.ground(cell) - axes.ground(self.middle);
+
+        let sampled = inside
+            .iter()
+            .filter(|(cell, _)| survey.coordinates(*cell) % 2 == IVec2::ZERO);
+        let mut views: Vec<_> = sampled
+            .map(|(cell, _)| (cell, survey.outlook(survey.ground(cell)).0))
+            .collect();
+        views.sort_by(|a, b| {
+            b.1.total_cmp(&a.1)
+                .then(outward(a.0).length().total_cmp(&outward(b.0).length()))
+        });
+        let posts = survey.thinned(views.into_iter().map(|(cell, _)| cell), self.radius * 0.7);
+        let mut round = posts.clone();
+        round.sort_by(|&a, &b| outward(a).to_angle().total_cmp(&outward(b).to_angle()));
+
+        let stops = (0..)
+            .zip(round)
+            .map(|(stop, cell)| (PlaceKind::PatrolStop { route: 0, stop }, cell));
+        let found = [
+            (PlaceKind::Post, posts),
+            (PlaceKind::Cover, survey.cover(&inside)),
+            (PlaceKind::ChokePoint, survey.choke_points(&inside)),
+            (PlaceKind::Exit, survey.exits(&wider, self.radius)),
+        ];
+        let found = found
+            .into_iter()
+            .flat_map(|(kind, cells)| cells.into_iter().map(move |cell| (kind, cell)));
+        let is_unmarked = |kind: &PlaceKind| {
+            self.marked
+                .iter()
+                .all(|it| discriminant(&it.kind) != discriminant(kind))
+        };
+        let derived = found
+            .chain(stops)
+            .filter(|(kind, _)| is_unmarked(kind))
+            .map(|(kind, cell)| {
+                let best = survey.outlook(survey.ground(cell)).1;
+                PlaceView {
+                    id: None,
+                    kind,
+                    position: survey.position(cell),
+                    facing: axes.lift(if kind == PlaceKind::Exit {
+                        outward(cell).normalize_or(best)
+                    } else {
+                        best
+                    }),
+                    tags: default(),
+                }
+            });
+        self.marked.iter().cloned().chain(derived).collect()
+    }
+}
+
+/// A Commander's last map, which serves until the level, the turf or its places change.
+#[derive(Component, Default)]
+pub(super) struct Chart(Option<TurfMap>);
+
+impl Chart {
+    pub fn map(
+        &mut self,
+        middle: Vec3,
+        radius: f32,
+        marked: &[PlaceView],
+        layout: &Layout,
+    ) -> TurfMap {
+        let own = marked
+            .iter()
+            .filter(|place| layout.axes.distance(place.position, middle) <= radius);
+        let current = self.0.take().filter(|TurfMap(old)| {
+            (old.middle, old.radius) == (middle, radius)
+                && Arc::ptr_eq(&old.layout.walls, &layout.walls)
+                && old.marked.iter().eq(own.clone())
+        });
+        let map = current.unwrap_or_else(|| {
+            TurfMap(Arc::new(Ground {
+                middle,
+                radius,
+                marked: own.cloned().collect(),
+                layout: layout.clone(),
+                all: default(),
+            }))
+        });
+        self.0.insert(map).clone()
+    }
+}
+
+#[derive(SystemParam)]
+pub(super) struct Places<'w, 's> {
+    places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
+    transforms: TransformHelper<'w, 's>,
+}
+
+impl Places<'_, '_> {
+    /// Every place that the designer marked, in the order of their ids.
+    pub fn all(&self, axes: &Axes) -> Vec<PlaceView> {
+        let views = self.places.iter().filter_map(|(entity, &id, place, tags)| {
+            let placed = self.transforms.compute_global_transform(entity).ok()?;
+            let facing = axes.flatten(placed.rotation() * *axes.forward());
+            Some(PlaceView {
+                id: Some(id),
+                kind: place.kind,
+                position: axes.position(axes.point(placed.translation())),
+                facing: axes.lift(facing.normalize_or(Vec2::X)),
+                tags: tags.clone(),
+            })
+        });
+        let mut views: Vec<_> = views.collect();
+        views.sort_unstable_by_key(|place| place.id);
+        views
     }
 }

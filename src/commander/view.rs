@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::Serialize;
 
-use super::CommanderTuning;
+use super::{CommanderTuning, TurfMap};
 use crate::actor::{AlertLevel, Condition, Figure, Vitals};
 use crate::brain::{Attacks, Locomotion};
 use crate::knowledge::{Contact, Loss};
@@ -22,10 +22,8 @@ pub struct CommanderView {
     pub clock: Clock,
     /// How worried the squad is.
     pub alert: AlertLevel,
-    /// The middle of its turf.
-    pub turf_middle: Vec3,
-    /// The radius of its turf, in metres.
-    pub turf_radius: f32,
+    /// Its ground.
+    pub turf: TurfMap,
     /// The roster: members that are on their feet and in touch, in the order of their ids.
     pub members: Vec<MemberView>,
     /// What they have reported.

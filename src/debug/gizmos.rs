@@ -7,11 +7,12 @@ use bevy::prelude::*;
 
 use crate::actor::{AlertLevel, Condition, Figure, Modifiers, Pose};
 use crate::brain::Route;
+use crate::commander::SquadStatus;
 use crate::director::Director;
 use crate::knowledge::Contacts;
 use crate::perception::{Eyesight, Senses};
 use crate::sim::Axes;
-use crate::space::Layout;
+use crate::space::{Layout, Zone};
 
 /// Cones that are longer than this many metres would hide everything else, and are not drawn.
 const LONGEST_CONE: f32 = 100.0;
@@ -26,6 +27,8 @@ impl Plugin for DirectorGizmosPlugin {
         let layers = (
             cones.run_if(on(|layers| layers.cones)),
             beliefs.run_if(on(|layers| layers.beliefs)),
+            search.run_if(on(|layers| layers.search)),
+            zones.run_if(on(|layers| layers.zones)),
             paths.run_if(on(|layers| layers.paths)),
             #[cfg(feature = "navmesh")]
             navmesh.run_if(on(|layers| layers.navmesh)),
@@ -45,6 +48,10 @@ pub struct Layers {
     pub cones: bool,
     /// Where each base believes its enemies are, and how far off that may be.
     pub beliefs: bool,
+    /// Where each searching squad thinks that its quarry may be.
+    pub search: bool,
+    /// The zones that a designer placed.
+    pub zones: bool,
     /// The path that each NPC is on.
     pub paths: bool,
     /// The navmesh for an NPC of the default size.
@@ -56,6 +63,8 @@ impl Default for Layers {
         Self {
             cones: true,
             beliefs: true,
+            search: true,
+            zones: false,
             paths: false,
             navmesh: false,
         }
@@ -118,6 +127,32 @@ fn beliefs(bases: Query<&Contacts, With<Director>>, axes: Res<Axes>, mut gizmos:
             contact.position,
             contact.radius,
             color.with_alpha(color.alpha / 3.0),
+        );
+    }
+}
+
+fn search(squads: Query<&SquadStatus>, axes: Res<Axes>, mut gizmos: Gizmos) {
+    for status in &squads {
+        let most = status
+            .belief
+            .iter()
+            .map(|(_, chance)| *chance)
+            .fold(0.0, f32::max);
+        for &(cell, chance) in &status.belief {
+            let half = axes.vector(Vec2::splat(0.4 * (chance / most).sqrt()));
+            gizmos.line(cell - half, cell + half, FUCHSIA_400.with_alpha(0.6));
+        }
+    }
+}
+
+fn zones(zones: Query<(&Zone, &GlobalTransform)>, axes: Res<Axes>, mut gizmos: Gizmos) {
+    for (zone, placed) in &zones {
+        ring(
+            &mut gizmos,
+            &axes,
+            placed.translation(),
+            zone.radius,
+            SLATE_400,
         );
     }
 }

@@ -4,58 +4,80 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
-    Director, DirectorPlan, DirectorPolicy, DirectorTuning, DirectorView, SquadView, UnitView,
+    Director, DirectorPlan, DirectorPolicy, DirectorTuning, DirectorView, ReinforcementsRequested,
+    SquadView, ZoneView,
+    muster::{Known, MarkedZones, Units, derived_zone},
 };
-use crate::actor::{AlertLevel, Condition, Members, Pose, Reason, Squads};
-use crate::commander::{Commander, PlanRefused};
-use crate::knowledge::{Alarms, Contacts, Losses, Radio};
+use crate::actor::{AlertLevel, Members, Reason, Squads};
+use crate::commander::{Commander, PlanRefused, Turf};
+use crate::knowledge::{Alarms, Contacts, Losses};
 use crate::orders::{Issuer, Ledger, Mission, Objective, Outcome};
-use crate::sim::{Axes, Clock, Live, Outbox, RunSeed, StableId};
-use crate::space::Layout;
+use crate::sim::{Clock, Live, Outbox, RunSeed, StableId, StableIds};
+use crate::space::{Layout, Zones};
 
-type Squad<'a> = (&'a StableId, &'a mut Mission, Option<&'a Members>);
+type Squad<'a> = (
+    &'a StableId,
+    &'a mut Mission,
+    Option<&'a Members>,
+    &'a Commander,
+    &'a Turf,
+);
 
 /// The squads and NPCs under any Director.
 #[derive(SystemParam)]
 pub(super) struct Forces<'w, 's> {
-    squads: Query<'w, 's, Squad<'static>, With<Commander>>,
-    npcs: Query<
-        'w,
-        's,
-        (
-            &'static StableId,
-            &'static Pose,
-            &'static Condition,
-            &'static Radio,
-        ),
-    >,
+    squads: Query<'w, 's, Squad<'static>>,
+    units: Units<'w, 's>,
     alarms: Alarms<'w, 's>,
     ledger: ResMut<'w, Ledger<Objective>>,
-    axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
+    tuning: Res<'w, Live<DirectorTuning>>,
 }
 
 impl Forces<'_, '_> {
-    fn view(&self, squad: Entity) -> Option<SquadView> {
-        let (&id, mission, members) = self.squads.get(squad).ok()?;
-        let members = members.into_iter().flat_map(|members| members.iter());
-        let units = members.filter_map(|npc| {
-            let (&id, pose, condition, _) = self.npcs.get(npc).ok()?;
-            let position = pose
-                .position(&self.axes)
-                .filter(|_| condition.is_standing())?;
-            Some(UnitView { id, position })
+    /// Each squad that has begun work, and the zone that its turf would make.
+    fn view(
+        &self,
+        director: &mut Director,
+        squads: &[Entity],
+        known: Known,
+    ) -> (Vec<SquadView>, Vec<ZoneView>) {
+        let mut before = std::mem::take(&mut director.musters);
+        let views = squads.iter().filter_map(|&squad| {
+            let (&id, mission, members, commander, turf) = self.squads.get(squad).ok()?;
+            let middle = commander.middle(turf)?;
+            let muster = director
+                .musters
+                .entry(id)
+                .or_insert(before.remove(&id).unwrap_or_default());
+            self.units.count(
+                muster,
+                members.map_or(&[], |members| members.as_slice()),
+                known,
+            );
+            let view = SquadView {
+                id,
+                alert: self.alarms.level(squad),
+                turf: middle,
+                units: muster.units.values().copied().collect(),
+                full_strength: muster.full_strength,
+                objective: mission.objective().cloned(),
+                ended: mission.slot.last.clone(),
+                scripted: mission.issuer() == Some(Issuer::Game),
+            };
+            Some((
+                view,
+                derived_zone(
+                    id,
+                    (middle, turf.radius),
+                    muster.full_strength,
+                    &self.tuning,
+                ),
+            ))
         });
-        let mut units: Vec<_> = units.collect();
-        units.sort_unstable_by_key(|unit| unit.id);
-        Some(SquadView {
-            id,
-            alert: self.alarms.level(squad),
-            units,
-            objective: mission.objective().cloned(),
-            ended: mission.slot.last.clone(),
-            scripted: mission.issuer() == Some(Issuer::Game),
-        })
+        let mut views: Vec<_> = views.collect();
+        views.sort_unstable_by_key(|(squad, _)| squad.id);
+        views.into_iter().unzip()
     }
 
     fn apply(&mut self, base: Entity, squads: &[Entity], mut plan: DirectorPlan) {
@@ -67,7 +89,7 @@ impl Forces<'_, '_> {
             self.alarms.set(base, level, reason);
         }
         for &squad in squads {
-            let Ok((&id, mut mission, members)) = self.squads.get_mut(squad) else {
+            let Ok((&id, mut mission, members, ..)) = self.squads.get_mut(squad) else {
                 continue;
             };
             let (who, ledger) = ((id, squad), &mut *self.ledger);
@@ -86,11 +108,10 @@ impl Forces<'_, '_> {
                 continue;
             };
             let members = members.into_iter().flat_map(|members| members.iter());
-            let listening = members.filter(|&npc| {
-                let npc = self.npcs.get(npc);
-                npc.is_ok_and(|(.., condition, radio)| condition.can_act() && !radio.is_jammed())
-            });
-            for mind in listening.chain([squad]) {
+            for mind in members
+                .filter(|&npc| self.units.is_in_touch(npc))
+                .chain([squad])
+            {
                 self.alarms.raise(mind, level, Reason::BaseAlerted);
             }
         }
@@ -103,6 +124,7 @@ pub(super) struct Base {
     entity: Entity,
     id: &'static StableId,
     squads: Option<&'static Squads>,
+    zones: Option<&'static Zones>,
     losses: &'static Losses,
     director: &'static mut Director,
     contacts: &'static mut Contacts,
@@ -110,43 +132,61 @@ pub(super) struct Base {
 
 pub(super) fn direct(
     mut bases: Query<Base>,
-    mut forces: Forces,
+    (mut forces, marked, ids): (Forces, MarkedZones, Res<StableIds>),
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
-    tuning: Res<Live<DirectorTuning>>,
-    mut refusals: Outbox<PlanRefused>,
+    (mut refusals, mut requests): (Outbox<PlanRefused>, Outbox<ReinforcementsRequested>),
 ) {
-    let routine = clock.every(tuning.interval);
+    let routine = clock.every(forces.tuning.interval);
     for mut base in &mut bases {
-        if base.director.decided.is_some() && !base.contacts.news && !routine.is_due(*base.id) {
+        let is_asked = base.director.again.is_none_or(|tick| clock.reached(tick));
+        if !is_asked && !base.contacts.news && !routine.is_due(*base.id) {
             continue;
         }
-        (base.director.decided, base.contacts.news) = (Some(clock.tick()), false);
+        base.contacts.news = false;
+        let director = &mut *base.director;
         let commanders = base.squads.map_or(&[][..], |squads| squads.as_slice());
-        let mut squads: Vec<_> = commanders
-            .iter()
-            .filter_map(|&squad| forces.view(squad))
-            .collect();
-        squads.sort_unstable_by_key(|squad| squad.id);
+        let (squads, derived) =
+            forces.view(director, commanders, (base.contacts.all(), base.losses));
+        // A new Commander has no turf until it has decided once.
+        let is_early = director.again.is_none() && squads.len() < commanders.len();
+        let zones = marked.of(base.zones);
         let view = DirectorView {
             id: *base.id,
             clock: *clock,
             alert: forces.alarms.level(base.entity),
+            zones: if zones.is_empty() { derived } else { zones },
             squads,
             contacts: base.contacts.all().to_vec(),
             losses: base.losses.to_vec(),
-            tuning: **tuning,
+            tuning: **forces.tuning,
             layout: layout.clone(),
             seed: *seed,
         };
-        let director = &mut *base.director;
+        if is_early {
+            director.again = Some(clock.after(clock.dt()));
+            continue;
+        }
         let own = director.policy.as_mut().map(|policy| policy.decide(&view));
         let own = own.filter(|plan| {
             let refuse = |fault| refusals.push(view.id, PlanRefused::new(base.entity, fault));
             plan.check(&view).map_err(refuse).is_ok()
         });
         let plan = own.unwrap_or_else(|| director.heuristic.decide(&view));
+        director.again = Some(clock.after(plan.again_in.unwrap_or(f32::INFINITY)));
+        for (&squad, &units) in &plan.reinforcements {
+            if let Some((commander, wanting)) = ids.entity(squad).zip(view.squad(squad)) {
+                let request = ReinforcementsRequested {
+                    base: base.entity,
+                    commander,
+                    position: wanting.turf,
+                    units,
+                };
+                requests.push(view.id, request);
+            }
+        }
         forces.apply(base.entity, commanders, plan);
     }
     forces.alarms.announce();
     refusals.send();
+    requests.send();
 }

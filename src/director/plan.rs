@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::DirectorView;
@@ -20,6 +21,24 @@ pub struct DirectorPlan {
     /// Sets the base's alert level, which otherwise cools with time. Every Commander and NPC that is
     /// calmer is raised to it, as far as Alert: only finding an enemy puts those in Combat.
     pub alert: Option<(AlertLevel, Reason)>,
+    /// Asks for this many more units for each squad that it names.
+    pub reinforcements: BTreeMap<StableId, u32>,
+    /// Asks to decide again within this many seconds, if that is sooner than the routine.
+    pub again_in: Option<f32>,
+}
+
+/// A Director asks for more units for a squad. Whether any come is not up to it.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ReinforcementsRequested {
+    /// The Director.
+    pub base: Entity,
+    /// The Commander that they are for.
+    pub commander: Entity,
+    /// The middle of its turf.
+    pub position: Vec3,
+    /// How many.
+    pub units: u32,
 }
 
 impl DirectorPlan {
@@ -42,6 +61,9 @@ impl DirectorPlan {
 
     /// Says why the plan would be refused, if it would.
     pub fn check(&self, view: &DirectorView) -> Result<(), PlanFault> {
+        for &to in self.reinforcements.keys() {
+            view.squad(to).ok_or(PlanFault::NotUnderCommand(to))?;
+        }
         for (&to, objective) in &self.objectives {
             view.squad(to).ok_or(PlanFault::NotUnderCommand(to))?;
             if let Some(cause) = objective

@@ -8,7 +8,7 @@ use crate::actor::AlertLevel;
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Outcome};
 use crate::sim::{Clock, RandomStream, RunSeed, StableId};
-use crate::space::Layout;
+use crate::space::{Layout, Tags, Zone};
 
 /// Everything that a Director knows. No enemy's true position is in it.
 #[derive(Serialize, Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct DirectorView {
     pub clock: Clock,
     /// How worried the base is.
     pub alert: AlertLevel,
+    /// Its zones: the designer's, or else one for each squad's turf.
+    pub zones: Vec<ZoneView>,
     /// Its squads, in the order of their ids.
     pub squads: Vec<SquadView>,
     /// What their Commanders know.
@@ -42,6 +44,18 @@ impl DirectorView {
         self.squads.iter().find(|squad| squad.id == id)
     }
 
+    /// The index of the zone that a position is in. Where zones overlap it is the nearest.
+    pub fn zone_at(&self, position: Vec3) -> Option<usize> {
+        let gaps = self
+            .zones
+            .iter()
+            .map(|it| (self.distance(it.position, position), it.zone.radius));
+        let inside = gaps.enumerate().filter(|(_, (gap, radius))| gap <= radius);
+        inside
+            .min_by_key(|(_, (gap, _))| gap.to_bits())
+            .map(|(index, _)| index)
+    }
+
     /// Metres between two positions.
     pub fn distance(&self, a: Vec3, b: Vec3) -> f32 {
         self.layout.axes.distance(a, b)
@@ -58,6 +72,20 @@ impl DirectorView {
     }
 }
 
+/// One zone of a base.
+#[derive(Serialize, Clone, Debug)]
+#[non_exhaustive]
+pub struct ZoneView {
+    /// The designer's entity, or the Commander whose turf it was derived from.
+    pub id: StableId,
+    /// Its middle.
+    pub position: Vec3,
+    /// Its radius, worth, garrison and capacity.
+    pub zone: Zone,
+    /// The game's tags.
+    pub tags: Tags,
+}
+
 /// One squad, as its Director knows it.
 #[derive(Serialize, Clone, Debug)]
 #[non_exhaustive]
@@ -66,8 +94,13 @@ pub struct SquadView {
     pub id: StableId,
     /// How worried it is.
     pub alert: AlertLevel,
-    /// Its members, in the order of their ids.
+    /// The middle of its turf.
+    pub turf: Vec3,
+    /// Its members, in the order of their ids. One that has gone silent is still among them, as it
+    /// last was, until its body is found.
     pub units: Vec<UnitView>,
+    /// The most units that it has had.
+    pub full_strength: u32,
     /// What it has been told to achieve.
     pub objective: Option<Objective>,
     /// Its last objective and how that ended, if it has had none since.
@@ -84,4 +117,8 @@ pub struct UnitView {
     pub id: StableId,
     /// Where it is.
     pub position: Vec3,
+    /// Where its order is taking it. For a patrol that is the middle of its route.
+    pub bound_for: Vec3,
+    /// Whether it can be sent anywhere.
+    pub can_move: bool,
 }

@@ -5,7 +5,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, contacts::AllClear};
-use crate::actor::{AlertLevel, Condition, MemberOf, Members, Pose, Reason, SquadOf};
+use crate::actor::{
+    AlertLevel, Condition, LinkOf, Links, MemberOf, Members, Pose, Reason, SquadOf,
+};
 use crate::perception::{Source, Subject};
 use crate::sim::{Axes, Clock, Live, StableId, Tick, settings};
 
@@ -121,6 +123,7 @@ pub(super) struct Network<'w, 's> {
     npcs: Query<'w, 's, Caller<'static>>,
     minds: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
     squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
+    links: Query<'w, 's, (Option<&'static LinkOf>, Option<&'static Links>)>,
     alarms: Alarms<'w, 's>,
     axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
@@ -136,7 +139,7 @@ impl Network<'_, '_> {
         if losses.is_some_and(|losses| losses.covers(contact.subject)) {
             return;
         }
-        for mind in [who].into_iter().chain(base.map(|base| base.0)) {
+        for mind in [who].into_iter().chain(self.bases(base)) {
             if let Ok((mut contacts, losses)) = self.minds.get_mut(mind) {
                 contacts.learn(contact.clone(), &self.axes, &self.clock);
                 if let Some(mut losses) = losses {
@@ -176,11 +179,33 @@ impl Network<'_, '_> {
         self.alarms.announce();
     }
 
+    /// A squad's base, and every base that is linked to it.
+    fn bases(&self, base: Option<&SquadOf>) -> Vec<Entity> {
+        let mut bases = Vec::from_iter(base.map(|base| base.0));
+        let mut next = 0;
+        while let Some((up, down)) = bases
+            .get(next)
+            .map(|&base| self.links.get(base).unwrap_or_default())
+        {
+            for linked in down
+                .into_iter()
+                .flat_map(|links| links.iter())
+                .chain(up.map(|link| link.0))
+            {
+                if !bases.contains(&linked) {
+                    bases.push(linked);
+                }
+            }
+            next += 1;
+        }
+        bases
+    }
+
     fn clear(&mut self, squad: Entity, empty: AllClear) {
         let (members, base) = self.squads.get(squad).unwrap_or_default();
         let members = members.into_iter().flat_map(|members| members.iter());
         let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|npc| !npc.3.jammed));
-        for mind in told.chain([squad]).chain(base.map(|base| base.0)) {
+        for mind in told.chain([squad]).chain(self.bases(base)) {
             if let Ok((mut contacts, _)) = self.minds.get_mut(mind) {
                 contacts.clear(empty, &self.axes);
             }

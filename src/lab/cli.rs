@@ -7,7 +7,7 @@ use std::{
 
 use clap::{Parser, Subcommand};
 
-use super::{output::table, run, walk};
+use super::{compare, output::table, run, walk};
 
 /// Headless runs and measurements of the enemy AI.
 #[derive(Parser)]
@@ -26,6 +26,8 @@ enum Job {
     Run(run::Options),
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
+    /// Play two variants on paired seeds, and give each difference with its 95% interval.
+    Compare(compare::Options),
 }
 
 /// Runs the command that the process was given, and prints its result.
@@ -33,6 +35,7 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments.command {
         Job::Run(options) => run::run(&options),
+        Job::Compare(options) => compare::compare(&options),
         Job::Walk(options) => walk::walk(&options),
     };
     let printed = result

@@ -80,7 +80,7 @@ pub enum Task {
     Follow {
         /// A friend.
         leader: StableId,
-        /// Where to keep, in metres: `x` to the side of the leader and `y` ahead of it.
+        /// Where to keep, in metres: `x` to the right of the leader and `y` ahead of it.
         offset: Vec2,
     },
 }
@@ -188,7 +188,7 @@ impl Order {
         Self::new(Task::Investigate { at }, Gait::Walk)
     }
 
-    /// Keep near a friend: `offset.x` metres to its side, and `offset.y` ahead of it.
+    /// Keep near a friend: `offset.x` metres to its right, and `offset.y` ahead of it.
     pub fn follow(leader: StableId, offset: Vec2) -> Self {
         Self::new(Task::Follow { leader, offset }, Gait::Walk)
     }

@@ -1,6 +1,7 @@
 //! Bots that play the sandbox by what they can see.
 
 mod fighter;
+mod hider;
 mod sneak;
 
 use std::{fmt, str::FromStr};
@@ -18,7 +19,8 @@ use crate::space::Layout;
 const EYESIGHT: f32 = 22.0;
 
 /// A way of playing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BotKind {
     /// Is slow to react, aims badly, and stands still to shoot.
@@ -33,6 +35,8 @@ pub enum BotKind {
     Kiter,
     /// Creeps to the goals around the cones that it has seen, and never shoots.
     Sneak,
+    /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
+    Hider,
     /// Does nothing.
     Still,
 }
@@ -46,6 +50,7 @@ impl BotKind {
         Self::Camper,
         Self::Kiter,
         Self::Sneak,
+        Self::Hider,
         Self::Still,
     ];
 }
@@ -74,6 +79,7 @@ pub struct Bot {
     kind: BotKind,
     fighter: fighter::Fighter,
     sneak: sneak::Sneak,
+    hider: hider::Hider,
 }
 
 impl Bot {
@@ -83,6 +89,7 @@ impl Bot {
             kind,
             fighter: default(),
             sneak: default(),
+            hider: default(),
         }
     }
 
@@ -122,6 +129,45 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn can_see(&self, from: Vec2, to: Vec2) -> bool {
         self.layout.can_see(from.extend(0.0), to.extend(0.0), 1.0)
+    }
+}
+
+/// A walk along a path.
+#[derive(Clone, Debug, Default)]
+struct Trip {
+    /// The next corner is last.
+    corners: Vec<Vec2>,
+}
+
+impl Trip {
+    fn plan(&mut self, to: Vec2, scene: &Scene) {
+        let path = scene.layout.path(
+            scene.at.extend(0.0),
+            to.extend(0.0),
+            Figure::default().radius,
+        );
+        self.corners = path
+            .unwrap_or_default()
+            .steps()
+            .iter()
+            .rev()
+            .map(|step| step.end().xy())
+            .collect();
+    }
+
+    fn is_over(&self) -> bool {
+        self.corners.is_empty()
+    }
+
+    fn heading(&mut self, at: Vec2) -> Vec2 {
+        while self
+            .corners
+            .pop_if(|corner| corner.distance(at) < 0.15)
+            .is_some()
+        {}
+        self.corners
+            .last()
+            .map_or(Vec2::ZERO, |corner| (*corner - at).normalize_or_zero())
     }
 }
 
@@ -199,6 +245,7 @@ pub(super) fn play(
         };
         *controls = match bot.kind {
             BotKind::Sneak => bot.sneak.play(&mut scene),
+            BotKind::Hider => bot.hider.play(&mut scene),
             kind => bot.fighter.play(kind, &mut scene),
         };
     }

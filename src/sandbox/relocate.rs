@@ -15,7 +15,7 @@ const OUTSKIRTS: usize = 2500;
 impl Scenario {
     /// The same forces on another level, around a part of its largest area that the seed picks.
     ///
-    /// Turfs are spread as far apart as that part allows, with a goal in each of the first. The
+    /// Turfs are spread as far apart as that part allows, with a goal and a zone in each. The
     /// player starts as far from them as its outskirts allow. Props and shades are dropped.
     pub fn on_map(mut self, map: TileGrid, seed: u64) -> Result<Self, FileError> {
         let no_room = || FileError::Inconsistent("the level has no free cell".to_owned());
@@ -55,6 +55,45 @@ impl Scenario {
             taken.push(npc.at);
         }
         self.start = loneliest(&cells, &taken);
+        for base in &mut self.bases {
+            for (zone, squad) in base.zones.iter_mut().zip(base.squads.iter().cycle()) {
+                zone.at = squad.at;
+            }
+        }
+        let first = self
+            .bases
+            .iter_mut()
+            .flat_map(|base| &mut base.squads)
+            .next();
+        if let Some((squad, distance)) = first.zip(self.start_in_sight) {
+            let is_in_sight = |at: &&Vec2| {
+                let steps = (at.distance(squad.at) * 8.0) as u16 + 1;
+                (0..=steps).all(|step| {
+                    ground.is_free(
+                        squad
+                            .at
+                            .lerp(**at, f32::from(step) / f32::from(steps))
+                            .as_ivec2(),
+                    )
+                })
+            };
+            let near = cells
+                .iter()
+                .filter(|at| at.distance(squad.at) <= distance)
+                .filter(is_in_sight);
+            let furthest = near
+                .clone()
+                .map(|at| at.distance(squad.at))
+                .fold(0.0, f32::max);
+            let rim: Vec<_> = near
+                .filter(|at| at.distance(squad.at) > furthest - 1.0)
+                .copied()
+                .collect();
+            self.start = random.pick(&rim).copied().unwrap_or(squad.at);
+            for npc in &mut squad.members {
+                npc.facing = (self.start - npc.at).to_angle().to_degrees();
+            }
+        }
         (self.ground, self.props, self.shades) = (map, Vec::new(), Vec::new());
         Ok(self)
     }

@@ -10,7 +10,7 @@ use crate::archetype::Archetypes;
 use crate::pacing::Knobs;
 use crate::perception::Daylight;
 use crate::sim::{FileError, Overlay, check, read_ron};
-use crate::space::{Blocks, TileGrid};
+use crate::space::{Blocks, TileGrid, Zone};
 use crate::tuning::Tuning;
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
@@ -43,6 +43,10 @@ pub struct Scenario {
     pub types: Archetypes,
     /// The bases.
     pub bases: Vec<BaseSetup>,
+    /// Which layers of the bases are there.
+    pub chain: Chain,
+    /// On another level, start the player this many metres from the first squad and in its sight.
+    pub start_in_sight: Option<f32>,
     /// NPCs that nobody commands.
     pub loners: Vec<NpcSetup>,
     /// The swarm.
@@ -90,6 +94,32 @@ pub struct Shade {
 pub struct BaseSetup {
     /// Its squads.
     pub squads: Vec<SquadSetup>,
+    /// Its zones.
+    pub zones: Vec<ZoneSetup>,
+}
+
+/// A zone of a base.
+#[derive(Deserialize, Clone, Copy, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ZoneSetup {
+    /// Its middle.
+    pub at: Vec2,
+    /// Its radius, worth, garrison and capacity.
+    pub zone: Zone,
+}
+
+/// How much of the chain of command a scenario's bases have.
+#[derive(Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Chain {
+    /// Every NPC is on its own.
+    Instinct,
+    /// Squads have Commanders, and nobody is over those.
+    Commanders,
+    /// Bases have Directors too.
+    #[default]
+    Directors,
 }
 
 /// A Commander and its members.
@@ -136,6 +166,8 @@ impl Default for Scenario {
             goals: default(),
             types: default(),
             bases: default(),
+            chain: default(),
+            start_in_sight: None,
             loners: default(),
             waves: None,
             knobs: default(),
@@ -173,11 +205,15 @@ impl Scenario {
         self.bases.iter().flat_map(|base| &base.squads)
     }
 
-    fn check(&self) -> Result<(), FileError> {
+    /// Says why it cannot be played, if it cannot.
+    pub fn check(&self) -> Result<(), FileError> {
         let refuse = |cause: String| Err(FileError::Inconsistent(cause));
         check(&self.player).map_err(|fault| fault.within("player"))?;
         check(&self.knobs).map_err(|fault| fault.within("knobs"))?;
         check(&self.waves).map_err(|fault| fault.within("waves"))?;
+        for it in self.bases.iter().flat_map(|base| &base.zones) {
+            check(&it.zone).map_err(|fault| fault.within(format!("the zone at {}", it.at)))?;
+        }
         let swarm = self.waves.iter().map(|waves| &waves.kind);
         for kind in self.npcs().map(|npc| &npc.kind).chain(swarm) {
             if self.types.get(kind).is_none() {

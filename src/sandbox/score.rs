@@ -3,8 +3,7 @@
 use bevy::prelude::*;
 use serde::Serialize;
 
-use super::{Player, Scenario};
-use crate::perception::Meter;
+use super::Scenario;
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 
@@ -34,26 +33,27 @@ pub struct Score {
     pub won_at: Option<f32>,
     /// When an NPC first noticed the player, in seconds.
     pub spotted_at: Option<f32>,
+    /// When it was last seen before it first kept still out of sight, in seconds.
+    pub hid_at: Option<f32>,
+    /// When it was next noticed after that, in seconds.
+    pub found_at: Option<f32>,
+    /// The longest that a zone was under its garrison while the guards were enough, in seconds.
+    pub longest_uncovered: f32,
+    /// The most guards that were within 15 m of the player at once.
+    pub most_nearby: u32,
+    #[serde(skip)]
+    pub(super) last_seen: f32,
     #[serde(skip)]
     pub(super) last_kill: Tick,
 }
 
-pub(super) fn keep(
-    watchers: Query<&Awareness, Changed<Awareness>>,
-    players: Query<&StableId, With<Player>>,
-    (scenario, clock): (Res<Scenario>, Res<Clock>),
-    mut score: ResMut<Score>,
+pub(super) fn end_streak(
+    score: Res<Score>,
+    scenario: Res<Scenario>,
+    clock: Res<Clock>,
     mut streak: ResMut<KillStreak>,
 ) {
     if clock.since(score.last_kill) >= scenario.player.streak_lasts {
         streak.set_if_neq(KillStreak(0));
-    }
-    let spots = |npc: &Awareness| {
-        players
-            .iter()
-            .any(|&id| npc.of(id).is_some_and(Meter::is_watched))
-    };
-    if score.spotted_at.is_none() && watchers.iter().any(spots) {
-        score.spotted_at = Some(clock.since(Tick(0)));
     }
 }

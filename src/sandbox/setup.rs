@@ -3,10 +3,12 @@
 use bevy::prelude::*;
 
 use super::{
-    Bot, BotKind, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows, waves::Waves,
+    BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows,
+    watch::Uncovered, waves::Waves,
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
+use crate::space::ZoneOf;
 
 /// Marks what belongs to the run, and goes when another starts.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -77,28 +79,7 @@ impl Command for Start {
             world.spawn((Goal::new(index), placed(at)));
         }
         for base in &scenario.bases {
-            let director = world
-                .spawn((InScenario, Name::new("base"), Director::default()))
-                .id();
-            for squad in &base.squads {
-                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
-                let name = Name::new(squad.name.clone());
-                let commander = (
-                    InScenario,
-                    name,
-                    Commander::default(),
-                    turf,
-                    SquadOf(director),
-                );
-                let commander = world.spawn(commander).id();
-                for npc in squad
-                    .members
-                    .iter()
-                    .filter_map(|npc| npc.components(&scenario))
-                {
-                    world.spawn((npc, MemberOf(commander)));
-                }
-            }
+            base.spawn(&scenario, world);
         }
         for npc in scenario
             .loners
@@ -141,5 +122,45 @@ impl NpcSetup {
             marker,
             turned,
         ))
+    }
+}
+
+impl BaseSetup {
+    /// Layers that the scenario leaves out still take their ids, so that every NPC has the same
+    /// random streams whatever the chain of command.
+    fn spawn(&self, scenario: &Scenario, world: &mut World) {
+        let director = world
+            .spawn((InScenario, StableId::default(), Name::new("base")))
+            .id();
+        if scenario.chain >= Chain::Directors {
+            world.entity_mut(director).insert(Director::default());
+        }
+        for setup in &self.zones {
+            world.spawn((
+                setup.zone,
+                ZoneOf(director),
+                Uncovered::default(),
+                placed(setup.at),
+            ));
+        }
+        for squad in &self.squads {
+            let name = Name::new(squad.name.clone());
+            let commander = world
+                .spawn((InScenario, StableId::default(), name, SquadOf(director)))
+                .id();
+            if scenario.chain >= Chain::Commanders {
+                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
+                world
+                    .entity_mut(commander)
+                    .insert((Commander::default(), turf));
+            }
+            for npc in squad
+                .members
+                .iter()
+                .filter_map(|npc| npc.components(scenario))
+            {
+                world.spawn((npc, MemberOf(commander)));
+            }
+        }
     }
 }

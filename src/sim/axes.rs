@@ -111,6 +111,14 @@ impl Axes {
         }
     }
 
+    /// The ground direction to the right of one, for someone standing upright.
+    pub(crate) fn right_of(&self, ahead: Vec2) -> Vec2 {
+        match self.plane {
+            Plane::Xz => ahead.perp(),
+            Plane::Xy => -ahead.perp(),
+        }
+    }
+
     /// The rotation about the up axis that turns one ground direction into another.
     pub(crate) fn turn(&self, from: Vec2, to: Vec2) -> Quat {
         let angle = ops::atan2(from.perp_dot(to), from.dot(to));

@@ -53,6 +53,7 @@ pub(crate) enum Step {
     FindPaths,
     Act,
     Announce,
+    Bark,
 }
 
 /// The schedule that the game chose for the tick.
@@ -102,7 +103,14 @@ pub(super) fn plugin(app: &mut App) {
             (Pace, Script, Direct, Command)
                 .chain()
                 .in_set(Stage::Decision),
-            (Intend, BackendSystems::Paths, FindPaths, Act, Announce)
+            (
+                Intend,
+                BackendSystems::Paths,
+                FindPaths,
+                Act,
+                Announce,
+                Bark,
+            )
                 .chain()
                 .in_set(Stage::Execution),
         ),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Tags;
 use crate::sim::StableId;
 
-/// A spot that means something, at this entity's transform.
+/// A spot that means something, at this entity's transform. It belongs to every turf that it is in.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 #[require(StableId, Transform, Tags)]
@@ -29,6 +29,19 @@ impl Place {
 pub enum PlaceKind {
     /// Where a guard stands, facing the way the transform does.
     Post,
+    /// A stop on a patrol route.
+    PatrolStop {
+        /// Stops with the same number make one route.
+        route: u32,
+        /// Its place in the order of that route.
+        stop: u32,
+    },
+    /// A good spot to hide or to shoot from.
+    Cover,
+    /// A narrow way through, which is worth watching.
+    ChokePoint,
+    /// A way out of a turf.
+    Exit,
     /// Something to use, such as an alarm panel: the target of an Interact order.
     Interactive,
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{
     cells::{Buckets, Cells},
+    lattice::Lattice,
     obstacle::corners,
     solid::{Solid, clip, nearest_on, sides},
 };
@@ -46,6 +47,8 @@ pub(crate) struct Walls {
     /// The solids whose bounding box touches each cell.
     #[serde(skip)]
     insides: Buckets<u32>,
+    #[serde(skip)]
+    pub(super) lattice: Lattice,
 }
 
 impl Walls {
@@ -72,6 +75,7 @@ impl Walls {
             solids,
             bounds,
             cells,
+            lattice: default(),
         }
     }
 

@@ -12,11 +12,13 @@ pub use bevy_ai_director::{
 };
 use bevy_ai_director::{
     brain::Interaction,
-    commander::PlanRefused,
+    commander::{Bark, PlanRefused, SquadStatus, Tactic},
+    director::ReinforcementsRequested,
     knowledge::Contact,
     orders::{Duty, ObjectiveEnded, ObjectiveIssued},
     sandbox::Scenario,
     save::state_hash,
+    space::Layout,
 };
 
 pub const HZ: f32 = 64.0;
@@ -92,6 +94,8 @@ impl Game {
         record::<PlanRefused>(&mut app);
         record::<Interaction>(&mut app);
         record::<Strike>(&mut app);
+        record::<Bark>(&mut app);
+        record::<ReinforcementsRequested>(&mut app);
         record::<Shot>(&mut app);
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -129,6 +133,34 @@ impl Game {
     /// An NPC that does nothing unless it is told to.
     pub fn puppet(&mut self, position: Vec3, facing: Vec2) -> Entity {
         self.spawn((Brain::new(Fallback::KeepOrder), placed(position, facing)))
+    }
+
+    /// An NPC of one of the shipped types.
+    pub fn of_type(&mut self, kind: &str, position: Vec3, facing: Vec2) -> Entity {
+        let components = self.res::<Archetypes>().get(kind).unwrap().components();
+        self.spawn((components, placed(position, facing)))
+    }
+
+    /// Moves an actor one tick's worth along its path to a position.
+    pub fn walk_toward(&mut self, actor: Entity, to: Vec3, speed: f32) {
+        let from = self.position(actor);
+        let path = self.layout().path(from, to, 0.3).unwrap_or_default();
+        if let Some(corner) = path
+            .steps()
+            .iter()
+            .map(|step| step.end())
+            .find(|it| it.distance(from) > 0.01)
+        {
+            self.teleport(actor, from.move_towards(corner, speed / HZ));
+        }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        self.res()
+    }
+
+    pub fn tactic(&self, squad: Entity) -> Tactic {
+        self.get::<SquadStatus>(squad).tactic
     }
 
     pub fn wall(&mut self, middle: Vec3, width: f32, depth: f32) -> Entity {

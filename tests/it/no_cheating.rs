@@ -1,5 +1,10 @@
 //! Design rule 1: where an unperceived player is makes no difference to anyone.
 
+use bevy_ai_director::{
+    orders::Duty,
+    sim::{Clock, RandomStream, RunSeed, Tick},
+};
+
 use crate::harness::*;
 
 /// Sealed rooms on either side of the base, inside everyone's sight range.
@@ -62,4 +67,93 @@ fn a_player_who_has_broken_contact_changes_nothing() {
     let [west, east] = ROOMS.map(|room| conduct(3.0, room));
     assert!(west.1 > 0, "there was no fight to break off");
     assert!(west == east);
+}
+
+/// Random walls and squads, a player who makes trouble in their midst and then lurks somewhere.
+/// It gives what NPCs did on each tick, until the player is perceived there.
+fn random_story(seed: u64, lurk: u64) -> Vec<String> {
+    let mut game = Game::with(DirectorPlugin::xy().seed(seed));
+    let streams = *game.res::<RunSeed>();
+    let mut random = streams.stream(default(), "level", Tick(0));
+    let spot = |random: &mut RandomStream, reach: f32| {
+        at(random.between(-reach, reach), random.between(-reach, reach))
+    };
+    game.insert_resource(LevelBounds(Rect::new(-35.0, -35.0, 35.0, 35.0)));
+    for _ in 0..45 {
+        let wall = Obstacle::rectangle(random.between(0.3, 2.0), random.between(3.0, 12.0));
+        game.spawn((wall, placed(spot(&mut random, 35.0), random.direction())));
+    }
+    let base = game.spawn(Director::default());
+    let mut npcs = Vec::new();
+    for _ in 0..1 + seed % 3 {
+        let (middle, first) = (spot(&mut random, 10.0), npcs.len());
+        for _ in 0..random.between(1.0, 6.0) as u32 {
+            let kind = random
+                .pick(&["guard", "fox", "infantry", "gunner", "camera", "grunt"])
+                .unwrap();
+            npcs.push(game.of_type(kind, middle + spot(&mut random, 3.0), random.direction()));
+        }
+        if random.chance(0.8) {
+            game.squad(Some(base), &npcs[first..]);
+        }
+    }
+    let player = game.player(spot(&mut random, 8.0));
+    if !seed.is_multiple_of(4) {
+        game.send(Noise::gunfire(game.position(player), 60.0).by(player));
+        game.run(random.between(1.0, 6.0));
+    }
+    let mut own = streams.stream(default(), "lurk", Tick(lurk));
+    game.teleport(
+        player,
+        (own.direction() * own.between(22.0, 34.0)).extend(0.0),
+    );
+    let (vanished, id) = (game.res::<Clock>().tick(), game.id(player));
+    let mut story = Vec::new();
+    game.until(15.0, |game| {
+        let senses = |&npc: &Entity| {
+            let is_looked_at = game.res::<Clock>().since(vanished) > 0.1
+                && game
+                    .get::<Awareness>(npc)
+                    .of(id)
+                    .is_some_and(|meter| meter.is_in_sight());
+            is_looked_at
+                || game
+                    .contact(npc, player)
+                    .is_some_and(|contact| contact.tick > vanished)
+        };
+        let is_perceived = npcs.iter().any(senses);
+        let states = npcs.iter().map(|&npc| {
+            (
+                game.get::<DesiredMotion>(npc),
+                game.get::<Duty>(npc).order(),
+            )
+        });
+        story.extend((!is_perceived).then(|| {
+            format!(
+                "{:?} {:?}",
+                states.collect::<Vec<_>>(),
+                game.log::<Shot>().last()
+            )
+        }));
+        is_perceived
+    });
+    story
+}
+
+#[test]
+fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
+    let mut compared = 0;
+    for seed in 0..24 {
+        let [one, other] = [1, 2].map(|lurk| random_story(seed, lurk));
+        let differs = one.iter().zip(&other).position(|(a, b)| a != b);
+        assert_eq!(
+            differs, None,
+            "the first tick that differs under seed {seed}"
+        );
+        compared += one.len().min(other.len());
+    }
+    assert!(
+        compared > 24 * 64 * 8,
+        "only {compared} ticks were compared"
+    );
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use super::{BotKind, Controls, Scene};
+use super::{BotKind, Controls, Scene, Trip};
 use crate::sim::Tick;
 
 /// Seconds between choices of where to step and how badly to aim.
@@ -50,8 +50,7 @@ impl Skill {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fighter {
-    /// The corners ahead, the next one last.
-    path: Vec<Vec2>,
+    trip: Trip,
     planned: Tick,
     roaming_to: Option<Vec2>,
     /// When the fight began, and when an enemy was last in sight.
@@ -82,7 +81,7 @@ impl Fighter {
         let began = self.fight.map_or(clock.tick(), |(began, _)| began);
         self.fight = Some((began, clock.tick()));
         self.camped = kind == BotKind::Camper;
-        self.path.clear();
+        self.trip = default();
         if clock.reached(self.next_whim) {
             self.next_whim = clock.after(WHIM);
             self.error = scene.random.between(-1.0, 1.0) * skill.error.to_radians();
@@ -137,32 +136,20 @@ impl Fighter {
     /// Heads for the nearest goal, or with none left for random spots nearby.
     fn travel(&mut self, scene: &mut Scene) -> Vec2 {
         const ROAM: f32 = 40.0;
-        while self
-            .path
-            .last()
-            .is_some_and(|corner| corner.distance(scene.at) < 0.15)
-        {
-            self.path.pop();
-        }
-        if self.path.is_empty() || scene.clock.since(self.planned) > 2.0 {
-            self.roaming_to = self
-                .roaming_to
-                .filter(|spot| spot.distance(scene.at) > 1.5)
-                .or_else(|| {
-                    let mut spots = (0..50).map(|_| scene.ground.spot(&mut scene.random));
-                    spots.find(|spot| spot.distance(scene.at) < ROAM)
-                });
-            let goal = scene.goal.or(self.roaming_to).unwrap_or(scene.at);
-            let path = scene
-                .layout
-                .path(scene.at.extend(0.0), goal.extend(0.0), RADIUS);
-            let steps = path.as_ref().map_or(&[][..], |path| path.steps());
-            self.path = steps.iter().rev().map(|step| step.end().xy()).collect();
+        if self.trip.is_over() || scene.clock.since(self.planned) > 2.0 {
+            let unfinished = self.roaming_to.filter(|spot| spot.distance(scene.at) > 1.5);
+            let mut spots = (0..50).map(|_| scene.ground.spot(&mut scene.random));
+            let roam = unfinished.or_else(|| spots.find(|spot| spot.distance(scene.at) < ROAM));
+            self.trip
+                .plan(scene.goal.or(roam).unwrap_or(scene.at), scene);
             self.planned = scene.clock.tick();
-            self.roaming_to = self.path.first().copied().filter(|_| scene.goal.is_none());
+            self.roaming_to = self
+                .trip
+                .corners
+                .first()
+                .copied()
+                .filter(|_| scene.goal.is_none());
         }
-        self.path.last().map_or(Vec2::ZERO, |corner| {
-            (*corner - scene.at).normalize_or_zero()
-        })
+        self.trip.heading(scene.at)
     }
 }

@@ -1,0 +1,161 @@
+//! One decision in the making: the view, the plan so far, and the spots that are spoken for.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+
+use crate::actor::Reason;
+use crate::brain::AttackKind;
+use crate::commander::{CommanderPlan, CommanderView, MemberView, Role};
+use crate::knowledge::Contact;
+use crate::orders::{Gait, Order, Outcome, Task};
+use crate::sim::StableId;
+use crate::space::{PlaceKind, PositionQuery, Reservations, Spot};
+
+/// Within this many metres of its destination a member counts as there.
+const IN_POSITION: f32 = 1.6;
+
+pub(super) struct Desk<'a> {
+    pub view: &'a CommanderView,
+    pub plan: CommanderPlan,
+    /// Why the squad is going back to its routine, if it is doing so on this decision.
+    pub standing_down: Option<Reason>,
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(view: &'a CommanderView, roles: BTreeMap<StableId, Role>) -> Self {
+        let mut plan = CommanderPlan::default();
+        plan.status.roles = roles;
+        Self {
+            view,
+            plan,
+            standing_down: None,
+        }
+    }
+
+    pub fn finish(self) -> CommanderPlan {
+        self.plan
+    }
+
+    /// The members that the game has not taken over.
+    pub fn available(&self) -> impl Iterator<Item = &'a MemberView> + use<'a> {
+        self.view.members.iter().filter(|member| !member.scripted)
+    }
+
+    pub fn role(&self, member: &MemberView) -> Role {
+        self.plan
+            .status
+            .roles
+            .get(&member.id)
+            .copied()
+            .unwrap_or(Role::Trooper)
+    }
+
+    pub fn give(&mut self, member: &MemberView, order: Order, reason: Reason) {
+        self.plan.order(member.id, order.because(reason));
+    }
+
+    /// Runs a query for a member, clear of where the others are or will be standing.
+    pub fn find(&self, member: &MemberView, query: PositionQuery) -> Option<Spot> {
+        let mut reserved = Reservations::default();
+        for other in self
+            .view
+            .members
+            .iter()
+            .filter(|other| other.id != member.id)
+        {
+            let order = self.plan.orders.get(&other.id).or(other.order.as_ref());
+            let stays = order.filter(|order| !matches!(order.task, Task::Patrol { .. }));
+            stays
+                .and_then(Order::destination)
+                .into_iter()
+                .for_each(|at| reserved.reserve(at));
+        }
+        let cover = self
+            .view
+            .turf
+            .marked(PlaceKind::Cover)
+            .map(|place| place.position);
+        let query = query.with_clearance(member.figure.radius).preferring(cover);
+        query.find(&self.view.layout, &mut reserved)
+    }
+
+    /// Sends a member to a spot at a run, to wait there watching a position.
+    pub fn station(&mut self, member: &MemberView, spot: Spot, toward: Vec3, reason: Reason) {
+        let order = Order::hold_at(spot.position, Some(toward)).via(spot.via);
+        self.give(member, order.at(Gait::Run), reason);
+    }
+
+    /// A position a few metres from `from` along a unit vector, for a member to watch.
+    pub fn ahead(&self, from: Vec3, way: Vec3) -> Vec3 {
+        from + way * 8.0 * self.view.layout.axes.units_per_metre()
+    }
+
+    pub fn gap(&self, member: &MemberView, to: Vec3) -> f32 {
+        self.view.distance(member.position, to)
+    }
+
+    /// The one of several members that is nearest to a position.
+    pub fn nearest<'m>(
+        &self,
+        members: impl IntoIterator<Item = &'m MemberView>,
+        to: Vec3,
+    ) -> Option<&'m MemberView> {
+        members
+            .into_iter()
+            .min_by_key(|member| self.gap(member, to).to_bits())
+    }
+
+    pub fn is_in_position(&self, member: &MemberView) -> bool {
+        let destination = member.order.as_ref().and_then(Order::destination);
+        destination.is_none_or(|at| self.gap(member, at) < IN_POSITION)
+    }
+
+    /// Whether nothing stands between a member's eyes and someone at a position.
+    pub fn has_line(&self, member: &MemberView, to: Vec3) -> bool {
+        self.view
+            .layout
+            .can_see(member.position, to, member.figure.eye_height)
+    }
+
+    /// Whether a member could attack an enemy from where it is, within a share of its reach.
+    pub fn can_hit(&self, member: &MemberView, enemy: &Contact, share: f32) -> bool {
+        /// Metres within which an enemy is worth a dash for a blow.
+        const POUNCE: f32 = 5.0;
+        let reach = (firing_range(member) * share).max(POUNCE);
+        !member.attacks.is_empty()
+            && self.view.age(enemy) < self.view.tuning.tactics.lost_after
+            && self.gap(member, enemy.position) <= reach
+            && self.has_line(member, enemy.position)
+    }
+}
+
+/// How far a member can shoot at what it can see, in metres, or zero if it has nothing to shoot with.
+pub(super) fn firing_range(member: &MemberView) -> f32 {
+    let guns = member
+        .attacks
+        .iter()
+        .filter(|attack| attack.kind == AttackKind::Ranged);
+    guns.map(|attack| attack.range)
+        .fold(0.0, f32::max)
+        .min(member.senses.sight_range)
+}
+
+pub(super) fn reason_of(member: &MemberView) -> Option<&Reason> {
+    member.order.as_ref().map(|order| &order.reason)
+}
+
+/// The order that a member has just failed at.
+pub(super) fn failure(member: &MemberView) -> Option<(&Order, Outcome)> {
+    let (order, outcome) = member.ended.as_ref()?;
+    matches!(outcome, Outcome::Failed(_)).then_some((order, *outcome))
+}
+
+pub(super) fn middle_of<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> Option<Vec3> {
+    let (sum, count) = members
+        .into_iter()
+        .fold((Vec3::ZERO, 0.0), |(sum, count), it| {
+            (sum + it.position, count + 1.0)
+        });
+    (count > 0.0).then(|| sum / count)
+}

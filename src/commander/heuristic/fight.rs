@@ -1,0 +1,318 @@
+//! Choosing a target and a tactic, and sticking to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    desk::{Desk, firing_range, middle_of},
+    manoeuvres::{self, Manoeuvre},
+    search::Search,
+};
+use crate::commander::{CommanderView, MemberView, Role, Tactic};
+use crate::knowledge::Contact;
+use crate::sim::{StableId, Tick, settings};
+
+settings! {
+    /// How the heuristic Commander fights. Times are in seconds and lengths in metres.
+    pub struct TacticTuning {
+        /// How long after it was last sensed an enemy may be found to have gone.
+        lost_after: f32 = 2.0, [0.1, 600];
+        /// How long after that it counts as gone even if nobody has got to look.
+        surely_lost_after: f32 = 12.0, [0.1, 600];
+        /// How far beyond its turf a squad goes after an enemy unless it is sent.
+        leash: f32 = 70.0, [0, 10_000];
+        /// The least time for which a tactic stands.
+        commitment: f32 = 2.0, [0, 600];
+        /// The longest that a squad spends getting ready: advancing, regrouping or lying in wait.
+        patience: f32 = 9.0, [0, 600];
+        /// How long before it tries the same preparation or a retreat again.
+        retry_after: f32 = 25.0, [0, 3600];
+        /// How far the enemy must move before positions are chosen anew.
+        replan_distance: f32 = 4.0, [0.5, 100];
+        /// It turns to another enemy if that one is within this share of the distance.
+        switch_within: f32 = 0.6, [0, 1];
+        /// The share of its strength at the start of a fight under which it falls back.
+        fall_back_below: f32 = 0.25, [0, 1];
+        /// How much further from the enemy than its first member the rest must be for it to regroup.
+        scattered: f32 = 14.0, [1, 1000];
+        /// How long a scout stays on the enemy before it runs for the trap.
+        taunt: f32 = 1.5, [0, 60];
+        /// The most members that get a position of their own. The rest of a horde just attacks.
+        most_placed: u32 = 8, [0, 1000];
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(super) struct Fight {
+    pub target: StableId,
+    /// The target when it was last sensed: position, velocity and tick.
+    trail: (Vec3, Vec3, Tick),
+    /// `Routine` until the first has been chosen.
+    tactic: Tactic,
+    since: Tick,
+    /// When each tactic last ended.
+    tried: BTreeMap<Tactic, Tick>,
+    /// The squad's strength at the start.
+    strength: f32,
+    /// Where the enemy was when positions were chosen, and who has been given one.
+    planned_for: Vec3,
+    placed: BTreeSet<StableId>,
+    /// When the scout got to the enemy.
+    taunted: Option<Tick>,
+}
+
+fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
+    members
+        .into_iter()
+        .map(|member| member.vitals.share())
+        .sum()
+}
+
+/// The nearest enemy whose trail is fresh, unless that is barely nearer than the current one.
+pub(super) fn choose_target<'a>(
+    view: &CommanderView,
+    enemies: impl Iterator<Item = &'a Contact>,
+    current: Option<StableId>,
+) -> Option<&'a Contact> {
+    let (tuning, middle) = (&view.tuning.tactics, middle_of(&view.members)?);
+    enemies.min_by_key(|contact| {
+        let loyalty = if contact.enemy() == current {
+            tuning.switch_within
+        } else {
+            1.0
+        };
+        let distance = view.distance(middle, contact.position) * loyalty;
+        (view.age(contact) > tuning.lost_after, distance.to_bits())
+    })
+}
+
+impl Fight {
+    pub fn new(view: &CommanderView) -> Self {
+        Self {
+            target: default(),
+            trail: default(),
+            tactic: Tactic::Routine,
+            since: view.clock.tick(),
+            tried: default(),
+            strength: strength(&view.members),
+            planned_for: default(),
+            placed: default(),
+            taunted: None,
+        }
+    }
+
+    pub fn against(mut self, enemy: &Contact) -> Self {
+        let target = enemy.enemy().unwrap_or_default();
+        if target != self.target {
+            self.placed.clear();
+        }
+        (self.target, self.trail) = (target, (enemy.position, enemy.velocity, enemy.tick));
+        self
+    }
+
+    /// Whether the enemy is no longer where it was. A squad that is hiding cannot tell, and waits.
+    pub fn is_lost(&self, desk: &Desk, enemy: &Contact) -> bool {
+        let (tuning, age) = (&desk.view.tuning.tactics, desk.view.age(enemy));
+        let looks = |member: &MemberView| {
+            desk.gap(member, enemy.position) < member.senses.sight_range.min(12.0)
+                && desk.has_line(member, enemy.position)
+        };
+        let is_hiding = matches!(
+            self.tactic,
+            Tactic::Ambush | Tactic::Bait | Tactic::FallBack
+        );
+        age > tuning.lost_after + tuning.surely_lost_after
+            || (age > tuning.lost_after && !is_hiding && desk.view.members.iter().any(looks))
+    }
+
+    pub fn into_search(self, view: &CommanderView) -> Search {
+        Search::after(view, self.trail)
+    }
+
+    pub fn step(&mut self, desk: &mut Desk, free: &[&MemberView], enemy: &Contact) {
+        let (view, clock) = (desk.view, desk.view.clock);
+        let tuning = &view.tuning.tactics;
+        let (anchors, movers): (Vec<_>, Vec<_>) = free
+            .iter()
+            .copied()
+            .partition(|it| desk.role(it) == Role::Anchor);
+        if self.is_over(desk, free, &movers, enemy) {
+            self.tried.insert(self.tactic, clock.tick());
+            let next = self.choose(desk, free, &movers, enemy);
+            if next != self.tactic {
+                (self.tactic, self.since, self.taunted) = (next, clock.tick(), None);
+                self.placed.clear();
+            }
+        }
+        if view.distance(self.planned_for, enemy.position) > tuning.replan_distance {
+            self.placed.clear();
+        }
+        if self.placed.is_empty() {
+            self.planned_for = enemy.position;
+        }
+        let is_on_it = |it: &&MemberView| {
+            desk.role(it) == Role::Scout && desk.gap(it, enemy.position) < it.attacks.reach() * 1.5
+        };
+        if movers.iter().any(is_on_it) && view.age(enemy) < tuning.lost_after {
+            self.taunted.get_or_insert(clock.tick());
+        }
+        let is_hurt = |it: &&MemberView| desk.role(it) == Role::Scout && it.vitals.share() < 0.7;
+        let luring = self
+            .taunted
+            .is_some_and(|tick| clock.since(tick) >= tuning.taunt)
+            || movers.iter().any(is_hurt);
+
+        for anchor in &anchors {
+            let post = view
+                .turf
+                .of_kind(crate::space::PlaceKind::Post)
+                .map(|post| post.position);
+            let post = post
+                .min_by_key(|&at| desk.gap(anchor, at).to_bits())
+                .unwrap_or(anchor.home);
+            let near = if desk.gap(anchor, post) <= view.tuning.roles.anchor_radius + 1.0 {
+                post
+            } else {
+                anchor.position
+            };
+            manoeuvres::defend(
+                desk,
+                anchor,
+                (near, view.tuning.roles.anchor_radius),
+                Some(enemy),
+            );
+        }
+        desk.plan.status.tactic = self.tactic;
+        let just_sprung = [Tactic::Ambush, Tactic::Bait]
+            .iter()
+            .any(|it| self.tried.get(it) == Some(&self.since));
+        let mut manoeuvre = Manoeuvre {
+            desk,
+            enemy,
+            target: self.target,
+            placed: &mut self.placed,
+        };
+        match self.tactic {
+            Tactic::Hold => manoeuvre.hold(&movers),
+            Tactic::PinAndFlank => manoeuvre.pin_and_flank(&movers, &anchors),
+            Tactic::Ambush => manoeuvre.ambush(&movers),
+            Tactic::Bait => manoeuvre.bait(&movers, &anchors, luring),
+            Tactic::Advance => manoeuvre.advance(&movers),
+            Tactic::FallBack => manoeuvre.fall_back(&movers),
+            Tactic::Regroup => manoeuvre.regroup(&movers),
+            _ => manoeuvre.assault(&movers, just_sprung),
+        }
+    }
+
+    fn is_over(
+        &self,
+        desk: &Desk,
+        free: &[&MemberView],
+        movers: &[&MemberView],
+        enemy: &Contact,
+    ) -> bool {
+        let tuning = &desk.view.tuning.tactics;
+        let elapsed = desk.view.clock.since(self.since);
+        let engaged = |share| {
+            free.iter()
+                .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, share))
+        };
+        let ready = || movers.iter().all(|member| desk.is_in_position(member));
+        let has_run_its_course = match self.tactic {
+            Tactic::Routine => return true,
+            Tactic::Ambush => engaged(0.8) || elapsed > tuning.patience,
+            Tactic::Bait => {
+                let has_scout = movers.iter().any(|member| desk.role(member) == Role::Scout);
+                engaged(0.8) || !has_scout || elapsed > tuning.patience * 2.0
+            }
+            Tactic::Advance | Tactic::Regroup => {
+                engaged(1.0) || ready() || elapsed > tuning.patience
+            }
+            Tactic::FallBack => elapsed > tuning.patience,
+            _ => elapsed > tuning.commitment * 2.0,
+        };
+        has_run_its_course && elapsed >= tuning.commitment
+    }
+
+    fn choose(
+        &self,
+        desk: &Desk,
+        free: &[&MemberView],
+        movers: &[&MemberView],
+        enemy: &Contact,
+    ) -> Tactic {
+        let (view, tuning) = (desk.view, &desk.view.tuning.tactics);
+        let is_fresh = |tactic| {
+            self.tried
+                .get(&tactic)
+                .is_none_or(|&tick| view.clock.since(tick) > tuning.retry_after)
+        };
+        let is_sent = view.objective.is_some();
+        let is_beyond_leash =
+            view.distance(view.turf.middle(), enemy.position) > view.turf.radius() + tuning.leash;
+        let Some(middle) =
+            middle_of(movers.iter().copied()).filter(|_| is_sent || !is_beyond_leash)
+        else {
+            return Tactic::Hold;
+        };
+        let guns = free
+            .iter()
+            .filter(|member| firing_range(member) > 0.0)
+            .count();
+        if guns == 0 {
+            return Tactic::Assault;
+        }
+        if strength(&view.members) < self.strength * tuning.fall_back_below
+            && is_fresh(Tactic::FallBack)
+        {
+            return Tactic::FallBack;
+        }
+        if matches!(self.tactic, Tactic::Ambush | Tactic::Bait)
+            && view.age(enemy) < tuning.lost_after
+        {
+            return Tactic::Assault;
+        }
+        let is_pressing = matches!(
+            self.tactic,
+            Tactic::Advance | Tactic::PinAndFlank | Tactic::Assault
+        );
+        let engaged = free
+            .iter()
+            .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, 1.0));
+        if !engaged && !is_pressing {
+            let gaps = || movers.iter().map(|member| desk.gap(member, enemy.position));
+            let spread = gaps().fold(0.0, f32::max) - gaps().fold(f32::MAX, f32::min);
+            let closing = view.layout.axes.ground(enemy.velocity).dot(
+                view.layout
+                    .axes
+                    .ground(middle - enemy.position)
+                    .normalize_or_zero(),
+            );
+            let has_bait = movers
+                .iter()
+                .any(|it| desk.role(it) == Role::Scout && !it.attacks.is_empty());
+            let preparations = [
+                (Tactic::Bait, has_bait && free.len() > 1),
+                (
+                    Tactic::Ambush,
+                    closing > 1.0 || self.tactic == Tactic::FallBack,
+                ),
+                (Tactic::Regroup, spread > tuning.scattered),
+                (Tactic::Advance, true),
+            ];
+            if let Some((tactic, _)) = preparations
+                .into_iter()
+                .find(|&(tactic, fits)| fits && is_fresh(tactic))
+            {
+                return tactic;
+            }
+        }
+        if free.len() > 1 {
+            Tactic::PinAndFlank
+        } else {
+            Tactic::Assault
+        }
+    }
+}

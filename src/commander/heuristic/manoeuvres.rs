@@ -1,0 +1,423 @@
+//! The orders that each tactic comes down to.
+
+use std::collections::BTreeSet;
+
+use bevy::prelude::*;
+
+use super::desk::{Desk, failure, firing_range, middle_of, reason_of};
+use crate::actor::Reason;
+use crate::commander::{MemberView, Role};
+use crate::knowledge::Contact;
+use crate::orders::{Gait, Order, Task};
+use crate::sim::StableId;
+use crate::space::PositionQuery;
+
+/// The range that a member with no gun chooses its spots by, in metres.
+const DASH: f32 = 7.0;
+
+/// How far from the enemy a trap is laid or a squad gathers, in metres.
+const STAND_OFF: f32 = 15.0;
+
+pub(super) struct Manoeuvre<'d, 'a> {
+    pub desk: &'d mut Desk<'a>,
+    pub enemy: &'d Contact,
+    pub target: StableId,
+    /// Who has been given a position for where the enemy now is.
+    pub placed: &'d mut BTreeSet<StableId>,
+}
+
+fn range(member: &MemberView) -> f32 {
+    firing_range(member).max(DASH)
+}
+
+impl Manoeuvre<'_, '_> {
+    pub fn hold(&mut self, movers: &[&MemberView]) {
+        let turf = &self.desk.view.turf;
+        for member in movers {
+            defend(
+                self.desk,
+                member,
+                (turf.middle(), turf.radius()),
+                Some(self.enemy),
+            );
+        }
+    }
+
+    pub fn assault(&mut self, movers: &[&MemberView], sprung: bool) {
+        for member in movers {
+            self.attack(
+                member,
+                if sprung {
+                    Reason::SpringingTrap
+                } else {
+                    Reason::Engaging
+                },
+            );
+        }
+    }
+
+    /// Those with a shot keep the enemy busy, and the others come at it from the sides.
+    pub fn pin_and_flank(&mut self, movers: &[&MemberView], anchors: &[&MemberView]) {
+        let (there, view) = (self.enemy.position, self.desk.view);
+        let mut order: Vec<_> = movers.iter().chain(anchors).copied().collect();
+        order.sort_by_key(|it| {
+            (
+                !self.desk.can_hit(it, self.enemy, 1.0),
+                firing_range(it) == 0.0,
+                self.desk.gap(it, there).to_bits(),
+            )
+        });
+        let Some(front) = order.first().map(|member| member.position) else {
+            return;
+        };
+        let pinning = order.len().div_ceil(2);
+        for (rank, member) in order
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| self.desk.role(it) != Role::Anchor)
+            .collect::<Vec<_>>()
+        {
+            let is_flanking = matches!(
+                reason_of(member),
+                Some(Reason::FlankingLeft | Reason::FlankingRight)
+            );
+            let has_shot =
+                self.desk
+                    .can_hit(member, self.enemy, if is_flanking { 0.75 } else { 1.0 });
+            if has_shot && (rank < pinning || is_flanking || self.placed.contains(&member.id)) {
+                self.attack(member, Reason::Pinning);
+                continue;
+            }
+            if !self.needs_position(member) {
+                continue;
+            }
+            let flank = || PositionQuery::flanking(member.position, there, range(member), front);
+            let detour = self.desk.gap(member, there) * 2.0 + STAND_OFF * 2.0;
+            let flank = (rank >= pinning).then(|| {
+                self.desk
+                    .find(member, flank().filter(|spot| spot.walk() < detour))
+            });
+            if let Some(spot) = flank.flatten() {
+                let right = view
+                    .layout
+                    .axes
+                    .right_of(view.layout.axes.flatten(there - front));
+                let is_right = right.dot(view.layout.axes.flatten(spot.position - there)) > 0.0;
+                let reason = if is_right {
+                    Reason::FlankingRight
+                } else {
+                    Reason::FlankingLeft
+                };
+                self.desk.give(
+                    member,
+                    Order::attack(self.target).via(spot.via.into_iter().chain([spot.position])),
+                    reason,
+                );
+            } else if let Some(spot) = self.desk.find(
+                member,
+                PositionQuery::firing(member.position, there, range(member)),
+            ) {
+                self.desk.give(
+                    member,
+                    Order::attack(self.target).via(spot.via),
+                    Reason::Engaging,
+                );
+            } else {
+                self.attack(member, Reason::Engaging);
+            }
+        }
+    }
+
+    /// Everyone moves up to the last ground that the enemy cannot see, to go in together from there.
+    pub fn advance(&mut self, movers: &[&MemberView]) {
+        let there = self.enemy.position;
+        for member in movers {
+            if self.desk.can_hit(member, self.enemy, 1.0) {
+                self.attack(member, Reason::Covering);
+            } else if self.needs_position(member) {
+                let near =
+                    PositionQuery::cover(member.position, there).within(there, range(member));
+                let spot = self
+                    .desk
+                    .find(member, near.filter(|spot| spot.is_near_sight_of(there)));
+                match spot {
+                    Some(spot) => self.desk.station(member, spot, there, Reason::Advancing),
+                    None => self.attack(member, Reason::Advancing),
+                }
+            }
+        }
+    }
+
+    /// Everyone hides around where the enemy is heading.
+    pub fn ambush(&mut self, movers: &[&MemberView]) {
+        if let Some(middle) = middle_of(movers.iter().copied()) {
+            let trap = self.on_the_way_to(
+                middle,
+                self.desk.view.distance(middle, self.enemy.position) * 0.6,
+            );
+            movers
+                .iter()
+                .for_each(|member| self.lie_in_wait(member, trap));
+        }
+    }
+
+    /// The scout creeps up and strikes, and then runs past the others to the anchor.
+    pub fn bait(&mut self, movers: &[&MemberView], anchors: &[&MemberView], luring: bool) {
+        let there = self.enemy.position;
+        let (scouts, others): (Vec<_>, Vec<_>) = movers
+            .iter()
+            .copied()
+            .partition(|it| self.desk.role(it) == Role::Scout);
+        let guns = middle_of(anchors.iter().copied()).or(middle_of(others.iter().copied()));
+        let lair = guns.unwrap_or(self.desk.view.turf.middle());
+        let trap = self.on_the_way_to(lair, STAND_OFF);
+        others
+            .iter()
+            .for_each(|member| self.lie_in_wait(member, trap));
+        for scout in scouts {
+            if luring && reason_of(scout) != Some(&Reason::Baiting) {
+                let behind = self
+                    .desk
+                    .find(scout, PositionQuery::new(scout.position, lair, 4.0));
+                let run = Order::hold_at(behind.map_or(lair, |spot| spot.position), Some(there));
+                self.desk.give(scout, run.at(Gait::Run), Reason::Baiting);
+            } else if !luring && self.desk.can_hit(scout, self.enemy, 1.0) {
+                self.attack(scout, Reason::SurpriseAttack);
+            } else if !luring && self.needs_position(scout) {
+                let spot = self.desk.find(
+                    scout,
+                    PositionQuery::new(scout.position, there, 3.0).avoiding(there),
+                );
+                let via = spot.map(|spot| spot.via).unwrap_or_default();
+                self.desk.give(
+                    scout,
+                    Order::attack(self.target).via(via),
+                    Reason::SurpriseAttack,
+                );
+            }
+        }
+    }
+
+    pub fn fall_back(&mut self, movers: &[&MemberView]) {
+        let there = self.enemy.position;
+        for member in movers {
+            if self.desk.is_in_position(member)
+                && self.placed.contains(&member.id)
+                && self.desk.can_hit(member, self.enemy, 0.7)
+            {
+                self.attack(member, Reason::Engaging);
+            } else if self.needs_position(member) {
+                let away = PositionQuery::cover(member.position, there)
+                    .score(|spot| 1.5 * spot.distance(there));
+                match self.desk.find(member, away) {
+                    Some(spot) => self.desk.station(member, spot, there, Reason::FallingBack),
+                    None => self.desk.give(
+                        member,
+                        Order::flee(there, self.desk.gap(member, there) + STAND_OFF),
+                        Reason::FallingBack,
+                    ),
+                }
+            }
+        }
+    }
+
+    /// Those in front wait out of sight for the rest.
+    pub fn regroup(&mut self, movers: &[&MemberView]) {
+        let there = self.enemy.position;
+        let Some(first) = self.desk.nearest(movers.iter().copied(), there) else {
+            return;
+        };
+        let rally = self.on_the_way_to(first.position, STAND_OFF);
+        for member in movers {
+            if self.desk.can_hit(member, self.enemy, 1.0) {
+                self.attack(member, Reason::Covering);
+            } else if self.needs_position(member) {
+                let hidden = PositionQuery::cover(member.position, there).within(rally, 6.0);
+                let anywhere = || {
+                    self.desk
+                        .find(member, PositionQuery::new(member.position, rally, 4.0))
+                };
+                match self.desk.find(member, hidden).or_else(anywhere) {
+                    Some(spot) => self.desk.station(member, spot, there, Reason::Regrouping),
+                    None => self.attack(member, Reason::Engaging),
+                }
+            }
+        }
+    }
+
+    fn lie_in_wait(&mut self, member: &MemberView, trap: Vec3) {
+        let there = self.enemy.position;
+        if self.desk.can_hit(member, self.enemy, 0.8) {
+            return self.attack(member, Reason::SpringingTrap);
+        }
+        // One that is well hidden has no cause to move just because the enemy has.
+        let is_set =
+            reason_of(member) == Some(&Reason::LyingInWait) && !self.desk.has_line(member, there);
+        if self.needs_position(member) && !is_set {
+            let overlooking = PositionQuery::ambush(member.position, there, trap, range(member));
+            let hidden = || {
+                self.desk.find(
+                    member,
+                    PositionQuery::cover(member.position, there).within(trap, range(member)),
+                )
+            };
+            let open = || {
+                self.desk
+                    .find(member, PositionQuery::new(member.position, trap, DASH))
+            };
+            match self
+                .desk
+                .find(member, overlooking)
+                .or_else(hidden)
+                .or_else(open)
+            {
+                Some(spot) => self.desk.station(member, spot, trap, Reason::LyingInWait),
+                None => self.desk.give(
+                    member,
+                    Order::hold_at(member.position, Some(there)),
+                    Reason::LyingInWait,
+                ),
+            }
+        }
+    }
+
+    /// Attacks the target, unless it is already doing just that. One with no attack takes cover.
+    fn attack(&mut self, member: &MemberView, reason: Reason) {
+        let there = self.enemy.position;
+        if member.attacks.is_empty() {
+            if self.needs_position(member) {
+                self.desk
+                    .give(member, Order::flee(there, STAND_OFF), Reason::FallingBack);
+            }
+            return;
+        }
+        self.placed.insert(member.id);
+        let wanted = Order::attack(self.target);
+        if !member
+            .order
+            .as_ref()
+            .is_some_and(|order| order.task == wanted.task && order.via.is_empty())
+        {
+            // Having run to the spot and found nobody, it looks around while the Commander thinks.
+            let came_up_empty = failure(member).is_some_and(|(order, _)| order.task == wanted.task);
+            let is_looking = reason_of(member) == Some(&Reason::LostTarget);
+            if (came_up_empty || is_looking) && self.desk.view.age(self.enemy) > 1.0 {
+                return self.desk.give(
+                    member,
+                    Order::hold_at(member.position, Some(there + self.enemy.velocity)),
+                    Reason::LostTarget,
+                );
+            }
+            self.desk.give(member, wanted, reason);
+        }
+    }
+
+    /// Whether a member is yet to be given a position, which it then counts as having.
+    fn needs_position(&mut self, member: &MemberView) -> bool {
+        let is_new = self.placed.insert(member.id);
+        if is_new
+            && self.placed.len() > self.desk.view.tuning.tactics.most_placed as usize
+            && !member.attacks.is_empty()
+        {
+            self.attack(member, Reason::Engaging);
+            return false;
+        }
+        if !is_new && member.order.is_none() && !member.attacks.is_empty() {
+            self.attack(member, Reason::Engaging);
+        }
+        is_new
+    }
+
+    /// The point on the enemy's way to a position that is `metres` along it, or its end.
+    fn on_the_way_to(&self, to: Vec3, mut metres: f32) -> Vec3 {
+        let (view, mut at) = (self.desk.view, self.enemy.position);
+        let path = view
+            .layout
+            .path(at, to, crate::actor::Figure::default().radius)
+            .unwrap_or_default();
+        for corner in path.steps().iter().map(|step| step.end()) {
+            let leg = view.distance(at, corner);
+            if leg > metres {
+                return at.lerp(corner, metres / leg);
+            }
+            (at, metres) = (corner, metres - leg);
+        }
+        to
+    }
+}
+
+/// Keeps a member in an area: shooting from it if it can, and otherwise at a good spot in it.
+pub(super) fn defend(
+    desk: &mut Desk,
+    member: &MemberView,
+    (middle, radius): (Vec3, f32),
+    enemy: Option<&Contact>,
+) {
+    let view = desk.view;
+    let is_inside = |at: Vec3| view.distance(at, middle) <= radius + 0.5;
+    let task = member.order.as_ref().map(|order| &order.task);
+    let fresh = enemy
+        .filter(|it| view.age(it) < view.tuning.tactics.lost_after && !member.attacks.is_empty());
+    if let Some((target, there)) = fresh.and_then(|it| Some((it.enemy()?, it.position))) {
+        let range = firing_range(member);
+        if range == 0.0 && is_inside(there) {
+            return desk.give(member, Order::attack(target), Reason::Engaging);
+        }
+        let has_shot = |at: Vec3| {
+            view.distance(at, there) <= range.max(member.attacks.reach().min(DASH))
+                && view.layout.can_see(at, there, member.figure.eye_height)
+        };
+        let current = match task {
+            Some(&Task::Attack {
+                from: Some(spot), ..
+            }) if is_inside(spot) => Some(spot),
+            _ => None,
+        };
+        let search = || {
+            let query = PositionQuery::new(member.position, middle, radius)
+                .filter(|spot| has_shot(spot.position()));
+            (view.distance(middle, there) < radius + range)
+                .then(|| desk.find(member, query))?
+                .map(|spot| spot.position)
+        };
+        let spot = current
+            .into_iter()
+            .chain([member.position])
+            .find(|&at| has_shot(at))
+            .or_else(search);
+        if let Some(spot) = spot {
+            return desk.give(
+                member,
+                Order::attack_from(target, spot),
+                Reason::HoldingGround,
+            );
+        }
+    }
+    let standing = match task {
+        Some(&Task::Hold {
+            at: Some(spot),
+            toward,
+        }) if is_inside(spot) => Some((spot, toward)),
+        _ => None,
+    };
+    let threat = enemy.map(|enemy| enemy.position);
+    let faces_it = |toward: Option<Vec3>| {
+        threat.is_none_or(|at| toward.is_some_and(|it| view.distance(it, at) < DASH))
+    };
+    if standing.is_some_and(|(_, toward)| faces_it(toward)) {
+        return;
+    }
+    let post = standing.or_else(|| {
+        let spot = desk.find(
+            member,
+            PositionQuery::vantage(member.position, middle, radius * 0.8),
+        )?;
+        Some((spot.position, Some(desk.ahead(spot.position, spot.outlook))))
+    });
+    let (spot, outlook) = post.unwrap_or((middle, None));
+    desk.give(
+        member,
+        Order::hold_at(spot, threat.or(outlook)).at(Gait::Run),
+        Reason::HoldingGround,
+    );
+}

@@ -1,0 +1,74 @@
+//! Giving out roles by what each member can do.
+
+use std::collections::BTreeMap;
+
+use crate::brain::AttackKind;
+use crate::commander::{CommanderView, MemberView, Role};
+use crate::sim::{StableId, settings};
+
+settings! {
+    /// Who is fit for which [`Role`].
+    pub struct RoleTuning {
+        /// The running speed that makes a scout, in metres per second.
+        scout_speed: f32 = 4.5, [0, 100];
+        /// A squad has one scout for every this many members, or part of that.
+        members_per_scout: u32 = 5, [1, 1000];
+        /// How many handlers stay near each scout.
+        handlers: u32 = 2, [0, 100];
+        /// A member with a gun is an anchor if it runs no faster than this, in metres per second.
+        anchor_speed: f32 = 2.6, [0, 100];
+        /// So is one whose guns do this much damage per second.
+        anchor_damage: f32 = 20.0, [0, 1e9];
+        /// The radius of the area that an anchor holds, in metres.
+        anchor_radius: f32 = 4.0, [1, 100];
+    }
+}
+
+fn firepower(member: &MemberView) -> f32 {
+    let guns = member
+        .attacks
+        .iter()
+        .filter(|attack| attack.kind == AttackKind::Ranged);
+    guns.map(|gun| gun.damage / gun.interval).sum()
+}
+
+/// Whoever had a role keeps it while the role is still needed.
+pub(super) fn assign(
+    view: &CommanderView,
+    before: &BTreeMap<StableId, Role>,
+) -> BTreeMap<StableId, Role> {
+    let tuning = &view.tuning.roles;
+    let mut roles = BTreeMap::new();
+    let mut rest = Vec::new();
+    for member in &view.members {
+        let (firepower, speed) = (firepower(member), member.locomotion.run);
+        let is_heavy = speed <= tuning.anchor_speed || firepower >= tuning.anchor_damage;
+        match member.locomotion.can_move() {
+            false => _ = roles.insert(member.id, Role::Sentinel),
+            true if firepower > 0.0 && is_heavy => _ = roles.insert(member.id, Role::Anchor),
+            true => rest.push(member),
+        }
+    }
+    let mut fill = |role: Role, wanted: usize, least_speed: f32| {
+        rest.sort_by(|a, b| {
+            let is_new = |member: &MemberView| before.get(&member.id) != Some(&role);
+            let by_speed = b.locomotion.run.total_cmp(&a.locomotion.run);
+            is_new(a)
+                .cmp(&is_new(b))
+                .then(by_speed)
+                .then(a.id.cmp(&b.id))
+        });
+        let fit = rest
+            .extract_if(.., |member| member.locomotion.run >= least_speed)
+            .take(wanted);
+        fit.map(|member| roles.insert(member.id, role)).count()
+    };
+    let wanted = view
+        .members
+        .len()
+        .div_ceil(tuning.members_per_scout as usize);
+    let scouts = fill(Role::Scout, wanted, tuning.scout_speed);
+    fill(Role::Handler, scouts * tuning.handlers as usize, 0.0);
+    fill(Role::Trooper, usize::MAX, 0.0);
+    roles
+}

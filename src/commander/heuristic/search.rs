@@ -1,0 +1,335 @@
+//! Splitting the likeliest places among members, watching the exits, and giving up in time.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    belief::Belief,
+    desk::{Desk, failure, reason_of},
+    manoeuvres::defend,
+};
+use crate::actor::{AlertLevel, Reason};
+use crate::commander::{CommanderView, MemberView, Role, Tactic};
+use crate::knowledge::Contact;
+use crate::orders::{Gait, Order};
+use crate::sim::{StableId, Tick, settings};
+use crate::space::{PlaceKind, PositionQuery, Survey};
+
+/// The side of the squares of cells that members are sent to.
+const PATCH: i32 = 4;
+
+/// A member is sent on once its patch has less than this share of the chance that it had.
+const SPENT: f32 = 0.25;
+
+/// A patch within this many metres of where another member is going is partly left to that one.
+const SHARED_WITHIN: f32 = 12.0;
+
+/// What a look costs on top of the walk there, in metres of walking.
+const OVERHEAD: f32 = 8.0;
+
+settings! {
+    /// How the heuristic Commander searches. Times are in seconds and lengths in metres.
+    pub struct SearchTuning {
+        /// Whether a squad searches as a team. If not, everyone goes to the last known position,
+        /// looks around, and goes back.
+        as_a_team: bool = true;
+        /// How long it looks for an enemy that it lost.
+        lasts: f32 = 60.0, [0, 3600];
+        /// The longest walk from the last known position that it considers.
+        radius: f32 = 45.0, [2, 90];
+        /// The walk over which the chance of a hiding place falls to about a third.
+        falloff: f32 = 35.0, [1, 1000];
+        /// The least speed that the enemy is taken to have left at, in metres per second.
+        least_speed: f32 = 3.0, [0.1, 100];
+        /// How long it looks around a body or a noise with no known enemy to it.
+        sweep_lasts: f32 = 25.0, [0, 3600];
+        /// How far around.
+        sweep_radius: f32 = 14.0, [2, 90];
+        /// It gives up early when no more than this share of the chance is left.
+        hopeless_below: f32 = 0.03, [0, 1];
+        /// One searcher in this many watches an exit instead.
+        searchers_per_watcher: u32 = 4, [2, 1000];
+        /// How long the squad stays suspicious afterwards.
+        wary_for: f32 = 45.0, [0, 3600];
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(super) struct Search {
+    belief: Belief,
+    ends: Tick,
+    /// What is said on the first orders.
+    cause: Reason,
+    /// The patch that each member was sent to, and its chance then.
+    sent: BTreeMap<StableId, ([i32; 2], f32)>,
+}
+
+#[derive(Default)]
+struct Patch {
+    chance: f32,
+    /// Its likeliest cell, and that cell's chance.
+    best: (usize, f32),
+}
+
+impl Search {
+    /// For an enemy that was last at a position, with a velocity, on a tick.
+    pub fn after(view: &CommanderView, trail: (Vec3, Vec3, Tick)) -> Self {
+        let tuning = &view.tuning.search;
+        let belief = Belief::of_flight(view, trail, tuning.radius);
+        Self::new(belief, view.clock.after(tuning.lasts), Reason::LostTarget)
+    }
+
+    /// For whoever is behind a body or a noise.
+    pub fn around(view: &CommanderView, odd: &Contact) -> Self {
+        Self::sweep(
+            view,
+            odd.position,
+            view.tuning.search.sweep_radius,
+            odd.reason(),
+        )
+    }
+
+    pub fn sweep(view: &CommanderView, middle: Vec3, radius: f32, cause: Reason) -> Self {
+        let tuning = &view.tuning.search;
+        let lasts = tuning.sweep_lasts * (radius / tuning.sweep_radius).max(1.0);
+        Self::new(
+            Belief::of_area(view, middle, radius),
+            view.clock.after(lasts),
+            cause,
+        )
+    }
+
+    fn new(belief: Belief, ends: Tick, cause: Reason) -> Self {
+        Self {
+            belief,
+            ends,
+            cause,
+            sent: default(),
+        }
+    }
+
+    /// Gives orders, and says whether the search goes on.
+    pub fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+        let (view, tuning) = (desk.view, &desk.view.tuning.search);
+        if view.clock.reached(self.ends) || self.belief.left() <= tuning.hopeless_below {
+            return false;
+        }
+        let going_on = if tuning.as_a_team {
+            self.comb(desk, free)
+        } else {
+            self.glance(desk, free)
+        };
+        if going_on {
+            desk.plan.status.tactic = Tactic::Search;
+            desk.plan.alert = Some((AlertLevel::Alert, Reason::Searching));
+        }
+        going_on
+    }
+
+    fn glance(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+        let mut going_on = false;
+        for member in free {
+            let is_new = self.sent.insert(member.id, default()).is_none();
+            if is_new {
+                desk.give(
+                    member,
+                    Order::investigate(self.belief.middle()).at(Gait::Run),
+                    self.cause.clone(),
+                );
+            }
+            going_on |= is_new || reason_of(member) == Some(&self.cause);
+        }
+        going_on
+    }
+
+    fn comb(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+        let view = desk.view;
+        let survey = self.belief.survey(&view.layout);
+        self.belief.update(view, &survey);
+        let mut patches: BTreeMap<[i32; 2], Patch> = BTreeMap::new();
+        for (cell, &chance) in self
+            .belief
+            .chances()
+            .iter()
+            .enumerate()
+            .filter(|(_, chance)| **chance > 0.0)
+        {
+            let patch = patches
+                .entry(
+                    survey
+                        .coordinates(cell)
+                        .div_euclid(IVec2::splat(PATCH))
+                        .into(),
+                )
+                .or_default();
+            patch.chance += chance;
+            if chance > patch.best.1 {
+                patch.best = (cell, chance);
+            }
+            desk.plan
+                .status
+                .belief
+                .push((survey.position(cell), chance));
+        }
+
+        let (anchors, mut searchers): (Vec<_>, Vec<_>) = free
+            .iter()
+            .copied()
+            .partition(|it| desk.role(it) == Role::Anchor);
+        for anchor in &anchors {
+            let here = anchor
+                .order
+                .as_ref()
+                .and_then(Order::destination)
+                .unwrap_or(anchor.position);
+            defend(desk, anchor, (here, view.tuning.roles.anchor_radius), None);
+        }
+        // The slowest watch, and whoever is watching goes on doing so.
+        searchers.sort_by_key(|it| {
+            (
+                reason_of(it) != Some(&Reason::WatchingExit),
+                it.locomotion.run.to_bits(),
+            )
+        });
+        let watchers = searchers.len() / view.tuning.search.searchers_per_watcher as usize;
+        for (rank, member) in searchers.into_iter().enumerate() {
+            if rank < watchers && self.watch_exit(desk, member, &survey, &patches) {
+                continue;
+            }
+            let holds_promise = self.sent.get(&member.id).is_some_and(|(patch, then)| {
+                patches
+                    .get(patch)
+                    .is_some_and(|now| now.chance > then * SPENT)
+            });
+            if !holds_promise || member.order.is_none() {
+                self.send(desk, member, &survey, &patches);
+            }
+        }
+        true
+    }
+
+    /// Sends a member to the patch with the most chance for the least walking.
+    fn send(
+        &mut self,
+        desk: &mut Desk,
+        member: &MemberView,
+        survey: &Survey,
+        patches: &BTreeMap<[i32; 2], Patch>,
+    ) {
+        let view = desk.view;
+        let before = self.sent.remove(&member.id);
+        let given_up = before
+            .filter(|_| failure(member).is_some())
+            .map(|(patch, _)| patch);
+        let start = survey.cell_at(member.position);
+        let flood = survey.flood(
+            start.or(survey.cell_at(self.belief.middle())),
+            f32::INFINITY,
+            |_| 1.0,
+        );
+        let worth = |key: &[i32; 2], patch: &Patch| {
+            let apart = |(other, _): &([i32; 2], f32)| {
+                (IVec2::from(*other) - IVec2::from(*key)).as_vec2().length() * PATCH as f32
+            };
+            let own: f32 = self
+                .sent
+                .values()
+                .map(|other| (apart(other) / SHARED_WITHIN).clamp(0.05, 1.0))
+                .product();
+            let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y]
+                .map(|step| IVec2::from(*key) + step);
+            let around: f32 = beside
+                .iter()
+                .filter_map(|key| patches.get(&key.to_array()))
+                .map(|it| it.chance)
+                .sum();
+            Some((patch.chance + around / 2.0) * own / (flood.get(patch.best.0)?.walked + OVERHEAD))
+        };
+        let open = patches.iter().filter(|(key, _)| Some(**key) != given_up);
+        let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
+        let reason = if before.is_none() {
+            self.cause.clone()
+        } else {
+            Reason::Searching
+        };
+        let (spot, sent) = match best.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, &key, patch)) => (survey.position(patch.best.0), (key, patch.chance)),
+            None => (self.belief.middle(), ([i32::MAX / 2; 2], 0.0)),
+        };
+        self.sent.insert(member.id, sent);
+        let current = member.order.as_ref().and_then(Order::destination);
+        if current.is_none_or(|at| view.distance(at, spot) > 0.5) {
+            desk.give(member, Order::investigate(spot).at(Gait::Run), reason);
+        }
+    }
+
+    /// Posts a member where it sees the choke point or the exit that has the most chance near it.
+    fn watch_exit(
+        &mut self,
+        desk: &mut Desk,
+        member: &MemberView,
+        survey: &Survey,
+        patches: &BTreeMap<[i32; 2], Patch>,
+    ) -> bool {
+        let view = desk.view;
+        let promise = |at: Vec3| {
+            let near = patches
+                .values()
+                .filter(|it| view.distance(survey.position(it.best.0), at) < SHARED_WITHIN);
+            near.map(|patch| patch.chance).sum::<f32>()
+        };
+        let watched =
+            |member: &MemberView, order: Option<&Order>| match order.or(member.order.as_ref()) {
+                Some(Order {
+                    task: crate::orders::Task::Hold { toward, .. },
+                    reason: Reason::WatchingExit,
+                    ..
+                }) => *toward,
+                _ => None,
+            };
+        let least = self.belief.left() * view.tuning.search.hopeless_below;
+        if watched(member, None).is_some_and(|exit| promise(exit) > least) {
+            return true;
+        }
+        let radius = self.belief.radius();
+        let flood = survey.flood(survey.cell_at(self.belief.middle()), radius, |_| 1.0);
+        let derived = survey
+            .choke_points(&flood)
+            .into_iter()
+            .chain(survey.exits(&flood, radius / 2.0));
+        let marked = view
+            .turf
+            .marked(PlaceKind::Exit)
+            .chain(view.turf.marked(PlaceKind::ChokePoint));
+        let exits = derived
+            .map(|cell| survey.position(cell))
+            .chain(marked.map(|place| place.position));
+        let others = view.members.iter().filter(|other| other.id != member.id);
+        let taken: Vec<_> = others
+            .filter_map(|other| watched(other, desk.plan.orders.get(&other.id)))
+            .collect();
+        let exits = exits.filter(|&exit| {
+            taken
+                .iter()
+                .all(|&at| view.distance(at, exit) > SHARED_WITHIN)
+        });
+        let worth = exits
+            .map(|exit| (promise(exit), exit))
+            .filter(|(promise, _)| *promise > least);
+        let worth = worth
+            .map(|(promise, exit)| (promise / (desk.gap(member, exit) + OVERHEAD * 2.0), exit));
+        let Some((_, exit)) = worth.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+            return false;
+        };
+        let overlooking = PositionQuery::new(member.position, exit, 6.0)
+            .filter(|it| it.distance(exit) > 2.0 && it.sees(exit));
+        let Some(spot) = desk.find(member, overlooking) else {
+            return false;
+        };
+        self.sent.remove(&member.id);
+        desk.station(member, spot, exit, Reason::WatchingExit);
+        true
+    }
+}

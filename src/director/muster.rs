@@ -1,0 +1,163 @@
+//! The units that a Director counts on, and the zones that it has to man.
+
+use std::collections::BTreeMap;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{DirectorTuning, UnitView, ZoneView};
+use crate::actor::{Condition, Pose};
+use crate::brain::Locomotion;
+use crate::knowledge::{Contact, Loss, Radio};
+use crate::orders::{Duty, Task};
+use crate::sim::{Axes, StableId, StableIds};
+use crate::space::{Tags, Zone, Zones};
+
+/// The most silent units that one squad is counted as having. The oldest is written off first.
+const MOST_SILENT: usize = 32;
+
+/// One squad as of its Director's last decision.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+pub(super) struct Muster {
+    pub units: BTreeMap<StableId, UnitView>,
+    pub full_strength: u32,
+}
+
+/// What a base knows: its contacts and its losses.
+pub(super) type Known<'a> = (&'a [Contact], &'a [Loss]);
+
+type Unit<'a> = (
+    &'a StableId,
+    &'a Pose,
+    &'a Condition,
+    &'a Radio,
+    &'a Duty,
+    &'a Locomotion,
+);
+
+#[derive(SystemParam)]
+pub(super) struct Units<'w, 's> {
+    npcs: Query<'w, 's, Unit<'static>>,
+    ids: Res<'w, StableIds>,
+    axes: Res<'w, Axes>,
+}
+
+impl Units<'_, '_> {
+    pub fn is_in_touch(&self, npc: Entity) -> bool {
+        let npc = self.npcs.get(npc);
+        npc.is_ok_and(|(_, _, condition, radio, ..)| condition.is_standing() && !radio.is_jammed())
+    }
+
+    /// Brings a muster up to date with the members that answer.
+    pub fn count(&self, muster: &mut Muster, members: &[Entity], (contacts, losses): Known) {
+        let answers = |id: &StableId| {
+            self.ids
+                .entity(*id)
+                .is_some_and(|npc| self.is_in_touch(npc))
+        };
+        muster
+            .units
+            .retain(|id, _| !answers(id) && losses.iter().all(|loss| loss.who != *id));
+        while muster.units.len() > MOST_SILENT {
+            muster.units.pop_first();
+        }
+        let present = members.iter().filter(|&&npc| self.is_in_touch(npc));
+        muster.units.extend(
+            present
+                .filter_map(|&npc| self.view(npc, contacts))
+                .map(|unit| (unit.id, unit)),
+        );
+        muster.full_strength = muster.full_strength.max(muster.units.len() as u32);
+    }
+
+    fn view(&self, npc: Entity, contacts: &[Contact]) -> Option<UnitView> {
+        let (&id, pose, _, _, duty, locomotion) = self.npcs.get(npc).ok()?;
+        let (position, can_move) = (pose.position(&self.axes)?, locomotion.can_move());
+        let leader = match duty.order().map(|order| &order.task) {
+            Some(Task::Follow { leader, .. }) => {
+                self.ids.entity(*leader).filter(|&it| self.is_in_touch(it))
+            }
+            _ => None,
+        };
+        let bound_for = self
+            .heading(leader.unwrap_or(npc), contacts)
+            .filter(|_| can_move)
+            .unwrap_or(position);
+        Some(UnitView {
+            id,
+            position,
+            bound_for,
+            can_move,
+        })
+    }
+
+    fn heading(&self, npc: Entity, contacts: &[Contact]) -> Option<Vec3> {
+        let (.., duty, _) = self.npcs.get(npc).ok()?;
+        let order = duty.order()?;
+        match &order.task {
+            Task::Patrol { route } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
+            // By the base's own contact, because the NPC's sightings may not have been called in.
+            Task::Attack { target, from: None } => {
+                let contact = contacts
+                    .iter()
+                    .find(|contact| contact.enemy() == Some(*target));
+                contact.map(|contact| contact.position)
+            }
+            _ => order.destination(),
+        }
+    }
+}
+
+#[derive(SystemParam)]
+pub(super) struct MarkedZones<'w, 's> {
+    zones: Query<'w, 's, (Entity, &'static StableId, &'static Zone, &'static Tags)>,
+    transforms: TransformHelper<'w, 's>,
+    axes: Res<'w, Axes>,
+}
+
+impl MarkedZones<'_, '_> {
+    pub fn of(&self, zones: Option<&Zones>) -> Vec<ZoneView> {
+        let own = self
+            .zones
+            .iter_many(zones.into_iter().flat_map(|zones| zones.iter()));
+        let views = own.filter_map(|(entity, &id, &zone, tags)| {
+            let at = self.axes.point(
+                self.transforms
+                    .compute_global_transform(entity)
+                    .ok()?
+                    .translation(),
+            );
+            at.is_usable().then(|| ZoneView {
+                id,
+                position: self.axes.position(at),
+                zone,
+                tags: tags.clone(),
+            })
+        });
+        let mut views: Vec<_> = views.collect();
+        views.sort_unstable_by_key(|zone| zone.id);
+        views
+    }
+}
+
+/// The zone that stands in for a squad's turf.
+pub(super) fn derived_zone(
+    id: StableId,
+    (position, radius): (Vec3, f32),
+    strength: u32,
+    tuning: &DirectorTuning,
+) -> ZoneView {
+    let share = |share: f32| (strength as f32 * share) as u32;
+    let zone = Zone::new(
+        radius,
+        share(tuning.garrison_share),
+        share(tuning.capacity_share).max(1),
+    );
+    ZoneView {
+        id,
+        position,
+        zone,
+        tags: default(),
+    }
+}

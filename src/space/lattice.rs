@@ -1,0 +1,98 @@
+//! The walkable ground as cells of 1 m, worked out a chunk at a time when first asked for.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+
+use super::Walls;
+
+/// The side of a chunk, in cells.
+const CHUNK: i32 = 16;
+
+/// The most chunks that are kept. Past that they are all dropped, and worked out again.
+const MOST_CHUNKS: usize = 8192;
+
+/// The clearance that a cell's spot has, in metres: that of an actor of the default size.
+pub(super) const CLEARANCE: f32 = 0.3;
+
+/// Where in a cell a spot is looked for, so that a door that is not on the grid is not missed.
+const SPOTS: [[f32; 2]; 9] = [
+    [0.5, 0.5],
+    [0.17, 0.5],
+    [0.83, 0.5],
+    [0.5, 0.17],
+    [0.5, 0.83],
+    [0.17, 0.17],
+    [0.83, 0.17],
+    [0.17, 0.83],
+    [0.83, 0.83],
+];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cell {
+    /// An index into [`SPOTS`], if there is room to stand.
+    spot: Option<u8>,
+    /// Whether one can walk to the next cell along each axis.
+    pub open: [bool; 2],
+}
+
+impl Cell {
+    pub fn spot(self, cell: IVec2) -> Option<Vec2> {
+        Some(cell.as_vec2() + Vec2::from(SPOTS[usize::from(self.spot?)]))
+    }
+}
+
+/// A cache. What it holds depends only on the walls, so who asked first makes no difference.
+#[derive(Debug, Default)]
+pub(super) struct Lattice(Mutex<HashMap<IVec2, Arc<[Cell]>>>);
+
+impl Lattice {
+    /// The cells of an area, row by row. `area.max` is not in it.
+    pub fn cells(&self, area: IRect, walls: &Walls) -> Vec<Cell> {
+        let mut chunks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if chunks.len() > MOST_CHUNKS {
+            chunks.clear();
+        }
+        let mut cells = Vec::with_capacity(area.size().element_product() as usize);
+        for y in area.min.y..area.max.y {
+            let mut x = area.min.x;
+            while x < area.max.x {
+                let key = IVec2::new(x, y).div_euclid(IVec2::splat(CHUNK));
+                let within = IVec2::new(x, y) - key * CHUNK;
+                let chunk = chunks
+                    .entry(key)
+                    .or_insert_with(|| work_out(key * CHUNK, walls));
+                let (first, count) = (
+                    within.y * CHUNK + within.x,
+                    (CHUNK - within.x).min(area.max.x - x),
+                );
+                cells.extend_from_slice(&chunk[first as usize..(first + count) as usize]);
+                x += count;
+            }
+        }
+        cells
+    }
+}
+
+fn work_out(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
+    let square =
+        |side: i32| (0..side * side).map(move |index| IVec2::new(index % side, index / side));
+    let standing: Vec<_> = square(CHUNK + 1)
+        .map(|offset| {
+            let spots = SPOTS.map(|spot| (corner + offset).as_vec2() + Vec2::from(spot));
+            let fits =
+                |&at: &Vec2| !walls.is_inside(at) && walls.nearest_wall(at, CLEARANCE).is_none();
+            (0..).zip(spots).find(|(_, at)| fits(at))
+        })
+        .collect();
+    let standing = |offset: IVec2| standing[(offset.y * (CHUNK + 1) + offset.x) as usize];
+    let cells = square(CHUNK).map(|offset| Cell {
+        spot: standing(offset).map(|(spot, _)| spot),
+        open: IVec2::AXES.map(|step| {
+            let ends = standing(offset).zip(standing(offset + step));
+            ends.is_some_and(|((_, from), (_, to))| walls.is_lane_clear(from, to, CLEARANCE / 2.0))
+        }),
+    });
+    cells.collect()
+}

@@ -12,7 +12,7 @@ fn main() {
             FixedUpdate,
             (report, take_hits).chain().after(DirectorSystems::All),
         );
-    for _ in 0..64 * 15 {
+    for _ in 0..64 * 40 {
         app.update();
     }
 }

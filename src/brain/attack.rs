@@ -41,6 +41,8 @@ settings! {
         damage: f32 = 10.0, [0, 1e9];
         /// The speed of a ranged attack's shot, in metres per second.
         shot_speed: f32 = 16.0, [0.1, 10_000];
+        /// The share of the target's movement during a shot's flight that the aim allows for.
+        lead: f32 = 0.5, [0, 1];
         /// How far a shot may stray to either side, in degrees.
         spread: f32 = 3.0, [0, 180];
     }

@@ -74,7 +74,10 @@ pub(super) fn fight(
         };
         let believed = |target| {
             let contact = npc.contacts.about(Subject::Actor(target))?;
-            Some(axes.point(expected_position(contact, &clock)))
+            Some((
+                axes.point(expected_position(contact, &clock)),
+                axes.ground(contact.velocity),
+            ))
         };
 
         let Some(swing) = npc.attacking.0 else {
@@ -85,7 +88,7 @@ pub(super) fn fight(
                 .intent
                 .attack
                 .filter(|target| allowed && seen(target));
-            let Some((target, aim)) = target.and_then(|id| Some((id, believed(id)?))) else {
+            let Some((target, aim)) = target.and_then(|id| Some((id, believed(id)?.0))) else {
                 continue;
             };
             let (distance, toward) = (at.distance(aim), aim.ground - at.ground);
@@ -109,8 +112,13 @@ pub(super) fn fight(
             npc.attacking.0 = None;
             continue;
         };
-        if swing.phase == AttackPhase::WindUp {
-            readiness.aim = readiness.target.and_then(believed).unwrap_or(readiness.aim);
+        if swing.phase == AttackPhase::WindUp
+            && let Some((mut aim, velocity)) = readiness.target.and_then(believed)
+        {
+            if attack.kind == AttackKind::Ranged {
+                aim.ground += velocity * attack.lead * at.distance(aim) / attack.shot_speed;
+            }
+            readiness.aim = aim;
         }
         if swing.progress(clock.tick()) >= 1.0 {
             let next = match swing.phase {

@@ -10,7 +10,7 @@ use super::{DirectorTuning, UnitView, ZoneView};
 use crate::actor::{Condition, Pose};
 use crate::brain::Locomotion;
 use crate::knowledge::{Contact, Loss, Radio};
-use crate::orders::{Duty, Task};
+use crate::orders::{Duty, Issuer, Task};
 use crate::sim::{Axes, StableId, StableIds};
 use crate::space::{Tags, Zone, Zones};
 
@@ -74,6 +74,7 @@ impl Units<'_, '_> {
     fn view(&self, npc: Entity, contacts: &[Contact]) -> Option<UnitView> {
         let (&id, pose, _, _, duty, locomotion) = self.npcs.get(npc).ok()?;
         let (position, can_move) = (pose.position(&self.axes)?, locomotion.can_move());
+        let is_scripted = duty.issuer() == Some(Issuer::Game);
         let leader = match duty.order().map(|order| &order.task) {
             Some(Task::Follow { leader, .. }) => {
                 self.ids.entity(*leader).filter(|&it| self.is_in_touch(it))
@@ -88,7 +89,7 @@ impl Units<'_, '_> {
             id,
             position,
             bound_for,
-            can_move,
+            can_move: can_move && !is_scripted,
         })
     }
 

@@ -119,6 +119,6 @@ pub struct UnitView {
     pub position: Vec3,
     /// Where its order is taking it. For a patrol that is the middle of its route.
     pub bound_for: Vec3,
-    /// Whether it can be sent anywhere.
+    /// Whether it can be sent anywhere: it is not fixed, and the game has not taken it over.
     pub can_move: bool,
 }

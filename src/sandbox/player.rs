@@ -27,7 +27,7 @@ settings! {
         /// How visible it is in a shade.
         shade_visibility: f32 = 0.35, [0, 1];
         /// The damage of one shot.
-        shot_damage: f32 = 20.0, [0, 1e9];
+        shot_damage: f32 = 14.0, [0, 1e9];
         /// The time between shots.
         shot_interval: f32 = 0.2, [0.01, 60];
         /// The speed of a shot, in metres per second.

@@ -16,6 +16,9 @@ const FAR: f32 = 70.0;
 /// How many metres of hidden ground one metre in a threat's sight counts for.
 const EXPOSURE: f32 = 6.0;
 
+/// The same for a flanker, whose enemy is being kept busy.
+const FLANKING_EXPOSURE: f32 = 2.0;
+
 /// How far a threat is taken to see, in metres.
 const THREAT_SIGHT: f32 = 25.0;
 
@@ -50,7 +53,7 @@ impl Candidate<'_> {
         self.position
     }
 
-    /// Metres of walking to get there. A metre in sight of what the query avoids counts for six.
+    /// Metres of walking to get there. One in sight of what the query avoids counts for more.
     pub fn walk(&self) -> f32 {
         self.walk
     }
@@ -131,6 +134,7 @@ pub struct PositionQuery<'a> {
     radius: f32,
     clearance: f32,
     threats: Vec<Vec3>,
+    exposure: f32,
     designed: Vec<Vec3>,
     filters: Vec<Test<'a, bool>>,
     scores: Vec<Test<'a, f32>>,
@@ -145,6 +149,7 @@ impl<'a> PositionQuery<'a> {
             radius,
             clearance: CLEARANCE,
             threats: Vec::new(),
+            exposure: EXPOSURE,
             designed: Vec::new(),
             filters: Vec::new(),
             scores: Vec::new(),
@@ -170,7 +175,11 @@ impl<'a> PositionQuery<'a> {
     pub fn flanking(walker: Vec3, target: Vec3, range: f32, front: Vec3) -> Self {
         let ahead = (front - target).normalize_or_zero();
         let turn = move |spot: &Candidate| (spot.position - target).normalize_or_zero().dot(ahead);
-        Self::firing(walker, target, range).filter(move |spot| turn(spot) < 0.5)
+        let firing = Self::firing(walker, target, range).filter(move |spot| turn(spot) < 0.5);
+        Self {
+            exposure: FLANKING_EXPOSURE,
+            ..firing
+        }
     }
 
     /// A spot that a threat cannot see from where it is, and that sees a trap from within `range`.
@@ -254,7 +263,7 @@ impl<'a> PositionQuery<'a> {
             let sees =
                 |&threat: &Vec2| threat.distance(at) < THREAT_SIGHT && survey.can_see(threat, at);
             if threats.iter().any(sees) {
-                EXPOSURE
+                self.exposure
             } else {
                 1.0
             }

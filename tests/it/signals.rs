@@ -18,7 +18,7 @@ fn sound_goes_around_a_wall_and_weakens_on_the_way() {
         game.tick();
         !game.contacts(npc).is_empty()
     };
-    // The way round is 14 m with two corners, and the way through counts for 30 m.
+    // The way round is 13.1 m with two corners, and the way through counts for 30 m.
     assert!(!is_heard(14.0, 10.0) && is_heard(16.0, 10.0));
     assert!(!is_heard(29.0, 100.0) && is_heard(31.0, 100.0));
 }

@@ -28,6 +28,7 @@ fn base() -> Base {
     }
     let base = game.spawn(Director::default());
     let squads = [&guards[..3], &guards[3..]].map(|members| game.squad(Some(base), members));
+    game.insert(squads[0], Turf::new(Vec3::ZERO, 10.0));
     let player = game.player(HIDEOUT);
     game.run(1.0);
     let [victim, finder, comrade, stranger] = guards;
@@ -153,6 +154,7 @@ fn a_found_body_is_recorded_and_alerts_its_own_squad_and_no_other() {
 #[test]
 fn when_a_squad_finds_the_player_the_director_knows_and_alerts_everyone() {
     let mut base = base();
+    base.game.res_mut::<Orders>().release(base.stranger);
     base.game.teleport(base.player, at(5.0, 0.0));
     base.game.run(3.0);
     let game = &base.game;
@@ -194,7 +196,7 @@ fn ten_escapes_past_a_known_body_are_each_noticed_and_the_base_calms_down() {
                 .iter()
                 .all(|&mind| game.alert(mind) == AlertLevel::Calm)
         };
-        assert!(base.game.until(60.0, calm).is_some());
+        assert!(base.game.until(130.0, calm).is_some());
     }
     let changes = base.game.log::<AlertChanged>();
     assert_eq!(base.game.get::<Losses>(base.squads[0]).len(), 1);

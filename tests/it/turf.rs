@@ -54,13 +54,15 @@ fn a_turf_knows_its_posts_route_cover_choke_point_and_exit() {
             .map(|place| place.position)
             .collect::<Vec<_>>()
     };
-    for kind in [PlaceKind::ChokePoint, PlaceKind::Exit] {
-        assert!(
-            matches!(spots(kind)[..], [door] if door.distance(at(13.5, 6.0)) < 2.0),
-            "{kind:?}: {:?}",
-            spots(kind)
-        );
-    }
+    let is_door = |spot: &Vec3| spot.distance(at(13.5, 6.0)) < 2.0;
+    assert!(
+        matches!(spots(PlaceKind::Exit)[..], [exit] if is_door(&exit)),
+        "{:?}",
+        spots(PlaceKind::Exit)
+    );
+    // The gaps beside the pillar are narrow too.
+    let chokes = spots(PlaceKind::ChokePoint);
+    assert!(chokes.iter().any(is_door) && chokes.iter().all(|it| is_door(it) || it.y > 8.0));
     assert!(
         spots(PlaceKind::Cover)
             .iter()

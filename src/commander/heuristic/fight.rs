@@ -37,6 +37,8 @@ settings! {
         fall_back_below: f32 = 0.25, [0, 1];
         /// How much further from the enemy than its first member the rest must be for it to regroup.
         scattered: f32 = 14.0, [1, 1000];
+        /// How much further than straight at the enemy a flanker will go.
+        flank_detour: f32 = 20.0, [0, 1000];
         /// How long a scout stays on the enemy before it runs for the trap.
         taunt: f32 = 1.5, [0, 60];
         /// The most members that get a position of their own. The rest of a horde just attacks.
@@ -59,6 +61,8 @@ pub(super) struct Fight {
     /// Where the enemy was when positions were chosen, and who has been given one.
     planned_for: Vec3,
     placed: BTreeSet<StableId>,
+    /// Who has had its turn to flank.
+    flanked: BTreeSet<StableId>,
     /// When the scout got to the enemy.
     taunted: Option<Tick>,
 }
@@ -99,6 +103,7 @@ impl Fight {
             strength: strength(&view.members),
             planned_for: default(),
             placed: default(),
+            flanked: default(),
             taunted: None,
         }
     }
@@ -143,6 +148,7 @@ impl Fight {
             let next = self.choose(desk, free, &movers, enemy);
             if next != self.tactic {
                 (self.tactic, self.since, self.taunted) = (next, clock.tick(), None);
+                self.flanked.clear();
                 self.placed.clear();
             }
         }
@@ -196,7 +202,7 @@ impl Fight {
         };
         match self.tactic {
             Tactic::Hold => manoeuvre.hold(&movers),
-            Tactic::PinAndFlank => manoeuvre.pin_and_flank(&movers, &anchors),
+            Tactic::PinAndFlank => manoeuvre.pin_and_flank(&movers, &anchors, &mut self.flanked),
             Tactic::Ambush => manoeuvre.ambush(&movers),
             Tactic::Bait => manoeuvre.bait(&movers, &anchors, luring),
             Tactic::Advance => manoeuvre.advance(&movers),

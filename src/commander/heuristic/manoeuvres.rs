@@ -56,75 +56,91 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Those with a shot keep the enemy busy, and the others come at it from the sides.
-    pub fn pin_and_flank(&mut self, movers: &[&MemberView], anchors: &[&MemberView]) {
-        let (there, view) = (self.enemy.position, self.desk.view);
-        let mut order: Vec<_> = movers.iter().chain(anchors).copied().collect();
-        order.sort_by_key(|it| {
+    /// Those with a shot keep the enemy busy, and the others come at it from the sides. Each goes
+    /// round at most once, which `flanked` remembers.
+    pub fn pin_and_flank(
+        &mut self,
+        movers: &[&MemberView],
+        anchors: &[&MemberView],
+        flanked: &mut BTreeSet<StableId>,
+    ) {
+        let there = self.enemy.position;
+        let mut line: Vec<_> = movers.iter().chain(anchors).copied().collect();
+        line.sort_by_key(|it| {
             (
                 !self.desk.can_hit(it, self.enemy, 1.0),
                 firing_range(it) == 0.0,
                 self.desk.gap(it, there).to_bits(),
             )
         });
-        let Some(front) = order.first().map(|member| member.position) else {
+        let Some(front) = line.first().map(|member| member.position) else {
             return;
         };
-        let pinning = order.len().div_ceil(2);
-        for (rank, member) in order
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| self.desk.role(it) != Role::Anchor)
-            .collect::<Vec<_>>()
-        {
+        for (rank, member) in line.iter().enumerate() {
+            if self.desk.role(member) == Role::Anchor {
+                continue;
+            }
             let is_flanking = matches!(
                 reason_of(member),
                 Some(Reason::FlankingLeft | Reason::FlankingRight)
             );
-            let has_shot =
-                self.desk
-                    .can_hit(member, self.enemy, if is_flanking { 0.75 } else { 1.0 });
-            if has_shot && (rank < pinning || is_flanking || self.placed.contains(&member.id)) {
+            if self
+                .desk
+                .can_hit(member, self.enemy, if is_flanking { 0.6 } else { 1.0 })
+            {
+                flanked.insert(member.id);
                 self.attack(member, Reason::Pinning);
-                continue;
+            } else if self.needs_position(member) && !is_flanking {
+                let may_flank = rank >= line.len().div_ceil(2) && flanked.insert(member.id);
+                if !(may_flank && self.flank(member, front)) {
+                    self.close_in(member);
+                }
             }
-            if !self.needs_position(member) {
-                continue;
-            }
-            let flank = || PositionQuery::flanking(member.position, there, range(member), front);
-            let detour = self.desk.gap(member, there) * 2.0 + STAND_OFF * 2.0;
-            let flank = (rank >= pinning).then(|| {
-                self.desk
-                    .find(member, flank().filter(|spot| spot.walk() < detour))
-            });
-            if let Some(spot) = flank.flatten() {
-                let right = view
-                    .layout
-                    .axes
-                    .right_of(view.layout.axes.flatten(there - front));
-                let is_right = right.dot(view.layout.axes.flatten(spot.position - there)) > 0.0;
-                let reason = if is_right {
-                    Reason::FlankingRight
-                } else {
-                    Reason::FlankingLeft
-                };
-                self.desk.give(
-                    member,
-                    Order::attack(self.target).via(spot.via.into_iter().chain([spot.position])),
-                    reason,
-                );
-            } else if let Some(spot) = self.desk.find(
+        }
+    }
+
+    /// Sends a member round to one side, unless that is too long a way.
+    fn flank(&mut self, member: &MemberView, front: Vec3) -> bool {
+        let (there, axes) = (self.enemy.position, self.desk.view.layout.axes);
+        let longest = self.desk.gap(member, there) + self.desk.view.tuning.tactics.flank_detour;
+        let query = PositionQuery::flanking(member.position, there, range(member), front);
+        let Some(spot) = self
+            .desk
+            .find(member, query.filter(|spot| spot.walk() < longest))
+        else {
+            return false;
+        };
+        let is_right = axes
+            .right_of(axes.flatten(there - front))
+            .dot(axes.flatten(spot.position - there))
+            > 0.0;
+        let reason = if is_right {
+            Reason::FlankingRight
+        } else {
+            Reason::FlankingLeft
+        };
+        let order = Order::attack(self.target).via(spot.via.into_iter().chain([spot.position]));
+        self.desk.give(member, order, reason);
+        true
+    }
+
+    /// Attacks, by a way that stays out of sight for as long as it can.
+    fn close_in(&mut self, member: &MemberView) {
+        let there = self.enemy.position;
+        let is_hidden = !self.desk.has_line(member, there);
+        let firing = is_hidden.then(|| {
+            self.desk.find(
                 member,
                 PositionQuery::firing(member.position, there, range(member)),
-            ) {
-                self.desk.give(
-                    member,
-                    Order::attack(self.target).via(spot.via),
-                    Reason::Engaging,
-                );
-            } else {
-                self.attack(member, Reason::Engaging);
-            }
+            )
+        });
+        match firing.flatten().filter(|spot| !spot.via.is_empty()) {
+            Some(spot) => self.desk.give(
+                member,
+                Order::attack(self.target).via(spot.via),
+                Reason::Engaging,
+            ),
+            None => self.attack(member, Reason::Engaging),
         }
     }
 

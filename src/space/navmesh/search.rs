@@ -43,7 +43,18 @@ impl Wedge {
     }
 
     fn around(&self, corner: Vec2, portal: &Portal) -> Self {
-        Self::open(corner, self.walked + self.apex.distance(corner), portal)
+        let turned = Self::open(corner, self.walked + self.apex.distance(corner), portal);
+        if !turned.misses_left(portal.right) {
+            return turned;
+        }
+        // From there the portal is seen from behind, so the path must turn at its nearer end too.
+        let [left, right] = [portal.left, portal.right].map(|end| corner.distance(end));
+        let end = if left < right {
+            portal.left
+        } else {
+            portal.right
+        };
+        Self::open(end, turned.walked + left.min(right), portal)
     }
 
     /// The wedge that is left after going on through `portal`.

@@ -7,9 +7,11 @@ mod faction;
 mod figure;
 mod home;
 mod membership;
+mod player_view;
 mod pose;
 mod reason;
 mod stimuli;
+mod threat;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -20,9 +22,11 @@ pub use faction::{Alliances, Faction};
 pub use figure::{Figure, Turning};
 pub use home::Home;
 pub use membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads};
+pub use player_view::PlayerView;
 pub use pose::Pose;
 pub use reason::Reason;
-pub use stimuli::{Hurt, Noise, NoiseKind, Projectile};
+pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
+pub use threat::{Class, Split, Threat, WaveNumber};
 
 pub(crate) use census::{Census, Entry, Role};
 
@@ -41,13 +45,13 @@ pub struct Actor;
 /// A player. Pacing reads its health and position. There may be none, or several.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
-#[require(Actor, Faction = Faction::PLAYERS)]
+#[require(Actor, PlayerView, Faction = Faction::PLAYERS)]
 pub struct Protagonist;
 
 /// Marks an actor that has a `Brain`, for the modules that come before it.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
-#[require(Actor, AlertLevel, Modifiers, Home)]
+#[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber)]
 pub(crate) struct Npc;
 
 /// An actor's health. The game writes it, and the crate never does.
@@ -126,6 +130,9 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Alliances>()
         .add_message::<Noise>()
         .add_message::<Hurt>()
+        .add_message::<Fired>()
+        .add_message::<Split>()
+        .register_type::<(PlayerView, Threat, WaveNumber)>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(Figure, Faction, Alliances, Condition, Projectile)>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()

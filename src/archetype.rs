@@ -5,11 +5,12 @@ use std::{collections::BTreeMap, marker::PhantomData};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Figure, Vitals};
-use crate::brain::{Attacks, Brain, Fallback, Locomotion};
+use crate::actor::{Figure, Threat, Vitals};
+use crate::brain::{Approach, Attacks, Brain, Fallback, Locomotion};
 use crate::perception::Senses;
-use crate::sim::{FileError, OutOfRange, check, read_ron, settings};
+use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, read_ron, settings};
 use crate::space::Tags;
+use crate::spawning::{Catalogue, Listing, SpawnRequest};
 
 settings! {
     /// A type of NPC: the components that every one of its kind starts with.
@@ -26,12 +27,16 @@ settings! {
     pub struct Archetype: Clone {
         /// Its health when unhurt.
         health: f32 = 100.0, [0.001, 1e9];
+        /// Its cost and class.
+        threat: Threat = default();
         /// Its size.
         figure: Figure = default();
         /// Its eyes and ears.
         senses: Senses = default();
         /// Its speeds and handling.
         locomotion: Locomotion = default();
+        /// How it closes with an enemy.
+        approach: Approach = default();
         /// Its attacks.
         attacks: Attacks = default();
         /// What it does when nobody commands it.
@@ -47,7 +52,13 @@ impl Archetype {
         (
             Brain::new(self.fallback),
             Vitals::full(self.health),
-            (self.figure, self.senses, self.locomotion),
+            (
+                self.figure,
+                self.senses,
+                self.locomotion,
+                self.threat,
+                self.approach,
+            ),
             (self.attacks.clone(), self.tags.clone()),
         )
     }
@@ -108,6 +119,24 @@ impl Archetypes {
         self.0.get(name)
     }
 
+    /// What to spawn for a request: the type's components with the request's health and damage, its
+    /// transform, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
+    pub fn answer(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
+        let mut archetype = self.get(&request.kind)?.clone();
+        archetype.health *= request.health;
+        for attack in archetype.attacks.iter_mut() {
+            attack.damage *= request.damage;
+        }
+        let name = Name::new(request.kind.clone());
+        Some((
+            archetype.components(),
+            name,
+            request.transform,
+            request.ticket,
+            request.wave,
+        ))
+    }
+
     /// Every name and its type, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Archetype)> {
         self.0
@@ -116,7 +145,22 @@ impl Archetypes {
     }
 }
 
+fn list(types: Res<Archetypes>, mut catalogue: ResMut<Catalogue>) {
+    let listing = |it: &Archetype| Listing {
+        threat: it.threat,
+        figure: it.figure,
+    };
+    catalogue.0 = types
+        .iter()
+        .map(|(name, it)| (name.to_owned(), listing(it)))
+        .collect();
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Archetypes>()
-        .register_type::<Archetypes>();
+        .register_type::<Archetypes>()
+        .add_step(
+            Step::Stock,
+            list.run_if(resource_exists_and_changed::<Archetypes>),
+        );
 }

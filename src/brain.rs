@@ -3,6 +3,7 @@
 //! The brain never picks what to do. Each tick it turns its order into an [`Intent`], from nothing
 //! but its own contacts, and the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
 
+mod approach;
 mod attack;
 mod carry_out;
 mod combat;
@@ -17,6 +18,7 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use approach::{Approach, DirectiveTuning};
 pub use attack::{Attack, AttackKind, AttackPhase, Attacking, Attacks, Shot, Strike, Swing};
 pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
 pub use intend::Interaction;
@@ -51,6 +53,8 @@ settings! {
         retreat_time: f32 = 3.0, [0, 600];
         /// Seconds for which it then fights before it may retreat again.
         retreat_rest: f32 = 8.0, [0, 600];
+        /// What counter-tactics do.
+        directive: DirectiveTuning = default();
         /// Following a path.
         route: RouteTuning = default();
         /// Keeping clear of walls and friends.
@@ -72,6 +76,7 @@ settings! {
     Radio,
     Duty,
     Locomotion,
+    Approach,
     Attacks,
     Ways,
     intend::Conduct
@@ -120,7 +125,8 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Strike>()
         .add_message::<Shot>()
         .add_message::<Interaction>()
-        .register_type::<(Brain, Locomotion, Mover, Attacks)>()
+        .register_type::<(Brain, Locomotion, Mover, Attacks, Approach)>()
+        .run_component::<approach::Quirks>()
         .run_component::<intend::Conduct>()
         .run_component::<Route>()
         .run_component::<DesiredMotion>()
@@ -131,6 +137,8 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 clamp_changed::<Locomotion>,
                 clamp_changed::<Attacks>,
+                clamp_changed::<Approach>,
+                approach::roll,
                 intend::carry_out,
                 route::plan,
             ),

@@ -3,10 +3,12 @@
 mod cli;
 mod compare;
 mod experiment;
+mod fairness;
 mod files;
 mod output;
 mod paired;
 mod parallel;
+mod rhythm;
 mod run;
 mod trace;
 mod walk;

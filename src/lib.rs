@@ -41,6 +41,7 @@
 //!
 //! [Knowledge](knowledge) goes up, and alerts and [orders] go down. [Pacing](pacing) stands apart: it
 //! reads the truth about the player, and reaches NPCs only as numbers with no position in them.
+//! [Spawning](spawning) follows its rhythm, and asks the game for NPCs where that is fair.
 //!
 //! # The game owns the game
 //!
@@ -79,6 +80,7 @@ pub mod sandbox;
 pub mod save;
 pub mod sim;
 pub mod space;
+pub mod spawning;
 pub mod tuning;
 
 pub use plugin::DirectorPlugin;
@@ -99,10 +101,11 @@ pub mod prelude {
         director::Director,
         knowledge::{AlertChanged, Contacts},
         orders::{Gait, Objective, ObjectiveKind, Order, OrderEnded, Orders, Outcome},
-        pacing::{Heat, KillStreak, Knobs, Mood, Personality},
+        pacing::{Heat, Intensity, KillStreak, Knobs, Mood, Personality, Rhythm},
         perception::{Awareness, Senses},
         sim::{DirectorSystems, StableId},
         space::{Blocks, LevelBounds, Obstacle, TileGrid},
+        spawning::{SpawnPlan, Spawner},
         tuning::Tuning,
     };
 }

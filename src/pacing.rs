@@ -1,26 +1,46 @@
-//! The unseen author of the run: pressure, heat, personality, mood and knobs.
+//! The unseen author of the run: heat and mood, knobs, rhythm, counter-tactics and difficulty.
 //!
-//! Pacing reads the truth about the players, and reaches NPCs only as numbers with no position in
-//! them. Its steps are plain functions of a [`PacingInputs`], so they can be tried without an app.
 
+//! Pacing reads the truth about the players, and reaches NPCs only as numbers with no position in
+//! them. Its steps are plain functions of a [`PacingInputs`] or of [`PlayerSnapshot`]s, so they can
+//! be tried without an app.
+
+mod adaptive;
+mod counter_tactics;
+mod difficulty;
 mod heat;
 mod inputs;
+mod intensity;
 mod knobs;
 mod mood;
 mod personality;
+mod players;
 mod pressure;
+mod progress;
+mod rhythm;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use adaptive::AdaptiveTuning;
+pub use counter_tactics::{
+    CounterTactics, CounterTacticsTuning, Directive, Strategy, StrategyCountered,
+};
+pub use difficulty::{Challenge, Difficulty, DifficultyTuning, Grade, Wager};
 pub use heat::{Heat, HeatTuning};
 pub use inputs::{KillStreak, PacingInputs};
+pub use intensity::{Intensity, IntensityTuning};
 pub use knobs::{EffectiveKnobs, Knobs};
 pub use mood::{Mood, MoodTuning};
 pub use personality::{Personality, PersonalityTuning, Temper};
+pub use players::PlayerSnapshot;
 pub use pressure::{Pressure, PressureTuning};
+pub use progress::{BadCurvePoint, IntensityCurve, RunProgress};
+pub use rhythm::{Phase, PhaseCause, PhaseChanged, Rhythm, RhythmTuning, Takeover};
 
-use crate::sim::{Clock, Live, StateAppExt, Step, StepAppExt, settings};
+pub(crate) use players::Players;
+
+use crate::sim::{Axes, Clock, Live, RunSeed, StateAppExt, Step, StepAppExt, settings};
 
 settings! {
     /// Every number in pacing.
@@ -33,6 +53,16 @@ settings! {
         personality: PersonalityTuning = default();
         /// How mood follows the run.
         mood: MoodTuning = default();
+        /// How each player's intensity rises and falls.
+        intensity: IntensityTuning = default();
+        /// The cycle of threat and rest.
+        rhythm: RhythmTuning = default();
+        /// Seconds that a run takes, unless the game sets its progress.
+        run_length: f32 = 600.0, [1, 1e6];
+        /// Reading and answering the player's strategy.
+        counter_tactics: CounterTacticsTuning = default();
+        /// Difficulty and wagers.
+        difficulty: DifficultyTuning = default();
     }
 }
 
@@ -41,16 +71,17 @@ settings! {
 #[reflect(Resource)]
 #[non_exhaustive]
 pub enum Pacing {
-    /// Pressure, heat and mood follow the run.
+    /// It follows the run.
     #[default]
     On,
-    /// They stay as they are, or as the game sets them. Knobs and personality still apply.
+    /// It stays as it is, or as the game sets it, and the rhythm spawns nothing. Knobs, personality
+    /// and difficulty still apply.
     Off,
 }
 
-/// A command that puts pressure, heat, mood and the kill streak back as a run starts them.
+/// A command that puts all of pacing and the kill streak back as a run starts them.
 ///
-/// [`Knobs`] belongs to the designer, and stays.
+/// What the designer or the player chose stays: [`Knobs`], the curve, difficulty and wager.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ResetPacing;
 
@@ -69,6 +100,12 @@ impl Command for ResetPacing {
         world.insert_resource(Mood::default());
         world.insert_resource(PacingInputs::default());
         world.insert_resource(KillStreak::default());
+        world.insert_resource(Intensity::default());
+        world.insert_resource(Rhythm::default());
+        world.insert_resource(RunProgress::default());
+        world.insert_resource(CounterTactics::default());
+        world.insert_resource(adaptive::Adaptive::default());
+        world.insert_resource(Challenge::default());
     }
 }
 
@@ -83,13 +120,56 @@ fn step(
     *mood = mood.step(&inputs, *pressure, clock.dt(), &tuning.mood);
 }
 
+fn keep_time(
+    (players, curve): (Res<Players>, Res<IntensityCurve>),
+    (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
+    (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
+    mut rhythm: ResMut<Rhythm>,
+    mut changes: MessageWriter<PhaseChanged>,
+) {
+    intensity.step(&players, clock.dt(), &tuning.intensity);
+    progress.step(clock.dt(), tuning.run_length);
+    let aim = curve.at(progress.get()).unwrap_or(tuning.rhythm.peak_from);
+    let mut random = seed.stream(default(), "rhythm", clock.tick());
+    changes.write_batch(rhythm.step(
+        (intensity.highest(), aim),
+        clock.dt(),
+        &tuning.rhythm,
+        &mut random,
+    ));
+}
+
+fn read_the_player(
+    (players, difficulty): (Res<Players>, Res<Difficulty>),
+    (clock, axes, tuning): (Res<Clock>, Res<Axes>, Res<Live<PacingTuning>>),
+    (mut counter, mut adaptive): (ResMut<CounterTactics>, ResMut<adaptive::Adaptive>),
+    mut news: MessageWriter<StrategyCountered>,
+) {
+    news.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
+    if *difficulty == Difficulty::Adaptive {
+        adaptive.step(&players, clock.dt(), &tuning.difficulty.adaptive);
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     let on = || resource_exists_and_equals(Pacing::On);
     app.init_resource::<Live<PacingTuning>>()
         .init_resource::<Pacing>()
         .init_resource::<Knobs>()
         .init_resource::<KillStreak>()
-        .register_type::<(Pacing, Knobs, KillStreak)>()
+        .init_resource::<IntensityCurve>()
+        .init_resource::<Difficulty>()
+        .init_resource::<Wager>()
+        .add_message::<PhaseChanged>()
+        .add_message::<StrategyCountered>()
+        .register_type::<(Pacing, Knobs, KillStreak, IntensityCurve, Difficulty, Wager)>()
+        .run_resource::<Players>()
+        .run_resource::<Intensity>()
+        .run_resource::<Rhythm>()
+        .run_resource::<RunProgress>()
+        .run_resource::<CounterTactics>()
+        .run_resource::<adaptive::Adaptive>()
+        .run_resource::<Challenge>()
         .run_resource::<PacingInputs>()
         .run_resource::<Pressure>()
         .run_resource::<Heat>()
@@ -101,8 +181,11 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Pace,
             (
                 heat::start,
-                inputs::gather.run_if(on()),
-                step.run_if(on()),
+                players::gather,
+                (inputs::gather, step, keep_time, read_the_player)
+                    .chain()
+                    .run_if(on()),
+                difficulty::combine,
                 personality::follow_heat,
                 knobs::combine,
             ),

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
     actor, archetype, brain, commander, director, knowledge, orders, pacing, perception, sim,
-    space, tuning,
+    space, spawning, tuning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -88,6 +88,7 @@ impl Plugin for DirectorPlugin {
                 brain::plugin,
                 commander::plugin,
                 director::plugin,
+                spawning::plugin,
                 archetype::plugin,
                 tuning::plugin,
             ));

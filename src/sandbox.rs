@@ -2,6 +2,7 @@
 //!
 //! The arena draws it, and the lab and the tests run it. Its ground is XY and its unit is a metre.
 
+mod beats;
 mod bot;
 mod combat;
 mod goals;
@@ -13,11 +14,12 @@ mod scenario;
 mod score;
 mod setup;
 mod stealth;
+mod swarm;
 mod watch;
-mod waves;
 
 use bevy::prelude::*;
 
+pub use beats::Beats;
 pub use bot::{Bot, BotKind};
 pub use combat::Bullet;
 pub use goals::Goal;
@@ -26,7 +28,6 @@ pub use player::{Controls, Player, PlayerRules};
 pub use scenario::{BaseSetup, Chain, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup};
 pub use score::Score;
 pub use setup::{InScenario, Start};
-pub use waves::WaveRules;
 
 pub(crate) use ground::Ground;
 
@@ -40,7 +41,7 @@ pub enum SandboxSystems {
     All,
     /// Bots choose, and players move and act. Write [`Controls`] before this.
     Players,
-    /// Shots fly, damage is done, and goals and waves are dealt with.
+    /// Shots fly, damage is done, and goals and spawns are dealt with.
     Consequences,
 }
 
@@ -53,6 +54,7 @@ impl Plugin for SandboxPlugin {
         use SandboxSystems::{All, Consequences, Players};
         let players = (bot::play, player::walk, stealth::act, combat::fire);
         let consequences = (
+            swarm::answer,
             combat::launch,
             combat::fly,
             combat::do_damage,
@@ -62,11 +64,10 @@ impl Plugin for SandboxPlugin {
             score::end_streak,
             watch::sightings,
             watch::coverage,
-            waves::send,
+            beats::measure,
         );
         app.init_resource::<Score>()
             .init_resource::<combat::Blows>()
-            .init_resource::<waves::Waves>()
             .configure_sets(
                 FixedUpdate,
                 (

@@ -12,6 +12,7 @@ use crate::sim::{
     FileError, Live, OutOfRange, Overlay, Step, StepAppExt, check, read_ron, settings,
 };
 use crate::space::SpaceTuning;
+use crate::spawning::SpawningTuning;
 
 settings! {
     /// Every number that all NPCs share. The game may edit it at any time.
@@ -25,7 +26,7 @@ settings! {
         version: u32 = Tuning::VERSION, [1, Tuning::VERSION];
         /// Budgets for paths.
         space: SpaceTuning = default();
-        /// Pressure, heat, personality and mood.
+        /// Heat, mood, rhythm, counter-tactics and difficulty.
         pacing: PacingTuning = default();
         /// Sight and hearing.
         perception: PerceptionTuning = default();
@@ -37,7 +38,26 @@ settings! {
         commander: CommanderTuning = default();
         /// Bases.
         director: DirectorTuning = default();
+        /// The cap, budgets and fairness.
+        spawning: SpawningTuning = default();
     }
+}
+
+/// A ready-made feel for the rhythm and its budgets. Each is a file in `assets/tuning`.
+#[derive(serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    /// An even trickle, with low peaks and short rests.
+    Steady,
+    /// Clear waves of tension and long rests: the defaults.
+    Cyclic,
+    /// Sudden mobs, and rests that cannot be counted on to last.
+    Chaotic,
+}
+
+impl Preset {
+    /// Every preset.
+    pub const ALL: &[Self] = &[Self::Steady, Self::Cyclic, Self::Chaotic];
 }
 
 impl Tuning {
@@ -55,6 +75,22 @@ impl Tuning {
         read_ron(file, Self::VERSION, Overlay(&mut self))?;
         self.check()?;
         Ok(self)
+    }
+
+    /// This tuning with the rhythm and the budgets of a preset.
+    pub fn with_preset(mut self, preset: Preset) -> Self {
+        let file: &[u8] = match preset {
+            Preset::Steady => include_bytes!("../assets/tuning/steady.ron"),
+            Preset::Cyclic => include_bytes!("../assets/tuning/cyclic.ron"),
+            Preset::Chaotic => include_bytes!("../assets/tuning/chaotic.ron"),
+        };
+        match Self::default().overlaid(file) {
+            Ok(it) => {
+                (self.pacing.rhythm, self.spawning.budget) = (it.pacing.rhythm, it.spawning.budget)
+            }
+            Err(fault) => error!("the preset {preset:?} cannot be read: {fault}"),
+        }
+        self
     }
 
     /// Reports the first setting that is outside its range.
@@ -78,6 +114,7 @@ fn put_in_force(world: &mut World) {
     world.insert_resource(Live(tuning.brain));
     world.insert_resource(Live(tuning.commander));
     world.insert_resource(Live(tuning.director));
+    world.insert_resource(Live(tuning.spawning));
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -22,7 +22,7 @@ use crate::{input::KEYS, session::Session};
 /// Seconds for which the briefing, and the news of a win, stay up.
 const BANNER: f32 = 10.0;
 
-fn panel(context: &egui::Context, name: &str, corner: Align2, contents: impl FnOnce(&mut Ui)) {
+pub fn panel(context: &egui::Context, name: &str, corner: Align2, contents: impl FnOnce(&mut Ui)) {
     let inset = corner.to_sign() * -8.0;
     let frame = egui::Frame::NONE
         .fill(Color32::from_black_alpha(200))

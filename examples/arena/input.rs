@@ -3,8 +3,10 @@
 use bevy::prelude::*;
 use bevy_ai_director::{
     debug::Inspector,
+    pacing::Difficulty,
     prelude::*,
     sandbox::{Bot, Controls, Player, SandboxSystems},
+    tuning::Preset,
 };
 use bevy_egui::input::EguiWantsInput;
 use leafwing_input_manager::prelude::*;
@@ -13,7 +15,8 @@ use crate::session::Session;
 
 /// What the HUD lists.
 pub const KEYS: &str = "WASD move · Shift sneak · Mouse aim · Click or Space shoot · E take down · \
-    F drag a body · Q throw a decoy\nB bot plays · Tab inspector · P pause · R restart · N next scenario";
+    F drag a body · Q throw a decoy\nB bot plays · Tab inspector · P pause · R restart · N next scenario · \
+    T pacing preset · G difficulty";
 
 #[derive(Actionlike, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Action {
@@ -29,6 +32,8 @@ enum Action {
     NextScenario,
     Inspector,
     Bot,
+    Preset,
+    Difficulty,
 }
 
 fn bind(mut commands: Commands) {
@@ -44,6 +49,8 @@ fn bind(mut commands: Commands) {
         (Action::NextScenario, KeyCode::KeyN),
         (Action::Inspector, KeyCode::Tab),
         (Action::Bot, KeyCode::KeyB),
+        (Action::Preset, KeyCode::KeyT),
+        (Action::Difficulty, KeyCode::KeyG),
     ]);
     commands.spawn(
         keys.with(Action::Shoot, MouseButton::Left)
@@ -73,10 +80,16 @@ fn steer(
     controls.decoy = held(Action::Decoy);
 }
 
+/// The choice after the current one, round and round.
+fn after<T: Copy + PartialEq>(choices: &[T], current: Option<T>) -> T {
+    let index = choices.iter().position(|&it| Some(it) == current);
+    choices[index.map_or(0, |index| (index + 1) % choices.len())]
+}
+
 fn command(
     actions: Single<&ActionState<Action>>,
     players: Query<Entity, With<Player>>,
-    (knobs, tuning): (Res<Knobs>, Res<Tuning>),
+    (knobs, mut tuning, mut difficulty): (Res<Knobs>, ResMut<Tuning>, ResMut<Difficulty>),
     (mut session, mut inspector): (ResMut<Session>, ResMut<Inspector>),
     mut time: ResMut<Time<Virtual>>,
     mut commands: Commands,
@@ -86,7 +99,15 @@ fn command(
             Action::Pause if time.is_paused() => time.unpause(),
             Action::Pause => time.pause(),
             Action::Inspector => inspector.toggle(),
-            Action::Restart => commands.queue(session.restart(*knobs, *tuning)),
+            Action::Restart => commands.queue(session.restart(*knobs, *tuning, *difficulty)),
+            Action::Preset => {
+                let preset = after(Preset::ALL, session.preset);
+                (*tuning, session.preset) = (tuning.with_preset(preset), Some(preset));
+            }
+            Action::Difficulty => {
+                use Difficulty::{Adaptive, Easy, Hard, Normal};
+                *difficulty = after(&[Easy, Normal, Hard, Adaptive], Some(*difficulty));
+            }
             Action::NextScenario => commands.queue(session.next_scenario()),
             Action::Bot => {
                 session.bot = session.bot.xor(Some(session.fitting_bot()));

@@ -10,6 +10,7 @@ mod hud;
 mod input;
 mod labels;
 mod level;
+mod pulse;
 mod session;
 mod windowless;
 
@@ -68,6 +69,7 @@ fn main() -> ExitCode {
             effects::plugin,
             labels::plugin,
             hud::plugin,
+            pulse::plugin,
         ))
         .run();
     if exit.is_success() {

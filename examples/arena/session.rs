@@ -4,8 +4,10 @@ use std::{ffi::OsString, fs};
 
 use bevy::prelude::*;
 use bevy_ai_director::{
+    pacing::Difficulty,
     prelude::*,
     sandbox::{BotKind, Scenario, Start},
+    tuning::Preset,
 };
 
 #[derive(Resource)]
@@ -15,6 +17,8 @@ pub struct Session {
     current: usize,
     seed: u64,
     pub bot: Option<BotKind>,
+    /// The preset that has been laid over the scenario's tuning.
+    pub preset: Option<Preset>,
 }
 
 impl Session {
@@ -41,6 +45,7 @@ impl Session {
             scenarios,
             seed: 1,
             bot: None,
+            preset: None,
         })
     }
 
@@ -55,16 +60,18 @@ impl Session {
     }
 
     /// The same scenario under the next seed. What the designer has edited stays.
-    pub fn restart(&mut self, knobs: Knobs, tuning: Tuning) -> Start {
+    pub fn restart(&mut self, knobs: Knobs, tuning: Tuning, difficulty: Difficulty) -> Start {
         self.seed += 1;
         let mut start = self.start();
         start.scenario.knobs = knobs;
+        start.scenario.difficulty = difficulty;
         start.scenario.tuning = tuning;
         start
     }
 
     pub fn next_scenario(&mut self) -> Start {
         self.current = (self.current + 1) % self.scenarios.len();
+        self.preset = None;
         self.bot = self.bot.map(|_| self.fitting_bot());
         self.start()
     }

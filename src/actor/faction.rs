@@ -52,6 +52,16 @@ impl Alliances {
         self.0.remove(&(a.min(b), a.max(b)));
     }
 
+    /// Whether a faction fights any of these protagonists, or with none, the players' faction.
+    pub(crate) fn is_enemy(&self, faction: Faction, players: &[super::Entry]) -> bool {
+        match players {
+            [] => self.are_hostile(faction, Faction::PLAYERS),
+            _ => players
+                .iter()
+                .any(|player| self.are_hostile(faction, player.faction)),
+        }
+    }
+
     /// Whether two factions fight.
     pub fn are_hostile(&self, a: Faction, b: Faction) -> bool {
         a != b && !self.0.contains(&(a.min(b), a.max(b)))

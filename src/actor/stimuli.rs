@@ -103,6 +103,22 @@ impl Hurt {
     }
 }
 
+/// A protagonist made an attack that may miss. With [`Hurt`], it tells adaptive difficulty how well
+/// the player shoots.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Fired {
+    /// Who did.
+    pub shooter: Entity,
+}
+
+impl Fired {
+    /// One attack by this protagonist.
+    pub fn by(shooter: Entity) -> Self {
+        Self { shooter }
+    }
+}
+
 /// Marks a shot in flight, which the game moves and despawns. Pacing counts the hostile ones.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]

@@ -5,11 +5,11 @@ use std::{fmt, sync::Arc};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Attacks, BrainTuning, Locomotion};
+use super::{Approach, Attacks, BrainTuning, Locomotion, approach::Quirks};
 use crate::actor::{Figure, Vitals};
 use crate::knowledge::{Contact, Contacts};
 use crate::orders::{Failure, Gait, Order, OrderKind, Outcome};
-use crate::pacing::Knobs;
+use crate::pacing::{Directive, Knobs};
 use crate::perception::Awareness;
 use crate::sim::{Clock, StableId, Tick};
 use crate::space::Layout;
@@ -89,16 +89,21 @@ pub struct BrainView<'a> {
     pub figure: &'a Figure,
     /// Its speeds.
     pub locomotion: &'a Locomotion,
+    /// How it closes with an enemy.
+    pub approach: &'a Approach,
     /// Its attacks.
     pub attacks: &'a Attacks,
     /// The knobs in force.
     pub knobs: &'a Knobs,
+    /// The answer to the player's strategy.
+    pub directive: Directive,
     /// The tuning in force.
     pub tuning: &'a BrainTuning,
     /// The level.
     pub layout: &'a Layout,
     /// The time.
     pub clock: &'a Clock,
+    pub(super) quirks: Quirks,
 }
 
 impl BrainView<'_> {
@@ -121,6 +126,8 @@ pub struct Notes {
     pub stage: u32,
     /// How often something has happened, such as a failure.
     pub count: u32,
+    /// How much of something it has done, such as the angle that it has flanked.
+    pub amount: f32,
     /// When something began, such as a pause.
     pub since: Option<Tick>,
     /// A position or a direction that it chose.
@@ -170,7 +177,13 @@ impl Intent {
     /// Go to a position, and get within `within` metres of it.
     pub fn go(to: Vec3, within: f32, gait: Gait) -> Self {
         Self {
-            go: Some(Destination { to, within, gait }),
+            go: Some(Destination {
+                to,
+                within,
+                gait,
+                pace: 1.0,
+                veer: 0.0,
+            }),
             ..default()
         }
     }
@@ -198,6 +211,10 @@ pub struct Destination {
     pub within: f32,
     /// How fast to go.
     pub gait: Gait,
+    /// Multiplies that gait's speed.
+    pub pace: f32,
+    /// The angle to head off the straight line by, in radians, where there is room.
+    pub veer: f32,
 }
 
 /// How going somewhere is getting on.

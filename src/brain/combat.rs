@@ -10,7 +10,7 @@ use super::{
 };
 use crate::actor::{Census, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
-use crate::pacing::EffectiveKnobs;
+use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
 use crate::sim::{Clock, Outbox, Point, RunSeed, StableId};
 use crate::space::Layout;
@@ -57,7 +57,7 @@ fn hits(attack: &Attack, at: Point, pose: &Pose, radius: f32, target: &Entry) ->
 pub(super) fn fight(
     mut fighters: Query<Fighter>,
     (census, layout, knobs): (Res<Census>, Res<Layout>, Res<EffectiveKnobs>),
-    (clock, seed): (Res<Clock>, Res<RunSeed>),
+    (clock, seed, counter): (Res<Clock>, Res<RunSeed>, Res<CounterTactics>),
     (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
 ) {
     let axes = layout.axes;
@@ -116,7 +116,8 @@ pub(super) fn fight(
             && let Some((mut aim, velocity)) = readiness.target.and_then(believed)
         {
             if attack.kind == AttackKind::Ranged {
-                aim.ground += velocity * attack.lead * at.distance(aim) / attack.shot_speed;
+                let lead = attack.lead.lerp(1.0, counter.directive().aim_lead);
+                aim.ground += velocity * lead * at.distance(aim) / attack.shot_speed;
             }
             readiness.aim = aim;
         }

@@ -5,14 +5,15 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attacks, BrainTuning, BrainView, Intent, Locomotion, Notes, Progress, Route, Travel, Ways,
+    Approach, Attacks, BrainTuning, BrainView, Intent, Locomotion, Notes, Progress, Route, Travel,
+    Ways, approach::Quirks,
 };
 use crate::actor::{AlertLevel, Alliances, Census, Condition, Faction, Figure, Pose, Vitals};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
-use crate::pacing::EffectiveKnobs;
+use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Source, Subject};
 use crate::sim::{Clock, Live, Outbox, StableId, StableIds};
 use crate::space::{Layout, Place};
@@ -61,6 +62,8 @@ pub(super) struct Mind {
     awareness: &'static Awareness,
     locomotion: &'static Locomotion,
     attacks: &'static Attacks,
+    approach: &'static Approach,
+    quirks: &'static Quirks,
     ways: &'static Ways,
     contacts: &'static mut Contacts,
     radio: &'static mut Radio,
@@ -130,7 +133,7 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
 pub(super) fn carry_out(
     mut npcs: Query<Mind>,
     landmarks: Landmarks,
-    (layout, clock): (Res<Layout>, Res<Clock>),
+    (layout, clock, counter): (Res<Layout>, Res<Clock>, Res<CounterTactics>),
     (knobs, tuning): (Res<EffectiveKnobs>, Res<Live<BrainTuning>>),
     mut ledger: ResMut<Ledger<Order>>,
     mut interactions: Outbox<Interaction>,
@@ -168,6 +171,9 @@ pub(super) fn carry_out(
             figure: npc.figure,
             locomotion: npc.locomotion,
             attacks: npc.attacks,
+            approach: npc.approach,
+            quirks: *npc.quirks,
+            directive: counter.directive(),
             knobs: &knobs,
             tuning: &tuning,
             layout: &layout,
@@ -193,7 +199,10 @@ pub(super) fn carry_out(
         let outcome = match progress {
             Progress::Going(intent) => {
                 let positions = intent.go.map(|go| go.to).into_iter().chain(intent.face);
-                if positions.map(|at| axes.point(at)).all(|at| at.is_usable()) {
+                let is_sane = intent
+                    .go
+                    .is_none_or(|go| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace));
+                if is_sane && positions.map(|at| axes.point(at)).all(|at| at.is_usable()) {
                     conduct.intent = intent;
                     let place = intent
                         .interact
@@ -205,7 +214,7 @@ pub(super) fn carry_out(
                     continue;
                 }
                 error_once!(
-                    "a way of carrying out {} gave an unusable position",
+                    "a way of carrying out {} gave an unusable position, pace or veer",
                     order.kind()
                 );
                 Outcome::Failed(Failure::Invalid)

@@ -4,15 +4,19 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{
-    AttackPhase, Attacking, BrainTuning, DesiredMotion, Locomotion, Route, Travel,
-    combat::Readiness, intend::Conduct,
+    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Locomotion, Route, Travel,
+    approach::Quirks, combat::Readiness, intend::Conduct,
 };
 use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
+use crate::pacing::Challenge;
 use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
 use crate::space::{Layout, NeighbourGrid};
 
 /// The most neighbours that are taken from one cell of the grid.
 const NEIGHBOURS_PER_CELL: usize = 8;
+
+/// How many metres must be clear, with the goal still in a line, for an NPC to veer.
+const VEER_ROOM: f32 = 1.5;
 
 /// NPCs that are further apart than this in height, in metres, are on different floors.
 const HEADROOM: f32 = 1.5;
@@ -62,6 +66,8 @@ pub(super) struct Walker {
     condition: &'static Condition,
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
+    approach: &'static Approach,
+    quirks: &'static Quirks,
     conduct: &'static Conduct,
     attacking: &'static Attacking,
     readiness: &'static Readiness,
@@ -143,7 +149,7 @@ fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
 
 pub(super) fn steer(
     mut npcs: Query<Walker>,
-    (layout, alliances): (Res<Layout>, Res<Alliances>),
+    (layout, alliances, challenge): (Res<Layout>, Res<Alliances>, Res<Challenge>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<BrainTuning>>),
     mut crowd: Local<Crowd>,
 ) {
@@ -190,11 +196,27 @@ pub(super) fn steer(
         let gait = intent
             .go
             .filter(|_| swing.is_none() && npc.conduct.staring.is_none());
-        let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait)) * npc.modifiers.speed;
+        let haste = npc.modifiers.speed
+            * challenge.speed
+            * (1.0 + npc.approach.speed_trim * npc.quirks.trim);
+        let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait) * go.pace) * haste;
         let next = (speed > 0.0)
             .then(|| npc.route.next(at, me.radius, walls))
             .flatten();
-        let heading = next.map_or(Vec2::ZERO, |(corner, _)| (corner - at).normalize_or_zero());
+        let mut heading = next.map_or(Vec2::ZERO, |(corner, _)| (corner - at).normalize_or_zero());
+        if let Some((go, (goal, _))) = gait
+            .zip(next)
+            .filter(|(go, (_, left))| go.veer != 0.0 && left.is_finite())
+        {
+            let veered = Vec2::from_angle(go.veer).rotate(heading);
+            let ahead = at + veered * VEER_ROOM;
+            if walls.is_lane_clear(at, ahead, me.radius)
+                && !walls.is_inside(ahead)
+                && walls.is_lane_clear(ahead, goal, me.radius)
+            {
+                heading = veered;
+            }
+        }
 
         let others = grid
             .around(at, NEIGHBOURS_PER_CELL)
@@ -228,7 +250,7 @@ pub(super) fn steer(
             wanted = way.clamp_length_max(1.0) * speed.min(braking);
             npc.route.strive(at, speed, &clock, &tuning.route);
         }
-        let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * npc.modifiers.speed;
+        let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * haste;
         let parting = jostle.overlap * tuning.steering.parting.min(0.5 / dt);
         // Under a centimetre of overlap is let be, so that a crowd comes to rest.
         if jostle.overlap.length() > 0.01 {

@@ -4,7 +4,9 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use super::{BrainView, Intent, Notes, Progress, Travel, carry_out::expected_position};
+use super::{
+    AttackKind, BrainView, Intent, Notes, Progress, Travel, approach, carry_out::expected_position,
+};
 use crate::orders::{Failure, Gait, Task};
 use crate::perception::{Meter, Subject};
 use crate::sim::StableId;
@@ -77,24 +79,60 @@ fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Ve
             stand.into()
         };
     }
-    if reach == 0.0 {
+    let distance = view.distance_to(there);
+    if let Some(wanted) = approach::stand_off(view).filter(|_| in_sight) {
+        // It goes on until it is at the distance, and then lets the gap change a little.
+        let slack = if view.travel == Travel::Idle {
+            wanted * 0.12
+        } else {
+            wanted * 0.02
+        };
+        if distance <= wanted + slack {
+            let step = (distance < wanted - slack)
+                .then(|| approach::back_off(view, there))
+                .flatten();
+            return step
+                .map_or(stand, |step| step.facing(there).attacking(target))
+                .into();
+        }
+        return Intent::go(there, THEREABOUTS, gait)
+            .facing(there)
+            .attacking(target)
+            .into();
+    }
+    if reach == 0.0 && approach::stand_off(view).is_none() {
         return Progress::failed(Failure::Unable);
     }
     // Once stopped it lets the gap open a little, so that it does not start and stop all the time.
-    let closing = view.tuning.closing_range;
+    let shoots = view.attacks.iter().any(|it| it.kind == AttackKind::Ranged);
+    let factor = if shoots {
+        approach::range_factor(view)
+    } else {
+        1.0
+    };
+    let closing = (view.tuning.closing_range * factor).min(1.0);
     let share = if view.travel == Travel::Idle {
         closing.midpoint(1.0)
     } else {
         closing
     };
-    if in_sight && view.distance_to(there) <= reach * share {
+    if in_sight && distance <= reach * share {
         return stand.into();
     }
-    let chase = Intent::go(there, THEREABOUTS.min(reach * closing), gait).attacking(target);
+    let within = if reach > 0.0 {
+        THEREABOUTS.min(reach * closing)
+    } else {
+        THEREABOUTS
+    };
+    let chase = match in_sight {
+        true => approach::close_in(view, notes, (contact, there), within),
+        false => Intent::go(there, within, gait),
+    };
+    let chase = chase.attacking(target);
     match view.travel {
         Travel::Arrived if unseen => Progress::failed(Failure::LostTarget),
         Travel::Blocked(why) if unseen => Progress::failed(why),
-        Travel::Going if !in_sight || view.distance_to(there) > reach * 2.0 => chase.into(),
+        Travel::Going if !in_sight || distance > reach * 2.0 => chase.into(),
         _ => chase.facing(there).into(),
     }
 }

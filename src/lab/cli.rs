@@ -7,7 +7,7 @@ use std::{
 
 use clap::{Parser, Subcommand};
 
-use super::{compare, output::table, run, walk};
+use super::{compare, fairness, output::table, rhythm, run, walk};
 
 /// Headless runs and measurements of the enemy AI.
 #[derive(Parser)]
@@ -28,6 +28,10 @@ enum Job {
     Walk(walk::Options),
     /// Play two variants on paired seeds, and give each difference with its 95% interval.
     Compare(compare::Options),
+    /// Measure the peaks and lulls that bots get, over many seeds.
+    Rhythm(rhythm::Options),
+    /// Spawn around wandering players on levels, and check every spawn.
+    Fairness(fairness::Options),
 }
 
 /// Runs the command that the process was given, and prints its result.
@@ -36,6 +40,8 @@ pub fn main() -> ExitCode {
     let result = match arguments.command {
         Job::Run(options) => run::run(&options),
         Job::Compare(options) => compare::compare(&options),
+        Job::Rhythm(options) => rhythm::rhythm(&options),
+        Job::Fairness(options) => fairness::fairness(&options),
         Job::Walk(options) => walk::walk(&options),
     };
     let printed = result

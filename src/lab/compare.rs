@@ -12,7 +12,7 @@ use super::{
     files::{LabError, read},
     parallel,
 };
-use crate::sandbox::{Headless, Scenario, Score, Start};
+use crate::sandbox::{BotKind, Headless, Scenario, Score, Start};
 use crate::sim::{Clock, RunSeed, Tick};
 use crate::space::TileGrid;
 
@@ -33,11 +33,8 @@ pub(super) struct Options {
     map: Option<PathBuf>,
 }
 
-fn play(comparison: &Comparison, scenario: Scenario, seed: u64) -> Score {
-    let mut game = Headless::new(
-        Start::new(scenario, seed).played_by(comparison.bot),
-        default(),
-    );
+fn play(comparison: &Comparison, scenario: Scenario, bot: BotKind, seed: u64) -> Score {
+    let mut game = Headless::new(Start::new(scenario, seed).played_by(bot), default());
     game.run_until(comparison.seconds, |world| {
         let now = world.resource::<Clock>().since(Tick(0));
         comparison
@@ -75,12 +72,13 @@ pub(super) fn compare(options: &Options) -> Result<Value, LabError> {
         let seeds = (0..options.seeds.unwrap_or(comparison.seeds))
             .map(|n| options.seed.wrapping_add(n.into()));
         let scores = parallel::map(&seeds.collect::<Vec<_>>(), |&seed| {
-            let [baseline, variant] = sides.clone().map(|mut scenario| {
+            let [baseline, variant] = [0, 1].map(|side| {
+                let mut scenario = sides[side].clone();
                 if let Some((path, map)) = &map {
                     let moved = scenario.on_map(map.clone(), seed);
                     scenario = moved.map_err(|fault| LabError::File(path.to_path_buf(), fault))?;
                 }
-                Ok(play(comparison, scenario, seed))
+                Ok(play(comparison, scenario, comparison.bots()[side], seed))
             });
             Ok((baseline?, variant?))
         });

@@ -10,8 +10,10 @@ use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 
 use super::files::{LabError, read};
+use crate::pacing::Difficulty;
 use crate::sandbox::{BotKind, Chain, PlayerRules, Scenario, Score};
 use crate::sim::{FileError, check, read_ron};
+use crate::tuning::Preset;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,7 +29,7 @@ pub(super) struct Comparison {
     pub name: String,
     /// The name of a shipped scenario, or a file beside the experiment.
     scenario: PathBuf,
-    pub bot: BotKind,
+    bot: BotKind,
     pub seeds: u32,
     pub seconds: f32,
     pub metrics: Vec<Metric>,
@@ -43,7 +45,10 @@ pub(super) struct Comparison {
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
 struct Changes {
+    bot: Option<BotKind>,
     chain: Option<Chain>,
+    difficulty: Option<Difficulty>,
+    preset: Option<Preset>,
     swarm: Option<bool>,
     start: Option<Vec2>,
     player: Option<PlayerRules>,
@@ -130,6 +135,11 @@ impl Experiment {
 }
 
 impl Comparison {
+    /// The baseline's bot and the variant's.
+    pub fn bots(&self) -> [BotKind; 2] {
+        [&self.baseline, &self.variant].map(|side| side.bot.or(self.both.bot).unwrap_or(self.bot))
+    }
+
     /// The baseline's scenario and the variant's. `file` is the experiment's own path.
     pub fn sides(&self, file: &Path) -> Result<[Scenario; 2], LabError> {
         let shipped = Scenario::SHIPPED
@@ -156,7 +166,13 @@ impl Changes {
     fn apply(&self, mut scenario: Scenario) -> Result<Scenario, FileError> {
         check(&self.player).map_err(|fault| fault.within("player"))?;
         scenario.chain = self.chain.unwrap_or(scenario.chain);
-        scenario.waves = scenario.waves.filter(|_| self.swarm != Some(false));
+        if self.swarm == Some(false) {
+            scenario.spawns = default();
+        }
+        scenario.difficulty = self.difficulty.unwrap_or(scenario.difficulty);
+        if let Some(preset) = self.preset {
+            scenario.tuning = scenario.tuning.with_preset(preset);
+        }
         scenario.start = self.start.unwrap_or(scenario.start);
         scenario.player = self.player.unwrap_or(scenario.player);
         if let Some(tuning) = &self.tuning {

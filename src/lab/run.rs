@@ -26,7 +26,7 @@ pub(super) struct Options {
     /// How long to play, in simulated seconds. A bot that dies comes back.
     #[arg(long, default_value_t = 60.0, value_parser = seconds)]
     seconds: f32,
-    /// Who plays: novice, average, expert, camper, kiter, sneak, hider or still.
+    /// Who plays: novice, average, expert, camper, kiter, sandbagger, sneak, hider or still.
     #[arg(long, default_value_t = BotKind::Average)]
     bot: BotKind,
     /// A `.map` level to play on instead of the scenario's own.

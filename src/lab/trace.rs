@@ -14,8 +14,9 @@ use super::files::LabError;
 use crate::orders::{ObjectiveIssued, OrderIssued};
 use crate::pacing::{PacingInputs, Pressure};
 use crate::prelude::*;
-use crate::sandbox::{Player, SandboxSystems, Scenario};
-use crate::sim::{Clock, Tick};
+use crate::sandbox::{Player, SandboxSystems};
+use crate::sim::Clock;
+use crate::spawning::{SpawnRequest, SpawnWaiting, Telegraph};
 
 #[derive(Resource)]
 pub(super) struct Trace {
@@ -27,10 +28,12 @@ pub(super) struct Trace {
 impl Trace {
     pub fn begin(app: &mut App, path: &Path) -> Result<(), LabError> {
         let file = File::create(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
-        let decided = (pacing, decisions).chain().after(DirectorSystems::All);
+        let decided = (pacing, decisions, spawns)
+            .chain()
+            .after(DirectorSystems::All);
         let decided = decided.before(SandboxSystems::Consequences);
-        let all = (decided, spawns.after(SandboxSystems::Consequences));
-        app.add_systems(FixedUpdate, all.in_set(SandboxSystems::All))
+
+        app.add_systems(FixedUpdate, decided.in_set(SandboxSystems::All))
             .insert_resource(Self {
                 path: path.to_owned(),
                 file: Ok(BufWriter::new(file)),
@@ -71,6 +74,7 @@ impl Lines<'_, '_> {
 fn pacing(
     (inputs, pressure, heat): (Res<PacingInputs>, Res<Pressure>, Res<Heat>),
     (personality, mood): (Res<Personality>, Res<Mood>),
+    (intensity, rhythm): (Res<Intensity>, Res<Rhythm>),
     mut lines: Lines,
 ) {
     let line = json!({
@@ -84,6 +88,7 @@ fn pacing(
         "heat": heat.get(),
         "personality": *personality,
         "mood": *mood,
+        "intensity": intensity.highest(), "phase": rhythm.phase(),
     });
     lines.write("pacing", None, line);
 }
@@ -120,33 +125,37 @@ fn decisions(
     }
 }
 
-type Newcomer = (Added<Brain>, Without<MemberOf>);
-
 fn spawns(
-    npcs: Query<(Entity, &StableId, &Name, &Transform), Newcomer>,
+    (mut requests, mut telegraphs): (MessageReader<SpawnRequest>, MessageReader<Telegraph>),
+    mut waits: MessageReader<SpawnWaiting>,
     players: Query<&Transform, With<Player>>,
-    scenario: Res<Scenario>,
     mut lines: Lines,
 ) {
-    let mut npcs: Vec<_> = npcs.iter().collect();
-    npcs.sort_by_key(|(_, id, ..)| **id);
-    let placed = if lines.clock.tick() == Tick(1) {
-        scenario.loners.len()
-    } else {
-        0
-    };
-    let players: Vec<_> = players
-        .iter()
-        .map(|player| player.translation.xy())
-        .collect();
-    for (npc, _, name, at) in npcs.into_iter().skip(placed) {
-        let at = at.translation.xy();
+    for it in telegraphs.read() {
+        lines.write(
+            "telegraph",
+            None,
+            json!({ "pos": it.position.xy(), "archetype": it.kind, "ticket": it.ticket }),
+        );
+    }
+    for it in waits.read() {
+        lines.write(
+            "wait",
+            None,
+            json!({ "source": it.source, "reason": it.why.to_string() }),
+        );
+    }
+    for request in requests.read().filter(|it| it.source.is_fair()) {
+        let at = request.transform.translation.xy();
+        let players: Vec<_> = players
+            .iter()
+            .map(|player| player.translation.xy())
+            .collect();
         let line = json!({
-            "pos": at,
-            "archetype": name.as_str(),
-            "players": players,
+            "pos": at, "archetype": request.kind, "players": players,
             "min_distance": players.iter().map(|player| player.distance(at)).reduce(f32::min),
+            "ticket": request.ticket, "source": request.source, "wave": request.wave,
         });
-        lines.write("spawn", Some(npc), line);
+        lines.write("spawn", None, line);
     }
 }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Alliances, Census, Faction, Projectile, Role, Vitals};
+use crate::actor::{Alliances, Census, Projectile, Role, Vitals};
 
 /// Kills in a row. The game counts them, and decides what ends a streak.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,11 +34,7 @@ pub(super) fn gather(
     mut inputs: ResMut<PacingInputs>,
 ) {
     let players = census.protagonists();
-    let hostile = |faction| {
-        let mut sides = players.iter().map(|player| player.faction);
-        let default = players.is_empty() && alliances.are_hostile(faction, Faction::PLAYERS);
-        default || sides.any(|side| alliances.are_hostile(faction, side))
-    };
+    let hostile = |faction| alliances.is_enemy(faction, players);
     let enemies = census.all().iter().filter(|actor| {
         actor.role == Role::Npc && actor.condition.is_standing() && hostile(actor.faction)
     });

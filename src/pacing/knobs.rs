@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{PacingTuning, Personality};
+use super::{Challenge, PacingTuning, Personality};
 use crate::sim::{Live, check, settings};
 
 settings! {
@@ -26,7 +26,7 @@ settings! {
     }
 }
 
-/// What NPCs obey: the [`Knobs`] combined with the [`Personality`]. It can only be read.
+/// What NPCs obey: the [`Knobs`] combined with the [`Personality`] and the difficulty. It can only be read.
 #[derive(
     Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Deref,
 )]
@@ -38,7 +38,7 @@ pub struct EffectiveKnobs {
 }
 
 pub(super) fn combine(
-    (knobs, personality): (Res<Knobs>, Res<Personality>),
+    (knobs, personality, challenge): (Res<Knobs>, Res<Personality>, Res<Challenge>),
     tuning: Res<Live<PacingTuning>>,
     mut effective: ResMut<EffectiveKnobs>,
 ) {
@@ -57,7 +57,7 @@ pub(super) fn combine(
         combined: Knobs {
             force_retreat: good.force_retreat || temper.force_retreat,
             fire_rate: good.fire_rate * temper.fire_rate,
-            aggro_range: good.aggro_range * temper.aggro_range,
+            aggro_range: good.aggro_range * temper.aggro_range * challenge.grade.aggro_range,
             ..good
         },
         last_good: good,

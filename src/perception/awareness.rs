@@ -9,6 +9,7 @@ use super::{
     sight::{InView, KnownBodies, Looks},
 };
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
+use crate::pacing::Challenge;
 use crate::sim::{Clock, Live, StableId, settings};
 use crate::space::{Layout, SightLines, Tags};
 
@@ -119,7 +120,7 @@ pub(super) fn notice(
     (tags, acoustics): (Query<&Tags>, Acoustics),
     (looks, lines): (Res<Looks>, Res<SightLines>),
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
-    (clock, tuning): (Res<Clock>, Res<Live<PerceptionTuning>>),
+    (clock, challenge, tuning): (Res<Clock>, Res<Challenge>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
     mut meters: Local<Vec<Meter>>,
 ) {
@@ -184,7 +185,8 @@ pub(super) fn notice(
             meter.in_sight = true;
             meter.level = match view {
                 Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {
-                    let rate = rules.gain(view, target, alert) * clarity / senses.notice_time;
+                    let rate = rules.gain(view, target, alert) * clarity
+                        / (senses.notice_time * challenge.grade.reaction_time);
                     (meter.level + rate * seconds).min(1.0)
                 }
                 _ => 1.0,

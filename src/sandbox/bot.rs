@@ -33,6 +33,8 @@ pub enum BotKind {
     Camper,
     /// Never stops moving, and shoots from far off.
     Kiter,
+    /// Plays as the average bot does, but lets itself be hurt in the hope of an easier run.
+    Sandbagger,
     /// Creeps to the goals around the cones that it has seen, and never shoots.
     Sneak,
     /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
@@ -49,6 +51,7 @@ impl BotKind {
         Self::Expert,
         Self::Camper,
         Self::Kiter,
+        Self::Sandbagger,
         Self::Sneak,
         Self::Hider,
         Self::Still,

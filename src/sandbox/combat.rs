@@ -4,6 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Controls, Player, Scenario, Score, setup::placed};
+use crate::actor::Fired;
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 use crate::space::Layout;
@@ -67,7 +68,7 @@ pub(super) fn fire(
     scenario: Res<Scenario>,
     mut guns: Guns,
     mut score: ResMut<Score>,
-    mut noises: MessageWriter<Noise>,
+    (mut noises, mut fired): (MessageWriter<Noise>, MessageWriter<Fired>),
 ) {
     let rules = &scenario.player;
     for (entity, mut player, controls, condition, transform) in &mut players {
@@ -77,6 +78,7 @@ pub(super) fn fire(
             let shot = Projectile::new(Faction::PLAYERS, aim.extend(0.0) * rules.shot_speed);
             guns.shoot(entity, transform.translation, shot, rules.shot_damage);
             noises.write(Noise::gunfire(transform.translation, rules.shot_noise).by(entity));
+            fired.write(Fired::by(entity));
             score.shots += 1;
         }
     }

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::{Ground, Scenario, ground::middle_of};
 use crate::sim::{FileError, RunSeed, StableId, Tick};
 use crate::space::TileGrid;
+use crate::spawning::{Action, When};
 
 /// How many cells of the level the bases are spread over, for each squad.
 const CELLS_PER_SQUAD: usize = 700;
@@ -92,6 +93,19 @@ impl Scenario {
             self.start = random.pick(&rim).copied().unwrap_or(squad.at);
             for npc in &mut squad.members {
                 npc.facing = (self.start - npc.at).to_angle().to_degrees();
+            }
+        }
+        for point in &mut self.spawn_points {
+            *point = loneliest(&cells, &taken);
+            taken.push(*point);
+        }
+        for cue in &mut self.spawns.cues {
+            let spot = random.pick(inside).copied().unwrap_or(heart).extend(0.0);
+            if let When::Near { at, .. } = &mut cue.when {
+                *at = spot;
+            }
+            if let Action::Place(placed) = &mut cue.action {
+                placed.at = spot;
             }
         }
         (self.ground, self.props, self.shades) = (map, Vec::new(), Vec::new());

@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
-use super::{PlayerRules, WaveRules};
+use super::PlayerRules;
 use crate::archetype::Archetypes;
-use crate::pacing::Knobs;
+use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
 use crate::sim::{FileError, Overlay, check, read_ron};
 use crate::space::{Blocks, TileGrid, Zone};
+use crate::spawning::SpawnPlan;
 use crate::tuning::Tuning;
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
@@ -49,8 +50,16 @@ pub struct Scenario {
     pub start_in_sight: Option<f32>,
     /// NPCs that nobody commands.
     pub loners: Vec<NpcSetup>,
-    /// The swarm.
-    pub waves: Option<WaveRules>,
+    /// What is spawned while it is played. Its positions are `(x, y, 0)`.
+    pub spawns: SpawnPlan,
+    /// The designer's points, for a plan that asks for them.
+    pub spawn_points: Vec<Vec2>,
+    /// How high the peaks aim.
+    pub curve: IntensityCurve,
+    /// The difficulty.
+    pub difficulty: Difficulty,
+    /// The wager.
+    pub wager: Wager,
     /// The knobs to start with.
     pub knobs: Knobs,
     /// The tuning to start with. A file names only what it changes.
@@ -169,7 +178,11 @@ impl Default for Scenario {
             chain: default(),
             start_in_sight: None,
             loners: default(),
-            waves: None,
+            spawns: default(),
+            spawn_points: default(),
+            curve: default(),
+            difficulty: default(),
+            wager: default(),
             knobs: default(),
             tuning: default(),
         }
@@ -210,12 +223,19 @@ impl Scenario {
         let refuse = |cause: String| Err(FileError::Inconsistent(cause));
         check(&self.player).map_err(|fault| fault.within("player"))?;
         check(&self.knobs).map_err(|fault| fault.within("knobs"))?;
-        check(&self.waves).map_err(|fault| fault.within("waves"))?;
+        self.spawns.check(|kind| self.types.get(kind).is_some())?;
+        let most = self.tuning.pacing.difficulty.most_wagered;
+        if !(1.0..=most).contains(&self.wager.0) {
+            return refuse(format!(
+                "`wager` is {}, but must be from 1 to {most}",
+                self.wager.0
+            ));
+        }
         for it in self.bases.iter().flat_map(|base| &base.zones) {
             check(&it.zone).map_err(|fault| fault.within(format!("the zone at {}", it.at)))?;
         }
-        let swarm = self.waves.iter().map(|waves| &waves.kind);
-        for kind in self.npcs().map(|npc| &npc.kind).chain(swarm) {
+
+        for kind in self.npcs().map(|npc| &npc.kind) {
             if self.types.get(kind).is_none() {
                 let known: Vec<_> = self.types.iter().map(|(name, _)| name).collect();
                 return refuse(format!(
@@ -225,7 +245,12 @@ impl Scenario {
         }
         let npcs = self.npcs().map(|npc| (npc.kind.as_str(), npc.at));
         let goals = self.goals.iter().map(|&at| ("goal", at));
-        for (what, at) in npcs.chain(goals).chain([("start", self.start)]) {
+        let points = self.spawn_points.iter().map(|&at| ("spawn point", at));
+        for (what, at) in npcs
+            .chain(goals)
+            .chain(points)
+            .chain([("start", self.start)])
+        {
             if !at.is_finite() || self.ground.is_blocked(at.floor().as_ivec2()) {
                 return refuse(format!("the {what} at {at} is in a wall or off the ground"));
             }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::Serialize;
 
-use super::Scenario;
+use super::{Beats, Scenario};
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 
@@ -41,6 +41,9 @@ pub struct Score {
     pub longest_uncovered: f32,
     /// The most guards that were within 15 m of the player at once.
     pub most_nearby: u32,
+    /// Its peaks and lulls.
+    #[serde(flatten)]
+    pub beats: Beats,
     #[serde(skip)]
     pub(super) last_seen: f32,
     #[serde(skip)]

@@ -4,11 +4,11 @@ use bevy::prelude::*;
 
 use super::{
     BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows,
-    watch::Uncovered, waves::Waves,
+    watch::Uncovered,
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
-use crate::space::ZoneOf;
+use crate::space::{Place, PlaceKind, ZoneOf};
 
 /// Marks what belongs to the run, and goes when another starts.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -55,7 +55,10 @@ impl Command for Start {
         ResetRun::with_seed(self.seed).apply(world);
         world.insert_resource(Score::default());
         world.insert_resource(Blows::default());
-        world.insert_resource(Waves::default());
+        world.insert_resource(scenario.spawns.clone());
+        world.insert_resource(scenario.curve.clone());
+        world.insert_resource(scenario.difficulty);
+        world.insert_resource(scenario.wager);
         world.insert_resource(Ground::around(&scenario.ground, scenario.start));
         world.insert_resource(scenario.tuning);
         world.insert_resource(scenario.knobs);
@@ -87,6 +90,9 @@ impl Command for Start {
             .filter_map(|npc| npc.components(&scenario))
         {
             world.spawn(npc);
+        }
+        for &at in &scenario.spawn_points {
+            world.spawn((Place::new(PlaceKind::SpawnPoint), placed(at)));
         }
         world.insert_resource(scenario);
     }

@@ -66,6 +66,11 @@ impl Clock {
         self.tick >= tick
     }
 
+    #[cfg(test)]
+    pub(crate) fn advance(&mut self) {
+        self.tick.0 += 1;
+    }
+
     pub(crate) fn ticks(&self, seconds: f32) -> u64 {
         (seconds / self.dt).round() as u64
     }

@@ -28,6 +28,11 @@ impl Default for RunSeed {
 }
 
 impl RunSeed {
+    /// A seed, for making streams outside an app.
+    pub fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
     /// The seed as a number.
     pub fn get(self) -> u64 {
         self.0

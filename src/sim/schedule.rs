@@ -19,7 +19,7 @@ pub enum DirectorSystems {
     Perception,
     /// Turns percepts into contacts, passes reports up and alerts down.
     Knowledge,
-    /// Runs pacing, then Directors, Commanders and instinct.
+    /// Runs pacing, then Directors, Commanders and instinct, and then spawning.
     Decision,
     /// Carries out orders: paths, steering, attacks and the mover.
     Execution,
@@ -40,6 +40,7 @@ pub enum BackendSystems {
 pub(crate) enum Step {
     Begin,
     Configure,
+    Stock,
     Level,
     Actors,
     Look,
@@ -49,6 +50,7 @@ pub(crate) enum Step {
     Script,
     Direct,
     Command,
+    Spawn,
     Intend,
     FindPaths,
     Act,
@@ -96,11 +98,11 @@ pub(super) fn plugin(app: &mut App) {
             )
                 .chain()
                 .in_set(Stage::All),
-            (Begin, Configure, Level, Actors, Look, sight, Notice)
+            (Begin, Configure, Stock, Level, Actors, Look, sight, Notice)
                 .chain()
                 .in_set(Stage::Perception),
             Learn.in_set(Stage::Knowledge),
-            (Pace, Script, Direct, Command)
+            (Pace, Script, Direct, Command, Spawn)
                 .chain()
                 .in_set(Stage::Decision),
             (

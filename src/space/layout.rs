@@ -112,16 +112,21 @@ impl Layout {
     /// Whether a circle of this radius can walk from one position to the other. This needs no
     /// search. Without the `navmesh` feature it is whether the circle fits at `to`.
     pub fn is_reachable(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
+        self.is_walkable(to, radius) && self.connects(from, to, radius)
+    }
+
+    /// Whether the walkable ground nearest to two positions is all of a piece.
+    pub(crate) fn connects(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
         #[cfg(feature = "navmesh")]
         {
             let (start, goal) = (self.axes.point(from), self.axes.point(to));
             let snap = self.tuning.snap_distance;
-            self.is_walkable(to, radius) && self.meshes.get(radius).connects(start, goal, snap)
+            self.meshes.get(radius).connects(start, goal, snap)
         }
         #[cfg(not(feature = "navmesh"))]
         {
-            let _ = from;
-            self.is_walkable(to, radius)
+            let _ = (from, to, radius);
+            true
         }
     }
 

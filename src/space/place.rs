@@ -42,6 +42,8 @@ pub enum PlaceKind {
     ChokePoint,
     /// A way out of a turf.
     Exit,
+    /// Where a wave may appear, if its spawn plan asks for the designer's points.
+    SpawnPoint,
     /// Something to use, such as an alarm panel: the target of an Interact order.
     Interactive,
 }

@@ -27,7 +27,8 @@ fn busy_arena() -> Scenario {
     scenario.start = Vec2::new(12.5, 25.5);
     // So few that it matters who asked for a path first.
     scenario.tuning.space.path_steps = 10;
-    scenario.waves.as_mut().unwrap().first = 2.0;
+    scenario.spawns.cues.clear();
+    scenario.difficulty = bevy_ai_director::pacing::Difficulty::Adaptive;
     scenario
 }
 

@@ -16,6 +16,12 @@ const RELAXES: f32 = 1.5;
 /// The clearance that it plans with, in metres.
 const RADIUS: f32 = 0.3;
 
+/// The share of its health that the sandbagger gives away down to, as each fight begins.
+const SANDBAGS_TO: f32 = 0.6;
+
+/// The most seconds that it spends on that.
+const SANDBAGS_FOR: f32 = 8.0;
+
 struct Skill {
     /// Seconds from seeing an enemy to shooting.
     reaction: f32,
@@ -88,6 +94,17 @@ impl Fighter {
             self.step = skill
                 .spacing
                 .map_or(Vec2::ZERO, |gap| self.footwork(&skill, gap, scene));
+        }
+        if kind == BotKind::Sandbagger
+            && scene.health > SANDBAGS_TO
+            && clock.since(began) < SANDBAGS_FOR
+        {
+            let toward = target.at - scene.at;
+            return Controls {
+                movement: toward,
+                aim: toward,
+                ..default()
+            };
         }
         let flight = target.at.distance(scene.at) / scene.scenario.player.shot_speed;
         let aim = target.at + target.velocity * flight * skill.lead - scene.at;

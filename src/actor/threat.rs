@@ -1,0 +1,78 @@
+//! What an NPC weighs with spawning, and the wave that it came with.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::sim::settings;
+
+/// How much of an event an NPC is. Every class but fodder has a limit on how many are about.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Class {
+    /// One of many.
+    Fodder,
+    /// One with a trick.
+    Special,
+    /// One that is a fight by itself.
+    Elite,
+    /// One that is the whole beat.
+    Boss,
+}
+
+settings! {
+    /// What an NPC costs to spawn, and its class.
+    #[derive(Component)]
+    #[reflect(Component)]
+    pub struct Threat {
+        /// What it takes from a budget.
+        cost: f32 = 1.0, [0.01, 1e6];
+        /// Which limit it counts toward.
+        class: Class = Class::Fodder;
+    }
+}
+
+/// The wave that an NPC came with, counted from 1. One that was there from the start has 0.
+#[derive(
+    Component,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+)]
+#[reflect(Component)]
+#[serde(transparent)]
+pub struct WaveNumber(pub u32);
+
+/// Asks for NPCs at once, where another one is. Only the cap holds them back, and those that it
+/// has no room for never come.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Split {
+    /// The name of their type.
+    pub kind: String,
+    /// How many.
+    pub count: u32,
+    /// What they appear around.
+    pub position: Vec3,
+    /// The wave that they belong to.
+    pub wave: WaveNumber,
+}
+
+impl Split {
+    /// Asks for `count` NPCs of a type, as part of a wave.
+    pub fn new(kind: impl Into<String>, count: u32, position: Vec3, wave: WaveNumber) -> Self {
+        Self {
+            kind: kind.into(),
+            count,
+            position,
+            wave,
+        }
+    }
+}

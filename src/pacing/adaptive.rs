@@ -1,0 +1,114 @@
+//! Scoring how well the players do, and leaning the run for or against them.
+
+use std::collections::BTreeSet;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::PlayerSnapshot;
+use crate::sim::{StableId, settings};
+
+settings! {
+    /// How [`Difficulty::Adaptive`](super::Difficulty::Adaptive) scores and leans. A `par` is what
+    /// a player who needs neither help nor more to do achieves. A `span` is the factor at full lean
+    /// against the player, and its inverse holds at full lean in favour.
+    pub struct AdaptiveTuning {
+        /// How hard it leans: the most that one review moves the lean, which runs from -1 to 1.
+        reactivity: f32 = 0.2, [0, 2];
+        /// Seconds of fighting between reviews.
+        review_interval: f32 = 10.0, [0.1, 3600];
+        /// The par share of shots that hit.
+        par_accuracy: f32 = 0.5, [0.01, 1];
+        /// The par hits per second of fighting.
+        par_hits: f32 = 2.0, [0.001, 1000];
+        /// The par kills per second of fighting.
+        par_kills: f32 = 0.55, [0.001, 1000];
+        /// The par share of health while fighting.
+        par_health: f32 = 0.8, [0.01, 0.99];
+        /// The span of new enemies' health.
+        health_span: f32 = 1.5, [1, 10];
+        /// The span of new enemies' damage.
+        damage_span: f32 = 1.8, [1, 10];
+        /// The span of the spawn rate.
+        spawn_rate_span: f32 = 1.4, [1, 10];
+        /// The span of every NPC's speed.
+        speed_span: f32 = 1.12, [1, 10];
+        /// Seconds over which speed follows the lean.
+        speed_smoothing: f32 = 8.0, [0.01, 600];
+    }
+}
+
+/// Sums over the fighting since the last review, each per player.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+struct Tally {
+    seconds: f32,
+    shots: f32,
+    hits: f32,
+    kills: f32,
+    health: f32,
+    deaths: f32,
+}
+
+impl Tally {
+    /// From -1 for a player who is drowning to 1 for one who is bored.
+    fn score(&self, tuning: &AdaptiveTuning) -> f32 {
+        let over = |value: f32, par: f32| (value / par * 2.0 - 2.0).clamp(-1.0, 1.0);
+        let rates = over(self.hits / self.seconds, tuning.par_hits)
+            .midpoint(over(self.kills / self.seconds, tuning.par_kills));
+        let accuracy = over(self.hits / self.shots.max(1e-3), tuning.par_accuracy);
+        let shooting = if self.shots > 0.0 {
+            accuracy.midpoint(rates)
+        } else {
+            rates
+        };
+        let health = (self.health / self.seconds - tuning.par_health) / (1.0 - tuning.par_health);
+        // Lost health only keeps the run from getting harder. It takes poor aim or a death to make
+        // it easier, so that there is no gain in being hurt on purpose.
+        let surviving = health.clamp(0.0, 1.0) - self.deaths * 2.0;
+        let floor = if self.deaths > 0.0 || self.shots == 0.0 {
+            -1.0
+        } else {
+            accuracy.min(0.0)
+        };
+        shooting.midpoint(surviving).clamp(floor, 1.0)
+    }
+}
+
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Resource)]
+pub(super) struct Adaptive {
+    /// From -1 for all in the players' favour to 1 for all against.
+    pub lean: f32,
+    pub smoothed: f32,
+    tally: Tally,
+    down: BTreeSet<StableId>,
+}
+
+impl Adaptive {
+    pub fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &AdaptiveTuning) {
+        let (tally, share) = (&mut self.tally, 1.0 / players.len().max(1) as f32);
+        self.down.retain(|id| {
+            players
+                .iter()
+                .any(|it| it.id == *id && it.condition.is_body())
+        });
+        for player in players {
+            tally.shots += player.shots as f32 * share;
+            tally.hits += player.hits as f32 * share;
+            tally.kills += player.kills as f32 * share;
+            if player.condition.is_body() {
+                tally.deaths += f32::from(self.down.insert(player.id)) * share;
+            } else if player.nearest_enemy.is_some() {
+                tally.seconds += dt * share;
+                tally.health += player.vitals.share() * dt * share;
+            }
+        }
+        if tally.seconds >= tuning.review_interval {
+            let score = std::mem::take(tally).score(tuning);
+            self.lean = (self.lean + score * tuning.reactivity).clamp(-1.0, 1.0);
+        }
+        self.smoothed = self
+            .smoothed
+            .lerp(self.lean, (dt / tuning.speed_smoothing).min(1.0));
+    }
+}

@@ -1,0 +1,211 @@
+//! Naming how the player fights, and the one directive with which all NPCs answer it.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::PlayerSnapshot;
+use crate::sim::{Axes, settings};
+
+settings! {
+    /// How all NPCs bend their way of fighting against the player's. Zero is neutral.
+    pub struct Directive {
+        /// How many more of them come in from the side.
+        flank_bias: f32 = 0.0, [0, 1];
+        /// How much further round they go, and how many more may attack at once.
+        encircle: f32 = 0.0, [0, 1];
+        /// How much straighter and faster they close in.
+        rush_bias: f32 = 0.0, [0, 1];
+        /// How much more they allow for the target's movement.
+        aim_lead: f32 = 0.0, [0, 1];
+        /// How much further off those with guns keep, or under zero how much nearer.
+        hold_range: f32 = 0.0, [-1, 1];
+    }
+}
+
+impl Directive {
+    fn of([flank_bias, encircle, rush_bias, aim_lead, hold_range]: [f32; 5]) -> Self {
+        Self {
+            flank_bias,
+            encircle,
+            rush_bias,
+            aim_lead,
+            hold_range,
+        }
+    }
+
+    fn parts(self) -> [f32; 5] {
+        [
+            self.flank_bias,
+            self.encircle,
+            self.rush_bias,
+            self.aim_lead,
+            self.hold_range,
+        ]
+    }
+}
+
+settings! {
+    /// How the player's [`Strategy`] is read, and the answer to each. Times are in seconds and
+    /// lengths in metres.
+    pub struct CounterTacticsTuning {
+        /// Scales every answer. At 0 NPCs ignore the player's strategy.
+        strength: f32 = 1.0, [0, 1];
+        /// The player is read only while an enemy is in a clear line within this distance.
+        fight_range: f32 = 25.0, [1, 1000];
+        /// About how much fighting the speed and the distance are averaged over.
+        memory: f32 = 4.0, [0.1, 600];
+        /// How far the player can move and still be in one place.
+        camp_radius: f32 = 3.0, [0.1, 100];
+        /// How much fighting from one place is camping.
+        camp_time: f32 = 5.0, [0.1, 600];
+        /// The speed from which the player is on the move, in metres per second.
+        moving_speed: f32 = 2.5, [0, 100];
+        /// The fighting distance under which the player is brawling.
+        close_range: f32 = 4.5, [0, 1000];
+        /// The fighting distance over which a player who is not on the move is sniping.
+        long_range: f32 = 14.0, [0, 1000];
+        /// How long a new reading must last before it is believed.
+        confirm_time: f32 = 2.5, [0, 600];
+        /// How long the directive takes to go from one end to the other.
+        blend_time: f32 = 2.0, [0.01, 600];
+        /// The least time between two announcements.
+        announce_interval: f32 = 12.0, [0, 3600];
+        /// The answer to camping.
+        camping: Directive = Directive::of([0.6, 1.0, 0.0, 0.0, 0.6]);
+        /// The answer to kiting.
+        kiting: Directive = Directive::of([0.0, 0.0, 1.0, 1.0, -0.6]);
+        /// The answer to brawling.
+        brawling: Directive = Directive::of([0.3, 0.7, 0.0, 0.3, 1.0]);
+        /// The answer to sniping.
+        sniping: Directive = Directive::of([0.8, 0.0, 0.6, 0.0, -1.0]);
+    }
+}
+
+/// The way that the player mostly fights.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Strategy {
+    /// No one way, or more than one player.
+    #[default]
+    Mixed,
+    /// From one place.
+    Camping,
+    /// On the move, keeping its distance.
+    Kiting,
+    /// Up close.
+    Brawling,
+    /// From far off.
+    Sniping,
+}
+
+/// NPCs have begun to answer another [`Strategy`]. It comes seldom enough for a kill feed.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StrategyCountered {
+    /// What the player is doing.
+    pub strategy: Strategy,
+}
+
+/// What has been read of the player, and the answer to it. The crate writes it.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Resource)]
+pub struct CounterTactics {
+    /// Recent speed and fighting distance.
+    habits: Option<Vec2>,
+    /// A place, and the seconds of fighting from it.
+    camp: (Vec3, f32),
+    /// The latest reading, and how long it has lasted.
+    reading: (Strategy, f32),
+    strategy: Strategy,
+    directive: Directive,
+    announced: Strategy,
+    hush: f32,
+}
+
+impl CounterTactics {
+    /// The player's dominant strategy.
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
+    /// What NPCs do about it.
+    pub fn directive(&self) -> Directive {
+        self.directive
+    }
+
+    /// Moves on by `dt` seconds.
+    pub fn step(
+        &mut self,
+        players: &[PlayerSnapshot],
+        axes: &Axes,
+        dt: f32,
+        tuning: &CounterTacticsTuning,
+    ) -> Option<StrategyCountered> {
+        let [player] = players else {
+            *self = default();
+            return None;
+        };
+        let fight = player.nearest_enemy.filter(|&gap| gap < tuning.fight_range);
+        if let Some(gap) = fight.filter(|_| player.condition.can_act()) {
+            let reading = self.read(player, gap, axes, dt, tuning);
+            let lasted = if reading == self.reading.0 {
+                self.reading.1 + dt
+            } else {
+                0.0
+            };
+            self.reading = (reading, lasted);
+            if lasted >= tuning.confirm_time {
+                self.strategy = reading;
+            }
+        }
+        let answer = match self.strategy {
+            Strategy::Mixed => default(),
+            Strategy::Camping => tuning.camping,
+            Strategy::Kiting => tuning.kiting,
+            Strategy::Brawling => tuning.brawling,
+            Strategy::Sniping => tuning.sniping,
+        };
+        let (mut parts, most) = (self.directive.parts(), dt / tuning.blend_time);
+        for (part, wanted) in parts.iter_mut().zip(answer.parts()) {
+            *part = (wanted * tuning.strength).clamp(*part - most, *part + most);
+        }
+        self.directive = Directive::of(parts);
+
+        self.hush = (self.hush - dt).max(0.0);
+        let is_news = ![self.announced, Strategy::Mixed].contains(&self.strategy);
+        (is_news && self.hush == 0.0 && tuning.strength > 0.0).then(|| {
+            (self.announced, self.hush) = (self.strategy, tuning.announce_interval);
+            StrategyCountered {
+                strategy: self.strategy,
+            }
+        })
+    }
+
+    fn read(
+        &mut self,
+        player: &PlayerSnapshot,
+        gap: f32,
+        axes: &Axes,
+        dt: f32,
+        tuning: &CounterTacticsTuning,
+    ) -> Strategy {
+        let now = Vec2::new(player.speed, gap);
+        let habits = self
+            .habits
+            .unwrap_or(now)
+            .lerp(now, (dt / tuning.memory).min(1.0));
+        self.habits = Some(habits);
+        if axes.distance(self.camp.0, player.position) > tuning.camp_radius {
+            self.camp = (player.position, 0.0);
+        }
+        self.camp.1 += dt;
+        match habits.into() {
+            _ if self.camp.1 >= tuning.camp_time => Strategy::Camping,
+            (_, distance) if distance < tuning.close_range => Strategy::Brawling,
+            (speed, _) if speed >= tuning.moving_speed => Strategy::Kiting,
+            (_, distance) if distance > tuning.long_range => Strategy::Sniping,
+            _ => Strategy::Mixed,
+        }
+    }
+}

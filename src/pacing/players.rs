@@ -1,0 +1,152 @@
+//! The snapshot of each player that the rhythm, counter-tactics, difficulty and spawning step from.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::PacingTuning;
+use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals};
+use crate::sim::{Live, StableId};
+use crate::space::Layout;
+
+/// How many of the nearest enemies are tried for a sight line.
+const MOST_TRIED: usize = 8;
+
+/// One protagonist on one tick.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PlayerSnapshot {
+    /// Who it is.
+    pub id: StableId,
+    /// Where its feet are.
+    pub position: Vec3,
+    /// Its speed, in metres per second.
+    pub speed: f32,
+    /// Its health.
+    pub vitals: Vitals,
+    /// Whether it is on its feet.
+    pub condition: Condition,
+    /// The health that it lost on this tick.
+    pub damage: f32,
+    /// The enemies that fell near it on this tick, each counting from 1 at its feet to 0 at
+    /// [`IntensityTuning::kill_range`](super::IntensityTuning::kill_range).
+    pub close_kills: f32,
+    /// Metres to the nearest enemy that it has a clear line to.
+    pub nearest_enemy: Option<f32>,
+    /// The attacks that it made on this tick.
+    pub shots: u32,
+    /// The wounds that it dealt on this tick.
+    pub hits: u32,
+    /// The kills that it made on this tick.
+    pub kills: u32,
+}
+
+#[derive(Resource, Reflect, Serialize, Deserialize, Default, Deref)]
+#[reflect(Resource)]
+pub(crate) struct Players {
+    /// In the order of their ids.
+    #[deref]
+    all: Vec<PlayerSnapshot>,
+    /// A player, an enemy and their closeness, as of the last tick.
+    close: Vec<(StableId, StableId, f32)>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Deeds<'w, 's> {
+    wounds: MessageReader<'w, 's, Hurt>,
+    shots: MessageReader<'w, 's, Fired>,
+    actors: Query<'w, 's, (&'static Vitals, &'static Condition)>,
+}
+
+pub(super) fn gather(
+    mut deeds: Deeds,
+    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    tuning: Res<Live<PacingTuning>>,
+    mut players: ResMut<Players>,
+    mut near: Local<Vec<(f32, Entry)>>,
+) {
+    let wounds: Vec<_> = deeds
+        .wounds
+        .read()
+        .filter(|it| it.amount.is_finite())
+        .collect();
+    let shots: Vec<_> = deeds.shots.read().collect();
+    let before = std::mem::take(&mut *players);
+    let kill_range = tuning.intensity.kill_range;
+    let reach = kill_range
+        .max(tuning.intensity.engaged_range)
+        .max(tuning.counter_tactics.fight_range);
+    for player in census.protagonists() {
+        let enemies = census.all().iter().filter(|actor| {
+            actor.role == Role::Npc
+                && actor.condition.is_standing()
+                && alliances.are_hostile(actor.faction, player.faction)
+        });
+        near.clear();
+        near.extend(
+            enemies
+                .map(|it| (it.at.distance(player.at), *it))
+                .filter(|it| it.0 < reach),
+        );
+        let close = near.iter().filter(|(gap, _)| *gap < kill_range);
+        players
+            .close
+            .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
+        near.sort_unstable_by_key(|(gap, enemy)| (gap.to_bits(), enemy.id));
+        let eye = player.at.raised(player.seen_height);
+        let is_in_line = |enemy: &Entry| {
+            layout
+                .walls
+                .can_see(eye, enemy.at.raised(enemy.seen_height))
+        };
+
+        // Many games despawn the dead at once, so whoever has gone has fallen too.
+        let fallen = before.close.iter().filter(|(to, enemy, _)| {
+            *to == player.id
+                && census
+                    .get(*enemy)
+                    .is_none_or(|it| !it.condition.is_standing())
+        });
+        let dealt = wounds
+            .iter()
+            .filter(|it| it.attacker == Some(player.entity) && it.victim != player.entity);
+        let mut killed: Vec<_> = dealt.clone().map(|it| it.victim).collect();
+        killed.retain(|&victim| !deeds.actors.get(victim).is_ok_and(|it| it.1.is_standing()));
+        killed.sort_unstable();
+        killed.dedup();
+
+        let vitals = deeds
+            .actors
+            .get(player.entity)
+            .map_or(default(), |it| *it.0);
+        let was = before.iter().find(|it| it.id == player.id);
+        let lost = was.map_or(0.0, |was| {
+            (was.vitals.share() - vitals.share()) * vitals.max
+        });
+        let told: f32 = wounds
+            .iter()
+            .filter(|it| it.victim == player.entity)
+            .map(|it| it.amount)
+            .sum();
+        players.all.push(PlayerSnapshot {
+            id: player.id,
+            position: layout.axes.position(player.at),
+            speed: player.velocity.length(),
+            vitals,
+            condition: player.condition,
+            damage: lost.max(told).max(0.0),
+            close_kills: fallen.map(|(.., closeness)| closeness).sum(),
+            nearest_enemy: near
+                .iter()
+                .take(MOST_TRIED)
+                .find(|it| is_in_line(&it.1))
+                .map(|it| it.0),
+            shots: shots
+                .iter()
+                .filter(|it| it.shooter == player.entity)
+                .count() as u32,
+            hits: dealt.count() as u32,
+            kills: killed.len() as u32,
+        });
+    }
+}

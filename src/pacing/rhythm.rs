@@ -1,0 +1,260 @@
+//! The cycle of build-up, peak, fade and rest, and scripts that take it over.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::sim::{RandomStream, settings};
+
+settings! {
+    /// The lengths of the [`Rhythm`]'s phases, in seconds, and what ends them.
+    pub struct RhythmTuning {
+        /// The shortest build-up.
+        build_up_min: f32 = 15.0, [0, 3600];
+        /// A build-up that has lasted this long peaks, whatever the intensity.
+        build_up_max: f32 = 70.0, [1, 3600];
+        /// The intensity that starts a peak, where no curve says otherwise.
+        peak_from: f32 = 0.8, [0.05, 1];
+        /// The shortest peak.
+        peak_min: f32 = 3.0, [0, 3600];
+        /// The longest peak.
+        peak_max: f32 = 5.0, [0, 3600];
+        /// The share of the peak's aim that intensity must fall to for the fade to end.
+        fade_to: f32 = 0.75, [0, 1];
+        /// A fade that has lasted this long ends, whatever the intensity.
+        fade_max: f32 = 40.0, [0, 3600];
+        /// The lull's floor: the shortest rest.
+        relax_min: f32 = 30.0, [0, 3600];
+        /// The longest rest, unless the floor is longer.
+        relax_max: f32 = 45.0, [0, 3600];
+    }
+}
+
+/// A part of the [`Rhythm`].
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Threats come, more and more.
+    #[default]
+    BuildUp,
+    /// The player is as pressed as was aimed for, and is held there.
+    Peak,
+    /// No new threat comes, and the fight plays out.
+    Fade,
+    /// The lull: no new threat comes.
+    Relax,
+}
+
+impl Phase {
+    /// Whether new threats are held back.
+    pub fn is_quiet(self) -> bool {
+        matches!(self, Self::Fade | Self::Relax)
+    }
+}
+
+/// Why a [`Phase`] ended.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PhaseCause {
+    /// Intensity got to where it was meant to.
+    Intensity,
+    /// It had its length.
+    Elapsed,
+    /// Intensity never got there.
+    TimeOut,
+    /// A script took over, or handed back.
+    Script,
+}
+
+/// The [`Rhythm`] went into another phase.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PhaseChanged {
+    /// What it was.
+    pub from: Phase,
+    /// What it is now.
+    pub phase: Phase,
+    /// Why.
+    pub cause: PhaseCause,
+}
+
+/// A script's hold on the [`Rhythm`]. The phase stands still, and the rhythm spawns nothing.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Takeover {
+    /// The phase to hold: `Relax` for a safe room, `Peak` for a finale, `BuildUp` for an opening.
+    pub phase: Phase,
+    /// Seconds after which it hands back by itself.
+    #[serde(default)]
+    pub seconds: Option<f32>,
+    /// Whether it may cut a fade or a lull short. If not, it waits for the lull's floor.
+    #[serde(default)]
+    pub overrides_lull: bool,
+}
+
+impl Takeover {
+    /// Holds a phase until it is handed back.
+    pub fn new(phase: Phase) -> Self {
+        Self {
+            phase,
+            seconds: None,
+            overrides_lull: false,
+        }
+    }
+
+    /// Hands back by itself after this many seconds.
+    pub fn lasting(self, seconds: f32) -> Self {
+        Self {
+            seconds: Some(seconds),
+            ..self
+        }
+    }
+
+    /// Lets it cut a fade or a lull short.
+    pub fn overriding_lull(self) -> Self {
+        Self {
+            overrides_lull: true,
+            ..self
+        }
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+enum Script {
+    #[default]
+    None,
+    Waiting(Takeover),
+    /// With the seconds that are left, if it ends by itself.
+    Holding(Option<f32>),
+}
+
+/// Where the run is in its cycle of threat and rest. The game may take it over for a while.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Resource)]
+pub struct Rhythm {
+    phase: Phase,
+    elapsed: f32,
+    /// What was rolled for a peak or a lull.
+    length: f32,
+    /// The floor as it was when the lull began, so that an edit cannot shorten it.
+    floor: f32,
+    beat: u32,
+    aim: f32,
+    script: Script,
+}
+
+impl Rhythm {
+    /// The phase that it is in.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Seconds since that began.
+    pub fn elapsed(&self) -> f32 {
+        self.elapsed
+    }
+
+    /// How many times threats have started again after a rest.
+    pub fn beat(&self) -> u32 {
+        self.beat
+    }
+
+    /// The intensity that the next peak aims for.
+    pub fn aim(&self) -> f32 {
+        self.aim
+    }
+
+    /// Whether a script holds it, or is waiting to.
+    pub fn is_scripted(&self) -> bool {
+        self.script != Script::None
+    }
+
+    /// Lets a script take over, in place of any other.
+    pub fn take_over(&mut self, takeover: Takeover) {
+        self.script = Script::Waiting(takeover);
+    }
+
+    /// Ends a script. The cycle goes on from the phase that was held, so rest follows a finale.
+    pub fn hand_back(&mut self) {
+        self.script = match self.script {
+            Script::Holding(_) => Script::Holding(Some(0.0)),
+            _ => Script::None,
+        };
+    }
+
+    /// Whether threats will still be welcome in this many seconds, as far as can be told.
+    pub(crate) fn stays_open_for(&self, seconds: f32) -> bool {
+        match (self.phase, self.script) {
+            (Phase::Fade | Phase::Relax, _) => false,
+            (Phase::Peak, Script::None) => self.elapsed + seconds < self.length,
+            _ => true,
+        }
+    }
+
+    /// Moves on by `dt` seconds, given the highest intensity and the one that peaks aim for.
+    pub fn step(
+        &mut self,
+        (intensity, aim): (f32, f32),
+        dt: f32,
+        tuning: &RhythmTuning,
+        random: &mut RandomStream,
+    ) -> Option<PhaseChanged> {
+        (self.elapsed, self.aim) = (self.elapsed + dt, aim);
+        let (phase, cause) = match self.script {
+            Script::Waiting(takeover) if self.yields_to(takeover) => {
+                self.script = Script::Holding(takeover.seconds);
+                // A lull that is under way serves for any quiet that a script asks for.
+                let stays = self.phase == Phase::Relax && takeover.phase.is_quiet();
+                (
+                    if stays { self.phase } else { takeover.phase },
+                    PhaseCause::Script,
+                )
+            }
+            Script::Holding(left) if left.is_none_or(|left| left > dt) => {
+                self.script = Script::Holding(left.map(|left| left - dt));
+                return None;
+            }
+            Script::Holding(_) => {
+                self.script = Script::None;
+                if self.phase == Phase::BuildUp {
+                    self.elapsed = 0.0;
+                }
+                (self.phase == Phase::Peak).then_some((Phase::Fade, PhaseCause::Script))?
+            }
+            _ => self.next(intensity, tuning)?,
+        };
+        let from = std::mem::replace(&mut self.phase, phase);
+        if from == phase {
+            return None;
+        }
+        self.beat += u32::from(from.is_quiet() && !phase.is_quiet());
+        let (least, most) = match phase {
+            Phase::Relax => (tuning.relax_min, tuning.relax_max),
+            _ => (tuning.peak_min, tuning.peak_max),
+        };
+        (self.elapsed, self.floor) = (0.0, least);
+        self.length = random.between(least, most.max(least));
+        Some(PhaseChanged { from, phase, cause })
+    }
+
+    fn yields_to(&self, takeover: Takeover) -> bool {
+        let has_rested = self.phase == Phase::Relax && self.elapsed >= self.floor;
+        !self.phase.is_quiet() || has_rested || takeover.phase.is_quiet() || takeover.overrides_lull
+    }
+
+    fn next(&self, intensity: f32, tuning: &RhythmTuning) -> Option<(Phase, PhaseCause)> {
+        use PhaseCause::{Elapsed, Intensity, TimeOut};
+        let after = |seconds: f32| self.elapsed >= seconds;
+        Some(match self.phase {
+            Phase::BuildUp if !after(tuning.build_up_min) => return None,
+            Phase::BuildUp if intensity >= self.aim => (Phase::Peak, Intensity),
+            Phase::BuildUp if after(tuning.build_up_max) => (Phase::Peak, TimeOut),
+            Phase::Peak if after(self.length) => (Phase::Fade, Elapsed),
+            Phase::Fade if intensity <= self.aim * tuning.fade_to => (Phase::Relax, Intensity),
+            Phase::Fade if after(tuning.fade_max) => (Phase::Relax, TimeOut),
+            Phase::Relax if after(self.length) => (Phase::BuildUp, Elapsed),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! What threat appears, when, where and how much.
+//!
+//! A [`SpawnPlan`] says what may come. The crate announces each NPC with a [`Telegraph`], and then
+//! asks the game for it with a [`SpawnRequest`]:
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! # use bevy_ai_director::{prelude::*, spawning::{Composition, Reclaim, SpawnRequest, Texture}};
+//! fn answer(
+//!     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
+//!     types: Res<Archetypes>,
+//!     mut commands: Commands,
+//! ) {
+//!     for npc in requests.read().filter_map(|request| types.answer(request)) {
+//!         commands.spawn(npc);
+//!     }
+//!     for straggler in stragglers.read() {
+//!         commands.entity(straggler.npc).try_despawn();
+//!     }
+//! }
+//!
+//! let mix = Composition::new([("grunt", 5.0), ("runner", 2.0), ("tank", 0.5)]);
+//! App::new()
+//!     .add_plugins(DirectorPlugin::default())
+//!     .insert_resource(SpawnPlan::default().with_texture(Texture::new(mix)))
+//!     .add_systems(FixedUpdate, answer.after(DirectorSystems::All));
+//! ```
+
+mod arrivals;
+mod budget;
+mod cues;
+mod dice;
+mod fairness;
+mod job;
+mod living;
+mod messages;
+mod placement;
+mod plan;
+mod share;
+mod situation;
+mod spawner;
+#[cfg(test)]
+mod tests;
+mod tick;
+
+use bevy::prelude::*;
+
+pub use budget::{BudgetTuning, ClassLimit};
+pub use living::StragglerTuning;
+pub use messages::{
+    Reclaim, SpawnRequest, SpawnSource, SpawnTicket, SpawnWaiting, Telegraph, TelegraphCancelled,
+    Wait, WaveEnded,
+};
+pub use placement::{PlacementTuning, ShapeTuning};
+pub use plan::{Action, Composition, Cue, Placed, Shape, SpawnPlan, Texture, Wave, When};
+pub use share::{CoOpTuning, Lead};
+pub use spawner::Spawner;
+
+pub(crate) use situation::{Catalogue, Listing};
+
+use crate::sim::{Live, StateAppExt, Step, StepAppExt, settings};
+
+settings! {
+    /// Every number in spawning.
+    pub struct SpawningTuning {
+        /// The most enemies that may be standing, from every source and the game's own together.
+        cap: u32 = 60, [0, 1_000_000];
+        /// Seconds from a telegraph to the appearance.
+        telegraph: f32 = 1.5, [0, 60];
+        /// The most NPCs that are telegraphed together.
+        batch: u32 = 12, [1, 10_000];
+        /// The fewest seconds between two batches, so that no backlog comes as a burst.
+        batch_gap: f32 = 1.5, [0, 600];
+        /// Seconds after which a spawn that has to wait is tried again.
+        retry: f32 = 0.4, [0.01, 60];
+        /// Seconds that the game has to answer a request.
+        answer_time: f32 = 2.0, [0.1, 600];
+        /// How far off a new wave's hint may be, in metres.
+        hint_blur: f32 = 4.0, [0, 1000];
+        /// What the rhythm may spend, and the limit of each class.
+        budget: BudgetTuning = default();
+        /// Where is fair, and the shapes of waves.
+        placement: PlacementTuning = default();
+        /// Who is reclaimed.
+        stragglers: StragglerTuning = default();
+        /// How several players share the enemies.
+        co_op: CoOpTuning = default();
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Live<SpawningTuning>>()
+        .init_resource::<SpawnPlan>()
+        .init_resource::<Catalogue>()
+        .init_resource::<cues::Script>()
+        .add_message::<Telegraph>()
+        .add_message::<TelegraphCancelled>()
+        .add_message::<SpawnRequest>()
+        .add_message::<SpawnWaiting>()
+        .add_message::<Reclaim>()
+        .add_message::<WaveEnded>()
+        .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
+        .run_resource::<Spawner>()
+        .run_state(|_, _| {}, tick::take_back_tickets)
+        .add_step(Step::Spawn, (cues::put_in_force, tick::spawn));
+}

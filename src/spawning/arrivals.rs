@@ -1,0 +1,211 @@
+//! Bringing jobs on: the cap, the telegraph, the second check and the request.
+
+use bevy::prelude::*;
+
+use super::{
+    SpawnRequest, SpawnSource, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, Wait,
+    budget::has_room,
+    fairness::judge,
+    job::{Allowance, Job, Member, Stage, Terms},
+    placement::Placer,
+    situation::{News, Situation},
+};
+use crate::pacing::Rhythm;
+use crate::sim::Tick;
+
+impl Spawner {
+    pub(super) fn bring_on(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
+        self.appear(now, rhythm, news);
+        for index in 0..self.jobs.len() {
+            let job = &self.jobs[index];
+            if !job.is_waiting() || !now.clock.reached(job.retry) {
+                continue;
+            }
+            let source = job.terms.source;
+            let result = match source.is_fair() {
+                true if !now.clock.reached(self.next_batch) => continue,
+                true => self.telegraph(index, now, rhythm, news),
+                false => self.place_by_hand(index, now, news),
+            };
+            let job = &mut self.jobs[index];
+            if let Err(why) = result {
+                job.retry = now.clock.after(now.tuning.retry);
+                news.waiting
+                    .extend((job.wait != Some(why)).then_some(SpawnWaiting { source, why }));
+            }
+            job.wait = result.err();
+        }
+    }
+
+    /// How many more the cap has room for, beside those that are promised a place.
+    fn room(&self, now: &Situation) -> usize {
+        let taken = self.counting(now, |stage| *stage != Stage::Waiting).total();
+        now.tuning.cap.saturating_sub(taken) as usize
+    }
+
+    fn place_by_hand(
+        &mut self,
+        index: usize,
+        now: &Situation,
+        news: &mut News,
+    ) -> Result<(), Wait> {
+        let room = self.room(now);
+        let Job { terms, members, .. } = &mut self.jobs[index];
+        for member in members
+            .iter_mut()
+            .filter(|it| it.stage == Stage::Waiting)
+            .take(room)
+        {
+            news.requests.push(request(member, terms, now));
+        }
+        let is_short = members.iter().any(|it| it.stage == Stage::Waiting);
+        // A split that came later would come out of nowhere.
+        members.retain(|it| it.stage != Stage::Waiting || terms.source != SpawnSource::Split);
+        if is_short { Err(Wait::Cap) } else { Ok(()) }
+    }
+
+    /// Telegraphs as much of a job as makes one batch.
+    fn telegraph(
+        &mut self,
+        index: usize,
+        now: &Situation,
+        rhythm: &Rhythm,
+        news: &mut News,
+    ) -> Result<(), Wait> {
+        if is_held(&self.jobs[index].terms, now.tuning.telegraph, rhythm) {
+            return Err(Wait::Lull);
+        }
+        let room = self.room(now).min(now.tuning.batch as usize);
+        if room == 0 {
+            return Err(Wait::Cap);
+        }
+        let mut wait = self.fill(index, room, now).err();
+        let mut heads = self.counting(now, |stage| *stage != Stage::Waiting);
+        let mut placer = Placer::new(now, self.telegraphs().map(|it| it.position).collect());
+        let Job { terms, members, .. } = &mut self.jobs[index];
+        let mut batch = Vec::new();
+        for member in members.iter_mut().filter(|it| it.stage == Stage::Waiting) {
+            if !has_room(member.threat.class, &heads, now) {
+                wait = Some(Wait::ClassLimit);
+            } else if batch.len() < room {
+                heads.add(member.threat.class);
+                self.shares.assign(member, terms, now)?;
+                batch.push(member);
+            }
+        }
+        batch.sort_by_key(|member| member.target);
+        let (before, seconds) = (news.telegraphs.len(), now.tuning.telegraph);
+        let due =
+            Tick(now.clock.tick().0 + (seconds / now.clock.dt() - 1e-3).ceil().max(0.0) as u64);
+        for group in batch.chunk_by_mut(|a, b| a.target == b.target) {
+            let count = group.len();
+            for (slot, member) in group.iter_mut().enumerate() {
+                match placer.find(member, terms, (slot, count)) {
+                    Ok(spot) => member.spot = spot,
+                    Err(why) => {
+                        wait = Some(why);
+                        continue;
+                    }
+                }
+                let telegraph = Telegraph {
+                    ticket: member.ticket,
+                    kind: member.kind.clone(),
+                    class: member.threat.class,
+                    position: member.spot.0,
+                    began: now.clock.tick(),
+                    due,
+                };
+                member.stage = Stage::Telegraphed(telegraph.clone());
+                news.telegraphs.push(telegraph);
+            }
+        }
+        if news.telegraphs.len() > before {
+            self.next_batch = now.clock.after(now.tuning.batch_gap);
+        }
+        wait.map_or(Ok(()), Err)
+    }
+
+    /// Rolls members until a job has `wanted` waiting, or its allowance is used up.
+    fn fill(&mut self, index: usize, wanted: usize, now: &Situation) -> Result<(), Wait> {
+        let job = &self.jobs[index];
+        let (mix, mut allowance) = (job.mix.clone(), job.allowance);
+        let waiting = job
+            .members
+            .iter()
+            .filter(|it| it.stage == Stage::Waiting)
+            .count();
+        let (mut expected, mut random) = (self.expected(now), now.random("roll"));
+        for _ in waiting..wanted {
+            let member = self.roll(&mix, &mut allowance, &mut expected, now, &mut random)?;
+            let job = &mut self.jobs[index];
+            let Some(member) = member else {
+                job.allowance = Allowance::NOTHING;
+                break;
+            };
+            job.allowance = allowance;
+            job.members.push(member);
+        }
+        Ok(())
+    }
+
+    /// Asks for those whose telegraph is over, if everything that allowed it still holds.
+    fn appear(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
+        let mut heads = self.counting(now, |stage| matches!(stage, Stage::Asked(_)));
+        for Job { terms, members, .. } in &mut self.jobs {
+            for member in members {
+                let Stage::Telegraphed(telegraph) = &member.stage else {
+                    continue;
+                };
+                let verdict = match member.threat.class {
+                    _ if is_held(terms, 0.0, rhythm) => Err(Wait::Lull),
+                    _ if !now.clock.reached(telegraph.due) => continue,
+                    _ if heads.total() >= now.tuning.cap => Err(Wait::Cap),
+                    class if !has_room(class, &heads, now) => Err(Wait::ClassLimit),
+                    _ => judge(member.spot.0, member, terms, now),
+                };
+                match verdict {
+                    Ok(()) => {
+                        heads.add(member.threat.class);
+                        news.requests.push(request(member, terms, now));
+                    }
+                    Err(why) => {
+                        member.stage = Stage::Waiting;
+                        news.cancelled.push(TelegraphCancelled {
+                            ticket: member.ticket,
+                            why,
+                        });
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Whether the rhythm forbids an appearance in this many seconds.
+fn is_held(terms: &Terms, seconds: f32, rhythm: &Rhythm) -> bool {
+    let is_silenced = terms.source == SpawnSource::Rhythm && rhythm.is_scripted();
+    is_silenced || !(terms.overrides_lull || rhythm.stays_open_for(seconds))
+}
+
+fn request(member: &mut Member, terms: &Terms, now: &Situation) -> SpawnRequest {
+    member.stage = Stage::Asked(now.clock.tick());
+    let (axes, (at, toward)) = (now.layout.axes, member.spot);
+    let figure = now
+        .catalogue
+        .get(&member.kind)
+        .copied()
+        .unwrap_or_default()
+        .figure;
+    let ahead = figure.facing(Quat::IDENTITY, &axes).unwrap_or(Vec2::X);
+    let turn = axes.turn(ahead, axes.flatten(toward - at).normalize_or(ahead));
+    let at = axes.position(axes.point(at).raised(figure.foot_offset));
+    SpawnRequest {
+        ticket: member.ticket,
+        kind: member.kind.clone(),
+        transform: Transform::from_translation(at).with_rotation(turn),
+        source: terms.source,
+        wave: terms.wave,
+        health: now.knobs.enemy_health * now.challenge.enemy_health,
+        damage: now.challenge.enemy_damage,
+    }
+}

@@ -1,0 +1,55 @@
+//! The rules that a spawn's place must pass, both when it is telegraphed and when it appears.
+
+use bevy::prelude::*;
+
+use super::{
+    Wait,
+    job::{Member, Terms},
+    situation::Situation,
+};
+use crate::actor::Figure;
+
+/// Whether any player could see an NPC that stood at a position. A fallen one still has a screen.
+pub(super) fn is_in_sight(at: Vec3, figure: &Figure, now: &Situation) -> bool {
+    let axes = now.layout.axes;
+    let head = axes
+        .point(at)
+        .raised(figure.eye_height.max(figure.seen_height));
+    now.players.iter().any(|player| {
+        let eye = axes.point(player.position).raised(player.eye_height);
+        player.view.shows(eye, head, figure.radius, now.layout)
+    })
+}
+
+/// The first rule that a place breaks.
+pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -> Result<(), Wait> {
+    let figure = now
+        .catalogue
+        .get(&member.kind)
+        .copied()
+        .unwrap_or_default()
+        .figure;
+    let require = |holds: bool, otherwise| holds.then_some(()).ok_or(otherwise);
+    let mut gaps = now
+        .players
+        .iter()
+        .map(|it| now.layout.axes.distance(it.position, at));
+    require(now.layout.is_walkable(at, figure.radius), Wait::NoRoom)?;
+    require(
+        gaps.all(|gap| gap >= now.tuning.placement.least_distance),
+        Wait::TooNear,
+    )?;
+    require(!is_in_sight(at, &figure, now), Wait::InSight)?;
+    let target = member
+        .target
+        .map(|id| now.player(id).ok_or(Wait::NoPlayer))
+        .transpose()?;
+    let mut goals = target
+        .map(|it| it.position)
+        .into_iter()
+        .chain(terms.squad.map(|it| it.1));
+    require(
+        goals.all(|goal| now.layout.connects(at, goal, figure.radius)),
+        Wait::Unreachable,
+    )
+}

@@ -1,0 +1,133 @@
+//! NPCs that have been asked for together, on their way from a budget to the level.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Composition, Shape, SpawnSource, SpawnTicket, Telegraph, Wait};
+use crate::actor::{Threat, WaveNumber};
+use crate::sim::{StableId, Tick};
+
+/// What a job may still roll members for.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub(super) enum Allowance {
+    Cost(f32),
+    Units(u32),
+}
+
+impl Allowance {
+    pub const NOTHING: Self = Self::Units(0);
+
+    pub fn less(self, cost: f32) -> Option<Self> {
+        match self {
+            Self::Cost(left) => (cost <= left + 1e-3).then_some(Self::Cost(left - cost)),
+            Self::Units(left) => left.checked_sub(1).map(Self::Units),
+        }
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub(super) enum Stage {
+    Waiting,
+    Telegraphed(Telegraph),
+    Asked(Tick),
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(super) struct Member {
+    pub ticket: SpawnTicket,
+    pub kind: String,
+    pub threat: Threat,
+    pub stage: Stage,
+    /// Where it is to appear, once that is settled, and the position that it faces.
+    pub spot: (Vec3, Vec3),
+    /// The player that it is for.
+    pub target: Option<StableId>,
+    pub refusals: u32,
+}
+
+/// What all the members of a job, and any that replace them, have in common.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(super) struct Terms {
+    pub source: SpawnSource,
+    pub wave: WaveNumber,
+    pub shape: Shape,
+    pub hint: bool,
+    pub overrides_lull: bool,
+    /// The Commander that they join, and the middle of its turf.
+    pub squad: Option<(StableId, Vec3)>,
+}
+
+impl Terms {
+    pub fn new(source: SpawnSource, wave: WaveNumber) -> Self {
+        Self {
+            source,
+            wave,
+            shape: Shape::Ring,
+            hint: false,
+            overrides_lull: false,
+            squad: None,
+        }
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(super) struct Job {
+    pub terms: Terms,
+    /// The cue that it is a turn of.
+    pub cue: Option<u64>,
+    pub mix: Composition,
+    pub allowance: Allowance,
+    pub members: Vec<Member>,
+    pub wait: Option<Wait>,
+    pub retry: Tick,
+}
+
+impl Job {
+    pub fn new(terms: Terms, mix: Composition, allowance: Allowance) -> Self {
+        Self {
+            terms,
+            cue: None,
+            mix,
+            allowance,
+            members: Vec::new(),
+            wait: None,
+            retry: Tick(0),
+        }
+    }
+
+    pub fn of(terms: Terms, members: Vec<Member>) -> Self {
+        Self {
+            members,
+            ..Self::new(terms, default(), Allowance::NOTHING)
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.members.is_empty() && self.allowance == Allowance::NOTHING
+    }
+
+    /// Whether some of it has yet to be telegraphed or asked for.
+    pub fn is_waiting(&self) -> bool {
+        self.allowance != Allowance::NOTHING
+            || self.members.iter().any(|it| it.stage == Stage::Waiting)
+    }
+}
+
+/// Gives out tickets.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+pub(super) struct Tickets(u64);
+
+impl Tickets {
+    pub fn member(&mut self, kind: &str, threat: Threat) -> Member {
+        self.0 += 1;
+        Member {
+            ticket: SpawnTicket(self.0),
+            kind: kind.to_owned(),
+            threat,
+            stage: Stage::Waiting,
+            spot: default(),
+            target: None,
+            refusals: 0,
+        }
+    }
+}

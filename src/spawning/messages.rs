@@ -1,0 +1,176 @@
+//! What spawning tells the game, and asks of it.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{Class, WaveNumber};
+use crate::sim::Tick;
+
+/// Names one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
+/// the spawn happened.
+#[derive(
+    Component,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+)]
+#[reflect(Component)]
+pub struct SpawnTicket(pub(super) u64);
+
+/// What asked for a spawn.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SpawnSource {
+    /// The designer's hand.
+    Placed,
+    /// A [`Split`](crate::actor::Split).
+    Split,
+    /// A [`Wave`](super::Wave).
+    Wave,
+    /// The rhythm.
+    Rhythm,
+    /// A Director.
+    Reinforcement,
+}
+
+impl SpawnSource {
+    /// Whether its spawns are telegraphed and must be fair. The others obey only the cap.
+    pub fn is_fair(self) -> bool {
+        !matches!(self, Self::Placed | Self::Split)
+    }
+}
+
+/// An NPC is about to appear. The game sounds or shows it.
+#[derive(Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Telegraph {
+    /// What the request will carry.
+    pub ticket: SpawnTicket,
+    /// The name of its type.
+    pub kind: String,
+    /// Its class.
+    pub class: Class,
+    /// Where.
+    pub position: Vec3,
+    /// When the telegraph began.
+    pub began: Tick,
+    /// When it is to appear.
+    pub due: Tick,
+}
+
+/// A telegraphed NPC will not appear there after all. It is telegraphed again when it can come.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TelegraphCancelled {
+    /// Which.
+    pub ticket: SpawnTicket,
+    /// Why.
+    pub why: Wait,
+}
+
+/// Asks the game for an NPC, on this tick.
+///
+/// `Archetypes::answer` gives what to spawn. A game that builds its own NPCs puts the ticket and
+/// the wave on the entity, and one that cannot spawn calls [`Spawner::refuse`](super::Spawner::refuse).
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpawnRequest {
+    /// To be put on the NPC.
+    pub ticket: SpawnTicket,
+    /// The name of its type.
+    pub kind: String,
+    /// Where it stands, and how it is turned.
+    pub transform: Transform,
+    /// What asked for it.
+    pub source: SpawnSource,
+    /// The wave that it is of.
+    pub wave: WaveNumber,
+    /// Multiplies its type's health: the knob and the difficulty.
+    pub health: f32,
+    /// Multiplies its type's damage.
+    pub damage: f32,
+}
+
+/// Why a spawn cannot come yet.
+#[derive(
+    thiserror::Error,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Wait {
+    /// The rhythm is in a fade or a lull, or about to be.
+    #[error("the player is owed a rest")]
+    Lull,
+    /// As many enemies as the cap allows are standing or on their way.
+    #[error("the cap is reached")]
+    Cap,
+    /// Every type that it could be is at the limit of its class.
+    #[error("its class is at its limit")]
+    ClassLimit,
+    /// No protagonist is on its feet.
+    #[error("no player is standing")]
+    NoPlayer,
+    /// It asks for the designer's points, and there are none.
+    #[error("there is no such spawn point")]
+    NoPoints,
+    /// No place has room for it.
+    #[error("no place has room for it")]
+    NoRoom,
+    /// Every place with room is too near a player.
+    #[error("every place is too near a player")]
+    TooNear,
+    /// Every place that is far enough can be seen.
+    #[error("every place is in a player's sight")]
+    InSight,
+    /// No hidden place has a way to the player, or only a very long one.
+    #[error("no hidden place has a way to the player")]
+    Unreachable,
+    /// The game refused the request, or did not answer it.
+    #[error("the game did not spawn it")]
+    Refused,
+}
+
+/// Spawns have begun to wait, or wait for another reason. No budget is lost by it.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpawnWaiting {
+    /// What asked for them.
+    pub source: SpawnSource,
+    /// Why.
+    pub why: Wait,
+}
+
+/// Asks the game to despawn or pool a straggler. Its cost is refunded once it has gone.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Reclaim {
+    /// Who.
+    pub npc: Entity,
+}
+
+/// Every NPC of a [`Wave`](super::Wave) has come, and none is standing.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WaveEnded {
+    /// Which.
+    pub wave: WaveNumber,
+}

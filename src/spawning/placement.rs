@@ -1,0 +1,242 @@
+//! Finding a fair place for each member of a batch, as near to its shape as the level allows.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+
+use super::{
+    Shape, Wait,
+    fairness::judge,
+    job::{Member, Terms},
+    situation::Situation,
+};
+use crate::sim::settings;
+
+/// Metres between the places that are tried along a bearing.
+const STRIDE: f32 = 1.5;
+
+/// How many bearings are tried on each side of the ideal one.
+const BEARINGS: u8 = 24;
+
+/// The most path searches for one member.
+const MOST_SEARCHES: u32 = 12;
+
+/// How many places are tried around one of the designer's points.
+const PER_POINT: u8 = 16;
+
+settings! {
+    /// The geometry of one [`Shape`].
+    pub struct ShapeTuning {
+        /// The angle that its members share out equally, in degrees. A pincer has two such arcs.
+        arc: f32 = 360.0, [0, 360];
+        /// Their distance from the player, in metres, where the level allows.
+        radius: f32 = 18.0, [0, 10_000];
+    }
+}
+
+settings! {
+    /// Where spawns may be. Lengths are in metres.
+    pub struct PlacementTuning {
+        /// The least distance from every player.
+        least_distance: f32 = 15.0, [0, 10_000];
+        /// How much further out than its shape's radius a member may be put.
+        depth: f32 = 21.0, [0, 500];
+        /// The longest walk to its player, as a multiple of the straight distance.
+        detour: f32 = 3.0, [1, 100];
+        /// The gap between two members, and between the ranks of a column.
+        spacing: f32 = 0.6, [0, 100];
+        /// A ring.
+        ring: ShapeTuning = default();
+        /// A pincer.
+        pincer: ShapeTuning = ShapeTuning { arc: 50.0, radius: 20.0 };
+        /// A column.
+        column: ShapeTuning = ShapeTuning { arc: 8.0, radius: 22.0 };
+        /// One side.
+        one_side: ShapeTuning = ShapeTuning { arc: 100.0, radius: 20.0 };
+    }
+}
+
+/// Places one batch.
+pub(super) struct Placer<'a> {
+    now: &'a Situation<'a>,
+    taken: Vec<Vec3>,
+    /// The bearing of the middle of the shape, in radians.
+    heading: f32,
+}
+
+impl<'a> Placer<'a> {
+    pub fn new(now: &'a Situation<'a>, taken: Vec<Vec3>) -> Self {
+        Self {
+            now,
+            taken,
+            heading: now.random("heading").unit() * TAU,
+        }
+    }
+
+    /// A position and what to face from it, for the member in this slot of so many.
+    pub fn find(
+        &mut self,
+        member: &Member,
+        terms: &Terms,
+        slot: (usize, usize),
+    ) -> Result<(Vec3, Vec3), Wait> {
+        let (now, tuning) = (self.now, &self.now.tuning.placement);
+        let axes = now.layout.axes;
+        let radius = now
+            .catalogue
+            .get(&member.kind)
+            .copied()
+            .unwrap_or_default()
+            .figure
+            .radius;
+        let player = member
+            .target
+            .and_then(|id| now.player(id))
+            .map(|it| it.position);
+        let middle = terms
+            .squad
+            .map(|it| it.1)
+            .or(player)
+            .ok_or(Wait::NoPlayer)?;
+        let gap = radius * 2.0 + tuning.spacing;
+        let (candidates, mut searches) = match &terms.shape {
+            Shape::Points => (self.at_points(None, middle, slot.0, (radius, gap))?, None),
+            Shape::Tagged(tag) => (
+                self.at_points(Some(tag), middle, slot.0, (radius, gap))?,
+                None,
+            ),
+            _ if terms.squad.is_some() => (
+                self.around(
+                    middle,
+                    (self.heading, 0.0),
+                    0.0,
+                    tuning.least_distance + tuning.depth,
+                ),
+                None,
+            ),
+            shape => {
+                let ideal = self.ideal(shape, slot, gap);
+                let furthest = ideal.1.max(tuning.least_distance) + tuning.depth;
+                (
+                    self.around(middle, ideal, tuning.least_distance, furthest),
+                    Some(MOST_SEARCHES),
+                )
+            }
+        };
+        // The rules are in the order that they are tried, so the last one is the one to mend.
+        let mut why = Wait::NoRoom;
+        for at in candidates {
+            if self
+                .taken
+                .iter()
+                .any(|&other| axes.distance(other, at) < gap)
+            {
+                continue;
+            }
+            if let Err(rule) = judge(at, member, terms, now) {
+                why = why.max(rule);
+                continue;
+            }
+            if let Some(left) = &mut searches {
+                *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
+                let longest = axes.distance(at, middle) * tuning.detour;
+                if now.layout.path_up_to(at, middle, radius, longest).is_err() {
+                    why = Wait::Unreachable;
+                    continue;
+                }
+            }
+            self.taken.push(at);
+            return Ok((
+                at,
+                if terms.hint || terms.squad.is_some() {
+                    middle
+                } else {
+                    at
+                },
+            ));
+        }
+        Err(why)
+    }
+
+    /// The bearing and the distance that a shape gives a slot.
+    fn ideal(&self, shape: &Shape, (slot, count): (usize, usize), gap: f32) -> (f32, f32) {
+        let tuning = &self.now.tuning.placement;
+        let (size, turn, depth, (slot, count)) = match shape {
+            Shape::Pincer => {
+                let (side, on_this_side) = (slot % 2, (count + 1 - slot % 2) / 2);
+                (
+                    tuning.pincer,
+                    side as f32 / 2.0,
+                    0.0,
+                    (slot / 2, on_this_side),
+                )
+            }
+            Shape::Column => (tuning.column, 0.0, slot as f32 * gap * 1.01, (slot, count)),
+            Shape::OneSide => (tuning.one_side, 0.0, 0.0, (slot, count)),
+            _ => (tuning.ring, 0.0, 0.0, (slot, count)),
+        };
+        let share = (slot as f32 + 0.5) / count as f32 - 0.5;
+        (
+            self.heading + turn * TAU + share * size.arc.to_radians(),
+            size.radius + depth,
+        )
+    }
+
+    /// Every distance along the ideal bearing, and then along bearings further and further off it.
+    fn around(
+        &self,
+        middle: Vec3,
+        (bearing, radius): (f32, f32),
+        least: f32,
+        most: f32,
+    ) -> Candidates<'a> {
+        let axes = self.now.layout.axes;
+        let radius = radius.max(least + 0.01);
+        let turns = (0..BEARINGS * 2)
+            .map(|turn| f32::from(turn.div_ceil(2)) * if turn % 2 == 0 { 1.0 } else { -1.0 });
+        Box::new(turns.flat_map(move |turn| {
+            let way = Vec2::from_angle(bearing + turn * TAU / f32::from(BEARINGS * 2));
+            let outward = (0_u16..).map(move |step| radius + f32::from(step) * STRIDE);
+            let inward = (1_u16..).map(move |step| radius - f32::from(step) * STRIDE);
+            let distances = outward
+                .take_while(move |&it| it <= most)
+                .chain(inward.take_while(move |&it| it >= least));
+            distances.map(move |distance| middle + axes.vector(way * distance))
+        }))
+    }
+
+    /// The designer's points, the nearest first and a different one for each slot, each with the
+    /// ground close around it.
+    fn at_points(
+        &self,
+        tag: Option<&str>,
+        middle: Vec3,
+        slot: usize,
+        (radius, gap): (f32, f32),
+    ) -> Result<Candidates<'a>, Wait> {
+        /// How many of the nearest points a batch is spread over.
+        const SPREAD: usize = 3;
+        const GOLDEN_ANGLE: f32 = 2.399_963;
+        let layout = self.now.layout;
+        let points = self
+            .now
+            .points
+            .iter()
+            .filter(|(_, tags)| tag.is_none_or(|tag| tags.contains(tag)));
+        let mut points: Vec<_> = points.map(|(at, _)| *at).collect();
+        if points.is_empty() {
+            return Err(Wait::NoPoints);
+        }
+        points.sort_by_key(|&at| layout.axes.distance(at, middle).to_bits());
+        let nearest = points.len().min(SPREAD);
+        points[..nearest].rotate_left(slot % nearest);
+        Ok(Box::new(points.into_iter().flat_map(move |point| {
+            (0..PER_POINT).map(f32::from).map(move |index| {
+                let step = Vec2::from_angle(index * GOLDEN_ANGLE) * index.sqrt() * gap * 0.7;
+                layout.slide(point, layout.axes.vector(step), radius + 0.02)
+            })
+        })))
+    }
+}
+
+type Candidates<'a> = Box<dyn Iterator<Item = Vec3> + 'a>;

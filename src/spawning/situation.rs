@@ -1,0 +1,115 @@
+//! Everything that one step of spawning goes by, and everything that comes of it.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+
+use super::{
+    SpawnRequest, SpawnTicket, SpawnWaiting, SpawningTuning, Telegraph, TelegraphCancelled,
+    WaveEnded, cues::Script,
+};
+use crate::actor::{Class, Figure, PlayerView, Threat};
+use crate::pacing::{Challenge, Knobs, Pacing, PlayerSnapshot};
+use crate::sim::{Clock, RandomStream, RunSeed, StableId};
+use crate::space::{Layout, Tags};
+
+/// What spawning needs to know of an NPC type.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Listing {
+    pub threat: Threat,
+    pub figure: Figure,
+}
+
+/// The NPC types by name.
+#[derive(Resource, Default, Deref)]
+pub(crate) struct Catalogue(pub BTreeMap<String, Listing>);
+
+#[derive(Clone, Copy, Default, Deref)]
+pub(super) struct Player {
+    #[deref]
+    pub snapshot: PlayerSnapshot,
+    pub view: PlayerView,
+    pub eye_height: f32,
+    pub lead: Option<f32>,
+}
+
+/// An NPC that carries a ticket.
+#[derive(Clone, Copy)]
+pub(super) struct Holder {
+    pub ticket: SpawnTicket,
+    pub id: StableId,
+    pub standing: bool,
+    /// `None` once it has left the world.
+    pub position: Option<Vec3>,
+}
+
+/// How many enemies of each class there are.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Headcount([u32; 4]);
+
+impl Headcount {
+    pub fn add(&mut self, class: Class) {
+        self.0[class as usize] += 1;
+    }
+
+    pub fn of(&self, class: Class) -> u32 {
+        self.0[class as usize]
+    }
+
+    pub fn total(&self) -> u32 {
+        self.0.iter().sum()
+    }
+}
+
+pub(super) struct Situation<'a> {
+    pub players: &'a [Player],
+    /// In the order of their tickets.
+    pub holders: &'a [Holder],
+    pub standing: Headcount,
+    /// The designer's spawn points, in the order of their ids.
+    pub points: &'a [(Vec3, Tags)],
+    pub pacing: Pacing,
+    pub intensity: f32,
+    pub progress: f32,
+    pub knobs: Knobs,
+    pub challenge: Challenge,
+    pub script: &'a Script,
+    pub catalogue: &'a Catalogue,
+    pub tuning: &'a SpawningTuning,
+    pub layout: &'a Layout,
+    pub clock: Clock,
+    pub seed: RunSeed,
+}
+
+impl Situation<'_> {
+    pub fn random(&self, purpose: &str) -> RandomStream {
+        self.seed.stream(default(), purpose, self.clock.tick())
+    }
+
+    /// What every budget is multiplied by.
+    pub fn scale(&self) -> f32 {
+        self.knobs.enemy_count * self.challenge.spawn_rate
+    }
+
+    pub fn player(&self, id: StableId) -> Option<&Player> {
+        self.players.iter().find(|player| player.id == id)
+    }
+}
+
+/// What a new NPC is given.
+pub(super) enum Welcome {
+    /// A player, and roughly where it is.
+    Hint(StableId, Vec3),
+    Squad(StableId),
+}
+
+#[derive(Default)]
+pub(super) struct News {
+    pub telegraphs: Vec<Telegraph>,
+    pub cancelled: Vec<TelegraphCancelled>,
+    pub requests: Vec<SpawnRequest>,
+    pub waiting: Vec<SpawnWaiting>,
+    pub welcomes: Vec<(StableId, Welcome)>,
+    pub reclaimed: Vec<StableId>,
+    pub ended: Vec<WaveEnded>,
+}

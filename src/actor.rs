@@ -3,6 +3,7 @@
 mod alert;
 mod census;
 mod condition;
+mod detail;
 mod faction;
 mod figure;
 mod home;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use alert::AlertLevel;
 pub use condition::Condition;
+pub use detail::{Detail, DetailHints, Vulnerability};
 pub use faction::{Alliances, Faction};
 pub use figure::{Figure, Turning};
 pub use home::Home;
@@ -29,6 +31,7 @@ pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
 pub(crate) use census::{Census, Entry, Role};
+pub(crate) use detail::Cadences;
 
 use crate::sim::{StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 use crate::space::Tags;
@@ -51,7 +54,7 @@ pub struct Protagonist;
 /// Marks an actor that has a `Brain`, for the modules that come before it.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
-#[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber)]
+#[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber, Detail)]
 pub(crate) struct Npc;
 
 /// An actor's health. The game writes it, and the crate never does.
@@ -132,7 +135,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Hurt>()
         .add_message::<Fired>()
         .add_message::<Split>()
-        .register_type::<(PlayerView, Threat, WaveNumber)>()
+        .register_type::<(PlayerView, Threat, WaveNumber, Vulnerability)>()
+        .run_component::<Detail>()
+        .run_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(Figure, Faction, Alliances, Condition, Projectile)>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()

@@ -5,12 +5,24 @@ use std::{collections::BTreeMap, marker::PhantomData};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Figure, Threat, Vitals};
-use crate::brain::{Approach, Attacks, Brain, Fallback, Locomotion};
+use crate::actor::{Figure, Threat, Vitals, Vulnerability};
+use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialty};
 use crate::perception::Senses;
 use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, read_ron, settings};
 use crate::space::Tags;
 use crate::spawning::{Catalogue, Listing, SpawnRequest};
+
+type ProfileName = Option<String>;
+
+settings! {
+    /// A way of steering that several types share.
+    pub struct Profile {
+        /// Its speeds and handling.
+        locomotion: Locomotion = default();
+        /// How it closes with an enemy.
+        approach: Approach = default();
+    }
+}
 
 settings! {
     /// A type of NPC: the components that every one of its kind starts with.
@@ -33,12 +45,20 @@ settings! {
         figure: Figure = default();
         /// Its eyes and ears.
         senses: Senses = default();
+        /// The name of a [`Profile`] that gives it its locomotion and approach.
+        steers_as: ProfileName = None;
         /// Its speeds and handling.
         locomotion: Locomotion = default();
         /// How it closes with an enemy.
         approach: Approach = default();
         /// Its attacks.
         attacks: Attacks = default();
+        /// How it dodges.
+        dodge: Dodge = default();
+        /// Its own small state machine.
+        specialty: Specialty = default();
+        /// When it can be hurt, if distant NPCs are spared.
+        vulnerability: Vulnerability = default();
         /// What it does when nobody commands it.
         fallback: Fallback = default();
         /// The game's labels for it.
@@ -59,7 +79,13 @@ impl Archetype {
                 self.threat,
                 self.approach,
             ),
-            (self.attacks.clone(), self.tags.clone()),
+            (
+                self.attacks.clone(),
+                self.tags.clone(),
+                self.specialty.clone(),
+                self.dodge,
+                self.vulnerability,
+            ),
         )
     }
 
@@ -72,8 +98,10 @@ impl Archetype {
 /// The NPC types that a game has, by name. It starts with those in `assets/npc_types.ron`.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[reflect(Resource)]
-#[serde(transparent)]
-pub struct Archetypes(BTreeMap<String, Archetype>);
+pub struct Archetypes {
+    profiles: BTreeMap<String, Profile>,
+    types: BTreeMap<String, Archetype>,
+}
 
 impl Default for Archetypes {
     fn default() -> Self {
@@ -88,35 +116,74 @@ impl Default for Archetypes {
 impl Archetypes {
     /// No types at all.
     pub fn empty() -> Self {
-        Self(BTreeMap::new())
+        Self {
+            profiles: default(),
+            types: default(),
+        }
     }
 
-    /// These types and those of a RON file, which replace any of the same name.
+    /// These types and those of a RON file, which replace any of the same name. So do its
+    /// profiles, for every type that steers as one.
     pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
         #[derive(Deserialize)]
         #[serde(rename = "NpcTypes", deny_unknown_fields)]
         struct File {
             #[serde(default, rename = "version")]
             _version: u32,
+            #[serde(default)]
+            profiles: BTreeMap<String, Profile>,
+            #[serde(default)]
             types: BTreeMap<String, Archetype>,
         }
-        for (name, archetype) in read_ron(file, 1, PhantomData::<File>)?.types {
+        let file = read_ron(file, 1, PhantomData::<File>)?;
+        for (name, profile) in file.profiles {
+            check(&profile).map_err(|fault| fault.within(&name))?;
+            for it in self
+                .types
+                .values_mut()
+                .filter(|it| it.steers_as.as_ref() == Some(&name))
+            {
+                (it.locomotion, it.approach) = (profile.locomotion, profile.approach);
+            }
+            self.profiles.insert(name, profile);
+        }
+        for (name, archetype) in file.types {
             self.insert(name, archetype)?;
         }
         Ok(self)
     }
 
-    /// Adds a type, in place of any of the same name, unless one of its settings is out of range.
-    pub fn insert(&mut self, name: impl Into<String>, new: Archetype) -> Result<(), OutOfRange> {
+    /// Adds a type, in place of any of the same name, unless a setting is out of range, or it names
+    /// a profile that is missing or that its own steering contradicts.
+    pub fn insert(&mut self, name: impl Into<String>, mut new: Archetype) -> Result<(), FileError> {
         let name = name.into();
         new.check().map_err(|fault| fault.within(&name))?;
-        self.0.insert(name, new);
+        if let Some(wanted) = &new.steers_as {
+            let refuse = |cause: String| {
+                FileError::Inconsistent(format!("{name:?} steers as {wanted:?}, but {cause}"))
+            };
+            let profile = *self
+                .profiles
+                .get(wanted)
+                .ok_or_else(|| refuse(format!("the profiles are {:?}", self.profiles.keys())))?;
+            let own = Profile {
+                locomotion: new.locomotion,
+                approach: new.approach,
+            };
+            if own != default() && own != profile {
+                return Err(refuse(
+                    "has a `locomotion` or an `approach` of its own too".to_owned(),
+                ));
+            }
+            (new.locomotion, new.approach) = (profile.locomotion, profile.approach);
+        }
+        self.types.insert(name, new);
         Ok(())
     }
 
     /// The type with this name.
     pub fn get(&self, name: &str) -> Option<&Archetype> {
-        self.0.get(name)
+        self.types.get(name)
     }
 
     /// What to spawn for a request: the type's components with the request's health and damage, its
@@ -139,7 +206,7 @@ impl Archetypes {
 
     /// Every name and its type, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Archetype)> {
-        self.0
+        self.types
             .iter()
             .map(|(name, archetype)| (name.as_str(), archetype))
     }

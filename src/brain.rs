@@ -7,24 +7,36 @@ mod approach;
 mod attack;
 mod carry_out;
 mod combat;
+mod dodge;
+mod effects;
 mod intend;
 mod locomotion;
 mod mover;
+pub mod roster;
 mod route;
+mod specialist;
 mod steering;
 mod tasks;
+mod tokens;
+mod view;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use approach::{Approach, DirectiveTuning};
-pub use attack::{Attack, AttackKind, AttackPhase, Attacking, Attacks, Shot, Strike, Swing};
+pub use attack::{
+    Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Shot, Strike, Swing, Timing,
+};
 pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
+pub use dodge::{Dodge, DodgeTuning, Dodging};
+pub use effects::{Effects, Rallied, Rally, Shield};
 pub use intend::Interaction;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
 pub use route::{Route, RouteTuning};
+pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
 pub use steering::SteeringTuning;
+pub use tokens::TokenTuning;
 
 use crate::actor::Npc;
 use crate::knowledge::{Contacts, Radio};
@@ -53,6 +65,10 @@ settings! {
         retreat_time: f32 = 3.0, [0, 600];
         /// Seconds for which it then fights before it may retreat again.
         retreat_rest: f32 = 8.0, [0, 600];
+        /// How many attack at once.
+        tokens: TokenTuning = default();
+        /// How later waves dodge.
+        dodge: DodgeTuning = default();
         /// What counter-tactics do.
         directive: DirectiveTuning = default();
         /// Following a path.
@@ -78,6 +94,9 @@ settings! {
     Locomotion,
     Approach,
     Attacks,
+    Dodge,
+    Effects,
+    Specialty,
     Ways,
     intend::Conduct
 )]
@@ -116,6 +135,12 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
         attacking.set_if_neq(default());
     }
+    if let Some(mut dodging) = world.get_mut::<Dodging>(entity) {
+        dodging.set_if_neq(default());
+    }
+    if let Some(mut shield) = world.get_mut::<Shield>(entity) {
+        shield.set_if_neq(default());
+    }
     type Mind = (Npc, Duty, Contacts, Radio, intend::Conduct, Route);
     world.commands().entity(entity).try_remove::<Mind>();
 }
@@ -124,8 +149,25 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<BrainTuning>>()
         .add_message::<Strike>()
         .add_message::<Shot>()
+        .add_message::<DriveAttack>()
+        .add_message::<Rallied>()
+        .add_plugins(roster::plugin)
         .add_message::<Interaction>()
-        .register_type::<(Brain, Locomotion, Mover, Attacks, Approach)>()
+        .register_type::<(
+            Brain,
+            Locomotion,
+            Mover,
+            Attacks,
+            Approach,
+            Dodge,
+            Specialty,
+        )>()
+        .run_component::<Dodging>()
+        .run_component::<dodge::Reflex>()
+        .run_component::<tokens::Turn>()
+        .run_component::<Effects>()
+        .run_component::<Shield>()
+        .run_component::<Stance>()
         .run_component::<approach::Quirks>()
         .run_component::<intend::Conduct>()
         .run_component::<Route>()
@@ -138,13 +180,25 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Locomotion>,
                 clamp_changed::<Attacks>,
                 clamp_changed::<Approach>,
+                clamp_changed::<Dodge>,
                 approach::roll,
+                specialist::equip,
                 intend::carry_out,
+                specialist::act,
+                effects::spread,
                 route::plan,
             ),
         )
         .add_step(
             Step::Act,
-            (route::accept, combat::fight, steering::steer, mover::apply),
+            (
+                route::accept,
+                dodge::react,
+                combat::cool_down,
+                tokens::deal,
+                combat::fight,
+                steering::steer,
+                mover::apply,
+            ),
         );
 }

@@ -7,6 +7,7 @@
 
 mod adaptive;
 mod counter_tactics;
+mod detail;
 mod difficulty;
 mod heat;
 mod inputs;
@@ -26,6 +27,7 @@ pub use adaptive::AdaptiveTuning;
 pub use counter_tactics::{
     CounterTactics, CounterTacticsTuning, Directive, Strategy, StrategyCountered,
 };
+pub use detail::DetailTuning;
 pub use difficulty::{Challenge, Difficulty, DifficultyTuning, Grade, Wager};
 pub use heat::{Heat, HeatTuning};
 pub use inputs::{KillStreak, PacingInputs};
@@ -63,6 +65,8 @@ settings! {
         counter_tactics: CounterTacticsTuning = default();
         /// Difficulty and wagers.
         difficulty: DifficultyTuning = default();
+        /// Where NPCs get less attention.
+        detail: DetailTuning = default();
     }
 }
 
@@ -186,6 +190,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .chain()
                     .run_if(on()),
                 difficulty::combine,
+                detail::grade,
                 personality::follow_heat,
                 knobs::combine,
             ),

@@ -4,6 +4,7 @@ mod awareness;
 mod hearing;
 mod percept;
 mod senses;
+mod shots;
 mod sight;
 mod surroundings;
 mod wounds;
@@ -17,6 +18,7 @@ pub use percept::{Source, Subject};
 pub use senses::{Eyesight, Senses};
 
 pub(crate) use percept::{Percept, Percepts};
+pub(crate) use shots::Incoming;
 
 use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 
@@ -31,6 +33,8 @@ settings! {
         watched: u32 = 3, [1, 32];
         /// The gap between two bodies that counts as a bump, in metres.
         touch_margin: f32 = 0.05, [0, 2];
+        /// How near its body a shot must pass to threaten an NPC, in metres.
+        shot_margin: f32 = 0.15, [0, 10];
         /// How far off an NPC supposes an unseen attacker to be, in metres.
         attacker_guess: f32 = 8.0, [0, 100];
         /// How awareness fills and drains.
@@ -69,10 +73,16 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<sight::Looks>()
         .register_type::<(Senses, Daylight)>()
         .run_component::<Awareness>()
+        .run_component::<Incoming>()
         .run_component::<sight::KnownBodies>()
         .add_step(Step::Look, (clamp_changed::<Senses>, sight::look))
         .add_step(
             Step::Notice,
-            (wounds::feel, hearing::listen, awareness::notice),
+            (
+                wounds::feel,
+                shots::watch,
+                hearing::listen,
+                awareness::notice,
+            ),
         );
 }

@@ -1,8 +1,12 @@
-//! The state of a run as a whole: its hash, and starting afresh.
+//! The state of a run as a whole: its hash, and starting afresh, for the run or for one NPC.
 
 use bevy::prelude::*;
 
-use crate::sim::RunState;
+use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, WaveNumber};
+use crate::brain::{Specialty, Ways};
+use crate::sim::{RunState, StableId};
+use crate::space::Tags;
+use crate::spawning::SpawnTicket;
 
 /// A hash of everything that the AI remembers, or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
 ///
@@ -36,5 +40,47 @@ impl Command for ResetRun {
             Some(state) => state.reset(world, self.seed),
             None => error!("`ResetRun` needs `DirectorPlugin`"),
         }
+    }
+}
+
+/// An entity command that makes a pooled NPC a new one, with a new id and nothing of its past life.
+///
+/// Its order fails, it leaves its squad, and it is active and unhurt, with the default faction,
+/// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
+/// give it [`Condition::Absent`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{prelude::*, save::Recycle};
+/// fn reuse(commands: &mut Commands, pooled: Entity, kind: &Archetype, at: Transform) {
+///     commands.entity(pooled).queue(Recycle).insert((kind.components(), at));
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recycle;
+
+impl EntityCommand for Recycle {
+    type Out = ();
+
+    fn apply(self, mut npc: EntityWorldMut) {
+        RunState::renew(&mut npc);
+        let vitals = npc
+            .get::<Vitals>()
+            .map_or(default(), |it| Vitals::full(it.max));
+        npc.remove::<(MemberOf, SpawnTicket)>().insert((
+            (
+                StableId::default(),
+                vitals,
+                Condition::Active,
+                WaveNumber::default(),
+            ),
+            (
+                Faction::default(),
+                Tags::default(),
+                Exposure::default(),
+                Modifiers::default(),
+            ),
+            (Ways::default(), Specialty::default()),
+        ));
     }
 }

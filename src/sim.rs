@@ -22,6 +22,7 @@ pub use schedule::{BackendSystems, DirectorSystems};
 pub use settings::OutOfRange;
 
 pub(crate) use axes::Point;
+pub(crate) use clock::Cadence;
 pub(crate) use file::{decode, read_ron};
 pub(crate) use outbox::Outbox;
 pub(crate) use overlay::Overlay;

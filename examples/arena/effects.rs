@@ -1,10 +1,10 @@
-//! Passing marks: awareness meters, wind-ups, calls, noises and wounds.
+//! Passing marks: awareness meters, wind-ups, shields, dodges, calls, noises and wounds.
 
 use std::f32::consts::TAU;
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
 use bevy_ai_director::{
-    brain::{AttackKind, AttackPhase},
+    brain::{AttackKind, AttackPhase, Dodging, Effects, Rallied, Shield},
     knowledge::Radio,
     prelude::*,
     sim::Clock,
@@ -22,7 +22,7 @@ struct Ripple {
 
 fn ripples(
     (mut noises, mut wounds): (MessageReader<Noise>, MessageReader<Hurt>),
-    victims: Query<&Transform>,
+    (mut rallies, victims): (MessageReader<Rallied>, Query<&Transform>),
     time: Res<Time>,
     mut ripples: Local<Vec<Ripple>>,
     mut gizmos: Gizmos,
@@ -34,12 +34,24 @@ fn ripples(
     let felt = wounds
         .read()
         .filter_map(|wound| Some((victims.get(wound.victim).ok()?.translation, 1.1, RED_400)));
-    ripples.extend(heard.chain(felt).map(|(at, radius, color)| Ripple {
-        at: at.xy(),
-        radius,
-        color,
-        age: 0.0,
-    }));
+    let howled = rallies.read().filter_map(|it| {
+        Some((
+            victims.get(it.npc).ok()?.translation,
+            it.rally.radius,
+            AMBER_200,
+        ))
+    });
+    ripples.extend(
+        heard
+            .chain(felt)
+            .chain(howled)
+            .map(|(at, radius, color)| Ripple {
+                at: at.xy(),
+                radius,
+                color,
+                age: 0.0,
+            }),
+    );
     ripples.retain_mut(|ripple| {
         ripple.age += time.delta_secs() / RIPPLE;
         let color = ripple
@@ -99,7 +111,27 @@ fn wind_ups(
             transform.up().xy(),
             swing.progress(clock.tick()),
         );
-        if attack.kind == AttackKind::Melee {
+        if attack.kind == AttackKind::Melee && attack.min_range > 0.0 {
+            let (side, end) = (
+                ahead.perp() * 0.5,
+                at + ahead * attack.lunge.min(attack.range),
+            );
+            gizmos.linestrip_2d(
+                [
+                    at + side,
+                    end + side,
+                    end + ahead * 0.6,
+                    end - side,
+                    at - side,
+                ],
+                ORANGE_400,
+            );
+            gizmos.line_2d(
+                at.lerp(end, done) + side,
+                at.lerp(end, done) - side,
+                ORANGE_200,
+            );
+        } else if attack.kind == AttackKind::Melee {
             for radius in [attack.range, attack.range * done] {
                 arc(
                     &mut gizmos,
@@ -120,6 +152,44 @@ fn wind_ups(
     }
 }
 
+type Marked<'a> = (
+    &'a Transform,
+    &'a Figure,
+    &'a Condition,
+    &'a Shield,
+    &'a Dodging,
+    &'a Effects,
+);
+
+fn marks(npcs: Query<Marked>, mut gizmos: Gizmos) {
+    for (transform, figure, _, shield, dodging, effects) in
+        npcs.iter().filter(|it| it.2.is_standing())
+    {
+        let (at, ahead) = (transform.translation.xy(), transform.up().xy());
+        if let Some(width) = shield.arc() {
+            for out in [0.4, 0.47, 0.54] {
+                arc(
+                    &mut gizmos,
+                    at,
+                    ahead,
+                    (figure.radius + out, width.to_radians()),
+                    SKY_200,
+                );
+            }
+        }
+        if let Some(velocity) = dodging.velocity() {
+            let back = -velocity.xy().normalize_or_zero();
+            for lane in [-0.3, 0.0, 0.3] {
+                let from = at + back * 0.4 + back.perp() * lane;
+                gizmos.line_gradient_2d(from, from + back * 1.6, Color::WHITE, Color::NONE);
+            }
+        }
+        if effects.until.is_some() {
+            gizmos.circle_2d(at, figure.radius * 2.2, AMBER_200.with_alpha(0.6));
+        }
+    }
+}
+
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, (ripples, meters, wind_ups));
+    app.add_systems(Update, (ripples, meters, wind_ups, marks));
 }

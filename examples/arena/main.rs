@@ -1,6 +1,7 @@
 //! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
 //!
-//! Name a scenario to start with another: `arena`, `stealth`, `horde`, or the path of a RON file.
+//! Name a scenario to start with another: `arena`, `stealth`, `horde`, `roster`, or the path of a
+//! RON file.
 
 mod actors;
 mod camera;
@@ -12,6 +13,7 @@ mod labels;
 mod level;
 mod pulse;
 mod session;
+mod wardrobe;
 mod windowless;
 
 use std::process::ExitCode;
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
             level::plugin,
         ))
         .add_plugins((
+            wardrobe::plugin,
             actors::plugin,
             cones::plugin,
             effects::plugin,

@@ -36,7 +36,9 @@ impl Session {
         if current.is_none() {
             let name = wanted.to_string_lossy();
             let file = fs::read(&wanted).map_err(|fault| {
-                format!("{name}: {fault}; name a RON file, or one of arena, stealth and horde")
+                format!(
+                    "{name}: {fault}; name a RON file, or one of arena, stealth, horde and roster"
+                )
             })?;
             scenarios.push(read(name.into_owned(), &file)?);
         }

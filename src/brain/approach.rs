@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BrainView, Intent, Notes};
+use super::{AttackKind, BrainView, Intent, Notes, tokens::Turn};
 use crate::knowledge::Contact;
 use crate::orders::Gait;
 use crate::sim::{RunSeed, StableId, Tick, settings};
@@ -32,6 +32,8 @@ settings! {
         lead: f32 = 0.0, [0, 10];
         /// The share by which one of its kind may be faster or slower than the rest.
         speed_trim: f32 = 0.0, [0, 0.9];
+        /// Whether it closes to its shortest attack's range, and uses longer ones on the way.
+        charges: bool = false;
         /// The nearest that one of its kind likes to keep. At 0 it closes to its attacks' range.
         stand_off_min: f32 = 0.0, [0, 10_000];
         /// The furthest.
@@ -52,7 +54,9 @@ settings! {
         rush_speed: f32 = 0.2, [0, 2];
         /// The seconds that aim lead adds to how far ahead a chaser heads.
         lead: f32 = 0.8, [0, 10];
-        /// The share by which hold range moves the distance that a gun is used from.
+        /// The share by which hold range moves the distance that a gun is used from. One with a
+        /// stand-off moves to that end of its own ring instead.
+
         range: f32 = 0.3, [0, 0.9];
     }
 }
@@ -94,7 +98,18 @@ pub(super) fn range_factor(view: &BrainView) -> f32 {
 /// The distance that it likes to keep, if it is one that does.
 pub(super) fn stand_off(view: &BrainView) -> Option<f32> {
     let (least, most) = (view.approach.stand_off_min, view.approach.stand_off_max);
-    (least > 0.0).then(|| least.lerp(most.max(least), view.quirks.stand_off) * range_factor(view))
+    let share = (view.quirks.stand_off + view.directive.hold_range).clamp(0.0, 1.0);
+    (least > 0.0).then(|| least.lerp(most.max(least), share))
+}
+
+/// The distance to hold, if it is waiting for its turn to strike.
+pub(super) fn ring(view: &BrainView) -> Option<f32> {
+    let Turn::Waiting(claim) = view.turn else {
+        return None;
+    };
+    let attack = view.attacks.get(claim.attack as usize)?;
+    let is_blow = attack.kind == AttackKind::Melee && attack.min_range == 0.0;
+    is_blow.then_some(attack.range + view.tuning.tokens.ring)
 }
 
 /// A step away from an enemy, to the side if the way straight back is walled.

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::combat::Readiness;
+use super::{combat::Readiness, tokens::Turn};
 use crate::sim::{Clock, Tick, settings};
 
 /// How an [`Attack`] reaches its target.
@@ -16,6 +16,26 @@ pub enum AttackKind {
     Ranged,
 }
 
+/// What moves an [`Attack`] from phase to phase.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Timing {
+    /// Its own times.
+    Clock,
+    /// The game's animation, with [`DriveAttack::Advance`].
+    Game,
+}
+
+/// The game's hand on the attack that an NPC is in the middle of.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DriveAttack {
+    /// Ends its phase now.
+    Advance(Entity),
+    /// Ends it now, with no hit. Its cool-down stands.
+    Cancel(Entity),
+}
+
 settings! {
     /// One way for an NPC to attack. Lengths are in metres and times in seconds.
     pub struct Attack: Clone {
@@ -25,8 +45,12 @@ settings! {
         kind: AttackKind = AttackKind::Melee;
         /// The least distance at which it starts, centre to centre.
         min_range: f32 = 0.0, [0, 10_000];
-        /// The greatest distance at which it starts, and at which a melee attack hits.
+        /// The greatest distance at which it starts.
         range: f32 = 1.5, [0.1, 10_000];
+        /// The greatest distance at which a melee attack hits, where that is less than its range.
+        hit_range: f32 = 10_000.0, [0, 10_000];
+        /// How far a melee attack carries the NPC forward during the strike, at most.
+        lunge: f32 = 0.3, [0, 100];
         /// The whole width of the arc in front that the target must be in, in degrees.
         arc: f32 = 100.0, [1, 360];
         /// How long it is telegraphed.
@@ -45,6 +69,12 @@ settings! {
         lead: f32 = 0.5, [0, 1];
         /// How far a shot may stray to either side, in degrees.
         spread: f32 = 3.0, [0, 180];
+        /// How many of its target's attack tokens it takes.
+        tokens: f32 = 1.0, [0, 1000];
+        /// Whether it may start. The game can switch it off, such as when a weapon is lost.
+        enabled: bool = true;
+        /// What moves it from phase to phase.
+        timing: Timing = Timing::Clock;
     }
 }
 
@@ -75,7 +105,7 @@ impl Attack {
 /// The default is one [`Attack::melee`].
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Deref, DerefMut)]
 #[reflect(Component)]
-#[require(Attacking, Readiness)]
+#[require(Attacking, Readiness, Turn)]
 #[serde(transparent)]
 pub struct Attacks(Vec<Attack>);
 
@@ -91,9 +121,24 @@ impl Attacks {
         Self(attacks.into_iter().collect())
     }
 
-    /// The greatest range among them, in metres, or zero with none.
+    /// The greatest range among those that are enabled, in metres, or zero with none.
     pub fn reach(&self) -> f32 {
-        self.0.iter().map(|attack| attack.range).fold(0.0, f32::max)
+        self.ranges().fold(0.0, f32::max)
+    }
+
+    /// The index of the one with this name.
+    pub fn named(&self, name: &str) -> Option<u32> {
+        self.0
+            .iter()
+            .position(|attack| attack.name == name)
+            .map(|index| index as u32)
+    }
+
+    pub(super) fn ranges(&self) -> impl Iterator<Item = f32> {
+        self.0
+            .iter()
+            .filter(|attack| attack.enabled)
+            .map(|attack| attack.range)
     }
 }
 
@@ -167,7 +212,7 @@ pub struct Strike {
     pub target: Entity,
     /// The attack's name.
     pub attack: String,
-    /// The attack's damage, times the attacker's modifier.
+    /// The attack's damage, times the attacker's effects and modifier.
     pub damage: f32,
     /// A unit vector along the ground, the way that the blow went.
     pub direction: Vec3,
@@ -185,6 +230,6 @@ pub struct Shot {
     pub from: Vec3,
     /// In the game's units per second.
     pub velocity: Vec3,
-    /// The attack's damage, times the shooter's modifier.
+    /// The attack's damage, times the shooter's effects and modifier.
     pub damage: f32,
 }

@@ -5,13 +5,13 @@ use std::{fmt, sync::Arc};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Approach, Attacks, BrainTuning, Locomotion, approach::Quirks};
+use super::{Approach, Attacks, BrainTuning, Locomotion, Swing, approach::Quirks, tokens::Turn};
 use crate::actor::{Figure, Vitals};
 use crate::knowledge::{Contact, Contacts};
 use crate::orders::{Failure, Gait, Order, OrderKind, Outcome};
 use crate::pacing::{Directive, Knobs};
-use crate::perception::Awareness;
-use crate::sim::{Clock, StableId, Tick};
+use crate::perception::{Awareness, Subject};
+use crate::sim::{Axes, Clock, StableId, Tick};
 use crate::space::Layout;
 
 /// Carries out one kind of order, a tick at a time. Put one in an NPC's [`Ways`].
@@ -93,6 +93,8 @@ pub struct BrainView<'a> {
     pub approach: &'a Approach,
     /// Its attacks.
     pub attacks: &'a Attacks,
+    /// The attack that it is in the middle of.
+    pub swing: Option<Swing>,
     /// The knobs in force.
     pub knobs: &'a Knobs,
     /// The answer to the player's strategy.
@@ -104,12 +106,19 @@ pub struct BrainView<'a> {
     /// The time.
     pub clock: &'a Clock,
     pub(super) quirks: Quirks,
+    pub(super) turn: Turn,
 }
 
 impl BrainView<'_> {
     /// What the crate would do on this tick. It uses the notes too.
     pub fn as_usual(&self, notes: &mut Notes) -> Progress {
         super::tasks::step(self, notes)
+    }
+
+    /// Where it believes an enemy to be, if it has a contact for it.
+    pub fn whereabouts(&self, enemy: StableId) -> Option<Vec3> {
+        let contact = self.contacts.about(Subject::Actor(enemy))?;
+        Some(expected_position(contact, self.clock))
     }
 
     /// Metres from the NPC to a position.
@@ -169,6 +178,8 @@ pub struct Intent {
     pub face: Option<Vec3>,
     /// An enemy to attack, once that is in sight and in range.
     pub attack: Option<StableId>,
+    /// The only one of its attacks to use, by index. With `None` it is the first that fits.
+    pub using: Option<u32>,
     /// A place to announce an `Interaction` with, once per order.
     pub interact: Option<StableId>,
 }
@@ -186,6 +197,14 @@ impl Intent {
             }),
             ..default()
         }
+    }
+
+    pub(super) fn is_usable(&self, axes: &Axes) -> bool {
+        let mut positions = self.go.map(|go| go.to).into_iter().chain(self.face);
+        positions.all(|at| axes.point(at).is_usable())
+            && self
+                .go
+                .is_none_or(|go| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace))
     }
 
     /// Faces a position.

@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attack, AttackKind, AttackPhase, Attacking, Attacks, Shot, Strike, Swing,
-    carry_out::expected_position, intend::Conduct,
+    Attack, AttackKind, AttackPhase, Attacking, Attacks, Dodging, DriveAttack, Effects, Shot,
+    Strike, Swing, Timing, carry_out::expected_position, tokens::Turn,
 };
 use crate::actor::{Census, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
-use crate::perception::{Awareness, Meter, Subject};
+use crate::perception::Subject;
 use crate::sim::{Clock, Outbox, Point, RunSeed, StableId};
 use crate::space::Layout;
 
@@ -24,6 +24,16 @@ pub(super) struct Readiness {
     target: Option<StableId>,
     /// Where that target is believed to be.
     pub aim: Point,
+    /// The velocity of its lunge, in metres per second.
+    pub lunge: Vec2,
+}
+
+impl Readiness {
+    pub fn is_ready(&self, attack: u32) -> bool {
+        self.waits
+            .get(attack as usize)
+            .is_none_or(|&wait| wait <= 0.0)
+    }
 }
 
 #[derive(QueryData)]
@@ -35,9 +45,11 @@ pub(super) struct Fighter {
     figure: &'static Figure,
     condition: &'static Condition,
     modifiers: &'static Modifiers,
-    conduct: &'static Conduct,
+    effects: &'static Effects,
+    dodging: &'static Dodging,
+    turn: &'static mut Turn,
     contacts: &'static Contacts,
-    awareness: &'static Awareness,
+
     attacks: &'static Attacks,
     attacking: &'static mut Attacking,
     readiness: &'static mut Readiness,
@@ -51,7 +63,21 @@ fn hits(attack: &Attack, at: Point, pose: &Pose, radius: f32, target: &Entry) ->
     let distance = at.distance(target.at);
     let in_arc = is_in_arc(attack, pose.facing, target.at.ground - at.ground);
     target.condition.is_standing()
-        && (distance <= radius + target.radius || (distance <= attack.range && in_arc))
+        && (distance <= radius + target.radius
+            || (distance <= attack.range.min(attack.hit_range) && in_arc))
+}
+
+pub(super) fn cool_down(
+    mut npcs: Query<(&Attacks, &Modifiers, &mut Readiness)>,
+    clock: Res<Clock>,
+    knobs: Res<EffectiveKnobs>,
+) {
+    for (attacks, modifiers, mut readiness) in &mut npcs {
+        readiness.waits.resize(attacks.len(), 0.0);
+        for wait in &mut readiness.waits {
+            *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * clock.dt()).max(0.0);
+        }
+    }
 }
 
 pub(super) fn fight(
@@ -59,15 +85,14 @@ pub(super) fn fight(
     (census, layout, knobs): (Res<Census>, Res<Layout>, Res<EffectiveKnobs>),
     (clock, seed, counter): (Res<Clock>, Res<RunSeed>, Res<CounterTactics>),
     (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
+    mut drives: MessageReader<DriveAttack>,
 ) {
     let axes = layout.axes;
+    let drives: Vec<_> = drives.read().copied().collect();
     for mut npc in &mut fighters {
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;
         let readiness = &mut *npc.readiness;
-        readiness.waits.resize(npc.attacks.len(), 0.0);
-        for wait in &mut readiness.waits {
-            *wait = (*wait - rate * clock.dt()).max(0.0);
-        }
+
         let Some(at) = npc.pose.at.filter(|_| npc.condition.can_act()) else {
             npc.attacking.set_if_neq(default());
             continue;
@@ -81,34 +106,40 @@ pub(super) fn fight(
         };
 
         let Some(swing) = npc.attacking.0 else {
-            let seen = |target: &StableId| npc.awareness.of(*target).is_some_and(Meter::is_watched);
-            let allowed = !knobs.suppress_firing && rate > 0.0;
-            let target = npc
-                .conduct
-                .intent
-                .attack
-                .filter(|target| allowed && seen(target));
-            let Some((target, aim)) = target.and_then(|id| Some((id, believed(id)?.0))) else {
+            let Turn::Granted(claim) = *npc.turn else {
                 continue;
             };
-            let (distance, toward) = (at.distance(aim), aim.ground - at.ground);
-            let mut attacks = (0..).zip(npc.attacks.iter()).zip(&mut readiness.waits);
-            let ready = attacks.find(|((_, attack), wait)| {
-                **wait <= 0.0
-                    && (attack.min_range..=attack.range).contains(&distance)
-                    && is_in_arc(attack, npc.pose.facing, toward)
-                    && (attack.kind == AttackKind::Ranged
-                        || !layout.walls.blocks_walk(at.ground, aim.ground))
-            });
-            if let Some(((index, attack), wait)) = ready {
-                *wait = attack.interval;
-                (readiness.target, readiness.aim) = (Some(target), aim);
-                npc.attacking.0 = Some(Swing::begin(index, attack, AttackPhase::WindUp, &clock));
+            let index = claim.attack as usize;
+            let Some((attack, (aim, _))) = npc.attacks.get(index).zip(believed(claim.target))
+            else {
+                continue;
+            };
+            let starts = rate > 0.0
+                && npc.dodging.velocity().is_none()
+                && readiness.is_ready(claim.attack)
+                && (attack.min_range..=attack.range).contains(&at.distance(aim))
+                && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
+                && (attack.kind == AttackKind::Ranged
+                    || !layout.walls.blocks_walk(at.ground, aim.ground));
+            if starts {
+                readiness.waits[index] = attack.interval;
+                (readiness.target, readiness.aim) = (Some(claim.target), aim);
+                npc.attacking.0 = Some(Swing::begin(
+                    claim.attack,
+                    attack,
+                    AttackPhase::WindUp,
+                    &clock,
+                ));
+                *npc.turn = Turn::Taken(claim);
             }
             continue;
         };
-
-        let Some(attack) = npc.attacks.get(swing.attack as usize) else {
+        let is_cancelled = drives.contains(&DriveAttack::Cancel(npc.entity));
+        let Some(attack) = npc
+            .attacks
+            .get(swing.attack as usize)
+            .filter(|_| !is_cancelled)
+        else {
             npc.attacking.0 = None;
             continue;
         };
@@ -121,7 +152,19 @@ pub(super) fn fight(
             }
             readiness.aim = aim;
         }
-        if swing.progress(clock.tick()) >= 1.0 {
+        let is_over = attack.timing == Timing::Clock && swing.progress(clock.tick()) >= 1.0;
+        if is_over || drives.contains(&DriveAttack::Advance(npc.entity)) {
+            // It stops short of where it believes the target to be.
+            let room = at.ground.distance(readiness.aim.ground)
+                - npc.figure.radius
+                - Figure::default().radius;
+            let lunges = swing.phase == AttackPhase::WindUp && attack.kind == AttackKind::Melee;
+            let metres = if lunges {
+                attack.lunge.min(room).max(0.0)
+            } else {
+                0.0
+            };
+            readiness.lunge = npc.pose.facing * metres / attack.strike.max(clock.dt());
             let next = match swing.phase {
                 AttackPhase::WindUp => Some(AttackPhase::Strike),
                 AttackPhase::Strike => Some(AttackPhase::Recovery),
@@ -136,7 +179,7 @@ pub(super) fn fight(
         let Some(target) = readiness.target.filter(|_| striking) else {
             continue;
         };
-        let damage = attack.damage * npc.modifiers.damage;
+        let damage = attack.damage * npc.effects.damage * npc.modifiers.damage;
         match attack.kind {
             AttackKind::Melee => {
                 let victim = census.get(target).filter(|victim| {

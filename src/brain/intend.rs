@@ -5,17 +5,16 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Approach, Attacks, BrainTuning, BrainView, Intent, Locomotion, Notes, Progress, Route, Travel,
-    Ways, approach::Quirks,
+    BrainView, Intent, Notes, Progress, Route, Travel, Ways,
+    view::{Own, Shared},
 };
-use crate::actor::{AlertLevel, Alliances, Census, Condition, Faction, Figure, Pose, Vitals};
+use crate::actor::{AlertLevel, Alliances, Cadences, Census, Detail, Faction, Pose};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
-use crate::pacing::{CounterTactics, EffectiveKnobs};
-use crate::perception::{Awareness, Source, Subject};
-use crate::sim::{Clock, Live, Outbox, StableId, StableIds};
+use crate::perception::{Source, Subject};
+use crate::sim::{Outbox, StableIds};
 use crate::space::{Layout, Place};
 
 /// How near an NPC passes to each of an order's `via` positions, in metres.
@@ -40,6 +39,10 @@ pub struct Interaction {
 #[require(Route)]
 pub(super) struct Conduct {
     pub intent: Intent,
+    /// The intent as its order left it, before any specialist had its say.
+    pub ordered: Intent,
+    /// What a specialist multiplies its turn rate by.
+    pub turning: Option<f32>,
     /// It has stopped to look, and will go on with the same intent.
     pub staring: Option<Vec3>,
     order: Option<OrderId>,
@@ -52,18 +55,9 @@ pub(super) struct Conduct {
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Mind {
-    entity: Entity,
-    id: &'static StableId,
-    pose: &'static Pose,
-    figure: &'static Figure,
+    own: Own,
     faction: &'static Faction,
-    condition: &'static Condition,
-    vitals: &'static Vitals,
-    awareness: &'static Awareness,
-    locomotion: &'static Locomotion,
-    attacks: &'static Attacks,
-    approach: &'static Approach,
-    quirks: &'static Quirks,
+    detail: &'static Detail,
     ways: &'static Ways,
     contacts: &'static mut Contacts,
     radio: &'static mut Radio,
@@ -133,52 +127,39 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
 pub(super) fn carry_out(
     mut npcs: Query<Mind>,
     landmarks: Landmarks,
-    (layout, clock, counter): (Res<Layout>, Res<Clock>, Res<CounterTactics>),
-    (knobs, tuning): (Res<EffectiveKnobs>, Res<Live<BrainTuning>>),
+    shared: Shared,
     mut ledger: ResMut<Ledger<Order>>,
     mut interactions: Outbox<Interaction>,
 ) {
-    let axes = layout.axes;
+    let (layout, clock, tuning) = (&*shared.layout, &*shared.clock, &shared.tuning);
+    let (axes, cadences) = (layout.axes, Cadences::new(clock, clock.dt()));
     for mut npc in &mut npcs {
-        let who = (*npc.id, npc.entity);
-        if !npc.condition.is_standing() && npc.duty.order().is_some() {
+        let who = (*npc.own.id, npc.own.entity);
+        if !npc.own.condition.is_standing() && npc.duty.order().is_some() {
             npc.duty
                 .slot
                 .end(who, Outcome::Failed(Failure::OutOfAction), &mut ledger);
         }
         let conduct = &mut *npc.conduct;
-        if conduct.order != npc.duty.id() {
+        let is_new = conduct.order != npc.duty.id();
+        if is_new {
             *conduct = Conduct {
                 order: npc.duty.id(),
                 ..default()
             };
             npc.route.begin_order();
         }
-        let able = npc.pose.position(&axes).filter(|_| npc.condition.can_act());
-        let Some((order, position)) = npc.duty.order().zip(able) else {
+        let order = npc
+            .duty
+            .order()
+            .filter(|_| is_new || cadences.turn(who.0, *npc.detail).is_some());
+        let Some(mut view) =
+            order.and_then(|it| npc.own.view(it, &npc.contacts, &npc.route, &shared))
+        else {
             continue;
         };
-        let mut view = BrainView {
-            id: *npc.id,
-            position,
-            facing: npc.pose.facing(&axes),
-            order,
-            landmark: landmarks.of(order, *npc.faction, &layout),
-            travel: npc.route.travel(),
-            contacts: &npc.contacts,
-            awareness: npc.awareness,
-            vitals: npc.vitals,
-            figure: npc.figure,
-            locomotion: npc.locomotion,
-            attacks: npc.attacks,
-            approach: npc.approach,
-            quirks: *npc.quirks,
-            directive: counter.directive(),
-            knobs: &knobs,
-            tuning: &tuning,
-            layout: &layout,
-            clock: &clock,
-        };
+        let order = view.order;
+        view.landmark = landmarks.of(order, *npc.faction, layout);
         let scripted = npc.duty.issuer() == Some(Issuer::Game);
         conduct.staring = distraction(&view).filter(|_| !scripted);
 
@@ -198,12 +179,8 @@ pub(super) fn carry_out(
         };
         let outcome = match progress {
             Progress::Going(intent) => {
-                let positions = intent.go.map(|go| go.to).into_iter().chain(intent.face);
-                let is_sane = intent
-                    .go
-                    .is_none_or(|go| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace));
-                if is_sane && positions.map(|at| axes.point(at)).all(|at| at.is_usable()) {
-                    conduct.intent = intent;
+                if intent.is_usable(&axes) {
+                    (conduct.intent, conduct.ordered) = (intent, intent);
                     let place = intent
                         .interact
                         .and_then(|place| landmarks.ids.entity(place));

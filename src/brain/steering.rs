@@ -4,8 +4,8 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{
-    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Locomotion, Route, Travel,
-    approach::Quirks, combat::Readiness, intend::Conduct,
+    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
+    Route, Travel, approach::Quirks, combat::Readiness, intend::Conduct,
 };
 use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
@@ -67,6 +67,8 @@ pub(super) struct Walker {
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
     approach: &'static Approach,
+    dodging: &'static Dodging,
+    effects: &'static Effects,
     quirks: &'static Quirks,
     conduct: &'static Conduct,
     attacking: &'static Attacking,
@@ -193,10 +195,16 @@ pub(super) fn steer(
             continue;
         };
         let (at, intent, swing) = (me.at.ground, npc.conduct.intent, npc.attacking.swing());
+        // A lunge that the game's animation draws out goes no further for it.
+        let lunges = swing
+            .is_some_and(|it| it.phase == AttackPhase::Strike && it.progress(clock.tick()) < 1.0);
+        let lunge = (lunges && npc.locomotion.can_move()).then_some(npc.readiness.lunge);
+        let dash = npc.dodging.velocity().map(|it| axes.ground(it)).or(lunge);
         let gait = intent
             .go
-            .filter(|_| swing.is_none() && npc.conduct.staring.is_none());
+            .filter(|_| swing.is_none() && dash.is_none() && npc.conduct.staring.is_none());
         let haste = npc.modifiers.speed
+            * npc.effects.speed
             * challenge.speed
             * (1.0 + npc.approach.speed_trim * npc.quirks.trim);
         let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait) * go.pace) * haste;
@@ -257,9 +265,12 @@ pub(super) fn steer(
             wanted =
                 (wanted + parting).clamp_length_max(if next.is_some() { speed } else { top_speed });
         }
-        let velocity = me
-            .velocity
-            .move_towards(wanted, npc.locomotion.acceleration * dt);
+        // A dash starts and stops at once.
+        let carried = me.velocity.clamp_length_max(top_speed.max(speed));
+        let velocity = match dash {
+            Some(dash) if dash != Vec2::ZERO => dash * npc.modifiers.speed.min(1.0),
+            _ => carried.move_towards(wanted, npc.locomotion.acceleration * dt),
+        };
 
         let face = npc
             .conduct
@@ -268,10 +279,10 @@ pub(super) fn steer(
             .map(|face| axes.ground(face) - at);
         let toward = match swing.map(|swing| swing.phase) {
             Some(AttackPhase::WindUp) => npc.readiness.aim.ground - at,
-            Some(_) => Vec2::ZERO,
-            None => face.unwrap_or(heading),
+            Some(AttackPhase::Strike) => Vec2::ZERO,
+            _ => face.unwrap_or(heading),
         };
-        let most = npc.locomotion.turn_rate.to_radians() * dt;
+        let most = npc.locomotion.turn_rate.to_radians() * npc.conduct.turning.unwrap_or(1.0) * dt;
         npc.motion.set_if_neq(DesiredMotion {
             velocity: axes.vector(velocity),
             facing: axes.lift(turn_toward(npc.pose.facing, toward, most)),

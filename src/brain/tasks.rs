@@ -6,6 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     AttackKind, BrainView, Intent, Notes, Progress, Travel, approach, carry_out::expected_position,
+    tokens::Turn,
 };
 use crate::orders::{Failure, Gait, Task};
 use crate::perception::{Meter, Subject};
@@ -70,7 +71,10 @@ fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Ve
         return go(view, if looks { going.facing(there) } else { going });
     }
     let unseen = !in_sight && view.clock.since(contact.tick) > SLIPPED_AWAY;
-    let reach = view.attacks.reach();
+    let reach = match view.approach.charges {
+        true => view.attacks.ranges().reduce(f32::min).unwrap_or(0.0),
+        false => view.attacks.reach(),
+    };
     if !view.locomotion.can_move() {
         let gone = unseen && view.clock.since(contact.tick) > view.tuning.look_around;
         return if gone {
@@ -80,12 +84,15 @@ fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Ve
         };
     }
     let distance = view.distance_to(there);
-    if let Some(wanted) = approach::stand_off(view).filter(|_| in_sight) {
+    if let Some(wanted) = approach::stand_off(view)
+        .or(approach::ring(view))
+        .filter(|_| in_sight)
+    {
         // It goes on until it is at the distance, and then lets the gap change a little.
         let slack = if view.travel == Travel::Idle {
-            wanted * 0.12
+            0.8
         } else {
-            wanted * 0.02
+            0.2
         };
         if distance <= wanted + slack {
             let step = (distance < wanted - slack)
@@ -104,7 +111,8 @@ fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Ve
         return Progress::failed(Failure::Unable);
     }
     // Once stopped it lets the gap open a little, so that it does not start and stop all the time.
-    let shoots = view.attacks.iter().any(|it| it.kind == AttackKind::Ranged);
+    let shoots =
+        !view.approach.charges && view.attacks.iter().any(|it| it.kind == AttackKind::Ranged);
     let factor = if shoots {
         approach::range_factor(view)
     } else {
@@ -132,7 +140,12 @@ fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Ve
     match view.travel {
         Travel::Arrived if unseen => Progress::failed(Failure::LostTarget),
         Travel::Blocked(why) if unseen => Progress::failed(why),
-        Travel::Going if !in_sight || distance > reach * 2.0 => chase.into(),
+        // With a turn in hand it faces its enemy, or the attack could not start.
+        Travel::Going
+            if !in_sight || (distance > reach * 2.0 && !matches!(view.turn, Turn::Granted(_))) =>
+        {
+            chase.into()
+        }
         _ => chase.facing(there).into(),
     }
 }

@@ -4,8 +4,8 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{Commander, CommanderTuning, instinct::Instinct};
-use crate::actor::{AlertLevel, Condition, Figure, Home, MemberOf, Pose, Reason};
-use crate::brain::{Attacks, Brain, Fallback, Locomotion};
+use crate::actor::{AlertLevel, Cadences, Condition, Detail, Figure, Home, MemberOf, Pose, Reason};
+use crate::brain::{Approach, Attacks, Brain, Fallback, Locomotion};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Issuer, Ledger, Order};
 use crate::perception::Awareness;
@@ -27,6 +27,8 @@ pub(super) struct Loner {
     awareness: &'static Awareness,
     locomotion: &'static Locomotion,
     attacks: &'static Attacks,
+    approach: &'static Approach,
+    detail: &'static Detail,
     contacts: &'static mut Contacts,
     duty: &'static mut Duty,
 }
@@ -38,11 +40,11 @@ pub(super) fn fall_back(
     tuning: Res<Live<CommanderTuning>>,
     mut ledger: ResMut<Ledger<Order>>,
 ) {
-    let cadence = clock.every(tuning.instinct.interval);
+    let cadence = Cadences::new(&clock, tuning.instinct.interval);
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
     for mut npc in &mut npcs {
-        if !npc.contacts.news && !cadence.is_due(*npc.id) {
+        if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
             continue;
         }
         npc.contacts.news = false;
@@ -66,7 +68,7 @@ pub(super) fn fall_back(
             radius: npc.figure.radius,
             alert: *npc.alert,
             can_move: npc.locomotion.can_move(),
-            can_attack: !npc.attacks.is_empty(),
+            can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
             contacts: &npc.contacts,
             awareness: npc.awareness,
             order: npc

@@ -28,7 +28,7 @@ const LEAST_DISTANCE: f32 = 15.0;
 const TELEGRAPH_TICKS: u64 = HZ * 3 / 2;
 
 /// Low enough that it is often reached.
-const CAP: u32 = 24;
+const CAP: u32 = 14;
 
 /// Every source at once, in every shape.
 const PLAN: &[u8] = br#"(

@@ -11,6 +11,7 @@ use super::{
     output::progress,
     trace::Trace,
 };
+use crate::pacing::Challenge;
 use crate::sandbox::{BotKind, Headless, Scenario, Start, Stepping};
 use crate::save::state_hash;
 use crate::sim::RunSeed;
@@ -77,6 +78,7 @@ pub(super) fn run(options: &Options) -> Result<Value, LabError> {
     Trace::end(&mut game)?;
 
     let mut result = json!(game.score());
+    result["lean"] = json!(game.world().resource::<Challenge>().lean);
     result["ticks"] = json!(game.clock().tick());
     result["tick_hz"] = json!(game.clock().dt().recip().round() as u32);
     result["hash"] = json!(state_hash(game.world()).map(|hash| format!("{hash:016x}")));

@@ -18,13 +18,13 @@ settings! {
         /// Seconds of fighting between reviews.
         review_interval: f32 = 10.0, [0.1, 3600];
         /// The par share of shots that hit.
-        par_accuracy: f32 = 0.5, [0.01, 1];
+        par_accuracy: f32 = 0.55, [0.01, 1];
         /// The par hits per second of fighting.
         par_hits: f32 = 2.0, [0.001, 1000];
         /// The par kills per second of fighting.
         par_kills: f32 = 0.55, [0.001, 1000];
         /// The par share of health while fighting.
-        par_health: f32 = 0.8, [0.01, 0.99];
+        par_health: f32 = 0.9, [0.01, 0.99];
         /// The span of new enemies' health.
         health_span: f32 = 1.5, [1, 10];
         /// The span of new enemies' damage.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
 use crate::pacing::Challenge;
-use crate::sim::{Clock, Live, StableId, settings};
+use crate::sim::{Live, StableId, settings};
 use crate::space::{Layout, SightLines, Tags};
 
 settings! {
@@ -120,13 +120,12 @@ pub(super) fn notice(
     (tags, acoustics): (Query<&Tags>, Acoustics),
     (looks, lines): (Res<Looks>, Res<SightLines>),
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
-    (clock, challenge, tuning): (Res<Clock>, Res<Challenge>, Res<Live<PerceptionTuning>>),
+    (challenge, tuning): (Res<Challenge>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
     mut meters: Local<Vec<Meter>>,
 ) {
-    let seconds = clock.every(tuning.interval).seconds;
     let rules = &tuning.awareness;
-    for (me, glances) in &looks.observers {
+    for (me, seconds, glances) in &looks.observers {
         let Ok(((senses, modifiers, &alert), (mut awareness, mut known))) =
             observers.get_mut(me.entity)
         else {

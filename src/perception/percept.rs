@@ -29,7 +29,7 @@ pub enum Source {
     Sight,
     /// It was heard.
     Sound,
-    /// It did damage, which gave away its bearing.
+    /// It did damage or nearly did, which gave away its bearing.
     Damage,
     /// It was bumped into.
     Touch,

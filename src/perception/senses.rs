@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Awareness, Daylight, PerceptionTuning, sight::KnownBodies};
+use super::{Awareness, Daylight, Incoming, PerceptionTuning, sight::KnownBodies};
 use crate::actor::Modifiers;
 use crate::pacing::EffectiveKnobs;
 use crate::sim::{Live, settings};
@@ -12,7 +12,7 @@ settings! {
     /// An NPC's eyes and ears. The default is [`Senses::guard`].
     #[derive(Component)]
     #[reflect(Component)]
-    #[require(Awareness, KnownBodies)]
+    #[require(Awareness, KnownBodies, Incoming)]
     pub struct Senses {
         /// How far it can start to notice a target, in metres.
         sight_range: f32 = 16.0, [0, 10_000];
@@ -23,6 +23,8 @@ settings! {
         /// About how many seconds it takes to notice a still target straight ahead at half its
         /// range. At 0 it notices at once.
         notice_time: f32 = 1.6, [0, 60];
+        /// How far off it sees a shot coming, in metres.
+        shot_range: f32 = 15.0, [0, 200];
         /// Multiplies how far it hears: 0 for deaf.
         hearing: f32 = 1.0, [0, 100];
         /// Whether the body of a friend alarms it.

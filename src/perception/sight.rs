@@ -9,7 +9,9 @@ use super::{
     Awareness, Eyesight, Meter, PerceptionTuning, Senses,
     surroundings::{Posture, Surroundings},
 };
-use crate::actor::{Alliances, Census, Entry, Figure, Modifiers, Npc, Pose, Role};
+use crate::actor::{
+    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Role,
+};
 use crate::sim::{Clock, Live, Point, StableId};
 use crate::space::{Layout, SightLine, SightLines};
 
@@ -46,7 +48,8 @@ pub(super) struct Glance {
 /// The looks of this tick, waiting for the game's back end to dim their lines.
 #[derive(Resource, Default)]
 pub(super) struct Looks {
-    pub observers: Vec<(Entry, Range<usize>)>,
+    /// Each with the seconds since its last look, and its glances.
+    pub observers: Vec<(Entry, f32, Range<usize>)>,
     pub glances: Vec<Glance>,
 }
 
@@ -105,7 +108,13 @@ impl Eye<'_> {
 }
 
 type Observer<'a> = (
-    (&'a StableId, &'a Pose, &'a Figure, &'a Modifiers),
+    (
+        &'a StableId,
+        &'a Pose,
+        &'a Figure,
+        &'a Modifiers,
+        &'a Detail,
+    ),
     (&'a Senses, &'a Awareness, &'a KnownBodies),
 );
 
@@ -121,10 +130,13 @@ pub(super) fn look(
     looks.observers.clear();
     looks.glances.clear();
     lines.clear();
-    let cadence = clock.every(tuning.interval);
+    let cadence = Cadences::new(&clock, tuning.interval);
     let around = Surroundings::new(&census);
-    for ((&id, pose, figure, modifiers), (senses, awareness, known)) in &observers {
-        let Some(me) = cadence.is_due(id).then(|| census.get(id)).flatten() else {
+    for ((&id, pose, figure, modifiers, &detail), (senses, awareness, known)) in &observers {
+        let Some((me, seconds)) = cadence
+            .turn(id, detail)
+            .and_then(|it| Some((census.get(id)?, it)))
+        else {
             continue;
         };
         let (first, glances) = (looks.glances.len(), &mut looks.glances);
@@ -177,6 +189,8 @@ pub(super) fn look(
                 glances.extend(unknown.take(MOST_TRIED).map(|body| eye.glance(body, lines)));
             }
         }
-        looks.observers.push((*me, first..looks.glances.len()));
+        looks
+            .observers
+            .push((*me, seconds, first..looks.glances.len()));
     }
 }

@@ -4,13 +4,14 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Controls, Player, Scenario, Score, setup::placed};
-use crate::actor::Fired;
+use crate::actor::{DetailHints, Fired};
+use crate::brain::Shield;
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 use crate::space::Layout;
 
 /// Seconds for which a shot flies.
-const FLIGHT: f32 = 1.5;
+const FLIGHT: f32 = 2.4;
 
 /// The radius of a shot, in metres.
 const CALIBRE: f32 = 0.12;
@@ -27,7 +28,7 @@ pub struct Bullet {
     serial: u64,
 }
 
-/// When an entity is despawned.
+/// When a shot is despawned, or a body goes to the pool.
 #[derive(Component)]
 pub(super) struct Expires(Tick);
 
@@ -163,7 +164,7 @@ type Victim<'a> = (
 );
 
 pub(super) fn do_damage(
-    mut victims: Query<Victim>,
+    (mut victims, defences): (Query<Victim>, Query<(&Shield, &DetailHints, &Transform)>),
     (mut blows, mut score, clock): (ResMut<Blows>, ResMut<Score>, Res<Clock>),
     mut streak: ResMut<KillStreak>,
     mut wounds: MessageWriter<Hurt>,
@@ -176,6 +177,12 @@ pub(super) fn do_damage(
         else {
             continue;
         };
+        if defences.get(blow.victim).is_ok_and(|(shield, hints, at)| {
+            !hints.can_be_damaged || shield.stops(*at.up(), blow.direction)
+        }) {
+            score.blocked += 1;
+            continue;
+        }
         let damage = blow.damage.min(vitals.health);
         vitals.health -= damage;
         let dies = vitals.health <= 0.0;
@@ -208,14 +215,19 @@ pub(super) fn do_damage(
 }
 
 pub(super) fn clear_away(
-    litter: Query<(Entity, &Expires)>,
+    litter: Query<(Entity, &Expires, Has<Brain>)>,
     clock: Res<Clock>,
     mut commands: Commands,
 ) {
-    for (entity, _) in litter
-        .iter()
-        .filter(|(_, expires)| clock.reached(expires.0))
-    {
-        commands.entity(entity).try_despawn();
+    for (entity, _, is_npc) in litter.iter().filter(|it| clock.reached(it.1.0)) {
+        match is_npc {
+            true => {
+                _ = commands
+                    .entity(entity)
+                    .try_remove::<Expires>()
+                    .try_insert(Condition::Absent)
+            }
+            false => commands.entity(entity).try_despawn(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What a run of the sandbox starts with, and the file that says so.
 
-use std::marker::PhantomData;
+use std::{collections::BTreeMap, marker::PhantomData};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
@@ -191,13 +191,17 @@ impl Default for Scenario {
 
 impl Scenario {
     /// The name and the file of each scenario that the crate ships.
-    pub const SHIPPED: [(&str, &[u8]); 3] = [
+    pub const SHIPPED: &[(&str, &[u8])] = &[
         ("arena", include_bytes!("../../assets/scenarios/arena.ron")),
         (
             "stealth",
             include_bytes!("../../assets/scenarios/stealth.ron"),
         ),
         ("horde", include_bytes!("../../assets/scenarios/horde.ron")),
+        (
+            "roster",
+            include_bytes!("../../assets/scenarios/roster.ron"),
+        ),
     ];
 
     /// Reads and checks a RON file.
@@ -294,8 +298,8 @@ fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
 
 fn types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
     let mut all = Archetypes::default();
-    for (name, archetype) in Archetypes::deserialize(input)?.iter() {
-        all.insert(name, archetype.clone())
+    for (name, archetype) in BTreeMap::<String, _>::deserialize(input)? {
+        all.insert(name, archetype)
             .map_err(serde::de::Error::custom)?;
     }
     Ok(all)

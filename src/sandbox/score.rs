@@ -21,6 +21,8 @@ pub struct Score {
     pub shots: u32,
     /// Shots that hit.
     pub hits: u32,
+    /// Shots that a shield stopped.
+    pub blocked: u32,
     /// Health that NPCs lost.
     pub damage_dealt: f32,
     /// Health that the player lost.

@@ -15,14 +15,18 @@ struct Part {
 }
 
 #[derive(Resource, Default, Clone)]
-pub(crate) struct RunState(Vec<Part>);
+pub(crate) struct RunState {
+    parts: Vec<Part>,
+    /// Each puts one component of an entity back to its default.
+    renewals: Vec<fn(&mut EntityWorldMut)>,
+}
 
 impl RunState {
     pub fn hash(&self, world: &World) -> u64 {
         let mut bytes = Vec::new();
         let ids = world.resource::<StableIds>();
         Self::write(&(world.resource::<RunSeed>(), ids.last()), &mut bytes);
-        for part in &self.0 {
+        for part in &self.parts {
             (part.write)(world, &mut bytes);
         }
         xxh3_64(&bytes)
@@ -32,8 +36,16 @@ impl RunState {
         world.insert_resource(RunSeed(seed));
         world.insert_resource(SeedSource::Settled);
         StableIds::renumber(world);
-        for part in &self.0 {
+        for part in &self.parts {
             (part.reset)(world);
+        }
+    }
+
+    /// Makes an entity forget everything.
+    pub fn renew(entity: &mut EntityWorldMut) {
+        let state = entity.world().get_resource::<Self>();
+        for renewal in state.map(|it| it.renewals.clone()).unwrap_or_default() {
+            renewal(entity);
         }
     }
 
@@ -64,7 +76,7 @@ pub(crate) trait StateAppExt {
 impl StateAppExt for App {
     fn run_state(&mut self, write: fn(&World, &mut Vec<u8>), reset: fn(&mut World)) -> &mut Self {
         let mut state = self.world_mut().resource_mut::<RunState>();
-        state.0.push(Part { write, reset });
+        state.parts.push(Part { write, reset });
         self
     }
 
@@ -82,6 +94,14 @@ impl StateAppExt for App {
     where
         C: Component<Mutability = Mutable> + Serialize + Default + GetTypeRegistration,
     {
+        self.world_mut()
+            .resource_mut::<RunState>()
+            .renewals
+            .push(|entity| {
+                if entity.contains::<C>() {
+                    entity.insert(C::default());
+                }
+            });
         self.register_type::<C>().run_state(
             |world, bytes| {
                 for (id, entity) in world.resource::<StableIds>().iter() {

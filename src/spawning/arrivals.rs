@@ -169,11 +169,12 @@ impl Spawner {
                         news.requests.push(request(member, terms, now));
                     }
                     Err(why) => {
-                        member.stage = Stage::Waiting;
                         news.cancelled.push(TelegraphCancelled {
                             ticket: member.ticket,
                             why,
                         });
+                        // It may be telegraphed again on this tick, and a game must be able to tell which is which.
+                        (member.stage, member.ticket) = (Stage::Waiting, self.tickets.next());
                     }
                 }
             }

@@ -118,10 +118,14 @@ impl Job {
 pub(super) struct Tickets(u64);
 
 impl Tickets {
-    pub fn member(&mut self, kind: &str, threat: Threat) -> Member {
+    pub fn next(&mut self) -> SpawnTicket {
         self.0 += 1;
+        SpawnTicket(self.0)
+    }
+
+    pub fn member(&mut self, kind: &str, threat: Threat) -> Member {
         Member {
-            ticket: SpawnTicket(self.0),
+            ticket: self.next(),
             kind: kind.to_owned(),
             threat,
             stage: Stage::Waiting,

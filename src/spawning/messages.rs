@@ -67,7 +67,8 @@ pub struct Telegraph {
     pub due: Tick,
 }
 
-/// A telegraphed NPC will not appear there after all. It is telegraphed again when it can come.
+/// A telegraphed NPC will not appear there after all. It is telegraphed again, under a new
+/// ticket, when it can come.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TelegraphCancelled {

@@ -76,7 +76,7 @@ pub fn logged<M: Message>(world: &World) -> &[M] {
 pub struct Game(App);
 
 impl Game {
-    /// A 2D game in metres, with pacing held still.
+    /// A 2D game in metres, with pacing held still and every NPC in full detail.
     pub fn new() -> Self {
         Self::with(DirectorPlugin::xy())
     }
@@ -100,6 +100,11 @@ impl Game {
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
+        app.world_mut()
+            .resource_mut::<Tuning>()
+            .pacing
+            .detail
+            .enabled = false;
         // The first update runs no tick.
         app.update();
         Self(app)

@@ -3,6 +3,8 @@
 mod attacks;
 mod bases;
 mod crowds;
+mod detail;
+mod dodging;
 mod files;
 mod harness;
 mod instinct;
@@ -21,6 +23,8 @@ mod sandbox;
 mod search;
 mod signals;
 mod spawning;
+mod specialists;
 mod squads;
 mod stealth;
+mod swarm;
 mod turf;

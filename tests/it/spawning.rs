@@ -191,6 +191,18 @@ fn turning_to_look_or_a_door_that_opens_during_the_telegraph_cancels_it() {
 }
 
 #[test]
+fn a_spawn_that_is_moved_elsewhere_gets_a_new_ticket() {
+    let (mut game, player) = field();
+    send(&mut game, grunts(1));
+    game.run(1.0);
+    let first = game.log::<Telegraph>()[0].clone();
+    game.teleport(player, first.position * 0.5);
+    game.run(3.0);
+    assert_eq!(game.log::<TelegraphCancelled>()[0].ticket, first.ticket);
+    assert_ne!(game.log::<SpawnRequest>()[0].ticket, first.ticket);
+}
+
+#[test]
 #[cfg(feature = "navmesh")]
 fn a_point_that_is_missing_too_near_or_sealed_in_is_refused() {
     let (mut game, _) = field();

@@ -1,0 +1,89 @@
+//! How much attention an NPC gets, by its distance from the players.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::sim::{Cadence, Clock, StableId};
+
+/// How often an NPC senses and thinks. The crate writes it, only on change.
+///
+/// Each level halves the rates of the one before. At every level it moves on each tick, hears
+/// noises, and finishes its orders.
+#[derive(
+    Component,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+)]
+#[reflect(Component)]
+#[require(DetailHints, Vulnerability)]
+pub enum Detail {
+    /// Near a player, or there is none.
+    #[default]
+    High,
+    /// Further off.
+    Medium,
+    /// Far off.
+    Low,
+    /// So far off that the game need not draw it.
+    Culled,
+}
+
+/// What a game may save itself for a distant NPC. The crate writes it, only on change.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[reflect(Component)]
+#[non_exhaustive]
+pub struct DetailHints {
+    /// Whether it is near enough for its shadow to matter.
+    pub casts_shadows: bool,
+    /// Whether the game should let it be hurt. It is always true unless the tuning opts in.
+    pub can_be_damaged: bool,
+}
+
+impl Default for DetailHints {
+    fn default() -> Self {
+        Self {
+            casts_shadows: true,
+            can_be_damaged: true,
+        }
+    }
+}
+
+/// When [`DetailHints::can_be_damaged`] is true for an NPC, if the tuning opts in.
+#[derive(
+    Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
+)]
+#[reflect(Component)]
+#[non_exhaustive]
+pub enum Vulnerability {
+    /// At high detail.
+    #[default]
+    Near,
+    /// At any distance, as suits one that does its harm from the back.
+    Always,
+}
+
+/// One cadence, slowed for each level of detail.
+#[derive(Clone, Copy)]
+pub(crate) struct Cadences([Cadence; 4]);
+
+impl Cadences {
+    pub fn new(clock: &Clock, seconds: f32) -> Self {
+        let seconds = clock.every(seconds).seconds;
+        Self([1.0, 2.0, 4.0, 8.0].map(|slower| clock.every(seconds * slower)))
+    }
+
+    /// The seconds since an NPC's last turn, if it has one on this tick.
+    pub fn turn(&self, id: StableId, detail: Detail) -> Option<f32> {
+        let cadence = self.0[detail as usize];
+        cadence.is_due(id).then_some(cadence.seconds)
+    }
+}

@@ -1,0 +1,104 @@
+//! What specialists do to themselves and to their friends: shields and rallies.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{Alliances, Condition, Faction, Pose};
+use crate::sim::{Clock, Tick, settings};
+
+/// An NPC's frontal shield. The crate writes it, only on change, and the game heeds it.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Shield(pub(super) Option<f32>);
+
+impl Shield {
+    /// Its whole width in degrees, while it is up.
+    pub fn arc(&self) -> Option<f32> {
+        self.0
+    }
+
+    /// Whether it stops a blow or a shot that is travelling this way, given the way the NPC faces.
+    pub fn stops(&self, facing: Vec3, travelling: Vec3) -> bool {
+        let cosine = -facing.normalize().dot(travelling.normalize());
+        self.0
+            .is_some_and(|arc| cosine >= ops::cos(arc.to_radians() / 2.0))
+    }
+}
+
+settings! {
+    /// Strengthens the friends around an NPC for a while. Rallies do not stack.
+    pub struct Rally {
+        /// How far it reaches, in metres.
+        radius: f32 = 12.0, [0, 10_000];
+        /// Multiplies their speed.
+        speed: f32 = 1.25, [0, 100];
+        /// Multiplies their damage.
+        damage: f32 = 1.5, [0, 1000];
+        /// How long it lasts, in seconds.
+        lasts: f32 = 5.0, [0, 3600];
+    }
+}
+
+/// An NPC has rallied its friends.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Rallied {
+    /// Who.
+    pub npc: Entity,
+    /// How.
+    pub rally: Rally,
+}
+
+/// What other NPCs have done to one NPC's speed and damage. The crate writes it, only on change.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[non_exhaustive]
+pub struct Effects {
+    /// Multiplies its speed.
+    pub speed: f32,
+    /// Multiplies its damage.
+    pub damage: f32,
+    /// When they wear off, if there are any.
+    pub until: Option<Tick>,
+}
+
+impl Default for Effects {
+    fn default() -> Self {
+        Self {
+            speed: 1.0,
+            damage: 1.0,
+            until: None,
+        }
+    }
+}
+
+pub(super) fn spread(
+    mut rallies: MessageReader<Rallied>,
+    mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects)>,
+    (alliances, clock): (Res<Alliances>, Res<Clock>),
+) {
+    let rallies = rallies.read().filter_map(|it| {
+        let (_, pose, &faction, ..) = npcs.get(it.npc).ok()?;
+        Some((*it, pose.at?, faction))
+    });
+    let rallies: Vec<_> = rallies.collect();
+    for (npc, pose, &faction, condition, mut effects) in &mut npcs {
+        let heard = rallies.iter().find(|(it, from, side)| {
+            it.npc != npc
+                && condition.is_standing()
+                && !alliances.are_hostile(faction, *side)
+                && pose
+                    .at
+                    .is_some_and(|at| at.distance(*from) <= it.rally.radius)
+        });
+        if let Some((Rallied { rally, .. }, ..)) = heard {
+            *effects = Effects {
+                speed: rally.speed,
+                damage: rally.damage,
+                until: Some(clock.after(rally.lasts)),
+            };
+        } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
+            *effects = default();
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! The hook through which an NPC type adds a small state machine of its own.
+
+use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
+
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::prelude::*;
+use ron::value::RawValue;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{
+    BrainView, Intent, Notes, Rallied, Rally, Route, Shield,
+    intend::Conduct,
+    view::{Own, Shared},
+};
+use crate::actor::{Condition, Pose, Split, Vitals, WaveNumber};
+use crate::knowledge::Contacts;
+use crate::orders::{Duty, Order};
+use crate::sim::{Axes, FileError, OutOfRange, Outbox, check, read_ron};
+
+/// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
+/// and name it in a type's [`Specialty`].
+///
+/// Its fields are its settings, which are read from the type's file. What one NPC must remember
+/// goes in the [`Notes`], so that one specialist serves them all and saves need no help from it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{brain::*, prelude::*};
+/// /// Stops behind its shield once it is hurt.
+/// #[derive(serde::Deserialize)]
+/// struct Turtle { below: f32 }
+///
+/// impl Specialist for Turtle {
+///     fn step(&self, view: &BrainView, _: &mut Notes, act: &mut Act) {
+///         if view.vitals.share() < self.below {
+///             (act.intent.go, act.shield) = (None, Some(360.0));
+///         }
+///     }
+/// }
+///
+/// App::new().add_specialist::<Turtle>("turtle");
+/// // In a file of NPC types: "turtle": (specialty: (name: "turtle", with: (below: 0.5)))
+/// ```
+pub trait Specialist: Send + Sync + 'static {
+    /// Runs on each tick that the NPC can act, after its order has had its say. With no order the
+    /// view has a Hold.
+    fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
+        _ = (view, notes, act);
+    }
+
+    /// Runs once when the NPC dies, or is despawned with no health. Only a split takes effect.
+    fn fall(&self, act: &mut Act) {
+        _ = act;
+    }
+
+    /// Reports a setting that is outside its range. NPCs then go without it.
+    fn check(&self) -> Result<(), OutOfRange> {
+        Ok(())
+    }
+}
+
+/// What a [`Specialist`] has its NPC do on one tick.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Act {
+    /// It starts as what the order wants.
+    pub intent: Intent,
+    /// Holds up a [`Shield`] this many degrees wide.
+    pub shield: Option<f32>,
+    /// Multiplies its turn rate.
+    pub turning: Option<f32>,
+    /// Strengthens its friends.
+    pub rally: Option<Rally>,
+    /// Asks for so many NPCs of a type, where it is.
+    pub split: Option<(String, u32)>,
+}
+
+impl Act {
+    fn is_usable(&self, axes: &Axes) -> bool {
+        self.intent.is_usable(axes)
+            && self.shield.is_none_or(|arc| (0.0..=360.0).contains(&arc))
+            && self
+                .turning
+                .is_none_or(|factor| (0.0..=1000.0).contains(&factor))
+            && self.rally.is_none_or(|rally| check(&rally).is_ok())
+    }
+}
+
+/// The name of an NPC's [`Specialist`], and its settings. The default is none.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[require(Stance, Shield, Skill)]
+#[serde(from = "Option<Written>", into = "Option<Written>")]
+pub struct Specialty(Option<(String, String)>);
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    name: String,
+    #[serde(default)]
+    with: Option<Box<RawValue>>,
+}
+
+impl From<Option<Written>> for Specialty {
+    fn from(written: Option<Written>) -> Self {
+        written.map_or(default(), |it| {
+            Self::new(it.name, it.with.as_ref().map_or("()", |it| it.get_ron()))
+        })
+    }
+}
+
+impl From<Specialty> for Option<Written> {
+    fn from(specialty: Specialty) -> Self {
+        specialty.0.map(|(name, with)| Written {
+            name,
+            with: RawValue::from_boxed_ron(with.into()).ok(),
+        })
+    }
+}
+
+impl Specialty {
+    /// A specialist by name, with settings in RON. `"()"` takes its defaults.
+    pub fn new(name: impl Into<String>, settings: impl Into<String>) -> Self {
+        Self(Some((name.into(), settings.into())))
+    }
+}
+
+/// Where an NPC's specialist has got to, for animation. The crate writes it, only on change.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct Stance {
+    notes: Notes,
+    fallen: bool,
+}
+
+impl Stance {
+    /// What the specialist remembers.
+    pub fn notes(&self) -> &Notes {
+        &self.notes
+    }
+}
+
+type Made = Option<Arc<dyn Specialist>>;
+
+/// What an NPC's specialty came to.
+#[derive(Component, Default)]
+#[component(on_despawn = fall_unseen)]
+pub(super) struct Skill(Made);
+
+type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
+
+#[derive(Resource, Default)]
+pub(super) struct Specialists {
+    pub makers: BTreeMap<String, Maker>,
+    made: BTreeMap<(String, String), Made>,
+}
+
+/// Adds specialists to an app.
+pub trait SpecialistAppExt {
+    /// Registers a specialist under the name that NPC types use, in place of any of that name.
+    fn add_specialist<S: Specialist + DeserializeOwned>(
+        &mut self,
+        name: impl Into<String>,
+    ) -> &mut Self;
+}
+
+impl SpecialistAppExt for App {
+    fn add_specialist<S: Specialist + DeserializeOwned>(
+        &mut self,
+        name: impl Into<String>,
+    ) -> &mut Self {
+        let mut all = self.world_mut().get_resource_or_init::<Specialists>();
+        all.made.clear();
+        all.makers.insert(name.into(), |settings| {
+            let specialist: S = read_ron(settings.as_bytes(), u32::MAX, PhantomData)?;
+            specialist.check()?;
+            Ok(Arc::new(specialist))
+        });
+        self
+    }
+}
+
+pub(super) fn equip(
+    mut npcs: Query<(&Specialty, &mut Skill), Changed<Specialty>>,
+    mut all: ResMut<Specialists>,
+) {
+    let Specialists { makers, made } = &mut *all;
+    for (specialty, mut skill) in &mut npcs {
+        let make = |(name, settings): &(String, String)| {
+            let result = match makers.get(name) {
+                Some(maker) => maker(settings).map_err(|fault| format!("in its settings, {fault}")),
+                None => Err(format!("there are only {:?}", makers.keys())),
+            };
+            result
+                .inspect_err(|cause| error!("NPCs go without the specialist {name:?}: {cause}"))
+                .ok()
+        };
+        skill.0 = specialty
+            .0
+            .clone()
+            .and_then(|key| made.entry(key).or_insert_with_key(make).clone());
+    }
+}
+
+fn split(act: Act, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> {
+    let (kind, count) = act.split?;
+    Some(Split::new(kind, count, pose.position(axes)?, wave))
+}
+
+fn fall_unseen(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let last_wish = || {
+        let npc = world.get_entity(entity).ok()?;
+        let specialist = npc.get::<Skill>()?.0.as_ref()?;
+        let is_dead =
+            *npc.get::<Condition>()? == Condition::Dead || npc.get::<Vitals>()?.health <= 0.0;
+        let mut act = Act::default();
+        if is_dead && !npc.get::<Stance>()?.fallen {
+            specialist.fall(&mut act);
+        }
+        split(act, npc.get()?, *npc.get()?, world.get_resource()?)
+    };
+    if let Some(split) = last_wish() {
+        world.write_message(split);
+    }
+}
+
+type Expert<'a> = (
+    (
+        Own,
+        &'a Skill,
+        &'a Duty,
+        &'a Contacts,
+        &'a Route,
+        &'a WaveNumber,
+    ),
+    (&'a mut Stance, &'a mut Shield, &'a mut Conduct),
+);
+
+pub(super) fn act(
+    mut npcs: Query<Expert>,
+    shared: Shared,
+    (mut splits, mut rallies): (Outbox<Split>, Outbox<Rallied>),
+) {
+    let (idle, axes) = (Order::hold(), shared.layout.axes);
+    for ((own, skill, duty, contacts, route, &wave), (mut stance, mut shield, mut conduct)) in
+        &mut npcs
+    {
+        let Some(specialist) = &skill.0 else {
+            shield.set_if_neq(default());
+            continue;
+        };
+        let usual = Act {
+            intent: conduct.ordered,
+            ..default()
+        };
+        let (mut act, mut next) = (usual.clone(), *stance);
+        if let Some(view) = own.view(duty.order().unwrap_or(&idle), contacts, route, &shared) {
+            specialist.step(&view, &mut next.notes, &mut act);
+        } else if *own.condition == Condition::Dead && !std::mem::replace(&mut next.fallen, true) {
+            let mut last = Act::default();
+            specialist.fall(&mut last);
+            act.split = last.split;
+        }
+        if !act.is_usable(&axes) {
+            error_once!("a specialist's act has a number that is out of range, and is ignored");
+            act = usual;
+        }
+        stance.set_if_neq(next);
+        shield.set_if_neq(Shield(act.shield));
+        (conduct.intent, conduct.turning) = (act.intent, act.turning);
+        if let Some(rally) = act.rally {
+            rallies.push(
+                *own.id,
+                Rallied {
+                    npc: own.entity,
+                    rally,
+                },
+            );
+        }
+        if let Some(split) = split(act, own.pose, wave, &axes) {
+            splits.push(*own.id, split);
+        }
+    }
+    splits.send();
+    rallies.send();
+}

@@ -1,0 +1,159 @@
+//! Taking turns to attack. Each NPC holds its own claim, so a token cannot leak.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    AttackKind, Attacking, Attacks, BrainTuning, carry_out::expected_position, combat::Readiness,
+    intend::Conduct,
+};
+use crate::actor::{Condition, Faction, Pose};
+use crate::knowledge::Contacts;
+use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
+use crate::perception::{Awareness, Meter, Subject};
+use crate::sim::{Axes, Clock, Live, StableId, Tick, settings};
+
+/// How far outside the ring an NPC may ask for its turn, in metres.
+const EARSHOT: f32 = 1.5;
+
+settings! {
+    /// How many NPCs attack one target at once.
+    pub struct TokenTuning {
+        /// The tokens that one faction has for one target, before the difficulty scales them. An
+        /// attack that costs more than that takes them all.
+        per_target: f32 = 4.0, [0.01, 100_000];
+        /// The share of tokens that full encircle pressure adds.
+        encircle_bonus: f32 = 0.5, [0, 10];
+        /// How far beyond their range those who wait for a melee turn hold a ring, in metres.
+        ring: f32 = 1.6, [0, 100];
+        /// Seconds after which a turn that has led to no attack goes to the next in line.
+        patience: f32 = 2.5, [0.1, 600];
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub(super) struct Claim {
+    pub target: StableId,
+    pub attack: u32,
+    since: Tick,
+}
+
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub(super) enum Turn {
+    #[default]
+    None,
+    Waiting(Claim),
+    Granted(Claim),
+    /// Its attack has begun.
+    Taken(Claim),
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Rival {
+    entity: Entity,
+    id: &'static StableId,
+    faction: &'static Faction,
+    pose: &'static Pose,
+    condition: &'static Condition,
+    conduct: &'static Conduct,
+    contacts: &'static Contacts,
+    awareness: &'static Awareness,
+    attacks: &'static Attacks,
+    attacking: &'static Attacking,
+    readiness: &'static Readiness,
+    turn: &'static mut Turn,
+}
+
+impl RivalItem<'_, '_> {
+    /// The first attack that it could start now, or else a melee one that it is about to.
+    fn wish(&self, axes: &Axes, clock: &Clock, tuning: &TokenTuning) -> Option<(StableId, u32)> {
+        let intent = &self.conduct.intent;
+        let target = intent
+            .attack
+            .filter(|&it| self.awareness.of(it).is_some_and(Meter::is_watched))?;
+        let there = expected_position(self.contacts.about(Subject::Actor(target))?, clock);
+        let distance = self.pose.at?.distance(axes.point(there));
+        let attacks = (0..).zip(self.attacks.iter());
+        let mut attacks = attacks
+            .filter(|(index, it)| it.enabled && intent.using.is_none_or(|only| only == *index));
+        let ready = attacks.clone().find(|(index, it)| {
+            self.readiness.is_ready(*index) && (it.min_range..=it.range).contains(&distance)
+        });
+        let near = || {
+            attacks.find(|(_, it)| {
+                it.kind == AttackKind::Melee
+                    && it.min_range == 0.0
+                    && distance <= it.range + tuning.ring + EARSHOT
+            })
+        };
+        ready.or_else(near).map(|(index, _)| (target, index))
+    }
+}
+
+/// One NPC's place in the line for one target. Those that hold a token sort first.
+type Place = ((Faction, StableId), (bool, Tick, StableId), Entity, f32);
+
+pub(super) fn deal(
+    mut npcs: Query<Rival>,
+    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
+    (knobs, challenge, counter): (Res<EffectiveKnobs>, Res<Challenge>, Res<CounterTactics>),
+    mut lines: Local<Vec<Place>>,
+) {
+    let tuning = &tuning.tokens;
+    lines.clear();
+    for mut npc in &mut npcs {
+        let is_able = npc.condition.can_act();
+        let wish = npc
+            .wish(&axes, &clock, tuning)
+            .filter(|_| is_able && !knobs.suppress_firing);
+        let turn = match (*npc.turn, wish) {
+            (Turn::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,
+            (Turn::Granted(it), Some(wish))
+                if wish == (it.target, it.attack) && clock.since(it.since) < tuning.patience =>
+            {
+                *npc.turn
+            }
+            (Turn::Waiting(it), Some((target, attack))) if it.target == target => {
+                Turn::Waiting(Claim { attack, ..it })
+            }
+            (_, Some((target, attack))) => Turn::Waiting(Claim {
+                target,
+                attack,
+                since: clock.tick(),
+            }),
+            (_, None) => Turn::None,
+        };
+        npc.turn.set_if_neq(turn);
+        if let Turn::Waiting(claim) | Turn::Granted(claim) | Turn::Taken(claim) = turn {
+            let cost = npc
+                .attacks
+                .get(claim.attack as usize)
+                .map_or(0.0, |it| it.tokens);
+            let rank = (matches!(turn, Turn::Waiting(_)), claim.since, *npc.id);
+            lines.push(((*npc.faction, claim.target), rank, npc.entity, cost));
+        }
+    }
+    lines.sort_unstable_by_key(|place| (place.0, place.1));
+    let tokens = tuning.per_target
+        * challenge.grade.attack_tokens
+        * (1.0 + counter.directive().encircle * tuning.encircle_bonus);
+    for line in lines.chunk_by(|a, b| a.0 == b.0) {
+        let mut taken = 0.0;
+        for &(_, (waits, ..), npc, cost) in line {
+            // Nobody who needs a token passes one who waits, or a heavy attack would never come.
+            let fits = taken == 0.0 || taken + cost <= tokens + 1e-3 || cost == 0.0;
+            taken += if fits || !waits { cost } else { f32::INFINITY };
+            if let Some(mut npc) = npcs.get_mut(npc).ok().filter(|_| waits && fits)
+                && let Turn::Waiting(claim) = *npc.turn
+            {
+                *npc.turn = Turn::Granted(Claim {
+                    since: clock.tick(),
+                    ..claim
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Giving each NPC a level of detail, from its distance to the nearest player.
+
+use bevy::prelude::*;
+
+use super::{Challenge, PacingTuning};
+use crate::actor::{Census, Detail, DetailHints, Pose, Vulnerability};
+use crate::sim::{Live, settings};
+
+settings! {
+    /// Where each level of [`Detail`] starts, in metres from the nearest player. The difficulty
+    /// scales the first three.
+    pub struct DetailTuning {
+        /// Whether there are levels at all. If not, every NPC is at high detail.
+        enabled: bool = true;
+        /// Where medium starts.
+        medium_from: f32 = 45.0, [0, 100_000];
+        /// Where low starts.
+        low_from: f32 = 70.0, [0, 100_000];
+        /// Where culled starts.
+        culled_from: f32 = 100.0, [0, 100_000];
+        /// How far inside a border an NPC must come to get its finer level or its shadow back.
+        hysteresis: f32 = 3.0, [0, 1000];
+        /// The distance within which it casts shadows.
+        shadow_range: f32 = 40.0, [0, 100_000];
+        /// Whether [`DetailHints::can_be_damaged`] is false below high detail.
+        spares_the_distant: bool = false;
+    }
+}
+
+pub(super) fn grade(
+    mut npcs: Query<(&Pose, &Vulnerability, &mut Detail, &mut DetailHints)>,
+    (census, challenge, tuning): (Res<Census>, Res<Challenge>, Res<Live<PacingTuning>>),
+) {
+    let tuning = &tuning.detail;
+    let levels = [
+        (Detail::Culled, tuning.culled_from),
+        (Detail::Low, tuning.low_from),
+        (Detail::Medium, tuning.medium_from),
+    ];
+    let players = if tuning.enabled {
+        census.protagonists()
+    } else {
+        &[]
+    };
+    for (pose, &vulnerability, mut detail, mut hints) in &mut npcs {
+        let nearest = pose
+            .at
+            .and_then(|at| players.iter().map(|it| it.at.distance(at)).reduce(f32::min));
+        let is_beyond = |border: f32, was: bool| {
+            nearest.is_some_and(|gap| gap > border - if was { tuning.hysteresis } else { 0.0 })
+        };
+        let mut beyond = levels.iter().filter(|(level, from)| {
+            is_beyond(from * challenge.grade.detail_range, *detail >= *level)
+        });
+        let level = beyond.next().map_or(Detail::High, |(level, _)| *level);
+        detail.set_if_neq(level);
+        hints.set_if_neq(DetailHints {
+            casts_shadows: !is_beyond(tuning.shadow_range, !hints.casts_shadows),
+            can_be_damaged: level == Detail::High
+                || !tuning.spares_the_distant
+                || vulnerability == Vulnerability::Always,
+        });
+    }
+}

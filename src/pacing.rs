@@ -126,12 +126,17 @@ fn step(
 
 fn keep_time(
     (players, curve): (Res<Players>, Res<IntensityCurve>),
+    (difficulty, adaptive): (Res<Difficulty>, Res<adaptive::Adaptive>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
     mut rhythm: ResMut<Rhythm>,
     mut changes: MessageWriter<PhaseChanged>,
 ) {
-    intensity.step(&players, clock.dt(), &tuning.intensity);
+    let felt = players.iter().map(|&player| match *difficulty {
+        Difficulty::Adaptive => adaptive.without_bluff(player, &tuning.difficulty.adaptive),
+        _ => player,
+    });
+    intensity.step(&felt.collect::<Vec<_>>(), clock.dt(), &tuning.intensity);
     progress.step(clock.dt(), tuning.run_length);
     let aim = curve.at(progress.get()).unwrap_or(tuning.rhythm.peak_from);
     let mut random = seed.stream(default(), "rhythm", clock.tick());

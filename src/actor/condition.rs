@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The state of an actor, apart from its health. The game writes it, and may reverse any change.
 ///
-/// | Condition | Senses, calls, moves, attacks | Its order | Others see | Counts for pacing |
+/// | Condition | Senses, calls, moves, attacks | Its order | Others see | Counts for pacing and the cap |
 /// |---|---|---|---|---|
 /// | `Active` | yes | runs | a target | yes |
 /// | `Stunned` | no | waits; an attack is cancelled | a target | yes |

@@ -48,6 +48,8 @@ settings! {
         flank_arc: f32 = 60.0, [0, 180];
         /// The share by which encircle pressure widens flanking.
         encircle_arc: f32 = 0.3, [0, 2];
+        /// The share of speed that it adds on the way round, so that the long way costs no time.
+        encircle_speed: f32 = 0.35, [0, 2];
         /// The share of flanking that rush bias takes away.
         rush_straightens: f32 = 0.7, [0, 1];
         /// The share of speed that rush bias adds in a chase.
@@ -168,10 +170,16 @@ pub(super) fn close_in(
     } else {
         0.0
     };
-    notes.amount += speed * ops::sin(veer) * view.clock.dt() / distance.max(0.1);
+    let sprint = if curves {
+        directive.encircle * tuning.encircle_speed
+    } else {
+        0.0
+    };
+    let pace = 1.0 + directive.rush_bias * tuning.rush_speed + sprint;
+    notes.amount += speed * pace * ops::sin(veer) * view.clock.dt() / distance.max(0.1);
     if let Some(go) = &mut intent.go {
         go.veer = veer * view.quirks.flank.signum();
-        go.pace = 1.0 + directive.rush_bias * tuning.rush_speed;
+        go.pace = pace;
     }
     intent
 }

@@ -13,6 +13,7 @@ use super::files::{LabError, read};
 use crate::pacing::Difficulty;
 use crate::sandbox::{BotKind, Chain, PlayerRules, Scenario, Score};
 use crate::sim::{FileError, check, read_ron};
+use crate::spawning::SpawnPlan;
 use crate::tuning::Preset;
 
 #[derive(Deserialize)]
@@ -49,7 +50,7 @@ struct Changes {
     chain: Option<Chain>,
     difficulty: Option<Difficulty>,
     preset: Option<Preset>,
-    swarm: Option<bool>,
+    spawns: Option<SpawnPlan>,
     start: Option<Vec2>,
     player: Option<PlayerRules>,
     tuning: Option<Box<RawValue>>,
@@ -166,9 +167,7 @@ impl Changes {
     fn apply(&self, mut scenario: Scenario) -> Result<Scenario, FileError> {
         check(&self.player).map_err(|fault| fault.within("player"))?;
         scenario.chain = self.chain.unwrap_or(scenario.chain);
-        if self.swarm == Some(false) {
-            scenario.spawns = default();
-        }
+        scenario.spawns = self.spawns.clone().unwrap_or(scenario.spawns);
         scenario.difficulty = self.difficulty.unwrap_or(scenario.difficulty);
         if let Some(preset) = self.preset {
             scenario.tuning = scenario.tuning.with_preset(preset);

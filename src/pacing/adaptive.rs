@@ -1,6 +1,6 @@
 //! Scoring how well the players do, and leaning the run for or against them.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,10 +17,17 @@ settings! {
         reactivity: f32 = 0.2, [0, 2];
         /// Seconds of fighting between reviews.
         review_interval: f32 = 10.0, [0.1, 3600];
+        /// Seconds after its last attack for which a player counts as fighting.
+        fights_for: f32 = 1.0, [0.05, 600];
+        /// The share of its health above which wounds that a player takes without fighting back add
+        /// no intensity, since they would buy an early rest.
+        bluff_above: f32 = 0.5, [0, 1];
+        /// How many of the worst reviews a death counts for, at once.
+        death_weight: f32 = 2.0, [0, 100];
         /// The par share of shots that hit.
         par_accuracy: f32 = 0.55, [0.01, 1];
         /// The par hits per second of fighting.
-        par_hits: f32 = 2.0, [0.001, 1000];
+        par_hits: f32 = 2.3, [0.001, 1000];
         /// The par kills per second of fighting.
         par_kills: f32 = 0.55, [0.001, 1000];
         /// The par share of health while fighting.
@@ -46,7 +53,6 @@ struct Tally {
     hits: f32,
     kills: f32,
     health: f32,
-    deaths: f32,
 }
 
 impl Tally {
@@ -62,16 +68,21 @@ impl Tally {
             rates
         };
         let health = (self.health / self.seconds - tuning.par_health) / (1.0 - tuning.par_health);
-        // Lost health only keeps the run from getting harder. It takes poor aim or a death to make
-        // it easier, so that there is no gain in being hurt on purpose.
-        let surviving = health.clamp(0.0, 1.0) - self.deaths * 2.0;
-        let floor = if self.deaths > 0.0 || self.shots == 0.0 {
-            -1.0
-        } else {
-            accuracy.min(0.0)
-        };
-        shooting.midpoint(surviving).clamp(floor, 1.0)
+        // Lost health only keeps the run from getting harder: it takes poor aim to make it easier.
+        shooting
+            .midpoint(health.clamp(0.0, 1.0))
+            .max(accuracy.min(0.0))
     }
+}
+
+/// What is remembered of one player.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+struct Conduct {
+    /// Seconds for which it still counts as fighting back.
+    fighting: f32,
+    /// The share of its health that it lost without fighting back, and has not regained.
+    given_away: f32,
+    down: bool,
 }
 
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -81,32 +92,62 @@ pub(super) struct Adaptive {
     pub lean: f32,
     pub smoothed: f32,
     tally: Tally,
-    down: BTreeSet<StableId>,
+    players: BTreeMap<StableId, Conduct>,
 }
 
 impl Adaptive {
+    /// A snapshot without the wounds that the player could well afford and did not resist.
+    pub fn without_bluff(
+        &self,
+        mut player: PlayerSnapshot,
+        tuning: &AdaptiveTuning,
+    ) -> PlayerSnapshot {
+        let is_idle = self
+            .players
+            .get(&player.id)
+            .is_some_and(|it| it.fighting == 0.0);
+        if is_idle && player.vitals.share() > tuning.bluff_above {
+            player.damage = 0.0;
+        }
+        player
+    }
+
     pub fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &AdaptiveTuning) {
         let (tally, share) = (&mut self.tally, 1.0 / players.len().max(1) as f32);
-        self.down.retain(|id| {
-            players
-                .iter()
-                .any(|it| it.id == *id && it.condition.is_body())
-        });
+        self.players
+            .retain(|id, _| players.iter().any(|it| it.id == *id));
+        let mut score = 0.0;
         for player in players {
+            let (it, health) = (
+                self.players.entry(player.id).or_default(),
+                player.vitals.share(),
+            );
+            if !std::mem::replace(&mut it.down, player.condition.is_body()) && it.down {
+                score -= tuning.death_weight * share;
+            }
+            it.fighting = if player.shots + player.hits > 0 {
+                tuning.fights_for
+            } else {
+                (it.fighting - dt).max(0.0)
+            };
+            // A player who holds fire and takes blows is not scored for that time or that health,
+            // so that there is no gain in being hurt on purpose.
+            if it.fighting == 0.0 && player.vitals.max > 0.0 {
+                it.given_away += player.damage / player.vitals.max;
+            }
+            it.given_away = it.given_away.min(1.0 - health);
             tally.shots += player.shots as f32 * share;
             tally.hits += player.hits as f32 * share;
             tally.kills += player.kills as f32 * share;
-            if player.condition.is_body() {
-                tally.deaths += f32::from(self.down.insert(player.id)) * share;
-            } else if player.nearest_enemy.is_some() {
+            if it.fighting > 0.0 && !it.down {
                 tally.seconds += dt * share;
-                tally.health += player.vitals.share() * dt * share;
+                tally.health += (health + it.given_away) * dt * share;
             }
         }
         if tally.seconds >= tuning.review_interval {
-            let score = std::mem::take(tally).score(tuning);
-            self.lean = (self.lean + score * tuning.reactivity).clamp(-1.0, 1.0);
+            score += std::mem::take(tally).score(tuning);
         }
+        self.lean = (self.lean + score * tuning.reactivity).clamp(-1.0, 1.0);
         self.smoothed = self
             .smoothed
             .lerp(self.lean, (dt / tuning.speed_smoothing).min(1.0));

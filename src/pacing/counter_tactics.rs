@@ -11,7 +11,7 @@ settings! {
     pub struct Directive {
         /// How many more of them come in from the side.
         flank_bias: f32 = 0.0, [0, 1];
-        /// How much further round they go, and how many more may attack at once.
+        /// How much further and faster round they go, and how many more may attack at once.
         encircle: f32 = 0.0, [0, 1];
         /// How much straighter and faster they close in.
         rush_bias: f32 = 0.0, [0, 1];

@@ -12,9 +12,9 @@ settings! {
     /// How [`Intensity`] rises and falls.
     pub struct IntensityTuning {
         /// What losing all of one's health adds.
-        from_damage: f32 = 1.2, [0, 100];
+        from_damage: f32 = 1.0, [0, 100];
         /// What an enemy that falls at the player's feet adds.
-        from_kill: f32 = 0.14, [0, 1];
+        from_kill: f32 = 0.08, [0, 1];
         /// The distance at which a kill adds nothing, in metres.
         kill_range: f32 = 20.0, [0.1, 1000];
         /// An enemy in a clear line within this many metres engages the player.

@@ -12,7 +12,7 @@ use super::{
     situation::{Player, Situation},
 };
 use crate::actor::Class;
-use crate::sim::{StableId, settings};
+use crate::sim::{StableId, Tick, settings};
 
 settings! {
     /// How several players share the enemies.
@@ -77,7 +77,7 @@ impl Shares {
         let mut random = now.seed.stream(
             default(),
             "share",
-            crate::sim::Tick(member.ticket.0 ^ (now.clock.tick().0 << 32)),
+            Tick(member.ticket.0 ^ (now.clock.tick().0 << 32)),
         );
         let has_one = standing.iter().any(|it| Some(it.id) == member.target);
         if has_one && !random.chance(0.1) {

@@ -89,7 +89,10 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
         let (middle, first) = (spot(&mut random, 10.0), npcs.len());
         for _ in 0..random.between(1.0, 6.0) as u32 {
             let kind = random
-                .pick(&["guard", "fox", "infantry", "gunner", "camera", "grunt"])
+                .pick(&[
+                    "guard", "fox", "infantry", "gunner", "camera", "grunt", "sniper", "leaper",
+                    "bulwark", "howler",
+                ])
                 .unwrap();
             npcs.push(game.of_type(kind, middle + spot(&mut random, 3.0), random.direction()));
         }

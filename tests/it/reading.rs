@@ -102,6 +102,25 @@ fn adaptive_leans_by_aim_and_its_gain_and_lost_health_alone_earns_no_mercy() {
 }
 
 #[test]
+fn under_adaptive_wounds_that_are_not_resisted_buy_no_rest_until_they_are_serious() {
+    for (fights_back, health, intensity) in
+        [(false, 70.0, 0.0), (true, 70.0, 0.3), (false, 40.0, 0.6)]
+    {
+        let mut game = Game::new();
+        game.insert_resource(Pacing::On)
+            .insert_resource(Difficulty::Adaptive);
+        let player = game.player(Vec3::ZERO);
+        if fights_back {
+            game.send(Fired::by(player));
+        }
+        game.run(0.5);
+        game.get_mut::<Vitals>(player).health = health;
+        game.tick();
+        assert_near(game.res::<Intensity>().highest(), intensity, 1e-5);
+    }
+}
+
+#[test]
 fn a_wager_counts_only_if_it_was_made_before_the_run() {
     let mut game = Game::new();
     game.insert_resource(Wager(2.0));

@@ -42,8 +42,8 @@ fn intensity_rises_with_wounds_and_close_kills_and_decays_only_out_of_a_fight() 
         assert_eq!(intensity.of(StableId::chosen(1)), 0.0);
         intensity.highest()
     };
-    assert_near(run(DT, |it| it.damage = 25.0), 0.3, 1e-6);
-    assert_near(run(DT, |it| it.close_kills = 0.5), 0.37, 1e-6);
+    assert_near(run(DT, |it| it.damage = 25.0), 0.25, 1e-6);
+    assert_near(run(DT, |it| it.close_kills = 0.5), 0.29, 1e-6);
     assert_eq!(run(DT, |it| it.damage = 500.0), 1.0);
     assert_eq!(run(60.0, |it| it.nearest_enemy = Some(5.0)), 1.0);
     assert_near(run(2.0 + 15.0, |_| {}), 0.5, 1e-2);

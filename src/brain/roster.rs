@@ -137,7 +137,10 @@ spurt: f32 = 1.7, [0, 10];
 
 impl Specialist for Bulwark {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-        let is_far = quarry(view, act).is_some_and(|enemy| view.distance_to(enemy) > self.far);
+        let enemy = quarry(view, act);
+        // It keeps its shield to the enemy even while it goes round.
+        act.intent.face = enemy.or(act.intent.face);
+        let is_far = enemy.is_some_and(|enemy| view.distance_to(enemy) > self.far);
         let waited = notes.since.map_or(0.0, |since| view.clock.since(since));
         if !is_far || waited >= self.patience + self.spurt_time {
             notes.since = None;

@@ -204,7 +204,8 @@ impl CounterTactics {
             _ if self.camp.1 >= tuning.camp_time => Strategy::Camping,
             (_, distance) if distance < tuning.close_range => Strategy::Brawling,
             (speed, _) if speed >= tuning.moving_speed => Strategy::Kiting,
-            (_, distance) if distance > tuning.long_range => Strategy::Sniping,
+            // One who has not moved at all will turn out to be camping.
+            (speed, distance) if distance > tuning.long_range && speed > 0.1 => Strategy::Sniping,
             _ => Strategy::Mixed,
         }
     }

@@ -94,7 +94,11 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
                     "bulwark", "howler",
                 ])
                 .unwrap();
-            npcs.push(game.of_type(kind, middle + spot(&mut random, 3.0), random.direction()));
+            let npc = game.of_type(kind, middle + spot(&mut random, 3.0), random.direction());
+            // With so many that see for 500 m, the player would be found at once.
+            let range = &mut game.get_mut::<Senses>(npc).sight_range;
+            *range = range.min(20.0);
+            npcs.push(npc);
         }
         if random.chance(0.8) {
             game.squad(Some(base), &npcs[first..]);

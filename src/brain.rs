@@ -168,6 +168,7 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<Effects>()
         .run_component::<Shield>()
         .run_component::<Stance>()
+        .run_state(|_, _| {}, specialist::let_the_dead_lie)
         .run_component::<approach::Quirks>()
         .run_component::<intend::Conduct>()
         .run_component::<Route>()

@@ -78,8 +78,8 @@ pub enum Pacing {
     /// It follows the run.
     #[default]
     On,
-    /// It stays as it is, or as the game sets it, and the rhythm spawns nothing. Knobs, personality
-    /// and difficulty still apply.
+    /// It stays as it is, or as the game sets it, and the rhythm neither spawns nor holds waves back.
+    /// Knobs, personality and difficulty still apply.
     Off,
 }
 

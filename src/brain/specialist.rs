@@ -48,7 +48,8 @@ pub trait Specialist: Send + Sync + 'static {
         _ = (view, notes, act);
     }
 
-    /// Runs once when the NPC dies, or is despawned with no health. Only a split takes effect.
+    /// Runs once when the NPC dies, or is despawned or pooled with no health.
+    /// Only a split takes effect.
     fn fall(&self, act: &mut Act) {
         _ = act;
     }
@@ -207,6 +208,18 @@ fn split(act: Act, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> 
     Some(Split::new(kind, count, pose.position(axes)?, wave))
 }
 
+fn has_died(condition: Condition, vitals: &Vitals) -> bool {
+    condition == Condition::Dead || (condition == Condition::Absent && vitals.health <= 0.0)
+}
+
+/// Those who died in the last run do not fall again in a new one.
+pub(super) fn let_the_dead_lie(world: &mut World) {
+    let mut npcs = world.query::<(&Condition, &Vitals, &mut Stance)>();
+    for (&condition, vitals, mut stance) in npcs.iter_mut(world) {
+        stance.fallen = has_died(condition, vitals);
+    }
+}
+
 fn fall_unseen(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let last_wish = || {
         let npc = world.get_entity(entity).ok()?;
@@ -256,7 +269,8 @@ pub(super) fn act(
         let (mut act, mut next) = (usual.clone(), *stance);
         if let Some(view) = own.view(duty.order().unwrap_or(&idle), contacts, route, &shared) {
             specialist.step(&view, &mut next.notes, &mut act);
-        } else if *own.condition == Condition::Dead && !std::mem::replace(&mut next.fallen, true) {
+        } else if has_died(*own.condition, own.vitals) && !std::mem::replace(&mut next.fallen, true)
+        {
             let mut last = Act::default();
             specialist.fall(&mut last);
             act.split = last.split;

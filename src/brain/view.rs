@@ -33,7 +33,7 @@ pub(super) struct Own {
     pub pose: &'static Pose,
     pub condition: &'static Condition,
     figure: &'static Figure,
-    vitals: &'static Vitals,
+    pub vitals: &'static Vitals,
     awareness: &'static Awareness,
     locomotion: &'static Locomotion,
     approach: &'static Approach,

@@ -88,7 +88,7 @@ pub struct Takeover {
     /// Seconds after which it hands back by itself.
     #[serde(default)]
     pub seconds: Option<f32>,
-    /// Whether it may cut a fade or a lull short. If not, it waits for the lull's floor.
+    /// Whether it may skip a lull or cut one short. If not, it waits for the lull's floor.
     #[serde(default)]
     pub overrides_lull: bool,
 }
@@ -240,7 +240,9 @@ impl Rhythm {
 
     fn yields_to(&self, takeover: Takeover) -> bool {
         let has_rested = self.phase == Phase::Relax && self.elapsed >= self.floor;
-        !self.phase.is_quiet() || has_rested || takeover.phase.is_quiet() || takeover.overrides_lull
+        let is_owed_rest =
+            self.phase.is_quiet() || (self.phase, takeover.phase) == (Phase::Peak, Phase::BuildUp);
+        !is_owed_rest || has_rested || takeover.phase.is_quiet() || takeover.overrides_lull
     }
 
     fn next(&self, intensity: f32, tuning: &RhythmTuning) -> Option<(Phase, PhaseCause)> {

@@ -10,7 +10,7 @@ use super::{
     placement::Placer,
     situation::{News, Situation},
 };
-use crate::pacing::Rhythm;
+use crate::pacing::{Pacing, Rhythm};
 use crate::sim::Tick;
 
 impl Spawner {
@@ -72,7 +72,7 @@ impl Spawner {
         rhythm: &Rhythm,
         news: &mut News,
     ) -> Result<(), Wait> {
-        if is_held(&self.jobs[index].terms, now.tuning.telegraph, rhythm) {
+        if is_held(&self.jobs[index].terms, now.tuning.telegraph, rhythm, now) {
             return Err(Wait::Lull);
         }
         let room = self.room(now).min(now.tuning.batch as usize);
@@ -157,7 +157,7 @@ impl Spawner {
                     continue;
                 };
                 let verdict = match member.threat.class {
-                    _ if is_held(terms, 0.0, rhythm) => Err(Wait::Lull),
+                    _ if is_held(terms, 0.0, rhythm, now) => Err(Wait::Lull),
                     _ if !now.clock.reached(telegraph.due) => continue,
                     _ if heads.total() >= now.tuning.cap => Err(Wait::Cap),
                     class if !has_room(class, &heads, now) => Err(Wait::ClassLimit),
@@ -183,7 +183,11 @@ impl Spawner {
 }
 
 /// Whether the rhythm forbids an appearance in this many seconds.
-fn is_held(terms: &Terms, seconds: f32, rhythm: &Rhythm) -> bool {
+fn is_held(terms: &Terms, seconds: f32, rhythm: &Rhythm, now: &Situation) -> bool {
+    // A lull that stands still would never end.
+    if now.pacing != Pacing::On {
+        return terms.source == SpawnSource::Rhythm;
+    }
     let is_silenced = terms.source == SpawnSource::Rhythm && rhythm.is_scripted();
     is_silenced || !(terms.overrides_lull || rhythm.stays_open_for(seconds))
 }

@@ -40,6 +40,8 @@ settings! {
         interval_min: f32 = 4.0, [0, 600];
         /// The most.
         interval_max: f32 = 7.0, [0, 600];
+        /// Seconds after which it rolls anew for a batch that cannot come.
+        patience: f32 = 6.0, [0, 3600];
         /// The limit on specials.
         specials: ClassLimit = ClassLimit { first: 3, last: 8 };
         /// The limit on elites.
@@ -88,7 +90,29 @@ impl Spawner {
         }
     }
 
+    /// Drops what the rhythm rolled and cannot bring, which would hold up everything else. It has
+    /// not been paid for, and any that is more than fodder is the next to be rolled.
+    fn drop_the_stuck(&mut self, now: &Situation, rhythm: &Rhythm) {
+        let is_silenced = rhythm.is_scripted() || now.pacing != Pacing::On;
+        for job in self
+            .jobs
+            .iter_mut()
+            .filter(|job| job.terms.source == SpawnSource::Rhythm)
+        {
+            let is_stuck = job
+                .wait
+                .is_some_and(|why| !matches!(why, Wait::Lull | Wait::Cap));
+            if is_silenced || (is_stuck && now.clock.reached(job.stale)) {
+                let dropped = job.members.extract_if(.., |it| it.stage == Stage::Waiting);
+                dropped
+                    .filter(|it| it.threat.class > Class::Fodder)
+                    .for_each(|it| self.kinds.owe(it.kind));
+            }
+        }
+    }
+
     pub(super) fn follow_rhythm(&mut self, now: &Situation, rhythm: &Rhythm) {
+        self.drop_the_stuck(now, rhythm);
         let (tuning, purse) = (&now.tuning.budget, &mut self.purse);
         if purse.beat != Some(rhythm.beat()) {
             (purse.beat, purse.texture) = (Some(rhythm.beat()), None);
@@ -175,7 +199,10 @@ impl Spawner {
         self.purse.next = now
             .clock
             .after(random.between(tuning.interval_min, tuning.interval_max));
-        self.jobs.push(Job::of(terms, members));
+        self.jobs.push(Job {
+            stale: now.clock.after(tuning.patience),
+            ..Job::of(terms, members)
+        });
     }
 
     /// Those that are standing, and those that have been rolled.

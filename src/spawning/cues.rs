@@ -63,7 +63,7 @@ impl Spawner {
                 When::Every { seconds: gap, from } => {
                     (((seconds - from) / gap) as u64).saturating_add(1)
                 }
-                When::On(name) => had + triggers.iter().filter(|it| *it == name).count() as u64,
+                When::On(name) => had + u64::from(triggers.contains(name)),
                 When::Near { at, radius } => {
                     let mut players = now.players.iter();
                     players
@@ -80,11 +80,7 @@ impl Spawner {
                     .iter()
                     .any(|job| job.cue == Some(key) && job.is_waiting())
             };
-            let turns = match cue.when {
-                When::Every { .. } => u64::from(!is_behind()),
-                _ => due - had,
-            };
-            for _ in 0..turns {
+            if !(matches!(cue.when, When::Every { .. }) && is_behind()) {
                 self.act(&cue.action, Some(key), now, rhythm);
             }
         }
@@ -112,10 +108,19 @@ impl Spawner {
                 };
                 self.open
                     .insert(terms.wave, (terms.clone(), wave.then.clone()));
+                // Scaling down never empties a wave, or a player who is struggling would get no boss.
+                let kinds = wave
+                    .mix
+                    .0
+                    .iter()
+                    .filter(|(_, weight)| **weight > 0.0 && now.scale() > 0.0);
+                let costs =
+                    kinds.filter_map(|(kind, _)| Some(now.catalogue.get(kind)?.threat.cost));
+                let least = costs.reduce(f32::min).unwrap_or(0.0).min(wave.budget);
                 Job::new(
                     terms,
                     wave.mix.clone(),
-                    Allowance::Cost(wave.budget * now.scale()),
+                    Allowance::Cost((wave.budget * now.scale()).max(least)),
                 )
             }
         };

@@ -40,6 +40,11 @@ impl<K: Ord + Clone> Dice<K> {
         Some(chosen.clone())
     }
 
+    /// Gives an option the next turn.
+    pub fn owe(&mut self, key: K) {
+        self.0.insert(key, OVERDUE);
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
         self.0.retain(|key, _| keep(key));
     }

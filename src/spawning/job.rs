@@ -80,6 +80,8 @@ pub(super) struct Job {
     pub members: Vec<Member>,
     pub wait: Option<Wait>,
     pub retry: Tick,
+    /// When the rhythm drops what is still waiting, if it is the rhythm's.
+    pub stale: Tick,
 }
 
 impl Job {
@@ -92,6 +94,7 @@ impl Job {
             members: Vec::new(),
             wait: None,
             retry: Tick(0),
+            stale: Tick(0),
         }
     }
 

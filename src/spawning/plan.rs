@@ -180,7 +180,7 @@ pub enum When {
         #[serde(default)]
         from: f32,
     },
-    /// Each time that this trigger is pulled with [`Spawner::trigger`](super::Spawner::trigger).
+    /// On each tick that this trigger is pulled with [`Spawner::trigger`](super::Spawner::trigger).
     On(String),
     /// Once, when a protagonist first comes near a position.
     Near {

@@ -98,6 +98,18 @@ fn only_a_script_that_says_so_cuts_a_lull_short() {
 }
 
 #[test]
+fn a_script_that_asks_for_a_build_up_during_a_peak_waits_for_the_rest() {
+    let (mut rhythm, tuning) = (Rhythm::default(), default());
+    next(&mut rhythm, 1.0, &tuning);
+    rhythm.take_over(Takeover::new(BuildUp));
+    let [fade, relax, held] = [(); 3].map(|()| next(&mut rhythm, 0.0, &tuning).unwrap());
+    assert_eq!(
+        (fade.0, relax.0, held),
+        (Fade, Relax, (BuildUp, PhaseCause::Script, 30.0))
+    );
+}
+
+#[test]
 fn a_script_holds_its_phase_and_rest_follows_a_finale() {
     let (mut rhythm, tuning) = (Rhythm::default(), default());
     rhythm.take_over(Takeover::new(Peak));

@@ -5,6 +5,7 @@ use bevy_ai_director::{
     brain::{
         Act, AttackPhase, BrainView, Effects, Notes, Shield, Specialist, SpecialistAppExt, Stance,
     },
+    save::ResetRun,
 };
 
 use crate::harness::*;
@@ -92,15 +93,21 @@ fn a_bulwark_lowers_its_shield_to_catch_up() {
 }
 
 #[test]
-fn a_splitter_asks_for_shards_once_whether_it_is_left_lying_or_despawned() {
+fn a_splitter_asks_for_shards_once_whether_it_is_left_lying_pooled_or_despawned() {
     for (health, condition, splits) in [
         (0.0, Condition::Dead, 1),
         (0.0, Condition::Active, 1),
+        (0.0, Condition::Absent, 1),
+        (9.0, Condition::Absent, 0),
         (9.0, Condition::Active, 0),
     ] {
         let (mut game, _, splitter) = duel("splitter", 10.0);
         game.tick();
         game.insert(splitter, (Vitals::new(health, 80.0), condition));
+        game.run(0.2);
+        let is_down = condition != Condition::Active;
+        assert_eq!(game.log::<Split>().len(), splits * usize::from(is_down));
+        ResetRun::with_seed(1).apply(game.world_mut());
         game.run(0.2);
         game.despawn(splitter);
         game.run(0.2);

@@ -150,7 +150,7 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
 #[test]
 fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
     let mut compared = 0;
-    for seed in 0..24 {
+    for seed in 0..32 {
         let [one, other] = [1, 2].map(|lurk| random_story(seed, lurk));
         let differs = one.iter().zip(&other).position(|(a, b)| a != b);
         assert_eq!(

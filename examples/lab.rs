@@ -1,5 +1,7 @@
 //! Headless runs and measurements: `cargo run --release --example lab --features lab -- --help`.
 
+use bevy_ai_director::{lab, sandbox::Sandbox};
+
 fn main() -> std::process::ExitCode {
-    bevy_ai_director::lab::main()
+    lab::main(Sandbox)
 }

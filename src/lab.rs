@@ -1,17 +1,89 @@
-//! Headless runs and measurements of the sandbox, and their command line.
+//! Deterministic experiments on a game's real simulation, from a command line or from its tests.
+//!
+//! A game implements [`Testbed`]. [`main`] then gives it the command line, and [`Lab`] gives it the
+//! same experiments as functions.
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_ai_director::lab::*;
+//!
+//! #[derive(Resource, Default)]
+//! struct Mine {
+//!     drills: u32,
+//!     ore: u32,
+//! }
+//!
+//! struct Mining;
+//!
+//! impl Testbed for Mining {
+//!     type Scenario = ();
+//!     const SHIPPED: &[(&str, &[u8])] = &[("standard", b"()")];
+//!
+//!     fn build(&self, _: &(), _seed: u64) -> Result<App> {
+//!         let mut app = App::new();
+//!         app.init_resource::<Mine>()
+//!             .add_systems(FixedUpdate, |mut mine: ResMut<Mine>| mine.ore += 4 + mine.drills);
+//!         Ok(app)
+//!     }
+//!
+//!     fn apply(&self, world: &mut World, _variant: &str, tier: Tier) -> Result {
+//!         world.resource_mut::<Mine>().drills += tier.grants();
+//!         Ok(())
+//!     }
+//!
+//!     fn report(&self, world: &mut World) -> Readings {
+//!         let mine = world.resource::<Mine>();
+//!         Readings::default()
+//!             .total("ore", Better::Higher, mine.ore)
+//!             .triggers("drill", mine.drills)
+//!     }
+//! }
+//!
+//! let tests = Experiments::from_ron(br#"(ab: [(variant: "drill", metric: "ore")])"#)?;
+//! let results = Lab::new(Mining).ab(&tests)?;
+//! assert_eq!(results.rows[0].verdict, Verdict::Proven);
+//! assert_eq!(results.rows[0].improvement, Some(25.0));
+//! # Ok::<(), BevyError>(())
+//! ```
 
+mod ab;
+mod calibrate;
 mod cli;
 mod compare;
-mod experiment;
+mod experiments;
 mod fairness;
 mod files;
+mod gauntlet;
+mod history;
+mod merge;
 mod output;
 mod paired;
 mod parallel;
-mod rhythm;
+mod play;
+mod readings;
+mod report;
+mod results;
 mod run;
+mod runner;
+mod sequence;
+mod sweep;
+mod testbed;
 mod trace;
+mod variant;
 mod walk;
 
+pub use ab::{AbRow, Verdict};
+pub use calibrate::CalibrationRow;
 pub use cli::main;
+pub use compare::CompareRow;
+pub use experiments::Experiments;
+pub use files::LabError;
+pub use gauntlet::GauntletRow;
 pub use paired::Paired;
+pub use readings::{Better, Readings};
+pub use report::Report;
+pub use results::Results;
+pub use runner::{Lab, Progress, Stopper};
+pub use sequence::SequenceRow;
+pub use sweep::{Shape, SweepRow};
+pub use testbed::{Testbed, Tier};

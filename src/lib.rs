@@ -58,7 +58,7 @@
 //! |---|---|
 //! | `navmesh` (default) | built-in paths |
 //! | `gizmos`, `inspector` | drawing of what the AI senses and believes; live editing |
-//! | `sandbox`, `lab` | a small reference game with bots; headless experiments on it |
+//! | `sandbox`, `lab` | a small reference game with bots; headless experiments on any game |
 //! | `arena` | the window and input of the `arena` example |
 
 pub mod actor;

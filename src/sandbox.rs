@@ -2,12 +2,13 @@
 //!
 //! The arena draws it, and the lab and the tests run it. Its ground is XY and its unit is a metre.
 
+mod actions;
 mod beats;
 mod bot;
 mod combat;
 mod goals;
-mod ground;
 mod headless;
+mod loadout;
 mod player;
 mod relocate;
 mod scenario;
@@ -15,23 +16,30 @@ mod score;
 mod setup;
 mod stealth;
 mod swarm;
+#[cfg(feature = "lab")]
+mod testbed;
 mod watch;
+mod wounds;
 
 use bevy::prelude::*;
 
+pub use actions::{Act, TimedAction};
 pub use beats::Beats;
 pub use bot::{Bot, BotKind};
 pub use combat::Bullet;
 pub use goals::Goal;
 pub use headless::{Headless, Stepping};
+pub use loadout::{Loadout, Upgrade, Weapon};
 pub use player::{Controls, Player, PlayerRules};
 pub use scenario::{BaseSetup, Chain, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup};
 pub use score::Score;
 pub use setup::{InScenario, Start};
 
-pub(crate) use ground::Ground;
+#[cfg(feature = "lab")]
+pub use testbed::Sandbox;
 
 use crate::sim::DirectorSystems;
+use crate::space::Ground;
 
 /// The parts of the sandbox's tick.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,12 +60,19 @@ pub struct SandboxPlugin;
 impl Plugin for SandboxPlugin {
     fn build(&self, app: &mut App) {
         use SandboxSystems::{All, Consequences, Players};
-        let players = (bot::play, player::walk, stealth::act, combat::fire);
+        let players = (
+            actions::perform,
+            bot::play,
+            player::walk,
+            stealth::act,
+            combat::fire,
+        );
         let consequences = (
             swarm::answer,
             combat::launch,
             combat::fly,
-            combat::do_damage,
+            wounds::deal,
+            wounds::thaw,
             combat::clear_away,
             player::recover,
             goals::collect,
@@ -68,6 +83,7 @@ impl Plugin for SandboxPlugin {
         );
         app.init_resource::<Score>()
             .init_resource::<combat::Blows>()
+            .init_resource::<loadout::Triggers>()
             .configure_sets(
                 FixedUpdate,
                 (

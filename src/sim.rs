@@ -25,6 +25,8 @@ pub(crate) use axes::Point;
 pub(crate) use clock::Cadence;
 pub(crate) use file::{decode, read_ron};
 pub(crate) use outbox::Outbox;
+#[cfg(feature = "lab")]
+pub(crate) use overlay::FieldName;
 pub(crate) use overlay::Overlay;
 pub(crate) use random::SeedSource;
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};

@@ -1,6 +1,8 @@
 //! The level: obstacles and tiles, sight lines, paths, and the places that mean something.
 
 mod cells;
+#[cfg(feature = "sandbox")]
+mod ground;
 mod lattice;
 mod layout;
 mod level;
@@ -33,6 +35,8 @@ pub use tags::Tags;
 pub use tiles::TileGrid;
 pub use zone::{Zone, ZoneOf, Zones};
 
+#[cfg(feature = "sandbox")]
+pub(crate) use ground::{Ground, middle_of};
 pub(crate) use neighbours::NeighbourGrid;
 pub(crate) use survey::{Flood, Survey};
 pub(crate) use walls::Walls;

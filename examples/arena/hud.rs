@@ -9,7 +9,7 @@ use bevy_ai_director::{
     debug::alert_color,
     orders::{Duty, Mission},
     prelude::*,
-    sandbox::{Player, Scenario, Score},
+    sandbox::{Loadout, Player, Scenario, Score},
     sim::{Clock, Tick},
 };
 use bevy_egui::{
@@ -91,11 +91,12 @@ impl Forces<'_, '_> {
 
 fn status(
     mut contexts: EguiContexts,
-    vitals: Single<&Vitals, With<Player>>,
+    player: Single<(&Vitals, &Loadout)>,
     (scenario, score, streak): (Res<Scenario>, Res<Score>, Res<KillStreak>),
     (heat, personality): (Res<Heat>, Res<Personality>),
     forces: Forces,
 ) -> Result {
+    let (vitals, loadout) = *player;
     panel(contexts.ctx_mut()?, "status", Align2::LEFT_TOP, |ui| {
         ui.set_width(220.0);
         let health = ProgressBar::new(vitals.share()).fill(Color32::from_rgb(22, 128, 70));
@@ -106,6 +107,7 @@ fn status(
             "Kills {} · Streak {} · Deaths {}",
             score.kills, streak.0, score.deaths
         ));
+        ui.label(format!("{:?}, level {}", loadout.weapon, loadout.level));
         if !scenario.goals.is_empty() {
             let seen = score
                 .spotted_at

@@ -5,7 +5,7 @@ use bevy_ai_director::{
     debug::Inspector,
     pacing::Difficulty,
     prelude::*,
-    sandbox::{Bot, Controls, Player, SandboxSystems},
+    sandbox::{Bot, Controls, Loadout, Player, SandboxSystems, Weapon},
     tuning::Preset,
 };
 use bevy_egui::input::EguiWantsInput;
@@ -15,7 +15,7 @@ use crate::session::Session;
 
 /// What the HUD lists.
 pub const KEYS: &str = "WASD move · Shift sneak · Mouse aim · Click or Space shoot · E take down · \
-    F drag a body · Q throw a decoy\nB bot plays · Tab inspector · P pause · R restart · N next scenario · \
+    F drag a body · Q throw a decoy · X next weapon\nB bot plays · Tab inspector · P pause · R restart · N next scenario · \
     T pacing preset · G difficulty";
 
 #[derive(Actionlike, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,7 @@ enum Action {
     TakeDown,
     Drag,
     Decoy,
+    Weapon,
     Pause,
     Restart,
     NextScenario,
@@ -44,6 +45,7 @@ fn bind(mut commands: Commands) {
         (Action::TakeDown, KeyCode::KeyE),
         (Action::Drag, KeyCode::KeyF),
         (Action::Decoy, KeyCode::KeyQ),
+        (Action::Weapon, KeyCode::KeyX),
         (Action::Pause, KeyCode::KeyP),
         (Action::Restart, KeyCode::KeyR),
         (Action::NextScenario, KeyCode::KeyN),
@@ -88,7 +90,7 @@ fn after<T: Copy + PartialEq>(choices: &[T], current: Option<T>) -> T {
 
 fn command(
     actions: Single<&ActionState<Action>>,
-    players: Query<Entity, With<Player>>,
+    (players, mut loadouts): (Query<Entity, With<Player>>, Query<&mut Loadout>),
     (knobs, mut tuning, mut difficulty): (Res<Knobs>, ResMut<Tuning>, ResMut<Difficulty>),
     (mut session, mut inspector): (ResMut<Session>, ResMut<Inspector>),
     mut time: ResMut<Time<Virtual>>,
@@ -99,6 +101,11 @@ fn command(
             Action::Pause if time.is_paused() => time.unpause(),
             Action::Pause => time.pause(),
             Action::Inspector => inspector.toggle(),
+            Action::Weapon => {
+                for mut loadout in &mut loadouts {
+                    loadout.weapon = after(Weapon::ALL, Some(loadout.weapon));
+                }
+            }
             Action::Restart => commands.queue(session.restart(*knobs, *tuning, *difficulty)),
             Action::Preset => {
                 let preset = after(Preset::ALL, session.preset);

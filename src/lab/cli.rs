@@ -1,17 +1,21 @@
 //! The command line.
 
+mod experiment;
+
 use std::{
     io::{self, Write},
     process::ExitCode,
 };
 
 use clap::{Parser, Subcommand};
+use serde_json::Value;
 
-use super::{compare, fairness, output::table, rhythm, run, walk};
+use super::{LabError, Testbed, experiments::Seconds, fairness, output::table, run, walk};
+use experiment::{Kind, Options};
 
-/// Headless runs and measurements of the enemy AI.
+/// Headless runs and measurements of a game and its enemy AI.
 #[derive(Parser)]
-#[command(name = "lab")]
+#[command(name = "lab", after_help = STATUSES)]
 struct Arguments {
     #[command(subcommand)]
     command: Job,
@@ -20,55 +24,113 @@ struct Arguments {
     json: bool,
 }
 
+const STATUSES: &str =
+    "Exit status: 0 passed, 1 a result failed, 2 a bad argument or file, 130 interrupted.";
+
 #[derive(Subcommand)]
 enum Job {
-    /// Let a bot play a scenario.
+    /// Play one scenario on one seed.
     Run(run::Options),
+    /// Check that each variant triggers, repeats and improves its metric.
+    Ab(Options),
+    /// Find how each variant's effect grows with its tier.
+    Sweep(Options),
+    /// Measure every weapon at a range of levels.
+    Gauntlet(Options),
+    /// Play two variants on paired seeds, and give each difference with its 95% interval.
+    Compare(Options),
+    /// Play a list of scenarios, and give each metric's mean, least and most.
+    Sequence(Options),
+    /// Run every section that the file has, for one report.
+    All(Options),
+    /// Repeat each comparison, and count how often it claims an effect that is or is not there.
+    Calibrate {
+        #[command(flatten)]
+        options: Options,
+        /// How many times to repeat it.
+        #[arg(long, default_value_t = 200)]
+        trials: u32,
+    },
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
-    /// Play two variants on paired seeds, and give each difference with its 95% interval.
-    Compare(compare::Options),
-    /// Measure the peaks and lulls that bots get, over many seeds.
-    Rhythm(rhythm::Options),
     /// Spawn around wandering players on levels, and check every spawn.
     Fairness(fairness::Options),
 }
 
-/// Runs the command that the process was given, and prints its result.
-pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let result = match arguments.command {
-        Job::Run(options) => run::run(&options),
-        Job::Compare(options) => compare::compare(&options),
-        Job::Rhythm(options) => rhythm::rhythm(&options),
-        Job::Fairness(options) => fairness::fairness(&options),
-        Job::Walk(options) => walk::walk(&options),
-    };
-    let printed = result
-        .map_err(|fault| fault.to_string())
-        .and_then(|result| {
-            let text = if arguments.json {
-                format!("{result}\n")
-            } else {
-                table(&result)
-            };
-            let written = io::stdout().write_all(text.as_bytes());
-            written.map_err(|fault| format!("standard output: {fault}"))
-        });
-    match printed {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(cause) => {
-            _ = writeln!(io::stderr(), "error: {cause}");
-            ExitCode::FAILURE
+#[derive(Clone, Copy)]
+enum Status {
+    Passed = 0,
+    Failed = 1,
+    Refused = 2,
+    Interrupted = 130,
+}
+
+/// What a command has to say.
+struct Output {
+    result: Value,
+    /// Tagged lines. They follow the table, or go to standard error beside JSON.
+    lines: String,
+    status: Status,
+}
+
+impl From<Value> for Output {
+    fn from(result: Value) -> Self {
+        Self {
+            result,
+            lines: String::new(),
+            status: Status::Passed,
         }
     }
 }
 
+/// Runs the command that the process was given on a game, and prints its result.
+///
+/// The exit status is 0 if it passed, 1 if a result failed, 2 for a bad argument or file, and 130
+/// after Ctrl-C, which keeps the results that were finished.
+pub fn main(game: impl Testbed) -> ExitCode {
+    let arguments = Arguments::parse();
+    let output = match arguments.command {
+        Job::Run(options) => run::run(&game, &options).map(Output::from),
+        Job::Ab(options) => options.run(game, Kind::Ab),
+        Job::Sweep(options) => options.run(game, Kind::Sweep),
+        Job::Gauntlet(options) => options.run(game, Kind::Gauntlet),
+        Job::Compare(options) => options.run(game, Kind::Compare),
+        Job::Sequence(options) => options.run(game, Kind::Sequence),
+        Job::All(options) => options.run(game, Kind::All),
+        Job::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
+        Job::Fairness(options) => fairness::fairness(&options).map(Output::from),
+        Job::Walk(options) => walk::walk(&options).map(Output::from),
+    };
+    let status = output.and_then(
+        |Output {
+             result,
+             lines,
+             status,
+         }| {
+            let text = if arguments.json {
+                _ = io::stderr().write_all(lines.as_bytes());
+                format!("{result}\n")
+            } else if lines.is_empty() {
+                table(&result)
+            } else {
+                format!("{}\n{lines}", table(&result))
+            };
+            let written = io::stdout().write_all(text.as_bytes());
+            written
+                .map(|()| status)
+                .map_err(|fault| LabError::Io("standard output".into(), fault))
+        },
+    );
+    ExitCode::from(status.unwrap_or_else(complain) as u8)
+}
+
+fn complain(cause: LabError) -> Status {
+    _ = writeln!(io::stderr(), "error: {cause}");
+    Status::Refused
+}
+
 /// Parses a length of simulated time.
-pub(super) fn seconds(text: &str) -> Result<f32, &'static str> {
-    let seconds = text
-        .parse()
-        .ok()
-        .filter(|seconds| (0.0..=1e6).contains(seconds));
-    seconds.ok_or("it must be a number from 0 to 1000000")
+pub(super) fn seconds(text: &str) -> Result<Seconds, String> {
+    let seconds: f32 = text.parse().map_err(|_| "it must be a number")?;
+    seconds.try_into()
 }

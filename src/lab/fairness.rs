@@ -4,7 +4,6 @@ mod referee;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use clap::{Args, value_parser};
 use serde::Serialize;
@@ -13,11 +12,13 @@ use serde_json::{Value, json};
 use super::{
     files::{LabError, read},
     parallel,
+    play::use_one_thread,
 };
 use crate::actor::Split;
 use crate::prelude::*;
-use crate::sandbox::Ground;
+
 use crate::sim::{FileError, RandomStream, RunSeed, Tick};
+use crate::space::Ground;
 use crate::spawning::{SpawnRequest, Telegraph, TelegraphCancelled};
 use referee::Referee;
 
@@ -107,9 +108,7 @@ fn play(
     let mut app = App::new();
     app.add_plugins(DirectorPlugin::xy().seed(seed))
         .insert_resource(plan.clone());
-    app.edit_schedule(FixedUpdate, |it| {
-        _ = it.set_executor(SingleThreadedExecutor::new())
-    });
+    use_one_thread(&mut app);
     let world = app.world_mut();
     world.spawn(map.clone());
     world.resource_mut::<Tuning>().spawning.cap = CAP;

@@ -9,11 +9,17 @@ use crate::sim::FileError;
 
 /// Why a command could not be carried out.
 #[derive(thiserror::Error, Debug)]
-pub(super) enum LabError {
+#[non_exhaustive]
+pub enum LabError {
+    /// A file could not be read or written.
     #[error("{path}: {1}", path = .0.display())]
     Io(PathBuf, io::Error),
+    /// What a file says was refused.
     #[error("{path}: {1}", path = .0.display())]
     File(PathBuf, FileError),
+    /// What was asked for cannot be done.
+    #[error("{0}")]
+    Refused(String),
 }
 
 pub(super) fn read<T>(

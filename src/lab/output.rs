@@ -12,12 +12,15 @@ pub(super) fn progress(steps: usize) -> ProgressBar {
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
-fn cell(value: &Value) -> String {
+/// A value on one line.
+pub(super) fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => text.replace(char::is_control, " "),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
         Value::Number(number) if number.is_f64() => {
-            format!("{:.3}", number.as_f64().unwrap_or_default())
+            let fixed = format!("{:.3}", number.as_f64().unwrap_or_default());
+            fixed.trim_end_matches('0').trim_end_matches('.').to_owned()
         }
         other => other.to_string(),
     }
@@ -52,6 +55,19 @@ pub(super) fn table(result: &Value) -> String {
         .map(|rows| align(&rows))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// A line for a log to be searched for: the tag, and then each field as `name=JSON`.
+pub(super) fn tagged(tag: &str, row: &Value) -> String {
+    let fields = row
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    let fields: String = fields
+        .map(|(name, value)| format!(" {name}={value}"))
+        .collect();
+    format!("[LAB_{}]{fields}\n", tag.to_uppercase())
 }
 
 fn align(rows: &[Vec<String>]) -> String {

@@ -1,35 +1,39 @@
-//! `lab run`: one bot, one scenario, one seed.
+//! `lab run`: one scenario, one seed.
 
 use std::{num::NonZeroU32, path::PathBuf, time::Instant};
 
+use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use clap::{Args, builder::TypedValueParser, value_parser};
 use serde_json::{Value, json};
 
 use super::{
+    Testbed,
     cli::seconds,
+    experiments::Seconds,
     files::{LabError, read},
     output::progress,
+    play::{Stepped, cause, use_one_thread},
+    runner::scenario,
     trace::Trace,
 };
-use crate::pacing::Challenge;
-use crate::sandbox::{BotKind, Headless, Scenario, Start, Stepping};
 use crate::save::state_hash;
 use crate::sim::RunSeed;
 use crate::space::TileGrid;
+use crate::tuning::Tuning;
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// The scenario's RON file.
+    /// The scenario's RON file, or the name of a shipped one.
     scenario: PathBuf,
     /// The run's seed.
     #[arg(long, default_value_t = RunSeed::default().get())]
     seed: u64,
-    /// How long to play, in simulated seconds. A bot that dies comes back.
-    #[arg(long, default_value_t = 60.0, value_parser = seconds)]
-    seconds: f32,
-    /// Who plays: novice, average, expert, camper, kiter, sandbagger, sneak, hider or still.
-    #[arg(long, default_value_t = BotKind::Average)]
-    bot: BotKind,
+    /// How long to play, in simulated seconds.
+    #[arg(long, default_value = "60", value_parser = seconds)]
+    seconds: Seconds,
+    /// Who plays. It sets the scenario's `bot` field.
+    #[arg(long, value_name = "NAME")]
+    bot: Option<String>,
     /// A `.map` level to play on instead of the scenario's own.
     #[arg(long)]
     map: Option<PathBuf>,
@@ -37,8 +41,8 @@ pub(super) struct Options {
     #[arg(long)]
     tuning: Option<PathBuf>,
     /// Threads to run on. It does not change the result.
-    #[arg(long, value_parser = value_parser!(u32).range(1..=256).try_map(NonZeroU32::try_from))]
-    threads: Option<NonZeroU32>,
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=256))]
+    threads: u32,
     /// Frames per simulated second. It does not change the result.
     #[arg(long, value_parser = value_parser!(u32).range(1..=10_000).try_map(NonZeroU32::try_from))]
     fps: Option<NonZeroU32>,
@@ -47,41 +51,73 @@ pub(super) struct Options {
     trace: Option<PathBuf>,
 }
 
-pub(super) fn run(options: &Options) -> Result<Value, LabError> {
-    let mut scenario = read(&options.scenario, Scenario::from_ron)?;
-    if let Some(path) = &options.map {
-        scenario = read(path, |file| {
-            scenario.on_map(TileGrid::from_map(file)?, options.seed)
-        })?;
-    }
-    if let Some(path) = &options.tuning {
-        scenario.tuning = read(path, |file| scenario.tuning.overlaid(file))?;
-    }
-    let stepping = Stepping {
-        threads: options.threads,
-        frame_rate: options.fps,
-    };
-    let began = Instant::now();
-    let mut game = Headless::new(
-        Start::new(scenario, options.seed).played_by(options.bot),
-        stepping,
+/// Sizes the pool that Bevy's systems share. Only the first call of a process has an effect.
+pub(super) fn size_task_pool(threads: u32) {
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads as usize).build());
+}
+
+pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabError> {
+    let source = (
+        &*options.scenario.to_string_lossy(),
+        options.scenario.as_path(),
     );
-    if let Some(path) = &options.trace {
-        Trace::begin(&mut game, path)?;
+    let bot = options.bot.as_ref().map(|name| format!("(bot: r#{name})"));
+    let refuse = |cause| LabError::Refused(format!("--bot: {cause}"));
+    let is_name = |name: &String| {
+        !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_')
+    };
+    if options.bot.as_ref().is_some_and(|name| !is_name(name)) {
+        return Err(refuse("a name has only letters, digits and `_`".to_owned()));
     }
-    let bar = progress(game.clock().after(options.seconds).0 as usize);
-    game.run_until(options.seconds, |world| {
-        bar.set_position(world.resource::<crate::sim::Clock>().tick().0);
+    let mut scenario = scenario(game, source, &bot, refuse)?;
+    if let Some(path) = &options.map {
+        let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, options.seed);
+        let refuse = |fault| LabError::Refused(format!("{}: {}", path.display(), cause(&fault)));
+        scenario = moved.map_err(refuse)?;
+    }
+
+    let began = Instant::now();
+    size_task_pool(options.threads);
+    let built = game.build(&scenario, options.seed);
+    let mut app = built.map_err(|fault| LabError::Refused(cause(&fault)))?;
+    if let Some(path) = &options.trace {
+        Trace::begin(&mut app, path)?;
+    }
+    if options.threads == 1 {
+        use_one_thread(&mut app);
+    }
+    let mut app = Stepped::start(app);
+    if let Some(path) = &options.tuning {
+        let mut tuning = app
+            .world_mut()
+            .get_resource_mut::<Tuning>()
+            .ok_or_else(|| needs_plugin("--tuning"))?;
+        *tuning = read(path, |file| tuning.overlaid(file))?;
+    }
+    let (bar, timestep) = (progress(options.seconds.0 as usize), app.timestep());
+    let mut ticks = 0;
+    app.run(options.seconds, options.fps, |_, played| {
+        bar.set_position(played.as_secs());
+        ticks = (played.as_nanos() / timestep.as_nanos()) as u64;
         false
     });
     bar.finish_and_clear();
-    Trace::end(&mut game)?;
+    Trace::end(&mut app)?;
 
-    let mut result = json!(game.score());
-    result["lean"] = json!(game.world().resource::<Challenge>().lean);
-    result["ticks"] = json!(game.clock().tick());
-    result["tick_hz"] = json!(game.clock().dt().recip().round() as u32);
-    result["hash"] = json!(state_hash(game.world()).map(|hash| format!("{hash:016x}")));
+    let mut result = json!({});
+    for metric in game.report(app.world_mut()).metrics() {
+        result[&metric.name] = match metric.value {
+            Some(whole) if whole as i64 as f64 == whole => json!(whole as i64),
+            other => json!(other),
+        };
+    }
+    result["ticks"] = json!(ticks);
+    result["tick_hz"] = json!(timestep.as_secs_f64().recip().round() as u32);
+    result["hash"] = json!(state_hash(app.world()).map(|hash| format!("{hash:016x}")));
     result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
     Ok(result)
+}
+
+pub(super) fn needs_plugin(flag: &str) -> LabError {
+    LabError::Refused(format!("{flag} needs a game that has `DirectorPlugin`"))
 }

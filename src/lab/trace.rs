@@ -10,12 +10,13 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde_json::{Value, json};
 
-use super::files::LabError;
+use super::{LabError, run::needs_plugin};
+use crate::actor::Census;
 use crate::orders::{ObjectiveIssued, OrderIssued};
 use crate::pacing::{PacingInputs, Pressure};
 use crate::prelude::*;
-use crate::sandbox::{Player, SandboxSystems};
-use crate::sim::Clock;
+
+use crate::sim::{Axes, Clock, TickSchedule};
 use crate::spawning::{SpawnRequest, SpawnWaiting, Telegraph};
 
 #[derive(Resource)]
@@ -27,13 +28,13 @@ pub(super) struct Trace {
 
 impl Trace {
     pub fn begin(app: &mut App, path: &Path) -> Result<(), LabError> {
+        let schedule = app.world().get_resource::<TickSchedule>();
+        let schedule = schedule.ok_or_else(|| needs_plugin("--trace"))?.0;
         let file = File::create(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
         let decided = (pacing, decisions, spawns)
             .chain()
-            .after(DirectorSystems::All);
-        let decided = decided.before(SandboxSystems::Consequences);
-
-        app.add_systems(FixedUpdate, decided.in_set(SandboxSystems::All))
+            .after(DirectorSystems::Execution);
+        app.add_systems(schedule, decided.in_set(DirectorSystems::All))
             .insert_resource(Self {
                 path: path.to_owned(),
                 file: Ok(BufWriter::new(file)),
@@ -54,6 +55,7 @@ impl Trace {
 struct Lines<'w, 's> {
     trace: ResMut<'w, Trace>,
     clock: Res<'w, Clock>,
+    axes: Res<'w, Axes>,
     names: Query<'w, 's, (&'static StableId, Option<&'static Name>)>,
 }
 
@@ -107,7 +109,7 @@ fn decisions(
         let what = &issued.objective;
         let line = json!({
             "what": what.kind,
-            "pos": what.position.xy(),
+            "pos": lines.axes.ground(what.position),
             "by": issued.issuer,
             "reason": what.reason.to_string(),
         });
@@ -117,7 +119,7 @@ fn decisions(
         let what = &issued.order;
         let line = json!({
             "what": what.kind(),
-            "pos": what.destination().map(Vec3::xy),
+            "pos": what.destination().map(|it| lines.axes.ground(it)),
             "by": issued.issuer,
             "reason": what.reason.to_string(),
         });
@@ -128,14 +130,14 @@ fn decisions(
 fn spawns(
     (mut requests, mut telegraphs): (MessageReader<SpawnRequest>, MessageReader<Telegraph>),
     mut waits: MessageReader<SpawnWaiting>,
-    players: Query<&Transform, With<Player>>,
+    census: Res<Census>,
     mut lines: Lines,
 ) {
     for it in telegraphs.read() {
         lines.write(
             "telegraph",
             None,
-            json!({ "pos": it.position.xy(), "archetype": it.kind, "ticket": it.ticket }),
+            json!({ "pos": lines.axes.ground(it.position), "archetype": it.kind, "ticket": it.ticket }),
         );
     }
     for it in waits.read() {
@@ -146,10 +148,11 @@ fn spawns(
         );
     }
     for request in requests.read().filter(|it| it.source.is_fair()) {
-        let at = request.transform.translation.xy();
-        let players: Vec<_> = players
+        let at = lines.axes.ground(request.transform.translation);
+        let players: Vec<_> = census
+            .protagonists()
             .iter()
-            .map(|player| player.translation.xy())
+            .map(|player| player.at.ground)
             .collect();
         let line = json!({
             "pos": at, "archetype": request.kind, "players": players,

@@ -2,7 +2,6 @@
 
 use std::{num::NonZeroUsize, path::PathBuf};
 
-use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use clap::Args;
 use serde_json::{Value, json};
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 use super::{
     files::{LabError, read},
     parallel,
+    play::use_one_thread,
 };
 use crate::orders::Duty;
 use crate::prelude::*;
@@ -129,9 +129,7 @@ pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
         app.add_plugins(DirectorPlugin::xy())
             .world_mut()
             .spawn(map.clone());
-        app.edit_schedule(FixedUpdate, |schedule| {
-            schedule.set_executor(SingleThreadedExecutor::new());
-        });
+        use_one_thread(&mut app);
         let walks: Vec<_> = batch
             .iter()
             .map(|route| walk_one(&mut app, &map, route))

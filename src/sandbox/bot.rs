@@ -9,7 +9,7 @@ use std::{fmt, str::FromStr};
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Controls, Goal, Ground, Scenario};
+use super::{Controls, Goal, Ground, Loadout, Scenario};
 use crate::actor::Pose;
 use crate::prelude::*;
 use crate::sim::{Clock, RandomStream, RunSeed};
@@ -39,6 +39,8 @@ pub enum BotKind {
     Sneak,
     /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
     Hider,
+    /// Stands still, and shoots the nearest enemy at once and without error.
+    Turret,
     /// Does nothing.
     Still,
 }
@@ -54,6 +56,7 @@ impl BotKind {
         Self::Sandbagger,
         Self::Sneak,
         Self::Hider,
+        Self::Turret,
         Self::Still,
     ];
 }
@@ -122,6 +125,7 @@ struct Scene<'a> {
     enemies: Vec<Enemy>,
     /// The nearest that is left.
     goal: Option<Vec2>,
+    shot_speed: f32,
     scenario: &'a Scenario,
     ground: &'a Ground,
     layout: &'a Layout,
@@ -225,12 +229,12 @@ impl Screen<'_, '_> {
 type Played<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
 
 pub(super) fn play(
-    mut bots: Query<(Played, &mut Bot, &mut Controls)>,
+    mut bots: Query<(Played, &Loadout, &mut Bot, &mut Controls)>,
     screen: Screen,
     (scenario, ground): (Res<Scenario>, Res<Ground>),
     (clock, seed): (Res<Clock>, Res<RunSeed>),
 ) {
-    for ((&id, transform, vitals, condition), mut bot, mut controls) in &mut bots {
+    for ((&id, transform, vitals, condition), loadout, mut bot, mut controls) in &mut bots {
         if !condition.can_act() || bot.kind == BotKind::Still {
             (*bot, *controls) = (Bot::new(bot.kind), default());
             continue;
@@ -240,6 +244,7 @@ pub(super) fn play(
             health: vitals.share(),
             enemies: screen.enemies(id, transform.translation),
             goal: screen.goal(transform.translation.xy()),
+            shot_speed: loadout.volley(&scenario.player).speed,
             scenario: &scenario,
             ground: &ground,
             layout: &screen.layout,
@@ -249,6 +254,14 @@ pub(super) fn play(
         *controls = match bot.kind {
             BotKind::Sneak => bot.sneak.play(&mut scene),
             BotKind::Hider => bot.hider.play(&mut scene),
+            BotKind::Turret => {
+                let aim = scene.enemies.first().map(|enemy| enemy.at - scene.at);
+                Controls {
+                    aim: aim.unwrap_or_default(),
+                    fire: aim.is_some(),
+                    ..default()
+                }
+            }
             kind => bot.fighter.play(kind, &mut scene),
         };
     }

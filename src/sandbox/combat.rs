@@ -1,41 +1,60 @@
-//! Shots, damage and death.
+//! Shots: firing them, their flight, and what they hit.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Controls, Player, Scenario, Score, setup::placed};
-use crate::actor::{DetailHints, Fired};
-use crate::brain::Shield;
+use super::{
+    Controls, Loadout, Player, Scenario, Score, Upgrade,
+    loadout::{FLIGHT, Triggers},
+    setup::placed,
+};
+use crate::actor::Fired;
 use crate::prelude::*;
-use crate::sim::{Clock, Tick};
+use crate::sim::{Clock, RunSeed, Tick};
 use crate::space::Layout;
-
-/// Seconds for which a shot flies.
-const FLIGHT: f32 = 2.4;
 
 /// The radius of a shot, in metres.
 const CALIBRE: f32 = 0.12;
-
-/// Seconds for which a body lies there, if no friend would mind it.
-const FADES: f32 = 1.5;
+/// The chance of double damage that each grant of [`Upgrade::Critical`] adds.
+const CRITICAL_CHANCE: f32 = 0.2;
 
 /// A shot in flight.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Debug)]
 pub struct Bullet {
     shooter: Entity,
     damage: f32,
+    /// How many it goes through.
+    pierces: u32,
+    /// The radius over which it bursts, in metres.
+    blast: f32,
+    /// Those that it has gone through.
+    behind: Vec<Entity>,
     /// Shots land in the order that they were fired.
     serial: u64,
 }
 
+impl Bullet {
+    fn new(shooter: Entity, damage: f32) -> Self {
+        Self {
+            shooter,
+            damage,
+            pierces: 0,
+            blast: 0.0,
+            behind: Vec::new(),
+            serial: 0,
+        }
+    }
+}
+
 /// When a shot is despawned, or a body goes to the pool.
 #[derive(Component)]
-pub(super) struct Expires(Tick);
+pub(super) struct Expires(pub Tick);
 
 pub(super) struct Blow {
     pub victim: Entity,
     pub attacker: Entity,
     pub damage: f32,
+    /// Zero for one that no shield stops and that is not a shot's hit.
     pub direction: Vec3,
 }
 
@@ -51,36 +70,61 @@ pub(super) struct Guns<'w, 's> {
 }
 
 impl Guns<'_, '_> {
-    fn shoot(&mut self, shooter: Entity, from: Vec3, projectile: Projectile, damage: f32) {
+    fn shoot(&mut self, bullet: Bullet, from: Vec3, projectile: Projectile, flight: f32) {
         self.blows.1 += 1;
         let bullet = Bullet {
-            shooter,
-            damage,
             serial: self.blows.1,
+            ..bullet
         };
-        let expires = Expires(self.clock.after(FLIGHT));
+        let expires = Expires(self.clock.after(flight));
         self.commands
             .spawn((bullet, projectile, expires, placed(from.xy())));
     }
 }
 
+type Shooter<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Controls,
+    &'a Condition,
+    &'a Transform,
+);
+
 pub(super) fn fire(
-    mut players: Query<(Entity, &mut Player, &Controls, &Condition, &Transform)>,
-    scenario: Res<Scenario>,
+    mut players: Query<(Shooter, &Loadout, &mut Player)>,
+    (scenario, seed): (Res<Scenario>, Res<RunSeed>),
     mut guns: Guns,
-    mut score: ResMut<Score>,
+    (mut score, mut triggers): (ResMut<Score>, ResMut<Triggers>),
     (mut noises, mut fired): (MessageWriter<Noise>, MessageWriter<Fired>),
 ) {
-    let rules = &scenario.player;
-    for (entity, mut player, controls, condition, transform) in &mut players {
+    for ((entity, &id, controls, condition, transform), loadout, mut player) in &mut players {
         let ready = controls.fire && condition.can_act() && guns.clock.reached(player.next_shot);
-        if let Some(aim) = controls.aim.try_normalize().filter(|_| ready) {
-            player.next_shot = guns.clock.after(rules.shot_interval);
-            let shot = Projectile::new(Faction::PLAYERS, aim.extend(0.0) * rules.shot_speed);
-            guns.shoot(entity, transform.translation, shot, rules.shot_damage);
-            noises.write(Noise::gunfire(transform.translation, rules.shot_noise).by(entity));
+        let Some(aim) = controls.aim.try_normalize().filter(|_| ready) else {
+            continue;
+        };
+        let volley = loadout.volley(&scenario.player);
+        player.next_shot = guns.clock.after(volley.interval);
+        let mut random = seed.stream(id, "critical", guns.clock.tick());
+        for index in 0..volley.projectiles {
+            // The first flies true, and the rest fan out to either side in turn.
+            let side = if index % 2 == 0 { -1.0 } else { 1.0 };
+            let angle = side * index.div_ceil(2) as f32 * volley.fan.to_radians();
+            let velocity = Vec2::from_angle(angle).rotate(aim).extend(0.0) * volley.speed;
+            let mut bullet = Bullet::new(entity, volley.damage);
+            (bullet.pierces, bullet.blast) = (volley.pierces, volley.blast);
+            if random.chance(CRITICAL_CHANCE * loadout.count(Upgrade::Critical) as f32) {
+                bullet.damage *= 2.0;
+                triggers.note(loadout, Upgrade::Critical);
+            }
+            let shot = Projectile::new(Faction::PLAYERS, velocity);
+            guns.shoot(bullet, transform.translation, shot, volley.flight);
             fired.write(Fired::by(entity));
             score.shots += 1;
+        }
+        noises.write(Noise::gunfire(transform.translation, volley.noise).by(entity));
+        triggers.count(loadout.weapon.name());
+        for upgrade in [Upgrade::Damage, Upgrade::RapidFire, Upgrade::Multishot] {
+            triggers.note(loadout, upgrade);
         }
     }
 }
@@ -93,11 +137,12 @@ pub(super) fn launch(
 ) {
     for shot in shots.read() {
         let faction = factions.get(shot.shooter).copied().unwrap_or_default();
+        let projectile = Projectile::new(faction, shot.velocity);
         guns.shoot(
-            shot.shooter,
+            Bullet::new(shot.shooter, shot.damage),
             shot.from,
-            Projectile::new(faction, shot.velocity),
-            shot.damage,
+            projectile,
+            FLIGHT,
         );
     }
     guns.blows.0.extend(strikes.read().map(|strike| Blow {
@@ -118,98 +163,76 @@ type Target<'a> = (
 );
 
 pub(super) fn fly(
-    mut bullets: Query<(Entity, &Bullet, &Projectile, &mut Transform)>,
-    targets: Query<Target, Without<Bullet>>,
+    mut bullets: Query<(Entity, &mut Bullet, &Projectile, &mut Transform)>,
+    (targets, loadouts): (Query<Target, Without<Bullet>>, Query<&Loadout>),
     (layout, clock): (Res<Layout>, Res<Clock>),
-    mut blows: ResMut<Blows>,
+    (mut blows, mut triggers): (ResMut<Blows>, ResMut<Triggers>),
     mut commands: Commands,
 ) {
     let mut bullets: Vec<_> = bullets.iter_mut().collect();
     bullets.sort_unstable_by_key(|(_, bullet, ..)| bullet.serial);
-    for (entity, bullet, projectile, mut transform) in bullets {
+    for (entity, mut bullet, projectile, mut transform) in bullets {
         let (from, step) = (transform.translation, projectile.velocity * clock.dt());
         // Leaves stop sight and not shots, so a wall is what stops both sight and feet.
         let wall = layout
             .sight_hit(from, from + step, 1.0)
             .filter(|&share| !layout.is_walkable(from + step * share, 0.02));
         let flown = step.xy() * wall.unwrap_or(1.0);
-        let hits = targets
-            .iter()
-            .filter_map(|(victim, &id, at, figure, &faction, condition)| {
-                let toward = at.translation.xy() - from.xy();
-                let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
-                let is_hit = toward.distance(flown * share) <= figure.radius + CALIBRE;
-                let is_fair_game = faction != projectile.faction && condition.is_standing();
-                (is_hit && is_fair_game).then_some((share.abs().to_bits(), id, victim))
-            });
-        let hit = hits.min().map(|(.., victim)| Blow {
-            victim,
-            attacker: bullet.shooter,
-            damage: bullet.damage,
-            direction: projectile.velocity,
+        let fair_game = || {
+            targets.iter().filter(|(.., faction, condition)| {
+                **faction != projectile.faction && condition.is_standing()
+            })
+        };
+        let hits = fair_game().filter_map(|(victim, &id, at, figure, ..)| {
+            let toward = at.translation.xy() - from.xy();
+            let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            let is_hit = toward.distance(flown * share) <= figure.radius + CALIBRE;
+            (is_hit && !bullet.behind.contains(&victim)).then_some((share.abs(), id, victim))
         });
-        if hit.is_some() || wall.is_some() {
-            commands.entity(entity).despawn();
+        let mut hits: Vec<_> = hits.collect();
+        hits.sort_unstable_by_key(|&(share, id, _)| (share.to_bits(), id));
+        let (attacker, damage) = (bullet.shooter, bullet.damage);
+        let mut end = wall.map(|_| flown * 0.9);
+        for (share, _, victim) in hits {
+            blows.0.push(Blow {
+                victim,
+                attacker,
+                damage,
+                direction: projectile.velocity,
+            });
+            if let Some(loadout) = loadouts
+                .get(attacker)
+                .ok()
+                .filter(|_| !bullet.behind.is_empty())
+            {
+                triggers.note(loadout, Upgrade::Pierce);
+            }
+            bullet.behind.push(victim);
+            if bullet.behind.len() as u32 > bullet.pierces {
+                end = Some(flown * share);
+                break;
+            }
         }
-        blows.0.extend(hit);
         transform.translation += step;
-    }
-}
-
-type Victim<'a> = (
-    &'a mut Vitals,
-    &'a mut Condition,
-    Option<&'a mut Player>,
-    Option<&'a Senses>,
-);
-
-pub(super) fn do_damage(
-    (mut victims, defences): (Query<Victim>, Query<(&Shield, &DetailHints, &Transform)>),
-    (mut blows, mut score, clock): (ResMut<Blows>, ResMut<Score>, Res<Clock>),
-    mut streak: ResMut<KillStreak>,
-    mut wounds: MessageWriter<Hurt>,
-    mut commands: Commands,
-) {
-    for blow in blows.0.drain(..) {
-        let victim = victims.get_mut(blow.victim).ok();
-        let Some((mut vitals, mut condition, player, senses)) =
-            victim.filter(|v| v.1.is_standing())
-        else {
+        let Some(end) = end.map(|flown| from + flown.extend(0.0)) else {
             continue;
         };
-        if defences.get(blow.victim).is_ok_and(|(shield, hints, at)| {
-            !hints.can_be_damaged || shield.stops(*at.up(), blow.direction)
-        }) {
-            score.blocked += 1;
-            continue;
-        }
-        let damage = blow.damage.min(vitals.health);
-        vitals.health -= damage;
-        let dies = vitals.health <= 0.0;
-        if dies {
-            *condition = Condition::Dead;
-        }
-        wounds.write(
-            Hurt::new(blow.victim, damage)
-                .by(blow.attacker)
-                .travelling(blow.direction),
-        );
-        if let Some(mut player) = player {
-            player.hurt = clock.tick();
-            score.damage_taken += damage;
-            score.deaths += u32::from(dies);
-            continue;
-        }
-        score.damage_dealt += damage;
-        score.hits += u32::from(blow.direction != Vec3::ZERO);
-        if dies {
-            (score.kills, score.last_kill) = (score.kills + 1, clock.tick());
-            streak.0 += 1;
-            if senses.is_some_and(|senses| !senses.minds_bodies) {
-                commands
-                    .entity(blow.victim)
-                    .try_insert(Expires(clock.after(FADES)));
-            }
+        commands.entity(entity).despawn();
+        if bullet.blast > 0.0 {
+            let caught = fair_game().filter(|(victim, _, at, ..)| {
+                at.translation.xy().distance(end.xy()) <= bullet.blast
+                    && !bullet.behind.contains(victim)
+                    && layout.can_see(end, at.translation, 1.0)
+            });
+            let mut caught: Vec<_> = caught.map(|(victim, &id, ..)| (id, victim)).collect();
+            caught.sort_unstable();
+            let blow = |(_, victim)| Blow {
+                victim,
+                attacker,
+                damage,
+                direction: Vec3::ZERO,
+            };
+            blows.0.extend(caught.into_iter().map(blow));
         }
     }
 }

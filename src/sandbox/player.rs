@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::Scenario;
+use super::{Loadout, Scenario};
 use crate::prelude::*;
 use crate::sim::{Clock, Tick, settings};
 use crate::space::Layout;
@@ -49,8 +49,10 @@ settings! {
 
 /// The sandbox's protagonist.
 #[derive(Component, Clone, Copy, Debug, Default)]
-#[require(Protagonist, Controls)]
+#[require(Protagonist, Controls, Loadout)]
 pub struct Player {
+    /// Whether nothing can hurt it.
+    pub god_mode: bool,
     pub(super) next_shot: Tick,
     pub(super) next_decoy: Tick,
     pub(super) hurt: Tick,

@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::{Ground, Scenario, ground::middle_of};
+use super::{Ground, Scenario};
 use crate::sim::{FileError, RunSeed, StableId, Tick};
-use crate::space::TileGrid;
+use crate::space::{TileGrid, middle_of};
 use crate::spawning::{Action, When};
 
 /// How many cells of the level the bases are spread over, for each squad.

@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, marker::PhantomData};
 use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
-use super::PlayerRules;
+use super::{BotKind, Loadout, PlayerRules, TimedAction};
 use crate::archetype::Archetypes;
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
 use crate::sim::{FileError, Overlay, check, read_ron};
 use crate::space::{Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
-use crate::tuning::Tuning;
+use crate::tuning::{Preset, Tuning};
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
 ///
@@ -37,6 +37,20 @@ pub struct Scenario {
     pub start: Vec2,
     /// What the player can do.
     pub player: PlayerRules,
+    /// Its weapon and upgrades.
+    pub loadout: Loadout,
+    /// Whether nothing can hurt it.
+    pub god_mode: bool,
+    /// Who plays it in the lab.
+    pub bot: BotKind,
+    /// What happens at set times.
+    pub actions: Vec<TimedAction>,
+    /// The heat to start with, in place of the tuning's.
+    pub heat: Option<f32>,
+    /// Whether `spawns` is followed from the start.
+    pub spawner: bool,
+    /// A feel that a file lays over its `tuning`.
+    preset: Option<Preset>,
     /// Things for the player to collect.
     pub goals: Vec<Vec2>,
     /// The NPC types: the shipped ones, and any that a file adds.
@@ -172,6 +186,13 @@ impl Default for Scenario {
             daylight: default(),
             start: Vec2::splat(20.0),
             player: default(),
+            loadout: default(),
+            god_mode: false,
+            bot: BotKind::Average,
+            actions: default(),
+            heat: None,
+            spawner: true,
+            preset: None,
             goals: default(),
             types: default(),
             bases: default(),
@@ -202,11 +223,18 @@ impl Scenario {
             "roster",
             include_bytes!("../../assets/scenarios/roster.ron"),
         ),
+        (
+            "standard",
+            include_bytes!("../../assets/scenarios/standard.ron"),
+        ),
     ];
 
     /// Reads and checks a RON file.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
-        let scenario: Self = read_ron(file, 1, PhantomData)?;
+        let mut scenario: Self = read_ron(file, 1, PhantomData)?;
+        if let Some(preset) = scenario.preset {
+            scenario.tuning = scenario.tuning.with_preset(preset);
+        }
         scenario.check()?;
         Ok(scenario)
     }
@@ -222,12 +250,22 @@ impl Scenario {
         self.bases.iter().flat_map(|base| &base.squads)
     }
 
+    pub(super) fn is_free(&self, at: Vec2) -> bool {
+        at.is_finite() && !self.ground.is_blocked(at.floor().as_ivec2())
+    }
+
     /// Says why it cannot be played, if it cannot.
     pub fn check(&self) -> Result<(), FileError> {
         let refuse = |cause: String| Err(FileError::Inconsistent(cause));
         check(&self.player).map_err(|fault| fault.within("player"))?;
         check(&self.knobs).map_err(|fault| fault.within("knobs"))?;
         self.spawns.check(|kind| self.types.get(kind).is_some())?;
+        self.actions
+            .iter()
+            .try_for_each(|action| action.check(self))?;
+        if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
+            return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
+        }
         let most = self.tuning.pacing.difficulty.most_wagered;
         if !(1.0..=most).contains(&self.wager.0) {
             return refuse(format!(
@@ -255,7 +293,7 @@ impl Scenario {
             .chain(points)
             .chain([("start", self.start)])
         {
-            if !at.is_finite() || self.ground.is_blocked(at.floor().as_ivec2()) {
+            if !self.is_free(at) {
                 return refuse(format!("the {what} at {at} is in a wall or off the ground"));
             }
         }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows,
-    watch::Uncovered,
+    loadout::Triggers, watch::Uncovered,
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
@@ -55,18 +55,35 @@ impl Command for Start {
         ResetRun::with_seed(self.seed).apply(world);
         world.insert_resource(Score::default());
         world.insert_resource(Blows::default());
-        world.insert_resource(scenario.spawns.clone());
+        world.insert_resource(Triggers::default());
+        world.insert_resource(if scenario.spawner {
+            scenario.spawns.clone()
+        } else {
+            default()
+        });
+
         world.insert_resource(scenario.curve.clone());
         world.insert_resource(scenario.difficulty);
         world.insert_resource(scenario.wager);
         world.insert_resource(Ground::around(&scenario.ground, scenario.start));
-        world.insert_resource(scenario.tuning);
+        let mut tuning = scenario.tuning;
+        tuning.pacing.heat.start = scenario.heat.unwrap_or(tuning.pacing.heat.start);
+        world.insert_resource(tuning);
         world.insert_resource(scenario.knobs);
         world.insert_resource(scenario.daylight);
         world.insert_resource(scenario.types.clone());
 
         let vitals = Vitals::full(scenario.player.health);
-        let mut player = world.spawn((Player::default(), vitals, placed(scenario.start)));
+        let player = Player {
+            god_mode: scenario.god_mode,
+            ..default()
+        };
+        let mut player = world.spawn((
+            player,
+            scenario.loadout.clone(),
+            vitals,
+            placed(scenario.start),
+        ));
         if let Some(kind) = self.bot {
             player.insert(Bot::new(kind));
         }
@@ -87,7 +104,7 @@ impl Command for Start {
         for npc in scenario
             .loners
             .iter()
-            .filter_map(|npc| npc.components(&scenario))
+            .filter_map(|npc| npc.components(&scenario, &scenario.knobs))
         {
             world.spawn(npc);
         }
@@ -112,13 +129,17 @@ impl NpcSetup {
         }
     }
 
-    fn components(&self, scenario: &Scenario) -> Option<impl Bundle + use<>> {
+    pub(super) fn components(
+        &self,
+        scenario: &Scenario,
+        knobs: &Knobs,
+    ) -> Option<impl Bundle + use<>> {
         let Some(archetype) = scenario.types.get(&self.kind) else {
             error!("no NPC type is named {:?}", self.kind);
             return None;
         };
         let mut archetype = archetype.clone();
-        archetype.health *= scenario.knobs.enemy_health;
+        archetype.health *= knobs.enemy_health;
         let (marker, transform) = placed(self.at);
         let turned =
             transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
@@ -163,7 +184,7 @@ impl BaseSetup {
             for npc in squad
                 .members
                 .iter()
-                .filter_map(|npc| npc.components(scenario))
+                .filter_map(|npc| npc.components(scenario, &scenario.knobs))
             {
                 world.spawn((npc, MemberOf(commander)));
             }

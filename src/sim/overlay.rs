@@ -68,7 +68,8 @@ impl<'de> Visitor<'de> for Fields<'_> {
     }
 }
 
-struct FieldName;
+/// Reads the name of a field.
+pub(crate) struct FieldName;
 
 impl<'de> DeserializeSeed<'de> for FieldName {
     type Value = String;

@@ -106,7 +106,7 @@ impl Fighter {
                 ..default()
             };
         }
-        let flight = target.at.distance(scene.at) / scene.scenario.player.shot_speed;
+        let flight = target.at.distance(scene.at) / scene.shot_speed;
         let aim = target.at + target.velocity * flight * skill.lead - scene.at;
         Controls {
             movement: self.step,

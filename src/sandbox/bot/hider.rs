@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use super::{Controls, Scene, Trip};
-use crate::sandbox::ground::middle_of;
 use crate::sim::Tick;
+use crate::space::middle_of;
 
 /// Seconds for which it stays once it has been noticed, so that the squad gets the news.
 const LINGER: f32 = 1.0;

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 use pathfinding::directed::astar::astar;
 
 use super::{Controls, Enemy, Scene};
-use crate::sandbox::ground::middle_of;
 use crate::sim::{StableId, Tick};
+use crate::space::middle_of;
 
 /// Seconds between plans.
 const RETHINK: f32 = 0.25;

@@ -1,0 +1,197 @@
+//! One run: a fresh app, stepped by hand.
+
+use std::{
+    num::NonZeroU32,
+    panic::{AssertUnwindSafe, catch_unwind},
+    time::Duration,
+};
+
+use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::prelude::*;
+use bevy::time::{TimePlugin, TimeUpdateStrategy};
+
+use super::{
+    Readings, Stopper, Testbed, Tier, experiments::Seconds, history::History, variant::Variant,
+};
+use crate::space::TileGrid;
+
+/// What the sides of an experiment share.
+#[derive(Clone, Copy)]
+pub(super) struct Stage<'a> {
+    pub name: &'a str,
+    pub scenario: &'a str,
+    pub both: &'a Variant,
+    pub warm_up: Seconds,
+    pub seconds: Seconds,
+}
+
+/// One side of an experiment, ready to be played on any seed.
+pub(super) struct Side<S> {
+    pub name: String,
+    pub scenario: S,
+    pub set_up: Vec<(String, Tier)>,
+    pub warm_up: Seconds,
+    pub variant: Vec<(String, Tier)>,
+    pub seconds: Seconds,
+    /// The metrics that have to be reported.
+    pub metrics: Vec<String>,
+    pub end: End,
+}
+
+/// When a run is over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    OnTime,
+    /// On time, or as soon as playing on can change none of its metrics.
+    OnceSettled,
+}
+
+pub(super) struct Job<'a, S> {
+    pub side: &'a Side<S>,
+    pub seed: u64,
+    /// Whether to keep its history for the report.
+    pub charted: bool,
+}
+
+pub(super) struct Played {
+    pub readings: Readings,
+    pub history: Option<History>,
+}
+
+/// A finished run, or why it failed.
+pub(super) type Run = Result<Played, String>;
+
+/// An app whose time moves only when it is told to.
+#[derive(Deref, DerefMut)]
+pub(super) struct Stepped(App);
+
+impl Stepped {
+    /// Runs its `Startup`, and no tick.
+    pub fn start(mut app: App) -> Self {
+        if !app.is_plugin_added::<TimePlugin>() {
+            app.add_plugins(TimePlugin);
+        }
+        app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
+        app.finish();
+        app.cleanup();
+        let mut time = app.world_mut().resource_mut::<Time<Virtual>>();
+        time.set_max_delta(Duration::MAX);
+        app.update();
+        Self(app)
+    }
+
+    pub fn timestep(&self) -> Duration {
+        self.world().resource::<Time<Fixed>>().timestep()
+    }
+
+    /// Runs the whole number of ticks that is nearest to `seconds`, or until `done`, which is given
+    /// the time played after each frame. With no frame rate, a frame is one tick.
+    pub fn run(
+        &mut self,
+        seconds: Seconds,
+        frame_rate: Option<NonZeroU32>,
+        mut done: impl FnMut(&mut World, Duration) -> bool,
+    ) {
+        let tick = self.timestep();
+        let total = tick * (f64::from(seconds.0) / tick.as_secs_f64()).round() as u32;
+        let frame = frame_rate.map_or(tick, |rate| Duration::from_secs(1) / rate.get());
+        let mut played = Duration::ZERO;
+        while played < total {
+            let step = frame.min(total - played);
+            self.insert_resource(TimeUpdateStrategy::ManualDuration(step));
+            self.update();
+            played += step;
+            if done(self.world_mut(), played) {
+                break;
+            }
+        }
+    }
+}
+
+pub(super) fn use_one_thread(app: &mut App) {
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+}
+
+/// The words of a game's error, without the backtrace that may follow them.
+pub(super) fn cause(fault: &BevyError) -> String {
+    fault
+        .to_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned()
+}
+
+impl<S> Job<'_, S> {
+    /// Plays it, unless the lab is stopped first.
+    pub fn play<T: Testbed<Scenario = S>>(
+        &self,
+        game: &T,
+        map: Option<&TileGrid>,
+        stopper: &Stopper,
+    ) -> Option<Run> {
+        if stopper.is_stopped() {
+            return None;
+        }
+        let run = catch_unwind(AssertUnwindSafe(|| self.attempt(game, map, stopper)));
+        let run = run.unwrap_or_else(|panic| {
+            let words = panic.downcast_ref::<String>().map(String::as_str);
+            let words = words.or(panic.downcast_ref::<&str>().copied());
+            Err(format!("it panicked: {}", words.unwrap_or("no message")))
+        });
+        run.transpose()
+    }
+
+    fn attempt<T: Testbed<Scenario = S>>(
+        &self,
+        game: &T,
+        map: Option<&TileGrid>,
+        stopper: &Stopper,
+    ) -> Result<Option<Played>, String> {
+        let side = self.side;
+        let moved = map.map(|map| game.on_map(&side.scenario, map, self.seed));
+        let moved = moved.transpose().map_err(|fault| cause(&fault))?;
+        let built = game.build(moved.as_ref().unwrap_or(&side.scenario), self.seed);
+        let mut app = built.map_err(|fault| cause(&fault))?;
+        use_one_thread(&mut app);
+        let mut app = Stepped::start(app);
+        let apply = |app: &mut Stepped, variants: &[(String, Tier)]| {
+            variants.iter().try_for_each(|(name, tier)| {
+                let applied = game.apply(app.world_mut(), name, *tier);
+                applied.map_err(|fault| format!("applying {name:?}: {}", cause(&fault)))
+            })
+        };
+
+        apply(&mut app, &side.set_up)?;
+        app.run(side.warm_up, None, |_, _| stopper.is_stopped());
+        let before = game.report(app.world_mut());
+        apply(&mut app, &side.variant)?;
+
+        let name = format!("{}, seed {}", side.name, self.seed);
+        let mut history = self.charted.then(|| History::new(name));
+        let (mut is_cut_short, mut next_look) = (stopper.is_stopped(), 1);
+        app.run(side.seconds, None, |world, played| {
+            if let Some(history) = &mut history {
+                history.record(world, played.as_secs_f32());
+            }
+            is_cut_short = stopper.is_stopped();
+            if side.end == End::OnceSettled && played.as_secs() >= next_look {
+                next_look += 1;
+                let readings = game.report(world);
+                return is_cut_short || side.metrics.iter().all(|it| readings.is_settled(it));
+            }
+            is_cut_short
+        });
+        if is_cut_short {
+            return Ok(None);
+        }
+        let readings = game.report(app.world_mut()).since(&before);
+        for metric in &side.metrics {
+            readings.metric(metric)?;
+        }
+        let history = history.and_then(|it| it.finish(app.world_mut()));
+        Ok(Some(Played { readings, history }))
+    }
+}

@@ -1,0 +1,184 @@
+//! Results as one HTML page that needs no other file.
+
+mod charts;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Results, history::History, output::cell};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Effect {
+    pub name: String,
+    pub value: f64,
+    pub span: (f64, f64),
+    pub target: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Curve {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
+}
+
+/// Something for the report to draw.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Figure {
+    Effects {
+        title: String,
+        effects: Vec<Effect>,
+    },
+    Curves {
+        title: String,
+        axes: [&'static str; 2],
+        curves: Vec<Curve>,
+    },
+    Runs {
+        title: String,
+        histories: Vec<History>,
+    },
+}
+
+/// The results of any number of experiments, as tables and charts.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub(super) sections: Vec<Results<Value>>,
+}
+
+impl Report {
+    /// Adds an experiment's results.
+    pub fn with<R: Serialize>(mut self, results: &Results<R>) -> Self {
+        self.sections.push(Results {
+            rows: results.rows.iter().map(|row| json!(row)).collect(),
+            failures: results.failures,
+            interrupted: results.interrupted,
+            experiment: results.experiment,
+            figures: results.figures.clone(),
+        });
+        self
+    }
+
+    /// The page. It has no script and loads nothing, and names from files are text in it.
+    pub fn to_html(&self) -> String {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { "Lab report" }
+                    style { (PreEscaped(include_str!("report/style.css"))) }
+                }
+                body {
+                    h1 { "Lab report" }
+                    nav {
+                        @for it in &self.sections {
+                            a href={ "#" (it.experiment) } { (it.experiment) " " (outcome(it)) }
+                        }
+                    }
+                    @for it in &self.sections { (section(it)) }
+                }
+            }
+        };
+        page.into_string()
+    }
+}
+
+fn outcome(results: &Results<Value>) -> Markup {
+    html! {
+        @if results.failures > 0 {
+            span.bad { (results.failures) " of " (results.rows.len()) " failed" }
+        } @else if !results.interrupted {
+            span.good { "passed" }
+        }
+        @if results.interrupted { " " span.bad { "interrupted" } }
+    }
+}
+
+fn section(results: &Results<Value>) -> Markup {
+    let rows = || results.rows.iter().filter_map(Value::as_object);
+    let class = |column: &str, value: &Value| match (column, value.as_str()) {
+        ("verdict", Some("PROVEN")) => "good",
+        ("verdict", _) | ("shape" | "metric", Some("ERROR")) => "bad",
+        (_, None) => "number",
+        _ => "",
+    };
+    let (runs, others): (Vec<_>, Vec<_>) = results
+        .figures
+        .iter()
+        .partition(|it| matches!(it, Figure::Runs { .. }));
+    html! {
+        section id=(results.experiment) {
+            h2 { (results.experiment) " " (outcome(results)) }
+            div.scroll { table {
+                tr { @for name in rows().take(1).flat_map(|it| it.keys()) { th { (name.replace('_', " ")) } } }
+                @for row in rows() {
+                    tr { @for (name, value) in row { td class=(class(name, value)) { (cell(value)) } } }
+                }
+            } }
+            div.figures { @for it in others { (figure(it)) } }
+            @for (index, it) in runs.iter().enumerate() {
+                @if let Figure::Runs { title, .. } = it {
+                    details open[index == 0] {
+                        summary { "One run of " (title) }
+                        div.figures { (figure(it)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn figure(figure: &Figure) -> Markup {
+    match figure {
+        Figure::Effects { effects, .. } if effects.is_empty() => html! {},
+        Figure::Effects { title, effects } => framed(title, charts::effects(effects), &[]),
+        Figure::Curves {
+            title,
+            axes,
+            curves,
+        } => lines(title, *axes, curves),
+        Figure::Runs { histories, .. } => {
+            let curves = histories.iter().map(|run| Curve {
+                name: run.name.clone(),
+                points: run
+                    .intensity
+                    .iter()
+                    .map(|it| it.as_dvec2().into())
+                    .collect(),
+            });
+            let curves: Vec<_> = curves.collect();
+            html! {
+                (lines("Intensity over time", ["seconds", "intensity"], &curves))
+                @for run in histories {
+                    (framed(&format!("Spawns and deaths: {}", run.name), charts::map(run), &charts::MARKS))
+                }
+            }
+        }
+    }
+}
+
+fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {
+    let names: Vec<_> = curves.iter().map(|it| it.name.as_str()).collect();
+    framed(title, charts::curves(axes, curves), &names)
+}
+
+/// A chart with its title, and a legend whose names take the charts' colours in turn.
+fn framed(title: &str, svg: charts::Drawn, legend: &[&str]) -> Markup {
+    html! {
+        figure {
+            figcaption { (title) }
+            @match svg {
+                Ok(svg) => (PreEscaped(svg)),
+                Err(fault) => p.bad { "The chart cannot be drawn: " (fault) },
+            }
+            div.legend {
+                @for (name, colour) in legend.iter().zip(charts::COLOURS.iter().cycle()) {
+                    span { i style=(format!("background: rgb({}, {}, {})", colour.0, colour.1, colour.2)) {} (name) }
+                }
+            }
+        }
+    }
+}

@@ -14,6 +14,8 @@ use super::{
 
 /// The most that two runs of one side may differ by, as a share of their mean.
 const MOST_NOISE: f64 = 0.2;
+/// The percentage points that sums of `f32` may lose, which must not cost an exact effect its proof.
+const ROUNDING: f64 = 1e-3;
 
 staged! {
     struct AbTest in "standard" {
@@ -116,7 +118,7 @@ impl AbTest {
             _ if triggers == 0 => Verdict::Broken,
             _ if noise > MOST_NOISE => Verdict::Noisy,
             ..=0.0 => Verdict::NoEffect,
-            _ if improvement >= self.min_percent => Verdict::Proven,
+            _ if improvement >= self.min_percent - ROUNDING => Verdict::Proven,
             _ => Verdict::Weak,
         };
         Ok(AbRow {

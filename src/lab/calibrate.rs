@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     Experiments, Lab, LabError, Paired, Results, Testbed,
-    compare::pair,
+    compare::{TOO_FEW, pair},
     play::Job,
     results::{errors, mean},
 };
@@ -39,7 +39,7 @@ impl<T: Testbed> Lab<T> {
     /// Repeats each comparison on fresh seeds, as written and with the baseline against itself on
     /// disjoint seeds. That shows whether its number of seeds is enough, and its intervals honest.
     ///
-    /// A row fails if it is a failed run's.
+    /// A row fails if it is a failed run's, or if no trial gave an interval.
     pub fn calibrate(
         &self,
         file: &Experiments,
@@ -116,9 +116,10 @@ impl<T: Testbed> Lab<T> {
                     found: over(&written, claims),
                     baseline: over(&written, |it| it.baseline),
                     difference: over(&written, |it| it.difference),
+                    note: written.is_empty().then(|| TOO_FEW.to_owned()),
                     ..row(metric)
                 };
-                results.push(row, true);
+                results.push(row, !written.is_empty());
             }
         }
         Ok(results)

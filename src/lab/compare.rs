@@ -11,6 +11,8 @@ use super::{
     variant::Variant,
 };
 
+pub(super) const TOO_FEW: &str = "fewer than two seeds gave a value on both sides";
+
 staged! {
     struct Comparison in "standard" {
         seeds: Count = Count(100);
@@ -108,7 +110,10 @@ impl Comparison {
             difference: paired.map(|it| it.difference),
             low: paired.map(|it| it.low),
             high: paired.map(|it| it.high),
-            note: unmet.map(|expected| format!("not as expected: {expected:?}")),
+            note: match paired {
+                None => Some(TOO_FEW.to_owned()),
+                Some(_) => unmet.map(|expected| format!("not as expected: {expected:?}")),
+            },
         }
     }
 }
@@ -144,7 +149,7 @@ impl<T: Testbed> Lab<T> {
     /// Plays each comparison's two sides on the same seeds, and gives each metric's mean difference
     /// with its 95% interval.
     ///
-    /// A row fails if it is a failed run's, or if the file expects something else of the interval.
+    /// A row fails if it is a failed run's, if it has no interval, or if the file expects something else of the interval.
     pub fn compare(&self, file: &Experiments) -> Result<Results<CompareRow>, LabError> {
         let sides = self.compared(file)?;
         let jobs = file.compare.iter().zip(&sides).map(|(it, sides)| {

@@ -41,7 +41,8 @@ pub struct GauntletRow {
 }
 
 impl<T: Testbed> Lab<T> {
-    /// Plays each weapon once at each level, all on one seed. A row fails if its run did.
+    /// Plays each weapon once at each level, all on one seed. A row fails if its run did, or
+    /// if the weapon never triggered.
     pub fn gauntlet(&self, file: &Experiments) -> Result<Results<GauntletRow>, LabError> {
         let gauntlet = &file.gauntlet;
         file.needs(&gauntlet.weapons, "gauntlet")?;
@@ -72,6 +73,9 @@ impl<T: Testbed> Lab<T> {
             for (level, run) in gauntlet.levels.iter().zip(runs) {
                 let Some(run) = run else { continue };
                 let found = run.as_ref().map_err(String::clone).and_then(|run| {
+                    if run.readings.triggered(weapon) == 0 {
+                        return Err(format!("{weapon:?} never triggered"));
+                    }
                     Ok((
                         run.readings.value(&gauntlet.damage)?,
                         run.readings.value(&gauntlet.kills)?,

@@ -43,14 +43,23 @@ pub(super) fn is_group(value: &RawValue) -> bool {
     text.starts_with('(') && fields(text).is_some()
 }
 
+/// What stands in front of a value's named fields, which may be nothing, if it has any.
+fn name_of(value: &RawValue) -> Option<&str> {
+    let text = value.trim().get_ron();
+    fields(text).and(text.split_once('(')).map(|(name, _)| name)
+}
+
 /// `base` with each field that `changes` names replaced. Groups are merged in the same way, and
 /// anything else is replaced whole. It is `None` unless both have named fields.
 pub(super) fn merged(base: &str, changes: &str) -> Option<String> {
     let mut all: Vec<_> = fields(base)?;
     for (name, new) in fields(changes)? {
         match all.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, old)) if is_group(old) && is_group(&new) => {
-                let both = merged(old.get_ron(), new.get_ron())?;
+            Some((_, old))
+                if is_group(&new)
+                    && let Some(name) = name_of(old) =>
+            {
+                let both = format!("{name}{}", merged(old.get_ron(), new.get_ron())?);
                 *old = RawValue::from_boxed_ron(both.into()).ok()?;
             }
             Some((_, old)) => *old = new,

@@ -168,7 +168,16 @@ pub(super) fn scenario<'a, T: Testbed>(
     let (source, bytes) = match shipped::<T>(name) {
         Some(bytes) => (PathBuf::from(name), bytes.to_vec()),
         None => {
-            let bytes = fs::read(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+            let bytes = fs::read(path).map_err(|fault| {
+                let names = T::SHIPPED
+                    .iter()
+                    .map(|it| it.0)
+                    .filter(|&it| it != "experiments");
+                let (path, names) = (path.display(), Vec::from_iter(names));
+                refuse(format!(
+                    "{path}: {fault}; the shipped scenarios are {names:?}"
+                ))
+            })?;
             (path.to_owned(), bytes)
         }
     };

@@ -25,6 +25,8 @@ pub struct Bullet {
     damage: f32,
     /// How many it goes through.
     pierces: u32,
+    /// How many of those are its weapon's, with no upgrade.
+    own_pierces: u32,
     /// The radius over which it bursts, in metres.
     blast: f32,
     /// Those that it has gone through.
@@ -39,6 +41,7 @@ impl Bullet {
             shooter,
             damage,
             pierces: 0,
+            own_pierces: 0,
             blast: 0.0,
             behind: Vec::new(),
             serial: 0,
@@ -103,7 +106,10 @@ pub(super) fn fire(
             continue;
         };
         let volley = loadout.volley(&scenario.player);
-        player.next_shot = guns.clock.after(volley.interval);
+        let interval = volley.interval + player.shot_lag;
+        player.next_shot = guns.clock.after(interval);
+        let ticks = player.next_shot.0 - guns.clock.tick().0;
+        player.shot_lag = interval - ticks as f32 * guns.clock.dt();
         let mut random = seed.stream(id, "critical", guns.clock.tick());
         for index in 0..volley.projectiles {
             // The first flies true, and the rest fan out to either side in turn.
@@ -112,6 +118,7 @@ pub(super) fn fire(
             let velocity = Vec2::from_angle(angle).rotate(aim).extend(0.0) * volley.speed;
             let mut bullet = Bullet::new(entity, volley.damage);
             (bullet.pierces, bullet.blast) = (volley.pierces, volley.blast);
+            bullet.own_pierces = volley.pierces - loadout.count(Upgrade::Pierce);
             if random.chance(CRITICAL_CHANCE * loadout.count(Upgrade::Critical) as f32) {
                 bullet.damage *= 2.0;
                 triggers.note(loadout, Upgrade::Critical);
@@ -203,7 +210,7 @@ pub(super) fn fly(
             if let Some(loadout) = loadouts
                 .get(attacker)
                 .ok()
-                .filter(|_| !bullet.behind.is_empty())
+                .filter(|_| bullet.behind.len() as u32 > bullet.own_pierces)
             {
                 triggers.note(loadout, Upgrade::Pierce);
             }

@@ -29,7 +29,7 @@ settings! {
         /// The damage of one shot.
         shot_damage: f32 = 14.0, [0, 1e9];
         /// The time between shots.
-        shot_interval: f32 = 0.2, [0.01, 60];
+        shot_interval: f32 = 13.0 / 64.0, [0.01, 60];
         /// The speed of a shot, in metres per second.
         shot_speed: f32 = 30.0, [1, 1000];
         /// How far a shot is heard.
@@ -54,6 +54,8 @@ pub struct Player {
     /// Whether nothing can hurt it.
     pub god_mode: bool,
     pub(super) next_shot: Tick,
+    /// Seconds that rounding to ticks took off its last interval, which the next makes up for.
+    pub(super) shot_lag: f32,
     pub(super) next_decoy: Tick,
     pub(super) hurt: Tick,
     pub(super) dragging: Option<Entity>,

@@ -49,7 +49,7 @@ pub struct Scenario {
     pub heat: Option<f32>,
     /// Whether `spawns` is followed from the start.
     pub spawner: bool,
-    /// A feel that a file lays over its `tuning`.
+    /// A feel that a file's `tuning` is laid over.
     preset: Option<Preset>,
     /// Things for the player to collect.
     pub goals: Vec<Vec2>,
@@ -233,7 +233,17 @@ impl Scenario {
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
         let mut scenario: Self = read_ron(file, 1, PhantomData)?;
         if let Some(preset) = scenario.preset {
-            scenario.tuning = scenario.tuning.with_preset(preset);
+            #[derive(Deserialize)]
+            #[serde(rename = "Scenario")]
+            struct Changes {
+                tuning: Option<Box<ron::value::RawValue>>,
+            }
+
+            let changes: Changes = read_ron(file, 1, PhantomData)?;
+            let changes = changes.tuning.as_ref().map_or("()", |it| it.get_ron());
+            scenario.tuning = Tuning::default()
+                .with_preset(preset)
+                .overlaid(changes.as_bytes())?;
         }
         scenario.check()?;
         Ok(scenario)

@@ -37,7 +37,7 @@ impl Testbed for Panning {
     type Scenario = River;
     const SHIPPED: &[(&str, &[u8])] = &[(
         "standard",
-        b"// Gold.\nRiver(pan: /* tin */ (width: 1, luck: 1) // old\n)",
+        b"// Gold.\nRiver(pan: /* tin */ Pan(width: 1, luck: 1) // old\n)",
     )];
 
     fn build(&self, river: &River, seed: u64) -> Result<App> {
@@ -220,7 +220,7 @@ fn bad_experiments_are_refused_with_the_cause_before_anything_is_played() {
         ),
         (
             r#"(compare: [(metrics: ["gold"], scenario: "missing.ron")])"#,
-            "missing.ron",
+            "the shipped scenarios are [\"standard\"]",
         ),
         (
             r#"(compare: [(metrics: ["gold"], seconds: -1)])"#,

@@ -140,3 +140,46 @@ fn timed_actions_happen_on_time_and_are_not_scored() {
     assert!(!logged::<Strike>(game.world()).is_empty());
     assert_eq!(game.score().damage_taken, 0.0);
 }
+
+#[test]
+fn a_rate_of_fire_between_two_ticks_is_kept() {
+    let shots = |interval: f32| {
+        let file = format!(
+            r#"(player: (shot_interval: {interval}, shot_damage: 0.01), loners: [(kind: "post", at: (24, 20))],
+            types: {{"post": (attacks: [], locomotion: (sneak: 0, walk: 0, run: 0))}})"#
+        );
+        play(&file, BotKind::Turret, 10.0).score().shots as f32
+    };
+    assert_near(shots(0.1), 100.0, 1.0);
+    assert_near(shots(0.096), 104.0, 1.0);
+}
+
+#[test]
+fn what_only_seems_to_work_fails() {
+    let file = |text: &str| Experiments::from_ron(text.as_bytes()).unwrap();
+    let lab = Lab::new(Sandbox);
+    let swapped = r#"(gauntlet: (weapons: ["shotgun"], levels: [1], seconds: 1, both: (actions: [
+        (act: Equip(pistol, 1)), (act: Ring(kind: "grunt", count: 1, radius: 4))])))"#;
+    assert_eq!(lab.gauntlet(&file(swapped)).unwrap().failures, 1);
+    let valueless = file(r#"(compare: [(metrics: ["won_at"], seeds: 2, seconds: 0.1)])"#);
+    assert_eq!(lab.compare(&valueless).unwrap().failures, 1);
+    assert_eq!(lab.calibrate(&valueless, 1).unwrap().failures, 1);
+    let two_in_line = r#"(ab: [(variant: "pierce", metric: "kills", seconds: 1, both: ["railgun", (actions: [
+        (act: Ring(kind: "grunt", count: 1, radius: 4))], loners: [(kind: "grunt", at: (22, 20)), (kind: "grunt", at: (23, 20))])])])"#;
+    assert_eq!(
+        lab.ab(&file(two_in_line)).unwrap().rows[0].verdict,
+        Verdict::Broken
+    );
+}
+
+#[test]
+fn a_scenario_s_tuning_is_laid_over_its_preset() {
+    let read = |file: &str| Scenario::from_ron(file.as_bytes()).unwrap().tuning;
+    let mut wanted = read("(preset: Steady)");
+    assert_ne!(wanted, Tuning::default());
+    wanted.spawning.budget.income = 7.0;
+    assert_eq!(
+        read("(preset: Steady, tuning: (spawning: (budget: (income: 7))))"),
+        wanted
+    );
+}

@@ -103,6 +103,10 @@ impl Options {
             file = file.only(&self.only)?;
         }
         if let Some(seeds) = self.seeds {
+            if matches!(kind, Kind::Ab | Kind::Sweep | Kind::Gauntlet) {
+                let cause = "`--seeds` is for `compare`, `calibrate`, `sequence` and `all`";
+                return Err(LabError::Refused(cause.to_owned()));
+            }
             file = file.with_seeds(seeds);
         }
         let bar = progress(0);

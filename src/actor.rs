@@ -21,7 +21,7 @@ pub use alert::AlertLevel;
 pub use condition::Condition;
 pub use detail::{Detail, DetailHints, Vulnerability};
 pub use faction::{Alliances, Faction};
-pub use figure::{Figure, Turning};
+pub use figure::{Figure, SightPoints, Turning};
 pub use home::Home;
 pub use membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads};
 pub use player_view::PlayerView;
@@ -139,7 +139,14 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<Detail>()
         .run_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
-        .register_type::<(Figure, Faction, Alliances, Condition, Projectile)>()
+        .register_type::<(
+            Figure,
+            SightPoints,
+            Faction,
+            Alliances,
+            Condition,
+            Projectile,
+        )>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
         .run_component::<Pose>()
         .run_component::<Home>()

@@ -216,6 +216,7 @@ fn list(types: Res<Archetypes>, mut catalogue: ResMut<Catalogue>) {
     let listing = |it: &Archetype| Listing {
         threat: it.threat,
         figure: it.figure,
+        locomotion: it.locomotion,
     };
     catalogue.0 = types
         .iter()

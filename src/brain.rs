@@ -7,8 +7,10 @@ mod approach;
 mod attack;
 mod carry_out;
 mod combat;
+mod crossing;
 mod dodge;
 mod effects;
+mod impulse;
 mod intend;
 mod locomotion;
 mod mover;
@@ -29,8 +31,10 @@ pub use attack::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Shot, Strike, Swing, Timing,
 };
 pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
+pub use crossing::{Crossing, EndCrossing};
 pub use dodge::{Dodge, DodgeTuning, Dodging};
 pub use effects::{Effects, Rallied, Rally, Shield};
+pub use impulse::Impulse;
 pub use intend::Interaction;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
 pub use route::{Route, RouteTuning};
@@ -151,6 +155,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Shot>()
         .add_message::<DriveAttack>()
         .add_message::<Rallied>()
+        .add_message::<Impulse>()
+        .add_message::<Crossing>()
+        .add_message::<EndCrossing>()
         .add_plugins(roster::plugin)
         .add_message::<Interaction>()
         .register_type::<(
@@ -187,6 +194,7 @@ pub(crate) fn plugin(app: &mut App) {
                 intend::carry_out,
                 specialist::act,
                 effects::spread,
+                crossing::cross,
                 route::plan,
             ),
         )
@@ -198,6 +206,7 @@ pub(crate) fn plugin(app: &mut App) {
                 combat::cool_down,
                 tokens::deal,
                 combat::fight,
+                impulse::push,
                 steering::steer,
                 mover::apply,
             ),

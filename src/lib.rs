@@ -57,12 +57,16 @@
 //! | Feature | Brings |
 //! |---|---|
 //! | `navmesh` (default) | built-in paths |
+//! | `recast` | paths over a 3D level's triangles |
+//! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
 //! | `gizmos`, `inspector` | drawing of what the AI senses and believes; live editing |
 //! | `sandbox`, `lab` | a small reference game with bots; headless experiments on any game |
-//! | `arena` | the window and input of the `arena` example |
+//! | `arena`, `outpost` | the window and input of the examples of those names |
 
 pub mod actor;
 pub mod archetype;
+#[cfg(any(feature = "avian2d", feature = "avian3d"))]
+pub mod avian;
 pub mod brain;
 pub mod commander;
 #[cfg(any(feature = "gizmos", feature = "inspector"))]

@@ -121,7 +121,7 @@ fn step(
 ) {
     *pressure = Pressure::of(&inputs, &tuning.pressure);
     *heat = heat.step(*pressure, clock.dt(), &tuning.heat);
-    *mood = mood.step(&inputs, *pressure, clock.dt(), &tuning.mood);
+    mood.set_if_neq(mood.step(&inputs, *pressure, clock.dt(), &tuning.mood));
 }
 
 fn keep_time(

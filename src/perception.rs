@@ -2,6 +2,7 @@
 
 mod awareness;
 mod hearing;
+mod objects;
 mod percept;
 mod senses;
 mod shots;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use awareness::{Awareness, AwarenessTuning, Meter};
 pub use hearing::HearingTuning;
+pub use objects::Noticeable;
 pub use percept::{Source, Subject};
 pub use senses::{Eyesight, Senses};
 
@@ -71,11 +73,15 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Daylight>()
         .init_resource::<Percepts>()
         .init_resource::<sight::Looks>()
-        .register_type::<(Senses, Daylight)>()
+        .init_resource::<objects::Objects>()
+        .register_type::<(Senses, Daylight, Noticeable)>()
         .run_component::<Awareness>()
         .run_component::<Incoming>()
-        .run_component::<sight::KnownBodies>()
-        .add_step(Step::Look, (clamp_changed::<Senses>, sight::look))
+        .run_component::<sight::Familiar>()
+        .add_step(
+            Step::Look,
+            (clamp_changed::<Senses>, objects::gather, sight::look),
+        )
         .add_step(
             Step::Notice,
             (

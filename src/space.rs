@@ -1,31 +1,45 @@
-//! The level: obstacles and tiles, sight lines, paths, and the places that mean something.
+//! The level: obstacles, tiles and meshes, doors and links, sight lines, paths,
+//! and the places that mean something.
 
+mod barriers;
 mod cells;
+mod door;
+mod floors;
 #[cfg(feature = "sandbox")]
 mod ground;
 mod lattice;
 mod layout;
 mod level;
+mod level_mesh;
+mod link;
+mod movement;
 #[cfg(feature = "navmesh")]
 mod navmesh;
 mod neighbours;
 mod obstacle;
+mod passages;
 mod paths;
 mod place;
 mod positions;
 mod sight;
 mod solid;
+mod stands;
 mod survey;
 mod tags;
 mod terrain;
 mod tiles;
+mod triangles;
 mod walls;
 mod zone;
 
 use bevy::prelude::*;
 
+pub use door::{Door, DoorState};
+pub use floors::FloorTuning;
 pub use layout::Layout;
 pub use level::LevelBounds;
+pub use level_mesh::LevelMesh;
+pub use link::{LinkKind, LinkKinds, NavLink};
 pub use obstacle::{Blocks, Obstacle};
 pub use paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket};
 pub use place::{Place, PlaceKind};
@@ -37,9 +51,11 @@ pub use zone::{Zone, ZoneOf, Zones};
 
 #[cfg(feature = "sandbox")]
 pub(crate) use ground::{Ground, middle_of};
+pub(crate) use movement::{Hull, STOREY};
 pub(crate) use neighbours::NeighbourGrid;
+pub(crate) use paths::Shunned;
 pub(crate) use survey::{Flood, Survey};
-pub(crate) use walls::Walls;
+use walls::Walls;
 
 use crate::sim::{Live, settings};
 
@@ -52,6 +68,8 @@ settings! {
         rebuilt_tiles: u32 = 2, [1, 4096];
         /// How far a start or a goal may lie from walkable ground and still get a path, in metres.
         snap_distance: f32 = 2.0, [0.0, 16.0];
+        /// What counts as walkable in 3D.
+        floors: FloorTuning = default();
     }
 }
 

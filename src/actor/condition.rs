@@ -5,12 +5,18 @@ use serde::{Deserialize, Serialize};
 
 /// The state of an actor, apart from its health. The game writes it, and may reverse any change.
 ///
-/// | Condition | Senses, calls, moves, attacks | Its order | Others see | Counts for pacing and the cap |
-/// |---|---|---|---|---|
-/// | `Active` | yes | runs | a target | yes |
-/// | `Stunned` | no | waits; an attack is cancelled | a target | yes |
-/// | `Unconscious`, `Downed`, `Dead` | no | fails | a body | only a protagonist |
-/// | `Absent` | no | fails | nothing | no |
+/// | | `Active` | `Stunned` | `Unconscious`, `Downed` | `Dead` | `Absent` |
+/// |---|---|---|---|---|---|
+/// | Senses and moves | yes | no | no | no | no |
+/// | Its order | runs | waits | fails | fails | fails |
+/// | Its attack and token | run | are given up | are given up | are given up | are given up |
+/// | Its call | runs | starts again | starts again once it is up | is lost | is lost |
+/// | On its squad's roster | yes | yes | no | no | no |
+/// | Friends who see it | | | are alerted, and one comes to wake it | are alerted | do not |
+/// | Enemies target it | yes | yes | no | no | no |
+/// | Knock-back moves it | yes | yes | yes | yes | no |
+/// | Pacing counts it | yes | yes | a protagonist only | a protagonist only | no |
+/// | The cap counts it | yes | yes | no | no | no |
 #[derive(
     Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
 )]
@@ -41,6 +47,11 @@ impl Condition {
     /// Whether it is a target to its enemies and on its squad's roster.
     pub fn is_standing(self) -> bool {
         matches!(self, Self::Active | Self::Stunned)
+    }
+
+    /// Whether a friend who finds it comes to get it up, with an `Interaction`.
+    pub fn can_be_woken(self) -> bool {
+        matches!(self, Self::Unconscious | Self::Downed)
     }
 
     /// Whether it lies there to be found.

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{Axes, settings};
+use crate::sim::{Axes, Point, settings};
 
 type Forward = Option<Dir3>;
 
@@ -51,5 +51,34 @@ impl Figure {
     pub(crate) fn facing(&self, rotation: Quat, axes: &Axes) -> Option<Vec2> {
         let forward = self.forward.unwrap_or(axes.forward());
         axes.flatten(rotation * *forward).try_normalize()
+    }
+}
+
+/// The points of a standing actor that NPCs look for, in place of [`Figure::seen_height`].
+///
+/// Each is in metres from its feet: `x` to its right, `y` up and `z` ahead. Awareness fills in
+/// proportion to how many of them show.
+#[derive(
+    Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Deref, DerefMut,
+)]
+#[reflect(Component)]
+pub struct SightPoints(Vec<Vec3>);
+
+impl SightPoints {
+    /// These points. Each costs a sight line on every look.
+    pub fn new(points: impl IntoIterator<Item = Vec3>) -> Self {
+        Self(points.into_iter().collect())
+    }
+
+    pub(crate) fn around(
+        &self,
+        feet: Point,
+        facing: Vec2,
+        axes: &Axes,
+    ) -> impl ExactSizeIterator<Item = Point> {
+        let right = axes.right_of(facing);
+        self.0
+            .iter()
+            .map(move |it| feet.raised(it.y).moved(right * it.x + facing * it.z))
     }
 }

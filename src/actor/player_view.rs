@@ -34,11 +34,9 @@ impl PlayerView {
         let toward = head.ground - eye.ground;
         let has_line = || {
             let side = toward.normalize_or_zero().perp() * radius;
-            [Vec2::ZERO, side, -side].into_iter().any(|side| {
-                layout
-                    .walls
-                    .can_see(eye, Point::new(head.ground + side, head.height))
-            })
+            [Vec2::ZERO, side, -side]
+                .into_iter()
+                .any(|side| layout.sees(eye, head.moved(side)))
         };
         match *self {
             Self::AllRound => has_line(),

@@ -40,7 +40,7 @@ reasons! {
     Hurt: "under attack",
     EnemySpotted: "enemy spotted",
     FoundBody: "found a body",
-    Tipped: "got a tip",
+    SomethingAmiss: "that is not right", WakingFriend: "wake up", Tipped: "got a tip",
     SquadAlerted: "the squad is alerted",
     BaseAlerted: "the base is alerted",
     CalmingDown: "calming down",

@@ -123,14 +123,10 @@ pub(super) fn back_off(view: &BrainView, enemy: Vec3) -> Option<Intent> {
     let side = view.quirks.flank.signum();
     let turns = [0.04, 0.14, -0.14, 0.24, -0.24].into_iter();
     let mut steps = turns.map(|turn| Vec2::from_angle(turn * side * TAU).rotate(away) * STEP_BACK);
-    let from = axes.ground(view.position);
+    let (from, hull) = (axes.point(view.position), view.locomotion.hull(view.figure));
     let step = steps.find(|&step| {
-        view.layout
-            .walls
-            .is_lane_clear(from, from + step, view.figure.radius)
-            && view
-                .layout
-                .is_walkable(view.position + axes.vector(step), view.figure.radius)
+        view.layout.has_room(from, step, hull)
+            && (view.locomotion.flies || view.layout.fits(from.moved(step), hull.radius))
     })?;
     Some(Intent::go(
         view.position + axes.vector(step),

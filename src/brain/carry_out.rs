@@ -74,7 +74,7 @@ pub struct BrainView<'a> {
     pub facing: Vec3,
     /// Its order. It has already passed the order's `via` positions.
     pub order: &'a Order,
-    /// The place of an Interact order or the leader of a Follow order, if that is there: its
+    /// The target of an Interact order or the leader of a Follow order, if that is there: its
     /// position, and the way it faces.
     pub landmark: Option<(Vec3, Vec3)>,
     /// How going to the last intent's destination is getting on.
@@ -180,7 +180,7 @@ pub struct Intent {
     pub attack: Option<StableId>,
     /// The only one of its attacks to use, by index. With `None` it is the first that fits.
     pub using: Option<u32>,
-    /// A place to announce an `Interaction` with, once per order.
+    /// What to announce an `Interaction` with, once per order.
     pub interact: Option<StableId>,
 }
 
@@ -247,6 +247,8 @@ pub enum Travel {
     Planning,
     /// It is on its way.
     Going,
+    /// It is at a door or on a link, and waits for the game.
+    Crossing,
     /// It is there, or as near as walls and friends allow.
     Arrived,
     /// It cannot get there. It tries again when the destination or the level changes.

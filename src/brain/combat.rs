@@ -119,8 +119,7 @@ pub(super) fn fight(
                 && readiness.is_ready(claim.attack)
                 && (attack.min_range..=attack.range).contains(&at.distance(aim))
                 && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
-                && (attack.kind == AttackKind::Ranged
-                    || !layout.walls.blocks_walk(at.ground, aim.ground));
+                && (attack.kind == AttackKind::Ranged || !layout.is_barred(at, aim));
             if starts {
                 readiness.waits[index] = attack.interval;
                 (readiness.target, readiness.aim) = (Some(claim.target), aim);
@@ -184,7 +183,7 @@ pub(super) fn fight(
             AttackKind::Melee => {
                 let victim = census.get(target).filter(|victim| {
                     hits(attack, at, npc.pose, npc.figure.radius, victim)
-                        && !layout.walls.blocks_walk(at.ground, victim.at.ground)
+                        && !layout.is_barred(at, victim.at)
                 });
                 let Some(victim) = victim else {
                     continue;

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Attacking, BrainTuning, Locomotion};
+use super::{Attacking, BrainTuning, Locomotion, Route, Travel};
 use crate::actor::{Condition, Figure, Pose, WaveNumber};
 use crate::pacing::Challenge;
 use crate::perception::Incoming;
@@ -74,7 +74,13 @@ type Dodger<'a> = (
         &'a Condition,
         &'a WaveNumber,
     ),
-    (&'a Dodge, &'a Incoming, &'a Attacking, &'a Locomotion),
+    (
+        &'a Dodge,
+        &'a Incoming,
+        &'a Attacking,
+        &'a Locomotion,
+        &'a Route,
+    ),
 );
 
 pub(super) fn react(
@@ -84,7 +90,7 @@ pub(super) fn react(
 ) {
     let tuning = &tuning.dodge;
     for (
-        ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs)),
+        ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
         mut reflex,
         mut dodging,
     ) in &mut npcs
@@ -99,7 +105,8 @@ pub(super) fn react(
         let is_free = condition.can_act()
             && attacking.swing().is_none()
             && dodge.chance > 0.0
-            && legs.can_move();
+            && legs.can_move()
+            && route.travel() != Travel::Crossing;
         let threat = incoming.0.zip(pose.at).filter(|_| is_free);
         let waves = wave.0.saturating_sub(1) as f32;
         let haste = (1.0 + waves * tuning.haste_per_wave).min(tuning.most_haste);
@@ -117,11 +124,7 @@ pub(super) fn react(
                     ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
                 let steps = [side, -side]
                     .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
-                let has_room = |step: &Vec2| {
-                    layout
-                        .walls
-                        .is_lane_clear(at.ground, at.ground + *step, figure.radius)
-                };
+                let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
                 if succeeds {
                     let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
                     dodging.0 = Some((

@@ -13,14 +13,16 @@ use crate::knowledge::{Contacts, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
-use crate::perception::{Source, Subject};
+use crate::perception::{Noticeable, Source, Subject};
 use crate::sim::{Outbox, StableIds};
-use crate::space::{Layout, Place};
+use crate::space::{Door, Place};
 
 /// How near an NPC passes to each of an order's `via` positions, in metres.
 const IN_PASSING: f32 = 1.2;
+/// How near a body an NPC must be to know that it is there, in metres.
+const AT_HAND: f32 = 4.0;
 
-/// An NPC has reached the place of its Interact order, and waits there.
+/// An NPC has reached the target of its Interact order, and waits there.
 ///
 /// The game ends the order with [`Orders::complete_interaction`](crate::orders::Orders) or
 /// `fail_interaction`, at once or after an animation.
@@ -29,8 +31,8 @@ const IN_PASSING: f32 = 1.2;
 pub struct Interaction {
     /// Who is there.
     pub npc: Entity,
-    /// The [`Place`].
-    pub place: Entity,
+    /// The [`Place`], door or noticeable object, or the body of a friend to be woken.
+    pub target: Entity,
 }
 
 /// How an NPC is getting on with its order.
@@ -66,6 +68,8 @@ pub(super) struct Mind {
     conduct: &'static mut Conduct,
 }
 
+type IsFixture = Or<(With<Place>, With<Door>, With<Noticeable>)>;
+
 /// Finds the places and friends that orders name.
 #[derive(SystemParam)]
 pub(super) struct Landmarks<'w, 's> {
@@ -73,17 +77,31 @@ pub(super) struct Landmarks<'w, 's> {
     census: Res<'w, Census>,
     alliances: Res<'w, Alliances>,
     poses: Query<'w, 's, &'static Pose>,
-    places: Query<'w, 's, (), With<Place>>,
+    places: Query<'w, 's, (), IsFixture>,
     transforms: TransformHelper<'w, 's>,
 }
 
 impl Landmarks<'_, '_> {
-    fn of(&self, order: &Order, faction: Faction, layout: &Layout) -> Option<(Vec3, Vec3)> {
-        match order.task {
-            Task::Interact { place } => {
+    fn of(
+        &self,
+        view: &BrainView,
+        faction: Faction,
+        issuer: Option<Issuer>,
+    ) -> Option<(Vec3, Vec3)> {
+        let layout = view.layout;
+        match view.order.task {
+            Task::Interact { target } if let Some(body) = self.census.get(target) => {
+                // A body may have been moved, and only the game knows where to.
+                let at = layout.axes.position(body.at);
+                let is_found = issuer == Some(Issuer::Game)
+                    || (view.distance_to(at) < AT_HAND
+                        && layout.can_see(view.position, at, view.figure.eye_height));
+                (is_found && body.condition.is_body()).then_some((at, view.facing))
+            }
+            Task::Interact { target } => {
                 let place = self
                     .ids
-                    .entity(place)
+                    .entity(target)
                     .filter(|&e| self.places.contains(e))?;
                 let placed = self.transforms.compute_global_transform(place).ok()?;
                 let at = layout.axes.point(placed.translation());
@@ -159,7 +177,7 @@ pub(super) fn carry_out(
             continue;
         };
         let order = view.order;
-        view.landmark = landmarks.of(order, *npc.faction, layout);
+        view.landmark = landmarks.of(&view, *npc.faction, npc.duty.issuer());
         let scripted = npc.duty.issuer() == Some(Issuer::Game);
         conduct.staring = distraction(&view).filter(|_| !scripted);
 
@@ -181,12 +199,10 @@ pub(super) fn carry_out(
             Progress::Going(intent) => {
                 if intent.is_usable(&axes) {
                     (conduct.intent, conduct.ordered) = (intent, intent);
-                    let place = intent
-                        .interact
-                        .and_then(|place| landmarks.ids.entity(place));
-                    if let Some(place) = place.filter(|_| !conduct.interacted) {
+                    let target = intent.interact.and_then(|id| landmarks.ids.entity(id));
+                    if let Some(target) = target.filter(|_| !conduct.interacted) {
                         conduct.interacted = true;
-                        interactions.push(who.0, Interaction { npc: who.1, place });
+                        interactions.push(who.0, Interaction { npc: who.1, target });
                     }
                     continue;
                 }

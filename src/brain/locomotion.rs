@@ -3,8 +3,10 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::actor::Figure;
 use crate::orders::Gait;
 use crate::sim::settings;
+use crate::space::{Hull, LinkKinds};
 
 settings! {
     /// An NPC's speeds, in metres per second, and its handling.
@@ -24,6 +26,11 @@ settings! {
         turn_rate: f32 = 420.0, [0, 100_000];
         /// The gap that it likes between itself and a friend, in metres.
         personal_space: f32 = 0.35, [0, 10];
+        /// The kinds of link that it can cross, closed doors among them.
+        uses: LinkKinds = default();
+        /// Whether it flies: straight where that is clear, and otherwise along a walker's path. It
+        /// keeps its [`Figure::foot_offset`] above its goal, and passes over pits and fences.
+        flies: bool = false;
     }
 }
 
@@ -41,6 +48,15 @@ impl Locomotion {
     /// Whether it can move at all.
     pub fn can_move(&self) -> bool {
         self.sneak.max(self.walk).max(self.run) > 0.0
+    }
+
+    pub(super) fn hull(&self, figure: &Figure) -> Hull {
+        Hull {
+            radius: figure.radius,
+            hover: self
+                .flies
+                .then(|| figure.foot_offset.max(figure.radius + 0.1)),
+        }
     }
 
     /// Its speed at a gait.
@@ -63,7 +79,10 @@ pub enum Mover {
     /// The crate moves and turns its transform, sliding along walls.
     #[default]
     Kinematic,
-    /// The game does, from its [`DesiredMotion`], with a character controller or a physics body.
+    /// The crate turns its transform, and the plugin of the `avian2d` or `avian3d` feature sets the
+    /// velocity of its dynamic body.
+    Physics,
+    /// The game does, from its [`DesiredMotion`], such as with a character controller.
     Game,
 }
 
@@ -72,9 +91,13 @@ pub enum Mover {
 #[reflect(Component)]
 #[non_exhaustive]
 pub struct DesiredMotion {
-    /// Along the ground, in the game's units per second.
+    /// In the game's units per second. It is along the ground, unless the NPC flies.
     pub velocity: Vec3,
+    /// What is left of any [`Impulse`](super::Impulse), to be added to the velocity.
+    pub push: Vec3,
     /// A unit vector along the ground, already limited by the turn rate. It is zero until the first
     /// tick.
     pub facing: Vec3,
+    /// Metres per second at which a walker rises, along a path of the game's that is not level.
+    pub(super) rise: f32,
 }

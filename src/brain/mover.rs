@@ -3,9 +3,9 @@
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
-use super::{Brain, DesiredMotion, Mover};
+use super::{Brain, DesiredMotion, Locomotion, Mover, Route};
 use crate::actor::{Figure, Pose, Turning};
-use crate::sim::Clock;
+use crate::sim::{Clock, Point};
 use crate::space::Layout;
 
 type Moved<'a> = (
@@ -14,6 +14,8 @@ type Moved<'a> = (
     &'a DesiredMotion,
     &'a Figure,
     &'a Mover,
+    &'a Locomotion,
+    &'a mut Route,
 );
 
 pub(super) fn apply(
@@ -33,7 +35,9 @@ pub(super) fn apply(
     let axes = layout.axes;
     let children = spaces.iter().map(|(npc, space)| (*npc, Some(space)));
     for (npc, space) in roots.iter().map(|npc| (npc, None)).chain(children) {
-        let Ok((mut transform, mut pose, motion, figure, mover)) = npcs.get_mut(npc) else {
+        let Ok((mut transform, mut pose, motion, figure, mover, locomotion, mut route)) =
+            npcs.get_mut(npc)
+        else {
             continue;
         };
         let (Some(at), facing) = (pose.at, axes.flatten(motion.facing)) else {
@@ -43,12 +47,21 @@ pub(super) fn apply(
         if turns && figure.turning == Turning::Apart {
             pose.facing = facing;
         }
-        if *mover != Mover::Kinematic {
+        let landing = route.bypass_change_detection().links.landing.take();
+        if *mover == Mover::Game {
             continue;
         }
-        if motion.velocity != Vec3::ZERO {
-            let step = axes.ground(motion.velocity) * clock.dt();
-            let moved = axes.vector(layout.walls.slide(at.ground, step, figure.radius) - at.ground);
+        let velocity = axes.ground(motion.velocity + motion.push);
+        if *mover == Mover::Kinematic
+            && (landing.is_some() || velocity != Vec2::ZERO || motion.rise != 0.0)
+        {
+            let (hull, rise) = (locomotion.hull(figure), motion.rise * clock.dt());
+            let end = match (landing, layout.shift(at, velocity * clock.dt(), hull)) {
+                (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),
+                (None, end) if locomotion.flies => layout.lift(end, rise, hull),
+                (None, end) => end.raised(rise),
+            };
+            let moved = axes.position(Point::new(end.ground - at.ground, end.height - at.height));
             let local = space.map_or(moved, |space| space.inverse().transform_vector3(moved));
             if local.is_finite() {
                 transform.translation += local;

@@ -3,11 +3,11 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BrainTuning, Locomotion, Travel, intend::Conduct};
+use super::{BrainTuning, Locomotion, Travel, crossing::Links, intend::Conduct};
 use crate::actor::{Figure, Pose};
 use crate::orders::Failure;
 use crate::sim::{Axes, Clock, Live, Point, StableId, StableIds, Tick, settings};
-use crate::space::{Layout, PathRequest, PathRequests, PathTicket, Walls};
+use crate::space::{Hull, Layout, PathRequest, PathRequests, PathStep, PathTicket, STOREY};
 
 /// How near a corner counts as on it, in metres.
 const ON_CORNER: f32 = 0.08;
@@ -29,6 +29,10 @@ settings! {
         sidestep: f32 = 0.35, [0, 10];
         /// How many times it may be stuck without getting nearer before its order fails.
         tries: u32 = 8, [1, 1000];
+        /// Seconds after which a crossing that the game has not ended counts as failed.
+        crossing_time: f32 = 15.0, [0.1, 3600];
+        /// Seconds for which an NPC then plans no path over that link.
+        shun_time: f32 = 10.0, [0, 3600];
     }
 }
 
@@ -43,6 +47,18 @@ struct Effort {
     left: f32,
 }
 
+/// What gives an NPC its height on the way.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Course {
+    /// Nothing: the path is level.
+    #[default]
+    Level,
+    /// The floor, or else the corners.
+    Graded,
+    /// It is flying straight at its goal.
+    Airborne,
+}
+
 /// Where an NPC is going, and why it is not moving if it is not. The crate writes it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Component)]
@@ -52,10 +68,14 @@ pub struct Route {
     goal: Point,
     asked: Option<Point>,
     within: f32,
-    /// The next corner is last.
+    /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
     /// Whether the path ends on the goal, and not merely as near as walls allow.
     exact: bool,
+    /// Where the path was asked for from.
+    origin: Point,
+    pub(super) course: Course,
+    pub(super) links: Links,
     ticket: Option<PathTicket>,
     requests: u32,
     revision: u32,
@@ -83,10 +103,29 @@ impl Route {
 
     /// What happened on the way to the last order's goal says nothing about the next.
     pub(super) fn begin_order(&mut self) {
-        if self.travel != Travel::Going {
+        if !matches!(self.travel, Travel::Going | Travel::Crossing) {
             self.stop(Travel::Idle);
             self.asked = None;
         }
+    }
+
+    /// Drops its path, so that it asks for another.
+    pub(super) fn start_over(&mut self) {
+        self.stop(Travel::Planning);
+        self.asked = None;
+    }
+
+    /// The end of its path, if no corner is left before that.
+    pub(super) fn last_corner(&self) -> Option<Point> {
+        self.corners
+            .first()
+            .copied()
+            .filter(|_| self.corners.len() == 1)
+    }
+
+    /// Whether nothing is left of its path but a straight walk to the end.
+    pub(super) fn is_nearly_there(&self) -> bool {
+        self.corners.len() <= 1 && !self.links.is_ahead() && self.travel != Travel::Crossing
     }
 
     pub(super) fn goal(&self) -> Vec2 {
@@ -102,25 +141,45 @@ impl Route {
     }
 
     /// The point to head for now, and the most metres that there is any use in going.
-    pub(super) fn next(&mut self, at: Vec2, radius: f32, walls: &Walls) -> Option<(Vec2, f32)> {
+    pub(super) fn next(&mut self, at: Point, hull: Hull, layout: &Layout) -> Option<(Point, f32)> {
+        let hull = self.hull(hull);
         while let [.., after, corner] = self.corners[..] {
-            let gap = at.distance(corner.ground);
-            let can_cut = || walls.is_lane_clear(at, after.ground, radius * 0.9);
-            if gap > ON_CORNER && (gap > radius + 0.6 || !can_cut()) {
-                return Some((corner.ground, f32::INFINITY));
+            let gap = at.ground.distance(corner.ground);
+            let can_cut = || layout.is_lane_clear(at, after, hull, hull.radius * 0.9);
+            if gap > ON_CORNER && (gap > hull.radius + 0.6 || !can_cut()) {
+                return Some((corner, f32::INFINITY));
             }
             self.corners.pop();
         }
-        let end = self.corners.first()?.ground;
-        let end = if self.exact { self.goal.ground } else { end };
-        if at.distance(end) <= ON_CORNER.max(if self.exact { 0.0 } else { self.within }) {
+        let mut end = *self.corners.first()?;
+        match self.course {
+            Course::Airborne => end = self.goal,
+            _ if self.exact => end.ground = self.goal.ground,
+            _ => {}
+        }
+        let left = if self.course == Course::Airborne {
+            at.distance(end)
+        } else {
+            at.ground.distance(end.ground)
+        };
+        let is_rough = !self.exact && !self.links.is_ahead();
+        if left <= ON_CORNER.max(if is_rough { self.within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
-            if self.ticket.is_none() {
-                self.arrive(at);
+            if self.ticket.is_none() && !self.links.is_ahead() {
+                self.arrive(at.ground);
             }
             return None;
         }
-        Some((end, at.distance(end)))
+        Some((end, left))
+    }
+
+    /// A flyer on a walker's path keeps to a walker's room.
+    fn hull(&self, own: Hull) -> Hull {
+        if self.course == Course::Airborne {
+            own
+        } else {
+            Hull::walker(own.radius)
+        }
     }
 
     /// Takes note of one tick of trying to go at `speed`.
@@ -152,9 +211,10 @@ impl Route {
         }
     }
 
-    fn stop(&mut self, travel: Travel) {
+    pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.ticket, self.effort) = (travel, None, default());
         self.corners.clear();
+        self.links.expect(None);
     }
 }
 
@@ -172,9 +232,12 @@ pub(super) fn plan(
     mut requests: ResMut<PathRequests>,
     mut asking: Local<Vec<PathRequest>>,
 ) {
-    let (axes, walls, tuning) = (layout.axes, &layout.walls, &tuning.route);
+    let (axes, tuning) = (layout.axes, &tuning.route);
     let check = clock.every(tuning.stuck_window / 2.0);
     for ((&id, pose, figure, locomotion, conduct), mut route) in &mut npcs {
+        if route.travel == Travel::Crossing {
+            continue;
+        }
         let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {
             if route.travel != Travel::Idle {
                 route.stop(Travel::Idle);
@@ -187,7 +250,14 @@ pub(super) fn plan(
         let distance = at.ground.distance(goal.ground);
         let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
         (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
-        if distance <= route.within && !walls.blocks_walk(at.ground, goal.ground) {
+        let (hull, rise) = (locomotion.hull(figure), (goal.height - at.height).abs());
+        let is_level = rise
+            < if locomotion.flies {
+                route.within
+            } else {
+                STOREY
+            };
+        if distance <= route.within && is_level && !layout.is_barred(at, goal) {
             route.arrive(at.ground);
             route.asked = Some(goal);
             continue;
@@ -197,9 +267,10 @@ pub(super) fn plan(
             continue;
         }
         if jumped {
-            route.stop(Travel::Planning);
-            route.asked = None;
+            route.start_over();
         }
+        let can_fly_there =
+            || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
         let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
         let drifted = route
             .asked
@@ -207,26 +278,50 @@ pub(super) fn plan(
         let outdated = match route.travel {
             Travel::Idle => true,
             Travel::Arrived => at.ground.distance(route.arrived_at) > tuning.slack,
-            Travel::Planning => false,
+            Travel::Planning | Travel::Crossing => false,
             Travel::Blocked(_) => route.revision != layout.revision,
             Travel::Going => {
-                let cut_off = |next: &Point| walls.blocks_walk(at.ground, next.ground);
+                let cut_off =
+                    |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
+                        // The doorway is inside the door.
+                        true => layout.is_barred(
+                            at,
+                            Point::new(
+                                next.ground.move_towards(at.ground, figure.radius),
+                                at.height,
+                            ),
+                        ),
+                        false => !layout.is_lane_clear(at, next, route.hull(hull), 0.0),
+                    };
+                let can_take_off = || route.course != Course::Airborne && can_fly_there();
                 let last_leg = route.corners.len() == 1 && route.exact;
                 let next = if last_leg {
                     Some(&goal)
                 } else {
                     route.corners.last()
                 };
-                check.is_due(id) && (route.revision != layout.revision || next.is_some_and(cut_off))
+                check.is_due(id)
+                    && (route.revision != layout.revision
+                        || next.is_some_and(cut_off)
+                        || can_take_off())
             }
         };
-        if (drifted || outdated) && route.ticket.is_none() {
+        if (drifted || outdated) && can_fly_there() {
+            (route.travel, route.ticket, route.rest, route.asked) =
+                (Travel::Going, None, None, Some(goal));
+            (route.course, route.exact, route.revision) = (Course::Airborne, true, layout.revision);
+            route.corners.splice(.., [goal]);
+            route.links.expect(None);
+        } else if (drifted || outdated) && route.ticket.is_none() {
             if route.travel != Travel::Going {
                 route.travel = Travel::Planning;
             }
             route.requests = route.requests.wrapping_add(1);
             let from = axes.position(at);
-            let request = PathRequest::new(id, route.requests, from, destination.to, figure.radius);
+            let mut request =
+                PathRequest::new(id, route.requests, from, destination.to, figure.radius);
+            (request.uses, request.shunned, route.origin) =
+                (locomotion.uses, route.links.shunned(&clock), at);
             (route.ticket, route.asked) = (Some(request.ticket), Some(goal));
             route.revision = layout.revision;
             asking.push(request);
@@ -259,10 +354,34 @@ pub(super) fn accept(
             }
         };
         route.corners.clear();
-        route
+        let mut link = None;
+        for step in path.steps() {
+            match *step {
+                PathStep::Walk(corner) => route.corners.push(axes.point(corner)),
+                PathStep::Cross { link: id, kind, to } => {
+                    link = Some((id, kind, axes.point(to)));
+                    break;
+                }
+            }
+        }
+        if link.is_some() && route.corners.is_empty() {
+            route.corners.push(route.origin);
+        }
+        route.corners.reverse();
+        route.links.expect(link);
+        let is_level = route
             .corners
-            .extend(path.steps().iter().rev().map(|step| axes.point(step.end())));
-        let usable = route.corners.iter().all(|corner| corner.is_usable());
+            .iter()
+            .all(|it| (it.height - route.origin.height).abs() < 0.01);
+        route.course = if is_level {
+            Course::Level
+        } else {
+            Course::Graded
+        };
+        let usable = path
+            .steps()
+            .iter()
+            .all(|step| axes.point(step.end()).is_usable());
         let Some(end) = route.corners.first().filter(|_| usable) else {
             error_once!(
                 "a path with no steps, or with a position that is not a number, is refused"
@@ -270,9 +389,10 @@ pub(super) fn accept(
             route.stop(Travel::Blocked(Failure::Invalid));
             continue;
         };
-        route.exact = route
-            .asked
-            .is_some_and(|asked| asked.ground.distance(end.ground) < 0.01);
+        route.exact = link.is_none()
+            && route
+                .asked
+                .is_some_and(|asked| asked.ground.distance(end.ground) < 0.01);
         (route.travel, route.ticket, route.rest) = (Travel::Going, None, None);
     }
 }

@@ -5,21 +5,18 @@ use bevy::prelude::*;
 
 use super::{
     Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
-    Route, Travel, approach::Quirks, combat::Readiness, intend::Conduct,
+    Route, Travel, approach::Quirks, combat::Readiness, intend::Conduct, route::Course,
 };
 use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
 use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
-use crate::space::{Layout, NeighbourGrid};
+use crate::space::{Hull, Layout, NeighbourGrid, STOREY};
 
 /// The most neighbours that are taken from one cell of the grid.
 const NEIGHBOURS_PER_CELL: usize = 8;
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
 const VEER_ROOM: f32 = 1.5;
-
-/// NPCs that are further apart than this in height, in metres, are on different floors.
-const HEADROOM: f32 = 1.5;
 
 settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
@@ -34,6 +31,8 @@ settings! {
         veer: f32 = 0.7, [0, 5];
         /// How fast overlapping NPCs part, in metres per second for each metre of overlap.
         parting: f32 = 8.0, [0, 60];
+        /// How fast knock-back dies away, in metres per second per second.
+        push_drag: f32 = 18.0, [0.1, 10_000];
     }
 }
 
@@ -149,13 +148,41 @@ fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
         .normalize_or(facing)
 }
 
+/// The speed along the ground and the speed upward that take an NPC toward a corner.
+fn climb(
+    at: Point,
+    corner: Point,
+    speed: f32,
+    (course, hull): (Course, Hull),
+    layout: &Layout,
+    dt: f32,
+) -> (f32, f32) {
+    let (gap, rise) = (at.ground.distance(corner.ground), corner.height - at.height);
+    let at_most = |speed: f32, metres: f32| (metres / dt).clamp(-speed, speed);
+    match course {
+        Course::Airborne if rise != 0.0 => {
+            let share = speed / at.distance(corner);
+            (gap * share, at_most(rise.abs() * share, rise))
+        }
+        _ if layout.has_floors() => {
+            let floor = hull.hover.and_then(|_| layout.floor_under(at, hull.radius));
+            (
+                speed,
+                floor.map_or(0.0, |floor| at_most(speed, floor.height - at.height)),
+            )
+        }
+        Course::Graded => (speed, at_most(speed * rise.abs() / gap.max(1e-3), rise)),
+        _ => (speed, 0.0),
+    }
+}
+
 pub(super) fn steer(
     mut npcs: Query<Walker>,
     (layout, alliances, challenge): (Res<Layout>, Res<Alliances>, Res<Challenge>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<BrainTuning>>),
     mut crowd: Local<Crowd>,
 ) {
-    let (axes, walls, dt) = (layout.axes, &*layout.walls, clock.dt());
+    let (axes, dt) = (layout.axes, clock.dt());
     let Crowd { friends, grid } = &mut *crowd;
     let glance = |npc: &WalkerReadOnlyItem| {
         Some(Friend {
@@ -185,12 +212,13 @@ pub(super) fn steer(
         let index = friends.binary_search_by_key(npc.id, |friend| friend.id);
         let Some(me) = index
             .ok()
-            .filter(|_| npc.condition.can_act())
+            .filter(|_| npc.condition.can_act() && npc.route.travel() != Travel::Crossing)
             .map(|i| &friends[i])
         else {
             npc.motion.set_if_neq(DesiredMotion {
-                velocity: Vec3::ZERO,
                 facing: npc.pose.facing(&axes),
+                push: npc.motion.push,
+                ..default()
             });
             continue;
         };
@@ -208,19 +236,25 @@ pub(super) fn steer(
             * challenge.speed
             * (1.0 + npc.approach.speed_trim * npc.quirks.trim);
         let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait) * go.pace) * haste;
+        let hull = npc.locomotion.hull(npc.figure);
         let next = (speed > 0.0)
-            .then(|| npc.route.next(at, me.radius, walls))
+            .then(|| npc.route.next(me.at, hull, &layout))
             .flatten();
-        let mut heading = next.map_or(Vec2::ZERO, |(corner, _)| (corner - at).normalize_or_zero());
+        let (speed, rise) = next.map_or((speed, 0.0), |(corner, _)| {
+            climb(me.at, corner, speed, (npc.route.course, hull), &layout, dt)
+        });
+        let mut heading = next.map_or(Vec2::ZERO, |(corner, _)| {
+            (corner.ground - at).normalize_or_zero()
+        });
         if let Some((go, (goal, _))) = gait
             .zip(next)
             .filter(|(go, (_, left))| go.veer != 0.0 && left.is_finite())
         {
             let veered = Vec2::from_angle(go.veer).rotate(heading);
-            let ahead = at + veered * VEER_ROOM;
-            if walls.is_lane_clear(at, ahead, me.radius)
-                && !walls.is_inside(ahead)
-                && walls.is_lane_clear(ahead, goal, me.radius)
+            let ahead = me.at.moved(veered * VEER_ROOM);
+            if layout.is_lane_clear(me.at, ahead, hull, me.radius)
+                && !layout.is_inside(ahead, hull)
+                && layout.is_lane_clear(ahead, goal, hull, me.radius)
             {
                 heading = veered;
             }
@@ -231,18 +265,18 @@ pub(super) fn steer(
             .map(|index| &friends[index as usize]);
         let others = others.filter(|other| {
             other.id != me.id
-                && (other.at.height - me.at.height).abs() < HEADROOM
+                && (other.at.height - me.at.height).abs() < STOREY
                 && !alliances.are_hostile(me.faction, other.faction)
         });
         let jostle = jostle(me, heading, npc.route.goal(), others, &tuning.steering);
         let mut wanted = Vec2::ZERO;
-        if jostle.crowded_out && npc.route.corners(&axes).nth(1).is_none() {
+        if jostle.crowded_out && npc.route.is_nearly_there() {
             npc.route.arrive(at);
         } else if let Some((_, left)) = next {
             let mut way = heading + jostle.steer;
             let margin = tuning.steering.wall_margin.min(left - me.radius);
             if margin > 0.0
-                && let Some(wall) = walls.nearest_wall(at, me.radius + margin)
+                && let Some(wall) = layout.wall_near(me.at, me.radius + margin, hull)
             {
                 let closeness = ((me.radius + margin - at.distance(wall)) / margin).min(1.0);
                 let away = (at - wall).normalize_or_zero();
@@ -256,7 +290,9 @@ pub(super) fn steer(
             }
             let braking = (npc.locomotion.acceleration * left).sqrt().min(left / dt);
             wanted = way.clamp_length_max(1.0) * speed.min(braking);
-            npc.route.strive(at, speed, &clock, &tuning.route);
+            if npc.motion.push == Vec3::ZERO {
+                npc.route.strive(at, speed, &clock, &tuning.route);
+            }
         }
         let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * haste;
         let parting = jostle.overlap * tuning.steering.parting.min(0.5 / dt);
@@ -284,7 +320,12 @@ pub(super) fn steer(
         };
         let most = npc.locomotion.turn_rate.to_radians() * npc.conduct.turning.unwrap_or(1.0) * dt;
         npc.motion.set_if_neq(DesiredMotion {
-            velocity: axes.vector(velocity),
+            velocity: axes.position(Point::new(
+                velocity,
+                if npc.locomotion.flies { rise } else { 0.0 },
+            )),
+            push: npc.motion.push,
+            rise,
             facing: axes.lift(turn_toward(npc.pose.facing, toward, most)),
         });
     }

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::orders::{Failure, Gait, Task};
 use crate::perception::{Meter, Subject};
-use crate::sim::StableId;
+use crate::sim::{Point, StableId};
+use crate::space::STOREY;
 
 /// How near counts as on a spot, in metres.
 const ON_THE_SPOT: f32 = 0.15;
@@ -30,7 +31,7 @@ pub(super) fn step(view: &BrainView, notes: &mut Notes) -> Progress {
         },
         Task::Attack { target, from } => attack(view, notes, target, from),
         Task::Flee { from, distance } => flee(view, notes, from, distance),
-        Task::Interact { place } => interact(view, place),
+        Task::Interact { target } => interact(view, target),
         Task::Hold { at, toward } => {
             let spot = at.unwrap_or_else(|| *notes.spot.get_or_insert(view.position));
             let mut intent = Intent::go(spot, ON_THE_SPOT, gait);
@@ -207,7 +208,7 @@ fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Pro
     }
 }
 
-fn interact(view: &BrainView, place: StableId) -> Progress {
+fn interact(view: &BrainView, target: StableId) -> Progress {
     let Some((there, _)) = view.landmark else {
         return Progress::failed(Failure::Missing);
     };
@@ -216,13 +217,16 @@ fn interact(view: &BrainView, place: StableId) -> Progress {
     // A panel is on a wall, or a little inside one.
     let toward = (there - view.position).normalize_or_zero() * axes.units_per_metre();
     let in_front = there - toward * view.figure.radius.min(view.distance_to(there));
+    let (at, eye) = (axes.point(view.position), view.figure.eye_height);
     let in_reach = axes.ground(there - view.position).length() <= range
-        && view
-            .layout
-            .can_see(view.position, in_front, view.figure.eye_height);
+        && (-STOREY / 2.0..eye + 0.6).contains(&(axes.point(there).height - at.height))
+        && view.layout.sees(
+            at.raised(eye),
+            Point::new(axes.ground(in_front), at.height + eye),
+        );
     if in_reach {
         let mut intent = Intent::default().facing(there);
-        intent.interact = Some(place);
+        intent.interact = Some(target);
         intent.into()
     } else if view.travel == Travel::Arrived {
         Progress::failed(Failure::Unable)

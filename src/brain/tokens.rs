@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AttackKind, Attacking, Attacks, BrainTuning, carry_out::expected_position, combat::Readiness,
-    intend::Conduct,
+    AttackKind, Attacking, Attacks, BrainTuning, Route, Travel, carry_out::expected_position,
+    combat::Readiness, intend::Conduct,
 };
 use crate::actor::{Condition, Faction, Pose};
 use crate::knowledge::Contacts;
@@ -59,6 +59,7 @@ pub(super) struct Rival {
     pose: &'static Pose,
     condition: &'static Condition,
     conduct: &'static Conduct,
+    route: &'static Route,
     contacts: &'static Contacts,
     awareness: &'static Awareness,
     attacks: &'static Attacks,
@@ -106,9 +107,9 @@ pub(super) fn deal(
     lines.clear();
     for mut npc in &mut npcs {
         let is_able = npc.condition.can_act();
-        let wish = npc
-            .wish(&axes, &clock, tuning)
-            .filter(|_| is_able && !knobs.suppress_firing);
+        let wish = npc.wish(&axes, &clock, tuning).filter(|_| {
+            is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing
+        });
         let turn = match (*npc.turn, wish) {
             (Turn::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,
             (Turn::Granted(it), Some(wish))

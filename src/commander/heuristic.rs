@@ -5,6 +5,7 @@ mod desk;
 mod errand;
 mod fight;
 mod manoeuvres;
+mod rescue;
 mod roles;
 mod routine;
 mod search;
@@ -39,6 +40,7 @@ pub struct HeuristicCommander {
     roles: BTreeMap<StableId, Role>,
     business: Business,
     errand: Option<Errand>,
+    rescues: rescue::Rescues,
     /// Alarming contacts up to this tick have been acted on.
     handled: Tick,
     wary_until: Tick,
@@ -64,6 +66,9 @@ impl CommanderPolicy for HeuristicCommander {
             .partition(|member| matches!(desk.role(member), Role::Sentinel));
         for sentinel in watchers {
             routine::keep_watch(&mut desk, sentinel, enemy);
+        }
+        if enemy.is_none() {
+            self.rescues.step(&mut desk, &mut free);
         }
         Errand::follow(&mut self.errand, view);
         if let Some(errand) = &mut self.errand {

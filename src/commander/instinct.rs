@@ -4,10 +4,10 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use crate::actor::{AlertLevel, Reason};
+use crate::actor::{AlertLevel, Condition, Reason};
 use crate::knowledge::{Contact, Contacts};
 use crate::orders::{Gait, Order, OrderKind, Outcome, Task};
-use crate::perception::{Awareness, Meter, Source};
+use crate::perception::{Awareness, Meter, Source, Subject};
 use crate::sim::{Clock, RunSeed, StableId, Tick, settings};
 use crate::space::Layout;
 
@@ -77,6 +77,20 @@ impl Instinct<'_> {
                 .patrol()
                 .filter(|_| !matches!(task, Some(Task::Investigate { .. })));
         };
+        if let Subject::Body(body) = contact.subject
+            && contact.condition.is_some_and(Condition::can_be_woken)
+            && self.can_move
+        {
+            let wake = Order::wake(body, contact.position);
+            // Once it has tried, it looks around as it would by any body.
+            let is_new = self
+                .order
+                .or(self.ended.map(|it| &it.0))
+                .is_none_or(|last| *last != wake && last.reason != Reason::FoundBody);
+            if is_new {
+                return Some(wake);
+            }
+        }
         let is_for_this = |task: &Task| matches!(*task, Task::Investigate { at } if self.distance(at, contact.position) < MOVED);
         if task.is_some_and(is_for_this) {
             return None;

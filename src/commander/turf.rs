@@ -140,7 +140,7 @@ impl Ground {
             .iter()
             .filter(|(cell, _)| survey.coordinates(*cell) % 2 == IVec2::ZERO);
         let mut views: Vec<_> = sampled
-            .map(|(cell, _)| (cell, survey.outlook(survey.ground(cell)).0))
+            .map(|(cell, _)| (cell, survey.outlook(survey.point(cell)).0))
             .collect();
         views.sort_by(|a, b| {
             b.1.total_cmp(&a.1)
@@ -171,7 +171,7 @@ impl Ground {
             .chain(stops)
             .filter(|(kind, _)| is_unmarked(kind))
             .map(|(kind, cell)| {
-                let best = survey.outlook(survey.ground(cell)).1;
+                let best = survey.outlook(survey.point(cell)).1;
                 PlaceView {
                     id: None,
                     kind,
@@ -205,7 +205,7 @@ impl Chart {
             .filter(|place| layout.axes.distance(place.position, middle) <= radius);
         let current = self.0.take().filter(|TurfMap(old)| {
             (old.middle, old.radius) == (middle, radius)
-                && Arc::ptr_eq(&old.layout.walls, &layout.walls)
+                && old.layout.is_same_level(layout)
                 && old.marked.iter().eq(own.clone())
         });
         let map = current.unwrap_or_else(|| {
@@ -213,7 +213,7 @@ impl Chart {
                 middle,
                 radius,
                 marked: own.cloned().collect(),
-                layout: layout.clone(),
+                layout: layout.with_doors_open(),
                 all: default(),
             }))
         });

@@ -4,12 +4,12 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::KnowledgeTuning;
-use crate::actor::{AlertLevel, Reason};
+use crate::actor::{AlertLevel, Condition, Reason};
 use crate::perception::{Percept, Source, Subject};
 use crate::sim::{Axes, Clock, StableId, Tick};
 use crate::space::Tags;
 
-/// What is believed about an enemy, a body or a disturbance. It may be wrong, and it fades.
+/// What is believed about an enemy, a body, an object or a noise. It may be wrong, and it fades.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Contact {
@@ -33,7 +33,9 @@ pub struct Contact {
     pub expires: Tick,
     /// The NPC that sensed it. A hint has none.
     pub witness: Option<StableId>,
-    /// The game's tags on the actor or the noise.
+    /// The state that an actor was seen or felt to be in.
+    pub condition: Option<Condition>,
+    /// The game's tags on the actor, the object or the noise.
     pub tags: Tags,
 }
 
@@ -52,6 +54,7 @@ impl Contact {
             (Subject::Body(_), ..) => Reason::FoundBody,
             (_, Source::Hint, _) => Reason::Tipped,
             (_, Source::Report, _) => Reason::SquadAlerted,
+            (Subject::Object(_), ..) => Reason::SomethingAmiss,
             (_, Source::Damage, _) => Reason::Hurt,
             (_, Source::Sound, AlertLevel::Suspicious) => Reason::HeardSomething,
             (_, Source::Sound, _) => Reason::HeardGunfire,
@@ -83,6 +86,7 @@ impl Contact {
             tick: clock.tick(),
             expires: clock.after(memory),
             witness: Some(witness),
+            condition: percept.condition,
             tags: percept.tags,
         }
     }

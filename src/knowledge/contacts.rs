@@ -60,7 +60,7 @@ impl Contacts {
                 Some(body) if body.tick >= new.tick => return,
                 _ => self.forget(Subject::Body(id)),
             },
-            Subject::Unknown => {}
+            Subject::Object(_) | Subject::Unknown => {}
         }
         let same = self.known.iter_mut().find(|old| {
             let near = || axes.distance(old.position, new.position) < SAME_PLACE;
@@ -115,7 +115,7 @@ pub(super) fn fade(
             let passed = cadence.seconds.min(clock.since(known.tick));
             let left = (known.expires.0 - clock.tick().0) as f32 * clock.dt();
             known.confidence *= left / (left + passed);
-            if !matches!(known.subject, Subject::Body(_)) {
+            if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
                 known.radius += tuning.spread * passed;
             }
         }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Contact;
-use crate::actor::{AlertLevel, Census};
+use crate::actor::{AlertLevel, Census, Condition};
 use crate::perception::Subject;
 use crate::sim::{StableId, Tick};
 
@@ -21,6 +21,8 @@ pub struct Loss {
     pub position: Vec3,
     /// When it was found.
     pub tick: Tick,
+    /// The state that it was in, if that was seen.
+    pub condition: Option<Condition>,
 }
 
 /// The losses that a Commander or a Director has on record, oldest first. The crate writes it.
@@ -48,6 +50,7 @@ impl Losses {
                 who,
                 position: contact.position,
                 tick: contact.tick,
+                condition: contact.condition,
             });
         }
     }

@@ -50,6 +50,11 @@ impl Tip {
     pub fn alarming(self, alarm: AlertLevel) -> Self {
         Self { alarm, ..self }
     }
+
+    /// Adds the game's tags.
+    pub fn tagged(self, tags: Tags) -> Self {
+        Self { tags, ..self }
+    }
 }
 
 /// Makes one NPC, Commander or Director forget a subject, as a change of disguise would.
@@ -98,6 +103,7 @@ pub(super) fn apply(
             tick: clock.tick(),
             expires: clock.after(tuning.hint_memory),
             witness: None,
+            condition: None,
             tags: tip.tags.clone(),
         };
         network.tell(tip.to, &contact);

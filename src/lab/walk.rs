@@ -1,5 +1,8 @@
 //! `lab walk`: one NPC walks each published route of a level, through the whole plugin.
 
+#[cfg(feature = "recast")]
+mod floors;
+
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use bevy::prelude::*;
@@ -26,8 +29,11 @@ const BATCH: usize = 25;
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// The `.map` level. Its routes are in the file of the same name with `.scen` added.
+    /// The level: a `.map`, or with the `recast` feature an `.obj`.
     map: PathBuf,
+    /// The routes. An `.obj` needs them, and a `.map` has them in its name with `.scen` added.
+    #[arg(long, value_name = "FILE")]
+    routes: Option<PathBuf>,
     /// Take each K-th route.
     #[arg(long, value_name = "K", default_value = "1")]
     every: NonZeroUsize,
@@ -118,10 +124,24 @@ fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
 }
 
 pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
+    if options
+        .map
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("obj"))
+    {
+        #[cfg(feature = "recast")]
+        return floors::walk(options);
+        #[cfg(not(feature = "recast"))]
+        return Err(LabError::Refused(
+            "an `.obj` level needs `--features lab,recast`".to_owned(),
+        ));
+    }
     let map = read(&options.map, TileGrid::from_map)?;
-    let routes = read(&options.map.with_added_extension("scen"), |file| {
-        routes(file, &map)
-    })?;
+    let scen = options
+        .routes
+        .clone()
+        .unwrap_or_else(|| options.map.with_added_extension("scen"));
+    let routes = read(&scen, |file| routes(file, &map))?;
     let routes: Vec<_> = routes.iter().step_by(options.every.get()).collect();
     let batches: Vec<_> = routes.chunks(BATCH).collect();
     let walks = parallel::map(&batches, |batch| {

@@ -52,8 +52,8 @@ pub enum Task {
     /// See [`Order::interact`].
     #[non_exhaustive]
     Interact {
-        /// The `Place`.
-        place: StableId,
+        /// The `Place`, door, noticeable object or body.
+        target: StableId,
     },
     /// See [`Order::hold`] and [`Order::hold_at`].
     #[non_exhaustive]
@@ -159,9 +159,20 @@ impl Order {
         Self::new(Task::Flee { from, distance }, Gait::Run)
     }
 
-    /// Go to a `Place` and announce an `Interaction`, which the game then completes or fails.
-    pub fn interact(place: StableId) -> Self {
-        Self::new(Task::Interact { place }, Gait::Walk)
+    /// Go to a `Place`, a `Door` or a `Noticeable` object and announce an `Interaction`, which the
+    /// game then completes or fails.
+    pub fn interact(target: StableId) -> Self {
+        Self::new(Task::Interact { target }, Gait::Walk)
+    }
+
+    /// Run to where a body was seen, and interact with it. It fails if the body is not there, and
+    /// expires after a minute.
+    pub fn wake(body: StableId, seen_at: Vec3) -> Self {
+        Self::interact(body)
+            .via([seen_at])
+            .at(Gait::Run)
+            .lasting(60.0)
+            .because(Reason::WakingFriend)
     }
 
     /// Stay put.

@@ -59,7 +59,7 @@ pub enum Failure {
     /// It has no idea where the enemy is.
     #[error("it lost its target")]
     LostTarget,
-    /// The place or the leader does not exist, or the leader is down or hostile.
+    /// The place, the body or the leader is not there, or the leader is down or hostile.
     #[error("the place or the leader is not there")]
     Missing,
     /// There is nowhere further from the danger.

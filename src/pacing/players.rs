@@ -94,11 +94,7 @@ pub(super) fn gather(
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
         near.sort_unstable_by_key(|(gap, enemy)| (gap.to_bits(), enemy.id));
         let eye = player.at.raised(player.seen_height);
-        let is_in_line = |enemy: &Entry| {
-            layout
-                .walls
-                .can_see(eye, enemy.at.raised(enemy.seen_height))
-        };
+        let is_in_line = |enemy: &Entry| layout.sees(eye, enemy.at.raised(enemy.seen_height));
 
         // Many games despawn the dead at once, so whoever has gone has fallen too.
         let fallen = before.close.iter().filter(|(to, enemy, _)| {

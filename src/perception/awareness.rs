@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
     hearing::Acoustics,
-    sight::{InView, KnownBodies, Looks},
+    objects::Objects,
+    sight::{Familiar, InView, Looks},
 };
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
 use crate::pacing::Challenge;
@@ -107,18 +108,18 @@ impl AwarenessTuning {
 
 fn touches(me: &Entry, other: &Entry, margin: f32, layout: &Layout) -> bool {
     me.at.distance(other.at) <= me.radius + other.radius + margin
-        && !layout.walls.blocks_walk(me.at.ground, other.at.ground)
+        && !layout.is_barred(me.at, other.at)
 }
 
 type Observer<'a> = (
     (&'a Senses, &'a Modifiers, &'a AlertLevel),
-    (&'a mut Awareness, &'a mut KnownBodies),
+    (&'a mut Awareness, &'a mut Familiar),
 );
 
 pub(super) fn notice(
     mut observers: Query<Observer>,
     (tags, acoustics): (Query<&Tags>, Acoustics),
-    (looks, lines): (Res<Looks>, Res<SightLines>),
+    (looks, lines, objects): (Res<Looks>, Res<SightLines>, Res<Objects>),
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
     (challenge, tuning): (Res<Challenge>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
@@ -131,9 +132,11 @@ pub(super) fn notice(
         else {
             continue;
         };
-        let is_body = |id: &StableId| census.get(*id).is_some_and(|a| a.condition.is_body());
-        if !known.0.iter().all(is_body) {
-            known.0.retain(is_body);
+        let is_there = |&id: &StableId| {
+            objects.has(id) || census.get(id).is_some_and(|a| a.condition.is_body())
+        };
+        if !known.0.iter().all(is_there) {
+            known.0.retain(is_there);
         }
         meters.clear();
         meters.extend(awareness.iter().map(|&meter| Meter {
@@ -144,7 +147,7 @@ pub(super) fn notice(
             let target = &glance.target;
             let tags = || tags.get(target.entity).cloned().unwrap_or_default();
             let certain = |source| Percept::certain(me.entity, target, source, tags());
-            let view = glance.view.map(|view| (view, lines.0[view.line].clarity));
+            let view = glance.view.map(|view| (view, view.clarity(&lines)));
             let view = view.filter(|(_, clarity)| *clarity > 0.0);
             if target.condition.is_body() {
                 if view.is_some() {
@@ -212,5 +215,22 @@ pub(super) fn notice(
         if awareness.0 != *meters {
             awareness.0.clone_from(&meters);
         }
+    }
+    for &(observer, object, _) in looks.objects.iter().filter(|it| it.2.clarity(&lines) > 0.0) {
+        if let Ok((_, (_, mut known))) = observers.get_mut(observer) {
+            known.0.push(object.id);
+        }
+        percepts.push(Percept {
+            observer,
+            subject: Subject::Object(object.id),
+            source: Source::Sight,
+            at: object.at,
+            velocity: Vec2::ZERO,
+            confidence: 1.0,
+            radius: 0.0,
+            alarm: object.noticeable.alarm,
+            condition: None,
+            tags: tags.get(object.entity).cloned().unwrap_or_default(),
+        });
     }
 }

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
 use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
-use crate::space::{Layout, Tags};
+use crate::space::{Hull, Layout, LinkKinds, Tags};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
 const CLEARANCE: f32 = 0.3;
@@ -72,16 +72,17 @@ impl Acoustics<'_> {
         let radius = self.travelled(source, listener.at, range)? * tuning.blur;
         let mut random = self.seed.stream(listener.id, "hearing", self.clock.tick());
         let error = random.direction() * radius * random.unit();
-        let guess = self.layout.walls.slide(source.ground, error, CLEARANCE);
+        let guess = self.layout.shift(source, error, Hull::walker(CLEARANCE));
         Some(Percept {
             observer: listener.entity,
             subject: Subject::Unknown,
             source: Source::Sound,
-            at: Point::new(guess, source.height),
+            at: guess,
             velocity: Vec2::ZERO,
             confidence: tuning.confidence,
             radius,
             alarm: AlertLevel::Suspicious,
+            condition: None,
             tags: tags(),
         })
     }
@@ -93,15 +94,12 @@ impl Acoustics<'_> {
         if straight >= range {
             return None;
         }
-        if layout
-            .walls
-            .can_see(from.raised(EAR_HEIGHT), to.raised(EAR_HEIGHT))
-        {
+        if layout.sees(from.raised(EAR_HEIGHT), to.raised(EAR_HEIGHT)) {
             return Some(straight);
         }
         let muffled = straight / tuning.through_walls.max(1e-6);
         let [start, end] = [from, to].map(|at| layout.axes.position(at));
-        let path = layout.path_up_to(start, end, CLEARANCE, range.min(muffled));
+        let path = layout.path_up_to(start, end, (CLEARANCE, LinkKinds::NONE), range.min(muffled));
         let around = path.map_or(f32::INFINITY, |path| {
             let corners = path.steps().len().saturating_sub(1);
             path.length(start, &layout.axes) + corners as f32 * tuning.corner_loss

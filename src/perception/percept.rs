@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{AlertLevel, Entry};
+use crate::actor::{AlertLevel, Condition, Entry};
 use crate::sim::{Point, StableId};
 use crate::space::Tags;
 
@@ -16,6 +16,8 @@ pub enum Subject {
     Actor(StableId),
     /// An actor that is down.
     Body(StableId),
+    /// Something that is [`Noticeable`](super::Noticeable), such as an open door.
+    Object(StableId),
     /// Something, such as a noise that nobody was seen to make.
     Unknown,
 }
@@ -50,6 +52,7 @@ pub(crate) struct Percept {
     /// How far from `at` the subject may be.
     pub radius: f32,
     pub alarm: AlertLevel,
+    pub condition: Option<Condition>,
     pub tags: Tags,
 }
 
@@ -65,6 +68,7 @@ impl Percept {
             confidence: 1.0,
             radius: 0.0,
             alarm: AlertLevel::Combat,
+            condition: Some(target.condition),
             tags,
         }
     }

@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Awareness, Daylight, Incoming, PerceptionTuning, sight::KnownBodies};
+use super::{Awareness, Daylight, Incoming, PerceptionTuning, sight::Familiar};
 use crate::actor::Modifiers;
 use crate::pacing::EffectiveKnobs;
 use crate::sim::{Live, settings};
@@ -12,7 +12,7 @@ settings! {
     /// An NPC's eyes and ears. The default is [`Senses::guard`].
     #[derive(Component)]
     #[reflect(Component)]
-    #[require(Awareness, KnownBodies, Incoming)]
+    #[require(Awareness, Familiar, Incoming)]
     pub struct Senses {
         /// How far it can start to notice a target, in metres.
         sight_range: f32 = 16.0, [0, 10_000];
@@ -27,7 +27,7 @@ settings! {
         shot_range: f32 = 15.0, [0, 200];
         /// Multiplies how far it hears: 0 for deaf.
         hearing: f32 = 1.0, [0, 100];
-        /// Whether the body of a friend alarms it.
+        /// Whether the body of a friend alarms it, and it sees what is `Noticeable`.
         minds_bodies: bool = true;
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Figure, Modifiers, Pose, Projectile};
 use crate::sim::{Live, Point, StableId};
-use crate::space::{Layout, NeighbourGrid};
+use crate::space::{Hull, Layout, NeighbourGrid};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
 const STRIDE: f32 = 3.0;
@@ -50,8 +50,8 @@ impl Watcher {
             && (toward + closing * seconds).length() <= self.me.radius + margin
             && (-margin..=self.eye_height + margin).contains(&(closest.height - self.me.at.height))
             && angle.to_degrees() * 2.0 <= self.field_of_view + 0.01
-            && layout.walls.can_see(self.me.at.raised(self.eye_height), at)
-            && layout.walls.can_see(at, closest);
+            && layout.sees(self.me.at.raised(self.eye_height), at)
+            && layout.sees(at, closest);
         is_threat.then_some(seconds)
     }
 }
@@ -138,18 +138,17 @@ pub(super) fn watch(
             .map(|index| &watchers[index]);
         let seen = watcher.and_then(|it| Some((it.me, it.soonest?.1)));
         if let Some((me, way)) = seen.filter(|_| incoming.0.is_none()) {
-            let guess = layout
-                .walls
-                .slide(me.at.ground, -way * tuning.attacker_guess, me.radius);
+            let guess = layout.shift(me.at, -way * tuning.attacker_guess, Hull::walker(me.radius));
             percepts.push(Percept {
                 observer: me.entity,
                 subject: Subject::Unknown,
                 source: Source::Damage,
-                at: Point::new(guess, me.at.height),
+                at: guess,
                 velocity: Vec2::ZERO,
                 confidence: CONFIDENCE,
                 radius: tuning.attacker_guess / 2.0,
                 alarm: AlertLevel::Alert,
+                condition: None,
                 tags: default(),
             });
         }

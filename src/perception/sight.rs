@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Awareness, Eyesight, Meter, PerceptionTuning, Senses,
+    objects::{Object, Objects},
     surroundings::{Posture, Surroundings},
 };
 use crate::actor::{
-    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Role,
+    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Role, SightPoints,
 };
 use crate::sim::{Clock, Live, Point, StableId};
 use crate::space::{Layout, SightLine, SightLines};
@@ -24,10 +25,10 @@ const ARMS_LENGTH: f32 = 2.0;
 /// The height of the point that is looked for on a body, in metres.
 const BODY_HEIGHT: f32 = 0.25;
 
-/// The bodies that an NPC has seen, so that each alarms it once.
+/// The bodies and objects that an NPC has seen, so that each alarms it once.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component)]
-pub(super) struct KnownBodies(pub Vec<StableId>);
+pub(super) struct Familiar(pub Vec<StableId>);
 
 /// Where a target is in a cone.
 #[derive(Clone, Copy)]
@@ -36,8 +37,21 @@ pub(super) struct InView {
     pub depth: f32,
     /// From 0 straight ahead to 1 at the edge.
     pub offset: f32,
-    /// Its index in [`SightLines`].
-    pub line: usize,
+    /// Where its lines start and end in [`SightLines`].
+    lines: (usize, usize),
+    /// How many points were looked for.
+    points: usize,
+}
+
+impl InView {
+    /// How much of the target shows, from 0 to 1.
+    pub fn clarity(&self, lines: &SightLines) -> f32 {
+        lines.0[self.lines.0..self.lines.1]
+            .iter()
+            .map(SightLine::clarity)
+            .sum::<f32>()
+            / self.points as f32
+    }
 }
 
 pub(super) struct Glance {
@@ -51,6 +65,8 @@ pub(super) struct Looks {
     /// Each with the seconds since its last look, and its glances.
     pub observers: Vec<(Entry, f32, Range<usize>)>,
     pub glances: Vec<Glance>,
+    /// Each observer's in the order of the objects' ids.
+    pub objects: Vec<(Entity, Object, InView)>,
 }
 
 struct Eye<'a> {
@@ -61,6 +77,7 @@ struct Eye<'a> {
     senses: &'a Senses,
     awareness: &'a Awareness,
     layout: &'a Layout,
+    outlines: &'a Query<'a, 'a, (&'static SightPoints, &'static Pose)>,
 }
 
 impl Eye<'_> {
@@ -72,38 +89,64 @@ impl Eye<'_> {
     }
 
     fn view(&self, target: &Entry, lines: &mut Vec<SightLine>) -> Option<InView> {
-        let meter = self.awareness.of(target.id);
-        let kept = meter.is_some_and(Meter::is_watched);
-        let range = self.range * if kept { self.senses.keep_range } else { 1.0 };
+        if target.exposure.visibility <= 0.0 {
+            return None;
+        }
+        let kept = self.awareness.of(target.id).is_some_and(Meter::is_watched);
         let is_body = target.condition.is_body();
-        let point = target.at.raised(if is_body {
-            BODY_HEIGHT
-        } else {
-            target.seen_height
-        });
-        let distance = self.at.distance(point);
-        if distance >= range || target.exposure.visibility <= 0.0 {
-            return None;
+        match self.outlines.get(target.entity) {
+            Ok((points, pose)) if !is_body && !points.is_empty() => self.view_of(
+                target.entity,
+                points.around(target.at, pose.facing, &self.layout.axes),
+                kept,
+                lines,
+            ),
+            _ => {
+                let point = target.at.raised(if is_body {
+                    BODY_HEIGHT
+                } else {
+                    target.seen_height
+                });
+                self.view_of(target.entity, [point].into_iter(), kept, lines)
+            }
         }
-        let toward = point.ground - self.at.ground;
-        let angle = ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
-        let offset = angle.to_degrees() * 2.0 / self.senses.field_of_view.max(0.01);
-        let in_cone = offset <= 1.001 || (kept && distance < ARMS_LENGTH);
-        if !in_cone || !self.layout.walls.can_see(self.at, point) {
-            return None;
+    }
+
+    /// Adds a line for each point that is in the cone and not hidden. The last gives the view.
+    fn view_of(
+        &self,
+        target: Entity,
+        points: impl ExactSizeIterator<Item = Point>,
+        kept: bool,
+        lines: &mut Vec<SightLine>,
+    ) -> Option<InView> {
+        let range = self.range * if kept { self.senses.keep_range } else { 1.0 };
+        let (first, count, mut view) = (lines.len(), points.len(), None);
+        for point in points {
+            let (distance, toward) = (self.at.distance(point), point.ground - self.at.ground);
+            if !(0.0..range).contains(&distance) {
+                continue;
+            }
+            let angle = ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
+            let offset = angle.to_degrees() * 2.0 / self.senses.field_of_view.max(0.01);
+            let in_cone = offset <= 1.001 || (kept && distance < ARMS_LENGTH);
+            if in_cone && self.layout.sees(self.at, point) {
+                lines.push(SightLine {
+                    observer: self.owner,
+                    target,
+                    from: self.layout.axes.position(self.at),
+                    to: self.layout.axes.position(point),
+                    clarity: 1.0,
+                });
+                view = Some(InView {
+                    depth: (distance / self.range).min(1.0),
+                    offset: offset.min(1.0),
+                    lines: (first, lines.len()),
+                    points: count,
+                });
+            }
         }
-        lines.push(SightLine {
-            observer: self.owner,
-            target: target.entity,
-            from: self.layout.axes.position(self.at),
-            to: self.layout.axes.position(point),
-            clarity: 1.0,
-        });
-        Some(InView {
-            depth: (distance / self.range).min(1.0),
-            offset: offset.min(1.0),
-            line: lines.len() - 1,
-        })
+        view
     }
 }
 
@@ -115,11 +158,12 @@ type Observer<'a> = (
         &'a Modifiers,
         &'a Detail,
     ),
-    (&'a Senses, &'a Awareness, &'a KnownBodies),
+    (&'a Senses, &'a Awareness, &'a Familiar),
 );
 
 pub(super) fn look(
     observers: Query<Observer, With<Npc>>,
+    (outlines, objects): (Query<(&'static SightPoints, &'static Pose)>, Res<Objects>),
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
     (clock, eyesight): (Res<Clock>, Eyesight),
     tuning: Res<Live<PerceptionTuning>>,
@@ -129,6 +173,7 @@ pub(super) fn look(
     let (looks, lines) = (&mut *looks, &mut lines.0);
     looks.observers.clear();
     looks.glances.clear();
+    looks.objects.clear();
     lines.clear();
     let cadence = Cadences::new(&clock, tuning.interval);
     let around = Surroundings::new(&census);
@@ -149,6 +194,7 @@ pub(super) fn look(
                 senses,
                 awareness,
                 layout: &layout,
+                outlines: &outlines,
             };
             let hostile = |faction| alliances.are_hostile(me.faction, faction);
             let is_new = |target: &&Entry| awareness.of(target.id).is_none();
@@ -169,7 +215,7 @@ pub(super) fn look(
                 .filter(|g| g.target.role != Role::Protagonist);
             let mut room = (tuning.watched as usize).saturating_sub(others.count());
             let reach = eye.range.max(tuning.hearing.footstep_limit);
-            for enemies in around.near(me.at.ground, reach, Posture::Standing, hostile) {
+            for enemies in around.near(me.at, reach, Posture::Standing, hostile) {
                 for (rank, enemy) in enemies.take(MOST_TRIED).enumerate() {
                     // The nearest always gets a look: it may be heard, or about to strike.
                     if rank > 0 && room == 0 {
@@ -183,8 +229,18 @@ pub(super) fn look(
                 }
             }
 
+            for object in objects
+                .iter()
+                .filter(|it| senses.minds_bodies && !known.0.contains(&it.id))
+            {
+                let point = object.at.raised(object.noticeable.seen_height);
+                let view = eye.view_of(object.entity, [point].into_iter(), false, lines);
+                looks
+                    .objects
+                    .extend(view.map(|view| (me.entity, *object, view)));
+            }
             let minded = |faction| senses.minds_bodies && !hostile(faction);
-            for bodies in around.near(me.at.ground, eye.range, Posture::Fallen, minded) {
+            for bodies in around.near(me.at, eye.range, Posture::Fallen, minded) {
                 let unknown = bodies.filter(|body| !known.0.contains(&body.id));
                 glances.extend(unknown.take(MOST_TRIED).map(|body| eye.glance(body, lines)));
             }

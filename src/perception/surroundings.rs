@@ -6,8 +6,9 @@ use bevy::prelude::*;
 use rstar::{RTree, primitives::GeomWithData};
 
 use crate::actor::{Census, Entry, Faction, Role};
+use crate::sim::Point;
 
-type Tree = RTree<GeomWithData<[f32; 2], usize>>;
+type Tree = RTree<GeomWithData<[f32; 3], usize>>;
 
 /// Which actors an index holds. Protagonists on their feet are in none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl<'a> Surroundings<'a> {
     /// For each faction that is `wanted`, its actors within `reach` of `at`, nearest first.
     pub fn near(
         &self,
-        at: Vec2,
+        at: Point,
         reach: f32,
         posture: Posture,
         wanted: impl Fn(Faction) -> bool,
@@ -55,10 +56,11 @@ impl<'a> Surroundings<'a> {
             let tree = tree.get_or_init(|| {
                 let actors = all.iter().enumerate();
                 let own = actors.filter(|(_, actor)| group_of(actor) == Some(*group));
-                let points = own.map(|(i, actor)| GeomWithData::new(actor.at.ground.into(), i));
+                let points =
+                    own.map(|(i, actor)| GeomWithData::new(Vec3::from(actor.at).into(), i));
                 RTree::bulk_load(points.collect())
             });
-            tree.nearest_neighbor_iter_with_distance_2(&at.into())
+            tree.nearest_neighbor_iter_with_distance_2(&Vec3::from(at).into())
                 .take_while(move |(_, squared)| *squared <= reach * reach)
                 .map(move |(point, _)| &all[point.data])
         })

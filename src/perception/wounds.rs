@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Hurt};
-use crate::sim::{Live, Point, StableId};
-use crate::space::Layout;
+use crate::sim::{Live, StableId};
+use crate::space::{Hull, Layout};
 
 /// How sure a victim is of its guess.
 const CONFIDENCE: f32 = 0.5;
@@ -31,16 +31,17 @@ pub(super) fn feel(
         let given = wound.direction.map(|way| -layout.axes.flatten(way));
         let bearing = given.or(attacker.map(|other| other.at.ground - victim.at.ground));
         let step = bearing.unwrap_or_default().normalize_or_zero() * tuning.attacker_guess;
-        let guess = layout.walls.slide(victim.at.ground, step, victim.radius);
+        let guess = layout.shift(victim.at, step, Hull::walker(victim.radius));
         percepts.push(Percept {
             observer: wound.victim,
             subject: attacker.map_or(Subject::Unknown, |other| Subject::Actor(other.id)),
             source: Source::Damage,
-            at: Point::new(guess, victim.at.height),
+            at: guess,
             velocity: Vec2::ZERO,
             confidence: CONFIDENCE,
             radius: tuning.attacker_guess / 2.0,
             alarm: AlertLevel::Alert,
+            condition: None,
             tags: default(),
         });
     }

@@ -149,6 +149,10 @@ impl Point {
             .length()
     }
 
+    pub fn moved(self, step: Vec2) -> Self {
+        Self::new(self.ground + step, self.height)
+    }
+
     pub fn raised(self, metres: f32) -> Self {
         Self::new(self.ground, self.height + metres)
     }
@@ -157,5 +161,11 @@ impl Point {
     pub fn is_usable(self) -> bool {
         const LIMIT: f32 = 100_000.0;
         self.ground.abs().cmplt(Vec2::splat(LIMIT)).all() && self.height.abs() < LIMIT
+    }
+}
+
+impl From<Point> for Vec3 {
+    fn from(point: Point) -> Self {
+        Self::new(point.ground.x, point.height, point.ground.y)
     }
 }

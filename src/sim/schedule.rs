@@ -41,6 +41,7 @@ pub(crate) enum Step {
     Begin,
     Configure,
     Stock,
+    Survey,
     Level,
     Actors,
     Look,
@@ -54,6 +55,7 @@ pub(crate) enum Step {
     Intend,
     FindPaths,
     Act,
+    Drive,
     Announce,
     Bark,
 }
@@ -98,7 +100,9 @@ pub(super) fn plugin(app: &mut App) {
             )
                 .chain()
                 .in_set(Stage::All),
-            (Begin, Configure, Stock, Level, Actors, Look, sight, Notice)
+            (
+                Begin, Configure, Stock, Survey, Level, Actors, Look, sight, Notice,
+            )
                 .chain()
                 .in_set(Stage::Perception),
             Learn.in_set(Stage::Knowledge),
@@ -110,6 +114,7 @@ pub(super) fn plugin(app: &mut App) {
                 BackendSystems::Paths,
                 FindPaths,
                 Act,
+                Drive,
                 Announce,
                 Bark,
             )

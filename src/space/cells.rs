@@ -2,6 +2,8 @@
 
 use bevy::prelude::*;
 
+use super::solid::clip;
+
 /// Square cells that cover an area. Points outside it belong to the nearest cell.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cells {
@@ -28,6 +30,34 @@ impl Cells {
     pub fn area_of(&self, cell: IVec2) -> Rect {
         let min = self.area.min + cell.as_vec2() * self.size;
         Rect::from_corners(min, min + self.size)
+    }
+
+    /// Walks the cells along a segment, nearest first, until the first hit is certain. `nearer` is
+    /// given a cell and the share of the way of the first hit so far, and lowers that if it can.
+    pub fn first_hit(
+        &self,
+        from: Vec2,
+        to: Vec2,
+        nearer: impl Fn(IVec2, f32) -> f32,
+    ) -> Option<f32> {
+        let (enter, leave) = clip(self.area, from, to)?;
+        let ray = to - from;
+        let mut cell = self.at(from + ray * enter);
+        let ahead = ray.cmpgt(Vec2::ZERO);
+        let step = IVec2::select(ahead, IVec2::ONE, IVec2::NEG_ONE);
+        let first = self.area_of(cell);
+        let border = (Vec2::select(ahead, first.max, first.min) - from) / ray;
+        let mut border = Vec2::select(ray.cmpeq(Vec2::ZERO), Vec2::INFINITY, border);
+        let mut hit = f32::INFINITY;
+        loop {
+            hit = nearer(cell, hit);
+            let axis = usize::from(border.y < border.x);
+            cell[axis] += step[axis];
+            if border[axis] > hit.min(leave) || !(0..self.count[axis]).contains(&cell[axis]) {
+                return hit.is_finite().then_some(hit);
+            }
+            border[axis] += self.size / ray[axis].abs();
+        }
     }
 
     pub fn touching(&self, area: Rect) -> impl Iterator<Item = IVec2> + use<> {

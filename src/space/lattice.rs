@@ -5,19 +5,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::Walls;
+use super::{Walls, barriers::Barriers};
 
 /// The side of a chunk, in cells.
-const CHUNK: i32 = 16;
+pub(super) const CHUNK: i32 = 16;
 
 /// The most chunks that are kept. Past that they are all dropped, and worked out again.
-const MOST_CHUNKS: usize = 8192;
+pub(super) const MOST_CHUNKS: usize = 8192;
 
 /// The clearance that a cell's spot has, in metres: that of an actor of the default size.
 pub(super) const CLEARANCE: f32 = 0.3;
 
 /// Where in a cell a spot is looked for, so that a door that is not on the grid is not missed.
-const SPOTS: [[f32; 2]; 9] = [
+pub(super) const SPOTS: [[f32; 2]; 9] = [
     [0.5, 0.5],
     [0.17, 0.5],
     [0.83, 0.5],
@@ -76,6 +76,7 @@ impl Lattice {
 }
 
 fn work_out(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
+    let walls = Barriers::of(walls);
     let square =
         |side: i32| (0..side * side).map(move |index| IVec2::new(index % side, index / side));
     let standing: Vec<_> = square(CHUNK + 1)

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 #[cfg(feature = "navmesh")]
-use super::navmesh::NavMeshes;
-use super::{NoPath, Path, SpaceTuning, Walls};
-use crate::sim::Axes;
+use super::navmesh::{Access, NavMeshes};
+use super::{Hull, LinkKinds, NoPath, Path, SpaceTuning, Walls, passages::Gates};
+use crate::sim::{Axes, Point};
 
 /// The shape of the level, with nobody in it. Cloning it is cheap.
 ///
@@ -16,9 +16,10 @@ use crate::sim::Axes;
 #[derive(Resource, Clone, Debug, Default)]
 pub struct Layout {
     pub(crate) axes: Axes,
-    pub(crate) walls: Arc<Walls>,
+    pub(super) walls: Arc<Walls>,
+    pub(crate) gates: Arc<Gates>,
     pub(crate) tuning: SpaceTuning,
-    /// Counts rebuilds of the navmesh, after each of which a path may be out of date.
+    /// Counts rebuilds of the navmesh and changes of doors, each of which may outdate a path.
     pub(crate) revision: u32,
     #[cfg(feature = "navmesh")]
     pub(super) meshes: Arc<NavMeshes>,
@@ -34,7 +35,7 @@ impl Layout {
     /// blocks sight, as a share of the way. `None` means that the line is clear.
     pub fn sight_hit(&self, from: Vec3, to: Vec3, height: f32) -> Option<f32> {
         let [from, to] = [from, to].map(|at| self.axes.point(at).raised(height));
-        self.walls.sight_hit(from, to)
+        self.hit(from, to)
     }
 
     /// Whether a line that runs `height` metres above two positions is clear.
@@ -63,22 +64,25 @@ impl Layout {
     /// Whether a circle of this radius fits at a position.
     pub fn is_walkable(&self, at: Vec3, radius: f32) -> bool {
         let at = self.axes.point(at);
-        at.is_usable()
-            && !self.walls.is_inside(at.ground)
-            && self.walls.nearest_wall(at.ground, radius).is_none()
+        at.is_usable() && self.fits(at, radius)
     }
 
-    /// Where a circle ends up when it tries to move by `step`, sliding along walls.
+    /// Where a circle ends up when it tries to move by `step`, sliding along walls and following
+    /// the floor.
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
-        let (start, step) = (self.axes.ground(from), self.axes.ground(step));
-        let end = self.walls.slide(start, step, radius.max(0.01));
-        from + self.axes.vector(end - start)
+        let (start, step) = (self.axes.point(from), self.axes.ground(step));
+        let end = self.shift(start, step, Hull::walker(radius.max(0.01)));
+        from + self.axes.position(Point::new(
+            end.ground - start.ground,
+            end.height - start.height,
+        ))
     }
 
     /// Finds a path now, outside the tick's budget. NPCs do not use this, since a long search can
-    /// take a millisecond. Without the `navmesh` feature the path is a straight line.
+    /// take a millisecond. It may cross the default [`LinkKinds`]. Without the `navmesh` feature it
+    /// is a straight line.
     pub fn path(&self, from: Vec3, to: Vec3, radius: f32) -> Result<Path, NoPath> {
-        self.path_up_to(from, to, radius, f32::INFINITY)
+        self.path_up_to(from, to, (radius, default()), f32::INFINITY)
     }
 
     /// Like [`Self::path`], but cheap: it stops looking once the way must be over `longest` metres.
@@ -86,7 +90,7 @@ impl Layout {
         &self,
         from: Vec3,
         to: Vec3,
-        radius: f32,
+        (radius, uses): (f32, LinkKinds),
         longest: f32,
     ) -> Result<Path, NoPath> {
         let (start, goal) = (self.axes.point(from), self.axes.point(to));
@@ -99,12 +103,14 @@ impl Layout {
         #[cfg(feature = "navmesh")]
         {
             let snap = self.tuning.snap_distance;
-            let corners = self.meshes.get(radius).path(start, goal, snap, longest)?;
-            Ok(Path::walk(corners.iter().map(|&at| self.axes.position(at))))
+            let access = Access::new(self, uses);
+            self.meshes
+                .get(radius)
+                .path([start, goal], snap, access, longest)
         }
         #[cfg(not(feature = "navmesh"))]
         {
-            let _ = (radius, longest);
+            let _ = (radius, uses, longest);
             Ok(Path::walk([to]))
         }
     }
@@ -112,20 +118,22 @@ impl Layout {
     /// Whether a circle of this radius can walk from one position to the other. This needs no
     /// search. Without the `navmesh` feature it is whether the circle fits at `to`.
     pub fn is_reachable(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
-        self.is_walkable(to, radius) && self.connects(from, to, radius)
+        self.is_walkable(to, radius) && self.connects(from, to, (radius, default()))
     }
 
     /// Whether the walkable ground nearest to two positions is all of a piece.
-    pub(crate) fn connects(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
+    pub(crate) fn connects(&self, from: Vec3, to: Vec3, (radius, uses): (f32, LinkKinds)) -> bool {
         #[cfg(feature = "navmesh")]
         {
             let (start, goal) = (self.axes.point(from), self.axes.point(to));
             let snap = self.tuning.snap_distance;
-            self.meshes.get(radius).connects(start, goal, snap)
+            self.meshes
+                .get(radius)
+                .connects([start, goal], snap, &Access::new(self, uses))
         }
         #[cfg(not(feature = "navmesh"))]
         {
-            let _ = (from, to, radius);
+            let _ = (from, to, radius, uses);
             true
         }
     }
@@ -150,6 +158,23 @@ impl Layout {
             })
             .map(|offset| wanted + self.axes.vector(offset))
             .find(|&spot| self.is_reachable(from, spot, radius))
+    }
+
+    /// Whether the two have the same shape, whatever the states of their doors.
+    pub(crate) fn is_same_level(&self, other: &Self) -> bool {
+        #[cfg(feature = "navmesh")]
+        if (self.has_floors() || other.has_floors()) && !Arc::ptr_eq(&self.meshes, &other.meshes) {
+            return false;
+        }
+        Arc::ptr_eq(&self.walls, &other.walls)
+    }
+
+    /// The same level with every door open and every link enabled.
+    pub(crate) fn with_doors_open(&self) -> Self {
+        Self {
+            gates: default(),
+            ..self.clone()
+        }
     }
 
     /// The outlines of the navmesh's polygons for this radius, for drawing.

@@ -1,14 +1,19 @@
-//! Keeps the layout up with the game's obstacles and tiles.
+//! Keeps the layout up with the game's obstacles, tiles, meshes, doors and links.
 
 use std::sync::Arc;
 
-use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::{entity::EntityHashMap, query::QueryData};
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Blocks, Layout, Obstacle, SpaceTuning, TileGrid, Walls, solid::Solid};
-use crate::sim::{Axes, Live, Point, RunState, StateAppExt, Step, StepAppExt};
+use super::{
+    Blocks, Door, Layout, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid, Walls,
+    passages::{Passage, read_gates},
+    solid::Solid,
+    triangles::{Triangle, Triangles},
+};
+use crate::sim::{Axes, Live, Point, RunState, StableId, StateAppExt, Step, StepAppExt};
 
 /// The edge of the level: a rectangle on the ground axes, in the game's units. NPCs stay inside it.
 ///
@@ -17,11 +22,34 @@ use crate::sim::{Axes, Live, Point, RunState, StateAppExt, Step, StepAppExt};
 #[reflect(Resource)]
 pub struct LevelBounds(pub Rect);
 
-/// What an obstacle or a grid was last turned into, so that only changes cost anything.
-struct Piece {
-    placed: Affine3A,
+impl LevelBounds {
+    fn metres(&self, axes: &Axes) -> Option<Rect> {
+        let [min, max] = [self.0.min, self.0.max].map(|at| at / axes.units_per_metre());
+        let area = Rect::from_corners(min, max);
+        let usable = [min, max].iter().all(|&at| Point::new(at, 0.0).is_usable());
+        if !usable || area.is_empty() {
+            error_once!("`LevelBounds` is ignored: {:?} is not an area", self.0);
+            return None;
+        }
+        Some(area)
+    }
+}
+
+/// What an entity adds to the level.
+#[derive(Default, PartialEq)]
+struct Shape {
     solids: Vec<Solid>,
     covers: Option<Rect>,
+    triangles: Vec<Triangle>,
+    passage: Option<Passage>,
+}
+
+/// What an entity was last turned into, so that only changes cost anything.
+struct Piece {
+    placed: Affine3A,
+    /// Which of the parts it had.
+    parts: [bool; 5],
+    shape: Result<Shape, &'static str>,
 }
 
 #[derive(Resource, Default)]
@@ -30,12 +58,73 @@ struct Pieces {
     bounds: Option<Rect>,
 }
 
-type Shapes<'a> = (Entity, Option<Ref<'a, Obstacle>>, Option<Ref<'a, TileGrid>>);
+#[derive(QueryData)]
+struct Parts {
+    entity: Entity,
+    id: Option<Ref<'static, StableId>>,
+    obstacle: Option<Ref<'static, Obstacle>>,
+    grid: Option<Ref<'static, TileGrid>>,
+    mesh: Option<Ref<'static, LevelMesh>>,
+    door: Option<Ref<'static, Door>>,
+    link: Option<Ref<'static, NavLink>>,
+}
 
-type HasShape = Or<(With<Obstacle>, With<TileGrid>)>;
+type HasShape = Or<(
+    With<Obstacle>,
+    With<TileGrid>,
+    With<LevelMesh>,
+    With<Door>,
+    With<NavLink>,
+)>;
+
+impl PartsItem<'_, '_> {
+    /// For each part that it has, whether that was edited.
+    fn edits(&self) -> [Option<bool>; 5] {
+        let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
+        [
+            self.obstacle.as_ref().map(Ref::is_changed),
+            self.grid.as_ref().map(Ref::is_changed),
+            self.mesh.as_ref().map(Ref::is_changed),
+            self.door.as_ref().map(|it| it.is_changed() || is_renamed),
+            self.link.as_ref().map(|it| it.is_changed() || is_renamed),
+        ]
+    }
+
+    fn shape(&self, placed: Affine3A, axes: &Axes) -> Result<Shape, &'static str> {
+        let (mut shape, id) = (
+            Shape::default(),
+            self.id.as_deref().copied().unwrap_or_default(),
+        );
+        if let Some(grid) = &self.grid {
+            let (covers, solids) = grid.solids(placed, axes)?;
+            (shape.covers, shape.solids) = (Some(covers), solids);
+        }
+        if let Some(obstacle) = self
+            .obstacle
+            .as_ref()
+            .filter(|it| it.blocks != Blocks::Nothing)
+        {
+            shape.solids.push(obstacle.solid(placed, axes)?);
+        }
+        if let Some(mesh) = self.mesh.as_ref().filter(|it| it.blocks != Blocks::Nothing) {
+            shape.triangles = mesh.placed(placed, axes)?;
+        }
+        match (&self.door, &self.link) {
+            (Some(_), Some(_)) => return Err("it is both a `Door` and a `NavLink`"),
+            (Some(door), None) => {
+                let (leaf, doorway) = door.shape(id, placed, axes)?;
+                shape.solids.push(leaf);
+                shape.passage = doorway;
+            }
+            (None, Some(link)) => shape.passage = Some(link.passage(id, placed, axes)?),
+            (None, None) => {}
+        }
+        Ok(shape)
+    }
+}
 
 fn track(
-    shapes: Query<Shapes, HasShape>,
+    shapes: Query<Parts, HasShape>,
     transforms: TransformHelper,
     bounds: Option<Res<LevelBounds>>,
     (axes, tuning): (Res<Axes>, Res<Live<SpaceTuning>>),
@@ -45,73 +134,62 @@ fn track(
     if layout.tuning != **tuning {
         layout.tuning = **tuning;
     }
-    let known = pieces.by_entity.len();
+    let (mut changed, mut remeshed) = (false, false);
+    let mut note = |piece: &Piece| {
+        changed = true;
+        remeshed |= piece
+            .shape
+            .as_ref()
+            .is_ok_and(|it| !it.triangles.is_empty());
+    };
     pieces
         .by_entity
-        .retain(|&entity, _| shapes.contains(entity));
-    let mut changed = pieces.by_entity.len() != known;
-
-    for (entity, obstacle, grid) in &shapes {
-        let placed = transforms.compute_global_transform(entity);
-        let placed = placed.unwrap_or_default().affine();
-        let edited = obstacle.as_ref().is_some_and(Ref::is_changed)
-            || grid.as_ref().is_some_and(Ref::is_changed);
-        let last = pieces.by_entity.get(&entity);
+        .extract_if(|&entity, _| !shapes.contains(entity))
+        .for_each(|(_, piece)| note(&piece));
+    for parts in &shapes {
+        let placed = transforms
+            .compute_global_transform(parts.entity)
+            .unwrap_or_default()
+            .affine();
+        let (last, edits) = (pieces.by_entity.get(&parts.entity), parts.edits());
+        let has = edits.map(|it| it.is_some());
         // By bits, so that a transform that is not a number does not count as moving for ever.
         let bits = |at: &Affine3A| at.to_cols_array().map(f32::to_bits);
-        if !edited && last.is_some_and(|last| bits(&last.placed) == bits(&placed)) {
+        if !edits.contains(&Some(true))
+            && last.is_some_and(|last| last.parts == has && bits(&last.placed) == bits(&placed))
+        {
             continue;
         }
-        let shape = shape_of(obstacle.as_deref(), grid.as_deref(), placed, &axes);
-        let (solids, covers) = shape.unwrap_or_else(|cause| {
-            if last.is_none_or(|last| !last.solids.is_empty()) {
-                error!("the obstacle or tile grid {entity} is ignored: {cause}");
-            }
-            default()
-        });
-        changed |= last.is_none_or(|last| last.solids != solids || last.covers != covers);
         let piece = Piece {
             placed,
-            solids,
-            covers,
+            parts: has,
+            shape: parts.shape(placed, &axes),
         };
-        pieces.by_entity.insert(entity, piece);
-    }
-
-    let given = bounds.and_then(|bounds| {
-        let [min, max] = [bounds.0.min, bounds.0.max].map(|at| at / axes.units_per_metre());
-        let area = Rect::from_corners(min, max);
-        let usable = [min, max].iter().all(|&at| Point::new(at, 0.0).is_usable());
-        if !usable || area.is_empty() {
-            error_once!("`LevelBounds` is ignored: {:?} is not an area", bounds.0);
-            return None;
+        if last.is_none_or(|last| last.shape != piece.shape) {
+            if let Err(cause) = piece.shape {
+                error!("{} is left out of the level: {cause}", parts.entity);
+            }
+            last.into_iter().chain([&piece]).for_each(&mut note);
         }
-        Some(area)
-    });
+        pieces.by_entity.insert(parts.entity, piece);
+    }
+    let given = bounds.and_then(|bounds| bounds.metres(&axes));
     if changed || given != pieces.bounds {
         pieces.bounds = given;
-        let all = || pieces.by_entity.values();
+        let all = || pieces.by_entity.values().flat_map(|piece| &piece.shape);
         let grids = all()
-            .filter_map(|piece| piece.covers)
+            .filter_map(|shape| shape.covers)
             .reduce(|a, b| a.union(b));
-        let solids = all().flat_map(|piece| &piece.solids).cloned().collect();
-        layout.walls = Arc::new(Walls::new(solids, given.or(grids)));
+        let solids = all().flat_map(|shape| &shape.solids).cloned().collect();
+        let triangles = match remeshed {
+            true => Arc::new(Triangles::new(
+                all().flat_map(|shape| &shape.triangles).copied().collect(),
+            )),
+            false => layout.walls.triangles.clone(),
+        };
+        let passages = all().filter_map(|shape| shape.passage).collect();
+        layout.walls = Arc::new(Walls::new(solids, given.or(grids), triangles, passages));
     }
-}
-
-fn shape_of(
-    obstacle: Option<&Obstacle>,
-    grid: Option<&TileGrid>,
-    placed: Affine3A,
-    axes: &Axes,
-) -> Result<(Vec<Solid>, Option<Rect>), &'static str> {
-    let tiles = grid.map(|grid| grid.solids(placed, axes)).transpose()?;
-    let (covers, solids) = tiles.unzip();
-    let mut solids = solids.unwrap_or_default();
-    if let Some(obstacle) = obstacle.filter(|obstacle| obstacle.blocks != Blocks::Nothing) {
-        solids.push(obstacle.solid(placed, axes)?);
-    }
-    Ok((solids, covers))
 }
 
 fn start_afresh(world: &mut World) {
@@ -124,17 +202,17 @@ pub(super) fn plugin(app: &mut App) {
     start_afresh(app.world_mut());
     app.register_type::<Obstacle>()
         .register_type::<TileGrid>()
-        .register_type::<LevelBounds>()
+        .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
         .run_state(
             |world, bytes| {
                 let layout = world.resource::<Layout>();
-                RunState::write(&(&*layout.walls, layout.revision), bytes);
+                RunState::write(&(&*layout.walls, &*layout.gates, layout.revision), bytes);
             },
             start_afresh,
         );
     #[cfg(not(feature = "navmesh"))]
-    app.add_step(Step::Level, track);
+    app.add_step(Step::Level, (track, read_gates));
     #[cfg(feature = "navmesh")]
     app.add_plugins(super::navmesh::plugin)
-        .add_step(Step::Level, (track, super::navmesh::rebuild));
+        .add_step(Step::Level, (track, read_gates, super::navmesh::rebuild));
 }

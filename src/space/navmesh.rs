@@ -1,12 +1,17 @@
-//! Built-in paths: a graph of convex polygons per agent radius, rebuilt tile by tile.
+//! Built-in paths: a graph of convex polygons per agent radius, from flat tiles or from Recast.
 //!
-//! Searches know polygons and portals by index and never by position, so the same graph can hold
-//! floors above each other, links between far polygons, and a field shared by a horde.
+//! Searches know polygons and portals by index and never by position, so the one graph holds floors
+//! above each other, and links between far polygons.
 
+mod access;
 mod bake;
+mod draft;
 mod funnel;
 mod graph;
+#[cfg(feature = "recast")]
+mod recast;
 mod search;
+mod surface;
 mod tile;
 
 use std::{
@@ -17,9 +22,10 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::{Layout, Path, PathRequest, PathRequests, Walls};
+use super::{Layout, PathRequest, PathRequests, Walls};
 use crate::sim::{RunState, StateAppExt};
-use bake::Bake;
+pub(super) use access::Access;
+use bake::{Bake, Site};
 use graph::NavMesh;
 use search::{Scratch, Search};
 
@@ -35,6 +41,15 @@ impl Clearance {
         Self(((radius * 20.0 - 0.01).ceil() as u8).max(1))
     }
 
+    /// A bake of floors is slow, so they get fewer sizes: steps of 10 cm from 30 cm, with 3 cm of give.
+    fn on_floors(radius: f32) -> Self {
+        Self(
+            (((radius - 0.03) * 10.0).ceil() as u8)
+                .max(3)
+                .saturating_mul(2),
+        )
+    }
+
     fn metres(self) -> f32 {
         f32::from(self.0) / 20.0
     }
@@ -44,14 +59,22 @@ impl Clearance {
 /// on the walls and the radius, so who asked first makes no difference to a run.
 #[derive(Debug, Default)]
 pub(super) struct NavMeshes {
-    walls: Arc<Walls>,
+    site: Site,
     baked: Mutex<BTreeMap<Clearance, Arc<NavMesh>>>,
 }
 
 impl NavMeshes {
+    pub(in crate::space) fn has_floors(&self) -> bool {
+        self.site.has_floors()
+    }
+
     pub(in crate::space) fn get(&self, radius: f32) -> Arc<NavMesh> {
-        let clearance = Clearance::of(radius);
-        let bake = || Arc::new(Bake::new(self.walls.clone(), clearance.metres()).finish());
+        let clearance = if self.has_floors() {
+            Clearance::on_floors(radius)
+        } else {
+            Clearance::of(radius)
+        };
+        let bake = || Arc::new(Bake::new(self.site.clone(), clearance.metres()).finish());
         self.baked().entry(clearance).or_insert_with(bake).clone()
     }
 
@@ -61,7 +84,7 @@ impl NavMeshes {
 }
 
 struct Rebuild {
-    walls: Arc<Walls>,
+    site: Site,
     ticks_left: usize,
     bakes: Vec<(Clearance, Bake)>,
 }
@@ -76,25 +99,35 @@ pub(super) struct NavWork {
 
 pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
     let old = &layout.meshes;
-    if work.rebuild.is_none() && !Arc::ptr_eq(&old.walls, &layout.walls) {
-        let walls = layout.walls.clone();
-        let changed = differences(&old.walls, &walls);
+    let is_retuned = old.has_floors() && old.site.tuning != layout.tuning.floors;
+    if work.rebuild.is_none() && (is_retuned || !Arc::ptr_eq(&old.site.walls, &layout.walls)) {
+        let site = Site {
+            walls: layout.walls.clone(),
+            tuning: layout.tuning.floors,
+        };
+        let changed = differences(&old.site.walls, &site.walls);
         // A level that has just been loaded is needed at once.
-        let ticks = if old.walls.solids().is_empty() {
+        let ticks = if !old.has_floors() && (site.has_floors() || old.site.walls.solids.is_empty())
+        {
             1
+        } else if site.has_floors() && !(changed.is_empty() && site.has_the_floors_of(&old.site)) {
+            LONGEST_REBUILD
         } else {
             let tiles = bake::tiles_touched(&changed);
             tiles.div_ceil(layout.tuning.rebuilt_tiles as usize)
         };
         let baked = old.baked();
-        let bakes = baked.iter().map(|(&clearance, mesh)| {
-            let bake = Bake::new(walls.clone(), clearance.metres());
-            (clearance, bake.keeping(mesh, &changed))
-        });
+        let bakes = baked
+            .iter()
+            .filter(|_| site.has_floors() == old.has_floors())
+            .map(|(&clearance, mesh)| {
+                let bake = Bake::new(site.clone(), clearance.metres());
+                (clearance, bake.keeping((mesh, &old.site), &changed))
+            });
         work.rebuild = Some(Rebuild {
             ticks_left: ticks.clamp(1, LONGEST_REBUILD),
             bakes: bakes.collect(),
-            walls,
+            site,
         });
     }
     if let Some(rebuild) = &mut work.rebuild {
@@ -107,7 +140,7 @@ pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
         let meshes = done.bakes.into_iter();
         let meshes = meshes.map(|(clearance, bake)| (clearance, Arc::new(bake.finish())));
         layout.meshes = Arc::new(NavMeshes {
-            walls: done.walls,
+            site: done.site,
             baked: Mutex::new(meshes.collect()),
         });
         layout.revision += 1;
@@ -116,7 +149,7 @@ pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
 
 /// The bounding boxes of the solids that only one of the two has.
 fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
-    let [mut old, mut new] = [old, new].map(|walls| walls.solids().iter().peekable());
+    let [mut old, mut new] = [old, new].map(|walls| walls.solids.iter().peekable());
     let mut changed = Vec::new();
     while let Some((a, b)) = old.peek().zip(new.peek()) {
         match a.order(b) {
@@ -126,7 +159,7 @@ fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
         }
     }
     let changed = changed.into_iter().chain(old).chain(new);
-    let changed = changed.filter(|solid| solid.blocks.movement());
+    let changed = changed.filter(|solid| solid.is_in_the_way());
     changed.map(|solid| solid.bounds).collect()
 }
 
@@ -145,8 +178,9 @@ pub(super) fn serve(
         let Some((request, mut running)) = search.take().or_else(|| {
             let request = requests.take()?;
             let mesh = layout.meshes.get(request.radius);
-            let [from, to] = [request.from, request.to].map(|at| axes.point(at));
-            let search = Search::new(mesh, from, to, layout.tuning.snap_distance, scratch);
+            let trip = [request.from, request.to].map(|at| axes.point(at));
+            let access = Access::of(&request, &layout);
+            let search = Search::new(mesh, trip, layout.tuning.snap_distance, access, scratch);
             Some((request, search))
         }) else {
             return;
@@ -157,10 +191,7 @@ pub(super) fn serve(
         let found = running.run(if outdated { u32::MAX } else { budget }, scratch);
         budget = budget.saturating_sub((running.steps() - before).max(1));
         match found {
-            Some(found) => {
-                let path = found.map(|at| Path::walk(at.iter().map(|&at| axes.position(at))));
-                requests.answer(request.ticket, path);
-            }
+            Some(path) => requests.answer(request.ticket, path),
             None => *search = Some((request, running)),
         }
     }
@@ -173,9 +204,11 @@ pub(super) fn plugin(app: &mut App) {
             let work = world.resource::<NavWork>();
             let rebuild = work.rebuild.as_ref();
             let state = (
-                &*world.resource::<Layout>().meshes.walls,
-                rebuild.map(|rebuild| (&*rebuild.walls, rebuild.ticks_left as u32)),
-                work.search.as_ref().map(|(asked, at)| (asked, at.steps())),
+                &world.resource::<Layout>().meshes.site,
+                rebuild.map(|rebuild| (&rebuild.site, rebuild.ticks_left as u32)),
+                work.search
+                    .as_ref()
+                    .map(|(asked, at)| (asked, &at.access, at.steps())),
             );
             RunState::write(&state, bytes);
         },

@@ -49,7 +49,7 @@ pub enum Blocks {
     Movement,
     /// Smoke or a bush.
     Sight,
-    /// An open door.
+    /// Scenery.
     Nothing,
 }
 

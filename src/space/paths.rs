@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::{LinkKind, LinkKinds};
 use crate::sim::{Axes, StableId, StateAppExt, Step, StepAppExt};
 
 /// The way to a goal.
@@ -17,12 +18,22 @@ pub struct Path(Vec<PathStep>);
 pub enum PathStep {
     /// Walk in a straight line to this position.
     Walk(Vec3),
+    /// Stop, announce a `Crossing`, and wait for the game. See [`Path::then_cross`].
+    #[non_exhaustive]
+    Cross {
+        /// The entity of the door or the link.
+        link: StableId,
+        /// What crossing it takes.
+        kind: LinkKind,
+        /// The far end. For a door it is the doorway.
+        to: Vec3,
+    },
 }
 
 impl PathStep {
     /// Where the step ends.
     pub fn end(&self) -> Vec3 {
-        let Self::Walk(end) = self;
+        let (Self::Walk(end) | Self::Cross { to: end, .. }) = self;
         *end
     }
 }
@@ -31,6 +42,19 @@ impl Path {
     /// A path through these corners. The start is not one of them, and the goal is the last.
     pub fn walk(corners: impl IntoIterator<Item = Vec3>) -> Self {
         Self(corners.into_iter().map(PathStep::Walk).collect())
+    }
+
+    /// Goes on through these corners.
+    pub fn then_walk(mut self, corners: impl IntoIterator<Item = Vec3>) -> Self {
+        self.0.extend(corners.into_iter().map(PathStep::Walk));
+        self
+    }
+
+    /// Goes on over a link, which may be any entity with a [`StableId`]. An NPC asks for a new path
+    /// from the far side.
+    pub fn then_cross(mut self, link: StableId, kind: LinkKind, to: Vec3) -> Self {
+        self.0.push(PathStep::Cross { link, kind, to });
+        self
     }
 
     /// The steps, in order.
@@ -87,7 +111,13 @@ pub struct PathRequest {
     pub to: Vec3,
     /// The clearance it needs, in metres.
     pub radius: f32,
+    /// The kinds of link that it can use.
+    pub uses: LinkKinds,
+    pub(crate) shunned: Shunned,
 }
+
+/// The links that an NPC has lately failed to cross, the latest first.
+pub(crate) type Shunned = [Option<StableId>; 4];
 
 /// The requests for paths that nobody has taken yet, oldest first.
 ///
@@ -126,20 +156,28 @@ impl PathRequests {
 }
 
 impl PathRequest {
+    /// Whether its path may lead over a link: the NPC can use the kind, and has not just failed there.
+    pub fn may_cross(&self, link: StableId, kind: LinkKind) -> bool {
+        self.uses.contains(kind) && !self.shunned.contains(&Some(link))
+    }
+
     pub(crate) fn new(npc: StableId, serial: u32, from: Vec3, to: Vec3, radius: f32) -> Self {
         Self {
             ticket: PathTicket { npc, serial },
             from,
             to,
             radius,
+            uses: default(),
+            shunned: default(),
         }
     }
 }
 
 #[cfg(not(feature = "navmesh"))]
-fn serve(mut requests: ResMut<PathRequests>) {
+fn serve(mut requests: ResMut<PathRequests>, axes: Res<Axes>) {
     while let Some(request) = requests.take() {
-        requests.answer(request.ticket, Ok(Path::walk([request.to])));
+        let level = request.from + axes.vector(axes.ground(request.to - request.from));
+        requests.answer(request.ticket, Ok(Path::walk([level])));
     }
 }
 

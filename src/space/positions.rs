@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::{Layout, Survey, lattice::CLEARANCE};
+use super::{Hull, Layout, Survey, lattice::CLEARANCE};
+use crate::sim::Point;
 
 /// The most cells that one query judges. In a larger area it takes every second or third.
 const MOST_CANDIDATES: f32 = 600.0;
@@ -66,36 +67,38 @@ impl Candidate<'_> {
     /// Whether someone standing here can see someone standing at a position.
     pub fn sees(&self, other: Vec3) -> bool {
         self.survey
-            .can_see(self.ground(), self.layout.axes.ground(other))
+            .can_see(self.point(), self.layout.axes.point(other))
     }
 
     /// Whether someone here stays unseen from a position, even if either leans to the side.
     pub fn is_hidden_from(&self, other: Vec3) -> bool {
-        let (here, there) = (self.ground(), self.layout.axes.ground(other));
-        let lean = (there - here).normalize_or_zero().perp() * 0.5;
+        let (here, there) = (self.point(), self.layout.axes.point(other));
+        let lean = (there.ground - here.ground).normalize_or_zero().perp() * 0.5;
         [Vec2::ZERO, lean, -lean]
             .iter()
-            .all(|&lean| !self.survey.can_see(here + lean, there + lean))
+            .all(|&lean| !self.survey.can_see(here.moved(lean), there.moved(lean)))
     }
 
     /// Whether a dash of a few steps from here brings a position into sight.
     pub fn is_near_sight_of(&self, other: Vec3) -> bool {
         const DASH: f32 = 2.5;
-        let (here, there) = (self.ground(), self.layout.axes.ground(other));
-        let ahead = (there - here).normalize_or_zero();
+        let (here, there) = (self.point(), self.layout.axes.point(other));
+        let ahead = (there.ground - here.ground).normalize_or_zero();
         [ahead, ahead.perp(), -ahead.perp()].into_iter().any(|way| {
-            self.survey
-                .can_see(self.layout.walls.slide(here, way * DASH, CLEARANCE), there)
+            self.survey.can_see(
+                self.layout.shift(here, way * DASH, Hull::walker(CLEARANCE)),
+                there,
+            )
         })
     }
 
     /// How much ground can be seen from here, from 0 for none to 1 for open ground all round.
     pub fn field_of_view(&self) -> f32 {
-        self.survey.outlook(self.ground()).0
+        self.survey.outlook(self.point()).0
     }
 
-    fn ground(&self) -> Vec2 {
-        self.layout.axes.ground(self.position)
+    fn point(&self) -> Point {
+        self.layout.axes.point(self.position)
     }
 }
 
@@ -255,13 +258,13 @@ impl<'a> PositionQuery<'a> {
         let threats: Vec<_> = self
             .threats
             .iter()
-            .map(|&threat| axes.ground(threat))
+            .map(|&threat| axes.point(threat))
             .collect();
         let longest = (axes.distance(start, self.middle) + radius) * 1.5 + DETOUR * 2.0;
         let flood = survey.flood(survey.cell_at(start), longest, |cell| {
-            let at = survey.ground(cell);
+            let at = survey.point(cell);
             let sees =
-                |&threat: &Vec2| threat.distance(at) < THREAT_SIGHT && survey.can_see(threat, at);
+                |&threat: &Point| threat.distance(at) < THREAT_SIGHT && survey.can_see(threat, at);
             if threats.iter().any(sees) {
                 self.exposure
             } else {
@@ -316,7 +319,7 @@ impl<'a> PositionQuery<'a> {
             } else {
                 Vec::new()
             },
-            outlook: axes.lift(survey.outlook(axes.ground(position)).1),
+            outlook: axes.lift(survey.outlook(axes.point(position)).1),
         })
     }
 }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Blocks;
-use crate::sim::Point;
+use crate::sim::{Point, StableId};
 
 /// The heights that something fills, in metres.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
@@ -16,10 +16,16 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    /// On floors, what rises less than this many metres above a walker's feet does not stop it.
+    pub const UNDERFOOT: f32 = 0.05;
     pub const ALL: Self = Self {
         bottom: f32::MIN,
         top: f32::MAX,
     };
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.bottom <= other.top && other.bottom <= self.top
+    }
 
     pub fn contains(self, height: f32) -> bool {
         (self.bottom..=self.top).contains(&height)
@@ -33,6 +39,8 @@ pub(crate) struct Solid {
     pub bounds: Rect,
     pub span: Span,
     pub blocks: Blocks,
+    /// The door whose leaf it is.
+    pub door: Option<StableId>,
 }
 
 impl Solid {
@@ -59,7 +67,14 @@ impl Solid {
             bounds,
             span,
             blocks,
+            door: None,
         })
+    }
+
+    /// Whether a navmesh has to go around it.
+    #[cfg(feature = "navmesh")]
+    pub fn is_in_the_way(&self) -> bool {
+        self.blocks.movement() && self.door.is_none()
     }
 
     pub fn contains(&self, at: Vec2) -> bool {
@@ -70,7 +85,7 @@ impl Solid {
     pub fn order(&self, other: &Self) -> Ordering {
         self.bits()
             .cmp(other.bits())
-            .then(self.blocks.cmp(&other.blocks))
+            .then((self.blocks, self.door).cmp(&(other.blocks, other.door)))
     }
 
     fn bits(&self) -> impl Iterator<Item = u32> {

@@ -4,7 +4,13 @@ use std::{cmp::Reverse, collections::BinaryHeap, f32::consts::SQRT_2};
 
 use bevy::prelude::*;
 
-use super::{Layout, lattice::Cell};
+use super::{
+    DoorState, Layout, STOREY,
+    lattice::{CLEARANCE, Cell},
+    passages::Passage,
+    stands::Stack,
+    walls::Side,
+};
 use crate::sim::Point;
 
 /// The longest side of a survey, in metres. A larger area is cut down around its middle.
@@ -17,8 +23,16 @@ const EYE_LEVEL: f32 = 1.4;
 pub(crate) struct Survey<'a> {
     layout: &'a Layout,
     area: IRect,
-    cells: Vec<Cell>,
-    height: f32,
+    cells: Cells,
+    /// The two ends and the length of each link.
+    jumps: Vec<(usize, usize, f32)>,
+    /// The steps through locked doors.
+    barred: Vec<(usize, usize)>,
+}
+
+enum Cells {
+    Flat { cells: Vec<Cell>, height: f32 },
+    Stacked(Stack),
 }
 
 /// How a flood got to one cell.
@@ -55,7 +69,8 @@ impl Flood {
 }
 
 impl<'a> Survey<'a> {
-    /// Everything within `margin` metres of the box that holds the positions, at the first's height.
+    /// Everything within `margin` metres of the box that holds the positions: every floor, or
+    /// on flat ground the first's height.
     pub fn new(layout: &'a Layout, positions: &[Vec3], margin: f32) -> Self {
         let points = positions
             .iter()
@@ -69,88 +84,205 @@ impl<'a> Survey<'a> {
         let held = Rect::from_center_size(held.center(), size);
         let area =
             IRect::from_corners(held.min.floor().as_ivec2(), held.max.floor().as_ivec2() + 1);
-        Self {
-            cells: layout.walls.lattice.cells(area, &layout.walls),
-            height: first.height,
+        let cells = match layout.floors(CLEARANCE) {
+            Some(floors) => Cells::Stacked(Stack::new(area, &*floors)),
+            None => Cells::Flat {
+                cells: layout.walls.lattice.cells(area, &layout.walls),
+                height: first.height,
+            },
+        };
+        let mut survey = Self {
             layout,
             area,
+            cells,
+            jumps: Vec::new(),
+            barred: Vec::new(),
+        };
+        survey.mind_passages();
+        survey
+    }
+
+    /// Notes the links that are enabled, and the steps that locked doors bar.
+    fn mind_passages(&mut self) {
+        for passage in &self.layout.walls.passages {
+            let is_locked = self.layout.gates.get(passage.id()) == Some(DoorState::Locked);
+            match *passage {
+                Passage::Link {
+                    ends,
+                    two_way,
+                    cost,
+                    ..
+                } if !is_locked => {
+                    if let [Some(from), Some(to)] = ends.map(|end| self.cell_near(end)) {
+                        let length = ends[0].distance(ends[1]) + cost;
+                        self.jumps.push((from, to, length));
+                        self.jumps.extend(two_way.then_some((to, from, length)));
+                    }
+                }
+                Passage::Doorway {
+                    posts: [a, b],
+                    span,
+                    ..
+                } if is_locked => {
+                    let around = Rect::from_corners(a, b)
+                        .inflate(2.0)
+                        .as_irect()
+                        .intersect(self.area);
+                    let leaf = Side { a, b, solid: 0 };
+                    let cells = self.cells_in(around).filter(|&cell| {
+                        self.stack().is_none() || span.contains(self.point(cell).height + 1.0)
+                    });
+                    let steps =
+                        cells.flat_map(|cell| self.beside(cell).map(move |next| (cell, next)));
+                    let barred: Vec<_> = steps
+                        .filter(|&(from, to)| {
+                            leaf.crossing(self.ground(from), self.ground(to)).is_some()
+                        })
+                        .collect();
+                    self.barred.extend(barred);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn stack(&self) -> Option<&Stack> {
+        match &self.cells {
+            Cells::Flat { .. } => None,
+            Cells::Stacked(stack) => Some(stack),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.cells.len()
+        match &self.cells {
+            Cells::Flat { cells, .. } => cells.len(),
+            Cells::Stacked(stack) => stack.stands.len(),
+        }
     }
 
     /// A cell's column and row on the whole level.
     pub fn coordinates(&self, cell: usize) -> IVec2 {
         let width = self.area.width();
-        self.area.min + IVec2::new(cell as i32 % width, cell as i32 / width)
+        match self.stack() {
+            Some(stack) => stack.stands[cell].cell,
+            None => self.area.min + IVec2::new(cell as i32 % width, cell as i32 / width),
+        }
     }
 
-    pub fn index(&self, coordinates: IVec2) -> Option<usize> {
-        let within = coordinates - self.area.min;
-        let inside = within.cmpge(IVec2::ZERO).all() && within.cmplt(self.area.size()).all();
-        inside.then(|| (within.y * self.area.width() + within.x) as usize)
+    /// A number that cells of one floor mostly share, and those above each other do not.
+    pub fn storey(&self, cell: usize) -> i32 {
+        self.stack()
+            .map_or(0, |it| (it.stands[cell].at.height / STOREY).round() as i32)
+    }
+
+    /// The cells of every floor in an area, its far sides included.
+    fn cells_in(&self, area: IRect) -> impl Iterator<Item = usize> {
+        let columns = (area.min.y..=area.max.y)
+            .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)));
+        columns.flat_map(|column| {
+            let within = column - self.area.min;
+            let is_inside = within.cmpge(IVec2::ZERO).all() && within.cmplt(self.area.size()).all();
+            match self.stack() {
+                _ if !is_inside => 0..0,
+                Some(stack) => stack.column(column),
+                None => {
+                    let index = (within.y * self.area.width() + within.x) as usize;
+                    index..index + 1
+                }
+            }
+        })
     }
 
     /// Where one stands in a cell, in metres. For a blocked one it is the middle.
+    pub fn point(&self, cell: usize) -> Point {
+        match &self.cells {
+            Cells::Flat { cells, height } => {
+                let coordinates = self.coordinates(cell);
+                Point::new(
+                    cells[cell]
+                        .spot(coordinates)
+                        .unwrap_or(coordinates.as_vec2() + 0.5),
+                    *height,
+                )
+            }
+            Cells::Stacked(stack) => stack.stands[cell].at,
+        }
+    }
+
     pub fn ground(&self, cell: usize) -> Vec2 {
-        let coordinates = self.coordinates(cell);
-        self.cells[cell]
-            .spot(coordinates)
-            .unwrap_or(coordinates.as_vec2() + 0.5)
+        self.point(cell).ground
     }
 
     pub fn position(&self, cell: usize) -> Vec3 {
-        self.layout
-            .axes
-            .position(Point::new(self.ground(cell), self.height))
+        self.layout.axes.position(self.point(cell))
     }
 
     /// The cell to stand in for a position: the nearest that it can walk straight to.
     pub fn cell_at(&self, position: Vec3) -> Option<usize> {
-        let at = self.layout.axes.ground(position);
-        let middle = at.floor().as_ivec2();
-        let near =
-            (-2..=2).flat_map(|y| (-2..=2).map(move |x| middle.saturating_add(IVec2::new(x, y))));
-        let free = near
-            .filter_map(|at| self.index(at))
-            .filter(|&cell| self.is_free(cell));
-        free.min_by_key(|&cell| {
-            let spot = self.ground(cell);
-            (
-                self.layout.walls.blocks_walk(at, spot),
-                spot.distance_squared(at).to_bits(),
-            )
-        })
+        self.cell_near(self.layout.axes.point(position))
+    }
+
+    fn cell_near(&self, at: Point) -> Option<usize> {
+        let near = IRect::from_center_half_size(
+            at.is_usable().then(|| at.ground.floor().as_ivec2())?,
+            IVec2::splat(2),
+        );
+        let at = self
+            .layout
+            .floor_under(at, CLEARANCE)
+            .map_or(at, |floor| Point::new(at.ground, floor.height));
+        self.cells_in(near)
+            .filter(|&cell| self.is_free(cell))
+            .min_by_key(|&cell| {
+                let spot = self.point(cell);
+                let is_elsewhere =
+                    self.stack().is_some() && (spot.height - at.height).abs() >= STOREY;
+                (
+                    is_elsewhere,
+                    self.layout.is_barred(at, spot),
+                    spot.ground.distance_squared(at.ground).to_bits(),
+                )
+            })
     }
 
     pub fn is_free(&self, cell: usize) -> bool {
-        self.cells[cell].spot(IVec2::ZERO).is_some()
+        match &self.cells {
+            Cells::Flat { cells, .. } => cells[cell].spot(IVec2::ZERO).is_some(),
+            Cells::Stacked(_) => true,
+        }
     }
 
-    /// Whether someone standing at one ground position can see someone at another.
-    pub fn can_see(&self, from: Vec2, to: Vec2) -> bool {
+    /// Whether someone standing at one point can see someone at another.
+    pub fn can_see(&self, from: Point, to: Point) -> bool {
         self.sight(from, to) == 1.0
     }
 
-    /// The share of the way from one ground position to another that can be seen.
-    pub fn sight(&self, from: Vec2, to: Vec2) -> f32 {
-        let [from, to] = [from, to].map(|at| Point::new(at, self.height + EYE_LEVEL));
-        self.layout.walls.sight_hit(from, to).unwrap_or(1.0)
+    /// The share of the way from one point to another that can be seen, at eye level.
+    pub fn sight(&self, from: Point, to: Point) -> f32 {
+        self.layout
+            .hit(from.raised(EYE_LEVEL), to.raised(EYE_LEVEL))
+            .unwrap_or(1.0)
     }
 
     /// The cell one step along an axis, forward or back, if one can walk there.
     pub fn step(&self, cell: usize, axis: usize, forward: bool) -> Option<usize> {
-        let width = self.area.width() as usize;
-        let stride = if axis == 0 { 1 } else { width };
-        let (low, high) = if forward {
-            (cell, cell + stride)
-        } else {
-            (cell.checked_sub(stride)?, cell)
+        let next = match &self.cells {
+            Cells::Flat { cells, .. } => {
+                let width = self.area.width() as usize;
+                let stride = if axis == 0 { 1 } else { width };
+                let (low, high) = if forward {
+                    (cell, cell + stride)
+                } else {
+                    (cell.checked_sub(stride)?, cell)
+                };
+                let inside = high < cells.len() && (axis == 1 || high % width != 0);
+                (inside && cells[low].open[axis]).then_some(if forward { high } else { low })
+            }
+            Cells::Stacked(stack) => {
+                stack.steps[cell][axis][usize::from(forward)].map(|it| it as usize)
+            }
         };
-        let inside = high < self.cells.len() && (axis == 1 || high % width != 0);
-        (inside && self.cells[low].open[axis]).then_some(if forward { high } else { low })
+        next.filter(|&next| !self.barred.contains(&(cell, next)))
     }
 
     /// The cells that one can walk to along either axis.
@@ -195,7 +327,12 @@ impl<'a> Survey<'a> {
                 .chain(across)
                 .flatten()
                 .map(|next| (next, 1.0));
-            for (next, length) in straight.chain(diagonals) {
+            let jumps = self
+                .jumps
+                .iter()
+                .filter(|it| it.0 == cell)
+                .map(|it| (it.1, it.2));
+            for (next, length) in straight.chain(diagonals).chain(jumps) {
                 let walked = here.walked + length;
                 let cost = here.cost + length * *weights[next].get_or_insert_with(|| weight(next));
                 if walked <= limit && ways[next].is_none_or(|old| cost < old.cost) {

@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::{Flood, Survey};
+use crate::sim::Point;
 
 /// The widest gap that is a choke point, in cells.
 const NARROW: usize = 4;
@@ -59,10 +60,10 @@ impl Survey<'_> {
         crossings.sort_by_key(|&cell| std::cmp::Reverse(traffic[cell]));
         let mut exits: Vec<usize> = Vec::new();
         for cell in crossings {
-            let at = self.ground(cell);
+            let at = self.point(cell);
             let covers = |&exit: &usize| {
-                self.ground(exit).distance(at) < EXITS_APART.min(radius)
-                    && self.can_see(self.ground(exit), at)
+                self.point(exit).distance(at) < EXITS_APART.min(radius)
+                    && self.can_see(self.point(exit), at)
             };
             if !exits.iter().any(covers) {
                 exits.push(cell);
@@ -77,7 +78,8 @@ impl Survey<'_> {
             (0..4).any(|side| {
                 let (axis, way) = (side / 2, side % 2 == 0);
                 let past = IVec2::AXES[axis].as_vec2() * if way { 1.5 } else { -1.5 };
-                let is_shielded = |cell| !self.can_see(self.ground(cell), self.ground(cell) + past);
+                let is_shielded =
+                    |cell| !self.can_see(self.point(cell), self.point(cell).moved(past));
                 let mut along = [true, false]
                     .into_iter()
                     .filter_map(|way| self.step(cell, 1 - axis, way));
@@ -93,10 +95,11 @@ impl Survey<'_> {
     }
 
     /// How much can be seen from a position, from 0 to 1, and the way to face to see the most.
-    pub(crate) fn outlook(&self, at: Vec2) -> (f32, Vec2) {
+    pub(crate) fn outlook(&self, at: Point) -> (f32, Vec2) {
         const RAYS: usize = 12;
         let way = |ray: usize| Vec2::from_angle(ray as f32 / RAYS as f32 * TAU);
-        let seen: [f32; RAYS] = std::array::from_fn(|ray| self.sight(at, at + way(ray) * OUTLOOK));
+        let seen: [f32; RAYS] =
+            std::array::from_fn(|ray| self.sight(at, at.moved(way(ray) * OUTLOOK)));
         let ahead = |ray: &usize| {
             [RAYS - 1, 0, 0, 1]
                 .map(|turn| seen[(ray + turn) % RAYS])
@@ -117,7 +120,7 @@ impl Survey<'_> {
             if kept
                 .iter()
                 .rev()
-                .all(|&other| self.ground(other).distance(self.ground(cell)) >= apart)
+                .all(|&other| self.point(other).distance(self.point(cell)) >= apart)
             {
                 kept.push(cell);
             }

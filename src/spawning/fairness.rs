@@ -17,18 +17,19 @@ pub(super) fn is_in_sight(at: Vec3, figure: &Figure, now: &Situation) -> bool {
         .raised(figure.eye_height.max(figure.seen_height));
     now.players.iter().any(|player| {
         let eye = axes.point(player.position).raised(player.eye_height);
-        player.view.shows(eye, head, figure.radius, now.layout)
+        // Under a ceiling or up a stair, feet can show where a head does not.
+        let feet = now.layout.has_floors().then(|| axes.point(at).raised(0.2));
+        [head]
+            .into_iter()
+            .chain(feet)
+            .any(|part| player.view.shows(eye, part, figure.radius, now.layout))
     })
 }
 
 /// The first rule that a place breaks.
 pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -> Result<(), Wait> {
-    let figure = now
-        .catalogue
-        .get(&member.kind)
-        .copied()
-        .unwrap_or_default()
-        .figure;
+    let listing = now.listing(&member.kind);
+    let figure = listing.figure;
     let require = |holds: bool, otherwise| holds.then_some(()).ok_or(otherwise);
     let mut gaps = now
         .players
@@ -49,7 +50,7 @@ pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -
         .into_iter()
         .chain(terms.squad.map(|it| it.1));
     require(
-        goals.all(|goal| now.layout.connects(at, goal, figure.radius)),
+        goals.all(|goal| now.layout.connects(at, goal, listing.walker())),
         Wait::Unreachable,
     )
 }

@@ -67,25 +67,23 @@ impl Living {
         let (Some(at), tuning) = (position, &now.tuning.stragglers) else {
             return true;
         };
-        let figure = now
-            .catalogue
-            .get(&self.kind)
-            .copied()
-            .unwrap_or_default()
-            .figure;
+        let listing = now.listing(&self.kind);
         let is_beyond = |metres| {
             now.players
                 .iter()
                 .all(|it| now.layout.axes.distance(it.position, at) > metres)
         };
         let is_cut_off = || {
-            !now.players
-                .iter()
-                .any(|it| now.layout.connects(at, it.position, figure.radius))
+            !listing.locomotion.flies
+                && !now
+                    .players
+                    .iter()
+                    .any(|it| now.layout.connects(at, it.position, listing.walker()))
         };
         !now.players.is_empty()
             && (is_beyond(tuning.lost_distance)
-                || (!is_in_sight(at, &figure, now) && (is_beyond(tuning.distance) || is_cut_off())))
+                || (!is_in_sight(at, &listing.figure, now)
+                    && (is_beyond(tuning.distance) || is_cut_off())))
     }
 }
 

@@ -82,13 +82,7 @@ impl<'a> Placer<'a> {
     ) -> Result<(Vec3, Vec3), Wait> {
         let (now, tuning) = (self.now, &self.now.tuning.placement);
         let axes = now.layout.axes;
-        let radius = now
-            .catalogue
-            .get(&member.kind)
-            .copied()
-            .unwrap_or_default()
-            .figure
-            .radius;
+        let (radius, uses) = now.listing(&member.kind).walker();
         let player = member
             .target
             .and_then(|id| now.player(id))
@@ -125,6 +119,13 @@ impl<'a> Placer<'a> {
         };
         // The rules are in the order that they are tried, so the last one is the one to mend.
         let mut why = Wait::NoRoom;
+        let candidates: Candidates = match terms.shape {
+            Shape::Points | Shape::Tagged(_) => candidates,
+            _ if now.layout.has_floors() => {
+                Box::new(candidates.flat_map(|at| now.layout.storeys_at(at, radius)))
+            }
+            _ => candidates,
+        };
         for at in candidates {
             if self
                 .taken
@@ -140,7 +141,11 @@ impl<'a> Placer<'a> {
             if let Some(left) = &mut searches {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
                 let longest = axes.distance(at, middle) * tuning.detour;
-                if now.layout.path_up_to(at, middle, radius, longest).is_err() {
+                if now
+                    .layout
+                    .path_up_to(at, middle, (radius, uses), longest)
+                    .is_err()
+                {
                     why = Wait::Unreachable;
                     continue;
                 }

@@ -9,15 +9,24 @@ use super::{
     WaveEnded, cues::Script,
 };
 use crate::actor::{Class, Figure, PlayerView, Threat};
+use crate::brain::Locomotion;
 use crate::pacing::{Challenge, Knobs, Pacing, PlayerSnapshot};
 use crate::sim::{Clock, RandomStream, RunSeed, StableId};
-use crate::space::{Layout, Tags};
+use crate::space::{Layout, LinkKinds, Tags};
 
 /// What spawning needs to know of an NPC type.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Listing {
     pub threat: Threat,
     pub figure: Figure,
+    pub locomotion: Locomotion,
+}
+
+impl Listing {
+    /// Its radius, and the links that it can use.
+    pub fn walker(&self) -> (f32, LinkKinds) {
+        (self.figure.radius, self.locomotion.uses)
+    }
 }
 
 /// The NPC types by name.
@@ -82,6 +91,10 @@ pub(super) struct Situation<'a> {
 }
 
 impl Situation<'_> {
+    pub fn listing(&self, kind: &str) -> Listing {
+        self.catalogue.get(kind).copied().unwrap_or_default()
+    }
+
     pub fn random(&self, purpose: &str) -> RandomStream {
         self.seed.stream(default(), purpose, self.clock.tick())
     }

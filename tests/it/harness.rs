@@ -11,7 +11,7 @@ pub use bevy_ai_director::{
     prelude::*,
 };
 use bevy_ai_director::{
-    brain::Interaction,
+    brain::{Crossing, Interaction},
     commander::{Bark, PlanRefused, SquadStatus, Tactic},
     director::ReinforcementsRequested,
     knowledge::Contact,
@@ -82,6 +82,15 @@ impl Game {
     }
 
     pub fn with(plugin: DirectorPlugin) -> Self {
+        Self::extended(plugin, |_| {})
+    }
+
+    /// A 3D game in metres.
+    pub fn solid() -> Self {
+        Self::with(DirectorPlugin::default())
+    }
+
+    pub fn extended(plugin: DirectorPlugin, extend: impl FnOnce(&mut App)) -> Self {
         let mut app = App::new();
         app.add_plugins((TimePlugin, plugin))
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
@@ -97,6 +106,9 @@ impl Game {
         record::<Bark>(&mut app);
         record::<ReinforcementsRequested>(&mut app);
         record::<Shot>(&mut app);
+        record::<Crossing>(&mut app);
+        extend(&mut app);
+        app.finish();
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
@@ -158,6 +170,14 @@ impl Game {
         {
             self.teleport(actor, from.move_towards(corner, speed / HZ));
         }
+    }
+
+    /// An NPC of a 3D game that does nothing unless it is told to.
+    pub fn puppet_at(&mut self, position: Vec3) -> Entity {
+        self.spawn((
+            Brain::new(Fallback::KeepOrder),
+            Transform::from_translation(position),
+        ))
     }
 
     pub fn layout(&self) -> &Layout {

@@ -2,13 +2,16 @@
 
 mod attacks;
 mod bases;
+mod contract;
 mod crowds;
 mod detail;
 mod dodging;
 mod files;
+mod floors;
 mod harness;
 mod instinct;
 mod lab;
+mod links;
 mod loadouts;
 mod modding;
 mod no_cheating;

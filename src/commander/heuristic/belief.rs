@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::commander::{CommanderView, MemberView};
-use crate::sim::Tick;
+use crate::sim::{Point, Tick};
 use crate::space::{Layout, Survey};
 
 /// How many metres of unwatched ground a metre under a member's eyes counts for.
@@ -33,11 +33,14 @@ pub(super) struct Belief {
     chances: Vec<f32>,
 }
 
-/// How sure a member is to notice someone who stands at a ground position for a second.
-fn scrutiny(member: &MemberView, survey: &Survey, layout: &Layout, at: Vec2) -> f32 {
+/// How sure a member is to notice someone who stands at a point for a second.
+fn scrutiny(member: &MemberView, survey: &Survey, layout: &Layout, at: Point) -> f32 {
     let axes = layout.axes;
-    let (eye, senses) = (axes.ground(member.position), &member.senses);
-    let (distance, ahead) = (eye.distance(at), axes.flatten(member.facing).dot(at - eye));
+    let (eye, senses) = (axes.point(member.position), &member.senses);
+    let (distance, ahead) = (
+        eye.distance(at),
+        axes.flatten(member.facing).dot(at.ground - eye.ground),
+    );
     let in_cone =
         || ahead >= distance * ops::cos(senses.field_of_view.to_radians() / 2.0) || distance < 1.0;
     if distance >= senses.sight_range
@@ -59,10 +62,10 @@ impl Belief {
         radius: f32,
     ) -> Self {
         let (layout, tuning) = (&view.layout, &view.tuning.search);
-        let (from, heading) = (layout.axes.ground(middle), layout.axes.ground(velocity));
+        let (from, heading) = (layout.axes.point(middle), layout.axes.ground(velocity));
         let survey = Survey::new(layout, &[middle], radius);
         let flood = survey.flood(survey.cell_at(middle), radius, |cell| {
-            let at = survey.ground(cell);
+            let at = survey.point(cell);
             let is_watched = view
                 .members
                 .iter()
@@ -70,8 +73,8 @@ impl Belief {
             if is_watched { WATCHED } else { 1.0 }
         });
         let ahead = flood.iter().map(|(cell, way)| {
-            let at = survey.ground(cell);
-            let onward = (at - from)
+            let at = survey.point(cell);
+            let onward = (at.ground - from.ground)
                 .normalize_or_zero()
                 .dot(heading.normalize_or_zero());
             let hiding = if survey.can_see(from, at) {
@@ -194,7 +197,7 @@ impl Belief {
             .enumerate()
             .filter(|(_, chance)| **chance > 0.0)
         {
-            let at = survey.ground(cell);
+            let at = survey.point(cell);
             for member in &view.members {
                 *chance *= 1.0 - scrutiny(member, survey, &view.layout, at);
             }

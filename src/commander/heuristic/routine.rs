@@ -151,7 +151,11 @@ fn look_into_things(desk: &mut Desk, idle: &mut Vec<&MemberView>) {
         }
     }
     // A sound is forgotten before they get there, and they see it through all the same.
-    let suspicions = [Reason::HeardSomething, Reason::Glimpsed];
+    let suspicions = [
+        Reason::HeardSomething,
+        Reason::Glimpsed,
+        Reason::SomethingAmiss,
+    ];
     idle.retain(|member| !reason_of(member).is_some_and(|reason| suspicions.contains(reason)));
 }
 

@@ -63,7 +63,7 @@ pub(super) struct Search {
     /// What is said on the first orders.
     cause: Reason,
     /// The patch that each member was sent to, and its chance then.
-    sent: BTreeMap<StableId, ([i32; 2], f32)>,
+    sent: BTreeMap<StableId, ([i32; 3], f32)>,
 }
 
 #[derive(Default)]
@@ -148,7 +148,7 @@ impl Search {
         let view = desk.view;
         let survey = self.belief.survey(&view.layout);
         self.belief.update(view, &survey);
-        let mut patches: BTreeMap<[i32; 2], Patch> = BTreeMap::new();
+        let mut patches: BTreeMap<[i32; 3], Patch> = BTreeMap::new();
         for (cell, &chance) in self
             .belief
             .chances()
@@ -161,6 +161,7 @@ impl Search {
                     survey
                         .coordinates(cell)
                         .div_euclid(IVec2::splat(PATCH))
+                        .extend(survey.storey(cell))
                         .into(),
                 )
                 .or_default();
@@ -216,7 +217,7 @@ impl Search {
         desk: &mut Desk,
         member: &MemberView,
         survey: &Survey,
-        patches: &BTreeMap<[i32; 2], Patch>,
+        patches: &BTreeMap<[i32; 3], Patch>,
     ) {
         let view = desk.view;
         let before = self.sent.remove(&member.id);
@@ -229,17 +230,17 @@ impl Search {
             f32::INFINITY,
             |_| 1.0,
         );
-        let worth = |key: &[i32; 2], patch: &Patch| {
-            let apart = |(other, _): &([i32; 2], f32)| {
-                (IVec2::from(*other) - IVec2::from(*key)).as_vec2().length() * PATCH as f32
+        let worth = |key: &[i32; 3], patch: &Patch| {
+            let apart = |(other, _): &([i32; 3], f32)| {
+                (IVec3::from(*other) - IVec3::from(*key)).as_vec3().length() * PATCH as f32
             };
             let own: f32 = self
                 .sent
                 .values()
                 .map(|other| (apart(other) / SHARED_WITHIN).clamp(0.05, 1.0))
                 .product();
-            let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y]
-                .map(|step| IVec2::from(*key) + step);
+            let beside = [IVec3::X, IVec3::Y, IVec3::NEG_X, IVec3::NEG_Y]
+                .map(|step| IVec3::from(*key) + step);
             let around: f32 = beside
                 .iter()
                 .filter_map(|key| patches.get(&key.to_array()))
@@ -256,7 +257,7 @@ impl Search {
         };
         let (spot, sent) = match best.max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, &key, patch)) => (survey.position(patch.best.0), (key, patch.chance)),
-            None => (self.belief.middle(), ([i32::MAX / 2; 2], 0.0)),
+            None => (self.belief.middle(), ([i32::MAX / 2; 3], 0.0)),
         };
         self.sent.insert(member.id, sent);
         let current = member.order.as_ref().and_then(Order::destination);
@@ -271,7 +272,7 @@ impl Search {
         desk: &mut Desk,
         member: &MemberView,
         survey: &Survey,
-        patches: &BTreeMap<[i32; 2], Patch>,
+        patches: &BTreeMap<[i32; 3], Patch>,
     ) -> bool {
         let view = desk.view;
         let promise = |at: Vec3| {

@@ -3,18 +3,47 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy::prelude::*;
+use serde::Serialize;
 
 use super::{
-    graph::{Extent, NavMesh, Portal},
+    draft::{Draft, Face},
+    graph::{Extent, LINK_REACH, NavMesh, Portal},
     tile::{Edge, INFLUENCE, Tile},
 };
-use crate::space::Walls;
+use crate::space::{FloorTuning, Walls, passages::Passage};
 
 /// The side of a tile in metres, on a level of up to [`MOST_TILES`] a side. Larger ones double it.
 const TILE: f32 = 16.0;
 const MOST_TILES: f32 = 64.0;
 
-pub(super) type Tiles = BTreeMap<[i32; 2], Arc<Tile>>;
+/// What a mesh was made from, with no doors or links.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Source {
+    tiles: BTreeMap<[i32; 2], Arc<Tile>>,
+    floors: Option<Arc<Draft>>,
+}
+
+/// The level as it is baked.
+#[derive(Serialize, Clone, Debug, Default)]
+pub(super) struct Site {
+    pub walls: Arc<Walls>,
+    pub tuning: FloorTuning,
+}
+
+impl Site {
+    pub fn has_floors(&self) -> bool {
+        cfg!(feature = "recast") && self.walls.triangles.has_floors
+    }
+
+    /// Whether its floors are those of another, if their solids are the same.
+    pub fn has_the_floors_of(&self, other: &Self) -> bool {
+        let of = |it: &Self| {
+            it.has_floors()
+                .then_some((it.walls.triangles.digest, it.walls.bounds, it.tuning))
+        };
+        of(self) == of(other)
+    }
+}
 
 /// About how many tiles a change dirties. It must not depend on which meshes happen to be baked.
 pub(super) fn tiles_touched(changed: &[Rect]) -> usize {
@@ -25,18 +54,43 @@ pub(super) fn tiles_touched(changed: &[Rect]) -> usize {
 
 /// A mesh in the making.
 pub(super) struct Bake {
-    walls: Arc<Walls>,
+    site: Site,
     radius: f32,
     extent: Extent,
     to_do: Vec<([i32; 2], Rect)>,
-    done: Tiles,
+    done: Source,
 }
 
 impl Bake {
-    pub fn new(walls: Arc<Walls>, radius: f32) -> Self {
-        let solids = walls.solids().iter().filter(|s| s.blocks.movement());
-        let around_solids = solids.map(|s| s.bounds).reduce(|a, b| a.union(b));
-        let mut extent = match (walls.bounds(), around_solids) {
+    pub fn new(site: Site, radius: f32) -> Self {
+        let walls = &site.walls;
+        if site.has_floors() {
+            let area = walls
+                .triangles
+                .all
+                .iter()
+                .fold(Rect::EMPTY, |all, it| all.union(it.bounds()));
+            return Self {
+                site,
+                radius,
+                extent: Extent::Bounded(area),
+                to_do: Vec::new(),
+                done: default(),
+            };
+        }
+        let solids = walls
+            .solids
+            .iter()
+            .filter(|s| s.blocks.movement())
+            .map(|s| s.bounds);
+        let links = walls.passages.iter().filter_map(|it| match it {
+            Passage::Link { ends: [a, b], .. } => {
+                Some(Rect::from_corners(a.ground, b.ground).inflate(LINK_REACH))
+            }
+            Passage::Doorway { .. } => None,
+        });
+        let around_solids = solids.chain(links).reduce(|a, b| a.union(b));
+        let mut extent = match (walls.bounds, around_solids) {
             (Some(bounds), _) => Extent::Bounded(bounds.inflate(-radius)),
             (None, Some(area)) => Extent::Open(area.inflate(radius * INFLUENCE + 1.0)),
             (None, None) => Extent::Featureless,
@@ -60,21 +114,28 @@ impl Bake {
         }
         to_do.retain(|(_, area)| !area.is_empty());
         Self {
-            walls,
+            site,
             radius,
             extent,
             to_do,
-            done: Tiles::new(),
+            done: default(),
         }
     }
 
-    /// Takes over the tiles of `old` that no change comes near.
-    pub fn keeping(mut self, old: &NavMesh, changed: &[Rect]) -> Self {
+    /// Takes over what no change comes near from `old`, which was baked at `before`.
+    pub fn keeping(mut self, (old, before): (&NavMesh, &Site), changed: &[Rect]) -> Self {
+        if changed.is_empty() && self.site.has_the_floors_of(before) {
+            self.done.floors = old.source.floors.clone();
+        }
         self.to_do.retain(|&(key, area)| {
             let reach = area.inflate(self.radius * INFLUENCE);
             let untouched = changed.iter().all(|c| c.intersect(reach).is_empty());
-            let same = old.tiles.get(&key).filter(|t| t.area == area && untouched);
-            self.done.extend(same.map(|tile| (key, tile.clone())));
+            let same = old
+                .source
+                .tiles
+                .get(&key)
+                .filter(|t| t.area == area && untouched);
+            self.done.tiles.extend(same.map(|tile| (key, tile.clone())));
             same.is_none()
         });
         self
@@ -84,35 +145,66 @@ impl Bake {
     pub fn advance(&mut self, ticks_left: usize) {
         let share = self.to_do.len().div_ceil(ticks_left);
         for (key, area) in self.to_do.drain(..share) {
-            let tile = Tile::bake(&self.walls, area, self.radius);
-            self.done.insert(key, Arc::new(tile));
+            let tile = Tile::bake(&self.site.walls, area, self.radius);
+            self.done.tiles.insert(key, Arc::new(tile));
         }
     }
 
     pub fn finish(mut self) -> NavMesh {
         self.advance(1);
+        #[cfg(feature = "recast")]
+        if self.site.has_floors() {
+            let Site { walls, tuning } = &self.site;
+            self.done
+                .floors
+                .get_or_insert_with(|| Arc::new(super::recast::bake(walls, self.radius, tuning)));
+        }
+        let draft = self
+            .done
+            .floors
+            .as_deref()
+            .cloned()
+            .unwrap_or_else(|| self.join_tiles());
+        NavMesh::new(
+            self.extent,
+            draft,
+            &self.site.walls.passages,
+            self.radius,
+            self.done,
+        )
+    }
+
+    fn join_tiles(&self) -> Draft {
         let mut first = BTreeMap::new();
-        let mut polygons = Vec::new();
-        for (key, tile) in &self.done {
-            first.insert(*key, polygons.len() as u32);
-            polygons.extend(tile.polygons.iter().map(Vec::as_slice));
+        let mut faces = Vec::new();
+        for (key, tile) in &self.done.tiles {
+            first.insert(*key, faces.len() as u32);
+            faces.extend(tile.polygons.iter().map(|it| Face {
+                outline: it.clone(),
+                relief: None,
+            }));
         }
         let mut portals = Vec::new();
-        for (&[x, y], tile) in &self.done {
+        for (&[x, y], tile) in &self.done.tiles {
             let here = first[&[x, y]];
             portals.extend(tile.inner.iter().map(|(edge, beyond)| Portal {
                 from: here + edge.polygon,
                 to: here + beyond,
                 left: edge.b,
                 right: edge.a,
+                gate: None,
             }));
             for (axis, key) in [[x + 1, y], [x, y + 1]].into_iter().enumerate() {
-                if let Some(next) = self.done.get(&key) {
+                if let Some(next) = self.done.tiles.get(&key) {
                     stitch((tile, here), (next, first[&key]), axis, &mut portals);
                 }
             }
         }
-        NavMesh::new(self.extent, &polygons, portals, self.done.clone())
+        Draft {
+            faces,
+            portals,
+            gates: Vec::new(),
+        }
     }
 }
 
@@ -131,6 +223,7 @@ fn stitch(near: (&Tile, u32), far: (&Tile, u32), axis: usize, portals: &mut Vec<
                     to,
                     left,
                     right,
+                    gate: None,
                 };
                 portals.extend([portal, portal.reversed()]);
             }

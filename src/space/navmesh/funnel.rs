@@ -4,8 +4,9 @@ use bevy::prelude::*;
 
 use super::graph::Portal;
 
-/// The corners of the shortest way through the portals, ending with `goal`.
-pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<Vec2> {
+/// The corners of the shortest way through the portals, ending with `goal`. Each comes with the
+/// index of its portal.
+pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<(Vec2, usize)> {
     let gate = |index: usize| corridor.get(index).map_or([goal; 2], |p| [p.left, p.right]);
     let mut corners = Vec::new();
     let mut apex = start;
@@ -21,7 +22,7 @@ pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<Vec2> {
                 continue;
             }
             if beyond(other) < -1e-6 {
-                corners.push(other);
+                corners.push((other, other_gate));
                 apex = other;
                 limits = [(other, other_gate); 2];
                 index = other_gate + 1;
@@ -31,7 +32,7 @@ pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<Vec2> {
         }
         index += 1;
     }
-    corners.push(goal);
-    corners.dedup();
+    corners.push((goal, corridor.len()));
+    corners.dedup_by_key(|corner| corner.0);
     corners
 }

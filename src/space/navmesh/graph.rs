@@ -1,19 +1,27 @@
-//! The graph of polygons and portals, and finding the polygon under a point.
+//! The graph of polygons and portals, and which parts of it lead to which.
 
-use std::{cell::RefCell, ops::Range, sync::Arc};
+use std::{cell::RefCell, collections::BTreeSet, ops::Range, sync::Arc};
 
 use bevy::prelude::*;
 
 use super::{
-    bake::Tiles,
+    access::{Access, Gate, Way},
+    bake::Source,
+    draft::{Draft, Face},
     search::{Scratch, Search},
+    surface::Relief,
 };
 use crate::sim::Point;
 use crate::space::{
-    NoPath,
+    NoPath, Path,
     cells::{Buckets, Cells},
-    solid::{clip, nearest_on, sides},
+    passages::Passage,
+    solid::clip,
+    stands::Stands,
 };
+
+/// How far the end of a link may be from where an NPC can stand, beyond its radius, in metres.
+pub(super) const LINK_REACH: f32 = 1.0;
 
 /// What a mesh covers, and what lies beyond.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +50,8 @@ pub(super) struct Portal {
     pub to: u32,
     pub left: Vec2,
     pub right: Vec2,
+    /// The index of the door or the link that it is.
+    pub gate: Option<u32>,
 }
 
 impl Portal {
@@ -51,6 +61,7 @@ impl Portal {
             to: self.from,
             left: self.right,
             right: self.left,
+            gate: self.gate,
         }
     }
 }
@@ -59,8 +70,9 @@ impl Portal {
 struct Polygon {
     corners: Range<usize>,
     portals: Range<usize>,
-    /// The same for all polygons that can be walked between.
-    island: u32,
+    relief: Option<Arc<Relief>>,
+    /// The same for all polygons that can be walked between through no gate.
+    room: u32,
 }
 
 /// A point on the mesh.
@@ -74,89 +86,179 @@ pub(super) struct Spot {
 pub(in crate::space) struct NavMesh {
     pub(super) portals: Vec<Portal>,
     /// Kept for the next rebuild.
-    pub(super) tiles: Tiles,
+    pub(super) source: Source,
+    pub(super) cells: Cells,
+    pub(super) near: Buckets<u32>,
+    pub(super) stands: Stands,
     extent: Extent,
     polygons: Vec<Polygon>,
     corners: Vec<Vec2>,
-    cells: Cells,
-    near: Buckets<u32>,
+    gates: Vec<Gate>,
+    /// A room, a room that it leads to, and the gate between, in order.
+    joins: Vec<(u32, u32, u32)>,
 }
 
 impl NavMesh {
     pub(super) fn new(
         extent: Extent,
-        outlines: &[&[Vec2]],
-        mut portals: Vec<Portal>,
-        tiles: Tiles,
+        mut draft: Draft,
+        passages: &[Passage],
+        radius: f32,
+        source: Source,
     ) -> Self {
-        portals.sort_by_key(|portal| portal.from);
+        for passage in passages {
+            if let Passage::Doorway { id, posts, span } = *passage {
+                draft.cut_doorway(id, posts, span, radius);
+            }
+        }
         let cells = Cells::new(extent.area().unwrap_or_default(), 4.0);
         let (mut polygons, mut corners, mut near) = (Vec::new(), Vec::new(), Vec::new());
-        let mut first_portal = 0;
-        for (index, outline) in (0..).zip(outlines) {
-            let own = portals[first_portal..]
-                .iter()
-                .take_while(|p| p.from == index);
-            let end = first_portal + own.count();
-            polygons.push(Polygon {
-                corners: corners.len()..corners.len() + outline.len(),
-                portals: first_portal..end,
-                island: u32::MAX,
-            });
-            first_portal = end;
-            corners.extend_from_slice(outline);
+        for (index, Face { outline, relief }) in (0..).zip(draft.faces) {
             let bounds = outline.iter().fold(Rect::EMPTY, |r, &at| r.union_point(at));
             near.extend(cells.touching(bounds).map(|cell| (cell, index)));
+            polygons.push(Polygon {
+                corners: corners.len()..corners.len() + outline.len(),
+                portals: 0..0,
+                relief,
+                room: u32::MAX,
+            });
+            corners.extend(outline);
+        }
+        let mut mesh = Self {
+            near: Buckets::new(&cells, &near),
+            portals: draft.portals,
+            gates: draft.gates,
+            stands: default(),
+            joins: Vec::new(),
+            source,
+            extent,
+            polygons,
+            corners,
+            cells,
+        };
+        passages
+            .iter()
+            .for_each(|passage| mesh.add_link(passage, radius));
+        mesh.find_rooms();
+        mesh
+    }
+
+    fn add_link(&mut self, passage: &Passage, radius: f32) {
+        let Passage::Link {
+            id,
+            kind,
+            ends,
+            two_way,
+            cost,
+        } = *passage
+        else {
+            return;
+        };
+        let [Some(near), Some(far)] = ends.map(|end| self.locate(end, radius + LINK_REACH)) else {
+            warn!(
+                "the link {id} is left out for a radius of {radius} m: an end is not near walkable ground"
+            );
+            return;
+        };
+        for (from, to, height) in [(near, far, ends[1].height)]
+            .into_iter()
+            .chain(two_way.then_some((far, near, ends[0].height)))
+        {
+            let gate = Some(self.gates.len() as u32);
+            let cost = cost + ends[0].distance(ends[1]).max(from.at.distance(to.at));
+            self.gates.push(Gate {
+                id,
+                kind,
+                exit: Some(self.raise(to, height)),
+                cost,
+            });
+            self.portals.push(Portal {
+                from: from.polygon,
+                to: to.polygon,
+                left: from.at,
+                right: from.at,
+                gate,
+            });
+        }
+    }
+
+    fn find_rooms(&mut self) {
+        let Self {
+            portals, polygons, ..
+        } = self;
+        portals.sort_by_key(|portal| portal.from);
+        let mut first = 0;
+        for own in portals.chunk_by(|a, b| a.from == b.from) {
+            polygons[own[0].from as usize].portals = first..first + own.len();
+            first += own.len();
         }
         let mut stack = Vec::new();
         for seed in 0..polygons.len() as u32 {
             stack.push(seed);
             while let Some(index) = stack.pop() {
                 let polygon = &mut polygons[index as usize];
-                if polygon.island == u32::MAX {
-                    polygon.island = seed;
-                    stack.extend(portals[polygon.portals.clone()].iter().map(|p| p.to));
+                if polygon.room == u32::MAX {
+                    polygon.room = seed;
+                    stack.extend(
+                        portals[polygon.portals.clone()]
+                            .iter()
+                            .filter(|it| it.gate.is_none())
+                            .map(|it| it.to),
+                    );
                 }
             }
         }
-        Self {
-            near: Buckets::new(&cells, &near),
-            portals,
-            tiles,
-            extent,
-            polygons,
-            corners,
-            cells,
-        }
+        let room = |polygon: u32| polygons[polygon as usize].room;
+        self.joins = portals
+            .iter()
+            .filter_map(|it| Some((room(it.from), room(it.to), it.gate?)))
+            .collect();
+        self.joins.sort_unstable();
+        self.joins.dedup();
     }
 
     /// Runs a whole search, which gives up on ways that are over `longest` metres.
     pub fn path(
         self: Arc<Self>,
-        from: Point,
-        to: Point,
+        trip: [Point; 2],
         snap: f32,
+        access: Access,
         longest: f32,
-    ) -> Result<Vec<Point>, NoPath> {
+    ) -> Result<Path, NoPath> {
         thread_local!(static SCRATCH: RefCell<Scratch> = default());
         SCRATCH.with_borrow_mut(|scratch| {
-            let mut search = Search::new(self, from, to, snap, scratch).up_to(longest);
+            let mut search = Search::new(self, trip, snap, access, scratch).up_to(longest);
             let found = search.run(u32::MAX, scratch);
             found.unwrap_or(Err(NoPath::Unreachable))
         })
     }
 
-    pub fn connects(&self, from: Point, to: Point, snap: f32) -> bool {
-        self.ends(from, to, snap).is_ok()
+    pub fn connects(&self, trip: [Point; 2], snap: f32, access: &Access) -> bool {
+        self.ends(trip, snap, access).is_ok()
     }
 
     pub fn outlines(&self) -> impl Iterator<Item = impl Iterator<Item = Point>> {
-        let outlines = (0..self.polygons.len() as u32).map(|polygon| self.outline(polygon));
-        outlines.map(|outline| outline.iter().map(|&at| Point::new(at, 0.0)))
+        (0..self.polygons.len() as u32).map(move |polygon| {
+            self.outline(polygon)
+                .iter()
+                .map(move |&at| self.raise(Spot { polygon, at }, 0.0))
+        })
     }
 
     pub(super) fn portals_of(&self, polygon: u32) -> Range<usize> {
         self.polygons[polygon as usize].portals.clone()
+    }
+
+    pub(super) fn gate(&self, portal: &Portal) -> Option<&Gate> {
+        portal.gate.map(|index| &self.gates[index as usize])
+    }
+
+    pub(super) fn outline(&self, polygon: u32) -> &[Vec2] {
+        &self.corners[self.polygons[polygon as usize].corners.clone()]
+    }
+
+    pub(super) fn relief(&self, polygon: u32) -> Option<&Relief> {
+        self.polygons[polygon as usize].relief.as_deref()
     }
 
     /// Whether a point is on the open ground around the mesh.
@@ -167,54 +269,48 @@ impl NavMesh {
     /// Where a trip starts and ends on the mesh, or `None` if it never touches it.
     pub(super) fn ends(
         &self,
-        from: Point,
-        to: Point,
+        [mut from, mut to]: [Point; 2],
         snap: f32,
+        access: &Access,
     ) -> Result<Option<(Spot, Spot)>, NoPath> {
-        let (mut from, mut to) = (from.ground, to.ground);
         match self.extent {
             Extent::Featureless => return Ok(None),
             Extent::Bounded(_) => {}
             Extent::Open(area) => {
-                let Some((enter, leave)) = clip(area, from, to) else {
+                let Some((enter, leave)) = clip(area, from.ground, to.ground) else {
                     return Ok(None);
                 };
-                (from, to) = (from.lerp(to, enter), from.lerp(to, leave));
+                (from.ground, to.ground) = (
+                    from.ground.lerp(to.ground, enter),
+                    from.ground.lerp(to.ground, leave),
+                );
             }
         }
         let start = self.locate(from, snap).ok_or(NoPath::StartOffMesh)?;
         let goal = self.locate(to, snap).ok_or(NoPath::GoalOffMesh)?;
-        let island = |spot: Spot| self.polygons[spot.polygon as usize].island;
-        if island(start) != island(goal) {
+        let room = |spot: Spot| self.polygons[spot.polygon as usize].room;
+        if room(start) != room(goal) && !self.leads(room(start), room(goal), access) {
             return Err(NoPath::Unreachable);
         }
         Ok(Some((start, goal)))
     }
 
-    fn locate(&self, at: Vec2, snap: f32) -> Option<Spot> {
-        let holds = |polygon: &&u32| {
-            sides(self.outline(**polygon)).all(|(a, b)| (b - a).perp_dot(at - a) >= 0.0)
-        };
-        if let Some(&polygon) = self.near.get(self.cells.at(at)).iter().find(holds) {
-            return Some(Spot { polygon, at });
+    /// Whether gates that may be passed lead from one room to another.
+    fn leads(&self, from: u32, to: u32, access: &Access) -> bool {
+        let (mut seen, mut open) = (BTreeSet::from([from]), vec![from]);
+        while let Some(room) = open.pop() {
+            let joins = self.joins[self.joins.partition_point(|it| it.0 < room)..]
+                .iter()
+                .take_while(|it| it.0 == room);
+            for &(_, next, gate) in joins {
+                if access.way(&self.gates[gate as usize]) != Way::Barred && seen.insert(next) {
+                    open.push(next);
+                }
+            }
+            if seen.contains(&to) {
+                return true;
+            }
         }
-        let snap = snap + 0.01;
-        let around = Rect::from_center_half_size(at, Vec2::splat(snap));
-        let polygons = self.cells.touching(around).flat_map(|c| self.near.get(c));
-        let spots = polygons.flat_map(|&polygon| {
-            sides(self.outline(polygon)).map(move |(a, b)| Spot {
-                polygon,
-                at: nearest_on(a, b, at),
-            })
-        });
-        spots
-            .map(|spot| (spot.at.distance_squared(at), spot))
-            .filter(|(gap, _)| *gap <= snap * snap)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, spot)| spot)
-    }
-
-    fn outline(&self, polygon: u32) -> &[Vec2] {
-        &self.corners[self.polygons[polygon as usize].corners.clone()]
+        false
     }
 }

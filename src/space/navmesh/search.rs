@@ -9,10 +9,14 @@ use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 use bevy::prelude::*;
 
 use super::{
+    access::{Access, Way},
     funnel,
     graph::{NavMesh, Portal, Spot},
 };
-use crate::{sim::Point, space::NoPath};
+use crate::{
+    sim::Point,
+    space::{NoPath, Path},
+};
 
 /// What can be seen ahead from the last corner of a path.
 #[derive(Clone, Copy, Default)]
@@ -140,36 +144,50 @@ pub(super) struct Search {
     mesh: Arc<NavMesh>,
     from: Point,
     to: Point,
+    pub access: Access,
     ends: Result<Option<(Spot, Spot)>, NoPath>,
     steps: u32,
     longest: f32,
 }
 
 impl Search {
-    pub fn new(mesh: Arc<NavMesh>, from: Point, to: Point, snap: f32, work: &mut Scratch) -> Self {
-        let ends = mesh.ends(from, to, snap);
+    pub fn new(
+        mesh: Arc<NavMesh>,
+        [from, to]: [Point; 2],
+        snap: f32,
+        access: Access,
+        work: &mut Scratch,
+    ) -> Self {
+        let ends = mesh.ends([from, to], snap, &access);
+        let search = Self {
+            mesh,
+            from,
+            to,
+            access,
+            ends,
+            steps: 0,
+            longest: f32::INFINITY,
+        };
         work.search += 1;
         work.open.clear();
         if let Ok(Some((start, goal))) = ends
             && start.polygon != goal.polygon
         {
-            if work.nodes.len() < mesh.portals.len() {
-                work.nodes.resize(mesh.portals.len(), Node::default());
+            let portals = &search.mesh.portals;
+            if work.nodes.len() < portals.len() {
+                work.nodes.resize(portals.len(), Node::default());
             }
-            for index in mesh.portals_of(start.polygon) {
-                let portal = &mesh.portals[index];
-                let wedge = Wedge::open(start.at, 0.0, portal);
-                work.offer(index, wedge, wedge.estimate(portal, goal.at), None);
+            for index in search.mesh.portals_of(start.polygon) {
+                search.offer(
+                    index,
+                    Wedge::open(start.at, 0.0, &portals[index]),
+                    goal.at,
+                    None,
+                    work,
+                );
             }
         }
-        Self {
-            mesh,
-            from,
-            to,
-            ends,
-            steps: 0,
-            longest: f32::INFINITY,
-        }
+        search
     }
 
     pub fn up_to(self, longest: f32) -> Self {
@@ -184,15 +202,20 @@ impl Search {
         Arc::ptr_eq(&self.mesh, mesh)
     }
 
-    /// Takes up to `budget` steps, and gives the path's corners if that ended the search.
-    pub fn run(&mut self, budget: u32, work: &mut Scratch) -> Option<Result<Vec<Point>, NoPath>> {
+    /// Takes up to `budget` steps, and gives the path if that ended the search.
+    pub fn run(&mut self, budget: u32, work: &mut Scratch) -> Option<Result<Path, NoPath>> {
         let (start, goal) = match self.ends {
             Err(why) => return Some(Err(why)),
-            Ok(None) => return Some(Ok(vec![self.to])),
+            Ok(None) => {
+                return Some(Ok(Path::walk([self
+                    .access
+                    .axes
+                    .position(Point::new(self.to.ground, self.from.height))])));
+            }
             Ok(Some(ends)) => ends,
         };
         if start.polygon == goal.polygon {
-            return Some(Ok(self.corners(start, &[], goal)));
+            return Some(Ok(self.path(start, &[], goal)));
         }
         let portals = &self.mesh.portals;
         for _ in 0..budget {
@@ -211,28 +234,96 @@ impl Search {
                 let back = std::iter::successors(Some(index), |&i| work.nodes[i as usize].parent);
                 let mut corridor: Vec<_> = back.map(|i| portals[i as usize]).collect();
                 corridor.reverse();
-                return Some(Ok(self.corners(start, &corridor, goal)));
+                return Some(Ok(self.path(start, &corridor, goal)));
             }
+            let has_jumped = self
+                .mesh
+                .gate(&entered)
+                .is_some_and(|gate| gate.exit.is_some());
             for next in self.mesh.portals_of(entered.to) {
                 let portal = &portals[next];
                 if portal.to != entered.from && portal.to != start.polygon {
-                    let wedge = wedge.through(portal);
-                    work.offer(next, wedge, wedge.estimate(portal, goal.at), Some(index));
+                    let wedge = if has_jumped {
+                        Wedge::open(wedge.apex, wedge.walked, portal)
+                    } else {
+                        wedge.through(portal)
+                    };
+                    self.offer(next, wedge, goal.at, Some(index), work);
                 }
             }
         }
         None
     }
 
-    fn corners(&self, start: Spot, corridor: &[Portal], goal: Spot) -> Vec<Point> {
+    /// The node of a link has its wedge at the far end.
+    fn offer(
+        &self,
+        index: usize,
+        mut wedge: Wedge,
+        goal: Vec2,
+        parent: Option<u32>,
+        work: &mut Scratch,
+    ) {
+        let portal = &self.mesh.portals[index];
+        if let Some(gate) = self.mesh.gate(portal) {
+            match self.access.way(gate) {
+                Way::Barred => return,
+                Way::Cross => wedge.walked += gate.cost,
+                Way::Open => {}
+            }
+            if let Some(exit) = gate.exit {
+                let wedge = Wedge::open(exit.ground, wedge.estimate(portal, portal.left), portal);
+                return work.offer(
+                    index,
+                    wedge,
+                    wedge.walked + exit.ground.distance(goal),
+                    parent,
+                );
+            }
+        }
+        work.offer(index, wedge, wedge.estimate(portal, goal), parent);
+    }
+
+    fn path(&self, mut start: Spot, mut corridor: &[Portal], goal: Spot) -> Path {
+        let (mesh, axes) = (&*self.mesh, self.access.axes);
+        let place = |spot: Spot| axes.position(mesh.raise(spot, self.from.height));
+        let leg = |start: Spot, corridor: &[Portal], end: Spot| -> Vec<_> {
+            let corners = funnel::pull(start.at, corridor, end.at).into_iter();
+            corners
+                .map(|(at, index)| {
+                    place(Spot {
+                        polygon: corridor.get(index).map_or(end.polygon, |it| it.from),
+                        at,
+                    })
+                })
+                .collect()
+        };
         // One that starts off the mesh first steps onto it, unless it is only leaning on a wall.
-        let onto = (start.at.distance(self.from.ground) > 0.2).then_some(start.at);
-        let beyond = self
-            .mesh
+        let mut path =
+            Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| place(start)));
+        let crossing = |(index, portal)| {
+            mesh.gate(portal)
+                .filter(|gate| self.access.way(gate) == Way::Cross)
+                .map(|gate| (index, gate))
+        };
+        while let Some((index, gate)) = corridor.iter().enumerate().find_map(crossing) {
+            let portal = corridor[index];
+            let entry = Spot {
+                polygon: portal.from,
+                at: portal.left.midpoint(portal.right),
+            };
+            let exit = Spot {
+                polygon: portal.to,
+                at: gate.exit.map_or(entry.at, |it| it.ground),
+            };
+            path = path
+                .then_walk(leg(start, &corridor[..index], entry))
+                .then_cross(gate.id, gate.kind, place(exit));
+            (start, corridor) = (exit, &corridor[index + 1..]);
+        }
+        let beyond = mesh
             .is_beyond(self.to.ground)
-            .then_some(self.to.ground);
-        let corners = funnel::pull(start.at, corridor, goal.at);
-        let corners = onto.into_iter().chain(corners).chain(beyond);
-        corners.map(|at| Point::new(at, self.from.height)).collect()
+            .then(|| axes.position(Point::new(self.to.ground, self.from.height)));
+        path.then_walk(leg(start, corridor, goal)).then_walk(beyond)
     }
 }

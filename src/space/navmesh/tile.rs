@@ -75,9 +75,9 @@ fn free_outlines(walls: &Walls, area: Rect, radius: f32) -> Vec<Vec<Vec2>> {
         Polygon::new(ring.collect::<LineString>(), Vec::new())
     };
     let near = walls.solids_in(area.inflate(radius * INFLUENCE));
-    let near = near.into_iter().map(|index| &walls.solids()[index]);
+    let near = near.into_iter().map(|index| &walls.solids[index]);
     let solids: Vec<_> = near
-        .filter(|solid| solid.blocks.movement())
+        .filter(|solid| solid.is_in_the_way())
         .map(|solid| polygon(&solid.outline))
         .collect();
     let mut free = MultiPolygon::from(polygon(&corners(area)));

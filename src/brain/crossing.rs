@@ -1,0 +1,142 @@
+//! Handing an NPC to the game at a door or a link, and taking it back.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{BrainTuning, Route, Travel};
+use crate::actor::{Condition, Figure, Pose};
+use crate::sim::{Clock, Live, Outbox, Point, StableId, StableIds, Tick};
+use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
+
+/// How near a link an NPC must be to cross it, beyond its radius, in metres.
+const AT_THE_LINK: f32 = 0.35;
+
+/// An NPC has got to a closed door or a link, and waits there until the game sends [`EndCrossing`].
+///
+/// The crate does not move it meanwhile, so the game may. It neither attacks nor dodges, and a new
+/// order waits too.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Crossing {
+    /// Who is there.
+    pub npc: Entity,
+    /// The `Door` or the `NavLink`.
+    pub link: Entity,
+    /// What crossing it takes.
+    pub kind: LinkKind,
+    /// Where its feet are.
+    pub from: Vec3,
+    /// Where its feet are to end up. For a door it is the doorway.
+    pub to: Vec3,
+}
+
+/// The game's answer to a [`Crossing`], at once or after an animation.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndCrossing {
+    /// The door is open, or the NPC is across. The crate's mover puts it at the far end of a link.
+    Done(Entity),
+    /// It did not get across. It looks for another way, and its order fails if there is none.
+    Failed(Entity),
+}
+
+/// The first link of a path, and those that an NPC has failed at.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+pub(super) struct Links {
+    next: Option<(StableId, LinkKind, Point)>,
+    /// When the crossing that is under way counts as failed.
+    deadline: Tick,
+    /// Where the mover is to put it on this tick.
+    pub landing: Option<Point>,
+    /// The latest is last.
+    shunned: Vec<(StableId, Tick)>,
+}
+
+impl Links {
+    pub fn is_ahead(&self) -> bool {
+        self.next.is_some()
+    }
+
+    pub fn expect(&mut self, next: Option<(StableId, LinkKind, Point)>) {
+        self.next = next;
+    }
+
+    pub fn shunned(&mut self, clock: &Clock) -> Shunned {
+        self.shunned.retain(|&(_, until)| !clock.reached(until));
+        let mut latest = self.shunned.iter().rev();
+        Shunned::default().map(|_| latest.next().map(|it| it.0))
+    }
+}
+
+pub(super) fn cross(
+    mut npcs: Query<(Entity, &StableId, &Pose, &Figure, &Condition, &mut Route)>,
+    (layout, ids): (Res<Layout>, Res<StableIds>),
+    (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
+    mut ends: MessageReader<EndCrossing>,
+    mut crossings: Outbox<Crossing>,
+) {
+    let (ends, tuning): (Vec<_>, _) = (ends.read().copied().collect(), &tuning.route);
+    for (npc, &id, pose, figure, condition, mut route) in &mut npcs {
+        let is_crossing = route.travel() == Travel::Crossing;
+        let Some((link, kind, to)) = route.links.next else {
+            // It landed on the last tick, and only now has the pose to plan from.
+            if is_crossing {
+                route.start_over();
+            }
+            continue;
+        };
+        let give_up = |route: &mut Route| {
+            route
+                .links
+                .shunned
+                .push((link, clock.after(tuning.shun_time)));
+            route.start_over();
+        };
+        if is_crossing {
+            if !condition.is_standing() {
+                route.start_over();
+            } else if ends.contains(&EndCrossing::Done(npc)) {
+                (route.links.next, route.links.landing) =
+                    (None, (kind != LinkKind::Door).then_some(to));
+            } else if ends.contains(&EndCrossing::Failed(npc)) {
+                give_up(&mut route);
+            } else if clock.reached(route.links.deadline) {
+                warn_once!("a `Crossing` got no `EndCrossing` in time, and counts as failed");
+                give_up(&mut route);
+            }
+            continue;
+        }
+        let is_there = |(at, entry): &(Point, Point)| {
+            at.ground.distance(entry.ground) <= figure.radius + AT_THE_LINK
+                && (at.height - entry.height).abs() < STOREY
+        };
+        let Some((at, _)) = pose
+            .at
+            .zip(route.last_corner())
+            .filter(|it| condition.can_act() && is_there(it))
+        else {
+            continue;
+        };
+        match (ids.entity(link), layout.gates.get(link)) {
+            (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
+            (_, Some(DoorState::Open)) => route.start_over(),
+            (Some(entity), _) => {
+                route.stop(Travel::Crossing);
+                (route.links.next, route.links.deadline) =
+                    (Some((link, kind, to)), clock.after(tuning.crossing_time));
+                let [from, to] = [at, to].map(|it| layout.axes.position(it));
+                crossings.push(
+                    id,
+                    Crossing {
+                        npc,
+                        link: entity,
+                        kind,
+                        from,
+                        to,
+                    },
+                );
+            }
+        }
+    }
+    crossings.send();
+}

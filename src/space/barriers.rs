@@ -1,0 +1,120 @@
+//! The walls that stop one body, and sliding along them.
+
+use bevy::prelude::*;
+
+use super::{
+    Walls,
+    obstacle::corners,
+    passages::Gates,
+    solid::{Span, nearest_on, sides},
+    walls::Side,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Barriers<'a> {
+    pub walls: &'a Walls,
+    pub gates: &'a Gates,
+    /// The heights that the body fills.
+    pub body: Span,
+    /// Whether it passes over what can be seen through, such as a pit or a fence.
+    pub flies: bool,
+}
+
+impl<'a> Barriers<'a> {
+    /// What stops a walker on flat ground, with every door open.
+    pub fn of(walls: &'a Walls) -> Self {
+        Self {
+            walls,
+            gates: Gates::NONE,
+            body: Span::ALL,
+            flies: false,
+        }
+    }
+
+    /// Whether a walk in a straight line runs into the outside of a wall.
+    pub fn blocks_walk(&self, from: Vec2, to: Vec2) -> bool {
+        let stops = |side: &Side, _| side.faces(from) && self.stops(side.solid);
+        self.walls.first_hit(from, to, stops).is_some()
+    }
+
+    /// Whether a circle can move in a straight line, judged by its middle and its two flanks.
+    pub fn is_lane_clear(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
+        let flank = (to - from).normalize_or_zero().perp() * radius;
+        [Vec2::ZERO, flank, -flank]
+            .iter()
+            .all(|&offset| !self.blocks_walk(from + offset, to + offset))
+    }
+
+    /// Whether a point is inside something that blocks movement, or out of bounds.
+    pub fn is_inside(&self, at: Vec2) -> bool {
+        let walls = self.walls;
+        let mut near = walls.insides.get(walls.cells.at(at)).iter();
+        walls.bounds.is_some_and(|bounds| !bounds.contains(at))
+            || near.any(|&solid| self.stops(solid) && walls.solids[solid as usize].contains(at))
+    }
+
+    /// The nearest point within `reach` on a wall that faces `at`.
+    ///
+    /// Walls have one face, so an NPC that an obstacle lands on can walk out of it.
+    pub fn nearest_wall(&self, at: Vec2, reach: f32) -> Option<Vec2> {
+        let mut nearest = (reach * reach, None);
+        let mut consider = |point: Vec2| {
+            if point.distance_squared(at) < nearest.0 {
+                nearest = (point.distance_squared(at), Some(point));
+            }
+        };
+        for cell in self
+            .walls
+            .cells
+            .touching(Rect::from_center_half_size(at, Vec2::splat(reach)))
+        {
+            for side in self.walls.sides.get(cell) {
+                if side.faces(at) && self.stops(side.solid) {
+                    consider(nearest_on(side.a, side.b, at));
+                }
+            }
+        }
+        if let Some(bounds) = self.walls.bounds
+            && bounds.contains(at)
+            && !bounds.inflate(-reach).contains(at)
+        {
+            sides(&corners(bounds)).for_each(|(a, b)| consider(nearest_on(a, b, at)));
+        }
+        nearest.1
+    }
+
+    /// Moves a circle by `step`, sliding along walls and never through one.
+    pub fn slide(&self, from: Vec2, step: Vec2, radius: f32) -> Vec2 {
+        let strides = (step.length() / (radius * 0.8)).ceil().clamp(1.0, 256.0);
+        let mut at = from;
+        for _ in 0..strides as u32 {
+            let mut next = at + step / strides;
+            let mut pushes = 0;
+            while pushes < 4
+                && let Some(wall) = self.nearest_wall(next, radius - 1e-3)
+            {
+                next = wall + (next - wall).normalize_or_zero() * radius;
+                pushes += 1;
+            }
+            // In a narrow wedge one wall can push it through the other.
+            let doubtful = pushes > 0 || strides == 256.0;
+            let leaves = self
+                .walls
+                .bounds
+                .is_some_and(|b| b.contains(at) && !b.contains(next));
+            if leaves || (doubtful && self.blocks_walk(at, next)) {
+                break;
+            }
+            at = next;
+        }
+        at
+    }
+
+    fn stops(&self, solid: u32) -> bool {
+        let solid = &self.walls.solids[solid as usize];
+        solid.blocks.movement()
+            && (!self.flies || solid.blocks.sight())
+            && solid.span.overlaps(self.body)
+            && self.gates.is_there(solid)
+    }
+}

@@ -1,0 +1,101 @@
+//! Doorways that open, close and lock with no rebuild.
+
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Blocks, Obstacle, Tags, passages::Passage, solid::Solid};
+use crate::sim::{Axes, Plane, StableId};
+
+/// How thick a shut door is, in metres.
+const THICKNESS: f32 = 0.1;
+
+/// A doorway along the X axis of this entity's transform, which is at the middle of its sill.
+///
+/// Keep this entity still, and swing the door's leaf as another. A change of state takes effect on
+/// the same tick, and rebuilds nothing.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{brain::{Crossing, EndCrossing}, space::{Door, DoorState}};
+/// fn open_doors(
+///     mut crossings: MessageReader<Crossing>,
+///     mut doors: Query<&mut Door>,
+///     mut ends: MessageWriter<EndCrossing>,
+/// ) {
+///     for crossing in crossings.read() {
+///         if let Ok(mut door) = doors.get_mut(crossing.link) {
+///             door.state = DoorState::Open;
+///             ends.write(EndCrossing::Done(crossing.npc));
+///         }
+///     }
+/// }
+/// ```
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[require(StableId, Transform, Tags)]
+#[non_exhaustive]
+pub struct Door {
+    /// From post to post, in the game's units.
+    pub width: f32,
+    /// From sill to lintel, in the game's units. It is not read in 2D.
+    pub height: f32,
+    /// Whether it is open, closed or locked.
+    pub state: DoorState,
+    /// What it stops while it is not open.
+    pub blocks: Blocks,
+}
+
+/// Whether a [`Door`] lets anyone through.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DoorState {
+    /// NPCs, sight and sound pass.
+    Open,
+    /// An NPC that uses doors plans through it, stops at it and announces a `Crossing`.
+    #[default]
+    Closed,
+    /// No path leads through it.
+    Locked,
+}
+
+impl Door {
+    /// A closed door, 2.2 units high.
+    pub fn new(width: f32) -> Self {
+        Self {
+            width,
+            height: 2.2,
+            state: default(),
+            blocks: default(),
+        }
+    }
+
+    /// Sets its state.
+    pub fn with_state(self, state: DoorState) -> Self {
+        Self { state, ..self }
+    }
+
+    /// What it is while shut, and the way through it, or why it has no shape.
+    pub(super) fn shape(
+        &self,
+        id: StableId,
+        at: Affine3A,
+        axes: &Axes,
+    ) -> Result<(Solid, Option<Passage>), &'static str> {
+        let mut leaf = Obstacle::rectangle(self.width, THICKNESS * axes.units_per_metre())
+            .blocking(self.blocks);
+        leaf.height = (axes.plane() == Plane::Xz).then_some(self.height);
+        let solid = Solid {
+            door: Some(id),
+            ..leaf.solid(at, axes)?
+        };
+        let posts =
+            [-0.5, 0.5].map(|side| axes.ground(at.transform_point3(Vec3::X * self.width * side)));
+        let doorway = Passage::Doorway {
+            id,
+            posts,
+            span: solid.span,
+        };
+        Ok((solid, self.blocks.movement().then_some(doorway)))
+    }
+}

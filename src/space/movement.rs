@@ -1,0 +1,224 @@
+//! What the level lets a body do, in metres: see, stand, walk straight, slide and fly.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{
+    Blocks, Layout,
+    barriers::Barriers,
+    floors::{Floors, STRIDE},
+    solid::Span,
+};
+use crate::sim::{Plane, Point};
+
+/// The height at which a line between two walkers is tested against a level's triangles.
+const WAIST: f32 = 0.9;
+/// Two heights that differ by this many metres or more are on different floors.
+pub(crate) const STOREY: f32 = 1.5;
+
+/// What a body takes up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hull {
+    pub radius: f32,
+    /// How far above its feet the middle of a flyer is.
+    pub hover: Option<f32>,
+}
+
+impl Hull {
+    pub fn walker(radius: f32) -> Self {
+        Self {
+            radius,
+            hover: None,
+        }
+    }
+}
+
+impl Layout {
+    /// The share of the way along a sight line at which it is first blocked.
+    pub(crate) fn hit(&self, from: Point, to: Point) -> Option<f32> {
+        self.walls.sight_hit(from, to, &self.gates)
+    }
+
+    pub(crate) fn sees(&self, from: Point, to: Point) -> bool {
+        self.hit(from, to).is_none()
+    }
+
+    /// Whether something solid stands between two who are near each other.
+    pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
+        self.barriers(from, Hull::walker(0.0))
+            .blocks_walk(from.ground, to.ground)
+            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+    }
+
+    /// Whether a body can go straight from one point to another, with `flank` metres clear of
+    /// obstacles on each side of its middle.
+    pub(crate) fn is_lane_clear(&self, from: Point, to: Point, hull: Hull, flank: f32) -> bool {
+        let mut barriers = self.barriers(from, hull);
+        let Some(hover) = hull.hover else {
+            let ends_there = |end: Point| (end.height - to.height).abs() < STOREY;
+            return (if flank > 0.0 {
+                barriers.is_lane_clear(from.ground, to.ground, flank)
+            } else {
+                !barriers.blocks_walk(from.ground, to.ground)
+            }) && self
+                .floors(hull.radius)
+                .is_none_or(|it| it.walk(from, to.ground).is_some_and(ends_there));
+        };
+        let there = self.barriers(to, hull).body;
+        barriers.body = Span {
+            bottom: there.bottom.min(barriers.body.bottom),
+            top: there.top.max(barriers.body.top),
+        };
+        let side = (to.ground - from.ground).normalize_or_zero().perp() * flank;
+        let strikes =
+            |side| self.strikes_mesh(from.raised(hover).moved(side), to.raised(hover).moved(side));
+        barriers.is_lane_clear(from.ground, to.ground, flank)
+            && ![Vec2::ZERO, side, -side].into_iter().any(strikes)
+    }
+
+    /// Whether a body can take a short step as it is.
+    pub(crate) fn has_room(&self, at: Point, step: Vec2, hull: Hull) -> bool {
+        self.is_lane_clear(at, at.moved(step), hull, hull.radius)
+    }
+
+    pub(crate) fn is_inside(&self, at: Point, hull: Hull) -> bool {
+        self.barriers(at, hull).is_inside(at.ground)
+    }
+
+    /// The nearest point of an obstacle within `reach`.
+    pub(crate) fn wall_near(&self, at: Point, reach: f32, hull: Hull) -> Option<Vec2> {
+        self.barriers(at, hull).nearest_wall(at.ground, reach)
+    }
+
+    /// Whether a walker can stand at a point.
+    pub(crate) fn fits(&self, at: Point, radius: f32) -> bool {
+        let hull = Hull::walker(radius);
+        let is_on = |floor: Point| {
+            floor.ground.distance(at.ground) < 0.02 && (floor.height - at.height).abs() < STOREY
+        };
+        !self.is_inside(at, hull)
+            && self.wall_near(at, radius, hull).is_none()
+            && self
+                .floors(radius)
+                .is_none_or(|it| it.under(at, 0.02).is_some_and(is_on))
+    }
+
+    /// Where a body ends up when it tries to move along the ground, sliding along walls.
+    pub(crate) fn shift(&self, from: Point, step: Vec2, hull: Hull) -> Point {
+        let slid = |at: Point, step| self.barriers(at, hull).slide(at.ground, step, hull.radius);
+        if hull.hover.is_some() {
+            let step = slid(from, step) - from.ground;
+            let ends = [step, step.with_y(0.0), step.with_x(0.0)].map(|step| from.moved(step));
+            return ends
+                .into_iter()
+                .find(|&to| self.can_fly(from, to, hull))
+                .unwrap_or(from);
+        }
+        let Some(floors) = self.floors(hull.radius) else {
+            return Point::new(slid(from, step), from.height);
+        };
+        let strides = (step.length() / STRIDE).ceil().clamp(1.0, 256.0);
+        let step = (step / strides).clamp_length_max(STRIDE);
+        self.settled(
+            (0..strides as u16).fold(from, |at, _| floors.stride(at, slid(at, step) - at.ground)),
+        )
+    }
+
+    /// Where a flyer ends up when it tries to rise or sink.
+    pub(crate) fn lift(&self, from: Point, metres: f32, hull: Hull) -> Point {
+        let to = from.raised(metres);
+        let is_free = self.can_fly(from, to, hull)
+            && (self.is_inside(from, hull) || !self.is_inside(to, hull));
+        if is_free { to } else { from }
+    }
+
+    /// The floor that a point is over, if the level has floors and one is near.
+    pub(crate) fn floor_under(&self, at: Point, radius: f32) -> Option<Point> {
+        Some(self.settled(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
+    }
+
+    /// Each floor above and below a position, the nearest first. On flat ground it is only itself.
+    pub(crate) fn storeys_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
+        let Some(floors) = self.floors(radius) else {
+            return vec![position];
+        };
+        let at = self.axes.point(position);
+        let mut heights = floors.heights(at.ground);
+        heights.sort_by_key(|height| (height - at.height).abs().to_bits());
+        heights
+            .iter()
+            .map(|&height| {
+                self.axes
+                    .position(self.settled(Point::new(at.ground, height)))
+            })
+            .collect()
+    }
+
+    /// Whether NPCs walk on the level's triangles.
+    pub(crate) fn has_floors(&self) -> bool {
+        #[cfg(feature = "navmesh")]
+        return self.meshes.has_floors();
+        #[cfg(not(feature = "navmesh"))]
+        false
+    }
+
+    pub(super) fn floors(&self, radius: f32) -> Option<Arc<dyn Floors>> {
+        #[cfg(feature = "navmesh")]
+        if self.has_floors() {
+            return Some(self.meshes.get(radius));
+        }
+        _ = radius;
+        None
+    }
+
+    /// A navmesh is up to a cell off the surface that it was baked from.
+    pub(super) fn settled(&self, at: Point) -> Point {
+        let (above, below) = (at.raised(0.3), at.raised(-0.5));
+        let hit = self.walls.triangles.hit(above, below, Blocks::movement);
+        hit.map_or(at, |share| {
+            Point::new(at.ground, above.height.lerp(below.height, share))
+        })
+    }
+
+    fn can_fly(&self, from: Point, to: Point, hull: Hull) -> bool {
+        let nose = (Vec3::from(to) - Vec3::from(from)).normalize_or_zero() * hull.radius * 0.8;
+        let hover = hull.hover.unwrap_or_default();
+        !self.strikes_mesh(
+            from.raised(hover),
+            to.raised(hover + nose.y).moved(nose.xz()),
+        )
+    }
+
+    fn strikes_mesh(&self, from: Point, to: Point) -> bool {
+        self.walls
+            .triangles
+            .hit(from, to, Blocks::movement)
+            .is_some()
+    }
+
+    fn barriers(&self, at: Point, hull: Hull) -> Barriers<'_> {
+        let between = |low: f32, high: f32| Span {
+            bottom: at.height + low,
+            top: at.height + high,
+        };
+        let body = match hull.hover {
+            // With no heights, a flyer is over everything that has a top.
+            Some(_) if self.axes.plane() == Plane::Xy => Span {
+                bottom: f32::MAX,
+                top: f32::MAX,
+            },
+            Some(hover) => between(hover - hull.radius, hover + hull.radius),
+            None if self.walls.triangles.has_floors => {
+                between(Span::UNDERFOOT, self.tuning.floors.headroom)
+            }
+            None => Span::ALL,
+        };
+        Barriers {
+            walls: &self.walls,
+            gates: &self.gates,
+            body,
+            flies: hull.hover.is_some(),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Which doors and links one search may go through.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::sim::{Axes, Point, StableId};
+use crate::space::{DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned, passages::Gates};
+
+/// What stands in a portal.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gate {
+    pub id: StableId,
+    pub kind: LinkKind,
+    /// Where a link comes out. A door's portal is walked through like any other.
+    pub exit: Option<Point>,
+    /// What crossing it counts for, in metres.
+    pub cost: f32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Open,
+    /// The game has to take the NPC through.
+    Cross,
+    Barred,
+}
+
+#[derive(Serialize)]
+pub(in crate::space) struct Access {
+    pub(super) axes: Axes,
+    gates: Arc<Gates>,
+    uses: LinkKinds,
+    shunned: Shunned,
+}
+
+impl Access {
+    pub fn new(layout: &Layout, uses: LinkKinds) -> Self {
+        Self {
+            axes: layout.axes,
+            gates: layout.gates.clone(),
+            uses,
+            shunned: Shunned::default(),
+        }
+    }
+
+    pub(super) fn of(request: &PathRequest, layout: &Layout) -> Self {
+        Self {
+            shunned: request.shunned,
+            ..Self::new(layout, request.uses)
+        }
+    }
+
+    pub(super) fn way(&self, gate: &Gate) -> Way {
+        match self.gates.get(gate.id) {
+            // It is gone, and the mesh has yet to catch up.
+            None if gate.exit.is_some() => Way::Barred,
+            None | Some(DoorState::Open) => Way::Open,
+            Some(DoorState::Closed)
+                if self.uses.contains(gate.kind) && !self.shunned.contains(&Some(gate.id)) =>
+            {
+                Way::Cross
+            }
+            Some(_) => Way::Barred,
+        }
+    }
+}

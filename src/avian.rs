@@ -68,7 +68,7 @@ impl Owners<'_, '_> {
 macro_rules! avian_plugin {
     ($(#[$meta:meta])* $name:ident) => {
         use super::{Derived, Owners, Translucent};
-        use crate::brain::{DesiredMotion, Locomotion, Mover, Route, Travel};
+        use crate::brain::{Crossing, DesiredMotion, Locomotion, Mover, Route, Travel};
         use crate::sim::{BackendSystems, Step, StepAppExt, TickSchedule};
         use crate::space::{Blocks, SightLines};
 
@@ -172,13 +172,17 @@ macro_rules! avian_plugin {
             }
         }
 
-        fn drive(mut npcs: Query<(&Mover, &DesiredMotion, &Locomotion, &Route, &mut LinearVelocity)>) {
-            for (&mover, motion, locomotion, route, mut velocity) in &mut npcs {
-                if mover == Mover::Physics {
-                    let wanted = vector(motion.velocity + motion.push);
-                    // On a link its height is the game's.
-                    let holds_height = locomotion.flies && route.travel() != Travel::Crossing;
-                    velocity.set_if_neq(LinearVelocity(steer(velocity.0, wanted, holds_height)));
+        fn drive(
+            mut npcs: Query<(Entity, &Mover, &DesiredMotion, &Locomotion, &Route, &mut LinearVelocity)>,
+            mut crossings: MessageReader<Crossing>,
+        ) {
+            let stopping: Vec<_> = crossings.read().map(|it| it.npc).collect();
+            for (npc, &mover, motion, locomotion, route, mut velocity) in &mut npcs {
+                // Once it has stopped at a link, its body is the game's.
+                let is_ours = route.travel() != Travel::Crossing || stopping.contains(&npc);
+                if mover == Mover::Physics && is_ours {
+                    let wanted = steer(velocity.0, vector(motion.velocity + motion.push), locomotion.flies);
+                    velocity.set_if_neq(LinearVelocity(wanted));
                 }
             }
         }

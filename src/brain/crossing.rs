@@ -34,7 +34,8 @@ pub struct Crossing {
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EndCrossing {
-    /// The door is open, or the NPC is across. The crate's mover puts it at the far end of a link.
+    /// The door is open, or the NPC is across. It is put at the far end of a link, unless its
+    /// mover is the game.
     Done(Entity),
     /// It did not get across. It looks for another way, and its order fails if there is none.
     Failed(Entity),
@@ -50,6 +51,8 @@ pub(super) struct Links {
     pub landing: Option<Point>,
     /// The latest is last.
     shunned: Vec<(StableId, Tick)>,
+    /// How many crossings have failed on the way to this goal.
+    pub failures: u32,
 }
 
 impl Links {
@@ -90,7 +93,12 @@ pub(super) fn cross(
                 .links
                 .shunned
                 .push((link, clock.after(tuning.shun_time)));
-            route.start_over();
+            route.links.failures += 1;
+            if route.links.failures > tuning.tries {
+                route.give_up()
+            } else {
+                route.start_over()
+            }
         };
         if is_crossing {
             if !condition.is_standing() {

@@ -94,7 +94,8 @@ impl Landmarks<'_, '_> {
                 // A body may have been moved, and only the game knows where to.
                 let at = layout.axes.position(body.at);
                 let is_found = issuer == Some(Issuer::Game)
-                    || (view.distance_to(at) < AT_HAND
+                    || (body.condition.can_be_woken()
+                        && view.distance_to(at) < AT_HAND
                         && layout.can_see(view.position, at, view.figure.eye_height));
                 (is_found && body.condition.is_body()).then_some((at, view.facing))
             }
@@ -170,6 +171,7 @@ pub(super) fn carry_out(
         let order = npc
             .duty
             .order()
+            .filter(|_| npc.route.travel() != Travel::Crossing)
             .filter(|_| is_new || cadences.turn(who.0, *npc.detail).is_some());
         let Some(mut view) =
             order.and_then(|it| npc.own.view(it, &npc.contacts, &npc.route, &shared))

@@ -52,9 +52,8 @@ pub(super) fn apply(
             continue;
         }
         let velocity = axes.ground(motion.velocity + motion.push);
-        if *mover == Mover::Kinematic
-            && (landing.is_some() || velocity != Vec2::ZERO || motion.rise != 0.0)
-        {
+        let moves = *mover == Mover::Kinematic && (velocity != Vec2::ZERO || motion.rise != 0.0);
+        if moves || landing.is_some() {
             let (hull, rise) = (locomotion.hull(figure), motion.rise * clock.dt());
             let end = match (landing, layout.shift(at, velocity * clock.dt(), hull)) {
                 (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),

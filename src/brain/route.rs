@@ -32,13 +32,13 @@ settings! {
         /// Seconds after which a crossing that the game has not ended counts as failed.
         crossing_time: f32 = 15.0, [0.1, 3600];
         /// Seconds for which an NPC then plans no path over that link.
-        shun_time: f32 = 10.0, [0, 3600];
+        shun_time: f32 = 30.0, [0, 3600];
     }
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 struct Effort {
-    from: Vec2,
+    from: Point,
     seconds: f32,
     /// Metres that it tried to cover since then.
     tried: f32,
@@ -103,6 +103,7 @@ impl Route {
 
     /// What happened on the way to the last order's goal says nothing about the next.
     pub(super) fn begin_order(&mut self) {
+        self.links.failures = 0;
         if !matches!(self.travel, Travel::Going | Travel::Crossing) {
             self.stop(Travel::Idle);
             self.asked = None;
@@ -136,7 +137,7 @@ impl Route {
         if self.travel == Travel::Going {
             self.rest = Some(self.goal.ground);
         }
-        self.arrived_at = at;
+        (self.arrived_at, self.links.failures) = (at, 0);
         self.stop(Travel::Arrived);
     }
 
@@ -183,7 +184,7 @@ impl Route {
     }
 
     /// Takes note of one tick of trying to go at `speed`.
-    pub(super) fn strive(&mut self, at: Vec2, speed: f32, clock: &Clock, tuning: &RouteTuning) {
+    pub(super) fn strive(&mut self, at: Point, speed: f32, clock: &Clock, tuning: &RouteTuning) {
         let effort = &mut self.effort;
         if effort.seconds == 0.0 {
             effort.from = at;
@@ -195,7 +196,7 @@ impl Route {
         }
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
             let corners = self.corners.iter().rev().map(|corner| corner.ground);
-            let legs = [at].into_iter().chain(corners.clone()).zip(corners);
+            let legs = [at.ground].into_iter().chain(corners.clone()).zip(corners);
             let left = legs.map(|(a, b)| a.distance(b)).sum();
             if effort.setbacks == 0 || left < effort.left - tuning.slack {
                 (effort.setbacks, effort.left) = (0, left);
@@ -206,9 +207,18 @@ impl Route {
         }
         (effort.seconds, effort.tried) = (0.0, 0.0);
         if effort.setbacks > tuning.tries {
-            self.stop(Travel::Blocked(Failure::Stuck));
-            self.asked = Some(self.goal);
+            self.give_up();
         }
+    }
+
+    /// Judges its progress from here on, because it is not its own doing that it is where it is.
+    pub(super) fn excuse(&mut self) {
+        (self.effort.seconds, self.effort.tried) = (0.0, 0.0);
+    }
+
+    pub(super) fn give_up(&mut self) {
+        self.stop(Travel::Blocked(Failure::Stuck));
+        self.asked = Some(self.goal);
     }
 
     pub(super) fn stop(&mut self, travel: Travel) {
@@ -246,11 +256,12 @@ pub(super) fn plan(
             continue;
         };
         let route = &mut *route;
-        let goal = axes.point(destination.to);
+        let hull = locomotion.hull(figure);
+        let goal = layout.before_any_door(axes.point(destination.to), at, hull);
         let distance = at.ground.distance(goal.ground);
         let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
         (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
-        let (hull, rise) = (locomotion.hull(figure), (goal.height - at.height).abs());
+        let rise = (goal.height - at.height).abs();
         let is_level = rise
             < if locomotion.flies {
                 route.within
@@ -317,9 +328,8 @@ pub(super) fn plan(
                 route.travel = Travel::Planning;
             }
             route.requests = route.requests.wrapping_add(1);
-            let from = axes.position(at);
-            let mut request =
-                PathRequest::new(id, route.requests, from, destination.to, figure.radius);
+            let [from, to] = [at, goal].map(|it| axes.position(it));
+            let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
             (request.uses, request.shunned, route.origin) =
                 (locomotion.uses, route.links.shunned(&clock), at);
             (route.ticket, route.asked) = (Some(request.ticket), Some(goal));

@@ -240,6 +240,7 @@ pub(super) fn steer(
         let next = (speed > 0.0)
             .then(|| npc.route.next(me.at, hull, &layout))
             .flatten();
+        let effort = speed;
         let (speed, rise) = next.map_or((speed, 0.0), |(corner, _)| {
             climb(me.at, corner, speed, (npc.route.course, hull), &layout, dt)
         });
@@ -291,7 +292,9 @@ pub(super) fn steer(
             let braking = (npc.locomotion.acceleration * left).sqrt().min(left / dt);
             wanted = way.clamp_length_max(1.0) * speed.min(braking);
             if npc.motion.push == Vec3::ZERO {
-                npc.route.strive(at, speed, &clock, &tuning.route);
+                npc.route.strive(me.at, effort, &clock, &tuning.route);
+            } else {
+                npc.route.excuse();
             }
         }
         let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * haste;

@@ -165,7 +165,7 @@ impl Order {
         Self::new(Task::Interact { target }, Gait::Walk)
     }
 
-    /// Run to where a body was seen, and interact with it. It fails if the body is not there, and
+    /// Run to where a body was seen, and interact with it. It fails if that is gone or dead, and
     /// expires after a minute.
     pub fn wake(body: StableId, seen_at: Vec3) -> Self {
         Self::interact(body)

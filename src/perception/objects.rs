@@ -1,11 +1,15 @@
 //! Things that are out of place, and catch an NPC's eye.
 
+use bevy::math::{
+    Affine3A,
+    bounding::{Aabb3d, BoundingVolume, RayCast3d},
+};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::AlertLevel;
 use crate::sim::{Axes, Point, StableId};
-use crate::space::Tags;
+use crate::space::{Door, LevelMesh, Obstacle, Tags};
 
 /// Something at this entity's transform that is not as it should be, such as an open door.
 ///
@@ -44,6 +48,49 @@ pub(super) struct Object {
     pub entity: Entity,
     pub at: Point,
     pub noticeable: Noticeable,
+    /// The box around its own shape in the level, and the way from the world into that box's space.
+    shell: Option<(Aabb3d, Affine3A)>,
+}
+
+impl Object {
+    /// The point to look for from an eye. One with a shape of its own is seen by its near side.
+    pub fn mark(&self, eye: Point, axes: &Axes) -> Point {
+        let middle = self.at.raised(self.noticeable.seen_height);
+        let share = self.shell.and_then(|(shell, inward)| {
+            let [from, to] = [eye, middle].map(|it| inward.transform_point3(axes.position(it)));
+            let (way, length) = Dir3::new_and_length(to - from).ok()?;
+            Some(RayCast3d::new(from, way, length).aabb_intersection_at(&shell)? / length)
+        });
+        let share = share.map_or(1.0, |it| (it - 0.05 / eye.distance(middle)).max(0.0));
+        Point::new(
+            eye.ground.lerp(middle.ground, share),
+            eye.height.lerp(middle.height, share),
+        )
+    }
+}
+
+type Shapes<'a> = (
+    Option<&'a Obstacle>,
+    Option<&'a LevelMesh>,
+    Option<&'a Door>,
+);
+
+fn shell((obstacle, mesh, door): Shapes, axes: &Axes) -> Option<Aabb3d> {
+    let leaf = door.map(|it| it.leaf(axes));
+    let outline = obstacle
+        .into_iter()
+        .chain(&leaf)
+        .flat_map(Obstacle::outline);
+    let upright =
+        outline.flat_map(|at| [-1e6, 1e6].map(|height| axes.lift(at) + axes.up() * height));
+    let corners = upright.chain(
+        mesh.into_iter()
+            .flat_map(|it| it.triangles())
+            .flat_map(|it| it.vertices),
+    );
+    corners
+        .map(|at| Aabb3d::new(at, Vec3::ZERO))
+        .reduce(|a, b| a.merge(&b))
 }
 
 /// This tick's, in the order of their ids.
@@ -57,28 +104,30 @@ impl Objects {
 }
 
 pub(super) fn gather(
-    noticeable: Query<(Entity, &StableId, &Noticeable)>,
+    noticeable: Query<(Entity, &StableId, &Noticeable, Shapes)>,
     (transforms, axes): (TransformHelper, Res<Axes>),
     mut objects: ResMut<Objects>,
 ) {
     objects.0.clear();
-    objects
-        .0
-        .extend(noticeable.iter().filter_map(|(entity, &id, &noticeable)| {
-            let at = axes.point(
-                transforms
-                    .compute_global_transform(entity)
-                    .ok()?
-                    .translation(),
-            );
-            at.raised(noticeable.seen_height)
-                .is_usable()
-                .then_some(Object {
-                    id,
-                    entity,
-                    at,
-                    noticeable,
-                })
-        }));
+    objects.0.extend(
+        noticeable
+            .iter()
+            .filter_map(|(entity, &id, &noticeable, shapes)| {
+                let placed = transforms.compute_global_transform(entity).ok()?;
+                let (at, shell) = (
+                    axes.point(placed.translation()),
+                    shell(shapes, &axes).map(|it| (it, placed.affine().inverse())),
+                );
+                at.raised(noticeable.seen_height)
+                    .is_usable()
+                    .then_some(Object {
+                        id,
+                        entity,
+                        at,
+                        noticeable,
+                        shell,
+                    })
+            }),
+    );
     objects.0.sort_unstable_by_key(|object| object.id);
 }

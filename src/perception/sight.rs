@@ -233,7 +233,7 @@ pub(super) fn look(
                 .iter()
                 .filter(|it| senses.minds_bodies && !known.0.contains(&it.id))
             {
-                let point = object.at.raised(object.noticeable.seen_height);
+                let point = object.mark(eye.at, &layout.axes);
                 let view = eye.view_of(object.entity, [point].into_iter(), false, lines);
                 looks
                     .objects

@@ -9,6 +9,7 @@ use super::{
     solid::{Span, nearest_on, sides},
     walls::Side,
 };
+use crate::sim::StableId;
 
 #[derive(Clone, Copy)]
 pub(super) struct Barriers<'a> {
@@ -110,10 +111,21 @@ impl<'a> Barriers<'a> {
         at
     }
 
+    /// The shut door whose leaf a point is in.
+    pub fn leaf_at(&self, at: Vec2) -> Option<StableId> {
+        let near = self.walls.insides.get(self.walls.cells.at(at)).iter();
+        near.map(|&index| (index, &self.walls.solids[index as usize]))
+            .find_map(|(index, solid)| {
+                solid
+                    .door
+                    .filter(|_| self.stops(index) && solid.contains(at))
+            })
+    }
+
     fn stops(&self, solid: u32) -> bool {
         let solid = &self.walls.solids[solid as usize];
         solid.blocks.movement()
-            && (!self.flies || solid.blocks.sight())
+            && (!self.flies || solid.blocks.sight() || solid.door.is_some())
             && solid.span.overlaps(self.body)
             && self.gates.is_there(solid)
     }

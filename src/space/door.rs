@@ -75,6 +75,13 @@ impl Door {
         Self { state, ..self }
     }
 
+    pub(crate) fn leaf(&self, axes: &Axes) -> Obstacle {
+        let mut leaf = Obstacle::rectangle(self.width, THICKNESS * axes.units_per_metre())
+            .blocking(self.blocks);
+        leaf.height = (axes.plane() == Plane::Xz).then_some(self.height);
+        leaf
+    }
+
     /// What it is while shut, and the way through it, or why it has no shape.
     pub(super) fn shape(
         &self,
@@ -82,12 +89,9 @@ impl Door {
         at: Affine3A,
         axes: &Axes,
     ) -> Result<(Solid, Option<Passage>), &'static str> {
-        let mut leaf = Obstacle::rectangle(self.width, THICKNESS * axes.units_per_metre())
-            .blocking(self.blocks);
-        leaf.height = (axes.plane() == Plane::Xz).then_some(self.height);
         let solid = Solid {
             door: Some(id),
-            ..leaf.solid(at, axes)?
+            ..self.leaf(axes).solid(at, axes)?
         };
         let posts =
             [-0.5, 0.5].map(|side| axes.ground(at.transform_point3(Vec3::X * self.width * side)));

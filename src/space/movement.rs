@@ -8,6 +8,7 @@ use super::{
     Blocks, Layout,
     barriers::Barriers,
     floors::{Floors, STRIDE},
+    passages::Passage,
     solid::Span,
 };
 use crate::sim::{Plane, Point};
@@ -107,28 +108,60 @@ impl Layout {
     /// Where a body ends up when it tries to move along the ground, sliding along walls.
     pub(crate) fn shift(&self, from: Point, step: Vec2, hull: Hull) -> Point {
         let slid = |at: Point, step| self.barriers(at, hull).slide(at.ground, step, hull.radius);
-        if hull.hover.is_some() {
-            let step = slid(from, step) - from.ground;
-            let ends = [step, step.with_y(0.0), step.with_x(0.0)].map(|step| from.moved(step));
+        let floors = hull
+            .hover
+            .is_none()
+            .then(|| self.floors(hull.radius))
+            .flatten();
+        let Some(floors) = floors else {
+            let end = Point::new(slid(from, step), from.height);
+            if !self.walls.triangles.has_floors {
+                return end;
+            }
+            let ends = [
+                end.ground,
+                end.ground.with_y(from.ground.y),
+                end.ground.with_x(from.ground.x),
+            ];
+            let mut ends = ends.into_iter().map(|end| Point::new(end, from.height));
             return ends
-                .into_iter()
-                .find(|&to| self.can_fly(from, to, hull))
+                .find(|&to| self.clears_mesh(from, to, hull))
                 .unwrap_or(from);
-        }
-        let Some(floors) = self.floors(hull.radius) else {
-            return Point::new(slid(from, step), from.height);
         };
         let strides = (step.length() / STRIDE).ceil().clamp(1.0, 256.0);
         let step = (step / strides).clamp_length_max(STRIDE);
-        self.settled(
-            (0..strides as u16).fold(from, |at, _| floors.stride(at, slid(at, step) - at.ground)),
-        )
+        self.settled((0..strides as u16).fold(from, |at, _| {
+            // One that is off the floor heads back to it, but not through anything.
+            let next = floors.stride(at, slid(at, step) - at.ground);
+            if self.strikes_mesh(at.raised(WAIST), next.raised(WAIST)) {
+                at
+            } else {
+                next
+            }
+        }))
+    }
+
+    /// A goal as it is, or if it is in a shut door, the spot before that door on a walker's side.
+    pub(crate) fn before_any_door(&self, goal: Point, walker: Point, hull: Hull) -> Point {
+        let passages = &self.walls.passages;
+        let door = (!passages.is_empty())
+            .then(|| self.barriers(goal, hull).leaf_at(goal.ground))
+            .flatten();
+        match door.and_then(|id| passages.iter().find(|it| it.id() == id)) {
+            Some(&Passage::Doorway { posts: [a, b], .. }) => {
+                let across = (b - a).perp().normalize_or_zero();
+                goal.moved(
+                    across * (hull.radius + 0.15).copysign(across.dot(walker.ground - goal.ground)),
+                )
+            }
+            _ => goal,
+        }
     }
 
     /// Where a flyer ends up when it tries to rise or sink.
     pub(crate) fn lift(&self, from: Point, metres: f32, hull: Hull) -> Point {
         let to = from.raised(metres);
-        let is_free = self.can_fly(from, to, hull)
+        let is_free = self.clears_mesh(from, to, hull)
             && (self.is_inside(from, hull) || !self.is_inside(to, hull));
         if is_free { to } else { from }
     }
@@ -181,9 +214,9 @@ impl Layout {
         })
     }
 
-    fn can_fly(&self, from: Point, to: Point, hull: Hull) -> bool {
+    fn clears_mesh(&self, from: Point, to: Point, hull: Hull) -> bool {
         let nose = (Vec3::from(to) - Vec3::from(from)).normalize_or_zero() * hull.radius * 0.8;
-        let hover = hull.hover.unwrap_or_default();
+        let hover = hull.hover.unwrap_or(WAIST);
         !self.strikes_mesh(
             from.raised(hover),
             to.raised(hover + nose.y).moved(nose.xz()),

@@ -23,6 +23,14 @@ impl Span {
         top: f32::MAX,
     };
 
+    /// The heights of the floors on which a walker runs into it.
+    pub fn floors(self, headroom: f32) -> Self {
+        Self {
+            bottom: self.bottom - headroom,
+            top: self.top - Self::UNDERFOOT,
+        }
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.bottom <= other.top && other.bottom <= self.top
     }

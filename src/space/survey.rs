@@ -128,9 +128,10 @@ impl<'a> Survey<'a> {
                         .inflate(2.0)
                         .as_irect()
                         .intersect(self.area);
+                    let floors = span.floors(self.layout.tuning.floors.headroom);
                     let leaf = Side { a, b, solid: 0 };
                     let cells = self.cells_in(around).filter(|&cell| {
-                        self.stack().is_none() || span.contains(self.point(cell).height + 1.0)
+                        self.stack().is_none() || floors.contains(self.point(cell).height)
                     });
                     let steps =
                         cells.flat_map(|cell| self.beside(cell).map(move |next| (cell, next)));

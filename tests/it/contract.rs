@@ -141,6 +141,13 @@ fn the_dead_the_dragged_away_and_those_the_game_will_not_wake_are_left() {
         game.run(25.0);
         assert!(game.log::<Interaction>().is_empty() && game.position(guard).x < 30.0);
 
+        let (mut game, guard, body, _) = fallen_friend(Condition::Downed, is_squad);
+        game.until(5.0, |game| game.doing(guard) == Some(OrderKind::Interact))
+            .unwrap();
+        game.insert(body, Condition::Dead);
+        game.run(8.0);
+        assert!(game.log::<Interaction>().is_empty());
+
         let (mut game, guard, ..) = fallen_friend(Condition::Downed, is_squad);
         game.until(30.0, |game| {
             if !game.log::<Interaction>().is_empty() {

@@ -320,6 +320,14 @@ fn a_search_spreads_up_the_stairs_and_finds_who_hid_there() {
             .belief
             .iter()
             .any(|(at, _)| at.y > 2.5);
+        if game.res::<bevy_ai_director::sim::Clock>().tick().0 % 128 == 0 {
+            println!(
+                "{:?} {:.1?} {:?}",
+                game.tactic(squad),
+                guards.map(|it| game.position(it)),
+                game.log::<OrderEnded>().last().map(|it| it.outcome)
+            );
+        } // DEBUG
         guards.iter().any(|&guard| game.watches(guard, player))
     });
     assert!(
@@ -381,4 +389,24 @@ fn an_obj_file_is_read_or_refused_with_its_line() {
         let cause = read(faces).unwrap_err().to_string();
         assert!(cause.contains(words), "{cause}");
     }
+}
+
+#[test]
+fn one_that_is_off_the_mesh_is_not_pulled_through_a_wall_and_a_blocked_flyer_gives_up() {
+    let mut game = building();
+    block(&mut game, [14.7, 0.0, 11.0], [14.8, 2.8, 14.0]);
+    game.run(0.6);
+    let wedged = game.puppet_at(on(0, 14.45, 13.3));
+    game.send(Impulse::new(wedged, Vec3::NEG_X * 20.0));
+    game.run(2.0);
+    assert!(
+        (14.2..14.7).contains(&game.position(wedged).x),
+        "{}",
+        game.position(wedged)
+    );
+
+    let drone = game.puppet_at(on(0, 7.0, 9.0));
+    game.get_mut::<Locomotion>(drone).flies = true;
+    let outcome = game.carry_out(drone, Order::move_to(Vec3::new(7.0, 2.39, 9.0)), 20.0);
+    assert_eq!(outcome, Some(Outcome::Failed(Failure::Stuck)));
 }

@@ -108,7 +108,6 @@ impl Game {
         record::<Shot>(&mut app);
         record::<Crossing>(&mut app);
         extend(&mut app);
-        app.finish();
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }

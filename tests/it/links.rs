@@ -86,12 +86,18 @@ fn a_door_switches_paths_sight_and_sound_at_once_with_no_rebuild() {
 fn a_failed_or_unanswered_crossing_sends_it_another_way_or_fails_the_order() {
     let (mut game, npc, doors) = two_doors(DoorState::Closed, DoorState::Closed);
     let route = &mut game.res_mut::<Tuning>().into_inner().brain.route;
-    (route.crossing_time, route.shun_time) = (1.0, 30.0);
+    route.crossing_time = 1.0;
     let id = game.order(npc, Order::move_to(FAR_ROOM));
     assert_eq!(next_crossing(&mut game).link, doors[0]);
     game.send(EndCrossing::Failed(npc));
     assert_eq!(next_crossing(&mut game).link, doors[1]);
     assert_eq!(ending(&mut game, id), UNREACHABLE);
+
+    // With no memory of failing, it still does not try for ever.
+    game.run(30.0);
+    game.res_mut::<Tuning>().brain.route.shun_time = 0.0;
+    let id = game.order(npc, Order::move_to(FAR_ROOM));
+    assert_eq!(ending(&mut game, id), Some(Outcome::Failed(Failure::Stuck)));
 }
 
 #[test]
@@ -254,5 +260,91 @@ fn a_file_lists_the_links_that_a_type_uses() {
             .unwrap_err()
             .to_string()
             .contains("from 0 to 15")
+    );
+}
+
+#[test]
+fn each_leaf_of_a_double_door_is_a_door() {
+    use DoorState::{Closed, Locked, Open};
+    for (states, opened) in [
+        ([Locked, Locked], None),
+        ([Locked, Closed], Some(1)),
+        ([Closed, Locked], Some(1)),
+        ([Open, Locked], Some(0)),
+        ([Locked, Open], Some(0)),
+    ] {
+        let mut game = Game::new();
+        game.level(&["......", "......", "@@..@@", "......", "......"]);
+        game.spawn((
+            Door::new(1.0).with_state(states[0]),
+            placed(at(2.5, 2.5), Vec2::Y),
+        ));
+        game.spawn((
+            Door::new(1.0).with_state(states[1]),
+            placed(at(3.5, 2.5), Vec2::NEG_Y),
+        ));
+        game.add_systems(
+            FixedLast,
+            |mut crossings: MessageReader<Crossing>,
+             mut doors: Query<&mut Door>,
+             mut ends: MessageWriter<EndCrossing>| {
+                for crossing in crossings.read() {
+                    doors.get_mut(crossing.link).unwrap().state = Open;
+                    ends.write(EndCrossing::Done(crossing.npc));
+                }
+            },
+        );
+        let npc = game.puppet(at(3.0, 0.5), Vec2::Y);
+        let outcome = game.carry_out(npc, Order::move_to(at(3.0, 4.5)), 4.0);
+        assert_eq!(
+            outcome,
+            opened.map(|_| Outcome::Done).or(UNREACHABLE),
+            "{states:?}"
+        );
+        assert_eq!(
+            game.log::<Crossing>().len(),
+            opened.unwrap_or(0),
+            "{states:?}"
+        );
+    }
+}
+
+#[test]
+fn a_shut_door_is_noticed_and_gone_up_to_from_either_side_and_stops_a_flyer() {
+    for (start, facing) in [(at(2.5, 0.5), Vec2::Y), (at(2.5, 6.5), Vec2::NEG_Y)] {
+        let (mut game, npc, [door, _]) = two_doors(DoorState::Locked, DoorState::Locked);
+        game.insert(npc, placed(start, facing));
+        game.insert(door, bevy_ai_director::perception::Noticeable::default());
+        game.run(0.2);
+        let seen = game.contacts(npc)[0].position;
+        assert_eq!(
+            game.carry_out(npc, Order::investigate(seen), 6.0),
+            Some(Outcome::Done)
+        );
+        game.get_mut::<Door>(door).blocks = Blocks::Movement;
+        game.get_mut::<Locomotion>(npc).flies = true;
+        assert_eq!(
+            game.carry_out(npc, Order::move_to(start.with_y(7.0 - start.y)), 3.0),
+            UNREACHABLE
+        );
+    }
+}
+
+#[test]
+fn an_order_to_hold_that_comes_on_a_link_holds_the_far_side() {
+    let (mut game, npc) = fenced();
+    game.spawn((
+        NavLink::new(LinkKind::Vault, Vec3::Y * 2.0),
+        Transform::from_xyz(6.0, 4.0, 0.0),
+    ));
+    game.order(npc, Order::move_to(at(2.0, 8.0)));
+    next_crossing(&mut game);
+    game.order(npc, Order::hold());
+    game.run(0.5);
+    game.send(EndCrossing::Done(npc));
+    game.run(3.0);
+    assert_eq!(
+        (game.position(npc), game.log::<Crossing>().len()),
+        (at(6.0, 6.0), 1)
     );
 }

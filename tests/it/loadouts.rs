@@ -129,7 +129,7 @@ fn timed_actions_happen_on_time_and_are_not_scored() {
     };
     assert_eq!(
         state(&mut game),
-        ((70.0, [20.0, 20.0], Weapon::Pistol, None), 8.0, 1.0, 0)
+        ((70.0, [20.0, 20.0], Weapon::Pistol, None), 9.0, 1.0, 0)
     );
     record::<Strike>(&mut game);
     game.run_for(2.0);

@@ -11,6 +11,8 @@ use crate::space::{DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned,
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Gate {
     pub id: StableId,
+    /// The other leaf of a double door, where a body is in the way of both.
+    pub beside: Option<StableId>,
     pub kind: LinkKind,
     /// Where a link comes out. A door's portal is walked through like any other.
     pub exit: Option<Point>,
@@ -18,11 +20,11 @@ pub(super) struct Gate {
     pub cost: f32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Way {
     Open,
     /// The game has to take the NPC through.
-    Cross,
+    Cross(StableId),
     Barred,
 }
 
@@ -52,16 +54,17 @@ impl Access {
     }
 
     pub(super) fn way(&self, gate: &Gate) -> Way {
-        match self.gates.get(gate.id) {
+        let through = |id| match self.gates.get(id) {
             // It is gone, and the mesh has yet to catch up.
             None if gate.exit.is_some() => Way::Barred,
             None | Some(DoorState::Open) => Way::Open,
             Some(DoorState::Closed)
-                if self.uses.contains(gate.kind) && !self.shunned.contains(&Some(gate.id)) =>
+                if self.uses.contains(gate.kind) && !self.shunned.contains(&Some(id)) =>
             {
-                Way::Cross
+                Way::Cross(id)
             }
             Some(_) => Way::Barred,
-        }
+        };
+        through(gate.id).max(gate.beside.map_or(Way::Open, through))
     }
 }

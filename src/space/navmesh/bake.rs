@@ -165,13 +165,7 @@ impl Bake {
             .as_deref()
             .cloned()
             .unwrap_or_else(|| self.join_tiles());
-        NavMesh::new(
-            self.extent,
-            draft,
-            &self.site.walls.passages,
-            self.radius,
-            self.done,
-        )
+        NavMesh::new(self.extent, draft, &self.site, self.radius, self.done)
     }
 
     fn join_tiles(&self) -> Draft {
@@ -200,11 +194,9 @@ impl Bake {
                 }
             }
         }
-        Draft {
-            faces,
-            portals,
-            gates: Vec::new(),
-        }
+        let mut draft = Draft::default();
+        (draft.faces, draft.portals) = (faces, portals);
+        draft
     }
 }
 

@@ -14,7 +14,9 @@ use crate::space::{
 /// What opening a door counts for, in metres of walking.
 const DOOR_COST: f32 = 2.0;
 /// Points nearer than this many metres to a cut are on it.
-const ON_THE_LINE: f32 = 1e-4;
+const ON_THE_LINE: f32 = 1e-3;
+/// Doors whose posts are within this many metres of one line are in line.
+const IN_LINE: f32 = 0.06;
 /// A cut is this far off its door, so that it does not lie along an edge of a level made on a grid.
 const NUDGE: f32 = 0.0037;
 
@@ -31,10 +33,11 @@ pub(super) struct Draft {
     pub faces: Vec<Face>,
     pub portals: Vec<Portal>,
     pub gates: Vec<Gate>,
+    cuts: Vec<Cut>,
 }
 
 /// A line, with distances along it and across it from one point.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Cut {
     middle: Vec2,
     way: Vec2,
@@ -56,13 +59,17 @@ impl Cut {
         (from * to < 0.0).then(|| a.lerp(b, from / (from - to)))
     }
 
-    /// A polygon's parts to the left and to the right, and the stretch of the line inside it.
-    fn split(self, outline: &[Vec2]) -> Option<([Vec<Vec2>; 2], f32, f32)> {
+    fn along(self, at: Vec2) -> f32 {
+        self.way.dot(at - self.middle)
+    }
+
+    /// A polygon's parts to the left and to the right, and the ends of the line inside it.
+    fn split(self, outline: &[Vec2]) -> Option<([Vec<Vec2>; 2], [Vec2; 2])> {
         let reaches = |side: f32| outline.iter().any(|&at| self.left_of(at) * side > 0.0);
         if !reaches(1.0) || !reaches(-1.0) {
             return None;
         }
-        let (mut parts, mut first, mut last) = ([Vec::new(), Vec::new()], f32::MAX, f32::MIN);
+        let (mut parts, mut ends) = ([Vec::new(), Vec::new()], Vec::new());
         for (a, b) in sides(outline) {
             for (at, side) in [(a, self.left_of(a))]
                 .into_iter()
@@ -70,65 +77,125 @@ impl Cut {
             {
                 parts[0].extend((side >= 0.0).then_some(at));
                 parts[1].extend((side <= 0.0).then_some(at));
-                if side == 0.0 {
-                    let along = self.way.dot(at - self.middle);
-                    (first, last) = (first.min(along), last.max(along));
-                }
+                ends.extend((side == 0.0).then_some(at));
             }
         }
-        Some((parts, first, last))
+        ends.sort_by(|&a, &b| self.along(a).total_cmp(&self.along(b)));
+        Some((parts, [*ends.first()?, *ends.last()?]))
+    }
+}
+
+/// Where one door bars the way.
+struct Doorway {
+    cut: Cut,
+    /// How far it reaches to each side of the cut's middle.
+    half: f32,
+    /// The heights of the floors that it stands on.
+    floors: Span,
+}
+
+impl Doorway {
+    /// Whether it bars part of a stretch of its line, in a face.
+    fn bars(&self, face: &Face, ends: [Vec2; 2]) -> bool {
+        let [a, b] = ends.map(|end| self.cut.along(end).clamp(-self.half, self.half));
+        let middle = self.cut.middle + self.cut.way * a.midpoint(b);
+        (a - b).abs() > ON_THE_LINE
+            && face
+                .relief
+                .as_ref()
+                .is_none_or(|it| self.floors.contains(it.height(middle)))
     }
 }
 
 impl Draft {
-    /// Cuts each face that a doorway runs through in two, with the door's gate between the halves.
-    pub fn cut_doorway(&mut self, id: StableId, [a, b]: [Vec2; 2], span: Span, radius: f32) {
-        let way = (b - a).normalize_or(Vec2::X);
-        let cut = Cut {
-            middle: a.midpoint(b) + way.perp() * NUDGE,
-            way,
+    /// Cuts each face that a doorway runs through in two, and puts the door's gate in the portals
+    /// along it. `floors` is the heights of the floors that it stands on.
+    pub fn cut_doorway(&mut self, id: StableId, [a, b]: [Vec2; 2], floors: Span, radius: f32) {
+        let (way, middle) = ((b - a).normalize_or(Vec2::X), a.midpoint(b));
+        // The leaves of a double door share one line, or there would be a way between theirs.
+        let shared = self
+            .cuts
+            .iter()
+            .find(|it| [a, b].iter().all(|&post| it.left_of(post).abs() < IN_LINE));
+        let cut = shared.map_or(
+            Cut {
+                middle: middle + way.perp() * NUDGE,
+                way,
+            },
+            |it| Cut {
+                middle: it.middle + it.way * it.along(middle),
+                ..*it
+            },
+        );
+        let door = Doorway {
+            cut,
+            half: a.distance(b) / 2.0 + radius,
+            floors,
         };
-        let (half, gate) = (a.distance(b) / 2.0 + radius, Some(self.gates.len() as u32));
-        self.gates.push(Gate {
-            id,
-            kind: LinkKind::Door,
-            exit: None,
-            cost: DOOR_COST,
-        });
-        let on_line = |along: f32| cut.middle + way * along;
+        self.cuts.push(cut);
         for index in 0..self.faces.len() {
             let face = &mut self.faces[index];
-            let Some(([left, right], first, last)) = cut.split(&face.outline) else {
+            let Some(([left, right], [first, last])) =
+                cut.split(&face.outline).filter(|it| door.bars(face, it.1))
+            else {
                 continue;
             };
-            let (from, to) = (first.max(-half), last.min(half));
-            let height = face
-                .relief
-                .as_ref()
-                .map(|it| it.height(on_line(from.midpoint(to))));
-            if from >= to || height.is_some_and(|height| !span.contains(height + 1.0)) {
-                continue;
-            }
             let relief = face.relief.clone();
             face.outline = left;
             self.faces.push(Face {
                 outline: right,
                 relief,
             });
-            let (left, right) = (index as u32, self.faces.len() as u32 - 1);
-            self.share_portals(cut, left, right);
-            for (low, high, gate) in [(first, from, None), (from, to, gate), (to, last, None)] {
-                if high - low > ON_THE_LINE {
-                    let portal = Portal {
-                        from: left,
-                        to: right,
-                        left: on_line(high),
-                        right: on_line(low),
-                        gate,
-                    };
-                    self.portals.extend([portal, portal.reversed()]);
-                }
+            let (from, to) = (index as u32, self.faces.len() as u32 - 1);
+            self.share_portals(cut, from, to);
+            let portal = Portal {
+                from,
+                to,
+                left: last,
+                right: first,
+                gate: None,
+            };
+            self.portals.extend([portal, portal.reversed()]);
+        }
+        for index in 0..self.portals.len() {
+            let portal = self.portals[index];
+            let ends = [portal.left, portal.right];
+            if ends.iter().any(|&end| cut.left_of(end) != 0.0)
+                || !door.bars(&self.faces[portal.from as usize], ends)
+            {
+                continue;
             }
+            let [left, right] = ends.map(|end| {
+                end + cut.way * (cut.along(end).clamp(-door.half, door.half) - cut.along(end))
+            });
+            let rest = [
+                Portal {
+                    right: left,
+                    ..portal
+                },
+                Portal {
+                    left: right,
+                    ..portal
+                },
+            ];
+            self.portals.extend(
+                rest.into_iter()
+                    .filter(|it| it.left.distance(it.right) > ON_THE_LINE),
+            );
+            let beside = portal.gate.map(|it| self.gates[it as usize].id);
+            self.portals[index] = Portal {
+                left,
+                right,
+                gate: Some(self.gates.len() as u32),
+                ..portal
+            };
+            self.gates.push(Gate {
+                id,
+                beside,
+                kind: LinkKind::Door,
+                exit: None,
+                cost: DOOR_COST,
+            });
         }
     }
 

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     access::{Access, Gate, Way},
-    bake::Source,
+    bake::{Site, Source},
     draft::{Draft, Face},
     search::{Scratch, Search},
     surface::Relief,
@@ -102,13 +102,14 @@ impl NavMesh {
     pub(super) fn new(
         extent: Extent,
         mut draft: Draft,
-        passages: &[Passage],
+        site: &Site,
         radius: f32,
         source: Source,
     ) -> Self {
+        let passages = &site.walls.passages;
         for passage in passages {
             if let Passage::Doorway { id, posts, span } = *passage {
-                draft.cut_doorway(id, posts, span, radius);
+                draft.cut_doorway(id, posts, span.floors(site.tuning.headroom), radius);
             }
         }
         let cells = Cells::new(extent.area().unwrap_or_default(), 4.0);
@@ -168,6 +169,7 @@ impl NavMesh {
             let cost = cost + ends[0].distance(ends[1]).max(from.at.distance(to.at));
             self.gates.push(Gate {
                 id,
+                beside: None,
                 kind,
                 exit: Some(self.raise(to, height)),
                 cost,

@@ -13,10 +13,7 @@ use super::{
     graph::Portal,
     surface::Relief,
 };
-use crate::space::{
-    FloorTuning, Walls,
-    solid::{Span, sides},
-};
+use crate::space::{FloorTuning, Walls, solid::sides};
 
 /// The height of a cell, in metres.
 const CELL_HEIGHT: f32 = 0.1;
@@ -100,11 +97,12 @@ fn voxels(
                 a + way.perp(),
             ]
         });
+        let floors = solid.span.floors(tuning.headroom);
         for vertices in along.chain([solid.outline.clone()]) {
             field.mark_convex_poly_area(&ConvexVolume {
                 vertices,
-                min_y: (solid.span.bottom - tuning.headroom).max(aabb.min.y),
-                max_y: (solid.span.top - Span::UNDERFOOT).min(aabb.max.y),
+                min_y: floors.bottom.max(aabb.min.y),
+                max_y: floors.top.min(aabb.max.y),
                 area: AreaType::NOT_WALKABLE,
             });
         }

@@ -268,7 +268,7 @@ impl Search {
         if let Some(gate) = self.mesh.gate(portal) {
             match self.access.way(gate) {
                 Way::Barred => return,
-                Way::Cross => wedge.walked += gate.cost,
+                Way::Cross(_) => wedge.walked += gate.cost,
                 Way::Open => {}
             }
             if let Some(exit) = gate.exit {
@@ -302,11 +302,13 @@ impl Search {
         let mut path =
             Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| place(start)));
         let crossing = |(index, portal)| {
-            mesh.gate(portal)
-                .filter(|gate| self.access.way(gate) == Way::Cross)
-                .map(|gate| (index, gate))
+            let gate = mesh.gate(portal)?;
+            match self.access.way(gate) {
+                Way::Cross(id) => Some((index, id, gate)),
+                _ => None,
+            }
         };
-        while let Some((index, gate)) = corridor.iter().enumerate().find_map(crossing) {
+        while let Some((index, id, gate)) = corridor.iter().enumerate().find_map(crossing) {
             let portal = corridor[index];
             let entry = Spot {
                 polygon: portal.from,
@@ -318,7 +320,7 @@ impl Search {
             };
             path = path
                 .then_walk(leg(start, &corridor[..index], entry))
-                .then_cross(gate.id, gate.kind, place(exit));
+                .then_cross(id, gate.kind, place(exit));
             (start, corridor) = (exit, &corridor[index + 1..]);
         }
         let beyond = mesh

@@ -1,0 +1,32 @@
+//! The game itself, which needs no window.
+
+pub mod alarm;
+pub mod doors;
+pub mod intruder;
+pub mod ladders;
+pub mod level;
+
+use bevy::prelude::*;
+use bevy_ai_director::prelude::*;
+
+pub fn plugin(app: &mut App) {
+    let before = (intruder::walk, intruder::act, intruder::come_to).chain();
+    let after = (
+        doors::let_guards_through,
+        doors::swing,
+        ladders::mount,
+        ladders::climb,
+        alarm::use_things,
+        intruder::suffer,
+    )
+        .chain();
+    app.init_resource::<alarm::Alarm>()
+        .add_systems(Startup, level::build)
+        .add_systems(
+            FixedUpdate,
+            (
+                before.before(DirectorSystems::All),
+                after.after(DirectorSystems::All),
+            ),
+        );
+}

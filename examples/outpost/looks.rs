@@ -1,0 +1,258 @@
+//! Meshes, light and the camera.
+
+use std::f32::consts::FRAC_PI_2;
+
+use bevy::{
+    color::palettes::tailwind::*, core_pipeline::tonemapping::Tonemapping,
+    ecs::system::SystemParam, prelude::*,
+};
+use bevy_ai_director::{
+    actor::Actor,
+    debug::alert_color,
+    prelude::*,
+    sim::Clock,
+    space::{Door, DoorState, NavLink, Place, PlaceKind},
+};
+
+use crate::game::{
+    alarm::Alarm,
+    intruder::Intruder,
+    level::{Block, HOUSE, Plans, Stuff, UPSTAIRS, WAIST},
+};
+
+/// What turns on an entity: a door's leaf, or a guard's figure.
+#[derive(Component)]
+struct Hinge;
+
+#[derive(Component)]
+struct Lamp;
+
+#[derive(SystemParam)]
+struct Workshop<'w, 's> {
+    meshes: ResMut<'w, Assets<Mesh>>,
+    materials: ResMut<'w, Assets<StandardMaterial>>,
+    commands: Commands<'w, 's>,
+}
+
+impl Workshop<'_, '_> {
+    fn add(
+        &mut self,
+        parent: Entity,
+        mesh: impl Into<Mesh>,
+        color: Srgba,
+        at: Transform,
+    ) -> EntityCommands<'_> {
+        let material = StandardMaterial {
+            perceptual_roughness: 1.0,
+            ..Color::from(color).into()
+        };
+        self.commands
+            .entity(parent)
+            .insert_if_new(Visibility::default());
+        self.commands.spawn((
+            Mesh3d(self.meshes.add(mesh)),
+            MeshMaterial3d(self.materials.add(material)),
+            at,
+            ChildOf(parent),
+        ))
+    }
+}
+
+fn dress_level(
+    (blocks, doors): (Query<(Entity, &Block, &Transform)>, Query<(Entity, &Door)>),
+    (ladders, places, plans): (
+        Query<Entity, With<NavLink>>,
+        Query<(Entity, &Place)>,
+        Query<Entity, With<Plans>>,
+    ),
+    mut shop: Workshop,
+) {
+    for (entity, &Block(stuff, size), placed) in &blocks {
+        let color = match stuff {
+            Stuff::Ground => Srgba::rgb(0.2, 0.27, 0.22),
+            Stuff::Floor | Stuff::Stairs => STONE_500,
+            Stuff::Wall => STONE_400,
+            Stuff::Crate => AMBER_800,
+            Stuff::Glass => SKY_300.with_alpha(0.25),
+        };
+        if stuff != Stuff::Stairs {
+            shop.add(entity, Cuboid::from_size(size), color, default());
+            continue;
+        }
+        for step in (0..15_u8).map(f32::from) {
+            let at = Transform::from_xyz(((step + 0.5) / 15.0 - 0.5) * size.x, 0.0, 0.0);
+            shop.add(
+                entity,
+                Cuboid::new(0.42, 0.2, size.z),
+                color,
+                at.with_rotation(placed.rotation.inverse()),
+            );
+        }
+    }
+    for (entity, door) in &doors {
+        let leaf = Mesh::from(Cuboid::new(door.width, door.height, 0.1))
+            .translated_by(Vec3::new(door.width, door.height, 0.0) / 2.0);
+        shop.add(
+            entity,
+            leaf,
+            ORANGE_700,
+            Transform::from_xyz(-door.width / 2.0, 0.0, 0.0),
+        )
+        .insert(Hinge);
+    }
+    for ladder in &ladders {
+        for z in [-0.35, 0.35] {
+            shop.add(
+                ladder,
+                Cuboid::new(0.08, 3.8, 0.08),
+                YELLOW_400,
+                Transform::from_xyz(0.42, 1.9, z),
+            );
+        }
+        for rung in (1..9_u8).map(f32::from) {
+            shop.add(
+                ladder,
+                Cuboid::new(0.06, 0.06, 0.7),
+                YELLOW_400,
+                Transform::from_xyz(0.42, rung * 0.37, 0.0),
+            );
+        }
+    }
+    for (panel, _) in places
+        .iter()
+        .filter(|it| it.1.kind == PlaceKind::Interactive)
+    {
+        shop.add(panel, Cuboid::new(0.6, 0.8, 0.2), RED_600, default());
+        let lamp = PointLight {
+            color: RED_500.into(),
+            intensity: 0.0,
+            range: 25.0,
+            ..default()
+        };
+        shop.commands.spawn((
+            Lamp,
+            lamp,
+            Transform::from_xyz(0.0, 1.0, 1.5),
+            ChildOf(panel),
+        ));
+    }
+    for plans in &plans {
+        shop.add(plans, Cuboid::new(0.7, 0.15, 0.5), YELLOW_300, default());
+    }
+}
+
+fn dress_actors(actors: Query<(Entity, Has<Intruder>), With<Actor>>, mut shop: Workshop) {
+    for (actor, is_intruder) in &actors {
+        let color = if is_intruder { LIME_400 } else { CYAN_400 };
+        let figure = shop
+            .add(actor, Capsule3d::new(0.3, 1.2), color, default())
+            .insert(Hinge)
+            .id();
+        shop.add(
+            figure,
+            Cuboid::new(0.44, 0.16, 0.3),
+            SLATE_900,
+            Transform::from_xyz(0.0, 0.6, -0.2),
+        );
+    }
+    let sun = DirectionalLight {
+        illuminance: 2200.0,
+        shadow_maps_enabled: true,
+        ..default()
+    };
+    let shadows = bevy::light::CascadeShadowConfigBuilder {
+        num_cascades: 1,
+        maximum_distance: 50.0,
+        ..default()
+    };
+    shop.commands.spawn((
+        sun,
+        shadows.build(),
+        Transform::default().looking_to(Vec3::new(0.5, -1.0, -0.3), Vec3::Y),
+    ));
+    shop.commands.spawn((
+        Camera3d::default(),
+        Tonemapping::None,
+        Msaa::Off,
+        AmbientLight {
+            brightness: 300.0,
+            ..default()
+        },
+    ));
+}
+
+fn pose(
+    mut hinges: Query<(&ChildOf, &mut Transform, &MeshMaterial3d<StandardMaterial>), With<Hinge>>,
+    (doors, guards): (Query<&Door>, Query<(&Condition, &AlertLevel, &Attacking)>),
+    (time, mut materials): (Res<Time>, ResMut<Assets<StandardMaterial>>),
+) {
+    for (parent, mut hinge, material) in &mut hinges {
+        let (mut rotation, mut height) = (Quat::IDENTITY, 0.0);
+        if doors
+            .get(parent.parent())
+            .is_ok_and(|it| it.state == DoorState::Open)
+        {
+            rotation = Quat::from_rotation_y(FRAC_PI_2);
+        }
+        if let Ok((condition, &alert, attacking)) = guards.get(parent.parent()) {
+            (rotation, height) = match (condition, attacking.swing()) {
+                _ if condition.is_body() => (Quat::from_rotation_x(FRAC_PI_2), 0.3 - WAIST),
+                (Condition::Stunned, _) => (Quat::from_rotation_x(0.4), 0.0),
+                (_, swing) => (Quat::from_rotation_x(swing.map_or(0.0, |_| -0.35)), 0.0),
+            };
+            let color = if condition.is_body() {
+                SLATE_400.into()
+            } else {
+                alert_color(alert)
+            };
+            if materials
+                .get(material)
+                .is_some_and(|it| it.base_color != color)
+                && let Some(mut material) = materials.get_mut(material)
+            {
+                material.base_color = color;
+            }
+        }
+        let share = (time.delta_secs() * 12.0).min(1.0);
+        hinge.rotation = hinge.rotation.slerp(rotation, share);
+        hinge.translation.y = hinge.translation.y.lerp(height, share);
+    }
+}
+
+type Root = (Without<ChildOf>, Without<Camera>, Without<DirectionalLight>);
+
+/// Follows the player, and takes the upper storey away while that would hide it.
+fn follow(
+    intruder: Single<&Transform, (With<Intruder>, Without<Camera>)>,
+    mut camera: Single<&mut Transform, With<Camera>>,
+    mut things: Query<(&Transform, &mut Visibility), Root>,
+) {
+    let at = intruder.translation;
+    let middle = at * Vec3::new(0.6, 0.5, 0.7);
+    **camera = Transform::from_translation(middle + Vec3::new(-3.0, 21.0, 13.0))
+        .looking_at(middle, Vec3::Y);
+    let hidden_ground = Rect::from_corners(HOUSE.min - Vec2::Y * 3.0, HOUSE.max);
+    let is_under = at.y < UPSTAIRS - 0.3 && hidden_ground.contains(at.xz());
+    for (placed, mut visibility) in &mut things {
+        let is_cut = is_under && placed.translation.y > UPSTAIRS - 0.2;
+        visibility.set_if_neq(if is_cut {
+            Visibility::Hidden
+        } else {
+            Visibility::Inherited
+        });
+    }
+}
+
+fn flash(mut lamp: Single<&mut PointLight, With<Lamp>>, alarm: Res<Alarm>, clock: Res<Clock>) {
+    let is_lit = !clock.reached(alarm.0) && clock.tick().0 % 48 < 32;
+    lamp.intensity = if is_lit { 2e6 } else { 0.0 };
+}
+
+pub fn plugin(app: &mut App) {
+    app.insert_resource(ClearColor(SLATE_900.into()))
+        .add_systems(
+            PostStartup,
+            (dress_level, dress_actors).before(TransformSystems::Propagate),
+        )
+        .add_systems(Update, (pose, follow, flash));
+}

@@ -1,0 +1,39 @@
+//! A 3D game on Avian that does not use the sandbox: `cargo run --example outpost --features outpost`.
+//!
+//! Steal the plans from the upper office, by the stairs or by the ladder. A guard who notices an open
+//! door or a knocked-out comrade runs to the alarm panel.
+
+mod game;
+mod hud;
+mod input;
+mod looks;
+
+use avian3d::PhysicsPlugins;
+use bevy::prelude::*;
+use bevy_ai_director::{avian::Avian3dPlugin, debug::DirectorGizmosPlugin, prelude::*};
+
+fn main() -> AppExit {
+    if cfg!(all(unix, not(target_os = "macos")))
+        && std::env::var_os("DISPLAY").is_none_or(|it| it.is_empty())
+    {
+        eprintln!("error: the outpost needs a display");
+        return AppExit::error();
+    }
+    let window = Window {
+        title: "bevy_ai_director outpost".to_owned(),
+        ..default()
+    };
+    App::new()
+        .add_plugins(DefaultPlugins.set(WindowPlugin {
+            primary_window: Some(window),
+            ..default()
+        }))
+        .add_plugins((
+            PhysicsPlugins::default(),
+            DirectorPlugin::default(),
+            Avian3dPlugin::default(),
+            DirectorGizmosPlugin,
+        ))
+        .add_plugins((game::plugin, input::plugin, looks::plugin, hud::plugin))
+        .run()
+}

@@ -29,6 +29,14 @@ pub(super) const SPOTS: [[f32; 2]; 9] = [
     [0.83, 0.83],
 ];
 
+/// The ways to try from one spot to the next along an axis: straight, and then with a step to the
+/// side, so that a doorway in a thin wall is not missed for lying between two rows.
+pub(super) fn ways(from: Vec2, to: Vec2, axis: IVec2) -> [[Vec2; 4]; 5] {
+    [0.0, 0.25, -0.25, 0.5, -0.5]
+        .map(|metres| axis.perp().as_vec2() * metres)
+        .map(|aside| [from, from + aside, to + aside, to])
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cell {
     /// An index into [`SPOTS`], if there is room to stand.
@@ -92,7 +100,14 @@ fn work_out(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
         spot: standing(offset).map(|(spot, _)| spot),
         open: IVec2::AXES.map(|step| {
             let ends = standing(offset).zip(standing(offset + step));
-            ends.is_some_and(|((_, from), (_, to))| walls.is_lane_clear(from, to, CLEARANCE / 2.0))
+            let is_clear = |leg: &[Vec2]| {
+                leg[0] == leg[1] || walls.is_lane_clear(leg[0], leg[1], CLEARANCE / 2.0)
+            };
+            ends.is_some_and(|((_, from), (_, to))| {
+                ways(from, to, step)
+                    .iter()
+                    .any(|way| way.windows(2).all(is_clear))
+            })
         }),
     });
     cells.collect()

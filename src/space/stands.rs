@@ -10,7 +10,7 @@ use bevy::prelude::*;
 
 use super::{
     floors::Floors,
-    lattice::{CHUNK, MOST_CHUNKS, SPOTS},
+    lattice::{CHUNK, MOST_CHUNKS, SPOTS, ways},
 };
 use crate::sim::Point;
 
@@ -112,13 +112,24 @@ fn work_out(corner: IVec2, floors: &dyn Floors) -> Arc<[Stand]> {
     let column = |offset: IVec2| columns[(offset.y * (CHUNK + 1) + offset.x) as usize].iter();
     let stands = square(CHUNK).flat_map(|offset| {
         column(offset).map(move |&at| {
-            let leads_to = |next: &&Point| {
+            let leads_to = |next: &Point, step| {
+                let walk = |way: &[Vec2; 4]| {
+                    way[1..]
+                        .iter()
+                        .try_fold(at, |at, &corner| floors.walk(at, corner))
+                };
                 let is_there = |end: Point| (end.height - next.height).abs() < SAME_FLOOR / 2.0;
                 (at.height - next.height).abs() < SAME_FLOOR * 2.0
-                    && floors.walk(at, next.ground).is_some_and(is_there)
+                    && ways(at.ground, next.ground, step)
+                        .iter()
+                        .filter_map(walk)
+                        .any(is_there)
             };
-            let onward =
-                IVec2::AXES.map(|step| column(offset + step).find(leads_to).map(|it| it.height));
+            let onward = IVec2::AXES.map(|step| {
+                column(offset + step)
+                    .find(|next| leads_to(next, step))
+                    .map(|it| it.height)
+            });
             Stand {
                 cell: corner + offset,
                 at,

@@ -129,7 +129,13 @@ impl<'a> Survey<'a> {
                         .as_irect()
                         .intersect(self.area);
                     let floors = span.floors(self.layout.tuning.floors.headroom);
-                    let leaf = Side { a, b, solid: 0 };
+                    // A step through a doorway may start and end to the side of it.
+                    let beyond = (b - a).normalize_or_zero() * 0.5;
+                    let leaf = Side {
+                        a: a - beyond,
+                        b: b + beyond,
+                        solid: 0,
+                    };
                     let cells = self.cells_in(around).filter(|&cell| {
                         self.stack().is_none() || floors.contains(self.point(cell).height)
                     });

@@ -320,14 +320,6 @@ fn a_search_spreads_up_the_stairs_and_finds_who_hid_there() {
             .belief
             .iter()
             .any(|(at, _)| at.y > 2.5);
-        if game.res::<bevy_ai_director::sim::Clock>().tick().0 % 128 == 0 {
-            println!(
-                "{:?} {:.1?} {:?}",
-                game.tactic(squad),
-                guards.map(|it| game.position(it)),
-                game.log::<OrderEnded>().last().map(|it| it.outcome)
-            );
-        } // DEBUG
         guards.iter().any(|&guard| game.watches(guard, player))
     });
     assert!(

@@ -348,3 +348,21 @@ fn an_order_to_hold_that_comes_on_a_link_holds_the_far_side() {
         (at(6.0, 6.0), 1)
     );
 }
+
+#[test]
+fn a_search_for_a_spot_finds_a_doorway_between_two_rows_of_cells_unless_it_is_locked() {
+    let mut game = Game::new();
+    game.insert_resource(LevelBounds(Rect::new(0.0, 0.0, 10.0, 10.0)));
+    game.wall(at(2.25, 5.0), 4.5, 0.1);
+    game.wall(at(7.75, 5.0), 4.5, 0.1);
+    let door = game.spawn((Door::new(1.0), Transform::from_xyz(5.0, 5.0, 0.0)));
+    for (state, is_found) in [(DoorState::Closed, true), (DoorState::Locked, false)] {
+        game.get_mut::<Door>(door).state = state;
+        game.tick();
+        let query = bevy_ai_director::space::PositionQuery::new(at(5.0, 2.0), at(5.0, 8.0), 1.5);
+        assert_eq!(
+            query.find(game.layout(), &mut default()).is_some(),
+            is_found
+        );
+    }
+}

@@ -228,8 +228,8 @@ fn follow(
     mut things: Query<(&Transform, &mut Visibility), Root>,
 ) {
     let at = intruder.translation;
-    let middle = at * Vec3::new(0.6, 0.5, 0.7);
-    **camera = Transform::from_translation(middle + Vec3::new(-3.0, 21.0, 13.0))
+    let middle = at * Vec3::new(0.25, 0.5, 0.35) + Vec3::Z * 1.5;
+    **camera = Transform::from_translation(middle + Vec3::new(0.0, 25.0, 15.0))
         .looking_at(middle, Vec3::Y);
     let hidden_ground = Rect::from_corners(HOUSE.min - Vec2::Y * 3.0, HOUSE.max);
     let is_under = at.y < UPSTAIRS - 0.3 && hidden_ground.contains(at.xz());
@@ -249,6 +249,12 @@ fn flash(mut lamp: Single<&mut PointLight, With<Lamp>>, alarm: Res<Alarm>, clock
 }
 
 pub fn plugin(app: &mut App) {
+    // Cones lie on the floor, and would flicker in it.
+    app.world_mut()
+        .resource_mut::<GizmoConfigStore>()
+        .config_mut::<DefaultGizmoConfigGroup>()
+        .0
+        .depth_bias = -0.01;
     app.insert_resource(ClearColor(SLATE_900.into()))
         .add_systems(
             PostStartup,

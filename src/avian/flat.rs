@@ -1,6 +1,8 @@
 //! What is particular to Avian in 2D.
 
-use avian2d::{parry::shape::TypedShape, prelude::*};
+use std::f32::consts::TAU;
+
+use avian2d::prelude::*;
 use bevy::prelude::*;
 
 use crate::space::Obstacle as Part;
@@ -10,8 +12,7 @@ type Way = Dir2;
 super::avian_plugin! {
     /// Connects the AI to `avian2d`, for a game seen from above. The [module's docs](super) say how.
     ///
-    /// NPCs plan around rectangles, circles, capsules, triangles and convex polygons. Give any other
-    /// shape an `Obstacle` of its own.
+    /// NPCs plan around convex shapes. Give any other an `Obstacle` of its own.
     Avian2dPlugin
 }
 
@@ -23,19 +24,13 @@ fn steer(_now: Vec2, wanted: Vec2, _holds_height: bool) -> Vec2 {
     wanted
 }
 
-/// The collider's shape before its transform scales it.
+/// The collider's shape before its transform scales it, if it is convex.
 fn part(collider: &Collider, blocks: Blocks) -> Option<Part> {
-    let polygon = |corners: &[avian2d::parry::math::Vector]| {
-        Part::polygon(corners.iter().map(|at| Vec2::new(at.x, at.y)))
-    };
-    let part = match collider.shape().as_typed_shape() {
-        TypedShape::Ball(it) => Part::circle(it.radius),
-        TypedShape::Cuboid(it) => polygon(&it.to_polyline()),
-        TypedShape::RoundCuboid(it) => polygon(&it.to_polyline(3)),
-        TypedShape::Capsule(it) => polygon(&it.to_polyline(8)),
-        TypedShape::Triangle(it) => polygon(it.vertices()),
-        TypedShape::ConvexPolygon(it) => polygon(it.points()),
-        _ => return None,
-    };
-    Some(part.blocking(blocks))
+    const SIDES: u8 = 32;
+    let shape = collider.shape().as_support_map()?;
+    let ways =
+        (0..SIDES).map(|side| Vec2::from_angle((f32::from(side) + 0.5) / f32::from(SIDES) * TAU));
+    let mut corners: Vec<_> = ways.map(|way| shape.local_support_point(way)).collect();
+    corners.dedup();
+    Some(Part::polygon(corners).blocking(blocks))
 }

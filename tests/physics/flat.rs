@@ -71,7 +71,9 @@ fn a_body_is_driven_around_each_kind_of_shape() {
         let goal = at(10.0, 0.0) * METRE;
         assert_eq!(
             game.carry_out(npc, Order::move_to(goal).at(Gait::Run), 4.5),
-            Some(Outcome::Done)
+            Some(Outcome::Done),
+            "at {}",
+            game.position(npc) / METRE
         );
         assert!(game.position(npc).distance(goal) < 0.25 * METRE);
     }

@@ -8,6 +8,7 @@ mod attack;
 mod carry_out;
 mod combat;
 mod crossing;
+mod crowd;
 mod dodge;
 mod effects;
 mod impulse;

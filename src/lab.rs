@@ -50,6 +50,7 @@ mod ab;
 mod calibrate;
 mod cli;
 mod compare;
+mod crowd;
 mod experiments;
 mod fairness;
 mod files;
@@ -71,6 +72,7 @@ mod testbed;
 mod trace;
 mod variant;
 mod walk;
+mod wanderer;
 
 pub use ab::{AbRow, Verdict};
 pub use calibrate::CalibrationRow;

@@ -71,6 +71,7 @@ pub mod brain;
 pub mod commander;
 #[cfg(any(feature = "gizmos", feature = "inspector"))]
 pub mod debug;
+pub mod diagnostics;
 pub mod director;
 pub mod knowledge;
 #[cfg(feature = "lab")]

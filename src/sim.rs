@@ -6,9 +6,11 @@ mod file;
 mod id;
 mod outbox;
 mod overlay;
+pub(crate) mod queue;
 mod random;
 mod schedule;
 mod settings;
+pub(crate) mod spread;
 mod state;
 
 use bevy::prelude::*;
@@ -30,7 +32,7 @@ pub(crate) use overlay::FieldName;
 pub(crate) use overlay::Overlay;
 pub(crate) use random::SeedSource;
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};
-pub(crate) use settings::{Bounds, Live, check, clamp_changed, settings};
+pub(crate) use settings::{Bounds, InRange, Live, check, clamp_changed, settings};
 pub(crate) use state::{RunState, StateAppExt};
 
 pub(crate) fn plugin(app: &mut App) {

@@ -52,6 +52,8 @@ pub use zone::{Zone, ZoneOf, Zones};
 #[cfg(feature = "sandbox")]
 pub(crate) use ground::{Ground, middle_of};
 pub(crate) use movement::{Hull, STOREY};
+#[cfg(feature = "navmesh")]
+pub(crate) use navmesh::PathService;
 pub(crate) use neighbours::NeighbourGrid;
 pub(crate) use paths::Shunned;
 pub(crate) use survey::{Flood, Survey};

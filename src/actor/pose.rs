@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Figure, Turning};
-use crate::sim::{Axes, Clock, Point};
+use crate::sim::{Axes, Clock, Point, spread};
 
 /// Anything faster than this many metres per second was teleported.
 const TELEPORT: f32 = 100.0;
@@ -47,38 +47,41 @@ pub(super) fn read(
     axes: Res<Axes>,
     clock: Res<Clock>,
 ) {
-    for (entity, mut pose, figure, local, is_child) in &mut actors {
-        // `GlobalTransform` is stale between the ticks of a frame, and wrong on an entity's first.
-        let global = is_child.then(|| transforms.compute_global_transform(entity));
-        let world = match global {
-            Some(Ok(global)) => global.compute_transform(),
-            _ => *local,
-        };
-        let at = axes.point(world.translation).raised(-figure.foot_offset);
-        if !at.is_usable() {
-            warn_once!(
-                "{entity} is ignored while its position is not a number, or over 100 km out"
-            );
-            *pose = Pose::default();
-            continue;
-        }
-        let moved = (at.ground - pose.before) / clock.dt();
-        pose.velocity = if pose.at.is_some() && moved.length() < TELEPORT {
-            let velocity = pose.velocity.lerp(moved, (clock.dt() / SMOOTHING).min(1.0));
-            // Left to shrink for ever it would turn subnormal, which is slow.
-            if velocity.length_squared() > 1e-8 {
-                velocity
+    spread::each(
+        &mut actors,
+        |(entity, mut pose, figure, local, is_child)| {
+            // `GlobalTransform` is stale between the ticks of a frame, and wrong on an entity's first.
+            let global = is_child.then(|| transforms.compute_global_transform(entity));
+            let world = match global {
+                Some(Ok(global)) => global.compute_transform(),
+                _ => *local,
+            };
+            let at = axes.point(world.translation).raised(-figure.foot_offset);
+            if !at.is_usable() {
+                warn_once!(
+                    "{entity} is ignored while its position is not a number, or over 100 km out"
+                );
+                *pose = Pose::default();
+                return;
+            }
+            let moved = (at.ground - pose.before) / clock.dt();
+            pose.velocity = if pose.at.is_some() && moved.length() < TELEPORT {
+                let velocity = pose.velocity.lerp(moved, (clock.dt() / SMOOTHING).min(1.0));
+                // Left to shrink for ever it would turn subnormal, which is slow.
+                if velocity.length_squared() > 1e-8 {
+                    velocity
+                } else {
+                    Vec2::ZERO
+                }
             } else {
                 Vec2::ZERO
+            };
+            if figure.turning == Turning::WithTransform || pose.at.is_none() {
+                let kept = pose.facing.normalize_or(Vec2::X);
+                pose.facing = figure.facing(world.rotation, &axes).unwrap_or(kept);
             }
-        } else {
-            Vec2::ZERO
-        };
-        if figure.turning == Turning::WithTransform || pose.at.is_none() {
-            let kept = pose.facing.normalize_or(Vec2::X);
-            pose.facing = figure.facing(world.rotation, &axes).unwrap_or(kept);
-        }
-        pose.at = Some(at);
-        pose.before = at.ground;
-    }
+            pose.at = Some(at);
+            pose.before = at.ground;
+        },
+    );
 }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{combat::Readiness, tokens::Turn};
-use crate::sim::{Clock, Tick, settings};
+use crate::sim::{Clock, InRange, Tick, settings};
 
 /// How an [`Attack`] reaches its target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +112,12 @@ pub struct Attacks(Vec<Attack>);
 impl Default for Attacks {
     fn default() -> Self {
         Self::new([Attack::melee()])
+    }
+}
+
+impl InRange for Attacks {
+    fn is_in_range(&self) -> bool {
+        self.0.iter().all(Attack::is_in_range)
     }
 }
 

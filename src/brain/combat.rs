@@ -68,15 +68,15 @@ fn hits(attack: &Attack, at: Point, pose: &Pose, radius: f32, target: &Entry) ->
 }
 
 pub(super) fn cool_down(
-    mut npcs: Query<(&Attacks, &Modifiers, &mut Readiness)>,
+    mut npcs: Query<(&Modifiers, &mut Readiness)>,
     clock: Res<Clock>,
     knobs: Res<EffectiveKnobs>,
 ) {
-    for (attacks, modifiers, mut readiness) in &mut npcs {
-        readiness.waits.resize(attacks.len(), 0.0);
+    for (modifiers, mut readiness) in npcs.iter_mut().filter(|it| !it.1.waits.is_empty()) {
         for wait in &mut readiness.waits {
             *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * clock.dt()).max(0.0);
         }
+        while readiness.waits.pop_if(|wait| *wait == 0.0).is_some() {}
     }
 }
 
@@ -90,6 +90,9 @@ pub(super) fn fight(
     let axes = layout.axes;
     let drives: Vec<_> = drives.read().copied().collect();
     for mut npc in &mut fighters {
+        if npc.attacking.0.is_none() && !matches!(*npc.turn, Turn::Granted(_)) {
+            continue;
+        }
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;
         let readiness = &mut *npc.readiness;
 
@@ -121,6 +124,7 @@ pub(super) fn fight(
                 && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
                 && (attack.kind == AttackKind::Ranged || !layout.is_barred(at, aim));
             if starts {
+                readiness.waits.resize(npc.attacks.len(), 0.0);
                 readiness.waits[index] = attack.interval;
                 (readiness.target, readiness.aim) = (Some(claim.target), aim);
                 npc.attacking.0 = Some(Swing::begin(

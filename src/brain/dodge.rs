@@ -95,6 +95,9 @@ pub(super) fn react(
         mut dodging,
     ) in &mut npcs
     {
+        if incoming.0.is_none() && *reflex == Reflex::Ready && dodging.0.is_none() {
+            continue;
+        }
         if dodging
             .0
             .is_some_and(|(_, ends)| clock.reached(ends) || !condition.can_act())

@@ -14,7 +14,10 @@ use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
 use crate::perception::{Noticeable, Source, Subject};
-use crate::sim::{Outbox, StableIds};
+use crate::sim::{
+    StableIds,
+    spread::{self, Finds},
+};
 use crate::space::{Door, Place};
 
 /// How near an NPC passes to each of an order's `via` positions, in metres.
@@ -143,46 +146,70 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
         .map(|contact| contact.position)
 }
 
+/// What comes of one NPC's step, beyond its intent.
+enum Event {
+    Interacts(Entity),
+    Ends(Outcome),
+}
+
 pub(super) fn carry_out(
     mut npcs: Query<Mind>,
     landmarks: Landmarks,
     shared: Shared,
     mut ledger: ResMut<Ledger<Order>>,
-    mut interactions: Outbox<Interaction>,
+    mut interactions: MessageWriter<Interaction>,
 ) {
-    let (layout, clock, tuning) = (&*shared.layout, &*shared.clock, &shared.tuning);
-    let (axes, cadences) = (layout.axes, Cadences::new(clock, clock.dt()));
-    for mut npc in &mut npcs {
-        let who = (*npc.own.id, npc.own.entity);
-        if !npc.own.condition.is_standing() && npc.duty.order().is_some() {
-            npc.duty
-                .slot
-                .end(who, Outcome::Failed(Failure::OutOfAction), &mut ledger);
+    let (cadences, events) = (
+        Cadences::new(&shared.clock, shared.clock.dt()),
+        Finds::default(),
+    );
+    spread::each(&mut npcs, |mut npc| {
+        if let Some(event) = npc.step(&landmarks, &shared, &cadences) {
+            events.push(((*npc.own.id, npc.own.entity), event));
         }
-        let conduct = &mut *npc.conduct;
-        let is_new = conduct.order != npc.duty.id();
+    });
+    for (who, event) in events.sorted(|(who, _)| who.0) {
+        match (event, npcs.get_mut(who.1)) {
+            (Event::Interacts(target), _) => {
+                _ = interactions.write(Interaction { npc: who.1, target })
+            }
+            (Event::Ends(outcome), Ok(mut npc)) => npc.duty.slot.end(who, outcome, &mut ledger),
+            (Event::Ends(_), Err(_)) => {}
+        }
+    }
+}
+
+impl MindItem<'_, '_> {
+    fn step(
+        &mut self,
+        landmarks: &Landmarks,
+        shared: &Shared,
+        cadences: &Cadences,
+    ) -> Option<Event> {
+        let (conduct, axes) = (&mut *self.conduct, shared.layout.axes);
+        let id = self.duty.id().filter(|_| self.own.condition.is_standing());
+        let is_new = conduct.order != id;
         if is_new {
             *conduct = Conduct {
-                order: npc.duty.id(),
+                order: id,
                 ..default()
             };
-            npc.route.begin_order();
+            self.route.begin_order();
         }
-        let order = npc
-            .duty
-            .order()
-            .filter(|_| npc.route.travel() != Travel::Crossing)
-            .filter(|_| is_new || cadences.turn(who.0, *npc.detail).is_some());
-        let Some(mut view) =
-            order.and_then(|it| npc.own.view(it, &npc.contacts, &npc.route, &shared))
-        else {
-            continue;
-        };
-        let order = view.order;
-        view.landmark = landmarks.of(&view, *npc.faction, npc.duty.issuer());
-        let scripted = npc.duty.issuer() == Some(Issuer::Game);
-        conduct.staring = distraction(&view).filter(|_| !scripted);
-
+        let order = self.duty.order()?;
+        if id.is_none() {
+            return Some(Event::Ends(Outcome::Failed(Failure::OutOfAction)));
+        }
+        if self.route.travel() == Travel::Crossing
+            || !(is_new || cadences.turn(*self.own.id, *self.detail).is_some())
+        {
+            return None;
+        }
+        let mut view = self.own.view(order, &self.contacts, &self.route, shared)?;
+        view.landmark = landmarks.of(&view, *self.faction, self.duty.issuer());
+        conduct.staring = (self.duty.issuer() != Some(Issuer::Game))
+            .then(|| distraction(&view))
+            .flatten();
         // A `via` position that cannot be reached is only a detour, so it is skipped.
         let is_detour = (conduct.passed as usize) < order.via.len();
         if is_detour && matches!(view.travel, Travel::Arrived | Travel::Blocked(_)) {
@@ -191,23 +218,22 @@ pub(super) fn carry_out(
         }
         let progress = match (
             order.via.get(conduct.passed as usize),
-            npc.ways.of(order.kind()),
+            self.ways.of(order.kind()),
         ) {
             (Some(&via), _) => Intent::go(via, IN_PASSING, order.gait).into(),
             (None, Some(way)) => way.step(&view, &mut conduct.notes),
             (None, None) => view.as_usual(&mut conduct.notes),
         };
         let outcome = match progress {
-            Progress::Going(intent) => {
-                if intent.is_usable(&axes) {
-                    (conduct.intent, conduct.ordered) = (intent, intent);
-                    let target = intent.interact.and_then(|id| landmarks.ids.entity(id));
-                    if let Some(target) = target.filter(|_| !conduct.interacted) {
-                        conduct.interacted = true;
-                        interactions.push(who.0, Interaction { npc: who.1, target });
-                    }
-                    continue;
-                }
+            Progress::Going(intent) if intent.is_usable(&axes) => {
+                (conduct.intent, conduct.ordered) = (intent, intent);
+                let target = landmarks
+                    .ids
+                    .entity(intent.interact.filter(|_| !conduct.interacted)?)?;
+                conduct.interacted = true;
+                return Some(Event::Interacts(target));
+            }
+            Progress::Going(_) => {
                 error_once!(
                     "a way of carrying out {} gave an unusable position, pace or veer",
                     order.kind()
@@ -216,14 +242,16 @@ pub(super) fn carry_out(
             }
             Progress::Ended(outcome) => outcome,
         };
-        if let (Task::Investigate { at }, Outcome::Done) = (&order.task, outcome) {
-            let (area, since) = ((*at, tuning.cleared_radius), conduct.notes.since);
-            let since = since.unwrap_or(clock.tick());
-            npc.radio
-                .found_nobody(&mut npc.contacts, area, since, &axes);
+        if let (&Task::Investigate { at }, Outcome::Done) = (&order.task, outcome) {
+            let since = conduct.notes.since.unwrap_or(shared.clock.tick());
+            self.radio.found_nobody(
+                &mut self.contacts,
+                (at, shared.tuning.cleared_radius),
+                since,
+                &axes,
+            );
         }
         *conduct = default();
-        npc.duty.slot.end(who, outcome, &mut ledger);
+        Some(Event::Ends(outcome))
     }
-    interactions.send();
 }

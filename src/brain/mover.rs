@@ -1,11 +1,12 @@
 //! The small kinematic mover, for games with no character controller.
 
+use bevy::ecs::query::QueryItem;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
-use super::{Brain, DesiredMotion, Locomotion, Mover, Route};
+use super::{Brain, DesiredMotion, Locomotion, Mover, Route, Travel};
 use crate::actor::{Figure, Pose, Turning};
-use crate::sim::{Clock, Point};
+use crate::sim::{Clock, Point, spread};
 use crate::space::Layout;
 
 type Moved<'a> = (
@@ -18,63 +19,83 @@ type Moved<'a> = (
     &'a mut Route,
 );
 
+type Movers<'w, 's, F> = Query<'w, 's, Moved<'static>, (With<Brain>, F)>;
+
 pub(super) fn apply(
-    mut transforms: ParamSet<(TransformHelper, Query<Moved, With<Brain>>)>,
+    mut transforms: ParamSet<(
+        TransformHelper,
+        Movers<With<ChildOf>>,
+        Movers<Without<ChildOf>>,
+    )>,
     children: Query<(Entity, &ChildOf), With<Brain>>,
-    roots: Query<Entity, (With<Brain>, Without<ChildOf>)>,
     (layout, clock): (Res<Layout>, Res<Clock>),
-    mut spaces: Local<Vec<(Entity, Affine3A)>>,
 ) {
     let helper = transforms.p0();
-    spaces.clear();
-    spaces.extend(children.iter().map(|(npc, parent)| {
-        let space = helper.compute_global_transform(parent.parent());
-        (npc, space.unwrap_or_default().affine())
-    }));
-    let mut npcs = transforms.p1();
+    let space = |parent: &ChildOf| {
+        helper
+            .compute_global_transform(parent.parent())
+            .unwrap_or_default()
+            .affine()
+    };
+    let spaces: Vec<_> = children
+        .iter()
+        .map(|(npc, parent)| (npc, space(parent)))
+        .collect();
+    let mut children = transforms.p1();
+    for (npc, space) in &spaces {
+        if let Ok(npc) = children.get_mut(*npc) {
+            advance(npc, Some(space), &layout, clock.dt());
+        }
+    }
+    spread::each(&mut transforms.p2(), |npc| {
+        advance(npc, None, &layout, clock.dt())
+    });
+}
+
+/// `space` is its parent's, if it has one.
+fn advance(
+    (mut transform, mut pose, motion, figure, &mover, locomotion, mut route): QueryItem<Moved>,
+    space: Option<&Affine3A>,
+    layout: &Layout,
+    dt: f32,
+) {
     let axes = layout.axes;
-    let children = spaces.iter().map(|(npc, space)| (*npc, Some(space)));
-    for (npc, space) in roots.iter().map(|npc| (npc, None)).chain(children) {
-        let Ok((mut transform, mut pose, motion, figure, mover, locomotion, mut route)) =
-            npcs.get_mut(npc)
-        else {
-            continue;
+    let (Some(at), facing) = (pose.at, axes.flatten(motion.facing)) else {
+        return;
+    };
+    let turns = facing != Vec2::ZERO && facing != pose.facing;
+    if turns && figure.turning == Turning::Apart {
+        pose.facing = facing;
+    }
+    let landing = (route.travel() == Travel::Crossing)
+        .then(|| route.links.landing.take())
+        .flatten();
+    if mover == Mover::Game {
+        return;
+    }
+    let velocity = axes.ground(motion.velocity + motion.push);
+    let moves = mover == Mover::Kinematic && (velocity != Vec2::ZERO || motion.rise != 0.0);
+    if moves || landing.is_some() {
+        let (hull, rise) = (locomotion.hull(figure), motion.rise * dt);
+        let end = match (landing, layout.shift(at, velocity * dt, hull)) {
+            (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),
+            (None, end) if locomotion.flies => layout.lift(end, rise, hull),
+            (None, end) => end.raised(rise),
         };
-        let (Some(at), facing) = (pose.at, axes.flatten(motion.facing)) else {
-            continue;
-        };
-        let turns = facing != Vec2::ZERO && facing != pose.facing;
-        if turns && figure.turning == Turning::Apart {
-            pose.facing = facing;
+        let moved = axes.position(Point::new(end.ground - at.ground, end.height - at.height));
+        let local = space.map_or(moved, |space| space.inverse().transform_vector3(moved));
+        if local.is_finite() {
+            transform.translation += local;
         }
-        let landing = route.bypass_change_detection().links.landing.take();
-        if *mover == Mover::Game {
-            continue;
-        }
-        let velocity = axes.ground(motion.velocity + motion.push);
-        let moves = *mover == Mover::Kinematic && (velocity != Vec2::ZERO || motion.rise != 0.0);
-        if moves || landing.is_some() {
-            let (hull, rise) = (locomotion.hull(figure), motion.rise * clock.dt());
-            let end = match (landing, layout.shift(at, velocity * clock.dt(), hull)) {
-                (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),
-                (None, end) if locomotion.flies => layout.lift(end, rise, hull),
-                (None, end) => end.raised(rise),
-            };
-            let moved = axes.position(Point::new(end.ground - at.ground, end.height - at.height));
-            let local = space.map_or(moved, |space| space.inverse().transform_vector3(moved));
-            if local.is_finite() {
-                transform.translation += local;
-            }
-        }
-        if turns && figure.turning == Turning::WithTransform {
-            let turn = axes.turn(pose.facing, facing);
-            let local = space.map_or(turn, |space| {
-                let (_, rotation, _) = space.to_scale_rotation_translation();
-                rotation.inverse() * turn * rotation
-            });
-            if local.is_finite() {
-                transform.rotation = (local * transform.rotation).normalize();
-            }
+    }
+    if turns && figure.turning == Turning::WithTransform {
+        let turn = axes.turn(pose.facing, facing);
+        let local = space.map_or(turn, |space| {
+            let (_, rotation, _) = space.to_scale_rotation_translation();
+            rotation.inverse() * turn * rotation
+        });
+        if local.is_finite() {
+            transform.rotation = (local * transform.rotation).normalize();
         }
     }
 }

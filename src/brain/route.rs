@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::{BrainTuning, Locomotion, Travel, crossing::Links, intend::Conduct};
 use crate::actor::{Figure, Pose};
 use crate::orders::Failure;
-use crate::sim::{Axes, Clock, Live, Point, StableId, StableIds, Tick, settings};
+use crate::sim::{
+    Axes, Clock, Live, Point, StableId, StableIds, Tick, settings,
+    spread::{self, Finds},
+};
 use crate::space::{Hull, Layout, PathRequest, PathRequests, PathStep, PathTicket, STOREY};
 
 /// How near a corner counts as on it, in metres.
@@ -47,6 +50,18 @@ struct Effort {
     left: f32,
 }
 
+/// Where an NPC's corners end.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Ending {
+    /// On the goal, wherever that has moved to.
+    OnGoal,
+    /// As near to it as walls allow.
+    #[default]
+    Nearby,
+    /// At a link, or where a shared field left off.
+    OnTheWay,
+}
+
 /// What gives an NPC its height on the way.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Course {
@@ -70,8 +85,7 @@ pub struct Route {
     within: f32,
     /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
-    /// Whether the path ends on the goal, and not merely as near as walls allow.
-    exact: bool,
+    ending: Ending,
     /// Where the path was asked for from.
     origin: Point,
     pub(super) course: Course,
@@ -124,9 +138,19 @@ impl Route {
             .filter(|_| self.corners.len() == 1)
     }
 
+    /// Whether it has used up most of a path that goes only part of the way.
+    fn is_running_out(&self, at: Point) -> bool {
+        let is_near = |end: Point| at.distance(end) < (self.origin.distance(end) / 2.0).max(1.0);
+        self.ending == Ending::OnTheWay
+            && !self.links.is_ahead()
+            && self.last_corner().is_some_and(is_near)
+    }
+
     /// Whether nothing is left of its path but a straight walk to the end.
     pub(super) fn is_nearly_there(&self) -> bool {
-        self.corners.len() <= 1 && !self.links.is_ahead() && self.travel != Travel::Crossing
+        self.corners.len() <= 1
+            && self.ending != Ending::OnTheWay
+            && self.travel != Travel::Crossing
     }
 
     pub(super) fn goal(&self) -> Vec2 {
@@ -155,7 +179,7 @@ impl Route {
         let mut end = *self.corners.first()?;
         match self.course {
             Course::Airborne => end = self.goal,
-            _ if self.exact => end.ground = self.goal.ground,
+            _ if self.ending == Ending::OnGoal => end.ground = self.goal.ground,
             _ => {}
         }
         let left = if self.course == Course::Airborne {
@@ -163,10 +187,10 @@ impl Route {
         } else {
             at.ground.distance(end.ground)
         };
-        let is_rough = !self.exact && !self.links.is_ahead();
+        let is_rough = self.ending == Ending::Nearby;
         if left <= ON_CORNER.max(if is_rough { self.within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
-            if self.ticket.is_none() && !self.links.is_ahead() {
+            if self.ticket.is_none() && self.ending != Ending::OnTheWay {
                 self.arrive(at.ground);
             }
             return None;
@@ -224,6 +248,7 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.ticket, self.effort) = (travel, None, default());
         self.corners.clear();
+        self.ending = Ending::Nearby;
         self.links.expect(None);
     }
 }
@@ -240,105 +265,109 @@ pub(super) fn plan(
     mut npcs: Query<(Traveller, &mut Route)>,
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     mut requests: ResMut<PathRequests>,
-    mut asking: Local<Vec<PathRequest>>,
 ) {
     let (axes, tuning) = (layout.axes, &tuning.route);
     let check = clock.every(tuning.stuck_window / 2.0);
-    for ((&id, pose, figure, locomotion, conduct), mut route) in &mut npcs {
-        if route.travel == Travel::Crossing {
-            continue;
-        }
-        let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {
-            if route.travel != Travel::Idle {
-                route.stop(Travel::Idle);
-                route.asked = None;
+    let asking = Finds::default();
+    spread::each(
+        &mut npcs,
+        |((&id, pose, figure, locomotion, conduct), mut route)| {
+            if route.travel == Travel::Crossing {
+                return;
             }
-            continue;
-        };
-        let route = &mut *route;
-        let hull = locomotion.hull(figure);
-        let goal = layout.before_any_door(axes.point(destination.to), at, hull);
-        let distance = at.ground.distance(goal.ground);
-        let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
-        (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
-        let rise = (goal.height - at.height).abs();
-        let is_level = rise
-            < if locomotion.flies {
-                route.within
-            } else {
-                STOREY
+            let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {
+                if route.travel != Travel::Idle {
+                    route.stop(Travel::Idle);
+                    route.asked = None;
+                }
+                return;
             };
-        if distance <= route.within && is_level && !layout.is_barred(at, goal) {
-            route.arrive(at.ground);
-            route.asked = Some(goal);
-            continue;
-        }
-        if !locomotion.can_move() {
-            route.stop(Travel::Blocked(Failure::Unable));
-            continue;
-        }
-        if jumped {
-            route.start_over();
-        }
-        let can_fly_there =
-            || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
-        let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
-        let drifted = route
-            .asked
-            .is_none_or(|asked| asked.distance(goal) > allowed);
-        let outdated = match route.travel {
-            Travel::Idle => true,
-            Travel::Arrived => at.ground.distance(route.arrived_at) > tuning.slack,
-            Travel::Planning | Travel::Crossing => false,
-            Travel::Blocked(_) => route.revision != layout.revision,
-            Travel::Going => {
-                let cut_off =
-                    |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
-                        // The doorway is inside the door.
-                        true => layout.is_barred(
-                            at,
-                            Point::new(
-                                next.ground.move_towards(at.ground, figure.radius),
-                                at.height,
-                            ),
-                        ),
-                        false => !layout.is_lane_clear(at, next, route.hull(hull), 0.0),
-                    };
-                let can_take_off = || route.course != Course::Airborne && can_fly_there();
-                let last_leg = route.corners.len() == 1 && route.exact;
-                let next = if last_leg {
-                    Some(&goal)
+            let route = &mut *route;
+            let hull = locomotion.hull(figure);
+            let goal = layout.before_any_door(axes.point(destination.to), at, hull);
+            let distance = at.ground.distance(goal.ground);
+            let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
+            (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
+            let rise = (goal.height - at.height).abs();
+            let is_level = rise
+                < if locomotion.flies {
+                    route.within
                 } else {
-                    route.corners.last()
+                    STOREY
                 };
-                check.is_due(id)
-                    && (route.revision != layout.revision
-                        || next.is_some_and(cut_off)
-                        || can_take_off())
+            if distance <= route.within && is_level && !layout.is_barred(at, goal) {
+                route.arrive(at.ground);
+                route.asked = Some(goal);
+                return;
             }
-        };
-        if (drifted || outdated) && can_fly_there() {
-            (route.travel, route.ticket, route.rest, route.asked) =
-                (Travel::Going, None, None, Some(goal));
-            (route.course, route.exact, route.revision) = (Course::Airborne, true, layout.revision);
-            route.corners.splice(.., [goal]);
-            route.links.expect(None);
-        } else if (drifted || outdated) && route.ticket.is_none() {
-            if route.travel != Travel::Going {
-                route.travel = Travel::Planning;
+            if !locomotion.can_move() {
+                route.stop(Travel::Blocked(Failure::Unable));
+                return;
             }
-            route.requests = route.requests.wrapping_add(1);
-            let [from, to] = [at, goal].map(|it| axes.position(it));
-            let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
-            (request.uses, request.shunned, route.origin) =
-                (locomotion.uses, route.links.shunned(&clock), at);
-            (route.ticket, route.asked) = (Some(request.ticket), Some(goal));
-            route.revision = layout.revision;
-            asking.push(request);
-        }
-    }
-    asking.sort_by_key(|request| request.ticket.npc());
-    for request in asking.drain(..) {
+            if jumped {
+                route.start_over();
+            }
+            let can_fly_there =
+                || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
+            let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
+            let drifted = route
+                .asked
+                .is_none_or(|asked| asked.distance(goal) > allowed);
+            let outdated = match route.travel {
+                Travel::Idle => true,
+                Travel::Arrived => at.ground.distance(route.arrived_at) > tuning.slack,
+                Travel::Planning | Travel::Crossing => false,
+                Travel::Blocked(_) => route.revision != layout.revision,
+                Travel::Going => {
+                    let cut_off =
+                        |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
+                            // The doorway is inside the door.
+                            true => layout.is_barred(
+                                at,
+                                Point::new(
+                                    next.ground.move_towards(at.ground, figure.radius),
+                                    at.height,
+                                ),
+                            ),
+                            false => !layout.is_lane_clear(at, next, route.hull(hull), 0.0),
+                        };
+                    let can_take_off = || route.course != Course::Airborne && can_fly_there();
+                    let last_leg = route.corners.len() == 1 && route.ending == Ending::OnGoal;
+                    let next = if last_leg {
+                        Some(&goal)
+                    } else {
+                        route.corners.last()
+                    };
+                    route.is_running_out(at)
+                        || check.is_due(id)
+                            && (route.revision != layout.revision
+                                || next.is_some_and(cut_off)
+                                || can_take_off())
+                }
+            };
+            if (drifted || outdated) && can_fly_there() {
+                (route.travel, route.ticket, route.rest, route.asked) =
+                    (Travel::Going, None, None, Some(goal));
+                (route.course, route.ending, route.revision) =
+                    (Course::Airborne, Ending::OnGoal, layout.revision);
+                route.corners.splice(.., [goal]);
+                route.links.expect(None);
+            } else if (drifted || outdated) && route.ticket.is_none() {
+                if route.travel != Travel::Going {
+                    route.travel = Travel::Planning;
+                }
+                route.requests = route.requests.wrapping_add(1);
+                let [from, to] = [at, goal].map(|it| axes.position(it));
+                let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
+                (request.uses, request.shunned, route.origin) =
+                    (locomotion.uses, route.links.shunned(&clock), at);
+                (route.ticket, route.asked) = (Some(request.ticket), Some(goal));
+                route.revision = layout.revision;
+                asking.push(request);
+            }
+        },
+    );
+    for request in asking.sorted(|request| request.ticket.npc()) {
         requests.ask(request);
     }
 }
@@ -399,10 +428,11 @@ pub(super) fn accept(
             route.stop(Travel::Blocked(Failure::Invalid));
             continue;
         };
-        route.exact = link.is_none()
-            && route
-                .asked
-                .is_some_and(|asked| asked.ground.distance(end.ground) < 0.01);
+        route.ending = match route.asked {
+            _ if link.is_some() || path.is_partial() => Ending::OnTheWay,
+            Some(asked) if asked.ground.distance(end.ground) < 0.01 => Ending::OnGoal,
+            _ => Ending::Nearby,
+        };
         (route.travel, route.ticket, route.rest) = (Travel::Going, None, None);
     }
 }

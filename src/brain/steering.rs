@@ -1,19 +1,21 @@
 //! From the next corner of a path to a velocity and a facing, clear of walls and friends.
 
-use bevy::ecs::query::QueryData;
+use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
     Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
-    Route, Travel, approach::Quirks, combat::Readiness, intend::Conduct, route::Course,
+    Route, Travel,
+    approach::Quirks,
+    combat::Readiness,
+    crowd::{Crowd, Friend, Walking},
+    intend::Conduct,
+    route::Course,
 };
 use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
-use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
-use crate::space::{Hull, Layout, NeighbourGrid, STOREY};
-
-/// The most neighbours that are taken from one cell of the grid.
-const NEIGHBOURS_PER_CELL: usize = 8;
+use crate::sim::{Axes, Clock, Live, Point, RunSeed, StableId, settings, spread};
+use crate::space::{Hull, Layout};
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
 const VEER_ROOM: f32 = 1.5;
@@ -34,25 +36,6 @@ settings! {
         /// How fast knock-back dies away, in metres per second per second.
         push_drag: f32 = 18.0, [0.1, 10_000];
     }
-}
-
-/// What an NPC's friends can tell about it at a glance.
-#[derive(Clone, Copy)]
-struct Friend {
-    id: StableId,
-    at: Point,
-    velocity: Vec2,
-    radius: f32,
-    space: f32,
-    faction: Faction,
-    going: bool,
-    rest: Option<Vec2>,
-}
-
-#[derive(Default)]
-pub(super) struct Crowd {
-    friends: Vec<Friend>,
-    grid: NeighbourGrid,
 }
 
 #[derive(QueryData)]
@@ -76,70 +59,12 @@ pub(super) struct Walker {
     motion: &'static mut DesiredMotion,
 }
 
-/// What the neighbours of one NPC add up to.
-#[derive(Default)]
-struct Jostle {
-    /// A share of its speed.
-    steer: Vec2,
-    /// Metres of overlap.
-    overlap: Vec2,
-    /// Friends that have arrived stand between it and its goal.
-    crowded_out: bool,
-}
-
-fn jostle<'a>(
-    me: &Friend,
-    heading: Vec2,
-    goal: Vec2,
-    others: impl Iterator<Item = &'a Friend>,
-    tuning: &SteeringTuning,
-) -> Jostle {
-    let mut sum = Jostle::default();
-    for other in others {
-        let apart = me.at.ground - other.at.ground;
-        let (distance, touching) = (apart.length(), me.radius + other.radius);
-        let space = me.space.max(other.space).max(0.01);
-        if distance >= touching + space {
-            continue;
-        }
-        let away = if distance > 1e-4 {
-            apart / distance
-        } else {
-            // Two on one point part along a line that only their ids decide.
-            let line = Vec2::from_angle((me.id.get() ^ other.id.get()) as u16 as f32 * 2.399);
-            if me.id < other.id { line } else { -line }
-        };
-        sum.overlap += away * (touching - distance).max(0.0);
-        if heading == Vec2::ZERO {
-            continue;
-        }
-        let closeness = ((touching + space - distance) / space).min(1.0);
-        let ahead = (-away.dot(heading)).max(0.0);
-        // Pushes from behind count for less, so that a queue does not shove its own head.
-        sum.steer += away * closeness * tuning.friend_push * 0.3_f32.lerp(1.0, ahead);
-        let oncoming = 1.0 - other.velocity.normalize_or_zero().dot(heading).max(0.0);
-        // Dead ahead, both keep to the same hand and so pass each other.
-        let hand = if heading.perp_dot(away) > 0.15 {
-            1.0
-        } else {
-            -1.0
-        };
-        sum.steer += heading.perp() * hand * closeness.sqrt() * ahead * oncoming * tuning.veer;
-
-        let gap = other.at.ground.distance(goal);
-        let came_here = other
-            .rest
-            .is_some_and(|rest| rest.distance(goal) < touching);
-        sum.crowded_out |= !other.going
-            && closeness > 0.3
-            && gap < me.at.ground.distance(goal)
-            && (came_here || gap < touching);
-    }
-    sum
-}
-
 fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
-    let angle = ops::atan2(facing.perp_dot(toward), facing.dot(toward));
+    let (sine, cosine) = (facing.perp_dot(toward), facing.dot(toward));
+    if sine.abs() < cosine * 0.99e-4 {
+        return facing;
+    }
+    let angle = ops::atan2(sine, cosine);
     if angle.abs() < 1e-4 || toward.length_squared() < 1e-6 {
         return facing;
     }
@@ -176,160 +101,176 @@ fn climb(
     }
 }
 
-pub(super) fn steer(
-    mut npcs: Query<Walker>,
-    (layout, alliances, challenge): (Res<Layout>, Res<Alliances>, Res<Challenge>),
-    (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<BrainTuning>>),
-    mut crowd: Local<Crowd>,
-) {
-    let (axes, dt) = (layout.axes, clock.dt());
-    let Crowd { friends, grid } = &mut *crowd;
-    let glance = |npc: &WalkerReadOnlyItem| {
+impl WalkerReadOnlyItem<'_, '_> {
+    fn glance(&self, axes: &Axes) -> Option<Friend> {
         Some(Friend {
-            id: *npc.id,
-            at: npc.pose.at.filter(|_| npc.condition.is_standing())?,
-            velocity: axes.ground(npc.motion.velocity),
-            radius: npc.figure.radius,
-            space: npc.locomotion.personal_space,
-            faction: *npc.faction,
-            going: matches!(npc.route.travel(), Travel::Going | Travel::Planning),
-            rest: npc.route.rest,
+            id: *self.id,
+            at: self.pose.at.filter(|_| self.condition.is_standing())?,
+            velocity: axes.ground(self.motion.velocity),
+            radius: self.figure.radius,
+            space: self.locomotion.personal_space,
+            faction: *self.faction,
+            going: matches!(self.route.travel(), Travel::Going | Travel::Planning),
+            rest: self.route.rest,
         })
-    };
-    friends.clear();
-    friends.extend(npcs.iter().filter_map(|npc| glance(&npc)));
-    friends.sort_unstable_by_key(|friend| friend.id);
-    let reach = friends
-        .iter()
-        .map(|f| f.radius * 2.0 + f.space)
-        .fold(0.0, f32::max);
-    grid.rebuild(
-        reach,
-        friends.iter().map(|friend| friend.at.ground).zip(0..),
-    );
+    }
+}
 
-    for mut npc in &mut npcs {
-        let index = friends.binary_search_by_key(npc.id, |friend| friend.id);
-        let Some(me) = index
-            .ok()
-            .filter(|_| npc.condition.can_act() && npc.route.travel() != Travel::Crossing)
-            .map(|i| &friends[i])
-        else {
-            npc.motion.set_if_neq(DesiredMotion {
-                facing: npc.pose.facing(&axes),
+/// What all NPCs steer by.
+#[derive(SystemParam)]
+pub(super) struct Helm<'w> {
+    layout: Res<'w, Layout>,
+    alliances: Res<'w, Alliances>,
+    challenge: Res<'w, Challenge>,
+    clock: Res<'w, Clock>,
+    seed: Res<'w, RunSeed>,
+    tuning: Res<'w, Live<BrainTuning>>,
+}
+
+pub(super) fn steer(mut npcs: Query<Walker>, helm: Helm, mut crowd: Local<Crowd>) {
+    crowd.gather(npcs.iter().filter_map(|npc| npc.glance(&helm.layout.axes)));
+    spread::each(&mut npcs, |mut npc| {
+        let is_free = npc.condition.can_act() && npc.route.travel() != Travel::Crossing;
+        let motion = match npc.pose.at.filter(|_| is_free) {
+            Some(at) => helm.motion(&mut npc, at, &crowd),
+            None => DesiredMotion {
+                facing: npc.pose.facing(&helm.layout.axes),
                 push: npc.motion.push,
                 ..default()
-            });
-            continue;
+            },
         };
-        let (at, intent, swing) = (me.at.ground, npc.conduct.intent, npc.attacking.swing());
-        // A lunge that the game's animation draws out goes no further for it.
-        let lunges = swing
-            .is_some_and(|it| it.phase == AttackPhase::Strike && it.progress(clock.tick()) < 1.0);
-        let lunge = (lunges && npc.locomotion.can_move()).then_some(npc.readiness.lunge);
-        let dash = npc.dodging.velocity().map(|it| axes.ground(it)).or(lunge);
-        let gait = intent
-            .go
-            .filter(|_| swing.is_none() && dash.is_none() && npc.conduct.staring.is_none());
+        npc.motion.set_if_neq(motion);
+    });
+}
+
+impl Helm<'_> {
+    fn motion(&self, npc: &mut WalkerItem, at: Point, crowd: &Crowd) -> DesiredMotion {
+        let (layout, tuning) = (&*self.layout, &self.tuning.steering);
+        let (axes, dt, legs) = (layout.axes, self.clock.dt(), npc.locomotion);
+        let (dash, hull) = (self.dash(npc), legs.hull(npc.figure));
+        let is_free =
+            npc.attacking.swing().is_none() && dash.is_none() && npc.conduct.staring.is_none();
+        let go = npc.conduct.intent.go.filter(|_| is_free);
         let haste = npc.modifiers.speed
             * npc.effects.speed
-            * challenge.speed
+            * self.challenge.speed
             * (1.0 + npc.approach.speed_trim * npc.quirks.trim);
-        let speed = gait.map_or(0.0, |go| npc.locomotion.speed(go.gait) * go.pace) * haste;
-        let hull = npc.locomotion.hull(npc.figure);
-        let next = (speed > 0.0)
-            .then(|| npc.route.next(me.at, hull, &layout))
+        let effort = go.map_or(0.0, |go| legs.speed(go.gait) * go.pace) * haste;
+        let next = (effort > 0.0)
+            .then(|| npc.route.next(at, hull, layout))
             .flatten();
-        let effort = speed;
-        let (speed, rise) = next.map_or((speed, 0.0), |(corner, _)| {
-            climb(me.at, corner, speed, (npc.route.course, hull), &layout, dt)
+        let (speed, rise) = next.map_or((effort, 0.0), |(corner, _)| {
+            climb(at, corner, effort, (npc.route.course, hull), layout, dt)
         });
-        let mut heading = next.map_or(Vec2::ZERO, |(corner, _)| {
-            (corner.ground - at).normalize_or_zero()
+        let heading = go.zip(next).map_or(Vec2::ZERO, |(go, next)| {
+            self.heading(at, next, go.veer, hull)
         });
-        if let Some((go, (goal, _))) = gait
-            .zip(next)
-            .filter(|(go, (_, left))| go.veer != 0.0 && left.is_finite())
-        {
-            let veered = Vec2::from_angle(go.veer).rotate(heading);
-            let ahead = me.at.moved(veered * VEER_ROOM);
-            if layout.is_lane_clear(me.at, ahead, hull, me.radius)
-                && !layout.is_inside(ahead, hull)
-                && layout.is_lane_clear(ahead, goal, hull, me.radius)
-            {
-                heading = veered;
-            }
-        }
 
-        let others = grid
-            .around(at, NEIGHBOURS_PER_CELL)
-            .map(|index| &friends[index as usize]);
-        let others = others.filter(|other| {
-            other.id != me.id
-                && (other.at.height - me.at.height).abs() < STOREY
-                && !alliances.are_hostile(me.faction, other.faction)
-        });
-        let jostle = jostle(me, heading, npc.route.goal(), others, &tuning.steering);
+        let me = Walking {
+            id: *npc.id,
+            at,
+            radius: hull.radius,
+            space: legs.personal_space,
+            faction: *npc.faction,
+            heading,
+            goal: npc.route.goal(),
+        };
+        let jostle = crowd.jostle(&me, &self.alliances, tuning);
         let mut wanted = Vec2::ZERO;
         if jostle.crowded_out && npc.route.is_nearly_there() {
-            npc.route.arrive(at);
+            npc.route.arrive(at.ground);
         } else if let Some((_, left)) = next {
-            let mut way = heading + jostle.steer;
-            let margin = tuning.steering.wall_margin.min(left - me.radius);
-            if margin > 0.0
-                && let Some(wall) = layout.wall_near(me.at, me.radius + margin, hull)
-            {
-                let closeness = ((me.radius + margin - at.distance(wall)) / margin).min(1.0);
-                let away = (at - wall).normalize_or_zero();
-                // Only across its way, so that a doorway does not hold it back.
-                way += away.reject_from_normalized(heading) * closeness * tuning.steering.wall_push;
-            }
-            if !clock.reached(npc.route.sidestep) {
-                way = seed
+            let way = match self.clock.reached(npc.route.sidestep) {
+                true => heading + jostle.steer + self.off_the_wall(at, heading, left, hull),
+                false => self
+                    .seed
                     .stream(me.id, "sidestep", npc.route.sidestep)
-                    .direction();
-            }
-            let braking = (npc.locomotion.acceleration * left).sqrt().min(left / dt);
+                    .direction(),
+            };
+            let braking = (legs.acceleration * left).sqrt().min(left / dt);
             wanted = way.clamp_length_max(1.0) * speed.min(braking);
             if npc.motion.push == Vec3::ZERO {
-                npc.route.strive(me.at, effort, &clock, &tuning.route);
+                npc.route
+                    .strive(at, effort, &self.clock, &self.tuning.route);
             } else {
                 npc.route.excuse();
             }
         }
-        let top_speed = npc.locomotion.run.max(npc.locomotion.walk) * haste;
-        let parting = jostle.overlap * tuning.steering.parting.min(0.5 / dt);
+        let top_speed = legs.run.max(legs.walk) * haste;
         // Under a centimetre of overlap is let be, so that a crowd comes to rest.
         if jostle.overlap.length() > 0.01 {
+            let parting = jostle.overlap * tuning.parting.min(0.5 / dt);
             wanted =
                 (wanted + parting).clamp_length_max(if next.is_some() { speed } else { top_speed });
         }
         // A dash starts and stops at once.
-        let carried = me.velocity.clamp_length_max(top_speed.max(speed));
+        let carried = axes
+            .ground(npc.motion.velocity)
+            .clamp_length_max(top_speed.max(speed));
         let velocity = match dash {
             Some(dash) if dash != Vec2::ZERO => dash * npc.modifiers.speed.min(1.0),
-            _ => carried.move_towards(wanted, npc.locomotion.acceleration * dt),
+            _ => carried.move_towards(wanted, legs.acceleration * dt),
         };
+        DesiredMotion {
+            velocity: axes.position(Point::new(velocity, if legs.flies { rise } else { 0.0 })),
+            push: npc.motion.push,
+            facing: axes.lift(self.facing(npc, at.ground, heading)),
+            rise,
+        }
+    }
 
-        let face = npc
-            .conduct
-            .staring
-            .or(intent.face)
-            .map(|face| axes.ground(face) - at);
-        let toward = match swing.map(|swing| swing.phase) {
+    /// The velocity of a dodge or a lunge.
+    fn dash(&self, npc: &WalkerItem) -> Option<Vec2> {
+        // A lunge that the game's animation draws out goes no further for it.
+        let lunges = npc.attacking.swing().is_some_and(|it| {
+            it.phase == AttackPhase::Strike && it.progress(self.clock.tick()) < 1.0
+        });
+        let lunge = || (lunges && npc.locomotion.can_move()).then(|| npc.readiness.lunge);
+        npc.dodging
+            .velocity()
+            .map(|it| self.layout.axes.ground(it))
+            .or_else(lunge)
+    }
+
+    /// The way to a corner, or on the last leg that way turned by `veer` where there is room.
+    fn heading(&self, at: Point, (corner, left): (Point, f32), veer: f32, hull: Hull) -> Vec2 {
+        let straight = (corner.ground - at.ground).normalize_or_zero();
+        if veer == 0.0 || !left.is_finite() {
+            return straight;
+        }
+        let veered = Vec2::from_angle(veer).rotate(straight);
+        let (layout, ahead) = (&self.layout, at.moved(veered * VEER_ROOM));
+        let has_room = layout.is_lane_clear(at, ahead, hull, hull.radius)
+            && !layout.is_inside(ahead, hull)
+            && layout.is_lane_clear(ahead, corner, hull, hull.radius);
+        if has_room { veered } else { straight }
+    }
+
+    /// Only across its way, so that a doorway does not hold it back.
+    fn off_the_wall(&self, at: Point, heading: Vec2, left: f32, hull: Hull) -> Vec2 {
+        let tuning = &self.tuning.steering;
+        let margin = tuning.wall_margin.min(left - hull.radius);
+        let wall = (margin > 0.0).then(|| self.layout.wall_near(at, hull.radius + margin, hull));
+        wall.flatten().map_or(Vec2::ZERO, |wall| {
+            let closeness = ((hull.radius + margin - at.ground.distance(wall)) / margin).min(1.0);
+            (at.ground - wall)
+                .normalize_or_zero()
+                .reject_from_normalized(heading)
+                * closeness
+                * tuning.wall_push
+        })
+    }
+
+    fn facing(&self, npc: &WalkerItem, at: Vec2, heading: Vec2) -> Vec2 {
+        let face = npc.conduct.staring.or(npc.conduct.intent.face);
+        let toward = match npc.attacking.swing().map(|swing| swing.phase) {
             Some(AttackPhase::WindUp) => npc.readiness.aim.ground - at,
             Some(AttackPhase::Strike) => Vec2::ZERO,
-            _ => face.unwrap_or(heading),
+            _ => face.map_or(heading, |face| self.layout.axes.ground(face) - at),
         };
-        let most = npc.locomotion.turn_rate.to_radians() * npc.conduct.turning.unwrap_or(1.0) * dt;
-        npc.motion.set_if_neq(DesiredMotion {
-            velocity: axes.position(Point::new(
-                velocity,
-                if npc.locomotion.flies { rise } else { 0.0 },
-            )),
-            push: npc.motion.push,
-            rise,
-            facing: axes.lift(turn_toward(npc.pose.facing, toward, most)),
-        });
+        let most = npc.locomotion.turn_rate.to_radians()
+            * npc.conduct.turning.unwrap_or(1.0)
+            * self.clock.dt();
+        turn_toward(npc.pose.facing, toward, most)
     }
 }

@@ -12,7 +12,10 @@ use crate::actor::{Condition, Faction, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
-use crate::sim::{Axes, Clock, Live, StableId, Tick, settings};
+use crate::sim::{
+    Axes, Clock, Live, StableId, Tick, settings,
+    spread::{self, Finds},
+};
 
 /// How far outside the ring an NPC may ask for its turn, in metres.
 const EARSHOT: f32 = 1.5;
@@ -101,11 +104,13 @@ pub(super) fn deal(
     mut npcs: Query<Rival>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
     (knobs, challenge, counter): (Res<EffectiveKnobs>, Res<Challenge>, Res<CounterTactics>),
-    mut lines: Local<Vec<Place>>,
 ) {
     let tuning = &tuning.tokens;
-    lines.clear();
-    for mut npc in &mut npcs {
+    let lines = Finds::<Place>::default();
+    spread::each(&mut npcs, |mut npc| {
+        if *npc.turn == Turn::None && npc.awareness.iter().next().is_none() {
+            return;
+        }
         let is_able = npc.condition.can_act();
         let wish = npc.wish(&axes, &clock, tuning).filter(|_| {
             is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing
@@ -136,8 +141,8 @@ pub(super) fn deal(
             let rank = (matches!(turn, Turn::Waiting(_)), claim.since, *npc.id);
             lines.push(((*npc.faction, claim.target), rank, npc.entity, cost));
         }
-    }
-    lines.sort_unstable_by_key(|place| (place.0, place.1));
+    });
+    let lines = lines.sorted(|place| (place.0, place.1));
     let tokens = tuning.per_target
         * challenge.grade.attack_tokens
         * (1.0 + counter.directive().encircle * tuning.encircle_bonus);

@@ -1,13 +1,11 @@
 //! Gathering each Commander's view when a decision is due, and applying its plan.
 
-use std::cell::OnceCell;
-
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
-    Commander, CommanderPolicy, CommanderTuning, CommanderView, MemberView, ObjectiveView,
-    PlanRefused, SquadStatus, Turf,
+    Commander, CommanderPlan, CommanderPolicy, CommanderTuning, CommanderView, MemberView,
+    ObjectiveView, PlaceView, PlanFault, PlanRefused, SquadStatus, Tactic, Turf,
     turf::{Chart, Places},
 };
 use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Vitals};
@@ -15,7 +13,11 @@ use crate::brain::{Attacks, Brain, Locomotion};
 use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
 use crate::perception::{Eyesight, Senses};
-use crate::sim::{Axes, Clock, Live, Outbox, RunSeed, StableId};
+use crate::sim::{
+    Axes, Cadence, Clock, Live, Outbox, RunSeed, StableId,
+    queue::{Waiting, put_off},
+    spread,
+};
 use crate::space::{Layout, Tags};
 
 #[derive(QueryData)]
@@ -91,6 +93,118 @@ pub(super) struct Squad {
     mission: &'static mut Mission,
 }
 
+impl SquadItem<'_, '_> {
+    fn is_due(&self, routine: &Cadence, clock: &Clock, tuning: &CommanderTuning) -> bool {
+        self.commander.decided.is_none_or(|last| {
+            routine.is_due(*self.id)
+                || self.contacts.news
+                || self.commander.again.is_some_and(|tick| clock.reached(tick))
+                || self
+                    .mission
+                    .slot
+                    .current
+                    .as_ref()
+                    .is_some_and(|held| held.since > last)
+                || (self.mission.member_is_free && clock.since(last) >= tuning.least_interval)
+        })
+    }
+
+    /// About what its next decision takes. Whatever looks the ground over takes far longer than
+    /// giving orders does.
+    fn work(&self) -> usize {
+        const SURVEY: usize = 200;
+        let surveys = match self.status.tactic {
+            Tactic::Assault => false,
+            // On its first routine decision it derives its posts.
+            Tactic::Routine => self.contacts.all().is_empty() && self.commander.decided.is_none(),
+            _ => true,
+        };
+        self.members.len() + if surveys { SURVEY } else { 0 }
+    }
+
+    fn view(&mut self, shared: &Briefing) -> Option<CommanderView> {
+        let mut members = Vec::with_capacity(self.members.len());
+        members.extend(
+            self.members
+                .iter()
+                .filter_map(|npc| shared.roster.view(npc)),
+        );
+        members.sort_unstable_by_key(|member| member.id);
+        (self.contacts.news, self.mission.member_is_free) = (false, false);
+        (self.commander.decided, self.commander.again) = (Some(shared.clock.tick()), None);
+        if members.is_empty() {
+            self.status.set_if_neq(default());
+            return None;
+        }
+        let middle =
+            || members.iter().map(|member| member.home).sum::<Vec3>() / members.len() as f32;
+        let given = self
+            .turf
+            .middle
+            .filter(|&at| shared.layout.axes.point(at).is_usable());
+        let middle = given.unwrap_or_else(|| *self.commander.middle.get_or_insert_with(middle));
+        let held = self.mission.slot.current.as_ref();
+        Some(CommanderView {
+            id: *self.id,
+            clock: *shared.clock,
+            alert: shared.alarms.level(self.entity),
+            turf: self
+                .chart
+                .map(middle, self.turf.radius, &shared.marked, shared.layout),
+            members,
+            contacts: self.contacts.all().to_vec(),
+            losses: self.losses.to_vec(),
+            objective: held.map(|held| ObjectiveView {
+                id: held.id,
+                objective: held.what.clone(),
+                since: held.since,
+            }),
+            tuning: *shared.tuning,
+            layout: shared.layout.clone(),
+            seed: shared.seed,
+        })
+    }
+
+    fn decide(&mut self, shared: &Briefing) -> Option<Decision> {
+        let view = self.view(shared)?;
+        let own = self
+            .commander
+            .policy
+            .as_mut()
+            .map(|policy| policy.decide(&view));
+        let fault = own.as_ref().and_then(|plan| plan.check(&view).err());
+        let mut plan = own
+            .filter(|_| fault.is_none())
+            .unwrap_or_else(|| self.commander.heuristic.decide(&view));
+        self.commander.again = plan.again_in.map(|seconds| shared.clock.after(seconds));
+        self.status.set_if_neq(std::mem::take(&mut plan.status));
+        Some(Decision {
+            plan,
+            fault,
+            roster: view.members.iter().map(|member| member.id).collect(),
+        })
+    }
+}
+
+/// What every view is made from.
+struct Briefing<'a, 'w, 's, 'x, 'y> {
+    roster: &'a Roster<'w, 's>,
+    alarms: &'a Alarms<'x, 'y>,
+    marked: Vec<PlaceView>,
+    layout: &'a Layout,
+    clock: &'a Clock,
+    tuning: &'a CommanderTuning,
+    seed: RunSeed,
+}
+
+struct Decision {
+    plan: CommanderPlan,
+    /// Why the policy's own plan was refused.
+    fault: Option<PlanFault>,
+    /// In order.
+    roster: Vec<StableId>,
+}
+
 pub(super) fn command(
     mut squads: Query<Squad>,
     (mut roster, places): (Roster, Places),
@@ -100,68 +214,58 @@ pub(super) fn command(
     (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
     mut refusals: Outbox<PlanRefused>,
 ) {
-    let routine = clock.every(tuning.interval);
-    let marked = OnceCell::new();
-    for mut squad in &mut squads {
-        let (id, held) = (*squad.id, squad.mission.slot.current.as_ref());
-        let is_due = squad.commander.decided.is_none_or(|last| {
-            routine.is_due(id)
-                || squad.contacts.news
-                || squad
-                    .commander
-                    .again
-                    .is_some_and(|tick| clock.reached(tick))
-                || held.is_some_and(|held| held.since > last)
-                || (squad.mission.member_is_free && clock.since(last) >= tuning.least_interval)
-        });
-        if !is_due {
-            continue;
-        }
-        let members = squad.members.iter().filter_map(|npc| roster.view(npc));
-        let mut members: Vec<_> = members.collect();
-        members.sort_unstable_by_key(|member| member.id);
-        let objective = held.map(|held| ObjectiveView {
-            id: held.id,
-            objective: held.what.clone(),
-            since: held.since,
-        });
-        (squad.contacts.news, squad.mission.member_is_free) = (false, false);
-        let commander = &mut *squad.commander;
-        (commander.decided, commander.again) = (Some(clock.tick()), None);
-        if members.is_empty() {
-            squad.status.set_if_neq(default());
-            continue;
-        }
-        let middle =
-            || members.iter().map(|member| member.home).sum::<Vec3>() / members.len() as f32;
-        let given = squad
-            .turf
-            .middle
-            .filter(|&at| layout.axes.point(at).is_usable());
-        let middle = given.unwrap_or_else(|| *commander.middle.get_or_insert_with(middle));
-        let marked = marked.get_or_init(|| places.all(&layout.axes));
-        let view = CommanderView {
+    /// Fewer decisions than this are not worth a thread.
+    const FEWEST: usize = 4;
+    let (routine, now) = (clock.every(tuning.interval), clock.tick());
+    let due = squads
+        .iter_mut()
+        .filter(|squad| squad.is_due(&routine, &clock, &tuning));
+    let mut due: Vec<_> = due
+        .map(|it| Waiting {
+            id: *it.id,
+            since: it.commander.again.unwrap_or(now).min(now),
+            work: it.work(),
+            mind: it,
+        })
+        .collect();
+    if due.is_empty() {
+        return;
+    }
+    for mut late in put_off(&mut due, roster.npcs.iter().len()) {
+        late.mind.commander.again = Some(late.since);
+    }
+    let shared = Briefing {
+        roster: &roster,
+        alarms: &alarms,
+        marked: places.all(&layout.axes),
+        layout: &layout,
+        clock: &clock,
+        tuning: &tuning,
+        seed: *seed,
+    };
+    let decisions = spread::parts(&mut due, FEWEST, |part| {
+        Vec::from_iter(part.iter_mut().map(|it| it.mind.decide(&shared)))
+    });
+    for (
+        Waiting {
+            mind: mut squad,
             id,
-            clock: *clock,
-            alert: alarms.level(squad.entity),
-            turf: squad.chart.map(middle, squad.turf.radius, marked, &layout),
-            members,
-            contacts: squad.contacts.all().to_vec(),
-            losses: squad.losses.to_vec(),
-            objective,
-            tuning: **tuning,
-            layout: layout.clone(),
-            seed: *seed,
+            ..
+        },
+        decision,
+    ) in due.into_iter().zip(decisions.into_iter().flatten())
+    {
+        let Some(Decision {
+            mut plan,
+            fault,
+            roster: listed,
+        }) = decision
+        else {
+            continue;
         };
-        let own = commander.policy.as_mut().map(|policy| policy.decide(&view));
-        let own = own.filter(|plan| {
-            let refuse = |fault| refusals.push(id, PlanRefused::new(squad.entity, fault));
-            plan.check(&view).map_err(refuse).is_ok()
-        });
-        let mut plan = own.unwrap_or_else(|| commander.heuristic.decide(&view));
-
-        commander.again = plan.again_in.map(|seconds| clock.after(seconds));
-        squad.status.set_if_neq(plan.status);
+        if let Some(fault) = fault {
+            refusals.push(id, PlanRefused::new(squad.entity, fault));
+        }
         let alert = plan
             .alert
             .map(|(level, reason)| (level.min(AlertLevel::Alert), reason));
@@ -179,13 +283,12 @@ pub(super) fn command(
         }
         for entity in squad.members.iter() {
             let npc = roster.npcs.get_mut(entity).ok();
-            let Some(mut npc) = npc.filter(|npc| view.member(*npc.id).is_some()) else {
+            let Some(mut npc) = npc.filter(|npc| listed.binary_search(npc.id).is_ok()) else {
                 continue;
             };
             raise(entity);
             if let Some(order) = plan.orders.remove(npc.id) {
-                let slot = &mut npc.duty.slot;
-                slot.offer(
+                npc.duty.slot.offer(
                     (*npc.id, entity),
                     order,
                     Issuer::Commander,
@@ -198,7 +301,7 @@ pub(super) fn command(
                 .issuer()
                 .is_some_and(|issuer| issuer != Issuer::Fallback)
             {
-                npc.duty.heard = Some(clock.tick());
+                npc.duty.heard = Some(now);
             }
         }
     }

@@ -12,7 +12,10 @@ use crate::actor::{AlertLevel, Members, Reason, Squads};
 use crate::commander::{Commander, PlanRefused, Turf};
 use crate::knowledge::{Alarms, Contacts, Losses};
 use crate::orders::{Issuer, Ledger, Mission, Objective, Outcome};
-use crate::sim::{Clock, Live, Outbox, RunSeed, StableId, StableIds};
+use crate::sim::{
+    Clock, Live, Outbox, RunSeed, StableId, StableIds,
+    queue::{Waiting, put_off},
+};
 use crate::space::{Layout, Zones};
 
 type Squad<'a> = (
@@ -35,6 +38,15 @@ pub(super) struct Forces<'w, 's> {
 }
 
 impl Forces<'_, '_> {
+    fn strength(&self, squads: Option<&Squads>) -> usize {
+        let squads = self
+            .squads
+            .iter_many(squads.into_iter().flat_map(|it| it.iter()));
+        squads
+            .map(|it| it.2.map_or(0, |members| members.len()))
+            .sum()
+    }
+
     /// Each squad that has begun work, and the zone that its turf would make.
     fn view(
         &self,
@@ -137,11 +149,25 @@ pub(super) fn direct(
     (mut refusals, mut requests): (Outbox<PlanRefused>, Outbox<ReinforcementsRequested>),
 ) {
     let routine = clock.every(forces.tuning.interval);
-    for mut base in &mut bases {
-        let is_asked = base.director.again.is_none_or(|tick| clock.reached(tick));
-        if !is_asked && !base.contacts.news && !routine.is_due(*base.id) {
-            continue;
-        }
+    let now = clock.tick();
+    let due = bases.iter_mut().filter(|base| {
+        base.director.again.is_none_or(|tick| tick <= now)
+            || base.contacts.news
+            || routine.is_due(*base.id)
+    });
+    let mut due: Vec<_> = due
+        .map(|it| Waiting {
+            id: *it.id,
+            since: it.director.again.unwrap_or(now).min(now),
+            work: forces.strength(it.squads),
+            mind: it,
+        })
+        .collect();
+    for mut late in put_off(&mut due, forces.units.total()) {
+        // One that has yet to decide at all stays due as it is.
+        late.mind.director.again = late.mind.director.again.and(Some(late.since));
+    }
+    for Waiting { mind: mut base, .. } in due {
         base.contacts.news = false;
         let director = &mut *base.director;
         let commanders = base.squads.map_or(&[][..], |squads| squads.as_slice());

@@ -44,6 +44,10 @@ pub(super) struct Units<'w, 's> {
 }
 
 impl Units<'_, '_> {
+    pub fn total(&self) -> usize {
+        self.npcs.iter().len()
+    }
+
     pub fn is_in_touch(&self, npc: Entity) -> bool {
         let npc = self.npcs.get(npc);
         npc.is_ok_and(|(_, _, condition, radio, ..)| condition.is_standing() && !radio.is_jammed())
@@ -51,10 +55,17 @@ impl Units<'_, '_> {
 
     /// Brings a muster up to date with the members that answer.
     pub fn count(&self, muster: &mut Muster, members: &[Entity], (contacts, losses): Known) {
+        let present = members.iter().filter(|&&npc| self.is_in_touch(npc));
+        let mut present: Vec<_> = present
+            .filter_map(|&npc| self.view(npc, contacts))
+            .collect();
+        present.sort_unstable_by_key(|unit| unit.id);
         let answers = |id: &StableId| {
-            self.ids
-                .entity(*id)
-                .is_some_and(|npc| self.is_in_touch(npc))
+            present.binary_search_by_key(id, |unit| unit.id).is_ok()
+                || self
+                    .ids
+                    .entity(*id)
+                    .is_some_and(|npc| self.is_in_touch(npc))
         };
         muster
             .units
@@ -62,12 +73,9 @@ impl Units<'_, '_> {
         while muster.units.len() > MOST_SILENT {
             muster.units.pop_first();
         }
-        let present = members.iter().filter(|&&npc| self.is_in_touch(npc));
-        muster.units.extend(
-            present
-                .filter_map(|&npc| self.view(npc, contacts))
-                .map(|unit| (unit.id, unit)),
-        );
+        muster
+            .units
+            .extend(present.into_iter().map(|unit| (unit.id, unit)));
         muster.full_strength = muster.full_strength.max(muster.units.len() as u32);
     }
 

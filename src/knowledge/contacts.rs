@@ -68,6 +68,8 @@ impl Contacts {
         });
         let Some(old) = same else {
             self.news = true;
+            // Most minds hold one contact, and there may be very many minds.
+            self.known.reserve_exact(1);
             self.known.push(new);
             if self.known.len() > MOST {
                 let rank = |&i: &usize| (self.known[i].alarm, self.known[i].tick);
@@ -107,7 +109,7 @@ pub(super) fn fade(
 ) {
     let cadence = clock.every(FADE_INTERVAL);
     for (&id, mut contacts) in &mut minds {
-        if contacts.known.is_empty() || !cadence.is_due(id) {
+        if !cadence.is_due(id) || contacts.known.is_empty() {
             continue;
         }
         contacts.known.retain(|known| !clock.reached(known.expires));

@@ -10,7 +10,7 @@ use std::{
 use clap::{Parser, Subcommand};
 use serde_json::Value;
 
-use super::{LabError, Testbed, experiments::Seconds, fairness, output::table, run, walk};
+use super::{LabError, Testbed, crowd, experiments::Seconds, fairness, output::table, run, walk};
 use experiment::{Kind, Options};
 
 /// Headless runs and measurements of a game and its enemy AI.
@@ -53,6 +53,8 @@ enum Job {
     },
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
+    /// Time each tick of a horde on a level.
+    Crowd(crowd::Options),
     /// Spawn around wandering players on levels, and check every spawn.
     Fairness(fairness::Options),
 }
@@ -99,6 +101,7 @@ pub fn main(game: impl Testbed) -> ExitCode {
         Job::All(options) => options.run(game, Kind::All),
         Job::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
         Job::Fairness(options) => fairness::fairness(&options).map(Output::from),
+        Job::Crowd(options) => crowd::crowd(&options).map(Output::from),
         Job::Walk(options) => walk::walk(&options).map(Output::from),
     };
     let status = output.and_then(

@@ -13,11 +13,12 @@ use super::{
     files::{LabError, read},
     parallel,
     play::use_one_thread,
+    wanderer::Wanderer,
 };
 use crate::actor::Split;
 use crate::prelude::*;
 
-use crate::sim::{FileError, RandomStream, RunSeed, Tick};
+use crate::sim::{FileError, RunSeed, Tick};
 use crate::space::Ground;
 use crate::spawning::{SpawnRequest, Telegraph, TelegraphCancelled};
 use referee::Referee;
@@ -69,29 +70,6 @@ struct Tally {
     most_alive: usize,
 }
 
-/// Runs from cell to cell, and mostly keeps straight on.
-struct Wanderer {
-    entity: Entity,
-    at: Vec2,
-    cell: IVec2,
-    way: IVec2,
-}
-
-impl Wanderer {
-    fn step(&mut self, ground: &Ground, random: &mut RandomStream) {
-        const SPEED: f32 = 4.8;
-        let goal = self.cell.as_vec2() + 0.5;
-        self.at = self.at.move_towards(goal, SPEED / HZ as f32);
-        if self.at == goal {
-            if random.chance(0.15) || !ground.is_free(self.cell + self.way) {
-                self.way = random.pick(&IVec2::AXES).map_or(self.way, |&it| it)
-                    * if random.chance(0.5) { 1 } else { -1 };
-            }
-            self.cell += self.way * i32::from(ground.is_free(self.cell + self.way));
-        }
-    }
-}
-
 fn drain<M: Message>(world: &mut World) -> Vec<M> {
     world.resource_mut::<Messages<M>>().drain().collect()
 }
@@ -112,12 +90,7 @@ fn play(
     let world = app.world_mut();
     world.spawn(map.clone());
     world.resource_mut::<Tuning>().spawning.cap = CAP;
-    let wanderer = |_| Wanderer {
-        entity: world.spawn(Protagonist).id(),
-        at: default(),
-        cell: default(),
-        way: IVec2::X,
-    };
+    let wanderer = |_| Wanderer::new(world.spawn(Protagonist).id());
     let mut players: Vec<_> = (0..tally.players).map(wanderer).collect();
     let (mut announced, mut alive) = (BTreeMap::new(), Vec::<(Entity, Vec3, u64)>::new());
     // A level with no fair place must end too.
@@ -128,15 +101,11 @@ fn play(
                 .take(1500)
                 .collect();
             for player in &mut players {
-                player.cell = random.pick(&near).copied().unwrap_or_default();
-                player.at = player.cell.as_vec2() + 0.5;
+                player.put_in(random.pick(&near).copied().unwrap_or_default());
             }
         }
         for player in &mut players {
-            player.step(ground, &mut random);
-            world
-                .entity_mut(player.entity)
-                .insert(Transform::from_translation(player.at.extend(0.0)));
+            player.step(world, ground, &mut random);
         }
         for (npc, at, _) in alive.extract_if(.., |(.., dies)| *dies <= tick) {
             world.despawn(npc);

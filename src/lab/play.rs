@@ -80,6 +80,11 @@ impl Stepped {
         Self(app)
     }
 
+    pub fn tick(&mut self) {
+        let step = TimeUpdateStrategy::ManualDuration(self.timestep());
+        self.insert_resource(step).update();
+    }
+
     pub fn timestep(&self) -> Duration {
         self.world().resource::<Time<Fixed>>().timestep()
     }

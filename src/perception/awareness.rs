@@ -126,7 +126,14 @@ pub(super) fn notice(
     mut meters: Local<Vec<Meter>>,
 ) {
     let rules = &tuning.awareness;
-    for (me, seconds, glances) in &looks.observers {
+    let parts = looks
+        .0
+        .iter()
+        .map(|part| (part, &lines.0[part.first_line..]));
+    for (looks, lines, (me, seconds, glances)) in parts
+        .clone()
+        .flat_map(|(part, lines)| part.observers.iter().map(move |it| (part, lines, it)))
+    {
         let Ok(((senses, modifiers, &alert), (mut awareness, mut known))) =
             observers.get_mut(me.entity)
         else {
@@ -147,7 +154,7 @@ pub(super) fn notice(
             let target = &glance.target;
             let tags = || tags.get(target.entity).cloned().unwrap_or_default();
             let certain = |source| Percept::certain(me.entity, target, source, tags());
-            let view = glance.view.map(|view| (view, view.clarity(&lines)));
+            let view = glance.view.map(|view| (view, view.clarity(lines)));
             let view = view.filter(|(_, clarity)| *clarity > 0.0);
             if target.condition.is_body() {
                 if view.is_some() {
@@ -216,7 +223,9 @@ pub(super) fn notice(
             awareness.0.clone_from(&meters);
         }
     }
-    for &(observer, object, _) in looks.objects.iter().filter(|it| it.2.clarity(&lines) > 0.0) {
+    for &(observer, object, _) in
+        parts.flat_map(|(part, lines)| part.objects.iter().filter(|it| it.2.clarity(lines) > 0.0))
+    {
         if let Ok((_, (_, mut known))) = observers.get_mut(observer) {
             known.0.push(object.id);
         }

@@ -4,8 +4,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
-use crate::actor::{AlertLevel, Alliances, Census, Entry, Figure, Modifiers, Pose, Projectile};
-use crate::sim::{Live, Point, StableId};
+use crate::actor::{
+    AlertLevel, Alliances, Condition, Faction, Figure, Modifiers, Pose, Projectile,
+};
+use crate::sim::{Live, Point, StableId, spread};
 use crate::space::{Hull, Layout, NeighbourGrid};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
@@ -16,6 +18,8 @@ const PER_CELL: usize = 32;
 
 /// How sure an NPC is of where a shot came from.
 const CONFIDENCE: f32 = 0.4;
+/// Fewer shots than this are not worth a thread.
+const FEWEST: usize = 64;
 
 /// The way that the shot is travelling which an NPC can see and which would hit it soonest.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -23,34 +27,34 @@ const CONFIDENCE: f32 = 0.4;
 pub(crate) struct Incoming(pub Option<Vec2>);
 
 struct Watcher {
-    me: Entry,
+    id: StableId,
+    entity: Entity,
+    at: Point,
+    velocity: Vec2,
+    radius: f32,
+    faction: Faction,
     facing: Vec2,
     eye_height: f32,
     range: f32,
     field_of_view: f32,
-    /// Seconds until the shot is closest, and its way.
-    soonest: Option<(f32, Vec2)>,
 }
 
 impl Watcher {
     /// Seconds until a shot hits, if it is in sight and will.
     fn threat(&self, at: Point, velocity: Point, margin: f32, layout: &Layout) -> Option<f32> {
-        let (toward, closing) = (
-            at.ground - self.me.at.ground,
-            velocity.ground - self.me.velocity,
-        );
+        let (toward, closing) = (at.ground - self.at.ground, velocity.ground - self.velocity);
         let seconds = -toward.dot(closing) / closing.length_squared();
         let closest = Point::new(
             at.ground + velocity.ground * seconds,
             at.height + velocity.height * seconds,
         );
-        let angle = ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
+        let angle = || ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
         let is_threat = seconds > 0.0
             && toward.length() <= self.range
-            && (toward + closing * seconds).length() <= self.me.radius + margin
-            && (-margin..=self.eye_height + margin).contains(&(closest.height - self.me.at.height))
-            && angle.to_degrees() * 2.0 <= self.field_of_view + 0.01
-            && layout.sees(self.me.at.raised(self.eye_height), at)
+            && (toward + closing * seconds).length() <= self.radius + margin
+            && (-margin..=self.eye_height + margin).contains(&(closest.height - self.at.height))
+            && angle().to_degrees() * 2.0 <= self.field_of_view + 0.01
+            && layout.sees(self.at.raised(self.eye_height), at)
             && layout.sees(at, closest);
         is_threat.then_some(seconds)
     }
@@ -63,17 +67,15 @@ pub(super) struct Scratch {
 }
 
 type Eyes<'a> = (
-    &'a StableId,
-    &'a Senses,
-    &'a Modifiers,
-    &'a Pose,
-    &'a Figure,
+    (Entity, &'a StableId, &'a Senses, &'a Modifiers),
+    (&'a Pose, &'a Figure, &'a Faction, &'a Condition),
+    &'a mut Incoming,
 );
 
 pub(super) fn watch(
-    mut npcs: Query<(Eyes, &mut Incoming)>,
+    mut npcs: Query<Eyes>,
     (shots, transforms): (Query<(Entity, &Projectile)>, TransformHelper),
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (alliances, layout): (Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PerceptionTuning>>,
     mut percepts: ResMut<Percepts>,
     mut scratch: Local<Scratch>,
@@ -81,69 +83,92 @@ pub(super) fn watch(
     let Scratch { watchers, grid } = &mut *scratch;
     watchers.clear();
     if !shots.is_empty() {
-        watchers.extend(
-            npcs.iter()
-                .filter_map(|((&id, senses, modifiers, pose, figure), _)| {
-                    let range = senses.shot_range.min(senses.sight_range * modifiers.sight);
-                    Some(Watcher {
-                        me: *census
-                            .get(id)
-                            .filter(|me| me.condition.can_act() && range > 0.0)?,
-                        facing: pose.facing,
-                        eye_height: figure.eye_height,
-                        range,
-                        field_of_view: senses.field_of_view,
-                        soonest: None,
-                    })
-                }),
+        npcs.iter().for_each(
+            |((entity, &id, senses, modifiers), (pose, figure, &faction, condition), _)| {
+                let range = senses.shot_range.min(senses.sight_range * modifiers.sight);
+                watchers.extend(
+                    pose.at
+                        .filter(|_| condition.can_act() && range > 0.0)
+                        .map(|at| Watcher {
+                            id,
+                            entity,
+                            at,
+                            faction,
+                            range,
+                            velocity: pose.velocity,
+                            radius: figure.radius,
+                            facing: pose.facing,
+                            eye_height: figure.eye_height,
+                            field_of_view: senses.field_of_view,
+                        }),
+                );
+            },
         );
-        watchers.sort_unstable_by_key(|watcher| watcher.me.id);
-        grid.rebuild(STRIDE, watchers.iter().map(|it| it.me.at.ground).zip(0..));
+        watchers.sort_unstable_by_key(|watcher| watcher.id);
+        grid.rebuild(STRIDE, watchers.iter().map(|it| it.at.ground).zip(0..));
     }
     let furthest = watchers.iter().map(|it| it.range).fold(0.0, f32::max);
-    for (entity, shot) in &shots {
-        let at = transforms
-            .compute_global_transform(entity)
-            .map(|it| layout.axes.point(it.translation()));
-        let velocity = layout.axes.point(shot.velocity);
-        let Some((at, way)) = at
-            .ok()
-            .filter(|at| at.is_usable())
-            .zip(velocity.ground.try_normalize())
-        else {
-            continue;
-        };
-        let strides = (0..=(furthest / STRIDE).ceil() as u16).map(|step| f32::from(step) * STRIDE);
-        for index in strides.flat_map(|metres| grid.around(at.ground + way * metres, PER_CELL)) {
-            let Some(watcher) = watchers.get_mut(index as usize) else {
-                continue;
-            };
-            if alliances.are_hostile(watcher.me.faction, shot.faction)
-                && let Some(seconds) = watcher.threat(at, velocity, tuning.shot_margin, &layout)
+    let mut flying: Vec<_> = shots
+        .iter()
+        .filter_map(|(entity, shot)| {
+            let at = layout.axes.point(
+                transforms
+                    .compute_global_transform(entity)
+                    .ok()?
+                    .translation(),
+            );
+            let velocity = layout.axes.point(shot.velocity);
+            at.is_usable()
+                .then_some((at, velocity, velocity.ground.try_normalize()?, shot.faction))
+        })
+        .collect();
+    let threats = spread::parts(&mut flying, FEWEST, |flying| {
+        let mut threats = Vec::new();
+        for &mut (at, velocity, way, faction) in flying {
+            for metres in
+                (0..=(furthest / STRIDE).ceil() as u16).map(|step| f32::from(step) * STRIDE)
             {
-                // Shots have no ids, so ties are settled by their numbers.
-                let rank = |it: &(f32, Vec2)| [it.0, it.1.x, it.1.y].map(f32::to_bits);
-                watcher.soonest = watcher
-                    .soonest
-                    .into_iter()
-                    .chain([(seconds, way)])
-                    .min_by_key(rank);
+                grid.offer(at.ground + way * metres, PER_CELL, |index| {
+                    let watcher = watchers
+                        .get(index as usize)
+                        .filter(|it| alliances.are_hostile(it.faction, faction));
+                    let seconds =
+                        watcher.and_then(|it| it.threat(at, velocity, tuning.shot_margin, &layout));
+                    threats.extend(seconds.map(|seconds| (index, seconds, way)));
+                    true
+                });
             }
         }
-    }
-    for ((id, ..), mut incoming) in &mut npcs {
-        let watcher = watchers
-            .binary_search_by_key(id, |it| it.me.id)
+        threats
+    });
+    let mut threats = threats.concat();
+    // Shots have no ids, so ties are settled by their numbers.
+    threats.sort_unstable_by_key(|&(index, seconds, way)| {
+        (index, [seconds, way.x, way.y].map(f32::to_bits))
+    });
+    threats.dedup_by_key(|threat| threat.0);
+    let is_threatened = |id| {
+        threats
+            .binary_search_by_key(id, |it| watchers[it.0 as usize].id)
+            .is_ok()
+    };
+    npcs.iter_mut().for_each(|((_, id, ..), _, mut incoming)| {
+        if incoming.0.is_some() && !is_threatened(id) {
+            incoming.0 = None;
+        }
+    });
+    for (index, _, way) in threats {
+        let me = &watchers[index as usize];
+        let before = npcs
+            .get_mut(me.entity)
             .ok()
-            .map(|index| &watchers[index]);
-        let seen = watcher.and_then(|it| Some((it.me, it.soonest?.1)));
-        if let Some((me, way)) = seen.filter(|_| incoming.0.is_none()) {
-            let guess = layout.shift(me.at, -way * tuning.attacker_guess, Hull::walker(me.radius));
+            .and_then(|mut it| it.2.replace_if_neq(Incoming(Some(way))));
+        if before == Some(Incoming(None)) {
             percepts.push(Percept {
                 observer: me.entity,
                 subject: Subject::Unknown,
                 source: Source::Damage,
-                at: guess,
+                at: layout.shift(me.at, -way * tuning.attacker_guess, Hull::walker(me.radius)),
                 velocity: Vec2::ZERO,
                 confidence: CONFIDENCE,
                 radius: tuning.attacker_guess / 2.0,
@@ -152,6 +177,5 @@ pub(super) fn watch(
                 tags: default(),
             });
         }
-        incoming.set_if_neq(Incoming(seen.map(|(_, way)| way)));
     }
 }

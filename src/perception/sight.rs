@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::{
 use crate::actor::{
     Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Role, SightPoints,
 };
-use crate::sim::{Clock, Live, Point, StableId};
+use crate::sim::{Clock, Live, Point, StableId, spread};
 use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tries, which bounds the work in a battle.
@@ -37,7 +38,7 @@ pub(super) struct InView {
     pub depth: f32,
     /// From 0 straight ahead to 1 at the edge.
     pub offset: f32,
-    /// Where its lines start and end in [`SightLines`].
+    /// Where its lines start and end among its part's.
     lines: (usize, usize),
     /// How many points were looked for.
     points: usize,
@@ -45,8 +46,8 @@ pub(super) struct InView {
 
 impl InView {
     /// How much of the target shows, from 0 to 1.
-    pub fn clarity(&self, lines: &SightLines) -> f32 {
-        lines.0[self.lines.0..self.lines.1]
+    pub fn clarity(&self, lines: &[SightLine]) -> f32 {
+        lines[self.lines.0..self.lines.1]
             .iter()
             .map(SightLine::clarity)
             .sum::<f32>()
@@ -61,7 +62,13 @@ pub(super) struct Glance {
 
 /// The looks of this tick, waiting for the game's back end to dim their lines.
 #[derive(Resource, Default)]
-pub(super) struct Looks {
+pub(super) struct Looks(pub Vec<Part>);
+
+/// The looks that one thread took.
+#[derive(Default)]
+pub(super) struct Part {
+    /// Where its lines start in [`SightLines`].
+    pub first_line: usize,
     /// Each with the seconds since its last look, and its glances.
     pub observers: Vec<(Entry, f32, Range<usize>)>,
     pub glances: Vec<Glance>,
@@ -161,92 +168,137 @@ type Observer<'a> = (
     (&'a Senses, &'a Awareness, &'a Familiar),
 );
 
+/// What there is to be seen.
+#[derive(SystemParam)]
+pub(super) struct Scene<'w, 's> {
+    census: Res<'w, Census>,
+    alliances: Res<'w, Alliances>,
+    layout: Res<'w, Layout>,
+    objects: Res<'w, Objects>,
+    outlines: Query<'w, 's, (&'static SightPoints, &'static Pose)>,
+    tuning: Res<'w, Live<PerceptionTuning>>,
+}
+
 pub(super) fn look(
     observers: Query<Observer, With<Npc>>,
-    (outlines, objects): (Query<(&'static SightPoints, &'static Pose)>, Res<Objects>),
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
-    (clock, eyesight): (Res<Clock>, Eyesight),
-    tuning: Res<Live<PerceptionTuning>>,
-    mut looks: ResMut<Looks>,
-    mut lines: ResMut<SightLines>,
+    (scene, clock, eyesight): (Scene, Res<Clock>, Eyesight),
+    mut all: ResMut<Looks>,
+    mut all_lines: ResMut<SightLines>,
 ) {
-    let (looks, lines) = (&mut *looks, &mut lines.0);
-    looks.observers.clear();
-    looks.glances.clear();
-    looks.objects.clear();
-    lines.clear();
-    let cadence = Cadences::new(&clock, tuning.interval);
-    let around = Surroundings::new(&census);
-    for ((&id, pose, figure, modifiers, &detail), (senses, awareness, known)) in &observers {
-        let Some((me, seconds)) = cadence
-            .turn(id, detail)
-            .and_then(|it| Some((census.get(id)?, it)))
-        else {
-            continue;
-        };
-        let (first, glances) = (looks.glances.len(), &mut looks.glances);
-        if me.condition.can_act() {
-            let eye = Eye {
-                owner: me.entity,
-                at: me.at.raised(figure.eye_height),
-                facing: pose.facing,
-                range: eyesight.range(senses, modifiers),
-                senses,
-                awareness,
-                layout: &layout,
-                outlines: &outlines,
+    /// Fewer looks than this are not worth a thread.
+    const FEWEST: usize = 128;
+    let (cadence, around) = (
+        Cadences::new(&clock, scene.tuning.interval),
+        Surroundings::new(&scene.census),
+    );
+    let mut due = Vec::new();
+    observers
+        .iter()
+        .for_each(|it| due.extend(cadence.turn(*it.0.0, *it.0.4).map(|seconds| (it, seconds))));
+    let parts = spread::parts(&mut due, FEWEST, |due| {
+        let (mut part, mut lines) = (Part::default(), Vec::new());
+        for &mut (((&id, pose, figure, modifiers, _), (senses, awareness, known)), seconds) in due {
+            let Some(me) = scene.census.get(id) else {
+                continue;
             };
-            let hostile = |faction| alliances.are_hostile(me.faction, faction);
-            let is_new = |target: &&Entry| awareness.of(target.id).is_none();
-
-            // Protagonists are apart from the rest, so that an unseen one never crowds anyone out.
-            let watched = awareness
-                .iter()
-                .filter_map(|meter| census.get(meter.target()));
-            let players = census.protagonists().iter().filter(is_new);
-            let players = players.filter(|player| player.condition.is_standing());
-            let targets = watched
-                .chain(players)
-                .filter(|actor| hostile(actor.faction));
-            glances.extend(targets.map(|target| eye.glance(target, lines)));
-
-            let others = glances[first..]
-                .iter()
-                .filter(|g| g.target.role != Role::Protagonist);
-            let mut room = (tuning.watched as usize).saturating_sub(others.count());
-            let reach = eye.range.max(tuning.hearing.footstep_limit);
-            for enemies in around.near(me.at, reach, Posture::Standing, hostile) {
-                for (rank, enemy) in enemies.take(MOST_TRIED).enumerate() {
-                    // The nearest always gets a look: it may be heard, or about to strike.
-                    if rank > 0 && room == 0 {
-                        break;
-                    }
-                    if is_new(&enemy) {
-                        let glance = eye.glance(enemy, lines);
-                        room = room.saturating_sub(usize::from(glance.view.is_some()));
-                        glances.extend((rank == 0 || glance.view.is_some()).then_some(glance));
-                    }
+            let first = part.glances.len();
+            if me.condition.can_act() {
+                let eye = Eye {
+                    owner: me.entity,
+                    at: me.at.raised(figure.eye_height),
+                    facing: pose.facing,
+                    range: eyesight.range(senses, modifiers),
+                    senses,
+                    awareness,
+                    layout: &scene.layout,
+                    outlines: &scene.outlines,
+                };
+                scene.look_for_enemies(me, &eye, &around, &mut part.glances, &mut lines);
+                if senses.minds_bodies {
+                    scene.look_for_signs(me, (&eye, known), &around, &mut part, &mut lines);
                 }
             }
+            part.observers
+                .push((*me, seconds, first..part.glances.len()));
+        }
+        (part, lines)
+    });
+    all.0.clear();
+    all_lines.0.clear();
+    for (part, lines) in parts {
+        all.0.push(Part {
+            first_line: all_lines.0.len(),
+            ..part
+        });
+        all_lines.0.extend(lines);
+    }
+}
 
-            for object in objects
-                .iter()
-                .filter(|it| senses.minds_bodies && !known.0.contains(&it.id))
-            {
-                let point = object.mark(eye.at, &layout.axes);
-                let view = eye.view_of(object.entity, [point].into_iter(), false, lines);
-                looks
-                    .objects
-                    .extend(view.map(|view| (me.entity, *object, view)));
-            }
-            let minded = |faction| senses.minds_bodies && !hostile(faction);
-            for bodies in around.near(me.at, eye.range, Posture::Fallen, minded) {
-                let unknown = bodies.filter(|body| !known.0.contains(&body.id));
-                glances.extend(unknown.take(MOST_TRIED).map(|body| eye.glance(body, lines)));
+impl Scene<'_, '_> {
+    fn look_for_enemies(
+        &self,
+        me: &Entry,
+        eye: &Eye,
+        around: &Surroundings,
+        glances: &mut Vec<Glance>,
+        lines: &mut Vec<SightLine>,
+    ) {
+        let hostile = |faction| self.alliances.are_hostile(me.faction, faction);
+        let is_new = |target: &&Entry| eye.awareness.of(target.id).is_none();
+        // Protagonists are apart from the rest, so that an unseen one never crowds anyone out.
+        let watched = eye
+            .awareness
+            .iter()
+            .filter_map(|meter| self.census.get(meter.target()));
+        let players = self.census.protagonists().iter().filter(is_new);
+        let players = players.filter(|player| player.condition.is_standing());
+        let first = glances.len();
+        glances.extend(
+            watched
+                .chain(players)
+                .filter(|actor| hostile(actor.faction))
+                .map(|target| eye.glance(target, lines)),
+        );
+        let others = glances[first..]
+            .iter()
+            .filter(|it| it.target.role != Role::Protagonist);
+        let mut room = (self.tuning.watched as usize).saturating_sub(others.count());
+        let reach = eye.range.max(self.tuning.hearing.footstep_limit);
+        for enemies in around.near(me.at, reach, Posture::Standing, hostile) {
+            // The nearest always gets a look: it may be heard, or about to strike.
+            for (rank, enemy) in enemies.take(MOST_TRIED).enumerate() {
+                if is_new(&enemy) {
+                    let glance = eye.glance(enemy, lines);
+                    room = room.saturating_sub(usize::from(glance.view.is_some()));
+                    glances.extend((rank == 0 || glance.view.is_some()).then_some(glance));
+                }
+                if room == 0 {
+                    break;
+                }
             }
         }
-        looks
-            .observers
-            .push((*me, seconds, first..looks.glances.len()));
+    }
+
+    /// Objects and bodies that it has not seen yet.
+    fn look_for_signs(
+        &self,
+        me: &Entry,
+        (eye, known): (&Eye, &Familiar),
+        around: &Surroundings,
+        part: &mut Part,
+        lines: &mut Vec<SightLine>,
+    ) {
+        for object in self.objects.iter().filter(|it| !known.0.contains(&it.id)) {
+            let point = object.mark(eye.at, &self.layout.axes);
+            let view = eye.view_of(object.entity, [point].into_iter(), false, lines);
+            part.objects
+                .extend(view.map(|view| (me.entity, *object, view)));
+        }
+        let is_friend = |faction| !self.alliances.are_hostile(me.faction, faction);
+        for bodies in around.near(me.at, eye.range, Posture::Fallen, is_friend) {
+            let unknown = bodies.filter(|body| !known.0.contains(&body.id));
+            part.glances
+                .extend(unknown.take(MOST_TRIED).map(|body| eye.glance(body, lines)));
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Who is near an observer, nearest first, from indexes that are built only when asked for.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use bevy::prelude::*;
 use rstar::{RTree, primitives::GeomWithData};
@@ -19,7 +19,7 @@ pub(super) enum Posture {
 
 pub(super) struct Surroundings<'a> {
     census: &'a Census,
-    groups: Vec<((Faction, Posture), OnceCell<Tree>)>,
+    groups: Vec<((Faction, Posture), OnceLock<Tree>)>,
 }
 
 fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
@@ -32,10 +32,10 @@ fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
 
 impl<'a> Surroundings<'a> {
     pub fn new(census: &'a Census) -> Self {
-        let mut groups: Vec<(_, OnceCell<Tree>)> = Vec::new();
+        let mut groups: Vec<(_, OnceLock<Tree>)> = Vec::new();
         for group in census.all().iter().filter_map(group_of) {
             if groups.iter().all(|(known, _)| *known != group) {
-                groups.push((group, OnceCell::new()));
+                groups.push((group, OnceLock::new()));
             }
         }
         Self { census, groups }

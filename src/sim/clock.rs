@@ -97,7 +97,9 @@ pub(crate) struct Cadence {
 impl Cadence {
     pub fn is_due(&self, id: StableId) -> bool {
         // Scrambled, because ids that come at a regular stride would all land on the same ticks.
-        (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) % self.period == self.phase
+        let scrambled = (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;
+        self.period == 1
+            || u64::from(scrambled % self.period.min(u32::MAX.into()) as u32) == self.phase
     }
 }
 

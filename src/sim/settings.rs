@@ -40,6 +40,12 @@ macro_rules! settings {
             )*
         }
 
+        impl $crate::sim::InRange for $name {
+            fn is_in_range(&self) -> bool {
+                true $($(&& ($min as f32..=$max as f32).contains(&(self.$field as f32)))?)*
+            }
+        }
+
         impl Default for $name {
             fn default() -> Self {
                 Self { $($field: $default,)* }
@@ -48,6 +54,12 @@ macro_rules! settings {
     };
 }
 pub(crate) use settings;
+
+/// A check that needs no reflection, for components, of which there may be very many.
+pub(crate) trait InRange {
+    /// Whether its own numbers are in range. It does not look into a nested group.
+    fn is_in_range(&self) -> bool;
+}
 
 /// The allowed range of a setting.
 #[derive(Reflect, Clone, Copy, Debug)]
@@ -154,10 +166,11 @@ pub(crate) fn clamp_changed<C>(
     mut changed: Query<(Entity, &mut C), Changed<C>>,
     mut logged: Local<BTreeSet<String>>,
 ) where
-    C: Component<Mutability = Mutable> + PartialReflect + TypePath,
+    C: Component<Mutability = Mutable> + PartialReflect + TypePath + InRange,
 {
     for (entity, mut component) in &mut changed {
-        if let Err(fault) = clamp(component.bypass_change_detection())
+        if !component.is_in_range()
+            && let Err(fault) = clamp(component.bypass_change_detection())
             && logged.insert(fault.field.clone())
         {
             let name = C::short_type_path();

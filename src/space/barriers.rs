@@ -58,35 +58,39 @@ impl<'a> Barriers<'a> {
     ///
     /// Walls have one face, so an NPC that an obstacle lands on can walk out of it.
     pub fn nearest_wall(&self, at: Vec2, reach: f32) -> Option<Vec2> {
-        let mut nearest = (reach * reach, None);
-        let mut consider = |point: Vec2| {
-            if point.distance_squared(at) < nearest.0 {
-                nearest = (point.distance_squared(at), Some(point));
-            }
-        };
-        for cell in self
-            .walls
-            .cells
-            .touching(Rect::from_center_half_size(at, Vec2::splat(reach)))
-        {
-            for side in self.walls.sides.get(cell) {
-                if side.faces(at) && self.stops(side.solid) {
-                    consider(nearest_on(side.a, side.b, at));
+        let (cells, mut nearest) = (&self.walls.cells, (reach * reach, None));
+        let (min, max) = (cells.at(at - reach), cells.at(at + reach));
+        for y in min.y..max.y + 1 {
+            for side in self.walls.sides.row(y, min.x, max.x) {
+                let point = nearest_on(side.a, side.b, at);
+                if point.distance_squared(at) < nearest.0
+                    && side.faces(at)
+                    && self.stops(side.solid)
+                {
+                    nearest = (point.distance_squared(at), Some(point));
                 }
             }
         }
         if let Some(bounds) = self.walls.bounds
-            && bounds.contains(at)
-            && !bounds.inflate(-reach).contains(at)
+            && (0.0..reach).contains(&(at - bounds.min).min(bounds.max - at).min_element())
         {
-            sides(&corners(bounds)).for_each(|(a, b)| consider(nearest_on(a, b, at)));
+            for point in sides(&corners(bounds)).map(|(a, b)| nearest_on(a, b, at)) {
+                if point.distance_squared(at) < nearest.0 {
+                    nearest = (point.distance_squared(at), Some(point));
+                }
+            }
         }
         nearest.1
     }
 
     /// Moves a circle by `step`, sliding along walls and never through one.
     pub fn slide(&self, from: Vec2, step: Vec2, radius: f32) -> Vec2 {
-        let strides = (step.length() / (radius * 0.8)).ceil().clamp(1.0, 256.0);
+        let strides = step.length() / (radius * 0.8);
+        let strides = if strides <= 1.0 {
+            1.0
+        } else {
+            strides.ceil().min(256.0)
+        };
         let mut at = from;
         for _ in 0..strides as u32 {
             let mut next = at + step / strides;

@@ -109,10 +109,18 @@ impl<T: Copy> Buckets<T> {
     }
 
     pub fn get(&self, cell: IVec2) -> &[T] {
-        let bucket = (cell.y * self.columns + cell.x) as usize;
-        match self.starts.get(bucket..bucket + 2) {
-            Some(&[start, end]) => &self.items[start as usize..end as usize],
-            _ => &[],
-        }
+        self.row(cell.y, cell.x, cell.x)
+    }
+
+    /// The items of the cells of one row, from one column to another.
+    pub fn row(&self, y: i32, first: i32, last: i32) -> &[T] {
+        let start = |x: i32| {
+            self.starts
+                .get((y * self.columns + x) as usize)
+                .map(|&it| it as usize)
+        };
+        start(first)
+            .zip(start(last + 1))
+            .map_or(&[], |(start, end)| &self.items[start..end])
     }
 }

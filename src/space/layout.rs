@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 #[cfg(feature = "navmesh")]
-use super::navmesh::{Access, NavMeshes};
+use super::navmesh::{Access, NavMeshes, Trip};
 use super::{Hull, LinkKinds, NoPath, Path, SpaceTuning, Walls, passages::Gates};
 use crate::sim::{Axes, Point};
 
@@ -104,9 +104,13 @@ impl Layout {
         {
             let snap = self.tuning.snap_distance;
             let access = Access::new(self, uses);
-            self.meshes
-                .get(radius)
-                .path([start, goal], snap, access, longest)
+            Trip {
+                mesh: self.meshes.get(radius),
+                from: start,
+                to: goal,
+                access,
+            }
+            .find(snap, longest)
         }
         #[cfg(not(feature = "navmesh"))]
         {

@@ -119,7 +119,7 @@ impl LinkKind {
 /// The kinds of link that an NPC can use. A file gives them as a list.
 ///
 /// The default is every kind but the custom ones.
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[reflect(opaque, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[serde(try_from = "Vec<LinkKind>", into = "Vec<LinkKind>")]
 pub struct LinkKinds(u32);

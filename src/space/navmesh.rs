@@ -6,13 +6,17 @@
 mod access;
 mod bake;
 mod draft;
+mod field;
 mod funnel;
 mod graph;
 #[cfg(feature = "recast")]
 mod recast;
 mod search;
+mod service;
 mod surface;
 mod tile;
+mod trip;
+mod wedge;
 
 use std::{
     cmp::Ordering,
@@ -22,18 +26,20 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::{Layout, PathRequest, PathRequests, Walls};
+use super::{Layout, Walls};
 use crate::sim::{RunState, StateAppExt};
 pub(super) use access::Access;
 use bake::{Bake, Site};
 use graph::NavMesh;
-use search::{Scratch, Search};
+pub(crate) use service::PathService;
+pub(super) use service::serve;
+pub(super) use trip::Trip;
 
 /// The most ticks that a rebuild is spread over, however much of the level changed.
 const LONGEST_REBUILD: usize = 32;
 
 /// A radius, rounded up to 5 cm so that similar agents share a mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(serde::Serialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Clearance(u8);
 
 impl Clearance {
@@ -69,13 +75,17 @@ impl NavMeshes {
     }
 
     pub(in crate::space) fn get(&self, radius: f32) -> Arc<NavMesh> {
-        let clearance = if self.has_floors() {
+        let clearance = self.clearance(radius);
+        let bake = || Arc::new(Bake::new(self.site.clone(), clearance.metres()).finish());
+        self.baked().entry(clearance).or_insert_with(bake).clone()
+    }
+
+    fn clearance(&self, radius: f32) -> Clearance {
+        if self.has_floors() {
             Clearance::on_floors(radius)
         } else {
             Clearance::of(radius)
-        };
-        let bake = || Arc::new(Bake::new(self.site.clone(), clearance.metres()).finish());
-        self.baked().entry(clearance).or_insert_with(bake).clone()
+        }
     }
 
     fn baked(&self) -> MutexGuard<'_, BTreeMap<Clearance, Arc<NavMesh>>> {
@@ -89,12 +99,10 @@ struct Rebuild {
     bakes: Vec<(Clearance, Bake)>,
 }
 
-/// Path work that spans ticks.
+/// The rebuild that is under way.
 #[derive(Resource, Default)]
 pub(super) struct NavWork {
     rebuild: Option<Rebuild>,
-    search: Option<(PathRequest, Search)>,
-    scratch: Scratch,
 }
 
 pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
@@ -163,55 +171,16 @@ fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
     changed.map(|solid| solid.bounds).collect()
 }
 
-/// Answers requests, oldest first, until the tick's steps are spent.
-pub(super) fn serve(
-    layout: Res<Layout>,
-    mut requests: ResMut<PathRequests>,
-    mut work: ResMut<NavWork>,
-) {
-    let NavWork {
-        search, scratch, ..
-    } = &mut *work;
-    let axes = layout.axes;
-    let mut budget = layout.tuning.path_steps;
-    while budget > 0 {
-        let Some((request, mut running)) = search.take().or_else(|| {
-            let request = requests.take()?;
-            let mesh = layout.meshes.get(request.radius);
-            let trip = [request.from, request.to].map(|at| axes.point(at));
-            let access = Access::of(&request, &layout);
-            let search = Search::new(mesh, trip, layout.tuning.snap_distance, access, scratch);
-            Some((request, search))
-        }) else {
-            return;
-        };
-        // Starting again on each new mesh would never end while an obstacle keeps moving.
-        let outdated = !running.is_on(&layout.meshes.get(request.radius));
-        let before = running.steps();
-        let found = running.run(if outdated { u32::MAX } else { budget }, scratch);
-        budget = budget.saturating_sub((running.steps() - before).max(1));
-        match found {
-            Some(path) => requests.answer(request.ticket, path),
-            None => *search = Some((request, running)),
-        }
-    }
-}
-
 pub(super) fn plugin(app: &mut App) {
-    // Meshes and a search's open list follow from what is written here.
-    app.init_resource::<NavWork>().run_state(
-        |world, bytes| {
-            let work = world.resource::<NavWork>();
-            let rebuild = work.rebuild.as_ref();
-            let state = (
-                &world.resource::<Layout>().meshes.site,
-                rebuild.map(|rebuild| (&rebuild.site, rebuild.ticks_left as u32)),
-                work.search
-                    .as_ref()
-                    .map(|(asked, at)| (asked, &at.access, at.steps())),
-            );
-            RunState::write(&state, bytes);
-        },
-        |world| world.insert_resource(NavWork::default()),
-    );
+    // Meshes follow from what is written here.
+    app.init_resource::<NavWork>()
+        .add_plugins(service::plugin)
+        .run_state(
+            |world, bytes| {
+                let rebuild = world.resource::<NavWork>().rebuild.as_ref();
+                let rebuild = rebuild.map(|rebuild| (&rebuild.site, rebuild.ticks_left as u32));
+                RunState::write(&(&world.resource::<Layout>().meshes.site, rebuild), bytes);
+            },
+            |world| world.insert_resource(NavWork::default()),
+        );
 }

@@ -37,28 +37,34 @@ impl NeighbourGrid {
         }
     }
 
-    /// The points within reach of `at`, those of its own cell first. At most `per_cell` come from
-    /// one cell, which bounds the work in a crush.
-    pub fn around(&self, at: Vec2, per_cell: usize) -> impl Iterator<Item = u32> + '_ {
+    /// Offers each point within reach of `at`, those of its own cell first. It leaves a cell once
+    /// `per_cell` have been taken from it, which bounds the work in a crush.
+    #[inline]
+    pub fn offer(&self, at: Vec2, per_cell: usize, mut take: impl FnMut(u32) -> bool) {
         const STEPS: [i32; 3] = [0, -1, 1];
-        let middle = self.cell_of(at);
-        let cells = STEPS.iter().flat_map(|&y| STEPS.map(|x| IVec2::new(x, y)));
-        cells.flat_map(move |offset| {
-            let bucket = self.bucket(middle + offset);
-            let items = match self.starts.get(bucket..bucket + 2) {
-                Some(&[start, end]) => &self.items[start as usize..end as usize],
-                _ => &[],
-            };
-            items
-                .iter()
-                .filter(move |(point, _)| point.distance_squared(at) <= self.cell * self.cell)
-                .take(per_cell)
-                .map(|&(_, item)| item)
-        })
+        let (middle, reach) = (self.cell_of(at), self.cell * self.cell);
+        for y in STEPS {
+            for x in STEPS {
+                let bucket = self.bucket(middle.wrapping_add(IVec2::new(x, y)));
+                let Some(&[start, end]) = self.starts.get(bucket..bucket + 2) else {
+                    return;
+                };
+                let mut taken = 0;
+                for &(point, item) in &self.items[start as usize..end as usize] {
+                    taken += usize::from(point.distance_squared(at) <= reach && take(item));
+                    if taken == per_cell {
+                        break;
+                    }
+                }
+            }
+        }
     }
 
     fn cell_of(&self, at: Vec2) -> IVec2 {
-        (at / self.cell.max(0.1)).floor().as_ivec2()
+        // `floor` is a call into the C library on most targets.
+        let floor = |it: f32| (it as i32).wrapping_sub(i32::from(it < it as i32 as f32));
+        let scaled = at / self.cell.max(0.1);
+        IVec2::new(floor(scaled.x), floor(scaled.y))
     }
 
     fn bucket(&self, cell: IVec2) -> usize {

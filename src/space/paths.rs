@@ -10,7 +10,10 @@ use crate::sim::{Axes, StableId, StateAppExt, Step, StepAppExt};
 
 /// The way to a goal.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-pub struct Path(Vec<PathStep>);
+pub struct Path {
+    steps: Vec<PathStep>,
+    is_partial: bool,
+}
 
 /// One step of a [`Path`].
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
@@ -41,30 +44,43 @@ impl PathStep {
 impl Path {
     /// A path through these corners. The start is not one of them, and the goal is the last.
     pub fn walk(corners: impl IntoIterator<Item = Vec3>) -> Self {
-        Self(corners.into_iter().map(PathStep::Walk).collect())
+        Self::default().then_walk(corners)
     }
 
     /// Goes on through these corners.
     pub fn then_walk(mut self, corners: impl IntoIterator<Item = Vec3>) -> Self {
-        self.0.extend(corners.into_iter().map(PathStep::Walk));
+        self.steps.extend(corners.into_iter().map(PathStep::Walk));
         self
     }
 
     /// Goes on over a link, which may be any entity with a [`StableId`]. An NPC asks for a new path
     /// from the far side.
     pub fn then_cross(mut self, link: StableId, kind: LinkKind, to: Vec3) -> Self {
-        self.0.push(PathStep::Cross { link, kind, to });
+        self.steps.push(PathStep::Cross { link, kind, to });
         self
+    }
+
+    /// Says that it goes only part of the way. An NPC asks for more before it gets to the end.
+    pub fn partial(self) -> Self {
+        Self {
+            is_partial: true,
+            ..self
+        }
+    }
+
+    /// Whether it goes only part of the way.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
     }
 
     /// The steps, in order.
     pub fn steps(&self) -> &[PathStep] {
-        &self.0
+        &self.steps
     }
 
     /// Its length in metres when walked from `start`.
     pub fn length(&self, start: Vec3, axes: &Axes) -> f32 {
-        let ends = self.0.iter().map(PathStep::end);
+        let ends = self.steps.iter().map(PathStep::end);
         let starts = [start].into_iter().chain(ends.clone());
         starts.zip(ends).map(|(a, b)| axes.distance(a, b)).sum()
     }
@@ -136,6 +152,11 @@ impl PathRequests {
     /// Takes the oldest request, which the caller must then answer.
     pub fn take(&mut self) -> Option<PathRequest> {
         std::iter::from_fn(|| self.queue.pop_front()).find_map(|npc| self.waiting.remove(&npc))
+    }
+
+    /// How many are waiting to be taken.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
     }
 
     /// Answers a request.

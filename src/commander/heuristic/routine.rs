@@ -22,6 +22,9 @@ const PAN: (f32, f32) = (0.7, 3.0);
 pub(super) fn step(desk: &mut Desk, free: &[&MemberView]) {
     let mut idle = free.to_vec();
     look_into_things(desk, &mut idle);
+    if idle.is_empty() {
+        return;
+    }
     let of = |desk: &Desk, role| {
         idle.iter()
             .copied()

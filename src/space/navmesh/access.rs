@@ -7,6 +7,18 @@ use serde::Serialize;
 use crate::sim::{Axes, Point, StableId};
 use crate::space::{DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned, passages::Gates};
 
+/// One direction of a link.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    pub exit: Point,
+    /// The gate of the other direction.
+    pub twin: u32,
+    /// Whether it may be taken in this direction.
+    pub with: bool,
+    /// Whether it may be taken in the other.
+    pub against: bool,
+}
+
 /// What stands in a portal.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Gate {
@@ -14,8 +26,8 @@ pub(super) struct Gate {
     /// The other leaf of a double door, where a body is in the way of both.
     pub beside: Option<StableId>,
     pub kind: LinkKind,
-    /// Where a link comes out. A door's portal is walked through like any other.
-    pub exit: Option<Point>,
+    /// A door has none: its portal is walked through like any other.
+    pub link: Option<Link>,
     /// What crossing it counts for, in metres.
     pub cost: f32,
 }
@@ -28,12 +40,13 @@ pub(super) enum Way {
     Barred,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Clone)]
 pub(in crate::space) struct Access {
     pub(super) axes: Axes,
     gates: Arc<Gates>,
     uses: LinkKinds,
     shunned: Shunned,
+    is_backward: bool,
 }
 
 impl Access {
@@ -43,6 +56,7 @@ impl Access {
             gates: layout.gates.clone(),
             uses,
             shunned: Shunned::default(),
+            is_backward: false,
         }
     }
 
@@ -53,10 +67,31 @@ impl Access {
         }
     }
 
+    /// For a search that goes from the goal.
+    pub(super) fn backward(&self) -> Self {
+        Self {
+            is_backward: true,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn has_the_gates_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.gates, &other.gates)
+    }
+
     pub(super) fn way(&self, gate: &Gate) -> Way {
+        if gate.link.is_some_and(|it| {
+            if self.is_backward {
+                !it.against
+            } else {
+                !it.with
+            }
+        }) {
+            return Way::Barred;
+        }
         let through = |id| match self.gates.get(id) {
             // It is gone, and the mesh has yet to catch up.
-            None if gate.exit.is_some() => Way::Barred,
+            None if gate.link.is_some() => Way::Barred,
             None | Some(DoorState::Open) => Way::Open,
             Some(DoorState::Closed)
                 if self.uses.contains(gate.kind) && !self.shunned.contains(&Some(id)) =>

@@ -151,6 +151,7 @@ impl Bake {
     }
 
     pub fn finish(mut self) -> NavMesh {
+        let _span = info_span!("bake navmesh", radius = self.radius).entered();
         self.advance(1);
         #[cfg(feature = "recast")]
         if self.site.has_floors() {

@@ -193,7 +193,7 @@ impl Draft {
                 id,
                 beside,
                 kind: LinkKind::Door,
-                exit: None,
+                link: None,
                 cost: DOOR_COST,
             });
         }

@@ -1,19 +1,18 @@
 //! The graph of polygons and portals, and which parts of it lead to which.
 
-use std::{cell::RefCell, collections::BTreeSet, ops::Range, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use bevy::prelude::*;
 
 use super::{
-    access::{Access, Gate, Way},
+    access::{Access, Gate, Link, Way},
     bake::{Site, Source},
     draft::{Draft, Face},
-    search::{Scratch, Search},
     surface::Relief,
 };
 use crate::sim::Point;
 use crate::space::{
-    NoPath, Path,
+    NoPath,
     cells::{Buckets, Cells},
     passages::Passage,
     solid::clip,
@@ -55,6 +54,14 @@ pub(super) struct Portal {
 }
 
 impl Portal {
+    /// Its middle, on the near side.
+    pub fn middle(&self) -> Spot {
+        Spot {
+            polygon: self.from,
+            at: self.left.midpoint(self.right),
+        }
+    }
+
     pub fn reversed(self) -> Self {
         Self {
             from: self.to,
@@ -161,17 +168,24 @@ impl NavMesh {
             );
             return;
         };
-        for (from, to, height) in [(near, far, ends[1].height)]
-            .into_iter()
-            .chain(two_way.then_some((far, near, ends[0].height)))
-        {
-            let gate = Some(self.gates.len() as u32);
+        // A field spreads against the way that NPCs go, so a one-way link has both portals too.
+        let first = self.gates.len() as u32;
+        for (index, from, to, height) in [
+            (0, near, far, ends[1].height),
+            (1, far, near, ends[0].height),
+        ] {
             let cost = cost + ends[0].distance(ends[1]).max(from.at.distance(to.at));
+            let link = Link {
+                exit: self.raise(to, height),
+                twin: first + 1 - index,
+                with: index == 0 || two_way,
+                against: index == 1 || two_way,
+            };
             self.gates.push(Gate {
                 id,
                 beside: None,
                 kind,
-                exit: Some(self.raise(to, height)),
+                link: Some(link),
                 cost,
             });
             self.portals.push(Portal {
@@ -179,7 +193,7 @@ impl NavMesh {
                 to: to.polygon,
                 left: from.at,
                 right: from.at,
-                gate,
+                gate: Some(first + index),
             });
         }
     }
@@ -219,22 +233,6 @@ impl NavMesh {
         self.joins.dedup();
     }
 
-    /// Runs a whole search, which gives up on ways that are over `longest` metres.
-    pub fn path(
-        self: Arc<Self>,
-        trip: [Point; 2],
-        snap: f32,
-        access: Access,
-        longest: f32,
-    ) -> Result<Path, NoPath> {
-        thread_local!(static SCRATCH: RefCell<Scratch> = default());
-        SCRATCH.with_borrow_mut(|scratch| {
-            let mut search = Search::new(self, trip, snap, access, scratch).up_to(longest);
-            let found = search.run(u32::MAX, scratch);
-            found.unwrap_or(Err(NoPath::Unreachable))
-        })
-    }
-
     pub fn connects(&self, trip: [Point; 2], snap: f32, access: &Access) -> bool {
         self.ends(trip, snap, access).is_ok()
     }
@@ -253,6 +251,27 @@ impl NavMesh {
 
     pub(super) fn gate(&self, portal: &Portal) -> Option<&Gate> {
         portal.gate.map(|index| &self.gates[index as usize])
+    }
+
+    pub(super) fn is_link(&self, portal: &Portal) -> bool {
+        self.gate(portal).is_some_and(|gate| gate.link.is_some())
+    }
+
+    /// The portal that leads back through one.
+    pub(super) fn turned(&self, portal: &Portal) -> Portal {
+        match self.gate(portal).and_then(|gate| gate.link) {
+            Some(Link { exit, twin, .. }) => Portal {
+                left: exit.ground,
+                right: exit.ground,
+                gate: Some(twin),
+                ..portal.reversed()
+            },
+            None => portal.reversed(),
+        }
+    }
+
+    pub(super) fn polygon_count(&self) -> usize {
+        self.polygons.len()
     }
 
     pub(super) fn outline(&self, polygon: u32) -> &[Vec2] {

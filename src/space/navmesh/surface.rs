@@ -137,9 +137,9 @@ impl Floors for NavMesh {
             for portal in &self.portals[self.portals_of(visited[next])] {
                 let is_near = nearest_on(portal.left, portal.right, middle).distance(middle)
                     <= step.length() / 2.0 + 1e-3;
-                let is_link = self.gate(portal).is_some_and(|gate| gate.exit.is_some());
+
                 if is_near
-                    && !is_link
+                    && !self.is_link(portal)
                     && count < MOST_VISITED
                     && !visited[..count].contains(&portal.to)
                 {

@@ -1,0 +1,34 @@
+//! Letting only so many minds decide on one tick.
+
+use super::{StableId, Tick};
+
+/// Up to this many NPCs, every mind decides on the tick that it is due.
+const UNRATIONED: usize = 256;
+/// Beyond that, each tick has the time to decide for one NPC in this many.
+const SHARE: usize = 16;
+
+/// A mind that is due.
+pub(crate) struct Waiting<T> {
+    pub mind: T,
+    pub id: StableId,
+    pub since: Tick,
+    /// What its decision takes, counted in NPCs that are given a plain order.
+    pub work: usize,
+}
+
+/// Keeps those whose turn it is, and gives back the rest. Whoever has waited longest goes first.
+pub(crate) fn put_off<T>(due: &mut Vec<Waiting<T>>, npcs: usize) -> Vec<Waiting<T>> {
+    due.sort_unstable_by_key(|it| (it.since, it.id));
+    let mut left = if npcs > UNRATIONED {
+        UNRATIONED.max(npcs / SHARE)
+    } else {
+        usize::MAX
+    };
+    let mut served = 0;
+    while left > 0
+        && let Some(next) = due.get(served)
+    {
+        (left, served) = (left.saturating_sub(next.work), served + 1);
+    }
+    due.split_off(served)
+}

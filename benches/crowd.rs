@@ -1,0 +1,86 @@
+//! What hordes cost, stage by stage: `cargo bench --bench crowd -- FOLDER`.
+//!
+//! The folder holds `Berlin_0_256.map` and `16room_000.map`. Each row is a process of its own, because
+//! Bevy's task pool is sized once, and is the run of three with the lowest 99th percentile.
+
+use std::{
+    env,
+    path::Path,
+    process::{Command, ExitCode},
+};
+
+use bevy::prelude::*;
+use bevy_ai_director::{lab, sandbox::Sandbox};
+use serde_json::Value;
+
+const ROWS: &[(&str, &str)] = &[
+    ("Berlin_0_256", "--npcs 10000 --threads 1"),
+    ("Berlin_0_256", "--npcs 10000 --threads 2"),
+    ("Berlin_0_256", "--npcs 2000 --threads 2 --case own-goals"),
+    ("Berlin_0_256", "--npcs 10000 --threads 2 --case packed"),
+    (
+        "Berlin_0_256",
+        "--npcs 10000 --threads 2 --case projectiles",
+    ),
+    ("Berlin_0_256", "--npcs 10000 --threads 2 --case factions"),
+    ("Berlin_0_256", "--npcs 10000 --threads 2 --case door"),
+    ("16room_000", "--npcs 10000 --threads 2"),
+    ("16room_000", "--npcs 100000 --threads 1"),
+    ("16room_000", "--npcs 100000 --threads 2"),
+    ("16room_000", "--npcs 100000 --threads 2 --lod"),
+];
+
+const COLUMNS: &[&str] = &[
+    "tick_ms_p50",
+    "tick_ms_p99",
+    "tick_ms_max",
+    "perception_ms",
+    "knowledge_ms",
+    "decision_ms",
+    "execution_ms",
+    "moving",
+    "overlapping",
+    "in_walls",
+    "under_way_after",
+    "bytes_per_npc",
+    "hash",
+];
+
+fn run(level: &Path, flags: &str) -> Result<Value> {
+    let mut lab = Command::new(env::current_exe()?);
+    let output = lab
+        .args(["crowd", "--json"])
+        .arg(level)
+        .args(flags.split(' '))
+        .output()?;
+    serde_json::from_slice(&output.stdout)
+        .map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned().into())
+}
+
+fn main() -> Result<ExitCode> {
+    let folder = env::args()
+        .skip(1)
+        .find(|it| !it.starts_with("--"))
+        .ok_or("name a folder of levels")?;
+    if folder == "crowd" {
+        return Ok(lab::main(Sandbox));
+    }
+    println!("| level | flags | {} |", COLUMNS.join(" | "));
+    for (level, flags) in ROWS {
+        let path = Path::new(&folder).join(level).with_extension("map");
+        let runs: Vec<_> = (0..3).map(|_| run(&path, flags)).collect::<Result<_>>()?;
+        let best = runs
+            .iter()
+            .min_by_key(|it| it["tick_ms_p99"].as_f64().map(f64::to_bits))
+            .ok_or("no run")?;
+        let cell = |name: &&str| match &best[name] {
+            Value::Number(it) if it.is_f64() => format!("{:.3}", it.as_f64().unwrap_or_default()),
+            other => other.to_string(),
+        };
+        println!(
+            "| {level} | {flags} | {} |",
+            Vec::from_iter(COLUMNS.iter().map(cell)).join(" | ")
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,71 @@
+//! DetourCrowd, through the program that `detour.cpp` makes.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use bevy::math::Vec2;
+
+use crate::trial::{Measured, Result, Trial, output, points, tagged};
+
+const PROGRAM: &str = concat!(env!("OUT_DIR"), "/detour");
+
+/// Recast's polygons, which landmass is given too. They run clockwise.
+pub struct Mesh {
+    pub vertices: Vec<Vec2>,
+    pub polygons: Vec<Vec<usize>>,
+}
+
+pub enum Manner {
+    Separate,
+    Avoid,
+}
+
+pub struct Detour {
+    navdata: PathBuf,
+    pub mesh: Mesh,
+}
+
+impl Detour {
+    pub fn bake(map: &Path, folder: &Path) -> Result<Self> {
+        let navdata = folder.join("navdata");
+        let text = output(Command::new(PROGRAM).arg("bake").args([map, &navdata]))?;
+        let polygons = tagged(&text, "p")
+            .into_iter()
+            .map(|it| it.into_iter().map(|index| index as usize).collect());
+        Ok(Self {
+            navdata,
+            mesh: Mesh {
+                vertices: points(&text, "v"),
+                polygons: polygons.collect(),
+            },
+        })
+    }
+
+    pub fn run(&self, trial: &Trial, manner: Manner) -> Result<Measured> {
+        let manner = match manner {
+            Manner::Separate => "separate",
+            Manner::Avoid => "avoid",
+        };
+        let rest = [
+            &trial.ticks().to_string(),
+            manner,
+            &trial.removes_within().to_string(),
+        ];
+        let text = output(
+            Command::new(PROGRAM)
+                .arg("run")
+                .args([&self.navdata, &trial.starts])
+                .args(rest),
+        )?;
+        let trips: Vec<_> = points(&text, "b")
+            .into_iter()
+            .zip(points(&text, "a"))
+            .collect();
+        Ok(trial.measure(
+            tagged(&text, "t").iter().map(|it| it[0].into()).collect(),
+            &trips,
+        ))
+    }
+}

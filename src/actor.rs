@@ -31,7 +31,7 @@ pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
 pub(crate) use census::{Census, Entry, Role};
-pub(crate) use detail::Cadences;
+pub(crate) use detail::{Cadences, Coasting};
 
 use crate::sim::{StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 use crate::space::Tags;
@@ -137,6 +137,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Split>()
         .register_type::<(PlayerView, Threat, WaveNumber, Vulnerability)>()
         .run_component::<Detail>()
+        .run_component::<Coasting>()
         .run_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(

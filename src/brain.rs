@@ -22,6 +22,7 @@ mod steering;
 mod tasks;
 mod tokens;
 mod view;
+mod wish;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
@@ -40,7 +41,7 @@ pub use intend::Interaction;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
 pub use route::{Route, RouteTuning};
 pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
-pub use steering::SteeringTuning;
+pub use steering::{CoastingTuning, SteeringTuning};
 pub use tokens::TokenTuning;
 
 use crate::actor::Npc;
@@ -70,6 +71,8 @@ settings! {
         retreat_time: f32 = 3.0, [0, 600];
         /// Seconds for which it then fights before it may retreat again.
         retreat_rest: f32 = 8.0, [0, 600];
+        /// How a crowd saves thought on those with a long way to go.
+        coasting: CoastingTuning = default();
         /// How many attack at once.
         tokens: TokenTuning = default();
         /// How later waves dodge.

@@ -24,7 +24,7 @@ use crate::sim::{Cadence, Clock, StableId};
     Ord,
 )]
 #[reflect(Component)]
-#[require(DetailHints, Vulnerability)]
+#[require(DetailHints, Vulnerability, Coasting)]
 pub enum Detail {
     /// Near a player, or there is none.
     #[default]
@@ -70,6 +70,12 @@ pub enum Vulnerability {
     /// At any distance, as suits one that does its harm from the back.
     Always,
 }
+
+/// Whether an NPC only steers on this tick. It is a component apart, so that the passes that skip it
+/// touch none of its large ones.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+pub(crate) struct Coasting(pub bool);
 
 /// One cadence, slowed for each level of detail.
 #[derive(Clone, Copy)]

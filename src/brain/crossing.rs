@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BrainTuning, Route, Travel};
-use crate::actor::{Condition, Figure, Pose};
+use crate::actor::{Coasting, Condition, Figure, Pose};
 use crate::sim::{Clock, Live, Outbox, Point, StableId, StableIds, Tick};
 use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
 
@@ -71,15 +71,25 @@ impl Links {
     }
 }
 
+type Crosser<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Pose,
+    &'a Figure,
+    &'a Condition,
+    &'a mut Route,
+    &'a Coasting,
+);
+
 pub(super) fn cross(
-    mut npcs: Query<(Entity, &StableId, &Pose, &Figure, &Condition, &mut Route)>,
+    mut npcs: Query<Crosser>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     mut ends: MessageReader<EndCrossing>,
     mut crossings: Outbox<Crossing>,
 ) {
     let (ends, tuning): (Vec<_>, _) = (ends.read().copied().collect(), &tuning.route);
-    for (npc, &id, pose, figure, condition, mut route) in &mut npcs {
+    for (npc, &id, pose, figure, condition, mut route, _) in npcs.iter_mut().filter(|it| !it.6.0) {
         let is_crossing = route.travel() == Travel::Crossing;
         let Some((link, kind, to)) = route.links.next else {
             // It landed on the last tick, and only now has the pose to plan from.

@@ -4,38 +4,41 @@ use bevy::prelude::*;
 
 use super::SteeringTuning;
 use crate::actor::{Alliances, Faction};
-use crate::sim::{Point, StableId};
+use crate::sim::{Point, StableId, spread};
 use crate::space::{NeighbourGrid, STOREY};
 
 /// The most neighbours that are taken from one cell of the grid.
 const NEIGHBOURS_PER_CELL: usize = 8;
 
+/// Fewer NPCs than this are not worth a thread.
+const FEWEST: usize = 512;
+
 /// What an NPC's friends can tell about it at a glance.
 #[derive(Clone, Copy)]
-pub(super) struct Friend {
+pub(super) struct Body {
     pub id: StableId,
     pub at: Point,
     pub velocity: Vec2,
     pub radius: f32,
     pub space: f32,
     pub faction: Faction,
-    pub going: bool,
-    pub rest: Option<Vec2>,
-}
-
-/// The NPC that is being steered.
-pub(super) struct Walking {
-    pub id: StableId,
-    pub at: Point,
-    pub radius: f32,
-    pub space: f32,
-    pub faction: Faction,
+    pub gist: Gist,
+    /// Zero if it is not going anywhere on this tick.
     pub heading: Vec2,
+    /// Where it is going, or else where it came to rest.
     pub goal: Vec2,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gist {
+    Going,
+    Standing,
+    /// It stands at the end of a trip.
+    Resting,
+}
+
 /// What the neighbours of one NPC add up to.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Jostle {
     /// A share of its speed.
     pub steer: Vec2,
@@ -45,45 +48,66 @@ pub(super) struct Jostle {
     pub crowded_out: bool,
 }
 
-/// Every NPC on its feet, as the tick found it.
+/// The NPCs on their feet, laid out so that neighbours are close in memory too.
 #[derive(Default)]
 pub(super) struct Crowd {
-    friends: Vec<Friend>,
     grid: NeighbourGrid,
+    /// By their slots in the grid.
+    bodies: Vec<Body>,
+    jostles: Vec<Jostle>,
+    /// The slot of each in the list.
+    slots: Vec<u32>,
 }
 
 impl Crowd {
-    pub fn gather(&mut self, all: impl Iterator<Item = Friend>) {
-        self.friends.clear();
-        all.for_each(|friend| self.friends.push(friend));
-        self.friends.sort_unstable_by_key(|friend| friend.id);
-        let reach = self
-            .friends
+    /// Works out the jostle of each in a list, and gives those in the list's order.
+    pub fn jostle<T>(
+        &mut self,
+        all: &[T],
+        body: impl Fn(&T) -> &Body,
+        alliances: &Alliances,
+        tuning: &SteeringTuning,
+    ) -> impl Iterator<Item = Jostle> {
+        let Self {
+            grid,
+            bodies,
+            jostles,
+            slots,
+        } = self;
+        let reach = all
             .iter()
-            .map(|it| it.radius * 2.0 + it.space)
+            .map(|it| body(it).radius * 2.0 + body(it).space)
             .fold(0.0, f32::max);
-        self.grid.rebuild(
-            reach,
-            self.friends.iter().map(|friend| friend.at.ground).zip(0..),
-        );
-    }
-
-    pub fn jostle(&self, me: &Walking, alliances: &Alliances, tuning: &SteeringTuning) -> Jostle {
-        let mut sum = Jostle::default();
-        self.grid.offer(me.at.ground, NEIGHBOURS_PER_CELL, |index| {
-            let other = &self.friends[index as usize];
-            let is_level = (other.at.height - me.at.height).abs() < STOREY;
-            if is_level && other.id != me.id && !alliances.are_hostile(me.faction, other.faction) {
-                sum.add(me, other, tuning);
+        grid.rebuild(reach, all, |it| body(it).at.ground, |it| body(it).id);
+        bodies.clear();
+        bodies.extend(grid.order().map(|index| *body(&all[index])));
+        slots.resize(all.len(), 0);
+        grid.order()
+            .zip(0..)
+            .for_each(|(index, slot)| slots[index] = slot);
+        jostles.resize(all.len(), default());
+        spread::parts_at(jostles, FEWEST, |first, part| {
+            for ((own, me), jostle) in (first..).zip(&bodies[first..]).zip(part) {
+                let mut sum = Jostle::default();
+                grid.offer(me.at.ground, NEIGHBOURS_PER_CELL, |slot| {
+                    let other = &bodies[slot];
+                    let is_level = (other.at.height - me.at.height).abs() < STOREY;
+                    if slot != own && is_level && !alliances.are_hostile(me.faction, other.faction)
+                    {
+                        sum.add(me, other, tuning);
+                    }
+                    is_level
+                });
+                *jostle = sum;
             }
-            is_level
         });
-        sum
+        slots.iter().map(|&slot| jostles[slot as usize])
     }
 }
 
 impl Jostle {
-    fn add(&mut self, me: &Walking, other: &Friend, tuning: &SteeringTuning) {
+    #[inline]
+    fn add(&mut self, me: &Body, other: &Body, tuning: &SteeringTuning) {
         let (apart, heading) = (me.at.ground - other.at.ground, me.heading);
         let (distance, touching) = (apart.length(), me.radius + other.radius);
         let space = me.space.max(other.space).max(0.01);
@@ -113,11 +137,9 @@ impl Jostle {
             -1.0
         };
         self.steer += heading.perp() * hand * closeness.sqrt() * ahead * oncoming * tuning.veer;
-        if !other.going && closeness > 0.3 {
+        if other.gist != Gist::Going && closeness > 0.3 {
             let gap = other.at.ground.distance(me.goal);
-            let came_here = other
-                .rest
-                .is_some_and(|rest| rest.distance(me.goal) < touching);
+            let came_here = other.gist == Gist::Resting && other.goal.distance(me.goal) < touching;
             self.crowded_out |=
                 gap < me.at.ground.distance(me.goal) && (came_here || gap < touching);
         }

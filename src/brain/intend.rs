@@ -8,7 +8,7 @@ use super::{
     BrainView, Intent, Notes, Progress, Route, Travel, Ways,
     view::{Own, Shared},
 };
-use crate::actor::{AlertLevel, Alliances, Cadences, Census, Detail, Faction, Pose};
+use crate::actor::{AlertLevel, Alliances, Cadences, Census, Coasting, Detail, Faction, Pose};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
@@ -63,6 +63,7 @@ pub(super) struct Mind {
     own: Own,
     faction: &'static Faction,
     detail: &'static Detail,
+    coasting: &'static Coasting,
     ways: &'static Ways,
     contacts: &'static mut Contacts,
     radio: &'static mut Radio,
@@ -164,7 +165,9 @@ pub(super) fn carry_out(
         Finds::default(),
     );
     spread::each(&mut npcs, |mut npc| {
-        if let Some(event) = npc.step(&landmarks, &shared, &cadences) {
+        if (!npc.coasting.0 || !npc.own.condition.is_standing())
+            && let Some(event) = npc.step(&landmarks, &shared, &cadences)
+        {
             events.push(((*npc.own.id, npc.own.entity), event));
         }
     });

@@ -100,4 +100,6 @@ pub struct DesiredMotion {
     pub facing: Vec3,
     /// Metres per second at which a walker rises, along a path of the game's that is not level.
     pub(super) rise: f32,
+    /// Metres that it can go in any direction with no obstacle in the way.
+    pub(super) room: f32,
 }

@@ -53,6 +53,7 @@ pub(super) fn apply(
 }
 
 /// `space` is its parent's, if it has one.
+#[inline]
 fn advance(
     (mut transform, mut pose, motion, figure, &mover, locomotion, mut route): QueryItem<Moved>,
     space: Option<&Affine3A>,
@@ -67,7 +68,7 @@ fn advance(
     if turns && figure.turning == Turning::Apart {
         pose.facing = facing;
     }
-    let landing = (route.travel() == Travel::Crossing)
+    let landing = (motion.velocity == Vec3::ZERO && route.travel() == Travel::Crossing)
         .then(|| route.links.landing.take())
         .flatten();
     if mover == Mover::Game {
@@ -77,7 +78,16 @@ fn advance(
     let moves = mover == Mover::Kinematic && (velocity != Vec2::ZERO || motion.rise != 0.0);
     if moves || landing.is_some() {
         let (hull, rise) = (locomotion.hull(figure), motion.rise * dt);
-        let end = match (landing, layout.shift(at, velocity * dt, hull)) {
+        let step = velocity * dt;
+        let is_clear = step.length() < motion.room.min(hull.radius * 0.8) && !layout.has_mesh();
+        let end = match (
+            landing,
+            if is_clear {
+                at.moved(step)
+            } else {
+                layout.shift(at, step, hull)
+            },
+        ) {
             (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),
             (None, end) if locomotion.flies => layout.lift(end, rise, hull),
             (None, end) => end.raised(rise),

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BrainTuning, Locomotion, Travel, crossing::Links, intend::Conduct};
-use crate::actor::{Figure, Pose};
+use crate::actor::{Coasting, Figure, Pose};
 use crate::orders::Failure;
 use crate::sim::{
     Axes, Clock, Live, Point, StableId, StableIds, Tick, settings,
@@ -85,6 +85,8 @@ pub struct Route {
     within: f32,
     /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
+    /// A copy of the next corner, once that is known not to be the last. It saves a read from the heap.
+    bend: Option<Point>,
     ending: Ending,
     /// Where the path was asked for from.
     origin: Point,
@@ -132,10 +134,14 @@ impl Route {
 
     /// The end of its path, if no corner is left before that.
     pub(super) fn last_corner(&self) -> Option<Point> {
-        self.corners
-            .first()
-            .copied()
-            .filter(|_| self.corners.len() == 1)
+        (self.corners.len() == 1).then(|| self.corners[0])
+    }
+
+    /// Whether it has only to follow its path for a good while yet.
+    pub(super) fn is_far(&self, at: Point, metres: f32) -> bool {
+        self.travel == Travel::Going
+            && !self.links.is_ahead()
+            && at.ground.distance_squared(self.goal.ground) > metres * metres
     }
 
     /// Whether it has used up most of a path that goes only part of the way.
@@ -166,12 +172,21 @@ impl Route {
     }
 
     /// The point to head for now, and the most metres that there is any use in going.
+    #[inline]
     pub(super) fn next(&mut self, at: Point, hull: Hull, layout: &Layout) -> Option<(Point, f32)> {
+        if let Some(bend) = self
+            .bend
+            .filter(|it| at.ground.distance(it.ground) > hull.radius + 0.6)
+        {
+            return Some((bend, f32::INFINITY));
+        }
         let hull = self.hull(hull);
+        self.bend = None;
         while let [.., after, corner] = self.corners[..] {
             let gap = at.ground.distance(corner.ground);
             let can_cut = || layout.is_lane_clear(at, after, hull, hull.radius * 0.9);
             if gap > ON_CORNER && (gap > hull.radius + 0.6 || !can_cut()) {
+                self.bend = Some(corner);
                 return Some((corner, f32::INFINITY));
             }
             self.corners.pop();
@@ -208,6 +223,7 @@ impl Route {
     }
 
     /// Takes note of one tick of trying to go at `speed`.
+    #[inline]
     pub(super) fn strive(&mut self, at: Point, speed: f32, clock: &Clock, tuning: &RouteTuning) {
         let effort = &mut self.effort;
         if effort.seconds == 0.0 {
@@ -248,7 +264,7 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.ticket, self.effort) = (travel, None, default());
         self.corners.clear();
-        self.ending = Ending::Nearby;
+        (self.ending, self.bend) = (Ending::Nearby, None);
         self.links.expect(None);
     }
 }
@@ -259,6 +275,7 @@ type Traveller<'a> = (
     &'a Figure,
     &'a Locomotion,
     &'a Conduct,
+    &'a Coasting,
 );
 
 pub(super) fn plan(
@@ -271,8 +288,8 @@ pub(super) fn plan(
     let asking = Finds::default();
     spread::each(
         &mut npcs,
-        |((&id, pose, figure, locomotion, conduct), mut route)| {
-            if route.travel == Travel::Crossing {
+        |((&id, pose, figure, locomotion, conduct, coasting), mut route)| {
+            if coasting.0 || route.travel == Travel::Crossing {
                 return;
             }
             let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {
@@ -350,7 +367,7 @@ pub(super) fn plan(
                     (Travel::Going, None, None, Some(goal));
                 (route.course, route.ending, route.revision) =
                     (Course::Airborne, Ending::OnGoal, layout.revision);
-                route.corners.splice(.., [goal]);
+                (route.corners, route.bend) = (vec![goal], None);
                 route.links.expect(None);
             } else if (drifted || outdated) && route.ticket.is_none() {
                 if route.travel != Travel::Going {
@@ -392,7 +409,7 @@ pub(super) fn accept(
                 continue;
             }
         };
-        route.corners.clear();
+        (route.corners, route.bend) = (Vec::with_capacity(path.steps().len()), None);
         let mut link = None;
         for step in path.steps() {
             match *step {

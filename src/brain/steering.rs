@@ -2,19 +2,21 @@
 
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
+use bevy::utils::Parallel;
 
 use super::{
     Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
     Route, Travel,
     approach::Quirks,
     combat::Readiness,
-    crowd::{Crowd, Friend, Walking},
+    crowd::{Body, Crowd, Gist},
     intend::Conduct,
     route::Course,
+    wish::{Aim, Drive, Wish},
 };
-use crate::actor::{Alliances, Condition, Faction, Figure, Modifiers, Pose};
+use crate::actor::{Alliances, Coasting, Condition, Faction, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
-use crate::sim::{Axes, Clock, Live, Point, RunSeed, StableId, settings, spread};
+use crate::sim::{Clock, Live, Point, RunSeed, StableId, queue::UNRATIONED, settings, spread};
 use crate::space::{Hull, Layout};
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
@@ -38,9 +40,22 @@ settings! {
     }
 }
 
+settings! {
+    /// Among more than 256 NPCs, one with a long way to go thinks about its order only now and then. It
+    /// still steers on every tick, and senses and dodges as usual.
+    pub struct CoastingTuning {
+        /// How far off its goal must be, in metres.
+        beyond: f32 = 25.0, [0, 100_000];
+        /// Seconds between its thoughts, which is how late it may take up a new order.
+        interval: f32 = 0.125, [0, 2];
+    }
+}
+
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Walker {
+    entity: Entity,
+    coasting: &'static mut Coasting,
     id: &'static StableId,
     pose: &'static Pose,
     figure: &'static Figure,
@@ -101,19 +116,11 @@ fn climb(
     }
 }
 
-impl WalkerReadOnlyItem<'_, '_> {
-    fn glance(&self, axes: &Axes) -> Option<Friend> {
-        Some(Friend {
-            id: *self.id,
-            at: self.pose.at.filter(|_| self.condition.is_standing())?,
-            velocity: axes.ground(self.motion.velocity),
-            radius: self.figure.radius,
-            space: self.locomotion.personal_space,
-            faction: *self.faction,
-            going: matches!(self.route.travel(), Travel::Going | Travel::Planning),
-            rest: self.route.rest,
-        })
-    }
+#[derive(Default)]
+pub(super) struct Scratch {
+    wishes: Vec<Wish>,
+    buffers: Parallel<Vec<Wish>>,
+    crowd: Crowd,
 }
 
 /// What all NPCs steer by.
@@ -127,26 +134,101 @@ pub(super) struct Helm<'w> {
     tuning: Res<'w, Live<BrainTuning>>,
 }
 
-pub(super) fn steer(mut npcs: Query<Walker>, helm: Helm, mut crowd: Local<Crowd>) {
-    crowd.gather(npcs.iter().filter_map(|npc| npc.glance(&helm.layout.axes)));
-    spread::each(&mut npcs, |mut npc| {
-        let is_free = npc.condition.can_act() && npc.route.travel() != Travel::Crossing;
-        let motion = match npc.pose.at.filter(|_| is_free) {
-            Some(at) => helm.motion(&mut npc, at, &crowd),
-            None => DesiredMotion {
-                facing: npc.pose.facing(&helm.layout.axes),
-                push: npc.motion.push,
-                ..default()
-            },
-        };
-        npc.motion.set_if_neq(motion);
+pub(super) fn steer(
+    mut npcs: ParamSet<(Query<Walker>, Query<(&mut DesiredMotion, &mut Route)>)>,
+    helm: Helm,
+    mut scratch: Local<Scratch>,
+) {
+    let Scratch {
+        wishes,
+        buffers,
+        crowd,
+    } = &mut *scratch;
+    let (axes, tuning, mut walkers) = (helm.layout.axes, &helm.tuning.steering, npcs.p0());
+    let coasting = (walkers.iter().len() > UNRATIONED)
+        .then(|| helm.clock.next().every(helm.tuning.coasting.interval));
+    spread::gather(&mut walkers, (wishes, buffers), |mut npc| {
+        let wish = helm.wish(&mut npc);
+        let is_far = |wish: &Wish| npc.route.is_far(wish.body.at, helm.tuning.coasting.beyond);
+        let coasts = coasting.is_some_and(|it| !it.is_due(*npc.id))
+            && wish
+                .as_ref()
+                .is_some_and(|it| it.drive.is_some() && is_far(it));
+        npc.coasting.0 = coasts;
+        wish
     });
+    let (mut npcs, parting) = (npcs.p1(), tuning.parting.min(0.5 / helm.clock.dt()));
+    for (wish, jostle) in
+        wishes
+            .iter()
+            .zip(crowd.jostle(wishes, |it| &it.body, &helm.alliances, tuning))
+    {
+        let (Some(drive), Ok((mut motion, mut route))) = (&wish.drive, npcs.get_mut(wish.entity))
+        else {
+            continue;
+        };
+        if jostle.crowded_out && drive.is_nearly_there {
+            route.arrive(wish.body.at.ground);
+        }
+        let velocity = drive.velocity(wish.body.heading, &jostle, parting);
+        motion.set_if_neq(DesiredMotion {
+            velocity: axes.position(Point::new(
+                velocity,
+                if drive.flies { drive.rise } else { 0.0 },
+            )),
+            push: motion.push,
+            facing: axes.lift(drive.facing),
+            rise: drive.rise,
+            room: drive.room,
+        });
+    }
 }
 
 impl Helm<'_> {
-    fn motion(&self, npc: &mut WalkerItem, at: Point, crowd: &Crowd) -> DesiredMotion {
-        let (layout, tuning) = (&*self.layout, &self.tuning.steering);
-        let (axes, dt, legs) = (layout.axes, self.clock.dt(), npc.locomotion);
+    /// One that is not on its feet has none.
+    #[inline]
+    fn wish(&self, npc: &mut WalkerItem) -> Option<Wish> {
+        let (axes, travel) = (self.layout.axes, npc.route.travel());
+        let is_free =
+            npc.condition.can_act() && travel != Travel::Crossing && npc.pose.at.is_some();
+        if !is_free {
+            let still = DesiredMotion {
+                facing: npc.pose.facing(&axes),
+                push: npc.motion.push,
+                ..default()
+            };
+            npc.motion.set_if_neq(still);
+        }
+        let (gist, goal) = match npc.route.rest {
+            _ if matches!(travel, Travel::Going | Travel::Planning) => {
+                (Gist::Going, npc.route.goal())
+            }
+            Some(rest) => (Gist::Resting, rest),
+            None => (Gist::Standing, npc.route.goal()),
+        };
+        let mut body = Body {
+            id: *npc.id,
+            at: npc.pose.at.filter(|_| npc.condition.is_standing())?,
+            velocity: axes.ground(npc.motion.velocity),
+            radius: npc.figure.radius,
+            space: npc.locomotion.personal_space,
+            faction: *npc.faction,
+            heading: Vec2::ZERO,
+            gist,
+            goal,
+        };
+        let drive = is_free.then(|| self.drive(npc, &mut body));
+        Some(Wish {
+            entity: npc.entity,
+            body,
+            drive,
+        })
+    }
+
+    /// It also gives the body its heading.
+    #[inline]
+    fn drive(&self, npc: &mut WalkerItem, body: &mut Body) -> Drive {
+        let (layout, dt, legs, at) = (&*self.layout, self.clock.dt(), npc.locomotion, body.at);
         let (dash, hull) = (self.dash(npc), legs.hull(npc.figure));
         let is_free =
             npc.attacking.swing().is_none() && dash.is_none() && npc.conduct.staring.is_none();
@@ -162,33 +244,22 @@ impl Helm<'_> {
         let (speed, rise) = next.map_or((effort, 0.0), |(corner, _)| {
             climb(at, corner, effort, (npc.route.course, hull), layout, dt)
         });
-        let heading = go.zip(next).map_or(Vec2::ZERO, |(go, next)| {
-            self.heading(at, next, go.veer, hull)
-        });
-
-        let me = Walking {
-            id: *npc.id,
-            at,
-            radius: hull.radius,
-            space: legs.personal_space,
-            faction: *npc.faction,
-            heading,
-            goal: npc.route.goal(),
-        };
-        let jostle = crowd.jostle(&me, &self.alliances, tuning);
-        let mut wanted = Vec2::ZERO;
-        if jostle.crowded_out && npc.route.is_nearly_there() {
-            npc.route.arrive(at.ground);
-        } else if let Some((_, left)) = next {
-            let way = match self.clock.reached(npc.route.sidestep) {
-                true => heading + jostle.steer + self.off_the_wall(at, heading, left, hull),
-                false => self
-                    .seed
-                    .stream(me.id, "sidestep", npc.route.sidestep)
-                    .direction(),
+        let (is_nearly_there, mut aim, mut room) = (npc.route.is_nearly_there(), Aim::Stand, 0.0);
+        if let Some((go, (corner, left))) = go.zip(next) {
+            body.heading = self.heading(at, (corner, left), go.veer, hull);
+            let speed = speed.min((legs.acceleration * left).sqrt().min(left / dt));
+            let off_the_wall;
+            (off_the_wall, room) = self.off_the_wall(at, body.heading, left, hull);
+            aim = match self.clock.reached(npc.route.sidestep) {
+                true => Aim::Go(speed, off_the_wall),
+                false => Aim::Sidestep(
+                    self.seed
+                        .stream(body.id, "sidestep", npc.route.sidestep)
+                        .direction()
+                        .clamp_length_max(1.0)
+                        * speed,
+                ),
             };
-            let braking = (legs.acceleration * left).sqrt().min(left / dt);
-            wanted = way.clamp_length_max(1.0) * speed.min(braking);
             if npc.motion.push == Vec3::ZERO {
                 npc.route
                     .strive(at, effort, &self.clock, &self.tuning.route);
@@ -197,25 +268,18 @@ impl Helm<'_> {
             }
         }
         let top_speed = legs.run.max(legs.walk) * haste;
-        // Under a centimetre of overlap is let be, so that a crowd comes to rest.
-        if jostle.overlap.length() > 0.01 {
-            let parting = jostle.overlap * tuning.parting.min(0.5 / dt);
-            wanted =
-                (wanted + parting).clamp_length_max(if next.is_some() { speed } else { top_speed });
-        }
-        // A dash starts and stops at once.
-        let carried = axes
-            .ground(npc.motion.velocity)
-            .clamp_length_max(top_speed.max(speed));
-        let velocity = match dash {
-            Some(dash) if dash != Vec2::ZERO => dash * npc.modifiers.speed.min(1.0),
-            _ => carried.move_towards(wanted, legs.acceleration * dt),
-        };
-        DesiredMotion {
-            velocity: axes.position(Point::new(velocity, if legs.flies { rise } else { 0.0 })),
-            push: npc.motion.push,
-            facing: axes.lift(self.facing(npc, at.ground, heading)),
+        Drive {
+            aim: dash
+                .filter(|&it| it != Vec2::ZERO)
+                .map_or(aim, |it| Aim::Dash(it * npc.modifiers.speed.min(1.0))),
+            limit: if next.is_some() { speed } else { top_speed },
+            carried: body.velocity.clamp_length_max(top_speed.max(speed)),
+            agility: legs.acceleration * dt,
+            facing: self.facing(npc, at.ground, body.heading),
+            flies: legs.flies,
             rise,
+            room,
+            is_nearly_there,
         }
     }
 
@@ -246,19 +310,25 @@ impl Helm<'_> {
         if has_room { veered } else { straight }
     }
 
-    /// Only across its way, so that a doorway does not hold it back.
-    fn off_the_wall(&self, at: Point, heading: Vec2, left: f32, hull: Hull) -> Vec2 {
+    /// A push that is only across its way, so that a doorway does not hold it back; and the room that
+    /// it is known to have.
+    fn off_the_wall(&self, at: Point, heading: Vec2, left: f32, hull: Hull) -> (Vec2, f32) {
         let tuning = &self.tuning.steering;
         let margin = tuning.wall_margin.min(left - hull.radius);
-        let wall = (margin > 0.0).then(|| self.layout.wall_near(at, hull.radius + margin, hull));
-        wall.flatten().map_or(Vec2::ZERO, |wall| {
-            let closeness = ((hull.radius + margin - at.ground.distance(wall)) / margin).min(1.0);
-            (at.ground - wall)
-                .normalize_or_zero()
-                .reject_from_normalized(heading)
-                * closeness
-                * tuning.wall_push
-        })
+        if margin <= 0.0 {
+            return default();
+        }
+        let Some(wall) = self.layout.wall_near(at, hull.radius + margin, hull) else {
+            return (Vec2::ZERO, margin);
+        };
+        let closeness = ((hull.radius + margin - at.ground.distance(wall)) / margin).min(1.0);
+        let away = (at.ground - wall)
+            .normalize_or_zero()
+            .reject_from_normalized(heading);
+        (
+            away * closeness * tuning.wall_push,
+            at.ground.distance(wall) - hull.radius,
+        )
     }
 
     fn facing(&self, npc: &WalkerItem, at: Vec2, heading: Vec2) -> Vec2 {

@@ -8,7 +8,7 @@ use super::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel, carry_out::expected_position,
     combat::Readiness, intend::Conduct,
 };
-use crate::actor::{Condition, Faction, Pose};
+use crate::actor::{Coasting, Condition, Faction, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
@@ -63,6 +63,7 @@ pub(super) struct Rival {
     condition: &'static Condition,
     conduct: &'static Conduct,
     route: &'static Route,
+    coasting: &'static Coasting,
     contacts: &'static Contacts,
     awareness: &'static Awareness,
     attacks: &'static Attacks,
@@ -108,7 +109,7 @@ pub(super) fn deal(
     let tuning = &tuning.tokens;
     let lines = Finds::<Place>::default();
     spread::each(&mut npcs, |mut npc| {
-        if *npc.turn == Turn::None && npc.awareness.iter().next().is_none() {
+        if *npc.turn == Turn::None && (npc.coasting.0 || npc.awareness.iter().next().is_none()) {
             return;
         }
         let is_able = npc.condition.can_act();

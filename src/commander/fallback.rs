@@ -35,7 +35,7 @@ pub(super) struct Loner {
 
 pub(super) fn fall_back(
     mut npcs: Query<Loner>,
-    commanders: Query<(), With<Commander>>,
+    commanders: Query<&Commander>,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     tuning: Res<Live<CommanderTuning>>,
     mut ledger: ResMut<Ledger<Order>>,
@@ -52,7 +52,11 @@ pub(super) fn fall_back(
             .duty
             .heard
             .is_some_and(|heard| clock.since(heard) <= patience);
-        let commanded = in_touch && npc.squad.is_some_and(|squad| commanders.contains(squad.0));
+        // A Commander that is still waiting for its first turn has not fallen silent.
+        let commanded = npc
+            .squad
+            .and_then(|squad| commanders.get(squad.0).ok())
+            .is_some_and(|it| in_touch || it.decided.is_none());
         let issuer = npc.duty.issuer();
         if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
             continue;

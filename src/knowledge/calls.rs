@@ -58,6 +58,7 @@ impl Radio {
             if self.unreported.len() == MOST {
                 self.unreported.remove(0);
             }
+            self.unreported.reserve_exact(1);
             self.unreported.push(subject);
         }
     }

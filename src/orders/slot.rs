@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
+use crate::actor::Coasting;
 use crate::sim::{Clock, StableId, Tick};
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
@@ -167,13 +168,13 @@ fn abandon<T: Send + Sync + 'static>(
 }
 
 pub(super) fn expire(
-    mut duties: Query<(&StableId, Entity, &mut Duty)>,
+    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting)>,
     mut missions: Query<(&StableId, Entity, &mut Mission)>,
     (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
     clock: Res<Clock>,
 ) {
     let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
-    for (&id, entity, mut duty) in &mut duties {
+    for (&id, entity, mut duty, _) in duties.iter_mut().filter(|it| !it.3.0) {
         if duty
             .slot
             .current

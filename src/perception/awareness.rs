@@ -220,7 +220,7 @@ pub(super) fn notice(
         }
         meters.retain(|meter| meter.level > 0.0 && me.condition.is_standing());
         if awareness.0 != *meters {
-            awareness.0.clone_from(&meters);
+            awareness.0 = meters.to_vec();
         }
     }
     for &(observer, object, _) in

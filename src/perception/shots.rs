@@ -104,8 +104,7 @@ pub(super) fn watch(
                 );
             },
         );
-        watchers.sort_unstable_by_key(|watcher| watcher.id);
-        grid.rebuild(STRIDE, watchers.iter().map(|it| it.at.ground).zip(0..));
+        grid.rebuild(STRIDE, watchers, |it| it.at.ground, |it| it.id);
     }
     let furthest = watchers.iter().map(|it| it.range).fold(0.0, f32::max);
     let mut flying: Vec<_> = shots
@@ -128,9 +127,10 @@ pub(super) fn watch(
             for metres in
                 (0..=(furthest / STRIDE).ceil() as u16).map(|step| f32::from(step) * STRIDE)
             {
-                grid.offer(at.ground + way * metres, PER_CELL, |index| {
+                grid.offer(at.ground + way * metres, PER_CELL, |slot| {
+                    let index = grid.index(slot);
                     let watcher = watchers
-                        .get(index as usize)
+                        .get(index)
                         .filter(|it| alliances.are_hostile(it.faction, faction));
                     let seconds =
                         watcher.and_then(|it| it.threat(at, velocity, tuning.shot_margin, &layout));
@@ -144,12 +144,15 @@ pub(super) fn watch(
     let mut threats = threats.concat();
     // Shots have no ids, so ties are settled by their numbers.
     threats.sort_unstable_by_key(|&(index, seconds, way)| {
-        (index, [seconds, way.x, way.y].map(f32::to_bits))
+        (
+            watchers[index].id,
+            [seconds, way.x, way.y].map(f32::to_bits),
+        )
     });
     threats.dedup_by_key(|threat| threat.0);
     let is_threatened = |id| {
         threats
-            .binary_search_by_key(id, |it| watchers[it.0 as usize].id)
+            .binary_search_by_key(id, |it| watchers[it.0].id)
             .is_ok()
     };
     npcs.iter_mut().for_each(|((_, id, ..), _, mut incoming)| {
@@ -158,7 +161,7 @@ pub(super) fn watch(
         }
     });
     for (index, _, way) in threats {
-        let me = &watchers[index as usize];
+        let me = &watchers[index];
         let before = npcs
             .get_mut(me.entity)
             .ok()

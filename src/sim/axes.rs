@@ -49,16 +49,19 @@ impl Axes {
     }
 
     /// The part of a position or velocity that lies along the ground, in metres.
+    #[inline]
     pub fn ground(&self, vector: Vec3) -> Vec2 {
         self.flatten(vector) / self.units_per_metre
     }
 
     /// The game's vector for metres along the ground.
+    #[inline]
     pub fn vector(&self, ground: Vec2) -> Vec3 {
         self.lift(ground * self.units_per_metre)
     }
 
     /// The distance between two positions, in metres.
+    #[inline]
     pub fn distance(&self, a: Vec3, b: Vec3) -> f32 {
         self.point(a).distance(self.point(b))
     }
@@ -72,6 +75,7 @@ impl Axes {
     }
 
     /// The ground axes of a vector, in the game's units.
+    #[inline]
     pub(crate) fn flatten(&self, vector: Vec3) -> Vec2 {
         match self.plane {
             Plane::Xz => vector.xz(),
@@ -80,6 +84,7 @@ impl Axes {
     }
 
     /// The reverse of [`Self::flatten`].
+    #[inline]
     pub(crate) fn lift(&self, flat: Vec2) -> Vec3 {
         match self.plane {
             Plane::Xz => Vec3::new(flat.x, 0.0, flat.y),
@@ -87,6 +92,7 @@ impl Axes {
         }
     }
 
+    #[inline]
     pub(crate) fn point(&self, position: Vec3) -> Point {
         let height = match self.plane {
             Plane::Xz => position.y / self.units_per_metre,
@@ -95,6 +101,7 @@ impl Axes {
         Point::new(self.ground(position), height)
     }
 
+    #[inline]
     pub(crate) fn position(&self, point: Point) -> Vec3 {
         let flat = self.vector(point.ground);
         match self.plane {
@@ -143,21 +150,25 @@ impl Point {
         Self { ground, height }
     }
 
+    #[inline]
     pub fn distance(self, other: Self) -> f32 {
         (self.ground - other.ground)
             .extend(self.height - other.height)
             .length()
     }
 
+    #[inline]
     pub fn moved(self, step: Vec2) -> Self {
         Self::new(self.ground + step, self.height)
     }
 
+    #[inline]
     pub fn raised(self, metres: f32) -> Self {
         Self::new(self.ground, self.height + metres)
     }
 
     /// Whether it is a number, and near enough to the origin for centimetres to mean something.
+    #[inline]
     pub fn is_usable(self) -> bool {
         const LIMIT: f32 = 100_000.0;
         self.ground.abs().cmplt(Vec2::splat(LIMIT)).all() && self.height.abs() < LIMIT

@@ -71,6 +71,14 @@ impl Clock {
         self.tick.0 += 1;
     }
 
+    /// The clock as it will be on the next tick.
+    pub(crate) fn next(&self) -> Self {
+        Self {
+            tick: Tick(self.tick.0 + 1),
+            ..*self
+        }
+    }
+
     pub(crate) fn ticks(&self, seconds: f32) -> u64 {
         (seconds / self.dt).round() as u64
     }
@@ -95,6 +103,7 @@ pub(crate) struct Cadence {
 }
 
 impl Cadence {
+    #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
         // Scrambled, because ids that come at a regular stride would all land on the same ticks.
         let scrambled = (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;

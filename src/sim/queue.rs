@@ -3,7 +3,7 @@
 use super::{StableId, Tick};
 
 /// Up to this many NPCs, every mind decides on the tick that it is due.
-const UNRATIONED: usize = 256;
+pub(crate) const UNRATIONED: usize = 256;
 /// Beyond that, each tick has the time to decide for one NPC in this many.
 const SHARE: usize = 16;
 

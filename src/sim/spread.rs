@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use bevy::ecs::query::{IterQueryData, QueryFilter};
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
+use bevy::utils::Parallel;
 
 /// Fewer NPCs than this take less time than waking a thread does.
 const FEWEST_NPCS: usize = 1024;
@@ -15,18 +16,39 @@ fn threads() -> usize {
     ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num())
 }
 
-/// Does something for each match of a query, in no particular order.
-pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
-    query: &mut Query<'_, 's, D, F>,
-    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
-) {
-    if threads() > 1
+fn is_worth_it<D: IterQueryData, F: QueryFilter>(query: &Query<D, F>) -> bool {
+    threads() > 1
         && query
             .iter()
             .size_hint()
             .1
             .is_some_and(|count| count >= FEWEST_NPCS)
-    {
+}
+
+/// Fills a list from the matches of a query, in no particular order. `buffers` keeps its storage.
+pub(crate) fn gather<'s, D: IterQueryData, F: QueryFilter, T: Send>(
+    query: &mut Query<'_, 's, D, F>,
+    (all, buffers): (&mut Vec<T>, &mut Parallel<Vec<T>>),
+    work: impl Fn(D::Item<'_, 's>) -> Option<T> + Send + Sync,
+) {
+    all.clear();
+    if is_worth_it(query) {
+        query.par_iter_mut().for_each_init(
+            || buffers.borrow_local_mut(),
+            |own, item| own.extend(work(item)),
+        );
+        buffers.iter_mut().for_each(|buffer| all.append(buffer));
+    } else {
+        query.iter_mut().for_each(|item| all.extend(work(item)));
+    }
+}
+
+/// Does something for each match of a query, in no particular order.
+pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    if is_worth_it(query) {
         query.par_iter_mut().for_each(&work);
     } else {
         query.iter_mut().for_each(work);
@@ -40,15 +62,24 @@ pub(crate) fn parts<T: Send, R: Send + 'static>(
     fewest: usize,
     work: impl Fn(&mut [T]) -> R + Sync,
 ) -> Vec<R> {
+    parts_at(items, fewest, |_, part| work(part))
+}
+
+/// The same, and the work is told where in the list its part starts.
+pub(crate) fn parts_at<T: Send, R: Send + 'static>(
+    items: &mut [T],
+    fewest: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
     let parts = threads().min(items.len() / fewest);
     let Some(pool) = ComputeTaskPool::try_get().filter(|_| parts > 1) else {
-        return vec![work(items)];
+        return vec![work(0, items)];
     };
     let (size, work) = (items.len().div_ceil(parts), &work);
     pool.scope(|scope| {
-        items
-            .chunks_mut(size)
-            .for_each(|part| scope.spawn(async move { work(part) }))
+        for (index, part) in items.chunks_mut(size).enumerate() {
+            scope.spawn(async move { work(index * size, part) });
+        }
     })
 }
 

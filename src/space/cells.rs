@@ -22,6 +22,7 @@ impl Cells {
         Self { area, size, count }
     }
 
+    #[inline]
     pub fn at(&self, point: Vec2) -> IVec2 {
         let cell = ((point - self.area.min) / self.size).as_ivec2();
         cell.min(self.count - 1).max(IVec2::ZERO)
@@ -113,6 +114,7 @@ impl<T: Copy> Buckets<T> {
     }
 
     /// The items of the cells of one row, from one column to another.
+    #[inline]
     pub fn row(&self, y: i32, first: i32, last: i32) -> &[T] {
         let start = |x: i32| {
             self.starts

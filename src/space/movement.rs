@@ -88,6 +88,7 @@ impl Layout {
     }
 
     /// The nearest point of an obstacle within `reach`.
+    #[inline]
     pub(crate) fn wall_near(&self, at: Point, reach: f32, hull: Hull) -> Option<Vec2> {
         self.barriers(at, hull).nearest_wall(at.ground, reach)
     }
@@ -188,7 +189,13 @@ impl Layout {
             .collect()
     }
 
+    /// Whether any triangles stop movement.
+    pub(crate) fn has_mesh(&self) -> bool {
+        self.walls.triangles.has_floors
+    }
+
     /// Whether NPCs walk on the level's triangles.
+    #[inline]
     pub(crate) fn has_floors(&self) -> bool {
         #[cfg(feature = "navmesh")]
         return self.meshes.has_floors();
@@ -230,6 +237,7 @@ impl Layout {
             .is_some()
     }
 
+    #[inline]
     fn barriers(&self, at: Point, hull: Hull) -> Barriers<'_> {
         let between = |low: f32, high: f32| Span {
             bottom: at.height + low,

@@ -119,6 +119,7 @@ pub(super) fn encloses(outline: &[Vec2], at: Vec2) -> bool {
 }
 
 /// The point of the segment from `a` to `b` that is nearest to `at`.
+#[inline]
 pub(super) fn nearest_on(a: Vec2, b: Vec2, at: Vec2) -> Vec2 {
     let along = b - a;
     let share = (at - a).dot(along) / along.length_squared().max(1e-12);

@@ -9,6 +9,7 @@ mod carry_out;
 mod combat;
 mod crossing;
 mod crowd;
+mod cruise;
 mod dodge;
 mod effects;
 mod impulse;
@@ -34,6 +35,7 @@ pub use attack::{
 };
 pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
 pub use crossing::{Crossing, EndCrossing};
+pub use cruise::CoastingTuning;
 pub use dodge::{Dodge, DodgeTuning, Dodging};
 pub use effects::{Effects, Rallied, Rally, Shield};
 pub use impulse::Impulse;
@@ -41,7 +43,7 @@ pub use intend::Interaction;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
 pub use route::{Route, RouteTuning};
 pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
-pub use steering::{CoastingTuning, SteeringTuning};
+pub use steering::SteeringTuning;
 pub use tokens::TokenTuning;
 
 use crate::actor::Npc;
@@ -149,7 +151,15 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut shield) = world.get_mut::<Shield>(entity) {
         shield.set_if_neq(default());
     }
-    type Mind = (Npc, Duty, Contacts, Radio, intend::Conduct, Route);
+    type Mind = (
+        Npc,
+        Duty,
+        Contacts,
+        Radio,
+        intend::Conduct,
+        Route,
+        cruise::Cruise,
+    );
     world.commands().entity(entity).try_remove::<Mind>();
 }
 
@@ -183,6 +193,7 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<approach::Quirks>()
         .run_component::<intend::Conduct>()
         .run_component::<Route>()
+        .run_component::<cruise::Cruise>()
         .run_component::<DesiredMotion>()
         .run_component::<Attacking>()
         .run_component::<combat::Readiness>()

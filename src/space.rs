@@ -21,6 +21,7 @@ mod passages;
 mod paths;
 mod place;
 mod positions;
+mod scatter;
 mod sight;
 mod solid;
 mod stands;
@@ -56,6 +57,7 @@ pub(crate) use movement::{Hull, STOREY};
 pub(crate) use navmesh::PathService;
 pub(crate) use neighbours::NeighbourGrid;
 pub(crate) use paths::Shunned;
+pub(crate) use scatter::Scatter;
 pub(crate) use survey::{Flood, Survey};
 use walls::Walls;
 

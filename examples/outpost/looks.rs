@@ -59,12 +59,11 @@ impl Workshop<'_, '_> {
 }
 
 fn dress_level(
-    (blocks, doors): (Query<(Entity, &Block, &Transform)>, Query<(Entity, &Door)>),
-    (ladders, places, plans): (
-        Query<Entity, With<NavLink>>,
-        Query<(Entity, &Place)>,
-        Query<Entity, With<Plans>>,
-    ),
+    blocks: Query<(Entity, &Block, &Transform)>,
+    doors: Query<(Entity, &Door)>,
+    ladders: Query<Entity, With<NavLink>>,
+    places: Query<(Entity, &Place)>,
+    plans: Query<Entity, With<Plans>>,
     mut shop: Workshop,
 ) {
     for (entity, &Block(stuff, size), placed) in &blocks {

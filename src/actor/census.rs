@@ -5,7 +5,7 @@
 use bevy::prelude::*;
 
 use super::{Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist};
-use crate::sim::{Point, StableId};
+use crate::sim::{Clock, Point, StableId, queue::CROWD};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -44,7 +44,22 @@ impl Census {
         &self.protagonists
     }
 
+    /// The same as [`Self::get`], and quicker for ids that follow each other. `last` keeps its place.
+    pub fn get_after(&self, id: StableId, last: &mut usize) -> Option<&Entry> {
+        *last = match self.entries.get(*last + 1) {
+            Some(next) if next.id == id => *last + 1,
+            _ => self
+                .entries
+                .binary_search_by_key(&id, |entry| entry.id)
+                .ok()?,
+        };
+        self.entries.get(*last)
+    }
+
     pub fn get(&self, id: StableId) -> Option<&Entry> {
+        if let Some(player) = self.protagonists.iter().find(|it| it.id == id) {
+            return Some(player);
+        }
         let index = self.entries.binary_search_by_key(&id, |entry| entry.id);
         index.ok().map(|index| &self.entries[index])
     }
@@ -56,7 +71,7 @@ type Counted<'a> = (
     (Has<Protagonist>, Has<Npc>),
 );
 
-pub(super) fn take(actors: Query<Counted>, mut census: ResMut<Census>) {
+pub(super) fn take(actors: Query<Counted>, mut census: ResMut<Census>, mut clock: ResMut<Clock>) {
     let Census {
         entries,
         protagonists,
@@ -83,6 +98,7 @@ pub(super) fn take(actors: Query<Counted>, mut census: ResMut<Census>) {
         }
     }
     entries.sort_unstable_by_key(|entry| entry.id);
+    clock.is_crowded = entries.len() > CROWD;
     protagonists.clear();
     protagonists.extend(entries.iter().filter(|e| e.role == Role::Protagonist));
 }

@@ -53,6 +53,7 @@ impl Alliances {
     }
 
     /// Whether a faction fights any of these protagonists, or with none, the players' faction.
+    #[inline]
     pub(crate) fn is_enemy(&self, faction: Faction, players: &[super::Entry]) -> bool {
         match players {
             [] => self.are_hostile(faction, Faction::PLAYERS),
@@ -63,6 +64,7 @@ impl Alliances {
     }
 
     /// Whether two factions fight.
+    #[inline]
     pub fn are_hostile(&self, a: Faction, b: Faction) -> bool {
         a != b && !self.0.contains(&(a.min(b), a.max(b)))
     }

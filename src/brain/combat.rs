@@ -8,7 +8,7 @@ use super::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, Dodging, DriveAttack, Effects, Shot,
     Strike, Swing, Timing, carry_out::expected_position, tokens::Turn,
 };
-use crate::actor::{Census, Condition, Entry, Figure, Modifiers, Pose};
+use crate::actor::{Census, Coasting, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
@@ -46,6 +46,7 @@ pub(super) struct Fighter {
     condition: &'static Condition,
     modifiers: &'static Modifiers,
     effects: &'static Effects,
+    coasting: &'static Coasting,
     dodging: &'static Dodging,
     turn: &'static mut Turn,
     contacts: &'static Contacts,
@@ -90,7 +91,7 @@ pub(super) fn fight(
     let axes = layout.axes;
     let drives: Vec<_> = drives.read().copied().collect();
     for mut npc in &mut fighters {
-        if npc.attacking.0.is_none() && !matches!(*npc.turn, Turn::Granted(_)) {
+        if npc.coasting.0 || (npc.attacking.0.is_none() && !matches!(*npc.turn, Turn::Granted(_))) {
             continue;
         }
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Attacking, BrainTuning, Locomotion, Route, Travel};
-use crate::actor::{Condition, Figure, Pose, WaveNumber};
+use crate::actor::{Coasting, Condition, Figure, Pose, WaveNumber};
 use crate::pacing::Challenge;
 use crate::perception::Incoming;
 use crate::sim::{Clock, Live, RunSeed, StableId, Tick, settings};
@@ -84,7 +84,7 @@ type Dodger<'a> = (
 );
 
 pub(super) fn react(
-    mut npcs: Query<(Dodger, &mut Reflex, &mut Dodging)>,
+    mut npcs: Query<(Dodger, &mut Reflex, &mut Dodging, &mut Coasting)>,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
@@ -93,9 +93,10 @@ pub(super) fn react(
         ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
         mut reflex,
         mut dodging,
+        mut coasting,
     ) in &mut npcs
     {
-        if incoming.0.is_none() && *reflex == Reflex::Ready && dodging.0.is_none() {
+        if incoming.0.is_none() && *reflex == Reflex::Ready && (coasting.0 || dodging.0.is_none()) {
             continue;
         }
         if dodging
@@ -129,6 +130,7 @@ pub(super) fn react(
                     .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
                 let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
                 if succeeds {
+                    coasting.0 = false;
                     let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
                     dodging.0 = Some((
                         layout.axes.vector(step / dodge.time),

@@ -41,7 +41,7 @@ pub struct Interaction {
 /// How an NPC is getting on with its order.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component)]
-#[require(Route)]
+#[require(Route, super::cruise::Cruise)]
 pub(super) struct Conduct {
     pub intent: Intent,
     /// The intent as its order left it, before any specialist had its say.
@@ -164,13 +164,15 @@ pub(super) fn carry_out(
         Cadences::new(&shared.clock, shared.clock.dt()),
         Finds::default(),
     );
-    spread::each(&mut npcs, |mut npc| {
-        if (!npc.coasting.0 || !npc.own.condition.is_standing())
-            && let Some(event) = npc.step(&landmarks, &shared, &cadences)
-        {
-            events.push(((*npc.own.id, npc.own.entity), event));
-        }
-    });
+    spread::each_if(
+        &mut npcs,
+        |npc| !npc.coasting.0 || !npc.own.condition.is_standing(),
+        |mut npc| {
+            if let Some(event) = npc.step(&landmarks, &shared, &cadences) {
+                events.push(((*npc.own.id, npc.own.entity), event));
+            }
+        },
+    );
     for (who, event) in events.sorted(|(who, _)| who.0) {
         match (event, npcs.get_mut(who.1)) {
             (Event::Interacts(target), _) => {

@@ -19,14 +19,11 @@ type Moved<'a> = (
     &'a mut Route,
 );
 
-type Movers<'w, 's, F> = Query<'w, 's, Moved<'static>, (With<Brain>, F)>;
+type Children<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, With<ChildOf>)>;
+type Roots<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, Without<ChildOf>)>;
 
 pub(super) fn apply(
-    mut transforms: ParamSet<(
-        TransformHelper,
-        Movers<With<ChildOf>>,
-        Movers<Without<ChildOf>>,
-    )>,
+    mut transforms: ParamSet<(TransformHelper, Children, Roots)>,
     children: Query<(Entity, &ChildOf), With<Brain>>,
     (layout, clock): (Res<Layout>, Res<Clock>),
 ) {

@@ -222,15 +222,21 @@ impl Route {
         }
     }
 
-    /// Takes note of one tick of trying to go at `speed`.
+    /// Takes note of so many seconds of trying to go at a speed.
     #[inline]
-    pub(super) fn strive(&mut self, at: Point, speed: f32, clock: &Clock, tuning: &RouteTuning) {
+    pub(super) fn strive(
+        &mut self,
+        at: Point,
+        (speed, seconds): (f32, f32),
+        clock: &Clock,
+        tuning: &RouteTuning,
+    ) {
         let effort = &mut self.effort;
         if effort.seconds == 0.0 {
             effort.from = at;
         }
-        effort.seconds += clock.dt();
-        effort.tried += speed * clock.dt();
+        effort.seconds += seconds;
+        effort.tried += speed * seconds;
         if effort.seconds < tuning.stuck_window {
             return;
         }
@@ -286,10 +292,11 @@ pub(super) fn plan(
     let (axes, tuning) = (layout.axes, &tuning.route);
     let check = clock.every(tuning.stuck_window / 2.0);
     let asking = Finds::default();
-    spread::each(
+    spread::each_if(
         &mut npcs,
-        |((&id, pose, figure, locomotion, conduct, coasting), mut route)| {
-            if coasting.0 || route.travel == Travel::Crossing {
+        |npc| !npc.0.5.0,
+        |((&id, pose, figure, locomotion, conduct, _), mut route)| {
+            if route.travel == Travel::Crossing {
                 return;
             }
             let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {

@@ -5,18 +5,20 @@ use bevy::prelude::*;
 use bevy::utils::Parallel;
 
 use super::{
-    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
-    Route, Travel,
+    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Destination, Dodging, Effects,
+    Locomotion, Route, Travel,
     approach::Quirks,
     combat::Readiness,
     crowd::{Body, Crowd, Gist},
+    cruise::{Cruise, Cruiser, coasts},
     intend::Conduct,
     route::Course,
+    tokens::Turn,
     wish::{Aim, Drive, Wish},
 };
 use crate::actor::{Alliances, Coasting, Condition, Faction, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
-use crate::sim::{Clock, Live, Point, RunSeed, StableId, queue::UNRATIONED, settings, spread};
+use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings, spread};
 use crate::space::{Hull, Layout};
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
@@ -40,22 +42,13 @@ settings! {
     }
 }
 
-settings! {
-    /// Among more than 256 NPCs, one with a long way to go thinks about its order only now and then. It
-    /// still steers on every tick, and senses and dodges as usual.
-    pub struct CoastingTuning {
-        /// How far off its goal must be, in metres.
-        beyond: f32 = 25.0, [0, 100_000];
-        /// Seconds between its thoughts, which is how late it may take up a new order.
-        interval: f32 = 0.125, [0, 2];
-    }
-}
-
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Walker {
     entity: Entity,
-    coasting: &'static mut Coasting,
+    coasting: &'static Coasting,
+    cruise: &'static mut Cruise,
+    turn: &'static Turn,
     id: &'static StableId,
     pose: &'static Pose,
     figure: &'static Figure,
@@ -74,7 +67,7 @@ pub(super) struct Walker {
     motion: &'static mut DesiredMotion,
 }
 
-fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
+pub(super) fn turn_toward(facing: Vec2, toward: Vec2, most: f32) -> Vec2 {
     let (sine, cosine) = (facing.perp_dot(toward), facing.dot(toward));
     if sine.abs() < cosine * 0.99e-4 {
         return facing;
@@ -126,16 +119,18 @@ pub(super) struct Scratch {
 /// What all NPCs steer by.
 #[derive(SystemParam)]
 pub(super) struct Helm<'w> {
-    layout: Res<'w, Layout>,
+    pub layout: Res<'w, Layout>,
     alliances: Res<'w, Alliances>,
     challenge: Res<'w, Challenge>,
-    clock: Res<'w, Clock>,
+    pub clock: Res<'w, Clock>,
     seed: Res<'w, RunSeed>,
     tuning: Res<'w, Live<BrainTuning>>,
 }
 
+type Steered<'a> = (&'a mut DesiredMotion, &'a mut Coasting, &'a mut Route);
+
 pub(super) fn steer(
-    mut npcs: ParamSet<(Query<Walker>, Query<(&mut DesiredMotion, &mut Route)>)>,
+    mut npcs: ParamSet<(Query<Cruiser>, Query<Walker>, Query<Steered>)>,
     helm: Helm,
     mut scratch: Local<Scratch>,
 ) {
@@ -144,26 +139,31 @@ pub(super) fn steer(
         buffers,
         crowd,
     } = &mut *scratch;
-    let (axes, tuning, mut walkers) = (helm.layout.axes, &helm.tuning.steering, npcs.p0());
-    let coasting = (walkers.iter().len() > UNRATIONED)
-        .then(|| helm.clock.next().every(helm.tuning.coasting.interval));
-    spread::gather(&mut walkers, (wishes, buffers), |mut npc| {
-        let wish = helm.wish(&mut npc);
-        let is_far = |wish: &Wish| npc.route.is_far(wish.body.at, helm.tuning.coasting.beyond);
-        let coasts = coasting.is_some_and(|it| !it.is_due(*npc.id))
-            && wish
-                .as_ref()
-                .is_some_and(|it| it.drive.is_some() && is_far(it));
-        npc.coasting.0 = coasts;
-        wish
-    });
-    let (mut npcs, parting) = (npcs.p1(), tuning.parting.min(0.5 / helm.clock.dt()));
+    let (axes, tuning, clock) = (helm.layout.axes, &helm.tuning.steering, &helm.clock);
+    wishes.clear();
+    spread::gather(
+        &mut npcs.p0(),
+        (wishes, buffers),
+        |npc| npc.coasting.0,
+        |mut npc| npc.wish(&helm),
+    );
+    spread::gather(
+        &mut npcs.p1(),
+        (wishes, buffers),
+        |npc| !npc.coasting.0,
+        |mut npc| helm.wish(&mut npc),
+    );
+    let thoughts = clock
+        .is_crowded
+        .then(|| clock.next().every(helm.tuning.coasting.interval));
+    let (mut npcs, parting) = (npcs.p2(), tuning.parting.min(0.5 / clock.dt()));
     for (wish, jostle) in
         wishes
             .iter()
             .zip(crowd.jostle(wishes, |it| &it.body, &helm.alliances, tuning))
     {
-        let (Some(drive), Ok((mut motion, mut route))) = (&wish.drive, npcs.get_mut(wish.entity))
+        let (Some(drive), Ok((mut motion, mut coasting, mut route))) =
+            (&wish.drive, npcs.get_mut(wish.entity))
         else {
             continue;
         };
@@ -171,6 +171,7 @@ pub(super) fn steer(
             route.arrive(wish.body.at.ground);
         }
         let velocity = drive.velocity(wish.body.heading, &jostle, parting);
+        coasting.0 = coasts(drive, wish.body.id, thoughts);
         motion.set_if_neq(DesiredMotion {
             velocity: axes.position(Point::new(
                 velocity,
@@ -229,6 +230,7 @@ impl Helm<'_> {
     #[inline]
     fn drive(&self, npc: &mut WalkerItem, body: &mut Body) -> Drive {
         let (layout, dt, legs, at) = (&*self.layout, self.clock.dt(), npc.locomotion, body.at);
+        let coasted = std::mem::take(&mut npc.cruise.elapsed);
         let (dash, hull) = (self.dash(npc), legs.hull(npc.figure));
         let is_free =
             npc.attacking.swing().is_none() && dash.is_none() && npc.conduct.staring.is_none();
@@ -262,10 +264,32 @@ impl Helm<'_> {
             };
             if npc.motion.push == Vec3::ZERO {
                 npc.route
-                    .strive(at, effort, &self.clock, &self.tuning.route);
+                    .strive(at, (effort, coasted + dt), &self.clock, &self.tuning.route);
             } else {
                 npc.route.excuse();
             }
+        }
+        let only_walks = |go: Destination| {
+            go.veer == 0.0
+                && npc.conduct.intent.face.is_none()
+                && *npc.turn == Turn::None
+                && !legs.flies
+                && rise == 0.0
+        };
+        let may_coast = self.clock.is_crowded
+            && matches!(aim, Aim::Go(..))
+            && go.is_some_and(only_walks)
+            && npc.route.is_far(at, self.tuning.coasting.beyond);
+        if let Some((corner, _)) = next.filter(|_| may_coast) {
+            *npc.cruise = Cruise {
+                corner: corner.ground,
+                speed,
+                radius: body.radius,
+                space: body.space,
+                agility: legs.acceleration * dt,
+                turn: self.most_turn(npc),
+                elapsed: 0.0,
+            };
         }
         let top_speed = legs.run.max(legs.walk) * haste;
         Drive {
@@ -280,6 +304,7 @@ impl Helm<'_> {
             rise,
             room,
             is_nearly_there,
+            may_coast: may_coast && npc.cruise.is_open(at.ground),
         }
     }
 
@@ -289,11 +314,11 @@ impl Helm<'_> {
         let lunges = npc.attacking.swing().is_some_and(|it| {
             it.phase == AttackPhase::Strike && it.progress(self.clock.tick()) < 1.0
         });
-        let lunge = || (lunges && npc.locomotion.can_move()).then(|| npc.readiness.lunge);
+        let lunge = (lunges && npc.locomotion.can_move()).then_some(npc.readiness.lunge);
         npc.dodging
             .velocity()
             .map(|it| self.layout.axes.ground(it))
-            .or_else(lunge)
+            .or(lunge)
     }
 
     /// The way to a corner, or on the last leg that way turned by `veer` where there is room.
@@ -312,7 +337,8 @@ impl Helm<'_> {
 
     /// A push that is only across its way, so that a doorway does not hold it back; and the room that
     /// it is known to have.
-    fn off_the_wall(&self, at: Point, heading: Vec2, left: f32, hull: Hull) -> (Vec2, f32) {
+    #[inline]
+    pub fn off_the_wall(&self, at: Point, heading: Vec2, left: f32, hull: Hull) -> (Vec2, f32) {
         let tuning = &self.tuning.steering;
         let margin = tuning.wall_margin.min(left - hull.radius);
         if margin <= 0.0 {
@@ -338,9 +364,11 @@ impl Helm<'_> {
             Some(AttackPhase::Strike) => Vec2::ZERO,
             _ => face.map_or(heading, |face| self.layout.axes.ground(face) - at),
         };
-        let most = npc.locomotion.turn_rate.to_radians()
-            * npc.conduct.turning.unwrap_or(1.0)
-            * self.clock.dt();
-        turn_toward(npc.pose.facing, toward, most)
+        turn_toward(npc.pose.facing, toward, self.most_turn(npc))
+    }
+
+    /// In radians per tick.
+    fn most_turn(&self, npc: &WalkerItem) -> f32 {
+        npc.locomotion.turn_rate.to_radians() * npc.conduct.turning.unwrap_or(1.0) * self.clock.dt()
     }
 }

@@ -108,10 +108,10 @@ pub(super) fn deal(
 ) {
     let tuning = &tuning.tokens;
     let lines = Finds::<Place>::default();
-    spread::each(&mut npcs, |mut npc| {
-        if *npc.turn == Turn::None && (npc.coasting.0 || npc.awareness.iter().next().is_none()) {
-            return;
-        }
+    let may_claim = |npc: &RivalItem| {
+        !npc.coasting.0 && (*npc.turn != Turn::None || npc.awareness.iter().next().is_some())
+    };
+    spread::each_if(&mut npcs, may_claim, |mut npc| {
         let is_able = npc.condition.can_act();
         let wish = npc.wish(&axes, &clock, tuning).filter(|_| {
             is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing

@@ -26,6 +26,8 @@ pub(super) struct Drive {
     pub flies: bool,
     /// Whether friends who stand in its way count as having arrived.
     pub is_nearly_there: bool,
+    /// Whether it has only to head for its next corner for a while.
+    pub may_coast: bool,
 }
 
 pub(super) enum Aim {

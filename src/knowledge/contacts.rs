@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Contact, KnowledgeTuning, Nerves};
 use crate::actor::AlertLevel;
 use crate::perception::Subject;
-use crate::sim::{Axes, Clock, Live, StableId, Tick};
+use crate::sim::{Axes, Clock, Live, StableId, Tick, spread};
 
 /// The most contacts that one mind holds. The least pressing gives way to a new one.
 const MOST: usize = 16;
@@ -108,18 +108,19 @@ pub(super) fn fade(
     tuning: Res<Live<KnowledgeTuning>>,
 ) {
     let cadence = clock.every(FADE_INTERVAL);
-    for (&id, mut contacts) in &mut minds {
-        if !cadence.is_due(id) || contacts.known.is_empty() {
-            continue;
-        }
-        contacts.known.retain(|known| !clock.reached(known.expires));
-        for known in &mut contacts.known {
-            let passed = cadence.seconds.min(clock.since(known.tick));
-            let left = (known.expires.0 - clock.tick().0) as f32 * clock.dt();
-            known.confidence *= left / (left + passed);
-            if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
-                known.radius += tuning.spread * passed;
+    spread::each_if(
+        &mut minds,
+        |(id, contacts)| cadence.is_due(**id) && !contacts.known.is_empty(),
+        |(_, mut contacts)| {
+            contacts.known.retain(|known| !clock.reached(known.expires));
+            for known in &mut contacts.known {
+                let passed = cadence.seconds.min(clock.since(known.tick));
+                let left = (known.expires.0 - clock.tick().0) as f32 * clock.dt();
+                known.confidence *= left / (left + passed);
+                if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
+                    known.radius += tuning.spread * passed;
+                }
             }
-        }
-    }
+        },
+    );
 }

@@ -79,9 +79,8 @@ fn prepare(map: &TileGrid, options: &Options) -> Result<Stepped, FileError> {
     app.add_plugins((DirectorPlugin::xy().seed(options.seed), Measures))
         .insert_resource(tuning);
     app.world_mut().spawn(map.clone());
-    if options.threads == 1 {
-        use_one_thread(&mut app);
-    }
+    // The tick's systems are one chain, and spread their own work over the pool.
+    use_one_thread(&mut app);
     let mut app = Stepped::start(app);
     app.tick();
     _ = app

@@ -38,18 +38,22 @@ pub(super) fn gather(
     let enemies = census.all().iter().filter(|actor| {
         actor.role == Role::Npc && actor.condition.is_standing() && hostile(actor.faction)
     });
-    let gaps = enemies
-        .clone()
-        .flat_map(|enemy| players.iter().map(|player| player.at.distance(enemy.at)));
+    let (mut count, mut nearest) = (0, f32::INFINITY);
+    for enemy in enemies {
+        count += 1;
+        nearest = players.iter().fold(nearest, |least, it| {
+            least.min(Vec3::from(it.at).distance_squared(enemy.at.into()))
+        });
+    }
     let weakest = players
         .iter()
         .filter_map(|player| vitals.get(player.entity).ok())
         .min_by(|a, b| a.share().total_cmp(&b.share()));
     *inputs = PacingInputs {
         vitals: weakest.copied().unwrap_or_default(),
-        enemies: enemies.count() as u32,
+        enemies: count,
         projectiles: projectiles.iter().filter(|p| hostile(p.faction)).count() as u32,
         streak: streak.0,
-        nearest_enemy: gaps.reduce(f32::min),
+        nearest_enemy: nearest.is_finite().then(|| nearest.sqrt()),
     };
 }

@@ -19,6 +19,8 @@ use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tries, which bounds the work in a battle.
 const MOST_TRIED: usize = 24;
+/// The same for enemies, in a crowd.
+const MOST_TRIED_IN_A_CROWD: usize = 4;
 
 /// Within this many metres a noticed target is followed in any direction.
 const ARMS_LENGTH: f32 = 2.0;
@@ -131,13 +133,17 @@ impl Eye<'_> {
         let (first, count, mut view) = (lines.len(), points.len(), None);
         for point in points {
             let (distance, toward) = (self.at.distance(point), point.ground - self.at.ground);
-            if !(0.0..range).contains(&distance) {
+            // For one that sees all round, a wall may save working out the angle.
+            let is_all_round = self.senses.field_of_view >= 360.0;
+            if !(0.0..range).contains(&distance)
+                || (is_all_round && !self.layout.sees(self.at, point))
+            {
                 continue;
             }
             let angle = ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
             let offset = angle.to_degrees() * 2.0 / self.senses.field_of_view.max(0.01);
             let in_cone = offset <= 1.001 || (kept && distance < ARMS_LENGTH);
-            if in_cone && self.layout.sees(self.at, point) {
+            if in_cone && (is_all_round || self.layout.sees(self.at, point)) {
                 lines.push(SightLine {
                     observer: self.owner,
                     target,
@@ -177,28 +183,30 @@ pub(super) struct Scene<'w, 's> {
     objects: Res<'w, Objects>,
     outlines: Query<'w, 's, (&'static SightPoints, &'static Pose)>,
     tuning: Res<'w, Live<PerceptionTuning>>,
+    clock: Res<'w, Clock>,
 }
 
 pub(super) fn look(
     observers: Query<Observer, With<Npc>>,
-    (scene, clock, eyesight): (Scene, Res<Clock>, Eyesight),
+    (scene, eyesight): (Scene, Eyesight),
     mut all: ResMut<Looks>,
     mut all_lines: ResMut<SightLines>,
 ) {
     /// Fewer looks than this are not worth a thread.
     const FEWEST: usize = 128;
     let (cadence, around) = (
-        Cadences::new(&clock, scene.tuning.interval),
+        Cadences::new(&scene.clock, scene.tuning.interval),
         Surroundings::new(&scene.census),
     );
-    let mut due = Vec::new();
-    observers
+    let due = observers
         .iter()
-        .for_each(|it| due.extend(cadence.turn(*it.0.0, *it.0.4).map(|seconds| (it, seconds))));
+        .filter_map(|it| Some((it, cadence.turn(*it.0.0, *it.0.4)?)));
+    let mut due: Vec<_> = due.collect();
     let parts = spread::parts(&mut due, FEWEST, |due| {
-        let (mut part, mut lines) = (Part::default(), Vec::new());
+        let (mut part, mut lines, mut last) = (Part::default(), Vec::new(), 0);
+
         for &mut (((&id, pose, figure, modifiers, _), (senses, awareness, known)), seconds) in due {
-            let Some(me) = scene.census.get(id) else {
+            let Some(me) = scene.census.get_after(id, &mut last) else {
                 continue;
             };
             let first = part.glances.len();
@@ -218,8 +226,24 @@ pub(super) fn look(
                     scene.look_for_signs(me, (&eye, known), &around, &mut part, &mut lines);
                 }
             }
-            part.observers
-                .push((*me, seconds, first..part.glances.len()));
+            // A look that finds nothing for one that is aware of nothing changes nothing.
+            let is_felt = |it: &Glance| {
+                it.view.is_some()
+                    || it.target.at.distance(me.at)
+                        < scene.tuning.hearing.footstep_limit * senses.hearing * modifiers.hearing
+                            + me.radius
+                            + it.target.radius
+                            + scene.tuning.touch_margin
+            };
+            if awareness.iter().next().is_none()
+                && known.0.is_empty()
+                && !part.glances[first..].iter().any(is_felt)
+            {
+                part.glances.truncate(first);
+            } else {
+                part.observers
+                    .push((*me, seconds, first..part.glances.len()));
+            }
         }
         (part, lines)
     });
@@ -263,10 +287,15 @@ impl Scene<'_, '_> {
             .iter()
             .filter(|it| it.target.role != Role::Protagonist);
         let mut room = (self.tuning.watched as usize).saturating_sub(others.count());
+        let most = if self.clock.is_crowded {
+            MOST_TRIED_IN_A_CROWD
+        } else {
+            MOST_TRIED
+        };
         let reach = eye.range.max(self.tuning.hearing.footstep_limit);
         for enemies in around.near(me.at, reach, Posture::Standing, hostile) {
             // The nearest always gets a look: it may be heard, or about to strike.
-            for (rank, enemy) in enemies.take(MOST_TRIED).enumerate() {
+            for (rank, enemy) in enemies.take(most).enumerate() {
                 if is_new(&enemy) {
                     let glance = eye.glance(enemy, lines);
                     room = room.saturating_sub(usize::from(glance.view.is_some()));

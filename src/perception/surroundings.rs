@@ -3,12 +3,10 @@
 use std::sync::OnceLock;
 
 use bevy::prelude::*;
-use rstar::{RTree, primitives::GeomWithData};
 
 use crate::actor::{Census, Entry, Faction, Role};
 use crate::sim::Point;
-
-type Tree = RTree<GeomWithData<[f32; 3], usize>>;
+use crate::space::Scatter;
 
 /// Which actors an index holds. Protagonists on their feet are in none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +17,7 @@ pub(super) enum Posture {
 
 pub(super) struct Surroundings<'a> {
     census: &'a Census,
-    groups: Vec<((Faction, Posture), OnceLock<Tree>)>,
+    groups: Vec<((Faction, Posture), OnceLock<Scatter>)>,
 }
 
 fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
@@ -32,7 +30,7 @@ fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
 
 impl<'a> Surroundings<'a> {
     pub fn new(census: &'a Census) -> Self {
-        let mut groups: Vec<(_, OnceLock<Tree>)> = Vec::new();
+        let mut groups: Vec<(_, OnceLock<Scatter>)> = Vec::new();
         for group in census.all().iter().filter_map(group_of) {
             if groups.iter().all(|(known, _)| *known != group) {
                 groups.push((group, OnceLock::new()));
@@ -52,17 +50,16 @@ impl<'a> Surroundings<'a> {
         let all = self.census.all();
         let groups = self.groups.iter();
         let groups = groups.filter(move |((faction, of), _)| *of == posture && wanted(*faction));
-        groups.map(move |(group, tree)| {
-            let tree = tree.get_or_init(|| {
-                let actors = all.iter().enumerate();
-                let own = actors.filter(|(_, actor)| group_of(actor) == Some(*group));
-                let points =
-                    own.map(|(i, actor)| GeomWithData::new(Vec3::from(actor.at).into(), i));
-                RTree::bulk_load(points.collect())
+        groups.map(move |(group, scatter)| {
+            let scatter = scatter.get_or_init(|| {
+                let own = (0..)
+                    .zip(all)
+                    .filter(|(_, actor)| group_of(actor) == Some(*group));
+                Scatter::new(own.map(|(index, actor)| (actor.at, index)).collect())
             });
-            tree.nearest_neighbor_iter_with_distance_2(&Vec3::from(at).into())
-                .take_while(move |(_, squared)| *squared <= reach * reach)
-                .map(move |(point, _)| &all[point.data])
+            scatter
+                .outward(at, reach)
+                .map(move |index| &all[index as usize])
         })
     }
 }

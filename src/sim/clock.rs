@@ -29,6 +29,8 @@ pub struct Tick(pub u64);
 pub struct Clock {
     tick: Tick,
     dt: f32,
+    /// Whether there are so many NPCs that work is staggered for the cache and rationed.
+    pub(crate) is_crowded: bool,
 }
 
 impl Default for Clock {
@@ -36,6 +38,7 @@ impl Default for Clock {
         Self {
             tick: Tick(0),
             dt: 1.0 / 64.0,
+            is_crowded: false,
         }
     }
 }
@@ -84,10 +87,11 @@ impl Clock {
     }
 
     pub(crate) fn every(&self, seconds: f32) -> Cadence {
-        let period = self.ticks(seconds).max(1);
+        let period = self.ticks(seconds).clamp(1, u32::MAX.into());
         Cadence {
-            period,
-            phase: self.tick.0 % period,
+            period: period as u32,
+            phase: (self.tick.0 % period) as u32,
+            in_blocks: self.is_crowded,
             seconds: period as f32 * self.dt,
         }
     }
@@ -96,8 +100,9 @@ impl Clock {
 /// Work that each id does once per period, on a tick of its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Cadence {
-    period: u64,
-    phase: u64,
+    period: u32,
+    phase: u32,
+    in_blocks: bool,
     /// The true length of the period.
     pub seconds: f32,
 }
@@ -105,10 +110,13 @@ pub(crate) struct Cadence {
 impl Cadence {
     #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
-        // Scrambled, because ids that come at a regular stride would all land on the same ticks.
-        let scrambled = (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;
-        self.period == 1
-            || u64::from(scrambled % self.period.min(u32::MAX.into()) as u32) == self.phase
+        let place = match self.in_blocks {
+            // Ids that follow each other lie side by side in memory, so they take their turn together.
+            true => (id.get() / 32) as u32,
+            // Scrambled, because ids that come at a regular stride would all land on the same ticks.
+            false => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
+        };
+        place % self.period == self.phase
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::{StableId, Tick};
 
-/// Up to this many NPCs, every mind decides on the tick that it is due.
-pub(crate) const UNRATIONED: usize = 256;
+/// More NPCs than this are a crowd. With fewer, every mind decides on the tick that it is due.
+pub(crate) const CROWD: usize = 256;
 /// Beyond that, each tick has the time to decide for one NPC in this many.
 const SHARE: usize = 16;
 
@@ -19,8 +19,8 @@ pub(crate) struct Waiting<T> {
 /// Keeps those whose turn it is, and gives back the rest. Whoever has waited longest goes first.
 pub(crate) fn put_off<T>(due: &mut Vec<Waiting<T>>, npcs: usize) -> Vec<Waiting<T>> {
     due.sort_unstable_by_key(|it| (it.since, it.id));
-    let mut left = if npcs > UNRATIONED {
-        UNRATIONED.max(npcs / SHARE)
+    let mut left = if npcs > CROWD {
+        CROWD.max(npcs / SHARE)
     } else {
         usize::MAX
     };

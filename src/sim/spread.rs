@@ -25,24 +25,6 @@ fn is_worth_it<D: IterQueryData, F: QueryFilter>(query: &Query<D, F>) -> bool {
             .is_some_and(|count| count >= FEWEST_NPCS)
 }
 
-/// Fills a list from the matches of a query, in no particular order. `buffers` keeps its storage.
-pub(crate) fn gather<'s, D: IterQueryData, F: QueryFilter, T: Send>(
-    query: &mut Query<'_, 's, D, F>,
-    (all, buffers): (&mut Vec<T>, &mut Parallel<Vec<T>>),
-    work: impl Fn(D::Item<'_, 's>) -> Option<T> + Send + Sync,
-) {
-    all.clear();
-    if is_worth_it(query) {
-        query.par_iter_mut().for_each_init(
-            || buffers.borrow_local_mut(),
-            |own, item| own.extend(work(item)),
-        );
-        buffers.iter_mut().for_each(|buffer| all.append(buffer));
-    } else {
-        query.iter_mut().for_each(|item| all.extend(work(item)));
-    }
-}
-
 /// Does something for each match of a query, in no particular order.
 pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
     query: &mut Query<'_, 's, D, F>,
@@ -51,7 +33,59 @@ pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
     if is_worth_it(query) {
         query.par_iter_mut().for_each(&work);
     } else {
-        query.iter_mut().for_each(work);
+        for item in query.iter_mut() {
+            work(item);
+        }
+    }
+}
+
+/// The same for the matches that pass a quick test. Those that fail it cost next to nothing.
+pub(crate) fn each_if<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    // Kept out of line, so that the test alone is inlined and nothing else is fetched for it.
+    #[inline(never)]
+    fn call<T>(work: &impl Fn(T), item: T) {
+        work(item);
+    }
+    each(query, |item| {
+        if test(&item) {
+            call(&work, item)
+        }
+    });
+}
+
+/// Adds to a list from the matches of a query that pass a quick test, in no particular order.
+/// `buffers` keeps its storage.
+pub(crate) fn gather<'s, D: IterQueryData, F: QueryFilter, T: Send>(
+    query: &mut Query<'_, 's, D, F>,
+    (all, buffers): (&mut Vec<T>, &mut Parallel<Vec<T>>),
+    test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,
+    work: impl Fn(D::Item<'_, 's>) -> Option<T> + Send + Sync,
+) {
+    #[inline(never)]
+    fn add<I, T>(list: &mut Vec<T>, work: &impl Fn(I) -> Option<T>, item: I) {
+        if let Some(found) = work(item) {
+            list.push(found);
+        }
+    }
+    if is_worth_it(query) {
+        query.par_iter_mut().for_each_init(
+            || buffers.borrow_local_mut(),
+            |own, item| {
+                if test(&item) {
+                    add(own, &work, item)
+                }
+            },
+        );
+        buffers.iter_mut().for_each(|buffer| all.append(buffer));
+    } else {
+        query
+            .iter_mut()
+            .filter(test)
+            .for_each(|item| add(all, &work, item));
     }
 }
 

@@ -9,6 +9,7 @@ mod dodging;
 mod files;
 mod floors;
 mod harness;
+mod hordes;
 mod instinct;
 mod lab;
 mod links;

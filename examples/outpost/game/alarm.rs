@@ -110,14 +110,13 @@ pub struct Using(Entity, Option<OrderId>, Tick);
 
 type Guard<'a> = (Entity, &'a Duty, Option<&'a Using>, &'a MemberOf);
 
+type Squad<'a> = (Entity, &'a Contacts);
+
 pub fn use_things(
     mut interactions: MessageReader<Interaction>,
-    (guards, squads): (Query<Guard>, Query<(Entity, &Contacts), With<Commander>>),
-    (tags, mut conditions, doors): (
-        Query<&Tags>,
-        Query<&mut Condition>,
-        Query<Entity, With<Noticeable>>,
-    ),
+    (guards, squads): (Query<Guard>, Query<Squad, With<Commander>>),
+    (tags, mut conditions): (Query<&Tags>, Query<&mut Condition>),
+    doors: Query<Entity, With<Noticeable>>,
     (clock, mut alarm, mut orders): (Res<Clock>, ResMut<Alarm>, ResMut<Orders>),
     mut commands: Commands,
 ) {

@@ -60,10 +60,8 @@ type Guard<'a> = (Entity, &'a Transform, &'a Awareness, &'a mut Condition);
 pub fn act(
     intruder: Single<(Entity, &StableId, &mut Intruder, &Transform), Without<Climbing>>,
     mut guards: Query<Guard, Without<Climbing>>,
-    (mut doors, ladders): (
-        Query<(Entity, &Transform, &mut Door)>,
-        Query<(&Transform, &NavLink)>,
-    ),
+    mut doors: Query<(Entity, &Transform, &mut Door)>,
+    ladders: Query<(&Transform, &NavLink)>,
     plans: Query<(Entity, &Transform), With<Plans>>,
     (layout, clock): (Res<Layout>, Res<Clock>),
     mut commands: Commands,

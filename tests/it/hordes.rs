@@ -1,0 +1,209 @@
+//! Crowds of more than 256: shared fields, coasting, and decisions that wait their turn.
+
+use std::sync::{Arc, Mutex};
+
+use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
+use bevy_ai_director::{
+    brain::{Crossing, EndCrossing, Impulse, Route, Travel},
+    commander::{CommanderPlan, CommanderView},
+    diagnostics::DirectorDiagnosticsPlugin as Measures,
+    space::{Door, DoorState, LinkKind, NavLink},
+};
+
+use crate::harness::*;
+
+const GOAL: Vec3 = Vec3::new(156.0, 20.0, 0.0);
+
+/// A hall of 160 m by 40 m, with a pillar every 4 m from X = 24 on, and 300 NPCs at its west end.
+fn hall() -> (Game, Vec<Entity>, TileGrid) {
+    let mut game = Game::extended(DirectorPlugin::xy(), |app| _ = app.add_plugins(Measures));
+    let mut grid = TileGrid::new(160, 40);
+    for (x, y) in (6..38).flat_map(|x| (0..10).map(move |y| (x, y))) {
+        grid.block(IVec2::new(x * 4, y * 4 + x % 3));
+    }
+    game.spawn(grid.clone());
+    let spot = |index: u16| {
+        at(
+            1.0 + f32::from(index % 12) * 1.5,
+            1.5 + f32::from(index / 12) * 1.5,
+        )
+    };
+    let npcs = (0..300)
+        .map(|index| game.puppet(spot(index), EAST))
+        .collect();
+    (game, npcs, grid)
+}
+
+fn send_all(game: &mut Game, npcs: &[Entity]) -> Vec<OrderId> {
+    npcs.iter()
+        .map(|&npc| game.order(npc, Order::move_to(GOAL).at(Gait::Run)))
+        .collect()
+}
+
+fn measured(game: &Game, what: DiagnosticPath) -> f64 {
+    game.res::<DiagnosticsStore>()
+        .get_measurement(&what)
+        .unwrap()
+        .value
+}
+
+/// Removes each that gets near the goal, and gives the seconds until none is left.
+fn drain(
+    game: &mut Game,
+    mut npcs: Vec<Entity>,
+    mut check: impl FnMut(&mut Game, Entity),
+) -> Option<f32> {
+    game.until(70.0, |game| {
+        npcs.iter().for_each(|&npc| check(game, npc));
+        npcs.retain(|&npc| {
+            game.position(npc).distance(GOAL) > 3.0 || !game.world_mut().despawn(npc)
+        });
+        npcs.is_empty()
+    })
+}
+
+#[test]
+fn one_field_takes_a_crowd_the_whole_way_about_as_fast_as_its_own_paths_would() {
+    let (mut game, npcs, grid) = hall();
+    send_all(&mut game, &npcs);
+    game.run(0.5);
+    let counts = [
+        Measures::FIELDS,
+        Measures::NPCS,
+        Measures::WAITING_FOR_PATHS,
+    ]
+    .map(|it| measured(&game, it));
+    assert_eq!(counts, [1.0, 300.0, 0.0]);
+    assert!(measured(&game, Measures::EXECUTION) > 0.0);
+    let (layout, last) = (game.layout(), npcs[288]);
+    assert!(
+        game.get::<Route>(last)
+            .corners(&layout.axes())
+            .last()
+            .unwrap()
+            .x
+            < 120.0,
+        "it was given only a stretch"
+    );
+    let furthest = layout
+        .path(game.position(last), GOAL, 0.3)
+        .unwrap()
+        .length(game.position(last), &layout.axes());
+    let took = drain(&mut game, npcs, |game, npc| {
+        assert!(!grid.is_blocked(game.position(npc).xy().floor().as_ivec2()))
+    });
+    assert!(
+        took.is_some_and(|it| it < furthest / 3.5 * 1.2),
+        "{took:?} s for {furthest} m"
+    );
+    game.run(7.0);
+    assert_eq!(measured(&game, Measures::FIELDS), 0.0);
+}
+
+#[test]
+fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
+    let (mut game, npcs, _) = hall();
+    game.wall(at(150.5, 18.0), 0.4, 36.0);
+    let door = game.spawn((
+        Door::new(4.0).with_state(DoorState::Open),
+        placed(at(150.5, 38.0), EAST),
+    ));
+    let vault = |x: f32, y: f32, way: f32| {
+        (
+            NavLink::new(LinkKind::Vault, Vec3::X * way).one_way(),
+            Transform::from_xyz(x, y, 0.0),
+        )
+    };
+    let onward = game.spawn(vault(149.6, 4.0, 2.0));
+    game.spawn(vault(151.6, 20.0, -2.0));
+    game.add_systems(
+        FixedLast,
+        |mut crossings: MessageReader<Crossing>, mut ends: MessageWriter<EndCrossing>| {
+            ends.write_batch(crossings.read().map(|it| EndCrossing::Done(it.npc)));
+        },
+    );
+    for &npc in &npcs {
+        game.teleport(npc, game.position(npc) + at(92.3, 0.2));
+    }
+    send_all(&mut game, &npcs);
+    game.run(1.0);
+    game.get_mut::<Door>(door).state = DoorState::Locked;
+    game.run(1.5);
+    assert_eq!(measured(&game, Measures::FIELDS), 1.0);
+    game.until(30.0, |game| game.log::<Crossing>().len() >= 20)
+        .unwrap();
+    assert!(game.log::<Crossing>().iter().all(|it| it.link == onward));
+    assert_eq!(
+        game.log::<OrderEnded>()
+            .iter()
+            .filter(|it| it.outcome != Outcome::Done)
+            .count(),
+        0
+    );
+}
+
+#[test]
+fn one_that_coasts_is_stunned_and_pushed_at_once_and_turns_within_an_eighth_of_a_second() {
+    let (mut game, npcs, _) = hall();
+    send_all(&mut game, &npcs);
+    game.run(1.0);
+    // Eight ticks in a row, so that whichever of them it thinks on, most are not that one.
+    for index in 0..8 {
+        let [stunned, pushed, recalled] = [0, 8, 16].map(|first| npcs[(first + index) * 12]);
+        game.insert(stunned, Condition::Stunned);
+        game.send(Impulse::new(pushed, at(0.0, 30.0)));
+        game.order(recalled, Order::hold());
+        let before = [stunned, pushed].map(|it| game.position(it));
+        game.tick();
+        assert_eq!(game.position(stunned), before[0]);
+        assert!(game.position(pushed).y > before[1].y + 0.3);
+        game.run(0.125);
+        assert_eq!(game.get::<Route>(recalled).travel(), Travel::Arrived);
+    }
+}
+
+#[test]
+fn commanders_that_are_all_due_take_turns_and_none_is_left_out() {
+    let (mut game, npcs, _) = hall();
+    let decisions = Arc::new(Mutex::new(Vec::new()));
+    for members in npcs.chunks(10) {
+        let (squad, log) = (game.squad(None, members), decisions.clone());
+        game.insert(
+            squad,
+            Commander::new(move |view: &CommanderView| {
+                log.lock().unwrap().push((view.clock.tick(), view.id));
+                CommanderPlan::default()
+            }),
+        );
+    }
+    game.run(0.5);
+    let mut decisions = decisions.lock().unwrap().clone();
+    assert!(
+        decisions
+            .chunk_by(|a, b| a.0 == b.0)
+            .all(|tick| tick.len() <= 26)
+    );
+    decisions.sort_by_key(|it| it.1);
+    decisions.dedup_by_key(|it| it.1);
+    assert_eq!(decisions.len(), 30);
+}
+
+#[test]
+fn a_crowd_replays_whatever_order_its_entities_are_stored_in() {
+    #[derive(Component)]
+    struct Marker;
+    let hashes = [1, 3].map(|stride| {
+        let (mut game, npcs, _) = hall();
+        npcs.iter()
+            .step_by(stride)
+            .rev()
+            .for_each(|&npc| game.insert(npc, Marker));
+        npcs.iter()
+            .step_by(7)
+            .for_each(|&npc| game.insert(npc, (Faction(2), Brain::default())));
+        send_all(&mut game, &npcs[..200]);
+        game.run(3.0);
+        game.hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}

@@ -46,7 +46,7 @@ pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
 pub use steering::SteeringTuning;
 pub use tokens::TokenTuning;
 
-use crate::actor::Npc;
+use crate::actor::{Coasting, Npc};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::Duty;
 use crate::perception::Senses;
@@ -141,6 +141,9 @@ pub enum Fallback {
 fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut motion) = world.get_mut::<DesiredMotion>(entity) {
         *motion = default();
+    }
+    if let Some(mut coasting) = world.get_mut::<Coasting>(entity) {
+        coasting.0 = false;
     }
     if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
         attacking.set_if_neq(default());

@@ -28,7 +28,7 @@ pub use view::{CommanderView, MemberView, ObjectiveView};
 
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
-use crate::sim::{Live, RunState, StableIds, StateAppExt, Step, StepAppExt, Tick, settings};
+use crate::sim::{Clock, Live, RunState, StableIds, StateAppExt, Step, StepAppExt, Tick, settings};
 
 settings! {
     /// How Commanders and instinct decide.
@@ -102,6 +102,15 @@ impl Commander {
     /// The middle of its turf, once that is known.
     pub(crate) fn middle(&self, turf: &Turf) -> Option<Vec3> {
         turf.middle.filter(|at| at.is_finite()).or(self.middle)
+    }
+
+    pub(crate) fn has_decided(&self) -> bool {
+        self.decided.is_some()
+    }
+
+    /// Whether its decision was due on this tick, and has been put off.
+    fn is_queued(&self, clock: &Clock) -> bool {
+        self.decided != Some(clock.tick()) && self.again.is_some_and(|tick| clock.reached(tick))
     }
 
     fn reset(&mut self) {

@@ -14,7 +14,7 @@ use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
 use crate::perception::{Eyesight, Senses};
 use crate::sim::{
-    Axes, Cadence, Clock, Live, Outbox, RunSeed, StableId,
+    Axes, Cadence, Clock, Live, Outbox, RunSeed, StableId, Tick,
     queue::{Waiting, put_off},
     spread,
 };
@@ -107,6 +107,16 @@ impl SquadItem<'_, '_> {
                     .is_some_and(|held| held.since > last)
                 || (self.mission.member_is_free && clock.since(last) >= tuning.least_interval)
         })
+    }
+
+    /// One with news and no plan at all goes to the front.
+    fn waiting_since(&self, now: Tick) -> Tick {
+        let is_urgent = self.contacts.news && self.commander.decided.is_none();
+        if is_urgent {
+            Tick(0)
+        } else {
+            self.commander.again.unwrap_or(now).min(now)
+        }
     }
 
     /// About what its next decision takes. Whatever looks the ground over takes far longer than
@@ -223,7 +233,7 @@ pub(super) fn command(
     let mut due: Vec<_> = due
         .map(|it| Waiting {
             id: *it.id,
-            since: it.commander.again.unwrap_or(now).min(now),
+            since: it.waiting_since(now),
             work: it.work(),
             mind: it,
         })

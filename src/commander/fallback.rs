@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::{Commander, CommanderTuning, instinct::Instinct};
 use crate::actor::{AlertLevel, Cadences, Condition, Detail, Figure, Home, MemberOf, Pose, Reason};
 use crate::brain::{Approach, Attacks, Brain, Fallback, Locomotion};
-use crate::knowledge::Contacts;
+use crate::knowledge::{Contacts, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
 use crate::perception::Awareness;
 use crate::sim::{Clock, Live, RunSeed, StableId};
@@ -29,6 +29,7 @@ pub(super) struct Loner {
     attacks: &'static Attacks,
     approach: &'static Approach,
     detail: &'static Detail,
+    radio: &'static Radio,
     contacts: &'static mut Contacts,
     duty: &'static mut Duty,
 }
@@ -52,11 +53,11 @@ pub(super) fn fall_back(
             .duty
             .heard
             .is_some_and(|heard| clock.since(heard) <= patience);
-        // A Commander that is still waiting for its first turn has not fallen silent.
+        // A Commander that is waiting for its turn has not fallen silent.
         let commanded = npc
             .squad
             .and_then(|squad| commanders.get(squad.0).ok())
-            .is_some_and(|it| in_touch || it.decided.is_none());
+            .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
         let issuer = npc.duty.issuer();
         if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
             continue;

@@ -38,6 +38,13 @@ pub(super) struct Forces<'w, 's> {
 }
 
 impl Forces<'_, '_> {
+    fn are_ready(&self, squads: Option<&Squads>) -> bool {
+        let mut squads = self
+            .squads
+            .iter_many(squads.into_iter().flat_map(|it| it.iter()));
+        squads.all(|it| it.2.is_none() || it.3.has_decided())
+    }
+
     fn strength(&self, squads: Option<&Squads>) -> usize {
         let squads = self
             .squads
@@ -155,10 +162,12 @@ pub(super) fn direct(
             || base.contacts.news
             || routine.is_due(*base.id)
     });
+    // In a crowd its Commanders may take many ticks to get their first turns.
+    let due = due.filter(|base| !clock.is_crowded || forces.are_ready(base.squads));
     let mut due: Vec<_> = due
         .map(|it| Waiting {
             id: *it.id,
-            since: it.director.again.unwrap_or(now).min(now),
+            since: it.director.again.unwrap_or_default().min(now),
             work: forces.strength(it.squads),
             mind: it,
         })

@@ -52,9 +52,12 @@ impl FileError {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark.
+/// UTF-8, or UTF-16 with a byte-order mark. Lines may end in a bare carriage return.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
     match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if text.contains('\r') && !text.contains('\n') => {
+            Ok(text.replace('\r', "\n").into())
+        }
         (text, _, false) => Ok(text),
         _ => Err(FileError::NotText),
     }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::cells::{Buckets, Cells};
 use crate::sim::Point;
 
-/// Up to this many points share one cell, and so come in their exact order.
+/// Up to this many points share one cell.
 const FEW: usize = 96;
 /// How many points a cell of a larger set holds, on average.
 const PER_CELL: f32 = 3.0;
@@ -37,7 +37,7 @@ impl Scatter {
         }
     }
 
-    /// The items within `reach`, a ring of cells at a time, and the nearest first within a ring.
+    /// The items within `reach`, the nearest first. It looks at one more ring of cells only when it must.
     pub fn outward(&self, from: Point, reach: f32) -> impl Iterator<Item = u32> {
         let (middle, last) = (self.cells.at(from.ground), self.cells.count - 1);
         let outside = from
@@ -48,9 +48,20 @@ impl Scatter {
             .max_element()
             .min(((reach / self.cells.size) as i32).saturating_add(1));
         let (mut rings, mut found) = (0..=if outside <= reach { rings } else { -1 }, Vec::new());
+        let mut sure = 0.0;
         std::iter::from_fn(move || {
-            while found.is_empty() {
-                let ring = rings.next()?;
+            let is_sure =
+                |nearest: &(u32, u32), sure: f32| f32::from_bits(nearest.0) <= sure * sure;
+            while !found.last().is_some_and(|it| is_sure(it, sure))
+                && let Some(ring) = rings.next()
+            {
+                // Whatever is in a further ring is at least this far off.
+                let own = self.cells.area_of(middle);
+                sure = (from.ground - own.min)
+                    .min(own.max - from.ground)
+                    .min_element()
+                    .max(0.0)
+                    + ring as f32 * self.cells.size;
                 let (min, max) = (middle - ring, middle + ring);
                 let mut add = |y, first: i32, end: i32| {
                     let row = if first <= end {
@@ -86,7 +97,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_point_in_reach_comes_once_and_the_first_is_about_the_nearest() {
+    fn every_point_in_reach_comes_once_and_in_order() {
         let spot = |index: u32| {
             Point::new(
                 Vec2::new((index * 37 % 101) as f32, (index * 53 % 89) as f32),
@@ -102,8 +113,7 @@ mod tests {
             ] {
                 let gap = |index: &u32| spot(*index).ground.distance(from);
                 let mut found: Vec<_> = scatter.outward(Point::new(from, 0.0), reach).collect();
-                let least = found.iter().map(gap).fold(f32::MAX, f32::min);
-                assert!(found.first().is_none_or(|first| gap(first) < least + 4.0));
+                assert!(found.is_sorted_by_key(gap));
                 found.sort_unstable();
                 assert_eq!(
                     found,

@@ -371,6 +371,8 @@ fn an_obj_file_is_read_or_refused_with_its_line() {
     let square = "v 0 0 0\r\nv 0 0 1 # far\r\nv 1 0 1\r\nvn 0 1 0\r\nv 1 0 0\r\n";
     let read = |faces: &str| LevelMesh::from_obj(format!("{square}{faces}").as_bytes());
     assert_eq!(read("f 1/1/1 2//1 3 4"), read("f -4 -3 -2\nf 1 3 4"));
+    let old_mac = square.replace('\n', "") + "f 1 2 3";
+    assert_eq!(LevelMesh::from_obj(old_mac.as_bytes()), read("f 1 2 3"));
     for (faces, words) in [
         ("f 1 2 5", "line 6, column 1: \"5\""),
         ("f 0 1 2", "\"0\""),

@@ -189,6 +189,23 @@ fn commanders_that_are_all_due_take_turns_and_none_is_left_out() {
 }
 
 #[test]
+fn a_director_of_a_crowd_waits_for_all_its_squads() {
+    let (mut game, npcs, _) = hall();
+    let sizes = Arc::new(Mutex::new(Vec::new()));
+    let log = sizes.clone();
+    let base = game.spawn(Director::new(
+        move |view: &bevy_ai_director::director::DirectorView| {
+            log.lock().unwrap().push(view.squads.len());
+            default()
+        },
+    ));
+    npcs.chunks(10)
+        .for_each(|members| _ = game.squad(Some(base), members));
+    game.run(0.5);
+    assert_eq!(sizes.lock().unwrap().first(), Some(&30));
+}
+
+#[test]
 fn a_crowd_replays_whatever_order_its_entities_are_stored_in() {
     #[derive(Component)]
     struct Marker;

@@ -193,7 +193,7 @@ impl Horde {
         self.planning.retain(|&npc| {
             world
                 .get::<Route>(npc)
-                .is_some_and(|it| tick == 0 || it.travel() == Travel::Planning)
+                .is_some_and(|it| !matches!(it.travel(), Travel::Going | Travel::Arrived))
         });
         self.under_way = self.under_way.or(self.planning.is_empty().then_some(tick));
         match self.case {

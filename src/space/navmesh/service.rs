@@ -17,10 +17,12 @@ use crate::space::{Layout, LinkKinds, NoPath, Path, PathRequest, PathRequests, S
 
 /// A goal gets a field once it has taken this many searches and this many steps within a second.
 const POPULAR: (u32, u32) = (24, 2000);
-/// The most fields that are kept. The one that has gone unread longest gives way.
+/// The most fields that are kept. Further goals are searched for.
 const MOST_FIELDS: usize = 12;
 /// Seconds after which one that nobody reads is dropped.
 const KEPT: f32 = 5.0;
+/// The same, while there is no room for another.
+const IN_USE: f32 = 0.5;
 /// The steps that reading a path off a field counts for.
 const READING: u32 = 10;
 /// The steps that each waiting request adds to the budget, where that comes to more than the tuning's.
@@ -61,7 +63,7 @@ impl PathService {
         &mut self,
         request: PathRequest,
         layout: &Layout,
-        now: Tick,
+        clock: &Clock,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
         let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
         let trip = Trip {
@@ -85,7 +87,13 @@ impl PathService {
                     .get(it)
                     .is_some_and(|it| it.0 >= POPULAR.0 && it.1 >= POPULAR.1)
         };
-        let Some(shared) = bound.filter(is_popular) else {
+        let shared = bound.filter(is_popular);
+        if self.fields.len() >= MOST_FIELDS {
+            self.fields
+                .retain(|_, (_, read)| clock.since(*read) < IN_USE);
+        }
+        let has_room = |it: &Bound| self.fields.len() < MOST_FIELDS || self.fields.contains_key(it);
+        let Some(shared) = shared.filter(has_room) else {
             let search = Search::new(trip, ends, f32::INFINITY, &mut self.scratch);
             return ControlFlow::Continue(Job {
                 request,
@@ -97,17 +105,11 @@ impl PathService {
             Arc::ptr_eq(&it.mesh, &trip.mesh) && it.access.has_the_gates_of(&trip.access)
         };
         match self.fields.get_mut(&shared).filter(|it| is_current(&it.0)) {
-            Some((_, read)) => *read = now,
+            Some((_, read)) => *read = clock.tick(),
             None => {
-                let stalest = self
+                _ = self
                     .fields
-                    .iter()
-                    .min_by_key(|(_, it)| it.1)
-                    .map(|(&key, _)| key);
-                if let Some(stalest) = stalest.filter(|_| self.fields.len() >= MOST_FIELDS) {
-                    self.fields.remove(&stalest);
-                }
-                self.fields.insert(shared, (Field::new(&trip, ends.1), now));
+                    .insert(shared, (Field::new(&trip, ends.1), clock.tick()))
             }
         }
         ControlFlow::Continue(Job {
@@ -178,7 +180,7 @@ pub(in crate::space) fn serve(
                 let Some(request) = requests.take() else {
                     return;
                 };
-                match service.begin(request, &layout, clock.tick()) {
+                match service.begin(request, &layout, &clock) {
                     ControlFlow::Continue(job) => job,
                     ControlFlow::Break(answer) => {
                         requests.answer(request.ticket, answer);

@@ -1,0 +1,205 @@
+//! Deciding when an NPC needs a new path, and taking in the answer.
+
+use bevy::prelude::*;
+
+use super::{Course, Ending, ON_CORNER, Route};
+use crate::actor::{Coasting, Figure, Pose};
+use crate::brain::{BrainTuning, Locomotion, Travel, intend::Conduct};
+use crate::orders::Failure;
+use crate::sim::{
+    Axes, Clock, Live, Point, StableId, StableIds,
+    spread::{self, Finds},
+};
+use crate::space::{Layout, PathRequest, PathRequests, PathStep, STOREY};
+
+type Traveller<'a> = (
+    &'a StableId,
+    &'a Pose,
+    &'a Figure,
+    &'a Locomotion,
+    &'a Conduct,
+    &'a Coasting,
+);
+
+pub(in crate::brain) fn plan(
+    mut npcs: Query<(Traveller, &mut Route)>,
+    (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
+    mut requests: ResMut<PathRequests>,
+) {
+    // The checks of one that coasts have to fall on the ticks on which it thinks.
+    let beat = if clock.is_crowded {
+        clock.every(tuning.coasting.interval).seconds
+    } else {
+        clock.dt()
+    };
+    let (axes, tuning) = (layout.axes, &tuning.route);
+    let check = clock.every((tuning.stuck_window / 2.0 / beat).round().max(1.0) * beat);
+    let asking = Finds::default();
+    spread::each_if(
+        &mut npcs,
+        |npc| !npc.0.5.0,
+        |((&id, pose, figure, locomotion, conduct, _), mut route)| {
+            if route.travel == Travel::Crossing {
+                return;
+            }
+            let Some((at, destination)) = pose.at.zip(conduct.intent.go) else {
+                if route.travel != Travel::Idle {
+                    route.stop(Travel::Idle);
+                    route.asked = None;
+                }
+                return;
+            };
+            let route = &mut *route;
+            let hull = locomotion.hull(figure);
+            let goal = layout.before_any_door(axes.point(destination.to), at, hull);
+            let distance = at.ground.distance(goal.ground);
+            let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
+            (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
+            let rise = (goal.height - at.height).abs();
+            let is_level = rise
+                < if locomotion.flies {
+                    route.within
+                } else {
+                    STOREY
+                };
+            if distance <= route.within && is_level && !layout.is_barred(at, goal) {
+                route.arrive(at.ground);
+                route.asked = Some(goal);
+                return;
+            }
+            if !locomotion.can_move() {
+                route.stop(Travel::Blocked(Failure::Unable));
+                return;
+            }
+            if jumped {
+                route.start_over();
+            }
+            let can_fly_there =
+                || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
+            let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
+            let drifted = route
+                .asked
+                .is_none_or(|asked| asked.distance(goal) > allowed);
+            let outdated = match route.travel {
+                Travel::Idle => true,
+                Travel::Arrived => at.ground.distance(route.arrived_at) > tuning.slack,
+                Travel::Planning | Travel::Crossing => false,
+                Travel::Blocked(_) => route.revision != layout.revision,
+                Travel::Going => {
+                    let cut_off =
+                        |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
+                            // The doorway is inside the door.
+                            true => layout.is_barred(
+                                at,
+                                Point::new(
+                                    next.ground.move_towards(at.ground, figure.radius),
+                                    at.height,
+                                ),
+                            ),
+                            false => !layout.is_lane_clear(at, next, route.hull(hull), 0.0),
+                        };
+                    let can_take_off = || route.course != Course::Airborne && can_fly_there();
+                    let last_leg = route.corners.len() == 1 && route.ending == Ending::OnGoal;
+                    let next = if last_leg {
+                        Some(&goal)
+                    } else {
+                        route.corners.last()
+                    };
+                    route.is_running_out(at)
+                        || check.is_due(id)
+                            && (route.revision != layout.revision
+                                || next.is_some_and(cut_off)
+                                || can_take_off())
+                }
+            };
+            if (drifted || outdated) && can_fly_there() {
+                (route.travel, route.ticket, route.rest, route.asked) =
+                    (Travel::Going, None, None, Some(goal));
+                (route.course, route.ending, route.revision) =
+                    (Course::Airborne, Ending::OnGoal, layout.revision);
+                (route.corners, route.bend) = (vec![goal], None);
+                route.links.expect(None);
+            } else if (drifted || outdated) && route.ticket.is_none() {
+                if route.travel != Travel::Going {
+                    route.travel = Travel::Planning;
+                }
+                route.requests = route.requests.wrapping_add(1);
+                let [from, to] = [at, goal].map(|it| axes.position(it));
+                let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
+                (request.uses, request.shunned, route.origin) =
+                    (locomotion.uses, route.links.shunned(&clock), at);
+                (route.ticket, route.asked) = (Some(request.ticket), Some(goal));
+                route.revision = layout.revision;
+                asking.push(request);
+            }
+        },
+    );
+    for request in asking.sorted(|request| request.ticket.npc()) {
+        requests.ask(request);
+    }
+}
+
+pub(in crate::brain) fn accept(
+    mut requests: ResMut<PathRequests>,
+    mut routes: Query<&mut Route>,
+    (ids, axes): (Res<StableIds>, Res<Axes>),
+) {
+    for (ticket, answer) in requests.answers() {
+        let route = ids
+            .entity(ticket.npc())
+            .and_then(|npc| routes.get_mut(npc).ok());
+        let Some(route) = route.filter(|route| route.ticket == Some(ticket)) else {
+            continue;
+        };
+        let route = route.into_inner();
+        let path = match answer {
+            Ok(path) => path,
+            Err(why) => {
+                route.stop(Travel::Blocked(Failure::NoPath(why)));
+                continue;
+            }
+        };
+        (route.corners, route.bend) = (Vec::with_capacity(path.steps().len()), None);
+        let mut link = None;
+        for step in path.steps() {
+            match *step {
+                PathStep::Walk(corner) => route.corners.push(axes.point(corner)),
+                PathStep::Cross { link: id, kind, to } => {
+                    link = Some((id, kind, axes.point(to)));
+                    break;
+                }
+            }
+        }
+        if link.is_some() && route.corners.is_empty() {
+            route.corners.push(route.origin);
+        }
+        route.corners.reverse();
+        route.links.expect(link);
+        let is_level = route
+            .corners
+            .iter()
+            .all(|it| (it.height - route.origin.height).abs() < 0.01);
+        route.course = if is_level {
+            Course::Level
+        } else {
+            Course::Graded
+        };
+        let usable = path
+            .steps()
+            .iter()
+            .all(|step| axes.point(step.end()).is_usable());
+        let Some(end) = route.corners.first().filter(|_| usable) else {
+            error_once!(
+                "a path with no steps, or with a position that is not a number, is refused"
+            );
+            route.stop(Travel::Blocked(Failure::Invalid));
+            continue;
+        };
+        route.ending = match route.asked {
+            _ if link.is_some() || path.is_partial() => Ending::OnTheWay,
+            Some(asked) if asked.ground.distance(end.ground) < 0.01 => Ending::OnGoal,
+            _ => Ending::Nearby,
+        };
+        (route.travel, route.ticket, route.rest) = (Travel::Going, None, None);
+    }
+}

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     DesiredMotion,
     crowd::{Body, Gist},
-    steering::{Helm, turn_toward},
+    steering::{AT_THE_CORNER, Helm, turn_toward},
     wish::{Aim, Drive, Wish},
 };
 use crate::actor::{Coasting, Condition, Faction, Pose};
@@ -48,7 +48,8 @@ pub(super) struct Cruise {
 impl Cruise {
     /// Whether the corner is too far off to be cut yet.
     pub fn is_open(&self, at: Vec2) -> bool {
-        at.distance_squared(self.corner) > (self.radius + 0.6) * (self.radius + 0.6)
+        let near = self.radius + AT_THE_CORNER;
+        at.distance_squared(self.corner) > near * near
     }
 }
 

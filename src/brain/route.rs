@@ -171,12 +171,19 @@ impl Route {
         self.stop(Travel::Arrived);
     }
 
-    /// The point to head for now, and the most metres that there is any use in going.
+    /// The point to head for now, and the most metres that there is any use in going. It cuts a
+    /// corner that is within `cut_from` metres, if the way past is clear.
     #[inline]
-    pub(super) fn next(&mut self, at: Point, hull: Hull, layout: &Layout) -> Option<(Point, f32)> {
+    pub(super) fn next(
+        &mut self,
+        at: Point,
+        hull: Hull,
+        cut_from: f32,
+        layout: &Layout,
+    ) -> Option<(Point, f32)> {
         if let Some(bend) = self
             .bend
-            .filter(|it| at.ground.distance(it.ground) > hull.radius + 0.6)
+            .filter(|it| at.ground.distance(it.ground) > cut_from)
         {
             return Some((bend, f32::INFINITY));
         }
@@ -185,7 +192,7 @@ impl Route {
         while let [.., after, corner] = self.corners[..] {
             let gap = at.ground.distance(corner.ground);
             let can_cut = || layout.is_lane_clear(at, after, hull, hull.radius * 0.9);
-            if gap > ON_CORNER && (gap > hull.radius + 0.6 || !can_cut()) {
+            if gap > ON_CORNER && (gap > cut_from || !can_cut()) {
                 self.bend = Some(corner);
                 return Some((corner, f32::INFINITY));
             }

@@ -23,6 +23,10 @@ use crate::space::{Hull, Layout};
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
 const VEER_ROOM: f32 = 1.5;
+/// How near a corner an NPC tries to cut it, beyond its radius, in metres.
+pub(super) const AT_THE_CORNER: f32 = 0.6;
+/// The same for one in a crowd, each time that it thinks.
+const LOOK_AHEAD: f32 = 8.0;
 
 settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
@@ -240,8 +244,20 @@ impl Helm<'_> {
             * self.challenge.speed
             * (1.0 + npc.approach.speed_trim * npc.quirks.trim);
         let effort = go.map_or(0.0, |go| legs.speed(go.gait) * go.pace) * haste;
+        // A crowd that had to touch each corner would pass it in single file.
+        let looks_ahead = self.clock.is_crowded
+            && self
+                .clock
+                .every(self.tuning.coasting.interval)
+                .is_due(body.id);
+        let cut_from = hull.radius
+            + if looks_ahead {
+                LOOK_AHEAD
+            } else {
+                AT_THE_CORNER
+            };
         let next = (effort > 0.0)
-            .then(|| npc.route.next(at, hull, layout))
+            .then(|| npc.route.next(at, hull, cut_from, layout))
             .flatten();
         let (speed, rise) = next.map_or((effort, 0.0), |(corner, _)| {
             climb(at, corner, effort, (npc.route.course, hull), layout, dt)

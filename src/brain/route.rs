@@ -250,7 +250,13 @@ impl Route {
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
             let corners = self.corners.iter().rev().map(|corner| corner.ground);
             let legs = [at.ground].into_iter().chain(corners.clone()).zip(corners);
-            let left = legs.map(|(a, b)| a.distance(b)).sum();
+            // Paths that end at different places on the way are only comparable with the rest added.
+            let rest = self
+                .corners
+                .first()
+                .filter(|_| self.ending == Ending::OnTheWay)
+                .map_or(0.0, |end| end.distance(self.goal));
+            let left = legs.map(|(a, b)| a.distance(b)).sum::<f32>() + rest;
             if effort.setbacks == 0 || left < effort.left - tuning.slack {
                 (effort.setbacks, effort.left) = (0, left);
             }

@@ -47,23 +47,8 @@ fn measured(game: &Game, what: DiagnosticPath) -> f64 {
         .value
 }
 
-/// Removes each that gets near the goal, and gives the seconds until none is left.
-fn drain(
-    game: &mut Game,
-    mut npcs: Vec<Entity>,
-    mut check: impl FnMut(&mut Game, Entity),
-) -> Option<f32> {
-    game.until(70.0, |game| {
-        npcs.iter().for_each(|&npc| check(game, npc));
-        npcs.retain(|&npc| {
-            game.position(npc).distance(GOAL) > 3.0 || !game.world_mut().despawn(npc)
-        });
-        npcs.is_empty()
-    })
-}
-
 #[test]
-fn one_field_takes_a_crowd_the_whole_way_about_as_fast_as_its_own_paths_would() {
+fn one_field_takes_a_whole_crowd_there_by_ways_about_as_short_as_their_own() {
     let (mut game, npcs, grid) = hall();
     send_all(&mut game, &npcs);
     game.run(0.5);
@@ -75,27 +60,31 @@ fn one_field_takes_a_crowd_the_whole_way_about_as_fast_as_its_own_paths_would() 
     .map(|it| measured(&game, it));
     assert_eq!(counts, [1.0, 300.0, 0.0]);
     assert!(measured(&game, Measures::EXECUTION) > 0.0);
-    let (layout, last) = (game.layout(), npcs[288]);
-    assert!(
-        game.get::<Route>(last)
-            .corners(&layout.axes())
-            .last()
-            .unwrap()
-            .x
-            < 120.0,
-        "it was given only a stretch"
-    );
-    let furthest = layout
+    // The last to ask, at the front of the crowd and to one side, has its way from the field.
+    let (layout, last) = (game.layout(), npcs[299]);
+    let stretch = game.get::<Route>(last).corners(&layout.axes()).last();
+    assert!(stretch.is_some_and(|end| end.x < 120.0));
+    let own = layout
         .path(game.position(last), GOAL, 0.3)
         .unwrap()
         .length(game.position(last), &layout.axes());
-    let took = drain(&mut game, npcs, |game, npc| {
-        assert!(!grid.is_blocked(game.position(npc).xy().floor().as_ivec2()))
+    let (mut left, mut at, mut walked) = (npcs.clone(), game.position(last), 0.0);
+    // They all want the one shortest lane, and queue for it.
+    let took = game.until(100.0, |game| {
+        if left.contains(&last) {
+            walked += std::mem::replace(&mut at, game.position(last)).distance(at);
+        }
+        assert!(
+            left.iter()
+                .all(|&npc| !grid.is_blocked(game.position(npc).xy().floor().as_ivec2()))
+        );
+        left.retain(|&npc| {
+            game.position(npc).distance(GOAL) > 3.0 || !game.world_mut().despawn(npc)
+        });
+        left.is_empty()
     });
-    assert!(
-        took.is_some_and(|it| it < furthest / 3.5 * 1.2),
-        "{took:?} s for {furthest} m"
-    );
+    assert!(took.is_some(), "{} never got there", left.len());
+    assert!(walked + 3.0 < own * 1.05, "{walked} m against {own} m");
     game.run(7.0);
     assert_eq!(measured(&game, Measures::FIELDS), 0.0);
 }

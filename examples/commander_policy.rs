@@ -8,7 +8,7 @@ use bevy_ai_director::{
     prelude::*,
 };
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 struct Merciful {
     usual: HeuristicCommander,
     excused: BTreeSet<StableId>,
@@ -30,8 +30,12 @@ impl CommanderPolicy for Merciful {
     }
 
     fn save(&self) -> Vec<u8> {
-        let excused = self.excused.iter().flat_map(|id| id.get().to_le_bytes());
-        excused.chain(self.usual.save()).collect()
+        ron::to_string(self).unwrap_or_default().into()
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result {
+        *self = ron::de::from_bytes(state)?;
+        Ok(())
     }
 
     fn reset(&mut self) {

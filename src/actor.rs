@@ -33,7 +33,7 @@ pub use threat::{Class, Split, Threat, WaveNumber};
 pub(crate) use census::{Census, Entry, Role};
 pub(crate) use detail::{Cadences, Coasting};
 
-use crate::sim::{StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::sim::{InboxAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 use crate::space::Tags;
 
 /// Anything that NPCs can perceive and fight. [`Protagonist`] and `Brain` both require it; alone,
@@ -89,12 +89,27 @@ impl Vitals {
 
     /// Health over its maximum, from 0 to 1. Numbers that give no such share count as unhurt.
     pub fn share(&self) -> f32 {
-        let share = self.health / self.max;
-        if self.max > 0.0 && !share.is_nan() {
-            share.clamp(0.0, 1.0)
-        } else {
-            1.0
-        }
+        let Self { health, max } = self.or_unhurt();
+        (health / max).clamp(0.0, 1.0)
+    }
+
+    fn make_sense(&self) -> bool {
+        self.health.is_finite() && (f32::MIN_POSITIVE..f32::INFINITY).contains(&self.max)
+    }
+
+    /// These, unless they are no numbers to keep.
+    pub(crate) fn or_unhurt(self) -> Self {
+        if self.make_sense() { self } else { default() }
+    }
+}
+
+fn question_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>) {
+    if let Some((actor, it)) = actors.iter().find(|(_, it)| !it.make_sense()) {
+        warn_once!(
+            "{actor} has {} health of {}, but both must be numbers and the second above zero; it counts as unhurt",
+            it.health,
+            it.max
+        );
     }
 }
 
@@ -131,14 +146,18 @@ settings! {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Census>()
         .init_resource::<Alliances>()
-        .add_message::<Noise>()
-        .add_message::<Hurt>()
-        .add_message::<Fired>()
-        .add_message::<Split>()
-        .register_type::<(PlayerView, Threat, WaveNumber, Vulnerability)>()
-        .run_component::<Detail>()
-        .run_component::<Coasting>()
-        .run_component::<DetailHints>()
+        .add_inbox::<Noise, ()>("noises")
+        .add_inbox::<Hurt, ()>("wounds_to_feel")
+        .add_inbox::<Fired, ()>("shots_fired")
+        .add_inbox::<Split, ()>("splits")
+        .run_relationship::<MemberOf>("member_of")
+        .run_relationship::<SquadOf>("squad_of")
+        .run_relationship::<LinkOf>("link_of")
+        .run_component::<WaveNumber>("wave_number")
+        .register_type::<(PlayerView, Threat, Vulnerability)>()
+        .run_component::<Detail>("detail")
+        .run_component::<Coasting>("coasting")
+        .run_component::<DetailHints>("detail_hints")
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(
             Figure,
@@ -149,15 +168,16 @@ pub(crate) fn plugin(app: &mut App) {
             Projectile,
         )>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
-        .run_component::<Pose>()
-        .run_component::<Home>()
-        .run_component::<AlertLevel>()
+        .run_component::<Pose>("pose")
+        .run_component::<Home>("home")
+        .run_component::<AlertLevel>("alert_level")
         .add_step(
             Step::Actors,
             (
                 clamp_changed::<Figure>,
                 clamp_changed::<Exposure>,
                 clamp_changed::<Modifiers>,
+                question_vitals,
                 pose::read,
                 home::settle,
                 census::take,

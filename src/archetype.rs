@@ -1,6 +1,9 @@
 //! NPC types, as data.
 
-use std::{collections::BTreeMap, marker::PhantomData};
+mod file;
+mod revise;
+
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -8,9 +11,23 @@ use serde::{Deserialize, Serialize};
 use crate::actor::{Figure, Threat, Vitals, Vulnerability};
 use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialty};
 use crate::perception::Senses;
-use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, read_ron, settings};
+use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, settings};
 use crate::space::Tags;
 use crate::spawning::{Catalogue, Listing, SpawnRequest};
+
+pub(crate) use revise::revise;
+
+/// The name of the type that an NPC was made from. A reloaded file of types reaches it by this.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+#[reflect(Component)]
+pub struct NpcType(String);
+
+impl NpcType {
+    /// The name. It is empty for an [`Archetype`] that is not one of the [`Archetypes`].
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+}
 
 type ProfileName = Option<String>;
 
@@ -37,6 +54,9 @@ settings! {
     /// }
     /// ```
     pub struct Archetype: Clone {
+        /// The name that [`Archetypes`] has it under.
+        #[serde(skip)]
+        name: String = default();
         /// Its health when unhurt.
         health: f32 = 100.0, [0.001, 1e9];
         /// Its cost and class.
@@ -71,6 +91,7 @@ impl Archetype {
     pub fn components(&self) -> impl Bundle + use<> {
         (
             Brain::new(self.fallback),
+            NpcType(self.name.clone()),
             Vitals::full(self.health),
             (
                 self.figure,
@@ -96,7 +117,7 @@ impl Archetype {
 }
 
 /// The NPC types that a game has, by name. It starts with those in `assets/npc_types.ron`.
-#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[derive(Resource, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Resource)]
 pub struct Archetypes {
     profiles: BTreeMap<String, Profile>,
@@ -120,37 +141,6 @@ impl Archetypes {
             profiles: default(),
             types: default(),
         }
-    }
-
-    /// These types and those of a RON file, which replace any of the same name. So do its
-    /// profiles, for every type that steers as one.
-    pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
-        #[derive(Deserialize)]
-        #[serde(rename = "NpcTypes", deny_unknown_fields)]
-        struct File {
-            #[serde(default, rename = "version")]
-            _version: u32,
-            #[serde(default)]
-            profiles: BTreeMap<String, Profile>,
-            #[serde(default)]
-            types: BTreeMap<String, Archetype>,
-        }
-        let file = read_ron(file, 1, PhantomData::<File>)?;
-        for (name, profile) in file.profiles {
-            check(&profile).map_err(|fault| fault.within(&name))?;
-            for it in self
-                .types
-                .values_mut()
-                .filter(|it| it.steers_as.as_ref() == Some(&name))
-            {
-                (it.locomotion, it.approach) = (profile.locomotion, profile.approach);
-            }
-            self.profiles.insert(name, profile);
-        }
-        for (name, archetype) in file.types {
-            self.insert(name, archetype)?;
-        }
-        Ok(self)
     }
 
     /// Adds a type, in place of any of the same name, unless a setting is out of range, or it names
@@ -177,6 +167,7 @@ impl Archetypes {
             }
             (new.locomotion, new.approach) = (profile.locomotion, profile.approach);
         }
+        new.name.clone_from(&name);
         self.types.insert(name, new);
         Ok(())
     }
@@ -226,7 +217,7 @@ fn list(types: Res<Archetypes>, mut catalogue: ResMut<Catalogue>) {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Archetypes>()
-        .register_type::<Archetypes>()
+        .register_type::<(Archetypes, NpcType)>()
         .add_step(
             Step::Stock,
             list.run_if(resource_exists_and_changed::<Archetypes>),

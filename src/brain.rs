@@ -50,11 +50,17 @@ use crate::actor::{Coasting, Npc};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::Duty;
 use crate::perception::Senses;
-use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::sim::{
+    InboxAppExt, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings,
+};
+
+pub(crate) const MOST_NPCS: u32 = 500_000;
 
 settings! {
     /// The numbers that all brains share.
     pub struct BrainTuning {
+        /// The most NPCs that there may be. The newest past that lose their `Brain`, and it is logged.
+        most_npcs: u32 = MOST_NPCS, [1, MOST_NPCS];
         /// Seconds for which a patrol pauses at each stop.
         patrol_pause: f32 = 1.5, [0, 600];
         /// Seconds that looking around takes in an Investigate order.
@@ -166,15 +172,33 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     world.commands().entity(entity).try_remove::<Mind>();
 }
 
+fn refuse_the_surplus(
+    npcs: Query<(&StableId, Entity), With<Brain>>,
+    tuning: Res<Live<BrainTuning>>,
+    mut commands: Commands,
+) {
+    let (count, most) = (npcs.iter().len(), tuning.most_npcs as usize);
+    if count > most {
+        error_once!(
+            "there are {count} NPCs, and `brain.most_npcs` is {most}; the newest are left as bystanders"
+        );
+        let mut all: Vec<_> = npcs.iter().collect();
+        all.sort_unstable();
+        for &(_, npc) in &all[most..] {
+            commands.entity(npc).try_remove::<Brain>();
+        }
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<BrainTuning>>()
         .add_message::<Strike>()
         .add_message::<Shot>()
-        .add_message::<DriveAttack>()
+        .add_inbox::<DriveAttack, ()>("attack_drives")
         .add_message::<Rallied>()
-        .add_message::<Impulse>()
+        .add_inbox::<Impulse, ()>("impulses")
         .add_message::<Crossing>()
-        .add_message::<EndCrossing>()
+        .add_inbox::<EndCrossing, ()>("crossing_ends")
         .add_plugins(roster::plugin)
         .add_message::<Interaction>()
         .register_type::<(
@@ -186,20 +210,21 @@ pub(crate) fn plugin(app: &mut App) {
             Dodge,
             Specialty,
         )>()
-        .run_component::<Dodging>()
-        .run_component::<dodge::Reflex>()
-        .run_component::<tokens::Turn>()
-        .run_component::<Effects>()
-        .run_component::<Shield>()
-        .run_component::<Stance>()
-        .run_state(|_, _| {}, specialist::let_the_dead_lie)
-        .run_component::<approach::Quirks>()
-        .run_component::<intend::Conduct>()
-        .run_component::<Route>()
-        .run_component::<cruise::Cruise>()
-        .run_component::<DesiredMotion>()
-        .run_component::<Attacking>()
-        .run_component::<combat::Readiness>()
+        .run_component::<Dodging>("dodging")
+        .run_component::<dodge::Reflex>("reflex")
+        .run_component::<tokens::Turn>("turn")
+        .run_component::<Effects>("effects")
+        .run_component::<Shield>("shield")
+        .run_component::<Stance>("stance")
+        .after_reset(specialist::let_the_dead_lie)
+        .run_component::<approach::Quirks>("quirks")
+        .run_component::<intend::Conduct>("conduct")
+        .run_component::<Route>("route")
+        .run_component::<cruise::Cruise>("cruise")
+        .run_component::<DesiredMotion>("desired_motion")
+        .run_component::<Attacking>("attacking")
+        .run_component::<combat::Readiness>("readiness")
+        .add_step(Step::Admit, refuse_the_surplus)
         .add_step(
             Step::Intend,
             (

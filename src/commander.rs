@@ -28,7 +28,7 @@ pub use view::{CommanderView, MemberView, ObjectiveView};
 
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
-use crate::sim::{Clock, Live, RunState, StableIds, StateAppExt, Step, StepAppExt, Tick, settings};
+use crate::sim::{Clock, Live, Mind, StateAppExt, Step, StepAppExt, Tick, settings};
 
 settings! {
     /// How Commanders and instinct decide.
@@ -59,12 +59,18 @@ pub trait CommanderPolicy: Send + Sync + 'static {
     /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan;
 
-    /// Its state, which goes into the state hash. A policy that keeps none needs no such method.
+    /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
     fn save(&self) -> Vec<u8> {
         Vec::new()
     }
 
-    /// Forgets its state, because a new run begins.
+    /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
+    /// been reset, and stays so if this fails.
+    fn load(&mut self, state: &[u8]) -> Result {
+        crate::sim::needs_no_load(state)
+    }
+
+    /// Forgets its state, because a new run begins or a save is loaded.
     fn reset(&mut self) {}
 }
 
@@ -112,14 +118,28 @@ impl Commander {
     fn is_queued(&self, clock: &Clock) -> bool {
         self.decided != Some(clock.tick()) && self.again.is_some_and(|tick| clock.reached(tick))
     }
+}
 
-    fn reset(&mut self) {
+impl Mind for Commander {
+    fn policy_state(&self) -> Option<Vec<u8>> {
+        self.policy.as_ref().map(|policy| policy.save())
+    }
+
+    fn resume(&mut self, saved: Option<Self>) {
         let mut policy = self.policy.take();
         policy.iter_mut().for_each(|policy| policy.reset());
         *self = Self {
             policy,
-            ..default()
+            ..saved.unwrap_or_default()
         };
+    }
+
+    fn load_policy(&mut self, state: &[u8]) -> Result {
+        let policy = self
+            .policy
+            .as_mut()
+            .ok_or("it had a policy of the game's, and now has none")?;
+        policy.load(state).inspect_err(|_| policy.reset())
     }
 }
 
@@ -136,25 +156,10 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<PlanRefused>()
         .add_message::<Bark>()
         .register_type::<(Commander, Turf)>()
-        .run_component::<SquadStatus>()
-        .run_resource::<barks::Hush>()
+        .run_component::<SquadStatus>("squad_status")
+        .run_resource::<barks::Hush>("hush")
         .add_step(Step::Bark, barks::speak)
-        .run_state(
-            |world, bytes| {
-                for (id, entity) in world.resource::<StableIds>().iter() {
-                    if let Some(commander) = world.get::<Commander>(entity) {
-                        let own = commander.policy.as_ref().map(|policy| policy.save());
-                        RunState::write(&(id, commander, own), bytes);
-                    }
-                }
-            },
-            |world| {
-                let mut commanders = world.query::<&mut Commander>();
-                commanders
-                    .iter_mut(world)
-                    .for_each(|mut commander| commander.reset());
-            },
-        )
+        .run_mind::<Commander>("commander")
         .add_step(
             Step::Command,
             (

@@ -3,6 +3,7 @@
 //! A [`DirectorPolicy`] gets a [`DirectorView`] of what its Commanders know, and returns a
 //! [`DirectorPlan`]. It never orders an NPC.
 
+mod chain;
 mod coverage;
 mod decide;
 mod heuristic;
@@ -20,9 +21,7 @@ pub use plan::{DirectorPlan, ReinforcementsRequested};
 pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 
 use crate::knowledge::{Contacts, Losses};
-use crate::sim::{
-    Live, RunState, StableId, StableIds, StateAppExt, Step, StepAppExt, Tick, settings,
-};
+use crate::sim::{Live, Mind, StableId, StateAppExt, Step, StepAppExt, Tick, settings};
 
 settings! {
     /// How Directors decide.
@@ -61,12 +60,18 @@ pub trait DirectorPolicy: Send + Sync + 'static {
     /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
     fn decide(&mut self, view: &DirectorView) -> DirectorPlan;
 
-    /// Its state, which goes into the state hash. A policy that keeps none needs no such method.
+    /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
     fn save(&self) -> Vec<u8> {
         Vec::new()
     }
 
-    /// Forgets its state, because a new run begins.
+    /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
+    /// been reset, and stays so if this fails.
+    fn load(&mut self, state: &[u8]) -> Result {
+        crate::sim::needs_no_load(state)
+    }
+
+    /// Forgets its state, because a new run begins or a save is loaded.
     fn reset(&mut self) {}
 }
 
@@ -98,14 +103,28 @@ impl Director {
             ..default()
         }
     }
+}
 
-    fn reset(&mut self) {
+impl Mind for Director {
+    fn policy_state(&self) -> Option<Vec<u8>> {
+        self.policy.as_ref().map(|policy| policy.save())
+    }
+
+    fn resume(&mut self, saved: Option<Self>) {
         let mut policy = self.policy.take();
         policy.iter_mut().for_each(|policy| policy.reset());
         *self = Self {
             policy,
-            ..default()
+            ..saved.unwrap_or_default()
         };
+    }
+
+    fn load_policy(&mut self, state: &[u8]) -> Result {
+        let policy = self
+            .policy
+            .as_mut()
+            .ok_or("it had a policy of the game's, and now has none")?;
+        policy.load(state).inspect_err(|_| policy.reset())
     }
 }
 
@@ -119,26 +138,12 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
         .add_message::<ReinforcementsRequested>()
         .register_type::<Director>()
-        .run_state(
-            |world, bytes| {
-                for (id, entity) in world.resource::<StableIds>().iter() {
-                    if let Some(director) = world.get::<Director>(entity) {
-                        let own = director.policy.as_ref().map(|policy| policy.save());
-                        RunState::write(&(id, director, own), bytes);
-                    }
-                }
-            },
-            |world| {
-                let mut directors = world.query::<&mut Director>();
-                directors
-                    .iter_mut(world)
-                    .for_each(|mut director| director.reset());
-            },
-        )
+        .run_mind::<Director>("director")
         .add_step(
             Step::Direct,
             (
                 crate::sim::clamp_changed::<crate::space::Zone>,
+                chain::question,
                 decide::direct,
             ),
         );

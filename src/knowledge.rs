@@ -25,7 +25,8 @@ pub(crate) use alarms::{Alarms, Nerves};
 use crate::actor::MemberOf;
 use crate::perception::Percepts;
 use crate::sim::{
-    Axes, Clock, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings,
+    Axes, Clock, InboxAppExt, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed,
+    settings,
 };
 
 settings! {
@@ -79,13 +80,13 @@ fn learn(
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<KnowledgeTuning>>()
         .add_message::<AlertChanged>()
-        .add_message::<Tip>()
-        .add_message::<Forget>()
+        .add_inbox::<Tip, ()>("tips")
+        .add_inbox::<Forget, ()>("forgettings")
         .register_type::<Jammer>()
-        .run_component::<Contacts>()
-        .run_component::<Nerves>()
-        .run_component::<Radio>()
-        .run_component::<Losses>()
+        .run_component::<Contacts>("contacts")
+        .run_component::<Nerves>("nerves")
+        .run_component::<Radio>("radio")
+        .run_component::<Losses>("losses")
         .add_step(
             Step::Learn,
             (

@@ -73,6 +73,7 @@ pub mod commander;
 pub mod debug;
 pub mod diagnostics;
 pub mod director;
+pub mod files;
 pub mod knowledge;
 #[cfg(feature = "lab")]
 pub mod lab;
@@ -104,6 +105,7 @@ pub mod prelude {
         },
         commander::{Commander, Turf},
         director::Director,
+        files::DesignFiles,
         knowledge::{AlertChanged, Contacts},
         orders::{Gait, Objective, ObjectiveKind, Order, OrderEnded, Orders, Outcome},
         pacing::{Heat, Intensity, KillStreak, Knobs, Mood, Personality, Rhythm},

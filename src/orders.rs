@@ -24,16 +24,15 @@ pub(crate) use ledger::Ledger;
 use crate::sim::{StateAppExt, Step, StepAppExt};
 
 pub(crate) fn plugin(app: &mut App) {
+    Ledger::<Order>::add(app, "ended_orders");
+    Ledger::<Objective>::add(app, "ended_objectives");
     app.add_message::<OrderIssued>()
         .add_message::<OrderEnded>()
         .add_message::<ObjectiveIssued>()
         .add_message::<ObjectiveEnded>()
-        .init_resource::<Ledger<Order>>()
-        .init_resource::<Ledger<Objective>>()
-        .run_state(|_, _| {}, slot::cancel_all)
-        .run_resource::<Orders>()
-        .run_component::<Duty>()
-        .run_component::<Mission>()
+        .add_plugins(script::plugin)
+        .run_component::<Duty>("duty")
+        .run_component::<Mission>("mission")
         .add_step(Step::Script, (slot::expire, script::apply))
         .add_step(Step::Announce, ledger::announce);
 }

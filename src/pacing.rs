@@ -42,7 +42,10 @@ pub use rhythm::{Phase, PhaseCause, PhaseChanged, Rhythm, RhythmTuning, Takeover
 
 pub(crate) use players::Players;
 
-use crate::sim::{Axes, Clock, Live, RunSeed, StateAppExt, Step, StepAppExt, settings};
+use crate::actor::Hurt;
+use crate::sim::{
+    Axes, Clock, InboxAppExt, Live, RunSeed, StateAppExt, Step, StepAppExt, settings,
+};
 
 settings! {
     /// Every number in pacing.
@@ -165,27 +168,28 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<PacingTuning>>()
         .init_resource::<Pacing>()
         .init_resource::<Knobs>()
-        .init_resource::<KillStreak>()
+        .run_resource::<KillStreak>("kill_streak")
+        .add_inbox::<Hurt, Players>("wounds_to_count")
         .init_resource::<IntensityCurve>()
         .init_resource::<Difficulty>()
         .init_resource::<Wager>()
         .add_message::<PhaseChanged>()
         .add_message::<StrategyCountered>()
-        .register_type::<(Pacing, Knobs, KillStreak, IntensityCurve, Difficulty, Wager)>()
-        .run_resource::<Players>()
-        .run_resource::<Intensity>()
-        .run_resource::<Rhythm>()
-        .run_resource::<RunProgress>()
-        .run_resource::<CounterTactics>()
-        .run_resource::<adaptive::Adaptive>()
-        .run_resource::<Challenge>()
-        .run_resource::<PacingInputs>()
-        .run_resource::<Pressure>()
-        .run_resource::<Heat>()
-        .run_resource::<Mood>()
-        .run_resource::<Personality>()
-        .run_resource::<EffectiveKnobs>()
-        .run_state(|_, _| {}, |world| ResetPacing.apply(world))
+        .register_type::<(Pacing, Knobs, IntensityCurve, Difficulty, Wager)>()
+        .run_resource::<Players>("players")
+        .run_resource::<Intensity>("intensity")
+        .run_resource::<Rhythm>("rhythm")
+        .run_resource::<RunProgress>("run_progress")
+        .run_resource::<CounterTactics>("counter_tactics")
+        .run_resource::<adaptive::Adaptive>("adaptive")
+        .run_resource::<Challenge>("challenge")
+        .run_resource::<PacingInputs>("pacing_inputs")
+        .run_resource::<Pressure>("pressure")
+        .run_resource::<Heat>("heat")
+        .run_resource::<Mood>("mood")
+        .run_resource::<Personality>("personality")
+        .run_resource::<EffectiveKnobs>("effective_knobs")
+        .after_reset(|world| ResetPacing.apply(world))
         .add_step(
             Step::Pace,
             (

@@ -5,8 +5,8 @@ use bevy::prelude::*;
 
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
-    actor, archetype, brain, commander, director, knowledge, orders, pacing, perception, sim,
-    space, spawning, tuning,
+    actor, archetype, brain, commander, director, files, knowledge, orders, pacing, perception,
+    sim, space, spawning, tuning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -91,6 +91,11 @@ impl Plugin for DirectorPlugin {
                 spawning::plugin,
                 archetype::plugin,
                 tuning::plugin,
+                files::plugin,
             ));
+    }
+
+    fn finish(&self, app: &mut App) {
+        files::register_loader(app);
     }
 }

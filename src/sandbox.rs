@@ -5,6 +5,7 @@
 mod actions;
 mod beats;
 mod bot;
+mod checkpoint;
 mod combat;
 mod goals;
 mod headless;
@@ -26,6 +27,7 @@ use bevy::prelude::*;
 pub use actions::{Act, TimedAction};
 pub use beats::Beats;
 pub use bot::{Bot, BotKind};
+pub use checkpoint::Checkpoint;
 pub use combat::Bullet;
 pub use goals::Goal;
 pub use headless::{Headless, Stepping};

@@ -1,14 +1,22 @@
-//! The state of a run as a whole: its hash, and starting afresh, for the run or for one NPC.
+//! The state of a run as a whole: saving and loading it, its hash, and starting afresh.
+
+mod actors;
+mod envelope;
+mod snapshot;
 
 use bevy::prelude::*;
 
-use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, WaveNumber};
+pub use actors::{ActorRole, SavedActor};
+pub use snapshot::{Restored, SaveError, Snapshot};
+
+use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals};
+use crate::archetype::NpcType;
 use crate::brain::{Specialty, Ways};
 use crate::sim::{RunState, StableId};
 use crate::space::Tags;
 use crate::spawning::SpawnTicket;
 
-/// A hash of everything that the AI remembers, or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
+/// A hash of the state that a [`Snapshot`] holds, or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
 ///
 /// Two runs with the same seed and inputs have the same hash on every tick, whatever the frame rate,
 /// the number of threads or the game's other entities. It is only comparable within one release.
@@ -67,13 +75,8 @@ impl EntityCommand for Recycle {
         let vitals = npc
             .get::<Vitals>()
             .map_or(default(), |it| Vitals::full(it.max));
-        npc.remove::<(MemberOf, SpawnTicket)>().insert((
-            (
-                StableId::default(),
-                vitals,
-                Condition::Active,
-                WaveNumber::default(),
-            ),
+        npc.remove::<(MemberOf, SpawnTicket, NpcType)>().insert((
+            (StableId::default(), vitals, Condition::Active),
             (
                 Faction::default(),
                 Tags::default(),

@@ -1,11 +1,16 @@
 //! The ground rules of a run: the tick and its sets, time, axes, stable ids and random streams.
 
 mod axes;
+mod binding;
 mod clock;
+mod commented;
 mod file;
 mod id;
+mod inbox;
+mod locate;
 mod outbox;
 mod overlay;
+mod patch;
 pub(crate) mod queue;
 mod random;
 mod schedule;
@@ -24,22 +29,25 @@ pub use schedule::{BackendSystems, DirectorSystems};
 pub use settings::OutOfRange;
 
 pub(crate) use axes::Point;
+pub(crate) use binding::{Binding, Namer, Who};
 pub(crate) use clock::Cadence;
-pub(crate) use file::{decode, read_ron};
+pub(crate) use commented::commented;
+pub(crate) use file::{LARGEST_FILE, by_name, decode, read_ron};
+pub(crate) use inbox::{Inbox, InboxAppExt, Letter};
 pub(crate) use outbox::Outbox;
-#[cfg(feature = "lab")]
-pub(crate) use overlay::FieldName;
-pub(crate) use overlay::Overlay;
+pub(crate) use overlay::{FieldName, Overlay};
+pub(crate) use patch::{Named, carry_over};
 pub(crate) use random::SeedSource;
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};
-pub(crate) use settings::{Bounds, InRange, Live, check, clamp_changed, settings};
-pub(crate) use state::{RunState, StateAppExt};
+pub(crate) use settings::{Bounds, InRange, Live, Meaning, check, clamp_changed, settings};
+pub(crate) use state::{Mind, Parts, Put, RunState, StateAppExt, encode, needs_no_load, parse};
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<RunState>()
         .register_type::<Axes>()
         .add_plugins((schedule::plugin, id::plugin))
-        .run_resource::<Clock>()
+        .run_state("seed", random::write_seed, random::put_seed, |_| {})
+        .run_resource::<Clock>("clock")
         .add_step(Step::Begin, (random::settle_seed, clock::advance));
     app.register_type::<RunSeed>();
 }

@@ -21,6 +21,7 @@ mod passages;
 mod paths;
 mod place;
 mod positions;
+mod record;
 mod scatter;
 mod sight;
 mod solid;
@@ -61,7 +62,7 @@ pub(crate) use scatter::Scatter;
 pub(crate) use survey::{Flood, Survey};
 use walls::Walls;
 
-use crate::sim::{Live, settings};
+use crate::sim::{Live, StateAppExt, settings};
 
 settings! {
     /// How much work on paths a tick may do. Budgets count steps, not time, so that runs replay.
@@ -82,5 +83,6 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<SightLines>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()
-        .add_plugins((level::plugin, paths::plugin));
+        .run_relationship::<ZoneOf>("zone_of")
+        .add_plugins((paths::plugin, level::plugin));
 }

@@ -92,7 +92,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpawningTuning>>()
         .init_resource::<SpawnPlan>()
         .init_resource::<Catalogue>()
-        .init_resource::<cues::Script>()
+        .add_plugins(cues::plugin)
         .add_message::<Telegraph>()
         .add_message::<TelegraphCancelled>()
         .add_message::<SpawnRequest>()
@@ -100,7 +100,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Reclaim>()
         .add_message::<WaveEnded>()
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
-        .run_resource::<Spawner>()
-        .run_state(|_, _| {}, tick::take_back_tickets)
+        .run_resource::<Spawner>("spawner")
+        .run_badge::<SpawnTicket>("spawn_ticket")
         .add_step(Step::Spawn, (cues::put_in_force, tick::spawn));
 }

@@ -9,7 +9,7 @@ use crate::knowledge::KnowledgeTuning;
 use crate::pacing::PacingTuning;
 use crate::perception::PerceptionTuning;
 use crate::sim::{
-    FileError, Live, OutOfRange, Overlay, Step, StepAppExt, check, read_ron, settings,
+    FileError, Live, OutOfRange, Overlay, Step, StepAppExt, check, commented, read_ron, settings,
 };
 use crate::space::SpaceTuning;
 use crate::spawning::SpawningTuning;
@@ -75,6 +75,11 @@ impl Tuning {
         read_ron(file, Self::VERSION, Overlay(&mut self))?;
         self.check()?;
         Ok(self)
+    }
+
+    /// A RON file of every setting, each with its meaning and its range.
+    pub fn to_ron(&self) -> String {
+        commented(self)
     }
 
     /// This tuning with the rhythm and the budgets of a preset.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{combat::Readiness, tokens::Turn};
-use crate::sim::{Clock, InRange, Tick, settings};
+use crate::sim::{Binding, Clock, InRange, Letter, Namer, Tick, Who, settings};
 
 /// How an [`Attack`] reaches its target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,23 @@ pub enum DriveAttack {
     Advance(Entity),
     /// Ends it now, with no hit. Its cool-down stands.
     Cancel(Entity),
+}
+
+impl Letter for DriveAttack {
+    type Saved = (Who, bool);
+
+    fn save(&self, namer: &mut Namer) -> Self::Saved {
+        let (Self::Advance(npc) | Self::Cancel(npc)) = *self;
+        (namer.name(npc), *self == Self::Advance(npc))
+    }
+
+    fn load((npc, advances): Self::Saved, binding: &Binding) -> Self {
+        (if advances {
+            Self::Advance
+        } else {
+            Self::Cancel
+        })(binding.find(npc))
+    }
 }
 
 settings! {

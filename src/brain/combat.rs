@@ -12,7 +12,7 @@ use crate::actor::{Census, Coasting, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
-use crate::sim::{Clock, Outbox, Point, RunSeed, StableId};
+use crate::sim::{Clock, Inbox, Outbox, Point, RunSeed, StableId};
 use crate::space::Layout;
 
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
@@ -86,10 +86,10 @@ pub(super) fn fight(
     (census, layout, knobs): (Res<Census>, Res<Layout>, Res<EffectiveKnobs>),
     (clock, seed, counter): (Res<Clock>, Res<RunSeed>, Res<CounterTactics>),
     (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
-    mut drives: MessageReader<DriveAttack>,
+    mut drives: Inbox<DriveAttack>,
 ) {
     let axes = layout.axes;
-    let drives: Vec<_> = drives.read().copied().collect();
+    let drives = drives.read();
     for mut npc in &mut fighters {
         if npc.coasting.0 || (npc.attacking.0.is_none() && !matches!(*npc.turn, Turn::Granted(_))) {
             continue;

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{BrainTuning, Route, Travel};
 use crate::actor::{Coasting, Condition, Figure, Pose};
-use crate::sim::{Clock, Live, Outbox, Point, StableId, StableIds, Tick};
+use crate::sim::{
+    Binding, Clock, Inbox, Letter, Live, Namer, Outbox, Point, StableId, StableIds, Tick, Who,
+};
 use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
 
 /// How near a link an NPC must be to cross it, beyond its radius, in metres.
@@ -39,6 +41,19 @@ pub enum EndCrossing {
     Done(Entity),
     /// It did not get across. It looks for another way, and its order fails if there is none.
     Failed(Entity),
+}
+
+impl Letter for EndCrossing {
+    type Saved = (Who, bool);
+
+    fn save(&self, namer: &mut Namer) -> Self::Saved {
+        let (Self::Done(npc) | Self::Failed(npc)) = *self;
+        (namer.name(npc), *self == Self::Done(npc))
+    }
+
+    fn load((npc, is_done): Self::Saved, binding: &Binding) -> Self {
+        (if is_done { Self::Done } else { Self::Failed })(binding.find(npc))
+    }
 }
 
 /// The first link of a path, and those that an NPC has failed at.
@@ -85,10 +100,10 @@ pub(super) fn cross(
     mut npcs: Query<Crosser>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
-    mut ends: MessageReader<EndCrossing>,
+    mut ends: Inbox<EndCrossing>,
     mut crossings: Outbox<Crossing>,
 ) {
-    let (ends, tuning): (Vec<_>, _) = (ends.read().copied().collect(), &tuning.route);
+    let (ends, tuning) = (ends.read(), &tuning.route);
     for (npc, &id, pose, figure, condition, mut route, _) in npcs.iter_mut().filter(|it| !it.6.0) {
         let is_crossing = route.travel() == Travel::Crossing;
         let Some((link, kind, to)) = route.links.next else {

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{BrainTuning, DesiredMotion, Route, Travel};
 use crate::actor::Condition;
-use crate::sim::{Axes, Clock, Live};
+use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who};
 
 /// The most that impulses add up to, in metres per second.
 const FASTEST: f32 = 90.0;
@@ -27,8 +27,20 @@ impl Impulse {
     }
 }
 
+impl Letter for Impulse {
+    type Saved = (Who, Vec3);
+
+    fn save(&self, namer: &mut Namer) -> Self::Saved {
+        (namer.name(self.npc), self.velocity)
+    }
+
+    fn load((npc, velocity): Self::Saved, binding: &Binding) -> Self {
+        Self::new(binding.find(npc), velocity)
+    }
+}
+
 pub(super) fn push(
-    mut impulses: MessageReader<Impulse>,
+    mut impulses: Inbox<Impulse>,
     mut npcs: Query<(&Condition, &Route, &mut DesiredMotion)>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
 ) {

@@ -60,7 +60,7 @@ impl Roster<'_, '_> {
             facing: npc.pose.facing(&self.axes),
             home: npc.home.position()?,
             home_facing: npc.home.facing()?,
-            vitals: *npc.vitals,
+            vitals: npc.vitals.or_unhurt(),
             condition: *npc.condition,
             figure: *npc.figure,
             senses,

@@ -23,7 +23,7 @@ use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tac
 use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::perception::Subject;
-use crate::sim::{RunState, StableId, Tick};
+use crate::sim::{StableId, Tick, encode, parse};
 use desk::Desk;
 use errand::Errand;
 use fight::Fight;
@@ -89,9 +89,12 @@ impl CommanderPolicy for HeuristicCommander {
     }
 
     fn save(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        RunState::write(self, &mut bytes);
-        bytes
+        encode(self)
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result {
+        *self = parse(state)?;
+        Ok(())
     }
 
     fn reset(&mut self) {

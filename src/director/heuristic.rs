@@ -11,7 +11,7 @@ use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::orders::{Objective, ObjectiveKind};
 use crate::perception::{Source, Subject};
-use crate::sim::{RunState, Tick};
+use crate::sim::{Tick, encode, parse};
 
 /// The policy that a [`Director`](super::Director) uses unless it is given another.
 ///
@@ -59,9 +59,12 @@ impl DirectorPolicy for HeuristicDirector {
     }
 
     fn save(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        RunState::write(self, &mut bytes);
-        bytes
+        encode(self)
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result {
+        *self = parse(state)?;
+        Ok(())
     }
 
     fn reset(&mut self) {

@@ -199,6 +199,8 @@ impl Network<'_, '_> {
             }
             next += 1;
         }
+        // A link to an NPC must not tell it anything.
+        bases.retain(|&base| self.squads.contains(base));
         bases
     }
 

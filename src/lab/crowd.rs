@@ -31,7 +31,7 @@ pub(super) struct Options {
     /// The `.map` level.
     map: PathBuf,
     /// How many NPCs.
-    #[arg(long, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(crate::brain::MOST_NPCS)))]
     npcs: u32,
     /// How long to run, in simulated seconds.
     #[arg(long, default_value = "10", value_parser = seconds)]

@@ -1,11 +1,12 @@
 //! Reading the files that a command names, with errors that name them too.
 
 use std::{
-    fs, io,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use crate::sim::FileError;
+use crate::sim::{FileError, LARGEST_FILE};
 
 /// Why a command could not be carried out.
 #[derive(thiserror::Error, Debug)]
@@ -26,6 +27,15 @@ pub(super) fn read<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, FileError>,
 ) -> Result<T, LabError> {
-    let bytes = fs::read(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+    let bytes = contents(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
     parse(&bytes).map_err(|fault| LabError::File(path.to_owned(), fault))
+}
+
+/// Enough of a file for its reader to refuse one that is too large, or has no end.
+pub(super) fn contents(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(LARGEST_FILE as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -1,7 +1,6 @@
 //! The lab itself: reading the sides of an experiment, and spreading their runs over the cores.
 
 use std::{
-    fs,
     num::NonZeroUsize,
     path::{Path, PathBuf},
     sync::{
@@ -168,7 +167,7 @@ pub(super) fn scenario<'a, T: Testbed>(
     let (source, bytes) = match shipped::<T>(name) {
         Some(bytes) => (PathBuf::from(name), bytes.to_vec()),
         None => {
-            let bytes = fs::read(path).map_err(|fault| {
+            let bytes = super::files::contents(path).map_err(|fault| {
                 let names = T::SHIPPED
                     .iter()
                     .map(|it| it.0)

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Issuer, Mission, Objective, Order, OrderId, Outcome};
 use crate::actor::MemberOf;
-use crate::sim::StableId;
+use crate::sim::{Binding, Namer, StableId, StateAppExt, Who, encode};
 
 /// An NPC was given an order.
 #[derive(Message, Clone, Debug)]
@@ -80,6 +80,40 @@ impl<T: Send + Sync> Default for Ledger<T> {
 }
 
 impl<T: Send + Sync> Ledger<T> {
+    /// Between ticks it holds only the ends that despawns have brought.
+    pub(super) fn add(app: &mut App, name: &'static str) {
+        let write = |world: &World| {
+            let (mut ended, mut namer) =
+                (world.resource::<Self>().ended.clone(), Namer::new(world));
+            ended.sort_by_key(|entry| entry.0.id);
+            encode(&Vec::from_iter(ended.iter().map(|(holder, id, how)| {
+                (holder.id, namer.name(holder.entity), id, how)
+            })))
+        };
+        let put = |saved: Vec<(StableId, Who, OrderId, Outcome)>,
+                   world: &mut World,
+                   binding: &mut Binding| {
+            let ended = saved.into_iter().map(|(id, who, order, how)| {
+                (
+                    Holder {
+                        id,
+                        entity: binding.find(who),
+                    },
+                    order,
+                    how,
+                )
+            });
+            world.insert_resource(Self {
+                issued: Vec::new(),
+                ended: ended.collect(),
+            });
+        };
+        app.init_resource::<Self>()
+            .run_state(name, write, put, |world| {
+                world.insert_resource(Self::default())
+            });
+    }
+
     fn sort(&mut self) {
         self.issued.sort_by_key(|entry| entry.0.id);
         self.ended.sort_by_key(|entry| entry.0.id);

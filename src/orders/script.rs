@@ -8,9 +8,9 @@ use super::{
     ledger::Holder,
     slot::{Held, Slot},
 };
-use crate::sim::{Axes, Clock, StableId};
+use crate::sim::{Axes, Clock, Namer, StableId, StateAppExt, Who, encode};
 
-#[derive(Reflect, Clone, Debug)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 enum Request {
     Order(OrderId, Order),
     Objective(OrderId, Objective),
@@ -30,12 +30,11 @@ enum Request {
 ///     // Wait for the `OrderEnded` message with this id.
 /// }
 /// ```
-#[derive(Resource, Reflect, Serialize, Deserialize, Debug, Default)]
+#[derive(Resource, Reflect, Debug, Default)]
 #[reflect(Resource)]
 pub struct Orders {
     issued: u64,
-    /// Inputs to the next tick, and not yet state.
-    #[serde(skip)]
+
     requests: Vec<(Entity, Request)>,
 }
 
@@ -154,4 +153,28 @@ pub(super) fn apply(
             }
         }
     }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Orders>()
+        .register_type::<Orders>()
+        .run_state(
+            "game_orders",
+            |world| {
+                let (orders, mut namer) = (world.resource::<Orders>(), Namer::new(world));
+                let requests = orders
+                    .requests
+                    .iter()
+                    .map(|(who, request)| (namer.name(*who), request));
+                encode(&(orders.issued, Vec::from_iter(requests)))
+            },
+            |(issued, saved): (u64, Vec<(Who, Request)>), world, binding| {
+                let requests = saved
+                    .into_iter()
+                    .map(|(who, request)| (binding.find(who), request))
+                    .collect();
+                world.insert_resource(Orders { issued, requests });
+            },
+            |world| world.insert_resource(Orders::default()),
+        );
 }

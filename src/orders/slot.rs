@@ -197,9 +197,3 @@ pub(super) fn expire(
         }
     }
 }
-
-/// Drops what the old run had yet to announce, because its ids will be used again.
-pub(super) fn cancel_all(world: &mut World) {
-    world.insert_resource(Ledger::<Order>::default());
-    world.insert_resource(Ledger::<Objective>::default());
-}

@@ -50,7 +50,7 @@ pub(super) fn gather(
         .filter_map(|player| vitals.get(player.entity).ok())
         .min_by(|a, b| a.share().total_cmp(&b.share()));
     *inputs = PacingInputs {
-        vitals: weakest.copied().unwrap_or_default(),
+        vitals: weakest.map_or(default(), |it| it.or_unhurt()),
         enemies: count,
         projectiles: projectiles.iter().filter(|p| hostile(p.faction)).count() as u32,
         streak: streak.0,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PacingTuning;
 use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals};
-use crate::sim::{Live, StableId};
+use crate::sim::{Inbox, Live, StableId};
 use crate::space::Layout;
 
 /// How many of the nearest enemies are tried for a sight line.
@@ -53,8 +53,8 @@ pub(crate) struct Players {
 
 #[derive(SystemParam)]
 pub(super) struct Deeds<'w, 's> {
-    wounds: MessageReader<'w, 's, Hurt>,
-    shots: MessageReader<'w, 's, Fired>,
+    wounds: Inbox<'w, Hurt, Players>,
+    shots: Inbox<'w, Fired>,
     actors: Query<'w, 's, (&'static Vitals, &'static Condition)>,
 }
 
@@ -65,12 +65,8 @@ pub(super) fn gather(
     mut players: ResMut<Players>,
     mut near: Local<Vec<(f32, Entry)>>,
 ) {
-    let wounds: Vec<_> = deeds
-        .wounds
-        .read()
-        .filter(|it| it.amount.is_finite())
-        .collect();
-    let shots: Vec<_> = deeds.shots.read().collect();
+    let (mut wounds, shots) = (deeds.wounds.read(), deeds.shots.read());
+    wounds.retain(|it| it.amount.is_finite());
     let before = std::mem::take(&mut *players);
     let kill_range = tuning.intensity.kill_range;
     let reach = kill_range
@@ -114,7 +110,7 @@ pub(super) fn gather(
         let vitals = deeds
             .actors
             .get(player.entity)
-            .map_or(default(), |it| *it.0);
+            .map_or(default(), |it| it.0.or_unhurt());
         let was = before.iter().find(|it| it.id == player.id);
         let lost = was.map_or(0.0, |was| {
             (was.vitals.share() - vitals.share()) * vitals.max

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
-use crate::sim::{Clock, Live, Point, RunSeed, StableId, settings};
+use crate::sim::{Clock, Inbox, Live, Point, RunSeed, StableId, settings};
 use crate::space::{Hull, Layout, LinkKinds, Tags};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
@@ -109,17 +109,17 @@ impl Acoustics<'_> {
 }
 
 pub(super) fn listen(
-    mut noises: MessageReader<Noise>,
+    mut noises: Inbox<Noise>,
     listeners: Query<(&StableId, &Faction, &Senses, &Modifiers)>,
     makers: Query<(&StableId, &Faction)>,
     (census, alliances): (Res<Census>, Res<Alliances>),
     acoustics: Acoustics,
     mut percepts: ResMut<Percepts>,
 ) {
-    let mut sounds = Vec::new();
-    for noise in noises.read() {
+    let (noises, mut sounds) = (noises.read(), Vec::new());
+    for noise in &noises {
         let at = acoustics.layout.axes.point(noise.position);
-        if at.is_usable() && noise.range >= 0.0 {
+        if at.is_usable() && (0.0..f32::INFINITY).contains(&noise.range) {
             sounds.push((
                 at,
                 noise,

@@ -4,14 +4,14 @@ use bevy::prelude::*;
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Hurt};
-use crate::sim::{Live, StableId};
+use crate::sim::{Inbox, Live, StableId};
 use crate::space::{Hull, Layout};
 
 /// How sure a victim is of its guess.
 const CONFIDENCE: f32 = 0.5;
 
 pub(super) fn feel(
-    mut wounds: MessageReader<Hurt>,
+    mut wounds: Inbox<Hurt>,
     ids: Query<(&StableId, Has<Senses>)>,
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PerceptionTuning>>,

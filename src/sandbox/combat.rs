@@ -21,6 +21,7 @@ const CRITICAL_CHANCE: f32 = 0.2;
 /// A shot in flight.
 #[derive(Component, Clone, Debug)]
 pub struct Bullet {
+    #[entities]
     shooter: Entity,
     damage: f32,
     /// How many it goes through.
@@ -30,6 +31,7 @@ pub struct Bullet {
     /// The radius over which it bursts, in metres.
     blast: f32,
     /// Those that it has gone through.
+    #[entities]
     behind: Vec<Entity>,
     /// Shots land in the order that they were fired.
     serial: u64,
@@ -50,9 +52,10 @@ impl Bullet {
 }
 
 /// When a shot is despawned, or a body goes to the pool.
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub(super) struct Expires(pub Tick);
 
+#[derive(Clone)]
 pub(super) struct Blow {
     pub victim: Entity,
     pub attacker: Entity,
@@ -62,7 +65,7 @@ pub(super) struct Blow {
 }
 
 /// The damage of this tick, and how many shots have ever been fired.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(super) struct Blows(pub Vec<Blow>, u64);
 
 #[derive(SystemParam)]

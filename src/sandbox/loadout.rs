@@ -178,7 +178,7 @@ impl Loadout {
 }
 
 /// How many times each weapon and upgrade has really had its effect, by name.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(super) struct Triggers(pub BTreeMap<&'static str, u32>);
 
 impl Triggers {

@@ -58,6 +58,7 @@ pub struct Player {
     pub(super) shot_lag: f32,
     pub(super) next_decoy: Tick,
     pub(super) hurt: Tick,
+    #[entities]
     pub(super) dragging: Option<Entity>,
 }
 

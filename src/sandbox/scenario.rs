@@ -6,10 +6,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
 use super::{BotKind, Loadout, PlayerRules, TimedAction};
-use crate::archetype::Archetypes;
+use crate::archetype::{Archetype, Archetypes};
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
-use crate::sim::{FileError, Overlay, check, read_ron};
+use crate::sim::{FileError, Overlay, by_name, check, read_ron};
 use crate::space::{Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
 use crate::tuning::{Preset, Tuning};
@@ -54,7 +54,7 @@ pub struct Scenario {
     /// Things for the player to collect.
     pub goals: Vec<Vec2>,
     /// The NPC types: the shipped ones, and any that a file adds.
-    #[serde(deserialize_with = "types")]
+    #[serde(deserialize_with = "checked_types")]
     pub types: Archetypes,
     /// The bases.
     pub bases: Vec<BaseSetup>,
@@ -232,20 +232,28 @@ impl Scenario {
     /// Reads and checks a RON file.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
         let mut scenario: Self = read_ron(file, 1, PhantomData)?;
+        /// The parts that are laid over something else.
+        #[derive(Deserialize, Default)]
+        #[serde(rename = "Scenario", default)]
+        struct Changes {
+            tuning: Option<Box<ron::value::RawValue>>,
+            types: BTreeMap<String, Archetype>,
+        }
+        let changes: Changes = read_ron(file, 1, PhantomData)?;
+        scenario.types = scenario.types.with_types(changes.types, file)?;
         if let Some(preset) = scenario.preset {
-            #[derive(Deserialize)]
-            #[serde(rename = "Scenario")]
-            struct Changes {
-                tuning: Option<Box<ron::value::RawValue>>,
-            }
-
-            let changes: Changes = read_ron(file, 1, PhantomData)?;
             let changes = changes.tuning.as_ref().map_or("()", |it| it.get_ron());
             scenario.tuning = Tuning::default()
                 .with_preset(preset)
                 .overlaid(changes.as_bytes())?;
         }
-        scenario.check()?;
+        if let Some((part, fault)) = scenario
+            .spawns
+            .fault(|kind| scenario.types.get(kind).is_some())
+        {
+            return Err(fault.located(file, format!("spawns.{part}").trim_end_matches('.')));
+        }
+        scenario.check().map_err(|fault| fault.located(file, ""))?;
         Ok(scenario)
     }
 
@@ -344,13 +352,9 @@ fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
         .map_err(|fault| serde::de::Error::custom(format!("within `ground`, {fault}")))
 }
 
-fn types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
-    let mut all = Archetypes::default();
-    for (name, archetype) in BTreeMap::<String, _>::deserialize(input)? {
-        all.insert(name, archetype)
-            .map_err(serde::de::Error::custom)?;
-    }
-    Ok(all)
+/// The file's types are only checked here. They are laid on once it is known which fields it names.
+fn checked_types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
+    by_name::<D, Archetype>(input).map(|_| default())
 }
 
 fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {

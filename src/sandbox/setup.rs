@@ -3,8 +3,10 @@
 use bevy::prelude::*;
 
 use super::{
-    BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score, combat::Blows,
-    loadout::Triggers, watch::Uncovered,
+    BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score,
+    combat::Blows,
+    loadout::Triggers,
+    watch::{Leaderless, Uncovered},
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
@@ -48,10 +50,7 @@ impl Command for Start {
 
     fn apply(self, world: &mut World) {
         let scenario = self.scenario;
-        let mut old = world.query_filtered::<Entity, With<InScenario>>();
-        for entity in old.iter(world).collect::<Vec<_>>() {
-            _ = world.try_despawn(entity);
-        }
+        clear(world);
         ResetRun::with_seed(self.seed).apply(world);
         world.insert_resource(Score::default());
         world.insert_resource(Blows::default());
@@ -115,6 +114,13 @@ impl Command for Start {
     }
 }
 
+pub(super) fn clear(world: &mut World) {
+    let mut old = world.query_filtered::<Entity, With<InScenario>>();
+    for entity in old.iter(world).collect::<Vec<_>>() {
+        _ = world.try_despawn(entity);
+    }
+}
+
 pub(super) fn placed(at: Vec2) -> (InScenario, Transform) {
     (InScenario, Transform::from_translation(at.extend(0.0)))
 }
@@ -162,31 +168,35 @@ impl BaseSetup {
         if scenario.chain >= Chain::Directors {
             world.entity_mut(director).insert(Director::default());
         }
+        let base = (scenario.chain >= Chain::Directors).then_some(director);
         for setup in &self.zones {
-            world.spawn((
-                setup.zone,
-                ZoneOf(director),
-                Uncovered::default(),
-                placed(setup.at),
-            ));
+            let mut zone = world.spawn((setup.zone, Uncovered::default(), placed(setup.at)));
+            if let Some(base) = base {
+                zone.insert(ZoneOf(base));
+            }
         }
         for squad in &self.squads {
             let name = Name::new(squad.name.clone());
-            let commander = world
-                .spawn((InScenario, StableId::default(), name, SquadOf(director)))
-                .id();
+            let mut commander = world.spawn((InScenario, StableId::default(), name));
             if scenario.chain >= Chain::Commanders {
-                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
-                world
-                    .entity_mut(commander)
-                    .insert((Commander::default(), turf));
+                commander.insert((
+                    Commander::default(),
+                    Turf::new(squad.at.extend(0.0), squad.radius),
+                ));
             }
+            if let Some(base) = base {
+                commander.insert(SquadOf(base));
+            }
+            let commander = commander.contains::<Commander>().then(|| commander.id());
             for npc in squad
                 .members
                 .iter()
                 .filter_map(|npc| npc.components(scenario, &scenario.knobs))
             {
-                world.spawn((npc, MemberOf(commander)));
+                match commander {
+                    Some(commander) => world.spawn((npc, MemberOf(commander))),
+                    None => world.spawn((npc, Leaderless)),
+                };
             }
         }
     }

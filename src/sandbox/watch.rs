@@ -16,8 +16,14 @@ const HIDDEN_AFTER: f32 = 2.0;
 const NEARBY: f32 = 15.0;
 
 /// For how many seconds a zone has been under its garrison.
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
 pub(super) struct Uncovered(f32);
+
+/// A guard of a squad whose Commander the scenario leaves out.
+#[derive(Component, Clone)]
+pub(super) struct Leaderless;
+
+type IsGuard = Or<(With<MemberOf>, With<Leaderless>)>;
 
 pub(super) fn sightings(
     watchers: Query<&Awareness>,
@@ -45,7 +51,7 @@ pub(super) fn sightings(
 
 pub(super) fn coverage(
     mut zones: Query<(&Zone, &Transform, &mut Uncovered)>,
-    guards: Query<(&Transform, &Condition), With<MemberOf>>,
+    guards: Query<(&Transform, &Condition), IsGuard>,
     players: Query<&Transform, With<Player>>,
     clock: Res<Clock>,
     mut score: ResMut<Score>,

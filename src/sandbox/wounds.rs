@@ -25,7 +25,7 @@ const FROST: f32 = 0.25;
 const FROST_LASTS: f32 = 2.0;
 
 /// When a slowed NPC gets its pace back.
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub(super) struct Thaws(Tick);
 
 type Victim<'a> = (

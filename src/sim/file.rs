@@ -1,11 +1,16 @@
 //! Turning a file's bytes into text or data, with errors that say where and why.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap, fmt, marker::PhantomData};
 
 use ron::extensions::Extensions;
-use serde::de::DeserializeSeed;
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
 use super::OutOfRange;
+
+/// The most bytes of a level file.
+pub(crate) const LARGEST_FILE: usize = 128 << 20;
+/// The most bytes of a RON file.
+const LARGEST_RON: usize = 4 << 20;
 
 /// Why a file's bytes were refused. The reader never saw the path, so the caller adds it.
 #[derive(thiserror::Error, Clone, Debug, PartialEq)]
@@ -14,6 +19,16 @@ pub enum FileError {
     /// The bytes are not text.
     #[error("the file is not UTF-8 or UTF-16 text; save it as UTF-8")]
     NotText,
+    /// The file is past the limit for its kind.
+    #[error("the file is larger than the limit of {} MiB", .most >> 20)]
+    #[non_exhaustive]
+    TooLarge {
+        /// The limit, in bytes.
+        most: usize,
+    },
+    /// The file is not there, or could not be read.
+    #[error("{0}")]
+    Unreadable(String),
     /// Something is wrong at one place.
     #[error("line {line}, column {column}: {cause}")]
     #[non_exhaustive]
@@ -52,9 +67,21 @@ impl FileError {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark. Lines may end in a bare carriage return.
+fn at_most(most: usize, bytes: &[u8]) -> Result<&[u8], FileError> {
+    (bytes.len() <= most)
+        .then_some(bytes)
+        .ok_or(FileError::TooLarge { most })
+}
+
+/// UTF-8 or UTF-16. Lines may end in a bare carriage return.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
-    match encoding_rs::UTF_8.decode(bytes) {
+    // A byte-order mark overrules this guess.
+    let encoding = match at_most(LARGEST_FILE, bytes)? {
+        [1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        _ => encoding_rs::UTF_8,
+    };
+    match encoding.decode(bytes) {
         (text, _, false) if text.contains('\r') && !text.contains('\n') => {
             Ok(text.replace('\r', "\n").into())
         }
@@ -63,13 +90,19 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
     }
 }
 
+/// RON with no need for `Some`, or for two pairs of brackets in a row.
+pub(super) fn dialect() -> ron::Options {
+    ron::Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+}
+
 /// Reads a RON file whose `version` may be at most `newest`.
 pub(crate) fn read_ron<T>(
     bytes: &[u8],
     newest: u32,
     reader: impl for<'de> DeserializeSeed<'de, Value = T>,
 ) -> Result<T, FileError> {
-    let text = decode(bytes)?;
+    let text = decode(at_most(LARGEST_RON, bytes)?)?;
     // First, so that a newer file is refused for its version and not for a field it has gained.
     if let Ok(ron::Value::Map(fields)) = ron::from_str(&text)
         && let Some(version) = fields.get(&ron::Value::from("version"))
@@ -78,8 +111,35 @@ pub(crate) fn read_ron<T>(
     {
         return Err(FileError::Version { found, newest });
     }
-    ron::Options::default()
-        .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+    dialect()
         .from_str_seed(&text, reader)
         .map_err(|error| FileError::at(error.span.start.line, error.span.start.col, error.code))
+}
+
+/// Reads things by name, and refuses a name that comes twice, since one of them would be lost.
+pub(crate) fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<BTreeMap<String, T>, D::Error> {
+    struct Entries<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
+        type Value = BTreeMap<String, T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("names in curly brackets")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut all = BTreeMap::new();
+            while let Some(name) = map.next_key::<String>()? {
+                if all.contains_key(&name) {
+                    return Err(A::Error::custom(format!("{name:?} is there twice")));
+                }
+                all.insert(name, map.next_value()?);
+            }
+            Ok(all)
+        }
+    }
+
+    input.deserialize_map(Entries(PhantomData))
 }

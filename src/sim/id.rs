@@ -6,6 +6,8 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::{StateAppExt, encode};
+
 /// The name of an actor, squad, base or place within a run.
 ///
 /// Ids follow spawn order. A game whose spawn order varies inserts [`StableId::chosen`] instead.
@@ -73,8 +75,14 @@ impl StableIds {
         self.entities.iter().map(|(&id, &entity)| (id, entity))
     }
 
-    pub(crate) fn last(&self) -> u64 {
-        self.last
+    /// The next in spawn order. After a load, entities that the save lacked may hold some that follow.
+    fn next(&mut self) -> StableId {
+        loop {
+            self.last += 1;
+            if !self.entities.contains_key(&StableId(self.last)) {
+                return StableId(self.last);
+            }
+        }
     }
 
     /// Closes the gaps that despawns left, so that the survivors count from one again.
@@ -101,8 +109,7 @@ fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
         warn!("{entity} asked for the id {wanted}, which is taken; it gets the next free one");
     }
     if wanted == StableId::UNASSIGNED || taken {
-        ids.last += 1;
-        let id = StableId(ids.last);
+        let id = ids.next();
         ids.entities.insert(id, entity);
         world.commands().entity(entity).try_insert(id);
     } else {
@@ -123,7 +130,16 @@ fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<StableIds>().register_type::<StableId>();
+    app.init_resource::<StableIds>()
+        .register_type::<StableId>()
+        .run_state(
+            "last_id",
+            |world| encode(&world.resource::<StableIds>().last),
+            |last: u64, world, _| {
+                world.resource_mut::<StableIds>().last = last.min(StableId::FIRST_CHOSEN)
+            },
+            |_| {},
+        );
     // Whatever was spawned before the plugin was added has missed the hook.
     let world = app.world_mut();
     let mut query = world.query::<(Entity, &StableId)>();

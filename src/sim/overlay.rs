@@ -75,7 +75,7 @@ impl<'de> DeserializeSeed<'de> for FieldName {
     type Value = String;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<String, D::Error> {
-        input.deserialize_identifier(self)
+        input.deserialize_any(self)
     }
 }
 

@@ -41,6 +41,7 @@ pub(crate) enum Step {
     Begin,
     Configure,
     Stock,
+    Admit,
     Survey,
     Level,
     Actors,
@@ -101,7 +102,7 @@ pub(super) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(Stage::All),
             (
-                Begin, Configure, Stock, Survey, Level, Actors, Look, sight, Notice,
+                Begin, Configure, Stock, Admit, Survey, Level, Actors, Look, sight, Notice,
             )
                 .chain()
                 .in_set(Stage::Perception),

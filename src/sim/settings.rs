@@ -23,6 +23,7 @@ macro_rules! settings {
         pub struct $name:ident: Clone {
             $(
                 $(#[doc = $doc:tt])*
+                $(#[serde($serde:ident)])?
                 $field:ident: $type:ident = $default:expr $(, [$min:expr, $max:expr])?;
             )*
         }
@@ -35,6 +36,8 @@ macro_rules! settings {
         pub struct $name {
             $(
                 $(#[doc = $doc])*
+                $(#[serde($serde)])?
+                #[reflect(@$crate::sim::Meaning(concat!($($doc, "\n"),*)))]
                 $(#[reflect(@$crate::sim::Bounds { min: $min as f32, max: $max as f32 })])?
                 pub $field: $type,
             )*
@@ -59,6 +62,22 @@ pub(crate) use settings;
 pub(crate) trait InRange {
     /// Whether its own numbers are in range. It does not look into a nested group.
     fn is_in_range(&self) -> bool;
+}
+
+/// The documentation of a setting.
+#[derive(Reflect, Clone, Copy, Debug)]
+pub(crate) struct Meaning(pub &'static str);
+
+impl Meaning {
+    /// The same with links as plain names.
+    pub fn plain(&self) -> String {
+        let mut parts = self.0.trim().split("`](");
+        let first = parts.next().unwrap_or_default().to_owned();
+        let unlinked = parts.fold(first, |text, part| {
+            text + "`" + part.split_once(')').map_or(part, |it| it.1)
+        });
+        unlinked.replace("[`", "`").replace("`]", "`")
+    }
 }
 
 /// The allowed range of a setting.

@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use bevy::ecs::{entity::EntityHashMap, query::QueryData};
+use bevy::ecs::{entity::EntityHashMap, query::QueryData, system::RunSystemOnce};
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Blocks, Door, Layout, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid, Walls,
-    passages::{Passage, read_gates},
+    passages::{Gates, Passage, read_gates},
+    record::WallsRecord,
     solid::Solid,
     triangles::{Triangle, Triangles},
 };
-use crate::sim::{Axes, Live, Point, RunState, StableId, StateAppExt, Step, StepAppExt};
+use crate::sim::{
+    Axes, Binding, Live, Point, StableId, StateAppExt, Step, StepAppExt, check, encode,
+};
 
 /// The edge of the level: a rectangle on the ground axes, in the game's units. NPCs stay inside it.
 ///
@@ -56,6 +59,8 @@ struct Piece {
 struct Pieces {
     by_entity: EntityHashMap<Piece>,
     bounds: Option<Rect>,
+    /// The layout came from a save, and may not be what these add up to.
+    is_out_of_step: bool,
 }
 
 #[derive(QueryData)]
@@ -134,7 +139,8 @@ fn track(
     if layout.tuning != **tuning {
         layout.tuning = **tuning;
     }
-    let (mut changed, mut remeshed) = (false, false);
+    let mut changed = std::mem::take(&mut pieces.is_out_of_step);
+    let mut remeshed = changed;
     let mut note = |piece: &Piece| {
         changed = true;
         remeshed |= piece
@@ -188,7 +194,52 @@ fn track(
             false => layout.walls.triangles.clone(),
         };
         let passages = all().filter_map(|shape| shape.passage).collect();
-        layout.walls = Arc::new(Walls::new(solids, given.or(grids), triangles, passages));
+        let walls = Walls::new(solids, given.or(grids), triangles, passages);
+        if !walls.has_the_shape_of(&layout.walls) {
+            layout.walls = Arc::new(walls);
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    walls: WallsRecord,
+    gates: Arc<Gates>,
+    tuning: SpaceTuning,
+    revision: u32,
+}
+
+fn write(world: &World) -> Vec<u8> {
+    let Layout {
+        walls,
+        gates,
+        tuning,
+        revision,
+        ..
+    } = world.resource::<Layout>().clone();
+    encode(&Record {
+        walls: WallsRecord::new(&walls, &walls),
+        gates,
+        tuning,
+        revision,
+    })
+}
+
+fn put(saved: Record, world: &mut World, _: &mut Binding) {
+    // A save holds none of the level's triangles, and a new world has yet to be read.
+    if let Err(fault) = world.run_system_once(track) {
+        error!("the level cannot be read: {fault}");
+    }
+    world.resource_mut::<Pieces>().is_out_of_step = true;
+    let mut layout = world.resource_mut::<Layout>();
+    let walls = saved.walls.walls(&layout.walls);
+    // Keeping them keeps their navmesh.
+    if !walls.has_the_shape_of(&layout.walls) {
+        layout.walls = Arc::new(walls);
+    }
+    (layout.gates, layout.revision) = (saved.gates, saved.revision);
+    if check(&saved.tuning).is_ok() {
+        layout.tuning = saved.tuning;
     }
 }
 
@@ -203,13 +254,7 @@ pub(super) fn plugin(app: &mut App) {
     app.register_type::<Obstacle>()
         .register_type::<TileGrid>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
-        .run_state(
-            |world, bytes| {
-                let layout = world.resource::<Layout>();
-                RunState::write(&(&*layout.walls, &*layout.gates, layout.revision), bytes);
-            },
-            start_afresh,
-        );
+        .run_state("level", write, put, start_afresh);
     #[cfg(not(feature = "navmesh"))]
     app.add_step(Step::Level, (track, read_gates));
     #[cfg(feature = "navmesh")]

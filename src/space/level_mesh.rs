@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Blocks, triangles::Triangle};
 use crate::sim::{Axes, FileError, Plane, decode};
 
+const MOST_TRIANGLES: usize = 2_000_000;
+const TOO_MANY: &str = "it has more than 2000000 triangles";
+
 /// Triangles of a 3D level at this entity's transform: floors, stairs, walls and ceilings.
 ///
 /// They stop sight. With the `recast` feature NPCs also walk on those that face up, and on nothing
@@ -86,6 +89,9 @@ impl LevelMesh {
                         })
                     };
                     let corners: Vec<_> = words.map(corner).collect::<Result<_, _>>()?;
+                    if triangles.len() + corners.len() > MOST_TRIANGLES + 2 {
+                        return Err(refuse(TOO_MANY.to_owned()));
+                    }
                     if corners.len() < 3 {
                         return Err(refuse("a face needs three corners".to_owned()));
                     }
@@ -118,6 +124,9 @@ impl LevelMesh {
     pub(super) fn placed(&self, at: Affine3A, axes: &Axes) -> Result<Vec<Triangle>, &'static str> {
         if axes.plane() != Plane::Xz {
             return Err("a `LevelMesh` is for 3D games");
+        }
+        if self.triangles.len() > MOST_TRIANGLES {
+            return Err(TOO_MANY);
         }
         let is_mirrored = at.matrix3.determinant() < 0.0;
         let placed = self.triangles.iter().map(|triangle| {

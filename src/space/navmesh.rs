@@ -27,9 +27,9 @@ use std::{
 use bevy::prelude::*;
 
 use super::{Layout, Walls};
-use crate::sim::{RunState, StateAppExt};
+use crate::sim::{Binding, StateAppExt, encode};
 pub(super) use access::Access;
-use bake::{Bake, Site};
+use bake::{Bake, Site, SiteRecord};
 use graph::NavMesh;
 pub(crate) use service::PathService;
 pub(super) use service::serve;
@@ -39,7 +39,9 @@ pub(super) use trip::Trip;
 const LONGEST_REBUILD: usize = 32;
 
 /// A radius, rounded up to 5 cm so that similar agents share a mesh.
-#[derive(serde::Serialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    serde::Serialize, serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord,
+)]
 struct Clearance(u8);
 
 impl Clearance {
@@ -70,12 +72,22 @@ pub(super) struct NavMeshes {
 }
 
 impl NavMeshes {
+    fn of(site: Site) -> Self {
+        Self {
+            site,
+            baked: default(),
+        }
+    }
+
     pub(in crate::space) fn has_floors(&self) -> bool {
         self.site.has_floors()
     }
 
     pub(in crate::space) fn get(&self, radius: f32) -> Arc<NavMesh> {
-        let clearance = self.clearance(radius);
+        self.sized(self.clearance(radius))
+    }
+
+    fn sized(&self, clearance: Clearance) -> Arc<NavMesh> {
         let bake = || Arc::new(Bake::new(self.site.clone(), clearance.metres()).finish());
         self.baked().entry(clearance).or_insert_with(bake).clone()
     }
@@ -151,7 +163,7 @@ pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
             site: done.site,
             baked: Mutex::new(meshes.collect()),
         });
-        layout.revision += 1;
+        layout.revision = layout.revision.wrapping_add(1);
     }
 }
 
@@ -171,16 +183,36 @@ fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
     changed.map(|solid| solid.bounds).collect()
 }
 
+/// What the meshes in force were baked from, and the rebuild with its ticks left. Meshes follow from that.
+type Record = (SiteRecord, Option<(SiteRecord, usize)>);
+
+fn write(world: &World) -> Vec<u8> {
+    let (layout, rebuild) = (
+        world.resource::<Layout>(),
+        world.resource::<NavWork>().rebuild.as_ref(),
+    );
+    let rebuild = rebuild.map(|it| (it.site.record(layout), it.ticks_left));
+    encode::<Record>(&(layout.meshes.site.record(layout), rebuild))
+}
+
+fn put((site, rebuild): Record, world: &mut World, _: &mut Binding) {
+    let mut layout = world.resource_mut::<Layout>();
+    let (site, old) = (site.site(&layout), &layout.meshes.site);
+    if !Arc::ptr_eq(&site.walls, &old.walls) || site.tuning != old.tuning {
+        layout.meshes = Arc::new(NavMeshes::of(site));
+    }
+    let rebuild = rebuild.map(|(site, ticks_left)| Rebuild {
+        site: site.site(&layout),
+        ticks_left: ticks_left.clamp(1, LONGEST_REBUILD),
+        bakes: Vec::new(),
+    });
+    world.insert_resource(NavWork { rebuild });
+}
+
 pub(super) fn plugin(app: &mut App) {
-    // Meshes follow from what is written here.
     app.init_resource::<NavWork>()
-        .add_plugins(service::plugin)
-        .run_state(
-            |world, bytes| {
-                let rebuild = world.resource::<NavWork>().rebuild.as_ref();
-                let rebuild = rebuild.map(|rebuild| (&rebuild.site, rebuild.ticks_left as u32));
-                RunState::write(&(&world.resource::<Layout>().meshes.site, rebuild), bytes);
-            },
-            |world| world.insert_resource(NavWork::default()),
-        );
+        .run_state("navmesh", write, put, |world| {
+            world.insert_resource(NavWork::default())
+        })
+        .add_plugins(service::plugin);
 }

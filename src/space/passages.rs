@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Door, DoorState, Layout, LinkKind, NavLink,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::sim::{Point, StableId};
 
-#[derive(Serialize, Clone, Copy, Debug, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(super) enum Passage {
     Doorway {
         id: StableId,
@@ -35,7 +35,7 @@ impl Passage {
 }
 
 /// The state of each door and link. A link is closed while it is enabled, and locked otherwise.
-#[derive(Serialize, Debug, Default, PartialEq)]
+#[derive(Serialize, Deserialize, Debug, Default, PartialEq)]
 pub(crate) struct Gates(BTreeMap<StableId, DoorState>);
 
 impl Gates {
@@ -77,6 +77,6 @@ pub(super) fn read_gates(
         || states.clone().any(|(id, state)| old.get(id) != Some(state))
     {
         layout.gates = Arc::new(Gates(states.collect()));
-        layout.revision += 1;
+        layout.revision = layout.revision.wrapping_add(1);
     }
 }

@@ -56,6 +56,9 @@ impl Solid {
         if !outline.iter().all(|&at| Point::new(at, 0.0).is_usable()) {
             return Err("a corner is not a number, or is over 100 km from the origin");
         }
+        if outline.len() > 10_000 {
+            return Err("it has more than 10000 corners");
+        }
         outline.dedup();
         if outline.first() == outline.last() {
             outline.pop();

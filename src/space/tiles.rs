@@ -48,9 +48,13 @@ impl TileGrid {
     }
 
     /// Reads a `.map` file: the header lines `type`, `height`, `width` and `map`, then the rows.
+    /// `//` starts a comment, and so does `#` on a line of the header.
     pub fn from_map(bytes: &[u8]) -> Result<Self, FileError> {
         let text = decode(bytes)?;
-        let lines = (1..).zip(text.lines().map(str::trim));
+        let lines = (1..).zip(
+            text.lines()
+                .map(|line| line.split("//").next().unwrap_or(line).trim()),
+        );
         let mut lines = lines.filter(|(_, line)| !line.is_empty());
         let (mut width, mut height) = (None, None);
         let header_end = loop {
@@ -70,6 +74,7 @@ impl TileGrid {
             };
             match key.to_ascii_lowercase().as_str() {
                 "type" => {}
+                comment if comment.starts_with('#') => {}
                 "width" => width = Some(side()?),
                 "height" => height = Some(side()?),
                 "map" => break number,
@@ -83,7 +88,7 @@ impl TileGrid {
             let cause = "the header needs both `height` and `width`";
             return Err(FileError::at(header_end, 1, cause));
         };
-        let rows: Vec<_> = lines.collect();
+        let rows: Vec<_> = lines.by_ref().take(height + 1).collect();
         if rows.len() != height {
             let line = rows
                 .get(height)
@@ -91,7 +96,7 @@ impl TileGrid {
                 .map_or(header_end, |row| row.0);
             let cause = format!(
                 "the header says {height} rows, and there are {}",
-                rows.len()
+                rows.len() + lines.count()
             );
             return Err(FileError::at(line, 1, cause));
         }
@@ -121,7 +126,10 @@ impl TileGrid {
             }
         }
         let size = UVec2::new(columns as u32, rows.len() as u32);
-        Ok(Self { size, blocked })
+        let grid = Self { size, blocked };
+        grid.runs()
+            .map_err(|cause| FileError::Inconsistent(format!("the level is refused: {cause}")))?;
+        Ok(grid)
     }
 
     /// The number of columns and rows.
@@ -147,6 +155,22 @@ impl TileGrid {
 
     /// The blocked cells, merged into rectangles that do not overlap.
     pub fn blocked_rectangles(&self) -> Vec<URect> {
+        self.rectangles_up_to(usize::MAX)
+    }
+
+    /// The blocked rectangles, unless there are too many to build a level from.
+    fn runs(&self) -> Result<Vec<URect>, &'static str> {
+        const MOST: usize = 250_000;
+        if self.size.max_element() > Self::MAX_SIDE {
+            return Err("it has more than 4096 rows or columns");
+        }
+        Some(self.rectangles_up_to(MOST))
+            .filter(|it| it.len() <= MOST)
+            .ok_or("its blocked cells make more than 250000 rectangles")
+    }
+
+    /// It stops soon after it has more than `most`.
+    fn rectangles_up_to(&self, most: usize) -> Vec<URect> {
         let mut finished = Vec::new();
         let mut growing: Vec<URect> = Vec::new();
         for y in 0..self.size.y {
@@ -162,6 +186,9 @@ impl TileGrid {
                 growing.push(URect::new(start, same.map_or(y, |r| r.min.y), x, y + 1));
             }
             finished.extend(above);
+            if finished.len() > most {
+                break;
+            }
         }
         finished.extend(growing);
         finished
@@ -190,7 +217,7 @@ impl TileGrid {
             Solid::new(outline.collect(), Span::ALL, Blocks::MovementAndSight)
         };
         let whole = solid(URect::from_corners(UVec2::ZERO, self.size))?;
-        let parts: Result<_, _> = self.blocked_rectangles().into_iter().map(solid).collect();
+        let parts: Result<_, _> = self.runs()?.into_iter().map(solid).collect();
         Ok((whole.bounds, parts?))
     }
 }

@@ -1,7 +1,7 @@
 //! The triangles of a 3D level in a grid index, and lines through them.
 
 use bevy::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
 use crate::sim::Point;
 
 /// In metres, with Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(super) struct Triangle {
     pub corners: [Vec3; 3],
     pub blocks: Blocks,
@@ -49,17 +49,17 @@ impl Triangle {
     }
 }
 
-#[derive(Serialize, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Triangles {
-    /// Stands for them all in the state hash.
+    /// Tells one set from another.
     pub digest: u64,
     /// Whether any stops movement.
     pub has_floors: bool,
-    #[serde(skip)]
+
     pub all: Vec<Triangle>,
-    #[serde(skip)]
+
     cells: Cells,
-    #[serde(skip)]
+
     near: Buckets<u32>,
 }
 

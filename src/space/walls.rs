@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use serde::Serialize;
 
 use super::{
     Blocks,
@@ -40,7 +39,7 @@ impl Side {
 }
 
 /// The level's geometry at one moment. It is rebuilt whole, and never edited.
-#[derive(Serialize, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Walls {
     pub(super) solids: Vec<Solid>,
     /// The ground that NPCs keep to, if the level has an edge.
@@ -48,14 +47,13 @@ pub(crate) struct Walls {
     pub(super) triangles: Arc<Triangles>,
     /// In the order of their ids.
     pub(super) passages: Vec<Passage>,
-    #[serde(skip)]
+
     pub(super) cells: Cells,
-    #[serde(skip)]
+
     pub(super) sides: Buckets<Side>,
     /// The solids whose bounding box touches each cell.
-    #[serde(skip)]
     pub(super) insides: Buckets<u32>,
-    #[serde(skip)]
+
     pub(super) lattice: Lattice,
 }
 
@@ -97,6 +95,20 @@ impl Walls {
             cells,
             lattice: default(),
         }
+    }
+
+    pub(super) fn has_the_shape_of(&self, other: &Self) -> bool {
+        (
+            &self.solids,
+            self.bounds,
+            &self.passages,
+            self.triangles.digest,
+        ) == (
+            &other.solids,
+            other.bounds,
+            &other.passages,
+            other.triangles.digest,
+        )
     }
 
     /// The indices of the solids whose bounding box touches `area`, in order.

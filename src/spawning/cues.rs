@@ -3,19 +3,20 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Action, Catalogue, Placed, SpawnPlan, SpawnSource, Spawner, When,
+    Action, Catalogue, Placed, SpawnPlan, SpawnRequest, SpawnSource, Spawner, When,
     job::{Allowance, Job, Terms},
     situation::Situation,
 };
 use crate::actor::Split;
 use crate::pacing::Rhythm;
-use crate::sim::{RunState, StableId, Tick};
+use crate::sim::{StableId, StateAppExt, Tick, encode};
 
 /// The last good plan.
-#[derive(Resource, Default)]
+#[derive(Resource, Serialize, Deserialize, Default)]
 pub(super) struct Script {
     pub plan: SpawnPlan,
     /// One for each cue, from what it says, so that editing the plan does not fire the rest again.
@@ -23,12 +24,17 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn new(plan: SpawnPlan) -> Self {
+    /// A cue that this script has too keeps its key, which an earlier release may have made.
+    pub fn followed_by(&self, plan: SpawnPlan) -> Self {
         let mut keys = Vec::new();
         for cue in &plan.cues {
-            let mut bytes = Vec::new();
-            RunState::write(cue, &mut bytes);
-            let mut key = xxh3_64(&bytes);
+            let kept = self
+                .plan
+                .cues
+                .iter()
+                .zip(&self.keys)
+                .find(|(old, key)| *old == cue && !keys.contains(*key));
+            let mut key = kept.map_or_else(|| xxh3_64(&encode(cue)), |(_, &key)| key);
             while keys.contains(&key) {
                 key = key.wrapping_add(1);
             }
@@ -45,10 +51,26 @@ pub(super) fn put_in_force(
 ) {
     if plan.is_changed() || types.is_changed() {
         match plan.check(|kind| types.contains_key(kind)) {
-            Ok(()) => *script = Script::new(plan.clone()),
+            Ok(()) => *script = script.followed_by(plan.clone()),
             Err(fault) => error!("SpawnPlan: {fault}; the last good plan stays in force"),
         }
     }
+}
+
+/// Requests that were made since are void, and the game's plan comes back in force on the next tick.
+fn take_up(script: Script, world: &mut World) {
+    world.resource_mut::<Messages<SpawnRequest>>().clear();
+    world.insert_resource(script);
+    world.get_resource_or_init::<SpawnPlan>().set_changed();
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Script>().run_state(
+        "spawn_script",
+        |world| encode(world.resource::<Script>()),
+        |script, world, _| take_up(script, world),
+        |world| take_up(default(), world),
+    );
 }
 
 impl Spawner {

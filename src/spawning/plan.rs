@@ -6,12 +6,12 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::pacing::Takeover;
-use crate::sim::{FileError, check, read_ron, settings};
+use crate::sim::{FileError, by_name, check, commented, read_ron, settings};
 
 /// Names of NPC types, each with a weight: how often it comes, against the others.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[serde(transparent)]
-pub struct Composition(pub(super) BTreeMap<String, f32>);
+pub struct Composition(#[serde(deserialize_with = "by_name")] pub(super) BTreeMap<String, f32>);
 
 impl Composition {
     /// These types, with these weights.
@@ -278,9 +278,18 @@ settings! {
 impl SpawnPlan {
     /// Reads a RON file. The names of its types are checked when it is put in force.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
+        Self::read(file, |_| true)
+    }
+
+    pub(crate) fn read(file: &[u8], is_known: impl Fn(&str) -> bool) -> Result<Self, FileError> {
         let plan: Self = read_ron(file, 1, PhantomData)?;
-        plan.check(|_| true)?;
-        Ok(plan)
+        plan.fault(is_known)
+            .map_or(Ok(plan), |(part, fault)| Err(fault.located(file, &part)))
+    }
+
+    /// A RON file of it, with each setting's meaning and range.
+    pub fn to_ron(&self) -> String {
+        commented(self)
     }
 
     /// Adds a texture for the rhythm.
@@ -297,25 +306,50 @@ impl SpawnPlan {
 
     /// Says what is wrong with it, given a test of whether an NPC type exists.
     pub fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<(), FileError> {
+        self.fault(is_known).map_or(Ok(()), |(_, fault)| Err(fault))
+    }
+
+    /// The first fault, with the path to its part.
+    pub(crate) fn fault(&self, is_known: impl Fn(&str) -> bool) -> Option<(String, FileError)> {
+        if let Err(fault) = check(self) {
+            return Some((String::new(), fault.into()));
+        }
         let texture = |it: &Texture| match it.shapes.is_empty() {
             true => Err("it needs a shape".to_owned()),
             false => it.mix.check(&is_known),
         };
-        let textures = (1..)
-            .zip(&self.textures)
-            .map(|(n, it)| (format!("texture {n}"), texture(it)));
-        let cues = (1..)
-            .zip(&self.cues)
-            .map(|(n, it)| (format!("cue {n}"), it.check(&is_known)));
-        let help = self
-            .reinforcements
-            .iter()
-            .map(|it| ("the reinforcements".to_owned(), texture(it)));
-        for (part, result) in textures.chain(cues).chain(help) {
-            result.map_err(|cause| {
-                FileError::Inconsistent(format!("in {part} of the spawn plan: {cause}"))
-            })?;
-        }
-        Ok(check(self)?)
+        let textures = self.textures.iter().enumerate().map(|(at, it)| {
+            (
+                format!("textures.{at}"),
+                format!("texture {}", at + 1),
+                texture(it),
+            )
+        });
+        let cues = self.cues.iter().enumerate().map(|(at, it)| {
+            (
+                format!("cues.{at}"),
+                format!("cue {}", at + 1),
+                it.check(&is_known),
+            )
+        });
+        let help = self.reinforcements.iter().map(|it| {
+            (
+                "reinforcements".to_owned(),
+                "the reinforcements".to_owned(),
+                texture(it),
+            )
+        });
+        textures
+            .chain(cues)
+            .chain(help)
+            .find_map(|(path, part, result)| {
+                Some((
+                    path,
+                    FileError::Inconsistent(format!(
+                        "in {part} of the spawn plan: {}",
+                        result.err()?
+                    )),
+                ))
+            })
     }
 }

@@ -10,7 +10,8 @@ use crate::sim::{Clock, RunSeed, Tick};
 /// The requests of two seconds on open ground, for a player who sees 10 m each way.
 fn requests(wave: Wave) -> Vec<Vec2> {
     let view = PlayerView::Rectangle(Rect::new(-10.0, -10.0, 10.0, 10.0));
-    let script = Script::new(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
+    let script = Script::default()
+        .followed_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
     let mut now = Situation {
         players: &[Player { view, ..default() }],
         holders: &[],

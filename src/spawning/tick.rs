@@ -16,7 +16,7 @@ use crate::director::ReinforcementsRequested;
 use crate::knowledge::Tip;
 use crate::pacing::{Challenge, EffectiveKnobs, Intensity, Pacing, Players, Rhythm, RunProgress};
 use crate::perception::Subject;
-use crate::sim::{Clock, Live, RunSeed, StableId, StableIds};
+use crate::sim::{Clock, Inbox, Live, RunSeed, StableId, StableIds};
 use crate::space::{Layout, Place, PlaceKind, Tags};
 
 type Enemy<'a> = (&'a Threat, &'a Condition, &'a Faction, Has<SpawnTicket>);
@@ -151,7 +151,7 @@ pub(super) struct Rules<'w> {
 
 pub(super) fn spawn(
     (field, rules): (Field, Rules),
-    (mut splits, mut calls): (MessageReader<Split>, MessageReader<ReinforcementsRequested>),
+    (mut splits, mut calls): (Inbox<Split>, MessageReader<ReinforcementsRequested>),
     (mut spawner, mut rhythm): (ResMut<Spawner>, ResMut<Rhythm>),
     mut mouth: Mouth,
     mut holders: Local<Vec<Holder>>,
@@ -188,7 +188,7 @@ pub(super) fn spawn(
         seed: *rules.seed,
     };
     for split in splits.read() {
-        spawner.split(split, &now);
+        spawner.split(&split, &now);
     }
     for call in calls.read() {
         if let Ok(&squad) = field.names.get(call.commander) {
@@ -200,16 +200,4 @@ pub(super) fn spawn(
         &field.ids,
         rules.tuning.hint_blur,
     );
-}
-
-/// A new run gives out the same tickets again, so the survivors of the old one lose theirs.
-pub(super) fn take_back_tickets(world: &mut World) {
-    let mut holders = world.query_filtered::<Entity, With<SpawnTicket>>();
-    for npc in holders.iter(world).collect::<Vec<_>>() {
-        world.entity_mut(npc).remove::<SpawnTicket>();
-    }
-    world.resource_mut::<Messages<Split>>().clear();
-    world.resource_mut::<Messages<SpawnRequest>>().clear();
-    world.insert_resource(Script::default());
-    world.resource_mut::<super::SpawnPlan>().set_changed();
 }

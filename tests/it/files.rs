@@ -7,7 +7,7 @@ use crate::harness::*;
 const MAP: &str = "type octile\nheight 2\nwidth 3\nmap\n.@T\nG..\n";
 
 #[track_caller]
-fn assert_refused<T>(result: Result<T, FileError>, words: &[&str]) {
+pub fn assert_refused<T>(result: Result<T, FileError>, words: &[&str]) {
     let message = result.err().expect("it was accepted").to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{message}");
 }
@@ -86,4 +86,84 @@ fn a_scenario_that_does_not_fit_together_is_refused() {
     );
     assert_refused(read("(props: [(at: (1, 1))])"), &["prop", "radius"]);
     assert_refused(read("(player: (speed: -1))"), &["player.speed"]);
+}
+
+/// A text as editors save it. Lines that begin with `//` are comments in every format.
+fn as_people_save(text: &str) -> Vec<Vec<u8>> {
+    let windows = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{windows}");
+    let wide =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    vec![
+        wide(&marked, u16::to_le_bytes),
+        wide(&marked, u16::to_be_bytes),
+        wide(&windows, u16::to_le_bytes),
+        marked.into(),
+        windows.into(),
+        text.replace('\n', "\r").into(),
+        text.replace(": ", ":\t")
+            .replace("width ", "width\t")
+            .into(),
+        text.replace('\n', " \t\n").into(),
+        format!("// Заметка 📝\n\n{text}\n\n// The end").into(),
+        text.trim_end().into(),
+        text.replace(".0", "").replace(")\n)", "),\n)").into(),
+    ]
+}
+
+#[test]
+fn every_format_reads_the_same_however_it_was_saved() {
+    fn same<T: std::fmt::Debug, E: std::fmt::Debug>(
+        text: &str,
+        read: impl Fn(&[u8]) -> Result<T, E>,
+    ) {
+        let wanted = format!("{:?}", read(text.as_bytes()).unwrap());
+        for (index, file) in as_people_save(text).iter().enumerate() {
+            assert_eq!(
+                format!("{:?}", read(file).unwrap()),
+                wanted,
+                "form {index} of {text}"
+            );
+        }
+    }
+    same(MAP, TileGrid::from_map);
+    same("(\nknowledge: (call_time: 2.0)\n)\n", |it| {
+        Tuning::default().overlaid(it)
+    });
+    same(
+        "(\ntypes: {\"守衛\": (health: 7.0), \"fox\": (health: 9.0)}\n)\n",
+        |it| Archetypes::default().overlaid(it),
+    );
+    same(
+        "(\ncues: [(when: On(\"тревога\"), action: Place(kind: \"守衛\", radius: 2.0))]\n)\n",
+        SpawnPlan::from_ron,
+    );
+    same(
+        "(\nbriefing: \"مرحبا\",\nstart: (3.0, 4.0)\n)\n",
+        Scenario::from_ron,
+    );
+    let lab = bevy_ai_director::lab::Lab::new(bevy_ai_director::sandbox::Sandbox);
+    same(
+        "(\nsequence: [(name: \"試験\", seconds: 1.0, metrics: [\"shots\"], both: (heat: 2.0))]\n)\n",
+        |it| {
+            lab.sequence(&bevy_ai_director::lab::Experiments::from_ron(it).unwrap())
+                .map(|it| it.rows)
+        },
+    );
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused() {
+    let deep = format!("(types: {{\"a\": (tags: {}", "[".repeat(1_000_000));
+    assert_refused(Archetypes::default().overlaid(deep.as_bytes()), &["line 1"]);
+    assert_refused(
+        Scenario::from_ron(format!("(tuning: {}", "(".repeat(1_000_000)).as_bytes()),
+        &["line 1"],
+    );
+    assert_refused(Tuning::default().overlaid(&vec![b' '; 5 << 20]), &["4 MiB"]);
+    assert_refused(TileGrid::from_map(&vec![0; 129 << 20]), &["128 MiB"]);
+    assert_refused(
+        Archetypes::default().overlaid(br#"(types: {"a": (), "a": ()})"#),
+        &["\"a\" is there twice"],
+    );
 }

@@ -15,7 +15,7 @@ use crate::harness::*;
 const GOAL: Vec3 = Vec3::new(156.0, 20.0, 0.0);
 
 /// A hall of 160 m by 40 m, with a pillar every 4 m from X = 24 on, and 300 NPCs at its west end.
-fn hall() -> (Game, Vec<Entity>, TileGrid) {
+pub fn hall() -> (Game, Vec<Entity>, TileGrid) {
     let mut game = Game::extended(DirectorPlugin::xy(), |app| _ = app.add_plugins(Measures));
     let mut grid = TileGrid::new(160, 40);
     for (x, y) in (6..38).flat_map(|x| (0..10).map(move |y| (x, y))) {
@@ -34,7 +34,7 @@ fn hall() -> (Game, Vec<Entity>, TileGrid) {
     (game, npcs, grid)
 }
 
-fn send_all(game: &mut Game, npcs: &[Entity]) -> Vec<OrderId> {
+pub fn send_all(game: &mut Game, npcs: &[Entity]) -> Vec<OrderId> {
     npcs.iter()
         .map(|&npc| game.order(npc, Order::move_to(GOAL).at(Gait::Run)))
         .collect()

@@ -1,11 +1,15 @@
 //! Every headless test, in one binary, because each binary links all of Bevy.
 
+mod assets;
 mod attacks;
+mod bad_input;
 mod bases;
+mod chaos;
 mod contract;
 mod crowds;
 mod detail;
 mod dodging;
+mod faults;
 mod files;
 mod floors;
 mod harness;
@@ -14,6 +18,7 @@ mod instinct;
 mod lab;
 mod links;
 mod loadouts;
+mod logs;
 mod modding;
 mod no_cheating;
 mod objectives;
@@ -25,6 +30,7 @@ mod reading;
 mod replay;
 mod rhythm;
 mod sandbox;
+mod saves;
 mod search;
 mod signals;
 mod spawning;
@@ -33,4 +39,5 @@ mod squads;
 mod stealth;
 mod swarm;
 mod turf;
+mod unpack;
 mod verdicts;

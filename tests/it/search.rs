@@ -5,7 +5,7 @@ use bevy_ai_director::commander::{Bark, SquadStatus, Tactic};
 use crate::harness::*;
 
 /// Four guards who have seen the player in a hall with side rooms, and then lose it for good.
-fn lose_the_player(hideout: Option<Vec3>) -> (Game, Entity, Vec<Entity>, Entity) {
+pub fn lose_the_player(hideout: Option<Vec3>) -> (Game, Entity, Vec<Entity>, Entity) {
     let mut game = Game::new();
     game.level(&[
         "..........@..........@..........@.......",

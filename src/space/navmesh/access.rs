@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use crate::sim::{Axes, Point, StableId};
 use crate::space::{DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned, passages::Gates};
 
@@ -40,7 +38,7 @@ pub(super) enum Way {
     Barred,
 }
 
-#[derive(Serialize, Clone)]
+#[derive(Clone)]
 pub(in crate::space) struct Access {
     pub(super) axes: Axes,
     gates: Arc<Gates>,
@@ -73,10 +71,6 @@ impl Access {
             is_backward: true,
             ..self.clone()
         }
-    }
-
-    pub(super) fn has_the_gates_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.gates, &other.gates)
     }
 
     pub(super) fn way(&self, gate: &Gate) -> Way {

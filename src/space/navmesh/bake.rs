@@ -3,14 +3,15 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     draft::{Draft, Face},
     graph::{Extent, LINK_REACH, NavMesh, Portal},
     tile::{Edge, INFLUENCE, Tile},
 };
-use crate::space::{FloorTuning, Walls, passages::Passage};
+use crate::sim::check;
+use crate::space::{FloorTuning, Layout, Walls, passages::Passage, record::WallsRecord};
 
 /// The side of a tile in metres, on a level of up to [`MOST_TILES`] a side. Larger ones double it.
 const TILE: f32 = 16.0;
@@ -24,13 +25,40 @@ pub(super) struct Source {
 }
 
 /// The level as it is baked.
-#[derive(Serialize, Clone, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Site {
     pub walls: Arc<Walls>,
     pub tuning: FloorTuning,
 }
 
+/// A [`Site`] as a save holds it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SiteRecord {
+    /// With `None` they are the layout's.
+    walls: Option<WallsRecord>,
+    tuning: FloorTuning,
+}
+
+impl SiteRecord {
+    pub fn site(self, layout: &Layout) -> Site {
+        Site {
+            walls: self
+                .walls
+                .map_or(layout.walls.clone(), |it| Arc::new(it.walls(&layout.walls))),
+            tuning: check(&self.tuning).map_or(layout.tuning.floors, |()| self.tuning),
+        }
+    }
+}
+
 impl Site {
+    pub fn record(&self, layout: &Layout) -> SiteRecord {
+        let is_current = Arc::ptr_eq(&self.walls, &layout.walls);
+        SiteRecord {
+            walls: (!is_current).then(|| WallsRecord::new(&self.walls, &layout.walls)),
+            tuning: self.tuning,
+        }
+    }
+
     pub fn has_floors(&self) -> bool {
         cfg!(feature = "recast") && self.walls.triangles.has_floors
     }

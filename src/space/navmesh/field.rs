@@ -27,10 +27,10 @@ struct Node {
 }
 
 pub(super) struct Field {
-    pub mesh: Arc<NavMesh>,
+    mesh: Arc<NavMesh>,
     pub goal: Spot,
     /// For the way from the goal, which is against the NPCs' own.
-    pub access: Access,
+    access: Access,
     pub steps: u32,
     /// One for each portal.
     nodes: Vec<Node>,
@@ -41,8 +41,7 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(trip: &Trip, goal: Spot) -> Self {
-        let mesh = &trip.mesh;
+    pub fn new(mesh: &Arc<NavMesh>, access: &Access, goal: Spot) -> Self {
         let unreached = Node {
             wedge: Wedge::default(),
             cost: f32::INFINITY,
@@ -52,7 +51,7 @@ impl Field {
         };
         let mut field = Self {
             mesh: mesh.clone(),
-            access: trip.access.backward(),
+            access: access.backward(),
             nodes: vec![unreached; mesh.portals.len()],
             entries: vec![None; mesh.polygon_count()],
             open: BinaryHeap::new(),
@@ -63,6 +62,16 @@ impl Field {
             field.offer(index, Wedge::open(goal.at, 0.0, &mesh.portals[index]), None);
         }
         field
+    }
+
+    /// Takes the steps that it had taken when it was saved.
+    pub fn catch_up(&mut self, steps: u32) {
+        while self.steps < steps
+            && let Some(Reverse((_, index))) = self.open.pop()
+        {
+            self.steps += 1;
+            self.expand(index);
+        }
     }
 
     /// Spreads by up to `budget` steps, and gives the next stretch of a trip if that was enough.

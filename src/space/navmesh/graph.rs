@@ -83,7 +83,7 @@ struct Polygon {
 }
 
 /// A point on the mesh.
-#[derive(Clone, Copy, Debug)]
+#[derive(serde::Serialize, serde::Deserialize, Clone, Copy, Debug)]
 pub(super) struct Spot {
     pub polygon: u32,
     pub at: Vec2,

@@ -1,9 +1,10 @@
 //! Answering the tick's requests for paths under its budget, by a search each or by shared fields.
 
+mod record;
+
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
 use bevy::prelude::*;
-use serde::Serialize;
 
 use super::{
     Access, Clearance,
@@ -12,7 +13,7 @@ use super::{
     search::{Scratch, Search},
     trip::Trip,
 };
-use crate::sim::{Clock, RunState, StateAppExt, Tick};
+use crate::sim::{Clock, StateAppExt, Tick};
 use crate::space::{Layout, LinkKinds, NoPath, Path, PathRequest, PathRequests, Shunned};
 
 /// A goal gets a field once it has taken this many searches and this many steps within a second.
@@ -41,6 +42,28 @@ struct Job {
     /// One that shuns a link shares nothing.
     bound: Option<Bound>,
     method: Method,
+    /// The level as it was when the job began.
+    layout: Layout,
+}
+
+struct Shared {
+    /// With the level that it is for. A save drops one that is outdated, and keeps its place.
+    field: Option<(Field, Layout)>,
+    read: Tick,
+}
+
+fn have_the_same_ways(a: &Layout, b: &Layout) -> bool {
+    Arc::ptr_eq(&a.meshes, &b.meshes) && Arc::ptr_eq(&a.gates, &b.gates)
+}
+
+fn trip(request: &PathRequest, layout: &Layout) -> Trip {
+    let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
+    Trip {
+        mesh: layout.meshes.get(request.radius),
+        access: Access::of(request, layout),
+        from,
+        to,
+    }
 }
 
 /// Path work that spans ticks.
@@ -50,8 +73,7 @@ pub(crate) struct PathService {
     scratch: Scratch,
     /// The searches and steps that each goal has taken in this second.
     demand: BTreeMap<Bound, (u32, u32)>,
-    /// Each with when it was last read.
-    fields: BTreeMap<Bound, (Field, Tick)>,
+    fields: BTreeMap<Bound, Shared>,
 }
 
 impl PathService {
@@ -65,13 +87,7 @@ impl PathService {
         layout: &Layout,
         clock: &Clock,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
-        let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
-        let trip = Trip {
-            mesh: layout.meshes.get(request.radius),
-            access: Access::of(&request, layout),
-            from,
-            to,
-        };
+        let trip = trip(&request, layout);
         let ends = trip.ends(layout.tuning.snap_distance)?;
         let bound = (request.shunned == Shunned::default()).then(|| {
             (
@@ -89,33 +105,35 @@ impl PathService {
         };
         let shared = bound.filter(is_popular);
         if self.fields.len() >= MOST_FIELDS {
-            self.fields
-                .retain(|_, (_, read)| clock.since(*read) < IN_USE);
+            self.fields.retain(|_, it| clock.since(it.read) < IN_USE);
         }
         let has_room = |it: &Bound| self.fields.len() < MOST_FIELDS || self.fields.contains_key(it);
-        let Some(shared) = shared.filter(has_room) else {
-            let search = Search::new(trip, ends, f32::INFINITY, &mut self.scratch);
-            return ControlFlow::Continue(Job {
-                request,
-                bound,
-                method: Method::Search(search),
-            });
-        };
-        let is_current = |it: &Field| {
-            Arc::ptr_eq(&it.mesh, &trip.mesh) && it.access.has_the_gates_of(&trip.access)
-        };
-        match self.fields.get_mut(&shared).filter(|it| is_current(&it.0)) {
-            Some((_, read)) => *read = clock.tick(),
-            None => {
-                _ = self
+        let method = match shared.filter(has_room) {
+            None => Method::Search(Search::new(trip, ends, f32::INFINITY, &mut self.scratch)),
+            Some(shared) => {
+                let kept = self
                     .fields
-                    .insert(shared, (Field::new(&trip, ends.1), clock.tick()))
+                    .remove(&shared)
+                    .and_then(|it| it.field)
+                    .filter(|it| have_the_same_ways(&it.1, layout));
+                let field = kept.or_else(|| {
+                    Some((Field::new(&trip.mesh, &trip.access, ends.1), layout.clone()))
+                });
+                self.fields.insert(
+                    shared,
+                    Shared {
+                        field,
+                        read: clock.tick(),
+                    },
+                );
+                Method::Field(trip, ends)
             }
-        }
+        };
         ControlFlow::Continue(Job {
             request,
             bound,
-            method: Method::Field(trip, ends),
+            method,
+            layout: layout.clone(),
         })
     }
 
@@ -123,7 +141,8 @@ impl PathService {
     fn work(&mut self, job: &mut Job, budget: u32) -> (u32, Option<Result<Path, NoPath>>) {
         match (
             &mut job.method,
-            job.bound.and_then(|it| self.fields.get_mut(&it)),
+            job.bound
+                .and_then(|it| self.fields.get_mut(&it)?.field.as_mut()),
         ) {
             (Method::Search(search), _) => {
                 let before = search.steps();
@@ -142,18 +161,6 @@ impl PathService {
             (Method::Field(..), None) => (0, Some(Err(NoPath::Unreachable))),
         }
     }
-
-    fn state(&self) -> impl Serialize {
-        let job = self.job.as_ref().map(|job| match &job.method {
-            Method::Search(search) => (&job.request, &search.trip.access, Some(search.steps())),
-            Method::Field(trip, _) => (&job.request, &trip.access, None),
-        });
-        let fields = self
-            .fields
-            .iter()
-            .map(|(bound, (it, read))| (bound, it.goal.at, &it.access, it.steps, read));
-        (job, &self.demand, Vec::from_iter(fields))
-    }
 }
 
 /// Answers requests, oldest first, until the tick's steps are spent.
@@ -167,7 +174,7 @@ pub(in crate::space) fn serve(
         let in_use = service.job.as_ref().and_then(|job| job.bound);
         service
             .fields
-            .retain(|&bound, (_, read)| clock.since(*read) < KEPT || Some(bound) == in_use);
+            .retain(|&bound, it| clock.since(it.read) < KEPT || Some(bound) == in_use);
     }
     let mut budget = layout
         .tuning
@@ -202,9 +209,7 @@ pub(in crate::space) fn serve(
 }
 
 pub(super) fn plugin(app: &mut App) {
-    // A search's open list and a field's nodes follow from what is written here.
-    app.init_resource::<PathService>().run_state(
-        |world, bytes| RunState::write(&world.resource::<PathService>().state(), bytes),
-        |world| world.insert_resource(PathService::default()),
-    );
+    let reset = |world: &mut World| world.insert_resource(PathService::default());
+    app.init_resource::<PathService>()
+        .run_state("path_work", record::write, record::put, reset);
 }

@@ -1,0 +1,40 @@
+//! Random acts of a game, for ten million ticks or as many as are named: `cargo bench --bench soak`.
+
+#[path = "../tests/it/chaos/gremlin.rs"]
+mod gremlin;
+#[path = "../tests/it/unpack.rs"]
+mod unpack;
+
+use bevy_ai_director::DirectorPlugin;
+
+const ROUNDS: u64 = 20;
+
+/// On Linux, the line of the process's status that gives its resident memory.
+fn resident() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status
+        .lines()
+        .find(|line| line.starts_with("VmRSS"))
+        .unwrap_or_default()
+        .to_owned()
+}
+
+fn main() {
+    let mut numbers = std::env::args().filter_map(|it| it.parse().ok());
+    let (ticks, seed) = (
+        numbers.next().unwrap_or(10_000_000),
+        numbers.next().unwrap_or(1),
+    );
+    let mut gremlin = gremlin::Gremlin::new(DirectorPlugin::xy(), seed);
+    for round in 1..=ROUNDS {
+        gremlin.play(ticks / ROUNDS);
+        println!(
+            "{} ticks, {} strikes, {}",
+            round * (ticks / ROUNDS),
+            gremlin.strikes(),
+            resident()
+        );
+    }
+    gremlin.assert_nothing_is_left();
+    println!("No panic, no NaN, and nothing is left.");
+}

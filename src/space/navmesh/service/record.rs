@@ -1,0 +1,167 @@
+//! Path work as a save holds it: what each search and field began from, and how many steps it has
+//! taken. A load takes those steps again.
+
+use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Access, Bound, Field, Job, Method, PathService, Search, Shared, Spot, have_the_same_ways, trip,
+};
+use crate::sim::{Binding, Tick, encode};
+use crate::space::{
+    Layout, NoPath, Path, PathRequest, PathRequests,
+    navmesh::{NavMeshes, bake::SiteRecord},
+    passages::Gates,
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    job: Option<JobRecord>,
+    demand: BTreeMap<Bound, (u32, u32)>,
+    fields: BTreeMap<Bound, FieldRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct JobRecord {
+    request: PathRequest,
+    bound: Option<Bound>,
+    /// The steps of its own search. With `None` it is waiting on a field.
+    steps: Option<u32>,
+    /// The mesh and the gates that it began with, where those have changed since.
+    site: Option<SiteRecord>,
+    gates: Option<Arc<Gates>>,
+    snap_distance: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FieldRecord {
+    /// Its goal and its steps, unless it is outdated and no job waits on it.
+    spread: Option<(Spot, u32)>,
+    read: Tick,
+}
+
+pub(super) fn write(world: &World) -> Vec<u8> {
+    let (service, now) = (world.resource::<PathService>(), world.resource::<Layout>());
+    let job = service.job.as_ref().map(
+        |Job {
+             request,
+             bound,
+             method,
+             layout,
+         }| JobRecord {
+            request: *request,
+            bound: *bound,
+            steps: match method {
+                Method::Search(search) => Some(search.steps()),
+                Method::Field(..) => None,
+            },
+            site: (!Arc::ptr_eq(&layout.meshes, &now.meshes))
+                .then(|| layout.meshes.site.record(now)),
+            gates: (!Arc::ptr_eq(&layout.gates, &now.gates)).then(|| layout.gates.clone()),
+            snap_distance: layout.tuning.snap_distance,
+        },
+    );
+    let awaited = job.as_ref().and_then(JobRecord::awaited);
+    let fields = service
+        .fields
+        .iter()
+        .map(|(&bound, Shared { field, read })| {
+            let field = field
+                .as_ref()
+                .filter(|it| have_the_same_ways(&it.1, now) || Some(bound) == awaited);
+            (
+                bound,
+                FieldRecord {
+                    spread: field.map(|(it, _)| (it.goal, it.steps)),
+                    read: *read,
+                },
+            )
+        });
+    encode(&Record {
+        fields: fields.collect(),
+        demand: service.demand.clone(),
+        job,
+    })
+}
+
+pub(super) fn put(saved: Record, world: &mut World, _: &mut Binding) {
+    let now = world.resource::<Layout>();
+    let mut service = PathService {
+        demand: saved.demand,
+        ..default()
+    };
+    let job = saved.job.map(|mut job| (job.layout(now), job));
+    for (bound, FieldRecord { spread, read }) in saved.fields.into_iter().take(super::MOST_FIELDS) {
+        let awaiting = job.as_ref().filter(|(_, job)| job.awaited() == Some(bound));
+        let layout = awaiting.map_or(now, |(layout, _)| layout);
+        let field = spread.and_then(|(goal, steps)| {
+            // Another release may bake other polygons.
+            let mesh = Some(layout.meshes.sized(bound.0)).filter(|it| {
+                goal.polygon == bound.1 && (goal.polygon as usize) < it.polygon_count()
+            })?;
+            let mut field = Field::new(&mesh, &Access::new(layout, bound.2), goal);
+            field.catch_up(steps);
+            Some((field, layout.clone()))
+        });
+        service.fields.insert(bound, Shared { field, read });
+    }
+    if let Some((layout, job)) = job {
+        match job.resume(layout, &mut service) {
+            ControlFlow::Continue(job) => service.job = Some(job),
+            ControlFlow::Break(answer) => world
+                .resource_mut::<PathRequests>()
+                .answer(job.request.ticket, answer),
+        }
+    }
+    world.insert_resource(service);
+}
+
+impl JobRecord {
+    fn awaited(&self) -> Option<Bound> {
+        self.bound.filter(|_| self.steps.is_none())
+    }
+
+    fn layout(&mut self, now: &Layout) -> Layout {
+        let mut layout = now.clone();
+        if let Some(site) = self.site.take() {
+            layout.meshes = Arc::new(NavMeshes::of(site.site(now)));
+        }
+        layout.gates = self.gates.take().unwrap_or(layout.gates);
+        layout.tuning.snap_distance = self.snap_distance;
+        layout
+    }
+
+    fn resume(
+        &self,
+        layout: Layout,
+        service: &mut PathService,
+    ) -> ControlFlow<Result<Path, NoPath>, Job> {
+        let Self { request, bound, .. } = *self;
+        let trip = trip(&request, &layout);
+        let ends = trip.ends(self.snap_distance)?;
+        let has_its_field = self.awaited().is_some_and(|it| {
+            it == (
+                layout.meshes.clearance(request.radius),
+                ends.1.polygon,
+                request.uses,
+            ) && service.fields.get(&it).is_some_and(|it| it.field.is_some())
+        });
+        let method = if has_its_field {
+            Method::Field(trip, ends)
+        } else {
+            let mut search = Search::new(trip, ends, f32::INFINITY, &mut service.scratch);
+            if let Some(answer) = search.run(self.steps.unwrap_or(0), &mut service.scratch) {
+                return ControlFlow::Break(answer);
+            }
+            Method::Search(search)
+        };
+        ControlFlow::Continue(Job {
+            request,
+            bound,
+            method,
+            layout,
+        })
+    }
+}

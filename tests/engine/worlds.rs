@@ -1,0 +1,104 @@
+//! The crate's components through Bevy's own world serialization.
+
+use std::any::TypeId;
+
+use bevy::{
+    asset::{AssetPath, LoadFromPath},
+    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
+};
+use bevy_ai_director::{
+    sandbox::{BotKind, Headless, InScenario, Start},
+    save::Snapshot,
+    sim::StableIds,
+    space::{Door, LevelMesh, LinkKind, NavLink},
+};
+use serde::de::DeserializeSeed;
+
+use crate::harness::*;
+
+struct NoAssets;
+
+impl LoadFromPath for NoAssets {
+    fn load_from_path_erased(&mut self, _: TypeId, path: AssetPath<'static>) -> UntypedHandle {
+        panic!("{path} was asked for")
+    }
+}
+
+#[test]
+fn every_reflected_component_comes_back_as_it_was() {
+    for scenario in ["arena", "roster"] {
+        let mut old = Headless::new(
+            Start::new(shipped(scenario), 1).played_by(BotKind::Average),
+            default(),
+        );
+        old.run_for(40.0);
+        let old = old.world_mut();
+        old.spawn((InScenario, Door::new(2.0), LevelMesh::cuboid(Vec3::ONE)));
+        old.spawn((InScenario, NavLink::new(LinkKind::Ladder, Vec3::X)));
+        old.flush();
+        let entities: Vec<_> = old
+            .query_filtered::<Entity, With<InScenario>>()
+            .iter(old)
+            .collect();
+        let registry = old.resource::<AppTypeRegistry>().clone();
+        let registry = registry.read();
+        let builder = DynamicWorldBuilder::from_world(old, &registry);
+        let text = builder
+            .extract_entities(entities.iter().copied())
+            .build()
+            .serialize(&registry)
+            .unwrap();
+
+        let mut new = Game::new();
+        (0..9).for_each(|_| _ = new.spawn(()));
+        let reader = WorldDeserializer {
+            type_registry: &registry,
+            load_from_path: &mut NoAssets,
+        };
+        let read = reader
+            .deserialize(&mut ron::Deserializer::from_str(&text).unwrap())
+            .unwrap();
+        read.write_to_world_with(new.world_mut(), &mut default(), &registry)
+            .unwrap();
+        new.world_mut().flush();
+
+        let mut compared = 0;
+        for (id, was) in old.resource::<StableIds>().iter() {
+            let is = new.res::<StableIds>().entity(id).unwrap();
+            let squad = |world: &World, npc| {
+                world
+                    .get::<StableId>(world.get::<MemberOf>(npc)?.0)
+                    .copied()
+            };
+            assert_eq!(squad(old, was), squad(new.world(), is));
+            for (kind, component) in registry.iter_with_data::<ReflectComponent>() {
+                let name = kind.type_info().type_path();
+                // Relationships hold entities, which differ.
+                let is_link = name.contains("membership")
+                    || name.contains("::zone::Zone") && !name.ends_with("Zone");
+                if let Some(before) = component
+                    .reflect(old.entity(was))
+                    .filter(|_| name.starts_with("bevy_ai_director") && !is_link)
+                {
+                    let after = component.reflect(new.world().entity(is)).unwrap();
+                    assert_eq!(
+                        before.reflect_partial_eq(after),
+                        Some(true),
+                        "{name} of {id}"
+                    );
+                    compared += 1;
+                }
+            }
+        }
+        assert!(compared > 200, "{compared}");
+        assert!(
+            Snapshot::take(old)
+                .unwrap()
+                .restore(new.world_mut())
+                .unwrap()
+                .is_whole()
+        );
+        new.run(3.0);
+        assert!(!new.log::<OrderIssued>().is_empty());
+    }
+}

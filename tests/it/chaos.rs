@@ -1,0 +1,22 @@
+//! Random acts of a game, for a short while. `cargo bench --bench soak` keeps them up.
+
+mod gremlin;
+
+use bevy_ai_director::DirectorPlugin;
+
+use crate::unpack;
+
+#[test]
+fn random_acts_cause_no_panic_nan_or_leak() {
+    for seed in 0..6 {
+        let plugin = if seed % 2 == 0 {
+            DirectorPlugin::xy()
+        } else {
+            DirectorPlugin::default()
+        };
+        let mut gremlin = gremlin::Gremlin::new(plugin, seed);
+        gremlin.play(6_000);
+        assert!(gremlin.strikes() > 0);
+        gremlin.assert_nothing_is_left();
+    }
+}

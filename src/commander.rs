@@ -9,6 +9,7 @@ mod fallback;
 mod heuristic;
 mod instinct;
 mod plan;
+mod report;
 mod status;
 mod turf;
 mod view;
@@ -19,9 +20,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use barks::{Bark, BarkTuning};
-pub use heuristic::{HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
+pub use heuristic::{Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
 pub use instinct::InstinctTuning;
 pub use plan::{CommanderPlan, PlanFault, PlanRefused};
+pub use report::PolicyReport;
 pub use status::{Role, SquadStatus, Tactic};
 pub use turf::{PlaceView, Turf, TurfMap};
 pub use view::{CommanderView, MemberView, ObjectiveView};
@@ -59,6 +61,17 @@ pub trait CommanderPolicy: Send + Sync + 'static {
     /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan;
 
+    /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
+    /// that thinks in the background.
+    fn poll(&mut self, _clock: &Clock) -> bool {
+        false
+    }
+
+    /// Its own account of how it is doing, in place of the count of its plans that were refused.
+    fn report(&self) -> Option<PolicyReport> {
+        None
+    }
+
     /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
     fn save(&self) -> Vec<u8> {
         Vec::new()
@@ -88,6 +101,10 @@ pub struct Commander {
     #[reflect(ignore)]
     #[serde(skip)]
     policy: Option<Box<dyn CommanderPolicy>>,
+    /// How its policy's plans have fared.
+    #[reflect(ignore)]
+    #[serde(skip)]
+    plans: PolicyReport,
     heuristic: HeuristicCommander,
     decided: Option<Tick>,
     /// When its last plan asked to decide again.
@@ -103,6 +120,16 @@ impl Commander {
             policy: Some(Box::new(policy)),
             ..default()
         }
+    }
+
+    /// How its policy is doing, unless it has only the heuristic.
+    pub fn report(&self) -> Option<PolicyReport> {
+        Some(
+            self.policy
+                .as_ref()?
+                .report()
+                .unwrap_or_else(|| self.plans.clone()),
+        )
     }
 
     /// The middle of its turf, once that is known.

@@ -20,7 +20,9 @@ pub use heuristic::HeuristicDirector;
 pub use plan::{DirectorPlan, ReinforcementsRequested};
 pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 
+use crate::commander::PolicyReport;
 use crate::knowledge::{Contacts, Losses};
+use crate::sim::Clock;
 use crate::sim::{Live, Mind, StableId, StateAppExt, Step, StepAppExt, Tick, settings};
 
 settings! {
@@ -60,6 +62,17 @@ pub trait DirectorPolicy: Send + Sync + 'static {
     /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
     fn decide(&mut self, view: &DirectorView) -> DirectorPlan;
 
+    /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
+    /// that thinks in the background.
+    fn poll(&mut self, _clock: &Clock) -> bool {
+        false
+    }
+
+    /// Its own account of how it is doing, in place of the count of its plans that were refused.
+    fn report(&self) -> Option<PolicyReport> {
+        None
+    }
+
     /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
     fn save(&self) -> Vec<u8> {
         Vec::new()
@@ -89,6 +102,10 @@ pub struct Director {
     #[reflect(ignore)]
     #[serde(skip)]
     policy: Option<Box<dyn DirectorPolicy>>,
+    /// How its policy's plans have fared.
+    #[reflect(ignore)]
+    #[serde(skip)]
+    plans: PolicyReport,
     heuristic: HeuristicDirector,
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
     again: Option<Tick>,
@@ -102,6 +119,16 @@ impl Director {
             policy: Some(Box::new(policy)),
             ..default()
         }
+    }
+
+    /// How its policy is doing, unless it has only the heuristic.
+    pub fn report(&self) -> Option<PolicyReport> {
+        Some(
+            self.policy
+                .as_ref()?
+                .report()
+                .unwrap_or_else(|| self.plans.clone()),
+        )
     }
 }
 

@@ -59,6 +59,7 @@
 //! | `navmesh` (default) | built-in paths |
 //! | `recast` | paths over a 3D level's triangles |
 //! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
+//! | `model`, `big-brain` | a decision model, or a big-brain `Thinker`, as a Commander or a Director |
 //! | `gizmos`, `inspector` | drawing of what the AI senses and believes; live editing |
 //! | `sandbox`, `lab` | a small reference game with bots; headless experiments on any game |
 //! | `arena`, `outpost` | the window and input of the examples of those names |
@@ -77,6 +78,8 @@ pub mod files;
 pub mod knowledge;
 #[cfg(feature = "lab")]
 pub mod lab;
+#[cfg(feature = "model")]
+pub mod model;
 pub mod orders;
 pub mod pacing;
 pub mod perception;
@@ -87,6 +90,8 @@ pub mod save;
 pub mod sim;
 pub mod space;
 pub mod spawning;
+#[cfg(feature = "big-brain")]
+pub mod thinker;
 pub mod tuning;
 
 pub use plugin::DirectorPlugin;

@@ -69,4 +69,5 @@ reasons! {
     UnderGarrison: "the zone is short of men",
     OverCapacity: "the zone is overcrowded",
     HeavyLosses: "heavy losses",
+    Advised: "new orders",
 }

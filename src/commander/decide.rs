@@ -183,6 +183,9 @@ impl SquadItem<'_, '_> {
             .as_mut()
             .map(|policy| policy.decide(&view));
         let fault = own.as_ref().and_then(|plan| plan.check(&view).err());
+        if own.is_some() {
+            self.commander.plans.count(fault);
+        }
         let mut plan = own
             .filter(|_| fault.is_none())
             .unwrap_or_else(|| self.commander.heuristic.decide(&view));
@@ -227,9 +230,11 @@ pub(super) fn command(
     /// Fewer decisions than this are not worth a thread.
     const FEWEST: usize = 4;
     let (routine, now) = (clock.every(tuning.interval), clock.tick());
-    let due = squads
-        .iter_mut()
-        .filter(|squad| squad.is_due(&routine, &clock, &tuning));
+    let due = squads.iter_mut().filter_map(|mut squad| {
+        let policy = squad.commander.bypass_change_detection().policy.as_mut();
+        (policy.is_some_and(|it| it.poll(&clock)) || squad.is_due(&routine, &clock, &tuning))
+            .then_some(squad)
+    });
     let mut due: Vec<_> = due
         .map(|it| Waiting {
             id: *it.id,

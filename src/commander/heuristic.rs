@@ -4,6 +4,7 @@ mod belief;
 mod desk;
 mod errand;
 mod fight;
+mod guidance;
 mod manoeuvres;
 mod rescue;
 mod roles;
@@ -16,6 +17,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use fight::TacticTuning;
+pub use guidance::Guidance;
 pub use roles::RoleTuning;
 pub use search::SearchTuning;
 
@@ -44,6 +46,10 @@ pub struct HeuristicCommander {
     /// Alarming contacts up to this tick have been acted on.
     handled: Tick,
     wary_until: Tick,
+    /// Those that nothing else tied up on the last decision.
+    #[serde(skip)]
+    #[reflect(ignore)]
+    free: Vec<StableId>,
 }
 
 /// What the members that no objective ties up are doing.
@@ -57,35 +63,7 @@ enum Business {
 
 impl CommanderPolicy for HeuristicCommander {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
-        self.roles = roles::assign(view, &self.roles);
-        let mut desk = Desk::new(view, self.roles.clone());
-        let enemy = self.take_stock(&mut desk);
-
-        let (watchers, mut free): (Vec<_>, Vec<_>) = desk
-            .available()
-            .partition(|member| matches!(desk.role(member), Role::Sentinel));
-        for sentinel in watchers {
-            routine::keep_watch(&mut desk, sentinel, enemy);
-        }
-        if enemy.is_none() {
-            self.rescues.step(&mut desk, &mut free);
-        }
-        Errand::follow(&mut self.errand, view);
-        if let Some(errand) = &mut self.errand {
-            let is_busy = !matches!(self.business, Business::Routine);
-            errand.step(&mut desk, &mut free, enemy, is_busy);
-        }
-        self.go_about_business(&mut desk, &free, enemy);
-
-        let mut plan = desk.finish();
-        if !view.clock.reached(self.wary_until) {
-            plan.alert
-                .get_or_insert((AlertLevel::Suspicious, Reason::CalmingDown));
-        }
-        if plan.status.tactic != Tactic::Routine {
-            plan.again_in = Some(BRISK);
-        }
-        plan
+        self.guided(view, default())
     }
 
     fn save(&self) -> Vec<u8> {
@@ -103,6 +81,46 @@ impl CommanderPolicy for HeuristicCommander {
 }
 
 impl HeuristicCommander {
+    /// Decides with some of the choices made for it.
+    pub fn guided(&mut self, view: &CommanderView, mut guidance: Guidance) -> CommanderPlan {
+        guidance
+            .place
+            .take_if(|at| !view.layout.axes.point(*at).is_usable());
+        self.roles = roles::assign(view, &self.roles);
+        let mut desk = Desk::new(view, self.roles.clone(), guidance);
+        let enemy = self.take_stock(&mut desk);
+
+        let (watchers, mut free): (Vec<_>, Vec<_>) = desk
+            .available()
+            .partition(|member| matches!(desk.role(member), Role::Sentinel));
+        for sentinel in watchers {
+            routine::keep_watch(&mut desk, sentinel, enemy);
+        }
+        if enemy.is_none() {
+            self.rescues.step(&mut desk, &mut free);
+        }
+        Errand::follow(&mut self.errand, view);
+        if let Some(errand) = &mut self.errand {
+            let is_busy = !matches!(self.business, Business::Routine);
+            errand.step(&mut desk, &mut free, enemy, is_busy);
+        }
+        self.free.clear();
+        self.free.extend(free.iter().map(|member| member.id));
+        if enemy.is_some() || free.is_empty() || !self.heed(&mut desk, &free) {
+            self.go_about_business(&mut desk, &free, enemy);
+        }
+
+        let mut plan = desk.finish();
+        if !view.clock.reached(self.wary_until) {
+            plan.alert
+                .get_or_insert((AlertLevel::Suspicious, Reason::CalmingDown));
+        }
+        if plan.status.tactic != Tactic::Routine {
+            plan.again_in = Some(BRISK);
+        }
+        plan
+    }
+
     /// Starts or ends a fight or a search on what has been reported, and gives the enemy to fight.
     fn take_stock<'a>(&mut self, desk: &mut Desk<'a>) -> Option<&'a Contact> {
         let view = desk.view;
@@ -122,7 +140,10 @@ impl HeuristicCommander {
             _ => None,
         };
         let enemies = news.clone().filter(|contact| contact.enemy().is_some());
-        if let Some(enemy) = fight::choose_target(view, enemies, current) {
+        let named = enemies
+            .clone()
+            .find(|it| it.enemy() == desk.guidance.target);
+        if let Some(enemy) = named.or_else(|| fight::choose_target(view, enemies, current)) {
             let fight = match std::mem::take(&mut self.business) {
                 Business::Fight(fight) => fight,
                 _ => Fight::new(view),

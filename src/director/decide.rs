@@ -157,10 +157,13 @@ pub(super) fn direct(
 ) {
     let routine = clock.every(forces.tuning.interval);
     let now = clock.tick();
-    let due = bases.iter_mut().filter(|base| {
-        base.director.again.is_none_or(|tick| tick <= now)
+    let due = bases.iter_mut().filter_map(|mut base| {
+        let policy = base.director.bypass_change_detection().policy.as_mut();
+        let is_due = policy.is_some_and(|it| it.poll(&clock))
+            || base.director.again.is_none_or(|tick| tick <= now)
             || base.contacts.news
-            || routine.is_due(*base.id)
+            || routine.is_due(*base.id);
+        is_due.then_some(base)
     });
     // In a crowd its Commanders may take many ticks to get their first turns.
     let due = due.filter(|base| !clock.is_crowded || forces.are_ready(base.squads));
@@ -204,7 +207,9 @@ pub(super) fn direct(
         let own = director.policy.as_mut().map(|policy| policy.decide(&view));
         let own = own.filter(|plan| {
             let refuse = |fault| refusals.push(view.id, PlanRefused::new(base.entity, fault));
-            plan.check(&view).map_err(refuse).is_ok()
+            let result = plan.check(&view);
+            director.plans.count(result.err());
+            result.map_err(refuse).is_ok()
         });
         let plan = own.unwrap_or_else(|| director.heuristic.decide(&view));
         director.again = Some(clock.after(plan.again_in.unwrap_or(f32::INFINITY)));

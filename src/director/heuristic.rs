@@ -34,7 +34,14 @@ impl DirectorPolicy for HeuristicDirector {
                 && !matches!(contact.subject, Subject::Body(_))
                 && view.age(contact) < view.tuning.fight_lasts
         });
-        let worst = alarming.max_by_key(|contact| (contact.alarm, contact.tick));
+        // Of two fights it keeps to the one that it is in.
+        let is_current = |it: &Contact| {
+            it.alarm == AlertLevel::Combat
+                && self
+                    .fight
+                    .is_some_and(|at| view.distance(at, it.position) <= view.tuning.scene_radius)
+        };
+        let worst = alarming.max_by_key(|it| (it.alarm, is_current(it), it.tick));
         let raised = worst.filter(|contact| contact.alarm >= view.alert);
         plan.alert = raised.map(|contact| (contact.alarm, contact.reason()));
         pull_out_the_mauled(view, &mut plan);

@@ -41,6 +41,8 @@ pub struct Score {
     pub found_at: Option<f32>,
     /// The longest that a zone was under its garrison while the guards were enough, in seconds.
     pub longest_uncovered: f32,
+    /// The seconds that zones were so, added up.
+    pub uncovered: f32,
     /// The most guards that were within 15 m of the player at once.
     pub most_nearby: u32,
     /// Its peaks and lulls.

@@ -76,7 +76,7 @@ impl Testbed for Sandbox {
         let mut players = world.query_filtered::<&Vitals, With<Player>>();
         let health = players.iter(world).next().map(|it| it.health);
         let (score, triggers) = (world.resource::<Score>(), world.resource::<Triggers>());
-        let beats = score.beats;
+        let (beats, now) = (score.beats, world.resource::<Clock>().since(Tick(0)));
         let readings = Readings::default()
             .total("kills", Higher, score.kills)
             .total("deaths", Lower, score.deaths)
@@ -92,6 +92,12 @@ impl Testbed for Sandbox {
             .level("won_at", Lower, score.won_at)
             .level("spotted_at", Higher, score.spotted_at)
             .level("longest_uncovered", Higher, Some(score.longest_uncovered))
+            .total("uncovered", Higher, score.uncovered)
+            .level(
+                "time_unfound",
+                Higher,
+                Some(score.spotted_at.unwrap_or(now)),
+            )
             .level("most_nearby", Lower, Some(score.most_nearby))
             .total("peaks", Higher, beats.peaks)
             .total("forced_peaks", Lower, beats.forced_peaks)
@@ -109,7 +115,7 @@ impl Testbed for Sandbox {
                 Some(beats.strategy == Strategy::Kiting),
             )
             .level("lean", Higher, Some(world.resource::<Challenge>().lean));
-        let readings = stealth(readings, score, world.resource::<Clock>().since(Tick(0)));
+        let readings = stealth(readings, score, now);
         triggers
             .0
             .iter()

@@ -75,6 +75,7 @@ pub(super) fn coverage(
         } else {
             0.0
         };
+        score.uncovered += if is_short { clock.dt() } else { 0.0 };
         score.longest_uncovered = score.longest_uncovered.max(uncovered.0);
     }
     for player in &players {

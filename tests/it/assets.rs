@@ -186,14 +186,8 @@ fn a_reloaded_plan_fires_its_new_cues_and_not_the_old_ones_again() {
     );
     assert_eq!(studio.save("plan.ron", &plan(&["guard", "fox"])), None);
     studio.game.run(0.5);
-    assert!(
-        studio
-            .game
-            .log::<SpawnRequest>()
-            .iter()
-            .map(|it| &it.kind)
-            .eq(["fox", "guard"])
-    );
+    let kinds = studio.game.log::<SpawnRequest>().iter().map(|it| &it.kind);
+    assert_eq!(Vec::from_iter(kinds), ["fox", "guard"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use crate::actor::Reason;
 use crate::brain::AttackKind;
-use crate::commander::{CommanderPlan, CommanderView, MemberView, Role};
+use crate::commander::{CommanderPlan, CommanderView, Guidance, MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, Outcome, Task};
 use crate::sim::StableId;
@@ -17,17 +17,23 @@ const IN_POSITION: f32 = 1.6;
 
 pub(super) struct Desk<'a> {
     pub view: &'a CommanderView,
+    pub guidance: Guidance,
     pub plan: CommanderPlan,
     /// Why the squad is going back to its routine, if it is doing so on this decision.
     pub standing_down: Option<Reason>,
 }
 
 impl<'a> Desk<'a> {
-    pub fn new(view: &'a CommanderView, roles: BTreeMap<StableId, Role>) -> Self {
+    pub fn new(
+        view: &'a CommanderView,
+        roles: BTreeMap<StableId, Role>,
+        guidance: Guidance,
+    ) -> Self {
         let mut plan = CommanderPlan::default();
         plan.status.roles = roles;
         Self {
             view,
+            guidance,
             plan,
             standing_down: None,
         }

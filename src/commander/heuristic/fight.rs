@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     desk::{Desk, firing_range, middle_of},
+    guidance::ways_to_fight,
     manoeuvres::{self, Manoeuvre},
     search::Search,
 };
@@ -65,6 +66,9 @@ pub(super) struct Fight {
     flanked: BTreeSet<StableId>,
     /// When the scout got to the enemy.
     taunted: Option<Tick>,
+    /// Where it was guided to.
+    #[serde(default)]
+    place: Option<Vec3>,
 }
 
 fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
@@ -105,6 +109,7 @@ impl Fight {
             placed: default(),
             flanked: default(),
             taunted: None,
+            place: None,
         }
     }
 
@@ -143,9 +148,20 @@ impl Fight {
             .iter()
             .copied()
             .partition(|it| desk.role(it) == Role::Anchor);
-        if self.is_over(desk, free, &movers, enemy) {
+        let guided = desk
+            .guidance
+            .tactic
+            .filter(|it| ways_to_fight(desk, free, enemy).contains(it));
+        let place = guided.and(desk.guidance.place);
+        if std::mem::replace(&mut self.place, place) != place {
+            self.placed.clear();
+        }
+        if guided.map_or_else(
+            || self.is_over(desk, free, &movers, enemy),
+            |it| it != self.tactic,
+        ) {
             self.tried.insert(self.tactic, clock.tick());
-            let next = self.choose(desk, free, &movers, enemy);
+            let next = guided.unwrap_or_else(|| self.choose(desk, free, &movers, enemy));
             if next != self.tactic {
                 (self.tactic, self.since, self.taunted) = (next, clock.tick(), None);
                 self.flanked.clear();
@@ -198,6 +214,7 @@ impl Fight {
             desk,
             enemy,
             target: self.target,
+            place,
             placed: &mut self.placed,
         };
         match self.tactic {

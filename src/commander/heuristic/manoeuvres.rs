@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::desk::{Desk, failure, firing_range, middle_of, reason_of};
+use super::guidance::AROUND;
 use crate::actor::Reason;
 use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
@@ -22,6 +23,8 @@ pub(super) struct Manoeuvre<'d, 'a> {
     pub desk: &'d mut Desk<'a>,
     pub enemy: &'d Contact,
     pub target: StableId,
+    /// Where to hold, wait or gather, if that is not the heuristic's to choose.
+    pub place: Option<Vec3>,
     /// Who has been given a position for where the enemy now is.
     pub placed: &'d mut BTreeSet<StableId>,
 }
@@ -37,7 +40,8 @@ impl Manoeuvre<'_, '_> {
             defend(
                 self.desk,
                 member,
-                (turf.middle(), turf.radius()),
+                self.place
+                    .map_or((turf.middle(), turf.radius()), |at| (at, AROUND)),
                 Some(self.enemy),
             );
         }
@@ -167,10 +171,10 @@ impl Manoeuvre<'_, '_> {
     /// Everyone hides around where the enemy is heading.
     pub fn ambush(&mut self, movers: &[&MemberView]) {
         if let Some(middle) = middle_of(movers.iter().copied()) {
-            let trap = self.on_the_way_to(
-                middle,
-                self.desk.view.distance(middle, self.enemy.position) * 0.6,
-            );
+            let way = self.desk.view.distance(middle, self.enemy.position) * 0.6;
+            let trap = self
+                .place
+                .unwrap_or_else(|| self.on_the_way_to(middle, way));
             movers
                 .iter()
                 .for_each(|member| self.lie_in_wait(member, trap));
@@ -225,6 +229,10 @@ impl Manoeuvre<'_, '_> {
             } else if self.needs_position(member) {
                 let away = PositionQuery::cover(member.position, there)
                     .score(|spot| 1.5 * spot.distance(there));
+                let away = self.place.map_or(away, |at| {
+                    PositionQuery::new(member.position, at, AROUND)
+                        .score(|spot| spot.distance(there))
+                });
                 match self.desk.find(member, away) {
                     Some(spot) => self.desk.station(member, spot, there, Reason::FallingBack),
                     None => self.desk.give(
@@ -243,7 +251,9 @@ impl Manoeuvre<'_, '_> {
         let Some(first) = self.desk.nearest(movers.iter().copied(), there) else {
             return;
         };
-        let rally = self.on_the_way_to(first.position, STAND_OFF);
+        let rally = self
+            .place
+            .unwrap_or_else(|| self.on_the_way_to(first.position, STAND_OFF));
         for member in movers {
             if self.desk.can_hit(member, self.enemy, 1.0) {
                 self.attack(member, Reason::Covering);

@@ -110,6 +110,10 @@ impl Search {
         }
     }
 
+    pub fn middle(&self) -> Vec3 {
+        self.belief.middle()
+    }
+
     /// Gives orders, and says whether the search goes on.
     pub fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
         let (view, tuning) = (desk.view, &desk.view.tuning.search);

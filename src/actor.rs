@@ -119,9 +119,9 @@ settings! {
     #[reflect(Component)]
     pub struct Exposure {
         /// Scales how fast awareness of it fills: 1 in plain light, 0 for invisible.
-        visibility: f32 = 1.0, [0, 10];
+        visibility: f32 = 1.0, [0, 10, "×"];
         /// Scales how far its movement is heard: 0 for silent.
-        loudness: f32 = 1.0, [0, 10];
+        loudness: f32 = 1.0, [0, 10, "×"];
     }
 }
 
@@ -131,15 +131,15 @@ settings! {
     #[reflect(Component)]
     pub struct Modifiers {
         /// Scales its speed at every gait.
-        speed: f32 = 1.0, [0, 100];
+        speed: f32 = 1.0, [0, 100, "×"];
         /// Scales the damage that its strikes and shots announce.
-        damage: f32 = 1.0, [0, 1000];
+        damage: f32 = 1.0, [0, 1000, "×"];
         /// Scales how often it attacks.
-        attack_rate: f32 = 1.0, [0, 100];
+        attack_rate: f32 = 1.0, [0, 100, "×"];
         /// Scales how far it sees.
-        sight: f32 = 1.0, [0, 100];
+        sight: f32 = 1.0, [0, 100, "×"];
         /// Scales how far it hears.
-        hearing: f32 = 1.0, [0, 100];
+        hearing: f32 = 1.0, [0, 100, "×"];
     }
 }
 

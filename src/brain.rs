@@ -62,23 +62,23 @@ settings! {
         /// The most NPCs that there may be. The newest past that lose their `Brain`, and it is logged.
         most_npcs: u32 = MOST_NPCS, [1, MOST_NPCS];
         /// Seconds for which a patrol pauses at each stop.
-        patrol_pause: f32 = 1.5, [0, 600];
+        patrol_pause: f32 = 1.5, [0, 600, "s"];
         /// Seconds that looking around takes in an Investigate order.
-        look_around: f32 = 2.5, [0, 600];
+        look_around: f32 = 2.5, [0, 600, "s"];
         /// The radius that looking around clears of contacts, in metres.
-        cleared_radius: f32 = 4.0, [0, 100];
+        cleared_radius: f32 = 4.0, [0, 100, "m"];
         /// How near a place an NPC must be to use it, in metres.
-        interact_range: f32 = 1.2, [0.1, 100];
+        interact_range: f32 = 1.2, [0.1, 100, "m"];
         /// Seconds for which a walking NPC stops and stares at what it has just sensed.
-        stare: f32 = 0.8, [0, 60];
+        stare: f32 = 0.8, [0, 60, "s"];
         /// The share of its longest attack's range that an NPC closes to.
         closing_range: f32 = 0.7, [0.1, 1];
         /// The share of its health under which a forced retreat makes an NPC break off.
         wounded_below: f32 = 0.5, [0, 1];
         /// Seconds that a forced retreat lasts.
-        retreat_time: f32 = 3.0, [0, 600];
+        retreat_time: f32 = 3.0, [0, 600, "s"];
         /// Seconds for which it then fights before it may retreat again.
-        retreat_rest: f32 = 8.0, [0, 600];
+        retreat_rest: f32 = 8.0, [0, 600, "s"];
         /// How a crowd saves thought on those with a long way to go.
         coasting: CoastingTuning = default();
         /// How many attack at once.

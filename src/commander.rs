@@ -28,6 +28,9 @@ pub use status::{Role, SquadStatus, Tactic};
 pub use turf::{PlaceView, Turf, TurfMap};
 pub use view::{CommanderView, MemberView, ObjectiveView};
 
+#[cfg(feature = "gizmos")]
+pub(crate) use turf::Chart;
+
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
 use crate::sim::{Clock, Live, Mind, StateAppExt, Step, StepAppExt, Tick, settings};
@@ -36,11 +39,11 @@ settings! {
     /// How Commanders and instinct decide.
     pub struct CommanderTuning {
         /// Seconds between routine decisions. News brings the next one forward.
-        interval: f32 = 1.0, [0.01, 600];
+        interval: f32 = 1.0, [0.01, 600, "s"];
         /// The fewest seconds between two decisions that members' outcomes bring forward.
-        least_interval: f32 = 0.25, [0, 600];
+        least_interval: f32 = 0.25, [0, 600, "s"];
         /// Seconds without word from its Commander after which an NPC uses its fallback.
-        stale_after: f32 = 3.0, [0.1, 3600];
+        stale_after: f32 = 3.0, [0.1, 3600, "s"];
         /// Who is fit for which role.
         roles: RoleTuning = default();
         /// How a squad fights.

@@ -1,13 +1,11 @@
 //! Tools for looking inside the AI. They only read it, apart from the edits that a designer makes.
 
-#[cfg(feature = "gizmos")]
 mod gizmos;
+mod lens;
 #[cfg(feature = "inspector")]
-mod inspector;
-#[cfg(feature = "inspector")]
-mod sliders;
+mod workbench;
 
-#[cfg(feature = "gizmos")]
 pub use gizmos::{DirectorGizmosPlugin, Layers, alert_color};
+pub use lens::DebugCamera;
 #[cfg(feature = "inspector")]
-pub use inspector::{DirectorInspectorPlugin, Inspector};
+pub use workbench::{Workbench, WorkbenchPlugin};

@@ -51,7 +51,15 @@ impl Default for Stopwatch {
 }
 
 impl Plugin for DirectorDiagnosticsPlugin {
+    /// The workbench adds it too.
+    fn is_unique(&self) -> bool {
+        false
+    }
+
     fn build(&self, app: &mut App) {
+        if app.world().contains_resource::<Stopwatch>() {
+            return;
+        }
         use DirectorSystems::{All, Decision, Execution, Knowledge, Perception};
         let Some(&TickSchedule(schedule)) = app.world().get_resource() else {
             error!(

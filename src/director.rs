@@ -6,6 +6,8 @@
 mod chain;
 mod coverage;
 mod decide;
+#[cfg(feature = "gizmos")]
+mod garrisons;
 mod heuristic;
 mod muster;
 mod plan;
@@ -20,6 +22,9 @@ pub use heuristic::HeuristicDirector;
 pub use plan::{DirectorPlan, ReinforcementsRequested};
 pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 
+#[cfg(feature = "gizmos")]
+pub(crate) use garrisons::Garrisons;
+
 use crate::commander::PolicyReport;
 use crate::knowledge::{Contacts, Losses};
 use crate::sim::Clock;
@@ -29,29 +34,29 @@ settings! {
     /// How Directors decide.
     pub struct DirectorTuning {
         /// Seconds between routine decisions. News brings the next one forward.
-        interval: f32 = 5.0, [0.01, 600];
+        interval: f32 = 5.0, [0.01, 600, "s"];
         /// Seconds since an enemy was last sensed for which the fight counts as going on.
-        fight_lasts: f32 = 6.0, [0.1, 600];
+        fight_lasts: f32 = 6.0, [0.1, 600, "s"];
         /// Seconds between the heuristic's decisions while any squad is stirred up.
-        alarm_interval: f32 = 1.0, [0.01, 600];
+        alarm_interval: f32 = 1.0, [0.01, 600, "s"];
         /// How many units it wants in a fight.
         wanted_in_a_fight: u32 = 6, [0, 100_000];
         /// How far it sends them, in metres.
-        help_range: f32 = 150.0, [0, 100_000];
+        help_range: f32 = 150.0, [0, 100_000, "m"];
         /// The radius of the scene of a fight, in metres: who counts as there, and what is swept.
-        scene_radius: f32 = 15.0, [1, 90];
+        scene_radius: f32 = 15.0, [1, 90, "m"];
         /// Whether it corrects squads that would leave a zone bare or overcrowded.
         corrects: bool = true;
         /// The garrison of a derived zone, as a share of its squad's full strength.
         garrison_share: f32 = 0.34, [0, 1];
         /// The capacity of a derived zone, as a multiple of that strength.
-        capacity_share: f32 = 3.0, [1, 1000];
+        capacity_share: f32 = 3.0, [1, 1000, "×"];
         /// The share of its full strength at which a squad is called home and needs reinforcing.
         mauled_at: f32 = 0.34, [0, 1];
         /// The fewest seconds between two requests for reinforcements.
-        request_interval: f32 = 45.0, [0, 3600];
+        request_interval: f32 = 45.0, [0, 3600, "s"];
         /// Seconds after which an objective that has not ended is given up.
-        objective_lasts: f32 = 45.0, [1, 3600];
+        objective_lasts: f32 = 45.0, [1, 3600, "s"];
     }
 }
 

@@ -10,7 +10,7 @@ use crate::sim::{DirectorSystems, FileError, TickSchedule};
 
 pub(crate) use loader::register as register_loader;
 
-/// The RON files that set the game's `Tuning`, `Archetypes` and `SpawnPlan`. Insert or replace it at any time.
+/// The RON files that set the game's `Tuning`, `Knobs`, `Archetypes` and `SpawnPlan`. Insert or replace it at any time.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -54,6 +54,15 @@ impl DesignFiles {
     pub fn spawn_plan(mut self, path: impl Into<AssetPath<'static>>) -> Self {
         self.0.retain(|(format, _)| *format != Format::SpawnPlan);
         self.with(Format::SpawnPlan, path.into())
+    }
+
+    /// The tuning file that has the last word.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn last_tuning(&self) -> Option<&AssetPath<'static>> {
+        self.0
+            .iter()
+            .rfind(|it| it.0 == Format::Tuning)
+            .map(|it| &it.1)
     }
 
     fn with(mut self, format: Format, path: AssetPath<'static>) -> Self {

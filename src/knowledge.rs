@@ -33,23 +33,23 @@ settings! {
     /// How long things are remembered, how fast news travels, and how alerts cool.
     pub struct KnowledgeTuning {
         /// Seconds for which something seen or touched is remembered.
-        sight_memory: f32 = 20.0, [0.1, 3600];
+        sight_memory: f32 = 20.0, [0.1, 3600, "s"];
         /// Seconds for which a sound is remembered.
-        sound_memory: f32 = 5.0, [0.1, 3600];
+        sound_memory: f32 = 5.0, [0.1, 3600, "s"];
         /// Seconds for which the bearing of a wound is remembered.
-        damage_memory: f32 = 10.0, [0.1, 3600];
+        damage_memory: f32 = 10.0, [0.1, 3600, "s"];
         /// Seconds for which a hint is remembered.
-        hint_memory: f32 = 45.0, [0.1, 3600];
+        hint_memory: f32 = 45.0, [0.1, 3600, "s"];
         /// How fast the radius of a contact that can move grows, in metres per second.
-        spread: f32 = 1.5, [0, 100];
+        spread: f32 = 1.5, [0, 100, "m/s"];
         /// Seconds that a call to the Commander takes. At 0 it is instant.
-        call_time: f32 = 0.6, [0, 60];
+        call_time: f32 = 0.6, [0, 60, "s"];
         /// Seconds without news after which Combat cools to Alert.
-        combat_lasts: f32 = 8.0, [0.1, 3600];
+        combat_lasts: f32 = 8.0, [0.1, 3600, "s"];
         /// Seconds after which Alert cools to Suspicious.
-        alert_lasts: f32 = 20.0, [0.1, 3600];
+        alert_lasts: f32 = 20.0, [0.1, 3600, "s"];
         /// Seconds after which Suspicious cools to Calm.
-        suspicion_lasts: f32 = 12.0, [0.1, 3600];
+        suspicion_lasts: f32 = 12.0, [0.1, 3600, "s"];
     }
 }
 

@@ -60,7 +60,7 @@
 //! | `recast` | paths over a 3D level's triangles |
 //! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
 //! | `model`, `big-brain` | a decision model, or a big-brain `Thinker`, as a Commander or a Director |
-//! | `gizmos`, `inspector` | drawing of what the AI senses and believes; live editing |
+//! | `gizmos`, `inspector` | drawing of what the AI senses and believes; the designer's workbench |
 //! | `sandbox`, `lab` | a small reference game with bots; headless experiments on any game |
 //! | `arena`, `outpost` | the window and input of the examples of those names |
 
@@ -70,7 +70,7 @@ pub mod archetype;
 pub mod avian;
 pub mod brain;
 pub mod commander;
-#[cfg(any(feature = "gizmos", feature = "inspector"))]
+#[cfg(feature = "gizmos")]
 pub mod debug;
 pub mod diagnostics;
 pub mod director;

@@ -1,6 +1,5 @@
 //! The unseen author of the run: heat and mood, knobs, rhythm, counter-tactics and difficulty.
 //!
-
 //! Pacing reads the truth about the players, and reaches NPCs only as numbers with no position in
 //! them. Its steps are plain functions of a [`PacingInputs`] or of [`PlayerSnapshot`]s, so they can
 //! be tried without an app.
@@ -63,7 +62,7 @@ settings! {
         /// The cycle of threat and rest.
         rhythm: RhythmTuning = default();
         /// Seconds that a run takes, unless the game sets its progress.
-        run_length: f32 = 600.0, [1, 1e6];
+        run_length: f32 = 600.0, [1, 1e6, "s"];
         /// Reading and answering the player's strategy.
         counter_tactics: CounterTacticsTuning = default();
         /// Difficulty and wagers.
@@ -84,6 +83,13 @@ pub enum Pacing {
     /// It stays as it is, or as the game sets it, and the rhythm neither spawns nor holds waves back.
     /// Knobs, personality and difficulty still apply.
     Off,
+}
+
+/// What the workbench is holding still.
+#[derive(Resource, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Pins {
+    pub heat: Option<Heat>,
+    pub phase: Option<Phase>,
 }
 
 /// A command that puts all of pacing and the kill streak back as a run starts them.
@@ -118,17 +124,20 @@ impl Command for ResetPacing {
 
 fn step(
     (inputs, clock, tuning): (Res<PacingInputs>, Res<Clock>, Res<Live<PacingTuning>>),
+    pins: Res<Pins>,
     mut pressure: ResMut<Pressure>,
     mut heat: ResMut<Heat>,
     mut mood: ResMut<Mood>,
 ) {
     *pressure = Pressure::of(&inputs, &tuning.pressure);
-    *heat = heat.step(*pressure, clock.dt(), &tuning.heat);
+    *heat = pins
+        .heat
+        .unwrap_or(heat.step(*pressure, clock.dt(), &tuning.heat));
     mood.set_if_neq(mood.step(&inputs, *pressure, clock.dt(), &tuning.mood));
 }
 
 fn keep_time(
-    (players, curve): (Res<Players>, Res<IntensityCurve>),
+    (players, curve, pins): (Res<Players>, Res<IntensityCurve>, Res<Pins>),
     (difficulty, adaptive): (Res<Difficulty>, Res<adaptive::Adaptive>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
@@ -143,12 +152,15 @@ fn keep_time(
     progress.step(clock.dt(), tuning.run_length);
     let aim = curve.at(progress.get()).unwrap_or(tuning.rhythm.peak_from);
     let mut random = seed.stream(default(), "rhythm", clock.tick());
-    changes.write_batch(rhythm.step(
-        (intensity.highest(), aim),
-        clock.dt(),
-        &tuning.rhythm,
-        &mut random,
-    ));
+    changes.write_batch(match pins.phase {
+        Some(phase) => rhythm.pin(phase, aim, &tuning.rhythm, &mut random),
+        None => rhythm.step(
+            (intensity.highest(), aim),
+            clock.dt(),
+            &tuning.rhythm,
+            &mut random,
+        ),
+    });
 }
 
 fn read_the_player(
@@ -167,6 +179,7 @@ pub(crate) fn plugin(app: &mut App) {
     let on = || resource_exists_and_equals(Pacing::On);
     app.init_resource::<Live<PacingTuning>>()
         .init_resource::<Pacing>()
+        .init_resource::<Pins>()
         .init_resource::<Knobs>()
         .run_resource::<KillStreak>("kill_streak")
         .add_inbox::<Hurt, Players>("wounds_to_count")

@@ -28,17 +28,17 @@ settings! {
     /// The numbers that all NPCs' senses share.
     pub struct PerceptionTuning {
         /// Seconds between one NPC's looks. Noises and wounds are noticed on any tick.
-        interval: f32 = 0.1, [0, 2];
+        interval: f32 = 0.1, [0, 2, "s"];
         /// The share of its sight range that an NPC keeps at night.
         night_sight: f32 = 0.7, [0, 1];
         /// The most enemies, besides protagonists, that an NPC keeps an eye on.
         watched: u32 = 3, [1, 32];
         /// The gap between two bodies that counts as a bump, in metres.
-        touch_margin: f32 = 0.05, [0, 2];
+        touch_margin: f32 = 0.05, [0, 2, "m"];
         /// How near its body a shot must pass to threaten an NPC, in metres.
-        shot_margin: f32 = 0.15, [0, 10];
+        shot_margin: f32 = 0.15, [0, 10, "m"];
         /// How far off an NPC supposes an unseen attacker to be, in metres.
-        attacker_guess: f32 = 8.0, [0, 100];
+        attacker_guess: f32 = 8.0, [0, 100, "m"];
         /// How awareness fills and drains.
         awareness: AwarenessTuning = default();
         /// How sound carries.

@@ -35,7 +35,7 @@ pub(crate) use commented::commented;
 pub(crate) use file::{LARGEST_FILE, by_name, decode, read_ron};
 pub(crate) use inbox::{Inbox, InboxAppExt, Letter};
 pub(crate) use outbox::Outbox;
-pub(crate) use overlay::{FieldName, Overlay};
+pub(crate) use overlay::{Beside, FieldName, Overlay};
 pub(crate) use patch::{Named, carry_over};
 pub(crate) use random::SeedSource;
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};

@@ -72,7 +72,7 @@ settings! {
         /// Navmesh tiles rebuilt per tick after the level changes.
         rebuilt_tiles: u32 = 2, [1, 4096];
         /// How far a start or a goal may lie from walkable ground and still get a path, in metres.
-        snap_distance: f32 = 2.0, [0.0, 16.0];
+        snap_distance: f32 = 2.0, [0.0, 16.0, "m"];
         /// What counts as walkable in 3D.
         floors: FloorTuning = default();
     }

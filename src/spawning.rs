@@ -56,6 +56,7 @@ pub use plan::{Action, Composition, Cue, Placed, Shape, SpawnPlan, Texture, Wave
 pub use share::{CoOpTuning, Lead};
 pub use spawner::Spawner;
 
+pub(crate) use placement::Tried;
 pub(crate) use situation::{Catalogue, Listing};
 
 use crate::sim::{Live, StateAppExt, Step, StepAppExt, settings};
@@ -66,17 +67,17 @@ settings! {
         /// The most enemies that may be standing, from every source and the game's own together.
         cap: u32 = 60, [0, 1_000_000];
         /// Seconds from a telegraph to the appearance.
-        telegraph: f32 = 1.5, [0, 60];
+        telegraph: f32 = 1.5, [0, 60, "s"];
         /// The most NPCs that are telegraphed together.
         batch: u32 = 12, [1, 10_000];
         /// The fewest seconds between two batches, so that no backlog comes as a burst.
-        batch_gap: f32 = 1.5, [0, 600];
+        batch_gap: f32 = 1.5, [0, 600, "s"];
         /// Seconds after which a spawn that has to wait is tried again.
-        retry: f32 = 0.4, [0.01, 60];
+        retry: f32 = 0.4, [0.01, 60, "s"];
         /// Seconds that the game has to answer a request.
-        answer_time: f32 = 2.0, [0.1, 600];
+        answer_time: f32 = 2.0, [0.1, 600, "s"];
         /// How far off a new wave's hint may be, in metres.
-        hint_blur: f32 = 4.0, [0, 1000];
+        hint_blur: f32 = 4.0, [0, 1000, "m"];
         /// What the rhythm may spend, and the limit of each class.
         budget: BudgetTuning = default();
         /// Where is fair, and the shapes of waves.

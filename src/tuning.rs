@@ -6,10 +6,11 @@ use crate::brain::BrainTuning;
 use crate::commander::CommanderTuning;
 use crate::director::DirectorTuning;
 use crate::knowledge::KnowledgeTuning;
-use crate::pacing::PacingTuning;
+use crate::pacing::{Knobs, PacingTuning};
 use crate::perception::PerceptionTuning;
 use crate::sim::{
-    FileError, Live, OutOfRange, Overlay, Step, StepAppExt, check, commented, read_ron, settings,
+    Beside, FileError, Live, Meaning, OutOfRange, Overlay, Step, StepAppExt, check, commented,
+    read_ron, settings,
 };
 use crate::space::SpaceTuning;
 use crate::spawning::SpawningTuning;
@@ -63,7 +64,8 @@ impl Preset {
 impl Tuning {
     const VERSION: u32 = 1;
 
-    /// This tuning with a RON file laid over it. The file names only what it changes.
+    /// This tuning with a RON file laid over it. The file names only what it changes. Its `knobs`
+    /// section is checked, and is for [`Knobs::overlaid`].
     ///
     /// ```
     /// # use bevy_ai_director::prelude::*;
@@ -71,15 +73,18 @@ impl Tuning {
     /// assert_eq!(slow_calls.knowledge.call_time, 2.0);
     /// # Ok::<(), bevy_ai_director::sim::FileError>(())
     /// ```
-    pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
-        read_ron(file, Self::VERSION, Overlay(&mut self))?;
-        self.check()?;
-        Ok(self)
+    pub fn overlaid(self, file: &[u8]) -> Result<Self, FileError> {
+        read(file, (self, default())).map(|(tuning, _)| tuning)
     }
 
-    /// A RON file of every setting, each with its meaning and its range.
-    pub fn to_ron(&self) -> String {
-        commented(self)
+    /// A tuning file of every setting and these knobs, each with its meaning and its range.
+    pub fn to_ron(&self, knobs: Knobs) -> String {
+        let [own, section] = [commented(self), commented(&KnobsSection { knobs })];
+        [
+            own.trim_end().trim_end_matches(')'),
+            section.trim_start_matches(['(', '\n']),
+        ]
+        .concat()
     }
 
     /// This tuning with the rhythm and the budgets of a preset.
@@ -102,6 +107,40 @@ impl Tuning {
     pub fn check(&self) -> Result<(), OutOfRange> {
         check(self)
     }
+}
+
+/// The part of a tuning file that is not in [`Tuning`].
+#[derive(Reflect, serde::Serialize)]
+struct KnobsSection {
+    #[reflect(@Meaning("The designer's controls over all NPCs."))]
+    knobs: Knobs,
+}
+
+impl Knobs {
+    /// These with the `knobs` section of a tuning file laid over them.
+    ///
+    /// ```
+    /// # use bevy_ai_director::prelude::*;
+    /// assert_eq!(Knobs::default().overlaid(b"(knobs: (fire_rate: 2))")?.fire_rate, 2.0);
+    /// # Ok::<(), bevy_ai_director::sim::FileError>(())
+    /// ```
+    pub fn overlaid(self, file: &[u8]) -> Result<Self, FileError> {
+        read(file, (default(), self)).map(|(_, knobs)| knobs)
+    }
+}
+
+/// Lays a tuning file over both of the things that it sets.
+pub(crate) fn read(
+    file: &[u8],
+    (mut tuning, mut knobs): (Tuning, Knobs),
+) -> Result<(Tuning, Knobs), FileError> {
+    read_ron(
+        file,
+        Tuning::VERSION,
+        Beside(&mut tuning, "knobs", Overlay(&mut knobs)),
+    )?;
+    tuning.check()?;
+    Ok((tuning, knobs))
 }
 
 fn put_in_force(world: &mut World) {

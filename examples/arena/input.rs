@@ -2,21 +2,21 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
-    debug::Inspector,
+    debug::Workbench,
     pacing::Difficulty,
     prelude::*,
     sandbox::{Bot, Controls, Loadout, Player, SandboxSystems, Weapon},
     tuning::Preset,
 };
-use bevy_egui::input::EguiWantsInput;
+use bevy_egui::{EguiOutput, input::EguiWantsInput};
 use leafwing_input_manager::prelude::*;
 
-use crate::session::Session;
+use crate::session::{self, Session};
 
 /// What the HUD lists.
 pub const KEYS: &str = "WASD move · Shift sneak · Mouse aim · Click or Space shoot · E take down · \
-    F drag a body · Q throw a decoy · X next weapon\nB bot plays · Tab inspector · P pause · R restart · N next scenario · \
-    T pacing preset · G difficulty";
+    F drag a body · Q throw a decoy · X next weapon\nB bot plays · Tab workbench · P pause · R restart · N next scenario · \
+    T pacing preset · G difficulty · F5 save · F9 load";
 
 #[derive(Actionlike, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Action {
@@ -31,10 +31,12 @@ enum Action {
     Pause,
     Restart,
     NextScenario,
-    Inspector,
+    Workbench,
     Bot,
     Preset,
     Difficulty,
+    Save,
+    Load,
 }
 
 fn bind(mut commands: Commands) {
@@ -49,10 +51,12 @@ fn bind(mut commands: Commands) {
         (Action::Pause, KeyCode::KeyP),
         (Action::Restart, KeyCode::KeyR),
         (Action::NextScenario, KeyCode::KeyN),
-        (Action::Inspector, KeyCode::Tab),
+        (Action::Workbench, KeyCode::Tab),
         (Action::Bot, KeyCode::KeyB),
         (Action::Preset, KeyCode::KeyT),
         (Action::Difficulty, KeyCode::KeyG),
+        (Action::Save, KeyCode::F5),
+        (Action::Load, KeyCode::F9),
     ]);
     commands.spawn(
         keys.with(Action::Shoot, MouseButton::Left)
@@ -66,14 +70,15 @@ fn steer(
     player: Single<(&mut Controls, &Transform), Without<Bot>>,
     camera: Single<(&Camera, &GlobalTransform)>,
     window: Single<&Window>,
-    egui: Res<EguiWantsInput>,
+    (egui, outputs): (Res<EguiWantsInput>, Query<&EguiOutput>),
 ) {
     let ((mut controls, player), (camera, view)) = (player.into_inner(), *camera);
     let cursor = window
         .cursor_position()
         .and_then(|at| camera.viewport_to_world_2d(view, at).ok());
-    let held = |action| actions.pressed(&action) && !egui.wants_any_keyboard_input();
-    controls.movement = actions.clamped_axis_pair(&Action::Move);
+    let has_keys = !is_typing(outputs);
+    let held = |action| actions.pressed(&action) && has_keys;
+    controls.movement = actions.clamped_axis_pair(&Action::Move) * f32::from(has_keys);
     controls.aim = cursor.map_or(controls.movement, |at| at - player.translation.xy());
     controls.sneak = held(Action::Sneak);
     controls.fire = held(Action::Shoot) && !egui.wants_any_pointer_input();
@@ -92,7 +97,7 @@ fn command(
     actions: Single<&ActionState<Action>>,
     (players, mut loadouts): (Query<Entity, With<Player>>, Query<&mut Loadout>),
     (knobs, mut tuning, mut difficulty): (Res<Knobs>, ResMut<Tuning>, ResMut<Difficulty>),
-    (mut session, mut inspector): (ResMut<Session>, ResMut<Inspector>),
+    (mut session, mut workbench): (ResMut<Session>, ResMut<Workbench>),
     mut time: ResMut<Time<Virtual>>,
     mut commands: Commands,
 ) {
@@ -100,7 +105,7 @@ fn command(
         match action {
             Action::Pause if time.is_paused() => time.unpause(),
             Action::Pause => time.pause(),
-            Action::Inspector => inspector.toggle(),
+            Action::Workbench => workbench.toggle(),
             Action::Weapon => {
                 for mut loadout in &mut loadouts {
                     loadout.weapon = after(Weapon::ALL, Some(loadout.weapon));
@@ -115,6 +120,8 @@ fn command(
                 use Difficulty::{Adaptive, Easy, Hard, Normal};
                 *difficulty = after(&[Easy, Normal, Hard, Adaptive], Some(*difficulty));
             }
+            Action::Save => commands.queue(session::quick_save),
+            Action::Load => commands.queue(session::quick_load),
             Action::NextScenario => commands.queue(session.next_scenario()),
             Action::Bot => {
                 session.bot = session.bot.xor(Some(session.fitting_bot()));
@@ -134,9 +141,14 @@ fn command(
     }
 }
 
+/// Tab gives a widget the focus too, so only a text field counts.
+fn is_typing(outputs: Query<&EguiOutput>) -> bool {
+    outputs.iter().any(|it| it.platform_output.ime.is_some())
+}
+
 pub fn plugin(app: &mut App) {
     app.add_plugins(InputManagerPlugin::<Action>::default())
         .add_systems(Startup, bind)
         .add_systems(FixedUpdate, steer.before(SandboxSystems::Players))
-        .add_systems(Update, command);
+        .add_systems(Update, command.run_if(not(is_typing)));
 }

@@ -1,7 +1,7 @@
 //! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
 //!
 //! Name a scenario to start with another: `arena`, `stealth`, `horde`, `roster`, or the path of a
-//! RON file.
+//! RON file. The workbench saves to `assets/tuning/mine.ron`, which is laid over each scenario.
 
 mod actors;
 mod camera;
@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use bevy::prelude::*;
 use bevy_ai_director::{
-    debug::{DirectorGizmosPlugin, DirectorInspectorPlugin, Inspector, Layers},
+    debug::{Layers, Workbench, WorkbenchPlugin},
     prelude::*,
     sandbox::SandboxPlugin,
 };
@@ -55,9 +55,9 @@ fn main() -> ExitCode {
             DirectorPlugin::xy(),
             SandboxPlugin,
         ))
-        .add_plugins((DirectorGizmosPlugin, DirectorInspectorPlugin))
+        .add_plugins(WorkbenchPlugin::default().saving_to(session::tuning_file()))
         .insert_resource(layers)
-        .insert_resource(Inspector::Closed)
+        .insert_resource(Workbench::Closed)
         .insert_resource(session)
         .add_plugins((
             session::plugin,

@@ -1,14 +1,21 @@
 //! Which scenario is being played, by whom, and starting it again.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, path::PathBuf};
 
-use bevy::prelude::*;
+use bevy::{asset::io::file::FileAssetReader, prelude::*};
 use bevy_ai_director::{
     pacing::Difficulty,
     prelude::*,
-    sandbox::{BotKind, Scenario, Start},
+    sandbox::{Bot, BotKind, Checkpoint, Scenario, Start},
     tuning::Preset,
 };
+
+/// The asset that holds the designer's edits.
+const TUNING: &str = "tuning/mine.ron";
+
+pub fn tuning_file() -> PathBuf {
+    FileAssetReader::get_base_path().join("assets").join(TUNING)
+}
 
 #[derive(Resource)]
 pub struct Session {
@@ -19,6 +26,8 @@ pub struct Session {
     pub bot: Option<BotKind>,
     /// The preset that has been laid over the scenario's tuning.
     pub preset: Option<Preset>,
+    /// The quick save, and which scenario it is of.
+    saved: Option<(Checkpoint, usize)>,
 }
 
 impl Session {
@@ -48,6 +57,7 @@ impl Session {
             seed: 1,
             bot: None,
             preset: None,
+            saved: None,
         })
     }
 
@@ -58,6 +68,12 @@ impl Session {
     pub fn start(&self) -> Start {
         let mut start = Start::new(self.scenarios[self.current].1.clone(), self.seed);
         start.bot = self.bot;
+        // `DesignFiles` reports a bad file.
+        if let Ok(file) = fs::read(tuning_file()) {
+            let Scenario { tuning, knobs, .. } = &mut start.scenario;
+            *tuning = tuning.overlaid(&file).unwrap_or(*tuning);
+            *knobs = knobs.overlaid(&file).unwrap_or(*knobs);
+        }
         start
     }
 
@@ -88,7 +104,43 @@ impl Session {
     }
 }
 
+pub fn quick_save(world: &mut World) {
+    match Checkpoint::take(world) {
+        Ok(checkpoint) => {
+            let mut session = world.resource_mut::<Session>();
+            session.saved = Some((checkpoint, session.current));
+            info!("saved");
+        }
+        Err(fault) => error!("not saved: {fault}"),
+    }
+}
+
+pub fn quick_load(world: &mut World) {
+    world.resource_scope(|world, mut session: Mut<Session>| {
+        match session
+            .saved
+            .as_ref()
+            .map(|(checkpoint, scenario)| (checkpoint.load(world), *scenario))
+        {
+            Some((Ok(_), scenario)) => {
+                session.current = scenario;
+                session.bot = world
+                    .query::<&Bot>()
+                    .iter(world)
+                    .next()
+                    .map(|_| session.fitting_bot());
+                info!("loaded");
+            }
+            Some((Err(fault), _)) => error!("not loaded: {fault}"),
+            None => info!("nothing is saved yet"),
+        }
+    });
+}
+
 pub fn plugin(app: &mut App) {
+    if tuning_file().exists() {
+        app.insert_resource(DesignFiles::default().tuning(TUNING));
+    }
     app.add_systems(Startup, |session: Res<Session>, mut commands: Commands| {
         info!("playing {}", session.name());
         commands.queue(session.start());

@@ -1,18 +1,17 @@
 //! The keyboard.
 
 use bevy::prelude::*;
-use bevy_ai_director::debug::Layers;
+use bevy_ai_director::debug::{Layers, Workbench};
 
 use crate::game::intruder::{Deed, Intruder};
 
 /// What the HUD lists.
-pub const KEYS: &str =
-    "WASD creep · Shift run · E door, ladder, or knock out from behind · Space shove · N navmesh";
+pub const KEYS: &str = "WASD creep · Shift run · E door, ladder, or knock out from behind · Space shove · N navmesh · Tab workbench";
 
 fn read(
     keys: Res<ButtonInput<KeyCode>>,
     mut intruder: Single<&mut Intruder>,
-    mut layers: ResMut<Layers>,
+    (mut layers, mut workbench): (ResMut<Layers>, ResMut<Workbench>),
 ) {
     let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
     intruder.movement = Vec2::new(
@@ -24,6 +23,7 @@ fn read(
         match key {
             KeyCode::KeyE => intruder.deed = Some(Deed::Use),
             KeyCode::Space => intruder.deed = Some(Deed::Shove),
+            KeyCode::Tab => workbench.toggle(),
             KeyCode::KeyN => {
                 (layers.navmesh, layers.paths) = (!layers.navmesh, !layers.navmesh);
                 info!(

@@ -10,7 +10,11 @@ mod looks;
 
 use avian3d::PhysicsPlugins;
 use bevy::prelude::*;
-use bevy_ai_director::{avian::Avian3dPlugin, debug::DirectorGizmosPlugin, prelude::*};
+use bevy_ai_director::{
+    avian::Avian3dPlugin,
+    debug::{Workbench, WorkbenchPlugin},
+    prelude::*,
+};
 
 fn main() -> AppExit {
     if cfg!(all(unix, not(target_os = "macos")))
@@ -32,8 +36,9 @@ fn main() -> AppExit {
             PhysicsPlugins::default(),
             DirectorPlugin::default(),
             Avian3dPlugin::default(),
-            DirectorGizmosPlugin,
+            WorkbenchPlugin::default(),
         ))
+        .insert_resource(Workbench::Closed)
         .add_plugins((game::plugin, input::plugin, looks::plugin, hud::plugin))
         .run()
 }

@@ -13,13 +13,13 @@ settings! {
     #[reflect(Component)]
     pub struct Figure {
         /// The clearance that it needs from walls and others.
-        radius: f32 = 0.3, [0.05, 10];
+        radius: f32 = 0.3, [0.05, 10, "m"];
         /// How far its transform is above its feet.
-        foot_offset: f32 = 0.0, [-100, 100];
+        foot_offset: f32 = 0.0, [-100, 100, "m"];
         /// How far its eyes are above its feet.
-        eye_height: f32 = 1.6, [0, 100];
+        eye_height: f32 = 1.6, [0, 100, "m"];
         /// How far above its feet is the point that others look for. Lower it for a crouch.
-        seen_height: f32 = 1.3, [0, 100];
+        seen_height: f32 = 1.3, [0, 100, "m"];
         /// The way it faces when not rotated. With `None` that is -Z in 3D and +Y in 2D.
         forward: Forward = None;
         /// Whether facing is the rotation of its transform.

@@ -23,21 +23,21 @@ settings! {
     #[require(Quirks)]
     pub struct Approach {
         /// The furthest round an enemy that one of its kind curves on the way in, in degrees.
-        flank_arc: f32 = 0.0, [0, 180];
+        flank_arc: f32 = 0.0, [0, 180, "°"];
         /// The distance from which it starts to curve.
-        flank_from: f32 = 22.0, [0, 1000];
+        flank_from: f32 = 22.0, [0, 1000, "m"];
         /// The distance inside which it goes straight.
-        commit_range: f32 = 5.0, [0.1, 1000];
+        commit_range: f32 = 5.0, [0.1, 1000, "m"];
         /// How many seconds ahead of a moving enemy it heads.
-        lead: f32 = 0.0, [0, 10];
+        lead: f32 = 0.0, [0, 10, "s"];
         /// The share by which one of its kind may be faster or slower than the rest.
         speed_trim: f32 = 0.0, [0, 0.9];
         /// Whether it closes to its shortest attack's range, and uses longer ones on the way.
         charges: bool = false;
         /// The nearest that one of its kind likes to keep. At 0 it closes to its attacks' range.
-        stand_off_min: f32 = 0.0, [0, 10_000];
+        stand_off_min: f32 = 0.0, [0, 10_000, "m"];
         /// The furthest.
-        stand_off_max: f32 = 0.0, [0, 10_000];
+        stand_off_max: f32 = 0.0, [0, 10_000, "m"];
     }
 }
 
@@ -45,7 +45,7 @@ settings! {
     /// What a full [`Directive`](crate::pacing::Directive) does to an NPC.
     pub struct DirectiveTuning {
         /// The degrees of flanking that flank bias adds.
-        flank_arc: f32 = 60.0, [0, 180];
+        flank_arc: f32 = 60.0, [0, 180, "°"];
         /// The share by which encircle pressure widens flanking.
         encircle_arc: f32 = 0.3, [0, 2];
         /// The share of speed that it adds on the way round, so that the long way costs no time.
@@ -55,7 +55,7 @@ settings! {
         /// The share of speed that rush bias adds in a chase.
         rush_speed: f32 = 0.2, [0, 2];
         /// The seconds that aim lead adds to how far ahead a chaser heads.
-        lead: f32 = 0.8, [0, 10];
+        lead: f32 = 0.8, [0, 10, "s"];
         /// The share by which hold range moves the distance that a gun is used from. One with a
         /// stand-off moves to that end of its own ring instead.
 

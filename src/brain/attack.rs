@@ -61,31 +61,31 @@ settings! {
         /// How it reaches its target.
         kind: AttackKind = AttackKind::Melee;
         /// The least distance at which it starts, centre to centre.
-        min_range: f32 = 0.0, [0, 10_000];
+        min_range: f32 = 0.0, [0, 10_000, "m"];
         /// The greatest distance at which it starts.
-        range: f32 = 1.5, [0.1, 10_000];
+        range: f32 = 1.5, [0.1, 10_000, "m"];
         /// The greatest distance at which a melee attack hits, where that is less than its range.
-        hit_range: f32 = 10_000.0, [0, 10_000];
+        hit_range: f32 = 10_000.0, [0, 10_000, "m"];
         /// How far a melee attack carries the NPC forward during the strike, at most.
-        lunge: f32 = 0.3, [0, 100];
+        lunge: f32 = 0.3, [0, 100, "m"];
         /// The whole width of the arc in front that the target must be in, in degrees.
-        arc: f32 = 100.0, [1, 360];
+        arc: f32 = 100.0, [1, 360, "°"];
         /// How long it is telegraphed.
-        wind_up: f32 = 0.4, [0, 60];
+        wind_up: f32 = 0.4, [0, 60, "s"];
         /// How long it can hit for.
-        strike: f32 = 0.12, [0, 60];
+        strike: f32 = 0.12, [0, 60, "s"];
         /// How long the NPC then needs before it moves again.
-        recovery: f32 = 0.35, [0, 60];
+        recovery: f32 = 0.35, [0, 60, "s"];
         /// The time from one start to the next, which the fire rate divides.
-        interval: f32 = 1.4, [0.01, 600];
+        interval: f32 = 1.4, [0.01, 600, "s"];
         /// The damage that it announces.
         damage: f32 = 10.0, [0, 1e9];
         /// The speed of a ranged attack's shot, in metres per second.
-        shot_speed: f32 = 16.0, [0.1, 10_000];
+        shot_speed: f32 = 16.0, [0.1, 10_000, "m/s"];
         /// The share of the target's movement during a shot's flight that the aim allows for.
         lead: f32 = 0.5, [0, 1];
         /// How far a shot may stray to either side, in degrees.
-        spread: f32 = 3.0, [0, 180];
+        spread: f32 = 3.0, [0, 180, "°"];
         /// How many of its target's attack tokens it takes.
         tokens: f32 = 1.0, [0, 1000];
         /// Whether it may start. The game can switch it off, such as when a weapon is lost.

@@ -19,13 +19,13 @@ settings! {
         /// The chance that it succeeds, before later waves add to it. At 0 it never dodges.
         chance: f32 = 0.35, [0, 1];
         /// How long it takes to react, before the difficulty scales that.
-        reaction: f32 = 0.25, [0, 60];
+        reaction: f32 = 0.25, [0, 60, "s"];
         /// How far it steps, in metres.
-        distance: f32 = 1.6, [0, 100];
+        distance: f32 = 1.6, [0, 100, "m"];
         /// How long the step takes.
-        time: f32 = 0.22, [0.01, 60];
+        time: f32 = 0.22, [0.01, 60, "s"];
         /// How long before it tries again, whether or not it succeeded.
-        cool_down: f32 = 2.0, [0, 600];
+        cool_down: f32 = 2.0, [0, 600, "s"];
     }
 }
 
@@ -39,9 +39,9 @@ settings! {
         /// The share by which each wave makes cool-downs and reactions pass faster.
         haste_per_wave: f32 = 0.03, [0, 10];
         /// The most that waves multiply that speed by.
-        most_haste: f32 = 2.0, [1, 100];
+        most_haste: f32 = 2.0, [1, 100, "×"];
         /// The most that a dodge goes back as well as to the side, in degrees.
-        backward: f32 = 40.0, [0, 80];
+        backward: f32 = 40.0, [0, 80, "°"];
     }
 }
 

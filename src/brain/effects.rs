@@ -29,13 +29,13 @@ settings! {
     /// Strengthens the friends around an NPC for a while. Rallies do not stack.
     pub struct Rally {
         /// How far it reaches, in metres.
-        radius: f32 = 12.0, [0, 10_000];
+        radius: f32 = 12.0, [0, 10_000, "m"];
         /// Multiplies their speed.
-        speed: f32 = 1.25, [0, 100];
+        speed: f32 = 1.25, [0, 100, "×"];
         /// Multiplies their damage.
-        damage: f32 = 1.5, [0, 1000];
+        damage: f32 = 1.5, [0, 1000, "×"];
         /// How long it lasts, in seconds.
-        lasts: f32 = 5.0, [0, 3600];
+        lasts: f32 = 5.0, [0, 3600, "s"];
     }
 }
 

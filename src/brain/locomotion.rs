@@ -15,17 +15,17 @@ settings! {
     #[require(DesiredMotion, Mover)]
     pub struct Locomotion {
         /// Its speed when it sneaks.
-        sneak: f32 = 1.2, [0, 100];
+        sneak: f32 = 1.2, [0, 100, "m/s"];
         /// Its speed when it walks.
-        walk: f32 = 1.7, [0, 100];
+        walk: f32 = 1.7, [0, 100, "m/s"];
         /// Its speed when it runs.
-        run: f32 = 3.5, [0, 100];
+        run: f32 = 3.5, [0, 100, "m/s"];
         /// How fast its velocity changes, in metres per second per second.
-        acceleration: f32 = 30.0, [0.1, 10_000];
+        acceleration: f32 = 30.0, [0.1, 10_000, "m/s²"];
         /// How fast it turns, in degrees per second.
-        turn_rate: f32 = 420.0, [0, 100_000];
+        turn_rate: f32 = 420.0, [0, 100_000, "°/s"];
         /// The gap that it likes between itself and a friend, in metres.
-        personal_space: f32 = 0.35, [0, 10];
+        personal_space: f32 = 0.35, [0, 10, "m"];
         /// The kinds of link that it can cross, closed doors among them.
         uses: LinkKinds = default();
         /// Whether it flies: straight where that is clear, and otherwise along a walker's path. It

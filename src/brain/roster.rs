@@ -61,9 +61,9 @@ settings! {
     /// `"sniper"`: it only ever shoots, and steps aside after each bolt. Its stage is 1 meanwhile.
     pub struct Sniper {
         /// How far it steps, in metres.
-        shift: f32 = 2.5, [0, 100];
+        shift: f32 = 2.5, [0, 100, "m"];
         /// How long it gives that, in seconds.
-        shift_time: f32 = 0.8, [0, 60];
+        shift_time: f32 = 0.8, [0, 60, "s"];
     }
 }
 
@@ -86,9 +86,9 @@ settings! {
     /// `"revenant"`: it fires bolts from afar, and up close, in stage 1, only strikes.
     pub struct Revenant {
         /// The distance at which it goes over to melee, in metres.
-        melee_within: f32 = 5.0, [0, 1000];
+        melee_within: f32 = 5.0, [0, 1000, "m"];
         /// The distance at which it goes back to bolts.
-        bolts_beyond: f32 = 8.0, [0, 1000];
+        bolts_beyond: f32 = 8.0, [0, 1000, "m"];
     }
 }
 
@@ -121,7 +121,7 @@ settings! {
     /// while it puts on a spurt after an enemy that keeps away.
     pub struct Bulwark {
         /// The whole width of the shield, in degrees.
-        arc: f32 = 140.0, [0, 360];
+        arc: f32 = 140.0, [0, 360, "°"];
         /// The share of its turn rate that it has.
         turning: f32 = 0.25, [0, 1];
 /// The distance beyond which an enemy is keeping away, in metres.
@@ -187,9 +187,9 @@ settings! {
         /// The name of the attack that is its leap.
         attack: String = "leap".to_owned();
         /// How far it darts off, in metres.
-        retreat: f32 = 6.0, [0, 100];
+        retreat: f32 = 6.0, [0, 100, "m"];
         /// How long it gives that, in seconds.
-        retreat_time: f32 = 1.2, [0, 60];
+        retreat_time: f32 = 1.2, [0, 60, "s"];
     }
 }
 
@@ -212,9 +212,9 @@ settings! {
     /// `"howler"`: in a fight it stops, draws breath in stage 1, and rallies its friends.
     pub struct Howler {
         /// Seconds between howls.
-        interval: f32 = 3.5, [0, 3600];
+        interval: f32 = 3.5, [0, 3600, "s"];
         /// Seconds for which it draws breath.
-        wind_up: f32 = 0.8, [0, 60];
+        wind_up: f32 = 0.8, [0, 60, "s"];
         /// What a howl does.
         rally: Rally = default();
     }

@@ -21,21 +21,21 @@ settings! {
         /// How far a goal may move before a new path is asked for, as a share of its distance.
         goal_drift: f32 = 0.2, [0, 1];
         /// The least such movement, in metres.
-        least_drift: f32 = 0.4, [0.01, 100];
+        least_drift: f32 = 0.4, [0.01, 100, "m"];
         /// How far an NPC that has arrived may be pushed before it walks back, in metres.
-        slack: f32 = 1.0, [0, 100];
+        slack: f32 = 1.0, [0, 100, "m"];
         /// Seconds over which progress is judged.
-        stuck_window: f32 = 1.0, [0.1, 60];
+        stuck_window: f32 = 1.0, [0.1, 60, "s"];
         /// It is stuck if it covered less than this share of the distance that it tried to.
         stuck_share: f32 = 0.25, [0, 1];
         /// Seconds for which it then steps aside.
-        sidestep: f32 = 0.35, [0, 10];
+        sidestep: f32 = 0.35, [0, 10, "s"];
         /// How many times it may be stuck without getting nearer before its order fails.
         tries: u32 = 8, [1, 1000];
         /// Seconds after which a crossing that the game has not ended counts as failed.
-        crossing_time: f32 = 15.0, [0.1, 3600];
+        crossing_time: f32 = 15.0, [0.1, 3600, "s"];
         /// Seconds for which an NPC then plans no path over that link.
-        shun_time: f32 = 30.0, [0, 3600];
+        shun_time: f32 = 30.0, [0, 3600, "s"];
     }
 }
 

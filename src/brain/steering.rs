@@ -32,7 +32,7 @@ settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
     pub struct SteeringTuning {
         /// How far beyond its radius an NPC feels a wall, in metres.
-        wall_margin: f32 = 0.2, [0, 5];
+        wall_margin: f32 = 0.2, [0, 5, "m"];
         /// How hard a wall that it touches pushes.
         wall_push: f32 = 0.35, [0, 2];
         /// How hard a friend that it touches pushes.
@@ -40,9 +40,9 @@ settings! {
         /// How hard it veers around a friend that is in its way.
         veer: f32 = 0.7, [0, 5];
         /// How fast overlapping NPCs part, in metres per second for each metre of overlap.
-        parting: f32 = 8.0, [0, 60];
+        parting: f32 = 8.0, [0, 60, "m/s"];
         /// How fast knock-back dies away, in metres per second per second.
-        push_drag: f32 = 18.0, [0.1, 10_000];
+        push_drag: f32 = 18.0, [0.1, 10_000, "m/s²"];
     }
 }
 

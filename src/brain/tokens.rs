@@ -29,9 +29,9 @@ settings! {
         /// The share of tokens that full encircle pressure adds.
         encircle_bonus: f32 = 0.5, [0, 10];
         /// How far beyond their range those who wait for a melee turn hold a ring, in metres.
-        ring: f32 = 1.6, [0, 100];
+        ring: f32 = 1.6, [0, 100, "m"];
         /// Seconds after which a turn that has led to no attack goes to the next in line.
-        patience: f32 = 2.5, [0.1, 600];
+        patience: f32 = 2.5, [0.1, 600, "s"];
     }
 }
 

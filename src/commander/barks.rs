@@ -16,9 +16,9 @@ settings! {
     /// How often NPCs speak up.
     pub struct BarkTuning {
         /// Seconds for which an NPC says nothing more.
-        per_npc: f32 = 2.5, [0, 600];
+        per_npc: f32 = 2.5, [0, 600, "s"];
         /// Seconds for which its squad does not say the same again. NPCs with no squad count as one.
-        per_line: f32 = 10.0, [0, 600];
+        per_line: f32 = 10.0, [0, 600, "s"];
     }
 }
 

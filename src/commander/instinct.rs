@@ -15,17 +15,17 @@ settings! {
     /// How an NPC behaves when nobody commands it.
     pub struct InstinctTuning {
         /// Seconds between its decisions. News brings the next one forward.
-        interval: f32 = 0.25, [0.01, 60];
+        interval: f32 = 0.25, [0.01, 60, "s"];
         /// The radius of the ring that it patrols around its home, in metres.
-        patrol_radius: f32 = 3.0, [0, 100];
+        patrol_radius: f32 = 3.0, [0, 100, "m"];
         /// How many stops the ring has.
         patrol_stops: u32 = 4, [1, 32];
         /// Seconds for which a trail is fresh enough to hunt. An older one is investigated.
-        fresh_for: f32 = 1.5, [0.1, 600];
+        fresh_for: f32 = 1.5, [0.1, 600, "s"];
         /// It turns to another enemy in sight if that one is within this share of the distance.
         switch_within: f32 = 0.6, [0, 1];
         /// Seconds for which it waits after an order has failed.
-        pause: f32 = 3.0, [0, 600];
+        pause: f32 = 3.0, [0, 600, "s"];
     }
 }
 

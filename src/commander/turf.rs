@@ -23,7 +23,7 @@ settings! {
         /// Its middle. With `None` that is the middle of where the squad's first members stood.
         middle: Middle = None;
         /// Its radius, in metres.
-        radius: f32 = 10.0, [1, 90];
+        radius: f32 = 10.0, [1, 90, "m"];
     }
 }
 
@@ -190,7 +190,7 @@ impl Ground {
 
 /// A Commander's last map, which serves until the level, the turf or its places change.
 #[derive(Component, Default)]
-pub(super) struct Chart(Option<TurfMap>);
+pub(crate) struct Chart(pub Option<TurfMap>);
 
 impl Chart {
     pub fn map(

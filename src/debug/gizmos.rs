@@ -1,73 +1,88 @@
 //! Lines that show what NPCs sense, believe and plan.
 
+mod ground;
+mod minds;
+
 use bevy::color::palettes::tailwind::{
-    AMBER_400, CYAN_400, FUCHSIA_400, ORANGE_500, RED_500, SLATE_400,
+    AMBER_400, BLUE_400, CYAN_400, FUCHSIA_400, GREEN_400, ORANGE_500, RED_500, SLATE_400,
 };
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use crate::actor::{AlertLevel, Condition, Figure, Modifiers, Pose};
-use crate::brain::Route;
-use crate::commander::SquadStatus;
-use crate::director::Director;
-use crate::knowledge::Contacts;
-use crate::perception::{Eyesight, Senses};
-use crate::sim::Axes;
-use crate::space::{Layout, Zone};
+use crate::actor::AlertLevel;
+use crate::sim::{Axes, settings};
+use crate::space::Layout;
+use crate::spawning::{Tried, Wait};
 
-/// Cones that are longer than this many metres would hide everything else, and are not drawn.
-const LONGEST_CONE: f32 = 100.0;
+/// The colour of what is believed.
+pub(super) const BELIEF: Srgba = FUCHSIA_400;
 
 /// Draws the [`Layers`] that are switched on, in 2D or 3D.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DirectorGizmosPlugin;
 
+/// Holds the layers, which all show the present.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct LayerSystems;
+
 impl Plugin for DirectorGizmosPlugin {
+    /// The workbench adds it too.
+    fn is_unique(&self) -> bool {
+        false
+    }
+
     fn build(&self, app: &mut App) {
+        if app.world().contains_resource::<Tried>() {
+            return;
+        }
         let on = |layer: fn(&Layers) -> bool| move |layers: Res<Layers>| layer(&layers);
         let layers = (
-            cones.run_if(on(|layers| layers.cones)),
-            beliefs.run_if(on(|layers| layers.beliefs)),
-            search.run_if(on(|layers| layers.search)),
-            zones.run_if(on(|layers| layers.zones)),
-            paths.run_if(on(|layers| layers.paths)),
+            minds::cones.run_if(on(|it| it.cones)),
+            minds::sounds.run_if(on(|it| it.sounds)),
+            minds::beliefs.run_if(on(|it| it.beliefs)),
+            minds::search.run_if(on(|it| it.search)),
+            minds::paths.run_if(on(|it| it.paths)),
             #[cfg(feature = "navmesh")]
-            navmesh.run_if(on(|layers| layers.navmesh)),
+            ground::navmesh.run_if(on(|it| it.navmesh)),
+            ground::cover.run_if(on(|it| it.cover)),
+            ground::zones.run_if(on(|it| it.zones)),
+            ground::spawns.run_if(on(|it| it.spawns)),
         );
+        let layers = layers
+            .run_if(resource_exists::<Layout>)
+            .run_if(resource_exists::<GizmoConfigStore>);
         app.init_resource::<Layers>()
+            .init_resource::<Tried>()
             .register_type::<Layers>()
-            .add_systems(Update, layers.run_if(resource_exists::<Layout>));
+            .add_systems(Update, layers.in_set(LayerSystems));
     }
 }
 
-/// What is drawn.
-#[derive(Resource, Reflect, Clone, Copy, Debug)]
-#[reflect(Resource)]
-#[non_exhaustive]
-pub struct Layers {
-    /// Each NPC's sight cone, in the colour of its alert level.
-    pub cones: bool,
-    /// Where each base believes its enemies are, and how far off that may be.
-    pub beliefs: bool,
-    /// Where each searching squad thinks that its quarry may be.
-    pub search: bool,
-    /// The zones that a designer placed.
-    pub zones: bool,
-    /// The path that each NPC is on.
-    pub paths: bool,
-    /// The navmesh for an NPC of the default size.
-    pub navmesh: bool,
-}
-
-impl Default for Layers {
-    fn default() -> Self {
-        Self {
-            cones: true,
-            beliefs: true,
-            search: true,
-            zones: false,
-            paths: false,
-            navmesh: false,
-        }
+settings! {
+    /// What is drawn.
+    #[derive(Resource)]
+    #[reflect(Resource)]
+    pub struct Layers {
+        /// Each NPC's sight cone, in the colour of its alert level.
+        cones: bool = true;
+        /// How far noises and the players' footsteps carry over open ground.
+        sounds: bool = false;
+        /// Where an enemy is believed to be, how far off that may be, and a line to where it is.
+        beliefs: bool = true;
+        /// Where each searching squad thinks that its quarry may be.
+        search: bool = true;
+        /// The path that each NPC is on.
+        paths: bool = false;
+        /// The navmesh for an NPC of the default size.
+        navmesh: bool = false;
+        /// The places in each turf: cover is green, posts are blue, choke points amber and exits grey.
+        cover: bool = false;
+        /// Each zone, with a dot for each unit in it and a cross for each that its garrison lacks.
+        zones: bool = false;
+        /// The places that were last tried for spawns, in the colour of the rule that refused them.
+        spawns: bool = false;
+        /// The most NPCs that a layer draws: those nearest to the middle of the view.
+        most_npcs: u32 = 100, [1, 100_000];
     }
 }
 
@@ -81,97 +96,54 @@ pub fn alert_color(level: AlertLevel) -> Color {
     })
 }
 
-fn ring(gizmos: &mut Gizmos, axes: &Axes, middle: Vec3, radius: f32, color: impl Into<Color>) {
-    let flat = Isometry3d::new(middle, Quat::from_rotation_arc(Vec3::Z, *axes.up()));
-    gizmos
-        .circle(flat, radius * axes.units_per_metre(), color)
-        .resolution(48);
+/// The colour of a place that a rule refused for a spawn, or that none did.
+pub(super) fn rule_color(rule: Option<Wait>) -> Srgba {
+    match rule {
+        None => GREEN_400,
+        Some(Wait::TooNear) => AMBER_400,
+        Some(Wait::InSight) => RED_500,
+        Some(Wait::Unreachable) => BLUE_400,
+        Some(_) => SLATE_400,
+    }
 }
 
-type Watcher<'a> = (
-    &'a Pose,
-    &'a Figure,
-    &'a Senses,
-    &'a Modifiers,
-    &'a AlertLevel,
-    &'a Condition,
-);
+/// Draws on the ground. Sizes are in metres.
+#[derive(SystemParam)]
+struct Pen<'w, 's> {
+    gizmos: Gizmos<'w, 's>,
+    axes: Res<'w, Axes>,
+}
 
-fn cones(npcs: Query<Watcher>, eyesight: Eyesight, layout: Res<Layout>, mut gizmos: Gizmos) {
-    let axes = layout.axes();
-    for (pose, figure, senses, modifiers, &alert, condition) in &npcs {
-        let range = eyesight.range(senses, modifiers);
-        if let Some(at) = pose
-            .position(&axes)
-            .filter(|_| condition.can_act() && range < LONGEST_CONE)
-        {
-            let size = (range, senses.field_of_view);
-            let edge = layout.cone(at, pose.facing(&axes), size, figure.eye_height);
-            let outline = [at].into_iter().chain(edge).chain([at]);
-            gizmos.linestrip(outline, alert_color(alert).with_alpha(0.5));
+impl Pen<'_, '_> {
+    fn line(&mut self, points: impl IntoIterator<Item = Vec3>, color: impl Into<Color>) {
+        // A line that lies exactly in a floor flickers.
+        let lift = self.axes.up() * 0.05 * self.axes.units_per_metre();
+        self.gizmos
+            .linestrip(points.into_iter().map(|at| at + lift), color);
+    }
+
+    fn ring(&mut self, middle: Vec3, radius: f32, color: impl Into<Color>) {
+        let corners = (radius * 16.0).clamp(10.0, 48.0) as u8;
+        self.line(circle(*self.axes, middle, radius, corners), color);
+    }
+
+    fn cross(&mut self, middle: Vec3, size: f32, color: impl Into<Color> + Copy) {
+        for way in [Vec2::ONE, Vec2::new(1.0, -1.0)] {
+            let half = self.axes.vector(way * size / 2.0);
+            self.line([middle - half, middle + half], color);
         }
     }
 }
 
-fn beliefs(bases: Query<&Contacts, With<Director>>, axes: Res<Axes>, mut gizmos: Gizmos) {
-    for contact in bases
-        .iter()
-        .flat_map(Contacts::all)
-        .filter(|it| it.enemy().is_some())
-    {
-        let color = FUCHSIA_400.with_alpha(0.2 + 0.8 * contact.confidence);
-        ring(&mut gizmos, &axes, contact.position, 0.55, color);
-        ring(
-            &mut gizmos,
-            &axes,
-            contact.position,
-            contact.radius,
-            color.with_alpha(color.alpha / 3.0),
-        );
-    }
-}
-
-fn search(squads: Query<&SquadStatus>, axes: Res<Axes>, mut gizmos: Gizmos) {
-    for status in &squads {
-        let most = status
-            .belief
-            .iter()
-            .map(|(_, chance)| *chance)
-            .fold(0.0, f32::max);
-        for &(cell, chance) in &status.belief {
-            let half = axes.vector(Vec2::splat(0.4 * (chance / most).sqrt()));
-            gizmos.line(cell - half, cell + half, FUCHSIA_400.with_alpha(0.6));
-        }
-    }
-}
-
-fn zones(zones: Query<(&Zone, &GlobalTransform)>, axes: Res<Axes>, mut gizmos: Gizmos) {
-    for (zone, placed) in &zones {
-        ring(
-            &mut gizmos,
-            &axes,
-            placed.translation(),
-            zone.radius,
-            SLATE_400,
-        );
-    }
-}
-
-fn paths(npcs: Query<(&Pose, &Route)>, axes: Res<Axes>, mut gizmos: Gizmos) {
-    for (pose, route) in &npcs {
-        gizmos.linestrip(
-            pose.position(&axes).into_iter().chain(route.corners(&axes)),
-            SLATE_400,
-        );
-    }
-}
-
-#[cfg(feature = "navmesh")]
-fn navmesh(layout: Res<Layout>, mut gizmos: Gizmos) {
-    for outline in layout.navmesh_outlines(Figure::default().radius) {
-        gizmos.linestrip(
-            outline.iter().chain(outline.first()).copied(),
-            SLATE_400.with_alpha(0.3),
-        );
-    }
+/// A closed outline on the ground.
+pub(super) fn circle(
+    axes: Axes,
+    middle: Vec3,
+    radius: f32,
+    corners: u8,
+) -> impl Iterator<Item = Vec3> {
+    let step = std::f32::consts::TAU / f32::from(corners);
+    (0..=corners).map(move |corner| {
+        middle + axes.vector(Vec2::from_angle(f32::from(corner) * step) * radius)
+    })
 }

@@ -7,7 +7,7 @@ use super::DirectorTuning;
 use crate::actor::AlertLevel;
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Outcome};
-use crate::sim::{Clock, RandomStream, RunSeed, StableId};
+use crate::sim::{Axes, Clock, RandomStream, RunSeed, StableId};
 use crate::space::{Layout, Tags, Zone};
 
 /// Everything that a Director knows. No enemy's true position is in it.
@@ -46,14 +46,7 @@ impl DirectorView {
 
     /// The index of the zone that a position is in. Where zones overlap it is the nearest.
     pub fn zone_at(&self, position: Vec3) -> Option<usize> {
-        let gaps = self
-            .zones
-            .iter()
-            .map(|it| (self.distance(it.position, position), it.zone.radius));
-        let inside = gaps.enumerate().filter(|(_, (gap, radius))| gap <= radius);
-        inside
-            .min_by_key(|(_, (gap, _))| gap.to_bits())
-            .map(|(index, _)| index)
+        zone_at(&self.zones, position, &self.layout.axes)
     }
 
     /// Metres between two positions.
@@ -70,6 +63,16 @@ impl DirectorView {
     pub fn random(&self, purpose: &str) -> RandomStream {
         self.seed.stream(self.id, purpose, self.clock.tick())
     }
+}
+
+pub(super) fn zone_at(zones: &[ZoneView], position: Vec3, axes: &Axes) -> Option<usize> {
+    let gaps = zones
+        .iter()
+        .map(|it| (axes.distance(it.position, position), it.zone.radius));
+    let inside = gaps.enumerate().filter(|(_, (gap, radius))| gap <= radius);
+    inside
+        .min_by_key(|(_, (gap, _))| gap.to_bits())
+        .map(|(index, _)| index)
 }
 
 /// One zone of a base.

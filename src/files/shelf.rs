@@ -7,9 +7,10 @@ use bevy::prelude::*;
 
 use super::{DesignFiles, FileRead, Format, loader::DesignFile};
 use crate::archetype::{Archetypes, revise};
+use crate::pacing::Knobs;
 use crate::sim::{FileError, carry_over};
 use crate::spawning::SpawnPlan;
-use crate::tuning::Tuning;
+use crate::tuning::{self, Tuning};
 
 type Bytes = Arc<[u8]>;
 
@@ -28,6 +29,7 @@ struct Entry {
 #[derive(Clone)]
 struct Design {
     tuning: Tuning,
+    knobs: Knobs,
     types: Archetypes,
     plan: Option<SpawnPlan>,
 }
@@ -97,6 +99,7 @@ impl Shelf {
                 .unwrap_or_default();
             let base = Design {
                 tuning,
+                knobs: world.get_resource().copied().unwrap_or_default(),
                 types: world.get_resource().cloned().unwrap_or_default(),
                 plan: None,
             };
@@ -124,6 +127,13 @@ impl Shelf {
                 &old.tuning,
                 &new.tuning,
                 &mut *world.get_resource_or_init::<Tuning>(),
+            );
+        }
+        if old.knobs != new.knobs {
+            carry_over(
+                &old.knobs,
+                &new.knobs,
+                &mut *world.get_resource_or_init::<Knobs>(),
             );
         }
         if old.types != new.types {
@@ -167,7 +177,10 @@ impl Entry {
     fn lay_over(&mut self, design: &mut Design, world: &World) -> Result<(), FileError> {
         let mut lay = |file: &[u8]| {
             match self.format {
-                Format::Tuning => design.tuning = design.tuning.overlaid(file)?,
+                Format::Tuning => {
+                    (design.tuning, design.knobs) =
+                        tuning::read(file, (design.tuning, design.knobs))?
+                }
                 Format::NpcTypes => design.types = design.types.clone().overlaid(file)?,
                 Format::SpawnPlan => {
                     let all = [Some(&design.types), world.get_resource()];

@@ -19,7 +19,7 @@ settings! {
     #[require(Transform)]
     pub struct Jammer {
         /// How far it reaches, in metres.
-        radius: f32 = 10.0, [0, 100_000];
+        radius: f32 = 10.0, [0, 100_000, "m"];
     }
 }
 

@@ -88,11 +88,15 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     }
     let mut app = Stepped::start(app);
     if let Some(path) = &options.tuning {
-        let mut tuning = app
-            .world_mut()
-            .get_resource_mut::<Tuning>()
-            .ok_or_else(|| needs_plugin("--tuning"))?;
-        *tuning = read(path, |file| tuning.overlaid(file))?;
+        let world = app.world_mut();
+        let old = world
+            .get_resource::<Tuning>()
+            .copied()
+            .zip(world.get_resource().copied());
+        let old = old.ok_or_else(|| needs_plugin("--tuning"))?;
+        let (tuning, knobs) = read(path, |file| crate::tuning::read(file, old))?;
+        world.insert_resource(tuning);
+        world.insert_resource(knobs);
     }
     let (bar, timestep) = (progress(options.seconds.0 as usize), app.timestep());
     let mut ticks = 0;

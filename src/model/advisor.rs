@@ -37,13 +37,13 @@ settings! {
     /// How an [`Advisor`] is asked. Times are in simulated seconds.
     pub struct ModelSettings {
         /// The least time between a Commander's requests.
-        commander_interval: f32 = 1.0, [0.01, 3600];
+        commander_interval: f32 = 1.0, [0.01, 3600, "s"];
         /// How long it waits for an answer.
-        commander_deadline: f32 = 1.5, [0.01, 3600];
+        commander_deadline: f32 = 1.5, [0.01, 3600, "s"];
         /// The least time between a Director's requests.
-        director_interval: f32 = 10.0, [0.01, 3600];
+        director_interval: f32 = 10.0, [0.01, 3600, "s"];
         /// How long it waits for an answer.
-        director_deadline: f32 = 6.0, [0.01, 3600];
+        director_deadline: f32 = 6.0, [0.01, 3600, "s"];
         /// A choice with a lower probability than this is left to the heuristic.
         least_probability: f32 = 0.35, [0, 1];
         /// How many requests the model has at once.
@@ -57,7 +57,7 @@ settings! {
 
 /// A model, with its queue and its counts. Make one per server, and clone it.
 ///
-/// As a resource it is shown by the inspector. Dropping the last clone never waits for the model.
+/// As a resource it is shown by the workbench. Dropping the last clone never waits for the model.
 #[derive(Resource, Clone)]
 pub struct Advisor(Arc<Desk>);
 

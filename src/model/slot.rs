@@ -145,7 +145,11 @@ struct Memory<O: Office> {
 
 impl<O: Office> Default for Memory<O> {
     fn default() -> Self {
-        Self { heuristic: default(), standing: None, next_request: default() }
+        Self {
+            heuristic: default(),
+            standing: None,
+            next_request: default(),
+        }
     }
 }
 

@@ -16,9 +16,9 @@ settings! {
         /// How hard it leans: the most that one review moves the lean, which runs from -1 to 1.
         reactivity: f32 = 0.2, [0, 2];
         /// Seconds of fighting between reviews.
-        review_interval: f32 = 10.0, [0.1, 3600];
+        review_interval: f32 = 10.0, [0.1, 3600, "s"];
         /// Seconds after its last attack for which a player counts as fighting.
-        fights_for: f32 = 1.0, [0.05, 600];
+        fights_for: f32 = 1.0, [0.05, 600, "s"];
         /// The share of its health above which wounds that a player takes without fighting back add
         /// no intensity, since they would buy an early rest.
         bluff_above: f32 = 0.5, [0, 1];
@@ -27,9 +27,9 @@ settings! {
         /// The par share of shots that hit.
         par_accuracy: f32 = 0.55, [0.01, 1];
         /// The par hits per second of fighting.
-        par_hits: f32 = 2.3, [0.001, 1000];
+        par_hits: f32 = 2.3, [0.001, 1000, "/s"];
         /// The par kills per second of fighting.
-        par_kills: f32 = 0.55, [0.001, 1000];
+        par_kills: f32 = 0.55, [0.001, 1000, "/s"];
         /// The par share of health while fighting.
         par_health: f32 = 0.9, [0.01, 0.99];
         /// The span of new enemies' health.
@@ -41,7 +41,7 @@ settings! {
         /// The span of every NPC's speed.
         speed_span: f32 = 1.12, [1, 10];
         /// Seconds over which speed follows the lean.
-        speed_smoothing: f32 = 8.0, [0.01, 600];
+        speed_smoothing: f32 = 8.0, [0.01, 600, "s"];
     }
 }
 

@@ -49,27 +49,27 @@ settings! {
     /// lengths in metres.
     pub struct CounterTacticsTuning {
         /// Scales every answer. At 0 NPCs ignore the player's strategy.
-        strength: f32 = 1.0, [0, 1];
+        strength: f32 = 1.0, [0, 1, "×"];
         /// The player is read only while an enemy is in a clear line within this distance.
-        fight_range: f32 = 25.0, [1, 1000];
+        fight_range: f32 = 25.0, [1, 1000, "m"];
         /// About how much fighting the speed and the distance are averaged over.
-        memory: f32 = 4.0, [0.1, 600];
+        memory: f32 = 4.0, [0.1, 600, "s"];
         /// How far the player can move and still be in one place.
-        camp_radius: f32 = 3.0, [0.1, 100];
+        camp_radius: f32 = 3.0, [0.1, 100, "m"];
         /// How much fighting from one place is camping.
-        camp_time: f32 = 5.0, [0.1, 600];
+        camp_time: f32 = 5.0, [0.1, 600, "s"];
         /// The speed from which the player is on the move, in metres per second.
-        moving_speed: f32 = 2.5, [0, 100];
+        moving_speed: f32 = 2.5, [0, 100, "m/s"];
         /// The fighting distance under which the player is brawling.
-        close_range: f32 = 4.5, [0, 1000];
+        close_range: f32 = 4.5, [0, 1000, "m"];
         /// The fighting distance over which a player who is not on the move is sniping.
-        long_range: f32 = 14.0, [0, 1000];
+        long_range: f32 = 14.0, [0, 1000, "m"];
         /// How long a new reading must last before it is believed.
-        confirm_time: f32 = 2.5, [0, 600];
+        confirm_time: f32 = 2.5, [0, 600, "s"];
         /// How long the directive takes to go from one end to the other.
-        blend_time: f32 = 2.0, [0.01, 600];
+        blend_time: f32 = 2.0, [0.01, 600, "s"];
         /// The least time between two announcements.
-        announce_interval: f32 = 12.0, [0, 3600];
+        announce_interval: f32 = 12.0, [0, 3600, "s"];
         /// The answer to camping.
         camping: Directive = Directive::of([0.6, 1.0, 0.0, 0.0, 0.6]);
         /// The answer to kiting.

@@ -13,15 +13,15 @@ settings! {
         /// Whether there are levels at all. If not, every NPC is at high detail.
         enabled: bool = true;
         /// Where medium starts.
-        medium_from: f32 = 45.0, [0, 100_000];
+        medium_from: f32 = 45.0, [0, 100_000, "m"];
         /// Where low starts.
-        low_from: f32 = 70.0, [0, 100_000];
+        low_from: f32 = 70.0, [0, 100_000, "m"];
         /// Where culled starts.
-        culled_from: f32 = 100.0, [0, 100_000];
+        culled_from: f32 = 100.0, [0, 100_000, "m"];
         /// How far inside a border an NPC must come to get its finer level or its shadow back.
-        hysteresis: f32 = 3.0, [0, 1000];
+        hysteresis: f32 = 3.0, [0, 1000, "m"];
         /// The distance within which it casts shadows.
-        shadow_range: f32 = 40.0, [0, 100_000];
+        shadow_range: f32 = 40.0, [0, 100_000, "m"];
         /// Whether [`DetailHints::can_be_damaged`] is false below high detail.
         spares_the_distant: bool = false;
     }

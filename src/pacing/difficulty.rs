@@ -10,13 +10,13 @@ settings! {
     /// What one [`Difficulty`] multiplies.
     pub struct Grade {
         /// How far NPCs see.
-        aggro_range: f32 = 1.0, [0.05, 10];
+        aggro_range: f32 = 1.0, [0.05, 10, "×"];
         /// How long they take to notice and to react.
-        reaction_time: f32 = 1.0, [0.05, 10];
+        reaction_time: f32 = 1.0, [0.05, 10, "×"];
         /// The distance up to which they think in full detail.
-        detail_range: f32 = 1.0, [0.05, 10];
+        detail_range: f32 = 1.0, [0.05, 10, "×"];
         /// How many may attack one target at once.
-        attack_tokens: f32 = 1.0, [0.05, 10];
+        attack_tokens: f32 = 1.0, [0.05, 10, "×"];
     }
 }
 

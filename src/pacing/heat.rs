@@ -16,7 +16,7 @@ settings! {
         /// How much higher full pressure leads.
         gain: f32 = 9.0, [0, 100];
         /// The share of the way to that target covered per second.
-        rate: f32 = 0.1, [0, 10];
+        rate: f32 = 0.1, [0, 10, "/s"];
     }
 }
 

@@ -16,13 +16,13 @@ settings! {
         /// What an enemy that falls at the player's feet adds.
         from_kill: f32 = 0.08, [0, 1];
         /// The distance at which a kill adds nothing, in metres.
-        kill_range: f32 = 20.0, [0.1, 1000];
+        kill_range: f32 = 20.0, [0.1, 1000, "m"];
         /// An enemy in a clear line within this many metres engages the player.
-        engaged_range: f32 = 15.0, [0, 1000];
+        engaged_range: f32 = 15.0, [0, 1000, "m"];
         /// Seconds for which the player stays engaged after that, a wound or a close kill.
-        engaged_for: f32 = 2.0, [0, 600];
+        engaged_for: f32 = 2.0, [0, 600, "s"];
         /// Seconds that it takes to fall from full to nothing, while the player is not engaged.
-        decay_time: f32 = 30.0, [0.1, 3600];
+        decay_time: f32 = 30.0, [0.1, 3600, "s"];
     }
 }
 

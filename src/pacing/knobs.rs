@@ -7,7 +7,7 @@ use super::{Challenge, PacingTuning, Personality};
 use crate::sim::{Live, check, settings};
 
 settings! {
-    /// The designer's controls over all NPCs. The crate never writes them, and all start neutral.
+    /// The designer's controls over all NPCs. All start neutral, and only the game, a tuning file or the workbench writes them.
     #[derive(Resource)]
     #[reflect(Resource)]
     pub struct Knobs {
@@ -16,13 +16,13 @@ settings! {
         /// No NPC starts an attack.
         suppress_firing: bool = false;
         /// Multiplies how often NPCs attack.
-        fire_rate: f32 = 1.0, [0, 10];
+        fire_rate: f32 = 1.0, [0, 10, "×"];
         /// Multiplies how far NPCs see.
-        aggro_range: f32 = 1.0, [0, 10];
+        aggro_range: f32 = 1.0, [0, 10, "×"];
         /// Multiplies the health that enemies are spawned with.
-        enemy_health: f32 = 1.0, [0.05, 100];
+        enemy_health: f32 = 1.0, [0.05, 100, "×"];
         /// Multiplies how many enemies a wave has.
-        enemy_count: f32 = 1.0, [0, 100];
+        enemy_count: f32 = 1.0, [0, 100, "×"];
     }
 }
 

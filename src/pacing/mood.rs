@@ -10,21 +10,21 @@ settings! {
     /// How [`Mood`] follows the run.
     pub struct MoodTuning {
         /// The share of the way to its target that a value covers per second, before its factor.
-        rate: f32 = 2.5, [0, 100];
+        rate: f32 = 2.5, [0, 100, "/s"];
         /// Scales the rate for `tension`.
-        tension_factor: f32 = 1.0, [0, 100];
+        tension_factor: f32 = 1.0, [0, 100, "×"];
         /// Scales the rate for `chaos`.
-        chaos_factor: f32 = 1.0, [0, 100];
+        chaos_factor: f32 = 1.0, [0, 100, "×"];
         /// Scales the rate for `dread`.
-        dread_factor: f32 = 0.6, [0, 100];
+        dread_factor: f32 = 0.6, [0, 100, "×"];
         /// Scales the rate for `triumph`.
-        triumph_factor: f32 = 1.0, [0, 100];
+        triumph_factor: f32 = 1.0, [0, 100, "×"];
         /// Scales the rate for `calm`.
-        calm_factor: f32 = 0.5, [0, 100];
+        calm_factor: f32 = 0.5, [0, 100, "×"];
         /// Scales the rate for `death_proximity`.
-        death_proximity_factor: f32 = 0.8, [0, 100];
+        death_proximity_factor: f32 = 0.8, [0, 100, "×"];
         /// Scales the rate for `combat_density`.
-        combat_density_factor: f32 = 1.0, [0, 100];
+        combat_density_factor: f32 = 1.0, [0, 100, "×"];
         /// The number of live enemies that is full chaos.
         chaos_enemies: f32 = 18.0, [1, 100_000];
         /// The weight of lost health in dread.
@@ -36,7 +36,7 @@ settings! {
         /// How much full chaos takes from calm.
         calm_lost_to_chaos: f32 = 0.3, [0, 1];
         /// The distance at which the nearest enemy starts to add combat density, in metres.
-        combat_range: f32 = 17.5, [0.1, 1000];
+        combat_range: f32 = 17.5, [0.1, 1000, "m"];
     }
 }
 

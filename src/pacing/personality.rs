@@ -10,9 +10,9 @@ settings! {
     /// What one [`Personality`] does to the knobs.
     pub struct Temper {
         /// Multiplies how often NPCs attack.
-        fire_rate: f32 = 1.0, [0.05, 10];
+        fire_rate: f32 = 1.0, [0.05, 10, "×"];
         /// Multiplies how far NPCs see.
-        aggro_range: f32 = 1.0, [0.05, 10];
+        aggro_range: f32 = 1.0, [0.05, 10, "×"];
         /// Whether wounded NPCs break off and come back later.
         force_retreat: bool = false;
     }

@@ -12,7 +12,7 @@ settings! {
         /// The weight of lost health.
         health_weight: f32 = 0.3, [0, 1];
         /// Multiplies the share of health lost: at 2, the part is full at half health.
-        health_gain: f32 = 2.0, [0, 100];
+        health_gain: f32 = 2.0, [0, 100, "×"];
         /// The weight of live enemies.
         enemy_weight: f32 = 0.3, [0, 1];
         /// The number of live enemies at which that part is full.

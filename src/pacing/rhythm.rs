@@ -9,23 +9,23 @@ settings! {
     /// The lengths of the [`Rhythm`]'s phases, in seconds, and what ends them.
     pub struct RhythmTuning {
         /// The shortest build-up.
-        build_up_min: f32 = 15.0, [0, 3600];
+        build_up_min: f32 = 15.0, [0, 3600, "s"];
         /// A build-up that has lasted this long peaks, whatever the intensity.
-        build_up_max: f32 = 70.0, [1, 3600];
+        build_up_max: f32 = 70.0, [1, 3600, "s"];
         /// The intensity that starts a peak, where no curve says otherwise.
         peak_from: f32 = 0.8, [0.05, 1];
         /// The shortest peak.
-        peak_min: f32 = 3.0, [0, 3600];
+        peak_min: f32 = 3.0, [0, 3600, "s"];
         /// The longest peak.
-        peak_max: f32 = 5.0, [0, 3600];
+        peak_max: f32 = 5.0, [0, 3600, "s"];
         /// The share of the peak's aim that intensity must fall to for the fade to end.
         fade_to: f32 = 0.75, [0, 1];
         /// A fade that has lasted this long ends, whatever the intensity.
-        fade_max: f32 = 40.0, [0, 3600];
+        fade_max: f32 = 40.0, [0, 3600, "s"];
         /// The lull's floor: the shortest rest.
-        relax_min: f32 = 30.0, [0, 3600];
+        relax_min: f32 = 30.0, [0, 3600, "s"];
         /// The longest rest, unless the floor is longer.
-        relax_max: f32 = 45.0, [0, 3600];
+        relax_max: f32 = 45.0, [0, 3600, "s"];
     }
 }
 
@@ -224,6 +224,27 @@ impl Rhythm {
             }
             _ => self.next(intensity, tuning)?,
         };
+        self.enter((phase, cause), tuning, random)
+    }
+
+    /// Stays at the start of a phase. Unlike a script, that leaves the rhythm spawning.
+    pub(super) fn pin(
+        &mut self,
+        phase: Phase,
+        aim: f32,
+        tuning: &RhythmTuning,
+        random: &mut RandomStream,
+    ) -> Option<PhaseChanged> {
+        (self.elapsed, self.aim) = (0.0, aim);
+        self.enter((phase, PhaseCause::Script), tuning, random)
+    }
+
+    fn enter(
+        &mut self,
+        (phase, cause): (Phase, PhaseCause),
+        tuning: &RhythmTuning,
+        random: &mut RandomStream,
+    ) -> Option<PhaseChanged> {
         let from = std::mem::replace(&mut self.phase, phase);
         if from == phase {
             return None;

@@ -18,21 +18,21 @@ settings! {
     /// How an [`Awareness`] meter fills and drains. Each gain multiplies the rate of filling.
     pub struct AwarenessTuning {
         /// The gain for a target right in front of the observer.
-        near_gain: f32 = 3.0, [0, 100];
+        near_gain: f32 = 3.0, [0, 100, "×"];
         /// The gain for a target at the end of its range.
-        far_gain: f32 = 0.3, [0, 100];
+        far_gain: f32 = 0.3, [0, 100, "×"];
         /// The gain at the edge of the cone. Straight ahead it is 1.
         edge_gain: f32 = 0.4, [0, 1];
         /// What each metre per second of the target's speed adds to a gain of 1.
-        speed_gain: f32 = 0.25, [0, 10];
+        speed_gain: f32 = 0.25, [0, 10, "per m/s"];
         /// The gain for a suspicious observer.
-        suspicious_gain: f32 = 1.4, [0, 100];
+        suspicious_gain: f32 = 1.4, [0, 100, "×"];
         /// The gain for one that is alert or in combat.
-        alert_gain: f32 = 2.5, [0, 100];
+        alert_gain: f32 = 2.5, [0, 100, "×"];
         /// The level at which the observer has glimpsed something worth a look.
         glimpse_at: f32 = 0.4, [0, 1];
         /// How much drains per second while the target is hidden.
-        drain: f32 = 0.25, [0.01, 100];
+        drain: f32 = 0.25, [0.01, 100, "/s"];
         /// The level down to which a noticed target is known again at a glance.
         recognise_above: f32 = 0.5, [0, 1];
     }

@@ -20,19 +20,27 @@ settings! {
     /// How sound carries.
     pub struct HearingTuning {
         /// The speed up to which an actor moves silently, in metres per second.
-        quiet_speed: f32 = 1.5, [0, 100];
+        quiet_speed: f32 = 1.5, [0, 100, "m/s"];
         /// How many metres further footsteps carry for each metre per second above that.
-        footstep_range: f32 = 2.5, [0, 100];
+        footstep_range: f32 = 2.5, [0, 100, "m per m/s"];
         /// The furthest that footsteps carry, in metres.
-        footstep_limit: f32 = 15.0, [0, 1000];
+        footstep_limit: f32 = 15.0, [0, 1000, "m"];
         /// How many metres of range a sound loses at each corner that it goes around.
-        corner_loss: f32 = 1.0, [0, 100];
+        corner_loss: f32 = 1.0, [0, 100, "m"];
         /// The share of its range that a sound has straight through walls.
         through_walls: f32 = 0.2, [0, 1];
         /// How far out a listener may be, as a share of the distance that the sound came.
         blur: f32 = 0.15, [0, 1];
         /// How sure a listener is, from 0 to 1.
         confidence: f32 = 0.6, [0.01, 1];
+    }
+}
+
+impl HearingTuning {
+    /// How many metres an actor's footsteps carry.
+    pub(crate) fn footsteps(&self, walker: &Entry) -> f32 {
+        let range = (walker.velocity.length() - self.quiet_speed) * self.footstep_range;
+        (range * walker.exposure.loudness).min(self.footstep_limit)
     }
 }
 
@@ -52,9 +60,7 @@ impl Acoustics<'_> {
         walker: &Entry,
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
-        let tuning = &self.tuning.hearing;
-        let range = (walker.velocity.length() - tuning.quiet_speed) * tuning.footstep_range;
-        let range = (range * walker.exposure.loudness).min(tuning.footstep_limit);
+        let range = self.tuning.hearing.footsteps(walker);
         Some(Percept {
             subject: Subject::Actor(walker.id),
             ..self.hear(listener, walker.at, range * ears, tags)?

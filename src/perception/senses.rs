@@ -15,18 +15,18 @@ settings! {
     #[require(Awareness, Familiar, Incoming)]
     pub struct Senses {
         /// How far it can start to notice a target, in metres.
-        sight_range: f32 = 16.0, [0, 10_000];
+        sight_range: f32 = 16.0, [0, 10_000, "m"];
         /// Multiplies the range for a target that it has noticed and kept in sight.
-        keep_range: f32 = 1.4, [1, 10];
+        keep_range: f32 = 1.4, [1, 10, "×"];
         /// The whole width of its sight cone, in degrees.
-        field_of_view: f32 = 110.0, [0, 360];
+        field_of_view: f32 = 110.0, [0, 360, "°"];
         /// About how many seconds it takes to notice a still target straight ahead at half its
         /// range. At 0 it notices at once.
-        notice_time: f32 = 1.6, [0, 60];
+        notice_time: f32 = 1.6, [0, 60, "s"];
         /// How far off it sees a shot coming, in metres.
-        shot_range: f32 = 15.0, [0, 200];
+        shot_range: f32 = 15.0, [0, 200, "m"];
         /// Multiplies how far it hears: 0 for deaf.
-        hearing: f32 = 1.0, [0, 100];
+        hearing: f32 = 1.0, [0, 100, "×"];
         /// Whether the body of a friend alarms it, and it sees what is `Noticeable`.
         minds_bodies: bool = true;
     }

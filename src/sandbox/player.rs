@@ -13,15 +13,15 @@ settings! {
         /// Its health when unhurt.
         health: f32 = 100.0, [1, 1e9];
         /// Health regained per second, once it has been left alone.
-        healing: f32 = 8.0, [0, 1e9];
+        healing: f32 = 8.0, [0, 1e9, "/s"];
         /// How long it must be left alone for that.
-        heals_after: f32 = 4.0, [0, 3600];
+        heals_after: f32 = 4.0, [0, 3600, "s"];
         /// How long it lies dead before it comes back.
-        comes_back_after: f32 = 2.0, [0, 3600];
+        comes_back_after: f32 = 2.0, [0, 3600, "s"];
         /// Its speed, in metres per second.
-        speed: f32 = 4.8, [0, 50];
+        speed: f32 = 4.8, [0, 50, "m/s"];
         /// Its speed when it sneaks, which is silent.
-        sneak_speed: f32 = 2.4, [0, 50];
+        sneak_speed: f32 = 2.4, [0, 50, "m/s"];
         /// How visible it is when it sneaks.
         sneak_visibility: f32 = 0.6, [0, 1];
         /// How visible it is in a shade.
@@ -29,21 +29,21 @@ settings! {
         /// The damage of one shot.
         shot_damage: f32 = 14.0, [0, 1e9];
         /// The time between shots.
-        shot_interval: f32 = 13.0 / 64.0, [0.01, 60];
+        shot_interval: f32 = 13.0 / 64.0, [0.01, 60, "s"];
         /// The speed of a shot, in metres per second.
-        shot_speed: f32 = 30.0, [1, 1000];
+        shot_speed: f32 = 30.0, [1, 1000, "m/s"];
         /// How far a shot is heard.
-        shot_noise: f32 = 22.0, [0, 1000];
+        shot_noise: f32 = 22.0, [0, 1000, "m"];
         /// How near it must be to take an NPC down or to drag a body.
-        reach: f32 = 1.6, [0, 100];
+        reach: f32 = 1.6, [0, 100, "m"];
         /// How far it throws a decoy.
-        decoy_range: f32 = 12.0, [0, 100];
+        decoy_range: f32 = 12.0, [0, 100, "m"];
         /// How far a decoy is heard.
-        decoy_noise: f32 = 12.0, [0, 1000];
+        decoy_noise: f32 = 12.0, [0, 1000, "m"];
         /// The time between decoys.
-        decoy_interval: f32 = 3.0, [0, 3600];
+        decoy_interval: f32 = 3.0, [0, 3600, "s"];
         /// The time without a kill that ends a streak.
-        streak_lasts: f32 = 5.0, [0, 3600];
+        streak_lasts: f32 = 5.0, [0, 3600, "s"];
     }
 }
 

@@ -61,7 +61,12 @@ fn comments(field: &NamedField) -> Vec<String> {
         .map(Meaning::plain)
         .unwrap_or_default();
     let range = field.get_attribute::<Bounds>().filter(|it| it.min < it.max);
-    let range = range.map(|it| format!(" From {} to {}.", it.min, it.max));
+    let range = range.map(|it| {
+        format!(" From {} to {} {}", it.min, it.max, it.unit)
+            .trim_end()
+            .to_owned()
+            + "."
+    });
     (meaning + &range.unwrap_or_default())
         .lines()
         .map(|line| line.trim().to_owned())

@@ -28,7 +28,15 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
             && let Some(info) = group.get_represented_struct_info()
         {
             let name = info.type_path_table().short_path();
-            input.deserialize_struct(name, info.field_names(), Fields { group, info })?;
+            input.deserialize_struct(
+                name,
+                info.field_names(),
+                Fields {
+                    group,
+                    info,
+                    beside: None,
+                },
+            )?;
         } else {
             return Err(D::Error::custom("this setting cannot be read from a file"));
         }
@@ -36,9 +44,34 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
     }
 }
 
+/// An [`Overlay`] on a group that takes one more field, by this name, into another group.
+pub(crate) struct Beside<'a>(pub &'a mut dyn Struct, pub &'static str, pub Overlay<'a>);
+
+impl<'de> DeserializeSeed<'de> for Beside<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        let Self(group, name, other) = self;
+        let info = group
+            .get_represented_struct_info()
+            .ok_or_else(|| D::Error::custom("these are not settings"))?;
+        let fields = Fields {
+            group,
+            info,
+            beside: Some((name, other)),
+        };
+        input.deserialize_struct(
+            info.type_path_table().short_path(),
+            info.field_names(),
+            fields,
+        )
+    }
+}
+
 struct Fields<'a> {
     group: &'a mut dyn Struct,
     info: &'static StructInfo,
+    beside: Option<(&'static str, Overlay<'a>)>,
 }
 
 impl<'de> Visitor<'de> for Fields<'_> {
@@ -48,21 +81,25 @@ impl<'de> Visitor<'de> for Fields<'_> {
         f.write_str("settings in round brackets")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
         let mut seen = Vec::new();
         while let Some(name) = map.next_key_seed(FieldName)? {
+            if seen.contains(&name) {
+                return Err(A::Error::custom(format!("`{name}` is there twice")));
+            }
+            seen.push(name.clone());
+            if let Some((_, other)) = self.beside.take_if(|it| it.0 == name) {
+                map.next_value_seed(other)?;
+                continue;
+            }
             let Some((info, field)) = self.info.field(&name).zip(self.group.field_mut(&name))
             else {
                 return Err(A::Error::unknown_field(&name, self.info.field_names()));
             };
-            if seen.contains(&name) {
-                return Err(A::Error::duplicate_field(info.name()));
-            }
             map.next_value_seed(Overlay(field))?;
             if let Some(bounds) = info.get_attribute::<Bounds>() {
                 bounds.enforce(&name, field).map_err(A::Error::custom)?;
             }
-            seen.push(name);
         }
         Ok(())
     }

@@ -6,9 +6,9 @@ use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 use bevy::reflect::ReflectMut;
 
-/// Declares a struct of public settings. A line is `name: type = default, [min, max];`, and the
-/// range is left out for a switch or a nested group. The range goes into the type's reflection,
-/// where the checks, the file reader and the inspector's sliders all find it. The struct is `Copy`
+/// Declares a struct of public settings. A line is `name: type = default, [min, max, "unit"];`. The unit
+/// is left out for a plain number, and the range for a switch or a nested group. The range goes into the type's reflection,
+/// where the checks, the file reader and the workbench's sliders all find it. The struct is `Copy`
 /// unless its name is followed by `: Clone`.
 macro_rules! settings {
     ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
@@ -24,7 +24,7 @@ macro_rules! settings {
             $(
                 $(#[doc = $doc:tt])*
                 $(#[serde($serde:ident)])?
-                $field:ident: $type:ident = $default:expr $(, [$min:expr, $max:expr])?;
+                $field:ident: $type:ident = $default:expr $(, [$min:expr, $max:expr $(, $unit:literal)?])?;
             )*
         }
     ) => {
@@ -38,7 +38,7 @@ macro_rules! settings {
                 $(#[doc = $doc])*
                 $(#[serde($serde)])?
                 #[reflect(@$crate::sim::Meaning(concat!($($doc, "\n"),*)))]
-                $(#[reflect(@$crate::sim::Bounds { min: $min as f32, max: $max as f32 })])?
+                $(#[reflect(@$crate::sim::Bounds { min: $min as f32, max: $max as f32, unit: concat!("" $(, $unit)?) })])?
                 pub $field: $type,
             )*
         }
@@ -80,11 +80,12 @@ impl Meaning {
     }
 }
 
-/// The allowed range of a setting.
+/// The allowed range of a setting, and its unit if it has one.
 #[derive(Reflect, Clone, Copy, Debug)]
 pub(crate) struct Bounds {
     pub min: f32,
     pub max: f32,
+    pub unit: &'static str,
 }
 
 impl Bounds {

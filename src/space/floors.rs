@@ -12,11 +12,11 @@ settings! {
     /// What counts as walkable in a [`LevelMesh`](super::LevelMesh). An edit bakes it again.
     pub struct FloorTuning {
         /// The height that must be free above a floor, in metres.
-        headroom: f32 = 1.8, [0.3, 20];
+        headroom: f32 = 1.8, [0.3, 20, "m"];
         /// The highest step that is walked up, in metres.
-        climb: f32 = 0.45, [0.1, 5];
+        climb: f32 = 0.45, [0.1, 5, "m"];
         /// The steepest slope that is walked up, in degrees.
-        slope: f32 = 46.0, [0, 85];
+        slope: f32 = 46.0, [0, 85, "°"];
         /// How many cells of the bake an NPC's radius spans. More find narrower gaps, and take longer.
         cells_per_radius: u32 = 3, [1, 8];
     }

@@ -15,7 +15,7 @@ settings! {
     #[require(StableId, Transform, Tags)]
     pub struct Zone {
         /// In metres.
-        radius: f32 = 10.0, [1, 1000];
+        radius: f32 = 10.0, [1, 1000, "m"];
         /// How much it matters. Where units are short, the zones that are worth most get them.
         worth: f32 = 1.0, [0, 1e6];
         /// The fewest units that should be in it.

@@ -119,6 +119,7 @@ impl Spawner {
                 news.telegraphs.push(telegraph);
             }
         }
+        news.tried.append(&mut placer.tried);
         if news.telegraphs.len() > before {
             self.next_batch = now.clock.after(now.tuning.batch_gap);
         }

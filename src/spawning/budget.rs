@@ -27,21 +27,21 @@ settings! {
     /// What the rhythm may spend, in the units of [`Threat::cost`](crate::actor::Threat::cost).
     pub struct BudgetTuning {
         /// What it earns per second as a build-up begins, for peaks that aim at full intensity.
-        income: f32 = 0.9, [0, 1e6];
+        income: f32 = 0.9, [0, 1e6, "/s"];
         /// Seconds of build-up in which the income grows by as much again.
-        ramp: f32 = 25.0, [0.1, 3600];
+        ramp: f32 = 25.0, [0.1, 3600, "s"];
         /// The most that one beat may cost, waves included.
         per_beat: f32 = 100.0, [0, 1e7];
         /// What the income and that cap are multiplied by at the end of the run.
-        growth: f32 = 1.8, [0.1, 100];
+        growth: f32 = 1.8, [0.1, 100, "×"];
         /// The share by which they grow for each player after the first.
         per_player: f32 = 0.6, [0, 10];
         /// The fewest seconds between the rhythm's batches.
-        interval_min: f32 = 4.0, [0, 600];
+        interval_min: f32 = 4.0, [0, 600, "s"];
         /// The most.
-        interval_max: f32 = 7.0, [0, 600];
+        interval_max: f32 = 7.0, [0, 600, "s"];
         /// Seconds after which it rolls anew for a batch that cannot come.
-        patience: f32 = 6.0, [0, 3600];
+        patience: f32 = 6.0, [0, 3600, "s"];
         /// The limit on specials.
         specials: ClassLimit = ClassLimit { first: 3, last: 8 };
         /// The limit on elites.
@@ -79,6 +79,12 @@ pub(super) struct Purse {
 }
 
 impl Spawner {
+    /// What the rhythm has saved up, and what this beat has cost.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn budget(&self) -> (f32, f32) {
+        (self.purse.savings, self.purse.spent)
+    }
+
     /// Takes the cost of a spawn that happened, or with a negative cost gives it back.
     pub(super) fn charge(&mut self, source: SpawnSource, cost: f32) {
         if source.is_fair() {

@@ -22,11 +22,11 @@ settings! {
     /// Which NPCs of waves and of the rhythm are reclaimed. Lengths are in metres.
     pub struct StragglerTuning {
         /// One that nobody sees is a straggler this far from every player, or with no way to any.
-        distance: f32 = 50.0, [1, 100_000];
+        distance: f32 = 50.0, [1, 100_000, "m"];
         /// This far off it has left the world, and is a straggler even in a clear line.
-        lost_distance: f32 = 400.0, [1, 100_000];
+        lost_distance: f32 = 400.0, [1, 100_000, "m"];
         /// Seconds for which it must be one.
-        time: f32 = 6.0, [0, 3600];
+        time: f32 = 6.0, [0, 3600, "s"];
     }
 }
 

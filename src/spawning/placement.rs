@@ -28,9 +28,9 @@ settings! {
     /// The geometry of one [`Shape`].
     pub struct ShapeTuning {
         /// The angle that its members share out equally, in degrees. A pincer has two such arcs.
-        arc: f32 = 360.0, [0, 360];
+        arc: f32 = 360.0, [0, 360, "°"];
         /// Their distance from the player, in metres, where the level allows.
-        radius: f32 = 18.0, [0, 10_000];
+        radius: f32 = 18.0, [0, 10_000, "m"];
     }
 }
 
@@ -38,13 +38,13 @@ settings! {
     /// Where spawns may be. Lengths are in metres.
     pub struct PlacementTuning {
         /// The least distance from every player.
-        least_distance: f32 = 15.0, [0, 10_000];
+        least_distance: f32 = 15.0, [0, 10_000, "m"];
         /// How much further out than its shape's radius a member may be put.
-        depth: f32 = 21.0, [0, 500];
+        depth: f32 = 21.0, [0, 500, "m"];
         /// The longest walk to its player, as a multiple of the straight distance.
-        detour: f32 = 3.0, [1, 100];
+        detour: f32 = 3.0, [1, 100, "×"];
         /// The gap between two members, and between the ranks of a column.
-        spacing: f32 = 0.6, [0, 100];
+        spacing: f32 = 0.6, [0, 100, "m"];
         /// A ring.
         ring: ShapeTuning = default();
         /// A pincer.
@@ -56,12 +56,20 @@ settings! {
     }
 }
 
+/// The most places of one batch that are kept for the debug tools.
+const MOST_KEPT: usize = 1500;
+
+/// The places that were last tried, each with the rule that refused it. It is filled only if a tool has added it.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub(crate) struct Tried(Vec<(Vec3, Option<Wait>)>);
+
 /// Places one batch.
 pub(super) struct Placer<'a> {
     now: &'a Situation<'a>,
     taken: Vec<Vec3>,
     /// The bearing of the middle of the shape, in radians.
     heading: f32,
+    pub tried: Tried,
 }
 
 impl<'a> Placer<'a> {
@@ -70,6 +78,7 @@ impl<'a> Placer<'a> {
             now,
             taken,
             heading: now.random("heading").unit() * TAU,
+            tried: default(),
         }
     }
 
@@ -136,6 +145,7 @@ impl<'a> Placer<'a> {
             }
             if let Err(rule) = judge(at, member, terms, now) {
                 why = why.max(rule);
+                self.note(at, Some(rule));
                 continue;
             }
             if let Some(left) = &mut searches {
@@ -147,10 +157,12 @@ impl<'a> Placer<'a> {
                     .is_err()
                 {
                     why = Wait::Unreachable;
+                    self.note(at, Some(why));
                     continue;
                 }
             }
             self.taken.push(at);
+            self.note(at, None);
             return Ok((
                 at,
                 if terms.hint || terms.squad.is_some() {
@@ -161,6 +173,12 @@ impl<'a> Placer<'a> {
             ));
         }
         Err(why)
+    }
+
+    fn note(&mut self, at: Vec3, rule: Option<Wait>) {
+        if rule.is_none() || self.tried.len() < MOST_KEPT {
+            self.tried.push((at, rule));
+        }
     }
 
     /// The bearing and the distance that a shape gives a slot.

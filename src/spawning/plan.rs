@@ -141,7 +141,7 @@ settings! {
         /// How many.
         count: u32 = 1, [1, 100_000];
         /// They stand in a ring of this many metres around that position, facing its middle.
-        radius: f32 = 0.0, [0, 10_000];
+        radius: f32 = 0.0, [0, 10_000, "m"];
     }
 }
 

@@ -20,9 +20,9 @@ settings! {
         /// Whether the leader draws more and the weakest fewer. If not, all draw the same.
         enabled: bool = false;
         /// The leader's share, against 1 for any other. Elites and bosses all go to the leader.
-        leader: f32 = 2.0, [0.01, 100];
+        leader: f32 = 2.0, [0.01, 100, "×"];
         /// The share of the player with the least health.
-        weakest: f32 = 0.4, [0.01, 100];
+        weakest: f32 = 0.4, [0.01, 100, "×"];
     }
 }
 

@@ -125,4 +125,5 @@ pub(super) struct News {
     pub welcomes: Vec<(StableId, Welcome)>,
     pub reclaimed: Vec<StableId>,
     pub ended: Vec<WaveEnded>,
+    pub tried: super::Tried,
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::{
     Catalogue, Lead, Reclaim, SpawnRequest, SpawnTicket, SpawnWaiting, Spawner, SpawningTuning,
-    Telegraph, TelegraphCancelled, WaveEnded,
+    Telegraph, TelegraphCancelled, Tried, WaveEnded,
     cues::Script,
     situation::{Headcount, Holder, News, Player, Situation, Welcome},
 };
@@ -101,6 +101,7 @@ pub(super) struct Mouth<'w, 's> {
     reclaims: MessageWriter<'w, Reclaim>,
     ended: MessageWriter<'w, WaveEnded>,
     tips: MessageWriter<'w, Tip>,
+    tried: Option<ResMut<'w, Tried>>,
     commands: Commands<'w, 's>,
 }
 
@@ -111,6 +112,9 @@ impl Mouth<'_, '_> {
         self.requests.write_batch(news.requests);
         self.waiting.write_batch(news.waiting);
         self.ended.write_batch(news.ended);
+        if let Some(tried) = self.tried.as_mut().filter(|_| !news.tried.is_empty()) {
+            **tried = news.tried;
+        }
         let stragglers = news.reclaimed.into_iter().filter_map(|id| ids.entity(id));
         self.reclaims
             .write_batch(stragglers.map(|npc| Reclaim { npc }));

@@ -7,5 +7,7 @@ mod flat;
 mod harness;
 mod outpost;
 mod solid;
+mod thinker;
 mod watcher;
+mod workbench;
 mod worlds;

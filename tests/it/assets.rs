@@ -214,7 +214,7 @@ fn the_files_of_defaults_are_those_of_the_code() {
             Action::Wave(edited(|it: &mut Wave| it.mix = grunts())),
         );
     let files = [
-        ("tuning", Tuning::default().to_ron()),
+        ("tuning", Tuning::default().to_ron(default())),
         ("npc_type", types.to_ron()),
         ("spawn_plan", plan.to_ron()),
     ];

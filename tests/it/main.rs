@@ -20,6 +20,7 @@ mod links;
 mod loadouts;
 mod logs;
 mod modding;
+mod model;
 mod no_cheating;
 mod objectives;
 mod orders;

@@ -485,7 +485,7 @@ fn a_bad_plan_is_refused_with_the_part_and_the_cause() {
         ),
         (
             r#"(cues: [(when: At(1), action: Wave(budget: NaN, mix: {"grunt": 1}))])"#,
-            "`budget` is NaN",
+            "`cues.0.action.budget` is NaN",
         ),
         ("(cues: [(when: At(1), action: Wave(budgte: 3))])", "budgte"),
         ("(version: 2)", "version 2"),

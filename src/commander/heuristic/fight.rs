@@ -19,29 +19,29 @@ settings! {
     /// How the heuristic Commander fights. Times are in seconds and lengths in metres.
     pub struct TacticTuning {
         /// How long after it was last sensed an enemy may be found to have gone.
-        lost_after: f32 = 2.0, [0.1, 600];
+        lost_after: f32 = 2.0, [0.1, 600, "s"];
         /// How long after that it counts as gone even if nobody has got to look.
-        surely_lost_after: f32 = 12.0, [0.1, 600];
+        surely_lost_after: f32 = 12.0, [0.1, 600, "s"];
         /// How far beyond its turf a squad goes after an enemy unless it is sent.
-        leash: f32 = 70.0, [0, 10_000];
+        leash: f32 = 70.0, [0, 10_000, "m"];
         /// The least time for which a tactic stands.
-        commitment: f32 = 2.0, [0, 600];
+        commitment: f32 = 2.0, [0, 600, "s"];
         /// The longest that a squad spends getting ready: advancing, regrouping or lying in wait.
-        patience: f32 = 9.0, [0, 600];
+        patience: f32 = 9.0, [0, 600, "s"];
         /// How long before it tries the same preparation or a retreat again.
-        retry_after: f32 = 25.0, [0, 3600];
+        retry_after: f32 = 25.0, [0, 3600, "s"];
         /// How far the enemy must move before positions are chosen anew.
-        replan_distance: f32 = 4.0, [0.5, 100];
+        replan_distance: f32 = 4.0, [0.5, 100, "m"];
         /// It turns to another enemy if that one is within this share of the distance.
         switch_within: f32 = 0.6, [0, 1];
         /// The share of its strength at the start of a fight under which it falls back.
         fall_back_below: f32 = 0.25, [0, 1];
         /// How much further from the enemy than its first member the rest must be for it to regroup.
-        scattered: f32 = 14.0, [1, 1000];
+        scattered: f32 = 14.0, [1, 1000, "m"];
         /// How much further than straight at the enemy a flanker will go.
-        flank_detour: f32 = 20.0, [0, 1000];
+        flank_detour: f32 = 20.0, [0, 1000, "m"];
         /// How long a scout stays on the enemy before it runs for the trap.
-        taunt: f32 = 1.5, [0, 60];
+        taunt: f32 = 1.5, [0, 60, "s"];
         /// The most members that get a position of their own. The rest of a horde just attacks.
         most_placed: u32 = 8, [0, 1000];
     }

@@ -10,17 +10,17 @@ settings! {
     /// Who is fit for which [`Role`].
     pub struct RoleTuning {
         /// The running speed that makes a scout, in metres per second.
-        scout_speed: f32 = 4.5, [0, 100];
+        scout_speed: f32 = 4.5, [0, 100, "m/s"];
         /// A squad has one scout for every this many members, or part of that.
         members_per_scout: u32 = 5, [1, 1000];
         /// How many handlers stay near each scout.
         handlers: u32 = 2, [0, 100];
         /// A member with a gun is an anchor if it runs no faster than this, in metres per second.
-        anchor_speed: f32 = 2.6, [0, 100];
+        anchor_speed: f32 = 2.6, [0, 100, "m/s"];
         /// So is one whose guns do this much damage per second.
-        anchor_damage: f32 = 20.0, [0, 1e9];
+        anchor_damage: f32 = 20.0, [0, 1e9, "/s"];
         /// The radius of the area that an anchor holds, in metres.
-        anchor_radius: f32 = 4.0, [1, 100];
+        anchor_radius: f32 = 4.0, [1, 100, "m"];
     }
 }
 

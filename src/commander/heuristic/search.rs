@@ -36,23 +36,23 @@ settings! {
         /// looks around, and goes back.
         as_a_team: bool = true;
         /// How long it looks for an enemy that it lost.
-        lasts: f32 = 60.0, [0, 3600];
+        lasts: f32 = 60.0, [0, 3600, "s"];
         /// The longest walk from the last known position that it considers.
-        radius: f32 = 45.0, [2, 90];
+        radius: f32 = 45.0, [2, 90, "m"];
         /// The walk over which the chance of a hiding place falls to about a third.
-        falloff: f32 = 35.0, [1, 1000];
+        falloff: f32 = 35.0, [1, 1000, "m"];
         /// The least speed that the enemy is taken to have left at, in metres per second.
-        least_speed: f32 = 3.0, [0.1, 100];
+        least_speed: f32 = 3.0, [0.1, 100, "m/s"];
         /// How long it looks around a body or a noise with no known enemy to it.
-        sweep_lasts: f32 = 25.0, [0, 3600];
+        sweep_lasts: f32 = 25.0, [0, 3600, "s"];
         /// How far around.
-        sweep_radius: f32 = 14.0, [2, 90];
+        sweep_radius: f32 = 14.0, [2, 90, "m"];
         /// It gives up early when no more than this share of the chance is left.
         hopeless_below: f32 = 0.03, [0, 1];
         /// One searcher in this many watches an exit instead.
         searchers_per_watcher: u32 = 4, [2, 1000];
         /// How long the squad stays suspicious afterwards.
-        wary_for: f32 = 45.0, [0, 3600];
+        wary_for: f32 = 45.0, [0, 3600, "s"];
     }
 }
 

@@ -1,0 +1,138 @@
+//! The numbers of pacing and spawning at one time, and plots of them.
+
+use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500, SLATE_100};
+use bevy::prelude::*;
+use bevy_egui::egui::{Color32, Stroke, Ui};
+use egui_plot::{Corner, Legend, Line, Plot, PlotUi, Polygon};
+
+use super::{ink, time_of};
+use crate::pacing::{Heat, Intensity, Mood, PacingInputs, Phase, Pressure, Rhythm};
+use crate::sim::{Clock, Live, Tick};
+use crate::spawning::{Spawner, SpawningTuning};
+
+/// The fewest seconds that a plot spans.
+const NARROWEST: f64 = 20.0;
+
+pub(super) struct Gauges {
+    pub seconds: f64,
+    pub pressure: Pressure,
+    pub heat: f32,
+    pub intensity: f32,
+    pub rhythm: Rhythm,
+    pub mood: Mood,
+    pub savings: f32,
+    pub spent: f32,
+    pub enemies: u32,
+    pub coming: u32,
+    pub cap: u32,
+}
+
+impl Gauges {
+    pub fn read(world: &World) -> Self {
+        let spawner = world.resource::<Spawner>();
+        let (savings, spent) = spawner.budget();
+        Self {
+            seconds: world.resource::<Clock>().since(Tick(0)).into(),
+            pressure: *world.resource(),
+            heat: world.resource::<Heat>().get(),
+            intensity: world.resource::<Intensity>().highest(),
+            rhythm: *world.resource(),
+            mood: *world.resource(),
+            savings,
+            spent,
+            enemies: world.resource::<PacingInputs>().enemies,
+            coming: spawner.telegraphs().count() as u32,
+            cap: world.resource::<Live<SpawningTuning>>().cap,
+        }
+    }
+}
+
+/// The name of a line, and how it is read.
+pub(super) type Series = (&'static str, fn(&Gauges) -> f32);
+
+/// Gauges from the oldest to the newest.
+#[derive(Clone, Copy)]
+pub(super) struct History<'a>(pub &'a [Gauges]);
+
+impl History<'_> {
+    pub fn span(self) -> [f64; 2] {
+        let [first, last] =
+            [self.0.first(), self.0.last()].map(|it| it.map_or(0.0, |it| it.seconds));
+        [first, last.max(first + NARROWEST)]
+    }
+
+    /// Lines over whatever `behind` draws, on a scale that goes at least from zero to `top`.
+    pub fn plot(self, ui: &mut Ui, series: &[Series], top: f64, behind: impl FnOnce(&mut PlotUi)) {
+        let [first, last] = self.span();
+        let legend = Legend::default()
+            .position(Corner::LeftTop)
+            .background_alpha(0.6)
+            .follow_insertion_order(true)
+            .text_style(bevy_egui::egui::TextStyle::Small);
+        Plot::new(series.first().map(|it| it.0))
+            .height((34.0 + 19.0 * series.len() as f32).max(90.0))
+            .include_x(first)
+            .include_x(last)
+            .include_y(0.0)
+            .include_y(top)
+            .y_axis_min_width(28.0)
+            .x_axis_formatter(|mark, _| {
+                time_of(mark.value as f32).trim_end_matches(".0").to_owned()
+            })
+            .allow_scroll(false)
+            .allow_zoom(false)
+            .allow_drag(false)
+            .allow_boxed_zoom(false)
+            .legend(legend)
+            .show(ui, |plot| {
+                behind(plot);
+                for (index, &(name, read)) in series.iter().enumerate() {
+                    let points =
+                        Vec::from_iter(self.0.iter().map(|it| [it.seconds, read(it).into()]));
+                    let color = if index == 0 {
+                        SLATE_100
+                    } else {
+                        Color::from(Hsla::sequential_dispersed(index as u32).with_lightness(0.65))
+                            .into()
+                    };
+                    plot.line(Line::new(name, points).color(ink(color)));
+                }
+            });
+    }
+
+    /// Shades each phase of the rhythm.
+    pub fn phases(self, plot: &mut PlotUi) {
+        for run in self.0.chunk_by(|a, b| a.rhythm.phase() == b.rhythm.phase()) {
+            let end = run[run.len() - 1].seconds + f64::from(super::timeline::INTERVAL);
+            shade(
+                plot,
+                [run[0].seconds, end],
+                [0.0, 1.0],
+                phase_color(run[0].rhythm.phase()),
+            );
+        }
+    }
+}
+
+pub(super) fn phase_color(phase: Phase) -> Srgba {
+    match phase {
+        Phase::BuildUp => AMBER_400,
+        Phase::Peak => RED_500,
+        Phase::Fade => BLUE_400,
+        Phase::Relax => GREEN_400,
+    }
+}
+
+pub(super) fn shade(
+    plot: &mut PlotUi,
+    [left, right]: [f64; 2],
+    [low, high]: [f64; 2],
+    color: Srgba,
+) {
+    let corners = vec![[left, low], [right, low], [right, high], [left, high]];
+    let band = Polygon::new("", corners).stroke(Stroke::new(0.0, Color32::TRANSPARENT));
+    plot.polygon(
+        band.fill_color(ink(color.with_alpha(0.16)))
+            .allow_hover(false),
+    );
+}

@@ -1,0 +1,113 @@
+//! Saving a designer's edits to the tuning file.
+
+use std::{
+    collections::BTreeMap,
+    error::Error,
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use bevy::prelude::*;
+use bevy_egui::egui::{Button, Ui};
+
+use super::rewrite;
+use crate::files::DesignFiles;
+use crate::sim::decode;
+use crate::tuning::Tuning;
+
+pub(super) struct Store {
+    /// The file that the game named.
+    named: Option<PathBuf>,
+    assets: PathBuf,
+    /// The value of each setting that has been edited since the last save, by its path.
+    pub edits: BTreeMap<String, String>,
+    outcome: Option<Result<String, String>>,
+}
+
+impl Store {
+    pub fn new(named: Option<PathBuf>, app: &App) -> Self {
+        let plugins = app.get_added_plugins::<AssetPlugin>();
+        let assets = PathBuf::from(plugins.first().map_or("assets", |it| &it.file_path));
+        #[cfg(not(target_arch = "wasm32"))]
+        let assets = bevy::asset::io::file::FileAssetReader::get_base_path().join(assets);
+        Self {
+            named,
+            assets,
+            edits: default(),
+            outcome: None,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, world: &World) {
+        let loaded = world
+            .get_resource::<DesignFiles>()
+            .and_then(DesignFiles::last_tuning);
+        let known = self
+            .named
+            .clone()
+            .or(loaded.map(|it| self.assets.join(it.path())));
+        let advice = known
+            .is_none()
+            .then_some(" To load it, insert `DesignFiles::default().tuning(\"tuning.ron\")`.");
+        let file = known.unwrap_or_else(|| self.assets.join("tuning.ron"));
+        ui.horizontal_wrapped(|ui| {
+            let button = ui.add_enabled(!self.edits.is_empty(), Button::new("Save"));
+            if button
+                .on_hover_text(format!("Writes the edits into {}.", file.display()))
+                .clicked()
+            {
+                self.outcome = Some(match save(&file, &self.edits) {
+                    Ok(()) => {
+                        self.edits.clear();
+                        info!("saved {}", file.display());
+                        let name = file.file_name().unwrap_or_default().display();
+                        Ok(format!("Saved to {name}.{}", advice.unwrap_or_default()))
+                    }
+                    Err(cause) => Err(format!(
+                        "Not saved, and {} is as it was: {cause}",
+                        file.display()
+                    )),
+                });
+            }
+            match (&self.outcome, self.edits.len()) {
+                (Some(Err(fault)), _) => ui.colored_label(ui.visuals().error_fg_color, fault),
+                (Some(Ok(news)), 0) => ui.weak(news),
+                (_, count) => ui.weak(format!("Unsaved edits: {count}")),
+            };
+        });
+    }
+}
+
+/// Writes only the edits, so the rest of the file stays as the designer left it. The new file takes the
+/// place of the old in one step, once it is whole and has been read back.
+fn save(file: &Path, edits: &BTreeMap<String, String>) -> Result<(), Box<dyn Error>> {
+    // A link stays a link.
+    let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+    let old = match fs::read(&file) {
+        Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
+        old => old?,
+    };
+    let mut text = decode(&old)?.into_owned();
+    if text.trim().is_empty() {
+        text = "(\n    version: 1,\n)\n".to_owned();
+    }
+    Tuning::default().overlaid(text.as_bytes())?;
+    for (path, value) in edits.iter().rev() {
+        rewrite::set(&mut text, path, value)?;
+    }
+    Tuning::default().overlaid(text.as_bytes())?;
+
+    let permissions = fs::metadata(&file).map(|it| it.permissions()).ok();
+    if permissions.as_ref().is_some_and(|it| it.readonly()) {
+        return Err("it is read-only".into());
+    }
+    let folder = file.parent().ok_or("it is not the path of a file")?;
+    fs::create_dir_all(folder)?;
+    let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    new.write_all(text.as_bytes())?;
+    permissions.map_or(Ok(()), |it| new.as_file().set_permissions(it))?;
+    new.as_file().sync_all()?;
+    new.persist(&file)?;
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! The Tune panel: knobs, tuning, pins and waves.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{
+    CollapsingHeader, ComboBox, DragValue, Slider, SliderClamping, TextEdit, Ui,
+};
+
+use super::{sliders, store::Store, words};
+use crate::archetype::Archetypes;
+use crate::pacing::{Heat, Knobs, Pacing, Phase, Pins, Rhythm};
+use crate::spawning::{Composition, Shape, Spawner, Wave};
+use crate::tuning::Tuning;
+
+pub(super) struct Tune {
+    store: Store,
+    filter: String,
+    kind: String,
+    wave: Wave,
+}
+
+impl Tune {
+    pub fn new(store: Store) -> Self {
+        let wave = Wave {
+            overrides_lull: true,
+            ..default()
+        };
+        Self {
+            store,
+            filter: default(),
+            kind: "grunt".to_owned(),
+            wave,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, world: &mut World) {
+        self.store.show(ui, world);
+        CollapsingHeader::new("Knobs")
+            .default_open(true)
+            .show(ui, |ui| {
+                let edits = sliders::edit::<Knobs>(ui, world, "").into_iter();
+                self.store
+                    .edits
+                    .extend(edits.map(|(path, value)| (format!("knobs.{path}"), value)));
+            });
+        CollapsingHeader::new("Take a hand")
+            .default_open(true)
+            .show(ui, |ui| {
+                pins(ui, world);
+                ui.horizontal(|ui| self.wave(ui, world));
+            });
+        CollapsingHeader::new("Tuning")
+            .default_open(true)
+            .show(ui, |ui| {
+                ui.add(TextEdit::singleline(&mut self.filter).hint_text("Find a setting"));
+                self.store
+                    .edits
+                    .extend(sliders::edit::<Tuning>(ui, world, &self.filter));
+                if let Some(Err(fault)) = world.get_resource::<Tuning>().map(Tuning::check) {
+                    ui.colored_label(
+                        ui.visuals().error_fg_color,
+                        format!("Not in force: {fault}"),
+                    );
+                }
+            });
+    }
+
+    fn wave(&mut self, ui: &mut Ui, world: &mut World) {
+        let button = ui
+            .button("Force a wave")
+            .on_hover_text("It comes even in a lull, but fairly and under the cap.");
+        ComboBox::from_id_salt("kind")
+            .width(70.0)
+            .selected_text(&self.kind)
+            .show_ui(ui, |ui| {
+                for (name, _) in world
+                    .get_resource::<Archetypes>()
+                    .into_iter()
+                    .flat_map(Archetypes::iter)
+                {
+                    ui.selectable_value(&mut self.kind, name.to_owned(), name);
+                }
+            });
+        ComboBox::from_id_salt("shape")
+            .width(70.0)
+            .selected_text(words(&self.wave.shape))
+            .show_ui(ui, |ui| {
+                for shape in [
+                    Shape::Ring,
+                    Shape::Pincer,
+                    Shape::Column,
+                    Shape::OneSide,
+                    Shape::Points,
+                ] {
+                    ui.selectable_value(&mut self.wave.shape, shape.clone(), words(shape));
+                }
+            });
+        ui.add(
+            DragValue::new(&mut self.wave.budget)
+                .range(1.0..=10_000.0)
+                .prefix("budget "),
+        );
+        if button.clicked() {
+            let mix = Composition::of(&self.kind);
+            world.resource_mut::<Spawner>().send(Wave {
+                mix,
+                ..self.wave.clone()
+            });
+        }
+    }
+}
+
+fn pins(ui: &mut Ui, world: &mut World) {
+    if world.get_resource::<Pacing>() != Some(&Pacing::On) {
+        ui.weak("Pacing is off, so there is nothing to pin.");
+        return;
+    }
+    let mut pins = *world.resource::<Pins>();
+    ui.horizontal(|ui| {
+        let (mut is_pinned, mut heat) = (
+            pins.heat.is_some(),
+            pins.heat.unwrap_or(*world.resource::<Heat>()).get(),
+        );
+        ui.checkbox(&mut is_pinned, "Pin heat");
+        is_pinned |= ui
+            .add(Slider::new(&mut heat, 1.0..=10.0).clamping(SliderClamping::Edits))
+            .changed();
+        pins.heat = is_pinned.then_some(Heat::new(heat));
+    });
+    ui.horizontal(|ui| {
+        let (mut is_pinned, mut phase) = (
+            pins.phase.is_some(),
+            pins.phase.unwrap_or(world.resource::<Rhythm>().phase()),
+        );
+        ui.checkbox(&mut is_pinned, "Pin phase");
+        for choice in [Phase::BuildUp, Phase::Peak, Phase::Fade, Phase::Relax] {
+            is_pinned |= ui
+                .selectable_value(&mut phase, choice, words(choice))
+                .clicked();
+        }
+        pins.phase = is_pinned.then_some(phase);
+    });
+    world.resource_mut::<Pins>().set_if_neq(pins);
+}

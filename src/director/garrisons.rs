@@ -1,0 +1,54 @@
+//! How each zone is manned, as its Director last counted, for the debug tools.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::{
+    Director, DirectorTuning, ZoneView,
+    muster::{MarkedZones, derived_zone},
+};
+use crate::commander::{Commander, Turf};
+use crate::sim::{Axes, Live, StableIds};
+use crate::space::Zones;
+
+#[derive(SystemParam)]
+pub(crate) struct Garrisons<'w, 's> {
+    bases: Query<'w, 's, (&'static Director, Option<&'static Zones>)>,
+    squads: Query<'w, 's, (&'static Commander, &'static Turf)>,
+    marked: MarkedZones<'w, 's>,
+    ids: Res<'w, StableIds>,
+    axes: Res<'w, Axes>,
+    tuning: Res<'w, Live<DirectorTuning>>,
+}
+
+impl Garrisons<'_, '_> {
+    /// A base's zones, each with how many of its units are bound for it.
+    pub fn of(&self, base: Entity) -> Vec<(ZoneView, u32)> {
+        let Ok((director, zones)) = self.bases.get(base) else {
+            return Vec::new();
+        };
+        let mut zones = self.marked.of(zones);
+        if zones.is_empty() {
+            zones.extend(director.musters.iter().filter_map(|(&id, muster)| {
+                let (commander, turf) = self.squads.get(self.ids.entity(id)?).ok()?;
+                Some(derived_zone(
+                    id,
+                    (commander.middle(turf)?, turf.radius),
+                    muster.full_strength,
+                    &self.tuning,
+                ))
+            }));
+        }
+        let mut counts = vec![0; zones.len()];
+        let units = director
+            .musters
+            .values()
+            .flat_map(|muster| muster.units.values());
+        for index in
+            units.filter_map(|unit| super::view::zone_at(&zones, unit.bound_for, &self.axes))
+        {
+            counts[index] += 1;
+        }
+        zones.into_iter().zip(counts).collect()
+    }
+}

@@ -203,7 +203,11 @@ impl Archetypes {
     }
 }
 
-fn list(types: Res<Archetypes>, mut catalogue: ResMut<Catalogue>) {
+fn list(types: Option<Res<Archetypes>>, mut catalogue: ResMut<Catalogue>) {
+    // Not a run condition, which would use up a change that is made while the AI is paused.
+    let Some(types) = types.filter(DetectChanges::is_changed) else {
+        return;
+    };
     let listing = |it: &Archetype| Listing {
         threat: it.threat,
         figure: it.figure,
@@ -218,8 +222,5 @@ fn list(types: Res<Archetypes>, mut catalogue: ResMut<Catalogue>) {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Archetypes>()
         .register_type::<(Archetypes, NpcType)>()
-        .add_step(
-            Step::Stock,
-            list.run_if(resource_exists_and_changed::<Archetypes>),
-        );
+        .add_step(Step::Stock, list);
 }

@@ -52,6 +52,84 @@
 //! a character controller. Positions are in the game's axes and units, and tuning is in metres and
 //! seconds.
 //!
+//! # Telling it what happens
+//!
+//! NPCs find out only what they sense, so the game reports its sounds and wounds, and says who is dead.
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! # use bevy_ai_director::prelude::*;
+//! fn shoot(commands: &mut Commands, player: Entity, from: Vec3, guard: Entity, vitals: &mut Vitals) {
+//!     commands.write_message(Noise::gunfire(from, 30.0).by(player));
+//!     vitals.health -= 25.0;
+//!     if vitals.health <= 0.0 {
+//!         // The body stays, for a friend to find.
+//!         commands.entity(guard).insert(Condition::Dead);
+//!     }
+//! }
+//! ```
+//!
+//! # Giving an order
+//!
+//! The game's order outranks a Commander's, and its end is announced once.
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! # use bevy_ai_director::prelude::*;
+//! fn send_to_the_gate(guard: Single<Entity, With<Brain>>, mut orders: ResMut<Orders>) {
+//!     orders.issue(*guard, Order::move_to(Vec3::new(10.0, 0.0, 4.0)));
+//! }
+//!
+//! fn notice(mut ends: MessageReader<OrderEnded>) {
+//!     for end in ends.read() {
+//!         info!("{}: {:?}", end.npc, end.outcome);
+//!     }
+//! }
+//! ```
+//!
+//! # A paced horde
+//!
+//! A plan says what may come. The crate picks when and where, and the game spawns it.
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! use bevy_ai_director::{actor::PlayerView, prelude::*, spawning::{Reclaim, SpawnRequest}};
+//!
+//! fn spawn(mut requests: MessageReader<SpawnRequest>, types: Res<Archetypes>, mut commands: Commands) {
+//!     for npc in requests.read().filter_map(|request| types.answer(request)) {
+//!         commands.spawn(npc);
+//!     }
+//! }
+//!
+//! fn reclaim(mut stragglers: MessageReader<Reclaim>, mut commands: Commands) {
+//!     for straggler in stragglers.read() {
+//!         commands.entity(straggler.npc).despawn();
+//!     }
+//! }
+//!
+//! let mut app = App::new();
+//! app.add_plugins((MinimalPlugins, DirectorPlugin::xy().units_per_metre(32.0)))
+//!     .insert_resource(SpawnPlan::from_ron(br#"(textures: [(mix: {"grunt": 8, "runner": 2})])"#)?)
+//!     .add_systems(FixedUpdate, (spawn, reclaim).after(DirectorSystems::All));
+//! let screen = Rect::from_center_size(Vec2::ZERO, Vec2::new(1280.0, 720.0));
+//! app.world_mut().spawn((Protagonist, Vitals::full(100.0), PlayerView::Rectangle(screen)));
+//! # app.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1));
+//! # (0..64 * 20).for_each(|_| app.update());
+//! # assert!(app.world_mut().query::<&Brain>().iter(app.world()).count() > 0);
+//! # Ok::<(), BevyError>(())
+//! ```
+//!
+//! # Going further
+//!
+//! | To | See |
+//! |---|---|
+//! | tune it from files that reload | [`DesignFiles`](files::DesignFiles) |
+//! | save and load | [`Snapshot`](save::Snapshot) |
+//! | decide for a squad or a base yourself | [`CommanderPolicy`](commander::CommanderPolicy), [`DirectorPolicy`](director::DirectorPolicy) |
+//! | add a kind of enemy | [`Archetypes`](archetype::Archetypes), [`Specialist`](brain::Specialist) |
+//!
+//! The `docs` folder of the repository is the manual.
+//!
 //! # Features
 //!
 //! | Feature | Brings |

@@ -144,9 +144,11 @@ pub(crate) fn read(
 }
 
 fn put_in_force(world: &mut World) {
-    let Some(&tuning) = world.get_resource::<Tuning>() else {
+    // Not a run condition, which would use up a change that is made while the AI is paused.
+    if !world.is_resource_changed::<Tuning>() {
         return;
-    };
+    }
+    let tuning = *world.resource::<Tuning>();
     if let Err(fault) = tuning.check() {
         error!("Tuning: {fault}; the last good values stay in force");
         return;
@@ -162,8 +164,7 @@ fn put_in_force(world: &mut World) {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    let edited = resource_exists_and_changed::<Tuning>;
     app.init_resource::<Tuning>()
         .register_type::<Tuning>()
-        .add_step(Step::Configure, put_in_force.run_if(edited));
+        .add_step(Step::Configure, put_in_force);
 }

@@ -82,7 +82,7 @@ fn a_system_of_the_private_world_reads_the_view_and_writes_the_draft() {
     fn send_east(seen: Res<Seen<CommanderView>>, mut draft: ResMut<Draft<CommanderView>>) {
         draft
             .orders
-            .insert(seen.0.members[0].id, Order::hold_at(at(6.0, 0.0)));
+            .insert(seen.0.members[0].id, Order::hold_at(at(6.0, 0.0), None));
     }
     let thinking = Thinking::commander(Thinker::build().picker(Highest))
         .with_systems(|app| _ = app.add_systems(Update, send_east));

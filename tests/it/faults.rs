@@ -173,3 +173,34 @@ fn a_reader_in_update_gets_each_message_once_at_any_frame_rate() {
         assert!(seen.len() > 20 && each_tick.iter().map(|it| &it.id).eq(seen));
     }
 }
+
+#[test]
+fn what_is_edited_while_the_ai_is_held_is_in_force_afterwards() {
+    use bevy_ai_director::spawning::{Placed, SpawnRequest};
+    #[derive(Resource)]
+    struct Held;
+
+    let mut game = Game::extended(DirectorPlugin::xy(), |app| {
+        let is_free = not(resource_exists::<Held>);
+        app.configure_sets(FixedUpdate, DirectorSystems::All.run_if(is_free));
+        record::<SpawnRequest>(app);
+    });
+    game.player(Vec3::ZERO);
+    let guard = game.npc(at(0.0, -10.0), WEST);
+    let squad = game.squad(None, &[guard]);
+    game.run(0.5);
+
+    game.insert_resource(Held);
+    game.res_mut::<Tuning>().knowledge.call_time = 30.0;
+    let types = game.res::<Archetypes>().clone();
+    game.insert_resource(types.overlaid(br#"(types: {"hound": ()})"#).unwrap());
+    game.run(0.5);
+    game.world_mut().remove_resource::<Held>();
+
+    let player = game.player(game.position(guard) + Vec3::X * 0.5);
+    game.res_mut::<Spawner>()
+        .place(Placed::new("hound", at(0.0, 20.0)));
+    game.run(4.0);
+    assert!(game.contact(guard, player).is_some() && game.contact(squad, player).is_none());
+    assert_eq!(game.log::<SpawnRequest>()[0].kind, "hound");
+}

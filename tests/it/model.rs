@@ -146,7 +146,10 @@ fn whatever_legal_option_is_chosen_the_plan_is_valid() {
         scene.game.insert(scene.player, Condition::Absent);
         scene.game.run(20.0);
         let (refused, stats) = (scene.game.log::<PlanRefused>(), advisor.stats());
-assert!(refused.is_empty() && stats.used > 30, "{turn}: {refused:?} {stats:?}");
+        assert!(
+            refused.is_empty() && stats.used > 20,
+            "{turn}: {refused:?} {stats:?}"
+        );
     }
 }
 

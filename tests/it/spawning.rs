@@ -1,5 +1,8 @@
 //! What comes, when and where, and what holds it back.
 
+mod fairness;
+mod scripts;
+
 use bevy_ai_director::{
     actor::{PlayerView, Split, WaveNumber},
     director::{DirectorPlan, DirectorView},
@@ -127,111 +130,6 @@ fn a_spawn_that_the_game_refuses_or_ignores_costs_nothing() {
 }
 
 #[test]
-fn with_everything_in_sight_it_waits_and_then_the_boss_comes_with_no_burst() {
-    let (mut game, player) = field();
-    game.insert(player, PlayerView::AllRound);
-    let plan = SpawnPlan::default()
-        .with_cue(
-            When::At(0.0),
-            Action::Wave(Wave::new(6.0, Composition::of("tank"))),
-        )
-        .with_cue(
-            When::Every {
-                seconds: 5.0,
-                from: 0.0,
-            },
-            Action::Wave(grunts(5)),
-        );
-    game.insert_resource(plan);
-    game.run(60.5);
-    assert_eq!(
-        (spawns(&game), game.res::<Spawner>().spent(), why(&game)),
-        (0, 0.0, Some(Wait::InSight))
-    );
-    game.insert(player, SCREEN);
-    game.run(4.4);
-    assert_eq!(spawns(&game), 6);
-    assert!(
-        game.log::<SpawnRequest>()
-            .iter()
-            .any(|it| it.kind == "tank")
-    );
-}
-
-#[test]
-fn turning_to_look_or_a_door_that_opens_during_the_telegraph_cancels_it() {
-    for has_door in [false, true] {
-        let (mut game, player) = field();
-        let cone = |direction| PlayerView::Cone {
-            direction,
-            width: 90.0,
-            range: 100.0,
-        };
-        game.insert(player, cone(Vec3::NEG_X));
-        let other = game.player(at(0.0, 3.0));
-        game.insert(other, cone(if has_door { Vec3::X } else { Vec3::NEG_X }));
-        let door = has_door.then(|| game.wall(at(10.0, 0.0), 1.0, 12.0));
-        game.spawn((
-            Place::new(PlaceKind::SpawnPoint),
-            placed(at(20.0, 0.0), EAST),
-        ));
-        send(&mut game, grunts(1).shaped(Shape::Points));
-        game.run(1.49);
-        assert_eq!(game.log::<Telegraph>()[0].position, at(20.0, 0.0));
-        match door {
-            Some(door) => game.despawn(door),
-            None => game.insert(other, cone(Vec3::X)),
-        }
-        game.run(5.0);
-        assert_eq!(
-            (spawns(&game), game.log::<TelegraphCancelled>()[0].why),
-            (0, Wait::InSight)
-        );
-    }
-}
-
-#[test]
-fn a_spawn_that_is_moved_elsewhere_gets_a_new_ticket() {
-    let (mut game, player) = field();
-    send(&mut game, grunts(1));
-    game.run(1.0);
-    let first = game.log::<Telegraph>()[0].clone();
-    game.teleport(player, first.position * 0.5);
-    game.run(3.0);
-    assert_eq!(game.log::<TelegraphCancelled>()[0].ticket, first.ticket);
-    assert_ne!(game.log::<SpawnRequest>()[0].ticket, first.ticket);
-}
-
-#[test]
-#[cfg(feature = "navmesh")]
-fn a_point_that_is_missing_too_near_or_sealed_in_is_refused() {
-    let (mut game, _) = field();
-    send(&mut game, grunts(1).shaped(Shape::Points));
-    game.run(1.0);
-    assert_eq!(why(&game), Some(Wait::NoPoints));
-    game.spawn((
-        Place::new(PlaceKind::SpawnPoint),
-        placed(at(5.0, 0.0), EAST),
-    ));
-    game.run(1.0);
-    assert_eq!(why(&game), Some(Wait::TooNear));
-    for (x, y, width, depth) in [
-        (26.0, 0.0, 1.0, 9.0),
-        (34.0, 0.0, 1.0, 9.0),
-        (30.0, 4.0, 9.0, 1.0),
-        (30.0, -4.0, 9.0, 1.0),
-    ] {
-        game.wall(at(x, y), width, depth);
-    }
-    game.spawn((
-        Place::new(PlaceKind::SpawnPoint),
-        placed(at(30.0, 0.0), EAST),
-    ));
-    game.run(5.0);
-    assert_eq!((spawns(&game), why(&game)), (0, Some(Wait::Unreachable)));
-}
-
-#[test]
 fn a_straggler_is_reclaimed_and_refunded_and_its_wave_still_ends() {
     for astray in [at(70.0, 0.0), Vec3::NAN] {
         let (mut game, _) = field();
@@ -311,105 +209,6 @@ fn the_rhythm_keeps_to_its_beats_budget_and_nothing_comes_in_a_lull() {
     assert_eq!(spawns(&game), 22);
     game.run(25.0);
     assert!(spawns(&game) > 25);
-}
-
-#[test]
-fn a_script_fires_by_place_and_trigger_and_hands_back_when_its_wave_ends() {
-    let (mut game, player) = field();
-    let plan = br#"(
-        textures: [(mix: {"runner": 1})],
-        cues: [
-            (when: At(0), action: TakeOver(phase: build_up)),
-            (when: Near(at: (9, 0, 0), radius: 2), action: Place(kind: "sniper", at: (9, 1, 0))),
-            (when: On("alarm"), action: Wave(budget: 2, mix: {"grunt": 1}, then: "cleared")),
-            (when: On("cleared"), action: HandBack),
-        ],
-    )"#;
-    game.insert_resource(Pacing::On)
-        .insert_resource(SpawnPlan::from_ron(plan).unwrap());
-    game.run(10.0);
-    game.teleport(player, at(8.0, 0.0));
-    game.res_mut::<Spawner>().trigger("alarm");
-    game.run(10.0);
-    // An edit does not fire again what has fired.
-    let plan = game.res::<SpawnPlan>().clone();
-    game.insert_resource(plan.with_cue(
-        When::On("never".into()),
-        Action::TakeOver(Takeover::new(Phase::Relax)),
-    ));
-    kill_all(&mut game);
-    game.run(2.0);
-    let kinds: Vec<_> = game
-        .log::<SpawnRequest>()
-        .iter()
-        .map(|it| it.kind.as_str())
-        .collect();
-    assert_eq!(kinds[..4], ["sniper", "grunt", "grunt", "runner"]);
-}
-
-#[test]
-fn a_boss_that_the_rhythm_had_rolled_does_not_hold_up_a_finale() {
-    let (mut game, _) = field();
-    let boss = || Composition::of("boss");
-    game.insert_resource(Pacing::On)
-        .insert_resource(SpawnPlan::default().with_texture(Texture::new(boss())));
-    game.until(5.0, |game| !game.log::<Telegraph>().is_empty())
-        .unwrap();
-    game.res_mut::<Rhythm>()
-        .take_over(Takeover::new(Phase::Peak));
-    // Nor does a smaller count leave the finale without its boss.
-    game.res_mut::<Knobs>().enemy_count = 0.5;
-    send(&mut game, Wave::new(20.0, boss()));
-    game.run(6.0);
-    assert!(
-        game.log::<SpawnRequest>()
-            .iter()
-            .map(|it| it.source)
-            .eq([SpawnSource::Wave])
-    );
-}
-
-#[test]
-fn a_batch_that_cannot_come_does_not_stop_the_rhythm() {
-    let (mut game, _) = field();
-    let mut texture = Texture::new(Composition::of("grunt"));
-    texture.shapes = vec![Shape::Tagged("nowhere".into()), Shape::Ring];
-    game.insert_resource(Pacing::On)
-        .insert_resource(SpawnPlan::default().with_texture(texture));
-    game.until(30.0, |game| why(game) == Some(Wait::NoPoints))
-        .unwrap();
-    let before = game.log::<Telegraph>().len();
-    game.until(30.0, |game| game.log::<Telegraph>().len() > before)
-        .unwrap();
-}
-
-#[test]
-fn a_lull_holds_nothing_back_once_pacing_is_off() {
-    let (mut game, _) = field();
-    game.insert_resource(Pacing::On);
-    game.res_mut::<Rhythm>()
-        .take_over(Takeover::new(Phase::Relax));
-    game.tick();
-    game.insert_resource(Pacing::Off);
-    send(&mut game, grunts(1));
-    game.run(2.0);
-    assert_eq!(
-        (game.res::<Rhythm>().phase(), spawns(&game)),
-        (Phase::Relax, 1)
-    );
-}
-
-#[test]
-fn waves_that_trigger_each_other_do_not_multiply() {
-    let (mut game, _) = field();
-    let mut empty = grunts(0);
-    empty.then = Some("again".into());
-    let cue =
-        |plan: SpawnPlan| plan.with_cue(When::On("again".into()), Action::Wave(empty.clone()));
-    game.insert_resource(cue(cue(default())));
-    game.res_mut::<Spawner>().trigger("again");
-    game.run(8.0 / HZ);
-    assert_eq!(game.log::<WaveEnded>().len(), 16);
 }
 
 #[test]

@@ -54,8 +54,11 @@ pub(super) fn cones(
     }
 }
 
+/// Where a noise was, with its tick and its range.
+type Echo = (Vec3, (Tick, f32));
+
 pub(super) fn sounds(
-    (mut noises, mut echoes): (MessageReader<Noise>, Local<Vec<(Vec3, (Tick, f32))>>),
+    (mut noises, mut echoes): (MessageReader<Noise>, Local<Vec<Echo>>),
     (census, tuning, clock): (Res<Census>, Res<Live<PerceptionTuning>>, Res<Clock>),
     (lens, layers): (Lens, Res<Layers>),
     mut pen: Pen,

@@ -47,7 +47,7 @@ mod sealed {
 /// [`CommanderView`] or [`DirectorView`].
 pub trait View: sealed::Sealed {
     /// What a Thinker's actions fill in.
-    type Draft: Default + Send + Sync + 'static;
+    type Draft: Default + PartialEq + Send + Sync + 'static;
 }
 
 impl sealed::Sealed for CommanderView {
@@ -67,7 +67,7 @@ impl View for DirectorView {
 }
 
 /// What a Thinker decides for a squad.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CommanderDraft {
     /// Choices that the heuristic turns into orders.
@@ -76,7 +76,7 @@ pub struct CommanderDraft {
     pub orders: BTreeMap<StableId, Order>,
 }
 
-/// The policy. A decision in which no action writes to the draft is the heuristic's.
+/// The policy. A decision whose draft is left empty is the heuristic's.
 pub struct Thinking<V: View> {
     study: Study<V>,
     heuristic: V::Heuristic,

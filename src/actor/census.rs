@@ -35,6 +35,15 @@ pub(crate) struct Census {
 }
 
 impl Census {
+    /// The NPCs that are on their feet and against the players.
+    pub fn enemies(&self, alliances: &super::Alliances) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|it| {
+            it.role == Role::Npc
+                && it.condition.is_standing()
+                && alliances.is_enemy(it.faction, &self.protagonists)
+        })
+    }
+
     /// Everyone who is in the world.
     pub fn all(&self) -> &[Entry] {
         &self.entries

@@ -13,18 +13,27 @@ pub struct DebugCamera;
 
 #[derive(SystemParam)]
 pub(super) struct Lens<'w, 's> {
-    cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform, Has<DebugCamera>)>,
+    cameras: Query<'w, 's, (Entity, &'static Camera, Has<DebugCamera>)>,
+    places: Query<'w, 's, &'static GlobalTransform>,
 }
 
 impl Lens<'_, '_> {
-    pub fn camera(&self) -> Option<(&Camera, &GlobalTransform)> {
-        let active = self.cameras.iter().filter(|it| it.0.is_active);
+    pub fn entity(&self) -> Option<Entity> {
+        let active = self.cameras.iter().filter(|it| it.1.is_active);
         active
-            .min_by_key(|(camera, _, is_marked)| (!is_marked, camera.order < 0, camera.order))
-            .map(|it| (it.0, it.1))
+            .min_by_key(|(_, camera, is_marked)| (!is_marked, camera.order < 0, camera.order))
+            .map(|it| it.0)
     }
 
-    /// As many things as may be drawn: those that are nearest to the middle of the view.
+    pub fn camera(&self) -> Option<(&Camera, &GlobalTransform)> {
+        let entity = self.entity()?;
+        Some((
+            self.cameras.get(entity).ok()?.1,
+            self.places.get(entity).ok()?,
+        ))
+    }
+
+    /// As many things as may be drawn: of those in view, the nearest to the camera and to the middle.
     pub fn nearest<T>(
         &self,
         most: u32,
@@ -33,16 +42,17 @@ impl Lens<'_, '_> {
         let to_clip = self
             .camera()
             .map(|(camera, placed)| camera.clip_from_view() * placed.to_matrix().inverse());
-        let off_centre = |at: Vec3| {
+        let remoteness = |at: Vec3| {
             to_clip.map_or(Some(0.0), |matrix| {
                 let clip = matrix * at.extend(1.0);
-                Some(clip.xy().abs().max_element() / clip.w).filter(|it| (0.0..RIM).contains(it))
+                let aside = clip.xy().abs().max_element();
+                (aside < RIM * clip.w).then_some(aside + clip.w)
             })
         };
         let mut shown = Vec::from_iter(
             things
                 .into_iter()
-                .filter_map(|it| Some((off_centre(it.0)?, it))),
+                .filter_map(|it| Some((remoteness(it.0)?, it))),
         );
         if shown.len() > most as usize {
             shown.select_nth_unstable_by(most as usize, |a, b| a.0.total_cmp(&b.0));

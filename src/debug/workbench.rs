@@ -16,10 +16,12 @@ mod why;
 
 use std::path::PathBuf;
 
-use bevy::prelude::*;
-use bevy_egui::{EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
+use bevy::{prelude::*, render::RenderPlugin};
+use bevy_egui::{
+    EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui,
+};
 
-use super::{DirectorGizmosPlugin, Layers, gizmos::LayerSystems};
+use super::{DirectorGizmosPlugin, Layers, gizmos::LayerSystems, lens::Lens};
 use crate::diagnostics::DirectorDiagnosticsPlugin;
 use crate::sim::{StableId, TickSchedule};
 use timeline::Timeline;
@@ -48,8 +50,8 @@ impl Plugin for WorkbenchPlugin {
             error!("`WorkbenchPlugin` does nothing unless it is added after `DirectorPlugin`");
             return;
         };
-        if app.is_plugin_added::<WindowPlugin>() && !app.is_plugin_added::<EguiPlugin>() {
-            app.add_plugins(EguiPlugin::default());
+        if !app.is_plugin_added::<EguiPlugin>() {
+            add_egui(app);
         }
         let store = store::Store::new(self.file.clone(), app);
         let is_now = |timeline: Res<Timeline>| timeline.visited.is_none();
@@ -69,6 +71,31 @@ impl Plugin for WorkbenchPlugin {
                 window.run_if(resource_equals(Workbench::Open)),
             );
         transport::install(app, tick);
+    }
+}
+
+fn add_egui(app: &mut App) {
+    if !app.is_plugin_added::<WindowPlugin>() || !app.is_plugin_added::<RenderPlugin>() {
+        warn!(
+            "the workbench has no window, unless it is added after `DefaultPlugins` with a renderer"
+        );
+        return;
+    }
+    app.add_plugins(EguiPlugin::default())
+        .add_systems(Update, follow_the_camera);
+    // egui's own choice is the first camera ever, which may be a menu's that is then despawned.
+    app.world_mut()
+        .resource_mut::<EguiGlobalSettings>()
+        .auto_create_primary_context = false;
+}
+
+fn follow_the_camera(
+    lens: Lens,
+    hosts: Query<(), With<PrimaryEguiContext>>,
+    mut commands: Commands,
+) {
+    if let Some(camera) = lens.entity().filter(|_| hosts.is_empty()) {
+        commands.entity(camera).try_insert(PrimaryEguiContext);
     }
 }
 
@@ -123,6 +150,7 @@ impl Workbench {
 impl Desk {
     fn show(&mut self, ui: &mut egui::Ui, world: &mut World) {
         use Panel::{Back, See, Tune, Watch, Why};
+        let view = overlay::beside(ui);
         transport::show(ui, world);
         ui.horizontal(|ui| {
             for (panel, title) in [
@@ -152,7 +180,12 @@ impl Desk {
                     .as_ref()
                     .map_or(moment::Tense::Present, |_| moment::Tense::Past);
                 let moment = past.unwrap_or_else(|| timeline::present(world));
-                overlay::show(ui.ctx(), world, (&moment, tense), &mut self.selected);
+                overlay::show(
+                    (ui.ctx(), view),
+                    world,
+                    (&moment, tense),
+                    &mut self.selected,
+                );
                 self.tree.show(ui, world, &moment, &mut self.selected);
                 why::show(ui, world, (&moment, tense), &mut self.selected);
             }

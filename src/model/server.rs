@@ -57,8 +57,13 @@ impl ModelServer {
     /// The model of this name on the server at this URL, such as `http://127.0.0.1:8080`.
     pub fn new(url: &str, model: impl Into<String>) -> Result<Self, ModelError> {
         let is_usable = |it: Uri| {
+            // A port that cannot be read would be taken for 80.
+            let ends_with_host = it
+                .authority()
+                .is_some_and(|it| it.as_str().ends_with(it.host()));
             it.scheme_str() == Some("http")
                 && it.host().is_some_and(|it| !it.is_empty())
+                && (ends_with_host || it.port_u16().is_some())
                 && it.query().is_none()
         };
         let base = url

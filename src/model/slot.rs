@@ -14,6 +14,7 @@ use crate::commander::{
 };
 use crate::director::{DirectorPlan, DirectorPolicy, DirectorView, HeuristicDirector};
 use crate::knowledge::Contact;
+use crate::perception::Subject;
 use crate::sim::{Axes, Clock, StableId, Tick, encode, parse};
 
 /// A heuristic that can take a model's advice.
@@ -42,8 +43,10 @@ pub(super) trait Office:
 pub(super) struct Situation {
     forces: Vec<StableId>,
     enemies: Vec<(StableId, Vec3)>,
+    /// Every other contact.
+    leads: Vec<(Subject, Vec3)>,
     alarm: Option<AlertLevel>,
-    /// How many metres an enemy may move.
+    /// How many metres a contact may move.
     leeway: f32,
 }
 
@@ -53,9 +56,11 @@ impl Situation {
             .iter()
             .filter_map(|it| Some((it.enemy()?, it.position)))
             .collect();
+        let leads = contacts.iter().filter(|it| it.enemy().is_none());
         Self {
             forces: forces.collect(),
             enemies,
+            leads: leads.map(|it| (it.subject, it.position)).collect(),
             alarm: contacts.iter().map(|it| it.alarm).max(),
             leeway,
         }
@@ -63,9 +68,14 @@ impl Situation {
 
     fn is_like(&self, now: &Self, axes: &Axes) -> bool {
         let mut enemies = self.enemies.iter().zip(&now.enemies);
+        let was_known = |lead: &(Subject, Vec3)| {
+            let mut leads = self.leads.iter();
+            leads.any(|it| it.0 == lead.0 && axes.distance(it.1, lead.1) <= self.leeway)
+        };
         (&self.forces, self.alarm, self.enemies.len())
             == (&now.forces, now.alarm, now.enemies.len())
             && enemies.all(|(was, is)| was.0 == is.0 && axes.distance(was.1, is.1) <= self.leeway)
+            && now.leads.iter().all(was_known)
     }
 }
 

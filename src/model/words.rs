@@ -64,10 +64,11 @@ pub(super) fn tagged(tags: &Tags) -> String {
     }
 }
 
-/// The contacts that matter most, the most alarming first, each with the name that it is asked about by.
+/// The contacts that matter most, the most alarming and then the newest first, each with the name that it
+/// is asked about by.
 pub(super) fn pressing(contacts: &[Contact]) -> Vec<(String, &Contact)> {
     let mut all = Vec::from_iter(contacts);
-    all.sort_by_key(|it| std::cmp::Reverse((it.alarm, it.enemy().is_some())));
+    all.sort_by_key(|it| std::cmp::Reverse((it.alarm, it.enemy().is_some(), it.tick)));
     (1..=MOST_CONTACTS)
         .zip(all)
         .map(|(number, it)| (format!("contact_{number}"), it))

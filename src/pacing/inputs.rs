@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Alliances, Census, Projectile, Role, Vitals};
+use crate::actor::{Alliances, Census, Projectile, Vitals};
 
 /// Kills in a row. The game counts them, and decides what ends a streak.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,11 +35,8 @@ pub(super) fn gather(
 ) {
     let players = census.protagonists();
     let hostile = |faction| alliances.is_enemy(faction, players);
-    let enemies = census.all().iter().filter(|actor| {
-        actor.role == Role::Npc && actor.condition.is_standing() && hostile(actor.faction)
-    });
     let (mut count, mut nearest) = (0, f32::INFINITY);
-    for enemy in enemies {
+    for enemy in census.enemies(&alliances) {
         count += 1;
         nearest = players.iter().fold(nearest, |least, it| {
             least.min(Vec3::from(it.at).distance_squared(enemy.at.into()))

@@ -96,7 +96,8 @@ impl<V: View> Study<V> {
             world.run_schedule(Last);
             world.clear_trackers();
             if world.get_resource::<Draft<V>>()?.is_written {
-                return world.remove_resource::<Draft<V>>().map(|draft| draft.value);
+                let draft = world.remove_resource::<Draft<V>>()?.value;
+                return (draft != Default::default()).then_some(draft);
             }
         }
         None

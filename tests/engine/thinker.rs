@@ -93,3 +93,16 @@ fn a_system_of_the_private_world_reads_the_view_and_writes_the_draft() {
     game.run(8.0);
     assert_near(game.position(guard).x, 6.0, 0.5);
 }
+
+#[test]
+fn an_action_that_leaves_the_draft_empty_leaves_the_decision_to_the_heuristic() {
+    let idle = action(|_: &DirectorView, _| ActionState::Success);
+    let thinker = Thinker::build().picker(Highest).otherwise(idle);
+    let mut game = Game::new();
+    let base = game.spawn(Director::new(Thinking::director(thinker)));
+    let guards = [0.0, -60.0].map(|x| game.of_type("guard", at(x, 0.0), EAST));
+    let squads = guards.map(|it| game.squad(Some(base), &[it]));
+    game.player(at(3.0, 0.0));
+    game.run(5.0);
+    assert!(game.alert(squads[1]) >= AlertLevel::Alert);
+}

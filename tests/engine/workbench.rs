@@ -157,8 +157,13 @@ fn a_save_that_fails_says_why_and_loses_neither_the_file_nor_the_edits() {
     assert_shows(&mut designer, &["Not saved", "call_tim"]);
     assert_eq!(fs::read_to_string(&file).unwrap(), broken);
     fs::write(&file, "()").unwrap();
+    designer.res_mut::<Knobs>().fire_rate = 0.75;
     designer.click("Save");
-    assert!(fs::read_to_string(&file).unwrap().contains("fire_rate"));
+    assert!(
+        fs::read_to_string(&file)
+            .unwrap()
+            .contains("fire_rate: 0.75")
+    );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
@@ -204,6 +209,10 @@ fn it_pauses_and_steps_one_tick_whichever_schedule_the_tick_is_in() {
             (0..8).for_each(|_| designer.tick());
             assert_eq!(designer.res::<Clock>().tick().0 - before, ticks, "{button}");
         }
+        designer.click("Pause");
+        bevy_ai_director::save::ResetRun::with_seed(1).apply(designer.world_mut());
+        (0..8).for_each(|_| designer.tick());
+        assert_eq!(designer.res::<Clock>().tick().0, 0);
     }
 }
 

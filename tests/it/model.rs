@@ -131,6 +131,34 @@ fn a_director_follows_good_answers() {
 }
 
 #[test]
+fn a_second_report_from_elsewhere_outdates_a_directors_advice() {
+    let advisor = paced(
+        Loopback::favouring(&["free", "continue", "nobody"]).client(),
+        Pace::Waiting,
+    );
+    let mut scene = Scene::new(None);
+    scene.game.despawn(scene.player);
+    scene
+        .game
+        .insert(scene.base, Director::new(advisor.director()));
+    let places = [at(0.0, 60.0), at(-40.0, -60.0)];
+    scene
+        .game
+        .send(Tip::new(scene.base, Subject::Unknown, places[0]));
+    scene.game.run(13.0);
+    assert!(advisor.stats().used > 0);
+    scene
+        .game
+        .send(Tip::new(scene.base, Subject::Unknown, places[1]));
+    scene.game.run(2.0);
+    let mut given = scene.game.log::<ObjectiveIssued>().iter();
+    assert!(
+        given.any(|it| it.objective.kind == ObjectiveKind::Investigate
+            && it.objective.position.distance(places[1]) < 5.0)
+    );
+}
+
+#[test]
 fn whatever_legal_option_is_chosen_the_plan_is_valid() {
     for turn in 0..6 {
         let model = move |request: &Request| {

@@ -1,17 +1,19 @@
 //! The layers that show what the AI makes of the level.
 
+use std::collections::BTreeSet;
+
 use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500, SLATE_400};
 use bevy::prelude::*;
 
-use super::{Pen, rule_color};
+use super::{Pen, circle, rule_color};
 use crate::commander::Chart;
 use crate::debug::lens::Lens;
 use crate::director::{Director, Garrisons};
 use crate::space::PlaceKind;
 use crate::spawning::Tried;
 
-/// The most turfs and zones that are drawn.
-const MOST_AREAS: u32 = 16;
+/// The most places, or points of zones, that are drawn.
+const MOST_PLACES: u32 = 400;
 /// The most dots and crosses in one zone.
 const MOST_MARKS: u32 = 24;
 
@@ -31,15 +33,11 @@ pub(super) fn navmesh(layout: Res<crate::space::Layout>, lens: Lens, mut pen: Pe
 }
 
 pub(super) fn cover(squads: Query<&Chart>, lens: Lens, mut pen: Pen) {
-    let turfs = squads
+    let places = squads
         .iter()
         .flat_map(|it| &it.0)
-        .map(|it| (it.middle(), it));
-    for place in lens
-        .nearest(MOST_AREAS, turfs)
-        .into_iter()
-        .flat_map(|it| it.1.places())
-    {
+        .flat_map(|it| it.places());
+    for (_, place) in lens.nearest(MOST_PLACES, places.map(|it| (it.position, it))) {
         let color = match place.kind {
             PlaceKind::Cover => GREEN_400,
             PlaceKind::Post => BLUE_400,
@@ -59,11 +57,16 @@ pub(super) fn zones(
     lens: Lens,
     mut pen: Pen,
 ) {
-    let zones = bases.iter().flat_map(|base| garrisons.of(base));
-    for (at, (zone, units)) in lens.nearest(
-        MOST_AREAS,
-        zones.map(|(it, units)| (it.position, (it.zone, units))),
-    ) {
+    let zones = Vec::from_iter(bases.iter().flat_map(|base| garrisons.of(base)));
+    // A zone shows if its middle or a part of its rim does.
+    let axes = *pen.axes;
+    let points = zones.iter().enumerate().flat_map(|(index, (it, _))| {
+        circle(axes, it.position, it.zone.radius, 8)
+            .chain([it.position])
+            .map(move |at| (at, index))
+    });
+    for index in BTreeSet::from_iter(lens.nearest(MOST_PLACES, points).into_iter().map(|it| it.1)) {
+        let (at, zone, units) = (zones[index].0.position, zones[index].0.zone, zones[index].1);
         let color = match units {
             _ if units < zone.garrison => RED_500,
             _ if units > zone.capacity => AMBER_400,

@@ -6,7 +6,8 @@ use bevy_egui::egui::{Color32, Stroke, Ui};
 use egui_plot::{Corner, Legend, Line, Plot, PlotUi, Polygon};
 
 use super::{ink, time_of};
-use crate::pacing::{Heat, Intensity, Mood, PacingInputs, Phase, Pressure, Rhythm};
+use crate::actor::Census;
+use crate::pacing::{Heat, Intensity, Mood, Phase, Pressure, Rhythm};
 use crate::sim::{Clock, Live, Tick};
 use crate::spawning::{Spawner, SpawningTuning};
 
@@ -30,6 +31,7 @@ pub(super) struct Gauges {
 impl Gauges {
     pub fn read(world: &World) -> Self {
         let spawner = world.resource::<Spawner>();
+        let census = world.resource::<Census>();
         let (savings, spent) = spawner.budget();
         Self {
             seconds: world.resource::<Clock>().since(Tick(0)).into(),
@@ -40,7 +42,7 @@ impl Gauges {
             mood: *world.resource(),
             savings,
             spent,
-            enemies: world.resource::<PacingInputs>().enemies,
+            enemies: census.enemies(world.resource()).count() as u32,
             coming: spawner.telegraphs().count() as u32,
             cap: world.resource::<Live<SpawningTuning>>().cap,
         }

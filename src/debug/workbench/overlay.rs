@@ -26,8 +26,25 @@ struct Screen {
     axes: Axes,
 }
 
+/// The part of the screen that is the game's. A dock shares its layer with the marks, so it is left out.
+pub(super) fn beside(ui: &egui::Ui) -> egui::Rect {
+    let (screen, dock) = (ui.ctx().content_rect(), ui.max_rect());
+    let sides = [
+        screen.with_max_x(dock.min.x),
+        screen.with_min_x(dock.max.x),
+        screen.with_max_y(dock.min.y),
+        screen.with_min_y(dock.max.y),
+    ];
+    let largest = sides
+        .into_iter()
+        .max_by(|a, b| a.area().total_cmp(&b.area()));
+    largest
+        .filter(|_| ui.layer_id() == LayerId::background())
+        .unwrap_or(screen)
+}
+
 pub(super) fn show(
-    context: &egui::Context,
+    (context, view): (&egui::Context, egui::Rect),
     world: &mut World,
     (moment, tense): (&Moment, Tense),
     selected: &mut Option<StableId>,
@@ -40,7 +57,9 @@ pub(super) fn show(
         return;
     };
     let screen = Screen {
-        painter: context.layer_painter(LayerId::background()),
+        painter: context
+            .layer_painter(LayerId::background())
+            .with_clip_rect(view),
         scale: camera.0.target_scaling_factor().unwrap_or(1.0) / context.pixels_per_point(),
         camera,
         axes: *world.resource(),
@@ -50,7 +69,7 @@ pub(super) fn show(
             .interact_pos()
             .filter(|_| it.pointer.secondary_pressed())
     });
-    if let Some(click) = click.filter(|_| !context.is_pointer_over_egui()) {
+    if let Some(click) = click.filter(|&at| view.contains(at) && !context.is_pointer_over_egui()) {
         let npcs = moment
             .parties
             .iter()

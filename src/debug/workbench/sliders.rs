@@ -7,8 +7,8 @@ use bevy_egui::egui::{self, Button, CollapsingHeader, Label, Slider, SliderClamp
 
 use crate::sim::{Bounds, Meaning};
 
-/// The path to a setting, such as `pacing.heat.rate`, and its new value in RON.
-pub(super) type Edit = (String, String);
+/// The path to a setting, such as `pacing.heat.rate`, that was edited.
+pub(super) type Edit = String;
 
 /// Shows the settings of a resource whose path or meaning holds the filter's words.
 pub(super) fn edit<R>(ui: &mut Ui, world: &mut World, filter: &str) -> Vec<Edit>
@@ -101,7 +101,7 @@ impl Form {
                 .horizontal(|ui| row(ui, &title, info, field, default))
                 .inner
             {
-                self.edits.push((path, format!("{field:?}")));
+                self.edits.push(path);
             }
         }
     }

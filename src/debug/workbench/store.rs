@@ -1,18 +1,20 @@
 //! Saving a designer's edits to the tuning file.
 
 use std::{
-    collections::BTreeMap,
+    collections::BTreeSet,
     error::Error,
     fs,
     io::{ErrorKind, Write},
     path::{Path, PathBuf},
 };
 
+use bevy::asset::io::AssetSourceId;
 use bevy::prelude::*;
 use bevy_egui::egui::{Button, Ui};
 
 use super::rewrite;
 use crate::files::DesignFiles;
+use crate::pacing::Knobs;
 use crate::sim::decode;
 use crate::tuning::Tuning;
 
@@ -20,8 +22,8 @@ pub(super) struct Store {
     /// The file that the game named.
     named: Option<PathBuf>,
     assets: PathBuf,
-    /// The value of each setting that has been edited since the last save, by its path.
-    pub edits: BTreeMap<String, String>,
+    /// The path of each setting that has been edited since the last save.
+    pub edits: BTreeSet<String>,
     outcome: Option<Result<String, String>>,
 }
 
@@ -57,7 +59,12 @@ impl Store {
                 .on_hover_text(format!("Writes the edits into {}.", file.display()))
                 .clicked()
             {
-                self.outcome = Some(match save(&file, &self.edits) {
+                let source = loaded.filter(|_| self.named.is_none()).map(|it| it.source());
+                let saved = match source {
+                    Some(AssetSourceId::Name(name)) => Err(format!("the tuning comes from `{name}://`; name its file with `WorkbenchPlugin::saving_to`").into()),
+                    _ => save(&file, &self.edits, world),
+                };
+                self.outcome = Some(match saved {
                     Ok(()) => {
                         self.edits.clear();
                         info!("saved {}", file.display());
@@ -81,7 +88,7 @@ impl Store {
 
 /// Writes only the edits, so the rest of the file stays as the designer left it. The new file takes the
 /// place of the old in one step, once it is whole and has been read back.
-fn save(file: &Path, edits: &BTreeMap<String, String>) -> Result<(), Box<dyn Error>> {
+fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<dyn Error>> {
     // A link stays a link.
     let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
     let old = match fs::read(&file) {
@@ -93,8 +100,9 @@ fn save(file: &Path, edits: &BTreeMap<String, String>) -> Result<(), Box<dyn Err
         text = "(\n    version: 1,\n)\n".to_owned();
     }
     Tuning::default().overlaid(text.as_bytes())?;
-    for (path, value) in edits.iter().rev() {
-        rewrite::set(&mut text, path, value)?;
+    for path in edits.iter().rev() {
+        let value = present(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
+        rewrite::set(&mut text, path, &format!("{value:?}"))?;
     }
     Tuning::default().overlaid(text.as_bytes())?;
 
@@ -110,4 +118,12 @@ fn save(file: &Path, edits: &BTreeMap<String, String>) -> Result<(), Box<dyn Err
     new.as_file().sync_all()?;
     new.persist(&file)?;
     Ok(())
+}
+
+/// A setting as it is now, which the file or the game may have changed since it was edited.
+fn present<'w>(path: &str, world: &'w World) -> Option<&'w dyn PartialReflect> {
+    match path.strip_prefix("knobs.") {
+        Some(knob) => world.get_resource::<Knobs>()?.reflect_path(knob).ok(),
+        None => world.get_resource::<Tuning>()?.reflect_path(path).ok(),
+    }
 }

@@ -13,11 +13,19 @@ use crate::sim::{Clock, DirectorSystems, Tick};
 struct Until(Option<Tick>);
 
 pub(super) fn install(app: &mut App, tick: InternedScheduleLabel) {
-    let release = |mut until: ResMut<Until>, time: Option<Res<Time<Virtual>>>| {
-        if until.0.is_some() && time.is_none_or(|it| !it.is_paused()) {
-            until.0 = None;
-        }
-    };
+    let release =
+        |mut until: ResMut<Until>, time: Option<Res<Time<Virtual>>>, clock: Res<Clock>| {
+            let is_paused = time.is_some_and(|it| it.is_paused());
+            // A restart or a load can turn the clock back.
+            let kept = |last| {
+                if last > clock.next().tick() {
+                    clock.tick()
+                } else {
+                    last
+                }
+            };
+            until.0 = until.0.filter(|_| is_paused).map(kept);
+        };
     let is_free =
         |until: Res<Until>, clock: Res<Clock>| until.0.is_none_or(|last| clock.tick() < last);
     app.init_resource::<Until>()

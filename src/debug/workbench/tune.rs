@@ -40,7 +40,7 @@ impl Tune {
                 let edits = sliders::edit::<Knobs>(ui, world, "").into_iter();
                 self.store
                     .edits
-                    .extend(edits.map(|(path, value)| (format!("knobs.{path}"), value)));
+                    .extend(edits.map(|path| format!("knobs.{path}")));
             });
         CollapsingHeader::new("Take a hand")
             .default_open(true)

@@ -152,7 +152,14 @@ fn a_mistake_in_the_set_up_is_logged_once_with_its_remedy() {
 
 #[test]
 fn what_is_not_the_url_of_a_server_is_refused() {
-    for url in ["", "localhost:8080", "ftp://127.0.0.1", "http://"] {
+    for url in [
+        "",
+        "localhost:8080",
+        "ftp://127.0.0.1",
+        "http://",
+        "http://127.0.0.1:80800",
+        "http://127.0.0.1:808O",
+    ] {
         let fault = ModelServer::new(url, "test").unwrap_err().to_string();
         assert!(fault.contains("http://HOST:PORT"), "{url}: {fault}");
     }

@@ -31,15 +31,13 @@ fn a_live_run_replays_from_its_tape_to_the_same_hash_on_every_tick() {
 #[test]
 fn the_tape_of_version_1_opens_whole() {
     let kept = include_str!("../../saves/version_1.tape");
-    let replay = Advisor::replaying(kept.as_bytes()).unwrap();
+    Advisor::replaying(kept.as_bytes()).unwrap();
+    let cut = kept.trim_end().trim_end_matches('}');
+    let fault = Advisor::replaying(cut.as_bytes()).unwrap_err().to_string();
+    let lines = kept.lines().count();
     assert!(
-        replay.tape().unwrap().starts_with(
-            kept.lines()
-                .next()
-                .unwrap()
-                .trim_end_matches('}')
-                .as_bytes()
-        )
+        lines > 20 && fault.contains(&format!("line {lines}")),
+        "{fault}"
     );
 }
 

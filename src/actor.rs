@@ -144,6 +144,7 @@ settings! {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::register_set::<(Faction, Faction)>(app);
     app.init_resource::<Census>()
         .init_resource::<Alliances>()
         .add_inbox::<Noise, ()>("noises")

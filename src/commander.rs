@@ -182,6 +182,7 @@ impl fmt::Debug for Commander {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::register_set::<crate::sim::StableId>(app);
     app.init_resource::<Live<CommanderTuning>>()
         .add_message::<PlanRefused>()
         .add_message::<Bark>()

@@ -8,7 +8,7 @@ use bevy_ai_director::{
     sim::{Clock, Tick},
 };
 use bevy_egui::{
-    EguiContexts, EguiPlugin, EguiPrimaryContextPass,
+    EguiContexts, EguiPrimaryContextPass,
     egui::{self, Align2, Color32, FontId},
 };
 
@@ -109,7 +109,6 @@ fn draw(
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins(EguiPlugin::default())
-        .add_systems(Update, listen)
+    app.add_systems(Update, listen)
         .add_systems(EguiPrimaryContextPass, draw);
 }

@@ -6,6 +6,7 @@ mod utility;
 use bevy_ai_director::{
     commander::{CommanderView, SquadStatus, Tactic},
     director::DirectorView,
+    knowledge::Tip,
     orders::ObjectiveIssued,
     sandbox::{BotKind, Headless, Start},
     save::state_hash,
@@ -98,11 +99,24 @@ fn a_system_of_the_private_world_reads_the_view_and_writes_the_draft() {
 fn an_action_that_leaves_the_draft_empty_leaves_the_decision_to_the_heuristic() {
     let idle = action(|_: &DirectorView, _| ActionState::Success);
     let thinker = Thinker::build().picker(Highest).otherwise(idle);
-    let mut game = Game::new();
-    let base = game.spawn(Director::new(Thinking::director(thinker)));
-    let guards = [0.0, -60.0].map(|x| game.of_type("guard", at(x, 0.0), EAST));
-    let squads = guards.map(|it| game.squad(Some(base), &[it]));
-    game.player(at(3.0, 0.0));
-    game.run(5.0);
-    assert!(game.alert(squads[1]) >= AlertLevel::Alert);
+    let directors = [
+        Director::new(Thinking::director(thinker)),
+        Director::default(),
+    ];
+    let [thought, usual] = directors.map(|director| {
+        let mut game = Game::with(DirectorPlugin::xy().seed(1));
+        let (base, guard) = (game.spawn(director), game.npc(Vec3::ZERO, EAST));
+        game.squad(Some(base), &[guard]);
+        game.send(Tip::new(base, Subject::Unknown, at(30.0, 0.0)));
+        game.run(6.0);
+        Vec::from_iter(
+            game.log::<ObjectiveIssued>()
+                .iter()
+                .map(|it| it.objective.clone()),
+        )
+    });
+    assert!(
+        thought == usual && !usual.is_empty(),
+        "{thought:?} {usual:?}"
+    );
 }

@@ -10,7 +10,7 @@ use bevy_ai_director::{
     pacing::Phase,
     sandbox::{BotKind, SandboxPlugin, Start},
     sim::Clock,
-    spawning::Telegraph,
+    spawning::{Composition, Telegraph, Wave},
 };
 
 use crate::harness::*;
@@ -55,6 +55,8 @@ fn with_every_panel_and_layer_shown_the_run_has_the_same_hash() {
         Start::new(shipped("arena"), 5)
             .played_by(BotKind::Average)
             .apply(game.world_mut());
+        game.res_mut::<Spawner>()
+            .send(Wave::new(6.0, Composition::of("grunt")));
     }
     for panel in ["Tune", "Watch", "Ask why", "Look back", "See"] {
         on.click(panel);

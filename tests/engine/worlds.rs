@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use bevy::{
     asset::{AssetPath, LoadFromPath},
+    reflect::{TypeInfo, serde::TypedReflectSerializer},
     world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
 };
 use bevy_ai_director::{
@@ -81,11 +82,14 @@ fn every_reflected_component_comes_back_as_it_was() {
                     .filter(|_| name.starts_with("bevy_ai_director") && !is_link)
                 {
                     let after = component.reflect(new.world().entity(is)).unwrap();
-                    assert_eq!(
-                        before.reflect_partial_eq(after),
-                        Some(true),
-                        "{name} of {id}"
-                    );
+                    let [before, after] = [before, after].map(|it| {
+                        ron::to_string(&TypedReflectSerializer::new(
+                            it.as_partial_reflect(),
+                            &registry,
+                        ))
+                        .unwrap()
+                    });
+                    assert_eq!(before, after, "{name} of {id}");
                     compared += 1;
                 }
             }
@@ -101,4 +105,19 @@ fn every_reflected_component_comes_back_as_it_was() {
         new.run(3.0);
         assert!(!new.log::<OrderIssued>().is_empty());
     }
+}
+
+#[test]
+fn every_type_that_reflection_cannot_look_into_has_serde_registered() {
+    let registry = Game::new().res::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let missing = registry.iter().filter(|it| {
+        matches!(it.type_info(), TypeInfo::Opaque(_))
+            && it.type_info().type_path().contains("bevy_ai_director")
+            && !(it.contains::<ReflectSerialize>() && it.contains::<ReflectDeserialize>())
+    });
+    assert_eq!(
+        Vec::from_iter(missing.map(|it| it.type_info().type_path())),
+        [""; 0]
+    );
 }

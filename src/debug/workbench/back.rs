@@ -30,7 +30,8 @@ pub(super) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
     });
     let before = |seconds: f32| moments.partition_point(|it| it.seconds() < seconds);
     ui.scope(|ui| {
-        ui.spacing_mut().slider_width = ui.available_width();
+        // The scroll bar floats over the edge, and would take the drag.
+        ui.spacing_mut().slider_width = ui.available_width() - ui.spacing().scroll.bar_width;
         let slider = Slider::new(&mut seconds, first.seconds()..=last.seconds())
             .show_value(false)
             .smart_aim(false);

@@ -133,7 +133,7 @@ impl Screen {
             .rect_filled(view, 0.0, Color32::from_black_alpha(150));
         let title = format!("As it was at {}", time_of(moment.seconds()));
         self.painter.text(
-            view.center_top() + egui::vec2(0.0, 12.0),
+            view.center_top() + egui::vec2(0.0, 56.0),
             Align2::CENTER_TOP,
             title,
             FontId::proportional(20.0),

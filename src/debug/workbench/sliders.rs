@@ -92,7 +92,7 @@ impl Form {
             };
             let title = info.name().replace('_', " ");
             if is_group(default) {
-                let header = CollapsingHeader::new(title).id_salt((&path, self.filter.is_empty()));
+                let header = CollapsingHeader::new(title).id_salt(&path);
                 let header = header.default_open(!self.filter.is_empty());
                 let section =
                     header.show(ui, |ui| self.group(ui, &format!("{path}."), field, default));

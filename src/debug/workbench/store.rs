@@ -99,6 +99,10 @@ fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<
     if text.trim().is_empty() {
         text = "(\n    version: 1,\n)\n".to_owned();
     }
+    // RON takes no last comment that has no line end.
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
     Tuning::default().overlaid(text.as_bytes())?;
     for path in edits.iter().rev() {
         let value = present(path, world).ok_or_else(|| format!("`{path}` has no value"))?;

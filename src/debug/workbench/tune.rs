@@ -52,9 +52,10 @@ impl Tune {
             .default_open(true)
             .show(ui, |ui| {
                 ui.add(TextEdit::singleline(&mut self.filter).hint_text("Find a setting"));
-                self.store
-                    .edits
-                    .extend(sliders::edit::<Tuning>(ui, world, &self.filter));
+                let form = ui.push_id(&self.filter, |ui| {
+                    sliders::edit::<Tuning>(ui, world, &self.filter)
+                });
+                self.store.edits.extend(form.inner);
                 if let Some(Err(fault)) = world.get_resource::<Tuning>().map(Tuning::check) {
                     ui.colored_label(
                         ui.visuals().error_fg_color,

@@ -1,0 +1,16 @@
+//! What Bevy's world serialization needs beyond `register_type`.
+
+use std::collections::BTreeSet;
+
+use bevy::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+
+/// Reflection cannot look into a `BTreeSet`, so each kind that is a field needs serde in the registry.
+pub(crate) fn register_set<T>(app: &mut App)
+where
+    T: Ord + Clone + TypePath + Serialize + DeserializeOwned + Send + Sync,
+{
+    app.register_type::<BTreeSet<T>>()
+        .register_type_data::<BTreeSet<T>, ReflectSerialize>()
+        .register_type_data::<BTreeSet<T>, ReflectDeserialize>();
+}

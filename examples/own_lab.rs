@@ -35,7 +35,7 @@ struct Tower {
 
 fn raid(
     siege: Res<Siege>,
-    types: Res<Archetypes>,
+    types: Res<NpcTypes>,
     clock: Res<Clock>,
     seed: Res<RunSeed>,
     mut commands: Commands,

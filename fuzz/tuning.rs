@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use bevy_ai_director::{prelude::*, sandbox::Scenario};
 
-static TYPES: LazyLock<Archetypes> = LazyLock::new(Archetypes::default);
+static TYPES: LazyLock<NpcTypes> = LazyLock::new(NpcTypes::default);
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     if let Ok(tuning) = Tuning::default().overlaid(file) {

@@ -39,7 +39,7 @@ pub use cruise::CoastingTuning;
 pub use dodge::{Dodge, DodgeTuning, Dodging};
 pub use effects::{Effects, Rallied, Rally, Shield};
 pub use impulse::Impulse;
-pub use intend::Interaction;
+pub use intend::Interacting;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
 pub use route::{Route, RouteTuning};
 pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
@@ -200,7 +200,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Crossing>()
         .add_inbox::<EndCrossing, ()>("crossing_ends")
         .add_plugins(roster::plugin)
-        .add_message::<Interaction>()
+        .add_message::<Interacting>()
         .register_type::<(
             Brain,
             Locomotion,

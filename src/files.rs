@@ -10,7 +10,7 @@ use crate::sim::{DirectorSystems, FileError, TickSchedule};
 
 pub(crate) use loader::register as register_loader;
 
-/// The RON files that set the game's `Tuning`, `Knobs`, `Archetypes` and `SpawnPlan`. Insert or replace it at any time.
+/// The RON files that set the game's `Tuning`, `Knobs`, `NpcTypes` and `SpawnPlan`. Insert or replace it at any time.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -22,7 +22,7 @@ pub use tips::{Forget, Tip};
 
 pub(crate) use alarms::{Alarms, Nerves};
 
-use crate::actor::MemberOf;
+use crate::actor::{AlertLevel, MemberOf};
 use crate::perception::Percepts;
 use crate::sim::{
     Axes, Clock, InboxAppExt, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed,
@@ -70,6 +70,10 @@ fn learn(
             continue;
         }
         let contact = Contact::sensed(percept, id, &axes, &clock, &tuning);
+        // A call about a glimpse would otherwise carry the enemy too, with no time left to stop it.
+        if contact.alarm == AlertLevel::Combat && alarms.level(observer) < AlertLevel::Combat {
+            radio.start_call_again();
+        }
         alarms.raise(observer, contact.alarm, contact.reason());
         radio.note(contact.subject);
         contacts.learn(contact, &axes, &clock);

@@ -61,10 +61,45 @@
 //! # use bevy_ai_director::prelude::*;
 //! fn shoot(commands: &mut Commands, player: Entity, from: Vec3, guard: Entity, vitals: &mut Vitals) {
 //!     commands.write_message(Noise::gunfire(from, 30.0).by(player));
+//!     commands.write_message(Hurt::new(guard, 25.0).by(player));
 //!     vitals.health -= 25.0;
 //!     if vitals.health <= 0.0 {
 //!         // The body stays, for a friend to find.
 //!         commands.entity(guard).insert(Condition::Dead);
+//!     }
+//! }
+//! ```
+//!
+//! # Shots and doors
+//!
+//! A [`Strike`](brain::Strike) has hit already. A [`Shot`](brain::Shot) is the game's to fly and to test for a hit, and a
+//! door is the game's to open.
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! use bevy_ai_director::{prelude::*, space::{Door, DoorState}};
+//!
+//! #[derive(Component)]
+//! struct Bullet {
+//!     damage: f32,
+//! }
+//!
+//! fn fire(mut shots: MessageReader<Shot>, mut commands: Commands) {
+//!     for shot in shots.read() {
+//!         commands.spawn((
+//!             Bullet { damage: shot.damage },
+//!             Projectile::new(Faction::ENEMIES, shot.velocity),
+//!             Transform::from_translation(shot.from),
+//!         ));
+//!     }
+//! }
+//!
+//! fn open(mut arrivals: MessageReader<Crossing>, mut doors: Query<&mut Door>, mut commands: Commands) {
+//!     for crossing in arrivals.read() {
+//!         if let Ok(mut door) = doors.get_mut(crossing.link) {
+//!             door.state = DoorState::Open;
+//!             commands.write_message(EndCrossing::Done(crossing.npc));
+//!         }
 //!     }
 //! }
 //! ```
@@ -93,10 +128,9 @@
 //!
 //! ```
 //! # use bevy::prelude::*;
-//! use bevy_ai_director::{actor::PlayerView, prelude::*, spawning::{Reclaim, SpawnRequest}};
-//!
-//! fn spawn(mut requests: MessageReader<SpawnRequest>, types: Res<Archetypes>, mut commands: Commands) {
-//!     for npc in requests.read().filter_map(|request| types.answer(request)) {
+//! # use bevy_ai_director::prelude::*;
+//! fn spawn(mut requests: MessageReader<SpawnRequest>, types: Res<NpcTypes>, mut commands: Commands) {
+//!     for npc in requests.read().filter_map(|request| types.bundle_for(request)) {
 //!         commands.spawn(npc);
 //!     }
 //! }
@@ -111,12 +145,24 @@
 //! app.add_plugins((MinimalPlugins, DirectorPlugin::xy().units_per_metre(32.0)))
 //!     .insert_resource(SpawnPlan::from_ron(br#"(textures: [(mix: {"grunt": 8, "runner": 2})])"#)?)
 //!     .add_systems(FixedUpdate, (spawn, reclaim).after(DirectorSystems::All));
-//! let screen = Rect::from_center_size(Vec2::ZERO, Vec2::new(1280.0, 720.0));
-//! app.world_mut().spawn((Protagonist, Vitals::full(100.0), PlayerView::Rectangle(screen)));
+//! let screen = PlayerView::Around(Vec2::new(1280.0, 720.0));
+//! app.world_mut().spawn((Protagonist, Vitals::full(100.0), screen));
 //! # app.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1));
 //! # (0..64 * 20).for_each(|_| app.update());
 //! # assert!(app.world_mut().query::<&Brain>().iter(app.world()).count() > 0);
 //! # Ok::<(), BevyError>(())
+//! ```
+//!
+//! Pacing is there to be read, for music or a HUD.
+//!
+//! ```
+//! # use bevy::prelude::*;
+//! # use bevy_ai_director::prelude::*;
+//! fn listen(mut changes: MessageReader<PhaseChanged>, heat: Res<Heat>, intensity: Res<Intensity>) {
+//!     for change in changes.read() {
+//!         info!("{:?} at heat {} and intensity {}", change.phase, heat.get(), intensity.highest());
+//!     }
+//! }
 //! ```
 //!
 //! # Going further
@@ -126,7 +172,7 @@
 //! | tune it from files that reload | [`DesignFiles`](files::DesignFiles) |
 //! | save and load | [`Snapshot`](save::Snapshot) |
 //! | decide for a squad or a base yourself | [`CommanderPolicy`](commander::CommanderPolicy), [`DirectorPolicy`](director::DirectorPolicy) |
-//! | add a kind of enemy | [`Archetypes`](archetype::Archetypes), [`Specialist`](brain::Specialist) |
+//! | add a kind of enemy | [`NpcTypes`](npc_type::NpcTypes), [`Specialist`](brain::Specialist) |
 //!
 //! The `docs` folder of the repository is the manual.
 //!
@@ -143,7 +189,6 @@
 //! | `arena`, `outpost` | the window and input of the examples of those names |
 
 pub mod actor;
-pub mod archetype;
 #[cfg(any(feature = "avian2d", feature = "avian3d"))]
 pub mod avian;
 pub mod brain;
@@ -158,6 +203,7 @@ pub mod knowledge;
 pub mod lab;
 #[cfg(feature = "model")]
 pub mod model;
+pub mod npc_type;
 pub mod orders;
 pub mod pacing;
 pub mod perception;
@@ -174,28 +220,31 @@ pub mod tuning;
 
 pub use plugin::DirectorPlugin;
 
-/// What most games need. It avoids names that games define themselves.
+/// What most games need. It avoids names that games define themselves, such as [`space::Door`],
+/// [`space::Place`], [`pacing::Phase`], [`spawning::Telegraph`] and [`commander::Bark`].
 pub mod prelude {
     pub use crate::{
         DirectorPlugin,
         actor::{
-            AlertLevel, Condition, Exposure, Faction, Figure, Hurt, MemberOf, Noise, Projectile,
-            Protagonist, Reason, SquadOf, Vitals,
+            AlertLevel, Condition, Exposure, Faction, Figure, Fired, Hurt, MemberOf, Noise,
+            PlayerView, Projectile, Protagonist, Reason, SquadOf, Vitals,
         },
-        archetype::{Archetype, Archetypes},
         brain::{
-            Attack, Attacking, Attacks, Brain, DesiredMotion, Locomotion, Mover, Shot, Strike,
+            Attack, Attacking, Attacks, Brain, Crossing, DesiredMotion, EndCrossing, Interacting,
+            Locomotion, Mover, Shot, Strike,
         },
         commander::{Commander, Turf},
         director::Director,
         files::DesignFiles,
         knowledge::{AlertChanged, Contacts},
+        npc_type::{NpcType, NpcTypes},
         orders::{Gait, Objective, ObjectiveKind, Order, OrderEnded, Orders, Outcome},
-        pacing::{Heat, Intensity, KillStreak, Knobs, Mood, Personality, Rhythm},
+        pacing::{Heat, Intensity, KillStreak, Knobs, Mood, Personality, PhaseChanged, Rhythm},
         perception::{Awareness, Senses},
+        save::Snapshot,
         sim::{DirectorSystems, StableId},
         space::{Blocks, LevelBounds, Obstacle, TileGrid},
-        spawning::{SpawnPlan, Spawner},
+        spawning::{Reclaim, SpawnPlan, SpawnRequest, SpawnWaiting, Spawner},
         tuning::Tuning,
     };
 }

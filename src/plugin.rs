@@ -5,8 +5,8 @@ use bevy::prelude::*;
 
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
-    actor, archetype, brain, commander, director, files, knowledge, orders, pacing, perception,
-    sim, space, spawning, tuning,
+    actor, brain, commander, director, files, knowledge, npc_type, orders, pacing, perception, sim,
+    space, spawning, tuning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -89,7 +89,7 @@ impl Plugin for DirectorPlugin {
                 commander::plugin,
                 director::plugin,
                 spawning::plugin,
-                archetype::plugin,
+                npc_type::plugin,
                 tuning::plugin,
                 files::plugin,
             ));

@@ -10,8 +10,8 @@ pub use actors::{ActorRole, SavedActor};
 pub use snapshot::{Restored, SaveError, Snapshot};
 
 use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals};
-use crate::archetype::NpcType;
 use crate::brain::{Specialty, Ways};
+use crate::npc_type::NpcTypeName;
 use crate::sim::{RunState, StableId};
 use crate::space::Tags;
 use crate::spawning::SpawnTicket;
@@ -60,7 +60,7 @@ impl Command for ResetRun {
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ai_director::{prelude::*, save::Recycle};
-/// fn reuse(commands: &mut Commands, pooled: Entity, kind: &Archetype, at: Transform) {
+/// fn reuse(commands: &mut Commands, pooled: Entity, kind: &NpcType, at: Transform) {
 ///     commands.entity(pooled).queue(Recycle).insert((kind.components(), at));
 /// }
 /// ```
@@ -75,15 +75,16 @@ impl EntityCommand for Recycle {
         let vitals = npc
             .get::<Vitals>()
             .map_or(default(), |it| Vitals::full(it.max));
-        npc.remove::<(MemberOf, SpawnTicket, NpcType)>().insert((
-            (StableId::default(), vitals, Condition::Active),
-            (
-                Faction::default(),
-                Tags::default(),
-                Exposure::default(),
-                Modifiers::default(),
-            ),
-            (Ways::default(), Specialty::default()),
-        ));
+        npc.remove::<(MemberOf, SpawnTicket, NpcTypeName)>()
+            .insert((
+                (StableId::default(), vitals, Condition::Active),
+                (
+                    Faction::default(),
+                    Tags::default(),
+                    Exposure::default(),
+                    Modifiers::default(),
+                ),
+                (Ways::default(), Specialty::default()),
+            ));
     }
 }

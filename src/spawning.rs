@@ -8,10 +8,10 @@
 //! # use bevy_ai_director::{prelude::*, spawning::{Composition, Reclaim, SpawnRequest, Texture}};
 //! fn answer(
 //!     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
-//!     types: Res<Archetypes>,
+//!     types: Res<NpcTypes>,
 //!     mut commands: Commands,
 //! ) {
-//!     for npc in requests.read().filter_map(|request| types.answer(request)) {
+//!     for npc in requests.read().filter_map(|request| types.bundle_for(request)) {
 //!         commands.spawn(npc);
 //!     }
 //!     for straggler in stragglers.read() {

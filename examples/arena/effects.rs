@@ -33,7 +33,7 @@ fn ripples(
     });
     let felt = wounds
         .read()
-        .filter_map(|wound| Some((victims.get(wound.victim).ok()?.translation, 1.1, RED_400)));
+        .filter_map(|wound| Some((victims.get(wound.target).ok()?.translation, 1.1, RED_400)));
     let howled = rallies.read().filter_map(|it| {
         Some((
             victims.get(it.npc).ok()?.translation,

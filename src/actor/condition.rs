@@ -49,7 +49,7 @@ impl Condition {
         matches!(self, Self::Active | Self::Stunned)
     }
 
-    /// Whether a friend who finds it comes to get it up, with an `Interaction`.
+    /// Whether a friend who finds it comes to get it up, with `Interacting`.
     pub fn can_be_woken(self) -> bool {
         matches!(self, Self::Unconscious | Self::Downed)
     }

@@ -14,8 +14,10 @@ pub enum PlayerView {
     /// Whatever it has a clear line to, in any direction.
     #[default]
     AllRound,
-    /// Whatever is in this part of the ground axes, in the game's units, walls or not. It suits a
-    /// camera that looks down.
+    /// Whatever is in a rectangle of this size, in the game's units, with the player in its middle,
+    /// walls or not. It suits a camera that looks down and follows the player.
+    Around(Vec2),
+    /// The same for a part of the ground axes that stays where it is until the game writes another.
     Rectangle(Rect),
     /// Whatever it has a clear line to inside a cone. It suits a camera that looks ahead.
     Cone {
@@ -38,14 +40,15 @@ impl PlayerView {
                 .into_iter()
                 .any(|side| layout.sees(eye, head.moved(side)))
         };
+        let scale = layout.axes.units_per_metre();
+        let is_on_screen = |off_middle: Vec2, size: Vec2| {
+            let beyond = off_middle.abs() - size.abs() / 2.0 / scale;
+            !beyond.cmpgt(Vec2::splat(radius)).any()
+        };
         match *self {
             Self::AllRound => has_line(),
-            Self::Rectangle(area) => {
-                let scale = layout.axes.units_per_metre();
-                let beyond =
-                    (head.ground - area.center() / scale).abs() - area.half_size().abs() / scale;
-                !beyond.cmpgt(Vec2::splat(radius)).any()
-            }
+            Self::Around(size) => is_on_screen(toward, size),
+            Self::Rectangle(area) => is_on_screen(head.ground - area.center() / scale, area.size()),
             Self::Cone {
                 direction,
                 width,

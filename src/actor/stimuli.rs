@@ -34,22 +34,22 @@ pub enum NoiseKind {
 }
 
 impl Noise {
-    /// A noise that is worth a look, heard up to `range` metres away.
-    pub fn disturbance(position: Vec3, range: f32) -> Self {
+    /// A noise that is worth a look, heard up to so many metres away.
+    pub fn disturbance(position: Vec3, metres: f32) -> Self {
         Self {
             position,
-            range,
+            range: metres,
             kind: NoiseKind::Disturbance,
             maker: None,
             tags: Tags::default(),
         }
     }
 
-    /// A shot or an explosion, heard up to `range` metres away.
-    pub fn gunfire(position: Vec3, range: f32) -> Self {
+    /// A shot or an explosion, heard up to so many metres away.
+    pub fn gunfire(position: Vec3, metres: f32) -> Self {
         Self {
             kind: NoiseKind::Gunfire,
-            ..Self::disturbance(position, range)
+            ..Self::disturbance(position, metres)
         }
     }
 
@@ -97,20 +97,20 @@ impl Letter for Noise {
 #[non_exhaustive]
 pub struct Hurt {
     /// Who was hurt.
-    pub victim: Entity,
+    pub target: Entity,
     /// How much health it lost.
     pub amount: f32,
     /// Who did it.
     pub attacker: Option<Entity>,
-    /// The way the blow or shot was travelling. With `None`, it is from the attacker to the victim.
+    /// The way the blow or shot was travelling. With `None`, it is from the attacker to the target.
     pub direction: Option<Vec3>,
 }
 
 impl Hurt {
     /// Damage from nobody in particular.
-    pub fn new(victim: Entity, amount: f32) -> Self {
+    pub fn new(target: Entity, amount: f32) -> Self {
         Self {
-            victim,
+            target,
             amount,
             attacker: None,
             direction: None,
@@ -136,16 +136,16 @@ impl Letter for Hurt {
     fn save(&self, namer: &mut Namer) -> Self::Saved {
         let attacker = self.attacker.map(|it| namer.name(it));
         (
-            namer.name(self.victim),
+            namer.name(self.target),
             self.amount,
             attacker,
             self.direction,
         )
     }
 
-    fn load((victim, amount, attacker, direction): Self::Saved, binding: &Binding) -> Self {
+    fn load((target, amount, attacker, direction): Self::Saved, binding: &Binding) -> Self {
         Self {
-            victim: binding.find(victim),
+            target: binding.find(target),
             amount,
             attacker: attacker.map(|it| binding.find(it)),
             direction,

@@ -180,7 +180,7 @@ pub struct Intent {
     pub attack: Option<StableId>,
     /// The only one of its attacks to use, by index. With `None` it is the first that fits.
     pub using: Option<u32>,
-    /// What to announce an `Interaction` with, once per order.
+    /// What to announce `Interacting` with, once per order.
     pub interact: Option<StableId>,
 }
 

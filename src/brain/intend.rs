@@ -31,7 +31,7 @@ const AT_HAND: f32 = 4.0;
 /// `fail_interaction`, at once or after an animation.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Interaction {
+pub struct Interacting {
     /// Who is there.
     pub npc: Entity,
     /// The [`Place`], door or noticeable object, or the body of a friend to be woken.
@@ -158,7 +158,7 @@ pub(super) fn carry_out(
     landmarks: Landmarks,
     shared: Shared,
     mut ledger: ResMut<Ledger<Order>>,
-    mut interactions: MessageWriter<Interaction>,
+    mut interactions: MessageWriter<Interacting>,
 ) {
     let (cadences, events) = (
         Cadences::new(&shared.clock, shared.clock.dt()),
@@ -176,7 +176,7 @@ pub(super) fn carry_out(
     for (who, event) in events.sorted(|(who, _)| who.0) {
         match (event, npcs.get_mut(who.1)) {
             (Event::Interacts(target), _) => {
-                _ = interactions.write(Interaction { npc: who.1, target })
+                _ = interactions.write(Interacting { npc: who.1, target })
             }
             (Event::Ends(outcome), Ok(mut npc)) => npc.duty.slot.end(who, outcome, &mut ledger),
             (Event::Ends(_), Err(_)) => {}

@@ -28,9 +28,9 @@ settings! {
 }
 
 impl Turf {
-    /// The ground within `radius` metres of a position.
-    pub fn new(middle: Vec3, radius: f32) -> Self {
-        let middle = Some(middle);
+    /// The ground within so many metres of a position.
+    pub fn new(middle: Vec3, metres: f32) -> Self {
+        let (middle, radius) = (Some(middle), metres);
         Self { middle, radius }
     }
 }

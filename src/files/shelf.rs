@@ -6,7 +6,7 @@ use bevy::asset::{AssetPath, LoadState};
 use bevy::prelude::*;
 
 use super::{DesignFiles, FileRead, Format, loader::DesignFile};
-use crate::archetype::{Archetypes, revise};
+use crate::npc_type::{NpcTypes, revise};
 use crate::pacing::Knobs;
 use crate::sim::{FileError, carry_over};
 use crate::spawning::SpawnPlan;
@@ -30,7 +30,7 @@ struct Entry {
 struct Design {
     tuning: Tuning,
     knobs: Knobs,
-    types: Archetypes,
+    types: NpcTypes,
     plan: Option<SpawnPlan>,
 }
 

@@ -63,6 +63,10 @@ impl Radio {
         }
     }
 
+    pub(super) fn start_call_again(&mut self) {
+        self.call_ends = None;
+    }
+
     /// Clears the NPC's contacts around a place where it found nobody, and calls that in.
     pub(crate) fn found_nobody(
         &mut self,

@@ -124,7 +124,7 @@ fn play(
         }
         for request in drain::<SpawnRequest>(world) {
             let at = request.transform.translation;
-            if let Some(npc) = world.resource::<Archetypes>().answer(&request) {
+            if let Some(npc) = world.resource::<NpcTypes>().bundle_for(&request) {
                 alive.push((
                     world.spawn(npc).id(),
                     at,

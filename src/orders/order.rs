@@ -159,7 +159,7 @@ impl Order {
         Self::new(Task::Flee { from, distance }, Gait::Run)
     }
 
-    /// Go to a `Place`, a `Door` or a `Noticeable` object and announce an `Interaction`, which the
+    /// Go to a `Place`, a `Door` or a `Noticeable` object and announce `Interacting`, which the
     /// game then completes or fails.
     pub fn interact(target: StableId) -> Self {
         Self::new(Task::Interact { target }, Gait::Walk)

@@ -101,8 +101,8 @@ pub(super) fn gather(
         });
         let dealt = wounds
             .iter()
-            .filter(|it| it.attacker == Some(player.entity) && it.victim != player.entity);
-        let mut killed: Vec<_> = dealt.clone().map(|it| it.victim).collect();
+            .filter(|it| it.attacker == Some(player.entity) && it.target != player.entity);
+        let mut killed: Vec<_> = dealt.clone().map(|it| it.target).collect();
         killed.retain(|&victim| !deeds.actors.get(victim).is_ok_and(|it| it.1.is_standing()));
         killed.sort_unstable();
         killed.dedup();
@@ -117,7 +117,7 @@ pub(super) fn gather(
         });
         let told: f32 = wounds
             .iter()
-            .filter(|it| it.victim == player.entity)
+            .filter(|it| it.target == player.entity)
             .map(|it| it.amount)
             .sum();
         players.all.push(PlayerSnapshot {

@@ -18,7 +18,7 @@ pub(super) fn feel(
     mut percepts: ResMut<Percepts>,
 ) {
     for wound in wounds.read() {
-        let victim = ids.get(wound.victim).ok().filter(|(_, senses)| *senses);
+        let victim = ids.get(wound.target).ok().filter(|(_, senses)| *senses);
         let victim = victim.and_then(|(&id, _)| census.get(id));
         let Some(victim) = victim.filter(|victim| victim.condition.can_act()) else {
             continue;
@@ -33,7 +33,7 @@ pub(super) fn feel(
         let step = bearing.unwrap_or_default().normalize_or_zero() * tuning.attacker_guess;
         let guess = layout.shift(victim.at, step, Hull::walker(victim.radius));
         percepts.push(Percept {
-            observer: wound.victim,
+            observer: wound.target,
             subject: attacker.map_or(Subject::Unknown, |other| Subject::Actor(other.id)),
             source: Source::Damage,
             at: guess,

@@ -14,8 +14,8 @@ use super::{
     wounds::Thaws,
 };
 use crate::actor::{Modifiers, Threat, Vulnerability};
-use crate::archetype::NpcType;
 use crate::brain::{Approach, Dodge, Specialty};
+use crate::npc_type::NpcTypeName;
 use crate::pacing::{Difficulty, IntensityCurve, Wager};
 use crate::perception::Daylight;
 use crate::prelude::*;
@@ -85,9 +85,9 @@ impl Checkpoint {
         #[rustfmt::skip]
         let copies = copies!(
             [Scenario, Ground, Score, Blows, Triggers, SpawnPlan, IntensityCurve, Difficulty, Wager,
-             Tuning, Knobs, Daylight, Archetypes],
+             Tuning, Knobs, Daylight, NpcTypes],
             [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, Thaws, Goal,
-             Uncovered, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcType, Vitals,
+             Uncovered, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
              Attacks, Dodge, Specialty, Threat, Vulnerability]
         );

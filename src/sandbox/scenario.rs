@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
 use super::{BotKind, Loadout, PlayerRules, TimedAction};
-use crate::archetype::{Archetype, Archetypes};
+use crate::npc_type::{NpcType, NpcTypes};
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
 use crate::sim::{FileError, Overlay, by_name, check, read_ron};
@@ -55,7 +55,7 @@ pub struct Scenario {
     pub goals: Vec<Vec2>,
     /// The NPC types: the shipped ones, and any that a file adds.
     #[serde(deserialize_with = "checked_types")]
-    pub types: Archetypes,
+    pub types: NpcTypes,
     /// The bases.
     pub bases: Vec<BaseSetup>,
     /// Which layers of the bases are there.
@@ -237,7 +237,7 @@ impl Scenario {
         #[serde(rename = "Scenario", default)]
         struct Changes {
             tuning: Option<Box<ron::value::RawValue>>,
-            types: BTreeMap<String, Archetype>,
+            types: BTreeMap<String, NpcType>,
         }
         let changes: Changes = read_ron(file, 1, PhantomData)?;
         scenario.types = scenario.types.with_types(changes.types, file)?;
@@ -353,8 +353,8 @@ fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
 }
 
 /// The file's types are only checked here. They are laid on once it is known which fields it names.
-fn checked_types<'de, D: Deserializer<'de>>(input: D) -> Result<Archetypes, D::Error> {
-    by_name::<D, Archetype>(input).map(|_| default())
+fn checked_types<'de, D: Deserializer<'de>>(input: D) -> Result<NpcTypes, D::Error> {
+    by_name::<D, NpcType>(input).map(|_| default())
 }
 
 fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {

@@ -140,17 +140,17 @@ impl NpcSetup {
         scenario: &Scenario,
         knobs: &Knobs,
     ) -> Option<impl Bundle + use<>> {
-        let Some(archetype) = scenario.types.get(&self.kind) else {
+        let Some(kind) = scenario.types.get(&self.kind) else {
             error!("no NPC type is named {:?}", self.kind);
             return None;
         };
-        let mut archetype = archetype.clone();
-        archetype.health *= knobs.enemy_health;
+        let mut kind = kind.clone();
+        kind.health *= knobs.enemy_health;
         let (marker, transform) = placed(self.at);
         let turned =
             transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
         Some((
-            archetype.components(),
+            kind.components(),
             Name::new(self.kind.clone()),
             marker,
             turned,

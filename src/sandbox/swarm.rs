@@ -38,11 +38,13 @@ impl Pool<'_, '_> {
 
 pub(super) fn answer(
     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
-    types: Res<Archetypes>,
+    types: Res<NpcTypes>,
     mut score: ResMut<Score>,
     mut pool: Pool,
 ) {
-    let npcs = requests.read().filter_map(|request| types.answer(request));
+    let npcs = requests
+        .read()
+        .filter_map(|request| types.bundle_for(request));
     pool.spawn(npcs.inspect(|_| score.spawned += 1));
     for straggler in stragglers.read() {
         pool.commands

@@ -4,10 +4,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Actor, Condition, Faction, Protagonist, Vitals};
-use crate::archetype::NpcType;
 use crate::brain::Brain;
-use crate::commander::Commander;
+use crate::commander::{Commander, Turf};
 use crate::director::Director;
+use crate::npc_type::NpcTypeName;
 use crate::sim::StableId;
 
 /// What an entity with a [`StableId`] is to the AI.
@@ -63,6 +63,8 @@ pub struct SavedActor {
     pub condition: Option<Condition>,
     /// Its side.
     pub faction: Option<Faction>,
+    /// A Commander's ground.
+    pub turf: Option<Turf>,
 }
 
 impl SavedActor {
@@ -71,13 +73,14 @@ impl SavedActor {
             id,
             role: ActorRole::of(entity),
             kind: entity
-                .get::<NpcType>()
+                .get::<NpcTypeName>()
                 .map(|it| it.name().to_owned())
                 .filter(|it| !it.is_empty()),
             transform: entity.get().copied(),
             vitals: entity.get().copied(),
             condition: entity.get().copied(),
             faction: entity.get().copied(),
+            turf: entity.get().copied(),
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::sim::{
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_ai_director::{prelude::*, save::{ActorRole, SaveError, Snapshot}};
+/// # use bevy_ai_director::{actor::Actor, prelude::*, save::{ActorRole, SaveError}};
 /// fn save(world: &World) -> Result<Vec<u8>, SaveError> {
 ///     Ok(Snapshot::take(world)?.to_bytes())
 /// }
@@ -29,18 +29,19 @@ use crate::sim::{
 /// fn load(world: &mut World, file: &[u8]) -> Result<(), SaveError> {
 ///     let snapshot = Snapshot::from_bytes(file)?;
 ///     snapshot.check(world)?;
-///     let types = world.resource::<Archetypes>().clone();
+///     let types = world.resource::<NpcTypes>().clone();
 ///     for actor in snapshot.actors().iter().filter(|it| it.role != ActorRole::Fixture) {
 ///         let mut entity = world.spawn((actor.id, actor.transform.unwrap_or_default()));
 ///         match (actor.role, actor.kind.as_ref().and_then(|name| types.get(name))) {
 ///             (ActorRole::Npc, Some(kind)) => entity.insert(kind.components()),
 ///             (ActorRole::Npc, None) => entity.insert(Brain::default()),
-///             (ActorRole::Commander, _) => entity.insert(Commander::default()),
+///             (ActorRole::Commander, _) => entity.insert((Commander::default(), actor.turf.unwrap_or_default())),
 ///             (ActorRole::Director, _) => entity.insert(Director::default()),
-///             _ => entity.insert(Protagonist),
+///             (ActorRole::Protagonist, _) => entity.insert(Protagonist),
+///             _ => entity.insert(Actor),
 ///         };
-///         if let (Some(vitals), Some(condition)) = (actor.vitals, actor.condition) {
-///             entity.insert((vitals, condition));
+///         if let (Some(vitals), Some(condition), Some(side)) = (actor.vitals, actor.condition, actor.faction) {
+///             entity.insert((vitals, condition, side));
 ///         }
 ///     }
 ///     assert!(snapshot.restore(world)?.is_whole());
@@ -48,7 +49,10 @@ use crate::sim::{
 /// }
 /// # let [mut old, mut new] = [(); 2].map(|()| App::new());
 /// # old.add_plugins(DirectorPlugin::default()).world_mut().spawn(Brain::default());
+/// # let turf = Turf::new(Vec3::X, 18.0);
+/// # old.world_mut().spawn((Commander::default(), turf));
 /// # load(new.add_plugins(DirectorPlugin::default()).world_mut(), &save(old.world())?)?;
+/// # assert_eq!(new.world_mut().query::<&Turf>().single(new.world()).ok(), Some(&turf));
 /// # Ok::<(), SaveError>(())
 /// ```
 ///

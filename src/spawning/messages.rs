@@ -80,7 +80,7 @@ pub struct TelegraphCancelled {
 
 /// Asks the game for an NPC, on this tick.
 ///
-/// `Archetypes::answer` gives what to spawn. A game that builds its own NPCs puts the ticket and
+/// `NpcTypes::bundle_for` gives what to spawn. A game that builds its own NPCs puts the ticket and
 /// the wave on the entity, and one that cannot spawn calls [`Spawner::refuse`](super::Spawner::refuse).
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::{
     Catalogue, Lead, Reclaim, SpawnRequest, SpawnTicket, SpawnWaiting, Spawner, SpawningTuning,
-    Telegraph, TelegraphCancelled, Tried, WaveEnded,
+    Telegraph, TelegraphCancelled, Tried, Wait, WaveEnded,
     cues::Script,
     situation::{Headcount, Holder, News, Player, Situation, Welcome},
 };
@@ -199,9 +199,14 @@ pub(super) fn spawn(
             spawner.reinforce((squad, call.position), call.units, &now);
         }
     }
-    mouth.tell(
-        spawner.step(&now, &mut rhythm),
-        &field.ids,
-        rules.tuning.hint_blur,
-    );
+    let news = spawner.step(&now, &mut rhythm);
+    if spawner.spent() == 0.0
+        && news.waiting.iter().any(|it| it.why == Wait::InSight)
+        && now.players.iter().any(|it| it.view == PlayerView::AllRound)
+    {
+        warn_once!(
+            "nothing can spawn yet, because every place is in a player's sight; on open ground, give the player a `PlayerView` that says what the camera shows"
+        );
+    }
+    mouth.tell(news, &field.ids, rules.tuning.hint_blur);
 }

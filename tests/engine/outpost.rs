@@ -7,7 +7,7 @@ mod game;
 use avian3d::PhysicsPlugins;
 use bevy_ai_director::{
     avian::Avian3dPlugin,
-    brain::{Crossing, Interaction},
+    brain::{Crossing, Interacting},
     sim::Tick,
     space::LinkKind,
 };
@@ -111,7 +111,7 @@ fn an_open_door_sends_a_guard_running_to_the_alarm_which_alerts_everyone() {
     use_at(&mut game, intruder, Vec3::new(-3.0, WAIST, 5.8));
     assert!(game.until(60.0, rings).is_some());
     assert!(
-        game.position(game.log::<Interaction>()[0].npc)
+        game.position(game.log::<Interacting>()[0].npc)
             .distance(Vec3::new(1.5, 1.3, 5.0))
             < 1.8
     );

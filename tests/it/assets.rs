@@ -145,7 +145,7 @@ fn a_reloaded_type_reaches_the_living_and_leaves_what_the_game_set() {
     assert_eq!(
         studio
             .game
-            .res::<Archetypes>()
+            .res::<NpcTypes>()
             .get("fox")
             .unwrap()
             .senses
@@ -170,10 +170,10 @@ fn a_reloaded_plan_fires_its_new_cues_and_not_the_old_ones_again() {
     record::<SpawnRequest>(&mut studio.game);
     studio.game.add_systems(
         FixedLast,
-        |mut asked: MessageReader<SpawnRequest>, types: Res<Archetypes>, mut commands: Commands| {
+        |mut asked: MessageReader<SpawnRequest>, types: Res<NpcTypes>, mut commands: Commands| {
             asked
                 .read()
-                .filter_map(|it| types.answer(it))
+                .filter_map(|it| types.bundle_for(it))
                 .for_each(|npc| _ = commands.spawn(npc));
         },
     );
@@ -200,7 +200,7 @@ fn a_missing_file_is_reported_and_the_ai_goes_on() {
 /// `WRITE_DEFAULTS=1` writes the files afresh.
 #[test]
 fn the_files_of_defaults_are_those_of_the_code() {
-    let mut types = Archetypes::empty();
+    let mut types = NpcTypes::empty();
     types.insert("default", default()).unwrap();
     let grunts = || Composition::of("grunt");
     let plan = SpawnPlan::default()
@@ -233,6 +233,6 @@ fn the_files_of_defaults_are_those_of_the_code() {
     });
     let other = Tuning::default().with_preset(bevy_ai_director::tuning::Preset::Chaotic);
     assert_eq!(other.overlaid(&tuning), Ok(Tuning::default()));
-    assert_eq!(Archetypes::empty().overlaid(&npc_type), Ok(types));
+    assert_eq!(NpcTypes::empty().overlaid(&npc_type), Ok(types));
     assert_eq!(SpawnPlan::from_ron(&spawn_plan), Ok(plan));
 }

@@ -4,7 +4,7 @@ mod same_fight;
 
 use bevy_ai_director::{
     actor::{Modifiers, Pose, SightPoints, Turning},
-    brain::{AttackPhase, Impulse, Interaction},
+    brain::{AttackPhase, Impulse, Interacting},
     commander::{CommanderPlan, CommanderView},
     knowledge::Losses,
     perception::Noticeable,
@@ -111,16 +111,16 @@ fn a_knocked_out_guard_is_found_woken_and_back_on_duty() {
     for is_squad in [true, false] {
         let (mut game, guard, body, squad) = fallen_friend(Condition::Unconscious, is_squad);
         assert!(
-            game.until(5.0, |game| !game.log::<Interaction>().is_empty())
+            game.until(5.0, |game| !game.log::<Interacting>().is_empty())
                 .is_some()
         );
-        let waking = game.log::<Interaction>()[0];
+        let waking = game.log::<Interacting>()[0];
         assert_eq!((waking.npc, waking.target), (guard, body));
         assert!(game.position(guard).distance(game.position(body)) < 1.6);
         game.insert(body, Condition::Active);
         game.res_mut::<Orders>().complete_interaction(guard);
         game.run(3.0);
-        assert!(game.doing(body).is_some() && game.log::<Interaction>().len() == 1);
+        assert!(game.doing(body).is_some() && game.log::<Interacting>().len() == 1);
         assert!(squad.is_none_or(|it| game.get::<Losses>(it).is_empty()));
     }
 }
@@ -130,30 +130,30 @@ fn the_dead_the_dragged_away_and_those_the_game_will_not_wake_are_left() {
     for is_squad in [true, false] {
         let (mut game, ..) = fallen_friend(Condition::Dead, is_squad);
         game.run(8.0);
-        assert!(game.log::<Interaction>().is_empty());
+        assert!(game.log::<Interacting>().is_empty());
 
         let (mut game, guard, body, _) = fallen_friend(Condition::Downed, is_squad);
         game.until(5.0, |game| game.doing(guard) == Some(OrderKind::Interact))
             .unwrap();
         game.teleport(body, at(60.0, 0.0));
         game.run(25.0);
-        assert!(game.log::<Interaction>().is_empty() && game.position(guard).x < 30.0);
+        assert!(game.log::<Interacting>().is_empty() && game.position(guard).x < 30.0);
 
         let (mut game, guard, body, _) = fallen_friend(Condition::Downed, is_squad);
         game.until(5.0, |game| game.doing(guard) == Some(OrderKind::Interact))
             .unwrap();
         game.insert(body, Condition::Dead);
         game.run(8.0);
-        assert!(game.log::<Interaction>().is_empty());
+        assert!(game.log::<Interacting>().is_empty());
 
         let (mut game, guard, ..) = fallen_friend(Condition::Downed, is_squad);
         game.until(30.0, |game| {
-            if !game.log::<Interaction>().is_empty() {
+            if !game.log::<Interacting>().is_empty() {
                 game.res_mut::<Orders>().fail_interaction(guard);
             }
             false
         });
-        assert_eq!(game.log::<Interaction>().len(), 1);
+        assert_eq!(game.log::<Interacting>().len(), 1);
     }
 }
 
@@ -332,7 +332,7 @@ fn an_open_door_is_noticed_once_and_its_tags_reach_a_policy_that_uses_a_panel() 
     game.run(5.0);
     assert_eq!(
         (
-            game.log::<Interaction>()[0].target,
+            game.log::<Interacting>()[0].target,
             game.contacts(guard)[0].tick
         ),
         (panel, first.tick)

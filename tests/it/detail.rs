@@ -110,7 +110,7 @@ fn a_recycled_npc_has_nothing_of_its_past_life() {
         game.tick();
         let (id, grunt) = (
             game.id(old),
-            game.res::<Archetypes>().get("grunt").unwrap().components(),
+            game.res::<NpcTypes>().get("grunt").unwrap().components(),
         );
         let npc = if reuses {
             Recycle.apply(game.world_mut().entity_mut(old));

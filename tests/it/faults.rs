@@ -192,7 +192,7 @@ fn what_is_edited_while_the_ai_is_held_is_in_force_afterwards() {
 
     game.insert_resource(Held);
     game.res_mut::<Tuning>().knowledge.call_time = 30.0;
-    let types = game.res::<Archetypes>().clone();
+    let types = game.res::<NpcTypes>().clone();
     game.insert_resource(types.overlaid(br#"(types: {"hound": ()})"#).unwrap());
     game.run(0.5);
     game.world_mut().remove_resource::<Held>();

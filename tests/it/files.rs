@@ -58,7 +58,7 @@ fn a_bad_tuning_file_is_refused_with_the_line_the_field_and_the_range() {
 
 #[test]
 fn npc_types_are_added_from_a_file_and_checked() {
-    let read = |file: &str| Archetypes::default().overlaid(file.as_bytes());
+    let read = |file: &str| NpcTypes::default().overlaid(file.as_bytes());
     let types = read(r#"(types: {"ogre": (health: 400, figure: (radius: 0.9))})"#).unwrap();
     assert_eq!(
         types
@@ -132,7 +132,7 @@ fn every_format_reads_the_same_however_it_was_saved() {
     });
     same(
         "(\ntypes: {\"守衛\": (health: 7.0), \"fox\": (health: 9.0)}\n)\n",
-        |it| Archetypes::default().overlaid(it),
+        |it| NpcTypes::default().overlaid(it),
     );
     same(
         "(\ncues: [(when: On(\"тревога\"), action: Place(kind: \"守衛\", radius: 2.0))]\n)\n",
@@ -155,7 +155,7 @@ fn every_format_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_file_past_a_limit_is_refused() {
     let deep = format!("(types: {{\"a\": (tags: {}", "[".repeat(1_000_000));
-    assert_refused(Archetypes::default().overlaid(deep.as_bytes()), &["line 1"]);
+    assert_refused(NpcTypes::default().overlaid(deep.as_bytes()), &["line 1"]);
     assert_refused(
         Scenario::from_ron(format!("(tuning: {}", "(".repeat(1_000_000)).as_bytes()),
         &["line 1"],
@@ -163,7 +163,7 @@ fn a_file_past_a_limit_is_refused() {
     assert_refused(Tuning::default().overlaid(&vec![b' '; 5 << 20]), &["4 MiB"]);
     assert_refused(TileGrid::from_map(&vec![0; 129 << 20]), &["128 MiB"]);
     assert_refused(
-        Archetypes::default().overlaid(br#"(types: {"a": (), "a": ()})"#),
+        NpcTypes::default().overlaid(br#"(types: {"a": (), "a": ()})"#),
         &["\"a\" is there twice"],
     );
 }

@@ -11,7 +11,7 @@ pub use bevy_ai_director::{
     prelude::*,
 };
 use bevy_ai_director::{
-    brain::{Crossing, Interaction},
+    brain::{Crossing, Interacting},
     commander::{Bark, PlanRefused, SquadStatus, Tactic},
     director::ReinforcementsRequested,
     knowledge::Contact,
@@ -101,7 +101,7 @@ impl Game {
         record::<ObjectiveEnded>(&mut app);
         record::<AlertChanged>(&mut app);
         record::<PlanRefused>(&mut app);
-        record::<Interaction>(&mut app);
+        record::<Interacting>(&mut app);
         record::<Strike>(&mut app);
         record::<Bark>(&mut app);
         record::<ReinforcementsRequested>(&mut app);
@@ -153,7 +153,7 @@ impl Game {
 
     /// An NPC of one of the shipped types.
     pub fn of_type(&mut self, kind: &str, position: Vec3, facing: Vec2) -> Entity {
-        let components = self.res::<Archetypes>().get(kind).unwrap().components();
+        let components = self.res::<NpcTypes>().get(kind).unwrap().components();
         self.spawn((components, placed(position, facing)))
     }
 

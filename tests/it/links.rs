@@ -245,7 +245,7 @@ fn a_flyer_passes_over_a_fence_and_goes_around_a_wall() {
 #[test]
 fn a_file_lists_the_links_that_a_type_uses() {
     let read = |kinds: &str| {
-        Archetypes::empty()
+        NpcTypes::empty()
             .overlaid(format!(r#"(types: {{"ape": (locomotion: (uses: {kinds}))}})"#).as_bytes())
     };
     let uses = read("[Ladder, Custom(15)]")

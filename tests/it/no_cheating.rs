@@ -25,7 +25,7 @@ fn conduct(seconds_in_the_open: f32, room: Vec3) -> (Vec<String>, usize) {
         "@@@...........@............@@@",
         "@@@........................@@@",
     ]);
-    let guard = game.res::<Archetypes>().get("guard").unwrap().clone();
+    let guard = game.res::<NpcTypes>().get("guard").unwrap().clone();
     let posts = [
         at(5.0, 2.0),
         at(10.0, 4.0),

@@ -1,7 +1,7 @@
 //! The eight orders, and that each ends exactly once.
 
 use bevy_ai_director::{
-    brain::Interaction,
+    brain::Interacting,
     orders::Duty,
     space::{Place, PlaceKind},
 };
@@ -76,7 +76,7 @@ fn interact_needs_range_and_sight_and_waits_for_the_game() {
     game.run(10.0);
     assert!(game.position(npc).x > 0.6, "it reached through the wall");
     assert_eq!(
-        game.log::<Interaction>()
+        game.log::<Interacting>()
             .iter()
             .map(|it| it.target)
             .collect::<Vec<_>>(),

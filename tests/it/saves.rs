@@ -393,8 +393,8 @@ fn recreate(game: &mut Game, actor: &bevy_ai_director::save::SavedActor) {
     let kind = actor
         .kind
         .as_ref()
-        .and_then(|name| game.res::<Archetypes>().get(name));
-    match (actor.role, kind.map(Archetype::components)) {
+        .and_then(|name| game.res::<NpcTypes>().get(name));
+    match (actor.role, kind.map(NpcType::components)) {
         (ActorRole::Npc, Some(components)) => game.insert(entity, components),
         (ActorRole::Protagonist, _) => game.insert(entity, Protagonist),
         (ActorRole::Commander, _) => game.insert(entity, Commander::default()),

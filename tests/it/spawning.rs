@@ -21,10 +21,13 @@ const SCREEN: PlayerView = PlayerView::Rectangle(Rect {
 
 fn answer(
     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
-    types: Res<Archetypes>,
+    types: Res<NpcTypes>,
     mut commands: Commands,
 ) {
-    for npc in requests.read().filter_map(|request| types.answer(request)) {
+    for npc in requests
+        .read()
+        .filter_map(|request| types.bundle_for(request))
+    {
         commands.spawn(npc).insert(Brain::new(Fallback::KeepOrder));
     }
     for straggler in stragglers.read() {

@@ -191,7 +191,7 @@ fn a_game_adds_a_specialist_and_a_type_of_its_own() {
         "bomb": (steers_as: "fast", senses: (notice_time: 0), specialty: (name: "bomber", with: (fuse: 2))),
         "dud": (senses: (notice_time: 0), specialty: (name: "bomber", with: (fuze: 2))),
     })"#;
-    game.insert_resource(Archetypes::default().overlaid(file).unwrap());
+    game.insert_resource(NpcTypes::default().overlaid(file).unwrap());
     game.player(Vec3::ZERO);
     let [bomb, dud] = [("bomb", 1.0), ("dud", -1.0)]
         .map(|(kind, side)| game.of_type(kind, at(2.0 * side, 0.0), WEST * side));
@@ -216,7 +216,7 @@ fn a_game_adds_a_specialist_and_a_type_of_its_own() {
 
 #[test]
 fn a_profile_changes_all_that_borrow_it_and_a_clash_is_refused() {
-    let read = |file: &str| Archetypes::default().overlaid(file.as_bytes());
+    let read = |file: &str| NpcTypes::default().overlaid(file.as_bytes());
     let types = read(r#"(profiles: {"tank": (locomotion: (run: 9))})"#).unwrap();
     assert_eq!(
         ["tank", "bulwark", "grunt"].map(|it| types.get(it).unwrap().locomotion.run),

@@ -215,3 +215,18 @@ fn ten_escapes_past_a_known_body_are_each_noticed_and_the_base_calms_down() {
             .all(|change| change.from as u8 == change.level as u8 + 1)
     );
 }
+
+#[test]
+fn a_guard_who_first_had_a_glimpse_still_takes_a_whole_call_to_report_the_enemy() {
+    for distance in [4.0, 6.0, 8.0, 10.0, 12.0] {
+        let mut base = base();
+        base.game.teleport(base.player, at(distance, 0.0));
+        let mut wait_for = |mind| {
+            let found = |game: &mut Game| game.alert(mind) == AlertLevel::Combat;
+            base.game.until(20.0, found).unwrap()
+        };
+        wait_for(base.finder);
+        let call = wait_for(base.squads[0]);
+        assert!((0.55..0.65).contains(&call), "{call} s at {distance} m");
+    }
+}

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
-    brain::Interaction,
+    brain::Interacting,
     commander::{CommanderPlan, CommanderPolicy, CommanderView, HeuristicCommander},
     knowledge::Tip,
     orders::{Duty, OrderId, OrderKind},
@@ -113,7 +113,7 @@ type Guard<'a> = (Entity, &'a Duty, Option<&'a Using>, &'a MemberOf);
 type Squad<'a> = (Entity, &'a Contacts);
 
 pub fn use_things(
-    mut interactions: MessageReader<Interaction>,
+    mut interactions: MessageReader<Interacting>,
     (guards, squads): (Query<Guard>, Query<Squad, With<Commander>>),
     (tags, mut conditions): (Query<&Tags>, Query<&mut Condition>),
     doors: Query<Entity, With<Noticeable>>,

@@ -11,10 +11,10 @@ use super::{
     words,
 };
 use crate::actor::Protagonist;
-use crate::archetype::NpcType;
 use crate::commander::Commander;
 use crate::debug::alert_color;
 use crate::director::Director;
+use crate::npc_type::NpcTypeName;
 use crate::sim::{StableId, StableIds};
 
 const HEIGHT: f32 = 170.0;
@@ -34,9 +34,8 @@ pub(super) fn name(world: &World, id: StableId) -> String {
         .resource::<StableIds>()
         .entity(id)
         .and_then(|it| world.get_entity(it).ok());
-    let name = entity
-        .as_ref()
-        .map_or("gone", |it| match (it.get::<Name>(), it.get::<NpcType>()) {
+    let name = entity.as_ref().map_or("gone", |it| {
+        match (it.get::<Name>(), it.get::<NpcTypeName>()) {
             (Some(name), _) => name.as_str(),
             (_, Some(kind)) => kind.name(),
             _ if it.contains::<Director>() => "base",
@@ -44,7 +43,8 @@ pub(super) fn name(world: &World, id: StableId) -> String {
             _ if it.contains::<Protagonist>() => "protagonist",
             _ if it.contains::<crate::brain::Brain>() => "NPC",
             _ => "entity",
-        });
+        }
+    });
     format!("{name} {id}")
 }
 

@@ -6,7 +6,7 @@ use bevy_egui::egui::{
 };
 
 use super::{sliders, store::Store, words};
-use crate::archetype::Archetypes;
+use crate::npc_type::NpcTypes;
 use crate::pacing::{Heat, Knobs, Pacing, Phase, Pins, Rhythm};
 use crate::spawning::{Composition, Shape, Spawner, Wave};
 use crate::tuning::Tuning;
@@ -74,9 +74,9 @@ impl Tune {
             .selected_text(&self.kind)
             .show_ui(ui, |ui| {
                 for (name, _) in world
-                    .get_resource::<Archetypes>()
+                    .get_resource::<NpcTypes>()
                     .into_iter()
-                    .flat_map(Archetypes::iter)
+                    .flat_map(NpcTypes::iter)
                 {
                     ui.selectable_value(&mut self.kind, name.to_owned(), name);
                 }

@@ -48,13 +48,13 @@ fn rules(
     (mut crossings, mut ends): (MessageReader<Crossing>, MessageWriter<EndCrossing>),
     (mut issued, mut ended): (MessageReader<OrderIssued>, MessageReader<OrderEnded>),
     (mut strikes, mut hurts): (MessageReader<Strike>, MessageWriter<Hurt>),
-    (types, mut books): (Res<Archetypes>, ResMut<Books>),
+    (types, mut books): (Res<NpcTypes>, ResMut<Books>),
     motions: Query<&DesiredMotion>,
     mut commands: Commands,
 ) {
     requests
         .read()
-        .filter_map(|it| types.answer(it))
+        .filter_map(|it| types.bundle_for(it))
         .for_each(|npc| _ = commands.spawn((npc, Made)));
     reclaims
         .read()
@@ -195,7 +195,7 @@ impl Gremlin {
     }
 
     fn npc(&mut self) -> impl Bundle + use<> {
-        let types = self.app.world().resource::<Archetypes>();
+        let types = self.app.world().resource::<NpcTypes>();
         let all: Vec<_> = types.iter().map(|it| it.1).collect();
         self.random.pick(&all).unwrap().components()
     }

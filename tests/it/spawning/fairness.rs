@@ -106,3 +106,30 @@ fn a_point_that_is_missing_too_near_or_sealed_in_is_refused() {
     game.run(5.0);
     assert_eq!((spawns(&game), why(&game)), (0, Some(Wait::Unreachable)));
 }
+
+#[test]
+fn a_view_around_the_player_goes_where_the_player_goes() {
+    let (mut game, player) = field();
+    let far = at(300.0, -200.0);
+    game.insert(
+        player,
+        (PlayerView::Around(Vec2::new(60.0, 20.0)), placed(far, EAST)),
+    );
+    send(&mut game, grunts(12));
+    game.run(10.0);
+    assert_eq!(spawns(&game), 12);
+    for request in game.log::<SpawnRequest>() {
+        let off = (request.transform.translation - far).abs();
+        assert!(off.x > 30.0 || off.z > 10.0, "{off}");
+    }
+}
+
+#[test]
+fn open_ground_with_no_view_is_logged_with_its_remedy() {
+    crate::logs::assert_logs("no view", &["`PlayerView`"], || {
+        let (mut game, player) = field();
+        game.insert(player, PlayerView::default());
+        send(&mut game, grunts(3));
+        game.run(10.0);
+    });
+}

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, marker::PhantomData};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Archetype, Archetypes, Profile};
+use super::{NpcType, NpcTypes, Profile};
 use crate::sim::{FileError, Named, by_name, check, commented, read_ron};
 
 const VERSION: u32 = 1;
@@ -17,7 +17,7 @@ struct NpcTypes {
     #[serde(deserialize_with = "by_name")]
     profiles: BTreeMap<String, Profile>,
     #[serde(deserialize_with = "by_name")]
-    types: BTreeMap<String, Archetype>,
+    types: BTreeMap<String, NpcType>,
 }
 
 /// What a file says of a new thing, or else the old one with the fields that the file names.
@@ -30,13 +30,13 @@ fn patched<T: PartialReflect + Clone>(old: Option<&T>, read: T, named: Option<Na
     new
 }
 
-impl Archetypes {
+impl NpcTypes {
     /// These types with a RON file laid over them. Of a type or a profile that is here already, the
     /// file names only what it changes; a list of attacks is replaced whole.
     ///
     /// ```
     /// # use bevy_ai_director::prelude::*;
-    /// let types = Archetypes::default().overlaid(br#"(types: {"fox": (health: 75)})"#)?;
+    /// let types = NpcTypes::default().overlaid(br#"(types: {"fox": (health: 75)})"#)?;
     /// let fox = types.get("fox").unwrap();
     /// assert_eq!((fox.health, fox.locomotion.run), (75.0, 6.0));
     /// # Ok::<(), bevy_ai_director::sim::FileError>(())
@@ -70,7 +70,7 @@ impl Archetypes {
     /// Lays on what was read from the field `types` of a file.
     pub(crate) fn with_types(
         mut self,
-        types: BTreeMap<String, Archetype>,
+        types: BTreeMap<String, NpcType>,
         file: &[u8],
     ) -> Result<Self, FileError> {
         Named::with(file, |named| {

@@ -20,10 +20,10 @@ pub(crate) use revise::revise;
 /// The name of the type that an NPC was made from. A reloaded file of types reaches it by this.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
 #[reflect(Component)]
-pub struct NpcType(String);
+pub struct NpcTypeName(String);
 
-impl NpcType {
-    /// The name. It is empty for an [`Archetype`] that is not one of the [`Archetypes`].
+impl NpcTypeName {
+    /// The name. It is empty for an [`NpcType`] that is not one of the [`NpcTypes`].
     pub fn name(&self) -> &str {
         &self.0
     }
@@ -47,14 +47,14 @@ settings! {
     /// ```
     /// # use bevy::prelude::*;
     /// # use bevy_ai_director::prelude::*;
-    /// fn spawn(mut commands: Commands, types: Res<Archetypes>) {
+    /// fn spawn(mut commands: Commands, types: Res<NpcTypes>) {
     ///     if let Some(guard) = types.get("guard") {
     ///         commands.spawn((guard.components(), Transform::from_xyz(5.0, 0.0, 5.0)));
     ///     }
     /// }
     /// ```
-    pub struct Archetype: Clone {
-        /// The name that [`Archetypes`] has it under.
+    pub struct NpcType: Clone {
+        /// The name that [`NpcTypes`] has it under.
         #[serde(skip)]
         name: String = default();
         /// Its health when unhurt.
@@ -86,12 +86,12 @@ settings! {
     }
 }
 
-impl Archetype {
+impl NpcType {
     /// The components of one NPC of this type, [`Brain`] included.
     pub fn components(&self) -> impl Bundle + use<> {
         (
             Brain::new(self.fallback),
-            NpcType(self.name.clone()),
+            NpcTypeName(self.name.clone()),
             Vitals::full(self.health),
             (
                 self.figure,
@@ -119,12 +119,12 @@ impl Archetype {
 /// The NPC types that a game has, by name. It starts with those in `assets/npc_types.ron`.
 #[derive(Resource, Reflect, Clone, Debug, PartialEq)]
 #[reflect(Resource)]
-pub struct Archetypes {
+pub struct NpcTypes {
     profiles: BTreeMap<String, Profile>,
-    types: BTreeMap<String, Archetype>,
+    types: BTreeMap<String, NpcType>,
 }
 
-impl Default for Archetypes {
+impl Default for NpcTypes {
     fn default() -> Self {
         let shipped = Self::empty().overlaid(include_bytes!("../assets/npc_types.ron"));
         shipped.unwrap_or_else(|fault| {
@@ -134,7 +134,7 @@ impl Default for Archetypes {
     }
 }
 
-impl Archetypes {
+impl NpcTypes {
     /// No types at all.
     pub fn empty() -> Self {
         Self {
@@ -145,7 +145,7 @@ impl Archetypes {
 
     /// Adds a type, in place of any of the same name, unless a setting is out of range, or it names
     /// a profile that is missing or that its own steering contradicts.
-    pub fn insert(&mut self, name: impl Into<String>, mut new: Archetype) -> Result<(), FileError> {
+    pub fn insert(&mut self, name: impl Into<String>, mut new: NpcType) -> Result<(), FileError> {
         let name = name.into();
         new.check().map_err(|fault| fault.within(&name))?;
         if let Some(wanted) = &new.steers_as {
@@ -173,21 +173,21 @@ impl Archetypes {
     }
 
     /// The type with this name.
-    pub fn get(&self, name: &str) -> Option<&Archetype> {
+    pub fn get(&self, name: &str) -> Option<&NpcType> {
         self.types.get(name)
     }
 
     /// What to spawn for a request: the type's components with the request's health and damage, its
     /// transform, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
-    pub fn answer(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
-        let mut archetype = self.get(&request.kind)?.clone();
-        archetype.health *= request.health;
-        for attack in archetype.attacks.iter_mut() {
+    pub fn bundle_for(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
+        let mut kind = self.get(&request.kind)?.clone();
+        kind.health *= request.health;
+        for attack in kind.attacks.iter_mut() {
             attack.damage *= request.damage;
         }
         let name = Name::new(request.kind.clone());
         Some((
-            archetype.components(),
+            kind.components(),
             name,
             request.transform,
             request.ticket,
@@ -196,19 +196,17 @@ impl Archetypes {
     }
 
     /// Every name and its type, in the order of the names.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Archetype)> {
-        self.types
-            .iter()
-            .map(|(name, archetype)| (name.as_str(), archetype))
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &NpcType)> {
+        self.types.iter().map(|(name, kind)| (name.as_str(), kind))
     }
 }
 
-fn list(types: Option<Res<Archetypes>>, mut catalogue: ResMut<Catalogue>) {
+fn list(types: Option<Res<NpcTypes>>, mut catalogue: ResMut<Catalogue>) {
     // Not a run condition, which would use up a change that is made while the AI is paused.
     let Some(types) = types.filter(DetectChanges::is_changed) else {
         return;
     };
-    let listing = |it: &Archetype| Listing {
+    let listing = |it: &NpcType| Listing {
         threat: it.threat,
         figure: it.figure,
         locomotion: it.locomotion,
@@ -220,7 +218,7 @@ fn list(types: Option<Res<Archetypes>>, mut catalogue: ResMut<Catalogue>) {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Archetypes>()
-        .register_type::<(Archetypes, NpcType)>()
+    app.init_resource::<NpcTypes>()
+        .register_type::<(NpcTypes, NpcTypeName)>()
         .add_step(Step::Stock, list);
 }

@@ -3,14 +3,14 @@
 use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
-use super::{Archetype, Archetypes, NpcType};
+use super::{NpcType, NpcTypeName, NpcTypes};
 use crate::brain::Brain;
 use crate::sim::carry_over;
 
 /// Changes what differs between two sets of types, in the resource and in the NPCs that are about.
 /// Their health is the game's, and a type that has gone stays, because plans may still name it.
-pub(crate) fn revise(world: &mut World, old: &Archetypes, new: &Archetypes) {
-    let mut all = world.get_resource_or_init::<Archetypes>();
+pub(crate) fn revise(world: &mut World, old: &NpcTypes, new: &NpcTypes) {
+    let mut all = world.get_resource_or_init::<NpcTypes>();
     all.profiles.extend(
         new.profiles
             .clone()
@@ -48,17 +48,17 @@ pub(crate) fn revise(world: &mut World, old: &Archetypes, new: &Archetypes) {
 
 struct Revision<'a> {
     world: &'a mut World,
-    old: &'a Archetype,
-    new: &'a Archetype,
+    old: &'a NpcType,
+    new: &'a NpcType,
 }
 
 impl Revision<'_> {
     fn part<C: Component<Mutability = Mutable> + PartialReflect + PartialEq>(
         &mut self,
-        of: fn(&Archetype) -> C,
+        of: fn(&NpcType) -> C,
     ) {
         let (old, new) = (of(self.old), of(self.new));
-        let mut npcs = self.world.query::<(&NpcType, &mut C)>();
+        let mut npcs = self.world.query::<(&NpcTypeName, &mut C)>();
         for (_, mut part) in npcs
             .iter_mut(self.world)
             .filter(|(kind, _)| old != new && kind.0 == self.new.name)

@@ -11,8 +11,8 @@ use crate::sim::{FileError, Named, by_name, check, commented, read_ron};
 const VERSION: u32 = 1;
 
 #[derive(Reflect, Serialize, Deserialize, Default)]
-#[serde(default, deny_unknown_fields)]
-struct NpcTypes {
+#[serde(rename = "NpcTypes", default, deny_unknown_fields)]
+struct TypesFile {
     version: u32,
     #[serde(deserialize_with = "by_name")]
     profiles: BTreeMap<String, Profile>,
@@ -42,7 +42,7 @@ impl NpcTypes {
     /// # Ok::<(), bevy_ai_director::sim::FileError>(())
     /// ```
     pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
-        let read: NpcTypes = read_ron(file, VERSION, PhantomData)?;
+        let read: TypesFile = read_ron(file, VERSION, PhantomData)?;
         Named::with(file, |named| {
             for (name, profile) in read.profiles {
                 let profile = patched(
@@ -96,7 +96,7 @@ impl NpcTypes {
 
     /// A RON file of every type and profile, with each setting's meaning and range.
     pub fn to_ron(&self) -> String {
-        commented(&NpcTypes {
+        commented(&TypesFile {
             version: VERSION,
             profiles: self.profiles.clone(),
             types: self.types.clone(),

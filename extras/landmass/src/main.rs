@@ -63,15 +63,15 @@ fn lay_out(mut meshes: ResMut<Assets<NavMesh3d>>, mut commands: Commands) -> Res
         .iter()
         .flat_map(|&(x, y, near, far)| [near, far].map(|z| Vec3::new(x, y, z)));
     let quads = [
-        [0, 1, 3, 2],
-        [2, 3, 5, 4],
-        [3, 8, 6, 5],
-        [8, 9, 7, 6],
-        [10, 11, 9, 8],
-        [12, 13, 11, 10],
-        [15, 12, 10, 17],
-        [14, 15, 17, 16],
-        [18, 19, 21, 20],
+        [0, 2, 3, 1],
+        [2, 4, 5, 3],
+        [3, 5, 6, 8],
+        [8, 6, 7, 9],
+        [10, 8, 9, 11],
+        [12, 10, 11, 13],
+        [15, 17, 10, 12],
+        [14, 16, 17, 15],
+        [18, 20, 21, 19],
     ];
     let mesh = NavigationMesh3d {
         vertices: vertices.collect(),

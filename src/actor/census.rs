@@ -106,7 +106,8 @@ pub(super) fn take(actors: Query<Counted>, mut census: ResMut<Census>, mut clock
             });
         }
     }
-    entries.sort_unstable_by_key(|entry| entry.id);
+    // Each table is mostly in order already, which only the stable sort makes use of.
+    entries.sort_by_key(|entry| entry.id);
     clock.is_crowded = entries.len() > CROWD;
     protagonists.clear();
     protagonists.extend(entries.iter().filter(|e| e.role == Role::Protagonist));

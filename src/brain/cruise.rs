@@ -24,7 +24,7 @@ settings! {
     /// still steers on every tick, and senses, dodges and is stunned as usual.
     pub struct CoastingTuning {
         /// How far off its goal must be, in metres.
-        beyond: f32 = 25.0, [0, 100_000, "m"];
+        beyond: f32 = 8.0, [0, 100_000, "m"];
         /// Seconds between its thoughts, which is how late it may take up a new order or speed.
         interval: f32 = 0.125, [0, 2, "s"];
     }

@@ -88,7 +88,12 @@ pub(super) fn gather(
         players
             .close
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
-        near.sort_unstable_by_key(|(gap, enemy)| (gap.to_bits(), enemy.id));
+        let rank = |(gap, enemy): &(f32, Entry)| (gap.to_bits(), enemy.id);
+        if near.len() > MOST_TRIED {
+            near.select_nth_unstable_by_key(MOST_TRIED, rank);
+            near.truncate(MOST_TRIED);
+        }
+        near.sort_unstable_by_key(rank);
         let eye = player.at.raised(player.seen_height);
         let is_in_line = |enemy: &Entry| layout.sees(eye, enemy.at.raised(enemy.seen_height));
 
@@ -128,11 +133,7 @@ pub(super) fn gather(
             condition: player.condition,
             damage: lost.max(told).max(0.0),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
-            nearest_enemy: near
-                .iter()
-                .take(MOST_TRIED)
-                .find(|it| is_in_line(&it.1))
-                .map(|it| it.0),
+            nearest_enemy: near.iter().find(|it| is_in_line(&it.1)).map(|it| it.0),
             shots: shots
                 .iter()
                 .filter(|it| it.shooter == player.entity)

@@ -4,13 +4,23 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use bevy::ecs::query::{IterQueryData, QueryFilter};
+use bevy::ecs::{
+    batching::BatchingStrategy,
+    query::{IterQueryData, QueryFilter},
+};
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use bevy::utils::Parallel;
 
 /// Fewer NPCs than this take less time than waking a thread does.
 const FEWEST_NPCS: usize = 1024;
+
+/// Each thread's share is cut into this many pieces, so that one that wakes late takes fewer.
+const PIECES: usize = 4;
+
+fn in_pieces() -> BatchingStrategy {
+    BatchingStrategy::new().batches_per_thread(PIECES)
+}
 
 fn threads() -> usize {
     ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num())
@@ -31,7 +41,10 @@ pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
     if is_worth_it(query) {
-        query.par_iter_mut().for_each(&work);
+        query
+            .par_iter_mut()
+            .batching_strategy(in_pieces())
+            .for_each(&work);
     } else {
         for item in query.iter_mut() {
             work(item);
@@ -72,14 +85,17 @@ pub(crate) fn gather<'s, D: IterQueryData, F: QueryFilter, T: Send>(
         }
     }
     if is_worth_it(query) {
-        query.par_iter_mut().for_each_init(
-            || buffers.borrow_local_mut(),
-            |own, item| {
-                if test(&item) {
-                    add(own, &work, item)
-                }
-            },
-        );
+        query
+            .par_iter_mut()
+            .batching_strategy(in_pieces())
+            .for_each_init(
+                || buffers.borrow_local_mut(),
+                |own, item| {
+                    if test(&item) {
+                        add(own, &work, item)
+                    }
+                },
+            );
         buffers.iter_mut().for_each(|buffer| all.append(buffer));
     } else {
         query
@@ -105,8 +121,8 @@ pub(crate) fn parts_at<T: Send, R: Send + 'static>(
     fewest: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    let parts = threads().min(items.len() / fewest);
-    let Some(pool) = ComputeTaskPool::try_get().filter(|_| parts > 1) else {
+    let parts = (threads() * PIECES).min(items.len() / fewest);
+    let Some(pool) = ComputeTaskPool::try_get().filter(|_| threads() > 1 && parts > 1) else {
         return vec![work(0, items)];
     };
     let (size, work) = (items.len().div_ceil(parts), &work);

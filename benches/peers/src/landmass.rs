@@ -10,20 +10,22 @@ use landmass::{
 use crate::detour::Mesh;
 use crate::trial::{HZ, Measured, Result, Trial};
 
-const RADIUS: f32 = 0.3;
-const SPEED: f32 = 3.5;
+/// Its unit is Recast's voxel. In metres, rounding bends straight corners, and it refuses the mesh.
+const METRE: f32 = 10.0;
+const RADIUS: f32 = 0.3 * METRE;
+const SPEED: f32 = 3.5 * METRE;
 const DT: f32 = 1.0 / HZ as f32;
 
 pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
     let mut options = ArchipelagoOptions::<XY>::from_agent_radius(RADIUS);
     // Nothing holds its agents to the mesh, and by default one that strays 6 cm stops for good.
-    options.point_sample_distance = 1.0;
+    options.point_sample_distance = METRE;
     let mut level = Archipelago::new(options);
     let mesh = NavigationMesh {
         vertices: mesh
             .vertices
             .iter()
-            .map(|it| it.to_array().into())
+            .map(|&it| (it * METRE).round().to_array().into())
             .collect(),
         polygons: mesh
             .polygons
@@ -40,13 +42,13 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
     let (goal, starts) = trial.spots()?;
     let add = |start: Vec2| {
         let mut agent = Agent::<XY>::create(
-            start.to_array().into(),
+            (start * METRE).to_array().into(),
             Default::default(),
             RADIUS,
             SPEED,
             SPEED,
         );
-        agent.current_target = Some(goal.to_array().into());
+        agent.current_target = Some((goal * METRE).to_array().into());
         (level.add_agent(agent), (start, start))
     };
     let (mut agents, mut times): (Vec<_>, _) = (starts.into_iter().map(add).collect(), Vec::new());
@@ -65,7 +67,7 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
             }
             agent.velocity = *agent.get_desired_velocity();
             agent.position += agent.velocity * DT;
-            *now = agent.position.to_array().into();
+            *now = Vec2::from(agent.position.to_array()) / METRE;
         }
         times.push(began.elapsed().as_secs_f64() * 1000.0);
     }

@@ -10,27 +10,38 @@ use landmass::{
 use crate::detour::Mesh;
 use crate::trial::{HZ, Measured, Result, Trial};
 
-/// Its unit is Recast's voxel. In metres, rounding bends straight corners, and it refuses the mesh.
-const METRE: f32 = 10.0;
-const RADIUS: f32 = 0.3 * METRE;
-const SPEED: f32 = 3.5 * METRE;
+const RADIUS: f32 = 0.3;
+const SPEED: f32 = 3.5;
 const DT: f32 = 1.0 / HZ as f32;
+
+/// Recast leaves a few slivers turned over, so not every polygon is to be reversed.
+fn anticlockwise(polygon: &[usize], mesh: &Mesh) -> Vec<usize> {
+    let corner = |index: usize| mesh.vertices[polygon[index]] - mesh.vertices[polygon[0]];
+    let area: f32 = (2..polygon.len())
+        .map(|index| corner(index - 1).perp_dot(corner(index)))
+        .sum();
+    let mut polygon = polygon.to_vec();
+    if area < 0.0 {
+        polygon.reverse();
+    }
+    polygon
+}
 
 pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
     let mut options = ArchipelagoOptions::<XY>::from_agent_radius(RADIUS);
     // Nothing holds its agents to the mesh, and by default one that strays 6 cm stops for good.
-    options.point_sample_distance = METRE;
+    options.point_sample_distance = 1.0;
     let mut level = Archipelago::new(options);
     let mesh = NavigationMesh {
         vertices: mesh
             .vertices
             .iter()
-            .map(|&it| (it * METRE).round().to_array().into())
+            .map(|it| it.to_array().into())
             .collect(),
         polygons: mesh
             .polygons
             .iter()
-            .map(|it| it.iter().rev().copied().collect())
+            .map(|it| anticlockwise(it, mesh))
             .collect(),
         polygon_type_indices: vec![0; mesh.polygons.len()],
         height_mesh: None,
@@ -42,13 +53,13 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
     let (goal, starts) = trial.spots()?;
     let add = |start: Vec2| {
         let mut agent = Agent::<XY>::create(
-            (start * METRE).to_array().into(),
+            start.to_array().into(),
             Default::default(),
             RADIUS,
             SPEED,
             SPEED,
         );
-        agent.current_target = Some((goal * METRE).to_array().into());
+        agent.current_target = Some(goal.to_array().into());
         (level.add_agent(agent), (start, start))
     };
     let (mut agents, mut times): (Vec<_>, _) = (starts.into_iter().map(add).collect(), Vec::new());
@@ -67,7 +78,7 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
             }
             agent.velocity = *agent.get_desired_velocity();
             agent.position += agent.velocity * DT;
-            *now = Vec2::from(agent.position.to_array()) / METRE;
+            *now = agent.position.to_array().into();
         }
         times.push(began.elapsed().as_secs_f64() * 1000.0);
     }

@@ -34,7 +34,7 @@ pub struct Bark {
 
 /// Until when each NPC, and each line of each squad, is cooling down.
 #[derive(Resource, Reflect, Serialize, Deserialize, Default)]
-#[reflect(Resource)]
+#[reflect(Resource, Serialize, Deserialize)]
 pub(super) struct Hush {
     npcs: BTreeMap<StableId, Tick>,
     lines: BTreeMap<(Option<StableId>, Reason), Tick>,

@@ -28,7 +28,8 @@ use super::{StateAppExt, encode};
     Hash,
 )]
 #[component(immutable, clone_behavior = Ignore, on_insert = enrol, on_discard = withdraw)]
-#[reflect(Component)]
+// As the key of a reflected map it has to be read back whole, and hashed.
+#[reflect(Component, Hash, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct StableId(u64);
 

@@ -20,7 +20,7 @@ use crate::sim::Tick;
 
 /// What is on its way, and the game's own hand in it. Requests take effect on the next tick.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-#[reflect(Resource)]
+#[reflect(Resource, Serialize, Deserialize)]
 pub struct Spawner {
     pub(super) actions: Vec<Action>,
     pub(super) triggers: Vec<String>,

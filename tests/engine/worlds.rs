@@ -5,7 +5,7 @@ use std::any::TypeId;
 use bevy::{
     asset::{AssetPath, LoadFromPath},
     reflect::{TypeInfo, serde::TypedReflectSerializer},
-    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
+    world_serialization::{DynamicWorldBuilder, WorldFilter, serde::WorldDeserializer},
 };
 use bevy_ai_director::{
     sandbox::{BotKind, Headless, InScenario, Start},
@@ -44,7 +44,15 @@ fn every_reflected_component_comes_back_as_it_was() {
         let registry = old.resource::<AppTypeRegistry>().clone();
         let registry = registry.read();
         let builder = DynamicWorldBuilder::from_world(old, &registry);
+        let resources = registry
+            .iter_with_data::<ReflectResource>()
+            .filter(|it| it.0.type_info().type_path().starts_with("bevy_ai_director"))
+            .fold(WorldFilter::deny_all(), |filter, it| {
+                filter.allow_by_id(it.0.type_id())
+            });
         let text = builder
+            .with_resource_filter(resources)
+            .extract_resources()
             .extract_entities(entities.iter().copied())
             .build()
             .serialize(&registry)
@@ -63,6 +71,11 @@ fn every_reflected_component_comes_back_as_it_was() {
             .unwrap();
         new.world_mut().flush();
 
+        assert_eq!(new.res::<Intensity>(), old.resource::<Intensity>());
+        assert_eq!(
+            new.res::<Spawner>().spent(),
+            old.resource::<Spawner>().spent()
+        );
         let mut compared = 0;
         for (id, was) in old.resource::<StableIds>().iter() {
             let is = new.res::<StableIds>().entity(id).unwrap();

@@ -48,6 +48,7 @@ settings! {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+#[reflect(Serialize, Deserialize)]
 pub(super) struct Fight {
     pub target: StableId,
     /// The target when it was last sensed: position, velocity and tick.

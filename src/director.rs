@@ -169,7 +169,7 @@ impl fmt::Debug for Director {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
         .add_message::<ReinforcementsRequested>()
-        .register_type::<Director>()
+        .register_type::<(Director, muster::Muster)>()
         .run_mind::<Director>("director")
         .add_step(
             Step::Direct,

@@ -219,6 +219,6 @@ fn list(types: Option<Res<NpcTypes>>, mut catalogue: ResMut<Catalogue>) {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<NpcTypes>()
-        .register_type::<(NpcTypes, NpcTypeName)>()
+        .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
         .add_step(Step::Stock, list);
 }

@@ -38,6 +38,7 @@ const BRISK: f32 = 0.5;
 ///
 /// A policy of the game's own can hold one, ask it, and change its plan.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+#[reflect(Serialize, Deserialize)]
 pub struct HeuristicCommander {
     roles: BTreeMap<StableId, Role>,
     business: Business,

@@ -58,7 +58,7 @@ pub enum Tactic {
 
 /// What a squad is up to. The crate writes it from each plan, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[reflect(Component)]
+#[reflect(Component, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SquadStatus {
     /// What it is doing.

@@ -19,6 +19,7 @@ const MOST_SILENT: usize = 32;
 
 /// One squad as of its Director's last decision.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+#[reflect(Serialize, Deserialize)]
 pub(super) struct Muster {
     pub units: BTreeMap<StableId, UnitView>,
     pub full_strength: u32,

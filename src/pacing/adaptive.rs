@@ -86,7 +86,7 @@ struct Conduct {
 }
 
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[reflect(Resource)]
+#[reflect(Resource, Serialize, Deserialize)]
 pub(super) struct Adaptive {
     /// From -1 for all in the players' favour to 1 for all against.
     pub lean: f32,

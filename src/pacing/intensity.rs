@@ -35,7 +35,7 @@ struct Strain {
 
 /// Each player's intensity, from 0 to 1. The crate writes it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[reflect(Resource)]
+#[reflect(Resource, Serialize, Deserialize)]
 pub struct Intensity(BTreeMap<StableId, Strain>);
 
 impl Intensity {

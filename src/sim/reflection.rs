@@ -1,4 +1,7 @@
 //! What Bevy's world serialization needs beyond `register_type`.
+//!
+//! A `BTreeMap` registers neither its keys nor its values. A type that holds one registers those
+//! itself, or reflects `Serialize` and `Deserialize`, so that it is written whole.
 
 use std::collections::BTreeSet;
 

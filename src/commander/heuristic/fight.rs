@@ -48,7 +48,6 @@ settings! {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-#[reflect(Serialize, Deserialize)]
 pub(super) struct Fight {
     pub target: StableId,
     /// The target when it was last sensed: position, velocity and tick.

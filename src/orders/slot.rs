@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
 use crate::actor::Coasting;
-use crate::sim::{Clock, StableId, Tick};
+use crate::sim::{Clock, StableId, Tick, not_cloned};
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Held<T> {
@@ -89,7 +89,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
 
 /// The order that an NPC is carrying out. The crate writes it.
 #[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
-#[component(on_discard = abandon_order, clone_behavior = Ignore)]
+#[component(on_discard = abandon_order, clone_behavior = Custom(not_cloned))]
 #[reflect(Component)]
 #[require(StableId)]
 pub struct Duty {
@@ -117,7 +117,7 @@ impl Duty {
 
 /// The objective that a Commander is working on. The crate writes it.
 #[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
-#[component(on_discard = abandon_objective, clone_behavior = Ignore)]
+#[component(on_discard = abandon_objective, clone_behavior = Custom(not_cloned))]
 #[reflect(Component)]
 #[require(StableId)]
 pub struct Mission {

@@ -6,7 +6,7 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{StateAppExt, encode};
+use super::{StateAppExt, encode, not_cloned};
 
 /// The name of an actor, squad, base or place within a run.
 ///
@@ -27,7 +27,7 @@ use super::{StateAppExt, encode};
     Ord,
     Hash,
 )]
-#[component(immutable, clone_behavior = Ignore, on_insert = enrol, on_discard = withdraw)]
+#[component(immutable, clone_behavior = Custom(not_cloned), on_insert = enrol, on_discard = withdraw)]
 // As the key of a reflected map it has to be read back whole, and hashed.
 #[reflect(Component, Hash, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

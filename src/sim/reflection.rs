@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use bevy::ecs::entity::{ComponentCloneCtx, SourceComponent};
 use bevy::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -17,3 +18,6 @@ where
         .register_type_data::<BTreeSet<T>, ReflectSerialize>()
         .register_type_data::<BTreeSet<T>, ReflectDeserialize>();
 }
+
+/// Leaves a component out of an entity's clone. Bevy's `Ignore` would leave it out of a loaded world too.
+pub(crate) fn not_cloned(_: &SourceComponent, _: &mut ComponentCloneCtx) {}

@@ -134,3 +134,15 @@ fn every_type_that_reflection_cannot_look_into_has_serde_registered() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_cloned_npc_has_an_id_of_its_own_and_no_order() {
+    let mut game = Game::new();
+    let npc = game.puppet(Vec3::ZERO, EAST);
+    game.order(npc, Order::hold());
+    game.run(0.1);
+    let clone = game.world_mut().entity_mut(npc).clone_and_spawn();
+    game.run(0.1);
+    assert_ne!(game.id(clone), game.id(npc));
+    assert!(game.doing(npc).is_some() && game.doing(clone).is_none());
+}

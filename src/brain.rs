@@ -191,6 +191,7 @@ fn refuse_the_surplus(
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::replace_on_load::<Attacks>(app);
     app.init_resource::<Live<BrainTuning>>()
         .add_message::<Strike>()
         .add_message::<Shot>()

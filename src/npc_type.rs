@@ -218,6 +218,7 @@ fn list(types: Option<Res<NpcTypes>>, mut catalogue: ResMut<Catalogue>) {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::replace_on_load::<NpcTypes>(app);
     app.init_resource::<NpcTypes>()
         .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
         .add_step(Step::Stock, list);

@@ -176,6 +176,7 @@ fn read_the_player(
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::replace_on_load::<IntensityCurve>(app);
     let on = || resource_exists_and_equals(Pacing::On);
     app.init_resource::<Live<PacingTuning>>()
         .init_resource::<Pacing>()

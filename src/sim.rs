@@ -39,7 +39,7 @@ pub(crate) use outbox::Outbox;
 pub(crate) use overlay::{Beside, FieldName, Overlay};
 pub(crate) use patch::{Named, carry_over};
 pub(crate) use random::SeedSource;
-pub(crate) use reflection::{not_cloned, register_set};
+pub(crate) use reflection::{not_cloned, register_set, replace_on_load};
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};
 pub(crate) use settings::{Bounds, InRange, Live, Meaning, check, clamp_changed, settings};
 pub(crate) use state::{Mind, Parts, Put, RunState, StateAppExt, encode, needs_no_load, parse};

@@ -90,6 +90,7 @@ settings! {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    crate::sim::replace_on_load::<SpawnPlan>(app);
     crate::sim::register_set::<SpawnTicket>(app);
     app.init_resource::<Live<SpawningTuning>>()
         .init_resource::<SpawnPlan>()

@@ -115,8 +115,14 @@ fn every_reflected_component_comes_back_as_it_was() {
                 .unwrap()
                 .is_whole()
         );
+        let mut npcs = new.world_mut().query_filtered::<&Transform, With<Brain>>();
+        let before = Vec::from_iter(npcs.iter(new.world()).copied());
         new.run(3.0);
-        assert!(!new.log::<OrderIssued>().is_empty());
+        let mut both = npcs.iter(new.world()).zip(before);
+        assert!(
+            both.any(|(now, then)| now.translation.distance(then.translation) > 1.0),
+            "nobody plays on in {scenario}"
+        );
     }
 }
 

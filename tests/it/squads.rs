@@ -264,7 +264,14 @@ fn an_enemy_that_is_seen_coming_is_ambushed() {
         .insert(lookout, (Senses::horde(), MemberOf(yard.squad)));
     yard.game.teleport(yard.player, at(44.0, 12.0));
     let player = yard.player;
-    let tactics = yard.fight(12.0, |game| game.walk_toward(player, at(12.0, 12.0), 3.5));
+    let come = |game: &mut Game| game.walk_toward(player, at(12.0, 12.0), 3.5);
+    // It is seen before it fires, or the squad would already be advancing on the sound.
+    yard.game.insert(player, Condition::Active);
+    for _ in 0..16 {
+        yard.game.tick();
+        come(&mut yard.game);
+    }
+    let tactics = yard.fight(12.0, come);
     assert_eq!(
         tactics[1..3],
         [Tactic::Ambush, Tactic::Assault],

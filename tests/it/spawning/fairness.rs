@@ -120,7 +120,7 @@ fn a_view_around_the_player_goes_where_the_player_goes() {
     assert_eq!(spawns(&game), 12);
     for request in game.log::<SpawnRequest>() {
         let off = (request.transform.translation - far).abs();
-        assert!(off.x > 30.0 || off.z > 10.0, "{off}");
+        assert!(off.x > 30.0 || off.y > 10.0, "{off}");
     }
 }
 

@@ -140,7 +140,8 @@ fn main() {
         "it is at {at:?}"
     );
     let seconds = app.world().resource::<Time<Fixed>>().elapsed_secs();
-    assert!(seconds > 12.0, "it took a short cut");
+    // The way is 19 m, which is 11 s at a walk, and it may cut each corner by a metre.
+    assert!(seconds > 9.0, "it took a short cut, in {seconds} s");
     println!("It got to the gallery overhead in {seconds:.1} s.");
 
     let outcome = walk(&mut app, npc, Vec3::new(21.0, 0.0, 1.0));

@@ -24,6 +24,7 @@ const ROWS: &[(&str, &str)] = &[
     ),
     ("Berlin_0_256", "--npcs 10000 --threads 2 --case factions"),
     ("Berlin_0_256", "--npcs 10000 --threads 2 --case door"),
+    ("Berlin_0_256", "--npcs 10000 --threads 2 --case churn"),
     ("16room_000", "--npcs 10000 --threads 2"),
     ("16room_000", "--npcs 100000 --threads 1"),
     ("16room_000", "--npcs 100000 --threads 2"),

@@ -30,8 +30,8 @@ pub use reason::Reason;
 pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
-pub(crate) use census::{Census, Entry, Role};
-pub(crate) use detail::{Cadences, Coasting};
+pub(crate) use census::{Census, Entry, Posture, Role};
+pub(crate) use detail::{Awake, Cadences, Coasting};
 
 use crate::sim::{InboxAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 use crate::space::Tags;
@@ -179,6 +179,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Exposure>,
                 clamp_changed::<Modifiers>,
                 question_vitals,
+                detail::wake_the_stricken,
                 pose::read,
                 home::settle,
                 census::take,

@@ -5,6 +5,7 @@
 
 mod approach;
 mod attack;
+mod berth;
 mod carry_out;
 mod combat;
 mod crossing;
@@ -16,6 +17,7 @@ mod impulse;
 mod intend;
 mod locomotion;
 mod mover;
+mod plot;
 pub mod roster;
 mod route;
 mod specialist;
@@ -23,7 +25,6 @@ mod steering;
 mod tasks;
 mod tokens;
 mod view;
-mod wish;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
@@ -112,8 +113,6 @@ settings! {
     Attacks,
     Dodge,
     Effects,
-    Specialty,
-    Ways,
     intend::Conduct
 )]
 #[non_exhaustive]
@@ -235,6 +234,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Dodge>,
                 approach::roll,
                 specialist::equip,
+                intend::wake,
                 intend::carry_out,
                 specialist::act,
                 effects::spread,
@@ -248,9 +248,11 @@ pub(crate) fn plugin(app: &mut App) {
                 route::accept,
                 dodge::react,
                 combat::cool_down,
+                tokens::claim,
                 tokens::deal,
                 combat::fight,
                 impulse::push,
+                plot::plot,
                 steering::steer,
                 mover::apply,
             ),

@@ -3,7 +3,7 @@
 use bevy::diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic};
 use bevy::prelude::*;
 
-use crate::actor::{Census, Role};
+use crate::actor::Census;
 use crate::sim::{DirectorSystems, TickSchedule};
 use crate::space::{PathRequests, SightLines};
 
@@ -109,13 +109,7 @@ fn count(
     mut diagnostics: Diagnostics,
 ) {
     type Paths = DirectorDiagnosticsPlugin;
-    diagnostics.add_measurement(&Paths::NPCS, || {
-        census
-            .all()
-            .iter()
-            .filter(|it| it.role == Role::Npc)
-            .count() as f64
-    });
+    diagnostics.add_measurement(&Paths::NPCS, || census.npcs() as f64);
     diagnostics.add_measurement(&Paths::SIGHT_LINES, || lines.0.len() as f64);
     diagnostics.add_measurement(&Paths::WAITING_FOR_PATHS, || requests.waiting() as f64);
     #[cfg(feature = "navmesh")]

@@ -101,7 +101,7 @@ pub(crate) fn plugin(app: &mut App) {
                 learn,
                 clamp_changed::<Jammer>,
                 calls::jam,
-                calls::deliver,
+                calls::call.pipe(calls::deliver),
             ),
         );
 }

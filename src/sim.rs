@@ -4,6 +4,7 @@ mod axes;
 mod binding;
 mod clock;
 mod commented;
+pub(crate) mod few;
 mod file;
 mod id;
 mod inbox;
@@ -16,6 +17,7 @@ mod random;
 mod reflection;
 mod schedule;
 mod settings;
+mod shared;
 pub(crate) mod spread;
 mod state;
 
@@ -33,6 +35,7 @@ pub(crate) use axes::Point;
 pub(crate) use binding::{Binding, Namer, Who};
 pub(crate) use clock::Cadence;
 pub(crate) use commented::commented;
+pub(crate) use few::Few;
 pub(crate) use file::{LARGEST_FILE, by_name, decode, read_ron};
 pub(crate) use inbox::{Inbox, InboxAppExt, Letter};
 pub(crate) use outbox::Outbox;
@@ -42,6 +45,7 @@ pub(crate) use random::SeedSource;
 pub(crate) use reflection::{not_cloned, register_set, replace_on_load};
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};
 pub(crate) use settings::{Bounds, InRange, Live, Meaning, check, clamp_changed, settings};
+pub(crate) use shared::Shared;
 pub(crate) use state::{Mind, Parts, Put, RunState, StateAppExt, encode, needs_no_load, parse};
 
 pub(crate) fn plugin(app: &mut App) {

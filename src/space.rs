@@ -23,6 +23,7 @@ mod place;
 mod positions;
 mod record;
 mod scatter;
+mod shadows;
 mod sight;
 mod solid;
 mod stands;
@@ -56,7 +57,7 @@ pub(crate) use ground::{Ground, middle_of};
 pub(crate) use movement::{Hull, STOREY};
 #[cfg(feature = "navmesh")]
 pub(crate) use navmesh::PathService;
-pub(crate) use neighbours::NeighbourGrid;
+pub(crate) use neighbours::{NeighbourGrid, Slot, at_most};
 pub(crate) use paths::Shunned;
 pub(crate) use scatter::Scatter;
 pub(crate) use survey::{Flood, Survey};

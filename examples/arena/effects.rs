@@ -156,7 +156,7 @@ type Marked<'a> = (
     &'a Transform,
     &'a Figure,
     &'a Condition,
-    &'a Shield,
+    Option<&'a Shield>,
     &'a Dodging,
     &'a Effects,
 );
@@ -166,7 +166,7 @@ fn marks(npcs: Query<Marked>, mut gizmos: Gizmos) {
         npcs.iter().filter(|it| it.2.is_standing())
     {
         let (at, ahead) = (transform.translation.xy(), transform.up().xy());
-        if let Some(width) = shield.arc() {
+        if let Some(width) = shield.and_then(Shield::arc) {
             for out in [0.4, 0.47, 0.54] {
                 arc(
                     &mut gizmos,

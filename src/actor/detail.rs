@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Condition;
 use crate::sim::{Cadence, Clock, StableId};
 
 /// How often an NPC senses and thinks. The crate writes it, only on change.
@@ -76,6 +77,26 @@ pub enum Vulnerability {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 pub(crate) struct Coasting(pub bool);
+
+/// Passes every NPC that is not [`Coasting`], and few that are. A filter skips far faster than a test of
+/// what was fetched does, but a load changes everything, so the test is needed too.
+pub(crate) type Awake = Changed<Coasting>;
+
+impl Coasting {
+    /// Says what it does on the next tick, so that it passes [`Awake`] if it must.
+    #[inline]
+    pub fn set(this: &mut Mut<Self>, coasts: bool) {
+        match coasts {
+            true => this.bypass_change_detection().0 = true,
+            false => this.0 = false,
+        }
+    }
+}
+
+pub(super) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
+    let stricken = npcs.iter_mut().filter(|it| !it.0.can_act());
+    stricken.for_each(|(_, mut coasting)| coasting.0 = false);
+}
 
 /// One cadence, slowed for each level of detail.
 #[derive(Clone, Copy)]

@@ -52,6 +52,12 @@ impl Alliances {
         self.0.remove(&(a.min(b), a.max(b)));
     }
 
+    /// Whether every faction fights every other.
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether a faction fights any of these protagonists, or with none, the players' faction.
     #[inline]
     pub(crate) fn is_enemy(&self, faction: Faction, players: &[super::Entry]) -> bool {

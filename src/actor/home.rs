@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Pose;
+use super::{Awake, Coasting, Pose};
 use crate::sim::Axes;
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
@@ -30,10 +30,10 @@ impl Home {
     }
 }
 
-pub(super) fn settle(mut npcs: Query<(&Pose, &mut Home)>, axes: Res<Axes>) {
-    for (pose, mut home) in &mut npcs {
-        if home.position().is_none_or(|at| !axes.point(at).is_usable()) {
+pub(super) fn settle(mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>, axes: Res<Axes>) {
+    npcs.iter_mut().for_each(|(pose, mut home, coasting)| {
+        if !coasting.0 && home.position().is_none_or(|at| !axes.point(at).is_usable()) {
             home.0 = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
         }
-    }
+    });
 }

@@ -47,6 +47,7 @@ pub(super) fn read(
     axes: Res<Axes>,
     clock: Res<Clock>,
 ) {
+    let smoothing = (clock.dt() / SMOOTHING).min(1.0);
     spread::each(
         &mut actors,
         |(entity, mut pose, figure, local, is_child)| {
@@ -65,8 +66,8 @@ pub(super) fn read(
                 return;
             }
             let moved = (at.ground - pose.before) / clock.dt();
-            pose.velocity = if pose.at.is_some() && moved.length() < TELEPORT {
-                let velocity = pose.velocity.lerp(moved, (clock.dt() / SMOOTHING).min(1.0));
+            pose.velocity = if pose.at.is_some() && moved.length_squared() < TELEPORT * TELEPORT {
+                let velocity = pose.velocity.lerp(moved, smoothing);
                 // Left to shrink for ever it would turn subnormal, which is slow.
                 if velocity.length_squared() > 1e-8 {
                     velocity
@@ -77,8 +78,8 @@ pub(super) fn read(
                 Vec2::ZERO
             };
             if figure.turning == Turning::WithTransform || pose.at.is_none() {
-                let kept = pose.facing.normalize_or(Vec2::X);
-                pose.facing = figure.facing(world.rotation, &axes).unwrap_or(kept);
+                let turned = figure.facing(world.rotation, &axes);
+                pose.facing = turned.unwrap_or_else(|| pose.facing.normalize_or(Vec2::X));
             }
             pose.at = Some(at);
             pose.before = at.ground;

@@ -58,7 +58,6 @@ settings! {
         lead: f32 = 0.8, [0, 10, "s"];
         /// The share by which hold range moves the distance that a gun is used from. One with a
         /// stand-off moves to that end of its own ring instead.
-
         range: f32 = 0.3, [0, 0.9];
     }
 }
@@ -76,20 +75,22 @@ pub(crate) struct Quirks {
 }
 
 pub(super) fn roll(mut npcs: Query<(&StableId, &mut Quirks)>, seed: Res<RunSeed>) {
-    for (&id, mut quirks) in npcs.iter_mut().filter(|(_, quirks)| quirks.flank == 0.0) {
-        let mut random = seed.stream(id, "quirks", Tick(0));
-        // Neighbours in spawn order take opposite sides, so that no batch comes all one way.
-        let side = if (id.get() ^ seed.get()).is_multiple_of(2) {
-            1.0
-        } else {
-            -1.0
-        };
-        *quirks = Quirks {
-            flank: side * random.between(0.01, 1.0).sqrt(),
-            trim: random.between(-1.0, 1.0),
-            stand_off: random.unit(),
-        };
-    }
+    npcs.iter_mut()
+        .filter(|(_, quirks)| quirks.flank == 0.0)
+        .for_each(|(&id, mut quirks)| {
+            let mut random = seed.stream(id, "quirks", Tick(0));
+            // Neighbours in spawn order take opposite sides, so that no batch comes all one way.
+            let side = if (id.get() ^ seed.get()).is_multiple_of(2) {
+                1.0
+            } else {
+                -1.0
+            };
+            *quirks = Quirks {
+                flank: side * random.between(0.01, 1.0).sqrt(),
+                trim: random.between(-1.0, 1.0),
+                stand_off: random.unit(),
+            };
+        });
 }
 
 /// What the directive multiplies the distance that a gun is used from by.
@@ -172,7 +173,7 @@ pub(super) fn close_in(
         0.0
     };
     let pace = 1.0 + directive.rush_bias * tuning.rush_speed + sprint;
-    notes.amount += speed * pace * ops::sin(veer) * view.clock.dt() / distance.max(0.1);
+    notes.amount += speed * pace * ops::sin(veer) * view.elapsed / distance.max(0.1);
     if let Some(go) = &mut intent.go {
         go.veer = veer * view.quirks.flank.signum();
         go.pace = pace;

@@ -1,10 +1,15 @@
 //! An NPC's attacks, the phase that one is in, and the messages that they send.
 
+use std::{
+    ops::{Deref, DerefMut},
+    sync::LazyLock,
+};
+
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{combat::Readiness, tokens::Turn};
-use crate::sim::{Binding, Clock, InRange, Letter, Namer, Tick, Who, settings};
+use crate::sim::{Binding, Clock, InRange, Letter, Namer, Shared, Tick, Who, settings};
 
 /// How an [`Attack`] reaches its target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,16 +124,31 @@ impl Attack {
 
 /// The attacks that an NPC has. It starts the first that is ready and in range.
 ///
-/// The default is one [`Attack::melee`].
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Deref, DerefMut)]
+/// The default is one [`Attack::melee`]. Clones share their storage until one is changed.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[reflect(Component)]
 #[require(Attacking, Readiness, Turn)]
 #[serde(transparent)]
-pub struct Attacks(Vec<Attack>);
+pub struct Attacks(Shared<Vec<Attack>>);
+
+impl Deref for Attacks {
+    type Target = Vec<Attack>;
+
+    fn deref(&self) -> &Vec<Attack> {
+        &self.0
+    }
+}
+
+impl DerefMut for Attacks {
+    fn deref_mut(&mut self) -> &mut Vec<Attack> {
+        &mut self.0
+    }
+}
 
 impl Default for Attacks {
     fn default() -> Self {
-        Self::new([Attack::melee()])
+        static USUAL: LazyLock<Attacks> = LazyLock::new(|| Attacks::new([Attack::melee()]));
+        USUAL.clone()
     }
 }
 
@@ -141,7 +161,7 @@ impl InRange for Attacks {
 impl Attacks {
     /// These attacks, best first. With none, the NPC only watches and reports.
     pub fn new(attacks: impl IntoIterator<Item = Attack>) -> Self {
-        Self(attacks.into_iter().collect())
+        Self(Vec::from_iter(attacks).into())
     }
 
     /// The greatest range among those that are enabled, in metres, or zero with none.

@@ -105,6 +105,8 @@ pub struct BrainView<'a> {
     pub layout: &'a Layout,
     /// The time.
     pub clock: &'a Clock,
+    /// Seconds from one step of an order to the next, while nothing hurries it.
+    pub(super) elapsed: f32,
     pub(super) quirks: Quirks,
     pub(super) turn: Turn,
 }

@@ -8,31 +8,45 @@ use super::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, Dodging, DriveAttack, Effects, Shot,
     Strike, Swing, Timing, carry_out::expected_position, tokens::Turn,
 };
-use crate::actor::{Census, Coasting, Condition, Entry, Figure, Modifiers, Pose};
+use crate::actor::{Awake, Census, Coasting, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
-use crate::sim::{Clock, Inbox, Outbox, Point, RunSeed, StableId};
+use crate::sim::{Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick, few};
 use crate::space::Layout;
 
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component)]
-pub(super) struct Readiness {
+pub(super) struct Readiness(Option<Shared<Arms>>);
+
+/// What an NPC keeps from the start of an attack until all have cooled down.
+#[derive(Reflect, Serialize, Deserialize, Clone, Default)]
+struct Arms {
     /// For each attack, the seconds at a fire rate of 1 until it may start again.
-    waits: Vec<f32>,
+    #[serde(with = "few")]
+    waits: Few<f32>,
+    /// When those were last brought up to date.
+    cooled: Tick,
     /// Who the attack under way is for, until it has hit.
     target: Option<StableId>,
-    /// Where that target is believed to be.
-    pub aim: Point,
-    /// The velocity of its lunge, in metres per second.
-    pub lunge: Vec2,
+    aim: Point,
+    lunge: Vec2,
 }
 
 impl Readiness {
     pub fn is_ready(&self, attack: u32) -> bool {
-        self.waits
-            .get(attack as usize)
-            .is_none_or(|&wait| wait <= 0.0)
+        let wait = self.0.as_ref().and_then(|it| it.waits.get(attack as usize));
+        wait.is_none_or(|&wait| wait <= 0.0)
+    }
+
+    /// Where the target of the attack under way is believed to be.
+    pub fn aim(&self) -> Point {
+        self.0.as_ref().map_or(default(), |it| it.aim)
+    }
+
+    /// The velocity of its lunge, in metres per second.
+    pub fn lunge(&self) -> Vec2 {
+        self.0.as_ref().map_or(default(), |it| it.lunge)
     }
 }
 
@@ -46,11 +60,10 @@ pub(super) struct Fighter {
     condition: &'static Condition,
     modifiers: &'static Modifiers,
     effects: &'static Effects,
-    coasting: &'static Coasting,
+    coasting: &'static mut Coasting,
     dodging: &'static Dodging,
     turn: &'static mut Turn,
     contacts: &'static Contacts,
-
     attacks: &'static Attacks,
     attacking: &'static mut Attacking,
     readiness: &'static mut Readiness,
@@ -69,20 +82,27 @@ fn hits(attack: &Attack, at: Point, pose: &Pose, radius: f32, target: &Entry) ->
 }
 
 pub(super) fn cool_down(
-    mut npcs: Query<(&Modifiers, &mut Readiness)>,
+    mut npcs: Query<(&Coasting, &mut Readiness, &Modifiers, &Attacking), Awake>,
     clock: Res<Clock>,
     knobs: Res<EffectiveKnobs>,
 ) {
-    for (modifiers, mut readiness) in npcs.iter_mut().filter(|it| !it.1.waits.is_empty()) {
-        for wait in &mut readiness.waits {
-            *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * clock.dt()).max(0.0);
-        }
-        while readiness.waits.pop_if(|wait| *wait == 0.0).is_some() {}
-    }
+    let awake = npcs.iter_mut().filter(|it| !it.0.0 && it.1.0.is_some());
+    awake.for_each(|(_, mut readiness, modifiers, attacking)| {
+        readiness.0.take_if(|arms| {
+            let seconds = clock.since(std::mem::replace(&mut arms.cooled, clock.tick()));
+            for wait in &mut arms.waits {
+                *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * seconds).max(0.0);
+            }
+            attacking.0.is_none() && arms.waits.iter().all(|&wait| wait == 0.0)
+        });
+    });
 }
 
+/// Enough to tell that an NPC has nothing to do in a fight, which most have not.
+type Glimpse<'a> = (Entity, &'a Coasting, &'a Attacking, &'a Turn);
+
 pub(super) fn fight(
-    mut fighters: Query<Fighter>,
+    mut npcs: ParamSet<(Query<Glimpse>, Query<Fighter>)>,
     (census, layout, knobs): (Res<Census>, Res<Layout>, Res<EffectiveKnobs>),
     (clock, seed, counter): (Res<Clock>, Res<RunSeed>, Res<CounterTactics>),
     (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
@@ -90,16 +110,28 @@ pub(super) fn fight(
 ) {
     let axes = layout.axes;
     let drives = drives.read();
-    for mut npc in &mut fighters {
-        if npc.coasting.0 || (npc.attacking.0.is_none() && !matches!(*npc.turn, Turn::Granted(_))) {
-            continue;
-        }
+    let mut busy = Vec::new();
+    npcs.p0()
+        .iter()
+        .for_each(|(npc, coasting, attacking, turn)| {
+            let is_busy = match attacking.0 {
+                Some(swing) => {
+                    !coasting.0
+                        || !drives.is_empty()
+                        || swing.phase == AttackPhase::Strike
+                        || swing.progress(clock.tick()) >= 1.0
+                }
+                None => !coasting.0 && matches!(turn, Turn::Granted(_)),
+            };
+            if is_busy {
+                busy.push(npc);
+            }
+        });
+    let mut fight = |mut npc: FighterItem| {
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;
-        let readiness = &mut *npc.readiness;
-
         let Some(at) = npc.pose.at.filter(|_| npc.condition.can_act()) else {
             npc.attacking.set_if_neq(default());
-            continue;
+            return;
         };
         let believed = |target| {
             let contact = npc.contacts.about(Subject::Actor(target))?;
@@ -111,20 +143,22 @@ pub(super) fn fight(
 
         let Some(swing) = npc.attacking.0 else {
             let Turn::Granted(claim) = *npc.turn else {
-                continue;
+                return;
             };
             let index = claim.attack as usize;
             let Some((attack, (aim, _))) = npc.attacks.get(index).zip(believed(claim.target))
             else {
-                continue;
+                return;
             };
             let starts = rate > 0.0
                 && npc.dodging.velocity().is_none()
-                && readiness.is_ready(claim.attack)
+                && npc.readiness.is_ready(claim.attack)
                 && (attack.min_range..=attack.range).contains(&at.distance(aim))
                 && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
                 && (attack.kind == AttackKind::Ranged || !layout.is_barred(at, aim));
             if starts {
+                let readiness = &mut **npc.readiness.0.get_or_insert_default();
+                readiness.cooled = clock.tick();
                 readiness.waits.resize(npc.attacks.len(), 0.0);
                 readiness.waits[index] = attack.interval;
                 (readiness.target, readiness.aim) = (Some(claim.target), aim);
@@ -136,7 +170,7 @@ pub(super) fn fight(
                 ));
                 *npc.turn = Turn::Taken(claim);
             }
-            continue;
+            return;
         };
         let is_cancelled = drives.contains(&DriveAttack::Cancel(npc.entity));
         let Some(attack) = npc
@@ -144,9 +178,10 @@ pub(super) fn fight(
             .get(swing.attack as usize)
             .filter(|_| !is_cancelled)
         else {
-            npc.attacking.0 = None;
-            continue;
+            (npc.attacking.0, npc.coasting.0) = (None, false);
+            return;
         };
+        let readiness = &mut **npc.readiness.0.get_or_insert_default();
         if swing.phase == AttackPhase::WindUp
             && let Some((mut aim, velocity)) = readiness.target.and_then(believed)
         {
@@ -175,13 +210,14 @@ pub(super) fn fight(
                 AttackPhase::Recovery => None,
             };
             npc.attacking.0 = next.map(|phase| Swing::begin(swing.attack, attack, phase, &clock));
+            npc.coasting.0 = false;
         }
         let striking = npc
             .attacking
             .0
             .is_some_and(|now| now.phase == AttackPhase::Strike);
         let Some(target) = readiness.target.filter(|_| striking) else {
-            continue;
+            return;
         };
         let damage = attack.damage * npc.effects.damage * npc.modifiers.damage;
         match attack.kind {
@@ -191,7 +227,7 @@ pub(super) fn fight(
                         && !layout.is_barred(at, victim.at)
                 });
                 let Some(victim) = victim else {
-                    continue;
+                    return;
                 };
                 let way = (victim.at.ground - at.ground).normalize_or(npc.pose.facing);
                 let strike = Strike {
@@ -221,6 +257,11 @@ pub(super) fn fight(
             }
         }
         readiness.target = None;
+    };
+    let mut fighters = npcs.p1();
+    let mut busy = fighters.iter_many_mut(busy);
+    while let Some(npc) = busy.fetch_next() {
+        fight(npc);
     }
     strikes.send();
     shots.send();

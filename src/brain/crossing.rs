@@ -4,9 +4,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BrainTuning, Route, Travel};
-use crate::actor::{Coasting, Condition, Figure, Pose};
+use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
 use crate::sim::{
-    Binding, Clock, Inbox, Letter, Live, Namer, Outbox, Point, StableId, StableIds, Tick, Who,
+    Binding, Clock, Inbox, Letter, Live, Namer, Outbox, Point, Shared, StableId, StableIds, Tick,
+    Who,
 };
 use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
 
@@ -58,30 +59,57 @@ impl Letter for EndCrossing {
 
 /// The first link of a path, and those that an NPC has failed at.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Links {
+pub(super) struct Links(Option<Shared<Record>>);
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+struct Record {
     next: Option<(StableId, LinkKind, Point)>,
     /// When the crossing that is under way counts as failed.
     deadline: Tick,
     /// Where the mover is to put it on this tick.
-    pub landing: Option<Point>,
+    landing: Option<Point>,
     /// The latest is last.
     shunned: Vec<(StableId, Tick)>,
     /// How many crossings have failed on the way to this goal.
-    pub failures: u32,
+    failures: u32,
 }
 
 impl Links {
+    fn next(&self) -> Option<(StableId, LinkKind, Point)> {
+        self.0.as_ref()?.next
+    }
+
+    fn edit(&mut self) -> &mut Record {
+        self.0.get_or_insert_default()
+    }
+
     pub fn is_ahead(&self) -> bool {
-        self.next.is_some()
+        self.next().is_some()
     }
 
     pub fn expect(&mut self, next: Option<(StableId, LinkKind, Point)>) {
-        self.next = next;
+        if next.is_some() || self.is_ahead() {
+            self.edit().next = next;
+        }
+    }
+
+    /// Forgets how many crossings have failed.
+    pub fn forgive(&mut self) {
+        if let Some(record) = &mut self.0 {
+            record.failures = 0;
+        }
+    }
+
+    pub fn take_landing(&mut self) -> Option<Point> {
+        self.0.as_mut()?.landing.take()
     }
 
     pub fn shunned(&mut self, clock: &Clock) -> Shunned {
-        self.shunned.retain(|&(_, until)| !clock.reached(until));
-        let mut latest = self.shunned.iter().rev();
+        let Some(record) = &mut self.0 else {
+            return default();
+        };
+        record.shunned.retain(|&(_, until)| !clock.reached(until));
+        let mut latest = record.shunned.iter().rev();
         Shunned::default().map(|_| latest.next().map(|it| it.0))
     }
 }
@@ -97,79 +125,80 @@ type Crosser<'a> = (
 );
 
 pub(super) fn cross(
-    mut npcs: Query<Crosser>,
+    mut npcs: Query<Crosser, Awake>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     mut ends: Inbox<EndCrossing>,
     mut crossings: Outbox<Crossing>,
 ) {
     let (ends, tuning) = (ends.read(), &tuning.route);
-    for (npc, &id, pose, figure, condition, mut route, _) in npcs.iter_mut().filter(|it| !it.6.0) {
-        let is_crossing = route.travel() == Travel::Crossing;
-        let Some((link, kind, to)) = route.links.next else {
-            // It landed on the last tick, and only now has the pose to plan from.
+    npcs.iter_mut().filter(|it| !it.6.0).for_each(
+        |(npc, &id, pose, figure, condition, mut route, _)| {
+            let is_crossing = route.travel() == Travel::Crossing;
+            let Some((link, kind, to)) = route.links.next() else {
+                // It landed on the last tick, and only now has the pose to plan from.
+                if is_crossing {
+                    route.start_over();
+                }
+                return;
+            };
+            let give_up = |route: &mut Route| {
+                let record = route.links.edit();
+                record.shunned.push((link, clock.after(tuning.shun_time)));
+                record.failures += 1;
+                if record.failures > tuning.tries {
+                    route.give_up()
+                } else {
+                    route.start_over()
+                }
+            };
             if is_crossing {
-                route.start_over();
+                if !condition.is_standing() {
+                    route.start_over();
+                } else if ends.contains(&EndCrossing::Done(npc)) {
+                    let record = route.links.edit();
+                    (record.next, record.landing) = (None, (kind != LinkKind::Door).then_some(to));
+                } else if ends.contains(&EndCrossing::Failed(npc)) {
+                    give_up(&mut route);
+                } else if clock.reached(route.links.edit().deadline) {
+                    warn_once!("a `Crossing` got no `EndCrossing` in time, and counts as failed");
+                    give_up(&mut route);
+                }
+                return;
             }
-            continue;
-        };
-        let give_up = |route: &mut Route| {
-            route
-                .links
-                .shunned
-                .push((link, clock.after(tuning.shun_time)));
-            route.links.failures += 1;
-            if route.links.failures > tuning.tries {
-                route.give_up()
-            } else {
-                route.start_over()
+            let is_there = |(at, entry): &(Point, Point)| {
+                at.ground.distance(entry.ground) <= figure.radius + AT_THE_LINK
+                    && (at.height - entry.height).abs() < STOREY
+            };
+            let Some((at, _)) = pose
+                .at
+                .zip(route.last_corner())
+                .filter(|it| condition.can_act() && is_there(it))
+            else {
+                return;
+            };
+            match (ids.entity(link), layout.gates.get(link)) {
+                (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
+                (_, Some(DoorState::Open)) => route.start_over(),
+                (Some(entity), _) => {
+                    route.stop(Travel::Crossing);
+                    let record = route.links.edit();
+                    (record.next, record.deadline) =
+                        (Some((link, kind, to)), clock.after(tuning.crossing_time));
+                    let [from, to] = [at, to].map(|it| layout.axes.position(it));
+                    crossings.push(
+                        id,
+                        Crossing {
+                            npc,
+                            link: entity,
+                            kind,
+                            from,
+                            to,
+                        },
+                    );
+                }
             }
-        };
-        if is_crossing {
-            if !condition.is_standing() {
-                route.start_over();
-            } else if ends.contains(&EndCrossing::Done(npc)) {
-                (route.links.next, route.links.landing) =
-                    (None, (kind != LinkKind::Door).then_some(to));
-            } else if ends.contains(&EndCrossing::Failed(npc)) {
-                give_up(&mut route);
-            } else if clock.reached(route.links.deadline) {
-                warn_once!("a `Crossing` got no `EndCrossing` in time, and counts as failed");
-                give_up(&mut route);
-            }
-            continue;
-        }
-        let is_there = |(at, entry): &(Point, Point)| {
-            at.ground.distance(entry.ground) <= figure.radius + AT_THE_LINK
-                && (at.height - entry.height).abs() < STOREY
-        };
-        let Some((at, _)) = pose
-            .at
-            .zip(route.last_corner())
-            .filter(|it| condition.can_act() && is_there(it))
-        else {
-            continue;
-        };
-        match (ids.entity(link), layout.gates.get(link)) {
-            (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
-            (_, Some(DoorState::Open)) => route.start_over(),
-            (Some(entity), _) => {
-                route.stop(Travel::Crossing);
-                (route.links.next, route.links.deadline) =
-                    (Some((link, kind, to)), clock.after(tuning.crossing_time));
-                let [from, to] = [at, to].map(|it| layout.axes.position(it));
-                crossings.push(
-                    id,
-                    Crossing {
-                        npc,
-                        link: entity,
-                        kind,
-                        from,
-                        to,
-                    },
-                );
-            }
-        }
-    }
+        },
+    );
     crossings.send();
 }

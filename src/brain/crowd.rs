@@ -1,147 +1,372 @@
 //! How the friends around an NPC push and turn it.
 
+use bevy::math::BVec4A;
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::SteeringTuning;
+use super::{SteeringTuning, berth::Berth, cruise::Leg};
 use crate::actor::{Alliances, Faction};
 use crate::sim::{Point, StableId, spread};
-use crate::space::{NeighbourGrid, STOREY};
+use crate::space::{Hull, Layout, NeighbourGrid, STOREY, Slot, at_most};
 
-/// The most neighbours that are taken from one cell of the grid.
-const NEIGHBOURS_PER_CELL: usize = 8;
-
+/// The most neighbours that are taken from one row of the grid.
+const PER_ROW: Slot = 48;
+/// The least personal space that any NPC is given, in metres.
+const LEAST_SPACE: f32 = 0.01;
+/// So many friends close by leave an NPC little choice of where to go.
+const HEMMING: usize = 3;
+/// So many jostles are fetched from memory together.
+const AHEAD: usize = 32;
 /// Fewer NPCs than this are not worth a thread.
 const FEWEST: usize = 512;
+/// So many NPCs and their neighbours fit the processor's cache.
+const AT_A_TIME: usize = 2048;
+/// Neighbours are weighed so many at once, with vector instructions.
+const LANES: usize = 4;
+const LANE: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
+
+/// For each mask of four bits, the lanes that are set, and how many those are.
+const SET: [([u32; LANES], usize); 1 << LANES] = {
+    let (mut table, mut bit) = ([([0; LANES], 0); 1 << LANES], 0);
+    while bit < LANES << LANES {
+        let (mask, lane) = (bit / LANES, bit % LANES);
+        if mask >> lane & 1 == 1 {
+            table[mask].0[table[mask].1] = lane as u32;
+            table[mask].1 += 1;
+        }
+        bit += 1;
+    }
+    table
+};
 
 /// What an NPC's friends can tell about it at a glance.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Body {
     pub id: StableId,
     pub at: Point,
+    /// Only its direction counts.
     pub velocity: Vec2,
-    pub radius: f32,
+    pub hull: Hull,
     pub space: f32,
     pub faction: Faction,
     pub gist: Gist,
-    /// Zero if it is not going anywhere on this tick.
-    pub heading: Vec2,
+    /// What is at `toward`, if it is going anywhere on this tick.
+    pub leg: Option<Leg>,
+    pub toward: Vec2,
     /// Where it is going, or else where it came to rest.
     pub goal: Vec2,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Body {
+    /// The furthest off that it minds one like itself.
+    #[inline]
+    pub fn reach(&self) -> f32 {
+        match self.gist {
+            Gist::Down => 0.0,
+            _ => self.hull.radius * 2.0 + self.space.max(LEAST_SPACE),
+        }
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Gist {
+    /// It is not on its feet, and is in nobody's way.
+    #[default]
+    Down,
     Going,
+    /// It is on its last leg, where friends who stand in its way may count as having arrived.
+    Arriving,
     Standing,
     /// It stands at the end of a trip.
     Resting,
 }
 
-/// What the neighbours of one NPC add up to.
+/// What the friends and walls around one NPC add up to.
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 pub(super) struct Jostle {
-    /// A share of its speed.
+    /// A unit vector, or zero if it is not going anywhere.
+    pub heading: Vec2,
+    /// What they add to that.
     pub steer: Vec2,
+    /// See [`Berth::room`].
+    pub room: f32,
     /// Metres of overlap.
     pub overlap: Vec2,
     /// Friends that have arrived stand between it and its goal.
     pub crowded_out: bool,
+    /// It has [`HEMMING`] friends or more in its personal space.
+    pub is_hemmed_in: bool,
 }
 
-/// The NPCs on their feet, laid out so that neighbours are close in memory too.
+/// Every NPC's body, and after [`Self::jostle`] what its friends do to it.
 #[derive(Default)]
 pub(super) struct Crowd {
+    pub bodies: Vec<Body>,
     grid: NeighbourGrid,
-    /// By their slots in the grid.
-    bodies: Vec<Body>,
-    jostles: Vec<Jostle>,
-    /// The slot of each in the list.
-    slots: Vec<u32>,
+    by_slot: Vec<Jostle>,
 }
 
 impl Crowd {
-    /// Works out the jostle of each in a list, and gives those in the list's order.
-    pub fn jostle<T>(
+    /// `reach` is the furthest apart that any two bodies mind each other.
+    pub fn jostle(
         &mut self,
-        all: &[T],
-        body: impl Fn(&T) -> &Body,
-        alliances: &Alliances,
+        reach: f32,
+        (layout, alliances): (&Layout, &Alliances),
         tuning: &SteeringTuning,
-    ) -> impl Iterator<Item = Jostle> {
+    ) {
         let Self {
-            grid,
             bodies,
-            jostles,
-            slots,
+            grid,
+            by_slot,
         } = self;
-        let reach = all
-            .iter()
-            .map(|it| body(it).radius * 2.0 + body(it).space)
-            .fold(0.0, f32::max);
-        grid.rebuild(reach, all, |it| body(it).at.ground, |it| body(it).id);
-        bodies.clear();
-        bodies.extend(grid.order().map(|index| *body(&all[index])));
-        slots.resize(all.len(), 0);
-        grid.order()
-            .zip(0..)
-            .for_each(|(index, slot)| slots[index] = slot);
-        jostles.resize(all.len(), default());
-        spread::parts_at(jostles, FEWEST, |first, part| {
-            for ((own, me), jostle) in (first..).zip(&bodies[first..]).zip(part) {
-                let mut sum = Jostle::default();
-                grid.offer(me.at.ground, NEIGHBOURS_PER_CELL, |slot| {
-                    let other = &bodies[slot];
-                    let is_level = (other.at.height - me.at.height).abs() < STOREY;
-                    if slot != own && is_level && !alliances.are_hostile(me.faction, other.faction)
-                    {
-                        sum.add(me, other, tuning);
-                    }
-                    is_level
-                });
-                *jostle = sum;
+        let at = |body: &Body| (body.gist != Gist::Down).then_some(body.at.ground);
+        grid.rebuild(reach, bodies, at, |body| body.id);
+        by_slot.resize(grid.len(), default());
+        spread::parts_at(by_slot, FEWEST, |first, part| {
+            let mut stretch = Stretch {
+                bodies,
+                grid,
+                alliances,
+                first: 0,
+                packed: Vec::new(),
+                xs: Vec::new(),
+                ys: Vec::new(),
+            };
+            let mut near = [0; 3 * PER_ROW as usize + 2 * LANES];
+            let firsts = (first as Slot..).step_by(AT_A_TIME);
+            for (first, part) in firsts.zip(part.chunks_mut(AT_A_TIME)) {
+                stretch.cover(first, first + part.len() as Slot - 1);
+                for (slot, jostle) in (first..).zip(part) {
+                    let me = stretch.body(slot);
+                    let count = stretch.near(slot, reach, &mut near);
+                    *jostle = stretch.jostle(me, (&near, count), tuning);
+                    // Neighbours have the same walls, so here those are in the cache.
+                    let berth = Berth::of(me, jostle.heading, layout, tuning);
+                    (jostle.steer, jostle.room) = (jostle.steer + berth.push, berth.room);
+                }
             }
         });
-        slots.iter().map(|&slot| jostles[slot as usize])
+    }
+
+    /// What is done to a body, by its index, unless it is down.
+    #[inline]
+    pub fn jostle_of(&self, index: u32) -> Option<&Jostle> {
+        let of = |index| self.by_slot.get(self.grid.slot(index)?);
+        let index = index as usize;
+        // They lie all over memory, and the waits for it overlap only in a loop as tight as this.
+        if index.is_multiple_of(AHEAD) {
+            let next = (index..self.bodies.len()).take(AHEAD).filter_map(of);
+            std::hint::black_box(next.fold(0, |all, it| all | it.room.to_bits()));
+        }
+        of(index)
     }
 }
 
-impl Jostle {
+/// A run of the grid's slots, copied so that neighbours lie side by side in memory.
+struct Stretch<'a> {
+    bodies: &'a [Body],
+    grid: &'a NeighbourGrid,
+    alliances: &'a Alliances,
+    /// The slot of the first place in the lists below.
+    first: Slot,
+    /// Position, radius and space; and velocity, height and faction.
+    packed: Vec<[Vec4; 2]>,
+    xs: Vec<f32>,
+    ys: Vec<f32>,
+}
+
+/// One number for each of four neighbours.
+#[inline]
+fn across(four: [&[Vec4; 2]; LANES], half: usize) -> [Vec4; 4] {
+    let all = Mat4::from_cols(four[0][half], four[1][half], four[2][half], four[3][half]);
+    let all = all.transpose();
+    [all.x_axis, all.y_axis, all.z_axis, all.w_axis]
+}
+
+fn lanes(mask: BVec4A) -> impl Iterator<Item = usize> {
+    (0..LANES).filter(move |&lane| mask.test(lane))
+}
+
+/// By hand, so that the order of the additions is the same on every platform.
+fn total(four: Vec4) -> f32 {
+    (four.x + four.y) + (four.z + four.w)
+}
+
+impl<'a> Stretch<'a> {
     #[inline]
-    fn add(&mut self, me: &Body, other: &Body, tuning: &SteeringTuning) {
-        let (apart, heading) = (me.at.ground - other.at.ground, me.heading);
-        let (distance, touching) = (apart.length(), me.radius + other.radius);
-        let space = me.space.max(other.space).max(0.01);
-        if distance >= touching + space {
-            return;
+    fn body(&self, slot: Slot) -> &'a Body {
+        &self.bodies[self.grid.index(slot)]
+    }
+
+    fn body_at(&self, place: u32) -> &'a Body {
+        self.body(self.first + place as Slot)
+    }
+
+    /// Takes in the neighbours of all from one slot to another.
+    fn cover(&mut self, first: Slot, last: Slot) {
+        let [from, to] = [first, last].map(|slot| self.grid.around(self.body(slot).at.ground));
+        let mut packed = std::mem::take(&mut self.packed);
+        packed.clear();
+        packed.extend((from[0].start..to[2].end).map(|slot| {
+            let body = self.body(slot);
+            let (at, way) = (body.at.ground, body.velocity);
+            [
+                Vec4::new(at.x, at.y, body.hull.radius, body.space),
+                Vec4::new(way.x, way.y, body.at.height, body.faction.0.into()),
+            ]
+        }));
+        packed.extend([[Vec4::ZERO; 2]; 2 * LANES]);
+        for (axis, all) in [&mut self.xs, &mut self.ys].into_iter().enumerate() {
+            all.clear();
+            all.extend(packed.iter().map(|it| it[0][axis]));
         }
-        let away = if distance > 1e-4 {
-            apart / distance
-        } else {
-            // Two on one point part along a line that only their ids decide.
-            let line = Vec2::from_angle((me.id.get() ^ other.id.get()) as u16 as f32 * 2.399);
-            if me.id < other.id { line } else { -line }
-        };
-        self.overlap += away * (touching - distance).max(0.0);
-        if heading == Vec2::ZERO {
-            return;
+        (self.first, self.packed) = (from[0].start, packed);
+    }
+
+    /// Lists the places of all within `reach` of one, pads the list with its own, and says how many there are.
+    /// It has next to no branch that depends on who is near, since the processor could not predict one.
+    #[inline]
+    fn near(&self, own: Slot, reach: f32, near: &mut [u32]) -> usize {
+        let place = (own - self.first) as usize;
+        let (at, mut count) = (Vec2::new(self.xs[place], self.ys[place]), 0);
+        for row in self.grid.around(at) {
+            let row = at_most(PER_ROW, row, Some(own));
+            let mut next = row.start;
+            loop {
+                for first in [next, next + LANES as Slot] {
+                    let place = (first - self.first) as usize;
+                    let x = Vec4::from_slice(&self.xs[place..]) - at.x;
+                    let y = Vec4::from_slice(&self.ys[place..]) - at.y;
+                    let counts = (x * x + y * y).cmplt(Vec4::splat(reach * reach))
+                        & LANE.cmplt(Vec4::splat((row.end - first) as f32))
+                        & LANE.cmpne(Vec4::splat((own - first) as f32));
+                    let (lanes, more) = SET[counts.bitmask() as usize];
+                    near[count..][..LANES].copy_from_slice(&lanes.map(|it| it + place as u32));
+                    count += more;
+                }
+                next += 2 * LANES as Slot;
+                if next >= row.end {
+                    break;
+                }
+            }
         }
-        let closeness = ((touching + space - distance) / space).min(1.0);
-        let ahead = (-away.dot(heading)).max(0.0);
-        // Pushes from behind count for less, so that a queue does not shove its own head.
-        self.steer += away * closeness * tuning.friend_push * 0.3_f32.lerp(1.0, ahead);
-        let oncoming = 1.0 - other.velocity.normalize_or_zero().dot(heading).max(0.0);
-        // Dead ahead, both keep to the same hand and so pass each other.
-        let hand = if heading.perp_dot(away) > 0.15 {
-            1.0
-        } else {
-            -1.0
+        near[count..][..LANES].fill(place as u32);
+        count
+    }
+
+    #[inline]
+    fn jostle(&self, me: &Body, (near, count): (&[u32], usize), tuning: &SteeringTuning) -> Jostle {
+        let heading = match me.leg {
+            Some(_) => (me.toward - me.at.ground).normalize_or_zero(),
+            None => Vec2::ZERO,
         };
-        self.steer += heading.perp() * hand * closeness.sqrt() * ahead * oncoming * tuning.veer;
-        if other.gist != Gist::Going && closeness > 0.3 {
-            let gap = other.at.ground.distance(me.goal);
-            let came_here = other.gist == Gist::Resting && other.goal.distance(me.goal) < touching;
-            self.crowded_out |=
-                gap < me.at.ground.distance(me.goal) && (came_here || gap < touching);
+        let [
+            mut overlap_x,
+            mut overlap_y,
+            mut push_x,
+            mut push_y,
+            mut veer,
+            mut pressed,
+        ] = [Vec4::ZERO; 6];
+        let (mut crowded_out, mut friends, all) = (false, 0, Vec4::splat);
+        for (first, &places) in (0..count).step_by(LANES).zip(near.as_chunks::<LANES>().0) {
+            let four = places.map(|place| &self.packed[place as usize]);
+            let [x, y, radius, space] = across(four, 0);
+            let [way_x, way_y, height, faction] = across(four, 1);
+            let (x, y) = (me.at.ground.x - x, me.at.ground.y - y);
+            let (distance, touching) = ((x * x + y * y).map(f32::sqrt), radius + me.hull.radius);
+            let space = space.max(all(me.space.max(LEAST_SPACE)));
+            let counts = LANE.cmplt(all((count - first) as f32))
+                & (height - me.at.height).abs().cmplt(all(STOREY))
+                & distance.cmplt(touching + space)
+                & self.friends(me.faction, faction);
+
+            friends += SET[counts.bitmask() as usize].1;
+
+            let only = |these: Vec4| Vec4::select(counts, these, Vec4::ZERO);
+            let per_metre = only(distance.recip());
+            let (mut away_x, mut away_y) = (x * per_metre, y * per_metre);
+            let on_one_point = counts & distance.cmple(all(1e-4));
+            if on_one_point.any() {
+                [away_x, away_y] = self.part(me, places, on_one_point, [away_x, away_y]);
+            }
+            let depth = (touching - distance).max(Vec4::ZERO);
+            overlap_x += away_x * depth;
+            overlap_y += away_y * depth;
+
+            let closeness = only(((touching + space - distance) / space).min(Vec4::ONE));
+            let ahead = (-(away_x * heading.x + away_y * heading.y)).max(Vec4::ZERO);
+            pressed = pressed.max(ahead * depth);
+            // Pushes from behind count for less, so that a queue does not shove its own head.
+            let push = closeness * (ahead * 0.7 + 0.3);
+            push_x += away_x * push;
+            push_y += away_y * push;
+            let speed = (way_x * way_x + way_y * way_y)
+                .map(f32::sqrt)
+                .max(all(1e-9));
+            let along = (way_x * heading.x + way_y * heading.y) / speed;
+            let turn = closeness.map(f32::sqrt) * ahead * (1.0 - along.max(Vec4::ZERO));
+            // Dead ahead, both keep to the same hand and so pass each other.
+            let is_left = (away_y * heading.x - away_x * heading.y).cmpgt(all(0.15));
+            veer += Vec4::select(is_left, turn, -turn);
+
+            if me.gist == Gist::Arriving {
+                let mut close = lanes(closeness.cmpgt(all(0.3)));
+                crowded_out |= close.any(|lane| crowds_out(self.body_at(places[lane]), me));
+            }
+        }
+        let is_hemmed_in = friends >= HEMMING;
+        let yielded = (pressed.max_element() * tuning.yielding).min(f32::from(is_hemmed_in));
+        Jostle {
+            heading,
+            room: 0.0,
+            steer: Vec2::new(total(push_x), total(push_y)) * tuning.friend_push
+                + heading.perp() * total(veer) * tuning.veer
+                - heading * yielded,
+            overlap: Vec2::new(total(overlap_x), total(overlap_y)),
+            crowded_out,
+            is_hemmed_in,
         }
     }
+
+    #[inline]
+    fn friends(&self, own: Faction, others: Vec4) -> BVec4A {
+        if self.alliances.is_empty() {
+            return others.cmpeq(Vec4::splat(own.0.into()));
+        }
+        let is_friend = |other: f32| !self.alliances.are_hostile(own, Faction(other as u8));
+        BVec4A::from_array(others.to_array().map(is_friend))
+    }
+
+    /// Two on one point part along a line that only their ids decide.
+    #[cold]
+    fn part(
+        &self,
+        me: &Body,
+        places: [u32; LANES],
+        which: BVec4A,
+        mut away: [Vec4; 2],
+    ) -> [Vec4; 2] {
+        for lane in lanes(which) {
+            let other = self.body_at(places[lane]);
+            let line = Vec2::from_angle((me.id.get() ^ other.id.get()) as u16 as f32 * 2.399);
+            let line = if me.id < other.id { line } else { -line };
+            (away[0][lane], away[1][lane]) = (line.x, line.y);
+        }
+        away
+    }
+}
+
+/// Whether a close friend has stopped between an NPC and its goal, as near to that as it will get.
+fn crowds_out(other: &Body, me: &Body) -> bool {
+    if !matches!(other.gist, Gist::Standing | Gist::Resting) {
+        return false;
+    }
+    let (gap, touching) = (
+        other.at.ground.distance(me.goal),
+        me.hull.radius + other.hull.radius,
+    );
+    let came_here = other.gist == Gist::Resting && other.goal.distance(me.goal) < touching;
+    gap < me.at.ground.distance(me.goal) && (came_here || gap < touching)
 }

@@ -1,123 +1,152 @@
-//! Steering the NPCs that coast, from a few numbers that their last full tick left.
+//! The few numbers that an NPC steers by, and how long it may go by them without thinking again.
 //!
-//! Most of a horde is a long way from its goal, and most of what a tick costs is fetching memory.
+//! Most of what a tick of a horde costs is fetching memory, so steering reads little else.
 
-use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    DesiredMotion,
-    crowd::{Body, Gist},
-    steering::{AT_THE_CORNER, Helm, turn_toward},
-    wish::{Aim, Drive, Wish},
-};
-use crate::actor::{Coasting, Condition, Faction, Pose};
-use crate::sim::{Cadence, StableId, settings};
+use super::crowd::{Gist, Jostle};
+use crate::sim::{Cadence, Clock, settings};
 use crate::space::Hull;
 
-/// It does not turn for a heading whose cosine with its facing is above this: about 2 degrees.
-const AS_GOOD_AS_AHEAD: f32 = 0.9994;
-
 settings! {
-    /// Among more than 256 NPCs, one with a long way to go thinks about its order only now and then. It
-    /// still steers on every tick, and senses, dodges and is stunned as usual.
+    /// Among more than 256 actors, an NPC thinks about its order only now and then, unless it is close
+    /// to a corner, or to a player that it is after and has room to move. It still steers on every tick
+    /// and senses as usual. A new order, its turn to attack, a shot that it sees coming, a stun and a
+    /// knock-back all reach it at once.
     pub struct CoastingTuning {
-        /// How far off its goal must be, in metres.
+        /// How far off a player that it is after must be, in metres.
         beyond: f32 = 8.0, [0, 100_000, "m"];
-        /// Seconds between its thoughts, which is how late it may take up a new order or speed.
-        interval: f32 = 0.125, [0, 2, "s"];
+        /// Seconds between its thoughts, which is how late it may turn after an enemy, take up a new speed,
+        /// or start and end a call.
+        interval: f32 = 0.25, [0, 2, "s"];
     }
 }
 
+impl CoastingTuning {
+    /// When each NPC thinks, if there is a crowd.
+    pub(super) fn thoughts(&self, clock: &Clock) -> Option<Cadence> {
+        clock.is_crowded().then(|| clock.every(self.interval))
+    }
+
+    /// The period nearest to `seconds` whose turns all fall on ticks on which an NPC thinks.
+    pub(crate) fn on_the_beat(&self, seconds: f32, clock: &Clock) -> f32 {
+        let beat = self.thoughts(clock).map_or(clock.dt(), |it| it.seconds);
+        (seconds / beat).round().max(1.0) * beat
+    }
+}
+
+/// What an NPC would do if it were alone, as of its last thought.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 pub(super) struct Cruise {
-    /// The corner that it is heading for.
-    pub corner: Vec2,
-    pub speed: f32,
-    pub radius: f32,
+    pub aim: Aim,
+    /// The point that it is heading for, if its aim has a heading.
+    pub toward: Vec2,
+    pub leg: Leg,
+    pub gaze: Gaze,
+    pub gist: Gist,
+    /// Where it is going in the end, or else where it came to rest.
+    pub goal: Vec2,
+    pub hull: Hull,
     pub space: f32,
-    /// The most that its velocity and its facing change in a tick.
+    /// Metres per second upward.
+    pub rise: f32,
+    /// The most that parting from a friend may bring its speed to.
+    pub limit: f32,
+    /// The most that its velocity changes in a tick.
     pub agility: f32,
-    pub turn: f32,
-    /// Seconds since its last full tick.
-    pub elapsed: f32,
+    /// The cosine and the sine of the most that it turns in a tick.
+    pub turn: Vec2,
+    pub vigil: Vigil,
+    /// It has to think again once it is this near to `toward`.
+    pub wake_within: f32,
+    /// Its place among the crowd's bodies on this tick.
+    #[serde(skip)]
+    #[reflect(ignore)]
+    pub seat: u32,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Aim {
+    /// It is not free to move.
+    #[default]
+    Held,
+    Stand,
+    /// Along its heading at this speed.
+    Go(f32),
+    /// At this velocity, out of a jam. It keeps its heading.
+    Sidestep(Vec2),
+    /// At this velocity, at once and whoever is there.
+    Dash(Vec2),
+}
+
+/// What is at the point that an NPC is heading for.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Leg {
+    #[default]
+    Corner,
+    /// The end of its path, which may be against a wall.
+    End,
+}
+
+/// How often an NPC has to think.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Vigil {
+    #[default]
+    EveryTick,
+    /// On every tick that it has the room to act on its thoughts.
+    UnlessHemmedIn,
+    NowAndThen,
+}
+
+/// What an NPC turns to face.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Gaze {
+    #[default]
+    Fixed,
+    Ahead,
+    At(Vec2),
 }
 
 impl Cruise {
-    /// Whether the corner is too far off to be cut yet.
-    pub fn is_open(&self, at: Vec2) -> bool {
-        let near = self.radius + AT_THE_CORNER;
-        at.distance_squared(self.corner) > near * near
-    }
-}
-
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(super) struct Cruiser {
-    entity: Entity,
-    id: &'static StableId,
-    pose: &'static Pose,
-    faction: &'static Faction,
-    condition: &'static Condition,
-    motion: &'static DesiredMotion,
-    cruise: &'static mut Cruise,
-    pub coasting: &'static mut Coasting,
-}
-
-impl CruiserItem<'_, '_> {
-    /// With none it has stopped coasting, and is to be steered in full.
     #[inline]
-    pub fn wish(&mut self, helm: &Helm) -> Option<Wish> {
-        let cruise = &mut *self.cruise;
-        let Some(at) = self.pose.at.filter(|at| {
-            self.condition.can_act() && self.motion.push == Vec3::ZERO && cruise.is_open(at.ground)
-        }) else {
-            self.coasting.0 = false;
-            return None;
-        };
-        cruise.elapsed += helm.clock.dt();
-        let (heading, facing) = ((cruise.corner - at.ground).normalize(), self.pose.facing);
-        let (off_the_wall, room) =
-            helm.off_the_wall(at, heading, f32::INFINITY, Hull::walker(cruise.radius));
-        let velocity = helm.layout.axes.ground(self.motion.velocity);
-        let drive = Drive {
-            aim: Aim::Go(cruise.speed, off_the_wall),
-            limit: cruise.speed,
-            carried: velocity,
-            agility: cruise.agility,
-            facing: if facing.dot(heading) > AS_GOOD_AS_AHEAD {
-                facing
-            } else {
-                turn_toward(facing, heading, cruise.turn)
-            },
-            rise: 0.0,
-            room,
-            flies: false,
-            is_nearly_there: false,
-            may_coast: true,
-        };
-        let body = Body {
-            id: *self.id,
-            at,
-            velocity,
-            radius: cruise.radius,
-            space: cruise.space,
-            faction: *self.faction,
-            gist: Gist::Going,
-            heading,
-            goal: cruise.corner,
-        };
-        Some(Wish {
-            entity: self.entity,
-            body,
-            drive: Some(drive),
-        })
+    pub fn has_heading(&self) -> bool {
+        matches!(self.aim, Aim::Go(_) | Aim::Sidestep(_))
     }
-}
 
-/// Whether an NPC coasts on the next tick. `thoughts` is that tick's cadence, in a crowd.
-pub(super) fn coasts(drive: &Drive, id: StableId, thoughts: Option<Cadence>) -> bool {
-    drive.may_coast && thoughts.is_some_and(|it| !it.is_due(id))
+    /// Whether it can still be steered by at a position.
+    #[inline]
+    pub fn holds_at(&self, at: Vec2, jostle: &Jostle) -> bool {
+        let left = match self.has_heading() {
+            true => at.distance_squared(self.toward),
+            false => f32::MAX,
+        };
+        let may_coast = match self.vigil {
+            Vigil::EveryTick => false,
+            Vigil::UnlessHemmedIn => jostle.is_hemmed_in,
+            Vigil::NowAndThen => true,
+        };
+        may_coast && !jostle.crowded_out && left > self.wake_within * self.wake_within
+    }
+
+    /// The way to face after one tick's turning. It lets a turn whose tangent is under `slack` be.
+    #[inline]
+    pub fn facing(&self, at: Vec2, (facing, heading): (Vec2, Vec2), slack: f32) -> Vec2 {
+        let toward = match self.gaze {
+            Gaze::Fixed => return facing,
+            Gaze::Ahead => heading,
+            Gaze::At(point) => point - at,
+        };
+        let (sine, cosine) = (facing.perp_dot(toward), facing.dot(toward));
+        if sine.abs() < cosine * slack || toward.length_squared() < 1e-6 {
+            return facing;
+        }
+        let length = toward.length();
+        if cosine >= self.turn.x * length {
+            return toward / length;
+        }
+        let turn = self.turn.with_y(self.turn.y.copysign(sine));
+        turn.rotate(facing).normalize_or(facing)
+    }
 }

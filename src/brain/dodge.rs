@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Attacking, BrainTuning, Locomotion, Route, Travel};
-use crate::actor::{Coasting, Condition, Figure, Pose, WaveNumber};
+use crate::actor::{Awake, Coasting, Condition, Figure, Pose, WaveNumber};
 use crate::pacing::Challenge;
 use crate::perception::Incoming;
 use crate::sim::{Clock, Live, RunSeed, StableId, Tick, settings};
@@ -84,64 +84,64 @@ type Dodger<'a> = (
 );
 
 pub(super) fn react(
-    mut npcs: Query<(Dodger, &mut Reflex, &mut Dodging, &mut Coasting)>,
+    mut npcs: Query<(Dodger, &mut Reflex, &mut Dodging, &Coasting), Awake>,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
     let tuning = &tuning.dodge;
-    for (
-        ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
-        mut reflex,
-        mut dodging,
-        mut coasting,
-    ) in &mut npcs
-    {
-        if incoming.0.is_none() && *reflex == Reflex::Ready && (coasting.0 || dodging.0.is_none()) {
-            continue;
-        }
-        if dodging
-            .0
-            .is_some_and(|(_, ends)| clock.reached(ends) || !condition.can_act())
-        {
-            dodging.0 = None;
-        }
-        // An attack is a commitment, or its telegraph would lie.
-        let is_free = condition.can_act()
-            && attacking.swing().is_none()
-            && dodge.chance > 0.0
-            && legs.can_move()
-            && route.travel() != Travel::Crossing;
-        let threat = incoming.0.zip(pose.at).filter(|_| is_free);
-        let waves = wave.0.saturating_sub(1) as f32;
-        let haste = (1.0 + waves * tuning.haste_per_wave).min(tuning.most_haste);
-        *reflex = match (*reflex, threat) {
-            (Reflex::RestingUntil(tick), _) if !clock.reached(tick) => continue,
-            (Reflex::Ready, None) => continue,
-            (_, None) => Reflex::Ready,
-            (Reflex::ReactingUntil(tick), Some(_)) if !clock.reached(tick) => continue,
-            (Reflex::ReactingUntil(_), Some((way, at))) => {
-                let mut random = seed.stream(id, "dodge", clock.tick());
-                let chance = dodge.chance * (1.0 + waves * tuning.chance_per_wave);
-                let succeeds = random.chance(chance.min(tuning.best_chance.max(dodge.chance)));
-                let side = if random.chance(0.5) { 1.0 } else { -1.0 };
-                let (back, across) =
-                    ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
-                let steps = [side, -side]
-                    .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
-                let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
-                if succeeds {
-                    coasting.0 = false;
-                    let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
-                    dodging.0 = Some((
-                        layout.axes.vector(step / dodge.time),
-                        clock.after(dodge.time),
-                    ));
-                }
-                Reflex::RestingUntil(clock.after(dodge.time + dodge.cool_down / haste))
+    npcs.iter_mut().filter(|it| !it.3.0).for_each(
+        |(
+            ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
+            mut reflex,
+            mut dodging,
+            _,
+        )| {
+            if incoming.0.is_none() && *reflex == Reflex::Ready && dodging.0.is_none() {
+                return;
             }
-            (_, Some(_)) => Reflex::ReactingUntil(
-                clock.after(dodge.reaction * challenge.grade.reaction_time / haste),
-            ),
-        };
-    }
+            if dodging
+                .0
+                .is_some_and(|(_, ends)| clock.reached(ends) || !condition.can_act())
+            {
+                dodging.0 = None;
+            }
+            // An attack is a commitment, or its telegraph would lie.
+            let is_free = condition.can_act()
+                && attacking.swing().is_none()
+                && dodge.chance > 0.0
+                && legs.can_move()
+                && route.travel() != Travel::Crossing;
+            let threat = incoming.0.zip(pose.at).filter(|_| is_free);
+            let waves = wave.0.saturating_sub(1) as f32;
+            let haste = (1.0 + waves * tuning.haste_per_wave).min(tuning.most_haste);
+            *reflex = match (*reflex, threat) {
+                (Reflex::RestingUntil(tick), _) if !clock.reached(tick) => return,
+                (Reflex::Ready, None) => return,
+                (_, None) => Reflex::Ready,
+                (Reflex::ReactingUntil(tick), Some(_)) if !clock.reached(tick) => return,
+                (Reflex::ReactingUntil(_), Some((way, at))) => {
+                    let mut random = seed.stream(id, "dodge", clock.tick());
+                    let chance = dodge.chance * (1.0 + waves * tuning.chance_per_wave);
+                    let succeeds = random.chance(chance.min(tuning.best_chance.max(dodge.chance)));
+                    let side = if random.chance(0.5) { 1.0 } else { -1.0 };
+                    let (back, across) =
+                        ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
+                    let steps = [side, -side]
+                        .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
+                    let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
+                    if succeeds {
+                        let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
+                        dodging.0 = Some((
+                            layout.axes.vector(step / dodge.time),
+                            clock.after(dodge.time),
+                        ));
+                    }
+                    Reflex::RestingUntil(clock.after(dodge.time + dodge.cool_down / haste))
+                }
+                (_, Some(_)) => Reflex::ReactingUntil(
+                    clock.after(dodge.reaction * challenge.grade.reaction_time / haste),
+                ),
+            };
+        },
+    );
 }

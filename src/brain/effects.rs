@@ -3,10 +3,10 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Alliances, Condition, Faction, Pose};
+use crate::actor::{Alliances, Coasting, Condition, Faction, Pose};
 use crate::sim::{Clock, Tick, settings};
 
-/// An NPC's frontal shield. The crate writes it, only on change, and the game heeds it.
+/// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game heeds it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub struct Shield(pub(super) Option<f32>);
@@ -74,7 +74,7 @@ impl Default for Effects {
 
 pub(super) fn spread(
     mut rallies: MessageReader<Rallied>,
-    mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects)>,
+    mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects, &Coasting)>,
     (alliances, clock): (Res<Alliances>, Res<Clock>),
 ) {
     let rallies = rallies.read().filter_map(|it| {
@@ -82,7 +82,8 @@ pub(super) fn spread(
         Some((*it, pose.at?, faction))
     });
     let rallies: Vec<_> = rallies.collect();
-    for (npc, pose, &faction, condition, mut effects) in &mut npcs {
+    let npcs = npcs.iter_mut().filter(|it| !it.5.0 || !rallies.is_empty());
+    npcs.for_each(|(npc, pose, &faction, condition, mut effects, _)| {
         let heard = rallies.iter().find(|(it, from, side)| {
             it.npc != npc
                 && condition.is_standing()
@@ -100,5 +101,5 @@ pub(super) fn spread(
         } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
             *effects = default();
         }
-    }
+    });
 }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{BrainTuning, DesiredMotion, Route, Travel};
-use crate::actor::Condition;
+use crate::actor::{Coasting, Condition};
 use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who};
 
 /// The most that impulses add up to, in metres per second.
@@ -41,27 +41,31 @@ impl Letter for Impulse {
 
 pub(super) fn push(
     mut impulses: Inbox<Impulse>,
-    mut npcs: Query<(&Condition, &Route, &mut DesiredMotion)>,
+    mut npcs: Query<(&Condition, &Route, &mut DesiredMotion, &mut Coasting)>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
 ) {
     let is_held = |condition: &Condition, route: &Route| {
         *condition == Condition::Absent || route.travel() == Travel::Crossing
     };
     let drag = tuning.steering.push_drag * clock.dt() * axes.units_per_metre();
-    for (condition, route, mut motion) in npcs.iter_mut().filter(|it| it.2.push != Vec3::ZERO) {
+    let pushed = npcs
+        .iter_mut()
+        .filter(|it| !it.3.0 && it.2.push != Vec3::ZERO);
+    pushed.for_each(|(condition, route, mut motion, _)| {
         motion.push = if is_held(condition, route) {
             Vec3::ZERO
         } else {
             motion.push.move_towards(Vec3::ZERO, drag)
         };
-    }
+    });
     for impulse in impulses.read() {
         let gain = axes.ground(impulse.velocity);
         if !gain.length_squared().is_finite() {
             warn_once!("an impulse of {} is ignored", impulse.velocity);
-        } else if let Ok((condition, route, mut motion)) = npcs.get_mut(impulse.npc)
+        } else if let Ok((condition, route, mut motion, mut coasting)) = npcs.get_mut(impulse.npc)
             && !is_held(condition, route)
         {
+            coasting.0 = false;
             motion.push = axes.vector((axes.ground(motion.push) + gain).clamp_length_max(FASTEST));
         }
     }

@@ -8,14 +8,16 @@ use super::{
     BrainView, Intent, Notes, Progress, Route, Travel, Ways,
     view::{Own, Shared},
 };
-use crate::actor::{AlertLevel, Alliances, Cadences, Census, Coasting, Detail, Faction, Pose};
+use crate::actor::{
+    AlertLevel, Alliances, Awake, Cadences, Census, Coasting, Detail, Faction, Pose,
+};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
 use crate::perception::{Noticeable, Source, Subject};
 use crate::sim::{
-    StableIds,
+    self, StableIds,
     spread::{self, Finds},
 };
 use crate::space::{Door, Place};
@@ -44,17 +46,31 @@ pub struct Interacting {
 #[require(Route, super::cruise::Cruise)]
 pub(super) struct Conduct {
     pub intent: Intent,
-    /// The intent as its order left it, before any specialist had its say.
-    pub ordered: Intent,
+    /// The intent as its order left it, once a specialist has had its say.
+    ordered: Option<sim::Shared<Intent>>,
     /// What a specialist multiplies its turn rate by.
     pub turning: Option<f32>,
     /// It has stopped to look, and will go on with the same intent.
     pub staring: Option<Vec3>,
     order: Option<OrderId>,
-    notes: Notes,
+    /// With `None` they are blank.
+    notes: Option<sim::Shared<Notes>>,
     /// How many of the order's `via` positions are behind it.
     passed: u32,
     interacted: bool,
+}
+
+impl Conduct {
+    /// The intent as its order left it.
+    pub fn ordered(&self) -> &Intent {
+        self.ordered.as_deref().unwrap_or(&self.intent)
+    }
+
+    /// Goes by a specialist's intent, and remembers the order's.
+    pub fn overrule(&mut self, intent: Intent) {
+        self.ordered.get_or_insert_with(|| self.intent.into());
+        self.intent = intent;
+    }
 }
 
 #[derive(QueryData)]
@@ -64,7 +80,7 @@ pub(super) struct Mind {
     faction: &'static Faction,
     detail: &'static Detail,
     coasting: &'static Coasting,
-    ways: &'static Ways,
+    ways: Option<&'static Ways>,
     contacts: &'static mut Contacts,
     radio: &'static mut Radio,
     duty: &'static mut Duty,
@@ -153,8 +169,17 @@ enum Event {
     Ends(Outcome),
 }
 
+/// Whoever has been given an order on this tick, or has lost one, thinks at once.
+pub(super) fn wake(ledger: Res<Ledger<Order>>, mut npcs: Query<&mut Coasting>) {
+    for npc in ledger.concerned() {
+        if let Ok(mut coasting) = npcs.get_mut(npc) {
+            coasting.0 = false;
+        }
+    }
+}
+
 pub(super) fn carry_out(
-    mut npcs: Query<Mind>,
+    mut npcs: Query<Mind, Awake>,
     landmarks: Landmarks,
     shared: Shared,
     mut ledger: ResMut<Ledger<Order>>,
@@ -166,7 +191,7 @@ pub(super) fn carry_out(
     );
     spread::each_if(
         &mut npcs,
-        |npc| !npc.coasting.0 || !npc.own.condition.is_standing(),
+        |npc| !npc.coasting.0,
         |mut npc| {
             if let Some(event) = npc.step(&landmarks, &shared, &cadences) {
                 events.push(((*npc.own.id, npc.own.entity), event));
@@ -205,12 +230,15 @@ impl MindItem<'_, '_> {
         if id.is_none() {
             return Some(Event::Ends(Outcome::Failed(Failure::OutOfAction)));
         }
-        if self.route.travel() == Travel::Crossing
-            || !(is_new || cadences.turn(*self.own.id, *self.detail).is_some())
-        {
+        let turn = cadences.turn(*self.own.id, *self.detail);
+        if self.route.travel() == Travel::Crossing || !(is_new || turn.is_some()) {
             return None;
         }
         let mut view = self.own.view(order, &self.contacts, &self.route, shared)?;
+        let coasted = (shared.tuning.coasting.thoughts(&shared.clock)).map_or(0.0, |it| {
+            it.seconds.min(shared.clock.since(self.route.plotted))
+        });
+        view.elapsed = turn.unwrap_or(view.elapsed).max(coasted);
         view.landmark = landmarks.of(&view, *self.faction, self.duty.issuer());
         conduct.staring = (self.duty.issuer() != Some(Issuer::Game))
             .then(|| distraction(&view))
@@ -221,17 +249,25 @@ impl MindItem<'_, '_> {
             conduct.passed += 1;
             view.travel = Travel::Idle;
         }
+        let before = conduct.notes.as_deref().copied().unwrap_or_default();
+        let mut notes = before;
         let progress = match (
             order.via.get(conduct.passed as usize),
-            self.ways.of(order.kind()),
+            self.ways.and_then(|ways| ways.of(order.kind())),
         ) {
             (Some(&via), _) => Intent::go(via, IN_PASSING, order.gait).into(),
-            (None, Some(way)) => way.step(&view, &mut conduct.notes),
-            (None, None) => view.as_usual(&mut conduct.notes),
+            (None, Some(way)) => way.step(&view, &mut notes),
+            (None, None) => view.as_usual(&mut notes),
         };
+        if notes != before {
+            **conduct.notes.get_or_insert_default() = notes;
+        }
         let outcome = match progress {
             Progress::Going(intent) if intent.is_usable(&axes) => {
-                (conduct.intent, conduct.ordered) = (intent, intent);
+                conduct.intent = intent;
+                if let Some(ordered) = &mut conduct.ordered {
+                    **ordered = intent;
+                }
                 let target = landmarks
                     .ids
                     .entity(intent.interact.filter(|_| !conduct.interacted)?)?;
@@ -248,7 +284,7 @@ impl MindItem<'_, '_> {
             Progress::Ended(outcome) => outcome,
         };
         if let (&Task::Investigate { at }, Outcome::Done) = (&order.task, outcome) {
-            let since = conduct.notes.since.unwrap_or(shared.clock.tick());
+            let since = notes.since.unwrap_or(shared.clock.tick());
             self.radio.found_nobody(
                 &mut self.contacts,
                 (at, shared.tuning.cleared_radius),

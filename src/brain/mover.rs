@@ -5,7 +5,7 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 
 use super::{Brain, DesiredMotion, Locomotion, Mover, Route, Travel};
-use crate::actor::{Figure, Pose, Turning};
+use crate::actor::{Coasting, Figure, Pose, Turning};
 use crate::sim::{Clock, Point, spread};
 use crate::space::Layout;
 
@@ -16,6 +16,7 @@ type Moved<'a> = (
     &'a Figure,
     &'a Mover,
     &'a Locomotion,
+    &'a Coasting,
     &'a mut Route,
 );
 
@@ -52,7 +53,9 @@ pub(super) fn apply(
 /// `space` is its parent's, if it has one.
 #[inline]
 fn advance(
-    (mut transform, mut pose, motion, figure, &mover, locomotion, mut route): QueryItem<Moved>,
+    (mut transform, mut pose, motion, figure, &mover, locomotion, coasting, mut route): QueryItem<
+        Moved,
+    >,
     space: Option<&Affine3A>,
     layout: &Layout,
     dt: f32,
@@ -65,9 +68,10 @@ fn advance(
     if turns && figure.turning == Turning::Apart {
         pose.facing = facing;
     }
-    let landing = (motion.velocity == Vec3::ZERO && route.travel() == Travel::Crossing)
-        .then(|| route.links.landing.take())
-        .flatten();
+    let landing =
+        (!coasting.0 && motion.velocity == Vec3::ZERO && route.travel() == Travel::Crossing)
+            .then(|| route.links.take_landing())
+            .flatten();
     if mover == Mover::Game {
         return;
     }

@@ -85,8 +85,6 @@ pub struct Route {
     within: f32,
     /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
-    /// A copy of the next corner, once that is known not to be the last. It saves a read from the heap.
-    bend: Option<Point>,
     ending: Ending,
     /// Where the path was asked for from.
     origin: Point,
@@ -101,6 +99,8 @@ pub struct Route {
     effort: Effort,
     /// Until when it is stepping aside.
     pub(super) sidestep: Tick,
+    /// When it last thought about where to steer.
+    pub(super) plotted: Tick,
 }
 
 impl Route {
@@ -119,7 +119,7 @@ impl Route {
 
     /// What happened on the way to the last order's goal says nothing about the next.
     pub(super) fn begin_order(&mut self) {
-        self.links.failures = 0;
+        self.links.forgive();
         if !matches!(self.travel, Travel::Going | Travel::Crossing) {
             self.stop(Travel::Idle);
             self.asked = None;
@@ -135,13 +135,6 @@ impl Route {
     /// The end of its path, if no corner is left before that.
     pub(super) fn last_corner(&self) -> Option<Point> {
         (self.corners.len() == 1).then(|| self.corners[0])
-    }
-
-    /// Whether it has only to follow its path for a good while yet.
-    pub(super) fn is_far(&self, at: Point, metres: f32) -> bool {
-        self.travel == Travel::Going
-            && !self.links.is_ahead()
-            && at.ground.distance_squared(self.goal.ground) > metres * metres
     }
 
     /// Whether it has used up most of a path that goes only part of the way.
@@ -167,7 +160,8 @@ impl Route {
         if self.travel == Travel::Going {
             self.rest = Some(self.goal.ground);
         }
-        (self.arrived_at, self.links.failures) = (at, 0);
+        self.arrived_at = at;
+        self.links.forgive();
         self.stop(Travel::Arrived);
     }
 
@@ -181,19 +175,11 @@ impl Route {
         cut_from: f32,
         layout: &Layout,
     ) -> Option<(Point, f32)> {
-        if let Some(bend) = self
-            .bend
-            .filter(|it| at.ground.distance(it.ground) > cut_from)
-        {
-            return Some((bend, f32::INFINITY));
-        }
         let hull = self.hull(hull);
-        self.bend = None;
         while let [.., after, corner] = self.corners[..] {
             let gap = at.ground.distance(corner.ground);
             let can_cut = || layout.is_lane_clear(at, after, hull, hull.radius * 0.9);
             if gap > ON_CORNER && (gap > cut_from || !can_cut()) {
-                self.bend = Some(corner);
                 return Some((corner, f32::INFINITY));
             }
             self.corners.pop();
@@ -283,7 +269,7 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.ticket, self.effort) = (travel, None, default());
         self.corners.clear();
-        (self.ending, self.bend) = (Ending::Nearby, None);
+        self.ending = Ending::Nearby;
         self.links.expect(None);
     }
 }

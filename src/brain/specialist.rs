@@ -15,7 +15,7 @@ use super::{
 use crate::actor::{Condition, Pose, Split, Vitals, WaveNumber};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Order};
-use crate::sim::{Axes, FileError, OutOfRange, Outbox, check, read_ron};
+use crate::sim::{self, Axes, FileError, OutOfRange, Outbox, check, read_ron};
 
 /// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
 /// and name it in a type's [`Specialty`].
@@ -88,11 +88,26 @@ impl Act {
 }
 
 /// The name of an NPC's [`Specialist`], and its settings. The default is none.
+///
+/// One that names a specialist brings a [`Stance`] and a [`Shield`].
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
-#[require(Stance, Shield, Skill)]
+#[component(on_insert = make_room)]
 #[serde(from = "Option<Written>", into = "Option<Written>")]
-pub struct Specialty(Option<(String, String)>);
+pub struct Specialty(Option<sim::Shared<(String, String)>>);
+
+/// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
+fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if world
+        .get::<Specialty>(entity)
+        .is_some_and(|it| it.0.is_some())
+    {
+        world
+            .commands()
+            .entity(entity)
+            .try_insert_if_new(Skill::default());
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -112,7 +127,7 @@ impl From<Option<Written>> for Specialty {
 
 impl From<Specialty> for Option<Written> {
     fn from(specialty: Specialty) -> Self {
-        specialty.0.map(|(name, with)| Written {
+        specialty.0.as_deref().cloned().map(|(name, with)| Written {
             name,
             with: RawValue::from_boxed_ron(with.into()).ok(),
         })
@@ -122,7 +137,7 @@ impl From<Specialty> for Option<Written> {
 impl Specialty {
     /// A specialist by name, with settings in RON. `"()"` takes its defaults.
     pub fn new(name: impl Into<String>, settings: impl Into<String>) -> Self {
-        Self(Some((name.into(), settings.into())))
+        Self(Some((name.into(), settings.into()).into()))
     }
 }
 
@@ -146,6 +161,7 @@ type Made = Option<Arc<dyn Specialist>>;
 /// What an NPC's specialty came to.
 #[derive(Component, Default)]
 #[component(on_despawn = fall_unseen)]
+#[require(Stance, Shield)]
 pub(super) struct Skill(Made);
 
 type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
@@ -182,11 +198,12 @@ impl SpecialistAppExt for App {
 }
 
 pub(super) fn equip(
-    mut npcs: Query<(&Specialty, &mut Skill), Changed<Specialty>>,
+    mut npcs: Query<(Entity, &Specialty, Option<&mut Skill>), Changed<Specialty>>,
     mut all: ResMut<Specialists>,
+    mut commands: Commands,
 ) {
     let Specialists { makers, made } = &mut *all;
-    for (specialty, mut skill) in &mut npcs {
+    npcs.iter_mut().for_each(|(npc, specialty, skill)| {
         let make = |(name, settings): &(String, String)| {
             let result = match makers.get(name) {
                 Some(maker) => maker(settings).map_err(|fault| format!("in its settings, {fault}")),
@@ -196,11 +213,14 @@ pub(super) fn equip(
                 .inspect_err(|cause| error!("NPCs go without the specialist {name:?}: {cause}"))
                 .ok()
         };
-        skill.0 = specialty
-            .0
-            .clone()
-            .and_then(|key| made.entry(key).or_insert_with_key(make).clone());
-    }
+        let key = specialty.0.as_deref().cloned();
+        let new = key.and_then(|key| made.entry(key).or_insert_with_key(make).clone());
+        match skill {
+            Some(mut skill) => skill.0 = new,
+            None if new.is_some() => _ = commands.entity(npc).try_insert(Skill(new)),
+            None => {}
+        }
+    });
 }
 
 fn split(act: Act, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> {
@@ -263,7 +283,7 @@ pub(super) fn act(
             continue;
         };
         let usual = Act {
-            intent: conduct.ordered,
+            intent: *conduct.ordered(),
             ..default()
         };
         let (mut act, mut next) = (usual.clone(), *stance);
@@ -281,7 +301,8 @@ pub(super) fn act(
         }
         stance.set_if_neq(next);
         shield.set_if_neq(Shield(act.shield));
-        (conduct.intent, conduct.turning) = (act.intent, act.turning);
+        conduct.overrule(act.intent);
+        conduct.turning = act.turning;
         if let Some(rally) = act.rally {
             rallies.push(
                 *own.id,

@@ -8,14 +8,11 @@ use super::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel, carry_out::expected_position,
     combat::Readiness, intend::Conduct,
 };
-use crate::actor::{Coasting, Condition, Faction, Pose};
+use crate::actor::{Awake, Coasting, Condition, Faction, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
-use crate::sim::{
-    Axes, Clock, Live, StableId, Tick, settings,
-    spread::{self, Finds},
-};
+use crate::sim::{Axes, Clock, Live, StableId, Tick, settings, spread};
 
 /// How far outside the ring an NPC may ask for its turn, in metres.
 const EARSHOT: f32 = 1.5;
@@ -56,9 +53,6 @@ pub(super) enum Turn {
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Rival {
-    entity: Entity,
-    id: &'static StableId,
-    faction: &'static Faction,
     pose: &'static Pose,
     condition: &'static Condition,
     conduct: &'static Conduct,
@@ -98,24 +92,21 @@ impl RivalItem<'_, '_> {
     }
 }
 
-/// One NPC's place in the line for one target. Those that hold a token sort first.
-type Place = ((Faction, StableId), (bool, Tick, StableId), Entity, f32);
-
-pub(super) fn deal(
-    mut npcs: Query<Rival>,
+/// Brings each NPC's claim up to date.
+pub(super) fn claim(
+    mut npcs: Query<Rival, Awake>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
-    (knobs, challenge, counter): (Res<EffectiveKnobs>, Res<Challenge>, Res<CounterTactics>),
+    knobs: Res<EffectiveKnobs>,
 ) {
     let tuning = &tuning.tokens;
-    let lines = Finds::<Place>::default();
     let may_claim = |npc: &RivalItem| {
         !npc.coasting.0 && (*npc.turn != Turn::None || npc.awareness.iter().next().is_some())
     };
     spread::each_if(&mut npcs, may_claim, |mut npc| {
         let is_able = npc.condition.can_act();
-        let wish = npc.wish(&axes, &clock, tuning).filter(|_| {
-            is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing
-        });
+        let may_wish = is_able && !knobs.suppress_firing;
+        let wish = may_wish.then(|| npc.wish(&axes, &clock, tuning)).flatten();
+        let wish = wish.filter(|_| npc.route.travel() != Travel::Crossing);
         let turn = match (*npc.turn, wish) {
             (Turn::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,
             (Turn::Granted(it), Some(wish))
@@ -134,16 +125,28 @@ pub(super) fn deal(
             (_, None) => Turn::None,
         };
         npc.turn.set_if_neq(turn);
+    });
+}
+
+/// One NPC's place in the line for one target. Those that hold a token sort first.
+type Place = ((Faction, StableId), (bool, Tick, StableId), Entity, f32);
+
+/// Gives tokens to those at the front of each line.
+pub(super) fn deal(
+    mut npcs: Query<(Entity, &StableId, &Faction, &Attacks, &mut Turn)>,
+    mut coasting: Query<&mut Coasting>,
+    (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
+    (challenge, counter): (Res<Challenge>, Res<CounterTactics>),
+) {
+    let (tuning, mut lines) = (&tuning.tokens, Vec::<Place>::new());
+    npcs.iter().for_each(|(npc, &id, &faction, attacks, turn)| {
         if let Turn::Waiting(claim) | Turn::Granted(claim) | Turn::Taken(claim) = turn {
-            let cost = npc
-                .attacks
-                .get(claim.attack as usize)
-                .map_or(0.0, |it| it.tokens);
-            let rank = (matches!(turn, Turn::Waiting(_)), claim.since, *npc.id);
-            lines.push(((*npc.faction, claim.target), rank, npc.entity, cost));
+            let cost = (attacks.get(claim.attack as usize)).map_or(0.0, |it| it.tokens);
+            let rank = (matches!(turn, Turn::Waiting(_)), claim.since, id);
+            lines.push(((faction, claim.target), rank, npc, cost));
         }
     });
-    let lines = lines.sorted(|place| (place.0, place.1));
+    lines.sort_unstable_by_key(|place| (place.0, place.1));
     let tokens = tuning.per_target
         * challenge.grade.attack_tokens
         * (1.0 + counter.directive().encircle * tuning.encircle_bonus);
@@ -153,13 +156,19 @@ pub(super) fn deal(
             // Nobody who needs a token passes one who waits, or a heavy attack would never come.
             let fits = taken == 0.0 || taken + cost <= tokens + 1e-3 || cost == 0.0;
             taken += if fits || !waits { cost } else { f32::INFINITY };
-            if let Some(mut npc) = npcs.get_mut(npc).ok().filter(|_| waits && fits)
-                && let Turn::Waiting(claim) = *npc.turn
+            if waits
+                && fits
+                && let Ok((.., mut turn)) = npcs.get_mut(npc)
+                && let Turn::Waiting(claim) = *turn
             {
-                *npc.turn = Turn::Granted(Claim {
+                *turn = Turn::Granted(Claim {
                     since: clock.tick(),
                     ..claim
                 });
+                coasting
+                    .get_mut(npc)
+                    .into_iter()
+                    .for_each(|mut it| it.0 = false);
             }
         }
     }

@@ -76,6 +76,7 @@ impl OwnItem<'_, '_> {
             tuning: &shared.tuning,
             layout: &shared.layout,
             clock: &shared.clock,
+            elapsed: shared.clock.dt(),
             quirks: *self.quirks,
             turn: *self.turn,
         })

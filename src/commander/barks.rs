@@ -12,6 +12,9 @@ use crate::knowledge::AlertChanged;
 use crate::orders::{Issuer, OrderIssued};
 use crate::sim::{Clock, Live, StableId, Tick, settings};
 
+/// Ticks between sweeps for cool-downs that are over.
+const TIDY_EVERY: u64 = 64;
+
 settings! {
     /// How often NPCs speak up.
     pub struct BarkTuning {
@@ -66,8 +69,11 @@ pub(super) fn speak(
     mut hush: ResMut<Hush>,
     mut barks: MessageWriter<Bark>,
 ) {
-    hush.npcs.retain(|_, until| !clock.reached(*until));
-    hush.lines.retain(|_, until| !clock.reached(*until));
+    let is_quiet = |until: &Tick| !clock.reached(*until);
+    if clock.tick().0.is_multiple_of(TIDY_EVERY) {
+        hush.npcs.retain(|_, until| is_quiet(until));
+        hush.lines.retain(|_, until| is_quiet(until));
+    }
     let noticed = alerts.read().map(|alert| (alert.who, &alert.reason));
     let decided = orders.read().filter(|issued| issued.issuer != Issuer::Game);
     let decided = decided.map(|issued| (issued.npc, &issued.order.reason));
@@ -86,7 +92,8 @@ pub(super) fn speak(
             squad.and_then(|squad| ids.get(squad.0).ok()).copied(),
             reason.clone(),
         );
-        if !hush.npcs.contains_key(&id) && !hush.lines.contains_key(&line) {
+        if !hush.npcs.get(&id).is_some_and(is_quiet) && !hush.lines.get(&line).is_some_and(is_quiet)
+        {
             hush.npcs.insert(id, clock.after(tuning.barks.per_npc));
             hush.lines.insert(line, clock.after(tuning.barks.per_line));
             barks.write(Bark {

@@ -72,7 +72,11 @@ impl Roster<'_, '_> {
                 .order()
                 .filter(|_| issuer == Some(Issuer::Commander))
                 .cloned(),
-            ended: npc.duty.slot.last.clone(),
+            ended: npc
+                .duty
+                .slot
+                .ended()
+                .map(|(order, how)| (order.clone(), how)),
             scripted: issuer == Some(Issuer::Game),
         })
     }
@@ -166,7 +170,7 @@ impl SquadItem<'_, '_> {
             losses: self.losses.to_vec(),
             objective: held.map(|held| ObjectiveView {
                 id: held.id,
-                objective: held.what.clone(),
+                objective: Objective::clone(&held.what),
                 since: held.since,
             }),
             tuning: *shared.tuning,
@@ -229,7 +233,7 @@ pub(super) fn command(
 ) {
     /// Fewer decisions than this are not worth a thread.
     const FEWEST: usize = 4;
-    let (routine, now) = (clock.every(tuning.interval), clock.tick());
+    let (routine, now) = (clock.every_for_minds(tuning.interval), clock.tick());
     let due = squads.iter_mut().filter_map(|mut squad| {
         let policy = squad.commander.bypass_change_detection().policy.as_mut();
         (policy.is_some_and(|it| it.poll(&clock)) || squad.is_due(&routine, &clock, &tuning))

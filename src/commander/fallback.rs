@@ -4,8 +4,10 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{Commander, CommanderTuning, instinct::Instinct};
-use crate::actor::{AlertLevel, Cadences, Condition, Detail, Figure, Home, MemberOf, Pose, Reason};
-use crate::brain::{Approach, Attacks, Brain, Fallback, Locomotion};
+use crate::actor::{
+    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason,
+};
+use crate::brain::{Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
 use crate::perception::Awareness;
@@ -28,6 +30,7 @@ pub(super) struct Loner {
     locomotion: &'static Locomotion,
     attacks: &'static Attacks,
     approach: &'static Approach,
+    coasting: &'static Coasting,
     detail: &'static Detail,
     radio: &'static Radio,
     contacts: &'static mut Contacts,
@@ -35,68 +38,75 @@ pub(super) struct Loner {
 }
 
 pub(super) fn fall_back(
-    mut npcs: Query<Loner>,
+    mut npcs: Query<Loner, Awake>,
     commanders: Query<&Commander>,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
-    tuning: Res<Live<CommanderTuning>>,
+    (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
     mut ledger: ResMut<Ledger<Order>>,
 ) {
-    let cadence = Cadences::new(&clock, tuning.instinct.interval);
+    let cadence = Cadences::new(
+        &clock,
+        brain.coasting.on_the_beat(tuning.instinct.interval, &clock),
+    );
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
-    for mut npc in &mut npcs {
-        if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
-            continue;
-        }
-        npc.contacts.news = false;
-        let in_touch = npc
-            .duty
-            .heard
-            .is_some_and(|heard| clock.since(heard) <= patience);
-        // A Commander that is waiting for its turn has not fallen silent.
-        let commanded = npc
-            .squad
-            .and_then(|squad| commanders.get(squad.0).ok())
-            .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
-        let issuer = npc.duty.issuer();
-        if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
-            continue;
-        }
-        let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
-        else {
-            continue;
-        };
-        let instinct = Instinct {
-            id: *npc.id,
-            position,
-            home,
-            radius: npc.figure.radius,
-            alert: *npc.alert,
-            can_move: npc.locomotion.can_move(),
-            can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
-            contacts: &npc.contacts,
-            awareness: npc.awareness,
-            order: npc
+    npcs.iter_mut()
+        .filter(|npc| !npc.coasting.0)
+        .for_each(|mut npc| {
+            if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
+                return;
+            }
+            if npc.contacts.news {
+                npc.contacts.news = false;
+            }
+            let in_touch = npc
                 .duty
-                .order()
-                .filter(|_| issuer == Some(Issuer::Fallback)),
-            ended: npc.duty.slot.last.as_ref(),
-            layout: &layout,
-            clock: &clock,
-            seed: *seed,
-            tuning: &tuning.instinct,
-        };
-        let order = match npc.brain.fallback {
-            Fallback::Instinct => instinct.decide(),
-            Fallback::Patrol => instinct.patrol(),
-            Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
-            Fallback::KeepOrder => None,
-        };
-        if let Some(order) = order {
-            let who = (*npc.id, npc.entity);
-            npc.duty
-                .slot
-                .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
-        }
-    }
+                .heard
+                .is_some_and(|heard| clock.since(heard) <= patience);
+            // A Commander that is waiting for its turn has not fallen silent.
+            let commanded = npc
+                .squad
+                .and_then(|squad| commanders.get(squad.0).ok())
+                .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
+            let issuer = npc.duty.issuer();
+            if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
+                return;
+            }
+            let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
+            else {
+                return;
+            };
+            let instinct = Instinct {
+                id: *npc.id,
+                position,
+                home,
+                radius: npc.figure.radius,
+                alert: *npc.alert,
+                can_move: npc.locomotion.can_move(),
+                can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
+                contacts: &npc.contacts,
+                awareness: npc.awareness,
+                order: npc
+                    .duty
+                    .order()
+                    .filter(|_| issuer == Some(Issuer::Fallback)),
+                ended: npc.duty.slot.ended(),
+                layout: &layout,
+                clock: &clock,
+                seed: *seed,
+                tuning: &tuning.instinct,
+            };
+            let order = match npc.brain.fallback {
+                Fallback::Instinct => instinct.decide(),
+                Fallback::Patrol => instinct.patrol(),
+                Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
+                Fallback::KeepOrder => None,
+            };
+            if let Some(order) = order {
+                let who = (*npc.id, npc.entity);
+                npc.duty
+                    .slot
+                    .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
+            }
+        });
 }

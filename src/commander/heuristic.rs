@@ -25,7 +25,7 @@ use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tac
 use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::perception::Subject;
-use crate::sim::{StableId, Tick, encode, parse};
+use crate::sim::{Shared, StableId, Tick, encode, parse};
 use desk::Desk;
 use errand::Errand;
 use fight::Fight;
@@ -42,7 +42,7 @@ const BRISK: f32 = 0.5;
 pub struct HeuristicCommander {
     roles: BTreeMap<StableId, Role>,
     business: Business,
-    errand: Option<Errand>,
+    errand: Option<Shared<Errand>>,
     rescues: rescue::Rescues,
     /// Alarming contacts up to this tick have been acted on.
     handled: Tick,
@@ -59,7 +59,7 @@ enum Business {
     #[default]
     Routine,
     Fight(Fight),
-    Search(Search),
+    Search(Shared<Search>),
 }
 
 impl CommanderPolicy for HeuristicCommander {
@@ -166,10 +166,10 @@ impl HeuristicCommander {
                 if is_down {
                     self.stand_down(desk, Reason::TargetDown)
                 } else {
-                    Business::Search(fight.into_search(view))
+                    Business::Search(fight.into_search(view).into())
                 }
             }
-            (_, Some(odd)) => Business::Search(Search::around(view, odd)),
+            (_, Some(odd)) => Business::Search(Search::around(view, odd).into()),
             (business, None) => business,
         };
         self.handled = newest.map_or(self.handled, |contact| contact.tick);

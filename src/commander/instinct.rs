@@ -44,7 +44,7 @@ pub(super) struct Instinct<'a> {
     pub contacts: &'a Contacts,
     pub awareness: &'a Awareness,
     pub order: Option<&'a Order>,
-    pub ended: Option<&'a (Order, Outcome)>,
+    pub ended: Option<(&'a Order, Outcome)>,
     pub layout: &'a Layout,
     pub clock: &'a Clock,
     pub seed: RunSeed,
@@ -85,7 +85,7 @@ impl Instinct<'_> {
             // Once it has tried, it looks around as it would by any body.
             let is_new = self
                 .order
-                .or(self.ended.map(|it| &it.0))
+                .or(self.ended.map(|it| it.0))
                 .is_none_or(|last| *last != wake && last.reason != Reason::FoundBody);
             if is_new {
                 return Some(wake);

@@ -81,7 +81,7 @@ impl Forces<'_, '_> {
                 units: muster.units.values().copied().collect(),
                 full_strength: muster.full_strength,
                 objective: mission.objective().cloned(),
-                ended: mission.slot.last.clone(),
+                ended: mission.slot.ended().map(|(what, how)| (what.clone(), how)),
                 scripted: mission.issuer() == Some(Issuer::Game),
             };
             Some((
@@ -155,7 +155,7 @@ pub(super) fn direct(
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     (mut refusals, mut requests): (Outbox<PlanRefused>, Outbox<ReinforcementsRequested>),
 ) {
-    let routine = clock.every(forces.tuning.interval);
+    let routine = clock.every_for_minds(forces.tuning.interval);
     let now = clock.tick();
     let due = bases.iter_mut().filter_map(|mut base| {
         let policy = base.director.bypass_change_detection().policy.as_mut();
@@ -166,7 +166,7 @@ pub(super) fn direct(
         is_due.then_some(base)
     });
     // In a crowd its Commanders may take many ticks to get their first turns.
-    let due = due.filter(|base| !clock.is_crowded || forces.are_ready(base.squads));
+    let due = due.filter(|base| !clock.is_crowded() || forces.are_ready(base.squads));
     let mut due: Vec<_> = due
         .map(|it| Waiting {
             id: *it.id,

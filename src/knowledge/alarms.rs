@@ -90,8 +90,9 @@ pub(super) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
     let due = alarms.minds.iter().filter(|(_, level, nerves)| {
         **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools)
     });
-    let due: Vec<_> = due.map(|(&id, level, _)| (id, level.cooler())).collect();
-    for (id, level) in due {
+    let mut cooled = Vec::new();
+    due.for_each(|(&id, level, _)| cooled.push((id, level.cooler())));
+    for (id, level) in cooled {
         if let Some(who) = ids.entity(id) {
             alarms.set(who, level, Reason::CalmingDown);
         }

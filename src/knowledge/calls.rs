@@ -6,10 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, contacts::AllClear};
 use crate::actor::{
-    AlertLevel, Condition, LinkOf, Links, MemberOf, Members, Pose, Reason, SquadOf,
+    AlertLevel, Awake, Census, Coasting, Condition, LinkOf, Links, MemberOf, Members, Pose, Reason,
+    SquadOf,
 };
 use crate::perception::{Source, Subject};
-use crate::sim::{Axes, Clock, Live, StableId, Tick, settings};
+use crate::sim::{
+    Axes, Clock, Few, Live, Shared, StableId, Tick, few,
+    queue::{Waiting, put_off},
+    settings,
+};
 
 settings! {
     /// Cuts off the NPCs around this entity's transform: they neither report nor are told anything,
@@ -34,8 +39,9 @@ impl Jammer {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub struct Radio {
-    unreported: Vec<Subject>,
-    all_clear: Option<AllClear>,
+    #[serde(with = "few")]
+    unreported: Few<Subject>,
+    all_clear: Option<Shared<AllClear>>,
     call_ends: Option<Tick>,
     jammed: bool,
 }
@@ -58,7 +64,6 @@ impl Radio {
             if self.unreported.len() == MOST {
                 self.unreported.remove(0);
             }
-            self.unreported.reserve_exact(1);
             self.unreported.push(subject);
         }
     }
@@ -81,14 +86,14 @@ impl Radio {
             tick: since,
         };
         contacts.clear(empty, axes);
-        self.all_clear = Some(empty);
+        self.all_clear = Some(empty.into());
     }
 }
 
 pub(super) fn jam(
     jammers: Query<(Entity, &Jammer)>,
     transforms: TransformHelper,
-    mut radios: Query<(&Pose, &mut Radio)>,
+    mut radios: Query<(&Pose, &mut Radio, &Coasting), Awake>,
     axes: Res<Axes>,
 ) {
     let areas = jammers.iter().filter_map(|(entity, jammer)| {
@@ -96,20 +101,23 @@ pub(super) fn jam(
         Some((axes.point(placed.translation()), jammer.radius))
     });
     let areas: Vec<_> = areas.collect();
-    for (pose, mut radio) in &mut radios {
-        let inside = |at| {
-            areas
-                .iter()
-                .any(|(middle, radius)| middle.distance(at) < *radius)
-        };
-        let jammed = pose.at.is_some_and(inside);
-        if radio.jammed != jammed {
-            radio.jammed = jammed;
-        }
-    }
+    radios
+        .iter_mut()
+        .filter(|it| !it.2.0)
+        .for_each(|(pose, mut radio, _)| {
+            let inside = |at| {
+                areas
+                    .iter()
+                    .any(|(middle, radius)| middle.distance(at) < *radius)
+            };
+            let jammed = !areas.is_empty() && pose.at.is_some_and(inside);
+            if radio.jammed != jammed {
+                radio.jammed = jammed;
+            }
+        });
 }
 
-enum Report {
+pub(super) enum Report {
     Contact(Contact),
     AllClear(AllClear),
 }
@@ -120,12 +128,13 @@ type Caller<'a> = (
     &'a Condition,
     &'a mut Radio,
     Option<&'a MemberOf>,
+    (&'a Coasting, &'a Pose),
 );
 
 /// Everyone that news can reach.
 #[derive(SystemParam)]
 pub(super) struct Network<'w, 's> {
-    npcs: Query<'w, 's, Caller<'static>>,
+    npcs: Query<'w, 's, (&'static Condition, &'static Radio)>,
     minds: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
     squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
     links: Query<'w, 's, (Option<&'static LinkOf>, Option<&'static Links>)>,
@@ -158,7 +167,7 @@ impl Network<'_, '_> {
             return;
         }
         for member in members.iter().flat_map(|members| members.iter()) {
-            if let Ok((_, _, condition, radio, _)) = self.npcs.get(member)
+            if let Ok((condition, radio)) = self.npcs.get(member)
                 && condition.can_act()
                 && !radio.jammed
                 && let Ok((mut contacts, _)) = self.minds.get_mut(member)
@@ -211,7 +220,7 @@ impl Network<'_, '_> {
     fn clear(&mut self, squad: Entity, empty: AllClear) {
         let (members, base) = self.squads.get(squad).unwrap_or_default();
         let members = members.into_iter().flat_map(|members| members.iter());
-        let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|npc| !npc.3.jammed));
+        let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|npc| !npc.1.jammed));
         for mind in told.chain([squad]).chain(self.bases(base)) {
             if let Ok((mut contacts, _)) = self.minds.get_mut(mind) {
                 contacts.clear(empty, &self.axes);
@@ -220,42 +229,78 @@ impl Network<'_, '_> {
     }
 }
 
-pub(super) fn deliver(mut network: Network, tuning: Res<Live<KnowledgeTuning>>) {
-    let mut reports = Vec::new();
-    let clock = *network.clock;
-    for (npc, &id, condition, mut radio, squad) in &mut network.npcs {
+/// What a call takes, against deciding for one NPC.
+const CALL: usize = 2;
+
+/// Ends the calls that are through, and gives what each says to whom.
+pub(super) fn call(
+    mut npcs: Query<Caller, Awake>,
+    (minds, squads): (Query<&Contacts>, Query<(), With<Losses>>),
+    (census, axes, clock): (Res<Census>, Res<Axes>, Res<Clock>),
+    tuning: Res<Live<KnowledgeTuning>>,
+) -> Vec<(Entity, Report)> {
+    let mut through = Vec::new();
+    let awake = npcs.iter_mut().filter(|it| !it.5.0.0);
+    awake.for_each(|(npc, &id, condition, mut radio, squad, (_, pose))| {
         if radio.unreported.is_empty() && radio.all_clear.is_none() {
-            continue;
+            return;
         }
-        let squad = squad.filter(|squad| network.squads.contains(squad.0));
+        let squad = squad.filter(|squad| squads.contains(squad.0));
         let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
             if radio.call_ends.is_some() {
                 radio.call_ends = None;
             }
-            continue;
+            return;
         };
-        let ends = radio.call_ends.unwrap_or(clock.after(tuning.call_time));
-        if !clock.reached(ends) {
-            if radio.call_ends.is_none() {
-                radio.call_ends = Some(ends);
-            }
-            continue;
+        let ends = radio
+            .call_ends
+            .unwrap_or_else(|| clock.after(tuning.call_time));
+        if radio.call_ends.is_none() {
+            radio.call_ends = Some(ends);
         }
+        if clock.reached(ends) {
+            through.push(Waiting {
+                mind: (npc, squad.0, radio, pose),
+                id,
+                since: ends,
+                work: CALL,
+            });
+        }
+    });
+    put_off(&mut through, census.npcs());
+    through.sort_unstable_by_key(|call| call.id);
+    let mut reports = Vec::new();
+    for Waiting {
+        mind: (npc, squad, mut radio, pose),
+        id,
+        ..
+    } in through
+    {
         radio.call_ends = None;
-        let empty = radio.all_clear.take().map(Report::AllClear);
-        let known = network
-            .minds
-            .get(npc)
-            .map_or(&[][..], |(contacts, _)| contacts.all());
+        let empty = radio.all_clear.take().map(|it| Report::AllClear(*it));
+        let known = minds.get(npc).map_or(&[][..], Contacts::all);
         let fresh = known.iter().filter(|contact| {
             contact.witness == Some(id) && radio.unreported.contains(&contact.subject)
         });
-        let said = empty.into_iter().chain(fresh.cloned().map(Report::Contact));
-        reports.extend(said.map(|report| (id, squad.0, report)));
+        // In a battle, everyone's every foe would only crowd each other out of the squad's minds.
+        let is_one_of_many = |contact: &&Contact| {
+            clock.is_crowded() && contact.enemy().is_some_and(|it| !census.is_protagonist(it))
+        };
+        let gap = |contact: &&Contact| {
+            pose.at
+                .map(|at| at.distance(axes.point(contact.position)).to_bits())
+        };
+        let nearest = fresh.clone().filter(is_one_of_many).min_by_key(gap);
+        let told = fresh.filter(|it| !is_one_of_many(it)).chain(nearest);
+        let said = empty.into_iter().chain(told.cloned().map(Report::Contact));
+        reports.extend(said.map(|report| (squad, report)));
         radio.unreported.clear();
     }
-    reports.sort_by_key(|(id, ..)| *id);
-    for (_, squad, report) in reports {
+    reports
+}
+
+pub(super) fn deliver(In(reports): In<Vec<(Entity, Report)>>, mut network: Network) {
+    for (squad, report) in reports {
         match report {
             Report::Contact(contact) => network.tell(squad, &contact),
             Report::AllClear(empty) => network.clear(squad, empty),

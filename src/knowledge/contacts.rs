@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Contact, KnowledgeTuning, Nerves};
 use crate::actor::AlertLevel;
 use crate::perception::Subject;
-use crate::sim::{Axes, Clock, Live, StableId, Tick, spread};
+use crate::sim::{Axes, Clock, Few, Live, StableId, Tick, few, spread};
 
 /// The most contacts that one mind holds. The least pressing gives way to a new one.
 const MOST: usize = 16;
@@ -28,7 +28,8 @@ const FADE_INTERVAL: f32 = 0.125;
 #[reflect(Component)]
 #[require(StableId, AlertLevel, Nerves)]
 pub struct Contacts {
-    known: Vec<Contact>,
+    #[serde(with = "few")]
+    known: Few<Contact>,
     /// Something has been learned that its owner should decide on now.
     pub(crate) news: bool,
 }
@@ -54,29 +55,32 @@ impl Contacts {
     }
 
     pub(super) fn learn(&mut self, mut new: Contact, axes: &Axes, clock: &Clock) {
-        match new.subject {
-            Subject::Body(id) => self.forget(Subject::Actor(id)),
-            Subject::Actor(id) => match self.about(Subject::Body(id)) {
-                Some(body) if body.tick >= new.tick => return,
-                _ => self.forget(Subject::Body(id)),
-            },
-            Subject::Object(_) | Subject::Unknown => {}
+        let is_about_the_same = |old: &Contact| match (old.subject, new.subject) {
+            (Subject::Actor(a) | Subject::Body(a), Subject::Actor(b) | Subject::Body(b)) => a == b,
+            (Subject::Unknown, Subject::Unknown) => {
+                axes.distance(old.position, new.position) < SAME_PLACE
+            }
+            (old, new) => old == new,
+        };
+        let mut same = self.known.iter().position(is_about_the_same);
+        // It has fallen, or got up again.
+        if let Some(index) = same.take_if(|index| self.known[*index].subject != new.subject) {
+            if new.enemy().is_some() && self.known[index].tick >= new.tick {
+                return;
+            }
+            self.known.remove(index);
         }
-        let same = self.known.iter_mut().find(|old| {
-            let near = || axes.distance(old.position, new.position) < SAME_PLACE;
-            old.subject == new.subject && (new.subject != Subject::Unknown || near())
-        });
+        let same = same.map(|index| &mut self.known[index]);
         let Some(old) = same else {
             self.news = true;
-            // Most minds hold one contact, and there may be very many minds.
-            self.known.reserve_exact(1);
-            self.known.push(new);
-            if self.known.len() > MOST {
-                let rank = |&i: &usize| (self.known[i].alarm, self.known[i].tick);
-                let least = (0..self.known.len()).min_by_key(rank);
-                self.known.remove(least.unwrap_or_default());
+            let rank = |contact: &Contact| (contact.alarm, contact.tick);
+            let ranks = self.known.iter().map(rank).zip(0..);
+            match (self.known.len() >= MOST).then(|| ranks.min()).flatten() {
+                Some((least, _)) if rank(&new) < least => return,
+                Some((_, index)) => _ = self.known.remove(index),
+                None => {}
             }
-            return;
+            return self.known.push(new);
         };
         let is_current = clock.since(old.tick) < CURRENT;
         let is_vaguer = is_current && new.radius > old.radius;

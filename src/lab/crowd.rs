@@ -53,12 +53,12 @@ pub(super) struct Options {
     starts: Option<PathBuf>,
 }
 
-/// The memory that the process has in use, where the system tells.
+/// The memory that the process has in use apart from its code, where the system tells.
 fn resident_bytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let line = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))?;
+        .find_map(|line| line.strip_prefix("RssAnon:"))?;
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
 }
 

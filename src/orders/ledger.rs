@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Issuer, Mission, Objective, Order, OrderId, Outcome};
 use crate::actor::MemberOf;
-use crate::sim::{Binding, Namer, StableId, StateAppExt, Who, encode};
+use crate::sim::{Binding, Namer, Shared, StableId, StateAppExt, Who, encode};
 
 /// An NPC was given an order.
 #[derive(Message, Clone, Debug)]
@@ -66,8 +66,10 @@ pub(crate) struct Holder {
 
 #[derive(Resource)]
 pub(crate) struct Ledger<T: Send + Sync + 'static> {
-    pub(super) issued: Vec<(Holder, OrderId, T, Issuer)>,
+    pub(super) issued: Vec<(Holder, OrderId, Shared<T>, Issuer)>,
     pub(super) ended: Vec<(Holder, OrderId, Outcome)>,
+    /// The last that was given.
+    latest: Option<Shared<T>>,
 }
 
 impl<T: Send + Sync> Default for Ledger<T> {
@@ -75,6 +77,7 @@ impl<T: Send + Sync> Default for Ledger<T> {
         Self {
             issued: Vec::new(),
             ended: Vec::new(),
+            latest: None,
         }
     }
 }
@@ -104,14 +107,29 @@ impl<T: Send + Sync> Ledger<T> {
                 )
             });
             world.insert_resource(Self {
-                issued: Vec::new(),
                 ended: ended.collect(),
+                ..default()
             });
         };
         app.init_resource::<Self>()
             .run_state(name, write, put, |world| {
                 world.insert_resource(Self::default())
             });
+    }
+
+    /// Most of a horde is told the same, and so keeps one copy of it.
+    pub(super) fn share(&mut self, what: Shared<T>) -> Shared<T>
+    where
+        T: Clone + PartialEq,
+    {
+        self.latest.take_if(|latest| *latest != what);
+        self.latest.get_or_insert(what).clone()
+    }
+
+    /// Those for whom something was issued or ended on this tick.
+    pub fn concerned(&self) -> impl Iterator<Item = Entity> {
+        let issued = self.issued.iter().map(|entry| entry.0.entity);
+        issued.chain(self.ended.iter().map(|entry| entry.0.entity))
     }
 
     fn sort(&mut self) {
@@ -134,7 +152,7 @@ pub(super) fn announce(
         order_issued.write(OrderIssued {
             npc: holder.entity,
             id,
-            order,
+            order: Order::clone(&order),
             issuer,
         });
     }
@@ -151,7 +169,7 @@ pub(super) fn announce(
         objective_issued.write(ObjectiveIssued {
             commander: holder.entity,
             id,
-            objective,
+            objective: Objective::clone(&objective),
             issuer,
         });
     }

@@ -108,7 +108,7 @@ pub(super) fn apply(
     fn held<T>(id: OrderId, what: T, clock: &Clock) -> Held<T> {
         Held {
             id,
-            what,
+            what: what.into(),
             issuer: Issuer::Game,
             since: clock.tick(),
         }

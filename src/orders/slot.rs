@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
-use crate::actor::Coasting;
-use crate::sim::{Clock, StableId, Tick, not_cloned};
+use crate::actor::{Awake, Coasting};
+use crate::sim::{Clock, Shared, StableId, Tick, not_cloned};
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Held<T> {
     pub id: OrderId,
-    pub what: T,
+    pub what: Shared<T>,
     pub issuer: Issuer,
     pub since: Tick,
 }
@@ -20,7 +20,7 @@ pub(crate) struct Held<T> {
 pub(crate) struct Slot<T> {
     pub current: Option<Held<T>>,
     /// The last one to end, until another is given.
-    pub last: Option<(T, Outcome)>,
+    last: Option<(Shared<T>, Outcome)>,
     issued: u64,
 }
 
@@ -39,6 +39,11 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         self.current.as_ref().map(|held| held.issuer)
     }
 
+    /// The last one to end and how it did, until another is given.
+    pub fn ended(&self) -> Option<(&T, Outcome)> {
+        self.last.as_ref().map(|(what, how)| (&**what, *how))
+    }
+
     /// Gives a policy's order, unless the game's is in force or the same one is under way.
     pub fn offer(
         &mut self,
@@ -49,7 +54,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         ledger: &mut Ledger<T>,
     ) {
         let stands = |held: &Held<T>| {
-            held.issuer == Issuer::Game || (held.issuer == issuer && held.what == what)
+            held.issuer == Issuer::Game || (held.issuer == issuer && *held.what == what)
         };
         if !self.current.as_ref().is_some_and(stands) {
             self.issued += 1;
@@ -58,7 +63,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
                     owner: Some(id),
                     serial: self.issued,
                 },
-                what,
+                what: what.into(),
                 issuer,
                 since: clock.tick(),
             };
@@ -66,7 +71,13 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         }
     }
 
-    pub(super) fn begin(&mut self, who: (StableId, Entity), held: Held<T>, ledger: &mut Ledger<T>) {
+    pub(super) fn begin(
+        &mut self,
+        who: (StableId, Entity),
+        mut held: Held<T>,
+        ledger: &mut Ledger<T>,
+    ) {
+        held.what = ledger.share(held.what);
         self.end(who, Outcome::Replaced, ledger);
         let (id, entity) = who;
         let entry = (
@@ -101,7 +112,7 @@ pub struct Duty {
 impl Duty {
     /// The order, if it has one.
     pub fn order(&self) -> Option<&Order> {
-        self.slot.current.as_ref().map(|held| &held.what)
+        self.slot.current.as_ref().map(|held| &*held.what)
     }
 
     /// The order's id.
@@ -129,7 +140,7 @@ pub struct Mission {
 impl Mission {
     /// The objective, if it has one.
     pub fn objective(&self) -> Option<&Objective> {
-        self.slot.current.as_ref().map(|held| &held.what)
+        self.slot.current.as_ref().map(|held| &*held.what)
     }
 
     /// The objective's id.
@@ -168,22 +179,25 @@ fn abandon<T: Send + Sync + 'static>(
 }
 
 pub(super) fn expire(
-    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting)>,
+    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting), Awake>,
     mut missions: Query<(&StableId, Entity, &mut Mission)>,
     (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
     clock: Res<Clock>,
 ) {
     let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
-    for (&id, entity, mut duty, _) in duties.iter_mut().filter(|it| !it.3.0) {
-        if duty
-            .slot
-            .current
-            .as_ref()
-            .is_some_and(|it| is_over(it.since, it.what.lasts))
-        {
-            duty.slot.end((id, entity), Outcome::Expired, &mut orders);
-        }
-    }
+    duties
+        .iter_mut()
+        .filter(|it| !it.3.0)
+        .for_each(|(&id, entity, mut duty, _)| {
+            if duty
+                .slot
+                .current
+                .as_ref()
+                .is_some_and(|it| is_over(it.since, it.what.lasts))
+            {
+                duty.slot.end((id, entity), Outcome::Expired, &mut orders);
+            }
+        });
     for (&id, entity, mut mission) in &mut missions {
         if mission
             .slot

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
-use crate::actor::{Census, Detail, DetailHints, Pose, Vulnerability};
+use crate::actor::{Awake, Census, Coasting, Detail, DetailHints, Npc, Pose, Vulnerability};
 use crate::sim::{Live, settings};
 
 settings! {
@@ -27,8 +27,16 @@ settings! {
     }
 }
 
+type Graded<'a> = (
+    &'a Pose,
+    &'a Vulnerability,
+    &'a mut Detail,
+    &'a mut DetailHints,
+    &'a Coasting,
+);
+
 pub(super) fn grade(
-    mut npcs: Query<(&Pose, &Vulnerability, &mut Detail, &mut DetailHints)>,
+    mut npcs: Query<Graded, Or<(Awake, Without<Npc>)>>,
     (census, challenge, tuning): (Res<Census>, Res<Challenge>, Res<Live<PacingTuning>>),
 ) {
     let tuning = &tuning.detail;
@@ -42,23 +50,25 @@ pub(super) fn grade(
     } else {
         &[]
     };
-    for (pose, &vulnerability, mut detail, mut hints) in &mut npcs {
-        let nearest = pose
-            .at
-            .and_then(|at| players.iter().map(|it| it.at.distance(at)).reduce(f32::min));
-        let is_beyond = |border: f32, was: bool| {
-            nearest.is_some_and(|gap| gap > border - if was { tuning.hysteresis } else { 0.0 })
-        };
-        let mut beyond = levels.iter().filter(|(level, from)| {
-            is_beyond(from * challenge.grade.detail_range, *detail >= *level)
-        });
-        let level = beyond.next().map_or(Detail::High, |(level, _)| *level);
-        detail.set_if_neq(level);
-        hints.set_if_neq(DetailHints {
-            casts_shadows: !is_beyond(tuning.shadow_range, !hints.casts_shadows),
-            can_be_damaged: level == Detail::High
-                || !tuning.spares_the_distant
-                || vulnerability == Vulnerability::Always,
-        });
-    }
+    npcs.iter_mut().filter(|it| !it.4.0).for_each(
+        |(pose, &vulnerability, mut detail, mut hints, _)| {
+            let nearest = pose
+                .at
+                .and_then(|at| players.iter().map(|it| it.at.distance(at)).reduce(f32::min));
+            let is_beyond = |border: f32, was: bool| {
+                nearest.is_some_and(|gap| gap > border - if was { tuning.hysteresis } else { 0.0 })
+            };
+            let mut beyond = levels.iter().filter(|(level, from)| {
+                is_beyond(from * challenge.grade.detail_range, *detail >= *level)
+            });
+            let level = beyond.next().map_or(Detail::High, |(level, _)| *level);
+            detail.set_if_neq(level);
+            hints.set_if_neq(DetailHints {
+                casts_shadows: !is_beyond(tuning.shadow_range, !hints.casts_shadows),
+                can_be_damaged: level == Detail::High
+                    || !tuning.spares_the_distant
+                    || vulnerability == Vulnerability::Always,
+            });
+        },
+    );
 }

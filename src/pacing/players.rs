@@ -63,7 +63,6 @@ pub(super) fn gather(
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PacingTuning>>,
     mut players: ResMut<Players>,
-    mut near: Local<Vec<(f32, Entry)>>,
 ) {
     let (mut wounds, shots) = (deeds.wounds.read(), deeds.shots.read());
     wounds.retain(|it| it.amount.is_finite());
@@ -78,17 +77,15 @@ pub(super) fn gather(
                 && actor.condition.is_standing()
                 && alliances.are_hostile(actor.faction, player.faction)
         });
-        near.clear();
-        near.extend(
-            enemies
-                .map(|it| (it.at.distance(player.at), *it))
-                .filter(|it| it.0 < reach),
-        );
+        let mut near: Vec<_> = enemies
+            .map(|it| (it.at.distance(player.at), it))
+            .filter(|it| it.0 < reach)
+            .collect();
         let close = near.iter().filter(|(gap, _)| *gap < kill_range);
         players
             .close
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
-        let rank = |(gap, enemy): &(f32, Entry)| (gap.to_bits(), enemy.id);
+        let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);
         if near.len() > MOST_TRIED {
             near.select_nth_unstable_by_key(MOST_TRIED, rank);
             near.truncate(MOST_TRIED);
@@ -133,7 +130,7 @@ pub(super) fn gather(
             condition: player.condition,
             damage: lost.max(told).max(0.0),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
-            nearest_enemy: near.iter().find(|it| is_in_line(&it.1)).map(|it| it.0),
+            nearest_enemy: near.iter().find(|it| is_in_line(it.1)).map(|it| it.0),
             shots: shots
                 .iter()
                 .filter(|it| it.shooter == player.entity)

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
 use crate::pacing::Challenge;
-use crate::sim::{Live, StableId, settings};
+use crate::sim::{Few, Live, StableId, few, settings};
 use crate::space::{Layout, SightLines, Tags};
 
 settings! {
@@ -72,7 +72,7 @@ impl Meter {
 /// An NPC's meters, for a HUD. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub struct Awareness(Vec<Meter>);
+pub struct Awareness(#[serde(with = "few")] Few<Meter>);
 
 impl Awareness {
     /// The meter for a target, unless it is empty.
@@ -142,8 +142,8 @@ pub(super) fn notice(
         let is_there = |&id: &StableId| {
             objects.has(id) || census.get(id).is_some_and(|a| a.condition.is_body())
         };
-        if !known.0.iter().all(is_there) {
-            known.0.retain(is_there);
+        if !known.all().iter().all(is_there) {
+            known.edit().retain(is_there);
         }
         meters.clear();
         meters.extend(awareness.iter().map(|&meter| Meter {
@@ -152,7 +152,10 @@ pub(super) fn notice(
         }));
         for glance in &looks.glances[glances.clone()] {
             let target = &glance.target;
-            let tags = || tags.get(target.entity).cloned().unwrap_or_default();
+            let tags = || match target.is_tagged {
+                true => tags.get(target.entity).cloned().unwrap_or_default(),
+                false => default(),
+            };
             let certain = |source| Percept::certain(me.entity, target, source, tags());
             let view = glance.view.map(|view| (view, view.clarity(lines)));
             let view = view.filter(|(_, clarity)| *clarity > 0.0);
@@ -160,7 +163,9 @@ pub(super) fn notice(
                 if view.is_some() {
                     let is_friend = !alliances.are_hostile(me.faction, target.faction);
                     meters.retain(|meter| meter.target != target.id);
-                    known.0.extend(is_friend.then_some(target.id));
+                    if is_friend {
+                        known.edit().push(target.id);
+                    }
                     percepts.push(Percept {
                         subject: Subject::Body(target.id),
                         velocity: Vec2::ZERO,
@@ -219,15 +224,16 @@ pub(super) fn notice(
             meter.noticed &= meter.level > rules.recognise_above;
         }
         meters.retain(|meter| meter.level > 0.0 && me.condition.is_standing());
-        if awareness.0 != *meters {
-            awareness.0 = meters.to_vec();
+        if awareness.0[..] != meters[..] {
+            awareness.0.clear();
+            awareness.0.extend_from_slice(&meters);
         }
     }
     for &(observer, object, _) in
         parts.flat_map(|(part, lines)| part.objects.iter().filter(|it| it.2.clarity(lines) > 0.0))
     {
         if let Ok((_, (_, mut known))) = observers.get_mut(observer) {
-            known.0.push(object.id);
+            known.edit().push(object.id);
         }
         percepts.push(Percept {
             observer,

@@ -5,16 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{
-    AlertLevel, Alliances, Condition, Faction, Figure, Modifiers, Pose, Projectile,
+    AlertLevel, Alliances, Awake, Coasting, Condition, Faction, Figure, Modifiers, Pose, Projectile,
 };
-use crate::sim::{Live, Point, StableId, spread};
-use crate::space::{Hull, Layout, NeighbourGrid};
+use crate::sim::{Clock, Live, Point, StableId, spread};
+use crate::space::{Hull, Layout, NeighbourGrid, Slot, at_most};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
 const STRIDE: f32 = 3.0;
 
-/// The most NPCs that are taken from one cell of the grid.
-const PER_CELL: usize = 32;
+/// The most NPCs that are taken from one row of the grid.
+const PER_ROW: Slot = 96;
+
+/// Seconds between the looks for shots of an NPC that coasts.
+const INTERVAL: f32 = 0.125;
 
 /// How sure an NPC is of where a shot came from.
 const CONFIDENCE: f32 = 0.4;
@@ -69,43 +72,51 @@ pub(super) struct Scratch {
 type Eyes<'a> = (
     (Entity, &'a StableId, &'a Senses, &'a Modifiers),
     (&'a Pose, &'a Figure, &'a Faction, &'a Condition),
-    &'a mut Incoming,
+    (&'a mut Incoming, &'a mut Coasting),
 );
 
+type Warned<'a> = (&'a mut Incoming, &'a Coasting);
+
 pub(super) fn watch(
-    mut npcs: Query<Eyes>,
+    mut npcs: ParamSet<(Query<Eyes>, Query<Warned, Awake>)>,
     (shots, transforms): (Query<(Entity, &Projectile)>, TransformHelper),
     (alliances, layout): (Res<Alliances>, Res<Layout>),
-    tuning: Res<Live<PerceptionTuning>>,
+    (clock, tuning): (Res<Clock>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
     mut scratch: Local<Scratch>,
 ) {
-    let Scratch { watchers, grid } = &mut *scratch;
-    watchers.clear();
-    if !shots.is_empty() {
-        npcs.iter().for_each(
-            |((entity, &id, senses, modifiers), (pose, figure, &faction, condition), _)| {
-                let range = senses.shot_range.min(senses.sight_range * modifiers.sight);
-                watchers.extend(
-                    pose.at
-                        .filter(|_| condition.can_act() && range > 0.0)
-                        .map(|at| Watcher {
-                            id,
-                            entity,
-                            at,
-                            faction,
-                            range,
-                            velocity: pose.velocity,
-                            radius: figure.radius,
-                            facing: pose.facing,
-                            eye_height: figure.eye_height,
-                            field_of_view: senses.field_of_view,
-                        }),
-                );
-            },
-        );
-        grid.rebuild(STRIDE, watchers, |it| it.at.ground, |it| it.id);
+    if shots.is_empty() {
+        let mut npcs = npcs.p1();
+        let awake = npcs.iter_mut().filter(|it| !it.1.0);
+        awake.for_each(|(mut incoming, _)| _ = incoming.set_if_neq(Incoming(None)));
+        return;
     }
+    let (mut npcs, Scratch { watchers, grid }) = (npcs.p0(), &mut *scratch);
+    watchers.clear();
+    let turns = clock.every(INTERVAL);
+    let looks = |id: &StableId, coasting: &Coasting| !coasting.0 || turns.is_due(*id);
+    npcs.iter().filter(|it| looks(it.0.1, it.2.1)).for_each(
+        |((entity, &id, senses, modifiers), (pose, figure, &faction, condition), _)| {
+            let range = senses.shot_range.min(senses.sight_range * modifiers.sight);
+            watchers.extend(
+                pose.at
+                    .filter(|_| condition.can_act() && range > 0.0)
+                    .map(|at| Watcher {
+                        id,
+                        entity,
+                        at,
+                        faction,
+                        range,
+                        velocity: pose.velocity,
+                        radius: figure.radius,
+                        facing: pose.facing,
+                        eye_height: figure.eye_height,
+                        field_of_view: senses.field_of_view,
+                    }),
+            );
+        },
+    );
+    grid.rebuild(STRIDE, watchers, |it| Some(it.at.ground), |it| it.id);
     let furthest = watchers.iter().map(|it| it.range).fold(0.0, f32::max);
     let mut flying: Vec<_> = shots
         .iter()
@@ -127,16 +138,17 @@ pub(super) fn watch(
             for metres in
                 (0..=(furthest / STRIDE).ceil() as u16).map(|step| f32::from(step) * STRIDE)
             {
-                grid.offer(at.ground + way * metres, PER_CELL, |slot| {
-                    let index = grid.index(slot);
-                    let watcher = watchers
-                        .get(index)
-                        .filter(|it| alliances.are_hostile(it.faction, faction));
-                    let seconds =
-                        watcher.and_then(|it| it.threat(at, velocity, tuning.shot_margin, &layout));
-                    threats.extend(seconds.map(|seconds| (index, seconds, way)));
-                    true
-                });
+                let spot = at.ground + way * metres;
+                let rows = grid.around(spot).map(|row| at_most(PER_ROW, row, None));
+                for index in rows.into_iter().flatten().map(|slot| grid.index(slot)) {
+                    let it = &watchers[index];
+                    if it.at.ground.distance_squared(spot) <= STRIDE * STRIDE
+                        && alliances.are_hostile(it.faction, faction)
+                    {
+                        let seconds = it.threat(at, velocity, tuning.shot_margin, &layout);
+                        threats.extend(seconds.map(|seconds| (index, seconds, way)));
+                    }
+                }
             }
         }
         threats
@@ -155,18 +167,19 @@ pub(super) fn watch(
             .binary_search_by_key(id, |it| watchers[it.0].id)
             .is_ok()
     };
-    npcs.iter_mut().for_each(|((_, id, ..), _, mut incoming)| {
-        if incoming.0.is_some() && !is_threatened(id) {
-            incoming.0 = None;
-        }
-    });
+    npcs.iter_mut()
+        .for_each(|((_, id, ..), _, (mut incoming, coasting))| {
+            if incoming.0.is_some() && looks(id, &coasting) && !is_threatened(id) {
+                incoming.0 = None;
+            }
+        });
     for (index, _, way) in threats {
         let me = &watchers[index];
-        let before = npcs
-            .get_mut(me.entity)
-            .ok()
-            .and_then(|mut it| it.2.replace_if_neq(Incoming(Some(way))));
-        if before == Some(Incoming(None)) {
+        let Ok((.., (mut incoming, mut coasting))) = npcs.get_mut(me.entity) else {
+            continue;
+        };
+        coasting.0 = false;
+        if incoming.replace_if_neq(Incoming(Some(way))) == Some(Incoming(None)) {
             percepts.push(Percept {
                 observer: me.entity,
                 subject: Subject::Unknown,

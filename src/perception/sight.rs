@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     Awareness, Eyesight, Meter, PerceptionTuning, Senses,
     objects::{Object, Objects},
-    surroundings::{Posture, Surroundings},
+    surroundings::Surroundings,
 };
 use crate::actor::{
-    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Role, SightPoints,
+    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture, Role,
+    SightPoints,
 };
-use crate::sim::{Clock, Live, Point, StableId, spread};
+use crate::sim::{Clock, Live, Point, Shared, StableId, spread};
 use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tries, which bounds the work in a battle.
@@ -31,7 +32,17 @@ const BODY_HEIGHT: f32 = 0.25;
 /// The bodies and objects that an NPC has seen, so that each alarms it once.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component)]
-pub(super) struct Familiar(pub Vec<StableId>);
+pub(super) struct Familiar(Option<Shared<Vec<StableId>>>);
+
+impl Familiar {
+    pub fn all(&self) -> &[StableId] {
+        self.0.as_ref().map_or(&[], |all| all)
+    }
+
+    pub fn edit(&mut self) -> &mut Vec<StableId> {
+        self.0.get_or_insert_default()
+    }
+}
 
 /// Where a target is in a cone.
 #[derive(Clone, Copy)]
@@ -103,8 +114,8 @@ impl Eye<'_> {
         }
         let kept = self.awareness.of(target.id).is_some_and(Meter::is_watched);
         let is_body = target.condition.is_body();
-        match self.outlines.get(target.entity) {
-            Ok((points, pose)) if !is_body && !points.is_empty() => self.view_of(
+        match target.is_outlined.then(|| self.outlines.get(target.entity)) {
+            Some(Ok((points, pose))) if !is_body && !points.is_empty() => self.view_of(
                 target.entity,
                 points.around(target.at, pose.facing, &self.layout.axes),
                 kept,
@@ -198,15 +209,16 @@ pub(super) fn look(
         Cadences::new(&scene.clock, scene.tuning.interval),
         Surroundings::new(&scene.census),
     );
-    let due = observers
-        .iter()
-        .filter_map(|it| Some((it, cadence.turn(*it.0.0, *it.0.4)?)));
-    let mut due: Vec<_> = due.collect();
+    let mut due = Vec::new();
+    observers.iter().for_each(|it| {
+        if let Some(seconds) = cadence.turn(*it.0.0, *it.0.4) {
+            due.push((it, seconds));
+        }
+    });
     let parts = spread::parts(&mut due, FEWEST, |due| {
-        let (mut part, mut lines, mut last) = (Part::default(), Vec::new(), 0);
-
+        let (mut part, mut lines) = (Part::default(), Vec::new());
         for &mut (((&id, pose, figure, modifiers, _), (senses, awareness, known)), seconds) in due {
-            let Some(me) = scene.census.get_after(id, &mut last) else {
+            let Some(me) = scene.census.get(id) else {
                 continue;
             };
             let first = part.glances.len();
@@ -236,7 +248,7 @@ pub(super) fn look(
                             + scene.tuning.touch_margin
             };
             if awareness.iter().next().is_none()
-                && known.0.is_empty()
+                && known.all().is_empty()
                 && !part.glances[first..].iter().any(is_felt)
             {
                 part.glances.truncate(first);
@@ -287,15 +299,19 @@ impl Scene<'_, '_> {
             .iter()
             .filter(|it| it.target.role != Role::Protagonist);
         let mut room = (self.tuning.watched as usize).saturating_sub(others.count());
-        let most = if self.clock.is_crowded {
+        let most = if self.clock.is_crowded() {
             MOST_TRIED_IN_A_CROWD
         } else {
             MOST_TRIED
         };
         let reach = eye.range.max(self.tuning.hearing.footstep_limit);
-        for enemies in around.near(me.at, reach, Posture::Standing, hostile) {
+        for enemies in around.near(
+            (me.at, reach),
+            (Posture::Standing, hostile),
+            (most, |_: &Entry| true),
+        ) {
             // The nearest always gets a look: it may be heard, or about to strike.
-            for (rank, enemy) in enemies.take(most).enumerate() {
+            for (rank, enemy) in enemies.enumerate() {
                 if is_new(&enemy) {
                     let glance = eye.glance(enemy, lines);
                     room = room.saturating_sub(usize::from(glance.view.is_some()));
@@ -317,17 +333,25 @@ impl Scene<'_, '_> {
         part: &mut Part,
         lines: &mut Vec<SightLine>,
     ) {
-        for object in self.objects.iter().filter(|it| !known.0.contains(&it.id)) {
+        for object in self
+            .objects
+            .iter()
+            .filter(|it| !known.all().contains(&it.id))
+        {
             let point = object.mark(eye.at, &self.layout.axes);
             let view = eye.view_of(object.entity, [point].into_iter(), false, lines);
             part.objects
                 .extend(view.map(|view| (me.entity, *object, view)));
         }
         let is_friend = |faction| !self.alliances.are_hostile(me.faction, faction);
-        for bodies in around.near(me.at, eye.range, Posture::Fallen, is_friend) {
-            let unknown = bodies.filter(|body| !known.0.contains(&body.id));
+        let is_new = |body: &Entry| !known.all().contains(&body.id);
+        for bodies in around.near(
+            (me.at, eye.range),
+            (Posture::Fallen, is_friend),
+            (MOST_TRIED, is_new),
+        ) {
             part.glances
-                .extend(unknown.take(MOST_TRIED).map(|body| eye.glance(body, lines)));
+                .extend(bodies.map(|body| eye.glance(body, lines)));
         }
     }
 }

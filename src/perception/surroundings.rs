@@ -4,48 +4,29 @@ use std::sync::OnceLock;
 
 use bevy::prelude::*;
 
-use crate::actor::{Census, Entry, Faction, Role};
+use crate::actor::{Census, Entry, Faction, Posture};
 use crate::sim::Point;
 use crate::space::Scatter;
-
-/// Which actors an index holds. Protagonists on their feet are in none.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Posture {
-    Standing,
-    Fallen,
-}
 
 pub(super) struct Surroundings<'a> {
     census: &'a Census,
     groups: Vec<((Faction, Posture), OnceLock<Scatter>)>,
 }
 
-fn group_of(actor: &Entry) -> Option<(Faction, Posture)> {
-    if actor.condition.is_body() {
-        Some((actor.faction, Posture::Fallen))
-    } else {
-        (actor.role != Role::Protagonist).then_some((actor.faction, Posture::Standing))
-    }
-}
-
 impl<'a> Surroundings<'a> {
     pub fn new(census: &'a Census) -> Self {
-        let mut groups: Vec<(_, OnceLock<Scatter>)> = Vec::new();
-        for group in census.all().iter().filter_map(group_of) {
-            if groups.iter().all(|(known, _)| *known != group) {
-                groups.push((group, OnceLock::new()));
-            }
-        }
+        let groups = census.groups().iter();
+        let groups = groups.map(|&group| (group, OnceLock::new())).collect();
         Self { census, groups }
     }
 
-    /// For each faction that is `wanted`, its actors within `reach` of `at`, nearest first.
+    /// For each faction that is `wanted`, the `most` nearest of its actors within `reach` of `at` that
+    /// `count`, nearest first.
     pub fn near(
         &self,
-        at: Point,
-        reach: f32,
-        posture: Posture,
-        wanted: impl Fn(Faction) -> bool,
+        (at, reach): (Point, f32),
+        (posture, wanted): (Posture, impl Fn(Faction) -> bool),
+        (most, counts): (usize, impl Fn(&Entry) -> bool + Copy),
     ) -> impl Iterator<Item = impl Iterator<Item = &'a Entry>> {
         let all = self.census.all();
         let groups = self.groups.iter();
@@ -54,11 +35,11 @@ impl<'a> Surroundings<'a> {
             let scatter = scatter.get_or_init(|| {
                 let own = (0..)
                     .zip(all)
-                    .filter(|(_, actor)| group_of(actor) == Some(*group));
+                    .filter(|(_, actor)| actor.group() == Some(*group));
                 Scatter::new(own.map(|(index, actor)| (actor.at, index)).collect())
             });
             scatter
-                .outward(at, reach)
+                .nearest((at, reach), most, move |index| counts(&all[index as usize]))
                 .map(move |index| &all[index as usize])
         })
     }

@@ -38,7 +38,15 @@ type Victim<'a> = (
 #[derive(SystemParam)]
 pub(super) struct Wounds<'w, 's> {
     victims: Query<'w, 's, Victim<'static>>,
-    defences: Query<'w, 's, (&'static Shield, &'static DetailHints, &'static Transform)>,
+    defences: Query<
+        'w,
+        's,
+        (
+            Option<&'static Shield>,
+            &'static DetailHints,
+            &'static Transform,
+        ),
+    >,
     modifiers: Query<'w, 's, &'static mut Modifiers>,
     score: ResMut<'w, Score>,
     streak: ResMut<'w, KillStreak>,
@@ -58,7 +66,7 @@ impl Wounds<'_, '_> {
             .defences
             .get(blow.victim)
             .is_ok_and(|(shield, hints, at)| {
-                !hints.can_be_damaged || shield.stops(*at.up(), blow.direction)
+                !hints.can_be_damaged || shield.is_some_and(|it| it.stops(*at.up(), blow.direction))
             })
         {
             self.score.blocked += 1;

@@ -128,8 +128,13 @@ impl Axes {
 
     /// The rotation about the up axis that turns one ground direction into another.
     pub(crate) fn turn(&self, from: Vec2, to: Vec2) -> Quat {
-        let angle = ops::atan2(from.perp_dot(to), from.dot(to));
-        let (sin, cos) = ops::sin_cos(angle * 0.5);
+        let whole = Vec2::new(from.dot(to), from.perp_dot(to)).normalize_or(Vec2::X);
+        // Each form of the half angle loses its digits where the other keeps them.
+        let half = match whole.x >= 0.0 {
+            true => Vec2::new(1.0 + whole.x, whole.y),
+            false => Vec2::new(whole.y, 1.0 - whole.x),
+        };
+        let Vec2 { x: cos, y: sin } = half.normalize();
         match self.plane {
             // Seen from above, X to Z is clockwise.
             Plane::Xz => Quat::from_xyzw(0.0, -sin, 0.0, cos),

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::StableId;
+use super::{StableId, queue::CROWD};
 
 /// A moment in a run. The first tick is 1.
 #[derive(
@@ -29,8 +29,8 @@ pub struct Tick(pub u64);
 pub struct Clock {
     tick: Tick,
     dt: f32,
-    /// Whether there are so many NPCs that work is staggered for the cache and rationed.
-    pub(crate) is_crowded: bool,
+    /// In a crowd, two to the power of this many NPCs take their turn together.
+    block: Option<u8>,
 }
 
 impl Default for Clock {
@@ -38,7 +38,7 @@ impl Default for Clock {
         Self {
             tick: Tick(0),
             dt: 1.0 / 64.0,
-            is_crowded: false,
+            block: None,
         }
     }
 }
@@ -74,6 +74,17 @@ impl Clock {
         self.tick.0 += 1;
     }
 
+    /// Whether there are so many actors that work is staggered for the cache and rationed.
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.block.is_some()
+    }
+
+    /// The longer a run of NPCs, the better the processor reads ahead; but each tick needs several runs, or
+    /// ticks and threads get uneven shares.
+    pub(crate) fn count_heads(&mut self, actors: usize) {
+        self.block = (actors > CROWD).then(|| (actors / 64).ilog2().clamp(5, 9) as u8);
+    }
+
     /// The clock as it will be on the next tick.
     pub(crate) fn next(&self) -> Self {
         Self {
@@ -91,8 +102,16 @@ impl Clock {
         Cadence {
             period: period as u32,
             phase: (self.tick.0 % period) as u32,
-            in_blocks: self.is_crowded,
+            block: self.block,
             seconds: period as f32 * self.dt,
+        }
+    }
+
+    /// The same for Commanders and Directors, each of which is the work of many NPCs.
+    pub(crate) fn every_for_minds(&self, seconds: f32) -> Cadence {
+        Cadence {
+            block: self.block.map(|block| block.saturating_sub(5)),
+            ..self.every(seconds)
         }
     }
 }
@@ -102,7 +121,7 @@ impl Clock {
 pub(crate) struct Cadence {
     period: u32,
     phase: u32,
-    in_blocks: bool,
+    block: Option<u8>,
     /// The true length of the period.
     pub seconds: f32,
 }
@@ -110,11 +129,11 @@ pub(crate) struct Cadence {
 impl Cadence {
     #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
-        let place = match self.in_blocks {
+        let place = match self.block {
             // Ids that follow each other lie side by side in memory, so they take their turn together.
-            true => (id.get() / 32) as u32,
+            Some(block) => id.get().wrapping_shr(block.into()) as u32,
             // Scrambled, because ids that come at a regular stride would all land on the same ticks.
-            false => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
+            None => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
         };
         place % self.period == self.phase
     }

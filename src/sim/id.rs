@@ -1,6 +1,6 @@
 //! Ids that are the same in every run, unlike `Entity`.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, num::NonZeroU64};
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
@@ -20,7 +20,6 @@ use super::{StateAppExt, encode, not_cloned};
     Clone,
     Copy,
     Debug,
-    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -30,30 +29,63 @@ use super::{StateAppExt, encode, not_cloned};
 #[component(immutable, clone_behavior = Custom(not_cloned), on_insert = enrol, on_discard = withdraw)]
 // As the key of a reflected map it has to be read back whole, and hashed.
 #[reflect(Component, Hash, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Number", into = "Number")]
+pub struct StableId(NonZeroU64);
+
+/// An id as files have it, where 0 is none yet.
+#[derive(Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct StableId(u64);
+struct Number(u64);
+
+impl From<Number> for StableId {
+    fn from(number: Number) -> Self {
+        Self::new(number.0)
+    }
+}
+
+impl From<StableId> for Number {
+    fn from(id: StableId) -> Self {
+        Self(id.get())
+    }
+}
+
+impl Default for StableId {
+    fn default() -> Self {
+        Self::UNASSIGNED
+    }
+}
 
 impl StableId {
     /// Stands in until the entity is given the next id in spawn order.
-    const UNASSIGNED: Self = Self(0);
+    const UNASSIGNED: Self = Self(NonZeroU64::MAX);
     const FIRST_CHOSEN: u64 = 1 << 48;
+
+    const fn new(number: u64) -> Self {
+        match NonZeroU64::new(number) {
+            Some(number) => Self(number),
+            None => Self::UNASSIGNED,
+        }
+    }
 
     /// An id of the game's own choosing. It never clashes with one that follows spawn order.
     pub const fn chosen(number: u32) -> Self {
-        Self(Self::FIRST_CHOSEN + number as u64)
+        Self::new(Self::FIRST_CHOSEN + number as u64)
     }
 
     /// The id as a number.
     pub const fn get(self) -> u64 {
-        self.0
+        match self.0.get() {
+            u64::MAX => 0,
+            number => number,
+        }
     }
 }
 
 impl fmt::Display for StableId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.checked_sub(Self::FIRST_CHOSEN) {
+        match self.get().checked_sub(Self::FIRST_CHOSEN) {
             Some(number) => write!(f, "#c{number}"),
-            None => write!(f, "#{}", self.0),
+            None => write!(f, "#{}", self.get()),
         }
     }
 }
@@ -80,8 +112,8 @@ impl StableIds {
     fn next(&mut self) -> StableId {
         loop {
             self.last += 1;
-            if !self.entities.contains_key(&StableId(self.last)) {
-                return StableId(self.last);
+            if !self.entities.contains_key(&StableId::new(self.last)) {
+                return StableId::new(self.last);
             }
         }
     }
@@ -115,8 +147,8 @@ fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
         world.commands().entity(entity).try_insert(id);
     } else {
         ids.entities.insert(wanted, entity);
-        if wanted.0 < StableId::FIRST_CHOSEN {
-            ids.last = ids.last.max(wanted.0);
+        if wanted.get() < StableId::FIRST_CHOSEN {
+            ids.last = ids.last.max(wanted.get());
         }
     }
 }

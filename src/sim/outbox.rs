@@ -19,8 +19,11 @@ impl<M: Message> Outbox<'_, '_, M> {
     pub fn send(&mut self) {
         if !self.queued.is_empty() {
             self.queued.sort_by_key(|(id, _)| *id);
-            self.writer
-                .write_batch(self.queued.drain(..).map(|(_, message)| message));
+            self.writer.write_batch(
+                std::mem::take(&mut *self.queued)
+                    .into_iter()
+                    .map(|(_, message)| message),
+            );
         }
     }
 }

@@ -188,7 +188,7 @@ pub(crate) fn clamp_changed<C>(
 ) where
     C: Component<Mutability = Mutable> + PartialReflect + TypePath + InRange,
 {
-    for (entity, mut component) in &mut changed {
+    changed.iter_mut().for_each(|(entity, mut component)| {
         if !component.is_in_range()
             && let Err(fault) = clamp(component.bypass_change_detection())
             && logged.insert(fault.field.clone())
@@ -196,7 +196,7 @@ pub(crate) fn clamp_changed<C>(
             let name = C::short_type_path();
             error!("{name} of {entity}: {fault}; the nearest allowed value is used");
         }
-    }
+    });
 }
 
 /// The last good values of one section of the tuning, which are the ones in force.

@@ -10,7 +10,6 @@ use bevy::ecs::{
 };
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
-use bevy::utils::Parallel;
 
 /// Fewer NPCs than this take less time than waking a thread does.
 const FEWEST_NPCS: usize = 1024;
@@ -46,9 +45,7 @@ pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
             .batching_strategy(in_pieces())
             .for_each(&work);
     } else {
-        for item in query.iter_mut() {
-            work(item);
-        }
+        query.iter_mut().for_each(work);
     }
 }
 
@@ -68,41 +65,6 @@ pub(crate) fn each_if<'s, D: IterQueryData, F: QueryFilter>(
             call(&work, item)
         }
     });
-}
-
-/// Adds to a list from the matches of a query that pass a quick test, in no particular order.
-/// `buffers` keeps its storage.
-pub(crate) fn gather<'s, D: IterQueryData, F: QueryFilter, T: Send>(
-    query: &mut Query<'_, 's, D, F>,
-    (all, buffers): (&mut Vec<T>, &mut Parallel<Vec<T>>),
-    test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,
-    work: impl Fn(D::Item<'_, 's>) -> Option<T> + Send + Sync,
-) {
-    #[inline(never)]
-    fn add<I, T>(list: &mut Vec<T>, work: &impl Fn(I) -> Option<T>, item: I) {
-        if let Some(found) = work(item) {
-            list.push(found);
-        }
-    }
-    if is_worth_it(query) {
-        query
-            .par_iter_mut()
-            .batching_strategy(in_pieces())
-            .for_each_init(
-                || buffers.borrow_local_mut(),
-                |own, item| {
-                    if test(&item) {
-                        add(own, &work, item)
-                    }
-                },
-            );
-        buffers.iter_mut().for_each(|buffer| all.append(buffer));
-    } else {
-        query
-            .iter_mut()
-            .filter(test)
-            .for_each(|item| add(all, &work, item));
-    }
 }
 
 /// Does something for each part of a list, and gives the results in order. No part has fewer than

@@ -1,5 +1,7 @@
 //! A grid over an area, with a list of items per cell.
 
+use std::ops::Range;
+
 use bevy::prelude::*;
 
 use super::solid::clip;
@@ -49,15 +51,16 @@ impl Cells {
         let first = self.area_of(cell);
         let border = (Vec2::select(ahead, first.max, first.min) - from) / ray;
         let mut border = Vec2::select(ray.cmpeq(Vec2::ZERO), Vec2::INFINITY, border);
-        let mut hit = f32::INFINITY;
+        let (across, mut hit) = (self.size / ray.abs(), f32::INFINITY);
         loop {
             hit = nearer(cell, hit);
-            let axis = usize::from(border.y < border.x);
-            cell[axis] += step[axis];
-            if border[axis] > hit.min(leave) || !(0..self.count[axis]).contains(&cell[axis]) {
+            let axis = BVec2::new(border.x <= border.y, border.x > border.y);
+            cell += IVec2::select(axis, step, IVec2::ZERO);
+            let is_inside = cell.as_uvec2().cmplt(self.count.as_uvec2()).all();
+            if border.min_element() > hit.min(leave) || !is_inside || !axis.any() {
                 return hit.is_finite().then_some(hit);
             }
-            border[axis] += self.size / ray[axis].abs();
+            border += Vec2::select(axis, across, Vec2::ZERO);
         }
     }
 
@@ -113,9 +116,24 @@ impl<T: Copy> Buckets<T> {
         self.row(cell.y, cell.x, cell.x)
     }
 
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    /// Where a cell's items are among [`Self::all`].
+    #[inline]
+    pub fn places(&self, cell: IVec2) -> Range<usize> {
+        self.run(cell.y, cell.x, cell.x)
+    }
+
     /// The items of the cells of one row, from one column to another.
     #[inline]
     pub fn row(&self, y: i32, first: i32, last: i32) -> &[T] {
+        &self.items[self.run(y, first, last)]
+    }
+
+    #[inline]
+    fn run(&self, y: i32, first: i32, last: i32) -> Range<usize> {
         let start = |x: i32| {
             self.starts
                 .get((y * self.columns + x) as usize)
@@ -123,6 +141,6 @@ impl<T: Copy> Buckets<T> {
         };
         start(first)
             .zip(start(last + 1))
-            .map_or(&[], |(start, end)| &self.items[start..end])
+            .map_or(0..0, |(start, end)| start..end)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Blocks, Layout,
@@ -19,7 +20,7 @@ const WAIST: f32 = 0.9;
 pub(crate) const STOREY: f32 = 1.5;
 
 /// What a body takes up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 pub(crate) struct Hull {
     pub radius: f32,
     /// How far above its feet the middle of a flyer is.
@@ -42,7 +43,7 @@ impl Layout {
     }
 
     pub(crate) fn sees(&self, from: Point, to: Point) -> bool {
-        self.hit(from, to).is_none()
+        self.walls.sees(from, to, &self.gates)
     }
 
     /// Whether something solid stands between two who are near each other.

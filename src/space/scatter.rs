@@ -1,6 +1,7 @@
-//! Points that are gone through from the nearest outward.
+//! Points among which the nearest few are looked for.
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::cells::{Buckets, Cells};
 use crate::sim::Point;
@@ -37,58 +38,56 @@ impl Scatter {
         }
     }
 
-    /// The items within `reach`, the nearest first. It looks at one more ring of cells only when it must.
-    pub fn outward(&self, from: Point, reach: f32) -> impl Iterator<Item = u32> {
+    /// The `most` nearest of the `wanted` items within `reach`, the nearest first. It looks at one more
+    /// ring of cells only when it must.
+    pub fn nearest(
+        &self,
+        (from, reach): (Point, f32),
+        most: usize,
+        wanted: impl Fn(u32) -> bool,
+    ) -> impl Iterator<Item = u32> {
         let (middle, last) = (self.cells.at(from.ground), self.cells.count - 1);
+        let (area, own) = (self.cells.area, self.cells.area_of(middle));
         let outside = from
             .ground
-            .distance(from.ground.clamp(self.cells.area.min, self.cells.area.max));
-        let rings = middle
-            .max(last - middle)
-            .max_element()
-            .min(((reach / self.cells.size) as i32).saturating_add(1));
-        let (mut rings, mut found) = (0..=if outside <= reach { rings } else { -1 }, Vec::new());
-        let mut sure = 0.0;
-        std::iter::from_fn(move || {
-            let is_sure =
-                |nearest: &(u32, u32), sure: f32| f32::from_bits(nearest.0) <= sure * sure;
-            while !found.last().is_some_and(|it| is_sure(it, sure))
-                && let Some(ring) = rings.next()
-            {
-                // Whatever is in a further ring is at least this far off.
-                let own = self.cells.area_of(middle);
-                sure = (from.ground - own.min)
-                    .min(own.max - from.ground)
-                    .min_element()
-                    .max(0.0)
-                    + ring as f32 * self.cells.size;
-                let (min, max) = (middle - ring, middle + ring);
-                let mut add = |y, first: i32, end: i32| {
-                    let row = if first <= end {
-                        self.points.row(y, first, end)
-                    } else {
-                        &[]
-                    };
-                    let gaps = row
-                        .iter()
-                        .map(|(at, item)| (Vec3::from(*at).distance_squared(from.into()), *item));
-                    found.extend(
-                        gaps.filter(|it| it.0 <= reach * reach)
-                            .map(|(gap, item)| (gap.to_bits(), item)),
-                    );
-                };
-                for y in min.y.max(0)..=max.y.min(last.y) {
-                    if y == min.y || y == max.y {
-                        add(y, min.x.max(0), max.x.min(last.x));
-                    } else {
-                        add(y, min.x.max(0), min.x);
-                        add(y, max.x, max.x.min(last.x));
+            .distance_squared(from.ground.clamp(area.min, area.max));
+        let border = (from.ground - own.min).min(own.max - from.ground);
+        // The square of an item's distance and then the item, so that they sort as one number.
+        let rank = |squared: f32, item: u32| u64::from(squared.to_bits()) << 32 | u64::from(item);
+        let (mut found, mut limit) = (SmallVec::<[u64; 8]>::new(), rank(reach * reach, u32::MAX));
+        let mut sure = outside;
+        for ring in 0..=middle.max(last - middle).max_element() {
+            if rank(sure, 0) > limit {
+                break;
+            }
+            let (min, max) = (middle - ring, middle + ring);
+            let mut add = |y, first: i32, end: i32| {
+                for &(at, item) in self.points.row(y, first, end) {
+                    let rank = rank(Vec3::from(at).distance_squared(from.into()), item);
+                    if rank <= limit && wanted(item) {
+                        found.insert(found.partition_point(|&it| it < rank), rank);
+                        found.truncate(most);
+                        limit = found.get(most.saturating_sub(1)).copied().unwrap_or(limit);
                     }
                 }
-                found.sort_unstable_by(|a, b| b.cmp(a));
+            };
+            for y in min.y.max(0)..=max.y.min(last.y) {
+                if y == min.y || y == max.y {
+                    add(y, min.x.max(0), max.x.min(last.x));
+                } else {
+                    for x in [min.x, max.x]
+                        .into_iter()
+                        .filter(|x| (0..=last.x).contains(x))
+                    {
+                        add(y, x, x);
+                    }
+                }
             }
-            found.pop().map(|(_, item)| item)
-        })
+            // Whatever is in a further ring is at least this far off.
+            let metres = border.min_element().max(0.0) + ring as f32 * self.cells.size;
+            sure = outside.max(metres * metres);
+        }
+        found.into_iter().map(|rank| rank as u32)
     }
 }
 
@@ -112,7 +111,10 @@ mod tests {
                 (Vec2::ZERO, 500.0),
             ] {
                 let gap = |index: &u32| spot(*index).ground.distance(from);
-                let mut found: Vec<_> = scatter.outward(Point::new(from, 0.0), reach).collect();
+                let within = (Point::new(from, 0.0), reach);
+                let mut found: Vec<_> = scatter.nearest(within, usize::MAX, |_| true).collect();
+                let odd = found.iter().copied().filter(|it| it % 2 == 1);
+                assert!(scatter.nearest(within, 4, |it| it % 2 == 1).eq(odd.take(4)));
                 assert!(found.is_sorted_by_key(gap));
                 found.sort_unstable();
                 assert_eq!(

@@ -1,6 +1,6 @@
 //! The sides of every solid in a grid index, the rest of the level's shape, and sight lines.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use bevy::prelude::*;
 
@@ -9,7 +9,8 @@ use super::{
     cells::{Buckets, Cells},
     lattice::Lattice,
     passages::{Gates, Passage},
-    solid::{Solid, clip, sides},
+    shadows::Shadows,
+    solid::{Solid, clip, nearest_on, sides},
     triangles::Triangles,
 };
 use crate::sim::Point;
@@ -55,6 +56,7 @@ pub(crate) struct Walls {
     pub(super) insides: Buckets<u32>,
 
     pub(super) lattice: Lattice,
+    shadows: Shadows,
 }
 
 impl Walls {
@@ -94,6 +96,7 @@ impl Walls {
             passages,
             cells,
             lattice: default(),
+            shadows: Shadows::new(),
         }
     }
 
@@ -125,15 +128,49 @@ impl Walls {
     /// The share of the way along a sight line at which it is first blocked.
     pub(super) fn sight_hit(&self, from: Point, to: Point, gates: &Gates) -> Option<f32> {
         let solid = self.first_hit(from.ground, to.ground, |side, share| {
-            let solid = &self.solids[side.solid as usize];
-            solid.blocks.sight()
-                && solid.span.contains(from.height.lerp(to.height, share))
-                && gates.is_there(solid)
+            self.hides(side, from.height.lerp(to.height, share), gates)
         });
         solid
             .into_iter()
             .chain(self.triangles.hit(from, to, Blocks::sight))
             .reduce(f32::min)
+    }
+
+    /// Whether a sight line is clear. It is traced from its far end, which many lines have in common.
+    pub(super) fn sees(&self, eye: Point, point: Point, gates: &Gates) -> bool {
+        let (from, to, sides) = (point.ground, eye.ground, self.sides.all());
+        let crossing = |side: &Side| {
+            let share = side.crossing(from, to)?;
+            self.hides(side, point.height.lerp(eye.height, share), gates)
+                .then_some(share)
+        };
+        // A crossing that is off the side is rounding, and the trace might not come upon it.
+        let is_surely_crossed = |side: &Side| {
+            let at = crossing(side).map(|share| from.lerp(to, share));
+            at.is_some_and(|at| nearest_on(side.a, side.b, at).distance_squared(at) < 1e-6)
+        };
+        let shadow = self.shadows.on(from, to);
+        if (shadow.as_ref()).is_some_and(|it| sides.get(it.guess()).is_some_and(is_surely_crossed))
+        {
+            return false;
+        }
+        let blocker = Cell::new(None);
+        if !self.solids.is_empty() {
+            self.cells.first_hit(from, to, |cell, _| {
+                let mut near = self.sides.places(cell);
+                blocker.set(near.find(|&index| crossing(&sides[index]).is_some()));
+                blocker.get().map_or(f32::INFINITY, |_| f32::MIN)
+            });
+        }
+        if let Some((shadow, side)) = shadow.zip(blocker.get()) {
+            shadow.remember(side);
+        }
+        blocker.get().is_none() && self.triangles.hit(eye, point, Blocks::sight).is_none()
+    }
+
+    fn hides(&self, side: &Side, height: f32, gates: &Gates) -> bool {
+        let solid = &self.solids[side.solid as usize];
+        solid.blocks.sight() && solid.span.contains(height) && gates.is_there(solid)
     }
 
     pub(super) fn first_hit(
@@ -156,5 +193,42 @@ impl Walls {
             }
             hit
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::space::solid::Span;
+
+    #[test]
+    fn a_remembered_wall_changes_no_answer() {
+        let spot = |index: u16| Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89));
+        let pillar = |index| {
+            let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
+            Solid::new(
+                crate::space::obstacle::corners(area).to_vec(),
+                Span::ALL,
+                default(),
+            )
+        };
+        let walls = Walls::new(
+            (0..40).flat_map(pillar).collect(),
+            None,
+            default(),
+            Vec::new(),
+        );
+        let mut seen = 0;
+        for index in 0..1200 {
+            let [eye, point] = [spot(index), Vec2::splat(40.5 + f32::from(index % 7))]
+                .map(|at| Point::new(at, 1.0));
+            let is_clear = walls.sight_hit(eye, point, Gates::NONE).is_none();
+            assert_eq!(
+                [(); 2].map(|()| walls.sees(eye, point, Gates::NONE)),
+                [is_clear; 2]
+            );
+            seen += usize::from(is_clear);
+        }
+        assert!((200..1000).contains(&seen), "{seen}");
     }
 }

@@ -61,13 +61,15 @@ impl Field<'_, '_> {
 
     fn standing(&self) -> Headcount {
         let mut heads = Headcount::default();
-        for (threat, condition, &faction, is_ours) in &self.enemies {
-            if condition.is_standing()
-                && (is_ours || self.alliances.is_enemy(faction, self.census.protagonists()))
-            {
-                heads.add(threat.class);
-            }
-        }
+        self.enemies
+            .iter()
+            .for_each(|(threat, condition, &faction, is_ours)| {
+                if condition.is_standing()
+                    && (is_ours || self.alliances.is_enemy(faction, self.census.protagonists()))
+                {
+                    heads.add(threat.class);
+                }
+            });
         heads
     }
 

@@ -2,7 +2,7 @@
 
 use bevy_ai_director::{
     actor::{Detail, DetailHints, Modifiers},
-    brain::Effects,
+    brain::{Approach, Effects},
     pacing::Difficulty,
     perception::Awareness,
     save::Recycle,
@@ -92,6 +92,24 @@ fn a_distant_npc_looks_less_often_and_still_finishes_its_orders() {
         looks
     });
     assert_eq!((near, culled), (160, 20));
+}
+
+#[test]
+fn a_flank_goes_as_far_round_at_low_detail_as_at_high() {
+    let [high, low] = [1000.0, 0.0].map(|low_from| {
+        let (mut game, player) = game();
+        game.res_mut::<Tuning>().pacing.detail.low_from = low_from;
+        let npc = game.puppet(at(20.0, 0.0), WEST);
+        let approach = edited(|it: &mut Approach| it.flank_arc = 90.0);
+        game.insert(npc, (Senses::horde(), approach));
+        game.run(1.0);
+        game.order(npc, Order::attack(game.id(player)));
+        game.until(20.0, |game| game.position(npc).length() < 3.0)
+            .unwrap();
+        game.position(npc).xy().to_angle().abs()
+    });
+    assert!(high > 0.3, "{high}");
+    assert_near(low, high, 0.1);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Crowds of more than 256: shared fields, coasting, and decisions that wait their turn.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    f32::consts::TAU,
+    sync::{Arc, Mutex},
+};
 
 use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
 use bevy_ai_director::{
@@ -32,6 +35,15 @@ pub fn hall() -> (Game, Vec<Entity>, TileGrid) {
         .map(|index| game.puppet(spot(index), EAST))
         .collect();
     (game, npcs, grid)
+}
+
+/// Open ground, with 300 NPCs who stand far off.
+fn beside_a_crowd() -> Game {
+    let mut game = Game::new();
+    for index in 0..300_u16 {
+        game.puppet(at(1000.0, f32::from(index) * 2.0), EAST);
+    }
+    game
 }
 
 pub fn send_all(game: &mut Game, npcs: &[Entity]) -> Vec<OrderId> {
@@ -148,6 +160,85 @@ fn one_that_coasts_is_stunned_and_pushed_at_once_and_turns_within_an_eighth_of_a
         assert!(game.position(pushed).y > before[1].y + 0.3);
         game.run(0.125);
         assert_eq!(game.get::<Route>(recalled).travel(), Travel::Arrived);
+    }
+}
+
+#[test]
+fn one_that_stands_in_a_crowd_makes_room_at_once_and_sets_off_within_an_eighth_of_a_second() {
+    let (mut game, npcs, _) = hall();
+    game.run(1.0);
+    for index in 0..8 {
+        let [bumped, bumper, sent] = [1, 2, 6].map(|column| npcs[index * 36 + column]);
+        let before = game.position(bumped);
+        game.teleport(bumper, before + at(0.2, 0.0));
+        game.order(sent, Order::move_to(GOAL));
+        game.tick();
+        assert!(game.position(bumped).x < before.x);
+        game.run(0.125);
+        assert_eq!(game.get::<Route>(sent).travel(), Travel::Going);
+    }
+}
+
+#[test]
+fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
+    let usual = Tuning::default().brain.steering.yielding;
+    let [shoving, yielding] = [0.0, usual].map(|yielding| {
+        let (mut game, npcs, _) = hall();
+        game.res_mut::<Tuning>().brain.steering.yielding = yielding;
+        game.wall(at(21.0, 9.5), 0.4, 19.0);
+        game.wall(at(21.0, 30.5), 0.4, 19.0);
+        send_all(&mut game, &npcs);
+        game.run(6.0);
+        let all = Vec::from_iter(npcs.iter().map(|&npc| game.position(npc)));
+        let is_crushed = |at: &&Vec3| all.iter().filter(|it| it.distance(**at) < 0.45).count() > 1;
+        assert!(all.iter().filter(|at| at.x > 21.0).count() > 20);
+        all.iter().filter(is_crushed).count()
+    });
+    assert!(yielding * 2 < shoving, "{yielding} against {shoving}");
+}
+
+#[test]
+fn a_crowd_takes_turns_at_a_player_as_a_handful_does() {
+    let mut game = beside_a_crowd();
+    game.player(at(-60.0, 0.0));
+    let ring = (0..10_u8).map(|index| Vec2::from_angle(f32::from(index) / 10.0 * TAU));
+    let npcs: Vec<_> = ring
+        .map(|way| game.of_type("grunt", at(-60.0, 0.0) + way.extend(0.0) * 10.0, -way))
+        .collect();
+    let mut most = 0;
+    let took = game.until(25.0, |game| {
+        let swings = npcs
+            .iter()
+            .filter_map(|&it| game.get::<Attacking>(it).swing());
+        most = most.max(swings.count());
+        (npcs.iter()).all(|&npc| game.log::<Strike>().iter().any(|it| it.attacker == npc))
+    });
+    assert!(took.is_some());
+    assert_eq!(most, 4);
+}
+
+#[test]
+fn in_a_crowd_a_call_names_every_player_and_only_the_nearest_other_foe() {
+    for is_crowd in [false, true] {
+        let mut game = if is_crowd {
+            beside_a_crowd()
+        } else {
+            Game::new()
+        };
+        let npc = game.puppet(at(-200.0, 0.0), WEST);
+        game.insert(npc, Senses::horde());
+        let squad = game.squad(None, &[npc]);
+        game.insert(squad, Commander::new(|_: &CommanderView| default()));
+        let [near, far] = [-205.0, -207.0].map(|x| game.puppet(at(x, 1.0), WEST));
+        game.insert(near, Faction(2));
+        game.insert(far, Faction(2));
+        let player = game.player(at(-210.0, 0.0));
+        game.run(1.5);
+        assert!(game.watches(npc, far));
+        assert_eq!(
+            [player, near, far].map(|it| game.contact(squad, it).is_some()),
+            [true, true, !is_crowd]
+        );
     }
 }
 

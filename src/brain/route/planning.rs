@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{Course, Ending, ON_CORNER, Route};
-use crate::actor::{Coasting, Figure, Pose};
+use crate::actor::{Awake, Coasting, Figure, Pose};
 use crate::brain::{BrainTuning, Locomotion, Travel, intend::Conduct};
 use crate::orders::Failure;
 use crate::sim::{
@@ -22,18 +22,16 @@ type Traveller<'a> = (
 );
 
 pub(in crate::brain) fn plan(
-    mut npcs: Query<(Traveller, &mut Route)>,
+    mut npcs: Query<(Traveller, &mut Route), Awake>,
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     mut requests: ResMut<PathRequests>,
 ) {
-    // The checks of one that coasts have to fall on the ticks on which it thinks.
-    let beat = if clock.is_crowded {
-        clock.every(tuning.coasting.interval).seconds
-    } else {
-        clock.dt()
-    };
+    let check = clock.every(
+        tuning
+            .coasting
+            .on_the_beat(tuning.route.stuck_window / 2.0, &clock),
+    );
     let (axes, tuning) = (layout.axes, &tuning.route);
-    let check = clock.every((tuning.stuck_window / 2.0 / beat).round().max(1.0) * beat);
     let asking = Finds::default();
     spread::each_if(
         &mut npcs,
@@ -117,7 +115,7 @@ pub(in crate::brain) fn plan(
                     (Travel::Going, None, None, Some(goal));
                 (route.course, route.ending, route.revision) =
                     (Course::Airborne, Ending::OnGoal, layout.revision);
-                (route.corners, route.bend) = (vec![goal], None);
+                route.corners = vec![goal];
                 route.links.expect(None);
             } else if (drifted || outdated) && route.ticket.is_none() {
                 if route.travel != Travel::Going {
@@ -141,17 +139,20 @@ pub(in crate::brain) fn plan(
 
 pub(in crate::brain) fn accept(
     mut requests: ResMut<PathRequests>,
-    mut routes: Query<&mut Route>,
+    mut routes: Query<(&mut Route, &mut Coasting)>,
     (ids, axes): (Res<StableIds>, Res<Axes>),
 ) {
     for (ticket, answer) in requests.answers() {
         let route = ids
             .entity(ticket.npc())
             .and_then(|npc| routes.get_mut(npc).ok());
-        let Some(route) = route.filter(|route| route.ticket == Some(ticket)) else {
+        let Some((route, mut coasting)) = route.filter(|it| it.0.ticket == Some(ticket)) else {
             continue;
         };
         let route = route.into_inner();
+        if route.travel != Travel::Going {
+            coasting.0 = false;
+        }
         let path = match answer {
             Ok(path) => path,
             Err(why) => {
@@ -159,7 +160,7 @@ pub(in crate::brain) fn accept(
                 continue;
             }
         };
-        (route.corners, route.bend) = (Vec::with_capacity(path.steps().len()), None);
+        route.corners = Vec::with_capacity(path.steps().len());
         let mut link = None;
         for step in path.steps() {
             match *step {

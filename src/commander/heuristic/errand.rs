@@ -14,7 +14,7 @@ use crate::actor::Reason;
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Objective, ObjectiveKind, Order, OrderId, Outcome};
-use crate::sim::{StableId, Tick};
+use crate::sim::{Shared, StableId, Tick};
 use crate::space::PositionQuery;
 
 /// Seconds of quiet at its destination after which a reinforcement is done.
@@ -68,15 +68,17 @@ impl Formation {
 
 impl Errand {
     /// Starts afresh when the objective is a new one, and ends when there is none.
-    pub fn follow(errand: &mut Option<Self>, view: &CommanderView) {
+    pub fn follow(errand: &mut Option<Shared<Self>>, view: &CommanderView) {
         let id = view.objective.as_ref().map(|held| held.id);
         if errand.as_ref().map(|errand| errand.id) != id {
-            *errand = id.map(|id| Self {
-                id,
-                party: default(),
-                leader: None,
-                arrived: None,
-                sweep: None,
+            *errand = id.map(|id| {
+                Shared::from(Self {
+                    id,
+                    party: default(),
+                    leader: None,
+                    arrived: None,
+                    sweep: None,
+                })
             });
         }
     }

@@ -118,8 +118,9 @@ impl HeuristicCommander {
                     place.or(searched).unwrap_or(view.turf.middle()),
                 );
                 if searched.is_none_or(|at| view.distance(at, there) > radius) {
-                    self.business =
-                        Business::Search(Search::sweep(view, there, radius, Reason::Searching));
+                    self.business = Business::Search(
+                        Search::sweep(view, there, radius, Reason::Searching).into(),
+                    );
                 }
             }
             Some(Tactic::Routine) if searched.is_some() => {

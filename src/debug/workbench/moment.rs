@@ -139,8 +139,8 @@ impl PartsItem<'_, '_> {
     }
 
     fn ended(&self) -> Option<Outcome> {
-        let order = self.npc.and_then(|it| Some(it.0.slot.last.as_ref()?.1));
-        order.or_else(|| Some(self.squad?.0.slot.last.as_ref()?.1))
+        let order = self.npc.and_then(|it| Some(it.0.slot.ended()?.1));
+        order.or_else(|| Some(self.squad?.0.slot.ended()?.1))
     }
 }
 

@@ -204,7 +204,7 @@ mod tests {
     #[test]
     fn a_remembered_wall_changes_no_answer() {
         let spot = |index: u16| Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89));
-        let pillar = |index| {
+        let pillar = |index: u16| {
             let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
             Solid::new(
                 crate::space::obstacle::corners(area).to_vec(),

@@ -98,14 +98,13 @@ pub struct Specialty(Option<sim::Shared<(String, String)>>);
 
 /// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
 fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world
-        .get::<Specialty>(entity)
-        .is_some_and(|it| it.0.is_some())
-    {
-        world
-            .commands()
-            .entity(entity)
-            .try_insert_if_new(Skill::default());
+    let is_named = (world.get::<Specialty>(entity)).is_some_and(|it| it.0.is_some());
+    let has_room = world.get::<Skill>(entity).is_some();
+    let mut commands = world.commands();
+    match (is_named, has_room) {
+        (true, false) => _ = commands.entity(entity).try_insert_if_new(Skill::default()),
+        (false, true) => _ = commands.entity(entity).try_remove::<Kit>(),
+        _ => {}
     }
 }
 
@@ -164,6 +163,9 @@ type Made = Option<Arc<dyn Specialist>>;
 #[require(Stance, Shield)]
 pub(super) struct Skill(Made);
 
+/// What only a specialist carries.
+type Kit = (Skill, Stance, Shield);
+
 type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
 
 #[derive(Resource, Default)]
@@ -216,6 +218,7 @@ pub(super) fn equip(
         let key = specialty.0.as_deref().cloned();
         let new = key.and_then(|key| made.entry(key).or_insert_with_key(make).clone());
         match skill {
+            Some(_) if specialty.0.is_none() => _ = commands.entity(npc).try_remove::<Kit>(),
             Some(mut skill) => skill.0 = new,
             None if new.is_some() => _ = commands.entity(npc).try_insert(Skill(new)),
             None => {}

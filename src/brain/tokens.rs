@@ -133,7 +133,7 @@ type Place = ((Faction, StableId), (bool, Tick, StableId), Entity, f32);
 
 /// Gives tokens to those at the front of each line.
 pub(super) fn deal(
-    mut npcs: Query<(Entity, &StableId, &Faction, &Attacks, &mut Turn)>,
+    mut npcs: Query<(Entity, &StableId, &Faction, &Attacks, &mut Turn), With<Conduct>>,
     mut coasting: Query<&mut Coasting>,
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (challenge, counter): (Res<Challenge>, Res<CounterTactics>),

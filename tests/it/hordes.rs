@@ -199,22 +199,28 @@ fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
 
 #[test]
 fn a_crowd_takes_turns_at_a_player_as_a_handful_does() {
-    let mut game = beside_a_crowd();
-    game.player(at(-60.0, 0.0));
-    let ring = (0..10_u8).map(|index| Vec2::from_angle(f32::from(index) / 10.0 * TAU));
-    let npcs: Vec<_> = ring
-        .map(|way| game.of_type("grunt", at(-60.0, 0.0) + way.extend(0.0) * 10.0, -way))
-        .collect();
-    let mut most = 0;
-    let took = game.until(25.0, |game| {
-        let swings = npcs
-            .iter()
-            .filter_map(|&it| game.get::<Attacking>(it).swing());
-        most = most.max(swings.count());
-        (npcs.iter()).all(|&npc| game.log::<Strike>().iter().any(|it| it.attacker == npc))
+    let [handful, crowd] = [Game::new(), beside_a_crowd()].map(|mut game| {
+        game.player(at(-60.0, 0.0));
+        let ring = (0..10_u8).map(|index| Vec2::from_angle(f32::from(index) / 10.0 * TAU));
+        let npcs: Vec<_> = ring
+            .map(|way| game.of_type("grunt", at(-60.0, 0.0) + way.extend(0.0) * 10.0, -way))
+            .collect();
+        let mut most = 0;
+        game.until(25.0, |game| {
+            let swings = (npcs.iter()).filter_map(|&it| game.get::<Attacking>(it).swing());
+            most = most.max(swings.count());
+            false
+        });
+        let strikes = game.log::<Strike>();
+        assert!((npcs.iter()).all(|&npc| strikes.iter().any(|it| it.attacker == npc)));
+        // Of the four who hold a token, one may still be walking in.
+        assert!((3..=4).contains(&most), "{most}");
+        strikes.len()
     });
-    assert!(took.is_some());
-    assert_eq!(most, 4);
+    assert!(
+        handful.abs_diff(crowd) * 10 <= handful,
+        "{handful:?} {crowd:?}"
+    );
 }
 
 #[test]

@@ -68,7 +68,8 @@ fn circling_gets_behind_a_bulwarks_shield_and_never_behind_a_grunt() {
             let out = (from - there).xy();
             let way = out.perp().normalize() + out.normalize() * (1.5 - out.length()) * 3.0;
             game.teleport(player, from + way.normalize().extend(0.0) * 4.8 / HZ);
-            let (facing, shield) = (*game.get::<Transform>(npc).up(), game.get::<Shield>(npc));
+            let facing = *game.get::<Transform>(npc).up();
+            let shield = game.world().get::<Shield>(npc).copied().unwrap_or_default();
             furthest = furthest.max(facing.xy().angle_to(out).abs().to_degrees());
             flanked |= shield.arc().is_some() && !shield.stops(facing, there - from);
             assert_eq!(shield.stops(facing, -facing), shield.arc().is_some());

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Awake, Coasting, Pose};
-use crate::sim::Axes;
+use crate::sim::{Axes, spread};
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
 ///
@@ -31,7 +31,7 @@ impl Home {
 }
 
 pub(super) fn settle(mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>, axes: Res<Axes>) {
-    npcs.iter_mut().for_each(|(pose, mut home, coasting)| {
+    spread::skim(&mut npcs, |(pose, mut home, coasting)| {
         if !coasting.0 && home.position().is_none_or(|at| !axes.point(at).is_usable()) {
             home.0 = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
         }

@@ -12,7 +12,10 @@ use crate::actor::{Awake, Census, Coasting, Condition, Entry, Figure, Modifiers,
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
-use crate::sim::{Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick, few};
+use crate::sim::{
+    Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick, few,
+    spread::{self, Finds},
+};
 use crate::space::Layout;
 
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
@@ -86,16 +89,21 @@ pub(super) fn cool_down(
     clock: Res<Clock>,
     knobs: Res<EffectiveKnobs>,
 ) {
-    let awake = npcs.iter_mut().filter(|it| !it.0.0 && it.1.0.is_some());
-    awake.for_each(|(_, mut readiness, modifiers, attacking)| {
-        readiness.0.take_if(|arms| {
-            let seconds = clock.since(std::mem::replace(&mut arms.cooled, clock.tick()));
-            for wait in &mut arms.waits {
-                *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * seconds).max(0.0);
+    spread::skim(
+        &mut npcs,
+        |(coasting, mut readiness, modifiers, attacking)| {
+            if coasting.0 || readiness.0.is_none() {
+                return;
             }
-            attacking.0.is_none() && arms.waits.iter().all(|&wait| wait == 0.0)
-        });
-    });
+            readiness.0.take_if(|arms| {
+                let seconds = clock.since(std::mem::replace(&mut arms.cooled, clock.tick()));
+                for wait in &mut arms.waits {
+                    *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * seconds).max(0.0);
+                }
+                attacking.0.is_none() && arms.waits.iter().all(|&wait| wait == 0.0)
+            });
+        },
+    );
 }
 
 /// Enough to tell that an NPC has nothing to do in a fight, which most have not.
@@ -110,23 +118,21 @@ pub(super) fn fight(
 ) {
     let axes = layout.axes;
     let drives = drives.read();
-    let mut busy = Vec::new();
-    npcs.p0()
-        .iter()
-        .for_each(|(npc, coasting, attacking, turn)| {
-            let is_busy = match attacking.0 {
-                Some(swing) => {
-                    !coasting.0
-                        || !drives.is_empty()
-                        || swing.phase == AttackPhase::Strike
-                        || swing.progress(clock.tick()) >= 1.0
-                }
-                None => !coasting.0 && matches!(turn, Turn::Granted(_)),
-            };
-            if is_busy {
-                busy.push(npc);
+    let busy = Finds::default();
+    spread::skim(&mut npcs.p0(), |(npc, coasting, attacking, turn)| {
+        let is_busy = match attacking.0 {
+            Some(swing) => {
+                !coasting.0
+                    || !drives.is_empty()
+                    || swing.phase == AttackPhase::Strike
+                    || swing.progress(clock.tick()) >= 1.0
             }
-        });
+            None => !coasting.0 && matches!(turn, Turn::Granted(_)),
+        };
+        if is_busy {
+            busy.push(npc);
+        }
+    });
     let mut fight = |mut npc: FighterItem| {
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;
         let Some(at) = npc.pose.at.filter(|_| npc.condition.can_act()) else {
@@ -259,7 +265,7 @@ pub(super) fn fight(
         readiness.target = None;
     };
     let mut fighters = npcs.p1();
-    let mut busy = fighters.iter_many_mut(busy);
+    let mut busy = fighters.iter_many_mut(busy.sorted(|&npc| npc));
     while let Some(npc) = busy.fetch_next() {
         fight(npc);
     }

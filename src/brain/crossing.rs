@@ -8,6 +8,7 @@ use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
 use crate::sim::{
     Binding, Clock, Inbox, Letter, Live, Namer, Outbox, Point, Shared, StableId, StableIds, Tick,
     Who,
+    spread::{self, Finds},
 };
 use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
 
@@ -132,8 +133,13 @@ pub(super) fn cross(
     mut crossings: Outbox<Crossing>,
 ) {
     let (ends, tuning) = (ends.read(), &tuning.route);
-    npcs.iter_mut().filter(|it| !it.6.0).for_each(
-        |(npc, &id, pose, figure, condition, mut route, _)| {
+    let begun = Finds::default();
+    spread::skim(
+        &mut npcs,
+        |(npc, &id, pose, figure, condition, mut route, coasting)| {
+            if coasting.0 {
+                return;
+            }
             let is_crossing = route.travel() == Travel::Crossing;
             let Some((link, kind, to)) = route.links.next() else {
                 // It landed on the last tick, and only now has the pose to plan from.
@@ -186,7 +192,7 @@ pub(super) fn cross(
                     (record.next, record.deadline) =
                         (Some((link, kind, to)), clock.after(tuning.crossing_time));
                     let [from, to] = [at, to].map(|it| layout.axes.position(it));
-                    crossings.push(
+                    begun.push((
                         id,
                         Crossing {
                             npc,
@@ -195,10 +201,13 @@ pub(super) fn cross(
                             from,
                             to,
                         },
-                    );
+                    ));
                 }
             }
         },
     );
+    for (id, crossing) in begun.sorted(|it| it.0) {
+        crossings.push(id, crossing);
+    }
     crossings.send();
 }

@@ -7,7 +7,7 @@ use super::{Attacking, BrainTuning, Locomotion, Route, Travel};
 use crate::actor::{Awake, Coasting, Condition, Figure, Pose, WaveNumber};
 use crate::pacing::Challenge;
 use crate::perception::Incoming;
-use crate::sim::{Clock, Live, RunSeed, StableId, Tick, settings};
+use crate::sim::{Clock, Live, RunSeed, StableId, Tick, settings, spread};
 use crate::space::Layout;
 
 settings! {
@@ -89,14 +89,17 @@ pub(super) fn react(
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
     let tuning = &tuning.dodge;
-    npcs.iter_mut().filter(|it| !it.3.0).for_each(
+    spread::skim(
+        &mut npcs,
         |(
             ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
             mut reflex,
             mut dodging,
-            _,
+            coasting,
         )| {
-            if incoming.0.is_none() && *reflex == Reflex::Ready && dodging.0.is_none() {
+            if coasting.0
+                || (incoming.0.is_none() && *reflex == Reflex::Ready && dodging.0.is_none())
+            {
                 return;
             }
             if dodging

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Alliances, Coasting, Condition, Faction, Pose};
-use crate::sim::{Clock, Tick, settings};
+use crate::sim::{Clock, Tick, settings, spread};
 
 /// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game heeds it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -82,24 +82,29 @@ pub(super) fn spread(
         Some((*it, pose.at?, faction))
     });
     let rallies: Vec<_> = rallies.collect();
-    let npcs = npcs.iter_mut().filter(|it| !it.5.0 || !rallies.is_empty());
-    npcs.for_each(|(npc, pose, &faction, condition, mut effects, _)| {
-        let heard = rallies.iter().find(|(it, from, side)| {
-            it.npc != npc
-                && condition.is_standing()
-                && !alliances.are_hostile(faction, *side)
-                && pose
-                    .at
-                    .is_some_and(|at| at.distance(*from) <= it.rally.radius)
-        });
-        if let Some((Rallied { rally, .. }, ..)) = heard {
-            *effects = Effects {
-                speed: rally.speed,
-                damage: rally.damage,
-                until: Some(clock.after(rally.lasts)),
-            };
-        } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
-            *effects = default();
-        }
-    });
+    spread::skim(
+        &mut npcs,
+        |(npc, pose, &faction, condition, mut effects, coasting)| {
+            if coasting.0 && rallies.is_empty() {
+                return;
+            }
+            let heard = rallies.iter().find(|(it, from, side)| {
+                it.npc != npc
+                    && condition.is_standing()
+                    && !alliances.are_hostile(faction, *side)
+                    && pose
+                        .at
+                        .is_some_and(|at| at.distance(*from) <= it.rally.radius)
+            });
+            if let Some((Rallied { rally, .. }, ..)) = heard {
+                *effects = Effects {
+                    speed: rally.speed,
+                    damage: rally.damage,
+                    until: Some(clock.after(rally.lasts)),
+                };
+            } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
+                *effects = default();
+            }
+        },
+    );
 }

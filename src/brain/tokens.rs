@@ -12,7 +12,10 @@ use crate::actor::{Awake, Coasting, Condition, Faction, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
-use crate::sim::{Axes, Clock, Live, StableId, Tick, settings, spread};
+use crate::sim::{
+    Axes, Clock, Live, StableId, Tick, settings,
+    spread::{self, Finds},
+};
 
 /// How far outside the ring an NPC may ask for its turn, in metres.
 const EARSHOT: f32 = 1.5;
@@ -138,15 +141,18 @@ pub(super) fn deal(
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (challenge, counter): (Res<Challenge>, Res<CounterTactics>),
 ) {
-    let (tuning, mut lines) = (&tuning.tokens, Vec::<Place>::new());
-    npcs.iter().for_each(|(npc, &id, &faction, attacks, turn)| {
-        if let Turn::Waiting(claim) | Turn::Granted(claim) | Turn::Taken(claim) = turn {
-            let cost = (attacks.get(claim.attack as usize)).map_or(0.0, |it| it.tokens);
-            let rank = (matches!(turn, Turn::Waiting(_)), claim.since, id);
-            lines.push(((faction, claim.target), rank, npc, cost));
-        }
-    });
-    lines.sort_unstable_by_key(|place| (place.0, place.1));
+    let (tuning, lines) = (&tuning.tokens, Finds::<Place>::default());
+    spread::skim(
+        &mut npcs.as_readonly(),
+        |(npc, &id, &faction, attacks, turn)| {
+            if let Turn::Waiting(claim) | Turn::Granted(claim) | Turn::Taken(claim) = turn {
+                let cost = (attacks.get(claim.attack as usize)).map_or(0.0, |it| it.tokens);
+                let rank = (matches!(turn, Turn::Waiting(_)), claim.since, id);
+                lines.push(((faction, claim.target), rank, npc, cost));
+            }
+        },
+    );
+    let lines = lines.sorted(|place| (place.0, place.1));
     let tokens = tuning.per_target
         * challenge.grade.attack_tokens
         * (1.0 + counter.directive().encircle * tuning.encircle_bonus);

@@ -11,7 +11,10 @@ use crate::brain::{Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
 use crate::perception::Awareness;
-use crate::sim::{Clock, Live, RunSeed, StableId};
+use crate::sim::{
+    Clock, Live, RunSeed, StableId,
+    spread::{self, Finds},
+};
 use crate::space::Layout;
 
 #[derive(QueryData)]
@@ -50,63 +53,66 @@ pub(super) fn fall_back(
     );
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
-    npcs.iter_mut()
-        .filter(|npc| !npc.coasting.0)
-        .for_each(|mut npc| {
-            if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
-                return;
-            }
-            if npc.contacts.news {
-                npc.contacts.news = false;
-            }
-            let in_touch = npc
+    let orders = Finds::default();
+    spread::skim(&mut npcs, |mut npc| {
+        if npc.coasting.0 || (!npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none()) {
+            return;
+        }
+        if npc.contacts.news {
+            npc.contacts.news = false;
+        }
+        let in_touch = npc
+            .duty
+            .heard
+            .is_some_and(|heard| clock.since(heard) <= patience);
+        // A Commander that is waiting for its turn has not fallen silent.
+        let commanded = npc
+            .squad
+            .and_then(|squad| commanders.get(squad.0).ok())
+            .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
+        let issuer = npc.duty.issuer();
+        if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
+            return;
+        }
+        let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
+        else {
+            return;
+        };
+        let instinct = Instinct {
+            id: *npc.id,
+            position,
+            home,
+            radius: npc.figure.radius,
+            alert: *npc.alert,
+            can_move: npc.locomotion.can_move(),
+            can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
+            contacts: &npc.contacts,
+            awareness: npc.awareness,
+            order: npc
                 .duty
-                .heard
-                .is_some_and(|heard| clock.since(heard) <= patience);
-            // A Commander that is waiting for its turn has not fallen silent.
-            let commanded = npc
-                .squad
-                .and_then(|squad| commanders.get(squad.0).ok())
-                .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
-            let issuer = npc.duty.issuer();
-            if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
-                return;
-            }
-            let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
-            else {
-                return;
-            };
-            let instinct = Instinct {
-                id: *npc.id,
-                position,
-                home,
-                radius: npc.figure.radius,
-                alert: *npc.alert,
-                can_move: npc.locomotion.can_move(),
-                can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
-                contacts: &npc.contacts,
-                awareness: npc.awareness,
-                order: npc
-                    .duty
-                    .order()
-                    .filter(|_| issuer == Some(Issuer::Fallback)),
-                ended: npc.duty.slot.ended(),
-                layout: &layout,
-                clock: &clock,
-                seed: *seed,
-                tuning: &tuning.instinct,
-            };
-            let order = match npc.brain.fallback {
-                Fallback::Instinct => instinct.decide(),
-                Fallback::Patrol => instinct.patrol(),
-                Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
-                Fallback::KeepOrder => None,
-            };
-            if let Some(order) = order {
-                let who = (*npc.id, npc.entity);
-                npc.duty
-                    .slot
-                    .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
-            }
-        });
+                .order()
+                .filter(|_| issuer == Some(Issuer::Fallback)),
+            ended: npc.duty.slot.ended(),
+            layout: &layout,
+            clock: &clock,
+            seed: *seed,
+            tuning: &tuning.instinct,
+        };
+        let order = match npc.brain.fallback {
+            Fallback::Instinct => instinct.decide(),
+            Fallback::Patrol => instinct.patrol(),
+            Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
+            Fallback::KeepOrder => None,
+        };
+        if let Some(order) = order {
+            orders.push(((*npc.id, npc.entity), order));
+        }
+    });
+    for (who, order) in orders.sorted(|it| it.0) {
+        if let Ok(mut npc) = npcs.get_mut(who.1) {
+            npc.duty
+                .slot
+                .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
+        }
+    }
 }

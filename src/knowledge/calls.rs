@@ -14,6 +14,7 @@ use crate::sim::{
     Axes, Clock, Few, Live, Shared, StableId, Tick, few,
     queue::{Waiting, put_off},
     settings,
+    spread::{self, Finds},
 };
 
 settings! {
@@ -101,20 +102,20 @@ pub(super) fn jam(
         Some((axes.point(placed.translation()), jammer.radius))
     });
     let areas: Vec<_> = areas.collect();
-    radios
-        .iter_mut()
-        .filter(|it| !it.2.0)
-        .for_each(|(pose, mut radio, _)| {
-            let inside = |at| {
-                areas
-                    .iter()
-                    .any(|(middle, radius)| middle.distance(at) < *radius)
-            };
-            let jammed = !areas.is_empty() && pose.at.is_some_and(inside);
-            if radio.jammed != jammed {
-                radio.jammed = jammed;
-            }
-        });
+    spread::skim(&mut radios, |(pose, mut radio, coasting)| {
+        if coasting.0 {
+            return;
+        }
+        let inside = |at| {
+            areas
+                .iter()
+                .any(|(middle, radius)| middle.distance(at) < *radius)
+        };
+        let jammed = !areas.is_empty() && pose.at.is_some_and(inside);
+        if radio.jammed != jammed {
+            radio.jammed = jammed;
+        }
+    });
 }
 
 pub(super) enum Report {
@@ -239,43 +240,49 @@ pub(super) fn call(
     (census, axes, clock): (Res<Census>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<KnowledgeTuning>>,
 ) -> Vec<(Entity, Report)> {
-    let mut through = Vec::new();
-    let awake = npcs.iter_mut().filter(|it| !it.5.0.0);
-    awake.for_each(|(npc, &id, condition, mut radio, squad, (_, pose))| {
-        if radio.unreported.is_empty() && radio.all_clear.is_none() {
-            return;
-        }
-        let squad = squad.filter(|squad| squads.contains(squad.0));
-        let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
-            if radio.call_ends.is_some() {
-                radio.call_ends = None;
+    let through = Finds::default();
+    spread::skim(
+        &mut npcs,
+        |(npc, &id, condition, mut radio, squad, (coasting, _))| {
+            if coasting.0 || (radio.unreported.is_empty() && radio.all_clear.is_none()) {
+                return;
             }
-            return;
-        };
-        let ends = radio
-            .call_ends
-            .unwrap_or_else(|| clock.after(tuning.call_time));
-        if radio.call_ends.is_none() {
-            radio.call_ends = Some(ends);
-        }
-        if clock.reached(ends) {
-            through.push(Waiting {
-                mind: (npc, squad.0, radio, pose),
-                id,
-                since: ends,
-                work: CALL,
-            });
-        }
-    });
+            let squad = squad.filter(|squad| squads.contains(squad.0));
+            let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
+                if radio.call_ends.is_some() {
+                    radio.call_ends = None;
+                }
+                return;
+            };
+            let ends = radio
+                .call_ends
+                .unwrap_or_else(|| clock.after(tuning.call_time));
+            if radio.call_ends.is_none() {
+                radio.call_ends = Some(ends);
+            }
+            if clock.reached(ends) {
+                through.push(Waiting {
+                    mind: (npc, squad.0),
+                    id,
+                    since: ends,
+                    work: CALL,
+                });
+            }
+        },
+    );
+    let mut through = through.sorted(|call| (call.since, call.id));
     put_off(&mut through, census.npcs());
     through.sort_unstable_by_key(|call| call.id);
     let mut reports = Vec::new();
     for Waiting {
-        mind: (npc, squad, mut radio, pose),
+        mind: (npc, squad),
         id,
         ..
     } in through
     {
+        let Ok((.., mut radio, _, (_, pose))) = npcs.get_mut(npc) else {
+            continue;
+        };
         radio.call_ends = None;
         let empty = radio.all_clear.take().map(|it| Report::AllClear(*it));
         let known = minds.get(npc).map_or(&[][..], Contacts::all);

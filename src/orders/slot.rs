@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
 use crate::actor::{Awake, Coasting};
-use crate::sim::{Clock, Shared, StableId, Tick, not_cloned};
+use crate::sim::{
+    Clock, Shared, StableId, Tick, not_cloned,
+    spread::{self, Finds},
+};
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Held<T> {
@@ -185,19 +188,19 @@ pub(super) fn expire(
     clock: Res<Clock>,
 ) {
     let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
-    duties
-        .iter_mut()
-        .filter(|it| !it.3.0)
-        .for_each(|(&id, entity, mut duty, _)| {
-            if duty
-                .slot
-                .current
-                .as_ref()
-                .is_some_and(|it| is_over(it.since, it.what.lasts))
-            {
-                duty.slot.end((id, entity), Outcome::Expired, &mut orders);
-            }
-        });
+    let over = Finds::default();
+    spread::skim(&mut duties, |(&id, entity, duty, coasting)| {
+        if !coasting.0
+            && (duty.slot.current.as_ref()).is_some_and(|it| is_over(it.since, it.what.lasts))
+        {
+            over.push((id, entity));
+        }
+    });
+    for who in over.sorted(|&who| who) {
+        if let Ok((.., mut duty, _)) = duties.get_mut(who.1) {
+            duty.slot.end(who, Outcome::Expired, &mut orders);
+        }
+    }
     for (&id, entity, mut mission) in &mut missions {
         if mission
             .slot

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
 use crate::actor::{Awake, Census, Coasting, Detail, DetailHints, Npc, Pose, Vulnerability};
-use crate::sim::{Live, settings};
+use crate::sim::{Live, settings, spread};
 
 settings! {
     /// Where each level of [`Detail`] starts, in metres from the nearest player. The difficulty
@@ -50,8 +50,12 @@ pub(super) fn grade(
     } else {
         &[]
     };
-    npcs.iter_mut().filter(|it| !it.4.0).for_each(
-        |(pose, &vulnerability, mut detail, mut hints, _)| {
+    spread::skim(
+        &mut npcs,
+        |(pose, &vulnerability, mut detail, mut hints, coasting)| {
+            if coasting.0 {
+                return;
+            }
             let nearest = pose
                 .at
                 .and_then(|at| players.iter().map(|it| it.at.distance(at)).reduce(f32::min));

@@ -86,9 +86,11 @@ pub(super) fn watch(
     mut scratch: Local<Scratch>,
 ) {
     if shots.is_empty() {
-        let mut npcs = npcs.p1();
-        let awake = npcs.iter_mut().filter(|it| !it.1.0);
-        awake.for_each(|(mut incoming, _)| _ = incoming.set_if_neq(Incoming(None)));
+        spread::skim(&mut npcs.p1(), |(mut incoming, coasting)| {
+            if !coasting.0 {
+                incoming.set_if_neq(Incoming(None));
+            }
+        });
         return;
     }
     let (mut npcs, Scratch { watchers, grid }) = (npcs.p0(), &mut *scratch);

@@ -14,6 +14,9 @@ use bevy::tasks::ComputeTaskPool;
 /// Fewer NPCs than this take less time than waking a thread does.
 const FEWEST_NPCS: usize = 1024;
 
+/// The same for a pass that finds nothing to do for most.
+const FEWEST_SKIMMED: usize = 32_768;
+
 /// Each thread's share is cut into this many pieces, so that one that wakes late takes fewer.
 const PIECES: usize = 4;
 
@@ -25,13 +28,13 @@ fn threads() -> usize {
     ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num())
 }
 
-fn is_worth_it<D: IterQueryData, F: QueryFilter>(query: &Query<D, F>) -> bool {
+fn is_worth_it<D: IterQueryData, F: QueryFilter>(query: &Query<D, F>, fewest: usize) -> bool {
     threads() > 1
         && query
             .iter()
             .size_hint()
             .1
-            .is_some_and(|count| count >= FEWEST_NPCS)
+            .is_some_and(|count| count >= fewest)
 }
 
 /// Does something for each match of a query, in no particular order.
@@ -39,7 +42,25 @@ pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
     query: &mut Query<'_, 's, D, F>,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    if is_worth_it(query) {
+    each_from(FEWEST_NPCS, query, work);
+}
+
+/// The same for a pass that is over so soon that only a great crowd is worth a thread.
+#[inline]
+pub(crate) fn skim<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    each_from(FEWEST_SKIMMED, query, work);
+}
+
+#[inline]
+fn each_from<'s, D: IterQueryData, F: QueryFilter>(
+    fewest: usize,
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    if is_worth_it(query, fewest) {
         query
             .par_iter_mut()
             .batching_strategy(in_pieces())
@@ -49,7 +70,7 @@ pub(crate) fn each<'s, D: IterQueryData, F: QueryFilter>(
     }
 }
 
-/// The same for the matches that pass a quick test. Those that fail it cost next to nothing.
+/// [`each`] for the matches that pass a quick test. Those that fail it cost next to nothing.
 pub(crate) fn each_if<'s, D: IterQueryData, F: QueryFilter>(
     query: &mut Query<'_, 's, D, F>,
     test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,

@@ -1,7 +1,8 @@
 //! What hordes cost, stage by stage: `cargo bench --bench crowd -- FOLDER`.
 //!
 //! The folder holds `Berlin_0_256.map` and `16room_000.map`. Each row is a process of its own, because
-//! Bevy's task pool is sized once, and is the run of three with the lowest 99th percentile.
+//! Bevy's task pool is sized once, and is the run of three with the lowest 99th percentile. What a
+//! second thread gains is measured apart, in runs that alternate, because a machine's speed drifts.
 
 use std::{
     env,
@@ -31,6 +32,9 @@ const ROWS: &[(&str, &str)] = &[
     ("16room_000", "--npcs 100000 --threads 2 --lod"),
 ];
 
+const PAIRED: &[(&str, u32)] = &[("Berlin_0_256", 10_000), ("16room_000", 100_000)];
+const PAIRS: usize = 5;
+
 const COLUMNS: &[&str] = &[
     "tick_ms_p50",
     "tick_ms_p99",
@@ -58,6 +62,15 @@ fn run(level: &Path, flags: &str) -> Result<Value> {
         .map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned().into())
 }
 
+/// How many times as fast the median tick is on two threads as on one.
+fn gain(level: &Path, npcs: u32) -> Result<f64> {
+    let tick = |threads: u32| -> Result<f64> {
+        let result = run(level, &format!("--npcs {npcs} --threads {threads}"))?;
+        Ok(result["tick_ms_p50"].as_f64().ok_or("no median tick")?)
+    };
+    Ok(tick(1)? / tick(2)?)
+}
+
 fn main() -> Result<ExitCode> {
     let folder = env::args()
         .skip(1)
@@ -66,10 +79,12 @@ fn main() -> Result<ExitCode> {
     if folder == "crowd" {
         return Ok(lab::main(Sandbox));
     }
+    let path = |level: &str| Path::new(&folder).join(level).with_extension("map");
     println!("| level | flags | {} |", COLUMNS.join(" | "));
     for (level, flags) in ROWS {
-        let path = Path::new(&folder).join(level).with_extension("map");
-        let runs: Vec<_> = (0..3).map(|_| run(&path, flags)).collect::<Result<_>>()?;
+        let runs: Vec<_> = (0..3)
+            .map(|_| run(&path(level), flags))
+            .collect::<Result<_>>()?;
         let best = runs
             .iter()
             .min_by_key(|it| it["tick_ms_p99"].as_f64().map(f64::to_bits))
@@ -82,6 +97,12 @@ fn main() -> Result<ExitCode> {
             "| {level} | {flags} | {} |",
             Vec::from_iter(COLUMNS.iter().map(cell)).join(" | ")
         );
+    }
+    for &(level, npcs) in PAIRED {
+        let gains = (0..PAIRS).map(|_| gain(&path(level), npcs));
+        let mut gains: Vec<_> = gains.collect::<Result<_>>()?;
+        gains.sort_by(f64::total_cmp);
+        println!("{npcs} NPCs on {level}, two threads against one: {gains:.2?}");
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,7 @@ use bevy::ecs::query::QueryItem;
 use bevy::prelude::*;
 
 use super::{Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints};
-use crate::sim::{Clock, Point, StableId};
+use crate::sim::{Clock, Point, StableId, spread};
 use crate::space::Tags;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,24 @@ pub(crate) enum Posture {
 }
 
 impl Entry {
+    /// Holds a place while the census is taken.
+    fn absent() -> Self {
+        Self {
+            id: default(),
+            entity: Entity::PLACEHOLDER,
+            at: default(),
+            velocity: Vec2::ZERO,
+            radius: 0.0,
+            seen_height: 0.0,
+            exposure: default(),
+            faction: default(),
+            condition: Condition::Absent,
+            role: Role::Bystander,
+            is_tagged: false,
+            is_outlined: false,
+        }
+    }
+
     /// Those that it is looked for among. A protagonist on its feet is looked for by itself.
     #[inline]
     pub fn group(&self) -> Option<(Faction, Posture)> {
@@ -60,13 +78,12 @@ pub(crate) struct Census {
 }
 
 impl Census {
-    /// The NPCs that are on their feet and against the players.
-    pub fn enemies(&self, alliances: &super::Alliances) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|it| {
-            it.role == Role::Npc
-                && it.condition.is_standing()
-                && alliances.is_enemy(it.faction, &self.protagonists)
-        })
+    /// Whether an actor is an NPC that is on its feet and against the players.
+    #[inline]
+    pub fn is_enemy(&self, actor: &Entry, alliances: &super::Alliances) -> bool {
+        actor.role == Role::Npc
+            && actor.condition.is_standing()
+            && alliances.is_enemy(actor.faction, &self.protagonists)
     }
 
     /// Everyone who is in the world.
@@ -114,66 +131,93 @@ type Counted<'a> = (
     (Has<Protagonist>, Has<Npc>, Has<SightPoints>),
 );
 
+/// What a part of the census adds up to.
+#[derive(Default)]
+struct Tally {
+    protagonists: Vec<Entry>,
+    groups: Vec<(Faction, Posture)>,
+    npcs: usize,
+    absent: usize,
+    /// The first id and the last.
+    span: Option<(StableId, StableId)>,
+    is_unsorted: bool,
+}
+
+impl Tally {
+    #[inline]
+    fn count(&mut self, actor: QueryItem<Counted>) -> Entry {
+        let ((entity, &id, pose, figure), (&exposure, &faction, &condition, tags), marks) = actor;
+        let first = self.span.map_or(id, |(first, last)| {
+            self.is_unsorted |= id < last;
+            first
+        });
+        self.span = Some((first, id));
+        let Some(at) = pose.at.filter(|_| condition != Condition::Absent) else {
+            self.absent += 1;
+            return Entry::absent();
+        };
+        let entry = Entry {
+            id,
+            entity,
+            at,
+            velocity: pose.velocity,
+            radius: figure.radius,
+            seen_height: figure.seen_height,
+            exposure,
+            faction,
+            condition,
+            role: match marks {
+                (true, ..) => Role::Protagonist,
+                (_, true, _) => Role::Npc,
+                _ => Role::Bystander,
+            },
+            is_tagged: *tags != Tags::default(),
+            is_outlined: marks.2,
+        };
+        self.npcs += usize::from(entry.role == Role::Npc);
+        if marks.0 {
+            self.protagonists.push(entry);
+        }
+        if let Some(group) = entry.group().filter(|it| !self.groups.contains(it)) {
+            self.groups.push(group);
+        }
+        entry
+    }
+}
+
 pub(super) fn take(
     players: Query<Counted, With<Protagonist>>,
     others: Query<Counted, Without<Protagonist>>,
     mut census: ResMut<Census>,
     mut clock: ResMut<Clock>,
 ) {
-    let Census {
-        entries,
-        protagonists,
-        groups,
-        npcs,
-    } = &mut *census;
-    entries.clear();
-    protagonists.clear();
-    groups.clear();
-    *npcs = 0;
-    let mut is_sorted = true;
-    let mut count = |(
-        (entity, &id, pose, figure),
-        (&exposure, &faction, &condition, tags),
-        marks,
-    ): QueryItem<Counted>| {
-        if let Some(at) = pose.at.filter(|_| condition != Condition::Absent) {
-            is_sorted &= entries.last().is_none_or(|last| last.id < id);
-            let entry = Entry {
-                id,
-                entity,
-                at,
-                velocity: pose.velocity,
-                radius: figure.radius,
-                seen_height: figure.seen_height,
-                exposure,
-                faction,
-                condition,
-                role: match marks {
-                    (true, ..) => Role::Protagonist,
-                    (_, true, _) => Role::Npc,
-                    _ => Role::Bystander,
-                },
-                is_tagged: *tags != Tags::default(),
-                is_outlined: marks.2,
-            };
-            entries.push(entry);
-            *npcs += usize::from(entry.role == Role::Npc);
-            if marks.0 {
-                protagonists.push(entry);
-            }
-            if let Some(group) = entry.group().filter(|it| !groups.contains(it)) {
-                groups.push(group);
-            }
-        }
-    };
+    let mut entries = std::mem::take(&mut census.entries);
+    entries.resize(players.iter().len() + others.iter().len(), Entry::absent());
     // Players tend to be spawned first, and then there is nothing to sort.
-    players.iter().for_each(&mut count);
-    others.iter().for_each(count);
-    if !is_sorted {
+    let (first, rest) = entries.split_at_mut(players.iter().len());
+    let count = |tally: &mut Tally, _, actor: QueryItem<Counted>| tally.count(actor);
+    let mut tallies = spread::list(&players, (first, spread::COPIED), count);
+    tallies.extend(spread::list(&others, (rest, spread::COPIED), count));
+
+    if tallies.iter().any(|it| it.absent > 0) {
+        entries.retain(|it| it.condition != Condition::Absent);
+    }
+    let ends = tallies.iter().filter_map(|it| it.span);
+    if tallies.iter().any(|it| it.is_unsorted) || !ends.flat_map(<[_; 2]>::from).is_sorted() {
         // Each table is mostly in order already, which only the stable sort makes use of.
         entries.sort_by_key(|entry| entry.id);
     }
-    protagonists.sort_unstable_by_key(|entry| entry.id);
-    groups.sort_unstable();
     clock.count_heads(entries.len());
+    *census = Census {
+        entries,
+        ..default()
+    };
+    for tally in tallies {
+        census.npcs += tally.npcs;
+        census.protagonists.extend(tally.protagonists);
+        census.groups.extend(tally.groups);
+    }
+    census.protagonists.sort_unstable_by_key(|entry| entry.id);
+    census.groups.sort_unstable();
+    census.groups.dedup();
 }

@@ -20,8 +20,6 @@ pub struct Pose {
     pub(crate) at: Option<Point>,
     pub(crate) velocity: Vec2,
     pub(crate) facing: Vec2,
-    /// Where the last tick began.
-    before: Vec2,
 }
 
 impl Pose {
@@ -65,8 +63,10 @@ pub(super) fn read(
                 *pose = Pose::default();
                 return;
             }
-            let moved = (at.ground - pose.before) / clock.dt();
-            pose.velocity = if pose.at.is_some() && moved.length_squared() < TELEPORT * TELEPORT {
+            let moved = pose.at.map(|it| (at.ground - it.ground) / clock.dt());
+            pose.velocity = if let Some(moved) = moved
+                && moved.length_squared() < TELEPORT * TELEPORT
+            {
                 let velocity = pose.velocity.lerp(moved, smoothing);
                 // Left to shrink for ever it would turn subnormal, which is slow.
                 if velocity.length_squared() > 1e-8 {
@@ -82,7 +82,6 @@ pub(super) fn read(
                 pose.facing = turned.unwrap_or_else(|| pose.facing.normalize_or(Vec2::X));
             }
             pose.at = Some(at);
-            pose.before = at.ground;
         },
     );
 }

@@ -123,7 +123,7 @@ impl Crowd {
         let at = |body: &Body| (body.gist != Gist::Down).then_some(body.at.ground);
         grid.rebuild(reach, bodies, at, |body| body.id);
         by_slot.resize(grid.len(), default());
-        spread::parts_at(by_slot, FEWEST, |first, part| {
+        spread::parts(by_slot, FEWEST, |first, part| {
             let mut stretch = Stretch {
                 bodies,
                 grid,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{BrainTuning, DesiredMotion, Route, Travel};
 use crate::actor::{Coasting, Condition};
-use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who};
+use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who, spread};
 
 /// The most that impulses add up to, in metres per second.
 const FASTEST: f32 = 90.0;
@@ -48,15 +48,13 @@ pub(super) fn push(
         *condition == Condition::Absent || route.travel() == Travel::Crossing
     };
     let drag = tuning.steering.push_drag * clock.dt() * axes.units_per_metre();
-    let pushed = npcs
-        .iter_mut()
-        .filter(|it| !it.3.0 && it.2.push != Vec3::ZERO);
-    pushed.for_each(|(condition, route, mut motion, _)| {
-        motion.push = if is_held(condition, route) {
-            Vec3::ZERO
-        } else {
-            motion.push.move_towards(Vec3::ZERO, drag)
-        };
+    spread::skim(&mut npcs, |(condition, route, mut motion, coasting)| {
+        if !coasting.0 && motion.push != Vec3::ZERO {
+            motion.push = match is_held(condition, route) {
+                true => Vec3::ZERO,
+                false => motion.push.move_towards(Vec3::ZERO, drag),
+            };
+        }
     });
     for impulse in impulses.read() {
         let gain = axes.ground(impulse.velocity);

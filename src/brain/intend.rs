@@ -46,10 +46,7 @@ pub struct Interacting {
 #[require(Route, super::cruise::Cruise)]
 pub(super) struct Conduct {
     pub intent: Intent,
-    /// The intent as its order left it, once a specialist has had its say.
-    ordered: Option<sim::Shared<Intent>>,
-    /// What a specialist multiplies its turn rate by.
-    pub turning: Option<f32>,
+    overruled: Option<sim::Shared<Overruled>>,
     /// It has stopped to look, and will go on with the same intent.
     pub staring: Option<Vec3>,
     order: Option<OrderId>,
@@ -60,16 +57,30 @@ pub(super) struct Conduct {
     interacted: bool,
 }
 
+/// What is kept once a specialist has had its say.
+#[derive(Reflect, Serialize, Deserialize, Clone)]
+struct Overruled {
+    /// The intent as its order left it.
+    ordered: Intent,
+    turning: Option<f32>,
+}
+
 impl Conduct {
     /// The intent as its order left it.
     pub fn ordered(&self) -> &Intent {
-        self.ordered.as_deref().unwrap_or(&self.intent)
+        (self.overruled.as_ref()).map_or(&self.intent, |it| &it.ordered)
     }
 
-    /// Goes by a specialist's intent, and remembers the order's.
-    pub fn overrule(&mut self, intent: Intent) {
-        self.ordered.get_or_insert_with(|| self.intent.into());
-        self.intent = intent;
+    /// What a specialist multiplies its turn rate by.
+    pub fn turning(&self) -> f32 {
+        (self.overruled.as_ref().and_then(|it| it.turning)).unwrap_or(1.0)
+    }
+
+    /// Goes by a specialist's intent and turn rate, and remembers the order's intent.
+    pub fn overrule(&mut self, intent: Intent, turning: Option<f32>) {
+        let ordered = std::mem::replace(&mut self.intent, intent);
+        let first = || Overruled { ordered, turning }.into();
+        self.overruled.get_or_insert_with(first).turning = turning;
     }
 }
 
@@ -265,8 +276,8 @@ impl MindItem<'_, '_> {
         let outcome = match progress {
             Progress::Going(intent) if intent.is_usable(&axes) => {
                 conduct.intent = intent;
-                if let Some(ordered) = &mut conduct.ordered {
-                    **ordered = intent;
+                if let Some(overruled) = &mut conduct.overruled {
+                    overruled.ordered = intent;
                 }
                 let target = landmarks
                     .ids

@@ -162,7 +162,7 @@ impl Chart<'_> {
             climb(at, corner, effort, (npc.route.course, hull), layout, dt)
         });
         let top_speed = legs.run.max(legs.walk) * haste;
-        let turn = legs.turn_rate.to_radians() * npc.conduct.turning.unwrap_or(1.0) * dt;
+        let turn = legs.turn_rate.to_radians() * npc.conduct.turning() * dt;
         (cruise.aim, cruise.gaze) = (Aim::Stand, self.gaze(npc));
         cruise.rise = rise;
         (cruise.agility, cruise.turn) = (legs.acceleration * dt, Vec2::from_angle(turn.min(PI)));

@@ -10,7 +10,7 @@ pub(super) use planning::{accept, plan};
 use super::{Travel, crossing::Links};
 use crate::orders::Failure;
 use crate::sim::{Axes, Clock, Point, Tick, settings};
-use crate::space::{Hull, Layout, PathTicket};
+use crate::space::{Hull, Layout};
 
 /// How near a corner counts as on it, in metres.
 const ON_CORNER: f32 = 0.08;
@@ -86,14 +86,14 @@ pub struct Route {
     /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
     ending: Ending,
-    /// Where the path was asked for from.
+    /// Where the path was asked for from, or else where it arrived.
     origin: Point,
     pub(super) course: Course,
     pub(super) links: Links,
-    ticket: Option<PathTicket>,
+    /// How many paths it has asked for, and whether it still wants the answer to the last.
     requests: u32,
+    is_asking: bool,
     revision: u32,
-    arrived_at: Vec2,
     /// The last goal that it travelled to, while it is still there.
     pub(super) rest: Option<Vec2>,
     effort: Effort,
@@ -160,7 +160,7 @@ impl Route {
         if self.travel == Travel::Going {
             self.rest = Some(self.goal.ground);
         }
-        self.arrived_at = at;
+        self.origin.ground = at;
         self.links.forgive();
         self.stop(Travel::Arrived);
     }
@@ -198,7 +198,7 @@ impl Route {
         let is_rough = self.ending == Ending::Nearby;
         if left <= ON_CORNER.max(if is_rough { self.within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
-            if self.ticket.is_none() && self.ending != Ending::OnTheWay {
+            if !self.is_asking && self.ending != Ending::OnTheWay {
                 self.arrive(at.ground);
             }
             return None;
@@ -267,8 +267,8 @@ impl Route {
     }
 
     pub(super) fn stop(&mut self, travel: Travel) {
-        (self.travel, self.ticket, self.effort) = (travel, None, default());
-        self.corners.clear();
+        (self.travel, self.is_asking, self.effort) = (travel, false, default());
+        self.corners = Vec::new();
         self.ending = Ending::Nearby;
         self.links.expect(None);
     }

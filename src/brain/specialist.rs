@@ -304,8 +304,7 @@ pub(super) fn act(
         }
         stance.set_if_neq(next);
         shield.set_if_neq(Shield(act.shield));
-        conduct.overrule(act.intent);
-        conduct.turning = act.turning;
+        conduct.overrule(act.intent, act.turning);
         if let Some(rally) = act.rally {
             rallies.push(
                 *own.id,

@@ -41,6 +41,7 @@ settings! {
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Steered {
+    entity: Entity,
     id: &'static StableId,
     pose: &'static Pose,
     faction: &'static Faction,
@@ -56,16 +57,8 @@ pub(super) fn steer(
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     mut crowd: Local<Crowd>,
 ) {
-    let (layout, dt, mut reach) = (&*layout, clock.dt(), 0.0_f32);
-    crowd.bodies.clear();
-    npcs.iter_mut().for_each(|mut npc| {
-        let (seat, body) = (crowd.bodies.len() as u32, npc.body(&layout.axes));
-        if npc.cruise.seat != seat {
-            npc.cruise.seat = seat;
-        }
-        reach = reach.max(body.reach());
-        crowd.bodies.push(body);
-    });
+    let (layout, dt) = (&*layout, clock.dt());
+    let reach = take_seats(&mut npcs, &mut crowd.bodies, &layout.axes);
     let (thoughts, tuning) = (tuning.coasting.thoughts(&clock.next()), &tuning.steering);
     crowd.jostle(reach, (layout, &alliances), tuning);
     let (crowd, parting) = (&*crowd, tuning.parting.min(0.5 / dt));
@@ -77,6 +70,31 @@ pub(super) fn steer(
     });
 }
 
+/// Lists every NPC's body, and gives the furthest apart that any two mind each other.
+fn take_seats(npcs: &mut Query<Steered>, bodies: &mut Vec<Body>, axes: &Axes) -> f32 {
+    #[derive(Default)]
+    struct Tally {
+        reach: f32,
+        moved: Vec<(Entity, u32)>,
+    }
+    bodies.resize(npcs.iter().len(), default());
+    let seat = |tally: &mut Tally, seat: usize, npc: SteeredReadOnlyItem| {
+        if npc.cruise.seat != seat as u32 {
+            tally.moved.push((npc.entity, seat as u32));
+        }
+        let body = npc.body(axes);
+        tally.reach = tally.reach.max(body.reach());
+        body
+    };
+    let tallies = spread::list(&npcs.as_readonly(), (bodies, spread::COPIED), seat);
+    for &(npc, seat) in tallies.iter().flat_map(|it| &it.moved) {
+        if let Ok(mut npc) = npcs.get_mut(npc) {
+            npc.cruise.seat = seat;
+        }
+    }
+    tallies.iter().map(|it| it.reach).fold(0.0, f32::max)
+}
+
 /// `clamp_length_max` with no branch, since in a crowd that one cannot be predicted.
 #[inline]
 fn at_most(length: f32, vector: Vec2) -> Vec2 {
@@ -84,10 +102,10 @@ fn at_most(length: f32, vector: Vec2) -> Vec2 {
     vector * if share < 1.0 { share } else { 1.0 }
 }
 
-impl SteeredItem<'_, '_> {
+impl SteeredReadOnlyItem<'_, '_> {
     #[inline]
     fn body(&self, axes: &Axes) -> Body {
-        let (cruise, at) = (&*self.cruise, self.pose.at.unwrap_or_default());
+        let (cruise, at) = (self.cruise, self.pose.at.unwrap_or_default());
         Body {
             id: *self.id,
             at,
@@ -105,7 +123,9 @@ impl SteeredItem<'_, '_> {
             goal: cruise.goal,
         }
     }
+}
 
+impl SteeredItem<'_, '_> {
     /// Writes its motion, and says whether its cruise will do for the next tick too.
     #[inline]
     fn steer(&mut self, jostle: &Jostle, axes: Axes, parting: f32) -> bool {

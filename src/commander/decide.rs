@@ -106,8 +106,7 @@ impl SquadItem<'_, '_> {
                 || self
                     .mission
                     .slot
-                    .current
-                    .as_ref()
+                    .current()
                     .is_some_and(|held| held.since > last)
                 || (self.mission.member_is_free && clock.since(last) >= tuning.least_interval)
         })
@@ -157,7 +156,7 @@ impl SquadItem<'_, '_> {
             .middle
             .filter(|&at| shared.layout.axes.point(at).is_usable());
         let middle = given.unwrap_or_else(|| *self.commander.middle.get_or_insert_with(middle));
-        let held = self.mission.slot.current.as_ref();
+        let held = self.mission.slot.current();
         Some(CommanderView {
             id: *self.id,
             clock: *shared.clock,
@@ -262,7 +261,7 @@ pub(super) fn command(
         tuning: &tuning,
         seed: *seed,
     };
-    let decisions = spread::parts(&mut due, FEWEST, |part| {
+    let decisions = spread::parts(&mut due, FEWEST, |_, part| {
         Vec::from_iter(part.iter_mut().map(|it| it.mind.decide(&shared)))
     });
     for (

@@ -78,7 +78,7 @@ impl Forces<'_, '_> {
                 id,
                 alert: self.alarms.level(squad),
                 turf: middle,
-                units: muster.units.values().copied().collect(),
+                units: muster.units.clone(),
                 full_strength: muster.full_strength,
                 objective: mission.objective().cloned(),
                 ended: mission.slot.ended().map(|(what, how)| (what.clone(), how)),

@@ -40,10 +40,7 @@ impl Garrisons<'_, '_> {
             }));
         }
         let mut counts = vec![0; zones.len()];
-        let units = director
-            .musters
-            .values()
-            .flat_map(|muster| muster.units.values());
+        let units = director.musters.values().flat_map(|muster| &muster.units);
         for index in
             units.filter_map(|unit| super::view::zone_at(&zones, unit.bound_for, &self.axes))
         {

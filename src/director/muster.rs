@@ -1,7 +1,5 @@
 //! The units that a Director counts on, and the zones that it has to man.
 
-use std::collections::BTreeMap;
-
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -21,7 +19,8 @@ const MOST_SILENT: usize = 32;
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Serialize, Deserialize)]
 pub(super) struct Muster {
-    pub units: BTreeMap<StableId, UnitView>,
+    /// In the order of their ids.
+    pub units: Vec<UnitView>,
     pub full_strength: u32,
 }
 
@@ -68,15 +67,12 @@ impl Units<'_, '_> {
                     .entity(*id)
                     .is_some_and(|npc| self.is_in_touch(npc))
         };
-        muster
-            .units
-            .retain(|id, _| !answers(id) && losses.iter().all(|loss| loss.who != *id));
-        while muster.units.len() > MOST_SILENT {
-            muster.units.pop_first();
-        }
-        muster
-            .units
-            .extend(present.into_iter().map(|unit| (unit.id, unit)));
+        let is_silent =
+            |unit: &&UnitView| !answers(&unit.id) && losses.iter().all(|it| it.who != unit.id);
+        let silent = muster.units.iter().rev().filter(is_silent);
+        let silent = Vec::from_iter(silent.take(MOST_SILENT).copied());
+        muster.units = [present, silent].concat();
+        muster.units.sort_by_key(|unit| unit.id);
         muster.full_strength = muster.full_strength.max(muster.units.len() as u32);
     }
 

@@ -40,17 +40,25 @@ impl Jammer {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub struct Radio {
+    /// `None` while it has nothing to say.
+    call: Option<Shared<Call>>,
+    jammed: bool,
+}
+
+/// What an NPC has yet to tell its Commander.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+struct Call {
     #[serde(with = "few")]
     unreported: Few<Subject>,
     all_clear: Option<Shared<AllClear>>,
-    call_ends: Option<Tick>,
-    jammed: bool,
+    /// `None` until it gets to speak.
+    ends: Option<Tick>,
 }
 
 impl Radio {
     /// When the call that it is making will be through. Stop it before then and nobody learns.
     pub fn call_ends(&self) -> Option<Tick> {
-        self.call_ends
+        self.call.as_ref()?.ends
     }
 
     /// Whether it is within reach of a [`Jammer`].
@@ -61,16 +69,23 @@ impl Radio {
     pub(super) fn note(&mut self, subject: Subject) {
         // An NPC with nobody to call would otherwise collect every subject of its life.
         const MOST: usize = 16;
-        if !self.unreported.contains(&subject) {
-            if self.unreported.len() == MOST {
-                self.unreported.remove(0);
+        let call = self.call.get_or_insert_default();
+        if !call.unreported.contains(&subject) {
+            if call.unreported.len() == MOST {
+                call.unreported.remove(0);
             }
-            self.unreported.push(subject);
+            call.unreported.push(subject);
         }
     }
 
     pub(super) fn start_call_again(&mut self) {
-        self.call_ends = None;
+        self.end_call_at(None);
+    }
+
+    fn end_call_at(&mut self, tick: Option<Tick>) {
+        if let Some(call) = &mut self.call {
+            call.ends = tick;
+        }
     }
 
     /// Clears the NPC's contacts around a place where it found nobody, and calls that in.
@@ -87,7 +102,7 @@ impl Radio {
             tick: since,
         };
         contacts.clear(empty, axes);
-        self.all_clear = Some(empty.into());
+        self.call.get_or_insert_default().all_clear = Some(empty.into());
     }
 }
 
@@ -244,22 +259,21 @@ pub(super) fn call(
     spread::skim(
         &mut npcs,
         |(npc, &id, condition, mut radio, squad, (coasting, _))| {
-            if coasting.0 || (radio.unreported.is_empty() && radio.all_clear.is_none()) {
+            if coasting.0 || radio.call.is_none() {
                 return;
             }
             let squad = squad.filter(|squad| squads.contains(squad.0));
             let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
-                if radio.call_ends.is_some() {
-                    radio.call_ends = None;
+                if radio.call_ends().is_some() {
+                    radio.start_call_again();
                 }
                 return;
             };
-            let ends = radio
-                .call_ends
-                .unwrap_or_else(|| clock.after(tuning.call_time));
-            if radio.call_ends.is_none() {
-                radio.call_ends = Some(ends);
-            }
+            let ends = radio.call_ends().unwrap_or_else(|| {
+                let ends = clock.after(tuning.call_time);
+                radio.end_call_at(Some(ends));
+                ends
+            });
             if clock.reached(ends) {
                 through.push(Waiting {
                     mind: (npc, squad.0),
@@ -283,11 +297,13 @@ pub(super) fn call(
         let Ok((.., mut radio, _, (_, pose))) = npcs.get_mut(npc) else {
             continue;
         };
-        radio.call_ends = None;
-        let empty = radio.all_clear.take().map(|it| Report::AllClear(*it));
+        let Some(call) = radio.call.take() else {
+            continue;
+        };
+        let empty = call.all_clear.as_deref().copied().map(Report::AllClear);
         let known = minds.get(npc).map_or(&[][..], Contacts::all);
         let fresh = known.iter().filter(|contact| {
-            contact.witness == Some(id) && radio.unreported.contains(&contact.subject)
+            contact.witness == Some(id) && call.unreported.contains(&contact.subject)
         });
         // In a battle, everyone's every foe would only crowd each other out of the squad's minds.
         let is_one_of_many = |contact: &&Contact| {
@@ -301,7 +317,6 @@ pub(super) fn call(
         let told = fresh.filter(|it| !is_one_of_many(it)).chain(nearest);
         let said = empty.into_iter().chain(told.cloned().map(Report::Contact));
         reports.extend(said.map(|report| (squad, report)));
-        radio.unreported.clear();
     }
     reports
 }

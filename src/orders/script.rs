@@ -146,8 +146,7 @@ pub(super) fn apply(
             }
             Request::Finish(outcome) => {
                 let interacts = |held: &Held<Order>| held.what.kind() == super::OrderKind::Interact;
-                if let Some(slot) = duty.filter(|slot| slot.current.as_ref().is_some_and(interacts))
-                {
+                if let Some(slot) = duty.filter(|slot| slot.current().is_some_and(interacts)) {
                     slot.end(who, outcome, &mut orders);
                 }
             }

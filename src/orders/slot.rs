@@ -20,31 +20,46 @@ pub(crate) struct Held<T> {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+enum Latest<T> {
+    Nothing,
+    Held(Held<T>),
+    Ended(Shared<T>, Outcome),
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Slot<T> {
-    pub current: Option<Held<T>>,
-    /// The last one to end, until another is given.
-    last: Option<(Shared<T>, Outcome)>,
+    latest: Latest<T>,
     issued: u64,
 }
 
 impl<T> Default for Slot<T> {
     fn default() -> Self {
         Self {
-            current: None,
-            last: None,
+            latest: Latest::Nothing,
             issued: 0,
         }
     }
 }
 
 impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
+    #[inline]
+    pub fn current(&self) -> Option<&Held<T>> {
+        match &self.latest {
+            Latest::Held(held) => Some(held),
+            _ => None,
+        }
+    }
+
     pub fn issuer(&self) -> Option<Issuer> {
-        self.current.as_ref().map(|held| held.issuer)
+        self.current().map(|held| held.issuer)
     }
 
     /// The last one to end and how it did, until another is given.
     pub fn ended(&self) -> Option<(&T, Outcome)> {
-        self.last.as_ref().map(|(what, how)| (&**what, *how))
+        match &self.latest {
+            Latest::Ended(what, how) => Some((what, *how)),
+            _ => None,
+        }
     }
 
     /// Gives a policy's order, unless the game's is in force or the same one is under way.
@@ -59,7 +74,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         let stands = |held: &Held<T>| {
             held.issuer == Issuer::Game || (held.issuer == issuer && *held.what == what)
         };
-        if !self.current.as_ref().is_some_and(stands) {
+        if !self.current().is_some_and(stands) {
             self.issued += 1;
             let held = Held {
                 id: OrderId {
@@ -90,13 +105,13 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
             held.issuer,
         );
         ledger.issued.push(entry);
-        (self.current, self.last) = (Some(held), None);
+        self.latest = Latest::Held(held);
     }
 
     pub fn end(&mut self, (id, entity): (StableId, Entity), how: Outcome, ledger: &mut Ledger<T>) {
-        if let Some(held) = self.current.take() {
+        if let Some(held) = self.current() {
             ledger.ended.push((Holder { id, entity }, held.id, how));
-            self.last = Some((held.what, how));
+            self.latest = Latest::Ended(held.what.clone(), how);
         }
     }
 }
@@ -115,12 +130,12 @@ pub struct Duty {
 impl Duty {
     /// The order, if it has one.
     pub fn order(&self) -> Option<&Order> {
-        self.slot.current.as_ref().map(|held| &*held.what)
+        self.slot.current().map(|held| &*held.what)
     }
 
     /// The order's id.
     pub fn id(&self) -> Option<OrderId> {
-        self.slot.current.as_ref().map(|held| held.id)
+        self.slot.current().map(|held| held.id)
     }
 
     /// Who gave the order.
@@ -143,12 +158,12 @@ pub struct Mission {
 impl Mission {
     /// The objective, if it has one.
     pub fn objective(&self) -> Option<&Objective> {
-        self.slot.current.as_ref().map(|held| &*held.what)
+        self.slot.current().map(|held| &*held.what)
     }
 
     /// The objective's id.
     pub fn id(&self) -> Option<OrderId> {
-        self.slot.current.as_ref().map(|held| held.id)
+        self.slot.current().map(|held| held.id)
     }
 
     /// Who gave the objective.
@@ -191,7 +206,10 @@ pub(super) fn expire(
     let over = Finds::default();
     spread::skim(&mut duties, |(&id, entity, duty, coasting)| {
         if !coasting.0
-            && (duty.slot.current.as_ref()).is_some_and(|it| is_over(it.since, it.what.lasts))
+            && duty
+                .slot
+                .current()
+                .is_some_and(|it| is_over(it.since, it.what.lasts))
         {
             over.push((id, entity));
         }
@@ -204,8 +222,7 @@ pub(super) fn expire(
     for (&id, entity, mut mission) in &mut missions {
         if mission
             .slot
-            .current
-            .as_ref()
+            .current()
             .is_some_and(|it| is_over(it.since, it.what.lasts))
         {
             mission

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Alliances, Census, Projectile, Vitals};
+use crate::sim::spread;
 
 /// Kills in a row. The game counts them, and decides what ends a streak.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,20 +36,24 @@ pub(super) fn gather(
 ) {
     let players = census.protagonists();
     let hostile = |faction| alliances.is_enemy(faction, players);
-    let (mut count, mut nearest) = (0, f32::INFINITY);
-    for enemy in census.enemies(&alliances) {
-        count += 1;
-        nearest = players.iter().fold(nearest, |least, it| {
-            least.min(Vec3::from(it.at).distance_squared(enemy.at.into()))
-        });
-    }
+    let parts = spread::survey(census.all(), spread::SUMMED, |_, actors| {
+        let (mut count, mut nearest) = (0, f32::INFINITY);
+        for enemy in actors.iter().filter(|it| census.is_enemy(it, &alliances)) {
+            count += 1;
+            nearest = players.iter().fold(nearest, |least, it| {
+                least.min(Vec3::from(it.at).distance_squared(enemy.at.into()))
+            });
+        }
+        (count, nearest)
+    });
+    let nearest = parts.iter().map(|it| it.1).fold(f32::INFINITY, f32::min);
     let weakest = players
         .iter()
         .filter_map(|player| vitals.get(player.entity).ok())
         .min_by(|a, b| a.share().total_cmp(&b.share()));
     *inputs = PacingInputs {
         vitals: weakest.map_or(default(), |it| it.or_unhurt()),
-        enemies: count,
+        enemies: parts.iter().map(|it| it.0).sum(),
         projectiles: projectiles.iter().filter(|p| hostile(p.faction)).count() as u32,
         streak: streak.0,
         nearest_enemy: nearest.is_finite().then(|| nearest.sqrt()),

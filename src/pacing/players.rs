@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PacingTuning;
 use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals};
-use crate::sim::{Inbox, Live, StableId};
+use crate::sim::{Inbox, Live, StableId, spread};
 use crate::space::Layout;
 
 /// How many of the nearest enemies are tried for a sight line.
@@ -72,15 +72,23 @@ pub(super) fn gather(
         .max(tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
     for player in census.protagonists() {
-        let enemies = census.all().iter().filter(|actor| {
+        let is_enemy = |actor: &Entry| {
             actor.role == Role::Npc
                 && actor.condition.is_standing()
                 && alliances.are_hostile(actor.faction, player.faction)
+        };
+        let near = spread::survey(census.all(), spread::SUMMED, |first, actors| {
+            let mut near = Vec::new();
+            for (place, actor) in (first..).zip(actors) {
+                let gap = actor.at.distance(player.at);
+                if gap < reach && is_enemy(actor) {
+                    near.push((gap, place));
+                }
+            }
+            near
         });
-        let mut near: Vec<_> = enemies
-            .map(|it| (it.at.distance(player.at), it))
-            .filter(|it| it.0 < reach)
-            .collect();
+        let near = near.into_iter().flatten();
+        let mut near = Vec::from_iter(near.map(|(gap, place)| (gap, &census.all()[place])));
         let close = near.iter().filter(|(gap, _)| *gap < kill_range);
         players
             .close

@@ -134,7 +134,7 @@ pub(super) fn watch(
                 .then_some((at, velocity, velocity.ground.try_normalize()?, shot.faction))
         })
         .collect();
-    let threats = spread::parts(&mut flying, FEWEST, |flying| {
+    let threats = spread::parts(&mut flying, FEWEST, |_, flying| {
         let mut threats = Vec::new();
         for &mut (at, velocity, way, faction) in flying {
             for metres in

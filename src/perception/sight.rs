@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::{query::QueryItem, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -203,61 +203,16 @@ pub(super) fn look(
     mut all: ResMut<Looks>,
     mut all_lines: ResMut<SightLines>,
 ) {
-    /// Fewer looks than this are not worth a thread.
-    const FEWEST: usize = 128;
+    /// The looks of fewer NPCs than this are not worth a thread.
+    const FEWEST: usize = 1024;
     let (cadence, around) = (
         Cadences::new(&scene.clock, scene.tuning.interval),
         Surroundings::new(&scene.census),
     );
-    let mut due = Vec::new();
-    observers.iter().for_each(|it| {
-        if let Some(seconds) = cadence.turn(*it.0.0, *it.0.4) {
-            due.push((it, seconds));
+    let parts = spread::tally(&observers, FEWEST, |(part, lines), observer| {
+        if let Some(seconds) = cadence.turn(*observer.0.0, *observer.0.4) {
+            scene.look(observer, (&eyesight, &around, seconds), part, lines);
         }
-    });
-    let parts = spread::parts(&mut due, FEWEST, |due| {
-        let (mut part, mut lines) = (Part::default(), Vec::new());
-        for &mut (((&id, pose, figure, modifiers, _), (senses, awareness, known)), seconds) in due {
-            let Some(me) = scene.census.get(id) else {
-                continue;
-            };
-            let first = part.glances.len();
-            if me.condition.can_act() {
-                let eye = Eye {
-                    owner: me.entity,
-                    at: me.at.raised(figure.eye_height),
-                    facing: pose.facing,
-                    range: eyesight.range(senses, modifiers),
-                    senses,
-                    awareness,
-                    layout: &scene.layout,
-                    outlines: &scene.outlines,
-                };
-                scene.look_for_enemies(me, &eye, &around, &mut part.glances, &mut lines);
-                if senses.minds_bodies {
-                    scene.look_for_signs(me, (&eye, known), &around, &mut part, &mut lines);
-                }
-            }
-            // A look that finds nothing for one that is aware of nothing changes nothing.
-            let is_felt = |it: &Glance| {
-                it.view.is_some()
-                    || it.target.at.distance(me.at)
-                        < scene.tuning.hearing.footstep_limit * senses.hearing * modifiers.hearing
-                            + me.radius
-                            + it.target.radius
-                            + scene.tuning.touch_margin
-            };
-            if awareness.iter().next().is_none()
-                && known.all().is_empty()
-                && !part.glances[first..].iter().any(is_felt)
-            {
-                part.glances.truncate(first);
-            } else {
-                part.observers
-                    .push((*me, seconds, first..part.glances.len()));
-            }
-        }
-        (part, lines)
     });
     all.0.clear();
     all_lines.0.clear();
@@ -271,6 +226,54 @@ pub(super) fn look(
 }
 
 impl Scene<'_, '_> {
+    #[inline(never)]
+    fn look(
+        &self,
+        ((&id, pose, figure, modifiers, _), (senses, awareness, known)): QueryItem<Observer>,
+        (eyesight, around, seconds): (&Eyesight, &Surroundings, f32),
+        part: &mut Part,
+        lines: &mut Vec<SightLine>,
+    ) {
+        let Some(me) = self.census.get(id) else {
+            return;
+        };
+        let first = part.glances.len();
+        if me.condition.can_act() {
+            let eye = Eye {
+                owner: me.entity,
+                at: me.at.raised(figure.eye_height),
+                facing: pose.facing,
+                range: eyesight.range(senses, modifiers),
+                senses,
+                awareness,
+                layout: &self.layout,
+                outlines: &self.outlines,
+            };
+            self.look_for_enemies(me, &eye, around, &mut part.glances, lines);
+            if senses.minds_bodies {
+                self.look_for_signs(me, (&eye, known), around, part, lines);
+            }
+        }
+        // A look that finds nothing for one that is aware of nothing changes nothing.
+        let is_felt = |it: &Glance| {
+            it.view.is_some()
+                || it.target.at.distance(me.at)
+                    < self.tuning.hearing.footstep_limit * senses.hearing * modifiers.hearing
+                        + me.radius
+                        + it.target.radius
+                        + self.tuning.touch_margin
+        };
+        if awareness.iter().next().is_none()
+            && known.all().is_empty()
+            && !part.glances[first..].iter().any(is_felt)
+        {
+            part.glances.truncate(first);
+        } else {
+            part.observers
+                .push((*me, seconds, first..part.glances.len()));
+        }
+    }
+
     fn look_for_enemies(
         &self,
         me: &Entry,

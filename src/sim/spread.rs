@@ -2,7 +2,9 @@
 //!
 //! Each item is worked on by itself, so the result does not depend on the number of threads.
 
-use std::sync::{Mutex, PoisonError};
+mod lists;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy::ecs::{
     batching::BatchingStrategy,
@@ -11,18 +13,16 @@ use bevy::ecs::{
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
+pub(crate) use lists::{COPIED, SUMMED, list, parts, survey, tally};
+
 /// Fewer NPCs than this take less time than waking a thread does.
 const FEWEST_NPCS: usize = 1024;
 
 /// The same for a pass that finds nothing to do for most.
 const FEWEST_SKIMMED: usize = 32_768;
 
-/// Each thread's share is cut into this many pieces, so that one that wakes late takes fewer.
-const PIECES: usize = 4;
-
-fn in_pieces() -> BatchingStrategy {
-    BatchingStrategy::new().batches_per_thread(PIECES)
-}
+/// Each thread's share of a query is cut into so many pieces, so that the threads finish together.
+const PIECES: usize = 16;
 
 fn threads() -> usize {
     ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num())
@@ -63,7 +63,11 @@ fn each_from<'s, D: IterQueryData, F: QueryFilter>(
     if is_worth_it(query, fewest) {
         query
             .par_iter_mut()
-            .batching_strategy(in_pieces())
+            .batching_strategy(
+                BatchingStrategy::new()
+                    .batches_per_thread(PIECES)
+                    .min_batch_size(fewest / 2),
+            )
             .for_each(&work);
     } else {
         query.iter_mut().for_each(work);
@@ -88,32 +92,8 @@ pub(crate) fn each_if<'s, D: IterQueryData, F: QueryFilter>(
     });
 }
 
-/// Does something for each part of a list, and gives the results in order. No part has fewer than
-/// `fewest` items, unless it is the only one.
-pub(crate) fn parts<T: Send, R: Send + 'static>(
-    items: &mut [T],
-    fewest: usize,
-    work: impl Fn(&mut [T]) -> R + Sync,
-) -> Vec<R> {
-    parts_at(items, fewest, |_, part| work(part))
-}
-
-/// The same, and the work is told where in the list its part starts.
-pub(crate) fn parts_at<T: Send, R: Send + 'static>(
-    items: &mut [T],
-    fewest: usize,
-    work: impl Fn(usize, &mut [T]) -> R + Sync,
-) -> Vec<R> {
-    let parts = (threads() * PIECES).min(items.len() / fewest);
-    let Some(pool) = ComputeTaskPool::try_get().filter(|_| threads() > 1 && parts > 1) else {
-        return vec![work(0, items)];
-    };
-    let (size, work) = (items.len().div_ceil(parts), &work);
-    pool.scope(|scope| {
-        for (index, part) in items.chunks_mut(size).enumerate() {
-            scope.spawn(async move { work(index * size, part) });
-        }
-    })
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What [`each`] turns up, which is for few of its items. It has to be sorted before it counts.
@@ -127,10 +107,7 @@ impl<T> Default for Finds<T> {
 
 impl<T> Finds<T> {
     pub fn push(&self, find: T) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(find);
+        lock(&self.0).push(find);
     }
 
     pub fn sorted<K: Ord>(self, key: impl Fn(&T) -> K) -> Vec<T> {

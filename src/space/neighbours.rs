@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use bevy::prelude::*;
 
+use crate::sim::spread;
+
 /// A place in the order of the cells. The order is a ring, so one may be negative or past the end.
 pub(crate) type Slot = isize;
 
@@ -34,25 +36,28 @@ const NOWHERE: u32 = u32::MAX;
 impl NeighbourGrid {
     /// Replaces the points. A search will reach at least `reach` metres. Those of one cell are put in
     /// the order of their ranks, so the order of the list makes no difference.
-    pub fn rebuild<T, R: Ord>(
+    pub fn rebuild<T: Sync, R: Ord>(
         &mut self,
         reach: f32,
         items: &[T],
-        at: impl Fn(&T) -> Option<Vec2>,
-        rank: impl Fn(&T) -> R,
+        at: impl Fn(&T) -> Option<Vec2> + Sync,
+        rank: impl Fn(&T) -> R + Sync,
     ) {
         let count = (items.len() * 2).next_power_of_two().max(64);
         (self.cells_per_metre, self.pitch, self.bits) =
             (reach.max(0.1).recip(), count.isqrt() as i32, count.ilog2());
         let mut buckets = std::mem::take(&mut self.slots);
-        buckets.clear();
-        let (mut is_ranked, mut last) = (true, None);
-        buckets.extend(items.iter().map(|item| {
-            let rank = Some(rank(item));
-            is_ranked &= last <= rank;
-            last = rank;
-            at(item).map_or(NOWHERE, |at| self.bucket(at))
-        }));
+        buckets.resize(items.len(), NOWHERE);
+        let in_order = spread::parts(&mut buckets, spread::SUMMED, |first, part| {
+            let (mut is_ranked, mut last) = (true, items[..first].last().map(&rank));
+            for (bucket, item) in part.iter_mut().zip(&items[first..]) {
+                let rank = Some(rank(item));
+                is_ranked &= last <= rank;
+                last = rank;
+                *bucket = at(item).map_or(NOWHERE, |at| self.bucket(at));
+            }
+            is_ranked
+        });
         self.starts.clear();
         self.starts.resize(count + 2, 0);
         for &bucket in buckets.iter().filter(|&&it| it != NOWHERE) {
@@ -65,24 +70,23 @@ impl NeighbourGrid {
         }
         self.order.clear();
         self.order.resize(total as usize, 0);
+        let mut slots = buckets;
         // Filling a bucket moves its cursor to where the next bucket starts.
-        for (index, &bucket) in (0..).zip(&buckets) {
-            if bucket != NOWHERE {
-                let cursor = &mut self.starts[bucket as usize + 1];
-                self.order[*cursor as usize] = index;
-                *cursor += 1;
-            }
+        for (index, it) in (0..).zip(&mut slots).filter(|(_, it)| **it != NOWHERE) {
+            let cursor = &mut self.starts[*it as usize + 1];
+            (self.order[*cursor as usize], *it) = (index, *cursor);
+            *cursor += 1;
         }
-        if !is_ranked {
+        if in_order.contains(&false) {
             for cell in self.starts.windows(2).take(count) {
                 let cell = &mut self.order[cell[0] as usize..cell[1] as usize];
                 cell.sort_unstable_by_key(|&index| rank(&items[index as usize]));
             }
+            for (slot, &index) in (0..).zip(&self.order) {
+                slots[index as usize] = slot;
+            }
         }
-        for (slot, &index) in (0..).zip(&self.order) {
-            buckets[index as usize] = slot;
-        }
-        self.slots = buckets;
+        self.slots = slots;
     }
 
     /// How many points there are. Neighbours have slots close together.

@@ -113,6 +113,10 @@ impl PathTicket {
     pub fn npc(&self) -> StableId {
         self.npc
     }
+
+    pub(crate) fn serial(&self) -> u32 {
+        self.serial
+    }
 }
 
 /// An NPC's wish for a path.
@@ -169,6 +173,13 @@ impl PathRequests {
         if self.waiting.insert(request.ticket.npc, request).is_none() {
             self.queue.push_back(request.ticket.npc);
         }
+    }
+
+    /// Undoes the last [`Self::take`].
+    #[cfg(feature = "navmesh")]
+    pub(super) fn put_back(&mut self, request: PathRequest) {
+        self.waiting.insert(request.ticket.npc, request);
+        self.queue.push_front(request.ticket.npc);
     }
 
     pub(crate) fn answers(&mut self) -> impl Iterator<Item = (PathTicket, Result<Path, NoPath>)> {

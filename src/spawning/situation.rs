@@ -61,6 +61,10 @@ impl Headcount {
         self.0[class as usize] += 1;
     }
 
+    pub fn plus(self, more: Self) -> Self {
+        Self(std::array::from_fn(|class| self.0[class] + more.0[class]))
+    }
+
     pub fn of(&self, class: Class) -> u32 {
         self.0[class as usize]
     }

@@ -1,6 +1,6 @@
 //! Gathering what spawning goes by, and passing on what comes of it.
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::{query::QueryItem, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
@@ -16,7 +16,7 @@ use crate::director::ReinforcementsRequested;
 use crate::knowledge::Tip;
 use crate::pacing::{Challenge, EffectiveKnobs, Intensity, Pacing, Players, Rhythm, RunProgress};
 use crate::perception::Subject;
-use crate::sim::{Clock, Inbox, Live, RunSeed, StableId, StableIds};
+use crate::sim::{Clock, Inbox, Live, RunSeed, StableId, StableIds, spread};
 use crate::space::{Layout, Place, PlaceKind, Tags};
 
 type Enemy<'a> = (&'a Threat, &'a Condition, &'a Faction, Has<SpawnTicket>);
@@ -60,17 +60,16 @@ impl Field<'_, '_> {
     }
 
     fn standing(&self) -> Headcount {
-        let mut heads = Headcount::default();
-        self.enemies
-            .iter()
-            .for_each(|(threat, condition, &faction, is_ours)| {
-                if condition.is_standing()
-                    && (is_ours || self.alliances.is_enemy(faction, self.census.protagonists()))
-                {
-                    heads.add(threat.class);
-                }
-            });
-        heads
+        let count = |heads: &mut Headcount, enemy: QueryItem<Enemy>| {
+            let (threat, condition, &faction, is_ours) = enemy;
+            if condition.is_standing()
+                && (is_ours || self.alliances.is_enemy(faction, self.census.protagonists()))
+            {
+                heads.add(threat.class);
+            }
+        };
+        let parts = spread::tally(&self.enemies, 4 * spread::SUMMED, count);
+        parts.into_iter().fold(default(), Headcount::plus)
     }
 
     fn points(&self) -> Vec<(Vec3, Tags)> {

@@ -102,6 +102,36 @@ fn one_field_takes_a_whole_crowd_there_by_ways_about_as_short_as_their_own() {
 }
 
 #[test]
+fn paths_that_a_tick_has_no_time_for_keep_their_places_in_the_queue() {
+    let (mut game, npcs, _) = hall();
+    game.res_mut::<Tuning>().space.path_steps = 300;
+    send_all(&mut game, &npcs);
+    let mut served = vec![0];
+    let took = game.until(3.0, |game| {
+        let is_going = |npc: &Entity| game.get::<Route>(*npc).travel() == Travel::Going;
+        let count = npcs.iter().take_while(|it| is_going(it)).count();
+        assert!(!npcs[count..].iter().any(is_going), "one passed {count}");
+        served.push(count);
+        count == npcs.len()
+    });
+    assert!(took.is_some(), "{served:?}");
+    let batches = served.windows(2).filter(|it| it[1] > it[0] + 8);
+    assert!(batches.count() > 3, "{served:?}");
+}
+
+#[test]
+fn an_npc_takes_no_more_of_its_table_than_the_manual_says() {
+    let mut game = Game::new();
+    let npc = game.npc(at(0.0, 0.0), EAST);
+    game.squad(None, &[npc]);
+    game.run(0.1);
+    let ticks = size_of::<bevy::ecs::change_detection::ComponentTicks>();
+    let components = game.world().inspect_entity(npc).unwrap();
+    let row: usize = components.map(|it| it.layout().size() + ticks).sum();
+    assert!(row <= 1600, "{row} bytes");
+}
+
+#[test]
 fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
     let (mut game, npcs, _) = hall();
     game.wall(at(150.5, 18.0), 0.4, 36.0);

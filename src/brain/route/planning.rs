@@ -80,7 +80,7 @@ pub(in crate::brain) fn plan(
                 .is_none_or(|asked| asked.distance(goal) > allowed);
             let outdated = match route.travel {
                 Travel::Idle => true,
-                Travel::Arrived => at.ground.distance(route.arrived_at) > tuning.slack,
+                Travel::Arrived => at.ground.distance(route.origin.ground) > tuning.slack,
                 Travel::Planning | Travel::Crossing => false,
                 Travel::Blocked(_) => route.revision != layout.revision,
                 Travel::Going => {
@@ -111,13 +111,13 @@ pub(in crate::brain) fn plan(
                 }
             };
             if (drifted || outdated) && can_fly_there() {
-                (route.travel, route.ticket, route.rest, route.asked) =
-                    (Travel::Going, None, None, Some(goal));
+                (route.travel, route.is_asking, route.rest, route.asked) =
+                    (Travel::Going, false, None, Some(goal));
                 (route.course, route.ending, route.revision) =
                     (Course::Airborne, Ending::OnGoal, layout.revision);
                 route.corners = vec![goal];
                 route.links.expect(None);
-            } else if (drifted || outdated) && route.ticket.is_none() {
+            } else if (drifted || outdated) && !route.is_asking {
                 if route.travel != Travel::Going {
                     route.travel = Travel::Planning;
                 }
@@ -126,7 +126,7 @@ pub(in crate::brain) fn plan(
                 let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
                 (request.uses, request.shunned, route.origin) =
                     (locomotion.uses, route.links.shunned(&clock), at);
-                (route.ticket, route.asked) = (Some(request.ticket), Some(goal));
+                (route.is_asking, route.asked) = (true, Some(goal));
                 route.revision = layout.revision;
                 asking.push(request);
             }
@@ -146,7 +146,8 @@ pub(in crate::brain) fn accept(
         let route = ids
             .entity(ticket.npc())
             .and_then(|npc| routes.get_mut(npc).ok());
-        let Some((route, mut coasting)) = route.filter(|it| it.0.ticket == Some(ticket)) else {
+        let route = route.filter(|it| it.0.is_asking && it.0.requests == ticket.serial());
+        let Some((route, mut coasting)) = route else {
             continue;
         };
         let route = route.into_inner();
@@ -201,6 +202,6 @@ pub(in crate::brain) fn accept(
             Some(asked) if asked.ground.distance(end.ground) < 0.01 => Ending::OnGoal,
             _ => Ending::Nearby,
         };
-        (route.travel, route.ticket, route.rest) = (Travel::Going, None, None);
+        (route.travel, route.is_asking, route.rest) = (Travel::Going, false, None);
     }
 }

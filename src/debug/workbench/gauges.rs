@@ -42,7 +42,9 @@ impl Gauges {
             mood: *world.resource(),
             savings,
             spent,
-            enemies: census.enemies(world.resource()).count() as u32,
+            enemies: (census.all().iter())
+                .filter(|it| census.is_enemy(it, world.resource()))
+                .count() as u32,
             coming: spawner.telegraphs().count() as u32,
             cap: world.resource::<Live<SpawningTuning>>().cap,
         }

@@ -112,7 +112,7 @@ impl PartsItem<'_, '_> {
     fn decision(&self) -> Option<Decision> {
         let order = self
             .npc
-            .and_then(|it| it.0.slot.current.as_ref())
+            .and_then(|it| it.0.slot.current())
             .map(|held| Decision {
                 what: Directed::Order(held.what.kind()),
                 target: match held.what.task {
@@ -127,7 +127,7 @@ impl PartsItem<'_, '_> {
                 since: held.since,
             });
         order.or_else(|| {
-            self.squad?.0.slot.current.as_ref().map(|held| Decision {
+            self.squad?.0.slot.current().map(|held| Decision {
                 what: Directed::Objective(held.what.kind),
                 target: None,
                 goal: Some(held.what.position),

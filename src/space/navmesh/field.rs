@@ -5,6 +5,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap, iter::successors, sync::Arc};
 
+use smallvec::SmallVec;
+
 use super::{
     access::Access,
     graph::{NavMesh, Spot},
@@ -25,6 +27,10 @@ struct Node {
     sibling: Option<u32>,
     is_expanded: bool,
 }
+
+/// The first portal of a way to the goal.
+#[derive(Clone, Copy)]
+pub(super) struct Entry(u32);
 
 pub(super) struct Field {
     mesh: Arc<NavMesh>,
@@ -74,13 +80,8 @@ impl Field {
         }
     }
 
-    /// Spreads by up to `budget` steps, and gives the next stretch of a trip if that was enough.
-    pub fn read(
-        &mut self,
-        trip: &Trip,
-        (start, goal): (Spot, Spot),
-        budget: u32,
-    ) -> Option<Result<Path, NoPath>> {
+    /// Spreads by up to `budget` steps, and says where the way from a spot begins if that was enough.
+    pub fn reach(&mut self, start: Spot, budget: u32) -> Option<Result<Entry, NoPath>> {
         let limit = self.steps.saturating_add(budget);
         let mut best = self.best_entry(start);
         while let Some(&Reverse((cost, index))) = self.open.peek()
@@ -96,20 +97,24 @@ impl Field {
                 best = self.best_entry(start);
             }
         }
-        let way = successors(best.map(|it| it.1), |&index| {
+        Some(best.map(|it| Entry(it.1)).ok_or(NoPath::Unreachable))
+    }
+
+    /// The next stretch of a trip. Further spreading does not change it.
+    pub fn read(&self, entry: Entry, trip: &Trip, (start, goal): (Spot, Spot)) -> Path {
+        let way = successors(Some(entry.0), |&index| {
             self.nodes[index as usize].toward_goal
         });
-        let corridor: Vec<_> = way
+        let corridor: SmallVec<[_; HORIZON + 1]> = way
             .take(HORIZON + 1)
             .map(|index| self.mesh.turned(&self.mesh.portals[index as usize]))
             .collect();
-        Some(match corridor.get(HORIZON) {
-            _ if corridor.is_empty() => Err(NoPath::Unreachable),
-            Some(last) => Ok(trip
+        match corridor.get(HORIZON) {
+            Some(last) => trip
                 .stretch(start, &corridor[..HORIZON], last.middle())
-                .partial()),
-            None => Ok(trip.path(start, &corridor, goal)),
-        })
+                .partial(),
+            None => trip.path(start, &corridor, goal),
+        }
     }
 
     /// The length of the shortest way so far from a spot, and its first portal.

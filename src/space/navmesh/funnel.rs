@@ -1,14 +1,17 @@
 //! Pulling a string taut through a corridor of portals.
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::graph::Portal;
 
+type Corners = SmallVec<[(Vec2, usize); 32]>;
+
 /// The corners of the shortest way through the portals, ending with `goal`. Each comes with the
 /// index of its portal.
-pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Vec<(Vec2, usize)> {
+pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Corners {
     let gate = |index: usize| corridor.get(index).map_or([goal; 2], |p| [p.left, p.right]);
-    let mut corners = Vec::new();
+    let mut corners = Corners::new();
     let mut apex = start;
     // The tightest point so far on the left and on the right, each with its gate.
     let mut limits = [(start, 0); 2];

@@ -1,5 +1,6 @@
 //! Answering the tick's requests for paths under its budget, by a search each or by shared fields.
 
+mod intake;
 mod record;
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
@@ -8,13 +9,16 @@ use bevy::prelude::*;
 
 use super::{
     Access, Clearance,
-    field::Field,
+    field::{Entry, Field},
     graph::Spot,
     search::{Scratch, Search},
     trip::Trip,
 };
-use crate::sim::{Clock, StateAppExt, Tick};
-use crate::space::{Layout, LinkKinds, NoPath, Path, PathRequest, PathRequests, Shunned};
+use crate::sim::{Clock, StateAppExt, Tick, spread};
+use crate::space::{
+    Layout, LinkKinds, NoPath, Path, PathRequest, PathRequests, PathTicket, Shunned,
+};
+use intake::{Intake, Located};
 
 /// A goal gets a field once it has taken this many searches and this many steps within a second.
 const POPULAR: (u32, u32) = (24, 2000);
@@ -28,6 +32,8 @@ const IN_USE: f32 = 0.5;
 const READING: u32 = 10;
 /// The steps that each waiting request adds to the budget, where that comes to more than the tuning's.
 const PER_REQUEST: usize = 2;
+/// Fewer requests than this are not worth a thread.
+const FEWEST: usize = 48;
 
 /// Those who can share a field: the mesh, the goal's polygon, and the links that they use.
 type Bound = (Clearance, u32, LinkKinds);
@@ -44,6 +50,13 @@ struct Job {
     method: Method,
     /// The level as it was when the job began.
     layout: Layout,
+}
+
+/// What came of a request.
+enum Found {
+    Answer(Result<Path, NoPath>),
+    /// A path that has yet to be read off a field.
+    Unread(Bound, Entry, Trip, (Spot, Spot)),
 }
 
 struct Shared {
@@ -83,12 +96,15 @@ impl PathService {
 
     fn begin(
         &mut self,
-        request: PathRequest,
+        Located {
+            request,
+            trip,
+            ends,
+        }: Located,
         layout: &Layout,
         clock: &Clock,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
-        let trip = trip(&request, layout);
-        let ends = trip.ends(layout.tuning.snap_distance)?;
+        let ends = ends?;
         let bound = (request.shunned == Shunned::default()).then(|| {
             (
                 layout.meshes.clearance(request.radius),
@@ -137,28 +153,62 @@ impl PathService {
         })
     }
 
-    /// The steps that it took, and the answer if that was enough.
-    fn work(&mut self, job: &mut Job, budget: u32) -> (u32, Option<Result<Path, NoPath>>) {
-        match (
-            &mut job.method,
-            job.bound
-                .and_then(|it| self.fields.get_mut(&it)?.field.as_mut()),
-        ) {
-            (Method::Search(search), _) => {
+    /// Takes steps out of the budget, and keeps the job for the next tick if those were not enough.
+    fn work(&mut self, mut job: Job, budget: &mut u32) -> Option<(PathTicket, Found)> {
+        let field =
+            (job.bound).and_then(|it| Some((it, self.fields.get_mut(&it)?.field.as_mut()?)));
+        let (ticket, most) = (job.request.ticket, *budget);
+        let mut spend = |steps: u32| *budget = most.saturating_sub(steps.max(1));
+        job.method = match (job.method, field) {
+            (Method::Search(mut search), _) => {
                 let before = search.steps();
-                let found = search.run(budget, &mut self.scratch);
-                if let Some(bound) = job.bound.filter(|_| found.is_some()) {
-                    let demand = self.demand.entry(bound).or_default();
-                    *demand = (demand.0 + 1, demand.1.saturating_add(search.steps()));
+                let found = search.run(most, &mut self.scratch);
+                spend(search.steps() - before);
+                if let Some(answer) = found {
+                    if let Some(bound) = job.bound {
+                        let demand = self.demand.entry(bound).or_default();
+                        *demand = (demand.0 + 1, demand.1.saturating_add(search.steps()));
+                    }
+                    return Some((ticket, Found::Answer(answer)));
                 }
-                (search.steps() - before, found)
+                Method::Search(search)
             }
-            (Method::Field(trip, ends), Some((field, _))) => {
+            (Method::Field(trip, ends), Some((bound, (field, _)))) => {
                 let before = field.steps;
-                let found = field.read(trip, *ends, budget);
-                (field.steps - before + READING, found)
+                let found = field.reach(ends.0, most);
+                spend(field.steps - before + READING);
+                match found {
+                    Some(Ok(it)) => return Some((ticket, Found::Unread(bound, it, trip, ends))),
+                    Some(Err(why)) => return Some((ticket, Found::Answer(Err(why)))),
+                    None => Method::Field(trip, ends),
+                }
             }
-            (Method::Field(..), None) => (0, Some(Err(NoPath::Unreachable))),
+            (Method::Field(..), None) => {
+                spend(0);
+                return Some((ticket, Found::Answer(Err(NoPath::Unreachable))));
+            }
+        };
+        self.job = Some(job);
+        None
+    }
+
+    /// Reads the paths that are still unread, and gives the answers in order.
+    fn answer(&self, mut all: Vec<(PathTicket, Found)>, requests: &mut PathRequests) {
+        let read = |found: &mut Found| match found {
+            Found::Answer(answer) => std::mem::replace(answer, Err(NoPath::Unreachable)),
+            Found::Unread(bound, entry, trip, ends) => {
+                let field = self.fields.get(bound).and_then(|it| it.field.as_ref());
+                Ok(field
+                    .ok_or(NoPath::Unreachable)?
+                    .0
+                    .read(*entry, trip, *ends))
+            }
+        };
+        let answers = spread::parts(&mut all, FEWEST, |_, part| {
+            Vec::from_iter(part.iter_mut().map(|(ticket, it)| (*ticket, read(it))))
+        });
+        for (ticket, answer) in answers.into_iter().flatten() {
+            requests.answer(ticket, answer);
         }
     }
 }
@@ -180,32 +230,27 @@ pub(in crate::space) fn serve(
         .tuning
         .path_steps
         .max((requests.waiting() * PER_REQUEST) as u32);
-    while budget > 0 {
-        let mut job = match service.job.take() {
-            Some(job) => job,
-            None => {
-                let Some(request) = requests.take() else {
-                    return;
-                };
-                match service.begin(request, &layout, &clock) {
-                    ControlFlow::Continue(job) => job,
-                    ControlFlow::Break(answer) => {
-                        requests.answer(request.ticket, answer);
-                        budget -= 1;
-                        continue;
-                    }
-                }
+    // Starting again on each new mesh would never end while an obstacle keeps moving, so a job ends on
+    // the mesh that it began on. It is answered first, as the next may replace its field.
+    if let Some(job) = service.job.take() {
+        let found = service.work(job, &mut budget);
+        service.answer(Vec::from_iter(found), &mut requests);
+    }
+    let (mut intake, mut found) = (Intake::default(), Vec::new());
+    while budget > 0
+        && let Some(next) = intake.next(&mut requests, (budget / READING) as usize, &layout)
+    {
+        let ticket = next.request.ticket;
+        match service.begin(next, &layout, &clock) {
+            ControlFlow::Continue(job) => found.extend(service.work(job, &mut budget)),
+            ControlFlow::Break(answer) => {
+                found.push((ticket, Found::Answer(answer)));
+                budget -= 1;
             }
-        };
-        // Starting again on each new mesh would never end while an obstacle keeps moving, so a job
-        // ends on the mesh that it began on.
-        let (steps, found) = service.work(&mut job, budget);
-        budget = budget.saturating_sub(steps.max(1));
-        match found {
-            Some(answer) => requests.answer(job.request.ticket, answer),
-            None => service.job = Some(job),
         }
     }
+    intake.put_back(&mut requests);
+    service.answer(found, &mut requests);
 }
 
 pub(super) fn plugin(app: &mut App) {

@@ -1,5 +1,9 @@
 //! A run that is saved and loaded goes on as if it had not been.
 
+mod reading;
+mod stages;
+mod write_version_1;
+
 use std::{collections::BTreeSet, fs, path::Path};
 
 use bevy_ai_director::{
@@ -363,7 +367,7 @@ fn the_kept_save_of_every_version_loads_whole_and_plays_on() {
     let newest = saved(arena().world())[8];
     for version in 1..=newest {
         let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join(format!("tests/saves/version_{version}.save"));
+            .join(format!("tests/saves/version_{version}/arena.save"));
         let file = fs::read(path).unwrap();
         let snapshot = Snapshot::from_bytes(&file).unwrap();
         let mut game = Game::new();
@@ -396,6 +400,7 @@ fn recreate(game: &mut Game, actor: &bevy_ai_director::save::SavedActor) {
         .and_then(|name| game.res::<NpcTypes>().get(name));
     match (actor.role, kind.map(NpcType::components)) {
         (ActorRole::Npc, Some(components)) => game.insert(entity, components),
+        (ActorRole::Npc, None) => game.insert(entity, Brain::default()),
         (ActorRole::Protagonist, _) => game.insert(entity, Protagonist),
         (ActorRole::Commander, _) => game.insert(entity, Commander::default()),
         (ActorRole::Director, _) => game.insert(entity, Director::default()),

@@ -6,9 +6,10 @@ use bevy::prelude::*;
 use bevy_ai_director::{
     lab::{self, Better, Readings, Testbed, Tier},
     prelude::*,
+    save::{Restored, SaveAppExt},
     sim::{Clock, RunSeed},
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The game's scenario file.
 #[derive(Resource, Deserialize, Clone)]
@@ -20,7 +21,7 @@ struct Siege {
     range: f32,
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource, Serialize, Deserialize, Clone, Default)]
 struct Tower {
     /// Damage per second to the nearest raider.
     beam: f32,
@@ -111,6 +112,7 @@ impl Testbed for TowerGame {
                 beam: 20.0,
                 ..default()
             })
+            .save_resource::<Tower>("tower")
             .add_systems(
                 FixedUpdate,
                 (raid, shoot, take_blows)
@@ -129,6 +131,15 @@ impl Testbed for TowerGame {
             _ => return Err("the variants are beam and wall".into()),
         }
         Ok(())
+    }
+
+    fn save(&self, world: &mut World) -> Result<Snapshot> {
+        Ok(Snapshot::take(world)?)
+    }
+
+    fn load(&self, world: &mut World, snapshot: &Snapshot) -> Result<Restored> {
+        snapshot.rebuild_actors(world)?;
+        Ok(snapshot.restore(world)?)
     }
 
     fn report(&self, world: &mut World) -> Readings {

@@ -147,18 +147,15 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
     app.init_resource::<Census>()
         .init_resource::<Alliances>()
-        .add_inbox::<Noise, ()>("noises")
-        .add_inbox::<Hurt, ()>("wounds_to_feel")
-        .add_inbox::<Fired, ()>("shots_fired")
-        .add_inbox::<Split, ()>("splits")
-        .run_relationship::<MemberOf>("member_of")
-        .run_relationship::<SquadOf>("squad_of")
-        .run_relationship::<LinkOf>("link_of")
-        .run_component::<WaveNumber>("wave_number")
+        .add_inbox::<Noise, ()>()
+        .add_inbox::<Hurt, ()>()
+        .add_inbox::<Fired, ()>()
+        .add_inbox::<Split, ()>()
+        .run_component::<WaveNumber>()
         .register_type::<(PlayerView, Threat, Vulnerability)>()
-        .run_component::<Detail>("detail")
-        .run_component::<Coasting>("coasting")
-        .run_component::<DetailHints>("detail_hints")
+        .run_component::<Detail>()
+        .exact_component::<Coasting>("coasting")
+        .run_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(
             Figure,
@@ -169,9 +166,9 @@ pub(crate) fn plugin(app: &mut App) {
             Projectile,
         )>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
-        .run_component::<Pose>("pose")
-        .run_component::<Home>("home")
-        .run_component::<AlertLevel>("alert_level")
+        .run_component::<Pose>()
+        .run_component::<Home>()
+        .run_component::<AlertLevel>()
         .add_step(
             Step::Actors,
             (

@@ -7,14 +7,14 @@ mod approach;
 mod attack;
 mod berth;
 mod carry_out;
-mod combat;
-mod crossing;
+pub(crate) mod combat;
+pub(crate) mod crossing;
 mod crowd;
 mod cruise;
-mod dodge;
+pub(crate) mod dodge;
 mod effects;
 mod impulse;
-mod intend;
+pub(crate) mod intend;
 mod locomotion;
 mod mover;
 mod plot;
@@ -23,7 +23,7 @@ mod route;
 mod specialist;
 mod steering;
 mod tasks;
-mod tokens;
+pub(crate) mod tokens;
 mod view;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
@@ -194,11 +194,11 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<BrainTuning>>()
         .add_message::<Strike>()
         .add_message::<Shot>()
-        .add_inbox::<DriveAttack, ()>("attack_drives")
+        .add_inbox::<DriveAttack, ()>()
         .add_message::<Rallied>()
-        .add_inbox::<Impulse, ()>("impulses")
+        .add_inbox::<Impulse, ()>()
         .add_message::<Crossing>()
-        .add_inbox::<EndCrossing, ()>("crossing_ends")
+        .add_inbox::<EndCrossing, ()>()
         .add_plugins(roster::plugin)
         .add_message::<Interacting>()
         .register_type::<(
@@ -210,20 +210,20 @@ pub(crate) fn plugin(app: &mut App) {
             Dodge,
             Specialty,
         )>()
-        .run_component::<Dodging>("dodging")
-        .run_component::<dodge::Reflex>("reflex")
-        .run_component::<tokens::Turn>("turn")
-        .run_component::<Effects>("effects")
-        .run_component::<Shield>("shield")
-        .run_component::<Stance>("stance")
+        .run_component::<Dodging>()
+        .run_component::<dodge::Reflex>()
+        .run_component::<tokens::Turn>()
+        .run_component::<Effects>()
+        .run_component::<Shield>()
+        .run_component::<Stance>()
         .after_reset(specialist::let_the_dead_lie)
-        .run_component::<approach::Quirks>("quirks")
-        .run_component::<intend::Conduct>("conduct")
-        .run_component::<Route>("route")
-        .run_component::<cruise::Cruise>("cruise")
-        .run_component::<DesiredMotion>("desired_motion")
-        .run_component::<Attacking>("attacking")
-        .run_component::<combat::Readiness>("readiness")
+        .exact_component::<approach::Quirks>("quirks")
+        .exact_component::<intend::Conduct>("intent")
+        .exact_component::<Route>("route")
+        .exact_component::<cruise::Cruise>("steering")
+        .exact_component::<DesiredMotion>("desired_motion")
+        .run_component::<Attacking>()
+        .run_component::<combat::Readiness>()
         .add_step(Step::Admit, refuse_the_surplus)
         .add_step(
             Step::Intend,

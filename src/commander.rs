@@ -3,10 +3,10 @@
 //! A [`CommanderPolicy`] gets a [`CommanderView`] of what the squad has reported, and returns a
 //! [`CommanderPlan`]. It has no other way to learn anything, so it cannot cheat.
 
-mod barks;
+pub(crate) mod barks;
 mod decide;
 mod fallback;
-mod heuristic;
+pub(crate) mod heuristic;
 mod instinct;
 mod plan;
 mod report;
@@ -103,17 +103,17 @@ impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> Commande
 pub struct Commander {
     #[reflect(ignore)]
     #[serde(skip)]
-    policy: Option<Box<dyn CommanderPolicy>>,
+    pub(crate) policy: Option<Box<dyn CommanderPolicy>>,
     /// How its policy's plans have fared.
     #[reflect(ignore)]
     #[serde(skip)]
-    plans: PolicyReport,
-    heuristic: HeuristicCommander,
-    decided: Option<Tick>,
+    pub(crate) plans: PolicyReport,
+    pub(crate) heuristic: HeuristicCommander,
+    pub(crate) decided: Option<Tick>,
     /// When its last plan asked to decide again.
-    again: Option<Tick>,
+    pub(crate) again: Option<Tick>,
     /// The middle of the turf, where the game gave none.
-    middle: Option<Vec3>,
+    pub(crate) middle: Option<Vec3>,
 }
 
 impl Commander {
@@ -187,10 +187,10 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<PlanRefused>()
         .add_message::<Bark>()
         .register_type::<(Commander, Turf)>()
-        .run_component::<SquadStatus>("squad_status")
-        .run_resource::<barks::Hush>("hush")
+        .run_component::<SquadStatus>()
+        .run_resource::<barks::Hush>()
         .add_step(Step::Bark, barks::speak)
-        .run_mind::<Commander>("commander")
+        .run_mind::<Commander>()
         .add_step(
             Step::Command,
             (

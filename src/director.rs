@@ -9,7 +9,7 @@ mod decide;
 #[cfg(feature = "gizmos")]
 mod garrisons;
 mod heuristic;
-mod muster;
+pub(crate) mod muster;
 mod plan;
 mod view;
 
@@ -106,15 +106,15 @@ impl<F: FnMut(&DirectorView) -> DirectorPlan + Send + Sync + 'static> DirectorPo
 pub struct Director {
     #[reflect(ignore)]
     #[serde(skip)]
-    policy: Option<Box<dyn DirectorPolicy>>,
+    pub(crate) policy: Option<Box<dyn DirectorPolicy>>,
     /// How its policy's plans have fared.
     #[reflect(ignore)]
     #[serde(skip)]
-    plans: PolicyReport,
-    heuristic: HeuristicDirector,
+    pub(crate) plans: PolicyReport,
+    pub(crate) heuristic: HeuristicDirector,
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
-    again: Option<Tick>,
-    musters: BTreeMap<StableId, muster::Muster>,
+    pub(crate) again: Option<Tick>,
+    pub(crate) musters: BTreeMap<StableId, muster::Muster>,
 }
 
 impl Director {
@@ -170,7 +170,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
         .add_message::<ReinforcementsRequested>()
         .register_type::<(Director, muster::Muster)>()
-        .run_mind::<Director>("director")
+        .run_mind::<Director>()
         .add_step(
             Step::Direct,
             (

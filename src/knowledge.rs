@@ -4,10 +4,10 @@
 //! Commander tells the rest of the squad and the Director. Nothing else moves knowledge, so a guard
 //! that is killed before its call ends takes what it saw with it.
 
-mod alarms;
-mod calls;
+pub(crate) mod alarms;
+pub(crate) mod calls;
 mod contact;
-mod contacts;
+pub(crate) mod contacts;
 mod losses;
 mod tips;
 
@@ -84,13 +84,13 @@ fn learn(
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<KnowledgeTuning>>()
         .add_message::<AlertChanged>()
-        .add_inbox::<Tip, ()>("tips")
-        .add_inbox::<Forget, ()>("forgettings")
+        .add_inbox::<Tip, ()>()
+        .add_inbox::<Forget, ()>()
         .register_type::<Jammer>()
-        .run_component::<Contacts>("contacts")
-        .run_component::<Nerves>("nerves")
-        .run_component::<Radio>("radio")
-        .run_component::<Losses>("losses")
+        .run_component::<Contacts>()
+        .run_component::<Nerves>()
+        .run_component::<Radio>()
+        .run_component::<Losses>()
         .add_step(
             Step::Learn,
             (

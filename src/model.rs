@@ -32,3 +32,13 @@ pub use exchange::{Answer, Answers, Model, ModelError, Question, Request};
 pub use export::TrainingLog;
 pub use server::ModelServer;
 pub use stats::ModelStats;
+
+/// The layouts of what its Commanders and its Directors save.
+#[cfg(test)]
+pub(crate) fn saved_layouts() -> [crate::sim::layout::Layout; 2] {
+    use crate::{commander::HeuristicCommander, director::HeuristicDirector, sim::layout::Layout};
+    [
+        Layout::of::<slot::Memory<HeuristicCommander>>(),
+        Layout::of::<slot::Memory<HeuristicDirector>>(),
+    ]
+}

@@ -3,12 +3,12 @@
 //! Every order and objective ends exactly once, with an [`Outcome`]. One that the game gives through
 //! [`Orders`] outranks any policy's until it ends or is released.
 
-mod ledger;
+pub(crate) mod ledger;
 mod objective;
 mod order;
 mod outcome;
-mod script;
-mod slot;
+pub(crate) mod script;
+pub(crate) mod slot;
 
 use bevy::prelude::*;
 
@@ -24,15 +24,15 @@ pub(crate) use ledger::Ledger;
 use crate::sim::{StateAppExt, Step, StepAppExt};
 
 pub(crate) fn plugin(app: &mut App) {
-    Ledger::<Order>::add(app, "ended_orders");
-    Ledger::<Objective>::add(app, "ended_objectives");
+    Ledger::<Order>::add(app);
+    Ledger::<Objective>::add(app);
     app.add_message::<OrderIssued>()
         .add_message::<OrderEnded>()
         .add_message::<ObjectiveIssued>()
         .add_message::<ObjectiveEnded>()
         .add_plugins(script::plugin)
-        .run_component::<Duty>("duty")
-        .run_component::<Mission>("mission")
+        .run_component::<Duty>()
+        .run_component::<Mission>()
         .add_step(Step::Script, (slot::expire, script::apply))
         .add_step(Step::Announce, ledger::announce);
 }

@@ -4,20 +4,20 @@
 //! them. Its steps are plain functions of a [`PacingInputs`] or of [`PlayerSnapshot`]s, so they can
 //! be tried without an app.
 
-mod adaptive;
+pub(crate) mod adaptive;
 mod counter_tactics;
 mod detail;
 mod difficulty;
 mod heat;
 mod inputs;
-mod intensity;
+pub(crate) mod intensity;
 mod knobs;
 mod mood;
 mod personality;
 mod players;
 mod pressure;
 mod progress;
-mod rhythm;
+pub(crate) mod rhythm;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -182,27 +182,27 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Pacing>()
         .init_resource::<Pins>()
         .init_resource::<Knobs>()
-        .run_resource::<KillStreak>("kill_streak")
-        .add_inbox::<Hurt, Players>("wounds_to_count")
+        .run_resource::<KillStreak>()
+        .add_inbox::<Hurt, Players>()
         .init_resource::<IntensityCurve>()
         .init_resource::<Difficulty>()
         .init_resource::<Wager>()
         .add_message::<PhaseChanged>()
         .add_message::<StrategyCountered>()
         .register_type::<(Pacing, Knobs, IntensityCurve, Difficulty, Wager)>()
-        .run_resource::<Players>("players")
-        .run_resource::<Intensity>("intensity")
-        .run_resource::<Rhythm>("rhythm")
-        .run_resource::<RunProgress>("run_progress")
-        .run_resource::<CounterTactics>("counter_tactics")
-        .run_resource::<adaptive::Adaptive>("adaptive")
-        .run_resource::<Challenge>("challenge")
-        .run_resource::<PacingInputs>("pacing_inputs")
-        .run_resource::<Pressure>("pressure")
-        .run_resource::<Heat>("heat")
-        .run_resource::<Mood>("mood")
-        .run_resource::<Personality>("personality")
-        .run_resource::<EffectiveKnobs>("effective_knobs")
+        .exact_resource::<Players>("players")
+        .run_resource::<Intensity>()
+        .run_resource::<Rhythm>()
+        .run_resource::<RunProgress>()
+        .run_resource::<CounterTactics>()
+        .run_resource::<adaptive::Adaptive>()
+        .run_resource::<Challenge>()
+        .run_resource::<PacingInputs>()
+        .run_resource::<Pressure>()
+        .run_resource::<Heat>()
+        .run_resource::<Mood>()
+        .run_resource::<Personality>()
+        .run_resource::<EffectiveKnobs>()
         .after_reset(|world| ResetPacing.apply(world))
         .add_step(
             Step::Pace,

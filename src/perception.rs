@@ -6,7 +6,7 @@ mod objects;
 mod percept;
 mod senses;
 mod shots;
-mod sight;
+pub(crate) mod sight;
 mod surroundings;
 mod wounds;
 
@@ -75,9 +75,9 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<sight::Looks>()
         .init_resource::<objects::Objects>()
         .register_type::<(Senses, Daylight, Noticeable)>()
-        .run_component::<Awareness>("awareness")
-        .run_component::<Incoming>("incoming")
-        .run_component::<sight::Familiar>("familiar")
+        .run_component::<Awareness>()
+        .run_component::<Incoming>()
+        .run_component::<sight::Familiar>()
         .add_step(
             Step::Look,
             (clamp_changed::<Senses>, objects::gather, sight::look),

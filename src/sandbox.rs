@@ -12,6 +12,8 @@ mod headless;
 mod loadout;
 mod player;
 mod relocate;
+#[cfg(feature = "lab")]
+mod save_file;
 mod scenario;
 mod score;
 mod setup;

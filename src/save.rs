@@ -1,18 +1,33 @@
 //! The state of a run as a whole: saving and loading it, its hash, and starting afresh.
 
 mod actors;
+mod convert;
 mod envelope;
+mod error;
+mod exact;
+mod game_records;
+#[cfg(test)]
+mod layouts;
+mod migrate;
+mod records;
+mod schema;
+mod settings;
 mod snapshot;
 
+use std::collections::BTreeMap;
+
 use bevy::prelude::*;
+use xxhash_rust::xxh3::Xxh3;
 
 pub use actors::{ActorRole, SavedActor};
-pub use snapshot::{Restored, SaveError, Snapshot};
+pub use error::SaveError;
+pub use game_records::SaveAppExt;
+pub use snapshot::{Restored, Resume, Snapshot};
 
 use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals};
 use crate::brain::{Specialty, Ways};
 use crate::npc_type::NpcTypeName;
-use crate::sim::{RunState, StableId};
+use crate::sim::{EntityMap, RunState, StableId, encode};
 use crate::space::Tags;
 use crate::spawning::SpawnTicket;
 
@@ -21,7 +36,28 @@ use crate::spawning::SpawnTicket;
 /// Two runs with the same seed and inputs have the same hash on every tick, whatever the frame rate,
 /// the number of threads or the game's other entities. It is only comparable within one release.
 pub fn state_hash(world: &World) -> Option<u64> {
-    Some(world.get_resource::<RunState>()?.hash(world))
+    let (state, mut hasher) = (world.get_resource::<RunState>()?, Xxh3::new());
+    for part in records::RECORDS.iter().chain(&state.exact) {
+        hasher.update(&part.write(world));
+    }
+    let games = game_records::GameRecords::of(world).take(world);
+    hasher.update(&encode(&games.ok()));
+    Some(hasher.digest())
+}
+
+/// Gives each entity that has an id the component that was saved for it, and takes it from the rest.
+fn insert_or_remove<C: Component>(
+    saved: BTreeMap<StableId, C>,
+    world: &mut World,
+    entities: &EntityMap,
+) {
+    for (entity, component) in entities.pair(saved) {
+        match (world.get_entity_mut(entity), component) {
+            (Ok(mut entity), Some(component)) => _ = entity.insert(component),
+            (Ok(mut entity), None) => _ = entity.remove::<C>(),
+            (Err(_), _) => {}
+        }
+    }
 }
 
 /// A command that starts a new run: the clock, pacing, and every belief and order are as new.

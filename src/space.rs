@@ -63,7 +63,7 @@ pub(crate) use scatter::Scatter;
 pub(crate) use survey::{Flood, Survey};
 use walls::Walls;
 
-use crate::sim::{Live, StateAppExt, settings};
+use crate::sim::{Live, settings};
 
 settings! {
     /// How much work on paths a tick may do. Budgets count steps, not time, so that runs replay.
@@ -84,6 +84,5 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<SightLines>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()
-        .run_relationship::<ZoneOf>("zone_of")
         .add_plugins((paths::plugin, level::plugin));
 }

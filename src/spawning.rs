@@ -27,16 +27,16 @@
 //! ```
 
 mod arrivals;
-mod budget;
-mod cues;
-mod dice;
+pub(crate) mod budget;
+pub(crate) mod cues;
+pub(crate) mod dice;
 mod fairness;
-mod job;
-mod living;
+pub(crate) mod job;
+pub(crate) mod living;
 mod messages;
 mod placement;
 mod plan;
-mod share;
+pub(crate) mod share;
 mod situation;
 mod spawner;
 #[cfg(test)]
@@ -59,7 +59,7 @@ pub use spawner::Spawner;
 pub(crate) use placement::Tried;
 pub(crate) use situation::{Catalogue, Listing};
 
-use crate::sim::{Live, StateAppExt, Step, StepAppExt, settings};
+use crate::sim::{Live, StableIds, StateAppExt, Step, StepAppExt, components_by_id, settings};
 
 settings! {
     /// Every number in spawning.
@@ -89,6 +89,14 @@ settings! {
     }
 }
 
+fn remove_tickets(world: &mut World) {
+    let holders = components_by_id::<SpawnTicket>(world).map(|(id, _)| id);
+    let ids = world.resource::<StableIds>();
+    for npc in Vec::from_iter(holders.filter_map(|id| ids.entity(id))) {
+        world.entity_mut(npc).remove::<SpawnTicket>();
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<SpawnPlan>(app);
     crate::sim::register_set::<SpawnTicket>(app);
@@ -103,7 +111,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Reclaim>()
         .add_message::<WaveEnded>()
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
-        .run_resource::<Spawner>("spawner")
-        .run_badge::<SpawnTicket>("spawn_ticket")
+        .run_resource::<Spawner>()
+        .run_state::<SpawnTicket>(remove_tickets)
         .add_step(Step::Spawn, (cues::put_in_force, tick::spawn));
 }

@@ -11,7 +11,7 @@ use crate::sim::{Axes, spread};
 /// It is where the NPC stood on its first tick, unless the game sets another.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub struct Home(Option<(Vec3, Vec3)>);
+pub struct Home(pub(crate) Option<(Vec3, Vec3)>);
 
 impl Home {
     /// A home at a position, facing along a direction.

@@ -4,7 +4,6 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Faction;
-use crate::sim::{Binding, Letter, Namer, Who};
 use crate::space::Tags;
 
 /// A sound that NPCs may hear. Footsteps need none: they are heard from an actor's speed.
@@ -66,32 +65,6 @@ impl Noise {
     }
 }
 
-impl Letter for Noise {
-    type Saved = (Vec3, f32, NoiseKind, Option<Who>, Tags);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        let maker = self.maker.map(|it| namer.name(it));
-        (
-            self.position,
-            self.range,
-            self.kind,
-            maker,
-            self.tags.clone(),
-        )
-    }
-
-    fn load((position, range, kind, maker, tags): Self::Saved, binding: &Binding) -> Self {
-        let maker = maker.map(|it| binding.find(it));
-        Self {
-            position,
-            range,
-            kind,
-            maker,
-            tags,
-        }
-    }
-}
-
 /// An actor took damage. One that is still active learns which way it came from, and no more.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -130,29 +103,6 @@ impl Hurt {
     }
 }
 
-impl Letter for Hurt {
-    type Saved = (Who, f32, Option<Who>, Option<Vec3>);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        let attacker = self.attacker.map(|it| namer.name(it));
-        (
-            namer.name(self.target),
-            self.amount,
-            attacker,
-            self.direction,
-        )
-    }
-
-    fn load((target, amount, attacker, direction): Self::Saved, binding: &Binding) -> Self {
-        Self {
-            target: binding.find(target),
-            amount,
-            attacker: attacker.map(|it| binding.find(it)),
-            direction,
-        }
-    }
-}
-
 /// A protagonist made an attack that may miss. With [`Hurt`], it tells adaptive difficulty how well
 /// the player shoots.
 #[derive(Message, Clone, Copy, Debug)]
@@ -166,18 +116,6 @@ impl Fired {
     /// One attack by this protagonist.
     pub fn by(shooter: Entity) -> Self {
         Self { shooter }
-    }
-}
-
-impl Letter for Fired {
-    type Saved = Who;
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        namer.name(self.shooter)
-    }
-
-    fn load(shooter: Self::Saved, binding: &Binding) -> Self {
-        Self::by(binding.find(shooter))
     }
 }
 

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{Binding, Letter, Namer, settings};
+use crate::sim::settings;
 
 /// How much of an event an NPC is. Every class but fodder has a limit on how many are about.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,17 +74,5 @@ impl Split {
             position,
             wave,
         }
-    }
-}
-
-impl Letter for Split {
-    type Saved = (String, u32, Vec3, WaveNumber);
-
-    fn save(&self, _: &mut Namer) -> Self::Saved {
-        (self.kind.clone(), self.count, self.position, self.wave)
-    }
-
-    fn load((kind, count, position, wave): Self::Saved, _: &Binding) -> Self {
-        Self::new(kind, count, position, wave)
     }
 }

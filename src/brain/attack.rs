@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{combat::Readiness, tokens::Turn};
-use crate::sim::{Binding, Clock, InRange, Letter, Namer, Shared, Tick, Who, settings};
+use crate::sim::{Clock, InRange, Shared, Tick, settings};
 
 /// How an [`Attack`] reaches its target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,23 +39,6 @@ pub enum DriveAttack {
     Advance(Entity),
     /// Ends it now, with no hit. Its cool-down stands.
     Cancel(Entity),
-}
-
-impl Letter for DriveAttack {
-    type Saved = (Who, bool);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        let (Self::Advance(npc) | Self::Cancel(npc)) = *self;
-        (namer.name(npc), *self == Self::Advance(npc))
-    }
-
-    fn load((npc, advances): Self::Saved, binding: &Binding) -> Self {
-        (if advances {
-            Self::Advance
-        } else {
-            Self::Cancel
-        })(binding.find(npc))
-    }
 }
 
 settings! {
@@ -236,7 +219,7 @@ impl Swing {
     Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
 )]
 #[reflect(Component)]
-pub struct Attacking(pub(super) Option<Swing>);
+pub struct Attacking(pub(crate) Option<Swing>);
 
 impl Attacking {
     /// The phase that is under way, if any.

@@ -2,7 +2,6 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, Dodging, DriveAttack, Effects, Shot,
@@ -13,27 +12,26 @@ use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
 use crate::sim::{
-    Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick, few,
+    Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick,
     spread::{self, Finds},
 };
 use crate::space::Layout;
 
-#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[derive(Component, Reflect, Default)]
 #[reflect(Component)]
-pub(super) struct Readiness(Option<Shared<Arms>>);
+pub(crate) struct Readiness(pub Option<Shared<Arms>>);
 
 /// What an NPC keeps from the start of an attack until all have cooled down.
-#[derive(Reflect, Serialize, Deserialize, Clone, Default)]
-struct Arms {
+#[derive(Reflect, Clone, Default)]
+pub(crate) struct Arms {
     /// For each attack, the seconds at a fire rate of 1 until it may start again.
-    #[serde(with = "few")]
-    waits: Few<f32>,
+    pub waits: Few<f32>,
     /// When those were last brought up to date.
-    cooled: Tick,
+    pub cooled: Tick,
     /// Who the attack under way is for, until it has hit.
-    target: Option<StableId>,
-    aim: Point,
-    lunge: Vec2,
+    pub target: Option<StableId>,
+    pub aim: Point,
+    pub lunge: Vec2,
 }
 
 impl Readiness {

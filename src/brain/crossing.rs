@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{BrainTuning, Route, Travel};
 use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
 use crate::sim::{
-    Binding, Clock, Inbox, Letter, Live, Namer, Outbox, Point, Shared, StableId, StableIds, Tick,
-    Who,
+    Clock, Inbox, Live, Outbox, Point, Shared, StableId, StableIds, Tick,
     spread::{self, Finds},
 };
 use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
@@ -45,34 +44,21 @@ pub enum EndCrossing {
     Failed(Entity),
 }
 
-impl Letter for EndCrossing {
-    type Saved = (Who, bool);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        let (Self::Done(npc) | Self::Failed(npc)) = *self;
-        (namer.name(npc), *self == Self::Done(npc))
-    }
-
-    fn load((npc, is_done): Self::Saved, binding: &Binding) -> Self {
-        (if is_done { Self::Done } else { Self::Failed })(binding.find(npc))
-    }
-}
-
 /// The first link of a path, and those that an NPC has failed at.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Links(Option<Shared<Record>>);
+pub(crate) struct Links(pub Option<Shared<Record>>);
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-struct Record {
-    next: Option<(StableId, LinkKind, Point)>,
+pub(crate) struct Record {
+    pub next: Option<(StableId, LinkKind, Point)>,
     /// When the crossing that is under way counts as failed.
-    deadline: Tick,
+    pub deadline: Tick,
     /// Where the mover is to put it on this tick.
-    landing: Option<Point>,
+    pub landing: Option<Point>,
     /// The latest is last.
-    shunned: Vec<(StableId, Tick)>,
+    pub shunned: Vec<(StableId, Tick)>,
     /// How many crossings have failed on the way to this goal.
-    failures: u32,
+    pub failures: u32,
 }
 
 impl Links {

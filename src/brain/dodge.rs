@@ -48,7 +48,7 @@ settings! {
 /// The dodge that an NPC is in the middle of, for animation. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub struct Dodging(Option<(Vec3, Tick)>);
+pub struct Dodging(pub(crate) Option<(Vec3, Tick)>);
 
 impl Dodging {
     /// Its velocity in the game's units per second, while it lasts.
@@ -57,9 +57,9 @@ impl Dodging {
     }
 }
 
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub(super) enum Reflex {
+pub(crate) enum Reflex {
     #[default]
     Ready,
     ReactingUntil(Tick),

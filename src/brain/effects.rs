@@ -9,7 +9,7 @@ use crate::sim::{Clock, Tick, settings, spread};
 /// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game heeds it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub struct Shield(pub(super) Option<f32>);
+pub struct Shield(pub(crate) Option<f32>);
 
 impl Shield {
     /// Its whole width in degrees, while it is up.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{BrainTuning, DesiredMotion, Route, Travel};
 use crate::actor::{Coasting, Condition};
-use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who, spread};
+use crate::sim::{Axes, Clock, Inbox, Live, spread};
 
 /// The most that impulses add up to, in metres per second.
 const FASTEST: f32 = 90.0;
@@ -24,18 +24,6 @@ impl Impulse {
     /// Adds this velocity to an NPC.
     pub fn new(npc: Entity, velocity: Vec3) -> Self {
         Self { npc, velocity }
-    }
-}
-
-impl Letter for Impulse {
-    type Saved = (Who, Vec3);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        (namer.name(self.npc), self.velocity)
-    }
-
-    fn load((npc, velocity): Self::Saved, binding: &Binding) -> Self {
-        Self::new(binding.find(npc), velocity)
     }
 }
 

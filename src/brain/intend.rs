@@ -44,25 +44,27 @@ pub struct Interacting {
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component)]
 #[require(Route, super::cruise::Cruise)]
-pub(super) struct Conduct {
+pub(crate) struct Conduct {
     pub intent: Intent,
-    overruled: Option<sim::Shared<Overruled>>,
+    pub overruled: Option<sim::Shared<Overruled>>,
     /// It has stopped to look, and will go on with the same intent.
     pub staring: Option<Vec3>,
-    order: Option<OrderId>,
+    pub order: Option<OrderId>,
     /// With `None` they are blank.
-    notes: Option<sim::Shared<Notes>>,
+    pub notes: Option<sim::Shared<Notes>>,
     /// How many of the order's `via` positions are behind it.
-    passed: u32,
-    interacted: bool,
+    pub passed: u32,
+    pub interacted: bool,
+    /// Its order has given it an intent. Until then it does not wait for its turn to think.
+    pub has_intent: bool,
 }
 
 /// What is kept once a specialist has had its say.
 #[derive(Reflect, Serialize, Deserialize, Clone)]
-struct Overruled {
+pub(crate) struct Overruled {
     /// The intent as its order left it.
-    ordered: Intent,
-    turning: Option<f32>,
+    pub ordered: Intent,
+    pub turning: Option<f32>,
 }
 
 impl Conduct {
@@ -229,8 +231,7 @@ impl MindItem<'_, '_> {
     ) -> Option<Event> {
         let (conduct, axes) = (&mut *self.conduct, shared.layout.axes);
         let id = self.duty.id().filter(|_| self.own.condition.is_standing());
-        let is_new = conduct.order != id;
-        if is_new {
+        if conduct.order != id {
             *conduct = Conduct {
                 order: id,
                 ..default()
@@ -242,7 +243,7 @@ impl MindItem<'_, '_> {
             return Some(Event::Ends(Outcome::Failed(Failure::OutOfAction)));
         }
         let turn = cadences.turn(*self.own.id, *self.detail);
-        if self.route.travel() == Travel::Crossing || !(is_new || turn.is_some()) {
+        if self.route.travel() == Travel::Crossing || (conduct.has_intent && turn.is_none()) {
             return None;
         }
         let mut view = self.own.view(order, &self.contacts, &self.route, shared)?;
@@ -275,7 +276,7 @@ impl MindItem<'_, '_> {
         }
         let outcome = match progress {
             Progress::Going(intent) if intent.is_usable(&axes) => {
-                conduct.intent = intent;
+                (conduct.intent, conduct.has_intent) = (intent, true);
                 if let Some(overruled) = &mut conduct.overruled {
                     overruled.ordered = intent;
                 }

@@ -78,7 +78,7 @@ pub(super) enum Course {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Component)]
 pub struct Route {
-    travel: Travel,
+    pub(crate) travel: Travel,
     /// The goal as it is now, and as it was when the path was asked for.
     goal: Point,
     asked: Option<Point>,
@@ -89,13 +89,13 @@ pub struct Route {
     /// Where the path was asked for from, or else where it arrived.
     origin: Point,
     pub(super) course: Course,
-    pub(super) links: Links,
+    pub(crate) links: Links,
     /// How many paths it has asked for, and whether it still wants the answer to the last.
     requests: u32,
     is_asking: bool,
     revision: u32,
     /// The last goal that it travelled to, while it is still there.
-    pub(super) rest: Option<Vec2>,
+    pub(crate) rest: Option<Vec2>,
     effort: Effort,
     /// Until when it is stepping aside.
     pub(super) sidestep: Tick,
@@ -115,6 +115,16 @@ impl Route {
             .iter()
             .rev()
             .map(|&corner| axes.position(corner))
+    }
+
+    /// One that a save has brought back, and that asks for a path if it needs one.
+    pub(crate) fn without_a_path(travel: Travel, rest: Option<Vec2>, links: Links) -> Self {
+        Self {
+            travel,
+            rest,
+            links,
+            ..default()
+        }
     }
 
     /// What happened on the way to the last order's goal says nothing about the next.

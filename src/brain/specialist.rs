@@ -94,7 +94,7 @@ impl Act {
 #[reflect(Component)]
 #[component(on_insert = make_room)]
 #[serde(from = "Option<Written>", into = "Option<Written>")]
-pub struct Specialty(Option<sim::Shared<(String, String)>>);
+pub struct Specialty(pub(crate) Option<sim::Shared<(String, String)>>);
 
 /// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
 fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -144,8 +144,8 @@ impl Specialty {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub struct Stance {
-    notes: Notes,
-    fallen: bool,
+    pub(crate) notes: Notes,
+    pub(crate) fallen: bool,
 }
 
 impl Stance {

@@ -2,7 +2,6 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel, carry_out::expected_position,
@@ -35,16 +34,16 @@ settings! {
     }
 }
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
-pub(super) struct Claim {
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Claim {
     pub target: StableId,
     pub attack: u32,
-    since: Tick,
+    pub since: Tick,
 }
 
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub(super) enum Turn {
+pub(crate) enum Turn {
     #[default]
     None,
     Waiting(Claim),

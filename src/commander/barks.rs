@@ -12,8 +12,8 @@ use crate::knowledge::AlertChanged;
 use crate::orders::{Issuer, OrderIssued};
 use crate::sim::{Clock, Live, StableId, Tick, settings};
 
-/// Ticks between sweeps for cool-downs that are over.
-const TIDY_EVERY: u64 = 64;
+/// Seconds between sweeps for cool-downs that are over.
+const TIDY_EVERY: f32 = 1.0;
 
 settings! {
     /// How often NPCs speak up.
@@ -38,9 +38,9 @@ pub struct Bark {
 /// Until when each NPC, and each line of each squad, is cooling down.
 #[derive(Resource, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
-pub(super) struct Hush {
-    npcs: BTreeMap<StableId, Tick>,
-    lines: BTreeMap<(Option<StableId>, Reason), Tick>,
+pub(crate) struct Hush {
+    pub npcs: BTreeMap<StableId, Tick>,
+    pub lines: BTreeMap<(Option<StableId>, Reason), Tick>,
 }
 
 fn is_notable(reason: &Reason) -> bool {
@@ -70,7 +70,7 @@ pub(super) fn speak(
     mut barks: MessageWriter<Bark>,
 ) {
     let is_quiet = |until: &Tick| !clock.reached(*until);
-    if clock.tick().0.is_multiple_of(TIDY_EVERY) {
+    if clock.begins_period(TIDY_EVERY) {
         hush.npcs.retain(|_, until| is_quiet(until));
         hush.lines.retain(|_, until| is_quiet(until));
     }

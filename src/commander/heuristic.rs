@@ -1,20 +1,19 @@
 //! The built-in Commander. This file picks what the squad is about; its modules do each thing.
 
-mod belief;
+pub(crate) mod belief;
 mod desk;
-mod errand;
-mod fight;
+pub(crate) mod errand;
+pub(crate) mod fight;
 mod guidance;
 mod manoeuvres;
-mod rescue;
+pub(crate) mod rescue;
 mod roles;
 mod routine;
-mod search;
+pub(crate) mod search;
 
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 pub use fight::TacticTuning;
 pub use guidance::Guidance;
@@ -37,25 +36,24 @@ const BRISK: f32 = 0.5;
 /// The policy that a [`Commander`](super::Commander) uses unless it is given another.
 ///
 /// A policy of the game's own can hold one, ask it, and change its plan.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+#[derive(Reflect, Clone, Debug, Default)]
 #[reflect(Serialize, Deserialize)]
 pub struct HeuristicCommander {
-    roles: BTreeMap<StableId, Role>,
-    business: Business,
-    errand: Option<Shared<Errand>>,
-    rescues: rescue::Rescues,
+    pub(crate) roles: BTreeMap<StableId, Role>,
+    pub(crate) business: Business,
+    pub(crate) errand: Option<Shared<Errand>>,
+    pub(crate) rescues: rescue::Rescues,
     /// Alarming contacts up to this tick have been acted on.
-    handled: Tick,
-    wary_until: Tick,
+    pub(crate) handled: Tick,
+    pub(crate) wary_until: Tick,
     /// Those that nothing else tied up on the last decision.
-    #[serde(skip)]
     #[reflect(ignore)]
-    free: Vec<StableId>,
+    pub(crate) free: Vec<StableId>,
 }
 
 /// What the members that no objective ties up are doing.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-enum Business {
+#[derive(Reflect, Clone, Debug, Default)]
+pub(crate) enum Business {
     #[default]
     Routine,
     Fight(Fight),

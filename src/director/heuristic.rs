@@ -1,7 +1,6 @@
 //! The built-in Director: raise the alarm, send help, and keep the base manned.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     DirectorPlan, DirectorPolicy, DirectorView, SquadView,
@@ -16,13 +15,13 @@ use crate::sim::{Tick, encode, parse};
 /// The policy that a [`Director`](super::Director) uses unless it is given another.
 ///
 /// A policy of the game's own can hold one, ask it, and change its plan.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+#[derive(Reflect, Clone, Debug, Default)]
 pub struct HeuristicDirector {
     /// Where the enemy of the fight that is going on was last.
-    fight: Option<Vec3>,
+    pub(crate) fight: Option<Vec3>,
     /// Tips and gunfire up to this tick have been looked into.
-    looked_into: Tick,
-    next_request: Tick,
+    pub(crate) looked_into: Tick,
+    pub(crate) next_request: Tick,
 }
 
 impl DirectorPolicy for HeuristicDirector {

@@ -18,7 +18,7 @@ const MOST_SILENT: usize = 32;
 /// One squad as of its Director's last decision.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Serialize, Deserialize)]
-pub(super) struct Muster {
+pub(crate) struct Muster {
     /// In the order of their ids.
     pub units: Vec<UnitView>,
     pub full_strength: u32,

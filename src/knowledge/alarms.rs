@@ -2,7 +2,6 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::KnowledgeTuning;
 use crate::actor::{AlertLevel, Reason};
@@ -22,10 +21,10 @@ pub struct AlertChanged {
     pub reason: Reason,
 }
 
-#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[derive(Component, Reflect, Default)]
 #[reflect(Component)]
 pub(crate) struct Nerves {
-    cools: Tick,
+    pub cools: Tick,
 }
 
 /// The only way that the crate changes an alert level.

@@ -41,18 +41,18 @@ impl Jammer {
 #[reflect(Component)]
 pub struct Radio {
     /// `None` while it has nothing to say.
-    call: Option<Shared<Call>>,
-    jammed: bool,
+    pub(crate) call: Option<Shared<Call>>,
+    pub(crate) jammed: bool,
 }
 
 /// What an NPC has yet to tell its Commander.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-struct Call {
+pub(crate) struct Call {
     #[serde(with = "few")]
-    unreported: Few<Subject>,
-    all_clear: Option<Shared<AllClear>>,
+    pub unreported: Few<Subject>,
+    pub all_clear: Option<Shared<AllClear>>,
     /// `None` until it gets to speak.
-    ends: Option<Tick>,
+    pub ends: Option<Tick>,
 }
 
 impl Radio {

@@ -29,7 +29,7 @@ const FADE_INTERVAL: f32 = 0.125;
 #[require(StableId, AlertLevel, Nerves)]
 pub struct Contacts {
     #[serde(with = "few")]
-    known: Few<Contact>,
+    pub(crate) known: Few<Contact>,
     /// Something has been learned that its owner should decide on now.
     pub(crate) news: bool,
 }
@@ -119,7 +119,7 @@ pub(super) fn fade(
             contacts.known.retain(|known| !clock.reached(known.expires));
             for known in &mut contacts.known {
                 let passed = cadence.seconds.min(clock.since(known.tick));
-                let left = (known.expires.0 - clock.tick().0) as f32 * clock.dt();
+                let left = clock.until(known.expires);
                 known.confidence *= left / (left + passed);
                 if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
                     known.radius += tuning.spread * passed;

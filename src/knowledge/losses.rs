@@ -30,7 +30,7 @@ pub struct Loss {
 /// An NPC whose body nobody has seen is not among them.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Deref)]
 #[reflect(Component)]
-pub struct Losses(Vec<Loss>);
+pub struct Losses(pub(crate) Vec<Loss>);
 
 impl Losses {
     pub(super) fn covers(&self, subject: Subject) -> bool {

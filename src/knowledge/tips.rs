@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{Contact, KnowledgeTuning, calls::Network};
 use crate::actor::AlertLevel;
 use crate::perception::{Source, Subject};
-use crate::sim::{Axes, Binding, Clock, Inbox, Letter, Live, Namer, Who};
+use crate::sim::{Axes, Clock, Inbox, Live};
 use crate::space::Tags;
 
 /// Gives a contact to an NPC, a Commander or a Director, as a tripwire or an informer would.
@@ -57,28 +57,6 @@ impl Tip {
     }
 }
 
-impl Letter for Tip {
-    type Saved = (Who, Subject, Vec3, f32, AlertLevel, Tags);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        (
-            namer.name(self.to),
-            self.subject,
-            self.position,
-            self.radius,
-            self.alarm,
-            self.tags.clone(),
-        )
-    }
-
-    fn load((to, subject, position, radius, alarm, tags): Self::Saved, binding: &Binding) -> Self {
-        Self::new(binding.find(to), subject, position)
-            .within(radius)
-            .alarming(alarm)
-            .tagged(tags)
-    }
-}
-
 /// Makes one NPC, Commander or Director forget a subject, as a change of disguise would.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -93,18 +71,6 @@ impl Forget {
     /// Makes `who` forget `subject`.
     pub fn new(who: Entity, subject: Subject) -> Self {
         Self { who, subject }
-    }
-}
-
-impl Letter for Forget {
-    type Saved = (Who, Subject);
-
-    fn save(&self, namer: &mut Namer) -> Self::Saved {
-        (namer.name(self.who), self.subject)
-    }
-
-    fn load((who, subject): Self::Saved, binding: &Binding) -> Self {
-        Self::new(binding.find(who), subject)
     }
 }
 

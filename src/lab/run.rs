@@ -1,5 +1,7 @@
 //! `lab run`: one scenario, one seed.
 
+mod saved_run;
+
 use std::{num::NonZeroU32, path::PathBuf, time::Instant};
 
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -16,18 +18,19 @@ use super::{
     runner::scenario,
     trace::Trace,
 };
-use crate::save::state_hash;
-use crate::sim::RunSeed;
+use crate::save::{Resume, state_hash};
+use crate::sim::{Clock, RunSeed};
 use crate::space::TileGrid;
 use crate::tuning::Tuning;
+use saved_run::SavedRun;
 
 #[derive(Args)]
 pub(super) struct Options {
     /// The scenario's RON file, or the name of a shipped one.
     scenario: PathBuf,
-    /// The run's seed.
-    #[arg(long, default_value_t = RunSeed::default().get())]
-    seed: u64,
+    /// The run's seed. Without it, it is the loaded save's or the crate's default.
+    #[arg(long)]
+    seed: Option<u64>,
     /// How long to play, in simulated seconds.
     #[arg(long, default_value = "60", value_parser = seconds)]
     seconds: Seconds,
@@ -49,6 +52,12 @@ pub(super) struct Options {
     /// Write what happens to this file, as JSON Lines.
     #[arg(long)]
     trace: Option<PathBuf>,
+    /// Save the run to this file at its end.
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Start from a save of this scenario, with its seed, bot and tuning, and play `--seconds` more.
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
 }
 
 /// Sizes the pool that Bevy's systems share. Only the first call of a process has an effect.
@@ -61,24 +70,30 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         &*options.scenario.to_string_lossy(),
         options.scenario.as_path(),
     );
-    let bot = options.bot.as_ref().map(|name| format!("(bot: r#{name})"));
+    let saved = options.load.as_deref().map(SavedRun::read).transpose()?;
+    let seed = match &saved {
+        Some(saved) => saved.seed(options.seed)?,
+        None => options.seed.unwrap_or(RunSeed::default().get()),
+    };
+    let bot_name = (options.bot.as_ref()).or(saved.as_ref().and_then(SavedRun::bot));
+    let bot = bot_name.map(|name| format!("(bot: r#{name})"));
     let refuse = |cause| LabError::Refused(format!("--bot: {cause}"));
     let is_name = |name: &String| {
         !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_')
     };
-    if options.bot.as_ref().is_some_and(|name| !is_name(name)) {
+    if bot_name.is_some_and(|name| !is_name(name)) {
         return Err(refuse("a name has only letters, digits and `_`".to_owned()));
     }
     let mut scenario = scenario(game, source, &bot, refuse)?;
     if let Some(path) = &options.map {
-        let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, options.seed);
+        let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, seed);
         let refuse = |fault| LabError::Refused(format!("{}: {}", path.display(), cause(&fault)));
         scenario = moved.map_err(refuse)?;
     }
 
     let began = Instant::now();
     size_task_pool(options.threads);
-    let built = game.build(&scenario, options.seed);
+    let built = game.build(&scenario, seed);
     let mut app = built.map_err(|fault| LabError::Refused(cause(&fault)))?;
     if let Some(path) = &options.trace {
         Trace::begin(&mut app, path)?;
@@ -87,6 +102,14 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         use_one_thread(&mut app);
     }
     let mut app = Stepped::start(app);
+    let resume = saved
+        .as_ref()
+        .map(|saved| saved.load(game, app.world_mut()));
+    let resume = resume.transpose()?;
+    if options.save.is_some() {
+        // A game that cannot be saved says so before it is played.
+        saved_run::take(game, app.world_mut(), bot_name)?;
+    }
     if let Some(path) = &options.tuning {
         let world = app.world_mut();
         let old = world
@@ -99,14 +122,19 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         world.insert_resource(knobs);
     }
     let (bar, timestep) = (progress(options.seconds.0 as usize), app.timestep());
-    let mut ticks = 0;
+    let clock = app.world().get_resource::<Clock>();
+    let loaded = clock.map_or(0, Clock::steps);
+    let mut ticks = loaded;
     app.run(options.seconds, options.fps, |_, played| {
         bar.set_position(played.as_secs());
-        ticks = (played.as_nanos() / timestep.as_nanos()) as u64;
+        ticks = loaded + (played.as_nanos() / timestep.as_nanos()) as u64;
         false
     });
     bar.finish_and_clear();
     Trace::end(&mut app)?;
+    if let Some(path) = &options.save {
+        saved_run::write(path, &saved_run::take(game, app.world_mut(), bot_name)?)?;
+    }
 
     let mut result = json!({});
     for metric in game.report(app.world_mut()).metrics() {
@@ -118,6 +146,9 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     result["ticks"] = json!(ticks);
     result["tick_hz"] = json!(timestep.as_secs_f64().recip().round() as u32);
     result["hash"] = json!(state_hash(app.world()).map(|hash| format!("{hash:016x}")));
+    if let Some(resume) = resume {
+        result["exact_resume"] = json!(resume == Resume::Exact);
+    }
     result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
     Ok(result)
 }

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::Readings;
+use crate::save::{Restored, Snapshot};
 use crate::sim::{FileError, read_ron};
 use crate::space::TileGrid;
 
@@ -48,6 +49,17 @@ pub trait Testbed: Sync {
         _seed: u64,
     ) -> Result<Self::Scenario> {
         Err("this game cannot be played on a `.map` level".into())
+    }
+
+    /// A snapshot with the game's own [records](crate::save::SaveAppExt) in it, for `--save`. It must
+    /// change nothing.
+    fn save(&self, _world: &mut World) -> Result<Snapshot> {
+        Err("this game has no `Testbed::save`".into())
+    }
+
+    /// Puts one into a run that has been built and has yet to tick, for `--load`.
+    fn load(&self, _world: &mut World, _snapshot: &Snapshot) -> Result<Restored> {
+        Err("this game has no `Testbed::load`".into())
     }
 }
 

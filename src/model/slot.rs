@@ -144,10 +144,11 @@ struct Advice<P> {
     until: Option<Tick>,
 }
 
-/// What a save holds.
+/// What a save holds. No migration reaches a policy's bytes, so it must go on reading every form that
+/// it has had.
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-struct Memory<O: Office> {
+pub(super) struct Memory<O: Office> {
     heuristic: O,
     standing: Option<Advice<O::Pick>>,
     next_request: Tick,

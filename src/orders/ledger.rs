@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Issuer, Mission, Objective, Order, OrderId, Outcome};
 use crate::actor::MemberOf;
-use crate::sim::{Binding, Namer, Shared, StableId, StateAppExt, Who, encode};
+use crate::sim::{Shared, StableId, StateAppExt};
 
 /// An NPC was given an order.
 #[derive(Message, Clone, Debug)]
@@ -66,10 +66,10 @@ pub(crate) struct Holder {
 
 #[derive(Resource)]
 pub(crate) struct Ledger<T: Send + Sync + 'static> {
-    pub(super) issued: Vec<(Holder, OrderId, Shared<T>, Issuer)>,
-    pub(super) ended: Vec<(Holder, OrderId, Outcome)>,
+    pub issued: Vec<(Holder, OrderId, Shared<T>, Issuer)>,
+    pub ended: Vec<(Holder, OrderId, Outcome)>,
     /// The last that was given.
-    latest: Option<Shared<T>>,
+    pub latest: Option<Shared<T>>,
 }
 
 impl<T: Send + Sync> Default for Ledger<T> {
@@ -83,38 +83,9 @@ impl<T: Send + Sync> Default for Ledger<T> {
 }
 
 impl<T: Send + Sync> Ledger<T> {
-    /// Between ticks it holds only the ends that despawns have brought.
-    pub(super) fn add(app: &mut App, name: &'static str) {
-        let write = |world: &World| {
-            let (mut ended, mut namer) =
-                (world.resource::<Self>().ended.clone(), Namer::new(world));
-            ended.sort_by_key(|entry| entry.0.id);
-            encode(&Vec::from_iter(ended.iter().map(|(holder, id, how)| {
-                (holder.id, namer.name(holder.entity), id, how)
-            })))
-        };
-        let put = |saved: Vec<(StableId, Who, OrderId, Outcome)>,
-                   world: &mut World,
-                   binding: &mut Binding| {
-            let ended = saved.into_iter().map(|(id, who, order, how)| {
-                (
-                    Holder {
-                        id,
-                        entity: binding.find(who),
-                    },
-                    order,
-                    how,
-                )
-            });
-            world.insert_resource(Self {
-                ended: ended.collect(),
-                ..default()
-            });
-        };
+    pub(super) fn add(app: &mut App) {
         app.init_resource::<Self>()
-            .run_state(name, write, put, |world| {
-                world.insert_resource(Self::default())
-            });
+            .run_state::<Self>(|world| world.insert_resource(Self::default()));
     }
 
     /// Most of a horde is told the same, and so keeps one copy of it.

@@ -12,8 +12,8 @@ use crate::space::NoPath;
 )]
 pub struct OrderId {
     /// The one that it was given to, or `None` for the game's, which are counted apart.
-    pub(super) owner: Option<StableId>,
-    pub(super) serial: u64,
+    pub(crate) owner: Option<StableId>,
+    pub(crate) serial: u64,
 }
 
 /// Who gave an order or an objective.

@@ -1,17 +1,16 @@
 //! Orders and objectives that the game gives.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Duty, Failure, Issuer, Ledger, Mission, Objective, Order, OrderId, Outcome,
     ledger::Holder,
     slot::{Held, Slot},
 };
-use crate::sim::{Axes, Clock, Namer, StableId, StateAppExt, Who, encode};
+use crate::sim::{Axes, Clock, StableId, StateAppExt};
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-enum Request {
+#[derive(Reflect, Clone, Debug)]
+pub(crate) enum Request {
     Order(OrderId, Order),
     Objective(OrderId, Objective),
     Release,
@@ -33,9 +32,9 @@ enum Request {
 #[derive(Resource, Reflect, Debug, Default)]
 #[reflect(Resource)]
 pub struct Orders {
-    issued: u64,
+    pub(crate) issued: u64,
 
-    requests: Vec<(Entity, Request)>,
+    pub(crate) requests: Vec<(Entity, Request)>,
 }
 
 impl Orders {
@@ -157,23 +156,5 @@ pub(super) fn apply(
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Orders>()
         .register_type::<Orders>()
-        .run_state(
-            "game_orders",
-            |world| {
-                let (orders, mut namer) = (world.resource::<Orders>(), Namer::new(world));
-                let requests = orders
-                    .requests
-                    .iter()
-                    .map(|(who, request)| (namer.name(*who), request));
-                encode(&(orders.issued, Vec::from_iter(requests)))
-            },
-            |(issued, saved): (u64, Vec<(Who, Request)>), world, binding| {
-                let requests = saved
-                    .into_iter()
-                    .map(|(who, request)| (binding.find(who), request))
-                    .collect();
-                world.insert_resource(Orders { issued, requests });
-            },
-            |world| world.insert_resource(Orders::default()),
-        );
+        .run_state::<Orders>(|world| world.insert_resource(Orders::default()));
 }

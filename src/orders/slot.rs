@@ -20,7 +20,7 @@ pub(crate) struct Held<T> {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-enum Latest<T> {
+pub(crate) enum Latest<T> {
     Nothing,
     Held(Held<T>),
     Ended(Shared<T>, Outcome),
@@ -28,8 +28,8 @@ enum Latest<T> {
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Slot<T> {
-    latest: Latest<T>,
-    issued: u64,
+    pub latest: Latest<T>,
+    pub issued: u64,
 }
 
 impl<T> Default for Slot<T> {

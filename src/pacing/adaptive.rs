@@ -47,12 +47,12 @@ settings! {
 
 /// Sums over the fighting since the last review, each per player.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-struct Tally {
-    seconds: f32,
-    shots: f32,
-    hits: f32,
-    kills: f32,
-    health: f32,
+pub(crate) struct Tally {
+    pub seconds: f32,
+    pub shots: f32,
+    pub hits: f32,
+    pub kills: f32,
+    pub health: f32,
 }
 
 impl Tally {
@@ -77,22 +77,22 @@ impl Tally {
 
 /// What is remembered of one player.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-struct Conduct {
+pub(crate) struct Conduct {
     /// Seconds for which it still counts as fighting back.
-    fighting: f32,
+    pub fighting: f32,
     /// The share of its health that it lost without fighting back, and has not regained.
-    given_away: f32,
-    down: bool,
+    pub given_away: f32,
+    pub down: bool,
 }
 
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Resource, Serialize, Deserialize)]
-pub(super) struct Adaptive {
+pub(crate) struct Adaptive {
     /// From -1 for all in the players' favour to 1 for all against.
     pub lean: f32,
     pub smoothed: f32,
-    tally: Tally,
-    players: BTreeMap<StableId, Conduct>,
+    pub tally: Tally,
+    pub players: BTreeMap<StableId, Conduct>,
 }
 
 impl Adaptive {

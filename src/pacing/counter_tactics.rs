@@ -112,15 +112,15 @@ pub struct StrategyCountered {
 #[reflect(Resource)]
 pub struct CounterTactics {
     /// Recent speed and fighting distance.
-    habits: Option<Vec2>,
+    pub(crate) habits: Option<Vec2>,
     /// A place, and the seconds of fighting from it.
-    camp: (Vec3, f32),
+    pub(crate) camp: (Vec3, f32),
     /// The latest reading, and how long it has lasted.
-    reading: (Strategy, f32),
-    strategy: Strategy,
-    directive: Directive,
-    announced: Strategy,
-    hush: f32,
+    pub(crate) reading: (Strategy, f32),
+    pub(crate) strategy: Strategy,
+    pub(crate) directive: Directive,
+    pub(crate) announced: Strategy,
+    pub(crate) hush: f32,
 }
 
 impl CounterTactics {

@@ -87,7 +87,7 @@ pub struct Challenge {
     pub speed: f32,
     /// What the game should multiply the run's rewards by.
     pub reward: f32,
-    stake: Option<f32>,
+    pub(crate) stake: Option<f32>,
 }
 
 impl Default for Challenge {

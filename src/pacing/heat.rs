@@ -25,7 +25,7 @@ settings! {
 /// The game may set it, and it drifts on from there.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, PartialOrd)]
 #[reflect(Resource)]
-pub struct Heat(f32);
+pub struct Heat(pub(crate) f32);
 
 impl Default for Heat {
     fn default() -> Self {

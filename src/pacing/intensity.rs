@@ -27,16 +27,16 @@ settings! {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-struct Strain {
-    level: f32,
+pub(crate) struct Strain {
+    pub level: f32,
     /// Seconds until it may decay.
-    engaged: f32,
+    pub engaged: f32,
 }
 
 /// Each player's intensity, from 0 to 1. The crate writes it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Resource, Serialize, Deserialize)]
-pub struct Intensity(BTreeMap<StableId, Strain>);
+pub struct Intensity(pub(crate) BTreeMap<StableId, Strain>);
 
 impl Intensity {
     /// One protagonist's.

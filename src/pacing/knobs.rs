@@ -33,8 +33,8 @@ settings! {
 #[reflect(Resource)]
 pub struct EffectiveKnobs {
     #[deref]
-    combined: Knobs,
-    last_good: Knobs,
+    pub(crate) combined: Knobs,
+    pub(crate) last_good: Knobs,
 }
 
 pub(super) fn combine(

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]
 pub struct RunProgress {
-    timed: f64,
-    given: Option<f32>,
+    pub(crate) timed: f64,
+    pub(crate) given: Option<f32>,
 }
 
 impl RunProgress {

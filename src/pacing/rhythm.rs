@@ -121,7 +121,7 @@ impl Takeover {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-enum Script {
+pub(crate) enum Script {
     #[default]
     None,
     Waiting(Takeover),
@@ -133,15 +133,15 @@ enum Script {
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]
 pub struct Rhythm {
-    phase: Phase,
-    elapsed: f32,
+    pub(crate) phase: Phase,
+    pub(crate) elapsed: f32,
     /// What was rolled for a peak or a lull.
-    length: f32,
+    pub(crate) length: f32,
     /// The floor as it was when the lull began, so that an edit cannot shorten it.
-    floor: f32,
-    beat: u32,
-    aim: f32,
-    script: Script,
+    pub(crate) floor: f32,
+    pub(crate) beat: u32,
+    pub(crate) aim: f32,
+    pub(crate) script: Script,
 }
 
 impl Rhythm {

@@ -41,10 +41,10 @@ settings! {
 /// How aware an NPC is of one target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub struct Meter {
-    target: StableId,
-    level: f32,
-    in_sight: bool,
-    noticed: bool,
+    pub(crate) target: StableId,
+    pub(crate) level: f32,
+    pub(crate) in_sight: bool,
+    pub(crate) noticed: bool,
 }
 
 impl Meter {
@@ -72,7 +72,7 @@ impl Meter {
 /// An NPC's meters, for a HUD. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
-pub struct Awareness(#[serde(with = "few")] Few<Meter>);
+pub struct Awareness(#[serde(with = "few")] pub(crate) Few<Meter>);
 
 impl Awareness {
     /// The meter for a target, unless it is empty.

@@ -1,7 +1,6 @@
 //! Seeing a shot coming.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{
@@ -25,7 +24,7 @@ const CONFIDENCE: f32 = 0.4;
 const FEWEST: usize = 64;
 
 /// The way that the shot is travelling which an NPC can see and which would hit it soonest.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub(crate) struct Incoming(pub Option<Vec2>);
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use bevy::ecs::{query::QueryItem, system::SystemParam};
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Awareness, Eyesight, Meter, PerceptionTuning, Senses,
@@ -30,9 +29,9 @@ const ARMS_LENGTH: f32 = 2.0;
 const BODY_HEIGHT: f32 = 0.25;
 
 /// The bodies and objects that an NPC has seen, so that each alarms it once.
-#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[derive(Component, Reflect, Default)]
 #[reflect(Component)]
-pub(super) struct Familiar(Option<Shared<Vec<StableId>>>);
+pub(crate) struct Familiar(pub Option<Shared<Vec<StableId>>>);
 
 impl Familiar {
     pub fn all(&self) -> &[StableId] {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Loadout, NpcSetup, Player, Scenario, Upgrade, Weapon, swarm::Pool};
 use crate::prelude::*;
-use crate::sim::{Clock, FileError, RunSeed, check};
+use crate::sim::{Clock, FileError, RunSeed, Tick, check};
 use crate::space::Layout;
 
 /// The most NPCs that one ring may have.
@@ -71,11 +71,14 @@ pub enum Act {
 impl TimedAction {
     /// Whether it happens on the tick that is about to run.
     fn is_due(&self, clock: &Clock) -> bool {
-        let since = clock.tick().0.checked_sub(clock.ticks(self.at));
-        since.is_some_and(|since| match self.every {
-            Some(period) => since % clock.ticks(period).max(1) == 0,
-            None => since == 0,
-        })
+        let turns_before = |tick: Tick| {
+            let ticks = tick.0.saturating_sub(clock.ticks(self.at));
+            match self.every {
+                Some(period) => ticks.div_ceil(clock.ticks(period).max(1)),
+                None => ticks.min(1),
+            }
+        };
+        turns_before(clock.next().tick()) > turns_before(clock.tick())
     }
 
     pub(super) fn check(&self, scenario: &Scenario) -> Result<(), FileError> {

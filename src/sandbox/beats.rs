@@ -1,7 +1,7 @@
 //! Measuring the rhythm of a run.
 
 use bevy::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Score;
 use crate::pacing::{CounterTactics, Phase, PhaseCause, PhaseChanged, Strategy};
@@ -10,7 +10,7 @@ use crate::sim::{Clock, Tick};
 use crate::spawning::SpawnRequest;
 
 /// The peaks and lulls of a run so far.
-#[derive(Serialize, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Beats {
     /// How many peaks there have been.
@@ -26,9 +26,9 @@ pub struct Beats {
     /// The strategy that the player is taken to have.
     pub strategy: Strategy,
     #[serde(skip)]
-    ticks: [u32; 2],
+    pub(super) ticks: [u32; 2],
     #[serde(skip)]
-    lull_began: Option<Tick>,
+    pub(super) lull_began: Option<Tick>,
 }
 
 pub(super) fn measure(

@@ -8,6 +8,7 @@ use std::{fmt, str::FromStr};
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Controls, Goal, Ground, Loadout, Scenario};
 use crate::actor::Pose;
@@ -19,7 +20,7 @@ use crate::space::Layout;
 const EYESIGHT: f32 = 22.0;
 
 /// A way of playing.
-#[derive(serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BotKind {
@@ -80,7 +81,7 @@ impl FromStr for BotKind {
 }
 
 /// Writes a player's [`Controls`]. Remove it to hand control back.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Serialize, Deserialize, Clone, Debug)]
 pub struct Bot {
     kind: BotKind,
     fighter: fighter::Fighter,
@@ -106,7 +107,7 @@ impl Bot {
 }
 
 /// An NPC as the screen shows it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug)]
 struct Enemy {
     id: StableId,
     at: Vec2,
@@ -140,7 +141,7 @@ impl Scene<'_> {
 }
 
 /// A walk along a path.
-#[derive(Clone, Debug, Default)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default)]
 struct Trip {
     /// The next corner is last.
     corners: Vec<Vec2>,

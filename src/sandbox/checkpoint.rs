@@ -23,7 +23,7 @@ use crate::save::{ActorRole, Restored, SaveError, Snapshot};
 use crate::space::{Place, Tags, Zone};
 
 /// The new entity for each of the old ones.
-struct Successors(BTreeMap<Entity, Entity>);
+pub(super) struct Successors(pub BTreeMap<Entity, Entity>);
 
 impl EntityMapper for Successors {
     fn get_mapped(&mut self, old: Entity) -> Entity {

@@ -2,6 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Controls, Loadout, Player, Scenario, Score, Upgrade,
@@ -19,7 +20,7 @@ const CALIBRE: f32 = 0.12;
 const CRITICAL_CHANCE: f32 = 0.2;
 
 /// A shot in flight.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Serialize, Deserialize, Clone, Debug)]
 pub struct Bullet {
     #[entities]
     shooter: Entity,
@@ -52,7 +53,7 @@ impl Bullet {
 }
 
 /// When a shot is despawned, or a body goes to the pool.
-#[derive(Component, Clone)]
+#[derive(Component, Serialize, Deserialize, Clone)]
 pub(super) struct Expires(pub Tick);
 
 #[derive(Clone)]
@@ -66,7 +67,7 @@ pub(super) struct Blow {
 
 /// The damage of this tick, and how many shots have ever been fired.
 #[derive(Resource, Clone, Default)]
-pub(super) struct Blows(pub Vec<Blow>, u64);
+pub(super) struct Blows(pub Vec<Blow>, pub u64);
 
 #[derive(SystemParam)]
 pub(super) struct Guns<'w, 's> {
@@ -111,8 +112,7 @@ pub(super) fn fire(
         let volley = loadout.volley(&scenario.player);
         let interval = volley.interval + player.shot_lag;
         player.next_shot = guns.clock.after(interval);
-        let ticks = player.next_shot.0 - guns.clock.tick().0;
-        player.shot_lag = interval - ticks as f32 * guns.clock.dt();
+        player.shot_lag = interval - guns.clock.until(player.next_shot);
         let mut random = seed.stream(id, "critical", guns.clock.tick());
         for index in 0..volley.projectiles {
             // The first flies true, and the rest fan out to either side in turn.

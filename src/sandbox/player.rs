@@ -1,6 +1,7 @@
 //! The player: what it can do, moving, healing and coming back.
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Loadout, Scenario};
 use crate::prelude::*;
@@ -48,7 +49,7 @@ settings! {
 }
 
 /// The sandbox's protagonist.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[require(Protagonist, Controls, Loadout)]
 pub struct Player {
     /// Whether nothing can hurt it.
@@ -63,7 +64,7 @@ pub struct Player {
 }
 
 /// What a player is asking for. A person's input or a [`Bot`](super::Bot) writes it.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controls {
     /// The way to go, at full speed if it is a unit long.

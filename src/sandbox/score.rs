@@ -1,14 +1,14 @@
 //! What has happened in a run.
 
 use bevy::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Beats, Scenario};
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 
 /// What has happened in this run, from the player's side.
-#[derive(Resource, Serialize, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Resource, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Score {
     /// NPCs killed.

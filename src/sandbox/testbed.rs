@@ -4,10 +4,12 @@ use bevy::prelude::*;
 
 use super::{
     Loadout, Player, SandboxPlugin, Scenario, Score, Start, Upgrade, Weapon, loadout::Triggers,
+    save_file,
 };
 use crate::lab::{Better, Readings, Testbed, Tier};
 use crate::pacing::{Challenge, Strategy};
 use crate::prelude::*;
+use crate::save::Restored;
 use crate::sim::{Clock, FileError, Tick};
 use crate::space::TileGrid;
 
@@ -53,6 +55,14 @@ impl Testbed for Sandbox {
             .played_by(scenario.bot)
             .apply(app.world_mut());
         Ok(app)
+    }
+
+    fn save(&self, world: &mut World) -> Result<Snapshot> {
+        Ok(save_file::save(world)?)
+    }
+
+    fn load(&self, world: &mut World, snapshot: &Snapshot) -> Result<Restored> {
+        save_file::load(world, snapshot)
     }
 
     fn apply(&self, world: &mut World, variant: &str, tier: Tier) -> Result {

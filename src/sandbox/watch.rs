@@ -1,6 +1,7 @@
 //! Measuring, from the truth, how well the base did: finding the player and manning its zones.
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Player, Score};
 use crate::actor::Pose;
@@ -16,11 +17,11 @@ const HIDDEN_AFTER: f32 = 2.0;
 const NEARBY: f32 = 15.0;
 
 /// For how many seconds a zone has been under its garrison.
-#[derive(Component, Clone, Default)]
+#[derive(Component, Serialize, Deserialize, Clone, Default)]
 pub(super) struct Uncovered(f32);
 
 /// A guard of a squad whose Commander the scenario leaves out.
-#[derive(Component, Clone)]
+#[derive(Component, Serialize, Deserialize, Clone)]
 pub(super) struct Leaderless;
 
 type IsGuard = Or<(With<MemberOf>, With<Leaderless>)>;

@@ -2,6 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Loadout, Player, Score, Upgrade,
@@ -25,7 +26,7 @@ const FROST: f32 = 0.25;
 const FROST_LASTS: f32 = 2.0;
 
 /// When a slowed NPC gets its pace back.
-#[derive(Component, Clone)]
+#[derive(Component, Serialize, Deserialize, Clone)]
 pub(super) struct Thaws(Tick);
 
 type Victim<'a> = (

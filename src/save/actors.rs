@@ -1,14 +1,21 @@
-//! Who was there when a snapshot was taken.
+//! Who was there when a snapshot was taken, and making them again.
+
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Actor, Condition, Faction, Protagonist, Vitals};
-use crate::brain::Brain;
+use super::schema;
+use crate::actor::{
+    Actor, Condition, Exposure, Faction, Modifiers, PlayerView, Protagonist, Vitals,
+};
+use crate::brain::{Brain, Fallback};
 use crate::commander::{Commander, Turf};
 use crate::director::Director;
-use crate::npc_type::NpcTypeName;
-use crate::sim::StableId;
+use crate::npc_type::{NpcType, NpcTypeName, NpcTypes};
+use crate::perception::Noticeable;
+use crate::sim::{StableId, StableIds};
+use crate::space::{Door, DoorState, NavLink, Tags};
 
 /// What an entity with a [`StableId`] is to the AI.
 #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +53,9 @@ impl ActorRole {
 
 /// An entity that a [`Snapshot`](super::Snapshot) expects, with enough for a simple game to make it
 /// again. All but the id and the role is the game's, and restoring writes none of it.
+///
+/// A field is `None` if the entity had no such thing. From [`exposure`](Self::exposure) on, it is
+/// also `None` in a version-1 save, which did not keep it.
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SavedActor {
@@ -65,22 +75,181 @@ pub struct SavedActor {
     pub faction: Option<Faction>,
     /// A Commander's ground.
     pub turf: Option<Turf>,
+    /// A door's state.
+    pub door: Option<DoorState>,
+    /// Whether a link was enabled.
+    pub link_enabled: Option<bool>,
+    /// How easy an actor was to notice.
+    pub exposure: Option<Exposure>,
+    /// The game's labels.
+    pub tags: Option<Tags>,
+    /// An NPC's slows and buffs.
+    pub modifiers: Option<Modifiers>,
+    /// What an NPC does when nobody commands it.
+    pub fallback: Option<Fallback>,
+    /// What a protagonist's player could see.
+    pub view: Option<PlayerView>,
+    /// How alarming it was, if it was out of place.
+    pub noticeable: Option<Noticeable>,
+    /// Its senses, attacks and the like, where they were not its type's.
+    settings: Option<Box<schema::Settings>>,
+    /// Whether the save kept the fields from `exposure` on.
+    #[serde(default)]
+    has_details: bool,
 }
 
-impl SavedActor {
-    pub(super) fn new(id: StableId, entity: EntityRef) -> Self {
-        Self {
+fn kind_of(entity: EntityRef<'_>) -> Option<&str> {
+    let name = entity.get::<NpcTypeName>()?.name();
+    (!name.is_empty()).then_some(name)
+}
+
+fn unless_default<T: Clone + Default + PartialEq>(value: Option<&T>) -> Option<T> {
+    value.filter(|&value| *value != T::default()).cloned()
+}
+
+/// The record of every entity that has an id.
+pub(super) fn take(world: &World) -> Vec<schema::Actor> {
+    let (types, plain) = (world.get_resource::<NpcTypes>(), NpcType::default());
+    let record = |id, entity: EntityRef| {
+        let kind = kind_of(entity);
+        let usual = types.zip(kind).and_then(|(types, kind)| types.get(kind));
+        schema::Actor {
             id,
             role: ActorRole::of(entity),
-            kind: entity
-                .get::<NpcTypeName>()
-                .map(|it| it.name().to_owned())
-                .filter(|it| !it.is_empty()),
+            kind: kind.map(str::to_owned),
             transform: entity.get().copied(),
             vitals: entity.get().copied(),
             condition: entity.get().copied(),
             faction: entity.get().copied(),
             turf: entity.get().copied(),
+            door: entity.get::<Door>().map(|door| door.state),
+            link_enabled: entity.get::<NavLink>().map(|link| link.enabled),
+            details: Some(schema::ActorDetails {
+                exposure: unless_default(entity.get()),
+                tags: unless_default(entity.get()),
+                modifiers: unless_default(entity.get()),
+                fallback: unless_default(entity.get::<Brain>().map(|brain| &brain.fallback)),
+                settings: schema::Settings::of(entity, usual.unwrap_or(&plain)),
+                view: unless_default(entity.get()),
+                noticeable: entity.get().copied(),
+            }),
+        }
+    };
+    let ids = world.resource::<StableIds>().iter();
+    ids.filter_map(|(id, entity)| Some(record(id, world.get_entity(entity).ok()?)))
+        .collect()
+}
+
+/// Makes a world's actors, Commanders and Directors those of a save, and gives the new entities.
+pub(super) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
+    world.flush();
+    let by_id = BTreeMap::from_iter(saved.iter().map(|actor| (actor.id, actor)));
+    for (id, entity) in Vec::from_iter(world.resource::<StableIds>().iter()) {
+        let is_stranger = |entity: EntityRef| {
+            let own = (ActorRole::of(entity), kind_of(entity));
+            let is_it = |actor: &&SavedActor| (actor.role, actor.kind.as_deref()) == own;
+            own.0 != ActorRole::Fixture && !by_id.get(&id).is_some_and(is_it)
+        };
+        if world.get_entity(entity).is_ok_and(is_stranger) {
+            world.despawn(entity);
+        }
+    }
+    let mut spawned = Vec::new();
+    for actor in by_id.values() {
+        let known = world.resource::<StableIds>().entity(actor.id);
+        match known.and_then(|entity| world.get_entity_mut(entity).ok()) {
+            Some(entity) if ActorRole::of(entity.as_readonly()) != actor.role => {}
+            Some(mut entity) => actor.apply(&mut entity),
+            None if actor.role == ActorRole::Fixture => {}
+            None => {
+                let mut entity = world.spawn(actor.id);
+                actor.apply(&mut entity);
+                spawned.push(entity.id());
+            }
+        }
+    }
+    world.flush();
+    spawned
+}
+
+impl SavedActor {
+    pub(super) fn of(record: &schema::Actor) -> Self {
+        use ActorRole::{Bystander, Npc, Protagonist};
+        let details = record.details.as_ref();
+        let of = |roles: &[ActorRole]| details.filter(|_| roles.contains(&record.role));
+        let (actor, npc) = (of(&[Protagonist, Npc, Bystander]), of(&[Npc]));
+        Self {
+            id: record.id,
+            role: record.role,
+            kind: record.kind.clone(),
+            transform: record.transform,
+            vitals: record.vitals,
+            condition: record.condition,
+            faction: record.faction,
+            turf: record.turf,
+            door: record.door,
+            link_enabled: record.link_enabled,
+            exposure: actor.map(|actor| actor.exposure.unwrap_or_default()),
+            tags: details.map(|any| any.tags.clone().unwrap_or_default()),
+            modifiers: npc.map(|npc| npc.modifiers.unwrap_or_default()),
+            fallback: npc.map(|npc| npc.fallback.unwrap_or_default()),
+            settings: actor.and_then(|actor| actor.settings.clone()),
+            view: of(&[Protagonist]).map(|player| player.view.unwrap_or_default()),
+            noticeable: details.and_then(|any| any.noticeable),
+            has_details: details.is_some(),
+        }
+    }
+
+    /// Gives an entity the component of its role if it lacks that, and all that is listed here but the
+    /// id. An NPC gets its type's settings as they are now, except where its own differed from those
+    /// when it was saved. A Commander or a Director keeps its policy.
+    pub fn apply(&self, entity: &mut EntityWorldMut) {
+        fn insert<C: Component>(entity: &mut EntityWorldMut, component: Option<C>) {
+            if let Some(component) = component {
+                entity.insert(component);
+            }
+        }
+        let types = entity.world().get_resource::<NpcTypes>();
+        let kind = types.zip(self.kind.as_ref());
+        let kind = kind.and_then(|(types, name)| types.get(name));
+        let kind = kind.cloned();
+        let is_new = !entity.contains::<Brain>();
+        let components = kind.as_ref().filter(|_| is_new).map(NpcType::components);
+        if let (Some(name), None) = (&self.kind, &kind) {
+            warn_once!("no NPC type is named {name:?}, so those in the save get the defaults");
+        }
+        match (self.role, components) {
+            (ActorRole::Npc, Some(components)) => entity.insert(components),
+            (ActorRole::Npc, None) => entity.insert_if_new(Brain::default()),
+            (ActorRole::Protagonist, _) => entity.insert_if_new(Protagonist),
+            (ActorRole::Bystander, _) => entity.insert_if_new(Actor),
+            (ActorRole::Commander, _) => entity.insert_if_new(Commander::default()),
+            (ActorRole::Director, _) => entity.insert_if_new(Director::default()),
+            (ActorRole::Fixture, _) => entity,
+        };
+        insert(entity, self.transform);
+        insert(entity, self.vitals);
+        insert(entity, self.condition);
+        insert(entity, self.faction);
+        insert(entity, self.turf);
+        insert(entity, self.exposure);
+        insert(entity, self.tags.clone());
+        insert(entity, self.modifiers);
+        insert(entity, self.fallback.map(Brain::new));
+        insert(entity, self.view);
+        insert(entity, self.noticeable);
+        if self.has_details {
+            if self.noticeable.is_none() {
+                entity.remove::<Noticeable>();
+            }
+            let settings = self.settings.clone().unwrap_or_default();
+            settings.apply(entity, &kind.unwrap_or_default());
+        }
+        if let Some((mut door, state)) = entity.get_mut::<Door>().zip(self.door) {
+            door.state = state;
+        }
+        if let Some((mut link, enabled)) = entity.get_mut::<NavLink>().zip(self.link_enabled) {
+            link.enabled = enabled;
         }
     }
 }

@@ -3,14 +3,13 @@
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::SaveError;
+use super::{SaveError, schema::VERSION};
 
 const MARK: &[u8; 8] = b"AIDIRSAV";
-const VERSION: u32 = 1;
 /// The mark, and then in little-endian: the version, the length of what follows, its length once
 /// inflated, and its XXH3.
 const HEADER: usize = 8 + 4 + 8 + 8 + 8;
-/// The most bytes that the contents may have: about 800,000 NPCs.
+/// The most bytes that the contents may have: well over the most NPCs that there may be.
 pub(super) const LARGEST: u64 = 1 << 31;
 
 pub(super) fn seal(contents: &[u8]) -> Vec<u8> {
@@ -28,7 +27,8 @@ pub(super) fn seal(contents: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-pub(super) fn open(file: &[u8]) -> Result<Vec<u8>, SaveError> {
+/// The contents, and their version.
+pub(super) fn open(file: &[u8]) -> Result<(Vec<u8>, u32), SaveError> {
     let truncated = |wanted: u64| SaveError::Truncated {
         found: file.len() as u64,
         wanted,
@@ -44,7 +44,8 @@ pub(super) fn open(file: &[u8]) -> Result<Vec<u8>, SaveError> {
     if !file.iter().zip(MARK).all(|(a, b)| a == b) {
         return Err(SaveError::NotASave);
     }
-    match number(8, 4)? as u32 {
+    let version = number(8, 4)? as u32;
+    match version {
         0 => return Err(damaged("its version is 0")),
         1..=VERSION => {}
         found => {
@@ -68,5 +69,6 @@ pub(super) fn open(file: &[u8]) -> Result<Vec<u8>, SaveError> {
     let contents = decompress_to_vec_with_limit(packed, inflated as usize).ok();
     contents
         .filter(|it| it.len() as u64 == inflated)
+        .map(|contents| (contents, version))
         .ok_or(damaged("it does not inflate to its stated length"))
 }

@@ -3,48 +3,48 @@
 use std::{collections::BTreeMap, fmt};
 
 use bevy::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{DeserializeOwned, Error},
+};
 use serde_bytes::ByteBuf;
 
-use super::{ActorRole, SavedActor, envelope};
-use crate::sim::{
-    Axes, Binding, Clock, Parts, Put, RunState, StableId, StableIds, Tick, encode, parse,
+use super::{
+    ActorRole, SaveError, SavedActor, actors,
+    convert::Recorded,
+    envelope, exact,
+    game_records::GameRecords,
+    migrate,
+    records::{RECORDS, SEED},
+    schema::{self, Contents, GameRecord},
 };
+use crate::sim::{Axes, Clock, EntityMap, Put, RunSeed, RunState, StableId, Tick, encode, parse};
 
 /// All that the AI remembers at one moment: time, beliefs, orders, paths in the making, pacing,
 /// spawning, who is in which squad, policies' state, and messages to it that it has yet to read.
 ///
 /// The game saves what it writes: entities, transforms, health, the level, and its tuning, knobs and
 /// plans. With those put back, a restored run goes on exactly as it would have. Take and restore one
-/// between ticks, once the game has dealt with the last tick's messages.
+/// between ticks, once the game has dealt with the last tick's messages. Every later release reads it.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_ai_director::{actor::Actor, prelude::*, save::{ActorRole, SaveError}};
+/// # use bevy_ai_director::{prelude::*, save::SaveError};
 /// fn save(world: &World) -> Result<Vec<u8>, SaveError> {
 ///     Ok(Snapshot::take(world)?.to_bytes())
 /// }
 ///
-/// /// For a world that has the level, and nobody in it.
+/// /// For a world that has the level.
 /// fn load(world: &mut World, file: &[u8]) -> Result<(), SaveError> {
 ///     let snapshot = Snapshot::from_bytes(file)?;
-///     snapshot.check(world)?;
-///     let types = world.resource::<NpcTypes>().clone();
-///     for actor in snapshot.actors().iter().filter(|it| it.role != ActorRole::Fixture) {
-///         let mut entity = world.spawn((actor.id, actor.transform.unwrap_or_default()));
-///         match (actor.role, actor.kind.as_ref().and_then(|name| types.get(name))) {
-///             (ActorRole::Npc, Some(kind)) => entity.insert(kind.components()),
-///             (ActorRole::Npc, None) => entity.insert(Brain::default()),
-///             (ActorRole::Commander, _) => entity.insert((Commander::default(), actor.turf.unwrap_or_default())),
-///             (ActorRole::Director, _) => entity.insert(Director::default()),
-///             (ActorRole::Protagonist, _) => entity.insert(Protagonist),
-///             _ => entity.insert(Actor),
-///         };
-///         if let (Some(vitals), Some(condition), Some(side)) = (actor.vitals, actor.condition, actor.faction) {
-///             entity.insert((vitals, condition, side));
-///         }
+///     for entity in snapshot.rebuild_actors(world)? {
+///         // Give it its looks, and a Commander or a Director its policy.
 ///     }
-///     assert!(snapshot.restore(world)?.is_whole());
+///     let restored = snapshot.restore(world)?;
+///     if !restored.is_whole() {
+///         warn!("the save does not match the level: {restored}");
+///     }
+/// #   assert!(restored.is_whole());
 ///     Ok(())
 /// }
 /// # let [mut old, mut new] = [(); 2].map(|()| App::new());
@@ -58,131 +58,152 @@ use crate::sim::{
 ///
 /// With serde it is the bytes of [`to_bytes`](Self::to_bytes), so it can be a field of the game's own save.
 #[derive(Clone, PartialEq)]
-pub struct Snapshot(Contents);
-
-#[derive(Serialize, Deserialize, Clone, PartialEq)]
-struct Contents {
-    tick: Tick,
-    axes: Axes,
+pub struct Snapshot {
+    contents: Contents,
+    /// The actors of the contents, as a game reads them.
     actors: Vec<SavedActor>,
-    parts: Parts,
 }
 
-/// Why a save could not be made or was refused. A world is never changed by one that is refused.
-#[derive(thiserror::Error, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum SaveError {
-    /// The world has no AI.
-    #[error("saving and loading need `DirectorPlugin`")]
-    NoPlugin,
-    /// The bytes are of some other kind.
-    #[error("this is not a save of the AI's")]
-    NotASave,
-    /// The end is missing.
-    #[error("the save is cut short: it has {found} bytes, and needs {wanted}")]
-    #[non_exhaustive]
-    Truncated {
-        /// Its length.
-        found: u64,
-        /// The least that it should have.
-        wanted: u64,
-    },
-    /// It is not as it was written.
-    #[error("the save is damaged: {0}")]
-    Damaged(String),
-    /// It is from a later release.
-    #[error("the save has format version {found}, and this release reads versions 1 to {newest}")]
-    #[non_exhaustive]
-    Newer {
-        /// Its version.
-        found: u32,
-        /// The newest that can be read.
-        newest: u32,
-    },
-    /// It is past the limit.
-    #[error("the save holds more than {most} bytes")]
-    #[non_exhaustive]
-    TooLarge {
-        /// The limit, before compression.
-        most: u64,
-    },
-    /// Its positions would mean something else here.
-    #[error("the save is for {saved:?}, and this game has {here:?}")]
-    #[non_exhaustive]
-    OtherAxes {
-        /// The save's.
-        saved: Axes,
-        /// The world's.
-        here: Axes,
-    },
-}
-
-/// Where a world did not match the [`Snapshot`] that was restored into it.
+/// How a [`Snapshot`] was restored, and where the world did not match it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Restored {
+    /// Whether the run goes on exactly as it would have.
+    pub resume: Resume,
     /// Those of the snapshot that no entity of the same id and role stands for. They count as despawned.
     pub missing: Vec<StableId>,
     /// Entities that have an id and stand for nobody. They have forgotten everything.
     pub extra: Vec<Entity>,
-    /// Commanders and Directors whose policy could not load its state, and so starts afresh.
+    /// Commanders and Directors whose policy saved a state and did not load it, and so starts afresh.
     pub reset_policies: Vec<StableId>,
+    /// The names of records that the game has added and the snapshot lacks.
+    pub missing_records: Vec<String>,
+    /// The names of game's records that the snapshot has and nothing restored.
+    pub unused_records: Vec<String>,
+}
+
+/// What became of the part of a [`Snapshot`] that holds paths, steering and caches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resume {
+    /// It was put back, and the run goes on bit for bit.
+    #[default]
+    Exact,
+    /// It is from another revision of the crate, or was left out. NPCs know and intend what they did,
+    /// and plan their way again.
+    Replanned,
 }
 
 impl Restored {
-    /// Whether everything matched.
+    /// Whether every entity, policy and record that this game has was matched with the snapshot's.
     pub fn is_whole(&self) -> bool {
-        *self == Self::default()
+        self.missing.is_empty()
+            && self.extra.is_empty()
+            && self.reset_policies.is_empty()
+            && self.missing_records.is_empty()
+    }
+}
+
+/// What did not match, in a few words.
+impl fmt::Display for Restored {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let counts = [
+            ("saved entities missing", self.missing.len()),
+            ("entities not in the save", self.extra.len()),
+            ("policies started afresh", self.reset_policies.len()),
+            ("records not in the save", self.missing_records.len()),
+        ];
+        let faults = counts.iter().filter(|(_, count)| *count > 0);
+        let faults = Vec::from_iter(faults.map(|(what, count)| format!("{what}: {count}")));
+        match self.is_whole() {
+            true => f.write_str("everything matched"),
+            false => f.write_str(&faults.join(", ")),
+        }
     }
 }
 
 impl Snapshot {
     /// The state of a world as it is now.
     pub fn take(world: &World) -> Result<Self, SaveError> {
-        /// At least what the list of actors takes for each.
-        const PER_ACTOR: u64 = 256;
-        let parts = world
-            .get_resource::<RunState>()
-            .ok_or(SaveError::NoPlugin)?
-            .save(world);
-        let ids = world.resource::<StableIds>().iter();
-        let actors: Vec<_> = ids
-            .filter_map(|(id, entity)| Some(SavedActor::new(id, world.get_entity(entity).ok()?)))
-            .collect();
-        let size: u64 = parts.values().map(|part| part.len() as u64).sum();
-        if size + actors.len() as u64 * PER_ACTOR > envelope::LARGEST {
+        /// About what the list of actors takes for each.
+        const PER_ACTOR: usize = 256;
+        let state = world.get_resource().ok_or(SaveError::NoPlugin)?;
+        let records = RECORDS.iter();
+        let contents = Contents {
+            tick: world.resource::<Clock>().tick(),
+            axes: world.resource::<Axes>().record(),
+            actors: actors::take(world),
+            records: records
+                .map(|record| (record.name.to_owned(), record.write(world).into()))
+                .collect(),
+            game_records: GameRecords::of(world).take(world)?,
+            exact_resume: Some(exact::take(state, world)),
+        };
+        let sections = contents.exact_resume.iter();
+        let size: usize = (contents.records.values())
+            .chain(sections.flat_map(|exact| exact.sections.values()))
+            .chain(contents.game_records.values().map(|record| &record.value))
+            .map(|bytes| bytes.len())
+            .sum();
+        if (size + contents.actors.len() * PER_ACTOR) as u64 > envelope::LARGEST {
             return Err(SaveError::TooLarge {
                 most: envelope::LARGEST,
             });
         }
-        Ok(Self(Contents {
-            tick: world.resource::<Clock>().tick(),
-            axes: *world.resource(),
-            actors,
-            parts,
-        }))
+        Ok(Self::of(contents))
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this release or any before it.
     pub fn from_bytes(file: &[u8]) -> Result<Self, SaveError> {
-        parse(&envelope::open(file)?)
-            .map(Self)
+        let (contents, version) = envelope::open(file)?;
+        migrate::to_newest(contents, version)
+            .and_then(|contents| parse(&contents))
+            .map(Self::of)
             .map_err(SaveError::Damaged)
     }
 
     /// The bytes of a file, which are compressed and carry a version and a checksum.
     pub fn to_bytes(&self) -> Vec<u8> {
-        envelope::seal(&encode(&self.0))
+        envelope::seal(&encode(&self.contents))
+    }
+
+    /// The same without paths, steering and caches. It is smaller, and restores as a save from another
+    /// release does: see [`Resume::Replanned`].
+    pub fn without_exact_resume(mut self) -> Self {
+        self.contents.exact_resume = None;
+        self
     }
 
     /// The last tick that had run.
     pub fn tick(&self) -> Tick {
-        self.0.tick
+        self.contents.tick
+    }
+
+    /// The run's seed, for a game that makes its level from that. A damaged save may have none.
+    pub fn seed(&self) -> Option<RunSeed> {
+        let seed: schema::Seed = parse(self.contents.records.get(SEED)?).ok()?;
+        Some(RunSeed::new(seed.value))
     }
 
     /// Every entity that had an id, in the order of the ids.
     pub fn actors(&self) -> &[SavedActor] {
-        &self.0.actors
+        &self.actors
+    }
+
+    /// Reads one of the [game's records](super::SaveAppExt) without restoring anything, such as to
+    /// learn which level to load. Entities in it mean nothing.
+    pub fn record<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, SaveError> {
+        let record = self.contents.game_records.get(name);
+        let value = record.map(|record| parse(&record.value)).transpose();
+        value.map_err(|cause| SaveError::record(name, cause))
+    }
+
+    /// Adds a record of the game's to this snapshot alone, in place of any of that name.
+    pub fn insert_record(&mut self, name: &str, value: &impl Serialize) -> Result<(), SaveError> {
+        let record = GameRecord::new(value, Vec::new());
+        let record = record.map_err(|cause| SaveError::record(name, cause))?;
+        self.contents.game_records.insert(name.to_owned(), record);
+        Ok(())
     }
 
     /// Says why [`restore`](Self::restore) would refuse it. Ask before despawning anything.
@@ -190,39 +211,69 @@ impl Snapshot {
         self.read(world).map(drop)
     }
 
+    /// Does a simple game's half of a load, unless the snapshot would be refused, and gives the entities
+    /// that it spawned.
+    ///
+    /// It despawns the actors, Commanders and Directors that the snapshot lacks, spawns those that the
+    /// world lacks, and [applies](SavedActor::apply) each [`SavedActor`]. Doors, links, places and zones
+    /// are the level's, so they must be there already, with the ids that they had.
+    pub fn rebuild_actors(&self, world: &mut World) -> Result<Vec<Entity>, SaveError> {
+        self.check(world)?;
+        Ok(actors::rebuild(&self.actors, world))
+    }
+
     /// Replaces all of the AI's state. Entities are found by their [`StableId`], and none is spawned or
     /// despawned. Orders that were given since are dropped with no message.
     pub fn restore(&self, world: &mut World) -> Result<Restored, SaveError> {
-        let parts = self.read(world)?;
+        let (puts, resume) = self.read(world)?;
         world.flush();
-        let roles: BTreeMap<_, _> = self.actors().iter().map(|it| (it.id, it.role)).collect();
-        let mut binding = Binding::new(world, |(id, entity)| {
-            world
-                .get_entity(entity)
-                .is_ok_and(|it| roles.get(&id) == Some(&ActorRole::of(it)))
+        let roles = BTreeMap::from_iter(self.actors.iter().map(|actor| (actor.id, actor.role)));
+        let mut entities = EntityMap::new(world, |(id, entity)| {
+            let role = world.get_entity(entity).ok().map(ActorRole::of);
+            role.is_some() && roles.get(&id) == role.as_ref()
         });
-        for put in parts {
-            put(world, &mut binding);
+        for put in puts {
+            put(world, &mut entities);
         }
+        let (added, saved) = (GameRecords::of(world), &self.contents.game_records);
+        let is_missing = |id: &StableId| entities.entity(*id).is_none();
+        let is_unused = |name: &&String| added.names().all(|other| other != *name);
+        let is_unsaved = |name: &&String| !saved.contains_key(*name);
         Ok(Restored {
-            missing: roles
-                .into_keys()
-                .filter(|&id| binding.entity(id).is_none())
-                .collect(),
-            extra: binding.extra().to_vec(),
-            reset_policies: binding.forgetful,
+            resume,
+            missing: roles.into_keys().filter(is_missing).collect(),
+            extra: entities.extra().to_vec(),
+            missing_records: added.names().filter(is_unsaved).cloned().collect(),
+            unused_records: saved.keys().filter(is_unused).cloned().collect(),
+            reset_policies: entities.reset_policies,
         })
     }
 
-    fn read(&self, world: &World) -> Result<Vec<Put>, SaveError> {
-        let state = world
-            .get_resource::<RunState>()
-            .ok_or(SaveError::NoPlugin)?;
-        let (saved, here) = (self.0.axes, *world.resource());
+    fn of(contents: Contents) -> Self {
+        let actors = contents.actors.iter().map(SavedActor::of).collect();
+        Self { contents, actors }
+    }
+
+    /// Reads everything before anything is changed, and gives what puts it back, in order.
+    fn read(&self, world: &World) -> Result<(Vec<Put>, Resume), SaveError> {
+        let state: &RunState = world.get_resource().ok_or(SaveError::NoPlugin)?;
+        let contents = &self.contents;
+        let (saved, here) = (Axes::restore(contents.axes.clone()), *world.resource());
         if saved != here {
             return Err(SaveError::OtherAxes { saved, here });
         }
-        state.read(&self.0.parts).map_err(SaveError::Damaged)
+        let records = RECORDS.iter().map(|record| record.read(&contents.records));
+        let records: Result<Vec<_>, _> = records.collect();
+        let records = records.map_err(SaveError::Damaged)?;
+        let kept = (contents.exact_resume.as_ref()).filter(|saved| exact::fits(saved, state));
+        let sections = exact::read(kept, state).map_err(SaveError::Damaged)?;
+        let games = GameRecords::of(world).read(&contents.game_records)?;
+        // Some components are in both layers. A section holds all of one, or else clears it.
+        let (layers, resume) = match kept {
+            Some(_) => ([records, sections, games], Resume::Exact),
+            None => ([sections, records, games], Resume::Replanned),
+        };
+        Ok((layers.into_iter().flatten().collect(), resume))
     }
 }
 

@@ -6,7 +6,7 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{StateAppExt, encode, not_cloned};
+use super::not_cloned;
 
 /// The name of an actor, squad, base or place within a run.
 ///
@@ -108,6 +108,15 @@ impl StableIds {
         self.entities.iter().map(|(&id, &entity)| (id, entity))
     }
 
+    /// The number of the last id that was given in spawn order.
+    pub(crate) fn last(&self) -> u64 {
+        self.last
+    }
+
+    pub(crate) fn set_last(&mut self, last: u64) {
+        self.last = last.min(StableId::FIRST_CHOSEN);
+    }
+
     /// The next in spawn order. After a load, entities that the save lacked may hold some that follow.
     fn next(&mut self) -> StableId {
         loop {
@@ -163,16 +172,7 @@ fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<StableIds>()
-        .register_type::<StableId>()
-        .run_state(
-            "last_id",
-            |world| encode(&world.resource::<StableIds>().last),
-            |last: u64, world, _| {
-                world.resource_mut::<StableIds>().last = last.min(StableId::FIRST_CHOSEN)
-            },
-            |_| {},
-        );
+    app.init_resource::<StableIds>().register_type::<StableId>();
     // Whatever was spawned before the plugin was added has missed the hook.
     let world = app.world_mut();
     let mut query = world.query::<(Entity, &StableId)>();

@@ -4,19 +4,12 @@ use std::marker::PhantomData;
 
 use bevy::ecs::{message::MessageCursor, system::SystemParam};
 use bevy::prelude::*;
-use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Binding, Namer, StateAppExt, encode};
+use super::StateAppExt;
 
-/// A message that can be saved.
-pub(crate) trait Letter: Message + Clone {
-    type Saved: Serialize + DeserializeOwned;
-    fn save(&self, namer: &mut Namer) -> Self::Saved;
-    fn load(saved: Self::Saved, binding: &Binding) -> Self;
-}
-
+/// The messages of one kind that one reader has yet to read.
 #[derive(Resource)]
-struct Mail<M: Letter, Reader: Send + Sync + 'static> {
+pub(crate) struct Unread<M: Message, Reader: Send + Sync + 'static> {
     cursor: MessageCursor<M>,
     /// Those from a save. They are not sent again, because the game has had them.
     kept: Vec<M>,
@@ -25,31 +18,30 @@ struct Mail<M: Letter, Reader: Send + Sync + 'static> {
 
 /// A message reader whose unread messages are state. `Reader` tells two of one message apart.
 #[derive(SystemParam)]
-pub(crate) struct Inbox<'w, M: Letter, Reader: Send + Sync + 'static = ()> {
-    mail: ResMut<'w, Mail<M, Reader>>,
+pub(crate) struct Inbox<'w, M: Message, Reader: Send + Sync + 'static = ()> {
+    unread: ResMut<'w, Unread<M, Reader>>,
     messages: Res<'w, Messages<M>>,
 }
 
-impl<M: Letter, Reader: Send + Sync> Inbox<'_, M, Reader> {
+impl<M: Message + Clone, Reader: Send + Sync> Inbox<'_, M, Reader> {
     pub fn read(&mut self) -> Vec<M> {
-        let mut all = std::mem::take(&mut self.mail.kept);
-        all.extend(self.mail.cursor.read(&self.messages).cloned());
+        let mut all = std::mem::take(&mut self.unread.kept);
+        all.extend(self.unread.cursor.read(&self.messages).cloned());
         all
     }
 }
 
-impl<M: Letter, Reader: Send + Sync> Mail<M, Reader> {
-    fn write(world: &World) -> Vec<u8> {
-        let (mail, mut namer) = (world.resource::<Self>(), Namer::new(world));
-        let mut cursor = mail.cursor.clone();
-        let unread = mail.kept.iter().chain(cursor.read(world.resource()));
-        encode(&Vec::from_iter(
-            unread.map(|letter| letter.save(&mut namer)),
-        ))
+impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
+    /// Maps each of them, and leaves it unread.
+    pub fn peek<T>(world: &World, map: impl FnMut(&M) -> T) -> Vec<T> {
+        let unread = world.resource::<Self>();
+        let mut cursor = unread.cursor.clone();
+        let all = unread.kept.iter().chain(cursor.read(world.resource()));
+        all.map(map).collect()
     }
 
     /// Passes over whatever has been sent so far.
-    fn replace(world: &mut World, kept: Vec<M>) {
+    pub fn replace(world: &mut World, kept: Vec<M>) {
         let cursor = world.resource::<Messages<M>>().get_cursor_current();
         world.insert_resource(Self {
             cursor,
@@ -61,32 +53,18 @@ impl<M: Letter, Reader: Send + Sync> Mail<M, Reader> {
 
 pub(crate) trait InboxAppExt {
     /// Adds a message, and the one [`Inbox`] of this reader for it.
-    fn add_inbox<M: Letter, Reader: Send + Sync + 'static>(
-        &mut self,
-        name: &'static str,
-    ) -> &mut Self;
+    fn add_inbox<M: Message, Reader: Send + Sync + 'static>(&mut self) -> &mut Self;
 }
 
 impl InboxAppExt for App {
-    fn add_inbox<M: Letter, Reader: Send + Sync + 'static>(
-        &mut self,
-        name: &'static str,
-    ) -> &mut Self {
-        let empty = Mail::<M, Reader> {
+    fn add_inbox<M: Message, Reader: Send + Sync + 'static>(&mut self) -> &mut Self {
+        let empty = Unread::<M, Reader> {
             cursor: default(),
             kept: Vec::new(),
             reader: PhantomData,
         };
-        self.add_message::<M>().insert_resource(empty).run_state(
-            name,
-            Mail::<M, Reader>::write,
-            |saved: Vec<M::Saved>, world, binding| {
-                Mail::<M, Reader>::replace(
-                    world,
-                    saved.into_iter().map(|it| M::load(it, binding)).collect(),
-                );
-            },
-            |world| Mail::<M, Reader>::replace(world, Vec::new()),
-        )
+        self.add_message::<M>()
+            .insert_resource(empty)
+            .run_state::<Unread<M, Reader>>(|world| Unread::<M, Reader>::replace(world, Vec::new()))
     }
 }

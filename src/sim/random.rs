@@ -10,7 +10,7 @@ use rand_chacha::{
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Binding, StableId, Tick, encode};
+use super::{StableId, Tick};
 
 /// The seed of this run.
 ///
@@ -83,19 +83,10 @@ impl RandomStream {
 }
 
 /// Whether the seed is still to be taken from the game.
-#[derive(Resource, Serialize, Deserialize, Clone, Copy, PartialEq, Eq)]
+#[derive(Resource, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SeedSource {
     Game,
     Settled,
-}
-
-pub(super) fn write_seed(world: &World) -> Vec<u8> {
-    encode(&(world.resource::<RunSeed>(), world.resource::<SeedSource>()))
-}
-
-pub(super) fn put_seed((seed, source): (RunSeed, SeedSource), world: &mut World, _: &mut Binding) {
-    world.insert_resource(seed);
-    world.insert_resource(source);
 }
 
 pub(super) fn settle_seed(world: &mut World) {

@@ -14,9 +14,7 @@ use super::{
     solid::Solid,
     triangles::{Triangle, Triangles},
 };
-use crate::sim::{
-    Axes, Binding, Live, Point, StableId, StateAppExt, Step, StepAppExt, check, encode,
-};
+use crate::sim::{Axes, Live, Point, StableId, StateAppExt, Step, StepAppExt, check};
 
 /// The edge of the level: a rectangle on the ground axes, in the game's units. NPCs stay inside it.
 ///
@@ -209,7 +207,7 @@ struct Record {
     revision: u32,
 }
 
-fn write(world: &World) -> Vec<u8> {
+fn take(world: &World) -> Record {
     let Layout {
         walls,
         gates,
@@ -217,19 +215,26 @@ fn write(world: &World) -> Vec<u8> {
         revision,
         ..
     } = world.resource::<Layout>().clone();
-    encode(&Record {
+    Record {
         walls: WallsRecord::new(&walls, &walls),
         gates,
         tuning,
         revision,
-    })
+    }
 }
 
-fn put(saved: Record, world: &mut World, _: &mut Binding) {
+fn put(saved: Option<Record>, world: &mut World) {
     // A save holds none of the level's triangles, and a new world has yet to be read.
     if let Err(fault) = world.run_system_once(track) {
         error!("the level cannot be read: {fault}");
     }
+    let Some(saved) = saved else {
+        if let Err(fault) = world.run_system_once(read_gates) {
+            error!("the level's doors cannot be read: {fault}");
+        }
+        world.resource_mut::<Layout>().revision = 0;
+        return;
+    };
     world.resource_mut::<Pieces>().is_out_of_step = true;
     let mut layout = world.resource_mut::<Layout>();
     let walls = saved.walls.walls(&layout.walls);
@@ -254,7 +259,8 @@ pub(super) fn plugin(app: &mut App) {
     app.register_type::<Obstacle>()
         .register_type::<TileGrid>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
-        .run_state("level", write, put, start_afresh);
+        .run_state::<Layout>(start_afresh)
+        .exact_state::<Layout, _>("level", take, put);
     #[cfg(not(feature = "navmesh"))]
     app.add_step(Step::Level, (track, read_gates));
     #[cfg(feature = "navmesh")]

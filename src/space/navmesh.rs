@@ -27,7 +27,7 @@ use std::{
 use bevy::prelude::*;
 
 use super::{Layout, Walls};
-use crate::sim::{Binding, StateAppExt, encode};
+use crate::sim::StateAppExt;
 pub(super) use access::Access;
 use bake::{Bake, Site, SiteRecord};
 use graph::NavMesh;
@@ -115,20 +115,19 @@ struct Rebuild {
 #[derive(Resource, Default)]
 pub(super) struct NavWork {
     rebuild: Option<Rebuild>,
+    /// A save has been loaded without its navmesh, so the next tick's level is a new one.
+    is_after_a_load: bool,
 }
 
 pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
-    let old = &layout.meshes;
+    let (old, is_after_a_load) = (&layout.meshes, std::mem::take(&mut work.is_after_a_load));
     let is_retuned = old.has_floors() && old.site.tuning != layout.tuning.floors;
     if work.rebuild.is_none() && (is_retuned || !Arc::ptr_eq(&old.site.walls, &layout.walls)) {
-        let site = Site {
-            walls: layout.walls.clone(),
-            tuning: layout.tuning.floors,
-        };
+        let site = Site::of(&layout);
         let changed = differences(&old.site.walls, &site.walls);
         // A level that has just been loaded is needed at once.
-        let ticks = if !old.has_floors() && (site.has_floors() || old.site.walls.solids.is_empty())
-        {
+        let is_first = !old.has_floors() && (site.has_floors() || old.site.walls.solids.is_empty());
+        let ticks = if is_first || is_after_a_load {
             1
         } else if site.has_floors() && !(changed.is_empty() && site.has_the_floors_of(&old.site)) {
             LONGEST_REBUILD
@@ -183,36 +182,51 @@ fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
     changed.map(|solid| solid.bounds).collect()
 }
 
-/// What the meshes in force were baked from, and the rebuild with its ticks left. Meshes follow from that.
-type Record = (SiteRecord, Option<(SiteRecord, usize)>);
-
-fn write(world: &World) -> Vec<u8> {
-    let (layout, rebuild) = (
-        world.resource::<Layout>(),
-        world.resource::<NavWork>().rebuild.as_ref(),
-    );
-    let rebuild = rebuild.map(|it| (it.site.record(layout), it.ticks_left));
-    encode::<Record>(&(layout.meshes.site.record(layout), rebuild))
+/// The meshes follow from this.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Record {
+    /// What those in force were baked from.
+    site: SiteRecord,
+    /// What the next are being baked from, and the ticks left.
+    rebuild: Option<(SiteRecord, usize)>,
+    is_after_a_load: bool,
 }
 
-fn put((site, rebuild): Record, world: &mut World, _: &mut Binding) {
+fn take(world: &World) -> Record {
+    let (layout, work) = (world.resource::<Layout>(), world.resource::<NavWork>());
+    let rebuild = work.rebuild.as_ref();
+    Record {
+        site: layout.meshes.site.record(layout),
+        rebuild: rebuild.map(|rebuild| (rebuild.site.record(layout), rebuild.ticks_left)),
+        is_after_a_load: work.is_after_a_load,
+    }
+}
+
+fn put(saved: Option<Record>, world: &mut World) {
     let mut layout = world.resource_mut::<Layout>();
-    let (site, old) = (site.site(&layout), &layout.meshes.site);
+    let saved = saved.unwrap_or_else(|| Record {
+        site: Site::of(&layout).record(&layout),
+        rebuild: None,
+        is_after_a_load: true,
+    });
+    let (site, old) = (saved.site.site(&layout), &layout.meshes.site);
     if !Arc::ptr_eq(&site.walls, &old.walls) || site.tuning != old.tuning {
         layout.meshes = Arc::new(NavMeshes::of(site));
     }
-    let rebuild = rebuild.map(|(site, ticks_left)| Rebuild {
+    let rebuild = saved.rebuild.map(|(site, ticks_left)| Rebuild {
         site: site.site(&layout),
         ticks_left: ticks_left.clamp(1, LONGEST_REBUILD),
         bakes: Vec::new(),
     });
-    world.insert_resource(NavWork { rebuild });
+    world.insert_resource(NavWork {
+        rebuild,
+        is_after_a_load: saved.is_after_a_load,
+    });
 }
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<NavWork>()
-        .run_state("navmesh", write, put, |world| {
-            world.insert_resource(NavWork::default())
-        })
+        .run_state::<NavWork>(|world| world.insert_resource(NavWork::default()))
+        .exact_state::<NavWork, _>("navmesh", take, put)
         .add_plugins(service::plugin);
 }

@@ -216,6 +216,6 @@ fn serve(mut requests: ResMut<PathRequests>, axes: Res<Axes>) {
 pub(super) fn plugin(app: &mut App) {
     #[cfg(feature = "navmesh")]
     use super::navmesh::serve;
-    app.run_resource::<PathRequests>("path_requests")
+    app.exact_resource::<PathRequests>("path_requests")
         .add_step(Step::FindPaths, serve);
 }

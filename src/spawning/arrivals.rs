@@ -11,7 +11,6 @@ use super::{
     situation::{News, Situation},
 };
 use crate::pacing::{Pacing, Rhythm};
-use crate::sim::Tick;
 
 impl Spawner {
     pub(super) fn bring_on(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
@@ -95,8 +94,7 @@ impl Spawner {
         }
         batch.sort_by_key(|member| member.target);
         let (before, seconds) = (news.telegraphs.len(), now.tuning.telegraph);
-        let due =
-            Tick(now.clock.tick().0 + (seconds / now.clock.dt() - 1e-3).ceil().max(0.0) as u64);
+        let due = now.clock.no_sooner_than(seconds);
         for group in batch.chunk_by_mut(|a, b| a.target == b.target) {
             let count = group.len();
             for (slot, member) in group.iter_mut().enumerate() {

@@ -67,15 +67,15 @@ impl BudgetTuning {
 
 /// The rhythm's money in one beat.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Purse {
-    beat: Option<u32>,
-    texture: Option<(Texture, WaveNumber)>,
+pub(crate) struct Purse {
+    pub beat: Option<u32>,
+    pub texture: Option<(Texture, WaveNumber)>,
     /// It goes under zero for something dear, so that a small income still buys a boss.
-    savings: f32,
-    spent: f32,
-    next: Tick,
-    textures: Dice<u32>,
-    shapes: Dice<u32>,
+    pub savings: f32,
+    pub spent: f32,
+    pub next: Tick,
+    pub textures: Dice<u32>,
+    pub shapes: Dice<u32>,
 }
 
 impl Spawner {

@@ -3,7 +3,6 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -16,11 +15,11 @@ use crate::pacing::Rhythm;
 use crate::sim::{StableId, StateAppExt, Tick, encode};
 
 /// The last good plan.
-#[derive(Resource, Serialize, Deserialize, Default)]
-pub(super) struct Script {
+#[derive(Resource, Default)]
+pub(crate) struct Script {
     pub plan: SpawnPlan,
     /// One for each cue, from what it says, so that editing the plan does not fire the rest again.
-    keys: Vec<u64>,
+    pub keys: Vec<u64>,
 }
 
 impl Script {
@@ -58,19 +57,15 @@ pub(super) fn put_in_force(
 }
 
 /// Requests that were made since are void, and the game's plan comes back in force on the next tick.
-fn take_up(script: Script, world: &mut World) {
+pub(crate) fn take_up(script: Script, world: &mut World) {
     world.resource_mut::<Messages<SpawnRequest>>().clear();
     world.insert_resource(script);
     world.get_resource_or_init::<SpawnPlan>().set_changed();
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Script>().run_state(
-        "spawn_script",
-        |world| encode(world.resource::<Script>()),
-        |script, world, _| take_up(script, world),
-        |world| take_up(default(), world),
-    );
+    app.init_resource::<Script>()
+        .run_state::<Script>(|world| take_up(default(), world));
 }
 
 impl Spawner {

@@ -9,7 +9,7 @@ use crate::sim::{StableId, Tick};
 
 /// What a job may still roll members for.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
-pub(super) enum Allowance {
+pub(crate) enum Allowance {
     Cost(f32),
     Units(u32),
 }
@@ -26,14 +26,14 @@ impl Allowance {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     Waiting,
     Telegraphed(Telegraph),
     Asked(Tick),
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Member {
+pub(crate) struct Member {
     pub ticket: SpawnTicket,
     pub kind: String,
     pub threat: Threat,
@@ -47,7 +47,7 @@ pub(super) struct Member {
 
 /// What all the members of a job, and any that replace them, have in common.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Terms {
+pub(crate) struct Terms {
     pub source: SpawnSource,
     pub wave: WaveNumber,
     pub shape: Shape,
@@ -71,7 +71,7 @@ impl Terms {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Job {
+pub(crate) struct Job {
     pub terms: Terms,
     /// The cue that it is a turn of.
     pub cue: Option<u64>,
@@ -118,7 +118,7 @@ impl Job {
 
 /// Gives out tickets.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-pub(super) struct Tickets(u64);
+pub(crate) struct Tickets(pub u64);
 
 impl Tickets {
     pub fn next(&mut self) -> SpawnTicket {

@@ -31,13 +31,13 @@ settings! {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Living {
-    kind: String,
-    threat: Threat,
-    source: SpawnSource,
-    wave: WaveNumber,
-    astray_since: Option<Tick>,
-    reclaimed: bool,
+pub(crate) struct Living {
+    pub kind: String,
+    pub threat: Threat,
+    pub source: SpawnSource,
+    pub wave: WaveNumber,
+    pub astray_since: Option<Tick>,
+    pub reclaimed: bool,
 }
 
 fn holder<'a>(ticket: SpawnTicket, now: &Situation<'a>) -> Option<&'a Holder> {

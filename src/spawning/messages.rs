@@ -23,7 +23,7 @@ use crate::sim::Tick;
     Hash,
 )]
 #[reflect(Component)]
-pub struct SpawnTicket(pub(super) u64);
+pub struct SpawnTicket(pub(crate) u64);
 
 /// What asked for a spawn.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,9 +32,9 @@ settings! {
 pub struct Lead(pub f32);
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Shares {
-    kills: BTreeMap<StableId, u32>,
-    dice: Dice<StableId>,
+pub(crate) struct Shares {
+    pub kills: BTreeMap<StableId, u32>,
+    pub dice: Dice<StableId>,
 }
 
 /// The one player who has more than every other.
@@ -48,7 +48,7 @@ fn foremost(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<Sta
 }
 
 impl Shares {
-    pub fn keep_score(&mut self, now: &Situation) {
+    pub(super) fn keep_score(&mut self, now: &Situation) {
         self.kills.retain(|&id, _| now.player(id).is_some());
         self.dice.retain(|&id| now.player(id).is_some());
         for player in now.players.iter().filter(|player| player.kills > 0) {
@@ -57,7 +57,7 @@ impl Shares {
     }
 
     /// Gives a member a standing player, unless it has one. A reinforcement needs none.
-    pub fn assign(
+    pub(super) fn assign(
         &mut self,
         member: &mut Member,
         terms: &Terms,

@@ -22,23 +22,23 @@ use crate::sim::Tick;
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub struct Spawner {
-    pub(super) actions: Vec<Action>,
-    pub(super) triggers: Vec<String>,
-    pub(super) refused: BTreeSet<SpawnTicket>,
+    pub(crate) actions: Vec<Action>,
+    pub(crate) triggers: Vec<String>,
+    pub(crate) refused: BTreeSet<SpawnTicket>,
     /// How many turns each cue has had, by its key.
-    pub(super) turns: BTreeMap<u64, u64>,
+    pub(crate) turns: BTreeMap<u64, u64>,
     /// Oldest first.
-    pub(super) jobs: Vec<Job>,
-    pub(super) living: BTreeMap<SpawnTicket, Living>,
+    pub(crate) jobs: Vec<Job>,
+    pub(crate) living: BTreeMap<SpawnTicket, Living>,
     /// The waves that have not ended, each with the trigger that it then pulls.
-    pub(super) open: BTreeMap<WaveNumber, (Terms, Option<String>)>,
-    pub(super) wave: WaveNumber,
-    pub(super) tickets: Tickets,
-    pub(super) kinds: Dice<String>,
-    pub(super) shares: Shares,
-    pub(super) purse: Purse,
-    pub(super) next_batch: Tick,
-    pub(super) spent: f64,
+    pub(crate) open: BTreeMap<WaveNumber, (Terms, Option<String>)>,
+    pub(crate) wave: WaveNumber,
+    pub(crate) tickets: Tickets,
+    pub(crate) kinds: Dice<String>,
+    pub(crate) shares: Shares,
+    pub(crate) purse: Purse,
+    pub(crate) next_batch: Tick,
+    pub(crate) spent: f64,
 }
 
 impl Spawner {

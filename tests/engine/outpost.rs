@@ -132,3 +132,13 @@ fn a_knocked_out_comrade_brings_the_alarm_and_is_woken() {
             .is_some()
     );
 }
+
+#[test]
+fn its_drill_takes_its_state_back_from_a_save() {
+    let (mut game, ..) = outpost();
+    game.run(2.0);
+    let (snapshot, hash) = (Snapshot::take(game.world()).unwrap(), game.hash());
+    game.run(1.0);
+    assert!(snapshot.restore(game.world_mut()).unwrap().is_whole());
+    assert_eq!(game.hash(), hash);
+}

@@ -4,7 +4,6 @@ use bevy_ai_director::{
     actor::{LinkOf, Modifiers},
     brain::Impulse,
     knowledge::Tip,
-    save::Snapshot,
     space::{Door, Zone, ZoneOf},
 };
 
@@ -19,10 +18,7 @@ fn fight(mischief: impl FnOnce(&mut Game)) -> (Vec3, usize) {
     game.player(at(6.0, 0.0));
     mischief(&mut game);
     game.run(5.0);
-    assert_eq!(
-        unpack::parts_with_nan(&Snapshot::take(game.world()).unwrap().to_bytes()),
-        [""; 0]
-    );
+    assert_eq!(unpack::state_with_nan(game.world()), [""; 0]);
     (
         game.position(guard),
         game.log::<Strike>()

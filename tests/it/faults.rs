@@ -8,7 +8,6 @@ use bevy_ai_director::{
     orders::ObjectiveIssued,
     pacing::{Phase, Takeover},
     sandbox::{BotKind, Headless, Start, Stepping},
-    save::Snapshot,
     space::{Place, PlaceKind},
 };
 
@@ -87,10 +86,7 @@ fn anyone_may_go_in_any_order_or_attack_phase_with_no_warning_and_nothing_left_b
                 });
                 assert!(struck.is_some(), "moment {moment}");
             }
-            assert!(
-                unpack::parts_with_nan(&Snapshot::take(game.world()).unwrap().to_bytes())
-                    .is_empty()
-            );
+            assert!(unpack::state_with_nan(game.world()).is_empty());
         }
     });
 }

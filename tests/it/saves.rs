@@ -1,24 +1,54 @@
 //! A run that is saved and loaded goes on as if it had not been.
 
+mod game_records;
+mod kept;
 mod reading;
+mod replanning;
 mod stages;
-mod write_version_1;
+mod tamper;
+mod tick_rates;
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::collections::BTreeSet;
 
 use bevy_ai_director::{
-    brain::Impulse,
+    actor::Modifiers,
+    brain::{Impulse, Specialty},
     commander::{CommanderPlan, CommanderPolicy, CommanderView, Tactic},
     knowledge::Tip,
     lab::Testbed,
+    perception::Noticeable,
     sandbox::{Checkpoint, Headless, Sandbox, Scenario, Start},
-    save::{SaveError, Snapshot, state_hash},
-    sim::{RunSeed, Tick},
-    space::{Door, DoorState},
+    save::{Resume, SaveError, Snapshot, state_hash},
+    sim::{RunSeed, StableIds, Tick},
+    space::{Door, DoorState, NavLink, Tags},
 };
-use ciborium::Value;
 
 use crate::{harness::*, hordes, search, unpack};
+use stages::Counting;
+
+fn entity(game: &Game, id: StableId) -> Entity {
+    game.res::<StableIds>().entity(id).unwrap()
+}
+
+fn scenario(name: &str) -> Scenario {
+    let (_, file) = Sandbox::SHIPPED.iter().find(|it| it.0 == name).unwrap();
+    Scenario::from_ron(file).unwrap()
+}
+
+fn played(scenario: &Scenario) -> Headless {
+    let start = Start::new(scenario.clone(), 3).played_by(scenario.bot);
+    Headless::new(start, default())
+}
+
+/// So many different ticks of a run's first 45 s.
+fn random_ticks(name: &str, count: usize) -> BTreeSet<u64> {
+    let mut random = RunSeed::new(1).stream(default(), name, Tick(0));
+    let mut ticks = BTreeSet::new();
+    while ticks.len() < count {
+        ticks.insert(random.between(0.0, 45.0 * HZ) as u64);
+    }
+    ticks
+}
 
 fn through_bytes(snapshot: &Snapshot) -> Snapshot {
     Snapshot::from_bytes(&snapshot.to_bytes()).unwrap()
@@ -31,12 +61,14 @@ fn saved(world: &World) -> Vec<u8> {
 #[track_caller]
 fn assert_same(one: &World, other: &World) {
     if state_hash(one) != state_hash(other) {
-        let [ones, others] = [one, other].map(|it| unpack::parts(&saved(it)));
-        let differing = ones
-            .iter()
-            .zip(&others)
-            .filter(|(a, b)| a != b)
-            .map(|it| &it.0.0);
+        let [ones, others] = [one, other].map(|world| {
+            let save = saved(world);
+            let records = unpack::records(&save).into_iter();
+            let records = records.map(|(name, value)| (name.into(), value));
+            Vec::from_iter(records.chain(tamper::sections(&save)))
+        });
+        let differing = ones.iter().zip(&others).filter(|(a, b)| a != b);
+        let differing = differing.map(|((name, _), _)| name);
         let tick = Snapshot::take(one).unwrap().tick();
         panic!("on {tick:?} these differ: {:?}", Vec::from_iter(differing));
     }
@@ -44,24 +76,9 @@ fn assert_same(one: &World, other: &World) {
 
 /// Plays a scenario twice. One run moves to a new app, or reloads in its own, at 100 random ticks.
 fn assert_survives_saves(name: &str) {
-    const TICKS: f32 = 45.0 * HZ;
-    let (_, file) = Sandbox::SHIPPED.iter().find(|it| it.0 == name).unwrap();
-    let scenario = Scenario::from_ron(file).unwrap();
-    let game = |scenario: &Scenario| {
-        Headless::new(
-            Start::new(scenario.clone(), 3).played_by(scenario.bot),
-            default(),
-        )
-    };
-    let (mut unbroken, mut broken) = (game(&scenario), game(&scenario));
-    let (mut random, mut ticks) = (
-        RunSeed::new(1).stream(default(), name, Tick(0)),
-        BTreeSet::new(),
-    );
-    while ticks.len() < 100 {
-        ticks.insert(random.between(0.0, TICKS) as u64);
-    }
-    for (index, tick) in ticks.into_iter().enumerate() {
+    let scenario = scenario(name);
+    let (mut unbroken, mut broken) = (played(&scenario), played(&scenario));
+    for (index, tick) in random_ticks(name, 100).into_iter().enumerate() {
         let seconds = (tick - unbroken.clock().tick().0) as f32 / HZ;
         unbroken.run_for(seconds);
         broken.run_for(seconds);
@@ -69,10 +86,11 @@ fn assert_survives_saves(name: &str) {
         let mut checkpoint = Checkpoint::take(broken.world_mut()).unwrap();
         checkpoint.snapshot = through_bytes(&checkpoint.snapshot);
         match index % 2 {
-            0 => broken = game(&default()),
+            0 => broken = played(&default()),
             _ => broken.run_for(0.25),
         }
-        assert!(checkpoint.load(broken.world_mut()).unwrap().is_whole());
+        let restored = checkpoint.load(broken.world_mut()).unwrap();
+        assert!(restored.is_whole() && restored.resume == Resume::Exact);
         assert_same(unbroken.world(), broken.world());
     }
     unbroken.run_for(5.0);
@@ -81,12 +99,42 @@ fn assert_survives_saves(name: &str) {
     assert_eq!(unbroken.score(), broken.score());
 }
 
+/// The same through `Testbed::save` and `load`, into a new start of the scenario each time.
+fn assert_survives_a_file(name: &str) {
+    let scenario = scenario(name);
+    let (mut unbroken, mut broken) = (played(&scenario), played(&scenario));
+    for _ in 0..8 {
+        let snapshot = through_bytes(&Sandbox.save(broken.world_mut()).unwrap());
+        broken = played(&scenario);
+        let restored = Sandbox.load(broken.world_mut(), &snapshot).unwrap();
+        assert!(restored.is_whole());
+        unbroken.run_for(5.3);
+        broken.run_for(5.3);
+        assert_same(unbroken.world(), broken.world());
+        assert_eq!(unbroken.score(), broken.score());
+    }
+}
+
 macro_rules! scenarios {
     ($($name:ident),*) => {
         mod a_hundred_saves_leave_the_hash_of {
             $(#[test]
             fn $name() {
                 super::assert_survives_saves(stringify!($name));
+            })*
+        }
+
+        mod fifty_saves_with_no_exact_resume_lose_nothing_of {
+            $(#[test]
+            fn $name() {
+                super::replanning::assert_replans(stringify!($name));
+            })*
+        }
+
+        mod a_file_of_the_labs_leaves_the_hash_and_the_score_of {
+            $(#[test]
+            fn $name() {
+                super::assert_survives_a_file(stringify!($name));
             })*
         }
 
@@ -100,28 +148,14 @@ macro_rules! scenarios {
 
 scenarios!(arena, stealth, horde, roster, standard, gauntlet);
 
-/// The game's half of a load, for one whose entities are all there, and then the AI's.
-fn load(game: &mut Game, snapshot: &Snapshot) {
-    for actor in snapshot.actors() {
-        let entity = game
-            .res::<bevy_ai_director::sim::StableIds>()
-            .entity(actor.id)
-            .unwrap();
-        actor
-            .transform
-            .into_iter()
-            .for_each(|it| game.insert(entity, it));
-        actor
-            .condition
-            .into_iter()
-            .for_each(|it| game.insert(entity, it));
-    }
-    assert!(
-        through_bytes(snapshot)
-            .restore(game.world_mut())
-            .unwrap()
-            .is_whole()
-    );
+/// The game's half of a load, and then the AI's.
+#[track_caller]
+fn load(game: &mut Game, snapshot: &Snapshot) -> Resume {
+    let snapshot = through_bytes(snapshot);
+    snapshot.rebuild_actors(game.world_mut()).unwrap();
+    let restored = snapshot.restore(game.world_mut()).unwrap();
+    assert!(restored.is_whole(), "{restored:?}");
+    restored.resume
 }
 
 #[test]
@@ -206,25 +240,16 @@ fn messages_and_orders_that_the_ai_has_yet_to_read_reach_other_entities() {
     assert_same(first.world(), second.world());
 }
 
-/// Sends its member a metre further on each decision.
-#[derive(Default)]
-struct Counting(u8);
+/// Has a state, and no way to take it back.
+struct Forgetful;
 
-impl CommanderPolicy for Counting {
-    fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
-        self.0 += 1;
-        edited(|plan: &mut CommanderPlan| {
-            plan.order(view.members[0].id, Order::move_to(at(self.0.into(), 0.0)))
-        })
+impl CommanderPolicy for Forgetful {
+    fn decide(&mut self, _: &CommanderView) -> CommanderPlan {
+        default()
     }
 
     fn save(&self) -> Vec<u8> {
-        vec![self.0]
-    }
-
-    fn load(&mut self, state: &[u8]) -> Result {
-        self.0 = *state.first().ok_or("no count")?;
-        Ok(())
+        vec![1]
     }
 }
 
@@ -245,10 +270,78 @@ fn a_policy_takes_its_state_back_and_one_that_cannot_is_reported() {
     second.run(3.0);
     assert_same(first.world(), second.world());
     let (_, mut plain) = squad(default());
-    assert_eq!(
-        snapshot.restore(plain.world_mut()).unwrap().reset_policies,
-        [id]
+    let restored = snapshot.restore(plain.world_mut()).unwrap();
+    assert_eq!(restored.reset_policies, [id]);
+    let (_, mut game) = squad(Commander::new(Forgetful));
+    let own = Snapshot::take(game.world()).unwrap();
+    let restored = own.restore(game.world_mut()).unwrap();
+    assert_eq!(restored.to_string(), "policies started afresh: 1");
+    assert!(restored.reset_policies == [id] && !restored.is_whole());
+}
+
+#[test]
+fn the_list_of_actors_is_enough_to_rebuild_them_in_a_new_world_or_the_same() {
+    let mut game = stages::stage("floors");
+    let (player, guard) = (game.player(Vec3::ONE), game.of_type("guard", Vec3::X, EAST));
+    let puppet = game.puppet_at(Vec3::Z);
+    let [door, ladder] = [stages::DOOR, stages::LADDER].map(|id| entity(&game, id));
+    game.get_mut::<Exposure>(player).visibility = 0.3;
+    game.insert(
+        player,
+        (PlayerView::Around(Vec2::ONE), Tags::new(["thief"])),
     );
+    game.get_mut::<Modifiers>(guard).speed = 0.5;
+    game.get_mut::<Attacks>(guard)[0].damage = 77.0;
+    game.get_mut::<Figure>(player).radius = 0.5;
+    game.insert(
+        puppet,
+        (
+            Locomotion::fixed(),
+            Mover::Game,
+            Specialty::new("howler", "(interval: 1)"),
+        ),
+    );
+    game.get_mut::<Door>(door).state = DoorState::Locked;
+    game.insert(door, Noticeable::default());
+    game.get_mut::<NavLink>(ladder).enabled = false;
+    let snapshot = through_bytes(&Snapshot::take(game.world()).unwrap());
+    let ids = [player, guard, puppet].map(|actor| game.id(actor));
+
+    game.despawn(puppet);
+    game.insert(guard, (Modifiers::default(), Attacks::default()));
+    game.insert(guard, (Locomotion::fixed(), Specialty::new("sniper", "()")));
+    game.insert(player, (Exposure::default(), Tags::default()));
+    game.insert(ladder, Noticeable::default());
+    game.get_mut::<Door>(door).state = DoorState::Open;
+    game.of_type("tank", Vec3::Y, EAST);
+    for mut game in [game, stages::stage("floors")] {
+        load(&mut game, &snapshot);
+        let [player, guard, puppet] = ids.map(|id| entity(&game, id));
+        let [door, ladder] = [stages::DOOR, stages::LADDER].map(|id| entity(&game, id));
+        assert_eq!(game.get::<Exposure>(player).visibility, 0.3);
+        assert_eq!(
+            *game.get::<PlayerView>(player),
+            PlayerView::Around(Vec2::ONE)
+        );
+        assert!(game.get::<Tags>(player).contains("thief"));
+        assert_eq!(game.get::<Modifiers>(guard).speed, 0.5);
+        assert_eq!(game.get::<Attacks>(guard)[0].damage, 77.0);
+        assert_eq!(game.get::<Figure>(player).radius, 0.5);
+        assert_eq!(*game.get::<Locomotion>(puppet), Locomotion::fixed());
+        assert_eq!(
+            *game.get::<Specialty>(puppet),
+            Specialty::new("howler", "(interval: 1)")
+        );
+        assert_eq!(game.get::<Brain>(puppet).fallback, Fallback::KeepOrder);
+        assert_eq!(game.get::<Door>(door).state, DoorState::Locked);
+        assert!(!game.get::<NavLink>(ladder).enabled);
+        let is_noticeable = |fixture| game.world().get::<Noticeable>(fixture).is_some();
+        assert_eq!([door, ladder].map(is_noticeable), [true, false]);
+        assert_eq!(
+            Snapshot::take(game.world()).unwrap().actors(),
+            snapshot.actors()
+        );
+    }
 }
 
 #[test]
@@ -272,24 +365,6 @@ fn missing_and_extra_actors_are_reported_and_the_run_goes_on() {
     assert_eq!(game.tactic(squad), Tactic::Search);
 }
 
-/// A save with other contents, and a header that fits them.
-fn resealed(save: &[u8], edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let mut contents = unpack::inflated(save);
-    edit(&mut contents);
-    let packed = miniz_oxide::deflate::compress_to_vec(&contents, 1);
-    let numbers = [
-        packed.len() as u64,
-        contents.len() as u64,
-        xxhash_rust::xxh3::xxh3_64(&packed),
-    ];
-    [
-        &save[..12],
-        &numbers.map(u64::to_le_bytes).concat(),
-        &packed,
-    ]
-    .concat()
-}
-
 #[test]
 fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     let (mut game, ..) = search::lose_the_player(None);
@@ -297,7 +372,10 @@ fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     game.run(1.0);
     let hash = game.hash();
     let mut refusal = |file: &[u8]| {
-        let result = Snapshot::from_bytes(file).and_then(|it| it.restore(game.world_mut()));
+        let result = Snapshot::from_bytes(file).and_then(|it| {
+            it.rebuild_actors(game.world_mut())?;
+            it.restore(game.world_mut())
+        });
         result.expect_err("it was accepted")
     };
     let with = |at: usize, byte: u8| [&save[..at], &[byte], &save[at + 1..]].concat();
@@ -310,7 +388,7 @@ fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     for at in (0..40).chain((40..save.len()).step_by(17)) {
         refusal(&with(at, save[at] ^ 4));
     }
-    assert!(refusal(&with(8, 2)).to_string().contains("version 2"));
+    assert!(refusal(&with(8, 99)).to_string().contains("version 99"));
     assert!(
         refusal(&with(99, !save[99]))
             .to_string()
@@ -318,97 +396,28 @@ fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     );
     assert!(matches!(refusal(&with(26, 1)), SaveError::TooLarge { .. }));
     assert_eq!(refusal(b"(version: 1)"), SaveError::NotASave);
-    let misnamed = resealed(&save, |contents| {
-        let at = contents
-            .windows(10)
-            .position(|it| it == b"wary_until")
-            .unwrap();
-        contents[at] = b'x';
-    });
-    let cause = refusal(&misnamed).to_string();
-    assert!(
-        cause.contains("\"commander\"") && cause.contains("wary_until"),
-        "{cause}"
-    );
+    // Behind a good checksum, each record and each section in turn is cut short.
+    let (records, sections) = (unpack::records(&save), tamper::sections(&save));
+    let records = records
+        .iter()
+        .map(|(name, _)| (&["records"][..], name.as_str()));
+    let within = ["exact_resume", "sections"];
+    let sections = sections
+        .iter()
+        .map(|(name, _)| (&within[..], name.as_text().unwrap()));
+    for (path, name) in records.chain(sections) {
+        let cut = tamper::resealed(&save, |contents| {
+            let layer = path
+                .iter()
+                .fold(contents, |value, name| unpack::field(value, name));
+            unpack::field(layer, name).as_bytes_mut().unwrap().pop();
+        });
+        let cause = refusal(&cut).to_string();
+        assert!(cause.contains(&format!("in its part {name:?}")), "{cause}");
+    }
     assert_eq!(game.hash(), hash);
     let elsewhere = Snapshot::from_bytes(&save)
         .unwrap()
         .restore(Game::solid().world_mut());
     assert!(matches!(elsewhere, Err(SaveError::OtherAxes { .. })));
-}
-
-/// Whether everything in `old` is in `new`, which may have gained fields.
-fn holds(new: &Value, old: &Value) -> bool {
-    match (new, old) {
-        (Value::Map(new), Value::Map(old)) => old
-            .iter()
-            .all(|(key, old)| new.iter().any(|(name, new)| name == key && holds(new, old))),
-        (Value::Array(new), Value::Array(old)) => {
-            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
-        }
-        _ => new == old,
-    }
-}
-
-/// The files are never rewritten. `KEEP_SAVE=path` makes one for a new version.
-#[test]
-fn the_kept_save_of_every_version_loads_whole_and_plays_on() {
-    let arena = || {
-        Headless::new(
-            Start::new(shipped("arena"), 1).played_by(shipped("arena").bot),
-            default(),
-        )
-    };
-    if let Ok(path) = std::env::var("KEEP_SAVE") {
-        let mut game = arena();
-        game.run_for(50.0);
-        fs::write(path, saved(game.world())).unwrap();
-    }
-    let newest = saved(arena().world())[8];
-    for version in 1..=newest {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join(format!("tests/saves/version_{version}/arena.save"));
-        let file = fs::read(path).unwrap();
-        let snapshot = Snapshot::from_bytes(&file).unwrap();
-        let mut game = Game::new();
-        game.spawn(shipped("arena").ground);
-        snapshot
-            .actors()
-            .iter()
-            .for_each(|actor| recreate(&mut game, actor));
-        assert!(snapshot.restore(game.world_mut()).unwrap().is_whole());
-        let again = unpack::parts(&saved(game.world()));
-        for (name, old) in unpack::parts(&file) {
-            assert!(
-                again
-                    .iter()
-                    .any(|(new, value)| *new == name && holds(value, &old)),
-                "{name} has lost something"
-            );
-        }
-        game.run(5.0);
-        assert!(!game.log::<OrderIssued>().is_empty());
-    }
-}
-
-fn recreate(game: &mut Game, actor: &bevy_ai_director::save::SavedActor) {
-    use bevy_ai_director::save::ActorRole;
-    let entity = game.spawn((actor.id, actor.transform.unwrap_or_default()));
-    let kind = actor
-        .kind
-        .as_ref()
-        .and_then(|name| game.res::<NpcTypes>().get(name));
-    match (actor.role, kind.map(NpcType::components)) {
-        (ActorRole::Npc, Some(components)) => game.insert(entity, components),
-        (ActorRole::Npc, None) => game.insert(entity, Brain::default()),
-        (ActorRole::Protagonist, _) => game.insert(entity, Protagonist),
-        (ActorRole::Commander, _) => game.insert(entity, Commander::default()),
-        (ActorRole::Director, _) => game.insert(entity, Director::default()),
-        _ => {}
-    }
-    actor
-        .vitals
-        .zip(actor.condition)
-        .into_iter()
-        .for_each(|it| game.insert(entity, it));
 }

@@ -31,7 +31,8 @@ pub struct Alarm(pub Tick);
 #[derive(Default)]
 pub struct Drill {
     usual: HeuristicCommander,
-    runner: Option<StableId>,
+    /// The number of the id of whoever is running.
+    runner: Option<u64>,
     /// Finds up to this tick have had their alarm.
     answered: Tick,
 }
@@ -47,11 +48,10 @@ impl CommanderPolicy for Drill {
         let run = run
             .at(Gait::Run)
             .because(Reason::Custom("sound the alarm!".to_owned()));
-        let is_running = |id: &StableId| {
-            view.member(*id)
-                .is_some_and(|it| it.order.as_ref() == Some(&run))
-        };
-        self.runner = self.runner.filter(is_running);
+        let mut running = (view.members.iter())
+            .filter(|member| member.order.as_ref() == Some(&run))
+            .map(|member| member.id);
+        let mut runner = running.find(|id| Some(id.get()) == self.runner);
         for find in view
             .contacts
             .iter()
@@ -59,21 +59,28 @@ impl CommanderPolicy for Drill {
         {
             if find.tick > self.answered {
                 self.answered = find.tick;
-                self.runner = self
-                    .runner
-                    .or(find.witness.filter(|&it| view.member(it).is_some()));
+                runner = runner.or(find.witness.filter(|&it| view.member(it).is_some()));
             }
         }
-        plan.orders.extend(self.runner.map(|runner| (runner, run)));
+        self.runner = runner.map(StableId::get);
+        plan.orders.extend(runner.map(|runner| (runner, run)));
         plan
     }
 
     fn save(&self) -> Vec<u8> {
-        let own = [self.runner.map_or(0, StableId::get), self.answered.0];
+        let own = [self.runner.unwrap_or(0), self.answered.0];
         own.into_iter()
             .flat_map(u64::to_le_bytes)
             .chain(self.usual.save())
             .collect()
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result {
+        let (&runner, rest) = state.split_first_chunk().ok_or("it is cut short")?;
+        let (&answered, usual) = rest.split_first_chunk().ok_or("it is cut short")?;
+        self.runner = Some(u64::from_le_bytes(runner)).filter(|&number| number != 0);
+        self.answered = Tick(u64::from_le_bytes(answered));
+        self.usual.load(usual)
     }
 
     fn reset(&mut self) {

@@ -1,7 +1,6 @@
 //! Where a lost enemy may be: a chance for each cell, which spreads and is cleared by looking.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::commander::{CommanderView, MemberView};
 use crate::sim::{Point, Tick};
@@ -19,18 +18,18 @@ const ONWARD: f32 = 0.6;
 /// The share of a cell's chance that moves to its neighbours each second.
 const CREEP: f32 = 0.1;
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Belief {
-    middle: Vec3,
-    radius: f32,
+#[derive(Reflect, Clone, Debug)]
+pub(crate) struct Belief {
+    pub middle: Vec3,
+    pub radius: f32,
     /// When the enemy set out from the middle, and at how many metres per second.
-    began: Tick,
-    speed: f32,
-    updated: Tick,
+    pub began: Tick,
+    pub speed: f32,
+    pub updated: Tick,
     /// The cells that it cannot have got to yet, the nearest last: index, walk and chance.
-    ahead: Vec<(u32, f32, f32)>,
+    pub ahead: Vec<(u32, f32, f32)>,
     /// For each cell of the survey. With those ahead they came to 1 at the start.
-    chances: Vec<f32>,
+    pub chances: Vec<f32>,
 }
 
 /// How sure a member is to notice someone who stands at a point for a second.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     desk::{Desk, failure, reason_of},
@@ -29,15 +28,15 @@ const SPACING: f32 = 1.6;
 /// A member that is further than this many metres from the leader makes its own way.
 const STRAGGLING: f32 = 12.0;
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Errand {
-    id: OrderId,
-    party: BTreeSet<StableId>,
+#[derive(Reflect, Clone, Debug)]
+pub(crate) struct Errand {
+    pub id: OrderId,
+    pub party: BTreeSet<StableId>,
     /// Who is finding the way, once the party has set out.
-    leader: Option<StableId>,
+    pub leader: Option<StableId>,
     /// When the party got there, or last had something to do there.
-    arrived: Option<Tick>,
-    sweep: Option<Search>,
+    pub arrived: Option<Tick>,
+    pub sweep: Option<Search>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,7 +83,7 @@ impl Errand {
     }
 
     /// Gives orders to those that the objective ties up, and takes them out of `free`.
-    pub fn step(
+    pub(super) fn step(
         &mut self,
         desk: &mut Desk,
         free: &mut Vec<&MemberView>,

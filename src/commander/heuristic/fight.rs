@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     desk::{Desk, firing_range, middle_of},
@@ -47,28 +46,27 @@ settings! {
     }
 }
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Fight {
+#[derive(Reflect, Clone, Debug)]
+pub(crate) struct Fight {
     pub target: StableId,
     /// The target when it was last sensed: position, velocity and tick.
-    trail: (Vec3, Vec3, Tick),
+    pub trail: (Vec3, Vec3, Tick),
     /// `Routine` until the first has been chosen.
-    tactic: Tactic,
-    since: Tick,
+    pub tactic: Tactic,
+    pub since: Tick,
     /// When each tactic last ended.
-    tried: BTreeMap<Tactic, Tick>,
+    pub tried: BTreeMap<Tactic, Tick>,
     /// The squad's strength at the start.
-    strength: f32,
+    pub strength: f32,
     /// Where the enemy was when positions were chosen, and who has been given one.
-    planned_for: Vec3,
-    placed: BTreeSet<StableId>,
+    pub planned_for: Vec3,
+    pub placed: BTreeSet<StableId>,
     /// Who has had its turn to flank.
-    flanked: BTreeSet<StableId>,
+    pub flanked: BTreeSet<StableId>,
     /// When the scout got to the enemy.
-    taunted: Option<Tick>,
+    pub taunted: Option<Tick>,
     /// Where it was guided to.
-    #[serde(default)]
-    place: Option<Vec3>,
+    pub place: Option<Vec3>,
 }
 
 fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
@@ -123,7 +121,7 @@ impl Fight {
     }
 
     /// Whether the enemy is no longer where it was. A squad that is hiding cannot tell, and waits.
-    pub fn is_lost(&self, desk: &Desk, enemy: &Contact) -> bool {
+    pub(super) fn is_lost(&self, desk: &Desk, enemy: &Contact) -> bool {
         let (tuning, age) = (&desk.view.tuning.tactics, desk.view.age(enemy));
         let looks = |member: &MemberView| {
             desk.gap(member, enemy.position) < member.senses.sight_range.min(12.0)
@@ -141,7 +139,7 @@ impl Fight {
         Search::after(view, self.trail)
     }
 
-    pub fn step(&mut self, desk: &mut Desk, free: &[&MemberView], enemy: &Contact) {
+    pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView], enemy: &Contact) {
         let (view, clock) = (desk.view, desk.view.clock);
         let tuning = &view.tuning.tactics;
         let (anchors, movers): (Vec<_>, Vec<_>) = free

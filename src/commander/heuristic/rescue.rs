@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::desk::Desk;
 use crate::actor::Condition;
@@ -12,8 +11,8 @@ use crate::orders::{Order, Task};
 use crate::sim::StableId;
 
 /// The losses that somebody has been to, to no avail.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Rescues(BTreeSet<StableId>);
+#[derive(Reflect, Clone, Debug, Default)]
+pub(crate) struct Rescues(pub BTreeSet<StableId>);
 
 fn patient(order: &Order) -> Option<StableId> {
     match order.task {
@@ -24,7 +23,7 @@ fn patient(order: &Order) -> Option<StableId> {
 
 impl Rescues {
     /// Gives orders to the rescuers, and takes them out of `free`.
-    pub fn step(&mut self, desk: &mut Desk, free: &mut Vec<&MemberView>) {
+    pub(super) fn step(&mut self, desk: &mut Desk, free: &mut Vec<&MemberView>) {
         let view = desk.view;
         self.0.extend(
             view.members

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
     belief::Belief,
@@ -56,14 +55,14 @@ settings! {
     }
 }
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(super) struct Search {
-    belief: Belief,
-    ends: Tick,
+#[derive(Reflect, Clone, Debug)]
+pub(crate) struct Search {
+    pub belief: Belief,
+    pub ends: Tick,
     /// What is said on the first orders.
-    cause: Reason,
+    pub cause: Reason,
     /// The patch that each member was sent to, and its chance then.
-    sent: BTreeMap<StableId, ([i32; 3], f32)>,
+    pub sent: BTreeMap<StableId, ([i32; 3], f32)>,
 }
 
 #[derive(Default)]
@@ -115,7 +114,7 @@ impl Search {
     }
 
     /// Gives orders, and says whether the search goes on.
-    pub fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+    pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
         let (view, tuning) = (desk.view, &desk.view.tuning.search);
         if view.clock.reached(self.ends) || self.belief.left() <= tuning.hopeless_below {
             return false;

@@ -66,7 +66,7 @@ impl Timeline {
             Some((_, tick)) if tick > clock.tick() => clock.tick(),
             _ => return,
         };
-        let seconds = f64::from(last_true.0 as f32 * clock.dt());
+        let seconds = f64::from(last_true.0 as f32 * clock.tick_length);
         self.moments.retain(|it| it.clock.tick() < last_true);
         self.refusals.retain(|it| it.tick < last_true);
         self.gauges.retain(|it| it.seconds < seconds);

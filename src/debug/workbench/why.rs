@@ -249,7 +249,7 @@ fn refusals(ui: &mut Ui, world: &World, (moment, tense): (&Moment, Tense)) {
         let what = it.source.map_or("withdrawn".to_owned(), words);
         ui.label(format!(
             "{} {what}: {}",
-            time_of(it.tick.0 as f32 * moment.clock.dt()),
+            time_of(it.tick.0 as f32 * moment.clock.tick_length),
             it.rule
         ));
     }

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{BotKind, Controls, Scene, Trip};
 use crate::sim::Tick;
@@ -54,7 +55,7 @@ impl Skill {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(super) struct Fighter {
     trip: Trip,
     planned: Tick,

@@ -1,6 +1,7 @@
 //! The bot that lets itself be noticed, runs out of sight, and keeps still.
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Controls, Scene, Trip};
 use crate::sim::Tick;
@@ -12,7 +13,7 @@ const LINGER: f32 = 1.0;
 /// The shortest and the longest run to a hiding place, in metres.
 const RUN: (f32, f32) = (15.0, 35.0);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(super) struct Hider {
     noticed: Option<Tick>,
     trip: Trip,

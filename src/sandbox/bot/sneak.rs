@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use bevy::prelude::*;
 use pathfinding::directed::astar::astar;
+use serde::{Deserialize, Serialize};
 
 use super::{Controls, Enemy, Scene};
 use crate::sim::{StableId, Tick};
@@ -24,7 +25,7 @@ const PATIENCE: f32 = 10.0;
 /// How many metres of detour a cell with a danger of 1 is worth.
 const DETOUR: f32 = 25.0;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(super) struct Sneak {
     guards: BTreeMap<StableId, (Enemy, Tick)>,
     /// The cells ahead, the next one last.

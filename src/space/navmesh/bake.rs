@@ -51,6 +51,14 @@ impl SiteRecord {
 }
 
 impl Site {
+    /// The level as it is now.
+    pub fn of(layout: &Layout) -> Self {
+        Self {
+            walls: layout.walls.clone(),
+            tuning: layout.tuning.floors,
+        }
+    }
+
     pub fn record(&self, layout: &Layout) -> SiteRecord {
         let is_current = Arc::ptr_eq(&self.walls, &layout.walls);
         SiteRecord {

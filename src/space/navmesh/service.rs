@@ -219,7 +219,7 @@ pub(in crate::space) fn serve(
     mut requests: ResMut<PathRequests>,
     mut service: ResMut<PathService>,
 ) {
-    if clock.tick().0.is_multiple_of(clock.ticks(1.0).max(1)) {
+    if clock.begins_period(1.0) {
         service.demand.clear();
         let in_use = service.job.as_ref().and_then(|job| job.bound);
         service
@@ -256,5 +256,6 @@ pub(in crate::space) fn serve(
 pub(super) fn plugin(app: &mut App) {
     let reset = |world: &mut World| world.insert_resource(PathService::default());
     app.init_resource::<PathService>()
-        .run_state("path_work", record::write, record::put, reset);
+        .run_state::<PathService>(reset)
+        .exact_state::<PathService, _>("path_work", record::take, record::put);
 }

@@ -109,7 +109,7 @@ impl Gremlin {
             self.app.update();
             if tick % AUDIT == 0 {
                 let save = self.save();
-                assert_eq!(unpack::parts_with_nan(&save), [""; 0]);
+                assert_eq!(unpack::state_with_nan(self.app.world()), [""; 0]);
                 let snapshot = Snapshot::from_bytes(&save).unwrap();
                 assert!(
                     snapshot
@@ -141,7 +141,7 @@ impl Gremlin {
         assert!(
             size < 8_000,
             "{size} bytes of state are left: {:?}",
-            unpack::parts(&self.save())
+            unpack::records(&self.save())
         );
     }
 

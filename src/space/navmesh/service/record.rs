@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::{
     Access, Bound, Field, Job, Method, PathService, Search, Shared, Spot, have_the_same_ways, trip,
 };
-use crate::sim::{Binding, Tick, encode};
+use crate::sim::Tick;
 use crate::space::{
     Layout, NoPath, Path, PathRequest, PathRequests,
     navmesh::{NavMeshes, bake::SiteRecord},
     passages::Gates,
 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Default)]
 pub(super) struct Record {
     job: Option<JobRecord>,
     demand: BTreeMap<Bound, (u32, u32)>,
@@ -42,7 +42,7 @@ struct FieldRecord {
     read: Tick,
 }
 
-pub(super) fn write(world: &World) -> Vec<u8> {
+pub(super) fn take(world: &World) -> Record {
     let (service, now) = (world.resource::<PathService>(), world.resource::<Layout>());
     let job = service.job.as_ref().map(
         |Job {
@@ -79,15 +79,15 @@ pub(super) fn write(world: &World) -> Vec<u8> {
                 },
             )
         });
-    encode(&Record {
+    Record {
         fields: fields.collect(),
         demand: service.demand.clone(),
         job,
-    })
+    }
 }
 
-pub(super) fn put(saved: Record, world: &mut World, _: &mut Binding) {
-    let now = world.resource::<Layout>();
+pub(super) fn put(saved: Option<Record>, world: &mut World) {
+    let (saved, now) = (saved.unwrap_or_default(), world.resource::<Layout>());
     let mut service = PathService {
         demand: saved.demand,
         ..default()
@@ -97,7 +97,7 @@ pub(super) fn put(saved: Record, world: &mut World, _: &mut Binding) {
         let awaiting = job.as_ref().filter(|(_, job)| job.awaited() == Some(bound));
         let layout = awaiting.map_or(now, |(layout, _)| layout);
         let field = spread.and_then(|(goal, steps)| {
-            // Another release may bake other polygons.
+            // Another build may bake other polygons.
             let mesh = Some(layout.meshes.sized(bound.0)).filter(|it| {
                 goal.polygon == bound.1 && (goal.polygon as usize) < it.polygon_count()
             })?;

@@ -1,0 +1,228 @@
+//! Conversions between the running structs and their records in [`schema`](super::schema).
+//!
+//! Each names every field of both sides, so a new field does not compile until it has been given a
+//! place in a record or listed as one that can be worked out again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::prelude::*;
+
+use super::schema::SavedEntity;
+use crate::sim::{EntityMap, Few, Shared, StableId};
+
+/// A running value that has a record.
+pub(crate) trait Recorded {
+    type Record;
+
+    fn record(&self) -> Self::Record;
+    fn restore(record: Self::Record) -> Self;
+}
+
+/// The same for one that names entities.
+pub(crate) trait RecordedWithEntities {
+    type Record;
+
+    fn record(&self, names: &mut EntityNames) -> Self::Record;
+    fn restore(record: Self::Record, entities: &EntityMap) -> Self;
+}
+
+/// Names a world's entities for one record.
+pub(crate) struct EntityNames<'w> {
+    world: &'w World,
+    gone: BTreeMap<Entity, u32>,
+}
+
+impl<'w> EntityNames<'w> {
+    pub fn new(world: &'w World) -> Self {
+        let gone = BTreeMap::new();
+        Self { world, gone }
+    }
+
+    pub fn name(&mut self, entity: Entity) -> SavedEntity {
+        let next = self.gone.len() as u32;
+        match self.world.get::<StableId>(entity) {
+            Some(&id) => SavedEntity::Is(id),
+            None => SavedEntity::Gone(*self.gone.entry(entity).or_insert(next)),
+        }
+    }
+}
+
+impl SavedEntity {
+    /// With nobody to stand for it, this is an entity that no world gets far enough to make.
+    pub(crate) fn find(self, entities: &EntityMap) -> Entity {
+        let found = match self {
+            Self::Is(id) => entities.entity(id),
+            Self::Gone(number) => Entity::from_raw_u32(u32::MAX - 2 - number.min(1 << 30)),
+        };
+        found.unwrap_or(Entity::PLACEHOLDER)
+    }
+}
+
+/// A struct, field by field. `a as b` has another name in the record, and the fields after a
+/// semicolon are not in it.
+macro_rules! fields {
+    ($running:ty => $record:ty { $($field:ident $(as $name:ident)?),* $(; $($left_out:ident),*)? }) => {
+        impl $crate::save::convert::Recorded for $running {
+            type Record = $record;
+
+            fn record(&self) -> $record {
+                type Record = $record;
+                let Self { $($field,)* $($($left_out: _,)*)? } = self;
+                $(let $field = $crate::save::convert::Recorded::record($field);)*
+                Record { $($($name:)? $field),* }
+            }
+
+            fn restore(record: $record) -> Self {
+                type Record = $record;
+                let Record { $($($name:)? $field),* } = record;
+                Self {
+                    $($field: $crate::save::convert::Recorded::restore($field),)*
+                    $($($left_out: Default::default(),)*)?
+                }
+            }
+        }
+    };
+}
+
+/// An enum, variant by variant.
+macro_rules! variants {
+    ($running:ty => $record:ty { $($variant:ident $(($($field:ident),*))?),* }) => {
+        impl $crate::save::convert::Recorded for $running {
+            type Record = $record;
+
+            fn record(&self) -> $record {
+                type Record = $record;
+                match self {
+                    $(Self::$variant $(($($field),*))? =>
+                        Record::$variant $(($($crate::save::convert::Recorded::record($field)),*))?,)*
+                }
+            }
+
+            fn restore(record: $record) -> Self {
+                type Record = $record;
+                match record {
+                    $(Record::$variant $(($($field),*))? =>
+                        Self::$variant $(($($crate::save::convert::Recorded::restore($field)),*))?,)*
+                }
+            }
+        }
+    };
+}
+
+/// A struct of one unnamed field, whose record is that field's.
+macro_rules! newtype {
+    ($running:ty => $record:ty) => {
+        impl $crate::save::convert::Recorded for $running {
+            type Record = $record;
+
+            fn record(&self) -> $record {
+                $crate::save::convert::Recorded::record(&self.0)
+            }
+
+            fn restore(record: $record) -> Self {
+                Self($crate::save::convert::Recorded::restore(record))
+            }
+        }
+    };
+}
+
+/// Types that a record holds as they are.
+macro_rules! unchanged {
+    ($($type:ty),* $(,)?) => {
+        $(impl $crate::save::convert::Recorded for $type {
+            type Record = Self;
+
+            fn record(&self) -> Self {
+                Clone::clone(self)
+            }
+
+            fn restore(record: Self) -> Self {
+                record
+            }
+        })*
+    };
+}
+
+mod brain;
+mod knowledge;
+mod messages;
+mod orders;
+mod pacing;
+mod policies;
+mod run;
+mod spawning;
+
+unchanged!(bool, u32, u64, f32, f64, [i32; 3], String, Vec2, Vec3);
+
+impl<T: Recorded> Recorded for Option<T> {
+    type Record = Option<T::Record>;
+
+    fn record(&self) -> Self::Record {
+        self.as_ref().map(T::record)
+    }
+
+    fn restore(record: Self::Record) -> Self {
+        record.map(T::restore)
+    }
+}
+
+impl<T: Recorded> Recorded for Shared<T> {
+    type Record = T::Record;
+
+    fn record(&self) -> T::Record {
+        T::record(self)
+    }
+
+    fn restore(record: T::Record) -> Self {
+        T::restore(record).into()
+    }
+}
+
+macro_rules! collections {
+    ($($running:ident => $record:ident $(where $bound:ident)?),*) => {
+        $(impl<T: Recorded$(<Record: $bound> + $bound)?> Recorded for $running<T> {
+            type Record = $record<T::Record>;
+
+            fn record(&self) -> Self::Record {
+                self.iter().map(T::record).collect()
+            }
+
+            fn restore(record: Self::Record) -> Self {
+                record.into_iter().map(T::restore).collect()
+            }
+        })*
+    };
+}
+
+collections!(Vec => Vec, Few => Vec, BTreeSet => BTreeSet where Ord);
+
+impl<K: Recorded<Record: Ord> + Ord, V: Recorded> Recorded for BTreeMap<K, V> {
+    type Record = BTreeMap<K::Record, V::Record>;
+
+    fn record(&self) -> Self::Record {
+        let entry = |(key, value): (&K, &V)| (key.record(), value.record());
+        self.iter().map(entry).collect()
+    }
+
+    fn restore(record: Self::Record) -> Self {
+        record.into_iter().map(<(K, V)>::restore).collect()
+    }
+}
+
+macro_rules! tuples {
+    ($(($($item:ident.$index:tt),*)),*) => {
+        $(impl<$($item: Recorded),*> Recorded for ($($item,)*) {
+            type Record = ($($item::Record,)*);
+
+            fn record(&self) -> Self::Record {
+                ($(self.$index.record(),)*)
+            }
+
+            fn restore(record: Self::Record) -> Self {
+                ($($item::restore(record.$index),)*)
+            }
+        })*
+    };
+}
+
+tuples!((A.0, B.1), (A.0, B.1, C.2));

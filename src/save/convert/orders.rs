@@ -1,0 +1,85 @@
+//! Converting orders, objectives, and the game's requests.
+
+use bevy::prelude::*;
+
+use super::{EntityNames, Recorded, RecordedWithEntities};
+use crate::orders::{
+    Duty, Issuer, Ledger, Mission, Objective, Order, OrderId, Orders, Outcome,
+    ledger::Holder,
+    script::Request,
+    slot::{Held, Latest, Slot},
+};
+use crate::save::schema;
+use crate::sim::EntityMap;
+
+unchanged!(Order, Objective, Issuer, Outcome);
+
+macro_rules! slots {
+    ($($what:ty),*) => {$(
+        fields!(Slot<$what> => schema::Slot<$what> { latest, issued });
+        variants!(Latest<$what> => schema::Latest<$what> { Nothing, Held(held), Ended(what, how) });
+        fields!(Held<$what> => schema::Held<$what> { id, what, issuer, since });
+    )*};
+}
+
+slots!(Order, Objective);
+fields!(OrderId => schema::OrderId { owner, serial });
+fields!(Duty => schema::Duty { slot, heard });
+fields!(Mission => schema::Mission { slot, member_is_free });
+variants!(Request => schema::Request {
+    Order(id, order), Objective(id, objective), Release, Finish(outcome)
+});
+
+impl RecordedWithEntities for Orders {
+    type Record = schema::GameOrders;
+
+    fn record(&self, names: &mut EntityNames) -> Self::Record {
+        let Self { issued, requests } = self;
+        let requests = requests.iter();
+        schema::GameOrders {
+            issued: *issued,
+            requests: requests
+                .map(|(who, request)| (names.name(*who), request.record()))
+                .collect(),
+        }
+    }
+
+    fn restore(record: Self::Record, entities: &EntityMap) -> Self {
+        let requests = record.requests.into_iter();
+        Self {
+            issued: record.issued,
+            requests: requests
+                .map(|(who, request)| (who.find(entities), Request::restore(request)))
+                .collect(),
+        }
+    }
+}
+
+/// Between ticks it holds only the ends that despawns have brought.
+impl<T: Send + Sync> RecordedWithEntities for Ledger<T> {
+    type Record = Vec<schema::Ended>;
+
+    fn record(&self, names: &mut EntityNames) -> Self::Record {
+        let mut ended = self.ended.clone();
+        ended.sort_by_key(|(holder, ..)| holder.id);
+        let record = |(holder, id, outcome): (Holder, OrderId, _)| schema::Ended {
+            holder: holder.id,
+            entity: names.name(holder.entity),
+            id: id.record(),
+            outcome,
+        };
+        ended.into_iter().map(record).collect()
+    }
+
+    fn restore(record: Self::Record, entities: &EntityMap) -> Self {
+        let restore = |ended: schema::Ended| {
+            let (id, entity) = (ended.holder, ended.entity.find(entities));
+            let order = OrderId::restore(ended.id);
+            (Holder { id, entity }, order, ended.outcome)
+        };
+        Self {
+            ended: record.into_iter().map(restore).collect(),
+            ..default()
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! The list of the crate's records: each one's name in a file, and the state that it is taken from.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use bevy::ecs::relationship::Relationship;
+use bevy::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_bytes::ByteBuf;
+
+use super::{
+    convert::{EntityNames, Recorded, RecordedWithEntities},
+    schema,
+};
+use crate::actor::{
+    AlertLevel, Detail, DetailHints, Fired, Home, Hurt, LinkOf, MemberOf, Noise, Pose, Split,
+    SquadOf, WaveNumber,
+};
+use crate::brain::{
+    Attacking, DesiredMotion, Dodging, DriveAttack, Effects, EndCrossing, Impulse, Route, Shield,
+    Stance, combat::Readiness, dodge::Reflex, intend::Conduct, tokens::Turn,
+};
+use crate::commander::{Commander, SquadStatus, barks::Hush};
+use crate::director::Director;
+use crate::knowledge::{Contacts, Forget, Losses, Nerves, Radio, Tip};
+use crate::orders::{Duty, Ledger, Mission, Objective, Order, Orders};
+use crate::pacing::{
+    Challenge, CounterTactics, EffectiveKnobs, Heat, Intensity, KillStreak, Mood, PacingInputs,
+    Personality, Players, Pressure, Rhythm, RunProgress, adaptive::Adaptive,
+};
+use crate::perception::{Awareness, Incoming, sight::Familiar};
+use crate::sim::{
+    Clock, EntityMap, Mind, Part, RunSeed, SeedSource, StableId, StableIds, StateComponent, Unread,
+    components_by_id, encode, overwrite_components, parse,
+};
+use crate::space::ZoneOf;
+use crate::spawning::{SpawnTicket, Spawner, cues};
+
+pub(super) const SEED: &str = "seed";
+
+/// A component's record is a map from ids, which leaves out those that have the default.
+pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
+    vec![
+        part::<Clock, _>("clock", take_clock, put_clock),
+        part::<RunSeed, _>(SEED, take_seed, put_seed),
+        part::<StableIds, _>("last_id", take_last_id, put_last_id),
+        relationship::<MemberOf>("member_of"),
+        relationship::<SquadOf>("squad_of"),
+        relationship::<LinkOf>("link_of"),
+        relationship::<ZoneOf>("zone_of"),
+        component::<Pose>("pose"),
+        component::<Home>("home"),
+        component::<WaveNumber>("wave_number"),
+        component::<Detail>("detail"),
+        component::<DetailHints>("detail_hints"),
+        // Knowledge.
+        component::<Awareness>("awareness"),
+        component::<Incoming>("incoming_shot"),
+        component::<Familiar>("seen_bodies_and_objects"),
+        component::<Contacts>("contacts"),
+        component::<AlertLevel>("alert_level"),
+        component::<Nerves>("alert_decay"),
+        component::<Radio>("radio"),
+        component::<Losses>("losses"),
+        // Orders.
+        component::<Duty>("order"),
+        component::<Mission>("objective"),
+        resource_with_entities::<Orders>("game_orders"),
+        resource_with_entities::<Ledger<Order>>("ended_orders"),
+        resource_with_entities::<Ledger<Objective>>("ended_objectives"),
+        // Brains.
+        component::<Conduct>("order_progress"),
+        component::<Route>("journey"),
+        component::<DesiredMotion>("knock_back"),
+        component::<Attacking>("attack"),
+        component::<Readiness>("attack_cooldowns"),
+        component::<Turn>("attack_token"),
+        component::<Dodging>("dodge"),
+        component::<Reflex>("dodge_reflex"),
+        component::<Effects>("effects"),
+        component::<Shield>("shield"),
+        component::<Stance>("stance"),
+        // Policies.
+        policy_holder::<Commander>("commander"),
+        policy_holder::<Director>("director"),
+        component::<SquadStatus>("squad_status"),
+        resource::<Hush>("bark_cooldowns"),
+        // Pacing.
+        resource::<Rhythm>("rhythm"),
+        resource::<Intensity>("intensity"),
+        resource::<RunProgress>("run_progress"),
+        resource::<CounterTactics>("counter_tactics"),
+        resource::<Adaptive>("adaptive"),
+        resource::<Challenge>("challenge"),
+        resource::<KillStreak>("kill_streak"),
+        resource::<PacingInputs>("pacing_inputs"),
+        resource::<Pressure>("pressure"),
+        resource::<Heat>("heat"),
+        resource::<Mood>("mood"),
+        resource::<Personality>("personality"),
+        resource::<EffectiveKnobs>("effective_knobs"),
+        // Spawning.
+        part::<cues::Script, _>("spawn_script", take_resource::<cues::Script>, put_script),
+        resource::<Spawner>("spawner"),
+        part::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
+        // Unread messages.
+        messages::<Noise, ()>("noises"),
+        messages::<Hurt, ()>("wounds_to_feel"),
+        messages::<Hurt, Players>("wounds_to_count"),
+        messages::<Fired, ()>("shots_fired"),
+        messages::<Split, ()>("splits"),
+        messages::<Tip, ()>("tips"),
+        messages::<Forget, ()>("forgettings"),
+        messages::<Impulse, ()>("impulses"),
+        messages::<DriveAttack, ()>("attack_drives"),
+        messages::<EndCrossing, ()>("crossing_ends"),
+    ]
+});
+
+trait Record: Serialize + DeserializeOwned + PartialEq + 'static {}
+
+impl<T: Serialize + DeserializeOwned + PartialEq + 'static> Record for T {}
+
+type ById<T> = BTreeMap<StableId, T>;
+
+fn part<State, T: Record>(
+    name: &'static str,
+    take: fn(&World) -> T,
+    put: fn(Option<T>, &mut World, &mut EntityMap),
+) -> Part {
+    Part::new::<State, T>(name, move |world| encode(&take(world)), parse, put)
+}
+
+fn component<C: StateComponent + Recorded<Record: Record>>(name: &'static str) -> Part {
+    part::<C, ById<C::Record>>(
+        name,
+        |world| {
+            let blank = C::default().record();
+            let all = components_by_id::<C>(world).map(|(id, component)| (id, component.record()));
+            all.filter(|(_, record)| *record != blank).collect()
+        },
+        |saved, world, entities| overwrite_components(saved, C::restore, world, entities),
+    )
+}
+
+fn take_resource<R: Resource + Recorded>(world: &World) -> R::Record {
+    world.resource::<R>().record()
+}
+
+fn resource<R: Resource + Default + Recorded<Record: Record>>(name: &'static str) -> Part {
+    part::<R, _>(name, take_resource::<R>, |saved, world, _| {
+        world.insert_resource(saved.map_or_else(R::default, R::restore));
+    })
+}
+
+fn resource_with_entities<R>(name: &'static str) -> Part
+where
+    R: Resource + Default + RecordedWithEntities<Record: Record>,
+{
+    part::<R, _>(
+        name,
+        |world| world.resource::<R>().record(&mut EntityNames::new(world)),
+        |saved, world, entities| {
+            let restored = saved.map(|record| R::restore(record, entities));
+            world.insert_resource(restored.unwrap_or_default());
+        },
+    )
+}
+
+fn messages<M, Reader: Send + Sync + 'static>(name: &'static str) -> Part
+where
+    M: Message + RecordedWithEntities<Record: Record>,
+{
+    part::<Unread<M, Reader>, _>(
+        name,
+        |world| {
+            let mut names = EntityNames::new(world);
+            Unread::<M, Reader>::peek(world, |message| message.record(&mut names))
+        },
+        |saved, world, entities| {
+            let saved = saved.into_iter().flatten();
+            let unread = saved.map(|record| M::restore(record, entities));
+            Unread::<M, Reader>::replace(world, unread.collect());
+        },
+    )
+}
+
+/// A map from each entity to the one that it is related to.
+fn relationship<R: Relationship>(name: &'static str) -> Part {
+    let take = |world: &World| {
+        let related = components_by_id::<R>(world);
+        related
+            .filter_map(|(id, relation)| Some((id, *world.get(relation.get())?)))
+            .collect()
+    };
+    part::<R, ById<StableId>>(name, take, |saved, world, entities| {
+        let saved = saved.unwrap_or_default();
+        for (id, entity) in entities.matched() {
+            let wanted = saved.get(&id).and_then(|&to| entities.entity(to));
+            let wanted = wanted.filter(|&to| to != entity);
+            let now = world.get::<R>(entity).map(R::get);
+            let now = now.filter(|&to| world.get::<StableId>(to).is_some());
+            match (world.get_entity_mut(entity), wanted) {
+                _ if wanted == now => {}
+                (Ok(mut entity), Some(to)) => _ = entity.insert(R::from(to)),
+                (Ok(mut entity), None) => _ = entity.remove::<R>(),
+                (Err(_), _) => {}
+            }
+        }
+    })
+}
+
+fn policy_holder<M: Mind + Recorded<Record: Record>>(name: &'static str) -> Part {
+    let take = |world: &World| {
+        let record = |holder: &M| schema::WithPolicy {
+            state: holder.record(),
+            policy: holder.policy_state().map(ByteBuf::from),
+        };
+        let holders = components_by_id::<M>(world);
+        holders.map(|(id, holder)| (id, record(holder))).collect()
+    };
+    part::<M, ById<schema::WithPolicy<M::Record>>>(name, take, |saved, world, entities| {
+        for (entity, saved) in entities.pair(saved.unwrap_or_default()) {
+            let id = world.get::<StableId>(entity).copied().unwrap_or_default();
+            let Some(mut holder) = world.get_mut::<M>(entity) else {
+                continue;
+            };
+            let (state, policy) = saved.map(|saved| (saved.state, saved.policy)).unzip();
+            holder.resume(state.map(M::restore));
+            if let Some(Err(cause)) = policy.flatten().map(|bytes| holder.load_policy(&bytes)) {
+                warn!("the policy of {id} starts afresh: {cause}");
+                entities.reset_policies.push(id);
+            }
+        }
+    })
+}
+
+fn take_clock(world: &World) -> schema::Clock {
+    let clock = world.resource::<Clock>();
+    schema::Clock {
+        tick: clock.tick,
+        tick_length: Some(clock.tick_length),
+        timestep: Some(clock.dt),
+        remainder: clock.remainder,
+        steps: clock.steps,
+    }
+}
+
+fn put_clock(saved: Option<schema::Clock>, world: &mut World, _: &mut EntityMap) {
+    let mut clock = Clock::default();
+    if let Some(saved) = saved {
+        let time = world.get_resource::<Time<Fixed>>();
+        let games = time.map_or(clock.dt, |time| time.timestep().as_secs_f32());
+        let or_games = |seconds: Option<f32>| {
+            let is_a_length = |seconds: &f32| seconds.is_normal() && *seconds > 0.0;
+            seconds.filter(is_a_length).unwrap_or(games)
+        };
+        (clock.tick, clock.steps) = (saved.tick, saved.steps);
+        (clock.tick_length, clock.dt) = (or_games(saved.tick_length), or_games(saved.timestep));
+        if saved.remainder.abs() <= 0.5 {
+            clock.remainder = saved.remainder;
+        }
+    }
+    world.insert_resource(clock);
+}
+
+fn take_seed(world: &World) -> schema::Seed {
+    schema::Seed {
+        value: world.resource::<RunSeed>().get(),
+        is_settled: *world.resource::<SeedSource>() == SeedSource::Settled,
+    }
+}
+
+fn put_seed(saved: Option<schema::Seed>, world: &mut World, _: &mut EntityMap) {
+    if let Some(saved) = saved {
+        world.insert_resource(RunSeed::new(saved.value));
+        world.insert_resource(match saved.is_settled {
+            true => SeedSource::Settled,
+            false => SeedSource::Game,
+        });
+    }
+}
+
+fn take_last_id(world: &World) -> u64 {
+    world.resource::<StableIds>().last()
+}
+
+fn put_last_id(saved: Option<u64>, world: &mut World, _: &mut EntityMap) {
+    if let Some(last) = saved {
+        world.resource_mut::<StableIds>().set_last(last);
+    }
+}
+
+fn put_script(saved: Option<schema::SpawnScript>, world: &mut World, _: &mut EntityMap) {
+    cues::take_up(saved.map(Recorded::restore).unwrap_or_default(), world);
+}
+
+fn take_tickets(world: &World) -> ById<schema::Ticket> {
+    let tickets = components_by_id::<SpawnTicket>(world);
+    tickets.map(|(id, ticket)| (id, ticket.record())).collect()
+}
+
+fn put_tickets(saved: Option<ById<schema::Ticket>>, world: &mut World, entities: &mut EntityMap) {
+    let tickets = saved.map(ById::<SpawnTicket>::restore).unwrap_or_default();
+    super::insert_or_remove(tickets, world, entities);
+}

@@ -1,0 +1,104 @@
+//! Records of what NPCs, squads and bases have noticed and believe.
+
+use bevy::prelude::Vec3;
+
+use crate::actor::{AlertLevel, Condition};
+use crate::perception::{Source, Subject};
+use crate::sim::{StableId, Tick};
+use crate::space::Tags;
+
+records! {
+    /// How aware an NPC is of one target.
+    pub struct Meter {
+        /// Who.
+        pub target: StableId,
+        /// From 0 to 1.
+        pub level: f32,
+        /// Whether the last look found it.
+        pub in_sight: bool,
+        /// Whether it would be known again at a glance.
+        pub noticed: bool,
+    }
+
+    /// What one NPC, Commander or Director believes.
+    pub struct Contacts {
+        /// In the order that they were first made.
+        pub known: Vec<Contact>,
+        /// Whether it has learned something that it has yet to decide on.
+        pub news: bool,
+    }
+
+    /// One belief.
+    pub struct Contact {
+        /// What it is about.
+        pub subject: Subject,
+        /// How it came to be known.
+        pub source: Source,
+        /// Where that was.
+        pub position: Vec3,
+        /// How that was moving, per second.
+        pub velocity: Vec3,
+        /// From 0 to 1.
+        pub confidence: f32,
+        /// How many metres off it may be by now.
+        pub radius: f32,
+        /// How alarming it is.
+        pub alarm: AlertLevel,
+        /// When it was last sensed.
+        pub tick: Tick,
+        /// When it will be forgotten.
+        pub expires: Tick,
+        /// Who sensed it.
+        pub witness: Option<StableId>,
+        /// The state that an actor was in.
+        pub condition: Option<Condition>,
+        /// The game's tags.
+        pub tags: Tags,
+    }
+
+    /// When an alert level falls.
+    pub struct AlertDecay {
+        /// When it next falls a step.
+        pub cools: Tick,
+    }
+
+    /// An NPC's line to its Commander.
+    pub struct Radio {
+        /// What it has yet to say.
+        pub call: Option<Call>,
+        /// Whether a jammer cuts it off.
+        pub jammed: bool,
+    }
+
+    /// A call that is not yet through.
+    pub struct Call {
+        /// The subjects of the contacts that it will report.
+        pub unreported: Vec<Subject>,
+        /// A place that it will report as empty.
+        pub all_clear: Option<AllClear>,
+        /// When it will be through, once it has begun.
+        pub ends: Option<Tick>,
+    }
+
+    /// A place that was found empty.
+    pub struct AllClear {
+        /// Its middle.
+        pub position: Vec3,
+        /// In metres.
+        pub radius: f32,
+        /// What was sensed there after this stands.
+        pub tick: Tick,
+    }
+
+    /// A friend whose body was found.
+    pub struct Loss {
+        /// Who.
+        pub who: StableId,
+        /// Where.
+        pub position: Vec3,
+        /// When.
+        pub tick: Tick,
+        /// The state that it was in.
+        pub condition: Option<Condition>,
+    }
+}

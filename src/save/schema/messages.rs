@@ -1,0 +1,74 @@
+//! Records of messages that the AI has yet to read. Each has the fields of the message of its name.
+
+use bevy::prelude::Vec3;
+
+use super::SavedEntity;
+use crate::actor::{AlertLevel, NoiseKind, WaveNumber};
+use crate::perception::Subject;
+use crate::space::Tags;
+
+records! {
+    /// A sound.
+    pub struct Noise {
+        pub position: Vec3,
+        pub range: f32,
+        pub kind: NoiseKind,
+        pub maker: Option<SavedEntity>,
+        pub tags: Tags,
+    }
+
+    /// A wound.
+    pub struct Hurt {
+        pub target: SavedEntity,
+        pub amount: f32,
+        pub attacker: Option<SavedEntity>,
+        pub direction: Option<Vec3>,
+    }
+
+    /// A protagonist's attack.
+    pub struct Fired {
+        pub shooter: SavedEntity,
+    }
+
+    /// A request for NPCs where another fell.
+    pub struct Split {
+        pub kind: String,
+        pub count: u32,
+        pub position: Vec3,
+        pub wave: WaveNumber,
+    }
+
+    /// A contact that the game gives.
+    pub struct Tip {
+        pub to: SavedEntity,
+        pub subject: Subject,
+        pub position: Vec3,
+        pub radius: f32,
+        pub alarm: AlertLevel,
+        pub tags: Tags,
+    }
+
+    /// A contact that the game takes away.
+    pub struct Forget {
+        pub who: SavedEntity,
+        pub subject: Subject,
+    }
+
+    /// A knock-back.
+    pub struct Impulse {
+        pub npc: SavedEntity,
+        pub velocity: Vec3,
+    }
+
+    /// The game's hand on an attack.
+    pub enum DriveAttack {
+        Advance(SavedEntity),
+        Cancel(SavedEntity),
+    }
+
+    /// The game's answer to a crossing.
+    pub enum EndCrossing {
+        Done(SavedEntity),
+        Failed(SavedEntity),
+    }
+}

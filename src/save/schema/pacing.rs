@@ -1,0 +1,177 @@
+//! Records of pacing: the rhythm, the mood, and what has been read of the players.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::{Vec2, Vec3};
+
+use crate::actor::Vitals;
+use crate::pacing::{Directive, Grade, Knobs, Phase, Strategy, Takeover};
+use crate::sim::StableId;
+
+records! {
+    /// Where the run is in its cycle. Times are in seconds.
+    pub struct Rhythm {
+        /// The phase.
+        pub phase: Phase,
+        /// How long that has lasted.
+        pub elapsed: f32,
+        /// How long a peak or a lull will last.
+        pub length: f32,
+        /// The least that a lull lasts.
+        pub floor: f32,
+        /// How many rests there have been.
+        pub beat: u32,
+        /// The intensity that the next peak aims for.
+        pub aim: f32,
+        /// A script's hold on it.
+        pub script: RhythmScript,
+    }
+
+    /// A script's hold on the rhythm.
+    pub enum RhythmScript {
+        /// It has none.
+        None,
+        /// It is waiting to take over.
+        Waiting(Takeover),
+        /// It has taken over, for so many more seconds if it ends by itself.
+        Holding(Option<f32>),
+    }
+
+    /// One player's intensity.
+    pub struct PlayerIntensity {
+        /// From 0 to 1.
+        pub level: f32,
+        /// Seconds until it may fall.
+        pub engaged: f32,
+    }
+
+    /// How far through the run the players are, from 0 to 1.
+    pub struct RunProgress {
+        /// By the clock.
+        pub timed: f64,
+        /// By the game's word, which stands.
+        pub given: Option<f32>,
+    }
+
+    /// What has been read of the way that the player fights.
+    pub struct CounterTactics {
+        /// Its recent speed and fighting distance, in metres.
+        pub habits: Option<Vec2>,
+        /// A place, and the seconds that it has fought from there.
+        pub camp: (Vec3, f32),
+        /// The latest reading, and the seconds that it has lasted.
+        pub reading: (Strategy, f32),
+        /// The reading that is believed.
+        pub strategy: Strategy,
+        /// The answer to that.
+        pub directive: Directive,
+        /// The last that was announced.
+        pub announced: Strategy,
+        /// Seconds until another may be.
+        pub announce_in: f32,
+    }
+
+    /// Adaptive difficulty.
+    pub struct Adaptive {
+        /// From -1 in the players' favour to 1 against them.
+        pub lean: f32,
+        /// The same, as speed follows it.
+        pub smoothed: f32,
+        /// The fighting since the last review.
+        pub tally: FightTally,
+        /// What it remembers of each player.
+        pub players: BTreeMap<StableId, AdaptivePlayer>,
+    }
+
+    /// Sums over some fighting, each per player.
+    pub struct FightTally {
+        /// Its length.
+        pub seconds: f32,
+        /// Attacks made.
+        pub shots: f32,
+        /// Wounds dealt.
+        pub hits: f32,
+        /// Enemies killed.
+        pub kills: f32,
+        /// The share of health, times the seconds that it was so.
+        pub health: f32,
+    }
+
+    /// One player, to adaptive difficulty.
+    pub struct AdaptivePlayer {
+        /// Seconds for which it still counts as fighting back.
+        pub fighting: f32,
+        /// The share of its health that it lost without doing so.
+        pub given_away: f32,
+        /// Whether its fall has been counted.
+        pub down: bool,
+    }
+
+    /// What the difficulty and the wager come to.
+    pub struct Challenge {
+        /// The difficulty's multipliers.
+        pub grade: Grade,
+        /// Adaptive's lean.
+        pub lean: f32,
+        /// Multiplies new enemies' health.
+        pub enemy_health: f32,
+        /// Multiplies their damage.
+        pub enemy_damage: f32,
+        /// Multiplies budgets.
+        pub spawn_rate: f32,
+        /// Multiplies every NPC's speed.
+        pub speed: f32,
+        /// Multiplies rewards.
+        pub reward: f32,
+        /// The wager, as the first tick read it.
+        pub stake: Option<f32>,
+    }
+
+    /// What pacing read on its last step.
+    pub struct PacingInputs {
+        /// The health of the player who is worst off.
+        pub vitals: Vitals,
+        /// Standing enemies.
+        pub enemies: u32,
+        /// Their shots in flight.
+        pub projectiles: u32,
+        /// The kill streak.
+        pub streak: u32,
+        /// Metres to the nearest enemy.
+        pub nearest_enemy: Option<f32>,
+    }
+
+    /// The weighted parts of the pressure.
+    pub struct Pressure {
+        /// From lost health.
+        pub health: f32,
+        /// From enemies.
+        pub enemies: f32,
+        /// From their shots.
+        pub projectiles: f32,
+        /// From not being on a streak.
+        pub streak: f32,
+    }
+
+    /// The ten values of the public `Mood`, under its names.
+    pub struct Mood {
+        pub tension: f32,
+        pub chaos: f32,
+        pub dread: f32,
+        pub triumph: f32,
+        pub calm: f32,
+        pub death_proximity: f32,
+        pub combat_density: f32,
+        pub urgency: f32,
+        pub heat_feel: f32,
+        pub reward_moment: f32,
+    }
+
+    /// The knobs in force.
+    pub struct EffectiveKnobs {
+        /// With the personality and the difficulty.
+        pub combined: Knobs,
+        /// The game's, when they were last in range.
+        pub last_good: Knobs,
+    }
+}

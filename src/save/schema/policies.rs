@@ -1,0 +1,191 @@
+//! Records of Commanders, Directors and their heuristics.
+//!
+//! A game's policy may keep a heuristic inside its own bytes, where no migration reaches. So
+//! [`HeuristicCommander`] and [`HeuristicDirector`] must go on reading every form that they have had.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::prelude::Vec3;
+use serde_bytes::ByteBuf;
+
+use super::OrderId;
+use crate::actor::Reason;
+use crate::commander::{Role, Tactic};
+use crate::sim::{StableId, Tick};
+
+records! {
+    /// A Commander or a Director.
+    pub struct WithPolicy<T> {
+        /// The crate's own state.
+        pub state: T,
+        /// What a policy of the game's gave for its `save`.
+        pub policy: Option<ByteBuf>,
+    }
+
+    /// A Commander.
+    pub struct Commander {
+        /// The built-in policy.
+        pub heuristic: HeuristicCommander,
+        /// When it last decided.
+        pub decided: Option<Tick>,
+        /// When it asked to decide again.
+        pub again: Option<Tick>,
+        /// The middle of its turf, where the game gave none.
+        pub middle: Option<Vec3>,
+    }
+
+    /// What the built-in Commander remembers.
+    pub struct HeuristicCommander {
+        /// Each member's role.
+        pub roles: BTreeMap<StableId, Role>,
+        /// What the members that no objective ties up are doing.
+        pub business: Activity,
+        /// What the others are doing.
+        pub errand: Option<Errand>,
+        /// The fallen that somebody has tried to wake.
+        pub rescues: BTreeSet<StableId>,
+        /// Contacts up to this time have been acted on.
+        pub handled: Tick,
+        /// It keeps its squad suspicious until this time.
+        pub wary_until: Tick,
+    }
+
+    /// What a squad does of its own accord.
+    pub enum Activity {
+        /// Posts and patrols.
+        Routine,
+        /// A fight.
+        Fight(Fight),
+        /// A search.
+        Search(Search),
+    }
+
+    /// A fight that is under way.
+    pub struct Fight {
+        /// The enemy.
+        pub target: StableId,
+        /// Its position and velocity when it was last sensed, and when that was.
+        pub trail: (Vec3, Vec3, Tick),
+        /// The tactic.
+        pub tactic: Tactic,
+        /// When that began.
+        pub since: Tick,
+        /// When each tactic last ended.
+        pub tried: BTreeMap<Tactic, Tick>,
+        /// The sum of the members' shares of health at the start.
+        pub strength: f32,
+        /// Where the enemy was when positions were chosen.
+        pub planned_for: Vec3,
+        /// Who has been given a position.
+        pub placed: BTreeSet<StableId>,
+        /// Who has had its turn to flank.
+        pub flanked: BTreeSet<StableId>,
+        /// When the scout got to the enemy.
+        pub taunted: Option<Tick>,
+        /// Where another policy guided it to.
+        #[serde(default)]
+        pub place: Option<Vec3>,
+    }
+
+    /// A search that is under way.
+    pub struct Search {
+        /// Where the enemy may be.
+        pub belief: Belief,
+        /// When it is given up.
+        pub ends: Tick,
+        /// Why it began.
+        pub cause: Reason,
+        /// The 4 m square and the storey that each member was sent to, and its chance then.
+        pub sent: BTreeMap<StableId, ([i32; 3], f32)>,
+    }
+
+    /// An occupancy map. Its cells are numbered as `Survey` numbers those around its middle.
+    pub struct Belief {
+        /// Where the enemy set out from.
+        pub middle: Vec3,
+        /// The longest walk that is considered, in metres.
+        pub radius: f32,
+        /// When it set out.
+        pub began: Tick,
+        /// In metres per second.
+        pub speed: f32,
+        /// When the chances were last brought up to date.
+        pub updated: Tick,
+        /// The cells that it cannot have got to yet, each with its walk and its chance.
+        pub ahead: Vec<(u32, f32, f32)>,
+        /// The chance of each cell.
+        pub chances: Vec<f32>,
+    }
+
+    /// How far a squad has got with its objective.
+    pub struct Errand {
+        /// The objective.
+        pub id: OrderId,
+        /// Who was sent.
+        pub party: BTreeSet<StableId>,
+        /// Who finds the way.
+        pub leader: Option<StableId>,
+        /// When they got there, or last had something to do there.
+        pub arrived: Option<Tick>,
+        /// The search of a Sweep.
+        pub sweep: Option<Search>,
+    }
+
+    /// A squad's last plan, as it is shown.
+    pub struct SquadStatus {
+        /// What it is doing.
+        pub tactic: Tactic,
+        /// Each member's role.
+        pub roles: BTreeMap<StableId, Role>,
+        /// In a search, the middle of each cell with its chance.
+        pub belief: Vec<(Vec3, f32)>,
+    }
+
+    /// Who may not speak yet.
+    pub struct BarkCooldowns {
+        /// Until when each NPC says nothing.
+        pub npcs: BTreeMap<StableId, Tick>,
+        /// Until when each squad does not repeat each line.
+        pub lines: BTreeMap<(Option<StableId>, Reason), Tick>,
+    }
+
+    /// A Director.
+    pub struct Director {
+        /// The built-in policy.
+        pub heuristic: HeuristicDirector,
+        /// When it is to decide again, once it has decided at all.
+        pub again: Option<Tick>,
+        /// The roster of each of its squads, by the Commander.
+        pub rosters: BTreeMap<StableId, SquadRoster>,
+    }
+
+    /// What the built-in Director remembers.
+    pub struct HeuristicDirector {
+        /// Where the fight is.
+        pub fight: Option<Vec3>,
+        /// Tips and gunfire up to this time have been looked into.
+        pub looked_into: Tick,
+        /// When it may next ask for reinforcements.
+        pub next_request: Tick,
+    }
+
+    /// A squad as its Director last knew it.
+    pub struct SquadRoster {
+        /// Its members, silent losses among them.
+        pub units: Vec<Unit>,
+        /// The most that it has had.
+        pub full_strength: u32,
+    }
+
+    /// An NPC as a Director last knew it.
+    pub struct Unit {
+        /// Who.
+        pub id: StableId,
+        /// Where it was.
+        pub position: Vec3,
+        /// Where it was going.
+        pub bound_for: Vec3,
+        /// Whether it could be sent anywhere.
+        pub can_move: bool,
+    }
+}

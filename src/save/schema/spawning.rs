@@ -1,0 +1,186 @@
+//! Records of budgets, waves and telegraphs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::prelude::Vec3;
+
+use crate::actor::{Class, Threat, WaveNumber};
+use crate::sim::{StableId, Tick};
+use crate::spawning::{Action, Composition, Shape, SpawnPlan, SpawnSource, Texture, Wait};
+
+/// The number of a `SpawnTicket`.
+pub type Ticket = u64;
+/// How many turns each option of a weighted roll is owed.
+pub type Owed<K> = BTreeMap<K, f32>;
+
+records! {
+    /// The plan in force, by which a cue that has fired is known in the game's next plan.
+    pub struct SpawnScript {
+        /// The plan.
+        pub plan: SpawnPlan,
+        /// A key for each of its cues.
+        pub keys: Vec<u64>,
+    }
+
+    /// All that is on its way.
+    pub struct Spawner {
+        /// What the game has asked for since the last tick.
+        pub actions: Vec<Action>,
+        /// The triggers that have been pulled since then.
+        pub triggers: Vec<String>,
+        /// The requests that the game has refused since then.
+        pub refused: BTreeSet<Ticket>,
+        /// How often each cue has fired, by its key.
+        pub turns: BTreeMap<u64, u64>,
+        /// NPCs that are yet to appear, oldest first.
+        pub jobs: Vec<SpawnJob>,
+        /// Those that have, and are standing.
+        pub living: BTreeMap<Ticket, Spawned>,
+        /// The waves that have not ended, each with the trigger that it then pulls.
+        pub open: BTreeMap<WaveNumber, (SpawnTerms, Option<String>)>,
+        /// The latest wave.
+        pub wave: WaveNumber,
+        /// The latest ticket.
+        pub tickets: Ticket,
+        /// The roll of NPC types.
+        pub kinds: Owed<String>,
+        /// How players share the enemies.
+        pub shares: Shares,
+        /// What the rhythm may spend.
+        pub budget: Budget,
+        /// When the next batch may be telegraphed.
+        pub next_batch: Tick,
+        /// What the run has cost.
+        pub spent: f64,
+    }
+
+    /// NPCs that were asked for together.
+    pub struct SpawnJob {
+        /// What they have in common.
+        pub terms: SpawnTerms,
+        /// The key of the cue that asked.
+        pub cue: Option<u64>,
+        /// Who may still be rolled.
+        pub mix: Composition,
+        /// How much of them.
+        pub allowance: Allowance,
+        /// Those that have been.
+        pub members: Vec<PendingSpawn>,
+        /// Why it is waiting.
+        pub wait: Option<Wait>,
+        /// When it is tried again.
+        pub retry: Tick,
+        /// When the rhythm drops it, if it is the rhythm's and cannot come.
+        pub stale: Tick,
+    }
+
+    /// What the NPCs of a job have in common.
+    pub struct SpawnTerms {
+        /// What asked for them.
+        pub source: SpawnSource,
+        /// Their wave.
+        pub wave: WaveNumber,
+        /// Where they appear.
+        pub shape: Shape,
+        /// Whether they are told where their player is.
+        pub hint: bool,
+        /// Whether they come in a lull.
+        pub overrides_lull: bool,
+        /// The Commander that they join, and the middle of its turf.
+        pub squad: Option<(StableId, Vec3)>,
+    }
+
+    /// What a job may still roll.
+    pub enum Allowance {
+        /// NPCs that cost so much.
+        Cost(f32),
+        /// So many NPCs.
+        Units(u32),
+    }
+
+    /// An NPC that has been rolled, and has yet to appear.
+    pub struct PendingSpawn {
+        /// Its ticket.
+        pub ticket: Ticket,
+        /// Its type.
+        pub kind: String,
+        /// Its cost and class.
+        pub threat: Threat,
+        /// How far it has got.
+        pub stage: SpawnStage,
+        /// Where it is to appear, and the position that it faces.
+        pub spot: (Vec3, Vec3),
+        /// The player that it is for.
+        pub target: Option<StableId>,
+        /// How often the game has not spawned it.
+        pub refusals: u32,
+    }
+
+    /// How far a spawn has got.
+    pub enum SpawnStage {
+        /// It has no place yet.
+        Waiting,
+        /// It has been announced.
+        Telegraphed(Telegraph),
+        /// The game was asked for it at this time.
+        Asked(Tick),
+    }
+
+    /// A telegraph that is showing.
+    pub struct Telegraph {
+        /// Its ticket.
+        pub ticket: Ticket,
+        /// The NPC's type.
+        pub kind: String,
+        /// Its class.
+        pub class: Class,
+        /// Where.
+        pub position: Vec3,
+        /// When it began.
+        pub began: Tick,
+        /// When the NPC is to appear.
+        pub due: Tick,
+    }
+
+    /// A spawned NPC that is standing.
+    pub struct Spawned {
+        /// Its type.
+        pub kind: String,
+        /// Its cost and class.
+        pub threat: Threat,
+        /// What asked for it.
+        pub source: SpawnSource,
+        /// Its wave.
+        pub wave: WaveNumber,
+        /// Since when it has been a straggler.
+        pub astray_since: Option<Tick>,
+        /// Whether the game has been asked to take it away.
+        pub reclaimed: bool,
+    }
+
+    /// How several players share the enemies.
+    pub struct Shares {
+        /// Each one's kills.
+        pub kills: BTreeMap<StableId, u32>,
+        /// The roll of who the next enemy is for.
+        pub owed: Owed<StableId>,
+    }
+
+    /// The rhythm's budget in one beat.
+    pub struct Budget {
+        /// The beat.
+        pub beat: Option<u32>,
+        /// The texture that was picked for it, and its wave.
+        pub texture: Option<(Texture, WaveNumber)>,
+        /// What is saved up.
+        pub savings: f32,
+        /// What the beat has cost.
+        pub spent: f32,
+        /// When the next batch may be rolled.
+        pub next: Tick,
+        /// The roll of textures, by index.
+        pub textures: Owed<u32>,
+        /// The roll of shapes, by index.
+        pub shapes: Owed<u32>,
+    }
+}

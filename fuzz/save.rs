@@ -116,7 +116,10 @@ fn sealed(start: &[u8], contents: &[u8]) -> Vec<u8> {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     SCENES.with_borrow_mut(|scenes| {
         let mut choices = input.iter().copied();
-        let index = usize::from(choices.next().unwrap_or(0)) % scenes.len();
+        let first = choices.next().unwrap_or(0);
+        // A few play for long enough that every Commander decides.
+        let ticks = if first >= 240 { 70 } else { 6 };
+        let index = usize::from(first) % scenes.len();
         let Scene {
             app,
             start,
@@ -137,6 +140,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             return assert_eq!(state_hash(app.world()), before);
         }
         snapshot.restore(app.world_mut()).unwrap();
-        (0..8).for_each(|_| app.update());
+        (0..ticks).for_each(|_| app.update());
     });
 });

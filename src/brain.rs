@@ -192,15 +192,15 @@ fn refuse_the_surplus(
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<Attacks>(app);
     app.init_resource::<Live<BrainTuning>>()
-        .add_message::<Strike>()
-        .add_message::<Shot>()
+        .add_announcement::<Strike>()
+        .add_announcement::<Shot>()
         .add_inbox::<DriveAttack, ()>()
-        .add_message::<Rallied>()
+        .add_announcement::<Rallied>()
         .add_inbox::<Impulse, ()>()
-        .add_message::<Crossing>()
+        .add_announcement::<Crossing>()
         .add_inbox::<EndCrossing, ()>()
         .add_plugins(roster::plugin)
-        .add_message::<Interacting>()
+        .add_announcement::<Interacting>()
         .register_type::<(
             Brain,
             Locomotion,

@@ -184,8 +184,8 @@ impl fmt::Debug for Commander {
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<crate::sim::StableId>(app);
     app.init_resource::<Live<CommanderTuning>>()
-        .add_message::<PlanRefused>()
-        .add_message::<Bark>()
+        .add_announcement::<PlanRefused>()
+        .add_announcement::<Bark>()
         .register_type::<(Commander, Turf)>()
         .run_component::<SquadStatus>()
         .run_resource::<barks::Hush>()

@@ -168,7 +168,7 @@ impl fmt::Debug for Director {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
-        .add_message::<ReinforcementsRequested>()
+        .add_announcement::<ReinforcementsRequested>()
         .register_type::<(Director, muster::Muster)>()
         .run_mind::<Director>()
         .add_step(

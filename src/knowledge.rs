@@ -83,7 +83,7 @@ fn learn(
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<KnowledgeTuning>>()
-        .add_message::<AlertChanged>()
+        .add_announcement::<AlertChanged>()
         .add_inbox::<Tip, ()>()
         .add_inbox::<Forget, ()>()
         .register_type::<Jammer>()

@@ -26,10 +26,10 @@ use crate::sim::{StateAppExt, Step, StepAppExt};
 pub(crate) fn plugin(app: &mut App) {
     Ledger::<Order>::add(app);
     Ledger::<Objective>::add(app);
-    app.add_message::<OrderIssued>()
-        .add_message::<OrderEnded>()
-        .add_message::<ObjectiveIssued>()
-        .add_message::<ObjectiveEnded>()
+    app.add_announcement::<OrderIssued>()
+        .add_announcement::<OrderEnded>()
+        .add_announcement::<ObjectiveIssued>()
+        .add_announcement::<ObjectiveEnded>()
         .add_plugins(script::plugin)
         .run_component::<Duty>()
         .run_component::<Mission>()

@@ -27,11 +27,11 @@ pub use snapshot::{Restored, Resume, Snapshot};
 use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals};
 use crate::brain::{Specialty, Ways};
 use crate::npc_type::NpcTypeName;
-use crate::sim::{EntityMap, RunState, StableId, encode};
+use crate::sim::{EntityMap, RunState, StableId};
 use crate::space::Tags;
 use crate::spawning::SpawnTicket;
 
-/// A hash of the state that a [`Snapshot`] holds, or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
+/// A hash of the AI's state in a [`Snapshot`], or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
 ///
 /// Two runs with the same seed and inputs have the same hash on every tick, whatever the frame rate,
 /// the number of threads or the game's other entities. It is only comparable within one release.
@@ -40,8 +40,6 @@ pub fn state_hash(world: &World) -> Option<u64> {
     for part in records::RECORDS.iter().chain(&state.exact) {
         hasher.update(&part.write(world));
     }
-    let games = game_records::GameRecords::of(world).take(world);
-    hasher.update(&encode(&games.ok()));
     Some(hasher.digest())
 }
 

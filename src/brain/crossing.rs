@@ -137,7 +137,7 @@ pub(super) fn cross(
             let give_up = |route: &mut Route| {
                 let record = route.links.edit();
                 record.shunned.push((link, clock.after(tuning.shun_time)));
-                record.failures += 1;
+                record.failures = record.failures.saturating_add(1);
                 if record.failures > tuning.tries {
                     route.give_up()
                 } else {

@@ -256,7 +256,7 @@ impl Route {
             if effort.setbacks == 0 || left < effort.left - tuning.slack {
                 (effort.setbacks, effort.left) = (0, left);
             }
-            effort.setbacks += 1;
+            effort.setbacks = effort.setbacks.saturating_add(1);
             self.sidestep = clock.after(tuning.sidestep);
             self.asked = None;
         }

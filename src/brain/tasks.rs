@@ -197,7 +197,7 @@ fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Pro
         return Progress::DONE;
     }
     if notes.spot.is_none() || view.travel == Travel::Arrived {
-        notes.count += 1;
+        notes.count = notes.count.saturating_add(1);
         notes.spot = refuge(view, danger, distance);
     }
     // In a crush it can arrive again and again without getting anywhere.
@@ -251,7 +251,8 @@ fn patrol(view: &BrainView, notes: &mut Notes, route: &[Vec3]) -> Progress {
             return Intent::default().into();
         }
         (Travel::Blocked(why), _) => {
-            (notes.count, notes.stage) = (notes.count + 1, notes.stage.wrapping_add(1));
+            (notes.count, notes.stage) =
+                (notes.count.saturating_add(1), notes.stage.wrapping_add(1));
             if notes.count as usize >= route.len() {
                 return Progress::failed(why);
             }

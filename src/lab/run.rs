@@ -2,7 +2,11 @@
 
 mod saved_run;
 
-use std::{num::NonZeroU32, path::PathBuf, time::Instant};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf, absolute},
+    time::Instant,
+};
 
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use clap::{Args, builder::TypedValueParser, value_parser};
@@ -70,7 +74,21 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         &*options.scenario.to_string_lossy(),
         options.scenario.as_path(),
     );
-    let saved = options.load.as_deref().map(SavedRun::read).transpose()?;
+    let saves = [&options.load, &options.save].into_iter().flatten();
+    if let Some(trace) = options
+        .trace
+        .as_deref()
+        .filter(|trace| saves.clone().any(|save| is_same_file(save, trace)))
+    {
+        return Err(LabError::Refused(format!(
+            "--trace: {} is the save",
+            trace.display()
+        )));
+    }
+    let saved = options.load.as_deref();
+    let saved = saved
+        .map(|path| SavedRun::read(path, source.1))
+        .transpose()?;
     let seed = match &saved {
         Some(saved) => saved.seed(options.seed)?,
         None => options.seed.unwrap_or(RunSeed::default().get()),
@@ -84,6 +102,8 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     if bot_name.is_some_and(|name| !is_name(name)) {
         return Err(refuse("a name has only letters, digits and `_`".to_owned()));
     }
+    // A fault of the file itself is not one of `--bot`.
+    scenario(game, source, None, LabError::Refused)?;
     let mut scenario = scenario(game, source, &bot, refuse)?;
     if let Some(path) = &options.map {
         let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, seed);
@@ -108,7 +128,7 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     let resume = resume.transpose()?;
     if options.save.is_some() {
         // A game that cannot be saved says so before it is played.
-        saved_run::take(game, app.world_mut(), bot_name)?;
+        saved_run::take(game, app.world_mut(), (source.1, bot_name))?;
     }
     if let Some(path) = &options.tuning {
         let world = app.world_mut();
@@ -133,7 +153,10 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     bar.finish_and_clear();
     Trace::end(&mut app)?;
     if let Some(path) = &options.save {
-        saved_run::write(path, &saved_run::take(game, app.world_mut(), bot_name)?)?;
+        saved_run::write(
+            path,
+            &saved_run::take(game, app.world_mut(), (source.1, bot_name))?,
+        )?;
     }
 
     let mut result = json!({});
@@ -151,6 +174,12 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     }
     result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
     Ok(result)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let [one, other] =
+        [one, other].map(|path| path.canonicalize().or_else(|_| absolute(path)).ok());
+    one == other
 }
 
 pub(super) fn needs_plugin(flag: &str) -> LabError {

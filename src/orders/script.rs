@@ -70,7 +70,7 @@ impl Orders {
     }
 
     fn next_id(&mut self) -> OrderId {
-        self.issued += 1;
+        self.issued = self.issued.wrapping_add(1);
         OrderId {
             owner: None,
             serial: self.issued,

@@ -75,7 +75,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
             held.issuer == Issuer::Game || (held.issuer == issuer && *held.what == what)
         };
         if !self.current().is_some_and(stands) {
-            self.issued += 1;
+            self.issued = self.issued.wrapping_add(1);
             let held = Held {
                 id: OrderId {
                     owner: Some(id),

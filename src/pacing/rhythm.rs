@@ -249,7 +249,7 @@ impl Rhythm {
         if from == phase {
             return None;
         }
-        self.beat += u32::from(from.is_quiet() && !phase.is_quiet());
+        self.beat = (self.beat).wrapping_add((from.is_quiet() && !phase.is_quiet()).into());
         let (least, most) = match phase {
             Phase::Relax => (tuning.relax_min, tuning.relax_max),
             _ => (tuning.peak_min, tuning.peak_max),

@@ -1,8 +1,8 @@
 //! Who was there when a snapshot was taken, and making them again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::schema;
@@ -91,6 +91,8 @@ pub struct SavedActor {
     pub view: Option<PlayerView>,
     /// How alarming it was, if it was out of place.
     pub noticeable: Option<Noticeable>,
+    /// Whether it had Bevy's `Disabled`.
+    pub disabled: Option<bool>,
     /// Its senses, attacks and the like, where they were not its type's.
     settings: Option<Box<schema::Settings>>,
     /// Whether the save kept the fields from `exposure` on.
@@ -132,12 +134,21 @@ pub(super) fn take(world: &World) -> Vec<schema::Actor> {
                 settings: schema::Settings::of(entity, usual.unwrap_or(&plain)),
                 view: unless_default(entity.get()),
                 noticeable: entity.get().copied(),
+                disabled: entity.contains::<Disabled>(),
             }),
         }
     };
     let ids = world.resource::<StableIds>().iter();
     ids.filter_map(|(id, entity)| Some(record(id, world.get_entity(entity).ok()?)))
         .collect()
+}
+
+/// The names of saved NPC types that a world does not have.
+pub(super) fn unknown_types(saved: &[SavedActor], world: &World) -> BTreeSet<String> {
+    let types = world.get_resource::<NpcTypes>();
+    let names = saved.iter().filter_map(|actor| actor.kind.as_ref());
+    let unknown = names.filter(|name| types.and_then(|types| types.get(name)).is_none());
+    unknown.cloned().collect()
 }
 
 /// Makes a world's actors, Commanders and Directors those of a save, and gives the new entities.
@@ -196,12 +207,15 @@ impl SavedActor {
             settings: actor.and_then(|actor| actor.settings.clone()),
             view: of(&[Protagonist]).map(|player| player.view.unwrap_or_default()),
             noticeable: details.and_then(|any| any.noticeable),
+            disabled: details.map(|any| any.disabled),
             has_details: details.is_some(),
         }
     }
 
     /// Gives an entity the component of its role if it lacks that, and all that is listed here but the
-    /// id. An NPC gets its type's settings as they are now, except where its own differed from those
+    /// id and a fixture's transform, which is the level's.
+    ///
+    /// An NPC gets its type's settings as they are now, except where its own differed from those
     /// when it was saved. A Commander or a Director keeps its policy.
     pub fn apply(&self, entity: &mut EntityWorldMut) {
         fn insert<C: Component>(entity: &mut EntityWorldMut, component: Option<C>) {
@@ -215,9 +229,6 @@ impl SavedActor {
         let kind = kind.cloned();
         let is_new = !entity.contains::<Brain>();
         let components = kind.as_ref().filter(|_| is_new).map(NpcType::components);
-        if let (Some(name), None) = (&self.kind, &kind) {
-            warn_once!("no NPC type is named {name:?}, so those in the save get the defaults");
-        }
         match (self.role, components) {
             (ActorRole::Npc, Some(components)) => entity.insert(components),
             (ActorRole::Npc, None) => entity.insert_if_new(Brain::default()),
@@ -227,7 +238,8 @@ impl SavedActor {
             (ActorRole::Director, _) => entity.insert_if_new(Director::default()),
             (ActorRole::Fixture, _) => entity,
         };
-        insert(entity, self.transform);
+        let is_the_levels = self.role == ActorRole::Fixture;
+        insert(entity, self.transform.filter(|_| !is_the_levels));
         insert(entity, self.vitals);
         insert(entity, self.condition);
         insert(entity, self.faction);
@@ -244,6 +256,11 @@ impl SavedActor {
             }
             let settings = self.settings.clone().unwrap_or_default();
             settings.apply(entity, &kind.unwrap_or_default());
+        }
+        match self.disabled {
+            Some(true) => _ = entity.insert_if_new(Disabled),
+            Some(false) => _ = entity.remove::<Disabled>(),
+            None => {}
         }
         if let Some((mut door, state)) = entity.get_mut::<Door>().zip(self.door) {
             door.state = state;

@@ -13,12 +13,13 @@ use super::{
 };
 use crate::sim::{EntityMap, Put, StableId, components_by_id, parse};
 
-/// Adds a game's own state to every [`Snapshot`](super::Snapshot), and to the state hash.
+/// Adds a game's own state to every [`Snapshot`](super::Snapshot).
 ///
 /// A record goes by its name, so keep that, and give a field that is added later `#[serde(default)]`.
 /// A save in which one cannot be read is refused. Records are restored after the AI's, in the order
 /// that they were added. The fields of a component that are marked `#[entities]` find their entities
-/// again. Anywhere else, name an entity by its [`StableId`].
+/// again if those have a [`StableId`], and otherwise name one that does not exist. Anywhere else, name an
+/// entity by its id.
 ///
 /// ```
 /// # use bevy::prelude::*;

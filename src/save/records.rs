@@ -29,8 +29,8 @@ use crate::pacing::{
 };
 use crate::perception::{Awareness, Incoming, sight::Familiar};
 use crate::sim::{
-    Clock, EntityMap, Mind, Part, RunSeed, SeedSource, StableId, StableIds, StateComponent, Unread,
-    components_by_id, encode, overwrite_components, parse,
+    Axes, Clock, EntityMap, Mind, Part, RunSeed, SeedSource, StableId, StableIds, StateComponent,
+    Unread, components_by_id, encode, overwrite_components, parse,
 };
 use crate::space::ZoneOf;
 use crate::spawning::{SpawnTicket, Spawner, cues};
@@ -70,7 +70,7 @@ pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
         // Brains.
         component::<Conduct>("order_progress"),
         component::<Route>("journey"),
-        component::<DesiredMotion>("knock_back"),
+        part::<DesiredMotion, _>("knock_back", take_components::<DesiredMotion>, put_motion),
         component::<Attacking>("attack"),
         component::<Readiness>("attack_cooldowns"),
         component::<Turn>("attack_token"),
@@ -99,7 +99,7 @@ pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
         resource::<Personality>("personality"),
         resource::<EffectiveKnobs>("effective_knobs"),
         // Spawning.
-        part::<cues::Script, _>("spawn_script", take_resource::<cues::Script>, put_script),
+        part::<cues::Script, _>("spawn_script", take_script, put_script),
         resource::<Spawner>("spawner"),
         part::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
         // Unread messages.
@@ -130,16 +130,19 @@ fn part<State, T: Record>(
     Part::new::<State, T>(name, move |world| encode(&take(world)), parse, put)
 }
 
+fn take_components<C>(world: &World) -> ById<C::Record>
+where
+    C: StateComponent + Recorded<Record: Record>,
+{
+    let blank = C::default().record();
+    let all = components_by_id::<C>(world).map(|(id, component)| (id, component.record()));
+    all.filter(|(_, record)| *record != blank).collect()
+}
+
 fn component<C: StateComponent + Recorded<Record: Record>>(name: &'static str) -> Part {
-    part::<C, ById<C::Record>>(
-        name,
-        |world| {
-            let blank = C::default().record();
-            let all = components_by_id::<C>(world).map(|(id, component)| (id, component.record()));
-            all.filter(|(_, record)| *record != blank).collect()
-        },
-        |saved, world, entities| overwrite_components(saved, C::restore, world, entities),
-    )
+    part::<C, _>(name, take_components::<C>, |saved, world, entities| {
+        overwrite_components(saved, C::restore, world, entities);
+    })
 }
 
 fn take_resource<R: Resource + Recorded>(world: &World) -> R::Record {
@@ -287,6 +290,24 @@ fn take_last_id(world: &World) -> u64 {
 fn put_last_id(saved: Option<u64>, world: &mut World, _: &mut EntityMap) {
     if let Some(last) = saved {
         world.resource_mut::<StableIds>().set_last(last);
+    }
+}
+
+/// Each NPC goes on at the velocity of its pose, so that planning again does not stop it.
+fn put_motion(saved: Option<ById<Vec3>>, world: &mut World, entities: &mut EntityMap) {
+    overwrite_components(saved, DesiredMotion::restore, world, entities);
+    let axes = *world.resource::<Axes>();
+    for (pose, mut motion) in world.query::<(&Pose, &mut DesiredMotion)>().iter_mut(world) {
+        motion.velocity = pose.velocity(&axes) - motion.push;
+    }
+}
+
+fn take_script(world: &World) -> schema::SpawnScript {
+    let script = world.resource::<cues::Script>();
+    let is_current = world.get_resource() == Some(&script.plan);
+    schema::SpawnScript {
+        is_the_games_plan: script.is_the_games_plan || is_current,
+        ..script.record()
     }
 }
 

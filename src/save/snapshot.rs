@@ -1,6 +1,9 @@
 //! Taking all of the AI's state, and putting it back.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use bevy::prelude::*;
 use serde::{
@@ -76,6 +79,8 @@ pub struct Restored {
     pub extra: Vec<Entity>,
     /// Commanders and Directors whose policy saved a state and did not load it, and so starts afresh.
     pub reset_policies: Vec<StableId>,
+    /// The names of saved NPC types that the game no longer has. Their NPCs have other settings.
+    pub unknown_types: BTreeSet<String>,
     /// The names of records that the game has added and the snapshot lacks.
     pub missing_records: Vec<String>,
     /// The names of game's records that the snapshot has and nothing restored.
@@ -86,7 +91,7 @@ pub struct Restored {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Resume {
-    /// It was put back, and the run goes on bit for bit.
+    /// It was put back. If the game has put its own half back too, the run goes on bit for bit.
     #[default]
     Exact,
     /// It is from another revision of the crate, or was left out. NPCs know and intend what they did,
@@ -95,11 +100,12 @@ pub enum Resume {
 }
 
 impl Restored {
-    /// Whether every entity, policy and record that this game has was matched with the snapshot's.
+    /// Whether every entity, NPC type, policy and record of this game matched the snapshot's.
     pub fn is_whole(&self) -> bool {
         self.missing.is_empty()
             && self.extra.is_empty()
             && self.reset_policies.is_empty()
+            && self.unknown_types.is_empty()
             && self.missing_records.is_empty()
     }
 }
@@ -111,6 +117,7 @@ impl fmt::Display for Restored {
             ("saved entities missing", self.missing.len()),
             ("entities not in the save", self.extra.len()),
             ("policies started afresh", self.reset_policies.len()),
+            ("unknown NPC types", self.unknown_types.len()),
             ("records not in the save", self.missing_records.len()),
         ];
         let faults = counts.iter().filter(|(_, count)| *count > 0);
@@ -214,19 +221,21 @@ impl Snapshot {
     /// Does a simple game's half of a load, unless the snapshot would be refused, and gives the entities
     /// that it spawned.
     ///
-    /// It despawns the actors, Commanders and Directors that the snapshot lacks, spawns those that the
-    /// world lacks, and [applies](SavedActor::apply) each [`SavedActor`]. Doors, links, places and zones
-    /// are the level's, so they must be there already, with the ids that they had.
+    /// It despawns the actors, Commanders and Directors that the snapshot has none of the same id, role
+    /// and type for, spawns those that the world then lacks, and [applies](SavedActor::apply) each
+    /// [`SavedActor`]. Doors, links, places, zones and objects are the game's to spawn and despawn.
     pub fn rebuild_actors(&self, world: &mut World) -> Result<Vec<Entity>, SaveError> {
         self.check(world)?;
         Ok(actors::rebuild(&self.actors, world))
     }
 
     /// Replaces all of the AI's state. Entities are found by their [`StableId`], and none is spawned or
-    /// despawned. Orders that were given since are dropped with no message.
+    /// despawned. Orders that were given since are dropped with no message, and so are messages from
+    /// the AI that the game has yet to read.
     pub fn restore(&self, world: &mut World) -> Result<Restored, SaveError> {
         let (puts, resume) = self.read(world)?;
         world.flush();
+        RunState::clear_announcements(world);
         let roles = BTreeMap::from_iter(self.actors.iter().map(|actor| (actor.id, actor.role)));
         let mut entities = EntityMap::new(world, |(id, entity)| {
             let role = world.get_entity(entity).ok().map(ActorRole::of);
@@ -243,6 +252,7 @@ impl Snapshot {
             resume,
             missing: roles.into_keys().filter(is_missing).collect(),
             extra: entities.extra().to_vec(),
+            unknown_types: actors::unknown_types(&self.actors, world),
             missing_records: added.names().filter(is_unsaved).cloned().collect(),
             unused_records: saved.keys().filter(is_unused).cloned().collect(),
             reset_policies: entities.reset_policies,

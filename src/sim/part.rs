@@ -32,6 +32,10 @@ pub(crate) struct Part {
 
 impl Part {
     /// A part that saves `State` as a `T`. `put` gets `None` from a save that lacks it.
+    #[cfg_attr(
+        not(test),
+        expect(clippy::extra_unused_type_parameters, reason = "tests read it")
+    )]
     pub fn new<State, T: DeserializeOwned + 'static>(
         name: &'static str,
         write: impl Fn(&World) -> Vec<u8> + Send + Sync + 'static,

@@ -24,6 +24,8 @@ pub(crate) struct RunState {
     after_reset: Vec<fn(&mut World)>,
     /// Each puts one component of an entity back to its default.
     renewals: Vec<fn(&mut EntityWorldMut)>,
+    /// Each clears one kind of message to the game.
+    announcements: Vec<fn(&mut World)>,
     /// The names of the types that are state.
     #[cfg(test)]
     pub declared: Vec<&'static str>,
@@ -36,6 +38,13 @@ impl RunState {
         StableIds::renumber(world);
         for reset in self.resets.iter().chain(&self.after_reset) {
             reset(world);
+        }
+    }
+
+    /// Drops the messages that the game has yet to read, because a load has undone what they tell of.
+    pub fn clear_announcements(world: &mut World) {
+        for clear in world.resource::<Self>().announcements.clone() {
+            clear(world);
         }
     }
 
@@ -108,6 +117,9 @@ pub(crate) trait StateAppExt: Sized {
     /// Declares a component that is state, and that a reset returns to its default.
     fn run_component<C: StateComponent>(&mut self) -> &mut Self;
 
+    /// Adds a message to the game.
+    fn add_announcement<M: Message>(&mut self) -> &mut Self;
+
     /// Declares a [`Mind`].
     fn run_mind<M: Mind>(&mut self) -> &mut Self {
         self.run_state::<M>(|world| {
@@ -174,6 +186,12 @@ impl StateAppExt for App {
         self.init_resource::<R>()
             .register_type::<R>()
             .run_state::<R>(|world| world.insert_resource(R::default()))
+    }
+
+    fn add_announcement<M: Message>(&mut self) -> &mut Self {
+        let clear = |world: &mut World| world.resource_mut::<Messages<M>>().clear();
+        self.run_state_mut().announcements.push(clear);
+        self.add_message::<M>()
     }
 
     fn run_component<C: StateComponent>(&mut self) -> &mut Self {

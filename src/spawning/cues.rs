@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Action, Catalogue, Placed, SpawnPlan, SpawnRequest, SpawnSource, Spawner, When,
+    Action, Catalogue, Cue, Placed, SpawnPlan, SpawnRequest, SpawnSource, Spawner, When,
     job::{Allowance, Job, Terms},
     situation::Situation,
 };
@@ -20,26 +20,41 @@ pub(crate) struct Script {
     pub plan: SpawnPlan,
     /// One for each cue, from what it says, so that editing the plan does not fire the rest again.
     pub keys: Vec<u64>,
+    /// It has come from a save, and the game's plan is a later edition of it.
+    pub is_the_games_plan: bool,
 }
 
 impl Script {
-    /// A cue that this script has too keeps its key, which an earlier release may have made.
+    /// A cue that this script has too keeps its key, which an earlier release may have made. After a
+    /// load so does one that has the same `when` or the same action, so that a patch replays no fight.
     pub fn followed_by(&self, plan: SpawnPlan) -> Self {
-        let mut keys = Vec::new();
-        for cue in &plan.cues {
-            let kept = self
-                .plan
-                .cues
-                .iter()
-                .zip(&self.keys)
-                .find(|(old, key)| *old == cue && !keys.contains(*key));
-            let mut key = kept.map_or_else(|| xxh3_64(&encode(cue)), |(_, &key)| key);
-            while keys.contains(&key) {
-                key = key.wrapping_add(1);
+        let likenesses: [fn(&Cue, &Cue) -> bool; 3] = [
+            |old, new| old == new,
+            |old, new| old.when == new.when,
+            |old, new| old.action == new.action,
+        ];
+        let mut unmatched = Vec::from_iter(self.plan.cues.iter().zip(&self.keys));
+        let mut kept = vec![None; plan.cues.len()];
+        for is_like in &likenesses[..if self.is_the_games_plan { 3 } else { 1 }] {
+            for (cue, key) in plan.cues.iter().zip(&mut kept) {
+                if key.is_none() {
+                    let old = unmatched.iter().position(|(old, _)| is_like(old, cue));
+                    *key = old.map(|index| *unmatched.remove(index).1);
+                }
             }
-            keys.push(key);
         }
-        Self { plan, keys }
+        let mut keys = Vec::new();
+        for (cue, key) in plan.cues.iter().zip(&kept) {
+            let is_free = |key: &u64| !keys.contains(key) && !kept.contains(&Some(*key));
+            let hash = xxh3_64(&encode(cue));
+            let mut fresh = (0..).map(|step| hash.wrapping_add(step));
+            keys.push(key.or_else(|| fresh.find(is_free)).unwrap_or(hash));
+        }
+        Self {
+            plan,
+            keys,
+            is_the_games_plan: false,
+        }
     }
 }
 
@@ -80,7 +95,7 @@ impl Spawner {
                 When::Every { seconds: gap, from } => {
                     (((seconds - from) / gap) as u64).saturating_add(1)
                 }
-                When::On(name) => had + u64::from(triggers.contains(name)),
+                When::On(name) => had.saturating_add(triggers.contains(name).into()),
                 When::Near { at, radius } => {
                     let mut players = now.players.iter();
                     players

@@ -122,7 +122,7 @@ pub(crate) struct Tickets(pub u64);
 
 impl Tickets {
     pub fn next(&mut self) -> SpawnTicket {
-        self.0 += 1;
+        self.0 = self.0.wrapping_add(1);
         SpawnTicket(self.0)
     }
 

@@ -133,7 +133,8 @@ impl Spawner {
                     });
                 }
                 *retry = now.clock.after(now.tuning.retry);
-                (member.stage, member.refusals) = (Stage::Waiting, member.refusals + 1);
+                (member.stage, member.refusals) =
+                    (Stage::Waiting, member.refusals.saturating_add(1));
                 member.refusals < TRIES && terms.source != SpawnSource::Split
             });
         }

@@ -52,7 +52,8 @@ impl Shares {
         self.kills.retain(|&id, _| now.player(id).is_some());
         self.dice.retain(|&id| now.player(id).is_some());
         for player in now.players.iter().filter(|player| player.kills > 0) {
-            *self.kills.entry(player.id).or_default() += player.kills;
+            let kills = self.kills.entry(player.id).or_default();
+            *kills = kills.saturating_add(player.kills);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod game_records;
 mod kept;
+mod patched;
 mod reading;
 mod replanning;
 mod stages;
@@ -10,6 +11,7 @@ mod tick_rates;
 
 use std::collections::BTreeSet;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy_ai_director::{
     actor::Modifiers,
     brain::{Impulse, Specialty},
@@ -308,6 +310,7 @@ fn the_list_of_actors_is_enough_to_rebuild_them_in_a_new_world_or_the_same() {
     let ids = [player, guard, puppet].map(|actor| game.id(actor));
 
     game.despawn(puppet);
+    game.insert(guard, Disabled);
     game.insert(guard, (Modifiers::default(), Attacks::default()));
     game.insert(guard, (Locomotion::fixed(), Specialty::new("sniper", "()")));
     game.insert(player, (Exposure::default(), Tags::default()));
@@ -342,6 +345,18 @@ fn the_list_of_actors_is_enough_to_rebuild_them_in_a_new_world_or_the_same() {
             snapshot.actors()
         );
     }
+}
+
+#[test]
+fn a_blow_of_the_run_that_a_load_undid_does_not_reach_the_game() {
+    let mut game = Game::new();
+    game.player(Vec3::ZERO);
+    game.of_type("grunt", at(1.2, 0.0), WEST);
+    let snapshot = Snapshot::take(game.world()).unwrap();
+    let unread = |game: &Game| game.res::<Messages<Strike>>().len();
+    game.until(3.0, |game| unread(game) > 0).unwrap();
+    load(&mut game, &snapshot);
+    assert_eq!(unread(&game), 0);
 }
 
 #[test]

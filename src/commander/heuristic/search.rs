@@ -235,7 +235,10 @@ impl Search {
         );
         let worth = |key: &[i32; 3], patch: &Patch| {
             let apart = |(other, _): &([i32; 3], f32)| {
-                (IVec3::from(*other) - IVec3::from(*key)).as_vec3().length() * PATCH as f32
+                (IVec3::from(*other).saturating_sub(IVec3::from(*key)))
+                    .as_vec3()
+                    .length()
+                    * PATCH as f32
             };
             let own: f32 = self
                 .sent

@@ -19,6 +19,8 @@ const RECORD: &str = "lab";
 /// What a loaded run keeps unless a flag says otherwise.
 #[derive(Serialize, Deserialize, Default)]
 struct Flags {
+    /// The scenario's file name, with no folder or extension.
+    scenario: Option<String>,
     /// The value of `--bot`.
     bot: Option<String>,
     /// The tuning and the knobs in force, as a tuning file.
@@ -36,15 +38,20 @@ fn refusal(path: &Path, why: impl std::fmt::Display) -> LabError {
     LabError::Refused(format!("{}: {why}", path.display()))
 }
 
+fn name_of(scenario: &Path) -> Option<String> {
+    Some(scenario.file_stem()?.to_string_lossy().into_owned())
+}
+
 /// The bytes of a save of a run.
 pub(super) fn take(
     game: &impl Testbed,
     world: &mut World,
-    bot: Option<&String>,
+    (scenario, bot): (&Path, Option<&String>),
 ) -> Result<Vec<u8>, LabError> {
     let knobs = world.get_resource::<Knobs>().copied();
     let tuning = world.get_resource::<Tuning>().zip(knobs);
     let flags = Flags {
+        scenario: name_of(scenario),
         bot: bot.cloned(),
         tuning: tuning.map(|(tuning, knobs)| tuning.to_ron(knobs)),
     };
@@ -60,7 +67,8 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), LabError> {
 }
 
 impl SavedRun {
-    pub fn read(path: &Path) -> Result<Self, LabError> {
+    /// Reads one, unless it is of another scenario.
+    pub fn read(path: &Path, scenario: &Path) -> Result<Self, LabError> {
         /// No save is longer, and a device may have no end.
         const LONGEST: u64 = 1 << 31;
         let mut bytes = Vec::new();
@@ -69,9 +77,18 @@ impl SavedRun {
             .map_err(|fault| LabError::Io(path.to_owned(), fault))?;
         let snapshot = Snapshot::from_bytes(&bytes).map_err(|fault| refusal(path, fault))?;
         let flags = snapshot.record(RECORD);
+        let flags: Flags = (flags.map_err(|fault| refusal(path, fault))?).unwrap_or_default();
+        if let Some(own) = &flags.scenario
+            && flags.scenario != name_of(scenario)
+        {
+            return Err(refusal(
+                path,
+                format!("it is a save of the scenario {own:?}"),
+            ));
+        }
         Ok(Self {
             path: path.to_owned(),
-            flags: (flags.map_err(|fault| refusal(path, fault))?).unwrap_or_default(),
+            flags,
             snapshot,
         })
     }

@@ -63,7 +63,7 @@ impl Recorded for Route {
     }
 }
 
-/// Only knock-back is kept. Steering gives the rest on the next tick.
+/// Only knock-back is kept.
 impl Recorded for DesiredMotion {
     type Record = Vec3;
 

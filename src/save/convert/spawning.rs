@@ -17,7 +17,7 @@ use crate::spawning::{
 unchanged!(Action, Composition, Shape, SpawnPlan, Texture);
 unchanged!(Class, Threat, SpawnSource, Wait);
 
-fields!(Script => schema::SpawnScript { plan, keys });
+fields!(Script => schema::SpawnScript { plan, keys, is_the_games_plan });
 fields!(Spawner => schema::Spawner {
     actions, triggers, refused, turns, jobs, living, open, wave, tickets, kinds, shares,
     purse as budget, next_batch, spent

@@ -13,7 +13,7 @@ use super::value::{
 use crate::sim::{encode, parse};
 
 /// Parts that became records as they were.
-const UNCHANGED: [&str; 32] = [
+const UNCHANGED: [&str; 31] = [
     "last_id",
     "member_of",
     "squad_of",
@@ -44,7 +44,6 @@ const UNCHANGED: [&str; 32] = [
     "mood",
     "personality",
     "effective_knobs",
-    "spawn_script",
     "spawn_ticket",
 ];
 
@@ -132,6 +131,7 @@ fn part(name: &str, bytes: Vec<u8>) -> Result<(&str, Vec<u8>), String> {
         "commander" => each(old, |both| named(both, ["state", "policy"])),
         "director" => each(old, director),
         "counter_tactics" => renamed(old, "hush", "announce_in"),
+        "spawn_script" => with(old, "is_the_games_plan", true.into()),
         "spawner" => spawner(old),
         _ => each(old, |unread| message(name, unread)),
     };

@@ -131,6 +131,9 @@ records! {
         /// How alarming it was, if it was out of place.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub noticeable: Option<Noticeable>,
+        /// Whether it had Bevy's `Disabled`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub disabled: bool,
     }
 
     /// Each component, by the name of its type, that was not as the actor's NPC type has it, or with no

@@ -20,6 +20,8 @@ records! {
         pub plan: SpawnPlan,
         /// A key for each of its cues.
         pub keys: Vec<u64>,
+        /// If not, the game had just put another plan in its place.
+        pub is_the_games_plan: bool,
     }
 
     /// All that is on its way.

@@ -167,7 +167,10 @@ impl PathService {
                 if let Some(answer) = found {
                     if let Some(bound) = job.bound {
                         let demand = self.demand.entry(bound).or_default();
-                        *demand = (demand.0 + 1, demand.1.saturating_add(search.steps()));
+                        *demand = (
+                            demand.0.saturating_add(1),
+                            demand.1.saturating_add(search.steps()),
+                        );
                     }
                     return Some((ticket, Found::Answer(answer)));
                 }

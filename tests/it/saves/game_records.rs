@@ -32,12 +32,12 @@ fn with_records() -> Game {
 }
 
 #[test]
-fn they_come_back_in_another_world_with_their_entities_and_count_in_the_hash() {
+fn they_come_back_in_another_world_with_their_entities() {
     let (mut old, mut new) = (with_records(), with_records());
     let (player, body) = (old.player(Vec3::ZERO), old.puppet(Vec3::X, EAST));
     let hash = old.hash();
     old.insert(player, Carrying(body));
-    assert_ne!(old.hash(), hash);
+    assert_eq!(old.hash(), hash);
     let escorted = Some(old.id(body));
     old.insert_resource(Quest { gold: 7, escorted });
     old.res_mut::<LevelName>().0 = "docks".into();

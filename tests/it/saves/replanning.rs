@@ -127,10 +127,11 @@ pub fn assert_replans(name: &str) {
             .world_mut()
             .query_filtered::<&mut Condition, With<Protagonist>>();
         *players.single_mut(replanned.world_mut()).unwrap() = Condition::Absent;
+        replanned.run_for(0.5);
         replanned.run_until(4.0, |world| {
             by_id(world, |attacking: &Attacking| attacking.swing()).is_empty()
         });
-        replanned.run_for(1.0);
+        replanned.run_for(0.5);
         assert_eq!(tokens(replanned.world()), default(), "from tick {tick}");
     }
     assert!(travellers > 0 || name == "gauntlet");
@@ -155,6 +156,27 @@ fn a_strike_that_has_landed_does_not_again_from_any_tick_of_a_fight() {
     };
     assert!(strikes(false) > 2);
     assert_eq!(strikes(true), strikes(false));
+}
+
+#[test]
+fn a_runner_keeps_its_pace_through_a_load_on_every_tick() {
+    let [steady, loaded] = [false, true].map(|drops| {
+        let mut game = Game::new();
+        let npc = game.puppet(Vec3::ZERO, EAST);
+        game.order(npc, Order::move_to(at(90.0, 0.0)).at(Gait::Run));
+        game.run(1.0);
+        game.until(3.0, |game| {
+            if drops {
+                load(
+                    game,
+                    &Snapshot::take(game.world()).unwrap().without_exact_resume(),
+                );
+            }
+            false
+        });
+        game.position(npc).x
+    });
+    assert_near(loaded, steady, 0.2);
 }
 
 #[test]

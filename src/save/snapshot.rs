@@ -79,7 +79,8 @@ pub struct Restored {
     pub extra: Vec<Entity>,
     /// Commanders and Directors whose policy saved a state and did not load it, and so starts afresh.
     pub reset_policies: Vec<StableId>,
-    /// The names of saved NPC types that the game no longer has. Their NPCs have other settings.
+    /// The names of saved NPC types that the game no longer has. Their NPCs have the default
+    /// settings, unless the game gave them others.
     pub unknown_types: BTreeSet<String>,
     /// The names of records that the game has added and the snapshot lacks.
     pub missing_records: Vec<String>,
@@ -100,12 +101,11 @@ pub enum Resume {
 }
 
 impl Restored {
-    /// Whether every entity, NPC type, policy and record of this game matched the snapshot's.
+    /// Whether every entity, policy and record of this game matched the snapshot's.
     pub fn is_whole(&self) -> bool {
         self.missing.is_empty()
             && self.extra.is_empty()
             && self.reset_policies.is_empty()
-            && self.unknown_types.is_empty()
             && self.missing_records.is_empty()
     }
 }
@@ -117,7 +117,6 @@ impl fmt::Display for Restored {
             ("saved entities missing", self.missing.len()),
             ("entities not in the save", self.extra.len()),
             ("policies started afresh", self.reset_policies.len()),
-            ("unknown NPC types", self.unknown_types.len()),
             ("records not in the save", self.missing_records.len()),
         ];
         let faults = counts.iter().filter(|(_, count)| *count > 0);
@@ -248,11 +247,15 @@ impl Snapshot {
         let is_missing = |id: &StableId| entities.entity(*id).is_none();
         let is_unused = |name: &&String| added.names().all(|other| other != *name);
         let is_unsaved = |name: &&String| !saved.contains_key(*name);
+        let unknown_types = actors::unknown_types(&self.actors, world);
+        if !unknown_types.is_empty() {
+            warn!("the save has NPCs of the types {unknown_types:?}, which the game does not have");
+        }
         Ok(Restored {
             resume,
             missing: roles.into_keys().filter(is_missing).collect(),
             extra: entities.extra().to_vec(),
-            unknown_types: actors::unknown_types(&self.actors, world),
+            unknown_types,
             missing_records: added.names().filter(is_unsaved).cloned().collect(),
             unused_records: saved.keys().filter(is_unused).cloned().collect(),
             reset_policies: entities.reset_policies,

@@ -57,7 +57,6 @@ fn npcs_get_their_type_as_it_is_now_and_one_that_has_gone_is_reported() {
     let snapshot = Snapshot::take(old.world()).unwrap();
     snapshot.rebuild_actors(new.world_mut()).unwrap();
     let restored = snapshot.restore(new.world_mut()).unwrap();
-    assert!(!restored.is_whole());
     assert_eq!(Vec::from_iter(restored.unknown_types), ["grunt"]);
     let guard = entity(&new, old.id(guard));
     assert_eq!(new.get::<Senses>(guard).sight_range, 99.0);

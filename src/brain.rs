@@ -17,7 +17,9 @@ mod impulse;
 pub(crate) mod intend;
 mod locomotion;
 mod mover;
+mod navigation;
 mod plot;
+mod riding;
 pub mod roster;
 mod route;
 mod specialist;
@@ -42,6 +44,7 @@ pub use effects::{Effects, Rallied, Rally, Shield};
 pub use impulse::Impulse;
 pub use intend::Interacting;
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
+pub use navigation::Navigation;
 pub use route::{Route, RouteTuning};
 pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
 pub use steering::SteeringTuning;
@@ -225,6 +228,7 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<Attacking>()
         .run_component::<combat::Readiness>()
         .add_step(Step::Admit, refuse_the_surplus)
+        .add_step(Step::Ride, riding::ride)
         .add_step(
             Step::Intend,
             (

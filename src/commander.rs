@@ -195,6 +195,7 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Command,
             (
                 crate::sim::clamp_changed::<Turf>,
+                turf::ride,
                 decide::command,
                 fallback::fall_back,
             ),

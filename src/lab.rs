@@ -47,6 +47,8 @@
 //! ```
 
 mod ab;
+#[cfg(feature = "recast")]
+mod blockout;
 mod calibrate;
 mod cli;
 mod compare;
@@ -57,6 +59,8 @@ mod files;
 mod gauntlet;
 mod history;
 mod merge;
+#[cfg(feature = "recast")]
+mod navmesh;
 mod output;
 mod paired;
 mod parallel;
@@ -76,6 +80,8 @@ mod walk;
 mod wanderer;
 
 pub use ab::{AbRow, Verdict};
+#[cfg(feature = "recast")]
+pub use blockout::Blockout;
 pub use calibrate::CalibrationRow;
 pub use cli::main;
 pub use compare::CompareRow;

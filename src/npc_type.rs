@@ -12,7 +12,7 @@ use crate::actor::{Figure, Threat, Vitals, Vulnerability};
 use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialty};
 use crate::perception::Senses;
 use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, settings};
-use crate::space::Tags;
+use crate::space::{AreaCosts, ExpectedAgents, Tags};
 use crate::spawning::{Catalogue, Listing, SpawnRequest};
 
 pub(crate) use revise::revise;
@@ -71,6 +71,8 @@ settings! {
         locomotion: Locomotion = default();
         /// How it closes with an enemy.
         approach: Approach = default();
+        /// What kinds of ground cost it, and which it never enters.
+        areas: AreaCosts = default();
         /// Its attacks.
         attacks: Attacks = default();
         /// How it dodges.
@@ -101,6 +103,7 @@ impl NpcType {
                 self.approach,
             ),
             (
+                self.areas.clone(),
                 self.attacks.clone(),
                 self.tags.clone(),
                 self.specialty.clone(),
@@ -201,7 +204,11 @@ impl NpcTypes {
     }
 }
 
-fn list(types: Option<Res<NpcTypes>>, mut catalogue: ResMut<Catalogue>) {
+fn list(
+    types: Option<Res<NpcTypes>>,
+    mut catalogue: ResMut<Catalogue>,
+    mut expected: ResMut<ExpectedAgents>,
+) {
     // Not a run condition, which would use up a change that is made while the AI is paused.
     let Some(types) = types.filter(DetectChanges::is_changed) else {
         return;
@@ -210,11 +217,13 @@ fn list(types: Option<Res<NpcTypes>>, mut catalogue: ResMut<Catalogue>) {
         threat: it.threat,
         figure: it.figure,
         locomotion: it.locomotion,
+        areas: it.areas.clone(),
     };
     catalogue.0 = types
         .iter()
         .map(|(name, it)| (name.to_owned(), listing(it)))
         .collect();
+    expected.0 = catalogue.values().map(Listing::agent).collect();
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -97,5 +97,7 @@ impl Plugin for DirectorPlugin {
 
     fn finish(&self, app: &mut App) {
         files::register_loader(app);
+        #[cfg(feature = "navmesh")]
+        space::register_loader(app);
     }
 }

@@ -23,7 +23,7 @@ const AT_THE_LINK: f32 = 0.35;
 pub struct Crossing {
     /// Who is there.
     pub npc: Entity,
-    /// The `Door` or the `NavLink`.
+    /// The `Door` or the `NavLink`. For a drop or a jump that the bake found it is `Entity::PLACEHOLDER`.
     pub link: Entity,
     /// What crossing it takes.
     pub kind: LinkKind,
@@ -169,7 +169,8 @@ pub(super) fn cross(
             else {
                 return;
             };
-            match (ids.entity(link), layout.gates.get(link)) {
+            let found = link.is_of_found_link().then_some(Entity::PLACEHOLDER);
+            match (ids.entity(link).or(found), layout.gates.get(link)) {
                 (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
                 (_, Some(DoorState::Open)) => route.start_over(),
                 (Some(entity), _) => {

@@ -8,7 +8,7 @@ use crate::actor::{Awake, Coasting, Condition, Figure, Pose, WaveNumber};
 use crate::pacing::Challenge;
 use crate::perception::Incoming;
 use crate::sim::{Clock, Live, RunSeed, StableId, Tick, settings, spread};
-use crate::space::Layout;
+use crate::space::{AreaCosts, Layouts};
 
 settings! {
     /// How an NPC dodges a shot that it sees coming. Times are in seconds.
@@ -80,19 +80,23 @@ type Dodger<'a> = (
         &'a Attacking,
         &'a Locomotion,
         &'a Route,
+        Option<&'a AreaCosts>,
     ),
 );
 
 pub(super) fn react(
     mut npcs: Query<(Dodger, &mut Reflex, &mut Dodging, &Coasting), Awake>,
-    (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
+    (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
     let tuning = &tuning.dodge;
     spread::skim(
         &mut npcs,
         |(
-            ((&id, pose, figure, condition, wave), (dodge, incoming, attacking, legs, route)),
+            (
+                (&id, pose, figure, condition, wave),
+                (dodge, incoming, attacking, legs, route, costs),
+            ),
             mut reflex,
             mut dodging,
             coasting,
@@ -131,6 +135,7 @@ pub(super) fn react(
                         ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
                     let steps = [side, -side]
                         .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
+                    let layout = layouts.of(costs);
                     let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
                     if succeeds {
                         let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);

@@ -229,7 +229,7 @@ impl MindItem<'_, '_> {
         shared: &Shared,
         cadences: &Cadences,
     ) -> Option<Event> {
-        let (conduct, axes) = (&mut *self.conduct, shared.layout.axes);
+        let (conduct, axes) = (&mut *self.conduct, shared.layouts.usual.axes);
         let id = self.duty.id().filter(|_| self.own.condition.is_standing());
         if conduct.order != id {
             *conduct = Conduct {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::actor::Figure;
 use crate::orders::Gait;
 use crate::sim::settings;
-use crate::space::{Hull, LinkKinds};
+use crate::space::{Agent, Hull, JumpLimits, LinkKinds};
 
 settings! {
     /// An NPC's speeds, in metres per second, and its handling.
@@ -28,6 +28,12 @@ settings! {
         personal_space: f32 = 0.35, [0, 10, "m"];
         /// The kinds of link that it can cross, closed doors among them.
         uses: LinkKinds = default();
+        /// The highest ledge that it drops from, in metres. The bake finds such places, and the game takes it across.
+        drop_height: f32 = 0.0, [0, 25, "m"];
+        /// The widest gap that it jumps over, in metres.
+        jump_distance: f32 = 0.0, [0, 6, "m"];
+        /// The highest ledge that it jumps on to, in metres.
+        jump_height: f32 = 0.0, [0, 6, "m"];
         /// Whether it flies: straight where that is clear, and otherwise along a walker's path. It
         /// keeps its [`Figure::foot_offset`] above its goal, and passes over pits and fences.
         flies: bool = false;
@@ -57,6 +63,11 @@ impl Locomotion {
                 .flies
                 .then(|| figure.foot_offset.max(figure.radius + 0.1)),
         }
+    }
+
+    pub(crate) fn agent(&self, figure: &Figure) -> Agent {
+        let jumps = JumpLimits::new(self.drop_height, self.jump_distance, self.jump_height);
+        Agent::new(figure.radius, self.uses, jumps)
     }
 
     /// Its speed at a gait.

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::{Brain, DesiredMotion, Locomotion, Mover, Route, Travel};
 use crate::actor::{Coasting, Figure, Pose, Turning};
 use crate::sim::{Clock, Point, spread};
-use crate::space::Layout;
+use crate::space::{AreaCosts, Layouts};
 
 type Moved<'a> = (
     &'a mut Transform,
@@ -18,6 +18,7 @@ type Moved<'a> = (
     &'a Locomotion,
     &'a Coasting,
     &'a mut Route,
+    Option<&'a AreaCosts>,
 );
 
 type Children<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, With<ChildOf>)>;
@@ -26,7 +27,7 @@ type Roots<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, Without<ChildOf
 pub(super) fn apply(
     mut transforms: ParamSet<(TransformHelper, Children, Roots)>,
     children: Query<(Entity, &ChildOf), With<Brain>>,
-    (layout, clock): (Res<Layout>, Res<Clock>),
+    (layouts, clock): (Layouts, Res<Clock>),
 ) {
     let helper = transforms.p0();
     let space = |parent: &ChildOf| {
@@ -42,24 +43,25 @@ pub(super) fn apply(
     let mut children = transforms.p1();
     for (npc, space) in &spaces {
         if let Ok(npc) = children.get_mut(*npc) {
-            advance(npc, Some(space), &layout, clock.dt());
+            advance(npc, Some(space), &layouts, clock.dt());
         }
     }
     spread::each(&mut transforms.p2(), |npc| {
-        advance(npc, None, &layout, clock.dt())
+        advance(npc, None, &layouts, clock.dt())
     });
 }
 
 /// `space` is its parent's, if it has one.
 #[inline]
 fn advance(
-    (mut transform, mut pose, motion, figure, &mover, locomotion, coasting, mut route): QueryItem<
+    (mut transform, mut pose, motion, figure, &mover, locomotion, coasting, mut route, costs): QueryItem<
         Moved,
     >,
     space: Option<&Affine3A>,
-    layout: &Layout,
+    layouts: &Layouts,
     dt: f32,
 ) {
+    let layout = layouts.of(costs);
     let axes = layout.axes;
     let (Some(at), facing) = (pose.at, axes.flatten(motion.facing)) else {
         return;
@@ -80,7 +82,9 @@ fn advance(
     if moves || landing.is_some() {
         let (hull, rise) = (locomotion.hull(figure), motion.rise * dt);
         let step = velocity * dt;
-        let is_clear = step.length() < motion.room.min(hull.radius * 0.8) && !layout.has_mesh();
+        let is_clear = step.length() < motion.room.min(hull.radius * 0.8)
+            && !layout.has_mesh()
+            && !layout.has_areas();
         let end = match (
             landing,
             if is_clear {

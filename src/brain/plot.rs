@@ -20,7 +20,7 @@ use super::{
 use crate::actor::{Awake, Census, Coasting, Condition, Figure, Modifiers, Pose};
 use crate::pacing::Challenge;
 use crate::sim::{Cadence, Clock, Live, Point, RunSeed, StableId, spread};
-use crate::space::{Hull, Layout};
+use crate::space::{AreaCosts, Hull, Layout, Layouts};
 
 /// How many metres must be clear, with the goal still in a line, for an NPC to veer.
 const VEER_ROOM: f32 = 1.5;
@@ -41,6 +41,7 @@ pub(super) struct Walker {
     condition: &'static Condition,
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
+    costs: Option<&'static AreaCosts>,
     approach: &'static Approach,
     reflex: &'static Reflex,
     dodging: &'static Dodging,
@@ -56,7 +57,7 @@ pub(super) struct Walker {
 /// What all NPCs plot by.
 #[derive(SystemParam)]
 pub(super) struct Chart<'w> {
-    layout: Res<'w, Layout>,
+    layouts: Layouts<'w>,
     census: Res<'w, Census>,
     challenge: Res<'w, Challenge>,
     clock: Res<'w, Clock>,
@@ -124,7 +125,7 @@ impl Chart<'_> {
             self.drive(npc, at, thoughts, &mut cruise);
         } else {
             let still = DesiredMotion {
-                facing: npc.pose.facing(&self.layout.axes),
+                facing: npc.pose.facing(&self.layouts.usual.axes),
                 push: npc.motion.push,
                 ..default()
             };
@@ -140,7 +141,7 @@ impl Chart<'_> {
         thoughts: Option<Cadence>,
         cruise: &mut Cruise,
     ) {
-        let (layout, clock, legs) = (&*self.layout, &*self.clock, npc.locomotion);
+        let (layout, clock, legs) = (self.layouts.of(npc.costs), &*self.clock, npc.locomotion);
         let (dash, hull, dt) = (self.dash(npc), legs.hull(npc.figure), clock.dt());
         let is_free =
             npc.attacking.swing().is_none() && dash.is_none() && npc.conduct.staring.is_none();
@@ -170,7 +171,7 @@ impl Chart<'_> {
         let mut wake_within = hull.radius + AT_THE_CORNER;
         let coasted = clock.since(std::mem::replace(&mut npc.route.plotted, clock.tick()));
         if let Some((go, (corner, left))) = go.zip(next) {
-            cruise.toward = self.veered(at, (corner, left), go.veer, hull);
+            cruise.toward = Self::veered(at, (corner, left), go.veer, (hull, layout));
             if left.is_finite() {
                 let braking = speed * speed / legs.acceleration;
                 (cruise.leg, wake_within) = (Leg::End, wake_within.max(go.within.max(braking)));
@@ -224,7 +225,7 @@ impl Chart<'_> {
     fn vigil(&self, npc: &WalkerItem, at: Point) -> Vigil {
         let intent = &npc.conduct.intent;
         let is_near = |there: Vec3| {
-            self.layout.axes.ground(there).distance(at.ground) <= self.tuning.coasting.beyond
+            self.layouts.usual.axes.ground(there).distance(at.ground) <= self.tuning.coasting.beyond
         };
         let there = intent.face.or(intent.go.map(|go| go.to));
         let is_after_a_player = (npc.conduct.ordered().attack.or(intent.attack))
@@ -246,20 +247,22 @@ impl Chart<'_> {
         let lunge = (lunges && npc.locomotion.can_move()).then(|| npc.readiness.lunge());
         npc.dodging
             .velocity()
-            .map(|it| self.layout.axes.ground(it))
+            .map(|it| self.layouts.usual.axes.ground(it))
             .or(lunge)
     }
 
     /// A corner, or on the last leg that point swung round by `veer` where there is room.
-    fn veered(&self, at: Point, (corner, left): (Point, f32), veer: f32, hull: Hull) -> Vec2 {
+    fn veered(
+        at: Point,
+        (corner, left): (Point, f32),
+        veer: f32,
+        (hull, layout): (Hull, &Layout),
+    ) -> Vec2 {
         if veer == 0.0 || !left.is_finite() {
             return corner.ground;
         }
         let veered = Vec2::from_angle(veer).rotate(corner.ground - at.ground);
-        let (layout, ahead) = (
-            &self.layout,
-            at.moved(veered.normalize_or_zero() * VEER_ROOM),
-        );
+        let ahead = at.moved(veered.normalize_or_zero() * VEER_ROOM);
         let has_room = layout.is_lane_clear(at, ahead, hull, hull.radius)
             && !layout.is_inside(ahead, hull)
             && layout.is_lane_clear(ahead, corner, hull, hull.radius);
@@ -275,7 +278,9 @@ impl Chart<'_> {
         match npc.attacking.swing().map(|swing| swing.phase) {
             Some(AttackPhase::WindUp) => Gaze::At(npc.readiness.aim().ground),
             Some(AttackPhase::Strike) => Gaze::Fixed,
-            _ => face.map_or(Gaze::Ahead, |face| Gaze::At(self.layout.axes.ground(face))),
+            _ => face.map_or(Gaze::Ahead, |face| {
+                Gaze::At(self.layouts.usual.axes.ground(face))
+            }),
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Following a path, and noticing when that is getting nowhere.
 
+mod outdating;
 mod planning;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(super) use planning::{accept, plan};
+
+use outdating::Basis;
 
 use super::{Travel, crossing::Links};
 use crate::orders::Failure;
@@ -32,7 +35,7 @@ settings! {
         sidestep: f32 = 0.35, [0, 10, "s"];
         /// How many times it may be stuck without getting nearer before its order fails.
         tries: u32 = 8, [1, 1000];
-        /// Seconds after which a crossing that the game has not ended counts as failed.
+        /// Seconds after which a crossing that the game has not ended counts as failed, and so does a wait for a lift to stop.
         crossing_time: f32 = 15.0, [0.1, 3600, "s"];
         /// Seconds for which an NPC then plans no path over that link.
         shun_time: f32 = 30.0, [0, 3600, "s"];
@@ -93,7 +96,9 @@ pub struct Route {
     /// How many paths it has asked for, and whether it still wants the answer to the last.
     requests: u32,
     is_asking: bool,
-    revision: u32,
+    basis: Basis,
+    /// Where it last was under its own power.
+    seen: Point,
     /// The last goal that it travelled to, while it is still there.
     pub(crate) rest: Option<Vec2>,
     effort: Effort,
@@ -234,6 +239,12 @@ impl Route {
         clock: &Clock,
         tuning: &RouteTuning,
     ) {
+        // One that was teleported or thrown may have a much better way from where it now is.
+        if std::mem::replace(&mut self.seen, at).distance(at) > tuning.slack + speed * seconds * 3.0
+        {
+            self.asked = None;
+            self.excuse();
+        }
         let effort = &mut self.effort;
         if effort.seconds == 0.0 {
             effort.from = at;
@@ -244,15 +255,7 @@ impl Route {
             return;
         }
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
-            let corners = self.corners.iter().rev().map(|corner| corner.ground);
-            let legs = [at.ground].into_iter().chain(corners.clone()).zip(corners);
-            // Paths that end at different places on the way are only comparable with the rest added.
-            let rest = self
-                .corners
-                .first()
-                .filter(|_| self.ending == Ending::OnTheWay)
-                .map_or(0.0, |end| end.distance(self.goal));
-            let left = legs.map(|(a, b)| a.distance(b)).sum::<f32>() + rest;
+            let (left, effort) = (self.left(at), &mut self.effort);
             if effort.setbacks == 0 || left < effort.left - tuning.slack {
                 (effort.setbacks, effort.left) = (0, left);
             }
@@ -260,8 +263,8 @@ impl Route {
             self.sidestep = clock.after(tuning.sidestep);
             self.asked = None;
         }
-        (effort.seconds, effort.tried) = (0.0, 0.0);
-        if effort.setbacks > tuning.tries {
+        self.excuse();
+        if self.effort.setbacks > tuning.tries {
             self.give_up();
         }
     }
@@ -279,7 +282,7 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.is_asking, self.effort) = (travel, false, default());
         self.corners = Vec::new();
-        self.ending = Ending::Nearby;
+        (self.ending, self.basis.patience) = (Ending::Nearby, None);
         self.links.expect(None);
     }
 }

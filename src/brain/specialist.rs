@@ -277,7 +277,7 @@ pub(super) fn act(
     shared: Shared,
     (mut splits, mut rallies): (Outbox<Split>, Outbox<Rallied>),
 ) {
-    let (idle, axes) = (Order::hold(), shared.layout.axes);
+    let (idle, axes) = (Order::hold(), shared.layouts.usual.axes);
     for ((own, skill, duty, contacts, route, &wave), (mut stance, mut shield, mut conduct)) in
         &mut npcs
     {

@@ -13,12 +13,12 @@ use crate::orders::Order;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Awareness;
 use crate::sim::{Clock, Live, StableId};
-use crate::space::Layout;
+use crate::space::{AreaCosts, Layouts};
 
 /// What every brain knows.
 #[derive(SystemParam)]
 pub(super) struct Shared<'w> {
-    pub layout: Res<'w, Layout>,
+    pub layouts: Layouts<'w>,
     pub clock: Res<'w, Clock>,
     pub tuning: Res<'w, Live<BrainTuning>>,
     knobs: Res<'w, EffectiveKnobs>,
@@ -36,6 +36,7 @@ pub(super) struct Own {
     pub vitals: &'static Vitals,
     awareness: &'static Awareness,
     locomotion: &'static Locomotion,
+    costs: Option<&'static AreaCosts>,
     approach: &'static Approach,
     quirks: &'static Quirks,
     attacks: &'static Attacks,
@@ -52,7 +53,7 @@ impl OwnItem<'_, '_> {
         route: &Route,
         shared: &'a Shared,
     ) -> Option<BrainView<'a>> {
-        let axes = shared.layout.axes;
+        let axes = shared.layouts.usual.axes;
         Some(BrainView {
             id: *self.id,
             position: self
@@ -74,7 +75,7 @@ impl OwnItem<'_, '_> {
             knobs: &shared.knobs,
             directive: shared.counter.directive(),
             tuning: &shared.tuning,
-            layout: &shared.layout,
+            layout: shared.layouts.of(self.costs),
             clock: &shared.clock,
             elapsed: shared.clock.dt(),
             quirks: *self.quirks,

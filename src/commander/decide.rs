@@ -18,7 +18,7 @@ use crate::sim::{
     queue::{Waiting, put_off},
     spread,
 };
-use crate::space::{Layout, Tags};
+use crate::space::{AreaCosts, Layout, Tags};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -32,6 +32,7 @@ pub(super) struct Member {
     senses: &'static Senses,
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
+    costs: Option<&'static AreaCosts>,
     attacks: &'static Attacks,
     tags: &'static Tags,
     radio: &'static Radio,
@@ -156,14 +157,22 @@ impl SquadItem<'_, '_> {
             .middle
             .filter(|&at| shared.layout.axes.point(at).is_usable());
         let middle = given.unwrap_or_else(|| *self.commander.middle.get_or_insert_with(middle));
-        let held = self.mission.slot.current();
+        let (held, usual) = (self.mission.slot.current(), AreaCosts::default());
+        let costs = self
+            .members
+            .iter()
+            .filter_map(|npc| shared.roster.npcs.get(npc).ok());
+        let costs = costs
+            .filter(|npc| npc.condition.is_standing())
+            .map(|npc| npc.costs.unwrap_or(&usual));
+        let layout = shared.layout.with_costs_of_all(costs);
         Some(CommanderView {
             id: *self.id,
             clock: *shared.clock,
             alert: shared.alarms.level(self.entity),
             turf: self
                 .chart
-                .map(middle, self.turf.radius, &shared.marked, shared.layout),
+                .map(middle, self.turf.radius, &shared.marked, &layout),
             members,
             contacts: self.contacts.all().to_vec(),
             losses: self.losses.to_vec(),
@@ -173,7 +182,7 @@ impl SquadItem<'_, '_> {
                 since: held.since,
             }),
             tuning: *shared.tuning,
-            layout: shared.layout.clone(),
+            layout,
             seed: shared.seed,
         })
     }

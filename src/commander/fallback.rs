@@ -15,7 +15,7 @@ use crate::sim::{
     Clock, Live, RunSeed, StableId,
     spread::{self, Finds},
 };
-use crate::space::Layout;
+use crate::space::{AreaCosts, Layouts};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -31,6 +31,7 @@ pub(super) struct Loner {
     alert: &'static AlertLevel,
     awareness: &'static Awareness,
     locomotion: &'static Locomotion,
+    costs: Option<&'static AreaCosts>,
     attacks: &'static Attacks,
     approach: &'static Approach,
     coasting: &'static Coasting,
@@ -43,7 +44,7 @@ pub(super) struct Loner {
 pub(super) fn fall_back(
     mut npcs: Query<Loner, Awake>,
     commanders: Query<&Commander>,
-    (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
+    (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
     mut ledger: ResMut<Ledger<Order>>,
 ) {
@@ -74,6 +75,7 @@ pub(super) fn fall_back(
         if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
             return;
         }
+        let layout = layouts.of(npc.costs);
         let Some((position, home)) = npc.pose.position(&layout.axes).zip(npc.home.position())
         else {
             return;
@@ -93,7 +95,7 @@ pub(super) fn fall_back(
                 .order()
                 .filter(|_| issuer == Some(Issuer::Fallback)),
             ended: npc.duty.slot.ended(),
-            layout: &layout,
+            layout,
             clock: &clock,
             seed: *seed,
             tuning: &tuning.instinct,

@@ -203,9 +203,12 @@ impl Chart {
         let own = marked
             .iter()
             .filter(|place| layout.axes.distance(place.position, middle) <= radius);
+        // What is derived depends on the ground a little beyond the turf, and on the view from there.
+        let around =
+            Rect::from_center_half_size(layout.axes.ground(middle), Vec2::splat(radius + 32.0));
         let current = self.0.take().filter(|TurfMap(old)| {
             (old.middle, old.radius) == (middle, radius)
-                && old.layout.is_same_level(layout)
+                && old.layout.is_the_same_in(layout, around)
                 && old.marked.iter().eq(own.clone())
         });
         let map = current.unwrap_or_else(|| {
@@ -218,6 +221,18 @@ impl Chart {
             }))
         });
         self.0.insert(map).clone()
+    }
+}
+
+/// A turf that a Commander chose for itself on a floor that moves goes along with that floor.
+pub(super) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
+    for deck in layout.decks.iter() {
+        for mut commander in &mut commanders {
+            let middle = commander.middle.map(|at| layout.axes.point(at));
+            if let Some(now) = middle.and_then(|at| deck.carried(at)) {
+                commander.middle = Some(layout.axes.position(now));
+            }
+        }
     }
 }
 

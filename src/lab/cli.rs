@@ -53,6 +53,9 @@ enum Job {
     },
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
+    /// Compare the 3D navmesh with Recast and Detour, on generated levels and on `.obj` files.
+    #[cfg(feature = "recast")]
+    Navmesh(super::navmesh::Options),
     /// Time each tick of a horde on a level.
     Crowd(crowd::Options),
     /// Spawn around wandering players on levels, and check every spawn.
@@ -102,6 +105,17 @@ pub fn main(game: impl Testbed) -> ExitCode {
         Job::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
         Job::Fairness(options) => fairness::fairness(&options).map(Output::from),
         Job::Crowd(options) => crowd::crowd(&options).map(Output::from),
+        #[cfg(feature = "recast")]
+        Job::Navmesh(options) => {
+            super::navmesh::compare(&options).map(|(result, has_passed)| Output {
+                status: if has_passed {
+                    Status::Passed
+                } else {
+                    Status::Failed
+                },
+                ..result.into()
+            })
+        }
         Job::Walk(options) => walk::walk(&options).map(Output::from),
     };
     let status = output.and_then(

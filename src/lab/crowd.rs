@@ -83,10 +83,12 @@ fn prepare(map: &TileGrid, options: &Options) -> Result<Stepped, FileError> {
     use_one_thread(&mut app);
     let mut app = Stepped::start(app);
     app.tick();
-    _ = app
-        .world()
-        .resource::<crate::space::Layout>()
-        .path(Vec3::ZERO, Vec3::ZERO, 0.3);
+    // So that no tick that is timed is still baking.
+    let layout = app.world().resource::<crate::space::Layout>();
+    let types = app.world().resource::<NpcTypes>().iter();
+    for radius in types.map(|(_, kind)| kind.figure.radius).chain([0.3]) {
+        layout.bake_now(radius);
+    }
     Ok(app)
 }
 

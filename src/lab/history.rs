@@ -74,7 +74,10 @@ impl History {
             }
         }
         for (obstacle, at) in world.query::<(&Obstacle, &Transform)>().iter(world) {
-            add(obstacle.outline(), at);
+            obstacle
+                .outlines()
+                .into_iter()
+                .for_each(|outline| add(outline, at));
         }
         Some(self)
     }

@@ -38,6 +38,7 @@ pub(crate) fn revise(world: &mut World, old: &NpcTypes, new: &NpcTypes) {
         npcs.part(|it| it.senses);
         npcs.part(|it| it.locomotion);
         npcs.part(|it| it.approach);
+        npcs.part(|it| it.areas.clone());
         npcs.part(|it| it.attacks.clone());
         npcs.part(|it| it.dodge);
         npcs.part(|it| it.specialty.clone());

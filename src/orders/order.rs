@@ -250,6 +250,20 @@ impl Order {
         }
     }
 
+    /// Every position that it names.
+    pub(crate) fn positions_mut(&mut self) -> impl Iterator<Item = &mut Vec3> {
+        let own: [&mut [Vec3]; 2] = match &mut self.task {
+            Task::Move { to: at } | Task::Investigate { at } | Task::Flee { from: at, .. } => {
+                [std::slice::from_mut(at), &mut []]
+            }
+            Task::Attack { from, .. } => [from.as_mut_slice(), &mut []],
+            Task::Hold { at, toward } => [at.as_mut_slice(), toward.as_mut_slice()],
+            Task::Patrol { route } => [route, &mut []],
+            Task::Interact { .. } | Task::Follow { .. } => [&mut [], &mut []],
+        };
+        own.into_iter().flatten().chain(&mut self.via)
+    }
+
     fn new(task: Task, gait: Gait) -> Self {
         Self {
             task,

@@ -50,6 +50,14 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         }
     }
 
+    /// What it holds, to be changed while it stays the same order.
+    pub fn current_mut(&mut self) -> Option<&mut T> {
+        match &mut self.latest {
+            Latest::Held(held) => Some(&mut held.what),
+            _ => None,
+        }
+    }
+
     pub fn issuer(&self) -> Option<Issuer> {
         self.current().map(|held| held.issuer)
     }

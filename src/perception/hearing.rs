@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
 use crate::sim::{Clock, Inbox, Live, Point, RunSeed, StableId, settings};
-use crate::space::{Hull, Layout, LinkKinds, Tags};
+use crate::space::{Agent, Hull, Layout, LinkKinds, Tags};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
 const CLEARANCE: f32 = 0.3;
@@ -105,7 +105,10 @@ impl Acoustics<'_> {
         }
         let muffled = straight / tuning.through_walls.max(1e-6);
         let [start, end] = [from, to].map(|at| layout.axes.position(at));
-        let path = layout.path_up_to(start, end, (CLEARANCE, LinkKinds::NONE), range.min(muffled));
+        let agent = Agent::new(CLEARANCE, LinkKinds::NONE, default());
+        let path = layout
+            .without_costs()
+            .path_up_to(start, end, agent, range.min(muffled));
         let around = path.map_or(f32::INFINITY, |path| {
             let corners = path.steps().len().saturating_sub(1);
             path.length(start, &layout.axes) + corners as f32 * tuning.corner_loss

@@ -89,7 +89,7 @@ impl Checkpoint {
             [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, Thaws, Goal,
              Uncovered, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
-             Attacks, Dodge, Specialty, Threat, Vulnerability]
+             Attacks, Dodge, Specialty, Threat, Vulnerability, crate::space::AreaCosts]
         );
         Ok(Self {
             snapshot: Snapshot::take(world)?,

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::schema::Settings;
 use crate::brain::{Mover, Specialty};
 use crate::npc_type::NpcType;
+use crate::space::AreaCosts;
 
 /// The component of an entity, unless it is the usual one.
 fn unusual<C: Component + Clone + PartialEq>(entity: EntityRef, usual: &C) -> Option<C> {
@@ -30,6 +31,7 @@ impl Settings {
             figure: unusual(entity, &usual.figure),
             senses: unusual(entity, &usual.senses),
             locomotion: unusual(entity, &usual.locomotion),
+            areas: unusual(entity, &usual.areas),
             approach: unusual(entity, &usual.approach),
             attacks: unusual(entity, &usual.attacks),
             dodge: unusual(entity, &usual.dodge),
@@ -51,6 +53,10 @@ impl Settings {
         set(entity, &self.threat, &usual.threat);
         set(entity, &self.vulnerability, &usual.vulnerability);
         set(entity, &self.mover, &Mover::default());
+        let areas = self.areas.as_ref().unwrap_or(&usual.areas);
+        if entity.get().unwrap_or(&AreaCosts::default()) != areas {
+            entity.insert(areas.clone());
+        }
         let specialty = match &self.specialty {
             Some((name, _)) if name.is_empty() => Specialty::default(),
             Some((name, settings)) => Specialty::new(name, settings),

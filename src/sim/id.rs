@@ -59,6 +59,7 @@ impl StableId {
     /// Stands in until the entity is given the next id in spawn order.
     const UNASSIGNED: Self = Self(NonZeroU64::MAX);
     const FIRST_CHOSEN: u64 = 1 << 48;
+    const FIRST_FOUND: u64 = 1 << 52;
 
     const fn new(number: u64) -> Self {
         match NonZeroU64::new(number) {
@@ -70,6 +71,17 @@ impl StableId {
     /// An id of the game's own choosing. It never clashes with one that follows spawn order.
     pub const fn chosen(number: u32) -> Self {
         Self::new(Self::FIRST_CHOSEN + number as u64)
+    }
+
+    /// The id of a link that the bake found, from a number that tells it from the others.
+    #[cfg(feature = "recast")]
+    pub(crate) const fn of_found_link(digest: u64) -> Self {
+        Self::new(Self::FIRST_FOUND + digest % Self::FIRST_FOUND)
+    }
+
+    /// Whether it names a link that the bake found, which has no entity.
+    pub(crate) const fn is_of_found_link(self) -> bool {
+        self.get() >= Self::FIRST_FOUND
     }
 
     /// The id as a number.

@@ -44,6 +44,7 @@ pub(crate) enum Step {
     Admit,
     Survey,
     Level,
+    Ride,
     Actors,
     Look,
     Notice,
@@ -102,7 +103,7 @@ pub(super) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(Stage::All),
             (
-                Begin, Configure, Stock, Admit, Survey, Level, Actors, Look, sight, Notice,
+                Begin, Configure, Stock, Admit, Survey, Level, Ride, Actors, Look, sight, Notice,
             )
                 .chain()
                 .in_set(Stage::Perception),

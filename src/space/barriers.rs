@@ -3,11 +3,12 @@
 use bevy::prelude::*;
 
 use super::{
-    Walls,
+    AreaCosts, Walls,
+    area_costs::FORBIDDEN,
     obstacle::corners,
     passages::Gates,
-    solid::{Span, nearest_on, sides},
-    walls::Side,
+    sides::Side,
+    solid::{Solid, Span, nearest_on, sides},
 };
 use crate::sim::StableId;
 
@@ -19,6 +20,8 @@ pub(super) struct Barriers<'a> {
     pub body: Span,
     /// Whether it passes over what can be seen through, such as a pit or a fence.
     pub flies: bool,
+    /// With `None` no area stops it.
+    pub costs: Option<&'a AreaCosts>,
 }
 
 impl<'a> Barriers<'a> {
@@ -29,12 +32,13 @@ impl<'a> Barriers<'a> {
             gates: Gates::NONE,
             body: Span::ALL,
             flies: false,
+            costs: None,
         }
     }
 
     /// Whether a walk in a straight line runs into the outside of a wall.
     pub fn blocks_walk(&self, from: Vec2, to: Vec2) -> bool {
-        let stops = |side: &Side, _| side.faces(from) && self.stops(side.solid);
+        let stops = |solid: &Solid, side: &Side, _| side.faces(from) && self.stops(solid);
         self.walls.first_hit(from, to, stops).is_some()
     }
 
@@ -49,28 +53,33 @@ impl<'a> Barriers<'a> {
     /// Whether a point is inside something that blocks movement, or out of bounds.
     pub fn is_inside(&self, at: Vec2) -> bool {
         let walls = self.walls;
-        let mut near = walls.insides.get(walls.cells.at(at)).iter();
         walls.bounds.is_some_and(|bounds| !bounds.contains(at))
-            || near.any(|&solid| self.stops(solid) && walls.solids[solid as usize].contains(at))
+            || walls.solid_at(at, |solid| self.stops(solid)).is_some()
     }
 
     /// The nearest point within `reach` on a wall that faces `at`.
     ///
     /// Walls have one face, so an NPC that an obstacle lands on can walk out of it.
     pub fn nearest_wall(&self, at: Vec2, reach: f32) -> Option<Vec2> {
-        let (cells, mut nearest) = (&self.walls.cells, (reach * reach, None));
-        let (min, max) = (cells.at(at - reach), cells.at(at + reach));
-        for y in min.y..max.y + 1 {
-            for side in self.walls.sides.row(y, min.x, max.x) {
-                let point = nearest_on(side.a, side.b, at);
-                if point.distance_squared(at) < nearest.0
-                    && side.faces(at)
-                    && self.stops(side.solid)
-                {
-                    nearest = (point.distance_squared(at), Some(point));
+        let mut nearest = (reach * reach, None);
+        let around = Rect {
+            min: at - reach,
+            max: at + reach,
+        };
+        self.walls.solids.each_near(around, |_, chunk| {
+            let [min, max] = [around.min, around.max].map(|corner| chunk.index.cells.at(corner));
+            for y in min.y..max.y + 1 {
+                for side in chunk.index.sides.row(y, min.x, max.x) {
+                    let point = nearest_on(side.a, side.b, at);
+                    if point.distance_squared(at) < nearest.0
+                        && side.faces(at)
+                        && self.stops(&chunk.shapes[side.solid as usize])
+                    {
+                        nearest = (point.distance_squared(at), Some(point));
+                    }
                 }
             }
-        }
+        });
         if let Some(bounds) = self.walls.bounds
             && (0.0..reach).contains(&(at - bounds.min).min(bounds.max - at).min_element())
         {
@@ -117,20 +126,30 @@ impl<'a> Barriers<'a> {
 
     /// The shut door whose leaf a point is in.
     pub fn leaf_at(&self, at: Vec2) -> Option<StableId> {
-        let near = self.walls.insides.get(self.walls.cells.at(at)).iter();
-        near.map(|&index| (index, &self.walls.solids[index as usize]))
-            .find_map(|(index, solid)| {
-                solid
-                    .door
-                    .filter(|_| self.stops(index) && solid.contains(at))
-            })
+        let is_leaf = |solid: &Solid| solid.door.is_some() && self.stops(solid);
+        self.walls.solid_at(at, is_leaf)?.door
     }
 
-    fn stops(&self, solid: u32) -> bool {
-        let solid = &self.walls.solids[solid as usize];
-        solid.blocks.movement()
-            && (!self.flies || solid.blocks.sight() || solid.door.is_some())
-            && solid.span.overlaps(self.body)
-            && self.gates.is_there(solid)
+    /// The same for one that is at a point. An area that it is already in does not hold it.
+    pub fn for_one_at(self, at: Vec2) -> Self {
+        let is_forbidden = |solid: &Solid| solid.area.is_some() && self.stops(solid);
+        let is_outside = |_: &_| self.walls.solid_at(at, is_forbidden).is_none();
+        Self {
+            costs: self.costs.filter(is_outside),
+            ..self
+        }
+    }
+
+    fn stops(&self, solid: &Solid) -> bool {
+        let is_barrier = match solid.area {
+            Some(kind) => self
+                .costs
+                .is_some_and(|costs| costs.rate(kind) == FORBIDDEN),
+            None => {
+                solid.blocks.movement()
+                    && (!self.flies || solid.blocks.sight() || solid.door.is_some())
+            }
+        };
+        is_barrier && solid.span.overlaps(self.body) && self.gates.is_there(solid)
     }
 }

@@ -89,10 +89,7 @@ impl Door {
         at: Affine3A,
         axes: &Axes,
     ) -> Result<(Solid, Option<Passage>), &'static str> {
-        let solid = Solid {
-            door: Some(id),
-            ..self.leaf(axes).solid(at, axes)?
-        };
+        let solid = self.leaf(axes).solids(at, axes)?[0].as_leaf_of(id);
         let posts =
             [-0.5, 0.5].map(|side| axes.ground(at.transform_point3(Vec3::X * self.width * side)));
         let doorway = Passage::Doorway {

@@ -17,8 +17,21 @@ settings! {
         climb: f32 = 0.45, [0.1, 5, "m"];
         /// The steepest slope that is walked up, in degrees.
         slope: f32 = 46.0, [0, 85, "°"];
-        /// How many cells of the bake an NPC's radius spans. More find narrower gaps, and take longer.
+        /// How many sides the arc of an NPC's radius gets where it goes round a tight corner. More find narrower gaps, and take longer.
         cells_per_radius: u32 = 3, [1, 8];
+    }
+}
+
+impl FloorTuning {
+    /// The highest step. One cannot be as high as the ceiling.
+    pub(super) fn step(&self) -> f32 {
+        self.climb.min(self.headroom * 0.9)
+    }
+
+    /// Two heights that differ by less than this are one floor, or a step.
+    #[cfg(feature = "navmesh")]
+    pub(super) fn same_floor(&self) -> f32 {
+        self.step().midpoint(self.headroom)
     }
 }
 
@@ -33,19 +46,8 @@ pub(super) trait Floors {
     /// Where a short step ends, sliding along edges. One from off the floor heads back onto it.
     fn stride(&self, from: Point, step: Vec2) -> Point;
 
-    fn stands(&self) -> &Stands;
-
     /// Where a straight walk ends, unless it leaves the floor.
-    fn walk(&self, from: Point, to: Vec2) -> Option<Point> {
-        /// Paths run along the edges of a mesh, so a line may stray this far over one.
-        const TOLERANCE: f32 = 0.08;
-        let strides = (from.ground.distance(to) / STRIDE)
-            .ceil()
-            .clamp(1.0, 4096.0);
-        (1..=strides as u16).try_fold(from, |at, index| {
-            let wanted = from.ground.lerp(to, f32::from(index) / strides);
-            Some(self.stride(at, wanted - at.ground))
-                .filter(|it| it.ground.distance(wanted) <= TOLERANCE)
-        })
-    }
+    fn walk(&self, from: Point, to: Vec2) -> Option<Point>;
+
+    fn stands(&self) -> &Stands;
 }

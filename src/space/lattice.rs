@@ -1,17 +1,14 @@
 //! The walkable ground as cells of 1 m, worked out a chunk at a time when first asked for.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::{Walls, barriers::Barriers};
-
-/// The side of a chunk, in cells.
-pub(super) const CHUNK: i32 = 16;
-
-/// The most chunks that are kept. Past that they are all dropped, and worked out again.
-pub(super) const MOST_CHUNKS: usize = 8192;
+use super::{
+    Walls,
+    barriers::Barriers,
+    chunk_cache::{CHUNK, ChunkCache},
+};
 
 /// The clearance that a cell's spot has, in metres: that of an actor of the default size.
 pub(super) const CLEARANCE: f32 = 0.3;
@@ -51,26 +48,18 @@ impl Cell {
     }
 }
 
-/// A cache. What it holds depends only on the walls, so who asked first makes no difference.
-#[derive(Debug, Default)]
-pub(super) struct Lattice(Mutex<HashMap<IVec2, Arc<[Cell]>>>);
+pub(super) type Lattice = ChunkCache<Cell>;
 
 impl Lattice {
     /// The cells of an area, row by row. `area.max` is not in it.
     pub fn cells(&self, area: IRect, walls: &Walls) -> Vec<Cell> {
-        let mut chunks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if chunks.len() > MOST_CHUNKS {
-            chunks.clear();
-        }
         let mut cells = Vec::with_capacity(area.size().element_product() as usize);
         for y in area.min.y..area.max.y {
             let mut x = area.min.x;
             while x < area.max.x {
                 let key = IVec2::new(x, y).div_euclid(IVec2::splat(CHUNK));
                 let within = IVec2::new(x, y) - key * CHUNK;
-                let chunk = chunks
-                    .entry(key)
-                    .or_insert_with(|| work_out(key * CHUNK, walls));
+                let chunk = self.get(key, |corner| work_out(corner, walls));
                 let (first, count) = (
                     within.y * CHUNK + within.x,
                     (CHUNK - within.x).min(area.max.x - x),

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 #[cfg(feature = "navmesh")]
-use super::navmesh::{Access, NavMeshes, Trip};
-use super::{Hull, LinkKinds, NoPath, Path, SpaceTuning, Walls, passages::Gates};
+use super::navmesh::{Access, NavMeshes};
+use super::{
+    Agent, AreaCosts, Hull, NoPath, Path, SpaceTuning, Walls, deck::Deck, passages::Gates,
+    revisions::Revisions,
+};
 use crate::sim::{Axes, Point};
 
 /// The shape of the level, with nobody in it. Cloning it is cheap.
@@ -20,7 +23,10 @@ pub struct Layout {
     pub(crate) gates: Arc<Gates>,
     pub(crate) tuning: SpaceTuning,
     /// Counts rebuilds of the navmesh and changes of doors, each of which may outdate a path.
-    pub(crate) revision: u32,
+    pub(crate) revisions: Revisions,
+    pub(crate) costs: AreaCosts,
+    /// The floors that are moving.
+    pub(crate) decks: Arc<[Deck]>,
     #[cfg(feature = "navmesh")]
     pub(super) meshes: Arc<NavMeshes>,
 }
@@ -29,6 +35,42 @@ impl Layout {
     /// The game's axes and scale.
     pub fn axes(&self) -> Axes {
         self.axes
+    }
+
+    /// The same level for an NPC with these costs of areas. Paths, sliding, what is walkable and a
+    /// [`PositionQuery`](super::PositionQuery) all go by them.
+    pub fn with_costs(&self, costs: &AreaCosts) -> Self {
+        Self {
+            costs: costs.over(&self.costs),
+            ..self.clone()
+        }
+    }
+
+    /// The same level for a group that keeps together: each area costs what it does to the one that
+    /// minds it most.
+    pub(crate) fn with_costs_of_all<'a>(&self, all: impl Iterator<Item = &'a AreaCosts>) -> Self {
+        let mut distinct = if self.has_areas() {
+            all.collect()
+        } else {
+            Vec::new()
+        };
+        distinct.sort_by_key(|costs| costs.digest());
+        distinct.dedup_by_key(|costs| costs.digest());
+        let each = distinct.into_iter().map(|costs| costs.over(&self.costs));
+        Self {
+            costs: each
+                .reduce(|a, b| a.dearest(&b))
+                .unwrap_or_else(|| self.costs.clone()),
+            ..self.clone()
+        }
+    }
+
+    /// The same level for what no area hinders, such as a sound.
+    pub(crate) fn without_costs(&self) -> Self {
+        Self {
+            costs: default(),
+            ..self.clone()
+        }
     }
 
     /// Where a line that runs `height` metres above two positions first meets something that
@@ -79,10 +121,10 @@ impl Layout {
     }
 
     /// Finds a path now, outside the tick's budget. NPCs do not use this, since a long search can
-    /// take a millisecond. It may cross the default [`LinkKinds`]. Without the `navmesh` feature it
+    /// take a millisecond. It may cross the default [`LinkKinds`](super::LinkKinds). Without the `navmesh` feature it
     /// is a straight line.
     pub fn path(&self, from: Vec3, to: Vec3, radius: f32) -> Result<Path, NoPath> {
-        self.path_up_to(from, to, (radius, default()), f32::INFINITY)
+        self.path_up_to(from, to, Agent::plain(radius), f32::INFINITY)
     }
 
     /// Like [`Self::path`], but cheap: it stops looking once the way must be over `longest` metres.
@@ -90,7 +132,7 @@ impl Layout {
         &self,
         from: Vec3,
         to: Vec3,
-        (radius, uses): (f32, LinkKinds),
+        agent: Agent,
         longest: f32,
     ) -> Result<Path, NoPath> {
         let (start, goal) = (self.axes.point(from), self.axes.point(to));
@@ -102,19 +144,15 @@ impl Layout {
         }
         #[cfg(feature = "navmesh")]
         {
-            let snap = self.tuning.snap_distance;
-            let access = Access::new(self, uses);
-            Trip {
-                mesh: self.meshes.get(radius),
-                from: start,
-                to: goal,
-                access,
-            }
-            .find(snap, longest)
+            self.find_path(
+                [start, goal],
+                agent,
+                (Access::new(self, agent.uses), longest),
+            )
         }
         #[cfg(not(feature = "navmesh"))]
         {
-            let _ = (radius, uses, longest);
+            let _ = (agent, longest);
             Ok(Path::walk([to]))
         }
     }
@@ -122,24 +160,36 @@ impl Layout {
     /// Whether a circle of this radius can walk from one position to the other. This needs no
     /// search. Without the `navmesh` feature it is whether the circle fits at `to`.
     pub fn is_reachable(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
-        self.is_walkable(to, radius) && self.connects(from, to, (radius, default()))
+        self.is_walkable(to, radius) && self.connects(from, to, Agent::plain(radius))
     }
 
     /// Whether the walkable ground nearest to two positions is all of a piece.
-    pub(crate) fn connects(&self, from: Vec3, to: Vec3, (radius, uses): (f32, LinkKinds)) -> bool {
+    pub(crate) fn connects(&self, from: Vec3, to: Vec3, agent: Agent) -> bool {
         #[cfg(feature = "navmesh")]
         {
             let (start, goal) = (self.axes.point(from), self.axes.point(to));
-            let snap = self.tuning.snap_distance;
-            self.meshes
-                .get(radius)
-                .connects([start, goal], snap, &Access::new(self, uses))
+            if !start.is_usable() || !goal.is_usable() {
+                return false;
+            }
+            if let Some(deck) = self.deck_under(start).filter(|deck| deck.is_under(goal)) {
+                let [from, to] = [start, goal].map(|at| self.axes.position(deck.to_local(at)));
+                return deck.layout(self).connects(from, to, agent);
+            }
+            let (mesh, access) = (self.meshes.get(agent), Access::new(self, agent.uses));
+            let ends = mesh.ends([start, goal], self.tuning.snap_distance, &access);
+            ends.is_ok_and(|ends| ends.is_none_or(|ends| mesh.connects(ends, &access)))
         }
         #[cfg(not(feature = "navmesh"))]
         {
-            let _ = (from, to, radius, uses);
+            let _ = (from, to, agent);
             true
         }
+    }
+
+    /// Where a path to a position would end, if there is room to stand near it.
+    pub(crate) fn nearest_standing_room(&self, wanted: Vec3, agent: Agent) -> Option<Vec3> {
+        let path = self.path_up_to(wanted, wanted, agent, 0.0).ok()?;
+        path.steps().last().map(|step| step.end())
     }
 
     /// The position nearest to `wanted`, and within `reach` metres of it, that a circle of this
@@ -151,32 +201,80 @@ impl Layout {
         reach: f32,
         radius: f32,
     ) -> Option<Vec3> {
-        let rings = (0..=(reach.min(64.0) * 2.0) as u16).map(|ring| (f32::from(ring) * 0.5, ring));
-        rings
-            .flat_map(|(distance, ring)| {
-                let spots = (ring * 6).clamp(1, 32);
-                (0..spots).map(move |spot| {
-                    let turn = f32::from(spot) / f32::from(spots);
-                    Vec2::from_angle(turn * std::f32::consts::TAU) * distance
-                })
-            })
-            .map(|offset| wanted + self.axes.vector(offset))
-            .find(|&spot| self.is_reachable(from, spot, radius))
+        self.nearest_reachable(from, wanted, reach, Agent::plain(radius))
     }
 
-    /// Whether the two have the same shape, whatever the states of their doors.
-    pub(crate) fn is_same_level(&self, other: &Self) -> bool {
+    pub(crate) fn nearest_reachable(
+        &self,
+        from: Vec3,
+        wanted: Vec3,
+        reach: f32,
+        agent: Agent,
+    ) -> Option<Vec3> {
+        let (mut best, mut gap) = (None, reach.min(64.0));
+        for ring in 0..=u16::MAX {
+            let (distance, spots) = (f32::from(ring) * 0.5, (ring * 6).clamp(1, 128));
+            if distance > gap || gap.is_nan() {
+                break;
+            }
+            for spot in 0..spots {
+                let turn = f32::from(spot) / f32::from(spots) * std::f32::consts::TAU;
+                let column = wanted + self.axes.vector(Vec2::from_angle(turn) * distance);
+                for at in self.storeys_at(column, agent.radius) {
+                    // A floor that is just under a position is that position's own.
+                    let rise = (self.axes.distance(at, column) - super::STOREY).max(0.0);
+                    let away = Vec2::new(distance, rise).length();
+                    let is_nearer = away < gap || (best.is_none() && away == gap);
+                    if is_nearer
+                        && self.is_walkable(at, agent.radius)
+                        && self.connects(from, at, agent)
+                    {
+                        (best, gap) = (Some(at), away);
+                    }
+                }
+            }
+        }
+        best
+    }
+
+    /// Whether the two have the same shape and costs in an area, whatever the states of their doors.
+    pub(crate) fn is_the_same_in(&self, other: &Self, area: Rect) -> bool {
         #[cfg(feature = "navmesh")]
-        if (self.has_floors() || other.has_floors()) && !Arc::ptr_eq(&self.meshes, &other.meshes) {
+        if (self.has_floors() || other.has_floors())
+            && !self.meshes.is_the_same_in(&other.meshes, area)
+        {
             return false;
         }
-        Arc::ptr_eq(&self.walls, &other.walls)
+        self.costs.digest() == other.costs.digest()
+            && self.tuning == other.tuning
+            && self.walls.is_the_same_in(&other.walls, area)
     }
 
-    /// The same level with every door open and every link enabled.
+    /// Whether the level has changed in an area, and paths have yet to follow.
+    pub(super) fn is_rebuilding_in(&self, area: Rect) -> bool {
+        #[cfg(feature = "navmesh")]
+        return !self.walls.is_the_same_in(self.meshes.walls(), area);
+        #[cfg(not(feature = "navmesh"))]
+        {
+            _ = area;
+            false
+        }
+    }
+
+    /// Whether the level has changed anywhere, and paths have yet to follow.
+    pub(crate) fn is_rebuilding(&self) -> bool {
+        #[cfg(feature = "navmesh")]
+        if self.meshes.is_retuned(self.tuning.floors) {
+            return true;
+        }
+        self.is_rebuilding_in(Rect::from_center_size(Vec2::ZERO, Vec2::MAX))
+    }
+
+    /// The same level with every door open, every link enabled and every floor at rest.
     pub(crate) fn with_doors_open(&self) -> Self {
         Self {
             gates: default(),
+            decks: default(),
             ..self.clone()
         }
     }
@@ -184,10 +282,14 @@ impl Layout {
     /// The outlines of the navmesh's polygons for this radius, for drawing.
     #[cfg(feature = "navmesh")]
     pub fn navmesh_outlines(&self, radius: f32) -> Vec<Vec<Vec3>> {
-        let mesh = self.meshes.get(radius);
-        let outlines = mesh.outlines();
+        let outlines = self.meshes.get(Agent::plain(radius)).outlines().into_iter();
         outlines
-            .map(|outline| outline.map(|at| self.axes.position(at)).collect())
+            .map(|outline| {
+                outline
+                    .into_iter()
+                    .map(|at| self.axes.position(at))
+                    .collect()
+            })
             .collect()
     }
 }

@@ -1,20 +1,26 @@
-//! Keeps the layout up with the game's obstacles, tiles, meshes, doors and links.
+//! Keeps the layout up with the game's obstacles, tiles, meshes, areas, doors and links.
+
+mod moving;
+mod piece;
+mod tracking;
 
 use std::sync::Arc;
 
-use bevy::ecs::{entity::EntityHashMap, query::QueryData, system::RunSystemOnce};
-use bevy::math::Affine3A;
+use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Blocks, Door, Layout, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid, Walls,
-    passages::{Gates, Passage, read_gates},
+    Area, AreaCosts, DefaultAreaCosts, Door, Layout, LevelMesh, NavLink, Obstacle, SpaceTuning,
+    TileGrid,
+    layouts::{LayoutsByCosts, read_default_costs, specialise},
+    passages::{Gates, read_gates},
     record::WallsRecord,
-    solid::Solid,
-    triangles::{Triangle, Triangles},
+    revisions::Revisions,
 };
-use crate::sim::{Axes, Live, Point, StableId, StateAppExt, Step, StepAppExt, check};
+use crate::sim::{Axes, Point, StateAppExt, Step, StepAppExt, check};
+use moving::DeckRecord;
+use tracking::{Tracked, track};
 
 /// The edge of the level: a rectangle on the ground axes, in the game's units. NPCs stay inside it.
 ///
@@ -36,213 +42,50 @@ impl LevelBounds {
     }
 }
 
-/// What an entity adds to the level.
-#[derive(Default, PartialEq)]
-struct Shape {
-    solids: Vec<Solid>,
-    covers: Option<Rect>,
-    triangles: Vec<Triangle>,
-    passage: Option<Passage>,
-}
-
-/// What an entity was last turned into, so that only changes cost anything.
-struct Piece {
-    placed: Affine3A,
-    /// Which of the parts it had.
-    parts: [bool; 5],
-    shape: Result<Shape, &'static str>,
-}
-
-#[derive(Resource, Default)]
-struct Pieces {
-    by_entity: EntityHashMap<Piece>,
-    bounds: Option<Rect>,
-    /// The layout came from a save, and may not be what these add up to.
-    is_out_of_step: bool,
-}
-
-#[derive(QueryData)]
-struct Parts {
-    entity: Entity,
-    id: Option<Ref<'static, StableId>>,
-    obstacle: Option<Ref<'static, Obstacle>>,
-    grid: Option<Ref<'static, TileGrid>>,
-    mesh: Option<Ref<'static, LevelMesh>>,
-    door: Option<Ref<'static, Door>>,
-    link: Option<Ref<'static, NavLink>>,
-}
-
-type HasShape = Or<(
-    With<Obstacle>,
-    With<TileGrid>,
-    With<LevelMesh>,
-    With<Door>,
-    With<NavLink>,
-)>;
-
-impl PartsItem<'_, '_> {
-    /// For each part that it has, whether that was edited.
-    fn edits(&self) -> [Option<bool>; 5] {
-        let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
-        [
-            self.obstacle.as_ref().map(Ref::is_changed),
-            self.grid.as_ref().map(Ref::is_changed),
-            self.mesh.as_ref().map(Ref::is_changed),
-            self.door.as_ref().map(|it| it.is_changed() || is_renamed),
-            self.link.as_ref().map(|it| it.is_changed() || is_renamed),
-        ]
-    }
-
-    fn shape(&self, placed: Affine3A, axes: &Axes) -> Result<Shape, &'static str> {
-        let (mut shape, id) = (
-            Shape::default(),
-            self.id.as_deref().copied().unwrap_or_default(),
-        );
-        if let Some(grid) = &self.grid {
-            let (covers, solids) = grid.solids(placed, axes)?;
-            (shape.covers, shape.solids) = (Some(covers), solids);
-        }
-        if let Some(obstacle) = self
-            .obstacle
-            .as_ref()
-            .filter(|it| it.blocks != Blocks::Nothing)
-        {
-            shape.solids.push(obstacle.solid(placed, axes)?);
-        }
-        if let Some(mesh) = self.mesh.as_ref().filter(|it| it.blocks != Blocks::Nothing) {
-            shape.triangles = mesh.placed(placed, axes)?;
-        }
-        match (&self.door, &self.link) {
-            (Some(_), Some(_)) => return Err("it is both a `Door` and a `NavLink`"),
-            (Some(door), None) => {
-                let (leaf, doorway) = door.shape(id, placed, axes)?;
-                shape.solids.push(leaf);
-                shape.passage = doorway;
-            }
-            (None, Some(link)) => shape.passage = Some(link.passage(id, placed, axes)?),
-            (None, None) => {}
-        }
-        Ok(shape)
-    }
-}
-
-fn track(
-    shapes: Query<Parts, HasShape>,
-    transforms: TransformHelper,
-    bounds: Option<Res<LevelBounds>>,
-    (axes, tuning): (Res<Axes>, Res<Live<SpaceTuning>>),
-    mut pieces: ResMut<Pieces>,
-    mut layout: ResMut<Layout>,
-) {
-    if layout.tuning != **tuning {
-        layout.tuning = **tuning;
-    }
-    let mut changed = std::mem::take(&mut pieces.is_out_of_step);
-    let mut remeshed = changed;
-    let mut note = |piece: &Piece| {
-        changed = true;
-        remeshed |= piece
-            .shape
-            .as_ref()
-            .is_ok_and(|it| !it.triangles.is_empty());
-    };
-    pieces
-        .by_entity
-        .extract_if(|&entity, _| !shapes.contains(entity))
-        .for_each(|(_, piece)| note(&piece));
-    for parts in &shapes {
-        let placed = transforms
-            .compute_global_transform(parts.entity)
-            .unwrap_or_default()
-            .affine();
-        let (last, edits) = (pieces.by_entity.get(&parts.entity), parts.edits());
-        let has = edits.map(|it| it.is_some());
-        // By bits, so that a transform that is not a number does not count as moving for ever.
-        let bits = |at: &Affine3A| at.to_cols_array().map(f32::to_bits);
-        if !edits.contains(&Some(true))
-            && last.is_some_and(|last| last.parts == has && bits(&last.placed) == bits(&placed))
-        {
-            continue;
-        }
-        let piece = Piece {
-            placed,
-            parts: has,
-            shape: parts.shape(placed, &axes),
-        };
-        if last.is_none_or(|last| last.shape != piece.shape) {
-            if let Err(cause) = piece.shape {
-                error!("{} is left out of the level: {cause}", parts.entity);
-            }
-            last.into_iter().chain([&piece]).for_each(&mut note);
-        }
-        pieces.by_entity.insert(parts.entity, piece);
-    }
-    let given = bounds.and_then(|bounds| bounds.metres(&axes));
-    if changed || given != pieces.bounds {
-        pieces.bounds = given;
-        let all = || pieces.by_entity.values().flat_map(|piece| &piece.shape);
-        let grids = all()
-            .filter_map(|shape| shape.covers)
-            .reduce(|a, b| a.union(b));
-        let solids = all().flat_map(|shape| &shape.solids).cloned().collect();
-        let triangles = match remeshed {
-            true => Arc::new(Triangles::new(
-                all().flat_map(|shape| &shape.triangles).copied().collect(),
-            )),
-            false => layout.walls.triangles.clone(),
-        };
-        let passages = all().filter_map(|shape| shape.passage).collect();
-        let walls = Walls::new(solids, given.or(grids), triangles, passages);
-        if !walls.has_the_shape_of(&layout.walls) {
-            layout.walls = Arc::new(walls);
-        }
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 struct Record {
     walls: WallsRecord,
     gates: Arc<Gates>,
     tuning: SpaceTuning,
-    revision: u32,
+    costs: AreaCosts,
+    revisions: Revisions,
+    decks: Vec<DeckRecord>,
 }
 
 fn take(world: &World) -> Record {
-    let Layout {
-        walls,
-        gates,
-        tuning,
-        revision,
-        ..
-    } = world.resource::<Layout>().clone();
+    let layout = world.resource::<Layout>();
     Record {
-        walls: WallsRecord::new(&walls, &walls),
-        gates,
-        tuning,
-        revision,
+        walls: WallsRecord::new(&layout.walls, &layout.walls.meshes_alone()),
+        gates: layout.gates.clone(),
+        tuning: layout.tuning,
+        costs: layout.costs.clone(),
+        revisions: layout.revisions.clone(),
+        decks: layout.decks.iter().map(DeckRecord::of).collect(),
     }
 }
 
 fn put(saved: Option<Record>, world: &mut World) {
-    // A save holds none of the level's triangles, and a new world has yet to be read.
+    // A save holds none of the level's meshes, and a new world has yet to be read.
     if let Err(fault) = world.run_system_once(track) {
         error!("the level cannot be read: {fault}");
     }
+    world.resource_mut::<Tracked>().moved.clear();
     let Some(saved) = saved else {
-        if let Err(fault) = world.run_system_once(read_gates) {
-            error!("the level's doors cannot be read: {fault}");
+        let doors = world.run_system_once(read_gates);
+        if let Err(fault) = doors.and(world.run_system_once(read_default_costs)) {
+            error!("the level's doors and areas cannot be read: {fault}");
         }
-        world.resource_mut::<Layout>().revision = 0;
+        let mut layout = world.resource_mut::<Layout>();
+        (layout.revisions, layout.decks) = default();
         return;
     };
-    world.resource_mut::<Pieces>().is_out_of_step = true;
+    let decks = moving::restore(saved.decks, world);
     let mut layout = world.resource_mut::<Layout>();
-    let walls = saved.walls.walls(&layout.walls);
-    // Keeping them keeps their navmesh.
-    if !walls.has_the_shape_of(&layout.walls) {
-        layout.walls = Arc::new(walls);
-    }
-    (layout.gates, layout.revision) = (saved.gates, saved.revision);
+    let walls = saved.walls.walls(&layout.walls.meshes_alone());
+    // Keeping what is the same keeps its navmesh.
+    layout.walls = layout.walls.edited(layout.walls.difference(&walls));
+    (layout.gates, layout.revisions) = (saved.gates, saved.revisions);
+    (layout.costs, layout.decks) = (saved.costs, decks);
     if check(&saved.tuning).is_ok() {
         layout.tuning = saved.tuning;
     }
@@ -250,20 +93,29 @@ fn put(saved: Option<Record>, world: &mut World) {
 
 fn start_afresh(world: &mut World) {
     let axes = *world.resource::<Axes>();
-    world.insert_resource(Layout { axes, ..default() });
-    world.insert_resource(Pieces::default());
+    let layout = Layout {
+        axes,
+        costs: DefaultAreaCosts::default().0,
+        ..default()
+    };
+    world.insert_resource(Tracked::starting_from(layout.walls.clone()));
+    world.insert_resource(layout);
 }
 
 pub(super) fn plugin(app: &mut App) {
     start_afresh(app.world_mut());
-    app.register_type::<Obstacle>()
-        .register_type::<TileGrid>()
+    app.init_resource::<DefaultAreaCosts>()
+        .init_resource::<LayoutsByCosts>()
+        .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
         .run_state::<Layout>(start_afresh)
-        .exact_state::<Layout, _>("level", take, put);
-    #[cfg(not(feature = "navmesh"))]
-    app.add_step(Step::Level, (track, read_gates));
+        .exact_state::<Layout, _>("level", take, put)
+        .add_plugins(tracking::plugin);
+    let read = (track, read_gates, read_default_costs).chain();
     #[cfg(feature = "navmesh")]
-    app.add_plugins(super::navmesh::plugin)
-        .add_step(Step::Level, (track, read_gates, super::navmesh::rebuild));
+    let read = {
+        app.add_plugins(super::navmesh::plugin);
+        (read, super::navmesh::systems()).chain()
+    };
+    app.add_step(Step::Level, (read, moving::follow, specialise));
 }

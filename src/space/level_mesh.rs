@@ -6,7 +6,7 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Blocks, triangles::Triangle};
+use super::{Blocks, placed_mesh::PlacedMesh, triangles::Triangles};
 use crate::sim::{Axes, FileError, Plane, decode};
 
 const MOST_TRIANGLES: usize = 2_000_000;
@@ -15,7 +15,8 @@ const TOO_MANY: &str = "it has more than 2000000 triangles";
 /// Triangles of a 3D level at this entity's transform: floors, stairs, walls and ceilings.
 ///
 /// They stop sight. With the `recast` feature NPCs also walk on those that face up, and on nothing
-/// else. Any change then bakes the whole navmesh again, so keep them still.
+/// else. The inside of a closed mesh is solid. It can be spawned, moved and despawned at any time: only
+/// the navmesh around it is baked again, and NPCs that stand on it ride along.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -25,21 +26,65 @@ const TOO_MANY: &str = "it has more than 2000000 triangles";
 /// assert_eq!(ramp.triangles().len(), 2);
 /// # Ok::<(), bevy_ai_director::sim::FileError>(())
 /// ```
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug)]
+#[serde(from = "Listed", into = "Listed")]
 #[reflect(opaque, Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[require(Transform)]
 pub struct LevelMesh {
-    triangles: Arc<[Triangle3d]>,
+    triangles: Arc<Triangles>,
     /// What it stops. What does not stop movement is not walked on either.
     pub blocks: Blocks,
 }
 
+/// A [`LevelMesh`] as a scene has it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "LevelMesh")]
+struct Listed {
+    triangles: Vec<Triangle3d>,
+    blocks: Blocks,
+    #[serde(default)]
+    is_two_sided: bool,
+}
+
+impl From<Listed> for LevelMesh {
+    fn from(listed: Listed) -> Self {
+        Self {
+            triangles: Triangles::new(listed.triangles, listed.is_two_sided),
+            blocks: listed.blocks,
+        }
+    }
+}
+
+impl From<LevelMesh> for Listed {
+    fn from(mesh: LevelMesh) -> Self {
+        Self {
+            triangles: mesh.triangles.all.clone(),
+            blocks: mesh.blocks,
+            is_two_sided: mesh.triangles.is_two_sided,
+        }
+    }
+}
+
+impl PartialEq for LevelMesh {
+    fn eq(&self, other: &Self) -> bool {
+        (self.triangles.digest, self.blocks) == (other.triangles.digest, other.blocks)
+    }
+}
+
 impl LevelMesh {
     /// Triangles whose corners run anticlockwise as seen from outside, such as `Mesh::triangles`
-    /// gives. Clones share their storage.
+    /// gives. This indexes them, so make a large mesh on a loading thread. Clones share their storage.
     pub fn new(triangles: impl IntoIterator<Item = Triangle3d>) -> Self {
         Self {
-            triangles: triangles.into_iter().collect(),
+            triangles: Triangles::new(triangles.into_iter().collect(), false),
+            blocks: default(),
+        }
+    }
+
+    /// Triangles that are walked on whichever way their corners run.
+    pub fn two_sided(triangles: impl IntoIterator<Item = Triangle3d>) -> Self {
+        Self {
+            triangles: Triangles::new(triangles.into_iter().collect(), true),
             blocks: default(),
         }
     }
@@ -117,34 +162,19 @@ impl LevelMesh {
 
     /// Its triangles, relative to the transform.
     pub fn triangles(&self) -> &[Triangle3d] {
-        &self.triangles
+        &self.triangles.all
     }
 
     /// Its triangles in the world, or why it has none.
-    pub(super) fn placed(&self, at: Affine3A, axes: &Axes) -> Result<Vec<Triangle>, &'static str> {
+    pub(super) fn placed(&self, at: Affine3A, axes: &Axes) -> Result<PlacedMesh, &'static str> {
         if axes.plane() != Plane::Xz {
             return Err("a `LevelMesh` is for 3D games");
         }
-        if self.triangles.len() > MOST_TRIANGLES {
+        if self.triangles().len() > MOST_TRIANGLES {
             return Err(TOO_MANY);
         }
-        let is_mirrored = at.matrix3.determinant() < 0.0;
-        let placed = self.triangles.iter().map(|triangle| {
-            let mut corners = triangle
-                .vertices
-                .map(|corner| axes.point(at.transform_point3(corner)));
-            if is_mirrored {
-                corners.reverse();
-            }
-            let is_usable = corners.iter().all(|corner| corner.is_usable());
-            is_usable.then(|| Triangle {
-                corners: corners.map(Vec3::from),
-                blocks: self.blocks,
-            })
-        });
-        placed
-            .collect::<Option<_>>()
-            .ok_or("a corner is not a number, or is over 100 km from the origin")
+        let to_metres = Affine3A::from_scale(Vec3::splat(axes.units_per_metre().recip()));
+        PlacedMesh::new(self.triangles.clone(), to_metres * at, self.blocks)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Blocks, Layout,
     barriers::Barriers,
+    deck::Deck,
     floors::{Floors, STRIDE},
     passages::Passage,
     solid::Span,
@@ -48,15 +49,22 @@ impl Layout {
 
     /// Whether something solid stands between two who are near each other.
     pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
-        self.barriers(from, Hull::walker(0.0))
-            .blocks_walk(from.ground, to.ground)
+        let barriers = Barriers {
+            costs: None,
+            ..self.barriers(from, Hull::walker(0.0))
+        };
+        barriers.blocks_walk(from.ground, to.ground)
             || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
     }
 
     /// Whether a body can go straight from one point to another, with `flank` metres clear of
     /// obstacles on each side of its middle.
     pub(crate) fn is_lane_clear(&self, from: Point, to: Point, hull: Hull, flank: f32) -> bool {
-        let mut barriers = self.barriers(from, hull);
+        if let Some(deck) = self.deck_of(from, hull) {
+            let [from, to] = [from, to].map(|at| deck.to_local(at));
+            return deck.layout(self).is_lane_clear(from, to, hull, flank);
+        }
+        let mut barriers = self.barriers(from, hull).for_one_at(from.ground);
         let Some(hover) = hull.hover else {
             let ends_there = |end: Point| (end.height - to.height).abs() < STOREY;
             return (if flank > 0.0 {
@@ -97,6 +105,9 @@ impl Layout {
     /// Whether a walker can stand at a point.
     pub(crate) fn fits(&self, at: Point, radius: f32) -> bool {
         let hull = Hull::walker(radius);
+        if let Some(deck) = self.deck_under(at) {
+            return deck.layout(self).fits(deck.to_local(at), radius);
+        }
         let is_on = |floor: Point| {
             floor.ground.distance(at.ground) < 0.02 && (floor.height - at.height).abs() < STOREY
         };
@@ -109,7 +120,14 @@ impl Layout {
 
     /// Where a body ends up when it tries to move along the ground, sliding along walls.
     pub(crate) fn shift(&self, from: Point, step: Vec2, hull: Hull) -> Point {
-        let slid = |at: Point, step| self.barriers(at, hull).slide(at.ground, step, hull.radius);
+        if let Some(deck) = self.deck_of(from, hull) {
+            let (from, step) = (deck.to_local(from), deck.step_to_local(step));
+            return deck.to_world(deck.layout(self).shift(from, step, hull));
+        }
+        let slid = |at: Point, step| {
+            let barriers = self.barriers(at, hull).for_one_at(at.ground);
+            barriers.slide(at.ground, step, hull.radius)
+        };
         let floors = hull
             .hover
             .is_none()
@@ -117,7 +135,7 @@ impl Layout {
             .flatten();
         let Some(floors) = floors else {
             let end = Point::new(slid(from, step), from.height);
-            if !self.walls.triangles.has_floors {
+            if !self.walls.has_floors() {
                 return end;
             }
             let ends = [
@@ -132,10 +150,13 @@ impl Layout {
         };
         let strides = (step.length() / STRIDE).ceil().clamp(1.0, 256.0);
         let step = (step / strides).clamp_length_max(STRIDE);
+        let waist = WAIST
+            .max(self.tuning.floors.step() + 0.05)
+            .min(self.tuning.floors.headroom * 0.95);
         self.settled((0..strides as u16).fold(from, |at, _| {
             // One that is off the floor heads back to it, but not through anything.
             let next = floors.stride(at, slid(at, step) - at.ground);
-            if self.strikes_mesh(at.raised(WAIST), next.raised(WAIST)) {
+            if self.strikes_mesh(at.raised(waist), next.raised(waist)) {
                 at
             } else {
                 next
@@ -170,6 +191,9 @@ impl Layout {
 
     /// The floor that a point is over, if the level has floors and one is near.
     pub(crate) fn floor_under(&self, at: Point, radius: f32) -> Option<Point> {
+        if let Some(deck) = self.deck_under(at) {
+            return Some(deck.to_world(deck.layout(self).floor_under(deck.to_local(at), radius)?));
+        }
         Some(self.settled(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
     }
 
@@ -179,7 +203,11 @@ impl Layout {
             return vec![position];
         };
         let at = self.axes.point(position);
-        let mut heights = floors.heights(at.ground);
+        let mut heights = if at.is_usable() {
+            floors.heights(at.ground)
+        } else {
+            Vec::new()
+        };
         heights.sort_by_key(|height| (height - at.height).abs().to_bits());
         heights
             .iter()
@@ -192,7 +220,12 @@ impl Layout {
 
     /// Whether any triangles stop movement.
     pub(crate) fn has_mesh(&self) -> bool {
-        self.walls.triangles.has_floors
+        self.walls.has_floors()
+    }
+
+    #[inline]
+    pub(crate) fn has_areas(&self) -> bool {
+        self.walls.has_areas()
     }
 
     /// Whether NPCs walk on the level's triangles.
@@ -207,19 +240,48 @@ impl Layout {
     pub(super) fn floors(&self, radius: f32) -> Option<Arc<dyn Floors>> {
         #[cfg(feature = "navmesh")]
         if self.has_floors() {
-            return Some(self.meshes.get(radius));
+            return Some(self.meshes.get(super::Agent::plain(radius)));
         }
         _ = radius;
         None
     }
 
-    /// A navmesh is up to a cell off the surface that it was baked from.
-    pub(super) fn settled(&self, at: Point) -> Point {
-        let (above, below) = (at.raised(0.3), at.raised(-0.5));
-        let hit = self.walls.triangles.hit(above, below, Blocks::movement);
-        hit.map_or(at, |share| {
-            Point::new(at.ground, above.height.lerp(below.height, share))
-        })
+    /// The height of a step that a walker is about to run into, if there is one.
+    #[cfg(feature = "avian3d")]
+    pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
+        /// Metres between the places at which the floor is measured.
+        const APART: f32 = 0.05;
+        /// A rise that is this many metres more than the one before is a step, and not a slope.
+        const LEAST: f32 = 0.02;
+        let climb = self.tuning.floors.step() + LEAST;
+        let floor = |metres: f32| {
+            self.walls
+                .meshes
+                .surface(at.moved(way * metres), climb, climb)
+        };
+        let reach = radius + APART * 3.0;
+        let mut last = (floor(0.0).unwrap_or(at.height), None);
+        floor(reach).filter(|&ahead| ahead > last.0 + LEAST)?;
+        let heights =
+            (1..=(reach / APART).ceil() as u16).filter_map(|index| floor(f32::from(index) * APART));
+        let steps = heights.filter(|&height| {
+            let rise = height - last.0;
+            let before = std::mem::replace(&mut last, (height, Some(rise))).1;
+            rise > before.unwrap_or(APART).max(0.0) + LEAST
+        });
+        steps.reduce(f32::max)
+    }
+
+    /// A navmesh runs on under bumps that are lower than a step.
+    fn settled(&self, at: Point) -> Point {
+        let surface = self.walls.meshes.surface(at, 0.3, 0.1);
+        Point::new(at.ground, surface.unwrap_or(at.height))
+    }
+
+    /// The deck that a body stands on. A flyer stands on none.
+    #[inline]
+    fn deck_of(&self, at: Point, hull: Hull) -> Option<&Deck> {
+        self.deck_under(at).filter(|_| hull.hover.is_none())
     }
 
     fn clears_mesh(&self, from: Point, to: Point, hull: Hull) -> bool {
@@ -232,10 +294,7 @@ impl Layout {
     }
 
     fn strikes_mesh(&self, from: Point, to: Point) -> bool {
-        self.walls
-            .triangles
-            .hit(from, to, Blocks::movement)
-            .is_some()
+        self.walls.meshes.hit(from, to, Blocks::movement).is_some()
     }
 
     #[inline]
@@ -251,7 +310,7 @@ impl Layout {
                 top: f32::MAX,
             },
             Some(hover) => between(hover - hull.radius, hover + hull.radius),
-            None if self.walls.triangles.has_floors => {
+            None if self.walls.has_floors() => {
                 between(Span::UNDERFOOT, self.tuning.floors.headroom)
             }
             None => Span::ALL,
@@ -261,6 +320,7 @@ impl Layout {
             gates: &self.gates,
             body,
             flies: hull.hover.is_some(),
+            costs: (self.has_areas() && hull.hover.is_none()).then_some(&self.costs),
         }
     }
 }

@@ -1,232 +1,174 @@
-//! Built-in paths: a graph of convex polygons per agent radius, from flat tiles or from Recast.
+//! Built-in paths: a tiled graph of convex polygons for each size of agent.
 //!
-//! Searches know polygons and portals by index and never by position, so the one graph holds floors
+//! Searches know polygons and portals by id and never by position, so the one graph holds floors
 //! above each other, and links between far polygons.
 
 mod access;
+mod background;
 mod bake;
+mod baked;
+mod doorways;
 mod draft;
 mod field;
 mod funnel;
 mod graph;
 #[cfg(feature = "recast")]
-mod recast;
+mod jumps;
+mod mesh;
+mod per_tile;
+mod rebuild;
+mod relief;
+mod rooms;
 mod search;
 mod service;
+mod site;
 mod surface;
 mod tile;
+mod tile_set;
 mod trip;
 mod wedge;
 
 use std::{
-    cmp::Ordering,
     collections::BTreeMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use bevy::ecs::{schedule::ScheduleConfigs, system::ScheduleSystem};
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::{Layout, Walls};
-use crate::sim::StateAppExt;
+use super::{Agent, FloorTuning, JumpLimits, Walls};
 pub(super) use access::Access;
-use bake::{Bake, Site, SiteRecord};
-use graph::NavMesh;
+pub(crate) use baked::register_loader;
+pub use baked::{BakedNavMesh, BakedNavMeshError};
+use mesh::NavMesh;
 pub(crate) use service::PathService;
 pub(super) use service::serve;
-pub(super) use trip::Trip;
+use site::Site;
+use tile_set::TileSet;
 
-/// The most ticks that a rebuild is spread over, however much of the level changed.
-const LONGEST_REBUILD: usize = 32;
-
-/// A radius, rounded up to 5 cm so that similar agents share a mesh.
-#[derive(
-    serde::Serialize, serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord,
-)]
-struct Clearance(u8);
-
-impl Clearance {
-    fn of(radius: f32) -> Self {
-        Self(((radius * 20.0 - 0.01).ceil() as u8).max(1))
-    }
-
-    /// A bake of floors is slow, so they get fewer sizes: steps of 10 cm from 30 cm, with 3 cm of give.
-    fn on_floors(radius: f32) -> Self {
-        Self(
-            (((radius - 0.03) * 10.0).ceil() as u8)
-                .max(3)
-                .saturating_mul(2),
-        )
-    }
-
-    fn metres(self) -> f32 {
-        f32::from(self.0) / 20.0
-    }
+/// Agents of one variant share a mesh.
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Variant {
+    /// The radius, rounded up to steps of 5 cm.
+    clearance: u8,
+    jumps: JumpLimits,
 }
 
-/// The meshes of one state of the level. Each is baked when it is first needed, and depends only
-/// on the walls and the radius, so who asked first makes no difference to a run.
+type Variants = BTreeMap<Variant, Arc<NavMesh>>;
+
+/// The meshes of one state of the level.
 #[derive(Debug, Default)]
 pub(super) struct NavMeshes {
-    site: Site,
-    baked: Mutex<BTreeMap<Clearance, Arc<NavMesh>>>,
+    site: Arc<Site>,
+    variants: Mutex<Variants>,
+}
+
+/// The tiles that some variant has for a radius.
+fn tiles_for(variants: &Variants, clearance: u8) -> Option<Arc<TileSet>> {
+    let (_, mesh) = variants
+        .iter()
+        .find(|(known, _)| known.clearance == clearance)?;
+    Some(mesh.tiles.clone())
 }
 
 impl NavMeshes {
-    fn of(site: Site) -> Self {
-        Self {
-            site,
-            baked: default(),
-        }
-    }
-
-    pub(in crate::space) fn has_floors(&self) -> bool {
+    #[inline]
+    pub fn has_floors(&self) -> bool {
         self.site.has_floors()
     }
 
-    pub(in crate::space) fn get(&self, radius: f32) -> Arc<NavMesh> {
-        self.sized(self.clearance(radius))
+    /// What they are baked from.
+    pub fn walls(&self) -> &Walls {
+        &self.site.walls
     }
 
-    fn sized(&self, clearance: Clearance) -> Arc<NavMesh> {
-        let bake = || Arc::new(Bake::new(self.site.clone(), clearance.metres()).finish());
-        self.baked().entry(clearance).or_insert_with(bake).clone()
+    pub fn is_retuned(&self, tuning: FloorTuning) -> bool {
+        self.site.tuning != tuning
     }
 
-    fn clearance(&self, radius: f32) -> Clearance {
-        if self.has_floors() {
-            Clearance::on_floors(radius)
-        } else {
-            Clearance::of(radius)
-        }
+    /// Whether the two have the same polygons in an area.
+    pub fn is_the_same_in(&self, other: &Self, area: Rect) -> bool {
+        self.site.is_tiled_like(&other.site)
+            && self
+                .walls()
+                .is_the_same_in(other.walls(), area.inflate(self.site.side * 1.5))
     }
 
-    fn baked(&self) -> MutexGuard<'_, BTreeMap<Clearance, Arc<NavMesh>>> {
-        self.baked.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn get(&self, agent: Agent) -> Arc<NavMesh> {
+        let mesh = self.of_variant(self.variant(agent));
+        mesh.mark_as_used();
+        mesh
     }
-}
 
-struct Rebuild {
-    site: Site,
-    ticks_left: usize,
-    bakes: Vec<(Clearance, Bake)>,
-}
-
-/// The rebuild that is under way.
-#[derive(Resource, Default)]
-pub(super) struct NavWork {
-    rebuild: Option<Rebuild>,
-    /// A save has been loaded without its navmesh, so the next tick's level is a new one.
-    is_after_a_load: bool,
-}
-
-pub(super) fn rebuild(mut layout: ResMut<Layout>, mut work: ResMut<NavWork>) {
-    let (old, is_after_a_load) = (&layout.meshes, std::mem::take(&mut work.is_after_a_load));
-    let is_retuned = old.has_floors() && old.site.tuning != layout.tuning.floors;
-    if work.rebuild.is_none() && (is_retuned || !Arc::ptr_eq(&old.site.walls, &layout.walls)) {
-        let site = Site::of(&layout);
-        let changed = differences(&old.site.walls, &site.walls);
-        // A level that has just been loaded is needed at once.
-        let is_first = !old.has_floors() && (site.has_floors() || old.site.walls.solids.is_empty());
-        let ticks = if is_first || is_after_a_load {
-            1
-        } else if site.has_floors() && !(changed.is_empty() && site.has_the_floors_of(&old.site)) {
-            LONGEST_REBUILD
-        } else {
-            let tiles = bake::tiles_touched(&changed);
-            tiles.div_ceil(layout.tuning.rebuilt_tiles as usize)
+    /// The meshes of another state of the level. They share with these every tile that is the same.
+    pub fn updated_to(&self, walls: &Arc<Walls>, tuning: FloorTuning) -> Arc<Self> {
+        let new = Self {
+            site: Arc::new(Site::new(walls.clone(), tuning, self.site.library.clone())),
+            variants: default(),
         };
-        let baked = old.baked();
-        let bakes = baked
-            .iter()
-            .filter(|_| site.has_floors() == old.has_floors())
-            .map(|(&clearance, mesh)| {
-                let bake = Bake::new(site.clone(), clearance.metres());
-                (clearance, bake.keeping((mesh, &old.site), &changed))
-            });
-        work.rebuild = Some(Rebuild {
-            ticks_left: ticks.clamp(1, LONGEST_REBUILD),
-            bakes: bakes.collect(),
-            site,
-        });
+        new.take_over(self);
+        Arc::new(new)
     }
-    if let Some(rebuild) = &mut work.rebuild {
-        for (_, bake) in &mut rebuild.bakes {
-            bake.advance(rebuild.ticks_left);
-        }
-        rebuild.ticks_left -= 1;
-    }
-    if let Some(done) = work.rebuild.take_if(|rebuild| rebuild.ticks_left == 0) {
-        let meshes = done.bakes.into_iter();
-        let meshes = meshes.map(|(clearance, bake)| (clearance, Arc::new(bake.finish())));
-        layout.meshes = Arc::new(NavMeshes {
-            site: done.site,
-            baked: Mutex::new(meshes.collect()),
-        });
-        layout.revision = layout.revision.wrapping_add(1);
-    }
-}
 
-/// The bounding boxes of the solids that only one of the two has.
-fn differences(old: &Walls, new: &Walls) -> Vec<Rect> {
-    let [mut old, mut new] = [old, new].map(|walls| walls.solids.iter().peekable());
-    let mut changed = Vec::new();
-    while let Some((a, b)) = old.peek().zip(new.peek()) {
-        match a.order(b) {
-            Ordering::Less => changed.extend(old.next()),
-            Ordering::Greater => changed.extend(new.next()),
-            Ordering::Equal => _ = (old.next(), new.next()),
+    /// Makes each variant that it lacks from the one that an earlier state has.
+    fn take_over(&self, earlier: &Self) {
+        let (earlier_variants, mut changes) = (earlier.variants().clone(), None);
+        let mut variants = self.variants();
+        for (variant, old) in earlier_variants {
+            if !variants.contains_key(&variant) {
+                let tiles = tiles_for(&variants, variant.clearance).unwrap_or_else(|| {
+                    let changes = changes.get_or_insert_with(|| self.site.changes(&earlier.site));
+                    Arc::new(old.tiles.updated(self.site.clone(), changes))
+                });
+                variants.insert(variant, Arc::new(old.updated(tiles)));
+            }
         }
     }
-    let changed = changed.into_iter().chain(old).chain(new);
-    let changed = changed.filter(|solid| solid.is_in_the_way());
-    changed.map(|solid| solid.bounds).collect()
-}
 
-/// The meshes follow from this.
-#[derive(serde::Serialize, serde::Deserialize)]
-struct Record {
-    /// What those in force were baked from.
-    site: SiteRecord,
-    /// What the next are being baked from, and the ticks left.
-    rebuild: Option<(SiteRecord, usize)>,
-    is_after_a_load: bool,
-}
+    fn variant(&self, agent: Agent) -> Variant {
+        let clearance = (agent.radius * 20.0 - 0.01).ceil() as u8;
+        match self.has_floors() {
+            // A narrower agent could not be told from one that stands in a crack.
+            true => Variant {
+                clearance: clearance.max(3),
+                jumps: agent.jumps,
+            },
+            false => Variant {
+                clearance: clearance.max(1),
+                jumps: default(),
+            },
+        }
+    }
 
-fn take(world: &World) -> Record {
-    let (layout, work) = (world.resource::<Layout>(), world.resource::<NavWork>());
-    let rebuild = work.rebuild.as_ref();
-    Record {
-        site: layout.meshes.site.record(layout),
-        rebuild: rebuild.map(|rebuild| (rebuild.site.record(layout), rebuild.ticks_left)),
-        is_after_a_load: work.is_after_a_load,
+    fn of_variant(&self, variant: Variant) -> Arc<NavMesh> {
+        let mut variants = self.variants();
+        if let Some(mesh) = variants.get(&variant) {
+            return mesh.clone();
+        }
+        let new = || {
+            Arc::new(TileSet::new(
+                self.site.clone(),
+                f32::from(variant.clearance) / 20.0,
+            ))
+        };
+        let tiles = tiles_for(&variants, variant.clearance).unwrap_or_else(new);
+        let mesh = Arc::new(NavMesh::new(tiles, variant.jumps));
+        variants.insert(variant, mesh.clone());
+        mesh
+    }
+
+    fn variants(&self) -> MutexGuard<'_, Variants> {
+        self.variants.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn put(saved: Option<Record>, world: &mut World) {
-    let mut layout = world.resource_mut::<Layout>();
-    let saved = saved.unwrap_or_else(|| Record {
-        site: Site::of(&layout).record(&layout),
-        rebuild: None,
-        is_after_a_load: true,
-    });
-    let (site, old) = (saved.site.site(&layout), &layout.meshes.site);
-    if !Arc::ptr_eq(&site.walls, &old.walls) || site.tuning != old.tuning {
-        layout.meshes = Arc::new(NavMeshes::of(site));
-    }
-    let rebuild = saved.rebuild.map(|(site, ticks_left)| Rebuild {
-        site: site.site(&layout),
-        ticks_left: ticks_left.clamp(1, LONGEST_REBUILD),
-        bakes: Vec::new(),
-    });
-    world.insert_resource(NavWork {
-        rebuild,
-        is_after_a_load: saved.is_after_a_load,
-    });
+/// What keeps the meshes up with the level, in order.
+pub(super) fn systems() -> ScheduleConfigs<ScheduleSystem> {
+    (baked::stock, rebuild::rebuild, background::bake_ahead).chain()
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<NavWork>()
-        .run_state::<NavWork>(|world| world.insert_resource(NavWork::default()))
-        .exact_state::<NavWork, _>("navmesh", take, put)
-        .add_plugins(service::plugin);
+    register_loader(app);
+    app.add_plugins((rebuild::plugin, background::plugin, service::plugin));
 }

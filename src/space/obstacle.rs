@@ -23,7 +23,8 @@ use crate::sim::Axes;
 #[require(Transform)]
 pub struct Obstacle {
     shape: Shape,
-    /// How far it rises above its transform. With `None` it blocks at every height.
+    /// How far it rises above its transform. With `None` it blocks at every height, or among floors
+    /// from its own floor to the ceiling.
     pub height: Option<f32>,
     /// What it stops.
     pub blocks: Blocks,
@@ -34,6 +35,7 @@ enum Shape {
     Rectangle(Vec2),
     Circle(f32),
     Polygon(Vec<Vec2>),
+    Polygons(Vec<Vec<Vec2>>),
 }
 
 /// What an [`Obstacle`] stops.
@@ -82,6 +84,11 @@ impl Obstacle {
         Self::new(Shape::Polygon(corners.into_iter().collect()))
     }
 
+    /// Several polygons, which may overlap.
+    pub fn polygons(outlines: impl IntoIterator<Item = Vec<Vec2>>) -> Self {
+        Self::new(Shape::Polygons(outlines.into_iter().collect()))
+    }
+
     /// Lets sight lines pass above `height`.
     pub fn with_height(mut self, height: f32) -> Self {
         self.height = Some(height);
@@ -94,7 +101,7 @@ impl Obstacle {
         self
     }
 
-    /// The corners of its outline, relative to the transform.
+    /// The corners of its outline, relative to the transform. Of several polygons it gives the first.
     pub fn outline(&self) -> Vec<Vec2> {
         match &self.shape {
             Shape::Rectangle(size) => corners(Rect::from_center_size(Vec2::ZERO, size.abs())),
@@ -107,6 +114,15 @@ impl Obstacle {
                     .collect()
             }
             Shape::Polygon(corners) => corners.clone(),
+            Shape::Polygons(outlines) => outlines.first().cloned().unwrap_or_default(),
+        }
+    }
+
+    /// The outline of each of its polygons.
+    pub fn outlines(&self) -> Vec<Vec<Vec2>> {
+        match &self.shape {
+            Shape::Polygons(outlines) => outlines.clone(),
+            _ => vec![self.outline()],
         }
     }
 
@@ -119,7 +135,7 @@ impl Obstacle {
     }
 
     /// Its shape in the world, or why it has none.
-    pub(super) fn solid(&self, at: Affine3A, axes: &Axes) -> Result<Solid, &'static str> {
+    pub(super) fn solids(&self, at: Affine3A, axes: &Axes) -> Result<Vec<Solid>, &'static str> {
         let span = match self.height {
             None => Span::ALL,
             Some(height) if height > 0.0 => {
@@ -132,9 +148,11 @@ impl Obstacle {
             }
             Some(_) => return Err("its height is not above zero"),
         };
-        let outline = self.outline().into_iter();
-        let outline = outline.map(|corner| axes.ground(at.transform_point3(axes.lift(corner))));
-        Solid::new(outline.collect(), span, self.blocks)
+        let place = |corner| axes.ground(at.transform_point3(axes.lift(corner)));
+        let solid = |outline: Vec<Vec2>| {
+            Solid::new(outline.into_iter().map(place).collect(), span, self.blocks)
+        };
+        self.outlines().into_iter().map(solid).collect()
     }
 }
 

@@ -32,10 +32,21 @@ impl Passage {
         let (Self::Doorway { id, .. } | Self::Link { id, .. }) = *self;
         id
     }
+
+    /// A door's extent, or each end of a link.
+    pub fn places(&self) -> impl Iterator<Item = Rect> + use<> {
+        let places = match *self {
+            Self::Doorway { posts: [a, b], .. } => [Some(Rect::from_corners(a, b)), None],
+            Self::Link { ends, .. } => {
+                ends.map(|end| Some(Rect::from_corners(end.ground, end.ground)))
+            }
+        };
+        places.into_iter().flatten()
+    }
 }
 
 /// The state of each door and link. A link is closed while it is enabled, and locked otherwise.
-#[derive(Serialize, Deserialize, Debug, Default, PartialEq)]
+#[derive(Serialize, Deserialize, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Gates(BTreeMap<StableId, DoorState>);
 
 impl Gates {
@@ -77,6 +88,6 @@ pub(super) fn read_gates(
         || states.clone().any(|(id, state)| old.get(id) != Some(state))
     {
         layout.gates = Arc::new(Gates(states.collect()));
-        layout.revision = layout.revision.wrapping_add(1);
+        layout.revisions.change_all();
     }
 }

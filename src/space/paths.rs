@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{LinkKind, LinkKinds};
+use super::{Agent, JumpLimits, LinkKind, LinkKinds};
 use crate::sim::{Axes, StableId, StateAppExt, Step, StepAppExt};
 
 /// The way to a goal.
@@ -24,7 +24,7 @@ pub enum PathStep {
     /// Stop, announce a `Crossing`, and wait for the game. See [`Path::then_cross`].
     #[non_exhaustive]
     Cross {
-        /// The entity of the door or the link.
+        /// The entity of the door or the link. A jump that the bake found has an id, and no entity.
         link: StableId,
         /// What crossing it takes.
         kind: LinkKind,
@@ -76,6 +76,15 @@ impl Path {
     /// The steps, in order.
     pub fn steps(&self) -> &[PathStep] {
         &self.steps
+    }
+
+    /// The same with each position put somewhere else.
+    #[cfg(feature = "navmesh")]
+    pub(super) fn moved(mut self, place: impl Fn(Vec3) -> Vec3) -> Self {
+        for PathStep::Walk(end) | PathStep::Cross { to: end, .. } in &mut self.steps {
+            *end = place(*end);
+        }
+        self
     }
 
     /// Its length in metres when walked from `start`.
@@ -134,6 +143,9 @@ pub struct PathRequest {
     /// The kinds of link that it can use.
     pub uses: LinkKinds,
     pub(crate) shunned: Shunned,
+    pub(crate) jumps: JumpLimits,
+    /// The digest of the NPC's own costs of areas.
+    pub(crate) costs: u64,
 }
 
 /// The links that an NPC has lately failed to cross, the latest first.
@@ -175,6 +187,12 @@ impl PathRequests {
         }
     }
 
+    /// Those that are waiting, in no particular order.
+    #[cfg(feature = "navmesh")]
+    pub(super) fn iter(&self) -> impl Iterator<Item = &PathRequest> {
+        self.waiting.values()
+    }
+
     /// Undoes the last [`Self::take`].
     #[cfg(feature = "navmesh")]
     pub(super) fn put_back(&mut self, request: PathRequest) {
@@ -193,15 +211,22 @@ impl PathRequest {
         self.uses.contains(kind) && !self.shunned.contains(&Some(link))
     }
 
-    pub(crate) fn new(npc: StableId, serial: u32, from: Vec3, to: Vec3, radius: f32) -> Self {
+    pub(crate) fn new(npc: StableId, serial: u32, from: Vec3, to: Vec3, agent: Agent) -> Self {
         Self {
             ticket: PathTicket { npc, serial },
             from,
             to,
-            radius,
-            uses: default(),
+            radius: agent.radius,
+            uses: agent.uses,
             shunned: default(),
+            jumps: agent.jumps,
+            costs: 0,
         }
+    }
+
+    #[cfg(feature = "navmesh")]
+    pub(super) fn agent(&self) -> Agent {
+        Agent::new(self.radius, self.uses, self.jumps)
     }
 }
 

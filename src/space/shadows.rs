@@ -3,7 +3,7 @@
 //! A horde looks at one player from all over the level, and the few walls around the player stop nearly
 //! all of those lines. Trying such a wall first saves time, and changes no answer.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bevy::prelude::*;
 
@@ -15,16 +15,18 @@ const SQUARE: f32 = 16.0;
 const SHORTEST: f32 = 8.0;
 
 /// Any number may be read from an entry, so it is only ever a guess.
-#[derive(Debug, Default)]
-pub(super) struct Shadows(Box<[AtomicU32]>);
+#[derive(Debug)]
+pub(super) struct Shadows(Box<[AtomicU64]>);
 
-pub(super) struct Shadow<'a>(&'a AtomicU32);
+pub(super) struct Shadow<'a>(&'a AtomicU64);
 
-impl Shadows {
-    pub fn new() -> Self {
+impl Default for Shadows {
+    fn default() -> Self {
         Self((0..ENTRIES).map(|_| default()).collect())
     }
+}
 
+impl Shadows {
     pub fn on(&self, place: Vec2, from: Vec2) -> Option<Shadow<'_>> {
         let (way, square) = (from - place, (place / SQUARE).as_ivec2().as_usizevec2());
         if way.length_squared() < SHORTEST * SHORTEST {
@@ -40,11 +42,15 @@ impl Shadows {
 }
 
 impl Shadow<'_> {
-    pub fn guess(&self) -> usize {
-        self.0.load(Relaxed) as usize
+    /// A chunk, and the index of a side in it.
+    pub fn guess(&self) -> (IVec2, usize) {
+        let bits = self.0.load(Relaxed);
+        let key = [48, 32].map(|shift| i32::from((bits >> shift) as i16));
+        (key.into(), bits as u32 as usize)
     }
 
-    pub fn remember(&self, side: usize) {
-        self.0.store(side as u32, Relaxed);
+    pub fn remember(&self, (key, side): (IVec2, usize)) {
+        let [x, y] = key.to_array().map(|part| u64::from(part as u16));
+        self.0.store(x << 48 | y << 32 | side as u64, Relaxed);
     }
 }

@@ -1,11 +1,9 @@
-//! One obstacle or run of tiles, as a polygon in metres.
-
-use std::cmp::Ordering;
+//! One obstacle, area or run of tiles, as a polygon in metres.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Blocks;
+use super::{Blocks, area_costs::AreaKind, triangles::digest_of};
 use crate::sim::{Point, StableId};
 
 /// The heights that something fills, in metres.
@@ -40,15 +38,20 @@ impl Span {
     }
 }
 
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Solid {
     /// Anticlockwise.
     pub outline: Vec<Vec2>,
+    #[serde(skip)]
     pub bounds: Rect,
     pub span: Span,
     pub blocks: Blocks,
     /// The door whose leaf it is.
     pub door: Option<StableId>,
+    /// The kind of ground that it marks.
+    pub area: Option<AreaKind>,
+    #[serde(skip)]
+    pub digest: u64,
 }
 
 impl Solid {
@@ -73,13 +76,66 @@ impl Solid {
             outline.reverse();
         }
         let bounds = outline.iter().fold(Rect::EMPTY, |r, &at| r.union_point(at));
-        Ok(Self {
+        let solid = Self {
             outline,
             bounds,
             span,
             blocks,
             door: None,
-        })
+            area: None,
+            digest: 0,
+        };
+        Ok(solid.digested())
+    }
+
+    /// One that was read from a file, which may hold anything.
+    pub fn checked(self) -> Option<Self> {
+        let solid = Self {
+            door: self.door,
+            area: self.area,
+            ..Self::new(self.outline, self.span, self.blocks).ok()?
+        };
+        Some(solid.digested())
+    }
+
+    pub fn as_leaf_of(&self, door: StableId) -> Self {
+        let door = Some(door);
+        Self {
+            door,
+            ..self.clone()
+        }
+        .digested()
+    }
+
+    pub fn as_area(&self, kind: AreaKind) -> Self {
+        let area = Some(kind);
+        Self {
+            area,
+            ..self.clone()
+        }
+        .digested()
+    }
+
+    pub fn spanning(&self, span: Span) -> Self {
+        Self {
+            span,
+            ..self.clone()
+        }
+        .digested()
+    }
+
+    fn digested(self) -> Self {
+        let name = self.door.map_or(0, StableId::get) ^ self.area.map_or(0, |kind| kind.0);
+        let rest = [
+            self.span.bottom,
+            self.span.top,
+            f32::from(self.blocks as u8),
+        ];
+        let corners = self.outline.iter().flat_map(Vec2::to_array);
+        Self {
+            digest: digest_of(name, corners.chain(rest)),
+            ..self
+        }
     }
 
     /// Whether a navmesh has to go around it.
@@ -90,20 +146,6 @@ impl Solid {
 
     pub fn contains(&self, at: Vec2) -> bool {
         encloses(&self.outline, at)
-    }
-
-    /// An order that depends on nothing but the solids themselves.
-    pub fn order(&self, other: &Self) -> Ordering {
-        self.bits()
-            .cmp(other.bits())
-            .then((self.blocks, self.door).cmp(&(other.blocks, other.door)))
-    }
-
-    fn bits(&self) -> impl Iterator<Item = u32> {
-        let corners = self.outline.iter().flat_map(Vec2::to_array);
-        corners
-            .chain([self.span.bottom, self.span.top])
-            .map(f32::to_bits)
     }
 }
 
@@ -130,7 +172,7 @@ pub(super) fn nearest_on(a: Vec2, b: Vec2, at: Vec2) -> Vec2 {
 }
 
 /// The shares of the way from `from` to `to` between which that segment is inside `area`.
-pub(super) fn clip(area: Rect, from: Vec2, to: Vec2) -> Option<(f32, f32)> {
+pub(crate) fn clip(area: Rect, from: Vec2, to: Vec2) -> Option<(f32, f32)> {
     let (mut enter, mut leave) = (0.0_f32, 1.0_f32);
     for axis in 0..2 {
         let along = to[axis] - from[axis];

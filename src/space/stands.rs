@@ -1,16 +1,14 @@
 //! The floors of a 3D level as cells of 1 m, worked out a chunk at a time when first asked for.
 
-use std::{
-    ops::Range,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::sync::Arc;
 
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::{
+    chunk_cache::{CHUNK, ChunkCache},
     floors::Floors,
-    lattice::{CHUNK, MOST_CHUNKS, SPOTS, ways},
+    lattice::{SPOTS, ways},
+    sparse_grid::keys_in,
 };
 use crate::sim::Point;
 
@@ -26,13 +24,12 @@ pub(super) struct Stand {
     onward: [Option<f32>; 2],
 }
 
-/// A cache. What it holds depends only on the floors, so who asked first makes no difference.
-#[derive(Debug, Default)]
-pub(super) struct Stands(Mutex<HashMap<IVec2, Arc<[Stand]>>>);
+pub(super) type Stands = ChunkCache<Stand>;
 
-/// The stands of an area, row by row and then from the lowest up.
+/// The stands of an area: the lowest of each cell row by row, then the second lowest, and so on. So a
+/// change to the level gives other numbers only to the cells that it touches.
 pub(super) struct Stack {
-    pub stands: Vec<Stand>,
+    pub stands: Vec<Option<Stand>>,
     /// For each stand, axis and way, back and then forward, the stand that one can walk to.
     pub steps: Vec<[[Option<u32>; 2]; 2]>,
 }
@@ -40,53 +37,39 @@ pub(super) struct Stack {
 impl Stack {
     /// `area.max` is not in it.
     pub fn new(area: IRect, floors: &dyn Floors) -> Self {
-        let mut chunks = floors
-            .stands()
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if chunks.len() > MOST_CHUNKS {
-            chunks.clear();
-        }
-        let [min, max] = [area.min, area.max - 1].map(|at| at.div_euclid(IVec2::splat(CHUNK)));
-        let mut stands: Vec<Stand> = Vec::new();
-        for key in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| IVec2::new(x, y))) {
-            let chunk = chunks
-                .entry(key)
-                .or_insert_with(|| work_out(key * CHUNK, floors));
-            stands.extend(
-                chunk
-                    .iter()
-                    .filter(|it| it.cell.cmpge(area.min).all() && it.cell.cmplt(area.max).all()),
-            );
-        }
-        stands.sort_by_key(|it| (it.cell.y, it.cell.x));
-        let mut stack = Self {
-            steps: vec![default(); stands.len()],
-            stands,
+        let columns = area.size().element_product() as usize;
+        let lowest = |cell: IVec2| {
+            let is_inside = cell.cmpge(area.min).all() && cell.cmplt(area.max).all();
+            let within = cell - area.min;
+            is_inside.then(|| (within.y * area.width() + within.x) as usize)
         };
-        for (index, axis) in (0..stack.stands.len()).flat_map(|index| [(index, 0), (index, 1)]) {
-            let Stand { cell, onward, .. } = stack.stands[index];
-            let mut column = stack.column(cell + IVec2::AXES[axis]);
-            if let Some(next) = column.find(|&it| Some(stack.stands[it].at.height) == onward[axis])
-            {
-                stack.steps[index][axis][1] = Some(next as u32);
-                stack.steps[next][axis][0] = Some(index as u32);
+        let [min, max] = [area.min, area.max - 1].map(|at| at.div_euclid(IVec2::splat(CHUNK)));
+        let mut stands = vec![None; columns];
+        for key in keys_in(IRect { min, max }) {
+            let chunk = floors.stands().get(key, |corner| work_out(corner, floors));
+            for column in chunk.chunk_by(|a, b| a.cell == b.cell) {
+                let Some(first) = lowest(column[0].cell) else {
+                    continue;
+                };
+                stands.resize(stands.len().max(column.len() * columns), None);
+                for (layer, &stand) in column.iter().enumerate() {
+                    stands[first + layer * columns] = Some(stand);
+                }
             }
         }
-        stack
-    }
-
-    pub fn column(&self, cell: IVec2) -> Range<usize> {
-        let first = self
-            .stands
-            .partition_point(|it| (it.cell.y, it.cell.x) < (cell.y, cell.x));
-        first
-            ..first
-                + self.stands[first..]
-                    .iter()
-                    .take_while(|it| it.cell == cell)
-                    .count()
+        let mut steps = vec![[[None; 2]; 2]; stands.len()];
+        for (index, axis) in (0..stands.len()).flat_map(|index| [(index, 0), (index, 1)]) {
+            let next = stands[index].and_then(|Stand { cell, onward, .. }| {
+                let (height, first) = (onward[axis]?, lowest(cell + IVec2::AXES[axis])?);
+                let mut column = (first..stands.len()).step_by(columns);
+                column.find(|&next| stands[next].is_some_and(|stand| stand.at.height == height))
+            });
+            if let Some(next) = next {
+                steps[index][axis][1] = Some(next as u32);
+                steps[next][axis][0] = Some(index as u32);
+            }
+        }
+        Self { stands, steps }
     }
 }
 

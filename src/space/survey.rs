@@ -1,17 +1,20 @@
-//! One part of the level as cells, and how far each is to walk.
+//! One part of the level as cells.
 
-use std::{cmp::Reverse, collections::BinaryHeap, f32::consts::SQRT_2};
+mod flood;
 
 use bevy::prelude::*;
 
 use super::{
     DoorState, Layout, STOREY,
+    area_costs::FORBIDDEN,
     lattice::{CLEARANCE, Cell},
     passages::Passage,
+    sides::Side,
+    solid::{nearest_on, sides},
     stands::Stack,
-    walls::Side,
 };
 use crate::sim::Point;
+pub(crate) use flood::Flood;
 
 /// The longest side of a survey, in metres. A larger area is cut down around its middle.
 const LONGEST_SIDE: f32 = 200.0;
@@ -28,44 +31,13 @@ pub(crate) struct Survey<'a> {
     jumps: Vec<(usize, usize, f32)>,
     /// The steps through locked doors.
     barred: Vec<(usize, usize)>,
+    /// What the areas in each cell cost, if the level has any.
+    rates: Vec<Option<f32>>,
 }
 
 enum Cells {
     Flat { cells: Vec<Cell>, height: f32 },
     Stacked(Stack),
-}
-
-/// How a flood got to one cell.
-#[derive(Clone, Copy)]
-pub(crate) struct Reached {
-    /// Metres walked.
-    pub walked: f32,
-    /// The same, with each metre weighted by how unwelcome its cell is.
-    pub cost: f32,
-    from: u32,
-}
-
-/// The cheapest way from one cell to every other that is near enough.
-pub(crate) struct Flood(Vec<Option<Reached>>);
-
-impl Flood {
-    pub fn get(&self, cell: usize) -> Option<Reached> {
-        self.0[cell]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, Reached)> {
-        self.0
-            .iter()
-            .enumerate()
-            .filter_map(|(cell, way)| Some((cell, (*way)?)))
-    }
-
-    /// The cells on the way to `cell`, from it back to the start.
-    pub fn back_from(&self, cell: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(cell), |&cell| {
-            Some(self.0[cell]?.from as usize).filter(|&from| from != cell)
-        })
-    }
 }
 
 impl<'a> Survey<'a> {
@@ -97,14 +69,49 @@ impl<'a> Survey<'a> {
             cells,
             jumps: Vec::new(),
             barred: Vec::new(),
+            rates: Vec::new(),
         };
+        survey.mind_areas();
         survey.mind_passages();
         survey
     }
 
+    fn mind_areas(&mut self) {
+        let layout = self.layout;
+        if !layout.has_areas() {
+            return;
+        }
+        let mut rates: Vec<Option<f32>> = vec![None; self.len()];
+        for solid in layout
+            .walls
+            .solids
+            .touching(self.area.as_rect().inflate(1.0))
+        {
+            let Some(rate) = solid.area.map(|kind| layout.costs.rate(kind)) else {
+                continue;
+            };
+            let floors = solid.span.floors(layout.tuning.floors.headroom);
+            for cell in self.cells_in(solid.bounds.inflate(2.0).as_irect().intersect(self.area)) {
+                let Point { ground, height } = self.point(cell);
+                let is_near = |(a, b)| nearest_on(a, b, ground).distance(ground) < CLEARANCE;
+                if (self.stack().is_none() || floors.contains(height))
+                    && (solid.contains(ground) || sides(&solid.outline).any(is_near))
+                {
+                    rates[cell] = Some(rates[cell].map_or(rate, |other| other.max(rate)));
+                }
+            }
+        }
+        self.rates = rates;
+    }
+
+    /// What a metre of a cell counts for, by the areas that it is in.
+    fn rate(&self, cell: usize) -> f32 {
+        self.rates.get(cell).copied().flatten().unwrap_or(1.0)
+    }
+
     /// Notes the links that are enabled, and the steps that locked doors bar.
     fn mind_passages(&mut self) {
-        for passage in &self.layout.walls.passages {
+        for passage in self.layout.walls.passages.iter() {
             let is_locked = self.layout.gates.get(passage.id()) == Some(DoorState::Locked);
             match *passage {
                 Passage::Link {
@@ -169,17 +176,19 @@ impl<'a> Survey<'a> {
 
     /// A cell's column and row on the whole level.
     pub fn coordinates(&self, cell: usize) -> IVec2 {
-        let width = self.area.width();
-        match self.stack() {
-            Some(stack) => stack.stands[cell].cell,
-            None => self.area.min + IVec2::new(cell as i32 % width, cell as i32 / width),
-        }
+        let (width, cell) = (self.area.width(), (cell % self.columns()) as i32);
+        self.area.min + IVec2::new(cell % width, cell / width)
+    }
+
+    /// How many cells one floor has.
+    pub fn columns(&self) -> usize {
+        self.area.size().element_product() as usize
     }
 
     /// A number that cells of one floor mostly share, and those above each other do not.
     pub fn storey(&self, cell: usize) -> i32 {
         self.stack()
-            .map_or(0, |it| (it.stands[cell].at.height / STOREY).round() as i32)
+            .map_or(0, |_| (self.point(cell).height / STOREY).round() as i32)
     }
 
     /// The cells of every floor in an area, its far sides included.
@@ -189,14 +198,8 @@ impl<'a> Survey<'a> {
         columns.flat_map(|column| {
             let within = column - self.area.min;
             let is_inside = within.cmpge(IVec2::ZERO).all() && within.cmplt(self.area.size()).all();
-            match self.stack() {
-                _ if !is_inside => 0..0,
-                Some(stack) => stack.column(column),
-                None => {
-                    let index = (within.y * self.area.width() + within.x) as usize;
-                    index..index + 1
-                }
-            }
+            let lowest = (within.y * self.area.width() + within.x) as usize;
+            (if is_inside { lowest..self.len() } else { 0..0 }).step_by(self.columns())
         })
     }
 
@@ -212,7 +215,10 @@ impl<'a> Survey<'a> {
                     *height,
                 )
             }
-            Cells::Stacked(stack) => stack.stands[cell].at,
+            Cells::Stacked(stack) => stack.stands[cell].map_or_else(
+                || Point::new(self.coordinates(cell).as_vec2() + 0.5, 0.0),
+                |stand| stand.at,
+            ),
         }
     }
 
@@ -253,10 +259,11 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_free(&self, cell: usize) -> bool {
-        match &self.cells {
+        let has_room = match &self.cells {
             Cells::Flat { cells, .. } => cells[cell].spot(IVec2::ZERO).is_some(),
-            Cells::Stacked(_) => true,
-        }
+            Cells::Stacked(stack) => stack.stands[cell].is_some(),
+        };
+        has_room && self.rate(cell) != FORBIDDEN
     }
 
     /// Whether someone standing at one point can see someone at another.
@@ -289,74 +296,11 @@ impl<'a> Survey<'a> {
                 stack.steps[cell][axis][usize::from(forward)].map(|it| it as usize)
             }
         };
-        next.filter(|&next| !self.barred.contains(&(cell, next)))
+        next.filter(|&next| self.rate(next) != FORBIDDEN && !self.barred.contains(&(cell, next)))
     }
 
     /// The cells that one can walk to along either axis.
     pub fn beside(&self, cell: usize) -> impl Iterator<Item = usize> {
         (0..4).filter_map(move |way| self.step(cell, way / 2, way % 2 == 0))
-    }
-
-    /// Spreads from a cell for up to `limit` metres. `weight` says how many metres of open ground
-    /// one metre of a cell counts for, and is asked once for each cell that is reached.
-    pub fn flood(
-        &self,
-        start: Option<usize>,
-        limit: f32,
-        mut weight: impl FnMut(usize) -> f32,
-    ) -> Flood {
-        let mut ways: Vec<Option<Reached>> = vec![None; self.len()];
-        let mut weights = vec![None; self.len()];
-        // Costs are not negative, so their bits sort as they do.
-        let mut open = BinaryHeap::new();
-        if let Some(start) = start {
-            ways[start] = Some(Reached {
-                walked: 0.0,
-                cost: 0.0,
-                from: start as u32,
-            });
-            open.push(Reverse((0, start as u32)));
-        }
-        while let Some(Reverse((cost, from))) = open.pop() {
-            let cell = from as usize;
-            let Some(here) = ways[cell].filter(|here| here.cost.to_bits() == cost) else {
-                continue;
-            };
-            let [along, across] =
-                [0, 1].map(|axis| [true, false].map(|way| self.step(cell, axis, way)));
-            let diagonals = (0..4).filter_map(|corner| {
-                let (x, y) = (corner / 2, corner % 2);
-                let end = self.step(along[x]?, 1, y == 0)?;
-                (self.step(across[y]?, 0, x == 0) == Some(end)).then_some((end, SQRT_2))
-            });
-            let straight = along
-                .into_iter()
-                .chain(across)
-                .flatten()
-                .map(|next| (next, 1.0));
-            let jumps = self
-                .jumps
-                .iter()
-                .filter(|it| it.0 == cell)
-                .map(|it| (it.1, it.2));
-            for (next, length) in straight.chain(diagonals).chain(jumps) {
-                let walked = here.walked + length;
-                let cost = here.cost + length * *weights[next].get_or_insert_with(|| weight(next));
-                if walked <= limit && ways[next].is_none_or(|old| cost < old.cost) {
-                    ways[next] = Some(Reached { walked, cost, from });
-                    open.push(Reverse((cost.to_bits(), next as u32)));
-                }
-            }
-        }
-        Flood(ways)
-    }
-
-    /// A few positions on a flood's way to a cell, in walking order, without its two ends.
-    pub fn waypoints(&self, flood: &Flood, to: usize) -> Vec<Vec3> {
-        const CELLS_APART: usize = 4;
-        let mut cells: Vec<_> = flood.back_from(to).collect();
-        cells.truncate(cells.len().saturating_sub(CELLS_APART - 1));
-        let spaced = cells.into_iter().step_by(CELLS_APART).skip(1);
-        spaced.rev().map(|cell| self.position(cell)).collect()
     }
 }

@@ -6,12 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Blocks,
+    area_costs::AreaKind,
     obstacle::corners,
     solid::{Solid, Span},
 };
 use crate::sim::{Axes, FileError, decode};
 
-/// A grid of cells, each free or blocking both movement and sight.
+/// The area that a `.map`'s `W` is.
+pub(super) const WATER: &str = "water";
+/// The area that its `S` is.
+const SWAMP: &str = "swamp";
+
+/// A grid of cells, each free, part of an [`Area`](super::Area), or blocking both movement and sight.
 ///
 /// A cell is one unit wide, so scale the transform for larger ones. Cell (0, 0) starts at the
 /// transform; columns run along X and rows along the other ground axis. Unless the game inserts
@@ -22,6 +28,14 @@ use crate::sim::{Axes, FileError, decode};
 pub struct TileGrid {
     size: UVec2,
     blocked: Vec<bool>,
+    /// The names of its areas.
+    #[serde(default)]
+    #[reflect(default)]
+    names: Vec<String>,
+    /// For each cell, 0 or the number of its area from 1. It is empty if there are no areas.
+    #[serde(default)]
+    #[reflect(default)]
+    areas: Vec<u8>,
 }
 
 impl TileGrid {
@@ -37,10 +51,13 @@ impl TileGrid {
         Self {
             size,
             blocked: vec![false; size.element_product() as usize],
+            names: Vec::new(),
+            areas: Vec::new(),
         }
     }
 
-    /// Reads rows of `.map` characters: `.`, `G` and `S` are free; `@`, `O`, `T` and `W` are not.
+    /// Reads rows of `.map` characters: `.` and `G` are free, and `@`, `O` and `T` are walls. `S` is the
+    /// area `"swamp"`, and `W` is the area `"water"`.
     pub fn from_rows(rows: &[impl AsRef<str>]) -> Result<Self, FileError> {
         let columns = rows.first().map_or(0, |row| row.as_ref().chars().count());
         let rows: Vec<_> = (1..).zip(rows.iter().map(AsRef::as_ref)).collect();
@@ -108,12 +125,17 @@ impl TileGrid {
             let cause = format!("a grid has at most {} rows and columns", Self::MAX_SIDE);
             return Err(FileError::at(1, 1, cause));
         }
-        let mut blocked = Vec::new();
-        for &(line, row) in rows {
+        let (mut blocked, mut marked) = (Vec::new(), Vec::new());
+        for (y, &(line, row)) in (0..).zip(rows) {
             for (column, cell) in (1..).zip(row.chars()) {
+                let at = IVec2::new(column as i32 - 1, y);
                 blocked.push(match cell {
-                    '.' | 'G' | 'S' => false,
-                    '@' | 'O' | 'T' | 'W' => true,
+                    'S' | 'W' => {
+                        marked.push((at, if cell == 'S' { SWAMP } else { WATER }));
+                        false
+                    }
+                    '.' | 'G' => false,
+                    '@' | 'O' | 'T' => true,
                     _ => {
                         let cause = format!("{cell:?} is not one of the cells . G S @ O T W");
                         return Err(FileError::at(line, column, cause));
@@ -125,8 +147,13 @@ impl TileGrid {
                 return Err(FileError::at(line, row.len().min(columns) + 1, cause));
             }
         }
-        let size = UVec2::new(columns as u32, rows.len() as u32);
-        let grid = Self { size, blocked };
+        let mut grid = Self {
+            blocked,
+            ..Self::new(columns as u32, rows.len() as u32)
+        };
+        for (cell, name) in marked {
+            grid.mark(cell, name);
+        }
         grid.runs()
             .map_err(|cause| FileError::Inconsistent(format!("the level is refused: {cause}")))?;
         Ok(grid)
@@ -137,10 +164,31 @@ impl TileGrid {
         self.size
     }
 
-    /// Whether a cell is blocked. Every cell outside the grid is.
+    /// Whether a cell is a wall, or is water. Every cell outside the grid is blocked.
     pub fn is_blocked(&self, cell: IVec2) -> bool {
-        let cell = self.index(cell).and_then(|index| self.blocked.get(index));
-        cell.copied().unwrap_or(true)
+        self.is_wall(cell) || self.area(cell) == Some(WATER)
+    }
+
+    /// The name of the area that a cell is part of.
+    pub fn area(&self, cell: IVec2) -> Option<&str> {
+        let number = self.areas.get(self.index(cell)?)?.checked_sub(1)?;
+        self.names.get(usize::from(number)).map(String::as_str)
+    }
+
+    /// Frees a cell, and makes it part of an area. A grid has at most 255 names, and one more is logged
+    /// and left out.
+    pub fn mark(&mut self, cell: IVec2, area: &str) {
+        let known = self.names.iter().position(|name| name == area);
+        let Ok(number) = u8::try_from(known.unwrap_or(self.names.len()) + 1) else {
+            error_once!("a tile grid has 255 kinds of area already, so {area:?} is left out");
+            return;
+        };
+        self.free(cell);
+        self.areas.resize(self.blocked.len(), 0);
+        if let Some(own) = self.index(cell).and_then(|at| self.areas.get_mut(at)) {
+            *own = number;
+            self.names.extend(known.is_none().then(|| area.to_owned()));
+        }
     }
 
     /// Blocks a cell. One outside the grid is blocked already.
@@ -148,38 +196,51 @@ impl TileGrid {
         self.set(cell, true);
     }
 
-    /// Frees a cell. One outside the grid stays blocked.
+    /// Makes a cell plain ground. One outside the grid stays blocked.
     pub fn free(&mut self, cell: IVec2) {
         self.set(cell, false);
     }
 
     /// The blocked cells, merged into rectangles that do not overlap.
     pub fn blocked_rectangles(&self) -> Vec<URect> {
-        self.rectangles_up_to(usize::MAX)
+        self.rectangles(usize::MAX, |cell| self.is_blocked(cell))
     }
 
-    /// The blocked rectangles, unless there are too many to build a level from.
-    fn runs(&self) -> Result<Vec<URect>, &'static str> {
+    /// The rectangles of its walls and areas, unless there are too many to build a level from.
+    fn runs(&self) -> Result<Vec<(URect, Option<AreaKind>)>, &'static str> {
         const MOST: usize = 250_000;
         if self.size.max_element() > Self::MAX_SIDE {
             return Err("it has more than 4096 rows or columns");
         }
-        Some(self.rectangles_up_to(MOST))
-            .filter(|it| it.len() <= MOST)
+        let walls = self.rectangles(MOST, |cell| self.is_wall(cell));
+        let mut runs = Vec::from_iter(walls.into_iter().map(|cells| (cells, None)));
+        for (number, name) in (1..=u8::MAX).zip(&self.names) {
+            let is_in = |cell| self.index(cell).and_then(|at| self.areas.get(at)) == Some(&number);
+            let cells = self.rectangles(MOST.saturating_sub(runs.len()), is_in);
+            let kind = Some(AreaKind::named(name));
+            runs.extend(cells.into_iter().map(|cells| (cells, kind)));
+        }
+        Some(runs)
+            .filter(|runs| runs.len() <= MOST)
             .ok_or("its blocked cells make more than 250000 rectangles")
     }
 
-    /// It stops soon after it has more than `most`.
-    fn rectangles_up_to(&self, most: usize) -> Vec<URect> {
+    fn is_wall(&self, cell: IVec2) -> bool {
+        let cell = self.index(cell).and_then(|index| self.blocked.get(index));
+        cell.copied().unwrap_or(true)
+    }
+
+    /// The cells that pass a test, as rectangles. It stops soon after it has more than `most`.
+    fn rectangles(&self, most: usize, test: impl Fn(IVec2) -> bool) -> Vec<URect> {
         let mut finished = Vec::new();
         let mut growing: Vec<URect> = Vec::new();
         for y in 0..self.size.y {
             let mut above = std::mem::take(&mut growing).into_iter().peekable();
-            let blocked = |x: u32| self.is_blocked(UVec2::new(x, y).as_ivec2());
+            let passes = |x: u32| test(UVec2::new(x, y).as_ivec2());
             let mut x = 0;
-            while let Some(start) = (x..self.size.x).find(|&x| blocked(x)) {
+            while let Some(start) = (x..self.size.x).find(|&x| passes(x)) {
                 x = (start..self.size.x)
-                    .find(|&x| !blocked(x))
+                    .find(|&x| !passes(x))
                     .unwrap_or(self.size.x);
                 finished.extend(std::iter::from_fn(|| above.next_if(|r| r.min.x < start)));
                 let same = above.next_if(|r| (r.min.x, r.max.x) == (start, x));
@@ -198,6 +259,9 @@ impl TileGrid {
         if let Some(cell) = self.index(cell).and_then(|at| self.blocked.get_mut(at)) {
             *cell = blocked;
         }
+        if let Some(area) = self.index(cell).and_then(|at| self.areas.get_mut(at)) {
+            *area = 0;
+        }
     }
 
     fn index(&self, cell: IVec2) -> Option<usize> {
@@ -205,19 +269,22 @@ impl TileGrid {
         inside.then(|| cell.y as usize * self.size.x as usize + cell.x as usize)
     }
 
-    /// The ground that the grid covers and its blocked parts, or why it has no shape.
+    /// The ground that the grid covers and its walls and areas, or why it has no shape.
     pub(super) fn solids(
         &self,
         at: Affine3A,
         axes: &Axes,
     ) -> Result<(Rect, Vec<Solid>), &'static str> {
-        let solid = |cells: URect| {
+        let solid = |cells: URect, blocks| {
             let outline = corners(cells.as_rect()).into_iter();
             let outline = outline.map(|c| axes.ground(at.transform_point3(axes.lift(c))));
-            Solid::new(outline.collect(), Span::ALL, Blocks::MovementAndSight)
+            Solid::new(outline.collect(), Span::ALL, blocks)
         };
-        let whole = solid(URect::from_corners(UVec2::ZERO, self.size))?;
-        let parts: Result<_, _> = self.runs()?.into_iter().map(solid).collect();
-        Ok((whole.bounds, parts?))
+        let whole = solid(URect::from_corners(UVec2::ZERO, self.size), default())?;
+        let parts = self.runs()?.into_iter().map(|(cells, area)| match area {
+            Some(kind) => Ok(solid(cells, Blocks::Nothing)?.as_area(kind)),
+            None => solid(cells, Blocks::MovementAndSight),
+        });
+        Ok((whole.bounds, parts.collect::<Result<_, _>>()?))
     }
 }

@@ -1,4 +1,4 @@
-//! The sides of every solid in a grid index, the rest of the level's shape, and sight lines.
+//! The level's shape at one moment, and sight lines through it.
 
 use std::{cell::Cell, sync::Arc};
 
@@ -6,194 +6,233 @@ use bevy::prelude::*;
 
 use super::{
     Blocks,
-    cells::{Buckets, Cells},
+    chunks::{Chunks, Edit, Shape},
     lattice::Lattice,
     passages::{Gates, Passage},
+    placed_mesh::PlacedMesh,
     shadows::Shadows,
-    solid::{Solid, clip, nearest_on, sides},
-    triangles::Triangles,
+    sides::Side,
+    solid::{Solid, nearest_on},
 };
 use crate::sim::Point;
 
-/// One side of a solid. The solid is on its left.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Side {
-    pub a: Vec2,
-    pub b: Vec2,
-    pub solid: u32,
-}
-
-impl Side {
-    pub fn faces(&self, at: Vec2) -> bool {
-        (self.b - self.a).perp_dot(at - self.a) <= 0.0
-    }
-
-    /// The share of the way from `from` to `to` at which this side is crossed.
-    pub fn crossing(&self, from: Vec2, to: Vec2) -> Option<f32> {
-        let (ray, side) = (to - from, self.b - self.a);
-        let across = ray.perp_dot(side);
-        let share = (self.a - from).perp_dot(side) / across;
-        let along = (self.a - from).perp_dot(ray) / across;
-        // A little past each end, so that nothing slips between two sides at their corner.
-        ((0.0..=1.0).contains(&share) && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(share)
-    }
-}
-
-/// The level's geometry at one moment. It is rebuilt whole, and never edited.
+/// It is never changed. An edit makes another, which shares all that the edit did not touch.
 #[derive(Debug, Default)]
 pub(crate) struct Walls {
-    pub(super) solids: Vec<Solid>,
+    /// Obstacles, door leaves and areas.
+    pub(super) solids: Arc<Chunks<Solid>>,
+    pub(super) meshes: Arc<Chunks<PlacedMesh>>,
     /// The ground that NPCs keep to, if the level has an edge.
     pub(super) bounds: Option<Rect>,
-    pub(super) triangles: Arc<Triangles>,
     /// In the order of their ids.
-    pub(super) passages: Vec<Passage>,
-
-    pub(super) cells: Cells,
-
-    pub(super) sides: Buckets<Side>,
-    /// The solids whose bounding box touches each cell.
-    pub(super) insides: Buckets<u32>,
-
+    pub(super) passages: Arc<[Passage]>,
+    /// How many solids are areas.
+    areas: usize,
+    /// How many meshes stop movement.
+    floors: usize,
     pub(super) lattice: Lattice,
-    shadows: Shadows,
+    shadows: Arc<Shadows>,
+}
+
+/// What turns one [`Walls`] into another.
+#[derive(Default)]
+pub(super) struct WallsEdit {
+    pub solids: Edit<Solid>,
+    pub meshes: Edit<PlacedMesh>,
+    pub bounds: Option<Rect>,
+    /// With `None` they stay.
+    pub passages: Option<Vec<Passage>>,
 }
 
 impl Walls {
-    pub(super) fn new(
-        mut solids: Vec<Solid>,
-        bounds: Option<Rect>,
-        triangles: Arc<Triangles>,
-        mut passages: Vec<Passage>,
-    ) -> Self {
-        passages.sort_by_key(Passage::id);
-        solids.sort_by(Solid::order);
-        let boxes = solids.iter().map(|solid| solid.bounds).chain(bounds);
-        let Some(area) = boxes.reduce(|a, b| a.union(b)) else {
-            return Self {
-                triangles,
-                passages,
-                ..default()
-            };
-        };
-        let cells = Cells::new(area.inflate(0.25), 2.0);
-        let (mut all_sides, mut insides) = (Vec::new(), Vec::new());
-        for (index, solid) in (0..).zip(&solids) {
-            for (a, b) in sides(&solid.outline) {
-                let near = cells.touching(Rect::from_corners(a, b).inflate(0.01));
-                let crossed =
-                    near.filter(|&c| clip(cells.area_of(c).inflate(0.01), a, b).is_some());
-                all_sides.extend(crossed.map(|cell| (cell, Side { a, b, solid: index })));
+    /// These with an edit applied, or these very ones if it changes nothing.
+    pub(super) fn edited(self: &Arc<Self>, edit: WallsEdit) -> Arc<Self> {
+        fn apply<T: Shape>(old: &Arc<Chunks<T>>, edit: &Edit<T>) -> Arc<Chunks<T>> {
+            if edit.is_empty() {
+                old.clone()
+            } else {
+                Arc::new(old.edited(edit))
             }
-            insides.extend(cells.touching(solid.bounds).map(|cell| (cell, index)));
         }
-        Self {
-            sides: Buckets::new(&cells, &all_sides),
-            insides: Buckets::new(&cells, &insides),
-            solids,
+        let (solids, meshes, bounds) = (edit.solids.net(), edit.meshes.net(), edit.bounds);
+        let mut passages = edit.passages;
+        if let Some(passages) = &mut passages {
+            passages.sort_by_key(Passage::id);
+        }
+        passages.take_if(|passages| **passages == *self.passages);
+        if solids.is_empty() && meshes.is_empty() && passages.is_none() && bounds == self.bounds {
+            return self.clone();
+        }
+        Arc::new(Self {
+            solids: apply(&self.solids, &solids),
+            meshes: apply(&self.meshes, &meshes),
+            passages: passages.map_or_else(|| self.passages.clone(), Arc::from),
+            areas: solids.recount(self.areas, |solid| solid.area.is_some()),
+            floors: meshes.recount(self.floors, |mesh| mesh.blocks.movement()),
+            lattice: if bounds == self.bounds {
+                self.lattice.without(solids.shapes().map(Solid::bounds))
+            } else {
+                default()
+            },
+            shadows: self.shadows.clone(),
             bounds,
-            triangles,
-            passages,
-            cells,
+        })
+    }
+
+    /// Their meshes, and nothing else.
+    pub(super) fn meshes_alone(&self) -> Arc<Self> {
+        Arc::new(Self {
+            solids: default(),
+            meshes: self.meshes.clone(),
+            bounds: None,
+            passages: default(),
+            areas: 0,
+            floors: self.floors,
             lattice: default(),
-            shadows: Shadows::new(),
+            shadows: self.shadows.clone(),
+        })
+    }
+
+    /// The edit that turns these into others.
+    pub(super) fn difference(&self, new: &Self) -> WallsEdit {
+        WallsEdit {
+            solids: self.solids.difference(&new.solids),
+            meshes: self.meshes.difference(&new.meshes),
+            bounds: new.bounds,
+            passages: (self.passages != new.passages).then(|| new.passages.to_vec()),
         }
     }
 
-    pub(super) fn has_the_shape_of(&self, other: &Self) -> bool {
-        (
-            &self.solids,
-            self.bounds,
-            &self.passages,
-            self.triangles.digest,
-        ) == (
-            &other.solids,
-            other.bounds,
-            &other.passages,
-            other.triangles.digest,
-        )
+    /// Whether the two have the same shapes and passages in an area.
+    pub(super) fn is_the_same_in(&self, other: &Self, area: Rect) -> bool {
+        if std::ptr::eq(self, other) {
+            return true;
+        }
+        let edit = self.difference(other);
+        let shapes = edit.solids.shapes().map(Solid::bounds);
+        let mut changed = shapes.chain(edit.meshes.shapes().map(PlacedMesh::bounds));
+        self.bounds == other.bounds
+            && !changed.any(|bounds| super::chunks::touches(bounds, area))
+            && self.passages_in(area).eq(other.passages_in(area))
     }
 
-    /// The indices of the solids whose bounding box touches `area`, in order.
-    #[cfg(feature = "navmesh")]
-    pub(super) fn solids_in(&self, area: Rect) -> Vec<usize> {
-        let near = self.cells.touching(area).flat_map(|c| self.insides.get(c));
-        let mut near: Vec<_> = near.map(|&solid| solid as usize).collect();
-        near.sort_unstable();
-        near.dedup();
-        near.retain(|&solid| !self.solids[solid].bounds.intersect(area).is_empty());
-        near
+    /// The doors in an area, and the links that have an end in it.
+    pub(super) fn passages_in(&self, area: Rect) -> impl Iterator<Item = &Passage> {
+        let is_near = move |passage: &&Passage| {
+            (passage.places()).any(|place| super::chunks::touches(place, area))
+        };
+        self.passages.iter().filter(is_near)
+    }
+
+    /// Whether any mesh stops movement.
+    #[inline]
+    pub(super) fn has_floors(&self) -> bool {
+        self.floors > 0
+    }
+
+    #[inline]
+    pub(super) fn has_areas(&self) -> bool {
+        self.areas > 0
     }
 
     /// The share of the way along a sight line at which it is first blocked.
     pub(super) fn sight_hit(&self, from: Point, to: Point, gates: &Gates) -> Option<f32> {
-        let solid = self.first_hit(from.ground, to.ground, |side, share| {
-            self.hides(side, from.height.lerp(to.height, share), gates)
+        let solid = self.first_hit(from.ground, to.ground, |solid, _, share| {
+            hides(solid, from.height.lerp(to.height, share), gates)
         });
         solid
             .into_iter()
-            .chain(self.triangles.hit(from, to, Blocks::sight))
+            .chain(self.meshes.hit(from, to, Blocks::sight))
             .reduce(f32::min)
     }
 
     /// Whether a sight line is clear. It is traced from its far end, which many lines have in common.
     pub(super) fn sees(&self, eye: Point, point: Point, gates: &Gates) -> bool {
-        let (from, to, sides) = (point.ground, eye.ground, self.sides.all());
-        let crossing = |side: &Side| {
+        let (from, to) = (point.ground, eye.ground);
+        let crossing = |side: &Side, solids: &[Arc<Solid>]| {
             let share = side.crossing(from, to)?;
-            self.hides(side, point.height.lerp(eye.height, share), gates)
-                .then_some(share)
+            let height = point.height.lerp(eye.height, share);
+            hides(&solids[side.solid as usize], height, gates).then_some(share)
         };
         // A crossing that is off the side is rounding, and the trace might not come upon it.
-        let is_surely_crossed = |side: &Side| {
-            let at = crossing(side).map(|share| from.lerp(to, share));
-            at.is_some_and(|at| nearest_on(side.a, side.b, at).distance_squared(at) < 1e-6)
+        let is_surely_crossed = |(key, index): (IVec2, usize)| {
+            let chunk = self.solids.get(key)?;
+            let side = chunk.index.sides.all().get(index)?;
+            let at = from.lerp(to, crossing(side, &chunk.shapes)?);
+            Some(nearest_on(side.a, side.b, at).distance_squared(at) < 1e-6)
         };
-        let shadow = self.shadows.on(from, to);
-        if (shadow.as_ref()).is_some_and(|it| sides.get(it.guess()).is_some_and(is_surely_crossed))
-        {
-            return false;
-        }
-        let blocker = Cell::new(None);
-        if !self.solids.is_empty() {
-            self.cells.first_hit(from, to, |cell, _| {
-                let mut near = self.sides.places(cell);
-                blocker.set(near.find(|&index| crossing(&sides[index]).is_some()));
-                blocker.get().map_or(f32::INFINITY, |_| f32::MIN)
+        if self.solids.len > 0 {
+            let shadow = self.shadows.on(from, to);
+            if shadow
+                .as_ref()
+                .and_then(|shadow| is_surely_crossed(shadow.guess()))
+                == Some(true)
+            {
+                return false;
+            }
+            let blocker = Cell::new(None);
+            self.solids.first_hit(from, to, |key, chunk, hit| {
+                let sides = &chunk.index.sides;
+                let found = chunk.index.cells.first_hit(from, to, |cell, _| {
+                    let crosses =
+                        |&index: &usize| crossing(&sides.all()[index], &chunk.shapes).is_some();
+                    sides
+                        .places(cell)
+                        .find(crosses)
+                        .map_or(f32::INFINITY, |index| {
+                            blocker.set(Some((key, index)));
+                            f32::MIN
+                        })
+                });
+                found.unwrap_or(hit)
             });
+            if let Some(side) = blocker.get() {
+                shadow.inspect(|shadow| shadow.remember(side));
+                return false;
+            }
         }
-        if let Some((shadow, side)) = shadow.zip(blocker.get()) {
-            shadow.remember(side);
-        }
-        blocker.get().is_none() && self.triangles.hit(eye, point, Blocks::sight).is_none()
+        self.meshes.hit(eye, point, Blocks::sight).is_none()
     }
 
-    fn hides(&self, side: &Side, height: f32, gates: &Gates) -> bool {
-        let solid = &self.solids[side.solid as usize];
-        solid.blocks.sight() && solid.span.contains(height) && gates.is_there(solid)
-    }
-
+    /// The share of the way along a line at which it first crosses a side that `stops` it.
     pub(super) fn first_hit(
         &self,
         from: Vec2,
         to: Vec2,
-        stops: impl Fn(&Side, f32) -> bool,
+        stops: impl Fn(&Solid, &Side, f32) -> bool,
     ) -> Option<f32> {
-        if self.solids.is_empty() {
-            return None;
-        }
-        self.cells.first_hit(from, to, |cell, mut hit| {
-            for side in self.sides.get(cell) {
-                if let Some(share) = side.crossing(from, to)
-                    && share < hit
-                    && stops(side, share)
-                {
-                    hit = share;
+        self.solids.first_hit(from, to, |_, chunk, before| {
+            let found = chunk.index.cells.first_hit(from, to, |cell, own| {
+                let mut hit = own.min(before);
+                for side in chunk.index.sides.get(cell) {
+                    if let Some(share) = side.crossing(from, to)
+                        && share < hit
+                        && stops(&chunk.shapes[side.solid as usize], side, share)
+                    {
+                        hit = share;
+                    }
                 }
-            }
-            hit
+                hit
+            });
+            found.unwrap_or(before)
         })
     }
+
+    /// The first solid that holds a point and passes a test.
+    pub(super) fn solid_at(&self, at: Vec2, test: impl Fn(&Solid) -> bool) -> Option<&Solid> {
+        let mut found = None;
+        self.solids
+            .each_near(Rect::from_corners(at, at), |_, chunk| {
+                let near = chunk.index.insides.get(chunk.index.cells.at(at)).iter();
+                let mut near = near.map(|&index| &*chunk.shapes[index as usize]);
+                found = found.or_else(|| near.find(|solid| test(solid) && solid.contains(at)));
+            });
+        found
+    }
+}
+
+fn hides(solid: &Solid, height: f32, gates: &Gates) -> bool {
+    solid.blocks.sight() && solid.span.contains(height) && gates.is_there(solid)
 }
 
 #[cfg(test)]
@@ -201,23 +240,28 @@ mod tests {
     use super::*;
     use crate::space::solid::Span;
 
-    #[test]
-    fn a_remembered_wall_changes_no_answer() {
-        let spot = |index: u16| Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89));
+    fn spot(index: u16) -> Vec2 {
+        Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89))
+    }
+
+    fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {
         let pillar = |index: u16| {
             let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
-            Solid::new(
-                crate::space::obstacle::corners(area).to_vec(),
-                Span::ALL,
-                default(),
-            )
+            Solid::new(crate::space::obstacle::corners(area), Span::ALL, default())
         };
-        let walls = Walls::new(
-            (0..40).flat_map(pillar).collect(),
-            None,
-            default(),
-            Vec::new(),
-        );
+        numbers.flat_map(pillar).map(Arc::new).collect()
+    }
+
+    fn edited(walls: &Arc<Walls>, removed: Vec<Arc<Solid>>, added: Vec<Arc<Solid>>) -> Arc<Walls> {
+        walls.edited(WallsEdit {
+            solids: Edit { removed, added },
+            ..default()
+        })
+    }
+
+    #[test]
+    fn a_remembered_wall_changes_no_answer() {
+        let walls = edited(&default(), Vec::new(), pillars(0..40));
         let mut seen = 0;
         for index in 0..1200 {
             let [eye, point] = [spot(index), Vec2::splat(40.5 + f32::from(index % 7))]
@@ -230,5 +274,19 @@ mod tests {
             seen += usize::from(is_clear);
         }
         assert!((200..1000).contains(&seen), "{seen}");
+    }
+
+    #[test]
+    fn walls_that_were_edited_equal_walls_that_were_made_at_once() {
+        let first = edited(&default(), Vec::new(), pillars(0..30));
+        let stepwise = edited(&first, pillars(0..10), pillars(30..40));
+        let at_once = edited(&default(), Vec::new(), pillars(10..40));
+        assert!(stepwise.difference(&at_once).solids.is_empty());
+        let change = first.difference(&at_once).solids;
+        assert_eq!((change.removed.len(), change.added.len()), (10, 10));
+        assert!(Arc::ptr_eq(
+            &first,
+            &edited(&first, pillars(0..5), pillars(0..5))
+        ));
     }
 }

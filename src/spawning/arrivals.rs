@@ -197,7 +197,7 @@ fn request(member: &mut Member, terms: &Terms, now: &Situation) -> SpawnRequest 
     let figure = now
         .catalogue
         .get(&member.kind)
-        .copied()
+        .cloned()
         .unwrap_or_default()
         .figure;
     let ahead = figure.facing(Quat::IDENTITY, &axes).unwrap_or(Vec2::X);

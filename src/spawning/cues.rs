@@ -160,13 +160,15 @@ impl Spawner {
     }
 
     fn ring(&mut self, placed: &Placed, terms: Terms, now: &Situation) -> Job {
-        let listing = now.catalogue.get(&placed.kind).copied().unwrap_or_default();
+        let listing = now.listing(&placed.kind);
         let members = (0..placed.count).map(|index| {
             let way = Vec2::from_angle(index as f32 / placed.count as f32 * TAU);
             let step = now.layout.axes.vector(way * placed.radius);
             let mut member = self.tickets.member(&placed.kind, listing.threat);
             member.spot = (
-                now.layout.slide(placed.at, step, listing.figure.radius),
+                listing
+                    .view_of(now.layout)
+                    .slide(placed.at, step, listing.figure.radius),
                 placed.at,
             );
             member

@@ -29,13 +29,13 @@ pub(super) fn is_in_sight(at: Vec3, figure: &Figure, now: &Situation) -> bool {
 /// The first rule that a place breaks.
 pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -> Result<(), Wait> {
     let listing = now.listing(&member.kind);
-    let figure = listing.figure;
+    let (figure, layout) = (listing.figure, listing.view_of(now.layout));
     let require = |holds: bool, otherwise| holds.then_some(()).ok_or(otherwise);
     let mut gaps = now
         .players
         .iter()
         .map(|it| now.layout.axes.distance(it.position, at));
-    require(now.layout.is_walkable(at, figure.radius), Wait::NoRoom)?;
+    require(layout.is_walkable(at, figure.radius), Wait::NoRoom)?;
     require(
         gaps.all(|gap| gap >= now.tuning.placement.least_distance),
         Wait::TooNear,
@@ -50,7 +50,7 @@ pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -
         .into_iter()
         .chain(terms.squad.map(|it| it.1));
     require(
-        goals.all(|goal| now.layout.connects(at, goal, listing.walker())),
+        goals.all(|goal| layout.connects(at, goal, listing.agent())),
         Wait::Unreachable,
     )
 }

@@ -74,11 +74,12 @@ impl Living {
                 .all(|it| now.layout.axes.distance(it.position, at) > metres)
         };
         let is_cut_off = || {
+            let layout = listing.view_of(now.layout);
             !listing.locomotion.flies
                 && !now
                     .players
                     .iter()
-                    .any(|it| now.layout.connects(at, it.position, listing.walker()))
+                    .any(|it| layout.connects(at, it.position, listing.agent()))
         };
         !now.players.is_empty()
             && (is_beyond(tuning.lost_distance)

@@ -91,7 +91,8 @@ impl<'a> Placer<'a> {
     ) -> Result<(Vec3, Vec3), Wait> {
         let (now, tuning) = (self.now, &self.now.tuning.placement);
         let axes = now.layout.axes;
-        let (radius, uses) = now.listing(&member.kind).walker();
+        let listing = now.listing(&member.kind);
+        let (radius, agent) = (listing.figure.radius, listing.agent());
         let player = member
             .target
             .and_then(|id| now.player(id))
@@ -151,9 +152,9 @@ impl<'a> Placer<'a> {
             if let Some(left) = &mut searches {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
                 let longest = axes.distance(at, middle) * tuning.detour;
-                if now
-                    .layout
-                    .path_up_to(at, middle, (radius, uses), longest)
+                if listing
+                    .view_of(now.layout)
+                    .path_up_to(at, middle, agent, longest)
                     .is_err()
                 {
                     why = Wait::Unreachable;

@@ -1,6 +1,6 @@
 //! Everything that one step of spawning goes by, and everything that comes of it.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use bevy::prelude::*;
 
@@ -12,20 +12,28 @@ use crate::actor::{Class, Figure, PlayerView, Threat};
 use crate::brain::Locomotion;
 use crate::pacing::{Challenge, Knobs, Pacing, PlayerSnapshot};
 use crate::sim::{Clock, RandomStream, RunSeed, StableId};
-use crate::space::{Layout, LinkKinds, Tags};
+use crate::space::{Agent, AreaCosts, Layout, Tags};
 
 /// What spawning needs to know of an NPC type.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
     pub threat: Threat,
     pub figure: Figure,
     pub locomotion: Locomotion,
+    pub areas: AreaCosts,
 }
 
 impl Listing {
-    /// Its radius, and the links that it can use.
-    pub fn walker(&self) -> (f32, LinkKinds) {
-        (self.figure.radius, self.locomotion.uses)
+    pub fn agent(&self) -> Agent {
+        self.locomotion.agent(&self.figure)
+    }
+
+    /// The level as it is to one of this type.
+    pub fn view_of<'a>(&self, layout: &'a Layout) -> Cow<'a, Layout> {
+        match layout.has_areas() {
+            true => Cow::Owned(layout.with_costs(&self.areas)),
+            false => Cow::Borrowed(layout),
+        }
     }
 }
 
@@ -96,7 +104,7 @@ pub(super) struct Situation<'a> {
 
 impl Situation<'_> {
     pub fn listing(&self, kind: &str) -> Listing {
-        self.catalogue.get(kind).copied().unwrap_or_default()
+        self.catalogue.get(kind).cloned().unwrap_or_default()
     }
 
     pub fn random(&self, purpose: &str) -> RandomStream {

@@ -7,10 +7,10 @@ use crate::actor::{Awake, Coasting, Figure, Pose};
 use crate::brain::{BrainTuning, Locomotion, Travel, intend::Conduct};
 use crate::orders::Failure;
 use crate::sim::{
-    Axes, Clock, Live, Point, StableId, StableIds,
+    Clock, Live, Point, StableId, StableIds,
     spread::{self, Finds},
 };
-use crate::space::{Layout, PathRequest, PathRequests, PathStep, STOREY};
+use crate::space::{AreaCosts, Layouts, PathRequest, PathRequests, PathStep, STOREY};
 
 type Traveller<'a> = (
     &'a StableId,
@@ -19,11 +19,12 @@ type Traveller<'a> = (
     &'a Locomotion,
     &'a Conduct,
     &'a Coasting,
+    Option<&'a AreaCosts>,
 );
 
 pub(in crate::brain) fn plan(
     mut npcs: Query<(Traveller, &mut Route), Awake>,
-    (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
+    (layouts, clock, tuning): (Layouts, Res<Clock>, Res<Live<BrainTuning>>),
     mut requests: ResMut<PathRequests>,
 ) {
     let check = clock.every(
@@ -31,12 +32,12 @@ pub(in crate::brain) fn plan(
             .coasting
             .on_the_beat(tuning.route.stuck_window / 2.0, &clock),
     );
-    let (axes, tuning) = (layout.axes, &tuning.route);
+    let (axes, tuning) = (layouts.usual.axes, &tuning.route);
     let asking = Finds::default();
     spread::each_if(
         &mut npcs,
         |npc| !npc.0.5.0,
-        |((&id, pose, figure, locomotion, conduct, _), mut route)| {
+        |((&id, pose, figure, locomotion, conduct, _, costs), mut route)| {
             if route.travel == Travel::Crossing {
                 return;
             }
@@ -47,7 +48,7 @@ pub(in crate::brain) fn plan(
                 }
                 return;
             };
-            let route = &mut *route;
+            let (route, layout) = (&mut *route, layouts.of(costs));
             let hull = locomotion.hull(figure);
             let goal = layout.before_any_door(axes.point(destination.to), at, hull);
             let distance = at.ground.distance(goal.ground);
@@ -81,9 +82,13 @@ pub(in crate::brain) fn plan(
             let outdated = match route.travel {
                 Travel::Idle => true,
                 Travel::Arrived => at.ground.distance(route.origin.ground) > tuning.slack,
-                Travel::Planning | Travel::Crossing => false,
-                Travel::Blocked(_) => route.revision != layout.revision,
+                Travel::Crossing => false,
+                Travel::Planning => (route.basis.patience).is_some_and(|until| {
+                    route.basis.is_old(layout) || clock.reached(until) || check.is_due(id)
+                }),
+                Travel::Blocked(_) => route.basis.is_old(layout),
                 Travel::Going => {
+                    let is_outdated = route.is_outdated((at, figure.radius), layout, check.is_due(id));
                     let cut_off =
                         |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
                             // The doorway is inside the door.
@@ -103,18 +108,15 @@ pub(in crate::brain) fn plan(
                     } else {
                         route.corners.last()
                     };
-                    route.is_running_out(at)
-                        || check.is_due(id)
-                            && (route.revision != layout.revision
-                                || next.is_some_and(cut_off)
-                                || can_take_off())
+                    is_outdated || route.is_running_out(at)
+                        || check.is_due(id) && (next.is_some_and(cut_off) || can_take_off())
                 }
             };
             if (drifted || outdated) && can_fly_there() {
                 (route.travel, route.is_asking, route.rest, route.asked) =
                     (Travel::Going, false, None, Some(goal));
-                (route.course, route.ending, route.revision) =
-                    (Course::Airborne, Ending::OnGoal, layout.revision);
+                (route.course, route.ending, route.seen) = (Course::Airborne, Ending::OnGoal, at);
+                route.basis.renew(layout);
                 route.corners = vec![goal];
                 route.links.expect(None);
             } else if (drifted || outdated) && !route.is_asking {
@@ -123,11 +125,14 @@ pub(in crate::brain) fn plan(
                 }
                 route.requests = route.requests.wrapping_add(1);
                 let [from, to] = [at, goal].map(|it| axes.position(it));
-                let mut request = PathRequest::new(id, route.requests, from, to, figure.radius);
-                (request.uses, request.shunned, route.origin) =
-                    (locomotion.uses, route.links.shunned(&clock), at);
+                let mut request =
+                    PathRequest::new(id, route.requests, from, to, locomotion.agent(figure));
+                request.costs = costs
+                    .filter(|_| layout.has_areas())
+                    .map_or(0, AreaCosts::digest);
+                (request.shunned, route.origin, route.seen) = (route.links.shunned(&clock), at, at);
                 (route.is_asking, route.asked) = (true, Some(goal));
-                route.revision = layout.revision;
+                route.basis.renew(layout);
                 asking.push(request);
             }
         },
@@ -140,8 +145,10 @@ pub(in crate::brain) fn plan(
 pub(in crate::brain) fn accept(
     mut requests: ResMut<PathRequests>,
     mut routes: Query<(&mut Route, &mut Coasting)>,
-    (ids, axes): (Res<StableIds>, Res<Axes>),
+    (ids, layouts): (Res<StableIds>, Layouts),
+    (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
 ) {
+    let (layout, axes) = (&*layouts.usual, layouts.usual.axes);
     for (ticket, answer) in requests.answers() {
         let route = ids
             .entity(ticket.npc())
@@ -156,12 +163,18 @@ pub(in crate::brain) fn accept(
         }
         let path = match answer {
             Ok(path) => path,
+            Err(_) if route.is_worth_waiting(layout, &clock, tuning.route.crossing_time) => {
+                let patience = route.basis.patience;
+                route.stop(Travel::Planning);
+                route.basis.patience = patience;
+                continue;
+            }
             Err(why) => {
                 route.stop(Travel::Blocked(Failure::NoPath(why)));
                 continue;
             }
         };
-        route.corners = Vec::with_capacity(path.steps().len());
+        (route.corners, route.basis.patience) = (Vec::with_capacity(path.steps().len()), None);
         let mut link = None;
         for step in path.steps() {
             match *step {

@@ -166,6 +166,17 @@ impl Belief {
             .clock
             .since(std::mem::replace(&mut self.updated, view.clock.tick()))
             .min(1.0);
+        // A version-1 save numbered the cells of floors in a way that only its own bake could repeat.
+        if !self.chances.len().is_multiple_of(survey.columns()) {
+            let (left, speed) = (self.left(), self.speed);
+            *self = Self {
+                speed,
+                ..Self::of_flight(view, (self.middle, Vec3::ZERO, self.began), self.radius)
+            };
+            self.ahead
+                .iter_mut()
+                .for_each(|(.., chance)| *chance *= left);
+        }
         let front = view.clock.since(self.began) * self.speed;
         self.chances.resize(survey.len(), 0.0);
         let before = self.chances.clone();

@@ -13,7 +13,7 @@ use crate::commander::Turf;
 use crate::perception::{Noticeable, Senses};
 use crate::save::ActorRole;
 use crate::sim::{Parts, Plane, StableId, Tick};
-use crate::space::{DoorState, Tags};
+use crate::space::{AreaCosts, DoorState, Tags};
 
 records! {
     /// All that is inside a file's envelope.
@@ -146,6 +146,8 @@ records! {
         pub senses: Option<Senses>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub locomotion: Option<Locomotion>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub areas: Option<AreaCosts>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub approach: Option<Approach>,
         #[serde(default, skip_serializing_if = "Option::is_none")]

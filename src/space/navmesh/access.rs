@@ -1,16 +1,18 @@
-//! Which doors and links one search may go through.
+//! Which doors, links and areas one search may go through.
 
 use std::sync::Arc;
 
-use crate::sim::{Axes, Point, StableId};
-use crate::space::{DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned, passages::Gates};
+use bevy::prelude::*;
+
+use crate::sim::{Axes, StableId};
+use crate::space::{
+    AreaCosts, DoorState, Layout, LinkKind, LinkKinds, PathRequest, Shunned, passages::Gates,
+};
 
 /// One direction of a link.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
-    pub exit: Point,
-    /// The gate of the other direction.
-    pub twin: u32,
+    pub exit: Vec2,
     /// Whether it may be taken in this direction.
     pub with: bool,
     /// Whether it may be taken in the other.
@@ -38,9 +40,13 @@ pub(super) enum Way {
     Barred,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(in crate::space) struct Access {
     pub(super) axes: Axes,
+    /// With `None` the level has no areas.
+    pub(super) costs: Option<AreaCosts>,
+    /// The least that a metre can cost.
+    pub(super) least_rate: f32,
     gates: Arc<Gates>,
     uses: LinkKinds,
     shunned: Shunned,
@@ -49,7 +55,14 @@ pub(in crate::space) struct Access {
 
 impl Access {
     pub fn new(layout: &Layout, uses: LinkKinds) -> Self {
+        let costs = layout
+            .meshes
+            .walls()
+            .has_areas()
+            .then(|| layout.costs.clone());
         Self {
+            least_rate: costs.as_ref().map_or(1.0, AreaCosts::least),
+            costs,
             axes: layout.axes,
             gates: layout.gates.clone(),
             uses,
@@ -65,25 +78,29 @@ impl Access {
         }
     }
 
-    /// For a search that goes from the goal.
+    /// For a search that goes the other way.
     pub(super) fn backward(&self) -> Self {
         Self {
-            is_backward: true,
+            is_backward: !self.is_backward,
             ..self.clone()
         }
     }
 
     pub(super) fn way(&self, gate: &Gate) -> Way {
-        if gate.link.is_some_and(|it| {
+        if gate.link.is_some_and(|link| {
             if self.is_backward {
-                !it.against
+                !link.against
             } else {
-                !it.with
+                !link.with
             }
         }) {
             return Way::Barred;
         }
-        let through = |id| match self.gates.get(id) {
+        let through = |id| match self
+            .gates
+            .get(id)
+            .or(id.is_of_found_link().then_some(DoorState::Closed))
+        {
             // It is gone, and the mesh has yet to catch up.
             None if gate.link.is_some() => Way::Barred,
             None | Some(DoorState::Open) => Way::Open,

@@ -1,231 +1,148 @@
-//! A mesh as a bake leaves it, and cutting doorways into it.
-
-use std::sync::Arc;
+//! A tile's polygons as a bake leaves them.
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::{access::Gate, graph::Portal, surface::Relief};
-use crate::sim::StableId;
-use crate::space::{
-    LinkKind,
-    solid::{Span, sides},
-};
+use super::relief::Relief;
+use crate::sim::Point;
+use crate::space::area_costs::AreaKind;
 
-/// What opening a door counts for, in metres of walking.
-const DOOR_COST: f32 = 2.0;
-/// Points nearer than this many metres to a cut are on it.
-const ON_THE_LINE: f32 = 1e-3;
-/// Doors whose posts are within this many metres of one line are in line.
-const IN_LINE: f32 = 0.06;
-/// A cut is this far off its door, so that it does not lie along an edge of a level made on a grid.
-const NUDGE: f32 = 0.0037;
-
-#[derive(Clone, Debug)]
+#[derive(Serialize, Deserialize, Clone, Debug)]
 pub(super) struct Face {
     /// Convex and anticlockwise.
     pub outline: Vec<Vec2>,
-    /// Flat ground has none.
-    pub relief: Option<Arc<Relief>>,
+    /// The index of its heights. Flat ground has none.
+    pub relief: Option<u32>,
+    /// The index of the set of areas that it is in.
+    pub areas: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+/// A way from one polygon of a tile into another, with its ends as seen when going through.
+#[derive(Serialize, Deserialize, Clone, Copy, Debug)]
+pub(super) struct LocalPortal {
+    pub from: u32,
+    pub to: u32,
+    pub left: Vec2,
+    pub right: Vec2,
+    /// The index of the door that it is.
+    #[serde(skip)]
+    pub gate: Option<u32>,
+}
+
+impl LocalPortal {
+    pub fn new(from: u32, to: u32, [left, right]: [Vec2; 2]) -> Self {
+        Self {
+            from,
+            to,
+            left,
+            right,
+            gate: None,
+        }
+    }
+
+    pub fn reversed(self) -> Self {
+        Self {
+            gate: self.gate,
+            ..Self::new(self.to, self.from, [self.right, self.left])
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(super) struct Draft {
     pub faces: Vec<Face>,
-    pub portals: Vec<Portal>,
-    pub gates: Vec<Gate>,
-    cuts: Vec<Cut>,
-}
-
-/// A line, with distances along it and across it from one point.
-#[derive(Clone, Copy, Debug)]
-struct Cut {
-    middle: Vec2,
-    way: Vec2,
-}
-
-impl Cut {
-    fn left_of(self, at: Vec2) -> f32 {
-        let across = self.way.perp_dot(at - self.middle);
-        if across.abs() < ON_THE_LINE {
-            0.0
-        } else {
-            across
-        }
-    }
-
-    /// Where it passes between two points.
-    fn between(self, a: Vec2, b: Vec2) -> Option<Vec2> {
-        let (from, to) = (self.left_of(a), self.left_of(b));
-        (from * to < 0.0).then(|| a.lerp(b, from / (from - to)))
-    }
-
-    fn along(self, at: Vec2) -> f32 {
-        self.way.dot(at - self.middle)
-    }
-
-    /// A polygon's parts to the left and to the right, and the ends of the line inside it.
-    fn split(self, outline: &[Vec2]) -> Option<([Vec<Vec2>; 2], [Vec2; 2])> {
-        let reaches = |side: f32| outline.iter().any(|&at| self.left_of(at) * side > 0.0);
-        if !reaches(1.0) || !reaches(-1.0) {
-            return None;
-        }
-        let (mut parts, mut ends) = ([Vec::new(), Vec::new()], Vec::new());
-        for (a, b) in sides(outline) {
-            for (at, side) in [(a, self.left_of(a))]
-                .into_iter()
-                .chain(self.between(a, b).map(|at| (at, 0.0)))
-            {
-                parts[0].extend((side >= 0.0).then_some(at));
-                parts[1].extend((side <= 0.0).then_some(at));
-                ends.extend((side == 0.0).then_some(at));
-            }
-        }
-        ends.sort_by(|&a, &b| self.along(a).total_cmp(&self.along(b)));
-        Some((parts, [*ends.first()?, *ends.last()?]))
-    }
-}
-
-/// Where one door bars the way.
-struct Doorway {
-    cut: Cut,
-    /// How far it reaches to each side of the cut's middle.
-    half: f32,
-    /// The heights of the floors that it stands on.
-    floors: Span,
-}
-
-impl Doorway {
-    /// Whether it bars part of a stretch of its line, in a face.
-    fn bars(&self, face: &Face, ends: [Vec2; 2]) -> bool {
-        let [a, b] = ends.map(|end| self.cut.along(end).clamp(-self.half, self.half));
-        let middle = self.cut.middle + self.cut.way * a.midpoint(b);
-        (a - b).abs() > ON_THE_LINE
-            && face
-                .relief
-                .as_ref()
-                .is_none_or(|it| self.floors.contains(it.height(middle)))
-    }
+    pub portals: Vec<LocalPortal>,
+    pub reliefs: Vec<Relief>,
+    area_sets: Vec<Vec<AreaKind>>,
 }
 
 impl Draft {
-    /// Cuts each face that a doorway runs through in two, and puts the door's gate in the portals
-    /// along it. `floors` is the heights of the floors that it stands on.
-    pub fn cut_doorway(&mut self, id: StableId, [a, b]: [Vec2; 2], floors: Span, radius: f32) {
-        let (way, middle) = ((b - a).normalize_or(Vec2::X), a.midpoint(b));
-        // The leaves of a double door share one line, or there would be a way between theirs.
-        let shared = self
-            .cuts
-            .iter()
-            .find(|it| [a, b].iter().all(|&post| it.left_of(post).abs() < IN_LINE));
-        let cut = shared.map_or(
-            Cut {
-                middle: middle + way.perp() * NUDGE,
-                way,
-            },
-            |it| Cut {
-                middle: it.middle + it.way * it.along(middle),
-                ..*it
-            },
-        );
-        let door = Doorway {
-            cut,
-            half: a.distance(b) / 2.0 + radius,
-            floors,
-        };
-        self.cuts.push(cut);
-        for index in 0..self.faces.len() {
-            let face = &mut self.faces[index];
-            let Some(([left, right], [first, last])) =
-                cut.split(&face.outline).filter(|it| door.bars(face, it.1))
-            else {
-                continue;
-            };
-            let relief = face.relief.clone();
-            face.outline = left;
-            self.faces.push(Face {
-                outline: right,
-                relief,
-            });
-            let (from, to) = (index as u32, self.faces.len() as u32 - 1);
-            self.share_portals(cut, from, to);
-            let portal = Portal {
-                from,
-                to,
-                left: last,
-                right: first,
-                gate: None,
-            };
-            self.portals.extend([portal, portal.reversed()]);
-        }
-        for index in 0..self.portals.len() {
-            let portal = self.portals[index];
-            let ends = [portal.left, portal.right];
-            if ends.iter().any(|&end| cut.left_of(end) != 0.0)
-                || !door.bars(&self.faces[portal.from as usize], ends)
-            {
-                continue;
-            }
-            let [left, right] = ends.map(|end| {
-                end + cut.way * (cut.along(end).clamp(-door.half, door.half) - cut.along(end))
-            });
-            let rest = [
-                Portal {
-                    right: left,
-                    ..portal
-                },
-                Portal {
-                    left: right,
-                    ..portal
-                },
-            ];
-            self.portals.extend(
-                rest.into_iter()
-                    .filter(|it| it.left.distance(it.right) > ON_THE_LINE),
-            );
-            let beside = portal.gate.map(|it| self.gates[it as usize].id);
-            self.portals[index] = Portal {
-                left,
-                right,
-                gate: Some(self.gates.len() as u32),
-                ..portal
-            };
-            self.gates.push(Gate {
-                id,
-                beside,
-                kind: LinkKind::Door,
-                link: None,
-                cost: DOOR_COST,
-            });
-        }
+    /// The index of a set of areas, which is added if it is new.
+    pub fn number_of(&mut self, areas: Vec<AreaKind>) -> u32 {
+        let known = self.area_sets.iter().position(|set| *set == areas);
+        known.unwrap_or_else(|| {
+            self.area_sets.push(areas);
+            self.area_sets.len() - 1
+        }) as u32
     }
 
-    /// Hands the portals on the right of a cut to the new face there, and divides those across it.
-    fn share_portals(&mut self, cut: Cut, old: u32, new: u32) {
-        let hand_over = |portal: &mut Portal| {
-            if cut.left_of(portal.left.midpoint(portal.right)) < 0.0 {
-                *(if portal.from == old {
-                    &mut portal.from
-                } else {
-                    &mut portal.to
-                }) = new;
-            }
-        };
-        let mut halves = Vec::new();
-        for portal in self
-            .portals
-            .iter_mut()
-            .filter(|it| it.from == old || it.to == old)
-        {
-            if let Some(at) = cut.between(portal.left, portal.right) {
-                halves.push(Portal {
-                    left: at,
-                    ..*portal
-                });
-                portal.right = at;
-            }
-            hand_over(portal);
+    #[inline]
+    pub fn areas(&self, face: u32) -> &[AreaKind] {
+        &self.area_sets[self.faces[face as usize].areas as usize]
+    }
+
+    /// The height of a point of a face, unless the ground is flat.
+    #[inline]
+    pub fn height(&self, face: u32, at: Vec2) -> Option<f32> {
+        Some(self.reliefs[self.faces[face as usize].relief? as usize].height(at))
+    }
+
+    /// Whether one that was read from a file can be used.
+    pub fn is_sound(&self) -> bool {
+        let is_usable = |at: &Vec2| Point::new(*at / 2.0, 0.0).is_usable();
+        self.faces.iter().all(|face| {
+            face.outline.len() >= 3
+                && face.outline.iter().all(is_usable)
+                && face
+                    .relief
+                    .is_none_or(|index| (index as usize) < self.reliefs.len())
+                && (face.areas as usize) < self.area_sets.len()
+        }) && self.portals.iter().all(|portal| {
+            (portal.from.max(portal.to) as usize) < self.faces.len()
+                && [portal.left, portal.right].iter().all(is_usable)
+        })
+    }
+}
+
+/// One side of a polygon, with the polygon on its left.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub polygon: u32,
+    pub a: Vec2,
+    pub b: Vec2,
+}
+
+impl Edge {
+    /// The left and the right end of the way from it into another edge's polygon, if the two lie
+    /// against each other at heights that differ by less than `same_floor` metres.
+    pub fn opening(
+        &self,
+        (own, theirs): (&Draft, &Draft),
+        other: &Self,
+        same_floor: f32,
+    ) -> Option<[Vec2; 2]> {
+        /// How far apart they may be, in metres.
+        const APART: f32 = 0.003;
+        /// The narrowest opening, in metres.
+        const NARROWEST: f32 = 0.01;
+        let (way, back) = (self.b - self.a, other.a - other.b);
+        let is_apart = (self.a.min(self.b) - APART)
+            .cmpgt(other.a.max(other.b))
+            .any()
+            || (other.a.min(other.b) - APART)
+                .cmpgt(self.a.max(self.b))
+                .any();
+        if is_apart || way.dot(back) <= 0.0 {
+            return None;
         }
-        halves.iter_mut().for_each(hand_over);
-        self.portals.extend(halves);
+        let (length, unit) = (way.length(), way.normalize());
+        let [left, right] = [other.a, other.b].map(|end| match unit.dot(end - self.a) {
+            along if along >= length => self.b,
+            along if along <= 0.0 => self.a,
+            _ => end,
+        });
+        let is_on_both = |at: Vec2| {
+            unit.perp_dot(at - self.a).abs() <= APART
+                && back.normalize().perp_dot(at - other.b).abs() <= APART
+        };
+        let middle = left.midpoint(right);
+        let is_level = || {
+            let heights = own
+                .height(self.polygon, middle)
+                .zip(theirs.height(other.polygon, middle));
+            heights.is_none_or(|(mine, theirs)| (mine - theirs).abs() < same_floor)
+        };
+        (unit.dot(left - right) > NARROWEST && is_on_both(left) && is_on_both(right) && is_level())
+            .then_some([left, right])
     }
 }

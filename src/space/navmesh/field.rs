@@ -9,7 +9,11 @@ use smallvec::SmallVec;
 
 use super::{
     access::Access,
-    graph::{NavMesh, Spot},
+    graph::PortalId,
+    mesh::{Ends, NavMesh},
+    per_tile::PerTile,
+    search::DOUBT,
+    tile_set::{PolygonId, Spot},
     trip::Trip,
     wedge::Wedge,
 };
@@ -22,15 +26,15 @@ const HORIZON: usize = 24;
 struct Node {
     wedge: Wedge,
     cost: f32,
-    toward_goal: Option<u32>,
+    toward_goal: Option<PortalId>,
     /// Another portal that the field has come into the same polygon by.
-    sibling: Option<u32>,
+    sibling: Option<PortalId>,
     is_expanded: bool,
 }
 
 /// The first portal of a way to the goal.
 #[derive(Clone, Copy)]
-pub(super) struct Entry(u32);
+pub(super) struct Entry(PortalId);
 
 pub(super) struct Field {
     mesh: Arc<NavMesh>,
@@ -39,137 +43,159 @@ pub(super) struct Field {
     access: Access,
     pub steps: u32,
     /// One for each portal.
-    nodes: Vec<Node>,
+    nodes: PerTile<Option<Node>>,
     /// For each polygon, the last portal that the field came into it by.
-    entries: Vec<Option<u32>>,
+    entries: PerTile<Option<PortalId>>,
     /// Costs are not negative, so their bits sort as they do.
-    open: BinaryHeap<Reverse<(u32, u32)>>,
+    open: BinaryHeap<Reverse<(u32, PortalId)>>,
 }
 
 impl Field {
     pub fn new(mesh: &Arc<NavMesh>, access: &Access, goal: Spot) -> Self {
-        let unreached = Node {
-            wedge: Wedge::default(),
-            cost: f32::INFINITY,
-            toward_goal: None,
-            sibling: None,
-            is_expanded: false,
-        };
         let mut field = Self {
             mesh: mesh.clone(),
             access: access.backward(),
-            nodes: vec![unreached; mesh.portals.len()],
-            entries: vec![None; mesh.polygon_count()],
+            nodes: PerTile::default(),
+            entries: PerTile::default(),
             open: BinaryHeap::new(),
             steps: 0,
             goal,
         };
-        for index in mesh.portals_of(goal.polygon) {
-            field.offer(index, Wedge::open(goal.at, 0.0, &mesh.portals[index]), None);
-        }
+        field.offer(
+            [goal.polygon; 2],
+            Wedge::at(goal.at, mesh.rate(goal.polygon, access)),
+            None,
+        );
         field
     }
 
     /// Takes the steps that it had taken when it was saved.
     pub fn catch_up(&mut self, steps: u32) {
         while self.steps < steps
-            && let Some(Reverse((_, index))) = self.open.pop()
+            && let Some(Reverse((_, id))) = self.open.pop()
         {
             self.steps += 1;
-            self.expand(index);
+            self.expand(id);
         }
     }
 
     /// Spreads by up to `budget` steps, and says where the way from a spot begins if that was enough.
     pub fn reach(&mut self, start: Spot, budget: u32) -> Option<Result<Entry, NoPath>> {
-        let limit = self.steps.saturating_add(budget);
-        let mut best = self.best_entry(start);
-        while let Some(&Reverse((cost, index))) = self.open.peek()
+        let (before, mut best) = (self.steps, self.best_entry(start));
+        while let Some(&Reverse((cost, id))) = self.open.peek()
             && best.is_none_or(|(length, _)| f32::from_bits(cost) < length)
         {
-            if self.steps == limit {
+            let ends = Ends {
+                start,
+                goal: self.goal,
+            };
+            if self.steps - before == DOUBT.min(budget)
+                && !self.mesh.connects(ends, &self.access.backward())
+            {
+                return Some(Err(NoPath::Unreachable));
+            }
+            if self.steps - before == budget {
                 return None;
             }
             self.open.pop();
             self.steps += 1;
-            self.expand(index);
-            if self.mesh.portals[index as usize].to == start.polygon {
+            if self.expand(id) == Some(start.polygon) {
                 best = self.best_entry(start);
             }
         }
-        Some(best.map(|it| Entry(it.1)).ok_or(NoPath::Unreachable))
+        Some(best.map(|best| Entry(best.1)).ok_or(NoPath::Unreachable))
     }
 
     /// The next stretch of a trip. Further spreading does not change it.
-    pub fn read(&self, entry: Entry, trip: &Trip, (start, goal): (Spot, Spot)) -> Path {
-        let way = successors(Some(entry.0), |&index| {
-            self.nodes[index as usize].toward_goal
-        });
-        let corridor: SmallVec<[_; HORIZON + 1]> = way
-            .take(HORIZON + 1)
-            .map(|index| self.mesh.turned(&self.mesh.portals[index as usize]))
-            .collect();
+    pub fn read(&self, entry: Entry, trip: &Trip, ends: Ends) -> Path {
+        let step = |id: PortalId| Some((self.node(id)?, self.mesh.portal(id)?));
+        let way = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
+        let way = way.map(|(node, portal)| node.wedge.narrowed(portal.turned()));
+        let corridor: SmallVec<[_; HORIZON + 1]> = way.take(HORIZON + 1).collect();
         match corridor.get(HORIZON) {
             Some(last) => trip
-                .stretch(start, &corridor[..HORIZON], last.middle())
+                .stretch(ends.start, &corridor[..HORIZON], last.middle())
                 .partial(),
-            None => trip.path(start, &corridor, goal),
+            None => trip.path(ends, &corridor),
         }
     }
 
-    /// The length of the shortest way so far from a spot, and its first portal.
-    fn best_entry(&self, start: Spot) -> Option<(f32, u32)> {
-        let entries = successors(self.entries[start.polygon as usize], |&index| {
-            self.nodes[index as usize].sibling
-        });
-        let length = |index: usize| {
-            self.nodes[index]
-                .wedge
-                .total(&self.mesh.portals[index], start.at, &self.mesh)
+    #[inline]
+    fn node(&self, id: PortalId) -> Option<&Node> {
+        self.nodes.get(id.tile, id.index)?.as_ref()
+    }
+
+    /// The cost of the cheapest way so far from a spot, and its first portal.
+    fn best_entry(&self, start: Spot) -> Option<(f32, PortalId)> {
+        let last = *self.entries.get(start.polygon.tile, start.polygon.index)?;
+        let rate = self.mesh.rate(start.polygon, &self.access);
+        let cost = |id| {
+            Some((
+                self.node(id)?
+                    .wedge
+                    .total(self.mesh.portal(id)?, start.at, rate),
+                id,
+            ))
         };
-        entries
-            .map(|index| (length(index as usize), index))
-            .min_by(|a, b| a.0.total_cmp(&b.0))
+        let entries = successors(last, |&id| self.node(id)?.sibling);
+        entries.filter_map(cost).min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
-    fn expand(&mut self, index: u32) {
-        let (node, entered) = (
-            &mut self.nodes[index as usize],
-            self.mesh.portals[index as usize],
-        );
-        if std::mem::replace(&mut node.is_expanded, true) {
+    /// Goes through a portal, unless it has done so before, and gives the polygon beyond.
+    fn expand(&mut self, id: PortalId) -> Option<PolygonId> {
+        let node = self
+            .nodes
+            .get_mut(id.tile, id.index)?
+            .as_mut()
+            .filter(|node| !node.is_expanded)?;
+        let entered = self.mesh.portal(id)?;
+        let (from, to, wedge) = (entered.from, entered.to, node.wedge);
+        let entries = self
+            .entries
+            .block(to.tile, self.mesh.graph(to.tile)?.rooms.len());
+        (node.is_expanded, node.sibling) = (true, entries[to.index as usize].replace(id));
+        self.offer([from, to], wedge, Some(id));
+        Some(to)
+    }
+
+    /// Offers the ways on from a polygon, which was entered from another.
+    fn offer(
+        &mut self,
+        [behind, polygon]: [PolygonId; 2],
+        wedge: Wedge,
+        toward_goal: Option<PortalId>,
+    ) {
+        let Some(graph) = self.mesh.graph(polygon.tile) else {
             return;
-        }
-        node.sibling = self.entries[entered.to as usize].replace(index);
-        let wedge = node.wedge;
-        for next in self.mesh.portals_of(entered.to) {
-            let portal = &self.mesh.portals[next];
-            if portal.to != entered.from
-                && portal.to != self.goal.polygon
-                && !self.nodes[next].is_expanded
+        };
+        let nodes = self.nodes.block(polygon.tile, graph.portals.len());
+        for index in graph.portals_of(polygon.index) {
+            let (portal, node) = (&graph.portals[index], &mut nodes[index]);
+            if portal.to == behind
+                || portal.to == self.goal.polygon
+                || node.is_some_and(|node| node.is_expanded)
             {
-                self.offer(
-                    next,
-                    wedge.onward(&entered, portal, &self.mesh),
-                    Some(index),
-                );
+                continue;
             }
-        }
-    }
-
-    fn offer(&mut self, index: usize, wedge: Wedge, toward_goal: Option<u32>) {
-        let (portal, node) = (&self.mesh.portals[index], &mut self.nodes[index]);
-        let passed = wedge
-            .passing(portal, &self.mesh, &self.access)
-            .map(|it| (it, it.so_far(portal, &self.mesh)));
-        if let Some((wedge, cost)) = passed.filter(|it| it.1 < node.cost) {
-            *node = Node {
-                wedge,
-                cost,
-                toward_goal,
-                ..*node
+            let rate = self.mesh.rate(portal.to, &self.access);
+            let Some(wedge) = wedge.passing(portal, (rate, None), &self.access) else {
+                continue;
             };
-            self.open.push(Reverse((cost.to_bits(), index as u32)));
+            let cost = wedge.so_far(portal);
+            if node.is_none_or(|node| cost < node.cost) {
+                *node = Some(Node {
+                    wedge,
+                    cost,
+                    toward_goal,
+                    sibling: None,
+                    is_expanded: false,
+                });
+                let id = PortalId {
+                    tile: polygon.tile,
+                    index: index as u32,
+                };
+                self.open.push(Reverse((cost.to_bits(), id)));
+            }
         }
     }
 }

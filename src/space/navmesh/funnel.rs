@@ -4,6 +4,10 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::graph::Portal;
+use crate::space::solid::nearest_on;
+
+/// A corner that is within this many metres of the line without it is only rounding, at a tile's border.
+const STRAIGHT: f32 = 0.01;
 
 type Corners = SmallVec<[(Vec2, usize); 32]>;
 
@@ -37,5 +41,14 @@ pub(super) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Corners {
     }
     corners.push((goal, corridor.len()));
     corners.dedup_by_key(|corner| corner.0);
-    corners
+    let mut kept = Corners::new();
+    for (index, &corner) in corners.iter().enumerate() {
+        let from = kept.last().map_or(start, |last| last.0);
+        let is_on_the_way =
+            |next: &(Vec2, _)| nearest_on(from, next.0, corner.0).distance(corner.0) < STRAIGHT;
+        if !corners.get(index + 1).is_some_and(is_on_the_way) {
+            kept.push(corner);
+        }
+    }
+    kept
 }

@@ -1,56 +1,36 @@
-//! The graph of polygons and portals, and which parts of it lead to which.
+//! One tile's part of the graph: the portals that lead out of each of its polygons.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use bevy::prelude::*;
 
 use super::{
-    access::{Access, Gate, Link, Way},
-    bake::{Site, Source},
-    draft::{Draft, Face},
-    surface::Relief,
+    access::{Gate, Link},
+    mesh::NavMesh,
+    tile::Tile,
+    tile_set::{PolygonId, Spot, TileKey, TileSet, packed},
 };
-use crate::sim::Point;
-use crate::space::{
-    NoPath,
-    cells::{Buckets, Cells},
-    passages::Passage,
-    solid::clip,
-    stands::Stands,
-};
+use crate::sim::StableId;
+use crate::space::{LinkKind, disjoint_sets::DisjointSets, passages::Passage};
 
 /// How far the end of a link may be from where an NPC can stand, beyond its radius, in metres.
 pub(super) const LINK_REACH: f32 = 1.0;
 
-/// What a mesh covers, and what lies beyond.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Extent {
-    /// Nothing: there is no obstacle and no edge.
-    Featureless,
-    /// The obstacles, with open ground all around.
-    Open(Rect),
-    /// The whole level.
-    Bounded(Rect),
-}
-
-impl Extent {
-    pub fn area(self) -> Option<Rect> {
-        match self {
-            Self::Featureless => None,
-            Self::Open(area) | Self::Bounded(area) => Some(area),
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct PortalId {
+    pub tile: TileKey,
+    pub index: u32,
 }
 
 /// A way from one polygon into the next, with its ends as seen when going through.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Portal {
-    pub from: u32,
-    pub to: u32,
+    pub from: PolygonId,
+    pub to: PolygonId,
     pub left: Vec2,
     pub right: Vec2,
-    /// The index of the door or the link that it is.
-    pub gate: Option<u32>,
+    /// The door or the link that it is.
+    pub gate: Option<Arc<Gate>>,
 }
 
 impl Portal {
@@ -62,276 +42,177 @@ impl Portal {
         }
     }
 
-    pub fn reversed(self) -> Self {
-        Self {
+    #[inline]
+    pub fn link(&self) -> Option<Link> {
+        self.gate.as_ref()?.link
+    }
+
+    /// The portal that leads back through it.
+    pub fn turned(&self) -> Self {
+        let mut back = Self {
             from: self.to,
             to: self.from,
             left: self.right,
             right: self.left,
-            gate: self.gate,
-        }
-    }
-}
-
-#[derive(Debug)]
-struct Polygon {
-    corners: Range<usize>,
-    portals: Range<usize>,
-    relief: Option<Arc<Relief>>,
-    /// The same for all polygons that can be walked between through no gate.
-    room: u32,
-}
-
-/// A point on the mesh.
-#[derive(serde::Serialize, serde::Deserialize, Clone, Copy, Debug)]
-pub(super) struct Spot {
-    pub polygon: u32,
-    pub at: Vec2,
-}
-
-#[derive(Debug)]
-pub(in crate::space) struct NavMesh {
-    pub(super) portals: Vec<Portal>,
-    /// Kept for the next rebuild.
-    pub(super) source: Source,
-    pub(super) cells: Cells,
-    pub(super) near: Buckets<u32>,
-    pub(super) stands: Stands,
-    extent: Extent,
-    polygons: Vec<Polygon>,
-    corners: Vec<Vec2>,
-    gates: Vec<Gate>,
-    /// A room, a room that it leads to, and the gate between, in order.
-    joins: Vec<(u32, u32, u32)>,
-}
-
-impl NavMesh {
-    pub(super) fn new(
-        extent: Extent,
-        mut draft: Draft,
-        site: &Site,
-        radius: f32,
-        source: Source,
-    ) -> Self {
-        let passages = &site.walls.passages;
-        for passage in passages {
-            if let Passage::Doorway { id, posts, span } = *passage {
-                draft.cut_doorway(id, posts, span.floors(site.tuning.headroom), radius);
-            }
-        }
-        let cells = Cells::new(extent.area().unwrap_or_default(), 4.0);
-        let (mut polygons, mut corners, mut near) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, Face { outline, relief }) in (0..).zip(draft.faces) {
-            let bounds = outline.iter().fold(Rect::EMPTY, |r, &at| r.union_point(at));
-            near.extend(cells.touching(bounds).map(|cell| (cell, index)));
-            polygons.push(Polygon {
-                corners: corners.len()..corners.len() + outline.len(),
-                portals: 0..0,
-                relief,
-                room: u32::MAX,
+            gate: self.gate.clone(),
+        };
+        if let Some((gate, link)) = self.gate.as_deref().zip(self.link()) {
+            (back.left, back.right) = (link.exit, link.exit);
+            let link = Some(Link {
+                exit: self.left,
+                with: link.against,
+                against: link.with,
             });
-            corners.extend(outline);
+            back.gate = Some(Arc::new(Gate { link, ..*gate }));
         }
-        let mut mesh = Self {
-            near: Buckets::new(&cells, &near),
-            portals: draft.portals,
-            gates: draft.gates,
-            stands: default(),
-            joins: Vec::new(),
-            source,
-            extent,
-            polygons,
-            corners,
-            cells,
-        };
-        passages
-            .iter()
-            .for_each(|passage| mesh.add_link(passage, radius));
-        mesh.find_rooms();
-        mesh
+        back
     }
 
-    fn add_link(&mut self, passage: &Passage, radius: f32) {
-        let Passage::Link {
-            id,
-            kind,
-            ends,
-            two_way,
-            cost,
-        } = *passage
-        else {
-            return;
-        };
-        let [Some(near), Some(far)] = ends.map(|end| self.locate(end, radius + LINK_REACH)) else {
-            warn!(
-                "the link {id} is left out for a radius of {radius} m: an end is not near walkable ground"
-            );
-            return;
-        };
-        // A field spreads against the way that NPCs go, so a one-way link has both portals too.
-        let first = self.gates.len() as u32;
-        for (index, from, to, height) in [
-            (0, near, far, ends[1].height),
-            (1, far, near, ends[0].height),
-        ] {
-            let cost = cost + ends[0].distance(ends[1]).max(from.at.distance(to.at));
-            let link = Link {
-                exit: self.raise(to, height),
-                twin: first + 1 - index,
-                with: index == 0 || two_way,
-                against: index == 1 || two_way,
-            };
-            self.gates.push(Gate {
+    /// A link between two spots. `cost` is all that it counts for, in metres.
+    pub fn of_link(
+        id: StableId,
+        kind: LinkKind,
+        [near, far]: [Spot; 2],
+        (cost, two_way): (f32, bool),
+    ) -> Self {
+        let link = Some(Link {
+            exit: far.at,
+            with: true,
+            against: two_way,
+        });
+        Self {
+            from: near.polygon,
+            to: far.polygon,
+            left: near.at,
+            right: near.at,
+            gate: Some(Arc::new(Gate {
                 id,
                 beside: None,
                 kind,
-                link: Some(link),
+                link,
                 cost,
-            });
-            self.portals.push(Portal {
-                from: from.polygon,
-                to: to.polygon,
-                left: from.at,
-                right: from.at,
-                gate: Some(first + index),
-            });
+            })),
         }
     }
+}
 
-    fn find_rooms(&mut self) {
-        let Self {
-            portals, polygons, ..
-        } = self;
-        portals.sort_by_key(|portal| portal.from);
-        let mut first = 0;
-        for own in portals.chunk_by(|a, b| a.from == b.from) {
-            polygons[own[0].from as usize].portals = first..first + own.len();
-            first += own.len();
+#[derive(Debug)]
+pub(super) struct TileGraph {
+    pub tile: Arc<Tile>,
+    /// In the order of the polygons that they lead out of.
+    pub portals: Vec<Portal>,
+    /// Each polygon's first portal, and then their number.
+    starts: Vec<u32>,
+    /// For each polygon, the first that is in the same areas and is a walk through no gate away.
+    pub rooms: Vec<u32>,
+    /// Each room with each portal that leads out of it, in order.
+    exits: Vec<(u32, u32)>,
+}
+
+impl TileGraph {
+    pub fn new(mesh: &NavMesh, key: IVec2, tile: Arc<Tile>) -> Self {
+        let (tiles, draft) = (&*mesh.tiles, &tile.draft);
+        let id = |key, index| PolygonId {
+            tile: packed(key),
+            index,
+        };
+        let mut rooms = DisjointSets::new(draft.faces.len());
+        let mut portals = Vec::with_capacity(draft.portals.len() + tile.border.len());
+        for portal in &draft.portals {
+            if portal.gate.is_none() && draft.areas(portal.from) == draft.areas(portal.to) {
+                rooms.join(portal.from, portal.to);
+            }
+            portals.push(Portal {
+                from: id(key, portal.from),
+                to: id(key, portal.to),
+                left: portal.left,
+                right: portal.right,
+                gate: portal.gate.map(|index| tile.gates[index as usize].clone()),
+            });
         }
-        let mut stack = Vec::new();
-        for seed in 0..polygons.len() as u32 {
-            stack.push(seed);
-            while let Some(index) = stack.pop() {
-                let polygon = &mut polygons[index as usize];
-                if polygon.room == u32::MAX {
-                    polygon.room = seed;
-                    stack.extend(
-                        portals[polygon.portals.clone()]
-                            .iter()
-                            .filter(|it| it.gate.is_none())
-                            .map(|it| it.to),
+        let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|step| key + step);
+        let beside = beside.into_iter().filter(|_| !tile.border.is_empty());
+        for (next, other) in beside.filter_map(|next| Some((next, tiles.get(next)?))) {
+            let outward = (next - key).as_vec2();
+            for mine in tile
+                .border
+                .iter()
+                .filter(|edge| (edge.a - edge.b).perp().dot(outward) > 0.0)
+            {
+                for theirs in &other.border {
+                    let ends = mine.opening(
+                        (draft, &other.draft),
+                        theirs,
+                        tiles.site.tuning.same_floor(),
                     );
+                    portals.extend(ends.map(|[left, right]| Portal {
+                        from: id(key, mine.polygon),
+                        to: id(next, theirs.polygon),
+                        left,
+                        right,
+                        gate: None,
+                    }));
                 }
             }
         }
-        let room = |polygon: u32| polygons[polygon as usize].room;
-        self.joins = portals
-            .iter()
-            .filter_map(|it| Some((room(it.from), room(it.to), it.gate?)))
-            .collect();
-        self.joins.sort_unstable();
-        self.joins.dedup();
-    }
+        // A field spreads against the way that NPCs go, so a one-way link has both portals too.
+        let links = drawn_links(tiles, key, mesh.is_used());
+        #[cfg(feature = "recast")]
+        let links = links.chain(super::jumps::find(tiles, key, mesh.jumps));
+        let links = links.flat_map(|link| [link.turned(), link]);
+        portals.extend(links.filter(|link| link.from.tile == packed(key)));
+        portals.sort_by_key(|portal| portal.from.index);
 
-    pub fn connects(&self, trip: [Point; 2], snap: f32, access: &Access) -> bool {
-        self.ends(trip, snap, access).is_ok()
-    }
-
-    pub fn outlines(&self) -> impl Iterator<Item = impl Iterator<Item = Point>> {
-        (0..self.polygons.len() as u32).map(move |polygon| {
-            self.outline(polygon)
-                .iter()
-                .map(move |&at| self.raise(Spot { polygon, at }, 0.0))
-        })
-    }
-
-    pub(super) fn portals_of(&self, polygon: u32) -> Range<usize> {
-        self.polygons[polygon as usize].portals.clone()
-    }
-
-    pub(super) fn gate(&self, portal: &Portal) -> Option<&Gate> {
-        portal.gate.map(|index| &self.gates[index as usize])
-    }
-
-    pub(super) fn is_link(&self, portal: &Portal) -> bool {
-        self.gate(portal).is_some_and(|gate| gate.link.is_some())
-    }
-
-    /// The portal that leads back through one.
-    pub(super) fn turned(&self, portal: &Portal) -> Portal {
-        match self.gate(portal).and_then(|gate| gate.link) {
-            Some(Link { exit, twin, .. }) => Portal {
-                left: exit.ground,
-                right: exit.ground,
-                gate: Some(twin),
-                ..portal.reversed()
-            },
-            None => portal.reversed(),
+        let polygons = 0..draft.faces.len() as u32;
+        let first = |polygon| portals.partition_point(|portal| portal.from.index < polygon) as u32;
+        let rooms = Vec::from_iter(polygons.clone().map(|polygon| rooms.root(polygon)));
+        let exits = (0..)
+            .zip(&portals)
+            .filter_map(|(index, Portal { from, to, .. })| {
+                let room = rooms[from.index as usize];
+                (to.tile != from.tile || rooms[to.index as usize] != room).then_some((room, index))
+            });
+        let mut exits = Vec::from_iter(exits);
+        exits.sort_unstable();
+        Self {
+            starts: (0..=polygons.end).map(first).collect(),
+            tile,
+            portals,
+            rooms,
+            exits,
         }
     }
 
-    pub(super) fn polygon_count(&self) -> usize {
-        self.polygons.len()
+    #[inline]
+    pub fn portals_of(&self, polygon: u32) -> Range<usize> {
+        self.starts[polygon as usize] as usize..self.starts[polygon as usize + 1] as usize
     }
 
-    pub(super) fn outline(&self, polygon: u32) -> &[Vec2] {
-        &self.corners[self.polygons[polygon as usize].corners.clone()]
+    pub fn exits_of(&self, room: u32) -> impl Iterator<Item = &Portal> {
+        let exits = self.exits[self.exits.partition_point(|exit| exit.0 < room)..].iter();
+        exits
+            .take_while(move |exit| exit.0 == room)
+            .map(|exit| &self.portals[exit.1 as usize])
     }
+}
 
-    pub(super) fn relief(&self, polygon: u32) -> Option<&Relief> {
-        self.polygons[polygon as usize].relief.as_deref()
-    }
-
-    /// Whether a point is on the open ground around the mesh.
-    pub(super) fn is_beyond(&self, at: Vec2) -> bool {
-        matches!(self.extent, Extent::Open(area) if !area.contains(at))
-    }
-
-    /// Where a trip starts and ends on the mesh, or `None` if it never touches it.
-    pub(super) fn ends(
-        &self,
-        [mut from, mut to]: [Point; 2],
-        snap: f32,
-        access: &Access,
-    ) -> Result<Option<(Spot, Spot)>, NoPath> {
-        match self.extent {
-            Extent::Featureless => return Ok(None),
-            Extent::Bounded(_) => {}
-            Extent::Open(area) => {
-                let Some((enter, leave)) = clip(area, from.ground, to.ground) else {
-                    return Ok(None);
-                };
-                (from.ground, to.ground) = (
-                    from.ground.lerp(to.ground, enter),
-                    from.ground.lerp(to.ground, leave),
-                );
+/// The game's links that may have an end in a tile.
+fn drawn_links(tiles: &TileSet, key: IVec2, warns: bool) -> impl Iterator<Item = Portal> {
+    let (site, radius) = (&tiles.site, tiles.radius);
+    let near = site
+        .walls
+        .passages_in(site.square(key).inflate(radius + LINK_REACH + 0.1));
+    near.filter_map(move |passage| {
+        let Passage::Link { id, kind, ends, two_way, cost } = *passage else {
+            return None;
+        };
+        let [Some(near), Some(far)] = ends.map(|end| tiles.locate(end, radius + LINK_REACH)) else {
+            if warns && site.key(ends[0].ground) == key {
+                warn!("the link {id} is left out for a radius of {radius} m: an end is not near walkable ground");
             }
-        }
-        let start = self.locate(from, snap).ok_or(NoPath::StartOffMesh)?;
-        let goal = self.locate(to, snap).ok_or(NoPath::GoalOffMesh)?;
-        let room = |spot: Spot| self.polygons[spot.polygon as usize].room;
-        if room(start) != room(goal) && !self.leads(room(start), room(goal), access) {
-            return Err(NoPath::Unreachable);
-        }
-        Ok(Some((start, goal)))
-    }
-
-    /// Whether gates that may be passed lead from one room to another.
-    fn leads(&self, from: u32, to: u32, access: &Access) -> bool {
-        let (mut seen, mut open) = (BTreeSet::from([from]), vec![from]);
-        while let Some(room) = open.pop() {
-            let joins = self.joins[self.joins.partition_point(|it| it.0 < room)..]
-                .iter()
-                .take_while(|it| it.0 == room);
-            for &(_, next, gate) in joins {
-                if access.way(&self.gates[gate as usize]) != Way::Barred && seen.insert(next) {
-                    open.push(next);
-                }
-            }
-            if seen.contains(&to) {
-                return true;
-            }
-        }
-        false
-    }
+            return None;
+        };
+        let cost = cost + ends[0].distance(ends[1]).max(near.at.distance(far.at));
+        Some(Portal::of_link(id, kind, [near, far], (cost, two_way)))
+    })
 }

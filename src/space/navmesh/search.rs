@@ -1,76 +1,60 @@
 //! A* over portals that can stop after any step and go on later. Each portal is expanded once, so
 //! every search ends.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, iter::successors};
 
-use super::{graph::Spot, trip::Trip, wedge::Wedge};
+use super::{
+    graph::{Portal, PortalId},
+    mesh::Ends,
+    per_tile::PerTile,
+    tile_set::PolygonId,
+    trip::Trip,
+    wedge::Wedge,
+};
 use crate::space::{NoPath, Path};
 
-#[derive(Clone, Copy, Default)]
+/// After this many steps it is worth finding out whether the goal can be reached at all.
+pub(super) const DOUBT: u32 = 128;
+
+#[derive(Clone, Copy)]
 struct Node {
-    /// The search that wrote this. Others read it as unvisited.
-    search: u64,
     wedge: Wedge,
     estimate: f32,
-    parent: Option<u32>,
-    expanded: bool,
+    parent: Option<PortalId>,
+    is_expanded: bool,
 }
 
 /// Storage that one search after another reuses.
 #[derive(Default)]
 pub(super) struct Scratch {
-    search: u64,
-    nodes: Vec<Node>,
+    nodes: PerTile<Option<Node>>,
     /// Estimates are not negative, so their bits sort as they do.
-    open: BinaryHeap<Reverse<(u32, u32)>>,
-}
-
-impl Scratch {
-    fn offer(&mut self, portal: usize, wedge: Wedge, estimate: f32, parent: Option<u32>) {
-        let node = &mut self.nodes[portal];
-        if node.search != self.search || (!node.expanded && estimate < node.estimate) {
-            *node = Node {
-                search: self.search,
-                wedge,
-                estimate,
-                parent,
-                expanded: false,
-            };
-            self.open.push(Reverse((estimate.to_bits(), portal as u32)));
-        }
-    }
+    open: BinaryHeap<Reverse<(u32, PortalId)>>,
 }
 
 pub(super) struct Search {
     pub trip: Trip,
-    ends: (Spot, Spot),
+    ends: Ends,
     steps: u32,
     longest: f32,
 }
 
 impl Search {
     /// It gives up on ways that are over `longest` metres.
-    pub fn new(trip: Trip, ends: (Spot, Spot), longest: f32, work: &mut Scratch) -> Self {
+    pub fn new(trip: Trip, ends: Ends, longest: f32, work: &mut Scratch) -> Self {
+        work.nodes.clear();
+        work.open.clear();
+        let wedge = Wedge::at(
+            ends.start.at,
+            trip.mesh.rate(ends.start.polygon, &trip.access),
+        );
         let search = Self {
             trip,
             ends,
             steps: 0,
             longest,
         };
-        let portals = &search.trip.mesh.portals;
-        work.search += 1;
-        work.open.clear();
-        if work.nodes.len() < portals.len() {
-            work.nodes.resize(portals.len(), Node::default());
-        }
-        for index in search.trip.mesh.portals_of(ends.0.polygon) {
-            search.offer(
-                index,
-                Wedge::open(ends.0.at, 0.0, &portals[index]),
-                None,
-                work,
-            );
-        }
+        search.expand([ends.start.polygon; 2], wedge, None, work);
         search
     }
 
@@ -80,44 +64,87 @@ impl Search {
 
     /// Takes up to `budget` steps, and gives the path if that ended the search.
     pub fn run(&mut self, budget: u32, work: &mut Scratch) -> Option<Result<Path, NoPath>> {
-        let ((start, goal), mesh) = (self.ends, &*self.trip.mesh);
+        let mesh = &*self.trip.mesh;
         for _ in 0..budget {
-            let short_enough =
-                |best: &Reverse<(u32, u32)>| f32::from_bits(best.0.0) <= self.longest;
-            let Some(Reverse((_, index))) = work.open.pop().filter(short_enough) else {
+            let is_short_enough =
+                |best: &Reverse<(u32, _)>| f32::from_bits(best.0.0) <= self.longest;
+            let Some(Reverse((_, id))) = work.open.pop().filter(is_short_enough) else {
                 return Some(Err(NoPath::Unreachable));
             };
             self.steps += 1;
-            let node = &mut work.nodes[index as usize];
-            if std::mem::replace(&mut node.expanded, true) {
+            if self.steps == DOUBT && !mesh.connects(self.ends, &self.trip.access) {
+                return Some(Err(NoPath::Unreachable));
+            }
+            let node = work
+                .nodes
+                .get_mut(id.tile, id.index)
+                .and_then(Option::as_mut);
+            let Some((node, entered)) = node.filter(|node| !node.is_expanded).zip(mesh.portal(id))
+            else {
                 continue;
+            };
+            node.is_expanded = true;
+            if entered.to == self.ends.goal.polygon {
+                return Some(Ok(self.trip.path(self.ends, &self.corridor(id, work))));
             }
-            let (wedge, entered) = (node.wedge, &mesh.portals[index as usize]);
-            if entered.to == goal.polygon {
-                let back = std::iter::successors(Some(index), |&i| work.nodes[i as usize].parent);
-                let mut corridor: Vec<_> = back.map(|i| mesh.portals[i as usize]).collect();
-                corridor.reverse();
-                return Some(Ok(self.trip.path(start, &corridor, goal)));
-            }
-            for next in mesh.portals_of(entered.to) {
-                let portal = &mesh.portals[next];
-                if portal.to != entered.from && portal.to != start.polygon {
-                    self.offer(next, wedge.onward(entered, portal, mesh), Some(index), work);
-                }
-            }
+            self.expand([entered.from, entered.to], node.wedge, Some(id), work);
         }
         None
     }
 
-    fn offer(&self, index: usize, wedge: Wedge, parent: Option<u32>, work: &mut Scratch) {
-        let (mesh, portal) = (&*self.trip.mesh, &self.trip.mesh.portals[index]);
-        if let Some(wedge) = wedge.passing(portal, mesh, &self.trip.access) {
-            work.offer(
-                index,
-                wedge,
-                wedge.total(portal, self.ends.1.at, mesh),
-                parent,
-            );
+    fn corridor(&self, last: PortalId, work: &Scratch) -> Vec<Portal> {
+        let node = |id: PortalId| *work.nodes.get(id.tile, id.index)?;
+        let back = successors(Some(last), |&id| node(id)?.parent);
+        let passed = |id| Some(node(id)?.wedge.narrowed(self.trip.mesh.portal(id)?.clone()));
+        let mut corridor = Vec::from_iter(back.filter_map(passed));
+        corridor.reverse();
+        corridor
+    }
+
+    /// Offers the ways on from a polygon, which was entered from another.
+    fn expand(
+        &self,
+        [behind, polygon]: [PolygonId; 2],
+        wedge: Wedge,
+        parent: Option<PortalId>,
+        work: &mut Scratch,
+    ) {
+        let (Trip { mesh, access, .. }, Ends { start, goal }) = (&self.trip, self.ends);
+        let Some(graph) = mesh.graph(polygon.tile) else {
+            return;
+        };
+        let nodes = work.nodes.block(polygon.tile, graph.portals.len());
+        for index in graph.portals_of(polygon.index) {
+            let (portal, node) = (&graph.portals[index], &mut nodes[index]);
+            if portal.to == behind
+                || portal.to == start.polygon
+                || node.is_some_and(|node| node.is_expanded)
+            {
+                continue;
+            }
+            let rate = mesh.rate(portal.to, access);
+            let Some(wedge) = wedge.passing(portal, (rate, Some(goal.at)), access) else {
+                continue;
+            };
+            let onward = if portal.to == goal.polygon {
+                rate
+            } else {
+                access.least_rate
+            };
+            let estimate = wedge.total(portal, goal.at, onward);
+            if node.is_none_or(|node| estimate < node.estimate) {
+                *node = Some(Node {
+                    wedge,
+                    estimate,
+                    parent,
+                    is_expanded: false,
+                });
+                let id = PortalId {
+                    tile: polygon.tile,
+                    index: index as u32,
+                };
+                work.open.push(Reverse((estimate.to_bits(), id)));
+            }
         }
     }
 }

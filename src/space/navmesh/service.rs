@@ -3,20 +3,22 @@
 mod intake;
 mod record;
 
-use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use bevy::prelude::*;
 
 use super::{
-    Access, Clearance,
+    Access, Variant,
     field::{Entry, Field},
-    graph::Spot,
+    mesh::Ends,
+    rebuild::NavWork,
     search::{Scratch, Search},
+    tile_set::PolygonId,
     trip::Trip,
 };
 use crate::sim::{Clock, StateAppExt, Tick, spread};
 use crate::space::{
-    Layout, LinkKinds, NoPath, Path, PathRequest, PathRequests, PathTicket, Shunned,
+    Layout, Layouts, LinkKinds, NoPath, Path, PathRequest, PathRequests, PathTicket, Shunned,
 };
 use intake::{Intake, Located};
 
@@ -35,17 +37,30 @@ const PER_REQUEST: usize = 2;
 /// Fewer requests than this are not worth a thread.
 const FEWEST: usize = 48;
 
-/// Those who can share a field: the mesh, the goal's polygon, and the links that they use.
-type Bound = (Clearance, u32, LinkKinds);
+/// Those who can share a field: the mesh, the goal's polygon, the links that they use, and the digest
+/// of their costs of areas.
+type Bound = (Variant, PolygonId, LinkKinds, u64);
+
+/// One that shuns a link shares nothing.
+fn bound(request: &PathRequest, ends: Ends, layout: &Layout) -> Option<Bound> {
+    let variant = layout.meshes.variant(request.agent());
+    (request.shunned == Shunned::default()).then(|| {
+        (
+            variant,
+            ends.goal.polygon,
+            request.uses,
+            layout.costs.digest(),
+        )
+    })
+}
 
 enum Method {
     Search(Search),
-    Field(Trip, (Spot, Spot)),
+    Field(Trip, Ends),
 }
 
 struct Job {
     request: PathRequest,
-    /// One that shuns a link shares nothing.
     bound: Option<Bound>,
     method: Method,
     /// The level as it was when the job began.
@@ -56,7 +71,7 @@ struct Job {
 enum Found {
     Answer(Result<Path, NoPath>),
     /// A path that has yet to be read off a field.
-    Unread(Bound, Entry, Trip, (Spot, Spot)),
+    Unread(Bound, Entry, Trip, Ends),
 }
 
 struct Shared {
@@ -66,13 +81,13 @@ struct Shared {
 }
 
 fn have_the_same_ways(a: &Layout, b: &Layout) -> bool {
-    Arc::ptr_eq(&a.meshes, &b.meshes) && Arc::ptr_eq(&a.gates, &b.gates)
+    a.revisions.latest == b.revisions.latest
 }
 
 fn trip(request: &PathRequest, layout: &Layout) -> Trip {
     let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
     Trip {
-        mesh: layout.meshes.get(request.radius),
+        mesh: layout.meshes.get(request.agent()),
         access: Access::of(request, layout),
         from,
         to,
@@ -105,13 +120,7 @@ impl PathService {
         clock: &Clock,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
         let ends = ends?;
-        let bound = (request.shunned == Shunned::default()).then(|| {
-            (
-                layout.meshes.clearance(request.radius),
-                ends.1.polygon,
-                request.uses,
-            )
-        });
+        let bound = bound(&request, ends, layout);
         let is_popular = |it: &Bound| {
             self.fields.contains_key(it)
                 || self
@@ -133,7 +142,10 @@ impl PathService {
                     .and_then(|it| it.field)
                     .filter(|it| have_the_same_ways(&it.1, layout));
                 let field = kept.or_else(|| {
-                    Some((Field::new(&trip.mesh, &trip.access, ends.1), layout.clone()))
+                    Some((
+                        Field::new(&trip.mesh, &trip.access, ends.goal),
+                        layout.clone(),
+                    ))
                 });
                 self.fields.insert(
                     shared,
@@ -178,7 +190,7 @@ impl PathService {
             }
             (Method::Field(trip, ends), Some((bound, (field, _)))) => {
                 let before = field.steps;
-                let found = field.reach(ends.0, most);
+                let found = field.reach(ends.start, most);
                 spend(field.steps - before + READING);
                 match found {
                     Some(Ok(it)) => return Some((ticket, Found::Unread(bound, it, trip, ends))),
@@ -218,10 +230,18 @@ impl PathService {
 
 /// Answers requests, oldest first, until the tick's steps are spent.
 pub(in crate::space) fn serve(
-    (layout, clock): (Res<Layout>, Res<Clock>),
+    (layouts, clock, work): (Layouts, Res<Clock>, Res<NavWork>),
     mut requests: ResMut<PathRequests>,
     mut service: ResMut<PathService>,
 ) {
+    let layout = &*layouts.usual;
+    if work.is_loading() {
+        // Their meshes are baked before any others.
+        requests
+            .iter()
+            .for_each(|request| drop(layout.meshes.get(request.agent())));
+        return;
+    }
     if clock.begins_period(1.0) {
         service.demand.clear();
         let in_use = service.job.as_ref().and_then(|job| job.bound);
@@ -241,10 +261,10 @@ pub(in crate::space) fn serve(
     }
     let (mut intake, mut found) = (Intake::default(), Vec::new());
     while budget > 0
-        && let Some(next) = intake.next(&mut requests, (budget / READING) as usize, &layout)
+        && let Some(next) = intake.next(&mut requests, (budget / READING) as usize, &layouts)
     {
-        let ticket = next.request.ticket;
-        match service.begin(next, &layout, &clock) {
+        let (ticket, layout) = (next.request.ticket, layouts.by_digest(next.request.costs));
+        match service.begin(next, layout, &clock) {
             ControlFlow::Continue(job) => found.extend(service.work(job, &mut budget)),
             ControlFlow::Break(answer) => {
                 found.push((ticket, Found::Answer(answer)));

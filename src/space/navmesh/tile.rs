@@ -1,166 +1,104 @@
-//! The walkable ground of one square of the level, cut into convex polygons.
+//! The walkable ground of one square of the level, with its doors, and an index of its polygons.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bevy::prelude::*;
-use geo::{
-    BooleanOps, Buffer, Coord, LineString, MultiPolygon, Polygon,
-    algorithm::buffer::{BufferStyle, LineJoin},
-};
-use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
+use super::{
+    access::Gate,
+    bake::Bake,
+    doorways::cut_doorways,
+    draft::{Draft, Edge},
+    site::Site,
+};
 use crate::space::{
-    Walls,
-    obstacle::corners,
-    solid::{encloses, sides},
+    cells::{Buckets, Cells},
+    passages::Passage,
+    solid::{nearest_on, sides},
 };
 
-/// Corners sharper than this many radians are cut off instead of growing a long spike.
-const SHARPEST_MITRE: f64 = 1.0;
+/// How far beyond a tile a door can bear on it, in metres: it may share its line with a nearer one.
+pub(super) const DOOR_REACH: f32 = 4.0;
 
-/// How far a solid can affect the mesh, in agent radii.
-pub(super) const INFLUENCE: f32 = 2.5;
-
-/// One side of a polygon, with the polygon on its left.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Edge {
-    pub polygon: u32,
-    pub a: Vec2,
-    pub b: Vec2,
-}
-
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Tile {
-    pub area: Rect,
-    /// Convex and anticlockwise.
-    pub polygons: Vec<Vec<Vec2>>,
-    /// Each edge between two of the polygons, from both sides, with the polygon beyond it.
-    pub inner: Vec<(Edge, u32)>,
-    /// The edges with nothing beyond them in this tile.
-    pub outer: Vec<Edge>,
+    pub draft: Draft,
+    pub gates: Vec<Arc<Gate>>,
+    /// The sides that lie on the tile's border.
+    pub border: Vec<Edge>,
+    cells: Cells,
+    near: Buckets<u32>,
 }
 
 impl Tile {
-    pub fn bake(walls: &Walls, area: Rect, radius: f32) -> Self {
-        let (points, triangles) = triangulate(&free_outlines(walls, area, radius));
-        let (polygons, owners) = merge(&points, triangles);
-        let mut tile = Self { area, ..default() };
-        let mut numbers = Vec::new();
-        for polygon in &polygons {
-            numbers.push(tile.polygons.len() as u32);
-            if !polygon.is_empty() {
-                tile.polygons
-                    .push(polygon.iter().map(|&at| points[at]).collect());
+    pub fn new(site: &Site, area: Rect, radius: f32) -> Self {
+        let mut draft = site.library.draft(&Bake::new(site, area, radius));
+        let doors = site.walls.passages_in(area.inflate(radius + DOOR_REACH));
+        let doors = doors.filter_map(|passage| match *passage {
+            Passage::Doorway { id, posts, span } => {
+                Some((id, posts, span.floors(site.tuning.headroom)))
             }
-        }
-        for (&(a, b), &owner) in &owners {
-            let edge = Edge {
-                polygon: numbers[owner],
-                a: points[a],
-                b: points[b],
+            Passage::Link { .. } => None,
+        });
+        let gates = cut_doorways(&mut draft, doors, (radius, site.side));
+        let per_side = (draft.faces.len() as f32).sqrt().ceil().max(1.0);
+        let cells = Cells::new(area, area.size().max_element() / (per_side - 0.01));
+        let (mut near, mut border) = (Vec::new(), Vec::new());
+        let inner = area.inflate(-2e-3);
+        for (polygon, face) in (0..).zip(&draft.faces) {
+            let bounds = face
+                .outline
+                .iter()
+                .fold(Rect::EMPTY, |all, &at| all.union_point(at));
+            near.extend(cells.touching(bounds).map(|cell| (cell, polygon)));
+            let is_on_border = |&(a, b): &(Vec2, Vec2)| {
+                a.max(b).cmple(inner.min).any() || a.min(b).cmpge(inner.max).any()
             };
-            match owners.get(&(b, a)) {
-                Some(&beyond) => tile.inner.push((edge, numbers[beyond])),
-                None => tile.outer.push(edge),
-            }
+            border.extend(
+                sides(&face.outline)
+                    .filter(is_on_border)
+                    .map(|(a, b)| Edge { polygon, a, b }),
+            );
         }
-        tile
-    }
-}
-
-/// The outlines, holes included, of where an agent's centre may be.
-fn free_outlines(walls: &Walls, area: Rect, radius: f32) -> Vec<Vec<Vec2>> {
-    let polygon = |outline: &[Vec2]| {
-        let ring = outline.iter().map(|at| (f64::from(at.x), f64::from(at.y)));
-        Polygon::new(ring.collect::<LineString>(), Vec::new())
-    };
-    let near = walls.solids_in(area.inflate(radius * INFLUENCE));
-    let near = near.into_iter().map(|index| &walls.solids[index]);
-    let solids: Vec<_> = near
-        .filter(|solid| solid.is_in_the_way())
-        .map(|solid| polygon(&solid.outline))
-        .collect();
-    let mut free = MultiPolygon::from(polygon(&corners(area)));
-    if !solids.is_empty() {
-        let style = BufferStyle::new(f64::from(radius)).line_join(LineJoin::Miter(SHARPEST_MITRE));
-        free = free.difference(&geo::unary_union(&solids).buffer_with_style(style));
-    }
-    // Rounding to a millimetre puts the corners that neighbouring tiles share on the same line.
-    let round =
-        |at: &Coord| Vec2::from([at.x, at.y].map(|v| ((v * 1024.0).round() / 1024.0) as f32));
-    free.iter()
-        .flat_map(|piece| [piece.exterior()].into_iter().chain(piece.interiors()))
-        .map(|ring| ring.coords().skip(1).map(round).collect())
-        .collect()
-}
-
-fn triangulate(outlines: &[Vec<Vec2>]) -> (Vec<Vec2>, Vec<Vec<usize>>) {
-    let mut mesh = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
-    let mut insert = |at: Vec2| mesh.insert(Point2::new(at.x.into(), at.y.into())).ok();
-    let edges: Vec<_> = outlines
-        .iter()
-        .flat_map(|outline| sides(outline))
-        .filter_map(|(a, b)| insert(a).zip(insert(b)))
-        .collect();
-    for (a, b) in edges {
-        // Rounding can make the sides of a sliver cross. Such a side is left out.
-        if a != b {
-            mesh.try_add_constraint(a, b);
+        Self {
+            gates: gates.into_iter().map(Arc::new).collect(),
+            near: Buckets::new(&cells, &near),
+            draft,
+            border,
+            cells,
         }
     }
-    let points = mesh.vertices().map(|vertex| vertex.position());
-    let points: Vec<_> = points
-        .map(|at| Vec2::new(at.x as f32, at.y as f32))
-        .collect();
-    let triangles = mesh
-        .inner_faces()
-        .map(|face| face.vertices().map(|vertex| vertex.fix().index()))
-        .filter(|triangle| {
-            let middle = triangle.iter().map(|&at| points[at]).sum::<Vec2>() / 3.0;
-            outlines.iter().filter(|o| encloses(o, middle)).count() % 2 == 1
-        })
-        .map(Vec::from)
-        .collect();
-    (points, triangles)
-}
 
-/// Which polygon has each directed edge.
-type Owners = BTreeMap<(usize, usize), usize>;
+    #[inline]
+    pub fn outline(&self, polygon: u32) -> &[Vec2] {
+        &self.draft.faces[polygon as usize].outline
+    }
 
-/// Removes shared edges, longest first, wherever the result stays convex. A polygon that was merged
-/// into another is left empty.
-fn merge(points: &[Vec2], mut polygons: Vec<Vec<usize>>) -> (Vec<Vec<usize>>, Owners) {
-    let edges = |polygon: &[usize]| -> Vec<_> {
-        let next = polygon.iter().cycle().skip(1);
-        polygon.iter().copied().zip(next.copied()).collect()
-    };
-    let mut owners = Owners::new();
-    for (index, polygon) in polygons.iter().enumerate() {
-        owners.extend(edges(polygon).into_iter().map(|edge| (edge, index)));
+    /// The polygons that hold a point, on any floor.
+    pub fn over(&self, at: Vec2) -> impl Iterator<Item = u32> {
+        let near = self.near.get(self.cells.at(at)).iter().copied();
+        near.filter(move |&polygon| self.holds(polygon, at))
     }
-    let length = |&(a, b): &(usize, usize)| points[a].distance_squared(points[b]);
-    let mut shared: Vec<_> = owners.keys().copied().filter(|(a, b)| a < b).collect();
-    shared.sort_by(|x, y| length(y).total_cmp(&length(x)));
-    for (a, b) in shared {
-        let Some((&kept, &gone)) = owners.get(&(a, b)).zip(owners.get(&(b, a))) else {
-            continue;
-        };
-        let from = |polygon: usize, first: usize| {
-            let corners = polygons[polygon].iter().copied().cycle();
-            let corners = corners.skip_while(move |&corner| corner != first);
-            corners.take(polygons[polygon].len() - 1)
-        };
-        let joined: Vec<_> = from(kept, b).chain(from(gone, a)).collect();
-        let corner = |index: usize| points[joined[index % joined.len()]].as_dvec2();
-        let convex = (0..joined.len())
-            .all(|i| (corner(i + 1) - corner(i)).perp_dot(corner(i + 2) - corner(i + 1)) >= 0.0);
-        if convex && kept != gone {
-            owners.remove(&(a, b));
-            owners.remove(&(b, a));
-            owners.extend(edges(&joined).into_iter().map(|edge| (edge, kept)));
-            polygons[kept] = joined;
-            polygons[gone].clear();
-        }
+
+    /// The polygons that may touch an area. One may come more than once.
+    pub fn touching(&self, area: Rect) -> impl Iterator<Item = u32> {
+        self.cells
+            .touching(area)
+            .flat_map(|cell| self.near.get(cell))
+            .copied()
     }
-    (polygons, owners)
+
+    #[inline]
+    pub fn holds(&self, polygon: u32, at: Vec2) -> bool {
+        sides(self.outline(polygon)).all(|(a, b)| (b - a).perp_dot(at - a) >= 0.0)
+    }
+
+    pub fn nearest_in(&self, polygon: u32, at: Vec2) -> Vec2 {
+        let rim = sides(self.outline(polygon)).map(|(a, b)| nearest_on(a, b, at));
+        let nearest = || rim.min_by_key(|point| point.distance_squared(at).to_bits());
+        (!self.holds(polygon, at))
+            .then(nearest)
+            .flatten()
+            .unwrap_or(at)
+    }
 }

@@ -7,13 +7,45 @@ use bevy::prelude::*;
 use super::{
     access::{Access, Way},
     funnel,
-    graph::{NavMesh, Portal, Spot},
+    graph::Portal,
+    mesh::{Ends, NavMesh},
     search::{Scratch, Search},
+    tile_set::Spot,
 };
 use crate::sim::Point;
-use crate::space::{NoPath, Path};
+use crate::space::{Agent, Layout, NoPath, Path};
 
-pub(in crate::space) struct Trip {
+impl Layout {
+    /// Runs a whole search, which gives up on ways that are over `longest` metres.
+    pub(in crate::space) fn find_path(
+        &self,
+        [from, to]: [Point; 2],
+        agent: Agent,
+        (access, longest): (Access, f32),
+    ) -> Result<Path, NoPath> {
+        let Some(deck) = self.deck_under(from) else {
+            let trip = Trip {
+                mesh: self.meshes.get(agent),
+                from,
+                to,
+                access,
+            };
+            return trip.find(self.tuning.snap_distance, longest);
+        };
+        // No way leads off a floor while it moves.
+        let ends = deck
+            .is_under(to)
+            .then(|| [from, to].map(|at| deck.to_local(at)));
+        let path = deck.layout(self).find_path(
+            ends.ok_or(NoPath::Unreachable)?,
+            agent,
+            (access, longest),
+        )?;
+        Ok(path.moved(|at| self.axes.position(deck.to_world(self.axes.point(at)))))
+    }
+}
+
+pub(super) struct Trip {
     pub mesh: Arc<NavMesh>,
     pub from: Point,
     pub to: Point,
@@ -21,8 +53,7 @@ pub(in crate::space) struct Trip {
 }
 
 impl Trip {
-    /// Runs a whole search, which gives up on ways that are over `longest` metres.
-    pub fn find(self, snap: f32, longest: f32) -> Result<Path, NoPath> {
+    fn find(self, snap: f32, longest: f32) -> Result<Path, NoPath> {
         thread_local!(static SCRATCH: RefCell<Scratch> = default());
         match self.ends(snap) {
             ControlFlow::Break(answer) => answer,
@@ -34,13 +65,13 @@ impl Trip {
     }
 
     /// The spots to search between, or the answer if that needs no search.
-    pub(super) fn ends(&self, snap: f32) -> ControlFlow<Result<Path, NoPath>, (Spot, Spot)> {
+    pub(super) fn ends(&self, snap: f32) -> ControlFlow<Result<Path, NoPath>, Ends> {
         ControlFlow::Break(
             match self.mesh.ends([self.from, self.to], snap, &self.access) {
-                Ok(Some(ends)) if ends.0.polygon != ends.1.polygon => {
+                Ok(Some(ends)) if ends.start.polygon != ends.goal.polygon => {
                     return ControlFlow::Continue(ends);
                 }
-                Ok(Some((start, goal))) => Ok(self.path(start, &[], goal)),
+                Ok(Some(ends)) => Ok(self.path(ends, &[])),
                 Ok(None) => Ok(Path::walk([self.level_goal()])),
                 Err(why) => Err(why),
             },
@@ -48,7 +79,7 @@ impl Trip {
     }
 
     /// The whole way.
-    pub(super) fn path(&self, start: Spot, corridor: &[Portal], goal: Spot) -> Path {
+    pub(super) fn path(&self, Ends { start, goal }: Ends, corridor: &[Portal]) -> Path {
         let beyond = self
             .mesh
             .is_beyond(self.to.ground)
@@ -61,13 +92,15 @@ impl Trip {
         let place = |spot: Spot| {
             self.access
                 .axes
-                .position(mesh.raise(spot, self.from.height))
+                .position(mesh.tiles.raise(spot, self.from.height))
         };
         let walk = |path: Path, start: Spot, corridor: &[Portal], end: Spot| {
             let corners = funnel::pull(start.at, corridor, end.at).into_iter();
             path.then_walk(corners.map(|(at, index)| {
                 place(Spot {
-                    polygon: corridor.get(index).map_or(end.polygon, |it| it.from),
+                    polygon: corridor
+                        .get(index)
+                        .map_or(end.polygon, |portal| portal.from),
                     at,
                 })
             }))
@@ -75,9 +108,9 @@ impl Trip {
         // One that starts off the mesh first steps onto it, unless it is only leaning on a wall.
         let mut path =
             Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| place(start)));
-        let crossing = |(index, portal)| {
-            let gate = mesh.gate(portal)?;
-            match self.access.way(gate) {
+        let crossing = |(index, portal): (usize, &Portal)| {
+            let gate = **portal.gate.as_ref()?;
+            match self.access.way(&gate) {
                 Way::Cross(id) => Some((index, id, gate)),
                 _ => None,
             }
@@ -86,7 +119,7 @@ impl Trip {
             let entry = corridor[index].middle();
             let exit = Spot {
                 polygon: corridor[index].to,
-                at: gate.link.map_or(entry.at, |it| it.exit.ground),
+                at: gate.link.map_or(entry.at, |link| link.exit),
             };
             path =
                 walk(path, start, &corridor[..index], entry).then_cross(id, gate.kind, place(exit));

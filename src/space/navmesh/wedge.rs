@@ -2,79 +2,145 @@
 //!
 //! Measuring from portal to portal through their middles picks poor corridors among long polygons.
 //! So a search remembers the last corner that its path turned at, and the wedge it can see from there.
+//! The string is pinned at the far end of a link, and where the cost of the ground changes.
 
 use bevy::prelude::*;
 
 use super::{
     access::{Access, Way},
-    graph::{NavMesh, Portal},
+    graph::Portal,
 };
-use crate::space::solid::nearest_on;
+use crate::space::{area_costs::FORBIDDEN, solid::nearest_on};
 
 /// What can be seen ahead from the last corner of a path.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Wedge {
     apex: Vec2,
-    /// The length of the path up to the apex.
-    walked: f32,
+    /// The cost of the path up to the apex.
+    cost: f32,
+    /// What a metre costs from there on.
+    rate: f32,
     left: Vec2,
     right: Vec2,
+    /// The apex is in the polygon that was last entered, so all of that can be seen.
+    is_pinned: bool,
 }
 
 impl Wedge {
-    pub fn open(apex: Vec2, walked: f32, portal: &Portal) -> Self {
+    /// The start of a path, on ground with a cost per metre.
+    pub fn at(apex: Vec2, rate: f32) -> Self {
         Self {
             apex,
-            walked,
+            cost: 0.0,
+            rate,
+            left: apex,
+            right: apex,
+            is_pinned: true,
+        }
+    }
+
+    /// The wedge once a portal is passed, unless that is barred. `rate` is the cost per metre beyond it.
+    #[inline]
+    pub fn passing(
+        &self,
+        portal: &Portal,
+        (rate, goal): (f32, Option<Vec2>),
+        access: &Access,
+    ) -> Option<Self> {
+        let (mut next, mut toll) = (*self, 0.0);
+        match portal
+            .gate
+            .as_deref()
+            .map(|gate| (access.way(gate), gate.cost))
+        {
+            _ if rate == FORBIDDEN => return None,
+            Some((Way::Barred, _)) => return None,
+            Some((Way::Cross(_), cost)) => toll = cost,
+            Some((Way::Open, _)) | None => {}
+        }
+        next = if self.is_pinned {
+            next.opened(self.apex, 0.0, portal)
+        } else {
+            next.through(portal)
+        };
+        next.cost += toll;
+        let (crossing, apex) = match portal.link() {
+            Some(link) => (portal.left, link.exit),
+            None if rate == self.rate => return Some(next),
+            None => [next.refraction(portal, rate, goal); 2].into(),
+        };
+        Some(Self {
+            cost: next.total(portal, crossing, 0.0),
+            ..Self::at(apex, rate)
+        })
+    }
+
+    /// A portal that it has just passed, cut down to the point that the path is pinned at.
+    pub fn narrowed(&self, mut portal: Portal) -> Portal {
+        if self.is_pinned && portal.link().is_none() {
+            (portal.left, portal.right) = (self.apex, self.apex);
+        }
+        portal
+    }
+
+    /// The least cost of a whole path that has passed a portal and goes on to `goal` at a cost per metre.
+    #[inline]
+    pub fn total(&self, passed: &Portal, goal: Vec2, onward: f32) -> f32 {
+        if self.is_pinned {
+            return self.cost + self.apex.distance(goal) * onward;
+        }
+        let mut from = *self;
+        let mut crossing = best_crossing(from.apex, passed, goal);
+        if self.misses_left(crossing) {
+            from = self.around(self.left, passed);
+        } else if self.misses_right(crossing) {
+            from = self.around(self.right, passed);
+        }
+        if from.apex != self.apex {
+            crossing = best_crossing(from.apex, passed, goal);
+        }
+        from.cost + from.apex.distance(crossing) * self.rate + crossing.distance(goal) * onward
+    }
+
+    /// The least cost of a path that has passed a portal.
+    pub fn so_far(&self, passed: &Portal) -> f32 {
+        match self.is_pinned {
+            true => self.cost,
+            false => self.total(
+                passed,
+                nearest_on(passed.left, passed.right, self.apex),
+                self.rate,
+            ),
+        }
+    }
+
+    /// Where it is cheapest to cross a portal into ground of another cost, on the way to a goal.
+    fn refraction(&self, portal: &Portal, rate: f32, goal: Option<Vec2>) -> Vec2 {
+        let Some(goal) = goal else {
+            return nearest_on(portal.left, portal.right, self.apex);
+        };
+        let cost = |at: Vec2| self.apex.distance(at) * self.rate + at.distance(goal) * rate;
+        let (left, right) = (0..12).fold((portal.left, portal.right), |(left, right), _| {
+            let [nearer, further] = [0.45, 0.55].map(|share| left.lerp(right, share));
+            if cost(nearer) < cost(further) {
+                (left, further)
+            } else {
+                (nearer, right)
+            }
+        });
+        left.midpoint(right)
+    }
+
+    /// The wedge from a corner that is so many metres further on, to the whole of a portal.
+    fn opened(&self, apex: Vec2, metres: f32, portal: &Portal) -> Self {
+        Self {
+            apex,
+            cost: self.cost + metres * self.rate,
+            rate: self.rate,
             left: portal.left,
             right: portal.right,
+            is_pinned: false,
         }
-    }
-
-    /// The wedge once a portal is passed, unless its gate is barred. Past a link it is at the far end.
-    pub fn passing(mut self, portal: &Portal, mesh: &NavMesh, access: &Access) -> Option<Self> {
-        let Some(gate) = mesh.gate(portal) else {
-            return Some(self);
-        };
-        match access.way(gate) {
-            Way::Barred => return None,
-            Way::Cross(_) => self.walked += gate.cost,
-            Way::Open => {}
-        }
-        Some(gate.link.map_or(self, |link| {
-            Self::open(link.exit.ground, self.estimate(portal, portal.left), portal)
-        }))
-    }
-
-    /// From the wedge that passed one portal, the wedge into the next.
-    pub fn onward(&self, passed: &Portal, next: &Portal, mesh: &NavMesh) -> Self {
-        if mesh.is_link(passed) {
-            Self::open(self.apex, self.walked, next)
-        } else {
-            self.through(next)
-        }
-    }
-
-    /// The least length of a whole path that has passed a portal and goes on to `goal`.
-    pub fn total(&self, passed: &Portal, goal: Vec2, mesh: &NavMesh) -> f32 {
-        if mesh.is_link(passed) {
-            self.walked + self.apex.distance(goal)
-        } else {
-            self.estimate(passed, goal)
-        }
-    }
-
-    /// The least length of a path that has passed a portal.
-    pub fn so_far(&self, passed: &Portal, mesh: &NavMesh) -> f32 {
-        self.total(
-            passed,
-            if mesh.is_link(passed) {
-                self.apex
-            } else {
-                nearest_on(passed.left, passed.right, self.apex)
-            },
-            mesh,
-        )
     }
 
     fn misses_left(&self, at: Vec2) -> bool {
@@ -86,7 +152,7 @@ impl Wedge {
     }
 
     fn around(&self, corner: Vec2, portal: &Portal) -> Self {
-        let turned = Self::open(corner, self.walked + self.apex.distance(corner), portal);
+        let turned = self.opened(corner, self.apex.distance(corner), portal);
         if !turned.misses_left(portal.right) {
             return turned;
         }
@@ -97,7 +163,7 @@ impl Wedge {
         } else {
             portal.right
         };
-        Self::open(end, turned.walked + left.min(right), portal)
+        turned.opened(end, left.min(right), portal)
     }
 
     /// The wedge that is left after going on through `portal`.
@@ -115,21 +181,6 @@ impl Wedge {
                 ..*self
             }
         }
-    }
-
-    /// The least length of a whole path that goes through `portal` to `goal`.
-    fn estimate(&self, portal: &Portal, goal: Vec2) -> f32 {
-        let mut from = *self;
-        let mut crossing = best_crossing(from.apex, portal, goal);
-        if self.misses_left(crossing) {
-            from = self.around(self.left, portal);
-        } else if self.misses_right(crossing) {
-            from = self.around(self.right, portal);
-        }
-        if from.apex != self.apex {
-            crossing = best_crossing(from.apex, portal, goal);
-        }
-        from.walked + from.apex.distance(crossing) + crossing.distance(goal)
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use super::{FEWEST, Spot, Trip, trip};
+use super::{Ends, FEWEST, Trip, trip};
 use crate::sim::spread;
-use crate::space::{Layout, NoPath, Path, PathRequest, PathRequests};
+use crate::space::{Layouts, NoPath, Path, PathRequest, PathRequests};
 
 /// A request, with the spots to search between, or the answer if that needs no search.
 pub(super) struct Located {
     pub request: PathRequest,
     pub trip: Trip,
-    pub ends: ControlFlow<Result<Path, NoPath>, (Spot, Spot)>,
+    pub ends: ControlFlow<Result<Path, NoPath>, Ends>,
 }
 
 #[derive(Default)]
@@ -26,20 +26,36 @@ impl Intake {
         &mut self,
         requests: &mut PathRequests,
         room: usize,
-        layout: &Layout,
+        layouts: &Layouts,
     ) -> Option<Located> {
         if self.ahead.is_empty() {
             // No more than have been served, since the next may use up the tick.
             let batch = std::iter::from_fn(|| requests.take()).take(self.taken.min(room).max(1));
             self.ahead.extend(batch.map(|request| Located {
-                trip: trip(&request, layout),
+                trip: trip(&request, layouts.by_digest(request.costs)),
                 ends: ControlFlow::Break(Err(NoPath::Unreachable)),
                 request,
             }));
             self.ahead.reverse();
             spread::parts(&mut self.ahead, FEWEST, |_, part| {
-                for it in part {
-                    it.ends = it.trip.ends(layout.tuning.snap_distance);
+                for Located {
+                    request,
+                    trip,
+                    ends,
+                } in part
+                {
+                    let layout = layouts.by_digest(request.costs);
+                    // A deck is small, so a path on one is found at once.
+                    *ends = if layout.deck_under(trip.from).is_some() {
+                        let access = (trip.access.clone(), f32::INFINITY);
+                        ControlFlow::Break(layout.find_path(
+                            [trip.from, trip.to],
+                            request.agent(),
+                            access,
+                        ))
+                    } else {
+                        trip.ends(layout.tuning.snap_distance)
+                    };
                 }
             });
         }

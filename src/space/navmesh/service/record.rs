@@ -7,12 +7,12 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Access, Bound, Field, Job, Method, PathService, Search, Shared, Spot, have_the_same_ways, trip,
+    Access, Bound, Field, Job, Method, PathService, Search, Shared, bound, have_the_same_ways, trip,
 };
 use crate::sim::Tick;
 use crate::space::{
-    Layout, NoPath, Path, PathRequest, PathRequests,
-    navmesh::{NavMeshes, bake::SiteRecord},
+    AreaCosts, Layout, NoPath, Path, PathRequest, PathRequests,
+    navmesh::{site::SiteRecord, tile_set::Spot},
     passages::Gates,
 };
 
@@ -29,16 +29,16 @@ struct JobRecord {
     bound: Option<Bound>,
     /// The steps of its own search. With `None` it is waiting on a field.
     steps: Option<u32>,
-    /// The mesh and the gates that it began with, where those have changed since.
-    site: Option<SiteRecord>,
-    gates: Option<Arc<Gates>>,
+    /// The revision, the mesh and the gates that it began with, if the level has changed since.
+    level: Option<(u32, SiteRecord, Arc<Gates>)>,
+    costs: AreaCosts,
     snap_distance: f32,
 }
 
 #[derive(Serialize, Deserialize)]
 struct FieldRecord {
-    /// Its goal and its steps, unless it is outdated and no job waits on it.
-    spread: Option<(Spot, u32)>,
+    /// Its goal, its steps and its costs of areas, unless it is outdated and no job waits on it.
+    spread: Option<(Spot, u32, AreaCosts)>,
     read: Tick,
 }
 
@@ -57,9 +57,14 @@ pub(super) fn take(world: &World) -> Record {
                 Method::Search(search) => Some(search.steps()),
                 Method::Field(..) => None,
             },
-            site: (!Arc::ptr_eq(&layout.meshes, &now.meshes))
-                .then(|| layout.meshes.site.record(now)),
-            gates: (!Arc::ptr_eq(&layout.gates, &now.gates)).then(|| layout.gates.clone()),
+            level: (!have_the_same_ways(layout, now)).then(|| {
+                (
+                    layout.revisions.latest,
+                    layout.meshes.site.record(now),
+                    layout.gates.clone(),
+                )
+            }),
+            costs: layout.costs.clone(),
             snap_distance: layout.tuning.snap_distance,
         },
     );
@@ -74,7 +79,8 @@ pub(super) fn take(world: &World) -> Record {
             (
                 bound,
                 FieldRecord {
-                    spread: field.map(|(it, _)| (it.goal, it.steps)),
+                    spread: field
+                        .map(|(field, layout)| (field.goal, field.steps, layout.costs.clone())),
                     read: *read,
                 },
             )
@@ -96,14 +102,22 @@ pub(super) fn put(saved: Option<Record>, world: &mut World) {
     for (bound, FieldRecord { spread, read }) in saved.fields.into_iter().take(super::MOST_FIELDS) {
         let awaiting = job.as_ref().filter(|(_, job)| job.awaited() == Some(bound));
         let layout = awaiting.map_or(now, |(layout, _)| layout);
-        let field = spread.and_then(|(goal, steps)| {
+        let field = spread.and_then(|(goal, steps, costs)| {
+            let layout = Layout {
+                costs,
+                ..layout.clone()
+            };
+            let mesh = layout.meshes.of_variant(bound.0);
             // Another build may bake other polygons.
-            let mesh = Some(layout.meshes.sized(bound.0)).filter(|it| {
-                goal.polygon == bound.1 && (goal.polygon as usize) < it.polygon_count()
-            })?;
-            let mut field = Field::new(&mesh, &Access::new(layout, bound.2), goal);
+            mesh.tiles
+                .of(goal.polygon)?
+                .draft
+                .faces
+                .get(goal.polygon.index as usize)
+                .filter(|_| goal.polygon == bound.1)?;
+            let mut field = Field::new(&mesh, &Access::new(&layout, bound.2), goal);
             field.catch_up(steps);
-            Some((field, layout.clone()))
+            Some((field, layout))
         });
         service.fields.insert(bound, Shared { field, read });
     }
@@ -125,10 +139,11 @@ impl JobRecord {
 
     fn layout(&mut self, now: &Layout) -> Layout {
         let mut layout = now.clone();
-        if let Some(site) = self.site.take() {
-            layout.meshes = Arc::new(NavMeshes::of(site.site(now)));
+        if let Some((revision, site, gates)) = self.level.take() {
+            (layout.revisions.latest, layout.meshes, layout.gates) =
+                (revision, site.meshes(now), gates);
         }
-        layout.gates = self.gates.take().unwrap_or(layout.gates);
+        layout.costs = self.costs.clone();
         layout.tuning.snap_distance = self.snap_distance;
         layout
     }
@@ -138,15 +153,12 @@ impl JobRecord {
         layout: Layout,
         service: &mut PathService,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
-        let Self { request, bound, .. } = *self;
+        let request = self.request;
         let trip = trip(&request, &layout);
         let ends = trip.ends(self.snap_distance)?;
         let has_its_field = self.awaited().is_some_and(|it| {
-            it == (
-                layout.meshes.clearance(request.radius),
-                ends.1.polygon,
-                request.uses,
-            ) && service.fields.get(&it).is_some_and(|it| it.field.is_some())
+            Some(it) == bound(&request, ends, &layout)
+                && service.fields.get(&it).is_some_and(|it| it.field.is_some())
         });
         let method = if has_its_field {
             Method::Field(trip, ends)
@@ -159,7 +171,7 @@ impl JobRecord {
         };
         ControlFlow::Continue(Job {
             request,
-            bound,
+            bound: self.bound,
             method,
             layout,
         })

@@ -1,0 +1,126 @@
+//! Taking an NPC, and the places that it has in mind, along with the floor that it stands on.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::{Locomotion, Mover, Route, intend::Conduct};
+use crate::actor::{Coasting, Figure, Home, Pose};
+use crate::orders::{Duty, OrderKind};
+use crate::sim::{Axes, Point};
+use crate::space::{Deck, Layout};
+
+/// One that is this many metres from where it was on the last tick has been put there by the game.
+const TELEPORTED: f32 = 1.0;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Rider {
+    entity: Entity,
+    pose: &'static mut Pose,
+    locomotion: &'static Locomotion,
+    home: &'static mut Home,
+    duty: &'static mut Duty,
+    route: &'static mut Route,
+    conduct: &'static mut Conduct,
+    coasting: &'static mut Coasting,
+}
+
+type Bodies<'w, 's> = Query<'w, 's, (&'static mut Transform, &'static Figure, &'static Mover)>;
+
+pub(super) fn ride(
+    mut npcs: Query<Rider>,
+    mut transforms: ParamSet<(TransformHelper, Bodies)>,
+    parents: Query<&ChildOf>,
+    layout: Res<Layout>,
+) {
+    if layout.decks.is_empty() {
+        return;
+    }
+    let axes = layout.axes;
+    for mut npc in &mut npcs {
+        let last = npc.pose.at.filter(|_| !npc.locomotion.flies);
+        let Some((last, deck)) = last.and_then(|at| Some((at, layout.deck_that_carries(at)?)))
+        else {
+            continue;
+        };
+        npc.carry_its_places(deck, &axes);
+        if parents
+            .iter_ancestors(npc.entity)
+            .any(|ancestor| ancestor == deck.root)
+        {
+            continue;
+        }
+        let parent = parents.get(npc.entity).ok();
+        let space =
+            parent.and_then(|parent| transforms.p0().compute_global_transform(parent.0).ok());
+        let space = space.unwrap_or_default();
+        if let Ok((mut transform, figure, Mover::Kinematic)) = transforms.p1().get_mut(npc.entity) {
+            let feet = axes
+                .point(space.transform_point(transform.translation))
+                .raised(-figure.foot_offset);
+            let step = axes.position(deck.moved(feet)) - axes.position(feet);
+            let step = space.affine().inverse().transform_vector3(step);
+            if feet.distance(last) < TELEPORTED && step.is_finite() {
+                transform.translation += step;
+                let facing = deck.turned(npc.pose.facing).normalize_or(npc.pose.facing);
+                let turn = axes.turn(std::mem::replace(&mut npc.pose.facing, facing), facing);
+                if figure.turning == crate::actor::Turning::WithTransform {
+                    let outer = space.rotation();
+                    transform.rotation =
+                        (outer.inverse() * turn * outer * transform.rotation).normalize();
+                }
+            }
+        }
+    }
+}
+
+impl RiderItem<'_, '_> {
+    /// Places that are not on the deck stay where they are.
+    fn carry_its_places(&mut self, deck: &Deck, axes: &Axes) {
+        let point = |at: Point| deck.carried(at).unwrap_or(at);
+        let position = |at: &mut Vec3| {
+            *at = deck
+                .carried(axes.point(*at))
+                .map_or(*at, |now| axes.position(now));
+        };
+        self.coasting.0 = false;
+        self.route.carry(|at| deck.moved(at), point);
+        if let Some((spot, facing)) = &mut self.home.0
+            && let Some(now) = deck.carried(axes.point(*spot))
+        {
+            (*spot, *facing) = (
+                axes.position(now),
+                axes.lift(deck.turned(axes.flatten(*facing))),
+            );
+        }
+        let Conduct {
+            intent,
+            overruled,
+            notes,
+            ..
+        } = &mut *self.conduct;
+        for intent in overruled
+            .iter_mut()
+            .map(|own| &mut own.ordered)
+            .chain([intent])
+        {
+            intent
+                .go
+                .iter_mut()
+                .map(|go| &mut go.to)
+                .chain(&mut intent.face)
+                .for_each(position);
+        }
+        let Some(order) = self.duty.slot.current_mut() else {
+            return;
+        };
+        order.positions_mut().for_each(position);
+        // The spot that an investigation notes is a direction.
+        if let Some(notes) = notes
+            .as_mut()
+            .filter(|_| order.kind() != OrderKind::Investigate)
+        {
+            notes.spot.iter_mut().for_each(position);
+        }
+    }
+}

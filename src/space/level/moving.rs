@@ -1,0 +1,198 @@
+//! Noticing which meshes are on the move, and keeping a deck for each.
+
+use std::sync::Arc;
+
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    piece::{HasShape, Parts},
+    tracking::{Hierarchy, Tracked, bits},
+};
+use crate::sim::{Axes, Clock, Point};
+use crate::space::{
+    Layout, Walls,
+    deck::{Deck, Member},
+    triangles::digest_of,
+    walls::WallsEdit,
+};
+
+/// Seconds for which a deck must be still to have stopped. A game may move it only once a frame.
+const STOPPED: f32 = 0.15;
+/// What moves further than this many metres in a tick was teleported, and carries nobody.
+const TELEPORT: f32 = 4.0;
+const MOST_DECKS: usize = 256;
+
+/// Where an entity's deck is in metres, and where the entity is on that deck in the game's units.
+///
+/// The deck's up is the entity's axis that is nearest to the world's.
+fn frame(root: Entity, own: Transform, hierarchy: &Hierarchy, axes: &Axes) -> (Affine3A, Affine3A) {
+    let outward = |(rotation, scale): (Quat, Vec3), (_, outer): (_, Transform)| {
+        (outer.rotation * rotation, outer.scale * scale)
+    };
+    let (rotation, scale) = hierarchy
+        .above(root)
+        .fold((own.rotation, own.scale), outward);
+    let up = rotation.inverse() * Vec3::Y;
+    let axis = up.abs().max_position();
+    let upright = Quat::from_rotation_arc(Vec3::AXES[axis] * up[axis].signum(), Vec3::Y);
+    let origin = Vec3::from(hierarchy.global(root, own).translation) / axes.units_per_metre();
+    (
+        Affine3A::from_rotation_translation((rotation * upright.inverse()).normalize(), origin),
+        Affine3A::from_scale_rotation_translation(scale, upright, Vec3::ZERO),
+    )
+}
+
+/// The pieces at and below a deck's root that move with it.
+fn members(
+    root: (Entity, Affine3A),
+    decks: &[Entity],
+    (tracked, hierarchy): (&Tracked, &Hierarchy),
+) -> Vec<Member> {
+    let (mut members, mut open) = (Vec::new(), vec![root]);
+    while let Some((entity, placed)) = open.pop() {
+        let edition = tracked.entries.get(&entity).map(|entry| entry.edition);
+        members.extend(edition.map(|edition| Member {
+            entity,
+            placed,
+            edition,
+        }));
+        for &child in hierarchy.children.get(entity).into_iter().flatten() {
+            if tracked.nodes.contains_key(&child) && !decks.contains(&child) {
+                open.push((child, placed * hierarchy.own(child).compute_affine()));
+            }
+        }
+    }
+    members
+}
+
+fn walls_of(members: &[Member], parts: &Query<Parts, HasShape>, layout: &Layout) -> Arc<Walls> {
+    let piece = |member: &Member| {
+        parts
+            .get(member.entity)
+            .ok()?
+            .piece(member.placed, &layout.axes)
+            .ok()
+    };
+    let (pieces, mut edit) = (
+        Vec::from_iter(members.iter().filter_map(piece)),
+        WallsEdit::default(),
+    );
+    edit.meshes
+        .added
+        .extend(pieces.iter().filter_map(|piece| piece.mesh.clone()));
+    edit.passages = Some(pieces.iter().filter_map(|piece| piece.passage).collect());
+    let (floors, mut edit) = (Arc::<Walls>::default().edited(edit), WallsEdit::default());
+    for piece in &pieces {
+        let standing = |solid| piece.among(solid, &floors, layout.tuning.floors.headroom);
+        edit.solids.added.extend(piece.solids.iter().map(standing));
+    }
+    floors.edited(edit)
+}
+
+/// What tells a deck's root from other entities in the same place, in any world.
+fn likeness(root: Entity, tracked: &Tracked, depth: usize) -> u64 {
+    let mesh = tracked
+        .entries
+        .get(&root)
+        .and_then(|entry| entry.piece.mesh.as_ref());
+    digest_of(mesh.map_or(0, |mesh| mesh.triangles.digest), [depth as f32])
+}
+
+pub(super) fn follow(
+    (tracked, clock): (Res<Tracked>, Res<Clock>),
+    (hierarchy, parts): (Hierarchy, Query<Parts, HasShape>),
+    mut layout: ResMut<Layout>,
+) {
+    if layout.decks.is_empty() && (tracked.moved.is_empty() || !layout.has_mesh()) {
+        return;
+    }
+    let axes = layout.axes;
+    let mut decks = layout.decks.to_vec();
+    decks.retain(|deck| tracked.nodes.contains_key(&deck.root));
+    let has_mesh = |node| {
+        tracked
+            .entries
+            .get(&node)
+            .is_some_and(|entry| entry.piece.mesh.is_some())
+    };
+    let is_new = |&&(root, _): &&(Entity, _)| {
+        decks.iter().all(|deck| deck.root != root)
+            && (has_mesh(root) || hierarchy.children.iter_descendants(root).any(has_mesh))
+    };
+    let mut new = Vec::from_iter(tracked.moved.iter().filter(is_new).map(|&(root, last)| {
+        let likeness = likeness(root, &tracked, hierarchy.above(root).count());
+        Deck::new(root, likeness, frame(root, last, &hierarchy, &axes).0)
+    }));
+    new.sort_by_key(|deck| (bits(&deck.pose), deck.likeness));
+    decks.extend(new.into_iter().take(MOST_DECKS.saturating_sub(decks.len())));
+
+    let roots = Vec::from_iter(decks.iter().map(|deck| deck.root));
+    decks.retain_mut(|deck| {
+        let (pose, placed) = frame(deck.root, hierarchy.own(deck.root), &hierarchy, &axes);
+        if !pose.is_finite() || pose.translation.distance(deck.pose.translation) > TELEPORT {
+            return false;
+        }
+        let members = members((deck.root, placed), &roots, (&tracked, &hierarchy));
+        if *deck.members != members || deck.tuning != layout.tuning.floors {
+            deck.refit(walls_of(&members, &parts, &layout), &layout);
+            deck.members = members.into();
+        }
+        deck.move_to(pose, clock.dt());
+        deck.still_for < STOPPED || layout.is_rebuilding_in(deck.area())
+    });
+    layout.decks = decks.into();
+}
+
+/// A deck as a save holds it. The level's entities have no ids, so it is known by its place.
+#[derive(Serialize, Deserialize)]
+pub(super) struct DeckRecord {
+    likeness: u64,
+    pose: [f32; 12],
+    still_for: f32,
+}
+
+impl DeckRecord {
+    pub fn of(deck: &Deck) -> Self {
+        Self {
+            likeness: deck.likeness,
+            pose: deck.pose.to_cols_array(),
+            still_for: deck.still_for,
+        }
+    }
+}
+
+pub(super) fn restore(saved: Vec<DeckRecord>, world: &mut World) -> Arc<[Deck]> {
+    if saved.is_empty() {
+        return default();
+    }
+    let find = |In(saved): In<Vec<DeckRecord>>,
+                hierarchy: Hierarchy,
+                tracked: Res<Tracked>,
+                axes: Res<Axes>| {
+        let mut nodes = Vec::from_iter(tracked.nodes.iter().map(|(&node, &own)| {
+            let at = axes.point(hierarchy.global(node, own).translation.into());
+            (
+                node,
+                likeness(node, &tracked, hierarchy.above(node).count()),
+                at,
+            )
+        }));
+        let deck = |record: DeckRecord| {
+            let pose = Some(Affine3A::from_cols_array(&record.pose)).filter(Affine3A::is_finite)?;
+            let origin = Point::new(pose.translation.xz(), pose.translation.y);
+            let alike = nodes
+                .iter()
+                .enumerate()
+                .filter(|(_, node)| node.1 == record.likeness);
+            let (index, _) = alike.min_by_key(|(_, node)| node.2.distance(origin).to_bits())?;
+            let mut deck = Deck::new(nodes.swap_remove(index).0, record.likeness, pose);
+            deck.still_for = record.still_for;
+            Some(deck)
+        };
+        Vec::from_iter(saved.into_iter().take(MOST_DECKS).filter_map(deck))
+    };
+    let decks = bevy::ecs::system::RunSystemOnce::run_system_once_with(world, find, saved);
+    decks.unwrap_or_default().into()
+}

@@ -22,6 +22,7 @@ mod rooms;
 mod search;
 mod service;
 mod site;
+mod straighten;
 mod surface;
 mod tile;
 mod tile_set;

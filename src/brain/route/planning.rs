@@ -88,7 +88,8 @@ pub(in crate::brain) fn plan(
                 }),
                 Travel::Blocked(_) => route.basis.is_old(layout),
                 Travel::Going => {
-                    let is_outdated = route.is_outdated((at, figure.radius), layout, check.is_due(id));
+                    let is_outdated =
+                        route.is_outdated((at, figure.radius), layout, check.is_due(id));
                     let cut_off =
                         |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
                             // The doorway is inside the door.
@@ -108,7 +109,8 @@ pub(in crate::brain) fn plan(
                     } else {
                         route.corners.last()
                     };
-                    is_outdated || route.is_running_out(at)
+                    is_outdated
+                        || route.is_running_out(at)
                         || check.is_due(id) && (next.is_some_and(cut_off) || can_take_off())
                 }
             };

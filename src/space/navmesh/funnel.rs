@@ -9,7 +9,7 @@ use crate::space::solid::nearest_on;
 /// A corner that is within this many metres of the line without it is only rounding, at a tile's border.
 const STRAIGHT: f32 = 0.01;
 
-type Corners = SmallVec<[(Vec2, usize); 32]>;
+pub(super) type Corners = SmallVec<[(Vec2, usize); 32]>;
 
 /// The corners of the shortest way through the portals, ending with `goal`. Each comes with the
 /// index of its portal.

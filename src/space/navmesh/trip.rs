@@ -6,10 +6,10 @@ use bevy::prelude::*;
 
 use super::{
     access::{Access, Way},
-    funnel,
     graph::Portal,
     mesh::{Ends, NavMesh},
     search::{Scratch, Search},
+    straighten::pull_straight,
     tile_set::Spot,
 };
 use crate::sim::Point;
@@ -95,8 +95,9 @@ impl Trip {
                 .position(mesh.tiles.raise(spot, self.from.height))
         };
         let walk = |path: Path, start: Spot, corridor: &[Portal], end: Spot| {
-            let corners = funnel::pull(start.at, corridor, end.at).into_iter();
-            path.then_walk(corners.map(|(at, index)| {
+            let (corners, corridor) =
+                pull_straight((mesh, &self.access), start.at, corridor, end.at);
+            path.then_walk(corners.into_iter().map(|(at, index)| {
                 place(Spot {
                     polygon: corridor
                         .get(index)

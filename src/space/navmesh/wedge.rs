@@ -166,6 +166,20 @@ impl Wedge {
         turned.opened(end, left.min(right), portal)
     }
 
+    /// If a portal is seen from behind, the end of it that a path has to turn about.
+    fn pivot(&self, portal: &Portal) -> Option<Vec2> {
+        let [left, right] = [portal.left, portal.right].map(|end| end - self.apex);
+        (left.perp_dot(right) > 1e-5).then(|| {
+            // The way in passes beyond that end, and so on the far side of the portal's middle.
+            let way_in = self.left.midpoint(self.right) - self.apex;
+            if way_in.perp_dot(left.midpoint(right)) > 0.0 {
+                portal.left
+            } else {
+                portal.right
+            }
+        })
+    }
+
     /// The wedge that is left after going on through `portal`.
     fn through(&self, portal: &Portal) -> Self {
         let left = self.misses_left(portal.left);
@@ -174,6 +188,12 @@ impl Wedge {
             self.around(self.left, portal)
         } else if right && self.misses_right(portal.left) {
             self.around(self.right, portal)
+        } else if let Some(end) = self.pivot(portal) {
+            match (self.misses_left(end), self.misses_right(end)) {
+                (true, _) => self.around(self.left, portal),
+                (_, true) => self.around(self.right, portal),
+                _ => self.opened(end, self.apex.distance(end), portal),
+            }
         } else {
             Self {
                 left: if left { self.left } else { portal.left },

@@ -134,6 +134,8 @@ fn of_mesh((number, mesh): (usize, &PlacedMesh), window: Rect, limits: Limits) -
         let shell = shells.around(index);
         if last_shell.is_none_or(|(last, _)| last != shell.map(|shell| shell.0)) {
             let found = shell.and_then(|(part, shell)| enclosure((number, part), &shell, mesh));
+            // Either side of a two-sided mesh is its outside, so only a solid one encloses anything.
+            let found = found.filter(|shell| !(triangles.is_two_sided && shell.is_hollow));
             last_shell = Some((shell.map(|shell| shell.0), found));
         }
         let enclosure = last_shell.and_then(|last| last.1);

@@ -15,7 +15,7 @@ use crate::space::{
     disjoint_sets::DisjointSets,
     navmesh::bake::{
         Bake,
-        clipping::{nearest_on, overlap, within},
+        clipping::{area, nearest_on, overlap, within},
     },
 };
 
@@ -40,6 +40,8 @@ struct Division<'a> {
     reach: f32,
     /// How far beyond a cell an end may decide the shape of a corner.
     window: f32,
+    /// An agent cannot stand on fewer square metres than this, however they are cracked.
+    least_area: f64,
     layers: Vec<Layer>,
 }
 
@@ -54,6 +56,7 @@ pub(super) fn divide(
         limits,
         reach: bake.radius * 1.45,
         window: bake.radius * 3.0,
+        least_area: f64::from(bake.radius * bake.radius),
         layers: Vec::new(),
     };
     division.divide(bake.area, &Vec::from_iter(0..pieces.all.len() as u32));
@@ -64,7 +67,11 @@ impl Division<'_> {
     fn divide(&mut self, cell: Rect, pieces: &[u32]) {
         let around = cell.inflate(self.reach);
         for group in self.groups(pieces, around) {
-            if self.near(&group, cell).next().is_none() {
+            let outlines = group
+                .iter()
+                .map(|&index| &self.pieces.all[index as usize].outline);
+            let is_too_small = outlines.map(|outline| area(outline)).sum::<f64>() < self.least_area;
+            if is_too_small || self.near(&group, cell).next().is_none() {
                 continue;
             }
             if !self.overlaps_itself(&group, around) {
@@ -114,25 +121,25 @@ impl Division<'_> {
     }
 
     /// Those of some pieces that are in an area, or a crack away from it.
-    fn near(&self, pieces: &[u32], area: Rect) -> impl Iterator<Item = u32> {
-        let area = area.inflate(CRACK as f32 + 0.01);
+    fn near(&self, pieces: &[u32], bounds: Rect) -> impl Iterator<Item = u32> {
+        let bounds = bounds.inflate(CRACK as f32 + 0.01);
         let is_near = move |&index: &u32| {
             let piece = &self.pieces.all[index as usize];
-            let is_inside = area.contains(piece.bounds.min) && area.contains(piece.bounds.max);
+            let is_inside = bounds.contains(piece.bounds.min) && bounds.contains(piece.bounds.max);
             is_inside
-                || (touches(piece.bounds, area)
-                    && !within(piece.outline.clone(), area, |at: DVec2| at).is_empty())
+                || (touches(piece.bounds, bounds)
+                    && !within(piece.outline.clone(), bounds, |at: DVec2| at).is_empty())
         };
         pieces.iter().copied().filter(is_near)
     }
 
     /// The sets of some pieces that are connected within an area. All lists are in order.
-    fn groups(&self, pieces: &[u32], area: Rect) -> Vec<Vec<u32>> {
-        let pieces = Vec::from_iter(self.near(pieces, area));
+    fn groups(&self, pieces: &[u32], bounds: Rect) -> Vec<Vec<u32>> {
+        let pieces = Vec::from_iter(self.near(pieces, bounds));
         let mut sets = DisjointSets::new(pieces.len());
         for (own, &index) in (0..).zip(&pieces) {
             for contact in self.edges.contacts_of(index) {
-                if touches(contact.bounds, area.inflate(CRACK as f32))
+                if touches(contact.bounds, bounds.inflate(CRACK as f32))
                     && let Ok(other) = pieces.binary_search(&contact.piece)
                 {
                     sets.join(own, other as u32);
@@ -151,7 +158,7 @@ impl Division<'_> {
             .collect()
     }
 
-    fn overlaps_itself(&self, group: &[u32], area: Rect) -> bool {
+    fn overlaps_itself(&self, group: &[u32], bounds: Rect) -> bool {
         let pieces = group.iter().map(|&index| &self.pieces.all[index as usize]);
         let top = pieces
             .clone()
@@ -163,7 +170,7 @@ impl Division<'_> {
             .any(|piece| {
                 let (mut above, mut found) = (piece.volume, false);
                 (above.min.y, above.max.y) = (above.min.y + headroom, top);
-                let outline = within(piece.outline.clone(), area, |at: DVec2| at);
+                let outline = within(piece.outline.clone(), bounds, |at: DVec2| at);
                 self.pieces.each_in(&above, |index, other| {
                     found = found
                         || (outline.len() >= 3

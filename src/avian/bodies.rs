@@ -1,0 +1,66 @@
+//! Setting the velocities of NPCs' bodies.
+
+/// Declares `drive` and `halt` for the Avian whose prelude is in scope.
+macro_rules! bodies {
+    () => {
+        use crate::actor::{Figure, Pose};
+        use crate::brain::{Crossing, DesiredMotion, Locomotion, Mover, Route, Travel};
+        use crate::space::Layout;
+
+        /// The NPCs whose bodies were driven on this run of the schedule and on the last, each with
+        /// whether it flies.
+        #[derive(Resource, Default)]
+        struct Driven([bevy::ecs::entity::EntityHashMap<bool>; 2]);
+
+        #[derive(QueryData)]
+        #[query_data(mutable)]
+        struct Body {
+            entity: Entity,
+            mover: &'static Mover,
+            pose: &'static Pose,
+            figure: &'static Figure,
+            motion: &'static DesiredMotion,
+            locomotion: &'static Locomotion,
+            route: &'static Route,
+            velocity: &'static mut LinearVelocity,
+        }
+
+        fn drive(
+            mut npcs: Query<Body>,
+            mut crossings: MessageReader<Crossing>,
+            layout: Res<Layout>,
+            mut driven: ResMut<Driven>,
+        ) {
+            let stopping = Vec::from_iter(crossings.read().map(|crossing| crossing.npc));
+            let Driven([now, before]) = &mut *driven;
+            for mut npc in &mut npcs {
+                // Once it has stopped at a link, its body is the game's.
+                let is_ours =
+                    npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
+                before.remove(&npc.entity);
+                if *npc.mover == Mover::Physics && is_ours {
+                    let wanted = steer(&npc, &layout);
+                    npc.velocity.set_if_neq(LinearVelocity(wanted));
+                    now.insert(npc.entity, npc.locomotion.flies);
+                }
+            }
+        }
+
+        /// Stops, once, each body that is no longer driven: the AI is paused, or it has lost its brain.
+        fn halt(
+            mut bodies: Query<&mut LinearVelocity>,
+            mut driven: ResMut<Driven>,
+            axes: Res<Axes>,
+        ) {
+            let Driven([now, before]) = &mut *driven;
+            for (npc, flies) in before.drain() {
+                if let Ok(mut velocity) = bodies.get_mut(npc) {
+                    let falling = position(velocity.0).project_onto_normalized(*axes.up());
+                    velocity.0 = vector(if flies { Vec3::ZERO } else { falling });
+                }
+            }
+            std::mem::swap(now, before);
+        }
+    };
+}
+pub(super) use bodies;

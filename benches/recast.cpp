@@ -3,9 +3,12 @@
 //   c++ -O2 benches/recast.cpp -o recast -lRecast -lDetour
 //
 // Standard input is numbers:
-//   CELL CELL_HEIGHT   MIN_X MIN_Z MAX_X MAX_Z   TRIANGLES, and nine for each
+//   RADIUS CELL CELL_HEIGHT STRICT   MIN_X MIN_Z MAX_X MAX_Z   TRIANGLES, and nine for each
 //   SEED RANDOM_PAIRS   GIVEN_PAIRS, and six for each
 // It prints `bake MILLISECONDS`, and then `pf START GOAL LENGTH` for each pair that it connects.
+//
+// Recast rounds in the agent's favour: by a voxel in height, and by up to 12% in the distance to a wall.
+// With STRICT at 1 the limits are tightened by that much, so that what it connects does fit.
 
 #include <recastnavigation/DetourNavMeshBuilder.h>
 #include <recastnavigation/DetourNavMeshQuery.h>
@@ -23,9 +26,10 @@
 
 namespace {
 
-constexpr float RADIUS = 0.3f, HEADROOM = 1.8f, CLIMB = 0.45f, SLOPE = 46;
+constexpr float HEADROOM = 1.8f, CLIMB = 0.45f, SLOPE = 46;
 constexpr int MOST_CORNERS = 6, LONGEST = 4096;
 
+float agent_radius;
 std::mt19937 generator;
 
 float unit() { return (generator() >> 8) / float(1 << 24); }
@@ -47,9 +51,10 @@ std::vector<float> numbers(int each) {
 }
 
 // Gives false if the level has no floor.
-bool bake(const std::vector<float>& corners, float cell, float tall, const float* area, dtNavMesh& navmesh) {
+bool bake(const std::vector<float>& corners, float cell, float tall, bool is_strict, const float* area, dtNavMesh& navmesh) {
     const int triangles = corners.size() / 9;
-    const int headroom = std::ceil(HEADROOM / tall - 0.01f), climb = CLIMB / tall + 0.01f;
+    const int headroom = std::ceil(HEADROOM / tall - 0.01f) + is_strict, climb = int(CLIMB / tall + 0.01f) - is_strict;
+    const int radius = std::ceil(agent_radius * (is_strict ? 1.12f : 1) / cell - 0.01f);
     float low[3], high[3];
     rcCalcBounds(corners.data(), triangles * 3, low, high);
     low[0] = std::max(low[0], area[0]), low[2] = std::max(low[2], area[1]);
@@ -75,7 +80,7 @@ bool bake(const std::vector<float>& corners, float cell, float tall, const float
     rcFilterLedgeSpans(&context, headroom, climb, *field);
     rcFilterWalkableLowHeightSpans(&context, headroom, *field);
     require(rcBuildCompactHeightfield(&context, headroom, climb, *field, *compact)
-                && rcErodeWalkableArea(&context, std::lround(RADIUS / cell), *compact)
+                && rcErodeWalkableArea(&context, radius, *compact)
                 && rcBuildDistanceField(&context, *compact)
                 && rcBuildRegions(&context, *compact, 0, 0.64f / (cell * cell), 4 / (cell * cell))
                 && rcBuildContours(&context, *compact, 1.3f, 12 / cell, *contours)
@@ -91,7 +96,7 @@ bool bake(const std::vector<float>& corners, float cell, float tall, const float
     parts.detailMeshes = detail->meshes;
     parts.detailVerts = detail->verts, parts.detailVertsCount = detail->nverts;
     parts.detailTris = detail->tris, parts.detailTriCount = detail->ntris;
-    parts.walkableHeight = HEADROOM, parts.walkableRadius = RADIUS, parts.walkableClimb = CLIMB;
+    parts.walkableHeight = HEADROOM, parts.walkableRadius = agent_radius, parts.walkableClimb = CLIMB;
     parts.cs = cell, parts.ch = tall, parts.buildBvTree = true;
     rcVcopy(parts.bmin, mesh->bmin);
     rcVcopy(parts.bmax, mesh->bmax);
@@ -122,7 +127,8 @@ bool connect(const dtNavMeshQuery& query, const dtPolyRef* ends, const float* fr
 int main() {
     std::ios::sync_with_stdio(false);
     float cell, tall, area[4];
-    std::cin >> cell >> tall >> area[0] >> area[1] >> area[2] >> area[3];
+    bool is_strict;
+    std::cin >> agent_radius >> cell >> tall >> is_strict >> area[0] >> area[1] >> area[2] >> area[3];
     const auto corners = numbers(9);
     unsigned seed, wanted;
     std::cin >> seed >> wanted;
@@ -131,7 +137,7 @@ int main() {
 
     dtNavMesh navmesh;
     const auto began = std::chrono::steady_clock::now();
-    const bool has_floor = bake(corners, cell, tall, area, navmesh);
+    const bool has_floor = bake(corners, cell, tall, is_strict, area, navmesh);
     std::printf("bake %f\n", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
     if (!has_floor) return 0;
 
@@ -145,10 +151,11 @@ int main() {
         query.findRandomPoint(&filter, unit, &ends[1], to);
         found += connect(query, ends, from, to);
     }
-    const float reach[3] = {0.25f, 0.5f, 0.25f};
+    const float reach[3] = {0.08f, 0.5f, 0.08f};
+    const auto is_near = [&](const float* a, const float* b) { return std::hypot(a[0] - b[0], a[2] - b[2]) <= reach[0]; };
     for (size_t pair = 0; pair < given.size(); pair += 6) {
         query.findNearestPoly(&given[pair], reach, &filter, &ends[0], from);
         query.findNearestPoly(&given[pair + 3], reach, &filter, &ends[1], to);
-        if (ends[0] && ends[1]) connect(query, ends, from, to);
+        if (ends[0] && ends[1] && is_near(from, &given[pair]) && is_near(to, &given[pair + 3])) connect(query, ends, from, to);
     }
 }

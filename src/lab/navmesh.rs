@@ -41,6 +41,9 @@ pub(super) struct Options {
     /// How many pairs of points to walk on each level.
     #[arg(long, default_value = "20")]
     pairs: NonZeroUsize,
+    /// The NPCs' radius, in steps of 5 cm.
+    #[arg(long, value_name = "CENTIMETRES", default_value_t = 30, value_parser = clap::value_parser!(u8).range(15..=250))]
+    radius: u8,
 }
 
 enum Source<'a> {
@@ -56,7 +59,7 @@ struct Outcome {
     /// Pairs that are not walked, as an end is inside a solid.
     buried: usize,
     walks: Vec<(Pair, Walk)>,
-    /// The pairs that were not walked, and that Detour connects with finer voxels too.
+    /// The pairs that were not walked, and that Detour connects with fine voxels and strict limits too.
     missed: Vec<Pair>,
 }
 
@@ -72,6 +75,7 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
             (path.display().to_string(), 0, None, vec![(mesh, default())])
         }
     };
+    let radius = f32::from(options.radius.next_multiple_of(5)) / 100.0;
     let everywhere = Rect::from_center_size(Vec2::ZERO, Vec2::splat(1e6));
     let area = generated.as_ref().map_or(everywhere, Blockout::built_up);
     let placed = meshes
@@ -86,6 +90,7 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
         program: &options.recast,
         triangles: &triangles,
         area,
+        radius,
     };
     let (theirs, mut pairs) = recast.run(Voxels::USUAL, (seed, options.pairs.get()), &[])?;
 
@@ -98,7 +103,7 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
     let buried = pairs
         .extract_if(.., |pair| pair.ends.iter().any(is_buried))
         .count();
-    let mut trial = Trial::new(meshes);
+    let mut trial = Trial::new(meshes, radius);
     let walks = Vec::from_iter(pairs.iter().copied().zip(trial.walk(&pairs, &triangles)));
     let mut missed = Vec::from_iter(
         walks
@@ -180,7 +185,7 @@ pub(super) fn compare(options: &Options) -> Result<(Value, bool), LabError> {
         "pairs": walks().count(),
         "arrived": arrived,
         "missed": missed,
-        "only_by_coarse_voxels": (walks().count() - arrived as usize).saturating_sub(missed),
+        "only_by_rounding": (walks().count() - arrived as usize).saturating_sub(missed),
         "inside_solids": outcomes.iter().map(|outcome| outcome.buried).sum::<usize>(),
         "mean_ratio": mean,
         "worst_ratio": ratios.iter().copied().reduce(f64::max),

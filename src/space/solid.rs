@@ -21,6 +21,11 @@ impl Span {
         top: f32::MAX,
     };
 
+    pub const NONE: Self = Self {
+        bottom: f32::MAX,
+        top: f32::MIN,
+    };
+
     /// The heights of the floors on which a walker runs into it.
     pub fn floors(self, headroom: f32) -> Self {
         Self {

@@ -1,6 +1,7 @@
 //! Avian in 2D, at 32 units per metre.
 
 use avian2d::prelude::*;
+use bevy::ecs::system::RunSystemOnce;
 use bevy_ai_director::avian::Avian2dPlugin;
 
 use crate::harness::*;
@@ -76,5 +77,80 @@ fn a_body_is_driven_around_each_kind_of_shape() {
             game.position(npc) / METRE
         );
         assert!(game.position(npc).distance(goal) < 0.25 * METRE);
+    }
+}
+
+#[test]
+fn every_shape_is_where_avian_has_it_mirrored_or_not() {
+    let scaled =
+        |points: &[[f32; 2]]| Vec::from_iter(points.iter().map(|&at| Vec2::from(at) * METRE));
+    let bent = scaled(&[[0.0, 0.0], [3.0, 0.0], [3.0, 2.0], [1.0, 3.0]]);
+    let parts = vec![
+        (
+            Vec2::X * 2.0 * METRE,
+            0.5,
+            Collider::rectangle(2.0 * METRE, METRE),
+        ),
+        (Vec2::Y * 2.0 * METRE, 0.0, Collider::circle(METRE)),
+    ];
+    let shapes = [
+        Collider::compound(parts),
+        Collider::polyline(bent.clone(), None),
+        Collider::trimesh(bent.clone(), vec![[0, 1, 2], [0, 2, 3]]),
+        Collider::segment(bent[0], bent[2]),
+        Collider::triangle(bent[0], bent[1], bent[2]),
+        Collider::voxels(
+            Vec2::splat(METRE),
+            &[IVec2::new(1, 0), IVec2::new(2, 0), IVec2::new(2, 1)],
+        ),
+        Collider::heightfield(vec![0.0, 1.0, 0.5, 2.0], Vec2::new(6.0, 1.0) * METRE),
+        Collider::half_space(Vec2::new(0.6, 0.8)),
+        Collider::round_rectangle(METRE, 2.0 * METRE, METRE),
+    ];
+    for (index, shape) in shapes.into_iter().enumerate() {
+        for scale in [
+            Vec3::ONE,
+            Vec3::new(-1.0, 1.2, 1.0),
+            Vec3::new(1.0, -1.0, 1.0),
+        ] {
+            let (mut game, npc) = game();
+            game.despawn(npc);
+            game.spawn((
+                RigidBody::Static,
+                shape.clone(),
+                Transform::from_scale(scale),
+            ));
+            game.run(0.7);
+            let mut solid = 0;
+            for spot in (0..21 * 21).map(|cell| {
+                at(
+                    (cell % 21) as f32 / 2.0 - 4.9,
+                    (cell / 21) as f32 / 2.0 - 4.9,
+                ) * METRE
+            }) {
+                let [is_in, is_near] = [0.25, 0.36].map(|radius| {
+                    let ask = move |query: SpatialQuery| {
+                        !query
+                            .shape_intersections(
+                                &Collider::circle(radius * METRE),
+                                spot.xy(),
+                                0.0,
+                                &default(),
+                            )
+                            .is_empty()
+                    };
+                    game.world_mut().run_system_once(ask).unwrap()
+                });
+                solid += usize::from(is_in);
+                if is_in == is_near {
+                    assert_eq!(
+                        game.layout().is_walkable(spot, 0.3),
+                        !is_in,
+                        "shape {index} by {scale}, at {spot}"
+                    );
+                }
+            }
+            assert!(solid > 3, "shape {index} by {scale}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Avian in 3D.
 
 use avian3d::prelude::*;
+use bevy::ecs::system::RunSystemOnce;
 use bevy_ai_director::{
     avian::{Avian3dPlugin, Translucent},
     brain::Impulse,
@@ -141,4 +142,251 @@ fn knock_back_throws_a_body_as_far_as_a_wall() {
     game.insert(wall, ColliderDisabled);
     game.run(0.1);
     assert!(game.layout().can_see(Vec3::ZERO, Vec3::X * 6.0, 1.0));
+}
+
+fn fixed(game: &mut Game, collider: Collider, at: Transform) -> Entity {
+    game.spawn((RigidBody::Static, collider, at))
+}
+
+/// Whether Avian has something solid within a radius of an NPC's middle.
+fn is_solid(game: &mut Game, at: Vec3, radius: f32) -> bool {
+    let ask = move |query: SpatialQuery| {
+        !query
+            .shape_intersections(
+                &Collider::cylinder(radius, 0.6),
+                at + Vec3::Y * 0.9,
+                default(),
+                &default(),
+            )
+            .is_empty()
+    };
+    game.world_mut().run_system_once(ask).unwrap()
+}
+
+#[test]
+fn every_shape_is_where_avian_has_it_mirrored_or_not() {
+    let corners = [Vec3::ZERO, Vec3::X * 3.0, Vec3::Z * 2.0]
+        .into_iter()
+        .flat_map(|at| [at, at + Vec3::Y * 2.5]);
+    let wedge = Collider::convex_hull(corners.collect()).unwrap();
+    let apart = vec![
+        (
+            Vec3::new(2.0, 1.0, 0.0),
+            Quat::from_rotation_y(0.5),
+            Collider::cuboid(2.0, 2.0, 1.0),
+        ),
+        (
+            Vec3::new(-1.0, 1.0, 2.0),
+            Quat::IDENTITY,
+            Collider::round_cuboid(1.0, 1.0, 1.0, 0.5),
+        ),
+    ];
+    let column = (0..3).flat_map(|y| [IVec3::new(1, y, 0), IVec3::new(2, y, 1)]);
+    let shapes = [
+        wedge,
+        Collider::compound(apart),
+        Collider::voxels(Vec3::ONE, &Vec::from_iter(column)),
+        Collider::round_cuboid(1.0, 4.0, 1.0, 0.8),
+        Collider::cylinder(1.5, 6.0),
+        Collider::capsule(1.0, 4.0),
+    ];
+    for (index, shape) in shapes.into_iter().enumerate() {
+        for (scale, is_child) in [
+            (Vec3::ONE, false),
+            (Vec3::new(-1.0, 1.0, 1.5), false),
+            (Vec3::new(1.0, 1.0, -1.0), true),
+        ] {
+            let (mut game, placed) = (game(), Transform::from_scale(scale));
+            if is_child {
+                let body = game.spawn((RigidBody::Static, Transform::default()));
+                game.spawn((shape.clone(), placed, ChildOf(body)));
+            } else {
+                fixed(&mut game, shape.clone(), placed);
+            }
+            game.run(0.7);
+            let mut solid = 0;
+            for at in (0..21 * 21).map(|cell| {
+                Vec3::new(
+                    (cell % 21) as f32 / 2.0 - 4.9,
+                    0.0,
+                    (cell / 21) as f32 / 2.0 - 4.9,
+                )
+            }) {
+                let (is_in, is_near) =
+                    (is_solid(&mut game, at, 0.02), is_solid(&mut game, at, 0.4));
+                solid += usize::from(is_in);
+                if is_in == is_near {
+                    assert_eq!(
+                        game.layout().is_walkable(at, 0.15),
+                        !is_in,
+                        "shape {index} by {scale}, at {at}"
+                    );
+                }
+            }
+            assert!(solid > 3, "shape {index} by {scale}");
+        }
+    }
+}
+
+#[test]
+fn a_half_space_a_height_field_and_a_mesh_that_faces_down_are_floors() {
+    let sheet = vec![
+        Vec3::new(-60.0, 0.0, -60.0),
+        Vec3::new(200.0, 0.0, -60.0),
+        Vec3::new(-60.0, 0.0, 200.0),
+    ];
+    for floor in [
+        Collider::half_space(Vec3::Y),
+        Collider::heightfield(vec![vec![0.0; 8]; 8], Vec3::new(100.0, 1.0, 100.0)),
+        Collider::trimesh(sheet, vec![[0, 1, 2]]),
+    ] {
+        let mut game = game();
+        fixed(&mut game, floor, Transform::from_xyz(100.0, 0.0, 0.0));
+        fixed(
+            &mut game,
+            Collider::cuboid(1.0, 2.0, 4.0),
+            Transform::from_xyz(100.0, 1.0, 0.0),
+        );
+        let npc = body(&mut game, Vec3::X * 96.0);
+        assert_eq!(
+            game.carry_out(npc, Order::move_to(Vec3::X * 104.0).at(Gait::Run), 6.0),
+            Some(Outcome::Done)
+        );
+    }
+}
+
+#[test]
+fn only_what_a_body_would_run_into_is_a_wall() {
+    fn is_wall(parts: impl Bundle) -> bool {
+        let mut game = game();
+        game.spawn((
+            parts,
+            Collider::cuboid(2.0, 3.0, 2.0),
+            Transform::from_xyz(4.0, 1.5, 0.0),
+        ));
+        body(&mut game, Vec3::ZERO);
+        game.run(0.4);
+        !game.layout().is_walkable(Vec3::X * 4.0, 0.3)
+    }
+    let wall = |filters: u32| (RigidBody::Static, CollisionLayers::new(WALLS, filters));
+    assert!(is_wall(RigidBody::Static) && is_wall(RigidBody::Kinematic) && is_wall(wall(WALLS)));
+    assert!(!is_wall(()));
+    assert!(!is_wall((RigidBody::Static, Sensor)));
+    assert!(!is_wall((RigidBody::Static, RigidBodyDisabled)));
+    assert!(!is_wall(wall(0)) && !is_wall(wall(FENCES)));
+}
+
+#[test]
+fn a_protagonist_on_a_child_is_not_hidden_by_its_own_body() {
+    for (kind, height) in [(RigidBody::Dynamic, -0.9), (RigidBody::Kinematic, 0.0)] {
+        let mut game = game();
+        let guard = body(&mut game, Vec3::ZERO);
+        let hull = game.spawn((
+            kind,
+            Collider::capsule(0.55, 0.7),
+            LockedAxes::ROTATION_LOCKED,
+            Transform::from_xyz(0.0, 0.9, -6.0),
+        ));
+        let player = game.spawn((
+            Protagonist,
+            Transform::from_xyz(0.0, height, 0.0),
+            ChildOf(hull),
+        ));
+        game.get_mut::<Figure>(player).foot_offset = 0.9 + height;
+        game.run(3.0);
+        assert!(game.watches(guard, player), "{kind:?}");
+        assert!(game.layout().is_walkable(Vec3::NEG_Z * 6.0, 0.3));
+    }
+}
+
+#[test]
+fn a_body_stands_still_while_the_ai_is_paused_and_once_it_has_no_brain() {
+    #[derive(Resource)]
+    struct Paused;
+    for is_paused in [true, false] {
+        let mut game = game();
+        game.configure_sets(
+            FixedUpdate,
+            DirectorSystems::All.run_if(not(resource_exists::<Paused>)),
+        );
+        let npc = body(&mut game, Vec3::NEG_X * 10.0);
+        game.order(npc, Order::move_to(Vec3::X * 10.0).at(Gait::Run));
+        game.run(1.0);
+        if is_paused {
+            game.insert_resource(Paused);
+        } else {
+            game.world_mut().entity_mut(npc).remove::<Brain>();
+        }
+        let before = game.position(npc);
+        game.run(3.0);
+        assert!(
+            before.x > -7.5 && game.position(npc).distance(before) < 0.06,
+            "{}",
+            game.position(npc)
+        );
+    }
+}
+
+#[test]
+fn a_body_climbs_every_step_that_the_navmesh_does() {
+    for (rise, tread, gait) in [
+        (0.3, 2.0, Gait::Walk),
+        (0.44, 1.0, Gait::Run),
+        (0.2, 0.3, Gait::Run),
+        (0.08, 1.0, Gait::Sneak),
+    ] {
+        let mut game = game();
+        for step in (0..3_u8).map(f32::from) {
+            let size = Vec3::new(10.0 - step * tread, rise * (step + 1.0), 30.0);
+            fixed(
+                &mut game,
+                Collider::cuboid(size.x, size.y, size.z),
+                Transform::from_xyz(10.0 - size.x / 2.0, size.y / 2.0, 0.0),
+            );
+        }
+        let (npc, goal) = (
+            body(&mut game, Vec3::NEG_X * 2.0),
+            Vec3::new(6.0, rise * 3.0, 1.0),
+        );
+        let id = game.order(npc, Order::move_to(goal).at(gait));
+        game.until(9.0, |game| {
+            assert!(
+                game.position(npc).y < goal.y + 1.2,
+                "it is thrown to {}",
+                game.position(npc)
+            );
+            game.outcome(id).is_some()
+        });
+        assert_eq!(
+            game.outcome(id),
+            Some(Outcome::Done),
+            "{rise}: at {}",
+            game.position(npc)
+        );
+    }
+}
+
+#[test]
+fn a_body_rides_a_kinematic_deck_and_walks_on_it() {
+    let mut game = game();
+    let deck = game.spawn((
+        RigidBody::Kinematic,
+        Collider::cuboid(10.0, 0.4, 6.0),
+        LinearVelocity(Vec3::X),
+        Transform::from_xyz(30.0, -0.2, 0.0),
+    ));
+    let npc = body(&mut game, Vec3::X * 27.0);
+    game.run(4.0);
+    let aboard = |game: &Game| game.position(npc) - game.position(deck);
+    assert_near(aboard(&game).x, -3.0, 0.15);
+    let goal = game.position(deck) + Vec3::new(3.0, 0.2, 1.0);
+    assert_eq!(
+        game.carry_out(npc, Order::move_to(goal), 6.0),
+        Some(Outcome::Done)
+    );
+    assert!(
+        aboard(&game).xz().distance(Vec2::new(3.0, 1.0)) < 0.3,
+        "{}",
+        aboard(&game)
+    );
 }

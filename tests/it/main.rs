@@ -21,6 +21,7 @@ mod loadouts;
 mod logs;
 mod modding;
 mod model;
+mod navmesh;
 mod no_cheating;
 mod objectives;
 mod orders;

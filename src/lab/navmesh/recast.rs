@@ -10,14 +10,14 @@ use bevy::prelude::*;
 
 use crate::lab::files::LabError;
 
-/// The width and the height of a voxel, in metres.
-pub(super) struct Voxels(f32, f32);
+/// How many voxels the radius spans, their height in metres, and whether the limits allow for its rounding.
+pub(super) struct Voxels(f32, f32, bool);
 
 impl Voxels {
     /// A third of the radius, as Recast's authors advise.
-    pub const USUAL: Self = Self(0.1, 0.05);
+    pub const USUAL: Self = Self(3.0, 0.05, false);
     /// For telling a way that is there from one that only rounding makes.
-    pub const FINE: Self = Self(0.025, 0.01);
+    pub const FINE: Self = Self(12.0, 0.01, true);
 }
 
 /// Two points that Detour connects.
@@ -33,6 +33,7 @@ pub(super) struct Recast<'a> {
     pub triangles: &'a [[Vec3; 3]],
     /// The part of the level that it bakes.
     pub area: Rect,
+    pub radius: f32,
 }
 
 impl Recast<'_> {
@@ -50,10 +51,12 @@ impl Recast<'_> {
                     .map(|at| format!("{} {} {}\n", at.x, at.y, at.z)),
             )
         };
-        let (Voxels(cell, tall), Rect { min, max }) = (voxels, self.area);
+        let (Voxels(across, tall, is_strict), Rect { min, max }) = (voxels, self.area);
+        let (radius, cell) = (self.radius, self.radius / across);
         let input = [
             format!(
-                "{cell} {tall} {} {} {} {} {}\n",
+                "{radius} {cell} {tall} {} {} {} {} {} {}\n",
+                u8::from(is_strict),
                 min.x,
                 min.y,
                 max.x,

@@ -11,10 +11,9 @@ use crate::orders::Duty;
 use crate::prelude::*;
 use crate::space::{Layout, LevelMesh};
 
-const RADIUS: f32 = 0.3;
-/// How near its goal an NPC must end: along the ground, and in height. Detour's points can be a little
+/// How near its goal an NPC must end: along the ground beyond its radius, and in height. Detour's points can be a little
 /// inside a wall's clearance, and a step off the floor.
-const ARRIVED: [f32; 2] = [0.5, 0.75];
+const ARRIVED: [f32; 2] = [0.2, 0.75];
 /// A walk is looked at on every so many ticks.
 const SAMPLE: u32 = 4;
 /// The heights above its feet at which an NPC must not pass through a triangle.
@@ -34,6 +33,7 @@ pub(super) struct Walk {
 
 pub(super) struct Trial {
     app: App,
+    radius: f32,
     /// Milliseconds from triangles to a whole navmesh.
     pub bake: f64,
 }
@@ -52,8 +52,8 @@ fn crosses(triangle: &[Vec3; 3], from: Vec3, to: Vec3) -> bool {
             .all(|&(p, q)| (q - p).cross(at - p).dot(normal) >= 0.0)
 }
 
-fn kinks(layout: &Layout, [from, to]: [Vec3; 2]) -> u32 {
-    let path = layout.path(from, to, RADIUS).unwrap_or_default();
+fn kinks(layout: &Layout, [from, to]: [Vec3; 2], radius: f32) -> u32 {
+    let path = layout.path(from, to, radius).unwrap_or_default();
     let corners = Vec::from_iter(
         [from]
             .into_iter()
@@ -62,7 +62,7 @@ fn kinks(layout: &Layout, [from, to]: [Vec3; 2]) -> u32 {
     let is_kink = |three: &&[Vec3]| {
         let is_free = |turn: u8| {
             let way = Vec2::from_angle(f32::from(turn) * std::f32::consts::TAU / 16.0) * 0.1;
-            layout.is_walkable(three[1] + Vec3::new(way.x, 0.0, way.y), RADIUS)
+            layout.is_walkable(three[1] + Vec3::new(way.x, 0.0, way.y), radius)
         };
         let turn = (three[1] - three[0])
             .xz()
@@ -73,7 +73,7 @@ fn kinks(layout: &Layout, [from, to]: [Vec3; 2]) -> u32 {
 }
 
 impl Trial {
-    pub fn new(meshes: Vec<(LevelMesh, Transform)>) -> Self {
+    pub fn new(meshes: Vec<(LevelMesh, Transform)>, radius: f32) -> Self {
         let mut app = App::new();
         app.add_plugins(DirectorPlugin::default())
             .insert_resource(NpcTypes::empty());
@@ -96,20 +96,22 @@ impl Trial {
                 .map(|(mesh, at)| (LevelMesh::new(mesh.triangles().to_vec()), *at)),
         ));
         world.run_schedule(FixedUpdate);
-        world.resource::<Layout>().bake_now(RADIUS);
+        world.resource::<Layout>().bake_now(radius);
         Self {
             app,
+            radius,
             bake: began.elapsed().as_secs_f64() * 1e3,
         }
     }
 
     pub fn walk(&mut self, pairs: &[Pair], triangles: &[[Vec3; 3]]) -> Vec<Walk> {
-        let world = self.app.world_mut();
+        let (world, radius) = (self.app.world_mut(), self.radius);
         let start = |pair: &Pair| {
             let [from, to] = pair.ends;
             let npc = world
                 .spawn((
                     Brain::new(Fallback::KeepOrder),
+                    Figure::with_radius(radius),
                     Transform::from_translation(from),
                 ))
                 .id();
@@ -142,7 +144,8 @@ impl Trial {
             });
             let is_stall = |part: &&[Vec3]| metres(part) < Locomotion::default().run / 10.0;
             Walk {
-                has_arrived: left.xz().length() <= ARRIVED[0] && left.y.abs() <= ARRIVED[1],
+                has_arrived: left.xz().length() <= radius + ARRIVED[0]
+                    && left.y.abs() <= ARRIVED[1],
                 metres: metres(&trail),
                 crossings: legs
                     .filter(|&[from, to]| triangles.iter().any(|one| crosses(one, from, to)))
@@ -151,7 +154,7 @@ impl Trial {
                     .chunks_exact(32 / SAMPLE as usize + 1)
                     .filter(is_stall)
                     .count() as u32,
-                kinks: kinks(world.resource(), pair.ends),
+                kinks: kinks(world.resource(), pair.ends, radius),
             }
         };
         pairs.iter().zip(trails).map(judge).collect()

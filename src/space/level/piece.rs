@@ -6,12 +6,13 @@ use bevy::ecs::query::QueryData;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
-use crate::sim::{Axes, StableId};
+use crate::sim::{Axes, Point, StableId};
 use crate::space::{
     Area, Blocks, Door, LevelMesh, NavLink, Obstacle, TileGrid, Walls,
     passages::Passage,
     placed_mesh::PlacedMesh,
-    solid::{Solid, Span},
+    solid::{Solid, Span, sides},
+    sparse_grid::keys_in,
 };
 
 #[derive(Default)]
@@ -122,38 +123,68 @@ impl Piece {
 
     /// One of its solids as it stands among a level's floors.
     pub fn among(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
-        /// How many of its corners the floors are looked for at.
-        const CORNERS: usize = 8;
-        /// How far below its transform its floor may be, in metres.
+        /// How far below its transform its floor may be, in metres, when there is another above.
         const BELOW: f32 = 4.0;
         if solid.span != Span::ALL || !level.has_floors() {
             return solid.clone();
         }
-        let corners = solid
-            .outline
-            .iter()
-            .step_by(solid.outline.len().div_ceil(CORNERS));
-        let middle = solid.bounds.center();
-        // A little inside, as a corner is often on the very edge of a floor.
-        let spots = corners.map(|corner| corner.move_towards(middle, 0.05));
-        let (mut lowest, mut ceiling, mut has_floor_below) = (f32::MAX, f32::MAX, false);
-        for spot in spots.chain([middle]) {
-            let origin = crate::sim::Point::new(spot, self.height);
-            let under = level.meshes.surface(origin, 0.5, BELOW);
-            // On a slope that rises past its transform, its floor is above.
-            let floor = under.or_else(|| level.meshes.surface(origin, BELOW / 2.0, 0.0));
-            let floor = floor.unwrap_or(self.height);
-            lowest = lowest.min(floor);
-            for height in level.meshes.heights(spot) {
-                has_floor_below |= height < floor - headroom;
-                if height > floor + headroom {
-                    ceiling = ceiling.min(height);
-                }
+        let (mut floors, mut others, mut has_floor_below) = (Span::NONE, Vec::new(), false);
+        for spot in samples(solid) {
+            let heights = level.meshes.heights(spot);
+            let nearest = || {
+                heights
+                    .iter()
+                    .copied()
+                    .min_by_key(|height| (height - self.height).abs().to_bits())
+            };
+            let under = level
+                .meshes
+                .surface(Point::new(spot, self.height), 0.5, BELOW);
+            if let Some(floor) = under.or_else(nearest) {
+                (floors.bottom, floors.top) = (floors.bottom.min(floor), floors.top.max(floor));
+                has_floor_below |= heights.iter().any(|&height| height < floor - headroom);
             }
+            others.extend(heights);
         }
+        // Where it runs past the edge of an upper floor, the ground below is not its own.
+        let bottom = floors
+            .bottom
+            .max(floors.top.min(self.height) - headroom / 4.0);
+        let ceilings = others
+            .into_iter()
+            .filter(|&height| height > floors.top + headroom);
         Arc::new(solid.spanning(Span {
-            bottom: if has_floor_below { lowest } else { f32::MIN },
-            top: ceiling,
+            bottom: if has_floor_below { bottom } else { f32::MIN },
+            top: ceilings.fold(f32::MAX, f32::min),
         }))
     }
+}
+
+/// Places all over a solid: about a metre apart, or further on a large one.
+fn samples(solid: &Solid) -> impl Iterator<Item = Vec2> {
+    const APART: f32 = 0.9;
+    const MOST: f32 = 128.0;
+    let perimeter = sides(&solid.outline)
+        .map(|(a, b)| a.distance(b))
+        .sum::<f32>();
+    let (apart, mut next, mut walked) = (APART.max(perimeter / MOST), 0.0, 0.0);
+    let mut along = Vec::new();
+    for (a, b) in sides(&solid.outline) {
+        let (way, length) = (b - a).normalize_and_length();
+        while next < walked + length {
+            // A little inside, as a side is often on the very edge of a floor.
+            along.push(a + way * (next - walked).max(0.02) + way.perp() * 0.02);
+            next += apart;
+        }
+        walked += length;
+    }
+    let size = solid.bounds.size();
+    let count = (size / APART.max((size.element_product() / MOST).sqrt()))
+        .ceil()
+        .min(Vec2::splat(MOST));
+    let cells = keys_in(IRect::from_corners(IVec2::ZERO, count.as_ivec2() - 1));
+    let within = cells.map(move |cell| solid.bounds.min + size * (cell.as_vec2() + 0.5) / count);
+    along
+        .into_iter()
+        .chain(within.filter(|&at| solid.contains(at)))
 }

@@ -55,7 +55,8 @@ pub(super) fn pull_straight<'a>(
 
 /// Tiles, and the cells that a bake divides them into, have their corners on sixteenths of a metre.
 fn is_on_a_cell_corner(at: Vec2) -> bool {
-    (at * 16.0).as_ivec2().as_vec2() == at * 16.0
+    let sixteenths = (at * 16.0).abs() + 0.07;
+    (sixteenths - sixteenths.as_ivec2().as_vec2()).max_element() < 0.14
 }
 
 /// The portals of a corridor that turn about a corner, and those that lead round its other side, if
@@ -67,7 +68,7 @@ fn other_way_round(
     index: usize,
 ) -> Option<(std::ops::Range<usize>, Vec<Portal>)> {
     let is_at = |portal: &Portal, left: bool| {
-        (if left { portal.left } else { portal.right }).distance_squared(corner) < 1e-5
+        (if left { portal.left } else { portal.right }).distance_squared(corner) < 5e-5
     };
     let is_left = is_at(corridor.get(index)?, true);
     let turns = |portal: &&Portal| is_at(portal, is_left);

@@ -38,14 +38,18 @@ struct Limits {
     headroom: f64,
     /// The cosine of the steepest slope.
     level: f64,
+    /// Its tangent.
+    gradient: f64,
 }
 
 pub(super) fn regions(bake: &Bake, tuning: &FloorTuning) -> Vec<Region> {
     const GIVE: f64 = 0.002;
+    let level = f64::from(ops::cos(tuning.slope.to_radians())) - 1e-4;
     let limits = Limits {
         climb: f64::from(tuning.step()) + GIVE,
         headroom: f64::from(tuning.headroom) - GIVE,
-        level: f64::from(ops::cos(tuning.slope.to_radians())) - 1e-4,
+        level,
+        gradient: (1.0 - level * level).sqrt() / level,
     };
     let faces = faces::gather(bake, limits);
     let pieces = exposed::pieces(&faces, &bake.obstacles, limits);
@@ -64,9 +68,7 @@ pub(super) fn regions(bake: &Bake, tuning: &FloorTuning) -> Vec<Region> {
             .filter_map(|solid| patch(bake, solid, &own, tuning));
         Region {
             cell: layer.cell,
-            blocked: bake
-                .offset()
-                .grow(&chains::join(&layer.ends, layer.is_whole)),
+            blocked: bake.offset().grow(&chains::join(&layer.ends)),
             patches: areas.collect(),
             relief: Some(Relief::new(own.iter().map(|piece| facet(piece)).collect())),
         }

@@ -14,8 +14,7 @@ const JOINT: f64 = 0.008;
 /// A corner that is within this many metres of the line without it is left out.
 const STRAIGHT: f64 = 0.004;
 
-/// With `is_whole`, nothing inside an obstacle's outline is part of the same floor.
-pub(super) fn join(ends: &[End], is_whole: bool) -> Vec<Chain> {
+pub(super) fn join(ends: &[End]) -> Vec<Chain> {
     let mut starts = Vec::from_iter(0..ends.len());
     starts.sort_by(|&a, &b| ends[a].from.x.total_cmp(&ends[b].from.x));
     let (mut next, mut is_taken) = (vec![None; ends.len()], vec![false; ends.len()]);
@@ -49,20 +48,21 @@ pub(super) fn join(ends: &[End], is_whole: bool) -> Vec<Chain> {
         chains.extend(if at.is_none() {
             Chain::open(simplified(&corners))
         } else {
-            closed(corners, is_whole && is_level)
+            closed(corners, is_level)
         });
     }
     chains
 }
 
-fn closed(mut corners: Vec<DVec2>, may_fill: bool) -> Option<Chain> {
+/// A level line round an obstacle has none of the same floor inside it.
+fn closed(mut corners: Vec<DVec2>, is_level: bool) -> Option<Chain> {
     // The least point is a true corner, so it may be kept.
     let rank = |index: &usize| corners[*index].dot(DVec2::new(1.0, 0.37));
     let least = (0..corners.len()).min_by(|a, b| rank(a).total_cmp(&rank(b)))?;
     corners.rotate_left(least);
     corners.push(corners[0]);
     let mut corners = simplified(&corners);
-    if may_fill && area(&corners) < 0.0 {
+    if is_level && area(&corners) < 0.0 {
         corners.reverse();
         Chain::filled(corners)
     } else {

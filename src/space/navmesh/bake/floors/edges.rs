@@ -138,7 +138,10 @@ impl Side {
         faces.each_in(
             &self.bounds(depth, [limits.climb, limits.headroom]),
             |_, face| {
-                let part = clip(face.corners.clone(), |at| rise(at) - limits.climb - 1e-3);
+                // Beyond the side, a floor may go on rising.
+                let part = clip(face.corners.clone(), |at| {
+                    rise(at) - limits.climb - 1e-3 - out(at) * limits.gradient
+                });
                 let part = clip(clip(part, |at| limits.headroom - 1e-3 - rise(at)), out);
                 let part = clip(part, |at| depth - out(at));
                 let range = part.iter().map(|&at| along(at));

@@ -2,6 +2,8 @@
 //!
 //! Each can then be treated as flat ground. Only the ground around a stair or a ramp is divided.
 
+use std::{cmp::Reverse, collections::BinaryHeap};
+
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
@@ -15,7 +17,7 @@ use crate::space::{
     disjoint_sets::DisjointSets,
     navmesh::bake::{
         Bake,
-        clipping::{area, nearest_on, overlap, within},
+        clipping::{Polygon, area, overlap, within},
     },
 };
 
@@ -28,8 +30,6 @@ pub(super) struct Layer {
     pub pieces: Vec<u32>,
     /// The walls and ledges that bear on it.
     pub ends: Vec<End>,
-    /// Whether those are all the ends of its floor, and no other's.
-    pub is_whole: bool,
 }
 
 struct Division<'a> {
@@ -75,7 +75,7 @@ impl Division<'_> {
                 continue;
             }
             if !self.overlaps_itself(&group, around) {
-                self.add(cell, &group, &group, None);
+                self.add(cell, &group, &group);
             } else if cell.size().max_element() > SMALLEST * 1.5 {
                 let (axis, mut halves) = (cell.size().max_position(), [cell; 2]);
                 let middle = (cell.center()[axis] * 16.0).round() / 16.0;
@@ -84,40 +84,72 @@ impl Division<'_> {
                     .into_iter()
                     .for_each(|half| self.divide(half, &group));
             } else {
-                // A wide agent reaches both the top and the foot of a stair, so heights must tell them apart.
                 for own in self.groups(&group, cell) {
-                    let volumes = own.iter().map(|&index| &self.pieces.all[index as usize]);
-                    let heights = volumes.map(|piece| piece.plane.height(cell.center().as_dvec2()));
-                    self.add(
-                        cell,
-                        &own,
-                        &group,
-                        Some(heights.sum::<f64>() / own.len() as f64),
-                    );
+                    self.add(cell, &own, &self.nearest_sheet(&own, &group, cell));
                 }
             }
         }
     }
 
-    /// Adds a layer with the ends of a group, or with those of them that are near a height.
-    fn add(&mut self, cell: Rect, own: &[u32], group: &[u32], height: Option<f64>) {
-        let (window, middle) = (cell.inflate(self.window), cell.center().as_dvec2());
-        let bears_on_it = |end: &&End| {
-            let (from, to) = (end.from.xz(), end.to.xz());
-            let is_level = |height: f64| {
-                let share = nearest_on(from, to, middle).distance(from) / from.distance(to);
-                (end.from.lerp(end.to, share).y - height).abs() < self.limits.headroom * 0.75
-            };
-            touches(Rect::from_corners(from.as_vec2(), to.as_vec2()), window)
-                && height.is_none_or(is_level)
+    /// Adds a layer of some pieces, with the ends of those around them.
+    fn add(&mut self, cell: Rect, own: &[u32], around: &[u32]) {
+        let window = cell.inflate(self.window);
+        let is_near = |end: &&End| {
+            let [from, to] = [end.from, end.to].map(|at| at.xz().as_vec2());
+            touches(Rect::from_corners(from, to), window)
         };
-        let ends = group.iter().flat_map(|&index| self.edges.ends_of(index));
+        let ends = around.iter().flat_map(|&index| self.edges.ends_of(index));
         self.layers.push(Layer {
             cell,
             pieces: self.near(own, cell).collect(),
-            ends: ends.filter(bears_on_it).copied().collect(),
-            is_whole: height.is_none(),
+            ends: ends.filter(is_near).copied().collect(),
         });
+    }
+
+    /// From a cell on a steep stair an agent reaches both the floor under it and the steps above. Of
+    /// pieces that lie over each other, this keeps the one that is the shorter walk from the cell.
+    fn nearest_sheet(&self, own: &[u32], group: &[u32], cell: Rect) -> Vec<u32> {
+        let bounds = cell.inflate(self.reach + CRACK as f32);
+        let outline = |index: u32| {
+            within(
+                self.pieces.all[index as usize].outline.clone(),
+                bounds,
+                |at: DVec2| at,
+            )
+        };
+        let mut places = vec![cell.center()];
+        // Distances are not negative, so their bits sort as they do.
+        let mut open = BinaryHeap::from_iter(own.iter().map(|&index| Reverse((0, index, 0))));
+        let (mut seen, mut sheet, mut outlines) =
+            (vec![false; group.len()], Vec::new(), Vec::new());
+        while let Some(Reverse((walked, index, place))) = open.pop() {
+            let is_new = group
+                .binary_search(&index)
+                .is_ok_and(|at| !std::mem::replace(&mut seen[at], true));
+            let Some(part) = is_new
+                .then(|| outline(index))
+                .filter(|part| part.len() >= 3)
+            else {
+                continue;
+            };
+            if !own.contains(&index)
+                && outlines
+                    .iter()
+                    .any(|other: &Polygon<_>| overlap(other, &part))
+            {
+                continue;
+            }
+            outlines.push(part);
+            sheet.push(index);
+            for contact in self.edges.contacts_of(index) {
+                let there = places[place].clamp(contact.bounds.min, contact.bounds.max);
+                let walked = f32::from_bits(walked) + there.distance(places[place]);
+                open.push(Reverse((walked.to_bits(), contact.piece, places.len())));
+                places.push(there);
+            }
+        }
+        sheet.sort_unstable();
+        sheet
     }
 
     /// Those of some pieces that are in an area, or a crack away from it.

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BrainTuning, Route, Travel};
+use super::{BrainTuning, Route, Travel, route::Delays};
 use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
 use crate::sim::{
     Clock, Inbox, Live, Outbox, Point, Shared, StableId, StableIds, Tick,
@@ -44,7 +44,8 @@ pub enum EndCrossing {
     Failed(Entity),
 }
 
-/// The first link of a path, and those that an NPC has failed at.
+/// The first link of a path, those that an NPC has failed at, and whatever else has held it up. Most
+/// NPCs have none of that.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Links(pub Option<Shared<Record>>);
 
@@ -59,6 +60,7 @@ pub(crate) struct Record {
     pub shunned: Vec<(StableId, Tick)>,
     /// How many crossings have failed on the way to this goal.
     pub failures: u32,
+    pub delays: Delays,
 }
 
 impl Links {
@@ -77,6 +79,17 @@ impl Links {
     pub fn expect(&mut self, next: Option<(StableId, LinkKind, Point)>) {
         if next.is_some() || self.is_ahead() {
             self.edit().next = next;
+        }
+    }
+
+    #[inline]
+    pub fn delays(&self) -> Delays {
+        self.0.as_ref().map_or(default(), |record| record.delays)
+    }
+
+    pub fn set_delays(&mut self, delays: Delays) {
+        if delays != self.delays() {
+            self.edit().delays = delays;
         }
     }
 

@@ -157,7 +157,10 @@ impl Chart<'_> {
             false => hull.radius + AT_THE_CORNER,
         };
         let next = (effort > 0.0)
-            .then(|| npc.route.next(at, hull, cut_from, layout))
+            .then(|| {
+                npc.route
+                    .next(at, hull, (cut_from, go.map_or(0.0, |go| go.within)), layout)
+            })
             .flatten();
         let (speed, rise) = next.map_or((effort, 0.0), |(corner, _)| {
             climb(at, corner, effort, (npc.route.course, hull), layout, dt)
@@ -180,10 +183,10 @@ impl Chart<'_> {
                 cruise.gist = Gist::Arriving;
             }
             let speed = speed.min((legs.acceleration * left).sqrt().min(left / dt));
-            cruise.aim = match clock.reached(npc.route.sidestep) {
+            cruise.aim = match clock.reached(npc.route.sidestep()) {
                 true => Aim::Go(speed),
                 false => {
-                    let mut random = self.seed.stream(*npc.id, "sidestep", npc.route.sidestep);
+                    let mut random = self.seed.stream(*npc.id, "sidestep", npc.route.sidestep());
                     Aim::Sidestep(random.direction().clamp_length_max(1.0) * speed)
                 }
             };

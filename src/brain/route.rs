@@ -48,9 +48,19 @@ struct Effort {
     seconds: f32,
     /// Metres that it tried to cover since then.
     tried: f32,
+}
+
+/// What only an NPC that has been held up needs.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Delays {
+    /// How often it has been stuck without getting nearer.
     setbacks: u32,
     /// Metres that were left when it was last stuck.
     left: f32,
+    /// Until when it is stepping aside.
+    sidestep: Tick,
+    /// There was no path, but the level was changing. It asks again until this tick.
+    patience: Option<Tick>,
 }
 
 /// Where an NPC's corners end.
@@ -85,7 +95,6 @@ pub struct Route {
     /// The goal as it is now, and as it was when the path was asked for.
     goal: Point,
     asked: Option<Point>,
-    within: f32,
     /// The next corner is last. They end at the first link.
     corners: Vec<Point>,
     ending: Ending,
@@ -94,16 +103,14 @@ pub struct Route {
     pub(super) course: Course,
     pub(crate) links: Links,
     /// How many paths it has asked for, and whether it still wants the answer to the last.
-    requests: u32,
+    requests: u16,
     is_asking: bool,
     basis: Basis,
     /// Where it last was under its own power.
-    seen: Point,
+    seen: Vec2,
     /// The last goal that it travelled to, while it is still there.
     pub(crate) rest: Option<Vec2>,
     effort: Effort,
-    /// Until when it is stepping aside.
-    pub(super) sidestep: Tick,
     /// When it last thought about where to steer.
     pub(super) plotted: Tick,
 }
@@ -167,6 +174,15 @@ impl Route {
             && self.travel != Travel::Crossing
     }
 
+    /// Until when it is stepping aside.
+    pub(super) fn sidestep(&self) -> Tick {
+        self.links.delays().sidestep
+    }
+
+    fn patience(&self) -> Option<Tick> {
+        self.links.delays().patience
+    }
+
     pub(super) fn goal(&self) -> Vec2 {
         self.goal.ground
     }
@@ -181,19 +197,24 @@ impl Route {
     }
 
     /// The point to head for now, and the most metres that there is any use in going. It cuts a
-    /// corner that is within `cut_from` metres, if the way past is clear.
+    /// corner that is within `cut_from` metres, if the way past is clear, and has arrived `within` so many
+    /// metres of the nearest place to a goal that cannot be stood on.
     #[inline]
     pub(super) fn next(
         &mut self,
         at: Point,
         hull: Hull,
-        cut_from: f32,
+        (cut_from, within): (f32, f32),
         layout: &Layout,
     ) -> Option<(Point, f32)> {
         let hull = self.hull(hull);
         while let [.., after, corner] = self.corners[..] {
             let gap = at.ground.distance(corner.ground);
-            let can_cut = || layout.is_lane_clear(at, after, hull, hull.radius * 0.9);
+            let can_cut = || {
+                (gap < hull.radius / 2.0
+                    || !layout.passes_an_area(at.ground, after.ground, hull.radius))
+                    && layout.is_lane_clear(at, after, hull, hull.radius * 0.9)
+            };
             if gap > ON_CORNER && (gap > cut_from || !can_cut()) {
                 return Some((corner, f32::INFINITY));
             }
@@ -211,7 +232,7 @@ impl Route {
             at.ground.distance(end.ground)
         };
         let is_rough = self.ending == Ending::Nearby;
-        if left <= ON_CORNER.max(if is_rough { self.within } else { 0.0 }) {
+        if left <= ON_CORNER.max(if is_rough { within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
             if !self.is_asking && self.ending != Ending::OnTheWay {
                 self.arrive(at.ground);
@@ -240,7 +261,8 @@ impl Route {
         tuning: &RouteTuning,
     ) {
         // One that was teleported or thrown may have a much better way from where it now is.
-        if std::mem::replace(&mut self.seen, at).distance(at) > tuning.slack + speed * seconds * 3.0
+        if std::mem::replace(&mut self.seen, at.ground).distance(at.ground)
+            > tuning.slack + speed * seconds * 3.0
         {
             self.asked = None;
             self.excuse();
@@ -255,18 +277,18 @@ impl Route {
             return;
         }
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
-            let (left, effort) = (self.left(at), &mut self.effort);
-            if effort.setbacks == 0 || left < effort.left - tuning.slack {
-                (effort.setbacks, effort.left) = (0, left);
+            let (left, mut delays) = (self.left(at), self.links.delays());
+            if delays.setbacks == 0 || left < delays.left - tuning.slack {
+                (delays.setbacks, delays.left) = (0, left);
             }
-            effort.setbacks = effort.setbacks.saturating_add(1);
-            self.sidestep = clock.after(tuning.sidestep);
-            self.asked = None;
+            delays.setbacks = delays.setbacks.saturating_add(1);
+            (delays.sidestep, self.asked) = (clock.after(tuning.sidestep), None);
+            self.links.set_delays(delays);
+            if delays.setbacks > tuning.tries {
+                self.give_up();
+            }
         }
         self.excuse();
-        if self.effort.setbacks > tuning.tries {
-            self.give_up();
-        }
     }
 
     /// Judges its progress from here on, because it is not its own doing that it is where it is.
@@ -282,7 +304,8 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.is_asking, self.effort) = (travel, false, default());
         self.corners = Vec::new();
-        (self.ending, self.basis.patience) = (Ending::Nearby, None);
+        self.ending = Ending::Nearby;
+        self.links.set_delays(default());
         self.links.expect(None);
     }
 }

@@ -11,7 +11,7 @@ use super::{
     deck::Deck,
     floors::{Floors, STRIDE},
     passages::Passage,
-    solid::Span,
+    solid::{Solid, Span},
 };
 use crate::sim::{Plane, Point};
 
@@ -85,6 +85,19 @@ impl Layout {
             |side| self.strikes_mesh(from.raised(hover).moved(side), to.raised(hover).moved(side));
         barriers.is_lane_clear(from.ground, to.ground, flank)
             && ![Vec2::ZERO, side, -side].into_iter().any(strikes)
+    }
+
+    /// Whether a body that goes straight from one point to another passes the edge of an area that it minds.
+    pub(crate) fn passes_an_area(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
+        let minds =
+            |solid: &Solid, _: &_, _| solid.area.is_some_and(|kind| self.costs.rate(kind) != 1.0);
+        let passes = |side: f32| {
+            let flank = (to - from).normalize_or_zero().perp() * radius * side;
+            self.walls
+                .first_hit(from + flank, to + flank, minds)
+                .is_some()
+        };
+        self.has_areas() && [0.0, 0.5, -0.5].into_iter().any(passes)
     }
 
     /// Whether a body can take a short step as it is.

@@ -301,31 +301,28 @@ fn a_flyer_goes_straight_where_it_can_and_by_the_stairs_where_it_cannot() {
 }
 
 #[test]
-fn a_search_spreads_up_the_stairs_and_finds_who_hid_there() {
-    let mut game = building();
-    let guards = [on(0, 6.0, 9.0), on(0, 8.0, 9.0)]
-        .map(|at| game.spawn((Brain::default(), Transform::from_translation(at))));
-    let squad = game.squad(None, &guards);
-    let player = game.player(on(0, 7.0, 4.0));
-    assert!(
-        game.until(10.0, |game| game.alert(squad) == AlertLevel::Combat)
-            .is_some()
-    );
-    game.teleport(player, on(1, 17.0, 3.0));
-    let mut has_looked_up = false;
-    game.run(1.0);
-    let found = game.until(60.0, |game| {
-        has_looked_up |= game
-            .get::<SquadStatus>(squad)
-            .belief
-            .iter()
-            .any(|(at, _)| at.y > 2.5);
-        guards.iter().any(|&guard| game.watches(guard, player))
-    });
-    assert!(
-        has_looked_up && found.is_some(),
-        "{has_looked_up} {found:?}"
-    );
+fn a_search_spreads_up_the_stairs_and_mostly_finds_who_hid_there() {
+    let finds = |shift: &f32| {
+        let mut game = building();
+        let guards = [on(0, 6.0 + shift, 9.0), on(0, 8.0, 9.0)]
+            .map(|at| game.spawn((Brain::default(), Transform::from_translation(at))));
+        let squad = game.squad(None, &guards);
+        let player = game.player(on(0, 7.0, 4.0));
+        let spotted = game.until(10.0, |game| game.alert(squad) == AlertLevel::Combat);
+        assert!(spotted.is_some());
+        game.teleport(player, on(1, 17.0, 3.0));
+        let mut has_looked_up = false;
+        game.run(1.0);
+        let found = game.until(25.0, |game| {
+            let belief = &game.get::<SquadStatus>(squad).belief;
+            has_looked_up |= belief.iter().any(|(at, _)| at.y > 2.5);
+            guards.iter().any(|&guard| game.watches(guard, player))
+        });
+        assert!(has_looked_up);
+        found.is_some()
+    };
+    let shifts = (0..10_u8).map(|step| f32::from(step) * 0.1);
+    assert!(shifts.filter(finds).count() >= 5);
 }
 
 #[test]

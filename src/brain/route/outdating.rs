@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Route};
-use crate::sim::{Clock, Point, Tick};
+use crate::sim::{Clock, Point};
 use crate::space::{Layout, SLOWEST_REBUILD, clip};
 
 /// A path that may have a short cut is planned again once this share of it has been walked, so that
@@ -16,29 +16,26 @@ const RECONSIDER: f32 = 0.05;
 pub(super) struct Basis {
     revision: u32,
     /// Part of the digest of the NPC's costs of areas.
-    costs: u32,
+    costs: u16,
     /// The level has changed where a shorter way could lead.
     may_have_a_short_cut: bool,
-    /// There was no path, but the level was changing. It asks again until this tick.
-    pub patience: Option<Tick>,
 }
 
-fn costs(layout: &Layout) -> u32 {
+fn costs(layout: &Layout) -> u16 {
     if layout.has_areas() {
-        layout.costs.digest() as u32
+        layout.costs.digest() as u16
     } else {
         0
     }
 }
 
 impl Basis {
-    pub fn renew(&mut self, layout: &Layout) {
-        *self = Self {
+    pub fn of(layout: &Layout) -> Self {
+        Self {
             revision: layout.revisions.latest,
             costs: costs(layout),
             may_have_a_short_cut: false,
-            ..*self
-        };
+        }
     }
 
     /// Whether anything that paths depend on has changed.
@@ -100,12 +97,10 @@ impl Route {
         } else {
             return false;
         };
-        !clock.reached(
-            *self
-                .basis
-                .patience
-                .get_or_insert_with(|| clock.after(seconds)),
-        )
+        let mut delays = self.links.delays();
+        let until = *delays.patience.get_or_insert_with(|| clock.after(seconds));
+        self.links.set_delays(delays);
+        !clock.reached(until)
     }
 
     fn legs(&self, at: Point) -> impl Iterator<Item = (Vec2, Vec2)> {
@@ -133,10 +128,11 @@ impl Route {
         own: impl Fn(Point) -> Point,
         any: impl Fn(Point) -> Point,
     ) {
-        let walked = [&mut self.origin, &mut self.seen, &mut self.effort.from];
+        let walked = [&mut self.origin, &mut self.effort.from];
         for at in self.corners.iter_mut().chain(walked) {
             *at = own(*at);
         }
+        self.seen = own(Point::new(self.seen, self.effort.from.height)).ground;
         let height = self.goal.height;
         for at in self.asked.iter_mut().chain([&mut self.goal]) {
             *at = any(*at);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Course, Ending, ON_CORNER, Route};
+use super::{Basis, Course, Delays, Ending, ON_CORNER, Route};
 use crate::actor::{Awake, Coasting, Figure, Pose};
 use crate::brain::{BrainTuning, Locomotion, Travel, intend::Conduct};
 use crate::orders::Failure;
@@ -53,15 +53,11 @@ pub(in crate::brain) fn plan(
             let goal = layout.before_any_door(axes.point(destination.to), at, hull);
             let distance = at.ground.distance(goal.ground);
             let jumped = route.goal.distance(goal) > tuning.slack + distance * tuning.goal_drift;
-            (route.goal, route.within) = (goal, destination.within.max(ON_CORNER));
+            route.goal = goal;
+            let within = destination.within.max(ON_CORNER);
             let rise = (goal.height - at.height).abs();
-            let is_level = rise
-                < if locomotion.flies {
-                    route.within
-                } else {
-                    STOREY
-                };
-            if distance <= route.within && is_level && !layout.is_barred(at, goal) {
+            let is_level = rise < if locomotion.flies { within } else { STOREY };
+            if distance <= within && is_level && !layout.is_barred(at, goal) {
                 route.arrive(at.ground);
                 route.asked = Some(goal);
                 return;
@@ -83,7 +79,7 @@ pub(in crate::brain) fn plan(
                 Travel::Idle => true,
                 Travel::Arrived => at.ground.distance(route.origin.ground) > tuning.slack,
                 Travel::Crossing => false,
-                Travel::Planning => (route.basis.patience).is_some_and(|until| {
+                Travel::Planning => route.patience().is_some_and(|until| {
                     route.basis.is_old(layout) || clock.reached(until) || check.is_due(id)
                 }),
                 Travel::Blocked(_) => route.basis.is_old(layout),
@@ -117,8 +113,9 @@ pub(in crate::brain) fn plan(
             if (drifted || outdated) && can_fly_there() {
                 (route.travel, route.is_asking, route.rest, route.asked) =
                     (Travel::Going, false, None, Some(goal));
-                (route.course, route.ending, route.seen) = (Course::Airborne, Ending::OnGoal, at);
-                route.basis.renew(layout);
+                (route.course, route.ending, route.seen) =
+                    (Course::Airborne, Ending::OnGoal, at.ground);
+                route.basis = Basis::of(layout);
                 route.corners = vec![goal];
                 route.links.expect(None);
             } else if (drifted || outdated) && !route.is_asking {
@@ -127,14 +124,20 @@ pub(in crate::brain) fn plan(
                 }
                 route.requests = route.requests.wrapping_add(1);
                 let [from, to] = [at, goal].map(|it| axes.position(it));
-                let mut request =
-                    PathRequest::new(id, route.requests, from, to, locomotion.agent(figure));
+                let mut request = PathRequest::new(
+                    id,
+                    route.requests.into(),
+                    from,
+                    to,
+                    locomotion.agent(figure),
+                );
                 request.costs = costs
                     .filter(|_| layout.has_areas())
                     .map_or(0, AreaCosts::digest);
-                (request.shunned, route.origin, route.seen) = (route.links.shunned(&clock), at, at);
+                (request.shunned, route.origin, route.seen) =
+                    (route.links.shunned(&clock), at, at.ground);
                 (route.is_asking, route.asked) = (true, Some(goal));
-                route.basis.renew(layout);
+                route.basis = Basis::of(layout);
                 asking.push(request);
             }
         },
@@ -155,7 +158,8 @@ pub(in crate::brain) fn accept(
         let route = ids
             .entity(ticket.npc())
             .and_then(|npc| routes.get_mut(npc).ok());
-        let route = route.filter(|it| it.0.is_asking && it.0.requests == ticket.serial());
+        let route =
+            route.filter(|it| it.0.is_asking && u32::from(it.0.requests) == ticket.serial());
         let Some((route, mut coasting)) = route else {
             continue;
         };
@@ -166,9 +170,9 @@ pub(in crate::brain) fn accept(
         let path = match answer {
             Ok(path) => path,
             Err(_) if route.is_worth_waiting(layout, &clock, tuning.route.crossing_time) => {
-                let patience = route.basis.patience;
+                let delays = route.links.delays();
                 route.stop(Travel::Planning);
-                route.basis.patience = patience;
+                route.links.set_delays(delays);
                 continue;
             }
             Err(why) => {
@@ -176,7 +180,11 @@ pub(in crate::brain) fn accept(
                 continue;
             }
         };
-        (route.corners, route.basis.patience) = (Vec::with_capacity(path.steps().len()), None);
+        route.links.set_delays(Delays {
+            patience: None,
+            ..route.links.delays()
+        });
+        route.corners = Vec::with_capacity(path.steps().len());
         let mut link = None;
         for step in path.steps() {
             match *step {

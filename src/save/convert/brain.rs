@@ -22,7 +22,7 @@ fields!(Conduct => schema::OrderProgress {
     order, notes, passed, interacted; intent, overruled, staring, has_intent
 });
 fields!(Notes => schema::Notes { stage, count, amount, since, spot });
-fields!(crossing::Record => schema::Links { next as crossing, deadline, landing, shunned, failures });
+fields!(crossing::Record => schema::Links { next as crossing, deadline, landing, shunned, failures; delays });
 newtype!(Links => Option<schema::Links>);
 
 newtype!(Attacking => Option<schema::Swing>);

@@ -25,7 +25,7 @@ pub(super) const REVISION: u32 = 1;
 
 /// How far beyond a tile a shape can bear on it, in metres.
 pub(super) fn influence(radius: f32) -> f32 {
-    radius * 3.0 + 0.4
+    radius * 3.0 + 0.5
 }
 
 /// All that one tile's polygons depend on.
@@ -124,9 +124,11 @@ impl<'a> Bake<'a> {
 
     /// An area is grown too, so that a path keeps a whole body out of it.
     fn patch(&self, solid: &Solid) -> Option<Patch> {
+        let chain = self.chain(solid)?;
         Some(Patch {
             kind: solid.area?,
-            rings: self.offset().grow(&[self.chain(solid)?]),
+            outline: chain.corners().to_vec(),
+            rings: self.offset().grow(&[chain]),
             mask: None,
         })
     }

@@ -7,6 +7,15 @@ use super::relief::Relief;
 use crate::sim::Point;
 use crate::space::area_costs::AreaKind;
 
+/// An area that a polygon is in or beside.
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cover {
+    pub kind: AreaKind,
+    /// It is well inside. Only there does a cheap area count as cheap, so that paths keep on a road and
+    /// not beside it.
+    pub is_core: bool,
+}
+
 #[derive(Serialize, Deserialize, Clone, Debug)]
 pub(super) struct Face {
     /// Convex and anticlockwise.
@@ -53,12 +62,12 @@ pub(super) struct Draft {
     pub faces: Vec<Face>,
     pub portals: Vec<LocalPortal>,
     pub reliefs: Vec<Relief>,
-    area_sets: Vec<Vec<AreaKind>>,
+    area_sets: Vec<Vec<Cover>>,
 }
 
 impl Draft {
     /// The index of a set of areas, which is added if it is new.
-    pub fn number_of(&mut self, areas: Vec<AreaKind>) -> u32 {
+    pub fn number_of(&mut self, areas: Vec<Cover>) -> u32 {
         let known = self.area_sets.iter().position(|set| *set == areas);
         known.unwrap_or_else(|| {
             self.area_sets.push(areas);
@@ -67,7 +76,7 @@ impl Draft {
     }
 
     #[inline]
-    pub fn areas(&self, face: u32) -> &[AreaKind] {
+    pub fn areas(&self, face: u32) -> &[Cover] {
         &self.area_sets[self.faces[face as usize].areas as usize]
     }
 

@@ -110,14 +110,17 @@ impl Field {
     pub fn read(&self, entry: Entry, trip: &Trip, ends: Ends) -> Path {
         let step = |id: PortalId| Some((self.node(id)?, self.mesh.portal(id)?));
         let way = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
-        let way = way.map(|(node, portal)| node.wedge.narrowed(portal.turned()));
-        let corridor: SmallVec<[_; HORIZON + 1]> = way.take(HORIZON + 1).collect();
-        match corridor.get(HORIZON) {
-            Some(last) => trip
-                .stretch(ends.start, &corridor[..HORIZON], last.middle())
-                .partial(),
-            None => trip.path(ends, &corridor),
-        }
+        let mut way = way.map(|(node, portal)| (node.wedge, node.wedge.narrowed(portal.turned())));
+        let corridor: SmallVec<[_; HORIZON]> =
+            way.by_ref().take(HORIZON).map(|step| step.1).collect();
+        let Some((wedge, last)) = way.next() else {
+            return trip.path(ends, &corridor);
+        };
+        let end = Spot {
+            polygon: last.from,
+            at: wedge.crossing_from(ends.start.at, &last),
+        };
+        trip.stretch(ends.start, &corridor, end).partial()
     }
 
     #[inline]

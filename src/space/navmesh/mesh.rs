@@ -145,11 +145,11 @@ impl NavMesh {
     #[inline]
     pub(super) fn rate(&self, polygon: PolygonId, access: &Access) -> f32 {
         access.costs.as_ref().map_or(1.0, |costs| {
-            let rates = self
-                .tiles
-                .areas(polygon)
-                .iter()
-                .map(|&kind| costs.rate(kind));
+            let rates = self.tiles.areas(polygon).iter().map(|cover| {
+                costs
+                    .rate(cover.kind)
+                    .max(if cover.is_core { 0.0 } else { 1.0 })
+            });
             rates.reduce(f32::max).unwrap_or(1.0)
         })
     }

@@ -9,14 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     bake::influence,
+    draft::Cover,
     site::{Extent, Site},
     tile::Tile,
 };
 use crate::sim::Point;
-use crate::space::{
-    area_costs::AreaKind,
-    sparse_grid::{SparseGrid, keys_in},
-};
+use crate::space::sparse_grid::{SparseGrid, keys_in};
 
 /// How far above a floor a point may be and still belong to it, in metres.
 const ABOVE: f32 = 4.0;
@@ -179,7 +177,7 @@ impl TileSet {
     }
 
     /// The areas that a polygon is in.
-    pub fn areas(&self, polygon: PolygonId) -> &[AreaKind] {
+    pub fn areas(&self, polygon: PolygonId) -> &[Cover] {
         self.of(polygon)
             .map_or(&[], |tile| tile.draft.areas(polygon.index))
     }

@@ -102,6 +102,11 @@ impl Wedge {
         from.cost + from.apex.distance(crossing) * self.rate + crossing.distance(goal) * onward
     }
 
+    /// Where a way from a point to the apex is likely to cross a portal.
+    pub fn crossing_from(&self, from: Vec2, portal: &Portal) -> Vec2 {
+        best_crossing(from, portal, self.apex)
+    }
+
     /// The least cost of a path that has passed a portal.
     pub fn so_far(&self, passed: &Portal) -> f32 {
         match self.is_pinned {

@@ -39,7 +39,7 @@ fn a_guard_keeps_to_a_road_that_is_worth_the_detour_and_a_new_cost_rebuilds_noth
             game.insert(npc, costs().with("road", cost));
             let (outcome, trail) = run_to(&mut game, npc, place(30.0, 0.0));
             let share =
-                trail.iter().filter(|at| at.y + at.z > 6.1).count() as f32 / trail.len() as f32;
+                trail.iter().filter(|at| at.y + at.z > 6.5).count() as f32 / trail.len() as f32;
             assert!(
                 outcome == DONE && on_the_road.contains(&share),
                 "{cost}: {outcome:?}, {share}"
@@ -77,15 +77,19 @@ fn nobody_enters_a_forbidden_area_in_a_crowd_or_when_thrown() {
             put(
                 &mut game,
                 Area::rectangle("fire", 6.0, 20.0),
-                place(0.0, side * 10.8),
+                place(0.0, side * 11.2),
             );
         }
         let crowd = Vec::from_iter((0..120_u8).map(|index| {
+            let goal = place(
+                30.0 - f32::from(index / 12) * 2.0,
+                f32::from(index % 12) * 2.0 - 11.0,
+            );
             let npc = game.puppet_at(place(
                 -4.0 - f32::from(index / 12) * 0.7,
                 f32::from(index % 12) * 0.7 - 4.0,
             ));
-            game.order(npc, Order::move_to(place(14.0, 0.0)).at(Gait::Run));
+            game.order(npc, Order::move_to(goal).at(Gait::Run));
             npc
         }));
         let mut ticks = 0;
@@ -97,7 +101,7 @@ fn nobody_enters_a_forbidden_area_in_a_crowd_or_when_thrown() {
             ));
             for at in crowd.iter().map(|&npc| game.position(npc)) {
                 assert!(
-                    at.x.abs() >= 3.0 || !(0.8..20.8).contains(&(at.y + at.z).abs()),
+                    at.x.abs() >= 3.0 || !(1.2..21.2).contains(&(at.y + at.z).abs()),
                     "{at}"
                 );
             }

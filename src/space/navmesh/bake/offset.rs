@@ -41,12 +41,15 @@ impl Chain {
     }
 
     /// A closed line, with ground on both sides.
-    #[cfg(feature = "recast")]
     pub fn closed(corners: Vec<DVec2>) -> Option<Self> {
         Some(Self {
             is_hollow: true,
             ..Self::filled(corners)?
         })
+    }
+
+    pub fn corners(&self) -> &[DVec2] {
+        &self.corners
     }
 
     /// A line with two ends.

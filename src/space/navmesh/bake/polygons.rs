@@ -9,11 +9,14 @@ use i_overlay::{
     i_float::int::point::IntPoint,
 };
 
-use super::{offset::Ring, partition::partition};
+use super::{
+    offset::{Chain, Offset, Ring},
+    partition::partition,
+};
 use crate::space::{
     area_costs::AreaKind,
     navmesh::{
-        draft::{Draft, Edge, Face, LocalPortal},
+        draft::{Cover, Draft, Edge, Face, LocalPortal},
         relief::Relief,
     },
     obstacle::corners,
@@ -23,6 +26,9 @@ use crate::space::{
 const PRECISION: f32 = 1024.0;
 /// An island on which an agent's middle has fewer square metres than this is not a floor.
 const LEAST_AREA: f32 = 0.25;
+
+/// How far inside an area its core begins, in metres.
+const INSET: f32 = 0.3;
 
 /// A rectangle in which no floor lies over another.
 pub(super) struct Region {
@@ -36,6 +42,8 @@ pub(super) struct Region {
 /// Ground that is part of an area.
 pub(super) struct Patch {
     pub kind: AreaKind,
+    pub outline: Ring,
+    /// The outline grown by the agent's radius.
     pub rings: Vec<Ring>,
     /// If the area holds only some of the floor under it, that part.
     pub mask: Option<Vec<Ring>>,
@@ -104,23 +112,72 @@ impl Region {
         shapes.concat()
     }
 
-    /// The free ground, divided by the areas that it is in.
-    fn parts(&self, grid: Grid) -> Vec<(Vec<Contour>, Vec<AreaKind>)> {
-        let mut by_kind: BTreeMap<AreaKind, Vec<Contour>> = BTreeMap::new();
-        for Patch { kind, rings, mask } in &self.patches {
-            let rings = grid.contours(rings);
-            by_kind.entry(*kind).or_default().extend(match mask {
-                Some(mask) => {
-                    overlay(&rings, OverlayRule::Intersect, &grid.contours(mask)).concat()
-                }
-                None => rings,
-            });
+    /// For each kind of area, all the ground on which a body touches it, and then its core.
+    fn covers(&self, grid: Grid) -> Vec<(Cover, Vec<Contour>)> {
+        let mut by_kind: BTreeMap<AreaKind, [Vec<Contour>; 2]> = BTreeMap::new();
+        for Patch {
+            kind,
+            outline,
+            rings,
+            mask,
+        } in &self.patches
+        {
+            let both = by_kind.entry(*kind).or_default();
+            for (all, own) in both
+                .iter_mut()
+                .zip([grid.contours(rings), vec![grid.contour(outline)]])
+            {
+                all.extend(match mask {
+                    Some(mask) => {
+                        overlay(&own, OverlayRule::Intersect, &grid.contours(mask)).concat()
+                    }
+                    None => own,
+                });
+            }
         }
+        let covers = by_kind.into_iter().flat_map(|(kind, [grown, drawn])| {
+            let drawn = overlay(&drawn, OverlayRule::Subject, &[]).concat();
+            let line = |contour: &Contour| {
+                Chain::closed(
+                    contour
+                        .iter()
+                        .map(|&at| grid.metres(at).as_dvec2())
+                        .collect(),
+                )
+            };
+            let rim = Offset::new(INSET, 1).grow(&Vec::from_iter(drawn.iter().filter_map(line)));
+            let core = overlay(&drawn, OverlayRule::Difference, &grid.contours(&rim)).concat();
+            [
+                (
+                    Cover {
+                        kind,
+                        is_core: false,
+                    },
+                    grown,
+                ),
+                (
+                    Cover {
+                        kind,
+                        is_core: true,
+                    },
+                    core,
+                ),
+            ]
+        });
+        covers.collect()
+    }
+
+    /// The free ground, divided by the areas that it is in.
+    fn parts(&self, grid: Grid) -> Vec<(Vec<Contour>, Vec<Cover>)> {
         let mut parts = vec![(self.free(grid), Vec::new())];
-        for (kind, patch) in by_kind {
+        for (cover, patch) in self.covers(grid) {
             for (part, kinds) in std::mem::take(&mut parts) {
                 let inside = overlay(&part, OverlayRule::Intersect, &patch).concat();
-                parts.push((inside, [kinds.as_slice(), &[kind]].concat()));
+                let others = kinds
+                    .iter()
+                    .copied()
+                    .filter(|other: &Cover| other.kind != cover.kind);
+                parts.push((inside, others.chain([cover]).collect()));
                 parts.push((
                     overlay(&part, OverlayRule::Difference, &patch).concat(),
                     kinds,

@@ -5,7 +5,8 @@ macro_rules! bodies {
     () => {
         use crate::actor::{Figure, Pose};
         use crate::brain::{Crossing, DesiredMotion, Locomotion, Mover, Route, Travel};
-        use crate::space::Layout;
+        use crate::sim::Clock;
+        use crate::space::{AreaCosts, Layout, Layouts};
 
         /// The NPCs whose bodies were driven on this run of the schedule and on the last, each with
         /// whether it flies.
@@ -22,13 +23,14 @@ macro_rules! bodies {
             motion: &'static DesiredMotion,
             locomotion: &'static Locomotion,
             route: &'static Route,
+            costs: Option<&'static AreaCosts>,
             velocity: &'static mut LinearVelocity,
         }
 
         fn drive(
             mut npcs: Query<Body>,
             mut crossings: MessageReader<Crossing>,
-            layout: Res<Layout>,
+            (layouts, clock): (Layouts, Res<Clock>),
             mut driven: ResMut<Driven>,
         ) {
             let stopping = Vec::from_iter(crossings.read().map(|crossing| crossing.npc));
@@ -39,7 +41,15 @@ macro_rules! bodies {
                     npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
                 before.remove(&npc.entity);
                 if *npc.mover == Mover::Physics && is_ours {
-                    let wanted = steer(&npc, &layout);
+                    let (layout, mut wanted) =
+                        (layouts.of(npc.costs), npc.motion.velocity + npc.motion.push);
+                    if let Some(at) = npc.pose.at.filter(|_| layout.has_areas()) {
+                        let step = layout.axes.ground(wanted) * clock.dt();
+                        let kept =
+                            layout.step_outside_areas(at, step, npc.locomotion.hull(npc.figure));
+                        wanted += layout.axes.vector(kept - step) / clock.dt();
+                    }
+                    let wanted = steer(&npc, wanted, layout);
                     npc.velocity.set_if_neq(LinearVelocity(wanted));
                     now.insert(npc.entity, npc.locomotion.flies);
                 }

@@ -35,8 +35,8 @@ fn linear(matrix: Mat3) -> Mat3 {
     Mat3::from_mat2(Mat2::from_mat3(matrix))
 }
 
-fn steer(npc: &BodyItem, _: &Layout) -> Vec2 {
-    vector(npc.motion.velocity + npc.motion.push)
+fn steer(_: &BodyItem, wanted: Vec3, _: &Layout) -> Vec2 {
+    vector(wanted)
 }
 
 fn part(shape: &SharedShape, derived: &Derived) -> Part {

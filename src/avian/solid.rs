@@ -38,14 +38,14 @@ fn linear(matrix: Mat3) -> Mat3 {
 }
 
 /// Gravity keeps its say over a walker, but for lifting it up a step.
-fn steer(npc: &BodyItem, layout: &Layout) -> Vec3 {
+fn steer(npc: &BodyItem, wanted: Vec3, layout: &Layout) -> Vec3 {
     /// Seconds in which a body would rise by what is left of a step, at its present speed.
     const RISE_TIME: f32 = 0.05;
     /// The fastest that it rises, in metres per second.
     const FASTEST: f32 = 4.0;
     /// How far above a step its feet are brought, in metres.
     const CLEAR: f32 = 0.02;
-    let (wanted, axes) = (npc.motion.velocity + npc.motion.push, layout.axes());
+    let axes = layout.axes();
     let Some(feet) = npc.pose.at.filter(|_| !npc.locomotion.flies) else {
         return wanted;
     };

@@ -56,7 +56,7 @@ impl Locomotion {
         self.sneak.max(self.walk).max(self.run) > 0.0
     }
 
-    pub(super) fn hull(&self, figure: &Figure) -> Hull {
+    pub(crate) fn hull(&self, figure: &Figure) -> Hull {
         Hull {
             radius: figure.radius,
             hover: self

@@ -84,7 +84,17 @@ impl RiderItem<'_, '_> {
                 .map_or(*at, |now| axes.position(now));
         };
         self.coasting.0 = false;
-        self.route.carry(|at| deck.moved(at), point);
+        // A path may lead off a slow deck.
+        self.route.carry(
+            |at| {
+                if deck.is_slow() {
+                    point(at)
+                } else {
+                    deck.moved(at)
+                }
+            },
+            point,
+        );
         if let Some((spot, facing)) = &mut self.home.0
             && let Some(now) = deck.carried(axes.point(*spot))
         {

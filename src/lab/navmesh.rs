@@ -113,6 +113,9 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
     );
     if !missed.is_empty() {
         missed = recast.run(Voxels::FINE, (0, 0), &missed)?.1;
+        // Their ends may have moved a little.
+        let mut again = trial.walk(&missed, &triangles).into_iter();
+        missed.retain(|_| again.next().is_some_and(|walk| !walk.has_arrived));
     }
     Ok(Outcome {
         name,

@@ -20,6 +20,8 @@ pub(super) struct Barriers<'a> {
     pub body: Span,
     /// Whether it passes over what can be seen through, such as a pit or a fence.
     pub flies: bool,
+    /// Whether areas alone stop it, as physics sees to the rest.
+    pub only_areas: bool,
     /// With `None` no area stops it.
     pub costs: Option<&'a AreaCosts>,
 }
@@ -32,6 +34,7 @@ impl<'a> Barriers<'a> {
             gates: Gates::NONE,
             body: Span::ALL,
             flies: false,
+            only_areas: false,
             costs: None,
         }
     }
@@ -146,7 +149,8 @@ impl<'a> Barriers<'a> {
                 .costs
                 .is_some_and(|costs| costs.rate(kind) == FORBIDDEN),
             None => {
-                solid.blocks.movement()
+                !self.only_areas
+                    && solid.blocks.movement()
                     && (!self.flies || solid.blocks.sight() || solid.door.is_some())
             }
         };

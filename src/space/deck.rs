@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::math::{
     Affine3A,
-    bounding::{Aabb3d, BoundingVolume},
+    bounding::{Aabb3d, BoundingVolume, IntersectsVolume},
 };
 use bevy::prelude::*;
 
@@ -17,6 +17,10 @@ use crate::sim::Point;
 const UNDERFOOT: f32 = 0.25;
 /// How far above it a goal may be, and how far below.
 const GOAL: [f32; 2] = [2.0, 0.5];
+
+/// The level's own navmesh keeps up with a deck that is slower than this many metres per second, so
+/// NPCs go by that, and can walk on and off.
+const SLOW: f32 = 0.5;
 
 /// An entity that is part of a deck.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,12 +45,17 @@ pub(crate) struct Deck {
     inverse: Affine3A,
     /// The same on the last tick.
     last_inverse: Affine3A,
-    own_bounds: Option<Aabb3d>,
+    /// Of its own meshes, with no cargo.
+    pub(super) own_bounds: Option<Aabb3d>,
     /// Where it is and was on the last tick, with room for what is on it.
     bounds: Aabb3d,
     dt: f32,
     /// Seconds since it last moved.
     pub(super) still_for: f32,
+    /// Of its fastest corner when it last moved, in metres per second.
+    pub(super) speed: f32,
+    /// It is part of a larger deck, which it touches and moves with.
+    pub(super) is_cargo: bool,
 }
 
 fn apply(transform: &Affine3A, at: Point) -> Point {
@@ -75,6 +84,8 @@ impl Deck {
             bounds: box_around([]),
             dt: 1.0,
             still_for: 0.0,
+            speed: 0.0,
+            is_cargo: false,
             root,
             likeness,
             pose,
@@ -83,8 +94,6 @@ impl Deck {
 
     /// Gives it a new shape.
     pub(super) fn refit(&mut self, walls: Arc<Walls>, level: &Layout) {
-        let meshes = walls.meshes.all().into_iter().map(|mesh| mesh.bounds);
-        self.own_bounds = meshes.reduce(|a, b| a.merge(&b));
         #[cfg(feature = "navmesh")]
         {
             self.meshes = self.meshes.updated_to(&walls, level.tuning.floors);
@@ -94,16 +103,49 @@ impl Deck {
 
     pub(super) fn move_to(&mut self, pose: Affine3A, dt: f32) {
         let last = std::mem::replace(&mut self.pose, pose);
-        self.still_for = if last == pose {
-            self.still_for + dt
-        } else {
-            0.0
-        };
+        let [before, now] =
+            [last, pose].map(|pose| self.own_bounds.map(|own| transformed(&own, &pose)));
         (self.last_inverse, self.inverse, self.dt) = (self.inverse, pose.inverse(), dt);
-        self.bounds = self.own_bounds.map_or(box_around([]), |own| {
-            let both = transformed(&own, &pose).merge(&transformed(&own, &last));
-            both.grow(Vec3A::Y * GOAL[0])
+        self.still_for += dt;
+        self.bounds = before
+            .zip(now)
+            .map_or(box_around([]), |(before, now)| before.merge(&now));
+        if last != pose {
+            self.speed = self.drift(Affine3A::IDENTITY) / std::mem::take(&mut self.still_for);
+        }
+        self.bounds = self.bounds.grow(Vec3A::Y * GOAL[0]);
+    }
+
+    /// The furthest that a corner of it has moved on this tick, against another such step.
+    fn drift(&self, other: Affine3A) -> f32 {
+        let (step, Aabb3d { min, max }) = (self.pose * self.last_inverse, self.bounds);
+        let corners = [min, max, min.with_x(max.x), max.with_x(min.x)];
+        let drifts = corners.map(|at| {
+            step.transform_point3a(at)
+                .distance(other.transform_point3a(at))
         });
+        drifts
+            .into_iter()
+            .filter(|drift| drift.is_finite())
+            .fold(0.0, f32::max)
+    }
+
+    /// Whether it touches another, and has made the same move on this tick.
+    pub(super) fn moves_with(&self, other: &Self) -> bool {
+        self.bounds
+            .grow(Vec3A::splat(0.25))
+            .intersects(&other.bounds)
+            && self.drift(other.pose * other.last_inverse) < 2e-3
+    }
+
+    /// The ground that it covers in its own space, in square metres.
+    pub(super) fn size(&self) -> f32 {
+        self.own_bounds
+            .map_or(0.0, |own| (own.max - own.min).xz().element_product())
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.speed < SLOW
     }
 
     pub(super) fn area(&self) -> Rect {
@@ -173,15 +215,20 @@ impl Layout {
     /// that floor is moving. A character controller adds it to the velocity that an NPC wants.
     pub fn floor_velocity(&self, at: Vec3) -> Vec3 {
         let at = self.axes.point(at);
-        self.deck_under(at).map_or(Vec3::ZERO, |deck| {
+        let mut decks = self.decks.iter();
+        let deck = decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]));
+        deck.map_or(Vec3::ZERO, |deck| {
             (self.axes.position(deck.moved(at)) - self.axes.position(at)) / deck.dt
         })
     }
 
-    /// The deck that someone at a point stands on.
+    /// The deck that someone at a point stands on, if NPCs have to find their way in its own space.
     #[inline]
     pub(crate) fn deck_under(&self, at: Point) -> Option<&Deck> {
-        let mut decks = self.decks.iter();
+        let mut decks = self
+            .decks
+            .iter()
+            .filter(|deck| !deck.is_slow() && !deck.is_cargo);
         decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]))
     }
 

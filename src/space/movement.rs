@@ -167,14 +167,27 @@ impl Layout {
             .max(self.tuning.floors.step() + 0.05)
             .min(self.tuning.floors.headroom * 0.95);
         self.settled((0..strides as u16).fold(from, |at, _| {
-            // One that is off the floor heads back to it, but not through anything.
+            // One that is off the floor heads back to it, but through nothing but what has landed on it.
             let next = floors.stride(at, slid(at, step) - at.ground);
-            if self.strikes_mesh(at.raised(waist), next.raised(waist)) {
+            if self.strikes_mesh(at.raised(waist), next.raised(waist))
+                && !self.walls.meshes.encloses(at.raised(waist))
+            {
                 at
             } else {
                 next
             }
         }))
+    }
+
+    /// A step that physics is to take, changed to keep out of forbidden areas and to back away from one
+    /// that the body has been pushed against.
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
+        let barriers = Barriers {
+            only_areas: true,
+            ..self.barriers(from, hull).for_one_at(from.ground)
+        };
+        barriers.slide(from.ground, step, hull.radius) - from.ground
     }
 
     /// A goal as it is, or if it is in a shut door, the spot before that door on a walker's side.
@@ -287,7 +300,7 @@ impl Layout {
 
     /// A navmesh runs on under bumps that are lower than a step.
     fn settled(&self, at: Point) -> Point {
-        let surface = self.walls.meshes.surface(at, 0.3, 0.1);
+        let surface = self.walls.meshes.surface(at, 0.3, 0.3);
         Point::new(at.ground, surface.unwrap_or(at.height))
     }
 
@@ -333,6 +346,7 @@ impl Layout {
             gates: &self.gates,
             body,
             flies: hull.hover.is_some(),
+            only_areas: false,
             costs: (self.has_areas() && hull.hover.is_none()).then_some(&self.costs),
         }
     }

@@ -103,6 +103,32 @@ impl Chunks<PlacedMesh> {
         Some(line[0].height.lerp(line[1].height, share))
     }
 
+    /// Whether a point is inside a mesh that stops movement: above and all round, the first thing
+    /// of that mesh is the back of a triangle.
+    pub fn encloses(&self, at: Point) -> bool {
+        let from = Vec3A::from(Vec3::from(at));
+        let holds_it = |mesh: &PlacedMesh| {
+            let first = |way: Vec3A, sides| {
+                let (line, mut first) = (
+                    mesh.local(from, way * (mesh.bounds.max - mesh.bounds.min)),
+                    None,
+                );
+                mesh.triangles
+                    .crossings(line, (sides, 1.0), |share| *first.insert(share));
+                first
+            };
+            let is_shut = |way| {
+                first(way, Sides::Both).is_some_and(|share| first(way, Sides::Back) == Some(share))
+            };
+            [Vec3A::Y, Vec3A::X, Vec3A::NEG_X, Vec3A::Z, Vec3A::NEG_Z]
+                .into_iter()
+                .all(is_shut)
+        };
+        let near = self.touching(Rect::from_corners(at.ground, at.ground));
+        near.into_iter()
+            .any(|mesh| mesh.blocks.movement() && holds_it(mesh))
+    }
+
     /// Every height at which a triangle that stops movement lies over a point on the ground.
     pub fn heights(&self, at: Vec2) -> Vec<f32> {
         let mut heights = Vec::new();

@@ -14,6 +14,7 @@ use super::bvh::{Bvh, Segment, box_around};
 pub(super) enum Sides {
     Both,
     Front,
+    Back,
 }
 
 /// Every copy of a mesh shares this, wherever it is put.
@@ -81,7 +82,7 @@ impl Triangles {
         mut each: impl FnMut(f32) -> f32,
     ) {
         let (segment, limit) = (Segment::new(from, ray), Cell::new(limit));
-        let sides = if self.is_two_sided {
+        let sides = if self.is_two_sided && sides == Sides::Front {
             Sides::Both
         } else {
             sides
@@ -113,6 +114,8 @@ fn crossing(triangle: &Triangle3d, from: Vec3A, ray: Vec3A, sides: Sides) -> Opt
         ac.dot(swept) * scale,
     );
     let is_inside = u >= -SEAM && v >= -SEAM && u + v <= 1.0 + SEAM;
-    (is_inside && (0.0..=1.0).contains(&share) && (sides == Sides::Both || scale > 0.0))
+    (is_inside
+        && (0.0..=1.0).contains(&share)
+        && (sides == Sides::Both || (scale > 0.0) == (sides == Sides::Front)))
         .then_some(share)
 }

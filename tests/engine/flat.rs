@@ -2,7 +2,7 @@
 
 use avian2d::prelude::*;
 use bevy::ecs::system::RunSystemOnce;
-use bevy_ai_director::avian::Avian2dPlugin;
+use bevy_ai_director::{avian::Avian2dPlugin, brain::Impulse, space::Area};
 
 use crate::harness::*;
 
@@ -153,4 +153,42 @@ fn every_shape_is_where_avian_has_it_mirrored_or_not() {
             assert!(solid > 3, "shape {index} by {scale}");
         }
     }
+}
+
+#[test]
+fn bodies_that_shove_each_other_keep_out_of_a_forbidden_area() {
+    let (mut game, first) = game();
+    game.spawn((
+        Area::rectangle("water", 4.0 * METRE, 40.0 * METRE),
+        Transform::from_xyz(3.0 * METRE, 0.0, 0.0),
+    ));
+    let mut all = vec![first];
+    all.extend((1..20_u8).map(|index| {
+        let npc = game.puppet(
+            at(f32::from(index / 4) * -0.6, f32::from(index % 4) * 0.6) * METRE,
+            EAST,
+        );
+        game.insert(
+            npc,
+            (
+                Mover::Physics,
+                RigidBody::Dynamic,
+                Collider::circle(0.28 * METRE),
+                LockedAxes::ROTATION_LOCKED,
+            ),
+        );
+        npc
+    }));
+    game.tick();
+    all.iter()
+        .for_each(|&npc| game.send(Impulse::new(npc, Vec3::X * 10.0 * METRE)));
+    let mut furthest = 0.0_f32;
+    game.until(2.0, |game| {
+        furthest = all
+            .iter()
+            .map(|&npc| game.position(npc).x / METRE)
+            .fold(furthest, f32::max);
+        false
+    });
+    assert!((0.6..1.0).contains(&furthest), "{furthest}");
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::math::Affine3A;
+use bevy::math::{Affine3A, bounding::BoundingVolume};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ use crate::sim::{Axes, Clock, Point};
 use crate::space::{
     Layout, Walls,
     deck::{Deck, Member},
+    placed_mesh::transformed,
     triangles::digest_of,
     walls::WallsEdit,
 };
@@ -128,21 +129,73 @@ pub(super) fn follow(
     new.sort_by_key(|deck| (bits(&deck.pose), deck.likeness));
     decks.extend(new.into_iter().take(MOST_DECKS.saturating_sub(decks.len())));
 
-    let roots = Vec::from_iter(decks.iter().map(|deck| deck.root));
+    let (roots, mut own) = (
+        Vec::from_iter(decks.iter().map(|deck| deck.root)),
+        Vec::new(),
+    );
     decks.retain_mut(|deck| {
         let (pose, placed) = frame(deck.root, hierarchy.own(deck.root), &hierarchy, &axes);
         if !pose.is_finite() || pose.translation.distance(deck.pose.translation) > TELEPORT {
             return false;
         }
         let members = members((deck.root, placed), &roots, (&tracked, &hierarchy));
+        let meshes = members.iter().filter_map(|member| {
+            let bounds = tracked.entries[&member.entity]
+                .piece
+                .mesh
+                .as_ref()?
+                .triangles
+                .bounds?;
+            Some(transformed(&bounds, &(in_metres(&axes) * member.placed)))
+        });
+        deck.own_bounds = meshes.reduce(|a, b| a.merge(&b));
+        deck.move_to(pose, clock.dt());
+        let stays = deck.still_for < STOPPED || layout.is_rebuilding_in(deck.area());
+        own.extend(stays.then_some(members));
+        stays
+    });
+    load_cargo(&mut decks, &mut own, &axes);
+    for (deck, members) in decks.iter_mut().zip(own) {
         if *deck.members != members || deck.tuning != layout.tuning.floors {
             deck.refit(walls_of(&members, &parts, &layout), &layout);
             deck.members = members.into();
         }
-        deck.move_to(pose, clock.dt());
-        deck.still_for < STOPPED || layout.is_rebuilding_in(deck.area())
-    });
+    }
     layout.decks = decks.into();
+}
+
+fn in_metres(axes: &Axes) -> Affine3A {
+    Affine3A::from_scale(Vec3::splat(axes.units_per_metre().recip()))
+}
+
+/// Makes each deck that moves with a larger one a part of that, as a child would be.
+fn load_cargo(decks: &mut [Deck], members: &mut [Vec<Member>], axes: &Axes) {
+    let mut by_size = Vec::from_iter(0..decks.len());
+    by_size.sort_by(|&a, &b| decks[b].size().total_cmp(&decks[a].size()));
+    for (rank, &index) in by_size.iter().enumerate() {
+        let carries =
+            |&&other: &&usize| !decks[other].is_cargo && decks[index].moves_with(&decks[other]);
+        let carrier = by_size[..rank].iter().find(carries).copied();
+        decks[index].is_cargo = carrier.is_some();
+        let Some(carrier) = carrier else {
+            continue;
+        };
+        // Rounded, so that it is the same on every tick.
+        let mut offset = decks[carrier].pose.inverse() * decks[index].pose;
+        offset.matrix3 = Mat3A::from_cols_array(
+            &offset
+                .matrix3
+                .to_cols_array()
+                .map(|part| (part * 1024.0).round() / 1024.0),
+        );
+        offset.translation = (offset.translation * 64.0).round() / 64.0 * axes.units_per_metre();
+        let cargo = members[index].iter().map(|member| Member {
+            placed: offset * member.placed,
+            ..*member
+        });
+        let cargo = Vec::from_iter(cargo);
+        members[carrier].extend(cargo);
+    }
 }
 
 /// A deck as a save holds it. The level's entities have no ids, so it is known by its place.
@@ -151,6 +204,7 @@ pub(super) struct DeckRecord {
     likeness: u64,
     pose: [f32; 12],
     still_for: f32,
+    speed: f32,
 }
 
 impl DeckRecord {
@@ -159,6 +213,7 @@ impl DeckRecord {
             likeness: deck.likeness,
             pose: deck.pose.to_cols_array(),
             still_for: deck.still_for,
+            speed: deck.speed,
         }
     }
 }
@@ -188,7 +243,7 @@ pub(super) fn restore(saved: Vec<DeckRecord>, world: &mut World) -> Arc<[Deck]> 
                 .filter(|(_, node)| node.1 == record.likeness);
             let (index, _) = alike.min_by_key(|(_, node)| node.2.distance(origin).to_bits())?;
             let mut deck = Deck::new(nodes.swap_remove(index).0, record.likeness, pose);
-            deck.still_for = record.still_for;
+            (deck.still_for, deck.speed) = (record.still_for, record.speed);
             Some(deck)
         };
         Vec::from_iter(saved.into_iter().take(MOST_DECKS).filter_map(deck))

@@ -125,10 +125,13 @@ impl Piece {
     pub fn among(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
         /// How far below its transform its floor may be, in metres, when there is another above.
         const BELOW: f32 = 4.0;
+        /// How far above.
+        const SUNK: f32 = 0.5;
         if solid.span != Span::ALL || !level.has_floors() {
             return solid.clone();
         }
         let (mut floors, mut others, mut has_floor_below) = (Span::NONE, Vec::new(), false);
+        let mut is_afloat = solid.area.is_some();
         for spot in samples(solid) {
             let heights = level.meshes.heights(spot);
             let nearest = || {
@@ -139,12 +142,20 @@ impl Piece {
             };
             let under = level
                 .meshes
-                .surface(Point::new(spot, self.height), 0.5, BELOW);
+                .surface(Point::new(spot, self.height), SUNK, BELOW);
+            is_afloat &= under.is_none();
             if let Some(floor) = under.or_else(nearest) {
                 (floors.bottom, floors.top) = (floors.bottom.min(floor), floors.top.max(floor));
                 has_floor_below |= heights.iter().any(|&height| height < floor - headroom);
             }
             others.extend(heights);
+        }
+        // An area with no floor under it, such as a sea, is only at its own height.
+        if is_afloat {
+            return Arc::new(solid.spanning(Span {
+                bottom: self.height,
+                top: self.height + SUNK,
+            }));
         }
         // Where it runs past the edge of an upper floor, the ground below is not its own.
         let bottom = floors

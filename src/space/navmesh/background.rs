@@ -16,7 +16,7 @@ use super::{
     rebuild::NavWork,
     tile_set::{TileKey, packed, unpacked},
 };
-use crate::space::{Agent, ExpectedAgents, Layout, sparse_grid::SparseGrid};
+use crate::space::{Agent, ExpectedAgents, Layout, PathRequests, sparse_grid::{SparseGrid, keys_in}};
 
 /// The most variants that are baked ahead. Any others are baked as they are needed.
 const MOST_VARIANTS: usize = 24;
@@ -24,6 +24,10 @@ const MOST_VARIANTS: usize = 24;
 const URGENT_WORK: usize = 48;
 /// What it spends on any others, if there are no threads.
 const IDLE_WORK: usize = 32;
+/// What it spends on the tiles that the first paths of a new level need, if there are no threads.
+const LOADING_WORK: usize = 256;
+/// The most requests whose ways are baked first while a level loads.
+const MOST_HURRIED: usize = 4;
 /// Ticks for which a thread is left to do urgent work alone.
 const HEAD_START: u32 = 2;
 
@@ -81,6 +85,18 @@ impl Queue {
             mesh,
             urgent: default(),
             idle,
+        }
+    }
+
+    /// Brings forward the tiles along a straight line.
+    fn hurry(&mut self, [from, to]: [Vec2; 2]) {
+        /// How many tiles to each side.
+        const WIDTH: i32 = 2;
+        let site = &self.mesh.tiles.site;
+        let steps = (from.distance(to) / site.side).ceil().clamp(1.0, 256.0);
+        for key in (0..=steps as u16).map(|step| site.key(from.lerp(to, f32::from(step) / steps))) {
+            let around = keys_in(IRect::from_center_half_size(key, IVec2::splat(WIDTH)));
+            self.urgent.extend(around.filter_map(|key| self.idle.take(&Job::Polygons(packed(key)))));
         }
     }
 
@@ -161,6 +177,7 @@ fn pool() -> Option<&'static AsyncComputeTaskPool> {
 
 pub(super) fn bake_ahead(
     (layout, rebuild, expected): (Res<Layout>, Res<NavWork>, Res<ExpectedAgents>),
+    requests: Res<PathRequests>,
     mut backlog: ResMut<Backlog>,
 ) {
     let (
@@ -187,6 +204,11 @@ pub(super) fn bake_ahead(
         }
     }
     drop(variants);
+    for request in requests.iter().take(if rebuild.is_loading() { MOST_HURRIED } else { 0 }) {
+        if let Some(queue) = queues.by_variant.get_mut(&meshes.variant(request.agent())) {
+            queue.hurry([request.from, request.to].map(|at| layout.axes.ground(at)));
+        }
+    }
     let is_urgent = queues
         .by_variant
         .values()
@@ -209,7 +231,7 @@ pub(super) fn bake_ahead(
                 pool.spawn(work(Arc::downgrade(shared))).detach();
             }
             (
-                if *urgent_for > HEAD_START {
+                if *urgent_for > HEAD_START && !rebuild.is_loading() {
                     URGENT_WORK
                 } else {
                     0
@@ -217,6 +239,7 @@ pub(super) fn bake_ahead(
                 Queues::next_urgent,
             )
         }
+        None if is_urgent && rebuild.is_loading() => (LOADING_WORK, Queues::next_urgent),
         None => (
             if is_urgent { URGENT_WORK } else { IDLE_WORK },
             Queues::next,

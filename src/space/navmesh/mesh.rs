@@ -18,6 +18,7 @@ use crate::sim::Point;
 use crate::space::{
     JumpLimits, NoPath,
     area_costs::FORBIDDEN,
+    floors::Floors,
     passages::Passage,
     solid::clip,
     sparse_grid::{SparseGrid, keys_in},
@@ -202,16 +203,32 @@ impl NavMesh {
             self.tiles
                 .locate_among(at, snap, |polygon| self.rate(polygon, access) != FORBIDDEN)
         };
-        let escape = || {
-            self.tiles
-                .locate(from, 0.0)
-                .and_then(|_| locate(from, ESCAPE))
-        };
-        Ok(Some(Ends {
-            start: locate(from, snap)
-                .or_else(escape)
-                .ok_or(NoPath::StartOffMesh)?,
+        let is_caught = |spot: &Spot| self.rate(spot.polygon, access) == FORBIDDEN;
+        let caught = access
+            .costs
+            .as_ref()
+            .and_then(|_| self.tiles.locate(from, 0.0))
+            .filter(is_caught);
+        let start = locate(from, caught.map_or(snap, |_| ESCAPE)).ok_or(NoPath::StartOffMesh)?;
+        let ends = Ends {
+            start,
             goal: locate(to, snap).ok_or(NoPath::GoalOffMesh)?,
+        };
+        // One that only leans on an area stays on its own side of it.
+        let depth = start.at.distance(from.ground);
+        if caught.is_none() || depth <= self.tiles.radius * 1.5 {
+            return Ok(Some(ends));
+        }
+        let ahead = (1..=(ESCAPE * 4.0) as u16)
+            .map(|step| from.ground.move_towards(to.ground, f32::from(step) / 4.0));
+        let out = ahead
+            .map_while(|at| self.walk(from, at))
+            .find_map(|at| locate(at, 0.0));
+        let is_better =
+            |out: &Spot| out.at.distance(from.ground) < depth * 2.0 || !self.connects(ends, access);
+        Ok(Some(Ends {
+            start: out.filter(is_better).unwrap_or(start),
+            ..ends
         }))
     }
 }

@@ -18,6 +18,8 @@ use crate::space::{
 const MOST_VISITED: usize = 32;
 /// How far off the floor a walker may be and still find its way back, in metres.
 const ASTRAY: f32 = 2.0;
+/// Paths run along the edges of a mesh, so a line may stray this many metres over one.
+const TOLERANCE: f32 = 0.08;
 
 impl NavMesh {
     /// The spot that a walker at a point is on, or has to get back to.
@@ -63,6 +65,19 @@ impl NavMesh {
         best
     }
 
+    /// For one that has caught on a corner, a spot just to its side from which its step gets past.
+    fn round_a_corner(&self, start: Spot, step: Vec2) -> Option<Spot> {
+        let way = step.try_normalize()? * TOLERANCE * 1.5;
+        let beside = [way.perp(), -way.perp()].map(|side| self.step_to(start, start.at + side));
+        let gets_past = |spot: &Spot| {
+            self.step_to(*spot, spot.at + way)
+                .at
+                .distance(spot.at + way)
+                < TOLERANCE / 4.0
+        };
+        beside.into_iter().find(gets_past)
+    }
+
     /// How far along a line from `from` it leaves a polygon, in metres.
     fn exit(&self, polygon: PolygonId, from: Vec2, way: Vec2) -> Option<f32> {
         /// A line along an edge does not leave by it.
@@ -92,14 +107,17 @@ impl Floors for NavMesh {
     fn stride(&self, from: Point, step: Vec2) -> Point {
         self.footing(from).map_or(from, |start| {
             let best = self.step_to(start, start.at + step);
+            let is_held = best.at.distance_squared(start.at) < step.length_squared() / 2.0;
+            let best = is_held
+                .then(|| self.round_a_corner(start, step))
+                .flatten()
+                .unwrap_or(best);
             let ground = from.ground.move_towards(best.at, step.length() + 1e-3);
             Point::new(ground, self.tiles.raise(best, from.height).height)
         })
     }
 
     fn walk(&self, from: Point, to: Vec2) -> Option<Point> {
-        /// Paths run along the edges of a mesh, so a line may stray this far over one.
-        const TOLERANCE: f32 = 0.08;
         /// Metres that it steps on by, once it has crossed a polygon.
         const STEP: f32 = 0.25;
         let (length, way) = (

@@ -70,7 +70,7 @@ impl Wedge {
             None => [next.refraction(portal, rate, goal); 2].into(),
         };
         Some(Self {
-            cost: next.total(portal, crossing, 0.0),
+            cost: next.total(portal, crossing, self.rate),
             ..Self::at(apex, rate)
         })
     }

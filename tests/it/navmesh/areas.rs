@@ -335,3 +335,38 @@ fn a_save_keeps_an_npcs_costs_and_its_way_by_them() {
         .unwrap()[0];
     assert_eq!(fresh.get::<AreaCosts>(npc).cost("mud"), Some(20.0));
 }
+
+#[test]
+fn a_sea_with_no_bed_is_not_on_the_boat_above_it() {
+    for depth in [1.0, 50.0] {
+        let mut game = on_ground(10.0);
+        put(
+            &mut game,
+            Area::rectangle("water", 40.0, 40.0),
+            Vec3::NEG_Y * depth,
+        );
+        game.tick();
+        assert_eq!(way(&game, on(-3.0, 0.0), on(3.0, 0.0)), Some(6.0));
+    }
+}
+
+#[test]
+fn a_dear_area_is_gone_round_as_a_wall_is() {
+    let mut game = Game::new();
+    put(&mut game, Area::rectangle("mud", 6.0, 30.0), Vec3::ZERO);
+    game.tick();
+    let [from, to] = [-10.0, 10.0].map(|x| at(x, 0.0));
+    for own in [costs().with("mud", 1000.0), costs().forbidding("mud")] {
+        let path = game.layout().with_costs(&own).path(from, to, 0.3).unwrap();
+        assert_near(path.length(from, &game.layout().axes()), 40.0, 0.1);
+    }
+}
+
+#[test]
+fn one_that_is_caught_in_a_wall_of_fire_leaves_on_the_side_of_its_goal() {
+    let mut game = on_ground(40.0);
+    put(&mut game, Area::rectangle("fire", 4.0, 40.0), on(1.0, 0.0));
+    let npc = game.puppet_at(Vec3::ZERO);
+    game.insert(npc, costs().forbidding("fire"));
+    assert_eq!(run_to(&mut game, npc, on(15.0, 0.0)).0, DONE);
+}

@@ -381,3 +381,20 @@ fn a_navmesh_file_is_used_once_the_asset_server_has_loaded_it() {
     assert!(way(&game, on(-9.0, -9.0), on(9.0, 9.0)).is_some());
     assert_eq!(game.layout().tiles_baked(), 0);
 }
+
+#[test]
+fn no_corner_holds_up_a_walker() {
+    let mut game = on_ground(30.0);
+    game.spawn(cuboid([-7.0, 0.0, -6.3], [-3.0, 2.0, 1.0]));
+    for step in (0..20_u8).map(f32::from) {
+        let (from, to) = (on(5.8 - step * 0.31, -3.1 + step * 0.07), on(-7.5, -4.3));
+        let npc = game.puppet_at(from);
+        let (outcome, trail) = run_to(&mut game, npc, to);
+        assert_eq!(outcome, DONE);
+        assert!(
+            (trail.len() as f32 / HZ) < way(&game, from, to).unwrap() / 3.5 + 0.5,
+            "from {from}"
+        );
+        game.despawn(npc);
+    }
+}

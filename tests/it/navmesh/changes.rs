@@ -283,3 +283,18 @@ fn a_save_in_the_middle_of_a_rebuild_goes_on_the_same() {
         assert_resumes(make, step, tick);
     }
 }
+
+#[test]
+fn one_that_a_crate_lands_on_walks_out_of_it() {
+    for side in [1.0, 2.0, 3.0] {
+        let mut game = on_ground(40.0);
+        let npc = game.puppet_at(on(0.1, 0.0));
+        game.tick();
+        game.spawn((
+            LevelMesh::cuboid(Vec3::splat(side)),
+            Transform::from_xyz(0.0, side / 2.0, 0.0),
+        ));
+        game.run(1.0);
+        assert_eq!(run_to(&mut game, npc, on(-10.0, 0.0)).0, DONE, "{side} m");
+    }
+}

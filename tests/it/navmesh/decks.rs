@@ -160,3 +160,45 @@ fn a_save_on_a_moving_deck_goes_on_the_same() {
         assert_resumes(make, step, tick);
     }
 }
+
+#[test]
+fn a_pontoon_that_bobs_is_walked_across() {
+    let mut game = Game::solid();
+    game.spawn(cuboid([-10.0, -1.0, -3.0], [-3.0, 0.0, 3.0]));
+    game.spawn(cuboid([3.0, -1.0, -3.0], [10.0, 0.0, 3.0]));
+    let (pontoon, npc) = (
+        game.spawn(cuboid([-3.0, -1.0, -3.0], [3.0, 0.0, 3.0])),
+        game.puppet_at(on(-8.0, 0.0)),
+    );
+    let (id, mut seconds) = (game.order(npc, Order::move_to(on(8.0, 0.0))), 0.0);
+    game.until(11.0, |game| {
+        seconds += 1.0 / HZ;
+        game.get_mut::<Transform>(pontoon).translation.y = ops::sin(seconds * 2.0) * 0.1 - 0.5;
+        game.outcome(id).is_some()
+    });
+    assert_eq!(game.outcome(id), DONE);
+}
+
+#[test]
+fn cargo_that_moves_with_a_deck_is_walked_round() {
+    let mut game = Game::solid();
+    let parts = [
+        cuboid([-10.0, -1.0, -5.0], [10.0, 0.0, 5.0]),
+        cuboid([-0.5, 0.0, -3.0], [0.5, 3.0, 3.0]),
+    ];
+    let (parts, npc) = (
+        parts.map(|part| game.spawn(part)),
+        game.puppet_at(on(-8.0, 0.0)),
+    );
+    let id = game.order(npc, Order::move_to(on(8.0, 0.0)));
+    game.tick();
+    game.until(14.0, |game| {
+        let at = game.position(npc) - game.position(parts[1]);
+        assert!(at.x.abs() > 0.7 || at.z.abs() > 3.2, "{at}");
+        parts
+            .iter()
+            .for_each(|&part| game.get_mut::<Transform>(part).translation.z += 0.05);
+        game.outcome(id).is_some()
+    });
+    assert_eq!(game.outcome(id), DONE);
+}

@@ -94,8 +94,9 @@ fn place(world: &World, entity: Entity) -> Vec3 {
         .map_or(Vec3::NAN, |at| at.translation)
 }
 
-/// The ground of one square, and nine houses with a doorway and stairs to the roof.
-fn square(world: &mut World, cell: IVec2) -> Vec<Entity> {
+/// The ground of one square, and nine houses with a doorway and stairs to the roof, turned by a little more
+/// in each edition.
+fn square(world: &mut World, cell: IVec2, edition: usize) -> Vec<Entity> {
     let (cube, corner) = (
         LevelMesh::cuboid(Vec3::ONE),
         Vec3::new(cell.x as f32, 0.0, cell.y as f32) * SQUARE,
@@ -128,7 +129,8 @@ fn square(world: &mut World, cell: IVec2) -> Vec<Entity> {
         let at = corner
             + Vec3::new((index % 3) as f32, 0.0, (index / 3) as f32) * 33.0
             + Vec3::new(16.0, 0.0, 16.0);
-        let turn = Quat::from_rotation_y((index * 7 + cell.x * 3 + cell.y) as f32);
+        let turn =
+            Quat::from_rotation_y((index * 7 + cell.x * 3 + cell.y) as f32 + edition as f32 * 1e-3);
         let frame = Transform::from_translation(at).with_rotation(turn)
             * Transform::from_xyz(-6.0, 0.0, -5.0);
         house.iter().map(move |&part| frame * part)
@@ -144,7 +146,7 @@ fn square(world: &mut World, cell: IVec2) -> Vec<Entity> {
 
 fn town(world: &mut World) -> Vec<Vec<Entity>> {
     (0..100)
-        .map(|index| square(world, IVec2::new(index % 10, index / 10)))
+        .map(|index| square(world, IVec2::new(index % 10, index / 10), 0))
         .collect()
 }
 
@@ -223,13 +225,16 @@ fn living_town() {
     let (mut tick, mut loads) = (0, 0);
     game.until(64 * 60, |world| {
         tick += 1;
-        // Twice a second a square under them is loaded anew, and one far from them goes or comes back.
+        // Twice a second a square under them is loaded in another edition, and one far from them goes or comes back.
         if tick % 32 == 0 {
             for index in [33 + loads % 5 + loads / 5 % 2 * 10, 90 + loads % 10] {
                 let old = std::mem::take(&mut squares[index]);
                 if index < 90 || old.is_empty() {
-                    squares[index] =
-                        square(world, IVec2::new(index as i32 % 10, index as i32 / 10));
+                    squares[index] = square(
+                        world,
+                        IVec2::new(index as i32 % 10, index as i32 / 10),
+                        loads + 1,
+                    );
                 }
                 old.into_iter().for_each(|piece| _ = world.despawn(piece));
             }

@@ -13,4 +13,5 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         );
     }
     _ = LevelMesh::from_obj(file);
+    _ = bevy_ai_director::space::BakedNavMesh::from_bytes(file);
 });

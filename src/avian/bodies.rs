@@ -25,6 +25,7 @@ macro_rules! bodies {
             route: &'static Route,
             costs: Option<&'static AreaCosts>,
             velocity: &'static mut LinearVelocity,
+            position: &'static mut Position,
         }
 
         fn drive(
@@ -44,9 +45,14 @@ macro_rules! bodies {
                     let (layout, mut wanted) =
                         (layouts.of(npc.costs), npc.motion.velocity + npc.motion.push);
                     if let Some(at) = npc.pose.at.filter(|_| layout.has_areas()) {
+                        // A velocity cannot hold a body against a crowd, so one that was shoved is put back.
+                        let hull = npc.locomotion.hull(npc.figure);
+                        let back = layout.step_outside_areas(at, Vec2::ZERO, hull);
+                        if back != Vec2::ZERO {
+                            npc.position.0 += vector(layout.axes.vector(back));
+                        }
                         let step = layout.axes.ground(wanted) * clock.dt();
-                        let kept =
-                            layout.step_outside_areas(at, step, npc.locomotion.hull(npc.figure));
+                        let kept = layout.step_outside_areas(at.moved(back), step, hull);
                         wanted += layout.axes.vector(kept - step) / clock.dt();
                     }
                     let wanted = steer(&npc, wanted, layout);

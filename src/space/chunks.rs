@@ -99,8 +99,6 @@ pub(super) struct Chunks<T: Shape> {
     large: Option<Arc<Chunk<T>>>,
     /// The keys that hold any shape lie within this.
     keys: Option<IRect>,
-    /// How many chunks hold any.
-    pub count: usize,
     pub len: usize,
 }
 
@@ -110,7 +108,6 @@ impl<T: Shape> Default for Chunks<T> {
             grid: default(),
             large: None,
             keys: None,
-            count: 0,
             len: 0,
         }
     }
@@ -187,15 +184,10 @@ impl<T: Shape> Chunks<T> {
                 _ => grid.set(key, chunk),
             }
         }
-        let (keys, count) = grid
-            .iter()
-            .fold((IRect::EMPTY, 0), |(all, count), (key, _)| {
-                (all.union_point(key), count + 1)
-            });
+        let keys = grid.iter().map(|(key, _)| IRect::from_corners(key, key));
         Self {
-            keys: (count > 0).then_some(keys),
+            keys: keys.reduce(|a, b| a.union(b)),
             len: edit.recount(self.len, |_| true),
-            count,
             grid,
             large,
         }
@@ -214,13 +206,21 @@ impl<T: Shape> Chunks<T> {
     }
 
     /// The area of each chunk that holds a shape, and of each large shape, in no particular order.
+    #[cfg(feature = "navmesh")]
     pub fn covered(&self) -> impl Iterator<Item = Rect> {
         let squares = self.grid.iter();
         let squares = squares.map(|(key, _)| area_of(IRect::from_corners(key, key)));
         squares.chain(self.shapes_at(LARGE).iter().map(|shape| shape.bounds()))
     }
 
+    /// How many chunks hold any shape.
+    #[cfg(feature = "navmesh")]
+    pub fn count(&self) -> usize {
+        self.grid.iter().count()
+    }
+
     /// An area that holds every shape.
+    #[cfg(feature = "navmesh")]
     pub fn extent(&self) -> Option<Rect> {
         let large = self.shapes_at(LARGE).iter().map(|shape| shape.bounds());
         large

@@ -115,11 +115,17 @@ fn every_shape_is_where_avian_has_it_mirrored_or_not() {
         ] {
             let (mut game, npc) = game();
             game.despawn(npc);
-            game.spawn((
-                RigidBody::Static,
-                shape.clone(),
-                Transform::from_scale(scale),
-            ));
+            // Avian turns a body that is mirrored in Y right round on every step, so that one is a child.
+            if scale.y < 0.0 {
+                let body = game.spawn((RigidBody::Static, Transform::default()));
+                game.spawn((shape.clone(), Transform::from_scale(scale), ChildOf(body)));
+            } else {
+                game.spawn((
+                    RigidBody::Static,
+                    shape.clone(),
+                    Transform::from_scale(scale),
+                ));
+            }
             game.run(0.7);
             let mut solid = 0;
             for spot in (0..21 * 21).map(|cell| {

@@ -16,18 +16,25 @@ use super::{
     rebuild::NavWork,
     tile_set::{TileKey, packed, unpacked},
 };
-use crate::space::{Agent, ExpectedAgents, Layout, PathRequests, sparse_grid::{SparseGrid, keys_in}};
+use crate::space::{
+    Agent, ExpectedAgents, Layout, PathRequests,
+    sparse_grid::{SparseGrid, keys_in},
+};
 
 /// The most variants that are baked ahead. Any others are baked as they are needed.
 const MOST_VARIANTS: usize = 24;
-/// What a tick spends on changed tiles that are in use, in polygons.
-const URGENT_WORK: usize = 48;
-/// What it spends on any others, if there are no threads.
-const IDLE_WORK: usize = 32;
+/// What a tick spends on changed tiles that are in use, if there are no threads, in flat polygons.
+const URGENT_WORK: usize = 64;
+/// What it spends on any others.
+const IDLE_WORK: usize = 16;
 /// What it spends on the tiles that the first paths of a new level need, if there are no threads.
-const LOADING_WORK: usize = 256;
+const LOADING_WORK: usize = 512;
 /// The most requests whose ways are baked first while a level loads.
 const MOST_HURRIED: usize = 4;
+/// The most work that later ticks make up for.
+const MOST_OWED: usize = 256;
+/// A tick helps a thread only with a change of up to this many jobs.
+const FEW: usize = 16;
 /// Ticks for which a thread is left to do urgent work alone.
 const HEAD_START: u32 = 2;
 
@@ -39,13 +46,14 @@ enum Job {
 }
 
 impl Job {
-    /// Gives about how much work it was, in polygons.
+    /// Gives about how much work it was, in flat polygons. One of a floor takes three times as long.
     fn run(self, mesh: &NavMesh) -> usize {
         match self {
-            Self::Polygons(key) if !is_ready(&mesh.tiles.cells, unpacked(key)) => mesh
-                .tiles
-                .get(unpacked(key))
-                .map_or(1, |tile| tile.draft.faces.len() + 2),
+            Self::Polygons(key) if !is_ready(&mesh.tiles.cells, unpacked(key)) => {
+                mesh.tiles.get(unpacked(key)).map_or(1, |tile| {
+                    tile.draft.faces.len() * if mesh.tiles.site.has_floors() { 3 } else { 1 } + 2
+                })
+            }
             Self::Graph(key) if !is_ready(&mesh.graphs, unpacked(key)) => {
                 let work = |faces: usize| {
                     if mesh.jumps == default() {
@@ -91,12 +99,13 @@ impl Queue {
     /// Brings forward the tiles along a straight line.
     fn hurry(&mut self, [from, to]: [Vec2; 2]) {
         /// How many tiles to each side.
-        const WIDTH: i32 = 2;
+        const WIDTH: i32 = 4;
         let site = &self.mesh.tiles.site;
         let steps = (from.distance(to) / site.side).ceil().clamp(1.0, 256.0);
         for key in (0..=steps as u16).map(|step| site.key(from.lerp(to, f32::from(step) / steps))) {
             let around = keys_in(IRect::from_center_half_size(key, IVec2::splat(WIDTH)));
-            self.urgent.extend(around.filter_map(|key| self.idle.take(&Job::Polygons(packed(key)))));
+            self.urgent
+                .extend(around.filter_map(|key| self.idle.take(&Job::Polygons(packed(key)))));
         }
     }
 
@@ -153,6 +162,8 @@ pub(super) struct Backlog {
     queues: Arc<Mutex<Queues>>,
     /// Ticks for which there has been urgent work.
     urgent_for: u32,
+    /// Work that earlier ticks did beyond their share, in sixteenths of a polygon.
+    spent: usize,
 }
 
 /// It ends when there is no work left, or no game.
@@ -185,6 +196,7 @@ pub(super) fn bake_ahead(
         Backlog {
             queues: shared,
             urgent_for,
+            spent,
         },
     ) = (rebuild.next().unwrap_or(&layout.meshes), &mut *backlog);
     for &agent in expected.0.iter().take(MOST_VARIANTS) {
@@ -204,56 +216,49 @@ pub(super) fn bake_ahead(
         }
     }
     drop(variants);
-    for request in requests.iter().take(if rebuild.is_loading() { MOST_HURRIED } else { 0 }) {
+    for request in requests.iter().take(if rebuild.is_loading() {
+        MOST_HURRIED
+    } else {
+        0
+    }) {
         if let Some(queue) = queues.by_variant.get_mut(&meshes.variant(request.agent())) {
             queue.hurry([request.from, request.to].map(|at| layout.axes.ground(at)));
         }
     }
-    let is_urgent = queues
-        .by_variant
-        .values()
-        .any(|queue| !queue.urgent.is_empty());
-    let has_work = is_urgent
-        || queues
-            .by_variant
-            .values()
-            .any(|queue| !queue.idle.is_empty());
-    *urgent_for = if is_urgent {
+    let count = |jobs: fn(&Queue) -> usize| queues.by_variant.values().map(jobs).sum::<usize>();
+    let (urgent, idle) = (
+        count(|queue| queue.urgent.len()),
+        count(|queue| queue.idle.len()),
+    );
+    *urgent_for = if urgent > 0 {
         urgent_for.saturating_add(1)
     } else {
         0
     };
     let (budget, next): (_, fn(&mut Queues) -> _) = match pool() {
-        _ if !has_work => return,
+        _ if urgent + idle == 0 => return,
         Some(pool) => {
             for _ in queues.workers..pool.thread_num() {
                 queues.workers += 1;
                 pool.spawn(work(Arc::downgrade(shared))).detach();
             }
-            (
-                if *urgent_for > HEAD_START && !rebuild.is_loading() {
-                    URGENT_WORK
-                } else {
-                    0
-                },
-                Queues::next_urgent,
-            )
+            // Ticks are outrunning the thread, as they do in a test or a replay.
+            let is_behind = *urgent_for > HEAD_START && urgent <= FEW;
+            (if is_behind { IDLE_WORK } else { 0 }, Queues::next_urgent)
         }
-        None if is_urgent && rebuild.is_loading() => (LOADING_WORK, Queues::next_urgent),
-        None => (
-            if is_urgent { URGENT_WORK } else { IDLE_WORK },
-            Queues::next,
-        ),
+        None if urgent > 0 && rebuild.is_loading() => (LOADING_WORK, Queues::next_urgent),
+        None if urgent > 0 => (URGENT_WORK, Queues::next_urgent),
+        None => (IDLE_WORK, Queues::next),
     };
     drop(queues);
     // In sixteenths, so that passing over what is ready counts for something too.
-    let mut left = budget * 16;
-    while left > 0 {
-        let Some((job, mesh)) = next(&mut lock(shared)) else {
-            break;
-        };
-        left = left.saturating_sub(job.run(&mesh) * 16 + 1);
+    let budget = budget * 16;
+    while *spent < budget
+        && let Some((job, mesh)) = { next(&mut lock(shared)) }
+    {
+        *spent += job.run(&mesh) * 16 + 1;
     }
+    *spent = spent.saturating_sub(budget).min(MOST_OWED * 16);
 }
 
 /// Does something for each of many tiles, on all of Bevy's compute threads.

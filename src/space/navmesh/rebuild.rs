@@ -76,7 +76,7 @@ fn loading_time(site: &Site) -> u32 {
         .shapes_at(LARGE)
         .iter()
         .map(|mesh| mesh.triangles.all.len() / TRIANGLES);
-    let tiles = Some(meshes.count + large.sum::<usize>())
+    let tiles = Some(meshes.count() + large.sum::<usize>())
         .filter(|&tiles| site.has_floors() && tiles >= FEW);
     tiles.map_or(0, |tiles| LONGEST_LOAD.min((tiles / PER_TICK) as u32))
 }

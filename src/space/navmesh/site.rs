@@ -80,7 +80,7 @@ impl Site {
                 let together = large
                     .reduce(|a, b| a.union(b))
                     .map_or(0.0, |all| tiles_in(all, side));
-                let small = walls.meshes.count as f32 * (CHUNK_SIDE / side) * (CHUNK_SIDE / side);
+                let small = walls.meshes.count() as f32 * (CHUNK_SIDE / side) * (CHUNK_SIDE / side);
                 each.min(together).max(small)
             }
         };

@@ -97,6 +97,20 @@ impl Side {
         bounds
     }
 
+    /// The least and the most metres by which a piece is beyond it.
+    fn depths(&self, piece: &Piece) -> [f64; 2] {
+        let depths = piece
+            .outline
+            .iter()
+            .map(|&at| (at - self.start.xz()).dot(self.outward));
+        depths.fold([f64::MAX, f64::MIN], |[least, most], depth| {
+            [
+                if depth < least { depth } else { least },
+                if depth > most { depth } else { most },
+            ]
+        })
+    }
+
     /// The stretch from which a piece is a step away, `offset` metres out, and whether it is flush.
     fn leads_to(&self, piece: &Piece, offset: f64, climb: f64) -> Option<((f64, f64), bool)> {
         let (from, way) = (self.start.xz() + self.outward * offset, self.way.xz());
@@ -193,7 +207,8 @@ fn follow(
     edges: &mut Edges,
 ) {
     let (mut open, mut barred) = (Stretches(smallvec![(0.0, side.length)]), Vec::new());
-    let mut near: SmallVec<[u32; 16]> = SmallVec::new();
+    // Each piece that is near, with how far beyond the side it begins and ends.
+    let mut near: SmallVec<[(u32, [f64; 2]); 16]> = SmallVec::new();
     for (round, offset) in PROBES.into_iter().enumerate() {
         if open.0.iter().all(|(from, to)| to - from < SHORTEST) {
             break;
@@ -204,13 +219,17 @@ fn follow(
                 if round == 0 { offset } else { CRACK },
                 [-limits.climb, limits.climb],
             );
-            pieces.each_in(&bounds, |index, _| {
-                near.extend((index != own).then_some(index))
+            pieces.each_in(&bounds, |index, piece| {
+                let beyond = side.depths(piece);
+                near.extend((index != own && beyond[1] >= offset).then_some((index, beyond)));
             });
-            near.sort_unstable();
+            near.sort_unstable_by_key(|piece| piece.0);
         }
         let mut obstructions = None;
-        for &index in &near {
+        for &(index, _) in near
+            .iter()
+            .filter(|(_, [from, to])| (from..=to).contains(&&offset))
+        {
             let Some((stretch, is_flush)) =
                 side.leads_to(&pieces.all[index as usize], offset, limits.climb)
             else {

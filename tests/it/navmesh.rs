@@ -15,6 +15,9 @@ use crate::harness::*;
 const DONE: Option<Outcome> = Some(Outcome::Done);
 const UNREACHABLE: Option<Outcome> = Some(Outcome::Failed(Failure::NoPath(NoPath::Unreachable)));
 
+/// What makes a position on the ground of a 2D or a 3D game.
+type Place = fn(f32, f32) -> Vec3;
+
 fn cuboid(min: [f32; 3], max: [f32; 3]) -> (LevelMesh, Transform) {
     let (min, max) = (Vec3::from(min), Vec3::from(max));
     (

@@ -26,7 +26,12 @@ pub(super) struct Facet {
 
 impl Facet {
     fn holds(&self, at: Vec2) -> bool {
-        sides(&self.outline).all(|(a, b)| (b - a).perp_dot(at - a) >= 0.0)
+        // A sliver may be rounded to a line, and a point beyond its end is on no side of that.
+        let across = sides(&self.outline).map(|(a, b)| (b - a).perp_dot(at - a));
+        let (least, most) = across.fold((f32::MAX, f32::MIN), |all, one| {
+            (all.0.min(one), all.1.max(one))
+        });
+        least >= 0.0 && most > 0.0
     }
 
     fn nearest(&self, at: Vec2) -> Vec2 {

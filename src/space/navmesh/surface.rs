@@ -68,14 +68,21 @@ impl NavMesh {
     /// For one that has caught on a corner, a spot just to its side from which its step gets past.
     fn round_a_corner(&self, start: Spot, step: Vec2) -> Option<Spot> {
         let way = step.try_normalize()? * TOLERANCE * 1.5;
-        let beside = [way.perp(), -way.perp()].map(|side| self.step_to(start, start.at + side));
+        let graph = self.graph(start.polygon.tile)?;
+        // A gap that is only just wide enough is found by its portal.
+        let portals = graph.portals[graph.portals_of(start.polygon.index)].iter();
+        let gaps = portals
+            .filter(|portal| portal.link().is_none())
+            .map(|portal| portal.middle().at);
+        let gaps = gaps.filter(|gap| gap.distance(start.at) < way.length());
+        let beside = [way.perp(), -way.perp()].map(|side| start.at + side);
         let gets_past = |spot: &Spot| {
-            self.step_to(*spot, spot.at + way)
-                .at
-                .distance(spot.at + way)
-                < TOLERANCE / 4.0
+            let ahead = self.step_to(*spot, spot.at + way).at;
+            ahead.distance(spot.at + way) < TOLERANCE / 4.0
         };
-        beside.into_iter().find(gets_past)
+        gaps.chain(beside)
+            .map(|at| self.step_to(start, at))
+            .find(gets_past)
     }
 
     /// How far along a line from `from` it leaves a polygon, in metres.

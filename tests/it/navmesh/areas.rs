@@ -11,8 +11,6 @@ fn costs() -> AreaCosts {
     AreaCosts::default()
 }
 
-type Place = fn(f32, f32) -> Vec3;
-
 /// A game of each kind, and what makes a position in it.
 fn both() -> [(Game, Place); 2] {
     [(Game::new(), at), (on_ground(100.0), on)]

@@ -5,6 +5,10 @@ use bevy_ai_director::brain::{Impulse, Route, Travel};
 
 use super::*;
 
+/// How many paths have been asked for.
+#[derive(Resource, Default)]
+struct Asked(usize);
+
 /// Leaves nothing to bake ahead, so that what a change costs can be counted.
 fn settle(game: &mut Game) -> u64 {
     game.insert_resource(NpcTypes::empty());
@@ -86,19 +90,15 @@ fn one_that_is_teleported_or_thrown_plans_again() {
 fn a_change_bakes_only_the_tiles_that_it_touches_and_reaches_paths_within_half_a_second() {
     let mut flat = Game::new();
     flat.spawn(TileGrid::new(256, 256));
-    let (crate_2d, crate_3d) = (
-        Obstacle::rectangle(2.0, 2.0),
-        LevelMesh::cuboid(Vec3::splat(2.0)),
-    );
-    let cases: [(Game, fn(f32, f32) -> Vec3); 2] = [(flat, at), (on_ground(512.0), on)];
-    for (index, (mut game, place)) in cases.into_iter().enumerate() {
+    let cases: [(Game, Place, bool); 2] = [(flat, at, true), (on_ground(512.0), on, false)];
+    for (mut game, place, is_flat) in cases {
         let before = settle(&mut game);
         let [from, to] = [20.0, 28.0].map(|x| place(x, 24.0));
-        let placed = Transform::from_translation(place(24.0, 24.0));
-        let thing = [game.spawn(placed), game.spawn(placed)][index];
-        match index {
-            0 => game.insert(thing, crate_2d.clone()),
-            _ => game.insert(thing, crate_3d.clone()),
+        let thing = game.spawn(Transform::from_translation(place(24.0, 24.0)));
+        if is_flat {
+            game.insert(thing, Obstacle::rectangle(2.0, 2.0));
+        } else {
+            game.insert(thing, LevelMesh::cuboid(Vec3::splat(2.0)));
         }
         assert!(
             game.until(0.5, |game| way(game, from, to) > Some(8.3))
@@ -164,8 +164,6 @@ fn a_change_far_from_a_path_does_not_make_its_npc_ask_again_and_a_short_cut_does
     let npc = game.puppet(at(-5.0, 1.0), EAST);
     let id = game.order(npc, Order::move_to(at(5.0, 1.0)).at(Gait::Run));
     game.run(0.2);
-    #[derive(Resource, Default)]
-    struct Asked(usize);
     let count = |requests: Res<bevy_ai_director::space::PathRequests>, mut asked: ResMut<Asked>| {
         asked.0 += requests.waiting()
     };

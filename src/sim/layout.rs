@@ -102,20 +102,26 @@ impl<'de> Deserializer<'de> for &mut Layout {
         deserialize_u16: "u16", visit_u16(1);
         deserialize_u32: "u32", visit_u32(1);
         deserialize_u64: "u64", visit_u64(1);
+        deserialize_i16: "i16", visit_i16(1);
         deserialize_i32: "i32", visit_i32(1);
         deserialize_f32: "f32", visit_f32(1.0);
         deserialize_f64: "f64", visit_f64(1.0);
-        deserialize_string: "text", visit_str("");
         deserialize_byte_buf: "bytes", visit_bytes(&[]);
         deserialize_unit: "unit", visit_unit();
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i64 char str bytes unit_struct identifier ignored_any
+        i8 i64 char str bytes unit_struct identifier ignored_any
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Answer<'de, V> {
         Err(Error::custom("it holds a type that is not traced"))
+    }
+
+    /// Each text differs, as a type may refuse one name in two places.
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+        self.visit(Kind::Plain("text"), &[]);
+        visitor.visit_string(format!("{:p}", std::ptr::from_mut(self)))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {

@@ -74,13 +74,15 @@ impl NavMesh {
         let gaps = portals
             .filter(|portal| portal.link().is_none())
             .map(|portal| portal.middle().at);
-        let gaps = gaps.filter(|gap| gap.distance(start.at) < way.length());
+        let gaps = gaps.filter(|gap| (1e-3..way.length()).contains(&gap.distance(start.at)));
         let beside = [way.perp(), -way.perp()].map(|side| start.at + side);
         let gets_past = |spot: &Spot| {
             let ahead = self.step_to(*spot, spot.at + way).at;
             ahead.distance(spot.at + way) < TOLERANCE / 4.0
         };
-        gaps.chain(beside)
+        beside
+            .into_iter()
+            .chain(gaps)
             .map(|at| self.step_to(start, at))
             .find(gets_past)
     }

@@ -1,6 +1,7 @@
 //! The data that a game writes about its actors, and the messages that it sends about them.
 
 mod alert;
+pub(crate) mod awareness;
 mod census;
 mod condition;
 mod detail;
@@ -11,6 +12,7 @@ mod membership;
 mod player_view;
 mod pose;
 mod reason;
+mod station;
 mod stimuli;
 mod threat;
 
@@ -27,6 +29,7 @@ pub use membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads};
 pub use player_view::PlayerView;
 pub use pose::Pose;
 pub use reason::Reason;
+pub use station::{Pause, Scan, Station, Stop};
 pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
@@ -145,6 +148,7 @@ settings! {
 
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
+    crate::sim::replace_on_load::<Station>(app);
     app.init_resource::<Census>()
         .init_resource::<Alliances>()
         .add_inbox::<Noise, ()>()
@@ -152,7 +156,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_inbox::<Fired, ()>()
         .add_inbox::<Split, ()>()
         .run_component::<WaveNumber>()
-        .register_type::<(PlayerView, Threat, Vulnerability)>()
+        .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
         .run_component::<Detail>()
         .exact_component::<Coasting>("coasting")
         .run_component::<DetailHints>()
@@ -175,6 +179,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Figure>,
                 clamp_changed::<Exposure>,
                 clamp_changed::<Modifiers>,
+                clamp_changed::<Scan>,
                 question_vitals,
                 detail::wake_the_stricken,
                 pose::read,

@@ -7,7 +7,9 @@ mod approach;
 mod attack;
 mod berth;
 mod carry_out;
+mod chase;
 pub(crate) mod combat;
+pub(crate) mod cover;
 pub(crate) mod crossing;
 mod crowd;
 mod cruise;
@@ -19,6 +21,8 @@ mod locomotion;
 mod mover;
 mod navigation;
 mod plot;
+mod queueing;
+pub(crate) mod reach;
 mod riding;
 pub mod roster;
 mod route;
@@ -37,6 +41,7 @@ pub use attack::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Shot, Strike, Swing, Timing,
 };
 pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
+pub use cover::CoverTuning;
 pub use crossing::{Crossing, EndCrossing};
 pub use cruise::CoastingTuning;
 pub use dodge::{Dodge, DodgeTuning, Dodging};
@@ -89,6 +94,8 @@ settings! {
         tokens: TokenTuning = default();
         /// How later waves dodge.
         dodge: DodgeTuning = default();
+        /// What one does under fire that it cannot return.
+        cover: CoverTuning = default();
         /// What counter-tactics do.
         directive: DirectiveTuning = default();
         /// Following a path.

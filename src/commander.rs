@@ -6,8 +6,10 @@
 pub(crate) mod barks;
 mod decide;
 mod fallback;
+mod guarding;
 pub(crate) mod heuristic;
 mod instinct;
+mod leash;
 mod plan;
 mod report;
 mod status;
@@ -20,7 +22,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use barks::{Bark, BarkTuning};
-pub use heuristic::{Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
+pub use heuristic::{BeatTuning, Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
 pub use instinct::InstinctTuning;
 pub use plan::{CommanderPlan, PlanFault, PlanRefused};
 pub use report::PolicyReport;
@@ -44,6 +46,13 @@ settings! {
         least_interval: f32 = 0.25, [0, 600, "s"];
         /// Seconds without word from its Commander after which an NPC uses its fallback.
         stale_after: f32 = 3.0, [0.1, 3600, "s"];
+        /// Seconds for which an order that could not be carried out is not taken again. The NPC uses its fallback meanwhile.
+        retry_after: f32 = 4.0, [0, 3600, "s"];
+        /// How far from its post, its route or its home a guard goes for a noise or a glimpse, in metres. It goes
+        /// at least as far as it can see, unless its `Station` says otherwise.
+        leash: f32 = 20.0, [0, 10_000, "m"];
+        /// The round of a guard that was placed with no post or route.
+        beat: BeatTuning = default();
         /// Who is fit for which role.
         roles: RoleTuning = default();
         /// How a squad fights.

@@ -8,8 +8,10 @@ pub(crate) mod alarms;
 pub(crate) mod calls;
 mod contact;
 pub(crate) mod contacts;
+mod learning;
 mod losses;
 mod tips;
+pub(crate) mod wariness;
 
 use bevy::prelude::*;
 
@@ -22,10 +24,8 @@ pub use tips::{Forget, Tip};
 
 pub(crate) use alarms::{Alarms, Nerves};
 
-use crate::actor::{AlertLevel, MemberOf};
-use crate::perception::Percepts;
 use crate::sim::{
-    Axes, Clock, InboxAppExt, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed,
+    InboxAppExt, Live, StateAppExt, Step, StepAppExt, clamp_changed,
     settings,
 };
 
@@ -50,35 +50,11 @@ settings! {
         alert_lasts: f32 = 20.0, [0.1, 3600, "s"];
         /// Seconds after which Suspicious cools to Calm.
         suspicion_lasts: f32 = 12.0, [0.1, 3600, "s"];
+        /// Seconds over which an NPC's count of noises and glimpses falls to about a third.
+        suspicion_fades: f32 = 120.0, [0.1, 36_000, "s"];
+        /// The count from which one more alerts it. Over 5 none does.
+        alarmed_after: f32 = 2.5, [1, 10];
     }
-}
-
-fn learn(
-    mut percepts: ResMut<Percepts>,
-    mut npcs: Query<(&StableId, &mut Contacts, &mut Radio, Option<&MemberOf>)>,
-    losses: Query<&Losses>,
-    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
-    mut alarms: Alarms,
-) {
-    for percept in percepts.drain(..) {
-        let observer = percept.observer;
-        let Ok((&id, mut contacts, mut radio, squad)) = npcs.get_mut(observer) else {
-            continue;
-        };
-        let recorded = squad.and_then(|squad| losses.get(squad.0).ok());
-        if recorded.is_some_and(|losses| losses.covers(percept.subject)) {
-            continue;
-        }
-        let contact = Contact::sensed(percept, id, &axes, &clock, &tuning);
-        // A call about a glimpse would otherwise carry the enemy too, with no time left to stop it.
-        if contact.alarm == AlertLevel::Combat && alarms.level(observer) < AlertLevel::Combat {
-            radio.start_call_again();
-        }
-        alarms.raise(observer, contact.alarm, contact.reason());
-        radio.note(contact.subject);
-        contacts.learn(contact, &axes, &clock);
-    }
-    alarms.announce();
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -98,7 +74,8 @@ pub(crate) fn plugin(app: &mut App) {
                 alarms::cool,
                 losses::strike_off_the_revived,
                 tips::apply,
-                learn,
+                learning::come_round,
+                learning::learn,
                 clamp_changed::<Jammer>,
                 calls::jam,
                 calls::call.pipe(calls::deliver),

@@ -13,13 +13,14 @@ mod wounds;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use awareness::{Awareness, AwarenessTuning, Meter};
+pub use crate::actor::awareness::{Awareness, Meter};
+pub use awareness::AwarenessTuning;
 pub use hearing::HearingTuning;
 pub use objects::Noticeable;
 pub use percept::{Source, Subject};
 pub use senses::{Eyesight, Senses};
 
-pub(crate) use percept::{Percept, Percepts};
+pub(crate) use percept::{Origin, Percept, Percepts};
 pub(crate) use shots::Incoming;
 
 use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
@@ -37,7 +38,7 @@ settings! {
         touch_margin: f32 = 0.05, [0, 2, "m"];
         /// How near its body a shot must pass to threaten an NPC, in metres.
         shot_margin: f32 = 0.15, [0, 10, "m"];
-        /// How far off an NPC supposes an unseen attacker to be, in metres.
+        /// How far off an NPC supposes an unseen attacker or thrower to be, in metres.
         attacker_guess: f32 = 8.0, [0, 100, "m"];
         /// How awareness fills and drains.
         awareness: AwarenessTuning = default();

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::Condition;
 use crate::sim::{Cadence, Clock, StableId};
 
-/// How often an NPC senses and thinks. The crate writes it, only on change.
+/// How far an NPC is from the players, in steps. The crate writes it, only on change.
 ///
-/// Each level halves the rates of the one before. At every level it moves on each tick, hears
-/// noises, and finishes its orders.
+/// Among more than 256 actors, each level halves how often an NPC senses and thinks. At every level it
+/// moves on each tick, hears noises, and finishes its orders. Among fewer it changes nothing that an NPC does.
 #[derive(
     Component,
     Reflect,
@@ -98,14 +98,16 @@ pub(super) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Cha
     stricken.for_each(|(_, mut coasting)| coasting.0 = false);
 }
 
-/// One cadence, slowed for each level of detail.
+/// One cadence, slowed for each level of detail in a crowd.
 #[derive(Clone, Copy)]
 pub(crate) struct Cadences([Cadence; 4]);
 
 impl Cadences {
     pub fn new(clock: &Clock, seconds: f32) -> Self {
         let seconds = clock.every(seconds).seconds;
-        Self([1.0, 2.0, 4.0, 8.0].map(|slower| clock.every(seconds * slower)))
+        // Distance to a player is a truth that nobody perceived, so only a crowd's need for speed may use it.
+        let slowing = if clock.is_crowded() { [1.0, 2.0, 4.0, 8.0] } else { [1.0; 4] };
+        Self(slowing.map(|slower| clock.every(seconds * slower)))
     }
 
     /// The seconds since an NPC's last turn, if it has one on this tick.

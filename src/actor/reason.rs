@@ -70,4 +70,6 @@ reasons! {
     OverCapacity: "the zone is overcrowded",
     HeavyLosses: "heavy losses",
     Advised: "new orders",
+    Recurring: "that is no accident",
+    OutOfReach: "cannot get at him",
 }

@@ -20,6 +20,8 @@ pub struct Noise {
     pub maker: Option<Entity>,
     /// Carried into the contact.
     pub tags: Tags,
+    /// Where whatever made it was thrown from. An NPC that has been fooled before looks that way instead.
+    pub thrown_from: Option<Vec3>,
 }
 
 /// How alarming a [`Noise`] is.
@@ -41,6 +43,7 @@ impl Noise {
             kind: NoiseKind::Disturbance,
             maker: None,
             tags: Tags::default(),
+            thrown_from: None,
         }
     }
 
@@ -55,6 +58,13 @@ impl Noise {
     /// Names the actor that is making it.
     pub fn by(mut self, maker: Entity) -> Self {
         self.maker = Some(maker);
+        self
+    }
+
+    /// Says where whatever made it was thrown from. That gives away a bearing, and only to an NPC that has
+    /// heard several such noises.
+    pub fn thrown_from(mut self, position: Vec3) -> Self {
+        self.thrown_from = Some(position);
         self
     }
 

@@ -254,7 +254,7 @@ pub struct Shot {
     pub attack: String,
     /// Where the projectile starts: the shooter's eye.
     pub from: Vec3,
-    /// In the game's units per second.
+    /// In the game's units per second. It heads for the point of the target that the shooter sees.
     pub velocity: Vec3,
     /// The attack's damage, times the shooter's effects and modifier.
     pub damage: f32,

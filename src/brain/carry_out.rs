@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Approach, Attacks, BrainTuning, Locomotion, Swing, approach::Quirks, tokens::Turn};
+use super::{Approach, Attacks, BrainTuning, Locomotion, Swing, approach::Quirks, reach::Reach, tokens::Turn};
 use crate::actor::{Figure, Vitals};
 use crate::knowledge::{Contact, Contacts};
 use crate::orders::{Failure, Gait, Order, OrderKind, Outcome};
@@ -79,6 +79,8 @@ pub struct BrainView<'a> {
     pub landmark: Option<(Vec3, Vec3)>,
     /// How going to the last intent's destination is getting on.
     pub travel: Travel,
+    /// Whether its path ends short of that destination, as no way leads there.
+    pub falls_short: bool,
     /// What it believes.
     pub contacts: &'a Contacts,
     /// Who it has in sight.
@@ -107,6 +109,8 @@ pub struct BrainView<'a> {
     pub clock: &'a Clock,
     /// Seconds from one step of an order to the next, while nothing hurries it.
     pub(super) elapsed: f32,
+    /// Its senses' own, in metres.
+    pub(super) sight_range: f32,
     pub(super) quirks: Quirks,
     pub(super) turn: Turn,
 }
@@ -126,6 +130,22 @@ impl BrainView<'_> {
     /// Metres from the NPC to a position.
     pub fn distance_to(&self, position: Vec3) -> f32 {
         self.layout.axes.distance(self.position, position)
+    }
+
+    /// The intent to go to a position in the way that its order says.
+    pub(super) fn going_to(&self, to: Vec3, within: f32) -> Intent {
+        let intent = Intent::go(to, within, self.order.gait);
+        if self.order.or_closest { intent.or_closest() } else { intent }
+    }
+
+    pub(super) fn reach(&self) -> Reach<'_> {
+        Reach {
+            position: self.position,
+            figure: self.figure,
+            locomotion: self.locomotion,
+            attacks: self.attacks,
+            layout: self.layout,
+        }
     }
 }
 
@@ -196,6 +216,7 @@ impl Intent {
                 gait,
                 pace: 1.0,
                 veer: 0.0,
+                or_closest: false,
             }),
             ..default()
         }
@@ -207,6 +228,12 @@ impl Intent {
             && self
                 .go
                 .is_none_or(|go| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace))
+    }
+
+    /// Goes as near to its destination as it can, if no way leads there.
+    pub fn or_closest(self) -> Self {
+        let go = self.go.map(|go| Destination { or_closest: true, ..go });
+        Self { go, ..self }
     }
 
     /// Faces a position.
@@ -236,6 +263,8 @@ pub struct Destination {
     pub pace: f32,
     /// The angle to head off the straight line by, in radians, where there is room.
     pub veer: f32,
+    /// Whether to go as near as it can if no way leads there, and not be blocked.
+    pub or_closest: bool,
 }
 
 /// How going somewhere is getting on.
@@ -251,9 +280,9 @@ pub enum Travel {
     Going,
     /// It is at a door or on a link, and waits for the game.
     Crossing,
-    /// It is there, or as near as walls and friends allow.
+    /// It is there, or as near as walls and friends allow. It goes on when they no longer stand in its way.
     Arrived,
-    /// It cannot get there. It tries again when the destination or the level changes.
+    /// It cannot get there. It tries again when the destination or the level changes, and if it was stuck, now and then.
     Blocked(Failure),
 }
 

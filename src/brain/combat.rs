@@ -10,7 +10,7 @@ use super::{
 use crate::actor::{Awake, Census, Coasting, Condition, Entry, Figure, Modifiers, Pose};
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
-use crate::perception::Subject;
+use crate::perception::{Awareness, Subject};
 use crate::sim::{
     Clock, Few, Inbox, Outbox, Point, RunSeed, Shared, StableId, Tick,
     spread::{self, Finds},
@@ -65,6 +65,7 @@ pub(super) struct Fighter {
     dodging: &'static Dodging,
     turn: &'static mut Turn,
     contacts: &'static Contacts,
+    awareness: &'static Awareness,
     attacks: &'static Attacks,
     attacking: &'static mut Attacking,
     readiness: &'static mut Readiness,
@@ -159,7 +160,7 @@ pub(super) fn fight(
                 && npc.readiness.is_ready(claim.attack)
                 && (attack.min_range..=attack.range).contains(&at.distance(aim))
                 && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
-                && (attack.kind == AttackKind::Ranged || !layout.is_barred(at, aim));
+                && (attack.kind == AttackKind::Ranged || !layout.stops_a_blow(at, aim));
             if starts {
                 let readiness = &mut **npc.readiness.0.get_or_insert_default();
                 readiness.cooled = clock.tick();
@@ -228,7 +229,7 @@ pub(super) fn fight(
             AttackKind::Melee => {
                 let victim = census.get(target).filter(|victim| {
                     hits(attack, at, npc.pose, npc.figure.radius, victim)
-                        && !layout.is_barred(at, victim.at)
+                        && !layout.stops_a_blow(at, victim.at)
                 });
                 let Some(victim) = victim else {
                     return;
@@ -247,13 +248,16 @@ pub(super) fn fight(
                 let mut random = seed.stream(*npc.id, "aim", clock.tick());
                 let stray =
                     Vec2::from_angle(random.between(-1.0, 1.0) * attack.spread.to_radians());
-                let way = stray.rotate(readiness.aim.ground - at.ground);
-                let way = axes.position(Point::new(way, readiness.aim.height - at.height));
+                let unseen = || readiness.aim.raised(Figure::default().seen_height);
+                let mark = npc.awareness.of(target).map_or_else(unseen, |meter| meter.seen_point(readiness.aim));
+                let eye = at.raised(npc.figure.eye_height);
+                let way = stray.rotate(mark.ground - eye.ground);
+                let way = axes.position(Point::new(way, mark.height - eye.height));
                 let way = way.normalize_or(axes.lift(npc.pose.facing));
                 let shot = Shot {
                     shooter: npc.entity,
                     attack: attack.name.clone(),
-                    from: axes.position(at.raised(npc.figure.eye_height)),
+                    from: axes.position(eye),
                     velocity: way * attack.shot_speed * axes.units_per_metre(),
                     damage,
                 };

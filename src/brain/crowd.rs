@@ -4,7 +4,7 @@ use bevy::math::BVec4A;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{SteeringTuning, berth::Berth, cruise::Leg};
+use super::{SteeringTuning, berth::Berth, cruise::Leg, queueing::Queues};
 use crate::actor::{Alliances, Faction};
 use crate::sim::{Point, StableId, spread};
 use crate::space::{Hull, Layout, NeighbourGrid, STOREY, Slot, at_most};
@@ -79,6 +79,8 @@ pub(super) enum Gist {
     Standing,
     /// It stands at the end of a trip.
     Resting,
+    /// It stands short of its goal, behind friends.
+    Queueing,
 }
 
 /// What the friends and walls around one NPC add up to.
@@ -105,6 +107,7 @@ pub(super) struct Crowd {
     pub bodies: Vec<Body>,
     grid: NeighbourGrid,
     by_slot: Vec<Jostle>,
+    queues: Queues,
 }
 
 impl Crowd {
@@ -119,7 +122,9 @@ impl Crowd {
             bodies,
             grid,
             by_slot,
+            queues,
         } = self;
+        queues.count(bodies);
         let at = |body: &Body| (body.gist != Gist::Down).then_some(body.at.ground);
         grid.rebuild(reach, bodies, at, |body| body.id);
         by_slot.resize(grid.len(), default());
@@ -141,6 +146,7 @@ impl Crowd {
                     let me = stretch.body(slot);
                     let count = stretch.near(slot, reach, &mut near);
                     *jostle = stretch.jostle(me, (&near, count), tuning);
+                    jostle.crowded_out = jostle.crowded_out && queues.is_near_its_goal(me);
                     // Neighbours have the same walls, so here those are in the cache.
                     let berth = Berth::of(me, jostle.heading, layout, tuning);
                     (jostle.steer, jostle.room) = (jostle.steer + berth.push, berth.room);
@@ -311,9 +317,9 @@ impl<'a> Stretch<'a> {
             let is_left = (away_y * heading.x - away_x * heading.y).cmpgt(all(0.15));
             veer += Vec4::select(is_left, turn, -turn);
 
-            if me.gist == Gist::Arriving {
-                let mut close = lanes(closeness.cmpgt(all(0.3)));
-                crowded_out |= close.any(|lane| crowds_out(self.body_at(places[lane]), me));
+            if matches!(me.gist, Gist::Arriving | Gist::Queueing) && !crowded_out {
+                let holds_up = |lane: usize| me.is_held_up_by(self.body_at(places[lane]), closeness[lane]);
+                crowded_out = lanes(counts).any(holds_up);
             }
         }
         let is_hemmed_in = friends >= HEMMING;
@@ -356,17 +362,4 @@ impl<'a> Stretch<'a> {
         }
         away
     }
-}
-
-/// Whether a close friend has stopped between an NPC and its goal, as near to that as it will get.
-fn crowds_out(other: &Body, me: &Body) -> bool {
-    if !matches!(other.gist, Gist::Standing | Gist::Resting) {
-        return false;
-    }
-    let (gap, touching) = (
-        other.at.ground.distance(me.goal),
-        me.hull.radius + other.hull.radius,
-    );
-    let came_here = other.gist == Gist::Resting && other.goal.distance(me.goal) < touching;
-    gap < me.at.ground.distance(me.goal) && (came_here || gap < touching)
 }

@@ -127,7 +127,7 @@ impl Cruise {
             Vigil::UnlessHemmedIn => jostle.is_hemmed_in,
             Vigil::NowAndThen => true,
         };
-        may_coast && !jostle.crowded_out && left > self.wake_within * self.wake_within
+        may_coast && left > self.wake_within * self.wake_within
     }
 
     /// The way to face after one tick's turning. It lets a turn whose tangent is under `slack` be.

@@ -5,13 +5,14 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BrainView, Intent, Notes, Progress, Route, Travel, Ways,
+    Brain, BrainView, Fallback, Intent, Notes, Progress, Route, Travel, Ways,
+    cover::Cover,
     view::{Own, Shared},
 };
 use crate::actor::{
     AlertLevel, Alliances, Awake, Cadences, Census, Coasting, Detail, Faction, Pose,
 };
-use crate::knowledge::{Contacts, Radio};
+use crate::knowledge::{Contacts, Nerves, Radio};
 use crate::orders::{
     Duty, Failure, Gait, Issuer, Ledger, Order, OrderId, OrderKind, Outcome, Task,
 };
@@ -57,6 +58,8 @@ pub(crate) struct Conduct {
     pub interacted: bool,
     /// Its order has given it an intent. Until then it does not wait for its turn to think.
     pub has_intent: bool,
+    /// The cover that it is in, or was last in. It outlasts an order.
+    pub cover: Option<sim::Shared<Cover>>,
 }
 
 /// What is kept once a specialist has had its say.
@@ -71,6 +74,28 @@ impl Conduct {
     /// The intent as its order left it.
     pub fn ordered(&self) -> &Intent {
         (self.overruled.as_ref()).map_or(&self.intent, |it| &it.ordered)
+    }
+
+    /// The cover that it is in or on its way to.
+    pub fn cover(&self, clock: &sim::Clock) -> Option<&Cover> {
+        self.cover.as_deref().filter(|cover| !clock.reached(cover.until))
+    }
+
+    /// Forgets how far it got with its last order.
+    fn begin(&mut self, order: Option<OrderId>, travel: Travel, clock: &sim::Clock) {
+        *self = Self {
+            intent: self.cover(clock).map(|cover| cover.intent(travel)).unwrap_or_default(),
+            cover: self.cover.take(),
+            order,
+            ..default()
+        };
+    }
+
+    fn intend(&mut self, intent: Intent) {
+        (self.intent, self.has_intent) = (intent, true);
+        if let Some(overruled) = &mut self.overruled {
+            overruled.ordered = intent;
+        }
     }
 
     /// What a specialist multiplies its turn rate by.
@@ -90,6 +115,8 @@ impl Conduct {
 #[query_data(mutable)]
 pub(super) struct Mind {
     own: Own,
+    brain: &'static Brain,
+    nerves: &'static Nerves,
     faction: &'static Faction,
     detail: &'static Detail,
     coasting: &'static Coasting,
@@ -216,7 +243,7 @@ pub(super) fn carry_out(
             (Event::Interacts(target), _) => {
                 _ = interactions.write(Interacting { npc: who.1, target })
             }
-            (Event::Ends(outcome), Ok(mut npc)) => npc.duty.slot.end(who, outcome, &mut ledger),
+            (Event::Ends(outcome), Ok(mut npc)) => npc.duty.end(who, outcome, &shared.clock, &mut ledger),
             (Event::Ends(_), Err(_)) => {}
         }
     }
@@ -232,11 +259,10 @@ impl MindItem<'_, '_> {
         let (conduct, axes) = (&mut *self.conduct, shared.layouts.usual.axes);
         let id = self.duty.id().filter(|_| self.own.condition.is_standing());
         if conduct.order != id {
-            *conduct = Conduct {
-                order: id,
-                ..default()
-            };
-            self.route.begin_order();
+            conduct.begin(id, self.route.travel(), &shared.clock);
+            if conduct.cover(&shared.clock).is_none() {
+                self.route.begin_order();
+            }
         }
         let order = self.duty.order()?;
         if id.is_none() {
@@ -255,6 +281,28 @@ impl MindItem<'_, '_> {
         conduct.staring = (self.duty.issuer() != Some(Issuer::Game))
             .then(|| distraction(&view))
             .flatten();
+        let may_take_cover = match self.duty.issuer() {
+            Some(Issuer::Fallback) => self.brain.fallback == Fallback::Instinct,
+            issuer => issuer != Some(Issuer::Game),
+        };
+        let attack = self.nerves.wariness.as_ref().and_then(|wariness| wariness.attack);
+        if attack.is_some() || conduct.cover.is_some() {
+            let last = conduct.cover.as_deref().copied();
+            let was_in_cover = last.is_some_and(|cover| cover.is_at(conduct.ordered()));
+            let next = may_take_cover.then(|| Cover::next(last, attack, &view)).flatten();
+            if next != last {
+                conduct.cover = next.map(Into::into);
+            }
+            if let Some(intent) = conduct.cover(&shared.clock).map(|cover| cover.intent(view.travel)) {
+                conduct.staring = None;
+                conduct.intend(intent);
+                return None;
+            }
+            // Having arrived in cover is not having arrived where its order sends it.
+            if was_in_cover {
+                (view.travel, view.falls_short) = (Travel::Idle, false);
+            }
+        }
         // A `via` position that cannot be reached is only a detour, so it is skipped.
         let is_detour = (conduct.passed as usize) < order.via.len();
         if is_detour && matches!(view.travel, Travel::Arrived | Travel::Blocked(_)) {
@@ -276,10 +324,7 @@ impl MindItem<'_, '_> {
         }
         let outcome = match progress {
             Progress::Going(intent) if intent.is_usable(&axes) => {
-                (conduct.intent, conduct.has_intent) = (intent, true);
-                if let Some(overruled) = &mut conduct.overruled {
-                    overruled.ordered = intent;
-                }
+                conduct.intend(intent);
                 let target = landmarks
                     .ids
                     .entity(intent.interact.filter(|_| !conduct.interacted)?)?;
@@ -304,7 +349,7 @@ impl MindItem<'_, '_> {
                 &axes,
             );
         }
-        *conduct = default();
+        conduct.begin(None, Travel::Idle, &shared.clock);
         Some(Event::Ends(outcome))
     }
 }

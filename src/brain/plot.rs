@@ -110,6 +110,7 @@ impl Chart<'_> {
             _ if matches!(travel, Travel::Going | Travel::Planning) => {
                 (Gist::Going, npc.route.goal())
             }
+            _ if npc.route.is_queueing => (Gist::Queueing, npc.route.goal()),
             Some(rest) => (Gist::Resting, rest),
             None => (Gist::Standing, npc.route.goal()),
         };

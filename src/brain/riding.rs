@@ -4,8 +4,8 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{Locomotion, Mover, Route, intend::Conduct};
-use crate::actor::{Coasting, Figure, Home, Pose};
-use crate::orders::{Duty, OrderKind};
+use crate::actor::{Coasting, Figure, Home, Pose, Station};
+use crate::orders::{Duty, OrderKind, Task};
 use crate::sim::{Axes, Point};
 use crate::space::{Deck, Layout};
 
@@ -19,6 +19,7 @@ pub(super) struct Rider {
     pose: &'static mut Pose,
     locomotion: &'static Locomotion,
     home: &'static mut Home,
+    station: Option<&'static mut Station>,
     duty: &'static mut Duty,
     route: &'static mut Route,
     conduct: &'static mut Conduct,
@@ -103,7 +104,17 @@ impl RiderItem<'_, '_> {
                 axes.lift(deck.turned(axes.flatten(*facing))),
             );
         }
+        let turn = |facing: &mut Option<Dir3>| {
+            *facing = facing.and_then(|way| Dir3::new(axes.lift(deck.turned(axes.flatten(*way)))).ok());
+        };
+        for stop in self.station.iter_mut().flat_map(|station| &mut station.stops) {
+            if deck.carried(axes.point(stop.position)).is_some() {
+                position(&mut stop.position);
+                turn(&mut stop.pause.facing);
+            }
+        }
         let Conduct {
+            cover,
             intent,
             overruled,
             notes,
@@ -121,14 +132,19 @@ impl RiderItem<'_, '_> {
                 .chain(&mut intent.face)
                 .for_each(position);
         }
+        cover.iter_mut().for_each(|cover| position(&mut cover.spot));
         let Some(order) = self.duty.slot.current_mut() else {
             return;
         };
+        if let Task::Patrol { route, pauses } = &mut order.task {
+            let aboard = route.iter().zip(pauses).filter(|(at, _)| deck.carried(axes.point(**at)).is_some());
+            aboard.for_each(|(_, pause)| turn(&mut pause.facing));
+        }
         order.positions_mut().for_each(position);
-        // The spot that an investigation notes is a direction.
+        // The spot that an investigation or a patrol notes is a direction.
         if let Some(notes) = notes
             .as_mut()
-            .filter(|_| order.kind() != OrderKind::Investigate)
+            .filter(|_| !matches!(order.kind(), OrderKind::Investigate | OrderKind::Patrol))
         {
             notes.spot.iter_mut().for_each(position);
         }

@@ -35,6 +35,8 @@ settings! {
         sidestep: f32 = 0.35, [0, 10, "s"];
         /// How many times it may be stuck without getting nearer before its order fails.
         tries: u32 = 8, [1, 1000];
+        /// Seconds after which one that gave up for that, and still wants to get there, tries again.
+        retry_after: f32 = 3.0, [0.1, 3600, "s"];
         /// Seconds after which a crossing that the game has not ended counts as failed, and so does a wait for a lift to stop.
         crossing_time: f32 = 15.0, [0.1, 3600, "s"];
         /// Seconds for which an NPC then plans no path over that link.
@@ -105,6 +107,10 @@ pub struct Route {
     /// How many paths it has asked for, and whether it still wants the answer to the last.
     requests: u16,
     is_asking: bool,
+    /// No way was found to its goal, so it goes as near as it can.
+    falls_short: bool,
+    /// It has arrived only in that friends stand in its way.
+    pub(super) is_queueing: bool,
     basis: Basis,
     /// Where it last was under its own power.
     seen: Vec2,
@@ -119,6 +125,16 @@ impl Route {
     /// How it is getting on.
     pub fn travel(&self) -> Travel {
         self.travel
+    }
+
+    /// Whether no way leads to its goal, so that it is going as near as it can, or has got there.
+    pub fn falls_short(&self) -> bool {
+        self.falls_short
+    }
+
+    /// Whether it has arrived only in that friends stand in its way.
+    pub fn is_queueing(&self) -> bool {
+        self.is_queueing
     }
 
     /// The corners that are still ahead, in order.
@@ -142,6 +158,7 @@ impl Route {
     /// What happened on the way to the last order's goal says nothing about the next.
     pub(super) fn begin_order(&mut self) {
         self.links.forgive();
+        self.falls_short = false;
         if !matches!(self.travel, Travel::Going | Travel::Crossing) {
             self.stop(Travel::Idle);
             self.asked = None;
@@ -303,7 +320,7 @@ impl Route {
 
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.is_asking, self.effort) = (travel, false, default());
-        self.corners = Vec::new();
+        (self.corners, self.is_queueing) = (Vec::new(), false);
         self.ending = Ending::Nearby;
         self.links.set_delays(default());
         self.links.expect(None);

@@ -116,6 +116,7 @@ impl SteeredReadOnlyItem<'_, '_> {
             gist: match cruise.gist {
                 _ if self.pose.at.is_none() => Gist::Down,
                 Gist::Arriving if self.coasting.0 => Gist::Going,
+                Gist::Queueing if self.coasting.0 => Gist::Resting,
                 gist => gist,
             },
             leg: cruise.has_heading().then_some(cruise.leg),
@@ -162,9 +163,17 @@ impl SteeredItem<'_, '_> {
             room: jostle.room,
         };
         self.motion.set_if_neq(motion);
-        if jostle.crowded_out {
-            self.route.arrive(at.ground);
+        match (cruise.gist, jostle.crowded_out) {
+            (Gist::Arriving, true) => {
+                self.route.arrive(at.ground);
+                self.route.is_queueing = true;
+                false
+            }
+            (Gist::Queueing, false) if !self.coasting.0 => {
+                self.route.start_over();
+                false
+            }
+            _ => cruise.holds_at(at.ground, jostle),
         }
-        cruise.holds_at(at.ground, jostle)
     }
 }

@@ -1,5 +1,7 @@
 //! Taking turns to attack. Each NPC holds its own claim, so a token cannot leak.
 
+use std::cell::LazyCell;
+
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
@@ -12,9 +14,10 @@ use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::{Awareness, Meter, Subject};
 use crate::sim::{
-    Axes, Clock, Live, StableId, Tick, settings,
+    Clock, Live, StableId, Tick, settings,
     spread::{self, Finds},
 };
+use crate::space::Layout;
 
 /// How far outside the ring an NPC may ask for its turn, in metres.
 const EARSHOT: f32 = 1.5;
@@ -70,24 +73,28 @@ pub(super) struct Rival {
 
 impl RivalItem<'_, '_> {
     /// The first attack that it could start now, or else a melee one that it is about to.
-    fn wish(&self, axes: &Axes, clock: &Clock, tuning: &TokenTuning) -> Option<(StableId, u32)> {
+    fn wish(&self, layout: &Layout, clock: &Clock, tuning: &TokenTuning) -> Option<(StableId, u32)> {
         let intent = &self.conduct.intent;
         let target = intent
             .attack
             .filter(|&it| self.awareness.of(it).is_some_and(Meter::is_watched))?;
         let there = expected_position(self.contacts.about(Subject::Actor(target))?, clock);
-        let distance = self.pose.at?.distance(axes.point(there));
+        let (at, there) = (self.pose.at?, layout.axes.point(there));
+        let (distance, is_barred) = (at.distance(there), LazyCell::new(|| layout.stops_a_blow(at, there)));
         let attacks = (0..).zip(self.attacks.iter());
         let mut attacks = attacks
             .filter(|(index, it)| it.enabled && intent.using.is_none_or(|only| only == *index));
         let ready = attacks.clone().find(|(index, it)| {
-            self.readiness.is_ready(*index) && (it.min_range..=it.range).contains(&distance)
+            self.readiness.is_ready(*index)
+                && (it.min_range..=it.range).contains(&distance)
+                && (it.kind == AttackKind::Ranged || !*is_barred)
         });
         let near = || {
             attacks.find(|(_, it)| {
                 it.kind == AttackKind::Melee
                     && it.min_range == 0.0
                     && distance <= it.range + tuning.ring + EARSHOT
+                    && !*is_barred
             })
         };
         ready.or_else(near).map(|(index, _)| (target, index))
@@ -97,7 +104,7 @@ impl RivalItem<'_, '_> {
 /// Brings each NPC's claim up to date.
 pub(super) fn claim(
     mut npcs: Query<Rival, Awake>,
-    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
+    (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     knobs: Res<EffectiveKnobs>,
 ) {
     let tuning = &tuning.tokens;
@@ -107,7 +114,7 @@ pub(super) fn claim(
     spread::each_if(&mut npcs, may_claim, |mut npc| {
         let is_able = npc.condition.can_act();
         let may_wish = is_able && !knobs.suppress_firing;
-        let wish = may_wish.then(|| npc.wish(&axes, &clock, tuning)).flatten();
+        let wish = may_wish.then(|| npc.wish(&layout, &clock, tuning)).flatten();
         let wish = wish.filter(|_| npc.route.travel() != Travel::Crossing);
         let turn = match (*npc.turn, wish) {
             (Turn::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,

@@ -11,7 +11,7 @@ use crate::actor::{Condition, Figure, Pose, Vitals};
 use crate::knowledge::Contacts;
 use crate::orders::Order;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
-use crate::perception::Awareness;
+use crate::perception::{Awareness, Senses};
 use crate::sim::{Clock, Live, StableId};
 use crate::space::{AreaCosts, Layouts};
 
@@ -35,6 +35,7 @@ pub(super) struct Own {
     figure: &'static Figure,
     pub vitals: &'static Vitals,
     awareness: &'static Awareness,
+    senses: &'static Senses,
     locomotion: &'static Locomotion,
     costs: Option<&'static AreaCosts>,
     approach: &'static Approach,
@@ -64,6 +65,7 @@ impl OwnItem<'_, '_> {
             order,
             landmark: None,
             travel: route.travel(),
+            falls_short: route.falls_short(),
             contacts,
             awareness: self.awareness,
             vitals: self.vitals,
@@ -78,6 +80,7 @@ impl OwnItem<'_, '_> {
             layout: shared.layouts.of(self.costs),
             clock: &shared.clock,
             elapsed: shared.clock.dt(),
+            sight_range: self.senses.sight_range,
             quirks: *self.quirks,
             turn: *self.turn,
         })

@@ -8,8 +8,8 @@ use super::{
     ObjectiveView, PlaceView, PlanFault, PlanRefused, SquadStatus, Tactic, Turf,
     turf::{Chart, Places},
 };
-use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Vitals};
-use crate::brain::{Attacks, Brain, Locomotion};
+use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals, WaveNumber};
+use crate::brain::{Attacks, Brain, Locomotion, Route};
 use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
 use crate::perception::{Eyesight, Senses};
@@ -26,6 +26,10 @@ pub(super) struct Member {
     id: &'static StableId,
     pose: &'static Pose,
     home: &'static Home,
+    station: Option<&'static Station>,
+    scan: Option<&'static Scan>,
+    wave: &'static WaveNumber,
+    route: &'static Route,
     vitals: &'static Vitals,
     condition: &'static Condition,
     figure: &'static Figure,
@@ -47,19 +51,26 @@ pub(super) struct Roster<'w, 's> {
 }
 
 impl Roster<'_, '_> {
-    fn view(&self, npc: Entity) -> Option<MemberView> {
+    fn view(&self, npc: Entity, alert: AlertLevel, turf: &Turf) -> Option<MemberView> {
+        /// How many times its turf's radius from the middle a member may be, and count as placed on it.
+        const FRINGE: f32 = 1.5;
         let npc = self.npcs.get(npc).ok()?;
         if !npc.condition.is_standing() || npc.radio.is_jammed() {
             return None;
         }
         let mut senses = *npc.senses;
-        senses.sight_range = self.eyesight.range(npc.senses, npc.modifiers);
-        let issuer = npc.duty.issuer();
+        senses.sight_range = self.eyesight.range_when(alert, npc.senses, npc.modifiers);
+        let (issuer, home) = (npc.duty.issuer(), npc.home.position()?);
+        let is_on_the_turf = turf.middle.is_none_or(|middle| self.axes.distance(middle, home) <= turf.radius * FRINGE);
         Some(MemberView {
             id: *npc.id,
             position: npc.pose.position(&self.axes)?,
             facing: npc.pose.facing(&self.axes),
-            home: npc.home.position()?,
+            home,
+            is_placed: is_on_the_turf && *npc.wave == default(),
+            station: npc.station.filter(|station| station.is_usable(&self.axes)).cloned(),
+            scan: npc.scan.copied(),
+            falls_short: npc.route.falls_short(),
             home_facing: npc.home.facing()?,
             vitals: npc.vitals.or_unhurt(),
             condition: *npc.condition,
@@ -141,7 +152,7 @@ impl SquadItem<'_, '_> {
         members.extend(
             self.members
                 .iter()
-                .filter_map(|npc| shared.roster.view(npc)),
+                .filter_map(|npc| shared.roster.view(npc, shared.alarms.level(npc), self.turf)),
         );
         members.sort_unstable_by_key(|member| member.id);
         (self.contacts.news, self.mission.member_is_free) = (false, false);
@@ -315,6 +326,10 @@ pub(super) fn command(
             };
             raise(entity);
             if let Some(order) = plan.orders.remove(npc.id) {
+                if npc.duty.has_just_failed(&order, tuning.retry_after, &clock) {
+                    npc.duty.heard = None;
+                    continue;
+                }
                 npc.duty.slot.offer(
                     (*npc.id, entity),
                     order,

@@ -3,14 +3,14 @@
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
-use super::{Commander, CommanderTuning, instinct::Instinct};
+use super::{Commander, CommanderTuning, instinct::Instinct, leash::Leash};
 use crate::actor::{
-    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason,
+    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason, Scan, Station,
 };
-use crate::brain::{Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion};
-use crate::knowledge::{Contacts, Radio};
+use crate::brain::{Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, reach::Reach};
+use crate::knowledge::{Contacts, Nerves, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
-use crate::perception::Awareness;
+use crate::perception::{Awareness, Senses};
 use crate::sim::{
     Clock, Live, RunSeed, StableId,
     spread::{self, Finds},
@@ -26,6 +26,11 @@ pub(super) struct Loner {
     squad: Option<&'static MemberOf>,
     pose: &'static Pose,
     home: &'static Home,
+    station: Option<&'static Station>,
+    scan: Option<&'static Scan>,
+    senses: &'static Senses,
+    nerves: &'static Nerves,
+    route: &'static Route,
     figure: &'static Figure,
     condition: &'static Condition,
     alert: &'static AlertLevel,
@@ -82,12 +87,25 @@ pub(super) fn fall_back(
         };
         let instinct = Instinct {
             id: *npc.id,
-            position,
-            home,
-            radius: npc.figure.radius,
+            reach: Reach {
+                position,
+                figure: npc.figure,
+                locomotion: npc.locomotion,
+                attacks: npc.attacks,
+                layout,
+            },
+            leash: Leash {
+                station: npc.station.filter(|station| station.is_usable(&layout.axes)),
+                home,
+                sight_range: npc.senses.sight_range,
+                axes: layout.axes,
+            },
+            home_facing: npc.home.facing().unwrap_or_default(),
+            scan: npc.scan.copied(),
             alert: *npc.alert,
-            can_move: npc.locomotion.can_move(),
-            can_attack: !npc.attacks.is_empty() || npc.approach.stand_off_min > 0.0,
+            can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
+            falls_short: npc.route.falls_short(),
+            scene: npc.nerves.wariness.as_ref().and_then(|wariness| wariness.scene),
             contacts: &npc.contacts,
             awareness: npc.awareness,
             order: npc
@@ -95,10 +113,9 @@ pub(super) fn fall_back(
                 .order()
                 .filter(|_| issuer == Some(Issuer::Fallback)),
             ended: npc.duty.slot.ended(),
-            layout,
             clock: &clock,
             seed: *seed,
-            tuning: &tuning.instinct,
+            tuning: &tuning,
         };
         let order = match npc.brain.fallback {
             Fallback::Instinct => instinct.decide(),
@@ -106,7 +123,10 @@ pub(super) fn fall_back(
             Fallback::Hold => Some(Order::hold().because(Reason::NoOrders)),
             Fallback::KeepOrder => None,
         };
-        if let Some(order) = order {
+        if let Some(mut order) = order {
+            if npc.duty.has_just_failed(&order, tuning.retry_after, &clock) {
+                order = instinct.wait_and_watch(order.destination(), order.reason);
+            }
             orders.push(((*npc.id, npc.entity), order));
         }
     });

@@ -1,7 +1,10 @@
 //! The built-in Commander. This file picks what the squad is about; its modules do each thing.
 
+mod assignments;
+mod beat;
 pub(crate) mod belief;
 mod desk;
+mod distractions;
 pub(crate) mod errand;
 pub(crate) mod fight;
 mod guidance;
@@ -15,6 +18,7 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
+pub use beat::BeatTuning;
 pub use fight::TacticTuning;
 pub use guidance::Guidance;
 pub use roles::RoleTuning;
@@ -154,7 +158,7 @@ impl HeuristicCommander {
             }
             self.business = Business::Fight(fight);
         }
-        let newest = news.max_by_key(|contact| contact.tick);
+        let newest = news.clone().max_by_key(|contact| contact.tick);
         self.business = match (std::mem::take(&mut self.business), newest) {
             (Business::Fight(fight), _) => {
                 let is_down = view
@@ -167,6 +171,12 @@ impl HeuristicCommander {
                     Business::Search(fight.into_search(view).into())
                 }
             }
+            (Business::Search(mut search), Some(odd)) if search.covers(view, odd.position) => {
+                news.for_each(|odd| search.add(view, odd));
+                Business::Search(search)
+            }
+            // One member looks into a small thing elsewhere, and the search goes on.
+            (search @ Business::Search(_), Some(odd)) if odd.alarm < AlertLevel::Alert => search,
             (_, Some(odd)) => Business::Search(Search::around(view, odd).into()),
             (business, None) => business,
         };
@@ -183,7 +193,9 @@ impl HeuristicCommander {
         match (&mut self.business, enemy) {
             (Business::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
             (Business::Search(search), _) => {
-                if search.step(desk, free) {
+                let (mut searchers, view) = (free.to_vec(), desk.view);
+                distractions::look_into(desk, &mut searchers, |odd| !search.covers(view, odd.position));
+                if search.step(desk, &searchers) {
                     return;
                 }
                 self.business = self.stand_down(desk, Reason::GivingUp);

@@ -10,6 +10,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
+use crate::actor::Stop;
 use crate::sim::{Axes, StableId, settings};
 use crate::space::{Layout, Place, PlaceKind, Survey, Tags};
 
@@ -47,6 +48,8 @@ pub struct PlaceView {
     pub position: Vec3,
     /// The way that it faces, as a unit vector.
     pub facing: Vec3,
+    /// Seconds that a patrol waits there, if the designer said.
+    pub wait: Option<f32>,
     /// The game's tags.
     pub tags: Tags,
 }
@@ -90,16 +93,27 @@ impl TurfMap {
 
     /// The stops of each patrol route, in order.
     pub fn routes(&self) -> Vec<Vec<Vec3>> {
+        let positions = |stops: Vec<Stop>| stops.iter().map(|stop| stop.position).collect();
+        self.stops().into_iter().map(positions).collect()
+    }
+
+    pub(super) fn has_marked_routes(&self) -> bool {
+        let mut places = self.0.marked.iter();
+        places.any(|place| matches!(place.kind, PlaceKind::PatrolStop { .. }))
+    }
+
+    /// The same with what is done at each.
+    pub fn stops(&self) -> Vec<Vec<Stop>> {
         let mut routes: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         for place in self.places() {
             if let PlaceKind::PatrolStop { route, stop } = place.kind {
-                routes
-                    .entry(route)
-                    .or_default()
-                    .push((stop, place.position));
+                let mut own = Stop::at(place.position);
+                own.pause.wait = place.wait;
+                own.pause.facing = place.wait.and(Dir3::new(place.facing).ok());
+                routes.entry(route).or_default().push((stop, own));
             }
         }
-        let in_order = |mut stops: Vec<(u32, Vec3)>| {
+        let in_order = |mut stops: Vec<(u32, Stop)>| {
             stops.sort_by_key(|(stop, _)| *stop);
             stops.into_iter().map(|(_, at)| at).collect()
         };
@@ -181,6 +195,7 @@ impl Ground {
                     } else {
                         best
                     }),
+                    wait: None,
                     tags: default(),
                 }
             });
@@ -253,6 +268,7 @@ impl Places<'_, '_> {
                 kind: place.kind,
                 position: axes.position(axes.point(placed.translation())),
                 facing: axes.lift(facing.normalize_or(Vec2::X)),
+                wait: place.wait.map(|seconds| seconds.clamp(0.0, f32::MAX).max(0.0)),
                 tags: tags.clone(),
             })
         });

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use serde::Serialize;
 
 use super::{CommanderTuning, TurfMap};
-use crate::actor::{AlertLevel, Condition, Figure, Vitals};
-use crate::brain::{Attacks, Locomotion};
+use crate::actor::{AlertLevel, Condition, Figure, Scan, Station, Vitals};
+use crate::brain::{Attacks, Locomotion, reach::Reach};
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Order, OrderId, Outcome};
 use crate::perception::Senses;
@@ -79,6 +79,14 @@ pub struct MemberView {
     pub home: Vec3,
     /// The way it faces there.
     pub home_facing: Vec3,
+    /// Whether the game put it on its squad's ground. One that was spawned, or whose turf is elsewhere, was not.
+    pub is_placed: bool,
+    /// The post or the route that it owns.
+    pub station: Option<Station>,
+    /// How it sweeps its gaze at a post.
+    pub scan: Option<Scan>,
+    /// Whether no way leads to where its order sends it, so that it goes as near as it can.
+    pub falls_short: bool,
     /// Its health.
     pub vitals: Vitals,
     /// Whether it is active or stunned.
@@ -99,6 +107,23 @@ pub struct MemberView {
     pub ended: Option<(Order, Outcome)>,
     /// Whether it has an order from the game, so that a plan's order for it is passed over.
     pub scripted: bool,
+}
+
+impl MemberView {
+    /// Whether it has an attack that is enabled.
+    pub fn is_armed(&self) -> bool {
+        self.attacks.reach() > 0.0
+    }
+
+    pub(super) fn reach<'a>(&'a self, layout: &'a Layout) -> Reach<'a> {
+        Reach {
+            position: self.position,
+            figure: &self.figure,
+            locomotion: &self.locomotion,
+            attacks: &self.attacks,
+            layout,
+        }
+    }
 }
 
 /// The objective that a Commander has.

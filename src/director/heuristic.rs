@@ -31,6 +31,7 @@ impl DirectorPolicy for HeuristicDirector {
         let alarming = view.contacts.iter().filter(|contact| {
             contact.alarm >= AlertLevel::Alert
                 && !matches!(contact.subject, Subject::Body(_))
+                && contact.reason() != Reason::Recurring
                 && view.age(contact) < view.tuning.fight_lasts
         });
         // Of two fights it keeps to the one that it is in.

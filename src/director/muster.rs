@@ -102,7 +102,7 @@ impl Units<'_, '_> {
         let (.., duty, _) = self.npcs.get(npc).ok()?;
         let order = duty.order()?;
         match &order.task {
-            Task::Patrol { route } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
+            Task::Patrol { route, .. } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
             // By the base's own contact, because the NPC's sightings may not have been called in.
             Task::Attack { target, from: None } => {
                 let contact = contacts

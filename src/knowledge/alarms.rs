@@ -3,9 +3,9 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::KnowledgeTuning;
+use super::{KnowledgeTuning, wariness::Wariness};
 use crate::actor::{AlertLevel, Reason};
-use crate::sim::{Clock, Live, Outbox, StableId, StableIds, Tick};
+use crate::sim::{Clock, Live, Outbox, Shared, StableId, StableIds, Tick};
 
 /// The [`AlertLevel`] of an NPC, a Commander or a Director changed.
 #[derive(Message, Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct AlertChanged {
 #[reflect(Component)]
 pub(crate) struct Nerves {
     pub cools: Tick,
+    /// `None` until something has happened to it.
+    pub wariness: Option<Shared<Wariness>>,
 }
 
 /// The only way that the crate changes an alert level.
@@ -79,6 +81,20 @@ impl Alarms<'_, '_> {
         }
     }
 
+    pub fn wariness(&self, who: Entity) -> Option<&Wariness> {
+        self.minds.get(who).ok()?.2.wariness.as_deref()
+    }
+
+    pub fn edit_wariness<R>(&mut self, who: Entity, edit: impl FnOnce(&mut Wariness, &Clock, &KnowledgeTuning) -> R) -> Option<R> {
+        let (.., mut nerves) = self.minds.get_mut(who).ok()?;
+        Some(edit(nerves.wariness.get_or_insert_default(), &self.clock, &self.tuning))
+    }
+
+    /// Tells one of foul play at a position, which keeps it wary for a long time.
+    pub fn shake(&mut self, who: Entity, scene: Vec3) {
+        self.edit_wariness(who, |wariness, clock, tuning| wariness.shake(scene, clock, tuning));
+    }
+
     /// Writes the messages for the changes so far.
     pub fn announce(&mut self) {
         self.changes.send();
@@ -87,7 +103,11 @@ impl Alarms<'_, '_> {
 
 pub(super) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
     let due = alarms.minds.iter().filter(|(_, level, nerves)| {
-        **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools)
+        let stays_wary = || {
+            let wariness = nerves.wariness.as_ref().filter(|_| **level == AlertLevel::Suspicious);
+            wariness.is_some_and(|wariness| wariness.is_wary(&alarms.clock, &alarms.tuning))
+        };
+        **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools) && !stays_wary()
     });
     let mut cooled = Vec::new();
     due.for_each(|(&id, level, _)| cooled.push((id, level.cooler())));

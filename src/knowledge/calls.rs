@@ -193,6 +193,9 @@ impl Network<'_, '_> {
                     told.source = Source::Report;
                 }
                 contacts.learn(told, &self.axes, &self.clock);
+                if matches!(contact.subject, Subject::Body(_)) && contact.alarm > AlertLevel::Calm {
+                    self.alarms.shake(member, contact.position);
+                }
                 self.alarms
                     .raise(member, contact.alarm, Reason::SquadAlerted);
             }

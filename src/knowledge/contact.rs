@@ -37,6 +37,9 @@ pub struct Contact {
     pub condition: Option<Condition>,
     /// The game's tags on the actor, the object or the noise.
     pub tags: Tags,
+    /// Whether it is a noise or a glimpse that alarms only because there have been several.
+    #[serde(default)]
+    pub is_recurring: bool,
 }
 
 impl Contact {
@@ -54,6 +57,7 @@ impl Contact {
             (Subject::Body(_), ..) => Reason::FoundBody,
             (_, Source::Hint, _) => Reason::Tipped,
             (_, Source::Report, _) => Reason::SquadAlerted,
+            (.., AlertLevel::Alert) if self.is_recurring => Reason::Recurring,
             (Subject::Object(_), ..) => Reason::SomethingAmiss,
             (_, Source::Damage, _) => Reason::Hurt,
             (_, Source::Sound, AlertLevel::Suspicious) => Reason::HeardSomething,
@@ -88,6 +92,7 @@ impl Contact {
             witness: Some(witness),
             condition: percept.condition,
             tags: percept.tags,
+            is_recurring: false,
         }
     }
 }

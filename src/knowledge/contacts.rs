@@ -85,11 +85,14 @@ impl Contacts {
         let is_current = clock.since(old.tick) < CURRENT;
         let is_vaguer = is_current && new.radius > old.radius;
         self.news |= new.alarm > old.alarm || (!is_current && new.tick > old.tick);
+        if new.alarm < old.alarm {
+            new.is_recurring = old.is_recurring;
+        }
         // An enemy that was found stays found while its trail is warm.
         new.alarm = new.alarm.max(old.alarm);
         new.expires = new.expires.max(old.expires);
         if new.tick < old.tick || is_vaguer || (new.tick == old.tick && new.radius >= old.radius) {
-            (old.alarm, old.expires) = (new.alarm, new.expires);
+            (old.alarm, old.expires, old.is_recurring) = (new.alarm, new.expires, new.is_recurring);
         } else {
             *old = new;
         }

@@ -105,6 +105,7 @@ pub(super) fn apply(
             witness: None,
             condition: None,
             tags: tip.tags.clone(),
+            is_recurring: false,
         };
         network.tell(tip.to, &contact);
     }

@@ -5,8 +5,8 @@ use std::fmt;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::Reason;
-use crate::sim::{Axes, StableId};
+use crate::actor::{Pause, Reason, Scan, Stop};
+use crate::sim::{Axes, InRange, StableId};
 
 /// How fast an NPC goes. Its `Locomotion` gives the speeds.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,12 +62,18 @@ pub enum Task {
         at: Option<Vec3>,
         /// A position to watch.
         toward: Option<Vec3>,
+        /// How to sweep its gaze to each side of that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        scan: Option<Scan>,
     },
     /// See [`Order::patrol`].
     #[non_exhaustive]
     Patrol {
         /// The stops.
         route: Vec<Vec3>,
+        /// What to do at each. A stop with none has the usual pause.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pauses: Vec<Pause>,
     },
     /// See [`Order::investigate`].
     #[non_exhaustive]
@@ -134,6 +140,9 @@ pub struct Order {
     pub lasts: Option<f32>,
     /// Why it was given.
     pub reason: Reason,
+    /// See [`Order::or_closest`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub or_closest: bool,
 }
 
 impl Order {
@@ -143,7 +152,8 @@ impl Order {
     }
 
     /// Chase and attack an enemy that the NPC has a contact for. It is done on seeing the enemy
-    /// down, and fails on reaching its last known position and finding nobody.
+    /// down, and fails on reaching its last known position and finding nobody. If no way leads to the enemy,
+    /// the NPC gets as near as it can.
     pub fn attack(target: StableId) -> Self {
         Self::new(Task::Attack { target, from: None }, Gait::Run)
     }
@@ -177,21 +187,34 @@ impl Order {
 
     /// Stay put.
     pub fn hold() -> Self {
-        let (at, toward) = (None, None);
-        Self::new(Task::Hold { at, toward }, Gait::Walk)
+        let (at, toward, scan) = (None, None, None);
+        Self::new(Task::Hold { at, toward, scan }, Gait::Walk)
     }
 
     /// Go to a spot and stay there, watching a position if one is given.
     pub fn hold_at(spot: Vec3, toward: Option<Vec3>) -> Self {
-        let at = Some(spot);
-        Self::new(Task::Hold { at, toward }, Gait::Walk)
+        let (at, scan) = (Some(spot), None);
+        Self::new(Task::Hold { at, toward, scan }, Gait::Walk)
+    }
+
+    /// Go to a spot and stay there, sweeping its gaze to each side of a position.
+    pub fn scan_from(spot: Vec3, toward: Vec3, scan: Scan) -> Self {
+        let (at, toward, scan) = (Some(spot), Some(toward), Some(scan));
+        Self::new(Task::Hold { at, toward, scan }, Gait::Walk)
     }
 
     /// Walk from stop to stop, round and round, with a pause at each. It skips a stop that it cannot
     /// reach, and fails if it can reach none.
     pub fn patrol(route: impl IntoIterator<Item = Vec3>) -> Self {
         let route = route.into_iter().collect();
-        Self::new(Task::Patrol { route }, Gait::Walk)
+        Self::new(Task::Patrol { route, pauses: Vec::new() }, Gait::Walk)
+    }
+
+    /// The same, with a wait and a facing of its own at each stop.
+    pub fn patrol_stops(stops: impl IntoIterator<Item = Stop>) -> Self {
+        let stops = stops.into_iter().map(|stop| (stop.position, stop.pause));
+        let (route, pauses) = stops.unzip();
+        Self::new(Task::Patrol { route, pauses }, Gait::Walk)
     }
 
     /// Go to a position and look around. When it is done, the contacts there are cleared.
@@ -221,6 +244,12 @@ impl Order {
         Self { lasts, ..self }
     }
 
+    /// Where no way leads to a position, makes the NPC go as near as it can, and not fail. A chase always does.
+    pub fn or_closest(self) -> Self {
+        let or_closest = true;
+        Self { or_closest, ..self }
+    }
+
     /// Says why it is given.
     pub fn because(self, reason: Reason) -> Self {
         Self { reason, ..self }
@@ -245,7 +274,7 @@ impl Order {
         match &self.task {
             Task::Move { to: at } | Task::Investigate { at } => Some(*at),
             Task::Attack { from: at, .. } | Task::Hold { at, .. } => *at,
-            Task::Patrol { route } => route.first().copied(),
+            Task::Patrol { route, .. } => route.first().copied(),
             Task::Flee { .. } | Task::Interact { .. } | Task::Follow { .. } => None,
         }
     }
@@ -257,8 +286,8 @@ impl Order {
                 [std::slice::from_mut(at), &mut []]
             }
             Task::Attack { from, .. } => [from.as_mut_slice(), &mut []],
-            Task::Hold { at, toward } => [at.as_mut_slice(), toward.as_mut_slice()],
-            Task::Patrol { route } => [route, &mut []],
+            Task::Hold { at, toward, .. } => [at.as_mut_slice(), toward.as_mut_slice()],
+            Task::Patrol { route, .. } => [route, &mut []],
             Task::Interact { .. } | Task::Follow { .. } => [&mut [], &mut []],
         };
         own.into_iter().flatten().chain(&mut self.via)
@@ -271,14 +300,21 @@ impl Order {
             via: Vec::new(),
             lasts: None,
             reason: Reason::Unstated,
+            or_closest: false,
         }
     }
 
     /// What makes it impossible to carry out, whoever gets it.
     pub(crate) fn fault(&self, axes: &Axes) -> Option<&'static str> {
         let (others, length): (&[Vec3], f32) = match &self.task {
-            Task::Patrol { route } if route.is_empty() => return Some("its route is empty"),
-            Task::Patrol { route } => (route, 0.0),
+            Task::Patrol { route, .. } if route.is_empty() => return Some("its route is empty"),
+            Task::Patrol { pauses, .. } if !pauses.iter().all(Pause::is_usable) => {
+                return Some("a wait or a scan is negative or not a number");
+            }
+            Task::Hold { scan: Some(scan), .. } if !scan.is_in_range() => {
+                return Some("the arc or the period of its scan is out of range");
+            }
+            Task::Patrol { route, .. } => (route, 0.0),
             Task::Flee { from, distance } => (std::slice::from_ref(from), *distance),
             Task::Hold { toward, .. } => (toward.as_slice(), 0.0),
             Task::Follow { offset, .. } => (&[], offset.length()),

@@ -4,7 +4,7 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, ledger::Holder};
+use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, Task, ledger::Holder};
 use crate::actor::{Awake, Coasting};
 use crate::sim::{
     Clock, Shared, StableId, Tick, not_cloned,
@@ -133,9 +133,31 @@ pub struct Duty {
     pub(crate) slot: Slot<Order>,
     /// When its Commander last gave or stood by an order.
     pub(crate) heard: Option<Tick>,
+    /// The last order that could not be carried out, and when it failed.
+    pub(crate) failed: Option<Shared<(Order, Tick)>>,
 }
 
 impl Duty {
+    /// Ends its order, and remembers one that is no use giving again at once.
+    pub(crate) fn end(&mut self, who: (StableId, Entity), how: Outcome, clock: &Clock, ledger: &mut Ledger<Order>) {
+        let is_futile = |order: &&Order| match (&order.task, how) {
+            // An enemy moves, so the next try may go better.
+            (Task::Attack { from: None, .. }, _) => how == Outcome::Failed(Failure::Unable),
+            (_, Outcome::Failed(why)) => !matches!(why, Failure::LostTarget | Failure::OutOfAction),
+            _ => false,
+        };
+        if let Some(order) = self.order().filter(is_futile) {
+            self.failed = Some((order.clone(), clock.tick()).into());
+        }
+        self.slot.end(who, how, ledger);
+    }
+
+    /// Whether it failed at the same task less than so many seconds ago.
+    pub(crate) fn has_just_failed(&self, order: &Order, seconds: f32, clock: &Clock) -> bool {
+        let failed = self.failed.as_deref();
+        failed.is_some_and(|(failed, tick)| failed.task == order.task && clock.since(*tick) < seconds)
+    }
+
     /// The order, if it has one.
     pub fn order(&self) -> Option<&Order> {
         self.slot.current().map(|held| &*held.what)

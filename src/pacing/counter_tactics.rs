@@ -50,7 +50,7 @@ settings! {
     pub struct CounterTacticsTuning {
         /// Scales every answer. At 0 NPCs ignore the player's strategy.
         strength: f32 = 1.0, [0, 1, "×"];
-        /// The player is read only while an enemy is in a clear line within this distance.
+        /// The player is read only while an enemy within this distance has noticed it and has it in sight.
         fight_range: f32 = 25.0, [1, 1000, "m"];
         /// About how much fighting the speed and the distance are averaged over.
         memory: f32 = 4.0, [0.1, 600, "s"];
@@ -147,7 +147,7 @@ impl CounterTactics {
             return None;
         };
         let fight = player.nearest_enemy.filter(|&gap| gap < tuning.fight_range);
-        if let Some(gap) = fight.filter(|_| player.condition.can_act()) {
+        if let Some(gap) = fight.filter(|_| player.condition.can_act() && !player.is_unwatched) {
             let reading = self.read(player, gap, axes, dt, tuning);
             let lasted = if reading == self.reading.0 {
                 self.reading.1 + dt

@@ -11,7 +11,7 @@ settings! {
     pub struct Temper {
         /// Multiplies how often NPCs attack.
         fire_rate: f32 = 1.0, [0.05, 10, "×"];
-        /// Multiplies how far NPCs see.
+        /// Multiplies how far NPCs see once they are alert or in combat.
         aggro_range: f32 = 1.0, [0.05, 10, "×"];
         /// Whether wounded NPCs break off and come back later.
         force_retreat: bool = false;

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::PacingTuning;
-use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals};
+use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals, awareness::{Awareness, Meter}};
 use crate::sim::{Inbox, Live, StableId, spread};
 use crate::space::Layout;
 
@@ -33,6 +33,8 @@ pub struct PlayerSnapshot {
     pub close_kills: f32,
     /// Metres to the nearest enemy that it has a clear line to.
     pub nearest_enemy: Option<f32>,
+    /// Whether no enemy nearby has noticed it and has it in sight.
+    pub is_unwatched: bool,
     /// The attacks that it made on this tick.
     pub shots: u32,
     /// The wounds that it dealt on this tick.
@@ -56,6 +58,7 @@ pub(super) struct Deeds<'w, 's> {
     wounds: Inbox<'w, Hurt, Players>,
     shots: Inbox<'w, Fired>,
     actors: Query<'w, 's, (&'static Vitals, &'static Condition)>,
+    meters: Query<'w, 's, &'static Awareness>,
 }
 
 pub(super) fn gather(
@@ -93,6 +96,11 @@ pub(super) fn gather(
         players
             .close
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
+        let watches = |(_, enemy): &(f32, &Entry)| {
+            let meters = deeds.meters.get(enemy.entity).ok();
+            meters.and_then(|all| all.of(player.id)).is_some_and(Meter::is_watched)
+        };
+        let is_unwatched = !near.iter().any(watches);
         let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);
         if near.len() > MOST_TRIED {
             near.select_nth_unstable_by_key(MOST_TRIED, rank);
@@ -139,6 +147,7 @@ pub(super) fn gather(
             damage: lost.max(told).max(0.0),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
             nearest_enemy: near.iter().find(|it| is_in_line(it.1)).map(|it| it.0),
+            is_unwatched,
             shots: shots
                 .iter()
                 .filter(|it| it.shooter == player.entity)

@@ -1,17 +1,16 @@
 //! The meter between an observer and a target, and what a look turns into percepts.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
+    Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
     hearing::Acoustics,
     objects::Objects,
     sight::{Familiar, InView, Looks},
 };
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
 use crate::pacing::Challenge;
-use crate::sim::{Few, Live, StableId, few, settings};
+use crate::sim::{Live, StableId, settings};
 use crate::space::{Layout, SightLines, Tags};
 
 settings! {
@@ -23,6 +22,8 @@ settings! {
         far_gain: f32 = 0.3, [0, 100, "×"];
         /// The gain at the edge of the cone. Straight ahead it is 1.
         edge_gain: f32 = 0.4, [0, 1];
+        /// The gain straight behind it, for a target that is near enough to be sensed all round.
+        behind_gain: f32 = 0.15, [0, 1];
         /// What each metre per second of the target's speed adds to a gain of 1.
         speed_gain: f32 = 0.25, [0, 10, "per m/s"];
         /// The gain for a suspicious observer.
@@ -38,59 +39,6 @@ settings! {
     }
 }
 
-/// How aware an NPC is of one target.
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
-pub struct Meter {
-    pub(crate) target: StableId,
-    pub(crate) level: f32,
-    pub(crate) in_sight: bool,
-    pub(crate) noticed: bool,
-}
-
-impl Meter {
-    /// Who it is about.
-    pub fn target(&self) -> StableId {
-        self.target
-    }
-
-    /// From 0 to 1. At 1 the target is noticed.
-    pub fn level(&self) -> f32 {
-        self.level
-    }
-
-    /// Whether the target was in sight on the last look, noticed or not.
-    pub fn is_in_sight(&self) -> bool {
-        self.in_sight
-    }
-
-    /// Whether the target has been noticed and is in sight.
-    pub fn is_watched(&self) -> bool {
-        self.noticed && self.in_sight
-    }
-}
-
-/// An NPC's meters, for a HUD. The crate writes it, only on change.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[reflect(Component)]
-pub struct Awareness(#[serde(with = "few")] pub(crate) Few<Meter>);
-
-impl Awareness {
-    /// The meter for a target, unless it is empty.
-    pub fn of(&self, target: StableId) -> Option<&Meter> {
-        self.0.iter().find(|meter| meter.target == target)
-    }
-
-    /// The level of the fullest meter.
-    pub fn highest(&self) -> f32 {
-        self.0.iter().map(Meter::level).fold(0.0, f32::max)
-    }
-
-    /// Every meter that is not empty.
-    pub fn iter(&self) -> impl Iterator<Item = &Meter> {
-        self.0.iter()
-    }
-}
-
 impl AwarenessTuning {
     fn gain(&self, view: InView, target: &Entry, alert: AlertLevel) -> f32 {
         let wariness = match alert {
@@ -99,7 +47,7 @@ impl AwarenessTuning {
             AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
         };
         self.near_gain.lerp(self.far_gain, view.depth.sqrt())
-            * 1.0_f32.lerp(self.edge_gain, view.offset * view.offset)
+            * 1.0_f32.lerp(self.edge_gain, view.offset * view.offset).lerp(self.behind_gain, view.behind)
             * (1.0 + self.speed_gain * target.velocity.length())
             * target.exposure.visibility
             * wariness
@@ -192,11 +140,16 @@ pub(super) fn notice(
                     level: 0.0,
                     in_sight: false,
                     noticed: false,
+                    seen: default(),
                 });
                 meters.len() - 1
             });
             let meter = &mut meters[index];
             meter.in_sight = true;
+            let middle = target.at.raised(target.seen_height);
+            let outlined = view.filter(|_| target.is_outlined);
+            let clearest = outlined.and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
+            meter.see(clearest.unwrap_or(middle), target.at);
             meter.level = match view {
                 Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {
                     let rate = rules.gain(view, target, alert) * clarity
@@ -215,6 +168,11 @@ pub(super) fn notice(
                     ..certain(Source::Sight)
                 });
             } else {
+                percepts.push(Percept {
+                    confidence: meter.level,
+                    alarm: AlertLevel::Calm,
+                    ..certain(Source::Sight)
+                });
                 let ears = senses.hearing * modifiers.hearing;
                 percepts.extend(acoustics.footsteps(me, ears, target, tags));
             }
@@ -246,6 +204,7 @@ pub(super) fn notice(
             alarm: object.noticeable.alarm,
             condition: None,
             tags: tags.get(object.entity).cloned().unwrap_or_default(),
+            origin: None,
         });
     }
 }

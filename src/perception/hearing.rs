@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
 use crate::sim::{Clock, Inbox, Live, Point, RunSeed, StableId, settings};
 use crate::space::{Agent, Hull, Layout, LinkKinds, Tags};
@@ -90,7 +90,14 @@ impl Acoustics<'_> {
             alarm: AlertLevel::Suspicious,
             condition: None,
             tags: tags(),
+            origin: None,
         })
+    }
+
+    /// Where a listener who placed a noise at a point would look for whoever threw it.
+    fn thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
+        let way = self.layout.axes.ground(noise.thrown_from? - noise.position);
+        Some(Origin::new(heard_at, way, self.tuning.attacker_guess, &self.layout))
     }
 
     /// How many metres of its range a sound uses up to get somewhere, if it gets there.
@@ -167,6 +174,7 @@ pub(super) fn listen(
                     NoiseKind::Disturbance => AlertLevel::Suspicious,
                     NoiseKind::Gunfire => AlertLevel::Alert,
                 },
+                origin: acoustics.thrower(noise, heard.at),
                 ..heard
             }));
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::{AlertLevel, Condition, Entry};
 use crate::sim::{Point, StableId};
-use crate::space::Tags;
+use crate::space::{Layout, Tags};
 
 /// What a contact is about.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +41,24 @@ pub enum Source {
     Hint,
 }
 
+/// Where a shot or a thrown thing came from, as far as its bearing tells.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    /// A unit vector, or zero if there is no telling.
+    pub bearing: Vec2,
+    pub guess: Point,
+}
+
+impl Origin {
+    /// For one that lies some way off from a point, and is supposed to be so many metres away.
+    pub(super) fn new(from: Point, way: Vec2, metres: f32, layout: &Layout) -> Self {
+        let bearing = way.normalize_or_zero();
+        let guess = layout.along_sight(from, bearing, metres);
+        Self { bearing, guess }
+    }
+}
+
+/// One that is `Calm` and about an actor is a flicker: too little for a glimpse, unless the observer is on edge.
 #[derive(Clone, Debug)]
 pub(crate) struct Percept {
     pub observer: Entity,
@@ -54,6 +72,7 @@ pub(crate) struct Percept {
     pub alarm: AlertLevel,
     pub condition: Option<Condition>,
     pub tags: Tags,
+    pub origin: Option<Origin>,
 }
 
 impl Percept {
@@ -70,6 +89,7 @@ impl Percept {
             alarm: AlertLevel::Combat,
             condition: Some(target.condition),
             tags,
+            origin: None,
         }
     }
 }

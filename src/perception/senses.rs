@@ -4,8 +4,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Awareness, Daylight, Incoming, PerceptionTuning, sight::Familiar};
-use crate::actor::Modifiers;
-use crate::pacing::EffectiveKnobs;
+use crate::actor::{AlertLevel, Modifiers};
+use crate::pacing::{Challenge, EffectiveKnobs};
 use crate::sim::{Live, settings};
 
 settings! {
@@ -20,6 +20,8 @@ settings! {
         keep_range: f32 = 1.4, [1, 10, "×"];
         /// The whole width of its sight cone, in degrees.
         field_of_view: f32 = 110.0, [0, 360, "°"];
+        /// How far from its body it senses someone outside that cone, in metres. One that is deaf does not.
+        near_range: f32 = 1.2, [0, 100, "m"];
         /// About how many seconds it takes to notice a still target straight ahead at half its
         /// range. At 0 it notices at once.
         notice_time: f32 = 1.6, [0, 60, "s"];
@@ -55,13 +57,23 @@ impl Senses {
 pub struct Eyesight<'w> {
     daylight: Res<'w, Daylight>,
     knobs: Res<'w, EffectiveKnobs>,
+    challenge: Res<'w, Challenge>,
     tuning: Res<'w, Live<PerceptionTuning>>,
 }
 
 impl Eyesight<'_> {
-    /// An NPC's sight range in metres, after night, the knobs and its modifiers.
+    /// A calm NPC's sight range in metres, after night, the knobs, the difficulty and its modifiers.
     pub fn range(&self, senses: &Senses, modifiers: &Modifiers) -> f32 {
-        let light = self.daylight.sight(&self.tuning);
-        senses.sight_range * modifiers.sight * self.knobs.aggro_range * light
+        self.range_when(AlertLevel::Calm, senses, modifiers)
+    }
+
+    /// The same at an alert level. From `Alert` up the personality scales it too.
+    pub fn range_when(&self, alert: AlertLevel, senses: &Senses, modifiers: &Modifiers) -> f32 {
+        let keenness = if alert >= AlertLevel::Alert {
+            self.knobs.aggro_range
+        } else {
+            self.knobs.last_good.aggro_range * self.challenge.grade.aggro_range
+        };
+        senses.sight_range * modifiers.sight * keenness * self.daylight.sight(&self.tuning)
     }
 }

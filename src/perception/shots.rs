@@ -2,12 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{
     AlertLevel, Alliances, Awake, Coasting, Condition, Faction, Figure, Modifiers, Pose, Projectile,
 };
 use crate::sim::{Clock, Live, Point, StableId, spread};
-use crate::space::{Hull, Layout, NeighbourGrid, Slot, at_most};
+use crate::space::{Layout, NeighbourGrid, Slot, at_most};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
 const STRIDE: f32 = 3.0;
@@ -181,17 +181,19 @@ pub(super) fn watch(
         };
         coasting.0 = false;
         if incoming.replace_if_neq(Incoming(Some(way))) == Some(Incoming(None)) {
+            let origin = Origin::new(me.at, -way, tuning.attacker_guess, &layout);
             percepts.push(Percept {
                 observer: me.entity,
                 subject: Subject::Unknown,
                 source: Source::Damage,
-                at: layout.shift(me.at, -way * tuning.attacker_guess, Hull::walker(me.radius)),
+                at: origin.guess,
                 velocity: Vec2::ZERO,
                 confidence: CONFIDENCE,
                 radius: tuning.attacker_guess / 2.0,
                 alarm: AlertLevel::Alert,
                 condition: None,
                 tags: default(),
+                origin: Some(origin),
             });
         }
     }

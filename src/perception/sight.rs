@@ -11,10 +11,10 @@ use super::{
     surroundings::Surroundings,
 };
 use crate::actor::{
-    Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture, Role,
+    AlertLevel, Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture, Role,
     SightPoints,
 };
-use crate::sim::{Clock, Live, Point, Shared, StableId, spread};
+use crate::sim::{Axes, Clock, Live, Point, Shared, StableId, spread};
 use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tries, which bounds the work in a battle.
@@ -50,6 +50,8 @@ pub(super) struct InView {
     pub depth: f32,
     /// From 0 straight ahead to 1 at the edge.
     pub offset: f32,
+    /// From 0 within the cone to 1 straight behind.
+    pub behind: f32,
     /// Where its lines start and end among its part's.
     lines: (usize, usize),
     /// How many points were looked for.
@@ -64,6 +66,14 @@ impl InView {
             .map(SightLine::clarity)
             .sum::<f32>()
             / self.points as f32
+    }
+
+    /// The point that shows best, and of several the nearest to `middle`.
+    pub fn clearest(&self, lines: &[SightLine], middle: Point, axes: &Axes) -> Option<Point> {
+        let own = lines[self.lines.0..self.lines.1].iter();
+        let points = own.map(|line| (line.clarity(), axes.point(line.to)));
+        let best = points.min_by_key(|&(clarity, at)| (!clarity.to_bits(), at.distance(middle).to_bits()));
+        best.map(|(_, at)| at)
     }
 }
 
@@ -93,6 +103,8 @@ struct Eye<'a> {
     at: Point,
     facing: Vec2,
     range: f32,
+    /// Within this many metres along the ground it senses all round.
+    near: f32,
     senses: &'a Senses,
     awareness: &'a Awareness,
     layout: &'a Layout,
@@ -152,7 +164,8 @@ impl Eye<'_> {
             }
             let angle = ops::atan2(self.facing.perp_dot(toward), self.facing.dot(toward)).abs();
             let offset = angle.to_degrees() * 2.0 / self.senses.field_of_view.max(0.01);
-            let in_cone = offset <= 1.001 || (kept && distance < ARMS_LENGTH);
+            let is_near = toward.length() < self.near || (kept && distance < ARMS_LENGTH);
+            let in_cone = offset <= 1.001 || is_near;
             if in_cone && (is_all_round || self.layout.sees(self.at, point)) {
                 lines.push(SightLine {
                     observer: self.owner,
@@ -164,6 +177,8 @@ impl Eye<'_> {
                 view = Some(InView {
                     depth: (distance / self.range).min(1.0),
                     offset: offset.min(1.0),
+                    behind: (angle.to_degrees() * 2.0 - self.senses.field_of_view).max(0.0)
+                        / (360.0 - self.senses.field_of_view).max(0.01),
                     lines: (first, lines.len()),
                     points: count,
                 });
@@ -181,7 +196,7 @@ type Observer<'a> = (
         &'a Modifiers,
         &'a Detail,
     ),
-    (&'a Senses, &'a Awareness, &'a Familiar),
+    (&'a Senses, &'a Awareness, &'a Familiar, &'a AlertLevel),
 );
 
 /// What there is to be seen.
@@ -228,7 +243,7 @@ impl Scene<'_, '_> {
     #[inline(never)]
     fn look(
         &self,
-        ((&id, pose, figure, modifiers, _), (senses, awareness, known)): QueryItem<Observer>,
+        ((&id, pose, figure, modifiers, _), (senses, awareness, known, &alert)): QueryItem<Observer>,
         (eyesight, around, seconds): (&Eyesight, &Surroundings, f32),
         part: &mut Part,
         lines: &mut Vec<SightLine>,
@@ -242,7 +257,11 @@ impl Scene<'_, '_> {
                 owner: me.entity,
                 at: me.at.raised(figure.eye_height),
                 facing: pose.facing,
-                range: eyesight.range(senses, modifiers),
+                range: eyesight.range_when(alert, senses, modifiers),
+                near: match senses.near_range * (senses.hearing * modifiers.hearing).min(1.0) {
+                    0.0 => 0.0,
+                    metres => metres + figure.radius,
+                },
                 senses,
                 awareness,
                 layout: &self.layout,

@@ -2,10 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::{Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{AlertLevel, Alliances, Census, Hurt};
 use crate::sim::{Inbox, Live, StableId};
-use crate::space::{Hull, Layout};
+use crate::space::Layout;
 
 /// How sure a victim is of its guess.
 const CONFIDENCE: f32 = 0.5;
@@ -20,7 +20,8 @@ pub(super) fn feel(
     for wound in wounds.read() {
         let victim = ids.get(wound.target).ok().filter(|(_, senses)| *senses);
         let victim = victim.and_then(|(&id, _)| census.get(id));
-        let Some(victim) = victim.filter(|victim| victim.condition.can_act()) else {
+        // One that has fallen learns nothing, but a friend who sees it fall does.
+        let Some(victim) = victim else {
             continue;
         };
         let attacker = wound.attacker.and_then(|entity| ids.get(entity).ok());
@@ -30,19 +31,19 @@ pub(super) fn feel(
         }
         let given = wound.direction.map(|way| -layout.axes.flatten(way));
         let bearing = given.or(attacker.map(|other| other.at.ground - victim.at.ground));
-        let step = bearing.unwrap_or_default().normalize_or_zero() * tuning.attacker_guess;
-        let guess = layout.shift(victim.at, step, Hull::walker(victim.radius));
+        let origin = Origin::new(victim.at, bearing.unwrap_or_default(), tuning.attacker_guess, &layout);
         percepts.push(Percept {
             observer: wound.target,
             subject: attacker.map_or(Subject::Unknown, |other| Subject::Actor(other.id)),
             source: Source::Damage,
-            at: guess,
+            at: origin.guess,
             velocity: Vec2::ZERO,
             confidence: CONFIDENCE,
             radius: tuning.attacker_guess / 2.0,
             alarm: AlertLevel::Alert,
             condition: None,
             tags: default(),
+            origin: Some(origin),
         });
     }
 }

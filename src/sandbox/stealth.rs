@@ -81,7 +81,7 @@ pub(super) fn act(
             let share = layout
                 .sight_hit(at, at + throw, 1.0)
                 .map_or(1.0, |share| share * 0.95);
-            noises.write(Noise::disturbance(at + throw * share, rules.decoy_noise));
+            noises.write(Noise::disturbance(at + throw * share, rules.decoy_noise).thrown_from(at));
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::schema;
 use crate::actor::{
-    Actor, Condition, Exposure, Faction, Modifiers, PlayerView, Protagonist, Vitals,
+    Actor, Condition, Exposure, Faction, Modifiers, PlayerView, Protagonist, Scan, Station, Vitals,
 };
 use crate::brain::{Brain, Fallback};
 use crate::commander::{Commander, Turf};
@@ -87,6 +87,10 @@ pub struct SavedActor {
     pub modifiers: Option<Modifiers>,
     /// What an NPC does when nobody commands it.
     pub fallback: Option<Fallback>,
+    /// An NPC's own post or route.
+    pub station: Option<Station>,
+    /// How it swept its gaze.
+    pub scan: Option<Scan>,
     /// What a protagonist's player could see.
     pub view: Option<PlayerView>,
     /// How alarming it was, if it was out of place.
@@ -132,6 +136,8 @@ pub(super) fn take(world: &World) -> Vec<schema::Actor> {
                 modifiers: unless_default(entity.get()),
                 fallback: unless_default(entity.get::<Brain>().map(|brain| &brain.fallback)),
                 settings: schema::Settings::of(entity, usual.unwrap_or(&plain)),
+                station: entity.get().cloned(),
+                scan: entity.get().copied(),
                 view: unless_default(entity.get()),
                 noticeable: entity.get().copied(),
                 disabled: entity.contains::<Disabled>(),
@@ -205,6 +211,8 @@ impl SavedActor {
             modifiers: npc.map(|npc| npc.modifiers.unwrap_or_default()),
             fallback: npc.map(|npc| npc.fallback.unwrap_or_default()),
             settings: actor.and_then(|actor| actor.settings.clone()),
+            station: npc.and_then(|npc| npc.station.clone()),
+            scan: npc.and_then(|npc| npc.scan),
             view: of(&[Protagonist]).map(|player| player.view.unwrap_or_default()),
             noticeable: details.and_then(|any| any.noticeable),
             disabled: details.map(|any| any.disabled),
@@ -248,11 +256,19 @@ impl SavedActor {
         insert(entity, self.tags.clone());
         insert(entity, self.modifiers);
         insert(entity, self.fallback.map(Brain::new));
+        insert(entity, self.station.clone());
+        insert(entity, self.scan);
         insert(entity, self.view);
         insert(entity, self.noticeable);
         if self.has_details {
             if self.noticeable.is_none() {
                 entity.remove::<Noticeable>();
+            }
+            if self.station.is_none() {
+                entity.remove::<Station>();
+            }
+            if self.scan.is_none() {
+                entity.remove::<Scan>();
             }
             let settings = self.settings.clone().unwrap_or_default();
             settings.apply(entity, &kind.unwrap_or_default());

@@ -45,6 +45,14 @@ impl<'a> Barriers<'a> {
         self.walls.first_hit(from, to, stops).is_some()
     }
 
+    /// The same for a blow, which what its target stands on does not stop.
+    pub fn blocks_blow(&self, from: Vec2, to: Vec2) -> bool {
+        let stops = |solid: &Solid, side: &Side, _| {
+            side.faces(from) && self.stops(solid) && !solid.contains(to)
+        };
+        self.walls.first_hit(from, to, stops).is_some()
+    }
+
     /// Whether a circle can move in a straight line, judged by its middle and its two flanks.
     pub fn is_lane_clear(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
         let flank = (to - from).normalize_or_zero().perp() * radius;

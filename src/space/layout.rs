@@ -1,6 +1,6 @@
 //! The level as policies, bots and tools may ask about it.
 
-use std::sync::Arc;
+use std::{f32::consts::FRAC_PI_4, sync::Arc};
 
 use bevy::prelude::*;
 
@@ -184,6 +184,47 @@ impl Layout {
             let _ = (from, to, agent);
             true
         }
+    }
+
+    /// Where one that sets out for a position gets nearest to it. That is `None` if it is over 48 m off.
+    pub(crate) fn closest_approach(&self, from: Vec3, to: Vec3, agent: Agent) -> Option<Vec3> {
+        let (start, goal) = (self.axes.point(from), self.axes.point(to));
+        if !start.is_usable() || !goal.is_usable() {
+            return None;
+        }
+        #[cfg(feature = "navmesh")]
+        match self.deck_under(start) {
+            Some(deck) if deck.is_under(goal) && self.connects(from, to, agent) => Some(to),
+            Some(_) => Some(from),
+            None => {
+                let end = self.closest_point([start, goal], agent, &Access::new(self, agent.uses));
+                end.map(|end| self.axes.position(end))
+            }
+        }
+        #[cfg(not(feature = "navmesh"))]
+        {
+            _ = agent;
+            Some(to)
+        }
+    }
+
+    /// Ground beside a position that is on something small that no way leads up to, such as a crate.
+    pub(crate) fn foot_of_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
+        /// How far out it looks, in metres.
+        const AROUND: f32 = 6.0;
+        let bearings = (0..8_u8).map(|turn| Vec2::from_angle(f32::from(turn) * FRAC_PI_4));
+        let columns = bearings.map(|way| perch + self.axes.vector(way * AROUND));
+        let in_view = columns
+            .flat_map(|column| self.storeys_at(column, agent.radius))
+            .filter(|&at| self.can_see(perch, at, 1.5) && self.is_walkable(at, agent.radius));
+        let mut first = None;
+        for at in in_view {
+            if self.connects(at, perch, agent) {
+                return None;
+            }
+            first = first.or(Some(at));
+        }
+        first
     }
 
     /// Where a path to a position would end, if there is room to stand near it.

@@ -57,6 +57,25 @@ impl Layout {
             || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
     }
 
+    /// Whether something solid keeps one from striking another, who may be standing on something.
+    pub(crate) fn stops_a_blow(&self, from: Point, to: Point) -> bool {
+        let barriers = Barriers {
+            costs: None,
+            ..self.barriers(from, Hull::walker(0.0))
+        };
+        barriers.blocks_blow(from.ground, to.ground)
+            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+    }
+
+    /// The point so many metres along a bearing, or the last before something that blocks sight.
+    pub(crate) fn along_sight(&self, from: Point, bearing: Vec2, metres: f32) -> Point {
+        /// The height of the line, and how far short of a wall it ends, in metres.
+        const LINE: (f32, f32) = (1.5, 0.35);
+        let eye = from.raised(LINE.0);
+        let hit = self.hit(eye, eye.moved(bearing * metres));
+        from.moved(bearing * hit.map_or(metres, |share| (share * metres - LINE.1).max(0.0)))
+    }
+
     /// Whether a body can go straight from one point to another, with `flank` metres clear of
     /// obstacles on each side of its middle.
     pub(crate) fn is_lane_clear(&self, from: Point, to: Point, hull: Hull, flank: f32) -> bool {

@@ -15,6 +15,7 @@ mod graph;
 #[cfg(feature = "recast")]
 mod jumps;
 mod mesh;
+mod nearest;
 mod per_tile;
 mod rebuild;
 mod relief;

@@ -142,6 +142,8 @@ pub struct PathRequest {
     pub radius: f32,
     /// The kinds of link that it can use.
     pub uses: LinkKinds,
+    /// No way was found to this goal before, so the path may end as near to it as there is a way.
+    pub or_closest: bool,
     pub(crate) shunned: Shunned,
     pub(crate) jumps: JumpLimits,
     /// The digest of the NPC's own costs of areas.
@@ -218,6 +220,7 @@ impl PathRequest {
             to,
             radius: agent.radius,
             uses: agent.uses,
+            or_closest: false,
             shunned: default(),
             jumps: agent.jumps,
             costs: 0,

@@ -14,12 +14,22 @@ use crate::sim::StableId;
 pub struct Place {
     /// What it is for.
     pub kind: PlaceKind,
+    /// Seconds that a patrol waits at this stop, facing the way that the transform does. With `None` it
+    /// pauses as usual, and faces the way that it came.
+    #[serde(default)]
+    pub wait: Option<f32>,
 }
 
 impl Place {
     /// A place of the given kind.
     pub fn new(kind: PlaceKind) -> Self {
-        Self { kind }
+        Self { kind, wait: None }
+    }
+
+    /// Makes a patrol wait so many seconds at this stop, facing the way that the transform does.
+    pub fn waiting(self, seconds: f32) -> Self {
+        let wait = Some(seconds);
+        Self { wait, ..self }
     }
 }
 

@@ -45,12 +45,7 @@ pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -
         .target
         .map(|id| now.player(id).ok_or(Wait::NoPlayer))
         .transpose()?;
-    let mut goals = target
-        .map(|it| it.position)
-        .into_iter()
-        .chain(terms.squad.map(|it| it.1));
-    require(
-        goals.all(|goal| layout.connects(at, goal, listing.agent())),
-        Wait::Unreachable,
-    )
+    let reaches_its_player = target.is_none_or(|player| listing.way_to(player.position, at, &layout).is_some());
+    let reaches_its_squad = terms.squad.is_none_or(|(_, turf)| layout.connects(at, turf, listing.agent()));
+    require(reaches_its_player && reaches_its_squad, Wait::Unreachable)
 }

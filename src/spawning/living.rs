@@ -79,7 +79,7 @@ impl Living {
                 && !now
                     .players
                     .iter()
-                    .any(|it| layout.connects(at, it.position, listing.agent()))
+                    .any(|player| listing.way_to(player.position, at, &layout).is_some())
         };
         !now.players.is_empty()
             && (is_beyond(tuning.lost_distance)

@@ -152,11 +152,9 @@ impl<'a> Placer<'a> {
             if let Some(left) = &mut searches {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
                 let longest = axes.distance(at, middle) * tuning.detour;
-                if listing
-                    .view_of(now.layout)
-                    .path_up_to(at, middle, agent, longest)
-                    .is_err()
-                {
+                let layout = listing.view_of(now.layout);
+                let goal = listing.way_to(middle, at, &layout).unwrap_or(middle);
+                if layout.path_up_to(at, goal, agent, longest).is_err() {
                     why = Wait::Unreachable;
                     self.note(at, Some(why));
                     continue;

@@ -28,6 +28,14 @@ impl Listing {
         self.locomotion.agent(&self.figure)
     }
 
+    /// Where one of this type walks to from a position to get at a player: that player, or the foot of
+    /// the crate that it stands on. `layout` is this type's.
+    pub fn way_to(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
+        let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
+        let foot = || layout.foot_of_perch(player, self.agent());
+        Some(player).filter(is_reached).or_else(|| foot().filter(is_reached))
+    }
+
     /// The level as it is to one of this type.
     pub fn view_of<'a>(&self, layout: &'a Layout) -> Cow<'a, Layout> {
         match layout.has_areas() {

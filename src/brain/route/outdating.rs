@@ -73,7 +73,10 @@ impl Route {
                 let gap = |from: Vec2| from.distance(from.max(min).min(max));
                 gap(at.ground) + gap(self.goal.ground) < left
             });
-            self.basis.revision = layout.revisions.latest;
+            // One that falls short asks again on any change, when it is time.
+            if !self.falls_short {
+                self.basis.revision = layout.revisions.latest;
+            }
         }
         is_time
             && self.basis.may_have_a_short_cut

@@ -10,7 +10,10 @@ use crate::sim::{
     Clock, Live, Point, StableId, StableIds,
     spread::{self, Finds},
 };
-use crate::space::{AreaCosts, Layouts, PathRequest, PathRequests, PathStep, STOREY};
+use crate::space::{AreaCosts, Layouts, NoPath, PathRequest, PathRequests, PathStep, STOREY};
+
+/// A path falls short if it ends this many metres further from its goal than the NPC's radius.
+const SHORT: f32 = 0.3;
 
 type Traveller<'a> = (
     &'a StableId,
@@ -32,6 +35,7 @@ pub(in crate::brain) fn plan(
             .coasting
             .on_the_beat(tuning.route.stuck_window / 2.0, &clock),
     );
+    let retry = clock.every(tuning.coasting.on_the_beat(tuning.route.retry_after, &clock));
     let (axes, tuning) = (layouts.usual.axes, &tuning.route);
     let asking = Finds::default();
     spread::each_if(
@@ -59,7 +63,7 @@ pub(in crate::brain) fn plan(
             let is_level = rise < if locomotion.flies { within } else { STOREY };
             if distance <= within && is_level && !layout.is_barred(at, goal) {
                 route.arrive(at.ground);
-                route.asked = Some(goal);
+                (route.asked, route.falls_short) = (Some(goal), false);
                 return;
             }
             if !locomotion.can_move() {
@@ -68,6 +72,7 @@ pub(in crate::brain) fn plan(
             }
             if jumped {
                 route.start_over();
+                route.falls_short = false;
             }
             let can_fly_there =
                 || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
@@ -75,17 +80,22 @@ pub(in crate::brain) fn plan(
             let drifted = route
                 .asked
                 .is_none_or(|asked| asked.distance(goal) > allowed);
+            let may_have_a_way = route.falls_short && route.basis.is_old(layout) && check.is_due(id);
             let outdated = match route.travel {
                 Travel::Idle => true,
-                Travel::Arrived => at.ground.distance(route.origin.ground) > tuning.slack,
+                Travel::Arrived => {
+                    let slack = if route.falls_short { figure.radius } else { tuning.slack };
+                    at.ground.distance(route.origin.ground) > slack || may_have_a_way
+                }
                 Travel::Crossing => false,
                 Travel::Planning => route.patience().is_some_and(|until| {
                     route.basis.is_old(layout) || clock.reached(until) || check.is_due(id)
                 }),
+                Travel::Blocked(Failure::Stuck) if retry.is_due(id) => true,
                 Travel::Blocked(_) => route.basis.is_old(layout),
                 Travel::Going => {
-                    let is_outdated =
-                        route.is_outdated((at, figure.radius), layout, check.is_due(id));
+                    let is_outdated = may_have_a_way
+                        || route.is_outdated((at, figure.radius), layout, check.is_due(id));
                     let cut_off =
                         |&next: &Point| match route.links.is_ahead() && route.corners.len() == 1 {
                             // The doorway is inside the door.
@@ -116,11 +126,11 @@ pub(in crate::brain) fn plan(
                 (route.course, route.ending, route.seen) =
                     (Course::Airborne, Ending::OnGoal, at.ground);
                 route.basis = Basis::of(layout);
-                route.corners = vec![goal];
+                (route.corners, route.falls_short) = (vec![goal], false);
                 route.links.expect(None);
             } else if (drifted || outdated) && !route.is_asking {
                 if route.travel != Travel::Going {
-                    route.travel = Travel::Planning;
+                    (route.travel, route.is_queueing) = (Travel::Planning, false);
                 }
                 route.requests = route.requests.wrapping_add(1);
                 let [from, to] = [at, goal].map(|it| axes.position(it));
@@ -131,6 +141,7 @@ pub(in crate::brain) fn plan(
                     to,
                     locomotion.agent(figure),
                 );
+                request.or_closest = destination.or_closest && route.falls_short;
                 request.costs = costs
                     .filter(|_| layout.has_areas())
                     .map_or(0, AreaCosts::digest);
@@ -149,7 +160,7 @@ pub(in crate::brain) fn plan(
 
 pub(in crate::brain) fn accept(
     mut requests: ResMut<PathRequests>,
-    mut routes: Query<(&mut Route, &mut Coasting)>,
+    mut routes: Query<(&mut Route, &mut Coasting, &Conduct, &Figure)>,
     (ids, layouts): (Res<StableIds>, Layouts),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
 ) {
@@ -160,7 +171,7 @@ pub(in crate::brain) fn accept(
             .and_then(|npc| routes.get_mut(npc).ok());
         let route =
             route.filter(|it| it.0.is_asking && u32::from(it.0.requests) == ticket.serial());
-        let Some((route, mut coasting)) = route else {
+        let Some((route, mut coasting, conduct, figure)) = route else {
             continue;
         };
         let route = route.into_inner();
@@ -169,6 +180,14 @@ pub(in crate::brain) fn accept(
         }
         let path = match answer {
             Ok(path) => path,
+            // Looking for the closest point costs more, so it is asked for only after a plain path.
+            Err(NoPath::Unreachable | NoPath::GoalOffMesh)
+                if !route.falls_short && conduct.intent.go.is_some_and(|go| go.or_closest) =>
+            {
+                (route.falls_short, route.is_asking, route.asked) = (true, false, None);
+                coasting.0 = false;
+                continue;
+            }
             Err(_) if route.is_worth_waiting(layout, &clock, tuning.route.crossing_time) => {
                 let delays = route.links.delays();
                 route.stop(Travel::Planning);
@@ -220,6 +239,9 @@ pub(in crate::brain) fn accept(
             route.stop(Travel::Blocked(Failure::Invalid));
             continue;
         };
+        if let Some((last, asked)) = path.steps().last().zip(route.asked).filter(|_| !path.is_partial()) {
+            route.falls_short = axes.point(last.end()).distance(asked) > figure.radius + SHORT;
+        }
         route.ending = match route.asked {
             _ if link.is_some() || path.is_partial() => Ending::OnTheWay,
             Some(asked) if asked.ground.distance(end.ground) < 0.01 => Ending::OnGoal,

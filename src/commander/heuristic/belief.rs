@@ -150,6 +150,19 @@ impl Belief {
         &self.chances
     }
 
+    /// Adds a share of chance to the ground within a short walk of a position.
+    pub fn add(&mut self, view: &CommanderView, around: Vec3, share: f32) {
+        const WALK: f32 = 6.0;
+        let survey = self.survey(&view.layout);
+        let flood = survey.flood(survey.cell_at(around), WALK, |_| 1.0);
+        let each = share / flood.iter().count() as f32;
+        for (cell, _) in flood.iter() {
+            if let Some(chance) = self.chances.get_mut(cell) {
+                *chance += each;
+            }
+        }
+    }
+
     /// The share of all the chance that has not been ruled out.
     pub fn left(&self) -> f32 {
         self.chances

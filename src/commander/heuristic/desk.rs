@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use crate::actor::Reason;
 use crate::brain::AttackKind;
-use crate::commander::{CommanderPlan, CommanderView, Guidance, MemberView, Role};
+use crate::commander::{CommanderPlan, CommanderView, Guidance, MemberView, Role, leash::Leash};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, Outcome, Task};
 use crate::sim::StableId;
@@ -89,7 +89,36 @@ impl<'a> Desk<'a> {
     /// Sends a member to a spot at a run, to wait there watching a position.
     pub fn station(&mut self, member: &MemberView, spot: Spot, toward: Vec3, reason: Reason) {
         let order = Order::hold_at(spot.position, Some(toward)).via(spot.via);
-        self.give(member, order.at(Gait::Run), reason);
+        self.give(member, order.or_closest().at(Gait::Run), reason);
+    }
+
+    /// Has a member stand and watch a position, unless it is watching about there already.
+    pub fn watch(&mut self, member: &MemberView, position: Vec3, reason: Reason) {
+        /// The cosine of the angle that the position may move by.
+        const SAME_WAY: f32 = 0.985;
+        let way = |to: Vec3| (to - member.position).normalize_or_zero();
+        let is_watching = member.order.as_ref().is_some_and(|order| {
+            matches!(order.task, Task::Hold { toward: Some(at), scan: None, .. } if way(at).dot(way(position)) > SAME_WAY)
+                && order.reason == reason
+        });
+        if !is_watching {
+            self.give(member, Order::hold_at(member.position, Some(position)), reason);
+        }
+    }
+
+    /// The position nearest to `wanted` that a member may go to for a reason. One with no station may go anywhere on the turf.
+    pub fn leashed(&self, member: &MemberView, wanted: Vec3, reason: &Reason) -> Vec3 {
+        let (view, turf) = (self.view, &self.view.turf);
+        if member.station.is_none() && view.distance(turf.middle(), wanted) <= turf.radius() {
+            return wanted;
+        }
+        let leash = Leash {
+            station: member.station.as_ref(),
+            home: if member.is_placed { member.home } else { turf.middle() },
+            sight_range: member.senses.sight_range,
+            axes: view.layout.axes,
+        };
+        leash.clamp(wanted, reason, &view.tuning)
     }
 
     /// A position a few metres from `from` along a unit vector, for a member to watch.
@@ -129,7 +158,7 @@ impl<'a> Desk<'a> {
         /// Metres within which an enemy is worth a dash for a blow.
         const POUNCE: f32 = 5.0;
         let reach = (firing_range(member) * share).max(POUNCE);
-        !member.attacks.is_empty()
+        member.is_armed()
             && self.view.age(enemy) < self.view.tuning.tactics.lost_after
             && self.gap(member, enemy.position) <= reach
             && self.has_line(member, enemy.position)
@@ -141,7 +170,7 @@ pub(super) fn firing_range(member: &MemberView) -> f32 {
     let guns = member
         .attacks
         .iter()
-        .filter(|attack| attack.kind == AttackKind::Ranged);
+        .filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);
     guns.map(|attack| attack.range)
         .fold(0.0, f32::max)
         .min(member.senses.sight_range)

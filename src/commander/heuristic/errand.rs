@@ -254,9 +254,9 @@ impl Errand {
                 && desk.gap(member, leader.position) > STRAGGLING;
             let is_close = desk.gap(leader, to) <= objective.radius;
             let order = if is_ahead || is_close {
-                Order::hold_at(to, None)
+                Order::hold_at(to, None).or_closest()
             } else {
-                Order::follow(leader.id, formation.offset(follower))
+                Order::follow(leader.id, formation.offset(follower)).or_closest()
             };
             desk.give(member, order.at(gait), Reason::FollowingObjective);
         }

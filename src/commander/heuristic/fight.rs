@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 
 use super::{
-    desk::{Desk, firing_range, middle_of},
+    desk::{Desk, firing_range, middle_of, reason_of},
     guidance::ways_to_fight,
     manoeuvres::{self, Manoeuvre},
     search::Search,
 };
+use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
+use crate::orders::Order;
 use crate::sim::{StableId, Tick, settings};
 
 settings! {
@@ -94,6 +96,31 @@ pub(super) fn choose_target<'a>(
     })
 }
 
+/// Sends each member that cannot get at the squad's enemy after another that it can, and gives the rest.
+fn turn_to_others<'m>(desk: &mut Desk, free: &[&'m MemberView], enemy: &Contact) -> Vec<&'m MemberView> {
+    let view = desk.view;
+    let others = view.contacts.iter().filter(|other| {
+        other.subject != enemy.subject && other.alarm >= AlertLevel::Alert && view.age(other) < view.tuning.tactics.lost_after
+    });
+    let others = Vec::from_iter(others.filter_map(|other| Some((other.enemy()?, other.position))));
+    let mut rest = free.to_vec();
+    rest.retain(|member| {
+        let reach = member.reach(&view.layout);
+        let is_thwarted = member.falls_short || reason_of(member) == Some(&Reason::OutOfReach);
+        if others.is_empty() || !is_thwarted || !member.is_armed() || reach.can_get_at(enemy.position) {
+            return true;
+        }
+        let is_current = |id| member.order.as_ref().is_some_and(|order| order.task == Order::attack(id).task);
+        let in_reach = others.iter().filter(|(_, at)| reach.can_get_at(*at));
+        let best = in_reach.min_by_key(|&&(id, at)| (!is_current(id), desk.gap(member, at).to_bits()));
+        if let Some(&(other, _)) = best {
+            desk.give(member, Order::attack(other), Reason::OutOfReach);
+        }
+        best.is_none()
+    });
+    rest
+}
+
 impl Fight {
     pub fn new(view: &CommanderView) -> Self {
         Self {
@@ -142,6 +169,7 @@ impl Fight {
     pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView], enemy: &Contact) {
         let (view, clock) = (desk.view, desk.view.clock);
         let tuning = &view.tuning.tactics;
+        let free = &turn_to_others(desk, free, enemy)[..];
         let (anchors, movers): (Vec<_>, Vec<_>) = free
             .iter()
             .copied()
@@ -190,6 +218,7 @@ impl Fight {
                 .of_kind(crate::space::PlaceKind::Post)
                 .map(|post| post.position);
             let post = post
+                .chain([anchor.home])
                 .min_by_key(|&at| desk.gap(anchor, at).to_bits())
                 .unwrap_or(anchor.home);
             let near = if desk.gap(anchor, post) <= view.tuning.roles.anchor_radius + 1.0 {
@@ -313,7 +342,7 @@ impl Fight {
             );
             let has_bait = movers
                 .iter()
-                .any(|it| desk.role(it) == Role::Scout && !it.attacks.is_empty());
+                .any(|it| desk.role(it) == Role::Scout && it.is_armed());
             let preparations = [
                 (Tactic::Bait, has_bait && free.len() > 1),
                 (

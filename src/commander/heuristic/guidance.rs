@@ -48,7 +48,7 @@ pub(super) fn ways_to_fight(desk: &Desk, free: &[&MemberView], enemy: &Contact) 
     let has_gun = free.iter().any(|it| firing_range(it) > 0.0);
     let has_bait = free
         .iter()
-        .any(|it| desk.role(it) == Role::Scout && !it.attacks.is_empty());
+        .any(|it| desk.role(it) == Role::Scout && it.is_armed());
     let may_prepare = !free
         .iter()
         .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, 0.8));

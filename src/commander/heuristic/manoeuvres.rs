@@ -7,9 +7,10 @@ use bevy::prelude::*;
 use super::desk::{Desk, failure, firing_range, middle_of, reason_of};
 use super::guidance::AROUND;
 use crate::actor::Reason;
+use crate::brain::reach::Reach;
 use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
-use crate::orders::{Gait, Order, Task};
+use crate::orders::{Gait, Order, OrderKind, Task};
 use crate::sim::StableId;
 use crate::space::PositionQuery;
 
@@ -310,10 +311,14 @@ impl Manoeuvre<'_, '_> {
     /// Attacks the target, unless it is already doing just that. One with no attack takes cover.
     fn attack(&mut self, member: &MemberView, reason: Reason) {
         let there = self.enemy.position;
-        if member.attacks.is_empty() {
-            if self.needs_position(member) {
-                self.desk
-                    .give(member, Order::flee(there, STAND_OFF), Reason::FallingBack);
+        if !member.is_armed() {
+            let is_cornered = failure(member).is_some() || reason_of(member) == Some(&Reason::HoldingGround);
+            let is_fleeing = member.order.as_ref().is_some_and(|order| order.kind() == OrderKind::Flee);
+            let is_new = self.placed.insert(member.id);
+            if self.desk.gap(member, there) < STAND_OFF - 1.0 && (is_new || !(is_fleeing || is_cornered)) {
+                self.desk.give(member, Order::flee(there, STAND_OFF), Reason::FallingBack);
+            } else if !is_fleeing {
+                self.desk.watch(member, there, Reason::HoldingGround);
             }
             return;
         }
@@ -328,11 +333,7 @@ impl Manoeuvre<'_, '_> {
             let came_up_empty = failure(member).is_some_and(|(order, _)| order.task == wanted.task);
             let is_looking = reason_of(member) == Some(&Reason::LostTarget);
             if (came_up_empty || is_looking) && self.desk.view.age(self.enemy) > 1.0 {
-                return self.desk.give(
-                    member,
-                    Order::hold_at(member.position, Some(there + self.enemy.velocity)),
-                    Reason::LostTarget,
-                );
+                return self.desk.watch(member, there + self.enemy.velocity, Reason::LostTarget);
             }
             self.desk.give(member, wanted, reason);
         }
@@ -343,12 +344,12 @@ impl Manoeuvre<'_, '_> {
         let is_new = self.placed.insert(member.id);
         if is_new
             && self.placed.len() > self.desk.view.tuning.tactics.most_placed as usize
-            && !member.attacks.is_empty()
+            && member.is_armed()
         {
             self.attack(member, Reason::Engaging);
             return false;
         }
-        if !is_new && member.order.is_none() && !member.attacks.is_empty() {
+        if !is_new && member.order.is_none() {
             self.attack(member, Reason::Engaging);
         }
         is_new
@@ -383,15 +384,15 @@ pub(super) fn defend(
     let is_inside = |at: Vec3| view.distance(at, middle) <= radius + 0.5;
     let task = member.order.as_ref().map(|order| &order.task);
     let fresh = enemy
-        .filter(|it| view.age(it) < view.tuning.tactics.lost_after && !member.attacks.is_empty());
+        .filter(|it| view.age(it) < view.tuning.tactics.lost_after && member.is_armed());
     if let Some((target, there)) = fresh.and_then(|it| Some((it.enemy()?, it.position))) {
         let range = firing_range(member);
         if range == 0.0 && is_inside(there) {
             return desk.give(member, Order::attack(target), Reason::Engaging);
         }
-        let has_shot = |at: Vec3| {
-            view.distance(at, there) <= range.max(member.attacks.reach().min(DASH))
-                && view.layout.can_see(at, there, member.figure.eye_height)
+        let has_shot = |position: Vec3| {
+            let reach = Reach { position, ..member.reach(&view.layout) };
+            view.distance(position, there) <= range.max(member.attacks.reach().min(DASH)) && reach.can_hit(there)
         };
         let current = match task {
             Some(&Task::Attack {
@@ -414,7 +415,7 @@ pub(super) fn defend(
         if let Some(spot) = spot {
             return desk.give(
                 member,
-                Order::attack_from(target, spot),
+                Order::attack_from(target, spot).or_closest(),
                 Reason::HoldingGround,
             );
         }
@@ -423,6 +424,7 @@ pub(super) fn defend(
         Some(&Task::Hold {
             at: Some(spot),
             toward,
+            ..
         }) if is_inside(spot) => Some((spot, toward)),
         _ => None,
     };
@@ -443,7 +445,7 @@ pub(super) fn defend(
     let (spot, outlook) = post.unwrap_or((middle, None));
     desk.give(
         member,
-        Order::hold_at(spot, threat.or(outlook)).at(Gait::Run),
+        Order::hold_at(spot, threat.or(outlook)).or_closest().at(Gait::Run),
         Reason::HoldingGround,
     );
 }

@@ -19,11 +19,17 @@ use crate::space::{PlaceKind, PositionQuery, Survey};
 /// The side of the squares of cells that members are sent to.
 const PATCH: i32 = 4;
 
+/// Stands for the patch of a member that there was none for.
+const NOWHERE: ([i32; 3], f32) = ([i32::MAX / 2; 3], 0.0);
+
 /// A member is sent on once its patch has less than this share of the chance that it had.
 const SPENT: f32 = 0.25;
 
 /// A patch within this many metres of where another member is going is partly left to that one.
 const SHARED_WITHIN: f32 = 12.0;
+
+/// A sweep takes in more ground once no more than this share of the chance is left.
+const WIDEN_BELOW: f32 = 0.1;
 
 /// What a look costs on top of the walk there, in metres of walking.
 const OVERHEAD: f32 = 8.0;
@@ -72,11 +78,18 @@ struct Patch {
     best: (usize, f32),
 }
 
+/// The place nearest to a position that the squad can walk to.
+fn on_foot(view: &CommanderView, position: Vec3) -> Vec3 {
+    let walkers = view.members.iter().filter(|member| member.locomotion.can_move());
+    let nearest = walkers.min_by_key(|member| view.distance(member.position, position).to_bits());
+    nearest.and_then(|member| member.reach(&view.layout).closest_to(position)).unwrap_or(position)
+}
+
 impl Search {
     /// For an enemy that was last at a position, with a velocity, on a tick.
     pub fn after(view: &CommanderView, trail: (Vec3, Vec3, Tick)) -> Self {
         let tuning = &view.tuning.search;
-        let belief = Belief::of_flight(view, trail, tuning.radius);
+        let belief = Belief::of_flight(view, (on_foot(view, trail.0), trail.1, trail.2), tuning.radius);
         Self::new(belief, view.clock.after(tuning.lasts), Reason::LostTarget)
     }
 
@@ -84,7 +97,7 @@ impl Search {
     pub fn around(view: &CommanderView, odd: &Contact) -> Self {
         Self::sweep(
             view,
-            odd.position,
+            on_foot(view, odd.position),
             view.tuning.search.sweep_radius,
             odd.reason(),
         )
@@ -113,10 +126,35 @@ impl Search {
         self.belief.middle()
     }
 
+    /// Whether a position is on the ground that it is searching.
+    pub fn covers(&self, view: &CommanderView, position: Vec3) -> bool {
+        view.distance(self.middle(), position) <= self.belief.radius()
+    }
+
+    /// Takes a new clue into account, and gives the squad time to follow it up.
+    pub fn add(&mut self, view: &CommanderView, clue: &Contact) {
+        /// The share of all the chance that a clue has at first, which is less for one that may be a trick.
+        const SHARES: (f32, f32) = (0.2, 0.5);
+        if self.covers(view, clue.position) {
+            let share = if clue.alarm < AlertLevel::Alert { SHARES.0 } else { SHARES.1 };
+            self.belief.add(view, on_foot(view, clue.position), share);
+            if clue.alarm >= AlertLevel::Alert || clue.reason() != Reason::HeardSomething {
+                self.ends = self.ends.max(view.clock.after(view.tuning.search.sweep_lasts));
+            }
+        }
+    }
+
+    /// Whether it is for someone who was never seen. They may be further off than it has looked, so it
+    /// takes all its time.
+    fn is_thorough(&self) -> bool {
+        !matches!(self.cause, Reason::LostTarget | Reason::Searching)
+    }
+
     /// Gives orders, and says whether the search goes on.
     pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
         let (view, tuning) = (desk.view, &desk.view.tuning.search);
-        if view.clock.reached(self.ends) || self.belief.left() <= tuning.hopeless_below {
+        let is_hopeless = self.belief.left() <= tuning.hopeless_below;
+        if view.clock.reached(self.ends) || (is_hopeless && !self.is_thorough()) {
             return false;
         }
         let going_on = if tuning.as_a_team {
@@ -138,7 +176,7 @@ impl Search {
             if is_new {
                 desk.give(
                     member,
-                    Order::investigate(self.belief.middle()).at(Gait::Run),
+                    Order::investigate(self.belief.middle()).or_closest().at(Gait::Run),
                     self.cause.clone(),
                 );
             }
@@ -148,9 +186,16 @@ impl Search {
     }
 
     fn comb(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
-        let view = desk.view;
-        let survey = self.belief.survey(&view.layout);
+        let (view, tuning) = (desk.view, &desk.view.tuning.search);
+        let mut survey = self.belief.survey(&view.layout);
         self.belief.update(view, &survey);
+        if self.is_thorough() && self.belief.left() <= WIDEN_BELOW {
+            let radius = (self.belief.radius() + tuning.sweep_radius / 2.0).min(tuning.radius.max(self.belief.radius()));
+            self.belief = Belief::of_area(view, self.middle(), radius);
+            survey = self.belief.survey(&view.layout);
+            self.belief.update(view, &survey);
+            self.sent.values_mut().for_each(|(_, chance)| *chance = 0.0);
+        }
         let mut patches: BTreeMap<[i32; 3], Patch> = BTreeMap::new();
         for (cell, &chance) in self
             .belief
@@ -254,21 +299,36 @@ impl Search {
                 .sum();
             Some((patch.chance + around / 2.0) * own / (flood.get(patch.best.0)?.walked + OVERHEAD))
         };
-        let open = patches.iter().filter(|(key, _)| Some(**key) != given_up);
+        let is_allowed = |patch: &Patch| {
+            let at = survey.position(patch.best.0);
+            desk.leashed(member, at, &self.cause) == at
+        };
+        let open = patches.iter().filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
         let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
-        let reason = if before.is_none() {
+        // The reasons for a small errand would keep the member from being sent on.
+        let reason = if before.is_none() && self.cause != Reason::SomethingAmiss {
             self.cause.clone()
         } else {
             Reason::Searching
         };
         let (spot, sent) = match best.max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, &key, patch)) => (survey.position(patch.best.0), (key, patch.chance)),
-            None => (self.belief.middle(), ([i32::MAX / 2; 3], 0.0)),
+            // With nowhere left to look, it goes as near to the middle as it may, and then watches from there.
+            None => {
+                let spot = desk.leashed(member, self.middle(), &self.cause);
+                self.sent.insert(member.id, NOWHERE);
+                if before == Some(NOWHERE) && member.order.is_none() {
+                    desk.watch(member, self.middle(), Reason::Searching);
+                } else if before != Some(NOWHERE) {
+                    desk.give(member, Order::investigate(spot).or_closest().at(Gait::Run), reason);
+                }
+                return;
+            }
         };
         self.sent.insert(member.id, sent);
         let current = member.order.as_ref().and_then(Order::destination);
         if current.is_none_or(|at| view.distance(at, spot) > 0.5) {
-            desk.give(member, Order::investigate(spot).at(Gait::Run), reason);
+            desk.give(member, Order::investigate(spot).or_closest().at(Gait::Run), reason);
         }
     }
 
@@ -318,9 +378,8 @@ impl Search {
             .filter_map(|other| watched(other, desk.plan.orders.get(&other.id)))
             .collect();
         let exits = exits.filter(|&exit| {
-            taken
-                .iter()
-                .all(|&at| view.distance(at, exit) > SHARED_WITHIN)
+            desk.leashed(member, exit, &self.cause) == exit
+                && taken.iter().all(|&at| view.distance(at, exit) > SHARED_WITHIN)
         });
         let worth = exits
             .map(|exit| (promise(exit), exit))

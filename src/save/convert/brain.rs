@@ -7,6 +7,7 @@ use crate::brain::{
     AttackPhase, Attacking, DesiredMotion, Dodging, Effects, Notes, Route, Shield, Stance, Swing,
     Travel,
     combat::{Arms, Readiness},
+    cover::Cover,
     crossing::{self, Links},
     dodge::Reflex,
     intend::Conduct,
@@ -19,8 +20,9 @@ use crate::space::LinkKind;
 unchanged!(AttackPhase, LinkKind);
 
 fields!(Conduct => schema::OrderProgress {
-    order, notes, passed, interacted; intent, overruled, staring, has_intent
+    order, notes, passed, interacted, cover; intent, overruled, staring, has_intent
 });
+fields!(Cover => schema::Cover { spot, threat, until, is_cut_off });
 fields!(Notes => schema::Notes { stage, count, amount, since, spot });
 fields!(crossing::Record => schema::Links { next as crossing, deadline, landing, shunned, failures; delays });
 newtype!(Links => Option<schema::Links>);

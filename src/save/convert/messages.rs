@@ -70,7 +70,7 @@ macro_rules! message {
     };
 }
 
-message!(Noise { maker; position, range, kind, tags });
+message!(Noise { maker; position, range, kind, tags, thrown_from });
 message!(Hurt { target, attacker; amount, direction });
 message!(Fired { shooter; });
 message!(Split { ; kind, count, position, wave });

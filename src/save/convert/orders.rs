@@ -24,7 +24,7 @@ macro_rules! slots {
 
 slots!(Order, Objective);
 fields!(OrderId => schema::OrderId { owner, serial });
-fields!(Duty => schema::Duty { slot, heard });
+fields!(Duty => schema::Duty { slot, heard, failed });
 fields!(Mission => schema::Mission { slot, member_is_free });
 variants!(Request => schema::Request {
     Order(id, order), Objective(id, objective), Release, Finish(outcome)

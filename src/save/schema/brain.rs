@@ -18,6 +18,21 @@ records! {
         pub passed: u32,
         /// Whether it has announced `Interacting`.
         pub interacted: bool,
+        /// The cover that it is in, or was last in.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub cover: Option<Cover>,
+    }
+
+    /// Where an NPC keeps out of fire that it cannot return.
+    pub struct Cover {
+        /// The place.
+        pub spot: Vec3,
+        /// Where it supposes the attacker to be.
+        pub threat: Vec3,
+        /// When it comes out.
+        pub until: Tick,
+        /// Whether no way led to where it could hit back.
+        pub is_cut_off: bool,
     }
 
     /// What a way of carrying out an order, or a specialist, remembers. Each gives them its own meaning.

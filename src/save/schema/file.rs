@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::{Transform, Vec2};
 use serde_bytes::ByteBuf;
 
-use crate::actor::{
+use crate::actor::{Scan, Station, 
     Condition, Exposure, Faction, Figure, Modifiers, PlayerView, Threat, Vitals, Vulnerability,
 };
 use crate::brain::{Approach, Attacks, Dodge, Fallback, Locomotion, Mover};
@@ -125,6 +125,12 @@ records! {
         /// An actor's settings, where they were not those of its type.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub settings: Option<Box<Settings>>,
+        /// An NPC's own post or route.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub station: Option<Station>,
+        /// How it swept its gaze.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub scan: Option<Scan>,
         /// What a protagonist's player could see.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub view: Option<PlayerView>,

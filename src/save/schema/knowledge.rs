@@ -1,6 +1,6 @@
 //! Records of what NPCs, squads and bases have noticed and believe.
 
-use bevy::prelude::Vec3;
+use bevy::prelude::{Vec2, Vec3};
 
 use crate::actor::{AlertLevel, Condition};
 use crate::perception::{Source, Subject};
@@ -18,6 +18,9 @@ records! {
         pub in_sight: bool,
         /// Whether it would be known again at a glance.
         pub noticed: bool,
+        /// The point of it that was last seen, in centimetres from its feet: along the ground, and then up.
+        #[serde(default)]
+        pub seen: [i16; 3],
     }
 
     /// What one NPC, Commander or Director believes.
@@ -54,12 +57,48 @@ records! {
         pub condition: Option<Condition>,
         /// The game's tags.
         pub tags: Tags,
+        /// Whether it alarms only because there have been several like it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub is_recurring: bool,
     }
 
     /// When an alert level falls.
     pub struct AlertDecay {
         /// When it next falls a step.
         pub cools: Tick,
+        /// What keeps an NPC on edge, if anything has happened to it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub wariness: Option<Wariness>,
+    }
+
+    /// What stays with an NPC after a contact has gone.
+    pub struct Wariness {
+        /// How many disturbances it had in mind when the latest began.
+        pub earlier: f32,
+        /// What the latest counts for, from 0 to 1.
+        pub latest: f32,
+        /// When that began, and when it was last sensed.
+        pub span: (Tick, Tick),
+        /// Where it last had cause to search, and when.
+        pub scene: Option<(Vec3, Tick)>,
+        /// The last wound or near miss.
+        pub attack: Option<Attacked>,
+        /// Whether it is knocked out or downed.
+        pub is_down: bool,
+    }
+
+    /// A wound or a near miss.
+    pub struct Attacked {
+        /// Who made it.
+        pub by: Subject,
+        /// A unit vector along the ground toward the attacker, or zero.
+        pub bearing: Vec2,
+        /// Where the attacker is supposed to be.
+        pub guess: Vec3,
+        /// When.
+        pub tick: Tick,
+        /// When this spell under fire began.
+        pub began: Tick,
     }
 
     /// An NPC's line to its Commander.

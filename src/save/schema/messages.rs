@@ -15,6 +15,8 @@ records! {
         pub kind: NoiseKind,
         pub maker: Option<SavedEntity>,
         pub tags: Tags,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub thrown_from: Option<Vec3>,
     }
 
     /// A wound.

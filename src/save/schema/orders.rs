@@ -19,6 +19,9 @@ records! {
         pub slot: Slot<Order>,
         /// When it last heard from its Commander.
         pub heard: Option<Tick>,
+        /// The last order that it could not carry out, and when that failed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub failed: Option<(Order, Tick)>,
     }
 
     /// A Commander's objective.

@@ -72,7 +72,7 @@ impl Flood {
 }
 
 impl NavMesh {
-    fn room(&self, polygon: PolygonId) -> Option<PolygonId> {
+    pub(super) fn room(&self, polygon: PolygonId) -> Option<PolygonId> {
         let index = *self
             .graph(polygon.tile)?
             .rooms

@@ -86,11 +86,14 @@ fn have_the_same_ways(a: &Layout, b: &Layout) -> bool {
 
 fn trip(request: &PathRequest, layout: &Layout) -> Trip {
     let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
+    let access = Access::of(request, layout);
+    let closest = (request.or_closest && layout.deck_under(from).is_none())
+        .then(|| layout.closest_point([from, to], request.agent(), &access));
     Trip {
         mesh: layout.meshes.get(request.agent()),
-        access: Access::of(request, layout),
+        to: closest.flatten().unwrap_or(to),
+        access,
         from,
-        to,
     }
 }
 

@@ -22,7 +22,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use barks::{Bark, BarkTuning};
-pub use heuristic::{BeatTuning, Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning};
+pub use heuristic::{
+    BeatTuning, Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning,
+};
 pub use instinct::InstinctTuning;
 pub use plan::{CommanderPlan, PlanFault, PlanRefused};
 pub use report::PolicyReport;

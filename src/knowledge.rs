@@ -24,10 +24,7 @@ pub use tips::{Forget, Tip};
 
 pub(crate) use alarms::{Alarms, Nerves};
 
-use crate::sim::{
-    InboxAppExt, Live, StateAppExt, Step, StepAppExt, clamp_changed,
-    settings,
-};
+use crate::sim::{InboxAppExt, Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 
 settings! {
     /// How long things are remembered, how fast news travels, and how alerts cool.

@@ -47,7 +47,6 @@
 //! ```
 
 mod ab;
-#[cfg(feature = "recast")]
 mod blockout;
 mod calibrate;
 mod cli;
@@ -59,7 +58,6 @@ mod files;
 mod gauntlet;
 mod history;
 mod merge;
-#[cfg(feature = "recast")]
 mod navmesh;
 mod output;
 mod paired;
@@ -72,6 +70,7 @@ mod results;
 mod run;
 mod runner;
 mod sequence;
+mod shakedown;
 mod sweep;
 mod testbed;
 mod trace;
@@ -80,7 +79,6 @@ mod walk;
 mod wanderer;
 
 pub use ab::{AbRow, Verdict};
-#[cfg(feature = "recast")]
 pub use blockout::Blockout;
 pub use calibrate::CalibrationRow;
 pub use cli::main;
@@ -95,5 +93,6 @@ pub use report::Report;
 pub use results::Results;
 pub use runner::{Lab, Progress, Stopper};
 pub use sequence::SequenceRow;
+pub use shakedown::Shakedown;
 pub use sweep::{Shape, SweepRow};
 pub use testbed::{Testbed, Tier};

@@ -171,6 +171,8 @@
 //! |---|---|
 //! | tune it from files that reload | [`DesignFiles`](files::DesignFiles) |
 //! | save and load | [`Snapshot`](save::Snapshot) |
+//! | give a guard its own post or route | [`Station`](actor::Station) |
+//! | learn when enemies look stupid, and why | [`WatchdogPlugin`](watchdog::WatchdogPlugin) |
 //! | decide for a squad or a base yourself | [`CommanderPolicy`](commander::CommanderPolicy), [`DirectorPolicy`](director::DirectorPolicy) |
 //! | add a kind of enemy | [`NpcTypes`](npc_type::NpcTypes), [`Specialist`](brain::Specialist) |
 //!
@@ -217,6 +219,7 @@ pub mod spawning;
 #[cfg(feature = "big-brain")]
 pub mod thinker;
 pub mod tuning;
+pub mod watchdog;
 
 pub use plugin::DirectorPlugin;
 

@@ -73,7 +73,10 @@ fn fill(
         }
     }
     for (transform, senses, modifiers, &alert, condition) in &npcs {
-        let (eye, range) = (transform.translation, eyesight.range_when(alert, senses, modifiers));
+        let (eye, range) = (
+            transform.translation,
+            eyesight.range_when(alert, senses, modifiers),
+        );
         if !condition.can_act() || range > LONGEST {
             continue;
         }

@@ -72,4 +72,3 @@ impl Awareness {
         self.0.iter()
     }
 }
-

@@ -106,7 +106,11 @@ impl Cadences {
     pub fn new(clock: &Clock, seconds: f32) -> Self {
         let seconds = clock.every(seconds).seconds;
         // Distance to a player is a truth that nobody perceived, so only a crowd's need for speed may use it.
-        let slowing = if clock.is_crowded() { [1.0, 2.0, 4.0, 8.0] } else { [1.0; 4] };
+        let slowing = if clock.is_crowded() {
+            [1.0, 2.0, 4.0, 8.0]
+        } else {
+            [1.0; 4]
+        };
         Self(slowing.map(|slower| clock.every(seconds * slower)))
     }
 

@@ -70,7 +70,10 @@ impl Station {
             "a position is not a number, or is over 100 km out"
         } else if !self.stops.iter().all(|stop| stop.pause.is_usable()) {
             "a wait or a scan is negative or not a number"
-        } else if self.leash.is_some_and(|metres| metres.is_nan() || metres < 0.0) {
+        } else if self
+            .leash
+            .is_some_and(|metres| metres.is_nan() || metres < 0.0)
+        {
             "its leash is negative or not a number"
         } else {
             return true;

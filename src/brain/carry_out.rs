@@ -5,7 +5,9 @@ use std::{fmt, sync::Arc};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Approach, Attacks, BrainTuning, Locomotion, Swing, approach::Quirks, reach::Reach, tokens::Turn};
+use super::{
+    Approach, Attacks, BrainTuning, Locomotion, Swing, approach::Quirks, reach::Reach, tokens::Turn,
+};
 use crate::actor::{Figure, Vitals};
 use crate::knowledge::{Contact, Contacts};
 use crate::orders::{Failure, Gait, Order, OrderKind, Outcome};
@@ -135,7 +137,11 @@ impl BrainView<'_> {
     /// The intent to go to a position in the way that its order says.
     pub(super) fn going_to(&self, to: Vec3, within: f32) -> Intent {
         let intent = Intent::go(to, within, self.order.gait);
-        if self.order.or_closest { intent.or_closest() } else { intent }
+        if self.order.or_closest {
+            intent.or_closest()
+        } else {
+            intent
+        }
     }
 
     pub(super) fn reach(&self) -> Reach<'_> {
@@ -232,7 +238,10 @@ impl Intent {
 
     /// Goes as near to its destination as it can, if no way leads there.
     pub fn or_closest(self) -> Self {
-        let go = self.go.map(|go| Destination { or_closest: true, ..go });
+        let go = self.go.map(|go| Destination {
+            or_closest: true,
+            ..go
+        });
         Self { go, ..self }
     }
 

@@ -20,7 +20,12 @@ const SLIPPED_AWAY: f32 = 0.5;
 /// The stage of one that is running out of a corner.
 const BREAKING_OUT: u32 = 1;
 
-pub(super) fn attack(view: &BrainView, notes: &mut Notes, target: StableId, from: Option<Vec3>) -> Progress {
+pub(super) fn attack(
+    view: &BrainView,
+    notes: &mut Notes,
+    target: StableId,
+    from: Option<Vec3>,
+) -> Progress {
     if view.contacts.about(Subject::Body(target)).is_some() {
         return Progress::DONE;
     }
@@ -168,13 +173,20 @@ fn make_room(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Intent>
     if view.distance_to(enemy) >= least || !view.reach().can_hit(enemy) {
         return None;
     }
-    let step = approach::back_off(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
+    let step =
+        approach::back_off(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
     step.or_else(|| {
         let (layout, radius) = (view.layout, view.figure.radius);
-        let ways = (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU));
+        let ways =
+            (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU));
         let spots = ways.map(|way| enemy + layout.axes.vector(way * (least + 2.0)));
         let spots = spots.filter(|&spot| layout.is_reachable(view.position, spot, radius));
-        let rank = |&spot: &Vec3| (!layout.can_see(spot, enemy, view.figure.eye_height), view.distance_to(spot).to_bits());
+        let rank = |&spot: &Vec3| {
+            (
+                !layout.can_see(spot, enemy, view.figure.eye_height),
+                view.distance_to(spot).to_bits(),
+            )
+        };
         let spot = spots.min_by_key(rank)?;
         (notes.stage, notes.spot) = (BREAKING_OUT, Some(spot));
         Some(Intent::go(spot, ON_THE_SPOT, Gait::Run))

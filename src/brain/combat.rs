@@ -249,7 +249,10 @@ pub(super) fn fight(
                 let stray =
                     Vec2::from_angle(random.between(-1.0, 1.0) * attack.spread.to_radians());
                 let unseen = || readiness.aim.raised(Figure::default().seen_height);
-                let mark = npc.awareness.of(target).map_or_else(unseen, |meter| meter.seen_point(readiness.aim));
+                let mark = npc
+                    .awareness
+                    .of(target)
+                    .map_or_else(unseen, |meter| meter.seen_point(readiness.aim));
                 let eye = at.raised(npc.figure.eye_height);
                 let way = stray.rotate(mark.ground - eye.ground);
                 let way = axes.position(Point::new(way, mark.height - eye.height));

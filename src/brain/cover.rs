@@ -73,10 +73,14 @@ impl Cover {
         {
             (cover.until, cover.is_cut_off) = (clock.tick(), false);
         }
-        let is_new = |attack: &Attacked| clock.since(attack.tick) < view.elapsed && attack.bearing != Vec2::ZERO;
+        let is_new = |attack: &Attacked| {
+            clock.since(attack.tick) < view.elapsed && attack.bearing != Vec2::ZERO
+        };
         let is_able = view.tuning.cover.lasts > 0.0 && view.locomotion.can_move();
         let attack = attack.filter(is_new).filter(|_| is_able);
-        attack.and_then(|attack| Self::from_attack(last, &attack, view)).or(last)
+        attack
+            .and_then(|attack| Self::from_attack(last, &attack, view))
+            .or(last)
     }
 
     fn can_hit_back(&self, view: &BrainView) -> bool {
@@ -90,24 +94,34 @@ impl Cover {
     fn from_attack(last: Option<Self>, attack: &Attacked, view: &BrainView) -> Option<Self> {
         let (clock, tuning, axes) = (view.clock, &view.tuning.cover, view.layout.axes);
         let current = last.filter(|cover| !clock.reached(cover.until));
-        let is_chasing = matches!(view.order.task, Task::Attack { from: None, .. }) && current.is_none();
-        let has_a_way = is_chasing && !view.falls_short && !matches!(view.travel, Travel::Blocked(_));
+        let is_chasing =
+            matches!(view.order.task, Task::Attack { from: None, .. }) && current.is_none();
+        let has_a_way =
+            is_chasing && !view.falls_short && !matches!(view.travel, Travel::Blocked(_));
         let can_hit = |enemy| is_watched(enemy, view) && view.reach().can_hit(enemy.position);
         if has_a_way || view.swing.is_some() || fresh_enemies(view).any(can_hit) {
             return None;
         }
         let until = clock.after(tuning.lasts);
         let is_from_there = |cover: &Self| {
-            axes.ground(cover.threat - view.position).normalize_or_zero().dot(attack.bearing) > SAME_BEARING
+            axes.ground(cover.threat - view.position)
+                .normalize_or_zero()
+                .dot(attack.bearing)
+                > SAME_BEARING
         };
-        let is_on_its_way = matches!(view.travel, Travel::Going | Travel::Planning | Travel::Crossing);
+        let is_on_its_way = matches!(
+            view.travel,
+            Travel::Going | Travel::Planning | Travel::Crossing
+        );
         if let Some(cover) = current.filter(|cover| is_on_its_way && is_from_there(cover)) {
             return Some(Self { until, ..cover });
         }
         let (threat, is_sure) = locate(attack, view);
         let is_cut_off = last.is_some_and(|cover| cover.is_cut_off && is_from_there(&cover))
             || (is_sure && !view.reach().can_get_at(threat));
-        let is_pinned = !is_on_its_way && view.turn == Turn::None && clock.since(attack.began) >= tuning.patience;
+        let is_pinned = !is_on_its_way
+            && view.turn == Turn::None
+            && clock.since(attack.began) >= tuning.patience;
         if !is_cut_off && !is_pinned && current.is_none() {
             return None;
         }
@@ -138,15 +152,20 @@ fn is_watched(enemy: &Contact, view: &BrainView) -> bool {
 fn locate(attack: &Attacked, view: &BrainView) -> (Vec3, bool) {
     let axes = view.layout.axes;
     let is_on_the_bearing = |enemy: &&Contact| {
-        let way = axes.ground(enemy.position - view.position).normalize_or_zero();
-        let is_a_guess = enemy.source == Source::Damage || (enemy.source == Source::Report && enemy.condition.is_none());
+        let way = axes
+            .ground(enemy.position - view.position)
+            .normalize_or_zero();
+        let is_a_guess = enemy.source == Source::Damage
+            || (enemy.source == Source::Report && enemy.condition.is_none());
         !is_a_guess && way.dot(attack.bearing) > SAME_BEARING
     };
     if let Some(enemy) = fresh_enemies(view).find(is_on_the_bearing) {
         return (enemy.position, true);
     }
     let metres = (view.sight_range * BEYOND_SIGHT).min(FURTHEST_GUESS);
-    let guess = view.layout.along_sight(axes.point(view.position), attack.bearing, metres);
+    let guess = view
+        .layout
+        .along_sight(axes.point(view.position), attack.bearing, metres);
     let faces_it = axes.flatten(view.facing).dot(attack.bearing) > SAME_BEARING;
     (axes.position(guess), faces_it)
 }
@@ -155,5 +174,9 @@ fn hiding_place(threat: Vec3, view: &BrainView) -> Option<Vec3> {
     let query = PositionQuery::cover(view.position, threat)
         .within(view.position, view.tuning.cover.radius)
         .with_clearance(view.figure.radius);
-    Some(query.find(view.layout, &mut Reservations::default())?.position)
+    Some(
+        query
+            .find(view.layout, &mut Reservations::default())?
+            .position,
+    )
 }

@@ -318,7 +318,8 @@ impl<'a> Stretch<'a> {
             veer += Vec4::select(is_left, turn, -turn);
 
             if matches!(me.gist, Gist::Arriving | Gist::Queueing) && !crowded_out {
-                let holds_up = |lane: usize| me.is_held_up_by(self.body_at(places[lane]), closeness[lane]);
+                let holds_up =
+                    |lane: usize| me.is_held_up_by(self.body_at(places[lane]), closeness[lane]);
                 crowded_out = lanes(counts).any(holds_up);
             }
         }

@@ -78,13 +78,18 @@ impl Conduct {
 
     /// The cover that it is in or on its way to.
     pub fn cover(&self, clock: &sim::Clock) -> Option<&Cover> {
-        self.cover.as_deref().filter(|cover| !clock.reached(cover.until))
+        self.cover
+            .as_deref()
+            .filter(|cover| !clock.reached(cover.until))
     }
 
     /// Forgets how far it got with its last order.
     fn begin(&mut self, order: Option<OrderId>, travel: Travel, clock: &sim::Clock) {
         *self = Self {
-            intent: self.cover(clock).map(|cover| cover.intent(travel)).unwrap_or_default(),
+            intent: self
+                .cover(clock)
+                .map(|cover| cover.intent(travel))
+                .unwrap_or_default(),
             cover: self.cover.take(),
             order,
             ..default()
@@ -243,7 +248,9 @@ pub(super) fn carry_out(
             (Event::Interacts(target), _) => {
                 _ = interactions.write(Interacting { npc: who.1, target })
             }
-            (Event::Ends(outcome), Ok(mut npc)) => npc.duty.end(who, outcome, &shared.clock, &mut ledger),
+            (Event::Ends(outcome), Ok(mut npc)) => {
+                npc.duty.end(who, outcome, &shared.clock, &mut ledger)
+            }
             (Event::Ends(_), Err(_)) => {}
         }
     }
@@ -285,15 +292,24 @@ impl MindItem<'_, '_> {
             Some(Issuer::Fallback) => self.brain.fallback == Fallback::Instinct,
             issuer => issuer != Some(Issuer::Game),
         };
-        let attack = self.nerves.wariness.as_ref().and_then(|wariness| wariness.attack);
+        let attack = self
+            .nerves
+            .wariness
+            .as_ref()
+            .and_then(|wariness| wariness.attack);
         if attack.is_some() || conduct.cover.is_some() {
             let last = conduct.cover.as_deref().copied();
             let was_in_cover = last.is_some_and(|cover| cover.is_at(conduct.ordered()));
-            let next = may_take_cover.then(|| Cover::next(last, attack, &view)).flatten();
+            let next = may_take_cover
+                .then(|| Cover::next(last, attack, &view))
+                .flatten();
             if next != last {
                 conduct.cover = next.map(Into::into);
             }
-            if let Some(intent) = conduct.cover(&shared.clock).map(|cover| cover.intent(view.travel)) {
+            if let Some(intent) = conduct
+                .cover(&shared.clock)
+                .map(|cover| cover.intent(view.travel))
+            {
                 conduct.staring = None;
                 conduct.intend(intent);
                 return None;

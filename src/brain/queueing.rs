@@ -22,7 +22,11 @@ impl Queues {
     pub fn count(&mut self, bodies: &[Body]) {
         self.0.clear();
         let cell = |body: &Body| (body.goal / CELL).floor().as_ivec2();
-        let mut stopped = bodies.iter().filter(|body| body.has_stopped()).map(cell).peekable();
+        let mut stopped = bodies
+            .iter()
+            .filter(|body| body.has_stopped())
+            .map(cell)
+            .peekable();
         while let Some(cell) = stopped.next() {
             let run = std::iter::from_fn(|| stopped.next_if_eq(&cell)).count();
             *self.0.entry(cell).or_default() += run as u32 + 1;
@@ -33,7 +37,10 @@ impl Queues {
     pub fn is_near_its_goal(&self, me: &Body) -> bool {
         let first = (me.goal / CELL - 0.5).floor().as_ivec2();
         let cells = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
-        let count: u32 = cells.iter().filter_map(|&step| self.0.get(&(first + step))).sum();
+        let count: u32 = cells
+            .iter()
+            .filter_map(|&step| self.0.get(&(first + step)))
+            .sum();
         me.at.ground.distance(me.goal) <= me.reach() * (SPREAD * (count as f32).sqrt() + 2.0)
     }
 }
@@ -45,8 +52,12 @@ impl Body {
 
     /// Whether a friend that is `closeness` of the way into its personal space keeps it from its goal.
     pub(super) fn is_held_up_by(&self, other: &Self, closeness: f32) -> bool {
-        let [ahead, aside] = [self.goal, other.at.ground].map(|at| (at - self.at.ground).normalize_or_zero());
-        let (gap, touching) = (other.at.ground.distance(self.goal), self.hull.radius + other.hull.radius);
+        let [ahead, aside] =
+            [self.goal, other.at.ground].map(|at| (at - self.at.ground).normalize_or_zero());
+        let (gap, touching) = (
+            other.at.ground.distance(self.goal),
+            self.hull.radius + other.hull.radius,
+        );
         if gap >= self.at.ground.distance(self.goal) {
             return false;
         }
@@ -54,6 +65,9 @@ impl Body {
             return ahead.dot(aside) > KEEPS;
         }
         let came_here = other.gist != Gist::Standing && other.goal.distance(self.goal) < touching;
-        closeness > 0.3 && other.has_stopped() && ahead.dot(aside) > STOPS && (came_here || gap < touching)
+        closeness > 0.3
+            && other.has_stopped()
+            && ahead.dot(aside) > STOPS
+            && (came_here || gap < touching)
     }
 }

@@ -54,7 +54,8 @@ impl Reach<'_> {
             AttackKind::Melee => !self.layout.stops_a_blow(from, to),
             AttackKind::Ranged => {
                 let eye = from.raised(self.figure.eye_height);
-                self.layout.sees(eye, to.raised(Figure::default().seen_height))
+                self.layout
+                    .sees(eye, to.raised(Figure::default().seen_height))
             }
         }
     }

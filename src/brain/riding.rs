@@ -105,9 +105,14 @@ impl RiderItem<'_, '_> {
             );
         }
         let turn = |facing: &mut Option<Dir3>| {
-            *facing = facing.and_then(|way| Dir3::new(axes.lift(deck.turned(axes.flatten(*way)))).ok());
+            *facing =
+                facing.and_then(|way| Dir3::new(axes.lift(deck.turned(axes.flatten(*way)))).ok());
         };
-        for stop in self.station.iter_mut().flat_map(|station| &mut station.stops) {
+        for stop in self
+            .station
+            .iter_mut()
+            .flat_map(|station| &mut station.stops)
+        {
             if deck.carried(axes.point(stop.position)).is_some() {
                 position(&mut stop.position);
                 turn(&mut stop.pause.facing);
@@ -137,7 +142,10 @@ impl RiderItem<'_, '_> {
             return;
         };
         if let Task::Patrol { route, pauses } = &mut order.task {
-            let aboard = route.iter().zip(pauses).filter(|(at, _)| deck.carried(axes.point(**at)).is_some());
+            let aboard = route
+                .iter()
+                .zip(pauses)
+                .filter(|(at, _)| deck.carried(axes.point(**at)).is_some());
             aboard.for_each(|(_, pause)| turn(&mut pause.facing));
         }
         order.positions_mut().for_each(position);

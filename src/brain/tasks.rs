@@ -34,7 +34,10 @@ pub(super) fn step(view: &BrainView, notes: &mut Notes) -> Progress {
             intent.face = toward.map(|at| scan.map_or(at, |scan| sweeping(view, at, scan)));
             go(view, intent)
         }
-        Task::Patrol { ref route, ref pauses } => patrol(view, notes, route, pauses),
+        Task::Patrol {
+            ref route,
+            ref pauses,
+        } => patrol(view, notes, route, pauses),
         Task::Investigate { at } => investigate(view, notes, at),
         Task::Follow { offset, .. } => follow(view, offset),
     }
@@ -117,7 +120,8 @@ fn interact(view: &BrainView, target: StableId) -> Progress {
 fn turned(view: &BrainView, ahead: Vec3, angle: f32) -> Vec3 {
     const FAR: f32 = 8.0;
     let axes = view.layout.axes;
-    view.position + axes.vector(Vec2::from_angle(angle).rotate(axes.flatten(ahead).normalize_or_zero()) * FAR)
+    view.position
+        + axes.vector(Vec2::from_angle(angle).rotate(axes.flatten(ahead).normalize_or_zero()) * FAR)
 }
 
 /// What to face now, in a sweep to each side of a position.
@@ -166,9 +170,14 @@ fn investigate(view: &BrainView, notes: &mut Notes, at: Vec3) -> Progress {
     const BESIDE: f32 = 1.5;
     let fixed = !view.locomotion.can_move();
     let is_by_a_body = |contact: &Contact| {
-        matches!(contact.subject, Subject::Body(_)) && view.layout.axes.distance(contact.position, at) < THEREABOUTS
+        matches!(contact.subject, Subject::Body(_))
+            && view.layout.axes.distance(contact.position, at) < THEREABOUTS
     };
-    let room = if view.contacts.all().iter().any(is_by_a_body) { BESIDE } else { THEREABOUTS };
+    let room = if view.contacts.all().iter().any(is_by_a_body) {
+        BESIDE
+    } else {
+        THEREABOUTS
+    };
     if notes.since.is_none() && (view.travel == Travel::Arrived || fixed) {
         (notes.since, notes.spot) = (Some(view.clock.tick()), Some(view.facing));
     }

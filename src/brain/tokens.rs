@@ -73,14 +73,22 @@ pub(super) struct Rival {
 
 impl RivalItem<'_, '_> {
     /// The first attack that it could start now, or else a melee one that it is about to.
-    fn wish(&self, layout: &Layout, clock: &Clock, tuning: &TokenTuning) -> Option<(StableId, u32)> {
+    fn wish(
+        &self,
+        layout: &Layout,
+        clock: &Clock,
+        tuning: &TokenTuning,
+    ) -> Option<(StableId, u32)> {
         let intent = &self.conduct.intent;
         let target = intent
             .attack
             .filter(|&it| self.awareness.of(it).is_some_and(Meter::is_watched))?;
         let there = expected_position(self.contacts.about(Subject::Actor(target))?, clock);
         let (at, there) = (self.pose.at?, layout.axes.point(there));
-        let (distance, is_barred) = (at.distance(there), LazyCell::new(|| layout.stops_a_blow(at, there)));
+        let (distance, is_barred) = (
+            at.distance(there),
+            LazyCell::new(|| layout.stops_a_blow(at, there)),
+        );
         let attacks = (0..).zip(self.attacks.iter());
         let mut attacks = attacks
             .filter(|(index, it)| it.enabled && intent.using.is_none_or(|only| only == *index));
@@ -114,7 +122,9 @@ pub(super) fn claim(
     spread::each_if(&mut npcs, may_claim, |mut npc| {
         let is_able = npc.condition.can_act();
         let may_wish = is_able && !knobs.suppress_firing;
-        let wish = may_wish.then(|| npc.wish(&layout, &clock, tuning)).flatten();
+        let wish = may_wish
+            .then(|| npc.wish(&layout, &clock, tuning))
+            .flatten();
         let wish = wish.filter(|_| npc.route.travel() != Travel::Crossing);
         let turn = match (*npc.turn, wish) {
             (Turn::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,

@@ -8,7 +8,10 @@ use super::{
     ObjectiveView, PlaceView, PlanFault, PlanRefused, SquadStatus, Tactic, Turf,
     turf::{Chart, Places},
 };
-use crate::actor::{AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals, WaveNumber};
+use crate::actor::{
+    AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals,
+    WaveNumber,
+};
 use crate::brain::{Attacks, Brain, Locomotion, Route};
 use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
@@ -61,14 +64,19 @@ impl Roster<'_, '_> {
         let mut senses = *npc.senses;
         senses.sight_range = self.eyesight.range_when(alert, npc.senses, npc.modifiers);
         let (issuer, home) = (npc.duty.issuer(), npc.home.position()?);
-        let is_on_the_turf = turf.middle.is_none_or(|middle| self.axes.distance(middle, home) <= turf.radius * FRINGE);
+        let is_on_the_turf = turf
+            .middle
+            .is_none_or(|middle| self.axes.distance(middle, home) <= turf.radius * FRINGE);
         Some(MemberView {
             id: *npc.id,
             position: npc.pose.position(&self.axes)?,
             facing: npc.pose.facing(&self.axes),
             home,
             is_placed: is_on_the_turf && *npc.wave == default(),
-            station: npc.station.filter(|station| station.is_usable(&self.axes)).cloned(),
+            station: npc
+                .station
+                .filter(|station| station.is_usable(&self.axes))
+                .cloned(),
             scan: npc.scan.copied(),
             falls_short: npc.route.falls_short(),
             home_facing: npc.home.facing()?,

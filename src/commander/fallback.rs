@@ -5,9 +5,12 @@ use bevy::prelude::*;
 
 use super::{Commander, CommanderTuning, instinct::Instinct, leash::Leash};
 use crate::actor::{
-    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason, Scan, Station,
+    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason,
+    Scan, Station,
 };
-use crate::brain::{Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, reach::Reach};
+use crate::brain::{
+    Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, reach::Reach,
+};
 use crate::knowledge::{Contacts, Nerves, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
 use crate::perception::{Awareness, Senses};
@@ -95,7 +98,9 @@ pub(super) fn fall_back(
                 layout,
             },
             leash: Leash {
-                station: npc.station.filter(|station| station.is_usable(&layout.axes)),
+                station: npc
+                    .station
+                    .filter(|station| station.is_usable(&layout.axes)),
                 home,
                 sight_range: npc.senses.sight_range,
                 axes: layout.axes,
@@ -105,7 +110,11 @@ pub(super) fn fall_back(
             alert: *npc.alert,
             can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
             falls_short: npc.route.falls_short(),
-            scene: npc.nerves.wariness.as_ref().and_then(|wariness| wariness.scene),
+            scene: npc
+                .nerves
+                .wariness
+                .as_ref()
+                .and_then(|wariness| wariness.scene),
             contacts: &npc.contacts,
             awareness: npc.awareness,
             order: npc

@@ -17,7 +17,9 @@ const AHEAD: f32 = 8.0;
 /// The order to stand at a position, facing along a unit vector.
 pub(super) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) -> Order {
     let toward = at + facing * AHEAD * layout.axes.units_per_metre();
-    let order = scan.map_or(Order::hold_at(at, Some(toward)), |scan| Order::scan_from(at, toward, scan));
+    let order = scan.map_or(Order::hold_at(at, Some(toward)), |scan| {
+        Order::scan_from(at, toward, scan)
+    });
     order.or_closest()
 }
 
@@ -27,7 +29,9 @@ pub(super) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
     let point = |index: usize| layout.axes.point(stops[index % stops.len()].position);
     // A stop behind a wall is further than it looks.
     let gap = |to: Point| at.distance(to) * if layout.is_barred(at, to) { 3.0 } else { 1.0 };
-    let nearest = (0..stops.len()).min_by_key(|&index| gap(point(index)).to_bits()).unwrap_or(0);
+    let nearest = (0..stops.len())
+        .min_by_key(|&index| gap(point(index)).to_bits())
+        .unwrap_or(0);
     let is_on_the_way_on = || {
         let (start, end) = (Vec3::from(point(nearest)), Vec3::from(point(nearest + 1)));
         let along = (Vec3::from(at) - start).dot((end - start).normalize_or_zero());
@@ -38,13 +42,26 @@ pub(super) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
 }
 
 /// The order that a [`Station`] comes to. A post with no facing takes `usual_facing`.
-pub(super) fn station(station: &Station, scan: Option<Scan>, (from, usual_facing): (Vec3, Vec3), layout: &Layout) -> Order {
+pub(super) fn station(
+    station: &Station,
+    scan: Option<Scan>,
+    (from, usual_facing): (Vec3, Vec3),
+    layout: &Layout,
+) -> Order {
     let [Stop { position, pause }] = station.stops[..] else {
         return route(&station.stops, from, layout);
     };
-    let period = pause.wait.unwrap_or(Scan::default().period).clamp(0.5, 3600.0);
+    let period = pause
+        .wait
+        .unwrap_or(Scan::default().period)
+        .clamp(0.5, 3600.0);
     let own = (pause.scan > 0.0).then(|| Scan::new(pause.scan.min(360.0), period));
-    post(position, pause.facing.map_or(usual_facing, |facing| *facing), own.or(scan), layout)
+    post(
+        position,
+        pause.facing.map_or(usual_facing, |facing| *facing),
+        own.or(scan),
+        layout,
+    )
 }
 
 /// Whether two orders keep the same post or walk the same loop, from whichever stop.
@@ -52,15 +69,34 @@ pub(super) fn is_the_same(one: &Order, other: &Order, layout: &Layout) -> bool {
     let is_at = |a: Vec3, b: Vec3| layout.axes.distance(a, b) < SAME_PLACE;
     match (&one.task, &other.task) {
         (
-            &Task::Hold { at: Some(a), toward: Some(ahead), scan },
-            &Task::Hold { at: Some(b), toward: Some(other_ahead), scan: other_scan },
-        ) => is_at(a, b) && layout.axes.distance(ahead, other_ahead) < AHEAD / 10.0 && scan == other_scan,
-        (Task::Patrol { route, pauses }, Task::Patrol { route: other_route, pauses: other_pauses }) => {
+            &Task::Hold {
+                at: Some(a),
+                toward: Some(ahead),
+                scan,
+            },
+            &Task::Hold {
+                at: Some(b),
+                toward: Some(other_ahead),
+                scan: other_scan,
+            },
+        ) => {
+            is_at(a, b)
+                && layout.axes.distance(ahead, other_ahead) < AHEAD / 10.0
+                && scan == other_scan
+        }
+        (
+            Task::Patrol { route, pauses },
+            Task::Patrol {
+                route: other_route,
+                pauses: other_pauses,
+            },
+        ) => {
             let pause = |all: &[Pause], index: usize| all.get(index).copied().unwrap_or_default();
             let is_turned_by = |by: usize| {
                 (0..route.len()).all(|own| {
                     let other = (own + by) % route.len();
-                    is_at(route[own], other_route[other]) && pause(pauses, own) == pause(other_pauses, other)
+                    is_at(route[own], other_route[other])
+                        && pause(pauses, own) == pause(other_pauses, other)
                 })
             };
             route.len() == other_route.len() && (0..route.len()).any(is_turned_by)

@@ -194,7 +194,9 @@ impl HeuristicCommander {
             (Business::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
             (Business::Search(search), _) => {
                 let (mut searchers, view) = (free.to_vec(), desk.view);
-                distractions::look_into(desk, &mut searchers, |odd| !search.covers(view, odd.position));
+                distractions::look_into(desk, &mut searchers, |odd| {
+                    !search.covers(view, odd.position)
+                });
                 if search.step(desk, &searchers) {
                     return;
                 }

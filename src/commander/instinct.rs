@@ -76,7 +76,8 @@ impl Instinct<'_> {
         }
         let is_worth_going_to = |contact: &&Contact| {
             contact.alarm > AlertLevel::Calm
-                && (self.clock.since(contact.tick) < FRESH || self.spot_for(contact) == contact.position)
+                && (self.clock.since(contact.tick) < FRESH
+                    || self.spot_for(contact) == contact.position)
         };
         let odd = self.contacts.all().iter().filter(is_worth_going_to);
         match odd.max_by_key(|contact| (contact.alarm, contact.tick)) {
@@ -87,7 +88,8 @@ impl Instinct<'_> {
     }
 
     fn spot_for(&self, contact: &Contact) -> Vec3 {
-        self.leash.clamp(contact.position, &contact.reason(), self.tuning)
+        self.leash
+            .clamp(contact.position, &contact.reason(), self.tuning)
     }
 
     fn look_into(&self, contact: &Contact) -> Option<Order> {
@@ -121,7 +123,12 @@ impl Instinct<'_> {
             AlertLevel::Alert => (Gait::Run, contact.reason()),
             _ => (Gait::Walk, contact.reason()),
         };
-        Some(Order::investigate(spot).or_closest().at(gait).because(reason))
+        Some(
+            Order::investigate(spot)
+                .or_closest()
+                .at(gait)
+                .because(reason),
+        )
     }
 
     /// The order to stand for a moment, facing a position.
@@ -135,20 +142,33 @@ impl Instinct<'_> {
     fn sweep(&self) -> Option<Order> {
         const TRIES: usize = 12;
         let (search, layout, from) = (&self.tuning.search, self.reach.layout, self.reach.position);
-        let (scene, _) = self.scene.filter(|&(_, tick)| self.clock.since(tick) < search.sweep_lasts)?;
+        let (scene, _) = self
+            .scene
+            .filter(|&(_, tick)| self.clock.since(tick) < search.sweep_lasts)?;
         if !self.can_move() || self.order.is_some_and(|order| order.lasts.is_some()) {
             return None;
         }
         let mut random = self.seed.stream(self.id, "sweep", self.clock.tick());
         let spots = std::iter::repeat_with(|| {
             let step = random.direction() * search.sweep_radius * random.between(0.4, 1.0);
-            self.leash.clamp(scene + layout.axes.vector(step), &Reason::Recurring, self.tuning)
+            self.leash.clamp(
+                scene + layout.axes.vector(step),
+                &Reason::Recurring,
+                self.tuning,
+            )
         });
         let spots = spots.take(TRIES).filter(|&at| {
-            self.distance(at, from) > MOVED * 2.0 && layout.is_reachable(from, at, self.reach.figure.radius)
+            self.distance(at, from) > MOVED * 2.0
+                && layout.is_reachable(from, at, self.reach.figure.radius)
         });
-        let spot = spots.min_by_key(|&at| layout.can_see(from, at, self.reach.figure.eye_height))?;
-        Some(Order::investigate(spot).or_closest().at(Gait::Run).because(Reason::Searching))
+        let spot =
+            spots.min_by_key(|&at| layout.can_see(from, at, self.reach.figure.eye_height))?;
+        Some(
+            Order::investigate(spot)
+                .or_closest()
+                .at(Gait::Run)
+                .because(Reason::Searching),
+        )
     }
 
     /// The order to keep its station or to patrol its ring, unless it is doing so.
@@ -157,21 +177,29 @@ impl Instinct<'_> {
             return None;
         }
         let (layout, from) = (self.reach.layout, self.reach.position);
-        let is_a_ring = |order: &Order| matches!(&order.task, Task::Patrol { pauses, .. } if pauses.is_empty());
+        let is_a_ring =
+            |order: &Order| matches!(&order.task, Task::Patrol { pauses, .. } if pauses.is_empty());
         let order = match self.leash.station {
             _ if !self.can_move() => {
                 let sweep = |scan| guarding::post(from, self.home_facing, Some(scan), layout);
                 self.scan.map_or_else(Order::hold, sweep)
             }
-            Some(station) => guarding::station(station, self.scan, (from, self.home_facing), layout),
+            Some(station) => {
+                guarding::station(station, self.scan, (from, self.home_facing), layout)
+            }
             None if self.order.is_some_and(is_a_ring) => return None,
             None => self.ring(),
         };
-        let is_like_it = |other: &Order| other.reason == Reason::Routine && guarding::is_the_same(other, &order, layout);
+        let is_like_it = |other: &Order| {
+            other.reason == Reason::Routine && guarding::is_the_same(other, &order, layout)
+        };
         if self.order.is_some_and(is_like_it) {
             return None;
         }
-        if self.ended.is_some_and(|(last, how)| matches!(how, Outcome::Failed(_)) && is_like_it(last)) {
+        if self
+            .ended
+            .is_some_and(|(last, how)| matches!(how, Outcome::Failed(_)) && is_like_it(last))
+        {
             return Some(self.wait_and_watch(None, Reason::Routine));
         }
         Some(order.because(Reason::Routine))
@@ -181,8 +209,13 @@ impl Instinct<'_> {
         let (layout, tuning) = (self.reach.layout, &self.tuning.instinct);
         let first = self.seed.stream(self.id, "ring", Tick(0)).direction();
         let ring = (0..tuning.patrol_stops).map(|stop| {
-            let way = Vec2::from_angle(stop as f32 / tuning.patrol_stops as f32 * TAU).rotate(first);
-            layout.slide(self.leash.home, layout.axes.vector(way * tuning.patrol_radius), self.reach.figure.radius)
+            let way =
+                Vec2::from_angle(stop as f32 / tuning.patrol_stops as f32 * TAU).rotate(first);
+            layout.slide(
+                self.leash.home,
+                layout.axes.vector(way * tuning.patrol_radius),
+                self.reach.figure.radius,
+            )
         });
         Order::patrol(ring).or_closest()
     }
@@ -200,8 +233,15 @@ impl Instinct<'_> {
         let mut hunted = SmallVec::<[_; 4]>::from_iter(hunted);
         hunted.sort_by_key(|&(id, contact)| {
             let hidden = !self.awareness.of(id).is_some_and(Meter::is_watched);
-            let loyalty = if current == Some(id) { tuning.switch_within } else { 1.0 };
-            (hidden, (self.distance(self.reach.position, contact.position) * loyalty).to_bits())
+            let loyalty = if current == Some(id) {
+                tuning.switch_within
+            } else {
+                1.0
+            };
+            (
+                hidden,
+                (self.distance(self.reach.position, contact.position) * loyalty).to_bits(),
+            )
         });
         // Its path says whether it can get at the one that it is after, so only a change costs anything.
         let is_in_reach = |&&(id, contact): &&(StableId, &Contact)| {

@@ -22,11 +22,15 @@ impl Leash<'_> {
             Reason::HeardSomething | Reason::Glimpsed | Reason::Recurring => {
                 own.unwrap_or(tuning.leash.max(self.sight_range))
             }
-            Reason::HeardGunfire | Reason::SomethingAmiss => own.unwrap_or(tuning.tactics.leash.max(self.sight_range)),
+            Reason::HeardGunfire | Reason::SomethingAmiss => {
+                own.unwrap_or(tuning.tactics.leash.max(self.sight_range))
+            }
             _ => return wanted,
         };
         let stops = self.station.into_iter().flat_map(|station| &station.stops);
-        let nearest = stops.map(|stop| stop.position).min_by_key(|&at| self.axes.distance(at, wanted).to_bits());
+        let nearest = stops
+            .map(|stop| stop.position)
+            .min_by_key(|&at| self.axes.distance(at, wanted).to_bits());
         let anchor = nearest.unwrap_or(self.home);
         match self.axes.distance(anchor, wanted) {
             gap if gap > metres => anchor.lerp(wanted, metres / gap),

@@ -268,7 +268,9 @@ impl Places<'_, '_> {
                 kind: place.kind,
                 position: axes.position(axes.point(placed.translation())),
                 facing: axes.lift(facing.normalize_or(Vec2::X)),
-                wait: place.wait.map(|seconds| seconds.clamp(0.0, f32::MAX).max(0.0)),
+                wait: place
+                    .wait
+                    .map(|seconds| seconds.clamp(0.0, f32::MAX).max(0.0)),
                 tags: tags.clone(),
             })
         });

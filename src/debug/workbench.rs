@@ -1,5 +1,6 @@
 //! The window in which a designer tunes, watches, asks why and looks back.
 
+mod alarms;
 mod back;
 mod gauges;
 mod moment;
@@ -24,6 +25,7 @@ use bevy_egui::{
 use super::{DirectorGizmosPlugin, Layers, gizmos::LayerSystems, lens::Lens};
 use crate::diagnostics::DirectorDiagnosticsPlugin;
 use crate::sim::{StableId, TickSchedule};
+use crate::watchdog::WatchdogPlugin;
 use timeline::Timeline;
 
 /// Adds the [`Workbench`], with the gizmos and the diagnostics. Add it after
@@ -55,21 +57,25 @@ impl Plugin for WorkbenchPlugin {
         }
         let store = store::Store::new(self.file.clone(), app);
         let is_now = |timeline: Res<Timeline>| timeline.visited.is_none();
-        app.add_plugins((DirectorGizmosPlugin, DirectorDiagnosticsPlugin))
-            .init_resource::<Workbench>()
-            .init_resource::<Timeline>()
-            .insert_resource(Desk {
-                panel: default(),
-                selected: None,
-                tune: tune::Tune::new(store),
-                tree: default(),
-            })
-            .configure_sets(Update, LayerSystems.run_if(is_now))
-            .add_systems(Update, timeline::record.before(LayerSystems))
-            .add_systems(
-                EguiPrimaryContextPass,
-                window.run_if(resource_equals(Workbench::Open)),
-            );
+        app.add_plugins((
+            DirectorGizmosPlugin,
+            DirectorDiagnosticsPlugin,
+            WatchdogPlugin,
+        ))
+        .init_resource::<Workbench>()
+        .init_resource::<Timeline>()
+        .insert_resource(Desk {
+            panel: default(),
+            selected: None,
+            tune: tune::Tune::new(store),
+            tree: default(),
+        })
+        .configure_sets(Update, LayerSystems.run_if(is_now))
+        .add_systems(Update, timeline::record.before(LayerSystems))
+        .add_systems(
+            EguiPrimaryContextPass,
+            window.run_if(resource_equals(Workbench::Open)),
+        );
         transport::install(app, tick);
     }
 }
@@ -169,7 +175,7 @@ impl Desk {
             .auto_shrink(false);
         body.show(ui, |ui| match self.panel {
             Tune => self.tune.show(ui, world),
-            Watch => watch::show(ui, world),
+            Watch => watch::show(ui, world, &mut self.selected),
             Why | Back => {
                 let past = if self.panel == Back {
                     back::show(ui, world)

@@ -85,14 +85,24 @@ impl Alarms<'_, '_> {
         self.minds.get(who).ok()?.2.wariness.as_deref()
     }
 
-    pub fn edit_wariness<R>(&mut self, who: Entity, edit: impl FnOnce(&mut Wariness, &Clock, &KnowledgeTuning) -> R) -> Option<R> {
+    pub fn edit_wariness<R>(
+        &mut self,
+        who: Entity,
+        edit: impl FnOnce(&mut Wariness, &Clock, &KnowledgeTuning) -> R,
+    ) -> Option<R> {
         let (.., mut nerves) = self.minds.get_mut(who).ok()?;
-        Some(edit(nerves.wariness.get_or_insert_default(), &self.clock, &self.tuning))
+        Some(edit(
+            nerves.wariness.get_or_insert_default(),
+            &self.clock,
+            &self.tuning,
+        ))
     }
 
     /// Tells one of foul play at a position, which keeps it wary for a long time.
     pub fn shake(&mut self, who: Entity, scene: Vec3) {
-        self.edit_wariness(who, |wariness, clock, tuning| wariness.shake(scene, clock, tuning));
+        self.edit_wariness(who, |wariness, clock, tuning| {
+            wariness.shake(scene, clock, tuning)
+        });
     }
 
     /// Writes the messages for the changes so far.
@@ -104,7 +114,10 @@ impl Alarms<'_, '_> {
 pub(super) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
     let due = alarms.minds.iter().filter(|(_, level, nerves)| {
         let stays_wary = || {
-            let wariness = nerves.wariness.as_ref().filter(|_| **level == AlertLevel::Suspicious);
+            let wariness = nerves
+                .wariness
+                .as_ref()
+                .filter(|_| **level == AlertLevel::Suspicious);
             wariness.is_some_and(|wariness| wariness.is_wary(&alarms.clock, &alarms.tuning))
         };
         **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools) && !stays_wary()

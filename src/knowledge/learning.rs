@@ -13,7 +13,13 @@ const JUST_FALLEN: f32 = 0.5;
 /// How sure an NPC is of what only a bearing tells it.
 const CONFIDENCE: f32 = 0.4;
 
-type Learner<'a> = (&'a StableId, &'a Condition, &'a mut Contacts, &'a mut Radio, Option<&'a MemberOf>);
+type Learner<'a> = (
+    &'a StableId,
+    &'a Condition,
+    &'a mut Contacts,
+    &'a mut Radio,
+    Option<&'a MemberOf>,
+);
 
 #[derive(SystemParam)]
 pub(super) struct Learners<'w, 's> {
@@ -37,10 +43,15 @@ pub(super) fn learn(mut percepts: ResMut<Percepts>, mut learners: Learners) {
 /// One that comes round from a knock-out knows that it was attacked.
 pub(super) fn come_round(npcs: Query<(Entity, &Condition, &Pose), Awake>, mut learners: Learners) {
     for (npc, condition, pose) in &npcs {
-        let was_down = learners.alarms.wariness(npc).is_some_and(|wariness| wariness.is_down);
+        let was_down = learners
+            .alarms
+            .wariness(npc)
+            .is_some_and(|wariness| wariness.is_down);
         let is_down = condition.can_be_woken() || (was_down && *condition == Condition::Stunned);
         if is_down != was_down {
-            learners.alarms.edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
+            learners
+                .alarms
+                .edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
             if let Some(at) = pose.at.filter(|_| condition.can_act()) {
                 learners.alarms.shake(npc, learners.axes.position(at));
                 learners.take_in(learners.attack_from(npc, Subject::Unknown, at), false);
@@ -62,7 +73,9 @@ impl Learners<'_, '_> {
         match (percept.source, percept.subject, percept.origin) {
             (Source::Damage, by, Some(origin)) => {
                 let from = (origin.bearing, self.axes.position(origin.guess));
-                self.alarms.edit_wariness(observer, |wariness, clock, _| wariness.suffer(by, from, clock));
+                self.alarms.edit_wariness(observer, |wariness, clock, _| {
+                    wariness.suffer(by, from, clock)
+                });
                 if condition.is_standing() {
                     self.take_in(percept, false);
                 }
@@ -73,7 +86,10 @@ impl Learners<'_, '_> {
                 self.see_fall(observer, friend);
             }
             (Source::Sight | Source::Sound, Subject::Actor(_) | Subject::Unknown, _)
-                if percept.alarm < AlertLevel::Alert => self.weigh(percept),
+                if percept.alarm < AlertLevel::Alert =>
+            {
+                self.weigh(percept)
+            }
             _ => self.take_in(percept, false),
         }
     }
@@ -81,11 +97,18 @@ impl Learners<'_, '_> {
     /// A disturbance counts for more the more there have been.
     fn weigh(&mut self, mut percept: Percept) {
         let (observer, is_a_flicker) = (percept.observer, percept.alarm == AlertLevel::Calm);
-        let weight = if is_a_flicker { percept.confidence } else { 1.0 };
+        let weight = if is_a_flicker {
+            percept.confidence
+        } else {
+            1.0
+        };
         let is_a_sound = percept.source == Source::Sound;
-        let Some(earlier) = self.alarms.edit_wariness(observer, |wariness, clock, tuning| {
-            wariness.disturb(weight, is_a_sound, clock, tuning)
-        }) else {
+        let Some(earlier) = self
+            .alarms
+            .edit_wariness(observer, |wariness, clock, tuning| {
+                wariness.disturb(weight, is_a_sound, clock, tuning)
+            })
+        else {
             return;
         };
         let threshold = self.senses.awareness.glimpse_at * (1.0 - earlier);
@@ -100,18 +123,26 @@ impl Learners<'_, '_> {
                 (percept.at, percept.radius) = (origin.guess, self.senses.attacker_guess / 2.0);
             }
             let scene = Some((self.axes.position(percept.at), self.clock.tick()));
-            self.alarms.edit_wariness(observer, |wariness, _, _| wariness.scene = scene);
+            self.alarms
+                .edit_wariness(observer, |wariness, _, _| wariness.scene = scene);
         }
         // A promoted flicker was a glimpse, and counts as one from here on.
-        self.alarms.edit_wariness(observer, |wariness, _, _| wariness.latest = 1.0);
+        self.alarms
+            .edit_wariness(observer, |wariness, _, _| wariness.latest = 1.0);
         self.take_in(percept, is_recurring);
     }
 
     /// A friend that is seen to fall gives away the bearing of whoever brought it down.
     fn see_fall(&mut self, witness: Entity, friend: StableId) {
-        let attack = self.ids.entity(friend).and_then(|friend| self.alarms.wariness(friend)?.attack);
+        let attack = self
+            .ids
+            .entity(friend)
+            .and_then(|friend| self.alarms.wariness(friend)?.attack);
         if let Some(attack) = attack.filter(|attack| self.clock.since(attack.tick) < JUST_FALLEN) {
-            self.take_in(self.attack_from(witness, attack.by, self.axes.point(attack.guess)), false);
+            self.take_in(
+                self.attack_from(witness, attack.by, self.axes.point(attack.guess)),
+                false,
+            );
         }
     }
 

@@ -59,9 +59,16 @@ impl Wariness {
     }
 
     /// Takes note of a stimulus, and gives the suspicion that it had before this disturbance began.
-    pub(super) fn disturb(&mut self, weight: f32, is_a_sound: bool, clock: &Clock, tuning: &KnowledgeTuning) -> f32 {
+    pub(super) fn disturb(
+        &mut self,
+        weight: f32,
+        is_a_sound: bool,
+        clock: &Clock,
+        tuning: &KnowledgeTuning,
+    ) -> f32 {
         let (began, last) = self.span;
-        if clock.since(last) > SAME_DISTURBANCE || (is_a_sound && clock.since(began) > SOUND_RENEWS) {
+        if clock.since(last) > SAME_DISTURBANCE || (is_a_sound && clock.since(began) > SOUND_RENEWS)
+        {
             (self.earlier, self.latest) = (self.suspicion(clock, tuning), 0.0);
             self.span.0 = clock.tick();
         }
@@ -77,7 +84,9 @@ impl Wariness {
     }
 
     pub(super) fn suffer(&mut self, by: Subject, (bearing, guess): (Vec2, Vec3), clock: &Clock) {
-        let last = self.attack.filter(|last| clock.since(last.tick) < SAME_SPELL);
+        let last = self
+            .attack
+            .filter(|last| clock.since(last.tick) < SAME_SPELL);
         self.attack = Some(Attacked {
             by,
             bearing,

@@ -10,7 +10,10 @@ use std::{
 use clap::{Parser, Subcommand};
 use serde_json::Value;
 
-use super::{LabError, Testbed, crowd, experiments::Seconds, fairness, output::table, run, walk};
+use super::{
+    LabError, Testbed, crowd, experiments::Seconds, fairness, navmesh, output::table, run,
+    shakedown, walk,
+};
 use experiment::{Kind, Options};
 
 /// Headless runs and measurements of a game and its enemy AI.
@@ -54,12 +57,13 @@ enum Job {
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
     /// Compare the 3D navmesh with Recast and Detour, on generated levels and on `.obj` files.
-    #[cfg(feature = "recast")]
-    Navmesh(super::navmesh::Options),
+    Navmesh(navmesh::Options),
     /// Time each tick of a horde on a level.
     Crowd(crowd::Options),
     /// Spawn around wandering players on levels, and check every spawn.
     Fairness(fairness::Options),
+    /// Play seeded random games with bots that cheat, under the watchdog.
+    Shakedown(shakedown::Options),
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +80,19 @@ struct Output {
     /// Tagged lines. They follow the table, or go to standard error beside JSON.
     lines: String,
     status: Status,
+}
+
+impl Output {
+    fn judged((result, has_passed): (Value, bool)) -> Self {
+        Self {
+            status: if has_passed {
+                Status::Passed
+            } else {
+                Status::Failed
+            },
+            ..result.into()
+        }
+    }
 }
 
 impl From<Value> for Output {
@@ -105,17 +122,8 @@ pub fn main(game: impl Testbed) -> ExitCode {
         Job::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
         Job::Fairness(options) => fairness::fairness(&options).map(Output::from),
         Job::Crowd(options) => crowd::crowd(&options).map(Output::from),
-        #[cfg(feature = "recast")]
-        Job::Navmesh(options) => {
-            super::navmesh::compare(&options).map(|(result, has_passed)| Output {
-                status: if has_passed {
-                    Status::Passed
-                } else {
-                    Status::Failed
-                },
-                ..result.into()
-            })
-        }
+        Job::Navmesh(options) => navmesh::compare(&options).map(Output::judged),
+        Job::Shakedown(options) => Ok(Output::judged(shakedown::shakedown(&options))),
         Job::Walk(options) => walk::walk(&options).map(Output::from),
     };
     let status = output.and_then(

@@ -26,6 +26,7 @@ use crate::save::{Resume, state_hash};
 use crate::sim::{Clock, RunSeed};
 use crate::space::TileGrid;
 use crate::tuning::Tuning;
+use crate::watchdog::{Alarm, Watchdog, WatchdogPlugin};
 use saved_run::SavedRun;
 
 #[derive(Args)]
@@ -115,6 +116,9 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     size_task_pool(options.threads);
     let built = game.build(&scenario, seed);
     let mut app = built.map_err(|fault| LabError::Refused(cause(&fault)))?;
+    if app.world().contains_resource::<Clock>() {
+        app.add_plugins(WatchdogPlugin);
+    }
     if let Some(path) = &options.trace {
         Trace::begin(&mut app, path)?;
     }
@@ -171,6 +175,10 @@ pub(super) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     result["hash"] = json!(state_hash(app.world()).map(|hash| format!("{hash:016x}")));
     if let Some(resume) = resume {
         result["exact_resume"] = json!(resume == Resume::Exact);
+    }
+    if let Some(watchdog) = app.world().get_resource::<Watchdog>() {
+        let row = |alarm: &Alarm| json!({ "tick": alarm.tick, "symptom": alarm.symptom, "cause": alarm.to_string() });
+        result["alarms"] = watchdog.alarms().map(row).collect();
     }
     result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
     Ok(result)

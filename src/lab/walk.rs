@@ -1,6 +1,5 @@
 //! `lab walk`: one NPC walks each published route of a level, through the whole plugin.
 
-#[cfg(feature = "recast")]
 mod floors;
 
 use std::{num::NonZeroUsize, path::PathBuf};
@@ -129,12 +128,7 @@ pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
         .extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("obj"))
     {
-        #[cfg(feature = "recast")]
         return floors::walk(options);
-        #[cfg(not(feature = "recast"))]
-        return Err(LabError::Refused(
-            "an `.obj` level needs `--features lab,recast`".to_owned(),
-        ));
     }
     let map = read(&options.map, TileGrid::from_map)?;
     let scen = options

@@ -207,7 +207,13 @@ impl Order {
     /// reach, and fails if it can reach none.
     pub fn patrol(route: impl IntoIterator<Item = Vec3>) -> Self {
         let route = route.into_iter().collect();
-        Self::new(Task::Patrol { route, pauses: Vec::new() }, Gait::Walk)
+        Self::new(
+            Task::Patrol {
+                route,
+                pauses: Vec::new(),
+            },
+            Gait::Walk,
+        )
     }
 
     /// The same, with a wait and a facing of its own at each stop.
@@ -311,7 +317,9 @@ impl Order {
             Task::Patrol { pauses, .. } if !pauses.iter().all(Pause::is_usable) => {
                 return Some("a wait or a scan is negative or not a number");
             }
-            Task::Hold { scan: Some(scan), .. } if !scan.is_in_range() => {
+            Task::Hold {
+                scan: Some(scan), ..
+            } if !scan.is_in_range() => {
                 return Some("the arc or the period of its scan is out of range");
             }
             Task::Patrol { route, .. } => (route, 0.0),

@@ -139,7 +139,13 @@ pub struct Duty {
 
 impl Duty {
     /// Ends its order, and remembers one that is no use giving again at once.
-    pub(crate) fn end(&mut self, who: (StableId, Entity), how: Outcome, clock: &Clock, ledger: &mut Ledger<Order>) {
+    pub(crate) fn end(
+        &mut self,
+        who: (StableId, Entity),
+        how: Outcome,
+        clock: &Clock,
+        ledger: &mut Ledger<Order>,
+    ) {
         let is_futile = |order: &&Order| match (&order.task, how) {
             // An enemy moves, so the next try may go better.
             (Task::Attack { from: None, .. }, _) => how == Outcome::Failed(Failure::Unable),
@@ -155,7 +161,8 @@ impl Duty {
     /// Whether it failed at the same task less than so many seconds ago.
     pub(crate) fn has_just_failed(&self, order: &Order, seconds: f32, clock: &Clock) -> bool {
         let failed = self.failed.as_deref();
-        failed.is_some_and(|(failed, tick)| failed.task == order.task && clock.since(*tick) < seconds)
+        failed
+            .is_some_and(|(failed, tick)| failed.task == order.task && clock.since(*tick) < seconds)
     }
 
     /// The order, if it has one.

@@ -5,7 +5,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::PacingTuning;
-use crate::actor::{Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals, awareness::{Awareness, Meter}};
+use crate::actor::{
+    Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals,
+    awareness::{Awareness, Meter},
+};
 use crate::sim::{Inbox, Live, StableId, spread};
 use crate::space::Layout;
 
@@ -98,7 +101,9 @@ pub(super) fn gather(
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
         let watches = |(_, enemy): &(f32, &Entry)| {
             let meters = deeds.meters.get(enemy.entity).ok();
-            meters.and_then(|all| all.of(player.id)).is_some_and(Meter::is_watched)
+            meters
+                .and_then(|all| all.of(player.id))
+                .is_some_and(Meter::is_watched)
         };
         let is_unwatched = !near.iter().any(watches);
         let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);

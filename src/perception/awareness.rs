@@ -47,7 +47,9 @@ impl AwarenessTuning {
             AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
         };
         self.near_gain.lerp(self.far_gain, view.depth.sqrt())
-            * 1.0_f32.lerp(self.edge_gain, view.offset * view.offset).lerp(self.behind_gain, view.behind)
+            * 1.0_f32
+                .lerp(self.edge_gain, view.offset * view.offset)
+                .lerp(self.behind_gain, view.behind)
             * (1.0 + self.speed_gain * target.velocity.length())
             * target.exposure.visibility
             * wariness
@@ -148,7 +150,8 @@ pub(super) fn notice(
             meter.in_sight = true;
             let middle = target.at.raised(target.seen_height);
             let outlined = view.filter(|_| target.is_outlined);
-            let clearest = outlined.and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
+            let clearest =
+                outlined.and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
             meter.see(clearest.unwrap_or(middle), target.at);
             meter.level = match view {
                 Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {

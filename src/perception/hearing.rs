@@ -97,7 +97,12 @@ impl Acoustics<'_> {
     /// Where a listener who placed a noise at a point would look for whoever threw it.
     fn thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
         let way = self.layout.axes.ground(noise.thrown_from? - noise.position);
-        Some(Origin::new(heard_at, way, self.tuning.attacker_guess, &self.layout))
+        Some(Origin::new(
+            heard_at,
+            way,
+            self.tuning.attacker_guess,
+            &self.layout,
+        ))
     }
 
     /// How many metres of its range a sound uses up to get somewhere, if it gets there.

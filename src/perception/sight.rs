@@ -11,8 +11,8 @@ use super::{
     surroundings::Surroundings,
 };
 use crate::actor::{
-    AlertLevel, Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture, Role,
-    SightPoints,
+    AlertLevel, Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture,
+    Role, SightPoints,
 };
 use crate::sim::{Axes, Clock, Live, Point, Shared, StableId, spread};
 use crate::space::{Layout, SightLine, SightLines};
@@ -72,7 +72,8 @@ impl InView {
     pub fn clearest(&self, lines: &[SightLine], middle: Point, axes: &Axes) -> Option<Point> {
         let own = lines[self.lines.0..self.lines.1].iter();
         let points = own.map(|line| (line.clarity(), axes.point(line.to)));
-        let best = points.min_by_key(|&(clarity, at)| (!clarity.to_bits(), at.distance(middle).to_bits()));
+        let best =
+            points.min_by_key(|&(clarity, at)| (!clarity.to_bits(), at.distance(middle).to_bits()));
         best.map(|(_, at)| at)
     }
 }
@@ -243,7 +244,9 @@ impl Scene<'_, '_> {
     #[inline(never)]
     fn look(
         &self,
-        ((&id, pose, figure, modifiers, _), (senses, awareness, known, &alert)): QueryItem<Observer>,
+        ((&id, pose, figure, modifiers, _), (senses, awareness, known, &alert)): QueryItem<
+            Observer,
+        >,
         (eyesight, around, seconds): (&Eyesight, &Surroundings, f32),
         part: &mut Part,
         lines: &mut Vec<SightLine>,

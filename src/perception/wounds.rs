@@ -31,7 +31,12 @@ pub(super) fn feel(
         }
         let given = wound.direction.map(|way| -layout.axes.flatten(way));
         let bearing = given.or(attacker.map(|other| other.at.ground - victim.at.ground));
-        let origin = Origin::new(victim.at, bearing.unwrap_or_default(), tuning.attacker_guess, &layout);
+        let origin = Origin::new(
+            victim.at,
+            bearing.unwrap_or_default(),
+            tuning.attacker_guess,
+            &layout,
+        );
         percepts.push(Percept {
             observer: wound.target,
             subject: attacker.map_or(Subject::Unknown, |other| Subject::Actor(other.id)),

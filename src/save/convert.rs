@@ -152,7 +152,9 @@ mod policies;
 mod run;
 mod spawning;
 
-unchanged!(bool, u32, u64, f32, f64, [i16; 3], [i32; 3], String, Vec2, Vec3);
+unchanged!(
+    bool, u32, u64, f32, f64, [i16; 3], [i32; 3], String, Vec2, Vec3
+);
 
 impl<T: Recorded> Recorded for Option<T> {
     type Record = Option<T::Record>;

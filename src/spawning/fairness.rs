@@ -45,7 +45,10 @@ pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -
         .target
         .map(|id| now.player(id).ok_or(Wait::NoPlayer))
         .transpose()?;
-    let reaches_its_player = target.is_none_or(|player| listing.way_to(player.position, at, &layout).is_some());
-    let reaches_its_squad = terms.squad.is_none_or(|(_, turf)| layout.connects(at, turf, listing.agent()));
+    let reaches_its_player =
+        target.is_none_or(|player| listing.way_to(player.position, at, &layout).is_some());
+    let reaches_its_squad = terms
+        .squad
+        .is_none_or(|(_, turf)| layout.connects(at, turf, listing.agent()));
     require(reaches_its_player && reaches_its_squad, Wait::Unreachable)
 }

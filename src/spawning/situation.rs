@@ -33,7 +33,9 @@ impl Listing {
     pub fn way_to(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
         let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
         let foot = || layout.foot_of_perch(player, self.agent());
-        Some(player).filter(is_reached).or_else(|| foot().filter(is_reached))
+        Some(player)
+            .filter(is_reached)
+            .or_else(|| foot().filter(is_reached))
     }
 
     /// The level as it is to one of this type.

@@ -19,6 +19,7 @@ use bevy_ai_director::{
     sandbox::Scenario,
     save::state_hash,
     space::Layout,
+    watchdog::{Watchdog, WatchdogPlugin},
 };
 
 pub const HZ: f32 = 64.0;
@@ -83,6 +84,18 @@ impl Game {
 
     pub fn with(plugin: DirectorPlugin) -> Self {
         Self::extended(plugin, |_| {})
+    }
+
+    /// A game with every setting at its default, under the watchdog.
+    pub fn on_defaults(plugin: DirectorPlugin) -> Self {
+        let mut game = Self::extended(plugin, |app| _ = app.add_plugins(WatchdogPlugin));
+        game.insert_resource(Pacing::default()).insert_resource(Tuning::default());
+        game
+    }
+
+    /// What the watchdog has found.
+    pub fn alarms(&self) -> Vec<String> {
+        self.res::<Watchdog>().alarms().map(ToString::to_string).collect()
     }
 
     /// A 3D game in metres.
@@ -194,6 +207,12 @@ impl Game {
         ))
     }
 
+    /// A wall that is seen and shot through.
+    pub fn fence(&mut self, middle: Vec3, width: f32, depth: f32) -> Entity {
+        let fence = Obstacle::rectangle(width, depth).blocking(Blocks::Movement);
+        self.spawn((fence, Transform::from_translation(middle)))
+    }
+
     /// A level from rows of `.map` cells, the top row first.
     pub fn level(&mut self, rows: &[&str]) -> TileGrid {
         let rows: Vec<_> = rows.iter().rev().collect();
@@ -278,6 +297,11 @@ impl Game {
 
     pub fn position(&self, entity: Entity) -> Vec3 {
         self.get::<Transform>(entity).translation
+    }
+
+    /// The way that an NPC of a 2D game faces.
+    pub fn facing(&self, npc: Entity) -> Vec2 {
+        self.get::<Transform>(npc).up().xy()
     }
 
     pub fn teleport(&mut self, entity: Entity, to: Vec3) {

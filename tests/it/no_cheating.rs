@@ -1,7 +1,9 @@
-//! Design rule 1: where an unperceived player is makes no difference to anyone.
+//! Design rule 1: where an unperceived player is makes no difference to anyone, with default settings.
 
 use bevy_ai_director::{
     orders::Duty,
+    pacing::{CounterTactics, Strategy},
+    perception::Eyesight,
     sim::{Clock, RandomStream, RunSeed, Tick},
 };
 
@@ -12,7 +14,7 @@ const ROOMS: [Vec3; 2] = [Vec3::new(1.5, 5.5, 0.0), Vec3::new(28.5, 5.5, 0.0)];
 
 /// Everything that NPCs do over 40 s, with the player in the open at first, and then in a room.
 fn conduct(seconds_in_the_open: f32, room: Vec3) -> (Vec<String>, usize) {
-    let mut game = Game::new();
+    let mut game = Game::on_defaults(DirectorPlugin::xy());
     game.level(&[
         "@@@........................@@@",
         "@@@........@@@@@...........@@@",
@@ -72,7 +74,7 @@ fn a_player_who_has_broken_contact_changes_nothing() {
 /// Random walls and squads, a player who makes trouble in their midst and then lurks somewhere.
 /// It gives what NPCs did on each tick, until the player is perceived there.
 fn random_story(seed: u64, lurk: u64) -> Vec<String> {
-    let mut game = Game::with(DirectorPlugin::xy().seed(seed));
+    let mut game = Game::on_defaults(DirectorPlugin::xy().seed(seed));
     let streams = *game.res::<RunSeed>();
     let mut random = streams.stream(default(), "level", Tick(0));
     let spot = |random: &mut RandomStream, reach: f32| {
@@ -163,4 +165,49 @@ fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
         compared > 24 * 64 * 8,
         "only {compared} ticks were compared"
     );
+}
+
+
+/// What a base does for 100 s, with a bottle on the way, while a player with so much health hides behind a wall.
+fn quiet_watch(hideout: Vec3, health: f32) -> Vec<String> {
+    let mut game = Game::on_defaults(DirectorPlugin::xy());
+    game.wall(at(12.0, 0.0), 1.0, 400.0);
+    let kinds = ["guard", "guard", "fox", "gunner", "camera", "guard"].into_iter().zip(0_u8..);
+    let npcs = Vec::from_iter(kinds.map(|(kind, row)| game.of_type(kind, at(0.0, f32::from(row) * 3.0), WEST)));
+    let base = game.spawn(Director::default());
+    game.squad(Some(base), &npcs[..5]);
+    let player = game.player(hideout);
+    game.insert(player, Vitals::full(100.0));
+    game.get_mut::<Vitals>(player).health = health;
+    let mut story = Vec::new();
+    for second in 0..100 {
+        if second == 70 {
+            game.send(Noise::disturbance(at(-9.0, 4.0), 20.0));
+        }
+        game.run(1.0);
+        let sight = |eyesight: Eyesight| eyesight.range(&default(), &default());
+        story.push(game.world_mut().run_system_cached(sight).unwrap().to_string());
+        story.extend(npcs.iter().map(|&npc| format!("{:?}", game.get::<Transform>(npc))));
+    }
+    story
+}
+
+#[test]
+fn neither_how_far_off_an_unperceived_player_hides_nor_its_health_changes_anything() {
+    let near = quiet_watch(at(14.0, 5.0), 100.0);
+    for (hideout, health) in [(at(55.0, 5.0), 100.0), (at(150.0, 5.0), 100.0), (at(14.0, 5.0), 10.0)] {
+        assert!(quiet_watch(hideout, health) == near, "at {hideout} with {health}");
+    }
+}
+
+#[test]
+fn waiting_unseen_is_not_read_as_camping() {
+    let [behind, ahead] = [-8.0, 8.0].map(|x| {
+        let mut game = Game::on_defaults(DirectorPlugin::xy());
+        game.puppet(Vec3::ZERO, EAST);
+        game.player(at(x, 0.0));
+        game.run(40.0);
+        game.res::<CounterTactics>().strategy()
+    });
+    assert_eq!((behind, ahead), (Strategy::Mixed, Strategy::Camping));
 }

@@ -35,7 +35,11 @@ pub(in crate::brain) fn plan(
             .coasting
             .on_the_beat(tuning.route.stuck_window / 2.0, &clock),
     );
-    let retry = clock.every(tuning.coasting.on_the_beat(tuning.route.retry_after, &clock));
+    let retry = clock.every(
+        tuning
+            .coasting
+            .on_the_beat(tuning.route.retry_after, &clock),
+    );
     let (axes, tuning) = (layouts.usual.axes, &tuning.route);
     let asking = Finds::default();
     spread::each_if(
@@ -80,11 +84,16 @@ pub(in crate::brain) fn plan(
             let drifted = route
                 .asked
                 .is_none_or(|asked| asked.distance(goal) > allowed);
-            let may_have_a_way = route.falls_short && route.basis.is_old(layout) && check.is_due(id);
+            let may_have_a_way =
+                route.falls_short && route.basis.is_old(layout) && check.is_due(id);
             let outdated = match route.travel {
                 Travel::Idle => true,
                 Travel::Arrived => {
-                    let slack = if route.falls_short { figure.radius } else { tuning.slack };
+                    let slack = if route.falls_short {
+                        figure.radius
+                    } else {
+                        tuning.slack
+                    };
                     at.ground.distance(route.origin.ground) > slack || may_have_a_way
                 }
                 Travel::Crossing => false,
@@ -239,7 +248,12 @@ pub(in crate::brain) fn accept(
             route.stop(Travel::Blocked(Failure::Invalid));
             continue;
         };
-        if let Some((last, asked)) = path.steps().last().zip(route.asked).filter(|_| !path.is_partial()) {
+        if let Some((last, asked)) = path
+            .steps()
+            .last()
+            .zip(route.asked)
+            .filter(|_| !path.is_partial())
+        {
             route.falls_short = axes.point(last.end()).distance(asked) > figure.radius + SHORT;
         }
         route.ending = match route.asked {

@@ -39,17 +39,32 @@ pub(super) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     // The sum of the open stretches around a spot, each along its own direction, and their whole length.
     let outlook = |from: Vec3| {
         let stretches = bearings().map(|way| {
-            let to = from + layout.axes.vector(way * member.senses.sight_range.min(30.0));
-            way * layout.sight_hit(from, to, member.figure.eye_height).unwrap_or(1.0)
+            let to = from
+                + layout
+                    .axes
+                    .vector(way * member.senses.sight_range.min(30.0));
+            way * layout
+                .sight_hit(from, to, member.figure.eye_height)
+                .unwrap_or(1.0)
         });
-        stretches.fold((Vec2::ZERO, 0.0), |(sum, length), open| (sum + open * open.length(), length + open.length()))
+        stretches.fold((Vec2::ZERO, 0.0), |(sum, length), open| {
+            (sum + open * open.length(), length + open.length())
+        })
     };
-    let spots = bearings().map(|way| layout.slide(home, layout.axes.vector(way * tuning.radius), member.figure.radius + 0.2));
+    let spots = bearings().map(|way| {
+        layout.slide(
+            home,
+            layout.axes.vector(way * tuning.radius),
+            member.figure.radius + 0.2,
+        )
+    });
     let mut spots = Vec::from_iter(spots.map(|at| (at, outlook(at))));
     spots.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
     let mut stops = vec![stop(home, member.home_facing)];
     for (at, (open, _)) in spots {
-        let is_apart = stops.iter().all(|other| view.distance(other.position, at) > tuning.radius * 0.8 + 0.5);
+        let is_apart = stops
+            .iter()
+            .all(|other| view.distance(other.position, at) > tuning.radius * 0.8 + 0.5);
         if is_apart && stops.len() <= tuning.lookouts as usize {
             let outward = layout.axes.flatten(at - home).normalize_or_zero();
             stops.push(stop(at, layout.axes.lift(open + outward)));

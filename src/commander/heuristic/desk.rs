@@ -102,7 +102,11 @@ impl<'a> Desk<'a> {
                 && order.reason == reason
         });
         if !is_watching {
-            self.give(member, Order::hold_at(member.position, Some(position)), reason);
+            self.give(
+                member,
+                Order::hold_at(member.position, Some(position)),
+                reason,
+            );
         }
     }
 
@@ -114,7 +118,11 @@ impl<'a> Desk<'a> {
         }
         let leash = Leash {
             station: member.station.as_ref(),
-            home: if member.is_placed { member.home } else { turf.middle() },
+            home: if member.is_placed {
+                member.home
+            } else {
+                turf.middle()
+            },
             sight_range: member.senses.sight_range,
             axes: view.layout.axes,
         };

@@ -13,15 +13,22 @@ const MOVED: f32 = 2.5;
 const FRESH: f32 = 2.0;
 
 /// Gives orders for the contacts that are `wanted`, and takes whoever is on such an errand out of `idle`.
-pub(super) fn look_into(desk: &mut Desk, idle: &mut Vec<&MemberView>, wanted: impl Fn(&Contact) -> bool) {
+pub(super) fn look_into(
+    desk: &mut Desk,
+    idle: &mut Vec<&MemberView>,
+    wanted: impl Fn(&Contact) -> bool,
+) {
     let view = desk.view;
-    let suspicious = view.contacts.iter().rev().filter(|odd| odd.alarm == AlertLevel::Suspicious && wanted(odd));
+    let suspicious = view
+        .contacts
+        .iter()
+        .rev()
+        .filter(|odd| odd.alarm == AlertLevel::Suspicious && wanted(odd));
     for odd in suspicious.take(2) {
         let spot = |member: &MemberView| desk.leashed(member, odd.position, &odd.reason());
-        let leads_there = |member: &MemberView, order: Option<&Order>, metres: f32| {
-            matches!(order.map(|order| &order.task), Some(&Task::Investigate { at }) if view.distance(at, spot(member)) < metres)
-        };
-        let has_looked = |member| leads_there(member, member.ended.as_ref().map(|ended| &ended.0), MOVED);
+        let leads_there = |member: &MemberView, order: Option<&Order>, metres: f32| matches!(order.map(|order| &order.task), Some(&Task::Investigate { at }) if view.distance(at, spot(member)) < metres);
+        let has_looked =
+            |member| leads_there(member, member.ended.as_ref().map(|ended| &ended.0), MOVED);
         if view.members.iter().any(has_looked) {
             continue;
         }
@@ -40,7 +47,10 @@ pub(super) fn look_into(desk: &mut Desk, idle: &mut Vec<&MemberView>, wanted: im
         let Some(member) = idle.iter().copied().min_by_key(fitness) else {
             return;
         };
-        let (there, is_on_it) = (spot(member), leads_there(member, member.order.as_ref(), MOVED));
+        let (there, is_on_it) = (
+            spot(member),
+            leads_there(member, member.order.as_ref(), MOVED),
+        );
         if there == odd.position || view.age(odd) < FRESH {
             idle.retain(|other| other.id != member.id);
             if !is_on_it {
@@ -49,6 +59,10 @@ pub(super) fn look_into(desk: &mut Desk, idle: &mut Vec<&MemberView>, wanted: im
         }
     }
     // A sound is forgotten before they get there, and they see it through all the same.
-    let suspicions = [Reason::HeardSomething, Reason::Glimpsed, Reason::SomethingAmiss];
+    let suspicions = [
+        Reason::HeardSomething,
+        Reason::Glimpsed,
+        Reason::SomethingAmiss,
+    ];
     idle.retain(|member| !reason_of(member).is_some_and(|reason| suspicions.contains(reason)));
 }

@@ -97,22 +97,38 @@ pub(super) fn choose_target<'a>(
 }
 
 /// Sends each member that cannot get at the squad's enemy after another that it can, and gives the rest.
-fn turn_to_others<'m>(desk: &mut Desk, free: &[&'m MemberView], enemy: &Contact) -> Vec<&'m MemberView> {
+fn turn_to_others<'m>(
+    desk: &mut Desk,
+    free: &[&'m MemberView],
+    enemy: &Contact,
+) -> Vec<&'m MemberView> {
     let view = desk.view;
     let others = view.contacts.iter().filter(|other| {
-        other.subject != enemy.subject && other.alarm >= AlertLevel::Alert && view.age(other) < view.tuning.tactics.lost_after
+        other.subject != enemy.subject
+            && other.alarm >= AlertLevel::Alert
+            && view.age(other) < view.tuning.tactics.lost_after
     });
     let others = Vec::from_iter(others.filter_map(|other| Some((other.enemy()?, other.position))));
     let mut rest = free.to_vec();
     rest.retain(|member| {
         let reach = member.reach(&view.layout);
         let is_thwarted = member.falls_short || reason_of(member) == Some(&Reason::OutOfReach);
-        if others.is_empty() || !is_thwarted || !member.is_armed() || reach.can_get_at(enemy.position) {
+        if others.is_empty()
+            || !is_thwarted
+            || !member.is_armed()
+            || reach.can_get_at(enemy.position)
+        {
             return true;
         }
-        let is_current = |id| member.order.as_ref().is_some_and(|order| order.task == Order::attack(id).task);
+        let is_current = |id| {
+            member
+                .order
+                .as_ref()
+                .is_some_and(|order| order.task == Order::attack(id).task)
+        };
         let in_reach = others.iter().filter(|(_, at)| reach.can_get_at(*at));
-        let best = in_reach.min_by_key(|&&(id, at)| (!is_current(id), desk.gap(member, at).to_bits()));
+        let best =
+            in_reach.min_by_key(|&&(id, at)| (!is_current(id), desk.gap(member, at).to_bits()));
         if let Some(&(other, _)) = best {
             desk.give(member, Order::attack(other), Reason::OutOfReach);
         }

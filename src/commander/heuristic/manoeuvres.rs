@@ -312,11 +312,18 @@ impl Manoeuvre<'_, '_> {
     fn attack(&mut self, member: &MemberView, reason: Reason) {
         let there = self.enemy.position;
         if !member.is_armed() {
-            let is_cornered = failure(member).is_some() || reason_of(member) == Some(&Reason::HoldingGround);
-            let is_fleeing = member.order.as_ref().is_some_and(|order| order.kind() == OrderKind::Flee);
+            let is_cornered =
+                failure(member).is_some() || reason_of(member) == Some(&Reason::HoldingGround);
+            let is_fleeing = member
+                .order
+                .as_ref()
+                .is_some_and(|order| order.kind() == OrderKind::Flee);
             let is_new = self.placed.insert(member.id);
-            if self.desk.gap(member, there) < STAND_OFF - 1.0 && (is_new || !(is_fleeing || is_cornered)) {
-                self.desk.give(member, Order::flee(there, STAND_OFF), Reason::FallingBack);
+            if self.desk.gap(member, there) < STAND_OFF - 1.0
+                && (is_new || !(is_fleeing || is_cornered))
+            {
+                self.desk
+                    .give(member, Order::flee(there, STAND_OFF), Reason::FallingBack);
             } else if !is_fleeing {
                 self.desk.watch(member, there, Reason::HoldingGround);
             }
@@ -333,7 +340,9 @@ impl Manoeuvre<'_, '_> {
             let came_up_empty = failure(member).is_some_and(|(order, _)| order.task == wanted.task);
             let is_looking = reason_of(member) == Some(&Reason::LostTarget);
             if (came_up_empty || is_looking) && self.desk.view.age(self.enemy) > 1.0 {
-                return self.desk.watch(member, there + self.enemy.velocity, Reason::LostTarget);
+                return self
+                    .desk
+                    .watch(member, there + self.enemy.velocity, Reason::LostTarget);
             }
             self.desk.give(member, wanted, reason);
         }
@@ -383,16 +392,20 @@ pub(super) fn defend(
     let view = desk.view;
     let is_inside = |at: Vec3| view.distance(at, middle) <= radius + 0.5;
     let task = member.order.as_ref().map(|order| &order.task);
-    let fresh = enemy
-        .filter(|it| view.age(it) < view.tuning.tactics.lost_after && member.is_armed());
+    let fresh =
+        enemy.filter(|it| view.age(it) < view.tuning.tactics.lost_after && member.is_armed());
     if let Some((target, there)) = fresh.and_then(|it| Some((it.enemy()?, it.position))) {
         let range = firing_range(member);
         if range == 0.0 && is_inside(there) {
             return desk.give(member, Order::attack(target), Reason::Engaging);
         }
         let has_shot = |position: Vec3| {
-            let reach = Reach { position, ..member.reach(&view.layout) };
-            view.distance(position, there) <= range.max(member.attacks.reach().min(DASH)) && reach.can_hit(there)
+            let reach = Reach {
+                position,
+                ..member.reach(&view.layout)
+            };
+            view.distance(position, there) <= range.max(member.attacks.reach().min(DASH))
+                && reach.can_hit(there)
         };
         let current = match task {
             Some(&Task::Attack {
@@ -445,7 +458,9 @@ pub(super) fn defend(
     let (spot, outlook) = post.unwrap_or((middle, None));
     desk.give(
         member,
-        Order::hold_at(spot, threat.or(outlook)).or_closest().at(Gait::Run),
+        Order::hold_at(spot, threat.or(outlook))
+            .or_closest()
+            .at(Gait::Run),
         Reason::HoldingGround,
     );
 }

@@ -34,21 +34,39 @@ pub(super) fn step(desk: &mut Desk, free: &[&MemberView]) {
         let (order, reason) = match assignments.remove(&member.id).unwrap_or(Assignment::Home) {
             Assignment::Own(station) => {
                 let from = (member.position, member.home_facing);
-                (guarding::station(station, member.scan, from, layout), Reason::Routine)
+                (
+                    guarding::station(station, member.scan, from, layout),
+                    Reason::Routine,
+                )
             }
-            Assignment::Post(post) => (man(desk, member, post.position, post.facing), Reason::Routine),
-            Assignment::Home => (man(desk, member, member.home, member.home_facing), Reason::Routine),
+            Assignment::Post(post) => (
+                man(desk, member, post.position, post.facing),
+                Reason::Routine,
+            ),
+            Assignment::Home => (
+                man(desk, member, member.home, member.home_facing),
+                Reason::Routine,
+            ),
             Assignment::Route(stops) => (walk(desk, member, stops), Reason::Routine),
             Assignment::Beat if is_on_its_beat(desk, member) => continue,
             Assignment::Beat => match &beat::stops(desk.view, member)[..] {
-                [_] => (man(desk, member, member.home, member.home_facing), Reason::Routine),
-                stops => (guarding::route(stops, member.position, layout), Reason::Routine),
+                [_] => (
+                    man(desk, member, member.home, member.home_facing),
+                    Reason::Routine,
+                ),
+                stops => (
+                    guarding::route(stops, member.position, layout),
+                    Reason::Routine,
+                ),
             },
             Assignment::Roam => (walk(desk, member, round_of_exits(desk)), Reason::Scouting),
             Assignment::Follow(scout, rank) => {
                 let side = if rank % 2 == 0 { 1.5 } else { -1.5 };
                 let offset = Vec2::new(side, -2.0 - (rank / 2) as f32 * 1.5);
-                (Order::follow(scout, offset).or_closest(), Reason::StayingClose)
+                (
+                    Order::follow(scout, offset).or_closest(),
+                    Reason::StayingClose,
+                )
             }
         };
         settle(desk, member, order, reason);
@@ -58,14 +76,21 @@ pub(super) fn step(desk: &mut Desk, free: &[&MemberView]) {
 /// Its order, if that is one of quiet times.
 fn routine_of(member: &MemberView) -> Option<&Order> {
     use Reason::{GivingUp, Routine, Scouting, StayingClose, TargetDown};
-    let is_quiet = |order: &&Order| matches!(order.reason, Routine | Scouting | StayingClose | GivingUp | TargetDown);
+    let is_quiet = |order: &&Order| {
+        matches!(
+            order.reason,
+            Routine | Scouting | StayingClose | GivingUp | TargetDown
+        )
+    };
     member.order.as_ref().filter(is_quiet)
 }
 
 /// This saves working the beat out again.
 fn is_on_its_beat(desk: &Desk, member: &MemberView) -> bool {
     routine_of(member).is_some_and(|order| match &order.task {
-        Task::Patrol { route, .. } => route.iter().any(|&at| desk.view.distance(at, member.home) < 0.1),
+        Task::Patrol { route, .. } => route
+            .iter()
+            .any(|&at| desk.view.distance(at, member.home) < 0.1),
         _ => false,
     })
 }
@@ -84,11 +109,23 @@ fn settle(desk: &mut Desk, member: &MemberView, order: Order, reason: Reason) {
 
 fn man(desk: &Desk, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
     let layout = &desk.view.layout;
-    let is_taken = desk.view.losses.iter().any(|loss| desk.view.distance(loss.position, post) < BESIDE / 2.0);
+    let is_taken = desk
+        .view
+        .losses
+        .iter()
+        .any(|loss| desk.view.distance(loss.position, post) < BESIDE / 2.0);
     let aside = layout.axes.flatten(facing).perp() * BESIDE;
-    let spots = [aside, -aside].map(|step| layout.slide(post, layout.axes.vector(step), member.figure.radius));
-    let furthest = spots.into_iter().max_by_key(|&at| desk.view.distance(at, post).to_bits());
-    guarding::post(furthest.filter(|_| is_taken).unwrap_or(post), facing, member.scan, layout)
+    let spots = [aside, -aside]
+        .map(|step| layout.slide(post, layout.axes.vector(step), member.figure.radius));
+    let furthest = spots
+        .into_iter()
+        .max_by_key(|&at| desk.view.distance(at, post).to_bits());
+    guarding::post(
+        furthest.filter(|_| is_taken).unwrap_or(post),
+        facing,
+        member.scan,
+        layout,
+    )
 }
 
 /// A derived route is walked in a direction of each member's own, so that they do not go in a clump.
@@ -104,7 +141,10 @@ fn walk(desk: &Desk, member: &MemberView, mut stops: Vec<Stop>) -> Order {
 
 fn round_of_exits(desk: &Desk) -> Vec<Stop> {
     let (turf, axes) = (&desk.view.turf, desk.view.layout.axes);
-    let mut round = Vec::from_iter(turf.of_kind(PlaceKind::Exit).map(|exit| Stop::at(exit.position)));
+    let mut round = Vec::from_iter(
+        turf.of_kind(PlaceKind::Exit)
+            .map(|exit| Stop::at(exit.position)),
+    );
     let bearing = |stop: &Stop| axes.ground(stop.position - turf.middle()).to_angle();
     round.sort_by(|a, b| bearing(a).total_cmp(&bearing(b)));
     if round.len() < 3 {
@@ -117,7 +157,9 @@ fn round_of_exits(desk: &Desk) -> Vec<Stop> {
 pub(super) fn keep_watch(desk: &mut Desk, member: &MemberView, enemy: Option<&Contact>) {
     let view = desk.view;
     // It cannot go after the squad's enemy, so any will do.
-    let in_range = enemy.into_iter().chain(enemy.map_or(&[][..], |_| &view.contacts));
+    let in_range = enemy
+        .into_iter()
+        .chain(enemy.map_or(&[][..], |_| &view.contacts));
     let mut in_range = in_range.filter(|contact| desk.can_hit(member, contact, 1.0));
     if let Some(target) = in_range.find_map(Contact::enemy) {
         return desk.give(member, Order::attack(target), Reason::Engaging);

@@ -80,16 +80,25 @@ struct Patch {
 
 /// The place nearest to a position that the squad can walk to.
 fn on_foot(view: &CommanderView, position: Vec3) -> Vec3 {
-    let walkers = view.members.iter().filter(|member| member.locomotion.can_move());
+    let walkers = view
+        .members
+        .iter()
+        .filter(|member| member.locomotion.can_move());
     let nearest = walkers.min_by_key(|member| view.distance(member.position, position).to_bits());
-    nearest.and_then(|member| member.reach(&view.layout).closest_to(position)).unwrap_or(position)
+    nearest
+        .and_then(|member| member.reach(&view.layout).closest_to(position))
+        .unwrap_or(position)
 }
 
 impl Search {
     /// For an enemy that was last at a position, with a velocity, on a tick.
     pub fn after(view: &CommanderView, trail: (Vec3, Vec3, Tick)) -> Self {
         let tuning = &view.tuning.search;
-        let belief = Belief::of_flight(view, (on_foot(view, trail.0), trail.1, trail.2), tuning.radius);
+        let belief = Belief::of_flight(
+            view,
+            (on_foot(view, trail.0), trail.1, trail.2),
+            tuning.radius,
+        );
         Self::new(belief, view.clock.after(tuning.lasts), Reason::LostTarget)
     }
 
@@ -136,10 +145,16 @@ impl Search {
         /// The share of all the chance that a clue has at first, which is less for one that may be a trick.
         const SHARES: (f32, f32) = (0.2, 0.5);
         if self.covers(view, clue.position) {
-            let share = if clue.alarm < AlertLevel::Alert { SHARES.0 } else { SHARES.1 };
+            let share = if clue.alarm < AlertLevel::Alert {
+                SHARES.0
+            } else {
+                SHARES.1
+            };
             self.belief.add(view, on_foot(view, clue.position), share);
             if clue.alarm >= AlertLevel::Alert || clue.reason() != Reason::HeardSomething {
-                self.ends = self.ends.max(view.clock.after(view.tuning.search.sweep_lasts));
+                self.ends = self
+                    .ends
+                    .max(view.clock.after(view.tuning.search.sweep_lasts));
             }
         }
     }
@@ -176,7 +191,9 @@ impl Search {
             if is_new {
                 desk.give(
                     member,
-                    Order::investigate(self.belief.middle()).or_closest().at(Gait::Run),
+                    Order::investigate(self.belief.middle())
+                        .or_closest()
+                        .at(Gait::Run),
                     self.cause.clone(),
                 );
             }
@@ -190,7 +207,8 @@ impl Search {
         let mut survey = self.belief.survey(&view.layout);
         self.belief.update(view, &survey);
         if self.is_thorough() && self.belief.left() <= WIDEN_BELOW {
-            let radius = (self.belief.radius() + tuning.sweep_radius / 2.0).min(tuning.radius.max(self.belief.radius()));
+            let radius = (self.belief.radius() + tuning.sweep_radius / 2.0)
+                .min(tuning.radius.max(self.belief.radius()));
             self.belief = Belief::of_area(view, self.middle(), radius);
             survey = self.belief.survey(&view.layout);
             self.belief.update(view, &survey);
@@ -303,7 +321,9 @@ impl Search {
             let at = survey.position(patch.best.0);
             desk.leashed(member, at, &self.cause) == at
         };
-        let open = patches.iter().filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
+        let open = patches
+            .iter()
+            .filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
         let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
         // The reasons for a small errand would keep the member from being sent on.
         let reason = if before.is_none() && self.cause != Reason::SomethingAmiss {
@@ -320,7 +340,11 @@ impl Search {
                 if before == Some(NOWHERE) && member.order.is_none() {
                     desk.watch(member, self.middle(), Reason::Searching);
                 } else if before != Some(NOWHERE) {
-                    desk.give(member, Order::investigate(spot).or_closest().at(Gait::Run), reason);
+                    desk.give(
+                        member,
+                        Order::investigate(spot).or_closest().at(Gait::Run),
+                        reason,
+                    );
                 }
                 return;
             }
@@ -328,7 +352,11 @@ impl Search {
         self.sent.insert(member.id, sent);
         let current = member.order.as_ref().and_then(Order::destination);
         if current.is_none_or(|at| view.distance(at, spot) > 0.5) {
-            desk.give(member, Order::investigate(spot).or_closest().at(Gait::Run), reason);
+            desk.give(
+                member,
+                Order::investigate(spot).or_closest().at(Gait::Run),
+                reason,
+            );
         }
     }
 
@@ -379,7 +407,9 @@ impl Search {
             .collect();
         let exits = exits.filter(|&exit| {
             desk.leashed(member, exit, &self.cause) == exit
-                && taken.iter().all(|&at| view.distance(at, exit) > SHARED_WITHIN)
+                && taken
+                    .iter()
+                    .all(|&at| view.distance(at, exit) > SHARED_WITHIN)
         });
         let worth = exits
             .map(|exit| (promise(exit), exit))

@@ -39,7 +39,10 @@ pub(super) fn cones(
     let watching =
         npcs.iter()
             .filter_map(|(pose, figure, senses, modifiers, &alert, condition)| {
-                let size = (eyesight.range_when(alert, senses, modifiers), senses.field_of_view);
+                let size = (
+                    eyesight.range_when(alert, senses, modifiers),
+                    senses.field_of_view,
+                );
                 let at = pose
                     .position(&axes)
                     .filter(|_| condition.can_act() && size.0 < LONGEST_CONE)?;

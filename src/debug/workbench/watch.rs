@@ -1,4 +1,4 @@
-//! The Watch panel: plots of pacing and spawning, stage times, and the state of each policy.
+//! The Watch panel: the watchdog, plots of pacing and spawning, stage times, and the state of each policy.
 
 use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500};
 use bevy::diagnostic::DiagnosticsStore;
@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{CollapsingHeader, Grid, ProgressBar, Ui};
 
 use super::{
+    alarms,
     gauges::{Gauges, History, Series, phase_color, shade},
     ink,
     timeline::Timeline,
@@ -17,6 +18,7 @@ use crate::diagnostics::DirectorDiagnosticsPlugin as Measured;
 use crate::director::Director;
 use crate::pacing::{PacingTuning, Personality, Phase};
 use crate::sim::{Clock, Live, StableId};
+use crate::watchdog::Watchdog;
 
 const PRESSURE: &[Series] = &[
     ("pressure", |it| it.pressure.total()),
@@ -65,7 +67,11 @@ fn key(ui: &mut Ui, entries: impl IntoIterator<Item = (String, Srgba)>) {
     });
 }
 
-pub(super) fn show(ui: &mut Ui, world: &mut World) {
+pub(super) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableId>) {
+    let count = world.resource::<Watchdog>().count();
+    section(ui, "Watchdog", format!(": {count}"), |ui| {
+        alarms::all(ui, world, selected)
+    });
     let (now, history) = (Gauges::read(world), world.resource::<Timeline>().history());
     section(
         ui,

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{CollapsingHeader, Ui};
 
 use super::{
-    ink,
+    alarms, ink,
     moment::{Belief, Moment, Party, Rank, Tense},
     time_of,
     timeline::Timeline,
@@ -41,6 +41,7 @@ pub(super) fn show(
         Some(Some(party)) => {
             heading(ui, world, party, selected);
             doing(ui, world, moment, party);
+            alarms::of(ui, world, party.id);
             if let Some(entity) = world
                 .resource::<StableIds>()
                 .entity(party.id)

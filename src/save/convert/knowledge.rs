@@ -4,7 +4,10 @@ use bevy::prelude::*;
 
 use super::Recorded;
 use crate::knowledge::{
-    Contact, Contacts, Loss, Losses, Nerves, Radio, calls::Call, contacts::AllClear, wariness::{Attacked, Wariness},
+    Contact, Contacts, Loss, Losses, Nerves, Radio,
+    calls::Call,
+    contacts::AllClear,
+    wariness::{Attacked, Wariness},
 };
 use crate::perception::{Awareness, Incoming, Meter, Source, Subject, sight::Familiar};
 use crate::save::schema;

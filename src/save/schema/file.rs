@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use bevy::prelude::{Transform, Vec2};
 use serde_bytes::ByteBuf;
 
-use crate::actor::{Scan, Station, 
-    Condition, Exposure, Faction, Figure, Modifiers, PlayerView, Threat, Vitals, Vulnerability,
+use crate::actor::{
+    Condition, Exposure, Faction, Figure, Modifiers, PlayerView, Scan, Station, Threat, Vitals,
+    Vulnerability,
 };
 use crate::brain::{Approach, Attacks, Dodge, Fallback, Locomotion, Mover};
 use crate::commander::Turf;

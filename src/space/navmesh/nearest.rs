@@ -44,15 +44,27 @@ impl NavMesh {
             for (index, face) in (0..).zip(&tile.draft.faces) {
                 let middle = face.outline.iter().sum::<Vec2>() / face.outline.len() as f32;
                 let spot = Spot {
-                    polygon: PolygonId { tile: packed(key), index },
-                    at: tile.nearest_in(index, to.ground).move_towards(middle, INSET),
+                    polygon: PolygonId {
+                        tile: packed(key),
+                        index,
+                    },
+                    at: tile
+                        .nearest_in(index, to.ground)
+                        .move_towards(middle, INSET),
                 };
-                if spot.at.distance(to.ground) > reach || self.rate(spot.polygon, access) == FORBIDDEN {
+                if spot.at.distance(to.ground) > reach
+                    || self.rate(spot.polygon, access) == FORBIDDEN
+                {
                     continue;
                 }
                 let at = self.tiles.raise(spot, from.height);
                 let rank = at.distance(to) + at.distance(from) * OWN_SIDE;
-                all.push(Candidate { rank, spot, at, middle });
+                all.push(Candidate {
+                    rank,
+                    spot,
+                    at,
+                    middle,
+                });
             }
         }
         all.sort_by(|a, b| a.rank.total_cmp(&b.rank));
@@ -72,7 +84,9 @@ impl Layout {
         // Where a path to a point ends, if there is one.
         let end_of_path = |to: Point| match mesh.ends([from, to], snap, access).ok()? {
             Some(ends) if !mesh.connects(ends, access) => None,
-            Some(ends) if !mesh.is_beyond(to.ground) => Some(mesh.tiles.raise(ends.goal, from.height)),
+            Some(ends) if !mesh.is_beyond(to.ground) => {
+                Some(mesh.tiles.raise(ends.goal, from.height))
+            }
             _ => Some(Point::new(to.ground, from.height)),
         };
         if let Some(end) = end_of_path(to) {
@@ -85,13 +99,19 @@ impl Layout {
         };
         REACHES.into_iter().find_map(|reach| {
             let candidates = mesh.candidates([from, to], reach, access);
-            let mut reachable = candidates.iter().filter(|candidate| is_reachable(candidate));
+            let mut reachable = candidates
+                .iter()
+                .filter(|candidate| is_reachable(candidate));
             let nearest = reachable.next()?;
             let others = reachable.take_while(|other| other.rank < nearest.rank + FOR_A_VIEW);
             let mut close = [nearest].into_iter().chain(others).take(MOST_VIEWS);
             let with_a_view = close.find(|other| self.sees(other.at.raised(EYE), to.raised(EYE)));
             let Candidate { at, middle, .. } = *with_a_view.unwrap_or(nearest);
-            Some(self.before_any_door(at, Point::new(middle, at.height), Hull::walker(agent.radius)))
+            Some(self.before_any_door(
+                at,
+                Point::new(middle, at.height),
+                Hull::walker(agent.radius),
+            ))
         })
     }
 }

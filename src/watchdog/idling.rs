@@ -1,0 +1,323 @@
+//! Finding an NPC that knows of an enemy and does nothing about it.
+
+use std::{cell::LazyCell, collections::BTreeMap};
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::{AlarmWriter, Symptom, Trackers};
+use crate::actor::{AlertLevel, Census, Condition, Figure, Modifiers, Pose, Role};
+use crate::brain::{
+    Approach, Attacks, Brain, Fallback, Locomotion, Mover, Route, Travel, combat::Readiness,
+    intend::Conduct, reach::Reach, tokens::Turn,
+};
+use crate::knowledge::{Contact, Contacts, Nerves};
+use crate::orders::{Duty, Issuer, Outcome, Task};
+use crate::pacing::EffectiveKnobs;
+use crate::perception::{Awareness, Meter};
+use crate::sim::{Clock, Point, StableId, Tick};
+use crate::space::{AreaCosts, Layout, Layouts, Scatter};
+
+/// Seconds between looks at one NPC.
+const INTERVAL: f32 = 0.25;
+/// Metres that count as having gone somewhere.
+const PROGRESS: f32 = 2.0;
+/// Seconds after a wound or a near miss for which an NPC is under fire.
+const UNDER_FIRE: f32 = 5.0;
+/// One that waits for an enemy it cannot get at may be this many metres further off than it could be.
+const BESIEGING: f32 = 5.0;
+/// A friend is in the way if the gap between their bodies is under this many metres, on top of personal space.
+const IN_THE_WAY: f32 = 0.6;
+
+#[derive(Default)]
+pub(super) struct Tracker {
+    spells: BTreeMap<StableId, Spell>,
+    /// When each target was last being attacked.
+    attacked: BTreeMap<StableId, Tick>,
+}
+
+/// A time in which an NPC has done nothing.
+struct Spell {
+    since: Tick,
+    from: Point,
+    is_reported: bool,
+}
+
+#[derive(QueryData)]
+pub(super) struct Npc {
+    id: &'static StableId,
+    brain: &'static Brain,
+    pose: &'static Pose,
+    condition: &'static Condition,
+    modifiers: &'static Modifiers,
+    figure: &'static Figure,
+    locomotion: &'static Locomotion,
+    mover: &'static Mover,
+    costs: Option<&'static AreaCosts>,
+    approach: &'static Approach,
+    attacks: &'static Attacks,
+    awareness: &'static Awareness,
+    contacts: &'static Contacts,
+    nerves: &'static Nerves,
+    duty: &'static Duty,
+    conduct: &'static Conduct,
+    route: &'static Route,
+    readiness: &'static Readiness,
+    turn: &'static Turn,
+}
+
+/// One NPC that knows of an enemy, or is under fire.
+struct Case<'a, 'w, 's> {
+    npc: &'a NpcItem<'w, 's>,
+    at: Point,
+    enemy: Option<&'a Contact>,
+    is_under_fire: bool,
+    layout: &'a Layout,
+}
+
+pub(super) fn watch(
+    npcs: Query<Npc>,
+    (layouts, census, knobs): (Layouts, Res<Census>, Res<EffectiveKnobs>),
+    mut trackers: ResMut<Trackers>,
+    mut alarms: AlarmWriter,
+) {
+    let (clock, patience) = (*alarms.clock, alarms.watchdog.patience);
+    let (Tracker { spells, attacked }, turns) = (&mut trackers.idling, clock.every(INTERVAL));
+    if clock.begins_period(patience) {
+        spells.retain(|&id, _| census.get(id).is_some());
+        attacked.retain(|_, tick| clock.since(*tick) < patience);
+    }
+    let crowd = LazyCell::new(|| {
+        let standing = (0..)
+            .zip(census.all())
+            .filter(|(_, actor)| actor.role == Role::Npc && actor.condition.is_standing());
+        Scatter::new(standing.map(|(index, actor)| (actor.at, index)).collect())
+    });
+    let mut found = Vec::new();
+    for npc in npcs.iter().filter(|npc| turns.is_due(*npc.id)) {
+        let Some(case) = Case::of(&npc, layouts.of(npc.costs), &clock) else {
+            spells.remove(npc.id);
+            continue;
+        };
+        if npc.readiness.0.is_some() {
+            attacked.extend(
+                npc.conduct
+                    .intent
+                    .attack
+                    .map(|target| (target, clock.tick())),
+            );
+        }
+        let waits_its_turn = match npc.turn {
+            Turn::Waiting(claim) | Turn::Granted(claim) => attacked
+                .get(&claim.target)
+                .is_some_and(|&tick| clock.since(tick) < patience),
+            _ => false,
+        };
+        let may_attack =
+            !knobs.suppress_firing && knobs.fire_rate * npc.modifiers.attack_rate > 0.0;
+        let fresh = || Spell {
+            since: clock.tick(),
+            from: case.at,
+            is_reported: false,
+        };
+        let spell = spells.entry(*npc.id).or_insert_with(fresh);
+        let is_due = clock.since(spell.since) >= patience && !spell.is_reported;
+        if waits_its_turn
+            || !may_attack
+            || case.has_gone_somewhere(spell.from)
+            || case.is_occupied(&clock)
+            || (is_due && (case.is_besieging() || case.is_behind_a_friend(&crowd, &census)))
+        {
+            *spell = fresh();
+        } else if is_due {
+            spell.is_reported = true;
+            found.push((*npc.id, case.cause()));
+        }
+    }
+    found.sort();
+    for (npc, cause) in found {
+        alarms.raise(Symptom::Idle, Some(npc), cause);
+    }
+}
+
+impl<'a, 'w, 's> Case<'a, 'w, 's> {
+    fn of(npc: &'a NpcItem<'w, 's>, layout: &'a Layout, clock: &Clock) -> Option<Self> {
+        let at = npc.pose.at.filter(|_| npc.condition.can_act())?;
+        let known = npc.contacts.all().iter();
+        let enemies =
+            known.filter(|contact| contact.enemy().is_some() && contact.alarm >= AlertLevel::Alert);
+        let enemy = enemies.max_by_key(|contact| {
+            (
+                contact.enemy() == npc.conduct.ordered().attack,
+                contact.tick,
+            )
+        });
+        let attack = npc
+            .nerves
+            .wariness
+            .as_ref()
+            .and_then(|wariness| wariness.attack);
+        let is_under_fire = attack.is_some_and(|attack| {
+            attack.bearing != Vec2::ZERO && clock.since(attack.tick) < UNDER_FIRE
+        });
+        (enemy.is_some() || is_under_fire).then_some(Self {
+            npc,
+            at,
+            enemy,
+            is_under_fire,
+            layout,
+        })
+    }
+
+    fn reach(&self) -> Reach<'_> {
+        Reach {
+            position: self.layout.axes.position(self.at),
+            figure: self.npc.figure,
+            locomotion: self.npc.locomotion,
+            attacks: self.npc.attacks,
+            layout: self.layout,
+        }
+    }
+
+    fn task(&self) -> Option<&Task> {
+        self.npc.duty.order().map(|order| &order.task)
+    }
+
+    /// Whether the game has chosen that it does not react.
+    fn is_scripted(&self) -> bool {
+        match self.npc.duty.issuer() {
+            Some(Issuer::Game) => true,
+            Some(Issuer::Commander | Issuer::Director) => false,
+            _ => self.npc.brain.fallback != Fallback::Instinct,
+        }
+    }
+
+    fn has_gone_somewhere(&self, from: Point) -> bool {
+        let is_heedless = matches!(self.task(), Some(Task::Patrol { .. }))
+            && (self.is_under_fire || self.has_a_shot());
+        self.at.distance(from) > PROGRESS && !is_heedless
+    }
+
+    fn has_a_shot(&self) -> bool {
+        self.npc.contacts.all().iter().any(|contact| {
+            let meter = contact.enemy().and_then(|id| self.npc.awareness.of(id));
+            let gap = self.at.distance(self.layout.axes.point(contact.position));
+            meter.is_some_and(Meter::is_watched)
+                && self.reach().can_hit(contact.position)
+                && self
+                    .npc
+                    .attacks
+                    .iter()
+                    .any(|attack| attack.enabled && attack.min_range <= gap)
+        })
+    }
+
+    /// Whether it attacks, hides or guards, or waits for the game.
+    fn is_occupied(&self, clock: &Clock) -> bool {
+        let (npc, travel) = (self.npc, self.npc.route.travel());
+        if npc.readiness.0.is_some() || npc.conduct.interacted || travel == Travel::Crossing {
+            return true;
+        }
+        if !npc.locomotion.can_move() || npc.modifiers.speed == 0.0 {
+            return self.is_scripted() || !self.has_a_shot();
+        }
+        let is_there = matches!(travel, Travel::Arrived | Travel::Idle);
+        match self.task() {
+            _ if npc.conduct.cover(clock).is_some() => is_there,
+            // One with no attack keeps its distance, and works on its friends.
+            Some(Task::Attack { from: None, .. }) => {
+                is_there && npc.attacks.reach() == 0.0 && npc.approach.stand_off_min > 0.0
+            }
+            Some(Task::Attack { .. }) => {
+                is_there && (self.is_scripted() || !self.is_under_fire) && !self.has_a_shot()
+            }
+            Some(Task::Hold { .. } | Task::Follow { .. } | Task::Patrol { .. }) => {
+                is_there && (self.is_scripted() || !(self.is_under_fire || self.has_a_shot()))
+            }
+            None => self.is_scripted(),
+            _ => false,
+        }
+    }
+
+    /// Whether it waits about as near as it can to an enemy that it cannot get at.
+    fn is_besieging(&self) -> bool {
+        let (reach, axes) = (self.reach(), self.layout.axes);
+        let is_chasing = matches!(self.task(), Some(Task::Attack { .. }));
+        let enemy = self
+            .enemy
+            .filter(|_| is_chasing && (self.is_scripted() || !self.is_under_fire));
+        enemy.is_some_and(|&Contact { position, .. }| {
+            let is_near = |closest| {
+                axes.distance(reach.position, position)
+                    < axes.distance(closest, position) + BESIEGING
+            };
+            !reach.can_get_at(position) && reach.closest_to(position).is_none_or(is_near)
+        })
+    }
+
+    fn is_behind_a_friend(&self, crowd: &Scatter, census: &Census) -> bool {
+        let (npc, axes) = (self.npc, self.layout.axes);
+        let Some(go) = npc.conduct.intent.go else {
+            return false;
+        };
+        let ahead = axes.ground(npc.route.corners(&axes).next().unwrap_or(go.to));
+        let is_in_the_way = |index: u32| {
+            let friend = &census.all()[index as usize];
+            let room =
+                npc.figure.radius + friend.radius + npc.locomotion.personal_space + IN_THE_WAY;
+            friend.at.distance(self.at) < room
+                && friend.at.ground.distance(ahead) < self.at.ground.distance(ahead)
+        };
+        crowd
+            .nearest((self.at, 8.0), 1, is_in_the_way)
+            .next()
+            .is_some()
+    }
+
+    fn cause(&self) -> String {
+        let (npc, axes) = (self.npc, self.layout.axes);
+        let order = match (npc.duty.order(), npc.duty.slot.ended()) {
+            (Some(order), _) => format!("its order is {} ({})", order.kind(), order.reason),
+            (None, Some((order, Outcome::Failed(why)))) => {
+                return format!(
+                    "it has no order, and its last, {}, failed because {why}",
+                    order.kind()
+                );
+            }
+            (None, _) => return "it has no order".to_owned(),
+        };
+        let gap = |to: Vec3| self.at.distance(axes.point(to));
+        let state = match (npc.route.travel(), self.enemy) {
+            (Travel::Blocked(why), _) => format!("it cannot get there, because {why}"),
+            (Travel::Planning, _) => "it gets no path".to_owned(),
+            (Travel::Going, _) if *npc.mover != Mover::Kinematic => {
+                "the game does not move it as its `DesiredMotion` says".to_owned()
+            }
+            (Travel::Going, _) => "it tries to move, and gets nowhere".to_owned(),
+            _ if self.is_under_fire && !self.has_a_shot() => {
+                "it stands under fire that it cannot return".to_owned()
+            }
+            _ if self.has_a_shot() => "it has the enemy in reach, and starts no attack".to_owned(),
+            (Travel::Arrived, _) => {
+                let left = npc.conduct.intent.go.map_or(0.0, |go| gap(go.to));
+                format!("it counts as arrived {left:.1} m from its goal, with no friend in its way")
+            }
+            (_, Some(enemy))
+                if self
+                    .layout
+                    .stops_a_blow(self.at, axes.point(enemy.position)) =>
+            {
+                format!(
+                    "it stands {:.1} m from the enemy, with something solid between them",
+                    gap(enemy.position)
+                )
+            }
+            (_, Some(enemy)) => format!(
+                "it stands {:.1} m from the enemy, and has no attack for that",
+                gap(enemy.position)
+            ),
+            (_, None) => "it stands still".to_owned(),
+        };
+        format!("{order}, and {state}")
+    }
+}

@@ -1,21 +1,26 @@
 //! The usual way of carrying out an Attack order.
 
-use std::f32::consts::TAU;
-
 use bevy::prelude::*;
 
 use super::{
-    AttackKind, BrainView, Intent, Notes, Progress, Travel, approach,
-    carry_out::expected_position,
+    Attack, AttackKind, BrainView, Intent, Notes, Progress, Travel, approach,
+    carry_out::{Destination, expected_position},
     tasks::{ON_THE_SPOT, THEREABOUTS, go, refuge},
     tokens::Turn,
 };
 use crate::orders::{Failure, Gait};
 use crate::perception::{Meter, Subject};
-use crate::sim::StableId;
+use crate::sim::{StableId, Tick};
 
 /// Seconds out of sight after which an enemy's last known position may be found empty.
 const SLIPPED_AWAY: f32 = 0.5;
+
+/// Seconds for which one that has got there waits for another sign of the enemy.
+const LINGER: f32 = 1.5;
+/// The same for one that can only get near, and so cannot tell whether the place is empty.
+const LINGER_SHORT_OF_IT: f32 = 4.0;
+/// Seconds between looks at whether a blow could reach an enemy that no way leads to.
+const RECHECK: f32 = 0.5;
 
 /// The stage of one that is running out of a corner.
 const BREAKING_OUT: u32 = 1;
@@ -38,16 +43,24 @@ pub(super) fn attack(
     }
     let meter = view.awareness.of(target);
     let (in_sight, gait) = (meter.is_some_and(Meter::is_in_sight), view.order.gait);
-    let stand = Intent::default().facing(there).attacking(target);
+    let gun = from
+        .is_none()
+        .then(|| gun_instead(view, notes, there))
+        .flatten();
+    let using = gun.map(|(index, _)| index);
+    let stand = Intent { using, ..default() }
+        .facing(there)
+        .attacking(target);
     if let Some(spot) = from {
         let going = view.going_to(spot, ON_THE_SPOT).attacking(target);
         let looks = in_sight || view.travel != Travel::Going;
         return go(view, if looks { going.facing(there) } else { going });
     }
     let unseen = !in_sight && view.clock.since(contact.tick) > SLIPPED_AWAY;
-    let reach = match view.approach.charges {
-        true => view.attacks.ranges().reduce(f32::min).unwrap_or(0.0),
-        false => view.attacks.reach(),
+    let reach = match gun {
+        Some((_, gun)) => gun.range,
+        None if view.approach.charges => view.attacks.ranges().reduce(f32::min).unwrap_or(0.0),
+        None => view.attacks.reach(),
     };
     if !view.locomotion.can_move() {
         let gone = unseen && view.clock.since(contact.tick) > view.tuning.look_around;
@@ -58,7 +71,7 @@ pub(super) fn attack(
         };
     }
     let distance = view.distance_to(there);
-    if let Some(step) = make_room(view, notes, there) {
+    if let Some(step) = make_room(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
         return step.facing(there).attacking(target).into();
     }
     if let Some(wanted) = approach::stand_off(view)
@@ -73,7 +86,7 @@ pub(super) fn attack(
         };
         if distance <= wanted + slack {
             let step = (distance < wanted - slack)
-                .then(|| approach::back_off(view, there))
+                .then(|| back_off_in_view(view, there))
                 .flatten();
             return step
                 .map_or(stand, |step| step.facing(there).attacking(target))
@@ -89,8 +102,12 @@ pub(super) fn attack(
         return Progress::failed(Failure::Unable);
     }
     // Once stopped it lets the gap open a little, so that it does not start and stop all the time.
-    let shoots =
-        !view.approach.charges && view.attacks.iter().any(|it| it.kind == AttackKind::Ranged);
+    let shoots = gun.is_some()
+        || (!view.approach.charges
+            && view
+                .attacks
+                .iter()
+                .any(|attack| attack.kind == AttackKind::Ranged));
     let factor = if shoots {
         approach::range_factor(view)
     } else {
@@ -118,9 +135,15 @@ pub(super) fn attack(
         false => Intent::go(there, within, gait),
     };
     let chase = chase.or_closest().attacking(target);
+    let patience = if view.falls_short {
+        LINGER_SHORT_OF_IT
+    } else {
+        LINGER
+    };
+    let is_lost = unseen && view.clock.since(contact.tick) > patience;
     match view.travel {
-        Travel::Arrived if unseen => Progress::failed(Failure::LostTarget),
-        Travel::Blocked(why) if unseen => Progress::failed(why),
+        Travel::Arrived if is_lost => Progress::failed(Failure::LostTarget),
+        Travel::Blocked(why) if is_lost => Progress::failed(why),
         // With a turn in hand it faces its enemy, or the attack could not start.
         Travel::Going
             if !in_sight || (distance > reach * 2.0 && !matches!(view.turn, Turn::Granted(_))) =>
@@ -158,9 +181,40 @@ fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
         || !view.layout.stops_a_blow(from, to)
 }
 
-/// Gets further from an enemy that is too near for all of its attacks. Out of a corner it runs past that enemy.
-fn make_room(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Intent> {
-    const BEARINGS: u8 = 16;
+/// The gun of one that would rather strike, for as long as it cannot get near enough to. `count` notes that.
+fn gun_instead<'a>(
+    view: &'a BrainView,
+    notes: &mut Notes,
+    enemy: Vec3,
+) -> Option<(u32, &'a Attack)> {
+    let mut enabled = (0..)
+        .zip(view.attacks.iter())
+        .filter(|(_, attack)| attack.enabled);
+    let gun = enabled
+        .clone()
+        .find(|(_, attack)| attack.kind == AttackKind::Ranged)?;
+    enabled.find(|(_, attack)| attack.kind == AttackKind::Melee)?;
+    if (view.falls_short || notes.count > 0) && view.clock.since(Tick(0)) % RECHECK < view.elapsed {
+        notes.count = (!view.reach().can_get_in_a_blow(enemy)).into();
+    }
+    (notes.count > 0).then_some(gun)
+}
+
+/// A step away from an enemy, unless that would lose sight of it.
+fn back_off_in_view(view: &BrainView, enemy: Vec3) -> Option<Intent> {
+    let keeps_it_in_view =
+        |go: Destination| view.layout.can_see(go.to, enemy, view.figure.eye_height);
+    approach::back_off(view, enemy).filter(|step| step.go.is_some_and(keeps_it_in_view))
+}
+
+/// Gets further from an enemy in sight that is too near for `only`, or for all of its attacks. Out of a corner it
+/// runs past that enemy.
+fn make_room(
+    view: &BrainView,
+    notes: &mut Notes,
+    (enemy, in_sight): (Vec3, bool),
+    only: Option<&Attack>,
+) -> Option<Intent> {
     if notes.stage == BREAKING_OUT {
         let is_over = matches!(view.travel, Travel::Arrived | Travel::Blocked(_));
         match notes.spot.filter(|_| !is_over) {
@@ -169,25 +223,15 @@ fn make_room(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Intent>
         }
     }
     let enabled = view.attacks.iter().filter(|attack| attack.enabled);
-    let least = enabled.map(|attack| attack.min_range).reduce(f32::min)?;
-    if view.distance_to(enemy) >= least || !view.reach().can_hit(enemy) {
+    let least = only
+        .or(enabled.min_by_key(|attack| attack.min_range.to_bits()))?
+        .min_range;
+    if !in_sight || view.distance_to(enemy) >= least {
         return None;
     }
-    let step =
-        approach::back_off(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
+    let step = back_off_in_view(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
     step.or_else(|| {
-        let (layout, radius) = (view.layout, view.figure.radius);
-        let ways =
-            (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU));
-        let spots = ways.map(|way| enemy + layout.axes.vector(way * (least + 2.0)));
-        let spots = spots.filter(|&spot| layout.is_reachable(view.position, spot, radius));
-        let rank = |&spot: &Vec3| {
-            (
-                !layout.can_see(spot, enemy, view.figure.eye_height),
-                view.distance_to(spot).to_bits(),
-            )
-        };
-        let spot = spots.min_by_key(rank)?;
+        let spot = view.reach().spot_beyond(least, enemy)?;
         (notes.stage, notes.spot) = (BREAKING_OUT, Some(spot));
         Some(Intent::go(spot, ON_THE_SPOT, Gait::Run))
     })

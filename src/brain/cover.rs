@@ -85,9 +85,13 @@ impl Cover {
 
     fn can_hit_back(&self, view: &BrainView) -> bool {
         let reach = view.reach();
+        let is_its_quarry = |enemy: &Contact| !matches!(view.order.task, Task::Attack { target, .. } if enemy.enemy() != Some(target));
         fresh_enemies(view).any(|enemy| {
-            (is_watched(enemy, view) && reach.can_hit(enemy.position))
-                || (self.is_cut_off && enemy.radius < 2.0 && reach.can_get_at(enemy.position))
+            (is_watched(enemy, view) && reach.can_attack(enemy.position))
+                || (self.is_cut_off
+                    && is_its_quarry(enemy)
+                    && enemy.radius < 2.0
+                    && reach.can_get_at(enemy.position))
         })
     }
 
@@ -98,7 +102,7 @@ impl Cover {
             matches!(view.order.task, Task::Attack { from: None, .. }) && current.is_none();
         let has_a_way =
             is_chasing && !view.falls_short && !matches!(view.travel, Travel::Blocked(_));
-        let can_hit = |enemy| is_watched(enemy, view) && view.reach().can_hit(enemy.position);
+        let can_hit = |enemy| is_watched(enemy, view) && view.reach().can_attack(enemy.position);
         if has_a_way || view.swing.is_some() || fresh_enemies(view).any(can_hit) {
             return None;
         }

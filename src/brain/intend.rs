@@ -193,7 +193,15 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
         view.order.kind(),
         OrderKind::Attack | OrderKind::Flee | OrderKind::Interact
     );
-    let hurried = view.order.gait == Gait::Run && view.travel == Travel::Going;
+    let is_in_a_fight = || {
+        view.contacts
+            .all()
+            .iter()
+            .any(|contact| contact.alarm == AlertLevel::Combat)
+    };
+    let hurried = view.travel == Travel::Going
+        && (view.order.gait == Gait::Run
+            || (view.order.kind() != OrderKind::Patrol && is_in_a_fight()));
     if busy || hurried {
         return None;
     }

@@ -186,6 +186,10 @@ impl Chart<'_> {
             let speed = speed.min((legs.acceleration * left).sqrt().min(left / dt));
             cruise.aim = match clock.reached(npc.route.sidestep()) {
                 true => Aim::Go(speed),
+                // In a crowd that would crush those in front.
+                false if npc.route.shoves() && !clock.is_crowded() => {
+                    Aim::Sidestep((corner.ground - at.ground).normalize_or_zero() * speed)
+                }
                 false => {
                     let mut random = self.seed.stream(*npc.id, "sidestep", npc.route.sidestep());
                     Aim::Sidestep(random.direction().clamp_length_max(1.0) * speed)

@@ -99,7 +99,9 @@ impl Specialist for Revenant {
         } else {
             self.melee_within
         };
-        let is_close = quarry(view, act).is_some_and(|enemy| view.distance_to(enemy) < border);
+        // Its order names an attack when no blow would reach.
+        let is_close = act.intent.using.is_none()
+            && quarry(view, act).is_some_and(|enemy| view.distance_to(enemy) < border);
         notes.stage = is_close.into();
         act.intent.using = first(
             view,

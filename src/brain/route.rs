@@ -158,8 +158,8 @@ impl Route {
     /// What happened on the way to the last order's goal says nothing about the next.
     pub(super) fn begin_order(&mut self) {
         self.links.forgive();
-        self.falls_short = false;
-        if !matches!(self.travel, Travel::Going | Travel::Crossing) {
+        let fell_short = std::mem::take(&mut self.falls_short);
+        if self.travel != Travel::Crossing && (fell_short || self.travel != Travel::Going) {
             self.stop(Travel::Idle);
             self.asked = None;
         }
@@ -194,6 +194,11 @@ impl Route {
     /// Until when it is stepping aside.
     pub(super) fn sidestep(&self) -> Tick {
         self.links.delays().sidestep
+    }
+
+    /// Whether it pushes on through whoever is in its way this time, and does not step aside.
+    pub(super) fn shoves(&self) -> bool {
+        self.links.delays().setbacks.is_multiple_of(2)
     }
 
     fn patience(&self) -> Option<Tick> {
@@ -252,6 +257,7 @@ impl Route {
         if left <= ON_CORNER.max(if is_rough { within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
             if !self.is_asking && self.ending != Ending::OnTheWay {
+                self.falls_short |= is_rough && layout.is_barred(at, self.goal);
                 self.arrive(at.ground);
             }
             return None;
@@ -295,6 +301,9 @@ impl Route {
         }
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
             let (left, mut delays) = (self.left(at), self.links.delays());
+            if self.falls_short && left < tuning.slack {
+                return self.arrive(at.ground);
+            }
             if delays.setbacks == 0 || left < delays.left - tuning.slack {
                 (delays.setbacks, delays.left) = (0, left);
             }

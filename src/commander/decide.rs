@@ -54,7 +54,13 @@ pub(super) struct Roster<'w, 's> {
 }
 
 impl Roster<'_, '_> {
-    fn view(&self, npc: Entity, alert: AlertLevel, turf: &Turf) -> Option<MemberView> {
+    fn view(
+        &self,
+        npc: Entity,
+        alert: AlertLevel,
+        turf: &Turf,
+        clock: &Clock,
+    ) -> Option<MemberView> {
         /// How many times its turf's radius from the middle a member may be, and count as placed on it.
         const FRINGE: f32 = 1.5;
         let npc = self.npcs.get(npc).ok()?;
@@ -92,6 +98,11 @@ impl Roster<'_, '_> {
                 .order()
                 .filter(|_| issuer == Some(Issuer::Commander))
                 .cloned(),
+            order_age: npc
+                .duty
+                .slot
+                .current()
+                .map_or(0.0, |held| clock.since(held.since)),
             ended: npc
                 .duty
                 .slot
@@ -157,11 +168,11 @@ impl SquadItem<'_, '_> {
 
     fn view(&mut self, shared: &Briefing) -> Option<CommanderView> {
         let mut members = Vec::with_capacity(self.members.len());
-        members.extend(
-            self.members
-                .iter()
-                .filter_map(|npc| shared.roster.view(npc, shared.alarms.level(npc), self.turf)),
-        );
+        members.extend(self.members.iter().filter_map(|npc| {
+            shared
+                .roster
+                .view(npc, shared.alarms.level(npc), self.turf, &shared.clock)
+        }));
         members.sort_unstable_by_key(|member| member.id);
         (self.contacts.news, self.mission.member_is_free) = (false, false);
         (self.commander.decided, self.commander.again) = (Some(shared.clock.tick()), None);

@@ -121,6 +121,11 @@ pub(super) fn fall_back(
                 .duty
                 .order()
                 .filter(|_| issuer == Some(Issuer::Fallback)),
+            order_age: npc
+                .duty
+                .slot
+                .current()
+                .map_or(0.0, |held| clock.since(held.since)),
             ended: npc.duty.slot.ended(),
             clock: &clock,
             seed: *seed,

@@ -37,6 +37,9 @@ const MOVED: f32 = 2.5;
 /// Seconds for which something beyond its leash is worth going to the end of that for.
 const FRESH: f32 = 1.0;
 
+/// Seconds for which it keeps to an enemy that it has just gone for.
+const COMMITMENT: f32 = 1.5;
+
 /// Everything that instinct goes by.
 pub(super) struct Instinct<'a> {
     pub id: StableId,
@@ -52,6 +55,8 @@ pub(super) struct Instinct<'a> {
     pub contacts: &'a Contacts,
     pub awareness: &'a Awareness,
     pub order: Option<&'a Order>,
+    /// Seconds since it was given its order.
+    pub order_age: f32,
     pub ended: Option<(&'a Order, Outcome)>,
     pub clock: &'a Clock,
     pub seed: RunSeed,
@@ -68,7 +73,8 @@ impl Instinct<'_> {
         };
         if let Some((target, contact)) = self.quarry(current) {
             let attack = || Order::attack(target).because(contact.reason());
-            return (current != Some(target)).then(attack);
+            let is_committed = current.is_some() && self.order_age < COMMITMENT;
+            return (current != Some(target) && !is_committed).then(attack);
         }
         // Left to end by itself, an attack reports whether its target is down or lost.
         if current.is_some() {

@@ -103,6 +103,8 @@ pub struct MemberView {
     pub tags: Tags,
     /// The order from this Commander that it is carrying out.
     pub order: Option<Order>,
+    /// Seconds since it was given that.
+    pub order_age: f32,
     /// Its last order and how that ended, if it has had none since.
     pub ended: Option<(Order, Outcome)>,
     /// Whether it has an order from the game, so that a plan's order for it is passed over.

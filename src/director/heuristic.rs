@@ -8,7 +8,7 @@ use super::{
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
-use crate::orders::{Objective, ObjectiveKind};
+use crate::orders::{Failure, Objective, ObjectiveKind, Outcome};
 use crate::perception::{Source, Subject};
 use crate::sim::{Tick, encode, parse};
 
@@ -241,7 +241,12 @@ fn dispatch(
         let is_idle = squad.objective.as_ref().is_none_or(|it| {
             it.kind != kind && matches!(it.kind, ObjectiveKind::Sweep | ObjectiveKind::Investigate)
         });
+        let has_no_way = squad.ended.as_ref().is_some_and(|(last, outcome)| {
+            matches!(outcome, Outcome::Failed(Failure::NoPath(_)))
+                && view.distance(last.position, to.position) <= last.radius
+        });
         is_idle
+            && !has_no_way
             && !squad.scripted
             && squad.alert < AlertLevel::Combat
             && !is_mauled(view, squad)

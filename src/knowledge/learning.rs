@@ -8,8 +8,6 @@ use crate::actor::{AlertLevel, Awake, Condition, MemberOf, Pose};
 use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
 use crate::sim::{Axes, Clock, Live, Point, StableId, StableIds};
 
-/// A friend whose body is seen within this many seconds of its last wound was seen to fall.
-const JUST_FALLEN: f32 = 0.5;
 /// How sure an NPC is of what only a bearing tells it.
 const CONFIDENCE: f32 = 0.4;
 
@@ -134,11 +132,14 @@ impl Learners<'_, '_> {
 
     /// A friend that is seen to fall gives away the bearing of whoever brought it down.
     fn see_fall(&mut self, witness: Entity, friend: StableId) {
+        let since_last_look = self.senses.interval + self.clock.dt() * 2.0;
         let attack = self
             .ids
             .entity(friend)
             .and_then(|friend| self.alarms.wariness(friend)?.attack);
-        if let Some(attack) = attack.filter(|attack| self.clock.since(attack.tick) < JUST_FALLEN) {
+        if let Some(attack) =
+            attack.filter(|attack| self.clock.since(attack.tick) <= since_last_look)
+        {
             self.take_in(
                 self.attack_from(witness, attack.by, self.axes.point(attack.guess)),
                 false,

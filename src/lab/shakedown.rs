@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{parallel, play::use_one_thread};
+use super::{output::progress, parallel, play::use_one_thread};
 use crate::prelude::*;
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::watchdog::{Alarm, Watchdog, WatchdogPlugin};
@@ -102,7 +102,12 @@ impl Shakedown {
 /// The figures, and whether they pass.
 pub(super) fn shakedown(options: &Options) -> (Value, bool) {
     let seeds = Vec::from_iter((0..options.games).map(|index| options.seed.wrapping_add(index)));
-    let games = parallel::map(&seeds, |&seed| Shakedown::new(seed).play());
+    let bar = progress(seeds.len());
+    let games = parallel::map(&seeds, |&seed| {
+        bar.inc(1);
+        Shakedown::new(seed).play()
+    });
+    bar.finish_and_clear();
     let alarms = seeds.iter().zip(&games).flat_map(|(seed, alarms)| {
         alarms.iter().map(move |alarm| {
             json!({ "seed": seed, "tick": alarm.tick, "symptom": alarm.symptom, "cause": alarm.to_string() })

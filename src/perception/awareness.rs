@@ -163,7 +163,12 @@ pub(super) fn notice(
             };
             meter.noticed = meter.level >= 1.0;
             if meter.noticed {
-                percepts.push(certain(view.map_or(Source::Touch, |_| Source::Sight)));
+                let is_seen = view.is_some_and(|(view, _)| !touched || view.behind == 0.0);
+                percepts.push(certain(if is_seen {
+                    Source::Sight
+                } else {
+                    Source::Touch
+                }));
             } else if meter.level >= rules.glimpse_at {
                 percepts.push(Percept {
                     confidence: meter.level,

@@ -208,6 +208,27 @@ impl Layout {
         }
     }
 
+    /// The nearest place to a small room that no way leads out of, such as a locked one, for one that comes from `from`.
+    pub(crate) fn outside_of_room(&self, inside: Vec3, from: Vec3, agent: Agent) -> Option<Vec3> {
+        /// How far from `inside` the room may reach, in metres.
+        const ROOM: f32 = 8.0;
+        let is_shut_in = |start: Vec3| {
+            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
+                .into_iter()
+                .all(|way| {
+                    let furthest = self.closest_approach(
+                        start,
+                        start + self.axes.vector(way * ROOM * 4.0),
+                        agent,
+                    );
+                    furthest.is_none_or(|end| self.axes.distance(start, end) <= ROOM)
+                })
+        };
+        let outside = self.closest_approach(from, inside, agent)?;
+        (self.axes.distance(outside, inside) <= ROOM && is_shut_in(inside) && !is_shut_in(from))
+            .then_some(outside)
+    }
+
     /// Ground beside a position that is on something small that no way leads up to, such as a crate.
     pub(crate) fn foot_of_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
         /// How far out it looks, in metres.

@@ -28,14 +28,15 @@ impl Listing {
         self.locomotion.agent(&self.figure)
     }
 
-    /// Where one of this type walks to from a position to get at a player: that player, or the foot of
-    /// the crate that it stands on. `layout` is this type's.
+    /// Where one of this type walks to from a position to get at a player: that player, the foot of
+    /// the crate that it stands on, or the wall of the room that it has locked itself in. `layout` is this type's.
     pub fn way_to(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
         let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
         let foot = || layout.foot_of_perch(player, self.agent());
         Some(player)
             .filter(is_reached)
             .or_else(|| foot().filter(is_reached))
+            .or_else(|| layout.outside_of_room(player, from, self.agent()))
     }
 
     /// The level as it is to one of this type.

@@ -8,11 +8,11 @@ use bevy::prelude::*;
 use super::{AlarmWriter, Symptom, Trackers};
 use crate::actor::{AlertLevel, Census, Condition, Figure, Modifiers, Pose, Role};
 use crate::brain::{
-    Approach, Attacks, Brain, Fallback, Locomotion, Mover, Route, Travel, combat::Readiness,
-    intend::Conduct, reach::Reach, tokens::Turn,
+    Approach, AttackKind, Attacks, Brain, Fallback, Locomotion, Mover, Route, Travel,
+    combat::Readiness, intend::Conduct, reach::Reach, tokens::Turn,
 };
 use crate::knowledge::{Contact, Contacts, Nerves};
-use crate::orders::{Duty, Issuer, Outcome, Task};
+use crate::orders::{Duty, Failure, Issuer, Outcome, Task};
 use crate::pacing::EffectiveKnobs;
 use crate::perception::{Awareness, Meter};
 use crate::sim::{Clock, Point, StableId, Tick};
@@ -122,11 +122,14 @@ pub(super) fn watch(
         };
         let spell = spells.entry(*npc.id).or_insert_with(fresh);
         let is_due = clock.since(spell.since) >= patience && !spell.is_reported;
+        let is_held_back = || {
+            case.is_besieging() || case.is_cornered() || case.is_behind_a_friend(&crowd, &census)
+        };
         if waits_its_turn
             || !may_attack
             || case.has_gone_somewhere(spell.from)
             || case.is_occupied(&clock)
-            || (is_due && (case.is_besieging() || case.is_behind_a_friend(&crowd, &census)))
+            || (clock.since(spell.since) >= patience / 2.0 && !spell.is_reported && is_held_back())
         {
             *spell = fresh();
         } else if is_due {
@@ -201,14 +204,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
     fn has_a_shot(&self) -> bool {
         self.npc.contacts.all().iter().any(|contact| {
             let meter = contact.enemy().and_then(|id| self.npc.awareness.of(id));
-            let gap = self.at.distance(self.layout.axes.point(contact.position));
-            meter.is_some_and(Meter::is_watched)
-                && self.reach().can_hit(contact.position)
-                && self
-                    .npc
-                    .attacks
-                    .iter()
-                    .any(|attack| attack.enabled && attack.min_range <= gap)
+            meter.is_some_and(Meter::is_watched) && self.reach().can_attack(contact.position)
         })
     }
 
@@ -234,6 +230,10 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
             Some(Task::Hold { .. } | Task::Follow { .. } | Task::Patrol { .. }) => {
                 is_there && (self.is_scripted() || !(self.is_under_fire || self.has_a_shot()))
             }
+            // It is looking round.
+            Some(Task::Investigate { .. }) => {
+                travel == Travel::Idle && npc.conduct.intent.go.is_none()
+            }
             None => self.is_scripted(),
             _ => false,
         }
@@ -252,6 +252,22 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
                     < axes.distance(closest, position) + BESIEGING
             };
             !reach.can_get_at(position) && reach.closest_to(position).is_none_or(is_near)
+        })
+    }
+
+    /// Whether an enemy is too near for its gun, and no way leads further off.
+    fn is_cornered(&self) -> bool {
+        let guns = self
+            .npc
+            .attacks
+            .iter()
+            .filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);
+        let least = guns.map(|gun| gun.min_range).reduce(f32::min);
+        self.enemy.zip(least).is_some_and(|(enemy, least)| {
+            let reach = self.reach();
+            self.layout.axes.distance(reach.position, enemy.position) < least
+                && !reach.can_get_in_a_blow(enemy.position)
+                && reach.spot_beyond(least, enemy.position).is_none()
         })
     }
 
@@ -288,11 +304,13 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         };
         let gap = |to: Vec3| self.at.distance(axes.point(to));
         let state = match (npc.route.travel(), self.enemy) {
-            (Travel::Blocked(why), _) => format!("it cannot get there, because {why}"),
-            (Travel::Planning, _) => "it gets no path".to_owned(),
-            (Travel::Going, _) if *npc.mover != Mover::Kinematic => {
+            (Travel::Going | Travel::Blocked(Failure::Stuck), _)
+                if *npc.mover != Mover::Kinematic =>
+            {
                 "the game does not move it as its `DesiredMotion` says".to_owned()
             }
+            (Travel::Blocked(why), _) => format!("it cannot get there, because {why}"),
+            (Travel::Planning, _) => "it gets no path".to_owned(),
             (Travel::Going, _) => "it tries to move, and gets nowhere".to_owned(),
             _ if self.is_under_fire && !self.has_a_shot() => {
                 "it stands under fire that it cannot return".to_owned()

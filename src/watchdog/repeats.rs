@@ -39,9 +39,10 @@ pub(super) struct Tracker(BTreeMap<StableId, History>);
 
 fn likeness(order: &Order, axes: &Axes) -> Likeness {
     let (who, other) = match order.task {
-        Task::Attack { target: who, .. }
-        | Task::Interact { target: who }
-        | Task::Follow { leader: who, .. } => (Some(who), None),
+        Task::Follow { leader, offset } => (Some(leader), Some(axes.vector(offset))),
+        Task::Attack { target: who, .. } | Task::Interact { target: who } => {
+            (Some(who), order.via.last().copied())
+        }
         Task::Hold { toward, .. } => (None, toward),
         Task::Flee { from, .. } => (None, Some(from)),
         _ => (None, None),

@@ -16,7 +16,10 @@ fn flat() -> Game {
 /// A floor with a crate of a side and a height at the origin.
 fn with_crate(side: f32, height: f32) -> Game {
     let mut game = Game::on_defaults(DirectorPlugin::default());
-    for (size, y) in [(Vec3::new(60.0, 1.0, 60.0), -0.5), (Vec3::new(side, height, side), height / 2.0)] {
+    for (size, y) in [
+        (Vec3::new(60.0, 1.0, 60.0), -0.5),
+        (Vec3::new(side, height, side), height / 2.0),
+    ] {
         game.spawn((LevelMesh::cuboid(size), Transform::from_xyz(0.0, y, 0.0)));
     }
     game
@@ -24,17 +27,28 @@ fn with_crate(side: f32, height: f32) -> Game {
 
 fn upright(game: &mut Game, kind: &str, position: Vec3) -> Entity {
     let components = game.res::<NpcTypes>().get(kind).unwrap().components();
-    game.spawn((components, Transform::from_translation(position).looking_at(Vec3::Y * position.y, Vec3::Y)))
+    game.spawn((
+        components,
+        Transform::from_translation(position).looking_at(Vec3::Y * position.y, Vec3::Y),
+    ))
 }
 
 fn strikes_on(game: &Game, player: Entity) -> usize {
-    game.log::<Strike>().iter().filter(|strike| strike.target == player).count()
+    game.log::<Strike>()
+        .iter()
+        .filter(|strike| strike.target == player)
+        .count()
 }
 
 #[test]
 fn a_grunt_comes_to_a_crate_and_strikes_if_it_reaches() {
     for is_commanded in [false, true] {
-        for (side, height, x, reaches) in [(2.0, 1.0, 0.0, false), (2.0, 1.0, 0.7, true), (1.0, 0.8, 0.0, true), (2.0, 2.5, 0.9, false)] {
+        for (side, height, x, reaches) in [
+            (2.0, 1.0, 0.0, false),
+            (2.0, 1.0, 0.7, true),
+            (1.0, 0.8, 0.0, true),
+            (2.0, 2.5, 0.9, false),
+        ] {
             let mut game = with_crate(side, height);
             let player = game.player(Vec3::new(x, height, 0.0));
             let grunt = upright(&mut game, "grunt", Vec3::X * 15.0);
@@ -57,26 +71,51 @@ fn grunts_take_the_player_that_they_can_reach() {
         let mut game = with_crate(4.0, 2.0);
         game.player(Vec3::Y * 2.0);
         let on_the_floor = game.player(Vec3::new(-14.0, 0.0, 6.0));
-        let grunts = Vec::from_iter((0..10_u8).map(|row| upright(&mut game, "grunt", Vec3::new(12.0, 0.0, f32::from(row) - 5.0))));
+        let grunts = Vec::from_iter((0..10_u8).map(|row| {
+            upright(
+                &mut game,
+                "grunt",
+                Vec3::new(12.0, 0.0, f32::from(row) - 5.0),
+            )
+        }));
         if is_commanded {
             game.squad(None, &grunts);
         }
         game.run(20.0);
-        assert!(strikes_on(&game, on_the_floor) > 5, "commanded: {is_commanded}");
-        assert!(grunts.iter().all(|&grunt| game.position(grunt).distance(game.position(on_the_floor)) < 7.0));
+        assert!(
+            strikes_on(&game, on_the_floor) > 5,
+            "commanded: {is_commanded}"
+        );
+        let places = Vec::from_iter(grunts.iter().map(|&grunt| game.position(grunt)));
+        assert!(
+            places
+                .iter()
+                .all(|at| at.distance(game.position(on_the_floor)) < 7.0),
+            "commanded: {is_commanded}, {places:?}"
+        );
+
         assert_eq!(game.alarms(), [""; 0]);
     }
 }
 
 #[test]
 fn a_grunt_walks_round_a_fence_that_the_player_leans_on() {
-    for kind in ["grunt", "runner", "tank", "fox", "leaper", "bulwark", "shard"] {
+    for kind in [
+        "grunt", "runner", "tank", "fox", "leaper", "bulwark", "shard",
+    ] {
         let mut game = flat();
         game.fence(Vec3::ZERO, 0.1, 4.0);
         let player = game.player(at(-0.36, 0.0));
         let npc = game.of_type(kind, at(0.62, 0.0), WEST);
-        assert!(game.until(8.0, |game| strikes_on(game, player) > 0).is_some(), "{kind}");
-        assert!(game.position(npc).x < 0.3, "{kind} struck through the fence");
+        assert!(
+            game.until(8.0, |game| strikes_on(game, player) > 0)
+                .is_some(),
+            "{kind}"
+        );
+        assert!(
+            game.position(npc).x < 0.3,
+            "{kind} struck through the fence"
+        );
     }
 }
 
@@ -92,9 +131,16 @@ fn a_locked_door_is_besieged_and_entered_when_it_opens() {
     game.run(1.0);
     game.get_mut::<Door>(door).state = DoorState::Locked;
     game.run(6.0);
-    assert!(game.position(grunt).length() < 4.0, "{}", game.position(grunt));
+    assert!(
+        game.position(grunt).length() < 4.0,
+        "{}",
+        game.position(grunt)
+    );
     game.get_mut::<Door>(door).state = DoorState::Open;
-    assert!(game.until(8.0, |game| strikes_on(game, player) > 0).is_some());
+    assert!(
+        game.until(8.0, |game| strikes_on(game, player) > 0)
+            .is_some()
+    );
     assert_eq!(game.alarms(), [""; 0]);
 }
 
@@ -126,13 +172,23 @@ fn guards_who_are_shot_from_behind_a_fence_hide_shoot_back_or_withdraw() {
             game.run(0.5);
         }
         let case = format!("{kind}, commanded: {is_commanded}, cover: {has_cover}");
-        assert!(late_wounds < 10, "{case}: {late_wounds} wounds in the last 15 s");
+        assert!(
+            late_wounds < 10,
+            "{case}: {late_wounds} wounds in the last 15 s"
+        );
         assert_eq!(game.alarms(), [""; 0], "{case}");
     }
 }
 
 fn cases<const N: usize>(kinds: [&str; N]) -> impl Iterator<Item = (&str, bool, bool)> {
-    kinds.into_iter().flat_map(|kind| [(kind, false, false), (kind, false, true), (kind, true, false), (kind, true, true)])
+    kinds.into_iter().flat_map(|kind| {
+        [
+            (kind, false, false),
+            (kind, false, true),
+            (kind, true, false),
+            (kind, true, true),
+        ]
+    })
 }
 
 #[test]
@@ -160,15 +216,25 @@ fn those_who_stopped_behind_others_go_on_when_those_die() {
         game.res_mut::<Tuning>().brain.tokens.per_target = 1000.0;
         let player = game.player(Vec3::ZERO);
         // A spiral with one NPC to each square metre.
-        let spot = |index| Vec2::from_angle(f32::from(index) * 2.4) * (16.0 + f32::from(index) / 3.0).sqrt();
-        let mut npcs = Vec::from_iter((0..count).map(|index| game.of_type("grunt", spot(index).extend(0.0), WEST)));
+        let spot = |index| {
+            Vec2::from_angle(f32::from(index) * 2.4) * (16.0 + f32::from(index) / 3.0).sqrt()
+        };
+        let mut npcs = Vec::from_iter(
+            (0..count).map(|index| game.of_type("grunt", spot(index).extend(0.0), WEST)),
+        );
         game.run(6.0);
         npcs.sort_by_key(|&npc| game.position(npc).length().to_bits());
         npcs.drain(..dying).for_each(|npc| game.despawn(npc));
         let before = strikes_on(&game, player);
         game.run(6.0);
-        let near = npcs.iter().filter(|&&npc| game.position(npc).length() < within).count();
-        assert!(near >= 15 && strikes_on(&game, player) > before + 5, "{near} of {count} came near");
+        let near = npcs
+            .iter()
+            .filter(|&&npc| game.position(npc).length() < within)
+            .count();
+        assert!(
+            near >= 15 && strikes_on(&game, player) > before + 5,
+            "{near} of {count} came near"
+        );
     }
 }
 
@@ -186,7 +252,11 @@ fn a_friend_that_stands_far_from_the_goal_does_not_make_an_arrival() {
     game.run(3.0);
     game.insert(first, Condition::Active);
     game.until(40.0, |game| game.outcome(id).is_some());
-    assert!(game.position(second).distance(goal) < 1.5, "{}", game.position(second));
+    assert!(
+        game.position(second).distance(goal) < 1.5,
+        "{}",
+        game.position(second)
+    );
 }
 
 #[test]
@@ -197,12 +267,18 @@ fn shots_head_for_the_point_that_is_seen() {
         game.get_mut::<Figure>(player).seen_height = seen_height;
         let guard = upright(&mut game, "guard", Vec3::X * 10.0);
         game.get_mut::<Figure>(guard).eye_height = eye_height;
-        game.get_mut::<Attacks>(guard).iter_mut().for_each(|attack| attack.spread = 0.0);
-        game.until(10.0, |game| !game.log::<Shot>().is_empty()).unwrap();
+        game.get_mut::<Attacks>(guard)
+            .iter_mut()
+            .for_each(|attack| attack.spread = 0.0);
+        game.until(10.0, |game| !game.log::<Shot>().is_empty())
+            .unwrap();
         let shot = &game.log::<Shot>()[0];
         let mark = Vec3::new(2.0, seen_height, 0.0);
         let miss = (mark - shot.from).reject_from(shot.velocity).length();
-        assert!(miss < 0.1, "from {eye_height} m at {seen_height} m it misses by {miss} m");
+        assert!(
+            miss < 0.1,
+            "from {eye_height} m at {seen_height} m it misses by {miss} m"
+        );
     }
 }
 
@@ -215,13 +291,20 @@ fn an_order_that_cannot_be_carried_out_is_not_given_again_at_once_and_leaves_nob
     let squad = game.squad(None, &[grunt]);
     let stubborn = |view: &CommanderView| {
         let mut plan = CommanderPlan::default();
-        plan.orders.extend(view.members.iter().map(|member| (member.id, Order::move_to(at(-30.0, 0.0)))));
+        plan.orders.extend(
+            view.members
+                .iter()
+                .map(|member| (member.id, Order::move_to(at(-30.0, 0.0)))),
+        );
         plan
     };
     game.insert(squad, Commander::new(stubborn));
     let player = game.player(at(6.0, 0.0));
     game.run(20.0);
-    let moves = game.log::<OrderIssued>().iter().filter(|issued| issued.order.kind() == OrderKind::Move);
+    let moves = game
+        .log::<OrderIssued>()
+        .iter()
+        .filter(|issued| issued.order.kind() == OrderKind::Move);
     assert!(moves.count() <= 5);
     assert!(strikes_on(&game, player) > 3);
 }

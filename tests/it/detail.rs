@@ -19,6 +19,11 @@ fn game() -> (Game, Entity) {
     (game, player)
 }
 
+/// NPCs that stand out of everyone's sight.
+fn crowd(game: &mut Game, count: u16) {
+    (0..count).for_each(|row| _ = game.puppet(at(-300.0, f32::from(row) * 2.0), WEST));
+}
+
 #[test]
 fn levels_and_shadows_change_at_their_borders_with_hysteresis() {
     use Detail::*;
@@ -72,11 +77,12 @@ fn sparing_the_distant_is_opt_in_and_never_covers_a_howler() {
 }
 
 #[test]
-fn a_distant_npc_looks_less_often_and_still_finishes_its_orders() {
+fn a_distant_npc_looks_less_often_only_in_a_crowd_and_still_finishes_its_orders() {
     #[derive(Resource, Default)]
     struct Looks(usize);
-    let [near, culled] = [20.0, 200.0].map(|x| {
+    let looks = [(20.0, 256), (200.0, 256), (200.0, 0)].map(|(x, others)| {
         let (mut game, _) = game();
+        crowd(&mut game, others);
         let count = |mut lines: ResMut<SightLines>, mut looks: ResMut<Looks>| {
             looks.0 += lines.iter_mut().count()
         };
@@ -91,13 +97,14 @@ fn a_distant_npc_looks_less_often_and_still_finishes_its_orders() {
         }
         looks
     });
-    assert_eq!((near, culled), (160, 20));
+    assert_eq!(looks, [160, 20, 160]);
 }
 
 #[test]
 fn a_flank_goes_as_far_round_at_low_detail_as_at_high() {
     let [high, low] = [1000.0, 0.0].map(|low_from| {
         let (mut game, player) = game();
+        crowd(&mut game, 256);
         game.res_mut::<Tuning>().pacing.detail.low_from = low_from;
         let npc = game.puppet(at(20.0, 0.0), WEST);
         let approach = edited(|it: &mut Approach| it.flank_arc = 90.0);

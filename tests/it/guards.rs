@@ -22,7 +22,9 @@ fn commanded(game: &mut Game, npcs: &[Entity], radius: f32) -> Entity {
 fn furthest<const N: usize>(game: &mut Game, npcs: [Entity; N], seconds: f32) -> [f32; N] {
     let (starts, mut furthest) = (npcs.map(|npc| game.position(npc)), [0.0_f32; N]);
     game.until(seconds, |game| {
-        furthest = std::array::from_fn(|index| furthest[index].max(game.position(npcs[index]).distance(starts[index])));
+        furthest = std::array::from_fn(|index| {
+            furthest[index].max(game.position(npcs[index]).distance(starts[index]))
+        });
         false
     });
     furthest
@@ -30,7 +32,11 @@ fn furthest<const N: usize>(game: &mut Game, npcs: [Entity; N], seconds: f32) ->
 
 /// The first of some stops that an NPC comes to.
 fn next_stop(game: &mut Game, npc: Entity, stops: &[Vec3]) -> Option<usize> {
-    let stop = |game: &Game| stops.iter().position(|stop| stop.distance(game.position(npc)) < 0.7);
+    let stop = |game: &Game| {
+        stops
+            .iter()
+            .position(|stop| stop.distance(game.position(npc)) < 0.7)
+    };
     game.until(60.0, |game| stop(game).is_some());
     stop(game)
 }
@@ -38,7 +44,11 @@ fn next_stop(game: &mut Game, npc: Entity, stops: &[Vec3]) -> Option<usize> {
 #[test]
 fn one_guard_looks_into_a_bottle_and_comes_back_to_the_same_post() {
     let posts = [at(-20.0, 0.0), at(0.0, 0.0), at(20.0, 0.0)];
-    for (hearer, bottle) in [(0, at(-12.0, -6.0)), (1, at(8.0, -6.0)), (2, at(12.0, -6.0))] {
+    for (hearer, bottle) in [
+        (0, at(-12.0, -6.0)),
+        (1, at(8.0, -6.0)),
+        (2, at(12.0, -6.0)),
+    ] {
         let mut game = game();
         let guards = posts.map(|post| {
             game.spawn((Place::new(PlaceKind::Post), placed(post, Vec2::Y)));
@@ -48,7 +58,11 @@ fn one_guard_looks_into_a_bottle_and_comes_back_to_the_same_post() {
         game.run(3.0);
         game.send(Noise::disturbance(bottle, 11.0));
         let gone = furthest(&mut game, guards, 40.0);
-        assert_eq!(gone.map(|metres| metres > 1.0), [0, 1, 2].map(|guard| guard == hearer), "{gone:?}");
+        assert_eq!(
+            gone.map(|metres| metres > 1.0),
+            [0, 1, 2].map(|guard| guard == hearer),
+            "{gone:?}"
+        );
         for (guard, post) in guards.into_iter().zip(posts) {
             assert!(game.position(guard).distance(post) < 0.5);
         }
@@ -57,26 +71,47 @@ fn one_guard_looks_into_a_bottle_and_comes_back_to_the_same_post() {
 
 #[test]
 fn a_guard_joins_a_loop_at_the_nearest_stop_or_the_next() {
-    let stops = [at(-15.0, -15.0), at(15.0, -15.0), at(15.0, 15.0), at(-15.0, 15.0)];
+    let stops = [
+        at(-15.0, -15.0),
+        at(15.0, -15.0),
+        at(15.0, 15.0),
+        at(-15.0, 15.0),
+    ];
     for (is_its_own, is_commanded) in [(false, true), (true, true), (true, false)] {
-        for (start, first) in [(at(13.0, 12.0), 2), (at(-12.0, 11.0), 3), (at(-5.0, -15.0), 1)] {
+        for (start, first) in [
+            (at(13.0, 12.0), 2),
+            (at(-12.0, 11.0), 3),
+            (at(-5.0, -15.0), 1),
+        ] {
             let mut game = game();
             let guard = game.of_type("guard", start, EAST);
             if is_its_own {
                 game.insert(guard, Station::route(stops));
             }
             for (stop, position) in (0..).zip(stops).filter(|_| !is_its_own) {
-                game.spawn((Place::new(PlaceKind::PatrolStop { route: 0, stop }), placed(position, EAST)));
+                game.spawn((
+                    Place::new(PlaceKind::PatrolStop { route: 0, stop }),
+                    placed(position, EAST),
+                ));
             }
             if is_commanded {
                 commanded(&mut game, &[guard], 25.0);
             }
-            assert_eq!(next_stop(&mut game, guard, &stops), Some(first), "from {start}");
+            assert_eq!(
+                next_stop(&mut game, guard, &stops),
+                Some(first),
+                "from {start}"
+            );
             game.run(8.0);
             let bottle = stops[(first + 1) % 4] * 0.7;
             game.send(Noise::disturbance(bottle, 40.0));
-            game.until(30.0, |game| game.position(guard).distance(bottle) < 6.0).unwrap();
-            assert_eq!(next_stop(&mut game, guard, &stops), Some((first + 1) % 4), "from {start}");
+            game.until(30.0, |game| game.position(guard).distance(bottle) < 6.0)
+                .unwrap();
+            assert_eq!(
+                next_stop(&mut game, guard, &stops),
+                Some((first + 1) % 4),
+                "from {start}"
+            );
         }
     }
 }
@@ -85,13 +120,24 @@ fn a_guard_joins_a_loop_at_the_nearest_stop_or_the_next() {
 fn a_guard_waits_and_faces_as_each_stop_says() {
     for (is_its_own, is_commanded) in [(false, true), (true, true), (true, false)] {
         let mut game = game();
-        let stops = [(at(0.0, 0.0), 3.0, Dir3::Y), (at(8.0, 0.0), 7.0, Dir3::NEG_Y)];
+        let stops = [
+            (at(0.0, 0.0), 3.0, Dir3::Y),
+            (at(8.0, 0.0), 7.0, Dir3::NEG_Y),
+        ];
         let guard = game.of_type("guard", at(-3.0, 0.0), EAST);
         if is_its_own {
-            game.insert(guard, Station::route(stops.map(|(at, wait, facing)| Stop::at(at).waiting(wait).facing(facing))));
+            game.insert(
+                guard,
+                Station::route(
+                    stops.map(|(at, wait, facing)| Stop::at(at).waiting(wait).facing(facing)),
+                ),
+            );
         }
         for (stop, (at, wait, facing)) in (0..).zip(stops).filter(|_| !is_its_own) {
-            game.spawn((Place::new(PlaceKind::PatrolStop { route: 0, stop }).waiting(wait), placed(at, facing.xy())));
+            game.spawn((
+                Place::new(PlaceKind::PatrolStop { route: 0, stop }).waiting(wait),
+                placed(at, facing.xy()),
+            ));
         }
         if is_commanded {
             commanded(&mut game, &[guard], 25.0);
@@ -100,7 +146,9 @@ fn a_guard_waits_and_faces_as_each_stop_says() {
             next_stop(&mut game, guard, &[stop]).unwrap();
             game.run(2.0);
             assert!(game.facing(guard).dot(facing.xy()) > 0.99);
-            let stayed = game.until(20.0, |game| game.position(guard).distance(stop) > 0.7).unwrap();
+            let stayed = game
+                .until(20.0, |game| game.position(guard).distance(stop) > 0.7)
+                .unwrap();
             assert_near(stayed + 2.0, wait + 0.6, 0.7);
         }
     }
@@ -117,7 +165,10 @@ fn a_guard_with_a_post_of_its_own_fights_and_comes_back() {
         }
         game.run(6.0);
         let player = game.player(at(8.0, 0.0));
-        assert!(game.until(20.0, |game| !game.log::<Strike>().is_empty()).is_some());
+        assert!(
+            game.until(20.0, |game| !game.log::<Strike>().is_empty())
+                .is_some()
+        );
         game.despawn(player);
         game.run(100.0);
         assert!(game.position(guard).length() < 0.5 && game.facing(guard).x > 0.99);
@@ -128,11 +179,12 @@ fn a_guard_with_a_post_of_its_own_fights_and_comes_back() {
 fn each_camera_has_its_own_sweep() {
     for is_commanded in [false, true] {
         let mut game = game();
-        let cameras = [(0.0, 40.0, 6.0), (5.0, 140.0, 20.0), (10.0, 0.0, 5.0)].map(|(y, arc, period)| {
-            let camera = game.of_type("camera", at(0.0, y), EAST);
-            game.insert(camera, Scan::new(arc, period));
-            (camera, arc)
-        });
+        let cameras =
+            [(0.0, 40.0, 6.0), (5.0, 140.0, 20.0), (10.0, 0.0, 5.0)].map(|(y, arc, period)| {
+                let camera = game.of_type("camera", at(0.0, y), EAST);
+                game.insert(camera, Scan::new(arc, period));
+                (camera, arc)
+            });
         if is_commanded {
             commanded(&mut game, &cameras.map(|camera| camera.0), 15.0);
         }
@@ -157,7 +209,8 @@ fn where_a_guard_was_placed_is_its_beat_so_the_goal_room_stays_manned() {
     let mut npcs = game.world_mut().query_filtered::<&Transform, With<Brain>>();
     let manned = (0..120).filter(|_| {
         game.run_for(1.0);
-        npcs.iter(game.world()).any(|npc| room.contains(npc.translation.xy()))
+        npcs.iter(game.world())
+            .any(|npc| room.contains(npc.translation.xy()))
     });
     let seconds = manned.count();
     assert!(seconds > 110, "{seconds} s of 120");
@@ -165,7 +218,12 @@ fn where_a_guard_was_placed_is_its_beat_so_the_goal_room_stays_manned() {
 
 #[test]
 fn a_trail_of_bottles_leads_a_sentry_no_further_than_its_leash() {
-    for (leash, is_commanded) in [(None, false), (None, true), (Some(8.0), false), (Some(8.0), true)] {
+    for (leash, is_commanded) in [
+        (None, false),
+        (None, true),
+        (Some(8.0), false),
+        (Some(8.0), true),
+    ] {
         let mut game = game();
         let guard = game.of_type("guard", Vec3::ZERO, EAST);
         if let Some(metres) = leash {
@@ -176,14 +234,20 @@ fn a_trail_of_bottles_leads_a_sentry_no_further_than_its_leash() {
         }
         let mut most = 0.0_f32;
         for _ in 0..20 {
-            game.send(Noise::disturbance(game.position(guard) + Vec3::X * 10.0, 15.0));
+            game.send(Noise::disturbance(
+                game.position(guard) + Vec3::X * 10.0,
+                15.0,
+            ));
             game.until(6.0, |game| {
                 most = most.max(game.position(guard).length());
                 false
             });
         }
         let limit = leash.unwrap_or(game.res::<Tuning>().commander.leash);
-        assert!(most > 6.0 && most < limit + 1.5, "{most} m on a leash of {limit}");
+        assert!(
+            most > 6.0 && most < limit + 1.5,
+            "{most} m on a leash of {limit}"
+        );
         game.run(90.0);
         assert!(game.position(guard).length() < 4.0);
     }

@@ -89,13 +89,17 @@ impl Game {
     /// A game with every setting at its default, under the watchdog.
     pub fn on_defaults(plugin: DirectorPlugin) -> Self {
         let mut game = Self::extended(plugin, |app| _ = app.add_plugins(WatchdogPlugin));
-        game.insert_resource(Pacing::default()).insert_resource(Tuning::default());
+        game.insert_resource(Pacing::default())
+            .insert_resource(Tuning::default());
         game
     }
 
     /// What the watchdog has found.
     pub fn alarms(&self) -> Vec<String> {
-        self.res::<Watchdog>().alarms().map(ToString::to_string).collect()
+        self.res::<Watchdog>()
+            .alarms()
+            .map(ToString::to_string)
+            .collect()
     }
 
     /// A 3D game in metres.

@@ -167,13 +167,16 @@ fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
     );
 }
 
-
 /// What a base does for 100 s, with a bottle on the way, while a player with so much health hides behind a wall.
 fn quiet_watch(hideout: Vec3, health: f32) -> Vec<String> {
     let mut game = Game::on_defaults(DirectorPlugin::xy());
     game.wall(at(12.0, 0.0), 1.0, 400.0);
-    let kinds = ["guard", "guard", "fox", "gunner", "camera", "guard"].into_iter().zip(0_u8..);
-    let npcs = Vec::from_iter(kinds.map(|(kind, row)| game.of_type(kind, at(0.0, f32::from(row) * 3.0), WEST)));
+    let kinds = ["guard", "guard", "fox", "gunner", "camera", "guard"]
+        .into_iter()
+        .zip(0_u8..);
+    let npcs = Vec::from_iter(
+        kinds.map(|(kind, row)| game.of_type(kind, at(0.0, f32::from(row) * 3.0), WEST)),
+    );
     let base = game.spawn(Director::default());
     game.squad(Some(base), &npcs[..5]);
     let player = game.player(hideout);
@@ -186,8 +189,16 @@ fn quiet_watch(hideout: Vec3, health: f32) -> Vec<String> {
         }
         game.run(1.0);
         let sight = |eyesight: Eyesight| eyesight.range(&default(), &default());
-        story.push(game.world_mut().run_system_cached(sight).unwrap().to_string());
-        story.extend(npcs.iter().map(|&npc| format!("{:?}", game.get::<Transform>(npc))));
+        story.push(
+            game.world_mut()
+                .run_system_cached(sight)
+                .unwrap()
+                .to_string(),
+        );
+        story.extend(
+            npcs.iter()
+                .map(|&npc| format!("{:?}", game.get::<Transform>(npc))),
+        );
     }
     story
 }
@@ -195,8 +206,15 @@ fn quiet_watch(hideout: Vec3, health: f32) -> Vec<String> {
 #[test]
 fn neither_how_far_off_an_unperceived_player_hides_nor_its_health_changes_anything() {
     let near = quiet_watch(at(14.0, 5.0), 100.0);
-    for (hideout, health) in [(at(55.0, 5.0), 100.0), (at(150.0, 5.0), 100.0), (at(14.0, 5.0), 10.0)] {
-        assert!(quiet_watch(hideout, health) == near, "at {hideout} with {health}");
+    for (hideout, health) in [
+        (at(55.0, 5.0), 100.0),
+        (at(150.0, 5.0), 100.0),
+        (at(14.0, 5.0), 10.0),
+    ] {
+        assert!(
+            quiet_watch(hideout, health) == near,
+            "at {hideout} with {health}"
+        );
     }
 }
 

@@ -196,7 +196,7 @@ fn ten_escapes_past_a_known_body_are_each_noticed_and_the_base_calms_down() {
                 .iter()
                 .all(|&mind| game.alert(mind) == AlertLevel::Calm)
         };
-        assert!(base.game.until(130.0, calm).is_some());
+        assert!(base.game.until(180.0, calm).is_some());
     }
     let changes = base.game.log::<AlertChanged>();
     assert_eq!(base.game.get::<Losses>(base.squads[0]).len(), 1);

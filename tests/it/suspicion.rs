@@ -30,19 +30,35 @@ fn a_bottle_adds_to_a_search_and_does_not_end_it() {
         }
         game.run(1.5);
         let belief = &game.get::<SquadStatus>(squad).belief;
-        let (there, elsewhere): (Vec<_>, Vec<_>) = belief.iter().partition(|(cell, _)| cell.distance(bottle) < 5.0);
-        let chances = [there, elsewhere].map(|cells| cells.iter().map(|(_, chance)| chance).sum::<f32>());
-        (game.until(70.0, |game| game.tactic(squad) != Tactic::Search).unwrap(), chances)
+        let (there, elsewhere): (Vec<_>, Vec<_>) = belief
+            .iter()
+            .partition(|(cell, _)| cell.distance(bottle) < 5.0);
+        let chances =
+            [there, elsewhere].map(|cells| cells.iter().map(|(_, chance)| chance).sum::<f32>());
+        (
+            game.until(70.0, |game| game.tactic(squad) != Tactic::Search)
+                .unwrap(),
+            chances,
+        )
     });
-    assert!(with[0] > without[0] + 0.05 && with[1] > without[1] * 0.5, "{with:?} against {without:?}");
-    assert!(lasted > 10.0 && lasted > plain * 0.7, "{lasted} s against {plain}");
+    assert!(
+        with[0] > without[0] + 0.05 && with[1] > without[1] * 0.5,
+        "{with:?} against {without:?}"
+    );
+    assert!(
+        lasted > 10.0 && lasted > plain * 0.7,
+        "{lasted} s against {plain}"
+    );
 }
 
 #[test]
 fn a_corpse_brings_a_real_sweep_and_guards_stay_wary() {
     for is_commanded in [false, true] {
         let mut game = Game::on_defaults(DirectorPlugin::xy());
-        let (guards, corpse) = ([-2.0, 0.0, 2.0].map(|y| game.of_type("guard", at(0.0, y), EAST)), at(6.0, 0.0));
+        let (guards, corpse) = (
+            [-2.0, 0.0, 2.0].map(|y| game.of_type("guard", at(0.0, y), EAST)),
+            at(6.0, 0.0),
+        );
         let victim = game.of_type("guard", corpse, EAST);
         game.insert(victim, Condition::Dead);
         if is_commanded {
@@ -57,12 +73,24 @@ fn a_corpse_brings_a_real_sweep_and_guards_stay_wary() {
             false
         });
         let case = format!("commanded: {is_commanded}");
-        assert!(visited.len() >= 15, "{case}: {} squares of 4 m", visited.len());
+        assert!(
+            visited.len() >= 15,
+            "{case}: {} squares of 4 m",
+            visited.len()
+        );
         assert!(on_the_body < 1.0, "{case}: {on_the_body} s on the body");
         game.run(70.0);
-        assert_eq!(guards.map(|guard| game.alert(guard)), [AlertLevel::Suspicious; 3], "{case}");
+        assert_eq!(
+            guards.map(|guard| game.alert(guard)),
+            [AlertLevel::Suspicious; 3],
+            "{case}"
+        );
         game.run(90.0);
-        assert_eq!(guards.map(|guard| game.alert(guard)), [AlertLevel::Calm; 3], "{case}");
+        assert_eq!(
+            guards.map(|guard| game.alert(guard)),
+            [AlertLevel::Calm; 3],
+            "{case}"
+        );
     }
 }
 
@@ -81,8 +109,14 @@ fn bottles_build_suspicion_until_the_guard_looks_where_they_come_from() {
             });
             (alert, nearest)
         });
-        assert!(rounds[0].0 == AlertLevel::Suspicious && rounds[0].1 > 11.0, "{rounds:?}");
-        assert!(rounds[3].0 == AlertLevel::Alert && rounds[2].1.min(rounds[3].1) < 9.0, "{rounds:?}");
+        assert!(
+            rounds[0].0 == AlertLevel::Suspicious && rounds[0].1 > 11.0,
+            "{rounds:?}"
+        );
+        assert!(
+            rounds[3].0 == AlertLevel::Alert && rounds[2].1.min(rounds[3].1) < 9.0,
+            "{rounds:?}"
+        );
     }
 }
 
@@ -95,9 +129,13 @@ fn short_peeks_add_up() {
             game.insert(player, Condition::Active);
             game.run(0.15);
             game.insert(player, Condition::Absent);
-            game.until(4.0, |game| game.position(guard).x > 1.0).is_some()
+            game.until(4.0, |game| game.position(guard).x > 1.0)
+                .is_some()
         });
-        assert!(reacts_to.is_some_and(|peek| (2..10).contains(&peek)), "{reacts_to:?}");
+        assert!(
+            reacts_to.is_some_and(|peek| (2..10).contains(&peek)),
+            "{reacts_to:?}"
+        );
     }
 }
 
@@ -116,18 +154,22 @@ fn a_guard_that_is_shot_while_stunned_or_comes_round_is_alarmed() {
             game.insert(guard, Condition::Active);
             game.run(0.5);
             assert_eq!(game.alert(guard), AlertLevel::Alert, "{condition:?}");
-            assert!(game.until(10.0, |game| game.position(guard).length() > 3.0).is_some());
+            assert!(
+                game.until(10.0, |game| game.position(guard).length() > 3.0)
+                    .is_some()
+            );
         }
     }
 }
 
 #[test]
 fn someone_at_arms_length_is_sensed_all_round_but_slowly_from_behind() {
-    let [beside, behind, further] = [(0.7, 60.0_f32), (0.7, 180.0), (2.5, 90.0)].map(|(metres, degrees)| {
-        let (mut game, guard) = sentry(false);
-        let player = game.player((Vec2::from_angle(degrees.to_radians()) * metres).extend(0.0));
-        game.until(10.0, |game| game.watches(guard, player))
-    });
+    let [beside, behind, further] =
+        [(0.7, 60.0_f32), (0.7, 180.0), (2.5, 90.0)].map(|(metres, degrees)| {
+            let (mut game, guard) = sentry(false);
+            let player = game.player((Vec2::from_angle(degrees.to_radians()) * metres).extend(0.0));
+            game.until(10.0, |game| game.watches(guard, player))
+        });
     assert!(beside.is_some_and(|seconds| seconds < 1.0), "{beside:?}");
     assert!(behind.is_some_and(|seconds| seconds > 0.6), "{behind:?}");
     assert_eq!(further, None);
@@ -144,6 +186,9 @@ fn a_friend_who_drops_beside_a_guard_gives_it_a_bearing() {
         game.run(0.4);
         assert_eq!(game.alert(guard), AlertLevel::Alert);
         let guess = game.contact(guard, player).unwrap().position;
-        assert!(guess.angle_between(shooter) < 0.3 && guess.distance(shooter) > 10.0, "{guess}");
+        assert!(
+            guess.angle_between(shooter) < 0.3 && guess.distance(shooter) > 10.0,
+            "{guess}"
+        );
     }
 }

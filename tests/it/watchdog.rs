@@ -25,7 +25,11 @@ fn an_npc_that_the_game_never_moves_is_reported_once_after_ten_seconds() {
     game.player(Vec3::ZERO);
     let grunt = game.of_type("grunt", at(15.0, 0.0), WEST);
     game.insert(grunt, Mover::Game);
-    assert_near(game.until(20.0, |game| !game.alarms().is_empty()).unwrap(), 10.3, 0.5);
+    assert_near(
+        game.until(20.0, |game| !game.alarms().is_empty()).unwrap(),
+        10.3,
+        0.5,
+    );
     game.run(30.0);
     assert_one_alarm(&game, "the game does not move it");
 }
@@ -39,7 +43,10 @@ fn with_taking_cover_switched_off_it_finds_a_guard_that_stands_under_fire() {
             game.res_mut::<Tuning>().brain.cover.lasts = 0.0;
         }
         game.fence(at(-1.0, 0.0), 0.1, 120.0);
-        let (player, grunt) = (game.player(at(-20.0, 0.0)), game.of_type("grunt", Vec3::ZERO, WEST));
+        let (player, grunt) = (
+            game.player(at(-20.0, 0.0)),
+            game.of_type("grunt", Vec3::ZERO, WEST),
+        );
         for _ in 0..15 {
             game.send(Hurt::new(grunt, 1.0).by(player));
             game.run(1.0);
@@ -77,7 +84,9 @@ fn a_wave_that_can_never_come_is_reported() {
 fn npcs_that_wait_their_turn_or_do_as_the_game_says_are_not_reported() {
     let mut game = game();
     game.player(Vec3::ZERO);
-    let grunts = Vec::from_iter((0..30_u8).map(|row| game.of_type("grunt", at(12.0, f32::from(row) - 15.0), WEST)));
+    let grunts = Vec::from_iter(
+        (0..30_u8).map(|row| game.of_type("grunt", at(12.0, f32::from(row) - 15.0), WEST)),
+    );
     game.order(grunts[0], Order::hold());
     game.run(40.0);
     assert_eq!(game.alarms(), [""; 0]);
@@ -112,6 +121,8 @@ fn a_few_shakedown_games_raise_no_alarm() {
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();
-    movers.iter_mut(game.world()).for_each(|mut mover| *mover = Mover::Game);
+    movers
+        .iter_mut(game.world())
+        .for_each(|mut mover| *mover = Mover::Game);
     assert_ne!(game.play(), []);
 }

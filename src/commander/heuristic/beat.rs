@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use crate::actor::Stop;
 use crate::commander::{CommanderView, MemberView};
-use crate::sim::settings;
+use crate::sim::{Tick, settings};
 
 /// How many directions are tried, for lookouts and for views.
 const BEARINGS: u8 = 12;
@@ -18,23 +18,21 @@ settings! {
         radius: f32 = 3.0, [0, 50, "m"];
         /// How many lookouts it has, at most.
         lookouts: u32 = 2, [0, 8];
-        /// Seconds that it spends at each stop.
+        /// About how many seconds it spends at each stop.
         wait: f32 = 4.0, [0, 600, "s"];
         /// The arc that it looks over there, in degrees.
         scan: f32 = 160.0, [0, 360, "°"];
     }
 }
 
-fn bearings() -> impl Iterator<Item = Vec2> + Clone {
-    (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU))
-}
-
-/// Its own spot is first.
+/// Its own spot is first. No two guards have the same round, and none has the same in two runs.
 pub(super) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     let (layout, tuning, home) = (&view.layout, &view.tuning.beat, member.home);
-    let stop = |at: Vec3, way: Vec3| {
-        let stop = Stop::at(at).waiting(tuning.wait).scanning(tuning.scan);
-        Dir3::new(way).map_or(stop, |facing| stop.facing(facing))
+    let mut random = view.seed.stream(member.id, "beat", Tick(0));
+    let first = random.direction();
+    let bearings = || {
+        (0..BEARINGS)
+            .map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU).rotate(first))
     };
     // The sum of the open stretches around a spot, each along its own direction, and their whole length.
     let outlook = |from: Vec3| {
@@ -60,6 +58,12 @@ pub(super) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     });
     let mut spots = Vec::from_iter(spots.map(|at| (at, outlook(at))));
     spots.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    let mut stop = |at: Vec3, way: Vec3| {
+        let stop = Stop::at(at)
+            .waiting(tuning.wait * random.between(0.7, 1.3))
+            .scanning(tuning.scan);
+        Dir3::new(way).map_or(stop, |facing| stop.facing(facing))
+    };
     let mut stops = vec![stop(home, member.home_facing)];
     for (at, (open, _)) in spots {
         let is_apart = stops

@@ -233,9 +233,17 @@ impl Errand {
                 PositionQuery::new(leader.position, to, 2.0),
                 PositionQuery::avoiding,
             );
-            let (spot, via) = desk
-                .find(leader, query)
-                .map_or((to, Vec::new()), |spot| (spot.position, spot.via));
+            // The middle of the area may be on a crate or behind a fence.
+            let closest = || {
+                leader
+                    .reach(&view.layout)
+                    .closest_to(to)
+                    .filter(|&at| view.distance(at, to) < objective.radius - 1.0)
+            };
+            let (spot, via) = desk.find(leader, query).map_or_else(
+                || (closest().unwrap_or(to), Vec::new()),
+                |spot| (spot.position, spot.via),
+            );
             desk.give(
                 leader,
                 Order::move_to(spot).via(via).at(gait),
@@ -273,7 +281,9 @@ fn is_there_in<'d>(
 
 /// The nearest has a look, and the others cover it.
 fn look_at(desk: &mut Desk, party: &[&MemberView], objective: &Objective) -> Option<Outcome> {
-    let look = Order::investigate(objective.position).because(Reason::FollowingObjective);
+    let look = Order::investigate(objective.position)
+        .or_closest()
+        .because(Reason::FollowingObjective);
     let ended = party
         .iter()
         .filter_map(|member| member.ended.as_ref())

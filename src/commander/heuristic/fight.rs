@@ -233,15 +233,18 @@ impl Fight {
                 .turf
                 .of_kind(crate::space::PlaceKind::Post)
                 .map(|post| post.position);
+            // It goes by the spot that it was given, so that the way there does not change its mind.
+            let held = anchor
+                .order
+                .as_ref()
+                .filter(|order| order.reason == Reason::HoldingGround);
+            let at = held.and_then(Order::destination).unwrap_or(anchor.position);
             let post = post
                 .chain([anchor.home])
-                .min_by_key(|&at| desk.gap(anchor, at).to_bits())
-                .unwrap_or(anchor.home);
-            let near = if desk.gap(anchor, post) <= view.tuning.roles.anchor_radius + 1.0 {
-                post
-            } else {
-                anchor.position
-            };
+                .min_by_key(|&post| view.distance(at, post).to_bits());
+            let near = post
+                .filter(|&post| view.distance(at, post) <= view.tuning.roles.anchor_radius + 0.5)
+                .unwrap_or(at);
             manoeuvres::defend(
                 desk,
                 anchor,

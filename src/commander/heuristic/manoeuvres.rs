@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::desk::{Desk, failure, firing_range, middle_of, reason_of};
 use super::guidance::AROUND;
-use crate::actor::Reason;
+use crate::actor::{AlertLevel, Reason};
 use crate::brain::reach::Reach;
 use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
@@ -19,6 +19,9 @@ const DASH: f32 = 7.0;
 
 /// How far from the enemy a trap is laid or a squad gathers, in metres.
 const STAND_OFF: f32 = 15.0;
+
+/// Seconds for which a defender keeps to an attack that it has just been sent to make.
+const COMMITMENT: f32 = 2.5;
 
 pub(super) struct Manoeuvre<'d, 'a> {
     pub desk: &'d mut Desk<'a>,
@@ -88,7 +91,10 @@ impl Manoeuvre<'_, '_> {
             let is_flanking = matches!(
                 reason_of(member),
                 Some(Reason::FlankingLeft | Reason::FlankingRight)
-            );
+            ) && member
+                .order
+                .as_ref()
+                .is_some_and(|order| order.task == Order::attack(self.target).task);
             if self
                 .desk
                 .can_hit(member, self.enemy, if is_flanking { 0.6 } else { 1.0 })
@@ -274,7 +280,13 @@ impl Manoeuvre<'_, '_> {
 
     fn lie_in_wait(&mut self, member: &MemberView, trap: Vec3) {
         let there = self.enemy.position;
-        if self.desk.can_hit(member, self.enemy, 0.8) {
+        // It lets the enemy come well into range, unless the enemy does not come.
+        let has_waited = member.order_age > COMMITMENT * 2.0
+            || reason_of(member) == Some(&Reason::SpringingTrap);
+        if self
+            .desk
+            .can_hit(member, self.enemy, if has_waited { 1.0 } else { 0.8 })
+        {
             return self.attack(member, Reason::SpringingTrap);
         }
         // One that is well hidden has no cause to move just because the enemy has.
@@ -392,46 +404,10 @@ pub(super) fn defend(
     let view = desk.view;
     let is_inside = |at: Vec3| view.distance(at, middle) <= radius + 0.5;
     let task = member.order.as_ref().map(|order| &order.task);
-    let fresh =
-        enemy.filter(|it| view.age(it) < view.tuning.tactics.lost_after && member.is_armed());
-    if let Some((target, there)) = fresh.and_then(|it| Some((it.enemy()?, it.position))) {
-        let range = firing_range(member);
-        if range == 0.0 && is_inside(there) {
-            return desk.give(member, Order::attack(target), Reason::Engaging);
-        }
-        let has_shot = |position: Vec3| {
-            let reach = Reach {
-                position,
-                ..member.reach(&view.layout)
-            };
-            view.distance(position, there) <= range.max(member.attacks.reach().min(DASH))
-                && reach.can_hit(there)
-        };
-        let current = match task {
-            Some(&Task::Attack {
-                from: Some(spot), ..
-            }) if is_inside(spot) => Some(spot),
-            _ => None,
-        };
-        let search = || {
-            let query = PositionQuery::new(member.position, middle, radius)
-                .filter(|spot| has_shot(spot.position()));
-            (view.distance(middle, there) < radius + range)
-                .then(|| desk.find(member, query))?
-                .map(|spot| spot.position)
-        };
-        let spot = current
-            .into_iter()
-            .chain([member.position])
-            .find(|&at| has_shot(at))
-            .or_else(search);
-        if let Some(spot) = spot {
-            return desk.give(
-                member,
-                Order::attack_from(target, spot).or_closest(),
-                Reason::HoldingGround,
-            );
-        }
+    if member.is_armed()
+        && enemy.is_some_and(|enemy| attack_from_within(desk, member, (middle, radius), enemy))
+    {
+        return;
     }
     let standing = match task {
         Some(&Task::Hold {
@@ -463,4 +439,79 @@ pub(super) fn defend(
             .at(Gait::Run),
         Reason::HoldingGround,
     );
+}
+
+/// Has a member attack without leaving an area, and says whether it can. It takes the squad's enemy, or else any
+/// that it has a shot at from where it is.
+fn attack_from_within(
+    desk: &mut Desk,
+    member: &MemberView,
+    (middle, radius): (Vec3, f32),
+    enemy: &Contact,
+) -> bool {
+    let (view, range) = (desk.view, firing_range(member));
+    let is_fresh = |contact: &&Contact| {
+        contact.alarm >= AlertLevel::Alert && view.age(contact) < view.tuning.tactics.lost_after
+    };
+    let fresh = [enemy].into_iter().chain(&view.contacts).filter(is_fresh);
+    let mut fresh = fresh.filter_map(|contact| Some((contact.enemy()?, contact.position)));
+    let first = fresh.clone().next();
+    if let Some((target, _)) =
+        first.filter(|&(_, there)| range == 0.0 && view.distance(there, middle) <= radius + 0.5)
+    {
+        desk.give(member, Order::attack(target), Reason::Engaging);
+        return true;
+    }
+    let attacked = member.order.as_ref().and_then(|order| match order.task {
+        Task::Attack { target, .. } => Some(target),
+        _ => None,
+    });
+    if member.order_age < COMMITMENT && fresh.clone().any(|(id, _)| Some(id) == attacked) {
+        return true;
+    }
+    let has_shot = |position: Vec3, there: Vec3| {
+        let reach = Reach {
+            position,
+            ..member.reach(&view.layout)
+        };
+        view.distance(position, there) <= range.max(member.attacks.reach().min(DASH))
+            && reach.can_attack(there)
+    };
+    let current = match member.order.as_ref().map(|order| &order.task) {
+        Some(&Task::Attack {
+            target,
+            from: Some(spot),
+            ..
+        }) => Some((target, spot)),
+        _ => None,
+    };
+    let is_still_good = |&(target, spot): &(StableId, Vec3)| {
+        fresh
+            .clone()
+            .any(|(id, there)| id == target && has_shot(spot, there))
+    };
+    let search = |(target, there): (StableId, Vec3)| {
+        let query = PositionQuery::new(member.position, middle, radius)
+            .filter(|spot| has_shot(spot.position(), there));
+        let spot =
+            (view.distance(middle, there) < radius + range).then(|| desk.find(member, query))??;
+        Some((target, spot.position))
+    };
+    let attack = current.filter(is_still_good).or_else(|| {
+        let from_here = fresh.find(|&(_, there)| has_shot(member.position, there));
+        from_here
+            .map(|(target, _)| (target, member.position))
+            .or_else(|| search(first?))
+    });
+    // With no shot anywhere, it waits where it last had one.
+    let attack =
+        attack.or(current.filter(|&(target, _)| first.is_some_and(|(id, _)| id == target)));
+    if let Some((target, spot)) = attack {
+        desk.give(
+            member,
+            Order::attack_from(target, spot).or_closest(),
+            Reason::HoldingGround,
+        );
+    }
+    attack.is_some()
 }

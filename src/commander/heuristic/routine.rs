@@ -1,5 +1,7 @@
 //! Quiet times: keeping posts and routes.
 
+use std::cmp::Reverse;
+
 use bevy::prelude::*;
 
 use super::{
@@ -168,8 +170,31 @@ pub(super) fn keep_watch(desk: &mut Desk, member: &MemberView, enemy: Option<&Co
         .contacts
         .iter()
         .filter(|contact| view.age(contact) < WATCH && desk.has_line(member, contact.position));
-    if let Some(odd) = odd.max_by_key(|contact| (contact.alarm, contact.tick)) {
+    // Of two that are as alarming, it keeps to the one that it is turned to.
+    let rank = |contact: &&Contact| {
+        let is_in_range = desk.gap(member, contact.position) <= member.senses.sight_range;
+        let angle = member
+            .facing
+            .angle_between(contact.position - member.position);
+        (
+            contact.alarm,
+            is_in_range,
+            view.age(contact) < WATCH / 2.0,
+            Reverse(angle.to_bits()),
+        )
+    };
+    if let Some(odd) = odd.max_by_key(rank) {
         return desk.watch(member, odd.position, odd.reason());
+    }
+    let is_watching = matches!(
+        member.order,
+        Some(Order {
+            task: Task::Hold { scan: None, .. },
+            ..
+        })
+    );
+    if is_watching && member.order_age < WATCH {
+        return;
     }
     let scan = Some(member.scan.unwrap_or_default());
     let order = guarding::post(member.position, member.home_facing, scan, &view.layout);

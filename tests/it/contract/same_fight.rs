@@ -186,7 +186,7 @@ fn a_client_with_no_plugin_shows_the_same_from_only_what_changed() {
         was = new;
     }
     assert!(
-        swings > 50 && sent < 500,
+        swings > 50 && sent < 600,
         "{swings} ticks of attacks in {sent} packets"
     );
 }

@@ -28,7 +28,7 @@ use crate::sim::{Axes, settings};
 pub struct Station {
     /// One stop is a post. More are walked in order, round and round.
     pub stops: Vec<Stop>,
-    /// How far from its nearest stop it goes to look into something, in metres. With `None` the tuning says.
+    /// How far from its nearest stop it goes for anything but an attacker or an enemy that has been seen, in metres. With `None` the tuning says.
     pub leash: Option<f32>,
 }
 

@@ -19,10 +19,19 @@ const SLIPPED_AWAY: f32 = 0.5;
 const LINGER: f32 = 1.5;
 /// The same for one that can only get near, and so cannot tell whether the place is empty.
 const LINGER_SHORT_OF_IT: f32 = 4.0;
+/// How far from an enemy that it cannot get at it is content to watch, in metres.
+const WATCH_WITHIN: f32 = 7.0;
 /// Seconds between looks at whether a blow could reach an enemy that no way leads to.
 const RECHECK: f32 = 0.5;
 
-/// The stage of one that is running out of a corner.
+/// The values of a chase's `Notes::count`.
+const IN_REACH: u32 = 0;
+/// No blow can reach the enemy, so it uses its gun if it has one.
+const OUT_OF_REACH: u32 = 1;
+/// Nor can it see the enemy from as near as it can get, so it stays where it can.
+const WATCHING: u32 = 2;
+
+/// The stage of one that is running to `Notes::spot`, to get room or a view.
 const BREAKING_OUT: u32 = 1;
 
 pub(super) fn attack(
@@ -43,18 +52,19 @@ pub(super) fn attack(
     }
     let meter = view.awareness.of(target);
     let (in_sight, gait) = (meter.is_some_and(Meter::is_in_sight), view.order.gait);
-    let gun = from
-        .is_none()
-        .then(|| gun_instead(view, notes, there))
-        .flatten();
+    if from.is_none() {
+        judge_reach(view, notes, there);
+    }
+    let mut guns = (0..)
+        .zip(view.attacks.iter())
+        .filter(|(_, attack)| attack.enabled && attack.kind == AttackKind::Ranged);
+    let gun = guns.next().filter(|_| notes.count != IN_REACH);
     let using = gun.map(|(index, _)| index);
     let stand = Intent { using, ..default() }
         .facing(there)
         .attacking(target);
     if let Some(spot) = from {
-        let going = view.going_to(spot, ON_THE_SPOT).attacking(target);
-        let looks = in_sight || view.travel != Travel::Going;
-        return go(view, if looks { going.facing(there) } else { going });
+        return attack_from(view, spot, (target, there));
     }
     let unseen = !in_sight && view.clock.since(contact.tick) > SLIPPED_AWAY;
     let reach = match gun {
@@ -73,6 +83,19 @@ pub(super) fn attack(
     let distance = view.distance_to(there);
     if let Some(step) = make_room(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
         return step.facing(there).attacking(target).into();
+    }
+    if notes.count == OUT_OF_REACH
+        && unseen
+        && view.travel == Travel::Arrived
+        && let Some(step) = step_back_to_watch(view, notes, there)
+    {
+        return step.facing(there).attacking(target).into();
+    }
+    if notes.count == WATCHING && in_sight && gun.is_none() {
+        match distance < WATCH_WITHIN {
+            true => return stand.into(),
+            false => notes.count = OUT_OF_REACH,
+        }
     }
     if let Some(wanted) = approach::stand_off(view)
         .or(approach::ring(view))
@@ -154,6 +177,28 @@ pub(super) fn attack(
     }
 }
 
+/// Goes to a spot and attacks from there. While its target does not show, it fires at any other enemy that does.
+fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progress {
+    let is_watched = |id| view.awareness.of(id).is_some_and(Meter::is_watched);
+    let has_a_shot = |&(id, at): &(StableId, Vec3)| is_watched(id) && view.reach().can_attack(at);
+    let others = view
+        .contacts
+        .all()
+        .iter()
+        .filter_map(|contact| Some((contact.enemy()?, contact.position)));
+    let is_there = view.travel != Travel::Going;
+    let shot = (is_there
+        && view
+            .awareness
+            .iter()
+            .any(|meter| meter.target() != target.0))
+    .then(|| [target].into_iter().chain(others).find(has_a_shot));
+    let (enemy, there) = shot.flatten().unwrap_or(target);
+    let going = view.going_to(spot, ON_THE_SPOT).attacking(enemy);
+    let looks = is_there || view.awareness.of(enemy).is_some_and(Meter::is_in_sight);
+    go(view, if looks { going.facing(there) } else { going })
+}
+
 /// Where a wounded NPC is breaking off to, while retreat is forced.
 fn retreat(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Vec3> {
     let tuning = view.tuning;
@@ -181,23 +226,34 @@ fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
         || !view.layout.stops_a_blow(from, to)
 }
 
-/// The gun of one that would rather strike, for as long as it cannot get near enough to. `count` notes that.
-fn gun_instead<'a>(
-    view: &'a BrainView,
-    notes: &mut Notes,
-    enemy: Vec3,
-) -> Option<(u32, &'a Attack)> {
-    let mut enabled = (0..)
-        .zip(view.attacks.iter())
-        .filter(|(_, attack)| attack.enabled);
-    let gun = enabled
-        .clone()
-        .find(|(_, attack)| attack.kind == AttackKind::Ranged)?;
-    enabled.find(|(_, attack)| attack.kind == AttackKind::Melee)?;
-    if (view.falls_short || notes.count > 0) && view.clock.since(Tick(0)) % RECHECK < view.elapsed {
-        notes.count = (!view.reach().can_get_in_a_blow(enemy)).into();
+/// Notes whether one that would strike can get near enough to.
+fn judge_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
+    let is_due = (view.falls_short || notes.count != IN_REACH)
+        && view.clock.since(Tick(0)) % RECHECK < view.elapsed;
+    if is_due
+        && view
+            .attacks
+            .iter()
+            .any(|attack| attack.enabled && attack.kind == AttackKind::Melee)
+    {
+        notes.count = if view.reach().can_get_in_a_blow(enemy) {
+            IN_REACH
+        } else {
+            notes.count.max(OUT_OF_REACH)
+        };
     }
-    (notes.count > 0).then_some(gun)
+}
+
+/// Steps back from a ledge that has come between it and an enemy on top, to where it can watch that enemy.
+fn step_back_to_watch(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Intent> {
+    let has_a_view = |&spot: &Vec3| view.layout.can_see(spot, enemy, view.figure.eye_height);
+    let mut spots = [1.0, 3.0]
+        .into_iter()
+        .filter_map(|metres| view.reach().spot_beyond(metres, enemy));
+    notes.count = WATCHING;
+    let spot = spots.find(has_a_view)?;
+    (notes.stage, notes.spot) = (BREAKING_OUT, Some(spot));
+    Some(Intent::go(spot, ON_THE_SPOT, Gait::Run))
 }
 
 /// A step away from an enemy, unless that would lose sight of it.

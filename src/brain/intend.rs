@@ -83,6 +83,12 @@ impl Conduct {
             .filter(|cover| !clock.reached(cover.until))
     }
 
+    /// Whether no way leads to where its order sends it, or to the attacker that it is hiding from.
+    pub fn is_thwarted(&self, route: &Route, clock: &sim::Clock) -> bool {
+        self.cover(clock)
+            .map_or(route.falls_short(), |cover| cover.is_cut_off)
+    }
+
     /// Forgets how far it got with its last order.
     fn begin(&mut self, order: Option<OrderId>, travel: Travel, clock: &sim::Clock) {
         *self = Self {

@@ -34,7 +34,10 @@ impl Reach<'_> {
     pub fn can_get_at(&self, enemy: Vec3) -> bool {
         let axes = self.layout.axes;
         let is_good = |spot: Vec3| {
-            axes.distance(spot, enemy) <= self.figure.radius * 2.0 || self.can_hit_from(spot, enemy)
+            let [from, to] = [spot, enemy].map(|at| axes.point(at));
+            let is_beside_it = from.distance(to) <= self.figure.radius * 2.0
+                && !self.layout.stops_a_blow(from, to);
+            is_beside_it || self.can_hit_from(spot, enemy)
         };
         self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
     }

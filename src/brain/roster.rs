@@ -7,6 +7,7 @@ use super::{
     specialist::Specialists,
 };
 use crate::orders::Gait;
+use crate::orders::Task;
 use crate::sim::{OutOfRange, check, settings};
 
 /// Where it believes the enemy that its order attacks to be.
@@ -94,7 +95,9 @@ settings! {
 
 impl Specialist for Revenant {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-        let border = if notes.stage == 1 {
+        let border = if matches!(view.order.task, Task::Attack { from: Some(_), .. }) {
+            view.attacks.ranges().fold(self.melee_within, f32::min)
+        } else if notes.stage == 1 {
             self.bolts_beyond.max(self.melee_within)
         } else {
             self.melee_within

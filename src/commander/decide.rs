@@ -12,7 +12,7 @@ use crate::actor::{
     AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals,
     WaveNumber,
 };
-use crate::brain::{Attacks, Brain, Locomotion, Route};
+use crate::brain::{Attacks, Brain, Locomotion, Route, intend::Conduct};
 use crate::knowledge::{Alarms, Contacts, Losses, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
 use crate::perception::{Eyesight, Senses};
@@ -33,6 +33,7 @@ pub(super) struct Member {
     scan: Option<&'static Scan>,
     wave: &'static WaveNumber,
     route: &'static Route,
+    conduct: &'static Conduct,
     vitals: &'static Vitals,
     condition: &'static Condition,
     figure: &'static Figure,
@@ -84,7 +85,7 @@ impl Roster<'_, '_> {
                 .filter(|station| station.is_usable(&self.axes))
                 .cloned(),
             scan: npc.scan.copied(),
-            falls_short: npc.route.falls_short(),
+            falls_short: npc.conduct.is_thwarted(npc.route, clock),
             home_facing: npc.home.facing()?,
             vitals: npc.vitals.or_unhurt(),
             condition: *npc.condition,

@@ -9,7 +9,8 @@ use crate::actor::{
     Scan, Station,
 };
 use crate::brain::{
-    Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, reach::Reach,
+    Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, intend::Conduct,
+    reach::Reach,
 };
 use crate::knowledge::{Contacts, Nerves, Radio};
 use crate::orders::{Duty, Issuer, Ledger, Order};
@@ -34,6 +35,7 @@ pub(super) struct Loner {
     senses: &'static Senses,
     nerves: &'static Nerves,
     route: &'static Route,
+    conduct: &'static Conduct,
     figure: &'static Figure,
     condition: &'static Condition,
     alert: &'static AlertLevel,
@@ -109,7 +111,7 @@ pub(super) fn fall_back(
             scan: npc.scan.copied(),
             alert: *npc.alert,
             can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
-            falls_short: npc.route.falls_short(),
+            falls_short: npc.conduct.is_thwarted(npc.route, &clock),
             scene: npc
                 .nerves
                 .wariness

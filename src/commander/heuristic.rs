@@ -102,6 +102,7 @@ impl HeuristicCommander {
         if enemy.is_none() {
             self.rescues.step(&mut desk, &mut free);
         }
+        distractions::keep_to_leashes(&mut desk, &mut free, enemy);
         Errand::follow(&mut self.errand, view);
         if let Some(errand) = &mut self.errand {
             let is_busy = !matches!(self.business, Business::Routine);

@@ -234,7 +234,11 @@ impl Instinct<'_> {
         let hunted = enemies.filter(|&(id, contact)| {
             let fresh = self.clock.since(contact.tick) < tuning.fresh_for;
             let wary = contact.alarm.max(self.alert) >= AlertLevel::Alert;
-            current == Some(id) || (fresh && (wary || contact.source == Source::Sound))
+            let is_in_bounds = || {
+                contact.alarm == AlertLevel::Combat || self.spot_for(contact) == contact.position
+            };
+            current == Some(id)
+                || (fresh && (wary || contact.source == Source::Sound) && is_in_bounds())
         });
         let mut hunted = SmallVec::<[_; 4]>::from_iter(hunted);
         hunted.sort_by_key(|&(id, contact)| {

@@ -17,16 +17,15 @@ pub(super) struct Leash<'a> {
 impl Leash<'_> {
     /// The position nearest to `wanted` that it may go to for a reason.
     pub fn clamp(&self, wanted: Vec3, reason: &Reason, tuning: &CommanderTuning) -> Vec3 {
-        let own = self.station.and_then(|station| station.leash);
-        let metres = match reason {
-            Reason::HeardSomething | Reason::Glimpsed | Reason::Recurring => {
-                own.unwrap_or(tuning.leash.max(self.sight_range))
-            }
-            Reason::HeardGunfire | Reason::SomethingAmiss => {
-                own.unwrap_or(tuning.tactics.leash.max(self.sight_range))
-            }
-            _ => return wanted,
+        let usual = match reason {
+            Reason::HeardSomething | Reason::Glimpsed | Reason::Recurring => tuning.leash,
+            Reason::HeardGunfire | Reason::SomethingAmiss => tuning.tactics.leash,
+            _ => f32::INFINITY,
         };
+        let metres = self
+            .station
+            .and_then(|station| station.leash)
+            .unwrap_or(usual.max(self.sight_range));
         let stops = self.station.into_iter().flat_map(|station| &station.stops);
         let nearest = stops
             .map(|stop| stop.position)

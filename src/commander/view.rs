@@ -85,7 +85,7 @@ pub struct MemberView {
     pub station: Option<Station>,
     /// How it sweeps its gaze at a post.
     pub scan: Option<Scan>,
-    /// Whether no way leads to where its order sends it, so that it goes as near as it can.
+    /// Whether no way leads to where its order sends it, or to an attacker that it is hiding from.
     pub falls_short: bool,
     /// Its health.
     pub vitals: Vitals,

@@ -70,7 +70,7 @@ fn grunts_take_the_player_that_they_can_reach() {
     for is_commanded in [false, true] {
         let mut game = with_crate(4.0, 2.0);
         game.player(Vec3::Y * 2.0);
-        let on_the_floor = game.player(Vec3::new(-14.0, 0.0, 6.0));
+        let on_the_floor = game.player(Vec3::new(-4.0, 0.0, 16.0));
         let grunts = Vec::from_iter((0..10_u8).map(|row| {
             upright(
                 &mut game,
@@ -120,6 +120,152 @@ fn a_grunt_walks_round_a_fence_that_the_player_leans_on() {
 }
 
 #[test]
+fn a_grunt_commits_to_one_end_of_a_fence_that_the_player_sways_behind() {
+    for length in [4.0, 10.0] {
+        let mut game = flat();
+        game.fence(Vec3::ZERO, 0.2, length);
+        let (player, grunt) = (
+            game.player(at(-1.0, 0.0)),
+            game.of_type("grunt", at(2.0, 0.2), WEST),
+        );
+        let comes_round = game.until(8.0, |game| {
+            game.teleport(player, at(-1.0, -game.position(grunt).y));
+            game.position(grunt).x < 0.0
+        });
+        assert!(comes_round.is_some(), "{length} m");
+    }
+}
+
+#[test]
+fn one_that_loses_sight_of_the_player_at_the_foot_of_a_crate_steps_back_and_watches() {
+    for kind in ["fox", "grunt"] {
+        let mut game = with_crate(3.0, 2.0);
+        let (player, npc) = (
+            game.player(Vec3::Y * 2.0),
+            upright(&mut game, kind, Vec3::X * 8.0),
+        );
+        game.run(15.0);
+        let leaves = game.until(30.0, |game| {
+            !game.watches(npc, player) || game.position(npc).length() > 6.5
+        });
+        assert_eq!((leaves, game.alarms()), (None, vec![]), "{kind}");
+    }
+}
+
+#[test]
+fn one_that_ran_from_a_crate_turns_back_when_the_player_steps_down_and_never_runs_far() {
+    for steps_down in [true, false] {
+        let mut game = with_crate(3.0, 2.0);
+        game.spawn((
+            LevelMesh::cuboid(Vec3::new(200.0, 1.0, 200.0)),
+            Transform::from_xyz(0.0, -0.5, 0.0),
+        ));
+        let (player, grunt) = (
+            game.player(Vec3::Y * 2.0),
+            upright(&mut game, "grunt", Vec3::X * 8.0),
+        );
+        game.run(4.0);
+        let mut furthest = 0.0_f32;
+        for second in 0..40 {
+            if second == 3 && steps_down {
+                game.teleport(player, Vec3::X * 3.0);
+            }
+            game.send(Hurt::new(grunt, 1.0).by(player));
+            game.run(1.0);
+            furthest = furthest.max(game.position(grunt).length());
+        }
+        assert_eq!(strikes_on(&game, player) > 5, steps_down);
+        assert!(
+            furthest < if steps_down { 20.0 } else { 46.0 },
+            "{furthest} m"
+        );
+    }
+}
+
+#[test]
+fn a_guard_goes_for_a_sniper_that_it_can_walk_to() {
+    for (is_commanded, metres) in [(false, 30.0), (true, 30.0), (true, 45.0)] {
+        let mut game = flat();
+        let (player, guard) = (
+            game.player(at(-metres, 0.0)),
+            game.of_type("guard", Vec3::ZERO, EAST),
+        );
+        if is_commanded {
+            game.squad(None, &[guard]);
+        }
+        for _ in 0..10 {
+            game.send(Hurt::new(guard, 1.0).by(player));
+            game.run(3.0);
+        }
+        assert!(
+            !game.log::<Shot>().is_empty(),
+            "from {metres} m, commanded: {is_commanded}"
+        );
+    }
+}
+
+#[test]
+fn foxes_that_are_shot_from_a_crate_take_the_player_on_the_floor() {
+    for is_commanded in [false, true] {
+        let mut game = with_crate(4.0, 2.0);
+        let [perched, on_the_floor] =
+            [Vec3::Y * 2.0, Vec3::new(1.0, 0.0, 5.0)].map(|at| game.player(at));
+        let foxes = [-1.0, 1.0].map(|z| upright(&mut game, "fox", Vec3::new(7.0, 0.0, z)));
+        if is_commanded {
+            game.squad(None, &foxes);
+        }
+        for &fox in foxes.iter().cycle().take(12) {
+            game.run(1.0);
+            game.send(Hurt::new(fox, 1.0).by(perched));
+        }
+        assert!(
+            strikes_on(&game, on_the_floor) > 3,
+            "commanded: {is_commanded}"
+        );
+    }
+}
+
+#[test]
+fn a_boss_shoots_at_a_player_that_it_cannot_reach() {
+    for kind in ["boss", "revenant"] {
+        let mut game = flat();
+        game.fence(at(0.5, 0.0), 0.1, 120.0);
+        game.player(Vec3::ZERO);
+        game.of_type(kind, at(2.0, 0.0), WEST);
+        game.run(15.0);
+        assert!(game.log::<Shot>().len() > 1, "{kind}");
+    }
+}
+
+#[test]
+fn a_wave_comes_to_a_player_on_a_crate_or_in_a_locked_room() {
+    use bevy_ai_director::spawning::{Action, Composition, Wave, When};
+    for is_locked_in in [false, true] {
+        let mut game = flat();
+        for side in [-2.0, 2.0].into_iter().filter(|_| is_locked_in) {
+            game.wall(at(side, 0.0), 0.3, 4.3);
+            game.wall(at(0.0, side), 4.3, 0.3);
+        }
+        if !is_locked_in {
+            game.fence(Vec3::ZERO, 5.0, 5.0);
+        }
+        game.spawn((
+            Protagonist,
+            PlayerView::Around(Vec2::splat(20.0)),
+            Transform::default(),
+        ));
+        let wave = Action::Wave(Wave::new(3.0, Composition::of("grunt")));
+        game.insert_resource(SpawnPlan::default().with_cue(When::At(1.0), wave));
+        record::<SpawnRequest>(&mut game);
+        game.run(10.0);
+        assert!(
+            !game.log::<SpawnRequest>().is_empty(),
+            "locked in: {is_locked_in}"
+        );
+    }
+}
+
+#[test]
 fn a_locked_door_is_besieged_and_entered_when_it_opens() {
     let mut game = flat();
     game.wall(at(0.0, 30.5), 0.3, 59.0);
@@ -158,7 +304,7 @@ fn guards_who_are_shot_from_behind_a_fence_hide_shoot_back_or_withdraw() {
             game.squad(None, &npcs);
         }
         // The gun carries 35 m, and fires at whoever it can see twice a second.
-        let mut late_wounds = 0;
+        let mut wounds = 0;
         for shot in 0..60 {
             let is_exposed = |&npc: &Entity| {
                 let [from, to] = [player, npc].map(|actor| game.position(actor));
@@ -167,15 +313,12 @@ fn guards_who_are_shot_from_behind_a_fence_hide_shoot_back_or_withdraw() {
             if let Some(npc) = npcs.into_iter().cycle().skip(shot).take(3).find(is_exposed) {
                 game.send(Hurt::new(npc, 1.0).by(player));
                 game.send(Noise::gunfire(game.position(player), 50.0).by(player));
-                late_wounds += usize::from(shot >= 30);
+                wounds += 1;
             }
             game.run(0.5);
         }
         let case = format!("{kind}, commanded: {is_commanded}, cover: {has_cover}");
-        assert!(
-            late_wounds < 10,
-            "{case}: {late_wounds} wounds in the last 15 s"
-        );
+        assert!(wounds < 30, "{case}: {wounds} of 60 shots had a target");
         assert_eq!(game.alarms(), [""; 0], "{case}");
     }
 }

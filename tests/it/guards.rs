@@ -254,6 +254,31 @@ fn a_trail_of_bottles_leads_a_sentry_no_further_than_its_leash() {
 }
 
 #[test]
+fn a_leash_of_its_own_holds_for_gunfire() {
+    for (has_a_maker, is_commanded) in [(false, false), (false, true), (true, false), (true, true)]
+    {
+        let mut game = game();
+        let (guard, player) = (
+            game.of_type("guard", Vec3::ZERO, EAST),
+            game.player(at(-35.0, 0.0)),
+        );
+        game.insert(guard, Station::post(Vec3::ZERO, Dir3::X).with_leash(5.0));
+        if is_commanded {
+            let base = game.spawn(Director::default());
+            game.squad(Some(base), &[guard]);
+        }
+        game.run(1.0);
+        let noise = Noise::gunfire(game.position(player), 60.0);
+        game.send(if has_a_maker { noise.by(player) } else { noise });
+        let [gone] = furthest(&mut game, [guard], 60.0);
+        assert!(
+            (3.0..6.5).contains(&gone),
+            "{gone} m, maker: {has_a_maker}, commanded: {is_commanded}"
+        );
+    }
+}
+
+#[test]
 fn a_station_that_cannot_be_used_is_ignored() {
     let stations = [
         Station::route([Vec3::NAN, Vec3::ZERO]),

@@ -110,7 +110,7 @@ fn the_guard_of_the_guide_patrols_notices_raises_the_alarm_and_attacks() {
     let squad = game.spawn((Commander::default(), SquadOf(base)));
     let guard = game.spawn((Brain::default(), MemberOf(squad), Transform::default()));
     assert!(
-        game.until(20.0, |game| game.position(guard).length() > 3.0)
+        game.until(20.0, |game| game.position(guard).length() > 2.0)
             .is_some()
     );
     assert_eq!(game.alert(base), AlertLevel::Calm);

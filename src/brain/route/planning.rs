@@ -15,6 +15,9 @@ use crate::space::{AreaCosts, Layouts, NoPath, PathRequest, PathRequests, PathSt
 /// A path falls short if it ends this many metres further from its goal than the NPC's radius.
 const SHORT: f32 = 0.3;
 
+/// An NPC this near to its goal keeps to its way round an obstacle until the goal has moved as far, in metres.
+const CLOSE_QUARTERS: f32 = 12.0;
+
 type Traveller<'a> = (
     &'a StableId,
     &'a Pose,
@@ -81,9 +84,17 @@ pub(in crate::brain) fn plan(
             let can_fly_there =
                 || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
             let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
-            let drifted = route
-                .asked
-                .is_none_or(|asked| asked.distance(goal) > allowed);
+            // It keeps to one way round a fence, or an enemy that sways behind that would hold it at the middle.
+            let is_committed = |drift: f32| {
+                route.travel == Travel::Going
+                    && route.corners.len() > 1
+                    && distance.max(drift) < CLOSE_QUARTERS
+                    && !layout.is_lane_clear(at, goal, hull, hull.radius)
+            };
+            let drift = route.asked.map(|asked| asked.distance(goal));
+            let drifted = drift.is_none_or(|drift| {
+                drift > allowed && (clock.is_crowded() || !is_committed(drift))
+            });
             let may_have_a_way =
                 route.falls_short && route.basis.is_old(layout) && check.is_due(id);
             let outdated = match route.travel {

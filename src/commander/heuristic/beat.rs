@@ -25,7 +25,7 @@ settings! {
     }
 }
 
-/// Its own spot is first. No two guards have the same round, and none has the same in two runs.
+/// Its own spot is first. The rest, and its waits, vary with the guard and the seed.
 pub(super) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     let (layout, tuning, home) = (&view.layout, &view.tuning.beat, member.home);
     let mut random = view.seed.stream(member.id, "beat", Tick(0));

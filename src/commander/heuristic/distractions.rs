@@ -4,7 +4,7 @@ use super::desk::{Desk, reason_of};
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
-use crate::orders::{Order, Task};
+use crate::orders::{Gait, ObjectiveKind, Order, Task};
 
 /// How far a contact must move before it is looked into anew, in metres.
 const MOVED: f32 = 2.5;
@@ -65,4 +65,49 @@ pub(super) fn look_into(
         Reason::SomethingAmiss,
     ];
     idle.retain(|member| !reason_of(member).is_some_and(|reason| suspicions.contains(reason)));
+}
+
+/// While the squad goes after an enemy that nobody has seen, those whose own leash is too short for that watch from the end of it.
+/// They are taken out of `free`.
+pub(super) fn keep_to_leashes(
+    desk: &mut Desk,
+    free: &mut Vec<&MemberView>,
+    enemy: Option<&Contact>,
+) {
+    let objective = desk.view.objective.as_ref().map(|held| &held.objective);
+    let errand = objective.filter(|objective| {
+        objective.kind == ObjectiveKind::Investigate && objective.reason != Reason::Unstated
+    });
+    let lead = match enemy {
+        Some(enemy) => (enemy.alarm < AlertLevel::Combat).then(|| (enemy.position, enemy.reason())),
+        None => errand.map(|objective| (objective.position, objective.reason.clone())),
+    };
+    let Some((there, reason)) = lead else {
+        return;
+    };
+    free.retain(|member| {
+        let has_its_own = member
+            .station
+            .as_ref()
+            .is_some_and(|station| station.leash.is_some());
+        let end = has_its_own
+            .then(|| desk.leashed(member, there, &reason))
+            .filter(|&end| end != there);
+        let is_on_it = |end| {
+            member
+                .order
+                .as_ref()
+                .and_then(Order::destination)
+                .is_some_and(|at| desk.view.distance(at, end) < MOVED)
+                && reason_of(member) == Some(&Reason::Covering)
+        };
+        if let Some(end) = end.filter(|&end| !is_on_it(end)) {
+            desk.give(
+                member,
+                Order::hold_at(end, Some(there)).or_closest().at(Gait::Run),
+                Reason::Covering,
+            );
+        }
+        end.is_none()
+    });
 }

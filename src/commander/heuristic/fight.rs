@@ -13,7 +13,7 @@ use super::{
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
-use crate::orders::Order;
+use crate::orders::{Order, OrderKind};
 use crate::sim::{StableId, Tick, settings};
 
 settings! {
@@ -96,7 +96,8 @@ pub(super) fn choose_target<'a>(
     })
 }
 
-/// Sends each member that cannot get at the squad's enemy after another that it can, and gives the rest.
+/// Sends each member that cannot get at the squad's enemy after another that it can, and each that is waiting
+/// after one that it has a shot at. It gives the rest.
 fn turn_to_others<'m>(
     desk: &mut Desk,
     free: &[&'m MemberView],
@@ -112,6 +113,26 @@ fn turn_to_others<'m>(
     let mut rest = free.to_vec();
     rest.retain(|member| {
         let reach = member.reach(&view.layout);
+        let is_waiting = member.order.as_ref().is_some_and(|order| {
+            order.kind() == OrderKind::Hold && order.reason != Reason::HoldingGround
+        });
+        // A tactic may have it hold its fire on the squad's enemy, but not for long.
+        let is_overdue = member.order_age > view.tuning.tactics.commitment * 3.0
+            && view.age(enemy) < view.tuning.tactics.lost_after;
+        let overdue = enemy
+            .enemy()
+            .filter(|_| is_overdue)
+            .map(|id| (id, enemy.position));
+        let has_a_shot = |&&(_, at): &&(StableId, Vec3)| {
+            desk.gap(member, at) <= member.senses.sight_range && reach.can_attack(at)
+        };
+        if is_waiting
+            && member.order_age > view.tuning.tactics.commitment
+            && let Some(&(other, _)) = others.iter().chain(&overdue).find(has_a_shot)
+        {
+            desk.give(member, Order::attack(other), Reason::Covering);
+            return false;
+        }
         let is_thwarted = member.falls_short || reason_of(member) == Some(&Reason::OutOfReach);
         if others.is_empty()
             || !is_thwarted

@@ -370,7 +370,7 @@ impl Manoeuvre<'_, '_> {
             self.attack(member, Reason::Engaging);
             return false;
         }
-        if !is_new && member.order.is_none() {
+        if !is_new && matches!(reason_of(member), None | Some(Reason::LostTarget)) {
             self.attack(member, Reason::Engaging);
         }
         is_new

@@ -166,6 +166,17 @@ pub(super) fn keep_watch(desk: &mut Desk, member: &MemberView, enemy: Option<&Co
     if let Some(target) = in_range.find_map(Contact::enemy) {
         return desk.give(member, Order::attack(target), Reason::Engaging);
     }
+    // Its brain follows what it sees meanwhile.
+    let is_watching = matches!(
+        member.order,
+        Some(Order {
+            task: Task::Hold { scan: None, .. },
+            ..
+        })
+    );
+    if is_watching && member.order_age < WATCH / 2.0 {
+        return;
+    }
     let odd = view
         .contacts
         .iter()
@@ -185,16 +196,6 @@ pub(super) fn keep_watch(desk: &mut Desk, member: &MemberView, enemy: Option<&Co
     };
     if let Some(odd) = odd.max_by_key(rank) {
         return desk.watch(member, odd.position, odd.reason());
-    }
-    let is_watching = matches!(
-        member.order,
-        Some(Order {
-            task: Task::Hold { scan: None, .. },
-            ..
-        })
-    );
-    if is_watching && member.order_age < WATCH {
-        return;
     }
     let scan = Some(member.scan.unwrap_or_default());
     let order = guarding::post(member.position, member.home_facing, scan, &view.layout);

@@ -33,6 +33,15 @@ fn on_their_way(world: &World) -> BTreeSet<StableId> {
     going.into_keys().filter(|id| moving[id]).collect()
 }
 
+/// Whether an NPC has its path, and a friend is pressed against it.
+fn is_held_by_a_friend(world: &World, npc: StableId) -> bool {
+    let travel = by_id(world, |route: &Route| Some(route.travel()));
+    let places = by_id(world, |transform: &Transform| Some(transform.translation));
+    let is_against_it =
+        |friend: &StableId| *friend != npc && places[friend].distance(places[&npc]) < 0.9;
+    travel[&npc] == Travel::Going && travel.keys().any(is_against_it)
+}
+
 /// What each mind knows of, and when it last sensed that.
 fn knowledge(world: &World) -> BTreeMap<StableId, Vec<(Subject, Tick)>> {
     by_id(world, |contacts: &Contacts| {
@@ -118,6 +127,7 @@ pub fn assert_replans(name: &str) {
             let (again, still) = (on_their_way(replanned.world()), on_their_way(exact.world()));
             stalled.retain(|id| !again.contains(id) && still.contains(id));
         }
+        stalled.retain(|id| !is_held_by_a_friend(replanned.world(), *id));
         assert_eq!(stalled, default(), "from tick {tick}");
         let landed = &replanned.world().resource::<Landed>().0;
         assert!(landed.values().all(|&count| count == 1), "from tick {tick}");

@@ -29,7 +29,7 @@ const IN_REACH: u32 = 0;
 /// No blow can reach the enemy, so it uses its gun if it has one.
 const OUT_OF_REACH: u32 = 1;
 /// Nor can it see the enemy from as near as it can get, so it stays where it can.
-const WATCHING: u32 = 2;
+pub(super) const WATCHING: u32 = 2;
 
 /// The stage of one that is running to `Notes::spot`, to get room or a view.
 const BREAKING_OUT: u32 = 1;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Brain, BrainView, Fallback, Intent, Notes, Progress, Route, Travel, Ways,
+    chase::WATCHING,
     cover::Cover,
     view::{Own, Shared},
 };
@@ -83,10 +84,21 @@ impl Conduct {
             .filter(|cover| !clock.reached(cover.until))
     }
 
+    /// Whether it has stepped back from an enemy that it cannot get at, to keep it in view.
+    fn is_watching(&self) -> bool {
+        self.ordered().attack.is_some()
+            && self
+                .notes
+                .as_ref()
+                .is_some_and(|notes| notes.count == WATCHING)
+    }
+
     /// Whether no way leads to where its order sends it, or to the attacker that it is hiding from.
     pub fn is_thwarted(&self, route: &Route, clock: &sim::Clock) -> bool {
         self.cover(clock)
-            .map_or(route.falls_short(), |cover| cover.is_cut_off)
+            .map_or(route.falls_short() || self.is_watching(), |cover| {
+                cover.is_cut_off
+            })
     }
 
     /// Forgets how far it got with its last order.
@@ -314,6 +326,7 @@ impl MindItem<'_, '_> {
         if attack.is_some() || conduct.cover.is_some() {
             let last = conduct.cover.as_deref().copied();
             let was_in_cover = last.is_some_and(|cover| cover.is_at(conduct.ordered()));
+            view.falls_short |= conduct.is_watching();
             let next = may_take_cover
                 .then(|| Cover::next(last, attack, &view))
                 .flatten();

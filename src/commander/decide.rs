@@ -172,7 +172,7 @@ impl SquadItem<'_, '_> {
         members.extend(self.members.iter().filter_map(|npc| {
             shared
                 .roster
-                .view(npc, shared.alarms.level(npc), self.turf, &shared.clock)
+                .view(npc, shared.alarms.level(npc), self.turf, shared.clock)
         }));
         members.sort_unstable_by_key(|member| member.id);
         (self.contacts.news, self.mission.member_is_free) = (false, false);

@@ -158,7 +158,8 @@ impl Order {
         Self::new(Task::Attack { target, from: None }, Gait::Run)
     }
 
-    /// Go to a spot, and attack an enemy from there whenever it is in sight and in range.
+    /// Go to a spot, and attack an enemy from there whenever it is in sight and in range. While it is not, any
+    /// other enemy that is will do.
     pub fn attack_from(target: StableId, spot: Vec3) -> Self {
         let from = Some(spot);
         Self::new(Task::Attack { target, from }, Gait::Run)

@@ -149,6 +149,13 @@ fn one_that_loses_sight_of_the_player_at_the_foot_of_a_crate_steps_back_and_watc
             !game.watches(npc, player) || game.position(npc).length() > 6.5
         });
         assert_eq!((leaves, game.alarms()), (None, vec![]), "{kind}");
+        let watched_from = game.position(npc);
+        game.send(Hurt::new(npc, 1.0).by(player));
+        assert!(
+            game.until(3.0, |game| game.position(npc).distance(watched_from) > 1.0)
+                .is_some(),
+            "{kind} stands under fire"
+        );
     }
 }
 

@@ -204,7 +204,8 @@ fn each_camera_has_its_own_sweep() {
 
 #[test]
 fn where_a_guard_was_placed_is_its_beat_so_the_goal_room_stays_manned() {
-    let room = Rect::new(53.0, 33.0, 65.0, 40.0);
+    // With its doorways.
+    let room = Rect::new(52.0, 32.0, 66.0, 41.0);
     let mut game = Headless::new(Start::new(shipped("stealth"), 1), default());
     let mut npcs = game.world_mut().query_filtered::<&Transform, With<Brain>>();
     let manned = (0..120).filter(|_| {

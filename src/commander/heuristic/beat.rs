@@ -15,13 +15,13 @@ settings! {
     /// The round of a guard that was placed in a turf with no routes.
     pub struct BeatTuning {
         /// How far its lookouts are from where it was placed, in metres. At 0 it stands there.
-        radius: f32 = 3.0, [0, 50, "m"];
+        radius: f32 = 4.0, [0, 50, "m"];
         /// How many lookouts it has, at most.
-        lookouts: u32 = 2, [0, 8];
+        lookouts: u32 = 4, [0, 8];
         /// About how many seconds it spends at each stop.
-        wait: f32 = 4.0, [0, 600, "s"];
+        wait: f32 = 3.0, [0, 600, "s"];
         /// The arc that it looks over there, in degrees.
-        scan: f32 = 160.0, [0, 360, "°"];
+        scan: f32 = 200.0, [0, 360, "°"];
     }
 }
 
@@ -66,9 +66,12 @@ pub(super) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     };
     let mut stops = vec![stop(home, member.home_facing)];
     for (at, (open, _)) in spots {
-        let is_apart = stops
-            .iter()
-            .all(|other| view.distance(other.position, at) > tuning.radius * 0.8 + 0.5);
+        let is_apart = stops.iter().all(|other| {
+            view.distance(other.position, at)
+                > (tuning.radius * 0.8 + 0.5)
+                    .min(tuning.radius * 0.95)
+                    .max(0.5)
+        });
         if is_apart && stops.len() <= tuning.lookouts as usize {
             let outward = layout.axes.flatten(at - home).normalize_or_zero();
             stops.push(stop(at, layout.axes.lift(open + outward)));

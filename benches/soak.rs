@@ -6,6 +6,7 @@ mod gremlin;
 mod unpack;
 
 use bevy_ai_director::DirectorPlugin;
+use gremlin::{Gremlin, Meddling};
 
 const ROUNDS: u64 = 20;
 
@@ -25,9 +26,10 @@ fn main() {
         numbers.next().unwrap_or(10_000_000),
         numbers.next().unwrap_or(1),
     );
-    let mut gremlin = gremlin::Gremlin::new(DirectorPlugin::xy(), seed);
+    let [mut plain, mut gremlin] = [Meddling::No, Meddling::Yes]
+        .map(|meddling| Gremlin::new(DirectorPlugin::xy(), seed, meddling));
     for round in 1..=ROUNDS {
-        gremlin.play(ticks / ROUNDS);
+        gremlin.play_beside(&mut plain, ticks / ROUNDS);
         println!(
             "{} ticks, {} strikes, {}",
             round * (ticks / ROUNDS),
@@ -36,5 +38,5 @@ fn main() {
         );
     }
     gremlin.assert_nothing_is_left();
-    println!("No panic, no NaN, and nothing is left.");
+    println!("No panic, no NaN, no change from meddling, and nothing is left.");
 }

@@ -10,6 +10,7 @@ mod figure;
 mod home;
 mod membership;
 mod player_view;
+pub(crate) mod pool;
 mod pose;
 mod reason;
 mod station;
@@ -36,7 +37,9 @@ pub use threat::{Class, Split, Threat, WaveNumber};
 pub(crate) use census::{Census, Entry, Posture, Role};
 pub(crate) use detail::{Awake, Cadences, Coasting};
 
-use crate::sim::{InboxAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::sim::{
+    InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings,
+};
 use crate::space::Tags;
 
 /// Anything that NPCs can perceive and fight. [`Protagonist`] and `Brain` both require it; alone,
@@ -150,12 +153,15 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
     crate::sim::replace_on_load::<Station>(app);
     app.init_resource::<Census>()
-        .init_resource::<Alliances>()
+        .keep_resource::<Alliances>()
         .add_inbox::<Noise, ()>()
         .add_inbox::<Hurt, ()>()
         .add_inbox::<Fired, ()>()
         .add_inbox::<Split, ()>()
-        .run_component::<WaveNumber>()
+        .run_component_with::<WaveNumber>(|_| {})
+        .keep_requirements(|| Actor)
+        .keep_requirements(|| Protagonist)
+        .add_observer(detail::wake_the_enabled)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
         .run_component::<Detail>()
         .exact_component::<Coasting>("coasting")
@@ -171,11 +177,13 @@ pub(crate) fn plugin(app: &mut App) {
         )>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
         .run_component::<Pose>()
-        .run_component::<Home>()
+        .run_component_with::<Home>(home::forget_the_derived)
         .run_component::<AlertLevel>()
         .add_step(
             Step::Actors,
             (
+                pool::mark_the_preallocated,
+                pool::number_the_returned,
                 clamp_changed::<Figure>,
                 clamp_changed::<Exposure>,
                 clamp_changed::<Modifiers>,

@@ -13,6 +13,7 @@ pub(crate) mod cover;
 pub(crate) mod crossing;
 mod crowd;
 mod cruise;
+pub(crate) mod death;
 pub(crate) mod dodge;
 mod effects;
 mod impulse;
@@ -30,6 +31,7 @@ mod specialist;
 mod steering;
 mod tasks;
 pub(crate) mod tokens;
+mod traversal;
 mod view;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
@@ -54,13 +56,17 @@ pub use route::{Route, RouteTuning};
 pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
 pub use steering::SteeringTuning;
 pub use tokens::TokenTuning;
+pub use traversal::ManualCrossings;
+
+pub(crate) use specialist::Specialists;
 
 use crate::actor::{Coasting, Npc};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::Duty;
 use crate::perception::Senses;
 use crate::sim::{
-    InboxAppExt, Live, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings,
+    InboxAppExt, Live, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed,
+    settings,
 };
 
 pub(crate) const MOST_NPCS: u32 = 500_000;
@@ -166,6 +172,9 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut dodging) = world.get_mut::<Dodging>(entity) {
         dodging.set_if_neq(default());
     }
+    if let Some(mut effects) = world.get_mut::<Effects>(entity) {
+        effects.set_if_neq(default());
+    }
     if let Some(mut shield) = world.get_mut::<Shield>(entity) {
         shield.set_if_neq(default());
     }
@@ -226,7 +235,12 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<Effects>()
         .run_component::<Shield>()
         .run_component::<Stance>()
-        .after_reset(specialist::let_the_dead_lie)
+        .after_reset(death::let_the_dead_lie)
+        .add_observer(death::on_overwrite)
+        .keep_requirements(Brain::default)
+        .keep_requirements(specialist::Skill::default)
+        .keep_resource::<ManualCrossings>()
+        .register_type::<ManualCrossings>()
         .exact_component::<approach::Quirks>("quirks")
         .exact_component::<intend::Conduct>("intent")
         .exact_component::<Route>("route")
@@ -235,6 +249,7 @@ pub(crate) fn plugin(app: &mut App) {
         .run_component::<Attacking>()
         .run_component::<combat::Readiness>()
         .add_step(Step::Admit, refuse_the_surplus)
+        .add_step(Step::Fall, (specialist::equip, death::notice))
         .add_step(Step::Ride, riding::ride)
         .add_step(
             Step::Intend,
@@ -244,7 +259,6 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Approach>,
                 clamp_changed::<Dodge>,
                 approach::roll,
-                specialist::equip,
                 intend::wake,
                 intend::carry_out,
                 specialist::act,
@@ -265,6 +279,7 @@ pub(crate) fn plugin(app: &mut App) {
                 impulse::push,
                 plot::plot,
                 steering::steer,
+                traversal::traverse,
                 mover::apply,
             ),
         );

@@ -15,9 +15,11 @@ mod report;
 mod status;
 mod turf;
 mod view;
+mod wiped_out;
 
 use std::fmt;
 
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +39,9 @@ pub(crate) use turf::Chart;
 
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
-use crate::sim::{Clock, Live, Mind, StateAppExt, Step, StepAppExt, Tick, settings};
+use crate::sim::{
+    Clock, Live, Mind, RequiredAppExt, StateAppExt, Step, StepAppExt, Tick, settings,
+};
 
 settings! {
     /// How Commanders and instinct decide.
@@ -108,8 +112,11 @@ impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> Commande
 }
 
 /// Runs the squad of NPCs that are `MemberOf` this entity. It has no body, and cannot be killed.
+///
+/// Removing it fails its objective, and leaves the members to their fallback.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
+#[component(on_remove = strip)]
 #[require(Contacts, Losses, Mission, Turf, SquadStatus, turf::Chart)]
 pub struct Commander {
     #[reflect(ignore)]
@@ -125,6 +132,13 @@ pub struct Commander {
     pub(crate) again: Option<Tick>,
     /// The middle of the turf, where the game gave none.
     pub(crate) middle: Option<Vec3>,
+}
+
+fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .commands()
+        .entity(entity)
+        .try_remove::<(Contacts, Losses, Mission, SquadStatus, turf::Chart)>();
 }
 
 impl Commander {
@@ -202,11 +216,13 @@ pub(crate) fn plugin(app: &mut App) {
         .run_resource::<barks::Hush>()
         .add_step(Step::Bark, barks::speak)
         .run_mind::<Commander>()
+        .keep_requirements(Commander::default)
         .add_step(
             Step::Command,
             (
                 crate::sim::clamp_changed::<Turf>,
                 turf::ride,
+                wiped_out::fail_objectives,
                 decide::command,
                 fallback::fall_back,
             ),

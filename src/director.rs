@@ -15,6 +15,7 @@ mod view;
 
 use std::{collections::BTreeMap, fmt};
 
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +29,9 @@ pub(crate) use garrisons::Garrisons;
 use crate::commander::PolicyReport;
 use crate::knowledge::{Contacts, Losses};
 use crate::sim::Clock;
-use crate::sim::{Live, Mind, StableId, StateAppExt, Step, StepAppExt, Tick, settings};
+use crate::sim::{
+    Live, Mind, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, Tick, settings,
+};
 
 settings! {
     /// How Directors decide.
@@ -102,6 +105,7 @@ impl<F: FnMut(&DirectorView) -> DirectorPlan + Send + Sync + 'static> DirectorPo
 /// Runs the base whose Commanders are `SquadOf` this entity. It has no body, and cannot be killed.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
+#[component(on_remove = strip)]
 #[require(Contacts, Losses)]
 pub struct Director {
     #[reflect(ignore)]
@@ -115,6 +119,13 @@ pub struct Director {
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
     pub(crate) again: Option<Tick>,
     pub(crate) musters: BTreeMap<StableId, muster::Muster>,
+}
+
+fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .commands()
+        .entity(entity)
+        .try_remove::<(Contacts, Losses)>();
 }
 
 impl Director {
@@ -171,11 +182,13 @@ pub(crate) fn plugin(app: &mut App) {
         .add_announcement::<ReinforcementsRequested>()
         .register_type::<(Director, muster::Muster)>()
         .run_mind::<Director>()
+        .keep_requirements(Director::default)
         .add_step(
             Step::Direct,
             (
                 crate::sim::clamp_changed::<crate::space::Zone>,
                 chain::question,
+                chain::release_the_undirected,
                 decide::direct,
             ),
         );

@@ -183,6 +183,7 @@
 //! | Feature | Brings |
 //! |---|---|
 //! | `navmesh` (default) | built-in paths |
+//! | `camera` (default) | spawns that keep out of what Bevy's `Camera` shows |
 //! | `recast` | paths over a 3D level's triangles |
 //! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
 //! | `model`, `big-brain` | a decision model, or a big-brain `Thinker`, as a Commander or a Director |

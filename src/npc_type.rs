@@ -9,9 +9,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Figure, Threat, Vitals, Vulnerability};
-use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialty};
+use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialists, Specialty};
 use crate::perception::Senses;
-use crate::sim::{FileError, OutOfRange, Step, StepAppExt, check, settings};
+use crate::sim::{FileError, OutOfRange, RequiredAppExt, Step, StepAppExt, check, settings};
 use crate::space::{AreaCosts, ExpectedAgents, Tags};
 use crate::spawning::{Catalogue, Listing, SpawnRequest};
 
@@ -91,10 +91,14 @@ settings! {
 impl NpcType {
     /// The components of one NPC of this type, [`Brain`] included.
     pub fn components(&self) -> impl Bundle + use<> {
+        self.components_with(Vitals::full(self.health))
+    }
+
+    fn components_with(&self, vitals: Vitals) -> impl Bundle + use<> {
         (
             Brain::new(self.fallback),
             NpcTypeName(self.name.clone()),
-            Vitals::full(self.health),
+            vitals,
             (
                 self.figure,
                 self.senses,
@@ -180,8 +184,8 @@ impl NpcTypes {
         self.types.get(name)
     }
 
-    /// What to spawn for a request: the type's components with the request's health and damage, its
-    /// transform, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
+    /// What to spawn for a request: the type's components with the request's health, wounds and damage, its
+    /// transform and facing, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
     pub fn bundle_for(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
         let mut kind = self.get(&request.kind)?.clone();
         kind.health *= request.health;
@@ -189,13 +193,35 @@ impl NpcTypes {
             attack.damage *= request.damage;
         }
         let name = Name::new(request.kind.clone());
+        let vitals = Vitals::new(kind.health * (1.0 - request.wounds), kind.health);
         Some((
-            kind.components(),
+            kind.components_with(vitals),
             name,
+            request.pose,
             request.transform,
             request.ticket,
             request.wave,
         ))
+    }
+
+    /// The first type whose specialist is unknown or has a bad setting, but for those that `others` have too.
+    pub(crate) fn faulty_specialty(
+        &self,
+        others: &Self,
+        known: &Specialists,
+    ) -> Option<(&str, FileError)> {
+        let is_new = |&(name, kind): &(&str, &NpcType)| {
+            others
+                .get(name)
+                .is_none_or(|other| other.specialty != kind.specialty)
+        };
+        self.iter().filter(is_new).find_map(|(name, kind)| {
+            let cause = known.check(&kind.specialty).err()?;
+            Some((
+                name,
+                FileError::Inconsistent(format!("in the type {name:?}, {cause}")),
+            ))
+        })
     }
 
     /// Every name and its type, in the order of the names.
@@ -206,6 +232,7 @@ impl NpcTypes {
 
 fn list(
     types: Option<Res<NpcTypes>>,
+    specialists: Res<Specialists>,
     mut catalogue: ResMut<Catalogue>,
     mut expected: ResMut<ExpectedAgents>,
 ) {
@@ -213,6 +240,9 @@ fn list(
     let Some(types) = types.filter(DetectChanges::is_changed) else {
         return;
     };
+    if let Some((_, fault)) = types.faulty_specialty(&NpcTypes::empty(), &specialists) {
+        error!("NpcTypes: {fault}");
+    }
     let listing = |it: &NpcType| Listing {
         threat: it.threat,
         figure: it.figure,
@@ -228,7 +258,7 @@ fn list(
 
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<NpcTypes>(app);
-    app.init_resource::<NpcTypes>()
+    app.keep_resource::<NpcTypes>()
         .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
         .add_step(Step::Stock, list);
 }

@@ -43,7 +43,8 @@ pub(crate) use players::Players;
 
 use crate::actor::Hurt;
 use crate::sim::{
-    Axes, Clock, InboxAppExt, Live, RunSeed, StateAppExt, Step, StepAppExt, settings,
+    Axes, Clock, InboxAppExt, Live, RequiredAppExt, RunSeed, StateAppExt, Step, StepAppExt,
+    settings,
 };
 
 settings! {
@@ -179,14 +180,14 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<IntensityCurve>(app);
     let on = || resource_exists_and_equals(Pacing::On);
     app.init_resource::<Live<PacingTuning>>()
-        .init_resource::<Pacing>()
+        .keep_resource::<Pacing>()
         .init_resource::<Pins>()
-        .init_resource::<Knobs>()
+        .keep_resource::<Knobs>()
         .run_resource::<KillStreak>()
         .add_inbox::<Hurt, Players>()
-        .init_resource::<IntensityCurve>()
-        .init_resource::<Difficulty>()
-        .init_resource::<Wager>()
+        .keep_resource::<IntensityCurve>()
+        .keep_resource::<Difficulty>()
+        .keep_resource::<Wager>()
         .add_announcement::<PhaseChanged>()
         .add_announcement::<StrategyCountered>()
         .register_type::<(Pacing, Knobs, IntensityCurve, Difficulty, Wager)>()
@@ -204,6 +205,7 @@ pub(crate) fn plugin(app: &mut App) {
         .run_resource::<Personality>()
         .run_resource::<EffectiveKnobs>()
         .after_reset(|world| ResetPacing.apply(world))
+        .add_step(Step::AskForPacing, players::ask_the_back_end)
         .add_step(
             Step::Pace,
             (

@@ -23,7 +23,7 @@ pub use senses::{Eyesight, Senses};
 pub(crate) use percept::{Origin, Percept, Percepts};
 pub(crate) use shots::Incoming;
 
-use crate::sim::{Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::sim::{Live, RequiredAppExt, StateAppExt, Step, StepAppExt, clamp_changed, settings};
 
 settings! {
     /// The numbers that all NPCs' senses share.
@@ -71,11 +71,12 @@ impl Daylight {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<PerceptionTuning>>()
-        .init_resource::<Daylight>()
+        .keep_resource::<Daylight>()
         .init_resource::<Percepts>()
         .init_resource::<sight::Looks>()
         .init_resource::<objects::Objects>()
         .register_type::<(Senses, Daylight, Noticeable)>()
+        .keep_requirements(Noticeable::default)
         .run_component::<Awareness>()
         .run_component::<Incoming>()
         .run_component::<sight::Familiar>()

@@ -10,6 +10,7 @@ mod game_records;
 mod layouts;
 mod migrate;
 mod records;
+mod reset;
 mod schema;
 mod settings;
 mod snapshot;
@@ -22,14 +23,10 @@ use xxhash_rust::xxh3::Xxh3;
 pub use actors::{ActorRole, SavedActor};
 pub use error::SaveError;
 pub use game_records::SaveAppExt;
+pub use reset::{Recycle, ResetRun};
 pub use snapshot::{Restored, Resume, Snapshot};
 
-use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals};
-use crate::brain::{Specialty, Ways};
-use crate::npc_type::NpcTypeName;
 use crate::sim::{EntityMap, RunState, StableId};
-use crate::space::Tags;
-use crate::spawning::SpawnTicket;
 
 /// A hash of the AI's state in a [`Snapshot`], or `None` without [`DirectorPlugin`](crate::DirectorPlugin).
 ///
@@ -55,70 +52,5 @@ fn insert_or_remove<C: Component>(
             (Ok(mut entity), None) => _ = entity.remove::<C>(),
             (Err(_), _) => {}
         }
-    }
-}
-
-/// A command that starts a new run: the clock, pacing, and every belief and order are as new.
-///
-/// Entities are the game's, so they stay where they are, with their health and condition. Their ids
-/// are counted again from one. Orders that were under way are dropped with no message.
-#[derive(Clone, Copy, Debug)]
-pub struct ResetRun {
-    seed: u64,
-}
-
-impl ResetRun {
-    /// Starts the new run from this seed.
-    pub fn with_seed(seed: u64) -> Self {
-        Self { seed }
-    }
-}
-
-impl Command for ResetRun {
-    type Out = ();
-
-    fn apply(self, world: &mut World) {
-        match world.get_resource::<RunState>().cloned() {
-            Some(state) => state.reset(world, self.seed),
-            None => error!("`ResetRun` needs `DirectorPlugin`"),
-        }
-    }
-}
-
-/// An entity command that makes a pooled NPC a new one, with a new id and nothing of its past life.
-///
-/// Its order fails, it leaves its squad, and it is active and unhurt, with the default faction,
-/// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
-/// give it [`Condition::Absent`].
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_ai_director::{prelude::*, save::Recycle};
-/// fn reuse(commands: &mut Commands, pooled: Entity, kind: &NpcType, at: Transform) {
-///     commands.entity(pooled).queue(Recycle).insert((kind.components(), at));
-/// }
-/// ```
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Recycle;
-
-impl EntityCommand for Recycle {
-    type Out = ();
-
-    fn apply(self, mut npc: EntityWorldMut) {
-        RunState::renew(&mut npc);
-        let vitals = npc
-            .get::<Vitals>()
-            .map_or(default(), |it| Vitals::full(it.max));
-        npc.remove::<(MemberOf, SpawnTicket, NpcTypeName)>()
-            .insert((
-                (StableId::default(), vitals, Condition::Active),
-                (
-                    Faction::default(),
-                    Tags::default(),
-                    Exposure::default(),
-                    Modifiers::default(),
-                ),
-                (Ways::default(), Specialty::default()),
-            ));
     }
 }

@@ -1,11 +1,13 @@
 //! The ground rules of a run: the tick and its sets, time, axes, stable ids and random streams.
 
 mod axes;
+mod brackets;
 mod clock;
 mod commented;
 mod entity_map;
 pub(crate) mod few;
 mod file;
+mod hierarchy;
 mod id;
 mod inbox;
 #[cfg(test)]
@@ -18,6 +20,7 @@ mod patch;
 pub(crate) mod queue;
 mod random;
 mod reflection;
+mod required;
 mod schedule;
 mod settings;
 mod shared;
@@ -39,7 +42,8 @@ pub(crate) use clock::Cadence;
 pub(crate) use commented::commented;
 pub(crate) use entity_map::EntityMap;
 pub(crate) use few::Few;
-pub(crate) use file::{LARGEST_FILE, by_name, decode, read_ron};
+pub(crate) use file::{LARGEST_FILE, by_name, decode, dialect, read_ron};
+pub(crate) use hierarchy::Hierarchy;
 pub(crate) use inbox::{Inbox, InboxAppExt, Unread};
 pub(crate) use outbox::Outbox;
 pub(crate) use overlay::{Beside, FieldName, Overlay};
@@ -47,15 +51,27 @@ pub(crate) use part::{Part, Parts, Put, components_by_id, encode, overwrite_comp
 pub(crate) use patch::{Named, carry_over};
 pub(crate) use random::SeedSource;
 pub(crate) use reflection::{not_cloned, register_set, replace_on_load};
+pub(crate) use required::RequiredAppExt;
 pub(crate) use schedule::{Step, StepAppExt, TickSchedule};
 pub(crate) use settings::{Bounds, InRange, Live, Meaning, check, clamp_changed, settings};
 pub(crate) use shared::Shared;
+
+/// A query filter that lets disabled entities through.
+pub(crate) type EvenDisabled = bevy::ecs::query::Allow<bevy::ecs::entity_disabling::Disabled>;
+
 pub(crate) use state::{Mind, RunState, StateAppExt, StateComponent, needs_no_load};
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<RunState>()
         .register_type::<Axes>()
         .add_plugins((schedule::plugin, id::plugin, clock::plugin))
-        .add_step(Step::Begin, (random::settle_seed, clock::advance));
+        .add_step(
+            Step::Begin,
+            (
+                required::restore_resources,
+                random::settle_seed,
+                clock::advance,
+            ),
+        );
     app.register_type::<RunSeed>();
 }

@@ -31,6 +31,7 @@ mod passages;
 mod paths;
 mod place;
 mod placed_mesh;
+mod player_sight;
 mod positions;
 mod record;
 mod revisions;
@@ -66,6 +67,7 @@ pub use navmesh::{BakedNavMesh, BakedNavMeshError};
 pub use obstacle::{Blocks, Obstacle};
 pub use paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket};
 pub use place::{Place, PlaceKind};
+pub(crate) use player_sight::{PlayerSight, SightAnswers};
 pub use positions::{Candidate, PositionQuery, Reservations, Spot};
 pub use sight::{SightLine, SightLines};
 pub use tags::Tags;
@@ -87,7 +89,7 @@ pub(crate) use solid::clip;
 pub(crate) use survey::{Flood, Survey};
 use walls::Walls;
 
-use crate::sim::{Live, settings};
+use crate::sim::{Live, RequiredAppExt, settings};
 
 /// The most ticks that a change to the level takes to reach paths, once its rebuild has begun.
 pub(crate) const SLOWEST_REBUILD: u32 = 32;
@@ -108,7 +110,11 @@ settings! {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpaceTuning>>()
-        .init_resource::<SightLines>()
+        .add_plugins(player_sight::plugin)
+        .keep_requirements(|| Door::new(1.0))
+        .keep_requirements(|| NavLink::new(LinkKind::Jump, Vec3::ZERO))
+        .keep_requirements(|| Place::new(PlaceKind::Post))
+        .keep_requirements(Zone::default)
         .init_resource::<ExpectedAgents>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()

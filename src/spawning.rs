@@ -28,9 +28,12 @@
 
 mod arrivals;
 pub(crate) mod budget;
+#[cfg(feature = "camera")]
+mod camera;
 pub(crate) mod cues;
 pub(crate) mod dice;
 mod fairness;
+mod field;
 pub(crate) mod job;
 pub(crate) mod living;
 mod messages;
@@ -39,6 +42,7 @@ mod plan;
 pub(crate) mod share;
 mod situation;
 mod spawner;
+mod stragglers;
 #[cfg(test)]
 mod tests;
 mod tick;
@@ -46,20 +50,23 @@ mod tick;
 use bevy::prelude::*;
 
 pub use budget::{BudgetTuning, ClassLimit};
-pub use living::StragglerTuning;
 pub use messages::{
     Reclaim, SpawnRequest, SpawnSource, SpawnTicket, SpawnWaiting, Telegraph, TelegraphCancelled,
-    Wait, WaveEnded,
+    Wait, WaveEnded, WaveFailed,
 };
 pub use placement::{PlacementTuning, ShapeTuning};
 pub use plan::{Action, Composition, Cue, Placed, Shape, SpawnPlan, Texture, Wave, When};
 pub use share::{CoOpTuning, Lead};
 pub use spawner::Spawner;
+pub use stragglers::StragglerTuning;
 
 pub(crate) use placement::Tried;
 pub(crate) use situation::{Catalogue, Listing};
 
-use crate::sim::{Live, StableIds, StateAppExt, Step, StepAppExt, components_by_id, settings};
+use crate::actor::WaveNumber;
+use crate::sim::{
+    Live, RequiredAppExt, StableIds, StateAppExt, Step, StepAppExt, components_by_id, settings,
+};
 
 settings! {
     /// Every number in spawning.
@@ -78,6 +85,8 @@ settings! {
         answer_time: f32 = 2.0, [0.1, 600, "s"];
         /// How far off a new wave's hint may be, in metres.
         hint_blur: f32 = 4.0, [0, 1000, "m"];
+        /// Seconds for which one that was given a hint may know of no enemy before it gets another.
+        hint_again_after: f32 = 4.0, [0, 1e6, "s"];
         /// What the rhythm may spend, and the limit of each class.
         budget: BudgetTuning = default();
         /// Where is fair, and the shapes of waves.
@@ -93,7 +102,10 @@ fn remove_tickets(world: &mut World) {
     let holders = components_by_id::<SpawnTicket>(world).map(|(id, _)| id);
     let ids = world.resource::<StableIds>();
     for npc in Vec::from_iter(holders.filter_map(|id| ids.entity(id))) {
-        world.entity_mut(npc).remove::<SpawnTicket>();
+        world
+            .entity_mut(npc)
+            .remove::<SpawnTicket>()
+            .insert(WaveNumber::default());
     }
 }
 
@@ -101,7 +113,7 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<SpawnPlan>(app);
     crate::sim::register_set::<SpawnTicket>(app);
     app.init_resource::<Live<SpawningTuning>>()
-        .init_resource::<SpawnPlan>()
+        .keep_resource::<SpawnPlan>()
         .init_resource::<Catalogue>()
         .add_plugins(cues::plugin)
         .add_announcement::<Telegraph>()
@@ -110,6 +122,8 @@ pub(crate) fn plugin(app: &mut App) {
         .add_announcement::<SpawnWaiting>()
         .add_announcement::<Reclaim>()
         .add_announcement::<WaveEnded>()
+        .add_announcement::<WaveFailed>()
+        .add_step(Step::AskForSpawning, tick::ask_the_back_end)
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
         .run_resource::<Spawner>()
         .run_state::<SpawnTicket>(remove_tickets)

@@ -9,8 +9,8 @@ use crate::knowledge::KnowledgeTuning;
 use crate::pacing::{Knobs, PacingTuning};
 use crate::perception::PerceptionTuning;
 use crate::sim::{
-    Beside, FileError, Live, Meaning, OutOfRange, Overlay, Step, StepAppExt, check, commented,
-    read_ron, settings,
+    Beside, FileError, Live, Meaning, OutOfRange, Overlay, RequiredAppExt, Step, StepAppExt, check,
+    commented, read_ron, settings,
 };
 use crate::space::SpaceTuning;
 use crate::spawning::SpawningTuning;
@@ -164,7 +164,7 @@ fn put_in_force(world: &mut World) {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Tuning>()
+    app.keep_resource::<Tuning>()
         .register_type::<Tuning>()
         .add_step(Step::Configure, put_in_force);
 }

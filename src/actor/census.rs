@@ -5,7 +5,7 @@
 use bevy::ecs::query::QueryItem;
 use bevy::prelude::*;
 
-use super::{Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints};
+use super::{Actor, Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints};
 use crate::sim::{Clock, Point, StableId, spread};
 use crate::space::Tags;
 
@@ -187,7 +187,7 @@ impl Tally {
 
 pub(super) fn take(
     players: Query<Counted, With<Protagonist>>,
-    others: Query<Counted, Without<Protagonist>>,
+    others: Query<Counted, (With<Actor>, Without<Protagonist>)>,
     mut census: ResMut<Census>,
     mut clock: ResMut<Clock>,
 ) {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 /// | Its attack and token | run | are given up | are given up | are given up | are given up |
 /// | Its call | runs | starts again | starts again once it is up | is lost | is lost |
 /// | On its squad's roster | yes | yes | no | no | no |
-/// | Friends who see it | | | are alerted, and one comes to wake it | are alerted | do not |
+/// | Friends who see it | | grow suspicious | are alerted, and one comes to wake it | are alerted | do not |
 /// | Enemies target it | yes | yes | no | no | no |
 /// | Knock-back moves it | yes | yes | yes | yes | no |
 /// | Pacing counts it | yes | yes | a protagonist only | a protagonist only | no |

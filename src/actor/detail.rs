@@ -1,10 +1,10 @@
 //! How much attention an NPC gets, by its distance from the players.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::Condition;
-use crate::sim::{Cadence, Clock, StableId};
+use crate::sim::{Cadence, Clock, EvenDisabled, StableId};
 
 /// How far an NPC is from the players, in steps. The crate writes it, only on change.
 ///
@@ -98,6 +98,17 @@ pub(super) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Cha
     stricken.for_each(|(_, mut coasting)| coasting.0 = false);
 }
 
+/// Filters have missed whatever changed while an NPC was disabled.
+pub(super) fn wake_the_enabled(
+    enabled: On<Remove, Disabled>,
+    mut npcs: Query<(&mut Coasting, &mut Condition), EvenDisabled>,
+) {
+    if let Ok((mut coasting, mut condition)) = npcs.get_mut(enabled.entity) {
+        coasting.set_changed();
+        condition.set_changed();
+    }
+}
+
 /// One cadence, slowed for each level of detail in a crowd.
 #[derive(Clone, Copy)]
 pub(crate) struct Cadences([Cadence; 4]);
@@ -112,6 +123,17 @@ impl Cadences {
             [1.0; 4]
         };
         Self(slowing.map(|slower| clock.every(seconds * slower)))
+    }
+
+    /// Every step at high detail. The slower levels take the same time at any tick rate.
+    pub fn of_every_step(clock: &Clock) -> Self {
+        const UNIT: f32 = 1.0 / 64.0;
+        let units = if clock.is_crowded() {
+            [0.0, 2.0, 4.0, 8.0]
+        } else {
+            [0.0; 4]
+        };
+        Self(units.map(|units| clock.every(units * UNIT)))
     }
 
     /// The seconds since an NPC's last turn, if it has one on this tick.

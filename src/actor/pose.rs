@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Figure, Turning};
-use crate::sim::{Axes, Clock, Point, spread};
+use crate::sim::{Axes, Clock, Hierarchy, Point, spread};
 
 /// Anything faster than this many metres per second was teleported.
 const TELEPORT: f32 = 100.0;
@@ -23,6 +23,14 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// That of an actor that has had no tick, and will face along a ground direction if its turning is apart.
+    pub(crate) fn facing_along(facing: Vec2) -> Self {
+        Self {
+            facing,
+            ..default()
+        }
+    }
+
     /// Where its feet are, from its first tick on.
     pub fn position(&self, axes: &Axes) -> Option<Vec3> {
         self.at.map(|at| axes.position(at))
@@ -33,7 +41,7 @@ impl Pose {
         axes.vector(self.velocity)
     }
 
-    /// The way it faces: a unit vector along the ground, or zero before its first tick.
+    /// The way it faces: a unit vector along the ground, or zero while that is not known.
     pub fn facing(&self, axes: &Axes) -> Vec3 {
         axes.lift(self.facing)
     }
@@ -41,7 +49,7 @@ impl Pose {
 
 pub(super) fn read(
     mut actors: Query<(Entity, &mut Pose, &Figure, &Transform, Has<ChildOf>)>,
-    transforms: TransformHelper,
+    transforms: Hierarchy,
     axes: Res<Axes>,
     clock: Res<Clock>,
 ) {
@@ -49,12 +57,8 @@ pub(super) fn read(
     spread::each(
         &mut actors,
         |(entity, mut pose, figure, local, is_child)| {
-            // `GlobalTransform` is stale between the ticks of a frame, and wrong on an entity's first.
-            let global = is_child.then(|| transforms.compute_global_transform(entity));
-            let world = match global {
-                Some(Ok(global)) => global.compute_transform(),
-                _ => *local,
-            };
+            let global = is_child.then(|| transforms.placement(entity)).flatten();
+            let world = global.map_or(*local, |global| global.compute_transform());
             let at = axes.point(world.translation).raised(-figure.foot_offset);
             if !at.is_usable() {
                 warn_once!(
@@ -77,7 +81,7 @@ pub(super) fn read(
             } else {
                 Vec2::ZERO
             };
-            if figure.turning == Turning::WithTransform || pose.at.is_none() {
+            if figure.turning == Turning::WithTransform || pose.facing == Vec2::ZERO {
                 let turned = figure.facing(world.rotation, &axes);
                 pose.facing = turned.unwrap_or_else(|| pose.facing.normalize_or(Vec2::X));
             }

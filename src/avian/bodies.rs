@@ -41,7 +41,11 @@ macro_rules! bodies {
                 let is_ours =
                     npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
                 before.remove(&npc.entity);
-                if *npc.mover == Mover::Physics && is_ours {
+                if *npc.mover == Mover::Physics && npc.route.is_traversing(&clock) {
+                    // A link may lead through a collider, which a velocity would not pass.
+                    npc.position.0 += vector(npc.motion.velocity * clock.dt());
+                    npc.velocity.set_if_neq(LinearVelocity::ZERO);
+                } else if *npc.mover == Mover::Physics && is_ours {
                     let (layout, mut wanted) =
                         (layouts.of(npc.costs), npc.motion.velocity + npc.motion.push);
                     if let Some(at) = npc.pose.at.filter(|_| layout.has_areas()) {

@@ -71,7 +71,7 @@ macro_rules! level {
             layers: Query<'w, 's, &'static CollisionLayers, Without<Sensor>>,
             things: Query<'w, 's, &'static GlobalTransform, Or<(With<Collider>, With<Actor>)>>,
             transforms: Query<'w, 's, &'static Transform>,
-            helper: TransformHelper<'w, 's>,
+            helper: crate::sim::Hierarchy<'w, 's>,
             /// The layers of every NPC's body so far.
             walkers: Local<'s, Vec<CollisionLayers>>,
         }
@@ -134,10 +134,7 @@ macro_rules! level {
 
             /// How a collider's part is to be made now, and the scale that Avian gives its shape.
             fn placing(&self, item: &SurveyedItem) -> (Derived, Vec3) {
-                let global = self
-                    .helper
-                    .compute_global_transform(item.entity)
-                    .unwrap_or_default();
+                let global = self.helper.placement(item.entity).unwrap_or_default();
                 let matrix = linear(global.affine().matrix3.into());
                 let (scale, rotation, _) = Mat4::from_mat3(matrix).to_scale_rotation_translation();
                 let mut scales = self.transforms.iter_many(self.owners.of(item.entity));

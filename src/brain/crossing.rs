@@ -1,9 +1,9 @@
 //! Handing an NPC to the game at a door or a link, and taking it back.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use super::{BrainTuning, Route, Travel, route::Delays};
+use super::{BrainTuning, ManualCrossings, Route, Travel, route::Delays};
 use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
 use crate::sim::{
     Clock, Inbox, Live, Outbox, Point, Shared, StableId, StableIds, Tick,
@@ -14,10 +14,10 @@ use crate::space::{DoorState, Layout, LinkKind, STOREY, Shunned};
 /// How near a link an NPC must be to cross it, beyond its radius, in metres.
 const AT_THE_LINK: f32 = 0.35;
 
-/// An NPC has got to a closed door or a link, and waits there until the game sends [`EndCrossing`].
+/// An NPC has got to a closed door or a link. After a quarter of a second it opens the door or goes along
+/// the link, unless the game has sent [`EndCrossing`], has moved it, or has set [`ManualCrossings`].
 ///
-/// The crate does not move it meanwhile, so the game may. It neither attacks nor dodges, and a new
-/// order waits too.
+/// Until it is through it neither attacks nor dodges, and a new order waits too.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Crossing {
@@ -54,6 +54,8 @@ pub(crate) struct Record {
     pub next: Option<(StableId, LinkKind, Point)>,
     /// When the crossing that is under way counts as failed.
     pub deadline: Tick,
+    /// Where it should be, and when it goes on by itself, unless the crossing is the game's.
+    pub automatic: Option<(Point, Tick)>,
     /// Where the mover is to put it on this tick.
     pub landing: Option<Point>,
     /// The latest is last.
@@ -64,12 +66,16 @@ pub(crate) struct Record {
 }
 
 impl Links {
-    fn next(&self) -> Option<(StableId, LinkKind, Point)> {
+    pub fn next(&self) -> Option<(StableId, LinkKind, Point)> {
         self.0.as_ref()?.next
     }
 
-    fn edit(&mut self) -> &mut Record {
+    pub fn edit(&mut self) -> &mut Record {
         self.0.get_or_insert_default()
+    }
+
+    pub fn automatic(&self) -> Option<(Point, Tick)> {
+        self.0.as_ref()?.automatic
     }
 
     pub fn is_ahead(&self) -> bool {
@@ -78,7 +84,8 @@ impl Links {
 
     pub fn expect(&mut self, next: Option<(StableId, LinkKind, Point)>) {
         if next.is_some() || self.is_ahead() {
-            self.edit().next = next;
+            let record = self.edit();
+            (record.next, record.automatic) = (next, None);
         }
     }
 
@@ -128,10 +135,17 @@ pub(super) fn cross(
     mut npcs: Query<Crosser, Awake>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
-    mut ends: Inbox<EndCrossing>,
+    (manual, disabled): (Res<ManualCrossings>, Query<(), With<Disabled>>),
+    mut inbox: Inbox<EndCrossing>,
     mut crossings: Outbox<Crossing>,
 ) {
-    let (ends, tuning) = (ends.read(), &tuning.route);
+    let (ends, tuning) = (inbox.read(), &tuning.route);
+    for &end in &ends {
+        let (EndCrossing::Done(npc) | EndCrossing::Failed(npc)) = end;
+        if disabled.contains(npc) {
+            inbox.put_back(end);
+        }
+    }
     let begun = Finds::default();
     spread::skim(
         &mut npcs,
@@ -163,10 +177,15 @@ pub(super) fn cross(
                 } else if ends.contains(&EndCrossing::Done(npc)) {
                     let record = route.links.edit();
                     (record.next, record.landing) = (None, (kind != LinkKind::Door).then_some(to));
-                } else if ends.contains(&EndCrossing::Failed(npc)) {
+                } else if ends.contains(&EndCrossing::Failed(npc))
+                    || (route.is_traversing(&clock)
+                        && layout.gates.get(link) == Some(DoorState::Locked))
+                {
                     give_up(&mut route);
                 } else if clock.reached(route.links.edit().deadline) {
-                    warn_once!("a `Crossing` got no `EndCrossing` in time, and counts as failed");
+                    warn_once!(
+                        "an NPC was not across a door or a link in time, which counts as a failure"
+                    );
                     give_up(&mut route);
                 }
                 return;
@@ -191,6 +210,8 @@ pub(super) fn cross(
                     let record = route.links.edit();
                     (record.next, record.deadline) =
                         (Some((link, kind, to)), clock.after(tuning.crossing_time));
+                    record.automatic =
+                        (!manual.covers(kind)).then(|| (at, clock.after(tuning.answer_time)));
                     let [from, to] = [at, to].map(|it| layout.axes.position(it));
                     begun.push((
                         id,

@@ -19,7 +19,7 @@ use crate::orders::{
 };
 use crate::perception::{Noticeable, Source, Subject};
 use crate::sim::{
-    self, StableIds,
+    self, Hierarchy, StableIds,
     spread::{self, Finds},
 };
 use crate::space::{Door, Place};
@@ -126,6 +126,12 @@ impl Conduct {
         (self.overruled.as_ref().and_then(|it| it.turning)).unwrap_or(1.0)
     }
 
+    pub fn stop_overruling(&mut self) {
+        if let Some(overruled) = self.overruled.take() {
+            self.intent = overruled.ordered;
+        }
+    }
+
     /// Goes by a specialist's intent and turn rate, and remembers the order's intent.
     pub fn overrule(&mut self, intent: Intent, turning: Option<f32>) {
         let ordered = std::mem::replace(&mut self.intent, intent);
@@ -161,7 +167,7 @@ pub(super) struct Landmarks<'w, 's> {
     alliances: Res<'w, Alliances>,
     poses: Query<'w, 's, &'static Pose>,
     places: Query<'w, 's, (), IsFixture>,
-    transforms: TransformHelper<'w, 's>,
+    transforms: Hierarchy<'w, 's>,
 }
 
 impl Landmarks<'_, '_> {
@@ -187,7 +193,7 @@ impl Landmarks<'_, '_> {
                     .ids
                     .entity(target)
                     .filter(|&e| self.places.contains(e))?;
-                let placed = self.transforms.compute_global_transform(place).ok()?;
+                let placed = self.transforms.placement(place)?;
                 let at = layout.axes.point(placed.translation());
                 let facing = placed.rotation() * *layout.axes.forward();
                 at.is_usable().then(|| (layout.axes.position(at), facing))
@@ -225,9 +231,13 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
     }
     let fresh = view.contacts.all().iter().filter(|contact| {
         let sensed = !matches!(contact.source, Source::Report | Source::Hint);
-        let is_live =
-            !matches!(contact.subject, Subject::Body(_)) || contact.alarm > AlertLevel::Calm;
-        sensed && is_live && view.clock.since(contact.tick) < view.tuning.stare
+        let is_worth_a_stare = match contact.subject {
+            Subject::Body(_) => contact.alarm > AlertLevel::Calm,
+            // A stunned friend is seen anew on each look, so the stare would never end.
+            Subject::Object(_) => contact.condition.is_none(),
+            _ => true,
+        };
+        sensed && is_worth_a_stare && view.clock.since(contact.tick) < view.tuning.stare
     });
     fresh
         .max_by_key(|contact| (contact.alarm, contact.tick))
@@ -256,10 +266,7 @@ pub(super) fn carry_out(
     mut ledger: ResMut<Ledger<Order>>,
     mut interactions: MessageWriter<Interacting>,
 ) {
-    let (cadences, events) = (
-        Cadences::new(&shared.clock, shared.clock.dt()),
-        Finds::default(),
-    );
+    let (cadences, events) = (Cadences::of_every_step(&shared.clock), Finds::default());
     spread::each_if(
         &mut npcs,
         |npc| !npc.coasting.0,
@@ -302,13 +309,15 @@ impl MindItem<'_, '_> {
             return Some(Event::Ends(Outcome::Failed(Failure::OutOfAction)));
         }
         let turn = cadences.turn(*self.own.id, *self.detail);
-        if self.route.travel() == Travel::Crossing || (conduct.has_intent && turn.is_none()) {
-            return None;
-        }
-        let mut view = self.own.view(order, &self.contacts, &self.route, shared)?;
         let coasted = (shared.tuning.coasting.thoughts(&shared.clock)).map_or(0.0, |it| {
             it.seconds.min(shared.clock.since(self.route.plotted))
         });
+        // One that has been coasting is awake only now, and at most tick rates that is not on its turn.
+        let is_due = turn.is_some() || coasted > shared.clock.dt() * 1.5;
+        if self.route.travel() == Travel::Crossing || (conduct.has_intent && !is_due) {
+            return None;
+        }
+        let mut view = self.own.view(order, &self.contacts, &self.route, shared)?;
         view.elapsed = turn.unwrap_or(view.elapsed).max(coasted);
         view.landmark = landmarks.of(&view, *self.faction, self.duty.issuer());
         conduct.staring = (self.duty.issuer() != Some(Issuer::Game))

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{Brain, DesiredMotion, Locomotion, Mover, Route, Travel};
 use crate::actor::{Coasting, Figure, Pose, Turning};
-use crate::sim::{Clock, Point, spread};
+use crate::sim::{Clock, Hierarchy, Point, spread};
 use crate::space::{AreaCosts, Layouts};
 
 type Moved<'a> = (
@@ -25,17 +25,12 @@ type Children<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, With<ChildOf
 type Roots<'w, 's> = Query<'w, 's, Moved<'static>, (With<Brain>, Without<ChildOf>)>;
 
 pub(super) fn apply(
-    mut transforms: ParamSet<(TransformHelper, Children, Roots)>,
+    mut transforms: ParamSet<(Hierarchy, Children, Roots)>,
     children: Query<(Entity, &ChildOf), With<Brain>>,
     (layouts, clock): (Layouts, Res<Clock>),
 ) {
     let helper = transforms.p0();
-    let space = |parent: &ChildOf| {
-        helper
-            .compute_global_transform(parent.parent())
-            .unwrap_or_default()
-            .affine()
-    };
+    let space = |parent: &ChildOf| helper.space(parent.parent()).affine();
     let spaces: Vec<_> = children
         .iter()
         .map(|(npc, parent)| (npc, space(parent)))
@@ -82,9 +77,11 @@ fn advance(
     if moves || landing.is_some() {
         let (hull, rise) = (locomotion.hull(figure), motion.rise * dt);
         let step = velocity * dt;
-        let is_clear = step.length() < motion.room.min(hull.radius * 0.8)
-            && !layout.has_mesh()
-            && !layout.has_areas();
+        let is_on_a_link = !coasting.0 && route.travel() == Travel::Crossing;
+        let is_clear = is_on_a_link
+            || (step.length() < motion.room.min(hull.radius * 0.8)
+                && !layout.has_mesh()
+                && !layout.has_areas());
         let end = match (
             landing,
             if is_clear {
@@ -94,7 +91,7 @@ fn advance(
             },
         ) {
             (Some(landing), _) => layout.floor_under(landing, hull.radius).unwrap_or(landing),
-            (None, end) if locomotion.flies => layout.lift(end, rise, hull),
+            (None, end) if locomotion.flies && !is_on_a_link => layout.lift(end, rise, hull),
             (None, end) => end.raised(rise),
         };
         let moved = axes.position(Point::new(end.ground - at.ground, end.height - at.height));

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::{Locomotion, Mover, Route, intend::Conduct};
 use crate::actor::{Coasting, Figure, Home, Pose, Station};
 use crate::orders::{Duty, OrderKind, Task};
-use crate::sim::{Axes, Point};
+use crate::sim::{Axes, EvenDisabled, Hierarchy, Point};
 use crate::space::{Deck, Layout};
 
 /// One that is this many metres from where it was on the last tick has been put there by the game.
@@ -30,8 +30,8 @@ type Bodies<'w, 's> = Query<'w, 's, (&'static mut Transform, &'static Figure, &'
 
 pub(super) fn ride(
     mut npcs: Query<Rider>,
-    mut transforms: ParamSet<(TransformHelper, Bodies)>,
-    parents: Query<&ChildOf>,
+    mut transforms: ParamSet<(Hierarchy, Bodies)>,
+    parents: Query<&ChildOf, EvenDisabled>,
     layout: Res<Layout>,
 ) {
     if layout.decks.is_empty() {
@@ -52,8 +52,7 @@ pub(super) fn ride(
             continue;
         }
         let parent = parents.get(npc.entity).ok();
-        let space =
-            parent.and_then(|parent| transforms.p0().compute_global_transform(parent.0).ok());
+        let space = parent.map(|parent| transforms.p0().space(parent.0));
         let space = space.unwrap_or_default();
         if let Ok((mut transform, figure, Mover::Kinematic)) = transforms.p1().get_mut(npc.entity) {
             let feet = axes

@@ -37,6 +37,8 @@ settings! {
         tries: u32 = 8, [1, 1000];
         /// Seconds after which one that gave up for that, and still wants to get there, tries again.
         retry_after: f32 = 3.0, [0.1, 3600, "s"];
+        /// Seconds for which an NPC waits at a door or a link for the game to take the crossing over.
+        answer_time: f32 = 0.25, [0.05, 3600, "s"];
         /// Seconds after which a crossing that the game has not ended counts as failed, and so does a wait for a lift to stop.
         crossing_time: f32 = 15.0, [0.1, 3600, "s"];
         /// Seconds for which an NPC then plans no path over that link.
@@ -135,6 +137,12 @@ impl Route {
     /// Whether it has arrived only in that friends stand in its way.
     pub fn is_queueing(&self) -> bool {
         self.is_queueing
+    }
+
+    /// Whether it is getting through a door or along a link by itself.
+    pub(crate) fn is_traversing(&self, clock: &Clock) -> bool {
+        let automatic = self.links.automatic().filter(|_| self.links.is_ahead());
+        self.travel == Travel::Crossing && automatic.is_some_and(|(_, from)| clock.reached(from))
     }
 
     /// The corners that are still ahead, in order.

@@ -12,10 +12,10 @@ use super::{
     intend::Conduct,
     view::{Own, Shared},
 };
-use crate::actor::{Condition, Pose, Split, Vitals, WaveNumber};
+use crate::actor::{Pose, Split, WaveNumber};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Order};
-use crate::sim::{self, Axes, FileError, OutOfRange, Outbox, check, read_ron};
+use crate::sim::{self, Axes, EvenDisabled, FileError, OutOfRange, Outbox, check, read_ron};
 
 /// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
 /// and name it in a type's [`Specialty`].
@@ -48,7 +48,7 @@ pub trait Specialist: Send + Sync + 'static {
         _ = (view, notes, act);
     }
 
-    /// Runs once when the NPC dies, or is despawned or pooled with no health.
+    /// Runs once when the NPC dies, or is despawned, disabled or pooled with no health.
     /// Only a split takes effect.
     fn fall(&self, act: &mut Act) {
         _ = act;
@@ -77,6 +77,12 @@ pub struct Act {
 }
 
 impl Act {
+    /// The message for its split, if it has one.
+    pub(super) fn split_at(self, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> {
+        let (kind, count) = self.split?;
+        Some(Split::new(kind, count, pose.position(axes)?, wave))
+    }
+
     fn is_usable(&self, axes: &Axes) -> bool {
         self.intent.is_usable(axes)
             && self.shield.is_none_or(|arc| (0.0..=360.0).contains(&arc))
@@ -92,7 +98,7 @@ impl Act {
 /// One that names a specialist brings a [`Stance`] and a [`Shield`].
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
-#[component(on_insert = make_room)]
+#[component(on_insert = make_room, on_remove = clear_away)]
 #[serde(from = "Option<Written>", into = "Option<Written>")]
 pub struct Specialty(pub(crate) Option<sim::Shared<(String, String)>>);
 
@@ -105,6 +111,17 @@ fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) 
         (true, false) => _ = commands.entity(entity).try_insert_if_new(Skill::default()),
         (false, true) => _ = commands.entity(entity).try_remove::<Kit>(),
         _ => {}
+    }
+}
+
+fn clear_away(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world.commands().entity(entity).try_remove::<Kit>();
+}
+
+/// Gives an NPC back to its order.
+fn stop_overruling(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(mut conduct) = world.get_mut::<Conduct>(entity) {
+        conduct.stop_overruling();
     }
 }
 
@@ -159,9 +176,9 @@ type Made = Option<Arc<dyn Specialist>>;
 
 /// What an NPC's specialty came to.
 #[derive(Component, Default)]
-#[component(on_despawn = fall_unseen)]
+#[component(on_remove = stop_overruling, on_despawn = super::death::on_despawn)]
 #[require(Stance, Shield)]
-pub(super) struct Skill(Made);
+pub(super) struct Skill(pub Made);
 
 /// What only a specialist carries.
 type Kit = (Skill, Stance, Shield);
@@ -169,8 +186,8 @@ type Kit = (Skill, Stance, Shield);
 type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
 
 #[derive(Resource, Default)]
-pub(super) struct Specialists {
-    pub makers: BTreeMap<String, Maker>,
+pub(crate) struct Specialists {
+    pub(super) makers: BTreeMap<String, Maker>,
     made: BTreeMap<(String, String), Made>,
 }
 
@@ -199,64 +216,43 @@ impl SpecialistAppExt for App {
     }
 }
 
-pub(super) fn equip(
-    mut npcs: Query<(Entity, &Specialty, Option<&mut Skill>), Changed<Specialty>>,
-    mut all: ResMut<Specialists>,
-    mut commands: Commands,
-) {
-    let Specialists { makers, made } = &mut *all;
-    npcs.iter_mut().for_each(|(npc, specialty, skill)| {
-        let make = |(name, settings): &(String, String)| {
-            let result = match makers.get(name) {
-                Some(maker) => maker(settings).map_err(|fault| format!("in its settings, {fault}")),
-                None => Err(format!("there are only {:?}", makers.keys())),
-            };
-            result
-                .inspect_err(|cause| error!("NPCs go without the specialist {name:?}: {cause}"))
-                .ok()
+impl Specialists {
+    fn make(&self, (name, settings): &(String, String)) -> Result<Arc<dyn Specialist>, String> {
+        let Some(maker) = self.makers.get(name) else {
+            return Err(format!(
+                "no specialist is named {name:?}; there are {:?}",
+                self.makers.keys()
+            ));
         };
-        let key = specialty.0.as_deref().cloned();
-        let new = key.and_then(|key| made.entry(key).or_insert_with_key(make).clone());
-        match skill {
-            Some(_) if specialty.0.is_none() => _ = commands.entity(npc).try_remove::<Kit>(),
-            Some(mut skill) => skill.0 = new,
-            None if new.is_some() => _ = commands.entity(npc).try_insert(Skill(new)),
-            None => {}
-        }
-    });
-}
+        maker(settings)
+            .map_err(|fault| format!("in the settings of the specialist {name:?}, {fault}"))
+    }
 
-fn split(act: Act, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> {
-    let (kind, count) = act.split?;
-    Some(Split::new(kind, count, pose.position(axes)?, wave))
-}
-
-fn has_died(condition: Condition, vitals: &Vitals) -> bool {
-    condition == Condition::Dead || (condition == Condition::Absent && vitals.health <= 0.0)
-}
-
-/// Those who died in the last run do not fall again in a new one.
-pub(super) fn let_the_dead_lie(world: &mut World) {
-    let mut npcs = world.query::<(&Condition, &Vitals, &mut Stance)>();
-    for (&condition, vitals, mut stance) in npcs.iter_mut(world) {
-        stance.fallen = has_died(condition, vitals);
+    /// Says why a specialty cannot be had, if it cannot.
+    pub fn check(&self, specialty: &Specialty) -> Result<(), String> {
+        specialty
+            .0
+            .as_deref()
+            .map_or(Ok(()), |key| self.make(key).map(drop))
     }
 }
 
-fn fall_unseen(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let last_wish = || {
-        let npc = world.get_entity(entity).ok()?;
-        let specialist = npc.get::<Skill>()?.0.as_ref()?;
-        let is_dead =
-            *npc.get::<Condition>()? == Condition::Dead || npc.get::<Vitals>()?.health <= 0.0;
-        let mut act = Act::default();
-        if is_dead && !npc.get::<Stance>()?.fallen {
-            specialist.fall(&mut act);
-        }
-        split(act, npc.get()?, *npc.get()?, world.get_resource()?)
-    };
-    if let Some(split) = last_wish() {
-        world.write_message(split);
+type Unequipped = (Or<(Changed<Specialty>, Added<Skill>)>, EvenDisabled);
+
+pub(super) fn equip(
+    mut npcs: Query<(&Specialty, &mut Skill), Unequipped>,
+    mut all: ResMut<Specialists>,
+) {
+    for (specialty, mut skill) in &mut npcs {
+        skill.0 = specialty.0.as_deref().and_then(|key| {
+            if !all.made.contains_key(key) {
+                let made = all
+                    .make(key)
+                    .inspect_err(|cause| error!("NPCs go without a specialty: {cause}"));
+                all.made.insert(key.clone(), made.ok());
+            }
+            all.made[key].clone()
+        });
     }
 }
 
@@ -283,6 +279,7 @@ pub(super) fn act(
     {
         let Some(specialist) = &skill.0 else {
             shield.set_if_neq(default());
+            conduct.stop_overruling();
             continue;
         };
         let usual = Act {
@@ -292,11 +289,6 @@ pub(super) fn act(
         let (mut act, mut next) = (usual.clone(), *stance);
         if let Some(view) = own.view(duty.order().unwrap_or(&idle), contacts, route, &shared) {
             specialist.step(&view, &mut next.notes, &mut act);
-        } else if has_died(*own.condition, own.vitals) && !std::mem::replace(&mut next.fallen, true)
-        {
-            let mut last = Act::default();
-            specialist.fall(&mut last);
-            act.split = last.split;
         }
         if !act.is_usable(&axes) {
             error_once!("a specialist's act has a number that is out of range, and is ignored");
@@ -314,7 +306,7 @@ pub(super) fn act(
                 },
             );
         }
-        if let Some(split) = split(act, own.pose, wave, &axes) {
+        if let Some(split) = act.split_at(own.pose, wave, &axes) {
             splits.push(*own.id, split);
         }
     }

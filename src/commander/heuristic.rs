@@ -3,6 +3,7 @@
 mod assignments;
 mod beat;
 pub(crate) mod belief;
+mod defence;
 mod desk;
 mod distractions;
 pub(crate) mod errand;

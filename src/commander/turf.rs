@@ -11,8 +11,11 @@ use bevy::prelude::*;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::actor::Stop;
-use crate::sim::{Axes, StableId, settings};
+use crate::sim::{Axes, Hierarchy, StableId, settings};
 use crate::space::{Layout, Place, PlaceKind, Survey, Tags};
+
+/// How far past the turf the ground is looked at, in metres, to tell exits from corners.
+const BEYOND: f32 = 8.0;
 
 type Middle = Option<Vec3>;
 
@@ -68,6 +71,7 @@ struct Ground {
     marked: Vec<PlaceView>,
     layout: Layout,
     all: OnceLock<Vec<PlaceView>>,
+    doorways: OnceLock<Vec<Vec3>>,
 }
 
 impl TurfMap {
@@ -120,6 +124,26 @@ impl TurfMap {
         routes.into_values().map(in_order).collect()
     }
 
+    /// The gaps in walls in and around it, or else the designer's choke points.
+    pub(super) fn doorways(&self) -> &[Vec3] {
+        self.0.doorways.get_or_init(|| {
+            let marked = Vec::from_iter(
+                self.marked(PlaceKind::ChokePoint)
+                    .map(|place| place.position),
+            );
+            if !marked.is_empty() {
+                return marked;
+            }
+            let (survey, start) = self.0.survey();
+            let around = survey.flood(start, self.0.radius + BEYOND, |_| 1.0);
+            survey
+                .doorways(&around)
+                .into_iter()
+                .map(|cell| survey.position(cell))
+                .collect()
+        })
+    }
+
     /// The places that the designer marked, which need no deriving.
     pub(super) fn marked(&self, kind: PlaceKind) -> impl Iterator<Item = &PlaceView> {
         self.0.marked.iter().filter(move |place| place.kind == kind)
@@ -137,15 +161,19 @@ impl Serialize for TurfMap {
 }
 
 impl Ground {
-    fn derive(&self) -> Vec<PlaceView> {
-        /// How far past the turf the ground is looked at, in metres, to tell exits from corners.
-        const BEYOND: f32 = 8.0;
+    /// With the free cell that is nearest to the middle.
+    fn survey(&self) -> (Survey<'_>, Option<usize>) {
         let axes = self.layout.axes;
         let survey = Survey::new(&self.layout, &[self.middle], self.radius + BEYOND);
         let start = survey.cell_at(self.middle).or_else(|| {
             let free = (0..survey.len()).filter(|&cell| survey.is_free(cell));
             free.min_by_key(|&cell| axes.distance(survey.position(cell), self.middle).to_bits())
         });
+        (survey, start)
+    }
+
+    fn derive(&self) -> Vec<PlaceView> {
+        let (axes, (survey, start)) = (self.layout.axes, self.survey());
         let [inside, wider] =
             [0.0, BEYOND].map(|more| survey.flood(start, self.radius + more, |_| 1.0));
         let outward = |cell| survey.ground(cell) - axes.ground(self.middle);
@@ -233,6 +261,7 @@ impl Chart {
                 marked: own.cloned().collect(),
                 layout: layout.with_doors_open(),
                 all: default(),
+                doorways: default(),
             }))
         });
         self.0.insert(map).clone()
@@ -254,14 +283,14 @@ pub(super) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Lay
 #[derive(SystemParam)]
 pub(super) struct Places<'w, 's> {
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
-    transforms: TransformHelper<'w, 's>,
+    transforms: Hierarchy<'w, 's>,
 }
 
 impl Places<'_, '_> {
     /// Every place that the designer marked, in the order of their ids.
     pub fn all(&self, axes: &Axes) -> Vec<PlaceView> {
         let views = self.places.iter().filter_map(|(entity, &id, place, tags)| {
-            let placed = self.transforms.compute_global_transform(entity).ok()?;
+            let placed = self.transforms.placement(entity)?;
             let facing = axes.flatten(placed.rotation() * *axes.forward());
             Some(PlaceView {
                 id: Some(id),

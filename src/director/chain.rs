@@ -1,10 +1,12 @@
-//! Saying so when the chain of command leads to the wrong kind of entity.
+//! A chain of command that is broken, or that leads to the wrong kind of entity.
 
 use bevy::prelude::*;
 
 use super::Director;
 use crate::actor::{LinkOf, Links, Members, SquadOf, Squads};
 use crate::commander::Commander;
+use crate::orders::{Issuer, Ledger, Mission, Objective, Outcome};
+use crate::sim::{EvenDisabled, StableId};
 use crate::space::{Zone, ZoneOf, Zones};
 
 type Lacking<'w, 's, Has, Needs> = Query<'w, 's, Entity, (With<Has>, Without<Needs>)>;
@@ -37,5 +39,22 @@ pub(super) fn question(
     }
     if let Some(it) = zones.iter().next() {
         warn_once!("{it} has a `ZoneOf` and no `Zone`");
+    }
+}
+
+/// A Director's objective ends when the squad no longer has one.
+pub(super) fn release_the_undirected(
+    mut squads: Query<(Entity, &StableId, &mut Mission, Option<&SquadOf>)>,
+    directors: Query<(), (With<Director>, EvenDisabled)>,
+    mut ledger: ResMut<Ledger<Objective>>,
+) {
+    for (squad, &id, mut mission, base) in &mut squads {
+        if mission.issuer() == Some(Issuer::Director)
+            && base.is_none_or(|base| !directors.contains(base.0))
+        {
+            mission
+                .slot
+                .end((id, squad), Outcome::Replaced, &mut ledger);
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::actor::{Condition, Pose};
 use crate::brain::Locomotion;
 use crate::knowledge::{Contact, Loss, Radio};
 use crate::orders::{Duty, Issuer, Task};
-use crate::sim::{Axes, StableId, StableIds};
+use crate::sim::{Axes, Hierarchy, StableId, StableIds};
 use crate::space::{Tags, Zone, Zones};
 
 /// The most silent units that one squad is counted as having. The oldest is written off first.
@@ -118,7 +118,7 @@ impl Units<'_, '_> {
 #[derive(SystemParam)]
 pub(super) struct MarkedZones<'w, 's> {
     zones: Query<'w, 's, (Entity, &'static StableId, &'static Zone, &'static Tags)>,
-    transforms: TransformHelper<'w, 's>,
+    transforms: Hierarchy<'w, 's>,
     axes: Res<'w, Axes>,
 }
 
@@ -128,12 +128,9 @@ impl MarkedZones<'_, '_> {
             .zones
             .iter_many(zones.into_iter().flat_map(|zones| zones.iter()));
         let views = own.filter_map(|(entity, &id, &zone, tags)| {
-            let at = self.axes.point(
-                self.transforms
-                    .compute_global_transform(entity)
-                    .ok()?
-                    .translation(),
-            );
+            let at = self
+                .axes
+                .point(self.transforms.placement(entity)?.translation());
             at.is_usable().then(|| ZoneView {
                 id,
                 position: self.axes.position(at),

@@ -181,7 +181,15 @@ impl Entry {
                     (design.tuning, design.knobs) =
                         tuning::read(file, (design.tuning, design.knobs))?
                 }
-                Format::NpcTypes => design.types = design.types.clone().overlaid(file)?,
+                Format::NpcTypes => {
+                    let types = design.types.clone().overlaid(file)?;
+                    if let Some((name, fault)) =
+                        types.faulty_specialty(&design.types, world.resource())
+                    {
+                        return Err(fault.located(file, &format!("types.{name}.specialty")));
+                    }
+                    design.types = types;
+                }
                 Format::SpawnPlan => {
                     let all = [Some(&design.types), world.get_resource()];
                     design.plan = Some(SpawnPlan::read(file, |kind| {

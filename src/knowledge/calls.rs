@@ -11,7 +11,7 @@ use crate::actor::{
 };
 use crate::perception::{Source, Subject};
 use crate::sim::{
-    Axes, Clock, Few, Live, Shared, StableId, Tick, few,
+    Axes, Clock, Few, Hierarchy, Live, Shared, StableId, Tick, few,
     queue::{Waiting, put_off},
     settings,
     spread::{self, Finds},
@@ -108,12 +108,12 @@ impl Radio {
 
 pub(super) fn jam(
     jammers: Query<(Entity, &Jammer)>,
-    transforms: TransformHelper,
+    transforms: Hierarchy,
     mut radios: Query<(&Pose, &mut Radio, &Coasting), Awake>,
     axes: Res<Axes>,
 ) {
     let areas = jammers.iter().filter_map(|(entity, jammer)| {
-        let placed = transforms.compute_global_transform(entity).ok()?;
+        let placed = transforms.placement(entity)?;
         Some((axes.point(placed.translation()), jammer.radius))
     });
     let areas: Vec<_> = areas.collect();

@@ -83,6 +83,10 @@ impl Learners<'_, '_> {
                 self.take_in(percept, false);
                 self.see_fall(observer, friend);
             }
+            (_, Subject::Object(friend), _) if percept.condition == Some(Condition::Stunned) => {
+                self.take_in(percept, false);
+                self.see_fall(observer, friend);
+            }
             (Source::Sight | Source::Sound, Subject::Actor(_) | Subject::Unknown, _)
                 if percept.alarm < AlertLevel::Alert =>
             {
@@ -130,7 +134,7 @@ impl Learners<'_, '_> {
         self.take_in(percept, is_recurring);
     }
 
-    /// A friend that is seen to fall gives away the bearing of whoever brought it down.
+    /// A friend that is seen to fall or be stunned gives away the bearing of whoever brought it down.
     fn see_fall(&mut self, witness: Entity, friend: StableId) {
         let since_last_look = self.senses.interval + self.clock.dt() * 2.0;
         let attack = self

@@ -5,7 +5,7 @@ use std::fmt;
 use ron::value::RawValue;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
-use crate::sim::FieldName;
+use crate::sim::{FieldName, dialect};
 
 type Fields = Vec<(String, Box<RawValue>)>;
 
@@ -32,7 +32,7 @@ impl<'de> Visitor<'de> for ReadFields {
 }
 
 fn fields(text: &str) -> Option<Fields> {
-    let mut input = ron::Deserializer::from_str(text).ok()?;
+    let mut input = ron::Deserializer::from_str_with_options(text, &dialect()).ok()?;
     input.deserialize_any(ReadFields).ok()
 }
 
@@ -60,7 +60,7 @@ pub(super) fn merged(base: &str, changes: &str) -> Option<String> {
                     && let Some(name) = name_of(old) =>
             {
                 let both = format!("{name}{}", merged(old.get_ron(), new.get_ron())?);
-                *old = RawValue::from_boxed_ron(both.into()).ok()?;
+                *old = dialect().from_str(&both).ok()?;
             }
             Some((_, old)) => *old = new,
             None => all.push((name, new)),

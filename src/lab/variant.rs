@@ -4,6 +4,7 @@ use ron::value::RawValue;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{Tier, merge::is_group};
+use crate::sim::dialect;
 
 /// A file gives it as `"name"`, as `("name", tier)`, as `(field: value)`, or as a list of those.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +43,7 @@ impl Variant {
 impl<'de> Deserialize<'de> for Variant {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let whole = Box::<RawValue>::deserialize(input)?;
-        let list = whole.into_rust::<Vec<Box<RawValue>>>();
+        let list = dialect().from_str::<Vec<Box<RawValue>>>(whole.get_ron());
         let mut variant = Self::default();
         for part in list.unwrap_or_else(|_| vec![whole]) {
             variant.add(&part).map_err(D::Error::custom)?;

@@ -65,12 +65,10 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
         };
         let cell = |x: &str, y: &str| {
             let cell = x.parse().ok().zip(y.parse().ok()).map(IVec2::from);
-            let cell = cell.filter(|&cell| !map.is_blocked(cell));
-            let fault = || {
-                refuse(&format!(
-                    "column {x}, row {y} is not a free cell of the level"
-                ))
-            };
+            let cell = cell.filter(|cell| {
+                cell.cmpge(IVec2::ZERO).all() && cell.cmplt(map.size().as_ivec2()).all()
+            });
+            let fault = || refuse(&format!("column {x}, row {y} is not a cell of the level"));
             cell.map(|cell| cell.as_vec2() + 0.5).ok_or_else(fault)
         };
         let length = length
@@ -136,7 +134,23 @@ pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
         .clone()
         .unwrap_or_else(|| options.map.with_added_extension("scen"));
     let routes = read(&scen, |file| routes(file, &map))?;
-    let routes: Vec<_> = routes.iter().step_by(options.every.get()).collect();
+    let is_on_land = |route: &&Published| {
+        [route.start, route.goal]
+            .iter()
+            .all(|at| !map.is_blocked(at.floor().as_ivec2()))
+    };
+    if !routes.iter().any(|route| is_on_land(&route)) {
+        let cause =
+            "every route starts or ends in a wall or in water, so they are for another level";
+        return Err(LabError::File(
+            scen,
+            FileError::Inconsistent(cause.to_owned()),
+        ));
+    }
+    let (routes, off_land): (Vec<_>, Vec<_>) = routes
+        .iter()
+        .step_by(options.every.get())
+        .partition(is_on_land);
     let batches: Vec<_> = routes.chunks(BATCH).collect();
     let walks = parallel::map(&batches, |batch| {
         let mut app = App::new();
@@ -159,10 +173,38 @@ pub(super) fn walk(options: &Options) -> Result<Value, LabError> {
         .collect();
     Ok(json!({
         "routes": walks.len(),
+        "start_or_end_blocked": off_land.len(),
         "arrived": walks.iter().filter(|walk| walk.arrived).count(),
         "mean_ratio": ratios.iter().sum::<f64>() / ratios.len() as f64,
         "worst_ratio": ratios.iter().copied().reduce(f64::max),
         "wall_ticks": walks.iter().map(|walk| walk.wall_ticks).sum::<u32>(),
         "ticks": ticks,
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn routes_that_start_or_end_in_water_are_counted_apart() {
+        let folder = tempfile::tempdir().unwrap();
+        let map = folder.path().join("pond.map");
+        std::fs::write(&map, "type octile\nheight 2\nwidth 4\nmap\n...W\n....\n").unwrap();
+        let walk = |ends: &[&str]| {
+            let lines = ends.iter().map(|ends| format!("0 pond.map 4 2 {ends} 3\n"));
+            let scen = format!("version 1\n{}", String::from_iter(lines));
+            std::fs::write(map.with_added_extension("scen"), scen).unwrap();
+            walk(&Options {
+                map: map.clone(),
+                routes: None,
+                every: NonZeroUsize::MIN,
+            })
+        };
+        let result = walk(&["3 0 0 0", "0 1 3 1", "0 0 3 0"]).unwrap();
+        let counts = ["routes", "arrived", "start_or_end_blocked"].map(|key| result[key].as_u64());
+        assert_eq!(counts, [1, 1, 2].map(Some));
+        let fault = walk(&["3 0 0 0"]).unwrap_err().to_string();
+        assert!(fault.contains("another level"), "{fault}");
+    }
 }

@@ -62,7 +62,7 @@ impl NpcTypes {
                 }
                 self.profiles.insert(name, profile);
             }
-            Ok::<_, FileError>(())
+            Ok(())
         })?;
         self.with_types(read.types, file)
     }

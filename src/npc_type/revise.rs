@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::{NpcType, NpcTypeName, NpcTypes};
 use crate::brain::Brain;
-use crate::sim::carry_over;
+use crate::sim::{EvenDisabled, carry_over};
 
 /// Changes what differs between two sets of types, in the resource and in the NPCs that are about.
 /// Their health is the game's, and a type that has gone stays, because plans may still name it.
@@ -59,7 +59,9 @@ impl Revision<'_> {
         of: fn(&NpcType) -> C,
     ) {
         let (old, new) = (of(self.old), of(self.new));
-        let mut npcs = self.world.query::<(&NpcTypeName, &mut C)>();
+        let mut npcs = self
+            .world
+            .query_filtered::<(&NpcTypeName, &mut C), EvenDisabled>();
         for (_, mut part) in npcs
             .iter_mut(self.world)
             .filter(|(kind, _)| old != new && kind.0 == self.new.name)

@@ -68,7 +68,7 @@ pub enum Failure {
     /// It has no attack, or cannot move.
     #[error("it is not able to")]
     Unable,
-    /// It is down or absent.
+    /// It is down or absent, or so is its whole squad.
     #[error("it is out of action")]
     OutOfAction,
     /// It was despawned, lost its `Brain` or `Commander`, or never had one.

@@ -10,7 +10,7 @@ use crate::actor::{
     awareness::{Awareness, Meter},
 };
 use crate::sim::{Inbox, Live, StableId, spread};
-use crate::space::Layout;
+use crate::space::{Layout, PlayerSight, SightAnswers, SightLines};
 
 /// How many of the nearest enemies are tried for a sight line.
 const MOST_TRIED: usize = 8;
@@ -64,37 +64,85 @@ pub(super) struct Deeds<'w, 's> {
     meters: Query<'w, 's, &'static Awareness>,
 }
 
+/// Each with its distance in metres.
+fn enemies_near<'a>(
+    player: &Entry,
+    (census, alliances): (&'a Census, &Alliances),
+    tuning: &PacingTuning,
+) -> Vec<(f32, &'a Entry)> {
+    let reach = tuning
+        .intensity
+        .kill_range
+        .max(tuning.intensity.engaged_range)
+        .max(tuning.counter_tactics.fight_range);
+    let is_enemy = |actor: &Entry| {
+        actor.role == Role::Npc
+            && actor.condition.is_standing()
+            && alliances.are_hostile(actor.faction, player.faction)
+    };
+    let near = spread::survey(census.all(), spread::SUMMED, |first, actors| {
+        let mut near = Vec::new();
+        for (place, actor) in (first..).zip(actors) {
+            let gap = actor.at.distance(player.at);
+            if gap < reach && is_enemy(actor) {
+                near.push((gap, place));
+            }
+        }
+        near
+    });
+    let near = near.into_iter().flatten();
+    near.map(|(gap, place)| (gap, &census.all()[place]))
+        .collect()
+}
+
+/// Those that are tried for a sight line, the nearest first.
+fn nearest(mut near: Vec<(f32, &Entry)>) -> Vec<(f32, &Entry)> {
+    let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);
+    if near.len() > MOST_TRIED {
+        near.select_nth_unstable_by_key(MOST_TRIED, rank);
+        near.truncate(MOST_TRIED);
+    }
+    near.sort_unstable_by_key(rank);
+    near
+}
+
+fn sees(player: &Entry, enemy: &Entry, sight: &PlayerSight) -> bool {
+    sight.sees_any(
+        player.entity,
+        player.at.raised(player.seen_height),
+        [enemy.at.raised(enemy.seen_height)],
+    )
+}
+
+/// Gives a game's sight back end the lines that [`gather`] will test.
+pub(super) fn ask_the_back_end(
+    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (tuning, answers): (Res<Live<PacingTuning>>, Res<SightAnswers>),
+    mut lines: ResMut<SightLines>,
+) {
+    PlayerSight::new(&layout, &answers).ask(&mut lines, |sight| {
+        for player in census.protagonists() {
+            for (_, enemy) in nearest(enemies_near(player, (&census, &alliances), &tuning)) {
+                sees(player, enemy, sight);
+            }
+        }
+    });
+}
+
 pub(super) fn gather(
     mut deeds: Deeds,
     (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PacingTuning>>,
+    answers: Res<SightAnswers>,
     mut players: ResMut<Players>,
 ) {
+    let sight = PlayerSight::new(&layout, &answers);
     let (mut wounds, shots) = (deeds.wounds.read(), deeds.shots.read());
     wounds.retain(|it| it.amount.is_finite());
     let before = std::mem::take(&mut *players);
     let kill_range = tuning.intensity.kill_range;
-    let reach = kill_range
-        .max(tuning.intensity.engaged_range)
-        .max(tuning.counter_tactics.fight_range);
     for player in census.protagonists() {
-        let is_enemy = |actor: &Entry| {
-            actor.role == Role::Npc
-                && actor.condition.is_standing()
-                && alliances.are_hostile(actor.faction, player.faction)
-        };
-        let near = spread::survey(census.all(), spread::SUMMED, |first, actors| {
-            let mut near = Vec::new();
-            for (place, actor) in (first..).zip(actors) {
-                let gap = actor.at.distance(player.at);
-                if gap < reach && is_enemy(actor) {
-                    near.push((gap, place));
-                }
-            }
-            near
-        });
-        let near = near.into_iter().flatten();
-        let mut near = Vec::from_iter(near.map(|(gap, place)| (gap, &census.all()[place])));
+        let near = enemies_near(player, (&census, &alliances), &tuning);
         let close = near.iter().filter(|(gap, _)| *gap < kill_range);
         players
             .close
@@ -106,14 +154,10 @@ pub(super) fn gather(
                 .is_some_and(Meter::is_watched)
         };
         let is_unwatched = !near.iter().any(watches);
-        let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);
-        if near.len() > MOST_TRIED {
-            near.select_nth_unstable_by_key(MOST_TRIED, rank);
-            near.truncate(MOST_TRIED);
-        }
-        near.sort_unstable_by_key(rank);
-        let eye = player.at.raised(player.seen_height);
-        let is_in_line = |enemy: &Entry| layout.sees(eye, enemy.at.raised(enemy.seen_height));
+        let nearest_enemy = nearest(near)
+            .into_iter()
+            .find(|(_, enemy)| sees(player, enemy, &sight))
+            .map(|(gap, _)| gap);
 
         // Many games despawn the dead at once, so whoever has gone has fallen too.
         let fallen = before.close.iter().filter(|(to, enemy, _)| {
@@ -151,7 +195,7 @@ pub(super) fn gather(
             condition: player.condition,
             damage: lost.max(told).max(0.0),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
-            nearest_enemy: near.iter().find(|it| is_in_line(it.1)).map(|it| it.0),
+            nearest_enemy,
             is_unwatched,
             shots: shots
                 .iter()

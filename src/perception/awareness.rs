@@ -129,6 +129,15 @@ pub(super) fn notice(
                 }
                 continue;
             }
+            if !alliances.are_hostile(me.faction, target.faction) {
+                // The only friend on its feet that is looked at is one that is stunned.
+                percepts.extend(view.map(|_| Percept {
+                    subject: Subject::Object(target.id),
+                    alarm: AlertLevel::Suspicious,
+                    ..certain(Source::Sight)
+                }));
+                continue;
+            }
             let touched = touches(me, target, tuning.touch_margin, &layout);
             if view.is_none() && !touched {
                 let ears = senses.hearing * modifiers.hearing;

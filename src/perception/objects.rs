@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::AlertLevel;
-use crate::sim::{Axes, Point, StableId};
+use crate::sim::{Axes, Hierarchy, Point, StableId};
 use crate::space::{Door, LevelMesh, Obstacle, Tags};
 
 /// Something at this entity's transform that is not as it should be, such as an open door.
@@ -105,7 +105,7 @@ impl Objects {
 
 pub(super) fn gather(
     noticeable: Query<(Entity, &StableId, &Noticeable, Shapes)>,
-    (transforms, axes): (TransformHelper, Res<Axes>),
+    (transforms, axes): (Hierarchy, Res<Axes>),
     mut objects: ResMut<Objects>,
 ) {
     objects.0.clear();
@@ -113,7 +113,7 @@ pub(super) fn gather(
         noticeable
             .iter()
             .filter_map(|(entity, &id, &noticeable, shapes)| {
-                let placed = transforms.compute_global_transform(entity).ok()?;
+                let placed = transforms.placement(entity)?;
                 let (at, shell) = (
                     axes.point(placed.translation()),
                     shell(shapes, &axes).map(|it| (it, placed.affine().inverse())),

@@ -16,7 +16,7 @@ pub enum Subject {
     Actor(StableId),
     /// An actor that is down.
     Body(StableId),
-    /// Something that is [`Noticeable`](super::Noticeable), such as an open door.
+    /// Something that is [`Noticeable`](super::Noticeable), such as an open door, or a friend who is stunned.
     Object(StableId),
     /// Something, such as a noise that nobody was seen to make.
     Unknown,

@@ -6,7 +6,7 @@ use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject
 use crate::actor::{
     AlertLevel, Alliances, Awake, Coasting, Condition, Faction, Figure, Modifiers, Pose, Projectile,
 };
-use crate::sim::{Clock, Live, Point, StableId, spread};
+use crate::sim::{Clock, Hierarchy, Live, Point, StableId, spread};
 use crate::space::{Layout, NeighbourGrid, Slot, at_most};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
@@ -78,7 +78,7 @@ type Warned<'a> = (&'a mut Incoming, &'a Coasting);
 
 pub(super) fn watch(
     mut npcs: ParamSet<(Query<Eyes>, Query<Warned, Awake>)>,
-    (shots, transforms): (Query<(Entity, &Projectile)>, TransformHelper),
+    (shots, transforms): (Query<(Entity, &Projectile)>, Hierarchy),
     (alliances, layout): (Res<Alliances>, Res<Layout>),
     (clock, tuning): (Res<Clock>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
@@ -122,12 +122,9 @@ pub(super) fn watch(
     let mut flying: Vec<_> = shots
         .iter()
         .filter_map(|(entity, shot)| {
-            let at = layout.axes.point(
-                transforms
-                    .compute_global_transform(entity)
-                    .ok()?
-                    .translation(),
-            );
+            let at = layout
+                .axes
+                .point(transforms.placement(entity)?.translation());
             let velocity = layout.axes.point(shot.velocity);
             at.is_usable()
                 .then_some((at, velocity, velocity.ground.try_normalize()?, shot.faction))

@@ -274,6 +274,16 @@ impl Scene<'_, '_> {
             if senses.minds_bodies {
                 self.look_for_signs(me, (&eye, known), around, part, lines);
             }
+            // In a fight a stunned friend is no news.
+            if senses.minds_bodies && alert < AlertLevel::Alert {
+                let is_friend =
+                    |other: &Entry| !self.alliances.are_hostile(me.faction, other.faction);
+                let stunned =
+                    around.nearest_stunned((me.at, eye.range), MOST_TRIED_IN_A_CROWD, is_friend);
+                let glances = stunned.map(|friend| eye.glance(friend, lines));
+                part.glances
+                    .extend(glances.filter(|glance| glance.view.is_some()));
+            }
         }
         // A look that finds nothing for one that is aware of nothing changes nothing.
         let is_felt = |it: &Glance| {

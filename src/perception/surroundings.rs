@@ -4,20 +4,48 @@ use std::sync::OnceLock;
 
 use bevy::prelude::*;
 
-use crate::actor::{Census, Entry, Faction, Posture};
+use crate::actor::{Census, Condition, Entry, Faction, Posture};
 use crate::sim::Point;
 use crate::space::Scatter;
 
 pub(super) struct Surroundings<'a> {
     census: &'a Census,
     groups: Vec<((Faction, Posture), OnceLock<Scatter>)>,
+    stunned: OnceLock<Option<Scatter>>,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(census: &'a Census) -> Self {
         let groups = census.groups().iter();
         let groups = groups.map(|&group| (group, OnceLock::new())).collect();
-        Self { census, groups }
+        Self {
+            census,
+            groups,
+            stunned: default(),
+        }
+    }
+
+    /// The `most` nearest stunned actors within `reach` of `at` that `count`.
+    pub fn nearest_stunned(
+        &self,
+        (at, reach): (Point, f32),
+        most: usize,
+        counts: impl Fn(&Entry) -> bool + Copy,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let all = self.census.all();
+        let scatter = self.stunned.get_or_init(|| {
+            let stunned = (0..)
+                .zip(all)
+                .filter(|(_, actor)| actor.condition == Condition::Stunned);
+            let stunned = Vec::from_iter(stunned.map(|(index, actor)| (actor.at, index)));
+            (!stunned.is_empty()).then(|| Scatter::new(stunned))
+        });
+        scatter
+            .iter()
+            .flat_map(move |scatter| {
+                scatter.nearest((at, reach), most, move |index| counts(&all[index as usize]))
+            })
+            .map(move |index| &all[index as usize])
     }
 
     /// For each faction that is `wanted`, the `most` nearest of its actors within `reach` of `at` that

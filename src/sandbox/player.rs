@@ -50,7 +50,7 @@ settings! {
 
 /// The sandbox's protagonist.
 #[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-#[require(Protagonist, Controls, Loadout)]
+#[require(Protagonist, Controls, Loadout, PlayerView = PlayerView::AllRound)]
 pub struct Player {
     /// Whether nothing can hurt it.
     pub god_mode: bool,

@@ -31,6 +31,8 @@ pub struct Scenario {
     pub props: Vec<Prop>,
     /// Dark patches.
     pub shades: Vec<Shade>,
+    /// Ticks per second, from 10 to 240. With `None` the app's rate stays, which is 64 by default.
+    pub tick_rate: Option<f32>,
     /// Day or night.
     pub daylight: Daylight,
     /// Where the player starts, and comes back to.
@@ -183,6 +185,7 @@ impl Default for Scenario {
             ground: TileGrid::new(40, 40),
             props: default(),
             shades: default(),
+            tick_rate: None,
             daylight: default(),
             start: Vec2::splat(20.0),
             player: default(),
@@ -283,6 +286,9 @@ impl Scenario {
             .try_for_each(|action| action.check(self))?;
         if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
             return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
+        }
+        if let Some(rate) = self.tick_rate.filter(|rate| !(10.0..=240.0).contains(rate)) {
+            return refuse(format!("`tick_rate` is {rate}, but must be from 10 to 240"));
         }
         let most = self.tuning.pacing.difficulty.most_wagered;
         if !(1.0..=most).contains(&self.wager.0) {

@@ -51,6 +51,14 @@ impl Command for Start {
     fn apply(self, world: &mut World) {
         let scenario = self.scenario;
         clear(world);
+        if let Some(rate) = scenario
+            .tick_rate
+            .filter(|rate| rate.is_normal() && *rate > 0.0)
+        {
+            world
+                .get_resource_or_init::<Time<Fixed>>()
+                .set_timestep_hz(rate.into());
+        }
         ResetRun::with_seed(self.seed).apply(world);
         world.insert_resource(Score::default());
         world.insert_resource(Blows::default());

@@ -51,6 +51,12 @@ impl Testbed for Sandbox {
     fn build(&self, scenario: &Scenario, seed: u64) -> Result<App> {
         let mut app = App::new();
         app.add_plugins((DirectorPlugin::xy(), SandboxPlugin));
+        if let Some((_, fault)) = scenario
+            .types
+            .faulty_specialty(&NpcTypes::empty(), app.world().resource())
+        {
+            return Err(fault.into());
+        }
         Start::new(scenario.clone(), seed)
             .played_by(scenario.bot)
             .apply(app.world_mut());

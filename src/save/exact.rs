@@ -6,7 +6,7 @@ use super::schema::ExactResume;
 use crate::sim::{Parts, Put, RunState};
 
 /// Raise it when a section changes its layout or its meaning. A test notices the first.
-pub(super) const REVISION: u32 = 3;
+pub(super) const REVISION: u32 = 4;
 
 pub(super) fn take(state: &RunState, world: &World) -> ExactResume {
     let sections = state.exact.iter();

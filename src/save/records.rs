@@ -29,8 +29,8 @@ use crate::pacing::{
 };
 use crate::perception::{Awareness, Incoming, sight::Familiar};
 use crate::sim::{
-    Axes, Clock, EntityMap, Mind, Part, RunSeed, SeedSource, StableId, StableIds, StateComponent,
-    Unread, components_by_id, encode, overwrite_components, parse,
+    Axes, Clock, EntityMap, EvenDisabled, Mind, Part, RunSeed, SeedSource, StableId, StableIds,
+    StateComponent, Unread, components_by_id, encode, overwrite_components, parse,
 };
 use crate::space::ZoneOf;
 use crate::spawning::{SpawnTicket, Spawner, cues};
@@ -190,9 +190,8 @@ where
 /// A map from each entity to the one that it is related to.
 fn relationship<R: Relationship>(name: &'static str) -> Part {
     let take = |world: &World| {
-        let related = components_by_id::<R>(world);
-        related
-            .filter_map(|(id, relation)| Some((id, *world.get(relation.get())?)))
+        let ids = world.resource::<StableIds>().iter();
+        ids.filter_map(|(id, entity)| Some((id, *world.get(world.get::<R>(entity)?.get())?)))
             .collect()
     };
     part::<R, ById<StableId>>(name, take, |saved, world, entities| {
@@ -297,7 +296,10 @@ fn put_last_id(saved: Option<u64>, world: &mut World, _: &mut EntityMap) {
 fn put_motion(saved: Option<ById<Vec3>>, world: &mut World, entities: &mut EntityMap) {
     overwrite_components(saved, DesiredMotion::restore, world, entities);
     let axes = *world.resource::<Axes>();
-    for (pose, mut motion) in world.query::<(&Pose, &mut DesiredMotion)>().iter_mut(world) {
+    for (pose, mut motion) in world
+        .query_filtered::<(&Pose, &mut DesiredMotion), EvenDisabled>()
+        .iter_mut(world)
+    {
         motion.velocity = pose.velocity(&axes) - motion.push;
     }
 }

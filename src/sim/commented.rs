@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy::reflect::{NamedField, TypeInfo, Typed};
 use serde::Serialize;
 
-use super::{Bounds, Meaning, file::dialect};
+use super::{Bounds, Meaning, dialect};
 
 pub(crate) fn commented<T: Serialize + Typed>(settings: &T) -> String {
     let style = ron::ser::PrettyConfig::new().new_line("\n");

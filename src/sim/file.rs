@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt, marker::PhantomData};
 use ron::extensions::Extensions;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
-use super::OutOfRange;
+use super::{OutOfRange, brackets::Lenient};
 
 /// The most bytes of a level file.
 pub(crate) const LARGEST_FILE: usize = 128 << 20;
@@ -17,7 +17,7 @@ const LARGEST_RON: usize = 4 << 20;
 #[non_exhaustive]
 pub enum FileError {
     /// The bytes are not text.
-    #[error("the file is not UTF-8 or UTF-16 text; save it as UTF-8")]
+    #[error("the file is not UTF-8 text, or UTF-16 with a byte-order mark; save it as UTF-8")]
     NotText,
     /// The file is past the limit for its kind.
     #[error("the file is larger than the limit of {} MiB", .most >> 20)]
@@ -73,27 +73,30 @@ fn at_most(most: usize, bytes: &[u8]) -> Result<&[u8], FileError> {
         .ok_or(FileError::TooLarge { most })
 }
 
-/// UTF-8 or UTF-16. Lines may end in a bare carriage return.
+/// UTF-8, or UTF-16 with a byte-order mark. Any other byte becomes U+FFFD, which does no harm in a
+/// comment. Lines may end in a bare carriage return.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
-    // A byte-order mark overrules this guess.
-    let encoding = match at_most(LARGEST_FILE, bytes)? {
-        [1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ => encoding_rs::UTF_8,
-    };
-    match encoding.decode(bytes) {
-        (text, _, false) if text.contains('\r') && !text.contains('\n') => {
-            Ok(text.replace('\r', "\n").into())
-        }
-        (text, _, false) => Ok(text),
-        _ => Err(FileError::NotText),
+    let (text, ..) = encoding_rs::UTF_8.decode(at_most(LARGEST_FILE, bytes)?);
+    match text {
+        text if text.contains('\0') => Err(FileError::NotText),
+        text if !text.contains('\n') => Ok(text.replace('\r', "\n").into()),
+        text => Ok(text),
     }
 }
 
-/// RON with no need for `Some`, or for two pairs of brackets in a row.
-pub(super) fn dialect() -> ron::Options {
+/// RON with no need for `Some`, or for two pairs of brackets in a row. Every reader uses it.
+pub(crate) fn dialect() -> ron::Options {
     ron::Options::default()
         .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+}
+
+pub(super) fn parse_ron<T>(
+    text: &str,
+    reader: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Result<T, FileError> {
+    dialect()
+        .from_str_seed(text, Lenient::new(reader))
+        .map_err(|error| FileError::at(error.span.start.line, error.span.start.col, error.code))
 }
 
 /// Reads a RON file whose `version` may be at most `newest`.
@@ -104,16 +107,14 @@ pub(crate) fn read_ron<T>(
 ) -> Result<T, FileError> {
     let text = decode(at_most(LARGEST_RON, bytes)?)?;
     // First, so that a newer file is refused for its version and not for a field it has gained.
-    if let Ok(ron::Value::Map(fields)) = ron::from_str(&text)
+    if let Ok(ron::Value::Map(fields)) = parse_ron(&text, PhantomData)
         && let Some(version) = fields.get(&ron::Value::from("version"))
         && let Ok(found) = version.clone().into_rust::<u32>()
         && !(1..=newest).contains(&found)
     {
         return Err(FileError::Version { found, newest });
     }
-    dialect()
-        .from_str_seed(&text, reader)
-        .map_err(|error| FileError::at(error.span.start.line, error.span.start.col, error.code))
+    parse_ron(&text, reader)
 }
 
 /// Reads things by name, and refuses a name that comes twice, since one of them would be lost.

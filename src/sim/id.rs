@@ -6,7 +6,7 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::not_cloned;
+use super::{EvenDisabled, not_cloned};
 
 /// The name of an actor, squad, base or place within a run.
 ///
@@ -58,6 +58,7 @@ impl Default for StableId {
 impl StableId {
     /// Stands in until the entity is given the next id in spawn order.
     const UNASSIGNED: Self = Self(NonZeroU64::MAX);
+    const FIRST_POOLED: u64 = 1 << 47;
     const FIRST_CHOSEN: u64 = 1 << 48;
     const FIRST_FOUND: u64 = 1 << 52;
 
@@ -82,6 +83,16 @@ impl StableId {
     /// Whether it names a link that the bake found, which has no entity.
     pub(crate) const fn is_of_found_link(self) -> bool {
         self.get() >= Self::FIRST_FOUND
+    }
+
+    /// Whether it names an NPC that an earlier run left in a pool, and that has had no part in this one.
+    pub(crate) const fn is_pooled(self) -> bool {
+        self.get() >= Self::FIRST_POOLED && self.get() < Self::FIRST_CHOSEN
+    }
+
+    /// Whether the game chose it.
+    pub(crate) const fn is_chosen(self) -> bool {
+        self.get() >= Self::FIRST_CHOSEN
     }
 
     /// The id as a number.
@@ -126,7 +137,7 @@ impl StableIds {
     }
 
     pub(crate) fn set_last(&mut self, last: u64) {
-        self.last = last.min(StableId::FIRST_CHOSEN);
+        self.last = last.min(StableId::FIRST_POOLED);
     }
 
     /// The next in spawn order. After a load, entities that the save lacked may hold some that follow.
@@ -139,14 +150,16 @@ impl StableIds {
         }
     }
 
-    /// Closes the gaps that despawns left, so that the survivors count from one again.
-    pub(crate) fn renumber(world: &mut World) {
+    /// Counts some entities from one again, and numbers the pooled apart. Together they are all whose ids
+    /// the game did not choose.
+    pub(crate) fn renumber(counted: &[Entity], pooled: &[Entity], world: &mut World) {
         let mut ids = world.resource_mut::<Self>();
-        let chosen = ids.entities.split_off(&StableId::chosen(0));
-        let counted = std::mem::replace(&mut ids.entities, chosen);
+        ids.entities.retain(|id, _| id.is_chosen());
         ids.last = 0;
-        for entity in counted.into_values() {
-            world.entity_mut(entity).insert(StableId::UNASSIGNED);
+        for (first, entities) in [(1, counted), (StableId::FIRST_POOLED, pooled)] {
+            for (number, &entity) in (first..).zip(entities) {
+                world.entity_mut(entity).insert(StableId::new(number));
+            }
         }
     }
 }
@@ -168,7 +181,7 @@ fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
         world.commands().entity(entity).try_insert(id);
     } else {
         ids.entities.insert(wanted, entity);
-        if wanted.get() < StableId::FIRST_CHOSEN {
+        if wanted.get() < StableId::FIRST_POOLED {
             ids.last = ids.last.max(wanted.get());
         }
     }
@@ -187,7 +200,7 @@ pub(super) fn plugin(app: &mut App) {
     app.init_resource::<StableIds>().register_type::<StableId>();
     // Whatever was spawned before the plugin was added has missed the hook.
     let world = app.world_mut();
-    let mut query = world.query::<(Entity, &StableId)>();
+    let mut query = world.query_filtered::<(Entity, &StableId), EvenDisabled>();
     let mut early: Vec<_> = query.iter(world).map(|(e, &id)| (e, id)).collect();
     early.sort_by_key(|(entity, _)| entity.index_u32());
     for (entity, id) in early {

@@ -1,8 +1,11 @@
-//! Messages that a later tick reads, and that a save must therefore hold.
+//! Messages that a later tick reads, however much later, and that a save must therefore hold.
 
 use std::marker::PhantomData;
 
-use bevy::ecs::{message::MessageCursor, system::SystemParam};
+use bevy::ecs::{
+    message::{MessageCursor, MessageUpdateSystems},
+    system::SystemParam,
+};
 use bevy::prelude::*;
 
 use super::StateAppExt;
@@ -11,7 +14,7 @@ use super::StateAppExt;
 #[derive(Resource)]
 pub(crate) struct Unread<M: Message, Reader: Send + Sync + 'static> {
     cursor: MessageCursor<M>,
-    /// Those from a save. They are not sent again, because the game has had them.
+    /// Those from a save, or from an earlier frame. They are not sent again, because the game has had them.
     kept: Vec<M>,
     reader: PhantomData<Reader>,
 }
@@ -29,6 +32,16 @@ impl<M: Message + Clone, Reader: Send + Sync> Inbox<'_, M, Reader> {
         all.extend(self.unread.cursor.read(&self.messages).cloned());
         all
     }
+
+    /// Leaves a message for the next reading.
+    pub fn put_back(&mut self, message: M) {
+        self.unread.kept.push(message);
+    }
+}
+
+/// Bevy drops a message after two updates, and the AI may be held for longer.
+fn keep_unread<M: Message + Clone, Reader: Send + Sync>(mut inbox: Inbox<M, Reader>) {
+    inbox.unread.kept = inbox.read();
 }
 
 impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
@@ -53,11 +66,11 @@ impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
 
 pub(crate) trait InboxAppExt {
     /// Adds a message, and the one [`Inbox`] of this reader for it.
-    fn add_inbox<M: Message, Reader: Send + Sync + 'static>(&mut self) -> &mut Self;
+    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self;
 }
 
 impl InboxAppExt for App {
-    fn add_inbox<M: Message, Reader: Send + Sync + 'static>(&mut self) -> &mut Self {
+    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self {
         let empty = Unread::<M, Reader> {
             cursor: default(),
             kept: Vec::new(),
@@ -65,6 +78,7 @@ impl InboxAppExt for App {
         };
         self.add_message::<M>()
             .insert_resource(empty)
+            .add_systems(First, keep_unread::<M, Reader>.before(MessageUpdateSystems))
             .run_state::<Unread<M, Reader>>(|world| Unread::<M, Reader>::replace(world, Vec::new()))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::{FieldName, FileError, decode};
+use super::{FieldName, FileError, decode, dialect};
 
 const FOUND: &str = "found";
 
@@ -78,7 +78,7 @@ impl FileError {
             _ => return self,
         };
         let seek = Seek(path.trim_start_matches('.'));
-        match decode(file).map(|text| ron::Options::default().from_str_seed(&text, seek)) {
+        match decode(file).map(|text| dialect().from_str_seed(&text, seek)) {
             Ok(Err(end)) if end.code == ron::Error::custom(FOUND) => {
                 Self::at(end.span.end.line, end.span.end.col, self)
             }

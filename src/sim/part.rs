@@ -87,12 +87,13 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     })
 }
 
-/// Each id with its entity's component, where that has one.
+/// Each id with its entity's component, where that has one. What an earlier run left in a pool has no state.
 pub(crate) fn components_by_id<C: Component>(
     world: &World,
 ) -> impl Iterator<Item = (StableId, &C)> {
     let ids = world.resource::<StableIds>().iter();
-    ids.filter_map(|(id, entity)| Some((id, world.get::<C>(entity)?)))
+    ids.filter(|(id, _)| !id.is_pooled())
+        .filter_map(|(id, entity)| Some((id, world.get::<C>(entity)?)))
 }
 
 /// Overwrites each entity's component with what was saved for it, or else with the default.

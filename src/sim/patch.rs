@@ -1,20 +1,24 @@
 //! Copying some of one group of settings onto another.
 
+use std::marker::PhantomData;
+
 use bevy::prelude::*;
 use bevy::reflect::{ReflectMut, ReflectRef};
 use ron::Value;
 
-use super::decode;
+use super::{FileError, decode, file::parse_ron};
 
 /// Which fields a RON file names, at every depth.
 #[derive(Clone, Copy)]
 pub(crate) struct Named<'a>(&'a Value);
 
 impl<'a> Named<'a> {
-    /// Gives a file's to a function. A file that is not RON names nothing.
-    pub fn with<T>(file: &[u8], work: impl FnOnce(Named) -> T) -> T {
-        let tree = decode(file).ok().and_then(|text| ron::from_str(&text).ok());
-        work(Named(&tree.unwrap_or(Value::Unit)))
+    /// Gives a file's to a function.
+    pub fn with<T>(
+        file: &[u8],
+        work: impl FnOnce(Named) -> Result<T, FileError>,
+    ) -> Result<T, FileError> {
+        work(Named(&parse_ron(&decode(file)?, PhantomData)?))
     }
 
     pub fn get(self, field: &str) -> Option<Self> {

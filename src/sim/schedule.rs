@@ -9,7 +9,7 @@ use bevy::prelude::*;
 /// The four stages of a tick, which run in this order.
 ///
 /// Write the game's inputs before [`All`](Self::All) and read the results after it. A run
-/// condition on `All` pauses the AI, and its [`Clock`](super::Clock) with it.
+/// condition on `All` pauses the AI, and its [`Clock`](super::Clock) with it. Messages to it wait meanwhile.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DirectorSystems {
@@ -46,7 +46,11 @@ pub(crate) enum Step {
     Level,
     Ride,
     Actors,
+    Fall,
     Look,
+    AskForPacing,
+    AskForSpawning,
+    Answer,
     Notice,
     Learn,
     Pace,
@@ -103,7 +107,21 @@ pub(super) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(Stage::All),
             (
-                Begin, Configure, Stock, Admit, Survey, Level, Ride, Actors, Look, sight, Notice,
+                Begin,
+                Configure,
+                Stock,
+                Admit,
+                Survey,
+                Level,
+                Ride,
+                Actors,
+                Fall,
+                Look,
+                AskForPacing,
+                AskForSpawning,
+                sight,
+                Answer,
+                Notice,
             )
                 .chain()
                 .in_set(Stage::Perception),

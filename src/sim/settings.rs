@@ -183,7 +183,7 @@ pub(crate) fn check<T: PartialReflect + Clone>(settings: &T) -> Result<(), OutOf
 
 /// Moves the settings of new and edited components into range, and logs each kind of fault once.
 pub(crate) fn clamp_changed<C>(
-    mut changed: Query<(Entity, &mut C), Changed<C>>,
+    mut changed: Query<(Entity, &mut C), (Changed<C>, super::EvenDisabled)>,
     mut logged: Local<BTreeSet<String>>,
 ) where
     C: Component<Mutability = Mutable> + PartialReflect + TypePath + InRange,

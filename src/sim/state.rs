@@ -12,7 +12,7 @@ use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Part, RunSeed, SeedSource, StableId, StableIds, components_by_id, overwrite_components,
+    EvenDisabled, Part, RunSeed, SeedSource, StableId, components_by_id, overwrite_components,
 };
 
 #[derive(Resource, Default, Clone)]
@@ -35,7 +35,6 @@ impl RunState {
     pub fn reset(&self, world: &mut World, seed: u64) {
         world.insert_resource(RunSeed(seed));
         world.insert_resource(SeedSource::Settled);
-        StableIds::renumber(world);
         for reset in self.resets.iter().chain(&self.after_reset) {
             reset(world);
         }
@@ -117,13 +116,19 @@ pub(crate) trait StateAppExt: Sized {
     /// Declares a component that is state, and that a reset returns to its default.
     fn run_component<C: StateComponent>(&mut self) -> &mut Self;
 
+    /// Declares a component that is state, some of which the game may have written. `reset` keeps that.
+    fn run_component_with<C: StateComponent>(&mut self, reset: fn(&mut World)) -> &mut Self;
+
     /// Adds a message to the game.
     fn add_announcement<M: Message>(&mut self) -> &mut Self;
 
     /// Declares a [`Mind`].
     fn run_mind<M: Mind>(&mut self) -> &mut Self {
         self.run_state::<M>(|world| {
-            for mut mind in world.query::<&mut M>().iter_mut(world) {
+            for mut mind in world
+                .query_filtered::<&mut M, EvenDisabled>()
+                .iter_mut(world)
+            {
                 mind.resume(None);
             }
         })
@@ -195,15 +200,22 @@ impl StateAppExt for App {
     }
 
     fn run_component<C: StateComponent>(&mut self) -> &mut Self {
+        self.run_component_with::<C>(|world| {
+            for mut component in world
+                .query_filtered::<&mut C, EvenDisabled>()
+                .iter_mut(world)
+            {
+                *component = C::default();
+            }
+        })
+    }
+
+    fn run_component_with<C: StateComponent>(&mut self, reset: fn(&mut World)) -> &mut Self {
         self.run_state_mut().renewals.push(|entity| {
             if entity.contains::<C>() {
                 entity.insert(C::default());
             }
         });
-        self.register_type::<C>().run_state::<C>(|world| {
-            for mut component in world.query::<&mut C>().iter_mut(world) {
-                *component = C::default();
-            }
-        })
+        self.register_type::<C>().run_state::<C>(reset)
     }
 }

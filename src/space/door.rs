@@ -15,6 +15,9 @@ const THICKNESS: f32 = 0.1;
 /// Keep this entity still, and swing the door's leaf as another. A change of state takes effect on
 /// the same tick, and rebuilds nothing.
 ///
+/// An NPC that comes to a closed door opens it, so swing the leaf when this changes. A game that decides
+/// that itself sets [`ManualCrossings`](crate::brain::ManualCrossings), and answers each `Crossing`:
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ai_director::{brain::{Crossing, EndCrossing}, space::{Door, DoorState}};
@@ -52,7 +55,7 @@ pub struct Door {
 pub enum DoorState {
     /// NPCs, sight and sound pass.
     Open,
-    /// An NPC that uses doors plans through it, stops at it and announces a `Crossing`.
+    /// An NPC that uses doors plans through it, stops at it, announces a `Crossing` and opens it.
     #[default]
     Closed,
     /// No path leads through it.

@@ -18,7 +18,7 @@ use super::{
     record::WallsRecord,
     revisions::Revisions,
 };
-use crate::sim::{Axes, Point, StateAppExt, Step, StepAppExt, check};
+use crate::sim::{Axes, Point, RequiredAppExt, StateAppExt, Step, StepAppExt, check};
 use moving::DeckRecord;
 use tracking::{Tracked, track};
 
@@ -104,7 +104,7 @@ fn start_afresh(world: &mut World) {
 
 pub(super) fn plugin(app: &mut App) {
     start_afresh(app.world_mut());
-    app.init_resource::<DefaultAreaCosts>()
+    app.keep_resource::<DefaultAreaCosts>()
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()

@@ -100,59 +100,55 @@ impl LevelMesh {
         }))
     }
 
-    /// Reads the `v` and `f` lines of a Wavefront `.obj` file. Faces must be convex.
+    /// Reads the faces of a Wavefront `.obj` file, which must be convex.
     pub fn from_obj(bytes: &[u8]) -> Result<Self, FileError> {
-        let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
-        for (number, line) in (1..).zip(decode(bytes)?.lines()) {
-            let refuse = |cause: String| FileError::at(number, 1, cause);
-            let mut words = line
-                .split('#')
-                .next()
-                .unwrap_or_default()
-                .split_whitespace();
-            match words.next() {
-                Some("v") => {
-                    let mut next = || {
-                        words
-                            .next()?
-                            .parse::<f32>()
-                            .ok()
-                            .filter(|it| it.is_finite())
-                    };
-                    let (Some(x), Some(y), Some(z)) = (next(), next(), next()) else {
-                        return Err(refuse("a vertex needs three numbers".to_owned()));
-                    };
-                    vertices.push(Vec3::new(x, y, z));
-                }
-                Some("f") => {
-                    let corner = |word| {
-                        let count = vertices.len();
-                        vertex(&vertices, word).ok_or_else(|| {
-                            refuse(format!(
-                                "{word:?} is not one of the {count} vertices so far"
-                            ))
-                        })
-                    };
-                    let corners: Vec<_> = words.map(corner).collect::<Result<_, _>>()?;
-                    if triangles.len() + corners.len() > MOST_TRIANGLES + 2 {
-                        return Err(refuse(TOO_MANY.to_owned()));
-                    }
-                    if corners.len() < 3 {
-                        return Err(refuse("a face needs three corners".to_owned()));
-                    }
-                    triangles.extend(
-                        corners[1..]
-                            .windows(2)
-                            .map(|it| Triangle3d::new(corners[0], it[0], it[1])),
-                    );
-                }
-                _ => {}
+        // The library takes no comment at the end of a line.
+        let text = decode(bytes)?;
+        let lines = text
+            .lines()
+            .map(|line| line.split('#').next().unwrap_or(line));
+        let text = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+        let options = tobj::LoadOptions {
+            triangulate: true,
+            ignore_points: true,
+            ignore_lines: true,
+            ..default()
+        };
+        let mut unread = text.as_bytes();
+        let read = tobj::load_obj_buf(&mut unread, &options, |_| Ok(default()));
+        let refuse = |cause: &str| Err(FileError::Inconsistent(cause.to_owned()));
+        let models = match read {
+            Ok((models, _)) => models,
+            Err(tobj::LoadError::FaceVertexOutOfBounds) => {
+                return refuse("a face names a vertex that the file does not have");
             }
+            Err(fault) => {
+                return Err(FileError::at(
+                    text[..text.len() - unread.len()].lines().count(),
+                    1,
+                    fault,
+                ));
+            }
+        };
+        let triangles = models.iter().flat_map(|tobj::Model { mesh, .. }| {
+            let corner = |index: u32| Vec3::from_slice(&mesh.positions[index as usize * 3..]);
+            mesh.indices
+                .chunks_exact(3)
+                .map(move |face| Triangle3d::new(corner(face[0]), corner(face[1]), corner(face[2])))
+        });
+        let triangles = Vec::from_iter(triangles.take(MOST_TRIANGLES + 1));
+        match triangles.len() {
+            0 => refuse("the file has no faces"),
+            count if count > MOST_TRIANGLES => refuse(TOO_MANY),
+            _ if triangles
+                .iter()
+                .flat_map(|triangle| triangle.vertices)
+                .any(|at| !at.is_finite()) =>
+            {
+                refuse("a vertex is not three finite numbers")
+            }
+            _ => Ok(Self::new(triangles)),
         }
-        if triangles.is_empty() {
-            return Err(FileError::Inconsistent("the file has no faces".to_owned()));
-        }
-        Ok(Self::new(triangles))
     }
 
     /// Sets what it stops.
@@ -176,14 +172,4 @@ impl LevelMesh {
         let to_metres = Affine3A::from_scale(Vec3::splat(axes.units_per_metre().recip()));
         PlacedMesh::new(self.triangles.clone(), to_metres * at, self.blocks)
     }
-}
-
-/// A face's corner counts from 1, or back from the last vertex if it is negative.
-fn vertex(vertices: &[Vec3], corner: &str) -> Option<Vec3> {
-    let number: isize = corner.split('/').next()?.parse().ok()?;
-    let index = match number {
-        ..0 => vertices.len().checked_add_signed(number),
-        _ => number.unsigned_abs().checked_sub(1),
-    };
-    vertices.get(index?).copied()
 }

@@ -1,4 +1,4 @@
-//! Ladders, vaults and jumps: ways between two places that the game takes an NPC along.
+//! Ladders, vaults and jumps: ways between two places that are not walked.
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;

@@ -5,7 +5,8 @@ use bevy::prelude::*;
 /// Every sight line that obstacles and tiles left open on this tick.
 ///
 /// A system in [`BackendSystems::Sight`](crate::sim::BackendSystems::Sight) can test them against
-/// the game's own geometry. A game with no [`Obstacle`](super::Obstacle) gets them all.
+/// the game's own geometry. A game with no [`Obstacle`](super::Obstacle) gets them all. Some are from a
+/// player, so that what hides a player from NPCs also hides a spawn from the player.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -18,11 +19,16 @@ use bevy::prelude::*;
 /// # App::new().add_systems(FixedUpdate, fog.in_set(BackendSystems::Sight));
 /// ```
 #[derive(Resource, Default, Debug)]
-pub struct SightLines(pub(crate) Vec<SightLine>);
+pub struct SightLines(
+    pub(crate) Vec<SightLine>,
+    /// Whether a back end has looked at them on this tick.
+    pub(super) bool,
+);
 
 impl SightLines {
     /// The lines, in no particular order.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut SightLine> {
+        self.1 = true;
         self.0.iter_mut()
     }
 }
@@ -33,7 +39,7 @@ impl SightLines {
 pub struct SightLine {
     /// Who is looking.
     pub observer: Entity,
-    /// Who is looked at.
+    /// Who is looked at. It is `Entity::PLACEHOLDER` where spawning or pacing asks whether a player sees a place.
     pub target: Entity,
     /// The observer's eye.
     pub from: Vec3,

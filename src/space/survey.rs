@@ -235,7 +235,7 @@ impl<'a> Survey<'a> {
         self.cell_near(self.layout.axes.point(position))
     }
 
-    fn cell_near(&self, at: Point) -> Option<usize> {
+    pub(super) fn cell_near(&self, at: Point) -> Option<usize> {
         let near = IRect::from_center_half_size(
             at.is_usable().then(|| at.ground.floor().as_ivec2())?,
             IVec2::splat(2),

@@ -22,27 +22,50 @@ const OUTLOOK: f32 = 16.0;
 impl Survey<'_> {
     /// The middles of gaps that are narrow, and that open out within a few steps.
     pub(crate) fn choke_points(&self, flood: &Flood) -> Vec<usize> {
-        let is_choke = |cell: usize, axis: usize| {
-            let (before, after) = (self.run(cell, axis, false), self.run(cell, axis, true));
-            let width = before + after + 1;
-            let opens = |way| {
-                let on = std::iter::successors(Some(cell), |&cell| self.step(cell, 1 - axis, way));
-                on.take(3).any(|cell| {
-                    self.run(cell, axis, false) + self.run(cell, axis, true) > width + 1
+        let cells = flood.iter().map(|(cell, _)| cell);
+        self.thinned(
+            cells.filter(|&cell| self.is_choke(cell, 0) || self.is_choke(cell, 1)),
+            APART,
+        )
+    }
+
+    /// The choke points that are gaps in a wall, and not beside a pillar or a crate.
+    pub(crate) fn doorways(&self, flood: &Flood) -> Vec<usize> {
+        /// How many cells the wall goes on for on each side.
+        const WALL: usize = 3;
+        let is_doorway = |cell: usize, axis: usize| {
+            let is_walled = |forward: bool| {
+                let way = Vec2::AXES[axis] * if forward { 1.0 } else { -1.0 };
+                let first = self.run(cell, axis, forward) + 1;
+                (first..first + WALL).all(|cells| {
+                    let at = self.point(cell).moved(way * cells as f32);
+                    let nearest_free = self.cell_near(at);
+                    nearest_free.is_none_or(|free| self.ground(free).distance(at.ground) > 0.5)
                 })
             };
-            let leads_on = |way| self.run(cell, 1 - axis, way) >= 2;
-            width <= NARROW
-                && before == width / 2
-                && leads_on(true)
-                && leads_on(false)
-                && (opens(true) || opens(false))
+            self.is_choke(cell, axis) && is_walled(true) && is_walled(false)
         };
         let cells = flood.iter().map(|(cell, _)| cell);
         self.thinned(
-            cells.filter(|&cell| is_choke(cell, 0) || is_choke(cell, 1)),
+            cells.filter(|&cell| is_doorway(cell, 0) || is_doorway(cell, 1)),
             APART,
         )
+    }
+
+    fn is_choke(&self, cell: usize, axis: usize) -> bool {
+        let (before, after) = (self.run(cell, axis, false), self.run(cell, axis, true));
+        let width = before + after + 1;
+        let opens = |way| {
+            let on = std::iter::successors(Some(cell), |&cell| self.step(cell, 1 - axis, way));
+            on.take(3)
+                .any(|cell| self.run(cell, axis, false) + self.run(cell, axis, true) > width + 1)
+        };
+        let leads_on = |way| self.run(cell, 1 - axis, way) >= 2;
+        width <= NARROW
+            && before == width / 2
+            && leads_on(true)
+            && leads_on(false)
+            && (opens(true) || opens(false))
     }
 
     /// Where the ground goes on beyond a walk of `radius` metres. The flood must reach further.

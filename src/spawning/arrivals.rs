@@ -10,18 +10,29 @@ use super::{
     placement::Placer,
     situation::{News, Situation},
 };
+use crate::actor::{Pose, Turning};
 use crate::pacing::{Pacing, Rhythm};
+use crate::sim::Tick;
 
 impl Spawner {
     pub(super) fn bring_on(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
         self.appear(now, rhythm, news);
+        let was_free = now.clock.reached(self.next_batch);
         for index in 0..self.jobs.len() {
             let job = &self.jobs[index];
             if !job.is_waiting() || !now.clock.reached(job.retry) {
                 continue;
             }
             let source = job.terms.source;
+            if source.is_fair() && job.retry == Tick(0) && now.sight.has_back_end() {
+                // The back end has yet to be asked about its places.
+                self.jobs[index].retry = Tick(now.clock.tick().0.saturating_add(1));
+                continue;
+            }
             let result = match source.is_fair() {
+                true if was_free && !now.clock.reached(self.next_batch) && job.wait.is_none() => {
+                    Err(Wait::Queued)
+                }
                 true if !now.clock.reached(self.next_batch) => continue,
                 true => self.telegraph(index, now, rhythm, news),
                 false => self.place_by_hand(index, now, news),
@@ -182,7 +193,7 @@ impl Spawner {
 }
 
 /// Whether the rhythm forbids an appearance in this many seconds.
-fn is_held(terms: &Terms, seconds: f32, rhythm: &Rhythm, now: &Situation) -> bool {
+pub(super) fn is_held(terms: &Terms, seconds: f32, rhythm: &Rhythm, now: &Situation) -> bool {
     // A lull that stands still would never end.
     if now.pacing != Pacing::On {
         return terms.source == SpawnSource::Rhythm;
@@ -201,12 +212,18 @@ fn request(member: &mut Member, terms: &Terms, now: &Situation) -> SpawnRequest 
         .unwrap_or_default()
         .figure;
     let ahead = figure.facing(Quat::IDENTITY, &axes).unwrap_or(Vec2::X);
-    let turn = axes.turn(ahead, axes.flatten(toward - at).normalize_or(ahead));
+    let facing = axes.flatten(toward - at).normalize_or(ahead);
+    let turn = match figure.turning {
+        Turning::WithTransform => axes.turn(ahead, facing),
+        Turning::Apart => Quat::IDENTITY,
+    };
     let at = axes.position(axes.point(at).raised(figure.foot_offset));
     SpawnRequest {
         ticket: member.ticket,
         kind: member.kind.clone(),
         transform: Transform::from_translation(at).with_rotation(turn),
+        pose: Pose::facing_along(facing),
+        wounds: member.wounds,
         source: terms.source,
         wave: terms.wave,
         health: now.knobs.enemy_health * now.challenge.enemy_health,

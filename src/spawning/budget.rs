@@ -4,10 +4,10 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Composition, SpawnSource, Spawner, Texture, Wait,
+    Composition, SpawnSource, SpawnWaiting, Spawner, Texture, Wait,
     dice::Dice,
     job::{Allowance, Job, Member, Stage, Terms},
-    situation::{Headcount, Situation},
+    situation::{Headcount, News, Situation},
 };
 use crate::actor::{Class, WaveNumber};
 use crate::pacing::{Pacing, Phase, Rhythm};
@@ -74,6 +74,8 @@ pub(crate) struct Purse {
     pub savings: f32,
     pub spent: f32,
     pub next: Tick,
+    /// Why the rhythm is rolling nobody.
+    pub wait: Option<Wait>,
     pub textures: Dice<u32>,
     pub shapes: Dice<u32>,
 }
@@ -107,7 +109,7 @@ impl Spawner {
         {
             let is_stuck = job
                 .wait
-                .is_some_and(|why| !matches!(why, Wait::Lull | Wait::Cap));
+                .is_some_and(|why| !matches!(why, Wait::Lull | Wait::Cap | Wait::Queued));
             if is_silenced || (is_stuck && now.clock.reached(job.stale)) {
                 let dropped = job.members.extract_if(.., |it| it.stage == Stage::Waiting);
                 dropped
@@ -117,20 +119,39 @@ impl Spawner {
         }
     }
 
-    pub(super) fn follow_rhythm(&mut self, now: &Situation, rhythm: &Rhythm) {
+    pub(super) fn follow_rhythm(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
         self.drop_the_stuck(now, rhythm);
+        // A batch that is waiting gives its own reason.
+        let has_a_batch = self
+            .jobs
+            .iter()
+            .any(|job| job.terms.source == SpawnSource::Rhythm && job.is_waiting());
+        let wait = self
+            .roll_a_batch(now, rhythm)
+            .err()
+            .filter(|_| !has_a_batch);
+        if std::mem::replace(&mut self.purse.wait, wait) != wait {
+            news.waiting.extend(wait.map(|why| SpawnWaiting {
+                source: SpawnSource::Rhythm,
+                why,
+            }));
+        }
+    }
+
+    /// Earns, and rolls a batch if one is due. It says why if one is held back.
+    fn roll_a_batch(&mut self, now: &Situation, rhythm: &Rhythm) -> Result<(), Wait> {
         let (tuning, purse) = (&now.tuning.budget, &mut self.purse);
         if purse.beat != Some(rhythm.beat()) {
             (purse.beat, purse.texture) = (Some(rhythm.beat()), None);
             (purse.savings, purse.spent) = (0.0, 0.0);
         }
         let textures = &now.script.plan.textures;
-        if now.pacing != Pacing::On
-            || rhythm.is_scripted()
-            || textures.is_empty()
-            || !rhythm.stays_open_for(now.tuning.telegraph)
-        {
-            return;
+        if textures.is_empty() {
+            return Ok(());
+        } else if now.pacing != Pacing::On || rhythm.is_scripted() {
+            return Err(Wait::Scripted);
+        } else if !rhythm.stays_open_for(now.tuning.telegraph) {
+            return Err(Wait::Lull);
         }
         let mut random = now.random("budget");
         let others = now.players.len().saturating_sub(1) as f32;
@@ -147,9 +168,10 @@ impl Spawner {
                 .zip(textures)
                 .filter(|(_, it)| it.from <= now.progress);
             let options: Vec<_> = ready.map(|(index, it)| (index, it.weight)).collect();
-            let Some(index) = purse.textures.roll(&options, &mut random) else {
-                return;
-            };
+            let index = purse
+                .textures
+                .roll(&options, &mut random)
+                .ok_or(Wait::NoTexture)?;
             // The first batch is paid for, so that a beat does not open with a wait.
             purse.savings = tuning.income * scale * tuning.interval_min;
             self.purse.texture = Some((textures[index as usize].clone(), self.next_wave()));
@@ -158,10 +180,12 @@ impl Spawner {
             .jobs
             .iter()
             .filter(|job| job.terms.source == SpawnSource::Rhythm);
-        let is_early = rhythm.phase() == Phase::BuildUp && now.intensity >= rhythm.aim();
+        if rhythm.phase() == Phase::BuildUp && now.intensity >= rhythm.aim() {
+            return Err(Wait::Intensity);
+        }
         // Earning while a batch waits would end in a burst.
-        if is_early || own.clone().any(Job::is_waiting) {
-            return;
+        if own.clone().any(Job::is_waiting) {
+            return Ok(());
         }
         let promised: f32 = own
             .flat_map(|job| &job.members)
@@ -176,21 +200,23 @@ impl Spawner {
             .clone()
             .filter(|_| now.clock.reached(purse.next))
         else {
-            return;
+            return Ok(());
         };
         let mut savings = purse.savings - promised;
         let mut room = Allowance::Cost(tuning.per_beat * scale - purse.spent - promised);
         let (mut expected, mut members) = (self.expected(now), Vec::new());
-        while savings > 0.0
-            && members.len() < now.tuning.batch as usize
-            && let Ok(Some(member)) =
-                self.roll(&texture.mix, &mut room, &mut expected, now, &mut random)
-        {
-            savings -= member.threat.cost;
-            members.push(member);
+        while savings > 0.0 && members.len() < now.tuning.batch as usize {
+            match self.roll(&texture.mix, &mut room, &mut expected, now, &mut random) {
+                Ok(Some(member)) => {
+                    savings -= member.threat.cost;
+                    members.push(member);
+                }
+                Err(why) if members.is_empty() => return Err(why),
+                _ => break,
+            }
         }
         if members.is_empty() {
-            return;
+            return Err(Wait::Budget);
         }
         let shapes: Vec<_> = (0..texture.shapes.len() as u32)
             .map(|index| (index, 1.0))
@@ -209,6 +235,7 @@ impl Spawner {
             stale: now.clock.after(tuning.patience),
             ..Job::of(terms, members)
         });
+        Ok(())
     }
 
     /// Those that are standing, and those that have been rolled.

@@ -140,7 +140,7 @@ impl Spawner {
                 };
                 self.open
                     .insert(terms.wave, (terms.clone(), wave.then.clone()));
-                // Scaling down never empties a wave, or a player who is struggling would get no boss.
+                // A wave buys at least one NPC, or a finale would be won with no boss.
                 let kinds = wave
                     .mix
                     .0
@@ -148,7 +148,10 @@ impl Spawner {
                     .filter(|(_, weight)| **weight > 0.0 && now.scale() > 0.0);
                 let costs =
                     kinds.filter_map(|(kind, _)| Some(now.catalogue.get(kind)?.threat.cost));
-                let least = costs.reduce(f32::min).unwrap_or(0.0).min(wave.budget);
+                let least = costs
+                    .reduce(f32::min)
+                    .filter(|_| wave.budget > 0.0)
+                    .unwrap_or(0.0);
                 Job::new(
                     terms,
                     wave.mix.clone(),

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     Wait,
     job::{Member, Terms},
-    situation::Situation,
+    situation::{Player, Situation},
 };
 use crate::actor::Figure;
 
@@ -15,15 +15,37 @@ pub(super) fn is_in_sight(at: Vec3, figure: &Figure, now: &Situation) -> bool {
     let head = axes
         .point(at)
         .raised(figure.eye_height.max(figure.seen_height));
-    now.players.iter().any(|player| {
+    // Under a ceiling or up a stair, feet can show where a head does not.
+    let feet = now.layout.has_floors().then(|| axes.point(at).raised(0.2));
+    let mut watchers = now.players.iter().filter(|player| {
         let eye = axes.point(player.position).raised(player.eye_height);
-        // Under a ceiling or up a stair, feet can show where a head does not.
-        let feet = now.layout.has_floors().then(|| axes.point(at).raised(0.2));
-        [head]
-            .into_iter()
-            .chain(feet)
-            .any(|part| player.view.shows(eye, part, figure.radius, now.layout))
-    })
+        let side = (head.ground - eye.ground).normalize_or_zero().perp() * figure.radius;
+        let parts = [head].into_iter().chain(feet);
+        let points = parts.flat_map(|part| [part, part.moved(side), part.moved(-side)]);
+        player
+            .narrower
+            .unwrap_or(player.view)
+            .covers(eye, head, figure.radius, &axes)
+            && (!player.view.needs_a_line() || now.sight.sees_any(player.entity, eye, points))
+    });
+    match now.sight.is_asking() {
+        true => watchers.count() > 0,
+        false => watchers.next().is_some(),
+    }
+}
+
+/// The first rule about players' eyes that a place breaks.
+pub(super) fn keep_away(at: Vec3, figure: &Figure, now: &Situation) -> Result<(), Wait> {
+    let is_too_near = |player: &Player| {
+        now.layout.axes.distance(player.position, at) < now.tuning.placement.least_distance
+    };
+    if now.players.iter().any(is_too_near) {
+        Err(Wait::TooNear)
+    } else if is_in_sight(at, figure, now) {
+        Err(Wait::InSight)
+    } else {
+        Ok(())
+    }
 }
 
 /// The first rule that a place breaks.
@@ -31,16 +53,8 @@ pub(super) fn judge(at: Vec3, member: &Member, terms: &Terms, now: &Situation) -
     let listing = now.listing(&member.kind);
     let (figure, layout) = (listing.figure, listing.view_of(now.layout));
     let require = |holds: bool, otherwise| holds.then_some(()).ok_or(otherwise);
-    let mut gaps = now
-        .players
-        .iter()
-        .map(|it| now.layout.axes.distance(it.position, at));
     require(layout.is_walkable(at, figure.radius), Wait::NoRoom)?;
-    require(
-        gaps.all(|gap| gap >= now.tuning.placement.least_distance),
-        Wait::TooNear,
-    )?;
-    require(!is_in_sight(at, &figure, now), Wait::InSight)?;
+    keep_away(at, &figure, now)?;
     let target = member
         .target
         .map(|id| now.player(id).ok_or(Wait::NoPlayer))

@@ -43,6 +43,8 @@ pub(crate) struct Member {
     /// The player that it is for.
     pub target: Option<StableId>,
     pub refusals: u32,
+    /// The share of its health that it lacks.
+    pub wounds: f32,
 }
 
 /// What all the members of a job, and any that replace them, have in common.
@@ -135,6 +137,7 @@ impl Tickets {
             spot: default(),
             target: None,
             refusals: 0,
+            wounds: 0.0,
         }
     }
 }

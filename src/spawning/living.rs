@@ -1,34 +1,23 @@
-//! Learning which spawns happened, and following them until they fall or are reclaimed.
+//! Learning which spawns happened, keeping them on the hunt, and ending their waves.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    SpawnSource, SpawnTicket, SpawnWaiting, Spawner, Wait, WaveEnded,
-    fairness::is_in_sight,
-    job::{Job, Member, Stage, Terms},
-    situation::{Holder, News, Situation, Welcome},
+    SpawnSource, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
+    arrivals::is_held,
+    job::{Allowance, Job, Member, Stage, Terms},
+    situation::{News, Player, Situation, Welcome},
 };
 use crate::actor::{Threat, WaveNumber};
-use crate::sim::{Tick, settings};
+use crate::pacing::Rhythm;
+use crate::sim::{RandomStream, Tick};
 
-/// How many times the game is asked for one NPC.
+/// How many times the game is asked for an NPC that is not of a wave.
 const TRIES: u32 = 3;
 
-/// Seconds between looks at whether an NPC is a straggler.
-const LOOK: f32 = 1.0;
-
-settings! {
-    /// Which NPCs of waves and of the rhythm are reclaimed. Lengths are in metres.
-    pub struct StragglerTuning {
-        /// One that nobody sees is a straggler this far from every player, or with no way to any.
-        distance: f32 = 50.0, [1, 100_000, "m"];
-        /// This far off it has left the world, and is a straggler even in a clear line.
-        lost_distance: f32 = 400.0, [1, 100_000, "m"];
-        /// Seconds for which it must be one.
-        time: f32 = 6.0, [0, 3600, "s"];
-    }
-}
+/// The most seconds between two requests for an NPC of a wave that the game keeps refusing.
+const LONGEST_RETRY: f32 = 8.0;
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Living {
@@ -38,13 +27,11 @@ pub(crate) struct Living {
     pub wave: WaveNumber,
     pub astray_since: Option<Tick>,
     pub reclaimed: bool,
-}
-
-fn holder<'a>(ticket: SpawnTicket, now: &Situation<'a>) -> Option<&'a Holder> {
-    let index = now
-        .holders
-        .binary_search_by_key(&ticket, |holder| holder.ticket);
-    index.ok().map(|index| &now.holders[index])
+    /// The share of its health that it lacked when it was reclaimed.
+    pub wounds: f32,
+    pub hint: bool,
+    /// Since when it has known of no enemy.
+    pub lost_since: Option<Tick>,
 }
 
 fn welcome(member: &Member, terms: &Terms, now: &Situation) -> Option<Welcome> {
@@ -52,40 +39,18 @@ fn welcome(member: &Member, terms: &Terms, now: &Situation) -> Option<Welcome> {
         return Some(Welcome::Squad(squad));
     }
     let player = now.player(member.target.filter(|_| terms.hint)?)?;
-    let mut random = now.seed.stream(player.id, "hint", Tick(member.ticket.0));
+    let random = now.seed.stream(player.id, "hint", Tick(member.ticket.0));
+    Some(hint(player, &member.kind, random, now))
+}
+
+fn hint(player: &Player, kind: &str, mut random: RandomStream, now: &Situation) -> Welcome {
     let error = random.direction() * now.tuning.hint_blur * random.between(0.25, 1.0);
-    let radius = now.catalogue.get(&member.kind)?.figure.radius;
-    Some(Welcome::Hint(
+    let radius = now.listing(kind).figure.radius;
+    Welcome::Hint(
         player.id,
         now.layout
             .slide(player.position, now.layout.axes.vector(error), radius),
-    ))
-}
-
-impl Living {
-    fn is_astray(&self, position: Option<Vec3>, now: &Situation) -> bool {
-        let (Some(at), tuning) = (position, &now.tuning.stragglers) else {
-            return true;
-        };
-        let listing = now.listing(&self.kind);
-        let is_beyond = |metres| {
-            now.players
-                .iter()
-                .all(|it| now.layout.axes.distance(it.position, at) > metres)
-        };
-        let is_cut_off = || {
-            let layout = listing.view_of(now.layout);
-            !listing.locomotion.flies
-                && !now
-                    .players
-                    .iter()
-                    .any(|player| listing.way_to(player.position, at, &layout).is_some())
-        };
-        !now.players.is_empty()
-            && (is_beyond(tuning.lost_distance)
-                || (!is_in_sight(at, &listing.figure, now)
-                    && (is_beyond(tuning.distance) || is_cut_off())))
-    }
+    )
 }
 
 impl Spawner {
@@ -104,7 +69,11 @@ impl Spawner {
                 let Stage::Asked(since) = member.stage else {
                     return true;
                 };
-                if let Some(holder) = holder(member.ticket, now) {
+                if let Some(holder) = now.holder(member.ticket) {
+                    // One that was spawned disabled has come once it is enabled.
+                    if holder.is_suspended() {
+                        return true;
+                    }
                     news.welcomes
                         .extend(welcome(member, terms, now).map(|it| (holder.id, it)));
                     bills.push((terms.source, member.threat.cost));
@@ -115,6 +84,9 @@ impl Spawner {
                         wave: terms.wave,
                         astray_since: None,
                         reclaimed: false,
+                        wounds: 0.0,
+                        hint: terms.hint,
+                        lost_since: None,
                     };
                     self.living.insert(member.ticket, living);
                     return false;
@@ -133,10 +105,17 @@ impl Spawner {
                         why: Wait::Refused,
                     });
                 }
-                *retry = now.clock.after(now.tuning.retry);
+                let patience = member.refusals.saturating_sub(TRIES - 1) as f32;
+                *retry = now
+                    .clock
+                    .after(now.tuning.retry + patience.min(LONGEST_RETRY));
                 (member.stage, member.refusals) =
                     (Stage::Waiting, member.refusals.saturating_add(1));
-                member.refusals < TRIES && terms.source != SpawnSource::Split
+                match terms.source {
+                    SpawnSource::Wave => true,
+                    SpawnSource::Split => false,
+                    _ => member.refusals < TRIES,
+                }
             });
         }
         for (source, cost) in bills {
@@ -144,43 +123,74 @@ impl Spawner {
         }
     }
 
-    pub(super) fn follow_the_living(&mut self, now: &Situation, news: &mut News) {
-        let (look, mut refunds) = (now.clock.every(LOOK), Vec::new());
-        self.living.retain(|&ticket, npc| {
-            let Some(holder) = holder(ticket, now).filter(|it| it.standing) else {
-                refunds.extend(npc.reclaimed.then(|| npc.clone()));
-                return false;
+    /// Gives another hint to each that has had one and has lost track of every enemy.
+    pub(super) fn hint_the_lost(&mut self, now: &Situation, rhythm: &Rhythm, news: &mut News) {
+        for holder in now.holders.iter().filter(|holder| holder.is_due) {
+            let Some(npc) = self.living.get_mut(&holder.ticket) else {
+                continue;
             };
-            let has_a_post = matches!(npc.source, SpawnSource::Placed | SpawnSource::Reinforcement);
-            if has_a_post || !look.is_due(holder.id) {
-                return true;
-            }
-            if !npc.is_astray(holder.position, now) {
-                (npc.astray_since, npc.reclaimed) = (None, false);
-                return true;
-            }
-            let since = *npc.astray_since.get_or_insert(now.clock.tick());
-            if !npc.reclaimed && now.clock.since(since) >= now.tuning.stragglers.time {
-                npc.reclaimed = true;
-                news.reclaimed.push(holder.id);
-            }
-            true
-        });
-        for npc in refunds {
-            self.charge(npc.source, -npc.threat.cost);
-            // A wave's refund buys the same NPC again, so that a boss cannot be left behind.
-            if let Some((terms, _)) = self
+            let of_the_rhythm = Terms {
+                hint: npc.hint,
+                ..Terms::new(SpawnSource::Rhythm, npc.wave)
+            };
+            let terms = self
                 .open
                 .get(&npc.wave)
-                .filter(|_| npc.source == SpawnSource::Wave)
+                .map_or(&of_the_rhythm, |(terms, _)| terms);
+            let Some(at) = holder.position.filter(|_| holder.is_lost && terms.hint) else {
+                npc.lost_since = None;
+                continue;
+            };
+            let since = *npc.lost_since.get_or_insert(now.clock.tick());
+            if now.clock.since(since) < now.tuning.hint_again_after
+                || is_held(terms, 0.0, rhythm, now)
             {
-                let member = self.tickets.member(&npc.kind, npc.threat);
-                let is_its_own =
-                    |job: &&mut Job| job.terms.wave == npc.wave && job.terms.source == npc.source;
-                match self.jobs.iter_mut().find(is_its_own) {
-                    Some(job) => job.members.push(member),
-                    None => self.jobs.push(Job::of(terms.clone(), vec![member])),
-                }
+                continue;
+            }
+            let standing = now
+                .players
+                .iter()
+                .filter(|player| player.condition.is_standing());
+            if let Some(player) = standing
+                .min_by_key(|player| now.layout.axes.distance(player.position, at).to_bits())
+            {
+                let random = now.seed.stream(holder.id, "hint", now.clock.tick());
+                news.welcomes
+                    .push((holder.id, hint(player, &npc.kind, random, now)));
+                npc.lost_since = None;
+            }
+        }
+    }
+
+    /// Gives up each wave that is waiting for a type that the game no longer has, and will not make itself.
+    pub(super) fn fail_waves(&mut self, now: &Situation, news: &mut News) {
+        let is_gone = |kind: &String| !now.catalogue.contains_key(kind);
+        let cannot_come = |job: &mut Job| {
+            let has_nobody_to_roll = job.allowance != Allowance::NOTHING
+                && job
+                    .mix
+                    .0
+                    .iter()
+                    .all(|(kind, &weight)| weight == 0.0 || is_gone(kind));
+            job.terms.source == SpawnSource::Wave
+                && job
+                    .members
+                    .iter()
+                    .all(|member| member.stage == Stage::Waiting)
+                && (has_nobody_to_roll
+                    || job
+                        .members
+                        .iter()
+                        .any(|member| member.refusals >= TRIES && is_gone(&member.kind)))
+        };
+        for job in self.jobs.extract_if(.., cannot_come) {
+            let wave = job.terms.wave;
+            if self.open.remove(&wave).is_some() {
+                error!(
+                    "wave {} has failed, because an NPC type of it has been removed",
+                    wave.0
+                );
+                news.failed.push(WaveFailed { wave });
             }
         }
     }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Class, WaveNumber};
+use crate::actor::{Class, Pose, WaveNumber};
 use crate::sim::Tick;
 
 /// Names one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
@@ -89,14 +89,18 @@ pub struct SpawnRequest {
     pub ticket: SpawnTicket,
     /// The name of its type.
     pub kind: String,
-    /// Where it stands, and how it is turned.
+    /// Where it stands, and how it is turned. One whose turning is `Apart` is upright.
     pub transform: Transform,
+    /// To be put on the NPC, if its turning is `Apart`: it has the way that it faces.
+    pub pose: Pose,
     /// What asked for it.
     pub source: SpawnSource,
     /// The wave that it is of.
     pub wave: WaveNumber,
     /// Multiplies its type's health: the knob and the difficulty.
     pub health: f32,
+    /// The share of that health which it lacks, if it takes the place of a straggler that was hurt.
+    pub wounds: f32,
     /// Multiplies its type's damage.
     pub damage: f32,
 }
@@ -148,6 +152,21 @@ pub enum Wait {
     /// The game refused the request, or did not answer it.
     #[error("the game did not spawn it")]
     Refused,
+    /// A build-up has the intensity that it aims for, so the rhythm adds nothing until that falls.
+    #[error("intensity is at its aim")]
+    Intensity,
+    /// The rhythm is saving up, or has spent what one beat may cost.
+    #[error("the budget buys nobody")]
+    Budget,
+    /// No texture may be picked this early in the run.
+    #[error("no texture is for this part of the run")]
+    NoTexture,
+    /// The game has taken the rhythm over, or pacing is not on.
+    #[error("the game is holding the rhythm")]
+    Scripted,
+    /// An older spawn has taken the next batch.
+    #[error("it is behind another spawn")]
+    Queued,
 }
 
 /// Spawns have begun to wait, or wait for another reason. No budget is lost by it.
@@ -172,6 +191,15 @@ pub struct Reclaim {
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveEnded {
+    /// Which.
+    pub wave: WaveNumber,
+}
+
+/// A [`Wave`](super::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
+/// [`WaveEnded`], and pulls no trigger.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WaveFailed {
     /// Which.
     pub wave: WaveNumber,
 }

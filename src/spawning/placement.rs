@@ -6,10 +6,11 @@ use bevy::prelude::*;
 
 use super::{
     Shape, Wait,
-    fairness::judge,
+    fairness::{judge, keep_away},
     job::{Member, Terms},
-    situation::Situation,
+    situation::{Player, Situation},
 };
+use crate::actor::PlayerView;
 use crate::sim::settings;
 
 /// Metres between the places that are tried along a bearing.
@@ -18,11 +19,20 @@ const STRIDE: f32 = 1.5;
 /// How many bearings are tried on each side of the ideal one.
 const BEARINGS: u8 = 24;
 
+/// The most metres that a view is taken to reach.
+const FURTHEST_EDGE: f32 = 350.0;
+
 /// The most path searches for one member.
 const MOST_SEARCHES: u32 = 12;
 
 /// How many places are tried around one of the designer's points.
 const PER_POINT: u8 = 16;
+
+/// A game's sight back end is asked about the first so many places for a member, and then about one in so many.
+const ASKED: (usize, usize) = (16, 5);
+
+/// A player who is slower than this many metres per second is taken to stay where it is.
+const STILL: f32 = 0.5;
 
 settings! {
     /// The geometry of one [`Shape`].
@@ -39,7 +49,9 @@ settings! {
     pub struct PlacementTuning {
         /// The least distance from every player.
         least_distance: f32 = 15.0, [0, 10_000, "m"];
-        /// How much further out than its shape's radius a member may be put.
+        /// How far a player is taken to see over open ground, with no `PlayerView` and no camera.
+        sight_range: f32 = 40.0, [0, 10_000, "m"];
+        /// How much further out than its shape's radius, or the edge of the view, a member may be put.
         depth: f32 = 21.0, [0, 500, "m"];
         /// The longest walk to its player, as a multiple of the straight distance.
         detour: f32 = 3.0, [1, 100, "×"];
@@ -62,6 +74,15 @@ const MOST_KEPT: usize = 1500;
 /// The places that were last tried, each with the rule that refused it. It is filled only if a tool has added it.
 #[derive(Resource, Default, Deref, DerefMut)]
 pub(crate) struct Tried(Vec<(Vec3, Option<Wait>)>);
+
+/// Which places are tried. The second pass is made only if the first finds none.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// Those at about the shape's radius, or just off the screen.
+    Near,
+    /// Those that a player has a clear line to, but that are too far off to be seen.
+    BeyondSight,
+}
 
 /// Places one batch.
 pub(super) struct Placer<'a> {
@@ -89,19 +110,75 @@ impl<'a> Placer<'a> {
         terms: &Terms,
         slot: (usize, usize),
     ) -> Result<(Vec3, Vec3), Wait> {
-        let (now, tuning) = (self.now, &self.now.tuning.placement);
+        let now = self.now;
+        let has_an_end = |player: &Player| {
+            player.narrower.is_some() || matches!(player.view, PlayerView::Cone { .. })
+        };
+        let whole = Vec::from_iter(now.players.iter().map(|&player| Player {
+            narrower: None,
+            ..player
+        }));
+        let near = self.search(
+            member,
+            terms,
+            slot,
+            (
+                &Situation {
+                    players: &whole,
+                    ..*now
+                },
+                Pass::Near,
+            ),
+        );
+        match near {
+            Err(why) if now.players.iter().any(has_an_end) => self
+                .search(member, terms, slot, (now, Pass::BeyondSight))
+                .map_err(|further| why.max(further)),
+            near => near,
+        }
+    }
+
+    fn search(
+        &mut self,
+        member: &Member,
+        terms: &Terms,
+        slot: (usize, usize),
+        (now, pass): (&Situation, Pass),
+    ) -> Result<(Vec3, Vec3), Wait> {
+        let tuning = &now.tuning.placement;
+        // A place has to be fair for players who keep going, and for those who stop.
+        let is_moving = |player: &Player| player.velocity.length() > STILL;
+        let moved = |&player: &Player| match is_moving(&player) {
+            true => player.in_seconds(now.tuning.telegraph, now.layout),
+            false => player,
+        };
+        let moved = Vec::from_iter(now.players.iter().map(moved));
+        let later = Situation {
+            players: &moved,
+            ..*now
+        };
+        let is_anyone_moving = now.players.iter().any(is_moving);
         let axes = now.layout.axes;
         let listing = now.listing(&member.kind);
         let (radius, agent) = (listing.figure.radius, listing.agent());
-        let player = member
-            .target
-            .and_then(|id| now.player(id))
-            .map(|it| it.position);
+        let player = member.target.and_then(|id| later.player(id)).copied();
         let middle = terms
             .squad
             .map(|it| it.1)
-            .or(player)
+            .or(player.map(|player| player.position))
             .ok_or(Wait::NoPlayer)?;
+        let edge = move |way: Vec2| {
+            let player =
+                player.filter(|player| pass == Pass::BeyondSight || !player.view.needs_a_line());
+            player.map_or(0.0, |player| {
+                player.edge_of_view(way, &axes).min(FURTHEST_EDGE)
+            })
+        };
+        // Reinforcements for a turf that a player is on have to come from further off.
+        let beyond = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
+            .map(edge)
+            .into_iter()
+            .fold(0.0, f32::max);
         let gap = radius * 2.0 + tuning.spacing;
         let (candidates, mut searches) = match &terms.shape {
             Shape::Points => (self.at_points(None, middle, slot.0, (radius, gap))?, None),
@@ -113,16 +190,20 @@ impl<'a> Placer<'a> {
                 self.around(
                     middle,
                     (self.heading, 0.0),
-                    0.0,
-                    tuning.least_distance + tuning.depth,
+                    (0.0, tuning.least_distance + tuning.depth + beyond),
+                    move |_| 0.0,
                 ),
                 None,
             ),
             shape => {
                 let ideal = self.ideal(shape, slot, gap);
-                let furthest = ideal.1.max(tuning.least_distance) + tuning.depth;
                 (
-                    self.around(middle, ideal, tuning.least_distance, furthest),
+                    self.around(
+                        middle,
+                        ideal,
+                        (tuning.least_distance, tuning.depth),
+                        move |way| edge(way) + radius * 1.5,
+                    ),
                     Some(MOST_SEARCHES),
                 )
             }
@@ -136,7 +217,10 @@ impl<'a> Placer<'a> {
             }
             _ => candidates,
         };
-        for at in candidates {
+        let is_tried = |&(index, _): &(usize, Vec3)| {
+            !now.sight.is_asking() || index < ASKED.0 || index % ASKED.1 == 0
+        };
+        for (_, at) in candidates.enumerate().filter(is_tried) {
             if self
                 .taken
                 .iter()
@@ -144,16 +228,25 @@ impl<'a> Placer<'a> {
             {
                 continue;
             }
-            if let Err(rule) = judge(at, member, terms, now) {
+            let verdict = judge(at, member, terms, now);
+            let needs_both =
+                verdict.is_ok() || (now.sight.is_asking() && verdict == Err(Wait::InSight));
+            let later =
+                (is_anyone_moving && needs_both).then(|| keep_away(at, &listing.figure, &later));
+            if let Err(rule) = verdict.and(later.unwrap_or(Ok(()))) {
                 why = why.max(rule);
                 self.note(at, Some(rule));
                 continue;
             }
-            if let Some(left) = &mut searches {
+            if let Some(left) = searches.as_mut().filter(|_| !now.sight.is_asking()) {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
-                let longest = axes.distance(at, middle) * tuning.detour;
+                let from = member
+                    .target
+                    .and_then(|id| now.player(id))
+                    .map_or(middle, |player| player.position);
+                let longest = axes.distance(at, from) * tuning.detour;
                 let layout = listing.view_of(now.layout);
-                let goal = listing.way_to(middle, at, &layout).unwrap_or(middle);
+                let goal = listing.way_to(from, at, &layout).unwrap_or(from);
                 if layout.path_up_to(at, goal, agent, longest).is_err() {
                     why = Wait::Unreachable;
                     self.note(at, Some(why));
@@ -204,20 +297,22 @@ impl<'a> Placer<'a> {
         )
     }
 
-    /// Every distance along the ideal bearing, and then along bearings further and further off it.
+    /// Every distance along the ideal bearing, and then along bearings further and further off it. None is
+    /// nearer than `least` or the `edge` of the view, or more than `depth` beyond the first.
     fn around(
         &self,
         middle: Vec3,
         (bearing, radius): (f32, f32),
-        least: f32,
-        most: f32,
+        (least, depth): (f32, f32),
+        edge: impl Fn(Vec2) -> f32 + 'a,
     ) -> Candidates<'a> {
         let axes = self.now.layout.axes;
-        let radius = radius.max(least + 0.01);
         let turns = (0..BEARINGS * 2)
             .map(|turn| f32::from(turn.div_ceil(2)) * if turn % 2 == 0 { 1.0 } else { -1.0 });
         Box::new(turns.flat_map(move |turn| {
             let way = Vec2::from_angle(bearing + turn * TAU / f32::from(BEARINGS * 2));
+            let least = least.max(edge(way));
+            let (radius, most) = (radius.max(least + 0.01), radius.max(least) + depth);
             let outward = (0_u16..).map(move |step| radius + f32::from(step) * STRIDE);
             let inward = (1_u16..).map(move |step| radius - f32::from(step) * STRIDE);
             let distances = outward

@@ -82,7 +82,7 @@ settings! {
         weight: f32 = 1.0, [0.001, 1e6];
         /// The progress through the run from which it may be picked.
         from: f32 = 0.0, [0, 1];
-        /// Whether each NPC is told, roughly, where its player is.
+        /// Whether each NPC is told, roughly, where its player is, and again whenever it has lost track.
         hint: bool = true;
     }
 }
@@ -99,13 +99,14 @@ type Trigger = Option<String>;
 settings! {
     /// As many NPCs as a budget buys. They come in batches, as fairness and the limits allow.
     pub struct Wave: Clone {
-        /// What their costs may add up to, before the count knob, the difficulty and the wager.
+        /// What their costs may add up to, before the count knob, the difficulty and the wager. Any
+        /// budget above 0 buys one.
         budget: f32 = 10.0, [0, 1e7];
         /// Who comes.
         mix: Composition = default();
         /// Where.
         shape: Shape = Shape::Ring;
-        /// Whether each NPC is told, roughly, where its player is.
+        /// Whether each NPC is told, roughly, where its player is, and again whenever it has lost track.
         hint: bool = true;
         /// Whether it comes even in a fade or a lull.
         overrides_lull: bool = false;

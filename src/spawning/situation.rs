@@ -6,13 +6,13 @@ use bevy::prelude::*;
 
 use super::{
     SpawnRequest, SpawnTicket, SpawnWaiting, SpawningTuning, Telegraph, TelegraphCancelled,
-    WaveEnded, cues::Script,
+    WaveEnded, WaveFailed, cues::Script,
 };
-use crate::actor::{Class, Figure, PlayerView, Threat};
+use crate::actor::{Class, Condition, Figure, PlayerView, Threat};
 use crate::brain::Locomotion;
 use crate::pacing::{Challenge, Knobs, Pacing, PlayerSnapshot};
-use crate::sim::{Clock, RandomStream, RunSeed, StableId};
-use crate::space::{Agent, AreaCosts, Layout, Tags};
+use crate::sim::{Axes, Clock, RandomStream, RunSeed, StableId};
+use crate::space::{Agent, AreaCosts, Layout, PlayerSight, Tags};
 
 /// What spawning needs to know of an NPC type.
 #[derive(Clone, Debug, Default)]
@@ -52,13 +52,45 @@ impl Listing {
 #[derive(Resource, Default, Deref)]
 pub(crate) struct Catalogue(pub BTreeMap<String, Listing>);
 
-#[derive(Clone, Copy, Default, Deref)]
+#[derive(Clone, Copy, Deref)]
 pub(super) struct Player {
     #[deref]
     pub snapshot: PlayerSnapshot,
+    pub entity: Entity,
+    /// In metres per second.
+    pub velocity: Vec2,
     pub view: PlayerView,
+    /// What an automatic view is cut down to, where no place is behind a wall.
+    pub narrower: Option<PlayerView>,
     pub eye_height: f32,
     pub lead: Option<f32>,
+}
+
+impl Player {
+    /// As it will be in some seconds, if it keeps going.
+    pub fn in_seconds(self, seconds: f32, layout: &Layout) -> Self {
+        /// The room that a player is taken to need, in metres.
+        const RADIUS: f32 = 0.3;
+        let axes = &layout.axes;
+        let position = layout.slide(self.position, axes.vector(self.velocity * seconds), RADIUS);
+        let step = axes.ground(position - self.position);
+        Self {
+            snapshot: PlayerSnapshot {
+                position,
+                ..self.snapshot
+            },
+            view: self.view.moved(step, axes),
+            narrower: self.narrower.map(|view| view.moved(step, axes)),
+            ..self
+        }
+    }
+
+    /// How many metres from it its view ends along a unit vector, or 0 if that has no end.
+    pub fn edge_of_view(&self, way: Vec2, axes: &Axes) -> f32 {
+        self.narrower
+            .unwrap_or(self.view)
+            .edge(axes.point(self.position), way, axes)
+    }
 }
 
 /// An NPC that carries a ticket.
@@ -66,9 +98,32 @@ pub(super) struct Player {
 pub(super) struct Holder {
     pub ticket: SpawnTicket,
     pub id: StableId,
-    pub standing: bool,
+    pub condition: Condition,
+    /// The share of its health that it lacks.
+    pub wounds: f32,
+    pub is_disabled: bool,
+    /// Whether this is the tick on which it is looked at.
+    pub is_due: bool,
+    /// Whether it is due, and knows of no enemy.
+    pub is_lost: bool,
     /// `None` once it has left the world.
     pub position: Option<Vec3>,
+}
+
+impl Holder {
+    pub fn has_fallen(&self) -> bool {
+        self.condition.is_body() || (self.is_away() && self.wounds >= 1.0)
+    }
+
+    /// Whether it is out of the world, for now or for good.
+    pub fn is_away(&self) -> bool {
+        self.is_disabled || self.condition == Condition::Absent
+    }
+
+    /// Whether it is disabled with nothing wrong with it, as in a cutscene.
+    pub fn is_suspended(&self) -> bool {
+        self.is_disabled && self.condition.is_standing() && !self.has_fallen()
+    }
 }
 
 /// How many enemies of each class there are.
@@ -93,6 +148,7 @@ impl Headcount {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Situation<'a> {
     pub players: &'a [Player],
     /// In the order of their tickets.
@@ -109,6 +165,7 @@ pub(super) struct Situation<'a> {
     pub catalogue: &'a Catalogue,
     pub tuning: &'a SpawningTuning,
     pub layout: &'a Layout,
+    pub sight: &'a PlayerSight<'a>,
     pub clock: Clock,
     pub seed: RunSeed,
 }
@@ -125,6 +182,13 @@ impl Situation<'_> {
     /// What every budget is multiplied by.
     pub fn scale(&self) -> f32 {
         self.knobs.enemy_count * self.challenge.spawn_rate
+    }
+
+    pub fn holder(&self, ticket: SpawnTicket) -> Option<&Holder> {
+        let index = self
+            .holders
+            .binary_search_by_key(&ticket, |holder| holder.ticket);
+        index.ok().map(|index| &self.holders[index])
     }
 
     pub fn player(&self, id: StableId) -> Option<&Player> {
@@ -148,5 +212,6 @@ pub(super) struct News {
     pub welcomes: Vec<(StableId, Welcome)>,
     pub reclaimed: Vec<StableId>,
     pub ended: Vec<WaveEnded>,
+    pub failed: Vec<WaveFailed>,
     pub tried: super::Tried,
 }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::actor::WaveNumber;
 use crate::pacing::Rhythm;
-use crate::sim::Tick;
+use crate::sim::{Clock, Tick};
 
 /// What is on its way, and the game's own hand in it. Requests take effect on the next tick.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
@@ -57,7 +57,8 @@ impl Spawner {
         self.actions.push(Action::Place(placed));
     }
 
-    /// Says that the game will not answer a request. Nothing is spent, and it is asked twice more.
+    /// Says that the game will not answer a request. Nothing is spent. One of a wave is asked for
+    /// until it comes, and any other twice more.
     pub fn refuse(&mut self, ticket: SpawnTicket) {
         self.refused.insert(ticket);
     }
@@ -73,9 +74,11 @@ impl Spawner {
 
     /// What is waiting, and why.
     pub fn waiting(&self) -> impl Iterator<Item = (SpawnSource, Wait)> {
-        self.jobs
+        let jobs = self
+            .jobs
             .iter()
-            .filter_map(|job| Some((job.terms.source, job.wait?)))
+            .filter_map(|job| Some((job.terms.source, job.wait?)));
+        jobs.chain(self.purse.wait.map(|why| (SpawnSource::Rhythm, why)))
     }
 
     /// The latest wave. Each beat of the rhythm counts as one.
@@ -93,14 +96,45 @@ impl Spawner {
         self.wave
     }
 
+    /// Whether the next step will try or check a place.
+    pub(super) fn is_about_to_place(&self, clock: &Clock) -> bool {
+        let is_tried = |job: &Job| {
+            job.terms.source.is_fair()
+                && job.is_waiting()
+                && clock.reached(job.retry.max(self.next_batch))
+        };
+        self.jobs.iter().any(is_tried)
+            || self
+                .telegraphs()
+                .any(|telegraph| clock.reached(telegraph.due))
+    }
+
+    /// Makes the tests of sight that the next step will, and changes nothing.
+    pub(super) fn rehearse(&self, now: &Situation, rhythm: &Rhythm) {
+        self.look_for_stragglers(now);
+        if self.is_about_to_place(&now.clock) {
+            let mut copy = Self {
+                jobs: self.jobs.clone(),
+                kinds: self.kinds.clone(),
+                shares: self.shares.clone(),
+                tickets: self.tickets,
+                next_batch: self.next_batch,
+                ..default()
+            };
+            copy.bring_on(now, rhythm, &mut default());
+        }
+    }
+
     /// One tick. It depends on nothing but its arguments.
     pub(super) fn step(&mut self, now: &Situation, rhythm: &mut Rhythm) -> News {
         let mut news = News::default();
         self.shares.keep_score(now);
         self.settle_requests(now, &mut news);
         self.follow_the_living(now, &mut news);
+        self.hint_the_lost(now, rhythm, &mut news);
         self.follow_cues(now, rhythm);
-        self.follow_rhythm(now, rhythm);
+        self.follow_rhythm(now, rhythm, &mut news);
+        self.fail_waves(now, &mut news);
         self.bring_on(now, rhythm, &mut news);
         self.jobs.retain(|job| !job.is_done());
         self.end_waves(&mut news);

@@ -6,14 +6,25 @@ use super::{cues::Script, dice::Dice, situation::*, *};
 use crate::actor::PlayerView;
 use crate::pacing::Rhythm;
 use crate::sim::{Clock, RunSeed, Tick};
+use crate::space::PlayerSight;
 
 /// The requests of two seconds on open ground, for a player who sees 10 m each way.
 fn requests(wave: Wave) -> Vec<Vec2> {
     let view = PlayerView::Rectangle(Rect::new(-10.0, -10.0, 10.0, 10.0));
     let script = Script::default()
         .followed_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
+    let player = Player {
+        snapshot: default(),
+        entity: Entity::PLACEHOLDER,
+        velocity: Vec2::ZERO,
+        view,
+        narrower: None,
+        eye_height: 0.0,
+        lead: None,
+    };
+    let (layout, answers) = default();
     let mut now = Situation {
-        players: &[Player { view, ..default() }],
+        players: &[player],
         holders: &[],
         standing: default(),
         points: &[],
@@ -25,7 +36,8 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         script: &script,
         catalogue: &Catalogue([("grunt".to_owned(), default())].into()),
         tuning: &default(),
-        layout: &default(),
+        layout: &layout,
+        sight: &PlayerSight::new(&layout, &answers),
         clock: Clock::default(),
         seed: default(),
     };

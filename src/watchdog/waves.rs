@@ -1,6 +1,6 @@
 //! Finding a wave that cannot end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
 
@@ -31,7 +31,7 @@ fn hindrance(
         .filter(|job| job.terms.wave == wave)
         .filter_map(|job| job.wait);
     let mut lasting = waits.filter(|wait| match wait {
-        Wait::Lull | Wait::NoPlayer => false,
+        Wait::Lull | Wait::NoPlayer | Wait::Queued => false,
         Wait::Cap | Wait::ClassLimit => standing == 0,
         _ => true,
     });
@@ -44,6 +44,16 @@ fn hindrance(
         .any(|npc| npc.wave == wave && npc.reclaimed)
     {
         return Some("the game has not answered `Reclaim` for one of it that is far off or has no way to a player".to_owned());
+    }
+    let enabled = BTreeSet::from_iter(npcs.iter().map(|(ticket, ..)| ticket));
+    if spawner
+        .living
+        .iter()
+        .any(|(ticket, npc)| npc.wave == wave && !enabled.contains(ticket))
+    {
+        return Some(
+            "one of it is disabled with health left; to pool it, set its `Condition`".to_owned(),
+        );
     }
     let is_undead = |(ticket, vitals, condition): Spawned| {
         vitals.health <= 0.0

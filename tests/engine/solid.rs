@@ -5,6 +5,7 @@ use bevy::ecs::system::RunSystemOnce;
 use bevy_ai_director::{
     avian::{Avian3dPlugin, Translucent},
     brain::Impulse,
+    space::{LinkKind, NavLink},
 };
 
 use crate::harness::*;
@@ -389,4 +390,34 @@ fn a_body_rides_a_kinematic_deck_and_walks_on_it() {
         "{}",
         aboard(&game)
     );
+}
+
+#[test]
+fn a_body_climbs_a_ladder_and_vaults_a_wall_with_no_help_from_the_game() {
+    let ladder = (
+        LinkKind::Ladder,
+        Vec3::new(30.0, 3.0, 10.0),
+        Vec3::new(0.0, 3.0, 1.4),
+    );
+    let vault = (LinkKind::Vault, Vec3::new(30.0, 1.0, 0.4), Vec3::Z * 1.8);
+    for (kind, size, across) in [ladder, vault] {
+        let mut game = game();
+        game.spawn((
+            RigidBody::Static,
+            Collider::cuboid(size.x, size.y, size.z),
+            Transform::from_xyz(0.0, size.y / 2.0, size.z / 2.0),
+        ));
+        game.spawn((
+            NavLink::new(kind, across),
+            Transform::from_xyz(0.0, 0.0, -0.7),
+        ));
+        let start = Vec3::NEG_Z * 4.0;
+        let npc = body(&mut game, start);
+        for goal in [across + Vec3::Z * 3.0, start] {
+            let outcome = game.carry_out(npc, Order::move_to(goal), 12.0);
+            let feet = game.position(npc) - Vec3::Y * 0.9;
+            assert_eq!(outcome, Some(Outcome::Done), "{kind:?} at {feet}");
+            assert!(feet.distance(goal) < 0.3, "{kind:?} at {feet}");
+        }
+    }
 }

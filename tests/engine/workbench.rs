@@ -146,6 +146,21 @@ fn a_save_writes_only_the_edits_and_keeps_the_designers_comments() {
 }
 
 #[test]
+fn a_save_keeps_a_windows_accent_in_a_comment() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("tuning.ron");
+    fs::write(&file, b"// r\xE9glages\n()").unwrap();
+    let mut designer = saving_to(&file);
+    designer.click_beside("fire rate", SLIDER);
+    designer.click("Save");
+    let new = fs::read_to_string(&file).unwrap();
+    assert!(
+        new.starts_with("// réglages") && new.contains("fire_rate"),
+        "{new}"
+    );
+}
+
+#[test]
 fn a_save_that_fails_says_why_and_loses_neither_the_file_nor_the_edits() {
     let folder = tempfile::tempdir().unwrap();
     let (file, broken) = (

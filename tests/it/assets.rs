@@ -236,3 +236,25 @@ fn the_files_of_defaults_are_those_of_the_code() {
     assert_eq!(NpcTypes::empty().overlaid(&npc_type), Ok(types));
     assert_eq!(SpawnPlan::from_ron(&spawn_plan), Ok(plan));
 }
+
+#[test]
+fn a_misspelt_specialist_or_setting_refuses_the_file_of_types() {
+    let file =
+        |specialty: &str| format!("(types: {{\n\"tank\": (health: 1, specialty: {specialty})}})");
+    let first = file(r#"(name: "snipr")"#);
+    let mut studio = Studio::new(
+        &[("types.ron", &first)],
+        DesignFiles::default().npc_types("types.ron"),
+    );
+    let cause = studio.read().unwrap();
+    assert!(
+        ["line 2", "snipr", "sniper"]
+            .iter()
+            .all(|word| cause.contains(word)),
+        "{cause}"
+    );
+    let cause = studio.save("types.ron", &file(r#"(name: "sniper", with: (shfit: 1))"#));
+    assert!(cause.unwrap().contains("shfit"));
+    assert_eq!(*studio.game.res::<NpcTypes>(), NpcTypes::default());
+    assert_eq!(studio.save("types.ron", &file(r#"(name: "sniper")"#)), None);
+}

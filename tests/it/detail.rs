@@ -84,7 +84,10 @@ fn a_distant_npc_looks_less_often_only_in_a_crowd_and_still_finishes_its_orders(
         let (mut game, _) = game();
         crowd(&mut game, others);
         let count = |mut lines: ResMut<SightLines>, mut looks: ResMut<Looks>| {
-            looks.0 += lines.iter_mut().count()
+            let of_actors = lines
+                .iter_mut()
+                .filter(|line| line.target != Entity::PLACEHOLDER);
+            looks.0 += of_actors.count()
         };
         game.init_resource::<Looks>()
             .add_systems(FixedUpdate, count.in_set(BackendSystems::Sight));

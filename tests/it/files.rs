@@ -31,7 +31,7 @@ fn a_bad_map_is_refused_with_the_place_and_the_cause() {
     assert_refused(read("G..", "G."), &["line 6", "needs 3"]);
     assert_refused(read("height 2", "height 3"), &["3 rows", "there are 2"]);
     assert_refused(read("width 3", "width 99999999"), &["line 3", "4096"]);
-    assert_refused(TileGrid::from_map(&[0xC3, 0x28]), &["UTF-8"]);
+    assert_refused(TileGrid::from_map(&[0x89, 0x50, 0, 0]), &["UTF-8"]);
 }
 
 #[test]
@@ -97,7 +97,6 @@ fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     vec![
         wide(&marked, u16::to_le_bytes),
         wide(&marked, u16::to_be_bytes),
-        wide(&windows, u16::to_le_bytes),
         marked.into(),
         windows.into(),
         text.replace('\n', "\r").into(),

@@ -371,10 +371,13 @@ fn an_obj_file_is_read_or_refused_with_its_line() {
     let old_mac = square.replace('\n', "") + "f 1 2 3";
     assert_eq!(LevelMesh::from_obj(old_mac.as_bytes()), read("f 1 2 3"));
     for (faces, words) in [
-        ("f 1 2 5", "line 6, column 1: \"5\""),
-        ("f 0 1 2", "\"0\""),
-        ("f 1 2", "three corners"),
-        ("v 1 nan 2", "three numbers"),
+        ("f 1 2 5", "names a vertex"),
+        ("f 0 1 2", "names a vertex"),
+        ("f 1 2 -9223372036854775807", "names a vertex"),
+        ("f 1 2 x\nf 1 2 3", "line 6, column 1: face"),
+        ("v 1 2\nf 1 2 3", "line 6, column 1: position"),
+        ("f 1 2", "no faces"),
+        ("v 1 nan 2\nf 1 2 5", "finite numbers"),
         ("", "no faces"),
     ] {
         let cause = read(faces).unwrap_err().to_string();

@@ -218,6 +218,29 @@ fn where_a_guard_was_placed_is_its_beat_so_the_goal_room_stays_manned() {
 }
 
 #[test]
+fn a_guard_on_a_beat_watches_the_doorway_behind_it() {
+    let mut game = game();
+    let [yard, wall, gap] = [
+        "..............................",
+        "@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@",
+        "@@@@@@@@@@@@@@..@@@@@@@@@@@@@@",
+    ];
+    let rows = [[wall].as_slice(), &[yard; 14], &[gap], &[yard; 14], &[wall]].concat();
+    game.level(&rows);
+    let (doorway, post) = (at(15.0, 15.5), at(15.0, 22.0));
+    let guard = game.of_type("guard", post, Vec2::Y);
+    let squad = game.squad(None, &[guard]);
+    game.insert(squad, Turf::new(post, 14.0));
+    let watches = (0..120).filter(|_| {
+        game.run(1.0);
+        let toward = (doorway - game.position(guard)).xy();
+        game.facing(guard).angle_to(toward).abs() < 55_f32.to_radians()
+    });
+    let seconds = watches.count();
+    assert!(seconds > 60, "{seconds} s of 120");
+}
+
+#[test]
 fn a_trail_of_bottles_leads_a_sentry_no_further_than_its_leash() {
     for (leash, is_commanded) in [
         (None, false),

@@ -265,6 +265,7 @@ fn every_shipped_experiment_file_fits_its_scenarios() {
         "sandbox",
         "search",
         "sneak",
+        "tick_rates",
     ] {
         let file = Experiments::load(format!("assets/experiments/{name}.ron")).unwrap();
         assert!(lab.compare(&file).unwrap().interrupted);

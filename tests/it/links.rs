@@ -1,7 +1,7 @@
 //! Doors, links and flyers on flat ground.
 
 use bevy_ai_director::{
-    brain::{Crossing, EndCrossing, Route, Travel},
+    brain::{Crossing, EndCrossing, ManualCrossings, Route, Travel},
     sim::BackendSystems,
     space::{Door, DoorState, LinkKind, LinkKinds, NavLink, NoPath, Path, PathRequests},
 };
@@ -14,6 +14,7 @@ const FAR_ROOM: Vec3 = Vec3::new(2.5, 5.5, 0.0);
 /// Two rooms with a near and a far door between them, and an NPC in the lower one.
 fn two_doors(near: DoorState, far: DoorState) -> (Game, Entity, [Entity; 2]) {
     let mut game = Game::new();
+    game.insert_resource(ManualCrossings::All);
     let floor = "............";
     game.level(&[floor, floor, floor, "@@.@@@@@@.@@", floor, floor, floor]);
     let doors = [(2.5, near), (9.5, far)].map(|(x, state)| {
@@ -365,4 +366,67 @@ fn a_search_for_a_spot_finds_a_doorway_between_two_rows_of_cells_unless_it_is_lo
             is_found
         );
     }
+}
+
+#[test]
+fn with_no_answer_it_opens_the_door_unless_that_has_been_locked() {
+    for is_locked_meanwhile in [false, true] {
+        let (mut game, npc, [door, _]) = two_doors(DoorState::Closed, DoorState::Locked);
+        game.insert_resource(ManualCrossings::default());
+        let id = game.order(npc, Order::move_to(FAR_ROOM));
+        next_crossing(&mut game);
+        if is_locked_meanwhile {
+            game.get_mut::<Door>(door).state = DoorState::Locked;
+        }
+        game.run(3.0);
+        let expected = match is_locked_meanwhile {
+            true => (UNREACHABLE, DoorState::Locked),
+            false => (Some(Outcome::Done), DoorState::Open),
+        };
+        assert_eq!((game.outcome(id), game.get::<Door>(door).state), expected);
+    }
+}
+
+/// An NPC on its way over a wall, by a vault of 3 m.
+fn vaulter() -> (Game, Entity, OrderId) {
+    let mut game = Game::new();
+    game.level(&[
+        ".....", ".....", ".....", "@@@@@", ".....", ".....", ".....",
+    ]);
+    game.spawn((
+        NavLink::new(LinkKind::Vault, at(0.0, 3.0)),
+        Transform::from_xyz(2.5, 2.0, 0.0),
+    ));
+    let npc = game.puppet(at(2.5, 0.5), Vec2::Y);
+    let id = game.order(npc, Order::move_to(at(2.5, 6.5)));
+    (game, npc, id)
+}
+
+#[test]
+fn with_no_answer_it_goes_along_a_link_with_no_leap_whoever_moves_it() {
+    for mover in [Mover::Kinematic, Mover::Game] {
+        let (mut game, npc, id) = vaulter();
+        game.insert(npc, mover);
+        let mut last = game.position(npc);
+        game.until(6.0, |game| {
+            if mover == Mover::Game {
+                let step = game.get::<DesiredMotion>(npc).velocity / HZ;
+                game.teleport(npc, last + step);
+            }
+            assert!(std::mem::replace(&mut last, game.position(npc)).distance(last) < 0.1);
+            game.outcome(id).is_some()
+        });
+        assert_eq!(game.outcome(id), Some(Outcome::Done), "{mover:?}");
+    }
+}
+
+#[test]
+fn a_game_that_moves_an_npc_at_a_link_has_taken_that_crossing_over() {
+    let (mut game, npc, id) = vaulter();
+    let lifted = next_crossing(&mut game).from + at(0.0, 0.2);
+    game.teleport(npc, lifted);
+    game.run(3.0);
+    assert_eq!(game.position(npc), lifted);
+    game.send(EndCrossing::Done(npc));
+    assert_eq!(ending(&mut game, id), Some(Outcome::Done));
 }

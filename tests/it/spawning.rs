@@ -2,6 +2,8 @@
 
 mod fairness;
 mod scripts;
+mod views;
+mod waves;
 
 use bevy_ai_director::{
     actor::{PlayerView, Split, WaveNumber},
@@ -128,7 +130,7 @@ fn a_spawn_that_the_game_refuses_or_ignores_costs_nothing() {
             game.res::<Spawner>().spent(),
             game.log::<WaveEnded>().len()
         ),
-        (3, 0.0, 1)
+        (5, 0.0, 0)
     );
 }
 

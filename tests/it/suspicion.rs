@@ -192,3 +192,34 @@ fn a_friend_who_drops_beside_a_guard_gives_it_a_bearing() {
         );
     }
 }
+
+#[test]
+fn a_stunned_friend_is_noticed_and_one_that_is_seen_to_be_hit_gives_a_bearing() {
+    for is_commanded in [false, true] {
+        let (mut game, guard) = sentry(is_commanded);
+        let [ahead, behind] = [6.0, -6.0].map(|x| game.puppet(at(x, 0.0), EAST));
+        game.insert(behind, Condition::Stunned);
+        game.run(1.0);
+        assert_eq!(game.alert(guard), AlertLevel::Calm);
+        game.insert(ahead, Condition::Stunned);
+        game.run(0.4);
+        assert_eq!(game.alert(guard), AlertLevel::Suspicious);
+        game.run(5.0);
+        assert!(game.position(guard).distance(at(6.0, 0.0)) < 3.0);
+    }
+    let (mut game, guard) = sentry(false);
+    let shooter = at(-20.0, -30.0);
+    let (friend, player) = (game.puppet(at(6.0, 0.0), EAST), game.player(shooter));
+    game.run(1.0);
+    game.insert(friend, Condition::Stunned);
+    game.send(Hurt::new(friend, 0.0).by(player));
+    game.run(0.4);
+    assert_eq!(game.alert(guard), AlertLevel::Alert);
+    assert!(
+        game.contact(guard, player)
+            .unwrap()
+            .position
+            .angle_between(shooter)
+            < 0.6
+    );
+}

@@ -7,7 +7,7 @@ pub mod ladders;
 pub mod level;
 
 use bevy::prelude::*;
-use bevy_ai_director::prelude::*;
+use bevy_ai_director::{brain::ManualCrossings, prelude::*};
 
 pub fn plugin(app: &mut App) {
     let before = (intruder::walk, intruder::act, intruder::come_to).chain();
@@ -21,6 +21,7 @@ pub fn plugin(app: &mut App) {
     )
         .chain();
     app.init_resource::<alarm::Alarm>()
+        .insert_resource(ManualCrossings::All)
         .add_systems(Startup, level::build)
         .add_systems(
             FixedUpdate,

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::{
+    defence::defend,
     desk::{Desk, failure, reason_of},
-    manoeuvres::defend,
     search::Search,
 };
 use crate::actor::Reason;

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 
 use super::{
+    defence::defend,
     desk::{Desk, firing_range, middle_of, reason_of},
     guidance::ways_to_fight,
-    manoeuvres::{self, Manoeuvre},
+    manoeuvres::Manoeuvre,
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};
@@ -266,7 +267,7 @@ impl Fight {
             let near = post
                 .filter(|&post| view.distance(at, post) <= view.tuning.roles.anchor_radius + 0.5)
                 .unwrap_or(at);
-            manoeuvres::defend(
+            defend(
                 desk,
                 anchor,
                 (near, view.tuning.roles.anchor_radius),

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Business, HeuristicCommander,
+    defence::defend,
     desk::{Desk, firing_range},
-    manoeuvres::defend,
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 
 use super::{
     belief::Belief,
+    defence::defend,
     desk::{Desk, failure, reason_of},
-    manoeuvres::defend,
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};

@@ -96,6 +96,10 @@ fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<
         old => old?,
     };
     let mut text = decode(&old)?.into_owned();
+    // An accent in a comment is kept, and the file becomes UTF-8.
+    if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&old).is_err() {
+        text = encoding_rs::WINDOWS_1252.decode(&old).0.into_owned();
+    }
     if text.trim().is_empty() {
         text = "(\n    version: 1,\n)\n".to_owned();
     }

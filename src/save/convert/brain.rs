@@ -24,7 +24,7 @@ fields!(Conduct => schema::OrderProgress {
 });
 fields!(Cover => schema::Cover { spot, threat, until, is_cut_off });
 fields!(Notes => schema::Notes { stage, count, amount, since, spot });
-fields!(crossing::Record => schema::Links { next as crossing, deadline, landing, shunned, failures; delays });
+fields!(crossing::Record => schema::Links { next as crossing, deadline, automatic, landing, shunned, failures; delays });
 newtype!(Links => Option<schema::Links>);
 
 newtype!(Attacking => Option<schema::Swing>);

@@ -32,11 +32,16 @@ impl Recorded for Home {
     type Record = Option<schema::Home>;
 
     fn record(&self) -> Self::Record {
-        self.0
-            .map(|(position, facing)| schema::Home { position, facing })
+        self.0.map(|(position, facing)| schema::Home {
+            position,
+            facing,
+            is_given: !self.1,
+        })
     }
 
     fn restore(record: Self::Record) -> Self {
-        Self(record.map(|home| (home.position, home.facing)))
+        record.map_or(Self::default(), |home| {
+            Self(Some((home.position, home.facing)), !home.is_given)
+        })
     }
 }

@@ -25,12 +25,12 @@ fields!(Spawner => schema::Spawner {
 fields!(Job => schema::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });
 fields!(Terms => schema::SpawnTerms { source, wave, shape, hint, overrides_lull, squad });
 variants!(Allowance => schema::Allowance { Cost(cost), Units(count) });
-fields!(Member => schema::PendingSpawn { ticket, kind, threat, stage, spot, target, refusals });
+fields!(Member => schema::PendingSpawn { ticket, kind, threat, stage, spot, target, refusals, wounds });
 variants!(Stage => schema::SpawnStage { Waiting, Telegraphed(telegraph), Asked(tick) });
 fields!(Telegraph => schema::Telegraph { ticket, kind, class, position, began, due });
-fields!(Living => schema::Spawned { kind, threat, source, wave, astray_since, reclaimed });
+fields!(Living => schema::Spawned { kind, threat, source, wave, astray_since, reclaimed, wounds, hint, lost_since });
 fields!(Shares => schema::Shares { kills, dice as owed });
-fields!(Purse => schema::Budget { beat, texture, savings, spent, next, textures, shapes });
+fields!(Purse => schema::Budget { beat, texture, savings, spent, next, wait, textures, shapes });
 
 newtype!(SpawnTicket => schema::Ticket);
 newtype!(Tickets => schema::Ticket);

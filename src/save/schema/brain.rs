@@ -65,6 +65,9 @@ records! {
         pub crossing: Option<(StableId, LinkKind, Point)>,
         /// When that crossing counts as failed.
         pub deadline: Tick,
+        /// Where it should be, and when it goes on by itself, unless the crossing is the game's.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub automatic: Option<(Point, Tick)>,
         /// Where it has yet to be put down.
         pub landing: Option<Point>,
         /// Those that it failed at, each with the time until which it avoids it.

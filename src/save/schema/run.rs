@@ -44,6 +44,9 @@ records! {
         pub position: Vec3,
         /// The way to face there.
         pub facing: Vec3,
+        /// Whether the game set it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub is_given: bool,
     }
 
     /// What the game was told that it may save itself for a distant NPC.

@@ -116,6 +116,9 @@ records! {
         pub target: Option<StableId>,
         /// How often the game has not spawned it.
         pub refusals: u32,
+        /// The share of its health that it lacks.
+        #[serde(default)]
+        pub wounds: f32,
     }
 
     /// How far a spawn has got.
@@ -158,6 +161,15 @@ records! {
         pub astray_since: Option<Tick>,
         /// Whether the game has been asked to take it away.
         pub reclaimed: bool,
+        /// The share of its health that it lacked then.
+        #[serde(default)]
+        pub wounds: f32,
+        /// Whether it was given a hint.
+        #[serde(default)]
+        pub hint: bool,
+        /// Since when it has known of no enemy.
+        #[serde(default)]
+        pub lost_since: Option<Tick>,
     }
 
     /// How several players share the enemies.
@@ -180,6 +192,9 @@ records! {
         pub spent: f32,
         /// When the next batch may be rolled.
         pub next: Tick,
+        /// Why the rhythm is rolling nobody.
+        #[serde(default)]
+        pub wait: Option<Wait>,
         /// The roll of textures, by index.
         pub textures: Owed<u32>,
         /// The roll of shapes, by index.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     piece::{HasShape, Parts},
-    tracking::{Hierarchy, Tracked, bits},
+    tracking::{Tracked, bits},
 };
-use crate::sim::{Axes, Clock, Point};
+use crate::sim::{Axes, Clock, Hierarchy, Point};
 use crate::space::{
     Layout, Walls,
     deck::{Deck, Member},

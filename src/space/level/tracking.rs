@@ -15,7 +15,7 @@ use super::{
     LevelBounds,
     piece::{HasShape, IsChanged, Parts, Piece},
 };
-use crate::sim::{Axes, Live};
+use crate::sim::{Axes, Hierarchy, Live};
 use crate::space::{
     Area, Door, Layout, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid, Walls,
     chunks::{Edit, Shape, touches},
@@ -58,33 +58,16 @@ pub(super) struct Tracked {
     has_branches: bool,
 }
 
-#[derive(SystemParam)]
-pub(super) struct Hierarchy<'w, 's> {
-    pub transforms: Query<'w, 's, &'static Transform, Allow<Disabled>>,
-    pub parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
-    pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
-}
-
-impl Hierarchy<'_, '_> {
-    /// The transforms of an entity's ancestors, the nearest first.
-    pub fn above(&self, entity: Entity) -> impl Iterator<Item = (Entity, Transform)> {
-        let ancestors = self.parents.iter_ancestors(entity);
-        ancestors.map(|node| (node, self.own(node)))
-    }
-
-    pub fn own(&self, entity: Entity) -> Transform {
-        self.transforms.get(entity).copied().unwrap_or_default()
-    }
-
-    /// Where an entity would be in the world if it had a transform.
-    pub fn global(&self, entity: Entity, own: Transform) -> Affine3A {
-        let outward = |inner: Affine3A, (_, outer): (_, Transform)| outer.compute_affine() * inner;
-        self.above(entity).fold(own.compute_affine(), outward)
-    }
-}
-
-type Branches<'w, 's> =
-    Query<'w, 's, Entity, (With<Children>, Or<(Changed<Transform>, Changed<ChildOf>)>)>;
+type Branches<'w, 's> = Query<
+    'w,
+    's,
+    Entity,
+    (
+        With<Children>,
+        Or<(Changed<Transform>, Changed<ChildOf>)>,
+        Allow<Disabled>,
+    ),
+>;
 
 #[derive(SystemParam)]
 pub(super) struct Shapes<'w, 's> {

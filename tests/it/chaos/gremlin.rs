@@ -1,19 +1,19 @@
 //! A small game that does whatever it likes to its entities, and checks what the AI makes of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::{
-    ecs::schedule::SingleThreadedExecutor,
+    ecs::{entity_disabling::Disabled, query::Allow, schedule::SingleThreadedExecutor},
     prelude::*,
     reflect::ReflectMut,
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_ai_director::{
-    actor::Actor,
-    brain::{Crossing, EndCrossing, Impulse},
+    actor::{Actor, Home, Modifiers, Scan, Station},
+    brain::{Crossing, Dodge, EndCrossing, Impulse, Specialty},
     orders::{OrderId, OrderIssued},
     prelude::*,
-    save::{Recycle, Snapshot},
+    save::{Recycle, ResetRun, Snapshot, state_hash},
     sim::{Axes, RandomStream, RunSeed, StableIds, Tick},
     space::{Door, DoorState},
     spawning::{Composition, Reclaim, SpawnRequest, Texture},
@@ -26,14 +26,34 @@ const REACH: f32 = 14.0;
 /// Ticks between checks of the whole state.
 const AUDIT: u64 = 500;
 
-/// Marks whatever the game made.
+/// Marks whatever the game made, and counts them, so that two games pick the same one.
 #[derive(Component)]
-struct Made;
+struct Made(u64);
+
+#[derive(Resource)]
+struct Paused;
+
+/// Whether a gremlin also does things that must change nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meddling {
+    No,
+    /// It plays after an earlier run and a reset, with a pool left over. Between ticks it pauses, and
+    /// meanwhile disables entities, adds and removes components and changes the tick rate and back.
+    Yes,
+}
 
 #[derive(Resource, Default)]
 struct Books {
     open_orders: BTreeSet<OrderId>,
     strikes: u64,
+    made: u64,
+}
+
+impl Books {
+    fn next(&mut self) -> Made {
+        self.made += 1;
+        Made(self.made)
+    }
 }
 
 pub struct Gremlin {
@@ -41,6 +61,10 @@ pub struct Gremlin {
     random: RandomStream,
     /// How many entities there were before the game made any.
     at_first: usize,
+    /// The random numbers of its meddling, if it does any.
+    meddling: Option<RandomStream>,
+    /// What the run before the reset left in a pool.
+    pool: Vec<Entity>,
 }
 
 fn rules(
@@ -55,7 +79,7 @@ fn rules(
     requests
         .read()
         .filter_map(|it| types.bundle_for(it))
-        .for_each(|npc| _ = commands.spawn((npc, Made)));
+        .for_each(|npc| _ = commands.spawn((npc, books.next())));
     reclaims
         .read()
         .for_each(|it| commands.entity(it.npc).try_despawn());
@@ -76,24 +100,121 @@ fn rules(
 }
 
 impl Gremlin {
-    pub fn new(plugin: DirectorPlugin, seed: u64) -> Self {
+    pub fn new(plugin: DirectorPlugin, seed: u64, meddling: Meddling) -> Self {
         let mut app = App::new();
         let mix = Composition::new([("grunt", 3.0), ("splitter", 1.0)]);
         app.add_plugins((TimePlugin, plugin.seed(seed)))
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
             .insert_resource(SpawnPlan::default().with_texture(Texture::new(mix)))
             .init_resource::<Books>()
+            .configure_sets(
+                FixedUpdate,
+                DirectorSystems::All.run_if(not(resource_exists::<Paused>)),
+            )
             .add_systems(FixedUpdate, rules.after(DirectorSystems::All));
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
-        (0..3).for_each(|_| app.update());
-        let random = RunSeed::new(seed).stream(default(), "gremlin", Tick(0));
+        // A resource has an entity, which stays when it is removed.
+        app.insert_resource(Paused)
+            .world_mut()
+            .remove_resource::<Paused>();
+        app.update();
+        let stream = |purpose| RunSeed::new(seed).stream(default(), purpose, Tick(0));
         let at_first = app.world().entities().count_spawned() as usize;
-        Self {
+        let mut gremlin = Self {
             app,
-            random,
+            random: stream("earlier run"),
             at_first,
+            meddling: None,
+            pool: Vec::new(),
+        };
+        if meddling == Meddling::Yes {
+            gremlin.play(1_000);
+            gremlin.start_again(seed);
+            gremlin.meddling = Some(stream("meddling"));
+        }
+        gremlin.random = stream("gremlin");
+        gremlin
+    }
+
+    /// Pools every NPC, despawns the rest, and puts the game's half back as it was.
+    fn start_again(&mut self, seed: u64) {
+        for entity in self.all::<Made>() {
+            self.app
+                .world_mut()
+                .entity_mut(entity)
+                .remove::<(ChildOf, Disabled)>();
+        }
+        self.pool = self.all::<Brain>();
+        self.app.update();
+        for &npc in &self.pool {
+            if let Ok(mut npc) = self.app.world_mut().get_entity_mut(npc) {
+                npc.remove::<Made>().insert(Condition::Absent);
+            }
+        }
+        for entity in self.all::<Made>() {
+            self.app.world_mut().despawn(entity);
+        }
+        self.app
+            .insert_resource(Tuning::default())
+            .insert_resource(Time::<Fixed>::default());
+        ResetRun::with_seed(seed).apply(self.app.world_mut());
+        self.app.insert_resource(Books::default());
+    }
+
+    fn hash(&self) -> Option<u64> {
+        state_hash(self.app.world())
+    }
+
+    /// Holds the AI for a few frames, with this tick's messages unread, and undoes all that it does meanwhile.
+    fn meddle(&mut self, random: &mut RandomStream) {
+        let all = self.all::<Made>();
+        let world = self.app.world_mut();
+        let timestep = world.resource::<Time<Fixed>>().timestep();
+        let mut entities = Vec::from_iter(random.pick(&all).copied());
+        entities.retain(|&entity| {
+            !world.entity(entity).contains::<Disabled>()
+                && !world.entity(entity).contains::<Station>()
+                && !world.entity(entity).contains::<Scan>()
+        });
+        for &entity in &entities {
+            world.entity_mut(entity).insert((
+                Disabled,
+                Station::post(Vec3::ZERO, Dir3::X),
+                Scan::default(),
+            ));
+        }
+        world.resource_mut::<Time<Fixed>>().set_timestep_hz(30.0);
+        world.insert_resource(Paused);
+        (0..random.between(1.0, 8.0) as u32).for_each(|_| self.app.update());
+        let world = self.app.world_mut();
+        world.remove_resource::<Paused>();
+        world.resource_mut::<Time<Fixed>>().set_timestep(timestep);
+        for entity in entities {
+            let mut entity = world.entity_mut(entity);
+            entity.remove::<(Disabled, Station, Scan)>();
+            if entity.contains::<Brain>() {
+                // These are always the defaults, which come back.
+                entity.remove::<(Modifiers, Exposure, Mover)>();
+            }
+        }
+    }
+
+    /// Plays two games that differ only in meddling, and checks that they stay the same.
+    pub fn play_beside(&mut self, other: &mut Self, ticks: u64) {
+        for done in (0..ticks).step_by(AUDIT as usize) {
+            self.play(AUDIT);
+            other.play(AUDIT);
+            if self.hash() != other.hash() {
+                let [ours, theirs] = [&*self, &*other].map(|game| unpack::records(&game.save()));
+                let differing = ours
+                    .iter()
+                    .zip(&theirs)
+                    .filter(|(ours, theirs)| ours != theirs);
+                let names = Vec::from_iter(differing.map(|((name, _), _)| name));
+                panic!("meddling changed the run after tick {done}, in the records {names:?}");
+            }
         }
     }
 
@@ -101,10 +222,16 @@ impl Gremlin {
         self.app.world().resource::<Books>().strikes
     }
 
-    pub fn play(&mut self, ticks: u64) {
+    fn play(&mut self, ticks: u64) {
         for tick in 1..=ticks {
             while self.random.chance(0.15) {
                 self.act();
+            }
+            if let Some(mut random) = self.meddling.take() {
+                if random.chance(0.05) {
+                    self.meddle(&mut random);
+                }
+                self.meddling = Some(random);
             }
             self.app.update();
             if tick % AUDIT == 0 {
@@ -127,6 +254,9 @@ impl Gremlin {
         self.app
             .insert_resource(SpawnPlan::default())
             .insert_resource(Tuning::default());
+        for npc in std::mem::take(&mut self.pool) {
+            _ = self.app.world_mut().try_despawn(npc);
+        }
         for _ in 0..20 {
             self.all::<Made>()
                 .into_iter()
@@ -152,8 +282,11 @@ impl Gremlin {
     fn all<C: Component>(&mut self) -> Vec<Entity> {
         let world = self.app.world_mut();
         world
-            .query_filtered::<Entity, With<C>>()
+            .query_filtered::<(Entity, &Made), (With<C>, Allow<Disabled>)>()
             .iter(world)
+            .map(|(entity, made)| (made.0, entity))
+            .collect::<BTreeMap<_, _>>()
+            .into_values()
             .collect()
     }
 
@@ -184,7 +317,8 @@ impl Gremlin {
     fn spawn<C: Component>(&mut self, most: usize, bundle: impl Bundle) {
         if self.all::<C>().len() < most {
             let placement = self.placement();
-            self.app.world_mut().spawn((bundle, Made, placement));
+            let made = self.app.world_mut().resource_mut::<Books>().next();
+            self.app.world_mut().spawn((bundle, made, placement));
         }
     }
 
@@ -202,7 +336,7 @@ impl Gremlin {
 
     fn act(&mut self) -> Option<()> {
         let (spot, placement) = (self.spot(), self.placement());
-        match self.random.between(0.0, 40.0) as u32 {
+        match self.random.between(0.0, 44.0) as u32 {
             0..=3 => {
                 let npc = self.npc();
                 self.spawn::<Brain>(14, npc);
@@ -321,8 +455,56 @@ impl Gremlin {
                     .insert(components);
                 world.flush();
             }
+            37 | 38 => {
+                let (entity, is_disabled) = (self.any::<Made>()?, self.random.chance(0.3));
+                let mut entity = self.app.world_mut().entity_mut(entity);
+                match is_disabled {
+                    true => entity.insert(Disabled),
+                    false => entity.remove::<Disabled>(),
+                };
+            }
+            39 => self.remove_a_component()?,
+            40 if self.random.chance(0.1) => {
+                let rate = self.one_of(&[30.0, 50.0, 60.0, 64.0, 120.0]);
+                self.app
+                    .world_mut()
+                    .resource_mut::<Time<Fixed>>()
+                    .set_timestep_hz(rate);
+            }
             _ => {}
         }
+        Some(())
+    }
+
+    fn remove_a_component(&mut self) -> Option<()> {
+        fn without<C: Component>(entity: &mut EntityWorldMut) {
+            entity.remove::<C>();
+        }
+        let removals: [fn(&mut EntityWorldMut); _] = [
+            without::<Specialty>,
+            without::<Senses>,
+            without::<Attacks>,
+            without::<Locomotion>,
+            without::<Dodge>,
+            without::<Home>,
+            without::<Figure>,
+            without::<Faction>,
+            without::<Condition>,
+            without::<Vitals>,
+            without::<Contacts>,
+            without::<Actor>,
+            without::<Protagonist>,
+            without::<PlayerView>,
+            without::<MemberOf>,
+            without::<SquadOf>,
+            without::<Commander>,
+            without::<Director>,
+            without::<Turf>,
+            without::<Obstacle>,
+            without::<Door>,
+        ];
+        let (entity, remove) = (self.any::<Made>()?, self.one_of(&removals));
+        remove(&mut self.app.world_mut().entity_mut(entity));
         Some(())
     }
 

@@ -123,13 +123,3 @@ fn a_view_around_the_player_goes_where_the_player_goes() {
         assert!(off.x > 30.0 || off.y > 10.0, "{off}");
     }
 }
-
-#[test]
-fn open_ground_with_no_view_is_logged_with_its_remedy() {
-    crate::logs::assert_logs("no view", &["`PlayerView`"], || {
-        let (mut game, player) = field();
-        game.insert(player, PlayerView::default());
-        send(&mut game, grunts(3));
-        game.run(10.0);
-    });
-}

@@ -1,0 +1,83 @@
+//! Keeping the NPCs that a run has left in a pool from shifting the ids of the next.
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use super::{Condition, Npc, Pose, Vitals, WaveNumber};
+use crate::sim::{EvenDisabled, StableId, StableIds};
+
+/// Marks an NPC that was spawned straight into a pool, with the id that it got then. A fresh app would
+/// have it too.
+#[derive(Component)]
+pub(super) struct Preallocated(StableId);
+
+type Newcomers<'w, 's> = Query<
+    'w,
+    's,
+    (Entity, &'static StableId, &'static Condition, Has<Disabled>),
+    (Added<Npc>, EvenDisabled),
+>;
+
+pub(super) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands) {
+    for (npc, &id, &condition, is_disabled) in &newcomers {
+        if (is_disabled || condition == Condition::Absent) && !id.is_pooled() {
+            commands.entity(npc).try_insert_if_new(Preallocated(id));
+        }
+    }
+}
+
+/// One that is brought back with no `Recycle` gets the next id too.
+pub(super) fn number_the_returned(
+    actors: Query<(&StableId, Entity, &Condition), Changed<Condition>>,
+    mut commands: Commands,
+) {
+    let returned = actors
+        .iter()
+        .filter(|&(id, _, &condition)| id.is_pooled() && condition != Condition::Absent);
+    let mut returned = Vec::from_iter(returned.map(|(&id, npc, _)| (id, npc)));
+    returned.sort_unstable();
+    for (_, npc) in returned {
+        commands.entity(npc).try_insert(StableId::default());
+    }
+}
+
+fn is_left_over(id: StableId, npc: EntityRef) -> bool {
+    let is_spent = npc
+        .get::<Condition>()
+        .is_some_and(|condition| condition.is_body())
+        || npc
+            .get::<Vitals>()
+            .is_some_and(|vitals| vitals.health <= 0.0)
+        || npc
+            .get::<WaveNumber>()
+            .is_some_and(|&wave| wave != default());
+    // Any other that is disabled is part of a level that is streamed out.
+    let is_pooled = npc.get() == Some(&Condition::Absent)
+        || (npc.contains::<Disabled>() && (is_spent || id.is_pooled()));
+    let has_had_a_part = id.is_pooled() || npc.get::<Pose>().is_some_and(|pose| pose.at.is_some());
+    is_pooled && has_had_a_part && npc.contains::<Npc>() && !npc.contains::<Preallocated>()
+}
+
+/// Gives out the ids that a fresh app would.
+pub(crate) fn renumber(world: &mut World) {
+    world.flush();
+    let ids = world
+        .resource::<StableIds>()
+        .iter()
+        .filter(|(id, _)| !id.is_chosen());
+    let (pooled, mut counted): (Vec<_>, Vec<_>) =
+        ids.partition(|&(id, entity)| is_left_over(id, world.entity(entity)));
+    counted.sort_by_key(|&(id, entity)| {
+        world
+            .get::<Preallocated>(entity)
+            .map_or(id, |first| first.0)
+    });
+    let [counted, pooled] =
+        [counted, pooled].map(|all| Vec::from_iter(all.into_iter().map(|(_, entity)| entity)));
+    StableIds::renumber(&counted, &pooled, world);
+    for (mut first, &id) in world
+        .query_filtered::<(&mut Preallocated, &StableId), EvenDisabled>()
+        .iter_mut(world)
+    {
+        first.0 = id;
+    }
+}

@@ -1,0 +1,47 @@
+//! Failing the game's objective for a squad that has nobody left.
+
+use bevy::prelude::*;
+
+use super::{Commander, SquadStatus};
+use crate::actor::{Condition, Members};
+use crate::brain::Brain;
+use crate::orders::{Failure, Issuer, Ledger, Mission, Objective, Outcome};
+use crate::sim::{EvenDisabled, StableId};
+
+type Squad<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Commander,
+    Option<&'a Members>,
+    &'a mut Mission,
+    &'a mut SquadStatus,
+);
+
+/// A Director's objective stays, or the base would learn of deaths that nobody has found. A squad that
+/// has never had a member waits for some.
+pub(super) fn fail_objectives(
+    mut squads: Query<Squad>,
+    npcs: Query<&Condition, (With<Brain>, EvenDisabled)>,
+    mut ledger: ResMut<Ledger<Objective>>,
+) {
+    for (squad, &id, commander, members, mut mission, mut status) in &mut squads {
+        if members.is_none() {
+            status.set_if_neq(default());
+        }
+        let is_anyone_standing = || {
+            let members = members.into_iter().flat_map(|members| members.iter());
+            npcs.iter_many(members)
+                .any(|condition| condition.is_standing())
+        };
+        if mission.issuer() == Some(Issuer::Game)
+            && commander.has_decided()
+            && !is_anyone_standing()
+        {
+            mission.slot.end(
+                (id, squad),
+                Outcome::Failed(Failure::OutOfAction),
+                &mut ledger,
+            );
+        }
+    }
+}

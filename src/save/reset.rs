@@ -1,0 +1,79 @@
+//! Starting afresh: a whole run, or one pooled NPC.
+
+use bevy::prelude::*;
+
+use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, pool};
+use crate::brain::{Specialty, Ways, death};
+use crate::npc_type::NpcTypeName;
+use crate::sim::{RunState, StableId};
+use crate::space::Tags;
+use crate::spawning::SpawnTicket;
+
+/// A command that starts a new run: the clock, pacing, and every belief and order are as new.
+///
+/// Entities are the game's, so they stay where they are, with their health, their condition and a `Home` that the
+/// game set. Their ids are counted again from one, apart from NPCs that the last run left in a pool. Orders that were under way are dropped with no message.
+#[derive(Clone, Copy, Debug)]
+pub struct ResetRun {
+    seed: u64,
+}
+
+impl ResetRun {
+    /// Starts the new run from this seed.
+    pub fn with_seed(seed: u64) -> Self {
+        Self { seed }
+    }
+}
+
+impl Command for ResetRun {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        match world.get_resource::<RunState>().cloned() {
+            Some(state) => {
+                pool::renumber(world);
+                state.reset(world, self.seed);
+            }
+            None => error!("`ResetRun` needs `DirectorPlugin`"),
+        }
+    }
+}
+
+/// An entity command that makes a pooled NPC a new one, with a new id and nothing of its past life.
+///
+/// Its order fails, it leaves its squad, and it is active and unhurt, with the default faction,
+/// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
+/// give it [`Condition::Absent`], or Bevy's `Disabled` once it is dead.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{prelude::*, save::Recycle};
+/// fn reuse(commands: &mut Commands, pooled: Entity, kind: &NpcType, at: Transform) {
+///     commands.entity(pooled).queue(Recycle).insert((kind.components(), at));
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recycle;
+
+impl EntityCommand for Recycle {
+    type Out = ();
+
+    fn apply(self, mut npc: EntityWorldMut) {
+        death::settle(&mut npc);
+        RunState::renew(&mut npc);
+        let vitals = npc
+            .get::<Vitals>()
+            .map_or(default(), |it| Vitals::full(it.max));
+        npc.remove::<(MemberOf, SpawnTicket, NpcTypeName)>()
+            .insert((
+                (StableId::default(), vitals, Condition::Active),
+                (
+                    Faction::default(),
+                    Tags::default(),
+                    Exposure::default(),
+                    Modifiers::default(),
+                ),
+                (Ways::default(), Specialty::default()),
+            ));
+    }
+}

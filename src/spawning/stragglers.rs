@@ -1,0 +1,134 @@
+//! Following spawned NPCs until they fall, and reclaiming those that have been left behind.
+
+use bevy::prelude::*;
+
+use super::{
+    SpawnSource, Spawner,
+    fairness::is_in_sight,
+    job::{Job, Member},
+    living::Living,
+    situation::{Holder, News, Player, Situation},
+};
+use crate::actor::Class;
+use crate::sim::settings;
+
+/// One that is within this many metres of the edge of a player's view is no straggler for its distance.
+const JUST_OUT_OF_VIEW: f32 = 10.0;
+
+/// The largest share of its health that an NPC lacks when it is sent again.
+const MOST_WOUNDS: f32 = 0.999;
+
+settings! {
+    /// Which NPCs of waves and of the rhythm are reclaimed. Lengths are in metres.
+    pub struct StragglerTuning {
+        /// One that nobody sees is a straggler this far from every player, or with no way to any.
+        distance: f32 = 50.0, [1, 100_000, "m"];
+        /// This far off it has left the world, and is a straggler even in a clear line.
+        lost_distance: f32 = 400.0, [1, 100_000, "m"];
+        /// Seconds for which it must be one.
+        time: f32 = 6.0, [0, 3600, "s"];
+    }
+}
+
+impl Living {
+    fn is_looked_at(&self, holder: &Holder) -> bool {
+        holder.is_due
+            && !matches!(
+                self.source,
+                SpawnSource::Placed | SpawnSource::Reinforcement
+            )
+    }
+
+    fn is_astray(&self, holder: &Holder, now: &Situation) -> bool {
+        let (Some(at), tuning) = (holder.position, &now.tuning.stragglers) else {
+            return true;
+        };
+        let (listing, axes) = (now.listing(&self.kind), &now.layout.axes);
+        let gap = |player: &Player| axes.distance(player.position, at);
+        let is_outrun = |player: &Player| {
+            let way = axes.flatten(at - player.position).normalize_or_zero();
+            gap(player)
+                > tuning
+                    .distance
+                    .max(player.edge_of_view(way, axes) + JUST_OUT_OF_VIEW)
+        };
+        // A fight with it has begun, and a game that keeps health itself could not send it again as it was.
+        let stays = self.threat.class >= Class::Elite && holder.wounds > 0.0;
+        let is_cut_off = || {
+            let layout = listing.view_of(now.layout);
+            let has_a_way =
+                |player: &Player| listing.way_to(player.position, at, &layout).is_some();
+            !listing.locomotion.flies && !now.players.iter().any(has_a_way)
+        };
+        !now.players.is_empty()
+            && (now
+                .players
+                .iter()
+                .all(|player| gap(player) > tuning.lost_distance)
+                || (!is_in_sight(at, &listing.figure, now)
+                    && ((!stays && now.players.iter().all(is_outrun)) || is_cut_off())))
+    }
+}
+
+impl Spawner {
+    /// Makes the tests of sight that [`follow_the_living`](Self::follow_the_living) will.
+    pub(super) fn look_for_stragglers(&self, now: &Situation) {
+        for holder in now.holders {
+            let npc = self
+                .living
+                .get(&holder.ticket)
+                .filter(|npc| npc.is_looked_at(holder));
+            if let Some((npc, at)) = npc.zip(holder.position) {
+                is_in_sight(at, &now.listing(&npc.kind).figure, now);
+            }
+        }
+    }
+
+    pub(super) fn follow_the_living(&mut self, now: &Situation, news: &mut News) {
+        let mut refunds = Vec::new();
+        self.living.retain(|&ticket, npc| {
+            let holder = now.holder(ticket);
+            let Some(holder) =
+                holder.filter(|holder| holder.condition.is_standing() && !holder.is_disabled)
+            else {
+                let was_killed =
+                    holder.is_some_and(|holder| holder.has_fallen() && !holder.is_away());
+                refunds.extend((npc.reclaimed && !was_killed).then(|| npc.clone()));
+                return !npc.reclaimed && holder.is_some_and(Holder::is_suspended);
+            };
+            if !npc.is_looked_at(holder) {
+                return true;
+            }
+            if !npc.is_astray(holder, now) {
+                (npc.astray_since, npc.reclaimed) = (None, false);
+                return true;
+            }
+            let since = *npc.astray_since.get_or_insert(now.clock.tick());
+            if !npc.reclaimed && now.clock.since(since) >= now.tuning.stragglers.time {
+                (npc.reclaimed, npc.wounds) = (true, holder.wounds);
+                news.reclaimed.push(holder.id);
+            }
+            true
+        });
+        for npc in refunds {
+            self.charge(npc.source, -npc.threat.cost);
+            // A wave's refund buys the same NPC again, so that a boss cannot be left behind.
+            if let Some((terms, _)) = self
+                .open
+                .get(&npc.wave)
+                .filter(|_| npc.source == SpawnSource::Wave)
+            {
+                let member = Member {
+                    wounds: npc.wounds.min(MOST_WOUNDS),
+                    ..self.tickets.member(&npc.kind, npc.threat)
+                };
+                let is_its_own =
+                    |job: &&mut Job| job.terms.wave == npc.wave && job.terms.source == npc.source;
+                match self.jobs.iter_mut().find(is_its_own) {
+                    Some(job) => job.members.push(member),
+                    None => self.jobs.push(Job::of(terms.clone(), vec![member])),
+                }
+            }
+        }
+    }
+}

@@ -169,6 +169,15 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
         attacking.set_if_neq(default());
     }
+    if let Some(mut cooldowns) = world.get_mut::<combat::Readiness>(entity) {
+        *cooldowns = default();
+    }
+    if let Some(mut token) = world.get_mut::<tokens::Turn>(entity) {
+        *token = default();
+    }
+    if let Some(mut reflex) = world.get_mut::<dodge::Reflex>(entity) {
+        *reflex = default();
+    }
     if let Some(mut dodging) = world.get_mut::<Dodging>(entity) {
         dodging.set_if_neq(default());
     }

@@ -63,10 +63,8 @@ pub use stragglers::StragglerTuning;
 pub(crate) use placement::Tried;
 pub(crate) use situation::{Catalogue, Listing};
 
-use crate::actor::WaveNumber;
-use crate::sim::{
-    Live, RequiredAppExt, StableIds, StateAppExt, Step, StepAppExt, components_by_id, settings,
-};
+use crate::actor::{WaveNumber, pool::Requested};
+use crate::sim::{EvenDisabled, Live, RequiredAppExt, StateAppExt, Step, StepAppExt, settings};
 
 settings! {
     /// Every number in spawning.
@@ -98,13 +96,13 @@ settings! {
     }
 }
 
+/// Those in a pool lose theirs too, because the next run gives out the same numbers.
 fn remove_tickets(world: &mut World) {
-    let holders = components_by_id::<SpawnTicket>(world).map(|(id, _)| id);
-    let ids = world.resource::<StableIds>();
-    for npc in Vec::from_iter(holders.filter_map(|id| ids.entity(id))) {
+    let mut holders = world.query_filtered::<Entity, (With<SpawnTicket>, EvenDisabled)>();
+    for npc in Vec::from_iter(holders.iter(world)) {
         world
             .entity_mut(npc)
-            .remove::<SpawnTicket>()
+            .remove::<(SpawnTicket, Requested)>()
             .insert(WaveNumber::default());
     }
 }
@@ -127,5 +125,12 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
         .run_resource::<Spawner>()
         .run_state::<SpawnTicket>(remove_tickets)
-        .add_step(Step::Spawn, (cues::put_in_force, tick::spawn));
+        .add_step(
+            Step::Spawn,
+            (
+                cues::put_in_force,
+                tick::spawn,
+                stragglers::mark_the_reclaimed,
+            ),
+        );
 }

@@ -24,7 +24,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::Serialize;
 
-use crate::sim::{Clock, DirectorSystems, StableId, Tick, TickSchedule};
+use crate::sim::{Clock, DirectorSystems, RequiredAppExt, StableId, Tick, TickSchedule};
 
 /// The most alarms that are kept.
 const MOST_KEPT: usize = 256;
@@ -56,7 +56,7 @@ impl Plugin for WatchdogPlugin {
             waves::watch,
         )
             .chain();
-        app.init_resource::<Watchdog>()
+        app.keep_resource::<Watchdog>()
             .init_resource::<Trackers>()
             .add_message::<Alarm>()
             .add_systems(schedule, systems.in_set(WatchdogSystems))

@@ -1,8 +1,8 @@
-//! Keeping the NPCs that a run has left in a pool from shifting the ids of the next.
+//! Telling which NPCs are in a pool, so that those that a run leaves there do not shift the ids of the next.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{Condition, Npc, Pose, Vitals, WaveNumber};
+use super::{Condition, Npc, Pose, Vitals};
 use crate::sim::{EvenDisabled, StableId, StableIds};
 
 /// Marks an NPC that was spawned straight into a pool, with the id that it got then. A fresh app would
@@ -10,11 +10,18 @@ use crate::sim::{EvenDisabled, StableId, StableIds};
 #[derive(Component)]
 pub(super) struct Preallocated(StableId);
 
+/// Marks an NPC that spawning has asked for in this run.
+#[derive(Component, Default, PartialEq)]
+pub(crate) struct Requested {
+    /// Whether the game has been asked to take it away again. If it does, that is no death.
+    pub is_reclaimed: bool,
+}
+
 type Newcomers<'w, 's> = Query<
     'w,
     's,
     (Entity, &'static StableId, &'static Condition, Has<Disabled>),
-    (Added<Npc>, EvenDisabled),
+    (Added<Npc>, Without<Requested>, EvenDisabled),
 >;
 
 pub(super) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands) {
@@ -47,13 +54,13 @@ fn is_left_over(id: StableId, npc: EntityRef) -> bool {
         || npc
             .get::<Vitals>()
             .is_some_and(|vitals| vitals.health <= 0.0)
-        || npc
-            .get::<WaveNumber>()
-            .is_some_and(|&wave| wave != default());
+        || npc.contains::<Requested>();
     // Any other that is disabled is part of a level that is streamed out.
     let is_pooled = npc.get() == Some(&Condition::Absent)
         || (npc.contains::<Disabled>() && (is_spent || id.is_pooled()));
-    let has_had_a_part = id.is_pooled() || npc.get::<Pose>().is_some_and(|pose| pose.at.is_some());
+    let has_had_a_part = id.is_pooled()
+        || npc.contains::<Requested>()
+        || npc.get::<Pose>().is_some_and(|pose| pose.at.is_some());
     is_pooled && has_had_a_part && npc.contains::<Npc>() && !npc.contains::<Preallocated>()
 }
 

@@ -8,8 +8,8 @@ use bevy::ecs::{
 };
 use bevy::prelude::*;
 
-use super::{Act, Stance, specialist::Skill};
-use crate::actor::{Condition, Pose, Split, Vitals, WaveNumber};
+use super::{Act, Specialists, Specialty, Stance, specialist::Skill};
+use crate::actor::{Condition, Figure, Pose, Split, Vitals, WaveNumber, pool::Requested};
 use crate::sim::{Axes, EvenDisabled, Outbox, StableId};
 
 #[derive(QueryData)]
@@ -18,7 +18,11 @@ pub(super) struct Mortal {
     skill: &'static Skill,
     condition: &'static Condition,
     vitals: &'static Vitals,
+    specialty: &'static Specialty,
     pose: &'static Pose,
+    transform: &'static Transform,
+    figure: &'static Figure,
+    requested: Option<&'static Requested>,
     wave: &'static WaveNumber,
     is_disabled: Has<Disabled>,
 }
@@ -36,23 +40,37 @@ impl MortalItem<'_, '_> {
         *self.condition == Condition::Dead || (self.is_pooled() && self.vitals.health <= 0.0)
     }
 
-    fn fall(&self, axes: &Axes) -> Option<Split> {
+    fn is_reclaimed(&self) -> bool {
+        self.requested.is_some_and(|spawn| spawn.is_reclaimed)
+    }
+
+    /// One that dies as it is spawned has had no tick, so it has neither a pose nor a specialist yet.
+    fn fall(&self, specialists: &Specialists, axes: &Axes) -> Option<Split> {
+        let spawned_at = || {
+            let origin = axes.point(self.transform.translation);
+            let feet = origin.raised(-self.figure.foot_offset);
+            self.requested.map(|_| axes.position(feet))
+        };
+        let position = self.pose.position(axes).or_else(spawned_at)?;
+        let unequipped = || specialists.make(self.specialty.0.as_deref()?).ok();
         let mut act = Act::default();
-        self.skill.0.as_ref()?.fall(&mut act);
-        act.split_at(self.pose, *self.wave, axes)
+        self.skill.0.clone().or_else(unequipped)?.fall(&mut act);
+        act.split_at(Some(position), *self.wave)
     }
 }
 
 /// This comes before spawning, so that a wave does not end between a death and its split.
 pub(super) fn notice(
     mut npcs: Query<(Mortal, &mut Stance), EvenDisabled>,
-    axes: Res<Axes>,
+    (specialists, axes): (Res<Specialists>, Res<Axes>),
     mut splits: Outbox<Split>,
 ) {
     for (npc, mut stance) in &mut npcs {
         if npc.has_died() && !stance.fallen {
             stance.fallen = true;
-            if let Some(split) = npc.fall(&axes) {
+            if !(npc.is_reclaimed() && npc.is_pooled())
+                && let Some(split) = npc.fall(&specialists, &axes)
+            {
                 splits.push(*npc.id, split);
             }
         } else if stance.fallen
@@ -84,10 +102,10 @@ fn fall_now(
 ) -> Option<()> {
     let npc = world.get_entity(entity).ok()?;
     let mortal = npc.get_components::<Mortal>().ok()?;
-    if npc.get::<Stance>()?.fallen || !has_died(&mortal) {
+    if npc.get::<Stance>()?.fallen || mortal.is_reclaimed() || !has_died(&mortal) {
         return None;
     }
-    let split = mortal.fall(world.get_resource()?);
+    let split = mortal.fall(world.get_resource()?, world.get_resource()?);
     world.get_mut::<Stance>(entity)?.fallen = true;
     world.write_message(split?).map(drop)
 }

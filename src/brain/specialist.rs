@@ -12,7 +12,7 @@ use super::{
     intend::Conduct,
     view::{Own, Shared},
 };
-use crate::actor::{Pose, Split, WaveNumber};
+use crate::actor::{Split, WaveNumber};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Order};
 use crate::sim::{self, Axes, EvenDisabled, FileError, OutOfRange, Outbox, check, read_ron};
@@ -78,9 +78,9 @@ pub struct Act {
 
 impl Act {
     /// The message for its split, if it has one.
-    pub(super) fn split_at(self, pose: &Pose, wave: WaveNumber, axes: &Axes) -> Option<Split> {
+    pub(super) fn split_at(self, position: Option<Vec3>, wave: WaveNumber) -> Option<Split> {
         let (kind, count) = self.split?;
-        Some(Split::new(kind, count, pose.position(axes)?, wave))
+        Some(Split::new(kind, count, position?, wave))
     }
 
     fn is_usable(&self, axes: &Axes) -> bool {
@@ -217,7 +217,10 @@ impl SpecialistAppExt for App {
 }
 
 impl Specialists {
-    fn make(&self, (name, settings): &(String, String)) -> Result<Arc<dyn Specialist>, String> {
+    pub(super) fn make(
+        &self,
+        (name, settings): &(String, String),
+    ) -> Result<Arc<dyn Specialist>, String> {
         let Some(maker) = self.makers.get(name) else {
             return Err(format!(
                 "no specialist is named {name:?}; there are {:?}",
@@ -306,7 +309,7 @@ pub(super) fn act(
                 },
             );
         }
-        if let Some(split) = act.split_at(own.pose, wave, &axes) {
+        if let Some(split) = act.split_at(own.pose.position(&axes), wave) {
             splits.push(*own.id, split);
         }
     }

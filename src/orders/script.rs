@@ -7,7 +7,7 @@ use super::{
     ledger::Holder,
     slot::{Held, Slot},
 };
-use crate::sim::{Axes, Clock, StableId, StateAppExt};
+use crate::sim::{Axes, Clock, RequiredAppExt, StableId, StateAppExt};
 
 #[derive(Reflect, Clone, Debug)]
 pub(crate) enum Request {
@@ -154,7 +154,7 @@ pub(super) fn apply(
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Orders>()
+    app.keep_resource::<Orders>()
         .register_type::<Orders>()
         .run_state::<Orders>(|world| world.insert_resource(Orders::default()));
 }

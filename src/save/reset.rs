@@ -7,12 +7,13 @@ use crate::brain::{Specialty, Ways, death};
 use crate::npc_type::NpcTypeName;
 use crate::sim::{RunState, StableId};
 use crate::space::Tags;
-use crate::spawning::SpawnTicket;
+use crate::spawning::{SpawnTicket, living::note_departure};
 
 /// A command that starts a new run: the clock, pacing, and every belief and order are as new.
 ///
 /// Entities are the game's, so they stay where they are, with their health, their condition and a `Home` that the
-/// game set. Their ids are counted again from one, apart from NPCs that the last run left in a pool. Orders that were under way are dropped with no message.
+/// game set. Their ids are counted again from one, apart from NPCs that the last run left in a pool. Orders and telegraphs that were under way
+/// are dropped with no message. Despawn or pool the last run's NPCs first.
 #[derive(Clone, Copy, Debug)]
 pub struct ResetRun {
     seed: u64,
@@ -60,11 +61,13 @@ impl EntityCommand for Recycle {
 
     fn apply(self, mut npc: EntityWorldMut) {
         death::settle(&mut npc);
+        let entity = npc.id();
+        npc.world_scope(|world| note_departure(world.into(), entity));
         RunState::renew(&mut npc);
         let vitals = npc
             .get::<Vitals>()
             .map_or(default(), |it| Vitals::full(it.max));
-        npc.remove::<(MemberOf, SpawnTicket, NpcTypeName)>()
+        npc.remove::<(MemberOf, SpawnTicket, pool::Requested, NpcTypeName)>()
             .insert((
                 (StableId::default(), vitals, Condition::Active),
                 (

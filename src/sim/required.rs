@@ -11,8 +11,13 @@ pub(crate) trait RequiredAppExt {
     /// Keeps the components that `C` requires on each entity that has it. `make` gives any `C`.
     fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self;
 
-    /// Adds a resource that the game writes.
-    fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self;
+    /// Adds a resource that the game can reach.
+    fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self {
+        self.keep_resource_with(|world| _ = world.init_resource::<R>())
+    }
+
+    /// The same for one that `restore` adds if it is missing.
+    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self;
 }
 
 impl RequiredAppExt for App {
@@ -52,10 +57,11 @@ impl RequiredAppExt for App {
         self
     }
 
-    fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self {
+    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self {
         let mut restorers = self.world_mut().get_resource_or_init::<Restorers>();
-        restorers.0.push(|world| _ = world.init_resource::<R>());
-        self.init_resource::<R>()
+        restorers.0.push(restore);
+        restore(self.world_mut());
+        self
     }
 }
 

@@ -12,7 +12,8 @@ use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    EvenDisabled, Part, RunSeed, SeedSource, StableId, components_by_id, overwrite_components,
+    EvenDisabled, Part, RequiredAppExt, RunSeed, SeedSource, StableId, components_by_id,
+    overwrite_components,
 };
 
 #[derive(Resource, Default, Clone)]
@@ -188,7 +189,7 @@ impl StateAppExt for App {
     }
 
     fn run_resource<R: Resource + GetTypeRegistration + Default>(&mut self) -> &mut Self {
-        self.init_resource::<R>()
+        self.keep_resource::<R>()
             .register_type::<R>()
             .run_state::<R>(|world| world.insert_resource(R::default()))
     }

@@ -48,7 +48,7 @@ impl<'a> Barriers<'a> {
     /// The same for a blow, which what its target stands on does not stop.
     pub fn blocks_blow(&self, from: Vec2, to: Vec2) -> bool {
         let stops = |solid: &Solid, side: &Side, _| {
-            side.faces(from) && self.stops(solid) && !solid.contains(to)
+            side.faces(from) && self.stops(solid) && !solid.contains(to) && !solid.is_shut_on(to)
         };
         self.walls.first_hit(from, to, stops).is_some()
     }

@@ -103,8 +103,13 @@ fn start_afresh(world: &mut World) {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    start_afresh(app.world_mut());
-    app.keep_resource::<DefaultAreaCosts>()
+    let restore = |world: &mut World| {
+        if !world.contains_resource::<Layout>() {
+            start_afresh(world);
+        }
+    };
+    app.keep_resource_with(restore)
+        .keep_resource::<DefaultAreaCosts>()
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()

@@ -8,7 +8,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 use bevy::prelude::*;
 
 use super::{Layout, SightLine, SightLines};
-use crate::sim::{Point, StateAppExt, Step, StepAppExt};
+use crate::sim::{Point, RequiredAppExt, StateAppExt, Step, StepAppExt};
 
 /// What the back end made of the players' lines on this tick.
 #[derive(Resource, Default)]
@@ -99,7 +99,7 @@ fn collect(mut lines: ResMut<SightLines>, mut answers: ResMut<SightAnswers>) {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<SightLines>()
+    app.keep_resource::<SightLines>()
         .init_resource::<SightAnswers>()
         .exact_state::<SightAnswers, bool>(
             "has_sight_back_end",

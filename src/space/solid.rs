@@ -149,6 +149,12 @@ impl Solid {
         self.blocks.movement() && self.door.is_none()
     }
 
+    /// Whether it is a door that has been shut on a point.
+    pub fn is_shut_on(&self, at: Vec2) -> bool {
+        let is_touched = |(a, b)| nearest_on(a, b, at).distance_squared(at) < 1e-3;
+        self.door.is_some() && (self.contains(at) || sides(&self.outline).any(is_touched))
+    }
+
     pub fn contains(&self, at: Vec2) -> bool {
         encloses(&self.outline, at)
     }

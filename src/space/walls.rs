@@ -152,7 +152,8 @@ impl Walls {
         let crossing = |side: &Side, solids: &[Arc<Solid>]| {
             let share = side.crossing(from, to)?;
             let height = point.height.lerp(eye.height, share);
-            hides(&solids[side.solid as usize], height, gates).then_some(share)
+            let solid = &solids[side.solid as usize];
+            (hides(solid, height, gates) && !solid.is_shut_on(from)).then_some(share)
         };
         // A crossing that is off the side is rounding, and the trace might not come upon it.
         let is_surely_crossed = |(key, index): (IVec2, usize)| {

@@ -1,10 +1,10 @@
 //! Learning which spawns happened, keeping them on the hunt, and ending their waves.
 
-use bevy::prelude::*;
+use bevy::{ecs::world::DeferredWorld, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    SpawnSource, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
+    Shape, SpawnSource, SpawnTicket, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
     arrivals::is_held,
     job::{Allowance, Job, Member, Stage, Terms},
     situation::{News, Player, Situation, Welcome},
@@ -32,6 +32,29 @@ pub(crate) struct Living {
     pub hint: bool,
     /// Since when it has known of no enemy.
     pub lost_since: Option<Tick>,
+    /// How far from its player it appeared, in metres, if that was at one of the designer's points.
+    pub gate_distance: f32,
+}
+
+/// An NPC that is despawned or recycled before any tick has seen it has still come.
+pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
+    if let Some(&ticket) = world.get::<SpawnTicket>(npc)
+        && let Some(mut spawner) = world.get_resource_mut::<Spawner>()
+        && !spawner.living.contains_key(&ticket)
+        && (spawner.jobs.iter().flat_map(|job| &job.members))
+            .any(|member| member.ticket == ticket && matches!(member.stage, Stage::Asked(_)))
+    {
+        spawner.departed.insert(ticket);
+    }
+}
+
+fn gate_distance(member: &Member, terms: &Terms, now: &Situation) -> f32 {
+    let player = member.target.and_then(|id| now.player(id));
+    player
+        .filter(|_| matches!(terms.shape, Shape::Points | Shape::Tagged(_)))
+        .map_or(0.0, |player| {
+            now.layout.axes.distance(player.position, member.spot.0)
+        })
 }
 
 fn welcome(member: &Member, terms: &Terms, now: &Situation) -> Option<Welcome> {
@@ -56,7 +79,9 @@ fn hint(player: &Player, kind: &str, mut random: RandomStream, now: &Situation) 
 impl Spawner {
     /// Pays for what the game spawned, and takes back what it did not.
     pub(super) fn settle_requests(&mut self, now: &Situation, news: &mut News) {
-        let (refused, mut bills) = (std::mem::take(&mut self.refused), Vec::new());
+        let refused = std::mem::take(&mut self.refused);
+        let departed = std::mem::take(&mut self.departed);
+        let (mut bills, mut refused_splits) = (Vec::new(), Vec::new());
         for Job {
             terms,
             members,
@@ -87,11 +112,16 @@ impl Spawner {
                         wounds: 0.0,
                         hint: terms.hint,
                         lost_since: None,
+                        gate_distance: gate_distance(member, terms, now),
                     };
                     self.living.insert(member.ticket, living);
                     return false;
                 }
                 if !refused.contains(&member.ticket) {
+                    if departed.contains(&member.ticket) {
+                        bills.push((terms.source, member.threat.cost));
+                        return false;
+                    }
                     if now.clock.since(since) < now.tuning.answer_time {
                         return true;
                     }
@@ -111,15 +141,31 @@ impl Spawner {
                     .after(now.tuning.retry + patience.min(LONGEST_RETRY));
                 (member.stage, member.refusals) =
                     (Stage::Waiting, member.refusals.saturating_add(1));
-                match terms.source {
-                    SpawnSource::Wave => true,
-                    SpawnSource::Split => false,
-                    _ => member.refusals < TRIES,
+                let is_asked_again = terms.source == SpawnSource::Wave || member.refusals < TRIES;
+                if !is_asked_again && terms.source == SpawnSource::Split {
+                    refused_splits.push((terms.wave, member.clone()));
                 }
+                is_asked_again
             });
         }
         for (source, cost) in bills {
             self.charge(source, cost);
+        }
+        for (wave, member) in refused_splits {
+            self.send_with_wave(wave, member);
+        }
+    }
+
+    /// Makes a wave that has not ended bring one more.
+    pub(super) fn send_with_wave(&mut self, wave: WaveNumber, member: Member) {
+        let Some((terms, _)) = self.open.get(&wave) else {
+            return;
+        };
+        let is_its_own =
+            |job: &&mut Job| job.terms.wave == wave && job.terms.source == SpawnSource::Wave;
+        match self.jobs.iter_mut().find(is_its_own) {
+            Some(job) => job.members.push(member),
+            None => self.jobs.push(Job::of(terms.clone(), vec![member])),
         }
     }
 

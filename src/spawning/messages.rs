@@ -1,9 +1,10 @@
 //! What spawning tells the game, and asks of it.
 
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Class, Pose, WaveNumber};
+use crate::actor::{Class, Pose, WaveNumber, pool::Requested};
 use crate::sim::Tick;
 
 /// Names one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
@@ -23,7 +24,13 @@ use crate::sim::Tick;
     Hash,
 )]
 #[reflect(Component)]
+#[component(on_despawn = on_despawn)]
+#[require(Requested)]
 pub struct SpawnTicket(pub(crate) u64);
+
+fn on_despawn(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    super::living::note_departure(world, entity);
+}
 
 /// What asked for a spawn.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]

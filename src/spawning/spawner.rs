@@ -25,6 +25,8 @@ pub struct Spawner {
     pub(crate) actions: Vec<Action>,
     pub(crate) triggers: Vec<String>,
     pub(crate) refused: BTreeSet<SpawnTicket>,
+    /// The requests whose NPC was spawned and has gone again since the last tick.
+    pub(crate) departed: BTreeSet<SpawnTicket>,
     /// How many turns each cue has had, by its key.
     pub(crate) turns: BTreeMap<u64, u64>,
     /// Oldest first.

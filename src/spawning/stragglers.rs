@@ -3,14 +3,14 @@
 use bevy::prelude::*;
 
 use super::{
-    SpawnSource, Spawner,
+    SpawnSource, SpawnTicket, Spawner,
     fairness::is_in_sight,
-    job::{Job, Member},
+    job::Member,
     living::Living,
     situation::{Holder, News, Player, Situation},
 };
-use crate::actor::Class;
-use crate::sim::settings;
+use crate::actor::{Class, pool::Requested};
+use crate::sim::{EvenDisabled, settings};
 
 /// One that is within this many metres of the edge of a player's view is no straggler for its distance.
 const JUST_OUT_OF_VIEW: f32 = 10.0;
@@ -45,12 +45,12 @@ impl Living {
         };
         let (listing, axes) = (now.listing(&self.kind), &now.layout.axes);
         let gap = |player: &Player| axes.distance(player.position, at);
+        // One from a distant spawn point would only be sent back there.
+        let [far, lost] = [tuning.distance, tuning.lost_distance]
+            .map(|metres| metres.max(self.gate_distance * 2.0));
         let is_outrun = |player: &Player| {
             let way = axes.flatten(at - player.position).normalize_or_zero();
-            gap(player)
-                > tuning
-                    .distance
-                    .max(player.edge_of_view(way, axes) + JUST_OUT_OF_VIEW)
+            gap(player) > far.max(player.edge_of_view(way, axes) + JUST_OUT_OF_VIEW)
         };
         // A fight with it has begun, and a game that keeps health itself could not send it again as it was.
         let stays = self.threat.class >= Class::Elite && holder.wounds > 0.0;
@@ -61,10 +61,7 @@ impl Living {
             !listing.locomotion.flies && !now.players.iter().any(has_a_way)
         };
         !now.players.is_empty()
-            && (now
-                .players
-                .iter()
-                .all(|player| gap(player) > tuning.lost_distance)
+            && (now.players.iter().all(|player| gap(player) > lost)
                 || (!is_in_sight(at, &listing.figure, now)
                     && ((!stays && now.players.iter().all(is_outrun)) || is_cut_off())))
     }
@@ -112,23 +109,26 @@ impl Spawner {
         });
         for npc in refunds {
             self.charge(npc.source, -npc.threat.cost);
-            // A wave's refund buys the same NPC again, so that a boss cannot be left behind.
-            if let Some((terms, _)) = self
-                .open
-                .get(&npc.wave)
-                .filter(|_| npc.source == SpawnSource::Wave)
-            {
+            // A wave sends the same NPC again, so that a boss or what it split into cannot be left behind.
+            if self.open.contains_key(&npc.wave) {
                 let member = Member {
                     wounds: npc.wounds.min(MOST_WOUNDS),
                     ..self.tickets.member(&npc.kind, npc.threat)
                 };
-                let is_its_own =
-                    |job: &&mut Job| job.terms.wave == npc.wave && job.terms.source == npc.source;
-                match self.jobs.iter_mut().find(is_its_own) {
-                    Some(job) => job.members.push(member),
-                    None => self.jobs.push(Job::of(terms.clone(), vec![member])),
-                }
+                self.send_with_wave(npc.wave, member);
             }
         }
+    }
+}
+
+pub(super) fn mark_the_reclaimed(
+    mut npcs: Query<(Option<&SpawnTicket>, &mut Requested), EvenDisabled>,
+    spawner: Res<Spawner>,
+) {
+    let reclaimed = spawner.living.iter().filter(|(_, npc)| npc.reclaimed);
+    let reclaimed = Vec::from_iter(reclaimed.map(|(&ticket, _)| ticket));
+    for (ticket, mut requested) in &mut npcs {
+        let is_reclaimed = ticket.is_some_and(|ticket| reclaimed.binary_search(ticket).is_ok());
+        requested.set_if_neq(Requested { is_reclaimed });
     }
 }

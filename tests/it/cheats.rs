@@ -273,6 +273,21 @@ fn a_wave_comes_to_a_player_on_a_crate_or_in_a_locked_room() {
 }
 
 #[test]
+fn a_player_that_a_door_is_locked_on_is_seen_and_struck() {
+    for x in [-0.05, 0.0, 0.05] {
+        let mut game = flat();
+        game.wall(at(0.0, 30.5), 0.3, 59.0);
+        game.wall(at(0.0, -30.5), 0.3, 59.0);
+        let door = Door::new(2.0).with_state(DoorState::Locked);
+        game.spawn((door, placed(Vec3::ZERO, EAST)));
+        game.player(at(x, 0.0));
+        game.of_type("grunt", at(8.0, 0.0), WEST);
+        game.run(10.0);
+        assert!(!game.log::<Strike>().is_empty(), "at {x}");
+    }
+}
+
+#[test]
 fn a_locked_door_is_besieged_and_entered_when_it_opens() {
     let mut game = flat();
     game.wall(at(0.0, 30.5), 0.3, 59.0);

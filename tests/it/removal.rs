@@ -121,6 +121,45 @@ fn a_resource_that_the_game_writes_goes_back_to_its_default() {
 }
 
 #[test]
+fn a_fight_round_a_wall_goes_on_after_a_resource_that_the_crate_writes_is_removed() {
+    use bevy_ai_director::{pacing::*, space::*, spawning::Spawner};
+    fn without<R: Resource>(world: &mut World) {
+        assert!(world.remove_resource::<R>().is_some());
+    }
+    let removals: [fn(&mut World); _] = [
+        without::<KillStreak>,
+        without::<RunProgress>,
+        without::<Spawner>,
+        without::<Rhythm>,
+        without::<Orders>,
+        without::<Mood>,
+        without::<Heat>,
+        without::<Intensity>,
+        without::<Pressure>,
+        without::<CounterTactics>,
+        without::<EffectiveKnobs>,
+        without::<Challenge>,
+        without::<Layout>,
+        without::<SightLines>,
+        without::<PathRequests>,
+    ];
+    for (index, remove) in removals.into_iter().enumerate() {
+        let mut game = Game::on_defaults(DirectorPlugin::xy());
+        game.fence(at(4.0, 0.0), 0.3, 6.0);
+        game.player(Vec3::ZERO);
+        let grunt = game.of_type("grunt", at(9.0, 0.0), WEST);
+        game.run(1.0);
+        remove(game.world_mut());
+        let arrival = game.until(10.0, |game| {
+            let position = game.position(grunt);
+            assert!((position.x - 4.0).abs() > 0.15 || position.y.abs() > 3.0);
+            position.length() < 2.0
+        });
+        assert!(arrival.is_some(), "removal {index}");
+    }
+}
+
+#[test]
 fn the_objective_of_a_squad_that_is_wiped_out_fails_once() {
     let ways: [fn(&mut Game, Entity); 4] = [
         |game, npc| game.insert(npc, Condition::Dead),

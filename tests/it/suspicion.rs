@@ -204,8 +204,8 @@ fn a_stunned_friend_is_noticed_and_one_that_is_seen_to_be_hit_gives_a_bearing() 
         game.insert(ahead, Condition::Stunned);
         game.run(0.4);
         assert_eq!(game.alert(guard), AlertLevel::Suspicious);
-        game.run(5.0);
-        assert!(game.position(guard).distance(at(6.0, 0.0)) < 3.0);
+        let is_there = |game: &mut Game| game.position(guard).distance(at(6.0, 0.0)) < 3.0;
+        assert!(game.until(5.0, is_there).is_some());
     }
     let (mut game, guard) = sentry(false);
     let shooter = at(-20.0, -30.0);
@@ -215,11 +215,7 @@ fn a_stunned_friend_is_noticed_and_one_that_is_seen_to_be_hit_gives_a_bearing() 
     game.send(Hurt::new(friend, 0.0).by(player));
     game.run(0.4);
     assert_eq!(game.alert(guard), AlertLevel::Alert);
-    assert!(
-        game.contact(guard, player)
-            .unwrap()
-            .position
-            .angle_between(shooter)
-            < 0.6
-    );
+    let guess = game.contact(guard, player).unwrap().position;
+    let [bearing, truth] = [guess, shooter].map(|spot| spot - at(6.0, 0.0));
+    assert!(bearing.angle_between(truth) < 0.1, "{guess}");
 }

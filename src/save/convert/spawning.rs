@@ -19,7 +19,7 @@ unchanged!(Class, Threat, SpawnSource, Wait);
 
 fields!(Script => schema::SpawnScript { plan, keys, is_the_games_plan });
 fields!(Spawner => schema::Spawner {
-    actions, triggers, refused, turns, jobs, living, open, wave, tickets, kinds, shares,
+    actions, triggers, refused, departed, turns, jobs, living, open, wave, tickets, kinds, shares,
     purse as budget, next_batch, spent
 });
 fields!(Job => schema::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });
@@ -28,7 +28,9 @@ variants!(Allowance => schema::Allowance { Cost(cost), Units(count) });
 fields!(Member => schema::PendingSpawn { ticket, kind, threat, stage, spot, target, refusals, wounds });
 variants!(Stage => schema::SpawnStage { Waiting, Telegraphed(telegraph), Asked(tick) });
 fields!(Telegraph => schema::Telegraph { ticket, kind, class, position, began, due });
-fields!(Living => schema::Spawned { kind, threat, source, wave, astray_since, reclaimed, wounds, hint, lost_since });
+fields!(Living => schema::Spawned {
+    kind, threat, source, wave, astray_since, reclaimed, wounds, hint, lost_since, gate_distance
+});
 fields!(Shares => schema::Shares { kills, dice as owed });
 fields!(Purse => schema::Budget { beat, texture, savings, spent, next, wait, textures, shapes });
 

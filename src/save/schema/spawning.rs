@@ -32,6 +32,9 @@ records! {
         pub triggers: Vec<String>,
         /// The requests that the game has refused since then.
         pub refused: BTreeSet<Ticket>,
+        /// Those whose NPC has come and gone since then.
+        #[serde(default)]
+        pub departed: BTreeSet<Ticket>,
         /// How often each cue has fired, by its key.
         pub turns: BTreeMap<u64, u64>,
         /// NPCs that are yet to appear, oldest first.
@@ -170,6 +173,9 @@ records! {
         /// Since when it has known of no enemy.
         #[serde(default)]
         pub lost_since: Option<Tick>,
+        /// How far from its player it appeared, in metres, if that was at one of the designer's points.
+        #[serde(default)]
+        pub gate_distance: f32,
     }
 
     /// How several players share the enemies.

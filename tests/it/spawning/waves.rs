@@ -1,6 +1,7 @@
 //! A wave ends only when it has come and been fought, and whatever holds spawning up says so.
 
 use bevy::ecs::entity_disabling::Disabled;
+use bevy_ai_director::save::{Recycle, ResetRun};
 
 use super::*;
 
@@ -164,4 +165,118 @@ fn every_wait_of_the_rhythm_has_its_reason() {
         Some(Wait::Scripted)
     );
     assert_eq!(reason(|game, _| send(game, grunts(40))), Some(Wait::Queued));
+}
+
+/// Sends a wave of one splitter, and gives it as soon as it is spawned.
+fn splitter(game: &mut Game) -> Entity {
+    send(game, Wave::new(1.0, Composition::of("splitter")));
+    let request = request(game);
+    spawn(game, &request)
+}
+
+#[test]
+fn shards_that_are_outrun_are_sent_again() {
+    let (mut game, player) = field();
+    game.insert(player, PlayerView::Around(Vec2::splat(24.0)));
+    send(&mut game, Wave::new(1.0, Composition::of("splitter")));
+    game.run(2.0);
+    let splitter = npcs(&mut game)[0];
+    game.insert(splitter, Condition::Dead);
+    game.run(1.0);
+    game.teleport(player, at(200.0, 0.0));
+    game.run(15.0);
+    assert_eq!((spawns(&game), has_ended(&game)), (1 + 3 + 3, false));
+}
+
+#[test]
+fn shards_that_are_refused_are_asked_for_again_and_then_come_with_their_wave() {
+    let (mut game, _) = deaf_field();
+    let splitter = splitter(&mut game);
+    game.tick();
+    game.insert(splitter, Condition::Dead);
+    let mut sources = Vec::new();
+    for _ in 0..4 {
+        sources.push(request(&mut game).source);
+        for request in game.log::<SpawnRequest>().to_vec() {
+            game.res_mut::<Spawner>().refuse(request.ticket);
+        }
+    }
+    use SpawnSource::{Split, Wave};
+    assert_eq!(sources, [Split, Split, Split, Wave]);
+    assert_eq!((spawns(&game), has_ended(&game)), (1 + 4 * 3, false));
+}
+
+#[test]
+fn one_that_dies_as_it_is_spawned_has_come_and_splits() {
+    let ways: [fn(&mut Game, Entity); 3] = [
+        |game, npc| game.insert(npc, Disabled),
+        |game, npc| game.despawn(npc),
+        |game, npc| Recycle.apply(game.world_mut().entity_mut(npc)),
+    ];
+    for (index, way) in ways.into_iter().enumerate() {
+        let (mut game, _) = deaf_field();
+        let splitter = splitter(&mut game);
+        game.insert(splitter, Condition::Dead);
+        way(&mut game, splitter);
+        game.tick();
+        let requests = game.log::<SpawnRequest>().to_vec();
+        assert_eq!(requests.len(), 4, "way {index}");
+        for shard in &requests[1..] {
+            let [there, here] = [&requests[0], shard].map(|spawn| spawn.transform.translation);
+            assert!(here.distance(there) < 2.0);
+            let shard = spawn(&mut game, shard);
+            game.despawn(shard);
+        }
+        game.run(6.0);
+        assert_eq!((spawns(&game), has_ended(&game)), (4, true), "way {index}");
+    }
+}
+
+#[test]
+fn a_reclaimed_splitter_does_not_split_if_the_game_pools_or_despawns_it_as_dead() {
+    for is_despawned in [false, true] {
+        let (mut game, _) = deaf_field();
+        record::<Reclaim>(&mut game);
+        let splitter = splitter(&mut game);
+        game.teleport(splitter, at(300.0, 0.0));
+        game.until(10.0, |game| !game.log::<Reclaim>().is_empty())
+            .unwrap();
+        game.insert(splitter, (Condition::Dead, Disabled));
+        if is_despawned {
+            game.despawn(splitter);
+        }
+        assert_eq!(request(&mut game).kind, "splitter");
+    }
+}
+
+#[test]
+fn a_boss_from_a_distant_gate_is_left_to_walk_in() {
+    let (mut game, _) = deaf_field();
+    record::<Reclaim>(&mut game);
+    game.spawn((
+        Place::new(PlaceKind::SpawnPoint),
+        Transform::from_translation(at(90.0, 0.0)),
+    ));
+    let mut wave = boss();
+    wave.shape = Shape::Points;
+    send(&mut game, wave);
+    let request = request(&mut game);
+    let npc = spawn(&mut game, &request);
+    let arrival = game.until(90.0, |game| game.position(npc).length() < 10.0);
+    assert!(arrival.is_some() && game.log::<Reclaim>().is_empty());
+}
+
+#[test]
+fn one_that_is_pooled_as_it_is_spawned_changes_nothing_in_the_next_run() {
+    for ticks in 0..2 {
+        let (mut game, _) = deaf_field();
+        let first = splitter(&mut game);
+        let id = *game.get::<StableId>(first);
+        game.insert(first, Condition::Absent);
+        (0..ticks).for_each(|_| game.tick());
+        ResetRun::with_seed(1).apply(game.world_mut());
+        let second = splitter(&mut game);
+        assert_eq!(*game.get::<StableId>(second), id);
+        assert!(game.world().get::<SpawnTicket>(first).is_none());
+    }
 }

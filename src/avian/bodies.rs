@@ -13,6 +13,10 @@ macro_rules! bodies {
         #[derive(Resource, Default)]
         struct Driven([bevy::ecs::entity::EntityHashMap<bool>; 2]);
 
+        /// Marks a body that is out of the simulation while the crate takes it along a link.
+        #[derive(Component)]
+        struct Traversing;
+
         #[derive(QueryData)]
         #[query_data(mutable)]
         struct Body {
@@ -26,6 +30,7 @@ macro_rules! bodies {
             costs: Option<&'static AreaCosts>,
             velocity: &'static mut LinearVelocity,
             position: &'static mut Position,
+            is_disabled: Has<RigidBodyDisabled>,
         }
 
         fn drive(
@@ -33,7 +38,16 @@ macro_rules! bodies {
             mut crossings: MessageReader<Crossing>,
             (layouts, clock): (Layouts, Res<Clock>),
             mut driven: ResMut<Driven>,
+            traversers: Query<(Entity, Option<&Route>), With<Traversing>>,
+            mut commands: Commands,
         ) {
+            for (npc, route) in &traversers {
+                if !route.is_some_and(|route| route.is_traversing(&clock)) {
+                    commands
+                        .entity(npc)
+                        .try_remove::<(Traversing, RigidBodyDisabled)>();
+                }
+            }
             let stopping = Vec::from_iter(crossings.read().map(|crossing| crossing.npc));
             let Driven([now, before]) = &mut *driven;
             for mut npc in &mut npcs {
@@ -42,7 +56,12 @@ macro_rules! bodies {
                     npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
                 before.remove(&npc.entity);
                 if *npc.mover == Mover::Physics && npc.route.is_traversing(&clock) {
-                    // A link may lead through a collider, which a velocity would not pass.
+                    // A link may lead through a collider, which would push a simulated body back.
+                    if !npc.is_disabled {
+                        commands
+                            .entity(npc.entity)
+                            .try_insert((Traversing, RigidBodyDisabled));
+                    }
                     npc.position.0 += vector(npc.motion.velocity * clock.dt());
                     npc.velocity.set_if_neq(LinearVelocity::ZERO);
                 } else if *npc.mover == Mover::Physics && is_ours {

@@ -84,6 +84,14 @@ pub(super) fn attack(
     if let Some(step) = make_room(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
         return step.facing(there).attacking(target).into();
     }
+    // Friends are on its target, and it has come to a stop with no view of that.
+    if !in_sight
+        && matches!(view.travel, Travel::Arrived | Travel::Idle)
+        && view.clock.since(contact.tick) <= LINGER
+        && let Some((enemy, at)) = other_shot(view, target)
+    {
+        return Intent::default().facing(at).attacking(enemy).into();
+    }
     if notes.count == OUT_OF_REACH
         && unseen
         && view.travel == Travel::Arrived
@@ -177,23 +185,24 @@ pub(super) fn attack(
     }
 }
 
+fn has_a_shot(view: &BrainView, (enemy, at): (StableId, Vec3)) -> bool {
+    view.awareness.of(enemy).is_some_and(Meter::is_watched) && view.reach().can_attack(at)
+}
+
+/// An enemy other than its target that it could attack from where it stands.
+fn other_shot(view: &BrainView, target: StableId) -> Option<(StableId, Vec3)> {
+    let contacts = view.contacts.all().iter();
+    let mut enemies = contacts.filter_map(|contact| Some((contact.enemy()?, contact.position)));
+    enemies.find(|&enemy| enemy.0 != target && has_a_shot(view, enemy))
+}
+
 /// Goes to a spot and attacks from there. While its target does not show, it fires at any other enemy that does.
 fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progress {
-    let is_watched = |id| view.awareness.of(id).is_some_and(Meter::is_watched);
-    let has_a_shot = |&(id, at): &(StableId, Vec3)| is_watched(id) && view.reach().can_attack(at);
-    let others = view
-        .contacts
-        .all()
-        .iter()
-        .filter_map(|contact| Some((contact.enemy()?, contact.position)));
     let is_there = view.travel != Travel::Going;
-    let shot = (is_there
-        && view
-            .awareness
-            .iter()
-            .any(|meter| meter.target() != target.0))
-    .then(|| [target].into_iter().chain(others).find(has_a_shot));
-    let (enemy, there) = shot.flatten().unwrap_or(target);
+    let other = is_there.then(|| other_shot(view, target.0)).flatten();
+    let (enemy, there) = other
+        .filter(|_| !has_a_shot(view, target))
+        .unwrap_or(target);
     let going = view.going_to(spot, ON_THE_SPOT).attacking(enemy);
     let looks = is_there || view.awareness.of(enemy).is_some_and(Meter::is_in_sight);
     go(view, if looks { going.facing(there) } else { going })

@@ -418,6 +418,7 @@ fn a_body_climbs_a_ladder_and_vaults_a_wall_with_no_help_from_the_game() {
             let feet = game.position(npc) - Vec3::Y * 0.9;
             assert_eq!(outcome, Some(Outcome::Done), "{kind:?} at {feet}");
             assert!(feet.distance(goal) < 0.3, "{kind:?} at {feet}");
+            assert!(game.world().get::<RigidBodyDisabled>(npc).is_none());
         }
     }
 }

@@ -270,7 +270,8 @@ fn it_says_why_and_scrubs_back_to_a_belief_that_has_gone() {
 #[test]
 fn it_names_the_rule_that_refused_a_spawn() {
     let mut designer = plain();
-    designer.player(Vec3::ZERO);
+    let player = designer.player(Vec3::ZERO);
+    designer.insert(player, PlayerView::AllRound);
     designer.click("Force a wave");
     designer.run(1.0);
     designer.click("Ask why");

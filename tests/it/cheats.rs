@@ -288,6 +288,31 @@ fn a_player_that_a_door_is_locked_on_is_seen_and_struck() {
 }
 
 #[test]
+fn a_sniper_whose_target_is_only_reported_fires_at_a_player_that_it_sees() {
+    use bevy_ai_director::{knowledge::Tip, perception::Subject};
+    let mut game = flat();
+    let middle = at(4.0, 3.0);
+    for side in [-1.0, 1.0] {
+        game.wall(middle + at(side, 0.0), 0.3, 2.3);
+        game.wall(middle + at(0.0, side), 2.3, 0.3);
+    }
+    let hidden = game.player(middle);
+    game.player(at(22.0, -2.0));
+    let sniper = game.of_type("sniper", Vec3::ZERO, EAST);
+    game.run(3.0);
+    let (id, before) = (*game.get::<StableId>(hidden), game.log::<Shot>().len());
+    for second in 0..12 {
+        game.send(Tip::new(sniper, Subject::Actor(id), middle));
+        game.tick();
+        if second == 0 {
+            game.order(sniper, Order::attack(id));
+        }
+        game.run(1.0);
+    }
+    assert!(game.log::<Shot>().len() > before);
+}
+
+#[test]
 fn a_locked_door_is_besieged_and_entered_when_it_opens() {
     let mut game = flat();
     game.wall(at(0.0, 30.5), 0.3, 59.0);

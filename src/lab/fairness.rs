@@ -90,7 +90,9 @@ fn play(
     let world = app.world_mut();
     world.spawn(map.clone());
     world.resource_mut::<Tuning>().spawning.cap = CAP;
-    let wanderer = |_| Wanderer::new(world.spawn(Protagonist).id());
+    // The referee takes a clear line of any length for sight.
+    let player = (Protagonist, PlayerView::AllRound);
+    let wanderer = |_| Wanderer::new(world.spawn(player).id());
     let mut players: Vec<_> = (0..tally.players).map(wanderer).collect();
     let (mut announced, mut alive) = (BTreeMap::new(), Vec::<(Entity, Vec3, u64)>::new());
     // A level with no fair place must end too.

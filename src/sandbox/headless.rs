@@ -65,7 +65,14 @@ impl Headless {
     /// Runs until `done`, which is asked after each frame, or else for `seconds`. Says whether it
     /// was done.
     pub fn run_until(&mut self, seconds: f32, mut done: impl FnMut(&mut World) -> bool) -> bool {
-        let end = self.clock().after(seconds);
+        let end = match self.clock() {
+            // The clock learns the length of a tick on its first step.
+            clock if clock.steps() == 0 => {
+                let timestep = self.world().resource::<Time<Fixed>>().timestep();
+                Tick((seconds / timestep.as_secs_f32()).round() as u64)
+            }
+            clock => clock.after(seconds),
+        };
         self.insert_resource(Until(end));
         while !self.clock().reached(end) {
             self.update();

@@ -63,3 +63,14 @@ fn the_expert_shoots_straighter_and_is_hurt_less_than_the_novice() {
     assert!(expert.hits * novice.shots > novice.hits * expert.shots);
     assert!(expert.damage_taken < novice.damage_taken);
 }
+
+#[test]
+fn a_headless_run_lasts_its_seconds_at_any_tick_rate() {
+    for rate in [30_u8, 64, 120] {
+        let mut scenario = Scenario::default();
+        scenario.tick_rate = Some(rate.into());
+        let mut run = Headless::new(Start::new(scenario, 1), default());
+        run.run_for(2.0);
+        assert_eq!(run.clock().steps(), u64::from(rate) * 2);
+    }
+}

@@ -1,45 +1,40 @@
 //! The data that a game writes about its actors, and the messages that it sends about them.
 
-mod alert;
-pub(crate) mod awareness;
-mod census;
-mod condition;
+mod assignment;
+mod body;
 mod detail;
 mod faction;
-mod figure;
-mod home;
-mod membership;
+mod index;
 mod player_view;
 pub(crate) mod pool;
-mod pose;
-mod reason;
-mod station;
+pub(crate) mod status;
 mod stimuli;
 mod threat;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use alert::AlertLevel;
-pub use condition::Condition;
+pub use assignment::{
+    home::Home,
+    membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads},
+    station::{Pause, Scan, Station, Stop},
+};
+pub use body::{
+    figure::{Figure, SightPoints, Turning},
+    pose::Pose,
+};
 pub use detail::{Detail, DetailHints, Vulnerability};
 pub use faction::{Alliances, Faction};
-pub use figure::{Figure, SightPoints, Turning};
-pub use home::Home;
-pub use membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads};
 pub use player_view::PlayerView;
-pub use pose::Pose;
-pub use reason::Reason;
-pub use station::{Pause, Scan, Station, Stop};
+pub use status::{alert::AlertLevel, condition::Condition, reason::Reason};
 pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
-pub(crate) use census::{Census, Entry, Posture, Role};
 pub(crate) use detail::{Awake, Cadences, Coasting};
+pub(crate) use index::{ActorIndex, ActorKind, IndexedActor, Posture};
 
-use crate::sim::{
-    InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed, settings,
-};
+use crate::settings::{clamp_changed, settings};
+use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 use crate::space::Tags;
 
 /// Anything that NPCs can perceive and fight. [`Protagonist`] and `Brain` both require it; alone,
@@ -152,20 +147,20 @@ settings! {
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
     crate::sim::replace_on_load::<Station>(app);
-    app.init_resource::<Census>()
+    app.init_resource::<ActorIndex>()
         .keep_resource::<Alliances>()
         .add_inbox::<Noise, ()>()
         .add_inbox::<Hurt, ()>()
         .add_inbox::<Fired, ()>()
         .add_inbox::<Split, ()>()
-        .run_component_with::<WaveNumber>(|_| {})
+        .register_saved_component_with::<WaveNumber>(|_| {})
         .keep_requirements(|| Actor)
         .keep_requirements(|| Protagonist)
         .add_observer(detail::wake_the_enabled)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
-        .run_component::<Detail>()
-        .exact_component::<Coasting>("coasting")
-        .run_component::<DetailHints>()
+        .register_saved_component::<Detail>()
+        .register_exact_component::<Coasting>("coasting")
+        .register_saved_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(
             Figure,
@@ -176,9 +171,9 @@ pub(crate) fn plugin(app: &mut App) {
             Projectile,
         )>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
-        .run_component::<Pose>()
-        .run_component_with::<Home>(home::forget_the_derived)
-        .run_component::<AlertLevel>()
+        .register_saved_component::<Pose>()
+        .register_saved_component_with::<Home>(assignment::home::forget_the_derived)
+        .register_saved_component::<AlertLevel>()
         .add_step(
             Step::Actors,
             (
@@ -190,9 +185,9 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Scan>,
                 question_vitals,
                 detail::wake_the_stricken,
-                pose::read,
-                home::settle,
-                census::take,
+                body::pose::read,
+                assignment::home::settle,
+                index::take,
             ),
         );
 }

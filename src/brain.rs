@@ -3,71 +3,55 @@
 //! The brain never picks what to do. Each tick it turns its order into an [`Intent`], from nothing
 //! but its own contacts, and the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
 
-mod approach;
-mod attack;
-mod berth;
-mod carry_out;
-mod chase;
+pub(crate) mod attack;
 pub(crate) mod combat;
-pub(crate) mod cover;
-pub(crate) mod crossing;
-mod crowd;
-mod cruise;
-pub(crate) mod death;
-pub(crate) mod dodge;
 mod effects;
-mod impulse;
-pub(crate) mod intend;
+mod intent;
 mod locomotion;
-mod mover;
-mod navigation;
-mod plot;
-mod queueing;
-pub(crate) mod reach;
-mod riding;
-pub mod roster;
-mod route;
-mod specialist;
-mod steering;
-mod tasks;
-pub(crate) mod tokens;
-mod traversal;
-mod view;
+mod movement;
+pub(crate) mod route;
+pub(crate) mod specialists;
+pub(crate) mod tasks;
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use approach::{Approach, DirectiveTuning};
 pub use attack::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Shot, Strike, Swing, Timing,
 };
-pub use carry_out::{BrainView, CarryOut, Destination, Intent, Notes, Progress, Travel, Ways};
-pub use cover::CoverTuning;
-pub use crossing::{Crossing, EndCrossing};
-pub use cruise::CoastingTuning;
-pub use dodge::{Dodge, DodgeTuning, Dodging};
+pub use combat::{
+    dodge::{Dodge, DodgeTuning, Dodging},
+    tokens::TokenTuning,
+};
 pub use effects::{Effects, Rallied, Rally, Shield};
-pub use impulse::Impulse;
-pub use intend::Interacting;
+pub use intent::{Destination, Intent, Notes, Progress, Travel};
 pub use locomotion::{DesiredMotion, Locomotion, Mover};
-pub use navigation::Navigation;
+pub use movement::{
+    crossing::{Crossing, EndCrossing},
+    impulse::Impulse,
+    navigation::Navigation,
+    steering::{SteeringTuning, target::CoastingTuning},
+    traversal::ManualCrossings,
+};
 pub use route::{Route, RouteTuning};
-pub use specialist::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
-pub use steering::SteeringTuning;
-pub use tokens::TokenTuning;
-pub use traversal::ManualCrossings;
+pub use specialists::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
+pub use tasks::{
+    approach::{Approach, DirectiveTuning},
+    cover::CoverTuning,
+    custom::{CarryOut, Ways},
+    execution::Interacting,
+    view::BrainView,
+};
 
-pub(crate) use specialist::Specialists;
+pub(crate) use specialists::Specialists;
 
 use crate::actor::{Coasting, Npc};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::Duty;
 use crate::perception::Senses;
-use crate::sim::{
-    InboxAppExt, Live, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, clamp_changed,
-    settings,
-};
+use crate::settings::{Live, clamp_changed, settings};
+use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 
 pub(crate) const MOST_NPCS: u32 = 500_000;
 
@@ -129,7 +113,8 @@ settings! {
     Attacks,
     Dodge,
     Effects,
-    intend::Conduct
+    tasks::progress::OrderProgress,
+    movement::steering::target::SteeringTarget
 )]
 #[non_exhaustive]
 pub struct Brain {
@@ -169,13 +154,13 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
         attacking.set_if_neq(default());
     }
-    if let Some(mut cooldowns) = world.get_mut::<combat::Readiness>(entity) {
+    if let Some(mut cooldowns) = world.get_mut::<attack::cooldowns::AttackCooldowns>(entity) {
         *cooldowns = default();
     }
-    if let Some(mut token) = world.get_mut::<tokens::Turn>(entity) {
+    if let Some(mut token) = world.get_mut::<attack::token::AttackToken>(entity) {
         *token = default();
     }
-    if let Some(mut reflex) = world.get_mut::<dodge::Reflex>(entity) {
+    if let Some(mut reflex) = world.get_mut::<combat::dodge::DodgeReflex>(entity) {
         *reflex = default();
     }
     if let Some(mut dodging) = world.get_mut::<Dodging>(entity) {
@@ -192,9 +177,9 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
         Duty,
         Contacts,
         Radio,
-        intend::Conduct,
+        tasks::progress::OrderProgress,
         Route,
-        cruise::Cruise,
+        movement::steering::target::SteeringTarget,
     );
     world.commands().entity(entity).try_remove::<Mind>();
 }
@@ -220,15 +205,15 @@ fn refuse_the_surplus(
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<Attacks>(app);
     app.init_resource::<Live<BrainTuning>>()
-        .add_announcement::<Strike>()
-        .add_announcement::<Shot>()
+        .add_output_message::<Strike>()
+        .add_output_message::<Shot>()
         .add_inbox::<DriveAttack, ()>()
-        .add_announcement::<Rallied>()
+        .add_output_message::<Rallied>()
         .add_inbox::<Impulse, ()>()
-        .add_announcement::<Crossing>()
+        .add_output_message::<Crossing>()
         .add_inbox::<EndCrossing, ()>()
-        .add_plugins(roster::plugin)
-        .add_announcement::<Interacting>()
+        .add_plugins(specialists::roster::plugin)
+        .add_output_message::<Interacting>()
         .register_type::<(
             Brain,
             Locomotion,
@@ -238,28 +223,28 @@ pub(crate) fn plugin(app: &mut App) {
             Dodge,
             Specialty,
         )>()
-        .run_component::<Dodging>()
-        .run_component::<dodge::Reflex>()
-        .run_component::<tokens::Turn>()
-        .run_component::<Effects>()
-        .run_component::<Shield>()
-        .run_component::<Stance>()
-        .after_reset(death::let_the_dead_lie)
-        .add_observer(death::on_overwrite)
+        .register_saved_component::<Dodging>()
+        .register_saved_component::<combat::dodge::DodgeReflex>()
+        .register_saved_component::<attack::token::AttackToken>()
+        .register_saved_component::<Effects>()
+        .register_saved_component::<Shield>()
+        .register_saved_component::<Stance>()
+        .after_reset(specialists::death::let_the_dead_lie)
+        .add_observer(specialists::death::on_overwrite)
         .keep_requirements(Brain::default)
-        .keep_requirements(specialist::Skill::default)
+        .keep_requirements(specialists::Skill::default)
         .keep_resource::<ManualCrossings>()
         .register_type::<ManualCrossings>()
-        .exact_component::<approach::Quirks>("quirks")
-        .exact_component::<intend::Conduct>("intent")
-        .exact_component::<Route>("route")
-        .exact_component::<cruise::Cruise>("steering")
-        .exact_component::<DesiredMotion>("desired_motion")
-        .run_component::<Attacking>()
-        .run_component::<combat::Readiness>()
+        .register_exact_component::<tasks::approach::ApproachVariation>("quirks")
+        .register_exact_component::<tasks::progress::OrderProgress>("intent")
+        .register_exact_component::<Route>("route")
+        .register_exact_component::<movement::steering::target::SteeringTarget>("steering")
+        .register_exact_component::<DesiredMotion>("desired_motion")
+        .register_saved_component::<Attacking>()
+        .register_saved_component::<attack::cooldowns::AttackCooldowns>()
         .add_step(Step::Admit, refuse_the_surplus)
-        .add_step(Step::Fall, (specialist::equip, death::notice))
-        .add_step(Step::Ride, riding::ride)
+        .add_step(Step::Fall, (specialists::equip, specialists::death::notice))
+        .add_step(Step::Ride, movement::riding::ride)
         .add_step(
             Step::Intend,
             (
@@ -267,29 +252,29 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Attacks>,
                 clamp_changed::<Approach>,
                 clamp_changed::<Dodge>,
-                approach::roll,
-                intend::wake,
-                intend::carry_out,
-                specialist::act,
+                tasks::approach::roll,
+                tasks::execution::wake,
+                tasks::execution::carry_out,
+                specialists::act,
                 effects::spread,
-                crossing::cross,
-                route::plan,
+                movement::crossing::cross,
+                movement::path_requests::plan,
             ),
         )
         .add_step(
             Step::Act,
             (
-                route::accept,
-                dodge::react,
-                combat::cool_down,
-                tokens::claim,
-                tokens::deal,
-                combat::fight,
-                impulse::push,
-                plot::plot,
-                steering::steer,
-                traversal::traverse,
-                mover::apply,
+                movement::path_requests::accept,
+                combat::dodge::react,
+                combat::strikes::cool_down,
+                combat::tokens::claim,
+                combat::tokens::deal,
+                combat::strikes::fight,
+                movement::impulse::push,
+                movement::steering::update_target::update_steering_target,
+                movement::steering::steer,
+                movement::traversal::traverse,
+                movement::mover::apply,
             ),
         );
 }

@@ -8,10 +8,8 @@ mod decide;
 mod fallback;
 mod guarding;
 pub(crate) mod heuristic;
-mod instinct;
 mod leash;
 mod plan;
-mod report;
 mod status;
 mod turf;
 mod view;
@@ -23,25 +21,25 @@ use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use crate::policy::{PlanFault, PlanRefused, PolicyReport};
 pub use barks::{Bark, BarkTuning};
+pub use fallback::instinct::InstinctTuning;
 pub use heuristic::{
     BeatTuning, Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning,
 };
-pub use instinct::InstinctTuning;
-pub use plan::{CommanderPlan, PlanFault, PlanRefused};
-pub use report::PolicyReport;
+pub use plan::CommanderPlan;
 pub use status::{Role, SquadStatus, Tactic};
 pub use turf::{PlaceView, Turf, TurfMap};
 pub use view::{CommanderView, MemberView, ObjectiveView};
 
 #[cfg(feature = "gizmos")]
-pub(crate) use turf::Chart;
+pub(crate) use turf::TurfMapCache;
 
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
-use crate::sim::{
-    Clock, Live, Mind, RequiredAppExt, StateAppExt, Step, StepAppExt, Tick, settings,
-};
+use crate::policy::{HasPolicy, PolicyRunner, policy_trait, reset_all};
+use crate::settings::{Live, settings};
+use crate::sim::{Clock, RequiredAppExt, StateAppExt, Step, StepAppExt, Tick};
 
 settings! {
     /// How Commanders and instinct decide.
@@ -72,43 +70,9 @@ settings! {
     }
 }
 
-/// Decides for a squad. A closure from a view to a plan is one too.
-///
-/// It must depend on nothing but its views and its own state, or runs will not replay.
-pub trait CommanderPolicy: Send + Sync + 'static {
-    /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
-    fn decide(&mut self, view: &CommanderView) -> CommanderPlan;
-
-    /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
-    /// that thinks in the background.
-    fn poll(&mut self, _clock: &Clock) -> bool {
-        false
-    }
-
-    /// Its own account of how it is doing, in place of the count of its plans that were refused.
-    fn report(&self) -> Option<PolicyReport> {
-        None
-    }
-
-    /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
-    fn save(&self) -> Vec<u8> {
-        Vec::new()
-    }
-
-    /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
-    /// been reset, and stays so if this fails.
-    fn load(&mut self, state: &[u8]) -> Result {
-        crate::sim::needs_no_load(state)
-    }
-
-    /// Forgets its state, because a new run begins or a save is loaded.
-    fn reset(&mut self) {}
-}
-
-impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> CommanderPolicy for F {
-    fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
-        self(view)
-    }
+policy_trait! {
+    /// Decides for a squad. A closure from a view to a plan is one too.
+    CommanderPolicy: CommanderView => CommanderPlan
 }
 
 /// Runs the squad of NPCs that are `MemberOf` this entity. It has no body, and cannot be killed.
@@ -117,15 +81,11 @@ impl<F: FnMut(&CommanderView) -> CommanderPlan + Send + Sync + 'static> Commande
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
 #[component(on_remove = strip)]
-#[require(Contacts, Losses, Mission, Turf, SquadStatus, turf::Chart)]
+#[require(Contacts, Losses, Mission, Turf, SquadStatus, turf::TurfMapCache)]
 pub struct Commander {
     #[reflect(ignore)]
     #[serde(skip)]
-    pub(crate) policy: Option<Box<dyn CommanderPolicy>>,
-    /// How its policy's plans have fared.
-    #[reflect(ignore)]
-    #[serde(skip)]
-    pub(crate) plans: PolicyReport,
+    pub(crate) policy: PolicyRunner<dyn CommanderPolicy>,
     pub(crate) heuristic: HeuristicCommander,
     pub(crate) decided: Option<Tick>,
     /// When its last plan asked to decide again.
@@ -138,26 +98,21 @@ fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     world
         .commands()
         .entity(entity)
-        .try_remove::<(Contacts, Losses, Mission, SquadStatus, turf::Chart)>();
+        .try_remove::<(Contacts, Losses, Mission, SquadStatus, turf::TurfMapCache)>();
 }
 
 impl Commander {
     /// A Commander that decides by the game's own policy. The default one uses the heuristic.
     pub fn new(policy: impl CommanderPolicy) -> Self {
         Self {
-            policy: Some(Box::new(policy)),
+            policy: PolicyRunner::new(Box::new(policy)),
             ..default()
         }
     }
 
     /// How its policy is doing, unless it has only the heuristic.
     pub fn report(&self) -> Option<PolicyReport> {
-        Some(
-            self.policy
-                .as_ref()?
-                .report()
-                .unwrap_or_else(|| self.plans.clone()),
-        )
+        self.policy.report()
     }
 
     /// The middle of its turf, once that is known.
@@ -175,26 +130,15 @@ impl Commander {
     }
 }
 
-impl Mind for Commander {
-    fn policy_state(&self) -> Option<Vec<u8>> {
-        self.policy.as_ref().map(|policy| policy.save())
+impl HasPolicy for Commander {
+    type Policy = dyn CommanderPolicy;
+
+    fn runner(&self) -> &PolicyRunner<Self::Policy> {
+        &self.policy
     }
 
-    fn resume(&mut self, saved: Option<Self>) {
-        let mut policy = self.policy.take();
-        policy.iter_mut().for_each(|policy| policy.reset());
-        *self = Self {
-            policy,
-            ..saved.unwrap_or_default()
-        };
-    }
-
-    fn load_policy(&mut self, state: &[u8]) -> Result {
-        let policy = self
-            .policy
-            .as_mut()
-            .ok_or("it had a policy of the game's, and now has none")?;
-        policy.load(state).inspect_err(|_| policy.reset())
+    fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy> {
+        &mut self.policy
     }
 }
 
@@ -209,18 +153,18 @@ impl fmt::Debug for Commander {
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<crate::sim::StableId>(app);
     app.init_resource::<Live<CommanderTuning>>()
-        .add_announcement::<PlanRefused>()
-        .add_announcement::<Bark>()
+        .add_output_message::<PlanRefused>()
+        .add_output_message::<Bark>()
         .register_type::<(Commander, Turf)>()
-        .run_component::<SquadStatus>()
-        .run_resource::<barks::Hush>()
+        .register_saved_component::<SquadStatus>()
+        .register_saved_resource::<barks::BarkCooldowns>()
         .add_step(Step::Bark, barks::speak)
-        .run_mind::<Commander>()
+        .register_state::<Commander>(reset_all::<Commander>)
         .keep_requirements(Commander::default)
         .add_step(
             Step::Command,
             (
-                crate::sim::clamp_changed::<Turf>,
+                crate::settings::clamp_changed::<Turf>,
                 turf::ride,
                 wiped_out::fail_objectives,
                 decide::command,

@@ -3,7 +3,7 @@
 use bevy::diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic};
 use bevy::prelude::*;
 
-use crate::actor::Census;
+use crate::actor::ActorIndex;
 use crate::sim::{DirectorSystems, TickSchedule};
 use crate::space::{PathRequests, SightLines};
 
@@ -104,7 +104,7 @@ impl Plugin for DirectorDiagnosticsPlugin {
 }
 
 fn count(
-    (census, lines, requests): (Res<Census>, Res<SightLines>, Res<PathRequests>),
+    (census, lines, requests): (Res<ActorIndex>, Res<SightLines>, Res<PathRequests>),
     #[cfg(feature = "navmesh")] service: Res<crate::space::PathService>,
     mut diagnostics: Diagnostics,
 ) {

@@ -9,8 +9,8 @@ mod decide;
 #[cfg(feature = "gizmos")]
 mod garrisons;
 mod heuristic;
-pub(crate) mod muster;
 mod plan;
+pub(crate) mod roster;
 mod view;
 
 use std::{collections::BTreeMap, fmt};
@@ -26,12 +26,11 @@ pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 #[cfg(feature = "gizmos")]
 pub(crate) use garrisons::Garrisons;
 
-use crate::commander::PolicyReport;
 use crate::knowledge::{Contacts, Losses};
-use crate::sim::Clock;
-use crate::sim::{
-    Live, Mind, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, Tick, settings,
-};
+use crate::policy::PolicyReport;
+use crate::policy::{HasPolicy, PolicyRunner, policy_trait, reset_all};
+use crate::settings::{Live, settings};
+use crate::sim::{RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, Tick};
 
 settings! {
     /// How Directors decide.
@@ -63,43 +62,9 @@ settings! {
     }
 }
 
-/// Decides for a base. A closure from a view to a plan is one too.
-///
-/// It must depend on nothing but its views and its own state, or runs will not replay.
-pub trait DirectorPolicy: Send + Sync + 'static {
-    /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
-    fn decide(&mut self, view: &DirectorView) -> DirectorPlan;
-
-    /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
-    /// that thinks in the background.
-    fn poll(&mut self, _clock: &Clock) -> bool {
-        false
-    }
-
-    /// Its own account of how it is doing, in place of the count of its plans that were refused.
-    fn report(&self) -> Option<PolicyReport> {
-        None
-    }
-
-    /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
-    fn save(&self) -> Vec<u8> {
-        Vec::new()
-    }
-
-    /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
-    /// been reset, and stays so if this fails.
-    fn load(&mut self, state: &[u8]) -> Result {
-        crate::sim::needs_no_load(state)
-    }
-
-    /// Forgets its state, because a new run begins or a save is loaded.
-    fn reset(&mut self) {}
-}
-
-impl<F: FnMut(&DirectorView) -> DirectorPlan + Send + Sync + 'static> DirectorPolicy for F {
-    fn decide(&mut self, view: &DirectorView) -> DirectorPlan {
-        self(view)
-    }
+policy_trait! {
+    /// Decides for a base. A closure from a view to a plan is one too.
+    DirectorPolicy: DirectorView => DirectorPlan
 }
 
 /// Runs the base whose Commanders are `SquadOf` this entity. It has no body, and cannot be killed.
@@ -110,15 +75,11 @@ impl<F: FnMut(&DirectorView) -> DirectorPlan + Send + Sync + 'static> DirectorPo
 pub struct Director {
     #[reflect(ignore)]
     #[serde(skip)]
-    pub(crate) policy: Option<Box<dyn DirectorPolicy>>,
-    /// How its policy's plans have fared.
-    #[reflect(ignore)]
-    #[serde(skip)]
-    pub(crate) plans: PolicyReport,
+    pub(crate) policy: PolicyRunner<dyn DirectorPolicy>,
     pub(crate) heuristic: HeuristicDirector,
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
     pub(crate) again: Option<Tick>,
-    pub(crate) musters: BTreeMap<StableId, muster::Muster>,
+    pub(crate) musters: BTreeMap<StableId, roster::SquadRoster>,
 }
 
 fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -132,42 +93,26 @@ impl Director {
     /// A Director that decides by the game's own policy. The default one uses the heuristic.
     pub fn new(policy: impl DirectorPolicy) -> Self {
         Self {
-            policy: Some(Box::new(policy)),
+            policy: PolicyRunner::new(Box::new(policy)),
             ..default()
         }
     }
 
     /// How its policy is doing, unless it has only the heuristic.
     pub fn report(&self) -> Option<PolicyReport> {
-        Some(
-            self.policy
-                .as_ref()?
-                .report()
-                .unwrap_or_else(|| self.plans.clone()),
-        )
+        self.policy.report()
     }
 }
 
-impl Mind for Director {
-    fn policy_state(&self) -> Option<Vec<u8>> {
-        self.policy.as_ref().map(|policy| policy.save())
+impl HasPolicy for Director {
+    type Policy = dyn DirectorPolicy;
+
+    fn runner(&self) -> &PolicyRunner<Self::Policy> {
+        &self.policy
     }
 
-    fn resume(&mut self, saved: Option<Self>) {
-        let mut policy = self.policy.take();
-        policy.iter_mut().for_each(|policy| policy.reset());
-        *self = Self {
-            policy,
-            ..saved.unwrap_or_default()
-        };
-    }
-
-    fn load_policy(&mut self, state: &[u8]) -> Result {
-        let policy = self
-            .policy
-            .as_mut()
-            .ok_or("it had a policy of the game's, and now has none")?;
-        policy.load(state).inspect_err(|_| policy.reset())
+    fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy> {
+        &mut self.policy
     }
 }
 
@@ -179,14 +124,14 @@ impl fmt::Debug for Director {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
-        .add_announcement::<ReinforcementsRequested>()
-        .register_type::<(Director, muster::Muster)>()
-        .run_mind::<Director>()
+        .add_output_message::<ReinforcementsRequested>()
+        .register_type::<(Director, roster::SquadRoster)>()
+        .register_state::<Director>(reset_all::<Director>)
         .keep_requirements(Director::default)
         .add_step(
             Step::Direct,
             (
-                crate::sim::clamp_changed::<crate::space::Zone>,
+                crate::settings::clamp_changed::<crate::space::Zone>,
                 chain::question,
                 chain::release_the_undirected,
                 decide::direct,

@@ -4,27 +4,30 @@
 //! Commander tells the rest of the squad and the Director. Nothing else moves knowledge, so a guard
 //! that is killed before its call ends takes what it saw with it.
 
-pub(crate) mod alarms;
-pub(crate) mod calls;
+mod alarms;
+mod calls;
 mod contact;
 pub(crate) mod contacts;
 mod learning;
 mod losses;
+mod network;
+pub(crate) mod radio;
 mod tips;
 pub(crate) mod wariness;
 
 use bevy::prelude::*;
 
 pub use alarms::AlertChanged;
-pub use calls::{Jammer, Radio};
 pub use contact::Contact;
 pub use contacts::Contacts;
 pub use losses::{Loss, Losses};
+pub use radio::{Jammer, Radio};
 pub use tips::{Forget, Tip};
 
-pub(crate) use alarms::{Alarms, Nerves};
+pub(crate) use alarms::{Alarms, AlertDecay};
 
-use crate::sim::{InboxAppExt, Live, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::settings::{Live, clamp_changed, settings};
+use crate::sim::{InboxAppExt, StateAppExt, Step, StepAppExt};
 
 settings! {
     /// How long things are remembered, how fast news travels, and how alerts cool.
@@ -56,14 +59,14 @@ settings! {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<KnowledgeTuning>>()
-        .add_announcement::<AlertChanged>()
+        .add_output_message::<AlertChanged>()
         .add_inbox::<Tip, ()>()
         .add_inbox::<Forget, ()>()
         .register_type::<Jammer>()
-        .run_component::<Contacts>()
-        .run_component::<Nerves>()
-        .run_component::<Radio>()
-        .run_component::<Losses>()
+        .register_saved_component::<Contacts>()
+        .register_saved_component::<AlertDecay>()
+        .register_saved_component::<Radio>()
+        .register_saved_component::<Losses>()
         .add_step(
             Step::Learn,
             (
@@ -74,8 +77,8 @@ pub(crate) fn plugin(app: &mut App) {
                 learning::come_round,
                 learning::learn,
                 clamp_changed::<Jammer>,
-                calls::jam,
-                calls::call.pipe(calls::deliver),
+                radio::jam,
+                calls::call.pipe(network::deliver),
             ),
         );
 }

@@ -46,53 +46,35 @@
 //! # Ok::<(), BevyError>(())
 //! ```
 
-mod ab;
-mod blockout;
-mod calibrate;
 mod cli;
-mod compare;
-mod crowd;
+mod commands;
 mod experiments;
-mod fairness;
 mod files;
-mod gauntlet;
-mod history;
-mod merge;
-mod navmesh;
+mod limits;
 mod output;
-mod paired;
-mod parallel;
 mod play;
-mod policies;
-mod readings;
 mod report;
-mod results;
-mod run;
-mod runner;
-mod sequence;
-mod shakedown;
-mod sweep;
-mod testbed;
-mod trace;
-mod variant;
-mod walk;
-mod wanderer;
+pub(crate) mod testbed;
 
-pub use ab::{AbRow, Verdict};
-pub use blockout::Blockout;
-pub use calibrate::CalibrationRow;
 pub use cli::main;
-pub use compare::CompareRow;
-pub use experiments::Experiments;
+pub use commands::{blockout::Blockout, shakedown::Shakedown};
+pub use experiments::{
+    Experiments,
+    ab::{AbRow, Verdict},
+    calibrate::CalibrationRow,
+    compare::CompareRow,
+    gauntlet::GauntletRow,
+    paired::Paired,
+    results::Results,
+    runner::{Lab, Progress},
+    sequence::SequenceRow,
+    sweep::{Shape, SweepRow},
+};
 pub use files::LabError;
-pub use gauntlet::GauntletRow;
-pub use paired::Paired;
-pub use policies::WithPolicies;
-pub use readings::{Better, Readings};
+pub use play::Stopper;
 pub use report::Report;
-pub use results::Results;
-pub use runner::{Lab, Progress, Stopper};
-pub use sequence::SequenceRow;
-pub use shakedown::Shakedown;
-pub use sweep::{Shape, SweepRow};
-pub use testbed::{Testbed, Tier};
+pub use testbed::{
+    Testbed, Tier,
+    policies::WithPolicies,
+    readings::{Better, Readings},
+};

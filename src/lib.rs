@@ -192,36 +192,38 @@
 //! | `arena`, `outpost` | the window and input of the examples of those names |
 
 pub mod actor;
-#[cfg(any(feature = "avian2d", feature = "avian3d"))]
-pub mod avian;
 pub mod brain;
 pub mod commander;
+mod config;
 #[cfg(feature = "gizmos")]
 pub mod debug;
 pub mod diagnostics;
 pub mod director;
-pub mod files;
+mod integrations;
 pub mod knowledge;
 #[cfg(feature = "lab")]
 pub mod lab;
-#[cfg(feature = "model")]
-pub mod model;
-pub mod npc_type;
 pub mod orders;
 pub mod pacing;
 pub mod perception;
 mod plugin;
+mod policy;
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 pub mod save;
+mod settings;
 pub mod sim;
 pub mod space;
 pub mod spawning;
-#[cfg(feature = "big-brain")]
-pub mod thinker;
-pub mod tuning;
 pub mod watchdog;
 
+pub use config::{files, npc_type, tuning};
+#[cfg(any(feature = "avian2d", feature = "avian3d"))]
+pub use integrations::avian;
+#[cfg(feature = "model")]
+pub use integrations::model;
+#[cfg(feature = "big-brain")]
+pub use integrations::thinker;
 pub use plugin::DirectorPlugin;
 
 /// What most games need. It avoids names that games define themselves, such as [`space::Door`],

@@ -3,7 +3,8 @@
 //! Every order and objective ends exactly once, with an [`Outcome`]. One that the game gives through
 //! [`Orders`] outranks any policy's until it ends or is released.
 
-pub(crate) mod ledger;
+mod announce;
+pub(crate) mod log;
 mod objective;
 mod order;
 mod outcome;
@@ -12,27 +13,27 @@ pub(crate) mod slot;
 
 use bevy::prelude::*;
 
-pub use ledger::{ObjectiveEnded, ObjectiveIssued, OrderEnded, OrderIssued};
+pub use log::{ObjectiveEnded, ObjectiveIssued, OrderEnded, OrderIssued};
 pub use objective::{Objective, ObjectiveKind};
 pub use order::{Gait, Order, OrderKind, Task};
 pub use outcome::{Failure, Issuer, OrderId, Outcome};
 pub use script::Orders;
 pub use slot::{Duty, Mission};
 
-pub(crate) use ledger::Ledger;
+pub(crate) use log::OrderLog;
 
 use crate::sim::{StateAppExt, Step, StepAppExt};
 
 pub(crate) fn plugin(app: &mut App) {
-    Ledger::<Order>::add(app);
-    Ledger::<Objective>::add(app);
-    app.add_announcement::<OrderIssued>()
-        .add_announcement::<OrderEnded>()
-        .add_announcement::<ObjectiveIssued>()
-        .add_announcement::<ObjectiveEnded>()
+    OrderLog::<Order>::add(app);
+    OrderLog::<Objective>::add(app);
+    app.add_output_message::<OrderIssued>()
+        .add_output_message::<OrderEnded>()
+        .add_output_message::<ObjectiveIssued>()
+        .add_output_message::<ObjectiveEnded>()
         .add_plugins(script::plugin)
-        .run_component::<Duty>()
-        .run_component::<Mission>()
+        .register_saved_component::<Duty>()
+        .register_saved_component::<Mission>()
         .add_step(Step::Script, (slot::expire, script::apply))
-        .add_step(Step::Announce, ledger::announce);
+        .add_step(Step::Announce, announce::announce);
 }

@@ -4,47 +4,47 @@
 //! them. Its steps are plain functions of a [`PacingInputs`] or of [`PlayerSnapshot`]s, so they can
 //! be tried without an app.
 
-pub(crate) mod adaptive;
 mod counter_tactics;
 mod detail;
-mod difficulty;
+pub(crate) mod difficulty;
 mod heat;
 mod inputs;
-pub(crate) mod intensity;
 mod knobs;
 mod mood;
 mod personality;
 mod players;
 mod pressure;
-mod progress;
 pub(crate) mod rhythm;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use adaptive::AdaptiveTuning;
 pub use counter_tactics::{
     CounterTactics, CounterTacticsTuning, Directive, Strategy, StrategyCountered,
 };
 pub use detail::DetailTuning;
-pub use difficulty::{Challenge, Difficulty, DifficultyTuning, Grade, Wager};
+pub use difficulty::{
+    Challenge, Difficulty, DifficultyTuning, Grade, Wager, adaptive::AdaptiveTuning,
+};
 pub use heat::{Heat, HeatTuning};
 pub use inputs::{KillStreak, PacingInputs};
-pub use intensity::{Intensity, IntensityTuning};
 pub use knobs::{EffectiveKnobs, Knobs};
 pub use mood::{Mood, MoodTuning};
 pub use personality::{Personality, PersonalityTuning, Temper};
 pub use players::PlayerSnapshot;
 pub use pressure::{Pressure, PressureTuning};
-pub use progress::{BadCurvePoint, IntensityCurve, RunProgress};
-pub use rhythm::{Phase, PhaseCause, PhaseChanged, Rhythm, RhythmTuning, Takeover};
+pub use rhythm::{
+    Phase, PhaseCause, PhaseChanged, Rhythm, RhythmTuning, Takeover,
+    intensity::{Intensity, IntensityTuning},
+    progress::{BadCurvePoint, IntensityCurve, RunProgress},
+};
 
 pub(crate) use players::Players;
 
 use crate::actor::Hurt;
+use crate::settings::{Live, settings};
 use crate::sim::{
-    Axes, Clock, InboxAppExt, Live, RequiredAppExt, RunSeed, StateAppExt, Step, StepAppExt,
-    settings,
+    Axes, Clock, InboxAppExt, RequiredAppExt, RunSeed, StateAppExt, Step, StepAppExt,
 };
 
 settings! {
@@ -118,7 +118,7 @@ impl Command for ResetPacing {
         world.insert_resource(Rhythm::default());
         world.insert_resource(RunProgress::default());
         world.insert_resource(CounterTactics::default());
-        world.insert_resource(adaptive::Adaptive::default());
+        world.insert_resource(difficulty::adaptive::Adaptive::default());
         world.insert_resource(Challenge::default());
     }
 }
@@ -139,7 +139,7 @@ fn step(
 
 fn keep_time(
     (players, curve, pins): (Res<Players>, Res<IntensityCurve>, Res<Pins>),
-    (difficulty, adaptive): (Res<Difficulty>, Res<adaptive::Adaptive>),
+    (difficulty, adaptive): (Res<Difficulty>, Res<difficulty::adaptive::Adaptive>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
     mut rhythm: ResMut<Rhythm>,
@@ -167,7 +167,10 @@ fn keep_time(
 fn read_the_player(
     (players, difficulty): (Res<Players>, Res<Difficulty>),
     (clock, axes, tuning): (Res<Clock>, Res<Axes>, Res<Live<PacingTuning>>),
-    (mut counter, mut adaptive): (ResMut<CounterTactics>, ResMut<adaptive::Adaptive>),
+    (mut counter, mut adaptive): (
+        ResMut<CounterTactics>,
+        ResMut<difficulty::adaptive::Adaptive>,
+    ),
     mut news: MessageWriter<StrategyCountered>,
 ) {
     news.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
@@ -183,27 +186,27 @@ pub(crate) fn plugin(app: &mut App) {
         .keep_resource::<Pacing>()
         .init_resource::<Pins>()
         .keep_resource::<Knobs>()
-        .run_resource::<KillStreak>()
+        .register_saved_resource::<KillStreak>()
         .add_inbox::<Hurt, Players>()
         .keep_resource::<IntensityCurve>()
         .keep_resource::<Difficulty>()
         .keep_resource::<Wager>()
-        .add_announcement::<PhaseChanged>()
-        .add_announcement::<StrategyCountered>()
+        .add_output_message::<PhaseChanged>()
+        .add_output_message::<StrategyCountered>()
         .register_type::<(Pacing, Knobs, IntensityCurve, Difficulty, Wager)>()
-        .exact_resource::<Players>("players")
-        .run_resource::<Intensity>()
-        .run_resource::<Rhythm>()
-        .run_resource::<RunProgress>()
-        .run_resource::<CounterTactics>()
-        .run_resource::<adaptive::Adaptive>()
-        .run_resource::<Challenge>()
-        .run_resource::<PacingInputs>()
-        .run_resource::<Pressure>()
-        .run_resource::<Heat>()
-        .run_resource::<Mood>()
-        .run_resource::<Personality>()
-        .run_resource::<EffectiveKnobs>()
+        .register_exact_resource::<Players>("players")
+        .register_saved_resource::<Intensity>()
+        .register_saved_resource::<Rhythm>()
+        .register_saved_resource::<RunProgress>()
+        .register_saved_resource::<CounterTactics>()
+        .register_saved_resource::<difficulty::adaptive::Adaptive>()
+        .register_saved_resource::<Challenge>()
+        .register_saved_resource::<PacingInputs>()
+        .register_saved_resource::<Pressure>()
+        .register_saved_resource::<Heat>()
+        .register_saved_resource::<Mood>()
+        .register_saved_resource::<Personality>()
+        .register_saved_resource::<EffectiveKnobs>()
         .after_reset(|world| ResetPacing.apply(world))
         .add_step(Step::AskForPacing, players::ask_the_back_end)
         .add_step(

@@ -4,16 +4,16 @@ mod awareness;
 mod hearing;
 mod objects;
 mod percept;
-mod senses;
+pub(crate) mod senses;
 mod shots;
-pub(crate) mod sight;
+mod sight;
 mod surroundings;
 mod wounds;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use crate::actor::awareness::{Awareness, Meter};
+pub use crate::actor::status::awareness::{Awareness, Meter};
 pub use awareness::AwarenessTuning;
 pub use hearing::HearingTuning;
 pub use objects::Noticeable;
@@ -21,9 +21,10 @@ pub use percept::{Source, Subject};
 pub use senses::{Eyesight, Senses};
 
 pub(crate) use percept::{Origin, Percept, Percepts};
-pub(crate) use shots::Incoming;
+pub(crate) use senses::IncomingShot;
 
-use crate::sim::{Live, RequiredAppExt, StateAppExt, Step, StepAppExt, clamp_changed, settings};
+use crate::settings::{Live, clamp_changed, settings};
+use crate::sim::{RequiredAppExt, StateAppExt, Step, StepAppExt};
 
 settings! {
     /// The numbers that all NPCs' senses share.
@@ -77,9 +78,9 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<objects::Objects>()
         .register_type::<(Senses, Daylight, Noticeable)>()
         .keep_requirements(Noticeable::default)
-        .run_component::<Awareness>()
-        .run_component::<Incoming>()
-        .run_component::<sight::Familiar>()
+        .register_saved_component::<Awareness>()
+        .register_saved_component::<IncomingShot>()
+        .register_saved_component::<senses::SeenObjects>()
         .add_step(
             Step::Look,
             (clamp_changed::<Senses>, objects::gather, sight::look),

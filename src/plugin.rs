@@ -3,10 +3,14 @@
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+use crate::config::{
+    files::{self, loader},
+    npc_type, tuning,
+};
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
+use crate::space::nav_service::baked;
 use crate::{
-    actor, brain, commander, director, files, knowledge, npc_type, orders, pacing, perception, sim,
-    space, spawning, tuning,
+    actor, brain, commander, director, knowledge, orders, pacing, perception, sim, space, spawning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -96,8 +100,8 @@ impl Plugin for DirectorPlugin {
     }
 
     fn finish(&self, app: &mut App) {
-        files::register_loader(app);
+        loader::register(app);
         #[cfg(feature = "navmesh")]
-        space::register_loader(app);
+        baked::register_loader(app);
     }
 }

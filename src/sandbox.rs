@@ -2,48 +2,38 @@
 //!
 //! The arena draws it, and the lab and the tests run it. Its ground is XY and its unit is a metre.
 
-mod actions;
-mod beats;
 mod bot;
-mod checkpoint;
-mod combat;
-mod goals;
+pub(crate) mod checkpoint;
+mod ground;
 mod headless;
-mod loadout;
-mod player;
-mod relocate;
-#[cfg(feature = "lab")]
-mod save_file;
+pub(crate) mod player;
+mod rules;
 mod scenario;
 mod score;
 mod setup;
-mod stealth;
-mod swarm;
-#[cfg(feature = "lab")]
-mod testbed;
-mod watch;
-mod wounds;
 
 use bevy::prelude::*;
 
-pub use actions::{Act, TimedAction};
-pub use beats::Beats;
-pub use bot::{Bot, BotKind};
+pub use bot::Bot;
 pub use checkpoint::Checkpoint;
-pub use combat::Bullet;
-pub use goals::Goal;
 pub use headless::{Headless, Stepping};
-pub use loadout::{Loadout, Upgrade, Weapon};
-pub use player::{Controls, Player, PlayerRules};
-pub use scenario::{BaseSetup, Chain, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup};
-pub use score::Score;
-pub use setup::{InScenario, Start};
+pub use player::{
+    Controls, Player, PlayerRules,
+    loadout::{Loadout, Upgrade, Weapon},
+};
+pub use rules::{combat::Bullet, goals::Goal};
+pub use scenario::{
+    BaseSetup, Chain, InScenario, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup,
+    actions::{Act, TimedAction},
+    bot_kind::BotKind,
+};
+pub use score::{Score, beats::Beats};
+pub use setup::Start;
 
-#[cfg(feature = "lab")]
-pub use testbed::Sandbox;
+#[cfg(feature = "sandbox")]
+pub(crate) use ground::{Ground, middle_of};
 
 use crate::sim::DirectorSystems;
-use crate::space::Ground;
 
 /// The parts of the sandbox's tick.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,29 +55,29 @@ impl Plugin for SandboxPlugin {
     fn build(&self, app: &mut App) {
         use SandboxSystems::{All, Consequences, Players};
         let players = (
-            actions::perform,
+            rules::actions::perform,
             bot::play,
-            player::walk,
-            stealth::act,
-            combat::fire,
+            rules::movement::walk,
+            rules::stealth::act,
+            rules::combat::fire,
         );
         let consequences = (
-            swarm::answer,
-            combat::launch,
-            combat::fly,
-            wounds::deal,
-            wounds::thaw,
-            combat::clear_away,
-            player::recover,
-            goals::collect,
+            rules::swarm::answer,
+            rules::combat::launch,
+            rules::combat::fly,
+            rules::wounds::deal,
+            rules::wounds::thaw,
+            rules::combat::clear_away,
+            rules::movement::recover,
+            rules::goals::collect,
             score::end_streak,
-            watch::sightings,
-            watch::coverage,
-            beats::measure,
+            score::guards::sightings,
+            score::guards::coverage,
+            score::beats::measure,
         );
         app.init_resource::<Score>()
-            .init_resource::<combat::Blows>()
-            .init_resource::<loadout::Triggers>()
+            .init_resource::<rules::combat::Blows>()
+            .init_resource::<player::loadout::Triggers>()
             .configure_sets(
                 FixedUpdate,
                 (
@@ -101,3 +91,8 @@ impl Plugin for SandboxPlugin {
             .add_systems(FixedUpdate, consequences.chain().in_set(Consequences));
     }
 }
+
+/// The sandbox as a testbed for the lab. Its variants are each [`Weapon`] and each [`Upgrade`],
+/// and its metrics are from the player's side.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sandbox;

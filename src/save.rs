@@ -12,7 +12,6 @@ mod migrate;
 mod records;
 mod reset;
 mod schema;
-mod settings;
 mod snapshot;
 
 use std::collections::BTreeMap;
@@ -20,10 +19,11 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-pub use actors::{ActorRole, SavedActor};
+pub use actors::SavedActor;
 pub use error::SaveError;
 pub use game_records::SaveAppExt;
 pub use reset::{Recycle, ResetRun};
+pub use schema::file::ActorRole;
 pub use snapshot::{Restored, Resume, Snapshot};
 
 use crate::sim::{EntityMap, RunState, StableId};

@@ -1,95 +1,66 @@
 //! The level: obstacles, tiles and meshes, areas, doors and links, sight lines, paths,
 //! and the places that mean something.
 
-mod agent;
-mod area;
-mod area_costs;
-mod barriers;
-mod bvh;
-mod cells;
-mod chunk_cache;
-mod chunks;
-mod deck;
-#[cfg(feature = "navmesh")]
-mod disjoint_sets;
-mod door;
-mod floors;
-#[cfg(feature = "sandbox")]
-mod ground;
-mod lattice;
+mod geometry;
+mod index;
 mod layout;
-mod layouts;
 mod level;
-mod level_mesh;
-mod link;
-mod movement;
-#[cfg(feature = "navmesh")]
-mod navmesh;
-mod neighbours;
-mod obstacle;
-mod passages;
-mod paths;
-mod place;
-mod placed_mesh;
-mod player_sight;
-mod positions;
-mod record;
-mod revisions;
-mod scatter;
-mod shadows;
-#[cfg(feature = "recast")]
-mod shells;
-mod sides;
+mod nav;
+pub(crate) mod nav_service;
 mod sight;
-mod solid;
-mod sparse_grid;
-mod stands;
-mod survey;
-mod tags;
-mod terrain;
-mod tiles;
-mod triangles;
+mod sync;
+mod tactical;
 mod walls;
-mod zone;
 
 use bevy::prelude::*;
 
-pub use area::Area;
-pub use area_costs::{AreaCosts, DefaultAreaCosts};
-pub use door::{Door, DoorState};
-pub use floors::FloorTuning;
+pub use geometry::solid::Blocks;
 pub use layout::Layout;
-pub use level::LevelBounds;
-pub use level_mesh::LevelMesh;
-pub use link::{LinkKind, LinkKinds, NavLink};
+pub use level::{
+    area::Area,
+    area_costs::{AreaCosts, DefaultAreaCosts},
+    bounds::LevelBounds,
+    door::{Door, DoorState},
+    link::{LinkKind, LinkKinds, NavLink},
+    mesh::LevelMesh,
+    obstacle::Obstacle,
+    tags::Tags,
+    tiles::TileGrid,
+};
 #[cfg(feature = "navmesh")]
-pub use navmesh::{BakedNavMesh, BakedNavMeshError};
-pub use obstacle::{Blocks, Obstacle};
-pub use paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket};
-pub use place::{Place, PlaceKind};
-pub(crate) use player_sight::{PlayerSight, SightAnswers};
-pub use positions::{Candidate, PositionQuery, Reservations, Spot};
+pub use nav::bake::library::{BakedNavMesh, BakedNavMeshError};
+pub use nav::{
+    floors::FloorTuning,
+    paths::{NoPath, Path, PathRequest, PathRequests, PathStep, PathTicket},
+};
 pub use sight::{SightLine, SightLines};
-pub use tags::Tags;
-pub use tiles::TileGrid;
-pub use zone::{Zone, ZoneOf, Zones};
+pub use tactical::{
+    place::{Place, PlaceKind},
+    positions::{Candidate, PositionQuery, Reservations, Spot},
+    zone::{Zone, ZoneOf, Zones},
+};
 
-pub(crate) use agent::{Agent, ExpectedAgents, JumpLimits};
-pub(crate) use deck::Deck;
-#[cfg(feature = "sandbox")]
-pub(crate) use ground::{Ground, middle_of};
-pub(crate) use layouts::Layouts;
-pub(crate) use movement::{Hull, STOREY};
+pub(crate) use geometry::solid::clip;
+pub(crate) use index::{
+    nearest::NearestIndex,
+    neighbours::{NeighbourGrid, Slot, at_most},
+};
+pub(crate) use layout::{
+    by_costs::Layouts,
+    deck::MovingPlatform,
+    movement::{Hull, STOREY},
+};
+pub(crate) use nav::{
+    agent::{Agent, ExpectedAgents, JumpLimits},
+    paths::AvoidedLinks,
+};
 #[cfg(feature = "navmesh")]
-pub(crate) use navmesh::{PathService, register_loader};
-pub(crate) use neighbours::{NeighbourGrid, Slot, at_most};
-pub(crate) use paths::Shunned;
-pub(crate) use scatter::Scatter;
-pub(crate) use solid::clip;
-pub(crate) use survey::{Flood, Survey};
-use walls::Walls;
+pub(crate) use nav_service::queue::PathService;
+pub(crate) use sight::players::{PlayerSight, SightAnswers};
+pub(crate) use tactical::survey::TerrainGrid;
 
-use crate::sim::{Live, RequiredAppExt, settings};
+use crate::settings::{Live, settings};
+use crate::sim::RequiredAppExt;
 
 /// The most ticks that a change to the level takes to reach paths, once its rebuild has begun.
 pub(crate) const SLOWEST_REBUILD: u32 = 32;
@@ -110,7 +81,7 @@ settings! {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpaceTuning>>()
-        .add_plugins(player_sight::plugin)
+        .add_plugins(sight::players::plugin)
         .keep_requirements(|| Door::new(1.0))
         .keep_requirements(|| NavLink::new(LinkKind::Jump, Vec3::ZERO))
         .keep_requirements(|| Place::new(PlaceKind::Post))
@@ -118,5 +89,5 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<ExpectedAgents>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()
-        .add_plugins((paths::plugin, level::plugin));
+        .add_plugins((nav_service::plugin, sync::plugin));
 }

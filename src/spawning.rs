@@ -26,45 +26,39 @@
 //!     .add_systems(FixedUpdate, answer.after(DirectorSystems::All));
 //! ```
 
-mod arrivals;
-pub(crate) mod budget;
-#[cfg(feature = "camera")]
-mod camera;
-pub(crate) mod cues;
+pub(crate) mod context;
 pub(crate) mod dice;
-mod fairness;
-mod field;
 pub(crate) mod job;
-pub(crate) mod living;
 mod messages;
 mod placement;
 mod plan;
+pub(crate) mod population;
 pub(crate) mod share;
-mod situation;
-mod spawner;
-mod stragglers;
+pub(crate) mod spawner;
 #[cfg(test)]
 mod tests;
 mod tick;
+pub(crate) mod waves;
 
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
-pub use budget::{BudgetTuning, ClassLimit};
 pub use messages::{
     Reclaim, SpawnRequest, SpawnSource, SpawnTicket, SpawnWaiting, Telegraph, TelegraphCancelled,
     Wait, WaveEnded, WaveFailed,
 };
 pub use placement::{PlacementTuning, ShapeTuning};
 pub use plan::{Action, Composition, Cue, Placed, Shape, SpawnPlan, Texture, Wave, When};
+pub use population::stragglers::StragglerTuning;
 pub use share::{CoOpTuning, Lead};
 pub use spawner::Spawner;
-pub use stragglers::StragglerTuning;
+pub use waves::budget::{BudgetTuning, ClassLimit};
 
-pub(crate) use placement::Tried;
-pub(crate) use situation::{Catalogue, Listing};
+pub(crate) use context::{SpawnTable, SpawnTableEntry, TriedPlaces};
 
 use crate::actor::{WaveNumber, pool::Requested};
-use crate::sim::{EvenDisabled, Live, RequiredAppExt, StateAppExt, Step, StepAppExt, settings};
+use crate::settings::{Live, settings};
+use crate::sim::{EvenDisabled, RequiredAppExt, StateAppExt, Step, StepAppExt};
 
 settings! {
     /// Every number in spawning.
@@ -112,25 +106,28 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<SpawnTicket>(app);
     app.init_resource::<Live<SpawningTuning>>()
         .keep_resource::<SpawnPlan>()
-        .init_resource::<Catalogue>()
-        .add_plugins(cues::plugin)
-        .add_announcement::<Telegraph>()
-        .add_announcement::<TelegraphCancelled>()
-        .add_announcement::<SpawnRequest>()
-        .add_announcement::<SpawnWaiting>()
-        .add_announcement::<Reclaim>()
-        .add_announcement::<WaveEnded>()
-        .add_announcement::<WaveFailed>()
+        .init_resource::<SpawnTable>()
+        .add_plugins(waves::cues::plugin)
+        .add_output_message::<Telegraph>()
+        .add_output_message::<TelegraphCancelled>()
+        .add_output_message::<SpawnRequest>()
+        .add_output_message::<SpawnWaiting>()
+        .add_output_message::<Reclaim>()
+        .add_output_message::<WaveEnded>()
+        .add_output_message::<WaveFailed>()
         .add_step(Step::AskForSpawning, tick::ask_the_back_end)
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
-        .run_resource::<Spawner>()
-        .run_state::<SpawnTicket>(remove_tickets)
+        .register_saved_resource::<Spawner>()
+        .add_observer(|despawn: On<Despawn, SpawnTicket>, world: DeferredWorld| {
+            population::tracking::note_departure(world, despawn.entity);
+        })
+        .register_state::<SpawnTicket>(remove_tickets)
         .add_step(
             Step::Spawn,
             (
-                cues::put_in_force,
+                waves::cues::put_in_force,
                 tick::spawn,
-                stragglers::mark_the_reclaimed,
+                population::stragglers::mark_the_reclaimed,
             ),
         );
 }

@@ -1,6 +1,7 @@
 //! How much attention an NPC gets, by its distance from the players.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Condition;
@@ -93,13 +94,13 @@ impl Coasting {
     }
 }
 
-pub(super) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
+pub(crate) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
     let stricken = npcs.iter_mut().filter(|it| !it.0.can_act());
     stricken.for_each(|(_, mut coasting)| coasting.0 = false);
 }
 
 /// Filters have missed whatever changed while an NPC was disabled.
-pub(super) fn wake_the_enabled(
+pub(crate) fn wake_the_enabled(
     enabled: On<Remove, Disabled>,
     mut npcs: Query<(&mut Coasting, &mut Condition), EvenDisabled>,
 ) {

@@ -58,17 +58,6 @@ impl Alliances {
         self.0.is_empty()
     }
 
-    /// Whether a faction fights any of these protagonists, or with none, the players' faction.
-    #[inline]
-    pub(crate) fn is_enemy(&self, faction: Faction, players: &[super::Entry]) -> bool {
-        match players {
-            [] => self.are_hostile(faction, Faction::PLAYERS),
-            _ => players
-                .iter()
-                .any(|player| self.are_hostile(faction, player.faction)),
-        }
-    }
-
     /// Whether two factions fight.
     #[inline]
     pub fn are_hostile(&self, a: Faction, b: Faction) -> bool {

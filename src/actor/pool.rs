@@ -1,6 +1,7 @@
 //! Telling which NPCs are in a pool, so that those that a run leaves there do not shift the ids of the next.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
 
 use super::{Condition, Npc, Pose, Vitals};
 use crate::sim::{EvenDisabled, StableId, StableIds};
@@ -24,7 +25,7 @@ type Newcomers<'w, 's> = Query<
     (Added<Npc>, Without<Requested>, EvenDisabled),
 >;
 
-pub(super) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands) {
+pub(crate) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands) {
     for (npc, &id, &condition, is_disabled) in &newcomers {
         if (is_disabled || condition == Condition::Absent) && !id.is_pooled() {
             commands.entity(npc).try_insert_if_new(Preallocated(id));
@@ -33,7 +34,7 @@ pub(super) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands
 }
 
 /// One that is brought back with no `Recycle` gets the next id too.
-pub(super) fn number_the_returned(
+pub(crate) fn number_the_returned(
     actors: Query<(&StableId, Entity, &Condition), Changed<Condition>>,
     mut commands: Commands,
 ) {

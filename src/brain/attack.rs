@@ -1,5 +1,9 @@
 //! An NPC's attacks, the phase that one is in, and the messages that they send.
 
+pub(crate) mod cooldowns;
+pub(crate) mod reach;
+pub(crate) mod token;
+
 use std::{
     ops::{Deref, DerefMut},
     sync::LazyLock,
@@ -8,8 +12,10 @@ use std::{
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{combat::Readiness, tokens::Turn};
-use crate::sim::{Clock, InRange, Shared, Tick, settings};
+use crate::settings::{InRange, settings};
+use crate::sim::{Clock, Shared, Tick};
+use cooldowns::AttackCooldowns;
+use token::AttackToken;
 
 /// How an [`Attack`] reaches its target.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +116,7 @@ impl Attack {
 /// The default is one [`Attack::melee`]. Clones share their storage until one is changed.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[reflect(Component)]
-#[require(Attacking, Readiness, Turn)]
+#[require(Attacking, AttackCooldowns, AttackToken)]
 #[serde(transparent)]
 pub struct Attacks(Shared<Vec<Attack>>);
 

@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Alliances, Coasting, Condition, Faction, Pose};
-use crate::sim::{Clock, Tick, settings, spread};
+use crate::settings::settings;
+use crate::sim::{Clock, Tick, parallel};
 
 /// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game heeds it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -72,7 +73,7 @@ impl Default for Effects {
     }
 }
 
-pub(super) fn spread(
+pub(crate) fn spread(
     mut rallies: MessageReader<Rallied>,
     mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects, &Coasting)>,
     (alliances, clock): (Res<Alliances>, Res<Clock>),
@@ -82,7 +83,7 @@ pub(super) fn spread(
         Some((*it, pose.at?, faction))
     });
     let rallies: Vec<_> = rallies.collect();
-    spread::skim(
+    parallel::for_each_cheap(
         &mut npcs,
         |(npc, pose, &faction, condition, mut effects, coasting)| {
             if coasting.0 && rallies.is_empty() {

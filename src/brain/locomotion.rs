@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Figure;
 use crate::orders::Gait;
-use crate::sim::settings;
+use crate::settings::settings;
 use crate::space::{Agent, Hull, JumpLimits, LinkKinds};
 
 settings! {
@@ -104,7 +104,7 @@ pub enum Mover {
 pub struct DesiredMotion {
     /// In the game's units per second. It is along the ground, unless the NPC flies.
     pub velocity: Vec3,
-    /// What is left of any [`Impulse`](super::Impulse), to be added to the velocity.
+    /// What is left of any [`Impulse`](crate::brain::Impulse), to be added to the velocity.
     pub push: Vec3,
     /// A unit vector along the ground, already limited by the turn rate. It is zero until the first
     /// tick.

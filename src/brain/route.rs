@@ -1,22 +1,21 @@
 //! Following a path, and noticing when that is getting nowhere.
 
-mod outdating;
-mod planning;
+pub(crate) mod links;
+pub(crate) mod staleness;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(super) use planning::{accept, plan};
-
-use outdating::Basis;
-
-use super::{Travel, crossing::Links};
+use super::Travel;
 use crate::orders::Failure;
-use crate::sim::{Axes, Clock, Point, Tick, settings};
+use crate::settings::settings;
+use crate::sim::{Axes, Clock, Point, Tick};
 use crate::space::{Hull, Layout};
+use links::LinkState;
+use staleness::Basis;
 
 /// How near a corner counts as on it, in metres.
-const ON_CORNER: f32 = 0.08;
+pub(crate) const ON_CORNER: f32 = 0.08;
 
 settings! {
     /// How NPCs follow paths and get unstuck.
@@ -58,18 +57,18 @@ struct Effort {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Delays {
     /// How often it has been stuck without getting nearer.
-    setbacks: u32,
+    pub(crate) setbacks: u32,
     /// Metres that were left when it was last stuck.
-    left: f32,
+    pub(crate) left: f32,
     /// Until when it is stepping aside.
-    sidestep: Tick,
+    pub(crate) sidestep: Tick,
     /// There was no path, but the level was changing. It asks again until this tick.
-    patience: Option<Tick>,
+    pub(crate) patience: Option<Tick>,
 }
 
 /// Where an NPC's corners end.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Ending {
+pub(crate) enum Ending {
     /// On the goal, wherever that has moved to.
     OnGoal,
     /// As near to it as walls allow.
@@ -81,7 +80,7 @@ enum Ending {
 
 /// What gives an NPC its height on the way.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Course {
+pub(crate) enum Course {
     /// Nothing: the path is level.
     #[default]
     Level,
@@ -97,25 +96,25 @@ pub(super) enum Course {
 pub struct Route {
     pub(crate) travel: Travel,
     /// The goal as it is now, and as it was when the path was asked for.
-    goal: Point,
-    asked: Option<Point>,
+    pub(crate) goal: Point,
+    pub(crate) asked: Option<Point>,
     /// The next corner is last. They end at the first link.
-    corners: Vec<Point>,
-    ending: Ending,
+    pub(crate) corners: Vec<Point>,
+    pub(crate) ending: Ending,
     /// Where the path was asked for from, or else where it arrived.
-    origin: Point,
+    pub(crate) origin: Point,
     pub(super) course: Course,
-    pub(crate) links: Links,
+    pub(crate) links: LinkState,
     /// How many paths it has asked for, and whether it still wants the answer to the last.
-    requests: u16,
-    is_asking: bool,
+    pub(crate) requests: u16,
+    pub(crate) is_asking: bool,
     /// No way was found to its goal, so it goes as near as it can.
-    falls_short: bool,
+    pub(crate) falls_short: bool,
     /// It has arrived only in that friends stand in its way.
     pub(super) is_queueing: bool,
-    basis: Basis,
+    pub(crate) basis: Basis,
     /// Where it last was under its own power.
-    seen: Vec2,
+    pub(crate) seen: Vec2,
     /// The last goal that it travelled to, while it is still there.
     pub(crate) rest: Option<Vec2>,
     effort: Effort,
@@ -154,7 +153,7 @@ impl Route {
     }
 
     /// One that a save has brought back, and that asks for a path if it needs one.
-    pub(crate) fn without_a_path(travel: Travel, rest: Option<Vec2>, links: Links) -> Self {
+    pub(crate) fn without_a_path(travel: Travel, rest: Option<Vec2>, links: LinkState) -> Self {
         Self {
             travel,
             rest,
@@ -185,7 +184,7 @@ impl Route {
     }
 
     /// Whether it has used up most of a path that goes only part of the way.
-    fn is_running_out(&self, at: Point) -> bool {
+    pub(crate) fn is_running_out(&self, at: Point) -> bool {
         let is_near = |end: Point| at.distance(end) < (self.origin.distance(end) / 2.0).max(1.0);
         self.ending == Ending::OnTheWay
             && !self.links.is_ahead()
@@ -209,7 +208,7 @@ impl Route {
         self.links.delays().setbacks.is_multiple_of(2)
     }
 
-    fn patience(&self) -> Option<Tick> {
+    pub(crate) fn patience(&self) -> Option<Tick> {
         self.links.delays().patience
     }
 
@@ -274,7 +273,7 @@ impl Route {
     }
 
     /// A flyer on a walker's path keeps to a walker's room.
-    fn hull(&self, own: Hull) -> Hull {
+    pub(crate) fn hull(&self, own: Hull) -> Hull {
         if self.course == Course::Airborne {
             own
         } else {
@@ -284,7 +283,7 @@ impl Route {
 
     /// Takes note of so many seconds of trying to go at a speed.
     #[inline]
-    pub(super) fn strive(
+    pub(super) fn track_progress(
         &mut self,
         at: Point,
         (speed, seconds): (f32, f32),
@@ -296,7 +295,7 @@ impl Route {
             > tuning.slack + speed * seconds * 3.0
         {
             self.asked = None;
-            self.excuse();
+            self.reset_progress();
         }
         let effort = &mut self.effort;
         if effort.seconds == 0.0 {
@@ -322,11 +321,11 @@ impl Route {
                 self.give_up();
             }
         }
-        self.excuse();
+        self.reset_progress();
     }
 
     /// Judges its progress from here on, because it is not its own doing that it is where it is.
-    pub(super) fn excuse(&mut self) {
+    pub(super) fn reset_progress(&mut self) {
         (self.effort.seconds, self.effort.tried) = (0.0, 0.0);
     }
 

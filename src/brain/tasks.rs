@@ -1,16 +1,27 @@
 //! The usual way of carrying out each of the eight orders.
 
+pub(crate) mod approach;
+mod chase;
+pub(crate) mod cover;
+pub(crate) mod custom;
+pub(crate) mod execution;
+mod positioning;
+pub(crate) mod progress;
+pub(crate) mod view;
+
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use super::{BrainView, Intent, Notes, Progress, Travel, chase::attack};
+use super::{Intent, Notes, Progress, Travel};
 use crate::actor::{Pause, Scan};
 use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Task};
 use crate::perception::Subject;
 use crate::sim::{Point, StableId, Tick};
 use crate::space::STOREY;
+use chase::attack;
+use view::BrainView;
 
 /// How near counts as on a spot, in metres.
 pub(super) const ON_THE_SPOT: f32 = 0.15;
@@ -222,4 +233,11 @@ fn follow(view: &BrainView, offset: Vec2) -> Progress {
         intent.face = Some(view.position + heading);
     }
     go(view, intent)
+}
+
+impl BrainView<'_> {
+    /// What the crate would do on this tick. It uses the notes too.
+    pub fn as_usual(&self, notes: &mut Notes) -> Progress {
+        step(self, notes)
+    }
 }

@@ -10,7 +10,8 @@ use crate::actor::{Condition, MemberOf, Reason};
 use crate::brain::Brain;
 use crate::knowledge::AlertChanged;
 use crate::orders::{Issuer, OrderIssued};
-use crate::sim::{Clock, Live, StableId, Tick, settings};
+use crate::settings::{Live, settings};
+use crate::sim::{Clock, StableId, Tick};
 
 /// Seconds between sweeps for cool-downs that are over.
 const TIDY_EVERY: f32 = 1.0;
@@ -38,7 +39,7 @@ pub struct Bark {
 /// Until when each NPC, and each line of each squad, is cooling down.
 #[derive(Resource, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
-pub(crate) struct Hush {
+pub(crate) struct BarkCooldowns {
     pub npcs: BTreeMap<StableId, Tick>,
     pub lines: BTreeMap<(Option<StableId>, Reason), Tick>,
 }
@@ -61,12 +62,12 @@ fn is_notable(reason: &Reason) -> bool {
     )
 }
 
-pub(super) fn speak(
+pub(crate) fn speak(
     (mut alerts, mut orders): (MessageReader<AlertChanged>, MessageReader<OrderIssued>),
     npcs: Query<(&StableId, &Condition, Option<&MemberOf>), With<Brain>>,
     ids: Query<&StableId>,
     (clock, tuning): (Res<Clock>, Res<Live<CommanderTuning>>),
-    mut hush: ResMut<Hush>,
+    mut hush: ResMut<BarkCooldowns>,
     mut barks: MessageWriter<Bark>,
 ) {
     let is_quiet = |until: &Tick| !clock.reached(*until);

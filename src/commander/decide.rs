@@ -5,21 +5,22 @@ use bevy::prelude::*;
 
 use super::{
     Commander, CommanderPlan, CommanderPolicy, CommanderTuning, CommanderView, MemberView,
-    ObjectiveView, PlaceView, PlanFault, PlanRefused, SquadStatus, Tactic, Turf,
-    turf::{Chart, Places},
+    ObjectiveView, PlaceView, SquadStatus, Tactic, Turf,
+    turf::{Places, TurfMapCache},
 };
 use crate::actor::{
     AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals,
     WaveNumber,
 };
-use crate::brain::{Attacks, Brain, Locomotion, Route, intend::Conduct};
+use crate::brain::{Attacks, Brain, Locomotion, Route, tasks::progress::OrderProgress};
 use crate::knowledge::{Alarms, Contacts, Losses, Radio};
-use crate::orders::{Duty, Issuer, Ledger, Mission, Objective, Order};
+use crate::orders::{Duty, Issuer, Mission, Objective, Order, OrderLog};
 use crate::perception::{Eyesight, Senses};
+use crate::policy::{PlanFault, PlanRefused};
+use crate::settings::Live;
 use crate::sim::{
-    Axes, Cadence, Clock, Live, Outbox, RunSeed, StableId, Tick,
-    queue::{Waiting, put_off},
-    spread,
+    Axes, Cadence, Clock, Outbox, RunSeed, StableId, Tick, parallel,
+    time_slicing::{DueWork, defer_excess},
 };
 use crate::space::{AreaCosts, Layout, Tags};
 
@@ -33,7 +34,7 @@ pub(super) struct Member {
     scan: Option<&'static Scan>,
     wave: &'static WaveNumber,
     route: &'static Route,
-    conduct: &'static Conduct,
+    conduct: &'static OrderProgress,
     vitals: &'static Vitals,
     condition: &'static Condition,
     figure: &'static Figure,
@@ -121,7 +122,7 @@ pub(super) struct Squad {
     id: &'static StableId,
     members: &'static Members,
     turf: &'static Turf,
-    chart: &'static mut Chart,
+    chart: &'static mut TurfMapCache,
     status: &'static mut SquadStatus,
     losses: &'static Losses,
     commander: &'static mut Commander,
@@ -220,18 +221,10 @@ impl SquadItem<'_, '_> {
 
     fn decide(&mut self, shared: &Briefing) -> Option<Decision> {
         let view = self.view(shared)?;
-        let own = self
-            .commander
-            .policy
-            .as_mut()
-            .map(|policy| policy.decide(&view));
-        let fault = own.as_ref().and_then(|plan| plan.check(&view).err());
-        if own.is_some() {
-            self.commander.plans.count(fault);
-        }
-        let mut plan = own
-            .filter(|_| fault.is_none())
-            .unwrap_or_else(|| self.commander.heuristic.decide(&view));
+        let Commander {
+            policy, heuristic, ..
+        } = &mut *self.commander;
+        let (mut plan, fault) = policy.decide(&view, || heuristic.decide(&view));
         self.commander.again = plan.again_in.map(|seconds| shared.clock.after(seconds));
         self.status.set_if_neq(std::mem::take(&mut plan.status));
         Some(Decision {
@@ -261,25 +254,24 @@ struct Decision {
     roster: Vec<StableId>,
 }
 
-pub(super) fn command(
+pub(crate) fn command(
     mut squads: Query<Squad>,
     (mut roster, places): (Roster, Places),
     mut alarms: Alarms,
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     tuning: Res<Live<CommanderTuning>>,
-    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     mut refusals: Outbox<PlanRefused>,
 ) {
     /// Fewer decisions than this are not worth a thread.
     const FEWEST: usize = 4;
     let (routine, now) = (clock.every_for_minds(tuning.interval), clock.tick());
     let due = squads.iter_mut().filter_map(|mut squad| {
-        let policy = squad.commander.bypass_change_detection().policy.as_mut();
-        (policy.is_some_and(|it| it.poll(&clock)) || squad.is_due(&routine, &clock, &tuning))
-            .then_some(squad)
+        let policy = &mut squad.commander.bypass_change_detection().policy;
+        (policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)).then_some(squad)
     });
     let mut due: Vec<_> = due
-        .map(|it| Waiting {
+        .map(|it| DueWork {
             id: *it.id,
             since: it.waiting_since(now),
             work: it.work(),
@@ -289,7 +281,7 @@ pub(super) fn command(
     if due.is_empty() {
         return;
     }
-    for mut late in put_off(&mut due, roster.npcs.iter().len()) {
+    for mut late in defer_excess(&mut due, roster.npcs.iter().len()) {
         late.mind.commander.again = Some(late.since);
     }
     let shared = Briefing {
@@ -301,11 +293,11 @@ pub(super) fn command(
         tuning: &tuning,
         seed: *seed,
     };
-    let decisions = spread::parts(&mut due, FEWEST, |_, part| {
+    let decisions = parallel::map_chunks_mut(&mut due, FEWEST, |_, part| {
         Vec::from_iter(part.iter_mut().map(|it| it.mind.decide(&shared)))
     });
     for (
-        Waiting {
+        DueWork {
             mind: mut squad,
             id,
             ..

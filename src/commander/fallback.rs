@@ -1,25 +1,26 @@
 //! Giving an order to each NPC that nobody is commanding.
 
-use bevy::ecs::query::QueryData;
-use bevy::prelude::*;
+pub(crate) mod instinct;
 
-use super::{Commander, CommanderTuning, instinct::Instinct, leash::Leash};
+use bevy::ecs::query::QueryData;
+use bevy::{prelude::*, utils::Parallel};
+
+use super::{Commander, CommanderTuning, leash::Leash};
 use crate::actor::{
     AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason,
-    Scan, Station,
+    Scan, Station, status::awareness::Awareness,
 };
 use crate::brain::{
-    Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, intend::Conduct,
-    reach::Reach,
+    Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, attack::reach::AttackReach,
+    tasks::progress::OrderProgress,
 };
-use crate::knowledge::{Contacts, Nerves, Radio};
-use crate::orders::{Duty, Issuer, Ledger, Order};
-use crate::perception::{Awareness, Senses};
-use crate::sim::{
-    Clock, Live, RunSeed, StableId,
-    spread::{self, Finds},
-};
+use crate::knowledge::{AlertDecay, Contacts, Radio};
+use crate::orders::{Duty, Issuer, Order, OrderLog};
+use crate::perception::Senses;
+use crate::settings::Live;
+use crate::sim::{Clock, RunSeed, StableId, parallel};
 use crate::space::{AreaCosts, Layouts};
+use instinct::Instinct;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -33,9 +34,9 @@ pub(super) struct Loner {
     station: Option<&'static Station>,
     scan: Option<&'static Scan>,
     senses: &'static Senses,
-    nerves: &'static Nerves,
+    nerves: &'static AlertDecay,
     route: &'static Route,
-    conduct: &'static Conduct,
+    conduct: &'static OrderProgress,
     figure: &'static Figure,
     condition: &'static Condition,
     alert: &'static AlertLevel,
@@ -51,12 +52,12 @@ pub(super) struct Loner {
     duty: &'static mut Duty,
 }
 
-pub(super) fn fall_back(
+pub(crate) fn fall_back(
     mut npcs: Query<Loner, Awake>,
     commanders: Query<&Commander>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
-    mut ledger: ResMut<Ledger<Order>>,
+    mut ledger: ResMut<OrderLog<Order>>,
 ) {
     let cadence = Cadences::new(
         &clock,
@@ -64,8 +65,8 @@ pub(super) fn fall_back(
     );
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
-    let orders = Finds::default();
-    spread::skim(&mut npcs, |mut npc| {
+    let orders = Parallel::<Vec<_>>::default();
+    parallel::for_each_cheap(&mut npcs, |mut npc| {
         if npc.coasting.0 || (!npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none()) {
             return;
         }
@@ -92,7 +93,7 @@ pub(super) fn fall_back(
         };
         let instinct = Instinct {
             id: *npc.id,
-            reach: Reach {
+            reach: AttackReach {
                 position,
                 figure: npc.figure,
                 locomotion: npc.locomotion,
@@ -143,10 +144,12 @@ pub(super) fn fall_back(
             if npc.duty.has_just_failed(&order, tuning.retry_after, &clock) {
                 order = instinct.wait_and_watch(order.destination(), order.reason);
             }
-            orders.push(((*npc.id, npc.entity), order));
+            orders
+                .borrow_local_mut()
+                .push(((*npc.id, npc.entity), order));
         }
     });
-    for (who, order) in orders.sorted(|it| it.0) {
+    for (who, order) in parallel::sorted(orders, |it| it.0) {
         if let Ok(mut npc) = npcs.get_mut(who.1) {
             npc.duty
                 .slot

@@ -15,7 +15,7 @@ const SAME_PLACE: f32 = 0.1;
 const AHEAD: f32 = 8.0;
 
 /// The order to stand at a position, facing along a unit vector.
-pub(super) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) -> Order {
+pub(crate) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) -> Order {
     let toward = at + facing * AHEAD * layout.axes.units_per_metre();
     let order = scan.map_or(Order::hold_at(at, Some(toward)), |scan| {
         Order::scan_from(at, toward, scan)
@@ -24,7 +24,7 @@ pub(super) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) 
 }
 
 /// The order to walk a loop, from the nearest stop, or from the next if the guard is on the way to that.
-pub(super) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
+pub(crate) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
     let at = layout.axes.point(from);
     let point = |index: usize| layout.axes.point(stops[index % stops.len()].position);
     // A stop behind a wall is further than it looks.
@@ -42,7 +42,7 @@ pub(super) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
 }
 
 /// The order that a [`Station`] comes to. A post with no facing takes `usual_facing`.
-pub(super) fn station(
+pub(crate) fn station(
     station: &Station,
     scan: Option<Scan>,
     (from, usual_facing): (Vec3, Vec3),
@@ -65,7 +65,7 @@ pub(super) fn station(
 }
 
 /// Whether two orders keep the same post or walk the same loop, from whichever stop.
-pub(super) fn is_the_same(one: &Order, other: &Order, layout: &Layout) -> bool {
+pub(crate) fn is_the_same(one: &Order, other: &Order, layout: &Layout) -> bool {
     let is_at = |a: Vec3, b: Vec3| layout.axes.distance(a, b) < SAME_PLACE;
     match (&one.task, &other.task) {
         (

@@ -1,15 +1,11 @@
 //! The built-in Commander. This file picks what the squad is about; its modules do each thing.
 
-mod assignments;
-mod beat;
-pub(crate) mod belief;
 mod defence;
-mod desk;
 mod distractions;
 pub(crate) mod errand;
 pub(crate) mod fight;
 mod guidance;
-mod manoeuvres;
+mod plan_builder;
 pub(crate) mod rescue;
 mod roles;
 mod routine;
@@ -19,10 +15,10 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
-pub use beat::BeatTuning;
 pub use fight::TacticTuning;
-pub use guidance::Guidance;
+pub use plan_builder::Guidance;
 pub use roles::RoleTuning;
+pub use routine::beat::BeatTuning;
 pub use search::SearchTuning;
 
 use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tactic};
@@ -30,23 +26,23 @@ use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::perception::Subject;
 use crate::sim::{Shared, StableId, Tick, encode, parse};
-use desk::Desk;
-use errand::Errand;
+use errand::ObjectiveTask;
 use fight::Fight;
+use plan_builder::PlanBuilder;
 use search::Search;
 
 /// Seconds between decisions in a fight or a search.
 const BRISK: f32 = 0.5;
 
-/// The policy that a [`Commander`](super::Commander) uses unless it is given another.
+/// The policy that a [`Commander`](crate::commander::Commander) uses unless it is given another.
 ///
 /// A policy of the game's own can hold one, ask it, and change its plan.
 #[derive(Reflect, Clone, Debug, Default)]
 #[reflect(Serialize, Deserialize)]
 pub struct HeuristicCommander {
     pub(crate) roles: BTreeMap<StableId, Role>,
-    pub(crate) business: Business,
-    pub(crate) errand: Option<Shared<Errand>>,
+    pub(crate) business: Activity,
+    pub(crate) errand: Option<Shared<ObjectiveTask>>,
     pub(crate) rescues: rescue::Rescues,
     /// Alarming contacts up to this tick have been acted on.
     pub(crate) handled: Tick,
@@ -58,7 +54,7 @@ pub struct HeuristicCommander {
 
 /// What the members that no objective ties up are doing.
 #[derive(Reflect, Clone, Debug, Default)]
-pub(crate) enum Business {
+pub(crate) enum Activity {
     #[default]
     Routine,
     Fight(Fight),
@@ -91,7 +87,7 @@ impl HeuristicCommander {
             .place
             .take_if(|at| !view.layout.axes.point(*at).is_usable());
         self.roles = roles::assign(view, &self.roles);
-        let mut desk = Desk::new(view, self.roles.clone(), guidance);
+        let mut desk = PlanBuilder::new(view, self.roles.clone(), guidance);
         let enemy = self.take_stock(&mut desk);
 
         let (watchers, mut free): (Vec<_>, Vec<_>) = desk
@@ -104,9 +100,9 @@ impl HeuristicCommander {
             self.rescues.step(&mut desk, &mut free);
         }
         distractions::keep_to_leashes(&mut desk, &mut free, enemy);
-        Errand::follow(&mut self.errand, view);
+        ObjectiveTask::follow(&mut self.errand, view);
         if let Some(errand) = &mut self.errand {
-            let is_busy = !matches!(self.business, Business::Routine);
+            let is_busy = !matches!(self.business, Activity::Routine);
             errand.step(&mut desk, &mut free, enemy, is_busy);
         }
         self.free.clear();
@@ -127,9 +123,9 @@ impl HeuristicCommander {
     }
 
     /// Starts or ends a fight or a search on what has been reported, and gives the enemy to fight.
-    fn take_stock<'a>(&mut self, desk: &mut Desk<'a>) -> Option<&'a Contact> {
+    fn take_stock<'a>(&mut self, desk: &mut PlanBuilder<'a>) -> Option<&'a Contact> {
         let view = desk.view;
-        let searching = matches!(self.business, Business::Search(_));
+        let searching = matches!(self.business, Activity::Search(_));
         // In a search a mere glimpse or footstep is the quarry.
         let least = if searching {
             AlertLevel::Suspicious
@@ -141,7 +137,7 @@ impl HeuristicCommander {
             .iter()
             .filter(|it| it.tick > self.handled && it.alarm >= least);
         let current = match &self.business {
-            Business::Fight(fight) => Some(fight.target),
+            Activity::Fight(fight) => Some(fight.target),
             _ => None,
         };
         let enemies = news.clone().filter(|contact| contact.enemy().is_some());
@@ -150,19 +146,19 @@ impl HeuristicCommander {
             .find(|it| it.enemy() == desk.guidance.target);
         if let Some(enemy) = named.or_else(|| fight::choose_target(view, enemies, current)) {
             let fight = match std::mem::take(&mut self.business) {
-                Business::Fight(fight) => fight,
+                Activity::Fight(fight) => fight,
                 _ => Fight::new(view),
             };
             let fight = fight.against(enemy);
             if !fight.is_lost(desk, enemy) {
-                self.business = Business::Fight(fight);
+                self.business = Activity::Fight(fight);
                 return Some(enemy);
             }
-            self.business = Business::Fight(fight);
+            self.business = Activity::Fight(fight);
         }
         let newest = news.clone().max_by_key(|contact| contact.tick);
         self.business = match (std::mem::take(&mut self.business), newest) {
-            (Business::Fight(fight), _) => {
+            (Activity::Fight(fight), _) => {
                 let is_down = view
                     .contacts
                     .iter()
@@ -170,16 +166,16 @@ impl HeuristicCommander {
                 if is_down {
                     self.stand_down(desk, Reason::TargetDown)
                 } else {
-                    Business::Search(fight.into_search(view).into())
+                    Activity::Search(fight.into_search(view).into())
                 }
             }
-            (Business::Search(mut search), Some(odd)) if search.covers(view, odd.position) => {
+            (Activity::Search(mut search), Some(odd)) if search.covers(view, odd.position) => {
                 news.for_each(|odd| search.add(view, odd));
-                Business::Search(search)
+                Activity::Search(search)
             }
             // One member looks into a small thing elsewhere, and the search goes on.
-            (search @ Business::Search(_), Some(odd)) if odd.alarm < AlertLevel::Alert => search,
-            (_, Some(odd)) => Business::Search(Search::around(view, odd).into()),
+            (search @ Activity::Search(_), Some(odd)) if odd.alarm < AlertLevel::Alert => search,
+            (_, Some(odd)) => Activity::Search(Search::around(view, odd).into()),
             (business, None) => business,
         };
         self.handled = newest.map_or(self.handled, |contact| contact.tick);
@@ -188,13 +184,13 @@ impl HeuristicCommander {
 
     fn go_about_business(
         &mut self,
-        desk: &mut Desk,
+        desk: &mut PlanBuilder,
         free: &[&MemberView],
         enemy: Option<&Contact>,
     ) {
         match (&mut self.business, enemy) {
-            (Business::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
-            (Business::Search(search), _) => {
+            (Activity::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
+            (Activity::Search(search), _) => {
                 let (mut searchers, view) = (free.to_vec(), desk.view);
                 distractions::look_into(desk, &mut searchers, |odd| {
                     !search.covers(view, odd.position)
@@ -209,9 +205,9 @@ impl HeuristicCommander {
         routine::step(desk, free);
     }
 
-    fn stand_down(&mut self, desk: &mut Desk, reason: Reason) -> Business {
+    fn stand_down(&mut self, desk: &mut PlanBuilder, reason: Reason) -> Activity {
         self.wary_until = desk.view.clock.after(desk.view.tuning.search.wary_for);
         desk.standing_down = Some(reason);
-        Business::Routine
+        Activity::Routine
     }
 }

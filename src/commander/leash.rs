@@ -7,7 +7,7 @@ use crate::actor::{Reason, Station};
 use crate::sim::Axes;
 
 /// The ground that a guard keeps to when it has no enemy to go after.
-pub(super) struct Leash<'a> {
+pub(crate) struct Leash<'a> {
     pub station: Option<&'a Station>,
     pub home: Vec3,
     pub sight_range: f32,

@@ -11,8 +11,9 @@ use bevy::prelude::*;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::actor::Stop;
-use crate::sim::{Axes, Hierarchy, StableId, settings};
-use crate::space::{Layout, Place, PlaceKind, Survey, Tags};
+use crate::settings::settings;
+use crate::sim::{Axes, Hierarchy, StableId};
+use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid};
 
 /// How far past the turf the ground is looked at, in metres, to tell exits from corners.
 const BEYOND: f32 = 8.0;
@@ -162,9 +163,9 @@ impl Serialize for TurfMap {
 
 impl Ground {
     /// With the free cell that is nearest to the middle.
-    fn survey(&self) -> (Survey<'_>, Option<usize>) {
+    fn survey(&self) -> (TerrainGrid<'_>, Option<usize>) {
         let axes = self.layout.axes;
-        let survey = Survey::new(&self.layout, &[self.middle], self.radius + BEYOND);
+        let survey = TerrainGrid::new(&self.layout, &[self.middle], self.radius + BEYOND);
         let start = survey.cell_at(self.middle).or_else(|| {
             let free = (0..survey.len()).filter(|&cell| survey.is_free(cell));
             free.min_by_key(|&cell| axes.distance(survey.position(cell), self.middle).to_bits())
@@ -233,9 +234,9 @@ impl Ground {
 
 /// A Commander's last map, which serves until the level, the turf or its places change.
 #[derive(Component, Default)]
-pub(crate) struct Chart(pub Option<TurfMap>);
+pub(crate) struct TurfMapCache(pub Option<TurfMap>);
 
-impl Chart {
+impl TurfMapCache {
     pub fn map(
         &mut self,
         middle: Vec3,
@@ -269,7 +270,7 @@ impl Chart {
 }
 
 /// A turf that a Commander chose for itself on a floor that moves goes along with that floor.
-pub(super) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
+pub(crate) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
     for deck in layout.decks.iter() {
         for mut commander in &mut commanders {
             let middle = commander.middle.map(|at| layout.axes.point(at));
@@ -281,7 +282,7 @@ pub(super) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Lay
 }
 
 #[derive(SystemParam)]
-pub(super) struct Places<'w, 's> {
+pub(crate) struct Places<'w, 's> {
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
     transforms: Hierarchy<'w, 's>,
 }

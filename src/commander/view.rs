@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{CommanderTuning, TurfMap};
 use crate::actor::{AlertLevel, Condition, Figure, Scan, Station, Vitals};
-use crate::brain::{Attacks, Locomotion, reach::Reach};
+use crate::brain::{Attacks, Locomotion, attack::reach::AttackReach};
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Order, OrderId, Outcome};
 use crate::perception::Senses;
@@ -117,8 +117,8 @@ impl MemberView {
         self.attacks.reach() > 0.0
     }
 
-    pub(super) fn reach<'a>(&'a self, layout: &'a Layout) -> Reach<'a> {
-        Reach {
+    pub(super) fn reach<'a>(&'a self, layout: &'a Layout) -> AttackReach<'a> {
+        AttackReach {
             position: self.position,
             figure: &self.figure,
             locomotion: &self.locomotion,

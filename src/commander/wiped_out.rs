@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{Commander, SquadStatus};
 use crate::actor::{Condition, Members};
 use crate::brain::Brain;
-use crate::orders::{Failure, Issuer, Ledger, Mission, Objective, Outcome};
+use crate::orders::{Failure, Issuer, Mission, Objective, OrderLog, Outcome};
 use crate::sim::{EvenDisabled, StableId};
 
 type Squad<'a> = (
@@ -19,10 +19,10 @@ type Squad<'a> = (
 
 /// A Director's objective stays, or the base would learn of deaths that nobody has found. A squad that
 /// has never had a member waits for some.
-pub(super) fn fail_objectives(
+pub(crate) fn fail_objectives(
     mut squads: Query<Squad>,
     npcs: Query<&Condition, (With<Brain>, EvenDisabled)>,
-    mut ledger: ResMut<Ledger<Objective>>,
+    mut ledger: ResMut<OrderLog<Objective>>,
 ) {
     for (squad, &id, commander, members, mut mission, mut status) in &mut squads {
         if members.is_none() {

@@ -10,12 +10,13 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use crate::actor::AlertLevel;
-use crate::sim::{Axes, settings};
+use crate::settings::settings;
+use crate::sim::Axes;
 use crate::space::Layout;
-use crate::spawning::{Tried, Wait};
+use crate::spawning::{TriedPlaces, Wait};
 
 /// The colour of what is believed.
-pub(super) const BELIEF: Srgba = FUCHSIA_400;
+pub(crate) const BELIEF: Srgba = FUCHSIA_400;
 
 /// Draws the [`Layers`] that are switched on, in 2D or 3D.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,7 +24,7 @@ pub struct DirectorGizmosPlugin;
 
 /// Holds the layers, which all show the present.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct LayerSystems;
+pub(crate) struct LayerSystems;
 
 impl Plugin for DirectorGizmosPlugin {
     /// The workbench adds it too.
@@ -32,7 +33,7 @@ impl Plugin for DirectorGizmosPlugin {
     }
 
     fn build(&self, app: &mut App) {
-        if app.world().contains_resource::<Tried>() {
+        if app.world().contains_resource::<TriedPlaces>() {
             return;
         }
         let on = |layer: fn(&Layers) -> bool| move |layers: Res<Layers>| layer(&layers);
@@ -52,7 +53,7 @@ impl Plugin for DirectorGizmosPlugin {
             .run_if(resource_exists::<Layout>)
             .run_if(resource_exists::<GizmoConfigStore>);
         app.init_resource::<Layers>()
-            .init_resource::<Tried>()
+            .init_resource::<TriedPlaces>()
             .register_type::<Layers>()
             .add_systems(Update, layers.in_set(LayerSystems));
     }
@@ -97,7 +98,7 @@ pub fn alert_color(level: AlertLevel) -> Color {
 }
 
 /// The colour of a place that a rule refused for a spawn, or that none did.
-pub(super) fn rule_color(rule: Option<Wait>) -> Srgba {
+pub(crate) fn rule_color(rule: Option<Wait>) -> Srgba {
     match rule {
         None => GREEN_400,
         Some(Wait::TooNear) => AMBER_400,
@@ -136,7 +137,7 @@ impl Pen<'_, '_> {
 }
 
 /// A closed outline on the ground.
-pub(super) fn circle(
+pub(crate) fn circle(
     axes: Axes,
     middle: Vec3,
     radius: f32,

@@ -12,7 +12,7 @@ const RIM: f32 = 1.4;
 pub struct DebugCamera;
 
 #[derive(SystemParam)]
-pub(super) struct Lens<'w, 's> {
+pub(crate) struct Lens<'w, 's> {
     cameras: Query<'w, 's, (Entity, &'static Camera, Has<DebugCamera>)>,
     places: Query<'w, 's, &'static GlobalTransform>,
 }

@@ -5,9 +5,6 @@ mod back;
 mod gauges;
 mod moment;
 mod overlay;
-mod rewrite;
-mod sliders;
-mod store;
 mod timeline;
 mod transport;
 mod tree;
@@ -17,7 +14,8 @@ mod why;
 
 use std::path::PathBuf;
 
-use bevy::{prelude::*, render::RenderPlugin};
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
 use bevy_egui::{
     EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui,
 };
@@ -55,7 +53,7 @@ impl Plugin for WorkbenchPlugin {
         if !app.is_plugin_added::<EguiPlugin>() {
             add_egui(app);
         }
-        let store = store::Store::new(self.file.clone(), app);
+        let store = tune::store::Store::new(self.file.clone(), app);
         let is_now = |timeline: Res<Timeline>| timeline.visited.is_none();
         app.add_plugins((
             DirectorGizmosPlugin,
@@ -64,7 +62,7 @@ impl Plugin for WorkbenchPlugin {
         ))
         .init_resource::<Workbench>()
         .init_resource::<Timeline>()
-        .insert_resource(Desk {
+        .insert_resource(WorkbenchState {
             panel: default(),
             selected: None,
             tune: tune::Tune::new(store),
@@ -127,7 +125,7 @@ enum Panel {
 
 /// What the panels remember between frames.
 #[derive(Resource)]
-struct Desk {
+struct WorkbenchState {
     panel: Panel,
     selected: Option<StableId>,
     tune: tune::Tune,
@@ -146,14 +144,15 @@ impl Workbench {
 
     /// Draws the panels inside a window or a dock of the game's own. Keep the workbench's own window closed.
     pub fn show(ui: &mut egui::Ui, world: &mut World) {
-        let shown = world.try_resource_scope(|world, mut desk: Mut<Desk>| desk.show(ui, world));
+        let shown =
+            world.try_resource_scope(|world, mut desk: Mut<WorkbenchState>| desk.show(ui, world));
         if shown.is_none() {
             ui.label("The workbench needs `DirectorPlugin`, and then `WorkbenchPlugin`.");
         }
     }
 }
 
-impl Desk {
+impl WorkbenchState {
     fn show(&mut self, ui: &mut egui::Ui, world: &mut World) {
         use Panel::{Back, See, Tune, Watch, Why};
         let view = overlay::beside(ui);
@@ -201,7 +200,7 @@ impl Desk {
 }
 
 fn see(ui: &mut egui::Ui, world: &mut World) {
-    sliders::edit::<Layers>(ui, world, "");
+    tune::sliders::edit::<Layers>(ui, world, "");
     if world.get_resource::<Layers>().is_some_and(|it| it.spawns) {
         ui.separator();
         why::places_tried(ui, world);

@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use super::Director;
 use crate::actor::{LinkOf, Links, Members, SquadOf, Squads};
 use crate::commander::Commander;
-use crate::orders::{Issuer, Ledger, Mission, Objective, Outcome};
+use crate::orders::{Issuer, Mission, Objective, OrderLog, Outcome};
 use crate::sim::{EvenDisabled, StableId};
 use crate::space::{Zone, ZoneOf, Zones};
 
 type Lacking<'w, 's, Has, Needs> = Query<'w, 's, Entity, (With<Has>, Without<Needs>)>;
 
-pub(super) fn question(
+pub(crate) fn question(
     (squads, subordinates): (Lacking<Members, Commander>, Lacking<SquadOf, Commander>),
     (bases, linked, linking): (
         Lacking<Squads, Director>,
@@ -43,10 +43,10 @@ pub(super) fn question(
 }
 
 /// A Director's objective ends when the squad no longer has one.
-pub(super) fn release_the_undirected(
+pub(crate) fn release_the_undirected(
     mut squads: Query<(Entity, &StableId, &mut Mission, Option<&SquadOf>)>,
     directors: Query<(), (With<Director>, EvenDisabled)>,
-    mut ledger: ResMut<Ledger<Objective>>,
+    mut ledger: ResMut<OrderLog<Objective>>,
 ) {
     for (squad, &id, mut mission, base) in &mut squads {
         if mission.issuer() == Some(Issuer::Director)

@@ -7,7 +7,7 @@ use crate::actor::{AlertLevel, Reason};
 use crate::orders::{Objective, ObjectiveKind};
 
 /// How many of each squad's units will be in each zone, once the plan so far has taken effect.
-pub(super) struct Coverage<'a> {
+pub(crate) struct Coverage<'a> {
     view: &'a DirectorView,
     /// By squad and then by zone. The last column is everywhere else.
     bound: Vec<Vec<u32>>,
@@ -208,7 +208,7 @@ impl<'a> Coverage<'a> {
 }
 
 /// Metres from a squad's nearest unit to a position.
-pub(super) fn gap(view: &DirectorView, squad: &SquadView, to: Vec3) -> f32 {
+pub(crate) fn gap(view: &DirectorView, squad: &SquadView, to: Vec3) -> f32 {
     squad
         .units
         .iter()

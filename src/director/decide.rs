@@ -6,15 +6,17 @@ use bevy::prelude::*;
 use super::{
     Director, DirectorPlan, DirectorPolicy, DirectorTuning, DirectorView, ReinforcementsRequested,
     SquadView, ZoneView,
-    muster::{Known, MarkedZones, Units, derived_zone},
+    roster::{Known, MarkedZones, Units, derived_zone},
 };
 use crate::actor::{AlertLevel, Members, Reason, Squads};
-use crate::commander::{Commander, PlanRefused, Turf};
+use crate::commander::{Commander, Turf};
 use crate::knowledge::{Alarms, Contacts, Losses};
-use crate::orders::{Issuer, Ledger, Mission, Objective, Outcome};
+use crate::orders::{Issuer, Mission, Objective, OrderLog, Outcome};
+use crate::policy::PlanRefused;
+use crate::settings::Live;
 use crate::sim::{
-    Clock, Live, Outbox, RunSeed, StableId, StableIds,
-    queue::{Waiting, put_off},
+    Clock, Outbox, RunSeed, StableId, StableIds,
+    time_slicing::{DueWork, defer_excess},
 };
 use crate::space::{Layout, Zones};
 
@@ -32,7 +34,7 @@ pub(super) struct Forces<'w, 's> {
     squads: Query<'w, 's, Squad<'static>>,
     units: Units<'w, 's>,
     alarms: Alarms<'w, 's>,
-    ledger: ResMut<'w, Ledger<Objective>>,
+    ledger: ResMut<'w, OrderLog<Objective>>,
     clock: Res<'w, Clock>,
     tuning: Res<'w, Live<DirectorTuning>>,
 }
@@ -149,7 +151,7 @@ pub(super) struct Base {
     contacts: &'static mut Contacts,
 }
 
-pub(super) fn direct(
+pub(crate) fn direct(
     mut bases: Query<Base>,
     (mut forces, marked, ids): (Forces, MarkedZones, Res<StableIds>),
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
@@ -158,8 +160,7 @@ pub(super) fn direct(
     let routine = clock.every_for_minds(forces.tuning.interval);
     let now = clock.tick();
     let due = bases.iter_mut().filter_map(|mut base| {
-        let policy = base.director.bypass_change_detection().policy.as_mut();
-        let is_due = policy.is_some_and(|it| it.poll(&clock))
+        let is_due = base.director.bypass_change_detection().policy.poll(&clock)
             || base.director.again.is_none_or(|tick| tick <= now)
             || base.contacts.news
             || routine.is_due(*base.id);
@@ -168,18 +169,18 @@ pub(super) fn direct(
     // In a crowd its Commanders may take many ticks to get their first turns.
     let due = due.filter(|base| !clock.is_crowded() || forces.are_ready(base.squads));
     let mut due: Vec<_> = due
-        .map(|it| Waiting {
+        .map(|it| DueWork {
             id: *it.id,
             since: it.director.again.unwrap_or_default().min(now),
             work: forces.strength(it.squads),
             mind: it,
         })
         .collect();
-    for mut late in put_off(&mut due, forces.units.total()) {
+    for mut late in defer_excess(&mut due, forces.units.total()) {
         // One that has yet to decide at all stays due as it is.
         late.mind.director.again = late.mind.director.again.and(Some(late.since));
     }
-    for Waiting { mind: mut base, .. } in due {
+    for DueWork { mind: mut base, .. } in due {
         base.contacts.news = false;
         let director = &mut *base.director;
         let commanders = base.squads.map_or(&[][..], |squads| squads.as_slice());
@@ -204,14 +205,10 @@ pub(super) fn direct(
             director.again = Some(clock.after(clock.dt()));
             continue;
         }
-        let own = director.policy.as_mut().map(|policy| policy.decide(&view));
-        let own = own.filter(|plan| {
-            let refuse = |fault| refusals.push(view.id, PlanRefused::new(base.entity, fault));
-            let result = plan.check(&view);
-            director.plans.count(result.err());
-            result.map_err(refuse).is_ok()
-        });
-        let plan = own.unwrap_or_else(|| director.heuristic.decide(&view));
+        let (plan, fault) = (director.policy).decide(&view, || director.heuristic.decide(&view));
+        if let Some(fault) = fault {
+            refusals.push(view.id, PlanRefused::new(base.entity, fault));
+        }
         director.again = Some(clock.after(plan.again_in.unwrap_or(f32::INFINITY)));
         for (&squad, &units) in &plan.reinforcements {
             if let Some((commander, wanting)) = ids.entity(squad).zip(view.squad(squad)) {

@@ -5,10 +5,11 @@ use bevy::prelude::*;
 
 use super::{
     Director, DirectorTuning, ZoneView,
-    muster::{MarkedZones, derived_zone},
+    roster::{MarkedZones, derived_zone},
 };
 use crate::commander::{Commander, Turf};
-use crate::sim::{Axes, Live, StableIds};
+use crate::settings::Live;
+use crate::sim::{Axes, StableIds};
 use crate::space::Zones;
 
 #[derive(SystemParam)]

@@ -12,7 +12,7 @@ use crate::orders::{Failure, Objective, ObjectiveKind, Outcome};
 use crate::perception::{Source, Subject};
 use crate::sim::{Tick, encode, parse};
 
-/// The policy that a [`Director`](super::Director) uses unless it is given another.
+/// The policy that a [`Director`](crate::director::Director) uses unless it is given another.
 ///
 /// A policy of the game's own can hold one, ask it, and change its plan.
 #[derive(Reflect, Clone, Debug, Default)]

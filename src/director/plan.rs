@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::DirectorView;
 use crate::actor::{AlertLevel, Reason};
-use crate::commander::PlanFault;
 use crate::orders::Objective;
+use crate::policy::PlanFault;
 use crate::sim::StableId;
 
 /// A Director's decision. A squad that it does not name goes on with the objective that it has, and

@@ -65,7 +65,7 @@ impl DirectorView {
     }
 }
 
-pub(super) fn zone_at(zones: &[ZoneView], position: Vec3, axes: &Axes) -> Option<usize> {
+pub(crate) fn zone_at(zones: &[ZoneView], position: Vec3, axes: &Axes) -> Option<usize> {
     let gaps = zones
         .iter()
         .map(|it| (axes.distance(it.position, position), it.zone.radius));

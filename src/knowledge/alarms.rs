@@ -5,7 +5,8 @@ use bevy::prelude::*;
 
 use super::{KnowledgeTuning, wariness::Wariness};
 use crate::actor::{AlertLevel, Reason};
-use crate::sim::{Clock, Live, Outbox, Shared, StableId, StableIds, Tick};
+use crate::settings::Live;
+use crate::sim::{Clock, Outbox, Shared, StableId, StableIds, Tick};
 
 /// The [`AlertLevel`] of an NPC, a Commander or a Director changed.
 #[derive(Message, Clone, Debug)]
@@ -23,7 +24,7 @@ pub struct AlertChanged {
 
 #[derive(Component, Reflect, Default)]
 #[reflect(Component)]
-pub(crate) struct Nerves {
+pub(crate) struct AlertDecay {
     pub cools: Tick,
     /// `None` until something has happened to it.
     pub wariness: Option<Shared<Wariness>>,
@@ -38,7 +39,7 @@ pub(crate) struct Alarms<'w, 's> {
         (
             &'static StableId,
             &'static mut AlertLevel,
-            &'static mut Nerves,
+            &'static mut AlertDecay,
         ),
     >,
     clock: Res<'w, Clock>,
@@ -111,7 +112,7 @@ impl Alarms<'_, '_> {
     }
 }
 
-pub(super) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
+pub(crate) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
     let due = alarms.minds.iter().filter(|(_, level, nerves)| {
         let stays_wary = || {
             let wariness = nerves

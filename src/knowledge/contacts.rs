@@ -2,11 +2,13 @@
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Contact, KnowledgeTuning, Nerves};
+use super::{AlertDecay, Contact, KnowledgeTuning};
 use crate::actor::AlertLevel;
 use crate::perception::Subject;
-use crate::sim::{Axes, Clock, Few, Live, StableId, Tick, few, spread};
+use crate::settings::Live;
+use crate::sim::{Axes, Clock, StableId, Tick, parallel};
 
 /// The most contacts that one mind holds. The least pressing gives way to a new one.
 const MOST: usize = 16;
@@ -23,13 +25,12 @@ const FADE_INTERVAL: f32 = 0.125;
 
 /// What an NPC, a Commander or a Director believes. The crate writes it.
 ///
-/// A game adds to it with a [`Tip`](super::Tip) and takes from it with [`Forget`](super::Forget).
+/// A game adds to it with a [`Tip`](crate::knowledge::Tip) and takes from it with [`Forget`](crate::knowledge::Forget).
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
-#[require(StableId, AlertLevel, Nerves)]
+#[require(StableId, AlertLevel, AlertDecay)]
 pub struct Contacts {
-    #[serde(with = "few")]
-    pub(crate) known: Few<Contact>,
+    pub(crate) known: SmallVec<[Contact; 1]>,
     /// Something has been learned that its owner should decide on now.
     pub(crate) news: bool,
 }
@@ -109,13 +110,13 @@ impl Contacts {
     }
 }
 
-pub(super) fn fade(
+pub(crate) fn fade(
     mut minds: Query<(&StableId, &mut Contacts)>,
     clock: Res<Clock>,
     tuning: Res<Live<KnowledgeTuning>>,
 ) {
     let cadence = clock.every(FADE_INTERVAL);
-    spread::each_if(
+    parallel::for_each_if(
         &mut minds,
         |(id, contacts)| cadence.is_due(**id) && !contacts.known.is_empty(),
         |(_, mut contacts)| {

@@ -6,7 +6,8 @@ use bevy::prelude::*;
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, Radio};
 use crate::actor::{AlertLevel, Awake, Condition, MemberOf, Pose};
 use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
-use crate::sim::{Axes, Clock, Live, Point, StableId, StableIds};
+use crate::settings::Live;
+use crate::sim::{Axes, Clock, Point, StableId, StableIds};
 
 /// How sure an NPC is of what only a bearing tells it.
 const CONFIDENCE: f32 = 0.4;
@@ -31,7 +32,7 @@ pub(super) struct Learners<'w, 's> {
     senses: Res<'w, Live<PerceptionTuning>>,
 }
 
-pub(super) fn learn(mut percepts: ResMut<Percepts>, mut learners: Learners) {
+pub(crate) fn learn(mut percepts: ResMut<Percepts>, mut learners: Learners) {
     for percept in percepts.drain(..) {
         learners.consider(percept);
     }
@@ -39,7 +40,7 @@ pub(super) fn learn(mut percepts: ResMut<Percepts>, mut learners: Learners) {
 }
 
 /// One that comes round from a knock-out knows that it was attacked.
-pub(super) fn come_round(npcs: Query<(Entity, &Condition, &Pose), Awake>, mut learners: Learners) {
+pub(crate) fn come_round(npcs: Query<(Entity, &Condition, &Pose), Awake>, mut learners: Learners) {
     for (npc, condition, pose) in &npcs {
         let was_down = learners
             .alarms

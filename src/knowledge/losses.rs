@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Contact;
-use crate::actor::{AlertLevel, Census, Condition};
+use crate::actor::{ActorIndex, AlertLevel, Condition};
 use crate::perception::Subject;
 use crate::sim::{StableId, Tick};
 
@@ -57,7 +57,7 @@ impl Losses {
 }
 
 /// A friend who is back on its feet is taken to have called in.
-pub(super) fn strike_off_the_revived(mut records: Query<&mut Losses>, census: Res<Census>) {
+pub(crate) fn strike_off_the_revived(mut records: Query<&mut Losses>, census: Res<ActorIndex>) {
     let revived = |loss: &Loss| census.get(loss.who).is_some_and(|a| a.condition.can_act());
     for mut losses in &mut records {
         if losses.0.iter().any(revived) {

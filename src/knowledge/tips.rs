@@ -2,10 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::{Contact, KnowledgeTuning, calls::Network};
+use super::{Contact, KnowledgeTuning, network::Network};
 use crate::actor::AlertLevel;
 use crate::perception::{Source, Subject};
-use crate::sim::{Axes, Clock, Inbox, Live};
+use crate::settings::Live;
+use crate::sim::{Axes, Clock, Inbox};
 use crate::space::Tags;
 
 /// Gives a contact to an NPC, a Commander or a Director, as a tripwire or an informer would.
@@ -74,7 +75,7 @@ impl Forget {
     }
 }
 
-pub(super) fn apply(
+pub(crate) fn apply(
     (mut tips, mut forgotten): (Inbox<Tip>, Inbox<Forget>),
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
     mut network: Network,

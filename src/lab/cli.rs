@@ -11,8 +11,9 @@ use clap::{Parser, Subcommand};
 use serde_json::Value;
 
 use super::{
-    LabError, Testbed, crowd, experiments::Seconds, fairness, navmesh, output::table, run,
-    shakedown, walk,
+    LabError, Testbed,
+    commands::{crowd, fairness, navmesh, run, shakedown, walk},
+    output::table,
 };
 use experiment::{Kind, Options};
 
@@ -152,10 +153,4 @@ pub fn main(game: impl Testbed) -> ExitCode {
 fn complain(cause: LabError) -> Status {
     _ = writeln!(io::stderr(), "error: {cause}");
     Status::Refused
-}
-
-/// Parses a length of simulated time.
-pub(super) fn seconds(text: &str) -> Result<Seconds, String> {
-    let seconds: f32 = text.parse().map_err(|_| "it must be a number")?;
-    seconds.try_into()
 }

@@ -1,5 +1,15 @@
 //! The file that lists a game's experiments.
 
+pub(crate) mod ab;
+pub(crate) mod calibrate;
+pub(crate) mod compare;
+pub(crate) mod gauntlet;
+pub(crate) mod paired;
+pub(crate) mod results;
+pub(crate) mod runner;
+pub(crate) mod sequence;
+pub(crate) mod sweep;
+
 use std::{
     marker::PhantomData,
     path::{Path, PathBuf},
@@ -7,11 +17,13 @@ use std::{
 
 use serde::Deserialize;
 
-use super::{
-    LabError, Testbed, ab::AbTest, compare::Comparison, files::read, gauntlet::Gauntlet,
-    sequence::Entry, sweep::Sweep,
-};
-use crate::sim::{FileError, read_ron};
+use super::{LabError, Testbed, files::read, limits::Count};
+use crate::settings::{file::FileError, read_ron};
+use ab::AbTest;
+use compare::Comparison;
+use gauntlet::Gauntlet;
+use sequence::Entry;
+use sweep::Sweep;
 
 /// The experiments of one RON file, with a section for each kind.
 #[derive(Deserialize, Clone, Debug, Default)]
@@ -104,42 +116,6 @@ pub(super) fn shipped<T: Testbed>(name: &str) -> Option<&'static [u8]> {
     found.map(|(_, file)| *file)
 }
 
-/// A length of simulated time.
-#[derive(Deserialize, Clone, Copy, Debug, Default)]
-#[serde(try_from = "f32")]
-pub(super) struct Seconds(pub f32);
-
-impl TryFrom<f32> for Seconds {
-    type Error = String;
-
-    fn try_from(seconds: f32) -> Result<Self, String> {
-        match (0.0..=1e6).contains(&seconds) {
-            true => Ok(Self(seconds)),
-            false => Err(format!("{seconds} is not from 0 to 1000000 seconds")),
-        }
-    }
-}
-
-/// A number of seeds or repeats, or a level.
-#[derive(Deserialize, Clone, Copy, Debug)]
-#[serde(try_from = "u32")]
-pub(super) struct Count(pub u32);
-
-impl Count {
-    const MOST: u32 = 1_000_000;
-}
-
-impl TryFrom<u32> for Count {
-    type Error = String;
-
-    fn try_from(count: u32) -> Result<Self, String> {
-        match (1..=Self::MOST).contains(&count) {
-            true => Ok(Self(count)),
-            false => Err(format!("{count} is not from 1 to {}", Self::MOST)),
-        }
-    }
-}
-
 /// Declares a part of the file that says where it is played, beside its own fields.
 macro_rules! staged {
     ($(#[$meta:meta])* struct $name:ident in $scenario:literal {
@@ -148,12 +124,12 @@ macro_rules! staged {
         $(#[$meta])*
         #[derive(serde::Deserialize, Clone, Debug)]
         #[serde(default, deny_unknown_fields)]
-        pub(super) struct $name {
+        pub(crate) struct $name {
             name: Option<String>,
             scenario: String,
-            both: super::variant::Variant,
-            warm_up: super::experiments::Seconds,
-            seconds: super::experiments::Seconds,
+            both: $crate::lab::play::variant::Variant,
+            warm_up: $crate::lab::limits::Seconds,
+            seconds: $crate::lab::limits::Seconds,
             $($(#[doc = $doc])* pub $field: $type,)*
         }
 
@@ -164,15 +140,15 @@ macro_rules! staged {
                     scenario: $scenario.to_owned(),
                     both: Default::default(),
                     warm_up: Default::default(),
-                    seconds: super::experiments::Seconds(20.0),
+                    seconds: $crate::lab::limits::Seconds(20.0),
                     $($field: $default,)*
                 }
             }
         }
 
         impl $name {
-            pub fn stage(&self) -> super::play::Stage<'_> {
-                super::play::Stage {
+            pub fn stage(&self) -> $crate::lab::play::Stage<'_> {
+                $crate::lab::play::Stage {
                     name: self.name.as_deref().unwrap_or(&self.scenario),
                     scenario: &self.scenario,
                     both: &self.both,

@@ -6,7 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::sim::{FileError, LARGEST_FILE};
+use bevy::prelude::*;
+
+use crate::settings::{LARGEST_FILE, file::FileError};
 
 /// Why a command could not be carried out.
 #[derive(thiserror::Error, Debug)]
@@ -23,7 +25,7 @@ pub enum LabError {
     Refused(String),
 }
 
-pub(super) fn read<T>(
+pub(crate) fn read<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, FileError>,
 ) -> Result<T, LabError> {
@@ -32,10 +34,20 @@ pub(super) fn read<T>(
 }
 
 /// Enough of a file for its reader to refuse one that is too large, or has no end.
-pub(super) fn contents(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn contents(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?
         .take(LARGEST_FILE as u64 + 1)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The words of a game's error, without the backtrace that may follow them.
+pub(crate) fn cause(fault: &BevyError) -> String {
+    fault
+        .to_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }

@@ -6,14 +6,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
 /// A bar on standard error, which hides itself when that is not a terminal.
-pub(super) fn progress(steps: usize) -> ProgressBar {
+pub(crate) fn progress(steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
     ProgressBar::new(steps as u64)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// A value on one line.
-pub(super) fn cell(value: &Value) -> String {
+pub(crate) fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::String(text) => text.replace(char::is_control, " "),
@@ -27,7 +27,7 @@ pub(super) fn cell(value: &Value) -> String {
 }
 
 /// The plain fields of an object as one row each, and then each list of objects as a table.
-pub(super) fn table(result: &Value) -> String {
+pub(crate) fn table(result: &Value) -> String {
     let (mut plain, mut tables) = (Vec::new(), Vec::new());
     for (name, value) in result.as_object().into_iter().flatten() {
         let rows = value
@@ -58,7 +58,7 @@ pub(super) fn table(result: &Value) -> String {
 }
 
 /// A line for a log to be searched for: the tag, and then each field as `name=JSON`.
-pub(super) fn tagged(tag: &str, row: &Value) -> String {
+pub(crate) fn tagged(tag: &str, row: &Value) -> String {
     let fields = row
         .as_object()
         .into_iter()

@@ -1,23 +1,33 @@
 //! One run: a fresh app, stepped by hand.
 
+pub(crate) mod history;
+pub(crate) mod variant;
+
 use std::{
     num::NonZeroU32,
     panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
 use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
+use bevy::tasks::ParallelSlice;
+use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
+use std::num::NonZeroUsize;
 
-use super::{
-    Readings, Stopper, Testbed, Tier, experiments::Seconds, history::History, variant::Variant,
-};
+use super::{Readings, Testbed, Tier, files::cause, limits::Seconds};
 use crate::space::TileGrid;
+use history::History;
+use variant::Variant;
 
 /// What the sides of an experiment share.
 #[derive(Clone, Copy)]
-pub(super) struct Stage<'a> {
+pub(crate) struct Stage<'a> {
     pub name: &'a str,
     pub scenario: &'a str,
     pub both: &'a Variant,
@@ -26,7 +36,7 @@ pub(super) struct Stage<'a> {
 }
 
 /// One side of an experiment, ready to be played on any seed.
-pub(super) struct Side<S> {
+pub(crate) struct Side<S> {
     pub name: String,
     pub scenario: S,
     pub set_up: Vec<(String, Tier)>,
@@ -40,30 +50,30 @@ pub(super) struct Side<S> {
 
 /// When a run is over.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
+pub(crate) enum End {
     OnTime,
     /// On time, or as soon as playing on can change none of its metrics.
     OnceSettled,
 }
 
-pub(super) struct Job<'a, S> {
+pub(crate) struct Job<'a, S> {
     pub side: &'a Side<S>,
     pub seed: u64,
     /// Whether to keep its history for the report.
     pub charted: bool,
 }
 
-pub(super) struct Played {
+pub(crate) struct Played {
     pub readings: Readings,
     pub history: Option<History>,
 }
 
 /// A finished run, or why it failed.
-pub(super) type Run = Result<Played, String>;
+pub(crate) type Run = Result<Played, String>;
 
 /// An app whose time moves only when it is told to.
 #[derive(Deref, DerefMut)]
-pub(super) struct Stepped(App);
+pub(crate) struct Stepped(App);
 
 impl Stepped {
     /// Runs its `Startup`, and no tick.
@@ -113,20 +123,10 @@ impl Stepped {
     }
 }
 
-pub(super) fn use_one_thread(app: &mut App) {
+pub(crate) fn use_one_thread(app: &mut App) {
     for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
         schedule.set_executor(SingleThreadedExecutor::new());
     }
-}
-
-/// The words of a game's error, without the backtrace that may follow them.
-pub(super) fn cause(fault: &BevyError) -> String {
-    fault
-        .to_string()
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned()
 }
 
 impl<S> Job<'_, S> {
@@ -199,4 +199,41 @@ impl<S> Job<'_, S> {
         let history = history.and_then(|it| it.finish(app.world_mut()));
         Ok(Some(Played { readings, history }))
     }
+}
+
+/// Stops a [`Lab`] from any thread. Runs that have finished are kept, and the rest are dropped.
+#[derive(Clone, Debug, Default)]
+pub struct Stopper(Arc<AtomicBool>);
+
+impl Stopper {
+    /// Stops the experiment that is running, and any later one.
+    pub fn stop(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it has been told to.
+    pub fn is_stopped(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Sizes the pool that Bevy's systems share. Only the first call of a process has an effect.
+pub(crate) fn size_task_pool(threads: u32) {
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads as usize).build());
+}
+
+pub(crate) fn cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// The result of each job, in the order of the jobs however many threads ran them.
+pub(crate) fn run_jobs<J: Sync, R: Send + 'static>(
+    jobs: &[J],
+    threads: NonZeroUsize,
+    work: impl Fn(&J) -> R + Send + Sync,
+) -> Vec<R> {
+    // The calling thread takes jobs too.
+    let workers = threads.get().min(jobs.len()).saturating_sub(1);
+    let pool = TaskPoolBuilder::new().num_threads(workers).build();
+    jobs.par_chunk_map(&pool, 1, |_, job| work(&job[0]))
 }

@@ -6,39 +6,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Results, history::History, output::cell};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Effect {
-    pub name: String,
-    pub value: f64,
-    pub span: (f64, f64),
-    pub target: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Curve {
-    pub name: String,
-    pub points: Vec<(f64, f64)>,
-}
-
-/// Something for the report to draw.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Figure {
-    Effects {
-        title: String,
-        effects: Vec<Effect>,
-    },
-    Curves {
-        title: String,
-        axes: [&'static str; 2],
-        curves: Vec<Curve>,
-    },
-    Runs {
-        title: String,
-        histories: Vec<History>,
-    },
-}
+use super::{
+    Results,
+    experiments::results::{Curve, Figure},
+    output::cell,
+};
 
 /// The results of any number of experiments, as tables and charts.
 #[derive(Clone, Debug, Default)]
@@ -160,7 +132,7 @@ fn figure(figure: &Figure) -> Markup {
     }
 }
 
-fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {
+pub(crate) fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {
     let names: Vec<_> = curves.iter().map(|it| it.name.as_str()).collect();
     framed(title, charts::curves(axes, curves), &names)
 }

@@ -1,14 +1,18 @@
 //! What a game tells the lab.
 
+pub(crate) mod policies;
+pub(crate) mod readings;
+pub(crate) mod sandbox;
+
 use std::marker::PhantomData;
 
 use bevy::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::Readings;
 use crate::save::{Restored, Snapshot};
-use crate::sim::{FileError, read_ron};
+use crate::settings::{file::FileError, read_ron};
 use crate::space::TileGrid;
+use readings::Readings;
 
 /// A game that the lab can play.
 ///

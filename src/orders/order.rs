@@ -6,7 +6,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Pause, Reason, Scan, Stop};
-use crate::sim::{Axes, InRange, StableId};
+use crate::settings::InRange;
+use crate::sim::{Axes, StableId};
 
 /// How fast an NPC goes. Its `Locomotion` gives the speeds.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]

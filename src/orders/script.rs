@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use super::{
-    Duty, Failure, Issuer, Ledger, Mission, Objective, Order, OrderId, Outcome,
-    ledger::Holder,
+    Duty, Failure, Issuer, Mission, Objective, Order, OrderId, OrderLog, Outcome,
+    log::Holder,
     slot::{Held, Slot},
 };
 use crate::sim::{Axes, Clock, RequiredAppExt, StableId, StateAppExt};
@@ -83,7 +83,7 @@ fn give<T: Clone + PartialEq + Send + Sync>(
     slot: Option<&mut Slot<T>>,
     held: Held<T>,
     fault: Option<&str>,
-    ledger: &mut Ledger<T>,
+    ledger: &mut OrderLog<T>,
 ) {
     let failure = match (slot, fault) {
         (Some(slot), None) => return slot.begin(who, held, ledger),
@@ -98,10 +98,10 @@ fn give<T: Clone + PartialEq + Send + Sync>(
     ledger.ended.push(entry);
 }
 
-pub(super) fn apply(
+pub(crate) fn apply(
     mut script: ResMut<Orders>,
     mut holders: Query<(&StableId, Option<&mut Duty>, Option<&mut Mission>)>,
-    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     (clock, axes): (Res<Clock>, Res<Axes>),
 ) {
     fn held<T>(id: OrderId, what: T, clock: &Clock) -> Held<T> {
@@ -153,8 +153,8 @@ pub(super) fn apply(
     }
 }
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.keep_resource::<Orders>()
         .register_type::<Orders>()
-        .run_state::<Orders>(|world| world.insert_resource(Orders::default()));
+        .register_state::<Orders>(|world| world.insert_resource(Orders::default()));
 }

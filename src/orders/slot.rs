@@ -1,15 +1,12 @@
 //! The one order that an NPC has, and the one objective that a Commander has.
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
-use bevy::prelude::*;
+use bevy::{prelude::*, utils::Parallel};
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Issuer, Ledger, Objective, Order, OrderId, Outcome, Task, ledger::Holder};
+use super::{Failure, Issuer, Objective, Order, OrderId, OrderLog, Outcome, Task, log::Holder};
 use crate::actor::{Awake, Coasting};
-use crate::sim::{
-    Clock, Shared, StableId, Tick, not_cloned,
-    spread::{self, Finds},
-};
+use crate::sim::{Clock, Shared, StableId, Tick, not_cloned, parallel};
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Held<T> {
@@ -77,7 +74,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         what: T,
         issuer: Issuer,
         clock: &Clock,
-        ledger: &mut Ledger<T>,
+        ledger: &mut OrderLog<T>,
     ) {
         let stands = |held: &Held<T>| {
             held.issuer == Issuer::Game || (held.issuer == issuer && *held.what == what)
@@ -101,7 +98,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         &mut self,
         who: (StableId, Entity),
         mut held: Held<T>,
-        ledger: &mut Ledger<T>,
+        ledger: &mut OrderLog<T>,
     ) {
         held.what = ledger.share(held.what);
         self.end(who, Outcome::Replaced, ledger);
@@ -116,7 +113,12 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         self.latest = Latest::Held(held);
     }
 
-    pub fn end(&mut self, (id, entity): (StableId, Entity), how: Outcome, ledger: &mut Ledger<T>) {
+    pub fn end(
+        &mut self,
+        (id, entity): (StableId, Entity),
+        how: Outcome,
+        ledger: &mut OrderLog<T>,
+    ) {
         if let Some(held) = self.current() {
             ledger.ended.push((Holder { id, entity }, held.id, how));
             self.latest = Latest::Ended(held.what.clone(), how);
@@ -144,7 +146,7 @@ impl Duty {
         who: (StableId, Entity),
         how: Outcome,
         clock: &Clock,
-        ledger: &mut Ledger<Order>,
+        ledger: &mut OrderLog<Order>,
     ) {
         let is_futile = |order: &&Order| match (&order.task, how) {
             // An enemy moves, so the next try may go better.
@@ -226,32 +228,32 @@ fn abandon<T: Send + Sync + 'static>(
 ) {
     let id = world.get::<StableId>(entity).copied().unwrap_or_default();
     if let Some(what) = what
-        && let Some(mut ledger) = world.get_resource_mut::<Ledger<T>>()
+        && let Some(mut ledger) = world.get_resource_mut::<OrderLog<T>>()
     {
         let gone = Outcome::Failed(Failure::Gone);
         ledger.ended.push((Holder { id, entity }, what, gone));
     }
 }
 
-pub(super) fn expire(
+pub(crate) fn expire(
     mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting), Awake>,
     mut missions: Query<(&StableId, Entity, &mut Mission)>,
-    (mut orders, mut objectives): (ResMut<Ledger<Order>>, ResMut<Ledger<Objective>>),
+    (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     clock: Res<Clock>,
 ) {
     let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
-    let over = Finds::default();
-    spread::skim(&mut duties, |(&id, entity, duty, coasting)| {
+    let over = Parallel::<Vec<_>>::default();
+    parallel::for_each_cheap(&mut duties, |(&id, entity, duty, coasting)| {
         if !coasting.0
             && duty
                 .slot
                 .current()
                 .is_some_and(|it| is_over(it.since, it.what.lasts))
         {
-            over.push((id, entity));
+            over.borrow_local_mut().push((id, entity));
         }
     });
-    for who in over.sorted(|&who| who) {
+    for who in parallel::sorted(over, |&who| who) {
         if let Ok((.., mut duty, _)) = duties.get_mut(who.1) {
             duty.slot.end(who, Outcome::Expired, &mut orders);
         }

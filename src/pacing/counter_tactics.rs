@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::PlayerSnapshot;
-use crate::sim::{Axes, settings};
+use crate::settings::settings;
+use crate::sim::Axes;
 
 settings! {
     /// How all NPCs bend their way of fighting against the player's. Zero is neutral.

@@ -3,8 +3,9 @@
 use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
-use crate::actor::{Awake, Census, Coasting, Detail, DetailHints, Npc, Pose, Vulnerability};
-use crate::sim::{Live, settings, spread};
+use crate::actor::{ActorIndex, Awake, Coasting, Detail, DetailHints, Npc, Pose, Vulnerability};
+use crate::settings::{Live, settings};
+use crate::sim::parallel;
 
 settings! {
     /// Where each level of [`Detail`] starts, in metres from the nearest player. The difficulty
@@ -35,9 +36,9 @@ type Graded<'a> = (
     &'a Coasting,
 );
 
-pub(super) fn grade(
+pub(crate) fn grade(
     mut npcs: Query<Graded, Or<(Awake, Without<Npc>)>>,
-    (census, challenge, tuning): (Res<Census>, Res<Challenge>, Res<Live<PacingTuning>>),
+    (census, challenge, tuning): (Res<ActorIndex>, Res<Challenge>, Res<Live<PacingTuning>>),
 ) {
     let tuning = &tuning.detail;
     let levels = [
@@ -50,7 +51,7 @@ pub(super) fn grade(
     } else {
         &[]
     };
-    spread::skim(
+    parallel::for_each_cheap(
         &mut npcs,
         |(pose, &vulnerability, mut detail, mut hints, coasting)| {
             if coasting.0 {

@@ -1,10 +1,13 @@
 //! The difficulty and the wager that the player chose, and what they come to.
 
+pub(crate) mod adaptive;
+
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{AdaptiveTuning, PacingTuning, adaptive::Adaptive};
-use crate::sim::{Live, settings};
+use super::PacingTuning;
+use crate::settings::{Live, settings};
+use adaptive::{Adaptive, AdaptiveTuning};
 
 settings! {
     /// What one [`Difficulty`] multiplies.
@@ -105,7 +108,7 @@ impl Default for Challenge {
     }
 }
 
-pub(super) fn combine(
+pub(crate) fn combine(
     (difficulty, wager, adaptive): (Res<Difficulty>, Res<Wager>, Res<Adaptive>),
     tuning: Res<Live<PacingTuning>>,
     mut challenge: ResMut<Challenge>,

@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{PacingTuning, Pressure};
-use crate::sim::{Clock, Live, Tick, settings};
+use crate::settings::{Live, settings};
+use crate::sim::{Clock, Tick};
 
 settings! {
     /// How [`Heat`] follows pressure.
@@ -53,7 +54,7 @@ impl Heat {
 
 /// Applies the tuned start, which is not known until the first tick. A heat that the game has set
 /// by then is kept.
-pub(super) fn start(clock: Res<Clock>, tuning: Res<Live<PacingTuning>>, mut heat: ResMut<Heat>) {
+pub(crate) fn start(clock: Res<Clock>, tuning: Res<Live<PacingTuning>>, mut heat: ResMut<Heat>) {
     if clock.tick() == Tick(1) && *heat == Heat::default() {
         *heat = Heat::new(tuning.heat.start);
     }

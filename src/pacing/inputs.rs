@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Alliances, Census, Projectile, Vitals};
-use crate::sim::spread;
+use crate::actor::{ActorIndex, Alliances, Projectile, Vitals};
+use crate::sim::parallel;
 
 /// Kills in a row. The game counts them, and decides what ends a streak.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,15 +28,15 @@ pub struct PacingInputs {
     pub nearest_enemy: Option<f32>,
 }
 
-pub(super) fn gather(
-    (census, alliances, streak): (Res<Census>, Res<Alliances>, Res<KillStreak>),
+pub(crate) fn gather(
+    (census, alliances, streak): (Res<ActorIndex>, Res<Alliances>, Res<KillStreak>),
     vitals: Query<&Vitals>,
     projectiles: Query<&Projectile>,
     mut inputs: ResMut<PacingInputs>,
 ) {
     let players = census.protagonists();
     let hostile = |faction| alliances.is_enemy(faction, players);
-    let parts = spread::survey(census.all(), spread::SUMMED, |_, actors| {
+    let parts = parallel::map_chunks(census.all(), parallel::MIN_CHUNK_IF_CHEAP, |_, actors| {
         let (mut count, mut nearest) = (0, f32::INFINITY);
         for enemy in actors.iter().filter(|it| census.is_enemy(it, &alliances)) {
             count += 1;

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Challenge, PacingTuning, Personality};
-use crate::sim::{Live, check, settings};
+use crate::settings::{Live, check, settings};
 
 settings! {
     /// The designer's controls over all NPCs. All start neutral, and only the game, a tuning file or the workbench writes them.
@@ -37,7 +37,7 @@ pub struct EffectiveKnobs {
     pub(crate) last_good: Knobs,
 }
 
-pub(super) fn combine(
+pub(crate) fn combine(
     (knobs, personality, challenge): (Res<Knobs>, Res<Personality>, Res<Challenge>),
     tuning: Res<Live<PacingTuning>>,
     mut effective: ResMut<EffectiveKnobs>,

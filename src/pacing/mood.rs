@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{PacingInputs, Pressure};
-use crate::sim::settings;
+use crate::settings::settings;
 
 settings! {
     /// How [`Mood`] follows the run.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Heat, PacingTuning};
-use crate::sim::{Live, settings};
+use crate::settings::{Live, settings};
 
 settings! {
     /// What one [`Personality`] does to the knobs.
@@ -75,7 +75,7 @@ impl Personality {
     }
 }
 
-pub(super) fn follow_heat(
+pub(crate) fn follow_heat(
     heat: Res<Heat>,
     tuning: Res<Live<PacingTuning>>,
     mut personality: ResMut<Personality>,

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::PacingTuning;
 use crate::actor::{
-    Alliances, Census, Condition, Entry, Fired, Hurt, Role, Vitals,
-    awareness::{Awareness, Meter},
+    ActorIndex, ActorKind, Alliances, Condition, Fired, Hurt, IndexedActor, Vitals,
+    status::awareness::{Awareness, Meter},
 };
-use crate::sim::{Inbox, Live, StableId, spread};
+use crate::settings::Live;
+use crate::sim::{Inbox, StableId, parallel};
 use crate::space::{Layout, PlayerSight, SightAnswers, SightLines};
 
 /// How many of the nearest enemies are tried for a sight line.
@@ -32,7 +33,7 @@ pub struct PlayerSnapshot {
     /// The health that it lost on this tick.
     pub damage: f32,
     /// The enemies that fell near it on this tick, each counting from 1 at its feet to 0 at
-    /// [`IntensityTuning::kill_range`](super::IntensityTuning::kill_range).
+    /// [`IntensityTuning::kill_range`](crate::pacing::IntensityTuning::kill_range).
     pub close_kills: f32,
     /// Metres to the nearest enemy that it has a clear line to.
     pub nearest_enemy: Option<f32>,
@@ -66,38 +67,42 @@ pub(super) struct Deeds<'w, 's> {
 
 /// Each with its distance in metres.
 fn enemies_near<'a>(
-    player: &Entry,
-    (census, alliances): (&'a Census, &Alliances),
+    player: &IndexedActor,
+    (census, alliances): (&'a ActorIndex, &Alliances),
     tuning: &PacingTuning,
-) -> Vec<(f32, &'a Entry)> {
+) -> Vec<(f32, &'a IndexedActor)> {
     let reach = tuning
         .intensity
         .kill_range
         .max(tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
-    let is_enemy = |actor: &Entry| {
-        actor.role == Role::Npc
+    let is_enemy = |actor: &IndexedActor| {
+        actor.role == ActorKind::Npc
             && actor.condition.is_standing()
             && alliances.are_hostile(actor.faction, player.faction)
     };
-    let near = spread::survey(census.all(), spread::SUMMED, |first, actors| {
-        let mut near = Vec::new();
-        for (place, actor) in (first..).zip(actors) {
-            let gap = actor.at.distance(player.at);
-            if gap < reach && is_enemy(actor) {
-                near.push((gap, place));
+    let near = parallel::map_chunks(
+        census.all(),
+        parallel::MIN_CHUNK_IF_CHEAP,
+        |first, actors| {
+            let mut near = Vec::new();
+            for (place, actor) in (first..).zip(actors) {
+                let gap = actor.at.distance(player.at);
+                if gap < reach && is_enemy(actor) {
+                    near.push((gap, place));
+                }
             }
-        }
-        near
-    });
+            near
+        },
+    );
     let near = near.into_iter().flatten();
     near.map(|(gap, place)| (gap, &census.all()[place]))
         .collect()
 }
 
 /// Those that are tried for a sight line, the nearest first.
-fn nearest(mut near: Vec<(f32, &Entry)>) -> Vec<(f32, &Entry)> {
-    let rank = |(gap, enemy): &(f32, &Entry)| (gap.to_bits(), enemy.id);
+fn nearest(mut near: Vec<(f32, &IndexedActor)>) -> Vec<(f32, &IndexedActor)> {
+    let rank = |(gap, enemy): &(f32, &IndexedActor)| (gap.to_bits(), enemy.id);
     if near.len() > MOST_TRIED {
         near.select_nth_unstable_by_key(MOST_TRIED, rank);
         near.truncate(MOST_TRIED);
@@ -106,7 +111,7 @@ fn nearest(mut near: Vec<(f32, &Entry)>) -> Vec<(f32, &Entry)> {
     near
 }
 
-fn sees(player: &Entry, enemy: &Entry, sight: &PlayerSight) -> bool {
+fn sees(player: &IndexedActor, enemy: &IndexedActor, sight: &PlayerSight) -> bool {
     sight.sees_any(
         player.entity,
         player.at.raised(player.seen_height),
@@ -115,8 +120,8 @@ fn sees(player: &Entry, enemy: &Entry, sight: &PlayerSight) -> bool {
 }
 
 /// Gives a game's sight back end the lines that [`gather`] will test.
-pub(super) fn ask_the_back_end(
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+pub(crate) fn ask_the_back_end(
+    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     (tuning, answers): (Res<Live<PacingTuning>>, Res<SightAnswers>),
     mut lines: ResMut<SightLines>,
 ) {
@@ -129,9 +134,9 @@ pub(super) fn ask_the_back_end(
     });
 }
 
-pub(super) fn gather(
+pub(crate) fn gather(
     mut deeds: Deeds,
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PacingTuning>>,
     answers: Res<SightAnswers>,
     mut players: ResMut<Players>,
@@ -147,7 +152,7 @@ pub(super) fn gather(
         players
             .close
             .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
-        let watches = |(_, enemy): &(f32, &Entry)| {
+        let watches = |(_, enemy): &(f32, &IndexedActor)| {
             let meters = deeds.meters.get(enemy.entity).ok();
             meters
                 .and_then(|all| all.of(player.id))

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::PacingInputs;
-use crate::sim::settings;
+use crate::settings::settings;
 
 settings! {
     /// The weight of each part of [`Pressure`], and where it saturates.

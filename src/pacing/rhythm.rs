@@ -1,9 +1,13 @@
 //! The cycle of build-up, peak, fade and rest, and scripts that take it over.
 
+pub(crate) mod intensity;
+pub(crate) mod progress;
+
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{RandomStream, settings};
+use crate::settings::settings;
+use crate::sim::RandomStream;
 
 settings! {
     /// The lengths of the [`Rhythm`]'s phases, in seconds, and what ends them.
@@ -121,7 +125,7 @@ impl Takeover {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Script {
+pub(crate) enum RhythmScript {
     #[default]
     None,
     Waiting(Takeover),
@@ -141,7 +145,7 @@ pub struct Rhythm {
     pub(crate) floor: f32,
     pub(crate) beat: u32,
     pub(crate) aim: f32,
-    pub(crate) script: Script,
+    pub(crate) script: RhythmScript,
 }
 
 impl Rhythm {
@@ -167,19 +171,19 @@ impl Rhythm {
 
     /// Whether a script holds it, or is waiting to.
     pub fn is_scripted(&self) -> bool {
-        self.script != Script::None
+        self.script != RhythmScript::None
     }
 
     /// Lets a script take over, in place of any other.
     pub fn take_over(&mut self, takeover: Takeover) {
-        self.script = Script::Waiting(takeover);
+        self.script = RhythmScript::Waiting(takeover);
     }
 
     /// Ends a script. The cycle goes on from the phase that was held, so rest follows a finale.
     pub fn hand_back(&mut self) {
         self.script = match self.script {
-            Script::Holding(_) => Script::Holding(Some(0.0)),
-            _ => Script::None,
+            RhythmScript::Holding(_) => RhythmScript::Holding(Some(0.0)),
+            _ => RhythmScript::None,
         };
     }
 
@@ -187,7 +191,7 @@ impl Rhythm {
     pub(crate) fn stays_open_for(&self, seconds: f32) -> bool {
         match (self.phase, self.script) {
             (Phase::Fade | Phase::Relax, _) => false,
-            (Phase::Peak, Script::None) => self.elapsed + seconds < self.length,
+            (Phase::Peak, RhythmScript::None) => self.elapsed + seconds < self.length,
             _ => true,
         }
     }
@@ -202,8 +206,8 @@ impl Rhythm {
     ) -> Option<PhaseChanged> {
         (self.elapsed, self.aim) = (self.elapsed + dt, aim);
         let (phase, cause) = match self.script {
-            Script::Waiting(takeover) if self.yields_to(takeover) => {
-                self.script = Script::Holding(takeover.seconds);
+            RhythmScript::Waiting(takeover) if self.yields_to(takeover) => {
+                self.script = RhythmScript::Holding(takeover.seconds);
                 // A lull that is under way serves for any quiet that a script asks for.
                 let stays = self.phase == Phase::Relax && takeover.phase.is_quiet();
                 (
@@ -211,12 +215,12 @@ impl Rhythm {
                     PhaseCause::Script,
                 )
             }
-            Script::Holding(left) if left.is_none_or(|left| left > dt) => {
-                self.script = Script::Holding(left.map(|left| left - dt));
+            RhythmScript::Holding(left) if left.is_none_or(|left| left > dt) => {
+                self.script = RhythmScript::Holding(left.map(|left| left - dt));
                 return None;
             }
-            Script::Holding(_) => {
-                self.script = Script::None;
+            RhythmScript::Holding(_) => {
+                self.script = RhythmScript::None;
                 if self.phase == Phase::BuildUp {
                     self.elapsed = 0.0;
                 }

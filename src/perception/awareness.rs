@@ -3,14 +3,19 @@
 use bevy::prelude::*;
 
 use super::{
-    Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
+    Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
     hearing::Acoustics,
     objects::Objects,
-    sight::{Familiar, InView, Looks},
+    senses::SeenObjects,
+    sight::{InView, Looks},
 };
-use crate::actor::{AlertLevel, Alliances, Census, Entry, Modifiers};
+use crate::actor::{
+    ActorIndex, AlertLevel, Alliances, IndexedActor, Modifiers,
+    status::awareness::{Awareness, Meter},
+};
 use crate::pacing::Challenge;
-use crate::sim::{Live, StableId, settings};
+use crate::settings::{Live, settings};
+use crate::sim::StableId;
 use crate::space::{Layout, SightLines, Tags};
 
 settings! {
@@ -40,7 +45,7 @@ settings! {
 }
 
 impl AwarenessTuning {
-    fn gain(&self, view: InView, target: &Entry, alert: AlertLevel) -> f32 {
+    fn gain(&self, view: InView, target: &IndexedActor, alert: AlertLevel) -> f32 {
         let wariness = match alert {
             AlertLevel::Calm => 1.0,
             AlertLevel::Suspicious => self.suspicious_gain,
@@ -56,21 +61,21 @@ impl AwarenessTuning {
     }
 }
 
-fn touches(me: &Entry, other: &Entry, margin: f32, layout: &Layout) -> bool {
+fn touches(me: &IndexedActor, other: &IndexedActor, margin: f32, layout: &Layout) -> bool {
     me.at.distance(other.at) <= me.radius + other.radius + margin
         && !layout.is_barred(me.at, other.at)
 }
 
 type Observer<'a> = (
     (&'a Senses, &'a Modifiers, &'a AlertLevel),
-    (&'a mut Awareness, &'a mut Familiar),
+    (&'a mut Awareness, &'a mut SeenObjects),
 );
 
-pub(super) fn notice(
+pub(crate) fn notice(
     mut observers: Query<Observer>,
     (tags, acoustics): (Query<&Tags>, Acoustics),
     (looks, lines, objects): (Res<Looks>, Res<SightLines>, Res<Objects>),
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     (challenge, tuning): (Res<Challenge>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
     mut meters: Local<Vec<Meter>>,

@@ -6,8 +6,11 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
-use crate::actor::{AlertLevel, Alliances, Census, Entry, Faction, Modifiers, Noise, NoiseKind};
-use crate::sim::{Clock, Inbox, Live, Point, RunSeed, StableId, settings};
+use crate::actor::{
+    ActorIndex, AlertLevel, Alliances, Faction, IndexedActor, Modifiers, Noise, NoiseKind,
+};
+use crate::settings::{Live, settings};
+use crate::sim::{Clock, Inbox, Point, RunSeed, StableId};
 use crate::space::{Agent, Hull, Layout, LinkKinds, Tags};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
@@ -38,14 +41,14 @@ settings! {
 
 impl HearingTuning {
     /// How many metres an actor's footsteps carry.
-    pub(crate) fn footsteps(&self, walker: &Entry) -> f32 {
+    pub(crate) fn footsteps(&self, walker: &IndexedActor) -> f32 {
         let range = (walker.velocity.length() - self.quiet_speed) * self.footstep_range;
         (range * walker.exposure.loudness).min(self.footstep_limit)
     }
 }
 
 #[derive(SystemParam)]
-pub(super) struct Acoustics<'w> {
+pub(crate) struct Acoustics<'w> {
     layout: Res<'w, Layout>,
     tuning: Res<'w, Live<PerceptionTuning>>,
     seed: Res<'w, RunSeed>,
@@ -55,9 +58,9 @@ pub(super) struct Acoustics<'w> {
 impl Acoustics<'_> {
     pub fn footsteps(
         &self,
-        listener: &Entry,
+        listener: &IndexedActor,
         ears: f32,
-        walker: &Entry,
+        walker: &IndexedActor,
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
         let range = self.tuning.hearing.footsteps(walker);
@@ -69,7 +72,7 @@ impl Acoustics<'_> {
 
     fn hear(
         &self,
-        listener: &Entry,
+        listener: &IndexedActor,
         source: Point,
         range: f32,
         tags: impl Fn() -> Tags,
@@ -129,11 +132,11 @@ impl Acoustics<'_> {
     }
 }
 
-pub(super) fn listen(
+pub(crate) fn listen(
     mut noises: Inbox<Noise>,
     listeners: Query<(&StableId, &Faction, &Senses, &Modifiers)>,
     makers: Query<(&StableId, &Faction)>,
-    (census, alliances): (Res<Census>, Res<Alliances>),
+    (census, alliances): (Res<ActorIndex>, Res<Alliances>),
     acoustics: Acoustics,
     mut percepts: ResMut<Percepts>,
 ) {

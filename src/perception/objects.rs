@@ -43,7 +43,7 @@ impl Noticeable {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Object {
+pub(crate) struct Object {
     pub id: StableId,
     pub entity: Entity,
     pub at: Point,
@@ -95,7 +95,7 @@ fn shell((obstacle, mesh, door): Shapes, axes: &Axes) -> Option<Aabb3d> {
 
 /// This tick's, in the order of their ids.
 #[derive(Resource, Default, Deref)]
-pub(super) struct Objects(Vec<Object>);
+pub(crate) struct Objects(Vec<Object>);
 
 impl Objects {
     pub fn has(&self, id: StableId) -> bool {
@@ -103,7 +103,7 @@ impl Objects {
     }
 }
 
-pub(super) fn gather(
+pub(crate) fn gather(
     noticeable: Query<(Entity, &StableId, &Noticeable, Shapes)>,
     (transforms, axes): (Hierarchy, Res<Axes>),
     mut objects: ResMut<Objects>,

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{AlertLevel, Condition, Entry};
+use crate::actor::{AlertLevel, Condition, IndexedActor};
 use crate::sim::{Point, StableId};
 use crate::space::{Layout, Tags};
 
@@ -16,7 +16,7 @@ pub enum Subject {
     Actor(StableId),
     /// An actor that is down.
     Body(StableId),
-    /// Something that is [`Noticeable`](super::Noticeable), such as an open door, or a friend who is stunned.
+    /// Something that is [`Noticeable`](crate::perception::Noticeable), such as an open door, or a friend who is stunned.
     Object(StableId),
     /// Something, such as a noise that nobody was seen to make.
     Unknown,
@@ -77,7 +77,12 @@ pub(crate) struct Percept {
 
 impl Percept {
     /// An enemy, beyond doubt and exactly where it is.
-    pub(super) fn certain(observer: Entity, target: &Entry, source: Source, tags: Tags) -> Self {
+    pub(super) fn certain(
+        observer: Entity,
+        target: &IndexedActor,
+        source: Source,
+        tags: Tags,
+    ) -> Self {
         Self {
             observer,
             subject: Subject::Actor(target.id),

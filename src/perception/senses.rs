@@ -3,16 +3,17 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Awareness, Daylight, Incoming, PerceptionTuning, sight::Familiar};
-use crate::actor::{AlertLevel, Modifiers};
+use super::{Daylight, PerceptionTuning};
+use crate::actor::{AlertLevel, Modifiers, status::awareness::Awareness};
 use crate::pacing::{Challenge, EffectiveKnobs};
-use crate::sim::{Live, settings};
+use crate::settings::{Live, settings};
+use crate::sim::{Shared, StableId};
 
 settings! {
     /// An NPC's eyes and ears. The default is [`Senses::guard`].
     #[derive(Component)]
     #[reflect(Component)]
-    #[require(Awareness, Familiar, Incoming)]
+    #[require(Awareness, SeenObjects, IncomingShot)]
     pub struct Senses {
         /// How far it can start to notice a target, in metres.
         sight_range: f32 = 16.0, [0, 10_000, "m"];
@@ -75,5 +76,25 @@ impl Eyesight<'_> {
             self.knobs.last_good.aggro_range * self.challenge.grade.aggro_range
         };
         senses.sight_range * modifiers.sight * keenness * self.daylight.sight(&self.tuning)
+    }
+}
+
+/// The way that the shot is travelling which an NPC can see and which would hit it soonest.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub(crate) struct IncomingShot(pub Option<Vec2>);
+
+/// The bodies and objects that an NPC has seen, so that each alarms it once.
+#[derive(Component, Reflect, Default)]
+#[reflect(Component)]
+pub(crate) struct SeenObjects(pub Option<Shared<Vec<StableId>>>);
+
+impl SeenObjects {
+    pub fn all(&self) -> &[StableId] {
+        self.0.as_ref().map_or(&[], |all| all)
+    }
+
+    pub fn edit(&mut self) -> &mut Vec<StableId> {
+        self.0.get_or_insert_default()
     }
 }

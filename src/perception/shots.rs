@@ -2,11 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use super::{IncomingShot, Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use crate::actor::{
     AlertLevel, Alliances, Awake, Coasting, Condition, Faction, Figure, Modifiers, Pose, Projectile,
 };
-use crate::sim::{Clock, Hierarchy, Live, Point, StableId, spread};
+use crate::settings::Live;
+use crate::sim::{Clock, Hierarchy, Point, StableId, parallel};
 use crate::space::{Layout, NeighbourGrid, Slot, at_most};
 
 /// Metres between the points of a shot's way around which NPCs are looked for.
@@ -22,11 +23,6 @@ const INTERVAL: f32 = 0.125;
 const CONFIDENCE: f32 = 0.4;
 /// Fewer shots than this are not worth a thread.
 const FEWEST: usize = 64;
-
-/// The way that the shot is travelling which an NPC can see and which would hit it soonest.
-#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
-#[reflect(Component)]
-pub(crate) struct Incoming(pub Option<Vec2>);
 
 struct Watcher {
     id: StableId,
@@ -71,12 +67,12 @@ pub(super) struct Scratch {
 type Eyes<'a> = (
     (Entity, &'a StableId, &'a Senses, &'a Modifiers),
     (&'a Pose, &'a Figure, &'a Faction, &'a Condition),
-    (&'a mut Incoming, &'a mut Coasting),
+    (&'a mut IncomingShot, &'a mut Coasting),
 );
 
-type Warned<'a> = (&'a mut Incoming, &'a Coasting);
+type Warned<'a> = (&'a mut IncomingShot, &'a Coasting);
 
-pub(super) fn watch(
+pub(crate) fn watch(
     mut npcs: ParamSet<(Query<Eyes>, Query<Warned, Awake>)>,
     (shots, transforms): (Query<(Entity, &Projectile)>, Hierarchy),
     (alliances, layout): (Res<Alliances>, Res<Layout>),
@@ -85,9 +81,9 @@ pub(super) fn watch(
     mut scratch: Local<Scratch>,
 ) {
     if shots.is_empty() {
-        spread::skim(&mut npcs.p1(), |(mut incoming, coasting)| {
+        parallel::for_each_cheap(&mut npcs.p1(), |(mut incoming, coasting)| {
             if !coasting.0 {
-                incoming.set_if_neq(Incoming(None));
+                incoming.set_if_neq(IncomingShot(None));
             }
         });
         return;
@@ -130,7 +126,7 @@ pub(super) fn watch(
                 .then_some((at, velocity, velocity.ground.try_normalize()?, shot.faction))
         })
         .collect();
-    let threats = spread::parts(&mut flying, FEWEST, |_, flying| {
+    let threats = parallel::map_chunks_mut(&mut flying, FEWEST, |_, flying| {
         let mut threats = Vec::new();
         for &mut (at, velocity, way, faction) in flying {
             for metres in
@@ -177,7 +173,7 @@ pub(super) fn watch(
             continue;
         };
         coasting.0 = false;
-        if incoming.replace_if_neq(Incoming(Some(way))) == Some(Incoming(None)) {
+        if incoming.replace_if_neq(IncomingShot(Some(way))) == Some(IncomingShot(None)) {
             let origin = Origin::new(me.at, -way, tuning.attacker_guess, &layout);
             percepts.push(Percept {
                 observer: me.entity,

@@ -3,18 +3,21 @@
 use std::ops::Range;
 
 use bevy::ecs::{query::QueryItem, system::SystemParam};
-use bevy::prelude::*;
+use bevy::{prelude::*, utils::Parallel};
 
 use super::{
-    Awareness, Eyesight, Meter, PerceptionTuning, Senses,
+    Eyesight, PerceptionTuning, Senses,
     objects::{Object, Objects},
+    senses::SeenObjects,
     surroundings::Surroundings,
 };
 use crate::actor::{
-    AlertLevel, Alliances, Cadences, Census, Detail, Entry, Figure, Modifiers, Npc, Pose, Posture,
-    Role, SightPoints,
+    ActorIndex, ActorKind, AlertLevel, Alliances, Cadences, Detail, Figure, IndexedActor,
+    Modifiers, Npc, Pose, Posture, SightPoints,
+    status::awareness::{Awareness, Meter},
 };
-use crate::sim::{Axes, Clock, Live, Point, Shared, StableId, spread};
+use crate::settings::Live;
+use crate::sim::{Axes, Clock, Point, StableId, parallel};
 use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tries, which bounds the work in a battle.
@@ -28,24 +31,9 @@ const ARMS_LENGTH: f32 = 2.0;
 /// The height of the point that is looked for on a body, in metres.
 const BODY_HEIGHT: f32 = 0.25;
 
-/// The bodies and objects that an NPC has seen, so that each alarms it once.
-#[derive(Component, Reflect, Default)]
-#[reflect(Component)]
-pub(crate) struct Familiar(pub Option<Shared<Vec<StableId>>>);
-
-impl Familiar {
-    pub fn all(&self) -> &[StableId] {
-        self.0.as_ref().map_or(&[], |all| all)
-    }
-
-    pub fn edit(&mut self) -> &mut Vec<StableId> {
-        self.0.get_or_insert_default()
-    }
-}
-
 /// Where a target is in a cone.
 #[derive(Clone, Copy)]
-pub(super) struct InView {
+pub(crate) struct InView {
     /// From 0 at the eye to 1 at the end of the range.
     pub depth: f32,
     /// From 0 straight ahead to 1 at the edge.
@@ -79,13 +67,13 @@ impl InView {
 }
 
 pub(super) struct Glance {
-    pub target: Entry,
+    pub target: IndexedActor,
     pub view: Option<InView>,
 }
 
 /// The looks of this tick, waiting for the game's back end to dim their lines.
 #[derive(Resource, Default)]
-pub(super) struct Looks(pub Vec<Part>);
+pub(crate) struct Looks(pub Vec<Part>);
 
 /// The looks that one thread took.
 #[derive(Default)]
@@ -93,7 +81,7 @@ pub(super) struct Part {
     /// Where its lines start in [`SightLines`].
     pub first_line: usize,
     /// Each with the seconds since its last look, and its glances.
-    pub observers: Vec<(Entry, f32, Range<usize>)>,
+    pub observers: Vec<(IndexedActor, f32, Range<usize>)>,
     pub glances: Vec<Glance>,
     /// Each observer's in the order of the objects' ids.
     pub objects: Vec<(Entity, Object, InView)>,
@@ -113,14 +101,14 @@ struct Eye<'a> {
 }
 
 impl Eye<'_> {
-    fn glance(&self, target: &Entry, lines: &mut Vec<SightLine>) -> Glance {
+    fn glance(&self, target: &IndexedActor, lines: &mut Vec<SightLine>) -> Glance {
         Glance {
             target: *target,
             view: self.view(target, lines),
         }
     }
 
-    fn view(&self, target: &Entry, lines: &mut Vec<SightLine>) -> Option<InView> {
+    fn view(&self, target: &IndexedActor, lines: &mut Vec<SightLine>) -> Option<InView> {
         if target.exposure.visibility <= 0.0 {
             return None;
         }
@@ -197,13 +185,13 @@ type Observer<'a> = (
         &'a Modifiers,
         &'a Detail,
     ),
-    (&'a Senses, &'a Awareness, &'a Familiar, &'a AlertLevel),
+    (&'a Senses, &'a Awareness, &'a SeenObjects, &'a AlertLevel),
 );
 
 /// What there is to be seen.
 #[derive(SystemParam)]
 pub(super) struct Scene<'w, 's> {
-    census: Res<'w, Census>,
+    census: Res<'w, ActorIndex>,
     alliances: Res<'w, Alliances>,
     layout: Res<'w, Layout>,
     objects: Res<'w, Objects>,
@@ -212,26 +200,26 @@ pub(super) struct Scene<'w, 's> {
     clock: Res<'w, Clock>,
 }
 
-pub(super) fn look(
-    observers: Query<Observer, With<Npc>>,
+pub(crate) fn look(
+    mut observers: Query<Observer, With<Npc>>,
     (scene, eyesight): (Scene, Eyesight),
     mut all: ResMut<Looks>,
     mut all_lines: ResMut<SightLines>,
 ) {
-    /// The looks of fewer NPCs than this are not worth a thread.
-    const FEWEST: usize = 1024;
     let (cadence, around) = (
         Cadences::new(&scene.clock, scene.tuning.interval),
         Surroundings::new(&scene.census),
     );
-    let parts = spread::tally(&observers, FEWEST, |(part, lines), observer| {
+    let mut parts = Parallel::<(Part, Vec<SightLine>)>::default();
+    parallel::for_each(&mut observers, |observer| {
         if let Some(seconds) = cadence.turn(*observer.0.0, *observer.0.4) {
+            let (part, lines) = &mut *parts.borrow_local_mut();
             scene.look(observer, (&eyesight, &around, seconds), part, lines);
         }
     });
     all.0.clear();
     all_lines.0.clear();
-    for (part, lines) in parts {
+    for (part, lines) in parts.iter_mut().map(std::mem::take) {
         all.0.push(Part {
             first_line: all_lines.0.len(),
             ..part
@@ -277,7 +265,7 @@ impl Scene<'_, '_> {
             // In a fight a stunned friend is no news.
             if senses.minds_bodies && alert < AlertLevel::Alert {
                 let is_friend =
-                    |other: &Entry| !self.alliances.are_hostile(me.faction, other.faction);
+                    |other: &IndexedActor| !self.alliances.are_hostile(me.faction, other.faction);
                 let stunned =
                     around.nearest_stunned((me.at, eye.range), MOST_TRIED_IN_A_CROWD, is_friend);
                 let glances = stunned.map(|friend| eye.glance(friend, lines));
@@ -307,14 +295,14 @@ impl Scene<'_, '_> {
 
     fn look_for_enemies(
         &self,
-        me: &Entry,
+        me: &IndexedActor,
         eye: &Eye,
         around: &Surroundings,
         glances: &mut Vec<Glance>,
         lines: &mut Vec<SightLine>,
     ) {
         let hostile = |faction| self.alliances.are_hostile(me.faction, faction);
-        let is_new = |target: &&Entry| eye.awareness.of(target.id).is_none();
+        let is_new = |target: &&IndexedActor| eye.awareness.of(target.id).is_none();
         // Protagonists are apart from the rest, so that an unseen one never crowds anyone out.
         let watched = eye
             .awareness
@@ -331,7 +319,7 @@ impl Scene<'_, '_> {
         );
         let others = glances[first..]
             .iter()
-            .filter(|it| it.target.role != Role::Protagonist);
+            .filter(|it| it.target.role != ActorKind::Protagonist);
         let mut room = (self.tuning.watched as usize).saturating_sub(others.count());
         let most = if self.clock.is_crowded() {
             MOST_TRIED_IN_A_CROWD
@@ -342,7 +330,7 @@ impl Scene<'_, '_> {
         for enemies in around.near(
             (me.at, reach),
             (Posture::Standing, hostile),
-            (most, |_: &Entry| true),
+            (most, |_: &IndexedActor| true),
         ) {
             // The nearest always gets a look: it may be heard, or about to strike.
             for (rank, enemy) in enemies.enumerate() {
@@ -361,8 +349,8 @@ impl Scene<'_, '_> {
     /// Objects and bodies that it has not seen yet.
     fn look_for_signs(
         &self,
-        me: &Entry,
-        (eye, known): (&Eye, &Familiar),
+        me: &IndexedActor,
+        (eye, known): (&Eye, &SeenObjects),
         around: &Surroundings,
         part: &mut Part,
         lines: &mut Vec<SightLine>,
@@ -378,7 +366,7 @@ impl Scene<'_, '_> {
                 .extend(view.map(|view| (me.entity, *object, view)));
         }
         let is_friend = |faction| !self.alliances.are_hostile(me.faction, faction);
-        let is_new = |body: &Entry| !known.all().contains(&body.id);
+        let is_new = |body: &IndexedActor| !known.all().contains(&body.id);
         for bodies in around.near(
             (me.at, eye.range),
             (Posture::Fallen, is_friend),

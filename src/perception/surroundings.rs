@@ -4,18 +4,18 @@ use std::sync::OnceLock;
 
 use bevy::prelude::*;
 
-use crate::actor::{Census, Condition, Entry, Faction, Posture};
+use crate::actor::{ActorIndex, Condition, Faction, IndexedActor, Posture};
 use crate::sim::Point;
-use crate::space::Scatter;
+use crate::space::NearestIndex;
 
-pub(super) struct Surroundings<'a> {
-    census: &'a Census,
-    groups: Vec<((Faction, Posture), OnceLock<Scatter>)>,
-    stunned: OnceLock<Option<Scatter>>,
+pub(crate) struct Surroundings<'a> {
+    census: &'a ActorIndex,
+    groups: Vec<((Faction, Posture), OnceLock<NearestIndex>)>,
+    stunned: OnceLock<Option<NearestIndex>>,
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(census: &'a Census) -> Self {
+    pub fn new(census: &'a ActorIndex) -> Self {
         let groups = census.groups().iter();
         let groups = groups.map(|&group| (group, OnceLock::new())).collect();
         Self {
@@ -30,15 +30,15 @@ impl<'a> Surroundings<'a> {
         &self,
         (at, reach): (Point, f32),
         most: usize,
-        counts: impl Fn(&Entry) -> bool + Copy,
-    ) -> impl Iterator<Item = &'a Entry> {
+        counts: impl Fn(&IndexedActor) -> bool + Copy,
+    ) -> impl Iterator<Item = &'a IndexedActor> {
         let all = self.census.all();
         let scatter = self.stunned.get_or_init(|| {
             let stunned = (0..)
                 .zip(all)
                 .filter(|(_, actor)| actor.condition == Condition::Stunned);
             let stunned = Vec::from_iter(stunned.map(|(index, actor)| (actor.at, index)));
-            (!stunned.is_empty()).then(|| Scatter::new(stunned))
+            (!stunned.is_empty()).then(|| NearestIndex::new(stunned))
         });
         scatter
             .iter()
@@ -54,8 +54,8 @@ impl<'a> Surroundings<'a> {
         &self,
         (at, reach): (Point, f32),
         (posture, wanted): (Posture, impl Fn(Faction) -> bool),
-        (most, counts): (usize, impl Fn(&Entry) -> bool + Copy),
-    ) -> impl Iterator<Item = impl Iterator<Item = &'a Entry>> {
+        (most, counts): (usize, impl Fn(&IndexedActor) -> bool + Copy),
+    ) -> impl Iterator<Item = impl Iterator<Item = &'a IndexedActor>> {
         let all = self.census.all();
         let groups = self.groups.iter();
         let groups = groups.filter(move |((faction, of), _)| *of == posture && wanted(*faction));
@@ -64,7 +64,7 @@ impl<'a> Surroundings<'a> {
                 let own = (0..)
                     .zip(all)
                     .filter(|(_, actor)| actor.group() == Some(*group));
-                Scatter::new(own.map(|(index, actor)| (actor.at, index)).collect())
+                NearestIndex::new(own.map(|(index, actor)| (actor.at, index)).collect())
             });
             scatter
                 .nearest((at, reach), most, move |index| counts(&all[index as usize]))

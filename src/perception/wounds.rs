@@ -3,17 +3,18 @@
 use bevy::prelude::*;
 
 use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
-use crate::actor::{AlertLevel, Alliances, Census, Hurt};
-use crate::sim::{Inbox, Live, StableId};
+use crate::actor::{ActorIndex, AlertLevel, Alliances, Hurt};
+use crate::settings::Live;
+use crate::sim::{Inbox, StableId};
 use crate::space::Layout;
 
 /// How sure a victim is of its guess.
 const CONFIDENCE: f32 = 0.5;
 
-pub(super) fn feel(
+pub(crate) fn feel(
     mut wounds: Inbox<Hurt>,
     ids: Query<(&StableId, Has<Senses>)>,
-    (census, alliances, layout): (Res<Census>, Res<Alliances>, Res<Layout>),
+    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PerceptionTuning>>,
     mut percepts: ResMut<Percepts>,
 ) {

@@ -4,13 +4,11 @@ mod fighter;
 mod hider;
 mod sneak;
 
-use std::{fmt, str::FromStr};
-
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Controls, Goal, Ground, Loadout, Scenario};
+use super::{BotKind, Controls, Goal, Loadout, Scenario, ground::Ground};
 use crate::actor::Pose;
 use crate::prelude::*;
 use crate::sim::{Clock, RandomStream, RunSeed};
@@ -18,67 +16,6 @@ use crate::space::Layout;
 
 /// How far a bot sees, in metres: about what the arena's window shows.
 const EYESIGHT: f32 = 22.0;
-
-/// A way of playing.
-#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum BotKind {
-    /// Is slow to react, aims badly, and stands still to shoot.
-    Novice,
-    /// Aims fairly well, sidesteps, and backs away from what is close.
-    Average,
-    /// Reacts fast, leads its shots, keeps its distance, and takes cover to heal.
-    Expert,
-    /// Stops where it first meets an enemy, and shoots from there until it dies.
-    Camper,
-    /// Never stops moving, and shoots from far off.
-    Kiter,
-    /// Plays as the average bot does, but lets itself be hurt in the hope of an easier run.
-    Sandbagger,
-    /// Creeps to the goals around the cones that it has seen, and never shoots.
-    Sneak,
-    /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
-    Hider,
-    /// Stands still, and shoots the nearest enemy at once and without error.
-    Turret,
-    /// Does nothing.
-    Still,
-}
-
-impl BotKind {
-    /// Every kind.
-    pub const ALL: &[Self] = &[
-        Self::Novice,
-        Self::Average,
-        Self::Expert,
-        Self::Camper,
-        Self::Kiter,
-        Self::Sandbagger,
-        Self::Sneak,
-        Self::Hider,
-        Self::Turret,
-        Self::Still,
-    ];
-}
-
-impl fmt::Display for BotKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for BotKind {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let names: Vec<_> = Self::ALL.iter().map(Self::to_string).collect();
-        let index = names.iter().position(|known| known == name);
-        index
-            .map(|index| Self::ALL[index])
-            .ok_or(format!("the bots are {}", names.join(", ")))
-    }
-}
 
 /// Writes a player's [`Controls`]. Remove it to hand control back.
 #[derive(Component, Serialize, Deserialize, Clone, Debug)]
@@ -229,7 +166,7 @@ impl Screen<'_, '_> {
 
 type Played<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
 
-pub(super) fn play(
+pub(crate) fn play(
     mut bots: Query<(Played, &Loadout, &mut Bot, &mut Controls)>,
     screen: Screen,
     (scenario, ground): (Res<Scenario>, Res<Ground>),

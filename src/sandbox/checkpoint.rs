@@ -1,21 +1,27 @@
 //! A quick save: the game's own half, beside the AI's.
 
+#[cfg(feature = "lab")]
+pub(crate) mod file;
+
 use std::collections::BTreeMap;
 
 use bevy::ecs::entity::EntityMapper;
 use bevy::prelude::*;
 
 use super::{
-    Bot, Bullet, Controls, Goal, Ground, InScenario, Loadout, Player, Scenario, Score,
-    combat::{Blows, Expires},
-    loadout::Triggers,
+    Bot, Bullet, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
+    ground::Ground,
+    player::loadout::Triggers,
+    rules::{
+        combat::{Blows, Expires},
+        wounds::Thaws,
+    },
+    score::guards::{Leaderless, Uncovered},
     setup::clear,
-    watch::{Leaderless, Uncovered},
-    wounds::Thaws,
 };
 use crate::actor::{Modifiers, Threat, Vulnerability};
 use crate::brain::{Approach, Dodge, Specialty};
-use crate::npc_type::NpcTypeName;
+use crate::config::npc_type::NpcTypeName;
 use crate::pacing::{Difficulty, IntensityCurve, Wager};
 use crate::perception::Daylight;
 use crate::prelude::*;

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
 
 use super::{SandboxPlugin, SandboxSystems, Score, Start};
-use crate::DirectorPlugin;
+use crate::plugin::DirectorPlugin;
 use crate::sim::{Clock, Tick};
 
 /// How a [`Headless`] run is stepped. None of it changes the result.

@@ -1,12 +1,14 @@
-//! The player: what it can do, moving, healing and coming back.
+//! The player: its components and settings.
+
+pub(crate) mod loadout;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Loadout, Scenario};
 use crate::prelude::*;
-use crate::sim::{Clock, Tick, settings};
-use crate::space::Layout;
+use crate::settings::settings;
+use crate::sim::Tick;
+use loadout::Loadout;
 
 settings! {
     /// What the player can do. Lengths are in metres and times in seconds.
@@ -63,7 +65,7 @@ pub struct Player {
     pub(super) dragging: Option<Entity>,
 }
 
-/// What a player is asking for. A person's input or a [`Bot`](super::Bot) writes it.
+/// What a player is asking for. A person's input or a [`Bot`](crate::sandbox::Bot) writes it.
 #[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controls {
@@ -81,52 +83,4 @@ pub struct Controls {
     pub decoy: bool,
     /// Drag a body that is within reach.
     pub drag: bool,
-}
-
-type Walker<'a> = (&'a Player, &'a Controls, &'a Condition, &'a Figure);
-
-pub(super) fn walk(
-    mut players: Query<(Walker, &mut Transform, &mut Exposure)>,
-    (scenario, layout, clock): (Res<Scenario>, Res<Layout>, Res<Clock>),
-) {
-    let rules = &scenario.player;
-    for ((player, controls, condition, figure), mut transform, mut exposure) in &mut players {
-        if !condition.can_act() {
-            continue;
-        }
-        let slow = controls.sneak || player.dragging.is_some();
-        let speed = if slow { rules.sneak_speed } else { rules.speed };
-        let step = controls.movement.clamp_length_max(1.0) * speed * clock.dt();
-        if step.is_finite() {
-            transform.translation =
-                layout.slide(transform.translation, step.extend(0.0), figure.radius);
-        }
-        if let Some(aim) = controls.aim.try_normalize() {
-            transform.rotation = Quat::from_rotation_z(ops::atan2(-aim.x, aim.y));
-        }
-        let at = transform.translation.xy();
-        let shaded = scenario
-            .shades
-            .iter()
-            .any(|shade| shade.at.distance(at) < shade.radius);
-        let light = if shaded { rules.shade_visibility } else { 1.0 };
-        exposure.visibility = light * if slow { rules.sneak_visibility } else { 1.0 };
-        exposure.loudness = if slow { 0.0 } else { 1.0 };
-    }
-}
-
-pub(super) fn recover(
-    mut players: Query<(&Player, &mut Vitals, &mut Condition, &mut Transform)>,
-    (scenario, clock): (Res<Scenario>, Res<Clock>),
-) {
-    let rules = &scenario.player;
-    for (player, mut vitals, mut condition, mut transform) in &mut players {
-        let left_alone = clock.since(player.hurt);
-        if *condition == Condition::Dead && left_alone >= rules.comes_back_after {
-            (*condition, vitals.health) = (Condition::Active, vitals.max);
-            transform.translation = scenario.start.extend(transform.translation.z);
-        } else if condition.is_standing() && left_alone >= rules.heals_after {
-            vitals.health = (vitals.health + rules.healing * clock.dt()).min(vitals.max);
-        }
-    }
 }

@@ -1,18 +1,26 @@
 //! What a run of the sandbox starts with, and the file that says so.
 
+pub(crate) mod actions;
+pub(crate) mod bot_kind;
+mod relocate;
+
 use std::{collections::BTreeMap, marker::PhantomData};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
-use super::{BotKind, Loadout, PlayerRules, TimedAction};
-use crate::npc_type::{NpcType, NpcTypes};
+use super::{Loadout, PlayerRules};
+use crate::config::{
+    npc_type::{NpcType, NpcTypes},
+    tuning::{Preset, Tuning},
+};
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
-use crate::sim::{FileError, Overlay, by_name, check, read_ron};
+use crate::settings::{Overlay, by_name, check, file::FileError, read_ron};
 use crate::space::{Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
-use crate::tuning::{Preset, Tuning};
+use actions::TimedAction;
+use bot_kind::BotKind;
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
 ///
@@ -367,4 +375,12 @@ fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {
     let mut tuning = Tuning::default();
     Overlay(&mut tuning).deserialize(input)?;
     Ok(tuning)
+}
+
+/// Marks what belongs to the run, and goes when another starts.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct InScenario;
+
+pub(crate) fn placed(at: Vec2) -> (InScenario, Transform) {
+    (InScenario, Transform::from_translation(at.extend(0.0)))
 }

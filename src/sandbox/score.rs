@@ -1,11 +1,15 @@
 //! What has happened in a run.
 
+pub(crate) mod beats;
+pub(crate) mod guards;
+
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Beats, Scenario};
+use super::Scenario;
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
+use beats::Beats;
 
 /// What has happened in this run, from the player's side.
 #[derive(Resource, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -54,7 +58,7 @@ pub struct Score {
     pub(super) last_kill: Tick,
 }
 
-pub(super) fn end_streak(
+pub(crate) fn end_streak(
     score: Res<Score>,
     scenario: Res<Scenario>,
     clock: Res<Clock>,

@@ -3,18 +3,16 @@
 use bevy::prelude::*;
 
 use super::{
-    BaseSetup, Bot, BotKind, Chain, Goal, Ground, NpcSetup, Player, Scenario, Score,
-    combat::Blows,
-    loadout::Triggers,
-    watch::{Leaderless, Uncovered},
+    BaseSetup, Bot, BotKind, Chain, Goal, InScenario, NpcSetup, Player, Scenario, Score,
+    ground::Ground,
+    player::loadout::Triggers,
+    rules::combat::Blows,
+    scenario::placed,
+    score::guards::{Leaderless, Uncovered},
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
 use crate::space::{Place, PlaceKind, ZoneOf};
-
-/// Marks what belongs to the run, and goes when another starts.
-#[derive(Component, Clone, Copy, Debug, Default)]
-pub struct InScenario;
 
 /// A command that clears the last run away and starts a scenario.
 #[derive(Clone, Debug)]
@@ -122,15 +120,11 @@ impl Command for Start {
     }
 }
 
-pub(super) fn clear(world: &mut World) {
+pub(crate) fn clear(world: &mut World) {
     let mut old = world.query_filtered::<Entity, With<InScenario>>();
     for entity in old.iter(world).collect::<Vec<_>>() {
         _ = world.try_despawn(entity);
     }
-}
-
-pub(super) fn placed(at: Vec2) -> (InScenario, Transform) {
-    (InScenario, Transform::from_translation(at.extend(0.0)))
 }
 
 impl NpcSetup {

@@ -1,57 +1,26 @@
 //! Who was there when a snapshot was taken, and making them again.
 
+mod settings;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::schema;
+use super::{ActorRole, schema::file};
 use crate::actor::{
     Actor, Condition, Exposure, Faction, Modifiers, PlayerView, Protagonist, Scan, Station, Vitals,
 };
 use crate::brain::{Brain, Fallback};
 use crate::commander::{Commander, Turf};
+use crate::config::npc_type::{NpcType, NpcTypeName, NpcTypes};
 use crate::director::Director;
-use crate::npc_type::{NpcType, NpcTypeName, NpcTypes};
 use crate::perception::Noticeable;
 use crate::sim::{StableId, StableIds};
 use crate::space::{Door, DoorState, NavLink, Tags};
 
-/// What an entity with a [`StableId`] is to the AI.
-#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ActorRole {
-    /// It has [`Protagonist`].
-    Protagonist,
-    /// It has a [`Brain`].
-    Npc,
-    /// It is any other [`Actor`].
-    Bystander,
-    /// It has a [`Commander`].
-    Commander,
-    /// It has a [`Director`].
-    Director,
-    /// Anything else, such as a door, a link, a place or a zone.
-    Fixture,
-}
-
-impl ActorRole {
-    pub(super) fn of(entity: EntityRef) -> Self {
-        let roles = [
-            (entity.contains::<Protagonist>(), Self::Protagonist),
-            (entity.contains::<Brain>(), Self::Npc),
-            (entity.contains::<Actor>(), Self::Bystander),
-            (entity.contains::<Commander>(), Self::Commander),
-            (entity.contains::<Director>(), Self::Director),
-        ];
-        roles
-            .into_iter()
-            .find(|role| role.0)
-            .map_or(Self::Fixture, |role| role.1)
-    }
-}
-
-/// An entity that a [`Snapshot`](super::Snapshot) expects, with enough for a simple game to make it
+/// An entity that a [`Snapshot`](crate::save::Snapshot) expects, with enough for a simple game to make it
 /// again. All but the id and the role is the game's, and restoring writes none of it.
 ///
 /// A field is `None` if the entity had no such thing. From [`exposure`](Self::exposure) on, it is
@@ -98,7 +67,7 @@ pub struct SavedActor {
     /// Whether it had Bevy's `Disabled`.
     pub disabled: Option<bool>,
     /// Its senses, attacks and the like, where they were not its type's.
-    settings: Option<Box<schema::Settings>>,
+    settings: Option<Box<file::Settings>>,
     /// Whether the save kept the fields from `exposure` on.
     #[serde(default)]
     has_details: bool,
@@ -114,12 +83,12 @@ fn unless_default<T: Clone + Default + PartialEq>(value: Option<&T>) -> Option<T
 }
 
 /// The record of every entity that has an id.
-pub(super) fn take(world: &World) -> Vec<schema::Actor> {
+pub(crate) fn take(world: &World) -> Vec<file::Actor> {
     let (types, plain) = (world.get_resource::<NpcTypes>(), NpcType::default());
     let record = |id, entity: EntityRef| {
         let kind = kind_of(entity);
         let usual = types.zip(kind).and_then(|(types, kind)| types.get(kind));
-        schema::Actor {
+        file::Actor {
             id,
             role: ActorRole::of(entity),
             kind: kind.map(str::to_owned),
@@ -130,12 +99,12 @@ pub(super) fn take(world: &World) -> Vec<schema::Actor> {
             turf: entity.get().copied(),
             door: entity.get::<Door>().map(|door| door.state),
             link_enabled: entity.get::<NavLink>().map(|link| link.enabled),
-            details: Some(schema::ActorDetails {
+            details: Some(file::ActorDetails {
                 exposure: unless_default(entity.get()),
                 tags: unless_default(entity.get()),
                 modifiers: unless_default(entity.get()),
                 fallback: unless_default(entity.get::<Brain>().map(|brain| &brain.fallback)),
-                settings: schema::Settings::of(entity, usual.unwrap_or(&plain)),
+                settings: file::Settings::of(entity, usual.unwrap_or(&plain)),
                 station: entity.get().cloned(),
                 scan: entity.get().copied(),
                 view: unless_default(entity.get()),
@@ -150,7 +119,7 @@ pub(super) fn take(world: &World) -> Vec<schema::Actor> {
 }
 
 /// The names of saved NPC types that a world does not have.
-pub(super) fn unknown_types(saved: &[SavedActor], world: &World) -> BTreeSet<String> {
+pub(crate) fn unknown_types(saved: &[SavedActor], world: &World) -> BTreeSet<String> {
     let types = world.get_resource::<NpcTypes>();
     let names = saved.iter().filter_map(|actor| actor.kind.as_ref());
     let unknown = names.filter(|name| types.and_then(|types| types.get(name)).is_none());
@@ -158,7 +127,7 @@ pub(super) fn unknown_types(saved: &[SavedActor], world: &World) -> BTreeSet<Str
 }
 
 /// Makes a world's actors, Commanders and Directors those of a save, and gives the new entities.
-pub(super) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
+pub(crate) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
     world.flush();
     let by_id = BTreeMap::from_iter(saved.iter().map(|actor| (actor.id, actor)));
     for (id, entity) in Vec::from_iter(world.resource::<StableIds>().iter()) {
@@ -190,7 +159,7 @@ pub(super) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
 }
 
 impl SavedActor {
-    pub(super) fn of(record: &schema::Actor) -> Self {
+    pub(super) fn of(record: &file::Actor) -> Self {
         use ActorRole::{Bystander, Npc, Protagonist};
         let details = record.details.as_ref();
         let of = |roles: &[ActorRole]| details.filter(|_| roles.contains(&record.role));
@@ -284,5 +253,21 @@ impl SavedActor {
         if let Some((mut link, enabled)) = entity.get_mut::<NavLink>().zip(self.link_enabled) {
             link.enabled = enabled;
         }
+    }
+}
+
+impl ActorRole {
+    pub(crate) fn of(entity: EntityRef) -> Self {
+        let roles = [
+            (entity.contains::<Protagonist>(), Self::Protagonist),
+            (entity.contains::<Brain>(), Self::Npc),
+            (entity.contains::<Actor>(), Self::Bystander),
+            (entity.contains::<Commander>(), Self::Commander),
+            (entity.contains::<Director>(), Self::Director),
+        ];
+        roles
+            .into_iter()
+            .find(|role| role.0)
+            .map_or(Self::Fixture, |role| role.1)
     }
 }

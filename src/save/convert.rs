@@ -1,4 +1,4 @@
-//! Conversions between the running structs and their records in [`schema`](super::schema).
+//! Conversions between the running structs and their records in [`schema`](crate::save::schema).
 //!
 //! Each names every field of both sides, so a new field does not compile until it has been given a
 //! place in a record or listed as one that can be worked out again.
@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 
 use super::schema::SavedEntity;
-use crate::sim::{EntityMap, Few, Shared, StableId};
+use crate::sim::{EntityMap, Shared, StableId};
 
 /// A running value that has a record.
 pub(crate) trait Recorded {
@@ -143,15 +143,6 @@ macro_rules! unchanged {
     };
 }
 
-mod brain;
-mod knowledge;
-mod messages;
-mod orders;
-mod pacing;
-mod policies;
-mod run;
-mod spawning;
-
 unchanged!(
     bool, u32, u64, f32, f64, [i16; 3], [i32; 3], String, Vec2, Vec3
 );
@@ -226,5 +217,14 @@ macro_rules! tuples {
         })*
     };
 }
+
+mod brain;
+mod knowledge;
+mod messages;
+mod orders;
+mod pacing;
+mod policies;
+mod run;
+mod spawning;
 
 tuples!((A.0, B.1), (A.0, B.1, C.2));

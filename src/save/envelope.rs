@@ -10,9 +10,9 @@ const MARK: &[u8; 8] = b"AIDIRSAV";
 /// inflated, and its XXH3.
 const HEADER: usize = 8 + 4 + 8 + 8 + 8;
 /// The most bytes that the contents may have: well over the most NPCs that there may be.
-pub(super) const LARGEST: u64 = 1 << 31;
+pub(crate) const LARGEST: u64 = 1 << 31;
 
-pub(super) fn seal(contents: &[u8]) -> Vec<u8> {
+pub(crate) fn seal(contents: &[u8]) -> Vec<u8> {
     let packed = compress_to_vec(contents, 1);
     let [length, inflated, checksum] =
         [packed.len() as u64, contents.len() as u64, xxh3_64(&packed)].map(u64::to_le_bytes);
@@ -28,7 +28,7 @@ pub(super) fn seal(contents: &[u8]) -> Vec<u8> {
 }
 
 /// The contents, and their version.
-pub(super) fn open(file: &[u8]) -> Result<(Vec<u8>, u32), SaveError> {
+pub(crate) fn open(file: &[u8]) -> Result<(Vec<u8>, u32), SaveError> {
     let truncated = |wanted: u64| SaveError::Truncated {
         found: file.len() as u64,
         wanted,

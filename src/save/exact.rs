@@ -3,12 +3,12 @@
 use bevy::prelude::*;
 
 use super::schema::ExactResume;
-use crate::sim::{Parts, Put, RunState};
+use crate::sim::{Restore, RunState, SaveSections};
 
 /// Raise it when a section changes its layout or its meaning. A test notices the first.
-pub(super) const REVISION: u32 = 4;
+pub(crate) const REVISION: u32 = 4;
 
-pub(super) fn take(state: &RunState, world: &World) -> ExactResume {
+pub(crate) fn take(state: &RunState, world: &World) -> ExactResume {
     let sections = state.exact.iter();
     ExactResume {
         revision: REVISION,
@@ -19,7 +19,7 @@ pub(super) fn take(state: &RunState, world: &World) -> ExactResume {
 }
 
 /// Whether this build can go on from it. One with other features has other sections.
-pub(super) fn fits(saved: &ExactResume, state: &RunState) -> bool {
+pub(crate) fn fits(saved: &ExactResume, state: &RunState) -> bool {
     let mut sections = state.exact.iter();
     saved.revision == REVISION
         && saved.sections.len() == sections.len()
@@ -27,8 +27,8 @@ pub(super) fn fits(saved: &ExactResume, state: &RunState) -> bool {
 }
 
 /// What puts each section back, or with `None` clears it.
-pub(super) fn read(saved: Option<&ExactResume>, state: &RunState) -> Result<Vec<Put>, String> {
-    let nothing = Parts::new();
+pub(crate) fn read(saved: Option<&ExactResume>, state: &RunState) -> Result<Vec<Restore>, String> {
+    let nothing = SaveSections::new();
     let sections = saved.map_or(&nothing, |saved| &saved.sections);
     let read = state.exact.iter().map(|section| section.read(sections));
     read.collect()

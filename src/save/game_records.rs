@@ -11,9 +11,9 @@ use super::{
     convert::EntityNames,
     schema::{GameRecord, SavedEntity},
 };
-use crate::sim::{EntityMap, Put, StableId, components_by_id, parse};
+use crate::sim::{EntityMap, Restore, StableId, components_by_id, parse};
 
-/// Adds a game's own state to every [`Snapshot`](super::Snapshot).
+/// Adds a game's own state to every [`Snapshot`](crate::save::Snapshot).
 ///
 /// A record goes by its name, so keep that, and give a field that is added later `#[serde(default)]`.
 /// A save in which one cannot be read is refused. Records are restored after the AI's, in the order
@@ -143,7 +143,7 @@ fn mapped<C: Component>(mut component: C, mapper: &mut impl EntityMapper) -> C {
 }
 
 type Take = dyn Fn(&World) -> Result<GameRecord, String> + Send + Sync;
-type Read = dyn Fn(Option<&GameRecord>) -> Result<Put, String> + Send + Sync;
+type Read = dyn Fn(Option<&GameRecord>) -> Result<Restore, String> + Send + Sync;
 
 #[derive(Clone)]
 struct Registration {
@@ -155,7 +155,7 @@ struct Registration {
 
 /// The records that a game has added.
 #[derive(Resource, Clone, Default)]
-pub(super) struct GameRecords(Vec<Registration>);
+pub(crate) struct GameRecords(Vec<Registration>);
 
 fn register<T: Serialize + DeserializeOwned + 'static>(
     app: &mut App,
@@ -169,7 +169,7 @@ fn register<T: Serialize + DeserializeOwned + 'static>(
         let value = take(world, &mut indices);
         GameRecord::new(&value, indices.listed)
     };
-    let read = move |record: Option<&GameRecord>| -> Result<Put, String> {
+    let read = move |record: Option<&GameRecord>| -> Result<Restore, String> {
         let value = record.map(|record| parse(&record.value)).transpose()?;
         let listed = record.map_or(Vec::new(), |record| record.entities.clone());
         Ok(Box::new(move |world, entities| {
@@ -223,7 +223,7 @@ impl GameRecords {
         Ok(all)
     }
 
-    pub fn read(&self, saved: &BTreeMap<String, GameRecord>) -> Result<Vec<Put>, SaveError> {
+    pub fn read(&self, saved: &BTreeMap<String, GameRecord>) -> Result<Vec<Restore>, SaveError> {
         let read = |Registration { name, read, .. }: &Registration| {
             read(saved.get(name)).map_err(|cause| SaveError::record(name, cause))
         };

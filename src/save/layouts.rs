@@ -4,9 +4,13 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use bevy::prelude::*;
 
-use super::{exact::REVISION, records::RECORDS, schema};
-use crate::DirectorPlugin;
-use crate::sim::{Part, RunState, layout::Layout};
+use super::{
+    exact::REVISION,
+    records::RECORDS,
+    schema::{self, file},
+};
+use crate::plugin::DirectorPlugin;
+use crate::sim::{RunState, SaveSection, state::layout::SerializedLayout};
 
 fn state() -> RunState {
     let mut app = App::new();
@@ -14,13 +18,17 @@ fn state() -> RunState {
     app.world().resource::<RunState>().clone()
 }
 
-fn layouts(parts: &[Part]) -> impl Iterator<Item = (&'static str, Layout)> {
+fn layouts(parts: &[SaveSection]) -> impl Iterator<Item = (&'static str, SerializedLayout)> {
     parts.iter().map(|part| (part.name, (part.layout)()))
 }
 
 /// `KEEP_LAYOUT=1` writes the file of a new number. It never writes over one.
 #[track_caller]
-fn assert_kept(file: &str, layouts: impl Iterator<Item = (&'static str, Layout)>, remedy: &str) {
+fn assert_kept(
+    file: &str,
+    layouts: impl Iterator<Item = (&'static str, SerializedLayout)>,
+    remedy: &str,
+) {
     let mut definitions = BTreeSet::new();
     let roots = layouts.map(|(name, root)| format!("{name}: {}", root.describe(&mut definitions)));
     let mut lines = Vec::from_iter(BTreeSet::from_iter(roots));
@@ -49,9 +57,9 @@ fn the_exact_resume_part_has_the_layout_of_its_revision() {
 
 #[test]
 fn the_records_have_the_layout_of_their_version() {
-    let [commander, director] = crate::model::saved_layouts();
+    let [commander, director] = crate::integrations::model::saved_layouts();
     let others = [
-        ("(the file)", Layout::of::<schema::Contents>()),
+        ("(the file)", SerializedLayout::of::<file::Contents>()),
         ("(a model's Commander)", commander),
         ("(a model's Director)", director),
     ];

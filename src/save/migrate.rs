@@ -15,7 +15,7 @@ const STEPS: [fn(Value) -> Result<Value, String>; super::schema::VERSION as usiz
     [version_1::upgrade];
 
 /// The contents of a file of some version, as the newest has them.
-pub(super) fn to_newest(contents: Vec<u8>, version: u32) -> Result<Vec<u8>, String> {
+pub(crate) fn to_newest(contents: Vec<u8>, version: u32) -> Result<Vec<u8>, String> {
     let steps = STEPS.get(version as usize - 1..).unwrap_or_default();
     if steps.is_empty() {
         return Ok(contents);

@@ -9,36 +9,40 @@ use serde_bytes::ByteBuf;
 
 use super::{
     convert::{EntityNames, Recorded, RecordedWithEntities},
-    schema,
+    schema::{policies, run, spawning},
 };
 use crate::actor::{
     AlertLevel, Detail, DetailHints, Fired, Home, Hurt, LinkOf, MemberOf, Noise, Pose, Split,
-    SquadOf, WaveNumber,
+    SquadOf, WaveNumber, status::awareness::Awareness,
 };
 use crate::brain::{
     Attacking, DesiredMotion, Dodging, DriveAttack, Effects, EndCrossing, Impulse, Route, Shield,
-    Stance, combat::Readiness, dodge::Reflex, intend::Conduct, tokens::Turn,
+    Stance,
+    attack::{cooldowns::AttackCooldowns, token::AttackToken},
+    combat::dodge::DodgeReflex,
+    tasks::progress::OrderProgress,
 };
-use crate::commander::{Commander, SquadStatus, barks::Hush};
+use crate::commander::{Commander, SquadStatus, barks::BarkCooldowns};
 use crate::director::Director;
-use crate::knowledge::{Contacts, Forget, Losses, Nerves, Radio, Tip};
-use crate::orders::{Duty, Ledger, Mission, Objective, Order, Orders};
+use crate::knowledge::{AlertDecay, Contacts, Forget, Losses, Radio, Tip};
+use crate::orders::{Duty, Mission, Objective, Order, OrderLog, Orders};
 use crate::pacing::{
     Challenge, CounterTactics, EffectiveKnobs, Heat, Intensity, KillStreak, Mood, PacingInputs,
-    Personality, Players, Pressure, Rhythm, RunProgress, adaptive::Adaptive,
+    Personality, Players, Pressure, Rhythm, RunProgress, difficulty::adaptive::Adaptive,
 };
-use crate::perception::{Awareness, Incoming, sight::Familiar};
+use crate::perception::{IncomingShot, senses::SeenObjects};
+use crate::policy::HasPolicy;
 use crate::sim::{
-    Axes, Clock, EntityMap, EvenDisabled, Mind, Part, RunSeed, SeedSource, StableId, StableIds,
+    Axes, Clock, EntityMap, EvenDisabled, RunSeed, SaveSection, SeedSource, StableId, StableIds,
     StateComponent, Unread, components_by_id, encode, overwrite_components, parse,
 };
 use crate::space::ZoneOf;
-use crate::spawning::{SpawnTicket, Spawner, cues};
+use crate::spawning::{SpawnTicket, Spawner, context, waves::cues};
 
-pub(super) const SEED: &str = "seed";
+pub(crate) const SEED: &str = "seed";
 
 /// A component's record is a map from ids, which leaves out those that have the default.
-pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
+pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
     vec![
         part::<Clock, _>("clock", take_clock, put_clock),
         part::<RunSeed, _>(SEED, take_seed, put_seed),
@@ -54,28 +58,28 @@ pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
         component::<DetailHints>("detail_hints"),
         // Knowledge.
         component::<Awareness>("awareness"),
-        component::<Incoming>("incoming_shot"),
-        component::<Familiar>("seen_bodies_and_objects"),
+        component::<IncomingShot>("incoming_shot"),
+        component::<SeenObjects>("seen_bodies_and_objects"),
         component::<Contacts>("contacts"),
         component::<AlertLevel>("alert_level"),
-        component::<Nerves>("alert_decay"),
+        component::<AlertDecay>("alert_decay"),
         component::<Radio>("radio"),
         component::<Losses>("losses"),
         // Orders.
         component::<Duty>("order"),
         component::<Mission>("objective"),
         resource_with_entities::<Orders>("game_orders"),
-        resource_with_entities::<Ledger<Order>>("ended_orders"),
-        resource_with_entities::<Ledger<Objective>>("ended_objectives"),
+        resource_with_entities::<OrderLog<Order>>("ended_orders"),
+        resource_with_entities::<OrderLog<Objective>>("ended_objectives"),
         // Brains.
-        component::<Conduct>("order_progress"),
+        component::<OrderProgress>("order_progress"),
         component::<Route>("journey"),
         part::<DesiredMotion, _>("knock_back", take_components::<DesiredMotion>, put_motion),
         component::<Attacking>("attack"),
-        component::<Readiness>("attack_cooldowns"),
-        component::<Turn>("attack_token"),
+        component::<AttackCooldowns>("attack_cooldowns"),
+        component::<AttackToken>("attack_token"),
         component::<Dodging>("dodge"),
-        component::<Reflex>("dodge_reflex"),
+        component::<DodgeReflex>("dodge_reflex"),
         component::<Effects>("effects"),
         component::<Shield>("shield"),
         component::<Stance>("stance"),
@@ -83,7 +87,7 @@ pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
         policy_holder::<Commander>("commander"),
         policy_holder::<Director>("director"),
         component::<SquadStatus>("squad_status"),
-        resource::<Hush>("bark_cooldowns"),
+        resource::<BarkCooldowns>("bark_cooldowns"),
         // Pacing.
         resource::<Rhythm>("rhythm"),
         resource::<Intensity>("intensity"),
@@ -99,7 +103,7 @@ pub(super) static RECORDS: LazyLock<Vec<Part>> = LazyLock::new(|| {
         resource::<Personality>("personality"),
         resource::<EffectiveKnobs>("effective_knobs"),
         // Spawning.
-        part::<cues::Script, _>("spawn_script", take_script, put_script),
+        part::<context::ActivePlan, _>("spawn_script", take_script, put_script),
         resource::<Spawner>("spawner"),
         part::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
         // Unread messages.
@@ -126,8 +130,8 @@ fn part<State, T: Record>(
     name: &'static str,
     take: fn(&World) -> T,
     put: fn(Option<T>, &mut World, &mut EntityMap),
-) -> Part {
-    Part::new::<State, T>(name, move |world| encode(&take(world)), parse, put)
+) -> SaveSection {
+    SaveSection::new::<State, T>(name, move |world| encode(&take(world)), parse, put)
 }
 
 fn take_components<C>(world: &World) -> ById<C::Record>
@@ -139,7 +143,7 @@ where
     all.filter(|(_, record)| *record != blank).collect()
 }
 
-fn component<C: StateComponent + Recorded<Record: Record>>(name: &'static str) -> Part {
+fn component<C: StateComponent + Recorded<Record: Record>>(name: &'static str) -> SaveSection {
     part::<C, _>(name, take_components::<C>, |saved, world, entities| {
         overwrite_components(saved, C::restore, world, entities);
     })
@@ -149,13 +153,13 @@ fn take_resource<R: Resource + Recorded>(world: &World) -> R::Record {
     world.resource::<R>().record()
 }
 
-fn resource<R: Resource + Default + Recorded<Record: Record>>(name: &'static str) -> Part {
+fn resource<R: Resource + Default + Recorded<Record: Record>>(name: &'static str) -> SaveSection {
     part::<R, _>(name, take_resource::<R>, |saved, world, _| {
         world.insert_resource(saved.map_or_else(R::default, R::restore));
     })
 }
 
-fn resource_with_entities<R>(name: &'static str) -> Part
+fn resource_with_entities<R>(name: &'static str) -> SaveSection
 where
     R: Resource + Default + RecordedWithEntities<Record: Record>,
 {
@@ -169,7 +173,7 @@ where
     )
 }
 
-fn messages<M, Reader: Send + Sync + 'static>(name: &'static str) -> Part
+fn messages<M, Reader: Send + Sync + 'static>(name: &'static str) -> SaveSection
 where
     M: Message + RecordedWithEntities<Record: Record>,
 {
@@ -188,7 +192,7 @@ where
 }
 
 /// A map from each entity to the one that it is related to.
-fn relationship<R: Relationship>(name: &'static str) -> Part {
+fn relationship<R: Relationship>(name: &'static str) -> SaveSection {
     let take = |world: &World| {
         let ids = world.resource::<StableIds>().iter();
         ids.filter_map(|(id, entity)| Some((id, *world.get(world.get::<R>(entity)?.get())?)))
@@ -211,16 +215,16 @@ fn relationship<R: Relationship>(name: &'static str) -> Part {
     })
 }
 
-fn policy_holder<M: Mind + Recorded<Record: Record>>(name: &'static str) -> Part {
+fn policy_holder<M: HasPolicy + Recorded<Record: Record>>(name: &'static str) -> SaveSection {
     let take = |world: &World| {
-        let record = |holder: &M| schema::WithPolicy {
+        let record = |holder: &M| policies::WithPolicy {
             state: holder.record(),
-            policy: holder.policy_state().map(ByteBuf::from),
+            policy: holder.runner().save().map(ByteBuf::from),
         };
         let holders = components_by_id::<M>(world);
         holders.map(|(id, holder)| (id, record(holder))).collect()
     };
-    part::<M, ById<schema::WithPolicy<M::Record>>>(name, take, |saved, world, entities| {
+    part::<M, ById<policies::WithPolicy<M::Record>>>(name, take, |saved, world, entities| {
         for (entity, saved) in entities.pair(saved.unwrap_or_default()) {
             let id = world.get::<StableId>(entity).copied().unwrap_or_default();
             let Some(mut holder) = world.get_mut::<M>(entity) else {
@@ -228,7 +232,10 @@ fn policy_holder<M: Mind + Recorded<Record: Record>>(name: &'static str) -> Part
             };
             let (state, policy) = saved.map(|saved| (saved.state, saved.policy)).unzip();
             holder.resume(state.map(M::restore));
-            if let Some(Err(cause)) = policy.flatten().map(|bytes| holder.load_policy(&bytes)) {
+            if let Some(Err(cause)) = policy
+                .flatten()
+                .map(|bytes| holder.runner_mut().load(&bytes))
+            {
                 warn!("the policy of {id} starts afresh: {cause}");
                 entities.reset_policies.push(id);
             }
@@ -236,9 +243,9 @@ fn policy_holder<M: Mind + Recorded<Record: Record>>(name: &'static str) -> Part
     })
 }
 
-fn take_clock(world: &World) -> schema::Clock {
+fn take_clock(world: &World) -> run::Clock {
     let clock = world.resource::<Clock>();
-    schema::Clock {
+    run::Clock {
         tick: clock.tick,
         tick_length: Some(clock.tick_length),
         timestep: Some(clock.dt),
@@ -247,7 +254,7 @@ fn take_clock(world: &World) -> schema::Clock {
     }
 }
 
-fn put_clock(saved: Option<schema::Clock>, world: &mut World, _: &mut EntityMap) {
+fn put_clock(saved: Option<run::Clock>, world: &mut World, _: &mut EntityMap) {
     let mut clock = Clock::default();
     if let Some(saved) = saved {
         let time = world.get_resource::<Time<Fixed>>();
@@ -265,14 +272,14 @@ fn put_clock(saved: Option<schema::Clock>, world: &mut World, _: &mut EntityMap)
     world.insert_resource(clock);
 }
 
-fn take_seed(world: &World) -> schema::Seed {
-    schema::Seed {
+fn take_seed(world: &World) -> run::Seed {
+    run::Seed {
         value: world.resource::<RunSeed>().get(),
         is_settled: *world.resource::<SeedSource>() == SeedSource::Settled,
     }
 }
 
-fn put_seed(saved: Option<schema::Seed>, world: &mut World, _: &mut EntityMap) {
+fn put_seed(saved: Option<run::Seed>, world: &mut World, _: &mut EntityMap) {
     if let Some(saved) = saved {
         world.insert_resource(RunSeed::new(saved.value));
         world.insert_resource(match saved.is_settled {
@@ -304,25 +311,25 @@ fn put_motion(saved: Option<ById<Vec3>>, world: &mut World, entities: &mut Entit
     }
 }
 
-fn take_script(world: &World) -> schema::SpawnScript {
-    let script = world.resource::<cues::Script>();
+fn take_script(world: &World) -> spawning::SpawnScript {
+    let script = world.resource::<context::ActivePlan>();
     let is_current = world.get_resource() == Some(&script.plan);
-    schema::SpawnScript {
+    spawning::SpawnScript {
         is_the_games_plan: script.is_the_games_plan || is_current,
         ..script.record()
     }
 }
 
-fn put_script(saved: Option<schema::SpawnScript>, world: &mut World, _: &mut EntityMap) {
+fn put_script(saved: Option<spawning::SpawnScript>, world: &mut World, _: &mut EntityMap) {
     cues::take_up(saved.map(Recorded::restore).unwrap_or_default(), world);
 }
 
-fn take_tickets(world: &World) -> ById<schema::Ticket> {
+fn take_tickets(world: &World) -> ById<spawning::Ticket> {
     let tickets = components_by_id::<SpawnTicket>(world);
     tickets.map(|(id, ticket)| (id, ticket.record())).collect()
 }
 
-fn put_tickets(saved: Option<ById<schema::Ticket>>, world: &mut World, entities: &mut EntityMap) {
+fn put_tickets(saved: Option<ById<spawning::Ticket>>, world: &mut World, entities: &mut EntityMap) {
     let tickets = saved.map(ById::<SpawnTicket>::restore).unwrap_or_default();
     super::insert_or_remove(tickets, world, entities);
 }

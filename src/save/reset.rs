@@ -3,11 +3,11 @@
 use bevy::prelude::*;
 
 use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, pool};
-use crate::brain::{Specialty, Ways, death};
-use crate::npc_type::NpcTypeName;
+use crate::brain::{Specialty, Ways, specialists::death};
+use crate::config::npc_type::NpcTypeName;
 use crate::sim::{RunState, StableId};
 use crate::space::Tags;
-use crate::spawning::{SpawnTicket, living::note_departure};
+use crate::spawning::{SpawnTicket, population::tracking::note_departure};
 
 /// A command that starts a new run: the clock, pacing, and every belief and order are as new.
 ///

@@ -1,14 +1,18 @@
 //! The records of a save: what matters about a run, apart from the structs that run it.
 //!
 //! These types are the file format, so a change to one needs a new [`VERSION`] and a step in
-//! [`migrate`](super::migrate). A record holds numbers, other records, and the public types that
+//! [`migrate`](crate::save::migrate). A record holds numbers, other records, and the public types that
 //! games write and store themselves, such as an order, a plan or a component of their own setting.
 //!
 //! A `Tick` is a time, in units of [`Clock::tick_length`]. Positions are in the game's axes and units
 //! unless they are a [`Point`].
 
+pub(crate) use file::*;
+pub(crate) use messages::*;
+pub(crate) use orders::*;
+
 /// The version of the format that this release writes.
-pub(super) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 2;
 
 /// Declares records. A field that a record does not have is an error, so nothing is dropped unseen.
 macro_rules! records {
@@ -21,17 +25,12 @@ macro_rules! records {
     };
 }
 
-mod brain;
-mod file;
-mod knowledge;
+pub(crate) mod brain;
+pub(crate) mod file;
+pub(crate) mod knowledge;
 mod messages;
-mod orders;
-mod pacing;
-mod policies;
-mod run;
-mod spawning;
-
-pub(crate) use {
-    brain::*, file::*, knowledge::*, messages::*, orders::*, pacing::*, policies::*, run::*,
-    spawning::*,
-};
+pub(crate) mod orders;
+pub(crate) mod pacing;
+pub(crate) mod policies;
+pub(crate) mod run;
+pub(crate) mod spawning;

@@ -19,9 +19,11 @@ use super::{
     game_records::GameRecords,
     migrate,
     records::{RECORDS, SEED},
-    schema::{self, Contents, GameRecord},
+    schema::{Contents, GameRecord, run},
 };
-use crate::sim::{Axes, Clock, EntityMap, Put, RunSeed, RunState, StableId, Tick, encode, parse};
+use crate::sim::{
+    Axes, Clock, EntityMap, Restore, RunSeed, RunState, StableId, Tick, encode, parse,
+};
 
 /// All that the AI remembers at one moment: time, beliefs, orders, paths in the making, pacing,
 /// spawning, who is in which squad, policies' state, and messages to it that it has yet to read.
@@ -187,7 +189,7 @@ impl Snapshot {
 
     /// The run's seed, for a game that makes its level from that. A damaged save may have none.
     pub fn seed(&self) -> Option<RunSeed> {
-        let seed: schema::Seed = parse(self.contents.records.get(SEED)?).ok()?;
+        let seed: run::Seed = parse(self.contents.records.get(SEED)?).ok()?;
         Some(RunSeed::new(seed.value))
     }
 
@@ -196,7 +198,7 @@ impl Snapshot {
         &self.actors
     }
 
-    /// Reads one of the [game's records](super::SaveAppExt) without restoring anything, such as to
+    /// Reads one of the [game's records](crate::save::SaveAppExt) without restoring anything, such as to
     /// learn which level to load. Entities in it mean nothing.
     pub fn record<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, SaveError> {
         let record = self.contents.game_records.get(name);
@@ -268,7 +270,7 @@ impl Snapshot {
     }
 
     /// Reads everything before anything is changed, and gives what puts it back, in order.
-    fn read(&self, world: &World) -> Result<(Vec<Put>, Resume), SaveError> {
+    fn read(&self, world: &World) -> Result<(Vec<Restore>, Resume), SaveError> {
         let state: &RunState = world.get_resource().ok_or(SaveError::NoPlugin)?;
         let contents = &self.contents;
         let (saved, here) = (Axes::restore(contents.axes.clone()), *world.resource());

@@ -1,9 +1,9 @@
-//! Simulated time, and cadences that spread work over ticks.
+//! Simulated time: ticks and the clock.
+
+pub(crate) mod cadence;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use super::{StableId, StateAppExt, queue::CROWD};
 
 /// A moment in a run, counted in the timesteps that the run began with. The first tick is 1.
 ///
@@ -97,17 +97,6 @@ impl Clock {
         *self = self.next();
     }
 
-    /// Whether there are so many actors that work is staggered for the cache and rationed.
-    pub(crate) fn is_crowded(&self) -> bool {
-        self.block.is_some()
-    }
-
-    /// The longer a run of NPCs, the better the processor reads ahead; but each tick needs several runs, or
-    /// ticks and threads get uneven shares.
-    pub(crate) fn count_heads(&mut self, actors: usize) {
-        self.block = (actors > CROWD).then(|| (actors / 64).ilog2().clamp(5, 9) as u8);
-    }
-
     /// The clock as it will be on the next step, if the timestep stays.
     pub(crate) fn next(&self) -> Self {
         let passed = self.remainder + self.dt / self.tick_length;
@@ -129,55 +118,9 @@ impl Clock {
         let ticks = (seconds / self.tick_length - 1e-3).ceil();
         Tick(self.tick.0.saturating_add(ticks as u64))
     }
-
-    /// Whether this is the one step of every `seconds` on which periodic upkeep is done.
-    pub(crate) fn begins_period(&self, seconds: f32) -> bool {
-        self.every(seconds).phase == 0
-    }
-
-    pub(crate) fn every(&self, seconds: f32) -> Cadence {
-        let period = ((seconds / self.dt).round() as u64).clamp(1, u32::MAX.into());
-        Cadence {
-            period: period as u32,
-            phase: (self.steps % period) as u32,
-            block: self.block,
-            seconds: period as f32 * self.dt,
-        }
-    }
-
-    /// The same for Commanders and Directors, each of which is the work of many NPCs.
-    pub(crate) fn every_for_minds(&self, seconds: f32) -> Cadence {
-        Cadence {
-            block: self.block.map(|block| block.saturating_sub(5)),
-            ..self.every(seconds)
-        }
-    }
 }
 
-/// Work that each id does once per period, on a tick of its own.
-#[derive(Clone, Copy)]
-pub(crate) struct Cadence {
-    period: u32,
-    phase: u32,
-    block: Option<u8>,
-    /// The true length of the period.
-    pub seconds: f32,
-}
-
-impl Cadence {
-    #[inline]
-    pub fn is_due(&self, id: StableId) -> bool {
-        let place = match self.block {
-            // Ids that follow each other lie side by side in memory, so they take their turn together.
-            Some(block) => id.get().wrapping_shr(block.into()) as u32,
-            // Scrambled, because ids that come at a regular stride would all land on the same ticks.
-            None => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
-        };
-        place % self.period == self.phase
-    }
-}
-
-pub(super) fn advance(mut clock: ResMut<Clock>, time: Option<Res<Time<Fixed>>>) {
+pub(crate) fn advance(mut clock: ResMut<Clock>, time: Option<Res<Time<Fixed>>>) {
     if let Some(time) = time {
         clock.dt = time.timestep().as_secs_f32();
     }
@@ -185,13 +128,4 @@ pub(super) fn advance(mut clock: ResMut<Clock>, time: Option<Res<Time<Fixed>>>) 
         clock.tick_length = clock.dt;
     }
     *clock = clock.next();
-}
-
-pub(super) fn plugin(app: &mut App) {
-    app.run_resource::<Clock>()
-        .exact_state::<Cadence, Option<u8>>(
-            "cadences",
-            |world| world.resource::<Clock>().block,
-            |block, world| world.resource_mut::<Clock>().block = block.flatten(),
-        );
 }

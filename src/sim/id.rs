@@ -196,7 +196,7 @@ fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     }
 }
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<StableIds>().register_type::<StableId>();
     // Whatever was spawned before the plugin was added has missed the hook.
     let world = app.world_mut();

@@ -1,8 +1,7 @@
 //! The run's seed, and the independent streams made from it.
 
 use bevy::prelude::*;
-use bevy::reflect::ReflectRef;
-use bevy_rand::prelude::GlobalRng;
+use bevy_rand::prelude::{GlobalRng, RngSeed, SeedSource as _};
 use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},
@@ -89,7 +88,7 @@ pub(crate) enum SeedSource {
     Settled,
 }
 
-pub(super) fn settle_seed(world: &mut World) {
+pub(crate) fn settle_seed(world: &mut World) {
     if *world.resource::<SeedSource>() == SeedSource::Game {
         world.insert_resource(SeedSource::Settled);
         if let Some(seed) = global_seed(world) {
@@ -98,40 +97,28 @@ pub(super) fn settle_seed(world: &mut World) {
     }
 }
 
-/// Goes through reflection, because the game chooses the algorithm and so the seed's type.
-fn global_seed(world: &mut World) -> Option<u64> {
-    let mut globals = world.query_filtered::<EntityRef, With<GlobalRng>>();
-    let types = world.get_resource::<AppTypeRegistry>()?.read();
-    let seeds = types
-        .iter_with_data::<ReflectComponent>()
-        .filter(|(of, _)| of.type_info().type_path_table().ident() == Some("RngSeed"))
-        .flat_map(|(_, component)| {
-            let seeds: Vec<_> = globals
-                .iter(world)
-                .filter_map(|entity| component.reflect(entity))
-                .collect();
-            seeds
-        });
-    seeds
-        .map(|seed| {
-            let mut bytes = Vec::new();
-            collect_bytes(seed.as_partial_reflect(), &mut bytes);
-            xxh3_64(&bytes)
-        })
-        .reduce(u64::wrapping_add)
+/// A hash of the seed of the game's global generator, if that is an `R`.
+fn seed_of<R>(world: &mut World) -> Option<u64>
+where
+    R: bevy_prng::EntropySource<Seed: Send + Sync + AsRef<[u8]>>,
+{
+    let mut globals = world.query_filtered::<&RngSeed<R>, With<GlobalRng>>();
+    let seeds = globals
+        .iter(world)
+        .map(|seed| xxh3_64(seed.get_seed().as_ref()));
+    seeds.reduce(u64::wrapping_add)
 }
 
-fn collect_bytes(value: &dyn PartialReflect, bytes: &mut Vec<u8>) {
-    let parts: Vec<_> = match value.reflect_ref() {
-        ReflectRef::Struct(fields) => (0..fields.field_len())
-            .filter_map(|index| fields.field_at(index))
-            .collect(),
-        ReflectRef::TupleStruct(fields) => fields.iter_fields().collect(),
-        ReflectRef::Array(items) => items.iter().collect(),
-        _ => Vec::new(),
-    };
-    bytes.extend(value.try_downcast_ref::<u8>());
-    for part in parts {
-        collect_bytes(part, bytes);
+/// The game chooses the algorithm, so each of `bevy_rand`'s is looked for.
+fn global_seed(world: &mut World) -> Option<u64> {
+    macro_rules! seeds_of {
+        ($($rng:ident)*) => { [$(seed_of::<bevy_prng::$rng>(world)),*] };
     }
+    let seeds = seeds_of!(
+        ChaCha8Rng ChaCha12Rng ChaCha20Rng WyRand Pcg32 Pcg64 Pcg64Dxsm Pcg64Mcg
+        Xoroshiro64Star Xoroshiro64StarStar Xoroshiro128Plus Xoroshiro128PlusPlus Xoroshiro128StarStar
+        Xoshiro128Plus Xoshiro128PlusPlus Xoshiro128StarStar Xoshiro256Plus Xoshiro256PlusPlus
+        Xoshiro256StarStar Xoshiro512Plus Xoshiro512PlusPlus Xoshiro512StarStar
+    );
+    seeds.into_iter().flatten().reduce(u64::wrapping_add)
 }

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 /// The four stages of a tick, which run in this order.
 ///
 /// Write the game's inputs before [`All`](Self::All) and read the results after it. A run
-/// condition on `All` pauses the AI, and its [`Clock`](super::Clock) with it. Messages to it wait meanwhile.
+/// condition on `All` pauses the AI, and its [`Clock`](crate::pacing::Clock) with it. Messages to it wait meanwhile.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DirectorSystems {
@@ -91,7 +91,7 @@ impl StepAppExt for App {
     }
 }
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     use {DirectorSystems as Stage, Step::*};
     let schedule = app.world().resource::<TickSchedule>().0;
     let sight = BackendSystems::Sight;

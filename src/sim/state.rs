@@ -1,8 +1,14 @@
 //! The registry of a run's state: how each piece is reset, and which pieces only an exact resume needs.
 //!
-//! What is declared with a `run_` method needs a record in `save::records`, and a test checks that.
-//! What is declared with an `exact_` method is saved as it is, so a change to such a type needs a new
+//! What is declared with `register_state` or a `register_saved_` method needs a record in `save::records`, and a test checks that.
+//! What is declared with a `register_exact_` method is saved as it is, so a change to such a type needs a new
 //! revision in `save::exact`.
+
+pub(crate) mod entity_map;
+#[cfg(test)]
+pub(crate) mod layout;
+pub(crate) mod part;
+pub(crate) mod required;
 
 use std::collections::BTreeMap;
 
@@ -11,15 +17,13 @@ use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    EvenDisabled, Part, RequiredAppExt, RunSeed, SeedSource, StableId, components_by_id,
-    overwrite_components,
-};
+use super::{EvenDisabled, RequiredAppExt, RunSeed, SeedSource, StableId};
+use part::{SaveSection, components_by_id, overwrite_components};
 
 #[derive(Resource, Default, Clone)]
 pub(crate) struct RunState {
     /// The sections of the exact-resume part, in the order that they are put back.
-    pub exact: Vec<Part>,
+    pub exact: Vec<SaveSection>,
     resets: Vec<fn(&mut World)>,
     /// What a reset does once everything is as new.
     after_reset: Vec<fn(&mut World)>,
@@ -65,22 +69,6 @@ pub(crate) trait StateComponent:
 
 impl<C: Component<Mutability = Mutable> + GetTypeRegistration + Default> StateComponent for C {}
 
-/// A component that is state, apart from a policy of the game's that saves itself.
-pub(crate) trait Mind: StateComponent {
-    fn policy_state(&self) -> Option<Vec<u8>>;
-    /// Takes on all of another's state but keeps its own policy, which it resets.
-    fn resume(&mut self, saved: Option<Self>);
-    fn load_policy(&mut self, state: &[u8]) -> Result;
-}
-
-/// What a policy with no `load` of its own makes of a saved state.
-pub(crate) fn needs_no_load(state: &[u8]) -> Result {
-    Ok(state
-        .is_empty()
-        .then_some(())
-        .ok_or("it saved a state, and has no `load`")?)
-}
-
 fn pack<T: Serialize>(value: &T) -> Vec<u8> {
     postcard::to_allocvec(value).unwrap_or_else(|fault| {
         error!("part of the state cannot be serialized: {fault}");
@@ -96,7 +84,7 @@ pub(crate) trait StateAppExt: Sized {
     fn run_state_mut(&mut self) -> Mut<'_, RunState>;
 
     /// Declares state, and how a reset makes it as new.
-    fn run_state<State>(&mut self, reset: fn(&mut World)) -> &mut Self {
+    fn register_state<State>(&mut self, reset: fn(&mut World)) -> &mut Self {
         #[cfg(test)]
         self.run_state_mut()
             .declared
@@ -112,37 +100,29 @@ pub(crate) trait StateAppExt: Sized {
     }
 
     /// Adds a resource that is state, and that a reset returns to its default.
-    fn run_resource<R: Resource + GetTypeRegistration + Default>(&mut self) -> &mut Self;
+    fn register_saved_resource<R: Resource + GetTypeRegistration + Default>(&mut self)
+    -> &mut Self;
 
     /// Declares a component that is state, and that a reset returns to its default.
-    fn run_component<C: StateComponent>(&mut self) -> &mut Self;
+    fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self;
 
     /// Declares a component that is state, some of which the game may have written. `reset` keeps that.
-    fn run_component_with<C: StateComponent>(&mut self, reset: fn(&mut World)) -> &mut Self;
+    fn register_saved_component_with<C: StateComponent>(
+        &mut self,
+        reset: fn(&mut World),
+    ) -> &mut Self;
 
     /// Adds a message to the game.
-    fn add_announcement<M: Message>(&mut self) -> &mut Self;
-
-    /// Declares a [`Mind`].
-    fn run_mind<M: Mind>(&mut self) -> &mut Self {
-        self.run_state::<M>(|world| {
-            for mut mind in world
-                .query_filtered::<&mut M, EvenDisabled>()
-                .iter_mut(world)
-            {
-                mind.resume(None);
-            }
-        })
-    }
+    fn add_output_message<M: Message>(&mut self) -> &mut Self;
 
     /// Adds a section of the exact-resume part. `put` gets `None` where that part is dropped.
-    fn exact_state<State, T: Serialize + DeserializeOwned + 'static>(
+    fn register_exact_state<State, T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         name: &'static str,
         take: fn(&World) -> T,
         put: fn(Option<T>, &mut World),
     ) -> &mut Self {
-        let part = Part::new::<State, T>(
+        let part = SaveSection::new::<State, T>(
             name,
             move |world| pack(&take(world)),
             unpack,
@@ -153,33 +133,33 @@ pub(crate) trait StateAppExt: Sized {
     }
 
     /// Adds a resource that an exact resume needs, and that can be worked out again from its default.
-    fn exact_resource<R>(&mut self, name: &'static str) -> &mut Self
+    fn register_exact_resource<R>(&mut self, name: &'static str) -> &mut Self
     where
         R: Resource + GetTypeRegistration + Default + Serialize + DeserializeOwned,
     {
-        let part = Part::new::<R, R>(
+        let part = SaveSection::new::<R, R>(
             name,
             |world| pack(world.resource::<R>()),
             unpack,
             |saved, world, _| world.insert_resource(saved.unwrap_or_default()),
         );
         self.run_state_mut().exact.push(part);
-        self.run_resource::<R>()
+        self.register_saved_resource::<R>()
     }
 
     /// The same for a component. If some of it matters, that has a record as well.
-    fn exact_component<C>(&mut self, name: &'static str) -> &mut Self
+    fn register_exact_component<C>(&mut self, name: &'static str) -> &mut Self
     where
         C: StateComponent + Serialize + DeserializeOwned,
     {
-        let part = Part::new::<C, BTreeMap<StableId, C>>(
+        let part = SaveSection::new::<C, BTreeMap<StableId, C>>(
             name,
             |world| pack(&BTreeMap::from_iter(components_by_id::<C>(world))),
             unpack,
             |saved, world, entities| overwrite_components(saved, |whole| whole, world, entities),
         );
         self.run_state_mut().exact.push(part);
-        self.run_component::<C>()
+        self.register_saved_component::<C>()
     }
 }
 
@@ -188,20 +168,22 @@ impl StateAppExt for App {
         self.world_mut().resource_mut()
     }
 
-    fn run_resource<R: Resource + GetTypeRegistration + Default>(&mut self) -> &mut Self {
+    fn register_saved_resource<R: Resource + GetTypeRegistration + Default>(
+        &mut self,
+    ) -> &mut Self {
         self.keep_resource::<R>()
             .register_type::<R>()
-            .run_state::<R>(|world| world.insert_resource(R::default()))
+            .register_state::<R>(|world| world.insert_resource(R::default()))
     }
 
-    fn add_announcement<M: Message>(&mut self) -> &mut Self {
+    fn add_output_message<M: Message>(&mut self) -> &mut Self {
         let clear = |world: &mut World| world.resource_mut::<Messages<M>>().clear();
         self.run_state_mut().announcements.push(clear);
         self.add_message::<M>()
     }
 
-    fn run_component<C: StateComponent>(&mut self) -> &mut Self {
-        self.run_component_with::<C>(|world| {
+    fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self {
+        self.register_saved_component_with::<C>(|world| {
             for mut component in world
                 .query_filtered::<&mut C, EvenDisabled>()
                 .iter_mut(world)
@@ -211,12 +193,15 @@ impl StateAppExt for App {
         })
     }
 
-    fn run_component_with<C: StateComponent>(&mut self, reset: fn(&mut World)) -> &mut Self {
+    fn register_saved_component_with<C: StateComponent>(
+        &mut self,
+        reset: fn(&mut World),
+    ) -> &mut Self {
         self.run_state_mut().renewals.push(|entity| {
             if entity.contains::<C>() {
                 entity.insert(C::default());
             }
         });
-        self.register_type::<C>().run_state::<C>(reset)
+        self.register_type::<C>().register_state::<C>(reset)
     }
 }

@@ -1,16 +1,25 @@
 //! The level as policies, bots and tools may ask about it.
 
+pub(crate) mod by_costs;
+pub(crate) mod deck;
+pub(crate) mod movement;
+#[cfg(feature = "navmesh")]
+mod paths;
+pub(crate) mod revisions;
+
 use std::{f32::consts::FRAC_PI_4, sync::Arc};
 
 use bevy::prelude::*;
 
 #[cfg(feature = "navmesh")]
-use super::navmesh::{Access, NavMeshes};
+use super::nav::{access::Access, mesh::variants::NavMeshes};
 use super::{
-    Agent, AreaCosts, Hull, NoPath, Path, SpaceTuning, Walls, deck::Deck, passages::Gates,
-    revisions::Revisions,
+    Agent, AreaCosts, NoPath, Path, SpaceTuning, level::passages::PassageStates, walls::Walls,
 };
 use crate::sim::{Axes, Point};
+use deck::MovingPlatform;
+use movement::Hull;
+use revisions::Revisions;
 
 /// The shape of the level, with nobody in it. Cloning it is cheap.
 ///
@@ -20,13 +29,13 @@ use crate::sim::{Axes, Point};
 pub struct Layout {
     pub(crate) axes: Axes,
     pub(super) walls: Arc<Walls>,
-    pub(crate) gates: Arc<Gates>,
+    pub(crate) gates: Arc<PassageStates>,
     pub(crate) tuning: SpaceTuning,
     /// Counts rebuilds of the navmesh and changes of doors, each of which may outdate a path.
     pub(crate) revisions: Revisions,
     pub(crate) costs: AreaCosts,
     /// The floors that are moving.
-    pub(crate) decks: Arc<[Deck]>,
+    pub(crate) decks: Arc<[MovingPlatform]>,
     #[cfg(feature = "navmesh")]
     pub(super) meshes: Arc<NavMeshes>,
 }
@@ -38,7 +47,7 @@ impl Layout {
     }
 
     /// The same level for an NPC with these costs of areas. Paths, sliding, what is walkable and a
-    /// [`PositionQuery`](super::PositionQuery) all go by them.
+    /// [`PositionQuery`](crate::space::PositionQuery) all go by them.
     pub fn with_costs(&self, costs: &AreaCosts) -> Self {
         Self {
             costs: costs.over(&self.costs),
@@ -121,7 +130,7 @@ impl Layout {
     }
 
     /// Finds a path now, outside the tick's budget. NPCs do not use this, since a long search can
-    /// take a millisecond. It may cross the default [`LinkKinds`](super::LinkKinds). Without the `navmesh` feature it
+    /// take a millisecond. It may cross the default [`LinkKinds`](crate::space::LinkKinds). Without the `navmesh` feature it
     /// is a straight line.
     pub fn path(&self, from: Vec3, to: Vec3, radius: f32) -> Result<Path, NoPath> {
         self.path_up_to(from, to, Agent::plain(radius), f32::INFINITY)
@@ -284,7 +293,7 @@ impl Layout {
                 let column = wanted + self.axes.vector(Vec2::from_angle(turn) * distance);
                 for at in self.storeys_at(column, agent.radius) {
                     // A floor that is just under a position is that position's own.
-                    let rise = (self.axes.distance(at, column) - super::STOREY).max(0.0);
+                    let rise = (self.axes.distance(at, column) - movement::STOREY).max(0.0);
                     let away = Vec2::new(distance, rise).length();
                     let is_nearer = away < gap || (best.is_none() && away == gap);
                     if is_nearer

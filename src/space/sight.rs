@@ -1,11 +1,13 @@
 //! The sight lines of one tick, which a game's own back end can dim.
 
+pub(crate) mod players;
+
 use bevy::prelude::*;
 
 /// Every sight line that obstacles and tiles left open on this tick.
 ///
 /// A system in [`BackendSystems::Sight`](crate::sim::BackendSystems::Sight) can test them against
-/// the game's own geometry. A game with no [`Obstacle`](super::Obstacle) gets them all. Some are from a
+/// the game's own geometry. A game with no [`Obstacle`](crate::space::Obstacle) gets them all. Some are from a
 /// player, so that what hides a player from NPCs also hides a spawn from the player.
 ///
 /// ```

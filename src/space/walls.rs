@@ -1,20 +1,27 @@
 //! The level's shape at one moment, and sight lines through it.
 
+pub(crate) mod barriers;
+pub(crate) mod lattice;
+mod occluders;
+pub(crate) mod record;
+
 use std::{cell::Cell, sync::Arc};
 
 use bevy::prelude::*;
 
 use super::{
     Blocks,
-    chunks::{Chunks, Edit, Shape},
-    lattice::Lattice,
-    passages::{Gates, Passage},
-    placed_mesh::PlacedMesh,
-    shadows::Shadows,
-    sides::Side,
-    solid::{Solid, nearest_on},
+    geometry::{
+        chunks::{Chunks, Edit, Shape},
+        placed_mesh::PlacedMesh,
+        sides::Side,
+        solid::{Solid, nearest_on},
+    },
+    level::passages::{Passage, PassageStates},
 };
 use crate::sim::Point;
+use lattice::WalkableCells;
+use occluders::OccluderCache;
 
 /// It is never changed. An edit makes another, which shares all that the edit did not touch.
 #[derive(Debug, Default)]
@@ -30,13 +37,13 @@ pub(crate) struct Walls {
     areas: usize,
     /// How many meshes stop movement.
     floors: usize,
-    pub(super) lattice: Lattice,
-    shadows: Arc<Shadows>,
+    pub(super) lattice: WalkableCells,
+    shadows: Arc<OccluderCache>,
 }
 
 /// What turns one [`Walls`] into another.
 #[derive(Default)]
-pub(super) struct WallsEdit {
+pub(crate) struct WallsEdit {
     pub solids: Edit<Solid>,
     pub meshes: Edit<PlacedMesh>,
     pub bounds: Option<Rect>,
@@ -112,14 +119,14 @@ impl Walls {
         let shapes = edit.solids.shapes().map(Solid::bounds);
         let mut changed = shapes.chain(edit.meshes.shapes().map(PlacedMesh::bounds));
         self.bounds == other.bounds
-            && !changed.any(|bounds| super::chunks::touches(bounds, area))
+            && !changed.any(|bounds| super::geometry::chunks::touches(bounds, area))
             && self.passages_in(area).eq(other.passages_in(area))
     }
 
     /// The doors in an area, and the links that have an end in it.
     pub(super) fn passages_in(&self, area: Rect) -> impl Iterator<Item = &Passage> {
         let is_near = move |passage: &&Passage| {
-            (passage.places()).any(|place| super::chunks::touches(place, area))
+            (passage.places()).any(|place| super::geometry::chunks::touches(place, area))
         };
         self.passages.iter().filter(is_near)
     }
@@ -136,7 +143,7 @@ impl Walls {
     }
 
     /// The share of the way along a sight line at which it is first blocked.
-    pub(super) fn sight_hit(&self, from: Point, to: Point, gates: &Gates) -> Option<f32> {
+    pub(super) fn sight_hit(&self, from: Point, to: Point, gates: &PassageStates) -> Option<f32> {
         let solid = self.first_hit(from.ground, to.ground, |solid, _, share| {
             hides(solid, from.height.lerp(to.height, share), gates)
         });
@@ -147,7 +154,7 @@ impl Walls {
     }
 
     /// Whether a sight line is clear. It is traced from its far end, which many lines have in common.
-    pub(super) fn sees(&self, eye: Point, point: Point, gates: &Gates) -> bool {
+    pub(super) fn sees(&self, eye: Point, point: Point, gates: &PassageStates) -> bool {
         let (from, to) = (point.ground, eye.ground);
         let crossing = |side: &Side, solids: &[Arc<Solid>]| {
             let share = side.crossing(from, to)?;
@@ -232,14 +239,14 @@ impl Walls {
     }
 }
 
-fn hides(solid: &Solid, height: f32, gates: &Gates) -> bool {
+fn hides(solid: &Solid, height: f32, gates: &PassageStates) -> bool {
     solid.blocks.sight() && solid.span.contains(height) && gates.is_there(solid)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::space::solid::Span;
+    use crate::space::geometry::solid::Span;
 
     fn spot(index: u16) -> Vec2 {
         Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89))
@@ -248,7 +255,11 @@ mod tests {
     fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {
         let pillar = |index: u16| {
             let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
-            Solid::new(crate::space::obstacle::corners(area), Span::ALL, default())
+            Solid::new(
+                crate::space::level::obstacle::corners(area),
+                Span::ALL,
+                default(),
+            )
         };
         numbers.flat_map(pillar).map(Arc::new).collect()
     }
@@ -267,9 +278,9 @@ mod tests {
         for index in 0..1200 {
             let [eye, point] = [spot(index), Vec2::splat(40.5 + f32::from(index % 7))]
                 .map(|at| Point::new(at, 1.0));
-            let is_clear = walls.sight_hit(eye, point, Gates::NONE).is_none();
+            let is_clear = walls.sight_hit(eye, point, PassageStates::NONE).is_none();
             assert_eq!(
-                [(); 2].map(|()| walls.sees(eye, point, Gates::NONE)),
+                [(); 2].map(|()| walls.sees(eye, point, PassageStates::NONE)),
                 [is_clear; 2]
             );
             seen += usize::from(is_clear);

@@ -13,9 +13,9 @@ const OVERDUE: f32 = 1.25;
 /// How many turns each option is owed. Only one that is owed something can come up, so over any
 /// stretch each gets its share to within about two turns.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
-pub(crate) struct Dice<K: Ord>(pub BTreeMap<K, f32>);
+pub(crate) struct WeightedPicker<K: Ord>(pub BTreeMap<K, f32>);
 
-impl<K: Ord + Clone> Dice<K> {
+impl<K: Ord + Clone> WeightedPicker<K> {
     pub fn roll(&mut self, options: &[(K, f32)], random: &mut RandomStream) -> Option<K> {
         let total: f32 = options.iter().map(|(_, weight)| weight).sum();
         let owed = options

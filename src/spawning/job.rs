@@ -26,18 +26,18 @@ impl Allowance {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-pub(crate) enum Stage {
+pub(crate) enum SpawnStage {
     Waiting,
     Telegraphed(Telegraph),
     Asked(Tick),
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(crate) struct Member {
+pub(crate) struct PendingSpawn {
     pub ticket: SpawnTicket,
     pub kind: String,
     pub threat: Threat,
-    pub stage: Stage,
+    pub stage: SpawnStage,
     /// Where it is to appear, once that is settled, and the position that it faces.
     pub spot: (Vec3, Vec3),
     /// The player that it is for.
@@ -49,7 +49,7 @@ pub(crate) struct Member {
 
 /// What all the members of a job, and any that replace them, have in common.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct JobSettings {
     pub source: SpawnSource,
     pub wave: WaveNumber,
     pub shape: Shape,
@@ -59,7 +59,7 @@ pub(crate) struct Terms {
     pub squad: Option<(StableId, Vec3)>,
 }
 
-impl Terms {
+impl JobSettings {
     pub fn new(source: SpawnSource, wave: WaveNumber) -> Self {
         Self {
             source,
@@ -73,21 +73,21 @@ impl Terms {
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
-pub(crate) struct Job {
-    pub terms: Terms,
+pub(crate) struct SpawnJob {
+    pub terms: JobSettings,
     /// The cue that it is a turn of.
     pub cue: Option<u64>,
     pub mix: Composition,
     pub allowance: Allowance,
-    pub members: Vec<Member>,
+    pub members: Vec<PendingSpawn>,
     pub wait: Option<Wait>,
     pub retry: Tick,
     /// When the rhythm drops what is still waiting, if it is the rhythm's.
     pub stale: Tick,
 }
 
-impl Job {
-    pub fn new(terms: Terms, mix: Composition, allowance: Allowance) -> Self {
+impl SpawnJob {
+    pub fn new(terms: JobSettings, mix: Composition, allowance: Allowance) -> Self {
         Self {
             terms,
             cue: None,
@@ -100,7 +100,7 @@ impl Job {
         }
     }
 
-    pub fn of(terms: Terms, members: Vec<Member>) -> Self {
+    pub fn of(terms: JobSettings, members: Vec<PendingSpawn>) -> Self {
         Self {
             members,
             ..Self::new(terms, default(), Allowance::NOTHING)
@@ -114,7 +114,10 @@ impl Job {
     /// Whether some of it has yet to be telegraphed or asked for.
     pub fn is_waiting(&self) -> bool {
         self.allowance != Allowance::NOTHING
-            || self.members.iter().any(|it| it.stage == Stage::Waiting)
+            || self
+                .members
+                .iter()
+                .any(|it| it.stage == SpawnStage::Waiting)
     }
 }
 
@@ -128,12 +131,12 @@ impl Tickets {
         SpawnTicket(self.0)
     }
 
-    pub fn member(&mut self, kind: &str, threat: Threat) -> Member {
-        Member {
+    pub fn member(&mut self, kind: &str, threat: Threat) -> PendingSpawn {
+        PendingSpawn {
             ticket: self.next(),
             kind: kind.to_owned(),
             threat,
-            stage: Stage::Waiting,
+            stage: SpawnStage::Waiting,
             spot: default(),
             target: None,
             refusals: 0,

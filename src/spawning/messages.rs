@@ -1,6 +1,5 @@
 //! What spawning tells the game, and asks of it.
 
-use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -24,13 +23,8 @@ use crate::sim::Tick;
     Hash,
 )]
 #[reflect(Component)]
-#[component(on_despawn = on_despawn)]
 #[require(Requested)]
 pub struct SpawnTicket(pub(crate) u64);
-
-fn on_despawn(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    super::living::note_departure(world, entity);
-}
 
 /// What asked for a spawn.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +35,7 @@ pub enum SpawnSource {
     Placed,
     /// A [`Split`](crate::actor::Split).
     Split,
-    /// A [`Wave`](super::Wave).
+    /// A [`Wave`](crate::spawning::Wave).
     Wave,
     /// The rhythm.
     Rhythm,
@@ -88,7 +82,7 @@ pub struct TelegraphCancelled {
 /// Asks the game for an NPC, on this tick.
 ///
 /// `NpcTypes::bundle_for` gives what to spawn. A game that builds its own NPCs puts the ticket and
-/// the wave on the entity, and one that cannot spawn calls [`Spawner::refuse`](super::Spawner::refuse).
+/// the wave on the entity, and one that cannot spawn calls [`Spawner::refuse`](crate::spawning::Spawner::refuse).
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpawnRequest {
@@ -194,7 +188,7 @@ pub struct Reclaim {
     pub npc: Entity,
 }
 
-/// Every NPC of a [`Wave`](super::Wave) has come, and none is standing.
+/// Every NPC of a [`Wave`](crate::spawning::Wave) has come, and none is standing.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveEnded {
@@ -202,7 +196,7 @@ pub struct WaveEnded {
     pub wave: WaveNumber,
 }
 
-/// A [`Wave`](super::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
+/// A [`Wave`](crate::spawning::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
 /// [`WaveEnded`], and pulls no trigger.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

@@ -1,17 +1,19 @@
 //! Finding a fair place for each member of a batch, as near to its shape as the level allows.
 
+pub(crate) mod fairness;
+
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
 use super::{
-    Shape, Wait,
-    fairness::{judge, keep_away},
-    job::{Member, Terms},
-    situation::{Player, Situation},
+    Shape, TriedPlaces, Wait,
+    context::{Player, SpawnContext},
+    job::{JobSettings, PendingSpawn},
 };
 use crate::actor::PlayerView;
-use crate::sim::settings;
+use crate::settings::settings;
+use fairness::{judge, keep_away};
 
 /// Metres between the places that are tried along a bearing.
 const STRIDE: f32 = 1.5;
@@ -71,10 +73,6 @@ settings! {
 /// The most places of one batch that are kept for the debug tools.
 const MOST_KEPT: usize = 1500;
 
-/// The places that were last tried, each with the rule that refused it. It is filled only if a tool has added it.
-#[derive(Resource, Default, Deref, DerefMut)]
-pub(crate) struct Tried(Vec<(Vec3, Option<Wait>)>);
-
 /// Which places are tried. The second pass is made only if the first finds none.
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
@@ -85,16 +83,16 @@ enum Pass {
 }
 
 /// Places one batch.
-pub(super) struct Placer<'a> {
-    now: &'a Situation<'a>,
+pub(crate) struct Placer<'a> {
+    now: &'a SpawnContext<'a>,
     taken: Vec<Vec3>,
     /// The bearing of the middle of the shape, in radians.
     heading: f32,
-    pub tried: Tried,
+    pub tried: TriedPlaces,
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(now: &'a Situation<'a>, taken: Vec<Vec3>) -> Self {
+    pub fn new(now: &'a SpawnContext<'a>, taken: Vec<Vec3>) -> Self {
         Self {
             now,
             taken,
@@ -106,8 +104,8 @@ impl<'a> Placer<'a> {
     /// A position and what to face from it, for the member in this slot of so many.
     pub fn find(
         &mut self,
-        member: &Member,
-        terms: &Terms,
+        member: &PendingSpawn,
+        terms: &JobSettings,
         slot: (usize, usize),
     ) -> Result<(Vec3, Vec3), Wait> {
         let now = self.now;
@@ -123,7 +121,7 @@ impl<'a> Placer<'a> {
             terms,
             slot,
             (
-                &Situation {
+                &SpawnContext {
                     players: &whole,
                     ..*now
                 },
@@ -140,10 +138,10 @@ impl<'a> Placer<'a> {
 
     fn search(
         &mut self,
-        member: &Member,
-        terms: &Terms,
+        member: &PendingSpawn,
+        terms: &JobSettings,
         slot: (usize, usize),
-        (now, pass): (&Situation, Pass),
+        (now, pass): (&SpawnContext, Pass),
     ) -> Result<(Vec3, Vec3), Wait> {
         let tuning = &now.tuning.placement;
         // A place has to be fair for players who keep going, and for those who stop.
@@ -153,7 +151,7 @@ impl<'a> Placer<'a> {
             false => player,
         };
         let moved = Vec::from_iter(now.players.iter().map(moved));
-        let later = Situation {
+        let later = SpawnContext {
             players: &moved,
             ..*now
         };

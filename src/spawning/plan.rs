@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::pacing::Takeover;
-use crate::sim::{FileError, by_name, check, commented, read_ron, settings};
+use crate::settings::{by_name, check, commented, file::FileError, read_ron, settings};
 
 /// Names of NPC types, each with a weight: how often it comes, against the others.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -181,7 +181,7 @@ pub enum When {
         #[serde(default)]
         from: f32,
     },
-    /// On each tick that this trigger is pulled with [`Spawner::trigger`](super::Spawner::trigger).
+    /// On each tick that this trigger is pulled with [`Spawner::trigger`](crate::spawning::Spawner::trigger).
     On(String),
     /// Once, when a protagonist first comes near a position.
     Near {

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Wait,
-    dice::Dice,
-    job::{Member, Terms},
-    situation::{Player, Situation},
+    context::{Player, SpawnContext},
+    dice::WeightedPicker,
+    job::{JobSettings, PendingSpawn},
 };
 use crate::actor::Class;
-use crate::sim::{StableId, Tick, settings};
+use crate::settings::settings;
+use crate::sim::{StableId, Tick};
 
 settings! {
     /// How several players share the enemies.
@@ -34,7 +35,7 @@ pub struct Lead(pub f32);
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Shares {
     pub kills: BTreeMap<StableId, u32>,
-    pub dice: Dice<StableId>,
+    pub dice: WeightedPicker<StableId>,
 }
 
 /// The one player who has more than every other.
@@ -48,7 +49,7 @@ fn foremost(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<Sta
 }
 
 impl Shares {
-    pub(super) fn keep_score(&mut self, now: &Situation) {
+    pub(super) fn keep_score(&mut self, now: &SpawnContext) {
         self.kills.retain(|&id, _| now.player(id).is_some());
         self.dice.retain(|&id| now.player(id).is_some());
         for player in now.players.iter().filter(|player| player.kills > 0) {
@@ -60,9 +61,9 @@ impl Shares {
     /// Gives a member a standing player, unless it has one. A reinforcement needs none.
     pub(super) fn assign(
         &mut self,
-        member: &mut Member,
-        terms: &Terms,
-        now: &Situation,
+        member: &mut PendingSpawn,
+        terms: &JobSettings,
+        now: &SpawnContext,
     ) -> Result<(), Wait> {
         let standing: Vec<_> = now
             .players

@@ -6,17 +6,13 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Placed, SpawnSource, SpawnTicket, Telegraph, Wait, Wave,
-    budget::Purse,
-    dice::Dice,
-    job::{Job, Stage, Terms, Tickets},
-    living::Living,
+    Action, Placed, SpawnSource, SpawnTicket, Telegraph, Texture, Wait, Wave,
+    dice::WeightedPicker,
+    job::{JobSettings, SpawnJob, SpawnStage, Tickets},
     share::Shares,
-    situation::{News, Situation},
 };
-use crate::actor::WaveNumber;
-use crate::pacing::Rhythm;
-use crate::sim::{Clock, Tick};
+use crate::actor::{Threat, WaveNumber};
+use crate::sim::Tick;
 
 /// What is on its way, and the game's own hand in it. Requests take effect on the next tick.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
@@ -30,15 +26,15 @@ pub struct Spawner {
     /// How many turns each cue has had, by its key.
     pub(crate) turns: BTreeMap<u64, u64>,
     /// Oldest first.
-    pub(crate) jobs: Vec<Job>,
-    pub(crate) living: BTreeMap<SpawnTicket, Living>,
+    pub(crate) jobs: Vec<SpawnJob>,
+    pub(crate) living: BTreeMap<SpawnTicket, SpawnedNpc>,
     /// The waves that have not ended, each with the trigger that it then pulls.
-    pub(crate) open: BTreeMap<WaveNumber, (Terms, Option<String>)>,
+    pub(crate) open: BTreeMap<WaveNumber, (JobSettings, Option<String>)>,
     pub(crate) wave: WaveNumber,
     pub(crate) tickets: Tickets,
-    pub(crate) kinds: Dice<String>,
+    pub(crate) kinds: WeightedPicker<String>,
     pub(crate) shares: Shares,
-    pub(crate) purse: Purse,
+    pub(crate) purse: Budget,
     pub(crate) next_batch: Tick,
     pub(crate) spent: f64,
 }
@@ -69,7 +65,7 @@ impl Spawner {
     pub fn telegraphs(&self) -> impl Iterator<Item = &Telegraph> {
         let members = self.jobs.iter().flat_map(|job| &job.members);
         members.filter_map(|member| match &member.stage {
-            Stage::Telegraphed(telegraph) => Some(telegraph),
+            SpawnStage::Telegraphed(telegraph) => Some(telegraph),
             _ => None,
         })
     }
@@ -97,49 +93,36 @@ impl Spawner {
         self.wave.0 = self.wave.0.saturating_add(1);
         self.wave
     }
+}
 
-    /// Whether the next step will try or check a place.
-    pub(super) fn is_about_to_place(&self, clock: &Clock) -> bool {
-        let is_tried = |job: &Job| {
-            job.terms.source.is_fair()
-                && job.is_waiting()
-                && clock.reached(job.retry.max(self.next_batch))
-        };
-        self.jobs.iter().any(is_tried)
-            || self
-                .telegraphs()
-                .any(|telegraph| clock.reached(telegraph.due))
-    }
+/// The rhythm's money in one beat.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+pub(crate) struct Budget {
+    pub beat: Option<u32>,
+    pub texture: Option<(Texture, WaveNumber)>,
+    /// It goes under zero for something dear, so that a small income still buys a boss.
+    pub savings: f32,
+    pub spent: f32,
+    pub next: Tick,
+    /// Why the rhythm is rolling nobody.
+    pub wait: Option<Wait>,
+    pub textures: WeightedPicker<u32>,
+    pub shapes: WeightedPicker<u32>,
+}
 
-    /// Makes the tests of sight that the next step will, and changes nothing.
-    pub(super) fn rehearse(&self, now: &Situation, rhythm: &Rhythm) {
-        self.look_for_stragglers(now);
-        if self.is_about_to_place(&now.clock) {
-            let mut copy = Self {
-                jobs: self.jobs.clone(),
-                kinds: self.kinds.clone(),
-                shares: self.shares.clone(),
-                tickets: self.tickets,
-                next_batch: self.next_batch,
-                ..default()
-            };
-            copy.bring_on(now, rhythm, &mut default());
-        }
-    }
-
-    /// One tick. It depends on nothing but its arguments.
-    pub(super) fn step(&mut self, now: &Situation, rhythm: &mut Rhythm) -> News {
-        let mut news = News::default();
-        self.shares.keep_score(now);
-        self.settle_requests(now, &mut news);
-        self.follow_the_living(now, &mut news);
-        self.hint_the_lost(now, rhythm, &mut news);
-        self.follow_cues(now, rhythm);
-        self.follow_rhythm(now, rhythm, &mut news);
-        self.fail_waves(now, &mut news);
-        self.bring_on(now, rhythm, &mut news);
-        self.jobs.retain(|job| !job.is_done());
-        self.end_waves(&mut news);
-        news
-    }
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
+pub(crate) struct SpawnedNpc {
+    pub kind: String,
+    pub threat: Threat,
+    pub source: SpawnSource,
+    pub wave: WaveNumber,
+    pub astray_since: Option<Tick>,
+    pub reclaimed: bool,
+    /// The share of its health that it lacked when it was reclaimed.
+    pub wounds: f32,
+    pub hint: bool,
+    /// Since when it has known of no enemy.
+    pub lost_since: Option<Tick>,
+    /// How far from its player it appeared, in metres, if that was at one of the designer's points.
+    pub gate_distance: f32,
 }

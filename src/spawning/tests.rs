@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{cues::Script, dice::Dice, situation::*, *};
+use super::{context::ActivePlan, context::*, dice::WeightedPicker, *};
 use crate::actor::PlayerView;
 use crate::pacing::Rhythm;
 use crate::sim::{Clock, RunSeed, Tick};
@@ -11,7 +11,7 @@ use crate::space::PlayerSight;
 /// The requests of two seconds on open ground, for a player who sees 10 m each way.
 fn requests(wave: Wave) -> Vec<Vec2> {
     let view = PlayerView::Rectangle(Rect::new(-10.0, -10.0, 10.0, 10.0));
-    let script = Script::default()
+    let script = ActivePlan::default()
         .followed_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
     let player = Player {
         snapshot: default(),
@@ -23,7 +23,7 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         lead: None,
     };
     let (layout, answers) = default();
-    let mut now = Situation {
+    let mut now = SpawnContext {
         players: &[player],
         holders: &[],
         standing: default(),
@@ -34,7 +34,7 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         knobs: default(),
         challenge: default(),
         script: &script,
-        catalogue: &Catalogue([("grunt".to_owned(), default())].into()),
+        catalogue: &SpawnTable([("grunt".to_owned(), default())].into()),
         tuning: &default(),
         layout: &layout,
         sight: &PlayerSight::new(&layout, &answers),
@@ -76,7 +76,10 @@ fn each_shape_has_its_radius_and_equal_angles() {
 
 #[test]
 fn rolls_keep_to_their_weights_without_long_repeats_or_droughts() {
-    let (mut dice, options) = (Dice::default(), [(0_u32, 5.0), (1, 4.0), (2, 1.0)]);
+    let (mut dice, options) = (
+        WeightedPicker::default(),
+        [(0_u32, 5.0), (1, 4.0), (2, 1.0)],
+    );
     let mut random = RunSeed::default().stream(default(), "test", Tick(0));
     let rolls: Vec<_> = (0..10_000)
         .filter_map(|_| dice.roll(&options, &mut random))

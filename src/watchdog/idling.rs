@@ -6,17 +6,20 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{AlarmWriter, Symptom, Trackers};
-use crate::actor::{AlertLevel, Census, Condition, Figure, Modifiers, Pose, Role};
+use crate::actor::{
+    ActorIndex, ActorKind, AlertLevel, Condition, Figure, Modifiers, Pose,
+    status::awareness::{Awareness, Meter},
+};
 use crate::brain::{
     Approach, AttackKind, Attacks, Brain, Fallback, Locomotion, Mover, Route, Travel,
-    combat::Readiness, intend::Conduct, reach::Reach, tokens::Turn,
+    attack::{cooldowns::AttackCooldowns, reach::AttackReach, token::AttackToken},
+    tasks::progress::OrderProgress,
 };
-use crate::knowledge::{Contact, Contacts, Nerves};
+use crate::knowledge::{AlertDecay, Contact, Contacts};
 use crate::orders::{Duty, Failure, Issuer, Outcome, Task};
 use crate::pacing::EffectiveKnobs;
-use crate::perception::{Awareness, Meter};
 use crate::sim::{Clock, Point, StableId, Tick};
-use crate::space::{AreaCosts, Layout, Layouts, Scatter};
+use crate::space::{AreaCosts, Layout, Layouts, NearestIndex};
 
 /// Seconds between looks at one NPC.
 const INTERVAL: f32 = 0.25;
@@ -30,7 +33,7 @@ const BESIEGING: f32 = 5.0;
 const IN_THE_WAY: f32 = 0.6;
 
 #[derive(Default)]
-pub(super) struct Tracker {
+pub(crate) struct Tracker {
     spells: BTreeMap<StableId, Spell>,
     /// When each target was last being attacked.
     attacked: BTreeMap<StableId, Tick>,
@@ -58,12 +61,12 @@ pub(super) struct Npc {
     attacks: &'static Attacks,
     awareness: &'static Awareness,
     contacts: &'static Contacts,
-    nerves: &'static Nerves,
+    nerves: &'static AlertDecay,
     duty: &'static Duty,
-    conduct: &'static Conduct,
+    conduct: &'static OrderProgress,
     route: &'static Route,
-    readiness: &'static Readiness,
-    turn: &'static Turn,
+    readiness: &'static AttackCooldowns,
+    turn: &'static AttackToken,
 }
 
 /// One NPC that knows of an enemy, or is under fire.
@@ -75,9 +78,9 @@ struct Case<'a, 'w, 's> {
     layout: &'a Layout,
 }
 
-pub(super) fn watch(
+pub(crate) fn watch(
     npcs: Query<Npc>,
-    (layouts, census, knobs): (Layouts, Res<Census>, Res<EffectiveKnobs>),
+    (layouts, census, knobs): (Layouts, Res<ActorIndex>, Res<EffectiveKnobs>),
     mut trackers: ResMut<Trackers>,
     mut alarms: AlarmWriter,
 ) {
@@ -90,8 +93,8 @@ pub(super) fn watch(
     let crowd = LazyCell::new(|| {
         let standing = (0..)
             .zip(census.all())
-            .filter(|(_, actor)| actor.role == Role::Npc && actor.condition.is_standing());
-        Scatter::new(standing.map(|(index, actor)| (actor.at, index)).collect())
+            .filter(|(_, actor)| actor.role == ActorKind::Npc && actor.condition.is_standing());
+        NearestIndex::new(standing.map(|(index, actor)| (actor.at, index)).collect())
     });
     let mut found = Vec::new();
     for npc in npcs.iter().filter(|npc| turns.is_due(*npc.id)) {
@@ -108,7 +111,7 @@ pub(super) fn watch(
             );
         }
         let waits_its_turn = match npc.turn {
-            Turn::Waiting(claim) | Turn::Granted(claim) => attacked
+            AttackToken::Waiting(claim) | AttackToken::Granted(claim) => attacked
                 .get(&claim.target)
                 .is_some_and(|&tick| clock.since(tick) < patience),
             _ => false,
@@ -172,8 +175,8 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         })
     }
 
-    fn reach(&self) -> Reach<'_> {
-        Reach {
+    fn reach(&self) -> AttackReach<'_> {
+        AttackReach {
             position: self.layout.axes.position(self.at),
             figure: self.npc.figure,
             locomotion: self.npc.locomotion,
@@ -271,7 +274,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         })
     }
 
-    fn is_behind_a_friend(&self, crowd: &Scatter, census: &Census) -> bool {
+    fn is_behind_a_friend(&self, crowd: &NearestIndex, census: &ActorIndex) -> bool {
         let (npc, axes) = (self.npc, self.layout.axes);
         let Some(go) = npc.conduct.intent.go else {
             return false;

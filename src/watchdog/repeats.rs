@@ -35,7 +35,7 @@ struct History {
 }
 
 #[derive(Default)]
-pub(super) struct Tracker(BTreeMap<StableId, History>);
+pub(crate) struct Tracker(BTreeMap<StableId, History>);
 
 fn likeness(order: &Order, axes: &Axes) -> Likeness {
     let (who, other) = match order.task {
@@ -55,7 +55,7 @@ fn likeness(order: &Order, axes: &Axes) -> Likeness {
     )
 }
 
-pub(super) fn watch(
+pub(crate) fn watch(
     (mut issued, mut ended): (MessageReader<OrderIssued>, MessageReader<OrderEnded>),
     (ids, axes): (Query<&StableId>, Res<Axes>),
     mut trackers: ResMut<Trackers>,

@@ -14,7 +14,7 @@ const INTERVAL: f32 = 1.0;
 
 /// For each wave that is held up: since when, how many of it stood then, and whether that has been reported.
 #[derive(Default)]
-pub(super) struct Tracker(BTreeMap<WaveNumber, (Tick, usize, bool)>);
+pub(crate) struct Tracker(BTreeMap<WaveNumber, (Tick, usize, bool)>);
 
 type Spawned<'a> = (&'a SpawnTicket, &'a Vitals, &'a Condition);
 
@@ -68,7 +68,7 @@ fn hindrance(
     })
 }
 
-pub(super) fn watch(
+pub(crate) fn watch(
     spawner: Res<Spawner>,
     npcs: Query<Spawned>,
     mut trackers: ResMut<Trackers>,

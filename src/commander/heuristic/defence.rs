@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::desk::{Desk, firing_range};
+use super::plan_builder::{PlanBuilder, firing_range};
 use crate::actor::{AlertLevel, Reason};
-use crate::brain::reach::Reach;
+use crate::brain::attack::reach::AttackReach;
 use crate::commander::MemberView;
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, Task};
@@ -12,14 +12,14 @@ use crate::sim::StableId;
 use crate::space::PositionQuery;
 
 /// The range that a member with no gun chooses its spots by, in metres.
-pub(super) const DASH: f32 = 7.0;
+pub(crate) const DASH: f32 = 7.0;
 
 /// Seconds for which a member keeps to an attack that it has just been sent to make.
-pub(super) const COMMITMENT: f32 = 2.5;
+pub(crate) const COMMITMENT: f32 = 2.5;
 
 /// Keeps a member in an area: shooting from it if it can, and otherwise at a good spot in it.
-pub(super) fn defend(
-    desk: &mut Desk,
+pub(crate) fn defend(
+    desk: &mut PlanBuilder,
     member: &MemberView,
     (middle, radius): (Vec3, f32),
     enemy: Option<&Contact>,
@@ -67,7 +67,7 @@ pub(super) fn defend(
 /// Has a member attack without leaving an area, and says whether it can. It takes the squad's enemy, or else any
 /// that it has a shot at from where it is.
 fn attack_from_within(
-    desk: &mut Desk,
+    desk: &mut PlanBuilder,
     member: &MemberView,
     (middle, radius): (Vec3, f32),
     enemy: &Contact,
@@ -93,7 +93,7 @@ fn attack_from_within(
         return true;
     }
     let has_shot = |position: Vec3, there: Vec3| {
-        let reach = Reach {
+        let reach = AttackReach {
             position,
             ..member.reach(&view.layout)
         };

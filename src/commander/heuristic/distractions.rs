@@ -1,6 +1,6 @@
 //! Sending one member to each thing that is merely suspicious.
 
-use super::desk::{Desk, reason_of};
+use super::plan_builder::{PlanBuilder, reason_of};
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
@@ -13,8 +13,8 @@ const MOVED: f32 = 2.5;
 const FRESH: f32 = 2.0;
 
 /// Gives orders for the contacts that are `wanted`, and takes whoever is on such an errand out of `idle`.
-pub(super) fn look_into(
-    desk: &mut Desk,
+pub(crate) fn look_into(
+    desk: &mut PlanBuilder,
     idle: &mut Vec<&MemberView>,
     wanted: impl Fn(&Contact) -> bool,
 ) {
@@ -69,8 +69,8 @@ pub(super) fn look_into(
 
 /// While the squad goes after an enemy that nobody has seen, those whose own leash is too short for that watch from the end of it.
 /// They are taken out of `free`.
-pub(super) fn keep_to_leashes(
-    desk: &mut Desk,
+pub(crate) fn keep_to_leashes(
+    desk: &mut PlanBuilder,
     free: &mut Vec<&MemberView>,
     enemy: Option<&Contact>,
 ) {

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     defence::defend,
-    desk::{Desk, failure, reason_of},
+    plan_builder::{PlanBuilder, failure, reason_of},
     search::Search,
 };
 use crate::actor::Reason;
@@ -29,7 +29,7 @@ const SPACING: f32 = 1.6;
 const STRAGGLING: f32 = 12.0;
 
 #[derive(Reflect, Clone, Debug)]
-pub(crate) struct Errand {
+pub(crate) struct ObjectiveTask {
     pub id: OrderId,
     pub party: BTreeSet<StableId>,
     /// Who is finding the way, once the party has set out.
@@ -65,7 +65,7 @@ impl Formation {
     }
 }
 
-impl Errand {
+impl ObjectiveTask {
     /// Starts afresh when the objective is a new one, and ends when there is none.
     pub fn follow(errand: &mut Option<Shared<Self>>, view: &CommanderView) {
         let id = view.objective.as_ref().map(|held| held.id);
@@ -85,7 +85,7 @@ impl Errand {
     /// Gives orders to those that the objective ties up, and takes them out of `free`.
     pub(super) fn step(
         &mut self,
-        desk: &mut Desk,
+        desk: &mut PlanBuilder,
         free: &mut Vec<&MemberView>,
         enemy: Option<&Contact>,
         is_busy: bool,
@@ -153,7 +153,7 @@ impl Errand {
     /// Those already in the party, then the nearest. An anchor is the first to stay and the last to go.
     fn pick<'m>(
         &mut self,
-        desk: &Desk,
+        desk: &PlanBuilder,
         free: &[&'m MemberView],
         objective: &Objective,
     ) -> Vec<&'m MemberView> {
@@ -188,7 +188,7 @@ impl Errand {
     /// The slowest leads by a way around known danger, and the rest keep formation on it.
     fn march(
         &mut self,
-        desk: &mut Desk,
+        desk: &mut PlanBuilder,
         party: &[&MemberView],
         objective: &Objective,
     ) -> Option<Outcome> {
@@ -273,14 +273,18 @@ impl Errand {
 }
 
 fn is_there_in<'d>(
-    desk: &'d Desk,
+    desk: &'d PlanBuilder,
     (middle, radius): (Vec3, f32),
 ) -> impl Fn(&&MemberView) -> bool + 'd {
     move |member| desk.gap(member, middle) <= radius
 }
 
 /// The nearest has a look, and the others cover it.
-fn look_at(desk: &mut Desk, party: &[&MemberView], objective: &Objective) -> Option<Outcome> {
+fn look_at(
+    desk: &mut PlanBuilder,
+    party: &[&MemberView],
+    objective: &Objective,
+) -> Option<Outcome> {
     let look = Order::investigate(objective.position)
         .or_closest()
         .because(Reason::FollowingObjective);

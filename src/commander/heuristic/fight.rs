@@ -1,21 +1,24 @@
 //! Choosing a target and a tactic, and sticking to them.
 
+mod manoeuvres;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
 
 use super::{
     defence::defend,
-    desk::{Desk, firing_range, middle_of, reason_of},
     guidance::ways_to_fight,
-    manoeuvres::Manoeuvre,
+    plan_builder::{PlanBuilder, firing_range, middle_of, reason_of},
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::orders::{Order, OrderKind};
-use crate::sim::{StableId, Tick, settings};
+use crate::settings::settings;
+use crate::sim::{StableId, Tick};
+use manoeuvres::Manoeuvre;
 
 settings! {
     /// How the heuristic Commander fights. Times are in seconds and lengths in metres.
@@ -80,7 +83,7 @@ fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
 }
 
 /// The nearest enemy whose trail is fresh, unless that is barely nearer than the current one.
-pub(super) fn choose_target<'a>(
+pub(crate) fn choose_target<'a>(
     view: &CommanderView,
     enemies: impl Iterator<Item = &'a Contact>,
     current: Option<StableId>,
@@ -100,7 +103,7 @@ pub(super) fn choose_target<'a>(
 /// Sends each member that cannot get at the squad's enemy after another that it can, and each that is waiting
 /// after one that it has a shot at. It gives the rest.
 fn turn_to_others<'m>(
-    desk: &mut Desk,
+    desk: &mut PlanBuilder,
     free: &[&'m MemberView],
     enemy: &Contact,
 ) -> Vec<&'m MemberView> {
@@ -186,7 +189,7 @@ impl Fight {
     }
 
     /// Whether the enemy is no longer where it was. A squad that is hiding cannot tell, and waits.
-    pub(super) fn is_lost(&self, desk: &Desk, enemy: &Contact) -> bool {
+    pub(super) fn is_lost(&self, desk: &PlanBuilder, enemy: &Contact) -> bool {
         let (tuning, age) = (&desk.view.tuning.tactics, desk.view.age(enemy));
         let looks = |member: &MemberView| {
             desk.gap(member, enemy.position) < member.senses.sight_range.min(12.0)
@@ -204,7 +207,7 @@ impl Fight {
         Search::after(view, self.trail)
     }
 
-    pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView], enemy: &Contact) {
+    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &[&MemberView], enemy: &Contact) {
         let (view, clock) = (desk.view, desk.view.clock);
         let tuning = &view.tuning.tactics;
         let free = &turn_to_others(desk, free, enemy)[..];
@@ -299,7 +302,7 @@ impl Fight {
 
     fn is_over(
         &self,
-        desk: &Desk,
+        desk: &PlanBuilder,
         free: &[&MemberView],
         movers: &[&MemberView],
         enemy: &Contact,
@@ -329,7 +332,7 @@ impl Fight {
 
     fn choose(
         &self,
-        desk: &Desk,
+        desk: &PlanBuilder,
         free: &[&MemberView],
         movers: &[&MemberView],
         enemy: &Contact,

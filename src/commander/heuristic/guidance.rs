@@ -1,46 +1,23 @@
 //! Letting another mind make the big choices, and leaving the orders to the heuristic.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Business, HeuristicCommander,
+    Activity, Guidance, HeuristicCommander,
     defence::defend,
-    desk::{Desk, firing_range},
+    plan_builder::{AROUND, PlanBuilder, firing_range},
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
-use crate::sim::StableId;
-
-/// Metres around a place within which a squad that was told to hold it keeps.
-pub(super) const AROUND: f32 = 6.0;
-
-/// Choices that [`HeuristicCommander::guided`] turns into orders. It makes any that is `None`, or
-/// that is not open just now, itself.
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Guidance {
-    /// One of [`HeuristicCommander::open_tactics`].
-    pub tactic: Option<Tactic>,
-    /// The enemy to fight.
-    pub target: Option<StableId>,
-    /// Where to hold, lie in wait, regroup, fall back to or search.
-    pub place: Option<Vec3>,
-}
-
-impl From<Tactic> for Guidance {
-    fn from(tactic: Tactic) -> Self {
-        Self {
-            tactic: Some(tactic),
-            ..default()
-        }
-    }
-}
 
 /// The ways in which some members could fight an enemy now.
-pub(super) fn ways_to_fight(desk: &Desk, free: &[&MemberView], enemy: &Contact) -> Vec<Tactic> {
+pub(crate) fn ways_to_fight(
+    desk: &PlanBuilder,
+    free: &[&MemberView],
+    enemy: &Contact,
+) -> Vec<Tactic> {
     let movers = free
         .iter()
         .filter(|it| !matches!(desk.role(it), Role::Anchor | Role::Sentinel))
@@ -76,10 +53,10 @@ impl HeuristicCommander {
     /// The tactics that its last decision, on this view, could have been guided to. There are none
     /// while an objective or the game ties every member up.
     pub fn open_tactics(&self, view: &CommanderView) -> Vec<Tactic> {
-        let desk = Desk::new(view, self.roles.clone(), default());
+        let desk = PlanBuilder::new(view, self.roles.clone(), default());
         let free: Vec<_> = self.free.iter().filter_map(|&id| view.member(id)).collect();
         let enemy = match &self.business {
-            Business::Fight(fight) => view
+            Activity::Fight(fight) => view
                 .contacts
                 .iter()
                 .find(|it| it.enemy() == Some(fight.target)),
@@ -97,10 +74,10 @@ impl HeuristicCommander {
 
     /// With no enemy to fight: starts or drops a search, or holds a place. Says whether that has
     /// given the orders.
-    pub(super) fn heed(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+    pub(super) fn heed(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let (view, Guidance { tactic, place, .. }) = (desk.view, desk.guidance);
         let searched = match &self.business {
-            Business::Search(search) => Some(search.middle()),
+            Activity::Search(search) => Some(search.middle()),
             _ => None,
         };
         match tactic {
@@ -118,7 +95,7 @@ impl HeuristicCommander {
                     place.or(searched).unwrap_or(view.turf.middle()),
                 );
                 if searched.is_none_or(|at| view.distance(at, there) > radius) {
-                    self.business = Business::Search(
+                    self.business = Activity::Search(
                         Search::sweep(view, there, radius, Reason::Searching).into(),
                     );
                 }

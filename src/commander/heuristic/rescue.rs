@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bevy::prelude::*;
 
-use super::desk::Desk;
+use super::plan_builder::PlanBuilder;
 use crate::actor::Condition;
 use crate::commander::MemberView;
 use crate::orders::{Order, Task};
@@ -23,7 +23,7 @@ fn patient(order: &Order) -> Option<StableId> {
 
 impl Rescues {
     /// Gives orders to the rescuers, and takes them out of `free`.
-    pub(super) fn step(&mut self, desk: &mut Desk, free: &mut Vec<&MemberView>) {
+    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &mut Vec<&MemberView>) {
         let view = desk.view;
         self.0.extend(
             view.members

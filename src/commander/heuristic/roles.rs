@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::brain::AttackKind;
 use crate::commander::{CommanderView, MemberView, Role};
-use crate::sim::{StableId, settings};
+use crate::settings::settings;
+use crate::sim::StableId;
 
 settings! {
     /// Who is fit for which [`Role`].
@@ -33,7 +34,7 @@ fn firepower(member: &MemberView) -> f32 {
 }
 
 /// Whoever had a role keeps it while the role is still needed.
-pub(super) fn assign(
+pub(crate) fn assign(
     view: &CommanderView,
     before: &BTreeMap<StableId, Role>,
 ) -> BTreeMap<StableId, Role> {

@@ -1,20 +1,22 @@
 //! Quiet times: keeping posts and routes.
 
+mod assignments;
+pub(crate) mod beat;
+
 use std::cmp::Reverse;
 
 use bevy::prelude::*;
 
 use super::{
-    assignments::{Assignment, assign},
-    beat,
-    desk::{Desk, failure},
     distractions,
+    plan_builder::{PlanBuilder, failure},
 };
 use crate::actor::{Reason, Stop};
 use crate::commander::{MemberView, guarding};
 use crate::knowledge::Contact;
 use crate::orders::{Order, Task};
 use crate::space::PlaceKind;
+use assignments::{Assignment, assign};
 
 /// Seconds for which a member stands still after its routine order has failed.
 const PAUSE: f32 = 5.0;
@@ -25,7 +27,7 @@ const WATCH: f32 = 3.0;
 /// How far from a body a guard stands whose post that lies on, in metres.
 const BESIDE: f32 = 1.4;
 
-pub(super) fn step(desk: &mut Desk, free: &[&MemberView]) {
+pub(crate) fn step(desk: &mut PlanBuilder, free: &[&MemberView]) {
     let mut idle = free.to_vec();
     distractions::look_into(desk, &mut idle, |_| true);
     if idle.is_empty() {
@@ -88,7 +90,7 @@ fn routine_of(member: &MemberView) -> Option<&Order> {
 }
 
 /// This saves working the beat out again.
-fn is_on_its_beat(desk: &Desk, member: &MemberView) -> bool {
+fn is_on_its_beat(desk: &PlanBuilder, member: &MemberView) -> bool {
     routine_of(member).is_some_and(|order| match &order.task {
         Task::Patrol { route, .. } => route
             .iter()
@@ -98,7 +100,7 @@ fn is_on_its_beat(desk: &Desk, member: &MemberView) -> bool {
 }
 
 /// Gives a routine order, unless the member has one like it or has just failed at one.
-fn settle(desk: &mut Desk, member: &MemberView, order: Order, reason: Reason) {
+fn settle(desk: &mut PlanBuilder, member: &MemberView, order: Order, reason: Reason) {
     let is_like_it = |other: &Order| guarding::is_the_same(other, &order, &desk.view.layout);
     if routine_of(member).is_some_and(|current| is_like_it(current) || current.lasts.is_some()) {
         return;
@@ -109,7 +111,7 @@ fn settle(desk: &mut Desk, member: &MemberView, order: Order, reason: Reason) {
     desk.give(member, order, desk.standing_down.clone().unwrap_or(reason));
 }
 
-fn man(desk: &Desk, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
+fn man(desk: &PlanBuilder, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
     let layout = &desk.view.layout;
     let is_taken = desk
         .view
@@ -131,7 +133,7 @@ fn man(desk: &Desk, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
 }
 
 /// A derived route is walked in a direction of each member's own, so that they do not go in a clump.
-fn walk(desk: &Desk, member: &MemberView, mut stops: Vec<Stop>) -> Order {
+fn walk(desk: &PlanBuilder, member: &MemberView, mut stops: Vec<Stop>) -> Order {
     if stops.is_empty() {
         return man(desk, member, member.home, member.home_facing);
     }
@@ -141,7 +143,7 @@ fn walk(desk: &Desk, member: &MemberView, mut stops: Vec<Stop>) -> Order {
     guarding::route(&stops, member.position, &desk.view.layout)
 }
 
-fn round_of_exits(desk: &Desk) -> Vec<Stop> {
+fn round_of_exits(desk: &PlanBuilder) -> Vec<Stop> {
     let (turf, axes) = (&desk.view.turf, desk.view.layout.axes);
     let mut round = Vec::from_iter(
         turf.of_kind(PlaceKind::Exit)
@@ -156,7 +158,7 @@ fn round_of_exits(desk: &Desk) -> Vec<Stop> {
 }
 
 /// A member that cannot move shoots what it can, watches what is odd, and otherwise sweeps.
-pub(super) fn keep_watch(desk: &mut Desk, member: &MemberView, enemy: Option<&Contact>) {
+pub(crate) fn keep_watch(desk: &mut PlanBuilder, member: &MemberView, enemy: Option<&Contact>) {
     let view = desk.view;
     // It cannot go after the squad's enemy, so any will do.
     let in_range = enemy

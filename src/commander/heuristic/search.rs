@@ -1,20 +1,23 @@
 //! Splitting the likeliest places among members, watching the exits, and giving up in time.
 
+pub(crate) mod belief;
+
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
 use super::{
-    belief::Belief,
     defence::defend,
-    desk::{Desk, failure, reason_of},
+    plan_builder::{PlanBuilder, failure, reason_of},
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order};
-use crate::sim::{StableId, Tick, settings};
-use crate::space::{PlaceKind, PositionQuery, Survey};
+use crate::settings::settings;
+use crate::sim::{StableId, Tick};
+use crate::space::{PlaceKind, PositionQuery, TerrainGrid};
+use belief::Belief;
 
 /// The side of the squares of cells that members are sent to.
 const PATCH: i32 = 4;
@@ -166,7 +169,7 @@ impl Search {
     }
 
     /// Gives orders, and says whether the search goes on.
-    pub(super) fn step(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let (view, tuning) = (desk.view, &desk.view.tuning.search);
         let is_hopeless = self.belief.left() <= tuning.hopeless_below;
         if view.clock.reached(self.ends) || (is_hopeless && !self.is_thorough()) {
@@ -184,7 +187,7 @@ impl Search {
         going_on
     }
 
-    fn glance(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+    fn glance(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let mut going_on = false;
         for member in free {
             let is_new = self.sent.insert(member.id, default()).is_none();
@@ -202,7 +205,7 @@ impl Search {
         going_on
     }
 
-    fn comb(&mut self, desk: &mut Desk, free: &[&MemberView]) -> bool {
+    fn comb(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let (view, tuning) = (desk.view, &desk.view.tuning.search);
         let mut survey = self.belief.survey(&view.layout);
         self.belief.update(view, &survey);
@@ -280,9 +283,9 @@ impl Search {
     /// Sends a member to the patch with the most chance for the least walking.
     fn send(
         &mut self,
-        desk: &mut Desk,
+        desk: &mut PlanBuilder,
         member: &MemberView,
-        survey: &Survey,
+        survey: &TerrainGrid,
         patches: &BTreeMap<[i32; 3], Patch>,
     ) {
         let view = desk.view;
@@ -363,9 +366,9 @@ impl Search {
     /// Posts a member where it sees the choke point or the exit that has the most chance near it.
     fn watch_exit(
         &mut self,
-        desk: &mut Desk,
+        desk: &mut PlanBuilder,
         member: &MemberView,
-        survey: &Survey,
+        survey: &TerrainGrid,
         patches: &BTreeMap<[i32; 3], Patch>,
     ) -> bool {
         let view = desk.view;

@@ -6,11 +6,11 @@ use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500, S
 use bevy::prelude::*;
 
 use super::{Pen, circle, rule_color};
-use crate::commander::Chart;
+use crate::commander::TurfMapCache;
 use crate::debug::lens::Lens;
 use crate::director::{Director, Garrisons};
 use crate::space::PlaceKind;
-use crate::spawning::Tried;
+use crate::spawning::TriedPlaces;
 
 /// The most places, or points of zones, that are drawn.
 const MOST_PLACES: u32 = 400;
@@ -18,7 +18,7 @@ const MOST_PLACES: u32 = 400;
 const MOST_MARKS: u32 = 24;
 
 #[cfg(feature = "navmesh")]
-pub(super) fn navmesh(layout: Res<crate::space::Layout>, lens: Lens, mut pen: Pen) {
+pub(crate) fn navmesh(layout: Res<crate::space::Layout>, lens: Lens, mut pen: Pen) {
     const MOST_POLYGONS: u32 = 3000;
     let outlines = layout.navmesh_outlines(crate::actor::Figure::default().radius);
     let placed = outlines
@@ -32,7 +32,7 @@ pub(super) fn navmesh(layout: Res<crate::space::Layout>, lens: Lens, mut pen: Pe
     }
 }
 
-pub(super) fn cover(squads: Query<&Chart>, lens: Lens, mut pen: Pen) {
+pub(crate) fn cover(squads: Query<&TurfMapCache>, lens: Lens, mut pen: Pen) {
     let places = squads
         .iter()
         .flat_map(|it| &it.0)
@@ -51,7 +51,7 @@ pub(super) fn cover(squads: Query<&Chart>, lens: Lens, mut pen: Pen) {
     }
 }
 
-pub(super) fn zones(
+pub(crate) fn zones(
     bases: Query<Entity, With<Director>>,
     garrisons: Garrisons,
     lens: Lens,
@@ -87,7 +87,7 @@ pub(super) fn zones(
     }
 }
 
-pub(super) fn spawns(tried: Res<Tried>, mut pen: Pen) {
+pub(crate) fn spawns(tried: Res<TriedPlaces>, mut pen: Pen) {
     for &(at, rule) in tried.iter() {
         match rule {
             Some(_) => pen.cross(at, 0.35, rule_color(rule)),

@@ -5,14 +5,15 @@ use bevy::prelude::*;
 
 use super::{BELIEF, Layers, Pen, alert_color};
 use crate::actor::{
-    AlertLevel, Census, Condition, Figure, MemberOf, Modifiers, Noise, Pose, SquadOf,
+    ActorIndex, AlertLevel, Condition, Figure, MemberOf, Modifiers, Noise, Pose, SquadOf,
 };
 use crate::brain::Route;
 use crate::commander::SquadStatus;
 use crate::debug::lens::Lens;
 use crate::knowledge::Contacts;
 use crate::perception::{Eyesight, PerceptionTuning, Senses};
-use crate::sim::{Clock, Live, Tick};
+use crate::settings::Live;
+use crate::sim::{Clock, Tick};
 use crate::space::Layout;
 
 /// Cones that are longer than this many metres would hide everything else, and are not drawn.
@@ -29,7 +30,7 @@ type Watcher<'a> = (
     &'a Condition,
 );
 
-pub(super) fn cones(
+pub(crate) fn cones(
     npcs: Query<Watcher>,
     (eyesight, layout): (Eyesight, Res<Layout>),
     (lens, layers): (Lens, Res<Layers>),
@@ -60,9 +61,9 @@ pub(super) fn cones(
 /// Where a noise was, with its tick and its range.
 type Echo = (Vec3, (Tick, f32));
 
-pub(super) fn sounds(
+pub(crate) fn sounds(
     (mut noises, mut echoes): (MessageReader<Noise>, Local<Vec<Echo>>),
-    (census, tuning, clock): (Res<Census>, Res<Live<PerceptionTuning>>, Res<Clock>),
+    (census, tuning, clock): (Res<ActorIndex>, Res<Live<PerceptionTuning>>, Res<Clock>),
     (lens, layers): (Lens, Res<Layers>),
     mut pen: Pen,
 ) {
@@ -90,9 +91,9 @@ pub(super) fn sounds(
 }
 
 /// Draws the beliefs of whoever has nobody above it.
-pub(super) fn beliefs(
+pub(crate) fn beliefs(
     minds: Query<&Contacts, (Without<MemberOf>, Without<SquadOf>)>,
-    census: Res<Census>,
+    census: Res<ActorIndex>,
     (lens, layers): (Lens, Res<Layers>),
     mut pen: Pen,
 ) {
@@ -113,7 +114,7 @@ pub(super) fn beliefs(
     }
 }
 
-pub(super) fn search(
+pub(crate) fn search(
     squads: Query<&SquadStatus>,
     (lens, layers): (Lens, Res<Layers>),
     mut pen: Pen,
@@ -131,7 +132,7 @@ pub(super) fn search(
     }
 }
 
-pub(super) fn paths(
+pub(crate) fn paths(
     npcs: Query<(&Pose, &Route)>,
     (lens, layers): (Lens, Res<Layers>),
     mut pen: Pen,

@@ -12,7 +12,7 @@ use crate::watchdog::{Alarm, Watchdog};
 const MOST_LISTED: usize = 8;
 
 /// The latest alarms. A click on an NPC's name selects it.
-pub(super) fn all(ui: &mut Ui, world: &World, selected: &mut Option<StableId>) {
+pub(crate) fn all(ui: &mut Ui, world: &World, selected: &mut Option<StableId>) {
     let watchdog = world.resource::<Watchdog>();
     if watchdog.count() == 0 {
         ui.weak("No idle NPC, repeated order or endless wave.");
@@ -31,7 +31,7 @@ pub(super) fn all(ui: &mut Ui, world: &World, selected: &mut Option<StableId>) {
 }
 
 /// The latest alarm about one NPC.
-pub(super) fn of(ui: &mut Ui, world: &World, npc: StableId) {
+pub(crate) fn of(ui: &mut Ui, world: &World, npc: StableId) {
     let mut alarms = world.resource::<Watchdog>().alarms();
     if let Some(alarm) = alarms.rfind(|alarm| alarm.npc == Some(npc)) {
         describe(ui, world, alarm);

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// Gives the moment that has been scrubbed to, unless that is the present.
-pub(super) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
+pub(crate) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
     let mut timeline = world.resource_mut::<Timeline>();
     timeline.is_attended = true;
     let (moments, history) = (&timeline.moments, timeline.history());

@@ -6,15 +6,16 @@ use bevy_egui::egui::{Color32, Stroke, Ui};
 use egui_plot::{Corner, Legend, Line, Plot, PlotUi, Polygon};
 
 use super::{ink, time_of};
-use crate::actor::Census;
+use crate::actor::ActorIndex;
 use crate::pacing::{Heat, Intensity, Mood, Phase, Pressure, Rhythm};
-use crate::sim::{Clock, Live, Tick};
+use crate::settings::Live;
+use crate::sim::{Clock, Tick};
 use crate::spawning::{Spawner, SpawningTuning};
 
 /// The fewest seconds that a plot spans.
 const NARROWEST: f64 = 20.0;
 
-pub(super) struct Gauges {
+pub(crate) struct Gauges {
     pub seconds: f64,
     pub pressure: Pressure,
     pub heat: f32,
@@ -31,7 +32,7 @@ pub(super) struct Gauges {
 impl Gauges {
     pub fn read(world: &World) -> Self {
         let spawner = world.resource::<Spawner>();
-        let census = world.resource::<Census>();
+        let census = world.resource::<ActorIndex>();
         let (savings, spent) = spawner.budget();
         Self {
             seconds: world.resource::<Clock>().since(Tick(0)).into(),
@@ -52,11 +53,11 @@ impl Gauges {
 }
 
 /// The name of a line, and how it is read.
-pub(super) type Series = (&'static str, fn(&Gauges) -> f32);
+pub(crate) type Series = (&'static str, fn(&Gauges) -> f32);
 
 /// Gauges from the oldest to the newest.
 #[derive(Clone, Copy)]
-pub(super) struct History<'a>(pub &'a [Gauges]);
+pub(crate) struct History<'a>(pub &'a [Gauges]);
 
 impl History<'_> {
     pub fn span(self) -> [f64; 2] {
@@ -107,7 +108,7 @@ impl History<'_> {
     /// Shades each phase of the rhythm.
     pub fn phases(self, plot: &mut PlotUi) {
         for run in self.0.chunk_by(|a, b| a.rhythm.phase() == b.rhythm.phase()) {
-            let end = run[run.len() - 1].seconds + f64::from(super::timeline::INTERVAL);
+            let end = run[run.len() - 1].seconds + f64::from(INTERVAL);
             shade(
                 plot,
                 [run[0].seconds, end],
@@ -118,7 +119,7 @@ impl History<'_> {
     }
 }
 
-pub(super) fn phase_color(phase: Phase) -> Srgba {
+pub(crate) fn phase_color(phase: Phase) -> Srgba {
     match phase {
         Phase::BuildUp => AMBER_400,
         Phase::Peak => RED_500,
@@ -127,7 +128,7 @@ pub(super) fn phase_color(phase: Phase) -> Srgba {
     }
 }
 
-pub(super) fn shade(
+pub(crate) fn shade(
     plot: &mut PlotUi,
     [left, right]: [f64; 2],
     [low, high]: [f64; 2],
@@ -140,3 +141,6 @@ pub(super) fn shade(
             .allow_hover(false),
     );
 }
+
+/// Seconds between moments.
+pub(crate) const INTERVAL: f32 = 0.25;

@@ -16,12 +16,12 @@ use crate::sim::{Axes, Clock, StableId, Tick};
 
 /// Whether a moment is the world as it is.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Tense {
+pub(crate) enum Tense {
     Present,
     Past,
 }
 
-pub(super) struct Moment {
+pub(crate) struct Moment {
     pub clock: Clock,
     /// In the order of their ids.
     pub parties: Box<[Party]>,
@@ -29,7 +29,7 @@ pub(super) struct Moment {
 }
 
 /// A base, a squad or an actor.
-pub(super) struct Party {
+pub(crate) struct Party {
     pub id: StableId,
     pub rank: Rank,
     /// Its squad or its base.
@@ -44,7 +44,7 @@ pub(super) struct Party {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rank {
+pub(crate) enum Rank {
     Base,
     Squad(Tactic),
     Npc(Option<Role>, Travel),
@@ -83,7 +83,7 @@ impl Directed {
     }
 }
 
-pub(super) struct Belief {
+pub(crate) struct Belief {
     pub subject: Subject,
     pub source: Source,
     pub witness: Option<StableId>,

@@ -27,7 +27,7 @@ struct Screen {
 }
 
 /// The part of the screen that is the game's. A dock shares its layer with the marks, so it is left out.
-pub(super) fn beside(ui: &egui::Ui) -> egui::Rect {
+pub(crate) fn beside(ui: &egui::Ui) -> egui::Rect {
     let (screen, dock) = (ui.ctx().content_rect(), ui.max_rect());
     let sides = [
         screen.with_max_x(dock.min.x),
@@ -43,7 +43,7 @@ pub(super) fn beside(ui: &egui::Ui) -> egui::Rect {
         .unwrap_or(screen)
 }
 
-pub(super) fn show(
+pub(crate) fn show(
     (context, view): (&egui::Context, egui::Rect),
     world: &mut World,
     (moment, tense): (&Moment, Tense),

@@ -6,7 +6,7 @@ use bevy::ecs::{entity::EntityHashMap, message::MessageCursor};
 use bevy::prelude::*;
 
 use super::{
-    gauges::{Gauges, History},
+    gauges::{Gauges, History, INTERVAL},
     moment::Moment,
 };
 use crate::actor::Reason;
@@ -14,12 +14,10 @@ use crate::knowledge::AlertChanged;
 use crate::sim::{Clock, RunSeed, Tick};
 use crate::spawning::{SpawnSource, SpawnWaiting, TelegraphCancelled, Wait};
 
-/// Seconds between moments.
-pub(super) const INTERVAL: f32 = 0.25;
 /// Seconds that are kept.
 const SPAN: f32 = 300.0;
 /// The most bytes of moments. Past that the older ones are thinned.
-pub(super) const MOST_BYTES: usize = 64 << 20;
+pub(crate) const MOST_BYTES: usize = 64 << 20;
 const MOST_REFUSALS: usize = 200;
 
 /// A spawn that had to wait or, with no source, a telegraph that was withdrawn.
@@ -31,7 +29,7 @@ pub(super) struct Refusal {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Timeline {
+pub(crate) struct Timeline {
     /// Oldest first, as are the next two.
     pub moments: Vec<Arc<Moment>>,
     pub refusals: VecDeque<Refusal>,
@@ -114,7 +112,7 @@ impl Timeline {
     }
 }
 
-pub(super) fn record(world: &mut World) {
+pub(crate) fn record(world: &mut World) {
     world.try_resource_scope(|world, mut timeline: Mut<Timeline>| {
         let clock = *world.resource::<Clock>();
         timeline.follow(*world.resource(), &clock);
@@ -139,7 +137,7 @@ pub(super) fn record(world: &mut World) {
 }
 
 /// The world as it is.
-pub(super) fn present(world: &mut World) -> Arc<Moment> {
+pub(crate) fn present(world: &mut World) -> Arc<Moment> {
     world.resource_scope(|world, timeline: Mut<Timeline>| {
         Arc::new(Moment::take(world, &timeline.alerts))
     })

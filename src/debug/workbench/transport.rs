@@ -12,7 +12,7 @@ use crate::sim::{Clock, DirectorSystems, Tick};
 #[derive(Resource, Default)]
 struct Until(Option<Tick>);
 
-pub(super) fn install(app: &mut App, tick: InternedScheduleLabel) {
+pub(crate) fn install(app: &mut App, tick: InternedScheduleLabel) {
     let release =
         |mut until: ResMut<Until>, time: Option<Res<Time<Virtual>>>, clock: Res<Clock>| {
             let is_paused = time.is_some_and(|it| it.is_paused());
@@ -33,7 +33,7 @@ pub(super) fn install(app: &mut App, tick: InternedScheduleLabel) {
         .configure_sets(tick, DirectorSystems::All.run_if(is_free));
 }
 
-pub(super) fn show(ui: &mut Ui, world: &mut World) {
+pub(crate) fn show(ui: &mut Ui, world: &mut World) {
     let clock = *world.resource::<Clock>();
     let Some(mut time) = world.get_resource_mut::<Time<Virtual>>() else {
         return;

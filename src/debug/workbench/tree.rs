@@ -12,15 +12,15 @@ use super::{
 };
 use crate::actor::Protagonist;
 use crate::commander::Commander;
+use crate::config::npc_type::NpcTypeName;
 use crate::debug::alert_color;
 use crate::director::Director;
-use crate::npc_type::NpcTypeName;
 use crate::sim::{StableId, StableIds};
 
 const HEIGHT: f32 = 170.0;
 
 #[derive(Default)]
-pub(super) struct Tree {
+pub(crate) struct Tree {
     filter: String,
     /// Bases start open and squads shut, and these are the other way.
     flipped: BTreeSet<StableId>,
@@ -29,7 +29,7 @@ pub(super) struct Tree {
 }
 
 /// What to call someone, who may be gone by now.
-pub(super) fn name(world: &World, id: StableId) -> String {
+pub(crate) fn name(world: &World, id: StableId) -> String {
     let entity = world
         .resource::<StableIds>()
         .entity(id)

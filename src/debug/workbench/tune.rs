@@ -1,17 +1,20 @@
 //! The Tune panel: knobs, tuning, pins and waves.
 
+pub(crate) mod sliders;
+pub(crate) mod store;
+
 use bevy::prelude::*;
 use bevy_egui::egui::{
     CollapsingHeader, ComboBox, DragValue, Slider, SliderClamping, TextEdit, Ui,
 };
 
-use super::{sliders, store::Store, words};
-use crate::npc_type::NpcTypes;
+use super::words;
+use crate::config::{npc_type::NpcTypes, tuning::Tuning};
 use crate::pacing::{Heat, Knobs, Pacing, Phase, Pins, Rhythm};
 use crate::spawning::{Composition, Shape, Spawner, Wave};
-use crate::tuning::Tuning;
+use store::Store;
 
-pub(super) struct Tune {
+pub(crate) struct Tune {
     store: Store,
     filter: String,
     kind: String,

@@ -17,7 +17,8 @@ use crate::commander::Commander;
 use crate::diagnostics::DirectorDiagnosticsPlugin as Measured;
 use crate::director::Director;
 use crate::pacing::{PacingTuning, Personality, Phase};
-use crate::sim::{Clock, Live, StableId};
+use crate::settings::Live;
+use crate::sim::{Clock, StableId};
 use crate::watchdog::Watchdog;
 
 const PRESSURE: &[Series] = &[
@@ -27,7 +28,7 @@ const PRESSURE: &[Series] = &[
     ("projectiles", |it| it.pressure.projectiles),
     ("streak", |it| it.pressure.streak),
 ];
-pub(super) const INTENSITY: &[Series] = &[
+pub(crate) const INTENSITY: &[Series] = &[
     ("intensity", |it| it.intensity),
     ("aim", |it| it.rhythm.aim()),
 ];
@@ -67,7 +68,7 @@ fn key(ui: &mut Ui, entries: impl IntoIterator<Item = (String, Srgba)>) {
     });
 }
 
-pub(super) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableId>) {
+pub(crate) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableId>) {
     let count = world.resource::<Watchdog>().count();
     section(ui, "Watchdog", format!(": {count}"), |ui| {
         alarms::all(ui, world, selected)
@@ -188,7 +189,7 @@ fn stages(ui: &mut Ui, world: &World) {
 fn policies(ui: &mut Ui, world: &mut World) {
     #[cfg(feature = "model")]
     if let Some(it) = world
-        .get_resource::<crate::model::Advisor>()
+        .get_resource::<crate::integrations::model::Advisor>()
         .map(|it| it.stats())
     {
         ui.label(format!(

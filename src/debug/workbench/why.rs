@@ -13,8 +13,9 @@ use super::{
     tree::name,
     words,
 };
+use crate::actor::status::awareness::Awareness;
 use crate::brain::Travel;
-use crate::commander::{Commander, PolicyReport};
+use crate::commander::Commander;
 use crate::debug::{
     alert_color,
     gizmos::{BELIEF, rule_color},
@@ -22,14 +23,15 @@ use crate::debug::{
 use crate::director::{Director, Garrisons};
 use crate::knowledge::Radio;
 use crate::orders::{Issuer, Outcome};
-use crate::perception::{Awareness, Source, Subject};
+use crate::perception::{Source, Subject};
+use crate::policy::PolicyReport;
 use crate::sim::{Axes, StableId, StableIds};
-use crate::spawning::{Spawner, Tried};
+use crate::spawning::{Spawner, TriedPlaces};
 
 /// How many past refusals are listed.
 const REFUSALS: usize = 8;
 
-pub(super) fn show(
+pub(crate) fn show(
     ui: &mut Ui,
     world: &mut World,
     (moment, tense): (&Moment, Tense),
@@ -145,7 +147,7 @@ fn doing(ui: &mut Ui, world: &World, moment: &Moment, party: &Party) {
     };
 }
 
-pub(super) fn account(report: &PolicyReport) -> String {
+pub(crate) fn account(report: &PolicyReport) -> String {
     format!(
         "{} of {} tries fell back. {}",
         report.fallbacks, report.tries, report.state
@@ -257,10 +259,10 @@ fn refusals(ui: &mut Ui, world: &World, (moment, tense): (&Moment, Tense)) {
 }
 
 /// How many places of the last batch each rule refused, in the colours of the layer.
-pub(super) fn places_tried(ui: &mut Ui, world: &World) {
+pub(crate) fn places_tried(ui: &mut Ui, world: &World) {
     let mut counts = BTreeMap::<_, u32>::new();
     world
-        .resource::<Tried>()
+        .resource::<TriedPlaces>()
         .iter()
         .for_each(|it| *counts.entry(it.1).or_default() += 1);
     if !counts.is_empty() {

@@ -15,7 +15,7 @@ use crate::sim::RunSeed;
 use crate::space::TileGrid;
 
 #[derive(Args)]
-pub(super) struct Options {
+pub(crate) struct Options {
     /// The experiments' RON file. With none, the ones that the game ships.
     file: Option<PathBuf>,
     /// Run only the test, variant, weapon or comparison of this name. It may be repeated.
@@ -39,7 +39,7 @@ pub(super) struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Ab,
     Sweep,
     Gauntlet,

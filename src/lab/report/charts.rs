@@ -3,17 +3,22 @@
 use std::{error::Error, ops::Range};
 
 use bevy::math::Vec2;
-use plotters::coord::{Shift, types::RangedCoordf64};
-use plotters::prelude::*;
+use plotters::{
+    coord::{Shift, types::RangedCoordf64},
+    prelude::*,
+};
 
-use super::{Curve, Effect, History};
+use crate::lab::{
+    experiments::results::{Curve, Effect},
+    play::history::History,
+};
 
 /// A chart's SVG.
-pub(super) type Drawn = Result<String, Box<dyn Error>>;
+pub(crate) type Drawn = Result<String, Box<dyn Error>>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// From Okabe and Ito's palette, which the colour-blind can tell apart.
-pub(super) const COLOURS: [RGBColor; 7] = [
+pub(crate) const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(204, 121, 167),
@@ -23,7 +28,7 @@ pub(super) const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
 ];
 /// What the first colours mean on a map.
-pub(super) const MARKS: [&str; 3] = ["NPC appeared", "NPC fell", "player fell"];
+pub(crate) const MARKS: [&str; 3] = ["NPC appeared", "NPC fell", "player fell"];
 const WIDTH: u32 = 440;
 const FONT: (&str, u32) = ("sans-serif", 15);
 /// Values are cut to this, because an axis cannot be divided once its length overflows.
@@ -86,7 +91,7 @@ fn framed<'a, 'b>(
     Ok(chart)
 }
 
-pub(super) fn curves(axes: [&str; 2], curves: &[Curve]) -> Drawn {
+pub(crate) fn curves(axes: [&str; 2], curves: &[Curve]) -> Drawn {
     /// A curve of no more points than this has each one marked.
     const FEW: usize = 12;
     let points = || curves.iter().flat_map(|it| &it.points);
@@ -104,7 +109,7 @@ pub(super) fn curves(axes: [&str; 2], curves: &[Curve]) -> Drawn {
     })
 }
 
-pub(super) fn effects(effects: &[Effect]) -> Drawn {
+pub(crate) fn effects(effects: &[Effect]) -> Drawn {
     let ends = effects
         .iter()
         .flat_map(|it| [it.span.0, it.span.1, it.target.unwrap_or(0.0)]);
@@ -127,7 +132,7 @@ pub(super) fn effects(effects: &[Effect]) -> Drawn {
     })
 }
 
-pub(super) fn map(run: &History) -> Drawn {
+pub(crate) fn map(run: &History) -> Drawn {
     /// The width over the height of what is inside the axes, so that a metre is as long either way.
     const ASPECT: f32 = 368.0 / 284.0;
     let marks = [&run.spawns, &run.deaths, &run.player_deaths];

@@ -5,7 +5,8 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BotKind, Controls, Scene, Trip};
+use super::{Scene, Trip};
+use crate::sandbox::{BotKind, Controls};
 use crate::sim::Tick;
 
 /// Seconds between choices of where to step and how badly to aim.
@@ -56,7 +57,7 @@ impl Skill {
 }
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Fighter {
+pub(crate) struct Fighter {
     trip: Trip,
     planned: Tick,
     roaming_to: Option<Vec2>,

@@ -3,9 +3,9 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Controls, Scene, Trip};
+use super::{Scene, Trip};
+use crate::sandbox::{Controls, ground::middle_of};
 use crate::sim::Tick;
-use crate::space::middle_of;
 
 /// Seconds for which it stays once it has been noticed, so that the squad gets the news.
 const LINGER: f32 = 1.0;
@@ -14,7 +14,7 @@ const LINGER: f32 = 1.0;
 const RUN: (f32, f32) = (15.0, 35.0);
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Hider {
+pub(crate) struct Hider {
     noticed: Option<Tick>,
     trip: Trip,
     /// It has got to a place where it could see nobody, and will not stir again.

@@ -6,9 +6,9 @@ use bevy::prelude::*;
 use pathfinding::directed::astar::astar;
 use serde::{Deserialize, Serialize};
 
-use super::{Controls, Enemy, Scene};
+use super::{Enemy, Scene};
+use crate::sandbox::{Controls, ground::middle_of};
 use crate::sim::{StableId, Tick};
-use crate::space::middle_of;
 
 /// Seconds between plans.
 const RETHINK: f32 = 0.25;
@@ -26,7 +26,7 @@ const PATIENCE: f32 = 10.0;
 const DETOUR: f32 = 25.0;
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
-pub(super) struct Sneak {
+pub(crate) struct Sneak {
     guards: BTreeMap<StableId, (Enemy, Tick)>,
     /// The cells ahead, the next one last.
     path: Vec<IVec2>,

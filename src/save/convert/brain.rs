@@ -6,62 +6,63 @@ use super::Recorded;
 use crate::brain::{
     AttackPhase, Attacking, DesiredMotion, Dodging, Effects, Notes, Route, Shield, Stance, Swing,
     Travel,
-    combat::{Arms, Readiness},
-    cover::Cover,
-    crossing::{self, Links},
-    dodge::Reflex,
-    intend::Conduct,
-    tokens::{Claim, Turn},
+    attack::{
+        cooldowns::{AttackCooldowns, AttackState},
+        token::{AttackToken, TokenClaim},
+    },
+    combat::dodge::DodgeReflex,
+    route::links::{self, LinkState},
+    tasks::{cover::Cover, progress::OrderProgress},
 };
-use crate::save::schema;
+use crate::save::schema::brain;
 use crate::sim::Tick;
 use crate::space::LinkKind;
 
 unchanged!(AttackPhase, LinkKind);
 
-fields!(Conduct => schema::OrderProgress {
+fields!(OrderProgress => brain::OrderProgress {
     order, notes, passed, interacted, cover; intent, overruled, staring, has_intent
 });
-fields!(Cover => schema::Cover { spot, threat, until, is_cut_off });
-fields!(Notes => schema::Notes { stage, count, amount, since, spot });
-fields!(crossing::Record => schema::Links { next as crossing, deadline, automatic, landing, shunned, failures; delays });
-newtype!(Links => Option<schema::Links>);
+fields!(Cover => brain::Cover { spot, threat, until, is_cut_off });
+fields!(Notes => brain::Notes { stage, count, amount, since, spot });
+fields!(links::LinkRecord => brain::Links { next as crossing, deadline, automatic, landing, shunned, failures; delays });
+newtype!(LinkState => Option<brain::Links>);
 
-newtype!(Attacking => Option<schema::Swing>);
-fields!(Swing => schema::Swing { attack, phase, started, ticks });
-newtype!(Readiness => Option<schema::AttackCooldowns>);
-fields!(Arms => schema::AttackCooldowns { waits, cooled, target, aim, lunge });
-variants!(Turn => schema::AttackToken { None, Waiting(claim), Granted(claim), Taken(claim) });
-fields!(Claim => schema::Claim { target, attack, since });
+newtype!(Attacking => Option<brain::Swing>);
+fields!(Swing => brain::Swing { attack, phase, started, ticks });
+newtype!(AttackCooldowns => Option<brain::AttackCooldowns>);
+fields!(AttackState => brain::AttackCooldowns { waits, cooled, target, aim, lunge });
+variants!(AttackToken => brain::AttackToken { None, Waiting(claim), Granted(claim), Taken(claim) });
+fields!(TokenClaim => brain::Claim { target, attack, since });
 
 newtype!(Dodging => Option<(Vec3, Tick)>);
-variants!(Reflex => schema::DodgeReflex { Ready, ReactingUntil(tick), RestingUntil(tick) });
+variants!(DodgeReflex => brain::DodgeReflex { Ready, ReactingUntil(tick), RestingUntil(tick) });
 
-fields!(Effects => schema::Effects { speed, damage, until });
+fields!(Effects => brain::Effects { speed, damage, until });
 newtype!(Shield => Option<f32>);
-fields!(Stance => schema::Stance { notes, fallen });
+fields!(Stance => brain::Stance { notes, fallen });
 
 /// The rest of it is the path.
 impl Recorded for Route {
-    type Record = schema::Journey;
+    type Record = brain::Journey;
 
-    fn record(&self) -> schema::Journey {
+    fn record(&self) -> brain::Journey {
         let is_crossing = self.travel == Travel::Crossing;
-        schema::Journey {
+        brain::Journey {
             travel: match self.travel {
                 Travel::Going => Travel::Planning,
                 other => other,
             },
             rest: self.rest,
-            links: self.links.record().map(|links| schema::Links {
+            links: self.links.record().map(|links| brain::Links {
                 crossing: links.crossing.filter(|_| is_crossing),
                 ..links
             }),
         }
     }
 
-    fn restore(record: schema::Journey) -> Self {
-        Self::without_a_path(record.travel, record.rest, Links::restore(record.links))
+    fn restore(record: brain::Journey) -> Self {
+        Self::without_a_path(record.travel, record.rest, LinkState::restore(record.links))
     }
 }
 

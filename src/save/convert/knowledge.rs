@@ -3,37 +3,38 @@
 use bevy::prelude::*;
 
 use super::Recorded;
+use crate::actor::status::awareness::{Awareness, Meter};
 use crate::knowledge::{
-    Contact, Contacts, Loss, Losses, Nerves, Radio,
-    calls::Call,
+    AlertDecay, Contact, Contacts, Loss, Losses, Radio,
     contacts::AllClear,
+    radio::Call,
     wariness::{Attacked, Wariness},
 };
-use crate::perception::{Awareness, Incoming, Meter, Source, Subject, sight::Familiar};
-use crate::save::schema;
+use crate::perception::{IncomingShot, Source, Subject, senses::SeenObjects};
+use crate::save::schema::knowledge;
 use crate::sim::StableId;
 
 unchanged!(Source, Subject);
 
-newtype!(Awareness => Vec<schema::Meter>);
-fields!(Meter => schema::Meter { target, level, in_sight, noticed, seen });
-newtype!(Incoming => Option<Vec2>);
+newtype!(Awareness => Vec<knowledge::Meter>);
+fields!(Meter => knowledge::Meter { target, level, in_sight, noticed, seen });
+newtype!(IncomingShot => Option<Vec2>);
 
-fields!(Contacts => schema::Contacts { known, news });
-fields!(Contact => schema::Contact {
+fields!(Contacts => knowledge::Contacts { known, news });
+fields!(Contact => knowledge::Contact {
     subject, source, position, velocity, confidence, radius, alarm, tick, expires, witness,
     condition, tags, is_recurring
 });
-fields!(Nerves => schema::AlertDecay { cools, wariness });
-fields!(Wariness => schema::Wariness { earlier, latest, span, scene, attack, is_down });
-fields!(Attacked => schema::Attacked { by, bearing, guess, tick, began });
-fields!(Radio => schema::Radio { call, jammed });
-fields!(Call => schema::Call { unreported, all_clear, ends });
-fields!(AllClear => schema::AllClear { position, radius, tick });
-newtype!(Losses => Vec<schema::Loss>);
-fields!(Loss => schema::Loss { who, position, tick, condition });
+fields!(AlertDecay => knowledge::AlertDecay { cools, wariness });
+fields!(Wariness => knowledge::Wariness { earlier, latest, span, scene, attack, is_down });
+fields!(Attacked => knowledge::Attacked { by, bearing, guess, tick, began });
+fields!(Radio => knowledge::Radio { call, jammed });
+fields!(Call => knowledge::Call { unreported, all_clear, ends });
+fields!(AllClear => knowledge::AllClear { position, radius, tick });
+newtype!(Losses => Vec<knowledge::Loss>);
+fields!(Loss => knowledge::Loss { who, position, tick, condition });
 
-impl Recorded for Familiar {
+impl Recorded for SeenObjects {
     type Record = Vec<StableId>;
 
     fn record(&self) -> Self::Record {

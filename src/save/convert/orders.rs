@@ -4,12 +4,12 @@ use bevy::prelude::*;
 
 use super::{EntityNames, Recorded, RecordedWithEntities};
 use crate::orders::{
-    Duty, Issuer, Ledger, Mission, Objective, Order, OrderId, Orders, Outcome,
-    ledger::Holder,
+    Duty, Issuer, Mission, Objective, Order, OrderId, OrderLog, Orders, Outcome,
+    log::Holder,
     script::Request,
     slot::{Held, Latest, Slot},
 };
-use crate::save::schema;
+use crate::save::schema::{self, orders};
 use crate::sim::EntityMap;
 
 unchanged!(Order, Objective, Issuer, Outcome);
@@ -23,20 +23,20 @@ macro_rules! slots {
 }
 
 slots!(Order, Objective);
-fields!(OrderId => schema::OrderId { owner, serial });
-fields!(Duty => schema::Duty { slot, heard, failed });
-fields!(Mission => schema::Mission { slot, member_is_free });
-variants!(Request => schema::Request {
+fields!(OrderId => orders::OrderId { owner, serial });
+fields!(Duty => orders::Duty { slot, heard, failed });
+fields!(Mission => orders::Mission { slot, member_is_free });
+variants!(Request => orders::Request {
     Order(id, order), Objective(id, objective), Release, Finish(outcome)
 });
 
 impl RecordedWithEntities for Orders {
-    type Record = schema::GameOrders;
+    type Record = orders::GameOrders;
 
     fn record(&self, names: &mut EntityNames) -> Self::Record {
         let Self { issued, requests } = self;
         let requests = requests.iter();
-        schema::GameOrders {
+        orders::GameOrders {
             issued: *issued,
             requests: requests
                 .map(|(who, request)| (names.name(*who), request.record()))
@@ -56,13 +56,13 @@ impl RecordedWithEntities for Orders {
 }
 
 /// Between ticks it holds only the ends that despawns have brought.
-impl<T: Send + Sync> RecordedWithEntities for Ledger<T> {
-    type Record = Vec<schema::Ended>;
+impl<T: Send + Sync> RecordedWithEntities for OrderLog<T> {
+    type Record = Vec<orders::Ended>;
 
     fn record(&self, names: &mut EntityNames) -> Self::Record {
         let mut ended = self.ended.clone();
         ended.sort_by_key(|(holder, ..)| holder.id);
-        let record = |(holder, id, outcome): (Holder, OrderId, _)| schema::Ended {
+        let record = |(holder, id, outcome): (Holder, OrderId, _)| orders::Ended {
             holder: holder.id,
             entity: names.name(holder.entity),
             id: id.record(),
@@ -72,7 +72,7 @@ impl<T: Send + Sync> RecordedWithEntities for Ledger<T> {
     }
 
     fn restore(record: Self::Record, entities: &EntityMap) -> Self {
-        let restore = |ended: schema::Ended| {
+        let restore = |ended: orders::Ended| {
             let (id, entity) = (ended.holder, ended.entity.find(entities));
             let order = OrderId::restore(ended.id);
             (Holder { id, entity }, order, ended.outcome)

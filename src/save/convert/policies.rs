@@ -7,36 +7,40 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Recorded;
 use crate::commander::{
     Commander, HeuristicCommander, Role, SquadStatus, Tactic,
-    barks::Hush,
+    barks::BarkCooldowns,
     heuristic::{
-        Business, belief::Belief, errand::Errand, fight::Fight, rescue::Rescues, search::Search,
+        Activity,
+        errand::ObjectiveTask,
+        fight::Fight,
+        rescue::Rescues,
+        search::{Search, belief::Belief},
     },
 };
-use crate::director::{Director, HeuristicDirector, UnitView, muster::Muster};
-use crate::save::schema;
+use crate::director::{Director, HeuristicDirector, UnitView, roster::SquadRoster};
+use crate::save::schema::policies;
 use crate::sim::StableId;
 
 unchanged!(Role, Tactic);
 
-fields!(Commander => schema::Commander { heuristic, decided, again, middle; policy, plans });
-fields!(HeuristicCommander => schema::HeuristicCommander {
+fields!(Commander => policies::Commander { heuristic, decided, again, middle; policy });
+fields!(HeuristicCommander => policies::HeuristicCommander {
     roles, business, errand, rescues, handled, wary_until; free
 });
-variants!(Business => schema::Activity { Routine, Fight(fight), Search(search) });
-fields!(Fight => schema::Fight {
+variants!(Activity => policies::Activity { Routine, Fight(fight), Search(search) });
+fields!(Fight => policies::Fight {
     target, trail, tactic, since, tried, strength, planned_for, placed, flanked, taunted, place
 });
-fields!(Search => schema::Search { belief, ends, cause, sent });
-fields!(Belief => schema::Belief { middle, radius, began, speed, updated, ahead, chances });
-fields!(Errand => schema::Errand { id, party, leader, arrived, sweep });
+fields!(Search => policies::Search { belief, ends, cause, sent });
+fields!(Belief => policies::Belief { middle, radius, began, speed, updated, ahead, chances });
+fields!(ObjectiveTask => policies::Errand { id, party, leader, arrived, sweep });
 newtype!(Rescues => BTreeSet<StableId>);
-fields!(SquadStatus => schema::SquadStatus { tactic, roles, belief });
-fields!(Hush => schema::BarkCooldowns { npcs, lines });
+fields!(SquadStatus => policies::SquadStatus { tactic, roles, belief });
+fields!(BarkCooldowns => policies::BarkCooldowns { npcs, lines });
 
-fields!(Director => schema::Director { heuristic, again, musters as rosters; policy, plans });
-fields!(HeuristicDirector => schema::HeuristicDirector { fight, looked_into, next_request });
-fields!(Muster => schema::SquadRoster { units, full_strength });
-fields!(UnitView => schema::Unit { id, position, bound_for, can_move });
+fields!(Director => policies::Director { heuristic, again, musters as rosters; policy });
+fields!(HeuristicDirector => policies::HeuristicDirector { fight, looked_into, next_request });
+fields!(SquadRoster => policies::SquadRoster { units, full_strength });
+fields!(UnitView => policies::Unit { id, position, bound_for, can_move });
 
 /// A heuristic is its record wherever it is serialized, since games keep one in their own policies.
 macro_rules! serialized_as_record {

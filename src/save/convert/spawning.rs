@@ -1,41 +1,40 @@
 //! Converting spawning.
 
 use crate::actor::{Class, Threat};
-use crate::save::schema;
+use crate::save::schema::spawning;
 use crate::sim::StableId;
 use crate::spawning::{
     Action, Composition, Shape, SpawnPlan, SpawnSource, SpawnTicket, Spawner, Telegraph, Texture,
     Wait,
-    budget::Purse,
-    cues::Script,
-    dice::Dice,
-    job::{Allowance, Job, Member, Stage, Terms, Tickets},
-    living::Living,
+    context::ActivePlan,
+    dice::WeightedPicker,
+    job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage, Tickets},
     share::Shares,
+    spawner::{Budget, SpawnedNpc},
 };
 
 unchanged!(Action, Composition, Shape, SpawnPlan, Texture);
 unchanged!(Class, Threat, SpawnSource, Wait);
 
-fields!(Script => schema::SpawnScript { plan, keys, is_the_games_plan });
-fields!(Spawner => schema::Spawner {
+fields!(ActivePlan => spawning::SpawnScript { plan, keys, is_the_games_plan });
+fields!(Spawner => spawning::Spawner {
     actions, triggers, refused, departed, turns, jobs, living, open, wave, tickets, kinds, shares,
     purse as budget, next_batch, spent
 });
-fields!(Job => schema::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });
-fields!(Terms => schema::SpawnTerms { source, wave, shape, hint, overrides_lull, squad });
-variants!(Allowance => schema::Allowance { Cost(cost), Units(count) });
-fields!(Member => schema::PendingSpawn { ticket, kind, threat, stage, spot, target, refusals, wounds });
-variants!(Stage => schema::SpawnStage { Waiting, Telegraphed(telegraph), Asked(tick) });
-fields!(Telegraph => schema::Telegraph { ticket, kind, class, position, began, due });
-fields!(Living => schema::Spawned {
+fields!(SpawnJob => spawning::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });
+fields!(JobSettings => spawning::SpawnTerms { source, wave, shape, hint, overrides_lull, squad });
+variants!(Allowance => spawning::Allowance { Cost(cost), Units(count) });
+fields!(PendingSpawn => spawning::PendingSpawn { ticket, kind, threat, stage, spot, target, refusals, wounds });
+variants!(SpawnStage => spawning::SpawnStage { Waiting, Telegraphed(telegraph), Asked(tick) });
+fields!(Telegraph => spawning::Telegraph { ticket, kind, class, position, began, due });
+fields!(SpawnedNpc => spawning::Spawned {
     kind, threat, source, wave, astray_since, reclaimed, wounds, hint, lost_since, gate_distance
 });
-fields!(Shares => schema::Shares { kills, dice as owed });
-fields!(Purse => schema::Budget { beat, texture, savings, spent, next, wait, textures, shapes });
+fields!(Shares => spawning::Shares { kills, dice as owed });
+fields!(Budget => spawning::Budget { beat, texture, savings, spent, next, wait, textures, shapes });
 
-newtype!(SpawnTicket => schema::Ticket);
-newtype!(Tickets => schema::Ticket);
-newtype!(Dice<String> => schema::Owed<String>);
-newtype!(Dice<StableId> => schema::Owed<StableId>);
-newtype!(Dice<u32> => schema::Owed<u32>);
+newtype!(SpawnTicket => spawning::Ticket);
+newtype!(Tickets => spawning::Ticket);
+newtype!(WeightedPicker<String> => spawning::Owed<String>);
+newtype!(WeightedPicker<StableId> => spawning::Owed<StableId>);
+newtype!(WeightedPicker<u32> => spawning::Owed<u32>);

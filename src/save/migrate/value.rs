@@ -2,67 +2,67 @@
 
 use ciborium::Value;
 
-pub(super) type Reshaped = Result<Value, String>;
+pub(crate) type Reshaped = Result<Value, String>;
 
 /// A struct with these fields.
-pub(super) fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
+pub(crate) fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Map(fields.map(|(name, value)| (name.into(), value)).into())
 }
 
-pub(super) fn entries(map: Value) -> Result<Vec<(Value, Value)>, String> {
+pub(crate) fn entries(map: Value) -> Result<Vec<(Value, Value)>, String> {
     map.into_map().map_err(|_| "a map is expected".to_owned())
 }
 
-pub(super) fn items(list: Value) -> Result<Vec<Value>, String> {
+pub(crate) fn items(list: Value) -> Result<Vec<Value>, String> {
     list.into_array()
         .map_err(|_| "a list is expected".to_owned())
 }
 
 /// The items of a tuple.
-pub(super) fn tuple<const N: usize>(list: Value) -> Result<[Value; N], String> {
+pub(crate) fn tuple<const N: usize>(list: Value) -> Result<[Value; N], String> {
     let fixed = items(list)?.try_into();
     fixed.map_err(|_| format!("a list of {N} is expected"))
 }
 
 /// Takes a field out of a struct, if it has it.
-pub(super) fn remove(from: &mut Value, name: &str) -> Option<Value> {
+pub(crate) fn remove(from: &mut Value, name: &str) -> Option<Value> {
     let fields = from.as_map_mut()?;
     let is_it = |(key, _): &(Value, Value)| key.as_text() == Some(name);
     Some(fields.remove(fields.iter().position(is_it)?).1)
 }
 
 /// Takes a field out of a struct that must have it.
-pub(super) fn take(from: &mut Value, name: &str) -> Reshaped {
+pub(crate) fn take(from: &mut Value, name: &str) -> Reshaped {
     remove(from, name).ok_or_else(|| format!("missing field `{name}`"))
 }
 
 /// Adds a field to a struct.
-pub(super) fn with(to: Value, name: &str, value: Value) -> Reshaped {
+pub(crate) fn with(to: Value, name: &str, value: Value) -> Reshaped {
     let mut fields = entries(to)?;
     fields.push((name.into(), value));
     Ok(Value::Map(fields))
 }
 
-pub(super) fn renamed(mut value: Value, old: &str, new: &str) -> Reshaped {
+pub(crate) fn renamed(mut value: Value, old: &str, new: &str) -> Reshaped {
     let field = take(&mut value, old)?;
     with(value, new, field)
 }
 
 /// A struct with only these of its fields.
-pub(super) fn only(mut value: Value, names: &[&str]) -> Reshaped {
+pub(crate) fn only(mut value: Value, names: &[&str]) -> Reshaped {
     let field = |&name: &&str| Ok((name.into(), take(&mut value, name)?));
     let fields: Result<_, String> = names.iter().map(field).collect();
     fields.map(Value::Map)
 }
 
 /// A tuple as a struct.
-pub(super) fn named<const N: usize>(list: Value, names: [&str; N]) -> Reshaped {
+pub(crate) fn named<const N: usize>(list: Value, names: [&str; N]) -> Reshaped {
     let fields = names.map(Value::from).into_iter().zip(tuple::<N>(list)?);
     Ok(Value::Map(fields.collect()))
 }
 
 /// Reshapes each item of a list, or each value of a map.
-pub(super) fn each(all: Value, mut reshape: impl FnMut(Value) -> Reshaped) -> Reshaped {
+pub(crate) fn each(all: Value, mut reshape: impl FnMut(Value) -> Reshaped) -> Reshaped {
     match all {
         Value::Map(entries) => {
             let entry = |(key, value)| Ok((key, reshape(value)?));
@@ -77,7 +77,7 @@ pub(super) fn each(all: Value, mut reshape: impl FnMut(Value) -> Reshaped) -> Re
 }
 
 /// Reshapes what an option holds.
-pub(super) fn optional(value: Value, reshape: impl FnOnce(Value) -> Reshaped) -> Reshaped {
+pub(crate) fn optional(value: Value, reshape: impl FnOnce(Value) -> Reshaped) -> Reshaped {
     match value {
         Value::Null => Ok(Value::Null),
         some => reshape(some),

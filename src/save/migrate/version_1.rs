@@ -73,7 +73,7 @@ const DROPPED: [&str; 8] = [
     "players",
 ];
 
-pub(super) fn upgrade(mut old: Value) -> Reshaped {
+pub(crate) fn upgrade(mut old: Value) -> Reshaped {
     let (mut records, mut level) = (Vec::new(), None);
     for (name, bytes) in entries(take(&mut old, "parts")?)? {
         let (Value::Text(name), Value::Bytes(bytes)) = (name, bytes) else {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::{Transform, Vec2};
+use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::actor::{
@@ -12,8 +13,7 @@ use crate::actor::{
 use crate::brain::{Approach, Attacks, Dodge, Fallback, Locomotion, Mover};
 use crate::commander::Turf;
 use crate::perception::{Noticeable, Senses};
-use crate::save::ActorRole;
-use crate::sim::{Parts, Plane, StableId, Tick};
+use crate::sim::{Plane, SaveSections, StableId, Tick};
 use crate::space::{AreaCosts, DoorState, Tags};
 
 records! {
@@ -26,7 +26,7 @@ records! {
         /// Every entity that had an id, in the order of the ids.
         pub actors: Vec<Actor>,
         /// The CBOR of each of the crate's records, by its name. One that is missing starts afresh.
-        pub records: Parts,
+        pub records: SaveSections,
         /// The game's own records, by their names.
         pub game_records: BTreeMap<String, GameRecord>,
         /// What only an exact resume needs, unless that has been dropped.
@@ -38,7 +38,7 @@ records! {
         /// Only a build with the same revision reads the sections.
         pub revision: u32,
         /// Each in postcard's encoding, by its name.
-        pub sections: Parts,
+        pub sections: SaveSections,
     }
 
     /// A record that the game added.
@@ -171,4 +171,22 @@ records! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub specialty: Option<(String, String)>,
     }
+}
+
+/// What an entity with a [`StableId`] is to the AI.
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ActorRole {
+    /// It has [`Protagonist`](crate::actor::Protagonist).
+    Protagonist,
+    /// It has a [`Brain`](crate::brain::Brain).
+    Npc,
+    /// It is any other [`Actor`](crate::actor::Actor).
+    Bystander,
+    /// It has a [`Commander`](crate::commander::Commander).
+    Commander,
+    /// It has a [`Director`](crate::director::Director).
+    Director,
+    /// Anything else, such as a door, a link, a place or a zone.
+    Fixture,
 }

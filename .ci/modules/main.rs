@@ -1,0 +1,2 @@
+//! Checks the modules.
+fn main() {}

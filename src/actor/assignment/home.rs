@@ -1,0 +1,55 @@
+//! Where an NPC belongs.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{Awake, Coasting, Pose};
+use crate::sim::{Axes, EvenDisabled, parallel};
+
+/// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
+///
+/// It is where the NPC stood on its first tick, unless the game sets another, which a new run keeps.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[type_path = "bevy_ai_director::actor::home"]
+pub struct Home(
+    pub(crate) Option<(Vec3, Vec3)>,
+    /// Whether it is where the NPC stood, and not the game's choice.
+    #[serde(skip)]
+    pub(crate) bool,
+);
+
+impl Home {
+    /// A home at a position, facing along a direction.
+    pub fn new(position: Vec3, facing: Dir3) -> Self {
+        Self(Some((position, *facing)), false)
+    }
+
+    /// Where it is, once that is known.
+    pub fn position(&self) -> Option<Vec3> {
+        self.0.map(|(position, _)| position)
+    }
+
+    /// The way to face there, once that is known.
+    pub fn facing(&self) -> Option<Vec3> {
+        self.0.map(|(_, facing)| facing)
+    }
+}
+
+pub(crate) fn settle(mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>, axes: Res<Axes>) {
+    parallel::for_each_cheap(&mut npcs, |(pose, mut home, coasting)| {
+        if !coasting.0 && home.position().is_none_or(|at| !axes.point(at).is_usable()) {
+            *home = Home(
+                pose.position(&axes).map(|at| (at, pose.facing(&axes))),
+                true,
+            );
+        }
+    });
+}
+
+pub(crate) fn forget_the_derived(world: &mut World) {
+    let mut homes = world.query_filtered::<&mut Home, EvenDisabled>();
+    for mut home in homes.iter_mut(world).filter(|home| home.1) {
+        *home = default();
+    }
+}

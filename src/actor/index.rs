@@ -1,0 +1,199 @@
+//! The truth about every actor on this tick, in the order of their ids.
+//!
+//! Only perception, pacing, a strike's hit test and personal space among friends may read it.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::{
+    Actor, Alliances, Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints,
+};
+use crate::sim::{Clock, Point, StableId};
+use crate::space::Tags;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ActorKind {
+    Protagonist,
+    Npc,
+    Bystander,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct IndexedActor {
+    pub id: StableId,
+    pub entity: Entity,
+    pub at: Point,
+    pub velocity: Vec2,
+    pub radius: f32,
+    pub seen_height: f32,
+    pub exposure: Exposure,
+    pub faction: Faction,
+    pub condition: Condition,
+    pub role: ActorKind,
+    /// Whether it has any `Tags`, and any `SightPoints`. Few do, and looking them up is slow.
+    pub is_tagged: bool,
+    pub is_outlined: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Posture {
+    Standing,
+    Fallen,
+}
+
+impl IndexedActor {
+    /// Holds a place while the census is taken.
+    /// Those that it is looked for among. A protagonist on its feet is looked for by itself.
+    #[inline]
+    pub fn group(&self) -> Option<(Faction, Posture)> {
+        if self.condition.is_body() {
+            Some((self.faction, Posture::Fallen))
+        } else {
+            (self.role != ActorKind::Protagonist).then_some((self.faction, Posture::Standing))
+        }
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct ActorIndex {
+    entries: Vec<IndexedActor>,
+    protagonists: Vec<IndexedActor>,
+    groups: Vec<(Faction, Posture)>,
+    npcs: usize,
+}
+
+impl ActorIndex {
+    /// Whether an actor is an NPC that is on its feet and against the players.
+    #[inline]
+    pub fn is_enemy(&self, actor: &IndexedActor, alliances: &super::Alliances) -> bool {
+        actor.role == ActorKind::Npc
+            && actor.condition.is_standing()
+            && alliances.is_enemy(actor.faction, &self.protagonists)
+    }
+
+    /// Everyone who is in the world.
+    pub fn all(&self) -> &[IndexedActor] {
+        &self.entries
+    }
+
+    pub fn protagonists(&self) -> &[IndexedActor] {
+        &self.protagonists
+    }
+
+    /// Each [group](IndexedActor::group) that has anyone in it, in order.
+    pub fn groups(&self) -> &[(Faction, Posture)] {
+        &self.groups
+    }
+
+    pub fn npcs(&self) -> usize {
+        self.npcs
+    }
+
+    pub fn is_protagonist(&self, id: StableId) -> bool {
+        self.protagonists.iter().any(|it| it.id == id)
+    }
+
+    #[inline]
+    pub fn get(&self, id: StableId) -> Option<&IndexedActor> {
+        if let Some(player) = self.protagonists.iter().find(|it| it.id == id) {
+            return Some(player);
+        }
+        // It is no further from the end than its id is from the last, and just so far if none is skipped.
+        let behind = self.entries.last()?.id.get().checked_sub(id.get())?;
+        let first = (self.entries.len() as u64 - 1).saturating_sub(behind);
+        let rest = &self.entries[first as usize..];
+        if rest[0].id == id {
+            return rest.first();
+        }
+        let index = rest.binary_search_by_key(&id, |entry| entry.id);
+        index.ok().map(|index| &rest[index])
+    }
+}
+
+#[derive(QueryData)]
+pub(super) struct ActorData {
+    entity: Entity,
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    exposure: &'static Exposure,
+    faction: &'static Faction,
+    condition: &'static Condition,
+    tags: &'static Tags,
+    is_protagonist: Has<Protagonist>,
+    is_npc: Has<Npc>,
+    has_sight_points: Has<SightPoints>,
+}
+
+impl ActorIndex {
+    #[inline]
+    fn add(&mut self, actor: ActorDataItem) {
+        let is_present = *actor.condition != Condition::Absent;
+        let Some(at) = actor.pose.at.filter(|_| is_present) else {
+            return;
+        };
+        let entry = IndexedActor {
+            id: *actor.id,
+            entity: actor.entity,
+            at,
+            velocity: actor.pose.velocity,
+            radius: actor.figure.radius,
+            seen_height: actor.figure.seen_height,
+            exposure: *actor.exposure,
+            faction: *actor.faction,
+            condition: *actor.condition,
+            role: match (actor.is_protagonist, actor.is_npc) {
+                (true, _) => ActorKind::Protagonist,
+                (_, true) => ActorKind::Npc,
+                _ => ActorKind::Bystander,
+            },
+            is_tagged: *actor.tags != Tags::default(),
+            is_outlined: actor.has_sight_points,
+        };
+        self.npcs += usize::from(entry.role == ActorKind::Npc);
+        if actor.is_protagonist {
+            self.protagonists.push(entry);
+        }
+        if let Some(group) = entry.group().filter(|group| !self.groups.contains(group)) {
+            self.groups.push(group);
+        }
+        self.entries.push(entry);
+    }
+}
+
+pub(super) fn take(
+    players: Query<ActorData, With<Protagonist>>,
+    others: Query<ActorData, (With<Actor>, Without<Protagonist>)>,
+    mut census: ResMut<ActorIndex>,
+    mut clock: ResMut<Clock>,
+) {
+    let mut entries = std::mem::take(&mut census.entries);
+    entries.clear();
+    *census = ActorIndex {
+        entries,
+        ..default()
+    };
+    let census = &mut *census;
+    // Players tend to be spawned first, and then there is nothing to sort.
+    (players.iter().chain(&others)).for_each(|actor| census.add(actor));
+    // Each table is mostly in order already, which only the stable sort makes use of.
+    if !census.entries.is_sorted_by_key(|entry| entry.id) {
+        census.entries.sort_by_key(|entry| entry.id);
+    }
+    census.protagonists.sort_unstable_by_key(|entry| entry.id);
+    census.groups.sort_unstable();
+    clock.count_heads(census.entries.len());
+}
+
+impl Alliances {
+    /// Whether a faction fights any of these protagonists, or with none, the players' faction.
+    #[inline]
+    pub(crate) fn is_enemy(&self, faction: Faction, players: &[IndexedActor]) -> bool {
+        match players {
+            [] => self.are_hostile(faction, Faction::PLAYERS),
+            _ => players
+                .iter()
+                .any(|player| self.are_hostile(faction, player.faction)),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Attack cool-downs, and the aim of the attack under way.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use crate::sim::{Point, Shared, StableId, Tick};
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component)]
+pub(crate) struct AttackCooldowns(pub Option<Shared<AttackState>>);
+
+/// What an NPC keeps from the start of an attack until all have cooled down.
+#[derive(Reflect, Clone, Default)]
+pub(crate) struct AttackState {
+    /// For each attack, the seconds at a fire rate of 1 until it may start again.
+    pub waits: SmallVec<[f32; 1]>,
+    /// When those were last brought up to date.
+    pub cooled: Tick,
+    /// Who the attack under way is for, until it has hit.
+    pub target: Option<StableId>,
+    pub aim: Point,
+    pub lunge: Vec2,
+}
+
+impl AttackCooldowns {
+    pub fn is_ready(&self, attack: u32) -> bool {
+        let wait = self.0.as_ref().and_then(|it| it.waits.get(attack as usize));
+        wait.is_none_or(|&wait| wait <= 0.0)
+    }
+
+    /// Where the target of the attack under way is believed to be.
+    pub fn aim(&self) -> Point {
+        self.0.as_ref().map_or(default(), |it| it.aim)
+    }
+
+    /// The velocity of its lunge, in metres per second.
+    pub fn lunge(&self) -> Vec2 {
+        self.0.as_ref().map_or(default(), |it| it.lunge)
+    }
+}

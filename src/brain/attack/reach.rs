@@ -1,0 +1,116 @@
+//! Whether an NPC can attack an enemy from where it is, or from anywhere that it can get to.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+
+use super::{Attack, AttackKind, Attacks};
+use crate::actor::Figure;
+use crate::brain::Locomotion;
+use crate::sim::Point;
+use crate::space::Layout;
+
+/// An NPC's means of getting at an enemy.
+#[derive(Clone, Copy)]
+pub(crate) struct AttackReach<'a> {
+    pub position: Vec3,
+    pub figure: &'a Figure,
+    pub locomotion: &'a Locomotion,
+    pub attacks: &'a Attacks,
+    pub layout: &'a Layout,
+}
+
+impl AttackReach<'_> {
+    /// Whether one of its attacks would carry to an enemy from where it stands.
+    pub fn can_hit(&self, enemy: Vec3) -> bool {
+        self.can_hit_from(self.position, enemy)
+    }
+
+    /// Whether it could start one, which an enemy may also be too near for.
+    pub fn can_attack(&self, enemy: Vec3) -> bool {
+        self.can_attack_from(self.position, enemy, |_| true)
+    }
+
+    /// Whether it can get to an enemy, or near enough for one of its attacks.
+    pub fn can_get_at(&self, enemy: Vec3) -> bool {
+        let axes = self.layout.axes;
+        let is_good = |spot: Vec3| {
+            let [from, to] = [spot, enemy].map(|at| axes.point(at));
+            let is_beside_it = from.distance(to) <= self.figure.radius * 2.0
+                && !self.layout.stops_a_blow(from, to);
+            is_beside_it || self.can_hit_from(spot, enemy)
+        };
+        self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
+    }
+
+    /// Whether it can get near enough to an enemy for a blow.
+    pub fn can_get_in_a_blow(&self, enemy: Vec3) -> bool {
+        let is_good =
+            |spot| self.can_attack_from(spot, enemy, |attack| attack.kind == AttackKind::Melee);
+        self.locomotion.flies || self.closest_to(enemy).is_some_and(is_good)
+    }
+
+    /// Where it would get nearest to a position.
+    pub fn closest_to(&self, goal: Vec3) -> Option<Vec3> {
+        let agent = self.locomotion.agent(self.figure);
+        match self.locomotion.can_move() {
+            true => self.layout.closest_approach(self.position, goal, agent),
+            false => Some(self.position),
+        }
+    }
+
+    /// The nearest place well over so many metres from an enemy that it can walk to, with a view of it if any has one.
+    pub fn spot_beyond(&self, metres: f32, enemy: Vec3) -> Option<Vec3> {
+        const BEARINGS: u8 = 24;
+        let (layout, axes) = (self.layout, self.layout.axes);
+        let level = axes.point(self.position).height;
+        let ways =
+            (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU));
+        let mut spots = Vec::from_iter(ways.map(|way| {
+            axes.position(Point::new(axes.ground(enemy) + way * (metres + 2.5), level))
+        }));
+        spots.sort_by_cached_key(|&spot| {
+            (
+                !layout.can_see(spot, enemy, self.figure.eye_height),
+                axes.distance(self.position, spot).to_bits(),
+            )
+        });
+        spots
+            .into_iter()
+            .find(|&spot| layout.is_reachable(self.position, spot, self.figure.radius))
+    }
+
+    fn can_hit_from(&self, spot: Vec3, enemy: Vec3) -> bool {
+        let [from, to] = [spot, enemy].map(|at| self.layout.axes.point(at));
+        let carries = |attack: &Attack| {
+            attack.enabled && from.distance(to) <= attack.range && self.has_line(attack, from, to)
+        };
+        self.attacks.iter().any(carries)
+    }
+
+    fn can_attack_from(&self, spot: Vec3, enemy: Vec3, is_wanted: fn(&Attack) -> bool) -> bool {
+        let [from, to] = [spot, enemy].map(|at| self.layout.axes.point(at));
+        let mut attacks = self
+            .attacks
+            .iter()
+            .filter(|attack| attack.enabled && is_wanted(attack));
+        attacks.any(|attack| {
+            (attack.min_range..=attack.range).contains(&from.distance(to))
+                && self.has_line(attack, from, to)
+        })
+    }
+
+    fn has_line(&self, attack: &Attack, from: Point, to: Point) -> bool {
+        match attack.kind {
+            AttackKind::Melee => {
+                (to.height - from.height).abs() < attack.hit_range
+                    && !self.layout.stops_a_blow(from, to)
+            }
+            AttackKind::Ranged => {
+                let eye = from.raised(self.figure.eye_height);
+                self.layout
+                    .sees(eye, to.raised(Figure::default().seen_height))
+            }
+        }
+    }
+}

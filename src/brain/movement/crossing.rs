@@ -1,0 +1,156 @@
+//! Handing an NPC to the game at a door or a link, and taking it back.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::{prelude::*, utils::Parallel};
+
+use super::traversal::ManualCrossings;
+use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
+use crate::brain::{BrainTuning, Route, Travel};
+use crate::settings::Live;
+use crate::sim::{Clock, Inbox, Outbox, Point, StableId, StableIds, parallel};
+use crate::space::{DoorState, Layout, LinkKind, STOREY};
+
+/// How near a link an NPC must be to cross it, beyond its radius, in metres.
+const AT_THE_LINK: f32 = 0.35;
+
+/// An NPC has got to a closed door or a link. After a quarter of a second it opens the door or goes along
+/// the link, unless the game has sent [`EndCrossing`], has moved it, or has set [`ManualCrossings`].
+///
+/// Until it is through it neither attacks nor dodges, and a new order waits too.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Crossing {
+    /// Who is there.
+    pub npc: Entity,
+    /// The `Door` or the `NavLink`. For a drop or a jump that the bake found it is `Entity::PLACEHOLDER`.
+    pub link: Entity,
+    /// What crossing it takes.
+    pub kind: LinkKind,
+    /// Where its feet are.
+    pub from: Vec3,
+    /// Where its feet are to end up. For a door it is the doorway.
+    pub to: Vec3,
+}
+
+/// The game's answer to a [`Crossing`], at once or after an animation.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndCrossing {
+    /// The door is open, or the NPC is across. It is put at the far end of a link, unless its
+    /// mover is the game.
+    Done(Entity),
+    /// It did not get across. It looks for another way, and its order fails if there is none.
+    Failed(Entity),
+}
+
+type Crosser<'a> = (
+    Entity,
+    &'a StableId,
+    &'a Pose,
+    &'a Figure,
+    &'a Condition,
+    &'a mut Route,
+    &'a Coasting,
+);
+
+pub(crate) fn cross(
+    mut npcs: Query<Crosser, Awake>,
+    (layout, ids): (Res<Layout>, Res<StableIds>),
+    (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
+    (manual, disabled): (Res<ManualCrossings>, Query<(), With<Disabled>>),
+    mut inbox: Inbox<EndCrossing>,
+    mut crossings: Outbox<Crossing>,
+) {
+    let (ends, tuning) = (inbox.read(), &tuning.route);
+    for &end in &ends {
+        let (EndCrossing::Done(npc) | EndCrossing::Failed(npc)) = end;
+        if disabled.contains(npc) {
+            inbox.put_back(end);
+        }
+    }
+    let begun = Parallel::<Vec<_>>::default();
+    parallel::for_each_cheap(
+        &mut npcs,
+        |(npc, &id, pose, figure, condition, mut route, coasting)| {
+            if coasting.0 {
+                return;
+            }
+            let is_crossing = route.travel() == Travel::Crossing;
+            let Some((link, kind, to)) = route.links.next() else {
+                // It landed on the last tick, and only now has the pose to plan from.
+                if is_crossing {
+                    route.start_over();
+                }
+                return;
+            };
+            let give_up = |route: &mut Route| {
+                let record = route.links.edit();
+                record.shunned.push((link, clock.after(tuning.shun_time)));
+                record.failures = record.failures.saturating_add(1);
+                if record.failures > tuning.tries {
+                    route.give_up()
+                } else {
+                    route.start_over()
+                }
+            };
+            if is_crossing {
+                if !condition.is_standing() {
+                    route.start_over();
+                } else if ends.contains(&EndCrossing::Done(npc)) {
+                    let record = route.links.edit();
+                    (record.next, record.landing) = (None, (kind != LinkKind::Door).then_some(to));
+                } else if ends.contains(&EndCrossing::Failed(npc))
+                    || (route.is_traversing(&clock)
+                        && layout.gates.get(link) == Some(DoorState::Locked))
+                {
+                    give_up(&mut route);
+                } else if clock.reached(route.links.edit().deadline) {
+                    warn_once!(
+                        "an NPC was not across a door or a link in time, which counts as a failure"
+                    );
+                    give_up(&mut route);
+                }
+                return;
+            }
+            let is_there = |(at, entry): &(Point, Point)| {
+                at.ground.distance(entry.ground) <= figure.radius + AT_THE_LINK
+                    && (at.height - entry.height).abs() < STOREY
+            };
+            let Some((at, _)) = pose
+                .at
+                .zip(route.last_corner())
+                .filter(|it| condition.can_act() && is_there(it))
+            else {
+                return;
+            };
+            let found = link.is_of_found_link().then_some(Entity::PLACEHOLDER);
+            match (ids.entity(link).or(found), layout.gates.get(link)) {
+                (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
+                (_, Some(DoorState::Open)) => route.start_over(),
+                (Some(entity), _) => {
+                    route.stop(Travel::Crossing);
+                    let record = route.links.edit();
+                    (record.next, record.deadline) =
+                        (Some((link, kind, to)), clock.after(tuning.crossing_time));
+                    record.automatic =
+                        (!manual.covers(kind)).then(|| (at, clock.after(tuning.answer_time)));
+                    let [from, to] = [at, to].map(|it| layout.axes.position(it));
+                    begun.borrow_local_mut().push((
+                        id,
+                        Crossing {
+                            npc,
+                            link: entity,
+                            kind,
+                            from,
+                            to,
+                        },
+                    ));
+                }
+            }
+        },
+    );
+    for (id, crossing) in parallel::sorted(begun, |it| it.0) {
+        crossings.push(id, crossing);
+    }
+    crossings.send();
+}

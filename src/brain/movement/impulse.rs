@@ -1,0 +1,59 @@
+//! Knock-back.
+
+use bevy::prelude::*;
+
+use crate::actor::{Coasting, Condition};
+use crate::brain::{BrainTuning, DesiredMotion, Route, Travel};
+use crate::settings::Live;
+use crate::sim::{Axes, Clock, Inbox, parallel};
+
+/// The most that impulses add up to, in metres per second.
+const FASTEST: f32 = 90.0;
+
+/// Knocks an NPC along the ground, whatever it is doing. The mover never takes it through a wall or
+/// off a floor, and its order goes on from where it ends up.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Impulse {
+    /// Who is knocked.
+    pub npc: Entity,
+    /// The velocity that it gains, in the game's units per second. By default 6 m/s goes about 1 m.
+    pub velocity: Vec3,
+}
+
+impl Impulse {
+    /// Adds this velocity to an NPC.
+    pub fn new(npc: Entity, velocity: Vec3) -> Self {
+        Self { npc, velocity }
+    }
+}
+
+pub(crate) fn push(
+    mut impulses: Inbox<Impulse>,
+    mut npcs: Query<(&Condition, &Route, &mut DesiredMotion, &mut Coasting)>,
+    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
+) {
+    let is_held = |condition: &Condition, route: &Route| {
+        *condition == Condition::Absent || route.travel() == Travel::Crossing
+    };
+    let drag = tuning.steering.push_drag * clock.dt() * axes.units_per_metre();
+    parallel::for_each_cheap(&mut npcs, |(condition, route, mut motion, coasting)| {
+        if !coasting.0 && motion.push != Vec3::ZERO {
+            motion.push = match is_held(condition, route) {
+                true => Vec3::ZERO,
+                false => motion.push.move_towards(Vec3::ZERO, drag),
+            };
+        }
+    });
+    for impulse in impulses.read() {
+        let gain = axes.ground(impulse.velocity);
+        if !gain.length_squared().is_finite() {
+            warn_once!("an impulse of {} is ignored", impulse.velocity);
+        } else if let Ok((condition, route, mut motion, mut coasting)) = npcs.get_mut(impulse.npc)
+            && !is_held(condition, route)
+        {
+            coasting.0 = false;
+            motion.push = axes.vector((axes.ground(motion.push) + gain).clamp_length_max(FASTEST));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Questions that a game can ask about where an NPC can go.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use crate::actor::Figure;
+use crate::brain::Locomotion;
+use crate::sim::RandomStream;
+use crate::space::{Agent, AreaCosts, Hull, Layout, NoPath, Path, STOREY};
+
+/// Answers for one NPC as it is now: its place, its radius, its links and jumps, and its costs of areas.
+///
+/// Positions are in the game's units, and lengths in metres. Before an NPC's first tick every
+/// answer is no. A question is answered at once and outside the tick's budget, so ask for a long path
+/// when something happens, and not for every NPC on every tick.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{brain::Navigation, prelude::*};
+/// fn send_the_nearest(guards: Query<Entity, With<Brain>>, ways: Navigation, mut orders: ResMut<Orders>) {
+///     let alarm = Vec3::new(4.0, 0.0, 9.0);
+///     let able = guards.iter().filter_map(|guard| Some((ways.distance(guard, alarm)?, guard)));
+///     if let Some((_, guard)) = able.min_by(|a, b| a.0.total_cmp(&b.0)) {
+///         orders.issue(guard, Order::move_to(alarm));
+///     }
+/// }
+/// # bevy::ecs::system::assert_is_system(send_the_nearest);
+/// ```
+#[derive(SystemParam)]
+pub struct Navigation<'w, 's> {
+    layout: Res<'w, Layout>,
+    npcs: Query<'w, 's, Traits>,
+}
+
+type Traits = (
+    &'static crate::actor::Pose,
+    &'static Figure,
+    &'static Locomotion,
+    Option<&'static AreaCosts>,
+);
+
+/// One NPC, and the level as it is to that NPC.
+struct Asker {
+    at: Vec3,
+    agent: Agent,
+    hull: Hull,
+    layout: Layout,
+}
+
+impl Asker {
+    /// Whether it can stand at a position, or with its body over that.
+    fn is_at(&self, end: Vec3, wanted: Vec3) -> bool {
+        let [end, wanted] = [end, wanted].map(|at| self.layout.axes.point(at));
+        end.ground.distance(wanted.ground) <= self.agent.radius * 1.5 + 0.05
+            && (end.height - wanted.height).abs() < STOREY
+            && !self.layout.is_barred(end, wanted)
+    }
+
+    fn goes_straight_to(&self, to: Vec3) -> bool {
+        let [from, to] = [self.at, to].map(|at| self.layout.axes.point(at));
+        to.is_usable()
+            && self
+                .layout
+                .is_lane_clear(from, to, self.hull, self.hull.radius * 0.9)
+            && !self.layout.is_inside(to, self.hull)
+    }
+}
+
+impl Navigation<'_, '_> {
+    /// The way that it would take. Like an order's, it ends as near to `to` as the NPC can stand.
+    pub fn path(&self, npc: Entity, to: Vec3) -> Result<Path, NoPath> {
+        let asker = self.asker(npc).ok_or(NoPath::StartOffMesh)?;
+        if asker.hull.hover.is_some() && asker.goes_straight_to(to) {
+            return Ok(Path::walk([to]));
+        }
+        asker
+            .layout
+            .path_up_to(asker.at, to, asker.agent, f32::INFINITY)
+    }
+
+    /// Whether it can get to a position, or near enough to touch it. This needs no search for the way.
+    pub fn can_reach(&self, npc: Entity, to: Vec3) -> bool {
+        self.asker(npc).is_some_and(|asker| {
+            let Asker {
+                at,
+                agent,
+                hull,
+                layout,
+            } = &asker;
+            let is_there = |end| asker.is_at(end, to) && layout.connects(*at, end, *agent);
+            (hull.hover.is_some() && asker.goes_straight_to(to))
+                || layout
+                    .nearest_standing_room(to, *agent)
+                    .is_some_and(is_there)
+        })
+    }
+
+    /// How far it has to go to get to a position, if it [can](Self::can_reach).
+    pub fn distance(&self, npc: Entity, to: Vec3) -> Option<f32> {
+        let (asker, path) = (self.asker(npc)?, self.path(npc, to).ok()?);
+        (asker.is_at(path.steps().last()?.end(), to))
+            .then(|| path.length(asker.at, &asker.layout.axes))
+    }
+
+    /// The position nearest to `wanted` that it can walk to, within `reach` metres of that and at most
+    /// 64. It is found to within about half a metre.
+    pub fn nearest_reachable(&self, npc: Entity, wanted: Vec3, reach: f32) -> Option<Vec3> {
+        let Asker {
+            at, agent, layout, ..
+        } = self.asker(npc)?;
+        layout.nearest_reachable(at, wanted, reach, agent)
+    }
+
+    /// A position that it can walk to within `radius` metres of `middle`, with all ground as likely. It is
+    /// `None` if 256 tries find none.
+    pub fn random_reachable(
+        &self,
+        npc: Entity,
+        middle: Vec3,
+        radius: f32,
+        random: &mut RandomStream,
+    ) -> Option<Vec3> {
+        const TRIES: usize = 256;
+        let Asker {
+            at, agent, layout, ..
+        } = self.asker(npc)?;
+        (0..TRIES).find_map(|_| {
+            let column = middle
+                + layout
+                    .axes
+                    .vector(random.direction() * radius * random.unit().sqrt());
+            let mut floors = layout.storeys_at(column, agent.radius);
+            floors.retain(|&spot| {
+                layout.axes.distance(spot, middle) <= radius
+                    && layout.is_walkable(spot, agent.radius)
+                    && layout.connects(at, spot, agent)
+            });
+            random.pick(&floors).copied()
+        })
+    }
+
+    /// Whether it can go to a position in a straight line, past no wall, ledge, shut door or area that
+    /// it forbids.
+    pub fn is_line_clear(&self, npc: Entity, to: Vec3) -> bool {
+        self.asker(npc)
+            .is_some_and(|asker| asker.goes_straight_to(to))
+    }
+
+    fn asker(&self, npc: Entity) -> Option<Asker> {
+        let (pose, figure, locomotion, costs) = self.npcs.get(npc).ok()?;
+        Some(Asker {
+            at: pose.position(&self.layout.axes)?,
+            agent: locomotion.agent(figure),
+            hull: locomotion.hull(figure),
+            layout: costs.map_or_else(
+                || self.layout.clone(),
+                |costs| self.layout.with_costs(costs),
+            ),
+        })
+    }
+}

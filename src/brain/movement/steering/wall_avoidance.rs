@@ -1,0 +1,52 @@
+//! Giving walls a wide berth.
+
+use bevy::prelude::*;
+
+use super::{
+    SteeringTuning,
+    body::{SteeringBody, WaypointKind},
+};
+use crate::space::Layout;
+
+/// What the walls around one NPC do to it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct WallAvoidance {
+    /// A share of its speed. It is only across its way, so that a doorway does not hold it back.
+    pub push: Vec2,
+    /// The metres that it is known to have free on all sides.
+    pub room: f32,
+}
+
+impl WallAvoidance {
+    #[inline]
+    pub fn of(
+        body: &SteeringBody,
+        heading: Vec2,
+        layout: &Layout,
+        tuning: &SteeringTuning,
+    ) -> Self {
+        let (at, radius) = (body.at.ground, body.hull.radius);
+        let margin = match body.leg {
+            None => 0.0,
+            Some(WaypointKind::Corner) => tuning.wall_margin,
+            Some(WaypointKind::End) => (at.distance(body.toward) - radius).min(tuning.wall_margin),
+        };
+        if margin <= 0.0 {
+            return default();
+        }
+        let Some(wall) = layout.wall_near(body.at, radius + margin, body.hull) else {
+            return Self {
+                push: Vec2::ZERO,
+                room: margin,
+            };
+        };
+        let closeness = ((radius + margin - at.distance(wall)) / margin).min(1.0);
+        let away = (at - wall)
+            .normalize_or_zero()
+            .reject_from_normalized(heading);
+        Self {
+            push: away * closeness * tuning.wall_push,
+            room: at.distance(wall) - radius,
+        }
+    }
+}

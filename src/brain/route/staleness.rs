@@ -1,0 +1,144 @@
+//! Whether a path still suits the level, the NPC's costs and where the NPC is.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Route};
+use crate::sim::{Clock, Point};
+use crate::space::{Layout, SLOWEST_REBUILD, clip};
+
+/// A path that may have a short cut is planned again once this share of it has been walked, so that
+/// long ones, which cost the most, are the most seldom.
+const RECONSIDER: f32 = 0.05;
+
+/// What a path was planned on.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+pub(crate) struct Basis {
+    revision: u32,
+    /// Part of the digest of the NPC's costs of areas.
+    costs: u16,
+    /// The level has changed where a shorter way could lead.
+    may_have_a_short_cut: bool,
+}
+
+fn costs(layout: &Layout) -> u16 {
+    if layout.has_areas() {
+        layout.costs.digest() as u16
+    } else {
+        0
+    }
+}
+
+impl Basis {
+    pub fn of(layout: &Layout) -> Self {
+        Self {
+            revision: layout.revisions.latest,
+            costs: costs(layout),
+            may_have_a_short_cut: false,
+        }
+    }
+
+    /// Whether anything that paths depend on has changed.
+    #[inline]
+    pub fn is_old(&self, layout: &Layout) -> bool {
+        self.revision != layout.revisions.latest || self.costs != costs(layout)
+    }
+}
+
+impl Route {
+    /// Whether the level calls for another path. Unless it `is_time` to check, only a change that is
+    /// in the way does.
+    #[inline]
+    pub(crate) fn is_outdated(
+        &mut self,
+        (at, radius): (Point, f32),
+        layout: &Layout,
+        is_time: bool,
+    ) -> bool {
+        if self.basis.is_old(layout) {
+            let places = layout.revisions.places_since(self.basis.revision);
+            let Some(mut places) = places.filter(|_| self.basis.costs == costs(layout)) else {
+                return is_time;
+            };
+            let is_in_the_way = |place: Rect| {
+                let place = place.inflate(radius * 1.5 + 0.05);
+                self.legs(at)
+                    .any(|(from, to)| clip(place, from, to).is_some())
+            };
+            if places.clone().any(is_in_the_way) {
+                return true;
+            }
+            let left = self.left(at);
+            self.basis.may_have_a_short_cut |= places.any(|Rect { min, max }| {
+                let gap = |from: Vec2| from.distance(from.max(min).min(max));
+                gap(at.ground) + gap(self.goal.ground) < left
+            });
+            // One that falls short asks again on any change, when it is time.
+            if !self.falls_short {
+                self.basis.revision = layout.revisions.latest;
+            }
+        }
+        is_time
+            && self.basis.may_have_a_short_cut
+            && at.distance(self.origin) > self.left(at) * RECONSIDER
+    }
+
+    /// Whether it should go on asking for a path that there was none of: the navmesh is behind the
+    /// level, or one end of the way is on a floor that is moving. For that it waits `for_a_deck` seconds.
+    pub(crate) fn is_worth_waiting(
+        &mut self,
+        layout: &Layout,
+        clock: &Clock,
+        for_a_deck: f32,
+    ) -> bool {
+        let is_on_a_deck = |at| layout.decks.iter().any(|deck| deck.is_under(at));
+        let seconds = if is_on_a_deck(self.origin) != is_on_a_deck(self.goal) {
+            for_a_deck
+        } else if layout.is_rebuilding() {
+            // A rebuild that was under way may not have had the latest change.
+            clock.dt() * (SLOWEST_REBUILD * 2 + 1) as f32
+        } else {
+            return false;
+        };
+        let mut delays = self.links.delays();
+        let until = *delays.patience.get_or_insert_with(|| clock.after(seconds));
+        self.links.set_delays(delays);
+        !clock.reached(until)
+    }
+
+    fn legs(&self, at: Point) -> impl Iterator<Item = (Vec2, Vec2)> {
+        let corners = self.corners.iter().rev().map(|corner| corner.ground);
+        [at.ground].into_iter().chain(corners.clone()).zip(corners)
+    }
+
+    /// The metres to its goal: along its corners, and from the last of them straight on.
+    pub(crate) fn left(&self, at: Point) -> f32 {
+        let end = self
+            .corners
+            .first()
+            .filter(|_| self.ending == Ending::OnTheWay);
+        let rest = end.map_or(0.0, |end| end.distance(self.goal));
+        self.legs(at)
+            .map(|(from, to)| from.distance(to))
+            .sum::<f32>()
+            + rest
+    }
+
+    /// Goes along with a floor that has moved. `own` moves a place that is on it for certain, and `any`
+    /// moves one only if it is.
+    pub(crate) fn carry(&mut self, own: impl Fn(Point) -> Point, any: impl Fn(Point) -> Point) {
+        let walked = [&mut self.origin, &mut self.effort.from];
+        for at in self.corners.iter_mut().chain(walked) {
+            *at = own(*at);
+        }
+        self.seen = own(Point::new(self.seen, self.effort.from.height)).ground;
+        let height = self.goal.height;
+        for at in self.asked.iter_mut().chain([&mut self.goal]) {
+            *at = any(*at);
+        }
+        self.rest = self.rest.map(|rest| any(Point::new(rest, height)).ground);
+        if let Some((.., end)) = self.links.0.as_mut().and_then(|links| links.next.as_mut()) {
+            *end = any(*end);
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! The hook through which an NPC type adds a small state machine of its own.
+
+pub(crate) mod death;
+pub mod roster;
+
+use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
+
+use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::prelude::*;
+use ron::value::RawValue;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{
+    BrainView, Intent, Notes, Rallied, Rally, Route, Shield,
+    tasks::{
+        progress::OrderProgress,
+        view::{Own, Shared},
+    },
+};
+use crate::actor::{Split, WaveNumber};
+use crate::knowledge::Contacts;
+use crate::orders::{Duty, Order};
+use crate::settings::{OutOfRange, check, file::FileError, read_ron};
+use crate::sim::{Axes, EvenDisabled, Outbox, shared};
+
+/// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
+/// and name it in a type's [`Specialty`].
+///
+/// Its fields are its settings, which are read from the type's file. What one NPC must remember
+/// goes in the [`Notes`], so that one specialist serves them all and saves need no help from it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{brain::*, prelude::*};
+/// /// Stops behind its shield once it is hurt.
+/// #[derive(serde::Deserialize)]
+/// struct Turtle { below: f32 }
+///
+/// impl Specialist for Turtle {
+///     fn step(&self, view: &BrainView, _: &mut Notes, act: &mut Act) {
+///         if view.vitals.share() < self.below {
+///             (act.intent.go, act.shield) = (None, Some(360.0));
+///         }
+///     }
+/// }
+///
+/// App::new().add_specialist::<Turtle>("turtle");
+/// // In a file of NPC types: "turtle": (specialty: (name: "turtle", with: (below: 0.5)))
+/// ```
+pub trait Specialist: Send + Sync + 'static {
+    /// Runs on each tick that the NPC can act, after its order has had its say. With no order the
+    /// view has a Hold.
+    fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
+        _ = (view, notes, act);
+    }
+
+    /// Runs once when the NPC dies, or is despawned, disabled or pooled with no health.
+    /// Only a split takes effect.
+    fn fall(&self, act: &mut Act) {
+        _ = act;
+    }
+
+    /// Reports a setting that is outside its range. NPCs then go without it.
+    fn check(&self) -> Result<(), OutOfRange> {
+        Ok(())
+    }
+}
+
+/// What a [`Specialist`] has its NPC do on one tick.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Act {
+    /// It starts as what the order wants.
+    pub intent: Intent,
+    /// Holds up a [`Shield`] this many degrees wide.
+    pub shield: Option<f32>,
+    /// Multiplies its turn rate.
+    pub turning: Option<f32>,
+    /// Strengthens its friends.
+    pub rally: Option<Rally>,
+    /// Asks for so many NPCs of a type, where it is.
+    pub split: Option<(String, u32)>,
+}
+
+impl Act {
+    /// The message for its split, if it has one.
+    pub(super) fn split_at(self, position: Option<Vec3>, wave: WaveNumber) -> Option<Split> {
+        let (kind, count) = self.split?;
+        Some(Split::new(kind, count, position?, wave))
+    }
+
+    fn is_usable(&self, axes: &Axes) -> bool {
+        self.intent.is_usable(axes)
+            && self.shield.is_none_or(|arc| (0.0..=360.0).contains(&arc))
+            && self
+                .turning
+                .is_none_or(|factor| (0.0..=1000.0).contains(&factor))
+            && self.rally.is_none_or(|rally| check(&rally).is_ok())
+    }
+}
+
+/// The name of an NPC's [`Specialist`], and its settings. The default is none.
+///
+/// One that names a specialist brings a [`Stance`] and a [`Shield`].
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[type_path = "bevy_ai_director::brain::specialist"]
+#[component(on_insert = make_room, on_remove = clear_away)]
+#[serde(from = "Option<Written>", into = "Option<Written>")]
+pub struct Specialty(pub(crate) Option<shared::Shared<(String, String)>>);
+
+/// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
+fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let is_named = (world.get::<Specialty>(entity)).is_some_and(|it| it.0.is_some());
+    let has_room = world.get::<Skill>(entity).is_some();
+    let mut commands = world.commands();
+    match (is_named, has_room) {
+        (true, false) => _ = commands.entity(entity).try_insert_if_new(Skill::default()),
+        (false, true) => _ = commands.entity(entity).try_remove::<Kit>(),
+        _ => {}
+    }
+}
+
+fn clear_away(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world.commands().entity(entity).try_remove::<Kit>();
+}
+
+/// Gives an NPC back to its order.
+fn stop_overruling(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(mut conduct) = world.get_mut::<OrderProgress>(entity) {
+        conduct.stop_overruling();
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    name: String,
+    #[serde(default)]
+    with: Option<Box<RawValue>>,
+}
+
+impl From<Option<Written>> for Specialty {
+    fn from(written: Option<Written>) -> Self {
+        written.map_or(default(), |it| {
+            Self::new(it.name, it.with.as_ref().map_or("()", |it| it.get_ron()))
+        })
+    }
+}
+
+impl From<Specialty> for Option<Written> {
+    fn from(specialty: Specialty) -> Self {
+        specialty.0.as_deref().cloned().map(|(name, with)| Written {
+            name,
+            with: RawValue::from_boxed_ron(with.into()).ok(),
+        })
+    }
+}
+
+impl Specialty {
+    /// A specialist by name, with settings in RON. `"()"` takes its defaults.
+    pub fn new(name: impl Into<String>, settings: impl Into<String>) -> Self {
+        Self(Some((name.into(), settings.into()).into()))
+    }
+}
+
+/// Where an NPC's specialist has got to, for animation. The crate writes it, only on change.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+#[type_path = "bevy_ai_director::brain::specialist"]
+pub struct Stance {
+    pub(crate) notes: Notes,
+    pub(crate) fallen: bool,
+}
+
+impl Stance {
+    /// What the specialist remembers.
+    pub fn notes(&self) -> &Notes {
+        &self.notes
+    }
+}
+
+type Made = Option<Arc<dyn Specialist>>;
+
+/// What an NPC's specialty came to.
+#[derive(Component, Default)]
+#[component(on_remove = stop_overruling, on_despawn = death::on_despawn)]
+#[require(Stance, Shield)]
+pub(crate) struct Skill(pub Made);
+
+/// What only a specialist carries.
+type Kit = (Skill, Stance, Shield);
+
+type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
+
+#[derive(Resource, Default)]
+pub(crate) struct Specialists {
+    pub(super) makers: BTreeMap<String, Maker>,
+    made: BTreeMap<(String, String), Made>,
+}
+
+/// Adds specialists to an app.
+pub trait SpecialistAppExt {
+    /// Registers a specialist under the name that NPC types use, in place of any of that name.
+    fn add_specialist<S: Specialist + DeserializeOwned>(
+        &mut self,
+        name: impl Into<String>,
+    ) -> &mut Self;
+}
+
+impl SpecialistAppExt for App {
+    fn add_specialist<S: Specialist + DeserializeOwned>(
+        &mut self,
+        name: impl Into<String>,
+    ) -> &mut Self {
+        let mut all = self.world_mut().get_resource_or_init::<Specialists>();
+        all.made.clear();
+        all.makers.insert(name.into(), |settings| {
+            let specialist: S = read_ron(settings.as_bytes(), u32::MAX, PhantomData)?;
+            specialist.check()?;
+            Ok(Arc::new(specialist))
+        });
+        self
+    }
+}
+
+impl Specialists {
+    pub(super) fn make(
+        &self,
+        (name, settings): &(String, String),
+    ) -> Result<Arc<dyn Specialist>, String> {
+        let Some(maker) = self.makers.get(name) else {
+            return Err(format!(
+                "no specialist is named {name:?}; there are {:?}",
+                self.makers.keys()
+            ));
+        };
+        maker(settings)
+            .map_err(|fault| format!("in the settings of the specialist {name:?}, {fault}"))
+    }
+
+    /// Says why a specialty cannot be had, if it cannot.
+    pub fn check(&self, specialty: &Specialty) -> Result<(), String> {
+        specialty
+            .0
+            .as_deref()
+            .map_or(Ok(()), |key| self.make(key).map(drop))
+    }
+}
+
+type Unequipped = (Or<(Changed<Specialty>, Added<Skill>)>, EvenDisabled);
+
+pub(crate) fn equip(
+    mut npcs: Query<(&Specialty, &mut Skill), Unequipped>,
+    mut all: ResMut<Specialists>,
+) {
+    for (specialty, mut skill) in &mut npcs {
+        skill.0 = specialty.0.as_deref().and_then(|key| {
+            if !all.made.contains_key(key) {
+                let made = all
+                    .make(key)
+                    .inspect_err(|cause| error!("NPCs go without a specialty: {cause}"));
+                all.made.insert(key.clone(), made.ok());
+            }
+            all.made[key].clone()
+        });
+    }
+}
+
+type Expert<'a> = (
+    (
+        Own,
+        &'a Skill,
+        &'a Duty,
+        &'a Contacts,
+        &'a Route,
+        &'a WaveNumber,
+    ),
+    (&'a mut Stance, &'a mut Shield, &'a mut OrderProgress),
+);
+
+pub(crate) fn act(
+    mut npcs: Query<Expert>,
+    shared: Shared,
+    (mut splits, mut rallies): (Outbox<Split>, Outbox<Rallied>),
+) {
+    let (idle, axes) = (Order::hold(), shared.layouts.usual.axes);
+    for ((own, skill, duty, contacts, route, &wave), (mut stance, mut shield, mut conduct)) in
+        &mut npcs
+    {
+        let Some(specialist) = &skill.0 else {
+            shield.set_if_neq(default());
+            conduct.stop_overruling();
+            continue;
+        };
+        let usual = Act {
+            intent: *conduct.ordered(),
+            ..default()
+        };
+        let (mut act, mut next) = (usual.clone(), *stance);
+        if let Some(view) = own.view(duty.order().unwrap_or(&idle), contacts, route, &shared) {
+            specialist.step(&view, &mut next.notes, &mut act);
+        }
+        if !act.is_usable(&axes) {
+            error_once!("a specialist's act has a number that is out of range, and is ignored");
+            act = usual;
+        }
+        stance.set_if_neq(next);
+        shield.set_if_neq(Shield(act.shield));
+        conduct.overrule(act.intent, act.turning);
+        if let Some(rally) = act.rally {
+            rallies.push(
+                *own.id,
+                Rallied {
+                    npc: own.entity,
+                    rally,
+                },
+            );
+        }
+        if let Some(split) = act.split_at(own.pose.position(&axes), wave) {
+            splits.push(*own.id, split);
+        }
+    }
+    splits.send();
+    rallies.send();
+}

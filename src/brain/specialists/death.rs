@@ -1,0 +1,140 @@
+//! Running a specialist's `fall` once for each death, whatever the game does with the body.
+
+use bevy::ecs::{
+    entity_disabling::Disabled,
+    lifecycle::{Discard, HookContext},
+    query::QueryData,
+    world::DeferredWorld,
+};
+use bevy::prelude::*;
+
+use super::{Act, Skill, Specialists, Specialty, Stance};
+use crate::actor::{Condition, Figure, Pose, Split, Vitals, WaveNumber, pool::Requested};
+use crate::sim::{Axes, EvenDisabled, Outbox, StableId};
+
+#[derive(QueryData)]
+pub(crate) struct Mortal {
+    id: &'static StableId,
+    skill: &'static Skill,
+    condition: &'static Condition,
+    vitals: &'static Vitals,
+    specialty: &'static Specialty,
+    pose: &'static Pose,
+    transform: &'static Transform,
+    figure: &'static Figure,
+    requested: Option<&'static Requested>,
+    wave: &'static WaveNumber,
+    is_disabled: Has<Disabled>,
+}
+
+impl MortalItem<'_, '_> {
+    fn is_dead_or_has_no_health(&self) -> bool {
+        *self.condition == Condition::Dead || self.vitals.health <= 0.0
+    }
+
+    fn is_pooled(&self) -> bool {
+        self.is_disabled || *self.condition == Condition::Absent
+    }
+
+    fn has_died(&self) -> bool {
+        *self.condition == Condition::Dead || (self.is_pooled() && self.vitals.health <= 0.0)
+    }
+
+    fn is_reclaimed(&self) -> bool {
+        self.requested.is_some_and(|spawn| spawn.is_reclaimed)
+    }
+
+    /// One that dies as it is spawned has had no tick, so it has neither a pose nor a specialist yet.
+    fn fall(&self, specialists: &Specialists, axes: &Axes) -> Option<Split> {
+        let spawned_at = || {
+            let origin = axes.point(self.transform.translation);
+            let feet = origin.raised(-self.figure.foot_offset);
+            self.requested.map(|_| axes.position(feet))
+        };
+        let position = self.pose.position(axes).or_else(spawned_at)?;
+        let unequipped = || specialists.make(self.specialty.0.as_deref()?).ok();
+        let mut act = Act::default();
+        self.skill.0.clone().or_else(unequipped)?.fall(&mut act);
+        act.split_at(Some(position), *self.wave)
+    }
+}
+
+/// This comes before spawning, so that a wave does not end between a death and its split.
+pub(crate) fn notice(
+    mut npcs: Query<(Mortal, &mut Stance), EvenDisabled>,
+    (specialists, axes): (Res<Specialists>, Res<Axes>),
+    mut splits: Outbox<Split>,
+) {
+    for (npc, mut stance) in &mut npcs {
+        if npc.has_died() && !stance.fallen {
+            stance.fallen = true;
+            if !(npc.is_reclaimed() && npc.is_pooled())
+                && let Some(split) = npc.fall(&specialists, &axes)
+            {
+                splits.push(*npc.id, split);
+            }
+        } else if stance.fallen
+            && npc.condition.is_standing()
+            && !npc.is_pooled()
+            && npc.vitals.health > 0.0
+        {
+            stance.fallen = false;
+        }
+    }
+    splits.send();
+}
+
+/// Those who died in the last run do not fall again in a new one.
+pub(crate) fn let_the_dead_lie(world: &mut World) {
+    for (npc, mut stance) in world
+        .query_filtered::<(Mortal, &mut Stance), EvenDisabled>()
+        .iter_mut(world)
+    {
+        stance.fallen = npc.has_died();
+    }
+}
+
+/// Has an NPC fall between ticks, if it is yet to and `has_died` says that it should.
+fn fall_now(
+    mut world: DeferredWorld,
+    entity: Entity,
+    has_died: impl Fn(&MortalItem) -> bool,
+) -> Option<()> {
+    let npc = world.get_entity(entity).ok()?;
+    let mortal = npc.get_components::<Mortal>().ok()?;
+    if npc.get::<Stance>()?.fallen || mortal.is_reclaimed() || !has_died(&mortal) {
+        return None;
+    }
+    let split = mortal.fall(world.get_resource()?, world.get_resource()?);
+    world.get_mut::<Stance>(entity)?.fallen = true;
+    world.write_message(split?).map(drop)
+}
+
+pub(crate) fn on_despawn(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    fall_now(world, entity, |npc| npc.is_dead_or_has_no_health());
+}
+
+/// For an NPC that is about to be made a new one.
+pub(crate) fn settle(npc: &mut EntityWorldMut) {
+    let entity = npc.id();
+    npc.world_scope(|world| fall_now(world.into(), entity, |npc| npc.is_dead_or_has_no_health()));
+}
+
+/// A game may pool the dead with their health and condition as new, before any tick has seen them.
+pub(crate) fn on_overwrite(
+    overwritten: On<Discard, (Condition, Vitals)>,
+    npcs: Query<Mortal, EvenDisabled>,
+    mut commands: Commands,
+) {
+    let entity = overwritten.entity;
+    if npcs
+        .get(entity)
+        .is_ok_and(|npc| npc.is_dead_or_has_no_health())
+    {
+        commands.queue(move |world: &mut World| {
+            fall_now(world.into(), entity, |npc| {
+                npc.is_pooled() && !npc.has_died()
+            });
+        });
+    }
+}

@@ -1,0 +1,276 @@
+//! The policy of one NPC on its own: patrol, investigate, hunt and attack.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use crate::actor::{
+    AlertLevel, Condition, Reason, Scan,
+    status::awareness::{Awareness, Meter},
+};
+use crate::brain::attack::reach::AttackReach;
+use crate::commander::{CommanderTuning, guarding, leash::Leash};
+use crate::knowledge::{Contact, Contacts};
+use crate::orders::{Gait, Order, Outcome, Task};
+use crate::perception::{Source, Subject};
+use crate::settings::settings;
+use crate::sim::{Clock, RunSeed, StableId, Tick};
+
+settings! {
+    /// How an NPC behaves when nobody commands it.
+    pub struct InstinctTuning {
+        /// Seconds between its decisions. News brings the next one forward.
+        interval: f32 = 0.25, [0.01, 60, "s"];
+        /// The radius of the ring that it patrols around its home, in metres.
+        patrol_radius: f32 = 3.0, [0, 100, "m"];
+        /// How many stops the ring has.
+        patrol_stops: u32 = 4, [1, 32];
+        /// Seconds for which a trail is fresh enough to hunt. An older one is investigated.
+        fresh_for: f32 = 1.5, [0.1, 600, "s"];
+        /// It turns to another enemy in sight if that one is within this share of the distance.
+        switch_within: f32 = 0.6, [0, 1];
+        /// Seconds for which it waits after an order has failed.
+        pause: f32 = 3.0, [0, 600, "s"];
+    }
+}
+
+/// How far a contact must move before it is investigated anew, in metres.
+const MOVED: f32 = 2.5;
+
+/// Seconds for which something beyond its leash is worth going to the end of that for.
+const FRESH: f32 = 1.0;
+
+/// Seconds for which it keeps to an enemy that it has just gone for.
+const COMMITMENT: f32 = 1.5;
+
+/// Everything that instinct goes by.
+pub(crate) struct Instinct<'a> {
+    pub id: StableId,
+    pub reach: AttackReach<'a>,
+    pub leash: Leash<'a>,
+    pub home_facing: Vec3,
+    pub scan: Option<Scan>,
+    pub alert: AlertLevel,
+    pub can_attack: bool,
+    pub falls_short: bool,
+    /// Where it last had cause to search, and when.
+    pub scene: Option<(Vec3, Tick)>,
+    pub contacts: &'a Contacts,
+    pub awareness: &'a Awareness,
+    pub order: Option<&'a Order>,
+    /// Seconds since it was given its order.
+    pub order_age: f32,
+    pub ended: Option<(&'a Order, Outcome)>,
+    pub clock: &'a Clock,
+    pub seed: RunSeed,
+    pub tuning: &'a CommanderTuning,
+}
+
+impl Instinct<'_> {
+    /// A new order, or `None` to go on as it is.
+    pub fn decide(&self) -> Option<Order> {
+        let task = self.order.map(|order| &order.task);
+        let current = match task {
+            Some(Task::Attack { target, .. }) => Some(*target),
+            _ => None,
+        };
+        if let Some((target, contact)) = self.quarry(current) {
+            let attack = || Order::attack(target).because(contact.reason());
+            let is_committed = current.is_some() && self.order_age < COMMITMENT;
+            return (current != Some(target) && !is_committed).then(attack);
+        }
+        // Left to end by itself, an attack reports whether its target is down or lost.
+        if current.is_some() {
+            return None;
+        }
+        let is_worth_going_to = |contact: &&Contact| {
+            contact.alarm > AlertLevel::Calm
+                && (self.clock.since(contact.tick) < FRESH
+                    || self.spot_for(contact) == contact.position)
+        };
+        let odd = self.contacts.all().iter().filter(is_worth_going_to);
+        match odd.max_by_key(|contact| (contact.alarm, contact.tick)) {
+            Some(contact) => self.look_into(contact),
+            None if matches!(task, Some(Task::Investigate { .. })) => None,
+            None => self.sweep().or_else(|| self.patrol()),
+        }
+    }
+
+    fn spot_for(&self, contact: &Contact) -> Vec3 {
+        self.leash
+            .clamp(contact.position, &contact.reason(), self.tuning)
+    }
+
+    fn look_into(&self, contact: &Contact) -> Option<Order> {
+        if self.order.is_some_and(|order| order.lasts.is_some()) {
+            return None;
+        }
+        if let Subject::Body(body) = contact.subject
+            && contact.condition.is_some_and(Condition::can_be_woken)
+            && self.can_move()
+        {
+            let wake = Order::wake(body, contact.position);
+            // Once it has tried, it looks around as it would by any body.
+            let is_new = self
+                .order
+                .or(self.ended.map(|ended| ended.0))
+                .is_none_or(|last| *last != wake && last.reason != Reason::FoundBody);
+            if is_new {
+                return Some(wake);
+            }
+        }
+        let spot = self.spot_for(contact);
+        let is_for_this = |order: &Order| matches!(order.task, Task::Investigate { at } if self.distance(at, spot) < MOVED);
+        if self.order.is_some_and(is_for_this) {
+            return None;
+        }
+        if self.ended.is_some_and(|(order, _)| is_for_this(order)) {
+            return Some(self.wait_and_watch(Some(contact.position), contact.reason()));
+        }
+        let (gait, reason) = match contact.alarm {
+            AlertLevel::Combat => (Gait::Run, Reason::LostTarget),
+            AlertLevel::Alert => (Gait::Run, contact.reason()),
+            _ => (Gait::Walk, contact.reason()),
+        };
+        Some(
+            Order::investigate(spot)
+                .or_closest()
+                .at(gait)
+                .because(reason),
+        )
+    }
+
+    /// The order to stand for a moment, facing a position.
+    pub fn wait_and_watch(&self, toward: Option<Vec3>, reason: Reason) -> Order {
+        let watch = |at| Order::hold_at(self.reach.position, Some(at));
+        let order = toward.map_or_else(Order::hold, watch);
+        order.lasting(self.tuning.instinct.pause).because(reason)
+    }
+
+    /// The order to look at one more place around a body or the like, if that is still recent.
+    fn sweep(&self) -> Option<Order> {
+        const TRIES: usize = 12;
+        let (search, layout, from) = (&self.tuning.search, self.reach.layout, self.reach.position);
+        let (scene, _) = self
+            .scene
+            .filter(|&(_, tick)| self.clock.since(tick) < search.sweep_lasts)?;
+        if !self.can_move() || self.order.is_some_and(|order| order.lasts.is_some()) {
+            return None;
+        }
+        let mut random = self.seed.stream(self.id, "sweep", self.clock.tick());
+        let spots = std::iter::repeat_with(|| {
+            let step = random.direction() * search.sweep_radius * random.between(0.4, 1.0);
+            self.leash.clamp(
+                scene + layout.axes.vector(step),
+                &Reason::Recurring,
+                self.tuning,
+            )
+        });
+        let spots = spots.take(TRIES).filter(|&at| {
+            self.distance(at, from) > MOVED * 2.0
+                && layout.is_reachable(from, at, self.reach.figure.radius)
+        });
+        let spot =
+            spots.min_by_key(|&at| layout.can_see(from, at, self.reach.figure.eye_height))?;
+        Some(
+            Order::investigate(spot)
+                .or_closest()
+                .at(Gait::Run)
+                .because(Reason::Searching),
+        )
+    }
+
+    /// The order to keep its station or to patrol its ring, unless it is doing so.
+    pub fn patrol(&self) -> Option<Order> {
+        if self.order.is_some_and(|order| order.lasts.is_some()) {
+            return None;
+        }
+        let (layout, from) = (self.reach.layout, self.reach.position);
+        let is_a_ring =
+            |order: &Order| matches!(&order.task, Task::Patrol { pauses, .. } if pauses.is_empty());
+        let order = match self.leash.station {
+            _ if !self.can_move() => {
+                let sweep = |scan| guarding::post(from, self.home_facing, Some(scan), layout);
+                self.scan.map_or_else(Order::hold, sweep)
+            }
+            Some(station) => {
+                guarding::station(station, self.scan, (from, self.home_facing), layout)
+            }
+            None if self.order.is_some_and(is_a_ring) => return None,
+            None => self.ring(),
+        };
+        let is_like_it = |other: &Order| {
+            other.reason == Reason::Routine && guarding::is_the_same(other, &order, layout)
+        };
+        if self.order.is_some_and(is_like_it) {
+            return None;
+        }
+        if self
+            .ended
+            .is_some_and(|(last, how)| matches!(how, Outcome::Failed(_)) && is_like_it(last))
+        {
+            return Some(self.wait_and_watch(None, Reason::Routine));
+        }
+        Some(order.because(Reason::Routine))
+    }
+
+    fn ring(&self) -> Order {
+        let (layout, tuning) = (self.reach.layout, &self.tuning.instinct);
+        let first = self.seed.stream(self.id, "ring", Tick(0)).direction();
+        let ring = (0..tuning.patrol_stops).map(|stop| {
+            let way =
+                Vec2::from_angle(stop as f32 / tuning.patrol_stops as f32 * TAU).rotate(first);
+            layout.slide(
+                self.leash.home,
+                layout.axes.vector(way * tuning.patrol_radius),
+                self.reach.figure.radius,
+            )
+        });
+        Order::patrol(ring).or_closest()
+    }
+
+    /// The enemy to go for. One that it can get at comes first, then one in sight, and then the nearest.
+    fn quarry(&self, current: Option<StableId>) -> Option<(StableId, &Contact)> {
+        let tuning = &self.tuning.instinct;
+        let enemies = self.contacts.all().iter().filter(|_| self.can_attack);
+        let enemies = enemies.filter_map(|contact| Some((contact.enemy()?, contact)));
+        let hunted = enemies.filter(|&(id, contact)| {
+            let fresh = self.clock.since(contact.tick) < tuning.fresh_for;
+            let wary = contact.alarm.max(self.alert) >= AlertLevel::Alert;
+            let is_in_bounds = || {
+                contact.alarm == AlertLevel::Combat || self.spot_for(contact) == contact.position
+            };
+            current == Some(id)
+                || (fresh && (wary || contact.source == Source::Sound) && is_in_bounds())
+        });
+        let mut hunted = SmallVec::<[_; 4]>::from_iter(hunted);
+        hunted.sort_by_key(|&(id, contact)| {
+            let hidden = !self.awareness.of(id).is_some_and(Meter::is_watched);
+            let loyalty = if current == Some(id) {
+                tuning.switch_within
+            } else {
+                1.0
+            };
+            (
+                hidden,
+                (self.distance(self.reach.position, contact.position) * loyalty).to_bits(),
+            )
+        });
+        // Its path says whether it can get at the one that it is after, so only a change costs anything.
+        let is_in_reach = |&&(id, contact): &&(StableId, &Contact)| {
+            hunted.len() == 1
+                || (current == Some(id) && !self.falls_short && self.can_move())
+                || self.reach.can_get_at(contact.position)
+        };
+        hunted.iter().find(is_in_reach).or(hunted.first()).copied()
+    }
+
+    fn can_move(&self) -> bool {
+        self.reach.locomotion.can_move()
+    }
+
+    fn distance(&self, a: Vec3, b: Vec3) -> f32 {
+        self.reach.layout.axes.distance(a, b)
+    }
+}

@@ -1,0 +1,93 @@
+//! Tuning, NPC types and spawn plans as assets, which reload while the game runs.
+
+pub(crate) mod loader;
+mod reload;
+
+use bevy::asset::AssetPath;
+use bevy::prelude::*;
+
+pub(crate) use loader::register as register_loader;
+
+use crate::settings::file::FileError;
+use crate::sim::{DirectorSystems, TickSchedule};
+
+/// The RON files that set the game's `Tuning`, `Knobs`, `NpcTypes` and `SpawnPlan`. Insert or replace it at any time.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::prelude::*;
+/// # let mut app = App::new();
+/// app.insert_resource(
+///     DesignFiles::default()
+///         .tuning("ai/tuning.ron")
+///         .npc_types("ai/types.ron")
+///         .spawn_plan("levels/docks/spawns.ron"),
+/// );
+/// ```
+///
+/// The AI stands still until each has loaded or failed, so that a run replays however slow the disk is.
+/// With Bevy's `file_watcher` feature a file that is saved takes effect at once, on living NPCs too. Only
+/// the settings that the save changed are written, so what the game set in code stays. A bad file is
+/// logged, and its last good values stay in force.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+pub struct DesignFiles(Vec<(Format, AssetPath<'static>)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Format {
+    Tuning,
+    NpcTypes,
+    /// Last, because it names types.
+    SpawnPlan,
+}
+
+impl DesignFiles {
+    /// Lays a file over the tuning, and over any that were named before it.
+    pub fn tuning(self, path: impl Into<AssetPath<'static>>) -> Self {
+        self.with(Format::Tuning, path.into())
+    }
+
+    /// Lays a file over the NPC types, and over any that were named before it.
+    pub fn npc_types(self, path: impl Into<AssetPath<'static>>) -> Self {
+        self.with(Format::NpcTypes, path.into())
+    }
+
+    /// Takes the spawn plan from a file, in place of any that was named before it.
+    pub fn spawn_plan(mut self, path: impl Into<AssetPath<'static>>) -> Self {
+        self.0.retain(|(format, _)| *format != Format::SpawnPlan);
+        self.with(Format::SpawnPlan, path.into())
+    }
+
+    /// The tuning file that has the last word.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn last_tuning(&self) -> Option<&AssetPath<'static>> {
+        self.0
+            .iter()
+            .rfind(|it| it.0 == Format::Tuning)
+            .map(|it| &it.1)
+    }
+
+    fn with(mut self, format: Format, path: AssetPath<'static>) -> Self {
+        self.0.push((format, path));
+        self.0.sort_by_key(|(format, _)| *format);
+        self
+    }
+}
+
+/// One of the [`DesignFiles`] was read, for the first time or again.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FileRead {
+    /// Which.
+    pub path: AssetPath<'static>,
+    /// Why it was refused, if it was.
+    pub fault: Option<FileError>,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let schedule = app.world().resource::<TickSchedule>().0;
+    app.init_resource::<reload::ConfigFiles>()
+        .add_message::<FileRead>()
+        .add_systems(PreUpdate, reload::follow)
+        .configure_sets(schedule, DirectorSystems::All.run_if(reload::is_ready));
+    register_loader(app);
+}

@@ -1,0 +1,267 @@
+//! NPC types, as data.
+
+mod file;
+mod revise;
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use revise::revise;
+
+use crate::actor::{Figure, Threat, Vitals, Vulnerability};
+use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialists, Specialty};
+use crate::perception::Senses;
+use crate::settings::{OutOfRange, check, file::FileError, settings};
+use crate::sim::{RequiredAppExt, Step, StepAppExt};
+use crate::space::{AreaCosts, ExpectedAgents, Tags};
+use crate::spawning::{SpawnRequest, SpawnTable, SpawnTableEntry};
+
+/// The name of the type that an NPC was made from. A reloaded file of types reaches it by this.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+#[reflect(Component)]
+#[type_path = "bevy_ai_director::npc_type"]
+pub struct NpcTypeName(String);
+
+impl NpcTypeName {
+    /// The name. It is empty for an [`NpcType`] that is not one of the [`NpcTypes`].
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+}
+
+type ProfileName = Option<String>;
+
+settings! {
+    /// A way of steering that several types share.
+    pub struct Profile {
+        /// Its speeds and handling.
+        locomotion: Locomotion = default();
+        /// How it closes with an enemy.
+        approach: Approach = default();
+    }
+}
+
+settings! {
+    /// A type of NPC: the components that every one of its kind starts with.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ai_director::prelude::*;
+    /// fn spawn(mut commands: Commands, types: Res<NpcTypes>) {
+    ///     if let Some(guard) = types.get("guard") {
+    ///         commands.spawn((guard.components(), Transform::from_xyz(5.0, 0.0, 5.0)));
+    ///     }
+    /// }
+    /// ```
+    pub struct NpcType: Clone {
+        /// The name that [`NpcTypes`] has it under.
+        #[serde(skip)]
+        name: String = default();
+        /// Its health when unhurt.
+        health: f32 = 100.0, [0.001, 1e9];
+        /// Its cost and class.
+        threat: Threat = default();
+        /// Its size.
+        figure: Figure = default();
+        /// Its eyes and ears.
+        senses: Senses = default();
+        /// The name of a [`Profile`] that gives it its locomotion and approach.
+        steers_as: ProfileName = None;
+        /// Its speeds and handling.
+        locomotion: Locomotion = default();
+        /// How it closes with an enemy.
+        approach: Approach = default();
+        /// What kinds of ground cost it, and which it never enters.
+        areas: AreaCosts = default();
+        /// Its attacks.
+        attacks: Attacks = default();
+        /// How it dodges.
+        dodge: Dodge = default();
+        /// Its own small state machine.
+        specialty: Specialty = default();
+        /// When it can be hurt, if distant NPCs are spared.
+        vulnerability: Vulnerability = default();
+        /// What it does when nobody commands it.
+        fallback: Fallback = default();
+        /// The game's labels for it.
+        tags: Tags = default();
+    }
+}
+
+impl NpcType {
+    /// The components of one NPC of this type, [`Brain`] included.
+    pub fn components(&self) -> impl Bundle + use<> {
+        self.components_with(Vitals::full(self.health))
+    }
+
+    fn components_with(&self, vitals: Vitals) -> impl Bundle + use<> {
+        (
+            Brain::new(self.fallback),
+            NpcTypeName(self.name.clone()),
+            vitals,
+            (
+                self.figure,
+                self.senses,
+                self.locomotion,
+                self.threat,
+                self.approach,
+            ),
+            (
+                self.areas.clone(),
+                self.attacks.clone(),
+                self.tags.clone(),
+                self.specialty.clone(),
+                self.dodge,
+                self.vulnerability,
+            ),
+        )
+    }
+
+    /// Reports the first setting that is outside its range.
+    pub fn check(&self) -> Result<(), OutOfRange> {
+        check(self)
+    }
+}
+
+/// The NPC types that a game has, by name. It starts with those in `assets/npc_types.ron`.
+#[derive(Resource, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Resource)]
+#[type_path = "bevy_ai_director::npc_type"]
+pub struct NpcTypes {
+    profiles: BTreeMap<String, Profile>,
+    types: BTreeMap<String, NpcType>,
+}
+
+impl Default for NpcTypes {
+    fn default() -> Self {
+        let shipped = Self::empty().overlaid(include_bytes!("../../assets/npc_types.ron"));
+        shipped.unwrap_or_else(|fault| {
+            error!("the shipped NPC types cannot be read: {fault}");
+            Self::empty()
+        })
+    }
+}
+
+impl NpcTypes {
+    /// No types at all.
+    pub fn empty() -> Self {
+        Self {
+            profiles: default(),
+            types: default(),
+        }
+    }
+
+    /// Adds a type, in place of any of the same name, unless a setting is out of range, or it names
+    /// a profile that is missing or that its own steering contradicts.
+    pub fn insert(&mut self, name: impl Into<String>, mut new: NpcType) -> Result<(), FileError> {
+        let name = name.into();
+        new.check().map_err(|fault| fault.within(&name))?;
+        if let Some(wanted) = &new.steers_as {
+            let refuse = |cause: String| {
+                FileError::Inconsistent(format!("{name:?} steers as {wanted:?}, but {cause}"))
+            };
+            let profile = *self
+                .profiles
+                .get(wanted)
+                .ok_or_else(|| refuse(format!("the profiles are {:?}", self.profiles.keys())))?;
+            let own = Profile {
+                locomotion: new.locomotion,
+                approach: new.approach,
+            };
+            if own != default() && own != profile {
+                return Err(refuse(
+                    "has a `locomotion` or an `approach` of its own too".to_owned(),
+                ));
+            }
+            (new.locomotion, new.approach) = (profile.locomotion, profile.approach);
+        }
+        new.name.clone_from(&name);
+        self.types.insert(name, new);
+        Ok(())
+    }
+
+    /// The type with this name.
+    pub fn get(&self, name: &str) -> Option<&NpcType> {
+        self.types.get(name)
+    }
+
+    /// What to spawn for a request: the type's components with the request's health, wounds and damage, its
+    /// transform and facing, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
+    pub fn bundle_for(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
+        let mut kind = self.get(&request.kind)?.clone();
+        kind.health *= request.health;
+        for attack in kind.attacks.iter_mut() {
+            attack.damage *= request.damage;
+        }
+        let name = Name::new(request.kind.clone());
+        let vitals = Vitals::new(kind.health * (1.0 - request.wounds), kind.health);
+        Some((
+            kind.components_with(vitals),
+            name,
+            request.pose,
+            request.transform,
+            request.ticket,
+            request.wave,
+        ))
+    }
+
+    /// The first type whose specialist is unknown or has a bad setting, but for those that `others` have too.
+    pub(crate) fn faulty_specialty(
+        &self,
+        others: &Self,
+        known: &Specialists,
+    ) -> Option<(&str, FileError)> {
+        let is_new = |&(name, kind): &(&str, &NpcType)| {
+            others
+                .get(name)
+                .is_none_or(|other| other.specialty != kind.specialty)
+        };
+        self.iter().filter(is_new).find_map(|(name, kind)| {
+            let cause = known.check(&kind.specialty).err()?;
+            Some((
+                name,
+                FileError::Inconsistent(format!("in the type {name:?}, {cause}")),
+            ))
+        })
+    }
+
+    /// Every name and its type, in the order of the names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &NpcType)> {
+        self.types.iter().map(|(name, kind)| (name.as_str(), kind))
+    }
+}
+
+fn list(
+    types: Option<Res<NpcTypes>>,
+    specialists: Res<Specialists>,
+    mut catalogue: ResMut<SpawnTable>,
+    mut expected: ResMut<ExpectedAgents>,
+) {
+    // Not a run condition, which would use up a change that is made while the AI is paused.
+    let Some(types) = types.filter(DetectChanges::is_changed) else {
+        return;
+    };
+    if let Some((_, fault)) = types.faulty_specialty(&NpcTypes::empty(), &specialists) {
+        error!("NpcTypes: {fault}");
+    }
+    let listing = |it: &NpcType| SpawnTableEntry {
+        threat: it.threat,
+        figure: it.figure,
+        locomotion: it.locomotion,
+        areas: it.areas.clone(),
+    };
+    catalogue.0 = types
+        .iter()
+        .map(|(name, it)| (name.to_owned(), listing(it)))
+        .collect();
+    expected.0 = catalogue.values().map(SpawnTableEntry::agent).collect();
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    crate::sim::replace_on_load::<NpcTypes>(app);
+    app.keep_resource::<NpcTypes>()
+        .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
+        .add_step(Step::Stock, list);
+}

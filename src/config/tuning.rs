@@ -1,0 +1,172 @@
+//! Every number that a designer might change, in one resource and one file.
+
+use bevy::prelude::*;
+
+use crate::brain::BrainTuning;
+use crate::commander::CommanderTuning;
+use crate::director::DirectorTuning;
+use crate::knowledge::KnowledgeTuning;
+use crate::pacing::{Knobs, PacingTuning};
+use crate::perception::PerceptionTuning;
+use crate::settings::{
+    FieldDocs, Live, OutOfRange, Overlay, OverlayWithExtra, check, commented, file::FileError,
+    read_ron, settings,
+};
+use crate::sim::{RequiredAppExt, Step, StepAppExt};
+use crate::space::SpaceTuning;
+use crate::spawning::SpawningTuning;
+
+settings! {
+    /// Every number that all NPCs share. The game may edit it at any time.
+    ///
+    /// An edit takes effect on the next tick. One that puts a value out of range is logged, and the
+    /// last good values stay in force until it is mended.
+    #[derive(Resource)]
+    #[reflect(Resource)]
+    #[type_path = "bevy_ai_director::tuning"]
+    pub struct Tuning {
+        /// The version of the file format.
+        version: u32 = Tuning::VERSION, [1, Tuning::VERSION];
+        /// Budgets for paths.
+        space: SpaceTuning = default();
+        /// Heat, mood, rhythm, counter-tactics and difficulty.
+        pacing: PacingTuning = default();
+        /// Sight and hearing.
+        perception: PerceptionTuning = default();
+        /// Memory, calls and alerts.
+        knowledge: KnowledgeTuning = default();
+        /// Carrying out orders.
+        brain: BrainTuning = default();
+        /// Squads and instinct.
+        commander: CommanderTuning = default();
+        /// Bases.
+        director: DirectorTuning = default();
+        /// The cap, budgets and fairness.
+        spawning: SpawningTuning = default();
+    }
+}
+
+/// A ready-made feel for the rhythm and its budgets. Each is a file in `assets/tuning`.
+#[derive(serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    /// An even trickle, with low peaks and short rests.
+    Steady,
+    /// Clear waves of tension and long rests: the defaults.
+    Cyclic,
+    /// Sudden mobs, and rests that cannot be counted on to last.
+    Chaotic,
+}
+
+impl Preset {
+    /// Every preset.
+    pub const ALL: &[Self] = &[Self::Steady, Self::Cyclic, Self::Chaotic];
+}
+
+impl Tuning {
+    const VERSION: u32 = 1;
+
+    /// This tuning with a RON file laid over it. The file names only what it changes. Its `knobs`
+    /// section is checked, and is for [`Knobs::overlaid`].
+    ///
+    /// ```
+    /// # use bevy_ai_director::prelude::*;
+    /// let slow_calls = Tuning::default().overlaid(b"(knowledge: (call_time: 2))")?;
+    /// assert_eq!(slow_calls.knowledge.call_time, 2.0);
+    /// # Ok::<(), bevy_ai_director::sim::FileError>(())
+    /// ```
+    pub fn overlaid(self, file: &[u8]) -> Result<Self, FileError> {
+        read(file, (self, default())).map(|(tuning, _)| tuning)
+    }
+
+    /// A tuning file of every setting and these knobs, each with its meaning and its range.
+    pub fn to_ron(&self, knobs: Knobs) -> String {
+        let [own, section] = [commented(self), commented(&KnobsSection { knobs })];
+        [
+            own.trim_end().trim_end_matches(')'),
+            section.trim_start_matches(['(', '\n']),
+        ]
+        .concat()
+    }
+
+    /// This tuning with the rhythm and the budgets of a preset.
+    pub fn with_preset(mut self, preset: Preset) -> Self {
+        let file: &[u8] = match preset {
+            Preset::Steady => include_bytes!("../../assets/tuning/steady.ron"),
+            Preset::Cyclic => include_bytes!("../../assets/tuning/cyclic.ron"),
+            Preset::Chaotic => include_bytes!("../../assets/tuning/chaotic.ron"),
+        };
+        match Self::default().overlaid(file) {
+            Ok(it) => {
+                (self.pacing.rhythm, self.spawning.budget) = (it.pacing.rhythm, it.spawning.budget)
+            }
+            Err(fault) => error!("the preset {preset:?} cannot be read: {fault}"),
+        }
+        self
+    }
+
+    /// Reports the first setting that is outside its range.
+    pub fn check(&self) -> Result<(), OutOfRange> {
+        check(self)
+    }
+}
+
+/// The part of a tuning file that is not in [`Tuning`].
+#[derive(Reflect, serde::Serialize)]
+struct KnobsSection {
+    #[reflect(@FieldDocs("The designer's controls over all NPCs."))]
+    knobs: Knobs,
+}
+
+impl Knobs {
+    /// These with the `knobs` section of a tuning file laid over them.
+    ///
+    /// ```
+    /// # use bevy_ai_director::prelude::*;
+    /// assert_eq!(Knobs::default().overlaid(b"(knobs: (fire_rate: 2))")?.fire_rate, 2.0);
+    /// # Ok::<(), bevy_ai_director::sim::FileError>(())
+    /// ```
+    pub fn overlaid(self, file: &[u8]) -> Result<Self, FileError> {
+        read(file, (default(), self)).map(|(_, knobs)| knobs)
+    }
+}
+
+/// Lays a tuning file over both of the things that it sets.
+pub(crate) fn read(
+    file: &[u8],
+    (mut tuning, mut knobs): (Tuning, Knobs),
+) -> Result<(Tuning, Knobs), FileError> {
+    read_ron(
+        file,
+        Tuning::VERSION,
+        OverlayWithExtra(&mut tuning, "knobs", Overlay(&mut knobs)),
+    )?;
+    tuning.check()?;
+    Ok((tuning, knobs))
+}
+
+fn put_in_force(world: &mut World) {
+    // Not a run condition, which would use up a change that is made while the AI is paused.
+    if !world.is_resource_changed::<Tuning>() {
+        return;
+    }
+    let tuning = *world.resource::<Tuning>();
+    if let Err(fault) = tuning.check() {
+        error!("Tuning: {fault}; the last good values stay in force");
+        return;
+    }
+    world.insert_resource(Live(tuning.space));
+    world.insert_resource(Live(tuning.pacing));
+    world.insert_resource(Live(tuning.perception));
+    world.insert_resource(Live(tuning.knowledge));
+    world.insert_resource(Live(tuning.brain));
+    world.insert_resource(Live(tuning.commander));
+    world.insert_resource(Live(tuning.director));
+    world.insert_resource(Live(tuning.spawning));
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.keep_resource::<Tuning>()
+        .register_type::<Tuning>()
+        .add_step(Step::Configure, put_in_force);
+}

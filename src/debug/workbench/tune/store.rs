@@ -1,0 +1,135 @@
+//! Saving a designer's edits to the tuning file.
+
+use std::{
+    collections::BTreeSet,
+    error::Error,
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use bevy::asset::io::AssetSourceId;
+use bevy::prelude::*;
+use bevy_egui::egui::{Button, Ui};
+
+use crate::config::{files::DesignFiles, tuning::Tuning};
+use crate::pacing::Knobs;
+use crate::settings::{decode, ron::rewrite};
+
+pub(crate) struct Store {
+    /// The file that the game named.
+    named: Option<PathBuf>,
+    assets: PathBuf,
+    /// The path of each setting that has been edited since the last save.
+    pub edits: BTreeSet<String>,
+    outcome: Option<Result<String, String>>,
+}
+
+impl Store {
+    pub fn new(named: Option<PathBuf>, app: &App) -> Self {
+        let plugins = app.get_added_plugins::<AssetPlugin>();
+        let assets = PathBuf::from(plugins.first().map_or("assets", |it| &it.file_path));
+        #[cfg(not(target_arch = "wasm32"))]
+        let assets = bevy::asset::io::file::FileAssetReader::get_base_path().join(assets);
+        Self {
+            named,
+            assets,
+            edits: default(),
+            outcome: None,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, world: &World) {
+        let loaded = world
+            .get_resource::<DesignFiles>()
+            .and_then(DesignFiles::last_tuning);
+        let known = self
+            .named
+            .clone()
+            .or(loaded.map(|it| self.assets.join(it.path())));
+        let advice = known
+            .is_none()
+            .then_some(" To load it, insert `DesignFiles::default().tuning(\"tuning.ron\")`.");
+        let file = known.unwrap_or_else(|| self.assets.join("tuning.ron"));
+        ui.horizontal_wrapped(|ui| {
+            let button = ui.add_enabled(!self.edits.is_empty(), Button::new("Save"));
+            if button
+                .on_hover_text(format!("Writes the edits into {}.", file.display()))
+                .clicked()
+            {
+                let source = loaded.filter(|_| self.named.is_none()).map(|it| it.source());
+                let saved = match source {
+                    Some(AssetSourceId::Name(name)) => Err(format!("the tuning comes from `{name}://`; name its file with `WorkbenchPlugin::saving_to`").into()),
+                    _ => save(&file, &self.edits, world),
+                };
+                self.outcome = Some(match saved {
+                    Ok(()) => {
+                        self.edits.clear();
+                        info!("saved {}", file.display());
+                        let name = file.file_name().unwrap_or_default().display();
+                        Ok(format!("Saved to {name}.{}", advice.unwrap_or_default()))
+                    }
+                    Err(cause) => Err(format!(
+                        "Not saved, and {} is as it was: {cause}",
+                        file.display()
+                    )),
+                });
+            }
+            match (&self.outcome, self.edits.len()) {
+                (Some(Err(fault)), _) => ui.colored_label(ui.visuals().error_fg_color, fault),
+                (Some(Ok(news)), 0) => ui.weak(news),
+                (_, count) => ui.weak(format!("Unsaved edits: {count}")),
+            };
+        });
+    }
+}
+
+/// Writes only the edits, so the rest of the file stays as the designer left it. The new file takes the
+/// place of the old in one step, once it is whole and has been read back.
+fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<dyn Error>> {
+    // A link stays a link.
+    let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+    let old = match fs::read(&file) {
+        Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
+        old => old?,
+    };
+    let mut text = decode(&old)?.into_owned();
+    // An accent in a comment is kept, and the file becomes UTF-8.
+    if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&old).is_err() {
+        text = encoding_rs::WINDOWS_1252.decode(&old).0.into_owned();
+    }
+    if text.trim().is_empty() {
+        text = "(\n    version: 1,\n)\n".to_owned();
+    }
+    // RON takes no last comment that has no line end.
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    Tuning::default().overlaid(text.as_bytes())?;
+    for path in edits.iter().rev() {
+        let value = present(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
+        rewrite::set(&mut text, path, &format!("{value:?}"))?;
+    }
+    Tuning::default().overlaid(text.as_bytes())?;
+
+    let permissions = fs::metadata(&file).map(|it| it.permissions()).ok();
+    if permissions.as_ref().is_some_and(|it| it.readonly()) {
+        return Err("it is read-only".into());
+    }
+    let folder = file.parent().ok_or("it is not the path of a file")?;
+    fs::create_dir_all(folder)?;
+    let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    new.write_all(text.as_bytes())?;
+    permissions.map_or(Ok(()), |it| new.as_file().set_permissions(it))?;
+    new.as_file().sync_all()?;
+    new.persist(&file)?;
+    Ok(())
+}
+
+/// A setting as it is now, which the file or the game may have changed since it was edited.
+fn present<'w>(path: &str, world: &'w World) -> Option<&'w dyn PartialReflect> {
+    match path.strip_prefix("knobs.") {
+        Some(knob) => world.get_resource::<Knobs>()?.reflect_path(knob).ok(),
+        None => world.get_resource::<Tuning>()?.reflect_path(path).ok(),
+    }
+}

@@ -1,0 +1,109 @@
+//! Avian's colliders as the level, and NPCs as its bodies.
+//!
+//! Add `Avian3dPlugin` or `Avian2dPlugin` after [`DirectorPlugin`](crate::DirectorPlugin), and:
+//!
+//! - Colliders on the `sight` layers stop sight lines, unless they are sensors or belong to an actor.
+//! - Colliders on the `ground` layers that an NPC's body would run into are walked on and around: those of
+//!   static bodies, and those of kinematic bodies that are at least a metre across. Each is given a `LevelMesh`
+//!   in 3D, and an `Obstacle` in 2D. One that is part of a [`Door`](crate::space::Door) is left to that.
+//! - An NPC with [`Mover::Physics`](crate::brain::Mover) has the velocity of its body set on each tick. Give it
+//!   a dynamic body with its rotation locked, and little friction.
+
+mod bodies;
+#[cfg(feature = "avian2d")]
+mod flat;
+mod level;
+mod owners;
+#[cfg(feature = "avian3d")]
+mod solid;
+
+use bevy::prelude::*;
+#[cfg(feature = "avian2d")]
+pub use flat::Avian2dPlugin;
+use serde::{Deserialize, Serialize};
+#[cfg(feature = "avian3d")]
+pub use solid::Avian3dPlugin;
+
+/// The share of sight, from 0 to 1, that gets through this entity's collider. It suits glass, and a
+/// sensor that is smoke or leaves.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+#[type_path = "bevy_ai_director::avian"]
+pub struct Translucent(pub f32);
+
+/// Declares the plugin for the Avian whose prelude is in scope. Its module gives the rest: `Part`,
+/// `part`, `vector`, `position`, `turn`, `linear` and `steer`.
+macro_rules! avian_plugin {
+    ($(#[$meta:meta])* $name:ident) => {
+        use super::Translucent;
+        use crate::sim::{BackendSystems, DirectorSystems, Step, StepAppExt, TickSchedule};
+        use crate::space::SightLines;
+
+        $(#[$meta])*
+        #[derive(Resource, Clone, Copy, Debug)]
+        pub struct $name {
+            sight: LayerMask,
+            ground: LayerMask,
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { sight: LayerMask::ALL, ground: LayerMask::ALL }
+            }
+        }
+
+        impl $name {
+            /// Names the layers whose colliders stop sight. By default all do.
+            pub fn sight(self, layers: impl Into<LayerMask>) -> Self {
+                Self { sight: layers.into(), ..self }
+            }
+
+            /// Names the layers whose colliders are walked on and around. By default all are.
+            pub fn ground(self, layers: impl Into<LayerMask>) -> Self {
+                Self { ground: layers.into(), ..self }
+            }
+        }
+
+        impl Plugin for $name {
+            fn build(&self, app: &mut App) {
+                let Some(&TickSchedule(schedule)) = app.world().get_resource() else {
+                    error!("`{}` does nothing unless it is added after `DirectorPlugin`", stringify!($name));
+                    return;
+                };
+                app.insert_resource(*self)
+                    .init_resource::<Driven>()
+                    .init_resource::<Hulls>()
+                    .register_type::<Translucent>()
+                    .add_step(Step::Survey, (find_hulls, survey))
+                    .add_step(Step::Drive, drive)
+                    .add_systems(schedule, (look.in_set(BackendSystems::Sight), halt.after(DirectorSystems::All)));
+            }
+        }
+
+        super::owners::owners!();
+        super::level::level!($name);
+        super::bodies::bodies!();
+
+        fn look(
+            (spatial, plugin): (SpatialQuery, Res<$name>),
+            (colliders, owners): (Query<(Option<&Translucent>, Has<Sensor>)>, Owners),
+            mut lines: ResMut<SightLines>,
+        ) {
+            let filter = SpatialQueryFilter::from_mask(plugin.sight);
+            for line in lines.iter_mut() {
+                let Ok((way, length)) = Way::new_and_length(vector(line.to - line.from)) else {
+                    continue;
+                };
+                spatial.ray_hits_callback(vector(line.from), way, length, true, &filter, |hit| {
+                    match colliders.get(hit.entity) {
+                        Ok((Some(share), _)) if owners.can_hide(hit.entity, line.target) => line.dim(share.0),
+                        Ok((None, false)) if owners.can_hide(hit.entity, line.target) => line.dim(0.0),
+                        _ => {}
+                    }
+                    line.clarity() > 0.0
+                });
+            }
+        }
+    };
+}
+use avian_plugin;

@@ -1,0 +1,98 @@
+//! What a collider is part of: an actor, a door or the level.
+
+/// Declares `Owners` and `find_hulls` for the Avian whose prelude is in scope.
+macro_rules! owners {
+    () => {
+        use bevy::ecs::{entity::EntityHashSet, system::SystemParam};
+
+        use crate::actor::Actor;
+        use crate::sim::Axes;
+        use crate::space::Door;
+
+        /// The colliders of bodies that have their actor on a child.
+        #[derive(Resource, Default)]
+        struct Hulls(EntityHashSet);
+
+        /// An actor on a child may be a passenger too. A hull is small, and is not a platform under it.
+        fn find_hulls(
+            (actors, parents): (Query<Entity, (With<Actor>, With<ChildOf>)>, Query<&ChildOf>),
+            bodies: Query<
+                (Option<&RigidBody>, Option<&RigidBodyColliders>),
+                Or<(With<RigidBody>, With<Collider>)>,
+            >,
+            (boxes, transforms, axes): (Query<&ColliderAabb>, Query<&GlobalTransform>, Res<Axes>),
+            mut hulls: ResMut<Hulls>,
+        ) {
+            /// The widest that a hull is, in metres.
+            const WIDEST: f32 = 2.5;
+            /// A platform's top is less than this many metres above the transform of an actor that is on it.
+            const SHIN: f32 = 0.2;
+            hulls.0.clear();
+            for actor in &actors {
+                let mut above = [actor].into_iter().chain(parents.iter_ancestors(actor));
+                let carrier = above.find_map(|entity| Some((entity, bodies.get(entity).ok()?)));
+                let Some((body, (_, colliders))) =
+                    carrier.filter(|(_, (kind, _))| *kind != Some(&RigidBody::Static))
+                else {
+                    continue;
+                };
+                let at = axes.point(
+                    transforms
+                        .get(actor)
+                        .map(GlobalTransform::translation)
+                        .unwrap_or_default(),
+                );
+                let own = || {
+                    colliders
+                        .into_iter()
+                        .flat_map(|all| all.iter())
+                        .chain([body])
+                };
+                let whole = own()
+                    .filter_map(|collider| boxes.get(collider).ok())
+                    .copied()
+                    .reduce(|a, b| a.merged(b));
+                let holds_it = whole.is_some_and(|whole| {
+                    let [min, max] =
+                        [whole.min, whole.max].map(|corner| axes.point(position(corner)));
+                    // An actor that is above all of a flat thing stands on it.
+                    let is_underfoot = max.height < at.height + SHIN
+                        && (SHIN / 100.0..1.0).contains(&(max.height - min.height));
+                    (max.ground - min.ground).max_element() < WIDEST && !is_underfoot
+                });
+                hulls.0.extend(own().filter(|_| holds_it));
+            }
+        }
+
+        #[derive(SystemParam)]
+        struct Owners<'w, 's> {
+            parents: Query<'w, 's, &'static ChildOf>,
+            actors: Query<'w, 's, (), With<Actor>>,
+            doors: Query<'w, 's, (), With<Door>>,
+            hulls: Res<'w, Hulls>,
+        }
+
+        impl Owners<'_, '_> {
+            fn of(&self, collider: Entity) -> impl Iterator<Item = Entity> {
+                [collider]
+                    .into_iter()
+                    .chain(self.parents.iter_ancestors(collider))
+            }
+
+            fn can_hide(&self, collider: Entity, target: Entity) -> bool {
+                !self.hulls.0.contains(&collider)
+                    && self
+                        .of(collider)
+                        .all(|owner| owner != target && !self.actors.contains(owner))
+            }
+
+            fn is_scenery(&self, collider: Entity) -> bool {
+                !self.hulls.0.contains(&collider)
+                    && self
+                        .of(collider)
+                        .all(|owner| !self.actors.contains(owner) && !self.doors.contains(owner))
+            }
+        }
+    };
+}
+pub(crate) use owners;

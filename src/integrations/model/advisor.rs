@@ -1,0 +1,192 @@
+//! One model, shared by the Commanders and Directors that ask it.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    Model, ModelError, ModelSettings, ModelStats, Pace, Request,
+    queue::{Queue, Reply, Tray, Turn, lock},
+    stats::Dropped,
+    tape::{self, Entry},
+};
+use crate::commander::CommanderPolicy;
+use crate::director::DirectorPolicy;
+use crate::settings::{OutOfRange, check, file::FileError};
+use crate::sim::{StableId, Tick, encode};
+
+/// A model, with its queue and its counts. Make one per server, and clone it.
+///
+/// As a resource it is shown by the workbench. Dropping the last clone never waits for the model.
+#[derive(Resource, Clone)]
+pub struct Advisor(Arc<AdvisorState>);
+
+struct AdvisorState {
+    settings: ModelSettings,
+    source: Source,
+    stats: Arc<Mutex<ModelStats>>,
+    recorded: Mutex<Vec<Entry>>,
+}
+
+enum Source {
+    Model(Queue),
+    /// After a load the same tick can come twice.
+    Tape(Mutex<BTreeMap<(StableId, Tick), VecDeque<Entry>>>),
+}
+
+/// A request that has been made.
+pub(crate) struct Call {
+    coming: Coming,
+    /// Its place in the recording.
+    entry: Option<usize>,
+}
+
+enum Coming {
+    Live(Tray),
+    Taped(Option<(Tick, Reply)>),
+}
+
+impl Advisor {
+    /// Asks a model with the default settings.
+    pub fn new(model: impl Model) -> Self {
+        Self::start(model, default())
+    }
+
+    /// Asks a model with these settings, unless one is out of range.
+    pub fn with_settings(model: impl Model, settings: ModelSettings) -> Result<Self, OutOfRange> {
+        check(&settings).map(|()| Self::start(model, settings))
+    }
+
+    /// Gives the replies of a [`tape`](Self::tape) on the ticks that they first came on, with no model.
+    pub fn replaying(tape: &[u8]) -> Result<Self, FileError> {
+        let (settings, entries) = tape::read(tape)?;
+        let mut by_call = BTreeMap::<_, VecDeque<_>>::new();
+        for entry in entries {
+            by_call
+                .entry((entry.who, entry.asked))
+                .or_default()
+                .push_back(entry);
+        }
+        let source = Source::Tape(by_call.into());
+        Ok(Self(Arc::new(AdvisorState {
+            settings,
+            source,
+            stats: default(),
+            recorded: default(),
+        })))
+    }
+
+    /// What has become of its requests.
+    pub fn stats(&self) -> ModelStats {
+        lock(&self.0.stats).clone()
+    }
+
+    /// Its settings and every reply so far, as JSON Lines. It is `None` unless it [records](ModelSettings::records).
+    pub fn tape(&self) -> Option<Vec<u8>> {
+        self.0
+            .settings
+            .records
+            .then(|| tape::write(self.0.settings, &lock(&self.0.recorded)))
+    }
+
+    fn start(model: impl Model, settings: ModelSettings) -> Self {
+        let stats = Arc::<Mutex<_>>::default();
+        let source = Source::Model(Queue::new(
+            model,
+            settings.most_in_flight,
+            settings.pace,
+            stats.clone(),
+        ));
+        Self(Arc::new(AdvisorState {
+            settings,
+            source,
+            stats,
+            recorded: default(),
+        }))
+    }
+
+    pub(crate) fn settings(&self) -> &ModelSettings {
+        &self.0.settings
+    }
+
+    pub(crate) fn ask(
+        &self,
+        (who, asked): (StableId, Tick),
+        request: Request,
+        turn: &Turn,
+        seconds: f32,
+    ) -> Call {
+        lock(&self.0.stats).asked += 1;
+        let hash = format!("{:016x}", xxh3_64(&encode(&request)));
+        let coming = match &self.0.source {
+            Source::Model(queue) => {
+                Coming::Live(queue.push(request, turn, Duration::from_secs_f32(seconds)))
+            }
+            Source::Tape(entries) => {
+                let entry = lock(entries)
+                    .get_mut(&(who, asked))
+                    .and_then(VecDeque::pop_front);
+                Coming::Taped(entry.filter(|it| it.request == hash).map_or_else(
+                    || {
+                        warn_once!("the tape has no such request by {who} on tick {}: the run has outlasted it, or is not the one recorded", asked.0);
+                        Some((asked, Err(ModelError::Unavailable("the tape has no such request".to_owned()))))
+                    },
+                    |it| it.reply,
+                ))
+            }
+        };
+        let entry = self.0.settings.records.then(|| {
+            let mut recorded = lock(&self.0.recorded);
+            recorded.push(Entry {
+                who,
+                asked,
+                request: hash,
+                reply: None,
+            });
+            recorded.len() - 1
+        });
+        Call { coming, entry }
+    }
+
+    /// The reply, if it has come by this tick.
+    pub(crate) fn collect(&self, call: &mut Call, now: Tick) -> Option<Reply> {
+        let reply = match &mut call.coming {
+            Coming::Live(tray) if self.0.settings.pace == Pace::Waiting => tray.wait().clone(),
+            Coming::Live(tray) => tray.get()?.clone(),
+            Coming::Taped(reply) => reply.take_if(|(tick, _)| *tick <= now)?.1,
+        };
+        // JSON has no way to write what is not a number.
+        let reply = reply.and_then(|answers| {
+            match answers
+                .values()
+                .all(|it| (0.0..=1.0).contains(&it.probability))
+            {
+                true => Ok(answers),
+                false => Err(ModelError::Malformed(
+                    "a probability is not from 0 to 1".to_owned(),
+                )),
+            }
+        });
+        if let Some(index) = call.entry {
+            lock(&self.0.recorded)[index].reply = Some((now, reply.clone()));
+        }
+        Some(reply)
+    }
+
+    pub(crate) fn count(&self, fault: Option<&Dropped>) {
+        lock(&self.0.stats).count(fault);
+    }
+}
+
+impl fmt::Debug for Advisor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Advisor").field(&self.stats()).finish()
+    }
+}

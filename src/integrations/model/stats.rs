@@ -1,0 +1,65 @@
+//! What became of the requests to a model.
+
+use std::time::Duration;
+
+use super::ModelError;
+
+/// Why a request came to nothing.
+#[derive(thiserror::Error, Clone, Debug)]
+pub(crate) enum Dropped {
+    #[error("the answer was late")]
+    Late,
+    #[error("the situation changed")]
+    Outdated,
+    #[error("the model was unsure")]
+    Unsure,
+    #[error("the answer to {0:?} is missing, or is not one of its options")]
+    Illegal(String),
+    #[error(transparent)]
+    Failed(#[from] ModelError),
+}
+
+/// Counts of all that an [`Advisor`](crate::model::Advisor) was asked. What none of the five outcomes counts is pending.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelStats {
+    /// Requests that were made.
+    pub asked: u64,
+    /// Answers that were followed.
+    pub used: u64,
+    /// Requests that had no answer by their deadline.
+    pub late: u64,
+    /// Answers that were malformed, not among the options, or too unsure.
+    pub refused: u64,
+    /// Requests that news, a load or a despawn overtook.
+    pub outdated: u64,
+    /// Requests that the model was not there for.
+    pub failed: u64,
+    /// How long the model takes over an answer, by the clock: a running mean that favours the latest.
+    pub latency: Duration,
+    /// The longest that it has taken.
+    pub worst_latency: Duration,
+}
+
+impl ModelStats {
+    pub(crate) fn count(&mut self, fault: Option<&Dropped>) {
+        *match fault {
+            None => &mut self.used,
+            Some(Dropped::Late) => &mut self.late,
+            Some(Dropped::Outdated) => &mut self.outdated,
+            Some(
+                Dropped::Unsure | Dropped::Illegal(_) | Dropped::Failed(ModelError::Malformed(_)),
+            ) => &mut self.refused,
+            Some(Dropped::Failed(_)) => &mut self.failed,
+        } += 1;
+    }
+
+    pub(crate) fn time(&mut self, took: Duration) {
+        self.latency = if self.latency.is_zero() {
+            took
+        } else {
+            (self.latency * 7 + took) / 8
+        };
+        self.worst_latency = self.worst_latency.max(took);
+    }
+}

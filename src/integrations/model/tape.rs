@@ -1,0 +1,68 @@
+//! A record of replies and the ticks that they came on, which can stand in for the model.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ModelSettings, queue::Reply};
+use crate::settings::{check, decode, file::FileError};
+use crate::sim::{StableId, Tick};
+
+const VERSION: u32 = 1;
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u32,
+    #[serde(default)]
+    settings: ModelSettings,
+}
+
+/// Each other line: one request.
+#[derive(Serialize, Deserialize, Clone)]
+pub(crate) struct Entry {
+    pub who: StableId,
+    pub asked: Tick,
+    /// A hash of what was asked, which shows when a replay has gone another way.
+    pub request: String,
+    /// With `None` nothing came while it was wanted.
+    pub reply: Option<(Tick, Reply)>,
+}
+
+pub(crate) fn write(settings: ModelSettings, entries: &[Entry]) -> Vec<u8> {
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_key(|it| (it.asked, it.who));
+    let lines = [serde_json::to_string(&Header {
+        version: VERSION,
+        settings,
+    })]
+    .into_iter();
+    let lines = lines.chain(entries.into_iter().map(serde_json::to_string));
+    // None of these types can fail to be written.
+    lines
+        .flatten()
+        .flat_map(|line| (line + "\n").into_bytes())
+        .collect()
+}
+
+pub(crate) fn read(file: &[u8]) -> Result<(ModelSettings, Vec<Entry>), FileError> {
+    fn parse<'a, T: Deserialize<'a>>((number, line): (usize, &'a str)) -> Result<T, FileError> {
+        serde_json::from_str(line).map_err(|fault| {
+            let cause = fault.to_string();
+            FileError::at(
+                number,
+                fault.column(),
+                cause.split(" at line").next().unwrap_or_default(),
+            )
+        })
+    }
+    let text = decode(file)?;
+    let mut lines = (1..).zip(text.lines()).filter(|it| !it.1.trim().is_empty());
+    let header: Header = parse(lines.next().unwrap_or((1, "")))?;
+    if !(1..=VERSION).contains(&header.version) {
+        return Err(FileError::Version {
+            found: header.version,
+            newest: VERSION,
+        });
+    }
+    check(&header.settings)?;
+    Ok((header.settings, lines.map(parse).collect::<Result<_, _>>()?))
+}

@@ -1,0 +1,177 @@
+//! `lab crowd`: what each tick of a horde costs, and how well it moves.
+
+mod horde;
+mod quality;
+
+use std::{fs, path::PathBuf, time::Instant};
+
+use bevy::diagnostic::DiagnosticsStore;
+use bevy::prelude::*;
+use clap::{Args, value_parser};
+use serde_json::{Value, json};
+
+use crate::diagnostics::DirectorDiagnosticsPlugin as Measures;
+use crate::lab::{
+    LabError,
+    files::read,
+    limits::{Seconds, seconds},
+    output::progress,
+    play::{Stepped, size_task_pool, use_one_thread},
+};
+use crate::prelude::*;
+use crate::save::state_hash;
+use crate::settings::file::FileError;
+use crate::sim::RunSeed;
+use horde::{Case, Horde};
+
+const HZ: usize = 64;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// The `.map` level.
+    map: PathBuf,
+    /// How many NPCs.
+    #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(crate::brain::MOST_NPCS)))]
+    npcs: u32,
+    /// How long to run, in simulated seconds.
+    #[arg(long, default_value = "10", value_parser = seconds)]
+    seconds: Seconds,
+    /// What they do.
+    #[arg(long, value_enum, default_value_t = Case::Chase)]
+    case: Case,
+    /// Let distant NPCs sense and think less often.
+    #[arg(long)]
+    lod: bool,
+    /// Threads to run on. It does not change the result.
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=256))]
+    threads: u32,
+    /// The seed.
+    #[arg(long, default_value_t = RunSeed::default().get())]
+    seed: u64,
+    /// Write the player's start and then each NPC's to this file, as lines of `x y`.
+    #[arg(long, value_name = "FILE")]
+    starts: Option<PathBuf>,
+}
+
+/// The memory that the process has in use apart from its code, where the system tells.
+fn resident_bytes() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
+}
+
+/// The least value that this share of them does not pass.
+fn percentile(values: &mut [f32], share: f64) -> Option<f32> {
+    values.sort_by(f32::total_cmp);
+    values
+        .get(((values.len() as f64 * share).ceil() as usize).saturating_sub(1))
+        .copied()
+}
+
+/// An app with the level in it, and the navmesh baked.
+fn prepare(map: &TileGrid, options: &Options) -> Result<Stepped, FileError> {
+    let mut tuning =
+        Tuning::default().overlaid(include_bytes!("../../../assets/tuning/horde.ron"))?;
+    tuning.pacing.detail.enabled = options.lod;
+    size_task_pool(options.threads);
+    let mut app = App::new();
+    app.add_plugins((DirectorPlugin::xy().seed(options.seed), Measures))
+        .insert_resource(tuning);
+    app.world_mut().spawn(map.clone());
+    // The tick's systems are one chain, and spread their own work over the pool.
+    use_one_thread(&mut app);
+    let mut app = Stepped::start(app);
+    app.tick();
+    // So that no tick that is timed is still baking.
+    let layout = app.world().resource::<crate::space::Layout>();
+    let types = app.world().resource::<NpcTypes>().iter();
+    for radius in types.map(|(_, kind)| kind.figure.radius).chain([0.3]) {
+        layout.bake_now(radius);
+    }
+    Ok(app)
+}
+
+pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
+    let ticks = (options.seconds.0 * HZ as f32).round() as usize;
+    if ticks == 0 {
+        return Err(LabError::Refused(
+            "`--seconds` must come to at least one tick".to_owned(),
+        ));
+    }
+    let map = read(&options.map, TileGrid::from_map)?;
+    let in_level = |fault| LabError::File(options.map.clone(), fault);
+    let began = Instant::now();
+    let mut app = prepare(&map, options).map_err(in_level)?;
+    let bake_ms = began.elapsed().as_secs_f64() * 1000.0;
+
+    let mut horde =
+        Horde::plan(&map, options.case, options.npcs as usize, options.seed).map_err(in_level)?;
+    if let Some(path) = &options.starts {
+        let lines: String = horde
+            .starts()
+            .map(|at| format!("{} {}\n", at.x, at.y))
+            .collect();
+        fs::write(path, lines).map_err(|fault| LabError::Io(path.clone(), fault))?;
+    }
+    let stages = [
+        Measures::PERCEPTION,
+        Measures::KNOWLEDGE,
+        Measures::DECISION,
+        Measures::EXECUTION,
+    ];
+    // Filled now, so that these do not count as the horde's memory.
+    let (mut times, mut stage_times) = (
+        vec![f32::NAN; ticks],
+        stages.each_ref().map(|_| vec![f32::NAN; ticks]),
+    );
+    let empty = resident_bytes();
+    horde.spawn(app.world_mut());
+
+    let (bar, mut before, mut early) = (progress(ticks), Vec::new(), None);
+    for tick in 0..ticks {
+        if tick == ticks.saturating_sub(HZ) {
+            before = horde.positions(app.world());
+        }
+        if tick == ticks / 4 {
+            early = resident_bytes();
+        }
+        horde.step(app.world_mut(), tick);
+        let began = Instant::now();
+        app.tick();
+        times[tick] = began.elapsed().as_secs_f32() * 1000.0;
+        let store = app.world().resource::<DiagnosticsStore>();
+        for (stage, times) in stages.iter().zip(&mut stage_times) {
+            times[tick] = store
+                .get_measurement(stage)
+                .map_or(f32::NAN, |it| it.value as f32);
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    let (late, after) = (resident_bytes(), horde.positions(app.world()));
+
+    let mut result = json!({
+        "npcs": options.npcs,
+        "threads": options.threads,
+        "tick_ms_first": times[0],
+        "tick_ms_p50": percentile(&mut times, 0.5),
+        "tick_ms_p99": percentile(&mut times, 0.99),
+        "tick_ms_max": percentile(&mut times, 1.0),
+        "bake_ms": bake_ms,
+        "moving": quality::moving(&before, &after),
+        "overlapping": quality::overlapping(&after),
+        "in_walls": quality::in_walls(&after, &map),
+        "arrived": horde.arrived(),
+        "under_way_after": horde.under_way_after().map(|ticks| ticks as f32 / HZ as f32),
+        "bytes_per_npc": late.zip(empty).map(|(late, empty)| ((late - empty) / f64::from(options.npcs)).round()),
+        "bytes_grown": late.zip(early).map(|(late, early)| late - early),
+    });
+    for (stage, times) in stages.iter().zip(&mut stage_times) {
+        result[format!("{}_ms", stage.components().last().unwrap_or_default())] =
+            json!(percentile(times, 0.5));
+    }
+    result["hash"] = json!(state_hash(app.world()).map(|hash| format!("{hash:016x}")));
+    Ok(result)
+}

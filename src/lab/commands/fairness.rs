@@ -1,0 +1,198 @@
+//! `lab fairness`: spawning around wandering players, through the whole plugin, with a referee.
+
+mod referee;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use bevy::prelude::*;
+use clap::{Args, value_parser};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::wanderer::Wanderer;
+use crate::actor::Split;
+use crate::lab::{LabError, files::read, play::use_one_thread};
+use crate::prelude::*;
+use crate::sandbox::Ground;
+use crate::settings::file::FileError;
+use crate::sim::{RunSeed, Tick};
+use crate::spawning::{SpawnRequest, Telegraph, TelegraphCancelled};
+use referee::Referee;
+
+const HZ: u64 = 64;
+
+/// What fair means. These are the referee's own, and not read from the tuning.
+const LEAST_DISTANCE: f32 = 15.0;
+const TELEGRAPH_TICKS: u64 = HZ * 3 / 2;
+
+/// Low enough that it is often reached.
+const CAP: u32 = 14;
+
+/// Every source at once, in every shape.
+const PLAN: &[u8] = br#"(
+    textures: [(mix: {"grunt": 6, "runner": 3, "sniper": 1, "tank": 1})],
+    cues: [
+        (when: Every(seconds: 3), action: Wave(budget: 10, mix: {"grunt": 1}, shape: Ring, overrides_lull: true)),
+        (when: Every(seconds: 4), action: Wave(budget: 8, mix: {"runner": 1}, shape: Pincer, overrides_lull: true)),
+        (when: Every(seconds: 5), action: Wave(budget: 14, mix: {"grunt": 4, "tank": 1}, shape: Column, overrides_lull: true)),
+        (when: Every(seconds: 7), action: Wave(budget: 10, mix: {"grunt": 3, "sniper": 1}, shape: OneSide)),
+    ],
+)"#;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// The `.map` levels.
+    #[arg(required = true)]
+    maps: Vec<PathBuf>,
+    /// How many spawns to check, shared equally among the levels and one to four players.
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    spawns: u32,
+    /// The seed.
+    #[arg(long, default_value_t = RunSeed::default().get())]
+    seed: u64,
+}
+
+#[derive(Serialize, Default)]
+struct Tally {
+    level: String,
+    players: usize,
+    spawns: u32,
+    too_near: u32,
+    in_sight: u32,
+    unreachable: u32,
+    unannounced: u32,
+    /// Telegraphs that the second check withdrew.
+    cancelled: usize,
+    most_alive: usize,
+}
+
+fn drain<M: Message>(world: &mut World) -> Vec<M> {
+    world.resource_mut::<Messages<M>>().drain().collect()
+}
+
+fn play(
+    map: &TileGrid,
+    ground: &Ground,
+    plan: &SpawnPlan,
+    (quota, seed): (u32, u64),
+    mut tally: Tally,
+) -> Tally {
+    let referee = Referee::new(map);
+    let mut random = RunSeed::new(seed).stream(default(), &tally.level, Tick(tally.players as u64));
+    let mut app = App::new();
+    app.add_plugins(DirectorPlugin::xy().seed(seed))
+        .insert_resource(plan.clone());
+    use_one_thread(&mut app);
+    let world = app.world_mut();
+    world.spawn(map.clone());
+    world.resource_mut::<Tuning>().spawning.cap = CAP;
+    // The referee takes a clear line of any length for sight.
+    let player = (Protagonist, PlayerView::AllRound);
+    let wanderer = |_| Wanderer::new(world.spawn(player).id());
+    let mut players: Vec<_> = (0..tally.players).map(wanderer).collect();
+    let (mut announced, mut alive) = (BTreeMap::new(), Vec::<(Entity, Vec3, u64)>::new());
+    // A level with no fair place must end too.
+    for tick in 0..(u64::from(quota) + 60) * HZ * 2 {
+        if tick % (20 * HZ) == 0 {
+            let near: Vec<_> = ground
+                .outward_from(ground.spot(&mut random))
+                .take(1500)
+                .collect();
+            for player in &mut players {
+                player.put_in(random.pick(&near).copied().unwrap_or_default());
+            }
+        }
+        for player in &mut players {
+            player.step(world, ground, &mut random);
+        }
+        for (npc, at, _) in alive.extract_if(.., |(.., dies)| *dies <= tick) {
+            world.despawn(npc);
+            if random.chance(0.1) {
+                world.write_message(Split::new("runner", 3, at, default()));
+            }
+        }
+        world.run_schedule(FixedUpdate);
+        announced.extend(
+            drain::<Telegraph>(world)
+                .iter()
+                .map(|it| (it.ticket, (tick, it.position))),
+        );
+        for cancelled in drain::<TelegraphCancelled>(world) {
+            tally.cancelled += usize::from(announced.remove(&cancelled.ticket).is_some());
+        }
+        for request in drain::<SpawnRequest>(world) {
+            let at = request.transform.translation;
+            if let Some(npc) = world.resource::<NpcTypes>().bundle_for(&request) {
+                alive.push((
+                    world.spawn(npc).id(),
+                    at,
+                    tick + random.between(16.0, 128.0) as u64,
+                ));
+            }
+            if request.source.is_fair() {
+                let spot = |at: Vec2| at.as_dvec2().to_array();
+                let any =
+                    |test: &dyn Fn(Vec2) -> bool| u32::from(players.iter().any(|it| test(it.at)));
+                tally.spawns += 1;
+                tally.too_near += any(&|player| player.distance(at.xy()) < LEAST_DISTANCE);
+                tally.in_sight += any(&|player| referee.sees(spot(player), spot(at.xy())));
+                tally.unreachable += any(&|player| !referee.connects(spot(player), spot(at.xy())));
+                let warning = announced.remove(&request.ticket);
+                tally.unannounced +=
+                    u32::from(!warning.is_some_and(|(then, there)| {
+                        there == at && tick - then >= TELEGRAPH_TICKS
+                    }));
+            }
+        }
+        tally.most_alive = tally.most_alive.max(alive.len());
+        _ = world.run_system_cached(bevy::ecs::message::message_update_system);
+        if tally.spawns >= quota {
+            break;
+        }
+    }
+    tally
+}
+
+pub(crate) fn fairness(options: &Options) -> Result<Value, LabError> {
+    let plan = SpawnPlan::from_ron(PLAN)
+        .map_err(|fault| LabError::File("the built-in plan".into(), fault))?;
+    let levels = options.maps.iter().map(|path| {
+        read(path, |file| {
+            let map = TileGrid::from_map(file)?;
+            let ground = Ground::largest(&map).ok_or(FileError::Inconsistent(
+                "the level has no free cell".to_owned(),
+            ))?;
+            Ok((
+                path.file_stem().unwrap_or_default().to_string_lossy(),
+                map,
+                ground,
+            ))
+        })
+    });
+    let levels: Vec<_> = levels.collect::<Result<_, _>>()?;
+    let jobs: Vec<_> = levels
+        .iter()
+        .flat_map(|level| (1..=4).map(move |players| (level, players)))
+        .collect();
+    let quota = options.spawns.div_ceil(jobs.len() as u32);
+    let rows = super::run_with_progress(&jobs, |&((name, map, ground), players)| {
+        play(
+            map,
+            ground,
+            &plan,
+            (quota, options.seed),
+            Tally {
+                level: name.to_string(),
+                players,
+                ..default()
+            },
+        )
+    });
+    Ok(json!({
+        "spawns": rows.iter().map(|it| it.spawns).sum::<u32>(),
+        "unfair": rows.iter().map(|it| it.too_near + it.in_sight + it.unreachable + it.unannounced).sum::<u32>(),
+        "cap": CAP,
+        "most_alive": rows.iter().map(|it| it.most_alive).max(),
+        "results": rows,
+    }))
+}

@@ -1,0 +1,77 @@
+//! Judging a spawn from a level's cells alone. It shares no code with the crate's geometry.
+
+use crate::space::TileGrid;
+
+/// Metres on the ground.
+pub(super) type Spot = [f64; 2];
+
+pub(crate) struct Referee {
+    width: usize,
+    /// For each cell, the number of its connected area, or 0 if it is blocked.
+    areas: Vec<u32>,
+}
+
+impl Referee {
+    pub fn new(map: &TileGrid) -> Self {
+        let (width, count) = (map.size().x as usize, map.size().element_product() as usize);
+        let is_free =
+            |cell: usize| !map.is_blocked([(cell % width) as i32, (cell / width) as i32].into());
+        let mut areas = vec![0; count];
+        for first in 0..count {
+            let mut open = vec![first];
+            while let Some(cell) = open.pop() {
+                if cell < count && areas[cell] == 0 && is_free(cell) {
+                    areas[cell] = first as u32 + 1;
+                    open.extend((cell % width > 0).then(|| cell - 1));
+                    open.extend((cell % width + 1 < width).then_some(cell + 1));
+                    open.extend(cell.checked_sub(width).into_iter().chain([cell + width]));
+                }
+            }
+        }
+        Self { width, areas }
+    }
+
+    fn area(&self, [x, y]: Spot) -> u32 {
+        let is_inside = x >= 0.0 && y >= 0.0 && x < self.width as f64;
+        let area = is_inside.then(|| self.areas.get(y as usize * self.width + x as usize));
+        area.flatten().copied().unwrap_or(0)
+    }
+
+    pub fn connects(&self, a: Spot, b: Spot) -> bool {
+        self.area(a) != 0 && self.area(a) == self.area(b)
+    }
+
+    /// Cuts the line wherever it crosses a row or a column, and looks at the middle of each piece.
+    /// So a line that only grazes a corner is clear.
+    pub fn sees(&self, a: Spot, b: Spot) -> bool {
+        let mut cuts = vec![0.0, 1.0];
+        for axis in 0..2 {
+            let lines = a[axis].min(b[axis]).ceil() as i32..=a[axis].max(b[axis]).floor() as i32;
+            cuts.extend(lines.map(|line| (f64::from(line) - a[axis]) / (b[axis] - a[axis])));
+        }
+        cuts.retain(|cut| cut.is_finite());
+        cuts.sort_by(f64::total_cmp);
+        cuts.windows(2)
+            .filter(|piece| piece[1] - piece[0] > 1e-9)
+            .all(|piece| {
+                let share = piece[0].midpoint(piece[1]);
+                self.area([0, 1].map(|axis| a[axis] + (b[axis] - a[axis]) * share)) != 0
+            })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_tells_clear_lines_from_walls_and_rooms_from_sealed_ones() {
+        let referee = Referee::new(&TileGrid::from_rows(&["...@.", ".@.@.", "...@."]).unwrap());
+        assert!(referee.sees([0.5, 0.5], [2.5, 0.5]) && referee.sees([0.5, 1.5], [1.5, 0.5]));
+        assert!(!referee.sees([0.5, 1.5], [2.5, 1.5]) && !referee.sees([0.5, 0.5], [2.5, 2.5]));
+        assert!(referee.connects([0.5, 1.5], [2.5, 1.5]));
+        assert!(
+            !referee.connects([0.5, 1.5], [4.5, 1.5]) && !referee.connects([1.5, 1.5], [1.5, 1.5])
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! Running the program that bakes a level with Recast and finds paths with Detour.
+
+use std::{
+    io::Write,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use bevy::prelude::*;
+
+use crate::lab::LabError;
+
+/// How many voxels the radius spans, their height in metres, and whether the limits allow for its rounding.
+pub(crate) struct Voxels(f32, f32, bool);
+
+impl Voxels {
+    /// A third of the radius, as Recast's authors advise.
+    pub const USUAL: Self = Self(3.0, 0.05, false);
+    /// For telling a way that is there from one that only rounding makes.
+    pub const FINE: Self = Self(12.0, 0.01, true);
+}
+
+/// Two points that Detour connects.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    pub ends: [Vec3; 2],
+    /// Of its path, along the ground.
+    pub length: f32,
+}
+
+pub(crate) struct Recast<'a> {
+    pub program: &'a Path,
+    pub triangles: &'a [[Vec3; 3]],
+    /// The part of the level that it bakes.
+    pub area: Rect,
+    pub radius: f32,
+}
+
+impl Recast<'_> {
+    /// The milliseconds that the bake took, then some random pairs and those of `given` that are connected.
+    pub fn run(
+        &self,
+        voxels: Voxels,
+        (seed, random): (u32, usize),
+        given: &[Pair],
+    ) -> Result<(f64, Vec<Pair>), LabError> {
+        let text = |points: &[Vec3]| {
+            String::from_iter(
+                points
+                    .iter()
+                    .map(|at| format!("{} {} {}\n", at.x, at.y, at.z)),
+            )
+        };
+        let (Voxels(across, tall, is_strict), Rect { min, max }) = (voxels, self.area);
+        let (radius, cell) = (self.radius, self.radius / across);
+        let input = [
+            format!(
+                "{radius} {cell} {tall} {} {} {} {} {} {}\n",
+                u8::from(is_strict),
+                min.x,
+                min.y,
+                max.x,
+                max.y,
+                self.triangles.len()
+            ),
+            text(self.triangles.as_flattened()),
+            format!("{seed} {random} {}\n", given.len()),
+            text(&Vec::from_iter(given.iter().flat_map(|pair| pair.ends))),
+        ];
+        let run = || {
+            let mut child = Command::new(self.program)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()?;
+            child
+                .stdin
+                .take()
+                .map_or(Ok(()), |mut pipe| pipe.write_all(input.concat().as_bytes()))?;
+            child.wait_with_output()
+        };
+        let output = run().map_err(|fault| LabError::Io(self.program.to_owned(), fault))?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let numbers = |line: &str| {
+            Vec::from_iter(line.split(' ').filter_map(|word| word.parse::<f32>().ok()))
+        };
+        let mut lines = printed.lines().map(numbers);
+        let bake = lines
+            .next()
+            .and_then(|first| first.first().copied())
+            .filter(|_| output.status.success());
+        let pair = |line: Vec<f32>| {
+            let [x0, y0, z0, x1, y1, z1, length] = line.try_into().ok()?;
+            Some(Pair {
+                ends: [Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1)],
+                length,
+            })
+        };
+        let answer = bake.map(f64::from).zip(lines.map(pair).collect());
+        answer.ok_or_else(|| {
+            LabError::Refused(format!(
+                "{} did not answer as `benches/recast.cpp` does",
+                self.program.display()
+            ))
+        })
+    }
+}

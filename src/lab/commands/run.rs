@@ -1,0 +1,189 @@
+//! `lab run`: one scenario, one seed.
+
+mod saved_run;
+mod trace;
+
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf, absolute},
+    time::Instant,
+};
+
+use clap::{Args, builder::TypedValueParser, value_parser};
+use serde_json::{Value, json};
+
+use crate::config::tuning::Tuning;
+use crate::lab::{
+    LabError, Testbed,
+    experiments::runner::scenario,
+    files::{cause, read},
+    limits::{Seconds, seconds},
+    output::progress,
+    play::{Stepped, size_task_pool, use_one_thread},
+};
+use crate::save::{Resume, state_hash};
+use crate::sim::{Clock, RunSeed};
+use crate::space::TileGrid;
+use crate::watchdog::{Alarm, Watchdog, WatchdogPlugin};
+use saved_run::SavedRun;
+use trace::Trace;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// The scenario's RON file, or the name of a shipped one.
+    scenario: PathBuf,
+    /// The run's seed. Without it, it is the loaded save's or the crate's default.
+    #[arg(long)]
+    seed: Option<u64>,
+    /// How long to play, in simulated seconds.
+    #[arg(long, default_value = "60", value_parser = seconds)]
+    seconds: Seconds,
+    /// Who plays. It sets the scenario's `bot` field.
+    #[arg(long, value_name = "NAME")]
+    bot: Option<String>,
+    /// A `.map` level to play on instead of the scenario's own.
+    #[arg(long)]
+    map: Option<PathBuf>,
+    /// A tuning file to lay over the scenario's.
+    #[arg(long)]
+    tuning: Option<PathBuf>,
+    /// Threads to run on. It does not change the result.
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=256))]
+    threads: u32,
+    /// Frames per simulated second. It does not change the result.
+    #[arg(long, value_parser = value_parser!(u32).range(1..=10_000).try_map(NonZeroU32::try_from))]
+    fps: Option<NonZeroU32>,
+    /// Write what happens to this file, as JSON Lines.
+    #[arg(long)]
+    trace: Option<PathBuf>,
+    /// Save the run to this file at its end.
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Start from a save of this scenario, with its seed, bot and tuning, and play `--seconds` more.
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+}
+
+pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabError> {
+    let source = (
+        &*options.scenario.to_string_lossy(),
+        options.scenario.as_path(),
+    );
+    let saves = [&options.load, &options.save].into_iter().flatten();
+    if let Some(trace) = options
+        .trace
+        .as_deref()
+        .filter(|trace| saves.clone().any(|save| is_same_file(save, trace)))
+    {
+        return Err(LabError::Refused(format!(
+            "--trace: {} is the save",
+            trace.display()
+        )));
+    }
+    let saved = options.load.as_deref();
+    let saved = saved
+        .map(|path| SavedRun::read(path, source.1))
+        .transpose()?;
+    let seed = match &saved {
+        Some(saved) => saved.seed(options.seed)?,
+        None => options.seed.unwrap_or(RunSeed::default().get()),
+    };
+    let bot_name = (options.bot.as_ref()).or(saved.as_ref().and_then(SavedRun::bot));
+    let bot = bot_name.map(|name| format!("(bot: r#{name})"));
+    let refuse = |cause| LabError::Refused(format!("--bot: {cause}"));
+    let is_name = |name: &String| {
+        !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_')
+    };
+    if bot_name.is_some_and(|name| !is_name(name)) {
+        return Err(refuse("a name has only letters, digits and `_`".to_owned()));
+    }
+    // A fault of the file itself is not one of `--bot`.
+    scenario(game, source, None, LabError::Refused)?;
+    let mut scenario = scenario(game, source, &bot, refuse)?;
+    if let Some(path) = &options.map {
+        let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, seed);
+        let refuse = |fault| LabError::Refused(format!("{}: {}", path.display(), cause(&fault)));
+        scenario = moved.map_err(refuse)?;
+    }
+
+    let began = Instant::now();
+    size_task_pool(options.threads);
+    let built = game.build(&scenario, seed);
+    let mut app = built.map_err(|fault| LabError::Refused(cause(&fault)))?;
+    if app.world().contains_resource::<Clock>() {
+        app.add_plugins(WatchdogPlugin);
+    }
+    if let Some(path) = &options.trace {
+        Trace::begin(&mut app, path)?;
+    }
+    if options.threads == 1 {
+        use_one_thread(&mut app);
+    }
+    let mut app = Stepped::start(app);
+    let resume = saved
+        .as_ref()
+        .map(|saved| saved.load(game, app.world_mut()));
+    let resume = resume.transpose()?;
+    if options.save.is_some() {
+        // A game that cannot be saved says so before it is played.
+        saved_run::take(game, app.world_mut(), (source.1, bot_name))?;
+    }
+    if let Some(path) = &options.tuning {
+        let world = app.world_mut();
+        let old = world
+            .get_resource::<Tuning>()
+            .copied()
+            .zip(world.get_resource().copied());
+        let old = old.ok_or_else(|| needs_plugin("--tuning"))?;
+        let (tuning, knobs) = read(path, |file| crate::config::tuning::read(file, old))?;
+        world.insert_resource(tuning);
+        world.insert_resource(knobs);
+    }
+    let (bar, timestep) = (progress(options.seconds.0 as usize), app.timestep());
+    let clock = app.world().get_resource::<Clock>();
+    let loaded = clock.map_or(0, Clock::steps);
+    let mut ticks = loaded;
+    app.run(options.seconds, options.fps, |_, played| {
+        bar.set_position(played.as_secs());
+        ticks = loaded + (played.as_nanos() / timestep.as_nanos()) as u64;
+        false
+    });
+    bar.finish_and_clear();
+    Trace::end(&mut app)?;
+    if let Some(path) = &options.save {
+        saved_run::write(
+            path,
+            &saved_run::take(game, app.world_mut(), (source.1, bot_name))?,
+        )?;
+    }
+
+    let mut result = json!({});
+    for metric in game.report(app.world_mut()).metrics() {
+        result[&metric.name] = match metric.value {
+            Some(whole) if whole as i64 as f64 == whole => json!(whole as i64),
+            other => json!(other),
+        };
+    }
+    result["ticks"] = json!(ticks);
+    result["tick_hz"] = json!(timestep.as_secs_f64().recip().round() as u32);
+    result["hash"] = json!(state_hash(app.world()).map(|hash| format!("{hash:016x}")));
+    if let Some(resume) = resume {
+        result["exact_resume"] = json!(resume == Resume::Exact);
+    }
+    if let Some(watchdog) = app.world().get_resource::<Watchdog>() {
+        let row = |alarm: &Alarm| json!({ "tick": alarm.tick, "symptom": alarm.symptom, "cause": alarm.to_string() });
+        result["alarms"] = watchdog.alarms().map(row).collect();
+    }
+    result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
+    Ok(result)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let [one, other] =
+        [one, other].map(|path| path.canonicalize().or_else(|_| absolute(path)).ok());
+    one == other
+}
+
+pub(crate) fn needs_plugin(flag: &str) -> LabError {
+    LabError::Refused(format!("{flag} needs a game that has `DirectorPlugin`"))
+}

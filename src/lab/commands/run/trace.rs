@@ -1,0 +1,164 @@
+//! What happens in a run, as JSON Lines.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use serde_json::{Value, json};
+
+use super::needs_plugin;
+use crate::actor::ActorIndex;
+use crate::lab::LabError;
+use crate::orders::{ObjectiveIssued, OrderIssued};
+use crate::pacing::{PacingInputs, Pressure};
+use crate::prelude::*;
+use crate::sim::{Axes, Clock, TickSchedule};
+use crate::spawning::{SpawnRequest, SpawnWaiting, Telegraph};
+
+#[derive(Resource)]
+pub(crate) struct Trace {
+    path: PathBuf,
+    /// The file, or why writing to it stopped.
+    file: io::Result<BufWriter<File>>,
+}
+
+impl Trace {
+    pub fn begin(app: &mut App, path: &Path) -> Result<(), LabError> {
+        let schedule = app.world().get_resource::<TickSchedule>();
+        let schedule = schedule.ok_or_else(|| needs_plugin("--trace"))?.0;
+        let file = File::create(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+        let decided = (pacing, decisions, spawns)
+            .chain()
+            .after(DirectorSystems::Execution);
+        app.add_systems(schedule, decided.in_set(DirectorSystems::All))
+            .insert_resource(Self {
+                path: path.to_owned(),
+                file: Ok(BufWriter::new(file)),
+            });
+        Ok(())
+    }
+
+    pub fn end(app: &mut App) -> Result<(), LabError> {
+        let Some(Self { path, file }) = app.world_mut().remove_resource() else {
+            return Ok(());
+        };
+        file.and_then(|mut file| file.flush())
+            .map_err(|fault| LabError::Io(path, fault))
+    }
+}
+
+#[derive(SystemParam)]
+struct Lines<'w, 's> {
+    trace: ResMut<'w, Trace>,
+    clock: Res<'w, Clock>,
+    axes: Res<'w, Axes>,
+    names: Query<'w, 's, (&'static StableId, Option<&'static Name>)>,
+}
+
+impl Lines<'_, '_> {
+    fn write(&mut self, kind: &str, who: Option<Entity>, mut line: Value) {
+        (line["tick"], line["kind"]) = (json!(self.clock.tick()), json!(kind));
+        if let Some((id, name)) = who.and_then(|who| self.names.get(who).ok()) {
+            (line["who"], line["name"]) = (json!(id), json!(name.map(Name::as_str)));
+        }
+        if let Ok(file) = &mut self.trace.file
+            && let Err(fault) = writeln!(file, "{line}")
+        {
+            self.trace.file = Err(fault);
+        }
+    }
+}
+
+fn pacing(
+    (inputs, pressure, heat): (Res<PacingInputs>, Res<Pressure>, Res<Heat>),
+    (personality, mood): (Res<Personality>, Res<Mood>),
+    (intensity, rhythm): (Res<Intensity>, Res<Rhythm>),
+    mut lines: Lines,
+) {
+    let line = json!({
+        "hp": inputs.vitals.health,
+        "hp_max": inputs.vitals.max,
+        "alive": inputs.enemies,
+        "projectiles": inputs.projectiles,
+        "streak": inputs.streak,
+        "nearest_enemy": inputs.nearest_enemy,
+        "pressure": pressure.total(),
+        "heat": heat.get(),
+        "personality": *personality,
+        "mood": *mood,
+        "intensity": intensity.highest(), "phase": rhythm.phase(),
+    });
+    lines.write("pacing", None, line);
+}
+
+fn decisions(
+    mut alerts: MessageReader<AlertChanged>,
+    mut objectives: MessageReader<ObjectiveIssued>,
+    mut orders: MessageReader<OrderIssued>,
+    mut lines: Lines,
+) {
+    for alert in alerts.read() {
+        let line = json!({ "level": alert.level, "reason": alert.reason.to_string() });
+        lines.write("alert", Some(alert.who), line);
+    }
+    for issued in objectives.read() {
+        let what = &issued.objective;
+        let line = json!({
+            "what": what.kind,
+            "pos": lines.axes.ground(what.position),
+            "by": issued.issuer,
+            "reason": what.reason.to_string(),
+        });
+        lines.write("objective", Some(issued.commander), line);
+    }
+    for issued in orders.read() {
+        let what = &issued.order;
+        let line = json!({
+            "what": what.kind(),
+            "pos": what.destination().map(|it| lines.axes.ground(it)),
+            "by": issued.issuer,
+            "reason": what.reason.to_string(),
+        });
+        lines.write("order", Some(issued.npc), line);
+    }
+}
+
+fn spawns(
+    (mut requests, mut telegraphs): (MessageReader<SpawnRequest>, MessageReader<Telegraph>),
+    mut waits: MessageReader<SpawnWaiting>,
+    census: Res<ActorIndex>,
+    mut lines: Lines,
+) {
+    for it in telegraphs.read() {
+        lines.write(
+            "telegraph",
+            None,
+            json!({ "pos": lines.axes.ground(it.position), "archetype": it.kind, "ticket": it.ticket }),
+        );
+    }
+    for it in waits.read() {
+        lines.write(
+            "wait",
+            None,
+            json!({ "source": it.source, "reason": it.why.to_string() }),
+        );
+    }
+    for request in requests.read().filter(|it| it.source.is_fair()) {
+        let at = lines.axes.ground(request.transform.translation);
+        let players: Vec<_> = census
+            .protagonists()
+            .iter()
+            .map(|player| player.at.ground)
+            .collect();
+        let line = json!({
+            "pos": at, "archetype": request.kind, "players": players,
+            "min_distance": players.iter().map(|player| player.distance(at)).reduce(f32::min),
+            "ticket": request.ticket, "source": request.source, "wave": request.wave,
+        });
+        lines.write("spawn", None, line);
+    }
+}

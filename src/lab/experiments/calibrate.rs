@@ -1,0 +1,129 @@
+//! `calibrate`: how often a comparison claims an effect, when there is none and when it is as written.
+
+use serde::Serialize;
+
+use super::{
+    Experiments,
+    compare::{TOO_FEW, pair},
+    paired::Paired,
+    results::{Results, errors, mean},
+    runner::Lab,
+};
+use crate::lab::{LabError, Testbed, play::Job};
+
+/// The most seeds that one comparison's trials may come to.
+const MOST_SEEDS: u32 = 1_000_000;
+
+/// One metric of a comparison that was repeated, or one cause for which its runs failed.
+#[derive(Serialize, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CalibrationRow {
+    /// The comparison.
+    pub name: String,
+    /// What was measured. It is `ERROR` in the row of a failure.
+    pub metric: String,
+    /// How many times it was repeated.
+    pub trials: usize,
+    /// The share of trials in which the baseline differed from itself on other seeds. It should be
+    /// about 0.05.
+    pub false_alarms: Option<f64>,
+    /// The share of trials in which the variant differed from the baseline.
+    pub found: Option<f64>,
+    /// The baseline's mean over all trials.
+    pub baseline: Option<f64>,
+    /// The variant's mean less that.
+    pub difference: Option<f64>,
+    /// Which runs failed, and why.
+    pub note: Option<String>,
+}
+
+impl<T: Testbed> Lab<T> {
+    /// Repeats each comparison on fresh seeds, as written and with the baseline against itself on
+    /// disjoint seeds. That shows whether its number of seeds is enough, and its intervals honest.
+    ///
+    /// A row fails if it is a failed run's, or if no trial gave an interval.
+    pub fn calibrate(
+        &self,
+        file: &Experiments,
+        trials: u32,
+    ) -> Result<Results<CalibrationRow>, LabError> {
+        let sides = self.compared(file)?;
+        let jobs = file
+            .compare
+            .iter()
+            .zip(&sides)
+            .map(|(it, [baseline, variant])| {
+                let count = it.seeds.0.saturating_mul(trials);
+                if !(1..=MOST_SEEDS).contains(&count) {
+                    let cause = format!(
+                        "the trials of {:?} must come to 1 to {MOST_SEEDS} seeds",
+                        it.name()
+                    );
+                    return Err(file.refuse(cause));
+                }
+                let three = |seed: u64| {
+                    let runs = [
+                        (baseline, seed),
+                        (variant, seed),
+                        (baseline, seed.wrapping_add(count.into())),
+                    ];
+                    runs.map(|(side, seed)| Job {
+                        side,
+                        seed,
+                        charted: false,
+                    })
+                };
+                Ok(self.seeds(count).flat_map(three).collect())
+            });
+        let jobs: Vec<Vec<_>> = jobs.collect::<Result<_, _>>()?;
+        let runs = self.play(&jobs);
+
+        let mut results = Results::new("calibrate", &runs);
+        for ((comparison, jobs), runs) in file.compare.iter().zip(&jobs).zip(&runs) {
+            let row = |metric: &str| CalibrationRow {
+                name: comparison.name().to_owned(),
+                metric: metric.to_owned(),
+                ..Default::default()
+            };
+            for cause in errors(jobs.iter().map(|job| job.seed).zip(runs)) {
+                results.push(
+                    CalibrationRow {
+                        note: Some(cause),
+                        ..row("ERROR")
+                    },
+                    false,
+                );
+            }
+            for metric in &comparison.metrics {
+                let against = |other: usize| {
+                    let trials = runs.chunks(comparison.seeds.0 as usize * 3);
+                    let trials = trials
+                        .filter(|runs| runs.iter().all(Option::is_some))
+                        .filter_map(|runs| {
+                            let pairs = runs
+                                .chunks(3)
+                                .filter_map(|it| pair(&it[0], &it[other], metric));
+                            Paired::of(&pairs.collect::<Vec<_>>())
+                        });
+                    trials.collect::<Vec<_>>()
+                };
+                let (written, null) = (against(1), against(2));
+                let over = |trials: &[Paired], of: fn(&Paired) -> f64| {
+                    mean(&trials.iter().map(of).collect::<Vec<_>>())
+                };
+                let claims = |it: &Paired| f64::from(it.low > 0.0 || it.high < 0.0);
+                let row = CalibrationRow {
+                    trials: written.len(),
+                    false_alarms: over(&null, claims),
+                    found: over(&written, claims),
+                    baseline: over(&written, |it| it.baseline),
+                    difference: over(&written, |it| it.difference),
+                    note: written.is_empty().then(|| TOO_FEW.to_owned()),
+                    ..row(metric)
+                };
+                results.push(row, !written.is_empty());
+            }
+        }
+        Ok(results)
+    }
+}

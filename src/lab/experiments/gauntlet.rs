@@ -1,0 +1,113 @@
+//! `gauntlet`: every weapon at a range of levels.
+
+use serde::Serialize;
+
+use super::{
+    Experiments,
+    results::{Curve, Figure, Results},
+    runner::Lab,
+    staged,
+};
+use crate::lab::{
+    LabError, Testbed, Tier,
+    limits::Count,
+    play::{Job, variant::Variant},
+};
+
+staged! {
+    struct Gauntlet in "gauntlet" {
+        /// Variants, each applied at the tier one below the level.
+        weapons: Vec<String> = Vec::new();
+        levels: Vec<Count> = [1, 5, 10, 15, 20].map(Count).into();
+        /// The game's name for the metric.
+        damage: String = "damage_dealt".to_owned();
+        /// The game's name for the metric.
+        kills: String = "kills".to_owned();
+    }
+}
+
+/// One weapon at one level. Its numbers are `None` if the run failed.
+#[derive(Serialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GauntletRow {
+    /// The weapon.
+    pub name: String,
+    /// Its level, from 1.
+    pub level: u32,
+    /// The damage over the length of the run.
+    pub damage_per_second: Option<f64>,
+    /// The kills.
+    pub kills: Option<f64>,
+    /// The damage.
+    pub damage: Option<f64>,
+    /// `ERROR`, and why the run failed.
+    pub note: Option<String>,
+}
+
+impl<T: Testbed> Lab<T> {
+    /// Plays each weapon once at each level, all on one seed. A row fails if its run did, or
+    /// if the weapon never triggered.
+    pub fn gauntlet(&self, file: &Experiments) -> Result<Results<GauntletRow>, LabError> {
+        let gauntlet = &file.gauntlet;
+        file.needs(&gauntlet.weapons, "gauntlet")?;
+        file.needs(&gauntlet.levels, "gauntlet.levels")?;
+        let stage = gauntlet.stage();
+        if stage.seconds.0 == 0.0 {
+            return Err(file.refuse("the gauntlet's `seconds` must be above 0"));
+        }
+        let sides = gauntlet.weapons.iter().map(|weapon| {
+            let levels = gauntlet.levels.iter().map(|level| {
+                let variant = Variant::named(weapon, Tier(level.0 - 1));
+                self.side(file, stage, (weapon, &variant), &[])
+            });
+            levels.collect::<Result<Vec<_>, _>>()
+        });
+        let sides: Vec<_> = sides.collect::<Result<_, _>>()?;
+        let job = |side| Job {
+            side,
+            seed: self.seed,
+            charted: false,
+        };
+        let jobs = sides.iter().map(|levels| levels.iter().map(job).collect());
+        let runs = self.play(&jobs.collect::<Vec<_>>());
+
+        let (mut results, mut curves) = (Results::new("gauntlet", &runs), Vec::new());
+        for (weapon, runs) in gauntlet.weapons.iter().zip(&runs) {
+            let mut points = Vec::new();
+            for (level, run) in gauntlet.levels.iter().zip(runs) {
+                let Some(run) = run else { continue };
+                let found = run.as_ref().map_err(String::clone).and_then(|run| {
+                    if run.readings.triggered(weapon) == 0 {
+                        return Err(format!("{weapon:?} never triggered"));
+                    }
+                    Ok((
+                        run.readings.value(&gauntlet.damage)?,
+                        run.readings.value(&gauntlet.kills)?,
+                    ))
+                });
+                let (damage, kills) = found.clone().ok().unzip();
+                let row = GauntletRow {
+                    name: weapon.clone(),
+                    level: level.0,
+                    damage_per_second: damage.map(|it| it / f64::from(stage.seconds.0)),
+                    kills,
+                    damage,
+                    note: found.err().map(|cause| format!("ERROR: {cause}")),
+                };
+                points.extend(row.damage_per_second.map(|it| (f64::from(level.0), it)));
+                results.push(row, damage.is_some());
+            }
+            curves.push(Curve {
+                name: weapon.clone(),
+                points,
+            });
+        }
+        let (title, axes) = ("Damage by level".to_owned(), ["level", "damage per second"]);
+        results.figures.push(Figure::Curves {
+            title,
+            axes,
+            curves,
+        });
+        Ok(results)
+    }
+}

@@ -1,0 +1,214 @@
+//! `sweep`: how a variant's effect grows with its tier.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Experiments,
+    results::{Curve, Figure, Results, all_of, mean},
+    runner::Lab,
+    staged,
+};
+use crate::lab::{
+    LabError, Testbed, Tier,
+    limits::Count,
+    play::{Job, Played, variant::Variant},
+    testbed::readings::percent_change,
+};
+
+const TIERS: [Tier; 4] = [Tier(0), Tier(1), Tier(2), Tier(3)];
+/// A change of fewer percent than this is about zero.
+const NOTHING: f64 = 0.5;
+/// The factor that stands for growth from nothing.
+const FROM_NOTHING: f64 = 99.0;
+
+#[derive(Deserialize, Clone, Debug)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Sweep {
+    templates: Vec<Template>,
+    repeats: Count,
+    pub variants: Vec<Swept>,
+}
+
+impl Default for Sweep {
+    fn default() -> Self {
+        Self {
+            templates: vec![Template::default()],
+            repeats: Count(3),
+            variants: Vec::new(),
+        }
+    }
+}
+
+staged! {
+    struct Template in "standard" {}
+}
+
+#[derive(Deserialize, Clone, Debug)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Swept {
+    pub variant: String,
+    metric: String,
+    /// The shapes that pass. With none, all but an error do.
+    #[serde(default)]
+    expect: Vec<Shape>,
+}
+
+/// How an effect grows from tier 0 to tier 3.
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Shape {
+    /// A run failed.
+    #[serde(rename = "ERROR")]
+    Error,
+    /// The last tier does about what the first does.
+    Flat,
+    /// The last tier does less than the first.
+    Inverted,
+    /// It grows, with the middle tiers near the straight line.
+    Linear,
+    /// It grows from nothing, or with the middle tiers far from the line on either side.
+    Exponential,
+}
+
+/// The shape of the absolute percentage changes at the four tiers, and the last over the first.
+fn shape([t0, t1, t2, t3]: [f64; 4]) -> (Shape, f64) {
+    let is_near_line =
+        |at: f64, change: f64| (change - (t0 + (t3 - t0) * at / 3.0)).abs() <= 0.3 * t3;
+    match t3 / t0 {
+        _ if t0 < NOTHING && t3 < NOTHING => (Shape::Flat, 1.0),
+        _ if t0 < NOTHING => (Shape::Exponential, FROM_NOTHING),
+        factor @ ..0.9 => (Shape::Inverted, factor),
+        factor @ ..1.1 => (Shape::Flat, factor),
+        factor if is_near_line(1.0, t1) && is_near_line(2.0, t2) => (Shape::Linear, factor),
+        factor => (Shape::Exponential, factor),
+    }
+}
+
+/// One variant in one template. Its numbers are `None` if a run failed.
+#[derive(Serialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SweepRow {
+    /// The variant.
+    pub name: String,
+    /// The template.
+    pub template: String,
+    /// How its effect grows.
+    pub shape: Shape,
+    /// What was measured.
+    pub metric: String,
+    /// The metric's mean with no variant.
+    pub baseline: Option<f64>,
+    /// By how many percent each tier's mean differs from that. The shape ignores the signs.
+    pub changes: Option<[f64; 4]>,
+    /// The size of the last change over the first's.
+    pub factor: Option<f64>,
+    /// Why a run failed.
+    pub note: Option<String>,
+}
+
+impl Swept {
+    fn row(&self, template: &str, cells: Result<Vec<Vec<&Played>>, String>) -> SweepRow {
+        let cell = |runs: &Vec<&Played>| {
+            let values = runs.iter().map(|run| run.readings.value(&self.metric));
+            Ok(mean(&values.collect::<Result<Vec<_>, String>>()?).unwrap_or_default())
+        };
+        let means: Result<Vec<f64>, String> = cells.and_then(|it| it.iter().map(cell).collect());
+        let changes =
+            |means: &Vec<f64>| [1, 2, 3, 4].map(|cell| percent_change(means[0], means[cell]));
+        let changes = means.as_ref().ok().map(changes);
+        let judged = changes.map(|changes| shape(changes.map(f64::abs)));
+        SweepRow {
+            name: self.variant.clone(),
+            template: template.to_owned(),
+            shape: judged.map_or(Shape::Error, |it| it.0),
+            metric: self.metric.clone(),
+            baseline: means.as_ref().ok().map(|means| means[0]),
+            changes,
+            factor: judged.map(|it| it.1),
+            note: means.err(),
+        }
+    }
+}
+
+impl<T: Testbed> Lab<T> {
+    /// Plays each variant at tiers 0 to 3 in each template. A cell is the mean of the repeats, each
+    /// on the seed after the last, and a template's baseline is played once for all variants.
+    ///
+    /// A row fails if a run did, or if the file expects other shapes.
+    pub fn sweep(&self, file: &Experiments) -> Result<Results<SweepRow>, LabError> {
+        let Sweep {
+            templates,
+            repeats,
+            variants,
+        } = &file.sweep;
+        file.needs(variants, "sweep")?;
+        file.needs(templates, "sweep.templates")?;
+        let mut sides = Vec::new();
+        for template in templates {
+            sides.push(self.side(
+                file,
+                template.stage(),
+                ("baseline", &Variant::default()),
+                &[],
+            )?);
+        }
+        for (swept, template) in variants
+            .iter()
+            .flat_map(|it| templates.iter().map(move |at| (it, at)))
+        {
+            for tier in TIERS {
+                let variant = Variant::named(&swept.variant, tier);
+                sides.push(self.side(file, template.stage(), (&swept.variant, &variant), &[])?);
+            }
+        }
+        let jobs = sides.iter().enumerate().map(|(cell, side)| {
+            let charted = |seed| cell < templates.len() && seed == self.seed;
+            self.seeds(repeats.0)
+                .map(|seed| Job {
+                    side,
+                    seed,
+                    charted: charted(seed),
+                })
+                .collect()
+        });
+        let runs = self.play(&jobs.collect::<Vec<_>>());
+
+        let mut results = Results::new("sweep", &runs);
+        let (baselines, cells) = runs.split_at(templates.len());
+        for (swept, cells) in variants
+            .iter()
+            .zip(cells.chunks(templates.len() * TIERS.len()))
+        {
+            let mut curves = Vec::new();
+            for ((template, baseline), tiers) in templates
+                .iter()
+                .zip(baselines)
+                .zip(cells.chunks(TIERS.len()))
+            {
+                let cells = [baseline].into_iter().chain(tiers).map(|runs| all_of(runs));
+                let Some(cells) = cells.collect() else {
+                    continue;
+                };
+                let row = swept.row(template.stage().name, cells);
+                curves.extend(row.changes.map(|changes| Curve {
+                    name: row.template.clone(),
+                    points: (0_u8..).map(f64::from).zip(changes).collect(),
+                }));
+                let is_expected = swept.expect.is_empty() || swept.expect.contains(&row.shape);
+                let passes = is_expected && row.shape != Shape::Error;
+                results.push(row, passes);
+            }
+            let title = format!("{}: change in {}", swept.variant, swept.metric);
+            results.figures.push(Figure::Curves {
+                title,
+                axes: ["tier", "percent"],
+                curves,
+            });
+        }
+        for (template, runs) in templates.iter().zip(baselines) {
+            results.chart(template.stage().name, runs);
+        }
+        Ok(results)
+    }
+}

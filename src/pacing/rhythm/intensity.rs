@@ -1,0 +1,83 @@
+//! How wrung out each player is.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::pacing::PlayerSnapshot;
+use crate::settings::settings;
+use crate::sim::StableId;
+
+settings! {
+    /// How [`Intensity`] rises and falls.
+    pub struct IntensityTuning {
+        /// What losing all of one's health adds.
+        from_damage: f32 = 1.0, [0, 100];
+        /// What an enemy that falls at the player's feet adds.
+        from_kill: f32 = 0.08, [0, 1];
+        /// The distance at which a kill adds nothing, in metres.
+        kill_range: f32 = 20.0, [0.1, 1000, "m"];
+        /// An enemy in a clear line within this many metres engages the player.
+        engaged_range: f32 = 15.0, [0, 1000, "m"];
+        /// Seconds for which the player stays engaged after that, a wound or a close kill.
+        engaged_for: f32 = 2.0, [0, 600, "s"];
+        /// Seconds that it takes to fall from full to nothing, while the player is not engaged.
+        decay_time: f32 = 30.0, [0.1, 3600, "s"];
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct PlayerIntensity {
+    pub level: f32,
+    /// Seconds until it may decay.
+    pub engaged: f32,
+}
+
+/// Each player's intensity, from 0 to 1. The crate writes it.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Resource, Serialize, Deserialize)]
+#[type_path = "bevy_ai_director::pacing::intensity"]
+pub struct Intensity(pub(crate) BTreeMap<StableId, PlayerIntensity>);
+
+impl Intensity {
+    /// One protagonist's.
+    pub fn of(&self, player: StableId) -> f32 {
+        self.0.get(&player).map_or(0.0, |strain| strain.level)
+    }
+
+    /// The highest, which the rhythm follows.
+    pub fn highest(&self) -> f32 {
+        self.0
+            .values()
+            .map(|strain| strain.level)
+            .fold(0.0, f32::max)
+    }
+
+    /// Moves on by `dt` seconds.
+    pub fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &IntensityTuning) {
+        self.0
+            .retain(|id, _| players.iter().any(|player| player.id == *id));
+        for player in players {
+            let strain = self.0.entry(player.id).or_default();
+            let wounds = if player.vitals.max > 0.0 {
+                player.damage / player.vitals.max
+            } else {
+                0.0
+            };
+            let rise = wounds * tuning.from_damage + player.close_kills * tuning.from_kill;
+            let is_pressed = player.condition.is_standing()
+                && player
+                    .nearest_enemy
+                    .is_some_and(|gap| gap < tuning.engaged_range);
+            if rise > 0.0 || is_pressed {
+                strain.level = (strain.level + rise.max(0.0)).min(1.0);
+                strain.engaged = tuning.engaged_for;
+            } else if strain.engaged > 0.0 {
+                strain.engaged -= dt;
+            } else {
+                strain.level = (strain.level - dt / tuning.decay_time).max(0.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Runs a policy of the game's: checks its plan, leaves a bad one to the heuristic, and saves its state.
+
+mod fault;
+mod report;
+
+use bevy::prelude::*;
+
+pub use fault::{PlanFault, PlanRefused};
+pub use report::PolicyReport;
+
+use crate::sim::{Clock, EvenDisabled, StateComponent};
+
+/// What [`PolicyRunner`] needs of either layer's public trait.
+pub(crate) trait Policy: Send + Sync + 'static {
+    type View;
+    type Plan;
+
+    /// Decides, and checks the plan against the view.
+    fn checked_plan(&mut self, view: &Self::View) -> Result<Self::Plan, PlanFault>;
+    fn is_ready(&mut self, clock: &Clock) -> bool;
+    fn own_report(&self) -> Option<PolicyReport>;
+    fn state(&self) -> Vec<u8>;
+    fn set_state(&mut self, state: &[u8]) -> Result;
+    fn clear_state(&mut self);
+}
+
+/// Declares a layer's public policy trait, from its view and its plan.
+macro_rules! policy_trait {
+    ($(#[$meta:meta])* $name:ident: $view:ty => $plan:ty) => {
+        $(#[$meta])*
+        ///
+        /// It must depend on nothing but its views and its own state, or runs will not replay.
+        pub trait $name: Send + Sync + 'static {
+            /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
+            fn decide(&mut self, view: &$view) -> $plan;
+
+            /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
+            /// that thinks in the background.
+            fn poll(&mut self, _clock: &$crate::sim::Clock) -> bool {
+                false
+            }
+
+            /// Its own account of how it is doing, in place of the count of its plans that were refused.
+            fn report(&self) -> Option<$crate::policy::PolicyReport> {
+                None
+            }
+
+            /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
+            fn save(&self) -> Vec<u8> {
+                Vec::new()
+            }
+
+            /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
+            /// been reset, and stays so if this fails.
+            fn load(&mut self, state: &[u8]) -> Result {
+                match state {
+                    [] => Ok(()),
+                    _ => Err("it saved a state, and has no `load`".into()),
+                }
+            }
+
+            /// Forgets its state, because a new run begins or a save is loaded.
+            fn reset(&mut self) {}
+        }
+
+        impl<F: FnMut(&$view) -> $plan + Send + Sync + 'static> $name for F {
+            fn decide(&mut self, view: &$view) -> $plan {
+                self(view)
+            }
+        }
+
+        impl $crate::policy::Policy for dyn $name {
+            type View = $view;
+            type Plan = $plan;
+
+            fn checked_plan(&mut self, view: &$view) -> Result<$plan, $crate::policy::PlanFault> {
+                let plan = self.decide(view);
+                plan.check(view).map(|()| plan)
+            }
+            fn is_ready(&mut self, clock: &$crate::sim::Clock) -> bool { self.poll(clock) }
+            fn own_report(&self) -> Option<$crate::policy::PolicyReport> { self.report() }
+            fn state(&self) -> Vec<u8> { self.save() }
+            fn set_state(&mut self, state: &[u8]) -> Result { self.load(state) }
+            fn clear_state(&mut self) { self.reset() }
+        }
+    };
+}
+pub(crate) use policy_trait;
+
+/// Holds the game's policy, if there is one, and counts its refused plans.
+pub(crate) struct PolicyRunner<P: ?Sized> {
+    policy: Option<Box<P>>,
+    plans: PolicyReport,
+}
+
+impl<P: ?Sized> Default for PolicyRunner<P> {
+    fn default() -> Self {
+        let (policy, plans) = default();
+        Self { policy, plans }
+    }
+}
+
+impl<P: Policy + ?Sized> PolicyRunner<P> {
+    pub fn new(policy: Box<P>) -> Self {
+        let (policy, plans) = (Some(policy), default());
+        Self { policy, plans }
+    }
+
+    /// Whether the policy asks to decide now.
+    pub fn poll(&mut self, clock: &Clock) -> bool {
+        (self.policy.as_mut()).is_some_and(|policy| policy.is_ready(clock))
+    }
+
+    /// The policy's plan, or else the heuristic's, with the fault if the policy's was refused.
+    pub fn decide(
+        &mut self,
+        view: &P::View,
+        heuristic: impl FnOnce() -> P::Plan,
+    ) -> (P::Plan, Option<PlanFault>) {
+        let Some(policy) = &mut self.policy else {
+            return (heuristic(), None);
+        };
+        let plan = policy.checked_plan(view);
+        let fault = plan.as_ref().err().copied();
+        self.plans.count(fault);
+        (plan.unwrap_or_else(|_| heuristic()), fault)
+    }
+
+    pub fn report(&self) -> Option<PolicyReport> {
+        let own = self.policy.as_ref()?.own_report();
+        Some(own.unwrap_or_else(|| self.plans.clone()))
+    }
+
+    pub fn save(&self) -> Option<Vec<u8>> {
+        self.policy.as_ref().map(|policy| policy.state())
+    }
+
+    /// A policy that fails to load is left reset.
+    pub fn load(&mut self, state: &[u8]) -> Result {
+        let policy = self.policy.as_mut();
+        let policy = policy.ok_or("it had a policy of the game's, and now has none")?;
+        let loaded = policy.set_state(state);
+        loaded.inspect_err(|_| policy.clear_state())
+    }
+}
+
+/// A component that holds a [`PolicyRunner`]: a Commander or a Director.
+pub(crate) trait HasPolicy: StateComponent {
+    type Policy: Policy + ?Sized;
+
+    fn runner(&self) -> &PolicyRunner<Self::Policy>;
+    fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy>;
+
+    /// Takes on a saved or a default state, but keeps its own policy, which it resets.
+    fn resume(&mut self, saved: Option<Self>) {
+        let mut policy = self.runner_mut().policy.take();
+        policy.iter_mut().for_each(|policy| policy.clear_state());
+        *self = saved.unwrap_or_default();
+        self.runner_mut().policy = policy;
+    }
+}
+
+/// Resets every holder of one kind, for a new run.
+pub(crate) fn reset_all<H: HasPolicy>(world: &mut World) {
+    let mut holders = world.query_filtered::<&mut H, EvenDisabled>();
+    for mut holder in holders.iter_mut(world) {
+        holder.resume(None);
+    }
+}

@@ -1,0 +1,46 @@
+//! Things for the player to collect.
+
+use bevy::prelude::*;
+
+use crate::prelude::*;
+use crate::sandbox::{Player, Scenario, Score};
+use crate::sim::{Clock, Tick};
+
+/// How near the player must come, in metres.
+const PICKUP: f32 = 1.0;
+
+/// Something that the player has yet to collect.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct Goal {
+    /// Its place in the scenario's list.
+    pub(crate) index: usize,
+}
+
+impl Goal {
+    pub(crate) fn new(index: usize) -> Self {
+        Self { index }
+    }
+}
+
+pub(crate) fn collect(
+    goals: Query<(Entity, &Transform), With<Goal>>,
+    players: Query<(&Transform, &Condition), With<Player>>,
+    (scenario, clock): (Res<Scenario>, Res<Clock>),
+    mut score: ResMut<Score>,
+    mut commands: Commands,
+) {
+    for (goal, at) in &goals {
+        let is_there =
+            |player: &Transform| player.translation.xy().distance(at.translation.xy()) < PICKUP;
+        if players
+            .iter()
+            .any(|(player, condition)| condition.can_act() && is_there(player))
+        {
+            commands.entity(goal).despawn();
+            score.goals += 1;
+            if score.goals as usize == scenario.goals.len() {
+                score.won_at = Some(clock.since(Tick(0)));
+            }
+        }
+    }
+}

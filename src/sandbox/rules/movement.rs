@@ -1,0 +1,56 @@
+//! Moves, heals and respawns the player.
+
+use bevy::prelude::*;
+
+use crate::prelude::*;
+use crate::sandbox::{Controls, Player, Scenario};
+use crate::sim::Clock;
+use crate::space::Layout;
+
+type Walker<'a> = (&'a Player, &'a Controls, &'a Condition, &'a Figure);
+
+pub(crate) fn walk(
+    mut players: Query<(Walker, &mut Transform, &mut Exposure)>,
+    (scenario, layout, clock): (Res<Scenario>, Res<Layout>, Res<Clock>),
+) {
+    let rules = &scenario.player;
+    for ((player, controls, condition, figure), mut transform, mut exposure) in &mut players {
+        if !condition.can_act() {
+            continue;
+        }
+        let slow = controls.sneak || player.dragging.is_some();
+        let speed = if slow { rules.sneak_speed } else { rules.speed };
+        let step = controls.movement.clamp_length_max(1.0) * speed * clock.dt();
+        if step.is_finite() {
+            transform.translation =
+                layout.slide(transform.translation, step.extend(0.0), figure.radius);
+        }
+        if let Some(aim) = controls.aim.try_normalize() {
+            transform.rotation = Quat::from_rotation_z(ops::atan2(-aim.x, aim.y));
+        }
+        let at = transform.translation.xy();
+        let shaded = scenario
+            .shades
+            .iter()
+            .any(|shade| shade.at.distance(at) < shade.radius);
+        let light = if shaded { rules.shade_visibility } else { 1.0 };
+        exposure.visibility = light * if slow { rules.sneak_visibility } else { 1.0 };
+        exposure.loudness = if slow { 0.0 } else { 1.0 };
+    }
+}
+
+pub(crate) fn recover(
+    mut players: Query<(&Player, &mut Vitals, &mut Condition, &mut Transform)>,
+    (scenario, clock): (Res<Scenario>, Res<Clock>),
+) {
+    let rules = &scenario.player;
+    for (player, mut vitals, mut condition, mut transform) in &mut players {
+        let left_alone = clock.since(player.hurt);
+        if *condition == Condition::Dead && left_alone >= rules.comes_back_after {
+            (*condition, vitals.health) = (Condition::Active, vitals.max);
+            transform.translation = scenario.start.extend(transform.translation.z);
+        } else if condition.is_standing() && left_alone >= rules.heals_after {
+            vitals.health = (vitals.health + rules.healing * clock.dt()).min(vitals.max);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Scripted actions in a scenario file.
+
+use bevy::prelude::*;
+use serde::Deserialize;
+
+use super::Scenario;
+use crate::prelude::*;
+use crate::sandbox::{Upgrade, Weapon};
+use crate::settings::{check, file::FileError};
+use crate::sim::{Clock, Tick};
+
+/// The most NPCs that one ring may have.
+const LARGEST_RING: u32 = 10_000;
+
+/// Something that happens at a time, and perhaps again and again.
+#[derive(Deserialize, Clone, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TimedAction {
+    /// Seconds from the start.
+    #[serde(default)]
+    pub at: f32,
+    /// Seconds between repeats.
+    #[serde(default)]
+    pub every: Option<f32>,
+    /// What happens.
+    pub act: Act,
+}
+
+/// What a [`TimedAction`] does.
+#[derive(Deserialize, Clone, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Act {
+    /// Places NPCs around the player, facing it, with no regard for the spawner, its cap or fairness.
+    /// The seed turns the ring.
+    Ring {
+        /// The name of their type.
+        kind: String,
+        /// How many.
+        count: u32,
+        /// How far away, in metres. A wall brings one nearer.
+        radius: f32,
+    },
+    /// Takes this much health from the player, but never its last.
+    Wound(f32),
+    /// Gives it this much health.
+    Heal(f32),
+    /// Moves it.
+    Teleport {
+        /// Where to.
+        to: Vec2,
+    },
+    /// Grants it an upgrade.
+    Grant(Upgrade),
+    /// Hands it a weapon of a level.
+    Equip(Weapon, u32),
+    /// Says whether nothing can hurt it.
+    GodMode(bool),
+    /// Sets the heat.
+    Heat(f32),
+    /// Sets all the knobs.
+    Knobs(Knobs),
+    /// Says whether the spawn plan is followed.
+    Spawner(bool),
+    /// Fires the plan's cues that wait on this trigger.
+    Trigger(String),
+}
+
+impl TimedAction {
+    /// Whether it happens on the tick that is about to run.
+    pub(crate) fn is_due(&self, clock: &Clock) -> bool {
+        let turns_before = |tick: Tick| {
+            let ticks = tick.0.saturating_sub(clock.ticks(self.at));
+            match self.every {
+                Some(period) => ticks.div_ceil(clock.ticks(period).max(1)),
+                None => ticks.min(1),
+            }
+        };
+        turns_before(clock.next().tick()) > turns_before(clock.tick())
+    }
+
+    pub(crate) fn check(&self, scenario: &Scenario) -> Result<(), FileError> {
+        let is_size = |it: f32| (0.0..=1e9).contains(&it);
+        let fault = match &self.act {
+            _ if !is_size(self.at) || self.every.is_some_and(|it| !is_size(it) || it == 0.0) => {
+                "needs an `at` of 0 or more, and an `every` above 0".to_owned()
+            }
+            Act::Ring { kind, .. } if scenario.types.get(kind).is_none() => {
+                format!("names {kind:?}, which is no NPC type")
+            }
+            Act::Ring { count, radius, .. }
+                if *count > LARGEST_RING || !(0.0..=1000.0).contains(radius) =>
+            {
+                format!("needs a `count` of at most {LARGEST_RING}, and a `radius` from 0 to 1000")
+            }
+            Act::Wound(amount) | Act::Heal(amount) if !is_size(*amount) => {
+                "needs an amount of 0 or more".to_owned()
+            }
+            Act::Heat(heat) if !(1.0..=10.0).contains(heat) => {
+                "needs a heat from 1 to 10".to_owned()
+            }
+            Act::Teleport { to } if !scenario.is_free(*to) => {
+                format!("leads to {to}, which is in a wall or off the ground")
+            }
+            Act::Knobs(knobs) => return Ok(check(knobs).map_err(|it| it.within("actions"))?),
+            _ => return Ok(()),
+        };
+        Err(FileError::Inconsistent(format!(
+            "the action at {} s {fault}",
+            self.at
+        )))
+    }
+}

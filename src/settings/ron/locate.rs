@@ -1,0 +1,89 @@
+//! Finding the line of a field in a RON file, for a fault that showed only once it had been read.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::{dialect, overlay::FieldName};
+use crate::settings::{decode, file::FileError};
+
+const FOUND: &str = "found";
+
+/// Walks down a path, and fails at its end so that the reader says where that is.
+#[derive(Clone, Copy)]
+struct Seek<'a>(&'a str);
+
+impl Seek<'_> {
+    /// What is left after a step. A name may have dots in it.
+    fn after(self, step: &str) -> Option<Self> {
+        let rest = self.0.strip_prefix(step)?;
+        rest.strip_prefix('.')
+            .or(rest.is_empty().then_some(rest))
+            .map(Self)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seek<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        match self.0 {
+            "" => Err(D::Error::custom(FOUND)),
+            _ => input.deserialize_any(self),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Seek<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("something with parts")
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        self.deserialize(input)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        for index in 0_usize.. {
+            let item = match self.after(&index.to_string()) {
+                Some(rest) => list.next_element_seed(rest)?,
+                None => list.next_element::<IgnoredAny>()?.map(drop),
+            };
+            if item.is_none() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(name) = map.next_key_seed(FieldName)? {
+            match self.after(&name) {
+                Some(rest) => map.next_value_seed(rest)?,
+                None => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FileError {
+    /// Adds the line and the column, where a file has the field that is at fault. `part` leads to the
+    /// field that is out of range, or for any other fault is the field, as in `cues.2.when`.
+    pub(crate) fn located(self, file: &[u8], part: &str) -> Self {
+        let path = match &self {
+            Self::OutOfRange(fault) => format!("{part}.{}", fault.field),
+            Self::Inconsistent(_) if !part.is_empty() => part.to_owned(),
+            _ => return self,
+        };
+        let seek = Seek(path.trim_start_matches('.'));
+        match decode(file).map(|text| dialect().from_str_seed(&text, seek)) {
+            Ok(Err(end)) if end.code == ron::Error::custom(FOUND) => {
+                Self::at(end.span.end.line, end.span.end.col, self)
+            }
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Copying some of one group of settings onto another.
+
+use std::marker::PhantomData;
+
+use bevy::prelude::*;
+use bevy::reflect::{ReflectMut, ReflectRef};
+use ron::Value;
+
+use super::parse_ron;
+use crate::settings::{decode, file::FileError};
+
+/// Which fields a RON file names, at every depth.
+#[derive(Clone, Copy)]
+pub(crate) struct NamedFields<'a>(&'a Value);
+
+impl<'a> NamedFields<'a> {
+    /// Gives a file's to a function.
+    pub fn with<T>(
+        file: &[u8],
+        work: impl FnOnce(NamedFields) -> Result<T, FileError>,
+    ) -> Result<T, FileError> {
+        work(NamedFields(&parse_ron(&decode(file)?, PhantomData)?))
+    }
+
+    pub fn get(self, field: &str) -> Option<Self> {
+        match self.0 {
+            Value::Map(fields) => fields.get(&Value::from(field)).map(Self),
+            _ => None,
+        }
+    }
+
+    /// Copies the fields that are named, and leaves the rest. A list is copied whole.
+    pub fn copy(self, from: &dyn PartialReflect, onto: &mut dyn PartialReflect) {
+        match (self.0, from.reflect_ref(), onto.reflect_mut()) {
+            (Value::Map(_) | Value::Unit, ReflectRef::Struct(from), ReflectMut::Struct(onto)) => {
+                for name in from
+                    .get_represented_struct_info()
+                    .map_or(&[][..], |it| it.field_names())
+                {
+                    if let (Some(named), Some(from), Some(onto)) =
+                        (self.get(name), from.field(name), onto.field_mut(name))
+                    {
+                        named.copy(from, onto);
+                    }
+                }
+            }
+            _ => replace(from, onto),
+        }
+    }
+}
+
+/// Reflection's own `apply` would leave the end of a longer list.
+fn replace(from: &dyn PartialReflect, onto: &mut dyn PartialReflect) {
+    let copy = from.reflect_clone().ok().zip(onto.try_as_reflect_mut());
+    if copy.is_none_or(|(copy, onto)| onto.set(copy).is_err()) {
+        error!("a {} cannot be copied", from.reflect_short_type_path());
+    }
+}
+
+/// Copies the settings that differ between an old and a new group, and leaves the rest.
+pub(crate) fn carry_over(
+    old: &dyn PartialReflect,
+    new: &dyn PartialReflect,
+    onto: &mut dyn PartialReflect,
+) {
+    if old.reflect_partial_eq(new) == Some(true) {
+        return;
+    }
+    fn part(
+        old: Option<&dyn PartialReflect>,
+        new: Option<&dyn PartialReflect>,
+        onto: Option<&mut dyn PartialReflect>,
+    ) {
+        if let (Some(old), Some(new), Some(onto)) = (old, new, onto) {
+            carry_over(old, new, onto);
+        }
+    }
+    match (old.reflect_ref(), new.reflect_ref(), onto.reflect_mut()) {
+        (ReflectRef::Struct(old), ReflectRef::Struct(new), ReflectMut::Struct(onto)) => {
+            for at in 0..new.field_len() {
+                part(old.field_at(at), new.field_at(at), onto.field_at_mut(at));
+            }
+        }
+        (
+            ReflectRef::TupleStruct(old),
+            ReflectRef::TupleStruct(new),
+            ReflectMut::TupleStruct(onto),
+        ) => {
+            for at in 0..new.field_len() {
+                part(old.field(at), new.field(at), onto.field_mut(at));
+            }
+        }
+        (ReflectRef::List(old), ReflectRef::List(new), ReflectMut::List(onto))
+            if old.len() == new.len() && new.len() == onto.len() =>
+        {
+            for at in 0..new.len() {
+                part(old.get(at), new.get(at), onto.get_mut(at));
+            }
+        }
+        _ => replace(new, onto),
+    }
+}

@@ -1,0 +1,86 @@
+//! Messages that a later tick reads, however much later, and that a save must therefore hold.
+
+use std::marker::PhantomData;
+
+use bevy::ecs::{
+    message::{MessageCursor, MessageUpdateSystems},
+    system::SystemParam,
+};
+use bevy::prelude::*;
+
+use crate::sim::StateAppExt;
+
+/// The messages of one kind that one reader has yet to read.
+#[derive(Resource)]
+pub(crate) struct Unread<M: Message, Reader: Send + Sync + 'static> {
+    cursor: MessageCursor<M>,
+    /// Those from a save, or from an earlier frame. They are not sent again, because the game has had them.
+    kept: Vec<M>,
+    reader: PhantomData<Reader>,
+}
+
+/// A message reader whose unread messages are state. `Reader` tells two of one message apart.
+#[derive(SystemParam)]
+pub(crate) struct Inbox<'w, M: Message, Reader: Send + Sync + 'static = ()> {
+    unread: ResMut<'w, Unread<M, Reader>>,
+    messages: Res<'w, Messages<M>>,
+}
+
+impl<M: Message + Clone, Reader: Send + Sync> Inbox<'_, M, Reader> {
+    pub fn read(&mut self) -> Vec<M> {
+        let mut all = std::mem::take(&mut self.unread.kept);
+        all.extend(self.unread.cursor.read(&self.messages).cloned());
+        all
+    }
+
+    /// Leaves a message for the next reading.
+    pub fn put_back(&mut self, message: M) {
+        self.unread.kept.push(message);
+    }
+}
+
+/// Bevy drops a message after two updates, and the AI may be held for longer.
+fn keep_unread<M: Message + Clone, Reader: Send + Sync>(mut inbox: Inbox<M, Reader>) {
+    inbox.unread.kept = inbox.read();
+}
+
+impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
+    /// Maps each of them, and leaves it unread.
+    pub fn peek<T>(world: &World, map: impl FnMut(&M) -> T) -> Vec<T> {
+        let unread = world.resource::<Self>();
+        let mut cursor = unread.cursor.clone();
+        let all = unread.kept.iter().chain(cursor.read(world.resource()));
+        all.map(map).collect()
+    }
+
+    /// Passes over whatever has been sent so far.
+    pub fn replace(world: &mut World, kept: Vec<M>) {
+        let cursor = world.resource::<Messages<M>>().get_cursor_current();
+        world.insert_resource(Self {
+            cursor,
+            kept,
+            reader: PhantomData,
+        });
+    }
+}
+
+pub(crate) trait InboxAppExt {
+    /// Adds a message, and the one [`Inbox`] of this reader for it.
+    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self;
+}
+
+impl InboxAppExt for App {
+    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self {
+        let empty = Unread::<M, Reader> {
+            cursor: default(),
+            kept: Vec::new(),
+            reader: PhantomData,
+        };
+        self.add_message::<M>()
+            .insert_resource(empty)
+            .add_systems(First, keep_unread::<M, Reader>.before(MessageUpdateSystems))
+            .register_state::<Unread<M, Reader>>(|world| {
+                Unread::<M, Reader>::replace(world, Vec::new())
+            })
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs a pass on Bevy's compute task pool if there is one and the pass is large enough, and else on this thread.
+//!
+//! Each item is worked on by itself, so the result does not depend on the number of threads.
+
+use bevy::ecs::{
+    batching::BatchingStrategy,
+    query::{IterQueryData, QueryFilter},
+};
+use bevy::prelude::*;
+use bevy::tasks::{ComputeTaskPool, ParallelSlice, ParallelSliceMut};
+use bevy::utils::Parallel;
+
+/// Fewer NPCs than this take less time than waking a thread does.
+const MIN_NPCS: usize = 1024;
+
+/// The same for a pass that finds nothing to do for most.
+const MIN_NPCS_IF_CHEAP: usize = 32_768;
+
+/// The smallest chunk of a pass that only adds up a few numbers for each NPC.
+pub(crate) const MIN_CHUNK_IF_CHEAP: usize = 4096;
+
+/// Each thread's share is cut into so many batches, so that the threads finish together.
+const BATCHES: usize = 16;
+
+fn pool() -> Option<&'static ComputeTaskPool> {
+    ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
+}
+
+/// Does something for each match of a query, in no particular order.
+pub(crate) fn for_each<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    for_each_from(MIN_NPCS, query, work);
+}
+
+/// [`for_each`] for a pass that does next to nothing for most matches.
+#[inline]
+pub(crate) fn for_each_cheap<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    for_each_from(MIN_NPCS_IF_CHEAP, query, work);
+}
+
+/// [`for_each`] for the matches that pass a quick test. Those that fail it cost next to nothing.
+pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
+    query: &mut Query<'_, 's, D, F>,
+    test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    // Kept out of line, so that the test alone is inlined and nothing else is fetched for it.
+    #[inline(never)]
+    fn call<T>(work: &impl Fn(T), item: T) {
+        work(item);
+    }
+    for_each(query, |item| {
+        if test(&item) {
+            call(&work, item)
+        }
+    });
+}
+
+#[inline]
+fn for_each_from<'s, D: IterQueryData, F: QueryFilter>(
+    min: usize,
+    query: &mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+) {
+    if pool().is_some() && query.iter().size_hint().1 >= Some(min) {
+        let batches = BatchingStrategy::new().batches_per_thread(BATCHES);
+        let matches = query.par_iter_mut();
+        (matches.batching_strategy(batches.min_batch_size(min / 2))).for_each(&work);
+    } else {
+        query.iter_mut().for_each(work);
+    }
+}
+
+/// What the threads of a pass collected, in an order that does not depend on them.
+pub(crate) fn sorted<T: Send, K: Ord>(
+    mut collected: Parallel<Vec<T>>,
+    key: impl Fn(&T) -> K,
+) -> Vec<T> {
+    let mut all = Vec::new();
+    collected.drain_into(&mut all);
+    all.sort_by_key(key);
+    all
+}
+
+/// The pool and the size of a chunk, if so many items make two chunks of at least `min`.
+fn chunking(count: usize, min: usize) -> Option<(&'static ComputeTaskPool, usize)> {
+    let pool = pool().filter(|_| count >= 2 * min)?;
+    Some((pool, min.max(count / (pool.thread_num() * BATCHES))))
+}
+
+/// Maps each chunk of a list, and gives the results in order. The work is told where its chunk starts.
+pub(crate) fn map_chunks<T: Sync, R: Send + 'static>(
+    items: &[T],
+    min: usize,
+    work: impl Fn(usize, &[T]) -> R + Send + Sync,
+) -> Vec<R> {
+    match chunking(items.len(), min) {
+        Some((pool, size)) => items.par_chunk_map(pool, size, |n, chunk| work(n * size, chunk)),
+        None => vec![work(0, items)],
+    }
+}
+
+/// [`map_chunks`] for a list that is written to.
+pub(crate) fn map_chunks_mut<T: Send, R: Send + 'static>(
+    mut items: &mut [T],
+    min: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Send + Sync,
+) -> Vec<R> {
+    match chunking(items.len(), min) {
+        Some((pool, size)) => items.par_chunk_map_mut(pool, size, |n, chunk| work(n * size, chunk)),
+        None => vec![work(0, items)],
+    }
+}

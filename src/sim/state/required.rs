@@ -1,0 +1,72 @@
+//! Putting the default back when a game removes a component or a resource that the AI needs.
+
+use bevy::ecs::component::ComponentId;
+use bevy::prelude::*;
+
+/// Each adds one resource, if it is missing.
+#[derive(Resource, Default, Clone)]
+struct Restorers(Vec<fn(&mut World)>);
+
+pub(crate) trait RequiredAppExt {
+    /// Keeps the components that `C` requires on each entity that has it. `make` gives any `C`.
+    fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self;
+
+    /// Adds a resource that the game can reach.
+    fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self {
+        self.keep_resource_with(|world| _ = world.init_resource::<R>())
+    }
+
+    /// The same for one that `restore` adds if it is missing.
+    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self;
+}
+
+impl RequiredAppExt for App {
+    fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self {
+        let world = self.world_mut();
+        // An entity that has lost its transform is not put at the origin.
+        let (owner, transform) = (
+            world.register_component::<C>(),
+            world.register_component::<Transform>(),
+        );
+        let required = world
+            .get_required_components::<C>()
+            .into_iter()
+            .flat_map(|all| all.iter_ids());
+        let required: Vec<ComponentId> = required.filter(|&id| id != transform).collect();
+        let restore = move |removal: On<Remove>, mut commands: Commands| {
+            if removal
+                .trigger()
+                .new_archetype
+                .is_some_and(|left| left.contains(owner))
+            {
+                commands.entity(removal.entity).queue_silenced(
+                    move |mut entity: EntityWorldMut| {
+                        if entity.contains::<C>() {
+                            // This leaves `C` as it is, and adds what it lacks.
+                            entity.insert_if_new(make());
+                        }
+                    },
+                );
+            }
+        };
+        world.spawn(
+            required
+                .into_iter()
+                .fold(Observer::new(restore), Observer::with_component),
+        );
+        self
+    }
+
+    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self {
+        let mut restorers = self.world_mut().get_resource_or_init::<Restorers>();
+        restorers.0.push(restore);
+        restore(self.world_mut());
+        self
+    }
+}
+
+pub(crate) fn restore_resources(world: &mut World) {
+    for restore in world.resource::<Restorers>().0.clone() {
+        restore(world);
+    }
+}

@@ -1,0 +1,146 @@
+//! A grid over an area, with a list of items per cell.
+
+use std::ops::Range;
+
+use bevy::prelude::*;
+
+use super::solid::clip;
+
+/// Square cells that cover an area. Points outside it belong to the nearest cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cells {
+    pub area: Rect,
+    pub size: f32,
+    pub count: IVec2,
+}
+
+impl Cells {
+    /// The most cells along a side. Larger areas get larger cells.
+    const MOST: f32 = 512.0;
+
+    pub fn new(area: Rect, size: f32) -> Self {
+        let size = (area.size().max_element() / Self::MOST).max(size);
+        let count = (area.size() / size).as_ivec2().max(IVec2::ZERO) + 1;
+        Self { area, size, count }
+    }
+
+    #[inline]
+    pub fn at(&self, point: Vec2) -> IVec2 {
+        let cell = ((point - self.area.min) / self.size).as_ivec2();
+        cell.min(self.count - 1).max(IVec2::ZERO)
+    }
+
+    pub fn area_of(&self, cell: IVec2) -> Rect {
+        let min = self.area.min + cell.as_vec2() * self.size;
+        Rect::from_corners(min, min + self.size)
+    }
+
+    /// Walks the cells along a segment, nearest first, until the first hit is certain. `nearer` is
+    /// given a cell and the share of the way of the first hit so far, and lowers that if it can.
+    pub fn first_hit(
+        &self,
+        from: Vec2,
+        to: Vec2,
+        nearer: impl Fn(IVec2, f32) -> f32,
+    ) -> Option<f32> {
+        let (enter, leave) = clip(self.area, from, to)?;
+        let ray = to - from;
+        let mut cell = self.at(from + ray * enter);
+        let ahead = ray.cmpgt(Vec2::ZERO);
+        let step = IVec2::select(ahead, IVec2::ONE, IVec2::NEG_ONE);
+        let first = self.area_of(cell);
+        let border = (Vec2::select(ahead, first.max, first.min) - from) / ray;
+        let mut border = Vec2::select(ray.cmpeq(Vec2::ZERO), Vec2::INFINITY, border);
+        let (across, mut hit) = (self.size / ray.abs(), f32::INFINITY);
+        loop {
+            hit = nearer(cell, hit);
+            let axis = BVec2::new(border.x <= border.y, border.x > border.y);
+            cell += IVec2::select(axis, step, IVec2::ZERO);
+            let is_inside = cell.as_uvec2().cmplt(self.count.as_uvec2()).all();
+            if border.min_element() > hit.min(leave) || !is_inside || !axis.any() {
+                return hit.is_finite().then_some(hit);
+            }
+            border += Vec2::select(axis, across, Vec2::ZERO);
+        }
+    }
+
+    pub fn touching(&self, area: Rect) -> impl Iterator<Item = IVec2> + use<> {
+        let (min, max) = (self.at(area.min), self.at(area.max));
+        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| IVec2::new(x, y)))
+    }
+}
+
+/// A list of items per cell, all in one allocation.
+#[derive(Debug)]
+pub(crate) struct Buckets<T> {
+    columns: i32,
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Buckets<T> {
+    fn default() -> Self {
+        Self {
+            columns: 0,
+            starts: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+}
+
+impl<T: Copy> Buckets<T> {
+    pub fn new(cells: &Cells, placed: &[(IVec2, T)]) -> Self {
+        let columns = cells.count.x;
+        let bucket = |cell: IVec2| (cell.y * columns + cell.x) as usize;
+        let mut starts = vec![0; cells.count.element_product() as usize + 2];
+        for &(cell, _) in placed {
+            starts[bucket(cell) + 2] += 1;
+        }
+        for index in 2..starts.len() {
+            starts[index] += starts[index - 1];
+        }
+        let mut items: Vec<_> = placed.iter().map(|&(_, item)| item).collect();
+        for &(cell, item) in placed {
+            let cursor = &mut starts[bucket(cell) + 1];
+            items[*cursor as usize] = item;
+            *cursor += 1;
+        }
+        Self {
+            columns,
+            starts,
+            items,
+        }
+    }
+
+    pub fn get(&self, cell: IVec2) -> &[T] {
+        self.row(cell.y, cell.x, cell.x)
+    }
+
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    /// Where a cell's items are among [`Self::all`].
+    #[inline]
+    pub fn places(&self, cell: IVec2) -> Range<usize> {
+        self.run(cell.y, cell.x, cell.x)
+    }
+
+    /// The items of the cells of one row, from one column to another.
+    #[inline]
+    pub fn row(&self, y: i32, first: i32, last: i32) -> &[T] {
+        &self.items[self.run(y, first, last)]
+    }
+
+    #[inline]
+    fn run(&self, y: i32, first: i32, last: i32) -> Range<usize> {
+        let start = |x: i32| {
+            self.starts
+                .get((y * self.columns + x) as usize)
+                .map(|&it| it as usize)
+        };
+        start(first)
+            .zip(start(last + 1))
+            .map_or(0..0, |(start, end)| start..end)
+    }
+}

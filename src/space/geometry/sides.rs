@@ -1,0 +1,79 @@
+//! The sides of the solids of one chunk, in a grid index.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{
+    cells::{Buckets, Cells},
+    chunks::Shape,
+    solid::{Solid, clip, sides},
+};
+
+/// One side of a solid. The solid is on its left.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Side {
+    pub a: Vec2,
+    pub b: Vec2,
+    /// Its index in the chunk.
+    pub solid: u32,
+}
+
+impl Side {
+    pub fn faces(&self, at: Vec2) -> bool {
+        (self.b - self.a).perp_dot(at - self.a) <= 0.0
+    }
+
+    /// The share of the way from `from` to `to` at which this side is crossed.
+    pub fn crossing(&self, from: Vec2, to: Vec2) -> Option<f32> {
+        let (ray, side) = (to - from, self.b - self.a);
+        let across = ray.perp_dot(side);
+        let share = (self.a - from).perp_dot(side) / across;
+        let along = (self.a - from).perp_dot(ray) / across;
+        // A little past each end, so that nothing slips between two sides at their corner.
+        ((0.0..=1.0).contains(&share) && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(share)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SideIndex {
+    pub(crate) cells: Cells,
+    pub(crate) sides: Buckets<Side>,
+    /// The solids whose bounding box touches each cell.
+    pub(crate) insides: Buckets<u32>,
+}
+
+impl Shape for Solid {
+    type Index = SideIndex;
+
+    fn bounds(&self) -> Rect {
+        self.bounds
+    }
+
+    fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    fn index(solids: &[Arc<Self>], area: Rect) -> SideIndex {
+        // Just over an eighth, so that there are eight cells a side and not nine.
+        let cells = Cells::new(area, area.size().max_element() / 7.999);
+        let (mut all, mut insides) = (Vec::new(), Vec::new());
+        for (index, solid) in (0..).zip(solids) {
+            for (a, b) in sides(&solid.outline) {
+                let near = cells.touching(Rect::from_corners(a, b).inflate(0.01));
+                let crosses =
+                    |&cell: &IVec2| clip(cells.area_of(cell).inflate(0.01), a, b).is_some();
+                all.extend(
+                    near.filter(crosses)
+                        .map(|cell| (cell, Side { a, b, solid: index })),
+                );
+            }
+            insides.extend(cells.touching(solid.bounds).map(|cell| (cell, index)));
+        }
+        SideIndex {
+            sides: Buckets::new(&cells, &all),
+            insides: Buckets::new(&cells, &insides),
+            cells,
+        }
+    }
+}

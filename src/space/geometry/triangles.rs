@@ -1,0 +1,121 @@
+//! A mesh's triangles in its own space, and lines through them.
+
+use std::{cell::Cell, sync::Arc};
+
+use bevy::math::bounding::{Aabb3d, BoundingVolume};
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::bvh::{Bvh, Segment, box_around};
+
+/// Which sides of a triangle a line can meet.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sides {
+    Both,
+    Front,
+    Back,
+}
+
+/// Every copy of a mesh shares this, wherever it is put.
+#[derive(Debug)]
+pub(crate) struct Triangles {
+    pub all: Vec<Triangle3d>,
+    /// Whether the back of a triangle can be stood on, as it can in a physics engine.
+    pub is_two_sided: bool,
+    /// Tells one set from another.
+    pub digest: u64,
+    /// It is `None` if there are none, or a corner is not a number.
+    pub bounds: Option<Aabb3d>,
+    pub bvh: Bvh,
+    #[cfg(feature = "recast")]
+    pub shells: std::sync::OnceLock<super::shells::Shells>,
+}
+
+/// [`Triangles`] as a save holds them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TrianglesRecord(Vec<[Vec3; 3]>, bool);
+
+impl TrianglesRecord {
+    pub fn triangles(self) -> Arc<Triangles> {
+        let all = self.0.into_iter().map(|vertices| Triangle3d { vertices });
+        Triangles::new(all.collect(), self.1)
+    }
+}
+
+/// A number that tells one list of numbers from another.
+pub(crate) fn digest_of(seed: u64, numbers: impl IntoIterator<Item = f32>) -> u64 {
+    let numbers = numbers.into_iter().flat_map(f32::to_le_bytes);
+    xxh3_64(&Vec::from_iter(
+        seed.to_le_bytes().into_iter().chain(numbers),
+    ))
+}
+
+impl Triangles {
+    pub fn new(all: Vec<Triangle3d>, is_two_sided: bool) -> Arc<Self> {
+        let boxes = Vec::from_iter(all.iter().map(|triangle| box_around(triangle.vertices)));
+        let corners = || all.iter().flat_map(|triangle| triangle.vertices);
+        let bounds = boxes.iter().copied().reduce(|a, b| a.merge(&b));
+        Arc::new(Self {
+            digest: digest_of(is_two_sided.into(), corners().flat_map(|at| at.to_array())),
+            bounds: bounds.filter(|_| corners().all(Vec3::is_finite)),
+            bvh: Bvh::new(&boxes),
+            #[cfg(feature = "recast")]
+            shells: default(),
+            is_two_sided,
+            all,
+        })
+    }
+
+    pub fn record(&self) -> TrianglesRecord {
+        let all = self.all.iter().map(|triangle| triangle.vertices);
+        TrianglesRecord(all.collect(), self.is_two_sided)
+    }
+
+    /// Gives `each` the share of a ray at which it meets a triangle, for some that are before `limit`
+    /// and at least the first. `each` returns the next limit.
+    #[inline]
+    pub fn crossings(
+        &self,
+        (from, ray): (Vec3A, Vec3A),
+        (sides, limit): (Sides, f32),
+        mut each: impl FnMut(f32) -> f32,
+    ) {
+        let (segment, limit) = (Segment::new(from, ray), Cell::new(limit));
+        let sides = if self.is_two_sided && sides == Sides::Front {
+            Sides::Both
+        } else {
+            sides
+        };
+        self.bvh.visit(
+            |bounds| segment.enters(bounds, limit.get()),
+            |index| {
+                let share = crossing(&self.all[index], from, ray, sides);
+                if let Some(share) = share.filter(|&share| share < limit.get()) {
+                    limit.set(each(share));
+                }
+            },
+        );
+    }
+}
+
+/// The share of a ray at which it meets a triangle.
+#[inline]
+fn crossing(triangle: &Triangle3d, from: Vec3A, ray: Vec3A, sides: Sides) -> Option<f32> {
+    /// A little past each edge, so that nothing slips between two triangles.
+    const SEAM: f32 = 1e-5;
+    let [a, b, c] = triangle.vertices.map(Vec3A::from);
+    let (ab, ac, start) = (b - a, c - a, from - a);
+    let (across, swept) = (ray.cross(ac), start.cross(ab));
+    let scale = ab.dot(across).recip();
+    let (u, v, share) = (
+        start.dot(across) * scale,
+        ray.dot(swept) * scale,
+        ac.dot(swept) * scale,
+    );
+    let is_inside = u >= -SEAM && v >= -SEAM && u + v <= 1.0 + SEAM;
+    (is_inside
+        && (0.0..=1.0).contains(&share)
+        && (sides == Sides::Both || (scale > 0.0) == (sides == Sides::Front)))
+        .then_some(share)
+}

@@ -1,0 +1,245 @@
+//! A floor that moves, such as a lift or a ship. It is a small level of its own, in its own space.
+
+use std::sync::Arc;
+
+use bevy::math::{
+    Affine3A,
+    bounding::{Aabb3d, BoundingVolume, IntersectsVolume},
+};
+use bevy::prelude::*;
+
+use super::Layout;
+use crate::sim::Point;
+#[cfg(feature = "navmesh")]
+use crate::space::nav::mesh::variants::NavMeshes;
+use crate::space::{
+    FloorTuning,
+    geometry::{bvh::box_around, placed_mesh::transformed},
+    walls::Walls,
+};
+
+/// How far from a deck's surface the feet of one who stands on it may be, in metres.
+const UNDERFOOT: f32 = 0.25;
+/// How far above it a goal may be, and how far below.
+const GOAL: [f32; 2] = [2.0, 0.5];
+
+/// The level's own navmesh keeps up with a deck that is slower than this many metres per second, so
+/// NPCs go by that, and can walk on and off.
+const SLOW: f32 = 0.5;
+
+/// An entity that is part of a deck.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Member {
+    pub entity: Entity,
+    pub placed: Affine3A,
+    pub edition: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct MovingPlatform {
+    /// The entity whose transform is changing.
+    pub root: Entity,
+    pub(crate) likeness: u64,
+    pub(crate) members: Arc<[Member]>,
+    walls: Arc<Walls>,
+    #[cfg(feature = "navmesh")]
+    meshes: Arc<NavMeshes>,
+    pub(crate) tuning: FloorTuning,
+    /// From its own space to the world's, in metres.
+    pub(crate) pose: Affine3A,
+    inverse: Affine3A,
+    /// The same on the last tick.
+    last_inverse: Affine3A,
+    /// Of its own meshes, with no cargo.
+    pub(crate) own_bounds: Option<Aabb3d>,
+    /// Where it is and was on the last tick, with room for what is on it.
+    bounds: Aabb3d,
+    dt: f32,
+    /// Seconds since it last moved.
+    pub(crate) still_for: f32,
+    /// Of its fastest corner when it last moved, in metres per second.
+    pub(crate) speed: f32,
+    /// It is part of a larger deck, which it touches and moves with.
+    pub(crate) is_cargo: bool,
+}
+
+fn apply(transform: &Affine3A, at: Point) -> Point {
+    let at = transform.transform_point3(at.into());
+    Point::new(at.xz(), at.y)
+}
+
+fn turn(transform: &Affine3A, way: Vec2) -> Vec2 {
+    transform
+        .transform_vector3(Point::new(way, 0.0).into())
+        .xz()
+}
+
+impl MovingPlatform {
+    /// One that has no shape yet.
+    pub(crate) fn new(root: Entity, likeness: u64, pose: Affine3A) -> Self {
+        Self {
+            members: default(),
+            walls: default(),
+            #[cfg(feature = "navmesh")]
+            meshes: default(),
+            tuning: default(),
+            inverse: pose.inverse(),
+            last_inverse: pose.inverse(),
+            own_bounds: None,
+            bounds: box_around([]),
+            dt: 1.0,
+            still_for: 0.0,
+            speed: 0.0,
+            is_cargo: false,
+            root,
+            likeness,
+            pose,
+        }
+    }
+
+    /// Gives it a new shape.
+    pub(crate) fn refit(&mut self, walls: Arc<Walls>, level: &Layout) {
+        #[cfg(feature = "navmesh")]
+        {
+            self.meshes = self.meshes.updated_to(&walls, level.tuning.floors);
+        }
+        (self.walls, self.tuning) = (walls, level.tuning.floors);
+    }
+
+    pub(crate) fn move_to(&mut self, pose: Affine3A, dt: f32) {
+        let last = std::mem::replace(&mut self.pose, pose);
+        let [before, now] =
+            [last, pose].map(|pose| self.own_bounds.map(|own| transformed(&own, &pose)));
+        (self.last_inverse, self.inverse, self.dt) = (self.inverse, pose.inverse(), dt);
+        self.still_for += dt;
+        self.bounds = before
+            .zip(now)
+            .map_or(box_around([]), |(before, now)| before.merge(&now));
+        if last != pose {
+            self.speed = self.drift(Affine3A::IDENTITY) / std::mem::take(&mut self.still_for);
+        }
+        self.bounds = self.bounds.grow(Vec3A::Y * GOAL[0]);
+    }
+
+    /// The furthest that a corner of it has moved on this tick, against another such step.
+    fn drift(&self, other: Affine3A) -> f32 {
+        let (step, Aabb3d { min, max }) = (self.pose * self.last_inverse, self.bounds);
+        let corners = [min, max, min.with_x(max.x), max.with_x(min.x)];
+        let drifts = corners.map(|at| {
+            step.transform_point3a(at)
+                .distance(other.transform_point3a(at))
+        });
+        drifts
+            .into_iter()
+            .filter(|drift| drift.is_finite())
+            .fold(0.0, f32::max)
+    }
+
+    /// Whether it touches another, and has made the same move on this tick.
+    pub(crate) fn moves_with(&self, other: &Self) -> bool {
+        self.bounds
+            .grow(Vec3A::splat(0.25))
+            .intersects(&other.bounds)
+            && self.drift(other.pose * other.last_inverse) < 2e-3
+    }
+
+    /// The ground that it covers in its own space, in square metres.
+    pub(crate) fn size(&self) -> f32 {
+        self.own_bounds
+            .map_or(0.0, |own| (own.max - own.min).xz().element_product())
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.speed < SLOW
+    }
+
+    pub(crate) fn area(&self) -> Rect {
+        Rect {
+            min: self.bounds.min.xz(),
+            max: self.bounds.max.xz(),
+        }
+    }
+
+    /// The deck as a level, with another's doors, costs and tuning.
+    pub(crate) fn layout(&self, level: &Layout) -> Layout {
+        Layout {
+            walls: self.walls.clone(),
+            #[cfg(feature = "navmesh")]
+            meshes: self.meshes.clone(),
+            decks: default(),
+            ..level.clone()
+        }
+    }
+
+    pub(crate) fn to_local(&self, at: Point) -> Point {
+        apply(&self.inverse, at)
+    }
+
+    pub(crate) fn to_world(&self, at: Point) -> Point {
+        apply(&self.pose, at)
+    }
+
+    pub(crate) fn step_to_local(&self, step: Vec2) -> Vec2 {
+        turn(&self.inverse, step)
+    }
+
+    /// Whether a point lies over it closely enough to be a goal on it.
+    pub fn is_under(&self, at: Point) -> bool {
+        self.has_surface(&self.inverse, at, GOAL)
+    }
+
+    /// Where a point that lay over it on the last tick is now.
+    pub fn carried(&self, at: Point) -> Option<Point> {
+        (self.has_surface(&self.last_inverse, at, GOAL)).then(|| self.moved(at))
+    }
+
+    /// Where a point would be now, had it been fixed to the deck since the last tick.
+    pub fn moved(&self, at: Point) -> Point {
+        apply(&self.pose, apply(&self.last_inverse, at))
+    }
+
+    /// The same for a direction.
+    pub fn turned(&self, way: Vec2) -> Vec2 {
+        turn(&self.pose, turn(&self.last_inverse, way))
+    }
+
+    fn has_surface(&self, inverse: &Affine3A, at: Point, [below, above]: [f32; 2]) -> bool {
+        let point = Vec3A::from(Vec3::from(at));
+        self.bounds.min.cmple(point).all()
+            && point.cmple(self.bounds.max).all()
+            && self
+                .walls
+                .meshes
+                .surface(apply(inverse, at), above, below)
+                .is_some()
+    }
+}
+
+impl Layout {
+    /// The velocity of the floor under a position, in the game's units per second. It is zero unless
+    /// that floor is moving. A character controller adds it to the velocity that an NPC wants.
+    pub fn floor_velocity(&self, at: Vec3) -> Vec3 {
+        let at = self.axes.point(at);
+        let mut decks = self.decks.iter();
+        let deck = decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]));
+        deck.map_or(Vec3::ZERO, |deck| {
+            (self.axes.position(deck.moved(at)) - self.axes.position(at)) / deck.dt
+        })
+    }
+
+    /// The deck that someone at a point stands on, if NPCs have to find their way in its own space.
+    #[inline]
+    pub(crate) fn deck_under(&self, at: Point) -> Option<&MovingPlatform> {
+        let mut decks = self
+            .decks
+            .iter()
+            .filter(|deck| !deck.is_slow() && !deck.is_cargo);
+        decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]))
+    }
+
+    /// The deck that someone who was at a point on the last tick stood on, if it has moved since.
+    pub(crate) fn deck_that_carries(&self, at: Point) -> Option<&MovingPlatform> {
+        let mut moving = self.decks.iter().filter(|deck| deck.still_for == 0.0);
+        moving.find(|deck| deck.has_surface(&deck.last_inverse, at, [UNDERFOOT; 2]))
+    }
+}

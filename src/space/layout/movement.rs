@@ -1,0 +1,372 @@
+//! What the level lets a body do, in metres: see, stand, walk straight, slide and fly.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Layout, deck::MovingPlatform};
+use crate::sim::{Plane, Point};
+use crate::space::{
+    Blocks,
+    geometry::solid::{Solid, Span},
+    level::passages::Passage,
+    nav::floors::{Floors, STRIDE},
+    walls::barriers::Barriers,
+};
+
+/// The height at which a line between two walkers is tested against a level's triangles.
+const WAIST: f32 = 0.9;
+/// Two heights that differ by this many metres or more are on different floors.
+pub(crate) const STOREY: f32 = 1.5;
+
+/// What a body takes up.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+pub(crate) struct Hull {
+    pub radius: f32,
+    /// How far above its feet the middle of a flyer is.
+    pub hover: Option<f32>,
+}
+
+impl Hull {
+    pub fn walker(radius: f32) -> Self {
+        Self {
+            radius,
+            hover: None,
+        }
+    }
+}
+
+impl Layout {
+    /// The share of the way along a sight line at which it is first blocked.
+    pub(crate) fn hit(&self, from: Point, to: Point) -> Option<f32> {
+        self.walls.sight_hit(from, to, &self.gates)
+    }
+
+    pub(crate) fn sees(&self, from: Point, to: Point) -> bool {
+        self.walls.sees(from, to, &self.gates)
+    }
+
+    /// Whether something solid stands between two who are near each other.
+    pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
+        let barriers = Barriers {
+            costs: None,
+            ..self.barriers(from, Hull::walker(0.0))
+        };
+        barriers.blocks_walk(from.ground, to.ground)
+            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+    }
+
+    /// Whether something solid keeps one from striking another, who may be standing on something.
+    pub(crate) fn stops_a_blow(&self, from: Point, to: Point) -> bool {
+        let barriers = Barriers {
+            costs: None,
+            ..self.barriers(from, Hull::walker(0.0))
+        };
+        barriers.blocks_blow(from.ground, to.ground)
+            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+    }
+
+    /// The point so many metres along a bearing, or the last before something that blocks sight.
+    pub(crate) fn along_sight(&self, from: Point, bearing: Vec2, metres: f32) -> Point {
+        /// The height of the line, and how far short of a wall it ends, in metres.
+        const LINE: (f32, f32) = (1.5, 0.35);
+        let eye = from.raised(LINE.0);
+        let hit = self.hit(eye, eye.moved(bearing * metres));
+        from.moved(bearing * hit.map_or(metres, |share| (share * metres - LINE.1).max(0.0)))
+    }
+
+    /// Whether a body can go straight from one point to another, with `flank` metres clear of
+    /// obstacles on each side of its middle.
+    pub(crate) fn is_lane_clear(&self, from: Point, to: Point, hull: Hull, flank: f32) -> bool {
+        if let Some(deck) = self.deck_of(from, hull) {
+            let [from, to] = [from, to].map(|at| deck.to_local(at));
+            return deck.layout(self).is_lane_clear(from, to, hull, flank);
+        }
+        let mut barriers = self.barriers(from, hull).for_one_at(from.ground);
+        let Some(hover) = hull.hover else {
+            let ends_there = |end: Point| (end.height - to.height).abs() < STOREY;
+            return (if flank > 0.0 {
+                barriers.is_lane_clear(from.ground, to.ground, flank)
+            } else {
+                !barriers.blocks_walk(from.ground, to.ground)
+            }) && self
+                .floors(hull.radius)
+                .is_none_or(|it| it.walk(from, to.ground).is_some_and(ends_there));
+        };
+        let there = self.barriers(to, hull).body;
+        barriers.body = Span {
+            bottom: there.bottom.min(barriers.body.bottom),
+            top: there.top.max(barriers.body.top),
+        };
+        let side = (to.ground - from.ground).normalize_or_zero().perp() * flank;
+        let strikes =
+            |side| self.strikes_mesh(from.raised(hover).moved(side), to.raised(hover).moved(side));
+        barriers.is_lane_clear(from.ground, to.ground, flank)
+            && ![Vec2::ZERO, side, -side].into_iter().any(strikes)
+    }
+
+    /// Whether a body that goes straight from one point to another passes the edge of an area that it minds.
+    pub(crate) fn passes_an_area(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
+        let minds =
+            |solid: &Solid, _: &_, _| solid.area.is_some_and(|kind| self.costs.rate(kind) != 1.0);
+        let passes = |side: f32| {
+            let flank = (to - from).normalize_or_zero().perp() * radius * side;
+            self.walls
+                .first_hit(from + flank, to + flank, minds)
+                .is_some()
+        };
+        self.has_areas() && [0.0, 0.5, -0.5].into_iter().any(passes)
+    }
+
+    /// Whether a body can take a short step as it is.
+    pub(crate) fn has_room(&self, at: Point, step: Vec2, hull: Hull) -> bool {
+        self.is_lane_clear(at, at.moved(step), hull, hull.radius)
+    }
+
+    pub(crate) fn is_inside(&self, at: Point, hull: Hull) -> bool {
+        self.barriers(at, hull).is_inside(at.ground)
+    }
+
+    /// The nearest point of an obstacle within `reach`.
+    #[inline]
+    pub(crate) fn wall_near(&self, at: Point, reach: f32, hull: Hull) -> Option<Vec2> {
+        self.barriers(at, hull).nearest_wall(at.ground, reach)
+    }
+
+    /// Whether a walker can stand at a point.
+    pub(crate) fn fits(&self, at: Point, radius: f32) -> bool {
+        let hull = Hull::walker(radius);
+        if let Some(deck) = self.deck_under(at) {
+            return deck.layout(self).fits(deck.to_local(at), radius);
+        }
+        let is_on = |floor: Point| {
+            floor.ground.distance(at.ground) < 0.02 && (floor.height - at.height).abs() < STOREY
+        };
+        !self.is_inside(at, hull)
+            && self.wall_near(at, radius, hull).is_none()
+            && self
+                .floors(radius)
+                .is_none_or(|it| it.under(at, 0.02).is_some_and(is_on))
+    }
+
+    /// Where a body ends up when it tries to move along the ground, sliding along walls.
+    pub(crate) fn shift(&self, from: Point, step: Vec2, hull: Hull) -> Point {
+        if let Some(deck) = self.deck_of(from, hull) {
+            let (from, step) = (deck.to_local(from), deck.step_to_local(step));
+            return deck.to_world(deck.layout(self).shift(from, step, hull));
+        }
+        let slid = |at: Point, step| {
+            let barriers = self.barriers(at, hull).for_one_at(at.ground);
+            barriers.slide(at.ground, step, hull.radius)
+        };
+        let floors = hull
+            .hover
+            .is_none()
+            .then(|| self.floors(hull.radius))
+            .flatten();
+        let Some(floors) = floors else {
+            let end = Point::new(slid(from, step), from.height);
+            if !self.walls.has_floors() {
+                return end;
+            }
+            let ends = [
+                end.ground,
+                end.ground.with_y(from.ground.y),
+                end.ground.with_x(from.ground.x),
+            ];
+            let mut ends = ends.into_iter().map(|end| Point::new(end, from.height));
+            return ends
+                .find(|&to| self.clears_mesh(from, to, hull))
+                .unwrap_or(from);
+        };
+        let strides = (step.length() / STRIDE).ceil().clamp(1.0, 256.0);
+        let step = (step / strides).clamp_length_max(STRIDE);
+        let waist = WAIST
+            .max(self.tuning.floors.step() + 0.05)
+            .min(self.tuning.floors.headroom * 0.95);
+        self.settled((0..strides as u16).fold(from, |at, _| {
+            // One that is off the floor heads back to it, but through nothing but what has landed on it.
+            let next = floors.stride(at, slid(at, step) - at.ground);
+            if self.strikes_mesh(at.raised(waist), next.raised(waist))
+                && !self.walls.meshes.encloses(at.raised(waist))
+            {
+                at
+            } else {
+                next
+            }
+        }))
+    }
+
+    /// A step that physics is to take, changed to keep out of forbidden areas and to back away from one
+    /// that the body has been pushed against.
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
+        let barriers = Barriers {
+            only_areas: true,
+            ..self.barriers(from, hull).for_one_at(from.ground)
+        };
+        barriers.slide(from.ground, step, hull.radius) - from.ground
+    }
+
+    /// A goal as it is, or if it is in a shut door, the spot before that door on a walker's side.
+    pub(crate) fn before_any_door(&self, goal: Point, walker: Point, hull: Hull) -> Point {
+        let passages = &self.walls.passages;
+        let door = (!passages.is_empty())
+            .then(|| self.barriers(goal, hull).leaf_at(goal.ground))
+            .flatten();
+        match door.and_then(|id| passages.iter().find(|it| it.id() == id)) {
+            Some(&Passage::Doorway { posts: [a, b], .. }) => {
+                let across = (b - a).perp().normalize_or_zero();
+                goal.moved(
+                    across * (hull.radius + 0.15).copysign(across.dot(walker.ground - goal.ground)),
+                )
+            }
+            _ => goal,
+        }
+    }
+
+    /// Where a flyer ends up when it tries to rise or sink.
+    pub(crate) fn lift(&self, from: Point, metres: f32, hull: Hull) -> Point {
+        let to = from.raised(metres);
+        let is_free = self.clears_mesh(from, to, hull)
+            && (self.is_inside(from, hull) || !self.is_inside(to, hull));
+        if is_free { to } else { from }
+    }
+
+    /// The floor that a point is over, if the level has floors and one is near.
+    pub(crate) fn floor_under(&self, at: Point, radius: f32) -> Option<Point> {
+        if let Some(deck) = self.deck_under(at) {
+            return Some(deck.to_world(deck.layout(self).floor_under(deck.to_local(at), radius)?));
+        }
+        Some(self.settled(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
+    }
+
+    /// Each floor above and below a position, the nearest first. On flat ground it is only itself.
+    pub(crate) fn storeys_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
+        let Some(floors) = self.floors(radius) else {
+            return vec![position];
+        };
+        let at = self.axes.point(position);
+        let mut heights = if at.is_usable() {
+            floors.heights(at.ground)
+        } else {
+            Vec::new()
+        };
+        heights.sort_by_key(|height| (height - at.height).abs().to_bits());
+        heights
+            .iter()
+            .map(|&height| {
+                self.axes
+                    .position(self.settled(Point::new(at.ground, height)))
+            })
+            .collect()
+    }
+
+    /// Whether any triangles stop movement.
+    pub(crate) fn has_mesh(&self) -> bool {
+        self.walls.has_floors()
+    }
+
+    #[inline]
+    pub(crate) fn has_areas(&self) -> bool {
+        self.walls.has_areas()
+    }
+
+    /// Whether NPCs walk on the level's triangles.
+    #[inline]
+    pub(crate) fn has_floors(&self) -> bool {
+        #[cfg(feature = "navmesh")]
+        return self.meshes.has_floors();
+        #[cfg(not(feature = "navmesh"))]
+        false
+    }
+
+    pub(crate) fn floors(&self, radius: f32) -> Option<Arc<dyn Floors>> {
+        #[cfg(feature = "navmesh")]
+        if self.has_floors() {
+            return Some(self.meshes.get(crate::space::Agent::plain(radius)));
+        }
+        _ = radius;
+        None
+    }
+
+    /// The height of a step that a walker is about to run into, if there is one.
+    #[cfg(feature = "avian3d")]
+    pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
+        /// Metres between the places at which the floor is measured.
+        const APART: f32 = 0.05;
+        /// A rise that is this many metres more than the one before is a step, and not a slope.
+        const LEAST: f32 = 0.02;
+        let climb = self.tuning.floors.step() + LEAST;
+        let floor = |metres: f32| {
+            self.walls
+                .meshes
+                .surface(at.moved(way * metres), climb, climb)
+        };
+        let reach = radius + APART * 3.0;
+        let mut last = (floor(0.0).unwrap_or(at.height), None);
+        floor(reach).filter(|&ahead| ahead > last.0 + LEAST)?;
+        let heights =
+            (1..=(reach / APART).ceil() as u16).filter_map(|index| floor(f32::from(index) * APART));
+        let steps = heights.filter(|&height| {
+            let rise = height - last.0;
+            let before = std::mem::replace(&mut last, (height, Some(rise))).1;
+            rise > before.unwrap_or(APART).max(0.0) + LEAST
+        });
+        steps.reduce(f32::max)
+    }
+
+    /// A navmesh runs on under bumps that are lower than a step.
+    fn settled(&self, at: Point) -> Point {
+        let surface = self.walls.meshes.surface(at, 0.3, 0.3);
+        Point::new(at.ground, surface.unwrap_or(at.height))
+    }
+
+    /// The deck that a body stands on. A flyer stands on none.
+    #[inline]
+    fn deck_of(&self, at: Point, hull: Hull) -> Option<&MovingPlatform> {
+        self.deck_under(at).filter(|_| hull.hover.is_none())
+    }
+
+    fn clears_mesh(&self, from: Point, to: Point, hull: Hull) -> bool {
+        let nose = (Vec3::from(to) - Vec3::from(from)).normalize_or_zero() * hull.radius * 0.8;
+        let hover = hull.hover.unwrap_or(WAIST);
+        !self.strikes_mesh(
+            from.raised(hover),
+            to.raised(hover + nose.y).moved(nose.xz()),
+        )
+    }
+
+    fn strikes_mesh(&self, from: Point, to: Point) -> bool {
+        self.walls.meshes.hit(from, to, Blocks::movement).is_some()
+    }
+
+    #[inline]
+    fn barriers(&self, at: Point, hull: Hull) -> Barriers<'_> {
+        let between = |low: f32, high: f32| Span {
+            bottom: at.height + low,
+            top: at.height + high,
+        };
+        let body = match hull.hover {
+            // With no heights, a flyer is over everything that has a top.
+            Some(_) if self.axes.plane() == Plane::Xy => Span {
+                bottom: f32::MAX,
+                top: f32::MAX,
+            },
+            Some(hover) => between(hover - hull.radius, hover + hull.radius),
+            None if self.walls.has_floors() => {
+                between(Span::UNDERFOOT, self.tuning.floors.headroom)
+            }
+            None => Span::ALL,
+        };
+        Barriers {
+            walls: &self.walls,
+            gates: &self.gates,
+            body,
+            flies: hull.hover.is_some(),
+            only_areas: false,
+            costs: (self.has_areas() && hull.hover.is_none()).then_some(&self.costs),
+        }
+    }
+}

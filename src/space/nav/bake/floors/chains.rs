@@ -1,0 +1,88 @@
+//! Joining the stretches where a floor ends into lines, with no more corners than they need.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use super::edges::End;
+use crate::space::nav::bake::{
+    clipping::{area, nearest_on},
+    offset::Chain,
+};
+
+/// A stretch goes on with one that begins within this many metres of its end.
+const JOINT: f64 = 0.008;
+/// A corner that is within this many metres of the line without it is left out.
+const STRAIGHT: f64 = 0.004;
+
+pub(crate) fn join(ends: &[End]) -> Vec<Chain> {
+    let mut starts = Vec::from_iter(0..ends.len());
+    starts.sort_by(|&a, &b| ends[a].from.x.total_cmp(&ends[b].from.x));
+    let (mut next, mut is_taken) = (vec![None; ends.len()], vec![false; ends.len()]);
+    for (index, end) in ends.iter().enumerate() {
+        let first = starts.partition_point(|&other| ends[other].from.x < end.to.x - JOINT);
+        let near = starts[first..]
+            .iter()
+            .take_while(|&&other| ends[other].from.x <= end.to.x + JOINT);
+        let gap = |other: usize| ends[other].from.xz().distance(end.to.xz());
+        let near = near
+            .copied()
+            .filter(|&other| other != index && !is_taken[other] && gap(other) <= JOINT);
+        next[index] = near.min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+        next[index].inspect(|&other| is_taken[other] = true);
+    }
+
+    // Lines with two ends first. What is left goes round.
+    let (mut chains, mut is_used) = (Vec::new(), vec![false; ends.len()]);
+    let heads = (0..ends.len()).filter(|&index| !is_taken[index]);
+    for first in heads.chain(0..ends.len()) {
+        let (mut corners, mut is_level, mut at) = (Vec::new(), true, Some(first));
+        while let Some(index) = at.filter(|&index| !std::mem::replace(&mut is_used[index], true)) {
+            is_level &= (ends[index].from.y - ends[first].from.y).abs() < 0.05;
+            corners.push(ends[index].from.xz());
+            at = next[index];
+            corners.extend(at.is_none().then(|| ends[index].to.xz()));
+        }
+        if corners.is_empty() {
+            continue;
+        }
+        chains.extend(if at.is_none() {
+            Chain::open(simplified(&corners))
+        } else {
+            closed(corners, is_level)
+        });
+    }
+    chains
+}
+
+/// A level line round an obstacle has none of the same floor inside it.
+fn closed(mut corners: Vec<DVec2>, is_level: bool) -> Option<Chain> {
+    // The least point is a true corner, so it may be kept.
+    let rank = |index: &usize| corners[*index].dot(DVec2::new(1.0, 0.37));
+    let least = (0..corners.len()).min_by(|a, b| rank(a).total_cmp(&rank(b)))?;
+    corners.rotate_left(least);
+    corners.push(corners[0]);
+    let mut corners = simplified(&corners);
+    if is_level && area(&corners) < 0.0 {
+        corners.reverse();
+        Chain::filled(corners)
+    } else {
+        Chain::closed(corners)
+    }
+}
+
+/// By the method of Douglas and Peucker.
+fn simplified(line: &[DVec2]) -> Vec<DVec2> {
+    let (mut kept, mut open) = (vec![line[0]], vec![(0, line.len() - 1)]);
+    while let Some((first, last)) = open.pop() {
+        let gap =
+            |index: usize| nearest_on(line[first], line[last], line[index]).distance(line[index]);
+        let furthest = (first + 1..last)
+            .map(|index| (gap(index), index))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        match furthest.filter(|furthest| furthest.0 > STRAIGHT) {
+            Some((_, index)) => open.extend([(index, last), (first, index)]),
+            None => kept.push(line[last]),
+        }
+    }
+    kept
+}

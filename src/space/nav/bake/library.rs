@@ -1,0 +1,117 @@
+//! Prebaked navmesh tiles: the file format, and looking a tile up by its inputs.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    sync::{
+        Arc, PoisonError, RwLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use bevy::prelude::*;
+use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Bake, REVISION, draft::Draft};
+
+const MARK: &[u8; 8] = b"AIDIRNAV";
+/// The most bytes that the tiles of one file may take.
+const LARGEST: usize = 1 << 30;
+
+/// Navmesh tiles that were baked beforehand, so that a shipped game bakes none.
+///
+/// Every one that is loaded as an asset, from a `.navmesh` file, or is on an entity, is used. A tile is
+/// known by the shapes that it was baked from, so one that no longer fits the level is passed over, and
+/// a run is the same with or without it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::{prelude::*, space::{BakedNavMesh, Layout}};
+/// fn bake(layout: &Layout, types: &NpcTypes) -> Vec<u8> {
+///     let radii = types.iter().map(|(_, kind)| kind.figure.radius);
+///     BakedNavMesh::of(layout, radii).to_bytes()
+/// }
+/// ```
+#[derive(Asset, Component, TypePath, Clone, Debug, Default)]
+pub struct BakedNavMesh(pub(crate) Arc<BTreeMap<u64, Draft>>);
+
+/// Why a file is not a [`BakedNavMesh`].
+#[derive(thiserror::Error, Debug)]
+#[non_exhaustive]
+pub enum BakedNavMeshError {
+    /// It does not begin as one does.
+    #[error("it is not a baked navmesh")]
+    NotANavMesh,
+    /// It was cut short or changed.
+    #[error("the baked navmesh is damaged or cut short, and must be baked again")]
+    Damaged,
+    /// It could not be read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl BakedNavMesh {
+    /// How many tiles it has, over all radii.
+    pub fn tiles(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The contents of a `.navmesh` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let packed = compress_to_vec(&postcard::to_allocvec(&*self.0).unwrap_or_default(), 6);
+        [
+            &MARK[..],
+            &REVISION.to_le_bytes(),
+            &xxh3_64(&packed).to_le_bytes(),
+            &packed,
+        ]
+        .concat()
+    }
+
+    /// Reads a `.navmesh` file. One from a release that bakes differently is logged and gives no tiles,
+    /// so that the game bakes its own.
+    pub fn from_bytes(file: &[u8]) -> Result<Self, BakedNavMeshError> {
+        use BakedNavMeshError::{Damaged, NotANavMesh};
+        let rest = file.strip_prefix(MARK).ok_or(NotANavMesh)?;
+        let (&revision, rest) = rest.split_first_chunk().ok_or(Damaged)?;
+        let (&checksum, packed) = rest.split_first_chunk().ok_or(Damaged)?;
+        if xxh3_64(packed) != u64::from_le_bytes(checksum) {
+            return Err(Damaged);
+        }
+        if u32::from_le_bytes(revision) != REVISION {
+            warn!("a baked navmesh is from another release, so its tiles are baked again");
+            return Ok(Self::default());
+        }
+        let contents = decompress_to_vec_with_limit(packed, LARGEST).map_err(|_| Damaged)?;
+        let drafts: BTreeMap<u64, Draft> = postcard::from_bytes(&contents).map_err(|_| Damaged)?;
+        drafts
+            .values()
+            .all(Draft::is_sound)
+            .then(|| Self(Arc::new(drafts)))
+            .ok_or(Damaged)
+    }
+}
+
+/// Where tiles come from. Every state of one level shares it.
+#[derive(Debug, Default)]
+pub(crate) struct Library {
+    pub(crate) stock: RwLock<Vec<BakedNavMesh>>,
+    pub(crate) baked: AtomicU64,
+}
+
+impl Library {
+    pub fn draft(&self, bake: &Bake) -> Draft {
+        let stock = self
+            .stock
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let digest = (!stock.is_empty()).then(|| bake.digest());
+        let kept = digest.and_then(|digest| stock.iter().find_map(|asset| asset.0.get(&digest)));
+        kept.cloned().unwrap_or_else(|| {
+            self.baked.fetch_add(1, Relaxed);
+            bake.run()
+        })
+    }
+}

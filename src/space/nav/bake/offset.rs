@@ -1,0 +1,181 @@
+//! Growing the edges of the ground by an agent's radius.
+
+use bevy::math::{
+    DVec2,
+    bounding::{BoundingVolume, IntersectsVolume},
+};
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::clipping::{nearest_on, sides};
+use crate::space::geometry::bvh::{Bvh, box_around};
+
+/// A closed outline. Several add up by the non-zero winding rule.
+pub(crate) type Ring = Vec<DVec2>;
+
+/// The cosine of the widest turn that one mitre goes round: a little over a right angle.
+const COARSE: f64 = -0.02;
+
+/// Something that an agent's middle keeps a radius away from.
+pub(crate) struct Chain {
+    /// They go round, so a line is listed there and back.
+    corners: Vec<DVec2>,
+    /// Whether the ground inside it is walked on too.
+    is_hollow: bool,
+}
+
+impl Chain {
+    /// An anticlockwise outline, and all that is inside it.
+    pub fn filled(mut corners: Vec<DVec2>) -> Option<Self> {
+        let is_same = |a: &DVec2, b: &DVec2| a.distance_squared(*b) < 1e-12;
+        corners.dedup_by(|a, b| is_same(a, b));
+        let first = *corners.first()?;
+        corners.pop_if(|last| is_same(last, &first));
+        if corners.len() < 2 {
+            corners = vec![first, first + DVec2::X * 1e-3];
+        }
+        Some(Self {
+            corners,
+            is_hollow: false,
+        })
+    }
+
+    /// A closed line, with ground on both sides.
+    pub fn closed(corners: Vec<DVec2>) -> Option<Self> {
+        Some(Self {
+            is_hollow: true,
+            ..Self::filled(corners)?
+        })
+    }
+
+    pub fn corners(&self) -> &[DVec2] {
+        &self.corners
+    }
+
+    /// A line with two ends.
+    #[cfg(feature = "recast")]
+    pub fn open(mut corners: Vec<DVec2>) -> Option<Self> {
+        let back = Vec::from_iter(corners.iter().rev().skip(1).copied());
+        corners.extend(back);
+        Self::filled(corners)
+    }
+}
+
+/// A corner is mitred, which makes few polygons. Where the mitre might close a gap that a round agent
+/// fits through, the corner is rounded in several.
+#[derive(Clone, Copy)]
+pub(crate) struct Offset {
+    radius: f64,
+    /// The cosine of the widest turn that one mitre of a rounded corner goes round.
+    fine: f64,
+}
+
+/// The sides of all chains, for telling where a gap is tight.
+struct Surroundings {
+    sides: Vec<(DVec2, DVec2)>,
+    bvh: Bvh,
+}
+
+fn lifted(at: DVec2) -> Vec3 {
+    at.as_vec2().extend(0.0)
+}
+
+impl Offset {
+    /// A right angle is rounded in at least `parts` mitres.
+    pub fn new(radius: f32, parts: u32) -> Self {
+        let halve = |cosine: f64, _| ((1.0 + cosine) / 2.0).sqrt();
+        Self {
+            radius: radius.into(),
+            fine: (0..parts.next_power_of_two().ilog2()).fold(COARSE, halve),
+        }
+    }
+
+    /// Rings that cover everything within the radius of some chains.
+    pub fn grow(&self, chains: &[Chain]) -> Vec<Ring> {
+        let all = Vec::from_iter(chains.iter().flat_map(|chain| sides(&chain.corners)));
+        let boxes = Vec::from_iter(all.iter().map(|&(a, b)| box_around([a, b].map(lifted))));
+        let around = Surroundings {
+            sides: all,
+            bvh: Bvh::new(&boxes),
+        };
+        let mut rings = Vec::new();
+        for chain in chains {
+            rings.push(self.ring(&chain.corners, &around));
+            if chain.is_hollow {
+                let reversed = Vec::from_iter(chain.corners.iter().rev().copied());
+                rings.push(self.ring(&reversed, &around));
+            }
+        }
+        rings
+    }
+
+    /// An outline moved to its right.
+    fn ring(&self, corners: &[DVec2], around: &Surroundings) -> Ring {
+        let mut ring = Vec::with_capacity(corners.len() + 4);
+        let mut before = corners[0] - corners[corners.len() - 1];
+        for (corner, next) in sides(corners) {
+            let after = next - corner;
+            let [inward, onward] = [before, after].map(DVec2::normalize);
+            let (from, to) = (-inward.perp(), -onward.perp());
+            let (sine, cosine) = (inward.perp_dot(onward), inward.dot(onward));
+            if sine >= 0.0 || cosine < -0.999_999 {
+                let middle = (from + to + inward - onward).normalize();
+                let mut tips = self.mitres(corner, [from, middle, to], COARSE);
+                if cosine < self.fine && tips.iter().any(|&tip| self.is_tight(corner, tip, around))
+                {
+                    tips = self.mitres(corner, [from, middle, to], self.fine);
+                }
+                ring.extend(tips);
+            } else if -sine * self.radius
+                < (1.0 + cosine) * before.length().min(after.length()) / 2.0
+            {
+                ring.push(corner + (from + to) * self.radius / (1.0 + cosine));
+            } else {
+                // The two moved sides do not meet. Going by the corner keeps the winding right.
+                ring.extend([
+                    corner + from * self.radius,
+                    corner,
+                    corner + to * self.radius,
+                ]);
+            }
+            before = after;
+        }
+        ring
+    }
+
+    /// The corners of a polygon that goes round a corner, from one normal by another to a third.
+    fn mitres(
+        &self,
+        corner: DVec2,
+        [from, middle, to]: [DVec2; 3],
+        widest: f64,
+    ) -> SmallVec<[DVec2; 4]> {
+        if from.dot(to) >= widest {
+            return SmallVec::from_slice(&[
+                corner + (from + to) * self.radius / (1.0 + from.dot(to))
+            ]);
+        }
+        let half =
+            |(a, b): (DVec2, DVec2)| self.mitres(corner, [a, (a + b).normalize(), b], widest);
+        [(from, middle), (middle, to)]
+            .into_iter()
+            .flat_map(half)
+            .collect()
+    }
+
+    /// Whether an agent may fit between a corner and some side, and a mitre's tip be in its way.
+    fn is_tight(&self, corner: DVec2, tip: DVec2, around: &Surroundings) -> bool {
+        let reach = self.radius * 1.45 + 0.02;
+        let near = box_around([lifted(tip)]).grow(Vec3A::splat(reach as f32 + 0.01));
+        let mut is_tight = false;
+        around.bvh.visit(
+            |bounds| bounds.intersects(&near),
+            |index| {
+                let (a, b) = around.sides[index];
+                let gap = |at| nearest_on(a, b, at).distance(at);
+                is_tight = is_tight || (gap(tip) < reach && gap(corner) > self.radius * 1.9);
+            },
+        );
+        is_tight
+    }
+}

@@ -1,0 +1,236 @@
+//! The queue of NPCs that want a path, which the navmesh or the game answers.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::agent::{Agent, JumpLimits};
+use crate::sim::{Axes, StableId};
+use crate::space::{LinkKind, LinkKinds};
+
+/// The way to a goal.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+pub struct Path {
+    steps: Vec<PathStep>,
+    is_partial: bool,
+}
+
+/// One step of a [`Path`].
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PathStep {
+    /// Walk in a straight line to this position.
+    Walk(Vec3),
+    /// Stop, announce a `Crossing`, and wait for the game. See [`Path::then_cross`].
+    #[non_exhaustive]
+    Cross {
+        /// The entity of the door or the link. A jump that the bake found has an id, and no entity.
+        link: StableId,
+        /// What crossing it takes.
+        kind: LinkKind,
+        /// The far end. For a door it is the doorway.
+        to: Vec3,
+    },
+}
+
+impl PathStep {
+    /// Where the step ends.
+    pub fn end(&self) -> Vec3 {
+        let (Self::Walk(end) | Self::Cross { to: end, .. }) = self;
+        *end
+    }
+}
+
+impl Path {
+    /// A path through these corners. The start is not one of them, and the goal is the last.
+    pub fn walk(corners: impl IntoIterator<Item = Vec3>) -> Self {
+        Self::default().then_walk(corners)
+    }
+
+    /// Goes on through these corners.
+    pub fn then_walk(mut self, corners: impl IntoIterator<Item = Vec3>) -> Self {
+        self.steps.extend(corners.into_iter().map(PathStep::Walk));
+        self
+    }
+
+    /// Goes on over a link, which may be any entity with a [`StableId`]. An NPC asks for a new path
+    /// from the far side.
+    pub fn then_cross(mut self, link: StableId, kind: LinkKind, to: Vec3) -> Self {
+        self.steps.push(PathStep::Cross { link, kind, to });
+        self
+    }
+
+    /// Says that it goes only part of the way. An NPC asks for more before it gets to the end.
+    pub fn partial(self) -> Self {
+        Self {
+            is_partial: true,
+            ..self
+        }
+    }
+
+    /// Whether it goes only part of the way.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// The steps, in order.
+    pub fn steps(&self) -> &[PathStep] {
+        &self.steps
+    }
+
+    /// The same with each position put somewhere else.
+    #[cfg(feature = "navmesh")]
+    pub(crate) fn moved(mut self, place: impl Fn(Vec3) -> Vec3) -> Self {
+        for PathStep::Walk(end) | PathStep::Cross { to: end, .. } in &mut self.steps {
+            *end = place(*end);
+        }
+        self
+    }
+
+    /// Its length in metres when walked from `start`.
+    pub fn length(&self, start: Vec3, axes: &Axes) -> f32 {
+        let ends = self.steps.iter().map(PathStep::end);
+        let starts = [start].into_iter().chain(ends.clone());
+        starts.zip(ends).map(|(a, b)| axes.distance(a, b)).sum()
+    }
+}
+
+/// Why there is no path.
+#[derive(thiserror::Error, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoPath {
+    /// The start is not near walkable ground.
+    #[error("the start is not near walkable ground")]
+    StartOffMesh,
+    /// The goal is not near walkable ground.
+    #[error("the goal is not near walkable ground")]
+    GoalOffMesh,
+    /// No way between them is wide enough.
+    #[error("no way to the goal is wide enough")]
+    Unreachable,
+}
+
+/// Names one request, so that an answer that comes too late is dropped.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PathTicket {
+    npc: StableId,
+    serial: u32,
+}
+
+impl PathTicket {
+    /// The NPC that asked.
+    pub fn npc(&self) -> StableId {
+        self.npc
+    }
+
+    pub(crate) fn serial(&self) -> u32 {
+        self.serial
+    }
+}
+
+/// An NPC's wish for a path.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathRequest {
+    /// To be handed back with the answer.
+    pub ticket: PathTicket,
+    /// Where the NPC is.
+    pub from: Vec3,
+    /// Where it wants to be.
+    pub to: Vec3,
+    /// The clearance it needs, in metres.
+    pub radius: f32,
+    /// The kinds of link that it can use.
+    pub uses: LinkKinds,
+    /// No way was found to this goal before, so the path may end as near to it as there is a way.
+    pub or_closest: bool,
+    pub(crate) shunned: AvoidedLinks,
+    pub(crate) jumps: JumpLimits,
+    /// The digest of the NPC's own costs of areas.
+    pub(crate) costs: u64,
+}
+
+/// The links that an NPC has lately failed to cross, the latest first.
+pub(crate) type AvoidedLinks = [Option<StableId>; 4];
+
+/// The requests for paths that nobody has taken yet, oldest first.
+///
+/// To supply paths, add a system to [`BackendSystems::Paths`](crate::sim::BackendSystems::Paths)
+/// that [takes](Self::take) requests and [answers](Self::answer) them, on that tick or a later one.
+/// What it leaves goes to the navmesh, or without that feature gets a straight line.
+#[derive(Resource, Reflect, Serialize, Deserialize, Default, Debug)]
+#[reflect(Resource)]
+#[type_path = "bevy_ai_director::space::paths"]
+pub struct PathRequests {
+    queue: VecDeque<StableId>,
+    waiting: BTreeMap<StableId, PathRequest>,
+    answers: Vec<(PathTicket, Result<Path, NoPath>)>,
+}
+
+impl PathRequests {
+    /// Takes the oldest request, which the caller must then answer.
+    pub fn take(&mut self) -> Option<PathRequest> {
+        std::iter::from_fn(|| self.queue.pop_front()).find_map(|npc| self.waiting.remove(&npc))
+    }
+
+    /// How many are waiting to be taken.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Answers a request.
+    pub fn answer(&mut self, ticket: PathTicket, path: Result<Path, NoPath>) {
+        self.answers.push((ticket, path));
+    }
+
+    /// Queues a request. One that the same NPC still has waiting gives up its place to it.
+    pub(crate) fn ask(&mut self, request: PathRequest) {
+        if self.waiting.insert(request.ticket.npc, request).is_none() {
+            self.queue.push_back(request.ticket.npc);
+        }
+    }
+
+    /// Those that are waiting, in no particular order.
+    #[cfg(feature = "navmesh")]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &PathRequest> {
+        self.waiting.values()
+    }
+
+    /// Undoes the last [`Self::take`].
+    #[cfg(feature = "navmesh")]
+    pub(crate) fn put_back(&mut self, request: PathRequest) {
+        self.waiting.insert(request.ticket.npc, request);
+        self.queue.push_front(request.ticket.npc);
+    }
+
+    pub(crate) fn answers(&mut self) -> impl Iterator<Item = (PathTicket, Result<Path, NoPath>)> {
+        self.answers.drain(..)
+    }
+}
+
+impl PathRequest {
+    /// Whether its path may lead over a link: the NPC can use the kind, and has not just failed there.
+    pub fn may_cross(&self, link: StableId, kind: LinkKind) -> bool {
+        self.uses.contains(kind) && !self.shunned.contains(&Some(link))
+    }
+
+    pub(crate) fn new(npc: StableId, serial: u32, from: Vec3, to: Vec3, agent: Agent) -> Self {
+        Self {
+            ticket: PathTicket { npc, serial },
+            from,
+            to,
+            radius: agent.radius,
+            uses: agent.uses,
+            or_closest: false,
+            shunned: default(),
+            jumps: agent.jumps,
+            costs: 0,
+        }
+    }
+
+    #[cfg(feature = "navmesh")]
+    pub(crate) fn agent(&self) -> Agent {
+        Agent::new(self.radius, self.uses, self.jumps)
+    }
+}

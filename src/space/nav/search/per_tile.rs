@@ -1,0 +1,50 @@
+//! What a search keeps for each portal or polygon. Only the tiles that it comes to take any room.
+
+use std::ops::Range;
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+
+use crate::space::nav::mesh::tile_set::TileKey;
+
+pub(crate) struct PerTile<T> {
+    blocks: HashMap<TileKey, Range<usize>>,
+    items: Vec<T>,
+}
+
+impl<T> Default for PerTile<T> {
+    fn default() -> Self {
+        Self {
+            blocks: default(),
+            items: Vec::new(),
+        }
+    }
+}
+
+impl<T: Clone + Default> PerTile<T> {
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.items.clear();
+    }
+
+    /// A tile's items, of which it has `count`.
+    #[inline]
+    pub fn block(&mut self, tile: TileKey, count: usize) -> &mut [T] {
+        let range = self.blocks.entry(tile).or_insert_with(|| {
+            let first = self.items.len();
+            self.items.resize(first + count, T::default());
+            first..first + count
+        });
+        &mut self.items[range.clone()]
+    }
+
+    #[inline]
+    pub fn get(&self, tile: TileKey, index: u32) -> Option<&T> {
+        self.items[self.blocks.get(&tile)?.clone()].get(index as usize)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, tile: TileKey, index: u32) -> Option<&mut T> {
+        self.items[self.blocks.get(&tile)?.clone()].get_mut(index as usize)
+    }
+}

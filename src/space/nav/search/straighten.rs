@@ -1,0 +1,107 @@
+//! Taking the bends out of a path that go round nothing.
+//!
+//! A search keeps one way to each portal, so it can pass the corner of a tile on the wrong side. Leading
+//! the corridor round the other side makes the string shorter, until it bends only at walls.
+
+use std::borrow::Cow;
+
+use bevy::prelude::*;
+
+use super::funnel::{Corners, pull};
+use crate::space::nav::{
+    access::Access,
+    mesh::{NavMesh, portal::Portal},
+};
+
+/// The most times that a string is pulled again.
+const MOST_PASSES: usize = 12;
+/// The most polygons that meet at one corner.
+const MOST_AROUND: usize = 32;
+
+/// The corners of the shortest way along a corridor or beside it, and the corridor that they go by.
+pub(crate) fn pull_straight<'a>(
+    (mesh, access): (&NavMesh, &Access),
+    start: Vec2,
+    corridor: &'a [Portal],
+    goal: Vec2,
+) -> (Corners, Cow<'a, [Portal]>) {
+    let mut corridor = Cow::Borrowed(corridor);
+    let mut corners = pull(start, &corridor, goal);
+    for _ in 0..MOST_PASSES {
+        // From the end, so that the indices of the rest hold.
+        let mut changed_from = usize::MAX;
+        for &(at, index) in corners
+            .iter()
+            .rev()
+            .skip(1)
+            .filter(|corner| is_on_a_cell_corner(corner.0))
+        {
+            if let Some((run, others)) = other_way_round((mesh, access), &corridor, at, index)
+                && run.end <= changed_from
+            {
+                changed_from = run.start;
+                corridor.to_mut().splice(run, others);
+            }
+        }
+        if changed_from == usize::MAX {
+            break;
+        }
+        cut_loops(corridor.to_mut());
+        corners = pull(start, &corridor, goal);
+    }
+    (corners, corridor)
+}
+
+/// Tiles, and the cells that a bake divides them into, have their corners on sixteenths of a metre.
+fn is_on_a_cell_corner(at: Vec2) -> bool {
+    let sixteenths = (at * 16.0).abs() + 0.07;
+    (sixteenths - sixteenths.as_ivec2().as_vec2()).max_element() < 0.14
+}
+
+/// The portals of a corridor that turn about a corner, and those that lead round its other side, if
+/// that is all open ground of one cost.
+fn other_way_round(
+    (mesh, access): (&NavMesh, &Access),
+    corridor: &[Portal],
+    corner: Vec2,
+    index: usize,
+) -> Option<(std::ops::Range<usize>, Vec<Portal>)> {
+    let is_at = |portal: &Portal, left: bool| {
+        (if left { portal.left } else { portal.right }).distance_squared(corner) < 5e-5
+    };
+    let is_left = is_at(corridor.get(index)?, true);
+    let turns = |portal: &&Portal| is_at(portal, is_left);
+    let first = index - corridor[..index].iter().rev().take_while(turns).count();
+    let run = first..index + corridor[index..].iter().take_while(turns).count();
+    let (mut polygon, last) = (corridor[first].from, corridor[run.clone()].last()?.to);
+    let rate = mesh.rate(polygon, access);
+    let is_plain = |portal: &Portal| portal.gate.is_none() && mesh.rate(portal.to, access) == rate;
+    corridor[run.clone()].iter().all(is_plain).then_some(())?;
+    let mut others = Vec::new();
+    while polygon != last {
+        let graph = mesh
+            .graph(polygon.tile)
+            .filter(|_| others.len() < MOST_AROUND)?;
+        let mut portals = graph.portals[graph.portals_of(polygon.index)].iter();
+        let next = portals.find(|portal| is_at(portal, !is_left) && is_plain(portal))?;
+        others.push(next.clone());
+        polygon = next.to;
+    }
+    Some((run, others))
+}
+
+/// A polygon is convex, so a way that comes back into one need not have left it.
+fn cut_loops(corridor: &mut Vec<Portal>) {
+    let mut kept: Vec<Portal> = Vec::with_capacity(corridor.len());
+    for portal in corridor.drain(..) {
+        let recent = kept.len().saturating_sub(MOST_AROUND);
+        match kept[recent..]
+            .iter()
+            .position(|earlier| earlier.from == portal.to)
+        {
+            Some(left_at) => kept.truncate(recent + left_at),
+            None => kept.push(portal),
+        }
+    }
+    *corridor = kept;
+}

@@ -1,0 +1,204 @@
+//! What one entity adds to the level.
+
+use std::sync::Arc;
+
+use bevy::ecs::query::QueryData;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+
+use crate::sim::{Axes, Point, StableId};
+use crate::space::{
+    Area, Blocks, Door, LevelMesh, NavLink, Obstacle, TileGrid,
+    geometry::{
+        placed_mesh::PlacedMesh,
+        solid::{Solid, Span, sides},
+        sparse_grid::keys_in,
+    },
+    level::passages::Passage,
+    walls::Walls,
+};
+
+#[derive(Default)]
+pub(crate) struct Piece {
+    pub solids: Vec<Arc<Solid>>,
+    /// The ground that its grid covers.
+    pub covers: Option<Rect>,
+    pub mesh: Option<Arc<PlacedMesh>>,
+    pub passage: Option<Passage>,
+    /// The height of its transform, in metres.
+    height: f32,
+}
+
+#[derive(QueryData)]
+pub(crate) struct Parts {
+    id: Option<Ref<'static, StableId>>,
+    obstacle: Option<Ref<'static, Obstacle>>,
+    grid: Option<Ref<'static, TileGrid>>,
+    mesh: Option<Ref<'static, LevelMesh>>,
+    area: Option<Ref<'static, Area>>,
+    door: Option<Ref<'static, Door>>,
+    link: Option<Ref<'static, NavLink>>,
+}
+
+pub(crate) type HasShape = Or<(
+    With<Obstacle>,
+    With<TileGrid>,
+    With<LevelMesh>,
+    With<Area>,
+    With<Door>,
+    With<NavLink>,
+)>;
+
+pub(crate) type IsChanged = Or<(
+    Changed<Transform>,
+    Changed<ChildOf>,
+    Changed<StableId>,
+    Changed<Obstacle>,
+    Changed<TileGrid>,
+    Changed<LevelMesh>,
+    Changed<Area>,
+    Changed<Door>,
+    Changed<NavLink>,
+)>;
+
+impl PartsItem<'_, '_> {
+    /// For each part that it has, whether that was edited.
+    pub fn edits(&self) -> [Option<bool>; 6] {
+        let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
+        [
+            self.obstacle.as_ref().map(Ref::is_changed),
+            self.grid.as_ref().map(Ref::is_changed),
+            self.mesh.as_ref().map(Ref::is_changed),
+            self.area.as_ref().map(Ref::is_changed),
+            self.door
+                .as_ref()
+                .map(|door| door.is_changed() || is_renamed),
+            self.link
+                .as_ref()
+                .map(|link| link.is_changed() || is_renamed),
+        ]
+    }
+
+    /// Or why it cannot be part of the level.
+    pub fn piece(&self, placed: Affine3A, axes: &Axes) -> Result<Piece, &'static str> {
+        let id = self.id.as_deref().copied().unwrap_or_default();
+        let (mut piece, mut solids) = (Piece::default(), Vec::new());
+        if let Some(grid) = &self.grid {
+            let (covers, parts) = grid.solids(placed, axes)?;
+            (piece.covers, solids) = (Some(covers), parts);
+        }
+        if let Some(obstacle) = self
+            .obstacle
+            .as_ref()
+            .filter(|own| own.blocks != Blocks::Nothing)
+        {
+            solids.extend(obstacle.solids(placed, axes)?);
+        }
+        if let Some(area) = &self.area {
+            solids.extend(area.solids(placed, axes)?);
+        }
+        let counts =
+            |mesh: &&Ref<LevelMesh>| mesh.blocks != Blocks::Nothing && !mesh.triangles().is_empty();
+        if let Some(mesh) = self.mesh.as_ref().filter(counts) {
+            piece.mesh = Some(Arc::new(mesh.placed(placed, axes)?));
+        }
+        match (&self.door, &self.link) {
+            (Some(_), Some(_)) => return Err("it is both a `Door` and a `NavLink`"),
+            (Some(door), None) => {
+                let (leaf, doorway) = door.shape(id, placed, axes)?;
+                solids.push(leaf);
+                piece.passage = doorway;
+            }
+            (None, Some(link)) => piece.passage = Some(link.passage(id, placed, axes)?),
+            (None, None) => {}
+        }
+        piece.solids = solids.into_iter().map(Arc::new).collect();
+        piece.height = axes.point(placed.translation.into()).height;
+        Ok(piece)
+    }
+}
+
+impl Piece {
+    /// Whether any of its solids has no height, so that the floors around it decide how far it reaches.
+    pub fn depends_on_floors(&self) -> bool {
+        self.solids.iter().any(|solid| solid.span == Span::ALL)
+    }
+
+    /// One of its solids as it stands among a level's floors.
+    pub fn among(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
+        /// How far below its transform its floor may be, in metres, when there is another above.
+        const BELOW: f32 = 4.0;
+        /// How far above.
+        const SUNK: f32 = 0.5;
+        if solid.span != Span::ALL || !level.has_floors() {
+            return solid.clone();
+        }
+        let (mut floors, mut others, mut has_floor_below) = (Span::NONE, Vec::new(), false);
+        let mut is_afloat = solid.area.is_some();
+        for spot in samples(solid) {
+            let heights = level.meshes.heights(spot);
+            let nearest = || {
+                heights
+                    .iter()
+                    .copied()
+                    .min_by_key(|height| (height - self.height).abs().to_bits())
+            };
+            let under = level
+                .meshes
+                .surface(Point::new(spot, self.height), SUNK, BELOW);
+            is_afloat &= under.is_none();
+            if let Some(floor) = under.or_else(nearest) {
+                (floors.bottom, floors.top) = (floors.bottom.min(floor), floors.top.max(floor));
+                has_floor_below |= heights.iter().any(|&height| height < floor - headroom);
+            }
+            others.extend(heights);
+        }
+        // An area with no floor under it, such as a sea, is only at its own height.
+        if is_afloat {
+            return Arc::new(solid.spanning(Span {
+                bottom: self.height,
+                top: self.height + SUNK,
+            }));
+        }
+        // Where it runs past the edge of an upper floor, the ground below is not its own.
+        let bottom = floors
+            .bottom
+            .max(floors.top.min(self.height) - headroom / 4.0);
+        let ceilings = others
+            .into_iter()
+            .filter(|&height| height > floors.top + headroom);
+        Arc::new(solid.spanning(Span {
+            bottom: if has_floor_below { bottom } else { f32::MIN },
+            top: ceilings.fold(f32::MAX, f32::min),
+        }))
+    }
+}
+
+/// Places all over a solid: about a metre apart, or further on a large one.
+fn samples(solid: &Solid) -> impl Iterator<Item = Vec2> {
+    const APART: f32 = 0.9;
+    const MOST: f32 = 128.0;
+    let perimeter = sides(&solid.outline)
+        .map(|(a, b)| a.distance(b))
+        .sum::<f32>();
+    let (apart, mut next, mut walked) = (APART.max(perimeter / MOST), 0.0, 0.0);
+    let mut along = Vec::new();
+    for (a, b) in sides(&solid.outline) {
+        let (way, length) = (b - a).normalize_and_length();
+        while next < walked + length {
+            // A little inside, as a side is often on the very edge of a floor.
+            along.push(a + way * (next - walked).max(0.02) + way.perp() * 0.02);
+            next += apart;
+        }
+        walked += length;
+    }
+    let size = solid.bounds.size();
+    let count = (size / APART.max((size.element_product() / MOST).sqrt()))
+        .ceil()
+        .min(Vec2::splat(MOST));
+    let cells = keys_in(IRect::from_corners(IVec2::ZERO, count.as_ivec2() - 1));
+    let within = cells.map(move |cell| solid.bounds.min + size * (cell.as_vec2() + 0.5) / count);
+    along
+        .into_iter()
+        .chain(within.filter(|&at| solid.contains(at)))
+}

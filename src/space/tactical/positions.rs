@@ -1,0 +1,326 @@
+//! The one way of choosing where to stand: generate, filter, score, reserve.
+
+use bevy::prelude::*;
+
+use super::survey::TerrainGrid;
+use crate::sim::Point;
+use crate::space::{Hull, Layout, walls::lattice::CLEARANCE};
+
+/// The most cells that one query judges. In a larger area it takes every second or third.
+const MOST_CANDIDATES: f32 = 600.0;
+
+/// How far beyond the straight line a walk may stray, in metres.
+const DETOUR: f32 = 10.0;
+
+/// A walker that is further off than this many metres is not traced cell by cell.
+const FAR: f32 = 70.0;
+
+/// How many metres of hidden ground one metre in a threat's sight counts for.
+const EXPOSURE: f32 = 6.0;
+
+/// The same for a flanker, whose enemy is being kept busy.
+const FLANKING_EXPOSURE: f32 = 2.0;
+
+/// How far a threat is taken to see, in metres.
+const THREAT_SIGHT: f32 = 25.0;
+
+/// What a designer's spot is worth over any other, in metres of walking.
+const DESIGNED: f32 = 8.0;
+
+/// Two reserved spots are at least this many metres apart.
+const ELBOW_ROOM: f32 = 1.8;
+
+/// Spots that are spoken for. Build it afresh for each decision, and none can leak.
+#[derive(Clone, Debug, Default)]
+pub struct Reservations(Vec<Vec3>);
+
+impl Reservations {
+    /// Keeps later queries away from a position.
+    pub fn reserve(&mut self, position: Vec3) {
+        self.0.push(position);
+    }
+}
+
+/// One position that a [`PositionQuery`] is judging.
+pub struct Candidate<'a> {
+    survey: &'a TerrainGrid<'a>,
+    layout: &'a Layout,
+    position: Vec3,
+    walk: f32,
+}
+
+impl Candidate<'_> {
+    /// Where it is.
+    pub fn position(&self) -> Vec3 {
+        self.position
+    }
+
+    /// Metres of walking to get there. One in sight of what the query avoids counts for more.
+    pub fn walk(&self) -> f32 {
+        self.walk
+    }
+
+    /// Metres from it to a position, in a straight line.
+    pub fn distance(&self, to: Vec3) -> f32 {
+        self.layout.axes.distance(self.position, to)
+    }
+
+    /// Whether someone standing here can see someone standing at a position.
+    pub fn sees(&self, other: Vec3) -> bool {
+        self.survey
+            .can_see(self.point(), self.layout.axes.point(other))
+    }
+
+    /// Whether someone here stays unseen from a position, even if either leans to the side.
+    pub fn is_hidden_from(&self, other: Vec3) -> bool {
+        let (here, there) = (self.point(), self.layout.axes.point(other));
+        let lean = (there.ground - here.ground).normalize_or_zero().perp() * 0.5;
+        [Vec2::ZERO, lean, -lean]
+            .iter()
+            .all(|&lean| !self.survey.can_see(here.moved(lean), there.moved(lean)))
+    }
+
+    /// Whether a dash of a few steps from here brings a position into sight.
+    pub fn is_near_sight_of(&self, other: Vec3) -> bool {
+        const DASH: f32 = 2.5;
+        let (here, there) = (self.point(), self.layout.axes.point(other));
+        let ahead = (there.ground - here.ground).normalize_or_zero();
+        [ahead, ahead.perp(), -ahead.perp()].into_iter().any(|way| {
+            self.survey.can_see(
+                self.layout.shift(here, way * DASH, Hull::walker(CLEARANCE)),
+                there,
+            )
+        })
+    }
+
+    /// How much ground can be seen from here, from 0 for none to 1 for open ground all round.
+    pub fn field_of_view(&self) -> f32 {
+        self.survey.outlook(self.point()).0
+    }
+
+    fn point(&self) -> Point {
+        self.layout.axes.point(self.position)
+    }
+}
+
+/// The answer to a [`PositionQuery`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spot {
+    /// Where to stand.
+    pub position: Vec3,
+    /// The way there that keeps clear of what the query avoids, for `Order::via`.
+    pub via: Vec<Vec3>,
+    /// The way to face there to see the most, as a unit vector.
+    pub outlook: Vec3,
+}
+
+type Test<'a, T> = Box<dyn Fn(&Candidate) -> T + 'a>;
+
+/// Finds the best place for someone to stand.
+///
+/// It generates the cells that can be walked to in an area, drops those that are reserved or fail a
+/// filter, and takes the highest score. Scores are in metres: each metre of walking costs 1.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ai_director::space::{Layout, PositionQuery, Reservations};
+/// fn hide(layout: &Layout, me: Vec3, threat: Vec3) -> Option<Vec3> {
+///     let spot = PositionQuery::cover(me, threat)
+///         .score(|candidate| candidate.distance(threat))
+///         .find(layout, &mut Reservations::default())?;
+///     Some(spot.position)
+/// }
+/// ```
+pub struct PositionQuery<'a> {
+    walker: Vec3,
+    middle: Vec3,
+    radius: f32,
+    clearance: f32,
+    threats: Vec<Vec3>,
+    exposure: f32,
+    designed: Vec<Vec3>,
+    filters: Vec<Test<'a, bool>>,
+    scores: Vec<Test<'a, f32>>,
+}
+
+impl<'a> PositionQuery<'a> {
+    /// Any spot within `radius` metres of `middle`, for someone who is at `walker`.
+    pub fn new(walker: Vec3, middle: Vec3, radius: f32) -> Self {
+        Self {
+            walker,
+            middle,
+            radius,
+            clearance: CLEARANCE,
+            threats: Vec::new(),
+            exposure: EXPOSURE,
+            designed: Vec::new(),
+            filters: Vec::new(),
+            scores: Vec::new(),
+        }
+    }
+
+    /// A spot within 12 m that a threat cannot see, and a way there that keeps out of its sight.
+    pub fn cover(walker: Vec3, threat: Vec3) -> Self {
+        Self::new(walker, walker, 12.0)
+            .avoiding(threat)
+            .filter(move |spot| spot.distance(threat) > 3.0 && spot.is_hidden_from(threat))
+    }
+
+    /// A spot that sees a target from well within `range` metres.
+    pub fn firing(walker: Vec3, target: Vec3, range: f32) -> Self {
+        Self::new(walker, target, range * 0.85)
+            .avoiding(target)
+            .filter(move |spot| spot.distance(target) > range * 0.2 && spot.sees(target))
+            .score(move |spot| -spot.distance(target))
+    }
+
+    /// A firing spot from which the target is at least 60 degrees round from `front`.
+    pub fn flanking(walker: Vec3, target: Vec3, range: f32, front: Vec3) -> Self {
+        let ahead = (front - target).normalize_or_zero();
+        let turn = move |spot: &Candidate| (spot.position - target).normalize_or_zero().dot(ahead);
+        let firing = Self::firing(walker, target, range).filter(move |spot| turn(spot) < 0.5);
+        Self {
+            exposure: FLANKING_EXPOSURE,
+            ..firing
+        }
+    }
+
+    /// A spot that a threat cannot see from where it is, and that sees a trap from within `range`.
+    pub fn ambush(walker: Vec3, threat: Vec3, trap: Vec3, range: f32) -> Self {
+        Self::new(walker, trap, range * 0.7)
+            .avoiding(threat)
+            .filter(move |spot| {
+                spot.distance(trap) > 2.0 && spot.sees(trap) && spot.is_hidden_from(threat)
+            })
+    }
+
+    /// A spot within `radius` metres of `middle` with a wide field of view.
+    pub fn vantage(walker: Vec3, middle: Vec3, radius: f32) -> Self {
+        Self::new(walker, middle, radius).score(|spot| 60.0 * spot.field_of_view())
+    }
+
+    /// Searches another area instead.
+    pub fn within(self, middle: Vec3, radius: f32) -> Self {
+        Self {
+            middle,
+            radius,
+            ..self
+        }
+    }
+
+    /// Sets the radius of whoever is to stand there, in metres.
+    pub fn with_clearance(self, clearance: f32) -> Self {
+        Self { clearance, ..self }
+    }
+
+    /// Makes the way there keep out of a threat's sight, where a detour allows.
+    pub fn avoiding(mut self, threat: Vec3) -> Self {
+        self.threats.push(threat);
+        self
+    }
+
+    /// Adds a designer's spots to the candidates, and favours them.
+    pub fn preferring(mut self, spots: impl IntoIterator<Item = Vec3>) -> Self {
+        self.designed.extend(spots);
+        self
+    }
+
+    /// Drops the candidates that fail a test.
+    pub fn filter(mut self, test: impl Fn(&Candidate) -> bool + 'a) -> Self {
+        self.filters.push(Box::new(test));
+        self
+    }
+
+    /// Adds to each candidate's score.
+    pub fn score(mut self, worth: impl Fn(&Candidate) -> f32 + 'a) -> Self {
+        self.scores.push(Box::new(worth));
+        self
+    }
+
+    /// Finds the best spot, if there is any, and reserves it.
+    pub fn find(&self, layout: &Layout, reserved: &mut Reservations) -> Option<Spot> {
+        let axes = layout.axes;
+        let gap = axes.distance(self.walker, self.middle);
+        if !gap.is_finite() || self.radius.is_nan() {
+            return None;
+        }
+        let (start, radius) = (
+            if gap > FAR { self.middle } else { self.walker },
+            self.radius.min(FAR),
+        );
+        let corners = [-radius, radius].map(|side| self.middle + axes.vector(Vec2::splat(side)));
+        let margin = if self.threats.is_empty() {
+            DETOUR / 2.0
+        } else {
+            DETOUR
+        };
+        let survey = TerrainGrid::new(layout, &[start, corners[0], corners[1]], margin);
+        let threats: Vec<_> = self
+            .threats
+            .iter()
+            .map(|&threat| axes.point(threat))
+            .collect();
+        let longest = (axes.distance(start, self.middle) + radius) * 1.5 + DETOUR * 2.0;
+        let flood = survey.flood(survey.cell_at(start), longest, |cell| {
+            let at = survey.point(cell);
+            let sees =
+                |&threat: &Point| threat.distance(at) < THREAT_SIGHT && survey.can_see(threat, at);
+            if threats.iter().any(sees) {
+                self.exposure
+            } else {
+                1.0
+            }
+        });
+
+        let stride = (radius * radius * 3.0 / MOST_CANDIDATES)
+            .sqrt()
+            .ceil()
+            .max(1.0) as i32;
+        let cells = flood.iter().map(|(cell, _)| cell);
+        let cells = cells.filter(|&cell| survey.coordinates(cell) % stride == IVec2::ZERO);
+        let generated = cells.map(|cell| (cell, survey.position(cell), 0.0));
+        let designed = self
+            .designed
+            .iter()
+            .filter_map(|&at| Some((survey.cell_at(at)?, at, DESIGNED)));
+        let scored = generated
+            .chain(designed)
+            .filter_map(|(cell, position, bonus)| {
+                let candidate = Candidate {
+                    survey: &survey,
+                    layout,
+                    position,
+                    walk: flood.get(cell)?.cost,
+                };
+                let passes = candidate.distance(self.middle) <= radius
+                    && reserved
+                        .0
+                        .iter()
+                        .all(|&taken| candidate.distance(taken) >= ELBOW_ROOM)
+                    && layout.is_walkable(position, self.clearance)
+                    && self.filters.iter().all(|test| test(&candidate));
+                let worth = || {
+                    self.scores
+                        .iter()
+                        .map(|score| score(&candidate))
+                        .sum::<f32>()
+                };
+                passes.then(|| (worth() + bonus - candidate.walk, cell, position))
+            });
+        let (_, cell, position) = scored
+            .filter(|it| !it.0.is_nan())
+            .max_by(|a, b| a.0.total_cmp(&b.0))?;
+        reserved.reserve(position);
+        let traced = !threats.is_empty() && gap <= FAR;
+        Some(Spot {
+            position,
+            via: if traced {
+                survey.waypoints(&flood, cell)
+            } else {
+                Vec::new()
+            },
+            outlook: axes.lift(survey.outlook(axes.point(position)).1),
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Following spawned NPCs until they fall, and reclaiming those that have been left behind.
+
+use bevy::prelude::*;
+
+use crate::actor::{Class, pool::Requested};
+use crate::settings::settings;
+use crate::sim::EvenDisabled;
+use crate::spawning::{
+    SpawnSource, SpawnTicket, Spawner,
+    context::{Holder, Player, SpawnContext, SpawnOutput},
+    job::PendingSpawn,
+    placement::fairness::is_in_sight,
+    spawner::SpawnedNpc,
+};
+
+/// One that is within this many metres of the edge of a player's view is no straggler for its distance.
+const JUST_OUT_OF_VIEW: f32 = 10.0;
+
+/// The largest share of its health that an NPC lacks when it is sent again.
+const MOST_WOUNDS: f32 = 0.999;
+
+settings! {
+    /// Which NPCs of waves and of the rhythm are reclaimed. Lengths are in metres.
+    pub struct StragglerTuning {
+        /// One that nobody sees is a straggler this far from every player, or with no way to any.
+        distance: f32 = 50.0, [1, 100_000, "m"];
+        /// This far off it has left the world, and is a straggler even in a clear line.
+        lost_distance: f32 = 400.0, [1, 100_000, "m"];
+        /// Seconds for which it must be one.
+        time: f32 = 6.0, [0, 3600, "s"];
+    }
+}
+
+impl SpawnedNpc {
+    fn is_looked_at(&self, holder: &Holder) -> bool {
+        holder.is_due
+            && !matches!(
+                self.source,
+                SpawnSource::Placed | SpawnSource::Reinforcement
+            )
+    }
+
+    fn is_astray(&self, holder: &Holder, now: &SpawnContext) -> bool {
+        let (Some(at), tuning) = (holder.position, &now.tuning.stragglers) else {
+            return true;
+        };
+        let (listing, axes) = (now.listing(&self.kind), &now.layout.axes);
+        let gap = |player: &Player| axes.distance(player.position, at);
+        // One from a distant spawn point would only be sent back there.
+        let [far, lost] = [tuning.distance, tuning.lost_distance]
+            .map(|metres| metres.max(self.gate_distance * 2.0));
+        let is_outrun = |player: &Player| {
+            let way = axes.flatten(at - player.position).normalize_or_zero();
+            gap(player) > far.max(player.edge_of_view(way, axes) + JUST_OUT_OF_VIEW)
+        };
+        // A fight with it has begun, and a game that keeps health itself could not send it again as it was.
+        let stays = self.threat.class >= Class::Elite && holder.wounds > 0.0;
+        let is_cut_off = || {
+            let layout = listing.view_of(now.layout);
+            let has_a_way =
+                |player: &Player| listing.way_to(player.position, at, &layout).is_some();
+            !listing.locomotion.flies && !now.players.iter().any(has_a_way)
+        };
+        !now.players.is_empty()
+            && (now.players.iter().all(|player| gap(player) > lost)
+                || (!is_in_sight(at, &listing.figure, now)
+                    && ((!stays && now.players.iter().all(is_outrun)) || is_cut_off())))
+    }
+}
+
+impl Spawner {
+    /// Makes the tests of sight that [`follow_the_living`](Self::follow_the_living) will.
+    pub(crate) fn look_for_stragglers(&self, now: &SpawnContext) {
+        for holder in now.holders {
+            let npc = self
+                .living
+                .get(&holder.ticket)
+                .filter(|npc| npc.is_looked_at(holder));
+            if let Some((npc, at)) = npc.zip(holder.position) {
+                is_in_sight(at, &now.listing(&npc.kind).figure, now);
+            }
+        }
+    }
+
+    pub(crate) fn follow_the_living(&mut self, now: &SpawnContext, news: &mut SpawnOutput) {
+        let mut refunds = Vec::new();
+        self.living.retain(|&ticket, npc| {
+            let holder = now.holder(ticket);
+            let Some(holder) =
+                holder.filter(|holder| holder.condition.is_standing() && !holder.is_disabled)
+            else {
+                let was_killed =
+                    holder.is_some_and(|holder| holder.has_fallen() && !holder.is_away());
+                refunds.extend((npc.reclaimed && !was_killed).then(|| npc.clone()));
+                return !npc.reclaimed && holder.is_some_and(Holder::is_suspended);
+            };
+            if !npc.is_looked_at(holder) {
+                return true;
+            }
+            if !npc.is_astray(holder, now) {
+                (npc.astray_since, npc.reclaimed) = (None, false);
+                return true;
+            }
+            let since = *npc.astray_since.get_or_insert(now.clock.tick());
+            if !npc.reclaimed && now.clock.since(since) >= now.tuning.stragglers.time {
+                (npc.reclaimed, npc.wounds) = (true, holder.wounds);
+                news.reclaimed.push(holder.id);
+            }
+            true
+        });
+        for npc in refunds {
+            self.charge(npc.source, -npc.threat.cost);
+            // A wave sends the same NPC again, so that a boss or what it split into cannot be left behind.
+            if self.open.contains_key(&npc.wave) {
+                let member = PendingSpawn {
+                    wounds: npc.wounds.min(MOST_WOUNDS),
+                    ..self.tickets.member(&npc.kind, npc.threat)
+                };
+                self.send_with_wave(npc.wave, member);
+            }
+        }
+    }
+}
+
+pub(crate) fn mark_the_reclaimed(
+    mut npcs: Query<(Option<&SpawnTicket>, &mut Requested), EvenDisabled>,
+    spawner: Res<Spawner>,
+) {
+    let reclaimed = spawner.living.iter().filter(|(_, npc)| npc.reclaimed);
+    let reclaimed = Vec::from_iter(reclaimed.map(|(&ticket, _)| ticket));
+    for (ticket, mut requested) in &mut npcs {
+        let is_reclaimed = ticket.is_some_and(|ticket| reclaimed.binary_search(ticket).is_ok());
+        requested.set_if_neq(Requested { is_reclaimed });
+    }
+}

@@ -1,0 +1,105 @@
+//! What Bevy's cameras show of the ground, for a player whose game has not said.
+
+use std::cmp::Reverse;
+
+use bevy::camera::RenderTarget;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use crate::actor::PlayerView;
+use crate::sim::{Axes, Hierarchy};
+
+/// A camera that looks ahead is a player's if it is within this many metres.
+const LONGEST_BOOM: f32 = 30.0;
+
+/// The degrees that are added to its width, because a view is measured from the player and not from the camera.
+const CONE_MARGIN: f32 = 40.0;
+
+/// The metres that are added on each side of a camera that looks down, in which a head may show.
+const SCREEN_MARGIN: f32 = 2.0;
+
+type Lens<'a> = (Entity, &'a Camera, &'a Projection, Option<&'a RenderTarget>);
+
+#[derive(SystemParam)]
+pub(crate) struct Cameras<'w, 's> {
+    all: Query<'w, 's, Lens<'static>>,
+    hierarchy: Hierarchy<'w, 's>,
+}
+
+impl Cameras<'_, '_> {
+    /// The view of the largest camera on a player, and of a split screen's the nearest.
+    pub fn view_of(&self, player: Vec3, axes: &Axes) -> Option<PlayerView> {
+        let views = self
+            .all
+            .iter()
+            .filter_map(|(entity, camera, projection, target)| {
+                let is_on_screen = camera.is_active
+                    && target.is_none_or(|target| matches!(target, RenderTarget::Window(_)));
+                let placed = self.hierarchy.placement(entity).filter(|_| is_on_screen)?;
+                let (area, gap) = camera
+                    .viewport
+                    .as_ref()
+                    .map_or((u64::MAX, 0.0), |viewport| {
+                        (
+                            viewport.physical_size.as_u64vec2().element_product(),
+                            placed.translation().distance(player),
+                        )
+                    });
+                Some((
+                    (Reverse(area), gap.to_bits(), camera.order),
+                    view(projection, &placed, player, axes)?,
+                ))
+            });
+        views.min_by_key(|(rank, _)| *rank).map(|(_, view)| view)
+    }
+}
+
+/// It is `None` for a camera that is not on this player, such as one for a 3D game's menus.
+fn view(
+    projection: &Projection,
+    placed: &GlobalTransform,
+    player: Vec3,
+    axes: &Axes,
+) -> Option<PlayerView> {
+    let view_from_clip = projection.get_clip_from_view().inverse();
+    let corners = [
+        Vec2::ONE,
+        Vec2::NEG_ONE,
+        Vec2::new(1.0, -1.0),
+        Vec2::new(-1.0, 1.0),
+    ];
+    let rays = corners.map(|corner| {
+        let [near, further] =
+            [1.0, 0.5].map(|depth| view_from_clip.project_point3(corner.extend(depth)));
+        (
+            placed.transform_point(near),
+            placed
+                .affine()
+                .transform_vector3(further - near)
+                .normalize_or_zero(),
+        )
+    });
+    let (up, scale) = (*axes.up(), axes.units_per_metre());
+    if rays.iter().all(|(_, way)| way.dot(up) < -0.1) {
+        let on_the_ground = rays.map(|(from, way)| {
+            axes.ground(from + way * (player - from).dot(up) / way.dot(up)) * scale
+        });
+        let shown = on_the_ground
+            .into_iter()
+            .fold(Rect::EMPTY, |shown, at| shown.union_point(at));
+        let shown = shown.inflate(SCREEN_MARGIN * scale);
+        return shown
+            .contains(axes.ground(player) * scale)
+            .then_some(PlayerView::Rectangle(shown));
+    }
+    let direction = *placed.forward();
+    let angles = rays.map(|(_, way)| axes.flatten(direction).angle_to(axes.flatten(way)).abs());
+    let width = angles.into_iter().fold(0.0, f32::max).to_degrees() * 2.0 + CONE_MARGIN;
+    let is_theirs = !matches!(projection, Projection::Orthographic(_))
+        && axes.distance(placed.translation(), player) < LONGEST_BOOM;
+    is_theirs.then_some(PlayerView::Cone {
+        direction,
+        width,
+        range: f32::INFINITY,
+    })
+}

@@ -37,13 +37,23 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .build()?;
     let of_traits = api
         .items()
-        .filter(|it| implemented(&it.to_string()).is_some());
-    let of_traits = BTreeSet::from_iter(of_traits.map(|it| it.id()));
+        .filter(|item| implemented(&item.to_string()).is_some());
+    let of_traits = BTreeSet::from_iter(of_traits.map(|item| item.id()));
     for item in api.items() {
         let line = item.to_string().replace("bevy_ai_director::", "");
-        let is_method = item.parent_id().is_some_and(|it| of_traits.contains(&it))
+        let is_method = item
+            .parent_id()
+            .is_some_and(|parent| of_traits.contains(&parent))
             && !line.starts_with("pub type");
-        if !is_method && implemented(&line).is_none_or(|name| !UNLISTED.contains(&name)) {
+        // What is in the prelude is listed in full under its own module.
+        let is_repeat = line.split(['(', '<']).next().is_some_and(|item| {
+            let path = item.split(' ').find(|word| word.starts_with("prelude::"));
+            path.is_some_and(|path| path.matches("::").count() > 1)
+        });
+        if !is_method
+            && !is_repeat
+            && implemented(&line).is_none_or(|name| !UNLISTED.contains(&name))
+        {
             println!("{line}");
         }
     }

@@ -74,7 +74,7 @@ fn gain(level: &Path, npcs: u32) -> Result<f64> {
 fn main() -> Result<ExitCode> {
     let folder = env::args()
         .skip(1)
-        .find(|it| !it.starts_with("--"))
+        .find(|argument| !argument.starts_with("--"))
         .ok_or("name a folder of levels")?;
     if folder == "crowd" {
         return Ok(lab::main(Sandbox));
@@ -87,7 +87,7 @@ fn main() -> Result<ExitCode> {
             .collect::<Result<_>>()?;
         let best = runs
             .iter()
-            .min_by_key(|it| it["tick_ms_p99"].as_f64().map(f64::to_bits))
+            .min_by_key(|run| run["tick_ms_p99"].as_f64().map(f64::to_bits))
             .ok_or("no run")?;
         let cell = |name: &&str| match &best[name] {
             Value::Number(it) if it.is_f64() => format!("{:.3}", it.as_f64().unwrap_or_default()),

@@ -30,7 +30,7 @@ impl Testbed for Counted {
 
     fn report(&self, world: &mut World) -> Readings {
         let mut npcs = world.query_filtered::<&Condition, With<Brain>>();
-        let standing = npcs.iter(world).filter(|it| it.is_standing()).count();
+        let standing = npcs.iter(world).filter(|condition| condition.is_standing()).count();
         Sandbox
             .report(world)
             .level("npcs", Better::Higher, Some(standing as u32))
@@ -42,7 +42,7 @@ fn main() -> Result {
     for (name, bot) in [("standard", "turret"), ("arena", "average")] {
         let file = Scenario::SHIPPED
             .iter()
-            .find(|it| it.0 == name)
+            .find(|shipped| shipped.0 == name)
             .ok_or("no such scenario")?
             .1;
         let grunts = NPCS - Scenario::from_ron(file)?.npcs().count();

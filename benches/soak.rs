@@ -21,7 +21,7 @@ fn resident() -> String {
 }
 
 fn main() {
-    let mut numbers = std::env::args().filter_map(|it| it.parse().ok());
+    let mut numbers = std::env::args().filter_map(|argument| argument.parse().ok());
     let (ticks, seed) = (
         numbers.next().unwrap_or(10_000_000),
         numbers.next().unwrap_or(1),

@@ -51,7 +51,7 @@ fn play(advisor: &Advisor, seconds: f32) -> Result {
 }
 
 fn run(arguments: &[&str]) -> Result<ExitCode> {
-    let seconds = || arguments.get(2).map_or(Ok(20.0), |it| it.parse());
+    let seconds = || arguments.get(2).map_or(Ok(20.0), |text| text.parse());
     match arguments {
         ["record", path, ..] => {
             let advisor = connect(true)?;

@@ -58,9 +58,9 @@ fn shoot(
 ) {
     let in_range = raiders
         .iter_mut()
-        .filter(|it| it.1.translation.length() < siege.range);
+        .filter(|npc| npc.1.translation.length() < siege.range);
     if let Some((raider, _, mut vitals)) =
-        in_range.min_by_key(|it| it.1.translation.length().to_bits())
+        in_range.min_by_key(|npc| npc.1.translation.length().to_bits())
     {
         let damage = vitals.health.min(tower.beam * clock.dt());
         vitals.health -= damage;

@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         assert!(
             grid.blocked_rectangles()
                 .iter()
-                .all(|it| it.max.cmple(grid.size()).all())
+                .all(|wall| wall.max.cmple(grid.size()).all())
         );
     }
     _ = LevelMesh::from_obj(file);

@@ -81,7 +81,7 @@ fn pose(
         let is_hidden = actor.is_some_and(|(_, condition)| *condition == Condition::Absent)
             || npc.is_some_and(|(_, detail)| *detail == Detail::Culled);
         let is_down = actor.is_some_and(|(_, condition)| condition.is_body());
-        let step = Some(puppet.before - owner.translation).filter(|it| it.length() < JUMP);
+        let step = Some(puppet.before - owner.translation).filter(|step| step.length() < JUMP);
         let lag = step.unwrap_or_default() * (1.0 - time.overstep_fraction());
         transform.translation =
             (owner.rotation.inverse() * lag).with_z(if is_down { -1.8 } else { -1.0 });

@@ -34,10 +34,10 @@ fn ripples(
     let felt = wounds
         .read()
         .filter_map(|wound| Some((victims.get(wound.target).ok()?.translation, 1.1, RED_400)));
-    let howled = rallies.read().filter_map(|it| {
+    let howled = rallies.read().filter_map(|rally| {
         Some((
-            victims.get(it.npc).ok()?.translation,
-            it.rally.radius,
+            victims.get(rally.npc).ok()?.translation,
+            rally.rally.radius,
             AMBER_200,
         ))
     });
@@ -102,7 +102,7 @@ fn wind_ups(
             .swing()
             .filter(|swing| swing.phase == AttackPhase::WindUp);
         let Some((swing, attack)) =
-            swing.and_then(|it| Some((it, attacks.get(it.attack as usize)?)))
+            swing.and_then(|swing| Some((swing, attacks.get(swing.attack as usize)?)))
         else {
             continue;
         };
@@ -163,7 +163,7 @@ type Marked<'a> = (
 
 fn marks(npcs: Query<Marked>, mut gizmos: Gizmos) {
     for (transform, figure, _, shield, dodging, effects) in
-        npcs.iter().filter(|it| it.2.is_standing())
+        npcs.iter().filter(|row| row.2.is_standing())
     {
         let (at, ahead) = (transform.translation.xy(), transform.up().xy());
         if let Some(width) = shield.and_then(Shield::arc) {

@@ -78,7 +78,7 @@ impl Forces<'_, '_> {
             let mut counts = BTreeMap::new();
             let members = self
                 .duties
-                .iter_many(members.into_iter().flat_map(|it| it.iter()));
+                .iter_many(members.into_iter().flat_map(|members| members.iter()));
             for order in members.filter_map(Duty::order) {
                 *counts.entry((order.kind(), &order.reason)).or_insert(0) += 1;
             }

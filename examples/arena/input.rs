@@ -89,7 +89,7 @@ fn steer(
 
 /// The choice after the current one, round and round.
 fn after<T: Copy + PartialEq>(choices: &[T], current: Option<T>) -> T {
-    let index = choices.iter().position(|&it| Some(it) == current);
+    let index = choices.iter().position(|&choice| Some(choice) == current);
     choices[index.map_or(0, |index| (index + 1) % choices.len())]
 }
 
@@ -143,7 +143,7 @@ fn command(
 
 /// Tab gives a widget the focus too, so only a text field counts.
 fn is_typing(outputs: Query<&EguiOutput>) -> bool {
-    outputs.iter().any(|it| it.platform_output.ime.is_some())
+    outputs.iter().any(|output| output.platform_output.ime.is_some())
 }
 
 pub fn plugin(app: &mut App) {

@@ -46,7 +46,7 @@ fn write(
     for contact in bases
         .iter()
         .flat_map(Contacts::all)
-        .filter(|it| it.enemy().is_some())
+        .filter(|contact| contact.enemy().is_some())
     {
         say(
             contact.position,

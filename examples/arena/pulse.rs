@@ -81,8 +81,8 @@ fn record(
         Strategy::Brawling => "You fight up close: their guns hang back",
         _ => "You fight from afar: they close in from the sides",
     });
-    let big = telegraphs.read().filter(|it| it.class >= Class::Elite);
-    let big = big.map(|it| format!("A {} is coming", it.kind));
+    let big = telegraphs.read().filter(|telegraph| telegraph.class >= Class::Elite);
+    let big = big.map(|telegraph| format!("A {} is coming", telegraph.kind));
     let lines = phases.chain(counters).map(str::to_owned).chain(big);
     pulse.callouts.extend(lines.map(|line| (now, line)));
 }
@@ -134,7 +134,7 @@ fn show(
         plot(ui, &pulse, clock.since(Tick(0)), rhythm.aim());
         let feel = session
             .preset
-            .map_or("Own tuning".to_owned(), |it| format!("{it:?}"));
+            .map_or("Own tuning".to_owned(), |preset| format!("{preset:?}"));
         let lean = if challenge.lean == 0.0 {
             String::new()
         } else {
@@ -195,7 +195,7 @@ fn telegraphs(
 
 pub fn plugin(app: &mut App) {
     let spawns =
-        |scenario: Option<Res<Scenario>>| scenario.is_some_and(|it| it.spawns != default());
+        |scenario: Option<Res<Scenario>>| scenario.is_some_and(|scenario| scenario.spawns != default());
     app.init_resource::<Pulse>()
         .add_systems(Update, (record, telegraphs))
         .add_systems(EguiPrimaryContextPass, show.run_if(spawns));

@@ -134,7 +134,7 @@ fn warm_up(
         for (mesh, paint) in wardrobe
             .by_name
             .values()
-            .map(|it| (&it.mesh, &it.paint))
+            .map(|look| (&look.mesh, &look.paint))
             .chain(spare)
         {
             let tiny = Transform::from_xyz(0.0, 0.0, -20.0).with_scale(Vec3::splat(0.001));
@@ -149,7 +149,7 @@ fn warm_up(
     } else if *frame == WARM_UP {
         mannequins
             .iter()
-            .for_each(|it| commands.entity(it).despawn());
+            .for_each(|entity| commands.entity(entity).despawn());
     }
     *frame = frame.saturating_add(1);
 }

@@ -84,12 +84,12 @@ fn draw(
     for (placed, awareness, saying) in &guards {
         let meter = || {
             Some(awareness.highest())
-                .filter(|&it| it > 0.0)
-                .map(|it| format!("{:.0}%", it * 100.0))
+                .filter(|&level| level > 0.0)
+                .map(|level| format!("{:.0}%", level * 100.0))
         };
         let line = saying
-            .filter(|it| !clock.reached(it.1))
-            .map(|it| it.0.clone())
+            .filter(|notice| !clock.reached(notice.1))
+            .map(|notice| notice.0.clone())
             .or_else(meter);
         if let Some((line, at)) = line.zip(
             camera

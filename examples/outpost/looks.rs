@@ -119,7 +119,7 @@ fn dress_level(
     }
     for (panel, _) in places
         .iter()
-        .filter(|it| it.1.kind == PlaceKind::Interactive)
+        .filter(|place| place.1.kind == PlaceKind::Interactive)
     {
         shop.add(panel, Cuboid::new(0.6, 0.8, 0.2), RED_600, default());
         let lamp = PointLight {
@@ -189,7 +189,7 @@ fn pose(
         let (mut rotation, mut height) = (Quat::IDENTITY, 0.0);
         if doors
             .get(parent.parent())
-            .is_ok_and(|it| it.state == DoorState::Open)
+            .is_ok_and(|door| door.state == DoorState::Open)
         {
             rotation = Quat::from_rotation_y(FRAC_PI_2);
         }
@@ -206,7 +206,7 @@ fn pose(
             };
             if materials
                 .get(material)
-                .is_some_and(|it| it.base_color != color)
+                .is_some_and(|material| material.base_color != color)
                 && let Some(mut material) = materials.get_mut(material)
             {
                 material.base_color = color;

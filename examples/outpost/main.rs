@@ -18,7 +18,7 @@ use bevy_ai_director::{
 
 fn main() -> AppExit {
     if cfg!(all(unix, not(target_os = "macos")))
-        && std::env::var_os("DISPLAY").is_none_or(|it| it.is_empty())
+        && std::env::var_os("DISPLAY").is_none_or(|display| display.is_empty())
     {
         eprintln!("error: the outpost needs a display");
         return AppExit::error();

@@ -13,7 +13,7 @@ const CLOSE: f32 = 8.0;
 fn enemy(view: &CommanderView) -> Option<&Contact> {
     view.contacts
         .iter()
-        .find(|it| it.enemy().is_some() && view.age(it) < 4.0)
+        .find(|contact| contact.enemy().is_some() && view.age(contact) < 4.0)
 }
 
 /// 1 with the enemy on top of a member, falling to 0 at four times [`CLOSE`].
@@ -21,12 +21,12 @@ fn closeness(view: &CommanderView) -> f32 {
     let gaps = view
         .members
         .iter()
-        .filter_map(|it| Some(view.distance(it.position, enemy(view)?.position)));
+        .filter_map(|member| Some(view.distance(member.position, enemy(view)?.position)));
     1.0 - gaps.fold(4.0 * CLOSE, f32::min) / (4.0 * CLOSE)
 }
 
 fn wounds(view: &CommanderView) -> f32 {
-    1.0 - view.members.iter().map(|it| it.vitals.share()).sum::<f32>() / view.members.len() as f32
+    1.0 - view.members.iter().map(|member| member.vitals.share()).sum::<f32>() / view.members.len() as f32
 }
 
 fn in_a_fight(score: fn(&CommanderView) -> f32) -> impl ScorerBuilder {

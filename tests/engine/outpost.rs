@@ -40,7 +40,7 @@ fn outpost() -> (Game, Entity, Vec<Entity>) {
         .query_filtered::<Entity, With<Brain>>()
         .iter(world)
         .collect();
-    guards.sort_by_key(|&it| game.id(it));
+    guards.sort_by_key(|&guard| game.id(guard));
     game.get_mut::<Exposure>(intruder).visibility = 0.0;
     game.run(0.2);
     (game, intruder, guards)
@@ -74,14 +74,14 @@ fn left_alone_the_guards_walk_both_storeys_and_raise_no_alarm() {
     assert!(
         game.log::<OrderEnded>()
             .iter()
-            .all(|it| it.outcome == Outcome::Replaced),
+            .all(|ended| ended.outcome == Outcome::Replaced),
         "{:?}",
         game.log::<OrderEnded>()
     );
     assert!(
         game.log::<Crossing>()
             .iter()
-            .any(|it| it.kind == LinkKind::Door)
+            .any(|crossing| crossing.kind == LinkKind::Door)
     );
 }
 
@@ -99,7 +99,7 @@ fn a_guard_takes_the_ladder_both_ways() {
     assert_eq!(
         game.log::<Crossing>()
             .iter()
-            .filter(|it| it.npc == guards[0] && it.kind == LinkKind::Ladder)
+            .filter(|crossing| crossing.npc == guards[0] && crossing.kind == LinkKind::Ladder)
             .count(),
         2
     );
@@ -116,7 +116,7 @@ fn an_open_door_sends_a_guard_running_to_the_alarm_which_alerts_everyone() {
             < 1.8
     );
     game.run(1.0);
-    assert!(guards.iter().all(|&it| game.alert(it) >= AlertLevel::Alert));
+    assert!(guards.iter().all(|&guard| game.alert(guard) >= AlertLevel::Alert));
 }
 
 #[test]

@@ -26,14 +26,14 @@ fn the_utility_commander_plays_the_stealth_scenario_and_replays() {
         world
             .query::<&mut Commander>()
             .iter_mut(world)
-            .for_each(|mut it| *it = commander());
+            .for_each(|mut old| *old = commander());
         let mut tactics = Vec::new();
         game.run_until(25.0, |world| {
             tactics.extend(
                 world
                     .query::<&SquadStatus>()
                     .iter(world)
-                    .map(|it| it.tactic),
+                    .map(|status| status.tactic),
             );
             false
         });
@@ -43,7 +43,7 @@ fn the_utility_commander_plays_the_stealth_scenario_and_replays() {
                 .query::<&Commander>()
                 .iter(world)
                 .filter_map(Commander::report)
-                .all(|it| it.fallbacks == 0)
+                .all(|report| report.fallbacks == 0)
         );
         (state_hash(world), tactics)
     };
@@ -112,7 +112,7 @@ fn an_action_that_leaves_the_draft_empty_leaves_the_decision_to_the_heuristic() 
         Vec::from_iter(
             game.log::<ObjectiveIssued>()
                 .iter()
-                .map(|it| it.objective.clone()),
+                .map(|issued| issued.objective.clone()),
         )
     });
     assert!(

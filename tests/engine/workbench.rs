@@ -35,7 +35,7 @@ fn saving_to(file: &Path) -> Designer {
 fn assert_shows(designer: &mut Designer, pieces: &[&str]) {
     let text = designer.read();
     assert!(
-        pieces.iter().all(|it| text.contains(it)),
+        pieces.iter().all(|piece| text.contains(piece)),
         "not all of {pieces:?} in {text}"
     );
 }
@@ -45,9 +45,9 @@ fn with_every_panel_and_layer_shown_the_run_has_the_same_hash() {
     let sandbox = |app: &mut App| _ = app.add_plugins(SandboxPlugin);
     let mut on = Designer::new(DirectorPlugin::xy(), default(), sandbox);
     let mut off = Game::extended(DirectorPlugin::xy(), sandbox);
-    on.insert_resource(edited(|it: &mut Layers| {
+    on.insert_resource(edited(|layers: &mut Layers| {
         [
-            it.sounds, it.paths, it.navmesh, it.cover, it.zones, it.spawns,
+            layers.sounds, layers.paths, layers.navmesh, layers.cover, layers.zones, layers.spawns,
         ] = [true; 6];
     }));
     for game in [&mut *on, &mut off] {
@@ -124,8 +124,8 @@ fn a_save_writes_only_the_edits_and_keeps_the_designers_comments() {
         designer.click_beside("0.6", -30.0);
         designer.click("Save");
         let new = fs::read_to_string(&file).unwrap();
-        let wanted = edited(|it: &mut Tuning| {
-            (it.knowledge.call_time, it.knowledge.spread) =
+        let wanted = edited(|tuning: &mut Tuning| {
+            (tuning.knowledge.call_time, tuning.knowledge.spread) =
                 (designer.res::<Tuning>().knowledge.call_time, 1.0);
         });
         assert!(wanted.knowledge.call_time > 2.0);
@@ -297,7 +297,7 @@ fn the_timeline_of_a_crowd_stays_within_its_memory_and_keeps_its_oldest_moment()
     (0..120).for_each(|_| designer.tick());
     designer.click("Look back");
     let text = designer.read();
-    let line = text.lines().find(|it| it.ends_with("of 64 MiB")).unwrap();
+    let line = text.lines().find(|line| line.ends_with("of 64 MiB")).unwrap();
     let numbers: Vec<f32> = line.split(' ').flat_map(str::parse).collect();
     assert!(
         numbers[0] < 120.0 && (60.0..=64.0).contains(&numbers[1]),

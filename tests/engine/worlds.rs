@@ -46,9 +46,9 @@ fn every_reflected_component_comes_back_as_it_was() {
         let builder = DynamicWorldBuilder::from_world(old, &registry);
         let resources = registry
             .iter_with_data::<ReflectResource>()
-            .filter(|it| it.0.type_info().type_path().starts_with("bevy_ai_director"))
-            .fold(WorldFilter::deny_all(), |filter, it| {
-                filter.allow_by_id(it.0.type_id())
+            .filter(|resource| resource.0.type_info().type_path().starts_with("bevy_ai_director"))
+            .fold(WorldFilter::deny_all(), |filter, resource| {
+                filter.allow_by_id(resource.0.type_id())
             });
         let text = builder
             .with_resource_filter(resources)
@@ -95,9 +95,9 @@ fn every_reflected_component_comes_back_as_it_was() {
                     .filter(|_| name.starts_with("bevy_ai_director") && !is_link)
                 {
                     let after = component.reflect(new.world().entity(is)).unwrap();
-                    let [before, after] = [before, after].map(|it| {
+                    let [before, after] = [before, after].map(|value| {
                         ron::to_string(&TypedReflectSerializer::new(
-                            it.as_partial_reflect(),
+                            value.as_partial_reflect(),
                             &registry,
                         ))
                         .unwrap()
@@ -130,15 +130,23 @@ fn every_reflected_component_comes_back_as_it_was() {
 fn every_type_that_reflection_cannot_look_into_has_serde_registered() {
     let registry = Game::new().res::<AppTypeRegistry>().clone();
     let registry = registry.read();
-    let missing = registry.iter().filter(|it| {
-        matches!(it.type_info(), TypeInfo::Opaque(_))
-            && it.type_info().type_path().contains("bevy_ai_director")
-            && !(it.contains::<ReflectSerialize>() && it.contains::<ReflectDeserialize>())
+    let missing = registry.iter().filter(|kind| {
+        matches!(kind.type_info(), TypeInfo::Opaque(_))
+            && kind.type_info().type_path().contains("bevy_ai_director")
+            && !(kind.contains::<ReflectSerialize>() && kind.contains::<ReflectDeserialize>())
     });
     assert_eq!(
-        Vec::from_iter(missing.map(|it| it.type_info().type_path())),
+        Vec::from_iter(missing.map(|kind| kind.type_info().type_path())),
         [""; 0]
     );
+}
+
+#[test]
+fn what_a_scene_file_of_a_release_names_is_still_registered_under_that_path() {
+    let registry = Game::new().res::<AppTypeRegistry>().clone();
+    let paths = include_str!("../saves/type_paths.txt").lines();
+    let missing = paths.filter(|path| registry.read().get_with_type_path(path).is_none());
+    assert_eq!(Vec::from_iter(missing), [""; 0]);
 }
 
 #[test]

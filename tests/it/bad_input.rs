@@ -23,7 +23,7 @@ fn fight(mischief: impl FnOnce(&mut Game)) -> (Vec3, usize) {
         game.position(guard),
         game.log::<Strike>()
             .iter()
-            .filter(|it| it.attacker == guard)
+            .filter(|strike| strike.attacker == guard)
             .count(),
     )
 }
@@ -86,7 +86,7 @@ fn numbers_that_are_not_numbers() {
         assert_harmless(
             &case("modifier"),
             &["`speed`"],
-            npc_with(edited(|it: &mut Modifiers| it.speed = bad)),
+            npc_with(edited(|modifiers: &mut Modifiers| modifiers.speed = bad)),
         );
         assert_harmless(&case("noise"), &["a noise"], |game| {
             game.send(Noise::gunfire(at(bad, 0.0), 9.0))
@@ -112,7 +112,7 @@ fn sizes_and_health_of_zero_or_less() {
         assert_harmless(
             &case("radius"),
             &["`radius`"],
-            npc_with(edited(|it: &mut Figure| it.radius = bad)),
+            npc_with(edited(|figure: &mut Figure| figure.radius = bad)),
         );
         assert_harmless(
             &case("health"),
@@ -130,7 +130,7 @@ fn sizes_and_health_of_zero_or_less() {
 
 #[test]
 fn obstacles_with_no_shape() {
-    let corners = |all: &[(f32, f32)]| Obstacle::polygon(all.iter().map(|&it| Vec2::from(it)));
+    let corners = |all: &[(f32, f32)]| Obstacle::polygon(all.iter().map(|&corner| Vec2::from(corner)));
     let left_out = &["left out of the level"];
     assert_harmless("empty", left_out, thing(corners(&[])));
     assert_harmless(
@@ -226,7 +226,7 @@ fn a_guard_goes_round_a_wall_and_strikes_about_as_often_at_every_tick_rate() {
                 }
                 game.log::<Strike>()
                     .iter()
-                    .filter(|it| it.target == player)
+                    .filter(|strike| strike.target == player)
                     .count() as f32
             });
             assert!(usual > 5.0);

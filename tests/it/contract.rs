@@ -23,7 +23,7 @@ fn a_stun_in_the_wind_up_cancels_the_strike_and_frees_the_token() {
     let mut game = Game::new();
     game.res_mut::<Tuning>().brain.tokens.per_target = 1.0;
     game.player(Vec3::ZERO);
-    let slow = Attacks::new([edited(|it: &mut Attack| it.wind_up = 5.0)]);
+    let slow = Attacks::new([edited(|attack: &mut Attack| attack.wind_up = 5.0)]);
     let pair = [EAST, WEST].map(|way| game.npc((-way * 1.2).extend(0.0), way));
     pair.iter()
         .for_each(|&npc| game.insert(npc, (slow.clone(), Senses::horde())));
@@ -42,7 +42,7 @@ fn a_stun_in_the_wind_up_cancels_the_strike_and_frees_the_token() {
     assert_eq!(
         game.log::<Strike>()
             .iter()
-            .map(|it| it.attacker)
+            .map(|strike| strike.attacker)
             .collect::<Vec<_>>(),
         [*second]
     );
@@ -80,7 +80,7 @@ fn each_condition_does_what_its_table_says() {
             game.contact(npc, foe).is_some(),
             game.outcome(id),
             game.watches(foe, npc),
-            body.and_then(|it| it.condition),
+            body.and_then(|contact| contact.condition),
         );
         assert_eq!(
             found,
@@ -101,7 +101,7 @@ fn fallen_friend(condition: Condition, is_squad: bool) -> (Game, Entity, Entity,
     let mut game = Game::new();
     let (guard, body) = (game.npc(Vec3::ZERO, EAST), game.npc(at(6.0, 0.0), EAST));
     game.insert(body, condition);
-    game.insert(guard, edited(|it: &mut Senses| it.field_of_view = 360.0));
+    game.insert(guard, edited(|senses: &mut Senses| senses.field_of_view = 360.0));
     let squad = is_squad.then(|| game.squad(None, &[guard, body]));
     (game, guard, body, squad)
 }
@@ -121,7 +121,7 @@ fn a_knocked_out_guard_is_found_woken_and_back_on_duty() {
         game.res_mut::<Orders>().complete_interaction(guard);
         game.run(3.0);
         assert!(game.doing(body).is_some() && game.log::<Interacting>().len() == 1);
-        assert!(squad.is_none_or(|it| game.get::<Losses>(it).is_empty()));
+        assert!(squad.is_none_or(|squad| game.get::<Losses>(squad).is_empty()));
     }
 }
 
@@ -170,7 +170,7 @@ fn a_scripted_walk_is_not_overruled_by_a_commander_in_a_fight() {
         (Some(Outcome::Done), AlertLevel::Combat)
     );
     assert_near(took.unwrap(), 14.3 / 1.7, 0.4);
-    assert!(game.log::<Strike>().iter().all(|it| it.attacker == other));
+    assert!(game.log::<Strike>().iter().all(|strike| strike.attacker == other));
     assert!(
         game.until(3.0, |game| game.doing(actor).is_some())
             .is_some()
@@ -254,8 +254,8 @@ fn awareness_fills_by_how_many_sight_points_show() {
 #[test]
 fn offsets_and_the_forward_axis_are_the_games() {
     let mut game = Game::solid();
-    let figure = edited(|it: &mut Figure| {
-        (it.foot_offset, it.eye_height, it.forward, it.turning) =
+    let figure = edited(|figure: &mut Figure| {
+        (figure.foot_offset, figure.eye_height, figure.forward, figure.turning) =
             (0.9, 0.5, Some(Dir3::X), Turning::Apart)
     });
     let dog = game.puppet_at(Vec3::Y * 0.9);
@@ -296,17 +296,17 @@ fn an_open_door_is_noticed_once_and_its_tags_reach_a_policy_that_uses_a_panel() 
             .turf
             .places()
             .iter()
-            .find(|it| it.tags.contains("alarm"))
-            .and_then(|it| it.id);
+            .find(|place| place.tags.contains("alarm"))
+            .and_then(|place| place.id);
         let witness = view
             .contacts
             .iter()
-            .find(|it| it.tags.contains("door"))
-            .and_then(|it| it.witness);
+            .find(|contact| contact.tags.contains("door"))
+            .and_then(|contact| contact.witness);
         for member in view
             .members
             .iter()
-            .filter(|it| it.tags.contains("sentry") && Some(it.id) == witness)
+            .filter(|member| member.tags.contains("sentry") && Some(member.id) == witness)
         {
             plan.order(member.id, Order::interact(panel.unwrap()));
         }
@@ -339,7 +339,7 @@ fn an_open_door_is_noticed_once_and_its_tags_reach_a_policy_that_uses_a_panel() 
     );
 
     game.world_mut().entity_mut(door).remove::<Noticeable>();
-    game.insert(guard, edited(|it: &mut Senses| it.field_of_view = 360.0));
+    game.insert(guard, edited(|senses: &mut Senses| senses.field_of_view = 360.0));
     game.run(0.3);
     game.insert(door, Noticeable::default());
     game.run(0.3);

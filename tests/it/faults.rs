@@ -21,7 +21,7 @@ struct Cast {
 }
 
 fn phase(game: &Game, npc: Entity) -> Option<AttackPhase> {
-    game.get::<Attacking>(npc).swing().map(|it| it.phase)
+    game.get::<Attacking>(npc).swing().map(|swing| swing.phase)
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn anyone_may_go_in_any_order_or_attack_phase_with_no_warning_and_nothing_left_b
     assert_logs("all", &[], || {
         for (removal, moment) in removals
             .into_iter()
-            .flat_map(|it| (0..11).map(move |moment| (it, moment)))
+            .flat_map(|case| (0..11).map(move |moment| (case, moment)))
         {
             let mut game = Game::new();
             game.res_mut::<Tuning>().brain.tokens.per_target = 1.0;
@@ -82,7 +82,7 @@ fn anyone_may_go_in_any_order_or_attack_phase_with_no_warning_and_nothing_left_b
                 game.teleport(friend, at(3.0, -1.0));
                 game.res_mut::<Orders>().release(friend);
                 let struck = game.until(5.0, |game| {
-                    game.log::<Strike>().iter().any(|it| it.attacker == friend)
+                    game.log::<Strike>().iter().any(|strike| strike.attacker == friend)
                 });
                 assert!(struck.is_some(), "moment {moment}");
             }
@@ -114,8 +114,8 @@ fn objectives_do_not_flap_between_two_equal_threats() {
     let sent = game
         .log::<ObjectiveIssued>()
         .iter()
-        .filter(|it| it.commander == reserve && it.objective.kind == ObjectiveKind::Reinforce);
-    let mut sides: Vec<_> = sent.map(|it| it.objective.position.x > 0.0).collect();
+        .filter(|issued| issued.commander == reserve && issued.objective.kind == ObjectiveKind::Reinforce);
+    let mut sides: Vec<_> = sent.map(|issued| issued.objective.position.x > 0.0).collect();
     sides.dedup();
     assert_eq!(sides.len(), 1, "{sides:?}");
 }
@@ -149,7 +149,7 @@ fn a_reader_in_update_gets_each_message_once_at_any_frame_rate() {
     #[derive(Resource, Default)]
     struct Seen(Vec<OrderId>);
     for rate in [2, 15, 60, 240] {
-        let stepping = edited(|it: &mut Stepping| it.frame_rate = NonZeroU32::new(rate));
+        let stepping = edited(|stepping: &mut Stepping| stepping.frame_rate = NonZeroU32::new(rate));
         let mut game = Headless::new(
             Start::new(shipped("standard"), 1).played_by(BotKind::Average),
             stepping,
@@ -158,7 +158,7 @@ fn a_reader_in_update_gets_each_message_once_at_any_frame_rate() {
         game.init_resource::<Seen>().add_systems(
             Update,
             |mut issued: MessageReader<OrderIssued>, mut seen: ResMut<Seen>| {
-                seen.0.extend(issued.read().map(|it| it.id));
+                seen.0.extend(issued.read().map(|issued| issued.id));
             },
         );
         game.run_for(4.0);
@@ -166,7 +166,7 @@ fn a_reader_in_update_gets_each_message_once_at_any_frame_rate() {
             logged::<OrderIssued>(game.world()),
             &game.world().resource::<Seen>().0,
         );
-        assert!(seen.len() > 20 && each_tick.iter().map(|it| &it.id).eq(seen));
+        assert!(seen.len() > 20 && each_tick.iter().map(|issued| &issued.id).eq(seen));
     }
 }
 

@@ -182,7 +182,7 @@ impl Game {
             .steps()
             .iter()
             .map(|step| step.end())
-            .find(|it| it.distance(from) > 0.01)
+            .find(|corner| corner.distance(from) > 0.01)
         {
             self.teleport(actor, from.move_towards(corner, speed / HZ));
         }

@@ -69,7 +69,7 @@ fn one_field_takes_a_whole_crowd_there_by_ways_about_as_short_as_their_own() {
         Measures::NPCS,
         Measures::WAITING_FOR_PATHS,
     ]
-    .map(|it| measured(&game, it));
+    .map(|count| measured(&game, count));
     assert_eq!(counts, [1.0, 300.0, 0.0]);
     assert!(measured(&game, Measures::EXECUTION) > 0.0);
     // The last to ask, at the front of the crowd and to one side, has its way from the field.
@@ -109,13 +109,13 @@ fn paths_that_a_tick_has_no_time_for_keep_their_places_in_the_queue() {
     let mut served = vec![0];
     let took = game.until(3.0, |game| {
         let is_going = |npc: &Entity| game.get::<Route>(*npc).travel() == Travel::Going;
-        let count = npcs.iter().take_while(|it| is_going(it)).count();
+        let count = npcs.iter().take_while(|npc| is_going(npc)).count();
         assert!(!npcs[count..].iter().any(is_going), "one passed {count}");
         served.push(count);
         count == npcs.len()
     });
     assert!(took.is_some(), "{served:?}");
-    let batches = served.windows(2).filter(|it| it[1] > it[0] + 8);
+    let batches = served.windows(2).filter(|pair| pair[1] > pair[0] + 8);
     assert!(batches.count() > 3, "{served:?}");
 }
 
@@ -127,7 +127,7 @@ fn an_npc_takes_no_more_of_its_table_than_the_manual_says() {
     game.run(0.1);
     let ticks = size_of::<bevy::ecs::change_detection::ComponentTicks>();
     let components = game.world().inspect_entity(npc).unwrap();
-    let row: usize = components.map(|it| it.layout().size() + ticks).sum();
+    let row: usize = components.map(|component| component.layout().size() + ticks).sum();
     assert!(row <= 1650, "{row} bytes");
 }
 
@@ -150,7 +150,7 @@ fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
     game.add_systems(
         FixedLast,
         |mut crossings: MessageReader<Crossing>, mut ends: MessageWriter<EndCrossing>| {
-            ends.write_batch(crossings.read().map(|it| EndCrossing::Done(it.npc)));
+            ends.write_batch(crossings.read().map(|crossing| EndCrossing::Done(crossing.npc)));
         },
     );
     for &npc in &npcs {
@@ -163,11 +163,11 @@ fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
     assert_eq!(measured(&game, Measures::FIELDS), 1.0);
     game.until(30.0, |game| game.log::<Crossing>().len() >= 20)
         .unwrap();
-    assert!(game.log::<Crossing>().iter().all(|it| it.link == onward));
+    assert!(game.log::<Crossing>().iter().all(|crossing| crossing.link == onward));
     assert_eq!(
         game.log::<OrderEnded>()
             .iter()
-            .filter(|it| it.outcome != Outcome::Done)
+            .filter(|ended| ended.outcome != Outcome::Done)
             .count(),
         0
     );
@@ -184,7 +184,7 @@ fn one_that_coasts_is_stunned_and_pushed_at_once_and_turns_within_an_eighth_of_a
         game.insert(stunned, Condition::Stunned);
         game.send(Impulse::new(pushed, at(0.0, 30.0)));
         game.order(recalled, Order::hold());
-        let before = [stunned, pushed].map(|it| game.position(it));
+        let before = [stunned, pushed].map(|npc| game.position(npc));
         game.tick();
         assert_eq!(game.position(stunned), before[0]);
         assert!(game.position(pushed).y > before[1].y + 0.3);
@@ -220,7 +220,7 @@ fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
         send_all(&mut game, &npcs);
         game.run(6.0);
         let all = Vec::from_iter(npcs.iter().map(|&npc| game.position(npc)));
-        let is_crushed = |at: &&Vec3| all.iter().filter(|it| it.distance(**at) < 0.45).count() > 1;
+        let is_crushed = |at: &&Vec3| all.iter().filter(|other| other.distance(**at) < 0.45).count() > 1;
         assert!(all.iter().filter(|at| at.x > 21.0).count() > 20);
         all.iter().filter(is_crushed).count()
     });
@@ -237,12 +237,12 @@ fn a_crowd_takes_turns_at_a_player_as_a_handful_does() {
             .collect();
         let mut most = 0;
         game.until(25.0, |game| {
-            let swings = (npcs.iter()).filter_map(|&it| game.get::<Attacking>(it).swing());
+            let swings = (npcs.iter()).filter_map(|&npc| game.get::<Attacking>(npc).swing());
             most = most.max(swings.count());
             false
         });
         let strikes = game.log::<Strike>();
-        assert!((npcs.iter()).all(|&npc| strikes.iter().any(|it| it.attacker == npc)));
+        assert!((npcs.iter()).all(|&npc| strikes.iter().any(|strike| strike.attacker == npc)));
         // Of the four who hold a token, one may still be walking in.
         assert!((3..=4).contains(&most), "{most}");
         strikes.len()
@@ -272,7 +272,7 @@ fn in_a_crowd_a_call_names_every_player_and_only_the_nearest_other_foe() {
         game.run(1.5);
         assert!(game.watches(npc, far));
         assert_eq!(
-            [player, near, far].map(|it| game.contact(squad, it).is_some()),
+            [player, near, far].map(|actor| game.contact(squad, actor).is_some()),
             [true, true, !is_crowd]
         );
     }
@@ -299,8 +299,8 @@ fn commanders_that_are_all_due_take_turns_and_none_is_left_out() {
             .chunk_by(|a, b| a.0 == b.0)
             .all(|tick| tick.len() <= 26)
     );
-    decisions.sort_by_key(|it| it.1);
-    decisions.dedup_by_key(|it| it.1);
+    decisions.sort_by_key(|decision| decision.1);
+    decisions.dedup_by_key(|decision| decision.1);
     assert_eq!(decisions.len(), 30);
 }
 

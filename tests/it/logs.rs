@@ -28,14 +28,14 @@ pub fn assert_logs(case: &str, expected: &[&str], play: impl FnOnce()) {
         .env(CASE, case)
         .output()
         .unwrap();
-    let [out, log] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let [out, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(
         output.status.success() && out.contains("played"),
         "{case}: {out}{log}"
     );
     let lines: Vec<_> = log
         .lines()
-        .filter(|it| it.contains("bevy_ai_director") || it.contains("bevy_ecs"))
+        .filter(|line| line.contains("bevy_ai_director") || line.contains("bevy_ecs"))
         .collect();
     let is_there = |words: &&str| lines.iter().any(|line| line.contains(words));
     assert!(

@@ -47,6 +47,7 @@ mod squads;
 mod stealth;
 mod suspicion;
 mod swarm;
+mod threads;
 mod tick_rates;
 mod turf;
 mod unpack;

@@ -35,7 +35,7 @@ impl Scene {
     }
 
     fn within(mut game: Game, advisor: Option<&Advisor>) -> Self {
-        let base = game.spawn(advisor.map_or(default(), |it| Director::new(it.director())));
+        let base = game.spawn(advisor.map_or(default(), |advisor| Director::new(advisor.director())));
         let squads = [0.0, -40.0].map(|x| {
             let npcs = [-2.0, 0.0, 2.0].map(|y| game.of_type("guard", at(x, y), EAST));
             let squad = game.squad(Some(base), &npcs);
@@ -65,7 +65,7 @@ impl Scene {
 }
 
 fn paced(model: impl Model, pace: Pace) -> Advisor {
-    let settings = edited(|it: &mut ModelSettings| (it.pace, it.records) = (pace, true));
+    let settings = edited(|settings: &mut ModelSettings| (settings.pace, settings.records) = (pace, true));
     Advisor::with_settings(model, settings).unwrap()
 }
 
@@ -73,10 +73,10 @@ fn paced(model: impl Model, pace: Pace) -> Advisor {
 fn last_options(request: &Request) -> Result<Answers, ModelError> {
     let questions = request.questions.iter();
     Ok(questions
-        .map(|(name, it)| {
+        .map(|(name, question)| {
             (
                 name.clone(),
-                Answer::new(&it.options.last().unwrap().0, 1.0),
+                Answer::new(&question.options.last().unwrap().0, 1.0),
             )
         })
         .collect())
@@ -121,7 +121,7 @@ fn a_director_follows_good_answers() {
             .game
             .log::<ObjectiveIssued>()
             .iter()
-            .filter(|it| it.commander == squad);
+            .filter(|issued| issued.commander == squad);
         let last = &given.next_back().unwrap().objective;
         assert_eq!(
             (last.kind, &last.reason),
@@ -153,8 +153,8 @@ fn a_second_report_from_elsewhere_outdates_a_directors_advice() {
     scene.game.run(2.0);
     let mut given = scene.game.log::<ObjectiveIssued>().iter();
     assert!(
-        given.any(|it| it.objective.kind == ObjectiveKind::Investigate
-            && it.objective.position.distance(places[1]) < 5.0)
+        given.any(|issued| issued.objective.kind == ObjectiveKind::Investigate
+            && issued.objective.position.distance(places[1]) < 5.0)
     );
 }
 
@@ -162,9 +162,9 @@ fn a_second_report_from_elsewhere_outdates_a_directors_advice() {
 fn whatever_legal_option_is_chosen_the_plan_is_valid() {
     for turn in 0..6 {
         let model = move |request: &Request| {
-            let answers = request.questions.iter().map(|(name, it)| {
-                let index = (turn + request.state.len()) % it.options.len();
-                (name.clone(), Answer::new(&it.options[index].0, 1.0))
+            let answers = request.questions.iter().map(|(name, question)| {
+                let index = (turn + request.state.len()) % question.options.len();
+                (name.clone(), Answer::new(&question.options[index].0, 1.0))
             });
             Ok(answers.collect())
         };
@@ -194,7 +194,7 @@ fn moving_an_unperceived_player_changes_no_request() {
         bodies.sort();
         bodies
     });
-    assert!(north.len() > 20 && north.iter().any(|it| it.contains("an enemy")));
+    assert!(north.len() > 20 && north.iter().any(|text| text.contains("an enemy")));
     assert_eq!(north, south);
 }
 
@@ -227,8 +227,8 @@ fn a_slow_model_has_one_request_at_a_time_and_serves_squads_in_turn() {
         thread::sleep(Duration::from_millis(10));
         last_options(request)
     };
-    let hasty = edited(|it: &mut ModelSettings| {
-        (it.commander_interval, it.commander_deadline) = (0.01, 3600.0)
+    let hasty = edited(|settings: &mut ModelSettings| {
+        (settings.commander_interval, settings.commander_deadline) = (0.01, 3600.0)
     });
     let (advisor, mut game) = (Advisor::with_settings(model, hasty).unwrap(), Game::new());
     for size in 1..=4 {
@@ -243,7 +243,7 @@ fn a_slow_model_has_one_request_at_a_time_and_serves_squads_in_turn() {
     for size in 1..=4 {
         let turns = served
             .iter()
-            .filter(|it| it.contains(&format!("squad of {size}.")))
+            .filter(|text| text.contains(&format!("squad of {size}.")))
             .count();
         assert!(turns >= 8, "the squad of {size} had {turns} turns");
     }

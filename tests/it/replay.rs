@@ -9,7 +9,8 @@ use bevy_ai_director::{
     save::state_hash,
     sim::{RunSeed, Tick},
 };
-use bevy_rand::prelude::{ChaCha8Rng, EntropyPlugin};
+use bevy_rand::prelude::{ChaCha8Rng, EntropyPlugin, WyRand};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::harness::*;
 
@@ -87,16 +88,16 @@ fn every_frame_rate_gives_the_same_hash_on_every_tick() {
     for rate in [15, 60, 240] {
         assert_replays(&mut game(
             1,
-            edited(|it: &mut Stepping| it.frame_rate = NonZeroU32::new(rate)),
+            edited(|stepping: &mut Stepping| stepping.frame_rate = NonZeroU32::new(rate)),
         ));
     }
 }
 
 #[test]
-fn more_threads_give_the_same_hashes() {
+fn the_parallel_executor_gives_the_same_hashes() {
     assert_replays(&mut game(
         1,
-        edited(|it: &mut Stepping| it.threads = NonZeroU32::new(4)),
+        edited(|stepping: &mut Stepping| stepping.threads = NonZeroU32::new(4)),
     ));
 }
 
@@ -175,6 +176,12 @@ fn the_seed_comes_from_the_games_own_generator_unless_one_is_named() {
     assert_eq!(seed(DirectorPlugin::xy(), 1), seed(DirectorPlugin::xy(), 1));
     assert_ne!(seed(DirectorPlugin::xy(), 1), seed(DirectorPlugin::xy(), 2));
     assert_eq!(seed(DirectorPlugin::xy().seed(7), 1), 7);
+    // A run that a game replays from its generator's seed must stay the same run.
+    assert_eq!(seed(DirectorPlugin::xy(), 1), xxh3_64(&[1; 32]));
+    let mut game = Game::new();
+    game.add_plugins(EntropyPlugin::<WyRand>::with_seed([2; 8]));
+    game.tick();
+    assert_eq!(game.res::<RunSeed>().get(), xxh3_64(&[2; 8]));
 }
 
 #[test]

@@ -95,12 +95,12 @@ fn a_wave_is_telegraphed_then_asked_for_and_gets_a_blurred_hint() {
     let places: Vec<_> = game
         .log::<Telegraph>()
         .iter()
-        .map(|it| it.position)
+        .map(|telegraph| telegraph.position)
         .collect();
     assert!(
         game.log::<SpawnRequest>()
             .iter()
-            .map(|it| it.transform.translation)
+            .map(|request| request.transform.translation)
             .eq(places)
     );
     for npc in npcs(&mut game) {
@@ -176,7 +176,7 @@ fn one_cap_covers_every_source() {
     assert!(
         game.log::<SpawnRequest>()[5..]
             .iter()
-            .all(|it| it.source == SpawnSource::Wave)
+            .all(|request| request.source == SpawnSource::Wave)
     );
 }
 
@@ -225,8 +225,8 @@ fn reinforcements_come_fairly_and_join_their_squad() {
         plan.reinforcements.extend(
             view.squads
                 .iter()
-                .filter(|it| it.units.len() == 1)
-                .map(|it| (it.id, 2)),
+                .filter(|squad| squad.units.len() == 1)
+                .map(|squad| (squad.id, 2)),
         );
         plan
     }));
@@ -238,7 +238,7 @@ fn reinforcements_come_fairly_and_join_their_squad() {
     assert!(
         game.log::<SpawnRequest>()
             .iter()
-            .all(|it| it.transform.translation.length() >= 15.0)
+            .all(|request| request.transform.translation.length() >= 15.0)
     );
     game.run(0.1);
     for npc in npcs(&mut game) {
@@ -262,10 +262,10 @@ fn in_co_op_the_leader_draws_more_and_every_elite_and_the_weakest_fewer() {
             let own = game
                 .log::<SpawnRequest>()
                 .iter()
-                .filter(|it| it.kind == kind);
+                .filter(|request| request.kind == kind);
             [0.0, 200.0, 400.0].map(|x| {
                 own.clone()
-                    .filter(|it| (it.transform.translation.x - x).abs() < 50.0)
+                    .filter(|request| (request.transform.translation.x - x).abs() < 50.0)
                     .count()
             })
         })

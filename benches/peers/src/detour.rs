@@ -33,7 +33,7 @@ impl Detour {
         let text = output(Command::new(PROGRAM).arg("bake").args([map, &navdata]))?;
         let polygons = tagged(&text, "p")
             .into_iter()
-            .map(|it| it.into_iter().map(|index| index as usize).collect());
+            .map(|polygon| polygon.into_iter().map(|index| index as usize).collect());
         Ok(Self {
             navdata,
             mesh: Mesh {
@@ -64,7 +64,7 @@ impl Detour {
             .zip(points(&text, "a"))
             .collect();
         Ok(trial.measure(
-            tagged(&text, "t").iter().map(|it| it[0].into()).collect(),
+            tagged(&text, "t").iter().map(|row| row[0].into()).collect(),
             &trips,
         ))
     }

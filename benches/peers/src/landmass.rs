@@ -36,12 +36,12 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
         vertices: mesh
             .vertices
             .iter()
-            .map(|it| it.to_array().into())
+            .map(|vertex| vertex.to_array().into())
             .collect(),
         polygons: mesh
             .polygons
             .iter()
-            .map(|it| anticlockwise(it, mesh))
+            .map(|polygon| anticlockwise(polygon, mesh))
             .collect(),
         polygon_type_indices: vec![0; mesh.polygons.len()],
         height_mesh: None,
@@ -82,5 +82,5 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
         }
         times.push(began.elapsed().as_secs_f64() * 1000.0);
     }
-    Ok(trial.measure(times, &Vec::from_iter(agents.into_iter().map(|it| it.1))))
+    Ok(trial.measure(times, &Vec::from_iter(agents.into_iter().map(|agent| agent.1))))
 }

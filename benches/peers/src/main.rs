@@ -58,7 +58,7 @@ fn main() -> Result {
         ])
     };
     let percent =
-        |share: Option<f64>| share.map_or(String::new(), |it| format!("{:.1}%", it * 100.0));
+        |share: Option<f64>| share.map_or(String::new(), |share| format!("{:.1}%", share * 100.0));
 
     println!(
         "| NPCs | Who | Median tick | Worst | Over ours on two | On one | Moving | Overlapping |\n|---|---|---|---|---|---|---|---|"

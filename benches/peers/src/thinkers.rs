@@ -23,7 +23,7 @@ fn score(mut needs: Query<&mut Needs>, mut scorers: Query<(&Actor, &Need, &mut S
         needs.0 = (needs.0 + Vec4::new(1.0, 2.0, 3.0, 4.0) * 0.0005).fract();
     }
     for (actor, need, mut score) in &mut scorers {
-        score.set(needs.get(actor.0).map_or(0.0, |it| it.0[need.0]));
+        score.set(needs.get(actor.0).map_or(0.0, |needs| needs.0[need.0]));
     }
 }
 
@@ -50,8 +50,8 @@ pub fn run(trial: &Trial) -> Measured {
         schedule.set_executor_kind(ExecutorKind::SingleThreaded);
     }
     for index in 0..trial.npcs {
-        let thinker = (0..4).fold(Thinker::build().picker(Highest), |it, need| {
-            it.when(Need(need), Meet)
+        let thinker = (0..4).fold(Thinker::build().picker(Highest), |thinker, need| {
+            thinker.when(Need(need), Meet)
         });
         app.world_mut().spawn((
             thinker,

@@ -45,7 +45,7 @@ pub fn tagged(text: &str, tag: &str) -> Vec<Vec<f32>> {
 pub fn points(text: &str, tag: &str) -> Vec<Vec2> {
     tagged(text, tag)
         .iter()
-        .map(|it| Vec2::from_slice(it))
+        .map(|pair| Vec2::from_slice(pair))
         .collect()
 }
 

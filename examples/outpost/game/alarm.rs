@@ -41,8 +41,8 @@ impl CommanderPolicy for Drill {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
         let mut plan = self.usual.decide(view);
         keep_to_their_own_rounds(view, &mut plan);
-        let panel = view.turf.places().iter().find(|it| it.tags.contains(PANEL));
-        let Some(run) = panel.and_then(|it| it.id).map(Order::interact) else {
+        let panel = view.turf.places().iter().find(|place| place.tags.contains(PANEL));
+        let Some(run) = panel.and_then(|panel| panel.id).map(Order::interact) else {
             return plan;
         };
         let run = run
@@ -55,11 +55,11 @@ impl CommanderPolicy for Drill {
         for find in view
             .contacts
             .iter()
-            .filter(|it| it.tags.contains(LEFT_OPEN) || matches!(it.subject, Subject::Body(_)))
+            .filter(|contact| contact.tags.contains(LEFT_OPEN) || matches!(contact.subject, Subject::Body(_)))
         {
             if find.tick > self.answered {
                 self.answered = find.tick;
-                runner = runner.or(find.witness.filter(|&it| view.member(it).is_some()));
+                runner = runner.or(find.witness.filter(|&witness| view.member(witness).is_some()));
             }
         }
         self.runner = runner.map(StableId::get);
@@ -94,17 +94,17 @@ fn keep_to_their_own_rounds(view: &CommanderView, plan: &mut CommanderPlan) {
         if let Some(order) = plan
             .orders
             .get_mut(&member.id)
-            .filter(|it| it.kind() == OrderKind::Patrol)
+            .filter(|order| order.kind() == OrderKind::Patrol)
         {
             let mut stops: Vec<_> = view
                 .turf
                 .places()
                 .iter()
-                .filter(|it| it.tags == member.tags)
-                .map(|it| it.position)
+                .filter(|stop| stop.tags == member.tags)
+                .map(|stop| stop.position)
                 .collect();
             let home =
-                (0..stops.len()).min_by_key(|&it| view.distance(stops[it], member.home).to_bits());
+                (0..stops.len()).min_by_key(|&index| view.distance(stops[index], member.home).to_bits());
             stops.rotate_left(home.unwrap_or(0));
             *order = Order::patrol(stops).because(Reason::Routine);
         }
@@ -135,7 +135,7 @@ pub fn use_things(
         }
     }
     for (guard, duty, using, squad) in &guards {
-        let Some(&Using(target, ..)) = using.filter(|it| it.1 == duty.id() && clock.reached(it.2))
+        let Some(&Using(target, ..)) = using.filter(|using| using.1 == duty.id() && clock.reached(using.2))
         else {
             continue;
         };
@@ -144,14 +144,14 @@ pub fn use_things(
         if let Ok(mut condition) = conditions.get_mut(target) {
             *condition = Condition::Active;
             commands.entity(target).remove::<Out>();
-        } else if tags.get(target).is_ok_and(|it| it.contains(PANEL)) {
+        } else if tags.get(target).is_ok_and(|tags| tags.contains(PANEL)) {
             alarm.0 = clock.after(RINGS);
             info!("the alarm rings");
             doors
                 .iter()
                 .for_each(|door| _ = commands.entity(door).remove::<Noticeable>());
-            let known = squads.get(squad.0).map_or(&[][..], |it| it.1.all());
-            if let Some(find) = known.iter().max_by_key(|it| (it.alarm, it.tick)) {
+            let known = squads.get(squad.0).map_or(&[][..], |squad| squad.1.all());
+            if let Some(find) = known.iter().max_by_key(|contact| (contact.alarm, contact.tick)) {
                 squads.iter().for_each(|(squad, _)| {
                     _ = commands.write_message(Tip::new(squad, Subject::Unknown, find.position))
                 });

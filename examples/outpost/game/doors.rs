@@ -65,9 +65,9 @@ pub fn swing(
         let is_clear = || {
             actors
                 .iter()
-                .all(|it| it.translation.distance(sill.translation) > 1.5)
+                .all(|actor| actor.translation.distance(sill.translation) > 1.5)
         };
-        if shuts.is_some_and(|it| clock.reached(it.0)) && is_clear() {
+        if shuts.is_some_and(|shuts| clock.reached(shuts.0)) && is_clear() {
             door.state = DoorState::Closed;
             commands.entity(entity).remove::<Shuts>();
         }

@@ -70,7 +70,7 @@ pub fn act(
     let (at, feet) = (at.translation, at.translation - Vec3::Y * WAIST);
     for (plans, _) in plans
         .iter()
-        .filter(|it| it.1.translation.distance(at) < 1.0)
+        .filter(|goal| goal.1.translation.distance(at) < 1.0)
     {
         commands.entity(plans).despawn();
         intruder.has_plans = true;
@@ -85,7 +85,7 @@ pub fn act(
             && is_at_hand(there.translation)
             && (deed == Deed::Shove
                 || !condition.can_act()
-                || !awareness.of(id).is_some_and(|it| it.is_watched()))
+                || !awareness.of(id).is_some_and(|meter| meter.is_watched()))
     });
     match (deed, guard) {
         (Deed::Shove, Some((guard, there, _, mut condition))) => {
@@ -104,7 +104,7 @@ pub fn act(
         (Deed::Use, None) => {
             if let Some((entity, _, mut door)) = doors
                 .iter_mut()
-                .find(|it| it.1.translation.distance(feet) < REACH)
+                .find(|door| door.1.translation.distance(feet) < REACH)
             {
                 doors::toggle(commands.entity(entity), &mut door);
             }
@@ -113,7 +113,7 @@ pub fn act(
                 .map(|(foot, link)| [foot.translation, foot.transform_point(link.to)]);
             if let Some([from, to]) = ends
                 .flat_map(|[a, b]| [[a, b], [b, a]])
-                .find(|it| it[0].distance(feet) < REACH)
+                .find(|ends| ends[0].distance(feet) < REACH)
             {
                 commands.entity(me).insert(Climbing::new(from, to));
             }
@@ -132,7 +132,7 @@ type Dazed<'a> = (
 /// Ends stuns, and takes the fallen out of physics until they are woken.
 pub fn come_to(mut guards: Query<Dazed>, clock: Res<Clock>, mut commands: Commands) {
     for (guard, mut condition, reeling, is_out, is_ghost) in &mut guards {
-        if reeling.is_some_and(|it| clock.reached(it.0)) {
+        if reeling.is_some_and(|reeling| clock.reached(reeling.0)) {
             *condition = Condition::Active;
             commands.entity(guard).remove::<Reeling>();
         }

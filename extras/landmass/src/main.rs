@@ -109,7 +109,7 @@ fn walk(app: &mut App, npc: Entity, goal: Vec3) -> Outcome {
             .world_mut()
             .resource_mut::<Messages<OrderEnded>>()
             .drain()
-            .find(|it| it.id == id)
+            .find(|link| link.id == id)
         {
             return ended.outcome;
         }
@@ -134,7 +134,7 @@ fn main() {
         .id();
     let gallery = Vec3::new(0.5, 3.0, 1.0);
     assert_eq!(walk(&mut app, npc, gallery), Outcome::Done);
-    let at = app.world().get::<Transform>(npc).map(|it| it.translation);
+    let at = app.world().get::<Transform>(npc).map(|transform| transform.translation);
     assert!(
         at.is_some_and(|at| at.distance(gallery) < 0.25),
         "it is at {at:?}"

@@ -47,7 +47,7 @@ impl Designer {
         let output = self
             .context
             .run_ui(input, |ui| Workbench::show(ui, self.game.world_mut()));
-        let texts = output.shapes.into_iter().filter_map(|it| match it.shape {
+        let texts = output.shapes.into_iter().filter_map(|clipped| match clipped.shape {
             Shape::Text(text) => Some((text.galley.text().to_owned(), text.visual_bounding_rect())),
             _ => None,
         });
@@ -57,7 +57,7 @@ impl Designer {
     /// All the text that shows, a piece to a line.
     pub fn read(&mut self) -> String {
         self.draw(vec![]);
-        self.texts.iter().map(|it| it.0.clone() + "\n").collect()
+        self.texts.iter().map(|label| label.0.clone() + "\n").collect()
     }
 
     /// Clicks so far to the right of the start of a piece of text.
@@ -67,8 +67,8 @@ impl Designer {
         let found = self
             .texts
             .iter()
-            .find(|it| it.0 == text)
-            .or(self.texts.iter().find(|it| it.0.starts_with(text)));
+            .find(|label| label.0 == text)
+            .or(self.texts.iter().find(|label| label.0.starts_with(text)));
         let pos = found
             .unwrap_or_else(|| panic!("no {text:?} in {all}"))
             .1

@@ -80,24 +80,24 @@ fn rules(
 ) {
     requests
         .read()
-        .filter_map(|it| types.bundle_for(it))
+        .filter_map(|request| types.bundle_for(request))
         .for_each(|npc| _ = commands.spawn((npc, books.next())));
     reclaims
         .read()
-        .for_each(|it| commands.entity(it.npc).try_despawn());
-    ends.write_batch(crossings.read().map(|it| EndCrossing::Done(it.npc)));
+        .for_each(|reclaim| commands.entity(reclaim.npc).try_despawn());
+    ends.write_batch(crossings.read().map(|crossing| EndCrossing::Done(crossing.npc)));
     for strike in strikes.read() {
         books.strikes += 1;
         hurts.write(Hurt::new(strike.target, strike.damage).by(strike.attacker));
     }
-    books.open_orders.extend(issued.read().map(|it| it.id));
+    books.open_orders.extend(issued.read().map(|issued| issued.id));
     for it in ended.read() {
         books.open_orders.remove(&it.id);
     }
     assert!(
         motions
             .iter()
-            .all(|it| it.velocity.is_finite() && it.facing.is_finite())
+            .all(|motion| motion.velocity.is_finite() && motion.facing.is_finite())
     );
 }
 
@@ -244,8 +244,8 @@ impl Gremlin {
                     snapshot
                         .actors()
                         .iter()
-                        .filter_map(|it| it.transform)
-                        .all(|it| it.is_finite())
+                        .filter_map(|actor| actor.transform)
+                        .all(|transform| transform.is_finite())
                 );
             }
         }
@@ -262,7 +262,7 @@ impl Gremlin {
         for _ in 0..20 {
             self.all::<Made>()
                 .into_iter()
-                .for_each(|it| _ = self.app.world_mut().try_despawn(it));
+                .for_each(|entity| _ = self.app.world_mut().try_despawn(entity));
             (0..200).for_each(|_| self.app.update());
         }
         let world = self.app.world();

@@ -91,11 +91,11 @@ fn a_2d_game_at_32_units_per_metre_plays_out_as_it_does_in_metres() {
             );
         }
     }
-    let blows = |it: &Skirmish| {
+    let blows = |skirmish: &Skirmish| {
         (
-            it.game.log::<Strike>().len(),
-            it.game.log::<Shot>().len(),
-            it.game.log::<OrderIssued>().len(),
+            skirmish.game.log::<Strike>().len(),
+            skirmish.game.log::<Shot>().len(),
+            skirmish.game.log::<OrderIssued>().len(),
         )
     };
     assert_eq!(blows(&metres), blows(&pixels));
@@ -130,7 +130,7 @@ fn replicate<C: Component + Serialize + DeserializeOwned>(
     let changed = |query: Query<(Entity, &C), Changed<C>>| -> Vec<(Entity, String)> {
         query
             .iter()
-            .map(|(entity, it)| (entity, ron::to_string(it).unwrap()))
+            .map(|(entity, shown)| (entity, ron::to_string(shown).unwrap()))
             .collect()
     };
     let packets = server.run_system_cached(changed).unwrap();
@@ -178,11 +178,11 @@ fn a_client_with_no_plugin_shows_the_same_from_only_what_changed() {
                 .map(|npc| shown(to, twins[npc]))
                 .collect::<Vec<_>>()
         );
-        let new: Vec<_> = now.iter().map(|it| it.0).collect();
+        let new: Vec<_> = now.iter().map(|row| row.0).collect();
         if tick > 0 {
             assert_eq!(phases, new.iter().zip(&was).filter(|(a, b)| a != b).count());
         }
-        swings += usize::from(new.iter().any(|it| it.swing().is_some()));
+        swings += usize::from(new.iter().any(|attacking| attacking.swing().is_some()));
         was = new;
     }
     assert!(

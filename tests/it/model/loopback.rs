@@ -79,11 +79,11 @@ fn read_request(stream: &TcpStream) -> Option<String> {
     let head: Vec<_> = (&mut reader)
         .lines()
         .map_while(Result::ok)
-        .take_while(|it| !it.is_empty())
+        .take_while(|line| !line.is_empty())
         .collect();
     assert_eq!(head.first()?, "POST /v1/systemone HTTP/1.1");
-    let length = head.iter().find_map(|it| {
-        it.to_lowercase()
+    let length = head.iter().find_map(|header| {
+        header.to_lowercase()
             .strip_prefix("content-length: ")?
             .parse()
             .ok()
@@ -110,7 +110,7 @@ pub fn favour(request: &Value, wanted: &[&str], probability: f32) -> String {
         let open = wanted
             .iter()
             .copied()
-            .find(|&it| it == "illegal" || options.contains_key(it));
+            .find(|&choice| choice == "illegal" || options.contains_key(choice));
         let choice = open.unwrap_or(options.keys().next().unwrap());
         let probabilities = json!({choice: probability, "other": 1.0 - probability});
         (

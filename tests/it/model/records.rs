@@ -102,15 +102,15 @@ fn the_training_log_has_views_plans_and_outcomes_and_changes_nothing() {
     let text = std::fs::read_to_string(file.path()).unwrap();
     let lines: Vec<Value> = text
         .lines()
-        .map(|it| serde_json::from_str(it).unwrap())
+        .map(|line| serde_json::from_str(line).unwrap())
         .collect();
-    let of_kind = |kind: &'static str| lines.iter().filter(move |it| it["kind"] == kind);
+    let of_kind = |kind: &'static str| lines.iter().filter(move |line| line["kind"] == kind);
     assert_eq!(
         of_kind("order").count(),
         logged.game.log::<OrderIssued>().len()
     );
-    assert!(of_kind("outcome").any(|end| of_kind("order").any(|it| it["id"] == end["id"])));
-    assert!(of_kind("director").any(|it| it["view"]["squads"][1].is_object()));
+    assert!(of_kind("outcome").any(|end| of_kind("order").any(|order| order["id"] == end["id"])));
+    assert!(of_kind("director").any(|line| line["view"]["squads"][1].is_object()));
     let last = of_kind("commander").next_back().unwrap();
     assert!(
         last["view"]["contacts"][0].is_object() && last["plan"]["status"]["tactic"].is_string()

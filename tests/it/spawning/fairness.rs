@@ -30,7 +30,7 @@ fn with_everything_in_sight_it_waits_and_then_the_boss_comes_with_no_burst() {
     assert!(
         game.log::<SpawnRequest>()
             .iter()
-            .any(|it| it.kind == "tank")
+            .any(|request| request.kind == "tank")
     );
 }
 

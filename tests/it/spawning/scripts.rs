@@ -31,7 +31,7 @@ fn a_script_fires_by_place_and_trigger_and_hands_back_when_its_wave_ends() {
     let kinds: Vec<_> = game
         .log::<SpawnRequest>()
         .iter()
-        .map(|it| it.kind.as_str())
+        .map(|request| request.kind.as_str())
         .collect();
     assert_eq!(kinds[..4], ["sniper", "grunt", "grunt", "runner"]);
 }
@@ -53,7 +53,7 @@ fn a_boss_that_the_rhythm_had_rolled_does_not_hold_up_a_finale() {
     assert!(
         game.log::<SpawnRequest>()
             .iter()
-            .map(|it| it.source)
+            .map(|request| request.source)
             .eq([SpawnSource::Wave])
     );
 }

@@ -46,7 +46,7 @@ impl Gremlin {
 
     fn npc(&mut self) -> impl Bundle + use<> {
         let types = self.app.world().resource::<NpcTypes>();
-        let all: Vec<_> = types.iter().map(|it| it.1).collect();
+        let all: Vec<_> = types.iter().map(|entry| entry.1).collect();
         self.random.pick(&all).unwrap().components()
     }
 
@@ -80,7 +80,7 @@ impl Gremlin {
             16 => {
                 let (child, parent) = (self.any::<Actor>()?, self.any::<Made>()?);
                 let world = self.app.world_mut();
-                let is_root = |it| world.get::<ChildOf>(it).is_none();
+                let is_root = |entity| world.get::<ChildOf>(entity).is_none();
                 match child != parent && is_root(parent) {
                     true => world.entity_mut(child).insert(ChildOf(parent)),
                     false => world.entity_mut(child).remove::<ChildOf>(),

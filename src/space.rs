@@ -1,5 +1,5 @@
 //! The level: obstacles, tiles and meshes, areas, doors and links, sight lines, paths,
-//! and the places that mean something.
+//! and tactical positions.
 
 mod geometry;
 mod index;
@@ -47,8 +47,8 @@ pub(crate) use index::{
 };
 pub(crate) use layout::{
     by_costs::Layouts,
-    deck::MovingPlatform,
     movement::{Hull, STOREY},
+    moving_platform::MovingPlatform,
 };
 pub(crate) use nav::{
     agent::{Agent, ExpectedAgents, JumpLimits},
@@ -57,7 +57,7 @@ pub(crate) use nav::{
 #[cfg(feature = "navmesh")]
 pub(crate) use nav_service::queue::PathService;
 pub(crate) use sight::players::{PlayerSight, SightAnswers};
-pub(crate) use tactical::survey::TerrainGrid;
+pub(crate) use tactical::terrain_grid::TerrainGrid;
 
 use crate::settings::{Live, settings};
 use crate::sim::RequiredAppExt;

@@ -1,13 +1,14 @@
-//! The level as policies, bots and tools may ask about it.
+//! `Layout`: sight, walkability and path queries on the level, for policies, bots and tools.
 
 pub(crate) mod by_costs;
-pub(crate) mod deck;
 pub(crate) mod movement;
+pub(crate) mod moving_platform;
 #[cfg(feature = "navmesh")]
 mod paths;
 pub(crate) mod revisions;
 
-use std::{f32::consts::FRAC_PI_4, sync::Arc};
+use std::f32::consts::{FRAC_PI_4, TAU};
+use std::sync::Arc;
 
 use bevy::prelude::*;
 
@@ -17,8 +18,8 @@ use super::{
     Agent, AreaCosts, NoPath, Path, SpaceTuning, level::passages::PassageStates, walls::Walls,
 };
 use crate::sim::{Axes, Point};
-use deck::MovingPlatform;
 use movement::Hull;
+use moving_platform::MovingPlatform;
 use revisions::Revisions;
 
 /// The shape of the level, with nobody in it. Cloning it is cheap.
@@ -29,6 +30,7 @@ use revisions::Revisions;
 pub struct Layout {
     pub(crate) axes: Axes,
     pub(super) walls: Arc<Walls>,
+    /// Which doors are open, and which links are enabled.
     pub(crate) gates: Arc<PassageStates>,
     pub(crate) tuning: SpaceTuning,
     /// Counts rebuilds of the navmesh and changes of doors, each of which may outdate a path.
@@ -55,21 +57,18 @@ impl Layout {
         }
     }
 
-    /// The same level for a group that keeps together: each area costs what it does to the one that
-    /// minds it most.
+    /// The same level for a group that keeps together: each area has the highest of its members' costs.
     pub(crate) fn with_costs_of_all<'a>(&self, all: impl Iterator<Item = &'a AreaCosts>) -> Self {
-        let mut distinct = if self.has_areas() {
-            all.collect()
-        } else {
-            Vec::new()
-        };
+        if !self.has_areas() {
+            return self.clone();
+        }
+        let mut distinct = Vec::from_iter(all);
         distinct.sort_by_key(|costs| costs.digest());
         distinct.dedup_by_key(|costs| costs.digest());
         let each = distinct.into_iter().map(|costs| costs.over(&self.costs));
+        let highest = each.reduce(|a, b| a.max_per_area(&b));
         Self {
-            costs: each
-                .reduce(|a, b| a.dearest(&b))
-                .unwrap_or_else(|| self.costs.clone()),
+            costs: highest.unwrap_or_else(|| self.costs.clone()),
             ..self.clone()
         }
     }
@@ -83,7 +82,7 @@ impl Layout {
     }
 
     /// Where a line that runs `height` metres above two positions first meets something that
-    /// blocks sight, as a share of the way. `None` means that the line is clear.
+    /// blocks sight, as a fraction of the way. `None` means that the line is clear.
     pub fn sight_hit(&self, from: Vec3, to: Vec3, height: f32) -> Option<f32> {
         let [from, to] = [from, to].map(|at| self.axes.point(at).raised(height));
         self.hit(from, to)
@@ -123,10 +122,8 @@ impl Layout {
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
         let (start, step) = (self.axes.point(from), self.axes.ground(step));
         let end = self.shift(start, step, Hull::walker(radius.max(0.01)));
-        from + self.axes.position(Point::new(
-            end.ground - start.ground,
-            end.height - start.height,
-        ))
+        let moved = Point::new(end.ground - start.ground, end.height - start.height);
+        from + self.axes.position(moved)
     }
 
     /// Finds a path now, outside the tick's budget. NPCs do not use this, since a long search can
@@ -153,11 +150,8 @@ impl Layout {
         }
         #[cfg(feature = "navmesh")]
         {
-            self.find_path(
-                [start, goal],
-                agent,
-                (Access::new(self, agent.uses), longest),
-            )
+            let access = Access::new(self, agent.uses);
+            self.find_path([start, goal], agent, (access, longest))
         }
         #[cfg(not(feature = "navmesh"))]
         {
@@ -172,7 +166,7 @@ impl Layout {
         self.is_walkable(to, radius) && self.connects(from, to, Agent::plain(radius))
     }
 
-    /// Whether the walkable ground nearest to two positions is all of a piece.
+    /// Whether the walkable ground nearest to two positions is connected.
     pub(crate) fn connects(&self, from: Vec3, to: Vec3, agent: Agent) -> bool {
         #[cfg(feature = "navmesh")]
         {
@@ -180,9 +174,11 @@ impl Layout {
             if !start.is_usable() || !goal.is_usable() {
                 return false;
             }
-            if let Some(deck) = self.deck_under(start).filter(|deck| deck.is_under(goal)) {
-                let [from, to] = [start, goal].map(|at| self.axes.position(deck.to_local(at)));
-                return deck.layout(self).connects(from, to, agent);
+            if let Some(platform) = self.deck_under(start)
+                && platform.is_under(goal)
+            {
+                let [from, to] = [start, goal].map(|at| self.axes.position(platform.to_local(at)));
+                return platform.layout(self).connects(from, to, agent);
             }
             let (mesh, access) = (self.meshes.get(agent), Access::new(self, agent.uses));
             let ends = mesh.ends([start, goal], self.tuning.snap_distance, &access);
@@ -195,7 +191,7 @@ impl Layout {
         }
     }
 
-    /// Where one that sets out for a position gets nearest to it. That is `None` if it is over 48 m off.
+    /// The reachable position closest to `to`, or `None` if that is over 48 m from it.
     pub(crate) fn closest_approach(&self, from: Vec3, to: Vec3, agent: Agent) -> Option<Vec3> {
         let (start, goal) = (self.axes.point(from), self.axes.point(to));
         if !start.is_usable() || !goal.is_usable() {
@@ -203,7 +199,7 @@ impl Layout {
         }
         #[cfg(feature = "navmesh")]
         match self.deck_under(start) {
-            Some(deck) if deck.is_under(goal) && self.connects(from, to, agent) => Some(to),
+            Some(platform) if platform.is_under(goal) && self.connects(from, to, agent) => Some(to),
             Some(_) => Some(from),
             None => {
                 let end = self.closest_point([start, goal], agent, &Access::new(self, agent.uses));
@@ -217,33 +213,29 @@ impl Layout {
         }
     }
 
-    /// The nearest place to a small room that no way leads out of, such as a locked one, for one that comes from `from`.
+    /// If `inside` is in a small sealed room, such as a locked one, the closest position to it that `from` reaches.
     pub(crate) fn outside_of_room(&self, inside: Vec3, from: Vec3, agent: Agent) -> Option<Vec3> {
         /// How far from `inside` the room may reach, in metres.
         const ROOM: f32 = 8.0;
         let is_shut_in = |start: Vec3| {
-            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
-                .into_iter()
-                .all(|way| {
-                    let furthest = self.closest_approach(
-                        start,
-                        start + self.axes.vector(way * ROOM * 4.0),
-                        agent,
-                    );
-                    furthest.is_none_or(|end| self.axes.distance(start, end) <= ROOM)
-                })
+            let directions = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
+            directions.into_iter().all(|direction| {
+                let goal = start + self.axes.vector(direction * ROOM * 4.0);
+                let furthest = self.closest_approach(start, goal, agent);
+                furthest.is_none_or(|end| self.axes.distance(start, end) <= ROOM)
+            })
         };
         let outside = self.closest_approach(from, inside, agent)?;
         (self.axes.distance(outside, inside) <= ROOM && is_shut_in(inside) && !is_shut_in(from))
             .then_some(outside)
     }
 
-    /// Ground beside a position that is on something small that no way leads up to, such as a crate.
+    /// Ground beside a position that is on something small and unreachable, such as a crate.
     pub(crate) fn foot_of_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
         /// How far out it looks, in metres.
-        const AROUND: f32 = 6.0;
+        const SEARCH_RADIUS: f32 = 6.0;
         let bearings = (0..8_u8).map(|turn| Vec2::from_angle(f32::from(turn) * FRAC_PI_4));
-        let columns = bearings.map(|way| perch + self.axes.vector(way * AROUND));
+        let columns = bearings.map(|way| perch + self.axes.vector(way * SEARCH_RADIUS));
         let in_view = columns
             .flat_map(|column| self.storeys_at(column, agent.radius))
             .filter(|&at| self.can_see(perch, at, 1.5) && self.is_walkable(at, agent.radius));
@@ -289,7 +281,7 @@ impl Layout {
                 break;
             }
             for spot in 0..spots {
-                let turn = f32::from(spot) / f32::from(spots) * std::f32::consts::TAU;
+                let turn = f32::from(spot) / f32::from(spots) * TAU;
                 let column = wanted + self.axes.vector(Vec2::from_angle(turn) * distance);
                 for at in self.storeys_at(column, agent.radius) {
                     // A floor that is just under a position is that position's own.
@@ -354,13 +346,8 @@ impl Layout {
     #[cfg(feature = "navmesh")]
     pub fn navmesh_outlines(&self, radius: f32) -> Vec<Vec<Vec3>> {
         let outlines = self.meshes.get(Agent::plain(radius)).outlines().into_iter();
-        outlines
-            .map(|outline| {
-                outline
-                    .into_iter()
-                    .map(|at| self.axes.position(at))
-                    .collect()
-            })
-            .collect()
+        let position = |at| self.axes.position(at);
+        let in_world = |outline: Vec<Point>| outline.into_iter().map(position).collect();
+        outlines.map(in_world).collect()
     }
 }

@@ -1,7 +1,7 @@
-//! Keeps the layout up with the game's obstacles, tiles, meshes, areas, doors and links.
+//! Syncs the `Layout` with the game's obstacles, tiles, meshes, areas, doors and links, and saves it.
 
-mod moving;
 mod piece;
+mod platforms;
 mod tracking;
 
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::{
     Area, AreaCosts, DefaultAreaCosts, Door, DoorState, Layout, LevelBounds, LevelMesh, NavLink,
     Obstacle, SpaceTuning, TileGrid,
     layout::{
-        by_costs::{LayoutsByCosts, read_default_costs, specialise},
+        by_costs::{LayoutsByCosts, build_layouts_by_costs, read_default_costs},
         revisions::Revisions,
     },
     level::passages::PassageStates,
@@ -22,39 +22,40 @@ use super::{
 };
 use crate::settings::check;
 use crate::sim::{Axes, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
-use moving::DeckRecord;
-use tracking::{Tracked, track};
+use platforms::PlatformRecord;
+use tracking::{LevelTracker, track_level};
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+#[serde(rename = "Record")]
+struct LevelRecord {
     walls: WallsRecord,
     gates: Arc<PassageStates>,
     tuning: SpaceTuning,
     costs: AreaCosts,
     revisions: Revisions,
-    decks: Vec<DeckRecord>,
+    decks: Vec<PlatformRecord>,
 }
 
-fn take(world: &World) -> Record {
+fn save_level(world: &World) -> LevelRecord {
     let layout = world.resource::<Layout>();
-    Record {
-        walls: WallsRecord::new(&layout.walls, &layout.walls.meshes_alone()),
+    LevelRecord {
+        walls: WallsRecord::new(&layout.walls, &layout.walls.only_meshes()),
         gates: layout.gates.clone(),
         tuning: layout.tuning,
         costs: layout.costs.clone(),
         revisions: layout.revisions.clone(),
-        decks: layout.decks.iter().map(DeckRecord::of).collect(),
+        decks: layout.decks.iter().map(PlatformRecord::of).collect(),
     }
 }
 
-fn put(saved: Option<Record>, world: &mut World) {
+fn load_level(saved: Option<LevelRecord>, world: &mut World) {
     // A save holds none of the level's meshes, and a new world has yet to be read.
-    if let Err(fault) = world.run_system_once(track) {
+    if let Err(fault) = world.run_system_once(track_level) {
         error!("the level cannot be read: {fault}");
     }
-    world.resource_mut::<Tracked>().moved.clear();
+    world.resource_mut::<LevelTracker>().moved.clear();
     let Some(saved) = saved else {
-        let doors = world.run_system_once(read_gates);
+        let doors = world.run_system_once(read_passage_states);
         if let Err(fault) = doors.and(world.run_system_once(read_default_costs)) {
             error!("the level's doors and areas cannot be read: {fault}");
         }
@@ -62,48 +63,39 @@ fn put(saved: Option<Record>, world: &mut World) {
         (layout.revisions, layout.decks) = default();
         return;
     };
-    let decks = moving::restore(saved.decks, world);
+    let platforms = platforms::restore(saved.decks, world);
     let mut layout = world.resource_mut::<Layout>();
-    let walls = saved.walls.walls(&layout.walls.meshes_alone());
+    let walls = saved.walls.walls(&layout.walls.only_meshes());
     // Keeping what is the same keeps its navmesh.
     layout.walls = layout.walls.edited(layout.walls.difference(&walls));
     (layout.gates, layout.revisions) = (saved.gates, saved.revisions);
-    (layout.costs, layout.decks) = (saved.costs, decks);
+    (layout.costs, layout.decks) = (saved.costs, platforms);
     if check(&saved.tuning).is_ok() {
         layout.tuning = saved.tuning;
     }
 }
 
-fn start_afresh(world: &mut World) {
-    let axes = *world.resource::<Axes>();
+fn reset_level(world: &mut World) {
     let layout = Layout {
-        axes,
+        axes: *world.resource::<Axes>(),
         costs: DefaultAreaCosts::default().0,
         ..default()
     };
-    world.insert_resource(Tracked::starting_from(layout.walls.clone()));
+    world.insert_resource(LevelTracker::starting_from(layout.walls.clone()));
     world.insert_resource(layout);
 }
 
-pub(super) fn read_gates(
+fn read_passage_states(
     doors: Query<(&StableId, &Door)>,
     links: Query<(&StableId, &NavLink), Without<Door>>,
     mut layout: ResMut<Layout>,
 ) {
-    let links = links.iter().map(|(&id, link)| {
-        (
-            id,
-            if link.enabled {
-                DoorState::Closed
-            } else {
-                DoorState::Locked
-            },
-        )
+    let links = links.iter().map(|(&id, link)| match link.enabled {
+        true => (id, DoorState::Closed),
+        false => (id, DoorState::Locked),
     });
-    let states = doors
-        .iter()
-        .map(|(&id, door)| (id, door.state))
-        .chain(links);
+    let doors = doors.iter().map(|(&id, door)| (id, door.state));
+    let states = doors.chain(links);
     let old = &layout.gates;
     if states.clone().count() != old.0.len()
         || states.clone().any(|(id, state)| old.get(id) != Some(state))
@@ -116,7 +108,7 @@ pub(super) fn read_gates(
 pub(crate) fn plugin(app: &mut App) {
     let restore = |world: &mut World| {
         if !world.contains_resource::<Layout>() {
-            start_afresh(world);
+            reset_level(world);
         }
     };
     app.keep_resource_with(restore)
@@ -124,14 +116,17 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
         .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
-        .register_state::<Layout>(start_afresh)
-        .register_exact_state::<Layout, _>("level", take, put)
+        .register_state::<Layout>(reset_level)
+        .register_exact_state::<Layout, _>("level", save_level, load_level)
         .add_plugins(tracking::plugin);
-    let read = (track, read_gates, read_default_costs).chain();
+    let read = (track_level, read_passage_states, read_default_costs).chain();
     #[cfg(feature = "navmesh")]
     let read = {
         app.add_plugins(super::nav_service::navmesh_plugin);
         (read, super::nav_service::systems()).chain()
     };
-    app.add_step(Step::Level, (read, moving::follow, specialise));
+    app.add_step(
+        Step::Level,
+        (read, platforms::update_platforms, build_layouts_by_costs),
+    );
 }

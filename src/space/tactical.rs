@@ -2,6 +2,6 @@
 
 pub(crate) mod place;
 pub(crate) mod positions;
-pub(crate) mod survey;
-mod terrain;
+mod terrain_analysis;
+pub(crate) mod terrain_grid;
 pub(crate) mod zone;

@@ -1,4 +1,4 @@
-//! The level's shape at one moment, and sight lines through it.
+//! An immutable snapshot of the level's collision geometry, and ray casts through it.
 
 pub(crate) mod barriers;
 pub(crate) mod lattice;
@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use super::{
     Blocks,
     geometry::{
-        chunks::{Chunks, Edit, Shape},
+        chunks::{Chunks, Edit, Shape, touches},
         placed_mesh::PlacedMesh,
         sides::Side,
         solid::{Solid, nearest_on},
@@ -23,7 +23,7 @@ use crate::sim::Point;
 use lattice::WalkableCells;
 use occluders::OccluderCache;
 
-/// It is never changed. An edit makes another, which shares all that the edit did not touch.
+/// Copy-on-write: an edit makes another, which shares all that the edit did not touch.
 #[derive(Debug, Default)]
 pub(crate) struct Walls {
     /// Obstacles, door leaves and areas.
@@ -37,8 +37,8 @@ pub(crate) struct Walls {
     areas: usize,
     /// How many meshes stop movement.
     floors: usize,
-    pub(super) lattice: WalkableCells,
-    shadows: Arc<OccluderCache>,
+    pub(super) walkable: WalkableCells,
+    occluders: Arc<OccluderCache>,
 }
 
 /// What turns one [`Walls`] into another.
@@ -76,18 +76,18 @@ impl Walls {
             passages: passages.map_or_else(|| self.passages.clone(), Arc::from),
             areas: solids.recount(self.areas, |solid| solid.area.is_some()),
             floors: meshes.recount(self.floors, |mesh| mesh.blocks.movement()),
-            lattice: if bounds == self.bounds {
-                self.lattice.without(solids.shapes().map(Solid::bounds))
+            walkable: if bounds == self.bounds {
+                self.walkable.without(solids.shapes().map(Solid::bounds))
             } else {
                 default()
             },
-            shadows: self.shadows.clone(),
+            occluders: self.occluders.clone(),
             bounds,
         })
     }
 
     /// Their meshes, and nothing else.
-    pub(super) fn meshes_alone(&self) -> Arc<Self> {
+    pub(super) fn only_meshes(&self) -> Arc<Self> {
         Arc::new(Self {
             solids: default(),
             meshes: self.meshes.clone(),
@@ -95,8 +95,8 @@ impl Walls {
             passages: default(),
             areas: 0,
             floors: self.floors,
-            lattice: default(),
-            shadows: self.shadows.clone(),
+            walkable: default(),
+            occluders: self.occluders.clone(),
         })
     }
 
@@ -119,15 +119,13 @@ impl Walls {
         let shapes = edit.solids.shapes().map(Solid::bounds);
         let mut changed = shapes.chain(edit.meshes.shapes().map(PlacedMesh::bounds));
         self.bounds == other.bounds
-            && !changed.any(|bounds| super::geometry::chunks::touches(bounds, area))
+            && !changed.any(|bounds| touches(bounds, area))
             && self.passages_in(area).eq(other.passages_in(area))
     }
 
     /// The doors in an area, and the links that have an end in it.
     pub(super) fn passages_in(&self, area: Rect) -> impl Iterator<Item = &Passage> {
-        let is_near = move |passage: &&Passage| {
-            (passage.places()).any(|place| super::geometry::chunks::touches(place, area))
-        };
+        let is_near = move |passage: &&Passage| passage.places().any(|place| touches(place, area));
         self.passages.iter().filter(is_near)
     }
 
@@ -142,27 +140,25 @@ impl Walls {
         self.areas > 0
     }
 
-    /// The share of the way along a sight line at which it is first blocked.
-    pub(super) fn sight_hit(&self, from: Point, to: Point, gates: &PassageStates) -> Option<f32> {
-        let solid = self.first_hit(from.ground, to.ground, |solid, _, share| {
-            hides(solid, from.height.lerp(to.height, share), gates)
+    /// The fraction of the way along a sight line at which it is first blocked.
+    pub(super) fn sight_hit(&self, from: Point, to: Point, states: &PassageStates) -> Option<f32> {
+        let solid = self.first_hit(from.ground, to.ground, |solid, _, fraction| {
+            blocks_sight(solid, from.height.lerp(to.height, fraction), states)
         });
-        solid
-            .into_iter()
-            .chain(self.meshes.hit(from, to, Blocks::sight))
-            .reduce(f32::min)
+        let mesh = self.meshes.hit(from, to, Blocks::sight);
+        solid.into_iter().chain(mesh).reduce(f32::min)
     }
 
     /// Whether a sight line is clear. It is traced from its far end, which many lines have in common.
-    pub(super) fn sees(&self, eye: Point, point: Point, gates: &PassageStates) -> bool {
+    pub(super) fn sees(&self, eye: Point, point: Point, states: &PassageStates) -> bool {
         let (from, to) = (point.ground, eye.ground);
         let crossing = |side: &Side, solids: &[Arc<Solid>]| {
-            let share = side.crossing(from, to)?;
-            let height = point.height.lerp(eye.height, share);
+            let fraction = side.crossing(from, to)?;
+            let height = point.height.lerp(eye.height, fraction);
             let solid = &solids[side.solid as usize];
-            (hides(solid, height, gates) && !solid.is_shut_on(from)).then_some(share)
+            (blocks_sight(solid, height, states) && !solid.is_shut_on(from)).then_some(fraction)
         };
-        // A crossing that is off the side is rounding, and the trace might not come upon it.
+        // A crossing that is off the side is rounding, and the trace might not find it.
         let is_surely_crossed = |(key, index): (IVec2, usize)| {
             let chunk = self.solids.get(key)?;
             let side = chunk.index.sides.all().get(index)?;
@@ -170,11 +166,9 @@ impl Walls {
             Some(nearest_on(side.a, side.b, at).distance_squared(at) < 1e-6)
         };
         if self.solids.len > 0 {
-            let shadow = self.shadows.on(from, to);
-            if shadow
-                .as_ref()
-                .and_then(|shadow| is_surely_crossed(shadow.guess()))
-                == Some(true)
+            let occluder = self.occluders.on(from, to);
+            if let Some(cached) = &occluder
+                && is_surely_crossed(cached.guess()) == Some(true)
             {
                 return false;
             }
@@ -185,7 +179,7 @@ impl Walls {
                     let crosses =
                         |&index: &usize| crossing(&sides.all()[index], &chunk.shapes).is_some();
                     sides
-                        .places(cell)
+                        .range_of(cell)
                         .find(crosses)
                         .map_or(f32::INFINITY, |index| {
                             blocker.set(Some((key, index)));
@@ -195,14 +189,14 @@ impl Walls {
                 found.unwrap_or(hit)
             });
             if let Some(side) = blocker.get() {
-                shadow.inspect(|shadow| shadow.remember(side));
+                occluder.inspect(|occluder| occluder.remember(side));
                 return false;
             }
         }
         self.meshes.hit(eye, point, Blocks::sight).is_none()
     }
 
-    /// The share of the way along a line at which it first crosses a side that `stops` it.
+    /// The fraction of the way along a line at which it first crosses a side that `stops` it.
     pub(super) fn first_hit(
         &self,
         from: Vec2,
@@ -213,11 +207,11 @@ impl Walls {
             let found = chunk.index.cells.first_hit(from, to, |cell, own| {
                 let mut hit = own.min(before);
                 for side in chunk.index.sides.get(cell) {
-                    if let Some(share) = side.crossing(from, to)
-                        && share < hit
-                        && stops(&chunk.shapes[side.solid as usize], side, share)
+                    if let Some(fraction) = side.crossing(from, to)
+                        && fraction < hit
+                        && stops(&chunk.shapes[side.solid as usize], side, fraction)
                     {
-                        hit = share;
+                        hit = fraction;
                     }
                 }
                 hit
@@ -229,24 +223,24 @@ impl Walls {
     /// The first solid that holds a point and passes a test.
     pub(super) fn solid_at(&self, at: Vec2, test: impl Fn(&Solid) -> bool) -> Option<&Solid> {
         let mut found = None;
-        self.solids
-            .each_near(Rect::from_corners(at, at), |_, chunk| {
-                let near = chunk.index.insides.get(chunk.index.cells.at(at)).iter();
-                let mut near = near.map(|&index| &*chunk.shapes[index as usize]);
-                found = found.or_else(|| near.find(|solid| test(solid) && solid.contains(at)));
-            });
+        let area = Rect::from_corners(at, at);
+        self.solids.each_near(area, |_, chunk| {
+            let near = chunk.index.insides.get(chunk.index.cells.at(at)).iter();
+            let mut near = near.map(|&index| &*chunk.shapes[index as usize]);
+            found = found.or_else(|| near.find(|solid| test(solid) && solid.contains(at)));
+        });
         found
     }
 }
 
-fn hides(solid: &Solid, height: f32, gates: &PassageStates) -> bool {
-    solid.blocks.sight() && solid.span.contains(height) && gates.is_there(solid)
+fn blocks_sight(solid: &Solid, height: f32, states: &PassageStates) -> bool {
+    solid.blocks.sight() && solid.span.contains(height) && states.is_active(solid)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::space::geometry::solid::Span;
+    use crate::space::{geometry::solid::Span, level::obstacle::corners};
 
     fn spot(index: u16) -> Vec2 {
         Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89))
@@ -255,11 +249,7 @@ mod tests {
     fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {
         let pillar = |index: u16| {
             let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
-            Solid::new(
-                crate::space::level::obstacle::corners(area),
-                Span::ALL,
-                default(),
-            )
+            Solid::new(corners(area), Span::ALL, default())
         };
         numbers.flat_map(pillar).map(Arc::new).collect()
     }
@@ -296,9 +286,7 @@ mod tests {
         assert!(stepwise.difference(&at_once).solids.is_empty());
         let change = first.difference(&at_once).solids;
         assert_eq!((change.removed.len(), change.added.len()), (10, 10));
-        assert!(Arc::ptr_eq(
-            &first,
-            &edited(&first, pillars(0..5), pillars(0..5))
-        ));
+        let unchanged = edited(&first, pillars(0..5), pillars(0..5));
+        assert!(Arc::ptr_eq(&first, &unchanged));
     }
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 /// The most items in a leaf.
-const LEAF: usize = 6;
+const LEAF_SIZE: usize = 6;
 
 #[derive(Clone, Debug)]
 struct Node {
@@ -50,7 +50,7 @@ impl Segment {
         }
     }
 
-    /// Whether it enters a box before a share of its length.
+    /// Slab test: whether it enters a box before a fraction of its length.
     #[inline]
     pub fn enters(&self, bounds: &Aabb3d, before: f32) -> bool {
         let slack = (bounds.min.abs() + bounds.max.abs() + 1.0) * 1e-5;
@@ -69,16 +69,13 @@ impl Bvh {
         Self { nodes, items }
     }
 
-    /// Gives `each` the items of every leaf whose box passes a test, as do all the boxes around it.
+    /// Calls `each` for the items of every leaf whose box, and whose ancestors' boxes, pass `test`.
     #[inline]
     pub fn visit(&self, test: impl Fn(&Aabb3d) -> bool, mut each: impl FnMut(usize)) {
         let mut open: SmallVec<[u32; 32]> = smallvec![0];
         while let Some(index) = open.pop() {
-            match self
-                .nodes
-                .get(index as usize)
-                .filter(|node| test(&node.bounds))
-            {
+            let node = self.nodes.get(index as usize);
+            match node.filter(|node| test(&node.bounds)) {
                 Some(node) if node.count == 0 => open.extend([node.first, index + 1]),
                 Some(&Node { first, count, .. }) => {
                     for &item in &self.items[first as usize..(first + count) as usize] {
@@ -91,22 +88,24 @@ impl Bvh {
     }
 }
 
-/// Adds the nodes for some items, of which the first is at `offset` among all.
+/// Median split along the longest axis. Adds the nodes for `items`, which start at `offset` in the whole list.
 fn split(boxes: &[Aabb3d], items: &mut [u32], offset: usize, nodes: &mut Vec<Node>) {
-    let own = items.iter().map(|&item| &boxes[item as usize]);
+    let item_boxes = items.iter().map(|&item| &boxes[item as usize]);
     let index = nodes.len();
     nodes.push(Node {
-        bounds: own.clone().fold(box_around([]), |all, one| all.merge(one)),
+        bounds: item_boxes
+            .clone()
+            .fold(box_around([]), |all, bounds| all.merge(bounds)),
         first: offset as u32,
         count: items.len() as u32,
     });
-    if items.len() <= LEAF {
+    if items.len() <= LEAF_SIZE {
         return;
     }
-    let middles = box_around(own.map(|one| one.center().into()));
-    let (axis, half) = ((middles.max - middles.min).max_position(), items.len() / 2);
-    let place = |item: &u32| boxes[*item as usize].center()[axis];
-    items.select_nth_unstable_by(half, |a, b| place(a).total_cmp(&place(b)).then(a.cmp(b)));
+    let centres = box_around(item_boxes.map(|bounds| bounds.center().into()));
+    let (axis, half) = ((centres.max - centres.min).max_position(), items.len() / 2);
+    let centre = |item: &u32| boxes[*item as usize].center()[axis];
+    items.select_nth_unstable_by(half, |a, b| centre(a).total_cmp(&centre(b)).then(a.cmp(b)));
     let (low, high) = items.split_at_mut(half);
     split(boxes, low, offset, nodes);
     (nodes[index].first, nodes[index].count) = (nodes.len() as u32, 0);

@@ -1,10 +1,10 @@
-//! A grid over an area, with a list of items per cell.
+//! A uniform grid over an area, with ray traversal and a list of items per cell.
 
 use std::ops::Range;
 
 use bevy::prelude::*;
 
-use super::solid::clip;
+use super::{solid::clip, sparse_grid::keys_in};
 
 /// Square cells that cover an area. Points outside it belong to the nearest cell.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,10 +16,10 @@ pub(crate) struct Cells {
 
 impl Cells {
     /// The most cells along a side. Larger areas get larger cells.
-    const MOST: f32 = 512.0;
+    const MAX_PER_SIDE: f32 = 512.0;
 
     pub fn new(area: Rect, size: f32) -> Self {
-        let size = (area.size().max_element() / Self::MOST).max(size);
+        let size = (area.size().max_element() / Self::MAX_PER_SIDE).max(size);
         let count = (area.size() / size).as_ivec2().max(IVec2::ZERO) + 1;
         Self { area, size, count }
     }
@@ -35,8 +35,8 @@ impl Cells {
         Rect::from_corners(min, min + self.size)
     }
 
-    /// Walks the cells along a segment, nearest first, until the first hit is certain. `nearer` is
-    /// given a cell and the share of the way of the first hit so far, and lowers that if it can.
+    /// DDA traversal: visits the cells along a segment until the first hit is certain. `nearer` is
+    /// given a cell and the fraction of the way of the first hit so far, and lowers that if it can.
     pub fn first_hit(
         &self,
         from: Vec2,
@@ -66,11 +66,11 @@ impl Cells {
 
     pub fn touching(&self, area: Rect) -> impl Iterator<Item = IVec2> + use<> {
         let (min, max) = (self.at(area.min), self.at(area.max));
-        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| IVec2::new(x, y)))
+        keys_in(IRect { min, max })
     }
 }
 
-/// A list of items per cell, all in one allocation.
+/// A list of items per cell, counting-sorted into one allocation.
 #[derive(Debug)]
 pub(crate) struct Buckets<T> {
     columns: i32,
@@ -122,25 +122,20 @@ impl<T: Copy> Buckets<T> {
 
     /// Where a cell's items are among [`Self::all`].
     #[inline]
-    pub fn places(&self, cell: IVec2) -> Range<usize> {
-        self.run(cell.y, cell.x, cell.x)
+    pub fn range_of(&self, cell: IVec2) -> Range<usize> {
+        self.row_range(cell.y, cell.x, cell.x)
     }
 
     /// The items of the cells of one row, from one column to another.
     #[inline]
     pub fn row(&self, y: i32, first: i32, last: i32) -> &[T] {
-        &self.items[self.run(y, first, last)]
+        &self.items[self.row_range(y, first, last)]
     }
 
     #[inline]
-    fn run(&self, y: i32, first: i32, last: i32) -> Range<usize> {
-        let start = |x: i32| {
-            self.starts
-                .get((y * self.columns + x) as usize)
-                .map(|&it| it as usize)
-        };
-        start(first)
-            .zip(start(last + 1))
-            .map_or(0..0, |(start, end)| start..end)
+    fn row_range(&self, y: i32, first: i32, last: i32) -> Range<usize> {
+        let start = |x: i32| self.starts.get((y * self.columns + x) as usize);
+        let ends = start(first).zip(start(last + 1));
+        ends.map_or(0..0, |(&start, &end)| start as usize..end as usize)
     }
 }

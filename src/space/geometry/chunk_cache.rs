@@ -1,21 +1,20 @@
-//! Cells of 1 m that are worked out a chunk at a time, when first asked for, and kept until the level
-//! changes near them.
+//! A lazy cache of 1 m cells, computed a chunk at a time and kept until the level changes near them.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::{chunks::touches, sparse_grid::keys_in};
+use super::sparse_grid::keys_in;
 
 /// The side of a chunk, in cells.
 pub(crate) const CHUNK: i32 = 16;
-/// The most chunks that are kept. Past that they are all dropped, and worked out again.
-const MOST_CHUNKS: usize = 4096;
-/// How far beyond a chunk the level bears on its cells, in metres.
+/// The most chunks that are kept. Past that they are all dropped, and computed again.
+const MAX_CHUNKS: usize = 4096;
+/// How far beyond a chunk the level affects its cells, in metres.
 const REACH: f32 = 3.0;
 
-/// What it holds depends only on the level, so who asked first makes no difference.
+/// Its contents depend only on the level, so the order of queries makes no difference.
 #[derive(Debug)]
 pub(crate) struct ChunkCache<T>(Mutex<HashMap<IVec2, Arc<[T]>>>);
 
@@ -26,13 +25,13 @@ impl<T> Default for ChunkCache<T> {
 }
 
 impl<T> ChunkCache<T> {
-    /// A chunk's cells. `work_out` is given its least corner.
-    pub fn get(&self, key: IVec2, work_out: impl FnOnce(IVec2) -> Arc<[T]>) -> Arc<[T]> {
+    /// A chunk's cells. `compute` is given its least corner.
+    pub fn get(&self, key: IVec2, compute: impl FnOnce(IVec2) -> Arc<[T]>) -> Arc<[T]> {
         let mut chunks = self.chunks();
-        if chunks.len() > MOST_CHUNKS {
+        if chunks.len() > MAX_CHUNKS {
             chunks.clear();
         }
-        let chunk = chunks.entry(key).or_insert_with(|| work_out(key * CHUNK));
+        let chunk = chunks.entry(key).or_insert_with(|| compute(key * CHUNK));
         chunk.clone()
     }
 
@@ -48,9 +47,7 @@ impl<T> ChunkCache<T> {
                 }
             } else {
                 let keys = Rect { min, max };
-                chunks.retain(|key, _| {
-                    !touches(keys, Rect::from_corners(key.as_vec2(), key.as_vec2()))
-                });
+                chunks.retain(|key, _| !keys.contains(key.as_vec2()));
             }
         }
         Self(Mutex::new(chunks))

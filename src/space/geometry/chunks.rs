@@ -1,6 +1,6 @@
-//! The level's shapes, indexed in squares of 16 m. An edit indexes again only the squares that it touches.
+//! A spatial hash of the level's shapes, in chunks of 16 m. An edit re-indexes only the chunks that it touches.
 //!
-//! What a square holds, and in what order, depends on the shapes alone and not on how they got there.
+//! What a chunk holds, and in what order, depends on the shapes alone and not on how they got there.
 
 use std::{cmp::Ordering, collections::BTreeMap, sync::Arc};
 
@@ -16,17 +16,17 @@ pub(crate) const CHUNK_SIDE: f32 = 16.0;
 /// A shape is also in the chunks that are within this many metres of it, which allows for rounding.
 const OVERLAP: f32 = 0.05;
 /// A shape that would be in more chunks than this is kept in one list for the whole level.
-const MOST_COVERED: i32 = 256;
+const MAX_COVERED: i32 = 256;
 /// The key of that list.
 pub(crate) const LARGE: IVec2 = IVec2::splat(i16::MAX as i32);
 
 /// Something that chunks hold.
 pub(crate) trait Shape: Sized {
-    /// What speeds up queries within one chunk.
+    /// The acceleration structure for queries within one chunk.
     type Index: std::fmt::Debug;
 
     fn bounds(&self) -> Rect;
-    /// The same for equal shapes.
+    /// A hash of its contents.
     fn digest(&self) -> u64;
     fn index(shapes: &[Arc<Self>], area: Rect) -> Self::Index;
 }
@@ -38,7 +38,7 @@ pub(crate) struct Chunk<T: Shape> {
     pub index: T::Index,
 }
 
-/// What goes from a set of shapes, and what comes.
+/// The shapes to remove from a set, and those to add.
 #[derive(Debug)]
 pub(crate) struct Edit<T> {
     pub removed: Vec<Arc<T>>,
@@ -69,7 +69,7 @@ impl<T: Shape> Edit<T> {
         self.added.extend(new.cloned());
     }
 
-    /// The same edit in order, without the shapes that both go and come.
+    /// The same edit, sorted, without the shapes that are both removed and added.
     pub fn net(mut self) -> Self {
         self.removed.sort_by_key(|shape| shape.digest());
         self.added.sort_by_key(|shape| shape.digest());
@@ -138,7 +138,7 @@ fn area_of(keys: IRect) -> Rect {
 /// The chunks that a shape is in.
 fn keys_holding(shape: &impl Shape) -> IRect {
     let keys = keys_of(shape.bounds().inflate(OVERLAP));
-    if (keys.size() + 1).element_product() > MOST_COVERED {
+    if (keys.size() + 1).element_product() > MAX_COVERED {
         IRect::from_corners(LARGE, LARGE)
     } else {
         keys
@@ -223,9 +223,8 @@ impl<T: Shape> Chunks<T> {
     #[cfg(feature = "navmesh")]
     pub fn extent(&self) -> Option<Rect> {
         let large = self.shapes_at(LARGE).iter().map(|shape| shape.bounds());
-        large
-            .chain(self.keys.map(area_of))
-            .reduce(|a, b| a.union(b))
+        let areas = large.chain(self.keys.map(area_of));
+        areas.reduce(|a, b| a.union(b))
     }
 
     /// Gives `each` the chunks that may hold a shape which touches an area.
@@ -270,17 +269,17 @@ impl<T: Shape> Chunks<T> {
         for key in self.grid.differences(&new.grid).into_iter().chain([LARGE]) {
             let mut part = Edit::default();
             part.add_difference(self.shapes_at(key), new.shapes_at(key));
+            let Edit { removed, added } = part;
             // A shape counts in the first of its chunks.
             let is_first = |shape: &Arc<T>| keys_holding(&**shape).min == key;
-            edit.removed
-                .extend(part.removed.into_iter().filter(is_first));
-            edit.added.extend(part.added.into_iter().filter(is_first));
+            edit.removed.extend(removed.into_iter().filter(is_first));
+            edit.added.extend(added.into_iter().filter(is_first));
         }
         edit.net()
     }
 
     /// Walks the chunks along a segment, nearest first, until the first hit is certain. `nearer` is
-    /// given a chunk and the share of the way of the first hit so far, and lowers that if it can.
+    /// given a chunk and the fraction of the way of the first hit so far, and lowers that if it can.
     #[inline]
     pub fn first_hit(
         &self,

@@ -1,4 +1,4 @@
-//! The meshes of a 3D level where they stand, and lines through them. Moving one moves no triangle.
+//! Mesh instances in a 3D level, and ray casts against them. Moving an instance changes only its transform.
 
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub(crate) fn transformed(bounds: &Aabb3d, transform: &Affine3A) -> Aabb3d {
 }
 
 impl PlacedMesh {
-    /// Or why it cannot be part of a level.
+    /// Places a mesh, or says why it cannot be part of a level.
     pub fn new(
         mut triangles: Arc<Triangles>,
         mut transform: Affine3A,
@@ -90,7 +90,7 @@ impl Shape for PlacedMesh {
 }
 
 impl Chunks<PlacedMesh> {
-    /// The share of the way along a line at which it first meets a triangle that `stops` it.
+    /// The fraction of the way along a line at which it first meets a triangle that `stops` it.
     #[inline]
     pub fn hit(&self, from: Point, to: Point, stops: fn(Blocks) -> bool) -> Option<f32> {
         (self.len > 0).then(|| self.cast([from, to], Sides::Both, stops))?
@@ -99,49 +99,49 @@ impl Chunks<PlacedMesh> {
     /// The height of the highest surface that faces up, from `above` a point to `below` it.
     pub fn surface(&self, at: Point, above: f32, below: f32) -> Option<f32> {
         let line = [at.raised(above), at.raised(-below)];
-        let share = self.cast(line, Sides::Front, Blocks::movement)?;
-        Some(line[0].height.lerp(line[1].height, share))
+        let fraction = self.cast(line, Sides::Front, Blocks::movement)?;
+        Some(line[0].height.lerp(line[1].height, fraction))
     }
 
-    /// Whether a point is inside a mesh that stops movement: above and all round, the first thing
-    /// of that mesh is the back of a triangle.
+    /// Whether a point is inside a mesh that stops movement: rays upward and to all four sides
+    /// each hit a back face of that mesh first.
     pub fn encloses(&self, at: Point) -> bool {
         let from = Vec3A::from(Vec3::from(at));
-        let holds_it = |mesh: &PlacedMesh| {
-            let first = |way: Vec3A, sides| {
-                let (line, mut first) = (
-                    mesh.local(from, way * (mesh.bounds.max - mesh.bounds.min)),
-                    None,
-                );
-                mesh.triangles
-                    .crossings(line, (sides, 1.0), |share| *first.insert(share));
+        let contains = |mesh: &PlacedMesh| {
+            let first_hit = |direction: Vec3A, sides| {
+                let line = mesh.local(from, direction * (mesh.bounds.max - mesh.bounds.min));
+                let mut first = None;
+                let record = |fraction| *first.insert(fraction);
+                mesh.triangles.crossings(line, (sides, 1.0), record);
                 first
             };
-            let is_shut = |way| {
-                first(way, Sides::Both).is_some_and(|share| first(way, Sides::Back) == Some(share))
-            };
-            [Vec3A::Y, Vec3A::X, Vec3A::NEG_X, Vec3A::Z, Vec3A::NEG_Z]
-                .into_iter()
-                .all(is_shut)
+            let directions = [Vec3A::Y, Vec3A::X, Vec3A::NEG_X, Vec3A::Z, Vec3A::NEG_Z];
+            directions.into_iter().all(|direction| {
+                let hit = first_hit(direction, Sides::Both);
+                hit.is_some() && first_hit(direction, Sides::Back) == hit
+            })
         };
-        let near = self.touching(Rect::from_corners(at.ground, at.ground));
-        near.into_iter()
-            .any(|mesh| mesh.blocks.movement() && holds_it(mesh))
+        self.blocking_at(at.ground).any(contains)
     }
 
     /// Every height at which a triangle that stops movement lies over a point on the ground.
     pub fn heights(&self, at: Vec2) -> Vec<f32> {
         let mut heights = Vec::new();
-        let meshes = self.touching(Rect::from_corners(at, at)).into_iter();
-        for mesh in meshes.filter(|mesh| mesh.blocks.movement()) {
+        for mesh in self.blocking_at(at) {
             let (bottom, top) = (mesh.bounds.min.y - 1.0, mesh.bounds.max.y + 1.0);
             let line = mesh.local(Vec3A::new(at.x, bottom, at.y), Vec3A::Y * (top - bottom));
-            mesh.triangles.crossings(line, (Sides::Both, 1.0), |share| {
-                heights.push(bottom.lerp(top, share));
+            mesh.triangles.crossings(line, (Sides::Both, 1.0), |t| {
+                heights.push(bottom.lerp(top, t));
                 1.0
             });
         }
         heights
+    }
+
+    /// The meshes that stop movement and whose bounds cover a point on the ground.
+    fn blocking_at(&self, at: Vec2) -> impl Iterator<Item = &PlacedMesh> {
+        let meshes = self.touching(Rect::from_corners(at, at)).into_iter();
+        meshes.filter(|mesh| mesh.blocks.movement())
     }
 
     fn cast(&self, [from, to]: [Point; 2], sides: Sides, stops: fn(Blocks) -> bool) -> Option<f32> {
@@ -152,9 +152,9 @@ impl Chunks<PlacedMesh> {
             for (bounds, mesh) in chunk.index.iter().zip(&chunk.shapes) {
                 if segment.enters(bounds, hit) && stops(mesh.blocks) {
                     let line = mesh.local(start, ray);
-                    mesh.triangles.crossings(line, (sides, hit), |share| {
-                        hit = share;
-                        share
+                    mesh.triangles.crossings(line, (sides, hit), |t| {
+                        hit = t;
+                        t
                     });
                 }
             }

@@ -1,4 +1,4 @@
-//! Which parts of a mesh enclose something, so that the inside of a block is not taken for a room.
+//! Finds the closed connected components of a mesh, so that the inside of a block is not taken for a room.
 
 use bevy::math::bounding::{Aabb3d, BoundingVolume};
 use bevy::platform::collections::HashMap;
@@ -35,7 +35,7 @@ impl Shells {
                 points.len() as u32 - 1
             })
         };
-        let corners = Vec::from_iter(triangles.iter().map(|one| one.vertices.map(&mut number)));
+        let corners = Vec::from_iter(triangles.iter().map(|face| face.vertices.map(&mut number)));
         let mut sets = DisjointSets::new(points.len());
         let mut edges = Vec::with_capacity(corners.len() * 3);
         for &[a, b, c] in &corners {
@@ -45,11 +45,15 @@ impl Shells {
             }
         }
 
-        let (mut part_of, mut all) = (Vec::new(), Vec::<Part>::new());
+        let (mut part_of, mut all) = (Vec::new(), Vec::<MeshPart>::new());
         for (index, &at) in (0..).zip(&points) {
             let root = sets.root(index);
             if root == index {
-                all.push(Part::at(at));
+                all.push(MeshPart {
+                    bounds: box_around([at]),
+                    rim: None,
+                    volume: 0.0,
+                });
             }
             let known = part_of.get(root as usize).copied();
             part_of.push(known.unwrap_or(all.len() as u32 - 1));
@@ -58,15 +62,15 @@ impl Shells {
         }
         // A closed surface has each edge as often one way as the other.
         edges.sort_unstable();
-        for same in edges.chunk_by(|a, b| a.0 == b.0) {
-            if same.iter().map(|edge| i32::from(edge.1)).sum::<i32>() != 0 {
-                let (a, b) = same[0].0;
+        for same in edges.chunk_by(|(a, _), (b, _)| a == b) {
+            if same.iter().map(|&(_, sign)| i32::from(sign)).sum::<i32>() != 0 {
+                let ((a, b), _) = same[0];
                 let ends = box_around([a, b].map(|end| points[end as usize]));
                 let rim = &mut all[part_of[a as usize] as usize].rim;
                 *rim = Some(rim.map_or(ends, |rim| rim.merge(&ends)));
             }
         }
-        let parts = Vec::from_iter(corners.iter().map(|one| part_of[one[0] as usize]));
+        let parts = Vec::from_iter(corners.iter().map(|&[a, ..]| part_of[a as usize]));
         for (triangle, &part) in triangles.iter().zip(&parts) {
             let part = &mut all[part as usize];
             // From a point of the opening, the side that is missing adds nothing.
@@ -76,7 +80,7 @@ impl Shells {
         }
         Self {
             parts,
-            shells: all.iter().map(Part::shell).collect(),
+            shells: all.iter().map(MeshPart::shell).collect(),
         }
     }
 
@@ -87,22 +91,15 @@ impl Shells {
     }
 }
 
-struct Part {
+/// One connected component.
+struct MeshPart {
     bounds: Aabb3d,
     /// The box around the edges that have a triangle on one side only.
     rim: Option<Aabb3d>,
     volume: f64,
 }
 
-impl Part {
-    fn at(point: Vec3) -> Self {
-        Self {
-            bounds: box_around([point]),
-            rim: None,
-            volume: 0.0,
-        }
-    }
-
+impl MeshPart {
     fn shell(&self) -> Option<Shell> {
         let (bounds, size) = (self.bounds, self.bounds.max - self.bounds.min);
         let side_of = |rim: Aabb3d| {

@@ -24,23 +24,24 @@ impl Side {
         (self.b - self.a).perp_dot(at - self.a) <= 0.0
     }
 
-    /// The share of the way from `from` to `to` at which this side is crossed.
+    /// The fraction of the way from `from` to `to` at which this side is crossed.
     pub fn crossing(&self, from: Vec2, to: Vec2) -> Option<f32> {
         let (ray, side) = (to - from, self.b - self.a);
         let across = ray.perp_dot(side);
-        let share = (self.a - from).perp_dot(side) / across;
+        let fraction = (self.a - from).perp_dot(side) / across;
         let along = (self.a - from).perp_dot(ray) / across;
+        let is_on_ray = (0.0..=1.0).contains(&fraction);
         // A little past each end, so that nothing slips between two sides at their corner.
-        ((0.0..=1.0).contains(&share) && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(share)
+        (is_on_ray && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(fraction)
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct SideIndex {
-    pub(crate) cells: Cells,
-    pub(crate) sides: Buckets<Side>,
+    pub cells: Cells,
+    pub sides: Buckets<Side>,
     /// The solids whose bounding box touches each cell.
-    pub(crate) insides: Buckets<u32>,
+    pub insides: Buckets<u32>,
 }
 
 impl Shape for Solid {
@@ -63,10 +64,8 @@ impl Shape for Solid {
                 let near = cells.touching(Rect::from_corners(a, b).inflate(0.01));
                 let crosses =
                     |&cell: &IVec2| clip(cells.area_of(cell).inflate(0.01), a, b).is_some();
-                all.extend(
-                    near.filter(crosses)
-                        .map(|cell| (cell, Side { a, b, solid: index })),
-                );
+                let side = Side { a, b, solid: index };
+                all.extend(near.filter(crosses).map(|cell| (cell, side)));
             }
             insides.extend(cells.touching(solid.bounds).map(|cell| (cell, index)));
         }

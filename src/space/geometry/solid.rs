@@ -81,8 +81,9 @@ impl Solid {
         if area < 0.0 {
             outline.reverse();
         }
-        let bounds = outline.iter().fold(Rect::EMPTY, |r, &at| r.union_point(at));
-        let solid = Self {
+        let corners = outline.iter();
+        let bounds = corners.fold(Rect::EMPTY, |all, &at| all.union_point(at));
+        let mut solid = Self {
             outline,
             bounds,
             span,
@@ -91,57 +92,36 @@ impl Solid {
             area: None,
             digest: 0,
         };
-        Ok(solid.digested())
+        solid.update_digest();
+        Ok(solid)
     }
 
-    /// One that was read from a file, which may hold anything.
+    /// Validates one that was read from a file, which may hold anything.
     pub fn checked(self) -> Option<Self> {
-        let solid = Self {
-            door: self.door,
-            area: self.area,
-            ..Self::new(self.outline, self.span, self.blocks).ok()?
-        };
-        Some(solid.digested())
+        let mut solid = Self::new(self.outline, self.span, self.blocks).ok()?;
+        (solid.door, solid.area) = (self.door, self.area);
+        solid.update_digest();
+        Some(solid)
     }
 
-    pub fn as_leaf_of(&self, door: StableId) -> Self {
-        let door = Some(door);
-        Self {
-            door,
-            ..self.clone()
-        }
-        .digested()
+    /// A copy with a change that leaves its outline alone.
+    pub fn with(&self, change: impl FnOnce(&mut Self)) -> Self {
+        let mut solid = self.clone();
+        change(&mut solid);
+        solid.update_digest();
+        solid
     }
 
     pub fn as_area(&self, kind: AreaKind) -> Self {
-        let area = Some(kind);
-        Self {
-            area,
-            ..self.clone()
-        }
-        .digested()
+        self.with(|solid| solid.area = Some(kind))
     }
 
-    pub fn spanning(&self, span: Span) -> Self {
-        Self {
-            span,
-            ..self.clone()
-        }
-        .digested()
-    }
-
-    fn digested(self) -> Self {
+    fn update_digest(&mut self) {
         let name = self.door.map_or(0, StableId::get) ^ self.area.map_or(0, |kind| kind.0);
-        let rest = [
-            self.span.bottom,
-            self.span.top,
-            f32::from(self.blocks as u8),
-        ];
+        let Span { bottom, top } = self.span;
         let corners = self.outline.iter().flat_map(Vec2::to_array);
-        Self {
-            digest: digest_of(name, corners.chain(rest)),
-            ..self
-        }
+        let numbers = corners.chain([bottom, top, f32::from(self.blocks as u8)]);
+        self.digest = digest_of(name, numbers);
     }
 
     /// Whether a navmesh has to go around it.
@@ -156,8 +136,12 @@ impl Solid {
         self.door.is_some() && (self.contains(at) || sides(&self.outline).any(is_touched))
     }
 
+    /// Point in polygon, by the even-odd rule.
     pub fn contains(&self, at: Vec2) -> bool {
-        encloses(&self.outline, at)
+        let crossings = sides(&self.outline).filter(|&(a, b)| {
+            (a.y > at.y) != (b.y > at.y) && at.x < a.x + (at.y - a.y) / (b.y - a.y) * (b.x - a.x)
+        });
+        crossings.count() % 2 == 1
     }
 }
 
@@ -167,23 +151,15 @@ pub(crate) fn sides(outline: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> + '_
     outline.iter().copied().zip(next.copied())
 }
 
-/// Whether a point is inside a polygon.
-pub(crate) fn encloses(outline: &[Vec2], at: Vec2) -> bool {
-    let crossings = sides(outline).filter(|&(a, b)| {
-        (a.y > at.y) != (b.y > at.y) && at.x < a.x + (at.y - a.y) / (b.y - a.y) * (b.x - a.x)
-    });
-    crossings.count() % 2 == 1
-}
-
 /// The point of the segment from `a` to `b` that is nearest to `at`.
 #[inline]
 pub(crate) fn nearest_on(a: Vec2, b: Vec2, at: Vec2) -> Vec2 {
     let along = b - a;
-    let share = (at - a).dot(along) / along.length_squared().max(1e-12);
-    a + along * share.clamp(0.0, 1.0)
+    let fraction = (at - a).dot(along) / along.length_squared().max(1e-12);
+    a + along * fraction.clamp(0.0, 1.0)
 }
 
-/// The shares of the way from `from` to `to` between which that segment is inside `area`.
+/// The fractions of the way from `from` to `to` between which that segment is inside `area`.
 pub(crate) fn clip(area: Rect, from: Vec2, to: Vec2) -> Option<(f32, f32)> {
     let (mut enter, mut leave) = (0.0_f32, 1.0_f32);
     for axis in 0..2 {
@@ -199,7 +175,7 @@ pub(crate) fn clip(area: Rect, from: Vec2, to: Vec2) -> Option<(f32, f32)> {
     (enter <= leave).then_some((enter, leave))
 }
 
-/// What an [`Obstacle`] stops.
+/// What an [`Obstacle`](crate::space::Obstacle) stops.
 #[derive(
     Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord,
 )]

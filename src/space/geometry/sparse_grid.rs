@@ -1,4 +1,4 @@
-//! A sparse grid whose copies share storage, so that a copy with a few cells changed costs little.
+//! A sparse copy-on-write grid: a copy with a few cells changed shares the rest of its storage.
 
 use std::sync::Arc;
 

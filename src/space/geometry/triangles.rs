@@ -1,4 +1,4 @@
-//! A mesh's triangles in its own space, and lines through them.
+//! A mesh's triangles in local space, with a BVH for ray casts.
 
 use std::{cell::Cell, sync::Arc};
 
@@ -23,7 +23,7 @@ pub(crate) struct Triangles {
     pub all: Vec<Triangle3d>,
     /// Whether the back of a triangle can be stood on, as it can in a physics engine.
     pub is_two_sided: bool,
-    /// Tells one set from another.
+    /// A hash of the triangles.
     pub digest: u64,
     /// It is `None` if there are none, or a corner is not a number.
     pub bounds: Option<Aabb3d>,
@@ -43,12 +43,11 @@ impl TrianglesRecord {
     }
 }
 
-/// A number that tells one list of numbers from another.
+/// A hash of a list of numbers that is the same in every run.
 pub(crate) fn digest_of(seed: u64, numbers: impl IntoIterator<Item = f32>) -> u64 {
     let numbers = numbers.into_iter().flat_map(f32::to_le_bytes);
-    xxh3_64(&Vec::from_iter(
-        seed.to_le_bytes().into_iter().chain(numbers),
-    ))
+    let bytes = seed.to_le_bytes().into_iter().chain(numbers);
+    xxh3_64(&Vec::from_iter(bytes))
 }
 
 impl Triangles {
@@ -72,7 +71,7 @@ impl Triangles {
         TrianglesRecord(all.collect(), self.is_two_sided)
     }
 
-    /// Gives `each` the share of a ray at which it meets a triangle, for some that are before `limit`
+    /// Gives `each` the fraction of a ray at which it meets a triangle, for some that are before `limit`
     /// and at least the first. `each` returns the next limit.
     #[inline]
     pub fn crossings(
@@ -82,24 +81,23 @@ impl Triangles {
         mut each: impl FnMut(f32) -> f32,
     ) {
         let (segment, limit) = (Segment::new(from, ray), Cell::new(limit));
-        let sides = if self.is_two_sided && sides == Sides::Front {
-            Sides::Both
-        } else {
-            sides
+        let sides = match sides {
+            Sides::Front if self.is_two_sided => Sides::Both,
+            _ => sides,
         };
         self.bvh.visit(
             |bounds| segment.enters(bounds, limit.get()),
             |index| {
-                let share = crossing(&self.all[index], from, ray, sides);
-                if let Some(share) = share.filter(|&share| share < limit.get()) {
-                    limit.set(each(share));
+                let fraction = crossing(&self.all[index], from, ray, sides);
+                if let Some(fraction) = fraction.filter(|&fraction| fraction < limit.get()) {
+                    limit.set(each(fraction));
                 }
             },
         );
     }
 }
 
-/// The share of a ray at which it meets a triangle.
+/// Möller-Trumbore intersection: the fraction of a ray at which it meets a triangle.
 #[inline]
 fn crossing(triangle: &Triangle3d, from: Vec3A, ray: Vec3A, sides: Sides) -> Option<f32> {
     /// A little past each edge, so that nothing slips between two triangles.
@@ -108,14 +106,9 @@ fn crossing(triangle: &Triangle3d, from: Vec3A, ray: Vec3A, sides: Sides) -> Opt
     let (ab, ac, start) = (b - a, c - a, from - a);
     let (across, swept) = (ray.cross(ac), start.cross(ab));
     let scale = ab.dot(across).recip();
-    let (u, v, share) = (
-        start.dot(across) * scale,
-        ray.dot(swept) * scale,
-        ac.dot(swept) * scale,
-    );
+    let (u, v) = (start.dot(across) * scale, ray.dot(swept) * scale);
+    let fraction = ac.dot(swept) * scale;
     let is_inside = u >= -SEAM && v >= -SEAM && u + v <= 1.0 + SEAM;
-    (is_inside
-        && (0.0..=1.0).contains(&share)
-        && (sides == Sides::Both || (scale > 0.0) == (sides == Sides::Front)))
-        .then_some(share)
+    let is_wanted_side = sides == Sides::Both || (scale > 0.0) == (sides == Sides::Front);
+    (is_inside && (0.0..=1.0).contains(&fraction) && is_wanted_side).then_some(fraction)
 }

@@ -1,4 +1,4 @@
-//! Who is next to whom, without a pass over all pairs.
+//! Neighbour search with a spatial hash grid, which avoids a pass over all pairs.
 
 use std::ops::Range;
 
@@ -6,10 +6,10 @@ use bevy::prelude::*;
 
 use crate::sim::parallel;
 
-/// A place in the order of the cells. The order is a ring, so one may be negative or past the end.
+/// An index into the points as sorted by cell. It wraps, so it may be negative or past the end.
 pub(crate) type Slot = isize;
 
-/// Points sorted by cell. Rows wind round like a thread on a ring, so the grid needs no bounds, and three
+/// Points sorted by cell. Cell coordinates wrap, so the grid needs no bounds, and three
 /// cells side by side are one run of slots. Cells that are far apart may share a bucket.
 #[derive(Debug, Default)]
 pub(crate) struct NeighbourGrid {
@@ -27,8 +27,6 @@ pub(crate) struct NeighbourGrid {
 
 /// The three rows of three cells around a point.
 pub(crate) type Rows = [Range<Slot>; 3];
-
-type Bucket = u32;
 
 /// The bucket and the slot of an item that has no position.
 const NOWHERE: u32 = u32::MAX;
@@ -61,7 +59,7 @@ impl NeighbourGrid {
             });
         self.starts.clear();
         self.starts.resize(count + 2, 0);
-        for &bucket in buckets.iter().filter(|&&it| it != NOWHERE) {
+        for &bucket in buckets.iter().filter(|&&bucket| bucket != NOWHERE) {
             self.starts[bucket as usize + 2] += 1;
         }
         let mut total = 0;
@@ -73,9 +71,9 @@ impl NeighbourGrid {
         self.order.resize(total as usize, 0);
         let mut slots = buckets;
         // Filling a bucket moves its cursor to where the next bucket starts.
-        for (index, it) in (0..).zip(&mut slots).filter(|(_, it)| **it != NOWHERE) {
-            let cursor = &mut self.starts[*it as usize + 1];
-            (self.order[*cursor as usize], *it) = (index, *cursor);
+        for (index, slot) in (0..).zip(&mut slots).filter(|(_, slot)| **slot != NOWHERE) {
+            let cursor = &mut self.starts[*slot as usize + 1];
+            (self.order[*cursor as usize], *slot) = (index, *cursor);
             *cursor += 1;
         }
         if in_order.contains(&false) {
@@ -106,8 +104,8 @@ impl NeighbourGrid {
     #[inline]
     pub fn index(&self, slot: Slot) -> usize {
         let count = self.order.len() as Slot;
-        let turns = Slot::from(slot >= count) - Slot::from(slot < 0);
-        self.order[(slot - turns * count) as usize] as usize
+        let wraps = Slot::from(slot >= count) - Slot::from(slot < 0);
+        self.order[(slot - wraps * count) as usize] as usize
     }
 
     /// The slots of all points within reach of `at`, and of some that are not.
@@ -119,11 +117,8 @@ impl NeighbourGrid {
         };
         let row = |middle: i32| start(middle - 1)..start(middle + 2);
         let middle = self.bucket(at) as i32;
-        [
-            row(middle - self.pitch),
-            row(middle),
-            row(middle + self.pitch),
-        ]
+        let pitch = self.pitch;
+        [row(middle - pitch), row(middle), row(middle + pitch)]
     }
 
     #[inline]
@@ -132,24 +127,24 @@ impl NeighbourGrid {
     }
 
     #[inline(always)]
-    fn bucket(&self, at: Vec2) -> Bucket {
+    fn bucket(&self, at: Vec2) -> u32 {
         // `floor` is a call into the C library on most targets.
-        let floor = |it: f32| (it as i32).wrapping_sub(i32::from(it < it as i32 as f32));
+        let floor =
+            |cells: f32| (cells as i32).wrapping_sub(i32::from(cells < cells as i32 as f32));
         let scaled = at * self.cells_per_metre;
         let row = floor(scaled.y).wrapping_mul(self.pitch);
-        (row.wrapping_add(floor(scaled.x)) & self.mask()) as Bucket
+        (row.wrapping_add(floor(scaled.x)) & self.mask()) as u32
     }
 }
 
-/// At most so many slots of a row, around `own` if that is in it. It bounds the work in a crush.
+/// At most so many slots of a row, around `own` if that is in it. It bounds the work in a dense crowd.
 #[inline]
 pub(crate) fn at_most(most: Slot, row: Range<Slot>, own: Option<Slot>) -> Range<Slot> {
     if row.end - row.start <= most {
         return row;
     }
-    let middle = own
-        .filter(|own| row.contains(own))
-        .unwrap_or(row.start.midpoint(row.end));
+    let own = own.filter(|own| row.contains(own));
+    let middle = own.unwrap_or(row.start.midpoint(row.end));
     let start = (middle - most / 2).clamp(row.start, row.end - most);
     start..start + most
 }
@@ -165,11 +160,12 @@ mod tests {
                 Vec2::new((index * 37 % 101) as f32, (index * 53 % 89) as f32) * 0.3 - 14.0
             };
             let (points, mut grid) = (Vec::from_iter(0..count), NeighbourGrid::default());
-            grid.rebuild(1.5, &points, |&it| Some(spot(it)), |&it| it);
+            grid.rebuild(1.5, &points, |&index| Some(spot(index)), |&index| index);
             for from in (0..1000).map(spot) {
                 let is_near = |index: &usize| spot(*index).distance(from) < 1.5;
                 let offered = grid.around(from).into_iter().flatten();
-                let mut found: Vec<_> = offered.map(|it| grid.index(it)).filter(is_near).collect();
+                let mut found =
+                    Vec::from_iter(offered.map(|slot| grid.index(slot)).filter(is_near));
                 found.sort_unstable();
                 assert_eq!(found, Vec::from_iter((0..count).filter(is_near)));
             }

@@ -1,4 +1,4 @@
-//! The layout as each NPC has it, with that NPC's costs of areas.
+//! One `Layout` for each distinct set of NPC area costs.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use super::Layout;
 use crate::space::{AreaCosts, DefaultAreaCosts};
 
-/// One for each set of costs that is in use, by its digest. It is made anew on each tick.
+/// One for each set of costs that is in use, by its digest. It is rebuilt on each tick.
 #[derive(Resource, Default)]
 pub(crate) struct LayoutsByCosts(BTreeMap<u64, Layout>);
 
@@ -42,7 +42,7 @@ pub(crate) fn read_default_costs(costs: Option<Res<DefaultAreaCosts>>, mut layou
     }
 }
 
-pub(crate) fn specialise(
+pub(crate) fn build_layouts_by_costs(
     npcs: Query<&AreaCosts>,
     layout: Res<Layout>,
     mut layouts: ResMut<LayoutsByCosts>,

@@ -1,11 +1,11 @@
-//! What the level lets a body do, in metres: see, stand, walk straight, slide and fly.
+//! Collision and movement queries, in metres: line of sight, standing room, straight walks, sliding and flight.
 
 use std::sync::Arc;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Layout, deck::MovingPlatform};
+use super::{Layout, moving_platform::MovingPlatform};
 use crate::sim::{Plane, Point};
 use crate::space::{
     Blocks,
@@ -20,7 +20,7 @@ const WAIST: f32 = 0.9;
 /// Two heights that differ by this many metres or more are on different floors.
 pub(crate) const STOREY: f32 = 1.5;
 
-/// What a body takes up.
+/// A body's collision shape.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 pub(crate) struct Hull {
     pub radius: f32,
@@ -38,7 +38,7 @@ impl Hull {
 }
 
 impl Layout {
-    /// The share of the way along a sight line at which it is first blocked.
+    /// The fraction of the way along a sight line at which it is first blocked.
     pub(crate) fn hit(&self, from: Point, to: Point) -> Option<f32> {
         self.walls.sight_hit(from, to, &self.gates)
     }
@@ -49,50 +49,45 @@ impl Layout {
 
     /// Whether something solid stands between two who are near each other.
     pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
-        let barriers = Barriers {
-            costs: None,
-            ..self.barriers(from, Hull::walker(0.0))
-        };
-        barriers.blocks_walk(from.ground, to.ground)
-            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+        self.obstacles(from).blocks_walk(from.ground, to.ground)
+            || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
     }
 
-    /// Whether something solid keeps one from striking another, who may be standing on something.
+    /// Whether something solid blocks a melee attack. What the target stands on does not count.
     pub(crate) fn stops_a_blow(&self, from: Point, to: Point) -> bool {
-        let barriers = Barriers {
-            costs: None,
-            ..self.barriers(from, Hull::walker(0.0))
-        };
-        barriers.blocks_blow(from.ground, to.ground)
-            || self.strikes_mesh(from.raised(WAIST), to.raised(WAIST))
+        self.obstacles(from).blocks_melee(from.ground, to.ground)
+            || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
     }
 
     /// The point so many metres along a bearing, or the last before something that blocks sight.
     pub(crate) fn along_sight(&self, from: Point, bearing: Vec2, metres: f32) -> Point {
-        /// The height of the line, and how far short of a wall it ends, in metres.
-        const LINE: (f32, f32) = (1.5, 0.35);
-        let eye = from.raised(LINE.0);
+        /// The height of the line, in metres.
+        const HEIGHT: f32 = 1.5;
+        /// How far short of a wall it ends, in metres.
+        const GAP: f32 = 0.35;
+        let eye = from.raised(HEIGHT);
         let hit = self.hit(eye, eye.moved(bearing * metres));
-        from.moved(bearing * hit.map_or(metres, |share| (share * metres - LINE.1).max(0.0)))
+        from.moved(bearing * hit.map_or(metres, |fraction| (fraction * metres - GAP).max(0.0)))
     }
 
     /// Whether a body can go straight from one point to another, with `flank` metres clear of
     /// obstacles on each side of its middle.
     pub(crate) fn is_lane_clear(&self, from: Point, to: Point, hull: Hull, flank: f32) -> bool {
-        if let Some(deck) = self.deck_of(from, hull) {
-            let [from, to] = [from, to].map(|at| deck.to_local(at));
-            return deck.layout(self).is_lane_clear(from, to, hull, flank);
+        if let Some(platform) = self.platform_of(from, hull) {
+            let [from, to] = [from, to].map(|at| platform.to_local(at));
+            return platform.layout(self).is_lane_clear(from, to, hull, flank);
         }
-        let mut barriers = self.barriers(from, hull).for_one_at(from.ground);
+        let mut barriers = self.barriers(from, hull).starting_at(from.ground);
         let Some(hover) = hull.hover else {
             let ends_there = |end: Point| (end.height - to.height).abs() < STOREY;
-            return (if flank > 0.0 {
+            let is_clear = if flank > 0.0 {
                 barriers.is_lane_clear(from.ground, to.ground, flank)
             } else {
                 !barriers.blocks_walk(from.ground, to.ground)
-            }) && self
-                .floors(hull.radius)
-                .is_none_or(|it| it.walk(from, to.ground).is_some_and(ends_there));
+            };
+            let arrives =
+                |floors: Arc<dyn Floors>| floors.walk(from, to.ground).is_some_and(ends_there);
+            return is_clear && self.floors(hull.radius).is_none_or(arrives);
         };
         let there = self.barriers(to, hull).body;
         barriers.body = Span {
@@ -100,21 +95,20 @@ impl Layout {
             top: there.top.max(barriers.body.top),
         };
         let side = (to.ground - from.ground).normalize_or_zero().perp() * flank;
-        let strikes =
-            |side| self.strikes_mesh(from.raised(hover).moved(side), to.raised(hover).moved(side));
+        let hits =
+            |side| self.hits_mesh(from.raised(hover).moved(side), to.raised(hover).moved(side));
         barriers.is_lane_clear(from.ground, to.ground, flank)
-            && ![Vec2::ZERO, side, -side].into_iter().any(strikes)
+            && ![Vec2::ZERO, side, -side].into_iter().any(hits)
     }
 
-    /// Whether a body that goes straight from one point to another passes the edge of an area that it minds.
+    /// Whether a body that goes straight from one point to another crosses the edge of an area whose cost is not 1.
     pub(crate) fn passes_an_area(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
-        let minds =
+        let has_cost =
             |solid: &Solid, _: &_, _| solid.area.is_some_and(|kind| self.costs.rate(kind) != 1.0);
         let passes = |side: f32| {
             let flank = (to - from).normalize_or_zero().perp() * radius * side;
-            self.walls
-                .first_hit(from + flank, to + flank, minds)
-                .is_some()
+            let hit = self.walls.first_hit(from + flank, to + flank, has_cost);
+            hit.is_some()
         };
         self.has_areas() && [0.0, 0.5, -0.5].into_iter().any(passes)
     }
@@ -137,64 +131,52 @@ impl Layout {
     /// Whether a walker can stand at a point.
     pub(crate) fn fits(&self, at: Point, radius: f32) -> bool {
         let hull = Hull::walker(radius);
-        if let Some(deck) = self.deck_under(at) {
-            return deck.layout(self).fits(deck.to_local(at), radius);
+        if let Some(platform) = self.deck_under(at) {
+            return platform.layout(self).fits(platform.to_local(at), radius);
         }
         let is_on = |floor: Point| {
             floor.ground.distance(at.ground) < 0.02 && (floor.height - at.height).abs() < STOREY
         };
+        let has_floor = |floors: Arc<dyn Floors>| floors.under(at, 0.02).is_some_and(is_on);
         !self.is_inside(at, hull)
             && self.wall_near(at, radius, hull).is_none()
-            && self
-                .floors(radius)
-                .is_none_or(|it| it.under(at, 0.02).is_some_and(is_on))
+            && self.floors(radius).is_none_or(has_floor)
     }
 
     /// Where a body ends up when it tries to move along the ground, sliding along walls.
     pub(crate) fn shift(&self, from: Point, step: Vec2, hull: Hull) -> Point {
-        if let Some(deck) = self.deck_of(from, hull) {
-            let (from, step) = (deck.to_local(from), deck.step_to_local(step));
-            return deck.to_world(deck.layout(self).shift(from, step, hull));
+        if let Some(platform) = self.platform_of(from, hull) {
+            let (from, step) = (platform.to_local(from), platform.step_to_local(step));
+            return platform.to_world(platform.layout(self).shift(from, step, hull));
         }
         let slid = |at: Point, step| {
-            let barriers = self.barriers(at, hull).for_one_at(at.ground);
+            let barriers = self.barriers(at, hull).starting_at(at.ground);
             barriers.slide(at.ground, step, hull.radius)
         };
-        let floors = hull
-            .hover
-            .is_none()
-            .then(|| self.floors(hull.radius))
-            .flatten();
-        let Some(floors) = floors else {
+        let walker_floors = hull.hover.is_none().then(|| self.floors(hull.radius));
+        let Some(floors) = walker_floors.flatten() else {
             let end = Point::new(slid(from, step), from.height);
             if !self.walls.has_floors() {
                 return end;
             }
-            let ends = [
-                end.ground,
-                end.ground.with_y(from.ground.y),
-                end.ground.with_x(from.ground.x),
-            ];
-            let mut ends = ends.into_iter().map(|end| Point::new(end, from.height));
-            return ends
-                .find(|&to| self.clears_mesh(from, to, hull))
-                .unwrap_or(from);
+            // Failing the whole step, try each axis alone.
+            let (Vec2 { x, y }, end) = (from.ground, end.ground);
+            let ends = [end, end.with_y(y), end.with_x(x)].map(|end| Point::new(end, from.height));
+            let clear = ends
+                .into_iter()
+                .find(|&to| self.clears_mesh(from, to, hull));
+            return clear.unwrap_or(from);
         };
         let strides = (step.length() / STRIDE).ceil().clamp(1.0, 256.0);
         let step = (step / strides).clamp_length_max(STRIDE);
-        let waist = WAIST
-            .max(self.tuning.floors.step() + 0.05)
-            .min(self.tuning.floors.headroom * 0.95);
-        self.settled((0..strides as u16).fold(from, |at, _| {
-            // One that is off the floor heads back to it, but through nothing but what has landed on it.
+        let tuning = self.tuning.floors;
+        let waist = WAIST.max(tuning.step() + 0.05).min(tuning.headroom * 0.95);
+        self.on_surface((0..strides as u16).fold(from, |at, _| {
+            // A body off the floor heads back to it, and passes through a mesh only from inside one.
             let next = floors.stride(at, slid(at, step) - at.ground);
-            if self.strikes_mesh(at.raised(waist), next.raised(waist))
-                && !self.walls.meshes.encloses(at.raised(waist))
-            {
-                at
-            } else {
-                next
-            }
+            let is_blocked = self.hits_mesh(at.raised(waist), next.raised(waist))
+                && !self.walls.meshes.encloses(at.raised(waist));
+            if is_blocked { at } else { next }
         }))
     }
 
@@ -204,7 +186,7 @@ impl Layout {
     pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
         let barriers = Barriers {
             only_areas: true,
-            ..self.barriers(from, hull).for_one_at(from.ground)
+            ..self.barriers(from, hull).starting_at(from.ground)
         };
         barriers.slide(from.ground, step, hull.radius) - from.ground
     }
@@ -212,18 +194,16 @@ impl Layout {
     /// A goal as it is, or if it is in a shut door, the spot before that door on a walker's side.
     pub(crate) fn before_any_door(&self, goal: Point, walker: Point, hull: Hull) -> Point {
         let passages = &self.walls.passages;
-        let door = (!passages.is_empty())
-            .then(|| self.barriers(goal, hull).leaf_at(goal.ground))
-            .flatten();
-        match door.and_then(|id| passages.iter().find(|it| it.id() == id)) {
-            Some(&Passage::Doorway { posts: [a, b], .. }) => {
-                let across = (b - a).perp().normalize_or_zero();
-                goal.moved(
-                    across * (hull.radius + 0.15).copysign(across.dot(walker.ground - goal.ground)),
-                )
-            }
-            _ => goal,
+        if !passages.is_empty()
+            && let Some(door) = self.barriers(goal, hull).leaf_at(goal.ground)
+            && let Some(passage) = passages.iter().find(|passage| passage.id() == door)
+            && let Passage::Doorway { posts: [a, b], .. } = *passage
+        {
+            let across = (b - a).perp().normalize_or_zero();
+            let side = across.dot(walker.ground - goal.ground);
+            return goal.moved(across * (hull.radius + 0.15).copysign(side));
         }
+        goal
     }
 
     /// Where a flyer ends up when it tries to rise or sink.
@@ -236,10 +216,11 @@ impl Layout {
 
     /// The floor that a point is over, if the level has floors and one is near.
     pub(crate) fn floor_under(&self, at: Point, radius: f32) -> Option<Point> {
-        if let Some(deck) = self.deck_under(at) {
-            return Some(deck.to_world(deck.layout(self).floor_under(deck.to_local(at), radius)?));
+        if let Some(platform) = self.deck_under(at) {
+            let (layout, at) = (platform.layout(self), platform.to_local(at));
+            return Some(platform.to_world(layout.floor_under(at, radius)?));
         }
-        Some(self.settled(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
+        Some(self.on_surface(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
     }
 
     /// Each floor above and below a position, the nearest first. On flat ground it is only itself.
@@ -248,19 +229,14 @@ impl Layout {
             return vec![position];
         };
         let at = self.axes.point(position);
-        let mut heights = if at.is_usable() {
-            floors.heights(at.ground)
-        } else {
-            Vec::new()
-        };
+        if !at.is_usable() {
+            return Vec::new();
+        }
+        let mut heights = floors.heights(at.ground);
         heights.sort_by_key(|height| (height - at.height).abs().to_bits());
-        heights
-            .iter()
-            .map(|&height| {
-                self.axes
-                    .position(self.settled(Point::new(at.ground, height)))
-            })
-            .collect()
+        let on_floor = |&height: &f32| self.on_surface(Point::new(at.ground, height));
+        let points = heights.iter().map(on_floor);
+        points.map(|point| self.axes.position(point)).collect()
     }
 
     /// Whether any triangles stop movement.
@@ -295,51 +271,53 @@ impl Layout {
     #[cfg(feature = "avian3d")]
     pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
         /// Metres between the places at which the floor is measured.
-        const APART: f32 = 0.05;
+        const SPACING: f32 = 0.05;
         /// A rise that is this many metres more than the one before is a step, and not a slope.
-        const LEAST: f32 = 0.02;
-        let climb = self.tuning.floors.step() + LEAST;
-        let floor = |metres: f32| {
-            self.walls
-                .meshes
-                .surface(at.moved(way * metres), climb, climb)
-        };
-        let reach = radius + APART * 3.0;
-        let mut last = (floor(0.0).unwrap_or(at.height), None);
-        floor(reach).filter(|&ahead| ahead > last.0 + LEAST)?;
-        let heights =
-            (1..=(reach / APART).ceil() as u16).filter_map(|index| floor(f32::from(index) * APART));
+        const MIN_STEP: f32 = 0.02;
+        let climb = self.tuning.floors.step() + MIN_STEP;
+        let meshes = &self.walls.meshes;
+        let floor = |metres: f32| meshes.surface(at.moved(way * metres), climb, climb);
+        let reach = radius + SPACING * 3.0;
+        let (mut last_height, mut last_rise) = (floor(0.0).unwrap_or(at.height), None);
+        floor(reach).filter(|&ahead| ahead > last_height + MIN_STEP)?;
+        let heights = (1..=(reach / SPACING).ceil() as u16)
+            .filter_map(|index| floor(f32::from(index) * SPACING));
         let steps = heights.filter(|&height| {
-            let rise = height - last.0;
-            let before = std::mem::replace(&mut last, (height, Some(rise))).1;
-            rise > before.unwrap_or(APART).max(0.0) + LEAST
+            let rise = height - std::mem::replace(&mut last_height, height);
+            rise > last_rise.replace(rise).unwrap_or(SPACING).max(0.0) + MIN_STEP
         });
         steps.reduce(f32::max)
     }
 
-    /// A navmesh runs on under bumps that are lower than a step.
-    fn settled(&self, at: Point) -> Point {
+    /// Snaps a point to the mesh surface, since a navmesh ignores bumps that are lower than a step.
+    fn on_surface(&self, at: Point) -> Point {
         let surface = self.walls.meshes.surface(at, 0.3, 0.3);
         Point::new(at.ground, surface.unwrap_or(at.height))
     }
 
-    /// The deck that a body stands on. A flyer stands on none.
+    /// The platform that a body stands on. A flyer stands on none.
     #[inline]
-    fn deck_of(&self, at: Point, hull: Hull) -> Option<&MovingPlatform> {
+    fn platform_of(&self, at: Point, hull: Hull) -> Option<&MovingPlatform> {
         self.deck_under(at).filter(|_| hull.hover.is_none())
     }
 
     fn clears_mesh(&self, from: Point, to: Point, hull: Hull) -> bool {
-        let nose = (Vec3::from(to) - Vec3::from(from)).normalize_or_zero() * hull.radius * 0.8;
+        let lookahead = (Vec3::from(to) - Vec3::from(from)).normalize_or_zero() * hull.radius * 0.8;
         let hover = hull.hover.unwrap_or(WAIST);
-        !self.strikes_mesh(
-            from.raised(hover),
-            to.raised(hover + nose.y).moved(nose.xz()),
-        )
+        let end = to.raised(hover + lookahead.y).moved(lookahead.xz());
+        !self.hits_mesh(from.raised(hover), end)
     }
 
-    fn strikes_mesh(&self, from: Point, to: Point) -> bool {
+    fn hits_mesh(&self, from: Point, to: Point) -> bool {
         self.walls.meshes.hit(from, to, Blocks::movement).is_some()
+    }
+
+    /// What stops a walker of no width, areas aside.
+    fn obstacles(&self, at: Point) -> Barriers<'_> {
+        Barriers {
+            costs: None,
+            ..self.barriers(at, Hull::walker(0.0))
+        }
     }
 
     #[inline]
@@ -362,7 +340,7 @@ impl Layout {
         };
         Barriers {
             walls: &self.walls,
-            gates: &self.gates,
+            states: &self.gates,
             body,
             flies: hull.hover.is_some(),
             only_areas: false,

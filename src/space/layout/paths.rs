@@ -10,13 +10,19 @@ use crate::space::{
     nav::{access::Access, mesh::nearest::Candidate, search::trip::Trip},
 };
 
+/// The radius around the goal of each search for a closest point, in metres.
+const SEARCH_RADII: [f32; 3] = [4.0, 16.0, 48.0];
+/// A point from which the goal can be seen is preferred if it is no more than this many metres further from it.
+const VIEW_BONUS: f32 = 4.0;
+/// The most points that are tried for a view.
+const MAX_VIEWS: usize = 16;
+/// The height of that sight line above each end, in metres.
+const EYE: f32 = 1.4;
+
 impl Access {
     pub fn new(layout: &Layout, uses: LinkKinds) -> Self {
-        let costs = layout
-            .meshes
-            .walls()
-            .has_areas()
-            .then(|| layout.costs.clone());
+        let has_areas = layout.meshes.walls().has_areas();
+        let costs = has_areas.then(|| layout.costs.clone());
         Self {
             least_rate: costs.as_ref().map_or(1.0, AreaCosts::least),
             costs,
@@ -44,7 +50,7 @@ impl Layout {
         agent: Agent,
         (access, longest): (Access, f32),
     ) -> Result<Path, NoPath> {
-        let Some(deck) = self.deck_under(from) else {
+        let Some(platform) = self.deck_under(from) else {
             let trip = Trip {
                 mesh: self.meshes.get(agent),
                 from,
@@ -53,33 +59,17 @@ impl Layout {
             };
             return trip.find(self.tuning.snap_distance, longest);
         };
-        // No way leads off a floor while it moves.
-        let ends = deck
-            .is_under(to)
-            .then(|| [from, to].map(|at| deck.to_local(at)));
-        let path = deck.layout(self).find_path(
-            ends.ok_or(NoPath::Unreachable)?,
-            agent,
-            (access, longest),
-        )?;
-        Ok(path.moved(|at| self.axes.position(deck.to_world(self.axes.point(at)))))
+        // No path leads off a moving platform.
+        if !platform.is_under(to) {
+            return Err(NoPath::Unreachable);
+        }
+        let ends = [from, to].map(|at| platform.to_local(at));
+        let local = platform.layout(self);
+        let path = local.find_path(ends, agent, (access, longest))?;
+        Ok(path.moved(|at| self.axes.position(platform.to_world(self.axes.point(at)))))
     }
-}
 
-/// How far from the goal it looks on each try, in metres.
-const REACHES: [f32; 3] = [4.0, 16.0, 48.0];
-
-/// A point from which the goal can be seen is taken if it is no more than this many metres further from it.
-const FOR_A_VIEW: f32 = 4.0;
-
-/// The most points that are tried for a view.
-const MOST_VIEWS: usize = 16;
-
-/// The height of that line above each end, in metres.
-const EYE: f32 = 1.4;
-
-impl Layout {
-    /// Where one that sets out for `to` can get nearest to it, unless that is over 48 m off.
+    /// The reachable point closest to `to`, unless that is over 48 m from it.
     pub(crate) fn closest_point(
         &self,
         [from, to]: [Point; 2],
@@ -99,25 +89,20 @@ impl Layout {
             return Some(end);
         }
         let mut rooms = HashMap::new();
-        let mut is_reachable = |candidate: &Candidate| {
+        let mut is_reachable = |candidate: &&Candidate| {
             let room = rooms.entry(mesh.room(candidate.spot.polygon));
             *room.or_insert_with(|| end_of_path(candidate.at).is_some())
         };
-        REACHES.into_iter().find_map(|reach| {
+        SEARCH_RADII.into_iter().find_map(|reach| {
             let candidates = mesh.candidates([from, to], reach, access);
-            let mut reachable = candidates
-                .iter()
-                .filter(|candidate| is_reachable(candidate));
+            let mut reachable = candidates.iter().filter(&mut is_reachable);
             let nearest = reachable.next()?;
-            let others = reachable.take_while(|other| other.rank < nearest.rank + FOR_A_VIEW);
-            let mut close = [nearest].into_iter().chain(others).take(MOST_VIEWS);
+            let others = reachable.take_while(|other| other.rank < nearest.rank + VIEW_BONUS);
+            let mut close = [nearest].into_iter().chain(others).take(MAX_VIEWS);
             let with_a_view = close.find(|other| self.sees(other.at.raised(EYE), to.raised(EYE)));
             let Candidate { at, middle, .. } = *with_a_view.unwrap_or(nearest);
-            Some(self.before_any_door(
-                at,
-                Point::new(middle, at.height),
-                Hull::walker(agent.radius),
-            ))
+            let inside = Point::new(middle, at.height);
+            Some(self.before_any_door(at, inside, Hull::walker(agent.radius)))
         })
     }
 }

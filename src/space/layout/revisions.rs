@@ -1,4 +1,4 @@
-//! A count of the changes that may outdate a path, and where the latest were.
+//! A revision counter for changes that may outdate a path, with the areas of the latest ones.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The most places that are remembered.
 #[cfg(feature = "navmesh")]
-const MOST_PLACES: usize = 256;
+const MAX_PLACES: usize = 256;
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Revisions {
@@ -19,16 +19,16 @@ pub(crate) struct Revisions {
 
 impl Revisions {
     /// Counts a change that may matter anywhere, such as a door's.
-    pub(crate) fn change_all(&mut self) {
+    pub fn change_all(&mut self) {
         (self.latest, self.places) = (self.latest.wrapping_add(1), default());
     }
 
     #[cfg(feature = "navmesh")]
-    pub(crate) fn change(&mut self, places: Vec<Rect>) {
+    pub fn change(&mut self, places: Vec<Rect>) {
         self.latest = self.latest.wrapping_add(1);
         let all = Arc::make_mut(&mut self.places);
         all.push(places);
-        while all.iter().map(|one| one.len() + 1).sum::<usize>() > MOST_PLACES {
+        while all.iter().map(|areas| areas.len() + 1).sum::<usize>() > MAX_PLACES {
             all.remove(0);
         }
     }

@@ -1,4 +1,4 @@
-//! Ground that differs: roads, water, fire.
+//! Navigation areas: named ground with its own path cost, such as roads, water and fire.
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -14,7 +14,7 @@ use crate::space::{
 /// A named piece of ground at this entity's transform, which may turn and scale it.
 ///
 /// It means nothing until [`AreaCosts`](crate::space::AreaCosts) gives the name a cost or forbids it. It can
-/// be spawned, moved and despawned at any time. Where areas overlap, the dearest counts.
+/// be spawned, moved and despawned at any time. Where areas overlap, the highest cost counts.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -70,9 +70,6 @@ impl Area {
     /// Its shape in the world, or why it has none.
     pub(crate) fn solids(&self, at: Affine3A, axes: &Axes) -> Result<Vec<Solid>, &'static str> {
         let (solids, kind) = (self.volume.solids(at, axes)?, AreaKind::named(&self.name));
-        Ok(solids
-            .into_iter()
-            .map(|solid| solid.as_area(kind))
-            .collect())
+        Ok(solids.iter().map(|solid| solid.as_area(kind)).collect())
     }
 }

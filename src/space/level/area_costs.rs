@@ -1,17 +1,14 @@
-//! What each kind of ground costs an NPC.
+//! Per-NPC path costs of areas, and the areas that an NPC never enters.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::RangeInclusive,
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::space::geometry::{solid::AreaKind, triangles::digest_of};
 
-const COSTS: RangeInclusive<f32> = 0.1..=1000.0;
+const COST_RANGE: RangeInclusive<f32> = 0.1..=1000.0;
 pub(crate) const FORBIDDEN: f32 = f32::INFINITY;
 
 /// What a metre of each kind of [`Area`](crate::space::Area) counts for in an NPC's paths, and the kinds that
@@ -29,17 +26,9 @@ pub(crate) const FORBIDDEN: f32 = f32::INFINITY;
 /// assert!(guard.forbids("fire") && !hound.forbids("water"));
 /// ```
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[reflect(
-    opaque,
-    Component,
-    Serialize,
-    Deserialize,
-    Clone,
-    Debug,
-    Default,
-    PartialEq
-)]
-#[serde(try_from = "Listed", into = "Listed")]
+#[reflect(opaque)]
+#[reflect(Component, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[serde(try_from = "AreaCostsFile", into = "AreaCostsFile")]
 pub struct AreaCosts(Option<Arc<Table>>);
 
 #[derive(Debug, PartialEq)]
@@ -74,10 +63,10 @@ impl AreaCosts {
     /// Allows an area, at a cost from 0.1 to 1000. Any other is logged, and moved into that range.
     pub fn with(self, name: impl Into<String>, cost: f32) -> Self {
         let name = name.into();
-        if !COSTS.contains(&cost) {
+        if !COST_RANGE.contains(&cost) {
             error!("{}", out_of_range(&name, cost));
         }
-        self.set(name, cost.min(*COSTS.end()).max(*COSTS.start()))
+        self.set(name, cost.min(*COST_RANGE.end()).max(*COST_RANGE.start()))
     }
 
     /// Forbids an area.
@@ -123,7 +112,7 @@ impl AreaCosts {
     }
 
     /// For each area the higher of two costs.
-    pub(crate) fn dearest(&self, other: &Self) -> Self {
+    pub(crate) fn max_per_area(&self, other: &Self) -> Self {
         let names = self.entries().chain(other.entries()).map(|(name, _)| name);
         Self::of(names.map(|name| {
             let kind = AreaKind::named(name);
@@ -133,7 +122,7 @@ impl AreaCosts {
 
     fn get(&self, kind: AreaKind) -> Option<f32> {
         let mut listed = self.0.as_ref()?.by_kind.iter();
-        listed.find(|entry| entry.0 == kind).map(|entry| entry.1)
+        listed.find_map(|&(other, cost)| (other == kind).then_some(cost))
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, f32)> {
@@ -149,10 +138,8 @@ impl AreaCosts {
     fn of<'a>(entries: impl Iterator<Item = (&'a str, f32)>) -> Self {
         let mut by_name = BTreeMap::new();
         by_name.extend(entries.map(|(name, cost)| (name.to_owned(), cost)));
-        let by_kind = by_name
-            .iter()
-            .map(|(name, &cost)| (AreaKind::named(name), cost));
-        let by_kind = Vec::from_iter(by_kind);
+        let with_kind = |(name, &cost): (&String, &f32)| (AreaKind::named(name), cost);
+        let by_kind = Vec::from_iter(by_name.iter().map(with_kind));
         let mix = |digest: u64, &(kind, cost): &(AreaKind, f32)| digest_of(digest ^ kind.0, [cost]);
         Self((!by_kind.is_empty()).then(|| {
             Arc::new(Table {
@@ -165,23 +152,23 @@ impl AreaCosts {
 }
 
 fn out_of_range(name: &str, cost: f32) -> String {
-    let (least, most) = COSTS.into_inner();
+    let (least, most) = COST_RANGE.into_inner();
     format!("the cost of the area {name:?} is {cost}, but must be from {least} to {most}")
 }
 
 /// [`AreaCosts`] as a file has them.
 #[derive(Serialize, Deserialize, Default)]
 #[serde(rename = "AreaCosts", default, deny_unknown_fields)]
-struct Listed {
+struct AreaCostsFile {
     costs: BTreeMap<String, f32>,
     forbids: BTreeSet<String>,
 }
 
-impl TryFrom<Listed> for AreaCosts {
+impl TryFrom<AreaCostsFile> for AreaCosts {
     type Error = String;
 
-    fn try_from(Listed { costs, forbids }: Listed) -> Result<Self, String> {
-        if let Some((name, &cost)) = costs.iter().find(|(_, cost)| !COSTS.contains(cost)) {
+    fn try_from(AreaCostsFile { costs, forbids }: AreaCostsFile) -> Result<Self, String> {
+        if let Some((name, &cost)) = costs.iter().find(|(_, cost)| !COST_RANGE.contains(cost)) {
             return Err(out_of_range(name, cost));
         }
         if let Some(name) = forbids.iter().find(|name| costs.contains_key(*name)) {
@@ -193,7 +180,7 @@ impl TryFrom<Listed> for AreaCosts {
     }
 }
 
-impl From<AreaCosts> for Listed {
+impl From<AreaCosts> for AreaCostsFile {
     fn from(areas: AreaCosts) -> Self {
         let mut listed = Self::default();
         for (name, cost) in areas.entries() {

@@ -1,4 +1,4 @@
-//! Ladders, vaults and jumps: ways between two places that are not walked.
+//! Off-mesh links: ladders, vaults and jumps.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ impl NavLink {
     }
 }
 
-pub(crate) const TOO_HIGH: &str = "a custom kind of link must be from 0 to 15";
+pub(crate) const BAD_CUSTOM_KIND: &str = "a custom kind of link must be from 0 to 15";
 
 /// What crossing a [`NavLink`] or a closed [`Door`](crate::space::Door) takes.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +132,7 @@ impl TryFrom<Vec<LinkKind>> for LinkKinds {
 
     fn try_from(kinds: Vec<LinkKind>) -> Result<Self, Self::Error> {
         kinds.iter().try_fold(Self::NONE, |all, kind| {
-            Ok(Self(all.0 | kind.bit().ok_or(TOO_HIGH)?))
+            Ok(Self(all.0 | kind.bit().ok_or(BAD_CUSTOM_KIND)?))
         })
     }
 }

@@ -13,7 +13,7 @@ use crate::space::{
     geometry::{placed_mesh::PlacedMesh, triangles::Triangles},
 };
 
-const MOST_TRIANGLES: usize = 2_000_000;
+const MAX_TRIANGLES: usize = 2_000_000;
 const TOO_MANY: &str = "it has more than 2000000 triangles";
 
 /// Triangles of a 3D level at this entity's transform: floors, stairs, walls and ceilings.
@@ -31,7 +31,7 @@ const TOO_MANY: &str = "it has more than 2000000 triangles";
 /// # Ok::<(), bevy_ai_director::sim::FileError>(())
 /// ```
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug)]
-#[serde(from = "Listed", into = "Listed")]
+#[serde(from = "LevelMeshFile", into = "LevelMeshFile")]
 #[reflect(opaque, Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[type_path = "bevy_ai_director::space::level_mesh"]
 #[require(Transform)]
@@ -44,15 +44,15 @@ pub struct LevelMesh {
 /// A [`LevelMesh`] as a scene has it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "LevelMesh")]
-struct Listed {
+struct LevelMeshFile {
     triangles: Vec<Triangle3d>,
     blocks: Blocks,
     #[serde(default)]
     is_two_sided: bool,
 }
 
-impl From<Listed> for LevelMesh {
-    fn from(listed: Listed) -> Self {
+impl From<LevelMeshFile> for LevelMesh {
+    fn from(listed: LevelMeshFile) -> Self {
         Self {
             triangles: Triangles::new(listed.triangles, listed.is_two_sided),
             blocks: listed.blocks,
@@ -60,7 +60,7 @@ impl From<Listed> for LevelMesh {
     }
 }
 
-impl From<LevelMesh> for Listed {
+impl From<LevelMesh> for LevelMeshFile {
     fn from(mesh: LevelMesh) -> Self {
         Self {
             triangles: mesh.triangles.all.clone(),
@@ -109,10 +109,8 @@ impl LevelMesh {
     pub fn from_obj(bytes: &[u8]) -> Result<Self, FileError> {
         // The library takes no comment at the end of a line.
         let text = decode(bytes)?;
-        let lines = text
-            .lines()
-            .map(|line| line.split('#').next().unwrap_or(line));
-        let text = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+        let without_comment = |line| [str::split(line, '#').next().unwrap_or(line), "\n"];
+        let text = String::from_iter(text.lines().flat_map(without_comment));
         let options = tobj::LoadOptions {
             triangulate: true,
             ignore_points: true,
@@ -128,11 +126,8 @@ impl LevelMesh {
                 return refuse("a face names a vertex that the file does not have");
             }
             Err(fault) => {
-                return Err(FileError::at(
-                    text[..text.len() - unread.len()].lines().count(),
-                    1,
-                    fault,
-                ));
+                let line = text[..text.len() - unread.len()].lines().count();
+                return Err(FileError::at(line, 1, fault));
             }
         };
         let triangles = models.iter().flat_map(|tobj::Model { mesh, .. }| {
@@ -141,17 +136,12 @@ impl LevelMesh {
                 .chunks_exact(3)
                 .map(move |face| Triangle3d::new(corner(face[0]), corner(face[1]), corner(face[2])))
         });
-        let triangles = Vec::from_iter(triangles.take(MOST_TRIANGLES + 1));
+        let triangles = Vec::from_iter(triangles.take(MAX_TRIANGLES + 1));
+        let is_finite = |triangle: &Triangle3d| triangle.vertices.iter().all(|at| at.is_finite());
         match triangles.len() {
             0 => refuse("the file has no faces"),
-            count if count > MOST_TRIANGLES => refuse(TOO_MANY),
-            _ if triangles
-                .iter()
-                .flat_map(|triangle| triangle.vertices)
-                .any(|at| !at.is_finite()) =>
-            {
-                refuse("a vertex is not three finite numbers")
-            }
+            count if count > MAX_TRIANGLES => refuse(TOO_MANY),
+            _ if !triangles.iter().all(is_finite) => refuse("a vertex is not three finite numbers"),
             _ => Ok(Self::new(triangles)),
         }
     }
@@ -171,7 +161,7 @@ impl LevelMesh {
         if axes.plane() != Plane::Xz {
             return Err("a `LevelMesh` is for 3D games");
         }
-        if self.triangles().len() > MOST_TRIANGLES {
+        if self.triangles().len() > MAX_TRIANGLES {
             return Err(TOO_MANY);
         }
         let to_metres = Affine3A::from_scale(Vec3::splat(axes.units_per_metre().recip()));

@@ -1,4 +1,4 @@
-//! Doors and links as the level holds them: their shapes, and apart from those their states.
+//! Doors and links inside the level: their shapes, and their states, which change with no rebuild.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     door::{Door, DoorState},
-    link::{LinkKind, NavLink, TOO_HIGH},
+    link::{BAD_CUSTOM_KIND, LinkKind, NavLink},
 };
 use crate::sim::{Axes, Point, StableId};
 use crate::space::geometry::solid::{Solid, Span};
@@ -58,11 +58,10 @@ impl PassageStates {
         self.0.get(&id).copied()
     }
 
-    /// Whether a solid is there just now, as all are but an open door's.
-    pub(crate) fn is_there(&self, solid: &Solid) -> bool {
-        solid
-            .door
-            .is_none_or(|id| self.get(id).is_some_and(|it| it != DoorState::Open))
+    /// Whether a solid blocks just now. All do but the leaf of an open door.
+    pub(crate) fn is_active(&self, solid: &Solid) -> bool {
+        let is_shut = |id| self.get(id).is_some_and(|state| state != DoorState::Open);
+        solid.door.is_none_or(is_shut)
     }
 }
 
@@ -80,39 +79,30 @@ impl NavLink {
         if !(0.0..=1e6).contains(&self.cost) {
             return Err("its cost is not from 0 to 1000000");
         }
-        self.kind.bit().ok_or(TOO_HIGH)?;
-        let Self {
-            kind,
-            two_way,
-            cost,
-            ..
-        } = *self;
+        self.kind.bit().ok_or(BAD_CUSTOM_KIND)?;
         Ok(Passage::Link {
             id,
-            kind,
+            kind: self.kind,
             ends,
-            two_way,
-            cost,
+            two_way: self.two_way,
+            cost: self.cost,
         })
     }
 }
 
 impl Door {
-    /// What it is while shut, and the way through it, or why it has no shape.
+    /// Its closed leaf and its doorway, or why it has no shape.
     pub(crate) fn shape(
         &self,
         id: StableId,
         at: Affine3A,
         axes: &Axes,
     ) -> Result<(Solid, Option<Passage>), &'static str> {
-        let solid = self.leaf(axes).solids(at, axes)?[0].as_leaf_of(id);
+        let solid = self.leaf(axes).solids(at, axes)?[0].with(|leaf| leaf.door = Some(id));
         let posts =
             [-0.5, 0.5].map(|side| axes.ground(at.transform_point3(Vec3::X * self.width * side)));
-        let doorway = Passage::Doorway {
-            id,
-            posts,
-            span: solid.span,
-        };
+        let span = solid.span;
+        let doorway = Passage::Doorway { id, posts, span };
         Ok((solid, self.blocks.movement().then_some(doorway)))
     }
 }

@@ -1,4 +1,4 @@
-//! The game's own words for things, carried into views.
+//! Game-defined labels on actors, noises and places, passed on to policies.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -9,17 +9,9 @@ use serde::{Deserialize, Serialize};
 ///
 /// The crate only carries them into contacts and views, for the game's policies to read.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq)]
-#[reflect(
 #[type_path = "bevy_ai_director::space::tags"]
-    opaque,
-    Component,
-    Serialize,
-    Deserialize,
-    Clone,
-    Debug,
-    Default,
-    PartialEq
-)]
+#[reflect(opaque)]
+#[reflect(Component, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Tags(Option<Arc<BTreeSet<String>>>);
 

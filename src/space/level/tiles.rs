@@ -1,5 +1,7 @@
 //! Levels made of square cells, and the `.map` format.
 
+use std::iter::from_fn;
+
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,7 +14,7 @@ use crate::space::{
     geometry::solid::{AreaKind, Solid, Span},
 };
 
-/// The area that its `S` is.
+/// The area that a `.map`'s `S` is.
 const SWAMP: &str = "swamp";
 
 /// A grid of cells, each free, part of an [`Area`](crate::space::Area), or blocking both movement and sight.
@@ -67,10 +69,8 @@ impl TileGrid {
     /// `//` starts a comment, and so does `#` on a line of the header.
     pub fn from_map(bytes: &[u8]) -> Result<Self, FileError> {
         let text = decode(bytes)?;
-        let lines = (1..).zip(
-            text.lines()
-                .map(|line| line.split("//").next().unwrap_or(line).trim()),
-        );
+        let without_comment = |line| str::split(line, "//").next().unwrap_or(line).trim();
+        let lines = (1..).zip(text.lines().map(without_comment));
         let mut lines = lines.filter(|(_, line)| !line.is_empty());
         let (mut width, mut height) = (None, None);
         let header_end = loop {
@@ -106,14 +106,10 @@ impl TileGrid {
         };
         let rows: Vec<_> = lines.by_ref().take(height + 1).collect();
         if rows.len() != height {
-            let line = rows
-                .get(height)
-                .or(rows.last())
-                .map_or(header_end, |row| row.0);
-            let cause = format!(
-                "the header says {height} rows, and there are {}",
-                rows.len() + lines.count()
-            );
+            let last = rows.get(height).or(rows.last());
+            let line = last.map_or(header_end, |&(number, _)| number);
+            let count = rows.len() + lines.count();
+            let cause = format!("the header says {height} rows, and there are {count}");
             return Err(FileError::at(line, 1, cause));
         }
         Self::from_lines(&rows, width)
@@ -207,20 +203,20 @@ impl TileGrid {
 
     /// The rectangles of its walls and areas, unless there are too many to build a level from.
     fn runs(&self) -> Result<Vec<(URect, Option<AreaKind>)>, &'static str> {
-        const MOST: usize = 250_000;
+        const MAX_RUNS: usize = 250_000;
         if self.size.max_element() > Self::MAX_SIDE {
             return Err("it has more than 4096 rows or columns");
         }
-        let walls = self.rectangles(MOST, |cell| self.is_wall(cell));
+        let walls = self.rectangles(MAX_RUNS, |cell| self.is_wall(cell));
         let mut runs = Vec::from_iter(walls.into_iter().map(|cells| (cells, None)));
         for (number, name) in (1..=u8::MAX).zip(&self.names) {
             let is_in = |cell| self.index(cell).and_then(|at| self.areas.get(at)) == Some(&number);
-            let cells = self.rectangles(MOST.saturating_sub(runs.len()), is_in);
+            let cells = self.rectangles(MAX_RUNS.saturating_sub(runs.len()), is_in);
             let kind = Some(AreaKind::named(name));
             runs.extend(cells.into_iter().map(|cells| (cells, kind)));
         }
         Some(runs)
-            .filter(|runs| runs.len() <= MOST)
+            .filter(|runs| runs.len() <= MAX_RUNS)
             .ok_or("its blocked cells make more than 250000 rectangles")
     }
 
@@ -229,7 +225,7 @@ impl TileGrid {
         cell.copied().unwrap_or(true)
     }
 
-    /// The cells that pass a test, as rectangles. It stops soon after it has more than `most`.
+    /// Greedy meshing: the cells that pass a test, as rectangles. It stops soon after it has more than `most`.
     fn rectangles(&self, most: usize, test: impl Fn(IVec2) -> bool) -> Vec<URect> {
         let mut finished = Vec::new();
         let mut growing: Vec<URect> = Vec::new();
@@ -241,9 +237,10 @@ impl TileGrid {
                 x = (start..self.size.x)
                     .find(|&x| !passes(x))
                     .unwrap_or(self.size.x);
-                finished.extend(std::iter::from_fn(|| above.next_if(|r| r.min.x < start)));
-                let same = above.next_if(|r| (r.min.x, r.max.x) == (start, x));
-                growing.push(URect::new(start, same.map_or(y, |r| r.min.y), x, y + 1));
+                finished.extend(from_fn(|| above.next_if(|rect| rect.min.x < start)));
+                let same = above.next_if(|rect| (rect.min.x, rect.max.x) == (start, x));
+                let top = same.map_or(y, |rect| rect.min.y);
+                growing.push(URect::new(start, top, x, y + 1));
             }
             finished.extend(above);
             if finished.len() > most {
@@ -276,7 +273,7 @@ impl TileGrid {
     ) -> Result<(Rect, Vec<Solid>), &'static str> {
         let solid = |cells: URect, blocks| {
             let outline = corners(cells.as_rect()).into_iter();
-            let outline = outline.map(|c| axes.ground(at.transform_point3(axes.lift(c))));
+            let outline = outline.map(|corner| axes.ground(at.transform_point3(axes.lift(corner))));
             Solid::new(outline.collect(), Span::ALL, blocks)
         };
         let whole = solid(URect::from_corners(UVec2::ZERO, self.size), default())?;

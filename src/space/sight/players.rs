@@ -1,6 +1,6 @@
 //! Whether a player has a clear line to a place, by the level and by the game's own sight back end.
 //!
-//! A back end runs once a tick. So whoever will need answers makes its tests once before that, with
+//! A back end runs once a tick. So a system that needs its answers runs its tests once before that, with
 //! [`PlayerSight::ask`], and again afterwards.
 
 use std::{cell::RefCell, collections::BTreeSet};
@@ -11,7 +11,7 @@ use super::{SightLine, SightLines};
 use crate::sim::{Point, RequiredAppExt, StateAppExt, Step, StepAppExt};
 use crate::space::Layout;
 
-/// What the back end made of the players' lines on this tick.
+/// The back end's results for the players' lines on this tick.
 #[derive(Resource, Default)]
 pub(crate) struct SightAnswers {
     /// Whether one ran, the last time that it could.
@@ -68,10 +68,11 @@ impl<'a> PlayerSight<'a> {
     ) -> bool {
         let axes = self.layout.axes;
         let from = axes.position(eye);
-        let clear = points
+        let is_clear = |&point: &Point| self.layout.sees(eye, point);
+        let mut clear = points
             .into_iter()
-            .filter(|&point| self.layout.sees(eye, point));
-        let mut clear = clear.map(|point| axes.position(point));
+            .filter(is_clear)
+            .map(|point| axes.position(point));
         let Some(questions) = &self.questions else {
             return clear.any(|to| !self.answers.blocked.contains(&key(from, to)));
         };
@@ -88,15 +89,13 @@ impl<'a> PlayerSight<'a> {
     }
 }
 
-fn collect(mut lines: ResMut<SightLines>, mut answers: ResMut<SightAnswers>) {
-    let asked = lines
-        .0
-        .iter()
-        .rev()
-        .take_while(|line| line.target == Entity::PLACEHOLDER);
+fn collect_answers(mut lines: ResMut<SightLines>, mut answers: ResMut<SightAnswers>) {
+    let SightLines(all, has_run) = &mut *lines;
+    let latest_first = all.iter().rev();
+    let asked = latest_first.take_while(|line| line.target == Entity::PLACEHOLDER);
     let blocked = asked.filter(|line| line.clarity == 0.0);
     answers.blocked = blocked.map(|line| key(line.from, line.to)).collect();
-    answers.has_back_end = std::mem::take(&mut lines.1);
+    answers.has_back_end = std::mem::take(has_run);
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -110,5 +109,5 @@ pub(crate) fn plugin(app: &mut App) {
             },
         )
         .register_state::<SightAnswers>(|world| world.insert_resource(SightAnswers::default()))
-        .add_step(Step::Answer, collect);
+        .add_step(Step::Answer, collect_answers);
 }

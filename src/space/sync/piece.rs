@@ -1,4 +1,4 @@
-//! What one entity adds to the level.
+//! Converts one entity's level components into solids, a mesh and a passage.
 
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub(crate) struct Piece {
 }
 
 #[derive(QueryData)]
-pub(crate) struct Parts {
+pub(crate) struct ShapeParts {
     id: Option<Ref<'static, StableId>>,
     obstacle: Option<Ref<'static, Obstacle>>,
     grid: Option<Ref<'static, TileGrid>>,
@@ -61,25 +61,22 @@ pub(crate) type IsChanged = Or<(
     Changed<NavLink>,
 )>;
 
-impl PartsItem<'_, '_> {
+impl ShapePartsItem<'_, '_> {
     /// For each part that it has, whether that was edited.
     pub fn edits(&self) -> [Option<bool>; 6] {
         let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
+        let or_renamed = |is_changed: bool| is_changed || is_renamed;
         [
             self.obstacle.as_ref().map(Ref::is_changed),
             self.grid.as_ref().map(Ref::is_changed),
             self.mesh.as_ref().map(Ref::is_changed),
             self.area.as_ref().map(Ref::is_changed),
-            self.door
-                .as_ref()
-                .map(|door| door.is_changed() || is_renamed),
-            self.link
-                .as_ref()
-                .map(|link| link.is_changed() || is_renamed),
+            self.door.as_ref().map(Ref::is_changed).map(or_renamed),
+            self.link.as_ref().map(Ref::is_changed).map(or_renamed),
         ]
     }
 
-    /// Or why it cannot be part of the level.
+    /// What it adds to the level, or why it cannot be part of it.
     pub fn piece(&self, placed: Affine3A, axes: &Axes) -> Result<Piece, &'static str> {
         let id = self.id.as_deref().copied().unwrap_or_default();
         let (mut piece, mut solids) = (Piece::default(), Vec::new());
@@ -87,19 +84,18 @@ impl PartsItem<'_, '_> {
             let (covers, parts) = grid.solids(placed, axes)?;
             (piece.covers, solids) = (Some(covers), parts);
         }
-        if let Some(obstacle) = self
-            .obstacle
-            .as_ref()
-            .filter(|own| own.blocks != Blocks::Nothing)
+        if let Some(obstacle) = &self.obstacle
+            && obstacle.blocks != Blocks::Nothing
         {
             solids.extend(obstacle.solids(placed, axes)?);
         }
         if let Some(area) = &self.area {
             solids.extend(area.solids(placed, axes)?);
         }
-        let counts =
-            |mesh: &&Ref<LevelMesh>| mesh.blocks != Blocks::Nothing && !mesh.triangles().is_empty();
-        if let Some(mesh) = self.mesh.as_ref().filter(counts) {
+        if let Some(mesh) = &self.mesh
+            && mesh.blocks != Blocks::Nothing
+            && !mesh.triangles().is_empty()
+        {
             piece.mesh = Some(Arc::new(mesh.placed(placed, axes)?));
         }
         match (&self.door, &self.link) {
@@ -124,12 +120,12 @@ impl Piece {
         self.solids.iter().any(|solid| solid.span == Span::ALL)
     }
 
-    /// One of its solids as it stands among a level's floors.
-    pub fn among(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
+    /// One of its solids. If that has no height, it is given the span from its own floor to the ceiling.
+    pub fn fit_to_floors(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
         /// How far below its transform its floor may be, in metres, when there is another above.
         const BELOW: f32 = 4.0;
         /// How far above.
-        const SUNK: f32 = 0.5;
+        const ABOVE: f32 = 0.5;
         if solid.span != Span::ALL || !level.has_floors() {
             return solid.clone();
         }
@@ -137,15 +133,10 @@ impl Piece {
         let mut is_afloat = solid.area.is_some();
         for spot in samples(solid) {
             let heights = level.meshes.heights(spot);
-            let nearest = || {
-                heights
-                    .iter()
-                    .copied()
-                    .min_by_key(|height| (height - self.height).abs().to_bits())
-            };
-            let under = level
-                .meshes
-                .surface(Point::new(spot, self.height), SUNK, BELOW);
+            let gap = |height: &f32| (height - self.height).abs().to_bits();
+            let nearest = || heights.iter().copied().min_by_key(gap);
+            let at = Point::new(spot, self.height);
+            let under = level.meshes.surface(at, ABOVE, BELOW);
             is_afloat &= under.is_none();
             if let Some(floor) = under.or_else(nearest) {
                 (floors.bottom, floors.top) = (floors.bottom.min(floor), floors.top.max(floor));
@@ -155,33 +146,28 @@ impl Piece {
         }
         // An area with no floor under it, such as a sea, is only at its own height.
         if is_afloat {
-            return Arc::new(solid.spanning(Span {
-                bottom: self.height,
-                top: self.height + SUNK,
-            }));
+            let (bottom, top) = (self.height, self.height + ABOVE);
+            return Arc::new(solid.with(|solid| solid.span = Span { bottom, top }));
         }
         // Where it runs past the edge of an upper floor, the ground below is not its own.
-        let bottom = floors
-            .bottom
-            .max(floors.top.min(self.height) - headroom / 4.0);
-        let ceilings = others
-            .into_iter()
-            .filter(|&height| height > floors.top + headroom);
-        Arc::new(solid.spanning(Span {
-            bottom: if has_floor_below { bottom } else { f32::MIN },
-            top: ceilings.fold(f32::MAX, f32::min),
-        }))
+        let lowest = floors.top.min(self.height) - headroom / 4.0;
+        let bottom = if has_floor_below {
+            floors.bottom.max(lowest)
+        } else {
+            f32::MIN
+        };
+        others.retain(|&height| height > floors.top + headroom);
+        let top = others.into_iter().fold(f32::MAX, f32::min);
+        Arc::new(solid.with(|solid| solid.span = Span { bottom, top }))
     }
 }
 
-/// Places all over a solid: about a metre apart, or further on a large one.
+/// Sample points on a solid's outline and inside it: about a metre apart, or further on a large one.
 fn samples(solid: &Solid) -> impl Iterator<Item = Vec2> {
-    const APART: f32 = 0.9;
-    const MOST: f32 = 128.0;
-    let perimeter = sides(&solid.outline)
-        .map(|(a, b)| a.distance(b))
-        .sum::<f32>();
-    let (apart, mut next, mut walked) = (APART.max(perimeter / MOST), 0.0, 0.0);
+    const SPACING: f32 = 0.9;
+    const MAX_COUNT: f32 = 128.0;
+    let perimeter: f32 = sides(&solid.outline).map(|(a, b)| a.distance(b)).sum();
+    let (apart, mut next, mut walked) = (SPACING.max(perimeter / MAX_COUNT), 0.0, 0.0);
     let mut along = Vec::new();
     for (a, b) in sides(&solid.outline) {
         let (way, length) = (b - a).normalize_and_length();
@@ -193,12 +179,10 @@ fn samples(solid: &Solid) -> impl Iterator<Item = Vec2> {
         walked += length;
     }
     let size = solid.bounds.size();
-    let count = (size / APART.max((size.element_product() / MOST).sqrt()))
-        .ceil()
-        .min(Vec2::splat(MOST));
+    let spacing = SPACING.max((size.element_product() / MAX_COUNT).sqrt());
+    let count = (size / spacing).ceil().min(Vec2::splat(MAX_COUNT));
     let cells = keys_in(IRect::from_corners(IVec2::ZERO, count.as_ivec2() - 1));
     let within = cells.map(move |cell| solid.bounds.min + size * (cell.as_vec2() + 0.5) / count);
-    along
-        .into_iter()
-        .chain(within.filter(|&at| solid.contains(at)))
+    let inside = within.filter(|&at| solid.contains(at));
+    along.into_iter().chain(inside)
 }

@@ -1,4 +1,4 @@
-//! Noticing which of the level's entities have changed, so that only those cost anything.
+//! Change detection for the level's entities, so that only those that changed are read again.
 
 use std::sync::Arc;
 
@@ -11,13 +11,14 @@ use bevy::ecs::{
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
-use super::piece::{HasShape, IsChanged, Parts, Piece};
+use super::piece::{HasShape, IsChanged, Piece, ShapeParts};
 use crate::settings::Live;
 use crate::sim::{Axes, Hierarchy};
 use crate::space::{
     Area, Door, Layout, LevelBounds, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid,
     geometry::{
         chunks::{Edit, Shape, touches},
+        placed_mesh::PlacedMesh,
         solid::Solid,
     },
     walls::{Walls, WallsEdit},
@@ -29,15 +30,15 @@ pub(super) struct Entry {
     /// Which of the parts it had.
     parts: [bool; 6],
     /// Counts edits of its parts.
-    pub edition: u32,
+    pub edit_count: u32,
     fault: Option<&'static str>,
     pub piece: Piece,
-    /// Each of the piece's solids as the level has it.
-    standing: Vec<Arc<Solid>>,
+    /// The piece's solids, fitted to the level's floors.
+    fitted: Vec<Arc<Solid>>,
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Tracked {
+pub(crate) struct LevelTracker {
     pub entries: EntityHashMap<Entry>,
     /// The last transform of each of those entities, and of their ancestors.
     pub nodes: EntityHashMap<Transform>,
@@ -46,7 +47,7 @@ pub(crate) struct Tracked {
     /// Those that have lost a component, which change detection does not show.
     stale: Vec<Entity>,
     /// The entries that have a grid or a passage.
-    listed: EntityHashSet,
+    with_grid_or_passage: EntityHashSet,
     /// The entries whose solids depend on the floors.
     on_floors: EntityHashSet,
     /// The ground that the grids cover.
@@ -55,26 +56,17 @@ pub(crate) struct Tracked {
     walls: Arc<Walls>,
     headroom: f32,
     /// Whether any entry has had a parent.
-    has_branches: bool,
+    has_parents: bool,
 }
 
-type Branches<'w, 's> = Query<
-    'w,
-    's,
-    Entity,
-    (
-        With<Children>,
-        Or<(Changed<Transform>, Changed<ChildOf>)>,
-        Allow<Disabled>,
-    ),
->;
+type MovedParent = (With<Children>, Or<(Changed<Transform>, Changed<ChildOf>)>);
 
 #[derive(SystemParam)]
 pub(super) struct Shapes<'w, 's> {
     all: Query<'w, 's, Entity, HasShape>,
     changed: Query<'w, 's, Entity, (HasShape, IsChanged)>,
-    parts: Query<'w, 's, Parts, HasShape>,
-    branches: Branches<'w, 's>,
+    parts: Query<'w, 's, ShapeParts, HasShape>,
+    moved_parents: Query<'w, 's, Entity, (MovedParent, Allow<Disabled>)>,
     hierarchy: Hierarchy<'w, 's>,
     axes: Res<'w, Axes>,
 }
@@ -90,70 +82,67 @@ struct Changes {
     edit: WallsEdit,
     /// The entries whose solids have yet to be put in.
     fresh: Vec<Entity>,
-    is_relisted: bool,
+    grids_or_passages_changed: bool,
 }
 
-impl Tracked {
+impl LevelTracker {
     pub fn starting_from(walls: Arc<Walls>) -> Self {
         Self { walls, ..default() }
     }
 
+    pub fn mesh(&self, entity: Entity) -> Option<&PlacedMesh> {
+        self.entries.get(&entity)?.piece.mesh.as_deref()
+    }
+
     /// The entities that may have changed.
-    fn suspects(&mut self, shapes: &Shapes) -> Vec<Entity> {
+    fn dirty_entities(&mut self, shapes: &Shapes) -> Vec<Entity> {
         let (mut nodes, hierarchy) = (std::mem::take(&mut self.stale), &shapes.hierarchy);
         nodes.extend(&shapes.changed);
-        if self.has_branches {
-            nodes.extend(
-                shapes
-                    .branches
-                    .iter()
-                    .filter(|node| self.nodes.contains_key(node)),
-            );
+        if self.has_parents {
+            let parents = shapes.moved_parents.iter();
+            nodes.extend(parents.filter(|node| self.nodes.contains_key(node)));
         }
         nodes.sort_unstable();
         nodes.dedup();
         self.moved.clear();
-        let mut suspects = nodes.clone();
+        let mut dirty = nodes.clone();
         for node in nodes {
             let own = hierarchy.own(node);
             if let Some(last) = self.nodes.get_mut(&node).filter(|last| **last != own) {
                 self.moved.push((node, std::mem::replace(last, own)));
             }
             let below = hierarchy.children.iter_descendants(node);
-            suspects.extend(below.filter(|entity| self.entries.contains_key(entity)));
+            dirty.extend(below.filter(|entity| self.entries.contains_key(entity)));
         }
-        suspects.sort_unstable();
-        suspects.dedup();
-        suspects
+        dirty.sort_unstable();
+        dirty.dedup();
+        dirty
     }
 
     /// Brings one entity's entry up to date.
     fn read(&mut self, entity: Entity, shapes: &Shapes, changes: &mut Changes) {
+        let hierarchy = &shapes.hierarchy;
         let Ok(parts) = shapes.parts.get(entity) else {
-            self.take_out(entity, changes);
-            if !shapes.hierarchy.children.contains(entity) {
+            self.remove_entry(entity, changes);
+            if !hierarchy.children.contains(entity) {
                 self.nodes.remove(&entity);
             }
             return;
         };
-        let (own, edits) = (shapes.hierarchy.own(entity), parts.edits());
-        self.has_branches |= shapes.hierarchy.parents.contains(entity);
-        self.nodes
-            .extend(shapes.hierarchy.above(entity).chain([(entity, own)]));
-        let (placed, has) = (
-            shapes.hierarchy.global(entity, own),
-            edits.map(|edit| edit.is_some()),
-        );
+        let (own, edits) = (hierarchy.own(entity), parts.edits());
+        self.has_parents |= hierarchy.parents.contains(entity);
+        let lineage = hierarchy.above(entity).chain([(entity, own)]);
+        self.nodes.extend(lineage);
+        let placed = hierarchy.global(entity, own);
+        let has = edits.map(|edit| edit.is_some());
         let last = self.entries.get(&entity);
         let is_edited = edits.contains(&Some(true)) || last.is_none_or(|last| last.parts != has);
         if !is_edited && last.is_some_and(|last| bits(&last.placed) == bits(&placed)) {
             return;
         }
-        let (piece, last) = (
-            parts.piece(placed, &shapes.axes),
-            self.take_out(entity, changes),
-        );
-        let (edition, last_fault) = last.map_or((0, None), |last| (last.edition, last.fault));
+        let piece = parts.piece(placed, &shapes.axes);
+        let last = self.remove_entry(entity, changes);
+        let (edit_count, last_fault) = last.map_or((0, None), |last| (last.edit_count, last.fault));
         let fault = piece.as_ref().err().copied();
         if let Some(cause) = fault.filter(|_| fault != last_fault) {
             error!("{entity} is left out of the level: {cause}");
@@ -162,14 +151,14 @@ impl Tracked {
         changes.edit.meshes.added.extend(piece.mesh.clone());
         changes.fresh.push(entity);
         if piece.covers.is_some() || piece.passage.is_some() {
-            changes.is_relisted |= self.listed.insert(entity);
+            changes.grids_or_passages_changed |= self.with_grid_or_passage.insert(entity);
         }
         if piece.depends_on_floors() {
             self.on_floors.insert(entity);
         }
         let entry = Entry {
-            edition: edition.wrapping_add(is_edited.into()),
-            standing: Vec::new(),
+            edit_count: edit_count.wrapping_add(is_edited.into()),
+            fitted: Vec::new(),
             parts: has,
             placed,
             fault,
@@ -178,55 +167,44 @@ impl Tracked {
         self.entries.insert(entity, entry);
     }
 
-    fn take_out(&mut self, entity: Entity, changes: &mut Changes) -> Option<Entry> {
+    fn remove_entry(&mut self, entity: Entity, changes: &mut Changes) -> Option<Entry> {
         let mut entry = self.entries.remove(&entity)?;
         changes.edit.meshes.removed.extend(entry.piece.mesh.clone());
-        changes.edit.solids.removed.append(&mut entry.standing);
-        changes.is_relisted |= self.listed.remove(&entity);
+        changes.edit.solids.removed.append(&mut entry.fitted);
+        changes.grids_or_passages_changed |= self.with_grid_or_passage.remove(&entity);
         self.on_floors.remove(&entity);
         Some(entry)
     }
 
     fn apply(&mut self, changes: Changes, bounds: Option<Rect>, headroom: f32) {
         /// More changed meshes than this are taken as one area.
-        const FEW: usize = 16;
-        let Changes {
-            mut edit,
-            fresh,
-            is_relisted,
-        } = changes;
-        if is_relisted {
-            let listed = || self.listed.iter().map(|entity| &self.entries[entity].piece);
-            edit.passages = Some(listed().filter_map(|piece| piece.passage).collect());
-            self.grids = listed()
-                .filter_map(|piece| piece.covers)
-                .reduce(|a, b| a.union(b));
+        const MAX_AREAS: usize = 16;
+        let mut edit = changes.edit;
+        if changes.grids_or_passages_changed {
+            let entities = self.with_grid_or_passage.iter();
+            let pieces = entities.map(|entity| &self.entries[entity].piece);
+            edit.passages = Some(pieces.clone().filter_map(|piece| piece.passage).collect());
+            let grids = pieces.filter_map(|piece| piece.covers);
+            self.grids = grids.reduce(|a, b| a.union(b));
         }
         let (mut solids, had_floors) = (std::mem::take(&mut edit.solids), self.walls.has_floors());
-        let mut refloored = Vec::from_iter(edit.meshes.shapes().map(Shape::bounds));
+        let mut changed_floors = Vec::from_iter(edit.meshes.shapes().map(Shape::bounds));
         edit.bounds = bounds.or(self.grids);
         let (bounds, walls) = (edit.bounds, self.walls.edited(edit));
         let is_retuned = std::mem::replace(&mut self.headroom, headroom) != headroom;
         if is_retuned || had_floors != walls.has_floors() {
-            refloored = vec![Rect::from_center_size(Vec2::ZERO, Vec2::MAX)];
-        } else if refloored.len() > FEW {
-            refloored = Vec::from_iter(refloored.into_iter().reduce(|a, b| a.union(b)));
+            changed_floors = vec![Rect::from_center_size(Vec2::ZERO, Vec2::MAX)];
+        } else if changed_floors.len() > MAX_AREAS {
+            changed_floors = Vec::from_iter(changed_floors.into_iter().reduce(|a, b| a.union(b)));
         }
-        if !refloored.is_empty() {
-            self.stand_again(&refloored, &walls, &mut solids);
+        if !changed_floors.is_empty() {
+            self.refit_solids(&changed_floors, &walls, &mut solids);
         }
-        for entity in fresh {
-            if let Some(Entry {
-                piece, standing, ..
-            }) = self.entries.get_mut(&entity)
-            {
-                standing.extend(
-                    piece
-                        .solids
-                        .iter()
-                        .map(|own| piece.among(own, &walls, headroom)),
-                );
-                solids.added.extend(standing.iter().cloned());
+        for entity in changes.fresh {
+            if let Some(Entry { piece, fitted, .. }) = self.entries.get_mut(&entity) {
+                let fit = |solid| piece.fit_to_floors(solid, &walls, headroom);
+                fitted.extend(piece.solids.iter().map(fit));
+                solids.added.extend(fitted.iter().cloned());
             }
         }
         self.walls = walls.edited(WallsEdit {
@@ -237,18 +215,15 @@ impl Tracked {
     }
 
     /// Fits the solids in some areas to the floors as they now are.
-    fn stand_again(&mut self, areas: &[Rect], walls: &Walls, edit: &mut Edit<Solid>) {
+    fn refit_solids(&mut self, areas: &[Rect], walls: &Walls, edit: &mut Edit<Solid>) {
         for entity in &self.on_floors {
-            let Some(Entry {
-                piece, standing, ..
-            }) = self.entries.get_mut(entity)
-            else {
+            let Some(Entry { piece, fitted, .. }) = self.entries.get_mut(entity) else {
                 continue;
             };
-            for (own, standing) in piece.solids.iter().zip(standing) {
+            for (own, fitted) in piece.solids.iter().zip(fitted) {
                 if areas.iter().any(|&area| touches(area, own.bounds)) {
-                    let now = piece.among(own, walls, self.headroom);
-                    edit.removed.push(std::mem::replace(standing, now.clone()));
+                    let now = piece.fit_to_floors(own, walls, self.headroom);
+                    edit.removed.push(std::mem::replace(fitted, now.clone()));
                     edit.added.push(now);
                 }
             }
@@ -256,62 +231,52 @@ impl Tracked {
     }
 }
 
-pub(crate) fn track(
+pub(crate) fn track_level(
     shapes: Shapes,
-    (bounds, tuning): (Option<Res<LevelBounds>>, Res<Live<SpaceTuning>>),
-    mut tracked: ResMut<Tracked>,
+    bounds: Option<Res<LevelBounds>>,
+    tuning: Res<Live<SpaceTuning>>,
+    mut tracker: ResMut<LevelTracker>,
     mut layout: ResMut<Layout>,
 ) {
     if layout.tuning != **tuning {
         layout.tuning = **tuning;
     }
-    let (mut changes, suspects) = (Changes::default(), tracked.suspects(&shapes));
-    for &entity in &suspects {
-        tracked.read(entity, &shapes, &mut changes);
+    let mut changes = Changes::default();
+    for entity in tracker.dirty_entities(&shapes) {
+        tracker.read(entity, &shapes, &mut changes);
     }
     // A new run has read nothing yet, and a game may disable entities in ways of its own.
-    if tracked.entries.len() != shapes.all.iter().len() {
-        let gone = tracked
-            .entries
-            .keys()
-            .filter(|&&entity| !shapes.all.contains(entity));
-        let new = shapes
-            .all
-            .iter()
-            .filter(|entity| !tracked.entries.contains_key(entity));
+    if tracker.entries.len() != shapes.all.iter().len() {
+        let (entries, all) = (&tracker.entries, &shapes.all);
+        let gone = entries.keys().filter(|&&entity| !all.contains(entity));
+        let new = all.iter().filter(|entity| !entries.contains_key(entity));
         for entity in Vec::from_iter(gone.copied().chain(new)) {
-            tracked.read(entity, &shapes, &mut changes);
+            tracker.read(entity, &shapes, &mut changes);
         }
     }
     let bounds = bounds.and_then(|bounds| bounds.metres(&shapes.axes));
-    tracked.apply(changes, bounds, tuning.floors.headroom);
-    if !Arc::ptr_eq(&layout.walls, &tracked.walls) {
-        layout.walls = tracked.walls.clone();
+    tracker.apply(changes, bounds, tuning.floors.headroom);
+    if !Arc::ptr_eq(&layout.walls, &tracker.walls) {
+        layout.walls = tracker.walls.clone();
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    type Lost = (
-        Obstacle,
-        TileGrid,
-        LevelMesh,
-        Area,
-        Door,
-        NavLink,
-        ChildOf,
-        Children,
-    );
-    app.add_observer(|lost: On<Remove, Lost>, mut tracked: ResMut<Tracked>| {
-        if tracked.nodes.contains_key(&lost.entity) {
-            tracked.stale.push(lost.entity);
-        }
-    })
+    type LevelComponents = (Obstacle, TileGrid, LevelMesh, Area, Door, NavLink);
+    type Watched = (LevelComponents, ChildOf, Children);
+    app.add_observer(
+        |removed: On<Remove, Watched>, mut tracker: ResMut<LevelTracker>| {
+            if tracker.nodes.contains_key(&removed.entity) {
+                tracker.stale.push(removed.entity);
+            }
+        },
+    )
     .add_observer(
         |enabled: On<Remove, Disabled>,
          shapes: Query<(), (HasShape, Allow<Disabled>)>,
-         mut tracked: ResMut<Tracked>| {
+         mut tracker: ResMut<LevelTracker>| {
             if shapes.contains(enabled.entity) {
-                tracked.stale.push(enabled.entity);
+                tracker.stale.push(enabled.entity);
             }
         },
     );

@@ -1,4 +1,4 @@
-//! Spots that a designer marks.
+//! Designer-placed markers: posts, patrol stops, cover, choke points, exits and spawn points.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -1,19 +1,19 @@
-//! The one way of choosing where to stand: generate, filter, score, reserve.
+//! Tactical position selection, as in an environment query system: generate, filter, score, reserve.
 
 use bevy::prelude::*;
 
-use super::survey::TerrainGrid;
+use super::terrain_grid::TerrainGrid;
 use crate::sim::Point;
 use crate::space::{Hull, Layout, walls::lattice::CLEARANCE};
 
 /// The most cells that one query judges. In a larger area it takes every second or third.
-const MOST_CANDIDATES: f32 = 600.0;
+const MAX_CANDIDATES: f32 = 600.0;
 
 /// How far beyond the straight line a walk may stray, in metres.
 const DETOUR: f32 = 10.0;
 
 /// A walker that is further off than this many metres is not traced cell by cell.
-const FAR: f32 = 70.0;
+const MAX_TRACED: f32 = 70.0;
 
 /// How many metres of hidden ground one metre in a threat's sight counts for.
 const EXPOSURE: f32 = 6.0;
@@ -25,12 +25,12 @@ const FLANKING_EXPOSURE: f32 = 2.0;
 const THREAT_SIGHT: f32 = 25.0;
 
 /// What a designer's spot is worth over any other, in metres of walking.
-const DESIGNED: f32 = 8.0;
+const PREFERRED_BONUS: f32 = 8.0;
 
 /// Two reserved spots are at least this many metres apart.
-const ELBOW_ROOM: f32 = 1.8;
+const MIN_SPACING: f32 = 1.8;
 
-/// Spots that are spoken for. Build it afresh for each decision, and none can leak.
+/// Spots that are already taken. Make a new one for each decision, so that no reservation outlives it.
 #[derive(Clone, Debug, Default)]
 pub struct Reservations(Vec<Vec3>);
 
@@ -43,7 +43,7 @@ impl Reservations {
 
 /// One position that a [`PositionQuery`] is judging.
 pub struct Candidate<'a> {
-    survey: &'a TerrainGrid<'a>,
+    grid: &'a TerrainGrid<'a>,
     layout: &'a Layout,
     position: Vec3,
     walk: f32,
@@ -67,8 +67,8 @@ impl Candidate<'_> {
 
     /// Whether someone standing here can see someone standing at a position.
     pub fn sees(&self, other: Vec3) -> bool {
-        self.survey
-            .can_see(self.point(), self.layout.axes.point(other))
+        let other = self.layout.axes.point(other);
+        self.grid.can_see(self.point(), other)
     }
 
     /// Whether someone here stays unseen from a position, even if either leans to the side.
@@ -77,7 +77,7 @@ impl Candidate<'_> {
         let lean = (there.ground - here.ground).normalize_or_zero().perp() * 0.5;
         [Vec2::ZERO, lean, -lean]
             .iter()
-            .all(|&lean| !self.survey.can_see(here.moved(lean), there.moved(lean)))
+            .all(|&lean| !self.grid.can_see(here.moved(lean), there.moved(lean)))
     }
 
     /// Whether a dash of a few steps from here brings a position into sight.
@@ -86,16 +86,14 @@ impl Candidate<'_> {
         let (here, there) = (self.point(), self.layout.axes.point(other));
         let ahead = (there.ground - here.ground).normalize_or_zero();
         [ahead, ahead.perp(), -ahead.perp()].into_iter().any(|way| {
-            self.survey.can_see(
-                self.layout.shift(here, way * DASH, Hull::walker(CLEARANCE)),
-                there,
-            )
+            let end = self.layout.shift(here, way * DASH, Hull::walker(CLEARANCE));
+            self.grid.can_see(end, there)
         })
     }
 
     /// How much ground can be seen from here, from 0 for none to 1 for open ground all round.
     pub fn field_of_view(&self) -> f32 {
-        self.survey.outlook(self.point()).0
+        self.grid.outlook(self.point()).0
     }
 
     fn point(&self) -> Point {
@@ -115,7 +113,7 @@ pub struct Spot {
     pub outlook: Vec3,
 }
 
-type Test<'a, T> = Box<dyn Fn(&Candidate) -> T + 'a>;
+type CandidateFn<'a, T> = Box<dyn Fn(&Candidate) -> T + 'a>;
 
 /// Finds the best place for someone to stand.
 ///
@@ -139,9 +137,9 @@ pub struct PositionQuery<'a> {
     clearance: f32,
     threats: Vec<Vec3>,
     exposure: f32,
-    designed: Vec<Vec3>,
-    filters: Vec<Test<'a, bool>>,
-    scores: Vec<Test<'a, f32>>,
+    preferred: Vec<Vec3>,
+    filters: Vec<CandidateFn<'a, bool>>,
+    scores: Vec<CandidateFn<'a, f32>>,
 }
 
 impl<'a> PositionQuery<'a> {
@@ -154,7 +152,7 @@ impl<'a> PositionQuery<'a> {
             clearance: CLEARANCE,
             threats: Vec::new(),
             exposure: EXPOSURE,
-            designed: Vec::new(),
+            preferred: Vec::new(),
             filters: Vec::new(),
             scores: Vec::new(),
         }
@@ -222,7 +220,7 @@ impl<'a> PositionQuery<'a> {
 
     /// Adds a designer's spots to the candidates, and favours them.
     pub fn preferring(mut self, spots: impl IntoIterator<Item = Vec3>) -> Self {
-        self.designed.extend(spots);
+        self.preferred.extend(spots);
         self
     }
 
@@ -245,82 +243,62 @@ impl<'a> PositionQuery<'a> {
         if !gap.is_finite() || self.radius.is_nan() {
             return None;
         }
-        let (start, radius) = (
-            if gap > FAR { self.middle } else { self.walker },
-            self.radius.min(FAR),
-        );
+        let start = if gap > MAX_TRACED {
+            self.middle
+        } else {
+            self.walker
+        };
+        let radius = self.radius.min(MAX_TRACED);
         let corners = [-radius, radius].map(|side| self.middle + axes.vector(Vec2::splat(side)));
         let margin = if self.threats.is_empty() {
             DETOUR / 2.0
         } else {
             DETOUR
         };
-        let survey = TerrainGrid::new(layout, &[start, corners[0], corners[1]], margin);
-        let threats: Vec<_> = self
-            .threats
-            .iter()
-            .map(|&threat| axes.point(threat))
-            .collect();
+        let grid = TerrainGrid::new(layout, &[start, corners[0], corners[1]], margin);
+        let threats = Vec::from_iter(self.threats.iter().map(|&threat| axes.point(threat)));
         let longest = (axes.distance(start, self.middle) + radius) * 1.5 + DETOUR * 2.0;
-        let flood = survey.flood(survey.cell_at(start), longest, |cell| {
-            let at = survey.point(cell);
+        let flood = grid.flood(grid.cell_at(start), longest, |cell| {
+            let at = grid.point(cell);
             let sees =
-                |&threat: &Point| threat.distance(at) < THREAT_SIGHT && survey.can_see(threat, at);
-            if threats.iter().any(sees) {
-                self.exposure
-            } else {
-                1.0
-            }
+                |&threat: &Point| threat.distance(at) < THREAT_SIGHT && grid.can_see(threat, at);
+            let is_exposed = threats.iter().any(sees);
+            if is_exposed { self.exposure } else { 1.0 }
         });
 
-        let stride = (radius * radius * 3.0 / MOST_CANDIDATES)
-            .sqrt()
-            .ceil()
-            .max(1.0) as i32;
+        let spacing = (radius * radius * 3.0 / MAX_CANDIDATES).sqrt();
+        let stride = spacing.ceil().max(1.0) as i32;
         let cells = flood.iter().map(|(cell, _)| cell);
-        let cells = cells.filter(|&cell| survey.coordinates(cell) % stride == IVec2::ZERO);
-        let generated = cells.map(|cell| (cell, survey.position(cell), 0.0));
-        let designed = self
-            .designed
-            .iter()
-            .filter_map(|&at| Some((survey.cell_at(at)?, at, DESIGNED)));
-        let scored = generated
-            .chain(designed)
-            .filter_map(|(cell, position, bonus)| {
-                let candidate = Candidate {
-                    survey: &survey,
-                    layout,
-                    position,
-                    walk: flood.get(cell)?.cost,
-                };
-                let passes = candidate.distance(self.middle) <= radius
-                    && reserved
-                        .0
-                        .iter()
-                        .all(|&taken| candidate.distance(taken) >= ELBOW_ROOM)
-                    && layout.is_walkable(position, self.clearance)
-                    && self.filters.iter().all(|test| test(&candidate));
-                let worth = || {
-                    self.scores
-                        .iter()
-                        .map(|score| score(&candidate))
-                        .sum::<f32>()
-                };
-                passes.then(|| (worth() + bonus - candidate.walk, cell, position))
-            });
+        let cells = cells.filter(|&cell| grid.coordinates(cell) % stride == IVec2::ZERO);
+        let generated = cells.map(|cell| (cell, grid.position(cell), 0.0));
+        let with_bonus = |&at: &Vec3| Some((grid.cell_at(at)?, at, PREFERRED_BONUS));
+        let candidates = generated.chain(self.preferred.iter().filter_map(with_bonus));
+        let scored = candidates.filter_map(|(cell, position, bonus)| {
+            let candidate = Candidate {
+                grid: &grid,
+                layout,
+                position,
+                walk: flood.get(cell)?.cost,
+            };
+            let is_clear_of = |&taken: &Vec3| candidate.distance(taken) >= MIN_SPACING;
+            let passes = candidate.distance(self.middle) <= radius
+                && reserved.0.iter().all(is_clear_of)
+                && layout.is_walkable(position, self.clearance)
+                && self.filters.iter().all(|test| test(&candidate));
+            let scores = self.scores.iter().map(|score| score(&candidate));
+            passes.then(|| (scores.sum::<f32>() + bonus - candidate.walk, cell, position))
+        });
         let (_, cell, position) = scored
-            .filter(|it| !it.0.is_nan())
-            .max_by(|a, b| a.0.total_cmp(&b.0))?;
+            .filter(|(score, ..)| !score.is_nan())
+            .max_by(|(a, ..), (b, ..)| a.total_cmp(b))?;
         reserved.reserve(position);
-        let traced = !threats.is_empty() && gap <= FAR;
+        let traced = !threats.is_empty() && gap <= MAX_TRACED;
+        let via = traced.then(|| grid.waypoints(&flood, cell));
+        let (_, facing) = grid.outlook(axes.point(position));
         Some(Spot {
             position,
-            via: if traced {
-                survey.waypoints(&flood, cell)
-            } else {
-                Vec::new()
-            },
-            outlook: axes.lift(survey.outlook(axes.point(position)).1),
+            via: via.unwrap_or_default(),
+            outlook: axes.lift(facing),
         })
     }
 }

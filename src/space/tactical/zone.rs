@@ -1,4 +1,4 @@
-//! The parts of a base that are worth keeping manned.
+//! Zones: the parts of a base that a Director keeps garrisoned.
 
 use bevy::prelude::*;
 

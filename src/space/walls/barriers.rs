@@ -1,4 +1,4 @@
-//! The walls that stop one body, and sliding along them.
+//! Collision of one body with the walls that stop it: ray casts, nearest wall, and collide-and-slide.
 
 use bevy::prelude::*;
 
@@ -16,12 +16,12 @@ use crate::space::{
 #[derive(Clone, Copy)]
 pub(crate) struct Barriers<'a> {
     pub walls: &'a Walls,
-    pub gates: &'a PassageStates,
+    pub states: &'a PassageStates,
     /// The heights that the body fills.
     pub body: Span,
     /// Whether it passes over what can be seen through, such as a pit or a fence.
     pub flies: bool,
-    /// Whether areas alone stop it, as physics sees to the rest.
+    /// Whether only areas stop it, because a physics engine handles the rest.
     pub only_areas: bool,
     /// With `None` no area stops it.
     pub costs: Option<&'a AreaCosts>,
@@ -32,7 +32,7 @@ impl<'a> Barriers<'a> {
     pub fn of(walls: &'a Walls) -> Self {
         Self {
             walls,
-            gates: PassageStates::NONE,
+            states: PassageStates::NONE,
             body: Span::ALL,
             flies: false,
             only_areas: false,
@@ -46,8 +46,8 @@ impl<'a> Barriers<'a> {
         self.walls.first_hit(from, to, stops).is_some()
     }
 
-    /// The same for a blow, which what its target stands on does not stop.
-    pub fn blocks_blow(&self, from: Vec2, to: Vec2) -> bool {
+    /// The same for a melee attack, which is not stopped by what its target stands on.
+    pub fn blocks_melee(&self, from: Vec2, to: Vec2) -> bool {
         let stops = |solid: &Solid, side: &Side, _| {
             side.faces(from) && self.stops(solid) && !solid.contains(to) && !solid.is_shut_on(to)
         };
@@ -73,7 +73,7 @@ impl<'a> Barriers<'a> {
     ///
     /// Walls have one face, so an NPC that an obstacle lands on can walk out of it.
     pub fn nearest_wall(&self, at: Vec2, reach: f32) -> Option<Vec2> {
-        let mut nearest = (reach * reach, None);
+        let (mut limit, mut nearest) = (reach * reach, None);
         let around = Rect {
             min: at - reach,
             max: at + reach,
@@ -83,11 +83,11 @@ impl<'a> Barriers<'a> {
             for y in min.y..max.y + 1 {
                 for side in chunk.index.sides.row(y, min.x, max.x) {
                     let point = nearest_on(side.a, side.b, at);
-                    if point.distance_squared(at) < nearest.0
+                    if point.distance_squared(at) < limit
                         && side.faces(at)
                         && self.stops(&chunk.shapes[side.solid as usize])
                     {
-                        nearest = (point.distance_squared(at), Some(point));
+                        (limit, nearest) = (point.distance_squared(at), Some(point));
                     }
                 }
             }
@@ -96,25 +96,25 @@ impl<'a> Barriers<'a> {
             && (0.0..reach).contains(&(at - bounds.min).min(bounds.max - at).min_element())
         {
             for point in sides(&corners(bounds)).map(|(a, b)| nearest_on(a, b, at)) {
-                if point.distance_squared(at) < nearest.0 {
-                    nearest = (point.distance_squared(at), Some(point));
+                if point.distance_squared(at) < limit {
+                    (limit, nearest) = (point.distance_squared(at), Some(point));
                 }
             }
         }
-        nearest.1
+        nearest
     }
 
     /// Moves a circle by `step`, sliding along walls and never through one.
     pub fn slide(&self, from: Vec2, step: Vec2, radius: f32) -> Vec2 {
-        let strides = step.length() / (radius * 0.8);
-        let strides = if strides <= 1.0 {
+        let substeps = step.length() / (radius * 0.8);
+        let substeps = if substeps <= 1.0 {
             1.0
         } else {
-            strides.ceil().min(256.0)
+            substeps.ceil().min(256.0)
         };
         let mut at = from;
-        for _ in 0..strides as u32 {
-            let mut next = at + step / strides;
+        for _ in 0..substeps as u32 {
+            let mut next = at + step / substeps;
             let mut pushes = 0;
             while pushes < 4
                 && let Some(wall) = self.nearest_wall(next, radius - 1e-3)
@@ -123,12 +123,9 @@ impl<'a> Barriers<'a> {
                 pushes += 1;
             }
             // In a narrow wedge one wall can push it through the other.
-            let doubtful = pushes > 0 || strides == 256.0;
-            let leaves = self
-                .walls
-                .bounds
-                .is_some_and(|b| b.contains(at) && !b.contains(next));
-            if leaves || (doubtful && self.blocks_walk(at, next)) {
+            let may_tunnel = pushes > 0 || substeps == 256.0;
+            let leaves = |bounds: Rect| bounds.contains(at) && !bounds.contains(next);
+            if self.walls.bounds.is_some_and(leaves) || (may_tunnel && self.blocks_walk(at, next)) {
                 break;
             }
             at = next;
@@ -142,8 +139,8 @@ impl<'a> Barriers<'a> {
         self.walls.solid_at(at, is_leaf)?.door
     }
 
-    /// The same for one that is at a point. An area that it is already in does not hold it.
-    pub fn for_one_at(self, at: Vec2) -> Self {
+    /// The same for a body at a point. Areas do not stop one that is already in a forbidden area.
+    pub fn starting_at(self, at: Vec2) -> Self {
         let is_forbidden = |solid: &Solid| solid.area.is_some() && self.stops(solid);
         let is_outside = |_: &_| self.walls.solid_at(at, is_forbidden).is_none();
         Self {
@@ -154,15 +151,13 @@ impl<'a> Barriers<'a> {
 
     fn stops(&self, solid: &Solid) -> bool {
         let is_barrier = match solid.area {
-            Some(kind) => self
-                .costs
-                .is_some_and(|costs| costs.rate(kind) == FORBIDDEN),
+            Some(kind) => self.costs.map(|costs| costs.rate(kind)) == Some(FORBIDDEN),
             None => {
                 !self.only_areas
                     && solid.blocks.movement()
                     && (!self.flies || solid.blocks.sight() || solid.door.is_some())
             }
         };
-        is_barrier && solid.span.overlaps(self.body) && self.gates.is_there(solid)
+        is_barrier && solid.span.overlaps(self.body) && self.states.is_active(solid)
     }
 }

@@ -1,4 +1,4 @@
-//! The walkable ground as cells of 1 m, worked out a chunk at a time when first asked for.
+//! A walkability grid of 1 m cells on flat ground, computed lazily a chunk at a time.
 
 use std::sync::Arc;
 
@@ -56,11 +56,9 @@ impl WalkableCells {
             while x < area.max.x {
                 let key = IVec2::new(x, y).div_euclid(IVec2::splat(CHUNK));
                 let within = IVec2::new(x, y) - key * CHUNK;
-                let chunk = self.get(key, |corner| work_out(corner, walls));
-                let (first, count) = (
-                    within.y * CHUNK + within.x,
-                    (CHUNK - within.x).min(area.max.x - x),
-                );
+                let chunk = self.get(key, |corner| compute_chunk(corner, walls));
+                let first = within.y * CHUNK + within.x;
+                let count = (CHUNK - within.x).min(area.max.x - x);
                 cells.extend_from_slice(&chunk[first as usize..(first + count) as usize]);
                 x += count;
             }
@@ -69,18 +67,15 @@ impl WalkableCells {
     }
 }
 
-fn work_out(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
+fn compute_chunk(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
     let walls = Barriers::of(walls);
     let square =
         |side: i32| (0..side * side).map(move |index| IVec2::new(index % side, index / side));
-    let standing: Vec<_> = square(CHUNK + 1)
-        .map(|offset| {
-            let spots = SPOTS.map(|spot| (corner + offset).as_vec2() + Vec2::from(spot));
-            let fits =
-                |&at: &Vec2| !walls.is_inside(at) && walls.nearest_wall(at, CLEARANCE).is_none();
-            (0..).zip(spots).find(|(_, at)| fits(at))
-        })
-        .collect();
+    let fits = |at: Vec2| !walls.is_inside(at) && walls.nearest_wall(at, CLEARANCE).is_none();
+    let standing = Vec::from_iter(square(CHUNK + 1).map(|offset| {
+        let spots = SPOTS.map(|spot| (corner + offset).as_vec2() + Vec2::from(spot));
+        (0..).zip(spots).find(|&(_, at)| fits(at))
+    }));
     let standing = |offset: IVec2| standing[(offset.y * (CHUNK + 1) + offset.x) as usize];
     let cells = square(CHUNK).map(|offset| Cell {
         spot: standing(offset).map(|(spot, _)| spot),
@@ -90,9 +85,8 @@ fn work_out(corner: IVec2, walls: &Walls) -> Arc<[Cell]> {
                 leg[0] == leg[1] || walls.is_lane_clear(leg[0], leg[1], CLEARANCE / 2.0)
             };
             ends.is_some_and(|((_, from), (_, to))| {
-                ways(from, to, step)
-                    .iter()
-                    .any(|way| way.windows(2).all(is_clear))
+                let routes = ways(from, to, step);
+                routes.iter().any(|way| way.windows(2).all(is_clear))
             })
         }),
     });

@@ -1,4 +1,4 @@
-//! Which wall last hid a place from each direction.
+//! An occluder cache: the wall that last blocked sight of a place from each direction.
 //!
 //! A horde looks at one player from all over the level, and the few walls around the player stop nearly
 //! all of those lines. Trying such a wall first saves time, and changes no answer.
@@ -12,9 +12,9 @@ const ENTRIES: usize = 4 * DIRECTIONS;
 /// Places in one square of this many metres share their entries.
 const SQUARE: f32 = 16.0;
 /// A line that is shorter than this many metres is as quick to trace.
-const SHORTEST: f32 = 8.0;
+const MIN_LENGTH: f32 = 8.0;
 
-/// Any number may be read from an entry, so it is only ever a guess.
+/// Any number may be read from an entry, so it is only a hint.
 #[derive(Debug)]
 pub(crate) struct OccluderCache(Box<[AtomicU64]>);
 
@@ -29,7 +29,7 @@ impl Default for OccluderCache {
 impl OccluderCache {
     pub fn on(&self, place: Vec2, from: Vec2) -> Option<Occluder<'_>> {
         let (way, square) = (from - place, (place / SQUARE).as_ivec2().as_usizevec2());
-        if way.length_squared() < SHORTEST * SHORTEST {
+        if way.length_squared() < MIN_LENGTH * MIN_LENGTH {
             return None;
         }
         // From 0 to 4 over a full turn, like an angle but with no trigonometry.

@@ -3,7 +3,7 @@
 //! The level is the game's, but paths lag behind it, so a run only goes on as it would have from
 //! the shapes that the AI last knew.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -22,7 +22,7 @@ use crate::space::{
     level::passages::Passage,
 };
 
-/// How some walls differ from a base, which is at hand when they are read.
+/// How some walls differ from a base, which is available when they are read.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct WallsRecord {
     /// The digests of the base's solids and meshes that these lack, in order.
@@ -49,12 +49,10 @@ fn digests<T: Shape>(shapes: &[Arc<T>]) -> Vec<u64> {
 
 /// The shapes that have some digests, each as often as it is listed.
 fn with_digests<T: Shape>(shapes: &Chunks<T>, digests: &[u64]) -> Vec<Arc<T>> {
-    let mut wanted = digests.iter().peekable();
-    let mut all = if digests.is_empty() {
-        Vec::new()
-    } else {
-        shapes.all()
-    };
+    if digests.is_empty() {
+        return Vec::new();
+    }
+    let (mut wanted, mut all) = (digests.iter().peekable(), shapes.all());
     all.retain(|shape| {
         while wanted.next_if(|&&digest| digest < shape.digest()).is_some() {}
         wanted.next_if_eq(&&shape.digest()).is_some()
@@ -64,18 +62,12 @@ fn with_digests<T: Shape>(shapes: &Chunks<T>, digests: &[u64]) -> Vec<Arc<T>> {
 
 impl WallsRecord {
     pub fn new(walls: &Walls, base: &Walls) -> Self {
-        let WallsEdit {
-            solids,
-            meshes,
-            bounds,
-            passages,
-        } = base.difference(walls);
+        let edit = base.difference(walls);
+        let (solids, meshes) = (edit.solids, edit.meshes);
         let mesh = |mesh: &Arc<PlacedMesh>| {
             let digest = mesh.triangles.digest;
-            let has_moved = meshes
-                .removed
-                .iter()
-                .any(|other| other.triangles.digest == digest);
+            let mut removed = meshes.removed.iter();
+            let has_moved = removed.any(|other| other.triangles.digest == digest);
             MeshRecord {
                 triangles: (!has_moved).then(|| mesh.triangles.record()),
                 transform: mesh.transform.to_cols_array(),
@@ -85,14 +77,10 @@ impl WallsRecord {
         };
         Self {
             lacks: [digests(&solids.removed), digests(&meshes.removed)],
-            solids: solids
-                .added
-                .iter()
-                .map(|solid| Solid::clone(solid))
-                .collect(),
+            solids: solids.added.into_iter().map(Arc::unwrap_or_clone).collect(),
             meshes: meshes.added.iter().map(mesh).collect(),
-            bounds,
-            passages,
+            bounds: edit.bounds,
+            passages: edit.passages,
         }
     }
 
@@ -117,27 +105,15 @@ impl WallsRecord {
         edit.meshes.removed = with_digests(&base.meshes, &self.lacks[1]);
         let solids = self.solids.into_iter().filter_map(Solid::checked);
         edit.solids.added.extend(solids.map(Arc::new));
-        let known = if self.meshes.is_empty() {
-            Vec::new()
-        } else {
-            base.meshes.all()
-        };
+        let known = LazyCell::new(|| base.meshes.all());
         let meshes = self.meshes.into_iter().filter_map(|mesh| {
-            let same = || {
-                known
-                    .iter()
-                    .find(|other| other.triangles.digest == mesh.digest)
-            };
+            let is_same = |other: &&Arc<PlacedMesh>| other.triangles.digest == mesh.digest;
             let triangles = match mesh.triangles {
                 Some(own) => own.triangles(),
-                None => same()?.triangles.clone(),
+                None => known.iter().find(is_same)?.triangles.clone(),
             };
-            PlacedMesh::new(
-                triangles,
-                Affine3A::from_cols_array(&mesh.transform),
-                mesh.blocks,
-            )
-            .ok()
+            let transform = Affine3A::from_cols_array(&mesh.transform);
+            PlacedMesh::new(triangles, transform, mesh.blocks).ok()
         });
         edit.meshes.added.extend(meshes.map(Arc::new));
         base.edited(edit)

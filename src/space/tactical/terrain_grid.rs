@@ -1,4 +1,4 @@
-//! One part of the level as cells.
+//! A grid of 1 m cells over one part of the level, for tactical queries.
 
 mod flood;
 
@@ -11,14 +11,15 @@ use crate::space::{
     DoorState, Layout, STOREY,
     geometry::{
         sides::Side,
-        solid::{nearest_on, sides},
+        solid::{Span, nearest_on, sides},
+        sparse_grid::keys_in,
     },
     level::{area_costs::FORBIDDEN, passages::Passage},
     nav::floors::cells::Stack,
     walls::lattice::{CLEARANCE, Cell},
 };
 
-/// The longest side of a survey, in metres. A larger area is cut down around its middle.
+/// The longest side of a grid, in metres. A larger area is cut down around its middle.
 const LONGEST_SIDE: f32 = 200.0;
 
 /// The height at which sight is judged when choosing ground, in metres.
@@ -29,8 +30,8 @@ pub(crate) struct TerrainGrid<'a> {
     layout: &'a Layout,
     area: IRect,
     cells: Cells,
-    /// The two ends and the length of each link.
-    jumps: Vec<(usize, usize, f32)>,
+    /// The cell that each link starts in, the cell that it ends in, and its length.
+    links: Vec<(usize, usize, f32)>,
     /// The steps through locked doors.
     barred: Vec<(usize, usize)>,
     /// What the areas in each cell cost, if the level has any.
@@ -46,14 +47,11 @@ impl<'a> TerrainGrid<'a> {
     /// Everything within `margin` metres of the box that holds the positions: every floor, or
     /// on flat ground the first's height.
     pub fn new(layout: &'a Layout, positions: &[Vec3], margin: f32) -> Self {
-        let points = positions
-            .iter()
-            .map(|&at| layout.axes.point(at))
-            .filter(|at| at.is_usable());
+        let points = positions.iter().map(|&at| layout.axes.point(at));
+        let points = points.filter(|at| at.is_usable());
         let first = points.clone().next().unwrap_or_default();
-        let held = points.fold(Rect::from_corners(first.ground, first.ground), |r, at| {
-            r.union_point(at.ground)
-        });
+        let start = Rect::from_corners(first.ground, first.ground);
+        let held = points.fold(start, |held, at| held.union_point(at.ground));
         let size = (held.size() + margin.max(0.0) * 2.0).min(Vec2::splat(LONGEST_SIDE));
         let held = Rect::from_center_size(held.center(), size);
         let area =
@@ -61,44 +59,38 @@ impl<'a> TerrainGrid<'a> {
         let cells = match layout.floors(CLEARANCE) {
             Some(floors) => Cells::Stacked(Stack::new(area, &*floors)),
             None => Cells::Flat {
-                cells: layout.walls.lattice.cells(area, &layout.walls),
+                cells: layout.walls.walkable.cells(area, &layout.walls),
                 height: first.height,
             },
         };
-        let mut survey = Self {
+        let mut grid = Self {
             layout,
             area,
             cells,
-            jumps: Vec::new(),
+            links: Vec::new(),
             barred: Vec::new(),
             rates: Vec::new(),
         };
-        survey.mind_areas();
-        survey.mind_passages();
-        survey
+        grid.add_area_costs();
+        grid.add_passages();
+        grid
     }
 
-    fn mind_areas(&mut self) {
+    fn add_area_costs(&mut self) {
         let layout = self.layout;
         if !layout.has_areas() {
             return;
         }
         let mut rates: Vec<Option<f32>> = vec![None; self.len()];
-        for solid in layout
-            .walls
-            .solids
-            .touching(self.area.as_rect().inflate(1.0))
-        {
+        let around = self.area.as_rect().inflate(1.0);
+        for solid in layout.walls.solids.touching(around) {
             let Some(rate) = solid.area.map(|kind| layout.costs.rate(kind)) else {
                 continue;
             };
-            let floors = solid.span.floors(layout.tuning.floors.headroom);
-            for cell in self.cells_in(solid.bounds.inflate(2.0).as_irect().intersect(self.area)) {
-                let Point { ground, height } = self.point(cell);
+            for cell in self.cells_around(solid.bounds, solid.span) {
+                let ground = self.ground(cell);
                 let is_near = |(a, b)| nearest_on(a, b, ground).distance(ground) < CLEARANCE;
-                if (self.stack().is_none() || floors.contains(height))
-                    && (solid.contains(ground) || sides(&solid.outline).any(is_near))
-                {
+                if solid.contains(ground) || sides(&solid.outline).any(is_near) {
                     rates[cell] = Some(rates[cell].map_or(rate, |other| other.max(rate)));
                 }
             }
@@ -112,7 +104,7 @@ impl<'a> TerrainGrid<'a> {
     }
 
     /// Notes the links that are enabled, and the steps that locked doors bar.
-    fn mind_passages(&mut self) {
+    fn add_passages(&mut self) {
         for passage in self.layout.walls.passages.iter() {
             let is_locked = self.layout.gates.get(passage.id()) == Some(DoorState::Locked);
             match *passage {
@@ -124,8 +116,8 @@ impl<'a> TerrainGrid<'a> {
                 } if !is_locked => {
                     if let [Some(from), Some(to)] = ends.map(|end| self.cell_near(end)) {
                         let length = ends[0].distance(ends[1]) + cost;
-                        self.jumps.push((from, to, length));
-                        self.jumps.extend(two_way.then_some((to, from, length)));
+                        self.links.push((from, to, length));
+                        self.links.extend(two_way.then_some((to, from, length)));
                     }
                 }
                 Passage::Doorway {
@@ -133,11 +125,6 @@ impl<'a> TerrainGrid<'a> {
                     span,
                     ..
                 } if is_locked => {
-                    let around = Rect::from_corners(a, b)
-                        .inflate(2.0)
-                        .as_irect()
-                        .intersect(self.area);
-                    let floors = span.floors(self.layout.tuning.floors.headroom);
                     // A step through a doorway may start and end to the side of it.
                     let beyond = (b - a).normalize_or_zero() * 0.5;
                     let leaf = Side {
@@ -145,16 +132,13 @@ impl<'a> TerrainGrid<'a> {
                         b: b + beyond,
                         solid: 0,
                     };
-                    let cells = self.cells_in(around).filter(|&cell| {
-                        self.stack().is_none() || floors.contains(self.point(cell).height)
-                    });
-                    let steps =
-                        cells.flat_map(|cell| self.beside(cell).map(move |next| (cell, next)));
-                    let barred: Vec<_> = steps
-                        .filter(|&(from, to)| {
-                            leaf.crossing(self.ground(from), self.ground(to)).is_some()
-                        })
-                        .collect();
+                    let crosses = |&(from, to): &(usize, usize)| {
+                        leaf.crossing(self.ground(from), self.ground(to)).is_some()
+                    };
+                    let steps = self
+                        .cells_around(Rect::from_corners(a, b), span)
+                        .flat_map(|cell| self.beside(cell).map(move |next| (cell, next)));
+                    let barred = Vec::from_iter(steps.filter(crosses));
                     self.barred.extend(barred);
                 }
                 _ => {}
@@ -162,11 +146,8 @@ impl<'a> TerrainGrid<'a> {
         }
     }
 
-    fn stack(&self) -> Option<&Stack> {
-        match &self.cells {
-            Cells::Flat { .. } => None,
-            Cells::Stacked(stack) => Some(stack),
-        }
+    fn has_floors(&self) -> bool {
+        matches!(self.cells, Cells::Stacked(_))
     }
 
     pub fn len(&self) -> usize {
@@ -189,15 +170,20 @@ impl<'a> TerrainGrid<'a> {
 
     /// A number that cells of one floor mostly share, and those above each other do not.
     pub fn storey(&self, cell: usize) -> i32 {
-        self.stack()
-            .map_or(0, |_| (self.point(cell).height / STOREY).round() as i32)
+        let storey = self.has_floors().then(|| self.point(cell).height / STOREY);
+        storey.map_or(0, |storey| storey.round() as i32)
+    }
+
+    /// The cells within 2 m of a shape's bounds, on the floors where a walker would run into it.
+    fn cells_around(&self, bounds: Rect, span: Span) -> impl Iterator<Item = usize> {
+        let floors = span.floors(self.layout.tuning.floors.headroom);
+        self.cells_in(bounds.inflate(2.0).as_irect().intersect(self.area))
+            .filter(move |&cell| !self.has_floors() || floors.contains(self.point(cell).height))
     }
 
     /// The cells of every floor in an area, its far sides included.
     fn cells_in(&self, area: IRect) -> impl Iterator<Item = usize> {
-        let columns = (area.min.y..=area.max.y)
-            .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)));
-        columns.flat_map(|column| {
+        keys_in(area).flat_map(|column| {
             let within = column - self.area.min;
             let is_inside = within.cmpge(IVec2::ZERO).all() && within.cmplt(self.area.size()).all();
             let lowest = (within.y * self.area.width() + within.x) as usize;
@@ -207,20 +193,15 @@ impl<'a> TerrainGrid<'a> {
 
     /// Where one stands in a cell, in metres. For a blocked one it is the middle.
     pub fn point(&self, cell: usize) -> Point {
+        let middle = || self.coordinates(cell).as_vec2() + 0.5;
         match &self.cells {
             Cells::Flat { cells, height } => {
-                let coordinates = self.coordinates(cell);
-                Point::new(
-                    cells[cell]
-                        .spot(coordinates)
-                        .unwrap_or(coordinates.as_vec2() + 0.5),
-                    *height,
-                )
+                let spot = cells[cell].spot(self.coordinates(cell));
+                Point::new(spot.unwrap_or_else(middle), *height)
             }
-            Cells::Stacked(stack) => stack.stands[cell].map_or_else(
-                || Point::new(self.coordinates(cell).as_vec2() + 0.5, 0.0),
-                |stand| stand.at,
-            ),
+            Cells::Stacked(stack) => {
+                stack.stands[cell].map_or_else(|| Point::new(middle(), 0.0), |floor| floor.at)
+            }
         }
     }
 
@@ -237,27 +218,17 @@ impl<'a> TerrainGrid<'a> {
         self.cell_near(self.layout.axes.point(position))
     }
 
-    pub(crate) fn cell_near(&self, at: Point) -> Option<usize> {
-        let near = IRect::from_center_half_size(
-            at.is_usable().then(|| at.ground.floor().as_ivec2())?,
-            IVec2::splat(2),
-        );
-        let at = self
-            .layout
-            .floor_under(at, CLEARANCE)
-            .map_or(at, |floor| Point::new(at.ground, floor.height));
-        self.cells_in(near)
-            .filter(|&cell| self.is_free(cell))
-            .min_by_key(|&cell| {
-                let spot = self.point(cell);
-                let is_elsewhere =
-                    self.stack().is_some() && (spot.height - at.height).abs() >= STOREY;
-                (
-                    is_elsewhere,
-                    self.layout.is_barred(at, spot),
-                    spot.ground.distance_squared(at.ground).to_bits(),
-                )
-            })
+    pub fn cell_near(&self, at: Point) -> Option<usize> {
+        let column = at.is_usable().then(|| at.ground.floor().as_ivec2())?;
+        let near = self.cells_in(IRect::from_center_half_size(column, IVec2::splat(2)));
+        let floor = self.layout.floor_under(at, CLEARANCE);
+        let at = Point::new(at.ground, floor.unwrap_or(at).height);
+        near.filter(|&cell| self.is_free(cell)).min_by_key(|&cell| {
+            let spot = self.point(cell);
+            let is_elsewhere = self.has_floors() && (spot.height - at.height).abs() >= STOREY;
+            let gap = spot.ground.distance_squared(at.ground).to_bits();
+            (is_elsewhere, self.layout.is_barred(at, spot), gap)
+        })
     }
 
     pub fn is_free(&self, cell: usize) -> bool {
@@ -273,11 +244,10 @@ impl<'a> TerrainGrid<'a> {
         self.sight(from, to) == 1.0
     }
 
-    /// The share of the way from one point to another that can be seen, at eye level.
+    /// The fraction of the way from one point to another that can be seen, at eye level.
     pub fn sight(&self, from: Point, to: Point) -> f32 {
-        self.layout
-            .hit(from.raised(EYE_LEVEL), to.raised(EYE_LEVEL))
-            .unwrap_or(1.0)
+        let [from, to] = [from, to].map(|at| at.raised(EYE_LEVEL));
+        self.layout.hit(from, to).unwrap_or(1.0)
     }
 
     /// The cell one step along an axis, forward or back, if one can walk there.
@@ -295,7 +265,7 @@ impl<'a> TerrainGrid<'a> {
                 (inside && cells[low].open[axis]).then_some(if forward { high } else { low })
             }
             Cells::Stacked(stack) => {
-                stack.steps[cell][axis][usize::from(forward)].map(|it| it as usize)
+                stack.steps[cell][axis][usize::from(forward)].map(|next| next as usize)
             }
         };
         next.filter(|&next| self.rate(next) != FORBIDDEN && !self.barred.contains(&(cell, next)))

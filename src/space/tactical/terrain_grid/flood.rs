@@ -1,4 +1,4 @@
-//! How far each cell of a survey is to walk.
+//! A Dijkstra flood fill over a terrain grid: how far each cell is to walk.
 
 use std::{cmp::Reverse, collections::BinaryHeap, f32::consts::SQRT_2};
 
@@ -11,7 +11,7 @@ use super::TerrainGrid;
 pub(crate) struct Reached {
     /// Metres walked.
     pub walked: f32,
-    /// The same, with each metre weighted by how unwelcome its cell is.
+    /// The same, with each metre multiplied by its cell's weight.
     pub cost: f32,
     from: u32,
 }
@@ -25,10 +25,7 @@ impl Flood {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, Reached)> {
-        self.0
-            .iter()
-            .enumerate()
-            .filter_map(|(cell, way)| Some((cell, (*way)?)))
+        (0..self.0.len()).filter_map(|cell| Some((cell, self.get(cell)?)))
     }
 
     /// The cells on the way to `cell`, from it back to the start.
@@ -72,17 +69,11 @@ impl TerrainGrid<'_> {
                 let end = self.step(along[x]?, 1, y == 0)?;
                 (self.step(across[y]?, 0, x == 0) == Some(end)).then_some((end, SQRT_2))
             });
-            let straight = along
-                .into_iter()
-                .chain(across)
-                .flatten()
-                .map(|next| (next, 1.0));
-            let jumps = self
-                .jumps
-                .iter()
-                .filter(|it| it.0 == cell)
-                .map(|it| (it.1, it.2));
-            for (next, length) in straight.chain(diagonals).chain(jumps) {
+            let neighbours = along.into_iter().chain(across).flatten();
+            let straight = neighbours.map(|next| (next, 1.0));
+            let links = self.links.iter().filter(|&&(start, ..)| start == cell);
+            let links = links.map(|&(_, end, length)| (end, length));
+            for (next, length) in straight.chain(diagonals).chain(links) {
                 let walked = here.walked + length;
                 let rate = weights[next].get_or_insert_with(|| weight(next) * self.rate(next));
                 let cost = here.cost + length * *rate;

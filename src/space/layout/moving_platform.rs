@@ -1,45 +1,41 @@
-//! A floor that moves, such as a lift or a ship. It is a small level of its own, in its own space.
+//! Moving platforms, such as lifts and ships. Each is a small level with its own navmesh, in local space.
 
 use std::sync::Arc;
 
-use bevy::math::{
-    Affine3A,
-    bounding::{Aabb3d, BoundingVolume, IntersectsVolume},
-};
+use bevy::math::Affine3A;
+use bevy::math::bounding::{Aabb3d, BoundingVolume, IntersectsVolume};
 use bevy::prelude::*;
 
 use super::Layout;
 use crate::sim::Point;
+use crate::space::geometry::{bvh::box_around, placed_mesh::transformed};
 #[cfg(feature = "navmesh")]
 use crate::space::nav::mesh::variants::NavMeshes;
-use crate::space::{
-    FloorTuning,
-    geometry::{bvh::box_around, placed_mesh::transformed},
-    walls::Walls,
-};
+use crate::space::{FloorTuning, walls::Walls};
 
-/// How far from a deck's surface the feet of one who stands on it may be, in metres.
-const UNDERFOOT: f32 = 0.25;
+/// How far above and below a platform's surface a rider's feet may be, in metres.
+const FOOT_TOLERANCE: [f32; 2] = [0.25; 2];
 /// How far above it a goal may be, and how far below.
-const GOAL: [f32; 2] = [2.0, 0.5];
+const GOAL_TOLERANCE: [f32; 2] = [2.0, 0.5];
 
-/// The level's own navmesh keeps up with a deck that is slower than this many metres per second, so
+/// The level's own navmesh keeps up with a platform that is slower than this many metres per second, so
 /// NPCs go by that, and can walk on and off.
-const SLOW: f32 = 0.5;
+const SLOW_SPEED: f32 = 0.5;
 
-/// An entity that is part of a deck.
+/// An entity that is part of a platform.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Member {
     pub entity: Entity,
     pub placed: Affine3A,
-    pub edition: u32,
+    pub edit_count: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct MovingPlatform {
     /// The entity whose transform is changing.
     pub root: Entity,
-    pub(crate) likeness: u64,
+    /// Identifies the root in a loaded world, where entity ids differ.
+    pub(crate) fingerprint: u64,
     pub(crate) members: Arc<[Member]>,
     walls: Arc<Walls>,
     #[cfg(feature = "navmesh")]
@@ -59,24 +55,23 @@ pub(crate) struct MovingPlatform {
     pub(crate) still_for: f32,
     /// Of its fastest corner when it last moved, in metres per second.
     pub(crate) speed: f32,
-    /// It is part of a larger deck, which it touches and moves with.
+    /// It is part of a larger platform, which it touches and moves with.
     pub(crate) is_cargo: bool,
 }
 
-fn apply(transform: &Affine3A, at: Point) -> Point {
+fn map_point(transform: &Affine3A, at: Point) -> Point {
     let at = transform.transform_point3(at.into());
     Point::new(at.xz(), at.y)
 }
 
-fn turn(transform: &Affine3A, way: Vec2) -> Vec2 {
-    transform
-        .transform_vector3(Point::new(way, 0.0).into())
-        .xz()
+fn map_direction(transform: &Affine3A, way: Vec2) -> Vec2 {
+    let way = Vec3::from(Point::new(way, 0.0));
+    transform.transform_vector3(way).xz()
 }
 
 impl MovingPlatform {
     /// One that has no shape yet.
-    pub(crate) fn new(root: Entity, likeness: u64, pose: Affine3A) -> Self {
+    pub(crate) fn new(root: Entity, fingerprint: u64, pose: Affine3A) -> Self {
         Self {
             members: default(),
             walls: default(),
@@ -92,13 +87,13 @@ impl MovingPlatform {
             speed: 0.0,
             is_cargo: false,
             root,
-            likeness,
+            fingerprint,
             pose,
         }
     }
 
     /// Gives it a new shape.
-    pub(crate) fn refit(&mut self, walls: Arc<Walls>, level: &Layout) {
+    pub(crate) fn set_walls(&mut self, walls: Arc<Walls>, level: &Layout) {
         #[cfg(feature = "navmesh")]
         {
             self.meshes = self.meshes.updated_to(&walls, level.tuning.floors);
@@ -112,45 +107,37 @@ impl MovingPlatform {
             [last, pose].map(|pose| self.own_bounds.map(|own| transformed(&own, &pose)));
         (self.last_inverse, self.inverse, self.dt) = (self.inverse, pose.inverse(), dt);
         self.still_for += dt;
-        self.bounds = before
-            .zip(now)
-            .map_or(box_around([]), |(before, now)| before.merge(&now));
+        let swept = before.zip(now).map(|(before, now)| before.merge(&now));
+        self.bounds = swept.unwrap_or_else(|| box_around([]));
         if last != pose {
             self.speed = self.drift(Affine3A::IDENTITY) / std::mem::take(&mut self.still_for);
         }
-        self.bounds = self.bounds.grow(Vec3A::Y * GOAL[0]);
+        self.bounds = self.bounds.grow(Vec3A::Y * GOAL_TOLERANCE[0]);
     }
 
-    /// The furthest that a corner of it has moved on this tick, against another such step.
+    /// The furthest that a corner of it has moved on this tick, relative to the motion `other`.
     fn drift(&self, other: Affine3A) -> f32 {
         let (step, Aabb3d { min, max }) = (self.pose * self.last_inverse, self.bounds);
         let corners = [min, max, min.with_x(max.x), max.with_x(min.x)];
-        let drifts = corners.map(|at| {
-            step.transform_point3a(at)
-                .distance(other.transform_point3a(at))
-        });
-        drifts
-            .into_iter()
-            .filter(|drift| drift.is_finite())
-            .fold(0.0, f32::max)
+        let drift = |at| (step.transform_point3a(at)).distance(other.transform_point3a(at));
+        let drifts = corners.into_iter().map(drift);
+        drifts.filter(|drift| drift.is_finite()).fold(0.0, f32::max)
     }
 
     /// Whether it touches another, and has made the same move on this tick.
     pub(crate) fn moves_with(&self, other: &Self) -> bool {
-        self.bounds
-            .grow(Vec3A::splat(0.25))
-            .intersects(&other.bounds)
-            && self.drift(other.pose * other.last_inverse) < 2e-3
+        let around = self.bounds.grow(Vec3A::splat(0.25));
+        around.intersects(&other.bounds) && self.drift(other.pose * other.last_inverse) < 2e-3
     }
 
     /// The ground that it covers in its own space, in square metres.
-    pub(crate) fn size(&self) -> f32 {
+    pub(crate) fn footprint(&self) -> f32 {
         self.own_bounds
             .map_or(0.0, |own| (own.max - own.min).xz().element_product())
     }
 
     pub fn is_slow(&self) -> bool {
-        self.speed < SLOW
+        self.speed < SLOW_SPEED
     }
 
     pub(crate) fn area(&self) -> Rect {
@@ -160,7 +147,7 @@ impl MovingPlatform {
         }
     }
 
-    /// The deck as a level, with another's doors, costs and tuning.
+    /// The platform as a level, with another's doors, costs and tuning.
     pub(crate) fn layout(&self, level: &Layout) -> Layout {
         Layout {
             walls: self.walls.clone(),
@@ -172,46 +159,47 @@ impl MovingPlatform {
     }
 
     pub(crate) fn to_local(&self, at: Point) -> Point {
-        apply(&self.inverse, at)
+        map_point(&self.inverse, at)
     }
 
     pub(crate) fn to_world(&self, at: Point) -> Point {
-        apply(&self.pose, at)
+        map_point(&self.pose, at)
     }
 
     pub(crate) fn step_to_local(&self, step: Vec2) -> Vec2 {
-        turn(&self.inverse, step)
+        map_direction(&self.inverse, step)
     }
 
     /// Whether a point lies over it closely enough to be a goal on it.
     pub fn is_under(&self, at: Point) -> bool {
-        self.has_surface(&self.inverse, at, GOAL)
+        self.has_surface(&self.inverse, at, GOAL_TOLERANCE)
     }
 
     /// Where a point that lay over it on the last tick is now.
     pub fn carried(&self, at: Point) -> Option<Point> {
-        (self.has_surface(&self.last_inverse, at, GOAL)).then(|| self.moved(at))
+        (self.has_surface(&self.last_inverse, at, GOAL_TOLERANCE)).then(|| self.moved(at))
     }
 
-    /// Where a point would be now, had it been fixed to the deck since the last tick.
+    /// Where a point would be now, had it been fixed to the platform since the last tick.
     pub fn moved(&self, at: Point) -> Point {
-        apply(&self.pose, apply(&self.last_inverse, at))
+        map_point(&self.pose, map_point(&self.last_inverse, at))
     }
 
     /// The same for a direction.
     pub fn turned(&self, way: Vec2) -> Vec2 {
-        turn(&self.pose, turn(&self.last_inverse, way))
+        map_direction(&self.pose, map_direction(&self.last_inverse, way))
+    }
+
+    fn supports(&self, feet: Point) -> bool {
+        self.has_surface(&self.inverse, feet, FOOT_TOLERANCE)
     }
 
     fn has_surface(&self, inverse: &Affine3A, at: Point, [below, above]: [f32; 2]) -> bool {
         let point = Vec3A::from(Vec3::from(at));
+        let local = || map_point(inverse, at);
         self.bounds.min.cmple(point).all()
             && point.cmple(self.bounds.max).all()
-            && self
-                .walls
-                .meshes
-                .surface(apply(inverse, at), above, below)
-                .is_some()
+            && self.walls.meshes.surface(local(), above, below).is_some()
     }
 }
 
@@ -220,26 +208,24 @@ impl Layout {
     /// that floor is moving. A character controller adds it to the velocity that an NPC wants.
     pub fn floor_velocity(&self, at: Vec3) -> Vec3 {
         let at = self.axes.point(at);
-        let mut decks = self.decks.iter();
-        let deck = decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]));
-        deck.map_or(Vec3::ZERO, |deck| {
-            (self.axes.position(deck.moved(at)) - self.axes.position(at)) / deck.dt
+        let platform = self.decks.iter().find(|platform| platform.supports(at));
+        platform.map_or(Vec3::ZERO, |platform| {
+            (self.axes.position(platform.moved(at)) - self.axes.position(at)) / platform.dt
         })
     }
 
-    /// The deck that someone at a point stands on, if NPCs have to find their way in its own space.
+    /// The platform that someone at a point stands on, if NPCs have to plan paths in its local space.
     #[inline]
     pub(crate) fn deck_under(&self, at: Point) -> Option<&MovingPlatform> {
-        let mut decks = self
-            .decks
-            .iter()
-            .filter(|deck| !deck.is_slow() && !deck.is_cargo);
-        decks.find(|deck| deck.has_surface(&deck.inverse, at, [UNDERFOOT; 2]))
+        let mut fast = self.decks.iter().filter(|platform| !platform.is_slow());
+        fast.find(|platform| !platform.is_cargo && platform.supports(at))
     }
 
-    /// The deck that someone who was at a point on the last tick stood on, if it has moved since.
+    /// The platform that someone who was at a point on the last tick stood on, if it has moved since.
     pub(crate) fn deck_that_carries(&self, at: Point) -> Option<&MovingPlatform> {
-        let mut moving = self.decks.iter().filter(|deck| deck.still_for == 0.0);
-        moving.find(|deck| deck.has_surface(&deck.last_inverse, at, [UNDERFOOT; 2]))
+        self.decks.iter().find(|platform| {
+            platform.still_for == 0.0
+                && platform.has_surface(&platform.last_inverse, at, FOOT_TOLERANCE)
+        })
     }
 }

@@ -15,7 +15,10 @@ use bevy::prelude::*;
 
 use super::PathRequests;
 use crate::sim::{StateAppExt, Step, StepAppExt};
+#[cfg(not(feature = "navmesh"))]
+use crate::{sim::Axes, space::Path};
 
+/// Without a navmesh, every request gets a straight line.
 #[cfg(not(feature = "navmesh"))]
 fn serve(mut requests: ResMut<PathRequests>, axes: Res<Axes>) {
     while let Some(request) = requests.take() {
@@ -31,10 +34,15 @@ pub(crate) fn plugin(app: &mut App) {
         .add_step(Step::FindPaths, serve);
 }
 
-/// What keeps the meshes up with the level, in order.
+/// The systems that keep the meshes up to date, in order.
 #[cfg(feature = "navmesh")]
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
-    (baked::stock, rebuild::rebuild, background::bake_ahead).chain()
+    (
+        baked::collect_prebaked,
+        rebuild::rebuild,
+        background::bake_ahead,
+    )
+        .chain()
 }
 
 /// Registers the navmesh's own state. It follows the level's, which a load puts back first.

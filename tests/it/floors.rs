@@ -162,17 +162,20 @@ fn nobody_sees_bumps_hears_or_strikes_through_a_floor() {
         guard,
         (
             Senses::horde(),
-            Attacks::new([edited(|it: &mut Attack| it.range = 4.0)]),
+            Attacks::new([edited(|attack: &mut Attack| attack.range = 4.0)]),
         ),
     );
     let (below, above) = (game.player(on(0, 7.0, 9.0)), game.player(on(2, 7.0, 8.0)));
     let friend = game.puppet_at(on(2, 7.0, 9.0));
-    game.insert(friend, edited(|it: &mut Senses| it.sight_range = 0.0));
+    game.insert(
+        friend,
+        edited(|senses: &mut Senses| senses.sight_range = 0.0),
+    );
     game.send(Noise::disturbance(on(0, 7.0, 9.0), 10.0));
     game.run(2.0);
     assert_eq!(game.contacts(guard), []);
     assert_eq!(
-        [guard, friend].map(|it| game.position(it)),
+        [guard, friend].map(|npc| game.position(npc)),
         [on(1, 7.0, 9.0), on(2, 7.0, 9.0)]
     );
 
@@ -240,7 +243,11 @@ fn a_ladder_is_a_short_cut_for_those_that_climb() {
     game.add_systems(
         FixedLast,
         |mut crossings: MessageReader<Crossing>, mut ends: MessageWriter<EndCrossing>| {
-            ends.write_batch(crossings.read().map(|it| EndCrossing::Done(it.npc)));
+            ends.write_batch(
+                crossings
+                    .read()
+                    .map(|&Crossing { npc, .. }| EndCrossing::Done(npc)),
+            );
         },
     );
     for (uses, crossings, seconds) in [
@@ -248,7 +255,10 @@ fn a_ladder_is_a_short_cut_for_those_that_climb() {
         (LinkKinds::NONE, 1, 8.0..20.0),
     ] {
         let npc = game.puppet_at(on(0, 18.0, 6.0));
-        game.insert(npc, edited(|it: &mut Locomotion| it.uses = uses));
+        game.insert(
+            npc,
+            edited(|locomotion: &mut Locomotion| locomotion.uses = uses),
+        );
         let id = game.order(npc, Order::move_to(on(1, 18.0, 6.0)).at(Gait::Run));
         let took = game
             .until(20.0, |game| game.outcome(id) == Some(Outcome::Done))
@@ -267,8 +277,8 @@ fn a_flyer_goes_straight_where_it_can_and_by_the_stairs_where_it_cannot() {
     game.insert(
         drone,
         (
-            edited(|it: &mut Locomotion| it.flies = true),
-            edited(|it: &mut Figure| it.foot_offset = 1.0),
+            edited(|locomotion: &mut Locomotion| locomotion.flies = true),
+            edited(|figure: &mut Figure| figure.foot_offset = 1.0),
         ),
     );
     for (goal, is_straight) in [
@@ -343,7 +353,7 @@ fn spawns_use_the_floors_that_a_player_cannot_see_and_never_the_sealed_rooms() {
     let spawns: Vec<_> = game
         .log::<SpawnRequest>()
         .iter()
-        .map(|it| it.transform.translation)
+        .map(|request| request.transform.translation)
         .collect();
     assert!(
         spawns

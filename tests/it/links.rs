@@ -1,4 +1,4 @@
-//! Doors, links and flyers on flat ground.
+//! Doors, off-mesh links and flyers on flat ground.
 
 use bevy_ai_director::{
     brain::{Crossing, EndCrossing, ManualCrossings, Route, Travel},

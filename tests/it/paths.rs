@@ -1,4 +1,4 @@
-//! Getting somewhere, or saying why not.
+//! Pathfinding on flat ground: reaching a goal, or failing with the reason.
 
 use bevy_ai_director::{
     actor::Modifiers,
@@ -34,7 +34,7 @@ fn an_l_shaped_corridor_is_walked_by_whoever_fits() {
                 npc,
                 (
                     Figure::with_radius(radius),
-                    edited(|it: &mut Locomotion| it.walk = speed),
+                    edited(|locomotion: &mut Locomotion| locomotion.walk = speed),
                 ),
             );
             let id = game.order(npc, Order::move_to(at(10.0, 8.0)));

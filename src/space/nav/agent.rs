@@ -1,4 +1,4 @@
-//! What decides where an NPC can get to.
+//! Navigation agents: the radius, link kinds and jump limits that decide where an NPC can go.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ impl Agent {
         }
     }
 
-    /// One that uses the default links, and finds no jumps of its own.
+    /// An agent with the default link kinds and no generated jumps.
     pub fn plain(radius: f32) -> Self {
         Self::new(radius, default(), default())
     }

@@ -1,94 +1,79 @@
-//! Working out the walkable polygons of one tile, from the exact shapes in and around it.
+//! Navmesh baking: computes the walkable polygons of one tile from the exact shapes in and around it.
 //!
-//! There are no voxels. The edges of the ground are found, grown by the agent's radius and taken out of
-//! the tile, and the rest is cut into convex polygons. So a gap is as wide as it was drawn, and a bake
-//! takes time for the shapes in a tile and none for its area.
+//! There are no voxels. The ground's boundary is found, offset by the agent's radius and subtracted from
+//! the tile, and the rest is cut into convex polygons. So a gap is as wide as it was drawn, and bake
+//! time depends on the shapes in a tile and not on its area.
 
+pub(crate) mod baked_tile;
 mod clipping;
-pub(crate) mod draft;
+pub(crate) mod detail_mesh;
 #[cfg(feature = "recast")]
 mod floors;
 pub(crate) mod library;
 mod offset;
 mod partition;
 mod polygons;
-mod relief;
 
-use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::floors::FloorTuning;
 use crate::space::geometry::{
     chunks::Shape, placed_mesh::PlacedMesh, solid::Solid, triangles::digest_of,
 };
-use draft::Draft;
+use baked_tile::BakedTile;
 use offset::{Chain, Offset};
-use polygons::{Patch, Region};
+use polygons::{AreaPatch, FlatLayer};
 
 /// Raise it when the same shapes bake to other polygons. A baked file of another revision is not used.
 pub(crate) const REVISION: u32 = 1;
 
-/// How far beyond a tile a shape can bear on it, in metres.
+/// How far beyond a tile a shape can affect it, in metres.
 pub(crate) fn influence(radius: f32) -> f32 {
     radius * 3.0 + 0.5
 }
 
 /// All that one tile's polygons depend on.
-pub(crate) struct Bake<'a> {
-    pub(crate) area: Rect,
-    pub(crate) radius: f32,
+pub(crate) struct BakeInput<'a> {
+    pub area: Rect,
+    pub radius: f32,
     /// With `None` the ground is flat, and is everywhere.
-    pub(crate) floors: Option<FloorTuning>,
-    pub(crate) meshes: Vec<&'a PlacedMesh>,
-    pub(crate) obstacles: Vec<&'a Solid>,
-    pub(crate) areas: Vec<&'a Solid>,
+    pub floors: Option<FloorTuning>,
+    pub meshes: Vec<&'a PlacedMesh>,
+    pub obstacles: Vec<&'a Solid>,
+    pub areas: Vec<&'a Solid>,
 }
 
-impl<'a> Bake<'a> {
-    /// The same for two bakes that give the same polygons.
+impl<'a> BakeInput<'a> {
+    /// A hash of the input, which is the key of a prebaked tile.
     pub fn digest(&self) -> u64 {
         let Rect { min, max } = self.area;
-        let tuning = self.floors.iter().flat_map(|floors| {
-            [
-                floors.headroom,
-                floors.climb,
-                floors.slope,
-                floors.cells_per_radius as f32,
-            ]
-        });
-        let own = digest_of(
-            0,
-            [min.x, min.y, max.x, max.y, self.radius]
-                .into_iter()
-                .chain(tuning),
-        );
-        let solids = self
-            .obstacles
-            .iter()
-            .chain(&self.areas)
-            .map(|solid| solid.digest);
-        let shapes = solids.chain(self.meshes.iter().map(|mesh| mesh.digest()));
-        shapes.fold(own, |all, one| digest_of(all ^ one, []))
+        let mut numbers = vec![min.x, min.y, max.x, max.y, self.radius];
+        if let Some(floors) = self.floors {
+            numbers.extend([floors.headroom, floors.climb, floors.slope]);
+            numbers.push(floors.cells_per_radius as f32);
+        }
+        let solids = self.obstacles.iter().chain(&self.areas);
+        let meshes = self.meshes.iter().map(|mesh| mesh.digest());
+        let shapes = solids.map(|solid| solid.digest).chain(meshes);
+        let settings = digest_of(0, numbers);
+        shapes.fold(settings, |hash, shape| digest_of(hash ^ shape, []))
     }
 
-    pub fn run(&self) -> Draft {
+    pub fn run(&self) -> BakedTile {
         let _span = info_span!("bake navmesh tile", radius = self.radius).entered();
         #[cfg(feature = "recast")]
         if let Some(tuning) = &self.floors {
-            return polygons::draft(floors::regions(self, tuning), tuning.same_floor());
+            return polygons::build(floors::flat_layers(self, tuning), tuning.same_floor());
         }
         let outlines = Vec::from_iter(self.obstacles.iter().filter_map(|solid| self.chain(solid)));
-        let region = Region {
+        let patches = self.areas.iter().filter_map(|solid| self.patch(solid));
+        let layer = FlatLayer {
             cell: self.area,
             blocked: self.offset().grow(&outlines),
-            patches: self
-                .areas
-                .iter()
-                .filter_map(|solid| self.patch(solid))
-                .collect(),
-            relief: None,
+            patches: patches.collect(),
+            detail: None,
         };
-        polygons::draft(vec![region], f32::MAX)
+        polygons::build(vec![layer], f32::MAX)
     }
 
     fn window(&self) -> Rect {
@@ -96,23 +81,20 @@ impl<'a> Bake<'a> {
     }
 
     fn offset(&self) -> Offset {
-        Offset::new(
-            self.radius,
-            self.floors.unwrap_or_default().cells_per_radius,
-        )
+        let parts = self.floors.unwrap_or_default().cells_per_radius;
+        Offset::new(self.radius, parts)
     }
 
-    /// The part of a solid's outline that bears on the tile.
+    /// The part of a solid's outline that affects the tile.
     fn chain(&self, solid: &Solid) -> Option<Chain> {
         let outline = solid.outline.iter().map(|at| at.as_dvec2()).collect();
-        let within = clipping::within(outline, self.window(), |at: DVec2| at);
-        Chain::filled(within.to_vec())
+        Chain::filled(clipping::within(outline, self.window(), |at| at).to_vec())
     }
 
-    /// An area is grown too, so that a path keeps a whole body out of it.
-    fn patch(&self, solid: &Solid) -> Option<Patch> {
+    /// An area is grown too, so that a path keeps the whole agent out of it.
+    fn patch(&self, solid: &Solid) -> Option<AreaPatch> {
         let chain = self.chain(solid)?;
-        Some(Patch {
+        Some(AreaPatch {
             kind: solid.area?,
             outline: chain.corners().to_vec(),
             rings: self.offset().grow(&[chain]),

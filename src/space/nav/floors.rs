@@ -38,7 +38,7 @@ impl FloorTuning {
     }
 }
 
-/// Where the middle of a walker of one radius may be.
+/// The surface on which the centre of an agent of one radius may be.
 pub(crate) trait Floors {
     /// The point of the floor that a position belongs to, if there is one within `reach`.
     fn under(&self, at: Point, reach: f32) -> Option<Point>;
@@ -46,11 +46,11 @@ pub(crate) trait Floors {
     /// The height of each floor over a point on the ground, the lowest first.
     fn heights(&self, at: Vec2) -> Vec<f32>;
 
-    /// Where a short step ends, sliding along edges. One from off the floor heads back onto it.
+    /// Where a short step ends, sliding along edges. A step from off the floor heads back onto it.
     fn stride(&self, from: Point, step: Vec2) -> Point;
 
     /// Where a straight walk ends, unless it leaves the floor.
     fn walk(&self, from: Point, to: Vec2) -> Option<Point>;
 
-    fn stands(&self) -> &FloorCells;
+    fn cell_cache(&self) -> &FloorCells;
 }

@@ -1,4 +1,4 @@
-//! The navmesh for one kind of agent: its tiles, and each tile's part of the graph, made when first needed.
+//! The tiled navmesh for one kind of agent. Tiles and their portal graphs are built on first use.
 
 mod doorways;
 mod graph;
@@ -6,17 +6,15 @@ mod graph;
 mod jumps;
 pub(crate) mod nearest;
 pub(crate) mod portal;
-mod rooms;
-pub(crate) mod site;
+mod reachability;
+pub(crate) mod source;
 mod surface;
 mod tile;
 pub(crate) mod tile_set;
 pub(crate) mod variants;
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use bevy::prelude::*;
 
@@ -34,26 +32,26 @@ use crate::space::{
 };
 use graph::{LINK_REACH, TileGraph};
 use portal::{Portal, PortalId};
-use rooms::Enclosures;
-use site::Extent;
-use tile_set::{PolygonId, Spot, TileKey, TileSet, packed, unpacked};
+use reachability::IslandCache;
+use source::Extent;
+use tile_set::{MeshPoint, PolygonId, TileKey, TileSet, unpacked};
 
-/// How far one who finds itself in a forbidden area looks for a way out, in metres.
-const ESCAPE: f32 = 16.0;
+/// How far an agent that starts in a forbidden area looks for a way out, in metres.
+const ESCAPE_REACH: f32 = 16.0;
 
 #[derive(Debug)]
 pub(crate) struct NavMesh {
-    pub(crate) tiles: Arc<TileSet>,
-    pub(crate) jumps: JumpLimits,
-    pub(crate) graphs: SparseGrid<OnceLock<TileGraph>>,
-    pub(crate) stands: FloorCells,
-    pub(crate) enclosures: Enclosures,
+    pub tiles: Arc<TileSet>,
+    pub jumps: JumpLimits,
+    pub graphs: SparseGrid<OnceLock<TileGraph>>,
+    pub floor_cells: FloorCells,
+    pub islands: IslandCache,
     /// Something has asked for it, so a change to it is baked before those that may never be needed.
     is_used: AtomicBool,
 }
 
 impl NavMesh {
-    pub(crate) fn new(tiles: Arc<TileSet>, jumps: JumpLimits) -> Self {
+    pub fn new(tiles: Arc<TileSet>, jumps: JumpLimits) -> Self {
         let mut graphs = SparseGrid::default();
         for (key, _) in tiles.cells.iter() {
             graphs.set(key, Some(default()));
@@ -62,16 +60,16 @@ impl NavMesh {
             tiles,
             jumps,
             graphs,
-            stands: default(),
-            enclosures: default(),
+            floor_cells: default(),
+            islands: default(),
             is_used: default(),
         }
     }
 
-    /// The mesh on later tiles, which shares with this whatever no changed tile comes near.
-    pub(crate) fn updated(&self, tiles: Arc<TileSet>) -> Self {
-        let (site, is_used) = (&tiles.site, self.is_used().into());
-        if !site.is_tiled_like(&self.tiles.site) {
+    /// The mesh for updated tiles. Graphs that no changed tile affects are shared with this one.
+    pub fn updated(&self, tiles: Arc<TileSet>) -> Self {
+        let (source, is_used) = (&tiles.source, self.is_used().into());
+        if !source.is_tiled_like(&self.tiles.source) {
             return Self {
                 is_used,
                 ..Self::new(tiles, self.jumps)
@@ -79,38 +77,25 @@ impl NavMesh {
         }
         let mut changed = tiles.cells.differences(&self.tiles.cells);
         changed.sort_unstable_by_key(IVec2::to_array);
-        let squares = changed.iter().map(|&key| site.square(key));
+        let squares = changed.iter().map(|&key| source.square(key));
         let beside = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
-        let mut dirty = Vec::from_iter(
-            changed
-                .iter()
-                .flat_map(|&key| beside.map(|step| key + step)),
-        );
+        let with_neighbours = |&key: &IVec2| beside.map(|step| key + step);
+        let mut dirty = Vec::from_iter(changed.iter().flat_map(with_neighbours));
+        let keys_near = |area: Rect, reach: f32| keys_in(source.keys(area.inflate(reach)));
         #[cfg(feature = "recast")]
         if self.jumps != default() {
             let reach = jumps::reach(tiles.radius, self.jumps) * 2.0;
-            dirty.extend(
-                squares
-                    .clone()
-                    .flat_map(|square| keys_in(site.keys(square.inflate(reach)))),
-            );
+            dirty.extend(squares.clone().flat_map(|square| keys_near(square, reach)));
         }
-        let links = site
-            .walls
-            .passages
-            .iter()
-            .filter(|passage| matches!(passage, Passage::Link { .. }));
-        for link in links.filter(|_| !changed.is_empty()) {
-            let near = || {
-                link.places().flat_map(|end| {
-                    keys_in(site.keys(end.inflate(tiles.radius + LINK_REACH + 0.1)))
-                })
-            };
-            if near().any(|key| {
-                changed
-                    .binary_search_by_key(&key.to_array(), IVec2::to_array)
-                    .is_ok()
-            }) {
+        let is_changed = |key: IVec2| {
+            let found = changed.binary_search_by_key(&key.to_array(), IVec2::to_array);
+            found.is_ok()
+        };
+        let reach = tiles.radius + LINK_REACH + 0.1;
+        let passages = source.walls.passages.iter().filter(|_| !changed.is_empty());
+        for link in passages.filter(|passage| matches!(passage, Passage::Link { .. })) {
+            let near = || link.places().flat_map(|end| keys_near(end, reach));
+            if near().any(is_changed) {
                 dirty.extend(near());
             }
         }
@@ -121,8 +106,8 @@ impl NavMesh {
             graphs.set(key, tiles.cells.get(key).map(|_| default()));
         }
         Self {
-            stands: self.stands.without(squares),
-            enclosures: default(),
+            floor_cells: self.floor_cells.without(squares),
+            islands: default(),
             jumps: self.jumps,
             graphs,
             is_used,
@@ -130,19 +115,19 @@ impl NavMesh {
         }
     }
 
-    pub(crate) fn is_used(&self) -> bool {
+    pub fn is_used(&self) -> bool {
         self.is_used.load(Relaxed)
     }
 
-    pub(crate) fn mark_as_used(&self) {
+    pub fn mark_as_used(&self) {
         if !self.is_used() {
             self.is_used.store(true, Relaxed);
         }
     }
 
-    /// Makes it if nobody has, or waits for whoever is doing so.
+    /// Builds the graph on first use, or waits for the thread that is building it.
     #[inline]
-    pub(crate) fn graph(&self, key: TileKey) -> Option<&TileGraph> {
+    pub fn graph(&self, key: TileKey) -> Option<&TileGraph> {
         let (key, cell) = (unpacked(key), self.graphs.get(unpacked(key))?);
         cell.get().or_else(|| {
             let tile = self.tiles.get(key)?;
@@ -151,19 +136,17 @@ impl NavMesh {
     }
 
     #[inline]
-    pub(crate) fn portal(&self, id: PortalId) -> Option<&Portal> {
+    pub fn portal(&self, id: PortalId) -> Option<&Portal> {
         self.graph(id.tile)?.portals.get(id.index as usize)
     }
 
-    /// What a metre of a polygon counts for.
+    /// The cost per metre of a polygon.
     #[inline]
-    pub(crate) fn rate(&self, polygon: PolygonId, access: &Access) -> f32 {
+    pub fn rate(&self, polygon: PolygonId, access: &Access) -> f32 {
         access.costs.as_ref().map_or(1.0, |costs| {
-            let rates = self.tiles.areas(polygon).iter().map(|cover| {
-                costs
-                    .rate(cover.kind)
-                    .max(if cover.is_core { 0.0 } else { 1.0 })
-            });
+            let least = |is_core| if is_core { 0.0 } else { 1.0 };
+            let areas = self.tiles.areas(polygon).iter();
+            let rates = areas.map(|area| costs.rate(area.kind).max(least(area.is_core)));
             rates.reduce(f32::max).unwrap_or(1.0)
         })
     }
@@ -172,33 +155,29 @@ impl NavMesh {
     pub fn outlines(&self) -> Vec<Vec<Point>> {
         let mut keys = Vec::from_iter(self.tiles.cells.iter().map(|(key, _)| key));
         keys.sort_unstable_by_key(IVec2::to_array);
-        let tiles = keys
-            .into_iter()
-            .filter_map(|key| Some((packed(key), self.tiles.get(key)?)));
-        let outlines = tiles.flat_map(|(key, tile)| {
-            (0..).zip(&tile.draft.faces).map(move |(index, face)| {
-                let polygon = PolygonId { tile: key, index };
-                face.outline
-                    .iter()
-                    .map(|&at| self.tiles.raise(Spot { polygon, at }, 0.0))
-                    .collect()
-            })
-        });
-        outlines.collect()
+        let mut outlines = Vec::new();
+        for (key, tile) in self.tiles.get_all(keys) {
+            for (index, face) in (0..).zip(&tile.baked.faces) {
+                let polygon = PolygonId::new(key, index);
+                let raise = |&at: &Vec2| self.tiles.raise(MeshPoint { polygon, at }, 0.0);
+                outlines.push(face.outline.iter().map(raise).collect());
+            }
+        }
+        outlines
     }
 
     /// Whether a point is on the open ground around the mesh.
-    pub(crate) fn is_beyond(&self, at: Vec2) -> bool {
+    pub fn is_beyond(&self, at: Vec2) -> bool {
         matches!(self.tiles.extent, Extent::Open(area) if !area.contains(at))
     }
 
     /// Where a trip starts and ends on the mesh, or `None` if it never touches it.
-    pub(crate) fn ends(
+    pub fn ends(
         &self,
         [mut from, mut to]: [Point; 2],
         snap: f32,
         access: &Access,
-    ) -> Result<Option<Ends>, NoPath> {
+    ) -> Result<Option<Endpoints>, NoPath> {
         match self.tiles.extent {
             Extent::Featureless => return Ok(None),
             Extent::Bounded(_) | Extent::Floors(_) => {}
@@ -206,49 +185,39 @@ impl NavMesh {
                 let Some((enter, leave)) = clip(area, from.ground, to.ground) else {
                     return Ok(None);
                 };
-                (from.ground, to.ground) = (
-                    from.ground.lerp(to.ground, enter),
-                    from.ground.lerp(to.ground, leave),
-                );
+                let clipped = [enter, leave].map(|share| from.ground.lerp(to.ground, share));
+                [from.ground, to.ground] = clipped;
             }
         }
-        let locate = |at, snap| {
-            self.tiles
-                .locate_among(at, snap, |polygon| self.rate(polygon, access) != FORBIDDEN)
-        };
-        let is_caught = |spot: &Spot| self.rate(spot.polygon, access) == FORBIDDEN;
-        let caught = access
-            .costs
-            .as_ref()
-            .and_then(|_| self.tiles.locate(from, 0.0))
-            .filter(is_caught);
-        let start = locate(from, caught.map_or(snap, |_| ESCAPE)).ok_or(NoPath::StartOffMesh)?;
-        let ends = Ends {
-            start,
-            goal: locate(to, snap).ok_or(NoPath::GoalOffMesh)?,
-        };
-        // One that only leans on an area stays on its own side of it.
+        let is_allowed = |polygon| self.rate(polygon, access) != FORBIDDEN;
+        let locate = |at, snap| self.tiles.locate_among(at, snap, is_allowed);
+        let under = || self.tiles.locate(from, 0.0);
+        let is_caught =
+            access.costs.is_some() && under().is_some_and(|spot| !is_allowed(spot.polygon));
+        let start_snap = if is_caught { ESCAPE_REACH } else { snap };
+        let start = locate(from, start_snap).ok_or(NoPath::StartOffMesh)?;
+        let goal = locate(to, snap).ok_or(NoPath::GoalOffMesh)?;
+        let ends = Endpoints { start, goal };
+        // An agent that only touches a forbidden area stays on its own side. One deeper in leaves toward its goal.
         let depth = start.at.distance(from.ground);
-        if caught.is_none() || depth <= self.tiles.radius * 1.5 {
+        if !is_caught || depth <= self.tiles.radius * 1.5 {
             return Ok(Some(ends));
         }
-        let ahead = (1..=(ESCAPE * 4.0) as u16)
+        let ahead = (1..=(ESCAPE_REACH * 4.0) as u16)
             .map(|step| from.ground.move_towards(to.ground, f32::from(step) / 4.0));
-        let out = ahead
-            .map_while(|at| self.walk(from, at))
-            .find_map(|at| locate(at, 0.0));
-        let is_better =
-            |out: &Spot| out.at.distance(from.ground) < depth * 2.0 || !self.connects(ends, access);
-        Ok(Some(Ends {
-            start: out.filter(is_better).unwrap_or(start),
-            ..ends
-        }))
+        let mut walked = ahead.map_while(|at| self.walk(from, at));
+        let out = walked.find_map(|at| locate(at, 0.0));
+        let is_better = |out: &MeshPoint| {
+            out.at.distance(from.ground) < depth * 2.0 || !self.connects(ends, access)
+        };
+        let start = out.filter(is_better).unwrap_or(start);
+        Ok(Some(Endpoints { start, goal }))
     }
 }
 
-/// The two spots that a search is between.
+/// The start and goal of a search, on the mesh.
 #[derive(Clone, Copy)]
-pub(crate) struct Ends {
-    pub(crate) start: Spot,
-    pub(crate) goal: Spot,
+pub(crate) struct Endpoints {
+    pub start: MeshPoint,
+    pub goal: MeshPoint,
 }

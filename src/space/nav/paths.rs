@@ -1,4 +1,4 @@
-//! The queue of NPCs that want a path, which the navmesh or the game answers.
+//! Paths and path requests: the queue that the navmesh or the game answers.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -62,15 +62,13 @@ impl Path {
     }
 
     /// Says that it goes only part of the way. An NPC asks for more before it gets to the end.
-    pub fn partial(self) -> Self {
-        Self {
-            is_partial: true,
-            ..self
-        }
+    pub fn partial(mut self) -> Self {
+        self.is_partial = true;
+        self
     }
 
     /// Whether it goes only part of the way.
-    pub fn is_partial(&self) -> bool {
+    pub(crate) fn is_partial(&self) -> bool {
         self.is_partial
     }
 
@@ -79,7 +77,7 @@ impl Path {
         &self.steps
     }
 
-    /// The same with each position put somewhere else.
+    /// The path with every position mapped by `place`.
     #[cfg(feature = "navmesh")]
     pub(crate) fn moved(mut self, place: impl Fn(Vec3) -> Vec3) -> Self {
         for PathStep::Walk(end) | PathStep::Cross { to: end, .. } in &mut self.steps {
@@ -129,7 +127,7 @@ impl PathTicket {
     }
 }
 
-/// An NPC's wish for a path.
+/// An NPC's request for a path.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathRequest {
@@ -184,14 +182,14 @@ impl PathRequests {
         self.answers.push((ticket, path));
     }
 
-    /// Queues a request. One that the same NPC still has waiting gives up its place to it.
+    /// Queues a request. If the NPC already has one waiting, this replaces it and keeps its place.
     pub(crate) fn ask(&mut self, request: PathRequest) {
         if self.waiting.insert(request.ticket.npc, request).is_none() {
             self.queue.push_back(request.ticket.npc);
         }
     }
 
-    /// Those that are waiting, in no particular order.
+    /// The waiting requests, in no particular order.
     #[cfg(feature = "navmesh")]
     pub(crate) fn iter(&self) -> impl Iterator<Item = &PathRequest> {
         self.waiting.values()

@@ -1,47 +1,33 @@
 //! Making and loading prebaked navmesh assets.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, PoisonError, atomic::Ordering::Relaxed},
-};
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, atomic::Ordering::Relaxed};
 
 use bevy::asset::{AssetLoader, LoadContext, io::Reader};
 use bevy::prelude::*;
 
-use super::background::on_all_threads;
-use crate::space::{
-    Agent, Layout,
-    nav::bake::{
-        Bake,
-        library::{BakedNavMesh, BakedNavMeshError},
-    },
-};
+use super::{background::parallel_map, rebuild::current_meshes};
+use crate::space::{Agent, BakedNavMesh, BakedNavMeshError, Layout};
+use crate::space::{nav::bake::BakeInput, walls::lattice::CLEARANCE};
 
 impl BakedNavMesh {
     /// Bakes the level as it now is, for some radii and for the 0.3 m that searches and sounds go by.
     pub fn of(layout: &Layout, radii: impl IntoIterator<Item = f32>) -> Self {
-        let meshes = layout
-            .meshes
-            .updated_to(&layout.walls, layout.tuning.floors);
-        let radii = radii
-            .into_iter()
-            .chain([crate::space::walls::lattice::CLEARANCE]);
+        let meshes = current_meshes(layout);
+        let radii = radii.into_iter().chain([CLEARANCE]);
         let mut variants = Vec::from_iter(radii.map(|radius| meshes.variant(Agent::plain(radius))));
         variants.sort();
         variants.dedup();
-        let mut drafts = BTreeMap::new();
-        for mesh in variants
-            .into_iter()
-            .map(|variant| meshes.of_variant(variant))
-        {
-            let tiles = &mesh.tiles;
+        let mut baked = BTreeMap::new();
+        for variant in variants {
+            let tiles = &meshes.of_variant(variant).tiles;
             let areas = Vec::from_iter(tiles.cells.iter().filter_map(|(key, _)| tiles.area(key)));
-            drafts.extend(on_all_threads(&areas, |&area| {
-                let bake = Bake::new(&tiles.site, area, tiles.radius);
+            baked.extend(parallel_map(&areas, |&area| {
+                let bake = BakeInput::new(&tiles.source, area, tiles.radius);
                 (bake.digest(), bake.run())
             }));
         }
-        Self(Arc::new(drafts))
+        Self(Arc::new(baked))
     }
 }
 
@@ -49,21 +35,21 @@ impl Layout {
     /// How many navmesh tiles this run has had to bake. Those from a [`BakedNavMesh`] do not count. It
     /// depends on timing, so it is for a loading screen or a profiler, and not for the game's rules.
     pub fn tiles_baked(&self) -> u64 {
-        self.meshes.site.library.baked.load(Relaxed)
+        self.meshes.source.library.bake_count.load(Relaxed)
     }
 }
 
-pub(crate) fn stock(
+/// Gives the bake every [`BakedNavMesh`] that is on an entity or is loaded as an asset.
+pub(crate) fn collect_prebaked(
     placed: Query<&BakedNavMesh>,
     assets: Option<Res<Assets<BakedNavMesh>>>,
     layout: Res<Layout>,
 ) {
-    let loaded = assets
-        .iter()
-        .flat_map(|assets| assets.iter().map(|(_, asset)| asset));
+    let loaded = assets.iter().flat_map(|assets| assets.iter());
+    let loaded = loaded.map(|(_, asset)| asset);
     let all = Vec::from_iter(placed.iter().chain(loaded).cloned());
-    let stock = &layout.meshes.site.library.stock;
-    *stock.write().unwrap_or_else(PoisonError::into_inner) = all;
+    let prebaked = &layout.meshes.source.library.prebaked;
+    *prebaked.write().unwrap_or_else(PoisonError::into_inner) = all;
 }
 
 #[derive(TypePath)]

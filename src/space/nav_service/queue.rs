@@ -1,87 +1,78 @@
-//! Answering the tick's requests for paths under its budget, by a search each or by shared fields.
+//! The path service: answers requests within the tick's step budget, by A* or from shared flow fields.
 
-mod intake;
+mod batch;
 mod record;
 
 use std::{collections::BTreeMap, ops::ControlFlow};
 
 use bevy::prelude::*;
 
-use super::rebuild::NavWork;
+use super::rebuild::RebuildState;
 use crate::sim::{Clock, StateAppExt, Tick, parallel};
+use crate::space::nav::mesh::{Endpoints, tile_set::PolygonId, variants::Variant};
+use crate::space::nav::search::flow_field::{FlowEntry, FlowField};
+use crate::space::nav::search::{Scratch, Search, trip::Trip};
 use crate::space::{
     AvoidedLinks, Layout, Layouts, LinkKinds, NoPath, Path, PathRequest, PathRequests, PathTicket,
-    nav::{
-        access::Access,
-        mesh::{Ends, tile_set::PolygonId, variants::Variant},
-        search::{
-            Scratch, Search,
-            flow_field::{Entry, Field},
-            trip::Trip,
-        },
-    },
+    nav::access::Access,
 };
-use intake::{Intake, Located};
+use batch::{LocatedRequest, RequestBatch};
 
-/// A goal gets a field once it has taken this many searches and this many steps within a second.
-const POPULAR: (u32, u32) = (24, 2000);
+/// A goal gets a flow field once it has taken this many searches within a second,
+const POPULAR_SEARCHES: u32 = 24;
+/// and this many steps.
+const POPULAR_STEPS: u32 = 2000;
 /// The most fields that are kept. Further goals are searched for.
-const MOST_FIELDS: usize = 12;
-/// Seconds after which one that nobody reads is dropped.
-const KEPT: f32 = 5.0;
+const MAX_FIELDS: usize = 12;
+/// Seconds after which an unread field is dropped.
+const FIELD_LIFETIME: f32 = 5.0;
 /// The same, while there is no room for another.
-const IN_USE: f32 = 0.5;
-/// The steps that reading a path off a field counts for.
-const READING: u32 = 10;
+const CROWDED_LIFETIME: f32 = 0.5;
+/// The cost of reading a path off a field, in steps.
+const READ_COST: u32 = 10;
 /// The steps that each waiting request adds to the budget, where that comes to more than the tuning's.
-const PER_REQUEST: usize = 2;
+const STEPS_PER_REQUEST: usize = 2;
 /// Fewer requests than this are not worth a thread.
-const FEWEST: usize = 48;
+const MIN_CHUNK: usize = 48;
 
-/// Those who can share a field: the mesh, the goal's polygon, the links that they use, and the digest
-/// of their costs of areas.
-type Bound = (Variant, PolygonId, LinkKinds, u64);
+/// What requests must have in common to share a flow field: the mesh, the goal's polygon, the link
+/// kinds, and the digest of the area costs.
+type FieldKey = (Variant, PolygonId, LinkKinds, u64);
 
-/// One that shuns a link shares nothing.
-fn bound(request: &PathRequest, ends: Ends, layout: &Layout) -> Option<Bound> {
+/// A request that avoids a link cannot share a field.
+fn field_key(request: &PathRequest, ends: Endpoints, layout: &Layout) -> Option<FieldKey> {
     let variant = layout.meshes.variant(request.agent());
-    (request.shunned == AvoidedLinks::default()).then(|| {
-        (
-            variant,
-            ends.goal.polygon,
-            request.uses,
-            layout.costs.digest(),
-        )
-    })
+    let (goal, costs) = (ends.goal.polygon, layout.costs.digest());
+    (request.shunned == AvoidedLinks::default()).then_some((variant, goal, request.uses, costs))
 }
 
 enum Method {
     Search(Search),
-    Field(Trip, Ends),
+    Field(Trip, Endpoints),
 }
 
 struct Job {
     request: PathRequest,
-    bound: Option<Bound>,
+    key: Option<FieldKey>,
     method: Method,
     /// The level as it was when the job began.
     layout: Layout,
 }
 
 /// What came of a request.
-enum Found {
+enum JobResult {
     Answer(Result<Path, NoPath>),
     /// A path that has yet to be read off a field.
-    Unread(Bound, Entry, Trip, Ends),
+    Unread(FieldKey, FlowEntry, Trip, Endpoints),
 }
 
-struct Shared {
+struct SharedField {
     /// With the level that it is for. A save drops one that is outdated, and keeps its place.
-    field: Option<(Field, Layout)>,
+    field: Option<(FlowField, Layout)>,
     read: Tick,
 }
 
-fn have_the_same_ways(a: &Layout, b: &Layout) -> bool {
+fn is_same_revision(a: &Layout, b: &Layout) -> bool {
     a.revisions.latest == b.revisions.latest
 }
 
@@ -104,8 +95,8 @@ pub(crate) struct PathService {
     job: Option<Job>,
     scratch: Scratch,
     /// The searches and steps that each goal has taken in this second.
-    demand: BTreeMap<Bound, (u32, u32)>,
-    fields: BTreeMap<Bound, Shared>,
+    demand: BTreeMap<FieldKey, (u32, u32)>,
+    fields: BTreeMap<FieldKey, SharedField>,
 }
 
 impl PathService {
@@ -113,66 +104,48 @@ impl PathService {
         self.fields.len()
     }
 
+    /// Chooses between A* and a flow field, or gives the answer if the request needs neither.
     fn begin(
         &mut self,
-        Located {
-            request,
-            trip,
-            ends,
-        }: Located,
+        located: LocatedRequest,
         layout: &Layout,
         clock: &Clock,
     ) -> ControlFlow<Result<Path, NoPath>, Job> {
-        let ends = ends?;
-        let bound = bound(&request, ends, layout);
-        let is_popular = |it: &Bound| {
-            self.fields.contains_key(it)
-                || self
-                    .demand
-                    .get(it)
-                    .is_some_and(|it| it.0 >= POPULAR.0 && it.1 >= POPULAR.1)
+        let (request, trip, ends) = (located.request, located.trip, located.ends?);
+        let (key, fields) = (field_key(&request, ends, layout), &mut self.fields);
+        let is_popular = |key: &FieldKey| {
+            let (searches, steps) = self.demand.get(key).copied().unwrap_or_default();
+            fields.contains_key(key) || (searches >= POPULAR_SEARCHES && steps >= POPULAR_STEPS)
         };
-        let shared = bound.filter(is_popular);
-        if self.fields.len() >= MOST_FIELDS {
-            self.fields.retain(|_, it| clock.since(it.read) < IN_USE);
+        let popular = key.filter(is_popular);
+        if fields.len() >= MAX_FIELDS {
+            fields.retain(|_, shared| clock.since(shared.read) < CROWDED_LIFETIME);
         }
-        let has_room = |it: &Bound| self.fields.len() < MOST_FIELDS || self.fields.contains_key(it);
-        let method = match shared.filter(has_room) {
+        let has_room = |key: &FieldKey| fields.len() < MAX_FIELDS || fields.contains_key(key);
+        let method = match popular.filter(has_room) {
             None => Method::Search(Search::new(trip, ends, f32::INFINITY, &mut self.scratch)),
-            Some(shared) => {
-                let kept = self
-                    .fields
-                    .remove(&shared)
-                    .and_then(|it| it.field)
-                    .filter(|it| have_the_same_ways(&it.1, layout));
-                let field = kept.or_else(|| {
-                    Some((
-                        Field::new(&trip.mesh, &trip.access, ends.goal),
-                        layout.clone(),
-                    ))
-                });
-                self.fields.insert(
-                    shared,
-                    Shared {
-                        field,
-                        read: clock.tick(),
-                    },
-                );
+            Some(key) => {
+                let kept = fields.remove(&key).and_then(|shared| shared.field);
+                let kept = kept.filter(|(_, built_on)| is_same_revision(built_on, layout));
+                let new = || FlowField::new(&trip.mesh, &trip.access, ends.goal);
+                let field = kept.or_else(|| Some((new(), layout.clone())));
+                let read = clock.tick();
+                fields.insert(key, SharedField { field, read });
                 Method::Field(trip, ends)
             }
         };
         ControlFlow::Continue(Job {
             request,
-            bound,
+            key,
             method,
             layout: layout.clone(),
         })
     }
 
     /// Takes steps out of the budget, and keeps the job for the next tick if those were not enough.
-    fn work(&mut self, mut job: Job, budget: &mut u32) -> Option<(PathTicket, Found)> {
-        let field =
-            (job.bound).and_then(|it| Some((it, self.fields.get_mut(&it)?.field.as_mut()?)));
+    fn work(&mut self, mut job: Job, budget: &mut u32) -> Option<(PathTicket, JobResult)> {
+        let shared = job.key.and_then(|key| self.fields.get_mut(&key));
+        let field = job.key.zip(shared.and_then(|shared| shared.field.as_mut()));
         let (ticket, most) = (job.request.ticket, *budget);
         let mut spend = |steps: u32| *budget = most.saturating_sub(steps.max(1));
         job.method = match (job.method, field) {
@@ -181,30 +154,30 @@ impl PathService {
                 let found = search.run(most, &mut self.scratch);
                 spend(search.steps() - before);
                 if let Some(answer) = found {
-                    if let Some(bound) = job.bound {
-                        let demand = self.demand.entry(bound).or_default();
-                        *demand = (
-                            demand.0.saturating_add(1),
-                            demand.1.saturating_add(search.steps()),
-                        );
+                    if let Some(key) = job.key {
+                        let (searches, steps) = self.demand.entry(key).or_default();
+                        *searches = searches.saturating_add(1);
+                        *steps = steps.saturating_add(search.steps());
                     }
-                    return Some((ticket, Found::Answer(answer)));
+                    return Some((ticket, JobResult::Answer(answer)));
                 }
                 Method::Search(search)
             }
-            (Method::Field(trip, ends), Some((bound, (field, _)))) => {
+            (Method::Field(trip, ends), Some((key, (field, _)))) => {
                 let before = field.steps;
                 let found = field.reach(ends.start, most);
-                spend(field.steps - before + READING);
+                spend(field.steps - before + READ_COST);
                 match found {
-                    Some(Ok(it)) => return Some((ticket, Found::Unread(bound, it, trip, ends))),
-                    Some(Err(why)) => return Some((ticket, Found::Answer(Err(why)))),
+                    Some(Ok(entry)) => {
+                        return Some((ticket, JobResult::Unread(key, entry, trip, ends)));
+                    }
+                    Some(Err(why)) => return Some((ticket, JobResult::Answer(Err(why)))),
                     None => Method::Field(trip, ends),
                 }
             }
             (Method::Field(..), None) => {
                 spend(0);
-                return Some((ticket, Found::Answer(Err(NoPath::Unreachable))));
+                return Some((ticket, JobResult::Answer(Err(NoPath::Unreachable))));
             }
         };
         self.job = Some(job);
@@ -212,19 +185,17 @@ impl PathService {
     }
 
     /// Reads the paths that are still unread, and gives the answers in order.
-    fn answer(&self, mut all: Vec<(PathTicket, Found)>, requests: &mut PathRequests) {
-        let read = |found: &mut Found| match found {
-            Found::Answer(answer) => std::mem::replace(answer, Err(NoPath::Unreachable)),
-            Found::Unread(bound, entry, trip, ends) => {
-                let field = self.fields.get(bound).and_then(|it| it.field.as_ref());
-                Ok(field
-                    .ok_or(NoPath::Unreachable)?
-                    .0
-                    .read(*entry, trip, *ends))
+    fn answer(&self, mut all: Vec<(PathTicket, JobResult)>, requests: &mut PathRequests) {
+        let read = |found: &mut JobResult| match found {
+            JobResult::Answer(answer) => std::mem::replace(answer, Err(NoPath::Unreachable)),
+            JobResult::Unread(key, entry, trip, ends) => {
+                let shared = self.fields.get(key).ok_or(NoPath::Unreachable)?;
+                let (field, _) = shared.field.as_ref().ok_or(NoPath::Unreachable)?;
+                Ok(field.read(*entry, trip, *ends))
             }
         };
-        let answers = parallel::map_chunks_mut(&mut all, FEWEST, |_, part| {
-            Vec::from_iter(part.iter_mut().map(|(ticket, it)| (*ticket, read(it))))
+        let answers = parallel::map_chunks_mut(&mut all, MIN_CHUNK, |_, part| {
+            Vec::from_iter(part.iter_mut().map(|(id, found)| (*id, read(found))))
         });
         for (ticket, answer) in answers.into_iter().flatten() {
             requests.answer(ticket, answer);
@@ -234,49 +205,50 @@ impl PathService {
 
 /// Answers requests, oldest first, until the tick's steps are spent.
 pub(crate) fn serve(
-    (layouts, clock, work): (Layouts, Res<Clock>, Res<NavWork>),
+    layouts: Layouts,
+    clock: Res<Clock>,
+    rebuild: Res<RebuildState>,
     mut requests: ResMut<PathRequests>,
     mut service: ResMut<PathService>,
 ) {
     let layout = &*layouts.usual;
-    if work.is_loading() {
-        // Their meshes are baked before any others.
-        requests
-            .iter()
-            .for_each(|request| drop(layout.meshes.get(request.agent())));
+    if rebuild.is_loading() {
+        // Marks their meshes as used, so that those are baked before any others.
+        for request in requests.iter() {
+            layout.meshes.get(request.agent());
+        }
         return;
     }
     if clock.begins_period(1.0) {
         service.demand.clear();
-        let in_use = service.job.as_ref().and_then(|job| job.bound);
-        service
-            .fields
-            .retain(|&bound, it| clock.since(it.read) < KEPT || Some(bound) == in_use);
+        let in_use = service.job.as_ref().and_then(|job| job.key);
+        let fields = &mut service.fields;
+        fields.retain(|&key, shared| {
+            clock.since(shared.read) < FIELD_LIFETIME || Some(key) == in_use
+        });
     }
-    let mut budget = layout
-        .tuning
-        .path_steps
-        .max((requests.waiting() * PER_REQUEST) as u32);
+    let for_backlog = (requests.waiting() * STEPS_PER_REQUEST) as u32;
+    let mut budget = layout.tuning.path_steps.max(for_backlog);
     // Starting again on each new mesh would never end while an obstacle keeps moving, so a job ends on
     // the mesh that it began on. It is answered first, as the next may replace its field.
     if let Some(job) = service.job.take() {
         let found = service.work(job, &mut budget);
         service.answer(Vec::from_iter(found), &mut requests);
     }
-    let (mut intake, mut found) = (Intake::default(), Vec::new());
+    let (mut batch, mut found) = (RequestBatch::default(), Vec::new());
     while budget > 0
-        && let Some(next) = intake.next(&mut requests, (budget / READING) as usize, &layouts)
+        && let Some(next) = batch.next(&mut requests, (budget / READ_COST) as usize, &layouts)
     {
         let (ticket, layout) = (next.request.ticket, layouts.by_digest(next.request.costs));
         match service.begin(next, layout, &clock) {
             ControlFlow::Continue(job) => found.extend(service.work(job, &mut budget)),
             ControlFlow::Break(answer) => {
-                found.push((ticket, Found::Answer(answer)));
+                found.push((ticket, JobResult::Answer(answer)));
                 budget -= 1;
             }
         }
     }
-    intake.put_back(&mut requests);
+    batch.put_back(&mut requests);
     service.answer(found, &mut requests);
 }
 

@@ -1,4 +1,4 @@
-//! Ground that costs more or less, or is forbidden.
+//! Area costs: ground that costs more or less, or is forbidden.
 
 use bevy_ai_director::{
     brain::Impulse,

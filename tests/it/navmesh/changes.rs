@@ -1,4 +1,4 @@
-//! Levels that change under the NPCs, and NPCs that are moved.
+//! Navmesh rebuilds and replanning: levels that change under the NPCs, and NPCs that are moved.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy_ai_director::brain::{Impulse, Route, Travel};

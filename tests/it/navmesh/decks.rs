@@ -1,4 +1,4 @@
-//! Floors that move.
+//! Moving platforms: ships, lifts and pontoons.
 
 use super::*;
 

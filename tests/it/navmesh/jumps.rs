@@ -1,4 +1,4 @@
-//! Drops and jumps that the bake finds.
+//! Automatic off-mesh links: the drops and jumps that the bake finds.
 
 use bevy_ai_director::{
     brain::{Crossing, EndCrossing},
@@ -23,7 +23,7 @@ fn jumps(game: &mut Game, limits: [f32; 3], from: Vec3, to: Vec3) -> Option<usiz
     assert!(
         crossings
             .iter()
-            .all(|one| one.kind == LinkKind::Jump && one.link == Entity::PLACEHOLDER)
+            .all(|jump| jump.kind == LinkKind::Jump && jump.link == Entity::PLACEHOLDER)
     );
     is_there.then_some(crossings.len())
 }
@@ -103,7 +103,7 @@ fn no_jump_leads_through_a_wall_or_is_taken_by_one_that_uses_none() {
 }
 
 #[test]
-fn a_jump_that_fails_is_shunned_for_the_next_one() {
+fn a_jump_that_fails_is_avoided_for_the_next_one() {
     let mut game = on_ground(30.0);
     game.spawn(cuboid([0.0, 0.0, 0.0], [6.0, 2.0, 6.0]));
     let npc = game.puppet_at(Vec3::new(3.0, 2.0, 3.0));

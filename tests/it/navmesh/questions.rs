@@ -1,4 +1,4 @@
-//! What a game can ask about where an NPC can go.
+//! Navigation queries: what a game can ask about where an NPC can go.
 
 use bevy::ecs::system::SystemState;
 use bevy_ai_director::{

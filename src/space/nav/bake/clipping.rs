@@ -1,4 +1,4 @@
-//! Cutting polygons with half-planes.
+//! Sutherland-Hodgman polygon clipping, and other polygon tests in double precision.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -19,14 +19,8 @@ impl<P: Copy + Add<Output = P> + Sub<Output = P> + Mul<f64, Output = P>> Corner 
 /// Each side of a polygon, as its two ends.
 #[inline]
 pub(crate) fn sides<P: Copy>(polygon: &[P]) -> impl Iterator<Item = (P, P)> + Clone + '_ {
-    let next = |index: usize| {
-        if index + 1 == polygon.len() {
-            0
-        } else {
-            index + 1
-        }
-    };
-    (0..polygon.len()).map(move |index| (polygon[index], polygon[next(index)]))
+    let next = |index: usize| *polygon.get(index + 1).unwrap_or(&polygon[0]);
+    (0..polygon.len()).map(move |index| (polygon[index], next(index)))
 }
 
 /// The part of a polygon where a linear function is not below zero.
@@ -68,14 +62,14 @@ pub(crate) fn nearest_on(a: DVec2, b: DVec2, at: DVec2) -> DVec2 {
     a + along * ((at - a).dot(along) / along.length_squared().max(1e-24)).clamp(0.0, 1.0)
 }
 
-/// It is above zero for an anticlockwise polygon.
+/// The signed area, which is positive for an anticlockwise polygon.
 #[cfg(feature = "recast")]
 pub(crate) fn area(polygon: &[DVec2]) -> f64 {
     let twice = sides(polygon).map(|(a, b)| (a - polygon[0]).perp_dot(b - polygon[0]));
     twice.sum::<f64>() / 2.0
 }
 
-/// Whether two convex, anticlockwise polygons share more than an edge.
+/// Whether two convex, anticlockwise polygons share more than an edge (separating axis test).
 #[cfg(feature = "recast")]
 #[inline]
 pub(crate) fn overlap(first: &[DVec2], second: &[DVec2]) -> bool {

@@ -1,10 +1,10 @@
-//! The floors of one tile of a 3D level.
+//! Walkable surface extraction for one tile of a 3D level.
 //!
 //! 1. `faces`: the triangles and obstacles around the tile, as convex faces.
-//! 2. `exposed`: the parts of the faces that are level enough, have headroom, and are not inside a solid.
-//! 3. `edges`: where such a part leads on to another, and where it ends at a wall or a ledge.
-//! 4. `layers`: groups of parts that are connected and do not lie over each other.
-//! 5. `chains`: the ends of each group, joined into lines.
+//! 2. `exposed`: the pieces of the faces that are level enough, have headroom, and are not inside a solid.
+//! 3. `edges`: where a piece connects to another, and where it ends at a wall or a ledge.
+//! 4. `layers`: groups of pieces that are connected and do not overlap.
+//! 5. `chains`: each group's boundary edges, joined into polylines.
 
 mod chains;
 mod edges;
@@ -15,11 +15,11 @@ mod layers;
 use bevy::prelude::*;
 
 use super::{
-    Bake,
+    BakeInput,
     clipping::clip,
+    detail_mesh::{DetailMesh, Facet},
     offset::{Chain, Offset},
-    polygons::{Patch, Region},
-    relief::{Facet, Relief},
+    polygons::{AreaPatch, FlatLayer},
 };
 use crate::space::{
     FloorTuning,
@@ -28,51 +28,46 @@ use crate::space::{
 use exposed::Piece;
 
 /// The widest crack that is stepped over, in metres.
-const CRACK: f64 = 0.2;
+const MAX_CRACK: f64 = 0.2;
 
-/// A walker's limits, in metres. Each has a little give, so that what is drawn exactly at one passes.
+/// A walker's limits, in metres. Each has a small tolerance, so that what is drawn exactly at one passes.
 #[derive(Clone, Copy)]
 struct Limits {
     climb: f64,
     headroom: f64,
     /// The cosine of the steepest slope.
-    level: f64,
+    slope_cos: f64,
     /// Its tangent.
     gradient: f64,
 }
 
-pub(crate) fn regions(bake: &Bake, tuning: &FloorTuning) -> Vec<Region> {
-    const GIVE: f64 = 0.002;
-    let level = f64::from(ops::cos(tuning.slope.to_radians())) - 1e-4;
+pub(crate) fn flat_layers(bake: &BakeInput, tuning: &FloorTuning) -> Vec<FlatLayer> {
+    const SLACK: f64 = 0.002;
+    let slope_cos = f64::from(ops::cos(tuning.slope.to_radians())) - 1e-4;
     let limits = Limits {
-        climb: f64::from(tuning.step()) + GIVE,
-        headroom: f64::from(tuning.headroom) - GIVE,
-        level,
-        gradient: (1.0 - level * level).sqrt() / level,
+        climb: f64::from(tuning.step()) + SLACK,
+        headroom: f64::from(tuning.headroom) - SLACK,
+        slope_cos,
+        gradient: (1.0 - slope_cos * slope_cos).sqrt() / slope_cos,
     };
     let faces = faces::gather(bake, limits);
     let pieces = exposed::pieces(&faces, &bake.obstacles, limits);
     let edges = edges::find(&pieces, &faces, bake.window(), limits);
-    let layers = layers::divide(bake, (&pieces, &edges), limits).into_iter();
-    let region = |layer: layers::Layer| {
-        let own = Vec::from_iter(
-            layer
-                .pieces
-                .iter()
-                .map(|&index| &pieces.all[index as usize]),
-        );
-        let areas = bake
-            .areas
-            .iter()
-            .filter_map(|solid| patch(bake, solid, &own, tuning));
-        Region {
+    let layers = layers::divide(bake, &pieces, &edges, limits).into_iter();
+    let flatten = |layer: layers::Layer| {
+        let own = Vec::from_iter(layer.pieces.iter().map(|&index| pieces.get(index)));
+        let areas = bake.areas.iter();
+        let areas = areas.filter_map(|solid| patch(bake, solid, &own, tuning));
+        FlatLayer {
             cell: layer.cell,
             blocked: bake.offset().grow(&chains::join(&layer.ends)),
             patches: areas.collect(),
-            relief: Some(Relief::new(own.iter().map(|piece| facet(piece)).collect())),
+            detail: Some(DetailMesh::new(
+                own.iter().map(|piece| facet(piece)).collect(),
+            )),
         }
     };
-    layers.map(region).collect()
+    layers.map(flatten).collect()
 }
 
 fn facet(piece: &Piece) -> Facet {
@@ -84,11 +79,14 @@ fn facet(piece: &Piece) -> Facet {
 }
 
 /// The part of an area that lies on some pieces of floor.
-fn patch(bake: &Bake, solid: &Solid, pieces: &[&Piece], tuning: &FloorTuning) -> Option<Patch> {
-    let (floors, around) = (
-        solid.span.floors(tuning.headroom),
-        solid.bounds.inflate(bake.radius * 1.5),
-    );
+fn patch(
+    bake: &BakeInput,
+    solid: &Solid,
+    pieces: &[&Piece],
+    tuning: &FloorTuning,
+) -> Option<AreaPatch> {
+    let floors = solid.span.floors(tuning.headroom);
+    let around = solid.bounds.inflate(bake.radius * 1.5);
     let [low, high] = [floors.bottom, floors.top].map(|height| f64::from(height).clamp(-1e6, 1e6));
     let (mut inside, mut is_whole) = (Vec::new(), true);
     for piece in pieces.iter().filter(|piece| touches(piece.bounds, around)) {
@@ -98,9 +96,9 @@ fn patch(bake: &Bake, solid: &Solid, pieces: &[&Piece], tuning: &FloorTuning) ->
         inside.extend(Chain::filled(part.to_vec()));
     }
     let patch = bake.patch(solid).filter(|_| !inside.is_empty())?;
-    Some(Patch {
+    Some(AreaPatch {
         // Grown, so that it has no gaps at the cracks between pieces.
-        mask: (!is_whole).then(|| Offset::new(CRACK as f32 * 0.6, 1).grow(&inside)),
+        mask: (!is_whole).then(|| Offset::new(MAX_CRACK as f32 * 0.6, 1).grow(&inside)),
         ..patch
     })
 }

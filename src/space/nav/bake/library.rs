@@ -1,23 +1,18 @@
 //! Prebaked navmesh tiles: the file format, and looking a tile up by its inputs.
 
-use std::{
-    collections::BTreeMap,
-    io,
-    sync::{
-        Arc, PoisonError, RwLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::{collections::BTreeMap, io};
 
 use bevy::prelude::*;
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Bake, REVISION, draft::Draft};
+use super::{BakeInput, REVISION, baked_tile::BakedTile};
 
-const MARK: &[u8; 8] = b"AIDIRNAV";
+const MAGIC: &[u8; 8] = b"AIDIRNAV";
 /// The most bytes that the tiles of one file may take.
-const LARGEST: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 /// Navmesh tiles that were baked beforehand, so that a shipped game bakes none.
 ///
@@ -34,7 +29,7 @@ const LARGEST: usize = 1 << 30;
 /// }
 /// ```
 #[derive(Asset, Component, TypePath, Clone, Debug, Default)]
-pub struct BakedNavMesh(pub(crate) Arc<BTreeMap<u64, Draft>>);
+pub struct BakedNavMesh(pub(crate) Arc<BTreeMap<u64, BakedTile>>);
 
 /// Why a file is not a [`BakedNavMesh`].
 #[derive(thiserror::Error, Debug)]
@@ -60,20 +55,15 @@ impl BakedNavMesh {
     /// The contents of a `.navmesh` file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let packed = compress_to_vec(&postcard::to_allocvec(&*self.0).unwrap_or_default(), 6);
-        [
-            &MARK[..],
-            &REVISION.to_le_bytes(),
-            &xxh3_64(&packed).to_le_bytes(),
-            &packed,
-        ]
-        .concat()
+        let (revision, checksum) = (REVISION.to_le_bytes(), xxh3_64(&packed).to_le_bytes());
+        [&MAGIC[..], &revision, &checksum, &packed].concat()
     }
 
     /// Reads a `.navmesh` file. One from a release that bakes differently is logged and gives no tiles,
     /// so that the game bakes its own.
     pub fn from_bytes(file: &[u8]) -> Result<Self, BakedNavMeshError> {
         use BakedNavMeshError::{Damaged, NotANavMesh};
-        let rest = file.strip_prefix(MARK).ok_or(NotANavMesh)?;
+        let rest = file.strip_prefix(MAGIC).ok_or(NotANavMesh)?;
         let (&revision, rest) = rest.split_first_chunk().ok_or(Damaged)?;
         let (&checksum, packed) = rest.split_first_chunk().ok_or(Damaged)?;
         if xxh3_64(packed) != u64::from_le_bytes(checksum) {
@@ -83,34 +73,29 @@ impl BakedNavMesh {
             warn!("a baked navmesh is from another release, so its tiles are baked again");
             return Ok(Self::default());
         }
-        let contents = decompress_to_vec_with_limit(packed, LARGEST).map_err(|_| Damaged)?;
-        let drafts: BTreeMap<u64, Draft> = postcard::from_bytes(&contents).map_err(|_| Damaged)?;
-        drafts
-            .values()
-            .all(Draft::is_sound)
-            .then(|| Self(Arc::new(drafts)))
-            .ok_or(Damaged)
+        let contents = decompress_to_vec_with_limit(packed, MAX_BYTES).map_err(|_| Damaged)?;
+        let baked: BTreeMap<u64, BakedTile> =
+            postcard::from_bytes(&contents).map_err(|_| Damaged)?;
+        let is_valid = baked.values().all(BakedTile::is_valid);
+        is_valid.then(|| Self(Arc::new(baked))).ok_or(Damaged)
     }
 }
 
-/// Where tiles come from. Every state of one level shares it.
+/// The prebaked tiles, and a count of those that had to be baked. Every state of one level shares it.
 #[derive(Debug, Default)]
-pub(crate) struct Library {
-    pub(crate) stock: RwLock<Vec<BakedNavMesh>>,
-    pub(crate) baked: AtomicU64,
+pub(crate) struct TileLibrary {
+    pub prebaked: RwLock<Vec<BakedNavMesh>>,
+    pub bake_count: AtomicU64,
 }
 
-impl Library {
-    pub fn draft(&self, bake: &Bake) -> Draft {
-        let stock = self
-            .stock
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        let digest = (!stock.is_empty()).then(|| bake.digest());
-        let kept = digest.and_then(|digest| stock.iter().find_map(|asset| asset.0.get(&digest)));
+impl TileLibrary {
+    pub fn load_or_bake(&self, bake: &BakeInput) -> BakedTile {
+        let prebaked = self.prebaked.read();
+        let prebaked = prebaked.unwrap_or_else(PoisonError::into_inner).clone();
+        let digest = (!prebaked.is_empty()).then(|| bake.digest());
+        let kept = digest.and_then(|digest| prebaked.iter().find_map(|asset| asset.0.get(&digest)));
         kept.cloned().unwrap_or_else(|| {
-            self.baked.fetch_add(1, Relaxed);
+            self.bake_count.fetch_add(1, Relaxed);
             bake.run()
         })
     }

@@ -1,11 +1,9 @@
-//! Growing the edges of the ground by an agent's radius.
+//! Polygon offsetting: grows the ground's boundary by an agent's radius.
 
-use bevy::math::{
-    DVec2,
-    bounding::{BoundingVolume, IntersectsVolume},
-};
+use bevy::math::DVec2;
+use bevy::math::bounding::{BoundingVolume, IntersectsVolume};
 use bevy::prelude::*;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::clipping::{nearest_on, sides};
 use crate::space::geometry::bvh::{Bvh, box_around};
@@ -14,11 +12,11 @@ use crate::space::geometry::bvh::{Bvh, box_around};
 pub(crate) type Ring = Vec<DVec2>;
 
 /// The cosine of the widest turn that one mitre goes round: a little over a right angle.
-const COARSE: f64 = -0.02;
+const MITRE_LIMIT: f64 = -0.02;
 
-/// Something that an agent's middle keeps a radius away from.
+/// A polygon or polyline that an agent's centre keeps a radius away from.
 pub(crate) struct Chain {
-    /// They go round, so a line is listed there and back.
+    /// Always a loop, so an open line is listed there and back.
     corners: Vec<DVec2>,
     /// Whether the ground inside it is walked on too.
     is_hollow: bool,
@@ -67,11 +65,11 @@ impl Chain {
 pub(crate) struct Offset {
     radius: f64,
     /// The cosine of the widest turn that one mitre of a rounded corner goes round.
-    fine: f64,
+    rounded_limit: f64,
 }
 
 /// The sides of all chains, for telling where a gap is tight.
-struct Surroundings {
+struct SideIndex {
     sides: Vec<(DVec2, DVec2)>,
     bvh: Bvh,
 }
@@ -86,7 +84,7 @@ impl Offset {
         let halve = |cosine: f64, _| ((1.0 + cosine) / 2.0).sqrt();
         Self {
             radius: radius.into(),
-            fine: (0..parts.next_power_of_two().ilog2()).fold(COARSE, halve),
+            rounded_limit: (0..parts.next_power_of_two().ilog2()).fold(MITRE_LIMIT, halve),
         }
     }
 
@@ -94,10 +92,8 @@ impl Offset {
     pub fn grow(&self, chains: &[Chain]) -> Vec<Ring> {
         let all = Vec::from_iter(chains.iter().flat_map(|chain| sides(&chain.corners)));
         let boxes = Vec::from_iter(all.iter().map(|&(a, b)| box_around([a, b].map(lifted))));
-        let around = Surroundings {
-            sides: all,
-            bvh: Bvh::new(&boxes),
-        };
+        let bvh = Bvh::new(&boxes);
+        let around = SideIndex { sides: all, bvh };
         let mut rings = Vec::new();
         for chain in chains {
             rings.push(self.ring(&chain.corners, &around));
@@ -110,7 +106,7 @@ impl Offset {
     }
 
     /// An outline moved to its right.
-    fn ring(&self, corners: &[DVec2], around: &Surroundings) -> Ring {
+    fn ring(&self, corners: &[DVec2], around: &SideIndex) -> Ring {
         let mut ring = Vec::with_capacity(corners.len() + 4);
         let mut before = corners[0] - corners[corners.len() - 1];
         for (corner, next) in sides(corners) {
@@ -120,10 +116,11 @@ impl Offset {
             let (sine, cosine) = (inward.perp_dot(onward), inward.dot(onward));
             if sine >= 0.0 || cosine < -0.999_999 {
                 let middle = (from + to + inward - onward).normalize();
-                let mut tips = self.mitres(corner, [from, middle, to], COARSE);
-                if cosine < self.fine && tips.iter().any(|&tip| self.is_tight(corner, tip, around))
+                let mut tips = self.mitres(corner, [from, middle, to], MITRE_LIMIT);
+                if cosine < self.rounded_limit
+                    && tips.iter().any(|&tip| self.is_tight(corner, tip, around))
                 {
-                    tips = self.mitres(corner, [from, middle, to], self.fine);
+                    tips = self.mitres(corner, [from, middle, to], self.rounded_limit);
                 }
                 ring.extend(tips);
             } else if -sine * self.radius
@@ -132,11 +129,8 @@ impl Offset {
                 ring.push(corner + (from + to) * self.radius / (1.0 + cosine));
             } else {
                 // The two moved sides do not meet. Going by the corner keeps the winding right.
-                ring.extend([
-                    corner + from * self.radius,
-                    corner,
-                    corner + to * self.radius,
-                ]);
+                let [start, end] = [from, to].map(|normal| corner + normal * self.radius);
+                ring.extend([start, corner, end]);
             }
             before = after;
         }
@@ -151,31 +145,25 @@ impl Offset {
         widest: f64,
     ) -> SmallVec<[DVec2; 4]> {
         if from.dot(to) >= widest {
-            return SmallVec::from_slice(&[
-                corner + (from + to) * self.radius / (1.0 + from.dot(to))
-            ]);
+            return smallvec![corner + (from + to) * self.radius / (1.0 + from.dot(to))];
         }
-        let half =
-            |(a, b): (DVec2, DVec2)| self.mitres(corner, [a, (a + b).normalize(), b], widest);
-        [(from, middle), (middle, to)]
-            .into_iter()
-            .flat_map(half)
-            .collect()
+        let half = |a: DVec2, b: DVec2| self.mitres(corner, [a, (a + b).normalize(), b], widest);
+        let mut tips = half(from, middle);
+        tips.extend(half(middle, to));
+        tips
     }
 
     /// Whether an agent may fit between a corner and some side, and a mitre's tip be in its way.
-    fn is_tight(&self, corner: DVec2, tip: DVec2, around: &Surroundings) -> bool {
+    fn is_tight(&self, corner: DVec2, tip: DVec2, around: &SideIndex) -> bool {
         let reach = self.radius * 1.45 + 0.02;
         let near = box_around([lifted(tip)]).grow(Vec3A::splat(reach as f32 + 0.01));
         let mut is_tight = false;
-        around.bvh.visit(
-            |bounds| bounds.intersects(&near),
-            |index| {
-                let (a, b) = around.sides[index];
-                let gap = |at| nearest_on(a, b, at).distance(at);
-                is_tight = is_tight || (gap(tip) < reach && gap(corner) > self.radius * 1.9);
-            },
-        );
+        let test = |index: usize| {
+            let (a, b) = around.sides[index];
+            let gap = |at| nearest_on(a, b, at).distance(at);
+            is_tight = is_tight || (gap(tip) < reach && gap(corner) > self.radius * 1.9);
+        };
+        around.bvh.visit(|bounds| bounds.intersects(&near), test);
         is_tight
     }
 }

@@ -1,5 +1,5 @@
-//! Cutting shapes with holes into convex polygons: a constrained Delaunay triangulation, and then the
-//! merging of Hertel and Mehlhorn.
+//! Convex partitioning of shapes with holes: a constrained Delaunay triangulation, followed by
+//! Hertel-Mehlhorn merging.
 
 use std::cmp::Reverse;
 
@@ -55,29 +55,21 @@ pub(crate) fn partition(contours: &[Vec<IntPoint>]) -> Vec<Vec<Corner>> {
         at: IntPoint::new(at.x as i32, at.y as i32),
         beyond: owners[index ^ 1],
     };
-    loops
-        .into_iter()
-        .map(|sides| sides.into_iter().map(corner).collect())
-        .collect()
+    let polygon = |sides: Vec<_>| sides.into_iter().map(corner).collect();
+    loops.into_iter().map(polygon).collect()
 }
 
 fn triangulate(contours: &[Vec<IntPoint>]) -> Vec<Option<HalfEdge>> {
     let (mut points, mut constraints) = (Vec::new(), Vec::new());
     for contour in contours {
         let (first, count) = (points.len(), contour.len());
-        points.extend(
-            contour
-                .iter()
-                .map(|at| Point2::new(f64::from(at.x), f64::from(at.y))),
-        );
+        let point = |at: &IntPoint| Point2::new(f64::from(at.x), f64::from(at.y));
+        points.extend(contour.iter().map(point));
         constraints.extend((0..count).map(|index| [first + index, first + (index + 1) % count]));
     }
     // The contours come from an overlay, so none cross, and every coordinate is a whole number.
-    let Ok(mesh) = ConstrainedDelaunayTriangulation::<Point2<f64>>::try_bulk_load_cdt(
-        points,
-        constraints,
-        |_| {},
-    ) else {
+    type Cdt = ConstrainedDelaunayTriangulation<Point2<f64>>;
+    let Ok(mesh) = Cdt::try_bulk_load_cdt(points, constraints, |_| {}) else {
         return Vec::new();
     };
     let mut is_inside = vec![None; mesh.num_all_faces()];
@@ -91,10 +83,8 @@ fn triangulate(contours: &[Vec<IntPoint>]) -> Vec<Option<HalfEdge>> {
         }
     }
     let mut edges = vec![None; mesh.num_directed_edges()];
-    for edge in mesh
-        .directed_edges()
-        .filter(|edge| is_inside[edge.face().index()] == Some(true))
-    {
+    let directed = mesh.directed_edges();
+    for edge in directed.filter(|edge| is_inside[edge.face().index()] == Some(true)) {
         let from = edge.from().position();
         edges[edge.index()] = Some(HalfEdge {
             from: I64Vec2::new(from.x as i64, from.y as i64),
@@ -117,26 +107,20 @@ fn merge(edges: &mut [Option<HalfEdge>]) {
         // At each end, the side that would lead into the corner and the side that would leave it.
         let joint = |(own, twin): (usize, usize)| {
             let (before, after) = (edges[own]?.previous, edges[twin]?.next);
-            let turn = [
-                edges[before]?.from,
-                edges[after]?.from,
-                edges[edges[after]?.next]?.from,
-            ];
-            is_convex(turn).then_some((before, after))
+            let turn = [edges[before]?, edges[after]?, edges[edges[after]?.next]?];
+            is_convex(turn.map(|edge| edge.from)).then_some((before, after))
         };
         let [Some(first), Some(second)] = [(index, index + 1), (index + 1, index)].map(joint)
         else {
             continue;
         };
         for (before, after) in [first, second] {
-            edges[before] = edges[before].map(|edge| HalfEdge {
-                next: after,
-                ..edge
-            });
-            edges[after] = edges[after].map(|edge| HalfEdge {
-                previous: before,
-                ..edge
-            });
+            if let Some(edge) = &mut edges[before] {
+                edge.next = after;
+            }
+            if let Some(edge) = &mut edges[after] {
+                edge.previous = before;
+            }
         }
         (edges[index], edges[index + 1]) = (None, None);
     }

@@ -1,4 +1,4 @@
-//! The floors of a 3D level as cells of 1 m, worked out a chunk at a time when first asked for.
+//! The floors of a 3D level as a multi-layer grid of 1 m cells, computed lazily a chunk at a time.
 
 use std::sync::Arc;
 
@@ -22,17 +22,17 @@ const SAME_FLOOR: f32 = 1.0;
 pub(crate) struct FloorCell {
     pub cell: IVec2,
     pub at: Point,
-    /// The height of the stand that one can walk to in the next cell along each axis.
+    /// The height of the floor cell that can be walked to next along each axis.
     onward: [Option<f32>; 2],
 }
 
 pub(crate) type FloorCells = ChunkCache<FloorCell>;
 
-/// The stands of an area: the lowest of each cell row by row, then the second lowest, and so on. So a
+/// The floor cells of an area: the lowest of each column row by row, then the second lowest, and so on. So a
 /// change to the level gives other numbers only to the cells that it touches.
 pub(crate) struct Stack {
     pub stands: Vec<Option<FloorCell>>,
-    /// For each stand, axis and way, back and then forward, the stand that one can walk to.
+    /// For each floor cell, axis and direction (back, then forward), the neighbour that can be walked to.
     pub steps: Vec<[[Option<u32>; 2]; 2]>,
 }
 
@@ -48,7 +48,7 @@ impl Stack {
         let [min, max] = [area.min, area.max - 1].map(|at| at.div_euclid(IVec2::splat(CHUNK)));
         let mut stands = vec![None; columns];
         for key in keys_in(IRect { min, max }) {
-            let chunk = floors.stands().get(key, |corner| work_out(corner, floors));
+            let chunk = floors.cell_cache().get(key, |at| compute_chunk(at, floors));
             for column in chunk.chunk_by(|a, b| a.cell == b.cell) {
                 let Some(first) = lowest(column[0].cell) else {
                     continue;
@@ -75,17 +75,15 @@ impl Stack {
     }
 }
 
-fn work_out(corner: IVec2, floors: &dyn Floors) -> Arc<[FloorCell]> {
+fn compute_chunk(corner: IVec2, floors: &dyn Floors) -> Arc<[FloorCell]> {
     let square =
         |side: i32| (0..side * side).map(move |index| IVec2::new(index % side, index / side));
     let column = |offset: IVec2| {
         let mut found: Vec<Point> = Vec::new();
         for ground in SPOTS.map(|spot| (corner + offset).as_vec2() + Vec2::from(spot)) {
             for height in floors.heights(ground) {
-                if found
-                    .iter()
-                    .all(|it| (it.height - height).abs() >= SAME_FLOOR)
-                {
+                let is_apart = |other: &Point| (other.height - height).abs() >= SAME_FLOOR;
+                if found.iter().all(is_apart) {
                     found.push(Point::new(ground, height));
                 }
             }
@@ -98,28 +96,19 @@ fn work_out(corner: IVec2, floors: &dyn Floors) -> Arc<[FloorCell]> {
     let stands = square(CHUNK).flat_map(|offset| {
         column(offset).map(move |&at| {
             let leads_to = |next: &Point, step| {
-                let walk = |way: &[Vec2; 4]| {
-                    way[1..]
-                        .iter()
-                        .try_fold(at, |at, &corner| floors.walk(at, corner))
-                };
+                let step_to = |at, &corner: &Vec2| floors.walk(at, corner);
+                let walk = |route: &[Vec2; 4]| route[1..].iter().try_fold(at, step_to);
                 let is_there = |end: Point| (end.height - next.height).abs() < SAME_FLOOR / 2.0;
+                let routes = ways(at.ground, next.ground, step);
                 (at.height - next.height).abs() < SAME_FLOOR * 2.0
-                    && ways(at.ground, next.ground, step)
-                        .iter()
-                        .filter_map(walk)
-                        .any(is_there)
+                    && routes.iter().filter_map(walk).any(is_there)
             };
             let onward = IVec2::AXES.map(|step| {
-                column(offset + step)
-                    .find(|next| leads_to(next, step))
-                    .map(|it| it.height)
+                let next = column(offset + step).find(|next| leads_to(next, step));
+                next.map(|next| next.height)
             });
-            FloorCell {
-                cell: corner + offset,
-                at,
-                onward,
-            }
+            let cell = corner + offset;
+            FloorCell { cell, at, onward }
         })
     });
     stands.collect()

@@ -1,18 +1,13 @@
-//! Cutting doorways into a tile's polygons.
+//! Door cutting: splits a tile's polygons along each door, so that the door is a gated portal.
 
 use bevy::prelude::*;
 
 use crate::sim::StableId;
-use crate::space::{
-    LinkKind,
-    geometry::solid::{Span, sides},
-    nav::{
-        access::Gate,
-        bake::draft::{Draft, Face, LocalPortal},
-    },
-};
+use crate::space::nav::access::Gate;
+use crate::space::nav::bake::baked_tile::{BakedTile, Face, LocalPortal};
+use crate::space::{LinkKind, geometry::solid::Span, geometry::solid::sides};
 
-/// What opening a door counts for, in metres of walking.
+/// The cost of opening a door, in metres of walking.
 const DOOR_COST: f32 = 2.0;
 /// Points nearer than this many metres to a cut are on it.
 const ON_THE_LINE: f32 = 1e-3;
@@ -25,17 +20,14 @@ const NUDGE: f32 = 0.0037;
 #[derive(Clone, Copy, Debug)]
 struct Cut {
     middle: Vec2,
-    way: Vec2,
+    direction: Vec2,
 }
 
 impl Cut {
     fn left_of(self, at: Vec2) -> f32 {
-        let across = self.way.perp_dot(at - self.middle);
-        if across.abs() < ON_THE_LINE {
-            0.0
-        } else {
-            across
-        }
+        let across = self.direction.perp_dot(at - self.middle);
+        let is_on = across.abs() < ON_THE_LINE;
+        if is_on { 0.0 } else { across }
     }
 
     /// Where it passes between two points.
@@ -45,7 +37,7 @@ impl Cut {
     }
 
     fn along(self, at: Vec2) -> f32 {
-        self.way.dot(at - self.middle)
+        self.direction.dot(at - self.middle)
     }
 
     /// A polygon's parts to the left and to the right, and the ends of the line inside it.
@@ -56,10 +48,8 @@ impl Cut {
         }
         let (mut parts, mut ends) = ([Vec::new(), Vec::new()], Vec::new());
         for (a, b) in sides(outline) {
-            for (at, side) in [(a, self.left_of(a))]
-                .into_iter()
-                .chain(self.between(a, b).map(|at| (at, 0.0)))
-            {
+            let crossing = self.between(a, b).map(|at| (at, 0.0));
+            for (at, side) in [(a, self.left_of(a))].into_iter().chain(crossing) {
                 parts[0].extend((side >= 0.0).then_some(at));
                 parts[1].extend((side <= 0.0).then_some(at));
                 ends.extend((side == 0.0).then_some(at));
@@ -70,7 +60,7 @@ impl Cut {
     }
 }
 
-/// Where one door bars the way.
+/// The segment that one door blocks.
 struct Doorway {
     cut: Cut,
     /// How far it reaches to each side of the cut's middle.
@@ -80,122 +70,98 @@ struct Doorway {
 }
 
 impl Doorway {
-    /// Whether it bars part of a stretch of its line, in a face.
-    fn bars(&self, draft: &Draft, face: usize, ends: [Vec2; 2]) -> bool {
+    /// Whether it blocks part of a segment of its line, in a face.
+    fn blocks(&self, baked: &BakedTile, face: usize, ends: [Vec2; 2]) -> bool {
         let [a, b] = ends.map(|end| self.cut.along(end).clamp(-self.half, self.half));
-        let middle = self.cut.middle + self.cut.way * a.midpoint(b);
-        (a - b).abs() > ON_THE_LINE
-            && draft
-                .height(face as u32, middle)
-                .is_none_or(|height| self.floors.contains(height))
+        let middle = self.cut.middle + self.cut.direction * a.midpoint(b);
+        let height = || baked.height(face as u32, middle);
+        (a - b).abs() > ON_THE_LINE && height().is_none_or(|height| self.floors.contains(height))
     }
 }
 
 /// Cuts doorways into a tile whose borders are at multiples of `side`. Each has the heights of the
 /// floors that it stands on. The result is the gates that the portals name.
 pub(crate) fn cut_doorways(
-    draft: &mut Draft,
+    baked: &mut BakedTile,
     doors: impl Iterator<Item = (StableId, [Vec2; 2], Span)>,
-    (radius, side): (f32, f32),
+    radius: f32,
+    side: f32,
 ) -> Vec<Gate> {
     let (mut earlier, mut gates) = (Vec::<Doorway>::new(), Vec::new());
     for (id, [a, b], floors) in doors {
-        let (way, middle) = ((b - a).normalize_or(Vec2::X), a.midpoint(b));
+        let (direction, middle) = ((b - a).normalize_or(Vec2::X), a.midpoint(b));
         let half = a.distance(b) / 2.0 + radius;
-        // The leaves of a double door share one line, or there would be a way between theirs.
+        // The leaves of a double door share one line, or a path could slip between their two lines.
         let shared = earlier.iter().find(|other| {
-            other.cut.along(middle).abs() < other.half + half + IN_LINE
-                && [a, b]
-                    .iter()
-                    .all(|&post| other.cut.left_of(post).abs() < IN_LINE)
+            let is_in_line = |post| other.cut.left_of(post).abs() < IN_LINE;
+            let is_near = other.cut.along(middle).abs() < other.half + half + IN_LINE;
+            is_near && is_in_line(a) && is_in_line(b)
         });
         let own = || {
-            let nudged = middle + way.perp() * NUDGE;
-            let off_border = (nudged - (nudged / side).round() * side)
-                .abs()
-                .min_element();
+            let nudged = middle + direction.perp() * NUDGE;
+            let border = (nudged / side).round() * side;
+            let off_border = (nudged - border).abs().min_element();
             let nudges = if off_border < NUDGE / 2.0 { 2.0 } else { 1.0 };
-            Cut {
-                middle: middle + way.perp() * NUDGE * nudges,
-                way,
-            }
+            let middle = middle + direction.perp() * NUDGE * nudges;
+            Cut { middle, direction }
         };
         let cut = shared.map_or_else(own, |Doorway { cut, .. }| Cut {
-            middle: cut.middle + cut.way * cut.along(middle),
+            middle: cut.middle + cut.direction * cut.along(middle),
             ..*cut
         });
         let door = Doorway { cut, half, floors };
-        draft.cut_doorway(id, &door, &mut gates);
+        baked.cut_doorway(id, &door, &mut gates);
         earlier.push(door);
     }
     gates
 }
 
-impl Draft {
+impl BakedTile {
     /// Cuts each face that a doorway runs through in two, and puts the door's gate in the portals
     /// along it.
     fn cut_doorway(&mut self, id: StableId, door: &Doorway, gates: &mut Vec<Gate>) {
         let cut = door.cut;
         for index in 0..self.faces.len() {
-            let Some(([left, right], [first, last])) = cut
-                .split(&self.faces[index].outline)
-                .filter(|parts| door.bars(self, index, parts.1))
-            else {
+            let parts = cut.split(&self.faces[index].outline);
+            let parts = parts.filter(|&(_, ends)| door.blocks(self, index, ends));
+            let Some(([left, right], [first, last])) = parts else {
                 continue;
             };
-            let Face { relief, areas, .. } = self.faces[index];
+            let Face { detail, areas, .. } = self.faces[index];
             self.faces[index].outline = left;
             self.faces.push(Face {
                 outline: right,
-                relief,
+                detail,
                 areas,
             });
             let (from, to) = (index as u32, self.faces.len() as u32 - 1);
-            self.share_portals(cut, from, to);
-            let portal = LocalPortal {
-                from,
-                to,
-                left: last,
-                right: first,
-                gate: None,
-            };
+            self.split_portals(cut, from, to);
+            let portal = LocalPortal::new(from, to, [last, first]);
             self.portals.extend([portal, portal.reversed()]);
         }
         for index in 0..self.portals.len() {
             let portal = self.portals[index];
             let ends = [portal.left, portal.right];
             if ends.iter().any(|&end| cut.left_of(end) != 0.0)
-                || !door.bars(self, portal.from as usize, ends)
+                || !door.blocks(self, portal.from as usize, ends)
             {
                 continue;
             }
             let [left, right] = ends.map(|end| {
-                end + cut.way * (cut.along(end).clamp(-door.half, door.half) - cut.along(end))
+                end + cut.direction * (cut.along(end).clamp(-door.half, door.half) - cut.along(end))
             });
-            let rest = [
-                LocalPortal {
-                    right: left,
-                    ..portal
-                },
-                LocalPortal {
-                    left: right,
-                    ..portal
-                },
-            ];
-            self.portals.extend(
-                rest.into_iter()
-                    .filter(|part| part.left.distance(part.right) > ON_THE_LINE),
-            );
-            let beside = portal.gate.map(|gate| gates[gate as usize].id);
-            self.portals[index] = LocalPortal {
-                left,
-                right,
-                gate: Some(gates.len() as u32),
-                ..portal
-            };
+            // The parts of the portal on either side of the door stay as they were.
+            let (mut before, mut after) = (portal, portal);
+            (before.right, after.left) = (left, right);
+            let is_wide = |part: &LocalPortal| part.left.distance(part.right) > ON_THE_LINE;
+            self.portals
+                .extend([before, after].into_iter().filter(is_wide));
+            let other_leaf = portal.gate.map(|gate| gates[gate as usize].id);
+            let gated = &mut self.portals[index];
+            (gated.left, gated.right, gated.gate) = (left, right, Some(gates.len() as u32));
             gates.push(Gate {
                 id,
-                beside,
+                other_leaf,
                 kind: LinkKind::Door,
                 link: None,
                 cost: DOOR_COST,
@@ -203,33 +169,26 @@ impl Draft {
         }
     }
 
-    /// Hands the portals on the right of a cut to the new face there, and divides those across it.
-    fn share_portals(&mut self, cut: Cut, old: u32, new: u32) {
-        let hand_over = |portal: &mut LocalPortal| {
+    /// Moves the portals on the right of a cut to the new face there, and divides those across it.
+    fn split_portals(&mut self, cut: Cut, old: u32, new: u32) {
+        let reassign = |portal: &mut LocalPortal| {
             if cut.left_of(portal.left.midpoint(portal.right)) < 0.0 {
-                *(if portal.from == old {
-                    &mut portal.from
-                } else {
-                    &mut portal.to
-                }) = new;
+                match portal.from == old {
+                    true => portal.from = new,
+                    false => portal.to = new,
+                }
             }
         };
         let mut halves = Vec::new();
-        for portal in self
-            .portals
-            .iter_mut()
-            .filter(|portal| portal.from == old || portal.to == old)
-        {
-            if let Some(at) = cut.between(portal.left, portal.right) {
-                halves.push(LocalPortal {
-                    left: at,
-                    ..*portal
-                });
-                portal.right = at;
+        let portals = self.portals.iter_mut();
+        for portal in portals.filter(|portal| portal.from == old || portal.to == old) {
+            if let Some(left) = cut.between(portal.left, portal.right) {
+                halves.push(LocalPortal { left, ..*portal });
+                portal.right = left;
             }
-            hand_over(portal);
+            reassign(portal);
         }
-        halves.iter_mut().for_each(hand_over);
+        halves.iter_mut().for_each(reassign);
         self.portals.extend(halves);
     }
 }

@@ -1,4 +1,4 @@
-//! One tile's part of the graph: the portals that lead out of each of its polygons.
+//! One tile's portal graph: the portals that lead out of each polygon, and the tile's regions.
 
 use std::{ops::Range, sync::Arc};
 
@@ -22,24 +22,21 @@ pub(crate) struct TileGraph {
     pub portals: Vec<Portal>,
     /// Each polygon's first portal, and then their number.
     starts: Vec<u32>,
-    /// For each polygon, the first that is in the same areas and is a walk through no gate away.
-    pub rooms: Vec<u32>,
-    /// Each room with each portal that leads out of it, in order.
+    /// Each polygon's region, named by its first polygon. A region is connected without gates, and lies in one set of areas.
+    pub regions: Vec<u32>,
+    /// Each region with each portal that leads out of it, sorted.
     exits: Vec<(u32, u32)>,
 }
 
 impl TileGraph {
     pub fn new(mesh: &NavMesh, key: IVec2, tile: Arc<Tile>) -> Self {
-        let (tiles, draft) = (&*mesh.tiles, &tile.draft);
-        let id = |key, index| PolygonId {
-            tile: packed(key),
-            index,
-        };
-        let mut rooms = DisjointSets::new(draft.faces.len());
-        let mut portals = Vec::with_capacity(draft.portals.len() + tile.border.len());
-        for portal in &draft.portals {
-            if portal.gate.is_none() && draft.areas(portal.from) == draft.areas(portal.to) {
-                rooms.join(portal.from, portal.to);
+        let (tiles, baked) = (&*mesh.tiles, &tile.baked);
+        let (id, same_floor) = (PolygonId::new, tiles.source.tuning.same_floor());
+        let mut regions = DisjointSets::new(baked.faces.len());
+        let mut portals = Vec::with_capacity(baked.portals.len() + tile.border.len());
+        for portal in &baked.portals {
+            if portal.gate.is_none() && baked.areas(portal.from) == baked.areas(portal.to) {
+                regions.join(portal.from, portal.to);
             }
             portals.push(Portal {
                 from: id(key, portal.from),
@@ -51,19 +48,12 @@ impl TileGraph {
         }
         let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|step| key + step);
         let beside = beside.into_iter().filter(|_| !tile.border.is_empty());
-        for (next, other) in beside.filter_map(|next| Some((next, tiles.get(next)?))) {
+        for (next, other) in tiles.get_all(beside) {
             let outward = (next - key).as_vec2();
-            for mine in tile
-                .border
-                .iter()
-                .filter(|edge| (edge.a - edge.b).perp().dot(outward) > 0.0)
-            {
+            let border = tile.border.iter();
+            for mine in border.filter(|edge| (edge.a - edge.b).perp().dot(outward) > 0.0) {
                 for theirs in &other.border {
-                    let ends = mine.opening(
-                        (draft, &other.draft),
-                        theirs,
-                        tiles.site.tuning.same_floor(),
-                    );
+                    let ends = mine.opening((baked, &other.baked), theirs, same_floor);
                     portals.extend(ends.map(|[left, right]| Portal {
                         from: id(key, mine.polygon),
                         to: id(next, theirs.polygon),
@@ -74,30 +64,30 @@ impl TileGraph {
                 }
             }
         }
-        // A field spreads against the way that NPCs go, so a one-way link has both portals too.
-        let links = drawn_links(tiles, key, mesh.is_used());
+        // A flow field expands from the goal, so a one-way link has both portals too.
+        let links = placed_links(tiles, key, mesh.is_used());
         #[cfg(feature = "recast")]
         let links = links.chain(super::jumps::find(tiles, key, mesh.jumps));
-        let links = links.flat_map(|link| [link.turned(), link]);
+        let links = links.flat_map(|link| [link.reversed(), link]);
         portals.extend(links.filter(|link| link.from.tile == packed(key)));
         portals.sort_by_key(|portal| portal.from.index);
 
-        let polygons = 0..draft.faces.len() as u32;
+        let polygons = 0..baked.faces.len() as u32;
         let first = |polygon| portals.partition_point(|portal| portal.from.index < polygon) as u32;
-        let rooms = Vec::from_iter(polygons.clone().map(|polygon| rooms.root(polygon)));
-        let exits = (0..)
-            .zip(&portals)
-            .filter_map(|(index, Portal { from, to, .. })| {
-                let room = rooms[from.index as usize];
-                (to.tile != from.tile || rooms[to.index as usize] != room).then_some((room, index))
-            });
-        let mut exits = Vec::from_iter(exits);
+        let regions = Vec::from_iter(polygons.clone().map(|polygon| regions.root(polygon)));
+        let mut exits = Vec::new();
+        for (index, Portal { from, to, .. }) in (0..).zip(&portals) {
+            let region = regions[from.index as usize];
+            if to.tile != from.tile || regions[to.index as usize] != region {
+                exits.push((region, index));
+            }
+        }
         exits.sort_unstable();
         Self {
             starts: (0..=polygons.end).map(first).collect(),
             tile,
             portals,
-            rooms,
+            regions,
             exits,
         }
     }
@@ -107,31 +97,30 @@ impl TileGraph {
         self.starts[polygon as usize] as usize..self.starts[polygon as usize + 1] as usize
     }
 
-    pub fn exits_of(&self, room: u32) -> impl Iterator<Item = &Portal> {
-        let exits = self.exits[self.exits.partition_point(|exit| exit.0 < room)..].iter();
-        exits
-            .take_while(move |exit| exit.0 == room)
-            .map(|exit| &self.portals[exit.1 as usize])
+    pub fn exits_of(&self, region: u32) -> impl Iterator<Item = &Portal> {
+        let first = self.exits.partition_point(|&(from, _)| from < region);
+        let exits = self.exits[first..].iter();
+        let exits = exits.take_while(move |&&(from, _)| from == region);
+        exits.map(|&(_, portal)| &self.portals[portal as usize])
     }
 }
 
-/// The game's links that may have an end in a tile.
-fn drawn_links(tiles: &TileSet, key: IVec2, warns: bool) -> impl Iterator<Item = Portal> {
-    let (site, radius) = (&tiles.site, tiles.radius);
-    let near = site
-        .walls
-        .passages_in(site.square(key).inflate(radius + LINK_REACH + 0.1));
+/// The game's off-mesh links that may have an end in a tile.
+fn placed_links(tiles: &TileSet, key: IVec2, warns: bool) -> impl Iterator<Item = Portal> {
+    let (source, radius) = (&tiles.source, tiles.radius);
+    let around = source.square(key).inflate(radius + LINK_REACH + 0.1);
+    let near = source.walls.passages_in(around);
     near.filter_map(move |passage| {
         let Passage::Link { id, kind, ends, two_way, cost } = *passage else {
             return None;
         };
         let [Some(near), Some(far)] = ends.map(|end| tiles.locate(end, radius + LINK_REACH)) else {
-            if warns && site.key(ends[0].ground) == key {
+            if warns && source.key(ends[0].ground) == key {
                 warn!("the link {id} is left out for a radius of {radius} m: an end is not near walkable ground");
             }
             return None;
         };
         let cost = cost + ends[0].distance(ends[1]).max(near.at.distance(far.at));
-        Some(Portal::of_link(id, kind, [near, far], (cost, two_way)))
+        Some(Portal::of_link(id, kind, [near, far], cost, two_way))
     })
 }

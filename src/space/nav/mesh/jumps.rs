@@ -1,15 +1,13 @@
-//! Drops and jumps that the bake finds, along the ledges of a mesh.
+//! Automatic off-mesh links: finds drops and jumps along the ledges of a mesh.
 
 use bevy::prelude::*;
 
-use super::{
-    portal::Portal,
-    tile_set::{PolygonId, Spot, TileSet, packed},
-};
+use super::portal::Portal;
+use super::tile_set::{MeshPoint, PolygonId, TileSet};
 use crate::sim::{Point, StableId};
 use crate::space::{
     Blocks, JumpLimits, LinkKind,
-    geometry::{solid::sides, sparse_grid::keys_in, triangles::digest_of},
+    geometry::{solid::Solid, solid::sides, sparse_grid::keys_in, triangles::digest_of},
 };
 
 /// Metres between the places on a ledge that are tried.
@@ -17,8 +15,8 @@ const SPACING: f32 = 1.5;
 /// Metres between the landings that are tried for each.
 const STEP: f32 = 0.1;
 /// How far out from a ledge a plain drop or a jump straight up may go, in metres.
-const SHEER: f32 = 0.35;
-/// What a jump counts for on top of its length, in metres of walking.
+const MIN_REACH: f32 = 0.35;
+/// The cost of a jump on top of its length, in metres of walking.
 const COST: f32 = 2.0;
 
 fn metres(tenths: u8) -> f32 {
@@ -27,30 +25,34 @@ fn metres(tenths: u8) -> f32 {
 
 /// The longest that a jump can be along the ground, from where an agent stands to where it lands.
 pub(crate) fn reach(radius: f32, limits: JumpLimits) -> f32 {
-    radius * 2.0 + metres(limits.across).max(SHEER) + 0.02
+    radius * 2.0 + metres(limits.across).max(MIN_REACH) + 0.02
 }
 
 /// The jumps that may begin or end in a tile.
 pub(crate) fn find(tiles: &TileSet, key: IVec2, limits: JumpLimits) -> Vec<Portal> {
     let mut found = Vec::new();
-    if limits == default() || !tiles.site.has_floors() {
+    if limits == default() || !tiles.source.has_floors() {
         return found;
     }
-    let around = tiles.site.square(key).inflate(reach(tiles.radius, limits));
-    for (own, tile) in
-        keys_in(tiles.site.keys(around)).filter_map(|own| Some((own, tiles.get(own)?)))
-    {
-        for (index, face) in (0..).zip(&tile.draft.faces) {
+    let around = tiles
+        .source
+        .square(key)
+        .inflate(reach(tiles.radius, limits));
+    for (own, tile) in tiles.get_all(keys_in(tiles.source.keys(around))) {
+        for (index, face) in (0..).zip(&tile.baked.faces) {
             for (a, b) in sides(&face.outline).filter(|(a, b)| a.distance(*b) > STEP) {
-                let (count, outward) =
-                    ((a.distance(b) / SPACING).ceil(), (a - b).perp().normalize());
+                let count = (a.distance(b) / SPACING).ceil();
+                let outward = (a - b).perp().normalize();
                 let places = (0..count as u32).map(|place| a.lerp(b, (place as f32 + 0.5) / count));
                 for at in places.filter(|&at| around.contains(at)) {
-                    let polygon = PolygonId {
-                        tile: packed(own),
-                        index,
-                    };
-                    jump_from(tiles, (Spot { polygon, at }, outward), limits, &mut found);
+                    let polygon = PolygonId::new(own, index);
+                    jump_from(
+                        tiles,
+                        MeshPoint { polygon, at },
+                        outward,
+                        limits,
+                        &mut found,
+                    );
                 }
             }
         }
@@ -58,14 +60,15 @@ pub(crate) fn find(tiles: &TileSet, key: IVec2, limits: JumpLimits) -> Vec<Porta
     found
 }
 
-/// Adds the nearest landing at each height that lies straight out from a spot on an edge.
+/// Adds the nearest landing at each height that lies straight out from a mesh point on an edge.
 fn jump_from(
     tiles: &TileSet,
-    (edge, outward): (Spot, Vec2),
+    edge: MeshPoint,
+    outward: Vec2,
     limits: JumpLimits,
     found: &mut Vec<Portal>,
 ) {
-    let (start, climb) = (tiles.raise(edge, 0.0), tiles.site.tuning.step());
+    let (start, climb) = (tiles.raise(edge, 0.0), tiles.source.tuning.step());
     let landings = |distance: f32| {
         let spots = tiles.spots_over(start.ground + outward * distance);
         spots.map(|spot| (spot, tiles.raise(spot, 0.0)))
@@ -79,11 +82,8 @@ fn jump_from(
     for step in 0..=((most - least) / STEP).ceil() as u16 {
         for (spot, end) in landings((least + f32::from(step) * STEP).min(most)) {
             let rise = end.height - start.height;
-            if !rises.contains(&rise)
-                || heights
-                    .iter()
-                    .any(|&known| (known - end.height).abs() <= climb)
-            {
+            let is_level = |&known: &f32| (known - end.height).abs() <= climb;
+            if !rises.contains(&rise) || heights.iter().any(is_level) {
                 continue;
             }
             heights.push(end.height);
@@ -92,12 +92,8 @@ fn jump_from(
             if is_needed && is_clear(tiles, [start, end]) {
                 let numbers = [start, end].map(|at| Vec3::from(at).to_array());
                 let id = StableId::of_found_link(digest_of(0, numbers.into_iter().flatten()));
-                found.push(Portal::of_link(
-                    id,
-                    LinkKind::Jump,
-                    [edge, spot],
-                    (COST + start.distance(end), false),
-                ));
+                let (ends, cost) = ([edge, spot], COST + start.distance(end));
+                found.push(Portal::of_link(id, LinkKind::Jump, ends, cost, false));
             }
         }
     }
@@ -105,46 +101,29 @@ fn jump_from(
 
 /// Whether there is no floor half way.
 fn has_gap(tiles: &TileSet, [start, end]: [Point; 2]) -> bool {
-    let middle = Point::new(
-        start.ground.midpoint(end.ground),
-        start.height.midpoint(end.height),
-    );
-    let climb = tiles.site.tuning.step();
-    tiles
-        .site
-        .walls
-        .meshes
-        .surface(middle, climb, climb)
-        .is_none()
+    let ground = start.ground.midpoint(end.ground);
+    let middle = Point::new(ground, start.height.midpoint(end.height));
+    let (meshes, climb) = (&tiles.source.walls.meshes, tiles.source.tuning.step());
+    meshes.surface(middle, climb, climb).is_none()
 }
 
-/// Whether a body can go across at the height of the higher end, and straight down to the lower.
+/// Whether an agent can go across at the height of the higher end, and straight down to the lower.
 fn is_clear(tiles: &TileSet, [start, end]: [Point; 2]) -> bool {
-    let (walls, tuning) = (&tiles.site.walls, &tiles.site.tuning);
-    let (top, flank) = (
-        start.height.max(end.height),
-        (end.ground - start.ground).normalize().perp() * tiles.radius * 0.9,
-    );
+    let (walls, tuning) = (&tiles.source.walls, &tiles.source.tuning);
+    let top = start.height.max(end.height);
+    let flank = (end.ground - start.ground).normalize().perp() * tiles.radius * 0.9;
     let is_open = |from: Point, to: Point| {
-        let stops = |solid: &crate::space::geometry::solid::Solid, _: &_, _| {
-            solid.blocks.movement() && solid.span.contains(from.height)
-        };
+        let stops =
+            |solid: &Solid, _: &_, _| solid.blocks.movement() && solid.span.contains(from.height);
         walls.meshes.hit(from, to, Blocks::movement).is_none()
             && walls.first_hit(from.ground, to.ground, stops).is_none()
     };
-    let heights = [
-        tuning.step() * 0.6,
-        tuning.headroom * 0.4,
-        tuning.headroom * 0.7,
-        tuning.headroom * 0.95,
-    ];
+    let [waist, chest, head] = [0.4, 0.7, 0.95].map(|share| tuning.headroom * share);
+    let heights = [tuning.step() * 0.6, waist, chest, head];
     [Vec2::ZERO, flank, -flank].into_iter().all(|side| {
         let at = |end: Point, height: f32| Point::new(end.ground + side, top + height);
-        heights
-            .iter()
-            .all(|&height| is_open(at(start, height), at(end, height)))
-            && [start, end]
-                .iter()
-                .all(|&end| is_open(end.moved(side).raised(tuning.step()), at(end, heights[3])))
+        let across = |height| is_open(at(start, height), at(end, height));
+        let upward = |end: Point| is_open(end.moved(side).raised(tuning.step()), at(end, head));
+        heights.into_iter().all(across) && upward(start) && upward(end)
     })
 }

@@ -1,15 +1,13 @@
-//! Portals: the edges and links between navmesh polygons.
+//! Portals: the shared edges and off-mesh links between navmesh polygons.
 
 use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::tile_set::{PolygonId, Spot, TileKey};
+use super::tile_set::{MeshPoint, PolygonId, TileKey};
 use crate::sim::StableId;
-use crate::space::{
-    LinkKind,
-    nav::access::{Gate, Link},
-};
+use crate::space::LinkKind;
+use crate::space::nav::access::{Gate, OffMeshLink};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PortalId {
@@ -17,33 +15,31 @@ pub(crate) struct PortalId {
     pub index: u32,
 }
 
-/// A way from one polygon into the next, with its ends as seen when going through.
+/// A directed connection between two polygons, with its ends as seen when going through.
 #[derive(Clone, Debug)]
 pub(crate) struct Portal {
     pub from: PolygonId,
     pub to: PolygonId,
     pub left: Vec2,
     pub right: Vec2,
-    /// The door or the link that it is.
+    /// Its door or off-mesh link, if it has one.
     pub gate: Option<Arc<Gate>>,
 }
 
 impl Portal {
     /// Its middle, on the near side.
-    pub fn middle(&self) -> Spot {
-        Spot {
-            polygon: self.from,
-            at: self.left.midpoint(self.right),
-        }
+    pub fn middle(&self) -> MeshPoint {
+        let (polygon, at) = (self.from, self.left.midpoint(self.right));
+        MeshPoint { polygon, at }
     }
 
     #[inline]
-    pub fn link(&self) -> Option<Link> {
+    pub fn link(&self) -> Option<OffMeshLink> {
         self.gate.as_ref()?.link
     }
 
     /// The portal that leads back through it.
-    pub fn turned(&self) -> Self {
+    pub fn reversed(&self) -> Self {
         let mut back = Self {
             from: self.to,
             to: self.from,
@@ -53,27 +49,28 @@ impl Portal {
         };
         if let Some((gate, link)) = self.gate.as_deref().zip(self.link()) {
             (back.left, back.right) = (link.exit, link.exit);
-            let link = Some(Link {
+            let link = Some(OffMeshLink {
                 exit: self.left,
-                with: link.against,
-                against: link.with,
+                forward: link.backward,
+                backward: link.forward,
             });
             back.gate = Some(Arc::new(Gate { link, ..*gate }));
         }
         back
     }
 
-    /// A link between two spots. `cost` is all that it counts for, in metres.
+    /// An off-mesh link between two points. `cost` is its whole cost, in metres.
     pub fn of_link(
         id: StableId,
         kind: LinkKind,
-        [near, far]: [Spot; 2],
-        (cost, two_way): (f32, bool),
+        [near, far]: [MeshPoint; 2],
+        cost: f32,
+        two_way: bool,
     ) -> Self {
-        let link = Some(Link {
+        let link = Some(OffMeshLink {
             exit: far.at,
-            with: true,
-            against: two_way,
+            forward: true,
+            backward: two_way,
         });
         Self {
             from: near.polygon,
@@ -82,7 +79,7 @@ impl Portal {
             right: near.at,
             gate: Some(Arc::new(Gate {
                 id,
-                beside: None,
+                other_leaf: None,
                 kind,
                 link,
                 cost,

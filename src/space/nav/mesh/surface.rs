@@ -1,43 +1,37 @@
-//! A mesh as a surface to step and walk over.
+//! Movement constrained to the navmesh: short steps that slide along edges, and straight-line raycasts.
 
 use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::{
-    NavMesh,
-    tile_set::{PolygonId, Spot},
-};
+use super::NavMesh;
+use super::tile_set::{MeshPoint, PolygonId};
 use crate::sim::Point;
-use crate::space::{
-    geometry::solid::{nearest_on, sides},
-    nav::floors::{Floors, cells::FloorCells},
-};
+use crate::space::geometry::solid::{nearest_on, sides};
+use crate::space::nav::floors::{Floors, cells::FloorCells};
 
 /// The most polygons that one stride looks at.
-const MOST_VISITED: usize = 32;
+const MAX_VISITED: usize = 32;
 /// How far off the floor a walker may be and still find its way back, in metres.
-const ASTRAY: f32 = 2.0;
+const RECOVERY_REACH: f32 = 2.0;
 /// Paths run along the edges of a mesh, so a line may stray this many metres over one.
 const TOLERANCE: f32 = 0.08;
 
 impl NavMesh {
-    /// The spot that a walker at a point is on, or has to get back to.
-    fn footing(&self, at: Point) -> Option<Spot> {
-        let is_level = |spot: &Spot| {
-            (self.tiles.raise(*spot, at.height).height - at.height).abs()
-                < self.tiles.site.tuning.step() + 0.05
+    /// The mesh point that a walker at a point is on, or has to get back to.
+    fn footing(&self, at: Point) -> Option<MeshPoint> {
+        let is_level = |spot: &MeshPoint| {
+            let rise = self.tiles.raise(*spot, at.height).height - at.height;
+            rise.abs() < self.tiles.source.tuning.step() + 0.05
         };
         let near = self.tiles.locate(at, 0.02).filter(is_level);
-        near.or_else(|| self.tiles.locate(at, ASTRAY))
+        near.or_else(|| self.tiles.locate(at, RECOVERY_REACH))
     }
 
-    /// The spot nearest to a target that a short step from another spot gets to.
-    fn step_to(&self, start: Spot, target: Vec2) -> Spot {
-        let (middle, reach) = (
-            start.at.midpoint(target),
-            start.at.distance(target) / 2.0 + 4e-3,
-        );
-        let mut visited: SmallVec<[PolygonId; MOST_VISITED]> = smallvec![start.polygon];
+    /// The mesh point nearest to a target that a short step from another mesh point gets to.
+    fn step_to(&self, start: MeshPoint, target: Vec2) -> MeshPoint {
+        let middle = start.at.midpoint(target);
+        let reach = start.at.distance(target) / 2.0 + 4e-3;
+        let mut visited: SmallVec<[PolygonId; MAX_VISITED]> = smallvec![start.polygon];
         let (mut best, mut next) = (start, 0);
         while let Some(&polygon) = visited.get(next) {
             next += 1;
@@ -46,7 +40,7 @@ impl NavMesh {
             };
             let at = graph.tile.nearest_in(polygon.index, target);
             if at.distance_squared(target) < best.at.distance_squared(target) {
-                best = Spot { polygon, at };
+                best = MeshPoint { polygon, at };
             }
             if best.at == target {
                 break;
@@ -54,7 +48,7 @@ impl NavMesh {
             for portal in &graph.portals[graph.portals_of(polygon.index)] {
                 if nearest_on(portal.left, portal.right, middle).distance(middle) <= reach
                     && portal.link().is_none()
-                    && visited.len() < MOST_VISITED
+                    && visited.len() < MAX_VISITED
                     && !visited.contains(&portal.to)
                 {
                     visited.push(portal.to);
@@ -64,35 +58,32 @@ impl NavMesh {
         best
     }
 
-    /// For one that has caught on a corner, a spot just to its side from which its step gets past.
-    fn round_a_corner(&self, start: Spot, step: Vec2) -> Option<Spot> {
-        let way = step.try_normalize()? * TOLERANCE * 1.5;
+    /// For an agent that is stuck on a corner, a mesh point just to its side from which its step gets past.
+    fn round_a_corner(&self, start: MeshPoint, step: Vec2) -> Option<MeshPoint> {
+        let direction = step.try_normalize()? * TOLERANCE * 1.5;
         let graph = self.graph(start.polygon.tile)?;
         // A gap that is only just wide enough is found by its portal.
         let portals = graph.portals[graph.portals_of(start.polygon.index)].iter();
-        let gaps = portals
-            .filter(|portal| portal.link().is_none())
-            .map(|portal| portal.middle().at);
-        let gaps = gaps.filter(|gap| (1e-3..way.length()).contains(&gap.distance(start.at)));
-        let beside = [way.perp(), -way.perp()].map(|side| start.at + side);
-        let gets_past = |spot: &Spot| {
-            let ahead = self.step_to(*spot, spot.at + way).at;
-            ahead.distance(spot.at + way) < TOLERANCE / 4.0
+        let edges = portals.filter(|portal| portal.link().is_none());
+        let gaps = edges.map(|portal| portal.middle().at);
+        let gaps = gaps.filter(|gap| (1e-3..direction.length()).contains(&gap.distance(start.at)));
+        let beside = [direction.perp(), -direction.perp()].map(|side| start.at + side);
+        let gets_past = |spot: &MeshPoint| {
+            let ahead = self.step_to(*spot, spot.at + direction).at;
+            ahead.distance(spot.at + direction) < TOLERANCE / 4.0
         };
-        beside
-            .into_iter()
-            .chain(gaps)
-            .map(|at| self.step_to(start, at))
-            .find(gets_past)
+        let targets = beside.into_iter().chain(gaps);
+        targets.map(|at| self.step_to(start, at)).find(gets_past)
     }
 
     /// How far along a line from `from` it leaves a polygon, in metres.
-    fn exit(&self, polygon: PolygonId, from: Vec2, way: Vec2) -> Option<f32> {
+    fn exit(&self, polygon: PolygonId, from: Vec2, direction: Vec2) -> Option<f32> {
         /// A line along an edge does not leave by it.
-        const GIVE: f32 = 0.005;
+        const SLACK: f32 = 0.005;
         let ahead = sides(self.tiles.of(polygon)?.outline(polygon.index)).filter_map(|(a, b)| {
             let outward = (a - b).perp().normalize_or_zero();
-            (outward.dot(way) > 0.0).then(|| (outward.dot(a - from) + GIVE) / outward.dot(way))
+            (outward.dot(direction) > 0.0)
+                .then(|| (outward.dot(a - from) + SLACK) / outward.dot(direction))
         });
         ahead.reduce(f32::min)
     }
@@ -115,11 +106,9 @@ impl Floors for NavMesh {
     fn stride(&self, from: Point, step: Vec2) -> Point {
         self.footing(from).map_or(from, |start| {
             let best = self.step_to(start, start.at + step);
-            let is_held = best.at.distance_squared(start.at) < step.length_squared() / 2.0;
-            let best = is_held
-                .then(|| self.round_a_corner(start, step))
-                .flatten()
-                .unwrap_or(best);
+            let is_stuck = best.at.distance_squared(start.at) < step.length_squared() / 2.0;
+            let sidestep = is_stuck.then(|| self.round_a_corner(start, step));
+            let best = sidestep.flatten().unwrap_or(best);
             let ground = from.ground.move_towards(best.at, step.length() + 1e-3);
             Point::new(ground, self.tiles.raise(best, from.height).height)
         })
@@ -128,26 +117,21 @@ impl Floors for NavMesh {
     fn walk(&self, from: Point, to: Vec2) -> Option<Point> {
         /// Metres that it steps on by, once it has crossed a polygon.
         const STEP: f32 = 0.25;
-        let (length, way) = (
-            from.ground.distance(to),
-            (to - from.ground).normalize_or_zero(),
-        );
+        let length = from.ground.distance(to);
+        let direction = (to - from.ground).normalize_or_zero();
         let (mut spot, mut walked) = (self.footing(from).filter(|_| length < 1e6)?, 0.0);
         let is_on_line =
-            |at: Vec2, walked: f32| at.distance(from.ground + way * walked) <= TOLERANCE;
+            |at: Vec2, walked: f32| at.distance(from.ground + direction * walked) <= TOLERANCE;
         loop {
-            let exit = self
-                .exit(spot.polygon, from.ground, way)
-                .map_or(walked, |exit| exit.min(length));
-            let at = self
-                .tiles
-                .of(spot.polygon)?
-                .nearest_in(spot.polygon.index, from.ground + way * exit);
+            let exit = self.exit(spot.polygon, from.ground, direction);
+            let exit = exit.map_or(walked, |exit| exit.min(length));
+            let tile = self.tiles.of(spot.polygon)?;
+            let at = tile.nearest_in(spot.polygon.index, from.ground + direction * exit);
             if exit > walked && is_on_line(spot.at, walked) && is_on_line(at, exit) {
                 (spot.at, walked) = (at, exit);
             }
             walked = (walked + STEP).min(length);
-            spot = Some(self.step_to(spot, from.ground + way * walked))
+            spot = Some(self.step_to(spot, from.ground + direction * walked))
                 .filter(|spot| is_on_line(spot.at, walked))?;
             if walked == length {
                 return Some(self.tiles.raise(spot, from.height));
@@ -155,7 +139,7 @@ impl Floors for NavMesh {
         }
     }
 
-    fn stands(&self) -> &FloorCells {
-        &self.stands
+    fn cell_cache(&self) -> &FloorCells {
+        &self.floor_cells
     }
 }

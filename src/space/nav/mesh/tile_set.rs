@@ -1,21 +1,17 @@
-//! The tiles for one radius, each baked when it is first needed, and the polygon that a point is on.
+//! The navmesh tiles for one radius, baked on first use, and the nearest-polygon query.
 //!
-//! A tile depends only on the shapes around it, so who bakes it and when makes no difference to a run.
+//! A tile depends only on the shapes around it, so which thread bakes it and when makes no difference to a run.
 
 use std::sync::{Arc, OnceLock};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    site::{Extent, Site},
-    tile::Tile,
-};
+use super::source::{Extent, NavSource};
+use super::tile::Tile;
 use crate::sim::Point;
-use crate::space::{
-    geometry::sparse_grid::{SparseGrid, keys_in},
-    nav::bake::{draft::Cover, influence},
-};
+use crate::space::geometry::sparse_grid::{SparseGrid, keys_in};
+use crate::space::nav::bake::{baked_tile::AreaTag, influence};
 
 /// How far above a floor a point may be and still belong to it, in metres.
 const ABOVE: f32 = 4.0;
@@ -41,27 +37,35 @@ pub(crate) struct PolygonId {
     pub index: u32,
 }
 
+impl PolygonId {
+    pub fn new(key: IVec2, index: u32) -> Self {
+        let tile = packed(key);
+        Self { tile, index }
+    }
+}
+
 /// A point on the mesh.
 #[derive(Serialize, Deserialize, Clone, Copy, Debug)]
-pub(crate) struct Spot {
+#[serde(rename = "Spot")]
+pub(crate) struct MeshPoint {
     pub polygon: PolygonId,
     pub at: Vec2,
 }
 
 #[derive(Debug)]
 pub(crate) struct TileSet {
-    pub site: Arc<Site>,
+    pub source: Arc<NavSource>,
     pub radius: f32,
     pub extent: Extent,
     pub cells: SparseGrid<OnceLock<Arc<Tile>>>,
 }
 
 impl TileSet {
-    pub fn new(site: Arc<Site>, radius: f32) -> Self {
+    pub fn new(source: Arc<NavSource>, radius: f32) -> Self {
         let mut tiles = Self {
-            extent: site.extent(radius),
+            extent: source.extent(radius),
             cells: default(),
-            site,
+            source,
             radius,
         };
         for key in tiles.wanted() {
@@ -70,22 +74,21 @@ impl TileSet {
         tiles
     }
 
-    /// The tiles of a later site, which share with these whatever no change comes near.
-    pub fn updated(&self, site: Arc<Site>, changes: &[Rect]) -> Self {
+    /// The tiles for a changed level. Those that no change affects are shared with this set.
+    pub fn updated(&self, source: Arc<NavSource>, changes: &[Rect]) -> Self {
         /// A change that touches more tiles than this is taken to touch them all.
-        const MOST_TOUCHED: f32 = 32_768.0;
-        let reach = |area: &Rect| site.keys(area.inflate(influence(self.radius)));
+        const MAX_TOUCHED: f32 = 32_768.0;
+        let reach = |area: &Rect| source.keys(area.inflate(influence(self.radius)));
         let touched = Vec::from_iter(changes.iter().map(reach));
-        let count = touched
-            .iter()
-            .map(|keys| (keys.size() + 1).as_vec2().element_product());
-        if !site.is_tiled_like(&self.site) || count.sum::<f32>() > MOST_TOUCHED {
-            return Self::new(site, self.radius);
+        let count = |keys: &IRect| (keys.size() + 1).as_vec2().element_product();
+        let count: f32 = touched.iter().map(count).sum();
+        if !source.is_tiled_like(&self.source) || count > MAX_TOUCHED {
+            return Self::new(source, self.radius);
         }
         let mut new = Self {
-            extent: site.extent(self.radius),
+            extent: source.extent(self.radius),
             cells: self.cells.clone(),
-            site,
+            source,
             ..*self
         };
         let mut dirty = Vec::from_iter(touched.into_iter().flat_map(keys_in));
@@ -96,8 +99,9 @@ impl TileSet {
         dirty.sort_unstable_by_key(IVec2::to_array);
         dirty.dedup();
         for key in dirty {
-            let has_ground =
-                |area| !new.site.has_floors() || !new.site.walls.meshes.touching(area).is_empty();
+            let has_ground = |area| {
+                !new.source.has_floors() || !new.source.walls.meshes.touching(area).is_empty()
+            };
             let cell = new.area(key).is_some_and(has_ground).then(default);
             new.cells.set(key, cell);
         }
@@ -110,26 +114,19 @@ impl TileSet {
             Extent::Featureless => Vec::new(),
             Extent::Open(area) | Extent::Bounded(area) => vec![area],
             Extent::Floors(bounds) => {
-                let covered = self
-                    .site
-                    .walls
-                    .meshes
-                    .covered()
-                    .map(|area| area.inflate(-1e-2));
-                covered
-                    .map(|area| bounds.map_or(area, |bounds| area.intersect(bounds)))
-                    .collect()
+                let clamp = |area: Rect| bounds.map_or(area, |bounds| area.intersect(bounds));
+                let covered = self.source.walls.meshes.covered();
+                covered.map(|area| clamp(area.inflate(-1e-2))).collect()
             }
         };
-        let keys = areas
-            .into_iter()
-            .flat_map(|area| keys_in(self.site.keys(area)));
+        let areas = areas.into_iter();
+        let keys = areas.flat_map(|area| keys_in(self.source.keys(area)));
         keys.filter(|&key| self.area(key).is_some()).collect()
     }
 
     /// The part of a tile's square that is in the level.
     pub fn area(&self, key: IVec2) -> Option<Rect> {
-        let square = self.site.square(key);
+        let square = self.source.square(key);
         let area = match self.extent {
             Extent::Featureless => return None,
             Extent::Floors(None) => square,
@@ -140,17 +137,21 @@ impl TileSet {
         (area.size().min_element() > 0.01).then_some(area)
     }
 
-    /// Bakes it if nobody has, or waits for whoever is doing so.
+    /// Bakes the tile on first use, or waits for the thread that is baking it.
     #[inline]
     pub fn get(&self, key: IVec2) -> Option<&Arc<Tile>> {
-        let bake = || {
-            Arc::new(Tile::new(
-                &self.site,
-                self.area(key).unwrap_or_default(),
-                self.radius,
-            ))
-        };
+        let area = || self.area(key).unwrap_or_default();
+        let bake = || Arc::new(Tile::new(&self.source, area(), self.radius));
         Some(self.cells.get(key)?.get_or_init(bake))
+    }
+
+    /// The tiles that exist at some keys.
+    pub fn get_all(
+        &self,
+        keys: impl IntoIterator<Item = IVec2>,
+    ) -> impl Iterator<Item = (IVec2, &Arc<Tile>)> {
+        let keys = keys.into_iter();
+        keys.filter_map(|key| Some((key, self.get(key)?)))
     }
 
     /// The tile that a polygon is in.
@@ -161,46 +162,29 @@ impl TileSet {
 
     /// A point of a polygon. On flat ground it gets the height `level`.
     #[inline]
-    pub fn raise(&self, spot: Spot, level: f32) -> Point {
-        let height = || {
-            self.of(spot.polygon)?
-                .draft
-                .height(spot.polygon.index, spot.at)
-        };
-        Point::new(
-            spot.at,
-            self.site
-                .has_floors()
-                .then(height)
-                .flatten()
-                .unwrap_or(level),
-        )
+    pub fn raise(&self, MeshPoint { polygon, at }: MeshPoint, level: f32) -> Point {
+        let height = || self.of(polygon)?.baked.height(polygon.index, at);
+        let height = self.source.has_floors().then(height).flatten();
+        Point::new(at, height.unwrap_or(level))
     }
 
     /// The areas that a polygon is in.
-    pub fn areas(&self, polygon: PolygonId) -> &[Cover] {
+    pub fn areas(&self, polygon: PolygonId) -> &[AreaTag] {
         self.of(polygon)
-            .map_or(&[], |tile| tile.draft.areas(polygon.index))
+            .map_or(&[], |tile| tile.baked.areas(polygon.index))
     }
 
-    /// The spot of each floor over a point on the ground.
-    pub fn spots_over(&self, at: Vec2) -> impl Iterator<Item = Spot> {
-        let key = self.site.key(at);
-        let polygons = self
-            .get(key)
-            .into_iter()
-            .flat_map(move |tile| tile.over(at));
-        polygons.map(move |index| Spot {
-            polygon: PolygonId {
-                tile: packed(key),
-                index,
-            },
-            at,
-        })
+    /// The mesh point of each floor over a point on the ground.
+    pub fn spots_over(&self, at: Vec2) -> impl Iterator<Item = MeshPoint> {
+        let key = self.source.key(at);
+        let tile = self.get(key).into_iter();
+        let indices = tile.flat_map(move |tile| tile.over(at));
+        let polygons = indices.map(move |index| PolygonId::new(key, index));
+        polygons.map(move |polygon| MeshPoint { polygon, at })
     }
 
-    /// The spot that a point belongs to, no further than `snap` from it along the ground.
-    pub fn locate(&self, at: Point, snap: f32) -> Option<Spot> {
+    /// The mesh point that a point belongs to, no further than `snap` from it along the ground.
+    pub fn locate(&self, at: Point, snap: f32) -> Option<MeshPoint> {
         self.locate_among(at, snap, |_| true)
     }
 
@@ -210,19 +194,18 @@ impl TileSet {
         at: Point,
         snap: f32,
         allows: impl Fn(PolygonId) -> bool,
-    ) -> Option<Spot> {
-        let rise = |spot: Spot| at.height - self.raise(spot, at.height).height;
+    ) -> Option<MeshPoint> {
+        let rise = |spot: MeshPoint| at.height - self.raise(spot, at.height).height;
         let mut under = self.spots_over(at.ground);
         if let Some(spot) = under.find(|&spot| rise(spot).abs() < 0.3 && allows(spot.polygon)) {
             return Some(spot);
         }
         let snap = snap + 0.01;
         let around = Rect::from_center_half_size(at.ground, Vec2::splat(snap));
-        let tiles =
-            keys_in(self.site.keys(around)).filter_map(|key| Some((packed(key), self.get(key)?)));
+        let tiles = self.get_all(keys_in(self.source.keys(around)));
         let spots = tiles.flat_map(|(key, tile)| {
-            tile.touching(around).map(move |index| Spot {
-                polygon: PolygonId { tile: key, index },
+            tile.touching(around).map(move |index| MeshPoint {
+                polygon: PolygonId::new(key, index),
                 at: tile.nearest_in(index, at.ground),
             })
         });
@@ -234,8 +217,7 @@ impl TileSet {
             let rise = if rise > 0.0 { rise / 2.0 } else { rise * 2.0 };
             allows(spot.polygon).then_some((gap + rise * rise, spot))
         });
-        ranked
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, spot)| spot)
+        let best = ranked.min_by(|(a, _), (b, _)| a.total_cmp(b));
+        best.map(|(_, spot)| spot)
     }
 }

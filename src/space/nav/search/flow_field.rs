@@ -1,31 +1,23 @@
-//! One search that serves everyone who is bound for the same polygon.
+//! Flow field: one Dijkstra search from a goal, shared by every NPC that heads for the same polygon.
 //!
-//! It spreads from the goal, and only as far as the furthest who has asked. Each portal that it has
-//! reached knows the next on the way, so a path is read off and not searched for.
+//! It expands only as far as the furthest start that was asked for. Each portal that it has reached
+//! stores the next one toward the goal, so a path is read off without a search.
 
 use std::{cmp::Reverse, collections::BinaryHeap, iter::successors, sync::Arc};
 
 use smallvec::SmallVec;
 
-use super::{DOUBT, funnel_state::FunnelState, per_tile::PerTile, trip::Trip};
-use crate::space::{
-    NoPath, Path,
-    nav::{
-        access::Access,
-        mesh::{
-            Ends, NavMesh,
-            portal::PortalId,
-            tile_set::{PolygonId, Spot},
-        },
-    },
-};
+use super::{REACHABILITY_STEP, funnel_state::FunnelState, per_tile::PerTile, trip::Trip};
+use crate::space::nav::mesh::tile_set::{MeshPoint, PolygonId};
+use crate::space::nav::mesh::{Endpoints, NavMesh, portal::PortalId};
+use crate::space::{NoPath, Path, nav::access::Access};
 
-/// How many portals of the way an NPC is given at a time.
+/// How many portals of its path an NPC is given at a time.
 const HORIZON: usize = 24;
 
 #[derive(Clone, Copy)]
 struct Node {
-    wedge: FunnelState,
+    funnel: FunnelState,
     cost: f32,
     toward_goal: Option<PortalId>,
     /// Another portal that the field has come into the same polygon by.
@@ -33,14 +25,14 @@ struct Node {
     is_expanded: bool,
 }
 
-/// The first portal of a way to the goal.
+/// The first portal of a path to the goal.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry(PortalId);
+pub(crate) struct FlowEntry(PortalId);
 
-pub(crate) struct Field {
+pub(crate) struct FlowField {
     mesh: Arc<NavMesh>,
-    pub goal: Spot,
-    /// For the way from the goal, which is against the NPCs' own.
+    pub goal: MeshPoint,
+    /// Reversed, because the field expands against the direction of travel.
     access: Access,
     pub steps: u32,
     /// One for each portal.
@@ -51,8 +43,8 @@ pub(crate) struct Field {
     open: BinaryHeap<Reverse<(u32, PortalId)>>,
 }
 
-impl Field {
-    pub fn new(mesh: &Arc<NavMesh>, access: &Access, goal: Spot) -> Self {
+impl FlowField {
+    pub fn new(mesh: &Arc<NavMesh>, access: &Access, goal: MeshPoint) -> Self {
         let mut field = Self {
             mesh: mesh.clone(),
             access: access.backward(),
@@ -62,15 +54,12 @@ impl Field {
             steps: 0,
             goal,
         };
-        field.offer(
-            [goal.polygon; 2],
-            FunnelState::at(goal.at, mesh.rate(goal.polygon, access)),
-            None,
-        );
+        let funnel = FunnelState::at(goal.at, mesh.rate(goal.polygon, access));
+        field.relax([goal.polygon; 2], funnel, None);
         field
     }
 
-    /// Takes the steps that it had taken when it was saved.
+    /// Replays the steps that it had taken when it was saved.
     pub fn catch_up(&mut self, steps: u32) {
         while self.steps < steps
             && let Some(Reverse((_, id))) = self.open.pop()
@@ -80,17 +69,15 @@ impl Field {
         }
     }
 
-    /// Spreads by up to `budget` steps, and says where the way from a spot begins if that was enough.
-    pub fn reach(&mut self, start: Spot, budget: u32) -> Option<Result<Entry, NoPath>> {
+    /// Expands by up to `budget` steps, and gives the first portal from `start` if that was enough.
+    pub fn reach(&mut self, start: MeshPoint, budget: u32) -> Option<Result<FlowEntry, NoPath>> {
         let (before, mut best) = (self.steps, self.best_entry(start));
         while let Some(&Reverse((cost, id))) = self.open.peek()
             && best.is_none_or(|(length, _)| f32::from_bits(cost) < length)
         {
-            let ends = Ends {
-                start,
-                goal: self.goal,
-            };
-            if self.steps - before == DOUBT.min(budget)
+            let goal = self.goal;
+            let ends = Endpoints { start, goal };
+            if self.steps - before == REACHABILITY_STEP.min(budget)
                 && !self.mesh.connects(ends, &self.access.backward())
             {
                 return Some(Err(NoPath::Unreachable));
@@ -104,24 +91,25 @@ impl Field {
                 best = self.best_entry(start);
             }
         }
-        Some(best.map(|best| Entry(best.1)).ok_or(NoPath::Unreachable))
+        Some(best.map(|(_, id)| FlowEntry(id)).ok_or(NoPath::Unreachable))
     }
 
-    /// The next stretch of a trip. Further spreading does not change it.
-    pub fn read(&self, entry: Entry, trip: &Trip, ends: Ends) -> Path {
+    /// The path for up to `HORIZON` portals. Further expansion does not change it.
+    pub fn read(&self, entry: FlowEntry, trip: &Trip, ends: Endpoints) -> Path {
         let step = |id: PortalId| Some((self.node(id)?, self.mesh.portal(id)?));
-        let way = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
-        let mut way = way.map(|(node, portal)| (node.wedge, node.wedge.narrowed(portal.turned())));
-        let corridor: SmallVec<[_; HORIZON]> =
-            way.by_ref().take(HORIZON).map(|step| step.1).collect();
-        let Some((wedge, last)) = way.next() else {
+        let route = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
+        let mut route =
+            route.map(|(node, portal)| (node.funnel, node.funnel.narrowed(portal.reversed())));
+        let ahead = route.by_ref().take(HORIZON);
+        let corridor: SmallVec<[_; HORIZON]> = ahead.map(|(_, portal)| portal).collect();
+        let Some((funnel, last)) = route.next() else {
             return trip.path(ends, &corridor);
         };
-        let end = Spot {
+        let end = MeshPoint {
             polygon: last.from,
-            at: wedge.crossing_from(ends.start.at, &last),
+            at: funnel.crossing_from(ends.start.at, &last),
         };
-        trip.stretch(ends.start, &corridor, end).partial()
+        trip.segment(ends.start, &corridor, end).partial()
     }
 
     #[inline]
@@ -129,44 +117,37 @@ impl Field {
         self.nodes.get(id.tile, id.index)?.as_ref()
     }
 
-    /// The cost of the cheapest way so far from a spot, and its first portal.
-    fn best_entry(&self, start: Spot) -> Option<(f32, PortalId)> {
+    /// The cost of the cheapest path so far from a mesh point, and its first portal.
+    fn best_entry(&self, start: MeshPoint) -> Option<(f32, PortalId)> {
         let last = *self.entries.get(start.polygon.tile, start.polygon.index)?;
         let rate = self.mesh.rate(start.polygon, &self.access);
         let cost = |id| {
-            Some((
-                self.node(id)?
-                    .wedge
-                    .total(self.mesh.portal(id)?, start.at, rate),
-                id,
-            ))
+            let (node, portal) = (self.node(id)?, self.mesh.portal(id)?);
+            Some((node.funnel.total(portal, start.at, rate), id))
         };
         let entries = successors(last, |&id| self.node(id)?.sibling);
-        entries.filter_map(cost).min_by(|a, b| a.0.total_cmp(&b.0))
+        let costs = entries.filter_map(cost);
+        costs.min_by(|(a, _), (b, _)| a.total_cmp(b))
     }
 
-    /// Goes through a portal, unless it has done so before, and gives the polygon beyond.
+    /// Expands a portal, unless that was done before, and gives the polygon beyond.
     fn expand(&mut self, id: PortalId) -> Option<PolygonId> {
-        let node = self
-            .nodes
-            .get_mut(id.tile, id.index)?
-            .as_mut()
-            .filter(|node| !node.is_expanded)?;
+        let node = self.nodes.get_mut(id.tile, id.index)?;
+        let node = node.as_mut().filter(|node| !node.is_expanded)?;
         let entered = self.mesh.portal(id)?;
-        let (from, to, wedge) = (entered.from, entered.to, node.wedge);
-        let entries = self
-            .entries
-            .block(to.tile, self.mesh.graph(to.tile)?.rooms.len());
+        let (from, to, funnel) = (entered.from, entered.to, node.funnel);
+        let polygons = self.mesh.graph(to.tile)?.regions.len();
+        let entries = self.entries.block(to.tile, polygons);
         (node.is_expanded, node.sibling) = (true, entries[to.index as usize].replace(id));
-        self.offer([from, to], wedge, Some(id));
+        self.relax([from, to], funnel, Some(id));
         Some(to)
     }
 
-    /// Offers the ways on from a polygon, which was entered from another.
-    fn offer(
+    /// Relaxes the portals that lead out of `polygon`, which was entered from `behind`.
+    fn relax(
         &mut self,
         [behind, polygon]: [PolygonId; 2],
-        wedge: FunnelState,
+        funnel: FunnelState,
         toward_goal: Option<PortalId>,
     ) {
         let Some(graph) = self.mesh.graph(polygon.tile) else {
@@ -182,22 +163,20 @@ impl Field {
                 continue;
             }
             let rate = self.mesh.rate(portal.to, &self.access);
-            let Some(wedge) = wedge.passing(portal, (rate, None), &self.access) else {
+            let Some(funnel) = funnel.passing(portal, rate, None, &self.access) else {
                 continue;
             };
-            let cost = wedge.so_far(portal);
+            let cost = funnel.so_far(portal);
             if node.is_none_or(|node| cost < node.cost) {
                 *node = Some(Node {
-                    wedge,
+                    funnel,
                     cost,
                     toward_goal,
                     sibling: None,
                     is_expanded: false,
                 });
-                let id = PortalId {
-                    tile: polygon.tile,
-                    index: index as u32,
-                };
+                let (tile, index) = (polygon.tile, index as u32);
+                let id = PortalId { tile, index };
                 self.open.push(Reverse((cost.to_bits(), id)));
             }
         }

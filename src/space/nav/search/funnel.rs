@@ -1,4 +1,4 @@
-//! Pulling a string taut through a corridor of portals.
+//! The funnel algorithm (string pulling): the shortest path through a corridor of portals.
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
@@ -10,43 +10,45 @@ const STRAIGHT: f32 = 0.01;
 
 pub(crate) type Corners = SmallVec<[(Vec2, usize); 32]>;
 
-/// The corners of the shortest way through the portals, ending with `goal`. Each comes with the
+/// The corners of the shortest path through the portals, ending with `goal`. Each comes with the
 /// index of its portal.
-pub(crate) fn pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Corners {
-    let gate = |index: usize| corridor.get(index).map_or([goal; 2], |p| [p.left, p.right]);
+pub(crate) fn string_pull(start: Vec2, corridor: &[Portal], goal: Vec2) -> Corners {
+    let portal_ends = |index: usize| match corridor.get(index) {
+        Some(portal) => [portal.left, portal.right],
+        None => [goal; 2],
+    };
     let mut corners = Corners::new();
     let mut apex = start;
-    // The tightest point so far on the left and on the right, each with its gate.
+    // The tightest point so far on the left and on the right, each with its portal.
     let mut limits = [(start, 0); 2];
     let mut index = 0;
-    'gates: while index <= corridor.len() {
+    'portals: while index <= corridor.len() {
         for (side, outward) in [(0, 1.0), (1, -1.0)] {
-            let point = gate(index)[side];
+            let point = portal_ends(index)[side];
             let beyond = |limit: Vec2| (limit - apex).perp_dot(point - apex) * outward;
-            let (other, other_gate) = limits[1 - side];
+            let (other, other_portal) = limits[1 - side];
             if beyond(limits[side].0) > 0.0 {
                 continue;
             }
             if beyond(other) < -1e-6 {
-                corners.push((other, other_gate));
+                corners.push((other, other_portal));
                 apex = other;
-                limits = [(other, other_gate); 2];
-                index = other_gate + 1;
-                continue 'gates;
+                limits = [(other, other_portal); 2];
+                index = other_portal + 1;
+                continue 'portals;
             }
             limits[side] = (point, index);
         }
         index += 1;
     }
     corners.push((goal, corridor.len()));
-    corners.dedup_by_key(|corner| corner.0);
+    corners.dedup_by_key(|&mut (at, _)| at);
     let mut kept = Corners::new();
-    for (index, &corner) in corners.iter().enumerate() {
-        let from = kept.last().map_or(start, |last| last.0);
-        let is_on_the_way =
-            |next: &(Vec2, _)| nearest_on(from, next.0, corner.0).distance(corner.0) < STRAIGHT;
-        if !corners.get(index + 1).is_some_and(is_on_the_way) {
-            kept.push(corner);
+    for (index, &(at, portal)) in corners.iter().enumerate() {
+        let from = kept.last().map_or(start, |&(last, _)| last);
+        let is_in_line = |&(next, _): &_| nearest_on(from, next, at).distance(at) < STRAIGHT;
+        if !corners.get(index + 1).is_some_and(is_in_line) {
+            kept.push((at, portal));
         }
     }
     kept

@@ -1,19 +1,14 @@
-//! Costing a way through portals as a taut string.
+//! Path cost during a search, measured along the string-pulled path with an incremental funnel.
 //!
-//! Measuring from portal to portal through their middles picks poor corridors among long polygons.
-//! So a search remembers the last corner that its path turned at, and the wedge it can see from there.
-//! The string is pinned at the far end of a link, and where the cost of the ground changes.
+//! Measuring between portal midpoints picks poor corridors among long polygons. So each node stores the
+//! last corner that its path turned at (the apex), and the funnel that is visible from there.
+//! The path is pinned at the far end of an off-mesh link, and where the cost of the ground changes.
 
 use bevy::prelude::*;
 
-use crate::space::{
-    geometry::solid::nearest_on,
-    level::area_costs::FORBIDDEN,
-    nav::{
-        access::{Access, Way},
-        mesh::portal::Portal,
-    },
-};
+use crate::space::nav::access::{Access, Traversal};
+use crate::space::nav::mesh::portal::Portal;
+use crate::space::{geometry::solid::nearest_on, level::area_costs::FORBIDDEN};
 
 /// What can be seen ahead from the last corner of a path.
 #[derive(Clone, Copy)]
@@ -42,29 +37,26 @@ impl FunnelState {
         }
     }
 
-    /// The wedge once a portal is passed, unless that is barred. `rate` is the cost per metre beyond it.
+    /// The funnel once a portal is passed, unless that is blocked. `rate` is the cost per metre beyond it.
     #[inline]
     pub fn passing(
         &self,
         portal: &Portal,
-        (rate, goal): (f32, Option<Vec2>),
+        rate: f32,
+        goal: Option<Vec2>,
         access: &Access,
     ) -> Option<Self> {
-        let (mut next, mut toll) = (*self, 0.0);
-        match portal
-            .gate
-            .as_deref()
-            .map(|gate| (access.way(gate), gate.cost))
-        {
+        let gate = portal.gate.as_deref();
+        let toll = match gate.map(|gate| (access.traversal(gate), gate.cost)) {
             _ if rate == FORBIDDEN => return None,
-            Some((Way::Barred, _)) => return None,
-            Some((Way::Cross(_), cost)) => toll = cost,
-            Some((Way::Open, _)) | None => {}
-        }
-        next = if self.is_pinned {
-            next.opened(self.apex, 0.0, portal)
+            Some((Traversal::Blocked, _)) => return None,
+            Some((Traversal::Cross(_), cost)) => cost,
+            Some((Traversal::Open, _)) | None => 0.0,
+        };
+        let mut next = if self.is_pinned {
+            self.opened(self.apex, 0.0, portal)
         } else {
-            next.through(portal)
+            self.through(portal)
         };
         next.cost += toll;
         let (crossing, apex) = match portal.link() {
@@ -105,21 +97,18 @@ impl FunnelState {
         from.cost + from.apex.distance(crossing) * self.rate + crossing.distance(goal) * onward
     }
 
-    /// Where a way from a point to the apex is likely to cross a portal.
+    /// Where a path from a point to the apex is likely to cross a portal.
     pub fn crossing_from(&self, from: Vec2, portal: &Portal) -> Vec2 {
         best_crossing(from, portal, self.apex)
     }
 
     /// The least cost of a path that has passed a portal.
     pub fn so_far(&self, passed: &Portal) -> f32 {
-        match self.is_pinned {
-            true => self.cost,
-            false => self.total(
-                passed,
-                nearest_on(passed.left, passed.right, self.apex),
-                self.rate,
-            ),
+        if self.is_pinned {
+            return self.cost;
         }
+        let nearest = nearest_on(passed.left, passed.right, self.apex);
+        self.total(passed, nearest, self.rate)
     }
 
     /// Where it is cheapest to cross a portal into ground of another cost, on the way to a goal.
@@ -139,7 +128,7 @@ impl FunnelState {
         left.midpoint(right)
     }
 
-    /// The wedge from a corner that is so many metres further on, to the whole of a portal.
+    /// The funnel from a corner that is so many metres further on, to the whole of a portal.
     fn opened(&self, apex: Vec2, metres: f32, portal: &Portal) -> Self {
         Self {
             apex,
@@ -165,12 +154,9 @@ impl FunnelState {
             return turned;
         }
         // From there the portal is seen from behind, so the path must turn at its nearer end too.
-        let [left, right] = [portal.left, portal.right].map(|end| corner.distance(end));
-        let end = if left < right {
-            portal.left
-        } else {
-            portal.right
-        };
+        let ends = [portal.left, portal.right];
+        let [left, right] = ends.map(|end| corner.distance(end));
+        let end = if left < right { ends[0] } else { ends[1] };
         turned.opened(end, left.min(right), portal)
     }
 
@@ -180,15 +166,12 @@ impl FunnelState {
         (left.perp_dot(right) > 1e-5).then(|| {
             // The way in passes beyond that end, and so on the far side of the portal's middle.
             let way_in = self.left.midpoint(self.right) - self.apex;
-            if way_in.perp_dot(left.midpoint(right)) > 0.0 {
-                portal.left
-            } else {
-                portal.right
-            }
+            let is_left = way_in.perp_dot(left.midpoint(right)) > 0.0;
+            if is_left { portal.left } else { portal.right }
         })
     }
 
-    /// The wedge that is left after going on through `portal`.
+    /// The funnel that is left after going on through `portal`.
     fn through(&self, portal: &Portal) -> Self {
         let left = self.misses_left(portal.left);
         let right = self.misses_right(portal.right);
@@ -212,13 +195,12 @@ impl FunnelState {
     }
 }
 
-/// The point of a portal that makes the way from `from` through it to `to` shortest.
+/// The point of a portal that makes the path from `from` through it to `to` shortest.
 fn best_crossing(from: Vec2, portal: &Portal, to: Vec2) -> Vec2 {
     let side = portal.left - portal.right;
     let (from, to) = (from - portal.right, to - portal.right);
     let (near, far) = (side.perp_dot(from).abs(), side.perp_dot(to).abs());
-    let along = side
-        .dot(from)
-        .lerp(side.dot(to), near / (near + far).max(1e-12));
+    let share = near / (near + far).max(1e-12);
+    let along = side.dot(from).lerp(side.dot(to), share);
     portal.right + side * (along / side.length_squared().max(1e-12)).clamp(0.0, 1.0)
 }

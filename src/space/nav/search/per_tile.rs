@@ -1,24 +1,15 @@
-//! What a search keeps for each portal or polygon. Only the tiles that it comes to take any room.
+//! Sparse search storage: a value for each portal or polygon, allocated only for the tiles that are visited.
 
 use std::ops::Range;
 
 use bevy::platform::collections::HashMap;
-use bevy::prelude::*;
 
 use crate::space::nav::mesh::tile_set::TileKey;
 
+#[derive(Default)]
 pub(crate) struct PerTile<T> {
     blocks: HashMap<TileKey, Range<usize>>,
     items: Vec<T>,
-}
-
-impl<T> Default for PerTile<T> {
-    fn default() -> Self {
-        Self {
-            blocks: default(),
-            items: Vec::new(),
-        }
-    }
 }
 
 impl<T: Clone + Default> PerTile<T> {

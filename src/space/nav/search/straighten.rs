@@ -1,42 +1,37 @@
-//! Taking the bends out of a path that go round nothing.
+//! Corridor optimisation: removes the bends in a path that go round no obstacle.
 //!
-//! A search keeps one way to each portal, so it can pass the corner of a tile on the wrong side. Leading
-//! the corridor round the other side makes the string shorter, until it bends only at walls.
+//! A search keeps one path to each portal, so it can pass the corner of a tile on the wrong side. Leading
+//! the corridor round the other side shortens the path, until it bends only at walls.
 
 use std::borrow::Cow;
 
 use bevy::prelude::*;
 
-use super::funnel::{Corners, pull};
-use crate::space::nav::{
-    access::Access,
-    mesh::{NavMesh, portal::Portal},
-};
+use super::funnel::{Corners, string_pull};
+use crate::space::nav::access::Access;
+use crate::space::nav::mesh::{NavMesh, portal::Portal};
 
-/// The most times that a string is pulled again.
-const MOST_PASSES: usize = 12;
+/// The most times that the funnel is run again.
+const MAX_PASSES: usize = 12;
 /// The most polygons that meet at one corner.
-const MOST_AROUND: usize = 32;
+const MAX_AROUND: usize = 32;
 
-/// The corners of the shortest way along a corridor or beside it, and the corridor that they go by.
+/// The corners of the shortest path along a corridor or beside it, and the corridor that they go by.
 pub(crate) fn pull_straight<'a>(
-    (mesh, access): (&NavMesh, &Access),
+    mesh: &NavMesh,
+    access: &Access,
     start: Vec2,
     corridor: &'a [Portal],
     goal: Vec2,
 ) -> (Corners, Cow<'a, [Portal]>) {
     let mut corridor = Cow::Borrowed(corridor);
-    let mut corners = pull(start, &corridor, goal);
-    for _ in 0..MOST_PASSES {
+    let mut corners = string_pull(start, &corridor, goal);
+    for _ in 0..MAX_PASSES {
         // From the end, so that the indices of the rest hold.
         let mut changed_from = usize::MAX;
-        for &(at, index) in corners
-            .iter()
-            .rev()
-            .skip(1)
-            .filter(|corner| is_on_a_cell_corner(corner.0))
-        {
-            if let Some((run, others)) = other_way_round((mesh, access), &corridor, at, index)
+        let bends = corners.iter().rev().skip(1);
+        for &(at, index) in bends.filter(|&&(at, _)| is_on_a_cell_corner(at)) {
+            if let Some((run, others)) = other_way_round(mesh, access, &corridor, at, index)
                 && run.end <= changed_from
             {
                 changed_from = run.start;
@@ -47,7 +42,7 @@ pub(crate) fn pull_straight<'a>(
             break;
         }
         cut_loops(corridor.to_mut());
-        corners = pull(start, &corridor, goal);
+        corners = string_pull(start, &corridor, goal);
     }
     (corners, corridor)
 }
@@ -61,7 +56,8 @@ fn is_on_a_cell_corner(at: Vec2) -> bool {
 /// The portals of a corridor that turn about a corner, and those that lead round its other side, if
 /// that is all open ground of one cost.
 fn other_way_round(
-    (mesh, access): (&NavMesh, &Access),
+    mesh: &NavMesh,
+    access: &Access,
     corridor: &[Portal],
     corner: Vec2,
     index: usize,
@@ -79,9 +75,8 @@ fn other_way_round(
     corridor[run.clone()].iter().all(is_plain).then_some(())?;
     let mut others = Vec::new();
     while polygon != last {
-        let graph = mesh
-            .graph(polygon.tile)
-            .filter(|_| others.len() < MOST_AROUND)?;
+        let graph = mesh.graph(polygon.tile);
+        let graph = graph.filter(|_| others.len() < MAX_AROUND)?;
         let mut portals = graph.portals[graph.portals_of(polygon.index)].iter();
         let next = portals.find(|portal| is_at(portal, !is_left) && is_plain(portal))?;
         others.push(next.clone());
@@ -90,15 +85,13 @@ fn other_way_round(
     Some((run, others))
 }
 
-/// A polygon is convex, so a way that comes back into one need not have left it.
+/// A polygon is convex, so a corridor that comes back into one need not have left it.
 fn cut_loops(corridor: &mut Vec<Portal>) {
     let mut kept: Vec<Portal> = Vec::with_capacity(corridor.len());
     for portal in corridor.drain(..) {
-        let recent = kept.len().saturating_sub(MOST_AROUND);
-        match kept[recent..]
-            .iter()
-            .position(|earlier| earlier.from == portal.to)
-        {
+        let recent = kept.len().saturating_sub(MAX_AROUND);
+        let mut earlier = kept[recent..].iter();
+        match earlier.position(|earlier| earlier.from == portal.to) {
             Some(left_at) => kept.truncate(recent + left_at),
             None => kept.push(portal),
         }

@@ -1,4 +1,4 @@
-//! One wish to get somewhere, and the path that a corridor of portals makes for it.
+//! One path query: finds its ends on the mesh, and turns a corridor of portals into a [`Path`].
 
 use std::{cell::RefCell, ops::ControlFlow, sync::Arc};
 
@@ -6,13 +6,9 @@ use bevy::prelude::*;
 
 use super::{Scratch, Search, straighten::pull_straight};
 use crate::sim::Point;
-use crate::space::{
-    NoPath, Path,
-    nav::{
-        access::{Access, Way},
-        mesh::{Ends, NavMesh, portal::Portal, tile_set::Spot},
-    },
-};
+use crate::space::nav::access::{Access, Traversal};
+use crate::space::nav::mesh::{Endpoints, NavMesh, portal::Portal, tile_set::MeshPoint};
+use crate::space::{NoPath, Path};
 
 pub(crate) struct Trip {
     pub mesh: Arc<NavMesh>,
@@ -22,7 +18,7 @@ pub(crate) struct Trip {
 }
 
 impl Trip {
-    pub(crate) fn find(self, snap: f32, longest: f32) -> Result<Path, NoPath> {
+    pub fn find(self, snap: f32, longest: f32) -> Result<Path, NoPath> {
         thread_local!(static SCRATCH: RefCell<Scratch> = default());
         match self.ends(snap) {
             ControlFlow::Break(answer) => answer,
@@ -33,61 +29,51 @@ impl Trip {
         }
     }
 
-    /// The spots to search between, or the answer if that needs no search.
-    pub(crate) fn ends(&self, snap: f32) -> ControlFlow<Result<Path, NoPath>, Ends> {
-        ControlFlow::Break(
-            match self.mesh.ends([self.from, self.to], snap, &self.access) {
-                Ok(Some(ends)) if ends.start.polygon != ends.goal.polygon => {
-                    return ControlFlow::Continue(ends);
-                }
-                Ok(Some(ends)) => Ok(self.path(ends, &[])),
-                Ok(None) => Ok(Path::walk([self.level_goal()])),
-                Err(why) => Err(why),
-            },
-        )
+    /// The mesh points to search between, or the answer if that needs no search.
+    pub fn ends(&self, snap: f32) -> ControlFlow<Result<Path, NoPath>, Endpoints> {
+        let ends = self.mesh.ends([self.from, self.to], snap, &self.access);
+        ControlFlow::Break(match ends {
+            Ok(Some(ends)) if ends.start.polygon != ends.goal.polygon => {
+                return ControlFlow::Continue(ends);
+            }
+            Ok(Some(ends)) => Ok(self.path(ends, &[])),
+            Ok(None) => Ok(Path::walk([self.level_goal()])),
+            Err(why) => Err(why),
+        })
     }
 
-    /// The whole way.
-    pub(crate) fn path(&self, Ends { start, goal }: Ends, corridor: &[Portal]) -> Path {
-        let beyond = self
-            .mesh
-            .is_beyond(self.to.ground)
-            .then(|| self.level_goal());
-        self.stretch(start, corridor, goal).then_walk(beyond)
+    /// The whole path, including any last leg over the open ground beyond the mesh.
+    pub fn path(&self, Endpoints { start, goal }: Endpoints, corridor: &[Portal]) -> Path {
+        let is_beyond = self.mesh.is_beyond(self.to.ground);
+        let beyond = is_beyond.then(|| self.level_goal());
+        self.segment(start, corridor, goal).then_walk(beyond)
     }
 
-    pub(crate) fn stretch(&self, mut start: Spot, mut corridor: &[Portal], end: Spot) -> Path {
-        let mesh = &*self.mesh;
-        let place = |spot: Spot| {
-            self.access
-                .axes
-                .position(mesh.tiles.raise(spot, self.from.height))
-        };
-        let walk = |path: Path, start: Spot, corridor: &[Portal], end: Spot| {
-            let (corners, corridor) =
-                pull_straight((mesh, &self.access), start.at, corridor, end.at);
+    pub fn segment(&self, mut start: MeshPoint, mut corridor: &[Portal], end: MeshPoint) -> Path {
+        let (mesh, access) = (&*self.mesh, &self.access);
+        let raise = |spot| mesh.tiles.raise(spot, self.from.height);
+        let place = |spot| access.axes.position(raise(spot));
+        let walk = |path: Path, start: MeshPoint, corridor: &[Portal], end: MeshPoint| {
+            let (corners, corridor) = pull_straight(mesh, access, start.at, corridor, end.at);
             path.then_walk(corners.into_iter().map(|(at, index)| {
-                place(Spot {
-                    polygon: corridor
-                        .get(index)
-                        .map_or(end.polygon, |portal| portal.from),
-                    at,
-                })
+                let portal = corridor.get(index);
+                let polygon = portal.map_or(end.polygon, |portal| portal.from);
+                place(MeshPoint { polygon, at })
             }))
         };
-        // One that starts off the mesh first steps onto it, unless it is only leaning on a wall.
+        // An agent that starts off the mesh first steps onto it, unless it is only touching a wall.
         let mut path =
             Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| place(start)));
         let crossing = |(index, portal): (usize, &Portal)| {
             let gate = **portal.gate.as_ref()?;
-            match self.access.way(&gate) {
-                Way::Cross(id) => Some((index, id, gate)),
+            match self.access.traversal(&gate) {
+                Traversal::Cross(id) => Some((index, id, gate)),
                 _ => None,
             }
         };
         while let Some((index, id, gate)) = corridor.iter().enumerate().find_map(crossing) {
             let entry = corridor[index].middle();
-            let exit = Spot {
+            let exit = MeshPoint {
                 polygon: corridor[index].to,
                 at: gate.link.map_or(entry.at, |link| link.exit),
             };
@@ -99,8 +85,7 @@ impl Trip {
     }
 
     fn level_goal(&self) -> Vec3 {
-        self.access
-            .axes
-            .position(Point::new(self.to.ground, self.from.height))
+        let goal = Point::new(self.to.ground, self.from.height);
+        self.access.axes.position(goal)
     }
 }

@@ -1,35 +1,29 @@
-//! Path work as a save holds it: what each search and field began from, and how many steps it has
-//! taken. A load takes those steps again.
+//! Saving the path service: what each search and flow field began from, and how many steps it has
+//! taken. A load replays those steps.
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Bound, Job, Method, PathService, Shared, bound, have_the_same_ways, trip};
+use super::{FieldKey, Job, Method, PathService, SharedField, field_key, is_same_revision, trip};
 use crate::sim::Tick;
-use crate::space::{
-    AreaCosts, Layout, NoPath, Path, PathRequest, PathRequests,
-    level::passages::PassageStates,
-    nav::{
-        access::Access,
-        mesh::tile_set::Spot,
-        search::{Search, flow_field::Field},
-    },
-    nav_service::rebuild::SiteRecord,
-};
+use crate::space::nav::search::{Search, flow_field::FlowField};
+use crate::space::nav::{access::Access, mesh::tile_set::MeshPoint};
+use crate::space::{AreaCosts, Layout, NoPath, Path, PathRequest, PathRequests};
+use crate::space::{level::passages::PassageStates, nav_service::rebuild::SiteRecord};
 
 #[derive(Serialize, Deserialize, Default)]
 pub(super) struct Record {
     job: Option<JobRecord>,
-    demand: BTreeMap<Bound, (u32, u32)>,
-    fields: BTreeMap<Bound, FieldRecord>,
+    demand: BTreeMap<FieldKey, (u32, u32)>,
+    fields: BTreeMap<FieldKey, FieldRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct JobRecord {
     request: PathRequest,
-    bound: Option<Bound>,
+    bound: Option<FieldKey>,
     /// The steps of its own search. With `None` it is waiting on a field.
     steps: Option<u32>,
     /// The revision, the mesh and the gates that it began with, if the level has changed since.
@@ -41,53 +35,22 @@ struct JobRecord {
 #[derive(Serialize, Deserialize)]
 struct FieldRecord {
     /// Its goal, its steps and its costs of areas, unless it is outdated and no job waits on it.
-    spread: Option<(Spot, u32, AreaCosts)>,
+    spread: Option<(MeshPoint, u32, AreaCosts)>,
     read: Tick,
 }
 
 pub(crate) fn take(world: &World) -> Record {
     let (service, now) = (world.resource::<PathService>(), world.resource::<Layout>());
-    let job = service.job.as_ref().map(
-        |Job {
-             request,
-             bound,
-             method,
-             layout,
-         }| JobRecord {
-            request: *request,
-            bound: *bound,
-            steps: match method {
-                Method::Search(search) => Some(search.steps()),
-                Method::Field(..) => None,
-            },
-            level: (!have_the_same_ways(layout, now)).then(|| {
-                (
-                    layout.revisions.latest,
-                    layout.meshes.site.record(now),
-                    layout.gates.clone(),
-                )
-            }),
-            costs: layout.costs.clone(),
-            snap_distance: layout.tuning.snap_distance,
-        },
-    );
+    let job = service.job.as_ref().map(|job| JobRecord::new(job, now));
     let awaited = job.as_ref().and_then(JobRecord::awaited);
-    let fields = service
-        .fields
-        .iter()
-        .map(|(&bound, Shared { field, read })| {
-            let field = field
-                .as_ref()
-                .filter(|it| have_the_same_ways(&it.1, now) || Some(bound) == awaited);
-            (
-                bound,
-                FieldRecord {
-                    spread: field
-                        .map(|(field, layout)| (field.goal, field.steps, layout.costs.clone())),
-                    read: *read,
-                },
-            )
-        });
+    let fields = service.fields.iter().map(|(&key, shared)| {
+        let field = shared.field.as_ref();
+        let field =
+            field.filter(|(_, layout)| is_same_revision(layout, now) || Some(key) == awaited);
+        let spread = field.map(|(field, layout)| (field.goal, field.steps, layout.costs.clone()));
+        let read = shared.read;
+        (key, FieldRecord { spread, read })
+    });
     Record {
         fields: fields.collect(),
         demand: service.demand.clone(),
@@ -102,27 +65,24 @@ pub(crate) fn put(saved: Option<Record>, world: &mut World) {
         ..default()
     };
     let job = saved.job.map(|mut job| (job.layout(now), job));
-    for (bound, FieldRecord { spread, read }) in saved.fields.into_iter().take(super::MOST_FIELDS) {
-        let awaiting = job.as_ref().filter(|(_, job)| job.awaited() == Some(bound));
+    for (key, FieldRecord { spread, read }) in saved.fields.into_iter().take(super::MAX_FIELDS) {
+        let awaiting = job.as_ref().filter(|(_, job)| job.awaited() == Some(key));
         let layout = awaiting.map_or(now, |(layout, _)| layout);
         let field = spread.and_then(|(goal, steps, costs)| {
-            let layout = Layout {
-                costs,
-                ..layout.clone()
-            };
-            let mesh = layout.meshes.of_variant(bound.0);
+            let (variant, polygon, uses, _) = key;
+            let mut layout = layout.clone();
+            layout.costs = costs;
+            let mesh = layout.meshes.of_variant(variant);
             // Another build may bake other polygons.
-            mesh.tiles
-                .of(goal.polygon)?
-                .draft
-                .faces
-                .get(goal.polygon.index as usize)
-                .filter(|_| goal.polygon == bound.1)?;
-            let mut field = Field::new(&mesh, &Access::new(&layout, bound.2), goal);
+            let faces = mesh.tiles.of(goal.polygon)?.baked.faces.len();
+            if goal.polygon.index as usize >= faces || goal.polygon != polygon {
+                return None;
+            }
+            let mut field = FlowField::new(&mesh, &Access::new(&layout, uses), goal);
             field.catch_up(steps);
             Some((field, layout))
         });
-        service.fields.insert(bound, Shared { field, read });
+        service.fields.insert(key, SharedField { field, read });
     }
     if let Some((layout, job)) = job {
         match job.resume(layout, &mut service) {
@@ -136,7 +96,27 @@ pub(crate) fn put(saved: Option<Record>, world: &mut World) {
 }
 
 impl JobRecord {
-    fn awaited(&self) -> Option<Bound> {
+    fn new(job: &Job, now: &Layout) -> Self {
+        let layout = &job.layout;
+        let level = (!is_same_revision(layout, now)).then(|| {
+            let site = layout.meshes.source.record(now);
+            (layout.revisions.latest, site, layout.gates.clone())
+        });
+        Self {
+            request: job.request,
+            bound: job.key,
+            steps: match &job.method {
+                Method::Search(search) => Some(search.steps()),
+                Method::Field(..) => None,
+            },
+            level,
+            costs: layout.costs.clone(),
+            snap_distance: layout.tuning.snap_distance,
+        }
+    }
+
+    /// The flow field that it is waiting on.
+    fn awaited(&self) -> Option<FieldKey> {
         self.bound.filter(|_| self.steps.is_none())
     }
 
@@ -159,9 +139,10 @@ impl JobRecord {
         let request = self.request;
         let trip = trip(&request, &layout);
         let ends = trip.ends(self.snap_distance)?;
-        let has_its_field = self.awaited().is_some_and(|it| {
-            Some(it) == bound(&request, ends, &layout)
-                && service.fields.get(&it).is_some_and(|it| it.field.is_some())
+        let has_its_field = self.awaited().is_some_and(|key| {
+            let shared = service.fields.get(&key);
+            Some(key) == field_key(&request, ends, &layout)
+                && shared.is_some_and(|shared| shared.field.is_some())
         });
         let method = if has_its_field {
             Method::Field(trip, ends)
@@ -174,7 +155,7 @@ impl JobRecord {
         };
         ControlFlow::Continue(Job {
             request,
-            bound: self.bound,
+            key: self.bound,
             method,
             layout,
         })

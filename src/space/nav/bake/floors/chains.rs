@@ -1,37 +1,37 @@
-//! Joining the stretches where a floor ends into lines, with no more corners than they need.
+//! Contour tracing: joins a floor's boundary edges into simplified polylines.
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::edges::End;
+use super::edges::BoundaryEdge;
 use crate::space::nav::bake::{
     clipping::{area, nearest_on},
     offset::Chain,
 };
 
-/// A stretch goes on with one that begins within this many metres of its end.
-const JOINT: f64 = 0.008;
+/// An edge is joined to one that begins within this many metres of its end.
+const JOIN_DISTANCE: f64 = 0.008;
 /// A corner that is within this many metres of the line without it is left out.
-const STRAIGHT: f64 = 0.004;
+const SIMPLIFY_ERROR: f64 = 0.004;
 
-pub(crate) fn join(ends: &[End]) -> Vec<Chain> {
+pub(crate) fn join(ends: &[BoundaryEdge]) -> Vec<Chain> {
     let mut starts = Vec::from_iter(0..ends.len());
     starts.sort_by(|&a, &b| ends[a].from.x.total_cmp(&ends[b].from.x));
     let (mut next, mut is_taken) = (vec![None; ends.len()], vec![false; ends.len()]);
     for (index, end) in ends.iter().enumerate() {
-        let first = starts.partition_point(|&other| ends[other].from.x < end.to.x - JOINT);
+        let first = starts.partition_point(|&other| ends[other].from.x < end.to.x - JOIN_DISTANCE);
         let near = starts[first..]
             .iter()
-            .take_while(|&&other| ends[other].from.x <= end.to.x + JOINT);
+            .take_while(|&&other| ends[other].from.x <= end.to.x + JOIN_DISTANCE);
         let gap = |other: usize| ends[other].from.xz().distance(end.to.xz());
         let near = near
             .copied()
-            .filter(|&other| other != index && !is_taken[other] && gap(other) <= JOINT);
+            .filter(|&other| other != index && !is_taken[other] && gap(other) <= JOIN_DISTANCE);
         next[index] = near.min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
         next[index].inspect(|&other| is_taken[other] = true);
     }
 
-    // Lines with two ends first. What is left goes round.
+    // Open polylines first. What is left forms loops.
     let (mut chains, mut is_used) = (Vec::new(), vec![false; ends.len()]);
     let heads = (0..ends.len()).filter(|&index| !is_taken[index]);
     for first in heads.chain(0..ends.len()) {
@@ -56,7 +56,7 @@ pub(crate) fn join(ends: &[End]) -> Vec<Chain> {
 
 /// A level line round an obstacle has none of the same floor inside it.
 fn closed(mut corners: Vec<DVec2>, is_level: bool) -> Option<Chain> {
-    // The least point is a true corner, so it may be kept.
+    // An extreme point is a true corner, so simplification may start from it.
     let rank = |index: &usize| corners[*index].dot(DVec2::new(1.0, 0.37));
     let least = (0..corners.len()).min_by(|a, b| rank(a).total_cmp(&rank(b)))?;
     corners.rotate_left(least);
@@ -70,16 +70,15 @@ fn closed(mut corners: Vec<DVec2>, is_level: bool) -> Option<Chain> {
     }
 }
 
-/// By the method of Douglas and Peucker.
+/// Douglas-Peucker simplification.
 fn simplified(line: &[DVec2]) -> Vec<DVec2> {
     let (mut kept, mut open) = (vec![line[0]], vec![(0, line.len() - 1)]);
     while let Some((first, last)) = open.pop() {
         let gap =
             |index: usize| nearest_on(line[first], line[last], line[index]).distance(line[index]);
-        let furthest = (first + 1..last)
-            .map(|index| (gap(index), index))
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        match furthest.filter(|furthest| furthest.0 > STRAIGHT) {
+        let gaps = (first + 1..last).map(|index| (gap(index), index));
+        let furthest = gaps.max_by(|(a, _), (b, _)| a.total_cmp(b));
+        match furthest.filter(|&(gap, _)| gap > SIMPLIFY_ERROR) {
             Some((_, index)) => open.extend([(index, last), (first, index)]),
             None => kept.push(line[last]),
         }

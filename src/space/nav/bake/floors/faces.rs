@@ -1,4 +1,4 @@
-//! The triangles and obstacles around a tile, as convex faces.
+//! Input gathering: the triangles and obstacles around a tile, merged into convex faces.
 
 use bevy::math::{
     DAffine3, DMat3, DVec2, DVec3,
@@ -15,12 +15,12 @@ use crate::space::{
         solid::{Solid, Span},
     },
     nav::bake::{
-        Bake,
+        BakeInput,
         clipping::{Polygon, sides, within},
     },
 };
 
-/// Heights over the ground.
+/// A plane, as a height over each point of the ground.
 #[derive(Clone, Copy)]
 pub(crate) struct Plane {
     pub slope: DVec2,
@@ -30,10 +30,8 @@ pub(crate) struct Plane {
 impl Plane {
     pub fn through(point: DVec3, normal: DVec3) -> Self {
         let slope = -normal.xz() / normal.y;
-        Self {
-            slope,
-            at_origin: point.y - slope.dot(point.xz()),
-        }
+        let at_origin = point.y - slope.dot(point.xz());
+        Self { slope, at_origin }
     }
 
     #[inline]
@@ -44,9 +42,10 @@ impl Plane {
 
 /// The closed surface that a face is part of.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Enclosure {
-    /// Its mesh, and its number in that.
-    pub name: (usize, u32),
+pub(crate) struct ClosedShell {
+    pub mesh: usize,
+    /// Its number within the mesh.
+    pub part: u32,
     pub bottom: f32,
     pub is_hollow: bool,
 }
@@ -54,9 +53,9 @@ pub(crate) struct Enclosure {
 pub(crate) struct Face {
     pub corners: Polygon<DVec3>,
     pub normal: DVec3,
-    /// It has one if it is level enough to walk on.
+    /// Its plane, if it is level enough to walk on.
     pub floor: Option<Plane>,
-    pub enclosure: Option<Enclosure>,
+    pub enclosure: Option<ClosedShell>,
 }
 
 pub(crate) struct Faces {
@@ -75,43 +74,34 @@ impl Faces {
     /// Gives `each` the faces whose bounds touch a box, and their indices.
     #[inline]
     pub fn each_in(&self, bounds: &Aabb3d, mut each: impl FnMut(usize, &Face)) {
-        self.bvh.visit(
-            |node| node.intersects(bounds),
-            |index| {
-                if self.boxes[index].intersects(bounds) {
-                    each(index, &self.all[index]);
-                }
-            },
-        );
+        let visit = |index: usize| {
+            if self.boxes[index].intersects(bounds) {
+                each(index, &self.all[index]);
+            }
+        };
+        self.bvh.visit(|node| node.intersects(bounds), visit);
     }
 }
 
-pub(crate) fn gather(bake: &Bake, limits: Limits) -> Faces {
+pub(crate) fn gather(bake: &BakeInput, limits: Limits) -> Faces {
     let (window, mut all) = (bake.window(), Vec::new());
     for (number, mesh) in bake.meshes.iter().enumerate() {
-        all.extend(of_mesh((number, mesh), window, limits));
+        all.extend(of_mesh(number, mesh, window, limits));
     }
-    all.extend(
-        bake.obstacles
-            .iter()
-            .flat_map(|solid| of_obstacle(solid, limits)),
-    );
+    for solid in &bake.obstacles {
+        all.extend(of_obstacle(solid, limits));
+    }
     all.retain_mut(|face| {
         face.corners = within(std::mem::take(&mut face.corners), window, |at| at.xz());
         face.corners.len() >= 3
     });
-    let boxes = Vec::from_iter(
-        all.iter()
-            .map(|face| bounds_of(face.corners.iter().copied())),
-    );
-    Faces {
-        bvh: Bvh::new(&boxes),
-        boxes,
-        all,
-    }
+    let bounds = |face: &Face| bounds_of(face.corners.iter().copied());
+    let boxes = Vec::from_iter(all.iter().map(bounds));
+    let bvh = Bvh::new(&boxes);
+    Faces { all, boxes, bvh }
 }
 
-fn of_mesh((number, mesh): (usize, &PlacedMesh), window: Rect, limits: Limits) -> Vec<Face> {
+fn of_mesh(number: usize, mesh: &PlacedMesh, window: Rect, limits: Limits) -> Vec<Face> {
     let triangles = &mesh.triangles;
     let column = Aabb3d {
         min: Vec3A::new(window.min.x, f32::MIN, window.min.y),
@@ -130,17 +120,17 @@ fn of_mesh((number, mesh): (usize, &PlacedMesh), window: Rect, limits: Limits) -
     let transform = DAffine3::from_mat3_translation(matrix, mesh.transform.translation.as_dvec3());
     let (mut faces, mut last_shell) = (Vec::<Face>::new(), None);
     for index in near {
-        let mut corners = triangles.all[index]
-            .vertices
-            .map(|at| transform.transform_point3(at.as_dvec3()));
+        let vertices = triangles.all[index].vertices;
+        let mut corners = vertices.map(|at| transform.transform_point3(at.as_dvec3()));
         let shell = shells.around(index);
-        if last_shell.is_none_or(|(last, _)| last != shell.map(|shell| shell.0)) {
-            let found = shell.and_then(|(part, shell)| enclosure((number, part), &shell, mesh));
+        let part = shell.map(|(part, _)| part);
+        if last_shell.is_none_or(|(last, _)| last != part) {
+            let found = shell.and_then(|(part, shell)| enclosure(number, part, &shell, mesh));
             // Either side of a two-sided mesh is its outside, so only a solid one encloses anything.
             let found = found.filter(|shell| !(triangles.is_two_sided && shell.is_hollow));
-            last_shell = Some((shell.map(|shell| shell.0), found));
+            last_shell = Some((part, found));
         }
-        let enclosure = last_shell.and_then(|last| last.1);
+        let enclosure = last_shell.and_then(|(_, enclosure)| enclosure);
         let [a, b, c] = corners;
         let Some(mut normal) = (b - a).cross(c - a).try_normalize() else {
             continue;
@@ -153,11 +143,11 @@ fn of_mesh((number, mesh): (usize, &PlacedMesh), window: Rect, limits: Limits) -
             (corners, normal) = ([c, b, a], -normal);
         }
         let is_merged =
-            |last: &mut Face| last.enclosure == enclosure && last.take_in(corners, normal);
+            |last: &mut Face| last.enclosure == enclosure && last.try_merge(corners, normal);
         if !faces.last_mut().is_some_and(is_merged) {
             faces.push(Face {
                 corners: Polygon::from_slice(&corners),
-                floor: (normal.y >= limits.level).then(|| Plane::through(a, normal)),
+                floor: (normal.y >= limits.slope_cos).then(|| Plane::through(a, normal)),
                 normal,
                 enclosure,
             });
@@ -167,19 +157,23 @@ fn of_mesh((number, mesh): (usize, &PlacedMesh), window: Rect, limits: Limits) -
 }
 
 /// A shell encloses something if it is closed, or is open only underneath.
-fn enclosure(name: (usize, u32), shell: &Shell, mesh: &PlacedMesh) -> Option<Enclosure> {
+fn enclosure(number: usize, part: u32, shell: &Shell, mesh: &PlacedMesh) -> Option<ClosedShell> {
     let is_underneath =
         |side: Vec3| mesh.transform.transform_vector3(side).normalize_or_zero().y < -0.99;
-    shell.opening.is_none_or(is_underneath).then(|| Enclosure {
-        name,
-        bottom: transformed(&shell.bounds, &mesh.transform).min.y,
-        is_hollow: shell.is_hollow,
-    })
+    shell
+        .opening
+        .is_none_or(is_underneath)
+        .then(|| ClosedShell {
+            mesh: number,
+            part,
+            bottom: transformed(&shell.bounds, &mesh.transform).min.y,
+            is_hollow: shell.is_hollow,
+        })
 }
 
 impl Face {
     /// Grows by a triangle that shares a side and a plane with it, if it stays convex.
-    fn take_in(&mut self, triangle: [DVec3; 3], normal: DVec3) -> bool {
+    fn try_merge(&mut self, triangle: [DVec3; 3], normal: DVec3) -> bool {
         let (corners, count) = (&self.corners, self.corners.len());
         let joint = sides(corners).enumerate().find_map(|(index, (a, b))| {
             let first =
@@ -189,10 +183,8 @@ impl Face {
         let Some((index, a, b, tip)) = joint.filter(|_| self.normal.dot(normal) > 0.999) else {
             return false;
         };
-        let (before, after) = (
-            corners[(index + count - 1) % count],
-            corners[(index + 2) % count],
-        );
+        let before = corners[(index + count - 1) % count];
+        let after = corners[(index + 2) % count];
         let is_convex = |[p, q, r]: [DVec3; 3]| (q - p).cross(r - q).dot(normal) >= 0.0;
         let fits = self.normal.dot(tip - a).abs() < 1e-5
             && is_convex([before, a, tip])
@@ -209,15 +201,11 @@ fn of_obstacle(solid: &Solid, limits: Limits) -> impl Iterator<Item = Face> {
     let [bottom, top] = [solid.span.bottom, solid.span.top - Span::UNDERFOOT]
         .map(|height| f64::from(height).clamp(-2e5, 2e5));
     sides(&solid.outline).map(move |(a, b)| {
-        let corner = |at: Vec2, height| DVec3::new(at.x.into(), height, at.y.into());
+        let corner = |(at, height): (Vec2, f64)| DVec3::new(at.x.into(), height, at.y.into());
         let top = top + limits.climb;
+        let corners = [(a, bottom), (b, bottom), (b, top), (a, top)];
         Face {
-            corners: Polygon::from_slice(&[
-                corner(a, bottom),
-                corner(b, bottom),
-                corner(b, top),
-                corner(a, top),
-            ]),
+            corners: corners.map(corner).into_iter().collect(),
             normal: DVec3::X,
             floor: None,
             enclosure: None,

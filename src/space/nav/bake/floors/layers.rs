@@ -1,87 +1,81 @@
-//! Dividing a tile until, in each part, connected floors do not lie over each other.
+//! Layer partitioning: halves a tile until no connected floor overlaps itself within one cell.
 //!
-//! Each can then be treated as flat ground. Only the ground around a stair or a ramp is divided.
+//! Each layer can then be treated as flat ground. Only the ground around a stair or a ramp is divided.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BTreeMap, collections::BinaryHeap};
 
-use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::{
-    CRACK, Limits,
-    edges::{Edges, End},
+    Limits, MAX_CRACK,
+    edges::{BoundaryEdge, Edges},
     exposed::Pieces,
 };
-use crate::space::{
-    geometry::{chunks::touches, disjoint_sets::DisjointSets},
-    nav::bake::{
-        Bake,
-        clipping::{Polygon, area, overlap, within},
-    },
-};
+use crate::space::geometry::{chunks::touches, disjoint_sets::DisjointSets};
+use crate::space::nav::bake::BakeInput;
+use crate::space::nav::bake::clipping::{Polygon, area, overlap};
 
 /// A cell is not divided below this many metres a side.
-const SMALLEST: f32 = 0.5;
+const MIN_CELL_SIDE: f32 = 0.5;
 
 /// Connected floor in one cell.
 pub(crate) struct Layer {
     pub cell: Rect,
     pub pieces: Vec<u32>,
-    /// The walls and ledges that bear on it.
-    pub ends: Vec<End>,
+    /// The walls and ledges that affect it.
+    pub ends: Vec<BoundaryEdge>,
 }
 
-struct Division<'a> {
+struct Partitioner<'a> {
     pieces: &'a Pieces,
     edges: &'a Edges,
     limits: Limits,
-    /// How far beyond a cell an end bears on it, in metres.
+    /// How far beyond a cell a boundary edge affects it, in metres.
     reach: f32,
-    /// How far beyond a cell an end may decide the shape of a corner.
+    /// How far beyond a cell a boundary edge may decide the shape of a corner.
     window: f32,
     /// An agent cannot stand on fewer square metres than this, however they are cracked.
-    least_area: f64,
+    min_area: f64,
     layers: Vec<Layer>,
 }
 
 pub(crate) fn divide(
-    bake: &Bake,
-    (pieces, edges): (&Pieces, &Edges),
+    bake: &BakeInput,
+    pieces: &Pieces,
+    edges: &Edges,
     limits: Limits,
 ) -> Vec<Layer> {
-    let mut division = Division {
+    let mut partitioner = Partitioner {
         pieces,
         edges,
         limits,
         reach: bake.radius * 1.45,
         window: bake.radius * 3.0,
-        least_area: f64::from(bake.radius * bake.radius),
+        min_area: f64::from(bake.radius * bake.radius),
         layers: Vec::new(),
     };
-    division.divide(bake.area, &Vec::from_iter(0..pieces.all.len() as u32));
-    division.layers
+    partitioner.divide(bake.area, &Vec::from_iter(0..pieces.all.len() as u32));
+    partitioner.layers
 }
 
-impl Division<'_> {
+impl Partitioner<'_> {
     fn divide(&mut self, cell: Rect, pieces: &[u32]) {
         let around = cell.inflate(self.reach);
         for group in self.groups(pieces, around) {
-            let outlines = group
-                .iter()
-                .map(|&index| &self.pieces.all[index as usize].outline);
-            let is_too_small = outlines.map(|outline| area(outline)).sum::<f64>() < self.least_area;
+            let area = |&index: &u32| area(&self.pieces.get(index).outline);
+            let is_too_small = group.iter().map(area).sum::<f64>() < self.min_area;
             if is_too_small || self.near(&group, cell).next().is_none() {
                 continue;
             }
             if !self.overlaps_itself(&group, around) {
                 self.add(cell, &group, &group);
-            } else if cell.size().max_element() > SMALLEST * 1.5 {
+            } else if cell.size().max_element() > MIN_CELL_SIDE * 1.5 {
                 let (axis, mut halves) = (cell.size().max_position(), [cell; 2]);
                 let middle = (cell.center()[axis] * 16.0).round() / 16.0;
                 (halves[0].max[axis], halves[1].min[axis]) = (middle, middle);
-                halves
-                    .into_iter()
-                    .for_each(|half| self.divide(half, &group));
+                for half in halves {
+                    self.divide(half, &group);
+                }
             } else {
                 for own in self.groups(&group, cell) {
                     self.add(cell, &own, &self.nearest_sheet(&own, &group, cell));
@@ -90,10 +84,10 @@ impl Division<'_> {
         }
     }
 
-    /// Adds a layer of some pieces, with the ends of those around them.
+    /// Adds a layer of some pieces, with the boundary edges of those around them.
     fn add(&mut self, cell: Rect, own: &[u32], around: &[u32]) {
         let window = cell.inflate(self.window);
-        let is_near = |end: &&End| {
+        let is_near = |end: &&BoundaryEdge| {
             let [from, to] = [end.from, end.to].map(|at| at.xz().as_vec2());
             touches(Rect::from_corners(from, to), window)
         };
@@ -106,36 +100,23 @@ impl Division<'_> {
     }
 
     /// From a cell on a steep stair an agent reaches both the floor under it and the steps above. Of
-    /// pieces that lie over each other, this keeps the one that is the shorter walk from the cell.
+    /// pieces that lie over each other, this keeps the one that is the shorter walk from the cell (Dijkstra).
     fn nearest_sheet(&self, own: &[u32], group: &[u32], cell: Rect) -> Vec<u32> {
-        let bounds = cell.inflate(self.reach + CRACK as f32);
-        let outline = |index: u32| {
-            within(
-                self.pieces.all[index as usize].outline.clone(),
-                bounds,
-                |at: DVec2| at,
-            )
-        };
+        let bounds = cell.inflate(self.reach + MAX_CRACK as f32);
+
         let mut places = vec![cell.center()];
         // Distances are not negative, so their bits sort as they do.
         let mut open = BinaryHeap::from_iter(own.iter().map(|&index| Reverse((0, index, 0))));
-        let (mut seen, mut sheet, mut outlines) =
-            (vec![false; group.len()], Vec::new(), Vec::new());
+        let mut seen = vec![false; group.len()];
+        let (mut sheet, mut outlines) = (Vec::new(), Vec::<Polygon<_>>::new());
         while let Some(Reverse((walked, index, place))) = open.pop() {
-            let is_new = group
-                .binary_search(&index)
-                .is_ok_and(|at| !std::mem::replace(&mut seen[at], true));
-            let Some(part) = is_new
-                .then(|| outline(index))
-                .filter(|part| part.len() >= 3)
-            else {
+            let member = group.binary_search(&index);
+            if !member.is_ok_and(|at| !std::mem::replace(&mut seen[at], true)) {
                 continue;
-            };
-            if !own.contains(&index)
-                && outlines
-                    .iter()
-                    .any(|other: &Polygon<_>| overlap(other, &part))
-            {
+            }
+            let part = self.pieces.get(index).clipped_to(bounds);
+            let is_hidden = || outlines.iter().any(|other| overlap(other, &part));
+            if part.len() < 3 || (!own.contains(&index) && is_hidden()) {
                 continue;
             }
             outlines.push(part);
@@ -151,65 +132,55 @@ impl Division<'_> {
         sheet
     }
 
-    /// Those of some pieces that are in an area, or a crack away from it.
+    /// The pieces that are in an area, or within a crack's width of it.
     fn near(&self, pieces: &[u32], bounds: Rect) -> impl Iterator<Item = u32> {
-        let bounds = bounds.inflate(CRACK as f32 + 0.01);
+        let bounds = bounds.inflate(MAX_CRACK as f32 + 0.01);
         let is_near = move |&index: &u32| {
-            let piece = &self.pieces.all[index as usize];
+            let piece = self.pieces.get(index);
             let is_inside = bounds.contains(piece.bounds.min) && bounds.contains(piece.bounds.max);
-            is_inside
-                || (touches(piece.bounds, bounds)
-                    && !within(piece.outline.clone(), bounds, |at: DVec2| at).is_empty())
+            is_inside || (touches(piece.bounds, bounds) && !piece.clipped_to(bounds).is_empty())
         };
         pieces.iter().copied().filter(is_near)
     }
 
-    /// The sets of some pieces that are connected within an area. All lists are in order.
+    /// The connected components of some pieces within an area. All lists are sorted.
     fn groups(&self, pieces: &[u32], bounds: Rect) -> Vec<Vec<u32>> {
         let pieces = Vec::from_iter(self.near(pieces, bounds));
         let mut sets = DisjointSets::new(pieces.len());
         for (own, &index) in (0..).zip(&pieces) {
             for contact in self.edges.contacts_of(index) {
-                if touches(contact.bounds, bounds.inflate(CRACK as f32))
+                if touches(contact.bounds, bounds.inflate(MAX_CRACK as f32))
                     && let Ok(other) = pieces.binary_search(&contact.piece)
                 {
                     sets.join(own, other as u32);
                 }
             }
         }
-        let mut sorted = Vec::from_iter(
-            (0..)
-                .zip(pieces)
-                .map(|(own, index)| (sets.root(own), index)),
-        );
-        sorted.sort_unstable();
-        let groups = sorted.chunk_by(|a, b| a.0 == b.0);
-        groups
-            .map(|group| group.iter().map(|member| member.1).collect())
-            .collect()
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (own, index) in (0..).zip(pieces) {
+            groups.entry(sets.root(own)).or_default().push(index);
+        }
+        groups.into_values().collect()
     }
 
     fn overlaps_itself(&self, group: &[u32], bounds: Rect) -> bool {
-        let pieces = group.iter().map(|&index| &self.pieces.all[index as usize]);
-        let top = pieces
-            .clone()
-            .map(|piece| piece.volume.max.y)
-            .fold(f32::MIN, f32::max);
+        let pieces = group.iter().map(|&index| self.pieces.get(index));
+        let tops = pieces.clone().map(|piece| piece.volume.max.y);
+        let top = tops.fold(f32::MIN, f32::max);
         let headroom = self.limits.headroom as f32 * 0.99;
-        pieces
-            .filter(|piece| piece.volume.min.y + headroom < top)
-            .any(|piece| {
-                let (mut above, mut found) = (piece.volume, false);
-                (above.min.y, above.max.y) = (above.min.y + headroom, top);
-                let outline = within(piece.outline.clone(), bounds, |at: DVec2| at);
-                self.pieces.each_in(&above, |index, other| {
-                    found = found
-                        || (outline.len() >= 3
-                            && !std::ptr::eq(other, piece)
-                            && group.binary_search(&index).is_ok()
-                            && overlap(&outline, &other.outline));
-                });
-                found
-            })
+        let mut low = pieces.filter(|piece| piece.volume.min.y + headroom < top);
+        low.any(|piece| {
+            let (mut above, mut found) = (piece.volume, false);
+            (above.min.y, above.max.y) = (above.min.y + headroom, top);
+            let outline = piece.clipped_to(bounds);
+            self.pieces.each_in(&above, |index, other| {
+                found = found
+                    || (outline.len() >= 3
+                        && !std::ptr::eq(other, piece)
+                        && group.binary_search(&index).is_ok()
+                        && overlap(&outline, &other.outline));
+            });
+            found
+        })
     }
 }

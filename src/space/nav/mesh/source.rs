@@ -1,4 +1,4 @@
-//! The level as it is baked, and the grid of tiles that it is cut into.
+//! The navmesh's source: the state of the level that it is baked from, and the tile grid over it.
 
 use std::sync::Arc;
 
@@ -7,15 +7,19 @@ use bevy::prelude::*;
 use crate::space::{
     FloorTuning,
     geometry::chunks::{CHUNK_SIDE, LARGE, Shape},
+    geometry::solid::Solid,
     level::passages::Passage,
-    nav::bake::{Bake, influence, library::Library},
+    nav::bake::{BakeInput, influence, library::TileLibrary},
     walls::Walls,
 };
 
 /// The side of a tile, in metres.
 const TILE: f32 = 16.0;
 /// A level that would have more tiles than about this gets larger ones. They are no less exact.
-const MOST_TILES: f32 = 8192.0;
+const MAX_TILES: f32 = 8192.0;
+
+/// How far beyond a tile a door can affect it, in metres: it may share its line with a nearer one.
+pub(crate) const DOOR_REACH: f32 = 4.0;
 
 /// What a mesh covers, and what lies beyond.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,59 +35,50 @@ pub(crate) enum Extent {
 }
 
 #[derive(Debug)]
-pub(crate) struct Site {
+pub(crate) struct NavSource {
     pub walls: Arc<Walls>,
     pub tuning: FloorTuning,
-    pub library: Arc<Library>,
+    pub library: Arc<TileLibrary>,
     /// The side of its tiles, in metres.
     pub side: f32,
     /// For an agent with no width.
     extent: Extent,
 }
 
-impl Default for Site {
+impl Default for NavSource {
     fn default() -> Self {
         Self::new(default(), default(), default())
     }
 }
 
-impl Site {
-    pub fn new(walls: Arc<Walls>, tuning: FloorTuning, library: Arc<Library>) -> Self {
+impl NavSource {
+    pub fn new(walls: Arc<Walls>, tuning: FloorTuning, library: Arc<TileLibrary>) -> Self {
         let places = walls.passages.iter().flat_map(Passage::places);
-        let features = || {
-            places
-                .chain(walls.solids.extent())
-                .reduce(|a, b| a.union(b))
-        };
+        let features = places.chain(walls.solids.extent());
         let extent = match walls.bounds {
             bounds if cfg!(feature = "recast") && walls.has_floors() => Extent::Floors(bounds),
             Some(bounds) => Extent::Bounded(bounds),
-            None => features().map_or(Extent::Featureless, Extent::Open),
+            None => features
+                .reduce(|a, b| a.union(b))
+                .map_or(Extent::Featureless, Extent::Open),
         };
         let tiles_in = |area: Rect, side: f32| (area.size() / side + 1.0).element_product();
         let tiles = |side: f32| match extent {
             Extent::Featureless => 0.0,
             Extent::Open(area) | Extent::Bounded(area) => tiles_in(area, side),
             Extent::Floors(bounds) => {
-                let large = walls
-                    .meshes
-                    .shapes_at(LARGE)
-                    .iter()
-                    .map(|mesh| mesh.bounds());
-                let large = large.map(|area| bounds.map_or(area, |bounds| area.intersect(bounds)));
-                let each = large
-                    .clone()
-                    .map(|area| tiles_in(area, side) - 1.0)
-                    .sum::<f32>();
-                let together = large
-                    .reduce(|a, b| a.union(b))
-                    .map_or(0.0, |all| tiles_in(all, side));
+                let clamp = |area: Rect| bounds.map_or(area, |bounds| area.intersect(bounds));
+                let large = walls.meshes.shapes_at(LARGE).iter();
+                let large = large.map(|mesh| clamp(mesh.bounds()));
+                let each: f32 = large.clone().map(|area| tiles_in(area, side) - 1.0).sum();
+                let union = large.reduce(|a, b| a.union(b));
+                let together = union.map_or(0.0, |all| tiles_in(all, side));
                 let small = walls.meshes.count() as f32 * (CHUNK_SIDE / side) * (CHUNK_SIDE / side);
                 each.min(together).max(small)
             }
         };
         let mut side = TILE;
-        while tiles(side) > MOST_TILES {
+        while tiles(side) > MAX_TILES {
             side *= 2.0;
         }
         Self {
@@ -100,7 +95,7 @@ impl Site {
         matches!(self.extent, Extent::Floors(_))
     }
 
-    /// Where the middle of an agent of a radius may be.
+    /// Where the centre of an agent of a radius may be.
     pub fn extent(&self, radius: f32) -> Extent {
         match self.extent {
             Extent::Featureless => Extent::Featureless,
@@ -121,27 +116,20 @@ impl Site {
 
     /// The tiles that an area touches.
     pub fn keys(&self, area: Rect) -> IRect {
-        IRect {
-            min: self.key(area.min),
-            max: self.key(area.max),
-        }
+        let [min, max] = [area.min, area.max].map(|at| self.key(at));
+        IRect { min, max }
     }
 
     pub fn square(&self, key: IVec2) -> Rect {
-        Rect {
-            min: key.as_vec2() * self.side,
-            max: (key + 1).as_vec2() * self.side,
-        }
+        let [min, max] = [key, key + 1].map(|corner| corner.as_vec2() * self.side);
+        Rect { min, max }
     }
 
     /// Whether a tile of the other is a tile of this, if the shapes around it are the same.
     pub fn is_tiled_like(&self, other: &Self) -> bool {
-        let tiling = |site: &Self| {
-            (
-                site.side,
-                site.has_floors().then_some(site.tuning),
-                site.tuning.headroom,
-            )
+        let tiling = |source: &Self| {
+            let floors = source.has_floors().then_some(source.tuning);
+            (source.side, floors, source.tuning.headroom)
         };
         tiling(self) == tiling(other)
     }
@@ -149,49 +137,41 @@ impl Site {
     /// The bounds of each shape and passage that a mesh depends on, and that only one of the two has.
     pub fn changes(&self, old: &Self) -> Vec<Rect> {
         let edit = old.walls.difference(&self.walls);
-        let solids = edit
-            .solids
-            .shapes()
-            .filter(|solid| solid.is_in_the_way() || solid.area.is_some());
+        let solids = edit.solids.shapes().filter(|solid| is_baked(solid));
         let has_floors = self.has_floors() || old.has_floors();
-        let meshes = edit
-            .meshes
-            .shapes()
-            .filter(|mesh| has_floors && mesh.blocks.movement());
-        let mut changes =
-            Vec::from_iter(solids.map(Shape::bounds).chain(meshes.map(Shape::bounds)));
-        for (own, other) in [(self, old), (old, self)]
-            .into_iter()
-            .filter(|_| edit.passages.is_some())
-        {
+        let meshes = edit.meshes.shapes();
+        let meshes = meshes.filter(|mesh| has_floors && mesh.blocks.movement());
+        let mut changes = Vec::from_iter(solids.map(Shape::bounds));
+        changes.extend(meshes.map(Shape::bounds));
+        let pairs = [(self, old), (old, self)].into_iter();
+        for (own, other) in pairs.filter(|_| edit.passages.is_some()) {
             let others = &other.walls.passages;
             let is_in_both = |passage: &Passage| {
                 let first = others.partition_point(|other| other.id() < passage.id());
                 others.get(first) == Some(passage)
             };
-            let only_own = own
-                .walls
-                .passages
-                .iter()
-                .filter(|passage| !is_in_both(passage));
-            changes.extend(
-                only_own
-                    .flat_map(Passage::places)
-                    .map(|place| place.inflate(DOOR_REACH)),
-            );
+            let passages = own.walls.passages.iter();
+            let only_own = passages.filter(|passage| !is_in_both(passage));
+            let places = only_own.flat_map(Passage::places);
+            changes.extend(places.map(|place| place.inflate(DOOR_REACH)));
         }
         changes
     }
 }
 
-impl<'a> Bake<'a> {
-    pub fn new(site: &'a Site, area: Rect, radius: f32) -> Self {
+/// Whether a solid shapes the navmesh.
+fn is_baked(solid: &Solid) -> bool {
+    solid.is_in_the_way() || solid.area.is_some()
+}
+
+impl<'a> BakeInput<'a> {
+    pub fn new(source: &'a NavSource, area: Rect, radius: f32) -> Self {
         let window = area.inflate(influence(radius));
-        let mut solids = site.walls.solids.touching(window);
-        solids.retain(|solid| solid.is_in_the_way() || solid.area.is_some());
+        let mut solids = source.walls.solids.touching(window);
+        solids.retain(|solid| is_baked(solid));
         let (areas, obstacles) = solids.into_iter().partition(|solid| solid.area.is_some());
-        let floors = site.has_floors().then_some(site.tuning);
-        let mut meshes = floors.map_or(Vec::new(), |_| site.walls.meshes.touching(window));
+        let floors = source.has_floors().then_some(source.tuning);
+        let mut meshes = floors.map_or(Vec::new(), |_| source.walls.meshes.touching(window));
         meshes.retain(|mesh| mesh.blocks.movement());
         Self {
             area,
@@ -203,6 +183,3 @@ impl<'a> Bake<'a> {
         }
     }
 }
-
-/// How far beyond a tile a door can bear on it, in metres: it may share its line with a nearer one.
-pub(crate) const DOOR_REACH: f32 = 4.0;

@@ -1,4 +1,4 @@
-//! The heights of a floor that does not lie over itself.
+//! The detail mesh: the exact heights of one layer, whose navmesh polygons are flat.
 
 use std::sync::Arc;
 
@@ -6,14 +6,19 @@ use bevy::math::bounding::{BoundingVolume, IntersectsVolume};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::space::geometry::{
-    bvh::{Bvh, box_around},
-    solid::{nearest_on, sides},
-};
+use crate::space::geometry::bvh::{Bvh, box_around};
+use crate::space::geometry::solid::{nearest_on, sides};
 
 /// How far from a facet a point may be and still be on the floor, in metres: over half a crack, and
 /// under the least radius.
-const ON_THE_FLOOR: f32 = 0.13;
+const TOLERANCE: f32 = 0.13;
+
+/// The point on a polygon's outline that is nearest to `at`.
+pub(crate) fn nearest_on_outline(outline: &[Vec2], at: Vec2) -> Vec2 {
+    let points = sides(outline).map(|(a, b)| nearest_on(a, b, at));
+    let nearest = points.min_by_key(|point| point.distance_squared(at).to_bits());
+    nearest.unwrap_or(at)
+}
 
 /// A flat, convex and anticlockwise part of a floor.
 #[derive(Serialize, Deserialize, Clone, Debug)]
@@ -25,19 +30,13 @@ pub(crate) struct Facet {
 }
 
 impl Facet {
-    fn holds(&self, at: Vec2) -> bool {
+    fn contains(&self, at: Vec2) -> bool {
         // A sliver may be rounded to a line, and a point beyond its end is on no side of that.
         let across = sides(&self.outline).map(|(a, b)| (b - a).perp_dot(at - a));
-        let (least, most) = across.fold((f32::MAX, f32::MIN), |all, one| {
-            (all.0.min(one), all.1.max(one))
+        let (least, most) = across.fold((f32::MAX, f32::MIN), |(least, most), side| {
+            (least.min(side), most.max(side))
         });
         least >= 0.0 && most > 0.0
-    }
-
-    fn nearest(&self, at: Vec2) -> Vec2 {
-        let rim = sides(&self.outline).map(|(a, b)| nearest_on(a, b, at));
-        let nearest = || rim.min_by_key(|point| point.distance_squared(at).to_bits());
-        (!self.holds(at)).then(nearest).flatten().unwrap_or(at)
     }
 
     fn height_at(&self, at: Vec2) -> f32 {
@@ -47,7 +46,7 @@ impl Facet {
 
 #[derive(Serialize, Deserialize, Clone, Debug)]
 #[serde(try_from = "Vec<Facet>", into = "Vec<Facet>")]
-pub(crate) struct Relief(Arc<Indexed>);
+pub(crate) struct DetailMesh(Arc<Indexed>);
 
 #[derive(Debug)]
 struct Indexed {
@@ -57,14 +56,12 @@ struct Indexed {
     level: Option<f32>,
 }
 
-impl Relief {
+impl DetailMesh {
     pub fn new(facets: Vec<Facet>) -> Self {
         let bounds = |facet: &Facet| box_around(facet.outline.iter().map(|at| at.extend(0.0)));
         let is_at = |facet: &Facet, height: f32| {
-            facet
-                .outline
-                .iter()
-                .all(|&at| (facet.height_at(at) - height).abs() < 1e-4)
+            let mut corners = facet.outline.iter();
+            corners.all(|&at| (facet.height_at(at) - height).abs() < 1e-4)
         };
         let first = facets.first().map(|facet| facet.height);
         Self(Arc::new(Indexed {
@@ -76,16 +73,15 @@ impl Relief {
 
     /// Whether a point is on the floor, or over a crack in it.
     pub fn covers(&self, at: Vec2) -> bool {
-        self.nearest(at, ON_THE_FLOOR).is_some()
+        self.nearest(at, TOLERANCE).is_some()
     }
 
     /// The height of the floor where it is nearest to a point.
     #[inline]
     pub fn height(&self, at: Vec2) -> f32 {
         self.0.level.unwrap_or_else(|| {
-            let found = [0.0, ON_THE_FLOOR, 1e6]
-                .into_iter()
-                .find_map(|reach| self.nearest(at, reach));
+            let mut reaches = [0.0, TOLERANCE, 1e6].into_iter();
+            let found = reaches.find_map(|reach| self.nearest(at, reach));
             found.unwrap_or_default()
         })
     }
@@ -94,45 +90,38 @@ impl Relief {
     fn nearest(&self, at: Vec2, reach: f32) -> Option<f32> {
         let around = box_around([at.extend(0.0)]).grow(Vec3A::splat(reach));
         let mut best: Option<(f32, f32)> = None;
-        self.0.bvh.visit(
-            |bounds| bounds.intersects(&around),
-            |index| {
-                let facet = &self.0.facets[index];
-                if reach == 0.0 && !facet.holds(at) {
-                    return;
-                }
-                let point = facet.nearest(at);
-                let found = (point.distance(at), -facet.height_at(point));
-                if found.0 <= reach && best.is_none_or(|best| found < best) {
-                    best = Some(found);
-                }
-            },
-        );
-        best.map(|best| -best.1)
+        let visit = |index: usize| {
+            let facet = &self.0.facets[index];
+            let point = match facet.contains(at) {
+                true => at,
+                false if reach == 0.0 => return,
+                false => nearest_on_outline(&facet.outline, at),
+            };
+            let (gap, depth) = (point.distance(at), -facet.height_at(point));
+            if gap <= reach && best.is_none_or(|best| (gap, depth) < best) {
+                best = Some((gap, depth));
+            }
+        };
+        self.0.bvh.visit(|bounds| bounds.intersects(&around), visit);
+        best.map(|(_, depth)| -depth)
     }
 }
 
-impl TryFrom<Vec<Facet>> for Relief {
+impl TryFrom<Vec<Facet>> for DetailMesh {
     type Error = &'static str;
 
     fn try_from(facets: Vec<Facet>) -> Result<Self, Self::Error> {
-        let is_sound = |facet: &Facet| {
-            let is_finite = facet
-                .outline
-                .iter()
-                .all(|&at| facet.height_at(at).is_finite());
-            facet.outline.len() >= 3 && is_finite
+        let is_valid = |facet: &Facet| {
+            let is_finite = |&at: &Vec2| facet.height_at(at).is_finite();
+            facet.outline.len() >= 3 && facet.outline.iter().all(is_finite)
         };
-        facets
-            .iter()
-            .all(is_sound)
-            .then(|| Self::new(facets))
-            .ok_or("a floor has no shape")
+        let valid = facets.iter().all(is_valid).then(|| Self::new(facets));
+        valid.ok_or("a floor has no shape")
     }
 }
 
-impl From<Relief> for Vec<Facet> {
-    fn from(relief: Relief) -> Self {
-        relief.0.facets.clone()
+impl From<DetailMesh> for Vec<Facet> {
+    fn from(detail: DetailMesh) -> Self {
+        detail.0.facets.clone()
     }
 }

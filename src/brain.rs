@@ -1,4 +1,4 @@
-//! How one NPC carries out its order: paths, steering, attacks and getting unstuck.
+//! Per-NPC behaviour: carries out one order with path following, steering, attacks and stuck recovery.
 //!
 //! The brain never picks what to do. Each tick it turns its order into an [`Intent`], from nothing
 //! but its own contacts, and the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
@@ -13,7 +13,7 @@ pub(crate) mod route;
 pub(crate) mod specialists;
 pub(crate) mod tasks;
 
-use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::ecs::{component::Mutable, lifecycle::HookContext, world::DeferredWorld};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,7 @@ pub use movement::{
     traversal::ManualCrossings,
 };
 pub use route::{Route, RouteTuning};
-pub use specialists::{Act, Specialist, SpecialistAppExt, Specialty, Stance};
+pub use specialists::{Act, Specialist, SpecialistAppExt, Specialty, Stance, roster};
 pub use tasks::{
     approach::{Approach, DirectiveTuning},
     cover::CoverTuning,
@@ -52,6 +52,10 @@ use crate::orders::Duty;
 use crate::perception::Senses;
 use crate::settings::{Live, clamp_changed, settings};
 use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
+use attack::{cooldowns::AttackCooldowns, token::AttackToken};
+use combat::dodge::DodgeReflex;
+use movement::steering::target::SteeringTarget;
+use tasks::progress::OrderProgress;
 
 pub(crate) const MOST_NPCS: u32 = 500_000;
 
@@ -78,7 +82,7 @@ settings! {
         retreat_time: f32 = 3.0, [0, 600, "s"];
         /// Seconds for which it then fights before it may retreat again.
         retreat_rest: f32 = 8.0, [0, 600, "s"];
-        /// How a crowd saves thought on those with a long way to go.
+        /// How often NPCs in a crowd update their order while far from their goal.
         coasting: CoastingTuning = default();
         /// How many attack at once.
         tokens: TokenTuning = default();
@@ -101,7 +105,7 @@ settings! {
 /// Removing it ends the NPC's order and leaves a bystander.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
-#[component(on_remove = strip)]
+#[component(on_remove = clear_brain_state)]
 #[require(
     Npc,
     Senses,
@@ -113,8 +117,8 @@ settings! {
     Attacks,
     Dodge,
     Effects,
-    tasks::progress::OrderProgress,
-    movement::steering::target::SteeringTarget
+    OrderProgress,
+    SteeringTarget
 )]
 #[non_exhaustive]
 pub struct Brain {
@@ -144,47 +148,41 @@ pub enum Fallback {
     KeepOrder,
 }
 
-fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(mut motion) = world.get_mut::<DesiredMotion>(entity) {
-        *motion = default();
+fn clear_brain_state(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    fn reset<C: Component<Mutability = Mutable> + Default>(npc: &mut EntityMut) {
+        if let Some(mut component) = npc.get_mut::<C>() {
+            *component = default();
+        }
     }
-    if let Some(mut coasting) = world.get_mut::<Coasting>(entity) {
-        coasting.0 = false;
+    /// For components that the game is told are written only on change.
+    fn reset_if_neq<C: Component<Mutability = Mutable> + Default + PartialEq>(npc: &mut EntityMut) {
+        if let Some(mut component) = npc.get_mut::<C>() {
+            component.set_if_neq(default());
+        }
     }
-    if let Some(mut attacking) = world.get_mut::<Attacking>(entity) {
-        attacking.set_if_neq(default());
-    }
-    if let Some(mut cooldowns) = world.get_mut::<attack::cooldowns::AttackCooldowns>(entity) {
-        *cooldowns = default();
-    }
-    if let Some(mut token) = world.get_mut::<attack::token::AttackToken>(entity) {
-        *token = default();
-    }
-    if let Some(mut reflex) = world.get_mut::<combat::dodge::DodgeReflex>(entity) {
-        *reflex = default();
-    }
-    if let Some(mut dodging) = world.get_mut::<Dodging>(entity) {
-        dodging.set_if_neq(default());
-    }
-    if let Some(mut effects) = world.get_mut::<Effects>(entity) {
-        effects.set_if_neq(default());
-    }
-    if let Some(mut shield) = world.get_mut::<Shield>(entity) {
-        shield.set_if_neq(default());
-    }
-    type Mind = (
+    let npc = &mut world.entity_mut(entity);
+    reset::<DesiredMotion>(npc);
+    reset::<Coasting>(npc);
+    reset::<AttackCooldowns>(npc);
+    reset::<AttackToken>(npc);
+    reset::<DodgeReflex>(npc);
+    reset_if_neq::<Attacking>(npc);
+    reset_if_neq::<Dodging>(npc);
+    reset_if_neq::<Effects>(npc);
+    reset_if_neq::<Shield>(npc);
+    type BrainState = (
         Npc,
         Duty,
         Contacts,
         Radio,
-        tasks::progress::OrderProgress,
+        OrderProgress,
         Route,
-        movement::steering::target::SteeringTarget,
+        SteeringTarget,
     );
-    world.commands().entity(entity).try_remove::<Mind>();
+    world.commands().entity(entity).try_remove::<BrainState>();
 }
 
-fn refuse_the_surplus(
+fn enforce_npc_limit(
     npcs: Query<(&StableId, Entity), With<Brain>>,
     tuning: Res<Live<BrainTuning>>,
     mut commands: Commands,
@@ -212,7 +210,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_inbox::<Impulse, ()>()
         .add_output_message::<Crossing>()
         .add_inbox::<EndCrossing, ()>()
-        .add_plugins(specialists::roster::plugin)
+        .add_plugins(roster::plugin)
         .add_output_message::<Interacting>()
         .register_type::<(
             Brain,
@@ -224,27 +222,33 @@ pub(crate) fn plugin(app: &mut App) {
             Specialty,
         )>()
         .register_saved_component::<Dodging>()
-        .register_saved_component::<combat::dodge::DodgeReflex>()
-        .register_saved_component::<attack::token::AttackToken>()
+        .register_saved_component::<DodgeReflex>()
+        .register_saved_component::<AttackToken>()
         .register_saved_component::<Effects>()
         .register_saved_component::<Shield>()
         .register_saved_component::<Stance>()
-        .after_reset(specialists::death::let_the_dead_lie)
+        .after_reset(specialists::death::mark_dead_as_fallen)
         .add_observer(specialists::death::on_overwrite)
         .keep_requirements(Brain::default)
-        .keep_requirements(specialists::Skill::default)
+        .keep_requirements(specialists::SpecialistInstance::default)
         .keep_resource::<ManualCrossings>()
         .register_type::<ManualCrossings>()
         .register_exact_component::<tasks::approach::ApproachVariation>("quirks")
-        .register_exact_component::<tasks::progress::OrderProgress>("intent")
+        .register_exact_component::<OrderProgress>("intent")
         .register_exact_component::<Route>("route")
-        .register_exact_component::<movement::steering::target::SteeringTarget>("steering")
+        .register_exact_component::<SteeringTarget>("steering")
         .register_exact_component::<DesiredMotion>("desired_motion")
         .register_saved_component::<Attacking>()
-        .register_saved_component::<attack::cooldowns::AttackCooldowns>()
-        .add_step(Step::Admit, refuse_the_surplus)
-        .add_step(Step::Fall, (specialists::equip, specialists::death::notice))
-        .add_step(Step::Ride, movement::riding::ride)
+        .register_saved_component::<AttackCooldowns>()
+        .add_step(Step::Admit, enforce_npc_limit)
+        .add_step(
+            Step::Fall,
+            (
+                specialists::build_specialists,
+                specialists::death::detect_deaths,
+            ),
+        )
+        .add_step(Step::Ride, movement::riding::carry_riders)
         .add_step(
             Step::Intend,
             (
@@ -252,29 +256,29 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Attacks>,
                 clamp_changed::<Approach>,
                 clamp_changed::<Dodge>,
-                tasks::approach::roll,
-                tasks::execution::wake,
-                tasks::execution::carry_out,
-                specialists::act,
-                effects::spread,
-                movement::crossing::cross,
-                movement::path_requests::plan,
+                tasks::approach::roll_variation,
+                tasks::execution::wake_on_order_change,
+                tasks::execution::run_orders,
+                specialists::run_specialists,
+                effects::apply_rallies,
+                movement::crossing::update_crossings,
+                movement::path_requests::request_paths,
             ),
         )
         .add_step(
             Step::Act,
             (
-                movement::path_requests::accept,
-                combat::dodge::react,
-                combat::strikes::cool_down,
-                combat::tokens::claim,
-                combat::tokens::deal,
-                combat::strikes::fight,
-                movement::impulse::push,
+                movement::path_requests::receive_paths,
+                combat::dodge::update_dodges,
+                combat::strikes::tick_cooldowns,
+                combat::tokens::request_attack_tokens,
+                combat::tokens::grant_attack_tokens,
+                combat::strikes::advance_attacks,
+                movement::impulse::apply_impulses,
                 movement::steering::update_target::update_steering_target,
                 movement::steering::steer,
-                movement::traversal::traverse,
-                movement::mover::apply,
+                movement::traversal::traverse_links,
+                movement::mover::move_npcs,
             ),
         );
 }

@@ -37,7 +37,7 @@ pub enum Timing {
     Game,
 }
 
-/// The game's hand on the attack that an NPC is in the middle of.
+/// Lets the game advance or cancel an NPC's current attack.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DriveAttack {
@@ -109,6 +109,10 @@ impl Attack {
             ..default()
         }
     }
+
+    pub(super) fn can_start_at(&self, distance: f32) -> bool {
+        (self.min_range..=self.range).contains(&distance)
+    }
 }
 
 /// The attacks that an NPC has. It starts the first that is ready and in range.
@@ -136,8 +140,8 @@ impl DerefMut for Attacks {
 
 impl Default for Attacks {
     fn default() -> Self {
-        static USUAL: LazyLock<Attacks> = LazyLock::new(|| Attacks::new([Attack::melee()]));
-        USUAL.clone()
+        static DEFAULT: LazyLock<Attacks> = LazyLock::new(|| Attacks::new([Attack::melee()]));
+        DEFAULT.clone()
     }
 }
 
@@ -160,17 +164,16 @@ impl Attacks {
 
     /// The index of the one with this name.
     pub fn named(&self, name: &str) -> Option<u32> {
-        self.0
-            .iter()
-            .position(|attack| attack.name == name)
-            .map(|index| index as u32)
+        let index = self.iter().position(|attack| attack.name == name)?;
+        Some(index as u32)
     }
 
     pub(super) fn ranges(&self) -> impl Iterator<Item = f32> {
-        self.0
-            .iter()
-            .filter(|attack| attack.enabled)
-            .map(|attack| attack.range)
+        self.enabled().map(|attack| attack.range)
+    }
+
+    pub(super) fn enabled(&self) -> impl Iterator<Item = &Attack> {
+        self.iter().filter(|attack| attack.enabled)
     }
 }
 

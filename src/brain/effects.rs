@@ -1,13 +1,13 @@
-//! What specialists do to themselves and to their friends: shields and rallies.
+//! Shields and rallies: the buffs that specialists give themselves and their friends.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Alliances, Coasting, Condition, Faction, Pose};
 use crate::settings::settings;
-use crate::sim::{Clock, Tick, parallel};
+use crate::sim::{Clock, Point, Tick, parallel};
 
-/// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game heeds it.
+/// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game applies it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub struct Shield(pub(crate) Option<f32>);
@@ -73,39 +73,32 @@ impl Default for Effects {
     }
 }
 
-pub(crate) fn spread(
+pub(crate) fn apply_rallies(
     mut rallies: MessageReader<Rallied>,
     mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects, &Coasting)>,
     (alliances, clock): (Res<Alliances>, Res<Clock>),
 ) {
-    let rallies = rallies.read().filter_map(|it| {
-        let (_, pose, &faction, ..) = npcs.get(it.npc).ok()?;
-        Some((*it, pose.at?, faction))
+    let rallies = Vec::from_iter(rallies.read().filter_map(|&rallied| {
+        let (_, pose, &faction, ..) = npcs.get(rallied.npc).ok()?;
+        Some((rallied, pose.at?, faction))
+    }));
+    parallel::for_each_cheap(&mut npcs, |row| {
+        let (npc, pose, &faction, condition, mut effects, coasting) = row;
+        if coasting.0 && rallies.is_empty() {
+            return;
+        }
+        let heard = rallies.iter().find(|(rallied, from, side)| {
+            let is_in_range = |at: Point| at.distance(*from) <= rallied.rally.radius;
+            rallied.npc != npc
+                && condition.is_standing()
+                && !alliances.are_hostile(faction, *side)
+                && pose.at.is_some_and(is_in_range)
+        });
+        if let Some((Rallied { rally, .. }, ..)) = heard {
+            (effects.speed, effects.damage) = (rally.speed, rally.damage);
+            effects.until = Some(clock.after(rally.lasts));
+        } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
+            *effects = default();
+        }
     });
-    let rallies: Vec<_> = rallies.collect();
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(npc, pose, &faction, condition, mut effects, coasting)| {
-            if coasting.0 && rallies.is_empty() {
-                return;
-            }
-            let heard = rallies.iter().find(|(it, from, side)| {
-                it.npc != npc
-                    && condition.is_standing()
-                    && !alliances.are_hostile(faction, *side)
-                    && pose
-                        .at
-                        .is_some_and(|at| at.distance(*from) <= it.rally.radius)
-            });
-            if let Some((Rallied { rally, .. }, ..)) = heard {
-                *effects = Effects {
-                    speed: rally.speed,
-                    damage: rally.damage,
-                    until: Some(clock.after(rally.lasts)),
-                };
-            } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
-                *effects = default();
-            }
-        },
-    );
 }

@@ -1,4 +1,4 @@
-//! What an NPC wants on one tick, and how its order is getting on.
+//! The output of one step of an order: an intent to move, face and attack, or an outcome.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Outcome};
 use crate::sim::{Axes, Clock, StableId, Tick};
 
-/// What a brain remembers about its order. It starts blank with each new one.
+/// A brain's blackboard for its order. It starts blank with each new one.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Notes {
@@ -82,19 +82,16 @@ impl Intent {
 
     pub(super) fn is_usable(&self, axes: &Axes) -> bool {
         let mut positions = self.go.map(|go| go.to).into_iter().chain(self.face);
-        positions.all(|at| axes.point(at).is_usable())
-            && self
-                .go
-                .is_none_or(|go| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace))
+        let is_in_range = |go: Destination| go.veer.is_finite() && (0.0..=100.0).contains(&go.pace);
+        positions.all(|at| axes.point(at).is_usable()) && self.go.is_none_or(is_in_range)
     }
 
     /// Goes as near to its destination as it can, if no way leads there.
-    pub fn or_closest(self) -> Self {
-        let go = self.go.map(|go| Destination {
-            or_closest: true,
-            ..go
-        });
-        Self { go, ..self }
+    pub fn or_closest(mut self) -> Self {
+        if let Some(go) = &mut self.go {
+            go.or_closest = true;
+        }
+        self
     }
 
     /// Faces a position.
@@ -128,7 +125,7 @@ pub struct Destination {
     pub or_closest: bool,
 }
 
-/// How going somewhere is getting on.
+/// The state of path following.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Travel {
@@ -147,8 +144,8 @@ pub enum Travel {
     Blocked(Failure),
 }
 
-/// Where a contact will have got to since the last look, which is too short a time to change course.
+/// Dead reckoning: where a contact is by now, over a time too short for it to have changed course.
 pub(crate) fn expected_position(contact: &Contact, clock: &Clock) -> Vec3 {
-    const LONGEST_GUESS: f32 = 0.2;
-    contact.position + contact.velocity * clock.since(contact.tick).min(LONGEST_GUESS)
+    const MAX_EXTRAPOLATION: f32 = 0.2;
+    contact.position + contact.velocity * clock.since(contact.tick).min(MAX_EXTRAPOLATION)
 }

@@ -1,4 +1,4 @@
-//! How an NPC is able to move, and how it wants to.
+//! Locomotion: an NPC's speeds and abilities, who moves it, and its desired motion.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -57,12 +57,9 @@ impl Locomotion {
     }
 
     pub(crate) fn hull(&self, figure: &Figure) -> Hull {
-        Hull {
-            radius: figure.radius,
-            hover: self
-                .flies
-                .then(|| figure.foot_offset.max(figure.radius + 0.1)),
-        }
+        let radius = figure.radius;
+        let hover = self.flies.then(|| figure.foot_offset.max(radius + 0.1));
+        Hull { radius, hover }
     }
 
     pub(crate) fn agent(&self, figure: &Figure) -> Agent {

@@ -1,4 +1,4 @@
-//! Following a path, and noticing when that is getting nowhere.
+//! Path following and stuck detection.
 
 pub(crate) mod links;
 pub(crate) mod staleness;
@@ -12,10 +12,10 @@ use crate::settings::settings;
 use crate::sim::{Axes, Clock, Point, Tick};
 use crate::space::{Hull, Layout};
 use links::LinkState;
-use staleness::Basis;
+use staleness::PathBasis;
 
 /// How near a corner counts as on it, in metres.
-pub(crate) const ON_CORNER: f32 = 0.08;
+pub(crate) const CORNER_RADIUS: f32 = 0.08;
 
 settings! {
     /// How NPCs follow paths and get unstuck.
@@ -45,15 +45,16 @@ settings! {
     }
 }
 
+/// The period over which stuck detection compares the distance covered with the distance tried.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-struct Effort {
+struct StuckWindow {
     from: Point,
     seconds: f32,
     /// Metres that it tried to cover since then.
     tried: f32,
 }
 
-/// What only an NPC that has been held up needs.
+/// Stuck recovery and path retry state, which only a delayed NPC needs.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Delays {
     /// How often it has been stuck without getting nearer.
@@ -68,7 +69,7 @@ pub(crate) struct Delays {
 
 /// Where an NPC's corners end.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum PathEnd {
     /// On the goal, wherever that has moved to.
     OnGoal,
     /// As near to it as walls allow.
@@ -80,7 +81,7 @@ pub(crate) enum Ending {
 
 /// What gives an NPC its height on the way.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Course {
+pub(crate) enum HeightMode {
     /// Nothing: the path is level.
     #[default]
     Level,
@@ -100,10 +101,10 @@ pub struct Route {
     pub(crate) asked: Option<Point>,
     /// The next corner is last. They end at the first link.
     pub(crate) corners: Vec<Point>,
-    pub(crate) ending: Ending,
+    pub(crate) ending: PathEnd,
     /// Where the path was asked for from, or else where it arrived.
     pub(crate) origin: Point,
-    pub(super) course: Course,
+    pub(super) course: HeightMode,
     pub(crate) links: LinkState,
     /// How many paths it has asked for, and whether it still wants the answer to the last.
     pub(crate) requests: u16,
@@ -112,18 +113,18 @@ pub struct Route {
     pub(crate) falls_short: bool,
     /// It has arrived only in that friends stand in its way.
     pub(super) is_queueing: bool,
-    pub(crate) basis: Basis,
+    pub(crate) basis: PathBasis,
     /// Where it last was under its own power.
     pub(crate) seen: Vec2,
     /// The last goal that it travelled to, while it is still there.
     pub(crate) rest: Option<Vec2>,
-    effort: Effort,
-    /// When it last thought about where to steer.
+    effort: StuckWindow,
+    /// When its steering target was last updated.
     pub(super) plotted: Tick,
 }
 
 impl Route {
-    /// How it is getting on.
+    /// The state of its path following.
     pub fn travel(&self) -> Travel {
         self.travel
     }
@@ -131,11 +132,6 @@ impl Route {
     /// Whether no way leads to its goal, so that it is going as near as it can, or has got there.
     pub fn falls_short(&self) -> bool {
         self.falls_short
-    }
-
-    /// Whether it has arrived only in that friends stand in its way.
-    pub fn is_queueing(&self) -> bool {
-        self.is_queueing
     }
 
     /// Whether it is getting through a door or along a link by itself.
@@ -146,10 +142,8 @@ impl Route {
 
     /// The corners that are still ahead, in order.
     pub fn corners(&self, axes: &Axes) -> impl Iterator<Item = Vec3> {
-        self.corners
-            .iter()
-            .rev()
-            .map(|&corner| axes.position(corner))
+        let ahead = self.corners.iter().rev();
+        ahead.map(|&corner| axes.position(corner))
     }
 
     /// One that a save has brought back, and that asks for a path if it needs one.
@@ -162,9 +156,9 @@ impl Route {
         }
     }
 
-    /// What happened on the way to the last order's goal says nothing about the next.
+    /// Clears the failures and the arrival of the last order, which do not apply to the next.
     pub(super) fn begin_order(&mut self) {
-        self.links.forgive();
+        self.links.reset_failures();
         let fell_short = std::mem::take(&mut self.falls_short);
         if self.travel != Travel::Crossing && (fell_short || self.travel != Travel::Going) {
             self.stop(Travel::Idle);
@@ -173,7 +167,7 @@ impl Route {
     }
 
     /// Drops its path, so that it asks for another.
-    pub(super) fn start_over(&mut self) {
+    pub(super) fn replan(&mut self) {
         self.stop(Travel::Planning);
         self.asked = None;
     }
@@ -186,7 +180,7 @@ impl Route {
     /// Whether it has used up most of a path that goes only part of the way.
     pub(crate) fn is_running_out(&self, at: Point) -> bool {
         let is_near = |end: Point| at.distance(end) < (self.origin.distance(end) / 2.0).max(1.0);
-        self.ending == Ending::OnTheWay
+        self.ending == PathEnd::OnTheWay
             && !self.links.is_ahead()
             && self.last_corner().is_some_and(is_near)
     }
@@ -194,7 +188,7 @@ impl Route {
     /// Whether nothing is left of its path but a straight walk to the end.
     pub(super) fn is_nearly_there(&self) -> bool {
         self.corners.len() <= 1
-            && self.ending != Ending::OnTheWay
+            && self.ending != PathEnd::OnTheWay
             && self.travel != Travel::Crossing
     }
 
@@ -208,20 +202,12 @@ impl Route {
         self.links.delays().setbacks.is_multiple_of(2)
     }
 
-    pub(crate) fn patience(&self) -> Option<Tick> {
-        self.links.delays().patience
-    }
-
-    pub(super) fn goal(&self) -> Vec2 {
-        self.goal.ground
-    }
-
     pub(super) fn arrive(&mut self, at: Vec2) {
         if self.travel == Travel::Going {
             self.rest = Some(self.goal.ground);
         }
         self.origin.ground = at;
-        self.links.forgive();
+        self.links.reset_failures();
         self.stop(Travel::Arrived);
     }
 
@@ -229,7 +215,7 @@ impl Route {
     /// corner that is within `cut_from` metres, if the way past is clear, and has arrived `within` so many
     /// metres of the nearest place to a goal that cannot be stood on.
     #[inline]
-    pub(super) fn next(
+    pub(super) fn next_waypoint(
         &mut self,
         at: Point,
         hull: Hull,
@@ -244,26 +230,25 @@ impl Route {
                     || !layout.passes_an_area(at.ground, after.ground, hull.radius))
                     && layout.is_lane_clear(at, after, hull, hull.radius * 0.9)
             };
-            if gap > ON_CORNER && (gap > cut_from || !can_cut()) {
+            if gap > CORNER_RADIUS && (gap > cut_from || !can_cut()) {
                 return Some((corner, f32::INFINITY));
             }
             self.corners.pop();
         }
         let mut end = *self.corners.first()?;
         match self.course {
-            Course::Airborne => end = self.goal,
-            _ if self.ending == Ending::OnGoal => end.ground = self.goal.ground,
+            HeightMode::Airborne => end = self.goal,
+            _ if self.ending == PathEnd::OnGoal => end.ground = self.goal.ground,
             _ => {}
         }
-        let left = if self.course == Course::Airborne {
-            at.distance(end)
-        } else {
-            at.ground.distance(end.ground)
+        let left = match self.course {
+            HeightMode::Airborne => at.distance(end),
+            _ => at.ground.distance(end.ground),
         };
-        let is_rough = self.ending == Ending::Nearby;
-        if left <= ON_CORNER.max(if is_rough { within } else { 0.0 }) {
+        let is_rough = self.ending == PathEnd::Nearby;
+        if left <= CORNER_RADIUS.max(if is_rough { within } else { 0.0 }) {
             // With a request under way this is the end of an old path, and not yet the goal.
-            if !self.is_asking && self.ending != Ending::OnTheWay {
+            if !self.is_asking && self.ending != PathEnd::OnTheWay {
                 self.falls_short |= is_rough && layout.is_barred(at, self.goal);
                 self.arrive(at.ground);
             }
@@ -272,16 +257,15 @@ impl Route {
         Some((end, left))
     }
 
-    /// A flyer on a walker's path keeps to a walker's room.
+    /// The hull for clearance tests. A flyer on a walker's path uses a walker's.
     pub(crate) fn hull(&self, own: Hull) -> Hull {
-        if self.course == Course::Airborne {
-            own
-        } else {
-            Hull::walker(own.radius)
+        match self.course {
+            HeightMode::Airborne => own,
+            _ => Hull::walker(own.radius),
         }
     }
 
-    /// Takes note of so many seconds of trying to go at a speed.
+    /// Stuck detection: records `seconds` of trying to go at `speed`, and sidesteps or gives up if it covered too little.
     #[inline]
     pub(super) fn track_progress(
         &mut self,
@@ -307,7 +291,7 @@ impl Route {
             return;
         }
         if at.distance(effort.from) < effort.tried * tuning.stuck_share {
-            let (left, mut delays) = (self.left(at), self.links.delays());
+            let (left, mut delays) = (self.distance_left(at), self.links.delays());
             if self.falls_short && left < tuning.slack {
                 return self.arrive(at.ground);
             }
@@ -324,7 +308,7 @@ impl Route {
         self.reset_progress();
     }
 
-    /// Judges its progress from here on, because it is not its own doing that it is where it is.
+    /// Restarts stuck detection, as after something else has moved the NPC.
     pub(super) fn reset_progress(&mut self) {
         (self.effort.seconds, self.effort.tried) = (0.0, 0.0);
     }
@@ -337,8 +321,35 @@ impl Route {
     pub(super) fn stop(&mut self, travel: Travel) {
         (self.travel, self.is_asking, self.effort) = (travel, false, default());
         (self.corners, self.is_queueing) = (Vec::new(), false);
-        self.ending = Ending::Nearby;
+        self.ending = PathEnd::Nearby;
         self.links.set_delays(default());
-        self.links.expect(None);
+        self.links.set_next(None);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tries to go at 2 m/s for so many one-second windows, and really goes at `speed`.
+    fn walk(speed: f32, windows: u16) -> Route {
+        let mut route = Route::without_a_path(Travel::Going, None, default());
+        for step in 0..windows * 4 {
+            let at = Point::new(Vec2::X * speed * f32::from(step) / 4.0, 0.0);
+            route.track_progress(at, (2.0, 0.25), &default(), &default());
+        }
+        route
+    }
+
+    #[test]
+    fn covering_too_little_of_the_distance_tried_starts_a_sidestep() {
+        assert_eq!(walk(1.0, 1).sidestep(), Tick(0));
+        assert!(walk(0.2, 1).sidestep() > Tick(0));
+    }
+
+    #[test]
+    fn being_stuck_more_often_than_the_tries_allow_blocks_the_route() {
+        assert_eq!(walk(0.0, 8).travel(), Travel::Going);
+        assert_eq!(walk(0.0, 9).travel(), Travel::Blocked(Failure::Stuck));
     }
 }

@@ -1,11 +1,11 @@
-//! The hook through which an NPC type adds a small state machine of its own.
+//! Specialists: a hook for an NPC type to add a small state machine on top of its order.
 
 pub(crate) mod death;
 pub mod roster;
 
 use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
 
-use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
+use bevy::ecs::{lifecycle::HookContext, query::QueryData, world::DeferredWorld};
 use bevy::prelude::*;
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -14,14 +14,14 @@ use super::{
     BrainView, Intent, Notes, Rallied, Rally, Route, Shield,
     tasks::{
         progress::OrderProgress,
-        view::{Own, Shared},
+        view::{BrainContext, ViewData},
     },
 };
 use crate::actor::{Split, WaveNumber};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Order};
 use crate::settings::{OutOfRange, check, file::FileError, read_ron};
-use crate::sim::{Axes, EvenDisabled, Outbox, shared};
+use crate::sim::{self, Axes, EvenDisabled, Outbox};
 
 /// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
 /// and name it in a type's [`Specialty`].
@@ -48,7 +48,7 @@ use crate::sim::{Axes, EvenDisabled, Outbox, shared};
 /// // In a file of NPC types: "turtle": (specialty: (name: "turtle", with: (below: 0.5)))
 /// ```
 pub trait Specialist: Send + Sync + 'static {
-    /// Runs on each tick that the NPC can act, after its order has had its say. With no order the
+    /// Runs on each tick that the NPC can act, after its order has set the intent. With no order the
     /// view has a Hold.
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
         _ = (view, notes, act);
@@ -90,11 +90,10 @@ impl Act {
     }
 
     fn is_usable(&self, axes: &Axes) -> bool {
+        let is_within = |value: Option<f32>, max| (0.0..=max).contains(&value.unwrap_or(0.0));
         self.intent.is_usable(axes)
-            && self.shield.is_none_or(|arc| (0.0..=360.0).contains(&arc))
-            && self
-                .turning
-                .is_none_or(|factor| (0.0..=1000.0).contains(&factor))
+            && is_within(self.shield, 360.0)
+            && is_within(self.turning, 1000.0)
             && self.rally.is_none_or(|rally| check(&rally).is_ok())
     }
 }
@@ -105,30 +104,37 @@ impl Act {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::brain::specialist"]
-#[component(on_insert = make_room, on_remove = clear_away)]
+#[component(on_insert = sync_specialist_state, on_remove = remove_specialist_state)]
 #[serde(from = "Option<Written>", into = "Option<Written>")]
-pub struct Specialty(pub(crate) Option<shared::Shared<(String, String)>>);
+pub struct Specialty(pub(crate) Option<sim::Shared<(String, String)>>);
 
 /// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
-fn make_room(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let is_named = (world.get::<Specialty>(entity)).is_some_and(|it| it.0.is_some());
-    let has_room = world.get::<Skill>(entity).is_some();
+fn sync_specialist_state(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let is_named = matches!(world.get(entity), Some(Specialty(Some(_))));
+    let has_state = world.get::<SpecialistInstance>(entity).is_some();
     let mut commands = world.commands();
-    match (is_named, has_room) {
-        (true, false) => _ = commands.entity(entity).try_insert_if_new(Skill::default()),
-        (false, true) => _ = commands.entity(entity).try_remove::<Kit>(),
+    match (is_named, has_state) {
+        (true, false) => {
+            _ = commands
+                .entity(entity)
+                .try_insert_if_new(SpecialistInstance::default())
+        }
+        (false, true) => _ = commands.entity(entity).try_remove::<SpecialistState>(),
         _ => {}
     }
 }
 
-fn clear_away(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    world.commands().entity(entity).try_remove::<Kit>();
+fn remove_specialist_state(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .commands()
+        .entity(entity)
+        .try_remove::<SpecialistState>();
 }
 
-/// Gives an NPC back to its order.
+/// Restores the intent of the NPC's order.
 fn stop_overruling(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(mut conduct) = world.get_mut::<OrderProgress>(entity) {
-        conduct.stop_overruling();
+    if let Some(mut progress) = world.get_mut::<OrderProgress>(entity) {
+        progress.stop_overruling();
     }
 }
 
@@ -142,8 +148,8 @@ struct Written {
 
 impl From<Option<Written>> for Specialty {
     fn from(written: Option<Written>) -> Self {
-        written.map_or(default(), |it| {
-            Self::new(it.name, it.with.as_ref().map_or("()", |it| it.get_ron()))
+        written.map_or(default(), |Written { name, with }| {
+            Self::new(name, with.as_deref().map_or("()", RawValue::get_ron))
         })
     }
 }
@@ -180,23 +186,21 @@ impl Stance {
     }
 }
 
-type Made = Option<Arc<dyn Specialist>>;
-
-/// What an NPC's specialty came to.
+/// The specialist that was built from an NPC's specialty, if that succeeded.
 #[derive(Component, Default)]
 #[component(on_remove = stop_overruling, on_despawn = death::on_despawn)]
 #[require(Stance, Shield)]
-pub(crate) struct Skill(pub Made);
+pub(crate) struct SpecialistInstance(pub Option<Arc<dyn Specialist>>);
 
 /// What only a specialist carries.
-type Kit = (Skill, Stance, Shield);
+type SpecialistState = (SpecialistInstance, Stance, Shield);
 
-type Maker = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
+type Factory = fn(&str) -> Result<Arc<dyn Specialist>, FileError>;
 
 #[derive(Resource, Default)]
 pub(crate) struct Specialists {
-    pub(super) makers: BTreeMap<String, Maker>,
-    made: BTreeMap<(String, String), Made>,
+    pub(super) factories: BTreeMap<String, Factory>,
+    cache: BTreeMap<(String, String), Option<Arc<dyn Specialist>>>,
 }
 
 /// Adds specialists to an app.
@@ -214,8 +218,8 @@ impl SpecialistAppExt for App {
         name: impl Into<String>,
     ) -> &mut Self {
         let mut all = self.world_mut().get_resource_or_init::<Specialists>();
-        all.made.clear();
-        all.makers.insert(name.into(), |settings| {
+        all.cache.clear();
+        all.factories.insert(name.into(), |settings| {
             let specialist: S = read_ron(settings.as_bytes(), u32::MAX, PhantomData)?;
             specialist.check()?;
             Ok(Arc::new(specialist))
@@ -229,95 +233,89 @@ impl Specialists {
         &self,
         (name, settings): &(String, String),
     ) -> Result<Arc<dyn Specialist>, String> {
-        let Some(maker) = self.makers.get(name) else {
-            return Err(format!(
-                "no specialist is named {name:?}; there are {:?}",
-                self.makers.keys()
-            ));
-        };
-        maker(settings)
+        let names = self.factories.keys();
+        let unknown = || format!("no specialist is named {name:?}; there are {names:?}");
+        let factory = self.factories.get(name).ok_or_else(unknown)?;
+        factory(settings)
             .map_err(|fault| format!("in the settings of the specialist {name:?}, {fault}"))
     }
 
-    /// Says why a specialty cannot be had, if it cannot.
+    /// Says why a specialty cannot be built, if it cannot.
     pub fn check(&self, specialty: &Specialty) -> Result<(), String> {
-        specialty
-            .0
-            .as_deref()
-            .map_or(Ok(()), |key| self.make(key).map(drop))
+        let key = specialty.0.as_deref();
+        key.map_or(Ok(()), |key| self.make(key).map(drop))
     }
 }
 
-type Unequipped = (Or<(Changed<Specialty>, Added<Skill>)>, EvenDisabled);
+type NeedsBuilding = (
+    Or<(Changed<Specialty>, Added<SpecialistInstance>)>,
+    EvenDisabled,
+);
 
-pub(crate) fn equip(
-    mut npcs: Query<(&Specialty, &mut Skill), Unequipped>,
+pub(crate) fn build_specialists(
+    mut npcs: Query<(&Specialty, &mut SpecialistInstance), NeedsBuilding>,
     mut all: ResMut<Specialists>,
 ) {
-    for (specialty, mut skill) in &mut npcs {
-        skill.0 = specialty.0.as_deref().and_then(|key| {
-            if !all.made.contains_key(key) {
-                let made = all
+    for (specialty, mut instance) in &mut npcs {
+        instance.0 = specialty.0.as_deref().and_then(|key| {
+            if !all.cache.contains_key(key) {
+                let built = all
                     .make(key)
                     .inspect_err(|cause| error!("NPCs go without a specialty: {cause}"));
-                all.made.insert(key.clone(), made.ok());
+                all.cache.insert(key.clone(), built.ok());
             }
-            all.made[key].clone()
+            all.cache[key].clone()
         });
     }
 }
 
-type Expert<'a> = (
-    (
-        Own,
-        &'a Skill,
-        &'a Duty,
-        &'a Contacts,
-        &'a Route,
-        &'a WaveNumber,
-    ),
-    (&'a mut Stance, &'a mut Shield, &'a mut OrderProgress),
-);
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct SpecialistNpc {
+    own: ViewData,
+    instance: &'static SpecialistInstance,
+    duty: &'static Duty,
+    contacts: &'static Contacts,
+    route: &'static Route,
+    wave: &'static WaveNumber,
+    stance: &'static mut Stance,
+    shield: &'static mut Shield,
+    progress: &'static mut OrderProgress,
+}
 
-pub(crate) fn act(
-    mut npcs: Query<Expert>,
-    shared: Shared,
+pub(crate) fn run_specialists(
+    mut npcs: Query<SpecialistNpc>,
+    context: BrainContext,
     (mut splits, mut rallies): (Outbox<Split>, Outbox<Rallied>),
 ) {
-    let (idle, axes) = (Order::hold(), shared.layouts.usual.axes);
-    for ((own, skill, duty, contacts, route, &wave), (mut stance, mut shield, mut conduct)) in
-        &mut npcs
-    {
-        let Some(specialist) = &skill.0 else {
-            shield.set_if_neq(default());
-            conduct.stop_overruling();
+    let (idle, axes) = (Order::hold(), context.layouts.usual.axes);
+    for mut npc in &mut npcs {
+        let Some(specialist) = &npc.instance.0 else {
+            npc.shield.set_if_neq(default());
+            npc.progress.stop_overruling();
             continue;
         };
         let usual = Act {
-            intent: *conduct.ordered(),
+            intent: *npc.progress.ordered(),
             ..default()
         };
-        let (mut act, mut next) = (usual.clone(), *stance);
-        if let Some(view) = own.view(duty.order().unwrap_or(&idle), contacts, route, &shared) {
-            specialist.step(&view, &mut next.notes, &mut act);
+        let (mut act, mut stance) = (usual.clone(), *npc.stance);
+        let (own, order) = (&npc.own, npc.duty.order().unwrap_or(&idle));
+        if let Some(view) = own.view(order, npc.contacts, npc.route, &context) {
+            specialist.step(&view, &mut stance.notes, &mut act);
         }
         if !act.is_usable(&axes) {
             error_once!("a specialist's act has a number that is out of range, and is ignored");
             act = usual;
         }
-        stance.set_if_neq(next);
-        shield.set_if_neq(Shield(act.shield));
-        conduct.overrule(act.intent, act.turning);
+        npc.stance.set_if_neq(stance);
+        npc.shield.set_if_neq(Shield(act.shield));
+        npc.progress.overrule(act.intent, act.turning);
         if let Some(rally) = act.rally {
-            rallies.push(
-                *own.id,
-                Rallied {
-                    npc: own.entity,
-                    rally,
-                },
-            );
+            let npc = own.entity;
+            rallies.push(*own.id, Rallied { npc, rally });
         }
-        if let Some(split) = act.split_at(own.pose.position(&axes), wave) {
+        if let Some(split) = act.split_at(own.pose.position(&axes), *npc.wave) {
             splits.push(*own.id, split);
         }
     }

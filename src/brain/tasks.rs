@@ -1,4 +1,4 @@
-//! The usual way of carrying out each of the eight orders.
+//! The default behaviour for each of the eight kinds of order.
 
 pub(crate) mod approach;
 mod chase;
@@ -24,46 +24,49 @@ use chase::attack;
 use view::BrainView;
 
 /// How near counts as on a spot, in metres.
-pub(super) const ON_THE_SPOT: f32 = 0.15;
+const EXACT_RADIUS: f32 = 0.15;
 
 /// How near counts as at a place, in metres.
-pub(super) const THEREABOUTS: f32 = 0.8;
+const NEAR_RADIUS: f32 = 0.8;
 
-pub(super) fn step(view: &BrainView, notes: &mut Notes) -> Progress {
-    match view.order.task {
-        Task::Move { to } => match view.travel {
-            Travel::Arrived => Progress::DONE,
-            _ => go(view, view.going_to(to, ON_THE_SPOT)),
-        },
-        Task::Attack { target, from } => attack(view, notes, target, from),
-        Task::Flee { from, distance } => flee(view, notes, from, distance),
-        Task::Interact { target } => interact(view, target),
-        Task::Hold { at, toward, scan } => {
-            let spot = at.unwrap_or_else(|| *notes.spot.get_or_insert(view.position));
-            let mut intent = view.going_to(spot, ON_THE_SPOT);
-            let toward = toward.filter(|_| view.travel != Travel::Going);
-            intent.face = toward.map(|at| scan.map_or(at, |scan| sweeping(view, at, scan)));
-            go(view, intent)
+impl BrainView<'_> {
+    /// What the crate would do on this tick. It uses the notes too.
+    pub fn as_usual(&self, notes: &mut Notes) -> Progress {
+        match self.order.task {
+            Task::Move { to } => match self.travel {
+                Travel::Arrived => Progress::DONE,
+                _ => go(self, self.going_to(to, EXACT_RADIUS)),
+            },
+            Task::Attack { target, from } => attack(self, notes, target, from),
+            Task::Flee { from, distance } => flee(self, notes, from, distance),
+            Task::Interact { target } => interact(self, target),
+            Task::Hold { at, toward, scan } => {
+                let spot = at.unwrap_or_else(|| *notes.spot.get_or_insert(self.position));
+                let mut intent = self.going_to(spot, EXACT_RADIUS);
+                let toward = toward.filter(|_| self.travel != Travel::Going);
+                intent.face = toward.map(|at| scan.map_or(at, |scan| scan_point(self, at, scan)));
+                go(self, intent)
+            }
+            Task::Patrol {
+                ref route,
+                ref pauses,
+            } => patrol(self, notes, route, pauses),
+            Task::Investigate { at } => investigate(self, notes, at),
+            Task::Follow { offset, .. } => follow(self, offset),
         }
-        Task::Patrol {
-            ref route,
-            ref pauses,
-        } => patrol(view, notes, route, pauses),
-        Task::Investigate { at } => investigate(view, notes, at),
-        Task::Follow { offset, .. } => follow(view, offset),
     }
 }
 
 /// Goes on with an intent, unless the way is blocked.
-pub(super) fn go(view: &BrainView, intent: Intent) -> Progress {
+fn go(view: &BrainView, intent: Intent) -> Progress {
     match view.travel {
         Travel::Blocked(why) => Progress::failed(why),
         _ => intent.into(),
     }
 }
 
-/// A reachable spot that is further from a danger, and as near to `distance` from it as can be.
-pub(super) fn refuge(view: &BrainView, danger: Vec3, distance: f32) -> Option<Vec3> {
+/// A flee destination: a reachable spot that is further from a danger, and as near to `distance` from it as can be.
+fn flee_spot(view: &BrainView, danger: Vec3, distance: f32) -> Option<Vec3> {
     const BEARINGS: [f32; 9] = [0.0, 0.08, -0.08, 0.16, -0.16, 0.25, -0.25, 0.33, -0.33];
     let axes = view.layout.axes;
     let gap = view.distance_to(danger);
@@ -71,17 +74,15 @@ pub(super) fn refuge(view: &BrainView, danger: Vec3, distance: f32) -> Option<Ve
         .ground(view.position - danger)
         .normalize_or(-axes.flatten(view.facing));
     let spots = [1.0, 0.5, 0.2].into_iter().flat_map(|share| {
-        let run = (distance - gap) * share + THEREABOUTS * 2.0;
+        let run = (distance - gap) * share + NEAR_RADIUS * 2.0;
         BEARINGS.map(|turn| {
             view.position + axes.vector(Vec2::from_angle(turn * TAU).rotate(away) * run)
         })
     });
+    let (from, radius) = (view.position, view.figure.radius);
     spots
-        .filter(|&spot| axes.distance(spot, danger) > gap + THEREABOUTS * 1.5)
-        .find(|&spot| {
-            view.layout
-                .is_reachable(view.position, spot, view.figure.radius)
-        })
+        .filter(|&spot| axes.distance(spot, danger) > gap + NEAR_RADIUS * 1.5)
+        .find(|&spot| view.layout.is_reachable(from, spot, radius))
 }
 
 fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Progress {
@@ -90,12 +91,12 @@ fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Pro
     }
     if notes.spot.is_none() || view.travel == Travel::Arrived {
         notes.count = notes.count.saturating_add(1);
-        notes.spot = refuge(view, danger, distance);
+        notes.spot = flee_spot(view, danger, distance);
     }
     // In a crush it can arrive again and again without getting anywhere.
-    const MOST_LEGS: u32 = 32;
-    match notes.spot.filter(|_| notes.count <= MOST_LEGS) {
-        Some(spot) => go(view, Intent::go(spot, THEREABOUTS, view.order.gait)),
+    const MAX_LEGS: u32 = 32;
+    match notes.spot.filter(|_| notes.count <= MAX_LEGS) {
+        Some(spot) => go(view, Intent::go(spot, NEAR_RADIUS, view.order.gait)),
         None => Progress::failed(Failure::Cornered),
     }
 }
@@ -123,25 +124,27 @@ fn interact(view: &BrainView, target: StableId) -> Progress {
     } else if view.travel == Travel::Arrived {
         Progress::failed(Failure::Unable)
     } else {
-        go(view, Intent::go(there, ON_THE_SPOT, view.order.gait))
+        go(view, Intent::go(there, EXACT_RADIUS, view.order.gait))
     }
 }
 
 /// A position to face, at an angle from a direction.
-fn turned(view: &BrainView, ahead: Vec3, angle: f32) -> Vec3 {
-    const FAR: f32 = 8.0;
+fn look_point(view: &BrainView, ahead: Vec3, angle: f32) -> Vec3 {
+    const LOOK_DISTANCE: f32 = 8.0;
     let axes = view.layout.axes;
     view.position
-        + axes.vector(Vec2::from_angle(angle).rotate(axes.flatten(ahead).normalize_or_zero()) * FAR)
+        + axes.vector(
+            Vec2::from_angle(angle).rotate(axes.flatten(ahead).normalize_or_zero()) * LOOK_DISTANCE,
+        )
 }
 
 /// What to face now, in a sweep to each side of a position.
-fn sweeping(view: &BrainView, middle: Vec3, scan: Scan) -> Vec3 {
+fn scan_point(view: &BrainView, middle: Vec3, scan: Scan) -> Vec3 {
     // Multiples of the golden ratio, so that no two NPCs sweep in step.
     let own = (view.id.get() % 1024) as f32 * 0.618;
     let phase = scan.phase.filter(|phase| phase.is_finite()).unwrap_or(own);
     let share = view.clock.since(Tick(0)) / scan.period + phase;
-    turned(view, middle - view.position, Scan::angle(scan.arc, share))
+    look_point(view, middle - view.position, Scan::angle(scan.arc, share))
 }
 
 fn patrol(view: &BrainView, notes: &mut Notes, route: &[Vec3], pauses: &[Pause]) -> Progress {
@@ -152,7 +155,7 @@ fn patrol(view: &BrainView, notes: &mut Notes, route: &[Vec3], pauses: &[Pause])
         (_, Some(since)) if view.clock.since(since) < wait => {
             let ahead = pause.facing.map(|facing| *facing).or(notes.spot);
             let angle = Scan::angle(pause.scan, view.clock.since(since) / wait);
-            let face = ahead.map(|ahead| turned(view, ahead, angle));
+            let face = ahead.map(|ahead| look_point(view, ahead, angle));
             return Intent { face, ..default() }.into();
         }
         (_, Some(_)) => (notes.since, notes.stage) = (None, notes.stage.wrapping_add(1)),
@@ -162,8 +165,8 @@ fn patrol(view: &BrainView, notes: &mut Notes, route: &[Vec3], pauses: &[Pause])
             return Intent::default().into();
         }
         (Travel::Blocked(why), _) => {
-            (notes.count, notes.stage) =
-                (notes.count.saturating_add(1), notes.stage.wrapping_add(1));
+            notes.count = notes.count.saturating_add(1);
+            notes.stage = notes.stage.wrapping_add(1);
             if notes.count as usize >= route.len() {
                 return Progress::failed(why);
             }
@@ -171,23 +174,22 @@ fn patrol(view: &BrainView, notes: &mut Notes, route: &[Vec3], pauses: &[Pause])
         _ => {}
     }
     match route.get(index(notes)) {
-        Some(&stop) => view.going_to(stop, THEREABOUTS / 2.0).into(),
+        Some(&stop) => view.going_to(stop, NEAR_RADIUS / 2.0).into(),
         None => Progress::failed(Failure::Invalid),
     }
 }
 
 fn investigate(view: &BrainView, notes: &mut Notes, at: Vec3) -> Progress {
     /// How near it goes to a body, in metres.
-    const BESIDE: f32 = 1.5;
+    const BODY_DISTANCE: f32 = 1.5;
     let fixed = !view.locomotion.can_move();
     let is_by_a_body = |contact: &Contact| {
         matches!(contact.subject, Subject::Body(_))
-            && view.layout.axes.distance(contact.position, at) < THEREABOUTS
+            && view.layout.axes.distance(contact.position, at) < NEAR_RADIUS
     };
-    let room = if view.contacts.all().iter().any(is_by_a_body) {
-        BESIDE
-    } else {
-        THEREABOUTS
+    let room = match view.contacts.all().iter().any(is_by_a_body) {
+        true => BODY_DISTANCE,
+        false => NEAR_RADIUS,
     };
     if notes.since.is_none() && (view.travel == Travel::Arrived || fixed) {
         (notes.since, notes.spot) = (Some(view.clock.tick()), Some(view.facing));
@@ -199,20 +201,16 @@ fn investigate(view: &BrainView, notes: &mut Notes, at: Vec3) -> Progress {
     if share < 1.0 {
         let axes = view.layout.axes;
         let way = Vec2::from_angle(share * TAU).rotate(axes.flatten(ahead));
-        let look = if fixed {
-            at
-        } else {
-            view.position + axes.vector(way)
-        };
-        Intent::default().facing(look).into()
-    } else {
-        Progress::DONE
+        let around = view.position + axes.vector(way);
+        let look = if fixed { at } else { around };
+        return Intent::default().facing(look).into();
     }
+    Progress::DONE
 }
 
 fn follow(view: &BrainView, offset: Vec2) -> Progress {
     /// Metres behind at which a follower breaks into a run.
-    const LAGGING: f32 = 3.0;
+    const CATCH_UP_DISTANCE: f32 = 3.0;
     let Some((leader, heading)) = view.landmark else {
         return Progress::failed(Failure::Missing);
     };
@@ -220,12 +218,12 @@ fn follow(view: &BrainView, offset: Vec2) -> Progress {
     let ahead = axes.flatten(heading);
     let step = axes.vector(ahead * offset.y + axes.right_of(ahead) * offset.x);
     let spot = view.layout.slide(leader, step, view.figure.radius);
-    let gait = if view.distance_to(spot) > LAGGING {
+    let gait = if view.distance_to(spot) > CATCH_UP_DISTANCE {
         Gait::Run
     } else {
         view.order.gait
     };
-    let mut intent = Intent::go(spot, THEREABOUTS, gait);
+    let mut intent = Intent::go(spot, NEAR_RADIUS, gait);
     if view.order.or_closest {
         intent = intent.or_closest();
     }
@@ -233,11 +231,4 @@ fn follow(view: &BrainView, offset: Vec2) -> Progress {
         intent.face = Some(view.position + heading);
     }
     go(view, intent)
-}
-
-impl BrainView<'_> {
-    /// What the crate would do on this tick. It uses the notes too.
-    pub fn as_usual(&self, notes: &mut Notes) -> Progress {
-        step(self, notes)
-    }
 }

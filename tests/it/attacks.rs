@@ -27,7 +27,7 @@ fn melee_closes_in_and_hits_once_per_swing_without_touching_health() {
     let hits: Vec<_> = game
         .log::<Strike>()
         .iter()
-        .map(|it| (it.target, it.damage))
+        .map(|strike| (strike.target, strike.damage))
         .collect();
     assert_eq!(hits, [(player, 10.0)]);
     assert_eq!(game.get::<Vitals>(player).health, 100.0);

@@ -109,8 +109,8 @@ fn the_dodge_rate_rises_with_the_wave_and_the_difficulty() {
             .count()
     };
     let by_wave = [1, 6, 12].map(|wave| dodgers(wave, Difficulty::Normal));
-    let by_difficulty =
-        [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard].map(|it| dodgers(1, it));
+    let by_difficulty = [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard]
+        .map(|difficulty| dodgers(1, difficulty));
     for counts in [by_wave, by_difficulty] {
         assert!(counts.is_sorted_by(|a, b| a + 5 < *b), "{counts:?}");
     }

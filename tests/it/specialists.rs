@@ -29,11 +29,11 @@ fn a_sniper_keeps_its_ring_never_strikes_and_holds_fire_up_close_or_behind_a_pro
         game.run(25.0);
         assert!((13.0..22.0).contains(&game.position(sniper).length()));
         let shots = game.log::<Shot>();
-        assert!(shots.len() >= 5 && shots.iter().all(|it| it.from.length() >= 6.0));
+        assert!(shots.len() >= 5 && shots.iter().all(|shot| shot.from.length() >= 6.0));
         assert!(
             shots
                 .windows(2)
-                .all(|it| it[0].from.distance(it[1].from) > 1.0)
+                .all(|pair| pair[0].from.distance(pair[1].from) > 1.0)
         );
         assert!(game.log::<Strike>().is_empty());
     }
@@ -52,14 +52,14 @@ fn a_revenant_fires_bolts_at_range_and_only_strikes_up_close() {
     let (mut game, ..) = duel("revenant", 22.0);
     game.run(25.0);
     let shots = game.log::<Shot>();
-    assert!(shots.len() >= 2 && shots.iter().all(|it| it.from.length() > 4.5));
+    assert!(shots.len() >= 2 && shots.iter().all(|shot| shot.from.length() > 4.5));
     assert!(game.log::<Strike>().len() >= 3);
 }
 
 #[test]
 fn circling_gets_behind_a_bulwarks_shield_and_never_behind_a_grunt() {
     // The furthest round from its nose that a player gets, running rings around it at 1.5 m.
-    let [bulwark, grunt] = ["bulwark", "grunt"].map(|kind| {
+    let [(bulwark, flanked), (grunt, _)] = ["bulwark", "grunt"].map(|kind| {
         let (mut game, player, npc) = duel(kind, 1.5);
         game.run(0.3);
         let (mut furthest, mut flanked) = (0.0_f32, false);
@@ -77,8 +77,8 @@ fn circling_gets_behind_a_bulwarks_shield_and_never_behind_a_grunt() {
         });
         (furthest, flanked)
     });
-    assert!(bulwark.0 > 135.0 && bulwark.1, "{bulwark:?}");
-    assert!(grunt.0 < 70.0, "{grunt:?}");
+    assert!(bulwark > 135.0 && flanked, "{bulwark} {flanked}");
+    assert!(grunt < 70.0, "{grunt}");
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_splitter_asks_for_shards_once_whether_it_is_left_lying_pooled_or_despawned(
         assert!(
             game.log::<Split>()
                 .iter()
-                .all(|it| it.kind == "shard" && it.count == 3 && it.position.x > 9.0)
+                .all(|split| split.kind == "shard" && split.count == 3 && split.position.x > 9.0)
         );
     }
 }
@@ -125,7 +125,11 @@ fn a_splitter_asks_for_shards_once_whether_it_is_left_lying_pooled_or_despawned(
 fn a_leaper_crouches_and_leaps_and_misses_a_player_who_steps_aside() {
     for steps_aside in [false, true] {
         let (mut game, player, leaper) = duel("leaper", 15.0);
-        let phase = |game: &mut Game| game.get::<Attacking>(leaper).swing().map(|it| it.phase);
+        let phase = |game: &mut Game| {
+            game.get::<Attacking>(leaper)
+                .swing()
+                .map(|swing| swing.phase)
+        };
         game.until(10.0, |game| phase(game).is_some()).unwrap();
         let crouched = game
             .until(2.0, |game| phase(game) == Some(AttackPhase::Strike))
@@ -155,8 +159,11 @@ fn a_howler_stays_back_and_strengthens_only_those_near_it_for_a_while() {
     );
     game.teleport(near, at(1.0, 0.0));
     game.run(12.0);
-    let own = game.log::<Strike>().iter().filter(|it| it.attacker == near);
-    let damage: Vec<_> = own.map(|it| it.damage).collect();
+    let own = game
+        .log::<Strike>()
+        .iter()
+        .filter(|strike| strike.attacker == near);
+    let damage: Vec<_> = own.map(|strike| strike.damage).collect();
     assert_eq!((damage[0], damage[damage.len() - 1]), (12.0, 8.0));
     assert!(game.position(howler).length() > 13.0);
 }
@@ -171,14 +178,18 @@ fn a_game_adds_a_specialist_and_a_type_of_its_own() {
 
     impl Specialist for Bomber {
         fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-            let enemy = act.intent.attack.take().and_then(|it| view.whereabouts(it));
-            if enemy.is_some_and(|it| view.distance_to(it) < 3.0) {
+            let enemy = act
+                .intent
+                .attack
+                .take()
+                .and_then(|target| view.whereabouts(target));
+            if enemy.is_some_and(|enemy| view.distance_to(enemy) < 3.0) {
                 notes.since.get_or_insert(view.clock.tick());
             }
             if notes.stage == 0
                 && notes
                     .since
-                    .is_some_and(|it| view.clock.since(it) >= self.fuse)
+                    .is_some_and(|since| view.clock.since(since) >= self.fuse)
             {
                 (notes.stage, act.split) = (1, Some(("shard".to_owned(), 8)));
             }
@@ -211,7 +222,10 @@ fn a_game_adds_a_specialist_and_a_type_of_its_own() {
     );
     assert!(
         !game.log::<Strike>().is_empty()
-            && game.log::<Strike>().iter().all(|it| it.attacker == dud)
+            && game
+                .log::<Strike>()
+                .iter()
+                .all(|strike| strike.attacker == dud)
     );
 }
 
@@ -220,7 +234,7 @@ fn a_profile_changes_all_that_borrow_it_and_a_clash_is_refused() {
     let read = |file: &str| NpcTypes::default().overlaid(file.as_bytes());
     let types = read(r#"(profiles: {"tank": (locomotion: (run: 9))})"#).unwrap();
     assert_eq!(
-        ["tank", "bulwark", "grunt"].map(|it| types.get(it).unwrap().locomotion.run),
+        ["tank", "bulwark", "grunt"].map(|kind| types.get(kind).unwrap().locomotion.run),
         [9.0, 9.0, 3.5]
     );
     for (fields, cause) in [

@@ -49,13 +49,19 @@ fn twelve_grunts_from_one_side_arrive_from_three_quadrants_and_none_orbits() {
         });
         // The quadrants are turned so that their own side is the middle of one, and not a border.
         let quadrant = |at: Vec2| (at.to_angle() / TAU * 4.0).round().rem_euclid(4.0) as u8;
-        let quadrants: BTreeSet<_> = tracks.iter().map(|it| quadrant(it.2.unwrap())).collect();
+        let quadrants: BTreeSet<_> = tracks
+            .iter()
+            .map(|(.., arrived)| quadrant(arrived.unwrap()))
+            .collect();
         assert!(
             quadrants.len() >= 3,
             "seed {}: {tracks:?}",
             game.res::<RunSeed>().get()
         );
-        assert!(tracks.iter().all(|it| it.1 < TAU), "{tracks:?}");
+        assert!(
+            tracks.iter().all(|&(_, swept, _)| swept < TAU),
+            "{tracks:?}"
+        );
     }
 }
 
@@ -81,10 +87,11 @@ fn tokens_limit_attackers_by_weight_and_difficulty_and_everyone_gets_a_turn() {
             false
         });
         assert_eq!(most, allowed, "{kind} on {difficulty:?}");
-        assert!(
-            npcs.iter()
-                .all(|&npc| game.log::<Strike>().iter().any(|it| it.attacker == npc))
-        );
+        assert!(npcs.iter().all(|&npc| {
+            game.log::<Strike>()
+                .iter()
+                .any(|strike| strike.attacker == npc)
+        }));
         let at_bay = npcs
             .iter()
             .filter(|&&npc| game.position(npc).length() > 2.2)
@@ -113,7 +120,7 @@ fn a_token_is_freed_by_a_stun_a_despawn_or_a_stripped_brain() {
         assert!(
             game.log::<Strike>()
                 .iter()
-                .map(|it| it.attacker)
+                .map(|strike| strike.attacker)
                 .eq([second])
         );
     }
@@ -147,19 +154,23 @@ fn the_boss_uses_all_three_of_its_attacks() {
     game.player(Vec3::ZERO);
     game.of_type("boss", at(20.0, 0.0), WEST);
     game.run(15.0);
-    let strikes = game.log::<Strike>().iter().map(|it| it.attack.as_str());
+    let strikes = game
+        .log::<Strike>()
+        .iter()
+        .map(|strike| strike.attack.as_str());
     let used: BTreeSet<_> = strikes
-        .chain(game.log::<Shot>().iter().map(|it| it.attack.as_str()))
+        .chain(game.log::<Shot>().iter().map(|shot| shot.attack.as_str()))
         .collect();
     assert_eq!(used, ["bolt", "charge", "slam"].into());
 }
 
 #[test]
 fn the_directive_against_kiting_makes_a_grunt_come_straighter_and_sooner() {
-    let [usual, rushing] = [0, 64 * 10].map(|ticks| {
+    let [(usual_time, usual_angle), (time, angle)] = [0, 64 * 10].map(|ticks| {
         let mut game = Game::new();
-        let mut kiter =
-            edited(|it: &mut PlayerSnapshot| (it.speed, it.nearest_enemy) = (4.0, Some(12.0)));
+        let mut kiter = edited(|player: &mut PlayerSnapshot| {
+            (player.speed, player.nearest_enemy) = (4.0, Some(12.0))
+        });
         for _ in 0..ticks {
             kiter.position.x += 0.1;
             game.res_mut::<CounterTactics>()
@@ -173,7 +184,7 @@ fn the_directive_against_kiting_makes_a_grunt_come_straighter_and_sooner() {
         (seconds, game.position(grunt).xy().to_angle().abs())
     });
     assert!(
-        rushing.0 < usual.0 * 0.85 && rushing.1 < usual.1 * 0.5,
-        "{usual:?} {rushing:?}"
+        time < usual_time * 0.85 && angle < usual_angle * 0.5,
+        "{usual_time} s, {usual_angle} rad; rushing {time} s, {angle} rad"
     );
 }

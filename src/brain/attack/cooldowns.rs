@@ -24,17 +24,18 @@ pub(crate) struct AttackState {
 
 impl AttackCooldowns {
     pub fn is_ready(&self, attack: u32) -> bool {
-        let wait = self.0.as_ref().and_then(|it| it.waits.get(attack as usize));
+        let waits = self.0.as_ref().map(|state| &state.waits);
+        let wait = waits.and_then(|waits| waits.get(attack as usize));
         wait.is_none_or(|&wait| wait <= 0.0)
     }
 
     /// Where the target of the attack under way is believed to be.
     pub fn aim(&self) -> Point {
-        self.0.as_ref().map_or(default(), |it| it.aim)
+        self.0.as_ref().map_or(default(), |state| state.aim)
     }
 
     /// The velocity of its lunge, in metres per second.
     pub fn lunge(&self) -> Vec2 {
-        self.0.as_ref().map_or(default(), |it| it.lunge)
+        self.0.as_ref().map_or(default(), |state| state.lunge)
     }
 }

@@ -1,4 +1,4 @@
-//! Whether an NPC can attack an enemy from where it is, or from anywhere that it can get to.
+//! Attack reach: whether an NPC can attack an enemy from where it is, or from anywhere it can get to.
 
 use std::f32::consts::TAU;
 
@@ -10,7 +10,7 @@ use crate::brain::Locomotion;
 use crate::sim::Point;
 use crate::space::Layout;
 
-/// An NPC's means of getting at an enemy.
+/// What reach queries need to know about an NPC.
 #[derive(Clone, Copy)]
 pub(crate) struct AttackReach<'a> {
     pub position: Vec3,
@@ -36,9 +36,9 @@ impl AttackReach<'_> {
         let axes = self.layout.axes;
         let is_good = |spot: Vec3| {
             let [from, to] = [spot, enemy].map(|at| axes.point(at));
-            let is_beside_it = from.distance(to) <= self.figure.radius * 2.0
+            let is_adjacent = from.distance(to) <= self.figure.radius * 2.0
                 && !self.layout.stops_a_blow(from, to);
-            is_beside_it || self.can_hit_from(spot, enemy)
+            is_adjacent || self.can_hit_from(spot, enemy)
         };
         self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
     }
@@ -64,16 +64,13 @@ impl AttackReach<'_> {
         const BEARINGS: u8 = 24;
         let (layout, axes) = (self.layout, self.layout.axes);
         let level = axes.point(self.position).height;
-        let ways =
-            (0..BEARINGS).map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU));
-        let mut spots = Vec::from_iter(ways.map(|way| {
+        let mut spots = Vec::from_iter((0..BEARINGS).map(|index| {
+            let way = Vec2::from_angle(f32::from(index) / f32::from(BEARINGS) * TAU);
             axes.position(Point::new(axes.ground(enemy) + way * (metres + 2.5), level))
         }));
         spots.sort_by_cached_key(|&spot| {
-            (
-                !layout.can_see(spot, enemy, self.figure.eye_height),
-                axes.distance(self.position, spot).to_bits(),
-            )
+            let is_hidden = !layout.can_see(spot, enemy, self.figure.eye_height);
+            (is_hidden, axes.distance(self.position, spot).to_bits())
         });
         spots
             .into_iter()
@@ -82,20 +79,16 @@ impl AttackReach<'_> {
 
     fn can_hit_from(&self, spot: Vec3, enemy: Vec3) -> bool {
         let [from, to] = [spot, enemy].map(|at| self.layout.axes.point(at));
-        let carries = |attack: &Attack| {
-            attack.enabled && from.distance(to) <= attack.range && self.has_line(attack, from, to)
-        };
-        self.attacks.iter().any(carries)
+        self.attacks
+            .enabled()
+            .any(|attack| from.distance(to) <= attack.range && self.has_line(attack, from, to))
     }
 
     fn can_attack_from(&self, spot: Vec3, enemy: Vec3, is_wanted: fn(&Attack) -> bool) -> bool {
         let [from, to] = [spot, enemy].map(|at| self.layout.axes.point(at));
-        let mut attacks = self
-            .attacks
-            .iter()
-            .filter(|attack| attack.enabled && is_wanted(attack));
-        attacks.any(|attack| {
-            (attack.min_range..=attack.range).contains(&from.distance(to))
+        self.attacks.enabled().any(|attack| {
+            is_wanted(attack)
+                && attack.can_start_at(from.distance(to))
                 && self.has_line(attack, from, to)
         })
     }

@@ -1,6 +1,6 @@
-//! The reflex of stepping out of a shot's way.
+//! Dodging: a reflex sidestep from an incoming shot, after a reaction time.
 
-use bevy::prelude::*;
+use bevy::{ecs::query::QueryData, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Awake, Coasting, Condition, Figure, Pose, WaveNumber};
@@ -69,90 +69,79 @@ pub(crate) enum DodgeReflex {
     RestingUntil(Tick),
 }
 
-type Dodger<'a> = (
-    (
-        &'a StableId,
-        &'a Pose,
-        &'a Figure,
-        &'a Condition,
-        &'a WaveNumber,
-    ),
-    (
-        &'a Dodge,
-        &'a IncomingShot,
-        &'a Attacking,
-        &'a Locomotion,
-        &'a Route,
-        Option<&'a AreaCosts>,
-    ),
-);
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct Dodger {
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    condition: &'static Condition,
+    wave: &'static WaveNumber,
+    dodge: &'static Dodge,
+    incoming: &'static IncomingShot,
+    attacking: &'static Attacking,
+    locomotion: &'static Locomotion,
+    route: &'static Route,
+    costs: Option<&'static AreaCosts>,
+    reflex: &'static mut DodgeReflex,
+    dodging: &'static mut Dodging,
+    coasting: &'static Coasting,
+}
 
-pub(crate) fn react(
-    mut npcs: Query<(Dodger, &mut DodgeReflex, &mut Dodging, &Coasting), Awake>,
+pub(crate) fn update_dodges(
+    mut npcs: Query<Dodger, Awake>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
+    use DodgeReflex::{ReactingUntil, Ready, RestingUntil};
     let tuning = &tuning.dodge;
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(
-            (
-                (&id, pose, figure, condition, wave),
-                (dodge, incoming, attacking, legs, route, costs),
-            ),
-            mut reflex,
-            mut dodging,
-            coasting,
-        )| {
-            if coasting.0
-                || (incoming.0.is_none() && *reflex == DodgeReflex::Ready && dodging.0.is_none())
-            {
-                return;
-            }
-            if dodging
-                .0
-                .is_some_and(|(_, ends)| clock.reached(ends) || !condition.can_act())
-            {
-                dodging.0 = None;
-            }
-            // An attack is a commitment, or its telegraph would lie.
-            let is_free = condition.can_act()
-                && attacking.swing().is_none()
-                && dodge.chance > 0.0
-                && legs.can_move()
-                && route.travel() != Travel::Crossing;
-            let threat = incoming.0.zip(pose.at).filter(|_| is_free);
-            let waves = wave.0.saturating_sub(1) as f32;
-            let haste = (1.0 + waves * tuning.haste_per_wave).min(tuning.most_haste);
-            *reflex = match (*reflex, threat) {
-                (DodgeReflex::RestingUntil(tick), _) if !clock.reached(tick) => return,
-                (DodgeReflex::Ready, None) => return,
-                (_, None) => DodgeReflex::Ready,
-                (DodgeReflex::ReactingUntil(tick), Some(_)) if !clock.reached(tick) => return,
-                (DodgeReflex::ReactingUntil(_), Some((way, at))) => {
-                    let mut random = seed.stream(id, "dodge", clock.tick());
-                    let chance = dodge.chance * (1.0 + waves * tuning.chance_per_wave);
-                    let succeeds = random.chance(chance.min(tuning.best_chance.max(dodge.chance)));
-                    let side = if random.chance(0.5) { 1.0 } else { -1.0 };
-                    let (back, across) =
-                        ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
-                    let steps = [side, -side]
-                        .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
-                    let layout = layouts.of(costs);
-                    let has_room = |step: &Vec2| layout.has_room(at, *step, legs.hull(figure));
-                    if succeeds {
-                        let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
-                        dodging.0 = Some((
-                            layout.axes.vector(step / dodge.time),
-                            clock.after(dodge.time),
-                        ));
-                    }
-                    DodgeReflex::RestingUntil(clock.after(dodge.time + dodge.cool_down / haste))
+    parallel::for_each_cheap(&mut npcs, |mut npc| {
+        if npc.coasting.0
+            || (npc.incoming.0.is_none() && *npc.reflex == Ready && npc.dodging.0.is_none())
+        {
+            return;
+        }
+        let (dodge, can_act) = (npc.dodge, npc.condition.can_act());
+        if let Some((_, ends)) = npc.dodging.0
+            && (clock.reached(ends) || !can_act)
+        {
+            npc.dodging.0 = None;
+        }
+        // A dodge never interrupts an attack, so that the player can rely on the wind-up.
+        let is_free = can_act
+            && npc.attacking.swing().is_none()
+            && dodge.chance > 0.0
+            && npc.locomotion.can_move()
+            && npc.route.travel() != Travel::Crossing;
+        let threat = npc.incoming.0.zip(npc.pose.at).filter(|_| is_free);
+        let waves = npc.wave.0.saturating_sub(1) as f32;
+        let haste = (1.0 + waves * tuning.haste_per_wave).min(tuning.most_haste);
+        *npc.reflex = match (*npc.reflex, threat) {
+            (RestingUntil(tick), _) if !clock.reached(tick) => return,
+            (Ready, None) => return,
+            (_, None) => Ready,
+            (ReactingUntil(tick), Some(_)) if !clock.reached(tick) => return,
+            (ReactingUntil(_), Some((way, at))) => {
+                let mut random = seed.stream(*npc.id, "dodge", clock.tick());
+                let chance = dodge.chance * (1.0 + waves * tuning.chance_per_wave);
+                let succeeds = random.chance(chance.min(tuning.best_chance.max(dodge.chance)));
+                let side = if random.chance(0.5) { 1.0 } else { -1.0 };
+                let (back, across) =
+                    ops::sin_cos(random.between(0.25, 1.0) * tuning.backward.to_radians());
+                let steps = [side, -side]
+                    .map(|side| (way.perp() * side * across + way * back) * dodge.distance);
+                if succeeds {
+                    let (layout, hull) = (layouts.of(npc.costs), npc.locomotion.hull(npc.figure));
+                    let has_room = |step: &Vec2| layout.has_room(at, *step, hull);
+                    let step = steps.into_iter().find(has_room).unwrap_or(steps[0]);
+                    let velocity = layout.axes.vector(step / dodge.time);
+                    npc.dodging.0 = Some((velocity, clock.after(dodge.time)));
                 }
-                (_, Some(_)) => DodgeReflex::ReactingUntil(
-                    clock.after(dodge.reaction * challenge.grade.reaction_time / haste),
-                ),
-            };
-        },
-    );
+                RestingUntil(clock.after(dodge.time + dodge.cool_down / haste))
+            }
+            (_, Some(_)) => {
+                ReactingUntil(clock.after(dodge.reaction * challenge.grade.reaction_time / haste))
+            }
+        };
+    });
 }

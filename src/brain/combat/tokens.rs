@@ -1,14 +1,10 @@
-//! Taking turns to attack. Each NPC holds its own claim, so a token cannot leak.
+//! Attack tokens: limit how many NPCs attack one target at once. Each NPC holds its own claim, so none can leak.
 
 use std::cell::LazyCell;
 
-use bevy::ecs::query::QueryData;
-use bevy::{prelude::*, utils::Parallel};
+use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use crate::actor::{
-    Awake, Coasting, Condition, Faction, Pose,
-    status::awareness::{Awareness, Meter},
-};
+use crate::actor::{Awake, Coasting, Condition, Faction, Pose, status::awareness::Awareness};
 use crate::brain::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel,
     attack::{
@@ -25,8 +21,8 @@ use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, Tick, parallel};
 use crate::space::Layout;
 
-/// How far outside the ring an NPC may ask for its turn, in metres.
-const EARSHOT: f32 = 1.5;
+/// How far outside the ring an NPC may request a token, in metres.
+const REQUEST_MARGIN: f32 = 1.5;
 
 settings! {
     /// How many NPCs attack one target at once.
@@ -45,51 +41,51 @@ settings! {
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct Rival {
+pub(crate) struct Claimant {
     pose: &'static Pose,
     condition: &'static Condition,
-    conduct: &'static OrderProgress,
+    progress: &'static OrderProgress,
     route: &'static Route,
     coasting: &'static Coasting,
     contacts: &'static Contacts,
     awareness: &'static Awareness,
     attacks: &'static Attacks,
     attacking: &'static Attacking,
-    readiness: &'static AttackCooldowns,
-    turn: &'static mut AttackToken,
+    cooldowns: &'static AttackCooldowns,
+    token: &'static mut AttackToken,
 }
 
-impl RivalItem<'_, '_> {
+impl ClaimantItem<'_, '_> {
     /// The first attack that it could start now, or else a melee one that it is about to.
-    fn wish(
+    fn wanted_attack(
         &self,
         layout: &Layout,
         clock: &Clock,
         tuning: &TokenTuning,
     ) -> Option<(StableId, u32)> {
-        let intent = &self.conduct.intent;
-        let target = intent
-            .attack
-            .filter(|&it| self.awareness.of(it).is_some_and(Meter::is_watched))?;
+        let intent = &self.progress.intent;
+        let target = intent.attack?;
+        self.awareness
+            .of(target)
+            .filter(|meter| meter.is_watched())?;
         let there = expected_position(self.contacts.about(Subject::Actor(target))?, clock);
         let (at, there) = (self.pose.at?, layout.axes.point(there));
-        let (distance, is_barred) = (
-            at.distance(there),
-            LazyCell::new(|| layout.stops_a_blow(at, there)),
-        );
+        let distance = at.distance(there);
+        let is_barred = LazyCell::new(|| layout.stops_a_blow(at, there));
         let attacks = (0..).zip(self.attacks.iter());
-        let mut attacks = attacks
-            .filter(|(index, it)| it.enabled && intent.using.is_none_or(|only| only == *index));
-        let ready = attacks.clone().find(|(index, it)| {
-            self.readiness.is_ready(*index)
-                && (it.min_range..=it.range).contains(&distance)
-                && (it.kind == AttackKind::Ranged || !*is_barred)
+        let mut attacks = attacks.filter(|(index, attack)| {
+            attack.enabled && intent.using.is_none_or(|only| only == *index)
+        });
+        let ready = attacks.clone().find(|(index, attack)| {
+            self.cooldowns.is_ready(*index)
+                && attack.can_start_at(distance)
+                && (attack.kind == AttackKind::Ranged || !*is_barred)
         });
         let near = || {
-            attacks.find(|(_, it)| {
-                it.kind == AttackKind::Melee
-                    && it.min_range == 0.0
-                    && distance <= it.range + tuning.ring + EARSHOT
+            attacks.find(|(_, attack)| {
+                attack.kind == AttackKind::Melee
+                    && attack.min_range == 0.0
+                    && distance <= attack.range + tuning.ring + REQUEST_MARGIN
                     && !*is_barred
             })
         };
@@ -98,31 +94,31 @@ impl RivalItem<'_, '_> {
 }
 
 /// Brings each NPC's claim up to date.
-pub(crate) fn claim(
-    mut npcs: Query<Rival, Awake>,
+pub(crate) fn request_attack_tokens(
+    mut npcs: Query<Claimant, Awake>,
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     knobs: Res<EffectiveKnobs>,
 ) {
     let tuning = &tuning.tokens;
-    let may_claim = |npc: &RivalItem| {
-        !npc.coasting.0 && (*npc.turn != AttackToken::None || npc.awareness.iter().next().is_some())
+    let may_claim = |npc: &ClaimantItem| {
+        !npc.coasting.0
+            && (*npc.token != AttackToken::None || npc.awareness.iter().next().is_some())
     };
     parallel::for_each_if(&mut npcs, may_claim, |mut npc| {
         let is_able = npc.condition.can_act();
-        let may_wish = is_able && !knobs.suppress_firing;
-        let wish = may_wish
-            .then(|| npc.wish(&layout, &clock, tuning))
-            .flatten();
-        let wish = wish.filter(|_| npc.route.travel() != Travel::Crossing);
-        let turn = match (*npc.turn, wish) {
-            (AttackToken::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.turn,
-            (AttackToken::Granted(it), Some(wish))
-                if wish == (it.target, it.attack) && clock.since(it.since) < tuning.patience =>
+        let may_attack =
+            is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing;
+        let wanted = may_attack.then(|| npc.wanted_attack(&layout, &clock, tuning));
+        let token = match (*npc.token, wanted.flatten()) {
+            (AttackToken::Taken(_), _) if is_able && npc.attacking.swing().is_some() => *npc.token,
+            (AttackToken::Granted(claim), Some(wanted))
+                if wanted == (claim.target, claim.attack)
+                    && clock.since(claim.since) < tuning.patience =>
             {
-                *npc.turn
+                *npc.token
             }
-            (AttackToken::Waiting(it), Some((target, attack))) if it.target == target => {
-                AttackToken::Waiting(TokenClaim { attack, ..it })
+            (AttackToken::Waiting(claim), Some((target, attack))) if claim.target == target => {
+                AttackToken::Waiting(TokenClaim { attack, ..claim })
             }
             (_, Some((target, attack))) => AttackToken::Waiting(TokenClaim {
                 target,
@@ -131,60 +127,109 @@ pub(crate) fn claim(
             }),
             (_, None) => AttackToken::None,
         };
-        npc.turn.set_if_neq(turn);
+        npc.token.set_if_neq(token);
     });
 }
 
-/// One NPC's place in the line for one target. Those that hold a token sort first.
-type Place = ((Faction, StableId), (bool, Tick, StableId), Entity, f32);
+/// One NPC's place in the queue for one target's tokens.
+struct QueueEntry {
+    queue: (Faction, StableId),
+    /// Otherwise it holds a token, and sorts first.
+    is_waiting: bool,
+    priority: (Tick, StableId),
+    npc: Entity,
+    cost: f32,
+}
 
-/// Gives tokens to those at the front of each line.
-pub(crate) fn deal(
+/// The waiting entries of one sorted queue that get a token, out of `tokens` in all.
+fn entries_to_grant(queue: &[QueueEntry], tokens: f32) -> impl Iterator<Item = &QueueEntry> {
+    let mut taken = 0.0;
+    queue.iter().filter(move |entry| {
+        let fits = taken == 0.0 || taken + entry.cost <= tokens + 1e-3 || entry.cost == 0.0;
+        // Nobody who needs a token passes one who waits, or a costly attack would starve.
+        let is_refused = entry.is_waiting && !fits;
+        taken += if is_refused {
+            f32::INFINITY
+        } else {
+            entry.cost
+        };
+        entry.is_waiting && fits
+    })
+}
+
+/// Gives tokens to the NPCs at the front of each queue.
+pub(crate) fn grant_attack_tokens(
     mut npcs: Query<(Entity, &StableId, &Faction, &Attacks, &mut AttackToken), With<OrderProgress>>,
     mut coasting: Query<&mut Coasting>,
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (challenge, counter): (Res<Challenge>, Res<CounterTactics>),
 ) {
-    let (tuning, lines) = (&tuning.tokens, Parallel::<Vec<Place>>::default());
+    use AttackToken::{Granted, Taken, Waiting};
+    let (tuning, entries) = (&tuning.tokens, Parallel::<Vec<_>>::default());
     parallel::for_each_cheap(
         &mut npcs.as_readonly(),
-        |(npc, &id, &faction, attacks, turn)| {
-            if let AttackToken::Waiting(claim)
-            | AttackToken::Granted(claim)
-            | AttackToken::Taken(claim) = turn
-            {
-                let cost = (attacks.get(claim.attack as usize)).map_or(0.0, |it| it.tokens);
-                let rank = (matches!(turn, AttackToken::Waiting(_)), claim.since, id);
-                lines
-                    .borrow_local_mut()
-                    .push(((faction, claim.target), rank, npc, cost));
+        |(npc, &id, &faction, attacks, token)| {
+            if let Waiting(claim) | Granted(claim) | Taken(claim) = token {
+                let attack = attacks.get(claim.attack as usize);
+                entries.borrow_local_mut().push(QueueEntry {
+                    queue: (faction, claim.target),
+                    is_waiting: matches!(token, Waiting(_)),
+                    priority: (claim.since, id),
+                    npc,
+                    cost: attack.map_or(0.0, |attack| attack.tokens),
+                });
             }
         },
     );
-    let lines = parallel::sorted(lines, |place| (place.0, place.1));
+    let entries = parallel::sorted(entries, |entry| {
+        (entry.queue, entry.is_waiting, entry.priority)
+    });
     let tokens = tuning.per_target
         * challenge.grade.attack_tokens
         * (1.0 + counter.directive().encircle * tuning.encircle_bonus);
-    for line in lines.chunk_by(|a, b| a.0 == b.0) {
-        let mut taken = 0.0;
-        for &(_, (waits, ..), npc, cost) in line {
-            // Nobody who needs a token passes one who waits, or a heavy attack would never come.
-            let fits = taken == 0.0 || taken + cost <= tokens + 1e-3 || cost == 0.0;
-            taken += if fits || !waits { cost } else { f32::INFINITY };
-            if waits
-                && fits
-                && let Ok((.., mut turn)) = npcs.get_mut(npc)
-                && let AttackToken::Waiting(claim) = *turn
-            {
-                *turn = AttackToken::Granted(TokenClaim {
-                    since: clock.tick(),
-                    ..claim
-                });
-                coasting
-                    .get_mut(npc)
-                    .into_iter()
-                    .for_each(|mut it| it.0 = false);
+    let queues = entries.chunk_by(|a, b| a.queue == b.queue);
+    for entry in queues.flat_map(|queue| entries_to_grant(queue, tokens)) {
+        if let Ok((.., mut token)) = npcs.get_mut(entry.npc)
+            && let Waiting(claim) = *token
+        {
+            let since = clock.tick();
+            *token = Granted(TokenClaim { since, ..claim });
+            if let Ok(mut coasting) = coasting.get_mut(entry.npc) {
+                coasting.0 = false;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The costs that are granted out of four tokens.
+    fn granted(held: &[f32], waiting: &[f32]) -> Vec<f32> {
+        let costs = held.iter().chain(waiting).enumerate();
+        let queue = Vec::from_iter(costs.map(|(index, &cost)| QueueEntry {
+            queue: default(),
+            is_waiting: index >= held.len(),
+            priority: default(),
+            npc: Entity::PLACEHOLDER,
+            cost,
+        }));
+        Vec::from_iter(entries_to_grant(&queue, 4.0).map(|entry| entry.cost))
+    }
+
+    #[test]
+    fn the_tokens_that_are_not_held_go_to_the_front_of_the_queue() {
+        assert_eq!(granted(&[1.0], &[2.0, 1.0, 0.5]), [2.0, 1.0]);
+    }
+
+    #[test]
+    fn only_a_free_attack_passes_one_that_does_not_fit() {
+        assert_eq!(granted(&[2.0], &[3.0, 1.0, 0.0]), [0.0]);
+    }
+
+    #[test]
+    fn an_attack_that_costs_more_than_all_tokens_goes_alone() {
+        assert_eq!(granted(&[], &[9.0, 1.0]), [9.0]);
     }
 }

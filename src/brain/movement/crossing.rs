@@ -1,6 +1,6 @@
-//! Handing an NPC to the game at a door or a link, and taking it back.
+//! Off-mesh link crossings: hands an NPC to the game at a door or a link, and takes it back.
 
-use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::{entity_disabling::Disabled, query::QueryData};
 use bevy::{prelude::*, utils::Parallel};
 
 use super::traversal::ManualCrossings;
@@ -11,7 +11,7 @@ use crate::sim::{Clock, Inbox, Outbox, Point, StableId, StableIds, parallel};
 use crate::space::{DoorState, Layout, LinkKind, STOREY};
 
 /// How near a link an NPC must be to cross it, beyond its radius, in metres.
-const AT_THE_LINK: f32 = 0.35;
+const LINK_REACH: f32 = 0.35;
 
 /// An NPC has got to a closed door or a link. After a quarter of a second it opens the door or goes along
 /// the link, unless the game has sent [`EndCrossing`], has moved it, or has set [`ManualCrossings`].
@@ -43,17 +43,19 @@ pub enum EndCrossing {
     Failed(Entity),
 }
 
-type Crosser<'a> = (
-    Entity,
-    &'a StableId,
-    &'a Pose,
-    &'a Figure,
-    &'a Condition,
-    &'a mut Route,
-    &'a Coasting,
-);
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct Crosser {
+    entity: Entity,
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    condition: &'static Condition,
+    route: &'static mut Route,
+    coasting: &'static Coasting,
+}
 
-pub(crate) fn cross(
+pub(crate) fn update_crossings(
     mut npcs: Query<Crosser, Awake>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
@@ -69,87 +71,79 @@ pub(crate) fn cross(
         }
     }
     let begun = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(npc, &id, pose, figure, condition, mut route, coasting)| {
-            if coasting.0 {
-                return;
-            }
-            let is_crossing = route.travel() == Travel::Crossing;
-            let Some((link, kind, to)) = route.links.next() else {
-                // It landed on the last tick, and only now has the pose to plan from.
-                if is_crossing {
-                    route.start_over();
-                }
-                return;
-            };
-            let give_up = |route: &mut Route| {
-                let record = route.links.edit();
-                record.shunned.push((link, clock.after(tuning.shun_time)));
-                record.failures = record.failures.saturating_add(1);
-                if record.failures > tuning.tries {
-                    route.give_up()
-                } else {
-                    route.start_over()
-                }
-            };
+    parallel::for_each_cheap(&mut npcs, |npc| {
+        if npc.coasting.0 {
+            return;
+        }
+        let (mut route, condition) = (npc.route, npc.condition);
+        let is_crossing = route.travel() == Travel::Crossing;
+        let Some((link, kind, to)) = route.links.next() else {
+            // It landed on the last tick, and only now has the pose to plan from.
             if is_crossing {
-                if !condition.is_standing() {
-                    route.start_over();
-                } else if ends.contains(&EndCrossing::Done(npc)) {
-                    let record = route.links.edit();
-                    (record.next, record.landing) = (None, (kind != LinkKind::Door).then_some(to));
-                } else if ends.contains(&EndCrossing::Failed(npc))
-                    || (route.is_traversing(&clock)
-                        && layout.gates.get(link) == Some(DoorState::Locked))
-                {
-                    give_up(&mut route);
-                } else if clock.reached(route.links.edit().deadline) {
-                    warn_once!(
-                        "an NPC was not across a door or a link in time, which counts as a failure"
-                    );
-                    give_up(&mut route);
-                }
-                return;
+                route.replan();
             }
-            let is_there = |(at, entry): &(Point, Point)| {
-                at.ground.distance(entry.ground) <= figure.radius + AT_THE_LINK
-                    && (at.height - entry.height).abs() < STOREY
-            };
-            let Some((at, _)) = pose
-                .at
-                .zip(route.last_corner())
-                .filter(|it| condition.can_act() && is_there(it))
-            else {
-                return;
-            };
-            let found = link.is_of_found_link().then_some(Entity::PLACEHOLDER);
-            match (ids.entity(link).or(found), layout.gates.get(link)) {
-                (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
-                (_, Some(DoorState::Open)) => route.start_over(),
-                (Some(entity), _) => {
-                    route.stop(Travel::Crossing);
-                    let record = route.links.edit();
-                    (record.next, record.deadline) =
-                        (Some((link, kind, to)), clock.after(tuning.crossing_time));
-                    record.automatic =
-                        (!manual.covers(kind)).then(|| (at, clock.after(tuning.answer_time)));
-                    let [from, to] = [at, to].map(|it| layout.axes.position(it));
-                    begun.borrow_local_mut().push((
-                        id,
-                        Crossing {
-                            npc,
-                            link: entity,
-                            kind,
-                            from,
-                            to,
-                        },
-                    ));
-                }
+            return;
+        };
+        let give_up = |route: &mut Route| {
+            let record = route.links.edit();
+            record.shunned.push((link, clock.after(tuning.shun_time)));
+            record.failures = record.failures.saturating_add(1);
+            if record.failures > tuning.tries {
+                route.give_up()
+            } else {
+                route.replan()
             }
-        },
-    );
-    for (id, crossing) in parallel::sorted(begun, |it| it.0) {
+        };
+        if is_crossing {
+            if !condition.is_standing() {
+                route.replan();
+            } else if ends.contains(&EndCrossing::Done(npc.entity)) {
+                let record = route.links.edit();
+                (record.next, record.landing) = (None, (kind != LinkKind::Door).then_some(to));
+            } else if ends.contains(&EndCrossing::Failed(npc.entity))
+                || (route.is_traversing(&clock)
+                    && layout.gates.get(link) == Some(DoorState::Locked))
+            {
+                give_up(&mut route);
+            } else if clock.reached(route.links.edit().deadline) {
+                warn_once!(
+                    "an NPC was not across a door or a link in time, which counts as a failure"
+                );
+                give_up(&mut route);
+            }
+            return;
+        }
+        let is_there = |(at, entry): &(Point, Point)| {
+            at.ground.distance(entry.ground) <= npc.figure.radius + LINK_REACH
+                && (at.height - entry.height).abs() < STOREY
+        };
+        let leg = npc.pose.at.zip(route.last_corner());
+        let Some((at, _)) = leg.filter(|leg| condition.can_act() && is_there(leg)) else {
+            return;
+        };
+        let found = link.is_of_found_link().then_some(Entity::PLACEHOLDER);
+        match (ids.entity(link).or(found), layout.gates.get(link)) {
+            (None, _) | (_, Some(DoorState::Locked)) => give_up(&mut route),
+            (_, Some(DoorState::Open)) => route.replan(),
+            (Some(entity), _) => {
+                route.stop(Travel::Crossing);
+                let record = route.links.edit();
+                record.next = Some((link, kind, to));
+                record.deadline = clock.after(tuning.crossing_time);
+                record.automatic =
+                    (!manual.covers(kind)).then(|| (at, clock.after(tuning.answer_time)));
+                let crossing = Crossing {
+                    npc: npc.entity,
+                    link: entity,
+                    kind,
+                    from: layout.axes.position(at),
+                    to: layout.axes.position(to),
+                };
+                begun.borrow_local_mut().push((*npc.id, crossing));
+            }
+        }
+    });
+    for (id, crossing) in parallel::sorted(begun, |&(id, _)| id) {
         crossings.push(id, crossing);
     }
     crossings.send();

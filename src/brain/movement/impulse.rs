@@ -1,4 +1,4 @@
-//! Knock-back.
+//! Knock-back: impulses that push an NPC along the ground and decay with drag.
 
 use bevy::prelude::*;
 
@@ -8,7 +8,7 @@ use crate::settings::Live;
 use crate::sim::{Axes, Clock, Inbox, parallel};
 
 /// The most that impulses add up to, in metres per second.
-const FASTEST: f32 = 90.0;
+const MAX_PUSH_SPEED: f32 = 90.0;
 
 /// Knocks an NPC along the ground, whatever it is doing. The mover never takes it through a wall or
 /// off a floor, and its order goes on from where it ends up.
@@ -28,7 +28,7 @@ impl Impulse {
     }
 }
 
-pub(crate) fn push(
+pub(crate) fn apply_impulses(
     mut impulses: Inbox<Impulse>,
     mut npcs: Query<(&Condition, &Route, &mut DesiredMotion, &mut Coasting)>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
@@ -53,7 +53,8 @@ pub(crate) fn push(
             && !is_held(condition, route)
         {
             coasting.0 = false;
-            motion.push = axes.vector((axes.ground(motion.push) + gain).clamp_length_max(FASTEST));
+            motion.push =
+                axes.vector((axes.ground(motion.push) + gain).clamp_length_max(MAX_PUSH_SPEED));
         }
     }
 }

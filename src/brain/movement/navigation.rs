@@ -1,7 +1,6 @@
-//! Questions that a game can ask about where an NPC can go.
+//! Navigation queries for the game: paths, reachability and distances for one NPC.
 
-use bevy::ecs::system::SystemParam;
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::actor::Figure;
 use crate::brain::Locomotion;
@@ -29,25 +28,25 @@ use crate::space::{Agent, AreaCosts, Hull, Layout, NoPath, Path, STOREY};
 #[derive(SystemParam)]
 pub struct Navigation<'w, 's> {
     layout: Res<'w, Layout>,
-    npcs: Query<'w, 's, Traits>,
+    npcs: Query<'w, 's, NavigatorData>,
 }
 
-type Traits = (
+type NavigatorData = (
     &'static crate::actor::Pose,
     &'static Figure,
     &'static Locomotion,
     Option<&'static AreaCosts>,
 );
 
-/// One NPC, and the level as it is to that NPC.
-struct Asker {
+/// One NPC, and the level with its area costs.
+struct Navigator {
     at: Vec3,
     agent: Agent,
     hull: Hull,
     layout: Layout,
 }
 
-impl Asker {
+impl Navigator {
     /// Whether it can stand at a position, or with its body over that.
     fn is_at(&self, end: Vec3, wanted: Vec3) -> bool {
         let [end, wanted] = [end, wanted].map(|at| self.layout.axes.point(at));
@@ -58,57 +57,50 @@ impl Asker {
 
     fn goes_straight_to(&self, to: Vec3) -> bool {
         let [from, to] = [self.at, to].map(|at| self.layout.axes.point(at));
+        let (layout, hull) = (&self.layout, self.hull);
         to.is_usable()
-            && self
-                .layout
-                .is_lane_clear(from, to, self.hull, self.hull.radius * 0.9)
-            && !self.layout.is_inside(to, self.hull)
+            && layout.is_lane_clear(from, to, hull, hull.radius * 0.9)
+            && !layout.is_inside(to, hull)
     }
 }
 
 impl Navigation<'_, '_> {
     /// The way that it would take. Like an order's, it ends as near to `to` as the NPC can stand.
     pub fn path(&self, npc: Entity, to: Vec3) -> Result<Path, NoPath> {
-        let asker = self.asker(npc).ok_or(NoPath::StartOffMesh)?;
-        if asker.hull.hover.is_some() && asker.goes_straight_to(to) {
+        let navigator = self.navigator(npc).ok_or(NoPath::StartOffMesh)?;
+        if navigator.hull.hover.is_some() && navigator.goes_straight_to(to) {
             return Ok(Path::walk([to]));
         }
-        asker
-            .layout
-            .path_up_to(asker.at, to, asker.agent, f32::INFINITY)
+        let layout = &navigator.layout;
+        layout.path_up_to(navigator.at, to, navigator.agent, f32::INFINITY)
     }
 
     /// Whether it can get to a position, or near enough to touch it. This needs no search for the way.
     pub fn can_reach(&self, npc: Entity, to: Vec3) -> bool {
-        self.asker(npc).is_some_and(|asker| {
-            let Asker {
-                at,
-                agent,
-                hull,
-                layout,
-            } = &asker;
-            let is_there = |end| asker.is_at(end, to) && layout.connects(*at, end, *agent);
-            (hull.hover.is_some() && asker.goes_straight_to(to))
+        self.navigator(npc).is_some_and(|navigator| {
+            let (layout, agent) = (&navigator.layout, navigator.agent);
+            let is_there =
+                |end| navigator.is_at(end, to) && layout.connects(navigator.at, end, agent);
+            (navigator.hull.hover.is_some() && navigator.goes_straight_to(to))
                 || layout
-                    .nearest_standing_room(to, *agent)
+                    .nearest_standing_room(to, agent)
                     .is_some_and(is_there)
         })
     }
 
     /// How far it has to go to get to a position, if it [can](Self::can_reach).
     pub fn distance(&self, npc: Entity, to: Vec3) -> Option<f32> {
-        let (asker, path) = (self.asker(npc)?, self.path(npc, to).ok()?);
-        (asker.is_at(path.steps().last()?.end(), to))
-            .then(|| path.length(asker.at, &asker.layout.axes))
+        let (navigator, path) = (self.navigator(npc)?, self.path(npc, to).ok()?);
+        (navigator.is_at(path.steps().last()?.end(), to))
+            .then(|| path.length(navigator.at, &navigator.layout.axes))
     }
 
     /// The position nearest to `wanted` that it can walk to, within `reach` metres of that and at most
     /// 64. It is found to within about half a metre.
     pub fn nearest_reachable(&self, npc: Entity, wanted: Vec3, reach: f32) -> Option<Vec3> {
-        let Asker {
-            at, agent, layout, ..
-        } = self.asker(npc)?;
-        layout.nearest_reachable(at, wanted, reach, agent)
+        let npc = self.navigator(npc)?;
+        npc.layout
+            .nearest_reachable(npc.at, wanted, reach, npc.agent)
     }
 
     /// A position that it can walk to within `radius` metres of `middle`, with all ground as likely. It is
@@ -121,14 +113,12 @@ impl Navigation<'_, '_> {
         random: &mut RandomStream,
     ) -> Option<Vec3> {
         const TRIES: usize = 256;
-        let Asker {
+        let Navigator {
             at, agent, layout, ..
-        } = self.asker(npc)?;
+        } = self.navigator(npc)?;
         (0..TRIES).find_map(|_| {
-            let column = middle
-                + layout
-                    .axes
-                    .vector(random.direction() * radius * random.unit().sqrt());
+            let offset = random.direction() * radius * random.unit().sqrt();
+            let column = middle + layout.axes.vector(offset);
             let mut floors = layout.storeys_at(column, agent.radius);
             floors.retain(|&spot| {
                 layout.axes.distance(spot, middle) <= radius
@@ -142,13 +132,13 @@ impl Navigation<'_, '_> {
     /// Whether it can go to a position in a straight line, past no wall, ledge, shut door or area that
     /// it forbids.
     pub fn is_line_clear(&self, npc: Entity, to: Vec3) -> bool {
-        self.asker(npc)
-            .is_some_and(|asker| asker.goes_straight_to(to))
+        self.navigator(npc)
+            .is_some_and(|navigator| navigator.goes_straight_to(to))
     }
 
-    fn asker(&self, npc: Entity) -> Option<Asker> {
+    fn navigator(&self, npc: Entity) -> Option<Navigator> {
         let (pose, figure, locomotion, costs) = self.npcs.get(npc).ok()?;
-        Some(Asker {
+        Some(Navigator {
             at: pose.position(&self.layout.axes)?,
             agent: locomotion.agent(figure),
             hull: locomotion.hull(figure),

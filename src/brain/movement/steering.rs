@@ -1,4 +1,4 @@
-//! From where an NPC is heading to a velocity and a facing, clear of walls and friends.
+//! Steering: blends an NPC's heading with separation and wall avoidance into a velocity and a facing.
 
 mod body;
 mod crowd;
@@ -8,8 +8,7 @@ pub(crate) mod target;
 pub(crate) mod update_target;
 mod wall_avoidance;
 
-use bevy::ecs::query::QueryData;
-use bevy::prelude::*;
+use bevy::{ecs::query::QueryData, prelude::*};
 
 use crate::actor::{Alliances, Coasting, Faction, Pose};
 use crate::brain::{BrainTuning, DesiredMotion, Route};
@@ -21,14 +20,14 @@ use crowd::Crowd;
 use target::{MoveCommand, SteeringTarget};
 
 /// The tangent of the least angle that an NPC turns by.
-const LEAST_TURN: f32 = 1e-4;
+const MIN_TURN: f32 = 1e-4;
 /// The same for one that coasts: about 2 degrees.
-const LEAST_TURN_COASTING: f32 = 0.035;
+const MIN_TURN_COASTING: f32 = 0.035;
 
 settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
     pub struct SteeringTuning {
-        /// How far beyond its radius an NPC feels a wall, in metres.
+        /// How far beyond its radius an NPC avoids a wall, in metres.
         wall_margin: f32 = 0.2, [0, 5, "m"];
         /// How hard a wall that it touches pushes.
         wall_push: f32 = 0.35, [0, 2];
@@ -52,7 +51,7 @@ pub(crate) struct Steered {
     id: &'static StableId,
     pose: &'static Pose,
     faction: &'static Faction,
-    cruise: &'static mut SteeringTarget,
+    target: &'static mut SteeringTarget,
     coasting: &'static mut Coasting,
     motion: &'static mut DesiredMotion,
     route: &'static mut Route,
@@ -65,24 +64,28 @@ pub(crate) fn steer(
     mut crowd: Local<Crowd>,
 ) {
     let (layout, dt) = (&*layout, clock.dt());
-    let reach = take_seats(&mut npcs, &mut crowd.bodies, &layout.axes);
-    let (thoughts, tuning) = (tuning.coasting.thoughts(&clock.next()), &tuning.steering);
-    crowd.jostle(reach, (layout, &alliances), tuning);
+    let reach = collect_bodies(&mut npcs, &mut crowd.bodies, &layout.axes);
+    let (think_cadence, tuning) = (
+        tuning.coasting.think_cadence(&clock.next()),
+        &tuning.steering,
+    );
+    crowd.compute_separation(reach, (layout, &alliances), tuning);
     let (crowd, parting) = (&*crowd, tuning.parting.min(0.5 / dt));
     parallel::for_each(&mut npcs, |mut npc| {
-        let jostle = crowd.jostle_of(npc.cruise.seat);
-        let holds = jostle.is_some_and(|it| npc.steer(it, layout.axes, parting));
-        let coasts = holds && thoughts.is_some_and(|it| !it.is_due(*npc.id));
+        let separation = crowd.separation_of(npc.target.body_index);
+        let is_valid =
+            separation.is_some_and(|separation| npc.steer(separation, layout.axes, parting));
+        let coasts = is_valid && think_cadence.is_some_and(|cadence| !cadence.is_due(*npc.id));
         Coasting::set(&mut npc.coasting, coasts);
     });
 }
 
-/// Lists every NPC's body, and gives the furthest apart that any two mind each other.
-fn take_seats(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axes: &Axes) -> f32 {
+/// Lists every NPC's body, and gives the furthest apart that any two affect each other.
+fn collect_bodies(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axes: &Axes) -> f32 {
     bodies.clear();
     let mut reach = 0.0_f32;
     npcs.iter_mut().for_each(|mut npc| {
-        npc.cruise.bypass_change_detection().seat = bodies.len() as u32;
+        npc.target.bypass_change_detection().body_index = bodies.len() as u32;
         let body = npc.body(axes);
         reach = reach.max(body.reach());
         bodies.push(body);
@@ -92,7 +95,7 @@ fn take_seats(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axes: &
 
 /// `clamp_length_max` with no branch, since in a crowd that one cannot be predicted.
 #[inline]
-fn at_most(length: f32, vector: Vec2) -> Vec2 {
+fn clamp_length(length: f32, vector: Vec2) -> Vec2 {
     let share = length / vector.length();
     vector * if share < 1.0 { share } else { 1.0 }
 }
@@ -100,73 +103,73 @@ fn at_most(length: f32, vector: Vec2) -> Vec2 {
 impl SteeredItem<'_, '_> {
     #[inline]
     fn body(&self, axes: &Axes) -> SteeringBody {
-        let (cruise, at) = (&*self.cruise, self.pose.at.unwrap_or_default());
+        let (target, at) = (&*self.target, self.pose.at.unwrap_or_default());
         SteeringBody {
             id: *self.id,
             at,
             velocity: axes.flatten(self.motion.velocity),
-            hull: cruise.hull,
-            space: cruise.space,
+            hull: target.hull,
+            space: target.space,
             faction: *self.faction,
-            gist: match cruise.gist {
+            state: match target.state {
                 _ if self.pose.at.is_none() => MoveState::Down,
                 MoveState::Arriving if self.coasting.0 => MoveState::Going,
                 MoveState::Queueing if self.coasting.0 => MoveState::Resting,
-                gist => gist,
+                state => state,
             },
-            leg: cruise.has_heading().then_some(cruise.leg),
-            toward: cruise.toward,
-            goal: cruise.goal,
+            leg: target.has_heading().then_some(target.leg),
+            toward: target.toward,
+            goal: target.goal,
         }
     }
 
-    /// Writes its motion, and says whether its cruise will do for the next tick too.
+    /// Writes its motion, and says whether its steering target is valid for the next tick too.
     #[inline]
-    fn steer(&mut self, jostle: &Separation, axes: Axes, parting: f32) -> bool {
-        let (cruise, heading) = (&*self.cruise, jostle.heading);
-        let Some(at) = self.pose.at.filter(|_| cruise.aim != MoveCommand::Held) else {
+    fn steer(&mut self, separation: &Separation, axes: Axes, parting: f32) -> bool {
+        let (target, heading) = (&*self.target, separation.heading);
+        let Some(at) = self.pose.at.filter(|_| target.command != MoveCommand::Held) else {
             return false;
         };
-        let wanted = match cruise.aim {
-            _ if jostle.crowded_out => Vec2::ZERO,
-            MoveCommand::Go(speed) => at_most(1.0, heading + jostle.steer) * speed,
+        let wanted = match target.command {
+            _ if separation.crowded_out => Vec2::ZERO,
+            MoveCommand::Go(speed) => clamp_length(1.0, heading + separation.steer) * speed,
             MoveCommand::Sidestep(velocity) => velocity,
             _ => Vec2::ZERO,
         };
-        // Under a centimetre of overlap is let be, so that a crowd comes to rest.
-        let parting = parting * f32::from(jostle.overlap.length_squared() > 1e-4);
-        let wanted = at_most(cruise.limit, wanted + jostle.overlap * parting);
-        let velocity = match cruise.aim {
+        // Under a centimetre of overlap is ignored, so that a crowd comes to rest.
+        let parting = parting * f32::from(separation.overlap.length_squared() > 1e-4);
+        let wanted = clamp_length(target.max_speed, wanted + separation.overlap * parting);
+        let velocity = match target.command {
             MoveCommand::Dash(velocity) => velocity,
             _ => {
                 let velocity = axes.ground(self.motion.velocity);
-                velocity + at_most(cruise.agility, wanted - velocity)
+                velocity + clamp_length(target.max_velocity_change, wanted - velocity)
             }
         };
         let slack = match self.coasting.0 {
-            true => LEAST_TURN_COASTING,
-            false => LEAST_TURN,
+            true => MIN_TURN_COASTING,
+            false => MIN_TURN,
         };
-        let rise = cruise.hull.hover.map_or(0.0, |_| cruise.rise);
+        let rise = target.hull.hover.map_or(0.0, |_| target.rise);
         let motion = DesiredMotion {
             velocity: axes.position(Point::new(velocity, rise)),
             push: self.motion.push,
-            facing: axes.lift(cruise.facing(at.ground, (self.pose.facing, heading), slack)),
-            rise: cruise.rise,
-            room: jostle.room,
+            facing: axes.lift(target.facing(at.ground, (self.pose.facing, heading), slack)),
+            rise: target.rise,
+            room: separation.room,
         };
         self.motion.set_if_neq(motion);
-        match (cruise.gist, jostle.crowded_out) {
+        match (target.state, separation.crowded_out) {
             (MoveState::Arriving, true) => {
                 self.route.arrive(at.ground);
                 self.route.is_queueing = true;
                 false
             }
             (MoveState::Queueing, false) if !self.coasting.0 => {
-                self.route.start_over();
+                self.route.replan();
                 false
             }
-            _ => cruise.holds_at(at.ground, jostle),
+            _ => target.is_valid_at(at.ground, separation),
         }
     }
 }

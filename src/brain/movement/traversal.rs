@@ -1,4 +1,4 @@
-//! Opening doors and going along links, for a game that does not do that itself.
+//! Automatic link traversal: opens doors and moves NPCs along links, unless the game does that itself.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -10,16 +10,16 @@ use crate::sim::{Axes, Clock, Point, StableIds};
 use crate::space::{Door, DoorState, LinkKind};
 
 /// One that is this many metres from where it should be has been moved by the game.
-const MOVED: f32 = 0.1;
+const MOVED_DISTANCE: f32 = 0.1;
 
 /// One that the game moves is across within this many metres of the far end.
-const NEAR_ENOUGH: f32 = 0.3;
+const GAME_MOVER_TOLERANCE: f32 = 0.3;
 
 /// Within this many metres it is level with the far end, or over it.
-const ARRIVED: f32 = 0.02;
+const ARRIVAL_TOLERANCE: f32 = 0.02;
 
 /// How fast an NPC comes down from a jump, in metres per second.
-const FALL: f32 = 6.0;
+const FALL_SPEED: f32 = 6.0;
 
 /// The [`Crossing`](crate::brain::Crossing)s at which an NPC waits for the game's
 /// [`EndCrossing`](crate::brain::EndCrossing), as it must for an animation. By default there are none.
@@ -57,18 +57,16 @@ impl ManualCrossings {
 fn step(at: Point, to: Point, kind: LinkKind, locomotion: &Locomotion, seconds: f32) -> Point {
     let run = locomotion.run.max(locomotion.walk);
     let (across, up, down) = match kind {
-        LinkKind::Jump => (run, run, FALL),
+        LinkKind::Jump => (run, run, FALL_SPEED),
         _ if locomotion.walk > 0.0 => (locomotion.walk, locomotion.walk, locomotion.walk),
         _ => (run, run, run),
     };
     let rise = to.height - at.height;
-    if rise > ARRIVED || at.ground.distance(to.ground) < ARRIVED {
+    if rise > ARRIVAL_TOLERANCE || at.ground.distance(to.ground) < ARRIVAL_TOLERANCE {
         at.raised(rise.clamp(-down * seconds, up * seconds))
     } else {
-        Point::new(
-            at.ground.move_towards(to.ground, across * seconds),
-            at.height,
-        )
+        let ground = at.ground.move_towards(to.ground, across * seconds);
+        Point::new(ground, at.height)
     }
 }
 
@@ -82,7 +80,7 @@ type Traverser<'a> = (
     &'a mut DesiredMotion,
 );
 
-pub(crate) fn traverse(
+pub(crate) fn traverse_links(
     mut npcs: Query<Traverser, Awake>,
     mut doors: Query<&mut Door>,
     (ids, axes, clock): (Res<StableIds>, Res<Axes>, Res<Clock>),
@@ -98,13 +96,12 @@ pub(crate) fn traverse(
             continue;
         };
         let record = route.links.edit();
+        // A body that the crate does not move may slide to a stop.
+        let (slack, arrival) = match mover {
+            Mover::Kinematic => (MOVED_DISTANCE, ARRIVAL_TOLERANCE * 2.0),
+            _ => (GAME_MOVER_TOLERANCE, GAME_MOVER_TOLERANCE),
+        };
         if !clock.reached(from) {
-            // A body that the crate does not move may slide to a stop.
-            let slack = if mover == Mover::Kinematic {
-                MOVED
-            } else {
-                NEAR_ENOUGH
-            };
             if kind != LinkKind::Door && at.distance(expected) > slack {
                 record.automatic = None;
             }
@@ -117,18 +114,12 @@ pub(crate) fn traverse(
                 door.state = DoorState::Open;
             }
             record.next = None;
-        } else if at.distance(to)
-            < if mover == Mover::Kinematic {
-                ARRIVED * 2.0
-            } else {
-                NEAR_ENOUGH
-            }
-        {
+        } else if at.distance(to) < arrival {
             (record.next, record.landing) = (None, Some(to));
         } else {
             let next = step(at, to, kind, locomotion, clock.dt() * modifiers.speed);
             // However long the link, one that is getting along it has not failed.
-            if at.distance(to) < expected.distance(to) - MOVED {
+            if at.distance(to) < expected.distance(to) - MOVED_DISTANCE {
                 (record.automatic, record.deadline) =
                     (Some((at, from)), clock.after(tuning.route.crossing_time));
             }

@@ -1,4 +1,4 @@
-//! The next link on a path, and the links that an NPC has failed to cross.
+//! Off-mesh link state: the next link on a path, and the links that an NPC has failed to cross.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ impl LinkState {
         self.next().is_some()
     }
 
-    pub fn expect(&mut self, next: Option<(StableId, LinkKind, Point)>) {
+    pub fn set_next(&mut self, next: Option<(StableId, LinkKind, Point)>) {
         if next.is_some() || self.is_ahead() {
             let record = self.edit();
             (record.next, record.automatic) = (next, None);
@@ -64,7 +64,7 @@ impl LinkState {
     }
 
     /// Forgets how many crossings have failed.
-    pub fn forgive(&mut self) {
+    pub fn reset_failures(&mut self) {
         if let Some(record) = &mut self.0 {
             record.failures = 0;
         }
@@ -80,6 +80,6 @@ impl LinkState {
         };
         record.shunned.retain(|&(_, until)| !clock.reached(until));
         let mut latest = record.shunned.iter().rev();
-        AvoidedLinks::default().map(|_| latest.next().map(|it| it.0))
+        AvoidedLinks::default().map(|_| latest.next().map(|&(link, _)| link))
     }
 }

@@ -1,19 +1,19 @@
-//! Whether a path still suits the level, the NPC's costs and where the NPC is.
+//! Path invalidation: whether a path still suits the level, the NPC's area costs and its position.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Route};
+use super::{PathEnd, Route};
 use crate::sim::{Clock, Point};
 use crate::space::{Layout, SLOWEST_REBUILD, clip};
 
 /// A path that may have a short cut is planned again once this share of it has been walked, so that
 /// long ones, which cost the most, are the most seldom.
-const RECONSIDER: f32 = 0.05;
+const REPLAN_SHARE: f32 = 0.05;
 
 /// What a path was planned on.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-pub(crate) struct Basis {
+pub(crate) struct PathBasis {
     revision: u32,
     /// Part of the digest of the NPC's costs of areas.
     costs: u16,
@@ -29,7 +29,7 @@ fn costs(layout: &Layout) -> u16 {
     }
 }
 
-impl Basis {
+impl PathBasis {
     pub fn of(layout: &Layout) -> Self {
         Self {
             revision: layout.revisions.latest,
@@ -68,7 +68,7 @@ impl Route {
             if places.clone().any(is_in_the_way) {
                 return true;
             }
-            let left = self.left(at);
+            let left = self.distance_left(at);
             self.basis.may_have_a_short_cut |= places.any(|Rect { min, max }| {
                 let gap = |from: Vec2| from.distance(from.max(min).min(max));
                 gap(at.ground) + gap(self.goal.ground) < left
@@ -80,20 +80,20 @@ impl Route {
         }
         is_time
             && self.basis.may_have_a_short_cut
-            && at.distance(self.origin) > self.left(at) * RECONSIDER
+            && at.distance(self.origin) > self.distance_left(at) * REPLAN_SHARE
     }
 
     /// Whether it should go on asking for a path that there was none of: the navmesh is behind the
-    /// level, or one end of the way is on a floor that is moving. For that it waits `for_a_deck` seconds.
+    /// level, or one end of the way is on a floor that is moving. For that it waits `platform_wait` seconds.
     pub(crate) fn is_worth_waiting(
         &mut self,
         layout: &Layout,
         clock: &Clock,
-        for_a_deck: f32,
+        platform_wait: f32,
     ) -> bool {
-        let is_on_a_deck = |at| layout.decks.iter().any(|deck| deck.is_under(at));
-        let seconds = if is_on_a_deck(self.origin) != is_on_a_deck(self.goal) {
-            for_a_deck
+        let is_on_a_platform = |at| layout.decks.iter().any(|platform| platform.is_under(at));
+        let seconds = if is_on_a_platform(self.origin) != is_on_a_platform(self.goal) {
+            platform_wait
         } else if layout.is_rebuilding() {
             // A rebuild that was under way may not have had the latest change.
             clock.dt() * (SLOWEST_REBUILD * 2 + 1) as f32
@@ -112,19 +112,16 @@ impl Route {
     }
 
     /// The metres to its goal: along its corners, and from the last of them straight on.
-    pub(crate) fn left(&self, at: Point) -> f32 {
-        let end = self
-            .corners
-            .first()
-            .filter(|_| self.ending == Ending::OnTheWay);
-        let rest = end.map_or(0.0, |end| end.distance(self.goal));
-        self.legs(at)
-            .map(|(from, to)| from.distance(to))
-            .sum::<f32>()
-            + rest
+    pub(crate) fn distance_left(&self, at: Point) -> f32 {
+        let rest = match (self.corners.first(), self.ending) {
+            (Some(end), PathEnd::OnTheWay) => end.distance(self.goal),
+            _ => 0.0,
+        };
+        let lengths = self.legs(at).map(|(from, to)| from.distance(to));
+        lengths.sum::<f32>() + rest
     }
 
-    /// Goes along with a floor that has moved. `own` moves a place that is on it for certain, and `any`
+    /// Moves its points with a moving platform. `own` moves a place that is on it for certain, and `any`
     /// moves one only if it is.
     pub(crate) fn carry(&mut self, own: impl Fn(Point) -> Point, any: impl Fn(Point) -> Point) {
         let walked = [&mut self.origin, &mut self.effort.from];

@@ -1,4 +1,4 @@
-//! Running a specialist's `fall` once for each death, whatever the game does with the body.
+//! Specialist deaths: runs `Specialist::fall` once for each, whatever the game does with the body.
 
 use bevy::ecs::{
     entity_disabling::Disabled,
@@ -8,14 +8,14 @@ use bevy::ecs::{
 };
 use bevy::prelude::*;
 
-use super::{Act, Skill, Specialists, Specialty, Stance};
+use super::{Act, SpecialistInstance, Specialists, Specialty, Stance};
 use crate::actor::{Condition, Figure, Pose, Split, Vitals, WaveNumber, pool::Requested};
 use crate::sim::{Axes, EvenDisabled, Outbox, StableId};
 
 #[derive(QueryData)]
-pub(crate) struct Mortal {
+pub(crate) struct DeathCheck {
     id: &'static StableId,
-    skill: &'static Skill,
+    instance: &'static SpecialistInstance,
     condition: &'static Condition,
     vitals: &'static Vitals,
     specialty: &'static Specialty,
@@ -27,7 +27,7 @@ pub(crate) struct Mortal {
     is_disabled: Has<Disabled>,
 }
 
-impl MortalItem<'_, '_> {
+impl DeathCheckItem<'_, '_> {
     fn is_dead_or_has_no_health(&self) -> bool {
         *self.condition == Condition::Dead || self.vitals.health <= 0.0
     }
@@ -52,16 +52,16 @@ impl MortalItem<'_, '_> {
             self.requested.map(|_| axes.position(feet))
         };
         let position = self.pose.position(axes).or_else(spawned_at)?;
-        let unequipped = || specialists.make(self.specialty.0.as_deref()?).ok();
+        let build = || specialists.make(self.specialty.0.as_deref()?).ok();
         let mut act = Act::default();
-        self.skill.0.clone().or_else(unequipped)?.fall(&mut act);
+        self.instance.0.clone().or_else(build)?.fall(&mut act);
         act.split_at(Some(position), *self.wave)
     }
 }
 
 /// This comes before spawning, so that a wave does not end between a death and its split.
-pub(crate) fn notice(
-    mut npcs: Query<(Mortal, &mut Stance), EvenDisabled>,
+pub(crate) fn detect_deaths(
+    mut npcs: Query<(DeathCheck, &mut Stance), EvenDisabled>,
     (specialists, axes): (Res<Specialists>, Res<Axes>),
     mut splits: Outbox<Split>,
 ) {
@@ -85,27 +85,25 @@ pub(crate) fn notice(
 }
 
 /// Those who died in the last run do not fall again in a new one.
-pub(crate) fn let_the_dead_lie(world: &mut World) {
-    for (npc, mut stance) in world
-        .query_filtered::<(Mortal, &mut Stance), EvenDisabled>()
-        .iter_mut(world)
-    {
+pub(crate) fn mark_dead_as_fallen(world: &mut World) {
+    let mut npcs = world.query_filtered::<(DeathCheck, &mut Stance), EvenDisabled>();
+    for (npc, mut stance) in npcs.iter_mut(world) {
         stance.fallen = npc.has_died();
     }
 }
 
-/// Has an NPC fall between ticks, if it is yet to and `has_died` says that it should.
+/// Runs `Specialist::fall` between ticks, if it has not run yet and `has_died` holds.
 fn fall_now(
     mut world: DeferredWorld,
     entity: Entity,
-    has_died: impl Fn(&MortalItem) -> bool,
+    has_died: impl Fn(&DeathCheckItem) -> bool,
 ) -> Option<()> {
     let npc = world.get_entity(entity).ok()?;
-    let mortal = npc.get_components::<Mortal>().ok()?;
-    if npc.get::<Stance>()?.fallen || mortal.is_reclaimed() || !has_died(&mortal) {
+    let check = npc.get_components::<DeathCheck>().ok()?;
+    if npc.get::<Stance>()?.fallen || check.is_reclaimed() || !has_died(&check) {
         return None;
     }
-    let split = mortal.fall(world.get_resource()?, world.get_resource()?);
+    let split = check.fall(world.get_resource()?, world.get_resource()?);
     world.get_mut::<Stance>(entity)?.fallen = true;
     world.write_message(split?).map(drop)
 }
@@ -114,7 +112,7 @@ pub(crate) fn on_despawn(world: DeferredWorld, HookContext { entity, .. }: HookC
     fall_now(world, entity, |npc| npc.is_dead_or_has_no_health());
 }
 
-/// For an NPC that is about to be made a new one.
+/// Handles a pending death before the entity is reused for a new NPC.
 pub(crate) fn settle(npc: &mut EntityWorldMut) {
     let entity = npc.id();
     npc.world_scope(|world| fall_now(world.into(), entity, |npc| npc.is_dead_or_has_no_health()));
@@ -123,7 +121,7 @@ pub(crate) fn settle(npc: &mut EntityWorldMut) {
 /// A game may pool the dead with their health and condition as new, before any tick has seen them.
 pub(crate) fn on_overwrite(
     overwritten: On<Discard, (Condition, Vitals)>,
-    npcs: Query<Mortal, EvenDisabled>,
+    npcs: Query<DeathCheck, EvenDisabled>,
     mut commands: Commands,
 ) {
     let entity = overwritten.entity;

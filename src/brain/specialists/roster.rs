@@ -1,4 +1,4 @@
-//! The specialists that the crate ships. They use only what a game's own could.
+//! The built-in specialists: sniper, revenant, bulwark, splitter, leaper and howler. They use only what a game's own could.
 
 use bevy::prelude::*;
 
@@ -8,15 +8,13 @@ use crate::orders::{Gait, Task};
 use crate::settings::{OutOfRange, check, settings};
 
 /// Where it believes the enemy that its order attacks to be.
-fn quarry(view: &BrainView, act: &Act) -> Option<Vec3> {
+fn target_position(view: &BrainView, act: &Act) -> Option<Vec3> {
     view.whereabouts(act.intent.attack?)
 }
 
-fn first(view: &BrainView, kind: AttackKind) -> Option<u32> {
-    (0..)
-        .zip(view.attacks.iter())
-        .find(|(_, it)| it.kind == kind)
-        .map(|(index, _)| index)
+fn first_attack(view: &BrainView, kind: AttackKind) -> Option<u32> {
+    let index = view.attacks.iter().position(|attack| attack.kind == kind)?;
+    Some(index as u32)
 }
 
 fn is_recovering(view: &BrainView) -> bool {
@@ -26,11 +24,10 @@ fn is_recovering(view: &BrainView) -> bool {
 
 /// Keeps to the spot in the notes, holding fire, until `seconds` after the tick in them.
 fn relocate(view: &BrainView, notes: &mut Notes, act: &mut Act, seconds: f32) {
-    notes.spot = notes
-        .spot
-        .filter(|_| notes.since.is_some_and(|it| view.clock.since(it) < seconds));
+    let is_recent = |since| view.clock.since(since) < seconds;
+    notes.spot = notes.spot.filter(|_| notes.since.is_some_and(is_recent));
     notes.stage = notes.spot.is_some().into();
-    if let Some((spot, enemy)) = notes.spot.zip(quarry(view, act)) {
+    if let Some((spot, enemy)) = notes.spot.zip(target_position(view, act)) {
         act.intent = Intent::go(spot, 0.2, Gait::Run).facing(enemy);
     }
 }
@@ -39,18 +36,13 @@ fn relocate(view: &BrainView, notes: &mut Notes, act: &mut Act, seconds: f32) {
 fn pick_spot(view: &BrainView, notes: &mut Notes, enemy: Vec3, (degrees, metres): (f32, f32)) {
     if notes.spot.is_none() {
         let axes = view.layout.axes();
-        let side = if (u64::from(notes.count) + view.id.get()).is_multiple_of(2) {
-            1.0
-        } else {
-            -1.0
-        };
+        let is_left = (u64::from(notes.count) + view.id.get()).is_multiple_of(2);
+        let side = if is_left { 1.0 } else { -1.0 };
         let way = Vec2::from_angle(degrees.to_radians() * side)
             .rotate(axes.ground(enemy - view.position));
         let step = axes.vector(way.normalize_or_zero() * metres);
-        (notes.spot, notes.count) = (
-            Some(view.layout.slide(view.position, step, view.figure.radius)),
-            notes.count.wrapping_add(1),
-        );
+        notes.spot = Some(view.layout.slide(view.position, step, view.figure.radius));
+        notes.count = notes.count.wrapping_add(1);
     }
     notes.since = Some(view.clock.tick());
 }
@@ -67,11 +59,11 @@ settings! {
 
 impl Specialist for Sniper {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-        if let Some(enemy) = quarry(view, act).filter(|_| is_recovering(view)) {
+        if let Some(enemy) = target_position(view, act).filter(|_| is_recovering(view)) {
             pick_spot(view, notes, enemy, (90.0, self.shift));
         }
         relocate(view, notes, act, self.shift_time);
-        act.intent.using = first(view, AttackKind::Ranged);
+        act.intent.using = first_attack(view, AttackKind::Ranged);
         act.intent.attack = act.intent.using.and(act.intent.attack);
     }
 
@@ -101,16 +93,12 @@ impl Specialist for Revenant {
         };
         // Its order names an attack when no blow would reach.
         let is_close = act.intent.using.is_none()
-            && quarry(view, act).is_some_and(|enemy| view.distance_to(enemy) < border);
+            && target_position(view, act).is_some_and(|enemy| view.distance_to(enemy) < border);
         notes.stage = is_close.into();
-        act.intent.using = first(
-            view,
-            if is_close {
-                AttackKind::Melee
-            } else {
-                AttackKind::Ranged
-            },
-        );
+        act.intent.using = match is_close {
+            true => first_attack(view, AttackKind::Melee),
+            false => first_attack(view, AttackKind::Ranged),
+        };
     }
 
     fn check(&self) -> Result<(), OutOfRange> {
@@ -126,20 +114,20 @@ settings! {
         arc: f32 = 140.0, [0, 360, "°"];
         /// The share of its turn rate that it has.
         turning: f32 = 0.25, [0, 1];
-/// The distance beyond which an enemy is keeping away, in metres.
-far: f32 = 5.0, [0, 1000];
-/// Seconds of that after which it puts on a spurt.
-patience: f32 = 3.5, [0, 3600];
-/// Seconds that the spurt lasts.
-spurt_time: f32 = 1.5, [0, 3600];
-/// What the spurt multiplies its speed by.
-spurt: f32 = 1.7, [0, 10];
+        /// The distance beyond which an enemy is keeping away, in metres.
+        far: f32 = 5.0, [0, 1000];
+        /// Seconds of that after which it puts on a spurt.
+        patience: f32 = 3.5, [0, 3600];
+        /// Seconds that the spurt lasts.
+        spurt_time: f32 = 1.5, [0, 3600];
+        /// What the spurt multiplies its speed by.
+        spurt: f32 = 1.7, [0, 10];
     }
 }
 
 impl Specialist for Bulwark {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-        let enemy = quarry(view, act);
+        let enemy = target_position(view, act);
         // It keeps its shield to the enemy even while it goes round.
         act.intent.face = enemy.or(act.intent.face);
         let is_far = enemy.is_some_and(|enemy| view.distance_to(enemy) > self.far);
@@ -198,8 +186,8 @@ settings! {
 impl Specialist for Leaper {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
         let has_landed = is_recovering(view)
-            && view.swing.map(|it| it.attack) == view.attacks.named(&self.attack);
-        if let Some(enemy) = quarry(view, act).filter(|_| has_landed) {
+            && view.swing.map(|swing| swing.attack) == view.attacks.named(&self.attack);
+        if let Some(enemy) = target_position(view, act).filter(|_| has_landed) {
             pick_spot(view, notes, enemy, (135.0, self.retreat));
         }
         relocate(view, notes, act, self.retreat_time);
@@ -211,11 +199,11 @@ impl Specialist for Leaper {
 }
 
 settings! {
-    /// `"howler"`: in a fight it stops, draws breath in stage 1, and rallies its friends.
+    /// `"howler"`: in a fight it stops, winds up in stage 1, and rallies its friends.
     pub struct Howler {
         /// Seconds between howls.
         interval: f32 = 3.5, [0, 3600, "s"];
-        /// Seconds for which it draws breath.
+        /// Seconds for which it winds up.
         wind_up: f32 = 0.8, [0, 60, "s"];
         /// What a howl does.
         rally: Rally = default();
@@ -255,8 +243,6 @@ pub(crate) fn plugin(app: &mut App) {
         .add_specialist::<Leaper>("leaper")
         .add_specialist::<Howler>("howler");
     // A game's own specialist of one of these names stands, even if it was added first.
-    app.world_mut()
-        .resource_mut::<Specialists>()
-        .makers
-        .extend(own.unwrap_or_default().makers);
+    let mut all = app.world_mut().resource_mut::<Specialists>();
+    all.factories.extend(own.unwrap_or_default().factories);
 }

@@ -1,4 +1,4 @@
-//! Settings for how an NPC closes with an enemy.
+//! Approach settings: flanking, lead and stand-off, and their random variation per NPC.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,21 +65,21 @@ pub(crate) struct ApproachVariation {
     pub stand_off: f32,
 }
 
-pub(crate) fn roll(mut npcs: Query<(&StableId, &mut ApproachVariation)>, seed: Res<RunSeed>) {
-    npcs.iter_mut()
-        .filter(|(_, quirks)| quirks.flank == 0.0)
-        .for_each(|(&id, mut quirks)| {
+pub(crate) fn roll_variation(
+    mut npcs: Query<(&StableId, &mut ApproachVariation)>,
+    seed: Res<RunSeed>,
+) {
+    npcs.iter_mut().for_each(|(&id, mut variation)| {
+        if variation.flank == 0.0 {
             let mut random = seed.stream(id, "quirks", Tick(0));
             // Neighbours in spawn order take opposite sides, so that no batch comes all one way.
-            let side = if (id.get() ^ seed.get()).is_multiple_of(2) {
-                1.0
-            } else {
-                -1.0
-            };
-            *quirks = ApproachVariation {
+            let is_even = (id.get() ^ seed.get()).is_multiple_of(2);
+            let side = if is_even { 1.0 } else { -1.0 };
+            *variation = ApproachVariation {
                 flank: side * random.between(0.01, 1.0).sqrt(),
                 trim: random.between(-1.0, 1.0),
                 stand_off: random.unit(),
             };
-        });
+        }
+    });
 }

@@ -1,8 +1,8 @@
-//! The usual way of carrying out an Attack order.
+//! The Attack order: chases a target, keeps a firing distance, and gives up when it is lost.
 
 use bevy::prelude::*;
 
-use super::{ON_THE_SPOT, THEREABOUTS, go, positioning, refuge, view::BrainView};
+use super::{EXACT_RADIUS, NEAR_RADIUS, flee_spot, go, positioning, view::BrainView};
 use crate::actor::status::awareness::Meter;
 use crate::brain::{
     Attack, AttackKind, Destination, Intent, Notes, Progress, Travel, attack::token::AttackToken,
@@ -13,16 +13,16 @@ use crate::perception::Subject;
 use crate::sim::{StableId, Tick};
 
 /// Seconds out of sight after which an enemy's last known position may be found empty.
-const SLIPPED_AWAY: f32 = 0.5;
+const UNSEEN_AFTER: f32 = 0.5;
 
 /// Seconds for which one that has got there waits for another sign of the enemy.
-const LINGER: f32 = 1.5;
+const LOST_AFTER: f32 = 1.5;
 /// The same for one that can only get near, and so cannot tell whether the place is empty.
-const LINGER_SHORT_OF_IT: f32 = 4.0;
-/// How far from an enemy that it cannot get at it is content to watch, in metres.
+const LOST_AFTER_IF_UNREACHABLE: f32 = 4.0;
+/// How far from an enemy that it cannot get at it may stand and watch, in metres.
 const WATCH_WITHIN: f32 = 7.0;
 /// Seconds between looks at whether a blow could reach an enemy that no way leads to.
-const RECHECK: f32 = 0.5;
+const REACH_CHECK_INTERVAL: f32 = 0.5;
 
 /// The values of a chase's `Notes::count`.
 const IN_REACH: u32 = 0;
@@ -32,7 +32,7 @@ const OUT_OF_REACH: u32 = 1;
 pub(crate) const WATCHING: u32 = 2;
 
 /// The stage of one that is running to `Notes::spot`, to get room or a view.
-const BREAKING_OUT: u32 = 1;
+const REPOSITIONING: u32 = 1;
 
 pub(crate) fn attack(
     view: &BrainView,
@@ -48,47 +48,45 @@ pub(crate) fn attack(
     };
     let there = expected_position(contact, view.clock);
     if let Some(spot) = retreat(view, notes, there) {
-        return Intent::go(spot, THEREABOUTS, Gait::Run).into();
+        return Intent::go(spot, NEAR_RADIUS, Gait::Run).into();
     }
     let meter = view.awareness.of(target);
     let (in_sight, gait) = (meter.is_some_and(Meter::is_in_sight), view.order.gait);
     if from.is_none() {
-        judge_reach(view, notes, there);
+        update_melee_reach(view, notes, there);
     }
     let mut guns = (0..)
         .zip(view.attacks.iter())
         .filter(|(_, attack)| attack.enabled && attack.kind == AttackKind::Ranged);
     let gun = guns.next().filter(|_| notes.count != IN_REACH);
     let using = gun.map(|(index, _)| index);
-    let stand = Intent { using, ..default() }
-        .facing(there)
-        .attacking(target);
+    let engage = |intent: Intent| intent.facing(there).attacking(target);
+    let stand = engage(Intent { using, ..default() });
     if let Some(spot) = from {
         return attack_from(view, spot, (target, there));
     }
-    let unseen = !in_sight && view.clock.since(contact.tick) > SLIPPED_AWAY;
+    let contact_age = view.clock.since(contact.tick);
+    let unseen = !in_sight && contact_age > UNSEEN_AFTER;
     let reach = match gun {
         Some((_, gun)) => gun.range,
         None if view.approach.charges => view.attacks.ranges().reduce(f32::min).unwrap_or(0.0),
         None => view.attacks.reach(),
     };
     if !view.locomotion.can_move() {
-        let gone = unseen && view.clock.since(contact.tick) > view.tuning.look_around;
-        return if gone {
-            Progress::failed(Failure::LostTarget)
-        } else {
-            stand.into()
-        };
+        if unseen && contact_age > view.tuning.look_around {
+            return Progress::failed(Failure::LostTarget);
+        }
+        return stand.into();
     }
     let distance = view.distance_to(there);
-    if let Some(step) = make_room(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
-        return step.facing(there).attacking(target).into();
+    if let Some(step) = keep_min_range(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
+        return engage(step).into();
     }
     // Friends are on its target, and it has come to a stop with no view of that.
     if !in_sight
         && matches!(view.travel, Travel::Arrived | Travel::Idle)
-        && view.clock.since(contact.tick) <= LINGER
-        && let Some((enemy, at)) = other_shot(view, target)
+        && contact_age <= LOST_AFTER
+        && let Some((enemy, at)) = other_target(view, target)
     {
         return Intent::default().facing(at).attacking(enemy).into();
     }
@@ -97,7 +95,7 @@ pub(crate) fn attack(
         && view.travel == Travel::Arrived
         && let Some(step) = step_back_to_watch(view, notes, there)
     {
-        return step.facing(there).attacking(target).into();
+        return engage(step).into();
     }
     if notes.count == WATCHING && in_sight && gun.is_none() {
         match distance < WATCH_WITHIN {
@@ -105,47 +103,33 @@ pub(crate) fn attack(
             false => notes.count = OUT_OF_REACH,
         }
     }
+    let is_stopped = view.travel == Travel::Idle;
     if let Some(wanted) = positioning::stand_off(view)
-        .or(positioning::ring(view))
+        .or(positioning::waiting_distance(view))
         .filter(|_| in_sight)
     {
         // It goes on until it is at the distance, and then lets the gap change a little.
-        let slack = if view.travel == Travel::Idle {
-            0.8
-        } else {
-            0.2
-        };
+        let slack = if is_stopped { 0.8 } else { 0.2 };
         if distance <= wanted + slack {
             let step = (distance < wanted - slack)
                 .then(|| back_off_in_view(view, there))
                 .flatten();
-            return step
-                .map_or(stand, |step| step.facing(there).attacking(target))
-                .into();
+            return step.map_or(stand, engage).into();
         }
-        return Intent::go(there, THEREABOUTS, gait)
-            .or_closest()
-            .facing(there)
-            .attacking(target)
-            .into();
+        return engage(Intent::go(there, NEAR_RADIUS, gait).or_closest()).into();
     }
     if reach == 0.0 && positioning::stand_off(view).is_none() {
         return Progress::failed(Failure::Unable);
     }
-    // Once stopped it lets the gap open a little, so that it does not start and stop all the time.
-    let shoots = gun.is_some()
-        || (!view.approach.charges
-            && view
-                .attacks
-                .iter()
-                .any(|attack| attack.kind == AttackKind::Ranged));
-    let factor = if shoots {
-        positioning::range_factor(view)
-    } else {
-        1.0
-    };
-    let closing = (view.tuning.closing_range * factor).min(1.0);
-    let share = if view.travel == Travel::Idle {
+    let is_ranged = |attack: &Attack| attack.kind == AttackKind::Ranged;
+    let shoots = gun.is_some() || (!view.approach.charges && view.attacks.iter().any(is_ranged));
+    let mut closing = view.tuning.closing_range;
+    if shoots {
+        closing *= positioning::range_factor(view);
+    }
+    let closing = closing.min(1.0);
+    // Hysteresis: once stopped it lets the gap open a little, so that it does not keep starting and stopping.
+    let share = if is_stopped {
         closing.midpoint(1.0)
     } else {
         closing
@@ -154,11 +138,11 @@ pub(crate) fn attack(
         return stand.into();
     }
     let within = if view.falls_short {
-        ON_THE_SPOT
+        EXACT_RADIUS
     } else if reach > 0.0 {
-        THEREABOUTS.min(reach * closing)
+        NEAR_RADIUS.min(reach * closing)
     } else {
-        THEREABOUTS
+        NEAR_RADIUS
     };
     // Leading or flanking one that cannot be walked to would only take it off the nearest spot.
     let chase = match in_sight && !view.falls_short {
@@ -167,18 +151,18 @@ pub(crate) fn attack(
     };
     let chase = chase.or_closest().attacking(target);
     let patience = if view.falls_short {
-        LINGER_SHORT_OF_IT
+        LOST_AFTER_IF_UNREACHABLE
     } else {
-        LINGER
+        LOST_AFTER
     };
-    let is_lost = unseen && view.clock.since(contact.tick) > patience;
+    let is_lost = unseen && contact_age > patience;
     match view.travel {
         Travel::Arrived if is_lost => Progress::failed(Failure::LostTarget),
         Travel::Blocked(why) if is_lost => Progress::failed(why),
-        // With a turn in hand it faces its enemy, or the attack could not start.
+        // With an attack token it faces its enemy, or the attack could not start.
         Travel::Going
             if !in_sight
-                || (distance > reach * 2.0 && !matches!(view.turn, AttackToken::Granted(_))) =>
+                || (distance > reach * 2.0 && !matches!(view.token, AttackToken::Granted(_))) =>
         {
             chase.into()
         }
@@ -191,20 +175,20 @@ fn has_a_shot(view: &BrainView, (enemy, at): (StableId, Vec3)) -> bool {
 }
 
 /// An enemy other than its target that it could attack from where it stands.
-fn other_shot(view: &BrainView, target: StableId) -> Option<(StableId, Vec3)> {
+fn other_target(view: &BrainView, target: StableId) -> Option<(StableId, Vec3)> {
     let contacts = view.contacts.all().iter();
     let mut enemies = contacts.filter_map(|contact| Some((contact.enemy()?, contact.position)));
-    enemies.find(|&enemy| enemy.0 != target && has_a_shot(view, enemy))
+    enemies.find(|&(enemy, at)| enemy != target && has_a_shot(view, (enemy, at)))
 }
 
 /// Goes to a spot and attacks from there. While its target does not show, it fires at any other enemy that does.
 fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progress {
     let is_there = view.travel != Travel::Going;
-    let other = is_there.then(|| other_shot(view, target.0)).flatten();
+    let other = is_there.then(|| other_target(view, target.0)).flatten();
     let (enemy, there) = other
         .filter(|_| !has_a_shot(view, target))
         .unwrap_or(target);
-    let going = view.going_to(spot, ON_THE_SPOT).attacking(enemy);
+    let going = view.going_to(spot, EXACT_RADIUS).attacking(enemy);
     let looks = is_there || view.awareness.of(enemy).is_some_and(Meter::is_in_sight);
     go(view, if looks { going.facing(there) } else { going })
 }
@@ -221,7 +205,7 @@ fn retreat(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Vec3> {
     if elapsed.is_none_or(|elapsed| elapsed >= cycle) {
         notes.since = Some(view.clock.tick());
         let distance = view.distance_to(enemy) + view.locomotion.run * tuning.retreat_time;
-        notes.spot = refuge(view, enemy, distance);
+        notes.spot = flee_spot(view, enemy, distance);
     } else if elapsed >= Some(tuning.retreat_time) {
         notes.spot = None;
     }
@@ -231,21 +215,17 @@ fn retreat(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Vec3> {
 /// Whether it has a gun for this distance, or else no fence or the like would stop a blow.
 fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
     let [from, to] = [view.position, enemy].map(|at| view.layout.axes.point(at));
-    let mut attacks = view.attacks.iter().filter(|attack| attack.enabled);
+    let mut attacks = view.attacks.enabled();
     attacks.any(|attack| attack.kind == AttackKind::Ranged && attack.min_range <= distance)
         || !view.layout.stops_a_blow(from, to)
 }
 
 /// Notes whether one that would strike can get near enough to.
-fn judge_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
+fn update_melee_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
     let is_due = (view.falls_short || notes.count != IN_REACH)
-        && view.clock.since(Tick(0)) % RECHECK < view.elapsed;
-    if is_due
-        && view
-            .attacks
-            .iter()
-            .any(|attack| attack.enabled && attack.kind == AttackKind::Melee)
-    {
+        && view.clock.since(Tick(0)) % REACH_CHECK_INTERVAL < view.elapsed;
+    let is_melee = |attack: &Attack| attack.kind == AttackKind::Melee;
+    if is_due && view.attacks.enabled().any(is_melee) {
         notes.count = if view.reach().can_get_in_a_blow(enemy) {
             IN_REACH
         } else {
@@ -262,8 +242,8 @@ fn step_back_to_watch(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Optio
         .filter_map(|metres| view.reach().spot_beyond(metres, enemy));
     notes.count = WATCHING;
     let spot = spots.find(has_a_view)?;
-    (notes.stage, notes.spot) = (BREAKING_OUT, Some(spot));
-    Some(Intent::go(spot, ON_THE_SPOT, Gait::Run))
+    (notes.stage, notes.spot) = (REPOSITIONING, Some(spot));
+    Some(Intent::go(spot, EXACT_RADIUS, Gait::Run))
 }
 
 /// A step away from an enemy, unless that would lose sight of it.
@@ -275,20 +255,20 @@ fn back_off_in_view(view: &BrainView, enemy: Vec3) -> Option<Intent> {
 
 /// Gets further from an enemy in sight that is too near for `only`, or for all of its attacks. Out of a corner it
 /// runs past that enemy.
-fn make_room(
+fn keep_min_range(
     view: &BrainView,
     notes: &mut Notes,
     (enemy, in_sight): (Vec3, bool),
     only: Option<&Attack>,
 ) -> Option<Intent> {
-    if notes.stage == BREAKING_OUT {
+    if notes.stage == REPOSITIONING {
         let is_over = matches!(view.travel, Travel::Arrived | Travel::Blocked(_));
         match notes.spot.filter(|_| !is_over) {
-            Some(spot) => return Some(Intent::go(spot, ON_THE_SPOT, Gait::Run)),
+            Some(spot) => return Some(Intent::go(spot, EXACT_RADIUS, Gait::Run)),
             None => (notes.stage, notes.spot) = (0, None),
         }
     }
-    let enabled = view.attacks.iter().filter(|attack| attack.enabled);
+    let enabled = view.attacks.enabled();
     let least = only
         .or(enabled.min_by_key(|attack| attack.min_range.to_bits()))?
         .min_range;
@@ -298,7 +278,7 @@ fn make_room(
     let step = back_off_in_view(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
     step.or_else(|| {
         let spot = view.reach().spot_beyond(least, enemy)?;
-        (notes.stage, notes.spot) = (BREAKING_OUT, Some(spot));
-        Some(Intent::go(spot, ON_THE_SPOT, Gait::Run))
+        (notes.stage, notes.spot) = (REPOSITIONING, Some(spot));
+        Some(Intent::go(spot, EXACT_RADIUS, Gait::Run))
     })
 }

@@ -1,9 +1,9 @@
-//! The reflex of an NPC that is under fire and has no answer: it takes cover, goes for a shot, or withdraws.
+//! Taking cover: an NPC that is under fire and cannot hit back hides, charges the attacker, or withdraws.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{refuge, view::BrainView};
+use super::{flee_spot, view::BrainView};
 use crate::actor::status::awareness::Meter;
 use crate::brain::{Intent, Travel, attack::token::AttackToken};
 use crate::knowledge::{Contact, wariness::Attacked};
@@ -18,13 +18,13 @@ const BEYOND_SIGHT: f32 = 1.25;
 /// But no further than this many metres.
 const FURTHEST_GUESS: f32 = 30.0;
 /// Seconds for which a contact says where an enemy is now.
-const FRESH: f32 = 1.5;
-/// A contact that is sure to within this many metres tells a crate from the ground beside it.
-const EXACT: f32 = 1.0;
+const FRESH_CONTACT_AGE: f32 = 1.5;
+/// A contact that is sure to within this many metres tells the top of a crate from the ground beside it.
+const EXACT_CONTACT_RADIUS: f32 = 1.0;
 /// Seconds between looks for a chance to hit back.
-const LOOK: f32 = 0.5;
-/// Seconds after it has left cover for which it remembers that there was no answer.
-const REMEMBERED: f32 = 90.0;
+const HIT_BACK_CHECK_INTERVAL: f32 = 0.5;
+/// Seconds after it has left cover for which it remembers that it could not hit back.
+const MEMORY_TIME: f32 = 90.0;
 /// The cosine of the widest angle between two attacks that are taken to have come from one place.
 const SAME_BEARING: f32 = 0.85;
 
@@ -70,10 +70,10 @@ impl Cover {
     /// The cover to be in after this step, or that it was last in.
     pub fn next(last: Option<Self>, attack: Option<Attacked>, view: &BrainView) -> Option<Self> {
         let clock = view.clock;
-        let mut last = last.filter(|cover| clock.since(cover.until) < REMEMBERED);
+        let mut last = last.filter(|cover| clock.since(cover.until) < MEMORY_TIME);
         if let Some(cover) = &mut last
             && !clock.reached(cover.until)
-            && clock.since(Tick(0)) % LOOK < view.elapsed
+            && clock.since(Tick(0)) % HIT_BACK_CHECK_INTERVAL < view.elapsed
             && cover.can_hit_back(view)
         {
             (cover.until, cover.is_cut_off) = (clock.tick(), false);
@@ -95,17 +95,11 @@ impl Cover {
 
     fn can_hit_back(&self, view: &BrainView) -> bool {
         let reach = view.reach();
-        let from_the_threat = |enemy: &&Contact| {
-            view.layout
-                .axes
-                .distance(enemy.position, self.threat)
-                .to_bits()
-        };
-        let known = view
-            .contacts
-            .all()
-            .iter()
-            .filter(|contact| contact.enemy().is_some());
+        let axes = view.layout.axes;
+        let from_the_threat =
+            |enemy: &&Contact| axes.distance(enemy.position, self.threat).to_bits();
+        let contacts = view.contacts.all().iter();
+        let known = contacts.filter(|contact| contact.enemy().is_some());
         let attacker = known.min_by_key(from_the_threat).map(|enemy| enemy.subject);
         let would_go_for = |enemy: &Contact| match view.order.task {
             Task::Attack { target, from: None } => enemy.enemy() == Some(target),
@@ -113,7 +107,9 @@ impl Cover {
         };
         fresh_enemies(view).any(|enemy| {
             (is_watched(enemy, view) && reach.can_attack(enemy.position))
-                || (would_go_for(enemy) && enemy.radius < EXACT && reach.can_get_at(enemy.position))
+                || (would_go_for(enemy)
+                    && enemy.radius < EXACT_CONTACT_RADIUS
+                    && reach.can_get_at(enemy.position))
         })
     }
 
@@ -129,21 +125,14 @@ impl Cover {
         if has_a_way || view.swing.is_some() || fresh_enemies(view).any(can_hit) {
             return None;
         }
-        let is_from_there = |cover: &Self| {
-            axes.ground(cover.threat - view.position)
-                .normalize_or_zero()
-                .dot(attack.bearing)
-                > SAME_BEARING
-        };
-        let (known, is_on_its_way) = (
-            locate(attack, view),
-            matches!(
-                view.travel,
-                Travel::Going | Travel::Planning | Travel::Crossing
-            ),
+        let is_from_there = |cover: &Self| is_on_bearing(cover.threat, attack, view);
+        let known = locate_attacker(attack, view);
+        let is_on_its_way = matches!(
+            view.travel,
+            Travel::Going | Travel::Planning | Travel::Crossing
         );
         let seen = known
-            .filter(|enemy| enemy.radius < EXACT)
+            .filter(|enemy| enemy.radius < EXACT_CONTACT_RADIUS)
             .map(|enemy| (enemy.position, !view.reach().can_get_at(enemy.position)));
         let (earlier, until) = (current.filter(is_from_there), clock.after(tuning.lasts));
         // A charge goes on for half the way, whatever it sees, so that it does not turn on the spot.
@@ -151,29 +140,29 @@ impl Cover {
             seen.is_none_or(|(_, is_cut_off)| is_cut_off == cover.is_cut_off)
                 || (cover.is_a_charge() && view.distance_to(cover.threat) > tuning.withdrawal / 2.0)
         };
-        if let Some(cover) = earlier.filter(|cover| is_on_its_way && still_holds(cover)) {
-            return Some(if cover.is_a_charge() {
-                cover
-            } else {
-                Self { until, ..cover }
-            });
+        if let Some(mut cover) = earlier.filter(|cover| is_on_its_way && still_holds(cover)) {
+            if !cover.is_a_charge() {
+                cover.until = until;
+            }
+            return Some(cover);
         }
         let remembered = last.filter(|cover| cover.is_cut_off && is_from_there(cover));
         let (threat, is_cut_off) = seen
             .or(remembered.map(|cover| (cover.threat, true)))
             .unwrap_or_else(|| {
-                let threat = known.map_or_else(|| guess(attack, view), |enemy| enemy.position);
+                let threat =
+                    known.map_or_else(|| guess_attacker(attack, view), |enemy| enemy.position);
                 let has_looked =
                     known.is_some() || axes.flatten(view.facing).dot(attack.bearing) > SAME_BEARING;
                 (threat, has_looked && !view.reach().can_get_at(threat))
             });
         let is_pinned = !is_on_its_way
-            && view.turn == AttackToken::None
+            && view.token == AttackToken::None
             && clock.since(attack.began) >= tuning.patience;
         if !is_cut_off && !is_pinned && current.is_none() {
             return None;
         }
-        // Cover that it has been hit in is none. In a crowd too many may be hit at once to look for any.
+        // A spot where it has been hit is not cover. In a crowd too many may be hit at once to look for any.
         let may_hide = earlier.is_none_or(|cover| cover.is_a_charge())
             && (is_cut_off || !is_chasing)
             && !clock.is_crowded();
@@ -190,7 +179,7 @@ impl Cover {
                 is_cut_off: false,
             });
         }
-        let far = || refuge(view, threat, tuning.withdrawal.max(gap));
+        let far = || flee_spot(view, threat, tuning.withdrawal.max(gap));
         Some(Self {
             spot: hidden.or_else(far).unwrap_or(view.position),
             threat,
@@ -202,7 +191,9 @@ impl Cover {
 
 fn fresh_enemies<'a>(view: &'a BrainView) -> impl Iterator<Item = &'a Contact> {
     let contacts = view.contacts.all().iter();
-    contacts.filter(|contact| contact.enemy().is_some() && view.clock.since(contact.tick) < FRESH)
+    contacts.filter(|contact| {
+        contact.enemy().is_some() && view.clock.since(contact.tick) < FRESH_CONTACT_AGE
+    })
 }
 
 fn is_watched(enemy: &Contact, view: &BrainView) -> bool {
@@ -210,39 +201,32 @@ fn is_watched(enemy: &Contact, view: &BrainView) -> bool {
     meter.is_some_and(Meter::is_watched)
 }
 
+fn is_on_bearing(position: Vec3, attack: &Attacked, view: &BrainView) -> bool {
+    let way = view.layout.axes.ground(position - view.position);
+    way.normalize_or_zero().dot(attack.bearing) > SAME_BEARING
+}
+
 /// The enemy that it has seen or heard on an attack's bearing.
-fn locate<'a>(attack: &Attacked, view: &'a BrainView) -> Option<&'a Contact> {
+fn locate_attacker<'a>(attack: &Attacked, view: &'a BrainView) -> Option<&'a Contact> {
     fresh_enemies(view).find(|enemy| {
-        let way = view
-            .layout
-            .axes
-            .ground(enemy.position - view.position)
-            .normalize_or_zero();
         let is_a_guess = enemy.source == Source::Damage
             || (enemy.source == Source::Report && enemy.condition.is_none());
-        !is_a_guess && way.dot(attack.bearing) > SAME_BEARING
+        !is_a_guess && is_on_bearing(enemy.position, attack, view)
     })
 }
 
 /// Where an attacker that it has neither seen nor heard is taken to be.
-fn guess(attack: &Attacked, view: &BrainView) -> Vec3 {
-    let (axes, metres) = (
-        view.layout.axes,
-        (view.sight_range * BEYOND_SIGHT).min(FURTHEST_GUESS),
-    );
-    axes.position(
-        view.layout
-            .along_sight(axes.point(view.position), attack.bearing, metres),
-    )
+fn guess_attacker(attack: &Attacked, view: &BrainView) -> Vec3 {
+    let (layout, from) = (view.layout, view.layout.axes.point(view.position));
+    let metres = (view.sight_range * BEYOND_SIGHT).min(FURTHEST_GUESS);
+    let end = layout.along_sight(from, attack.bearing, metres);
+    layout.axes.position(end)
 }
 
 fn hiding_place(threat: Vec3, view: &BrainView) -> Option<Vec3> {
     let query = PositionQuery::cover(view.position, threat)
         .within(view.position, view.tuning.cover.radius)
         .with_clearance(view.figure.radius);
-    Some(
-        query
-            .find(view.layout, &mut Reservations::default())?
-            .position,
-    )
+    let found = query.find(view.layout, &mut Reservations::default())?;
+    Some(found.position)
 }

@@ -1,9 +1,8 @@
-//! The hook through which a game replaces how one kind of order is carried out.
+//! Custom order behaviour: a hook for a game to replace how one kind of order is carried out.
 
 use std::{fmt, sync::Arc};
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::view::BrainView;
 use crate::brain::{Notes, Progress};
@@ -53,7 +52,7 @@ impl Ways {
 impl fmt::Debug for Ways {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_list()
-            .entries(self.all().iter().map(|way| way.0))
+            .entries(self.all().iter().map(|(kind, _)| kind))
             .finish()
     }
 }

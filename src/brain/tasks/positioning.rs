@@ -10,10 +10,10 @@ use crate::knowledge::Contact;
 use crate::orders::Gait;
 
 /// The furthest that a flanker heads off the straight line, in radians.
-const STEEPEST: f32 = 1.15;
+const MAX_VEER: f32 = 1.15;
 
 /// How far one step of kiting looks ahead, in metres.
-const STEP_BACK: f32 = 3.0;
+const KITE_STEP: f32 = 3.0;
 
 /// What the directive multiplies the distance that a gun is used from by.
 pub(crate) fn range_factor(view: &BrainView) -> f32 {
@@ -23,13 +23,13 @@ pub(crate) fn range_factor(view: &BrainView) -> f32 {
 /// The distance that it likes to keep, if it is one that does.
 pub(crate) fn stand_off(view: &BrainView) -> Option<f32> {
     let (least, most) = (view.approach.stand_off_min, view.approach.stand_off_max);
-    let share = (view.quirks.stand_off + view.directive.hold_range).clamp(0.0, 1.0);
+    let share = (view.variation.stand_off + view.directive.hold_range).clamp(0.0, 1.0);
     (least > 0.0).then(|| least.lerp(most.max(least), share))
 }
 
-/// The distance to hold, if it is waiting for its turn to strike.
-pub(crate) fn ring(view: &BrainView) -> Option<f32> {
-    let AttackToken::Waiting(claim) = view.turn else {
+/// The distance to hold, if it is waiting for a melee attack token.
+pub(crate) fn waiting_distance(view: &BrainView) -> Option<f32> {
+    let AttackToken::Waiting(claim) = view.token else {
         return None;
     };
     let attack = view.attacks.get(claim.attack as usize)?;
@@ -43,22 +43,19 @@ pub(crate) fn back_off(view: &BrainView, enemy: Vec3) -> Option<Intent> {
     let away = axes
         .ground(view.position - enemy)
         .normalize_or(-axes.flatten(view.facing));
-    let side = view.quirks.flank.signum();
+    let side = view.variation.flank.signum();
     let turns = [0.04, 0.14, -0.14, 0.24, -0.24].into_iter();
-    let mut steps = turns.map(|turn| Vec2::from_angle(turn * side * TAU).rotate(away) * STEP_BACK);
+    let mut steps = turns.map(|turn| Vec2::from_angle(turn * side * TAU).rotate(away) * KITE_STEP);
     let (from, hull) = (axes.point(view.position), view.locomotion.hull(view.figure));
     let step = steps.find(|&step| {
         view.layout.has_room(from, step, hull)
             && (view.locomotion.flies || view.layout.fits(from.moved(step), hull.radius))
     })?;
-    Some(Intent::go(
-        view.position + axes.vector(step),
-        0.1,
-        Gait::Run,
-    ))
+    let spot = view.position + axes.vector(step);
+    Some(Intent::go(spot, 0.1, Gait::Run))
 }
 
-/// Runs at an enemy that is in sight: a little ahead of it, and from this NPC's own side.
+/// Pursuit with flanking: runs at an enemy in sight, a little ahead of it and from this NPC's own side.
 ///
 /// The arc is a budget that the curve spends by the time it commits, so there is no orbit.
 pub(crate) fn close_in(
@@ -69,35 +66,27 @@ pub(crate) fn close_in(
 ) -> Intent {
     let (style, directive, tuning) = (view.approach, &view.directive, &view.tuning.directive);
     let ((contact, there), gait) = (enemy, view.order.gait);
-    let (distance, speed) = (
-        view.distance_to(there),
-        view.locomotion.speed(gait).max(0.1),
-    );
+    let distance = view.distance_to(there);
+    let speed = view.locomotion.speed(gait).max(0.1);
     let lead = (style.lead + directive.aim_lead * tuning.lead).min(distance / speed / 2.0);
-    let ahead = view
-        .layout
-        .slide(there, contact.velocity * lead, view.figure.radius);
+    let step = contact.velocity * lead;
+    let ahead = view.layout.slide(there, step, view.figure.radius);
     let mut intent = Intent::go(ahead, within, gait);
 
     let arc = (style.flank_arc + directive.flank_bias * tuning.flank_arc)
         * (1.0 + directive.encircle * tuning.encircle_arc)
         * (1.0 - directive.rush_bias * tuning.rush_straightens);
-    let left = arc.min(180.0).to_radians() * view.quirks.flank.abs() - notes.amount;
+    let left = arc.min(180.0).to_radians() * view.variation.flank.abs() - notes.amount;
     let curves = left > 0.0 && distance > style.commit_range && distance < style.flank_from;
-    let veer = if curves {
-        ops::atan2(left, ops::ln(distance / style.commit_range)).min(STEEPEST)
-    } else {
-        0.0
-    };
-    let sprint = if curves {
-        directive.encircle * tuning.encircle_speed
-    } else {
-        0.0
-    };
+    let (mut veer, mut sprint) = (0.0, 0.0);
+    if curves {
+        veer = ops::atan2(left, ops::ln(distance / style.commit_range)).min(MAX_VEER);
+        sprint = directive.encircle * tuning.encircle_speed;
+    }
     let pace = 1.0 + directive.rush_bias * tuning.rush_speed + sprint;
     notes.amount += speed * pace * ops::sin(veer) * view.elapsed / distance.max(0.1);
     if let Some(go) = &mut intent.go {
-        go.veer = veer * view.quirks.flank.signum();
+        go.veer = veer * view.variation.flank.signum();
         go.pace = pace;
     }
     intent

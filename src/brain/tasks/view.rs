@@ -1,4 +1,4 @@
-//! The view that an order is carried out from, and gathering it.
+//! `BrainView`: the read-only facts that an order or a specialist decides from.
 
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
@@ -18,9 +18,9 @@ use crate::settings::Live;
 use crate::sim::{Clock, StableId};
 use crate::space::{AreaCosts, Layout, Layouts};
 
-/// What every brain knows.
+/// The resources that go into every view.
 #[derive(SystemParam)]
-pub(crate) struct Shared<'w> {
+pub(crate) struct BrainContext<'w> {
     pub layouts: Layouts<'w>,
     pub clock: Res<'w, Clock>,
     pub tuning: Res<'w, Live<BrainTuning>>,
@@ -28,9 +28,9 @@ pub(crate) struct Shared<'w> {
     counter: Res<'w, CounterTactics>,
 }
 
-/// What one knows of itself.
+/// The NPC's own components that go into its view.
 #[derive(QueryData)]
-pub(crate) struct Own {
+pub(crate) struct ViewData {
     pub entity: Entity,
     pub id: &'static StableId,
     pub pose: &'static Pose,
@@ -42,28 +42,26 @@ pub(crate) struct Own {
     locomotion: &'static Locomotion,
     costs: Option<&'static AreaCosts>,
     approach: &'static Approach,
-    quirks: &'static ApproachVariation,
+    variation: &'static ApproachVariation,
     attacks: &'static Attacks,
     attacking: &'static Attacking,
-    turn: &'static AttackToken,
+    token: &'static AttackToken,
 }
 
-impl OwnItem<'_, '_> {
+impl ViewDataItem<'_, '_> {
     /// Its view, with no landmark, if it is able to act.
     pub fn view<'a>(
         &'a self,
         order: &'a Order,
         contacts: &'a Contacts,
         route: &Route,
-        shared: &'a Shared,
+        context: &'a BrainContext,
     ) -> Option<BrainView<'a>> {
-        let axes = shared.layouts.usual.axes;
+        let axes = context.layouts.usual.axes;
+        let position = self.pose.position(&axes);
         Some(BrainView {
             id: *self.id,
-            position: self
-                .pose
-                .position(&axes)
-                .filter(|_| self.condition.can_act())?,
+            position: position.filter(|_| self.condition.can_act())?,
             facing: self.pose.facing(&axes),
             order,
             landmark: None,
@@ -77,15 +75,15 @@ impl OwnItem<'_, '_> {
             approach: self.approach,
             attacks: self.attacks,
             swing: self.attacking.swing(),
-            knobs: &shared.knobs,
-            directive: shared.counter.directive(),
-            tuning: &shared.tuning,
-            layout: shared.layouts.of(self.costs),
-            clock: &shared.clock,
-            elapsed: shared.clock.dt(),
+            knobs: &context.knobs,
+            directive: context.counter.directive(),
+            tuning: &context.tuning,
+            layout: context.layouts.of(self.costs),
+            clock: &context.clock,
+            elapsed: context.clock.dt(),
             sight_range: self.senses.sight_range,
-            quirks: *self.quirks,
-            turn: *self.turn,
+            variation: *self.variation,
+            token: *self.token,
         })
     }
 }
@@ -104,7 +102,7 @@ pub struct BrainView<'a> {
     /// The target of an Interact order or the leader of a Follow order, if that is there: its
     /// position, and the way it faces.
     pub landmark: Option<(Vec3, Vec3)>,
-    /// How going to the last intent's destination is getting on.
+    /// The state of path following to the last intent's destination.
     pub travel: Travel,
     /// Whether its path ends short of that destination, as no way leads there.
     pub falls_short: bool,
@@ -136,10 +134,10 @@ pub struct BrainView<'a> {
     pub clock: &'a Clock,
     /// Seconds from one step of an order to the next, while nothing hurries it.
     pub(crate) elapsed: f32,
-    /// Its senses' own, in metres.
+    /// From its `Senses`, in metres.
     pub(crate) sight_range: f32,
-    pub(crate) quirks: ApproachVariation,
-    pub(crate) turn: AttackToken,
+    pub(crate) variation: ApproachVariation,
+    pub(crate) token: AttackToken,
 }
 
 impl BrainView<'_> {

@@ -8,9 +8,9 @@ use crate::sim::{Point, StableId};
 use crate::space::Hull;
 
 /// The least personal space that any NPC is given, in metres.
-pub(crate) const LEAST_SPACE: f32 = 0.01;
+pub(crate) const MIN_SPACE: f32 = 0.01;
 
-/// What an NPC's friends can tell about it at a glance.
+/// What steering needs to know about an NPC and about each of its neighbours.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SteeringBody {
     pub id: StableId,
@@ -20,7 +20,7 @@ pub(crate) struct SteeringBody {
     pub hull: Hull,
     pub space: f32,
     pub faction: Faction,
-    pub gist: MoveState,
+    pub state: MoveState,
     /// What is at `toward`, if it is going anywhere on this tick.
     pub leg: Option<WaypointKind>,
     pub toward: Vec2,
@@ -29,12 +29,12 @@ pub(crate) struct SteeringBody {
 }
 
 impl SteeringBody {
-    /// The furthest off that it minds one like itself.
+    /// The distance within which a neighbour of its own size affects it.
     #[inline]
     pub fn reach(&self) -> f32 {
-        match self.gist {
+        match self.state {
             MoveState::Down => 0.0,
-            _ => self.hull.radius * 2.0 + self.space.max(LEAST_SPACE),
+            _ => self.hull.radius * 2.0 + self.space.max(MIN_SPACE),
         }
     }
 }
@@ -54,7 +54,7 @@ pub(crate) enum MoveState {
     Queueing,
 }
 
-/// What the friends and walls around one NPC add up to.
+/// The summed steering forces of the friends and walls around one NPC.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub(crate) struct Separation {
@@ -62,13 +62,13 @@ pub(crate) struct Separation {
     pub heading: Vec2,
     /// What they add to that.
     pub steer: Vec2,
-    /// See [`Berth::room`].
+    /// See [`WallAvoidance::room`](super::wall_avoidance::WallAvoidance::room).
     pub room: f32,
     /// Metres of overlap.
     pub overlap: Vec2,
     /// Friends that have arrived stand between it and its goal.
     pub crowded_out: bool,
-    /// It has [`HEMMING`] friends or more in its personal space.
+    /// It has `HEMMED_IN_COUNT` friends or more in its personal space.
     pub is_hemmed_in: bool,
 }
 

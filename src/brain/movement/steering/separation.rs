@@ -1,27 +1,26 @@
-//! How the friends around an NPC push and turn it.
+//! Separation and local avoidance: the forces from nearby friends, computed four at a time with SIMD.
 
-use bevy::math::BVec4A;
-use bevy::prelude::*;
+use bevy::{math::BVec4A, prelude::*};
 
 use super::{
     SteeringTuning,
-    body::{LEAST_SPACE, MoveState, Separation, SteeringBody},
+    body::{MIN_SPACE, MoveState, Separation, SteeringBody},
 };
 use crate::actor::{Alliances, Faction};
 use crate::space::{NeighbourGrid, STOREY, Slot, at_most};
 
 /// The most neighbours that are taken from one row of the grid.
-pub(crate) const PER_ROW: Slot = 48;
+pub(crate) const MAX_PER_ROW: Slot = 48;
 
 /// So many friends close by leave an NPC little choice of where to go.
-const HEMMING: usize = 3;
+const HEMMED_IN_COUNT: usize = 3;
 
-/// Neighbours are weighed so many at once, with vector instructions.
+/// The SIMD width: how many neighbours are processed at once.
 pub(crate) const LANES: usize = 4;
-const LANE: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
+const LANE_INDEX: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
 
 /// For each mask of four bits, the lanes that are set, and how many those are.
-const SET: [([u32; LANES], usize); 1 << LANES] = {
+const SET_LANES: [([u32; LANES], usize); 1 << LANES] = {
     let (mut table, mut bit) = ([([0; LANES], 0); 1 << LANES], 0);
     while bit < LANES << LANES {
         let (mask, lane) = (bit / LANES, bit % LANES);
@@ -47,9 +46,9 @@ pub(crate) struct NeighbourBatch<'a> {
     pub(crate) ys: Vec<f32>,
 }
 
-/// One number for each of four neighbours.
+/// Transposes one half of four packed neighbours, so that each vector holds one field of all four.
 #[inline]
-fn across(four: [&[Vec4; 2]; LANES], half: usize) -> [Vec4; 4] {
+fn transpose(four: [&[Vec4; 2]; LANES], half: usize) -> [Vec4; 4] {
     let all = Mat4::from_cols(four[0][half], four[1][half], four[2][half], four[3][half]);
     let all = all.transpose();
     [all.x_axis, all.y_axis, all.z_axis, all.w_axis]
@@ -60,7 +59,7 @@ fn lanes(mask: BVec4A) -> impl Iterator<Item = usize> {
 }
 
 /// By hand, so that the order of the additions is the same on every platform.
-fn total(four: Vec4) -> f32 {
+fn sum_lanes(four: Vec4) -> f32 {
     (four.x + four.y) + (four.z + four.w)
 }
 
@@ -74,8 +73,8 @@ impl<'a> NeighbourBatch<'a> {
         self.body(self.first + place as Slot)
     }
 
-    /// Takes in the neighbours of all from one slot to another.
-    pub(crate) fn cover(&mut self, first: Slot, last: Slot) {
+    /// Copies in the neighbours of every body from slot `first` to slot `last`.
+    pub(crate) fn load(&mut self, first: Slot, last: Slot) {
         let [from, to] = [first, last].map(|slot| self.grid.around(self.body(slot).at.ground));
         let mut packed = std::mem::take(&mut self.packed);
         packed.clear();
@@ -90,7 +89,7 @@ impl<'a> NeighbourBatch<'a> {
         packed.extend([[Vec4::ZERO; 2]; 2 * LANES]);
         for (axis, all) in [&mut self.xs, &mut self.ys].into_iter().enumerate() {
             all.clear();
-            all.extend(packed.iter().map(|it| it[0][axis]));
+            all.extend(packed.iter().map(|[position, _]| position[axis]));
         }
         (self.first, self.packed) = (from[0].start, packed);
     }
@@ -98,11 +97,11 @@ impl<'a> NeighbourBatch<'a> {
     /// Lists the places of all within `reach` of one, pads the list with its own, and says how many there are.
     /// It has next to no branch that depends on who is near, since the processor could not predict one.
     #[inline]
-    pub(crate) fn near(&self, own: Slot, reach: f32, near: &mut [u32]) -> usize {
+    pub(crate) fn find_neighbours(&self, own: Slot, reach: f32, near: &mut [u32]) -> usize {
         let place = (own - self.first) as usize;
         let (at, mut count) = (Vec2::new(self.xs[place], self.ys[place]), 0);
         for row in self.grid.around(at) {
-            let row = at_most(PER_ROW, row, Some(own));
+            let row = at_most(MAX_PER_ROW, row, Some(own));
             let mut next = row.start;
             loop {
                 for first in [next, next + LANES as Slot] {
@@ -110,10 +109,10 @@ impl<'a> NeighbourBatch<'a> {
                     let x = Vec4::from_slice(&self.xs[place..]) - at.x;
                     let y = Vec4::from_slice(&self.ys[place..]) - at.y;
                     let counts = (x * x + y * y).cmplt(Vec4::splat(reach * reach))
-                        & LANE.cmplt(Vec4::splat((row.end - first) as f32))
-                        & LANE.cmpne(Vec4::splat((own - first) as f32));
-                    let (lanes, more) = SET[counts.bitmask() as usize];
-                    near[count..][..LANES].copy_from_slice(&lanes.map(|it| it + place as u32));
+                        & LANE_INDEX.cmplt(Vec4::splat((row.end - first) as f32))
+                        & LANE_INDEX.cmpne(Vec4::splat((own - first) as f32));
+                    let (lanes, more) = SET_LANES[counts.bitmask() as usize];
+                    near[count..][..LANES].copy_from_slice(&lanes.map(|lane| lane + place as u32));
                     count += more;
                 }
                 next += 2 * LANES as Slot;
@@ -127,7 +126,7 @@ impl<'a> NeighbourBatch<'a> {
     }
 
     #[inline]
-    pub(crate) fn jostle(
+    pub(crate) fn separation(
         &self,
         me: &SteeringBody,
         (near, count): (&[u32], usize),
@@ -148,24 +147,25 @@ impl<'a> NeighbourBatch<'a> {
         let (mut crowded_out, mut friends, all) = (false, 0, Vec4::splat);
         for (first, &places) in (0..count).step_by(LANES).zip(near.as_chunks::<LANES>().0) {
             let four = places.map(|place| &self.packed[place as usize]);
-            let [x, y, radius, space] = across(four, 0);
-            let [way_x, way_y, height, faction] = across(four, 1);
+            let [x, y, radius, space] = transpose(four, 0);
+            let [way_x, way_y, height, faction] = transpose(four, 1);
             let (x, y) = (me.at.ground.x - x, me.at.ground.y - y);
             let (distance, touching) = ((x * x + y * y).map(f32::sqrt), radius + me.hull.radius);
-            let space = space.max(all(me.space.max(LEAST_SPACE)));
-            let counts = LANE.cmplt(all((count - first) as f32))
+            let space = space.max(all(me.space.max(MIN_SPACE)));
+            let counts = LANE_INDEX.cmplt(all((count - first) as f32))
                 & (height - me.at.height).abs().cmplt(all(STOREY))
                 & distance.cmplt(touching + space)
                 & self.friends(me.faction, faction);
 
-            friends += SET[counts.bitmask() as usize].1;
+            friends += SET_LANES[counts.bitmask() as usize].1;
 
             let only = |these: Vec4| Vec4::select(counts, these, Vec4::ZERO);
             let per_metre = only(distance.recip());
             let (mut away_x, mut away_y) = (x * per_metre, y * per_metre);
             let on_one_point = counts & distance.cmple(all(1e-4));
             if on_one_point.any() {
-                [away_x, away_y] = self.part(me, places, on_one_point, [away_x, away_y]);
+                [away_x, away_y] =
+                    self.separate_coincident(me, places, on_one_point, [away_x, away_y]);
             }
             let depth = (touching - distance).max(Vec4::ZERO);
             overlap_x += away_x * depth;
@@ -183,25 +183,25 @@ impl<'a> NeighbourBatch<'a> {
                 .max(all(1e-9));
             let along = (way_x * heading.x + way_y * heading.y) / speed;
             let turn = closeness.map(f32::sqrt) * ahead * (1.0 - along.max(Vec4::ZERO));
-            // Dead ahead, both keep to the same hand and so pass each other.
+            // Dead ahead, both veer to the same side and so pass each other.
             let is_left = (away_y * heading.x - away_x * heading.y).cmpgt(all(0.15));
             veer += Vec4::select(is_left, turn, -turn);
 
-            if matches!(me.gist, MoveState::Arriving | MoveState::Queueing) && !crowded_out {
+            if matches!(me.state, MoveState::Arriving | MoveState::Queueing) && !crowded_out {
                 let holds_up =
                     |lane: usize| me.is_held_up_by(self.body_at(places[lane]), closeness[lane]);
                 crowded_out = lanes(counts).any(holds_up);
             }
         }
-        let is_hemmed_in = friends >= HEMMING;
+        let is_hemmed_in = friends >= HEMMED_IN_COUNT;
         let yielded = (pressed.max_element() * tuning.yielding).min(f32::from(is_hemmed_in));
         Separation {
             heading,
             room: 0.0,
-            steer: Vec2::new(total(push_x), total(push_y)) * tuning.friend_push
-                + heading.perp() * total(veer) * tuning.veer
+            steer: Vec2::new(sum_lanes(push_x), sum_lanes(push_y)) * tuning.friend_push
+                + heading.perp() * sum_lanes(veer) * tuning.veer
                 - heading * yielded,
-            overlap: Vec2::new(total(overlap_x), total(overlap_y)),
+            overlap: Vec2::new(sum_lanes(overlap_x), sum_lanes(overlap_y)),
             crowded_out,
             is_hemmed_in,
         }
@@ -216,9 +216,9 @@ impl<'a> NeighbourBatch<'a> {
         BVec4A::from_array(others.to_array().map(is_friend))
     }
 
-    /// Two on one point part along a line that only their ids decide.
+    /// Two NPCs on the same point separate along a line that only their ids decide.
     #[cold]
-    fn part(
+    fn separate_coincident(
         &self,
         me: &SteeringBody,
         places: [u32; LANES],

@@ -1,4 +1,4 @@
-//! The few numbers that an NPC steers by, and how long it may go by them without thinking again.
+//! The steering target: a compact cache of what an NPC steers by, and how long that stays valid.
 //!
 //! Most of what a tick of a horde costs is fetching memory, so steering reads little else.
 
@@ -18,7 +18,7 @@ settings! {
     pub struct CoastingTuning {
         /// How far off a player that it is after must be, in metres.
         beyond: f32 = 8.0, [0, 100_000, "m"];
-        /// Seconds between its thoughts, which is how late it may turn after an enemy, take up a new speed,
+        /// Seconds between its updates, which is how late it may turn after an enemy, take up a new speed,
         /// or start and end a call.
         interval: f32 = 0.25, [0, 2, "s"];
     }
@@ -26,27 +26,29 @@ settings! {
 
 impl CoastingTuning {
     /// When each NPC thinks, if there is a crowd.
-    pub(crate) fn thoughts(&self, clock: &Clock) -> Option<Cadence> {
+    pub(crate) fn think_cadence(&self, clock: &Clock) -> Option<Cadence> {
         clock.is_crowded().then(|| clock.every(self.interval))
     }
 
-    /// The period nearest to `seconds` whose turns all fall on ticks on which an NPC thinks.
+    /// Rounds a period to a multiple of the think interval, so that it falls on ticks on which an NPC thinks.
     pub(crate) fn on_the_beat(&self, seconds: f32, clock: &Clock) -> f32 {
-        let beat = self.thoughts(clock).map_or(clock.dt(), |it| it.seconds);
+        let beat = self
+            .think_cadence(clock)
+            .map_or(clock.dt(), |cadence| cadence.seconds);
         (seconds / beat).round().max(1.0) * beat
     }
 }
 
-/// What an NPC would do if it were alone, as of its last thought.
+/// What an NPC would do if it were alone, as of its last update.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 pub(crate) struct SteeringTarget {
-    pub aim: MoveCommand,
-    /// The point that it is heading for, if its aim has a heading.
+    pub command: MoveCommand,
+    /// The point that it is heading for, if its command has a heading.
     pub toward: Vec2,
     pub leg: WaypointKind,
-    pub gaze: FacingTarget,
-    pub gist: MoveState,
+    pub facing_target: FacingTarget,
+    pub state: MoveState,
     /// Where it is going in the end, or else where it came to rest.
     pub goal: Vec2,
     pub hull: Hull,
@@ -54,18 +56,18 @@ pub(crate) struct SteeringTarget {
     /// Metres per second upward.
     pub rise: f32,
     /// The most that parting from a friend may bring its speed to.
-    pub limit: f32,
+    pub max_speed: f32,
     /// The most that its velocity changes in a tick.
-    pub agility: f32,
+    pub max_velocity_change: f32,
     /// The cosine and the sine of the most that it turns in a tick.
-    pub turn: Vec2,
-    pub vigil: ThinkRate,
+    pub max_turn: Vec2,
+    pub think_rate: ThinkRate,
     /// It has to think again once it is this near to `toward`.
     pub wake_within: f32,
-    /// Its place among the crowd's bodies on this tick.
+    /// Its index in the crowd's bodies on this tick.
     #[serde(skip)]
     #[reflect(ignore)]
-    pub seat: u32,
+    pub body_index: u32,
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -87,7 +89,7 @@ pub(crate) enum MoveCommand {
 pub(crate) enum ThinkRate {
     #[default]
     EveryTick,
-    /// On every tick that it has the room to act on its thoughts.
+    /// On every tick, unless friends leave it no room to move.
     UnlessHemmedIn,
     NowAndThen,
 }
@@ -104,28 +106,28 @@ pub(crate) enum FacingTarget {
 impl SteeringTarget {
     #[inline]
     pub fn has_heading(&self) -> bool {
-        matches!(self.aim, MoveCommand::Go(_) | MoveCommand::Sidestep(_))
+        matches!(self.command, MoveCommand::Go(_) | MoveCommand::Sidestep(_))
     }
 
     /// Whether it can still be steered by at a position.
     #[inline]
-    pub fn holds_at(&self, at: Vec2, jostle: &Separation) -> bool {
+    pub fn is_valid_at(&self, at: Vec2, separation: &Separation) -> bool {
         let left = match self.has_heading() {
             true => at.distance_squared(self.toward),
             false => f32::MAX,
         };
-        let may_coast = match self.vigil {
+        let may_coast = match self.think_rate {
             ThinkRate::EveryTick => false,
-            ThinkRate::UnlessHemmedIn => jostle.is_hemmed_in,
+            ThinkRate::UnlessHemmedIn => separation.is_hemmed_in,
             ThinkRate::NowAndThen => true,
         };
         may_coast && left > self.wake_within * self.wake_within
     }
 
-    /// The way to face after one tick's turning. It lets a turn whose tangent is under `slack` be.
+    /// The way to face after one tick's turning. A turn whose tangent is under `slack` is skipped.
     #[inline]
     pub fn facing(&self, at: Vec2, (facing, heading): (Vec2, Vec2), slack: f32) -> Vec2 {
-        let toward = match self.gaze {
+        let toward = match self.facing_target {
             FacingTarget::Fixed => return facing,
             FacingTarget::Ahead => heading,
             FacingTarget::At(point) => point - at,
@@ -135,10 +137,28 @@ impl SteeringTarget {
             return facing;
         }
         let length = toward.length();
-        if cosine >= self.turn.x * length {
+        if cosine >= self.max_turn.x * length {
             return toward / length;
         }
-        let turn = self.turn.with_y(self.turn.y.copysign(sine));
+        let turn = self.max_turn.with_y(self.max_turn.y.copysign(sine));
         turn.rotate(facing).normalize_or(facing)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_turns_the_short_way_at_its_turn_rate_and_stops_on_the_facing_target() {
+        for (wanted, turned) in [(2.0, 0.5), (-2.0, -0.5), (0.3, 0.3), (0.005, 0.0)] {
+            let target = SteeringTarget {
+                facing_target: FacingTarget::At(Vec2::from_angle(wanted) * 5.0),
+                max_turn: Vec2::from_angle(0.5),
+                ..default()
+            };
+            let facing = target.facing(Vec2::ZERO, (Vec2::X, Vec2::ZERO), 0.01);
+            assert!(facing.abs_diff_eq(Vec2::from_angle(turned), 1e-5));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Giving walls a wide berth.
+//! Wall avoidance: steers a moving NPC away from nearby walls.
 
 use bevy::prelude::*;
 
@@ -8,7 +8,7 @@ use super::{
 };
 use crate::space::Layout;
 
-/// What the walls around one NPC do to it.
+/// The steering force from the nearest wall.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WallAvoidance {
     /// A share of its speed. It is only across its way, so that a doorway does not hold it back.

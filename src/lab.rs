@@ -64,7 +64,6 @@ pub use experiments::{
     calibrate::CalibrationRow,
     compare::CompareRow,
     gauntlet::GauntletRow,
-    paired::Paired,
     results::Results,
     runner::{Lab, Progress},
     sequence::SequenceRow,

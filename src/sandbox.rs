@@ -21,7 +21,7 @@ pub use player::{
     Controls, Player, PlayerRules,
     loadout::{Loadout, Upgrade, Weapon},
 };
-pub use rules::{combat::Bullet, goals::Goal};
+pub use rules::goals::Goal;
 pub use scenario::{
     BaseSetup, Chain, InScenario, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup,
     actions::{Act, TimedAction},
@@ -30,8 +30,11 @@ pub use scenario::{
 pub use score::{Score, beats::Beats};
 pub use setup::Start;
 
-#[cfg(feature = "sandbox")]
-pub(crate) use ground::{Ground, middle_of};
+#[cfg(feature = "lab")]
+pub(crate) use {
+    ground::{WalkableArea, cell_centre},
+    headless::use_one_thread,
+};
 
 use crate::sim::DirectorSystems;
 
@@ -54,39 +57,34 @@ pub struct SandboxPlugin;
 impl Plugin for SandboxPlugin {
     fn build(&self, app: &mut App) {
         use SandboxSystems::{All, Consequences, Players};
+        use rules::{actions, combat, damage, goals, movement, spawns, stealth};
         let players = (
-            rules::actions::perform,
+            actions::run_timed_actions,
             bot::play,
-            rules::movement::walk,
-            rules::stealth::act,
-            rules::combat::fire,
+            movement::move_players,
+            stealth::stealth_actions,
+            combat::fire,
         );
         let consequences = (
-            rules::swarm::answer,
-            rules::combat::launch,
-            rules::combat::fly,
-            rules::wounds::deal,
-            rules::wounds::thaw,
-            rules::combat::clear_away,
-            rules::movement::recover,
-            rules::goals::collect,
+            spawns::handle_spawn_requests,
+            combat::launch_npc_attacks,
+            combat::move_bullets,
+            damage::apply_hits,
+            damage::end_slowdowns,
+            combat::remove_expired,
+            movement::heal_and_respawn,
+            goals::collect,
             score::end_streak,
-            score::guards::sightings,
-            score::guards::coverage,
+            score::guards::track_sightings,
+            score::guards::track_coverage,
             score::beats::measure,
         );
+        let tick = (Players, DirectorSystems::All, Consequences).chain();
+        let has_started = All.run_if(resource_exists::<Scenario>);
         app.init_resource::<Score>()
-            .init_resource::<rules::combat::Blows>()
-            .init_resource::<player::loadout::Triggers>()
-            .configure_sets(
-                FixedUpdate,
-                (
-                    (Players, DirectorSystems::All, Consequences)
-                        .chain()
-                        .in_set(All),
-                    All.run_if(resource_exists::<Scenario>),
-                ),
-            )
+            .init_resource::<combat::HitQueue>()
+            .init_resource::<player::loadout::TriggerCounts>()
+            .configure_sets(FixedUpdate, (tick.in_set(All), has_started))
             .add_systems(FixedUpdate, players.chain().in_set(Players))
             .add_systems(FixedUpdate, consequences.chain().in_set(Consequences));
     }

@@ -1,4 +1,4 @@
-//! The command line.
+//! The lab's command line: parses the arguments, runs a command and prints its result.
 
 mod experiment;
 
@@ -22,7 +22,7 @@ use experiment::{Kind, Options};
 #[command(name = "lab", after_help = STATUSES)]
 struct Arguments {
     #[command(subcommand)]
-    command: Job,
+    command: LabCommand,
     /// Print one JSON object instead of a table.
     #[arg(long, global = true)]
     json: bool,
@@ -32,7 +32,7 @@ const STATUSES: &str =
     "Exit status: 0 passed, 1 a result failed, 2 a bad argument or file, 130 interrupted.";
 
 #[derive(Subcommand)]
-enum Job {
+enum LabCommand {
     /// Play one scenario on one seed.
     Run(run::Options),
     /// Check that each variant triggers, repeats and improves its metric.
@@ -75,7 +75,7 @@ enum Status {
     Interrupted = 130,
 }
 
-/// What a command has to say.
+/// What a command prints, and its exit status.
 struct Output {
     result: Value,
     /// Tagged lines. They follow the table, or go to standard error beside JSON.
@@ -84,15 +84,27 @@ struct Output {
 }
 
 impl Output {
-    fn judged((result, has_passed): (Value, bool)) -> Self {
-        Self {
-            status: if has_passed {
-                Status::Passed
-            } else {
-                Status::Failed
-            },
-            ..result.into()
+    fn with_verdict((result, has_passed): (Value, bool)) -> Self {
+        let mut output = Self::from(result);
+        if !has_passed {
+            output.status = Status::Failed;
         }
+        output
+    }
+
+    fn print(self, as_json: bool) -> Result<Status, LabError> {
+        let (result, lines) = (self.result, self.lines);
+        let text = if as_json {
+            _ = io::stderr().write_all(lines.as_bytes());
+            format!("{result}\n")
+        } else if lines.is_empty() {
+            table(&result)
+        } else {
+            format!("{}\n{lines}", table(&result))
+        };
+        let written = io::stdout().write_all(text.as_bytes());
+        written.map_err(LabError::io("standard output"))?;
+        Ok(self.status)
     }
 }
 
@@ -113,44 +125,25 @@ impl From<Value> for Output {
 pub fn main(game: impl Testbed) -> ExitCode {
     let arguments = Arguments::parse();
     let output = match arguments.command {
-        Job::Run(options) => run::run(&game, &options).map(Output::from),
-        Job::Ab(options) => options.run(game, Kind::Ab),
-        Job::Sweep(options) => options.run(game, Kind::Sweep),
-        Job::Gauntlet(options) => options.run(game, Kind::Gauntlet),
-        Job::Compare(options) => options.run(game, Kind::Compare),
-        Job::Sequence(options) => options.run(game, Kind::Sequence),
-        Job::All(options) => options.run(game, Kind::All),
-        Job::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
-        Job::Fairness(options) => fairness::fairness(&options).map(Output::from),
-        Job::Crowd(options) => crowd::crowd(&options).map(Output::from),
-        Job::Navmesh(options) => navmesh::compare(&options).map(Output::judged),
-        Job::Shakedown(options) => Ok(Output::judged(shakedown::shakedown(&options))),
-        Job::Walk(options) => walk::walk(&options).map(Output::from),
+        LabCommand::Run(options) => run::run(&game, &options).map(Output::from),
+        LabCommand::Ab(options) => options.run(game, Kind::Ab),
+        LabCommand::Sweep(options) => options.run(game, Kind::Sweep),
+        LabCommand::Gauntlet(options) => options.run(game, Kind::Gauntlet),
+        LabCommand::Compare(options) => options.run(game, Kind::Compare),
+        LabCommand::Sequence(options) => options.run(game, Kind::Sequence),
+        LabCommand::All(options) => options.run(game, Kind::All),
+        LabCommand::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
+        LabCommand::Fairness(options) => fairness::fairness(&options).map(Output::from),
+        LabCommand::Crowd(options) => crowd::crowd(&options).map(Output::from),
+        LabCommand::Navmesh(options) => navmesh::compare(&options).map(Output::with_verdict),
+        LabCommand::Shakedown(options) => Ok(Output::with_verdict(shakedown::shakedown(&options))),
+        LabCommand::Walk(options) => walk::walk(&options).map(Output::from),
     };
-    let status = output.and_then(
-        |Output {
-             result,
-             lines,
-             status,
-         }| {
-            let text = if arguments.json {
-                _ = io::stderr().write_all(lines.as_bytes());
-                format!("{result}\n")
-            } else if lines.is_empty() {
-                table(&result)
-            } else {
-                format!("{}\n{lines}", table(&result))
-            };
-            let written = io::stdout().write_all(text.as_bytes());
-            written
-                .map(|()| status)
-                .map_err(|fault| LabError::Io("standard output".into(), fault))
-        },
-    );
-    ExitCode::from(status.unwrap_or_else(complain) as u8)
+    let status = output.and_then(|output| output.print(arguments.json));
+    ExitCode::from(status.unwrap_or_else(print_error) as u8)
 }
 
-fn complain(cause: LabError) -> Status {
+fn print_error(cause: LabError) -> Status {
     _ = writeln!(io::stderr(), "error: {cause}");
     Status::Refused
 }

@@ -45,19 +45,24 @@ impl Experiments {
     /// Reads RON. The scenario files that it names are looked for in the working folder.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
         let experiments: Self = read_ron(file, 1, PhantomData)?;
-        Ok(experiments.at("experiments".as_ref()))
+        let path = "experiments".into();
+        Ok(Self {
+            path,
+            ..experiments
+        })
     }
 
     /// Reads a file. The scenario files that it names are looked for beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LabError> {
-        Ok(read(path.as_ref(), Self::from_ron)?.at(path.as_ref()))
+        let path = path.as_ref().to_owned();
+        let read = read(&path, Self::from_ron)?;
+        Ok(Self { path, ..read })
     }
 
     /// The ones that a game ships under the name `"experiments"`.
     pub fn shipped<T: Testbed>() -> Result<Self, LabError> {
-        let file = shipped::<T>("experiments").ok_or_else(|| {
-            LabError::Refused("this game ships no experiments, so name a file".to_owned())
-        })?;
+        let none = || LabError::refused("this game ships no experiments, so name a file");
+        let file = shipped::<T>("experiments").ok_or_else(none)?;
         Self::from_ron(file).map_err(|fault| LabError::File("experiments".into(), fault))
     }
 
@@ -69,15 +74,17 @@ impl Experiments {
             names.iter().any(|wanted| wanted.as_ref() == name)
         };
         self.ab
-            .retain(|it| is_wanted(it.name()) | is_wanted(&it.variant));
-        self.sweep.variants.retain(|it| is_wanted(&it.variant));
-        self.gauntlet.weapons.retain(|it| is_wanted(it));
-        self.compare.retain(|it| is_wanted(it.name()));
-        self.sequence.retain(|it| is_wanted(it.name()));
+            .retain(|test| is_wanted(test.name()) | is_wanted(&test.variant));
+        self.sweep
+            .variants
+            .retain(|swept| is_wanted(&swept.variant));
+        self.gauntlet.weapons.retain(|weapon| is_wanted(weapon));
+        self.compare.retain(|test| is_wanted(test.name()));
+        self.sequence.retain(|entry| is_wanted(entry.name()));
         known.sort();
         known.dedup();
         let mut names = names.iter().map(AsRef::as_ref);
-        match names.find(|name| !known.iter().any(|it| it == name)) {
+        match names.find(|name| !known.iter().any(|known| known == name)) {
             Some(name) => {
                 Err(self.refuse(format!("nothing is named {name:?}; there are {known:?}")))
             }
@@ -86,15 +93,12 @@ impl Experiments {
     }
 
     /// Plays this many seeds in each comparison and each entry of the sequence.
-    pub fn with_seeds(mut self, seeds: u32) -> Self {
+    pub(super) fn with_seeds(mut self, seeds: u32) -> Self {
         let seeds = Count(seeds.clamp(1, Count::MOST));
-        self.compare.iter_mut().for_each(|it| it.seeds = seeds);
-        self.sequence.iter_mut().for_each(|it| it.seeds = seeds);
-        self
-    }
-
-    fn at(mut self, path: &Path) -> Self {
-        self.path = path.to_owned();
+        self.compare.iter_mut().for_each(|test| test.seeds = seeds);
+        self.sequence
+            .iter_mut()
+            .for_each(|entry| entry.seeds = seeds);
         self
     }
 
@@ -116,8 +120,8 @@ pub(super) fn shipped<T: Testbed>(name: &str) -> Option<&'static [u8]> {
     found.map(|(_, file)| *file)
 }
 
-/// Declares a part of the file that says where it is played, beside its own fields.
-macro_rules! staged {
+/// Declares a section of the file: the fields of a `SharedSetup`, and then its own.
+macro_rules! experiment_section {
     ($(#[$meta:meta])* struct $name:ident in $scenario:literal {
         $($(#[doc = $doc:tt])* $field:ident: $type:ty = $default:expr;)*
     }) => {
@@ -147,8 +151,8 @@ macro_rules! staged {
         }
 
         impl $name {
-            pub fn stage(&self) -> $crate::lab::play::Stage<'_> {
-                $crate::lab::play::Stage {
+            pub fn setup(&self) -> $crate::lab::play::SharedSetup<'_> {
+                $crate::lab::play::SharedSetup {
                     name: self.name.as_deref().unwrap_or(&self.scenario),
                     scenario: &self.scenario,
                     both: &self.both,
@@ -159,4 +163,4 @@ macro_rules! staged {
         }
     };
 }
-pub(super) use staged;
+pub(super) use experiment_section;

@@ -25,29 +25,35 @@ pub enum LabError {
     Refused(String),
 }
 
+impl LabError {
+    /// For `map_err`: adds the path to an I/O error.
+    pub(super) fn io(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
+        move |fault| Self::Io(path.as_ref().to_owned(), fault)
+    }
+
+    pub(super) fn refused(cause: &str) -> Self {
+        Self::Refused(cause.to_owned())
+    }
+}
+
 pub(crate) fn read<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, FileError>,
 ) -> Result<T, LabError> {
-    let bytes = contents(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+    let bytes = contents(path).map_err(LabError::io(path))?;
     parse(&bytes).map_err(|fault| LabError::File(path.to_owned(), fault))
 }
 
 /// Enough of a file for its reader to refuse one that is too large, or has no end.
 pub(crate) fn contents(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(LARGEST_FILE as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    let mut file = File::open(path)?.take(LARGEST_FILE as u64 + 1);
+    file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// The words of a game's error, without the backtrace that may follow them.
+/// The message of a game's error, without the backtrace that may follow them.
 pub(crate) fn cause(fault: &BevyError) -> String {
-    fault
-        .to_string()
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    let text = fault.to_string();
+    text.lines().next().unwrap_or_default().to_owned()
 }

@@ -1,6 +1,6 @@
 //! A command's result as a table for people, and its progress bar.
 
-use std::fmt::Write;
+use std::{fmt::Write, iter::once};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
@@ -30,52 +30,32 @@ pub(crate) fn cell(value: &Value) -> String {
 pub(crate) fn table(result: &Value) -> String {
     let (mut plain, mut tables) = (Vec::new(), Vec::new());
     for (name, value) in result.as_object().into_iter().flatten() {
-        let rows = value
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_object);
+        let rows = value.as_array().into_iter().flatten();
+        let rows = rows.filter_map(Value::as_object);
         let Some(first) = rows.clone().next() else {
             plain.push(vec![name.clone(), cell(value)]);
             continue;
         };
         let body = rows.map(|row| row.values().map(cell).collect());
-        tables.push(
-            [first.keys().cloned().collect()]
-                .into_iter()
-                .chain(body)
-                .collect(),
-        );
+        let header = first.keys().cloned().collect();
+        tables.push(once(header).chain(body).collect());
     }
-    let tables = [plain]
-        .into_iter()
-        .chain(tables)
-        .filter(|rows| !rows.is_empty());
-    tables
-        .map(|rows| align(&rows))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let tables = once(plain).chain(tables).filter(|rows| !rows.is_empty());
+    Vec::from_iter(tables.map(|rows| align(&rows))).join("\n")
 }
 
 /// A line for a log to be searched for: the tag, and then each field as `name=JSON`.
 pub(crate) fn tagged(tag: &str, row: &Value) -> String {
-    let fields = row
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null());
-    let fields: String = fields
-        .map(|(name, value)| format!(" {name}={value}"))
-        .collect();
+    let fields = row.as_object().into_iter().flatten();
+    let fields = fields.filter(|(_, value)| !value.is_null());
+    let fields = String::from_iter(fields.map(|(name, value)| format!(" {name}={value}")));
     format!("[LAB_{}]{fields}\n", tag.to_uppercase())
 }
 
 fn align(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|c| c.chars().count())
-            .max()
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        cells.map(|cell| cell.chars().count()).max()
     };
     let mut text = String::new();
     for row in rows {

@@ -3,31 +3,23 @@
 pub(crate) mod history;
 pub(crate) mod variant;
 
-use std::{
-    num::NonZeroU32,
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{sync::Arc, time::Duration};
 
-use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
-use bevy::tasks::ParallelSlice;
-use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
+use bevy::tasks::{ComputeTaskPool, ParallelSlice, TaskPoolBuilder};
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
-use std::num::NonZeroUsize;
 
 use super::{Readings, Testbed, Tier, files::cause, limits::Seconds};
-use crate::space::TileGrid;
+use crate::{sandbox::use_one_thread, space::TileGrid};
 use history::History;
 use variant::Variant;
 
 /// What the sides of an experiment share.
 #[derive(Clone, Copy)]
-pub(crate) struct Stage<'a> {
+pub(crate) struct SharedSetup<'a> {
     pub name: &'a str,
     pub scenario: &'a str,
     pub both: &'a Variant,
@@ -63,19 +55,19 @@ pub(crate) struct Job<'a, S> {
     pub charted: bool,
 }
 
-pub(crate) struct Played {
+pub(crate) struct RunOutput {
     pub readings: Readings,
     pub history: Option<History>,
 }
 
 /// A finished run, or why it failed.
-pub(crate) type Run = Result<Played, String>;
+pub(crate) type Run = Result<RunOutput, String>;
 
 /// An app whose time moves only when it is told to.
 #[derive(Deref, DerefMut)]
-pub(crate) struct Stepped(App);
+pub(crate) struct SteppedApp(App);
 
-impl Stepped {
+impl SteppedApp {
     /// Runs its `Startup`, and no tick.
     pub fn start(mut app: App) -> Self {
         if !app.is_plugin_added::<TimePlugin>() {
@@ -123,9 +115,13 @@ impl Stepped {
     }
 }
 
-pub(crate) fn use_one_thread(app: &mut App) {
-    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(SingleThreadedExecutor::new());
+impl<S> Side<S> {
+    pub fn job(&self, seed: u64, charted: bool) -> Job<'_, S> {
+        Job {
+            side: self,
+            seed,
+            charted,
+        }
     }
 }
 
@@ -142,9 +138,9 @@ impl<S> Job<'_, S> {
         }
         let run = catch_unwind(AssertUnwindSafe(|| self.attempt(game, map, stopper)));
         let run = run.unwrap_or_else(|panic| {
-            let words = panic.downcast_ref::<String>().map(String::as_str);
-            let words = words.or(panic.downcast_ref::<&str>().copied());
-            Err(format!("it panicked: {}", words.unwrap_or("no message")))
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Err(format!("it panicked: {}", message.unwrap_or("no message")))
         });
         run.transpose()
     }
@@ -154,15 +150,15 @@ impl<S> Job<'_, S> {
         game: &T,
         map: Option<&TileGrid>,
         stopper: &Stopper,
-    ) -> Result<Option<Played>, String> {
+    ) -> Result<Option<RunOutput>, String> {
         let side = self.side;
         let moved = map.map(|map| game.on_map(&side.scenario, map, self.seed));
         let moved = moved.transpose().map_err(|fault| cause(&fault))?;
         let built = game.build(moved.as_ref().unwrap_or(&side.scenario), self.seed);
         let mut app = built.map_err(|fault| cause(&fault))?;
         use_one_thread(&mut app);
-        let mut app = Stepped::start(app);
-        let apply = |app: &mut Stepped, variants: &[(String, Tier)]| {
+        let mut app = SteppedApp::start(app);
+        let apply = |app: &mut SteppedApp, variants: &[(String, Tier)]| {
             variants.iter().try_for_each(|(name, tier)| {
                 let applied = game.apply(app.world_mut(), name, *tier);
                 applied.map_err(|fault| format!("applying {name:?}: {}", cause(&fault)))
@@ -176,16 +172,16 @@ impl<S> Job<'_, S> {
 
         let name = format!("{}, seed {}", side.name, self.seed);
         let mut history = self.charted.then(|| History::new(name));
-        let (mut is_cut_short, mut next_look) = (stopper.is_stopped(), 1);
+        let (mut is_cut_short, mut next_check) = (stopper.is_stopped(), 1);
         app.run(side.seconds, None, |world, played| {
             if let Some(history) = &mut history {
                 history.record(world, played.as_secs_f32());
             }
             is_cut_short = stopper.is_stopped();
-            if side.end == End::OnceSettled && played.as_secs() >= next_look {
-                next_look += 1;
+            if side.end == End::OnceSettled && played.as_secs() >= next_check {
+                next_check += 1;
                 let readings = game.report(world);
-                return is_cut_short || side.metrics.iter().all(|it| readings.is_settled(it));
+                return is_cut_short || side.metrics.iter().all(|name| readings.is_settled(name));
             }
             is_cut_short
         });
@@ -196,12 +192,12 @@ impl<S> Job<'_, S> {
         for metric in &side.metrics {
             readings.metric(metric)?;
         }
-        let history = history.and_then(|it| it.finish(app.world_mut()));
-        Ok(Some(Played { readings, history }))
+        let history = history.and_then(|history| history.finish(app.world_mut()));
+        Ok(Some(RunOutput { readings, history }))
     }
 }
 
-/// Stops a [`Lab`] from any thread. Runs that have finished are kept, and the rest are dropped.
+/// Stops a [`Lab`](super::Lab) from any thread. Runs that have finished are kept, and the rest are dropped.
 #[derive(Clone, Debug, Default)]
 pub struct Stopper(Arc<AtomicBool>);
 
@@ -212,7 +208,7 @@ impl Stopper {
     }
 
     /// Whether it has been told to.
-    pub fn is_stopped(&self) -> bool {
+    pub(super) fn is_stopped(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }

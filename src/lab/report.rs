@@ -3,6 +3,7 @@
 mod charts;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use plotters::style::RGBColor;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -46,11 +47,11 @@ impl Report {
                 body {
                     h1 { "Lab report" }
                     nav {
-                        @for it in &self.sections {
-                            a href={ "#" (it.experiment) } { (it.experiment) " " (outcome(it)) }
+                        @for results in &self.sections {
+                            a href={ "#" (results.experiment) } { (results.experiment) " " (outcome(results)) }
                         }
                     }
-                    @for it in &self.sections { (section(it)) }
+                    @for results in &self.sections { (section(results)) }
                 }
             }
         };
@@ -77,25 +78,23 @@ fn section(results: &Results<Value>) -> Markup {
         (_, None) => "number",
         _ => "",
     };
-    let (runs, others): (Vec<_>, Vec<_>) = results
-        .figures
-        .iter()
-        .partition(|it| matches!(it, Figure::Runs { .. }));
+    let is_run = |figure: &&Figure| matches!(figure, Figure::Runs { .. });
+    let (runs, others): (Vec<_>, Vec<_>) = results.figures.iter().partition(is_run);
     html! {
         section id=(results.experiment) {
             h2 { (results.experiment) " " (outcome(results)) }
             div.scroll { table {
-                tr { @for name in rows().take(1).flat_map(|it| it.keys()) { th { (name.replace('_', " ")) } } }
+                tr { @for name in rows().take(1).flat_map(|row| row.keys()) { th { (name.replace('_', " ")) } } }
                 @for row in rows() {
                     tr { @for (name, value) in row { td class=(class(name, value)) { (cell(value)) } } }
                 }
             } }
-            div.figures { @for it in others { (figure(it)) } }
-            @for (index, it) in runs.iter().enumerate() {
-                @if let Figure::Runs { title, .. } = it {
+            div.figures { @for chart in others { (figure(chart)) } }
+            @for (index, chart) in runs.iter().enumerate() {
+                @if let Figure::Runs { title, .. } = chart {
                     details open[index == 0] {
                         summary { "One run of " (title) }
-                        div.figures { (figure(it)) }
+                        div.figures { (figure(chart)) }
                     }
                 }
             }
@@ -115,11 +114,7 @@ fn figure(figure: &Figure) -> Markup {
         Figure::Runs { histories, .. } => {
             let curves = histories.iter().map(|run| Curve {
                 name: run.name.clone(),
-                points: run
-                    .intensity
-                    .iter()
-                    .map(|it| it.as_dvec2().into())
-                    .collect(),
+                points: Vec::from_iter(run.intensity.iter().map(|point| point.as_dvec2().into())),
             });
             let curves: Vec<_> = curves.collect();
             html! {
@@ -132,13 +127,13 @@ fn figure(figure: &Figure) -> Markup {
     }
 }
 
-pub(crate) fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {
-    let names: Vec<_> = curves.iter().map(|it| it.name.as_str()).collect();
+fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {
+    let names: Vec<_> = curves.iter().map(|curve| curve.name.as_str()).collect();
     framed(title, charts::curves(axes, curves), &names)
 }
 
 /// A chart with its title, and a legend whose names take the charts' colours in turn.
-fn framed(title: &str, svg: charts::Drawn, legend: &[&str]) -> Markup {
+fn framed(title: &str, svg: charts::SvgResult, legend: &[&str]) -> Markup {
     html! {
         figure {
             figcaption { (title) }
@@ -147,8 +142,8 @@ fn framed(title: &str, svg: charts::Drawn, legend: &[&str]) -> Markup {
                 Err(fault) => p.bad { "The chart cannot be drawn: " (fault) },
             }
             div.legend {
-                @for (name, colour) in legend.iter().zip(charts::COLOURS.iter().cycle()) {
-                    span { i style=(format!("background: rgb({}, {}, {})", colour.0, colour.1, colour.2)) {} (name) }
+                @for (name, RGBColor(red, green, blue)) in legend.iter().zip(charts::COLOURS.iter().cycle()) {
+                    span { i style=(format!("background: rgb({red}, {green}, {blue})")) {} (name) }
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! What a game tells the lab.
+//! The trait that a game implements to be played by the lab.
 
 pub(crate) mod policies;
 pub(crate) mod readings;

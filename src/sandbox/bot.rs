@@ -1,21 +1,21 @@
-//! Bots that play the sandbox by what they can see.
+//! Bot players: each writes a player's `Controls` from what it can see.
 
 mod fighter;
 mod hider;
 mod sneak;
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BotKind, Controls, Goal, Loadout, Scenario, ground::Ground};
+use super::{BotKind, Controls, Goal, Loadout, Scenario, ground::WalkableArea};
 use crate::actor::Pose;
 use crate::prelude::*;
 use crate::sim::{Clock, RandomStream, RunSeed};
 use crate::space::Layout;
 
 /// How far a bot sees, in metres: about what the arena's window shows.
-const EYESIGHT: f32 = 22.0;
+const SIGHT_RANGE: f32 = 22.0;
 
 /// Writes a player's [`Controls`]. Remove it to hand control back.
 #[derive(Component, Serialize, Deserialize, Clone, Debug)]
@@ -43,7 +43,7 @@ impl Bot {
     }
 }
 
-/// An NPC as the screen shows it.
+/// What a bot can observe of an NPC.
 #[derive(Serialize, Deserialize, Clone, Copy, Debug)]
 struct Enemy {
     id: StableId,
@@ -51,125 +51,110 @@ struct Enemy {
     velocity: Vec2,
     facing: Vec2,
     senses: Senses,
-    /// Its meter for this player.
+    /// The level of its awareness meter for this player.
     awareness: f32,
 }
 
-/// What a bot has to go by.
-struct Scene<'a> {
+/// A bot's inputs for one tick.
+struct BotInputs<'a> {
     at: Vec2,
     health: f32,
     /// Those in sight, nearest first.
     enemies: Vec<Enemy>,
-    /// The nearest that is left.
+    /// The nearest goal that is yet to be collected.
     goal: Option<Vec2>,
     shot_speed: f32,
     scenario: &'a Scenario,
-    ground: &'a Ground,
+    ground: &'a WalkableArea,
     layout: &'a Layout,
     clock: &'a Clock,
     random: RandomStream,
 }
 
-impl Scene<'_> {
+impl BotInputs<'_> {
     fn can_see(&self, from: Vec2, to: Vec2) -> bool {
         self.layout.can_see(from.extend(0.0), to.extend(0.0), 1.0)
     }
 }
 
-/// A walk along a path.
+/// Follows a navmesh path from corner to corner.
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
-struct Trip {
+struct PathFollower {
     /// The next corner is last.
     corners: Vec<Vec2>,
 }
 
-impl Trip {
-    fn plan(&mut self, to: Vec2, scene: &Scene) {
-        let path = scene.layout.path(
-            scene.at.extend(0.0),
-            to.extend(0.0),
-            Figure::default().radius,
-        );
-        self.corners = path
-            .unwrap_or_default()
-            .steps()
-            .iter()
-            .rev()
-            .map(|step| step.end().xy())
-            .collect();
+impl PathFollower {
+    fn plan(&mut self, to: Vec2, inputs: &BotInputs) {
+        let (from, radius) = (inputs.at.extend(0.0), Figure::default().radius);
+        let path = inputs.layout.path(from, to.extend(0.0), radius);
+        let path = path.unwrap_or_default();
+        self.corners = Vec::from_iter(path.steps().iter().rev().map(|step| step.end().xy()));
     }
 
-    fn is_over(&self) -> bool {
+    fn is_finished(&self) -> bool {
         self.corners.is_empty()
     }
 
     fn heading(&mut self, at: Vec2) -> Vec2 {
-        while self
-            .corners
-            .pop_if(|corner| corner.distance(at) < 0.15)
-            .is_some()
-        {}
-        self.corners
-            .last()
-            .map_or(Vec2::ZERO, |corner| (*corner - at).normalize_or_zero())
+        let is_reached = |corner: &mut Vec2| corner.distance(at) < 0.15;
+        while self.corners.pop_if(is_reached).is_some() {}
+        let next = self.corners.last();
+        next.map_or(Vec2::ZERO, |corner| (*corner - at).normalize_or_zero())
     }
 }
 
-type Npc<'a> = (
-    &'a StableId,
-    &'a Transform,
-    &'a Pose,
-    &'a Condition,
-    &'a Senses,
-    &'a Awareness,
-);
+#[derive(QueryData)]
+pub(super) struct Npc {
+    id: &'static StableId,
+    transform: &'static Transform,
+    pose: &'static Pose,
+    condition: &'static Condition,
+    senses: &'static Senses,
+    awareness: &'static Awareness,
+}
 
 #[derive(SystemParam)]
-pub(super) struct Screen<'w, 's> {
-    npcs: Query<'w, 's, Npc<'static>>,
+pub(super) struct BotSenses<'w, 's> {
+    npcs: Query<'w, 's, Npc>,
     goals: Query<'w, 's, (&'static Goal, &'static Transform)>,
     layout: Res<'w, Layout>,
 }
 
-impl Screen<'_, '_> {
+impl BotSenses<'_, '_> {
     fn enemies(&self, player: StableId, at: Vec3) -> Vec<Enemy> {
         let axes = self.layout.axes();
-        let seen = self.npcs.iter().filter(|(_, there, _, condition, ..)| {
-            condition.is_standing()
-                && axes.distance(at, there.translation) < EYESIGHT
-                && self.layout.can_see(at, there.translation, 1.0)
+        let seen = self.npcs.iter().filter(|npc| {
+            npc.condition.is_standing()
+                && axes.distance(at, npc.transform.translation) < SIGHT_RANGE
+                && self.layout.can_see(at, npc.transform.translation, 1.0)
         });
-        let mut enemies: Vec<_> = seen
-            .map(|(&id, there, pose, _, &senses, awareness)| Enemy {
-                id,
-                at: there.translation.xy(),
-                velocity: pose.velocity(&axes).xy(),
-                facing: pose.facing(&axes).xy(),
-                senses,
-                awareness: awareness.of(player).map_or(0.0, |meter| meter.level()),
-            })
-            .collect();
+        let mut enemies = Vec::from_iter(seen.map(|npc| Enemy {
+            id: *npc.id,
+            at: npc.transform.translation.xy(),
+            velocity: npc.pose.velocity(&axes).xy(),
+            facing: npc.pose.facing(&axes).xy(),
+            senses: *npc.senses,
+            awareness: npc.awareness.of(player).map_or(0.0, |meter| meter.level()),
+        }));
         enemies.sort_unstable_by_key(|enemy| (enemy.at.distance(at.xy()).to_bits(), enemy.id));
         enemies
     }
 
     fn goal(&self, at: Vec2) -> Option<Vec2> {
-        let goals = self
-            .goals
-            .iter()
-            .map(|(goal, there)| (goal.index, there.translation.xy()));
+        let goals = self.goals.iter();
+        let goals = goals.map(|(goal, there)| (goal.index, there.translation.xy()));
         let nearest = goals.min_by_key(|(index, there)| (there.distance(at).to_bits(), *index));
         nearest.map(|(_, there)| there)
     }
 }
 
-type Played<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
+type PlayerState<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
 
 pub(crate) fn play(
-    mut bots: Query<(Played, &Loadout, &mut Bot, &mut Controls)>,
-    screen: Screen,
-    (scenario, ground): (Res<Scenario>, Res<Ground>),
+    mut bots: Query<(PlayerState, &Loadout, &mut Bot, &mut Controls)>,
+    senses: BotSenses,
+    (scenario, ground): (Res<Scenario>, Res<WalkableArea>),
     (clock, seed): (Res<Clock>, Res<RunSeed>),
 ) {
     for ((&id, transform, vitals, condition), loadout, mut bot, mut controls) in &mut bots {
@@ -177,30 +162,30 @@ pub(crate) fn play(
             (*bot, *controls) = (Bot::new(bot.kind), default());
             continue;
         }
-        let mut scene = Scene {
+        let mut inputs = BotInputs {
             at: transform.translation.xy(),
             health: vitals.share(),
-            enemies: screen.enemies(id, transform.translation),
-            goal: screen.goal(transform.translation.xy()),
+            enemies: senses.enemies(id, transform.translation),
+            goal: senses.goal(transform.translation.xy()),
             shot_speed: loadout.volley(&scenario.player).speed,
             scenario: &scenario,
             ground: &ground,
-            layout: &screen.layout,
+            layout: &senses.layout,
             clock: &clock,
             random: seed.stream(id, "bot", clock.tick()),
         };
         *controls = match bot.kind {
-            BotKind::Sneak => bot.sneak.play(&mut scene),
-            BotKind::Hider => bot.hider.play(&mut scene),
+            BotKind::Sneak => bot.sneak.play(&mut inputs),
+            BotKind::Hider => bot.hider.play(&mut inputs),
             BotKind::Turret => {
-                let aim = scene.enemies.first().map(|enemy| enemy.at - scene.at);
+                let aim = inputs.enemies.first().map(|enemy| enemy.at - inputs.at);
                 Controls {
                     aim: aim.unwrap_or_default(),
                     fire: aim.is_some(),
                     ..default()
                 }
             }
-            kind => bot.fighter.play(kind, &mut scene),
+            kind => bot.fighter.play(kind, &mut inputs),
         };
     }
 }

@@ -1,4 +1,4 @@
-//! A quick save: the game's own half, beside the AI's.
+//! In-memory quick save: copies of the sandbox's components, beside the AI's snapshot.
 
 #[cfg(feature = "lab")]
 pub(crate) mod file;
@@ -9,14 +9,12 @@ use bevy::ecs::entity::EntityMapper;
 use bevy::prelude::*;
 
 use super::{
-    Bot, Bullet, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
-    ground::Ground,
-    player::loadout::Triggers,
-    rules::{
-        combat::{Blows, Expires},
-        wounds::Thaws,
-    },
-    score::guards::{Leaderless, Uncovered},
+    Bot, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
+    ground::WalkableArea,
+    player::loadout::TriggerCounts,
+    rules::combat::{Bullet, Expires, HitQueue},
+    rules::damage::SlowedUntil,
+    score::guards::{Leaderless, UncoveredTime},
     setup::clear,
 };
 use crate::actor::{Modifiers, Threat, Vulnerability};
@@ -29,9 +27,9 @@ use crate::save::{ActorRole, Restored, SaveError, Snapshot};
 use crate::space::{Place, Tags, Zone};
 
 /// The new entity for each of the old ones.
-pub(super) struct Successors(pub BTreeMap<Entity, Entity>);
+pub(super) struct EntityRemap(pub BTreeMap<Entity, Entity>);
 
-impl EntityMapper for Successors {
+impl EntityMapper for EntityRemap {
     fn get_mapped(&mut self, old: Entity) -> Entity {
         self.0.get(&old).copied().unwrap_or(Entity::PLACEHOLDER)
     }
@@ -42,58 +40,54 @@ impl EntityMapper for Successors {
 }
 
 /// Puts a copy of a component or a resource into a world.
-type Keepsake = Box<dyn Fn(&mut World, &mut Successors) + Send + Sync>;
+type Restorer = Box<dyn Fn(&mut World, &mut EntityRemap) + Send + Sync>;
 
 /// A run of the sandbox at one moment, kept in memory.
 pub struct Checkpoint {
     /// The AI's half.
     pub snapshot: Snapshot,
     entities: Vec<(Entity, Option<StableId>)>,
-    copies: Vec<Keepsake>,
+    copies: Vec<Restorer>,
 }
 
-fn component<C: Component + Clone>(
-    world: &World,
-    entities: &[(Entity, Option<StableId>)],
-) -> Keepsake {
-    let all: Vec<_> = entities
-        .iter()
-        .filter_map(|&(entity, _)| Some((entity, world.get::<C>(entity)?.clone())))
-        .collect();
-    Box::new(move |world, successors| {
+fn component<C: Component + Clone>(world: &World, entities: &[Entity]) -> Restorer {
+    let copy = |&entity: &Entity| Some((entity, world.get::<C>(entity)?.clone()));
+    let all = Vec::from_iter(entities.iter().filter_map(copy));
+    Box::new(move |world, remap| {
         for (old, mut component) in all.iter().cloned() {
-            C::map_entities(&mut component, successors);
-            world
-                .entity_mut(successors.get_mapped(old))
-                .insert(component);
+            C::map_entities(&mut component, remap);
+            let new = remap.get_mapped(old);
+            world.entity_mut(new).insert(component);
         }
     })
 }
 
-fn resource<R: Resource + Clone>(world: &World) -> Keepsake {
+fn resource<R: Resource + Clone>(world: &World) -> Restorer {
     let copy = world.get_resource::<R>().cloned();
-    Box::new(move |world, _| copy.iter().for_each(|it| world.insert_resource(it.clone())))
+    Box::new(move |world, _| {
+        if let Some(copy) = &copy {
+            world.insert_resource(copy.clone());
+        }
+    })
 }
 
 impl Checkpoint {
     /// The run that a world is in the middle of.
     pub fn take(world: &mut World) -> Result<Self, SaveError> {
         let mut all = world.query_filtered::<(Entity, Option<&StableId>), With<InScenario>>();
-        let entities: Vec<_> = all
-            .iter(world)
-            .map(|(entity, id)| (entity, id.copied()))
-            .collect();
+        let entities = Vec::from_iter(all.iter(world).map(|(entity, id)| (entity, id.copied())));
+        let owners = Vec::from_iter(entities.iter().map(|&(entity, _)| entity));
         macro_rules! copies {
             ([$($resource:ty),*], [$($component:ty),*]) => {
-                vec![$(resource::<$resource>(world),)* $(component::<$component>(world, &entities),)*]
+                vec![$(resource::<$resource>(world),)* $(component::<$component>(world, &owners),)*]
             };
         }
         #[rustfmt::skip]
         let copies = copies!(
-            [Scenario, Ground, Score, Blows, Triggers, SpawnPlan, IntensityCurve, Difficulty, Wager,
+            [Scenario, WalkableArea, Score, HitQueue, TriggerCounts, SpawnPlan, IntensityCurve, Difficulty, Wager,
              Tuning, Knobs, Daylight, NpcTypes],
-            [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, Thaws, Goal,
-             Uncovered, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
+            [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, SlowedUntil, Goal,
+             UncoveredTime, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
              Attacks, Dodge, Specialty, Threat, Vulnerability, crate::space::AreaCosts]
         );
@@ -109,13 +103,9 @@ impl Checkpoint {
     pub fn load(&self, world: &mut World) -> Result<Restored, SaveError> {
         self.snapshot.check(world)?;
         clear(world);
-        let roles: BTreeMap<_, _> = self
-            .snapshot
-            .actors()
-            .iter()
-            .map(|it| (it.id, it.role))
-            .collect();
-        let mut successors = Successors(default());
+        let actors = self.snapshot.actors();
+        let roles = BTreeMap::from_iter(actors.iter().map(|actor| (actor.id, actor.role)));
+        let mut remap = EntityRemap(default());
         for &(old, id) in &self.entities {
             let mut new = world.spawn(InScenario);
             if let Some(id) = id {
@@ -126,10 +116,10 @@ impl Checkpoint {
                 Some(ActorRole::Director) => _ = new.insert(Director::default()),
                 _ => {}
             }
-            successors.set_mapped(old, new.id());
+            remap.set_mapped(old, new.id());
         }
         for copy in &self.copies {
-            copy(world, &mut successors);
+            copy(world, &mut remap);
         }
         self.snapshot.restore(world)
     }

@@ -1,32 +1,33 @@
-//! The cells that can be walked between, for choosing spots and for bots' own planning.
+//! A flood-filled connected area of the grid, for random positions and bots' path planning.
 
 use bevy::prelude::*;
 use pathfinding::directed::bfs::bfs_reach;
 
+use crate::settings::file::FileError;
 use crate::sim::RandomStream;
 use crate::space::TileGrid;
 
 /// One connected area of a grid.
 #[derive(Resource, Clone, Debug)]
-pub(crate) struct Ground {
+pub(crate) struct WalkableArea {
     grid: TileGrid,
-    /// In order of the steps that they are from the first.
+    /// In breadth-first order.
     cells: Vec<IVec2>,
 }
 
-impl Ground {
+impl WalkableArea {
     /// The area that holds a position.
     pub fn around(grid: &TileGrid, at: Vec2) -> Self {
         let mut ground = Self {
             grid: grid.clone(),
             cells: Vec::new(),
         };
-        ground.cells = ground.outward_from(at).collect();
+        ground.cells = ground.flood_fill(at).collect();
         ground
     }
 
     /// The largest area, unless every cell is blocked.
-    pub fn largest(grid: &TileGrid) -> Option<Self> {
+    pub fn largest(grid: &TileGrid) -> Result<Self, FileError> {
         let mut rest = Self {
             grid: grid.clone(),
             cells: Vec::new(),
@@ -35,14 +36,16 @@ impl Ground {
         let mut best = Vec::new();
         for cell in (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))) {
             if rest.is_free(cell) {
-                let area: Vec<_> = rest.outward_from(middle_of(cell)).collect();
+                let area: Vec<_> = rest.flood_fill(cell_centre(cell)).collect();
                 area.iter().for_each(|&cell| rest.grid.block(cell));
                 if area.len() > best.len() {
                     best = area;
                 }
             }
         }
-        Some(Self::around(grid, middle_of(*best.first()?)))
+        let no_room = || FileError::Inconsistent("the level has no free cell".to_owned());
+        let first = *best.first().ok_or_else(no_room)?;
+        Ok(Self::around(grid, cell_centre(first)))
     }
 
     pub fn is_free(&self, cell: IVec2) -> bool {
@@ -50,12 +53,12 @@ impl Ground {
     }
 
     /// The middle of a random cell.
-    pub fn spot(&self, random: &mut RandomStream) -> Vec2 {
-        middle_of(random.pick(&self.cells).copied().unwrap_or_default())
+    pub fn random_spot(&self, random: &mut RandomStream) -> Vec2 {
+        cell_centre(random.pick(&self.cells).copied().unwrap_or_default())
     }
 
     /// Every cell that can be reached from a position, the fewest steps first.
-    pub fn outward_from(&self, at: Vec2) -> impl Iterator<Item = IVec2> {
+    pub fn flood_fill(&self, at: Vec2) -> impl Iterator<Item = IVec2> {
         bfs_reach(at.floor().as_ivec2(), |&cell| {
             let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|step| cell + step);
             beside.into_iter().filter(|&cell| self.is_free(cell))
@@ -63,6 +66,6 @@ impl Ground {
     }
 }
 
-pub(crate) fn middle_of(cell: IVec2) -> Vec2 {
+pub(crate) fn cell_centre(cell: IVec2) -> Vec2 {
     cell.as_vec2() + 0.5
 }

@@ -24,7 +24,14 @@ pub struct Stepping {
 
 /// The tick after which nothing runs, so that a frame of several ticks cannot overshoot.
 #[derive(Resource)]
-struct Until(Tick);
+struct EndTick(Tick);
+
+/// Makes every schedule that the app has so far run on the calling thread.
+pub(crate) fn use_one_thread(app: &mut App) {
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+}
 
 /// The sandbox with no window. It dereferences to its `App`.
 #[derive(Deref, DerefMut)]
@@ -37,20 +44,17 @@ impl Headless {
         let threads = stepping.threads.map_or(1, NonZeroU32::get) as usize;
         let mut task_pool_options = TaskPoolOptions::with_num_threads(threads);
         task_pool_options.compute.min_threads = threads;
-        let frame = stepping
-            .frame_rate
-            .map(|rate| Duration::from_secs(1) / rate.get());
+        let rate = stepping.frame_rate;
+        let frame = rate.map(|rate| Duration::from_secs(1) / rate.get());
         let one_tick = TimeUpdateStrategy::FixedTimesteps(1);
-        let has_time = |until: Res<Until>, clock: Res<Clock>| !clock.reached(until.0);
+        let has_time = |until: Res<EndTick>, clock: Res<Clock>| !clock.reached(until.0);
         app.add_plugins((TaskPoolPlugin { task_pool_options }, TimePlugin))
             .add_plugins((DirectorPlugin::xy(), SandboxPlugin))
             .insert_resource(frame.map_or(one_tick, TimeUpdateStrategy::ManualDuration))
-            .insert_resource(Until(Tick(0)))
+            .insert_resource(EndTick(Tick(0)))
             .configure_sets(FixedUpdate, SandboxSystems::All.run_if(has_time));
         if threads == 1 {
-            for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-                schedule.set_executor(SingleThreadedExecutor::new());
-            }
+            use_one_thread(&mut app);
         }
         app.finish();
         start.apply(app.world_mut());
@@ -66,14 +70,14 @@ impl Headless {
     /// was done.
     pub fn run_until(&mut self, seconds: f32, mut done: impl FnMut(&mut World) -> bool) -> bool {
         let end = match self.clock() {
-            // The clock learns the length of a tick on its first step.
+            // The clock has no tick length until its first step.
             clock if clock.steps() == 0 => {
                 let timestep = self.world().resource::<Time<Fixed>>().timestep();
                 Tick((seconds / timestep.as_secs_f32()).round() as u64)
             }
             clock => clock.after(seconds),
         };
-        self.insert_resource(Until(end));
+        self.insert_resource(EndTick(end));
         while !self.clock().reached(end) {
             self.update();
             if done(self.world_mut()) {

@@ -84,3 +84,14 @@ pub struct Controls {
     /// Drag a body that is within reach.
     pub drag: bool,
 }
+
+impl Controls {
+    /// Moves and faces the same way.
+    pub(super) fn moving(movement: Vec2) -> Self {
+        Self {
+            movement,
+            aim: movement,
+            ..default()
+        }
+    }
+}

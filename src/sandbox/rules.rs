@@ -2,8 +2,8 @@
 
 pub(crate) mod actions;
 pub(crate) mod combat;
+pub(crate) mod damage;
 pub(crate) mod goals;
 pub(crate) mod movement;
+pub(crate) mod spawns;
 pub(crate) mod stealth;
-pub(crate) mod swarm;
-pub(crate) mod wounds;

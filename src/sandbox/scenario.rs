@@ -1,4 +1,4 @@
-//! What a run of the sandbox starts with, and the file that says so.
+//! The scenario file: the level, actors and settings that a sandbox run starts with.
 
 pub(crate) mod actions;
 pub(crate) mod bot_kind;
@@ -253,15 +253,13 @@ impl Scenario {
         let changes: Changes = read_ron(file, 1, PhantomData)?;
         scenario.types = scenario.types.with_types(changes.types, file)?;
         if let Some(preset) = scenario.preset {
-            let changes = changes.tuning.as_ref().map_or("()", |it| it.get_ron());
+            let changes = changes.tuning.as_ref().map_or("()", |raw| raw.get_ron());
             scenario.tuning = Tuning::default()
                 .with_preset(preset)
                 .overlaid(changes.as_bytes())?;
         }
-        if let Some((part, fault)) = scenario
-            .spawns
-            .fault(|kind| scenario.types.get(kind).is_some())
-        {
+        let is_known = |kind: &str| scenario.types.get(kind).is_some();
+        if let Some((part, fault)) = scenario.spawns.fault(is_known) {
             return Err(fault.located(file, format!("spawns.{part}").trim_end_matches('.')));
         }
         scenario.check().map_err(|fault| fault.located(file, ""))?;
@@ -270,9 +268,8 @@ impl Scenario {
 
     /// Every NPC that it starts with.
     pub fn npcs(&self) -> impl Iterator<Item = &NpcSetup> {
-        self.squads()
-            .flat_map(|squad| &squad.members)
-            .chain(&self.loners)
+        let members = self.squads().flat_map(|squad| &squad.members);
+        members.chain(&self.loners)
     }
 
     pub(super) fn squads(&self) -> impl Iterator<Item = &SquadSetup> {
@@ -281,6 +278,15 @@ impl Scenario {
 
     pub(super) fn is_free(&self, at: Vec2) -> bool {
         at.is_finite() && !self.ground.is_blocked(at.floor().as_ivec2())
+    }
+
+    /// The factor by which shade scales the player's visibility at a position.
+    pub(super) fn visibility_at(&self, at: Vec2) -> f32 {
+        let covers = |shade: &Shade| shade.at.distance(at) < shade.radius;
+        match self.shades.iter().any(covers) {
+            true => self.player.shade_visibility,
+            false => 1.0,
+        }
     }
 
     /// Says why it cannot be played, if it cannot.
@@ -298,15 +304,12 @@ impl Scenario {
         if let Some(rate) = self.tick_rate.filter(|rate| !(10.0..=240.0).contains(rate)) {
             return refuse(format!("`tick_rate` is {rate}, but must be from 10 to 240"));
         }
-        let most = self.tuning.pacing.difficulty.most_wagered;
-        if !(1.0..=most).contains(&self.wager.0) {
-            return refuse(format!(
-                "`wager` is {}, but must be from 1 to {most}",
-                self.wager.0
-            ));
+        let (wager, most) = (self.wager.0, self.tuning.pacing.difficulty.most_wagered);
+        if !(1.0..=most).contains(&wager) {
+            return refuse(format!("`wager` is {wager}, but must be from 1 to {most}"));
         }
-        for it in self.bases.iter().flat_map(|base| &base.zones) {
-            check(&it.zone).map_err(|fault| fault.within(format!("the zone at {}", it.at)))?;
+        for ZoneSetup { at, zone } in self.bases.iter().flat_map(|base| &base.zones) {
+            check(zone).map_err(|fault| fault.within(format!("the zone at {at}")))?;
         }
 
         for kind in self.npcs().map(|npc| &npc.kind) {
@@ -320,31 +323,22 @@ impl Scenario {
         let npcs = self.npcs().map(|npc| (npc.kind.as_str(), npc.at));
         let goals = self.goals.iter().map(|&at| ("goal", at));
         let points = self.spawn_points.iter().map(|&at| ("spawn point", at));
-        for (what, at) in npcs
-            .chain(goals)
-            .chain(points)
-            .chain([("start", self.start)])
-        {
+        let start = [("start", self.start)];
+        for (what, at) in npcs.chain(goals).chain(points).chain(start) {
             if !self.is_free(at) {
                 return refuse(format!("the {what} at {at} is in a wall or off the ground"));
             }
         }
-        if let Some(npc) = self.npcs().find(|npc| !npc.facing.is_finite()) {
-            return refuse(format!(
-                "the {} at {} faces {}",
-                npc.kind, npc.at, npc.facing
-            ));
+        if let Some(NpcSetup { kind, at, facing }) = self.npcs().find(|npc| !npc.facing.is_finite())
+        {
+            return refuse(format!("the {kind} at {at} faces {facing}"));
         }
-        let props = self.props.iter();
-        let props = props.map(|it| ("prop", it.at, it.size.unwrap_or(Vec2::splat(it.radius))));
-        let shades = self
-            .shades
-            .iter()
-            .map(|it| ("shade", it.at, Vec2::splat(it.radius)));
-        let turfs = self
-            .squads()
-            .map(|it| ("turf", it.at, Vec2::splat(it.radius)));
-        for (what, at, size) in props.chain(shades).chain(turfs) {
+        let size = |prop: &Prop| prop.size.unwrap_or(Vec2::splat(prop.radius));
+        let props = self.props.iter().map(|prop| ("prop", prop.at, size(prop)));
+        let shade = |shade: &Shade| ("shade", shade.at, Vec2::splat(shade.radius));
+        let turf = |squad: &SquadSetup| ("turf", squad.at, Vec2::splat(squad.radius));
+        let shapes = props.chain(self.shades.iter().map(shade));
+        for (what, at, size) in shapes.chain(self.squads().map(turf)) {
             if !at.is_finite() || !size.is_finite() || size.min_element() <= 0.0 {
                 return refuse(format!(
                     "the {what} at {at} needs a size or a radius above zero"

@@ -1,4 +1,4 @@
-//! What has happened in a run.
+//! The statistics of a run: kills, deaths, damage, goals and detection times.
 
 pub(crate) mod beats;
 pub(crate) mod guards;

@@ -4,11 +4,11 @@ use bevy::prelude::*;
 
 use super::{
     BaseSetup, Bot, BotKind, Chain, Goal, InScenario, NpcSetup, Player, Scenario, Score,
-    ground::Ground,
-    player::loadout::Triggers,
-    rules::combat::Blows,
+    ground::WalkableArea,
+    player::loadout::TriggerCounts,
+    rules::combat::HitQueue,
     scenario::placed,
-    score::guards::{Leaderless, Uncovered},
+    score::guards::{Leaderless, UncoveredTime},
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
@@ -49,28 +49,22 @@ impl Command for Start {
     fn apply(self, world: &mut World) {
         let scenario = self.scenario;
         clear(world);
-        if let Some(rate) = scenario
-            .tick_rate
-            .filter(|rate| rate.is_normal() && *rate > 0.0)
-        {
-            world
-                .get_resource_or_init::<Time<Fixed>>()
-                .set_timestep_hz(rate.into());
+        let rate = scenario.tick_rate;
+        if let Some(rate) = rate.filter(|rate| rate.is_normal() && *rate > 0.0) {
+            let mut time = world.get_resource_or_init::<Time<Fixed>>();
+            time.set_timestep_hz(rate.into());
         }
         ResetRun::with_seed(self.seed).apply(world);
         world.insert_resource(Score::default());
-        world.insert_resource(Blows::default());
-        world.insert_resource(Triggers::default());
-        world.insert_resource(if scenario.spawner {
-            scenario.spawns.clone()
-        } else {
-            default()
-        });
+        world.insert_resource(HitQueue::default());
+        world.insert_resource(TriggerCounts::default());
+        let plan = scenario.spawner.then(|| scenario.spawns.clone());
+        world.insert_resource(plan.unwrap_or_default());
 
         world.insert_resource(scenario.curve.clone());
         world.insert_resource(scenario.difficulty);
         world.insert_resource(scenario.wager);
-        world.insert_resource(Ground::around(&scenario.ground, scenario.start));
+        world.insert_resource(WalkableArea::around(&scenario.ground, scenario.start));
         let mut tuning = scenario.tuning;
         tuning.pacing.heat.start = scenario.heat.unwrap_or(tuning.pacing.heat.start);
         world.insert_resource(tuning);
@@ -83,34 +77,27 @@ impl Command for Start {
             god_mode: scenario.god_mode,
             ..default()
         };
-        let mut player = world.spawn((
-            player,
-            scenario.loadout.clone(),
-            vitals,
-            placed(scenario.start),
-        ));
+        let loadout = scenario.loadout.clone();
+        let mut player = world.spawn((player, loadout, vitals, placed(scenario.start)));
         if let Some(kind) = self.bot {
             player.insert(Bot::new(kind));
         }
         world.spawn((InScenario, scenario.ground.clone()));
         for prop in &scenario.props {
-            let round = Obstacle::circle(prop.radius);
-            let shape = prop
-                .size
-                .map_or(round, |size| Obstacle::rectangle(size.x, size.y));
+            let shape = match prop.size {
+                Some(size) => Obstacle::rectangle(size.x, size.y),
+                None => Obstacle::circle(prop.radius),
+            };
             world.spawn((shape.blocking(prop.blocks), placed(prop.at)));
         }
         for (index, &at) in scenario.goals.iter().enumerate() {
-            world.spawn((Goal::new(index), placed(at)));
+            world.spawn((Goal { index }, placed(at)));
         }
         for base in &scenario.bases {
             base.spawn(&scenario, world);
         }
-        for npc in scenario
-            .loners
-            .iter()
-            .filter_map(|npc| npc.components(&scenario, &scenario.knobs))
-        {
+        let components = |npc: &NpcSetup| npc.components(&scenario, &scenario.knobs);
+        for npc in scenario.loners.iter().filter_map(components) {
             world.spawn(npc);
         }
         for &at in &scenario.spawn_points {
@@ -149,14 +136,12 @@ impl NpcSetup {
         let mut kind = kind.clone();
         kind.health *= knobs.enemy_health;
         let (marker, transform) = placed(self.at);
-        let turned =
-            transform.with_rotation(Quat::from_rotation_z((self.facing - 90.0).to_radians()));
-        Some((
-            kind.components(),
+        let facing = Quat::from_rotation_z((self.facing - 90.0).to_radians());
+        let (name, turned) = (
             Name::new(self.kind.clone()),
-            marker,
-            turned,
-        ))
+            transform.with_rotation(facing),
+        );
+        Some((kind.components(), name, marker, turned))
     }
 }
 
@@ -164,15 +149,11 @@ impl BaseSetup {
     /// Layers that the scenario leaves out still take their ids, so that every NPC has the same
     /// random streams whatever the chain of command.
     fn spawn(&self, scenario: &Scenario, world: &mut World) {
-        let director = world
-            .spawn((InScenario, StableId::default(), Name::new("base")))
-            .id();
-        if scenario.chain >= Chain::Directors {
-            world.entity_mut(director).insert(Director::default());
-        }
-        let base = (scenario.chain >= Chain::Directors).then_some(director);
+        let mut director = world.spawn((InScenario, StableId::default(), Name::new("base")));
+        let has_director = scenario.chain >= Chain::Directors;
+        let base = has_director.then(|| director.insert(Director::default()).id());
         for setup in &self.zones {
-            let mut zone = world.spawn((setup.zone, Uncovered::default(), placed(setup.at)));
+            let mut zone = world.spawn((setup.zone, UncoveredTime::default(), placed(setup.at)));
             if let Some(base) = base {
                 zone.insert(ZoneOf(base));
             }
@@ -181,20 +162,15 @@ impl BaseSetup {
             let name = Name::new(squad.name.clone());
             let mut commander = world.spawn((InScenario, StableId::default(), name));
             if scenario.chain >= Chain::Commanders {
-                commander.insert((
-                    Commander::default(),
-                    Turf::new(squad.at.extend(0.0), squad.radius),
-                ));
+                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
+                commander.insert((Commander::default(), turf));
             }
             if let Some(base) = base {
                 commander.insert(SquadOf(base));
             }
             let commander = commander.contains::<Commander>().then(|| commander.id());
-            for npc in squad
-                .members
-                .iter()
-                .filter_map(|npc| npc.components(scenario, &scenario.knobs))
-            {
+            let components = |npc: &NpcSetup| npc.components(scenario, &scenario.knobs);
+            for npc in squad.members.iter().filter_map(components) {
                 match commander {
                     Some(commander) => world.spawn((npc, MemberOf(commander))),
                     None => world.spawn((npc, Leaderless)),

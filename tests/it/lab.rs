@@ -6,7 +6,7 @@ use std::{
 };
 
 use bevy_ai_director::{
-    lab::{Better, Experiments, Lab, Paired, Readings, Report, Testbed, Tier},
+    lab::{Better, Experiments, Lab, Readings, Report, Testbed, Tier},
     sandbox::Sandbox,
     sim::{RandomStream, RunSeed, Tick},
 };
@@ -115,8 +115,14 @@ fn an_expectation_goes_by_the_direction_of_the_metric() {
             .failures
     };
     let expectations = ["better", "not_worse", "worse", "no_difference"];
-    assert_eq!(expectations.map(|it| failures("gold", it)), [0, 0, 1, 1]);
-    assert_eq!(expectations.map(|it| failures("toll", it)), [1, 1, 0, 1]);
+    assert_eq!(
+        expectations.map(|wanted| failures("gold", wanted)),
+        [0, 0, 1, 1]
+    );
+    assert_eq!(
+        expectations.map(|wanted| failures("toll", wanted)),
+        [1, 1, 0, 1]
+    );
 }
 
 #[test]
@@ -236,9 +242,9 @@ fn bad_experiments_are_refused_with_the_cause_before_anything_is_played() {
         ("(version: 2)", "version 2"),
     ];
     for (text, words) in cases {
-        let read = Experiments::from_ron(text.as_bytes()).map_err(|it| it.to_string());
+        let read = Experiments::from_ron(text.as_bytes()).map_err(|fault| fault.to_string());
         let cause = read
-            .and_then(|file| lab.compare(&file).map_err(|it| it.to_string()))
+            .and_then(|file| lab.compare(&file).map_err(|fault| fault.to_string()))
             .unwrap_err();
         assert!(cause.contains(words), "{cause}");
     }
@@ -297,26 +303,4 @@ fn the_report_has_its_charts_and_keeps_names_as_text() {
     // The effects, the intensity, and each side's map.
     assert_eq!(page.matches("<svg").count(), 4);
     assert!(page.matches("<circle").count() > 2 * 18);
-}
-
-#[test]
-fn the_interval_is_students_for_the_paired_differences() {
-    // The differences are 1, 2, 3, 4 and 5: their standard error is 0.7071, and t is 2.7764.
-    let paired = Paired::of(&[
-        (10.0, 11.0),
-        (50.0, 52.0),
-        (0.0, 3.0),
-        (7.0, 11.0),
-        (3.0, 8.0),
-    ])
-    .unwrap();
-    assert_eq!(
-        (paired.baseline, paired.variant, paired.difference),
-        (14.0, 17.0, 3.0)
-    );
-    assert!(
-        (paired.low - 1.0368).abs() < 1e-3 && (paired.high - 4.9632).abs() < 1e-3,
-        "{paired:?}"
-    );
-    assert_eq!(Paired::of(&[(1.0, 2.0)]), None);
 }

@@ -26,14 +26,14 @@ fn every_upgrade_is_proven_by_the_shipped_tests() {
         .collect();
     let wanted: Vec<_> = Upgrade::ALL
         .iter()
-        .map(|it| (it.name(), Verdict::Proven))
+        .map(|upgrade| (upgrade.name(), Verdict::Proven))
         .collect();
     assert_eq!(found, wanted, "{:#?}", results.rows);
 }
 
 #[test]
 fn every_weapon_does_more_at_a_higher_level() {
-    let weapons: Vec<_> = Weapon::ALL.iter().map(|it| it.name()).collect();
+    let weapons: Vec<_> = Weapon::ALL.iter().map(|weapon| weapon.name()).collect();
     let file = format!("(gauntlet: (weapons: {weapons:?}, levels: [1, 20], seconds: 3))");
     let results = Lab::new(Sandbox)
         .gauntlet(&Experiments::from_ron(file.as_bytes()).unwrap())
@@ -42,7 +42,7 @@ fn every_weapon_does_more_at_a_higher_level() {
     for levels in results.rows.chunks(2) {
         let [low, high] = [0, 1].map(|level| levels[level].damage_per_second.unwrap());
         assert!(low > 0.0 && high > low * 1.5, "{levels:?}");
-        assert_eq!(levels[0].damage.map(|it| it / 3.0), Some(low));
+        assert_eq!(levels[0].damage.map(|damage| damage / 3.0), Some(low));
     }
 }
 
@@ -62,7 +62,7 @@ fn one_shot_hurts_as_many_as_its_weapon_says() {
         world
             .query::<&Vitals>()
             .iter(world)
-            .filter(|it| it.health < it.max)
+            .filter(|vitals| vitals.health < vitals.max)
             .count()
     };
     let loadouts = [
@@ -83,7 +83,7 @@ fn the_standard_fight_is_twelve_at_four_metres_and_six_more_each_second() {
         let world = game.world_mut();
         let mut npcs = world.query_filtered::<&Transform, With<Brain>>();
         npcs.iter(world)
-            .map(|it| it.translation.distance(at(20.0, 20.0)))
+            .map(|npc| npc.translation.distance(at(20.0, 20.0)))
             .collect::<Vec<_>>()
     };
     let first = gaps_after(1.0 / HZ);

@@ -28,11 +28,9 @@ impl Testbed for Faulty {
         let mut app = Sandbox.build(scenario, seed)?;
         app.add_systems(
             FixedUpdate,
-            |applied: If<Res<Applied>>, score: Res<Score>| {
-                assert!(
-                    applied.0.0 != "explosive" || score.shots < 3,
-                    "the barrel burst"
-                );
+            |If(applied): If<Res<Applied>>, score: Res<Score>| {
+                let is_explosive = applied.0 == "explosive";
+                assert!(!is_explosive || score.shots < 3, "the barrel burst");
             },
         );
         Ok(app)
@@ -98,7 +96,7 @@ fn each_verdict_is_reached_and_a_panic_is_one_row() {
     let rows = &results.rows;
     assert_eq!(
         rows.iter().map(|row| row.verdict).collect::<Vec<_>>(),
-        tests.map(|test| test.3)
+        tests.map(|(.., verdict)| verdict)
     );
     assert_eq!((results.failures, results.passed()), (9, false));
     let note = |row: usize| rows[row].note.as_deref().unwrap_or_default();
@@ -128,12 +126,13 @@ fn each_shape_is_reached_and_the_baseline_is_played_once() {
         ("runaway", Shape::Exponential, 80.0),
         ("explosive", Shape::Error, 0.0),
     ];
-    let lines = swept.map(|it| format!("(variant: {:?}, metric: \"damage_dealt\")", it.0));
+    let lines = swept.map(|(name, ..)| format!("(variant: {name:?}, metric: \"damage_dealt\")"));
     let text = format!(
         "(sweep: (templates: [({RANGE})], repeats: 1, variants: [{}]))",
         lines.join(",")
     );
-    let lab = Lab::new(Faulty::default()).on_progress(|it| assert_eq!(it.total, 1 + 7 * 4));
+    let lab =
+        Lab::new(Faulty::default()).on_progress(|progress| assert_eq!(progress.total, 1 + 7 * 4));
     let results = lab.sweep(&file(text)).unwrap();
     assert_eq!((results.rows.len(), results.failures), (7, 1));
     for (row, (_, shape, factor)) in results.rows.iter().zip(swept) {

@@ -5,7 +5,7 @@ use std::{fs, num::NonZeroUsize, path::PathBuf, process};
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::{Output, Status, complain};
+use super::{Output, Status, print_error};
 use crate::lab::{
     Experiments, Lab, LabError, Report, Testbed,
     files::read,
@@ -71,18 +71,14 @@ impl Kind {
                     (Self::Compare, file.compare.len()),
                     (Self::Sequence, file.sequence.len()),
                 ];
-                let kinds: Vec<_> = sections
-                    .iter()
-                    .filter(|it| it.1 > 0)
-                    .map(|it| it.0)
-                    .collect();
+                let filled = sections.into_iter().filter(|&(_, count)| count > 0);
+                let kinds = Vec::from_iter(filled.map(|(kind, _)| kind));
                 file.needs(&kinds, "ab`, `sweep`, `gauntlet`, `compare` or `sequence")?;
                 // A stopped lab reads every file and plays nothing, so no fault is found late.
                 let stopper = std::mem::take(&mut lab.stopper);
                 lab.stopper.stop();
-                let read = kinds
-                    .iter()
-                    .try_for_each(|kind| kind.run(lab, file, Report::default()).map(drop));
+                let dry_run = |kind: &Self| kind.run(lab, file, Report::default()).map(drop);
+                let read = kinds.iter().try_for_each(dry_run);
                 lab.stopper = stopper;
                 read?;
                 kinds
@@ -95,10 +91,8 @@ impl Kind {
 
 impl Options {
     pub fn run<T: Testbed>(&self, game: T, kind: Kind) -> Result<Output, LabError> {
-        let mut file = self
-            .file
-            .as_ref()
-            .map_or_else(Experiments::shipped::<T>, Experiments::load)?;
+        let path = self.file.as_ref();
+        let mut file = path.map_or_else(Experiments::shipped::<T>, Experiments::load)?;
         if !self.only.is_empty() {
             file = file.only(&self.only)?;
         }
@@ -137,7 +131,7 @@ impl Options {
         if let Some(path) = &self.report
             && let Err(fault) = fs::write(path, report.to_html())
         {
-            output.status = complain(LabError::Io(path.clone(), fault));
+            output.status = print_error(LabError::Io(path.clone(), fault));
         }
         Ok(output)
     }
@@ -145,23 +139,25 @@ impl Options {
 
 fn output(report: &Report, kind: Kind) -> Output {
     let sections = &report.sections;
-    let failures: usize = sections.iter().map(|it| it.failures).sum();
-    let interrupted = sections.iter().any(|it| it.interrupted);
+    let failures: usize = sections.iter().map(|section| section.failures).sum();
+    let interrupted = sections.iter().any(|section| section.interrupted);
     let mut result = json!({
         "passed": failures == 0 && !interrupted,
-        "rows": sections.iter().map(|it| it.rows.len()).sum::<usize>(),
+        "rows": sections.iter().map(|section| section.rows.len()).sum::<usize>(),
         "failures": failures,
         "interrupted": interrupted,
     });
-    let rows = sections
-        .iter()
-        .flat_map(|it| it.rows.iter().map(|row| tagged(it.experiment, row)));
+    let rows = sections.iter().flat_map(|section| {
+        section
+            .rows
+            .iter()
+            .map(|row| tagged(section.experiment, row))
+    });
     let lines = rows.chain([tagged("summary", &result)]).collect();
     for section in sections {
-        let name = if kind == Kind::All {
-            section.experiment
-        } else {
-            "results"
+        let name = match kind {
+            Kind::All => section.experiment,
+            _ => "results",
         };
         result[name] = json!(section.rows);
     }

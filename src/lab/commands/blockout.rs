@@ -1,4 +1,4 @@
-//! Levels that nobody drew: seeded block-outs, for trying the 3D navmesh on.
+//! Procedural 3D block-out levels, for testing the navmesh.
 
 mod features;
 
@@ -20,8 +20,10 @@ use crate::space::LevelMesh;
 pub struct Blockout {
     /// Each is a cube of 1 m, put in place.
     blocks: Vec<Transform>,
-    /// Whatever is not a box, with a box that is inside it if it is solid.
-    others: Vec<(LevelMesh, Transform, Option<Transform>)>,
+    /// Whatever is not a box.
+    others: Vec<(LevelMesh, Transform)>,
+    /// A box inside each of the others that is solid.
+    cores: Vec<Transform>,
     built_up: Rect,
 }
 
@@ -41,6 +43,7 @@ impl Blockout {
             level: Self {
                 blocks: Vec::new(),
                 others: Vec::new(),
+                cores: Vec::new(),
                 built_up: Rect::EMPTY,
             },
             random: RunSeed::new(seed).stream(default(), "block-out", Tick(0)),
@@ -68,30 +71,19 @@ impl Blockout {
     pub fn meshes(&self) -> Vec<(LevelMesh, Transform)> {
         let cube = LevelMesh::cuboid(Vec3::ONE);
         let blocks = self.blocks.iter().map(|&block| (cube.clone(), block));
-        blocks
-            .chain(self.others.iter().map(|other| (other.0.clone(), other.1)))
-            .collect()
+        blocks.chain(self.others.iter().cloned()).collect()
     }
 
     /// The ground that has anything on it, on X and Z. A huge level goes on far beyond it.
-    pub fn built_up(&self) -> Rect {
+    pub(crate) fn built_up(&self) -> Rect {
         self.built_up
     }
 
     /// Whether a position is inside one of its solids.
     pub fn is_inside(&self, at: Vec3) -> bool {
-        let mut boxes = self
-            .blocks
-            .iter()
-            .chain(self.others.iter().flat_map(|other| &other.2));
-        boxes.any(|block| {
-            block
-                .compute_affine()
-                .inverse()
-                .transform_point3(at)
-                .abs()
-                .max_element()
-                < 0.5
+        self.blocks.iter().chain(&self.cores).any(|block| {
+            let local = block.compute_affine().inverse().transform_point3(at);
+            local.abs().max_element() < 0.5
         })
     }
 }
@@ -126,8 +118,7 @@ impl Builder {
                 .map(move |last| Triangle3d::new(corners[0], corners[last - 1], corners[last]))
         };
         let mesh = LevelMesh::new(polygons.into_iter().flat_map(fan));
-        self.level
-            .others
-            .push((mesh, self.frame, core.map(|core| self.frame * core)));
+        self.level.others.push((mesh, self.frame));
+        self.level.cores.extend(core.map(|core| self.frame * core));
     }
 }

@@ -10,13 +10,13 @@ use bevy::prelude::*;
 use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
-use crate::diagnostics::DirectorDiagnosticsPlugin as Measures;
+use crate::diagnostics::DirectorDiagnosticsPlugin as Diagnostics;
 use crate::lab::{
     LabError,
     files::read,
     limits::{Seconds, seconds},
     output::progress,
-    play::{Stepped, size_task_pool, use_one_thread},
+    play::{SteppedApp, size_task_pool},
 };
 use crate::prelude::*;
 use crate::save::state_hash;
@@ -56,33 +56,27 @@ pub(crate) struct Options {
 /// The memory that the process has in use apart from its code, where the system tells.
 fn resident_bytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:"))?;
+    let (_, line) = status.split_once("\nRssAnon:")?;
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
 }
 
 /// The least value that this share of them does not pass.
 fn percentile(values: &mut [f32], share: f64) -> Option<f32> {
     values.sort_by(f32::total_cmp);
-    values
-        .get(((values.len() as f64 * share).ceil() as usize).saturating_sub(1))
-        .copied()
+    let rank = (values.len() as f64 * share).ceil() as usize;
+    values.get(rank.saturating_sub(1)).copied()
 }
 
 /// An app with the level in it, and the navmesh baked.
-fn prepare(map: &TileGrid, options: &Options) -> Result<Stepped, FileError> {
+fn prepare(map: &TileGrid, options: &Options) -> Result<SteppedApp, FileError> {
     let mut tuning =
         Tuning::default().overlaid(include_bytes!("../../../assets/tuning/horde.ron"))?;
     tuning.pacing.detail.enabled = options.lod;
     size_task_pool(options.threads);
-    let mut app = App::new();
-    app.add_plugins((DirectorPlugin::xy().seed(options.seed), Measures))
-        .insert_resource(tuning);
-    app.world_mut().spawn(map.clone());
     // The tick's systems are one chain, and spread their own work over the pool.
-    use_one_thread(&mut app);
-    let mut app = Stepped::start(app);
+    let mut app = super::one_thread_app((DirectorPlugin::xy().seed(options.seed), Diagnostics));
+    app.insert_resource(tuning).world_mut().spawn(map.clone());
+    let mut app = SteppedApp::start(app);
     app.tick();
     // So that no tick that is timed is still baking.
     let layout = app.world().resource::<crate::space::Layout>();
@@ -96,9 +90,8 @@ fn prepare(map: &TileGrid, options: &Options) -> Result<Stepped, FileError> {
 pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
     let ticks = (options.seconds.0 * HZ as f32).round() as usize;
     if ticks == 0 {
-        return Err(LabError::Refused(
-            "`--seconds` must come to at least one tick".to_owned(),
-        ));
+        let cause = "`--seconds` must come to at least one tick";
+        return Err(LabError::refused(cause));
     }
     let map = read(&options.map, TileGrid::from_map)?;
     let in_level = |fault| LabError::File(options.map.clone(), fault);
@@ -109,23 +102,18 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
     let mut horde =
         Horde::plan(&map, options.case, options.npcs as usize, options.seed).map_err(in_level)?;
     if let Some(path) = &options.starts {
-        let lines: String = horde
-            .starts()
-            .map(|at| format!("{} {}\n", at.x, at.y))
-            .collect();
-        fs::write(path, lines).map_err(|fault| LabError::Io(path.clone(), fault))?;
+        let lines = horde.starts().map(|at| format!("{} {}\n", at.x, at.y));
+        fs::write(path, String::from_iter(lines)).map_err(LabError::io(path))?;
     }
     let stages = [
-        Measures::PERCEPTION,
-        Measures::KNOWLEDGE,
-        Measures::DECISION,
-        Measures::EXECUTION,
+        Diagnostics::PERCEPTION,
+        Diagnostics::KNOWLEDGE,
+        Diagnostics::DECISION,
+        Diagnostics::EXECUTION,
     ];
     // Filled now, so that these do not count as the horde's memory.
-    let (mut times, mut stage_times) = (
-        vec![f32::NAN; ticks],
-        stages.each_ref().map(|_| vec![f32::NAN; ticks]),
-    );
+    let mut times = vec![f32::NAN; ticks];
+    let mut stage_times = stages.each_ref().map(|_| times.clone());
     let empty = resident_bytes();
     horde.spawn(app.world_mut());
 
@@ -143,9 +131,8 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         times[tick] = began.elapsed().as_secs_f32() * 1000.0;
         let store = app.world().resource::<DiagnosticsStore>();
         for (stage, times) in stages.iter().zip(&mut stage_times) {
-            times[tick] = store
-                .get_measurement(stage)
-                .map_or(f32::NAN, |it| it.value as f32);
+            let measurement = store.get_measurement(stage);
+            times[tick] = measurement.map_or(f32::NAN, |time| time.value as f32);
         }
         bar.inc(1);
     }

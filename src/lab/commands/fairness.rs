@@ -1,6 +1,6 @@
-//! `lab fairness`: spawning around wandering players, through the whole plugin, with a referee.
+//! `lab fairness`: spawns around wandering players, through the whole plugin, and checks each spawn.
 
-mod referee;
+mod validator;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -9,19 +9,18 @@ use clap::{Args, value_parser};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::wanderer::Wanderer;
+use super::{drain, one_thread_app, wanderer::Wanderer};
 use crate::actor::Split;
-use crate::lab::{LabError, files::read, play::use_one_thread};
+use crate::lab::{LabError, files::read};
 use crate::prelude::*;
-use crate::sandbox::Ground;
-use crate::settings::file::FileError;
+use crate::sandbox::WalkableArea;
 use crate::sim::{RunSeed, Tick};
 use crate::spawning::{SpawnRequest, Telegraph, TelegraphCancelled};
-use referee::Referee;
+use validator::SpawnValidator;
 
 const HZ: u64 = 64;
 
-/// What fair means. These are the referee's own, and not read from the tuning.
+/// What fair means. These are the validator's own, and not read from the tuning.
 const LEAST_DISTANCE: f32 = 15.0;
 const TELEGRAPH_TICKS: u64 = HZ * 3 / 2;
 
@@ -66,27 +65,20 @@ struct Tally {
     most_alive: usize,
 }
 
-fn drain<M: Message>(world: &mut World) -> Vec<M> {
-    world.resource_mut::<Messages<M>>().drain().collect()
-}
-
 fn play(
     map: &TileGrid,
-    ground: &Ground,
+    ground: &WalkableArea,
     plan: &SpawnPlan,
     (quota, seed): (u32, u64),
     mut tally: Tally,
 ) -> Tally {
-    let referee = Referee::new(map);
+    let validator = SpawnValidator::new(map);
     let mut random = RunSeed::new(seed).stream(default(), &tally.level, Tick(tally.players as u64));
-    let mut app = App::new();
-    app.add_plugins(DirectorPlugin::xy().seed(seed))
-        .insert_resource(plan.clone());
-    use_one_thread(&mut app);
-    let world = app.world_mut();
+    let mut app = one_thread_app(DirectorPlugin::xy().seed(seed));
+    let world = app.insert_resource(plan.clone()).world_mut();
     world.spawn(map.clone());
     world.resource_mut::<Tuning>().spawning.cap = CAP;
-    // The referee takes a clear line of any length for sight.
+    // The validator takes a clear line of any length for sight.
     let player = (Protagonist, PlayerView::AllRound);
     let wanderer = |_| Wanderer::new(world.spawn(player).id());
     let mut players: Vec<_> = (0..tally.players).map(wanderer).collect();
@@ -94,12 +86,13 @@ fn play(
     // A level with no fair place must end too.
     for tick in 0..(u64::from(quota) + 60) * HZ * 2 {
         if tick % (20 * HZ) == 0 {
-            let near: Vec<_> = ground
-                .outward_from(ground.spot(&mut random))
-                .take(1500)
-                .collect();
+            let near = Vec::from_iter(
+                ground
+                    .flood_fill(ground.random_spot(&mut random))
+                    .take(1500),
+            );
             for player in &mut players {
-                player.put_in(random.pick(&near).copied().unwrap_or_default());
+                player.teleport(random.pick(&near).copied().unwrap_or_default());
             }
         }
         for player in &mut players {
@@ -112,36 +105,30 @@ fn play(
             }
         }
         world.run_schedule(FixedUpdate);
-        announced.extend(
-            drain::<Telegraph>(world)
-                .iter()
-                .map(|it| (it.ticket, (tick, it.position))),
-        );
+        for telegraph in drain::<Telegraph>(world) {
+            announced.insert(telegraph.ticket, (tick, telegraph.position));
+        }
         for cancelled in drain::<TelegraphCancelled>(world) {
             tally.cancelled += usize::from(announced.remove(&cancelled.ticket).is_some());
         }
         for request in drain::<SpawnRequest>(world) {
             let at = request.transform.translation;
             if let Some(npc) = world.resource::<NpcTypes>().bundle_for(&request) {
-                alive.push((
-                    world.spawn(npc).id(),
-                    at,
-                    tick + random.between(16.0, 128.0) as u64,
-                ));
+                let dies = tick + random.between(16.0, 128.0) as u64;
+                alive.push((world.spawn(npc).id(), at, dies));
             }
             if request.source.is_fair() {
                 let spot = |at: Vec2| at.as_dvec2().to_array();
-                let any =
-                    |test: &dyn Fn(Vec2) -> bool| u32::from(players.iter().any(|it| test(it.at)));
+                let positions = || players.iter().map(|player| player.at);
+                let any = |test: &dyn Fn(Vec2) -> bool| u32::from(positions().any(test));
                 tally.spawns += 1;
                 tally.too_near += any(&|player| player.distance(at.xy()) < LEAST_DISTANCE);
-                tally.in_sight += any(&|player| referee.sees(spot(player), spot(at.xy())));
-                tally.unreachable += any(&|player| !referee.connects(spot(player), spot(at.xy())));
+                tally.in_sight += any(&|player| validator.sees(spot(player), spot(at.xy())));
+                tally.unreachable +=
+                    any(&|player| !validator.connects(spot(player), spot(at.xy())));
                 let warning = announced.remove(&request.ticket);
-                tally.unannounced +=
-                    u32::from(!warning.is_some_and(|(then, there)| {
-                        there == at && tick - then >= TELEGRAPH_TICKS
-                    }));
+                let is_in_time = |(then, there)| there == at && tick - then >= TELEGRAPH_TICKS;
+                tally.unannounced += u32::from(!warning.is_some_and(is_in_time));
             }
         }
         tally.most_alive = tally.most_alive.max(alive.len());
@@ -159,14 +146,9 @@ pub(crate) fn fairness(options: &Options) -> Result<Value, LabError> {
     let levels = options.maps.iter().map(|path| {
         read(path, |file| {
             let map = TileGrid::from_map(file)?;
-            let ground = Ground::largest(&map).ok_or(FileError::Inconsistent(
-                "the level has no free cell".to_owned(),
-            ))?;
-            Ok((
-                path.file_stem().unwrap_or_default().to_string_lossy(),
-                map,
-                ground,
-            ))
+            let ground = WalkableArea::largest(&map)?;
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            Ok((name, map, ground))
         })
     });
     let levels: Vec<_> = levels.collect::<Result<_, _>>()?;
@@ -176,23 +158,18 @@ pub(crate) fn fairness(options: &Options) -> Result<Value, LabError> {
         .collect();
     let quota = options.spawns.div_ceil(jobs.len() as u32);
     let rows = super::run_with_progress(&jobs, |&((name, map, ground), players)| {
-        play(
-            map,
-            ground,
-            &plan,
-            (quota, options.seed),
-            Tally {
-                level: name.to_string(),
-                players,
-                ..default()
-            },
-        )
+        let tally = Tally {
+            level: name.to_string(),
+            players,
+            ..default()
+        };
+        play(map, ground, &plan, (quota, options.seed), tally)
     });
     Ok(json!({
-        "spawns": rows.iter().map(|it| it.spawns).sum::<u32>(),
-        "unfair": rows.iter().map(|it| it.too_near + it.in_sight + it.unreachable + it.unannounced).sum::<u32>(),
+        "spawns": rows.iter().map(|row| row.spawns).sum::<u32>(),
+        "unfair": rows.iter().map(|row| row.too_near + row.in_sight + row.unreachable + row.unannounced).sum::<u32>(),
         "cap": CAP,
-        "most_alive": rows.iter().map(|it| it.most_alive).max(),
+        "most_alive": rows.iter().map(|row| row.most_alive).max(),
         "results": rows,
     }))
 }

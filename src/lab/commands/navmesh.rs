@@ -16,11 +16,11 @@ use recast::{Pair, Recast, Voxels};
 use trial::{Trial, Walk};
 
 /// The most that walks may be longer than Detour's paths, on average.
-const FURTHER: f64 = 1.05;
+const MAX_LENGTH_RATIO: f64 = 1.05;
 /// The most that a bake may take, as a multiple of Recast's.
-const SLOWER: f64 = 1.2;
+const MAX_BAKE_RATIO: f64 = 1.2;
 /// The shortest pair that counts toward the ratios, in metres.
-const SHORTEST: f32 = 2.0;
+const MIN_PAIR_LENGTH: f32 = 2.0;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -48,7 +48,7 @@ enum Source<'a> {
     File(&'a PathBuf),
 }
 
-/// What came of one level.
+/// The measurements of one level.
 struct Outcome {
     name: String,
     /// Ours and Recast's, in milliseconds.
@@ -69,45 +69,43 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
         }
         Source::File(path) => {
             let mesh = read(path, LevelMesh::from_obj)?;
-            (path.display().to_string(), 0, None, vec![(mesh, default())])
+            (
+                path.display().to_string(),
+                0,
+                None,
+                vec![(mesh, Transform::IDENTITY)],
+            )
         }
     };
     let radius = f32::from(options.radius.next_multiple_of(5)) / 100.0;
     let everywhere = Rect::from_center_size(Vec2::ZERO, Vec2::splat(1e6));
     let area = generated.as_ref().map_or(everywhere, Blockout::built_up);
-    let placed = meshes
-        .iter()
-        .flat_map(|(mesh, at): &(LevelMesh, Transform)| {
-            mesh.triangles()
-                .iter()
-                .map(|triangle| triangle.vertices.map(|corner| at.transform_point(corner)))
-        });
-    let triangles = Vec::from_iter(placed);
+    let mut triangles = Vec::new();
+    for (mesh, at) in &meshes {
+        let placed =
+            |triangle: &Triangle3d| triangle.vertices.map(|corner| at.transform_point(corner));
+        triangles.extend(mesh.triangles().iter().map(placed));
+    }
     let recast = Recast {
         program: &options.recast,
         triangles: &triangles,
         area,
         radius,
     };
-    let (theirs, mut pairs) = recast.run(Voxels::USUAL, (seed, options.pairs.get()), &[])?;
+    let (theirs, mut pairs) = recast.run(Voxels::DEFAULT, (seed, options.pairs.get()), &[])?;
 
     // Recast takes the inside of a solid for a room.
     let is_buried = |at: &Vec3| {
         generated
-            .as_ref()
-            .is_some_and(|level| level.is_inside(*at + Vec3::Y * 0.9))
+            .iter()
+            .any(|level| level.is_inside(*at + Vec3::Y * 0.9))
     };
-    let buried = pairs
-        .extract_if(.., |pair| pair.ends.iter().any(is_buried))
-        .count();
+    let buried = pairs.extract_if(.., |pair| pair.ends.iter().any(is_buried));
+    let buried = buried.count();
     let mut trial = Trial::new(meshes, radius);
     let walks = Vec::from_iter(pairs.iter().copied().zip(trial.walk(&pairs, &triangles)));
-    let mut missed = Vec::from_iter(
-        walks
-            .iter()
-            .filter(|walk| !walk.1.has_arrived)
-            .map(|walk| walk.0),
-    );
+    let failed = walks.iter().filter(|(_, walk)| !walk.has_arrived);
+    let mut missed = Vec::from_iter(failed.map(|&(pair, _)| pair));
     if !missed.is_empty() {
         missed = recast.run(Voxels::FINE, (0, 0), &missed)?.1;
         // Their ends may have moved a little.
@@ -123,63 +121,44 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
     })
 }
 
+impl Outcome {
+    /// A line for the first pair that was missed, and one for each flawed walk.
+    fn faults(&self) -> impl Iterator<Item = String> {
+        let line = |what: &str, [from, to]: [Vec3; 2]| {
+            format!("{}: {what} from {from} to {to}", self.name)
+        };
+        let flawed = self.walks.iter().filter_map(move |(pair, walk)| {
+            let flaws = [
+                ("crosses a wall", walk.crossings),
+                ("stalls", walk.stalls),
+                ("kinks", walk.kinks),
+            ];
+            let (flaw, _) = flaws.into_iter().find(|&(_, count)| count > 0)?;
+            Some(line(flaw, pair.ends))
+        });
+        let missed = self.missed.first().map(|pair| line("no walk", pair.ends));
+        missed.into_iter().chain(flawed)
+    }
+}
+
 /// The figures, and whether they pass.
 pub(crate) fn compare(options: &Options) -> Result<(Value, bool), LabError> {
     let seeds = (0..options.levels).map(|index| Source::Seed(u64::from(options.first) + index));
     let sources = Vec::from_iter(options.files.iter().map(Source::File).chain(seeds));
-    let outcomes: Vec<_> = super::run_with_progress(&sources, |source| try_level(source, options))
-        .into_iter()
-        .collect::<Result<_, _>>()?;
+    let outcomes = super::run_with_progress(&sources, |source| try_level(source, options));
+    let outcomes: Vec<_> = outcomes.into_iter().collect::<Result<_, _>>()?;
 
     let walks = || outcomes.iter().flat_map(|outcome| &outcome.walks);
-    let total = |of: fn(&Walk) -> u32| walks().map(|walk| of(&walk.1)).sum::<u32>();
-    let counted = walks().filter(|(pair, walk)| walk.has_arrived && pair.length >= SHORTEST);
+    let total = |of: fn(&Walk) -> u32| walks().map(|(_, walk)| of(walk)).sum::<u32>();
+    let counted = walks().filter(|(pair, walk)| walk.has_arrived && pair.length >= MIN_PAIR_LENGTH);
     let ratios = Vec::from_iter(counted.map(|(pair, walk)| f64::from(walk.metres / pair.length)));
     let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
-    let [ours, theirs] = [0, 1].map(|side| {
-        outcomes
-            .iter()
-            .map(|outcome| outcome.bakes[side])
-            .sum::<f64>()
-    });
-    let (arrived, crossings) = (
-        total(|walk| walk.has_arrived.into()),
-        total(|walk| walk.crossings),
-    );
-    let missed = outcomes
-        .iter()
-        .map(|outcome| outcome.missed.len())
-        .sum::<usize>();
-    let faults = outcomes.iter().flat_map(
-        |Outcome {
-             name,
-             walks,
-             missed,
-             ..
-         }| {
-            let line =
-                move |what,
-                      Pair {
-                          ends: [from, to], ..
-                      }| format!("{name}: {what} from {from} to {to}");
-            let flawed = walks.iter().filter_map(move |&(pair, walk)| {
-                let flaws = [
-                    ("crosses a wall", walk.crossings),
-                    ("stalls", walk.stalls),
-                    ("kinks", walk.kinks),
-                ];
-                flaws
-                    .into_iter()
-                    .find(|flaw| flaw.1 > 0)
-                    .map(|flaw| line(flaw.0, pair))
-            });
-            missed
-                .iter()
-                .take(1)
-                .map(move |&pair| line("no walk", pair))
-                .chain(flawed)
-        },
-    );
+    let bakes = |side: usize| outcomes.iter().map(move |outcome| outcome.bakes[side]);
+    let [ours, theirs] = [0, 1].map(|side| bakes(side).sum::<f64>());
+    let arrived = total(|walk| walk.has_arrived.into());
+    let crossings = total(|walk| walk.crossings);
+    let missed: usize = outcomes.iter().map(|outcome| outcome.missed.len()).sum();
+    let faults = outcomes.iter().flat_map(Outcome::faults);
     let result = json!({
         "levels": outcomes.len(),
         "pairs": walks().count(),
@@ -196,8 +175,6 @@ pub(crate) fn compare(options: &Options) -> Result<(Value, bool), LabError> {
         "recast_bake_ms": theirs,
         "faults": Vec::from_iter(faults.take(200)),
     });
-    Ok((
-        result,
-        missed == 0 && crossings == 0 && mean <= FURTHER && ours <= theirs * SLOWER,
-    ))
+    let is_good = mean <= MAX_LENGTH_RATIO && ours <= theirs * MAX_BAKE_RATIO;
+    Ok((result, missed == 0 && crossings == 0 && is_good))
 }

@@ -19,8 +19,9 @@ use crate::lab::{
     files::{cause, read},
     limits::{Seconds, seconds},
     output::progress,
-    play::{Stepped, size_task_pool, use_one_thread},
+    play::{SteppedApp, size_task_pool},
 };
+use crate::sandbox::use_one_thread;
 use crate::save::{Resume, state_hash};
 use crate::sim::{Clock, RunSeed};
 use crate::space::TileGrid;
@@ -65,25 +66,17 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabError> {
-    let source = (
-        &*options.scenario.to_string_lossy(),
-        options.scenario.as_path(),
-    );
-    let saves = [&options.load, &options.save].into_iter().flatten();
-    if let Some(trace) = options
-        .trace
-        .as_deref()
-        .filter(|trace| saves.clone().any(|save| is_same_file(save, trace)))
+    let file = options.scenario.as_path();
+    let source = (&*file.to_string_lossy(), file);
+    let mut saves = [&options.load, &options.save].into_iter().flatten();
+    if let Some(trace) = &options.trace
+        && saves.any(|save| is_same_file(save, trace))
     {
-        return Err(LabError::Refused(format!(
-            "--trace: {} is the save",
-            trace.display()
-        )));
+        let cause = format!("--trace: {} is the save", trace.display());
+        return Err(LabError::Refused(cause));
     }
     let saved = options.load.as_deref();
-    let saved = saved
-        .map(|path| SavedRun::read(path, source.1))
-        .transpose()?;
+    let saved = saved.map(|path| SavedRun::read(path, file)).transpose()?;
     let seed = match &saved {
         Some(saved) => saved.seed(options.seed)?,
         None => options.seed.unwrap_or(RunSeed::default().get()),
@@ -91,9 +84,8 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     let bot_name = (options.bot.as_ref()).or(saved.as_ref().and_then(SavedRun::bot));
     let bot = bot_name.map(|name| format!("(bot: r#{name})"));
     let refuse = |cause| LabError::Refused(format!("--bot: {cause}"));
-    let is_name = |name: &String| {
-        !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_')
-    };
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let is_name = |name: &String| !name.is_empty() && name.chars().all(is_word);
     if bot_name.is_some_and(|name| !is_name(name)) {
         return Err(refuse("a name has only letters, digits and `_`".to_owned()));
     }
@@ -119,21 +111,17 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     if options.threads == 1 {
         use_one_thread(&mut app);
     }
-    let mut app = Stepped::start(app);
-    let resume = saved
-        .as_ref()
-        .map(|saved| saved.load(game, app.world_mut()));
-    let resume = resume.transpose()?;
+    let mut app = SteppedApp::start(app);
+    let load = |saved: &SavedRun| saved.load(game, app.world_mut());
+    let resume = saved.as_ref().map(load).transpose()?;
     if options.save.is_some() {
         // A game that cannot be saved says so before it is played.
-        saved_run::take(game, app.world_mut(), (source.1, bot_name))?;
+        saved_run::take(game, app.world_mut(), (file, bot_name))?;
     }
     if let Some(path) = &options.tuning {
         let world = app.world_mut();
-        let old = world
-            .get_resource::<Tuning>()
-            .copied()
-            .zip(world.get_resource().copied());
+        let old = world.get_resource::<Tuning>().copied();
+        let old = old.zip(world.get_resource().copied());
         let old = old.ok_or_else(|| needs_plugin("--tuning"))?;
         let (tuning, knobs) = read(path, |file| crate::config::tuning::read(file, old))?;
         world.insert_resource(tuning);
@@ -151,10 +139,8 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     bar.finish_and_clear();
     Trace::end(&mut app)?;
     if let Some(path) = &options.save {
-        saved_run::write(
-            path,
-            &saved_run::take(game, app.world_mut(), (source.1, bot_name))?,
-        )?;
+        let bytes = saved_run::take(game, app.world_mut(), (file, bot_name))?;
+        std::fs::write(path, bytes).map_err(LabError::io(path))?;
     }
 
     let mut result = json!({});

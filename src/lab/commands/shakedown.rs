@@ -1,4 +1,4 @@
-//! `lab shakedown`: seeded random games under the watchdog.
+//! `lab shakedown`: a soak test that plays seeded random games under the watchdog.
 
 mod cheats;
 mod forces;
@@ -9,11 +9,11 @@ use bevy::prelude::*;
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::lab::{output::progress, play::use_one_thread};
+use crate::lab::output::progress;
 use crate::prelude::*;
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::watchdog::{Alarm, Watchdog, WatchdogPlugin};
-use cheats::Cheat;
+use cheats::ExploitBot;
 use level::Level;
 
 /// How long one game lasts, in simulated seconds.
@@ -30,13 +30,13 @@ pub(crate) struct Options {
     seed: u64,
 }
 
-/// A game that nobody wrote: a generated level in 2D or 3D, any roster and tick rate, and one to three bots
+/// A random game: a generated level in 2D or 3D, any roster and tick rate, and one to three bots
 /// that cheat as people do. They perch, lock doors, kite round fences, snipe from behind them, throw bottles
 /// and hold doorways.
 pub struct Shakedown {
     app: App,
     level: Level,
-    players: Vec<Cheat>,
+    players: Vec<ExploitBot>,
     random: RandomStream,
     ticks_left: u32,
 }
@@ -46,21 +46,18 @@ impl Shakedown {
     pub fn new(seed: u64) -> Self {
         let mut random = RunSeed::new(seed).stream(default(), "shakedown", Tick(0));
         let (is_3d, rate) = (seed % 2 == 1, *random.pick(&TICK_RATES).unwrap_or(&64.0));
-        let plugin = if is_3d {
-            DirectorPlugin::default()
-        } else {
-            DirectorPlugin::xy()
+        let plugin = match is_3d {
+            true => DirectorPlugin::default(),
+            false => DirectorPlugin::xy(),
         };
-        let mut app = App::new();
-        app.add_plugins((plugin.seed(seed), WatchdogPlugin))
-            .insert_resource(Time::<Fixed>::from_hz(rate));
-        use_one_thread(&mut app);
-        let world = app.world_mut();
+        let mut app = super::one_thread_app((plugin.seed(seed), WatchdogPlugin));
+        let world = app
+            .insert_resource(Time::<Fixed>::from_hz(rate))
+            .world_mut();
         let level = Level::generate(world, &mut random);
         let count = *random.pick(&[1, 1, 1, 2, 2, 3]).unwrap_or(&1);
-        let players = (0..count)
-            .map(|_| Cheat::spawn(world, &level, &mut random))
-            .collect();
+        let players =
+            Vec::from_iter((0..count).map(|_| ExploitBot::spawn(world, &level, &mut random)));
         forces::spawn(world, &level, &mut random);
         Self {
             app,
@@ -91,11 +88,8 @@ impl Shakedown {
     /// Plays it to its end, and gives what the watchdog found.
     pub fn play(mut self) -> Vec<Alarm> {
         while self.tick() {}
-        self.world()
-            .resource::<Watchdog>()
-            .alarms()
-            .cloned()
-            .collect()
+        let watchdog = self.world().resource::<Watchdog>();
+        watchdog.alarms().cloned().collect()
     }
 }
 

@@ -8,17 +8,18 @@ use bevy::prelude::*;
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::lab::{LabError, files::read, play::use_one_thread};
+use super::{one_thread_app, spawn_runner};
+use crate::lab::{LabError, files::read};
 use crate::orders::Duty;
 use crate::prelude::*;
 use crate::settings::{decode, file::FileError};
 use crate::sim::Clock;
 
 /// How near its goal an NPC must end, in metres.
-const ARRIVED: f32 = 0.25;
+const ARRIVAL_RADIUS: f32 = 0.25;
 
 /// The shortest route that counts toward the ratios, in metres.
-const SHORTEST: f32 = 5.0;
+const MIN_ROUTE_LENGTH: f32 = 5.0;
 
 /// How many routes share one app, and so one bake of the navmesh.
 const BATCH: usize = 25;
@@ -35,13 +36,13 @@ pub(crate) struct Options {
     every: NonZeroUsize,
 }
 
-struct Published {
+struct ReferenceRoute {
     start: Vec2,
     goal: Vec2,
     length: f32,
 }
 
-struct Walked {
+struct WalkResult {
     arrived: bool,
     ratio: Option<f32>,
     wall_ticks: u32,
@@ -49,7 +50,7 @@ struct Walked {
 
 /// Reads a `.scen` file: after `version`, each line ends with the level's width and height, the
 /// start's column and row, the goal's, and the length.
-fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
+fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<ReferenceRoute>, FileError> {
     let text = decode(file)?;
     let lines = (1..).zip(text.lines().map(str::trim));
     let is_header = |line: &str| line.to_ascii_lowercase().starts_with("version");
@@ -68,11 +69,9 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
             let fault = || refuse(&format!("column {x}, row {y} is not a cell of the level"));
             cell.map(|cell| cell.as_vec2() + 0.5).ok_or_else(fault)
         };
-        let length = length
-            .parse()
-            .ok()
-            .filter(|length| (0.0..1e6).contains(length));
-        Ok(Published {
+        let length = length.parse().ok();
+        let length = length.filter(|length| (0.0..1e6).contains(length));
+        Ok(ReferenceRoute {
             start: cell(x0, y0)?,
             goal: cell(x1, y1)?,
             length: length.ok_or_else(|| refuse("the length is not a number from 0 to 1000000"))?,
@@ -85,23 +84,16 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<Published>, FileError> {
     Ok(routes)
 }
 
-fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
+fn walk_one(app: &mut App, map: &TileGrid, route: &ReferenceRoute) -> WalkResult {
     let world = app.world_mut();
-    let placed = Transform::from_translation(route.start.extend(0.0));
-    let npc = world
-        .spawn((Brain::default(), Figure::with_radius(0.3), placed))
-        .id();
+    let ends = [route.start, route.goal].map(|end| end.extend(0.0));
     // Far longer than any walk that could pass, so that one that never ends is counted as lost.
-    let order = Order::move_to(route.goal.extend(0.0))
-        .at(Gait::Run)
-        .lasting(route.length + 30.0);
-    let id = world.resource_mut::<Orders>().issue(npc, order);
+    let (npc, id) = spawn_runner(world, (Brain::default(), 0.3), ends, route.length + 30.0);
     let (mut at, mut distance, mut wall_ticks) = (route.start, 0.0, 0);
     loop {
         world.run_schedule(FixedUpdate);
-        let now = world
-            .get::<Transform>(npc)
-            .map_or(at, |now| now.translation.xy());
+        let now = world.get::<Transform>(npc);
+        let now = now.map_or(at, |now| now.translation.xy());
         distance += f64::from(at.distance(now));
         at = now;
         wall_ticks += u32::from(map.is_blocked(at.floor().as_ivec2()));
@@ -110,64 +102,42 @@ fn walk_one(app: &mut App, map: &TileGrid, route: &Published) -> Walked {
         }
     }
     world.despawn(npc);
-    Walked {
-        arrived: at.distance(route.goal) <= ARRIVED,
-        ratio: (route.length >= SHORTEST).then_some(distance as f32 / route.length),
+    WalkResult {
+        arrived: at.distance(route.goal) <= ARRIVAL_RADIUS,
+        ratio: (route.length >= MIN_ROUTE_LENGTH).then_some(distance as f32 / route.length),
         wall_ticks,
     }
 }
 
 pub(crate) fn walk(options: &Options) -> Result<Value, LabError> {
-    if options
-        .map
-        .extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("obj"))
-    {
+    let extension = options.map.extension().unwrap_or_default();
+    if extension.eq_ignore_ascii_case("obj") {
         return floors::walk(options);
     }
     let map = read(&options.map, TileGrid::from_map)?;
-    let scen = options
-        .routes
-        .clone()
-        .unwrap_or_else(|| options.map.with_added_extension("scen"));
+    let scen = options.routes.clone();
+    let scen = scen.unwrap_or_else(|| options.map.with_added_extension("scen"));
     let routes = read(&scen, |file| routes(file, &map))?;
-    let is_on_land = |route: &&Published| {
-        [route.start, route.goal]
-            .iter()
-            .all(|at| !map.is_blocked(at.floor().as_ivec2()))
-    };
+    let is_free = |at: Vec2| !map.is_blocked(at.floor().as_ivec2());
+    let is_on_land = |route: &&ReferenceRoute| is_free(route.start) && is_free(route.goal);
     if !routes.iter().any(|route| is_on_land(&route)) {
         let cause =
             "every route starts or ends in a wall or in water, so they are for another level";
-        return Err(LabError::File(
-            scen,
-            FileError::Inconsistent(cause.to_owned()),
-        ));
+        let fault = FileError::Inconsistent(cause.to_owned());
+        return Err(LabError::File(scen, fault));
     }
-    let (routes, off_land): (Vec<_>, Vec<_>) = routes
-        .iter()
-        .step_by(options.every.get())
-        .partition(is_on_land);
+    let chosen = routes.iter().step_by(options.every.get());
+    let (routes, off_land): (Vec<_>, Vec<_>) = chosen.partition(is_on_land);
     let batches: Vec<_> = routes.chunks(BATCH).collect();
     let walks = super::run_with_progress(&batches, |batch| {
-        let mut app = App::new();
-        app.add_plugins(DirectorPlugin::xy())
-            .world_mut()
-            .spawn(map.clone());
-        use_one_thread(&mut app);
-        let walks: Vec<_> = batch
-            .iter()
-            .map(|route| walk_one(&mut app, &map, route))
-            .collect();
+        let mut app = one_thread_app(DirectorPlugin::xy());
+        app.world_mut().spawn(map.clone());
+        let walks = Vec::from_iter(batch.iter().map(|route| walk_one(&mut app, &map, route)));
         (walks, app.world().resource::<Clock>().tick().0)
     });
     let ticks: u64 = walks.iter().map(|(_, ticks)| ticks).sum();
     let walks: Vec<_> = walks.into_iter().flat_map(|(walks, _)| walks).collect();
-    let ratios: Vec<_> = walks
-        .iter()
-        .filter_map(|walk| walk.ratio)
-        .map(f64::from)
-        .collect();
+    let ratios = Vec::from_iter(walks.iter().filter_map(|walk| walk.ratio).map(f64::from));
     Ok(json!({
         "routes": walks.len(),
         "start_or_end_blocked": off_land.len(),

@@ -1,8 +1,8 @@
-//! A player that runs from cell to cell, and mostly keeps straight on.
+//! A random-walk player: it runs from cell to cell, and mostly keeps straight on.
 
 use bevy::prelude::*;
 
-use crate::sandbox::{Ground, middle_of};
+use crate::sandbox::{WalkableArea, cell_centre};
 use crate::sim::RandomStream;
 
 /// In metres per tick of 64 Hz.
@@ -25,22 +25,21 @@ impl Wanderer {
         }
     }
 
-    pub fn put_in(&mut self, cell: IVec2) {
-        (self.cell, self.at) = (cell, middle_of(cell));
+    pub fn teleport(&mut self, cell: IVec2) {
+        (self.cell, self.at) = (cell, cell_centre(cell));
     }
 
-    pub fn step(&mut self, world: &mut World, ground: &Ground, random: &mut RandomStream) {
-        let goal = middle_of(self.cell);
+    pub fn step(&mut self, world: &mut World, ground: &WalkableArea, random: &mut RandomStream) {
+        let goal = cell_centre(self.cell);
         self.at = self.at.move_towards(goal, SPEED);
         if self.at == goal {
             if random.chance(0.15) || !ground.is_free(self.cell + self.way) {
-                self.way = random.pick(&IVec2::AXES).map_or(self.way, |&it| it)
+                self.way = random.pick(&IVec2::AXES).map_or(self.way, |&axis| axis)
                     * if random.chance(0.5) { 1 } else { -1 };
             }
             self.cell += self.way * i32::from(ground.is_free(self.cell + self.way));
         }
-        world
-            .entity_mut(self.entity)
-            .insert(Transform::from_translation(self.at.extend(0.0)));
+        let transform = Transform::from_translation(self.at.extend(0.0));
+        world.entity_mut(self.entity).insert(transform);
     }
 }

@@ -3,23 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Experiments,
+    Experiments, experiment_section,
     results::{Effect, Figure, Results, all_of},
     runner::Lab,
-    staged,
 };
 use crate::lab::{
     LabError, Testbed, Tier,
-    play::{Job, Played, variant::Variant},
+    play::{RunOutput, variant::Variant},
     testbed::readings::percent_change,
 };
 
 /// The most that two runs of one side may differ by, as a share of their mean.
-const MOST_NOISE: f64 = 0.2;
-/// The percentage points that sums of `f32` may lose, which must not cost an exact effect its proof.
+const MAX_NOISE: f64 = 0.2;
+/// Tolerance for `f32` rounding, in percentage points, so that an exact effect is still proven.
 const ROUNDING: f64 = 1e-3;
 
-staged! {
+experiment_section! {
     struct AbTest in "standard" {
         variant: String = String::new();
         tier: u32 = 0;
@@ -106,19 +105,18 @@ impl AbTest {
     }
 
     /// The runs are the baseline's two, and then the variant's.
-    fn judge(&self, runs: &[&Played]) -> Result<AbRow, String> {
+    fn judge(&self, runs: &[&RunOutput]) -> Result<AbRow, String> {
         let value = |run: usize| runs[run].readings.value(&self.metric);
-        let (baselines, variants) = ((value(0)?, value(1)?), (value(2)?, value(3)?));
-        let baseline = baselines.0.midpoint(baselines.1);
-        let variant = variants.0.midpoint(variants.1);
+        let [base_a, base_b, variant_a, variant_b] = [value(0)?, value(1)?, value(2)?, value(3)?];
+        let (baseline, variant) = (base_a.midpoint(base_b), variant_a.midpoint(variant_b));
         let better = runs[0].readings.metric(&self.metric)?.better;
         let improvement = better.gain(percent_change(baseline, variant));
         let triggered = |run: usize| runs[run].readings.triggered(&self.variant);
         let triggers = triggered(2).saturating_add(triggered(3));
-        let noise = noise(baselines.0, baselines.1).max(noise(variants.0, variants.1));
+        let noise = noise(base_a, base_b).max(noise(variant_a, variant_b));
         let verdict = match improvement {
             _ if triggers == 0 => Verdict::Broken,
-            _ if noise > MOST_NOISE => Verdict::Noisy,
+            _ if noise > MAX_NOISE => Verdict::Noisy,
             ..=0.0 => Verdict::NoEffect,
             _ if improvement >= self.min_percent - ROUNDING => Verdict::Proven,
             _ => Verdict::Weak,
@@ -150,7 +148,7 @@ impl<T: Testbed> Lab<T> {
                 let needs = "a `variant`, a `metric`, and a `min_percent` of 0 or more";
                 return Err(file.refuse(format!("the test {:?} needs {needs}", test.name())));
             }
-            let side = |it| self.side(file, test.stage(), it, &[&test.metric]);
+            let side = |variant| self.side(file, test.setup(), variant, &[&test.metric]);
             let variant = Variant::named(&test.variant, Tier(test.tier));
             Ok([
                 side(("baseline", &Variant::default()))?,
@@ -158,18 +156,13 @@ impl<T: Testbed> Lab<T> {
             ])
         });
         let sides: Vec<_> = sides.collect::<Result<_, _>>()?;
-        let seed = self.seed;
-        let twice = |side| {
-            [true, false].map(|charted| Job {
-                side,
-                seed,
-                charted,
-            })
-        };
-        let jobs = sides
-            .iter()
-            .map(|sides| sides.iter().flat_map(twice).collect());
-        let runs = self.play(&jobs.collect::<Vec<_>>());
+        let jobs = sides.iter().map(|sides| {
+            let jobs = sides
+                .iter()
+                .flat_map(|side| [side.job(self.seed, true), side.job(self.seed, false)]);
+            jobs.collect()
+        });
+        let runs = self.play(&Vec::from_iter(jobs));
 
         let mut results = Results::new("ab", &runs);
         for (test, runs) in file.ab.iter().zip(&runs) {
@@ -189,13 +182,10 @@ impl<T: Testbed> Lab<T> {
             })
         });
         let title = "Improvement in percent; the bar across is what proves it".to_owned();
-        results.figures.insert(
-            0,
-            Figure::Effects {
-                title,
-                effects: effects.collect(),
-            },
-        );
+        let effects = effects.collect();
+        results
+            .figures
+            .insert(0, Figure::Effects { title, effects });
         Ok(results)
     }
 }

@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::{
     Experiments,
-    compare::{TOO_FEW, pair},
+    compare::{TOO_FEW_PAIRS, pair},
     paired::Paired,
-    results::{Results, errors, mean},
+    results::{Results, mean},
     runner::Lab,
 };
-use crate::lab::{LabError, Testbed, play::Job};
+use crate::lab::{LabError, Testbed};
 
 /// The most seeds that one comparison's trials may come to.
 const MOST_SEEDS: u32 = 1_000_000;
@@ -39,7 +39,7 @@ pub struct CalibrationRow {
 
 impl<T: Testbed> Lab<T> {
     /// Repeats each comparison on fresh seeds, as written and with the baseline against itself on
-    /// disjoint seeds. That shows whether its number of seeds is enough, and its intervals honest.
+    /// disjoint seeds. That shows whether its number of seeds is enough, and its intervals valid.
     ///
     /// A row fails if it is a failed run's, or if no trial gave an interval.
     pub fn calibrate(
@@ -47,35 +47,20 @@ impl<T: Testbed> Lab<T> {
         file: &Experiments,
         trials: u32,
     ) -> Result<Results<CalibrationRow>, LabError> {
-        let sides = self.compared(file)?;
-        let jobs = file
-            .compare
-            .iter()
-            .zip(&sides)
-            .map(|(it, [baseline, variant])| {
-                let count = it.seeds.0.saturating_mul(trials);
-                if !(1..=MOST_SEEDS).contains(&count) {
-                    let cause = format!(
-                        "the trials of {:?} must come to 1 to {MOST_SEEDS} seeds",
-                        it.name()
-                    );
-                    return Err(file.refuse(cause));
-                }
-                let three = |seed: u64| {
-                    let runs = [
-                        (baseline, seed),
-                        (variant, seed),
-                        (baseline, seed.wrapping_add(count.into())),
-                    ];
-                    runs.map(|(side, seed)| Job {
-                        side,
-                        seed,
-                        charted: false,
-                    })
-                };
-                Ok(self.seeds(count).flat_map(three).collect())
-            });
-        let jobs: Vec<Vec<_>> = jobs.collect::<Result<_, _>>()?;
+        let sides = self.comparison_sides(file)?;
+        let mut jobs: Vec<Vec<_>> = Vec::new();
+        for (comparison, [baseline, variant]) in file.compare.iter().zip(&sides) {
+            let (name, count) = (comparison.name(), comparison.seeds.0.saturating_mul(trials));
+            if !(1..=MOST_SEEDS).contains(&count) {
+                let cause = format!("the trials of {name:?} must come to 1 to {MOST_SEEDS} seeds");
+                return Err(file.refuse(cause));
+            }
+            let three = |seed: u64| {
+                let null = baseline.job(seed.wrapping_add(count.into()), false);
+                [baseline.job(seed, false), variant.job(seed, false), null]
+            };
+            jobs.push(self.seeds(count).flat_map(three).collect());
+        }
         let runs = self.play(&jobs);
 
         let mut results = Results::new("calibrate", &runs);
@@ -85,40 +70,34 @@ impl<T: Testbed> Lab<T> {
                 metric: metric.to_owned(),
                 ..Default::default()
             };
-            for cause in errors(jobs.iter().map(|job| job.seed).zip(runs)) {
-                results.push(
-                    CalibrationRow {
-                        note: Some(cause),
-                        ..row("ERROR")
-                    },
-                    false,
-                );
-            }
+            let error = |note| CalibrationRow {
+                note,
+                ..row("ERROR")
+            };
+            results.push_errors(jobs, runs, error);
             for metric in &comparison.metrics {
                 let against = |other: usize| {
                     let trials = runs.chunks(comparison.seeds.0 as usize * 3);
-                    let trials = trials
-                        .filter(|runs| runs.iter().all(Option::is_some))
-                        .filter_map(|runs| {
-                            let pairs = runs
-                                .chunks(3)
-                                .filter_map(|it| pair(&it[0], &it[other], metric));
-                            Paired::of(&pairs.collect::<Vec<_>>())
-                        });
-                    trials.collect::<Vec<_>>()
+                    let finished = trials.filter(|runs| runs.iter().all(Option::is_some));
+                    Vec::from_iter(finished.filter_map(|runs| {
+                        let pairs = runs
+                            .chunks(3)
+                            .map(|runs| pair(&runs[0], &runs[other], metric));
+                        Paired::of(&Vec::from_iter(pairs.flatten()))
+                    }))
                 };
                 let (written, null) = (against(1), against(2));
                 let over = |trials: &[Paired], of: fn(&Paired) -> f64| {
                     mean(&trials.iter().map(of).collect::<Vec<_>>())
                 };
-                let claims = |it: &Paired| f64::from(it.low > 0.0 || it.high < 0.0);
+                let claims = |paired: &Paired| f64::from(paired.low > 0.0 || paired.high < 0.0);
                 let row = CalibrationRow {
                     trials: written.len(),
                     false_alarms: over(&null, claims),
                     found: over(&written, claims),
-                    baseline: over(&written, |it| it.baseline),
-                    difference: over(&written, |it| it.difference),
-                    note: written.is_empty().then(|| TOO_FEW.to_owned()),
+                    baseline: over(&written, |paired| paired.baseline),
+                    difference: over(&written, |paired| paired.difference),
+                    note: written.is_empty().then(|| TOO_FEW_PAIRS.to_owned()),
                     ..row(metric)
                 };
                 results.push(row, !written.is_empty());

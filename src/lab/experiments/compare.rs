@@ -3,21 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Experiments,
+    Experiments, experiment_section,
     paired::Paired,
-    results::{Effect, Figure, Results, errors},
+    results::{Effect, Figure, Results},
     runner::Lab,
-    staged,
 };
 use crate::lab::{
     Better, LabError, Testbed,
     limits::Count,
-    play::{End, Job, Run, Side, variant::Variant},
+    play::{End, Run, Side, variant::Variant},
 };
 
-pub(crate) const TOO_FEW: &str = "fewer than two seeds gave a value on both sides";
+pub(crate) const TOO_FEW_PAIRS: &str = "fewer than two seeds gave a value on both sides";
 
-staged! {
+experiment_section! {
     struct Comparison in "standard" {
         seeds: Count = Count(100);
         metrics: Vec<String> = Vec::new();
@@ -40,8 +39,8 @@ pub(crate) enum Expectation {
 impl Expectation {
     fn is_met(self, paired: &Paired, better: Better) -> bool {
         let gains = [paired.low, paired.high].map(|end| better.gain(end));
-        let is_better = gains.iter().all(|&it| it > 0.0);
-        let is_worse = gains.iter().all(|&it| it < 0.0);
+        let is_better = gains.iter().all(|&gain| gain > 0.0);
+        let is_worse = gains.iter().all(|&gain| gain < 0.0);
         match self {
             Self::Better => is_better,
             Self::Worse => is_worse,
@@ -88,34 +87,31 @@ pub(crate) fn pair(
 
 impl Comparison {
     pub fn name(&self) -> &str {
-        self.stage().name
+        self.setup().name
     }
 
     /// The runs are each seed's baseline and then its variant.
     fn row(&self, metric: &str, runs: &[Option<Run>]) -> CompareRow {
-        let pairs: Vec<_> = runs
-            .chunks(2)
-            .filter_map(|it| pair(&it[0], &it[1], metric))
-            .collect();
+        let pairs = runs.chunks(2).map(|runs| pair(&runs[0], &runs[1], metric));
+        let pairs = Vec::from_iter(pairs.flatten());
         let paired = Paired::of(&pairs);
         let mut played = runs.iter().flatten().flatten();
-        let better = played.find_map(|it| Some(it.readings.metric(metric).ok()?.better));
+        let better = played.find_map(|run| Some(run.readings.metric(metric).ok()?.better));
         let unmet = self.expect.filter(|expected| {
-            !paired
-                .zip(better)
-                .is_some_and(|(paired, better)| expected.is_met(&paired, better))
+            let found = paired.zip(better);
+            !found.is_some_and(|(paired, better)| expected.is_met(&paired, better))
         });
         CompareRow {
             name: self.name().to_owned(),
             metric: metric.to_owned(),
             pairs: pairs.len(),
-            baseline: paired.map(|it| it.baseline),
-            variant: paired.map(|it| it.variant),
-            difference: paired.map(|it| it.difference),
-            low: paired.map(|it| it.low),
-            high: paired.map(|it| it.high),
+            baseline: paired.map(|paired| paired.baseline),
+            variant: paired.map(|paired| paired.variant),
+            difference: paired.map(|paired| paired.difference),
+            low: paired.map(|paired| paired.low),
+            high: paired.map(|paired| paired.high),
             note: match paired {
-                None => Some(TOO_FEW.to_owned()),
+                None => Some(TOO_FEW_PAIRS.to_owned()),
                 Some(_) => unmet.map(|expected| format!("not as expected: {expected:?}")),
             },
         }
@@ -124,27 +120,28 @@ impl Comparison {
 
 impl<T: Testbed> Lab<T> {
     /// Each comparison's baseline and variant.
-    pub(crate) fn compared(
+    pub(crate) fn comparison_sides(
         &self,
         file: &Experiments,
     ) -> Result<Vec<[Side<T::Scenario>; 2]>, LabError> {
         file.needs(&file.compare, "compare")?;
-        let sides = file.compare.iter().map(|it| {
-            if it.metrics.is_empty() || it.seeds.0 < 2 {
-                let cause = format!("{:?} needs a metric and at least 2 seeds", it.name());
+        let sides = file.compare.iter().map(|comparison| {
+            if comparison.metrics.is_empty() || comparison.seeds.0 < 2 {
+                let cause = format!(
+                    "{:?} needs a metric and at least 2 seeds",
+                    comparison.name()
+                );
                 return Err(file.refuse(cause));
             }
-            let metrics: Vec<_> = it.metrics.iter().map(String::as_str).collect();
+            let metrics: Vec<_> = comparison.metrics.iter().map(String::as_str).collect();
             let side = |variant| {
-                let side = self.side(file, it.stage(), variant, &metrics)?;
-                Ok(Side {
-                    end: End::OnceSettled,
-                    ..side
-                })
+                let mut side = self.side(file, comparison.setup(), variant, &metrics)?;
+                side.end = End::OnceSettled;
+                Ok(side)
             };
             Ok([
-                side(("baseline", &it.baseline))?,
-                side(("variant", &it.variant))?,
+                side(("baseline", &comparison.baseline))?,
+                side(("variant", &comparison.variant))?,
             ])
         });
         sides.collect()
@@ -155,34 +152,26 @@ impl<T: Testbed> Lab<T> {
     ///
     /// A row fails if it is a failed run's, if it has no interval, or if the file expects something else of the interval.
     pub fn compare(&self, file: &Experiments) -> Result<Results<CompareRow>, LabError> {
-        let sides = self.compared(file)?;
-        let jobs = file.compare.iter().zip(&sides).map(|(it, sides)| {
+        let sides = self.comparison_sides(file)?;
+        let jobs = file.compare.iter().zip(&sides).map(|(comparison, sides)| {
             let both = |seed| {
-                sides.each_ref().map(|side| Job {
-                    side,
-                    seed,
-                    charted: seed == self.seed,
-                })
+                sides
+                    .each_ref()
+                    .map(|side| side.job(seed, seed == self.seed))
             };
-            self.seeds(it.seeds.0).flat_map(both).collect()
+            self.seeds(comparison.seeds.0).flat_map(both).collect()
         });
         let jobs: Vec<Vec<_>> = jobs.collect();
         let runs = self.play(&jobs);
 
         let mut results = Results::new("compare", &runs);
         for ((comparison, jobs), runs) in file.compare.iter().zip(&jobs).zip(&runs) {
-            for cause in errors(jobs.iter().map(|job| job.seed).zip(runs)) {
-                let (name, metric) = (comparison.name().to_owned(), "ERROR".to_owned());
-                results.push(
-                    CompareRow {
-                        name,
-                        metric,
-                        note: Some(cause),
-                        ..Default::default()
-                    },
-                    false,
-                );
-            }
+            results.push_errors(jobs, runs, |note| CompareRow {
+                name: comparison.name().to_owned(),
+                metric: "ERROR".to_owned(),
+                note,
+                ..Default::default()
+            });
             if runs.iter().flatten().flatten().next().is_none() {
                 continue;
             }

@@ -3,18 +3,13 @@
 use serde::Serialize;
 
 use super::{
-    Experiments,
+    Experiments, experiment_section,
     results::{Curve, Figure, Results},
     runner::Lab,
-    staged,
 };
-use crate::lab::{
-    LabError, Testbed, Tier,
-    limits::Count,
-    play::{Job, variant::Variant},
-};
+use crate::lab::{LabError, Testbed, Tier, limits::Count, play::variant::Variant};
 
-staged! {
+experiment_section! {
     struct Gauntlet in "gauntlet" {
         /// Variants, each applied at the tier one below the level.
         weapons: Vec<String> = Vec::new();
@@ -51,25 +46,22 @@ impl<T: Testbed> Lab<T> {
         let gauntlet = &file.gauntlet;
         file.needs(&gauntlet.weapons, "gauntlet")?;
         file.needs(&gauntlet.levels, "gauntlet.levels")?;
-        let stage = gauntlet.stage();
-        if stage.seconds.0 == 0.0 {
+        let setup = gauntlet.setup();
+        if setup.seconds.0 == 0.0 {
             return Err(file.refuse("the gauntlet's `seconds` must be above 0"));
         }
         let sides = gauntlet.weapons.iter().map(|weapon| {
             let levels = gauntlet.levels.iter().map(|level| {
                 let variant = Variant::named(weapon, Tier(level.0 - 1));
-                self.side(file, stage, (weapon, &variant), &[])
+                self.side(file, setup, (weapon, &variant), &[])
             });
             levels.collect::<Result<Vec<_>, _>>()
         });
         let sides: Vec<_> = sides.collect::<Result<_, _>>()?;
-        let job = |side| Job {
-            side,
-            seed: self.seed,
-            charted: false,
-        };
-        let jobs = sides.iter().map(|levels| levels.iter().map(job).collect());
-        let runs = self.play(&jobs.collect::<Vec<_>>());
+        let jobs = sides
+            .iter()
+            .map(|levels| Vec::from_iter(levels.iter().map(|side| side.job(self.seed, false))));
+        let runs = self.play(&Vec::from_iter(jobs));
 
         let (mut results, mut curves) = (Results::new("gauntlet", &runs), Vec::new());
         for (weapon, runs) in gauntlet.weapons.iter().zip(&runs) {
@@ -80,27 +72,23 @@ impl<T: Testbed> Lab<T> {
                     if run.readings.triggered(weapon) == 0 {
                         return Err(format!("{weapon:?} never triggered"));
                     }
-                    Ok((
-                        run.readings.value(&gauntlet.damage)?,
-                        run.readings.value(&gauntlet.kills)?,
-                    ))
+                    let damage = run.readings.value(&gauntlet.damage)?;
+                    Ok((damage, run.readings.value(&gauntlet.kills)?))
                 });
                 let (damage, kills) = found.clone().ok().unzip();
                 let row = GauntletRow {
                     name: weapon.clone(),
                     level: level.0,
-                    damage_per_second: damage.map(|it| it / f64::from(stage.seconds.0)),
+                    damage_per_second: damage.map(|damage| damage / f64::from(setup.seconds.0)),
                     kills,
                     damage,
                     note: found.err().map(|cause| format!("ERROR: {cause}")),
                 };
-                points.extend(row.damage_per_second.map(|it| (f64::from(level.0), it)));
+                points.extend(row.damage_per_second.map(|rate| (f64::from(level.0), rate)));
                 results.push(row, damage.is_some());
             }
-            curves.push(Curve {
-                name: weapon.clone(),
-                points,
-            });
+            let name = weapon.clone();
+            curves.push(Curve { name, points });
         }
         let (title, axes) = ("Damage by level".to_owned(), ["level", "damage per second"]);
         results.figures.push(Figure::Curves {

@@ -1,8 +1,8 @@
-//! What an experiment found.
+//! An experiment's result rows, and the data of its charts.
 
 use serde::Serialize;
 
-use crate::lab::play::{Played, Run, history::History};
+use crate::lab::play::{Job, Run, RunOutput, history::History};
 
 /// The rows of one experiment.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,46 +39,48 @@ impl<R: Serialize> Results<R> {
         self.failures += usize::from(!passes);
     }
 
+    /// Adds a failing row for each cause of failure. Its note has the first seed with that cause.
+    pub(crate) fn push_errors<S>(
+        &mut self,
+        jobs: &[Job<S>],
+        runs: &[Option<Run>],
+        row: impl Fn(Option<String>) -> R,
+    ) {
+        let mut causes: Vec<(&str, u64, usize)> = Vec::new();
+        for (job, run) in jobs.iter().zip(runs) {
+            if let Some(Err(cause)) = run {
+                match causes.iter_mut().find(|(known, ..)| *known == cause) {
+                    Some((.., count)) => *count += 1,
+                    None => causes.push((cause, job.seed, 1)),
+                }
+            }
+        }
+        for (cause, seed, count) in causes {
+            let note = match count {
+                1 => format!("seed {seed}: {cause}"),
+                _ => format!("{count} runs, from seed {seed}: {cause}"),
+            };
+            self.push(row(Some(note)), false);
+        }
+    }
+
     /// Adds the intensity and the maps of those runs that kept their history.
     pub(crate) fn chart(&mut self, title: &str, runs: &[Option<Run>]) {
         let played = runs.iter().flatten().flatten();
-        let histories: Vec<_> = played.filter_map(|it| it.history.clone()).collect();
+        let histories: Vec<_> = played.filter_map(|run| run.history.clone()).collect();
         if !histories.is_empty() {
-            self.figures.push(Figure::Runs {
-                title: title.to_owned(),
-                histories,
-            });
+            let title = title.to_owned();
+            self.figures.push(Figure::Runs { title, histories });
         }
     }
 }
 
 /// All of the runs, or the first failure among them. It is `None` if one was not played.
-pub(crate) fn all_of(runs: &[Option<Run>]) -> Option<Result<Vec<&Played>, String>> {
-    let runs: Option<Vec<_>> = runs.iter().map(Option::as_ref).collect();
-    Some(
-        runs?
-            .into_iter()
-            .map(|run| run.as_ref().map_err(String::clone))
-            .collect(),
-    )
-}
-
-/// One line for each cause of failure, with the first seed that had it.
-pub(crate) fn errors<'a>(runs: impl Iterator<Item = (u64, &'a Option<Run>)>) -> Vec<String> {
-    let mut causes: Vec<(&str, u64, usize)> = Vec::new();
-    for (seed, run) in runs {
-        if let Some(Err(cause)) = run {
-            match causes.iter_mut().find(|it| it.0 == cause) {
-                Some(known) => known.2 += 1,
-                None => causes.push((cause, seed, 1)),
-            }
-        }
-    }
-    let lines = causes.into_iter().map(|(cause, seed, count)| match count {
-        1 => format!("seed {seed}: {cause}"),
-        _ => format!("{count} runs, from seed {seed}: {cause}"),
-    });
-    lines.collect()
+pub(crate) fn all_of(runs: &[Option<Run>]) -> Option<Result<Vec<&RunOutput>, String>> {
+    let played = runs
+        .iter()
+        .map(|run| Some(run.as_ref()?.as_ref().map_err(String::clone)));
+    Some(played.collect::<Option<Vec<_>>>()?.into_iter().collect())
 }
 
 pub(crate) fn mean(values: &[f64]) -> Option<f64> {

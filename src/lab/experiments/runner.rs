@@ -1,4 +1,4 @@
-//! The lab itself: reading the sides of an experiment, and spreading their runs over the cores.
+//! The experiment runner: loads each side's scenario, and spreads the runs over the cores.
 
 use std::{
     num::NonZeroUsize,
@@ -9,7 +9,7 @@ use std::{
 use super::{Experiments, shipped};
 use crate::lab::{
     LabError, Stopper, Testbed,
-    play::{End, Job, Run, Side, Stage, variant::Variant},
+    play::{End, Job, Run, SharedSetup, Side, variant::Variant},
 };
 use crate::settings::{decode, file::FileError, ron::merge::merged};
 use crate::sim::RunSeed;
@@ -60,10 +60,8 @@ impl<T: Testbed> Lab<T> {
 
     /// Moves every run onto this level, with [`Testbed::on_map`].
     pub fn on_map(self, map: TileGrid) -> Self {
-        Self {
-            map: Some(map),
-            ..self
-        }
+        let map = Some(map);
+        Self { map, ..self }
     }
 
     /// Subscribes to progress.
@@ -77,25 +75,25 @@ impl<T: Testbed> Lab<T> {
         self.stopper.clone()
     }
 
-    /// Reads the scenario of one side. `label` tells it from the stage's other sides.
+    /// Reads the scenario of one side. `label` tells it from the experiment's other sides.
     pub(crate) fn side(
         &self,
         file: &Experiments,
-        stage: Stage,
+        setup: SharedSetup,
         (label, variant): (&str, &Variant),
         metrics: &[&str],
     ) -> Result<Side<T::Scenario>, LabError> {
-        let changes = stage.both.changes.iter().chain(&variant.changes);
-        let refuse = |cause| file.refuse(format!("in {:?}: {cause}", stage.name));
-        let path = file.path.with_file_name(stage.scenario);
+        let changes = setup.both.changes.iter().chain(&variant.changes);
+        let refuse = |cause| file.refuse(format!("in {:?}: {cause}", setup.name));
+        let path = file.path.with_file_name(setup.scenario);
         Ok(Side {
             name: label.to_owned(),
-            scenario: scenario(&self.game, (stage.scenario, &path), changes, refuse)?,
-            set_up: stage.both.named.clone(),
-            warm_up: stage.warm_up,
+            scenario: scenario(&self.game, (setup.scenario, &path), changes, refuse)?,
+            set_up: setup.both.named.clone(),
+            warm_up: setup.warm_up,
             variant: variant.named.clone(),
-            seconds: stage.seconds,
-            metrics: metrics.iter().map(|&it| it.to_owned()).collect(),
+            seconds: setup.seconds,
+            metrics: metrics.iter().map(|&name| name.to_owned()).collect(),
             end: End::OnTime,
         })
     }
@@ -109,29 +107,28 @@ impl<T: Testbed> Lab<T> {
     /// Plays groups of jobs. A run is `None` if the lab was stopped before it finished.
     pub(crate) fn play(&self, groups: &[Vec<Job<T::Scenario>>]) -> Vec<Vec<Option<Run>>> {
         let jobs: Vec<_> = groups.iter().flatten().collect();
-        let tell = |done| {
-            let progress = Progress {
-                done,
-                total: jobs.len(),
-            };
-            self.subscribers.iter().for_each(|it| it(progress));
+        let notify = |done| {
+            let total = jobs.len();
+            for subscriber in &self.subscribers {
+                subscriber(Progress { done, total });
+            }
         };
-        tell(0);
+        notify(0);
         // Held while subscribers are told, so that they see the count only rise.
         let done = Mutex::new(0);
         let runs = crate::lab::play::run_jobs(&jobs, self.threads, |job| {
             let run = job.play(&self.game, self.map.as_ref(), &self.stopper)?;
             if let Ok(mut done) = done.lock() {
                 *done += 1;
-                tell(*done);
+                notify(*done);
             }
             Some(run)
         });
         let mut runs = runs.into_iter();
-        groups
+        let regrouped = groups
             .iter()
-            .map(|group| runs.by_ref().take(group.len()).collect())
-            .collect()
+            .map(|group| runs.by_ref().take(group.len()).collect());
+        regrouped.collect()
     }
 }
 
@@ -147,10 +144,8 @@ pub(crate) fn scenario<'a, T: Testbed>(
         Some(bytes) => (PathBuf::from(name), bytes.to_vec()),
         None => {
             let bytes = crate::lab::files::contents(path).map_err(|fault| {
-                let names = T::SHIPPED
-                    .iter()
-                    .map(|it| it.0)
-                    .filter(|&it| it != "experiments");
+                let names = T::SHIPPED.iter().map(|&(name, _)| name);
+                let names = names.filter(|&name| name != "experiments");
                 let (path, names) = (path.display(), Vec::from_iter(names));
                 refuse(format!(
                     "{path}: {fault}; the shipped scenarios are {names:?}"

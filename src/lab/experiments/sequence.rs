@@ -3,18 +3,13 @@
 use serde::Serialize;
 
 use super::{
-    Experiments,
-    results::{Results, errors, mean},
+    Experiments, experiment_section,
+    results::{Results, mean},
     runner::Lab,
-    staged,
 };
-use crate::lab::{
-    LabError, Testbed,
-    limits::Count,
-    play::{Job, variant::Variant},
-};
+use crate::lab::{LabError, Testbed, limits::Count, play::variant::Variant};
 
-staged! {
+experiment_section! {
     struct Entry in "standard" {
         seeds: Count = Count(1);
         /// With none, all that the game reports.
@@ -24,7 +19,7 @@ staged! {
 
 impl Entry {
     pub fn name(&self) -> &str {
-        self.stage().name
+        self.setup().name
     }
 }
 
@@ -54,50 +49,39 @@ impl<T: Testbed> Lab<T> {
         file.needs(&file.sequence, "sequence")?;
         let sides = file.sequence.iter().map(|entry| {
             let metrics: Vec<_> = entry.metrics.iter().map(String::as_str).collect();
-            self.side(
-                file,
-                entry.stage(),
-                (entry.name(), &Variant::default()),
-                &metrics,
-            )
+            let unchanged = Variant::default();
+            self.side(file, entry.setup(), (entry.name(), &unchanged), &metrics)
         });
         let sides: Vec<_> = sides.collect::<Result<_, _>>()?;
         let jobs = file.sequence.iter().zip(&sides).map(|(entry, side)| {
-            let job = |seed| Job {
-                side,
-                seed,
-                charted: seed == self.seed,
-            };
+            let job = |seed| side.job(seed, seed == self.seed);
             self.seeds(entry.seeds.0).map(job).collect()
         });
-        let runs = self.play(&jobs.collect::<Vec<_>>());
+        let jobs: Vec<Vec<_>> = jobs.collect();
+        let runs = self.play(&jobs);
 
         let mut results = Results::new("sequence", &runs);
-        for (entry, runs) in file.sequence.iter().zip(&runs) {
+        for ((entry, jobs), runs) in file.sequence.iter().zip(&jobs).zip(&runs) {
             let row = |metric: &str| SequenceRow {
                 name: entry.name().to_owned(),
                 metric: metric.to_owned(),
                 ..Default::default()
             };
-            for cause in errors(self.seeds(entry.seeds.0).zip(runs)) {
-                results.push(
-                    SequenceRow {
-                        note: Some(cause),
-                        ..row("ERROR")
-                    },
-                    false,
-                );
-            }
+            let error = |note| SequenceRow {
+                note,
+                ..row("ERROR")
+            };
+            results.push_errors(jobs, runs, error);
             let played = || runs.iter().flatten().flatten().map(|run| &run.readings);
             let Some(first) = played().next() else {
                 continue;
             };
             let metrics = match &entry.metrics[..] {
-                [] => first.metrics().iter().map(|it| it.name.clone()).collect(),
+                [] => Vec::from_iter(first.metrics().iter().map(|metric| metric.name.clone())),
                 named => named.to_vec(),
             };
             for metric in metrics {
-                let values: Vec<_> = played().filter_map(|it| it.value(&metric).ok()).collect();
+                let values = Vec::from_iter(played().filter_map(|run| run.value(&metric).ok()));
                 let row = SequenceRow {
                     runs: values.len(),
                     mean: mean(&values),

@@ -3,23 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Experiments,
+    Experiments, experiment_section,
     results::{Curve, Figure, Results, all_of, mean},
     runner::Lab,
-    staged,
 };
 use crate::lab::{
     LabError, Testbed, Tier,
     limits::Count,
-    play::{Job, Played, variant::Variant},
+    play::{RunOutput, variant::Variant},
     testbed::readings::percent_change,
 };
 
 const TIERS: [Tier; 4] = [Tier(0), Tier(1), Tier(2), Tier(3)];
 /// A change of fewer percent than this is about zero.
-const NOTHING: f64 = 0.5;
+const NEGLIGIBLE: f64 = 0.5;
 /// The factor that stands for growth from nothing.
-const FROM_NOTHING: f64 = 99.0;
+const FACTOR_FROM_ZERO: f64 = 99.0;
 
 #[derive(Deserialize, Clone, Debug)]
 #[serde(default, deny_unknown_fields)]
@@ -39,7 +38,7 @@ impl Default for Sweep {
     }
 }
 
-staged! {
+experiment_section! {
     struct Template in "standard" {}
 }
 
@@ -76,8 +75,8 @@ fn shape([t0, t1, t2, t3]: [f64; 4]) -> (Shape, f64) {
     let is_near_line =
         |at: f64, change: f64| (change - (t0 + (t3 - t0) * at / 3.0)).abs() <= 0.3 * t3;
     match t3 / t0 {
-        _ if t0 < NOTHING && t3 < NOTHING => (Shape::Flat, 1.0),
-        _ if t0 < NOTHING => (Shape::Exponential, FROM_NOTHING),
+        _ if t0 < NEGLIGIBLE && t3 < NEGLIGIBLE => (Shape::Flat, 1.0),
+        _ if t0 < NEGLIGIBLE => (Shape::Exponential, FACTOR_FROM_ZERO),
         factor @ ..0.9 => (Shape::Inverted, factor),
         factor @ ..1.1 => (Shape::Flat, factor),
         factor if is_near_line(1.0, t1) && is_near_line(2.0, t2) => (Shape::Linear, factor),
@@ -108,12 +107,13 @@ pub struct SweepRow {
 }
 
 impl Swept {
-    fn row(&self, template: &str, cells: Result<Vec<Vec<&Played>>, String>) -> SweepRow {
-        let cell = |runs: &Vec<&Played>| {
+    fn row(&self, template: &str, cells: Result<Vec<Vec<&RunOutput>>, String>) -> SweepRow {
+        let cell = |runs: &Vec<&RunOutput>| {
             let values = runs.iter().map(|run| run.readings.value(&self.metric));
             Ok(mean(&values.collect::<Result<Vec<_>, String>>()?).unwrap_or_default())
         };
-        let means: Result<Vec<f64>, String> = cells.and_then(|it| it.iter().map(cell).collect());
+        let means: Result<Vec<f64>, String> =
+            cells.and_then(|cells| cells.iter().map(cell).collect());
         let changes =
             |means: &Vec<f64>| [1, 2, 3, 4].map(|cell| percent_change(means[0], means[cell]));
         let changes = means.as_ref().ok().map(changes);
@@ -121,11 +121,11 @@ impl Swept {
         SweepRow {
             name: self.variant.clone(),
             template: template.to_owned(),
-            shape: judged.map_or(Shape::Error, |it| it.0),
+            shape: judged.map_or(Shape::Error, |(shape, _)| shape),
             metric: self.metric.clone(),
             baseline: means.as_ref().ok().map(|means| means[0]),
             changes,
-            factor: judged.map(|it| it.1),
+            factor: judged.map(|(_, factor)| factor),
             note: means.err(),
         }
     }
@@ -137,60 +137,38 @@ impl<T: Testbed> Lab<T> {
     ///
     /// A row fails if a run did, or if the file expects other shapes.
     pub fn sweep(&self, file: &Experiments) -> Result<Results<SweepRow>, LabError> {
-        let Sweep {
-            templates,
-            repeats,
-            variants,
-        } = &file.sweep;
+        let (templates, variants) = (&file.sweep.templates, &file.sweep.variants);
         file.needs(variants, "sweep")?;
         file.needs(templates, "sweep.templates")?;
-        let mut sides = Vec::new();
+        let (mut sides, unchanged) = (Vec::new(), Variant::default());
         for template in templates {
-            sides.push(self.side(
-                file,
-                template.stage(),
-                ("baseline", &Variant::default()),
-                &[],
-            )?);
+            sides.push(self.side(file, template.setup(), ("baseline", &unchanged), &[])?);
         }
-        for (swept, template) in variants
-            .iter()
-            .flat_map(|it| templates.iter().map(move |at| (it, at)))
-        {
-            for tier in TIERS {
-                let variant = Variant::named(&swept.variant, tier);
-                sides.push(self.side(file, template.stage(), (&swept.variant, &variant), &[])?);
+        for Swept { variant: name, .. } in variants {
+            for template in templates {
+                for tier in TIERS {
+                    let variant = Variant::named(name, tier);
+                    sides.push(self.side(file, template.setup(), (name, &variant), &[])?);
+                }
             }
         }
         let jobs = sides.iter().enumerate().map(|(cell, side)| {
-            let charted = |seed| cell < templates.len() && seed == self.seed;
-            self.seeds(repeats.0)
-                .map(|seed| Job {
-                    side,
-                    seed,
-                    charted: charted(seed),
-                })
-                .collect()
+            let job = |seed| side.job(seed, cell < templates.len() && seed == self.seed);
+            self.seeds(file.sweep.repeats.0).map(job).collect()
         });
         let runs = self.play(&jobs.collect::<Vec<_>>());
 
         let mut results = Results::new("sweep", &runs);
         let (baselines, cells) = runs.split_at(templates.len());
-        for (swept, cells) in variants
-            .iter()
-            .zip(cells.chunks(templates.len() * TIERS.len()))
-        {
-            let mut curves = Vec::new();
-            for ((template, baseline), tiers) in templates
-                .iter()
-                .zip(baselines)
-                .zip(cells.chunks(TIERS.len()))
-            {
+        let by_variant = cells.chunks(templates.len() * TIERS.len());
+        for (swept, cells) in variants.iter().zip(by_variant) {
+            let (mut curves, by_template) = (Vec::new(), cells.chunks(TIERS.len()));
+            for ((template, baseline), tiers) in templates.iter().zip(baselines).zip(by_template) {
                 let cells = [baseline].into_iter().chain(tiers).map(|runs| all_of(runs));
                 let Some(cells) = cells.collect() else {
                     continue;
                 };
-                let row = swept.row(template.stage().name, cells);
+                let row = swept.row(template.setup().name, cells);
                 curves.extend(row.changes.map(|changes| Curve {
                     name: row.template.clone(),
                     points: (0_u8..).map(f64::from).zip(changes).collect(),
@@ -207,7 +185,7 @@ impl<T: Testbed> Lab<T> {
             });
         }
         for (template, runs) in templates.iter().zip(baselines) {
-            results.chart(template.stage().name, runs);
+            results.chart(template.setup().name, runs);
         }
         Ok(results)
     }

@@ -32,21 +32,17 @@ impl History {
 
     /// An actor has appeared when it first stands, and has fallen when it no longer does or is gone.
     pub fn record(&mut self, world: &World, seconds: f32) {
-        let Some((census, intensity)) = world
-            .get_resource::<ActorIndex>()
-            .zip(world.get_resource::<Intensity>())
-        else {
+        let actors = world.get_resource::<ActorIndex>();
+        let Some((actors, intensity)) = actors.zip(world.get_resource::<Intensity>()) else {
             return;
         };
-        if self
-            .intensity
-            .last()
-            .is_none_or(|last| seconds - last.x >= SAMPLE)
-        {
+        let last = self.intensity.last();
+        if last.is_none_or(|last| seconds - last.x >= SAMPLE) {
             self.intensity.push(Vec2::new(seconds, intensity.highest()));
         }
         let mut before = std::mem::take(&mut self.standing);
-        for actor in census.all().iter().filter(|it| it.condition.is_standing()) {
+        let actors = actors.all().iter();
+        for actor in actors.filter(|actor| actor.condition.is_standing()) {
             self.standing
                 .insert(actor.id, (actor.at.ground, actor.role));
             if before.remove(&actor.id).is_none() && actor.role == ActorKind::Npc {
@@ -74,10 +70,9 @@ impl History {
             }
         }
         for (obstacle, at) in world.query::<(&Obstacle, &Transform)>().iter(world) {
-            obstacle
-                .outlines()
-                .into_iter()
-                .for_each(|outline| add(outline, at));
+            for outline in obstacle.outlines() {
+                add(outline, at);
+            }
         }
         Some(self)
     }

@@ -14,7 +14,7 @@ use crate::lab::{
 };
 
 /// A chart's SVG.
-pub(crate) type Drawn = Result<String, Box<dyn Error>>;
+pub(crate) type SvgResult = Result<String, Box<dyn Error>>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// From Okabe and Ito's palette, which the colour-blind can tell apart.
@@ -37,7 +37,7 @@ const LIMIT: f64 = 1e15;
 fn svg(
     height: u32,
     draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Result<(), Box<dyn Error>>,
-) -> Drawn {
+) -> SvgResult {
     let mut text = String::new();
     let area = SVGBackend::with_string(&mut text, (WIDTH, height)).into_drawing_area();
     draw(&area)?;
@@ -47,19 +47,15 @@ fn svg(
 }
 
 /// A range that holds zero and every value, with a margin.
-fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) = values.fold((0.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
+fn axis_range(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (low, high) = values.fold((0.0, 0.0), |(low, high), value| {
+        (value.min(low), value.max(high))
+    });
     let (low, high) = (low.max(-LIMIT), high.min(LIMIT));
-    let margin = if high - low > 1e-9 {
-        (high - low) * 0.05
-    } else {
-        1.0
-    };
-    if low < 0.0 {
-        low - margin..high + margin
-    } else {
-        0.0..high + margin
-    }
+    let span = high - low;
+    let margin = if span > 1e-9 { span * 0.05 } else { 1.0 };
+    let start = if low < 0.0 { low - margin } else { 0.0 };
+    start..high + margin
 }
 
 fn number(value: &f64) -> String {
@@ -91,29 +87,30 @@ fn framed<'a, 'b>(
     Ok(chart)
 }
 
-pub(crate) fn curves(axes: [&str; 2], curves: &[Curve]) -> Drawn {
+pub(crate) fn curves(axes: [&str; 2], curves: &[Curve]) -> SvgResult {
     /// A curve of no more points than this has each one marked.
-    const FEW: usize = 12;
-    let points = || curves.iter().flat_map(|it| &it.points);
-    let ranges = (
-        around(points().map(|it| it.0)),
-        around(points().map(|it| it.1)),
-    );
+    const MAX_MARKED_POINTS: usize = 12;
+    let points = || curves.iter().flat_map(|curve| &curve.points);
+    let across = axis_range(points().map(|&(x, _)| x));
+    let up = axis_range(points().map(|&(_, y)| y));
     svg(260, |area| {
-        let mut chart = framed(area, ranges, axes)?;
+        let mut chart = framed(area, (across, up), axes)?;
         for (curve, colour) in curves.iter().zip(COLOURS.iter().cycle()) {
             let line = LineSeries::new(curve.points.clone(), colour.filled().stroke_width(2));
-            chart.draw_series(line.point_size(if curve.points.len() <= FEW { 3 } else { 0 }))?;
+            chart.draw_series(line.point_size(if curve.points.len() <= MAX_MARKED_POINTS {
+                3
+            } else {
+                0
+            }))?;
         }
         Ok(())
     })
 }
 
-pub(crate) fn effects(effects: &[Effect]) -> Drawn {
-    let ends = effects
-        .iter()
-        .flat_map(|it| [it.span.0, it.span.1, it.target.unwrap_or(0.0)]);
-    let (across, rows) = (around(ends), effects.len() as f64);
+pub(crate) fn effects(effects: &[Effect]) -> SvgResult {
+    let ends = |effect: &Effect| [effect.span.0, effect.span.1, effect.target.unwrap_or(0.0)];
+    let ends = effects.iter().flat_map(ends);
+    let (across, rows) = (axis_range(ends), effects.len() as f64);
     svg(66 + 38 * effects.len() as u32, |area| {
         let mut chart = framed(area, (across.clone(), 0.0..rows), ["", ""])?;
         chart.draw_series([PathElement::new([(0.0, 0.0), (0.0, rows)], BLACK.mix(0.5))])?;
@@ -132,28 +129,26 @@ pub(crate) fn effects(effects: &[Effect]) -> Drawn {
     })
 }
 
-pub(crate) fn map(run: &History) -> Drawn {
+pub(crate) fn map(run: &History) -> SvgResult {
     /// The width over the height of what is inside the axes, so that a metre is as long either way.
     const ASPECT: f32 = 368.0 / 284.0;
     let marks = [&run.spawns, &run.deaths, &run.player_deaths];
-    let all = || {
-        marks
-            .into_iter()
-            .chain(&run.walls)
-            .flatten()
-            .copied()
-            .filter(|it| it.is_finite())
-    };
-    let low = all().reduce(Vec2::min).unwrap_or_default() - 1.0;
-    let high = all().reduce(Vec2::max).unwrap_or_default() + 1.0;
+    let all = marks.into_iter().chain(&run.walls).flatten();
+    let all = all.copied().filter(|at| at.is_finite());
+    let low = all.clone().reduce(Vec2::min).unwrap_or_default() - 1.0;
+    let high = all.reduce(Vec2::max).unwrap_or_default() + 1.0;
     let half = (high - low) / 2.0;
     let half = half.max(Vec2::new(half.y * ASPECT, half.x / ASPECT));
-    let [low, high] = [-half, half].map(|it| (low.midpoint(high) + it).as_dvec2());
+    let [low, high] = [-half, half].map(|offset| (low.midpoint(high) + offset).as_dvec2());
     let spot = |at: &Vec2| (f64::from(at.x), f64::from(at.y));
     svg(340, |area| {
         let mut chart = framed(area, (low.x..high.x, low.y..high.y), ["metres", "metres"])?;
-        let wall =
-            |it: &Vec<Vec2>| Polygon::new(it.iter().map(spot).collect::<Vec<_>>(), BLACK.mix(0.25));
+        let wall = |outline: &Vec<Vec2>| {
+            Polygon::new(
+                outline.iter().map(spot).collect::<Vec<_>>(),
+                BLACK.mix(0.25),
+            )
+        };
         chart.draw_series(run.walls.iter().map(wall))?;
         for ((marks, colour), size) in marks.into_iter().zip(COLOURS).zip([3, 3, 6]) {
             let dot = |at| Circle::new(spot(at), size, colour.mix(0.7).filled());

@@ -1,4 +1,4 @@
-//! Any policy as a variant of any game.
+//! Wraps a testbed so that Commander and Director policies can be compared as variants.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::director::Director;
 use crate::settings::file::FileError;
 use crate::space::TileGrid;
 
-type Handover = Box<dyn Fn(&mut World) + Sync>;
+type PolicySwap = Box<dyn Fn(&mut World) + Sync>;
 
 /// A game with policies among its variants, and with the metric `fallbacks`: the share of their
 /// decisions, or of a model's requests, that were left to the heuristic.
@@ -25,7 +25,7 @@ type Handover = Box<dyn Fn(&mut World) + Sync>;
 /// ```
 pub struct WithPolicies<T> {
     game: T,
-    variants: BTreeMap<String, Handover>,
+    variants: BTreeMap<String, PolicySwap>,
 }
 
 impl<T: Testbed> WithPolicies<T> {
@@ -60,16 +60,13 @@ impl<T: Testbed> WithPolicies<T> {
         variant: String,
         make: impl Fn() -> M + Sync + 'static,
     ) -> Self {
-        let hand_over = move |world: &mut World| {
-            let minds: Vec<_> = world
-                .query_filtered::<Entity, With<M>>()
-                .iter(world)
-                .collect();
-            minds
-                .into_iter()
-                .for_each(|mind| _ = world.entity_mut(mind).insert(make()));
+        let swap_policy = move |world: &mut World| {
+            let mut holders = world.query_filtered::<Entity, With<M>>();
+            for entity in Vec::from_iter(holders.iter(world)) {
+                world.entity_mut(entity).insert(make());
+            }
         };
-        self.variants.insert(variant, Box::new(hand_over));
+        self.variants.insert(variant, Box::new(swap_policy));
         self
     }
 }
@@ -83,41 +80,29 @@ impl<T: Testbed> Testbed for WithPolicies<T> {
     }
 
     fn apply(&self, world: &mut World, variant: &str, tier: Tier) -> Result {
-        let Some(hand_over) = self.variants.get(variant) else {
+        let Some(swap_policy) = self.variants.get(variant) else {
             let refuse = |fault| {
-                format!(
-                    "{}; the policies are {:?}",
-                    crate::lab::files::cause(&fault),
-                    self.variants.keys()
-                )
+                let (cause, names) = (crate::lab::files::cause(&fault), self.variants.keys());
+                format!("{cause}; the policies are {names:?}")
             };
             return Ok(self.game.apply(world, variant, tier).map_err(refuse)?);
         };
-        hand_over(world);
+        swap_policy(world);
         Ok(())
     }
 
     fn report(&self, world: &mut World) -> Readings {
-        let mut reports = Vec::from_iter(
-            world
-                .query::<&Commander>()
-                .iter(world)
-                .filter_map(Commander::report),
-        );
-        reports.extend(
-            world
-                .query::<&Director>()
-                .iter(world)
-                .filter_map(Director::report),
-        );
-        let (tries, fallbacks) = reports
-            .iter()
-            .fold((0, 0), |sum, it| (sum.0 + it.tries, sum.1 + it.fallbacks));
+        let mut commanders = world.query::<&Commander>();
+        let mut directors = world.query::<&Director>();
+        let reports = commanders.iter(world).filter_map(Commander::report);
+        let (mut tries, mut fallbacks) = (0_u32, 0);
+        for report in reports.chain(directors.iter(world).filter_map(Director::report)) {
+            tries += report.tries;
+            fallbacks += report.fallbacks;
+        }
         let share = f64::from(fallbacks) / f64::from(tries.max(1));
-        let readings = self
-            .game
-            .report(world)
-            .level("fallbacks", Better::Lower, Some(share));
+        let readings = self.game.report(world);
+        let readings = readings.level("fallbacks", Better::Lower, Some(share));
         self.variants.keys().fold(readings, |readings, name| {
             readings.triggers(name, tries.saturating_sub(fallbacks))
         })

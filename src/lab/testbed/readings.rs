@@ -1,4 +1,4 @@
-//! What a game reports of a run, and how two such numbers compare.
+//! The metrics that a game reports of a run, and the percentage change between two values.
 
 use std::collections::BTreeMap;
 
@@ -97,14 +97,11 @@ impl Readings {
     }
 
     pub(crate) fn metric(&self, name: &str) -> Result<&Metric, String> {
-        let metric = self
-            .metrics
-            .iter()
-            .find(|it| it.name == name)
-            .ok_or_else(|| {
-                let known: Vec<_> = self.metrics.iter().map(|it| &it.name).collect();
-                format!("no metric is named {name:?}; there are {known:?}")
-            })?;
+        let metric = self.metrics.iter().find(|metric| metric.name == name);
+        let metric = metric.ok_or_else(|| {
+            let known: Vec<_> = self.metrics.iter().map(|metric| &metric.name).collect();
+            format!("no metric is named {name:?}; there are {known:?}")
+        })?;
         match metric.value {
             Some(value) if !value.is_finite() => Err(format!("the metric {name:?} is {value}")),
             _ => Ok(metric),
@@ -118,7 +115,8 @@ impl Readings {
     }
 
     pub(crate) fn is_settled(&self, name: &str) -> bool {
-        self.metric(name).is_ok_and(|it| it.kind == Kind::Settled)
+        self.metric(name)
+            .is_ok_and(|metric| metric.kind == Kind::Settled)
     }
 
     pub(crate) fn triggered(&self, variant: &str) -> u32 {
@@ -127,7 +125,11 @@ impl Readings {
 
     /// These readings without what was counted before.
     pub(crate) fn since(mut self, before: &Self) -> Self {
-        for metric in self.metrics.iter_mut().filter(|it| it.kind == Kind::Total) {
+        for metric in self
+            .metrics
+            .iter_mut()
+            .filter(|metric| metric.kind == Kind::Total)
+        {
             let start = before.value(&metric.name).unwrap_or(0.0);
             metric.value = metric.value.map(|value| value - start);
         }

@@ -1,4 +1,4 @@
-//! The sandbox as the lab sees it.
+//! The sandbox's `Testbed` implementation: its variants and metrics.
 
 use bevy::prelude::*;
 
@@ -10,7 +10,8 @@ use crate::pacing::{Challenge, Strategy};
 use crate::prelude::*;
 use crate::sandbox::{
     Loadout, Player, Sandbox, SandboxPlugin, Scenario, Score, Start, Upgrade, Weapon,
-    checkpoint::file, player::loadout::Triggers,
+    checkpoint::file,
+    player::loadout::{TriggerCounts, variant_names},
 };
 use crate::save::Restored;
 use crate::settings::file::FileError;
@@ -50,10 +51,8 @@ impl Testbed for Sandbox {
     fn build(&self, scenario: &Scenario, seed: u64) -> Result<App> {
         let mut app = App::new();
         app.add_plugins((DirectorPlugin::xy(), SandboxPlugin));
-        if let Some((_, fault)) = scenario
-            .types
-            .faulty_specialty(&NpcTypes::empty(), app.world().resource())
-        {
+        let (types, none) = (&scenario.types, NpcTypes::empty());
+        if let Some((_, fault)) = types.faulty_specialty(&none, app.world().resource()) {
             return Err(fault.into());
         }
         Start::new(scenario.clone(), seed)
@@ -72,16 +71,13 @@ impl Testbed for Sandbox {
 
     fn apply(&self, world: &mut World, variant: &str, tier: Tier) -> Result {
         let mut loadout = world.query::<&mut Loadout>().single_mut(world)?;
-        if let Some(&weapon) = Weapon::ALL.iter().find(|it| it.name() == variant) {
+        if let Some(&weapon) = Weapon::ALL.iter().find(|weapon| weapon.name() == variant) {
             (loadout.weapon, loadout.level) = (weapon, tier.grants());
-        } else if let Some(&upgrade) = Upgrade::ALL.iter().find(|it| it.name() == variant) {
+        } else if let Some(&upgrade) = Upgrade::ALL.iter().find(|kind| kind.name() == variant) {
             loadout.grant(upgrade, tier.grants());
         } else {
-            let weapons = Weapon::ALL.iter().map(|it| it.name());
-            let known: Vec<_> = weapons
-                .chain(Upgrade::ALL.iter().map(|it| it.name()))
-                .collect();
-            return Err(format!("the variants are {}", known.join(", ")).into());
+            let known = Vec::from_iter(variant_names()).join(", ");
+            return Err(format!("the variants are {known}").into());
         }
         Ok(())
     }
@@ -89,9 +85,11 @@ impl Testbed for Sandbox {
     fn report(&self, world: &mut World) -> Readings {
         use Better::{Higher, Lower};
         let mut players = world.query_filtered::<&Vitals, With<Player>>();
-        let health = players.iter(world).next().map(|it| it.health);
-        let (score, triggers) = (world.resource::<Score>(), world.resource::<Triggers>());
+        let health = players.iter(world).next().map(|vitals| vitals.health);
+        let (score, triggers) = (world.resource::<Score>(), world.resource::<TriggerCounts>());
         let (beats, now) = (score.beats, world.resource::<Clock>().since(Tick(0)));
+        let time_unfound = score.spotted_at.unwrap_or(now);
+        let is_read_as = |strategy| Some(beats.strategy == strategy);
         let readings = Readings::default()
             .total("kills", Higher, score.kills)
             .total("deaths", Lower, score.deaths)
@@ -108,76 +106,42 @@ impl Testbed for Sandbox {
             .level("spotted_at", Higher, score.spotted_at)
             .level("longest_uncovered", Higher, Some(score.longest_uncovered))
             .total("uncovered", Higher, score.uncovered)
-            .level(
-                "time_unfound",
-                Higher,
-                Some(score.spotted_at.unwrap_or(now)),
-            )
+            .level("time_unfound", Higher, Some(time_unfound))
             .level("most_nearby", Lower, Some(score.most_nearby))
             .total("peaks", Higher, beats.peaks)
             .total("forced_peaks", Lower, beats.forced_peaks)
             .level("peak_intensity", Higher, Some(beats.peak_intensity))
             .level("lull_intensity", Lower, Some(beats.lull_intensity))
             .level("shortest_lull", Higher, beats.shortest_lull)
-            .level(
-                "read_as_camping",
-                Lower,
-                Some(beats.strategy == Strategy::Camping),
-            )
-            .level(
-                "read_as_kiting",
-                Lower,
-                Some(beats.strategy == Strategy::Kiting),
-            )
+            .level("read_as_camping", Lower, is_read_as(Strategy::Camping))
+            .level("read_as_kiting", Lower, is_read_as(Strategy::Kiting))
             .level("lean", Higher, Some(world.resource::<Challenge>().lean));
-        let readings = stealth(readings, score, now);
-        triggers
-            .0
-            .iter()
-            .fold(readings, |readings, (&name, &count)| {
-                readings.triggers(name, count)
-            })
+        let mut readings = with_stealth_metrics(readings, score, now);
+        for (&name, &count) in &triggers.0 {
+            readings = readings.triggers(name, count);
+        }
+        readings
     }
 }
 
 /// Adds the metrics that are decided at some moment of a run.
-pub(crate) fn stealth(readings: Readings, score: &Score, now: f32) -> Readings {
-    let won_unseen = score
-        .won_at
-        .is_some_and(|won| score.spotted_at.is_none_or(|seen| seen > won));
-    let found = |hid: f32| {
-        score
-            .found_at
-            .is_some_and(|found| found - hid <= SEARCH_LIMIT)
-    };
-    let is_search_over = score
-        .hid_at
-        .is_some_and(|hid| score.found_at.is_some() || now - hid > SEARCH_LIMIT);
-    let metrics = [
-        (
-            "won_unseen",
-            Better::Higher,
-            Some(won_unseen),
-            score.won_at.or(score.spotted_at).is_some(),
-        ),
-        (
-            "hid",
-            Better::Higher,
-            Some(score.hid_at.is_some()),
-            score.hid_at.is_some(),
-        ),
-        (
-            "found",
-            Better::Lower,
-            score.hid_at.map(found),
-            is_search_over,
-        ),
-    ];
-    metrics.into_iter().fold(
-        readings,
-        |readings, (name, better, value, is_settled)| match value.filter(|_| is_settled) {
+fn with_stealth_metrics(mut readings: Readings, score: &Score, now: f32) -> Readings {
+    use Better::{Higher, Lower};
+    let (won_at, spotted_at) = (score.won_at, score.spotted_at);
+    let (hid_at, found_at) = (score.hid_at, score.found_at);
+    let won_unseen = won_at.is_some_and(|won| spotted_at.is_none_or(|seen| seen > won));
+    let is_decided = won_at.or(spotted_at).is_some();
+    let found = |hid: f32| found_at.is_some_and(|found| found - hid <= SEARCH_LIMIT);
+    let is_search_over = hid_at.is_some_and(|hid| found_at.is_some() || now - hid > SEARCH_LIMIT);
+    for (name, better, value, is_settled) in [
+        ("won_unseen", Higher, Some(won_unseen), is_decided),
+        ("hid", Higher, Some(hid_at.is_some()), hid_at.is_some()),
+        ("found", Lower, hid_at.map(found), is_search_over),
+    ] {
+        readings = match value.filter(|_| is_settled) {
             Some(value) => readings.settled(name, better, value),
             None => readings.level(name, better, value),
-        },
-    )
+        };
+    }
+    readings
 }

@@ -1,28 +1,28 @@
-//! The bots that shoot.
+//! Combat bots: aim with a reaction time and an error, strafe, and roam between fights.
 
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Scene, Trip};
+use super::{BotInputs, PathFollower};
 use crate::sandbox::{BotKind, Controls};
 use crate::sim::Tick;
 
-/// Seconds between choices of where to step and how badly to aim.
-const WHIM: f32 = 0.3;
+/// Seconds between choices of strafe direction and aim error.
+const DECISION_INTERVAL: f32 = 0.3;
 
-/// Seconds with nobody in sight after which the next enemy is a surprise again.
-const RELAXES: f32 = 1.5;
+/// Seconds with nobody in sight after which the reaction time applies again.
+const FIGHT_TIMEOUT: f32 = 1.5;
 
 /// The clearance that it plans with, in metres.
 const RADIUS: f32 = 0.3;
 
 /// The share of its health that the sandbagger gives away down to, as each fight begins.
-const SANDBAGS_TO: f32 = 0.6;
+const SANDBAG_HEALTH: f32 = 0.6;
 
 /// The most seconds that it spends on that.
-const SANDBAGS_FOR: f32 = 8.0;
+const SANDBAG_TIME: f32 = 8.0;
 
 struct Skill {
     /// Seconds from seeing an enemy to shooting.
@@ -58,58 +58,49 @@ impl Skill {
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Fighter {
-    trip: Trip,
+    trip: PathFollower,
     planned: Tick,
     roaming_to: Option<Vec2>,
     /// When the fight began, and when an enemy was last in sight.
     fight: Option<(Tick, Tick)>,
     camped: bool,
-    next_whim: Tick,
+    #[serde(rename = "next_whim")]
+    next_decision: Tick,
     step: Vec2,
     error: f32,
 }
 
 impl Fighter {
-    pub fn play(&mut self, kind: BotKind, scene: &mut Scene) -> Controls {
-        let (skill, clock) = (Skill::of(kind), *scene.clock);
-        self.fight = self.fight.filter(|&(_, last)| clock.since(last) < RELAXES);
-        let Some(&target) = scene.enemies.first() else {
-            let resting = self.camped || scene.health < skill.hides_below * 2.0;
-            let movement = if resting {
-                Vec2::ZERO
-            } else {
-                self.travel(scene)
-            };
-            return Controls {
-                movement,
-                aim: movement,
-                ..default()
-            };
+    pub fn play(&mut self, kind: BotKind, inputs: &mut BotInputs) -> Controls {
+        let (skill, clock) = (Skill::of(kind), *inputs.clock);
+        self.fight = self
+            .fight
+            .filter(|&(_, last)| clock.since(last) < FIGHT_TIMEOUT);
+        let Some(&target) = inputs.enemies.first() else {
+            let resting = self.camped || inputs.health < skill.hides_below * 2.0;
+            if resting {
+                return default();
+            }
+            return Controls::moving(self.travel(inputs));
         };
         let began = self.fight.map_or(clock.tick(), |(began, _)| began);
         self.fight = Some((began, clock.tick()));
         self.camped = kind == BotKind::Camper;
         self.trip = default();
-        if clock.reached(self.next_whim) {
-            self.next_whim = clock.after(WHIM);
-            self.error = scene.random.between(-1.0, 1.0) * skill.error.to_radians();
-            self.step = skill
-                .spacing
-                .map_or(Vec2::ZERO, |gap| self.footwork(&skill, gap, scene));
+        if clock.reached(self.next_decision) {
+            self.next_decision = clock.after(DECISION_INTERVAL);
+            self.error = inputs.random.between(-1.0, 1.0) * skill.error.to_radians();
+            let strafe = |gap| self.choose_strafe(&skill, gap, inputs);
+            self.step = skill.spacing.map_or(Vec2::ZERO, strafe);
         }
         if kind == BotKind::Sandbagger
-            && scene.health > SANDBAGS_TO
-            && clock.since(began) < SANDBAGS_FOR
+            && inputs.health > SANDBAG_HEALTH
+            && clock.since(began) < SANDBAG_TIME
         {
-            let toward = target.at - scene.at;
-            return Controls {
-                movement: toward,
-                aim: toward,
-                ..default()
-            };
+            return Controls::moving(target.at - inputs.at);
         }
-        let flight = target.at.distance(scene.at) / scene.shot_speed;
-        let aim = target.at + target.velocity * flight * skill.lead - scene.at;
+        let flight = target.at.distance(inputs.at) / inputs.shot_speed;
+        let aim = target.at + target.velocity * flight * skill.lead - inputs.at;
         Controls {
             movement: self.step,
             aim: Vec2::from_angle(self.error).rotate(aim),
@@ -118,57 +109,54 @@ impl Fighter {
         }
     }
 
-    /// The best of twelve ways to step: away from what is close, across the line of fire, into room.
-    fn footwork(&self, skill: &Skill, spacing: f32, scene: &mut Scene) -> Vec2 {
+    /// Scores twelve directions: away from close enemies, across the line of fire, into open space.
+    fn choose_strafe(&self, skill: &Skill, spacing: f32, inputs: &mut BotInputs) -> Vec2 {
         const STRIDE: f32 = 3.0;
-        let nearest = scene.enemies[0].at;
-        let across = (nearest - scene.at).normalize_or_zero().perp();
+        let nearest = inputs.enemies[0].at;
+        let across = (nearest - inputs.at).normalize_or_zero().perp();
         let mut best = (f32::MIN, Vec2::ZERO);
         for way in (0..12_u8).map(|turn| Vec2::from_angle(f32::from(turn) / 12.0 * TAU)) {
-            let end = scene
-                .layout
-                .slide(scene.at.extend(0.0), way.extend(0.0) * STRIDE, RADIUS)
-                .xy();
-            let threats = scene.enemies.iter().take(6);
-            let crowding: f32 = threats
-                .clone()
-                .map(|e| (spacing - e.at.distance(end)).max(0.0))
-                .sum();
-            let watchers = threats.filter(|enemy| scene.can_see(enemy.at, end)).count() as f32;
-            let exposure = if scene.health < skill.hides_below {
+            let stride = way.extend(0.0) * STRIDE;
+            let end = inputs.layout.slide(inputs.at.extend(0.0), stride, RADIUS);
+            let end = end.xy();
+            let threats = inputs.enemies.iter().take(6);
+            let too_near_by = |enemy: &super::Enemy| (spacing - enemy.at.distance(end)).max(0.0);
+            let crowding: f32 = threats.clone().map(too_near_by).sum();
+            let watchers = threats
+                .filter(|enemy| inputs.can_see(enemy.at, end))
+                .count() as f32;
+            let exposure = if inputs.health < skill.hides_below {
                 -2.0 * watchers
             } else {
                 watchers.min(1.0)
             };
-            let worth = (end - scene.at).dot(way) - crowding + exposure
+            let score = (end - inputs.at).dot(way) - crowding + exposure
                 - 0.3 * (nearest.distance(end) - spacing.max(10.0)).max(0.0)
                 + way.dot(across).abs()
                 + way.dot(self.step) * 0.7
-                + scene.random.unit();
-            if worth > best.0 {
-                best = (worth, way);
+                + inputs.random.unit();
+            if score > best.0 {
+                best = (score, way);
             }
         }
         best.1
     }
 
     /// Heads for the nearest goal, or with none left for random spots nearby.
-    fn travel(&mut self, scene: &mut Scene) -> Vec2 {
+    fn travel(&mut self, inputs: &mut BotInputs) -> Vec2 {
         const ROAM: f32 = 40.0;
-        if self.trip.is_over() || scene.clock.since(self.planned) > 2.0 {
-            let unfinished = self.roaming_to.filter(|spot| spot.distance(scene.at) > 1.5);
-            let mut spots = (0..50).map(|_| scene.ground.spot(&mut scene.random));
-            let roam = unfinished.or_else(|| spots.find(|spot| spot.distance(scene.at) < ROAM));
-            self.trip
-                .plan(scene.goal.or(roam).unwrap_or(scene.at), scene);
-            self.planned = scene.clock.tick();
-            self.roaming_to = self
-                .trip
-                .corners
-                .first()
-                .copied()
-                .filter(|_| scene.goal.is_none());
+        if self.trip.is_finished() || inputs.clock.since(self.planned) > 2.0 {
+            let unfinished = self
+                .roaming_to
+                .filter(|spot| spot.distance(inputs.at) > 1.5);
+            let mut spots = (0..50).map(|_| inputs.ground.random_spot(&mut inputs.random));
+            let roam = unfinished.or_else(|| spots.find(|spot| spot.distance(inputs.at) < ROAM));
+            let destination = inputs.goal.or(roam).unwrap_or(inputs.at);
+            self.trip.plan(destination, inputs);
+            self.planned = inputs.clock.tick();
+            let end = self.trip.corners.first().copied();
+            self.roaming_to = end.filter(|_| inputs.goal.is_none());
         }
-        self.trip.heading(scene.at)
+        self.trip.heading(inputs.at)
     }
 }

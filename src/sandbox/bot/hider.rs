@@ -3,75 +3,62 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Scene, Trip};
-use crate::sandbox::{Controls, ground::middle_of};
+use super::{BotInputs, PathFollower};
+use crate::sandbox::{Controls, ground::cell_centre};
 use crate::sim::Tick;
 
-/// Seconds for which it stays once it has been noticed, so that the squad gets the news.
-const LINGER: f32 = 1.0;
+/// Seconds for which it stays once it has been noticed, so that the report reaches the squad.
+const REACTION_DELAY: f32 = 1.0;
 
 /// The shortest and the longest run to a hiding place, in metres.
-const RUN: (f32, f32) = (15.0, 35.0);
+const RUN_LENGTH: std::ops::Range<f32> = 15.0..35.0;
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Hider {
     noticed: Option<Tick>,
-    trip: Trip,
-    /// It has got to a place where it could see nobody, and will not stir again.
+    trip: PathFollower,
+    /// It has got to a place where it could see nobody, and will not move again.
     settled: bool,
 }
 
 impl Hider {
-    pub fn play(&mut self, scene: &mut Scene) -> Controls {
-        if scene.enemies.iter().any(|enemy| enemy.awareness >= 1.0) {
-            self.noticed.get_or_insert(scene.clock.tick());
+    pub fn play(&mut self, inputs: &mut BotInputs) -> Controls {
+        if inputs.enemies.iter().any(|enemy| enemy.awareness >= 1.0) {
+            self.noticed.get_or_insert(inputs.clock.tick());
         }
-        let Some(noticed) = self
-            .noticed
-            .filter(|&tick| scene.clock.since(tick) >= LINGER && !self.settled)
-        else {
+        let must_hide = |&tick: &Tick| inputs.clock.since(tick) >= REACTION_DELAY && !self.settled;
+        let Some(noticed) = self.noticed.filter(must_hide) else {
             return default();
         };
-        if self.trip.is_over() {
-            self.settled = scene.enemies.is_empty() && scene.clock.since(noticed) > LINGER * 2.0;
-            if let Some(hideout) = (!self.settled).then(|| hideout(scene)).flatten() {
-                self.trip.plan(hideout, scene);
+        if self.trip.is_finished() {
+            self.settled =
+                inputs.enemies.is_empty() && inputs.clock.since(noticed) > REACTION_DELAY * 2.0;
+            if let Some(hideout) = (!self.settled).then(|| hideout(inputs)).flatten() {
+                self.trip.plan(hideout, inputs);
             }
         }
-        let movement = self.trip.heading(scene.at);
-        Controls {
-            movement,
-            aim: movement,
-            ..default()
-        }
+        Controls::moving(self.trip.heading(inputs.at))
     }
 }
 
 /// Any place that cannot be seen from here or by any guard in sight, by a way that does not pass one.
-fn hideout(scene: &mut Scene) -> Option<Vec2> {
-    let near = scene.ground.outward_from(scene.at).map(middle_of);
-    let near: Vec<_> = near
-        .take_while(|at| at.distance(scene.at) < RUN.1)
-        .collect();
-    let tries: Vec<_> = (0..200)
-        .filter_map(|_| scene.random.pick(&near).copied())
-        .collect();
+fn hideout(inputs: &mut BotInputs) -> Option<Vec2> {
+    let near = inputs.ground.flood_fill(inputs.at).map(cell_centre);
+    let near = Vec::from_iter(near.take_while(|at| at.distance(inputs.at) < RUN_LENGTH.end));
+    let tries = Vec::from_iter((0..200).filter_map(|_| inputs.random.pick(&near).copied()));
     tries.into_iter().find(|&spot| {
-        let watchers = scene.enemies.iter().map(|enemy| enemy.at);
-        if watchers
-            .clone()
-            .chain([scene.at])
-            .any(|eye| scene.can_see(eye, spot))
-        {
+        let watchers = inputs.enemies.iter().map(|enemy| enemy.at);
+        let mut eyes = watchers.clone().chain([inputs.at]);
+        if eyes.any(|eye| inputs.can_see(eye, spot)) {
             return false;
         }
         let length = |from: Vec2| {
-            let path = scene.layout.path(from.extend(0.0), spot.extend(0.0), 0.3);
+            let path = inputs.layout.path(from.extend(0.0), spot.extend(0.0), 0.3);
             path.map_or(f32::INFINITY, |path| {
-                path.length(from.extend(0.0), &scene.layout.axes())
+                path.length(from.extend(0.0), &inputs.layout.axes())
             })
         };
-        let own = length(scene.at);
-        (RUN.0..RUN.1).contains(&own) && watchers.map(length).all(|theirs| theirs > own)
+        let own = length(inputs.at);
+        RUN_LENGTH.contains(&own) && watchers.map(length).all(|theirs| theirs > own)
     })
 }

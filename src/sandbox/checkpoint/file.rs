@@ -6,18 +6,15 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::Successors;
+use super::EntityRemap;
 use crate::config::npc_type::NpcTypeName;
 use crate::prelude::*;
 use crate::sandbox::{
-    Bot, BotKind, Bullet, Controls, Goal, InScenario, Loadout, Player, Scenario, Score, Upgrade,
-    Weapon,
-    player::loadout::Triggers,
-    rules::{
-        combat::{Blows, Expires},
-        wounds::Thaws,
-    },
-    score::guards::{Leaderless, Uncovered},
+    Bot, BotKind, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
+    player::loadout::{TriggerCounts, variant_names},
+    rules::combat::{Bullet, Expires, HitQueue},
+    rules::damage::SlowedUntil,
+    score::guards::{Leaderless, UncoveredTime},
 };
 use crate::save::{Restored, SaveError};
 use crate::sim::{StableIds, Tick, components_by_id, encode, parse};
@@ -30,7 +27,7 @@ type ById<T> = BTreeMap<StableId, T>;
 /// that users keep hold it, so a new field needs a default.
 #[derive(Serialize, Deserialize)]
 struct Record {
-    /// The level, to know the wrong one by.
+    /// The level, to detect a load on another one.
     ground: TileGrid,
     plan: SpawnPlan,
     score: Score,
@@ -42,12 +39,12 @@ struct Record {
     /// The entity that each id had, by which players and bullets name each other.
     entities: ById<Entity>,
     players: ById<(Player, Controls, Loadout)>,
-    /// What each bot has in mind. One that cannot be read looks around afresh.
+    /// Each bot's encoded state. A bot whose state cannot be read starts afresh.
     bots: ById<(BotKind, ByteBuf)>,
     bullets: Vec<(Bullet, Projectile, Expires, Transform)>,
     fading: ById<Expires>,
-    slowed: ById<Thaws>,
-    uncovered: ById<Uncovered>,
+    slowed: ById<SlowedUntil>,
+    uncovered: ById<UncoveredTime>,
     leaderless: ById<Leaderless>,
 }
 
@@ -68,19 +65,17 @@ pub(crate) fn save(world: &mut World) -> Result<Snapshot, SaveError> {
     let mut goals = world.query::<&Goal>();
     let mut players = world.query::<(&StableId, &Player, &Controls, &Loadout)>();
     let mut bullets = world.query::<(&Bullet, &Projectile, &Expires, &Transform)>();
-    let (score, triggers) = (*world.resource::<Score>(), world.resource::<Triggers>());
-    let beats = score.beats;
+    let (score, triggers) = (
+        *world.resource::<Score>(),
+        world.resource::<TriggerCounts>(),
+    );
+    let (ticks, lull_began) = (score.beats.ticks, score.beats.lull_began);
     let record = Record {
         ground: world.resource::<Scenario>().ground.clone(),
         plan: world.resource::<SpawnPlan>().clone(),
         score,
-        score_keeping: (
-            score.last_seen,
-            score.last_kill,
-            beats.ticks,
-            beats.lull_began,
-        ),
-        shots_fired: world.resource::<Blows>().1,
+        score_keeping: (score.last_seen, score.last_kill, ticks, lull_began),
+        shots_fired: world.resource::<HitQueue>().shots_fired,
         triggers: (triggers.0.iter())
             .map(|(&name, &count)| (name.to_owned(), count))
             .collect(),
@@ -132,13 +127,14 @@ impl Record {
             (&mut self.score, self.score_keeping);
         (score.last_seen, score.last_kill) = (last_seen, last_kill);
         (score.beats.ticks, score.beats.lull_began) = (ticks, lull_began);
-        let names = Weapon::ALL.iter().map(|weapon| weapon.name());
-        let names = names.chain(Upgrade::ALL.iter().map(|upgrade| upgrade.name()));
-        let triggers = names.filter_map(|name| Some((name, *self.triggers.get(name)?)));
-        world.insert_resource(Triggers(triggers.collect()));
+        let triggers = variant_names().filter_map(|name| Some((name, *self.triggers.get(name)?)));
+        world.insert_resource(TriggerCounts(triggers.collect()));
         world.insert_resource(self.score);
         world.insert_resource(self.plan);
-        world.insert_resource(Blows(Vec::new(), self.shots_fired));
+        world.insert_resource(HitQueue {
+            pending: Vec::new(),
+            shots_fired: self.shots_fired,
+        });
 
         let mut goals = world.query::<(Entity, &Goal)>();
         let goals = goals.iter(world);
@@ -148,15 +144,15 @@ impl Record {
         }
 
         let ids = world.resource::<StableIds>();
-        let successors = self.entities.into_iter();
-        let successors = successors.filter_map(|(id, old)| Some((old, ids.entity(id)?)));
-        let mut successors = Successors(successors.collect());
+        let remap = self.entities.into_iter();
+        let remap = remap.filter_map(|(id, old)| Some((old, ids.entity(id)?)));
+        let mut remap = EntityRemap(remap.collect());
         for (player, ..) in self.players.values_mut() {
-            Player::map_entities(player, &mut successors);
+            Player::map_entities(player, &mut remap);
         }
-        for mut bullet in self.bullets {
-            Bullet::map_entities(&mut bullet.0, &mut successors);
-            world.spawn((bullet, InScenario));
+        for (mut bullet, projectile, expires, at) in self.bullets {
+            Bullet::map_entities(&mut bullet, &mut remap);
+            world.spawn((bullet, projectile, expires, at, InScenario));
         }
         let wanted = copies::<Bot>(world);
         let bots = self.bots.into_iter().filter_map(|(id, (kind, memory))| {

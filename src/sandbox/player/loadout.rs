@@ -9,12 +9,12 @@ use super::PlayerRules;
 
 /// Declares an enum that a file, the lab and the arena all name in snake case.
 macro_rules! named {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $case:ident = $words:literal,)* }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $case:ident = $text:literal,)* }) => {
         $(#[$meta])*
         #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum $name {
-            $($(#[$doc])* #[serde(rename = $words)] $case,)*
+            $($(#[$doc])* #[serde(rename = $text)] $case,)*
         }
 
         impl $name {
@@ -24,7 +24,7 @@ macro_rules! named {
             /// Its name in a file and in the lab.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Self::$case => $words,)*
+                    $(Self::$case => $text,)*
                 }
             }
         }
@@ -67,9 +67,16 @@ named! {
         Vampire = "vampire",
         /// An enemy that hurts the player takes as much itself.
         Thorns = "thorns",
-        /// A hit slows its victim's feet and attacks by a quarter, for two seconds.
+        /// A hit slows its victim's movement and attacks by a quarter, for two seconds.
         Frost = "frost",
     }
+}
+
+/// The name of each weapon, and then of each upgrade.
+#[cfg(feature = "lab")]
+pub(crate) fn variant_names() -> impl Iterator<Item = &'static str> {
+    let weapons = Weapon::ALL.iter().map(|weapon| weapon.name());
+    weapons.chain(Upgrade::ALL.iter().map(|upgrade| upgrade.name()))
 }
 
 /// What a player carries.
@@ -111,11 +118,11 @@ pub(crate) struct Volley {
 }
 
 /// Seconds for which a shot flies, unless its weapon's range is short.
-pub(crate) const FLIGHT: f32 = 2.4;
+pub(crate) const FLIGHT_TIME: f32 = 2.4;
 
 impl Loadout {
     /// A level or a count of grants above this counts as this.
-    const MOST: u32 = 100;
+    const MAX_COUNT: u32 = 100;
 
     /// Grants an upgrade so many more times.
     pub fn grant(&mut self, upgrade: Upgrade, times: u32) {
@@ -124,9 +131,8 @@ impl Loadout {
     }
 
     pub(crate) fn count(&self, upgrade: Upgrade) -> u32 {
-        self.upgrades
-            .get(&upgrade)
-            .map_or(0, |&count| count.min(Self::MOST))
+        let count = self.upgrades.get(&upgrade);
+        count.map_or(0, |&count| count.min(Self::MAX_COUNT))
     }
 
     /// What is left of something after each grant has taken a share of it.
@@ -135,7 +141,7 @@ impl Loadout {
     }
 
     pub(crate) fn volley(&self, rules: &PlayerRules) -> Volley {
-        let level = self.level.clamp(1, Self::MOST);
+        let level = self.level.clamp(1, Self::MAX_COUNT);
         let steps = level / 5;
         let scaled = |damage: f32, interval: f32, speed: f32| Volley {
             projectiles: 1,
@@ -143,12 +149,12 @@ impl Loadout {
             interval: rules.shot_interval * interval,
             noise: rules.shot_noise,
             speed: rules.shot_speed * speed,
-            flight: FLIGHT,
+            flight: FLIGHT_TIME,
             damage: rules.shot_damage * damage,
             pierces: 0,
             blast: 0.0,
         };
-        let mut it = match self.weapon {
+        let mut volley = match self.weapon {
             Weapon::Pistol => scaled(1.0, 1.0, 1.0),
             Weapon::Shotgun => Volley {
                 projectiles: 5 + steps,
@@ -169,19 +175,19 @@ impl Loadout {
             },
         };
         let bonus = |upgrade, each: f32| 1.0 + each * self.count(upgrade) as f32;
-        it.damage *= (1.0 + 0.08 * (level - 1) as f32) * bonus(Upgrade::Damage, 0.25);
-        it.interval /= (1.0 + 0.02 * (level - 1) as f32) * bonus(Upgrade::RapidFire, 0.2);
-        it.projectiles += self.count(Upgrade::Multishot);
-        it.pierces += self.count(Upgrade::Pierce);
-        it
+        volley.damage *= (1.0 + 0.08 * (level - 1) as f32) * bonus(Upgrade::Damage, 0.25);
+        volley.interval /= (1.0 + 0.02 * (level - 1) as f32) * bonus(Upgrade::RapidFire, 0.2);
+        volley.projectiles += self.count(Upgrade::Multishot);
+        volley.pierces += self.count(Upgrade::Pierce);
+        volley
     }
 }
 
 /// How many times each weapon and upgrade has really had its effect, by name.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Triggers(pub BTreeMap<&'static str, u32>);
+pub(crate) struct TriggerCounts(pub BTreeMap<&'static str, u32>);
 
-impl Triggers {
+impl TriggerCounts {
     pub fn count(&mut self, name: &'static str) {
         *self.0.entry(name).or_default() += 1;
     }

@@ -1,37 +1,34 @@
-//! What a scenario does at set times. None of it counts toward the score.
+//! Runs a scenario's timed actions. None of them counts toward the score.
 
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use super::swarm::Pool;
+use super::spawns::NpcPool;
 use crate::prelude::*;
 use crate::sandbox::{Act, Loadout, NpcSetup, Player, Scenario};
 use crate::sim::{Clock, RunSeed};
 use crate::space::Layout;
 
-type Subject<'a> = (
-    &'a mut Player,
-    &'a mut Vitals,
-    &'a mut Loadout,
-    &'a mut Transform,
-);
-
-pub(crate) fn perform(
-    mut players: Query<Subject>,
+pub(crate) fn run_timed_actions(
+    mut players: Query<(&mut Player, &mut Vitals, &mut Loadout, &mut Transform)>,
     (scenario, layout): (Res<Scenario>, Res<Layout>),
     (clock, seed): (Res<Clock>, Res<RunSeed>),
     (mut heat, mut knobs): (ResMut<Heat>, ResMut<Knobs>),
     (mut plan, mut spawner): (ResMut<SpawnPlan>, ResMut<Spawner>),
-    mut pool: Pool,
+    mut pool: NpcPool,
 ) {
     let Some((mut player, mut vitals, mut loadout, mut transform)) = players.iter_mut().next()
     else {
         return;
     };
     let mut random = seed.stream(default(), "rings", clock.tick());
-    let mut newcomers = Vec::new();
-    for action in scenario.actions.iter().filter(|it| it.is_due(&clock)) {
+    let mut npcs = Vec::new();
+    for action in scenario
+        .actions
+        .iter()
+        .filter(|action| action.is_due(&clock))
+    {
         match &action.act {
             Act::Ring {
                 kind,
@@ -42,17 +39,16 @@ pub(crate) fn perform(
                 for index in 0..*count {
                     let way = Vec2::from_angle(TAU * index as f32 / *count as f32).rotate(first);
                     // The layout is not there until the first tick has run, and the cells always are.
-                    let steps = (0..=(radius * 4.0) as u32)
-                        .map(|step| step as f32 / 4.0)
-                        .chain([*radius]);
+                    let steps = (0..=(radius * 4.0) as u32).map(|step| step as f32 / 4.0);
                     let spots = steps
-                        .map(|reach| middle.xy() + way * reach)
-                        .take_while(|&at| {
-                            scenario.is_free(at) && layout.can_see(middle, at.extend(0.0), 1.0)
-                        });
+                        .chain([*radius])
+                        .map(|reach| middle.xy() + way * reach);
+                    let spots = spots.take_while(|&at| {
+                        scenario.is_free(at) && layout.can_see(middle, at.extend(0.0), 1.0)
+                    });
                     let mut npc = NpcSetup::new(kind, spots.last().unwrap_or(middle.xy()));
                     npc.facing = ops::atan2(-way.y, -way.x).to_degrees();
-                    newcomers.extend(npc.components(&scenario, &knobs));
+                    npcs.extend(npc.components(&scenario, &knobs));
                 }
             }
             Act::Wound(amount) => {
@@ -66,15 +62,10 @@ pub(crate) fn perform(
             Act::GodMode(on) => player.god_mode = *on,
             Act::Heat(new) => *heat = Heat::new(*new),
             Act::Knobs(new) => *knobs = *new,
-            Act::Spawner(on) => {
-                *plan = if *on {
-                    scenario.spawns.clone()
-                } else {
-                    default()
-                }
-            }
+            Act::Spawner(true) => *plan = scenario.spawns.clone(),
+            Act::Spawner(false) => *plan = default(),
             Act::Trigger(name) => spawner.trigger(name),
         }
     }
-    pool.spawn(newcomers);
+    pool.spawn(npcs);
 }

@@ -1,6 +1,6 @@
 //! Shots: firing them, their flight, and what they hit.
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -8,20 +8,20 @@ use crate::actor::Fired;
 use crate::prelude::*;
 use crate::sandbox::{
     Controls, Loadout, Player, Scenario, Score, Upgrade,
-    player::loadout::{FLIGHT, Triggers},
+    player::loadout::{FLIGHT_TIME, TriggerCounts},
     scenario::placed,
 };
 use crate::sim::{Clock, RunSeed, Tick};
 use crate::space::Layout;
 
 /// The radius of a shot, in metres.
-const CALIBRE: f32 = 0.12;
+const BULLET_RADIUS: f32 = 0.12;
 /// The chance of double damage that each grant of [`Upgrade::Critical`] adds.
 const CRITICAL_CHANCE: f32 = 0.2;
 
 /// A shot in flight.
 #[derive(Component, Serialize, Deserialize, Clone, Debug)]
-pub struct Bullet {
+pub(crate) struct Bullet {
     #[entities]
     shooter: Entity,
     damage: f32,
@@ -57,7 +57,7 @@ impl Bullet {
 pub(crate) struct Expires(pub Tick);
 
 #[derive(Clone)]
-pub(crate) struct Blow {
+pub(crate) struct Hit {
     pub victim: Entity,
     pub attacker: Entity,
     pub damage: f32,
@@ -65,57 +65,52 @@ pub(crate) struct Blow {
     pub direction: Vec3,
 }
 
-/// The damage of this tick, and how many shots have ever been fired.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Blows(pub Vec<Blow>, pub u64);
+pub(crate) struct HitQueue {
+    /// The hits of this tick, whose damage is yet to be applied.
+    pub pending: Vec<Hit>,
+    /// Over the whole run. It numbers the bullets.
+    pub shots_fired: u64,
+}
 
 #[derive(SystemParam)]
-pub(crate) struct Guns<'w, 's> {
+pub(crate) struct BulletSpawner<'w, 's> {
     commands: Commands<'w, 's>,
-    blows: ResMut<'w, Blows>,
+    queue: ResMut<'w, HitQueue>,
     clock: Res<'w, Clock>,
 }
 
-impl Guns<'_, '_> {
-    fn shoot(&mut self, bullet: Bullet, from: Vec3, projectile: Projectile, flight: f32) {
-        self.blows.1 += 1;
-        let bullet = Bullet {
-            serial: self.blows.1,
-            ..bullet
-        };
+impl BulletSpawner<'_, '_> {
+    fn shoot(&mut self, mut bullet: Bullet, from: Vec3, projectile: Projectile, flight: f32) {
+        self.queue.shots_fired += 1;
+        bullet.serial = self.queue.shots_fired;
         let expires = Expires(self.clock.after(flight));
         self.commands
             .spawn((bullet, projectile, expires, placed(from.xy())));
     }
 }
 
-type Shooter<'a> = (
-    Entity,
-    &'a StableId,
-    &'a Controls,
-    &'a Condition,
-    &'a Transform,
-);
+type Shooter<'a> = (Entity, &'a StableId, &'a Condition, &'a Transform);
 
 pub(crate) fn fire(
-    mut players: Query<(Shooter, &Loadout, &mut Player)>,
+    mut players: Query<(Shooter, &Controls, &Loadout, &mut Player)>,
     (scenario, seed): (Res<Scenario>, Res<RunSeed>),
-    mut guns: Guns,
-    (mut score, mut triggers): (ResMut<Score>, ResMut<Triggers>),
+    mut spawner: BulletSpawner,
+    (mut score, mut triggers): (ResMut<Score>, ResMut<TriggerCounts>),
     (mut noises, mut fired): (MessageWriter<Noise>, MessageWriter<Fired>),
 ) {
-    for ((entity, &id, controls, condition, transform), loadout, mut player) in &mut players {
-        let ready = controls.fire && condition.can_act() && guns.clock.reached(player.next_shot);
+    for ((entity, &id, condition, transform), controls, loadout, mut player) in &mut players {
+        let ready = controls.fire && condition.can_act() && spawner.clock.reached(player.next_shot);
         let Some(aim) = controls.aim.try_normalize().filter(|_| ready) else {
             continue;
         };
         let volley = loadout.volley(&scenario.player);
         let interval = volley.interval + player.shot_lag;
-        player.next_shot = guns.clock.after(interval);
-        player.shot_lag = interval - guns.clock.until(player.next_shot);
-        let mut random = seed.stream(id, "critical", guns.clock.tick());
+        player.next_shot = spawner.clock.after(interval);
+        player.shot_lag = interval - spawner.clock.until(player.next_shot);
+        let mut random = seed.stream(id, "critical", spawner.clock.tick());
         for index in 0..volley.projectiles {
-            // The first flies true, and the rest fan out to either side in turn.
+            // The first goes straight, and the rest fan out to either side in turn.
             let side = if index % 2 == 0 { -1.0 } else { 1.0 };
             let angle = side * index.div_ceil(2) as f32 * volley.fan.to_radians();
             let velocity = Vec2::from_angle(angle).rotate(aim).extend(0.0) * volley.speed;
@@ -127,7 +122,7 @@ pub(crate) fn fire(
                 triggers.note(loadout, Upgrade::Critical);
             }
             let shot = Projectile::new(Faction::PLAYERS, velocity);
-            guns.shoot(bullet, transform.translation, shot, volley.flight);
+            spawner.shoot(bullet, transform.translation, shot, volley.flight);
             fired.write(Fired::by(entity));
             score.shots += 1;
         }
@@ -139,81 +134,76 @@ pub(crate) fn fire(
     }
 }
 
-/// Turns what NPCs announced into shots and blows.
-pub(crate) fn launch(
+/// Turns NPCs' `Shot` messages into bullets, and their `Strike` messages into hits.
+pub(crate) fn launch_npc_attacks(
     (mut shots, mut strikes): (MessageReader<Shot>, MessageReader<Strike>),
     factions: Query<&Faction>,
-    mut guns: Guns,
+    mut spawner: BulletSpawner,
 ) {
     for shot in shots.read() {
         let faction = factions.get(shot.shooter).copied().unwrap_or_default();
         let projectile = Projectile::new(faction, shot.velocity);
-        guns.shoot(
-            Bullet::new(shot.shooter, shot.damage),
-            shot.from,
-            projectile,
-            FLIGHT,
-        );
+        let bullet = Bullet::new(shot.shooter, shot.damage);
+        spawner.shoot(bullet, shot.from, projectile, FLIGHT_TIME);
     }
-    guns.blows.0.extend(strikes.read().map(|strike| Blow {
+    let hits = strikes.read().map(|strike| Hit {
         victim: strike.target,
         attacker: strike.attacker,
         damage: strike.damage,
         direction: strike.direction,
-    }));
+    });
+    spawner.queue.pending.extend(hits);
 }
 
-type Target<'a> = (
-    Entity,
-    &'a StableId,
-    &'a Transform,
-    &'a Figure,
-    &'a Faction,
-    &'a Condition,
-);
+#[derive(QueryData)]
+pub(crate) struct Target {
+    entity: Entity,
+    id: &'static StableId,
+    transform: &'static Transform,
+    figure: &'static Figure,
+    faction: &'static Faction,
+    condition: &'static Condition,
+}
 
-pub(crate) fn fly(
+pub(crate) fn move_bullets(
     mut bullets: Query<(Entity, &mut Bullet, &Projectile, &mut Transform)>,
     (targets, loadouts): (Query<Target, Without<Bullet>>, Query<&Loadout>),
     (layout, clock): (Res<Layout>, Res<Clock>),
-    (mut blows, mut triggers): (ResMut<Blows>, ResMut<Triggers>),
+    (mut queue, mut triggers): (ResMut<HitQueue>, ResMut<TriggerCounts>),
     mut commands: Commands,
 ) {
     let mut bullets: Vec<_> = bullets.iter_mut().collect();
     bullets.sort_unstable_by_key(|(_, bullet, ..)| bullet.serial);
     for (entity, mut bullet, projectile, mut transform) in bullets {
         let (from, step) = (transform.translation, projectile.velocity * clock.dt());
-        // Leaves stop sight and not shots, so a wall is what stops both sight and feet.
+        // Foliage blocks sight and not shots, so a wall is what blocks both sight and movement.
         let wall = layout
             .sight_hit(from, from + step, 1.0)
             .filter(|&share| !layout.is_walkable(from + step * share, 0.02));
         let flown = step.xy() * wall.unwrap_or(1.0);
-        let fair_game = || {
-            targets.iter().filter(|(.., faction, condition)| {
-                **faction != projectile.faction && condition.is_standing()
-            })
-        };
-        let hits = fair_game().filter_map(|(victim, &id, at, figure, ..)| {
-            let toward = at.translation.xy() - from.xy();
-            let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
-            let is_hit = toward.distance(flown * share) <= figure.radius + CALIBRE;
-            (is_hit && !bullet.behind.contains(&victim)).then_some((share.abs(), id, victim))
+        let enemies = targets.iter().filter(|target| {
+            *target.faction != projectile.faction && target.condition.is_standing()
         });
-        let mut hits: Vec<_> = hits.collect();
+        let mut hits = Vec::from_iter(enemies.clone().filter_map(|target| {
+            let toward = target.transform.translation.xy() - from.xy();
+            let share = (toward.dot(flown) / flown.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            let is_hit = toward.distance(flown * share) <= target.figure.radius + BULLET_RADIUS;
+            let is_new = is_hit && !bullet.behind.contains(&target.entity);
+            is_new.then_some((share.abs(), *target.id, target.entity))
+        }));
         hits.sort_unstable_by_key(|&(share, id, _)| (share.to_bits(), id));
         let (attacker, damage) = (bullet.shooter, bullet.damage);
+        let hit = |victim, direction| Hit {
+            victim,
+            attacker,
+            damage,
+            direction,
+        };
         let mut end = wall.map(|_| flown * 0.9);
         for (share, _, victim) in hits {
-            blows.0.push(Blow {
-                victim,
-                attacker,
-                damage,
-                direction: projectile.velocity,
-            });
-            if let Some(loadout) = loadouts
-                .get(attacker)
-                .ok()
-                .filter(|_| bullet.behind.len() as u32 > bullet.own_pierces)
+            queue.pending.push(hit(victim, projectile.velocity));
+            if bullet.behind.len() as u32 > bullet.own_pierces
+                && let Ok(loadout) = loadouts.get(attacker)
             {
                 triggers.note(loadout, Upgrade::Pierce);
             }
@@ -229,38 +219,33 @@ pub(crate) fn fly(
         };
         commands.entity(entity).despawn();
         if bullet.blast > 0.0 {
-            let caught = fair_game().filter(|(victim, _, at, ..)| {
-                at.translation.xy().distance(end.xy()) <= bullet.blast
-                    && !bullet.behind.contains(victim)
-                    && layout.can_see(end, at.translation, 1.0)
+            let caught = enemies.filter(|target| {
+                let at = target.transform.translation;
+                at.xy().distance(end.xy()) <= bullet.blast
+                    && !bullet.behind.contains(&target.entity)
+                    && layout.can_see(end, at, 1.0)
             });
-            let mut caught: Vec<_> = caught.map(|(victim, &id, ..)| (id, victim)).collect();
+            let mut caught = Vec::from_iter(caught.map(|target| (*target.id, target.entity)));
             caught.sort_unstable();
-            let blow = |(_, victim)| Blow {
-                victim,
-                attacker,
-                damage,
-                direction: Vec3::ZERO,
-            };
-            blows.0.extend(caught.into_iter().map(blow));
+            let splash = caught.iter().map(|&(_, victim)| hit(victim, Vec3::ZERO));
+            queue.pending.extend(splash);
         }
     }
 }
 
-pub(crate) fn clear_away(
-    litter: Query<(Entity, &Expires, Has<Brain>)>,
+pub(crate) fn remove_expired(
+    expiring: Query<(Entity, &Expires, Has<Brain>)>,
     clock: Res<Clock>,
     mut commands: Commands,
 ) {
-    for (entity, _, is_npc) in litter.iter().filter(|it| clock.reached(it.1.0)) {
-        match is_npc {
-            true => {
-                _ = commands
-                    .entity(entity)
-                    .try_remove::<Expires>()
-                    .try_insert(Condition::Absent)
+    for (entity, expires, is_npc) in &expiring {
+        match (clock.reached(expires.0), is_npc) {
+            (false, _) => {}
+            (true, false) => commands.entity(entity).try_despawn(),
+            (true, true) => {
+                let mut body = commands.entity(entity);
+                body.try_remove::<Expires>().try_insert(Condition::Absent);
             }
-            false => commands.entity(entity).try_despawn(),
         }
     }
 }

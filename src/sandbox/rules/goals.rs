@@ -7,19 +7,13 @@ use crate::sandbox::{Player, Scenario, Score};
 use crate::sim::{Clock, Tick};
 
 /// How near the player must come, in metres.
-const PICKUP: f32 = 1.0;
+const PICKUP_RADIUS: f32 = 1.0;
 
 /// Something that the player has yet to collect.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Goal {
     /// Its place in the scenario's list.
     pub(crate) index: usize,
-}
-
-impl Goal {
-    pub(crate) fn new(index: usize) -> Self {
-        Self { index }
-    }
 }
 
 pub(crate) fn collect(
@@ -30,12 +24,11 @@ pub(crate) fn collect(
     mut commands: Commands,
 ) {
     for (goal, at) in &goals {
-        let is_there =
-            |player: &Transform| player.translation.xy().distance(at.translation.xy()) < PICKUP;
-        if players
-            .iter()
-            .any(|(player, condition)| condition.can_act() && is_there(player))
-        {
+        let collects = |(player, condition): (&Transform, &Condition)| {
+            condition.can_act()
+                && player.translation.xy().distance(at.translation.xy()) < PICKUP_RADIUS
+        };
+        if players.iter().any(collects) {
             commands.entity(goal).despawn();
             score.goals += 1;
             if score.goals as usize == scenario.goals.len() {

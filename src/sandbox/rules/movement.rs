@@ -9,7 +9,7 @@ use crate::space::Layout;
 
 type Walker<'a> = (&'a Player, &'a Controls, &'a Condition, &'a Figure);
 
-pub(crate) fn walk(
+pub(crate) fn move_players(
     mut players: Query<(Walker, &mut Transform, &mut Exposure)>,
     (scenario, layout, clock): (Res<Scenario>, Res<Layout>, Res<Clock>),
 ) {
@@ -28,28 +28,23 @@ pub(crate) fn walk(
         if let Some(aim) = controls.aim.try_normalize() {
             transform.rotation = Quat::from_rotation_z(ops::atan2(-aim.x, aim.y));
         }
-        let at = transform.translation.xy();
-        let shaded = scenario
-            .shades
-            .iter()
-            .any(|shade| shade.at.distance(at) < shade.radius);
-        let light = if shaded { rules.shade_visibility } else { 1.0 };
+        let light = scenario.visibility_at(transform.translation.xy());
         exposure.visibility = light * if slow { rules.sneak_visibility } else { 1.0 };
         exposure.loudness = if slow { 0.0 } else { 1.0 };
     }
 }
 
-pub(crate) fn recover(
+pub(crate) fn heal_and_respawn(
     mut players: Query<(&Player, &mut Vitals, &mut Condition, &mut Transform)>,
     (scenario, clock): (Res<Scenario>, Res<Clock>),
 ) {
     let rules = &scenario.player;
     for (player, mut vitals, mut condition, mut transform) in &mut players {
-        let left_alone = clock.since(player.hurt);
-        if *condition == Condition::Dead && left_alone >= rules.comes_back_after {
+        let since_hurt = clock.since(player.hurt);
+        if *condition == Condition::Dead && since_hurt >= rules.comes_back_after {
             (*condition, vitals.health) = (Condition::Active, vitals.max);
             transform.translation = scenario.start.extend(transform.translation.z);
-        } else if condition.is_standing() && left_alone >= rules.heals_after {
+        } else if condition.is_standing() && since_hurt >= rules.heals_after {
             vitals.health = (vitals.health + rules.healing * clock.dt()).min(vitals.max);
         }
     }

@@ -70,20 +70,24 @@ pub enum Act {
 impl TimedAction {
     /// Whether it happens on the tick that is about to run.
     pub(crate) fn is_due(&self, clock: &Clock) -> bool {
-        let turns_before = |tick: Tick| {
+        let runs_before = |tick: Tick| {
             let ticks = tick.0.saturating_sub(clock.ticks(self.at));
             match self.every {
                 Some(period) => ticks.div_ceil(clock.ticks(period).max(1)),
                 None => ticks.min(1),
             }
         };
-        turns_before(clock.next().tick()) > turns_before(clock.tick())
+        runs_before(clock.next().tick()) > runs_before(clock.tick())
     }
 
     pub(crate) fn check(&self, scenario: &Scenario) -> Result<(), FileError> {
-        let is_size = |it: f32| (0.0..=1e9).contains(&it);
+        let is_size = |value: f32| (0.0..=1e9).contains(&value);
         let fault = match &self.act {
-            _ if !is_size(self.at) || self.every.is_some_and(|it| !is_size(it) || it == 0.0) => {
+            _ if !is_size(self.at)
+                || self
+                    .every
+                    .is_some_and(|period| !is_size(period) || period == 0.0) =>
+            {
                 "needs an `at` of 0 or more, and an `every` above 0".to_owned()
             }
             Act::Ring { kind, .. } if scenario.types.get(kind).is_none() => {
@@ -103,12 +107,10 @@ impl TimedAction {
             Act::Teleport { to } if !scenario.is_free(*to) => {
                 format!("leads to {to}, which is in a wall or off the ground")
             }
-            Act::Knobs(knobs) => return Ok(check(knobs).map_err(|it| it.within("actions"))?),
+            Act::Knobs(knobs) => return Ok(check(knobs).map_err(|fault| fault.within("actions"))?),
             _ => return Ok(()),
         };
-        Err(FileError::Inconsistent(format!(
-            "the action at {} s {fault}",
-            self.at
-        )))
+        let cause = format!("the action at {} s {fault}", self.at);
+        Err(FileError::Inconsistent(cause))
     }
 }

@@ -60,8 +60,7 @@ impl FromStr for BotKind {
     fn from_str(name: &str) -> Result<Self, String> {
         let names: Vec<_> = Self::ALL.iter().map(Self::to_string).collect();
         let index = names.iter().position(|known| known == name);
-        index
-            .map(|index| Self::ALL[index])
-            .ok_or(format!("the bots are {}", names.join(", ")))
+        let index = index.ok_or_else(|| format!("the bots are {}", names.join(", ")))?;
+        Ok(Self::ALL[index])
     }
 }

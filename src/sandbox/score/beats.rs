@@ -1,4 +1,4 @@
-//! Measuring the rhythm of a run.
+//! Pacing statistics: the number, intensity and length of a run's peaks and lulls.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -48,16 +48,15 @@ pub(crate) fn measure(
             _ => {}
         }
     }
-    let has_spawned = requests.read().filter(|it| it.source.is_fair()).count() > 0;
-    if let Some(began) = beats
-        .lull_began
-        .take_if(|_| has_spawned || rhythm.phase() != Phase::Relax)
-    {
-        beats.shortest_lull = Some(
-            clock
-                .since(began)
-                .min(beats.shortest_lull.unwrap_or(f32::MAX)),
-        );
+    let has_spawned = requests
+        .read()
+        .filter(|spawn| spawn.source.is_fair())
+        .count()
+        > 0;
+    let is_lull_over = has_spawned || rhythm.phase() != Phase::Relax;
+    if let Some(began) = beats.lull_began.take_if(|_| is_lull_over) {
+        let shortest = beats.shortest_lull.unwrap_or(f32::MAX);
+        beats.shortest_lull = Some(clock.since(began).min(shortest));
     }
     beats.strategy = counter.strategy();
     let (mean, ticks) = match rhythm.phase() {

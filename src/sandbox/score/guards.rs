@@ -1,4 +1,4 @@
-//! Measuring, from the truth, how well the base did: finding the player and manning its zones.
+//! Guard statistics from ground truth: when the player was found, and how well zones were manned.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ const NEARBY: f32 = 15.0;
 
 /// For how many seconds a zone has been under its garrison.
 #[derive(Component, Serialize, Deserialize, Clone, Default)]
-pub(crate) struct Uncovered(f32);
+pub(crate) struct UncoveredTime(f32);
 
 /// A guard of a squad whose Commander the scenario leaves out.
 #[derive(Component, Serialize, Deserialize, Clone)]
@@ -26,7 +26,7 @@ pub(crate) struct Leaderless;
 
 type IsGuard = Or<(With<MemberOf>, With<Leaderless>)>;
 
-pub(crate) fn sightings(
+pub(crate) fn track_sightings(
     watchers: Query<&Awareness>,
     players: Query<(&StableId, &Pose), With<Player>>,
     (clock, axes): (Res<Clock>, Res<Axes>),
@@ -50,33 +50,28 @@ pub(crate) fn sightings(
     }
 }
 
-pub(crate) fn coverage(
-    mut zones: Query<(&Zone, &Transform, &mut Uncovered)>,
+pub(crate) fn track_coverage(
+    mut zones: Query<(&Zone, &Transform, &mut UncoveredTime)>,
     guards: Query<(&Transform, &Condition), IsGuard>,
     players: Query<&Transform, With<Player>>,
     clock: Res<Clock>,
     mut score: ResMut<Score>,
 ) {
-    let standing = || {
-        guards
-            .iter()
-            .filter(|(_, condition)| condition.is_standing())
-    };
+    let standing = guards.iter();
+    let standing = standing.filter(|(_, condition)| condition.is_standing());
     let within = |middle: &Transform, radius: f32| {
-        standing()
-            .filter(|(at, _)| at.translation.xy().distance(middle.translation.xy()) <= radius)
-            .count() as u32
+        let gap = |at: &Transform| at.translation.xy().distance(middle.translation.xy());
+        standing.clone().filter(|(at, _)| gap(at) <= radius).count() as u32
     };
-    let are_enough =
-        standing().count() as u32 >= zones.iter().map(|(zone, ..)| zone.garrison).sum();
+    let needed: u32 = zones.iter().map(|(zone, ..)| zone.garrison).sum();
+    let are_enough = standing.clone().count() as u32 >= needed;
     for (zone, middle, mut uncovered) in &mut zones {
-        let is_short = are_enough && within(middle, zone.radius) < zone.garrison;
-        uncovered.0 = if is_short {
-            uncovered.0 + clock.dt()
+        if are_enough && within(middle, zone.radius) < zone.garrison {
+            uncovered.0 += clock.dt();
+            score.uncovered += clock.dt();
         } else {
-            0.0
-        };
-        score.uncovered += if is_short { clock.dt() } else { 0.0 };
+            uncovered.0 = 0.0;
+        }
         score.longest_uncovered = score.longest_uncovered.max(uncovered.0);
     }
     for player in &players {

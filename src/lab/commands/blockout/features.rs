@@ -1,4 +1,4 @@
-//! The things that a block-out is made of.
+//! Generators for the parts of a block-out: terrain, walls, buildings, stairs and clutter.
 
 use std::f32::consts::TAU;
 
@@ -18,12 +18,8 @@ impl Builder {
             1 => self.hills(side, 1, 0.0),
             2 => {
                 let crack = self.length(0.0, 0.04, 0.01);
-                for (x, z) in [
-                    (-half, -half),
-                    (-half, crack),
-                    (crack, -half),
-                    (crack, crack),
-                ] {
+                let starts = [-half, crack];
+                for (x, z) in starts.into_iter().flat_map(|x| starts.map(|z| (x, z))) {
                     let top = self.length(-0.2, 0.0, 0.1);
                     self.block([x, -1.0, z], [x + half, top, z + half]);
                 }
@@ -45,17 +41,9 @@ impl Builder {
             Vec3::new(x, (wave - 0.5) * depth / 2.0, z)
         };
         let squares = (0..cells).flat_map(|x| (0..cells).map(move |z| (x, z)));
-        self.mesh(
-            squares.map(|(x, z)| {
-                vec![
-                    corner(x, z),
-                    corner(x, z + 1),
-                    corner(x + 1, z + 1),
-                    corner(x + 1, z),
-                ]
-            }),
-            None,
-        );
+        let square = |(x, z): (u16, u16)| [(x, z), (x, z + 1), (x + 1, z + 1), (x + 1, z)];
+        let quads = squares.map(|cell| square(cell).map(|(x, z)| corner(x, z)).to_vec());
+        self.mesh(quads, None);
     }
 
     pub(super) fn feature(&mut self) {
@@ -91,23 +79,12 @@ impl Builder {
             let way = Vec2::from_angle(-f32::from(side % SIDES) / f32::from(SIDES) * TAU) * radius;
             Vec3::new(way.x, y, way.y)
         };
-        let sides = (0..SIDES).map(|side| {
-            vec![
-                rim(side, 0.0),
-                rim(side + 1, 0.0),
-                rim(side + 1, height),
-                rim(side, height),
-            ]
-        });
-        let core = Transform::from_xyz(0.0, height / 2.0, 0.0).with_scale(Vec3::new(
-            radius * 1.36,
-            height,
-            radius * 1.36,
-        ));
-        self.mesh(
-            sides.chain([(0..SIDES).map(|side| rim(side, height)).collect()]),
-            Some(core),
-        );
+        let quad = |a: u8, b: u8| vec![rim(a, 0.0), rim(b, 0.0), rim(b, height), rim(a, height)];
+        let sides = (0..SIDES).map(|side| quad(side, side + 1));
+        let top = (0..SIDES).map(|side| rim(side, height)).collect();
+        let scale = Vec3::new(radius * 1.36, height, radius * 1.36);
+        let core = Transform::from_xyz(0.0, height / 2.0, 0.0).with_scale(scale);
+        self.mesh(sides.chain([top]), Some(core));
     }
 
     /// A kerb, a fence, a wall or a solid block.
@@ -119,10 +96,8 @@ impl Builder {
     }
 
     fn room(&mut self) {
-        let (size, height) = (
-            [(); 2].map(|()| self.length(3.0, 9.0, 1.0)),
-            self.length(2.4, 3.4, 0.2),
-        );
+        let size = [(); 2].map(|()| self.length(3.0, 9.0, 1.0));
+        let height = self.length(2.4, 3.4, 0.2);
         self.walls(size, 0.0, height);
         if self.random.chance(0.5) {
             self.block([0.0, height, 0.0], [size[0], height + 0.2, size[1]]);
@@ -158,22 +133,15 @@ impl Builder {
 
     /// Two or three storeys, with stairs along one wall.
     fn house(&mut self) {
-        let (size, storey) = (
-            [self.length(10.0, 13.0, 1.0), self.length(5.0, 9.0, 1.0)],
-            self.length(2.6, 3.4, 0.2),
-        );
+        let size = [self.length(10.0, 13.0, 1.0), self.length(5.0, 9.0, 1.0)];
+        let storey = self.length(2.6, 3.4, 0.2);
         for floor in (0..self.length(1.0, 2.4, 1.0) as u8).map(f32::from) {
             let (bottom, top) = (floor * storey, (floor + 1.0) * storey);
-            let (well, run) = (
-                size[1] - self.length(1.6, 2.4, 0.2),
-                self.length(3.6, 6.0, 0.4),
-            );
+            let well = size[1] - self.length(1.6, 2.4, 0.2);
+            let run = self.length(3.6, 6.0, 0.4);
             self.walls(size, bottom, top - 0.2);
-            self.stairs(
-                Vec3::new(2.0, bottom, well),
-                Vec3::new(run, storey, size[1] - well),
-                floor == 0.0,
-            );
+            let flight = Vec3::new(run, storey, size[1] - well);
+            self.stairs(Vec3::new(2.0, bottom, well), flight, floor == 0.0);
             for [x, z] in [
                 [[0.0, size[0]], [0.0, well]],
                 [[0.0, 2.0], [well, size[1]]],
@@ -200,11 +168,8 @@ impl Builder {
         let angle = self.length(12.0, 55.0, 5.0).to_radians();
         let run = height / ops::tan(angle);
         if self.random.chance(0.4) {
-            self.stairs(
-                Vec3::new(-run, 0.0, 0.0),
-                Vec3::new(run, height, width),
-                true,
-            );
+            let flight = Vec3::new(run, height, width);
+            self.stairs(Vec3::new(-run, 0.0, 0.0), flight, true);
         } else {
             let rotation = Quat::from_rotation_z(angle);
             let translation = Vec3::new(-run, height, width) / 2.0 - rotation * Vec3::Y * 0.1;
@@ -217,10 +182,8 @@ impl Builder {
     }
 
     fn platform(&mut self) {
-        let (height, [length, width]) = (
-            self.length(0.5, 3.0, 0.5),
-            [(); 2].map(|()| self.length(2.0, 6.0, 1.0)),
-        );
+        let height = self.length(0.5, 3.0, 0.5);
+        let [length, width] = [(); 2].map(|()| self.length(2.0, 6.0, 1.0));
         self.block([0.0; 3], [length, height, width]);
         let way = self.length(1.0, width, 0.5);
         self.way_up(height, way);
@@ -228,11 +191,8 @@ impl Builder {
 
     /// A deck on posts, that can be walked under.
     fn bridge(&mut self) {
-        let (height, length, width) = (
-            self.length(1.5, 4.0, 0.5),
-            self.length(3.0, 12.0, 1.0),
-            self.length(1.0, 3.0, 0.5),
-        );
+        let height = self.length(1.5, 4.0, 0.5);
+        let (length, width) = (self.length(3.0, 12.0, 1.0), self.length(1.0, 3.0, 0.5));
         self.block([0.0, height - 0.2, 0.0], [length, height, width]);
         for x in [0.0, length - 0.2] {
             self.block([x, 0.0, 0.0], [x + 0.2, height - 0.2, 0.2]);
@@ -258,11 +218,8 @@ impl Builder {
 
     /// Something overhead, that may or may not leave headroom.
     fn beam(&mut self) {
-        let (height, length, width) = (
-            self.length(1.0, 2.6, 0.2),
-            self.length(2.0, 10.0, 1.0),
-            self.length(0.1, 2.0, 0.1),
-        );
+        let height = self.length(1.0, 2.6, 0.2);
+        let (length, width) = (self.length(2.0, 10.0, 1.0), self.length(0.1, 2.0, 0.1));
         self.block([0.0, height, 0.0], [length, height + 0.3, width]);
     }
 }

@@ -9,20 +9,20 @@ use crate::knowledge::Tip;
 use crate::lab::commands::wanderer::Wanderer;
 use crate::perception::Subject;
 use crate::prelude::*;
-use crate::sandbox::{Ground, middle_of};
+use crate::sandbox::{WalkableArea, cell_centre};
 use crate::settings::file::FileError;
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::{Door, DoorState};
 
 /// The members of a squad, and the squads of a base.
-const TEN: usize = 10;
+const GROUP_SIZE: usize = 10;
 /// How near the goal counts as there, in metres.
-const THERE: f32 = 2.0;
+const ARRIVAL_RADIUS: f32 = 2.0;
 const PROJECTILES: usize = 1000;
 /// In metres per second.
 const SHOT_SPEED: f32 = 20.0;
 /// Seconds for which an NPC lives, on average, where they die.
-const LIFE: usize = 30;
+const MEAN_LIFETIME: usize = 30;
 
 #[derive(ValueEnum, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Case {
@@ -48,7 +48,7 @@ pub(crate) enum Case {
 
 pub(crate) struct Horde {
     case: Case,
-    ground: Ground,
+    ground: WalkableArea,
     random: RandomStream,
     player: Wanderer,
     starts: Vec<Vec2>,
@@ -68,17 +68,12 @@ fn placed(at: Vec2) -> Transform {
 
 impl Horde {
     pub fn plan(map: &TileGrid, case: Case, count: usize, seed: u64) -> Result<Self, FileError> {
-        let ground = Ground::largest(map).ok_or(FileError::Inconsistent(
-            "the level has no free cell".to_owned(),
-        ))?;
+        let ground = WalkableArea::largest(map)?;
         let mut random = RunSeed::new(seed).stream(default(), "crowd", Tick(0));
-        let goal = ground.spot(&mut random);
-        let cells = ground.outward_from(goal).skip(1).map(middle_of);
+        let goal = ground.random_spot(&mut random);
+        let cells = ground.flood_fill(goal).skip(1).map(cell_centre);
         let mut starts: Vec<_> = match case {
-            Case::Packed => cells
-                .flat_map(|at| [at - 0.22, at + 0.22])
-                .take(count)
-                .collect(),
+            Case::Packed => Vec::from_iter(cells.flat_map(|at| [at - 0.22, at + 0.22]).take(count)),
             _ => cells.collect(),
         };
         if starts.len() < count {
@@ -87,6 +82,7 @@ impl Horde {
                 starts.len()
             )));
         }
+        // A partial Fisher-Yates shuffle.
         for index in 0..count {
             let other = index + (random.unit() * (starts.len() - index) as f32) as usize;
             let last = starts.len() - 1;
@@ -94,7 +90,7 @@ impl Horde {
         }
         starts.truncate(count);
         let mut player = Wanderer::new(Entity::PLACEHOLDER);
-        player.put_in(goal.floor().as_ivec2());
+        player.teleport(goal.floor().as_ivec2());
         Ok(Self {
             case,
             ground,
@@ -112,9 +108,7 @@ impl Horde {
 
     /// The player's, and then each NPC's.
     pub fn starts(&self) -> impl Iterator<Item = Vec2> {
-        [self.player.at]
-            .into_iter()
-            .chain(self.starts.iter().copied())
+        std::iter::once(self.player.at).chain(self.starts.iter().copied())
     }
 
     fn is_ordered(&self) -> bool {
@@ -122,94 +116,68 @@ impl Horde {
     }
 
     fn spawn_one(&self, world: &mut World, index: usize, at: Vec2) -> Entity {
-        let is_rival = self.case == Case::Factions && (index / TEN / TEN) % 2 == 1;
-        let faction = if is_rival {
-            Faction(2)
-        } else {
-            Faction::ENEMIES
+        let is_rival = self.case == Case::Factions && (index / GROUP_SIZE / GROUP_SIZE) % 2 == 1;
+        let faction = match is_rival {
+            true => Faction(2),
+            false => Faction::ENEMIES,
         };
-        world
-            .spawn((
-                Brain::default(),
-                Senses::horde(),
-                faction,
-                MemberOf(self.squads[index / TEN]),
-                placed(at),
-            ))
-            .id()
+        let squad = MemberOf(self.squads[index / GROUP_SIZE]);
+        let npc = (Brain::default(), Senses::horde(), faction, squad);
+        world.spawn((npc, placed(at))).id()
     }
 
     pub fn spawn(&mut self, world: &mut World) {
         if !self.is_ordered() {
             self.player.entity = world.spawn((Protagonist, placed(self.player.at))).id();
         }
-        let squads = self.starts.len().div_ceil(TEN);
-        let bases: Vec<_> = (0..squads.div_ceil(TEN))
-            .map(|_| world.spawn(Director::default()).id())
-            .collect();
-        self.squads = (0..squads)
-            .map(|index| {
-                world
-                    .spawn((Commander::default(), SquadOf(bases[index / TEN])))
-                    .id()
-            })
-            .collect();
-        self.npcs = self
-            .starts
-            .iter()
-            .enumerate()
-            .map(|(index, &at)| self.spawn_one(world, index, at))
-            .collect();
-        self.planning.clone_from(&self.npcs);
-        for &npc in self
-            .npcs
-            .iter()
-            .filter(|_| matches!(self.case, Case::Arrive | Case::OwnGoals))
-        {
-            let goal = if self.case == Case::Arrive {
-                self.player.at
-            } else {
-                self.ground.spot(&mut self.random)
-            };
-            world
-                .resource_mut::<Orders>()
-                .issue(npc, Order::move_to(goal.extend(0.0)).at(Gait::Run));
+        let squads = self.starts.len().div_ceil(GROUP_SIZE);
+        let bases = (0..squads.div_ceil(GROUP_SIZE)).map(|_| world.spawn(Director::default()).id());
+        let bases = Vec::from_iter(bases);
+        for index in 0..squads {
+            let squad = (Commander::default(), SquadOf(bases[index / GROUP_SIZE]));
+            self.squads.push(world.spawn(squad).id());
         }
-        let shot = (
-            Projectile::new(Faction::PLAYERS, Vec3::ZERO),
-            placed(Vec2::NEG_ONE),
-        );
+        for (index, &at) in self.starts.iter().enumerate() {
+            self.npcs.push(self.spawn_one(world, index, at));
+        }
+        self.planning.clone_from(&self.npcs);
+        for &npc in &self.npcs {
+            let goal = match self.case {
+                Case::Arrive => self.player.at,
+                Case::OwnGoals => self.ground.random_spot(&mut self.random),
+                _ => break,
+            };
+            let order = Order::move_to(goal.extend(0.0)).at(Gait::Run);
+            world.resource_mut::<Orders>().issue(npc, order);
+        }
+        let shot = Projectile::new(Faction::PLAYERS, Vec3::ZERO);
+        let shot = (shot, placed(Vec2::NEG_ONE));
+        let door = (Door::new(4.0), placed(self.player.at + Vec2::Y * 2.5));
         self.props = match self.case {
             Case::Projectiles => world.spawn_batch(vec![shot; PROJECTILES]).collect(),
-            Case::Door => vec![
-                world
-                    .spawn((Door::new(4.0), placed(self.player.at + Vec2::Y * 2.5)))
-                    .id(),
-            ],
+            Case::Door => vec![world.spawn(door).id()],
             _ => Vec::new(),
         };
     }
 
     /// What the game does before a tick.
     pub fn step(&mut self, world: &mut World, tick: usize) {
-        self.planning.retain(|&npc| {
-            world
-                .get::<Route>(npc)
-                .is_some_and(|it| !matches!(it.travel(), Travel::Going | Travel::Arrived))
-        });
+        let has_no_path =
+            |route: &Route| !matches!(route.travel(), Travel::Going | Travel::Arrived);
+        self.planning
+            .retain(|&npc| world.get(npc).is_some_and(has_no_path));
         self.under_way = self.under_way.or(self.planning.is_empty().then_some(tick));
         match self.case {
             Case::Arrive => self.remove_arrivals(world),
-            Case::Projectiles => self.fly(world),
+            Case::Projectiles => self.move_projectiles(world),
             Case::Churn => self.replace_some(world),
             Case::Door
                 if tick.is_multiple_of(HZ)
                     && let Some(mut door) = world.get_mut::<Door>(self.props[0]) =>
             {
-                door.state = if door.state == DoorState::Open {
-                    DoorState::Locked
-                } else {
-                    DoorState::Open
+                door.state = match door.state {
+                    DoorState::Open => DoorState::Locked,
+                    _ => DoorState::Open,
                 };
             }
             _ => {}
@@ -220,56 +188,48 @@ impl Horde {
         if self.case != Case::Still {
             self.player.step(world, &self.ground, &mut self.random);
         }
-        if let Some(&id) = world
-            .get::<StableId>(self.player.entity)
-            .filter(|_| tick.is_multiple_of(HZ))
+        if tick.is_multiple_of(HZ)
+            && let Some(&id) = world.get::<StableId>(self.player.entity)
         {
             let at = self.player.at.extend(0.0);
-            world.write_message_batch(
-                self.squads
-                    .iter()
-                    .map(|&squad| Tip::new(squad, Subject::Actor(id), at)),
-            );
+            let tip = |&squad| Tip::new(squad, Subject::Actor(id), at);
+            world.write_message_batch(self.squads.iter().map(tip));
         }
     }
 
     fn remove_arrivals(&mut self, world: &mut World) {
         for (at, &npc) in self.positions(world).into_iter().zip(&self.npcs) {
-            if at.is_some_and(|at| at.distance(self.player.at) <= THERE) {
+            if at.is_some_and(|at| at.distance(self.player.at) <= ARRIVAL_RADIUS) {
                 self.arrived += usize::from(world.despawn(npc));
             }
         }
     }
 
     /// A shot that meets a wall starts again somewhere else.
-    fn fly(&mut self, world: &mut World) {
-        for (mut shot, mut at) in world
-            .query::<(&mut Projectile, &mut Transform)>()
-            .iter_mut(world)
-        {
+    fn move_projectiles(&mut self, world: &mut World) {
+        let mut shots = world.query::<(&mut Projectile, &mut Transform)>();
+        for (mut shot, mut at) in shots.iter_mut(world) {
             at.translation += shot.velocity / HZ as f32;
             if !self.ground.is_free(at.translation.xy().floor().as_ivec2()) {
-                *at = placed(self.ground.spot(&mut self.random));
+                *at = placed(self.ground.random_spot(&mut self.random));
                 shot.velocity = self.random.direction().extend(0.0) * SHOT_SPEED;
             }
         }
     }
 
     fn replace_some(&mut self, world: &mut World) {
-        let deaths = self.npcs.len() as f32 / (LIFE * HZ) as f32;
+        let deaths = self.npcs.len() as f32 / (MEAN_LIFETIME * HZ) as f32;
         for _ in 0..(deaths + self.random.unit()) as usize {
             let index = (self.random.unit() * self.npcs.len() as f32) as usize % self.npcs.len();
             world.despawn(self.npcs[index]);
-            let at = self.ground.spot(&mut self.random);
+            let at = self.ground.random_spot(&mut self.random);
             self.npcs[index] = self.spawn_one(world, index, at);
         }
     }
 
     pub fn positions(&self, world: &World) -> Vec<Option<Vec2>> {
-        self.npcs
-            .iter()
-            .map(|&npc| world.get::<Transform>(npc).map(|it| it.translation.xy()))
-            .collect()
+        let position = |&npc: &Entity| Some(world.get::<Transform>(npc)?.translation.xy());
+        self.npcs.iter().map(position).collect()
     }
 
     /// The share that the goal removed, where it does.

@@ -14,40 +14,29 @@ fn share(count: usize, all: &Positions) -> f64 {
 
 /// The share that is 0.5 m or more from where it was.
 pub(crate) fn moving(before: &Positions, after: &Positions) -> f64 {
-    let trips = before
-        .iter()
-        .zip(after)
-        .filter_map(|(before, after)| before.zip(*after));
-    share(
-        trips.filter(|(from, to)| from.distance(*to) >= 0.5).count(),
-        after,
-    )
+    let trips = std::iter::zip(before, after).filter_map(|(from, to)| from.zip(*to));
+    let moved = trips.filter(|(from, to)| from.distance(*to) >= 0.5);
+    share(moved.count(), after)
 }
 
 /// The share that has a neighbour nearer than 0.3 m.
 pub(crate) fn overlapping(all: &Positions) -> f64 {
     let mut cells: HashMap<IVec2, Vec<Vec2>> = default();
-    all.iter()
-        .flatten()
-        .for_each(|&at| cells.entry(at.floor().as_ivec2()).or_default().push(at));
-    let has_company = |at: &&Vec2| {
-        let around = (0..9).filter_map(|index| {
-            cells.get(&(at.floor().as_ivec2() + IVec2::new(index % 3, index / 3) - 1))
-        });
-        around
-            .flatten()
-            .filter(|other| other.distance(**at) < 0.3)
-            .count()
-            > 1
+    for &at in all.iter().flatten() {
+        cells.entry(at.floor().as_ivec2()).or_default().push(at);
+    }
+    let has_neighbour = |at: &&Vec2| {
+        let corner = at.floor().as_ivec2() - 1;
+        let around = (0..9).map(|index| corner + IVec2::new(index % 3, index / 3));
+        let others = around.filter_map(|cell| cells.get(&cell)).flatten();
+        others.filter(|other| other.distance(**at) < 0.3).count() > 1
     };
-    share(all.iter().flatten().filter(has_company).count(), all)
+    share(all.iter().flatten().filter(has_neighbour).count(), all)
 }
 
 pub(crate) fn in_walls(all: &Positions, map: &TileGrid) -> usize {
-    all.iter()
-        .flatten()
-        .filter(|at| map.is_blocked(at.floor().as_ivec2()))
-        .count()
+    let cells = all.iter().flatten().map(|at| at.floor().as_ivec2());
+    cells.filter(|&cell| map.is_blocked(cell)).count()
 }
 
 #[cfg(test)]
@@ -72,13 +61,8 @@ mod tests {
             None,
         ];
         let map = TileGrid::from_rows(&["..@"]).unwrap();
-        assert_eq!(
-            (
-                moving(&before, &after),
-                overlapping(&after),
-                in_walls(&after, &map)
-            ),
-            (0.25, 0.5, 1)
-        );
+        assert_eq!(moving(&before, &after), 0.25);
+        assert_eq!(overlapping(&after), 0.5);
+        assert_eq!(in_walls(&after, &map), 1);
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct Voxels(f32, f32, bool);
 
 impl Voxels {
     /// A third of the radius, as Recast's authors advise.
-    pub const USUAL: Self = Self(3.0, 0.05, false);
+    pub const DEFAULT: Self = Self(3.0, 0.05, false);
     /// For telling a way that is there from one that only rounding makes.
     pub const FINE: Self = Self(12.0, 0.01, true);
 }
@@ -45,24 +45,15 @@ impl Recast<'_> {
         given: &[Pair],
     ) -> Result<(f64, Vec<Pair>), LabError> {
         let text = |points: &[Vec3]| {
-            String::from_iter(
-                points
-                    .iter()
-                    .map(|at| format!("{} {} {}\n", at.x, at.y, at.z)),
-            )
+            let line = |at: &Vec3| format!("{} {} {}\n", at.x, at.y, at.z);
+            String::from_iter(points.iter().map(line))
         };
         let (Voxels(across, tall, is_strict), Rect { min, max }) = (voxels, self.area);
         let (radius, cell) = (self.radius, self.radius / across);
+        let (strict, count) = (u8::from(is_strict), self.triangles.len());
+        let area = format!("{} {} {} {}", min.x, min.y, max.x, max.y);
         let input = [
-            format!(
-                "{radius} {cell} {tall} {} {} {} {} {} {}\n",
-                u8::from(is_strict),
-                min.x,
-                min.y,
-                max.x,
-                max.y,
-                self.triangles.len()
-            ),
+            format!("{radius} {cell} {tall} {strict} {area} {count}\n"),
             text(self.triangles.as_flattened()),
             format!("{seed} {random} {}\n", given.len()),
             text(&Vec::from_iter(given.iter().flat_map(|pair| pair.ends))),
@@ -72,22 +63,19 @@ impl Recast<'_> {
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .spawn()?;
-            child
-                .stdin
-                .take()
-                .map_or(Ok(()), |mut pipe| pipe.write_all(input.concat().as_bytes()))?;
+            if let Some(mut pipe) = child.stdin.take() {
+                pipe.write_all(input.concat().as_bytes())?;
+            }
             child.wait_with_output()
         };
-        let output = run().map_err(|fault| LabError::Io(self.program.to_owned(), fault))?;
+        let output = run().map_err(LabError::io(self.program))?;
         let printed = String::from_utf8_lossy(&output.stdout);
         let numbers = |line: &str| {
             Vec::from_iter(line.split(' ').filter_map(|word| word.parse::<f32>().ok()))
         };
         let mut lines = printed.lines().map(numbers);
-        let bake = lines
-            .next()
-            .and_then(|first| first.first().copied())
-            .filter(|_| output.status.success());
+        let bake = lines.next().and_then(|first| first.first().copied());
+        let bake = bake.filter(|_| output.status.success());
         let pair = |line: Vec<f32>| {
             let [x0, y0, z0, x1, y1, z1, length] = line.try_into().ok()?;
             Some(Pair {
@@ -96,11 +84,8 @@ impl Recast<'_> {
             })
         };
         let answer = bake.map(f64::from).zip(lines.map(pair).collect());
-        answer.ok_or_else(|| {
-            LabError::Refused(format!(
-                "{} did not answer as `benches/recast.cpp` does",
-                self.program.display()
-            ))
-        })
+        let program = self.program.display();
+        let cause = format!("{program} did not answer as `benches/recast.cpp` does");
+        answer.ok_or(LabError::Refused(cause))
     }
 }

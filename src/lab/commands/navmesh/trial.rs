@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::recast::Pair;
 use crate::brain::Fallback;
-use crate::lab::play::use_one_thread;
+use crate::lab::commands::{one_thread_app, spawn_runner};
 use crate::orders::Duty;
 use crate::prelude::*;
 use crate::space::{Layout, LevelMesh};
@@ -15,9 +15,9 @@ use crate::space::{Layout, LevelMesh};
 /// inside a wall's clearance, and a step off the floor.
 const ARRIVED: [f32; 2] = [0.2, 0.75];
 /// A walk is looked at on every so many ticks.
-const SAMPLE: u32 = 4;
+const SAMPLE_TICKS: u32 = 4;
 /// The heights above its feet at which an NPC must not pass through a triangle.
-const BODY: [f32; 2] = [0.6, 1.5];
+const BODY_HEIGHTS: [f32; 2] = [0.6, 1.5];
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Walk {
@@ -46,27 +46,21 @@ fn crosses(triangle: &[Vec3; 3], from: Vec3, to: Vec3) -> bool {
     let normal = (b - a).cross(c - a);
     let [before, after] = [from, to].map(|end| normal.dot(end - a));
     let at = from.lerp(to, before / (before - after));
-    before * after < 0.0
-        && [(a, b), (b, c), (c, a)]
-            .iter()
-            .all(|&(p, q)| (q - p).cross(at - p).dot(normal) >= 0.0)
+    let is_inside = |(from, to): (Vec3, Vec3)| (to - from).cross(at - from).dot(normal) >= 0.0;
+    before * after < 0.0 && [(a, b), (b, c), (c, a)].into_iter().all(is_inside)
 }
 
 fn kinks(layout: &Layout, [from, to]: [Vec3; 2], radius: f32) -> u32 {
     let path = layout.path(from, to, radius).unwrap_or_default();
-    let corners = Vec::from_iter(
-        [from]
-            .into_iter()
-            .chain(path.steps().iter().map(|step| step.end())),
-    );
+    let mut corners = vec![from];
+    corners.extend(path.steps().iter().map(|step| step.end()));
     let is_kink = |three: &&[Vec3]| {
         let is_free = |turn: u8| {
             let way = Vec2::from_angle(f32::from(turn) * std::f32::consts::TAU / 16.0) * 0.1;
             layout.is_walkable(three[1] + Vec3::new(way.x, 0.0, way.y), radius)
         };
-        let turn = (three[1] - three[0])
-            .xz()
-            .angle_to((three[2] - three[1]).xz());
+        let [before, after] = [three[1] - three[0], three[2] - three[1]];
+        let turn = before.xz().angle_to(after.xz());
         turn.abs() > 2.0_f32.to_radians() && (0..16).all(is_free)
     };
     corners.windows(3).filter(is_kink).count() as u32
@@ -74,27 +68,18 @@ fn kinks(layout: &Layout, [from, to]: [Vec3; 2], radius: f32) -> u32 {
 
 impl Trial {
     pub fn new(meshes: Vec<(LevelMesh, Transform)>, radius: f32) -> Self {
-        let mut app = App::new();
-        app.add_plugins(DirectorPlugin::default())
-            .insert_resource(NpcTypes::empty());
-        use_one_thread(&mut app);
-        let world = app.world_mut();
+        let mut app = one_thread_app(DirectorPlugin::default());
+        let world = app.insert_resource(NpcTypes::empty()).world_mut();
         // Each walks as if it were alone, so that all pairs can be walked at once.
         let steering = &mut world.resource_mut::<Tuning>().into_inner().brain.steering;
-        (
-            steering.friend_push,
-            steering.veer,
-            steering.yielding,
-            steering.parting,
-        ) = default();
+        (steering.friend_push, steering.veer) = default();
+        (steering.yielding, steering.parting) = default();
         world.run_schedule(FixedUpdate);
         let began = Instant::now();
         // Made again, so that indexing them is part of the time.
-        world.spawn_batch(Vec::from_iter(
-            meshes
-                .iter()
-                .map(|(mesh, at)| (LevelMesh::new(mesh.triangles().to_vec()), *at)),
-        ));
+        let copy =
+            |(mesh, at): &(LevelMesh, Transform)| (LevelMesh::new(mesh.triangles().to_vec()), *at);
+        world.spawn_batch(Vec::from_iter(meshes.iter().map(copy)));
         world.run_schedule(FixedUpdate);
         world.resource::<Layout>().bake_now(radius);
         Self {
@@ -107,25 +92,15 @@ impl Trial {
     pub fn walk(&mut self, pairs: &[Pair], triangles: &[[Vec3; 3]]) -> Vec<Walk> {
         let (world, radius) = (self.app.world_mut(), self.radius);
         let start = |pair: &Pair| {
-            let [from, to] = pair.ends;
-            let npc = world
-                .spawn((
-                    Brain::new(Fallback::KeepOrder),
-                    Figure::with_radius(radius),
-                    Transform::from_translation(from),
-                ))
-                .id();
             // Far longer than any walk that could pass, so that one that never ends is counted as lost.
-            world.resource_mut::<Orders>().issue(
-                npc,
-                Order::move_to(to).at(Gait::Run).lasting(pair.length + 60.0),
-            );
-            (npc, vec![from])
+            let (brain, seconds) = (Brain::new(Fallback::KeepOrder), pair.length + 60.0);
+            let (npc, _) = spawn_runner(world, (brain, radius), pair.ends, seconds);
+            (npc, vec![pair.ends[0]])
         };
         let mut trails = Vec::from_iter(pairs.iter().map(start));
         let mut going = Vec::from_iter(trails.iter_mut());
         while !going.is_empty() {
-            (0..SAMPLE).for_each(|_| world.run_schedule(FixedUpdate));
+            (0..SAMPLE_TICKS).for_each(|_| world.run_schedule(FixedUpdate));
             going.retain_mut(|(npc, trail)| {
                 trail.extend(world.get::<Transform>(*npc).map(|at| at.translation));
                 world.get::<Duty>(*npc).and_then(Duty::id).is_some() || !world.despawn(*npc)
@@ -134,26 +109,23 @@ impl Trial {
         let judge = |(pair, (_, trail)): (&Pair, (_, Vec<Vec3>))| {
             let left = trail[trail.len() - 1] - pair.ends[1];
             let metres = |part: &[Vec3]| {
-                part.windows(2)
-                    .map(|leg| leg[0].xz().distance(leg[1].xz()))
-                    .sum::<f32>()
+                let length = |leg: &[Vec3]| leg[0].xz().distance(leg[1].xz());
+                part.windows(2).map(length).sum::<f32>()
             };
             // The first leg is from Detour's height to the floor's.
             let legs = trail[1..].windows(2).flat_map(|leg| {
-                BODY.map(|height| [leg[0], leg[1]].map(|end| end + Vec3::Y * height))
+                BODY_HEIGHTS.map(|height| [leg[0], leg[1]].map(|end| end + Vec3::Y * height))
             });
             let is_stall = |part: &&[Vec3]| metres(part) < Locomotion::default().run / 10.0;
+            let crossings =
+                legs.filter(|&[from, to]| triangles.iter().any(|one| crosses(one, from, to)));
+            let half_seconds = trail.chunks_exact(32 / SAMPLE_TICKS as usize + 1);
             Walk {
                 has_arrived: left.xz().length() <= radius + ARRIVED[0]
                     && left.y.abs() <= ARRIVED[1],
                 metres: metres(&trail),
-                crossings: legs
-                    .filter(|&[from, to]| triangles.iter().any(|one| crosses(one, from, to)))
-                    .count() as u32,
-                stalls: trail
-                    .chunks_exact(32 / SAMPLE as usize + 1)
-                    .filter(is_stall)
-                    .count() as u32,
+                crossings: crossings.count() as u32,
+                stalls: half_seconds.filter(is_stall).count() as u32,
                 kinks: kinks(world.resource(), pair.ends, radius),
             }
         };

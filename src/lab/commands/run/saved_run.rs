@@ -1,7 +1,7 @@
 //! The file of `--save` and `--load`: the game's snapshot, with what the command line had set.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::Read,
     path::{Path, PathBuf},
 };
@@ -62,10 +62,6 @@ pub(crate) fn take(
     saved.map_err(|fault| LabError::Refused(format!("--save: {}", cause(&fault))))
 }
 
-pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), LabError> {
-    fs::write(path, bytes).map_err(|fault| LabError::Io(path.to_owned(), fault))
-}
-
 impl SavedRun {
     /// Reads one, unless it is of another scenario.
     pub fn read(path: &Path, scenario: &Path) -> Result<Self, LabError> {
@@ -74,17 +70,15 @@ impl SavedRun {
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(LONGEST).read_to_end(&mut bytes))
-            .map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+            .map_err(LabError::io(path))?;
         let snapshot = Snapshot::from_bytes(&bytes).map_err(|fault| refusal(path, fault))?;
         let flags = snapshot.record(RECORD);
         let flags: Flags = (flags.map_err(|fault| refusal(path, fault))?).unwrap_or_default();
         if let Some(own) = &flags.scenario
             && flags.scenario != name_of(scenario)
         {
-            return Err(refusal(
-                path,
-                format!("it is a save of the scenario {own:?}"),
-            ));
+            let why = format!("it is a save of the scenario {own:?}");
+            return Err(refusal(path, why));
         }
         Ok(Self {
             path: path.to_owned(),
@@ -99,14 +93,14 @@ impl SavedRun {
 
     /// Its seed, unless `--seed` names another.
     pub fn seed(&self, given: Option<u64>) -> Result<u64, LabError> {
-        match (self.snapshot.seed().map(|seed| seed.get()), given) {
-            (Some(own), Some(other)) if own != other => Err(refusal(
-                &self.path,
-                format!("its seed is {own}, and `--seed` is {other}"),
-            )),
-            (Some(own), _) => Ok(own),
-            (None, _) => Err(refusal(&self.path, "the save is damaged: it has no seed")),
-        }
+        let why = match (self.snapshot.seed().map(|seed| seed.get()), given) {
+            (Some(own), Some(other)) if own != other => {
+                format!("its seed is {own}, and `--seed` is {other}")
+            }
+            (Some(own), _) => return Ok(own),
+            (None, _) => "the save is damaged: it has no seed".to_owned(),
+        };
+        Err(refusal(&self.path, why))
     }
 
     /// Puts it into a run that has just been built, or says how the two differ.
@@ -119,12 +113,10 @@ impl SavedRun {
         }
         let restored = game.load(world, &self.snapshot);
         let restored = restored.map_err(|fault| refusal(&self.path, cause(&fault)))?;
-        match restored.is_whole() {
-            true => Ok(restored.resume),
-            false => Err(refusal(
-                &self.path,
-                format!("it is not a save of this scenario: {restored}"),
-            )),
+        if restored.is_whole() {
+            return Ok(restored.resume);
         }
+        let why = format!("it is not a save of this scenario: {restored}");
+        Err(refusal(&self.path, why))
     }
 }

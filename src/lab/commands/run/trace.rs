@@ -1,4 +1,4 @@
-//! What happens in a run, as JSON Lines.
+//! The `--trace` file: a run's pacing, decisions and spawns, as JSON Lines.
 
 use std::{
     fs::File,
@@ -30,7 +30,7 @@ impl Trace {
     pub fn begin(app: &mut App, path: &Path) -> Result<(), LabError> {
         let schedule = app.world().get_resource::<TickSchedule>();
         let schedule = schedule.ok_or_else(|| needs_plugin("--trace"))?.0;
-        let file = File::create(path).map_err(|fault| LabError::Io(path.to_owned(), fault))?;
+        let file = File::create(path).map_err(LabError::io(path))?;
         let decided = (pacing, decisions, spawns)
             .chain()
             .after(DirectorSystems::Execution);
@@ -46,20 +46,20 @@ impl Trace {
         let Some(Self { path, file }) = app.world_mut().remove_resource() else {
             return Ok(());
         };
-        file.and_then(|mut file| file.flush())
-            .map_err(|fault| LabError::Io(path, fault))
+        let flushed = file.and_then(|mut file| file.flush());
+        flushed.map_err(LabError::io(path))
     }
 }
 
 #[derive(SystemParam)]
-struct Lines<'w, 's> {
+struct TraceWriter<'w, 's> {
     trace: ResMut<'w, Trace>,
     clock: Res<'w, Clock>,
     axes: Res<'w, Axes>,
     names: Query<'w, 's, (&'static StableId, Option<&'static Name>)>,
 }
 
-impl Lines<'_, '_> {
+impl TraceWriter<'_, '_> {
     fn write(&mut self, kind: &str, who: Option<Entity>, mut line: Value) {
         (line["tick"], line["kind"]) = (json!(self.clock.tick()), json!(kind));
         if let Some((id, name)) = who.and_then(|who| self.names.get(who).ok()) {
@@ -77,7 +77,7 @@ fn pacing(
     (inputs, pressure, heat): (Res<PacingInputs>, Res<Pressure>, Res<Heat>),
     (personality, mood): (Res<Personality>, Res<Mood>),
     (intensity, rhythm): (Res<Intensity>, Res<Rhythm>),
-    mut lines: Lines,
+    mut lines: TraceWriter,
 ) {
     let line = json!({
         "hp": inputs.vitals.health,
@@ -99,7 +99,7 @@ fn decisions(
     mut alerts: MessageReader<AlertChanged>,
     mut objectives: MessageReader<ObjectiveIssued>,
     mut orders: MessageReader<OrderIssued>,
-    mut lines: Lines,
+    mut lines: TraceWriter,
 ) {
     for alert in alerts.read() {
         let line = json!({ "level": alert.level, "reason": alert.reason.to_string() });
@@ -119,7 +119,7 @@ fn decisions(
         let what = &issued.order;
         let line = json!({
             "what": what.kind(),
-            "pos": what.destination().map(|it| lines.axes.ground(it)),
+            "pos": what.destination().map(|at| lines.axes.ground(at)),
             "by": issued.issuer,
             "reason": what.reason.to_string(),
         });
@@ -130,30 +130,21 @@ fn decisions(
 fn spawns(
     (mut requests, mut telegraphs): (MessageReader<SpawnRequest>, MessageReader<Telegraph>),
     mut waits: MessageReader<SpawnWaiting>,
-    census: Res<ActorIndex>,
-    mut lines: Lines,
+    actors: Res<ActorIndex>,
+    mut lines: TraceWriter,
 ) {
-    for it in telegraphs.read() {
-        lines.write(
-            "telegraph",
-            None,
-            json!({ "pos": lines.axes.ground(it.position), "archetype": it.kind, "ticket": it.ticket }),
-        );
+    for telegraph in telegraphs.read() {
+        let at = lines.axes.ground(telegraph.position);
+        let line = json!({ "pos": at, "archetype": telegraph.kind, "ticket": telegraph.ticket });
+        lines.write("telegraph", None, line);
     }
-    for it in waits.read() {
-        lines.write(
-            "wait",
-            None,
-            json!({ "source": it.source, "reason": it.why.to_string() }),
-        );
+    for wait in waits.read() {
+        let line = json!({ "source": wait.source, "reason": wait.why.to_string() });
+        lines.write("wait", None, line);
     }
-    for request in requests.read().filter(|it| it.source.is_fair()) {
+    for request in requests.read().filter(|request| request.source.is_fair()) {
         let at = lines.axes.ground(request.transform.translation);
-        let players: Vec<_> = census
-            .protagonists()
-            .iter()
-            .map(|player| player.at.ground)
-            .collect();
+        let players = Vec::from_iter(actors.protagonists().iter().map(|player| player.at.ground));
         let line = json!({
             "pos": at, "archetype": request.kind, "players": players,
             "min_distance": players.iter().map(|player| player.distance(at)).reduce(f32::min),

@@ -1,10 +1,10 @@
-//! Bots that play as people do who have found what the AI cannot answer.
+//! Exploit bots: they perch out of reach, lock doors and kite, as players do to break an AI.
 
 use bevy::prelude::*;
 
 use super::{
     level::{Hut, Level},
-    rules::wound,
+    rules::deal_damage,
 };
 use crate::actor::{ActorIndex, ActorKind, IndexedActor};
 use crate::brain::Impulse;
@@ -22,7 +22,7 @@ const THROW: f32 = 12.0;
 const TOO_NEAR: f32 = 2.5;
 
 #[derive(Clone, Copy)]
-enum Trick {
+enum Exploit {
     /// Stays on a crate, in a pen, in a doorway or in the open.
     Stand(Vec3),
     LockIn(Hut),
@@ -42,50 +42,46 @@ enum Weapon {
     Bottles,
 }
 
-pub(crate) struct Cheat {
+pub(crate) struct ExploitBot {
     entity: Entity,
     at: Vec3,
-    trick: Trick,
+    exploit: Exploit,
     weapon: Weapon,
     /// The corners ahead, the next one last.
     path: Vec<Vec3>,
-    next_trick: Tick,
+    next_exploit: Tick,
     next_use: Tick,
 }
 
-impl Cheat {
+impl ExploitBot {
     pub fn spawn(world: &mut World, level: &Level, random: &mut RandomStream) -> Self {
-        let (at, view) = (
-            level.spot(random),
-            PlayerView::Around(Vec2::new(28.0, 18.0)),
-        );
+        let at = level.random_spot(random);
+        let view = PlayerView::Around(Vec2::new(28.0, 18.0));
+        let player = (Protagonist, view, Transform::from_translation(at));
         Self {
-            entity: world
-                .spawn((Protagonist, view, Transform::from_translation(at)))
-                .id(),
+            entity: world.spawn(player).id(),
             at,
-            trick: Trick::Stand(at),
+            exploit: Exploit::Stand(at),
             weapon: Weapon::None,
             path: Vec::new(),
-            next_trick: Tick(0),
+            next_exploit: Tick(0),
             next_use: Tick(0),
         }
     }
 
     pub fn play(&mut self, world: &mut World, level: &Level, random: &mut RandomStream) {
         let clock = *world.resource::<Clock>();
-        if clock.reached(self.next_trick) {
-            self.next_trick = clock.after(random.between(18.0, 45.0));
+        if clock.reached(self.next_exploit) {
+            self.next_exploit = clock.after(random.between(18.0, 45.0));
             self.choose(world, level, random);
         }
         if let Some(&corner) = self.path.last() {
             self.at = self.at.move_towards(corner, SPEED * clock.dt());
             self.path.pop_if(|corner| *corner == self.at);
-            world
-                .entity_mut(self.entity)
-                .insert(Transform::from_translation(self.at));
+            let transform = Transform::from_translation(self.at);
+            world.entity_mut(self.entity).insert(transform);
         } else {
-            self.keep_it_up(world);
+            self.continue_exploit(world);
         }
         if clock.reached(self.next_use) {
             self.next_use = clock.after(random.between(0.5, 2.5));
@@ -95,23 +91,20 @@ impl Cheat {
 
     fn choose(&mut self, world: &mut World, level: &Level, random: &mut RandomStream) {
         self.set_door(world, DoorState::Open);
-        let (spot, layout) = (level.spot(random), world.resource::<Layout>());
+        let (spot, layout) = (level.random_spot(random), world.resource::<Layout>());
         let step = layout.slide(spot, layout.axes.vector(random.direction() * 3.0), 0.3);
-        let tricks = [
-            random.pick(&level.perches).copied().map(Trick::Stand),
-            random.pick(&level.perches).copied().map(Trick::Stand),
-            random.pick(&level.huts).copied().map(Trick::LockIn),
-            random
-                .pick(&level.huts)
-                .map(|hut| Trick::Stand(hut.doorway)),
-            random.pick(&level.fences).copied().map(Trick::Kite),
-            random
-                .pick(&level.fences)
-                .map(|sides| Trick::Stand(sides[0])),
-            Some(Trick::Pace([spot, step])),
-            Some(Trick::Stand(spot)),
+        let (huts, fences) = (&level.huts, &level.fences);
+        let exploits = [
+            random.pick(&level.perches).copied().map(Exploit::Stand),
+            random.pick(&level.perches).copied().map(Exploit::Stand),
+            random.pick(huts).copied().map(Exploit::LockIn),
+            random.pick(huts).map(|hut| Exploit::Stand(hut.doorway)),
+            random.pick(fences).copied().map(Exploit::Kite),
+            random.pick(fences).map(|sides| Exploit::Stand(sides[0])),
+            Some(Exploit::Pace([spot, step])),
+            Some(Exploit::Stand(spot)),
         ];
-        let tricks = Vec::from_iter(tricks.into_iter().flatten());
+        let exploits = Vec::from_iter(exploits.into_iter().flatten());
         let weapons = [
             Weapon::None,
             Weapon::Gun,
@@ -120,49 +113,41 @@ impl Cheat {
             Weapon::Darts,
             Weapon::Bottles,
         ];
-        self.trick = random.pick(&tricks).copied().unwrap_or(self.trick);
+        self.exploit = random.pick(&exploits).copied().unwrap_or(self.exploit);
         self.weapon = random.pick(&weapons).copied().unwrap_or(self.weapon);
-        let (Trick::Stand(goal)
-        | Trick::LockIn(Hut { inside: goal, .. })
-        | Trick::Kite([goal, _])
-        | Trick::Pace([goal, _])) = self.trick;
+        let (Exploit::Stand(goal)
+        | Exploit::LockIn(Hut { inside: goal, .. })
+        | Exploit::Kite([goal, _])
+        | Exploit::Pace([goal, _])) = self.exploit;
         self.head_for(goal, world.resource());
     }
 
     /// It walks as far as it can, and then climbs or vaults.
     fn head_for(&mut self, goal: Vec3, layout: &Layout) {
         let agent = Locomotion::default().agent(&default());
-        let foot = layout
-            .closest_approach(self.at, goal, agent)
-            .unwrap_or(goal);
-        let path = layout.path(self.at, foot, 0.3).unwrap_or_default();
-        self.path = path
-            .steps()
-            .iter()
-            .map(|step| step.end())
-            .chain([goal])
-            .rev()
-            .collect();
+        let foot = layout.closest_approach(self.at, goal, agent);
+        let path = layout.path(self.at, foot.unwrap_or(goal), 0.3);
+        let path = path.unwrap_or_default();
+        let corners = path.steps().iter().map(|step| step.end());
+        self.path = corners.chain([goal]).rev().collect();
     }
 
-    fn keep_it_up(&mut self, world: &mut World) {
-        let is_pressed = |enemy: &IndexedActor| {
-            !world
-                .resource::<Layout>()
-                .is_barred(enemy.at, self.point(world))
+    fn continue_exploit(&mut self, world: &mut World) {
+        let is_pressed = || {
+            let (layout, enemy) = (
+                world.resource::<Layout>(),
+                self.nearest_enemy(world, TOO_NEAR),
+            );
+            enemy.is_some_and(|enemy| !layout.is_barred(enemy.at, self.point(world)))
         };
-        match self.trick {
-            Trick::LockIn(_) => self.set_door(world, DoorState::Locked),
-            Trick::Kite([here, there])
-                if self
-                    .nearest_enemy(world, TOO_NEAR)
-                    .is_some_and(|enemy| is_pressed(&enemy)) =>
-            {
-                self.trick = Trick::Kite([there, here]);
+        match self.exploit {
+            Exploit::LockIn(_) => self.set_door(world, DoorState::Locked),
+            Exploit::Kite([here, there]) if is_pressed() => {
+                self.exploit = Exploit::Kite([there, here]);
                 self.head_for(there, world.resource());
             }
-            Trick::Pace([here, there]) => {
-                self.trick = Trick::Pace([there, here]);
+            Exploit::Pace([here, there]) => {
+                self.exploit = Exploit::Pace([there, here]);
                 self.head_for(there, world.resource());
             }
             _ => {}
@@ -170,10 +155,9 @@ impl Cheat {
     }
 
     fn set_door(&self, world: &mut World, state: DoorState) {
-        if let Trick::LockIn(hut) = self.trick
-            && let Some(mut door) = world
-                .get_mut::<Door>(hut.door)
-                .filter(|door| door.state != state)
+        if let Exploit::LockIn(hut) = self.exploit
+            && let Some(mut door) = world.get_mut::<Door>(hut.door)
+            && door.state != state
         {
             door.state = state;
         }
@@ -187,16 +171,14 @@ impl Cheat {
     fn nearest_enemy(&self, world: &World, within: f32) -> Option<IndexedActor> {
         let (layout, at) = (world.resource::<Layout>(), self.point(world));
         let enemies = world.resource::<ActorIndex>().all().iter().filter(|npc| {
+            let condition = world.get::<Condition>(npc.entity);
             npc.role == ActorKind::Npc
                 && npc.at.distance(at) < within
-                && world
-                    .get::<Condition>(npc.entity)
-                    .is_some_and(|condition| condition.is_standing())
+                && condition.is_some_and(|condition| condition.is_standing())
                 && layout.sees(at.raised(1.6), npc.at.raised(npc.seen_height))
         });
-        enemies
-            .min_by_key(|npc| npc.at.distance(at).to_bits())
-            .copied()
+        let nearest = enemies.min_by_key(|npc| npc.at.distance(at).to_bits());
+        nearest.copied()
     }
 
     fn use_weapon(&self, world: &mut World, random: &mut RandomStream) {
@@ -215,22 +197,14 @@ impl Cheat {
                     (Condition::Unconscious, 12.0),
                 ];
                 let way = (axes.position(victim.at) - self.at).normalize_or_zero();
-                wound(
-                    world,
-                    Hurt::new(victim.entity, 1.0).travelling(way),
-                    random.pick(&effects).copied(),
-                );
-                world.write_message(Impulse::new(
-                    victim.entity,
-                    axes.vector(axes.ground(way) * 5.0),
-                ));
+                let hurt = Hurt::new(victim.entity, 1.0).travelling(way);
+                deal_damage(world, hurt, random.pick(&effects).copied());
+                let push = axes.vector(axes.ground(way) * 5.0);
+                world.write_message(Impulse::new(victim.entity, push));
             }
             (Weapon::Gun | Weapon::SilentGun, Some(victim)) => {
-                wound(
-                    world,
-                    Hurt::new(victim.entity, random.between(1.0, 12.0)).by(self.entity),
-                    None,
-                );
+                let hurt = Hurt::new(victim.entity, random.between(1.0, 12.0));
+                deal_damage(world, hurt.by(self.entity), None);
                 if self.weapon == Weapon::Gun {
                     world.write_message(Noise::gunfire(self.at, 40.0).by(self.entity));
                 }

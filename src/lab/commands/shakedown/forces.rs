@@ -15,22 +15,18 @@ pub(crate) fn spawn(world: &mut World, level: &Level, random: &mut RandomStream)
     let types = world.resource::<NpcTypes>().clone();
     let all = Vec::from_iter(types.iter().map(|(name, _)| name));
     let swarm = Vec::from_iter(all.iter().copied().filter(|name| !GUARDS.contains(name)));
-    let base = random
-        .chance(0.6)
-        .then(|| world.spawn(Director::default()).id());
+    let has_base = random.chance(0.6);
+    let base = has_base.then(|| world.spawn(Director::default()).id());
     for _ in 0..random.between(1.0, 4.0) as u32 {
-        let roster = *random
-            .pick(&[&GUARDS[..], &GUARDS, &swarm, &all])
-            .unwrap_or(&&all[..]);
-        let count = if random.chance(0.1) {
-            24
-        } else {
-            random.between(1.0, 7.0) as usize
+        let rosters = [&GUARDS[..], &GUARDS, &swarm, &all];
+        let roster = *random.pick(&rosters).unwrap_or(&&all[..]);
+        let count = match random.chance(0.1) {
+            true => 24,
+            false => random.between(1.0, 7.0) as usize,
         };
         let kinds = Vec::from_iter((0..count).filter_map(|_| types.get(random.pick(roster)?)));
-        let squad = random
-            .chance(0.65)
-            .then(|| world.spawn(Commander::default()).id());
+        let is_squad = random.chance(0.65);
+        let squad = is_squad.then(|| world.spawn(Commander::default()).id());
         if let Some((squad, base)) = squad.zip(base) {
             world.entity_mut(squad).insert(SquadOf(base));
         }
@@ -40,19 +36,13 @@ pub(crate) fn spawn(world: &mut World, level: &Level, random: &mut RandomStream)
         world.resource_mut::<Tuning>().brain.tokens.per_target = random.between(1.0, 40.0);
     }
     // A level must have room to hide a spawn in, wherever three players stand.
-    let has_room = world
-        .get_resource::<LevelBounds>()
-        .is_some_and(|bounds| bounds.0.width() >= 60.0);
-    if has_room && random.chance(0.6) {
-        let mix = Composition::new(
-            (0..3)
-                .filter_map(|_| Some((*random.pick(&swarm)?, 1.0)))
-                .chain([("grunt", 2.0)]),
-        );
+    let bounds = world.get_resource::<LevelBounds>();
+    if bounds.is_some_and(|bounds| bounds.0.width() >= 60.0) && random.chance(0.6) {
+        let kinds = (0..3).filter_map(|_| Some((*random.pick(&swarm)?, 1.0)));
+        let mix = Composition::new(kinds.chain([("grunt", 2.0)]));
         let wave = Action::Wave(Wave::new(random.between(6.0, 30.0), mix));
-        world.insert_resource(
-            SpawnPlan::default().with_cue(When::At(random.between(1.0, 20.0)), wave),
-        );
+        let when = When::At(random.between(1.0, 20.0));
+        world.insert_resource(SpawnPlan::default().with_cue(when, wave));
     }
 }
 
@@ -62,15 +52,13 @@ fn spawn_group(
     (kinds, squad): (&[&NpcType], Option<Entity>),
     random: &mut RandomStream,
 ) {
-    let (layout, middle) = (world.resource::<Layout>().clone(), level.spot(random));
+    let (layout, middle) = (
+        world.resource::<Layout>().clone(),
+        level.random_spot(random),
+    );
     let near = |random: &mut RandomStream, radius: f32| {
-        layout.slide(
-            middle,
-            layout
-                .axes
-                .vector(random.direction() * random.between(0.0, 8.0)),
-            radius,
-        )
+        let offset = random.direction() * random.between(0.0, 8.0);
+        layout.slide(middle, layout.axes.vector(offset), radius)
     };
     let facing = |random: &mut RandomStream| layout.axes.turn(Vec2::X, random.direction());
     for kind in kinds {
@@ -78,34 +66,27 @@ fn spawn_group(
         if !layout.is_walkable(at, kind.figure.radius) {
             continue;
         }
-        let mut npc = world.spawn((
-            kind.components(),
-            Transform::from_translation(at).with_rotation(facing(random)),
-        ));
+        let transform = Transform::from_translation(at).with_rotation(facing(random));
+        let mut npc = world.spawn((kind.components(), transform));
         if let Some(squad) = squad {
             npc.insert(MemberOf(squad));
         }
         if random.chance(0.25) {
             let stops = (0..random.between(1.0, 5.0) as u32)
-                .map(|_| Stop::at(level.spot(random)).waiting(random.between(0.0, 4.0)));
+                .map(|_| Stop::at(level.random_spot(random)).waiting(random.between(0.0, 4.0)));
             npc.insert(Station::route(Vec::from_iter(stops)));
         }
         if random.chance(0.2) {
-            npc.insert(Scan::new(
-                random.between(0.0, 200.0),
-                random.between(4.0, 20.0),
-            ));
+            let scan = Scan::new(random.between(0.0, 200.0), random.between(4.0, 20.0));
+            npc.insert(scan);
         }
     }
     for stop in 0..if random.chance(0.3) { 5 } else { 0 } {
-        let kind = if random.chance(0.4) {
-            PlaceKind::Post
-        } else {
-            PlaceKind::PatrolStop { route: 0, stop }
+        let kind = match random.chance(0.4) {
+            true => PlaceKind::Post,
+            false => PlaceKind::PatrolStop { route: 0, stop },
         };
-        world.spawn((
-            Place::new(kind),
-            Transform::from_translation(near(random, 0.3)).with_rotation(facing(random)),
-        ));
+        let at = Transform::from_translation(near(random, 0.3));
+        world.spawn((Place::new(kind), at.with_rotation(facing(random))));
     }
 }

@@ -1,4 +1,4 @@
-//! A shakedown's level, and the places in it that a cheat would use.
+//! Generates a shakedown's level, and lists the places in it that an exploit bot uses.
 
 use std::f32::consts::TAU;
 
@@ -17,9 +17,9 @@ const SAMPLES: usize = 160;
 
 #[derive(Default)]
 pub(crate) struct Level {
-    /// Ground that is all of a piece, and that everyone starts on.
+    /// Positions in the main connected area, where everyone starts.
     pub spots: Vec<Vec3>,
-    /// Places that no way leads to: crates, roofs, and the insides of pens.
+    /// Unreachable positions: crates, roofs, and the insides of pens.
     pub perches: Vec<Vec3>,
     pub huts: Vec<Hut>,
     /// For each fence, a place to lean on it from each side.
@@ -37,8 +37,10 @@ struct Builder<'a> {
     world: &'a mut World,
     axes: Axes,
     level: Level,
-    /// Where the feature that is being made stands, and the way that it is turned.
-    frame: (Vec2, Vec2),
+    /// Where the feature that is being made stands.
+    origin: Vec2,
+    /// The way that it is turned.
+    facing: Vec2,
 }
 
 impl Level {
@@ -48,7 +50,8 @@ impl Level {
             world,
             axes,
             level: default(),
-            frame: (Vec2::ZERO, Vec2::X),
+            origin: Vec2::ZERO,
+            facing: Vec2::X,
         };
         let area = if axes.plane() == Plane::Xz && random.chance(0.35) {
             let blockout = Blockout::generate((random.unit() * 1e6) as u64);
@@ -57,41 +60,33 @@ impl Level {
         } else {
             builder.yard(random)
         };
-        let Builder {
-            world, mut level, ..
-        } = builder;
+        let (world, mut level) = (builder.world, builder.level);
         world.run_schedule(FixedUpdate);
-        level.survey(world.resource(), area, random);
+        level.sample_positions(world.resource(), area, random);
         level
     }
 
-    /// Finds the ground that most of the level's is joined to, and in a block-out, what is not.
-    fn survey(&mut self, layout: &Layout, area: Rect, random: &mut RandomStream) {
-        let columns = std::iter::repeat_with(|| {
-            area.min + area.size() * Vec2::new(random.unit(), random.unit())
-        });
-        let all = columns
-            .take(SAMPLES)
-            .flat_map(|at| layout.storeys_at(layout.axes.vector(at), 0.3));
+    /// Samples the main connected area, and in a block-out, the positions that are cut off from it.
+    fn sample_positions(&mut self, layout: &Layout, area: Rect, random: &mut RandomStream) {
+        let columns =
+            (0..SAMPLES).map(|_| area.min + area.size() * Vec2::new(random.unit(), random.unit()));
+        let all = columns.flat_map(|at| layout.storeys_at(layout.axes.vector(at), 0.3));
         let all = Vec::from_iter(all.filter(|&at| layout.is_walkable(at, 0.3)));
         let joined_to = |from: Vec3| {
             all.iter()
                 .filter(move |&&at| layout.is_reachable(from, at, 0.3))
         };
-        let middle = all
-            .iter()
-            .take(8)
-            .max_by_key(|&&from| joined_to(from).count());
-        self.spots = middle
-            .map(|&from| joined_to(from).copied().collect())
-            .unwrap_or_default();
+        let candidates = all.iter().take(8);
+        if let Some(&middle) = candidates.max_by_key(|&&from| joined_to(from).count()) {
+            self.spots = joined_to(middle).copied().collect();
+        }
         if self.perches.is_empty() {
-            self.perches
-                .extend(all.iter().filter(|at| !self.spots.contains(at)));
+            let cut_off = all.iter().filter(|at| !self.spots.contains(at));
+            self.perches.extend(cut_off);
         }
     }
 
-    pub fn spot(&self, random: &mut RandomStream) -> Vec3 {
+    pub fn random_spot(&self, random: &mut RandomStream) -> Vec3 {
         random.pick(&self.spots).copied().unwrap_or_default()
     }
 }
@@ -105,30 +100,23 @@ impl Builder<'_> {
         if self.axes.plane() == Plane::Xz {
             let floor =
                 Transform::from_translation(self.axes.vector(area.center()) - Vec3::Y * 0.5);
-            self.world.spawn((
-                LevelMesh::cuboid(Vec3::new(area.width(), 1.0, area.height())),
-                floor,
-            ));
+            let size = Vec3::new(area.width(), 1.0, area.height());
+            self.world.spawn((LevelMesh::cuboid(size), floor));
         }
         if random.chance(0.3) {
-            self.block(
-                Vec2::new(PLOT * 2.0, area.center().y),
-                Vec2::new(0.1, area.height()),
-                1.2,
-                Blocks::Movement,
-            );
+            let middle = Vec2::new(PLOT * 2.0, area.center().y);
+            self.block(middle, Vec2::new(0.1, area.height()), 1.2, Blocks::Movement);
             let beyond = [0.4, 8.0, 20.0]
                 .map(|gap| self.place(Vec2::new(PLOT * 2.0 - gap, PLOT * 2.0), 0.0));
             self.level.perches.extend(beyond);
         }
         let density = random.between(0.3, 0.95);
         for plot in (0..plots * plots).map(|index| IVec2::new(index % plots, index / plots)) {
-            let turn = if random.chance(0.5) {
-                random.unit() * TAU
-            } else {
-                0.0
+            let turn = match random.chance(0.5) {
+                true => random.unit() * TAU,
+                false => 0.0,
             };
-            self.frame = ((plot.as_vec2() + 0.5) * PLOT, Vec2::from_angle(turn));
+            (self.origin, self.facing) = ((plot.as_vec2() + 0.5) * PLOT, Vec2::from_angle(turn));
             if random.chance(density) {
                 self.feature(random);
             }
@@ -140,22 +128,17 @@ impl Builder<'_> {
         match (random.unit() * 6.0) as u8 {
             0 => {
                 let (side, height) = (random.between(1.0, 4.0), random.between(0.8, 2.6));
-                let blocks = if self.axes.plane() == Plane::Xz {
-                    Blocks::default()
-                } else {
-                    Blocks::Movement
+                let blocks = match self.axes.plane() {
+                    Plane::Xz => Blocks::default(),
+                    _ => Blocks::Movement,
                 };
                 self.block(Vec2::ZERO, Vec2::splat(side), height, blocks);
                 let tops = [0.0, side / 2.0 - 0.3].map(|x| self.place(Vec2::X * x, height));
                 self.level.perches.extend(tops);
             }
             1 => {
-                self.block(
-                    Vec2::ZERO,
-                    Vec2::new(random.between(3.0, 10.0), 0.1),
-                    1.2,
-                    Blocks::Movement,
-                );
+                let size = Vec2::new(random.between(3.0, 10.0), 0.1);
+                self.block(Vec2::ZERO, size, 1.2, Blocks::Movement);
                 let sides = [0.37, -0.37].map(|y| self.place(Vec2::Y * y, 0.0));
                 self.level.fences.push(sides);
             }
@@ -166,12 +149,10 @@ impl Builder<'_> {
                 self.level.perches.extend(inside);
             }
             3 => self.hut(random.between(2.0, 4.0), random.between(0.9, 2.2)),
-            4 => self.block(
-                Vec2::ZERO,
-                Vec2::new(random.between(3.0, 10.0), WALL),
-                3.0,
-                default(),
-            ),
+            4 => {
+                let size = Vec2::new(random.between(3.0, 10.0), WALL);
+                self.block(Vec2::ZERO, size, 3.0, default());
+            }
             _ => {
                 for _ in 0..4 {
                     let at = random.direction() * random.between(1.0, 4.5);
@@ -184,14 +165,11 @@ impl Builder<'_> {
     fn hut(&mut self, half: f32, gap: f32) {
         self.enclosure(half, gap, 3.0, default());
         let sill = Vec2::NEG_Y * half;
-        let door = self
-            .world
-            .spawn((Door::new(gap), self.transform(sill, 0.0)))
-            .id();
+        let door = (Door::new(gap), self.transform(sill, 0.0));
         self.level.huts.push(Hut {
             inside: self.place(Vec2::ZERO, 0.0),
             doorway: self.place(sill, 0.0),
-            door,
+            door: self.world.spawn(door).id(),
         });
     }
 
@@ -200,18 +178,10 @@ impl Builder<'_> {
         let (length, jamb) = (half * 2.0 + WALL, half + (WALL - gap) / 2.0);
         self.block(Vec2::Y * half, Vec2::new(length, WALL), height, blocks);
         for side in [-1.0, 1.0] {
-            self.block(
-                Vec2::X * half * side,
-                Vec2::new(WALL, length),
-                height,
-                blocks,
-            );
-            self.block(
-                Vec2::new((gap + jamb) / 2.0 * side, -half),
-                Vec2::new(jamb, WALL),
-                height,
-                blocks,
-            );
+            let wall = Vec2::X * half * side;
+            self.block(wall, Vec2::new(WALL, length), height, blocks);
+            let beside_gap = Vec2::new((gap + jamb) / 2.0 * side, -half);
+            self.block(beside_gap, Vec2::new(jamb, WALL), height, blocks);
         }
     }
 
@@ -226,12 +196,12 @@ impl Builder<'_> {
     }
 
     fn place(&self, at: Vec2, height: f32) -> Vec3 {
-        self.axes
-            .position(Point::new(self.frame.0 + self.frame.1.rotate(at), height))
+        let ground = self.origin + self.facing.rotate(at);
+        self.axes.position(Point::new(ground, height))
     }
 
     fn transform(&self, at: Vec2, height: f32) -> Transform {
         Transform::from_translation(self.place(at, height))
-            .with_rotation(self.axes.turn(Vec2::X, self.frame.1))
+            .with_rotation(self.axes.turn(Vec2::X, self.facing))
     }
 }

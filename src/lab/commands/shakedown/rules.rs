@@ -1,22 +1,19 @@
-//! The game's half of a shakedown: doors, spawns, wounds and waking. Its players cannot be hurt.
+//! A shakedown's game rules: doors, spawns, damage and waking. Its players cannot be hurt.
 
 use bevy::prelude::*;
 
+use crate::lab::commands::drain;
 use crate::prelude::*;
 use crate::sim::{Clock, Tick};
 use crate::space::{Door, DoorState};
 
 /// When an NPC that is stunned or knocked out gets up by itself.
 #[derive(Component)]
-struct Recovers(Tick);
-
-fn take<M: Message>(world: &mut World) -> Vec<M> {
-    world.resource_mut::<Messages<M>>().drain().collect()
-}
+struct RecoversAt(Tick);
 
 /// Answers what the AI asked for on the last tick.
 pub(crate) fn apply(world: &mut World) {
-    for crossing in take::<Crossing>(world) {
+    for crossing in drain::<Crossing>(world) {
         let door = world.get_mut::<Door>(crossing.link);
         let answer = match door {
             Some(door) if door.state == DoorState::Locked => EndCrossing::Failed,
@@ -28,18 +25,17 @@ pub(crate) fn apply(world: &mut World) {
         };
         world.write_message(answer(crossing.npc));
     }
-    for request in take::<SpawnRequest>(world) {
+    for request in drain::<SpawnRequest>(world) {
         if let Some(npc) = world.resource::<NpcTypes>().bundle_for(&request) {
             world.spawn(npc);
         }
     }
-    for straggler in take::<Reclaim>(world) {
-        world.despawn(straggler.npc);
+    for reclaim in drain::<Reclaim>(world) {
+        world.despawn(reclaim.npc);
     }
-    for Interacting { npc, target } in take::<Interacting>(world) {
-        if let Some(mut condition) = world
-            .get_mut::<Condition>(target)
-            .filter(|condition| condition.can_be_woken())
+    for Interacting { npc, target } in drain::<Interacting>(world) {
+        if let Some(mut condition) = world.get_mut::<Condition>(target)
+            && condition.can_be_woken()
         {
             *condition = Condition::Active;
         }
@@ -48,7 +44,7 @@ pub(crate) fn apply(world: &mut World) {
     _ = world.run_system_cached(recover);
 }
 
-fn recover(mut npcs: Query<(&Recovers, &mut Condition)>, clock: Res<Clock>) {
+fn recover(mut npcs: Query<(&RecoversAt, &mut Condition)>, clock: Res<Clock>) {
     for (recovers, mut condition) in &mut npcs {
         if clock.reached(recovers.0)
             && matches!(*condition, Condition::Stunned | Condition::Unconscious)
@@ -58,8 +54,8 @@ fn recover(mut npcs: Query<(&Recovers, &mut Condition)>, clock: Res<Clock>) {
     }
 }
 
-/// Deals a wound, which may leave its victim in another condition for so many seconds.
-pub(crate) fn wound(world: &mut World, hurt: Hurt, effect: Option<(Condition, f32)>) {
+/// Deals damage, which may leave its victim in another condition for so many seconds.
+pub(crate) fn deal_damage(world: &mut World, hurt: Hurt, effect: Option<(Condition, f32)>) {
     let clock = *world.resource::<Clock>();
     let mut victim = world.entity_mut(hurt.target);
     let is_dead = victim.get_mut::<Vitals>().is_some_and(|mut vitals| {
@@ -69,7 +65,7 @@ pub(crate) fn wound(world: &mut World, hurt: Hurt, effect: Option<(Condition, f3
     match effect {
         _ if is_dead => _ = victim.insert(Condition::Dead),
         Some((condition, seconds)) => {
-            _ = victim.insert((condition, Recovers(clock.after(seconds))))
+            _ = victim.insert((condition, RecoversAt(clock.after(seconds))))
         }
         None => {}
     }

@@ -1,17 +1,17 @@
-//! Judging a spawn from a level's cells alone. It shares no code with the crate's geometry.
+//! Checks a spawn's sight and reachability on the grid. It shares no code with the crate's geometry.
 
 use crate::space::TileGrid;
 
 /// Metres on the ground.
 pub(super) type Spot = [f64; 2];
 
-pub(crate) struct Referee {
+pub(crate) struct SpawnValidator {
     width: usize,
     /// For each cell, the number of its connected area, or 0 if it is blocked.
     areas: Vec<u32>,
 }
 
-impl Referee {
+impl SpawnValidator {
     pub fn new(map: &TileGrid) -> Self {
         let (width, count) = (map.size().x as usize, map.size().element_product() as usize);
         let is_free =
@@ -66,12 +66,14 @@ mod tests {
 
     #[test]
     fn it_tells_clear_lines_from_walls_and_rooms_from_sealed_ones() {
-        let referee = Referee::new(&TileGrid::from_rows(&["...@.", ".@.@.", "...@."]).unwrap());
-        assert!(referee.sees([0.5, 0.5], [2.5, 0.5]) && referee.sees([0.5, 1.5], [1.5, 0.5]));
-        assert!(!referee.sees([0.5, 1.5], [2.5, 1.5]) && !referee.sees([0.5, 0.5], [2.5, 2.5]));
-        assert!(referee.connects([0.5, 1.5], [2.5, 1.5]));
+        let validator =
+            SpawnValidator::new(&TileGrid::from_rows(&["...@.", ".@.@.", "...@."]).unwrap());
+        assert!(validator.sees([0.5, 0.5], [2.5, 0.5]) && validator.sees([0.5, 1.5], [1.5, 0.5]));
+        assert!(!validator.sees([0.5, 1.5], [2.5, 1.5]) && !validator.sees([0.5, 0.5], [2.5, 2.5]));
+        assert!(validator.connects([0.5, 1.5], [2.5, 1.5]));
         assert!(
-            !referee.connects([0.5, 1.5], [4.5, 1.5]) && !referee.connects([1.5, 1.5], [1.5, 1.5])
+            !validator.connects([0.5, 1.5], [4.5, 1.5])
+                && !validator.connects([1.5, 1.5], [1.5, 1.5])
         );
     }
 }

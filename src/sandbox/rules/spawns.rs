@@ -1,4 +1,4 @@
-//! Answering the AI's requests to spawn and to reclaim, from a pool of NPCs.
+//! Handles the AI's spawn and reclaim requests, with an object pool of NPCs.
 
 use std::collections::BTreeMap;
 
@@ -10,22 +10,20 @@ use crate::sandbox::{InScenario, Score};
 use crate::save::Recycle;
 use crate::spawning::{Reclaim, SpawnRequest};
 
-/// Brings NPCs into the world, in the entities of absent ones while there are any.
+/// Object pool: spawns NPCs into the entities of absent ones while there are any.
 #[derive(SystemParam)]
-pub(crate) struct Pool<'w, 's> {
+pub(crate) struct NpcPool<'w, 's> {
     npcs: Query<'w, 's, (&'static StableId, Entity, &'static Condition), With<Brain>>,
     commands: Commands<'w, 's>,
 }
 
-impl Pool<'_, '_> {
-    pub fn spawn(&mut self, newcomers: impl IntoIterator<Item = impl Bundle>) {
+impl NpcPool<'_, '_> {
+    pub fn spawn(&mut self, bundles: impl IntoIterator<Item = impl Bundle>) {
         let mut pool = None;
-        for npc in newcomers {
+        for npc in bundles {
             let pool: &mut BTreeMap<_, _> = pool.get_or_insert_with(|| {
-                let absent = self
-                    .npcs
-                    .iter()
-                    .filter(|(.., it)| **it == Condition::Absent);
+                let npcs = self.npcs.iter();
+                let absent = npcs.filter(|(.., condition)| **condition == Condition::Absent);
                 absent.map(|(&id, npc, _)| (id, npc)).collect()
             });
             match pool.pop_first() {
@@ -36,19 +34,17 @@ impl Pool<'_, '_> {
     }
 }
 
-pub(crate) fn answer(
-    (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
+pub(crate) fn handle_spawn_requests(
+    (mut requests, mut reclaims): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
     types: Res<NpcTypes>,
     mut score: ResMut<Score>,
-    mut pool: Pool,
+    mut pool: NpcPool,
 ) {
-    let npcs = requests
-        .read()
-        .filter_map(|request| types.bundle_for(request));
+    let requests = requests.read();
+    let npcs = requests.filter_map(|request| types.bundle_for(request));
     pool.spawn(npcs.inspect(|_| score.spawned += 1));
-    for straggler in stragglers.read() {
-        pool.commands
-            .entity(straggler.npc)
-            .try_insert(Condition::Absent);
+    for reclaim in reclaims.read() {
+        let mut npc = pool.commands.entity(reclaim.npc);
+        npc.try_insert(Condition::Absent);
     }
 }

@@ -1,4 +1,4 @@
-//! What a designer edits: the whole tuning, NPC types, and the files that reload them.
+//! Configuration that a designer edits: the tuning, NPC types, and hot reloading of their files.
 
 pub mod files;
 pub mod npc_type;

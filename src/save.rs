@@ -1,4 +1,4 @@
-//! The state of a run as a whole: saving and loading it, its hash, and starting afresh.
+//! Saving, loading, hashing and resetting the state of a run.
 
 mod actors;
 mod convert;
@@ -34,13 +34,13 @@ use crate::sim::{EntityMap, RunState, StableId};
 /// the number of threads or the game's other entities. It is only comparable within one release.
 pub fn state_hash(world: &World) -> Option<u64> {
     let (state, mut hasher) = (world.get_resource::<RunState>()?, Xxh3::new());
-    for part in records::RECORDS.iter().chain(&state.exact) {
-        hasher.update(&part.write(world));
+    for section in records::RECORDS.iter().chain(&state.exact) {
+        hasher.update(&section.write(world));
     }
     Some(hasher.digest())
 }
 
-/// Gives each entity that has an id the component that was saved for it, and takes it from the rest.
+/// Gives each entity that has an id the component that was saved for it, and removes it from the rest.
 fn insert_or_remove<C: Component>(
     saved: BTreeMap<StableId, C>,
     world: &mut World,

@@ -1,9 +1,9 @@
-//! Groups of designer's numbers, each with a default and an allowed range.
+//! Settings: structs of tunable values, each with a default and an allowed range, and their validation.
 
 pub(crate) mod file;
 pub(crate) mod ron;
 
-use std::{collections::BTreeSet, ops::Deref};
+use std::collections::BTreeSet;
 
 use bevy::ecs::{component::Mutable, entity_disabling::Disabled};
 use bevy::prelude::*;
@@ -15,7 +15,7 @@ pub(crate) use ron::{
     commented::commented,
     dialect,
     overlay::{Overlay, OverlayWithExtra},
-    patch::{NamedFields, carry_over},
+    patch::{NamedFields, apply_diff, parse_untyped},
     read_ron,
 };
 
@@ -87,7 +87,7 @@ impl FieldDocs {
         let mut parts = self.0.trim().split("`](");
         let first = parts.next().unwrap_or_default().to_owned();
         let unlinked = parts.fold(first, |text, part| {
-            text + "`" + part.split_once(')').map_or(part, |it| it.1)
+            text + "`" + part.split_once(')').map_or(part, |(_, rest)| rest)
         });
         unlinked.replace("[`", "`").replace("`]", "`")
     }
@@ -102,7 +102,7 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    /// Moves a number into the range, and says so if it had to.
+    /// Clamps a number to the range. It is an error if that changed the number.
     pub fn enforce(&self, field: &str, number: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
         let fit = |value: f32| value.max(self.min).min(self.max);
         let value = if let Some(real) = number.try_downcast_mut::<f32>() {
@@ -146,16 +146,13 @@ impl OutOfRange {
     }
 }
 
-/// Moves every setting into its range, and reports the first that was not.
+/// Clamps every setting to its range, and reports the first that was not.
 fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
     let mut result = Ok(());
     match value.reflect_mut() {
         ReflectMut::Struct(fields) => {
-            for info in fields
-                .get_represented_struct_info()
-                .iter()
-                .flat_map(|s| s.iter())
-            {
+            let group = fields.get_represented_struct_info();
+            for info in group.iter().flat_map(|group| group.iter()) {
                 let Some(field) = fields.field_mut(info.name()) else {
                     continue;
                 };
@@ -196,7 +193,7 @@ pub(crate) fn check<T: PartialReflect + Clone>(settings: &T) -> Result<(), OutOf
 
 type Edited<C> = (Changed<C>, Allow<Disabled>);
 
-/// Moves the settings of new and edited components into range, and logs each kind of fault once.
+/// Clamps the settings of new and edited components, and logs each bad field once.
 pub(crate) fn clamp_changed<C>(
     mut changed: Query<(Entity, &mut C), Edited<C>>,
     mut logged: Local<BTreeSet<String>>,
@@ -214,14 +211,6 @@ pub(crate) fn clamp_changed<C>(
     });
 }
 
-/// The last good values of one section of the tuning, which are the ones in force.
-#[derive(Resource, Default)]
+/// The last valid values of one section of the tuning. Systems read these, and not `Tuning`.
+#[derive(Resource, Default, Deref)]
 pub(crate) struct Live<T: Send + Sync + 'static>(pub T);
-
-impl<T: Send + Sync> Deref for Live<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}

@@ -1,4 +1,4 @@
-//! The ground rules of a run: the tick and its sets, time, axes, stable ids and random streams.
+//! The deterministic simulation core: the tick and its sets, time, axes, stable ids and random streams.
 
 mod axes;
 pub(crate) mod clock;
@@ -36,18 +36,19 @@ pub(crate) use shared::Shared;
 pub(crate) use state::{
     RunState, StateAppExt, StateComponent,
     entity_map::EntityMap,
-    part::{
+    required::RequiredAppExt,
+    section::{
         Restore, SaveSection, SaveSections, components_by_id, encode, overwrite_components, parse,
     },
-    required::RequiredAppExt,
 };
 
 /// A query filter that lets disabled entities through.
 pub(crate) type EvenDisabled = bevy::ecs::query::Allow<bevy::ecs::entity_disabling::Disabled>;
 
 pub(crate) fn plugin(app: &mut App) {
+    use state::required::restore_resources;
     app.init_resource::<RunState>()
-        .register_type::<Axes>()
+        .register_type::<(Axes, RunSeed)>()
         .add_plugins((schedule::plugin, id::plugin))
         .register_saved_resource::<Clock>()
         .register_exact_state::<Cadence, Option<u8>>(
@@ -57,11 +58,6 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .add_step(
             Step::Begin,
-            (
-                state::required::restore_resources,
-                random::settle_seed,
-                clock::advance,
-            ),
+            (restore_resources, random::resolve_seed, clock::advance),
         );
-    app.register_type::<RunSeed>();
 }

@@ -1,4 +1,4 @@
-//! Tuning, NPC types and spawn plans as assets, which reload while the game runs.
+//! Hot reloading: tuning, NPC types and spawn plans as Bevy assets.
 
 pub(crate) mod loader;
 mod reload;
@@ -25,7 +25,7 @@ use crate::sim::{DirectorSystems, TickSchedule};
 /// );
 /// ```
 ///
-/// The AI stands still until each has loaded or failed, so that a run replays however slow the disk is.
+/// The AI is paused until each has loaded or failed, so that a run replays however slow the disk is.
 /// With Bevy's `file_watcher` feature a file that is saved takes effect at once, on living NPCs too. Only
 /// the settings that the save changed are written, so what the game set in code stays. A bad file is
 /// logged, and its last good values stay in force.
@@ -57,13 +57,11 @@ impl DesignFiles {
         self.with(Format::SpawnPlan, path.into())
     }
 
-    /// The tuning file that has the last word.
+    /// The tuning file that is applied last, and so overrides the others.
     #[cfg(feature = "inspector")]
     pub(crate) fn last_tuning(&self) -> Option<&AssetPath<'static>> {
-        self.0
-            .iter()
-            .rfind(|it| it.0 == Format::Tuning)
-            .map(|it| &it.1)
+        let mut files = self.0.iter().rev();
+        files.find_map(|(format, path)| (*format == Format::Tuning).then_some(path))
     }
 
     fn with(mut self, format: Format, path: AssetPath<'static>) -> Self {
@@ -87,7 +85,7 @@ pub(crate) fn plugin(app: &mut App) {
     let schedule = app.world().resource::<TickSchedule>().0;
     app.init_resource::<reload::ConfigFiles>()
         .add_message::<FileRead>()
-        .add_systems(PreUpdate, reload::follow)
+        .add_systems(PreUpdate, reload::poll_files)
         .configure_sets(schedule, DirectorSystems::All.run_if(reload::is_ready));
     register_loader(app);
 }

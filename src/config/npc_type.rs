@@ -1,14 +1,14 @@
-//! NPC types, as data.
+//! NPC types: named archetypes, each the set of components that its NPCs start with.
 
 mod file;
-mod revise;
+mod propagate;
 
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use revise::revise;
+pub(crate) use propagate::propagate_changes;
 
 use crate::actor::{Figure, Threat, Vitals, Vulnerability};
 use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialists, Specialty};
@@ -171,9 +171,8 @@ impl NpcTypes {
                 approach: new.approach,
             };
             if own != default() && own != profile {
-                return Err(refuse(
-                    "has a `locomotion` or an `approach` of its own too".to_owned(),
-                ));
+                let cause = "has a `locomotion` or an `approach` of its own too";
+                return Err(refuse(cause.to_owned()));
             }
             (new.locomotion, new.approach) = (profile.locomotion, profile.approach);
         }
@@ -207,23 +206,19 @@ impl NpcTypes {
         ))
     }
 
-    /// The first type whose specialist is unknown or has a bad setting, but for those that `others` have too.
+    /// The first type whose specialist is unknown or has a bad setting, ignoring those that are the same in `others`.
     pub(crate) fn faulty_specialty(
         &self,
         others: &Self,
         known: &Specialists,
     ) -> Option<(&str, FileError)> {
         let is_new = |&(name, kind): &(&str, &NpcType)| {
-            others
-                .get(name)
-                .is_none_or(|other| other.specialty != kind.specialty)
+            others.get(name).map(|other| &other.specialty) != Some(&kind.specialty)
         };
         self.iter().filter(is_new).find_map(|(name, kind)| {
             let cause = known.check(&kind.specialty).err()?;
-            Some((
-                name,
-                FileError::Inconsistent(format!("in the type {name:?}, {cause}")),
-            ))
+            let cause = format!("in the type {name:?}, {cause}");
+            Some((name, FileError::Inconsistent(cause)))
         })
     }
 
@@ -233,10 +228,11 @@ impl NpcTypes {
     }
 }
 
-fn list(
+/// Rebuilds the spawn table and the navigation agents when the types change.
+fn update_spawn_table(
     types: Option<Res<NpcTypes>>,
     specialists: Res<Specialists>,
-    mut catalogue: ResMut<SpawnTable>,
+    mut table: ResMut<SpawnTable>,
     mut expected: ResMut<ExpectedAgents>,
 ) {
     // Not a run condition, which would use up a change that is made while the AI is paused.
@@ -246,22 +242,22 @@ fn list(
     if let Some((_, fault)) = types.faulty_specialty(&NpcTypes::empty(), &specialists) {
         error!("NpcTypes: {fault}");
     }
-    let listing = |it: &NpcType| SpawnTableEntry {
-        threat: it.threat,
-        figure: it.figure,
-        locomotion: it.locomotion,
-        areas: it.areas.clone(),
+    let entry = |(name, kind): (&str, &NpcType)| {
+        let entry = SpawnTableEntry {
+            threat: kind.threat,
+            figure: kind.figure,
+            locomotion: kind.locomotion,
+            areas: kind.areas.clone(),
+        };
+        (name.to_owned(), entry)
     };
-    catalogue.0 = types
-        .iter()
-        .map(|(name, it)| (name.to_owned(), listing(it)))
-        .collect();
-    expected.0 = catalogue.values().map(SpawnTableEntry::agent).collect();
+    table.0 = types.iter().map(entry).collect();
+    expected.0 = table.values().map(SpawnTableEntry::agent).collect();
 }
 
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<NpcTypes>(app);
     app.keep_resource::<NpcTypes>()
         .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
-        .add_step(Step::Stock, list);
+        .add_step(Step::Stock, update_spawn_table);
 }

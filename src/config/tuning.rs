@@ -20,7 +20,7 @@ settings! {
     /// Every number that all NPCs share. The game may edit it at any time.
     ///
     /// An edit takes effect on the next tick. One that puts a value out of range is logged, and the
-    /// last good values stay in force until it is mended.
+    /// last good values stay in force until it is fixed.
     #[derive(Resource)]
     #[reflect(Resource)]
     #[type_path = "bevy_ai_director::tuning"]
@@ -82,11 +82,8 @@ impl Tuning {
     /// A tuning file of every setting and these knobs, each with its meaning and its range.
     pub fn to_ron(&self, knobs: Knobs) -> String {
         let [own, section] = [commented(self), commented(&KnobsSection { knobs })];
-        [
-            own.trim_end().trim_end_matches(')'),
-            section.trim_start_matches(['(', '\n']),
-        ]
-        .concat()
+        let unclosed = own.trim_end().trim_end_matches(')');
+        [unclosed, section.trim_start_matches(['(', '\n'])].concat()
     }
 
     /// This tuning with the rhythm and the budgets of a preset.
@@ -97,8 +94,9 @@ impl Tuning {
             Preset::Chaotic => include_bytes!("../../assets/tuning/chaotic.ron"),
         };
         match Self::default().overlaid(file) {
-            Ok(it) => {
-                (self.pacing.rhythm, self.spawning.budget) = (it.pacing.rhythm, it.spawning.budget)
+            Ok(tuning) => {
+                self.pacing.rhythm = tuning.pacing.rhythm;
+                self.spawning.budget = tuning.spawning.budget;
             }
             Err(fault) => error!("the preset {preset:?} cannot be read: {fault}"),
         }
@@ -131,21 +129,19 @@ impl Knobs {
     }
 }
 
-/// Lays a tuning file over both of the things that it sets.
+/// Overlays a tuning file on the tuning and the knobs.
 pub(crate) fn read(
     file: &[u8],
     (mut tuning, mut knobs): (Tuning, Knobs),
 ) -> Result<(Tuning, Knobs), FileError> {
-    read_ron(
-        file,
-        Tuning::VERSION,
-        OverlayWithExtra(&mut tuning, "knobs", Overlay(&mut knobs)),
-    )?;
+    let overlay = OverlayWithExtra(&mut tuning, "knobs", Overlay(&mut knobs));
+    read_ron(file, Tuning::VERSION, overlay)?;
     tuning.check()?;
     Ok((tuning, knobs))
 }
 
-fn put_in_force(world: &mut World) {
+/// Validates an edited [`Tuning`], and copies each section to the [`Live`] resource that systems read.
+fn apply_tuning(world: &mut World) {
     // Not a run condition, which would use up a change that is made while the AI is paused.
     if !world.is_resource_changed::<Tuning>() {
         return;
@@ -168,5 +164,5 @@ fn put_in_force(world: &mut World) {
 pub(crate) fn plugin(app: &mut App) {
     app.keep_resource::<Tuning>()
         .register_type::<Tuning>()
-        .add_step(Step::Configure, put_in_force);
+        .add_step(Step::Configure, apply_tuning);
 }

@@ -1,4 +1,4 @@
-//! Who was there when a snapshot was taken, and making them again.
+//! A snapshot's list of entities, and respawning actors from it.
 
 mod settings;
 
@@ -28,7 +28,7 @@ use crate::space::{Door, DoorState, NavLink, Tags};
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SavedActor {
-    /// The component to give the entity that is to stand for it.
+    /// The component to give the entity that takes its place.
     pub id: StableId,
     /// What it is.
     pub role: ActorRole,
@@ -84,10 +84,10 @@ fn unless_default<T: Clone + Default + PartialEq>(value: Option<&T>) -> Option<T
 
 /// The record of every entity that has an id.
 pub(crate) fn take(world: &World) -> Vec<file::Actor> {
-    let (types, plain) = (world.get_resource::<NpcTypes>(), NpcType::default());
+    let (types, default_type) = (world.get_resource::<NpcTypes>(), NpcType::default());
     let record = |id, entity: EntityRef| {
         let kind = kind_of(entity);
-        let usual = types.zip(kind).and_then(|(types, kind)| types.get(kind));
+        let npc_type = types.zip(kind).and_then(|(types, kind)| types.get(kind));
         file::Actor {
             id,
             role: ActorRole::of(entity),
@@ -104,7 +104,7 @@ pub(crate) fn take(world: &World) -> Vec<file::Actor> {
                 tags: unless_default(entity.get()),
                 modifiers: unless_default(entity.get()),
                 fallback: unless_default(entity.get::<Brain>().map(|brain| &brain.fallback)),
-                settings: file::Settings::of(entity, usual.unwrap_or(&plain)),
+                settings: file::Settings::of(entity, npc_type.unwrap_or(&default_type)),
                 station: entity.get().cloned(),
                 scan: entity.get().copied(),
                 view: unless_default(entity.get()),
@@ -131,12 +131,12 @@ pub(crate) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
     world.flush();
     let by_id = BTreeMap::from_iter(saved.iter().map(|actor| (actor.id, actor)));
     for (id, entity) in Vec::from_iter(world.resource::<StableIds>().iter()) {
-        let is_stranger = |entity: EntityRef| {
-            let own = (ActorRole::of(entity), kind_of(entity));
-            let is_it = |actor: &&SavedActor| (actor.role, actor.kind.as_deref()) == own;
-            own.0 != ActorRole::Fixture && !by_id.get(&id).is_some_and(is_it)
+        let is_unsaved = |entity: EntityRef| {
+            let (role, kind) = (ActorRole::of(entity), kind_of(entity));
+            let is_same = |actor: &&SavedActor| actor.role == role && actor.kind.as_deref() == kind;
+            role != ActorRole::Fixture && !by_id.get(&id).is_some_and(is_same)
         };
-        if world.get_entity(entity).is_ok_and(is_stranger) {
+        if world.get_entity(entity).is_ok_and(is_unsaved) {
             world.despawn(entity);
         }
     }
@@ -176,15 +176,15 @@ impl SavedActor {
             door: record.door,
             link_enabled: record.link_enabled,
             exposure: actor.map(|actor| actor.exposure.unwrap_or_default()),
-            tags: details.map(|any| any.tags.clone().unwrap_or_default()),
+            tags: details.map(|details| details.tags.clone().unwrap_or_default()),
             modifiers: npc.map(|npc| npc.modifiers.unwrap_or_default()),
             fallback: npc.map(|npc| npc.fallback.unwrap_or_default()),
             settings: actor.and_then(|actor| actor.settings.clone()),
             station: npc.and_then(|npc| npc.station.clone()),
             scan: npc.and_then(|npc| npc.scan),
             view: of(&[Protagonist]).map(|player| player.view.unwrap_or_default()),
-            noticeable: details.and_then(|any| any.noticeable),
-            disabled: details.map(|any| any.disabled),
+            noticeable: details.and_then(|details| details.noticeable),
+            disabled: details.map(|details| details.disabled),
             has_details: details.is_some(),
         }
     }
@@ -202,8 +202,7 @@ impl SavedActor {
         }
         let types = entity.world().get_resource::<NpcTypes>();
         let kind = types.zip(self.kind.as_ref());
-        let kind = kind.and_then(|(types, name)| types.get(name));
-        let kind = kind.cloned();
+        let kind = kind.and_then(|(types, name)| types.get(name)).cloned();
         let is_new = !entity.contains::<Brain>();
         let components = kind.as_ref().filter(|_| is_new).map(NpcType::components);
         match (self.role, components) {
@@ -215,8 +214,8 @@ impl SavedActor {
             (ActorRole::Director, _) => entity.insert_if_new(Director::default()),
             (ActorRole::Fixture, _) => entity,
         };
-        let is_the_levels = self.role == ActorRole::Fixture;
-        insert(entity, self.transform.filter(|_| !is_the_levels));
+        let is_fixture = self.role == ActorRole::Fixture;
+        insert(entity, self.transform.filter(|_| !is_fixture));
         insert(entity, self.vitals);
         insert(entity, self.condition);
         insert(entity, self.faction);
@@ -265,9 +264,7 @@ impl ActorRole {
             (entity.contains::<Commander>(), Self::Commander),
             (entity.contains::<Director>(), Self::Director),
         ];
-        roles
-            .into_iter()
-            .find(|role| role.0)
-            .map_or(Self::Fixture, |role| role.1)
+        let found = roles.into_iter().find(|&(has_role, _)| has_role);
+        found.map_or(Self::Fixture, |(_, role)| role)
     }
 }

@@ -1,7 +1,7 @@
-//! Conversions between the running structs and their records in [`schema`](crate::save::schema).
+//! Conversions between the runtime structs and their records in [`schema`](crate::save::schema).
 //!
 //! Each names every field of both sides, so a new field does not compile until it has been given a
-//! place in a record or listed as one that can be worked out again.
+//! place in a record or listed as one that can be recomputed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use super::schema::SavedEntity;
 use crate::sim::{EntityMap, Shared, StableId};
 
-/// A running value that has a record.
+/// A runtime value that has a record.
 pub(crate) trait Recorded {
     type Record;
 
@@ -26,7 +26,7 @@ pub(crate) trait RecordedWithEntities {
     fn restore(record: Self::Record, entities: &EntityMap) -> Self;
 }
 
-/// Names a world's entities for one record.
+/// Turns a world's entities into [`SavedEntity`]s, for one record.
 pub(crate) struct EntityNames<'w> {
     world: &'w World,
     gone: BTreeMap<Entity, u32>,
@@ -48,7 +48,7 @@ impl<'w> EntityNames<'w> {
 }
 
 impl SavedEntity {
-    /// With nobody to stand for it, this is an entity that no world gets far enough to make.
+    /// Its entity. With no match, that has an index so high that no world allocates it.
     pub(crate) fn find(self, entities: &EntityMap) -> Entity {
         let found = match self {
             Self::Is(id) => entities.entity(id),
@@ -61,8 +61,8 @@ impl SavedEntity {
 /// A struct, field by field. `a as b` has another name in the record, and the fields after a
 /// semicolon are not in it.
 macro_rules! fields {
-    ($running:ty => $record:ty { $($field:ident $(as $name:ident)?),* $(; $($left_out:ident),*)? }) => {
-        impl $crate::save::convert::Recorded for $running {
+    ($runtime:ty => $record:ty { $($field:ident $(as $name:ident)?),* $(; $($left_out:ident),*)? }) => {
+        impl $crate::save::convert::Recorded for $runtime {
             type Record = $record;
 
             fn record(&self) -> $record {
@@ -86,8 +86,8 @@ macro_rules! fields {
 
 /// An enum, variant by variant.
 macro_rules! variants {
-    ($running:ty => $record:ty { $($variant:ident $(($($field:ident),*))?),* }) => {
-        impl $crate::save::convert::Recorded for $running {
+    ($runtime:ty => $record:ty { $($variant:ident $(($($field:ident),*))?),* }) => {
+        impl $crate::save::convert::Recorded for $runtime {
             type Record = $record;
 
             fn record(&self) -> $record {
@@ -111,8 +111,8 @@ macro_rules! variants {
 
 /// A struct of one unnamed field, whose record is that field's.
 macro_rules! newtype {
-    ($running:ty => $record:ty) => {
-        impl $crate::save::convert::Recorded for $running {
+    ($runtime:ty => $record:ty) => {
+        impl $crate::save::convert::Recorded for $runtime {
             type Record = $record;
 
             fn record(&self) -> $record {
@@ -172,8 +172,8 @@ impl<T: Recorded> Recorded for Shared<T> {
 }
 
 macro_rules! collections {
-    ($($running:ident => $record:ident $(where $bound:ident)?),*) => {
-        $(impl<T: Recorded$(<Record: $bound> + $bound)?> Recorded for $running<T> {
+    ($($runtime:ident => $record:ident $(where $bound:ident)?),*) => {
+        $(impl<T: Recorded$(<Record: $bound> + $bound)?> Recorded for $runtime<T> {
             type Record = $record<T::Record>;
 
             fn record(&self) -> Self::Record {
@@ -187,7 +187,9 @@ macro_rules! collections {
     };
 }
 
-collections!(Vec => Vec, Few => Vec, BTreeSet => BTreeSet where Ord);
+type InlineVec<T> = smallvec::SmallVec<[T; 1]>;
+
+collections!(Vec => Vec, InlineVec => Vec, BTreeSet => BTreeSet where Ord);
 
 impl<K: Recorded<Record: Ord> + Ord, V: Recorded> Recorded for BTreeMap<K, V> {
     type Record = BTreeMap<K::Record, V::Record>;

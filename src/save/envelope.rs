@@ -1,30 +1,26 @@
-//! What a save file has around its contents: a mark, a version, a length and a checksum.
+//! The container of a save file: a header with a magic number, version, lengths and checksum, then DEFLATE data.
 
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{SaveError, schema::VERSION};
 
-const MARK: &[u8; 8] = b"AIDIRSAV";
-/// The mark, and then in little-endian: the version, the length of what follows, its length once
+const MAGIC: &[u8; 8] = b"AIDIRSAV";
+/// The magic number, and then in little-endian: the version, the length of what follows, its length once
 /// inflated, and its XXH3.
-const HEADER: usize = 8 + 4 + 8 + 8 + 8;
-/// The most bytes that the contents may have: well over the most NPCs that there may be.
-pub(crate) const LARGEST: u64 = 1 << 31;
+const HEADER_BYTES: usize = 8 + 4 + 8 + 8 + 8;
+/// The size limit of the contents, in bytes. The largest allowed number of NPCs needs far less.
+pub(crate) const MAX_BYTES: u64 = 1 << 31;
 
 pub(crate) fn seal(contents: &[u8]) -> Vec<u8> {
-    let packed = compress_to_vec(contents, 1);
-    let [length, inflated, checksum] =
-        [packed.len() as u64, contents.len() as u64, xxh3_64(&packed)].map(u64::to_le_bytes);
-    [
-        &MARK[..],
-        &VERSION.to_le_bytes(),
-        &length,
-        &inflated,
-        &checksum,
-        &packed,
-    ]
-    .concat()
+    let compressed = compress_to_vec(contents, 1);
+    let numbers = [
+        compressed.len() as u64,
+        contents.len() as u64,
+        xxh3_64(&compressed),
+    ];
+    let numbers = numbers.map(u64::to_le_bytes).concat();
+    [&MAGIC[..], &VERSION.to_le_bytes(), &numbers, &compressed].concat()
 }
 
 /// The contents, and their version.
@@ -35,40 +31,36 @@ pub(crate) fn open(file: &[u8]) -> Result<(Vec<u8>, u32), SaveError> {
     };
     let damaged = |cause: &str| SaveError::Damaged(cause.to_owned());
     let number = |at: usize, size: usize| {
-        let bytes = file.get(at..at + size).ok_or(truncated(HEADER as u64))?;
-        Ok(bytes
-            .iter()
-            .rev()
-            .fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        let bytes = file
+            .get(at..at + size)
+            .ok_or(truncated(HEADER_BYTES as u64))?;
+        let mut word = [0; 8];
+        word[..size].copy_from_slice(bytes);
+        Ok(u64::from_le_bytes(word))
     };
-    if !file.iter().zip(MARK).all(|(a, b)| a == b) {
+    if !file.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) {
         return Err(SaveError::NotASave);
     }
-    let version = number(8, 4)? as u32;
+    let (version, newest) = (number(8, 4)? as u32, VERSION);
     match version {
         0 => return Err(damaged("its version is 0")),
         1..=VERSION => {}
-        found => {
-            return Err(SaveError::Newer {
-                found,
-                newest: VERSION,
-            });
-        }
+        found => return Err(SaveError::Newer { found, newest }),
     }
     let (length, inflated, checksum) = (number(12, 8)?, number(20, 8)?, number(28, 8)?);
-    let packed = &file[HEADER..];
-    if (packed.len() as u64) < length {
-        return Err(truncated(length.saturating_add(HEADER as u64)));
+    let compressed = &file[HEADER_BYTES..];
+    if (compressed.len() as u64) < length {
+        return Err(truncated(length.saturating_add(HEADER_BYTES as u64)));
     }
-    if inflated > LARGEST {
-        return Err(SaveError::TooLarge { most: LARGEST });
+    if inflated > MAX_BYTES {
+        return Err(SaveError::TooLarge { most: MAX_BYTES });
     }
-    if packed.len() as u64 != length || xxh3_64(packed) != checksum {
+    if compressed.len() as u64 != length || xxh3_64(compressed) != checksum {
         return Err(damaged("its checksum does not match"));
     }
-    let contents = decompress_to_vec_with_limit(packed, inflated as usize).ok();
+    let contents = decompress_to_vec_with_limit(compressed, inflated as usize).ok();
     contents
-        .filter(|it| it.len() as u64 == inflated)
+        .filter(|contents| contents.len() as u64 == inflated)
         .map(|contents| (contents, version))
         .ok_or(damaged("it does not inflate to its stated length"))
 }

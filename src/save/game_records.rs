@@ -78,18 +78,19 @@ impl SaveAppExt for App {
         C: Component + Serialize + DeserializeOwned + Clone,
     {
         let take = |world: &World, indices: &mut ToIndices| {
-            let nameless = world.try_query_filtered::<Entity, (With<C>, Without<StableId>)>();
-            if let Some(entity) = nameless.and_then(|mut all| all.iter(world).next()) {
+            let without_id = world.try_query_filtered::<Entity, (With<C>, Without<StableId>)>();
+            if let Some(entity) = without_id.and_then(|mut all| all.iter(world).next()) {
                 let name = ShortName::of::<C>();
                 warn_once!("the `{name}` of {entity} is not saved, because it has no `StableId`");
             }
             let all = components_by_id::<C>(world);
-            BTreeMap::from_iter(all.map(|(id, own)| (id, mapped(own.clone(), indices))))
+            BTreeMap::from_iter(all.map(|(id, value)| (id, mapped(value.clone(), indices))))
         };
         let put = |saved: Option<BTreeMap<_, C>>, world: &mut World, found: &mut FromIndices| {
             if let Some(saved) = saved {
-                let all = saved.into_iter().map(|(id, own)| (id, mapped(own, found)));
-                super::insert_or_remove(all.collect(), world, found.entities);
+                let map = |(id, value)| (id, mapped(value, found));
+                let all = saved.into_iter().map(map).collect();
+                super::insert_or_remove(all, world, found.entities);
             }
         };
         register(self, name.into(), take, put)

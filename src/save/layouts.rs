@@ -1,4 +1,4 @@
-//! Tests that a layout does not change without its number, and that no state goes unsaved.
+//! Golden tests: a serialized layout does not change without its version number, and no state goes unsaved.
 
 use std::{collections::BTreeSet, fs, path::Path};
 
@@ -18,13 +18,14 @@ fn state() -> RunState {
     app.world().resource::<RunState>().clone()
 }
 
-fn layouts(parts: &[SaveSection]) -> impl Iterator<Item = (&'static str, SerializedLayout)> {
-    parts.iter().map(|part| (part.name, (part.layout)()))
+fn layouts(sections: &[SaveSection]) -> impl Iterator<Item = (&'static str, SerializedLayout)> {
+    let layout = |section: &SaveSection| (section.name, (section.layout)());
+    sections.iter().map(layout)
 }
 
 /// `KEEP_LAYOUT=1` writes the file of a new number. It never writes over one.
 #[track_caller]
-fn assert_kept(
+fn assert_matches_golden(
     file: &str,
     layouts: impl Iterator<Item = (&'static str, SerializedLayout)>,
     remedy: &str,
@@ -38,17 +39,17 @@ fn assert_kept(
     if !path.exists() && std::env::var_os("KEEP_LAYOUT").is_some() {
         fs::write(&path, lines.join("\n") + "\n").unwrap();
     }
-    let kept = fs::read_to_string(&path)
+    let golden = fs::read_to_string(&path)
         .unwrap_or_else(|_| panic!("{file} is missing; KEEP_LAYOUT=1 writes it"));
-    let kept = BTreeSet::from_iter(kept.lines());
+    let golden = BTreeSet::from_iter(golden.lines());
     let now = BTreeSet::from_iter(lines.iter().map(String::as_str));
-    let (gone, new) = (kept.difference(&now), now.difference(&kept));
-    assert!(kept == now, "{remedy}\nwas {gone:#?}\nis {new:#?}");
+    let (gone, new) = (golden.difference(&now), now.difference(&golden));
+    assert!(golden == now, "{remedy}\nwas {gone:#?}\nis {new:#?}");
 }
 
 #[test]
 fn the_exact_resume_part_has_the_layout_of_its_revision() {
-    assert_kept(
+    assert_matches_golden(
         &format!("exact_resume_{REVISION}.txt"),
         layouts(&state().exact),
         "the exact-resume part has changed: raise `REVISION`, and delete the last one's file",
@@ -63,7 +64,7 @@ fn the_records_have_the_layout_of_their_version() {
         ("(a model's Commander)", commander),
         ("(a model's Director)", director),
     ];
-    assert_kept(
+    assert_matches_golden(
         &format!("version_{}/layout.txt", schema::VERSION),
         layouts(&RECORDS).chain(others),
         "a record has changed: raise `VERSION`, and add a step to `migrate`",
@@ -73,10 +74,10 @@ fn the_records_have_the_layout_of_their_version() {
 #[test]
 fn all_state_that_a_reset_clears_is_in_a_save_under_a_name_of_its_own() {
     let state = state();
-    let parts = || RECORDS.iter().chain(&state.exact);
-    let is_unsaved = |name: &&&str| parts().all(|part| part.covers != **name);
+    let sections = || RECORDS.iter().chain(&state.exact);
+    let is_unsaved = |name: &&&str| sections().all(|section| section.covers != **name);
     let unsaved = Vec::from_iter(state.declared.iter().filter(is_unsaved));
     assert!(unsaved.is_empty(), "{unsaved:?}");
-    let names = BTreeSet::from_iter(parts().map(|part| part.name));
-    assert_eq!(names.len(), parts().count());
+    let names = BTreeSet::from_iter(sections().map(|section| section.name));
+    assert_eq!(names.len(), sections().count());
 }

@@ -1,4 +1,4 @@
-//! Bringing a save of an earlier version up to date.
+//! Save migration: upgrades a save of an earlier version to the newest.
 //!
 //! Each step turns one version into the next. It works on CBOR values and names no type of the
 //! crate's, so it stays right however those change.

@@ -44,9 +44,9 @@ pub(crate) const SEED: &str = "seed";
 /// A component's record is a map from ids, which leaves out those that have the default.
 pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
     vec![
-        part::<Clock, _>("clock", take_clock, put_clock),
-        part::<RunSeed, _>(SEED, take_seed, put_seed),
-        part::<StableIds, _>("last_id", take_last_id, put_last_id),
+        section::<Clock, _>("clock", take_clock, put_clock),
+        section::<RunSeed, _>(SEED, take_seed, put_seed),
+        section::<StableIds, _>("last_id", take_last_id, put_last_id),
         relationship::<MemberOf>("member_of"),
         relationship::<SquadOf>("squad_of"),
         relationship::<LinkOf>("link_of"),
@@ -74,7 +74,7 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         // Brains.
         component::<OrderProgress>("order_progress"),
         component::<Route>("journey"),
-        part::<DesiredMotion, _>("knock_back", take_components::<DesiredMotion>, put_motion),
+        section::<DesiredMotion, _>("knock_back", take_components::<DesiredMotion>, put_motion),
         component::<Attacking>("attack"),
         component::<AttackCooldowns>("attack_cooldowns"),
         component::<AttackToken>("attack_token"),
@@ -103,9 +103,9 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         resource::<Personality>("personality"),
         resource::<EffectiveKnobs>("effective_knobs"),
         // Spawning.
-        part::<context::ActivePlan, _>("spawn_script", take_script, put_script),
+        section::<context::ActivePlan, _>("spawn_script", take_script, put_script),
         resource::<Spawner>("spawner"),
-        part::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
+        section::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
         // Unread messages.
         messages::<Noise, ()>("noises"),
         messages::<Hurt, ()>("wounds_to_feel"),
@@ -126,7 +126,7 @@ impl<T: Serialize + DeserializeOwned + PartialEq + 'static> Record for T {}
 
 type ById<T> = BTreeMap<StableId, T>;
 
-fn part<State, T: Record>(
+fn section<State, T: Record>(
     name: &'static str,
     take: fn(&World) -> T,
     put: fn(Option<T>, &mut World, &mut EntityMap),
@@ -138,23 +138,21 @@ fn take_components<C>(world: &World) -> ById<C::Record>
 where
     C: StateComponent + Recorded<Record: Record>,
 {
-    let blank = C::default().record();
+    let default_record = C::default().record();
     let all = components_by_id::<C>(world).map(|(id, component)| (id, component.record()));
-    all.filter(|(_, record)| *record != blank).collect()
+    all.filter(|(_, record)| *record != default_record)
+        .collect()
 }
 
 fn component<C: StateComponent + Recorded<Record: Record>>(name: &'static str) -> SaveSection {
-    part::<C, _>(name, take_components::<C>, |saved, world, entities| {
+    section::<C, _>(name, take_components::<C>, |saved, world, entities| {
         overwrite_components(saved, C::restore, world, entities);
     })
 }
 
-fn take_resource<R: Resource + Recorded>(world: &World) -> R::Record {
-    world.resource::<R>().record()
-}
-
 fn resource<R: Resource + Default + Recorded<Record: Record>>(name: &'static str) -> SaveSection {
-    part::<R, _>(name, take_resource::<R>, |saved, world, _| {
+    let take = |world: &World| world.resource::<R>().record();
+    section::<R, _>(name, take, |saved, world, _| {
         world.insert_resource(saved.map_or_else(R::default, R::restore));
     })
 }
@@ -163,7 +161,7 @@ fn resource_with_entities<R>(name: &'static str) -> SaveSection
 where
     R: Resource + Default + RecordedWithEntities<Record: Record>,
 {
-    part::<R, _>(
+    section::<R, _>(
         name,
         |world| world.resource::<R>().record(&mut EntityNames::new(world)),
         |saved, world, entities| {
@@ -177,7 +175,7 @@ fn messages<M, Reader: Send + Sync + 'static>(name: &'static str) -> SaveSection
 where
     M: Message + RecordedWithEntities<Record: Record>,
 {
-    part::<Unread<M, Reader>, _>(
+    section::<Unread<M, Reader>, _>(
         name,
         |world| {
             let mut names = EntityNames::new(world);
@@ -198,7 +196,7 @@ fn relationship<R: Relationship>(name: &'static str) -> SaveSection {
         ids.filter_map(|(id, entity)| Some((id, *world.get(world.get::<R>(entity)?.get())?)))
             .collect()
     };
-    part::<R, ById<StableId>>(name, take, |saved, world, entities| {
+    section::<R, ById<StableId>>(name, take, |saved, world, entities| {
         let saved = saved.unwrap_or_default();
         for (id, entity) in entities.matched() {
             let wanted = saved.get(&id).and_then(|&to| entities.entity(to));
@@ -224,7 +222,7 @@ fn policy_holder<M: HasPolicy + Recorded<Record: Record>>(name: &'static str) ->
         let holders = components_by_id::<M>(world);
         holders.map(|(id, holder)| (id, record(holder))).collect()
     };
-    part::<M, ById<policies::WithPolicy<M::Record>>>(name, take, |saved, world, entities| {
+    section::<M, ById<policies::WithPolicy<M::Record>>>(name, take, |saved, world, entities| {
         for (entity, saved) in entities.pair(saved.unwrap_or_default()) {
             let id = world.get::<StableId>(entity).copied().unwrap_or_default();
             let Some(mut holder) = world.get_mut::<M>(entity) else {
@@ -232,9 +230,8 @@ fn policy_holder<M: HasPolicy + Recorded<Record: Record>>(name: &'static str) ->
             };
             let (state, policy) = saved.map(|saved| (saved.state, saved.policy)).unzip();
             holder.resume(state.map(M::restore));
-            if let Some(Err(cause)) = policy
-                .flatten()
-                .map(|bytes| holder.runner_mut().load(&bytes))
+            if let Some(bytes) = policy.flatten()
+                && let Err(cause) = holder.runner_mut().load(&bytes)
             {
                 warn!("the policy of {id} starts afresh: {cause}");
                 entities.reset_policies.push(id);
@@ -258,13 +255,14 @@ fn put_clock(saved: Option<run::Clock>, world: &mut World, _: &mut EntityMap) {
     let mut clock = Clock::default();
     if let Some(saved) = saved {
         let time = world.get_resource::<Time<Fixed>>();
-        let games = time.map_or(clock.dt, |time| time.timestep().as_secs_f32());
-        let or_games = |seconds: Option<f32>| {
+        let timestep = time.map_or(clock.dt, |time| time.timestep().as_secs_f32());
+        let or_timestep = |seconds: Option<f32>| {
             let is_a_length = |seconds: &f32| seconds.is_normal() && *seconds > 0.0;
-            seconds.filter(is_a_length).unwrap_or(games)
+            seconds.filter(is_a_length).unwrap_or(timestep)
         };
         (clock.tick, clock.steps) = (saved.tick, saved.steps);
-        (clock.tick_length, clock.dt) = (or_games(saved.tick_length), or_games(saved.timestep));
+        (clock.tick_length, clock.dt) =
+            (or_timestep(saved.tick_length), or_timestep(saved.timestep));
         if saved.remainder.abs() <= 0.5 {
             clock.remainder = saved.remainder;
         }
@@ -299,14 +297,12 @@ fn put_last_id(saved: Option<u64>, world: &mut World, _: &mut EntityMap) {
     }
 }
 
-/// Each NPC goes on at the velocity of its pose, so that planning again does not stop it.
+/// Each NPC keeps the velocity of its pose, so that replanning does not stop it.
 fn put_motion(saved: Option<ById<Vec3>>, world: &mut World, entities: &mut EntityMap) {
     overwrite_components(saved, DesiredMotion::restore, world, entities);
     let axes = *world.resource::<Axes>();
-    for (pose, mut motion) in world
-        .query_filtered::<(&Pose, &mut DesiredMotion), EvenDisabled>()
-        .iter_mut(world)
-    {
+    let mut npcs = world.query_filtered::<(&Pose, &mut DesiredMotion), EvenDisabled>();
+    for (pose, mut motion) in npcs.iter_mut(world) {
         motion.velocity = pose.velocity(&axes) - motion.push;
     }
 }

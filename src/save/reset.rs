@@ -1,4 +1,4 @@
-//! Starting afresh: a whole run, or one pooled NPC.
+//! Commands that reset a whole run, or one pooled NPC.
 
 use bevy::prelude::*;
 
@@ -40,7 +40,7 @@ impl Command for ResetRun {
     }
 }
 
-/// An entity command that makes a pooled NPC a new one, with a new id and nothing of its past life.
+/// An entity command that makes a pooled NPC a new one, with a new id and none of its old state.
 ///
 /// Its order fails, it leaves its squad, and it is active and unhurt, with the default faction,
 /// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
@@ -63,10 +63,9 @@ impl EntityCommand for Recycle {
         death::settle(&mut npc);
         let entity = npc.id();
         npc.world_scope(|world| note_departure(world.into(), entity));
-        RunState::renew(&mut npc);
-        let vitals = npc
-            .get::<Vitals>()
-            .map_or(default(), |it| Vitals::full(it.max));
+        RunState::reset_entity(&mut npc);
+        let vitals = npc.get::<Vitals>();
+        let vitals = vitals.map_or(default(), |old| Vitals::full(old.max));
         npc.remove::<(MemberOf, SpawnTicket, pool::Requested, NpcTypeName)>()
             .insert((
                 (StableId::default(), vitals, Condition::Active),

@@ -1,4 +1,4 @@
-//! The records of a save: what matters about a run, apart from the structs that run it.
+//! The records of a save: a run's state as plain data, independent of the runtime structs.
 //!
 //! These types are the file format, so a change to one needs a new [`VERSION`] and a step in
 //! [`migrate`](crate::save::migrate). A record holds numbers, other records, and the public types that

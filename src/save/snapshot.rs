@@ -1,4 +1,4 @@
-//! Taking all of the AI's state, and putting it back.
+//! Snapshots: capturing all of the AI's state, and restoring it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -22,7 +22,7 @@ use super::{
     schema::{Contents, GameRecord, run},
 };
 use crate::sim::{
-    Axes, Clock, EntityMap, Restore, RunSeed, RunState, StableId, Tick, encode, parse,
+    Axes, Clock, EntityMap, Restore, RunSeed, RunState, SaveSection, StableId, Tick, encode, parse,
 };
 
 /// All that the AI remembers at one moment: time, beliefs, orders, paths in the making, pacing,
@@ -75,9 +75,9 @@ pub struct Snapshot {
 pub struct Restored {
     /// Whether the run goes on exactly as it would have.
     pub resume: Resume,
-    /// Those of the snapshot that no entity of the same id and role stands for. They count as despawned.
+    /// Those of the snapshot that have no entity of the same id and role. They count as despawned.
     pub missing: Vec<StableId>,
-    /// Entities that have an id and stand for nobody. They have forgotten everything.
+    /// Entities that have an id and match nothing in the snapshot. Their state is reset.
     pub extra: Vec<Entity>,
     /// Commanders and Directors whose policy saved a state and did not load it, and so starts afresh.
     pub reset_policies: Vec<StableId>,
@@ -98,7 +98,7 @@ pub enum Resume {
     #[default]
     Exact,
     /// It is from another revision of the crate, or was left out. NPCs know and intend what they did,
-    /// and plan their way again.
+    /// and plan their paths again.
     Replanned,
 }
 
@@ -133,17 +133,14 @@ impl fmt::Display for Restored {
 impl Snapshot {
     /// The state of a world as it is now.
     pub fn take(world: &World) -> Result<Self, SaveError> {
-        /// About what the list of actors takes for each.
-        const PER_ACTOR: usize = 256;
+        /// Roughly the bytes of one entry in the list of actors.
+        const BYTES_PER_ACTOR: usize = 256;
         let state = world.get_resource().ok_or(SaveError::NoPlugin)?;
-        let records = RECORDS.iter();
         let contents = Contents {
             tick: world.resource::<Clock>().tick(),
             axes: world.resource::<Axes>().record(),
             actors: actors::take(world),
-            records: records
-                .map(|record| (record.name.to_owned(), record.write(world).into()))
-                .collect(),
+            records: SaveSection::write_all(&RECORDS, world),
             game_records: GameRecords::of(world).take(world)?,
             exact_resume: Some(exact::take(state, world)),
         };
@@ -153,9 +150,9 @@ impl Snapshot {
             .chain(contents.game_records.values().map(|record| &record.value))
             .map(|bytes| bytes.len())
             .sum();
-        if (size + contents.actors.len() * PER_ACTOR) as u64 > envelope::LARGEST {
+        if (size + contents.actors.len() * BYTES_PER_ACTOR) as u64 > envelope::MAX_BYTES {
             return Err(SaveError::TooLarge {
-                most: envelope::LARGEST,
+                most: envelope::MAX_BYTES,
             });
         }
         Ok(Self::of(contents))
@@ -234,16 +231,16 @@ impl Snapshot {
     /// despawned. Orders that were given since are dropped with no message, and so are messages from
     /// the AI that the game has yet to read.
     pub fn restore(&self, world: &mut World) -> Result<Restored, SaveError> {
-        let (puts, resume) = self.read(world)?;
+        let (steps, resume) = self.read(world)?;
         world.flush();
-        RunState::clear_announcements(world);
+        RunState::clear_output_messages(world);
         let roles = BTreeMap::from_iter(self.actors.iter().map(|actor| (actor.id, actor.role)));
         let mut entities = EntityMap::new(world, |(id, entity)| {
             let role = world.get_entity(entity).ok().map(ActorRole::of);
             role.is_some() && roles.get(&id) == role.as_ref()
         });
-        for put in puts {
-            put(world, &mut entities);
+        for step in steps {
+            step(world, &mut entities);
         }
         let (added, saved) = (GameRecords::of(world), &self.contents.game_records);
         let is_missing = |id: &StableId| entities.entity(*id).is_none();
@@ -269,7 +266,7 @@ impl Snapshot {
         Self { contents, actors }
     }
 
-    /// Reads everything before anything is changed, and gives what puts it back, in order.
+    /// Parses everything before the world is changed, and gives the restore steps in order.
     fn read(&self, world: &World) -> Result<(Vec<Restore>, Resume), SaveError> {
         let state: &RunState = world.get_resource().ok_or(SaveError::NoPlugin)?;
         let contents = &self.contents;
@@ -277,16 +274,16 @@ impl Snapshot {
         if saved != here {
             return Err(SaveError::OtherAxes { saved, here });
         }
-        let records = RECORDS.iter().map(|record| record.read(&contents.records));
-        let records: Result<Vec<_>, _> = records.collect();
+        let records = SaveSection::read_all(&RECORDS, &contents.records);
         let records = records.map_err(SaveError::Damaged)?;
-        let kept = (contents.exact_resume.as_ref()).filter(|saved| exact::fits(saved, state));
-        let sections = exact::read(kept, state).map_err(SaveError::Damaged)?;
-        let games = GameRecords::of(world).read(&contents.game_records)?;
+        let usable = contents.exact_resume.as_ref();
+        let usable = usable.filter(|saved| exact::is_compatible(saved, state));
+        let sections = exact::read(usable, state).map_err(SaveError::Damaged)?;
+        let game_records = GameRecords::of(world).read(&contents.game_records)?;
         // Some components are in both layers. A section holds all of one, or else clears it.
-        let (layers, resume) = match kept {
-            Some(_) => ([records, sections, games], Resume::Exact),
-            None => ([sections, records, games], Resume::Replanned),
+        let (layers, resume) = match usable {
+            Some(_) => ([records, sections, game_records], Resume::Exact),
+            None => ([sections, records, game_records], Resume::Replanned),
         };
         Ok((layers.into_iter().flatten().collect(), resume))
     }

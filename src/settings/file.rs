@@ -1,10 +1,10 @@
-//! Turning a file's bytes into text or data, with errors that say where and why.
+//! Text decoding and size limits for files, and the error that says where and why one was refused.
 
 use std::borrow::Cow;
 
 use super::OutOfRange;
 
-/// The most bytes of a level file.
+/// The size limit of a level file, in bytes.
 pub(crate) const LARGEST_FILE: usize = 128 << 20;
 
 /// Why a file's bytes were refused. The reader never saw the path, so the caller adds it.

@@ -1,12 +1,25 @@
-//! RON files: the one dialect that every reader uses, and tools that overlay, merge, locate and rewrite fields.
+//! RON files: the one dialect that every reader uses, and the tools that work on it.
+//!
+//! | Module | Works on | Does |
+//! |---|---|---|
+//! | `lenient` | any reader | accepts one pair of brackets or two around a variant's value |
+//! | `overlay` | text and a value | reads a partial file over existing settings, and checks ranges |
+//! | `patch` | values | copies the fields that a file names, or that a reload changed |
+//! | `commented` | a value | writes a file with each field's documentation and range |
+//! | `locate` | text | finds the line of a field, for an error |
+//! | `merge` | text | lays one struct's fields over another's, for the lab's variants |
+//! | `rewrite` | text | sets one value and keeps comments and layout, for the workbench |
+//! | `raw_fields` | text | lists a struct's fields unparsed, for `merge` and `rewrite` |
 
-mod brackets;
-pub(crate) mod commented;
+pub(super) mod commented;
+mod lenient;
 mod locate;
 #[cfg(feature = "lab")]
 pub(crate) mod merge;
-pub(crate) mod overlay;
-pub(crate) mod patch;
+pub(super) mod overlay;
+pub(super) mod patch;
+#[cfg(any(feature = "lab", feature = "inspector"))]
+mod raw_fields;
 #[cfg(feature = "inspector")]
 pub(crate) mod rewrite;
 
@@ -15,13 +28,10 @@ use std::{collections::BTreeMap, fmt, marker::PhantomData};
 use ron::extensions::Extensions;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
-use super::{
-    decode,
-    file::{FileError, at_most},
-};
-use brackets::Lenient;
+use super::file::{FileError, at_most, decode};
+use lenient::Lenient;
 
-/// The most bytes of a RON file.
+/// The size limit of a RON file, in bytes.
 const LARGEST_RON: usize = 4 << 20;
 
 /// RON with no need for `Some`, or for two pairs of brackets in a row. Every reader uses it.
@@ -30,7 +40,7 @@ pub(crate) fn dialect() -> ron::Options {
         .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
 }
 
-pub(crate) fn parse_ron<T>(
+fn parse_ron<T>(
     text: &str,
     reader: impl for<'de> DeserializeSeed<'de, Value = T>,
 ) -> Result<T, FileError> {
@@ -57,7 +67,7 @@ pub(crate) fn read_ron<T>(
     parse_ron(&text, reader)
 }
 
-/// Reads things by name, and refuses a name that comes twice, since one of them would be lost.
+/// Reads a map with string keys. A duplicate key is an error, since one of its values would be lost.
 pub(crate) fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     input: D,
 ) -> Result<BTreeMap<String, T>, D::Error> {
@@ -83,4 +93,27 @@ pub(crate) fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     }
 
     input.deserialize_map(Entries(PhantomData))
+}
+
+/// Reads a struct's field name or a map's string key.
+struct FieldName;
+
+impl<'de> DeserializeSeed<'de> for FieldName {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<String, D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+impl Visitor<'_> for FieldName {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the name of a setting")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(name.to_owned())
+    }
 }

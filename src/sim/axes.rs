@@ -129,7 +129,7 @@ impl Axes {
     /// The rotation about the up axis that turns one ground direction into another.
     pub(crate) fn turn(&self, from: Vec2, to: Vec2) -> Quat {
         let whole = Vec2::new(from.dot(to), from.perp_dot(to)).normalize_or(Vec2::X);
-        // Each form of the half angle loses its digits where the other keeps them.
+        // Two half-angle formulas, because each loses precision where the other keeps it.
         let half = match whole.x >= 0.0 {
             true => Vec2::new(1.0 + whole.x, whole.y),
             false => Vec2::new(whole.y, 1.0 - whole.x),
@@ -172,7 +172,7 @@ impl Point {
         Self::new(self.ground, self.height + metres)
     }
 
-    /// Whether it is a number, and near enough to the origin for centimetres to mean something.
+    /// Whether it is finite, and near enough to the origin for centimetre precision.
     #[inline]
     pub fn is_usable(self) -> bool {
         const LIMIT: f32 = 100_000.0;

@@ -39,7 +39,7 @@ pub struct Clock {
     /// The share of a tick that rounding has left over, from -0.5 to 0.5.
     pub(crate) remainder: f32,
     pub(crate) steps: u64,
-    /// In a crowd, two to the power of this many NPCs take their turn together.
+    /// In a crowd, periodic work is staggered in blocks of consecutive ids. This is log2 of their size.
     pub(crate) block: Option<u8>,
 }
 

@@ -1,4 +1,4 @@
-//! Where an entity is in the world just now, whether or not its ancestors are disabled.
+//! Up-to-date world transforms, computed from the hierarchy even under disabled ancestors.
 
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
@@ -22,16 +22,15 @@ impl Hierarchy<'_, '_> {
         ancestors.map(|node| (node, self.own(node)))
     }
 
+    /// An entity's local transform, or the identity.
     pub fn own(&self, entity: Entity) -> Transform {
         self.transforms.get(entity).copied().unwrap_or_default()
     }
 
     /// Where an entity is in the world, if it has a transform.
     pub fn placement(&self, entity: Entity) -> Option<GlobalTransform> {
-        Some(
-            self.global(entity, *self.transforms.get(entity).ok()?)
-                .into(),
-        )
+        let local = *self.transforms.get(entity).ok()?;
+        Some(self.global(entity, local).into())
     }
 
     /// The space that an entity's children are in.
@@ -39,7 +38,7 @@ impl Hierarchy<'_, '_> {
         self.global(parent, self.own(parent)).into()
     }
 
-    /// Where an entity would be in the world if it had a transform.
+    /// An entity's world transform, given its local one.
     pub fn global(&self, entity: Entity, own: Transform) -> Affine3A {
         let outward = |inner: Affine3A, (_, outer): (_, Transform)| outer.compute_affine() * inner;
         self.above(entity).fold(own.compute_affine(), outward)

@@ -1,4 +1,4 @@
-//! Ids that are the same in every run, unlike `Entity`.
+//! Stable ids, which are the same in every run, unlike `Entity`.
 
 use std::{collections::BTreeMap, fmt, num::NonZeroU64};
 
@@ -11,7 +11,7 @@ use super::{EvenDisabled, not_cloned};
 /// The name of an actor, squad, base or place within a run.
 ///
 /// Ids follow spawn order. A game whose spawn order varies inserts [`StableId::chosen`] instead.
-/// They settle every tie and key every random stream, so they are what makes a run replay.
+/// They break every tie and key every random stream, so they are what makes a run replay.
 #[derive(
     Component,
     Reflect,
@@ -26,24 +26,24 @@ use super::{EvenDisabled, not_cloned};
     Ord,
     Hash,
 )]
-#[component(immutable, clone_behavior = Custom(not_cloned), on_insert = enrol, on_discard = withdraw)]
+#[component(immutable, clone_behavior = Custom(not_cloned), on_insert = register_id, on_discard = unregister_id)]
 // As the key of a reflected map it has to be read back whole, and hashed.
 #[reflect(Component, Hash, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Number", into = "Number")]
+#[serde(from = "SerializedId", into = "SerializedId")]
 pub struct StableId(NonZeroU64);
 
 /// An id as files have it, where 0 is none yet.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
-struct Number(u64);
+struct SerializedId(u64);
 
-impl From<Number> for StableId {
-    fn from(number: Number) -> Self {
+impl From<SerializedId> for StableId {
+    fn from(number: SerializedId) -> Self {
         Self::new(number.0)
     }
 }
 
-impl From<StableId> for Number {
+impl From<StableId> for SerializedId {
     fn from(id: StableId) -> Self {
         Self(id.get())
     }
@@ -56,11 +56,11 @@ impl Default for StableId {
 }
 
 impl StableId {
-    /// Stands in until the entity is given the next id in spawn order.
+    /// A placeholder until the entity is given the next id in spawn order.
     const UNASSIGNED: Self = Self(NonZeroU64::MAX);
     const FIRST_POOLED: u64 = 1 << 47;
     const FIRST_CHOSEN: u64 = 1 << 48;
-    const FIRST_FOUND: u64 = 1 << 52;
+    const FIRST_FOUND_LINK: u64 = 1 << 52;
 
     const fn new(number: u64) -> Self {
         match NonZeroU64::new(number) {
@@ -74,15 +74,15 @@ impl StableId {
         Self::new(Self::FIRST_CHOSEN + number as u64)
     }
 
-    /// The id of a link that the bake found, from a number that tells it from the others.
+    /// The id of a link that the bake found, from a hash that identifies it.
     #[cfg(feature = "recast")]
     pub(crate) const fn of_found_link(digest: u64) -> Self {
-        Self::new(Self::FIRST_FOUND + digest % Self::FIRST_FOUND)
+        Self::new(Self::FIRST_FOUND_LINK + digest % Self::FIRST_FOUND_LINK)
     }
 
     /// Whether it names a link that the bake found, which has no entity.
     pub(crate) const fn is_of_found_link(self) -> bool {
-        self.get() >= Self::FIRST_FOUND
+        self.get() >= Self::FIRST_FOUND_LINK
     }
 
     /// Whether it names an NPC that an earlier run left in a pool, and that has had no part in this one.
@@ -150,8 +150,8 @@ impl StableIds {
         }
     }
 
-    /// Counts some entities from one again, and numbers the pooled apart. Together they are all whose ids
-    /// the game did not choose.
+    /// Renumbers `counted` from 1, and `pooled` in a range of their own. Together they must be all the entities
+    /// whose ids the game did not choose.
     pub(crate) fn renumber(counted: &[Entity], pooled: &[Entity], world: &mut World) {
         let mut ids = world.resource_mut::<Self>();
         ids.entities.retain(|id, _| id.is_chosen());
@@ -164,7 +164,7 @@ impl StableIds {
     }
 }
 
-fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn register_id(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(&wanted) = world.get::<StableId>(entity) else {
         return;
     };
@@ -187,7 +187,7 @@ fn enrol(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     }
 }
 
-fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn unregister_id(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(&id) = world.get::<StableId>(entity)
         && let Some(mut ids) = world.get_resource_mut::<StableIds>()
         && ids.entity(id) == Some(entity)
@@ -201,7 +201,10 @@ pub(crate) fn plugin(app: &mut App) {
     // Whatever was spawned before the plugin was added has missed the hook.
     let world = app.world_mut();
     let mut query = world.query_filtered::<(Entity, &StableId), EvenDisabled>();
-    let mut early: Vec<_> = query.iter(world).map(|(e, &id)| (e, id)).collect();
+    let mut early: Vec<_> = query
+        .iter(world)
+        .map(|(entity, &id)| (entity, id))
+        .collect();
     early.sort_by_key(|(entity, _)| entity.index_u32());
     for (entity, id) in early {
         world.entity_mut(entity).insert(id);

@@ -20,7 +20,7 @@ const MIN_NPCS_IF_CHEAP: usize = 32_768;
 pub(crate) const MIN_CHUNK_IF_CHEAP: usize = 4096;
 
 /// Each thread's share is cut into so many batches, so that the threads finish together.
-const BATCHES: usize = 16;
+const BATCHES_PER_THREAD: usize = 16;
 
 fn pool() -> Option<&'static ComputeTaskPool> {
     ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
@@ -51,12 +51,12 @@ pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
 ) {
     // Kept out of line, so that the test alone is inlined and nothing else is fetched for it.
     #[inline(never)]
-    fn call<T>(work: &impl Fn(T), item: T) {
-        work(item);
+    fn call<T>(work: &impl Fn(T), row: T) {
+        work(row);
     }
-    for_each(query, |item| {
-        if test(&item) {
-            call(&work, item)
+    for_each(query, |row| {
+        if test(&row) {
+            call(&work, row)
         }
     });
 }
@@ -68,7 +68,7 @@ fn for_each_from<'s, D: IterQueryData, F: QueryFilter>(
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
     if pool().is_some() && query.iter().size_hint().1 >= Some(min) {
-        let batches = BatchingStrategy::new().batches_per_thread(BATCHES);
+        let batches = BatchingStrategy::new().batches_per_thread(BATCHES_PER_THREAD);
         let matches = query.par_iter_mut();
         (matches.batching_strategy(batches.min_batch_size(min / 2))).for_each(&work);
     } else {
@@ -90,7 +90,8 @@ pub(crate) fn sorted<T: Send, K: Ord>(
 /// The pool and the size of a chunk, if so many items make two chunks of at least `min`.
 fn chunking(count: usize, min: usize) -> Option<(&'static ComputeTaskPool, usize)> {
     let pool = pool().filter(|_| count >= 2 * min)?;
-    Some((pool, min.max(count / (pool.thread_num() * BATCHES))))
+    let batches = pool.thread_num() * BATCHES_PER_THREAD;
+    Some((pool, min.max(count / batches)))
 }
 
 /// Maps each chunk of a list, and gives the results in order. The work is told where its chunk starts.

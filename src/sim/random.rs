@@ -1,4 +1,4 @@
-//! The run's seed, and the independent streams made from it.
+//! Deterministic random numbers: the run's seed, and independent streams keyed by id, purpose and tick.
 
 use bevy::prelude::*;
 use bevy_rand::prelude::{GlobalRng, RngSeed, SeedSource as _};
@@ -88,7 +88,7 @@ pub(crate) enum SeedSource {
     Settled,
 }
 
-pub(crate) fn settle_seed(world: &mut World) {
+pub(crate) fn resolve_seed(world: &mut World) {
     if *world.resource::<SeedSource>() == SeedSource::Game {
         world.insert_resource(SeedSource::Settled);
         if let Some(seed) = global_seed(world) {

@@ -1,4 +1,4 @@
-//! What Bevy's world serialization needs beyond `register_type`.
+//! Reflection support that Bevy's world serialization needs beyond `register_type`.
 //!
 //! A `BTreeMap` registers neither its keys nor its values. A type that holds one registers those
 //! itself, or reflects `Serialize` and `Deserialize`, so that it is written whole.
@@ -26,7 +26,7 @@ where
 /// Leaves a component out of an entity's clone. Bevy's `Ignore` would leave it out of a loaded world too.
 pub(crate) fn not_cloned(_: &SourceComponent, _: &mut ComponentCloneCtx) {}
 
-/// Makes a loaded value replace the one that is there. Bevy lays it over that, and so a list that is
+/// Makes a loaded value replace the one that is there. Bevy patches that in place, so a list that is
 /// shorter than the default's would keep the rest.
 pub(crate) fn replace_on_load<C>(app: &mut App)
 where

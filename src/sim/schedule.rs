@@ -1,9 +1,6 @@
-//! The order of everything in a tick.
+//! The system sets of a tick, and their order.
 
-use bevy::ecs::{
-    schedule::{InternedScheduleLabel, ScheduleConfigs},
-    system::ScheduleSystem,
-};
+use bevy::ecs::{schedule::InternedScheduleLabel, system::ScheduleSystem};
 use bevy::prelude::*;
 
 /// The four stages of a tick, which run in this order.
@@ -35,35 +32,35 @@ pub enum BackendSystems {
     Paths,
 }
 
-/// The crate's own steps. All are chained, so no two of its systems are ever unordered.
+/// The crate's internal system sets, in order. All are chained, so no two of its systems are ever unordered.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    Begin,
-    Configure,
-    Stock,
-    Admit,
-    Survey,
-    Level,
-    Ride,
-    Actors,
-    Fall,
-    Look,
-    AskForPacing,
-    AskForSpawning,
-    Answer,
-    Notice,
-    Learn,
-    Pace,
-    Script,
-    Direct,
-    Command,
-    Spawn,
-    Intend,
-    FindPaths,
-    Act,
-    Drive,
-    Announce,
-    Bark,
+    Begin,          // the seed and the clock
+    Configure,      // applies the tuning
+    Stock,          // rebuilds the spawn table
+    Admit,          // refuses NPCs over the limit
+    Survey,         // reads the physics engine's colliders
+    Level,          // syncs the level
+    Ride,           // carries NPCs on moving platforms
+    Actors,         // reads actors' positions and state
+    Fall,           // specialist set-up and deaths
+    Look,           // NPCs' sight queries
+    AskForPacing,   // pacing's sight queries
+    AskForSpawning, // spawning's sight queries
+    Answer,         // collects the results for those two
+    Notice,         // wounds, shots, hearing and awareness
+    Learn,          // contacts, calls and alerts
+    Pace,           // pacing
+    Script,         // applies the game's orders
+    Direct,         // Directors decide
+    Command,        // Commanders decide
+    Spawn,          // spawning
+    Intend,         // turns orders into goals
+    FindPaths,      // serves path requests
+    Act,            // movement and combat
+    Drive,          // moves physics bodies
+    Announce,       // reports orders that ended
+    Bark,           // barks
 }
 
 /// The schedule that the game chose for the tick.
@@ -86,60 +83,39 @@ impl StepAppExt for App {
         systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
     ) -> &mut Self {
         let schedule = self.world().resource::<TickSchedule>().0;
-        let systems: ScheduleConfigs<ScheduleSystem> = systems.chain();
-        self.add_systems(schedule, systems.in_set(step))
+        self.add_systems(schedule, systems.chain().in_set(step))
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    use {DirectorSystems as Stage, Step::*};
+    use {BackendSystems::*, DirectorSystems::*, Step::*};
     let schedule = app.world().resource::<TickSchedule>().0;
-    let sight = BackendSystems::Sight;
-    app.configure_sets(
-        schedule,
-        (
-            (
-                Stage::Perception,
-                Stage::Knowledge,
-                Stage::Decision,
-                Stage::Execution,
-            )
-                .chain()
-                .in_set(Stage::All),
-            (
-                Begin,
-                Configure,
-                Stock,
-                Admit,
-                Survey,
-                Level,
-                Ride,
-                Actors,
-                Fall,
-                Look,
-                AskForPacing,
-                AskForSpawning,
-                sight,
-                Answer,
-                Notice,
-            )
-                .chain()
-                .in_set(Stage::Perception),
-            Learn.in_set(Stage::Knowledge),
-            (Pace, Script, Direct, Command, Spawn)
-                .chain()
-                .in_set(Stage::Decision),
-            (
-                Intend,
-                BackendSystems::Paths,
-                FindPaths,
-                Act,
-                Drive,
-                Announce,
-                Bark,
-            )
-                .chain()
-                .in_set(Stage::Execution),
-        ),
+    let stages = (Perception, Knowledge, Decision, Execution);
+    let perception = (
+        Begin,
+        Configure,
+        Stock,
+        Admit,
+        Survey,
+        Level,
+        Ride,
+        Actors,
+        Fall,
+        Look,
+        AskForPacing,
+        AskForSpawning,
+        Sight,
+        Answer,
+        Notice,
     );
+    let decision = (Pace, Script, Direct, Command, Spawn);
+    let execution = (Intend, Paths, FindPaths, Act, Drive, Announce, Bark);
+    let sets = (
+        stages.chain().in_set(All),
+        perception.chain().in_set(Perception),
+        Learn.in_set(Knowledge),
+        decision.chain().in_set(Decision),
+        execution.chain().in_set(Execution),
+    );
+    app.configure_sets(schedule, sets);
 }

@@ -1,4 +1,4 @@
-//! A value that many NPCs can have for the price of a pointer each.
+//! A reflectable copy-on-write pointer, so that many NPCs share one value.
 
 use std::{
     any::Any,
@@ -16,8 +16,8 @@ use bevy::reflect::{
 };
 use serde::{Deserialize, Serialize};
 
-/// Clones share their storage until one is written to. In an `Option` it keeps what few NPCs need out of
-/// every NPC's row.
+/// Clones share their storage until one is written to. In an `Option` it keeps rarely used data out of
+/// every NPC's table row.
 ///
 /// Bevy reflects an `Arc` as opaque and a `Box` not at all. This reflects as a struct of one field.
 #[derive(TypePath, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]

@@ -7,8 +7,8 @@
 pub(crate) mod entity_map;
 #[cfg(test)]
 pub(crate) mod layout;
-pub(crate) mod part;
 pub(crate) mod required;
+pub(crate) mod section;
 
 use std::collections::BTreeMap;
 
@@ -18,19 +18,19 @@ use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{EvenDisabled, RequiredAppExt, RunSeed, SeedSource, StableId};
-use part::{SaveSection, components_by_id, overwrite_components};
+use section::{SaveSection, components_by_id, overwrite_components};
 
 #[derive(Resource, Default, Clone)]
 pub(crate) struct RunState {
     /// The sections of the exact-resume part, in the order that they are put back.
     pub exact: Vec<SaveSection>,
     resets: Vec<fn(&mut World)>,
-    /// What a reset does once everything is as new.
+    /// Run after all of `resets`.
     after_reset: Vec<fn(&mut World)>,
     /// Each puts one component of an entity back to its default.
-    renewals: Vec<fn(&mut EntityWorldMut)>,
+    entity_resets: Vec<fn(&mut EntityWorldMut)>,
     /// Each clears one kind of message to the game.
-    announcements: Vec<fn(&mut World)>,
+    output_clears: Vec<fn(&mut World)>,
     /// The names of the types that are state.
     #[cfg(test)]
     pub declared: Vec<&'static str>,
@@ -45,18 +45,19 @@ impl RunState {
         }
     }
 
-    /// Drops the messages that the game has yet to read, because a load has undone what they tell of.
-    pub fn clear_announcements(world: &mut World) {
-        for clear in world.resource::<Self>().announcements.clone() {
+    /// Drops the messages that the game has yet to read, because a load has undone what they report.
+    pub fn clear_output_messages(world: &mut World) {
+        for clear in world.resource::<Self>().output_clears.clone() {
             clear(world);
         }
     }
 
-    /// Makes an entity forget everything.
-    pub fn renew(entity: &mut EntityWorldMut) {
+    /// Resets each of an entity's state components to its default.
+    pub fn reset_entity(entity: &mut EntityWorldMut) {
         let state = entity.world().get_resource::<Self>();
-        for renewal in state.map(|it| it.renewals.clone()).unwrap_or_default() {
-            renewal(entity);
+        let resets = state.map(|state| state.entity_resets.clone());
+        for reset in resets.unwrap_or_default() {
+            reset(entity);
         }
     }
 }
@@ -69,21 +70,21 @@ pub(crate) trait StateComponent:
 
 impl<C: Component<Mutability = Mutable> + GetTypeRegistration + Default> StateComponent for C {}
 
-fn pack<T: Serialize>(value: &T) -> Vec<u8> {
+fn to_postcard<T: Serialize>(value: &T) -> Vec<u8> {
     postcard::to_allocvec(value).unwrap_or_else(|fault| {
         error!("part of the state cannot be serialized: {fault}");
         Vec::new()
     })
 }
 
-fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+fn from_postcard<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     postcard::from_bytes(bytes).map_err(|fault| fault.to_string())
 }
 
 pub(crate) trait StateAppExt: Sized {
     fn run_state_mut(&mut self) -> Mut<'_, RunState>;
 
-    /// Declares state, and how a reset makes it as new.
+    /// Declares state, and how to reset it.
     fn register_state<State>(&mut self, reset: fn(&mut World)) -> &mut Self {
         #[cfg(test)]
         self.run_state_mut()
@@ -112,7 +113,7 @@ pub(crate) trait StateAppExt: Sized {
         reset: fn(&mut World),
     ) -> &mut Self;
 
-    /// Adds a message to the game.
+    /// Adds a message that the AI sends to the game. A load drops those that are unread.
     fn add_output_message<M: Message>(&mut self) -> &mut Self;
 
     /// Adds a section of the exact-resume part. `put` gets `None` where that part is dropped.
@@ -122,28 +123,28 @@ pub(crate) trait StateAppExt: Sized {
         take: fn(&World) -> T,
         put: fn(Option<T>, &mut World),
     ) -> &mut Self {
-        let part = SaveSection::new::<State, T>(
+        let section = SaveSection::new::<State, T>(
             name,
-            move |world| pack(&take(world)),
-            unpack,
+            move |world| to_postcard(&take(world)),
+            from_postcard,
             move |saved, world, _| put(saved, world),
         );
-        self.run_state_mut().exact.push(part);
+        self.run_state_mut().exact.push(section);
         self
     }
 
-    /// Adds a resource that an exact resume needs, and that can be worked out again from its default.
+    /// Adds a resource that an exact resume needs, and that can be recomputed from its default.
     fn register_exact_resource<R>(&mut self, name: &'static str) -> &mut Self
     where
         R: Resource + GetTypeRegistration + Default + Serialize + DeserializeOwned,
     {
-        let part = SaveSection::new::<R, R>(
+        let section = SaveSection::new::<R, R>(
             name,
-            |world| pack(world.resource::<R>()),
-            unpack,
+            |world| to_postcard(world.resource::<R>()),
+            from_postcard,
             |saved, world, _| world.insert_resource(saved.unwrap_or_default()),
         );
-        self.run_state_mut().exact.push(part);
+        self.run_state_mut().exact.push(section);
         self.register_saved_resource::<R>()
     }
 
@@ -152,13 +153,13 @@ pub(crate) trait StateAppExt: Sized {
     where
         C: StateComponent + Serialize + DeserializeOwned,
     {
-        let part = SaveSection::new::<C, BTreeMap<StableId, C>>(
+        let section = SaveSection::new::<C, BTreeMap<StableId, C>>(
             name,
-            |world| pack(&BTreeMap::from_iter(components_by_id::<C>(world))),
-            unpack,
+            |world| to_postcard(&BTreeMap::from_iter(components_by_id::<C>(world))),
+            from_postcard,
             |saved, world, entities| overwrite_components(saved, |whole| whole, world, entities),
         );
-        self.run_state_mut().exact.push(part);
+        self.run_state_mut().exact.push(section);
         self.register_saved_component::<C>()
     }
 }
@@ -178,16 +179,14 @@ impl StateAppExt for App {
 
     fn add_output_message<M: Message>(&mut self) -> &mut Self {
         let clear = |world: &mut World| world.resource_mut::<Messages<M>>().clear();
-        self.run_state_mut().announcements.push(clear);
+        self.run_state_mut().output_clears.push(clear);
         self.add_message::<M>()
     }
 
     fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self {
         self.register_saved_component_with::<C>(|world| {
-            for mut component in world
-                .query_filtered::<&mut C, EvenDisabled>()
-                .iter_mut(world)
-            {
+            let mut components = world.query_filtered::<&mut C, EvenDisabled>();
+            for mut component in components.iter_mut(world) {
                 *component = C::default();
             }
         })
@@ -197,7 +196,7 @@ impl StateAppExt for App {
         &mut self,
         reset: fn(&mut World),
     ) -> &mut Self {
-        self.run_state_mut().renewals.push(|entity| {
+        self.run_state_mut().entity_resets.push(|entity| {
             if entity.contains::<C>() {
                 entity.insert(C::default());
             }

@@ -1,32 +1,32 @@
-//! Letting only so many minds decide on one tick.
+//! Time slicing: limits how many decisions are made on one tick, and defers the rest.
 
 use super::{StableId, Tick, clock::cadence::CROWD};
 
-/// Beyond that, each tick has the time to decide for one NPC in this many.
-const SHARE: usize = 16;
+/// With more than [`CROWD`] NPCs, a tick's budget covers one NPC in this many, and at least `CROWD`.
+const BUDGET_DIVISOR: usize = 16;
 
-/// A mind that is due.
+/// A decision or a call that is due.
 pub(crate) struct DueWork<T> {
     pub mind: T,
     pub id: StableId,
     pub since: Tick,
-    /// What its decision takes, counted in NPCs that are given a plain order.
+    /// Its cost, where giving one NPC a plain order is 1.
     pub work: usize,
 }
 
-/// Keeps those whose turn it is, and gives back the rest. Whoever has waited longest goes first.
+/// Keeps what fits this tick's budget, longest wait first, and returns the rest.
 pub(crate) fn defer_excess<T>(due: &mut Vec<DueWork<T>>, npcs: usize) -> Vec<DueWork<T>> {
-    due.sort_unstable_by_key(|it| (it.since, it.id));
-    let mut left = if npcs > CROWD {
-        CROWD.max(npcs / SHARE)
+    due.sort_unstable_by_key(|work| (work.since, work.id));
+    let mut budget = if npcs > CROWD {
+        CROWD.max(npcs / BUDGET_DIVISOR)
     } else {
         usize::MAX
     };
     let mut served = 0;
-    while left > 0
+    while budget > 0
         && let Some(next) = due.get(served)
     {
-        (left, served) = (left.saturating_sub(next.work), served + 1);
+        (budget, served) = (budget.saturating_sub(next.work), served + 1);
     }
     due.split_off(served)
 }

@@ -13,12 +13,12 @@ use crate::harness::*;
 
 const TUNING: &str = "my game/réglages.ron";
 
-struct Studio {
+struct GameWithFiles {
     game: Game,
     folder: TempDir,
 }
 
-impl Studio {
+impl GameWithFiles {
     fn new(files: &[(&str, &str)], wanted: DesignFiles) -> Self {
         let folder = tempfile::Builder::new()
             .prefix("all assets")
@@ -72,21 +72,21 @@ impl Studio {
 
 #[test]
 fn tuning_reloads_and_a_bad_file_leaves_the_last_good_values() {
-    let mut studio = Studio::new(
+    let mut setup = GameWithFiles::new(
         &[(TUNING, "(knowledge: (call_time: 2))")],
         DesignFiles::default().tuning(TUNING),
     );
-    assert_eq!((studio.read(), studio.call_time()), (None, 2.0));
+    assert_eq!((setup.read(), setup.call_time()), (None, 2.0));
     assert_eq!(
-        studio.game.res::<Clock>().tick().0,
+        setup.game.res::<Clock>().tick().0,
         1,
         "the AI waits for its files"
     );
-    studio.game.res_mut::<Tuning>().director.help_range = 7.0;
+    setup.game.res_mut::<Tuning>().director.help_range = 7.0;
     assert_eq!(
         (
-            studio.save(TUNING, "(knowledge: (call_time: 3))"),
-            studio.call_time()
+            setup.save(TUNING, "(knowledge: (call_time: 3))"),
+            setup.call_time()
         ),
         (None, 3.0)
     );
@@ -100,42 +100,42 @@ fn tuning_reloads_and_a_bad_file_leaves_the_last_good_values() {
             ["line 2", "`call_tim`", "`call_time`"],
         ),
     ] {
-        let fault = studio.save(TUNING, bad).unwrap();
-        assert!(words.iter().all(|it| fault.contains(it)), "{fault}");
-        assert_eq!(studio.call_time(), 3.0);
+        let fault = setup.save(TUNING, bad).unwrap();
+        assert!(words.iter().all(|word| fault.contains(word)), "{fault}");
+        assert_eq!(setup.call_time(), 3.0);
     }
     assert_eq!(
-        studio.game.log::<FileRead>()[2].path.path(),
+        setup.game.log::<FileRead>()[2].path.path(),
         Path::new(TUNING)
     );
     assert_eq!(
-        (studio.save(TUNING, "()"), studio.call_time()),
+        (setup.save(TUNING, "()"), setup.call_time()),
         (None, Tuning::default().knowledge.call_time)
     );
-    assert_eq!(studio.game.res::<Tuning>().director.help_range, 7.0);
+    assert_eq!(setup.game.res::<Tuning>().director.help_range, 7.0);
 }
 
 #[test]
 fn a_reloaded_type_reaches_the_living_and_leaves_what_the_game_set() {
-    let mut studio = Studio::new(
+    let mut setup = GameWithFiles::new(
         &[("types.ron", "()")],
         DesignFiles::default().npc_types("types.ron"),
     );
-    studio.read();
-    let [fox, guard] = ["fox", "guard"].map(|kind| studio.game.of_type(kind, Vec3::ZERO, EAST));
-    studio.game.get_mut::<Senses>(fox).field_of_view = 33.0;
-    let before = *studio.game.get::<Senses>(guard);
+    setup.read();
+    let [fox, guard] = ["fox", "guard"].map(|kind| setup.game.of_type(kind, Vec3::ZERO, EAST));
+    setup.game.get_mut::<Senses>(fox).field_of_view = 33.0;
+    let before = *setup.game.get::<Senses>(guard);
     assert_eq!(
-        studio.save(
+        setup.save(
             "types.ron",
             r#"(types: {"fox": (senses: (sight_range: 3))})"#
         ),
         None
     );
-    let senses = studio.game.get::<Senses>(fox);
+    let senses = setup.game.get::<Senses>(fox);
     assert_eq!((senses.sight_range, senses.field_of_view), (3.0, 33.0));
-    assert_eq!(*studio.game.get::<Senses>(guard), before);
-    let fault = studio
+    assert_eq!(*setup.game.get::<Senses>(guard), before);
+    let fault = setup
         .save("types.ron", "(types: {\"fox\": (\n\nhealth: 0)})")
         .unwrap();
     assert!(
@@ -143,7 +143,7 @@ fn a_reloaded_type_reaches_the_living_and_leaves_what_the_game_set() {
         "{fault}"
     );
     assert_eq!(
-        studio
+        setup
             .game
             .res::<NpcTypes>()
             .get("fox")
@@ -160,41 +160,45 @@ fn a_reloaded_plan_fires_its_new_cues_and_not_the_old_ones_again() {
     let plan = |kinds: &[&str]| {
         format!(
             "(cues: [\n{}])",
-            String::from_iter(kinds.iter().map(|it| cue(it)))
+            String::from_iter(kinds.iter().map(|kind| cue(kind)))
         )
     };
-    let mut studio = Studio::new(
+    let mut setup = GameWithFiles::new(
         &[("plan.ron", &plan(&["fox"]))],
         DesignFiles::default().spawn_plan("plan.ron"),
     );
-    record::<SpawnRequest>(&mut studio.game);
-    studio.game.add_systems(
+    record::<SpawnRequest>(&mut setup.game);
+    setup.game.add_systems(
         FixedLast,
         |mut asked: MessageReader<SpawnRequest>, types: Res<NpcTypes>, mut commands: Commands| {
             asked
                 .read()
-                .filter_map(|it| types.bundle_for(it))
+                .filter_map(|request| types.bundle_for(request))
                 .for_each(|npc| _ = commands.spawn(npc));
         },
     );
-    studio.read();
-    studio.game.run(0.5);
-    let fault = studio.save("plan.ron", &plan(&["fox", "gard"])).unwrap();
+    setup.read();
+    setup.game.run(0.5);
+    let fault = setup.save("plan.ron", &plan(&["fox", "gard"])).unwrap();
     assert!(
         fault.contains("line 3") && fault.contains("\"gard\""),
         "{fault}"
     );
-    assert_eq!(studio.save("plan.ron", &plan(&["guard", "fox"])), None);
-    studio.game.run(0.5);
-    let kinds = studio.game.log::<SpawnRequest>().iter().map(|it| &it.kind);
+    assert_eq!(setup.save("plan.ron", &plan(&["guard", "fox"])), None);
+    setup.game.run(0.5);
+    let kinds = setup
+        .game
+        .log::<SpawnRequest>()
+        .iter()
+        .map(|request| &request.kind);
     assert_eq!(Vec::from_iter(kinds), ["fox", "guard"]);
 }
 
 #[test]
 fn a_missing_file_is_reported_and_the_ai_goes_on() {
-    let mut studio = Studio::new(&[], DesignFiles::default().tuning("absent.ron"));
-    assert!(studio.read().unwrap().contains("absent.ron"));
-    assert_eq!(studio.game.res::<Clock>().tick().0, 1);
+    let mut setup = GameWithFiles::new(&[], DesignFiles::default().tuning("absent.ron"));
+    assert!(setup.read().unwrap().contains("absent.ron"));
+    assert_eq!(setup.game.res::<Clock>().tick().0, 1);
 }
 
 /// `WRITE_DEFAULTS=1` writes the files afresh.
@@ -211,7 +215,7 @@ fn the_files_of_defaults_are_those_of_the_code() {
         )
         .with_cue(
             When::On("alarm".to_owned()),
-            Action::Wave(edited(|it: &mut Wave| it.mix = grunts())),
+            Action::Wave(edited(|wave: &mut Wave| wave.mix = grunts())),
         );
     let files = [
         ("tuning", Tuning::default().to_ron(default())),
@@ -242,19 +246,19 @@ fn a_misspelt_specialist_or_setting_refuses_the_file_of_types() {
     let file =
         |specialty: &str| format!("(types: {{\n\"tank\": (health: 1, specialty: {specialty})}})");
     let first = file(r#"(name: "snipr")"#);
-    let mut studio = Studio::new(
+    let mut setup = GameWithFiles::new(
         &[("types.ron", &first)],
         DesignFiles::default().npc_types("types.ron"),
     );
-    let cause = studio.read().unwrap();
+    let cause = setup.read().unwrap();
     assert!(
         ["line 2", "snipr", "sniper"]
             .iter()
             .all(|word| cause.contains(word)),
         "{cause}"
     );
-    let cause = studio.save("types.ron", &file(r#"(name: "sniper", with: (shfit: 1))"#));
+    let cause = setup.save("types.ron", &file(r#"(name: "sniper", with: (shfit: 1))"#));
     assert!(cause.unwrap().contains("shfit"));
-    assert_eq!(*studio.game.res::<NpcTypes>(), NpcTypes::default());
-    assert_eq!(studio.save("types.ron", &file(r#"(name: "sniper")"#)), None);
+    assert_eq!(*setup.game.res::<NpcTypes>(), NpcTypes::default());
+    assert_eq!(setup.save("types.ron", &file(r#"(name: "sniper")"#)), None);
 }

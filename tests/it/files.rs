@@ -126,12 +126,12 @@ fn every_format_reads_the_same_however_it_was_saved() {
         }
     }
     same(MAP, TileGrid::from_map);
-    same("(\nknowledge: (call_time: 2.0)\n)\n", |it| {
-        Tuning::default().overlaid(it)
+    same("(\nknowledge: (call_time: 2.0)\n)\n", |file| {
+        Tuning::default().overlaid(file)
     });
     same(
         "(\ntypes: {\"守衛\": (health: 7.0), \"fox\": (health: 9.0)}\n)\n",
-        |it| NpcTypes::default().overlaid(it),
+        |file| NpcTypes::default().overlaid(file),
     );
     same(
         "(\ncues: [(when: On(\"тревога\"), action: Place(kind: \"守衛\", radius: 2.0))]\n)\n",
@@ -144,9 +144,9 @@ fn every_format_reads_the_same_however_it_was_saved() {
     let lab = bevy_ai_director::lab::Lab::new(bevy_ai_director::sandbox::Sandbox);
     same(
         "(\nsequence: [(name: \"試験\", seconds: 1.0, metrics: [\"shots\"], both: (heat: 2.0))]\n)\n",
-        |it| {
-            lab.sequence(&bevy_ai_director::lab::Experiments::from_ron(it).unwrap())
-                .map(|it| it.rows)
+        |file| {
+            lab.sequence(&bevy_ai_director::lab::Experiments::from_ron(file).unwrap())
+                .map(|table| table.rows)
         },
     );
 }

@@ -1,4 +1,4 @@
-//! Reading the player: counter-tactics, difficulty and wagers.
+//! Player modelling: counter-tactics, adaptive difficulty and wagers.
 
 use bevy_ai_director::{
     actor::Fired,
@@ -36,7 +36,12 @@ fn changes_are_announced_seldom_and_a_second_player_makes_it_neutral() {
         let news = counter.step(&[player], &default(), 1.0 / HZ, &default());
         announced.extend(news.map(|_| tick));
     }
-    assert!(announced.len() >= 3 && announced.windows(2).all(|it| it[1] - it[0] >= 64 * 12));
+    assert!(
+        announced.len() >= 3
+            && announced
+                .windows(2)
+                .all(|pair| pair[1] - pair[0] >= 64 * 12)
+    );
     assert_ne!(counter.directive(), Directive::default());
     counter.step(&[player, player], &default(), 1.0 / HZ, &default());
     assert_eq!((counter.strategy(), counter.directive()), default());
@@ -44,22 +49,25 @@ fn changes_are_announced_seldom_and_a_second_player_makes_it_neutral() {
 
 #[test]
 fn harder_npcs_see_further_and_notice_sooner() {
-    let [easy, normal, hard] =
-        [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard].map(|difficulty| {
-            let mut game = Game::new();
-            game.insert_resource(difficulty);
-            let (player, npc) = (game.player(at(7.0, 0.0)), game.puppet(Vec3::ZERO, EAST));
-            // Evens out the range, so that only the reaction time differs.
-            game.tick();
-            let range = game.res::<EffectiveKnobs>().aggro_range;
-            game.res_mut::<Knobs>().aggro_range = 1.0 / range;
-            (
-                range,
-                game.until(10.0, |game| game.watches(npc, player)).unwrap(),
-            )
-        });
-    assert!(easy.0 < normal.0 && normal.0 < hard.0);
-    assert!(easy.1 > normal.1 && normal.1 > hard.1);
+    let [
+        (easy_range, easy_time),
+        (normal_range, normal_time),
+        (hard_range, hard_time),
+    ] = [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard].map(|difficulty| {
+        let mut game = Game::new();
+        game.insert_resource(difficulty);
+        let (player, npc) = (game.player(at(7.0, 0.0)), game.puppet(Vec3::ZERO, EAST));
+        // Evens out the range, so that only the reaction time differs.
+        game.tick();
+        let range = game.res::<EffectiveKnobs>().aggro_range;
+        game.res_mut::<Knobs>().aggro_range = 1.0 / range;
+        (
+            range,
+            game.until(10.0, |game| game.watches(npc, player)).unwrap(),
+        )
+    });
+    assert!(easy_range < normal_range && normal_range < hard_range);
+    assert!(easy_time > normal_time && normal_time > hard_time);
 }
 
 /// The challenge after a minute of fighting at some health, with one shot in `every` a kill.
@@ -89,14 +97,16 @@ fn adapted(health: f32, every: u32, reactivity: f32) -> Challenge {
 #[test]
 fn adaptive_leans_by_aim_and_its_gain_and_lost_health_alone_earns_no_mercy() {
     let (good, poor) = (adapted(100.0, 1, 0.1), adapted(70.0, 20, 0.1));
-    for factor in [
-        |it: Challenge| it.enemy_health,
-        |it: Challenge| it.enemy_damage,
-        |it: Challenge| it.spawn_rate,
-        |it: Challenge| it.speed,
-    ] {
-        assert!(factor(good) > 1.0 && factor(poor) < 1.0);
-    }
+    let factors = |challenge: Challenge| {
+        [
+            challenge.enemy_health,
+            challenge.enemy_damage,
+            challenge.spawn_rate,
+            challenge.speed,
+        ]
+    };
+    assert!(factors(good).iter().all(|&factor| factor > 1.0));
+    assert!(factors(poor).iter().all(|&factor| factor < 1.0));
     assert_near(adapted(100.0, 1, 0.05).lean, good.lean / 2.0, 1e-5);
     assert!(adapted(5.0, 1, 0.1).lean >= 0.0);
 }

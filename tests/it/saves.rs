@@ -3,7 +3,7 @@
 mod game_records;
 mod kept;
 mod patched;
-mod reading;
+mod public_state;
 mod replanning;
 mod stages;
 mod tamper;
@@ -33,7 +33,10 @@ fn entity(game: &Game, id: StableId) -> Entity {
 }
 
 fn scenario(name: &str) -> Scenario {
-    let (_, file) = Sandbox::SHIPPED.iter().find(|it| it.0 == name).unwrap();
+    let (_, file) = Sandbox::SHIPPED
+        .iter()
+        .find(|(shipped, _)| *shipped == name)
+        .unwrap();
     Scenario::from_ron(file).unwrap()
 }
 
@@ -79,41 +82,41 @@ fn assert_same(one: &World, other: &World) {
 /// Plays a scenario twice. One run moves to a new app, or reloads in its own, at 100 random ticks.
 fn assert_survives_saves(name: &str) {
     let scenario = scenario(name);
-    let (mut unbroken, mut broken) = (played(&scenario), played(&scenario));
+    let (mut continuous, mut reloaded) = (played(&scenario), played(&scenario));
     for (index, tick) in random_ticks(name, 100).into_iter().enumerate() {
-        let seconds = (tick - unbroken.clock().tick().0) as f32 / HZ;
-        unbroken.run_for(seconds);
-        broken.run_for(seconds);
-        assert_same(unbroken.world(), broken.world());
-        let mut checkpoint = Checkpoint::take(broken.world_mut()).unwrap();
+        let seconds = (tick - continuous.clock().tick().0) as f32 / HZ;
+        continuous.run_for(seconds);
+        reloaded.run_for(seconds);
+        assert_same(continuous.world(), reloaded.world());
+        let mut checkpoint = Checkpoint::take(reloaded.world_mut()).unwrap();
         checkpoint.snapshot = through_bytes(&checkpoint.snapshot);
         match index % 2 {
-            0 => broken = played(&default()),
-            _ => broken.run_for(0.25),
+            0 => reloaded = played(&default()),
+            _ => reloaded.run_for(0.25),
         }
-        let restored = checkpoint.load(broken.world_mut()).unwrap();
+        let restored = checkpoint.load(reloaded.world_mut()).unwrap();
         assert!(restored.is_whole() && restored.resume == Resume::Exact);
-        assert_same(unbroken.world(), broken.world());
+        assert_same(continuous.world(), reloaded.world());
     }
-    unbroken.run_for(5.0);
-    broken.run_for(5.0);
-    assert_same(unbroken.world(), broken.world());
-    assert_eq!(unbroken.score(), broken.score());
+    continuous.run_for(5.0);
+    reloaded.run_for(5.0);
+    assert_same(continuous.world(), reloaded.world());
+    assert_eq!(continuous.score(), reloaded.score());
 }
 
 /// The same through `Testbed::save` and `load`, into a new start of the scenario each time.
 fn assert_survives_a_file(name: &str) {
     let scenario = scenario(name);
-    let (mut unbroken, mut broken) = (played(&scenario), played(&scenario));
+    let (mut continuous, mut reloaded) = (played(&scenario), played(&scenario));
     for _ in 0..8 {
-        let snapshot = through_bytes(&Sandbox.save(broken.world_mut()).unwrap());
-        broken = played(&scenario);
-        let restored = Sandbox.load(broken.world_mut(), &snapshot).unwrap();
+        let snapshot = through_bytes(&Sandbox.save(reloaded.world_mut()).unwrap());
+        reloaded = played(&scenario);
+        let restored = Sandbox.load(reloaded.world_mut(), &snapshot).unwrap();
         assert!(restored.is_whole());
-        unbroken.run_for(5.3);
-        broken.run_for(5.3);
-        assert_same(unbroken.world(), broken.world());
-        assert_eq!(unbroken.score(), broken.score());
+        continuous.run_for(5.3);
+        reloaded.run_for(5.3);
+        assert_same(continuous.world(), reloaded.world());
+        assert_eq!(continuous.score(), reloaded.score());
     }
 }
 
@@ -142,7 +145,7 @@ macro_rules! scenarios {
 
         #[test]
         fn every_shipped_scenario_is_saved_here() {
-            let mut shipped = Sandbox::SHIPPED.iter().map(|it| it.0);
+            let mut shipped = Sandbox::SHIPPED.iter().map(|(name, _)| *name);
             assert!(shipped.all(|name| [$(stringify!($name),)* "experiments"].contains(&name)));
         }
     };
@@ -172,46 +175,46 @@ fn fields_searches_and_rebuilds_that_are_under_way_go_on() {
         ));
         (game, npcs, door)
     };
-    let meddle = |game: &mut Game, door, tick| match tick {
+    let edit_level = |game: &mut Game, door, tick| match tick {
         9 => _ = game.wall(at(30.0, 12.0), 1.0, 20.0),
         20 => game.get_mut::<Door>(door).state = DoorState::Locked,
         33 => _ = game.wall(at(60.0, 25.0), 1.0, 20.0),
         _ => {}
     };
     for save_at in [0, 1, 4, 9, 10, 12, 20, 21, 34, 50] {
-        let [(mut unbroken, npcs, door), (mut broken, _, its_door)] = [hall(), hall()];
-        hordes::send_all(&mut unbroken, &npcs[20..]);
+        let [(mut continuous, npcs, door), (mut reloaded, _, its_door)] = [hall(), hall()];
+        hordes::send_all(&mut continuous, &npcs[20..]);
         for (index, &npc) in npcs[..20].iter().enumerate() {
-            unbroken.order(npc, Order::move_to(at(41.5 + index as f32 * 4.0, 30.5)));
+            continuous.order(npc, Order::move_to(at(41.5 + index as f32 * 4.0, 30.5)));
         }
         for tick in 0..save_at + 70 {
             if tick == save_at {
-                load(&mut broken, &Snapshot::take(unbroken.world()).unwrap());
+                load(&mut reloaded, &Snapshot::take(continuous.world()).unwrap());
             }
-            meddle(&mut unbroken, door, tick);
-            meddle(&mut broken, its_door, tick);
-            unbroken.tick();
+            edit_level(&mut continuous, door, tick);
+            edit_level(&mut reloaded, its_door, tick);
+            continuous.tick();
             if tick >= save_at {
-                broken.tick();
+                reloaded.tick();
             }
         }
-        assert_same(unbroken.world(), broken.world());
+        assert_same(continuous.world(), reloaded.world());
     }
 }
 
 #[test]
 fn a_search_goes_on_and_nothing_that_was_learned_after_the_save_survives() {
-    let [(mut unbroken, ..), (mut broken, squad, npcs, player)] =
+    let [(mut continuous, ..), (mut reloaded, squad, npcs, player)] =
         [(); 2].map(|()| search::lose_the_player(Some(at(38.0, 1.0))));
-    let snapshot = Snapshot::take(broken.world()).unwrap();
-    broken.teleport(player, broken.position(npcs[0]) + at(0.4, 0.0));
-    broken.run(3.0);
-    assert_ne!(broken.tactic(squad), Tactic::Search);
-    load(&mut broken, &snapshot);
-    assert_eq!(broken.tactic(squad), Tactic::Search);
-    unbroken.run(8.0);
-    broken.run(8.0);
-    assert_same(unbroken.world(), broken.world());
+    let snapshot = Snapshot::take(reloaded.world()).unwrap();
+    reloaded.teleport(player, reloaded.position(npcs[0]) + at(0.4, 0.0));
+    reloaded.run(3.0);
+    assert_ne!(reloaded.tactic(squad), Tactic::Search);
+    load(&mut reloaded, &snapshot);
+    assert_eq!(reloaded.tactic(squad), Tactic::Search);
+    continuous.run(8.0);
+    reloaded.run(8.0);
+    assert_same(continuous.world(), reloaded.world());
 }
 
 #[test]
@@ -243,9 +246,9 @@ fn messages_and_orders_that_the_ai_has_yet_to_read_reach_other_entities() {
 }
 
 /// Has a state, and no way to take it back.
-struct Forgetful;
+struct SavesButCannotLoad;
 
-impl CommanderPolicy for Forgetful {
+impl CommanderPolicy for SavesButCannotLoad {
     fn decide(&mut self, _: &CommanderView) -> CommanderPlan {
         default()
     }
@@ -274,7 +277,7 @@ fn a_policy_takes_its_state_back_and_one_that_cannot_is_reported() {
     let (_, mut plain) = squad(default());
     let restored = snapshot.restore(plain.world_mut()).unwrap();
     assert_eq!(restored.reset_policies, [id]);
-    let (_, mut game) = squad(Commander::new(Forgetful));
+    let (_, mut game) = squad(Commander::new(SavesButCannotLoad));
     let own = Snapshot::take(game.world()).unwrap();
     let restored = own.restore(game.world_mut()).unwrap();
     assert_eq!(restored.to_string(), "policies started afresh: 1");
@@ -387,9 +390,9 @@ fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     game.run(1.0);
     let hash = game.hash();
     let mut refusal = |file: &[u8]| {
-        let result = Snapshot::from_bytes(file).and_then(|it| {
-            it.rebuild_actors(game.world_mut())?;
-            it.restore(game.world_mut())
+        let result = Snapshot::from_bytes(file).and_then(|snapshot| {
+            snapshot.rebuild_actors(game.world_mut())?;
+            snapshot.restore(game.world_mut())
         });
         result.expect_err("it was accepted")
     };

@@ -1,4 +1,4 @@
-//! The insides of a save, read by the documented format and not by the crate.
+//! Decodes a save by its documented format, independently of the crate's reader.
 
 use bevy::{
     prelude::*,
@@ -11,10 +11,10 @@ const HEADER: usize = 36;
 /// The types in the exact-resume part that can be reflected. Its encoding does not say what is a number.
 const REFLECTED: [&str; 7] = [
     "Route",
-    "Cruise",
-    "Conduct",
+    "SteeringTarget",
+    "OrderProgress",
     "DesiredMotion",
-    "Quirks",
+    "ApproachVariation",
     "Players",
     "PathRequests",
 ];
@@ -51,7 +51,7 @@ pub fn state_with_nan(world: &World) -> Vec<String> {
         match value {
             Value::Float(number) => number.is_nan(),
             Value::Array(items) => items.iter().any(has_nan),
-            Value::Map(fields) => fields.iter().any(|it| has_nan(&it.1)),
+            Value::Map(fields) => fields.iter().any(|(_, field)| has_nan(field)),
             _ => false,
         }
     }
@@ -60,10 +60,13 @@ pub fn state_with_nan(world: &World) -> Vec<String> {
     let registry = world.resource::<AppTypeRegistry>().read();
     for name in REFLECTED {
         let mut kinds = registry.iter_with_data::<ReflectComponent>();
-        let is_it =
+        let has_name =
             |kind: &TypeRegistration| kind.type_info().type_path_table().short_path() == name;
-        let (_, component) = kinds.find(|(kind, _)| is_it(kind)).unwrap();
-        for own in world.iter_entities().filter_map(|it| component.reflect(it)) {
+        let (_, component) = kinds.find(|(kind, _)| has_name(kind)).unwrap();
+        for own in world
+            .iter_entities()
+            .filter_map(|entity| component.reflect(entity))
+        {
             let own = TypedReflectSerializer::new(own.as_partial_reflect(), &registry);
             all.push((name.to_owned(), Value::serialized(&own).unwrap()));
         }

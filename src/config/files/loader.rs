@@ -1,4 +1,4 @@
-//! Getting a file's bytes through Bevy's asset server.
+//! The asset loader that gives a configuration file's raw bytes.
 //!
 //! They are parsed later, because what a file means depends on what it is laid over.
 
@@ -28,10 +28,8 @@ impl AssetLoader for Loader {
         _: &mut LoadContext<'_>,
     ) -> io::Result<DesignFile> {
         let mut bytes = Vec::new();
-        reader
-            .take(LARGEST_FILE as u64 + 1)
-            .read_to_end(&mut bytes)
-            .await?;
+        let mut limited = reader.take(LARGEST_FILE as u64 + 1);
+        limited.read_to_end(&mut bytes).await?;
         Ok(DesignFile(bytes.into()))
     }
 }

@@ -1,35 +1,36 @@
-//! Keeping up with the files, and putting what they say in force.
+//! Polls the configuration files, and applies what has changed in them to the running game.
 
 use std::sync::Arc;
 
 use bevy::asset::{AssetPath, LoadState};
+use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
 use super::{DesignFiles, FileRead, Format, loader::DesignFile};
 use crate::config::{
-    npc_type::{NpcTypes, revise},
+    npc_type::{NpcTypes, propagate_changes},
     tuning::{self, Tuning},
 };
 use crate::pacing::Knobs;
-use crate::settings::{carry_over, file::FileError};
+use crate::settings::{apply_diff, file::FileError};
 use crate::spawning::SpawnPlan;
 
 type Bytes = Arc<[u8]>;
 
-struct Entry {
+struct WatchedFile {
     format: Format,
     path: AssetPath<'static>,
     handle: Option<Handle<DesignFile>>,
     /// What the asset server last gave.
     latest: Option<Result<Bytes, FileError>>,
     last_good: Option<Bytes>,
-    /// What has been said of the latest.
+    /// The message that was last sent about `latest`, so that it is not repeated.
     report: Option<FileRead>,
 }
 
-/// What files add up to.
+/// The result of overlaying the files in order.
 #[derive(Clone)]
-struct Design {
+struct Config {
     tuning: Tuning,
     knobs: Knobs,
     types: NpcTypes,
@@ -39,37 +40,37 @@ struct Design {
 #[derive(Resource, Default)]
 pub(crate) struct ConfigFiles {
     wanted: DesignFiles,
-    entries: Vec<Entry>,
-    /// What the game had before any file, and what the files last made of that.
-    designs: Option<(Design, Design)>,
+    entries: Vec<WatchedFile>,
+    /// The game's own values from before any file, and those with the files as last applied.
+    configs: Option<(Config, Config)>,
     is_outdated: bool,
 }
 
-pub(crate) fn is_ready(shelf: Res<ConfigFiles>) -> bool {
-    !shelf.is_outdated
+pub(crate) fn is_ready(files: Res<ConfigFiles>) -> bool {
+    !files.is_outdated
 }
 
-pub(crate) fn follow(world: &mut World) {
-    world.try_resource_scope(|world, mut shelf: Mut<ConfigFiles>| {
+pub(crate) fn poll_files(world: &mut World) {
+    world.try_resource_scope(|world, mut files: Mut<ConfigFiles>| {
         let none = DesignFiles::default();
         let wanted = world.get_resource::<DesignFiles>().unwrap_or(&none);
-        if *wanted != shelf.wanted {
-            shelf.restock(wanted, world);
+        if *wanted != files.wanted {
+            files.set_wanted(wanted, world);
         }
-        let has_news = shelf
-            .entries
-            .iter_mut()
-            .fold(false, |any, entry| entry.poll(world) | any);
-        shelf.is_outdated |= has_news;
-        if shelf.is_outdated && shelf.entries.iter().all(|entry| entry.latest.is_some()) {
-            shelf.is_outdated = false;
-            shelf.put_in_force(world);
+        let files = &mut *files;
+        for entry in &mut files.entries {
+            files.is_outdated |= entry.poll(world);
+        }
+        if files.is_outdated && files.entries.iter().all(|entry| entry.latest.is_some()) {
+            files.is_outdated = false;
+            files.apply(world);
         }
     });
 }
 
 impl ConfigFiles {
-    fn restock(&mut self, wanted: &DesignFiles, world: &World) {
+    /// Starts loading the files that are new in the list, and keeps the state of the others.
+    fn set_wanted(&mut self, wanted: &DesignFiles, world: &World) {
         let server = world
             .get_resource::<AssetServer>()
             .filter(|_| world.contains_resource::<Assets<DesignFile>>());
@@ -77,12 +78,12 @@ impl ConfigFiles {
         let entry = |(format, path): &(Format, AssetPath<'static>)| {
             let kept = old
                 .iter()
-                .position(|it| (it.format, &it.path) == (*format, path));
+                .position(|entry| (entry.format, &entry.path) == (*format, path));
             kept.map(|index| old.swap_remove(index))
-                .unwrap_or_else(|| Entry {
+                .unwrap_or_else(|| WatchedFile {
                     format: *format,
                     path: path.clone(),
-                    handle: server.map(|it| it.load(path)),
+                    handle: server.map(|server| server.load(path)),
                     latest: None,
                     last_good: None,
                     report: None,
@@ -92,15 +93,12 @@ impl ConfigFiles {
         (self.wanted, self.is_outdated) = (wanted.clone(), true);
     }
 
-    fn put_in_force(&mut self, world: &mut World) {
-        let (base, old) = self.designs.get_or_insert_with(|| {
-            let tuning = world
-                .get_resource::<Tuning>()
-                .filter(|it| it.check().is_ok())
-                .copied()
-                .unwrap_or_default();
-            let base = Design {
-                tuning,
+    fn apply(&mut self, world: &mut World) {
+        let (base, old) = self.configs.get_or_insert_with(|| {
+            let tuning = world.get_resource::<Tuning>().copied();
+            let valid = tuning.filter(|tuning| tuning.check().is_ok());
+            let base = Config {
+                tuning: valid.unwrap_or_default(),
                 knobs: world.get_resource().copied().unwrap_or_default(),
                 types: world.get_resource().cloned().unwrap_or_default(),
                 plan: None,
@@ -111,35 +109,21 @@ impl ConfigFiles {
         for entry in &mut self.entries {
             let report = FileRead {
                 path: entry.path.clone(),
-                fault: entry.lay_over(&mut new, world).err(),
+                fault: entry.overlay(&mut new, world).err(),
             };
             if entry.report.replace(report.clone()).as_ref() != Some(&report) {
+                let path = &report.path;
                 match &report.fault {
-                    Some(fault) => error!(
-                        "{}: {fault}; the last good values stay in force",
-                        report.path
-                    ),
-                    None => debug!("{} is in force", report.path),
+                    Some(fault) => error!("{path}: {fault}; the last good values stay in force"),
+                    None => debug!("{path} is in force"),
                 }
                 world.write_message(report);
             }
         }
-        if old.tuning != new.tuning {
-            carry_over(
-                &old.tuning,
-                &new.tuning,
-                &mut *world.get_resource_or_init::<Tuning>(),
-            );
-        }
-        if old.knobs != new.knobs {
-            carry_over(
-                &old.knobs,
-                &new.knobs,
-                &mut *world.get_resource_or_init::<Knobs>(),
-            );
-        }
+        update_resource(world, &old.tuning, &new.tuning);
+        update_resource(world, &old.knobs, &new.knobs);
         if old.types != new.types {
-            revise(world, &old.types, &new.types);
+            propagate_changes(world, &old.types, &new.types);
         }
         if let Some(plan) = new.plan.as_ref().filter(|_| old.plan != new.plan) {
             world.insert_resource(plan.clone());
@@ -148,15 +132,23 @@ impl ConfigFiles {
     }
 }
 
-impl Entry {
+/// Writes only the fields that changed, so that what the game set in code stays.
+fn update_resource<R>(world: &mut World, old: &R, new: &R)
+where
+    R: Resource<Mutability = Mutable> + Default + PartialReflect + PartialEq,
+{
+    if old != new {
+        apply_diff(old, new, &mut *world.get_resource_or_init::<R>());
+    }
+}
+
+impl WatchedFile {
     /// Says whether the asset server has something new.
     fn poll(&mut self, world: &World) -> bool {
         let unreadable = |cause: String| Some(Err(FileError::Unreadable(cause)));
-        let now = match (
-            &self.handle,
-            world.get_resource::<AssetServer>(),
-            world.get_resource::<Assets<DesignFile>>(),
-        ) {
+        let server = world.get_resource::<AssetServer>();
+        let files = world.get_resource::<Assets<DesignFile>>();
+        let now = match (&self.handle, server, files) {
             (Some(handle), Some(server), Some(files)) => match server.load_state(handle) {
                 LoadState::Failed(cause) => unreadable(cause.to_string()),
                 LoadState::Loaded => files.get(handle).map(|file| Ok(file.0.clone())),
@@ -174,38 +166,41 @@ impl Entry {
         !is_same
     }
 
-    /// Lays on the latest bytes, or else the last good ones. A file that was refused is tried again
-    /// each time, because another may have been mended.
-    fn lay_over(&mut self, design: &mut Design, world: &World) -> Result<(), FileError> {
-        let mut lay = |file: &[u8]| {
+    /// Overlays the latest bytes, or else the last good ones. A file that was refused is tried again
+    /// each time, because another may have been fixed.
+    fn overlay(&mut self, config: &mut Config, world: &World) -> Result<(), FileError> {
+        let mut try_overlay = |file: &[u8]| {
             match self.format {
                 Format::Tuning => {
-                    (design.tuning, design.knobs) =
-                        tuning::read(file, (design.tuning, design.knobs))?
+                    (config.tuning, config.knobs) =
+                        tuning::read(file, (config.tuning, config.knobs))?
                 }
                 Format::NpcTypes => {
-                    let types = design.types.clone().overlaid(file)?;
+                    let types = config.types.clone().overlaid(file)?;
                     if let Some((name, fault)) =
-                        types.faulty_specialty(&design.types, world.resource())
+                        types.faulty_specialty(&config.types, world.resource())
                     {
                         return Err(fault.located(file, &format!("types.{name}.specialty")));
                     }
-                    design.types = types;
+                    config.types = types;
                 }
                 Format::SpawnPlan => {
-                    let all = [Some(&design.types), world.get_resource()];
-                    design.plan = Some(SpawnPlan::read(file, |kind| {
-                        all.iter().flatten().any(|it| it.get(kind).is_some())
+                    let all = [Some(&config.types), world.get_resource()];
+                    config.plan = Some(SpawnPlan::read(file, |kind| {
+                        all.iter().flatten().any(|types| types.get(kind).is_some())
                     })?);
                 }
             }
             Ok(())
         };
         let latest = self.latest.clone().transpose();
-        match latest.and_then(|file| file.map(|file| lay(&file).map(|()| file)).transpose()) {
+        match latest.and_then(|file| {
+            file.map(|file| try_overlay(&file).map(|()| file))
+                .transpose()
+        }) {
             Ok(file) => self.last_good = file,
             Err(fault) => {
-                self.last_good.take_if(|file| lay(file).is_err());
+                self.last_good.take_if(|file| try_overlay(file).is_err());
                 return Err(fault);
             }
         }

@@ -1,4 +1,4 @@
-//! The file of NPC types.
+//! Reads and writes the RON file of NPC types and steering profiles.
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
@@ -6,7 +6,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{NpcType, NpcTypes, Profile};
-use crate::settings::{NamedFields, by_name, check, commented, file::FileError, read_ron};
+use crate::settings::{
+    NamedFields, by_name, check, commented, file::FileError, parse_untyped, read_ron,
+};
 
 const VERSION: u32 = 1;
 
@@ -20,7 +22,7 @@ struct TypesFile {
     types: BTreeMap<String, NpcType>,
 }
 
-/// What a file says of a new thing, or else the old one with the fields that the file names.
+/// The old value with the fields that the file names replaced, or what was read if there is no old one.
 fn patched<T: PartialReflect + Clone>(old: Option<&T>, read: T, named: Option<NamedFields>) -> T {
     let Some((old, named)) = old.zip(named) else {
         return read;
@@ -43,55 +45,48 @@ impl NpcTypes {
     /// ```
     pub fn overlaid(mut self, file: &[u8]) -> Result<Self, FileError> {
         let read: TypesFile = read_ron(file, VERSION, PhantomData)?;
-        NamedFields::with(file, |named| {
-            for (name, profile) in read.profiles {
-                let profile = patched(
-                    self.profiles.get(&name),
-                    profile,
-                    named.get("profiles").and_then(|it| it.get(&name)),
-                );
-                check(&profile).map_err(|fault| {
-                    FileError::from(fault.within(&name)).located(file, "profiles")
-                })?;
-                for it in self
-                    .types
-                    .values_mut()
-                    .filter(|it| it.steers_as.as_ref() == Some(&name))
-                {
-                    (it.locomotion, it.approach) = (profile.locomotion, profile.approach);
+        let untyped = parse_untyped(file)?;
+        let profiles = NamedFields(&untyped).get("profiles");
+        for (name, profile) in read.profiles {
+            let named = profiles.and_then(|profiles| profiles.get(&name));
+            let profile = patched(self.profiles.get(&name), profile, named);
+            check(&profile)
+                .map_err(|fault| FileError::from(fault.within(&name)).located(file, "profiles"))?;
+            for kind in self.types.values_mut() {
+                if kind.steers_as.as_ref() == Some(&name) {
+                    (kind.locomotion, kind.approach) = (profile.locomotion, profile.approach);
                 }
-                self.profiles.insert(name, profile);
             }
-            Ok(())
-        })?;
+            self.profiles.insert(name, profile);
+        }
         self.with_types(read.types, file)
     }
 
-    /// Lays on what was read from the field `types` of a file.
+    /// Overlays what was read from the field `types` of a file.
     pub(crate) fn with_types(
         mut self,
         types: BTreeMap<String, NpcType>,
         file: &[u8],
     ) -> Result<Self, FileError> {
-        NamedFields::with(file, |named| {
-            for (name, read) in types {
-                let named = named.get("types").and_then(|it| it.get(&name));
-                let names = |field| named.is_some_and(|it| it.get(field).is_some());
-                let own = (read.locomotion, read.approach);
-                let mut new = patched(self.types.get(&name), read, named);
-                if names("steers_as") && new.steers_as.is_some() {
-                    (new.locomotion, new.approach) = own;
-                } else if names("locomotion") || names("approach") {
-                    // It goes its own way from its profile's numbers.
-                    new.steers_as = None;
-                }
-                self.insert(&name, new).map_err(|fault| match fault {
-                    FileError::OutOfRange(_) => fault.located(file, "types"),
-                    _ => fault.located(file, &format!("types.{name}.steers_as")),
-                })?;
+        let untyped = parse_untyped(file)?;
+        let named_types = NamedFields(&untyped).get("types");
+        for (name, read) in types {
+            let named = named_types.and_then(|types| types.get(&name));
+            let names = |field| named.is_some_and(|named| named.get(field).is_some());
+            let own = (read.locomotion, read.approach);
+            let mut new = patched(self.types.get(&name), read, named);
+            if names("steers_as") && new.steers_as.is_some() {
+                (new.locomotion, new.approach) = own;
+            } else if names("locomotion") || names("approach") {
+                // It keeps the profile's other values, but no longer follows it.
+                new.steers_as = None;
             }
-            Ok(self)
-        })
+            self.insert(&name, new).map_err(|fault| match fault {
+                FileError::OutOfRange(_) => fault.located(file, "types"),
+                _ => fault.located(file, &format!("types.{name}.steers_as")),
+            })?;
+        }
+        Ok(self)
     }
 
     /// A RON file of every type and profile, with each setting's meaning and range.

@@ -1,4 +1,4 @@
-//! An actor's settings, of which a save keeps only those that are not its type's.
+//! Per-actor overrides: a save keeps only the settings that differ from the actor's NPC type.
 
 use bevy::prelude::*;
 
@@ -7,60 +7,60 @@ use crate::config::npc_type::NpcType;
 use crate::save::schema::Settings;
 use crate::space::AreaCosts;
 
-/// The component of an entity, unless it is the usual one.
-fn unusual<C: Component + Clone + PartialEq>(entity: EntityRef, usual: &C) -> Option<C> {
-    entity.get().filter(|&own| own != usual).cloned()
+/// The component of an entity, unless it equals its type's.
+fn overridden<C: Component + Clone + PartialEq>(entity: EntityRef, base: &C) -> Option<C> {
+    entity.get().filter(|&own| own != base).cloned()
 }
 
 /// Sets a component that an entity has, and does not mark one as changed that is right already.
-fn set<C>(entity: &mut EntityWorldMut, own: &Option<C>, usual: &C)
+fn set<C>(entity: &mut EntityWorldMut, own: &Option<C>, base: &C)
 where
     C: Component + Clone + PartialEq,
 {
-    let wanted = own.as_ref().unwrap_or(usual);
+    let wanted = own.as_ref().unwrap_or(base);
     if entity.get::<C>().is_some_and(|now| now != wanted) {
         entity.insert(wanted.clone());
     }
 }
 
 impl Settings {
-    /// It is `None` if all are as usual.
-    pub(crate) fn of(entity: EntityRef, usual: &NpcType) -> Option<Box<Self>> {
-        let specialty = unusual(entity, &usual.specialty);
+    /// It is `None` if nothing is overridden.
+    pub(crate) fn of(entity: EntityRef, base: &NpcType) -> Option<Box<Self>> {
+        let specialty = overridden(entity, &base.specialty);
         let settings = Self {
-            figure: unusual(entity, &usual.figure),
-            senses: unusual(entity, &usual.senses),
-            locomotion: unusual(entity, &usual.locomotion),
-            areas: unusual(entity, &usual.areas),
-            approach: unusual(entity, &usual.approach),
-            attacks: unusual(entity, &usual.attacks),
-            dodge: unusual(entity, &usual.dodge),
-            threat: unusual(entity, &usual.threat),
-            vulnerability: unusual(entity, &usual.vulnerability),
-            mover: unusual(entity, &Mover::default()),
+            figure: overridden(entity, &base.figure),
+            senses: overridden(entity, &base.senses),
+            locomotion: overridden(entity, &base.locomotion),
+            areas: overridden(entity, &base.areas),
+            approach: overridden(entity, &base.approach),
+            attacks: overridden(entity, &base.attacks),
+            dodge: overridden(entity, &base.dodge),
+            threat: overridden(entity, &base.threat),
+            vulnerability: overridden(entity, &base.vulnerability),
+            mover: overridden(entity, &Mover::default()),
             specialty: specialty.map(|own| own.0.as_deref().cloned().unwrap_or_default()),
         };
         (settings != Self::default()).then(|| Box::new(settings))
     }
 
-    pub(crate) fn apply(&self, entity: &mut EntityWorldMut, usual: &NpcType) {
-        set(entity, &self.figure, &usual.figure);
-        set(entity, &self.senses, &usual.senses);
-        set(entity, &self.locomotion, &usual.locomotion);
-        set(entity, &self.approach, &usual.approach);
-        set(entity, &self.attacks, &usual.attacks);
-        set(entity, &self.dodge, &usual.dodge);
-        set(entity, &self.threat, &usual.threat);
-        set(entity, &self.vulnerability, &usual.vulnerability);
+    pub(crate) fn apply(&self, entity: &mut EntityWorldMut, base: &NpcType) {
+        set(entity, &self.figure, &base.figure);
+        set(entity, &self.senses, &base.senses);
+        set(entity, &self.locomotion, &base.locomotion);
+        set(entity, &self.approach, &base.approach);
+        set(entity, &self.attacks, &base.attacks);
+        set(entity, &self.dodge, &base.dodge);
+        set(entity, &self.threat, &base.threat);
+        set(entity, &self.vulnerability, &base.vulnerability);
         set(entity, &self.mover, &Mover::default());
-        let areas = self.areas.as_ref().unwrap_or(&usual.areas);
+        let areas = self.areas.as_ref().unwrap_or(&base.areas);
         if entity.get().unwrap_or(&AreaCosts::default()) != areas {
             entity.insert(areas.clone());
         }
         let specialty = match &self.specialty {
             Some((name, _)) if name.is_empty() => Specialty::default(),
             Some((name, settings)) => Specialty::new(name, settings),
-            None => usual.specialty.clone(),
+            None => base.specialty.clone(),
         };
         // An NPC that was not made from a type may have no such component.
         if *entity.get().unwrap_or(&Specialty::default()) != specialty {

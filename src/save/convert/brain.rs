@@ -1,4 +1,4 @@
-//! Converting an NPC's progress with its order, links, attacks, dodges and its specialty.
+//! Save conversions for order progress, link crossings, attacks, dodges and specialist state.
 
 use bevy::prelude::*;
 
@@ -42,7 +42,7 @@ fields!(Effects => brain::Effects { speed, damage, until });
 newtype!(Shield => Option<f32>);
 fields!(Stance => brain::Stance { notes, fallen });
 
-/// The rest of it is the path.
+/// The path is left out: only the exact-resume part has it.
 impl Recorded for Route {
     type Record = brain::Journey;
 

@@ -1,4 +1,4 @@
-//! Converting awareness, contacts, calls and losses.
+//! Save conversions for awareness, contacts, calls and losses.
 
 use bevy::prelude::*;
 

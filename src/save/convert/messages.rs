@@ -1,4 +1,4 @@
-//! Converting messages that the AI has yet to read.
+//! Save conversions for messages that the AI has yet to read.
 
 use bevy::prelude::*;
 

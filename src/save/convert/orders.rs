@@ -1,4 +1,4 @@
-//! Converting orders, objectives, and the game's requests.
+//! Save conversions for orders, objectives and the game's requests.
 
 use bevy::prelude::*;
 
@@ -55,7 +55,7 @@ impl RecordedWithEntities for Orders {
     }
 }
 
-/// Between ticks it holds only the ends that despawns have brought.
+/// Between ticks it holds only the orders that ended because their holder was despawned.
 impl<T: Send + Sync> RecordedWithEntities for OrderLog<T> {
     type Record = Vec<orders::Ended>;
 

@@ -1,4 +1,4 @@
-//! Converting pacing.
+//! Save conversions for pacing: rhythm, intensity, difficulty and mood.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Converting Commanders, Directors and their heuristics.
+//! Save conversions for Commanders, Directors and their heuristics.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! Converting axes, and what the AI keeps about any actor.
+//! Save conversions for axes, and each actor's pose, home and level of detail.
 
 use super::Recorded;
 use crate::actor::{AlertLevel, Condition, Detail, DetailHints, Home, Pose, Reason, WaveNumber};

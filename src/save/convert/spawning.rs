@@ -1,4 +1,4 @@
-//! Converting spawning.
+//! Save conversions for spawning: jobs, budgets and tickets.
 
 use crate::actor::{Class, Threat};
 use crate::save::schema::spawning;

@@ -27,8 +27,8 @@ pub(crate) fn tuple<const N: usize>(list: Value) -> Result<[Value; N], String> {
 /// Takes a field out of a struct, if it has it.
 pub(crate) fn remove(from: &mut Value, name: &str) -> Option<Value> {
     let fields = from.as_map_mut()?;
-    let is_it = |(key, _): &(Value, Value)| key.as_text() == Some(name);
-    Some(fields.remove(fields.iter().position(is_it)?).1)
+    let has_name = |(key, _): &(Value, Value)| key.as_text() == Some(name);
+    Some(fields.remove(fields.iter().position(has_name)?).1)
 }
 
 /// Takes a field out of a struct that must have it.

@@ -1,6 +1,6 @@
-//! From version 1, which held 74 running structs as they were, to version 2.
+//! From version 1, which held 74 runtime structs as they were, to version 2.
 //!
-//! What version 2 keeps in its exact-resume part is dropped, and NPCs plan their way again.
+//! What version 2 keeps in its exact-resume part is dropped, and NPCs plan their paths again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -84,7 +84,7 @@ pub(crate) fn upgrade(mut old: Value) -> Reshaped {
             level = Some(parse(&bytes).and_then(Passages::of).map_err(within)?);
         }
         if !DROPPED.contains(&name.as_str()) {
-            let (name, bytes) = part(&name, bytes).map_err(within)?;
+            let (name, bytes) = upgrade_part(&name, bytes).map_err(within)?;
             records.push((name.into(), Value::Bytes(bytes)));
         }
     }
@@ -101,7 +101,7 @@ pub(crate) fn upgrade(mut old: Value) -> Reshaped {
 }
 
 /// The name and the bytes of the record that a part becomes.
-fn part(name: &str, bytes: Vec<u8>) -> Result<(&str, Vec<u8>), String> {
+fn upgrade_part(name: &str, bytes: Vec<u8>) -> Result<(&str, Vec<u8>), String> {
     if UNCHANGED.contains(&name) {
         return Ok((name, bytes));
     }
@@ -128,7 +128,7 @@ fn part(name: &str, bytes: Vec<u8>) -> Result<(&str, Vec<u8>), String> {
         }),
         "route" => each(old, journey),
         "desired_motion" => each(old, |mut motion| take(&mut motion, "push")),
-        "commander" => each(old, |both| named(both, ["state", "policy"])),
+        "commander" => each(old, |pair| named(pair, ["state", "policy"])),
         "director" => each(old, director),
         "counter_tactics" => renamed(old, "hush", "announce_in"),
         "spawn_script" => with(old, "is_the_games_plan", true.into()),
@@ -145,7 +145,7 @@ fn part(name: &str, bytes: Vec<u8>) -> Result<(&str, Vec<u8>), String> {
     Ok((name, encode(&new?)))
 }
 
-/// Its ticks were steps, each of the length that it says. Before the first it had yet to learn that.
+/// In version 1 a tick was one step of length `dt`, which was not yet known before the first tick.
 fn clock(mut old: Value) -> Reshaped {
     let tick = take(&mut old, "tick")?;
     let length = remove(&mut old, "dt").filter(|_| tick != Value::from(0));

@@ -1,4 +1,4 @@
-//! Records of how far an NPC has got: with its order, a link, an attack, a dodge and its specialty.
+//! Records of an NPC's progress: its order, link crossings, attacks, dodges and specialist state.
 
 use bevy::prelude::{Vec2, Vec3};
 
@@ -31,11 +31,11 @@ records! {
         pub threat: Vec3,
         /// When it comes out.
         pub until: Tick,
-        /// Whether no way led to where it could hit back.
+        /// Whether no path led to where it could hit back.
         pub is_cut_off: bool,
     }
 
-    /// What a way of carrying out an order, or a specialist, remembers. Each gives them its own meaning.
+    /// The blackboard of a task or a specialist. Each gives the fields its own meaning.
     pub struct Notes {
         /// How far it has got.
         pub stage: u32,
@@ -49,17 +49,17 @@ records! {
         pub spot: Option<Vec3>,
     }
 
-    /// What a new path would not tell an NPC.
+    /// The part of an NPC's route that replanning would not recover.
     pub struct Journey {
         /// How it is getting on. One that is on its way is `Planning`, as this holds no path.
         pub travel: Travel,
         /// The goal that it has come to rest at, in metres. Others arrive by getting to it.
         pub rest: Option<Vec2>,
-        /// Its dealings with doors and links, if it has had any.
+        /// Its state at doors and links, if it has used any.
         pub links: Option<Links>,
     }
 
-    /// An NPC's dealings with doors and links.
+    /// An NPC's state at doors and links.
     pub struct Links {
         /// The one that it is waiting at for the game, with its kind and its far end.
         pub crossing: Option<(StableId, LinkKind, Point)>,

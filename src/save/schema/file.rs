@@ -33,7 +33,7 @@ records! {
         pub exact_resume: Option<ExactResume>,
     }
 
-    /// The running structs that can be worked out again, as they were.
+    /// The runtime structs that can be recomputed, as they were.
     pub struct ExactResume {
         /// Only a build with the same revision reads the sections.
         pub revision: u32,

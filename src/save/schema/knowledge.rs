@@ -16,7 +16,7 @@ records! {
         pub level: f32,
         /// Whether the last look found it.
         pub in_sight: bool,
-        /// Whether it would be known again at a glance.
+        /// Whether it would be recognized again at once.
         pub noticed: bool,
         /// The point of it that was last seen, in centimetres from its feet: along the ground, and then up.
         #[serde(default)]
@@ -66,14 +66,14 @@ records! {
     pub struct AlertDecay {
         /// When it next falls a step.
         pub cools: Tick,
-        /// What keeps an NPC on edge, if anything has happened to it.
+        /// An NPC's lasting wariness, if anything has happened to it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub wariness: Option<Wariness>,
     }
 
-    /// What stays with an NPC after a contact has gone.
+    /// What an NPC remembers of disturbances after their contacts have expired.
     pub struct Wariness {
-        /// How many disturbances it had in mind when the latest began.
+        /// How many disturbances it remembered when the latest began.
         pub earlier: f32,
         /// What the latest counts for, from 0 to 1.
         pub latest: f32,
@@ -97,25 +97,25 @@ records! {
         pub guess: Vec3,
         /// When.
         pub tick: Tick,
-        /// When this spell under fire began.
+        /// When this period under fire began.
         pub began: Tick,
     }
 
-    /// An NPC's line to its Commander.
+    /// An NPC's radio link to its Commander.
     pub struct Radio {
-        /// What it has yet to say.
+        /// Its pending call.
         pub call: Option<Call>,
         /// Whether a jammer cuts it off.
         pub jammed: bool,
     }
 
-    /// A call that is not yet through.
+    /// A call that has not arrived yet.
     pub struct Call {
         /// The subjects of the contacts that it will report.
         pub unreported: Vec<Subject>,
         /// A place that it will report as empty.
         pub all_clear: Option<AllClear>,
-        /// When it will be through, once it has begun.
+        /// When it will arrive, once it has begun.
         pub ends: Option<Tick>,
     }
 
@@ -125,7 +125,7 @@ records! {
         pub position: Vec3,
         /// In metres.
         pub radius: f32,
-        /// What was sensed there after this stands.
+        /// What was sensed there after this is kept.
         pub tick: Tick,
     }
 

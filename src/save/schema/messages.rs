@@ -62,7 +62,7 @@ records! {
         pub velocity: Vec3,
     }
 
-    /// The game's hand on an attack.
+    /// The game advancing or cancelling an attack.
     pub enum DriveAttack {
         Advance(SavedEntity),
         Cancel(SavedEntity),

@@ -62,7 +62,7 @@ records! {
         pub since: Tick,
     }
 
-    /// An end that a despawn brought, and that the next tick announces.
+    /// An order or an objective that a despawn ended, and that the next tick announces.
     pub struct Ended {
         /// The id that its holder had.
         pub holder: StableId,

@@ -1,4 +1,4 @@
-//! Records of pacing: the rhythm, the mood, and what has been read of the players.
+//! Records of pacing: the rhythm, the mood, difficulty and the player model.
 
 use std::collections::BTreeMap;
 
@@ -23,11 +23,11 @@ records! {
         pub beat: u32,
         /// The intensity that the next peak aims for.
         pub aim: f32,
-        /// A script's hold on it.
+        /// A script's override of it.
         pub script: RhythmScript,
     }
 
-    /// A script's hold on the rhythm.
+    /// A script's override of the rhythm.
     pub enum RhythmScript {
         /// It has none.
         None,
@@ -49,21 +49,21 @@ records! {
     pub struct RunProgress {
         /// By the clock.
         pub timed: f64,
-        /// By the game's word, which stands.
+        /// As set by the game, which takes precedence.
         pub given: Option<f32>,
     }
 
-    /// What has been read of the way that the player fights.
+    /// The model of the player's fighting style.
     pub struct CounterTactics {
         /// Its recent speed and fighting distance, in metres.
         pub habits: Option<Vec2>,
         /// A place, and the seconds that it has fought from there.
         pub camp: (Vec3, f32),
-        /// The latest reading, and the seconds that it has lasted.
+        /// The latest classification, and the seconds that it has lasted.
         pub reading: (Strategy, f32),
-        /// The reading that is believed.
+        /// The accepted classification.
         pub strategy: Strategy,
-        /// The answer to that.
+        /// The counter to that.
         pub directive: Directive,
         /// The last that was announced.
         pub announced: Strategy,
@@ -97,7 +97,7 @@ records! {
         pub health: f32,
     }
 
-    /// One player, to adaptive difficulty.
+    /// Adaptive difficulty's state for one player.
     pub struct AdaptivePlayer {
         /// Seconds for which it still counts as fighting back.
         pub fighting: f32,
@@ -107,7 +107,7 @@ records! {
         pub down: bool,
     }
 
-    /// What the difficulty and the wager come to.
+    /// The combined effect of the difficulty and the wager.
     pub struct Challenge {
         /// The difficulty's multipliers.
         pub grade: Grade,

@@ -38,7 +38,7 @@ records! {
     pub struct HeuristicCommander {
         /// Each member's role.
         pub roles: BTreeMap<StableId, Role>,
-        /// What the members that no objective ties up are doing.
+        /// What the members that are not on an objective are doing.
         pub business: Activity,
         /// What the others are doing.
         pub errand: Option<Errand>,
@@ -50,7 +50,7 @@ records! {
         pub wary_until: Tick,
     }
 
-    /// What a squad does of its own accord.
+    /// What a squad does with no objective.
     pub enum Activity {
         /// Posts and patrols.
         Routine,
@@ -99,7 +99,7 @@ records! {
         pub sent: BTreeMap<StableId, ([i32; 3], f32)>,
     }
 
-    /// An occupancy map. Its cells are numbered as `Survey` numbers those around its middle.
+    /// An occupancy map. Its cells are numbered as `TerrainGrid` numbers those around its middle.
     pub struct Belief {
         /// Where the enemy set out from.
         pub middle: Vec3,
@@ -141,7 +141,7 @@ records! {
         pub belief: Vec<(Vec3, f32)>,
     }
 
-    /// Who may not speak yet.
+    /// Cooldowns on barks.
     pub struct BarkCooldowns {
         /// Until when each NPC says nothing.
         pub npcs: BTreeMap<StableId, Tick>,
@@ -163,7 +163,7 @@ records! {
     pub struct HeuristicDirector {
         /// Where the fight is.
         pub fight: Option<Vec3>,
-        /// Tips and gunfire up to this time have been looked into.
+        /// Tips and gunfire up to this time have been investigated.
         pub looked_into: Tick,
         /// When it may next ask for reinforcements.
         pub next_request: Tick,
@@ -171,7 +171,7 @@ records! {
 
     /// A squad as its Director last knew it.
     pub struct SquadRoster {
-        /// Its members, silent losses among them.
+        /// Its members, including losses that nobody has reported.
         pub units: Vec<Unit>,
         /// The most that it has had.
         pub full_strength: u32,

@@ -49,7 +49,7 @@ records! {
         pub is_given: bool,
     }
 
-    /// What the game was told that it may save itself for a distant NPC.
+    /// The level-of-detail hints that the game was given for a distant NPC.
     pub struct DetailHints {
         /// Whether its shadow matters.
         pub casts_shadows: bool,

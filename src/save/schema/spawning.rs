@@ -10,7 +10,7 @@ use crate::spawning::{Action, Composition, Shape, SpawnPlan, SpawnSource, Textur
 
 /// The number of a `SpawnTicket`.
 pub type Ticket = u64;
-/// How many turns each option of a weighted roll is owed.
+/// How many turns each option of a weighted picker is owed.
 pub type Owed<K> = BTreeMap<K, f32>;
 
 records! {
@@ -24,7 +24,7 @@ records! {
         pub is_the_games_plan: bool,
     }
 
-    /// All that is on its way.
+    /// The spawner's state.
     pub struct Spawner {
         /// What the game has asked for since the last tick.
         pub actions: Vec<Action>,
@@ -47,7 +47,7 @@ records! {
         pub wave: WaveNumber,
         /// The latest ticket.
         pub tickets: Ticket,
-        /// The roll of NPC types.
+        /// The weighted picker of NPC types.
         pub kinds: Owed<String>,
         /// How players share the enemies.
         pub shares: Shares,
@@ -182,7 +182,7 @@ records! {
     pub struct Shares {
         /// Each one's kills.
         pub kills: BTreeMap<StableId, u32>,
-        /// The roll of who the next enemy is for.
+        /// The weighted picker of who the next enemy is for.
         pub owed: Owed<StableId>,
     }
 
@@ -190,7 +190,7 @@ records! {
     pub struct Budget {
         /// The beat.
         pub beat: Option<u32>,
-        /// The texture that was picked for it, and its wave.
+        /// The encounter template that was picked for it, and its wave.
         pub texture: Option<(Texture, WaveNumber)>,
         /// What is saved up.
         pub savings: f32,
@@ -201,9 +201,9 @@ records! {
         /// Why the rhythm is rolling nobody.
         #[serde(default)]
         pub wait: Option<Wait>,
-        /// The roll of textures, by index.
+        /// The weighted picker of encounter templates, by index.
         pub textures: Owed<u32>,
-        /// The roll of shapes, by index.
+        /// The weighted picker of shapes, by index.
         pub shapes: Owed<u32>,
     }
 }

@@ -1,4 +1,4 @@
-//! Writing settings as a RON file, with each field's meaning and range above it.
+//! Writes settings as a RON file, with each field's documentation and range in a comment above it.
 
 use bevy::prelude::*;
 use bevy::reflect::{NamedField, TypeInfo, Typed};
@@ -18,36 +18,36 @@ pub(crate) fn commented<T: Serialize + Typed>(settings: &T) -> String {
     // The type of each bracket that is open.
     let (mut open, mut text) = (Vec::<Option<&TypeInfo>>::new(), String::new());
     for line in plain.lines() {
-        let words = line.trim_start();
-        let (key, value) = words.split_once(": ").unwrap_or(("", words));
-        let within = open.last().copied().flatten();
-        let field = within.and_then(|it| it.as_struct().ok()?.field(key));
+        let code = line.trim_start();
+        let (key, value) = code.split_once(": ").unwrap_or(("", code));
+        let parent = open.last().copied().flatten();
+        let field = parent.and_then(|parent| parent.as_struct().ok()?.field(key));
         for comment in field.into_iter().flat_map(comments) {
-            text.extend([&line[..line.len() - words.len()], "// ", &comment, "\n"]);
+            text.extend([&line[..line.len() - code.len()], "// ", &comment, "\n"]);
         }
         text.extend([line, "\n"]);
-        if words.starts_with([')', ']', '}']) {
+        if code.starts_with([')', ']', '}']) {
             open.pop();
         } else if let Some(variant) = value.strip_suffix(['(', '[', '{']) {
-            let info = match within {
+            let info = match parent {
                 _ if open.is_empty() => Some(T::type_info()),
                 Some(TypeInfo::List(list)) => list.item_info(),
                 Some(TypeInfo::Map(map)) => map.value_info(),
                 _ => field.and_then(NamedField::type_info),
             };
-            open.push(info.and_then(|it| unwrapped(it, variant)));
+            open.push(info.and_then(|info| unwrapped(info, variant)));
         }
     }
     text
 }
 
-/// The type whose parts a file shows, for one that only wraps it.
+/// Looks through newtypes, options and variants to the type whose fields the file shows.
 fn unwrapped(info: &'static TypeInfo, variant: &str) -> Option<&'static TypeInfo> {
     let inner = match info {
         TypeInfo::TupleStruct(wrapper) => wrapper.field_at(0),
-        TypeInfo::Enum(cases) => cases
+        TypeInfo::Enum(variants) => variants
             .variant(variant)
-            .or(cases.variant("Some"))?
+            .or(variants.variant("Some"))?
             .as_tuple_variant()
             .ok()?
             .field_at(0),
@@ -57,16 +57,12 @@ fn unwrapped(info: &'static TypeInfo, variant: &str) -> Option<&'static TypeInfo
 }
 
 fn comments(field: &NamedField) -> Vec<String> {
-    let meaning = field
-        .get_attribute::<FieldDocs>()
-        .map(FieldDocs::plain)
-        .unwrap_or_default();
-    let range = field.get_attribute::<Bounds>().filter(|it| it.min < it.max);
-    let range = range.map(|it| {
-        format!(" From {} to {} {}", it.min, it.max, it.unit)
-            .trim_end()
-            .to_owned()
-            + "."
+    let docs = field.get_attribute::<FieldDocs>();
+    let meaning = docs.map(FieldDocs::plain).unwrap_or_default();
+    let bounds = field.get_attribute::<Bounds>();
+    let range = bounds.filter(|bounds| bounds.min < bounds.max);
+    let range = range.map(|Bounds { min, max, unit }| {
+        format!(" From {min} to {max} {unit}").trim_end().to_owned() + "."
     });
     (meaning + &range.unwrap_or_default())
         .lines()

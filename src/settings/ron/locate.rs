@@ -1,20 +1,20 @@
-//! Finding the line of a field in a RON file, for a fault that showed only once it had been read.
+//! Finds the line of a field in a RON file, for an error that is detected after parsing.
 
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::{dialect, overlay::FieldName};
-use crate::settings::{decode, file::FileError};
+use super::{FieldName, dialect};
+use crate::settings::file::{FileError, decode};
 
 const FOUND: &str = "found";
 
-/// Walks down a path, and fails at its end so that the reader says where that is.
+/// Follows a dotted path, and fails at its end, because only the parser's errors carry a position.
 #[derive(Clone, Copy)]
-struct Seek<'a>(&'a str);
+struct PathSeeker<'a>(&'a str);
 
-impl Seek<'_> {
-    /// What is left after a step. A name may have dots in it.
+impl PathSeeker<'_> {
+    /// The rest of the path, if it starts with `step`. A name may have dots in it.
     fn after(self, step: &str) -> Option<Self> {
         let rest = self.0.strip_prefix(step)?;
         rest.strip_prefix('.')
@@ -23,7 +23,7 @@ impl Seek<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Seek<'_> {
+impl<'de> DeserializeSeed<'de> for PathSeeker<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
@@ -34,7 +34,7 @@ impl<'de> DeserializeSeed<'de> for Seek<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Seek<'_> {
+impl<'de> Visitor<'de> for PathSeeker<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -78,8 +78,8 @@ impl FileError {
             Self::Inconsistent(_) if !part.is_empty() => part.to_owned(),
             _ => return self,
         };
-        let seek = Seek(path.trim_start_matches('.'));
-        match decode(file).map(|text| dialect().from_str_seed(&text, seek)) {
+        let seeker = PathSeeker(path.trim_start_matches('.'));
+        match decode(file).map(|text| dialect().from_str_seed(&text, seeker)) {
             Ok(Err(end)) if end.code == ron::Error::custom(FOUND) => {
                 Self::at(end.span.end.line, end.span.end.col, self)
             }

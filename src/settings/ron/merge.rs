@@ -1,49 +1,24 @@
-//! Laying the fields of one RON struct over another's, whatever the type that they are for.
-
-use std::fmt;
+//! Deep merge of two RON structs as text, whatever type they are for.
 
 use ron::value::RawValue;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::DeserializeSeed;
 
-use super::{dialect, overlay::FieldName};
+use super::dialect;
+use super::raw_fields::{Fields, RawFields};
 
-type Fields = Vec<(String, Box<RawValue>)>;
-
-struct ReadFields;
-
-impl<'de> Visitor<'de> for ReadFields {
-    type Value = Fields;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("named fields in round brackets")
-    }
-
-    fn visit_unit<E>(self) -> Result<Fields, E> {
-        Ok(Vec::new())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields, A::Error> {
-        let mut fields = Vec::new();
-        while let Some(name) = map.next_key_seed(FieldName)? {
-            fields.push((name, map.next_value()?));
-        }
-        Ok(fields)
-    }
-}
-
-fn fields(text: &str) -> Option<Fields> {
+fn fields(text: &str) -> Option<Fields<'_>> {
     let mut input = ron::Deserializer::from_str_with_options(text, &dialect()).ok()?;
-    input.deserialize_any(ReadFields).ok()
+    RawFields.deserialize(&mut input).ok()?
 }
 
-/// Whether a value is named fields in bare round brackets. With a name in front it may be one case
-/// of an enum, whose fields mean nothing to another case.
+/// Whether a value is named fields in bare round brackets. With a name in front it may be a variant
+/// of an enum, whose fields mean nothing to another variant.
 pub(crate) fn is_group(value: &RawValue) -> bool {
     let text = value.trim().get_ron();
     text.starts_with('(') && fields(text).is_some()
 }
 
-/// What stands in front of a value's named fields, which may be nothing, if it has any.
+/// The struct or variant name of a value that has named fields. It may be empty.
 fn name_of(value: &RawValue) -> Option<&str> {
     let text = value.trim().get_ron();
     fields(text).and(text.split_once('(')).map(|(name, _)| name)
@@ -52,18 +27,19 @@ fn name_of(value: &RawValue) -> Option<&str> {
 /// `base` with each field that `changes` names replaced. Groups are merged in the same way, and
 /// anything else is replaced whole. It is `None` unless both have named fields.
 pub(crate) fn merged(base: &str, changes: &str) -> Option<String> {
-    let mut all: Vec<_> = fields(base)?;
+    let owned = |(name, value): (String, &RawValue)| (name, value.to_owned());
+    let mut all = Vec::from_iter(fields(base)?.into_iter().map(owned));
     for (name, new) in fields(changes)? {
         match all.iter_mut().find(|(known, _)| *known == name) {
             Some((_, old))
-                if is_group(&new)
+                if is_group(new)
                     && let Some(name) = name_of(old) =>
             {
                 let both = format!("{name}{}", merged(old.get_ron(), new.get_ron())?);
                 *old = dialect().from_str(&both).ok()?;
             }
-            Some((_, old)) => *old = new,
-            None => all.push((name, new)),
+            Some((_, old)) => *old = new.to_owned(),
+            None => all.push((name, new.to_owned())),
         }
     }
     let lines = all

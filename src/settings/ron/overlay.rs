@@ -1,4 +1,4 @@
-//! Reading settings over existing ones, so that a file names only what it changes.
+//! Partial deserialization: reads a file over existing settings, so that it names only what it changes.
 
 use std::fmt;
 
@@ -8,6 +8,7 @@ use bevy::reflect::{
 };
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 
+use super::FieldName;
 use crate::settings::Bounds;
 
 /// Deserializes into a group of settings. Ranges are checked as each number is read, so that the
@@ -27,16 +28,8 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
         } else if let ReflectMut::Struct(group) = self.0.reflect_mut()
             && let Some(info) = group.get_represented_struct_info()
         {
-            let name = info.type_path_table().short_path();
-            input.deserialize_struct(
-                name,
-                info.field_names(),
-                Fields {
-                    group,
-                    info,
-                    beside: None,
-                },
-            )?;
+            let extra = None;
+            GroupVisitor { group, info, extra }.read(input)?;
         } else {
             return Err(D::Error::custom("this setting cannot be read from a file"));
         }
@@ -55,26 +48,25 @@ impl<'de> DeserializeSeed<'de> for OverlayWithExtra<'_> {
         let info = group
             .get_represented_struct_info()
             .ok_or_else(|| D::Error::custom("these are not settings"))?;
-        let fields = Fields {
-            group,
-            info,
-            beside: Some((name, other)),
-        };
-        input.deserialize_struct(
-            info.type_path_table().short_path(),
-            info.field_names(),
-            fields,
-        )
+        let extra = Some((name, other));
+        GroupVisitor { group, info, extra }.read(input)
     }
 }
 
-struct Fields<'a> {
+struct GroupVisitor<'a> {
     group: &'a mut dyn Struct,
     info: &'static StructInfo,
-    beside: Option<(&'static str, Overlay<'a>)>,
+    extra: Option<(&'static str, Overlay<'a>)>,
 }
 
-impl<'de> Visitor<'de> for Fields<'_> {
+impl GroupVisitor<'_> {
+    fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        let name = self.info.type_path_table().short_path();
+        input.deserialize_struct(name, self.info.field_names(), self)
+    }
+}
+
+impl<'de> Visitor<'de> for GroupVisitor<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -88,7 +80,7 @@ impl<'de> Visitor<'de> for Fields<'_> {
                 return Err(A::Error::custom(format!("`{name}` is there twice")));
             }
             seen.push(name.clone());
-            if let Some((_, other)) = self.beside.take_if(|it| it.0 == name) {
+            if let Some((_, other)) = self.extra.take_if(|(key, _)| *key == name) {
                 map.next_value_seed(other)?;
                 continue;
             }
@@ -102,28 +94,5 @@ impl<'de> Visitor<'de> for Fields<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Reads the name of a field.
-pub(crate) struct FieldName;
-
-impl<'de> DeserializeSeed<'de> for FieldName {
-    type Value = String;
-
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<String, D::Error> {
-        input.deserialize_any(self)
-    }
-}
-
-impl Visitor<'_> for FieldName {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the name of a setting")
-    }
-
-    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
-        Ok(name.to_owned())
     }
 }

@@ -1,4 +1,4 @@
-//! Copying some of one group of settings onto another.
+//! Patches by reflection: copies the fields that a file names, or that differ between two versions.
 
 use std::marker::PhantomData;
 
@@ -7,21 +7,18 @@ use bevy::reflect::{ReflectMut, ReflectRef};
 use ron::Value;
 
 use super::parse_ron;
-use crate::settings::{decode, file::FileError};
+use crate::settings::file::{FileError, decode};
 
 /// Which fields a RON file names, at every depth.
 #[derive(Clone, Copy)]
-pub(crate) struct NamedFields<'a>(&'a Value);
+pub(crate) struct NamedFields<'a>(pub &'a Value);
 
-impl<'a> NamedFields<'a> {
-    /// Gives a file's to a function.
-    pub fn with<T>(
-        file: &[u8],
-        work: impl FnOnce(NamedFields) -> Result<T, FileError>,
-    ) -> Result<T, FileError> {
-        work(NamedFields(&parse_ron(&decode(file)?, PhantomData)?))
-    }
+/// A file as untyped values, for [`NamedFields`].
+pub(crate) fn parse_untyped(file: &[u8]) -> Result<Value, FileError> {
+    parse_ron(&decode(file)?, PhantomData)
+}
 
+impl NamedFields<'_> {
     pub fn get(self, field: &str) -> Option<Self> {
         match self.0 {
             Value::Map(fields) => fields.get(&Value::from(field)).map(Self),
@@ -33,10 +30,8 @@ impl<'a> NamedFields<'a> {
     pub fn copy(self, from: &dyn PartialReflect, onto: &mut dyn PartialReflect) {
         match (self.0, from.reflect_ref(), onto.reflect_mut()) {
             (Value::Map(_) | Value::Unit, ReflectRef::Struct(from), ReflectMut::Struct(onto)) => {
-                for name in from
-                    .get_represented_struct_info()
-                    .map_or(&[][..], |it| it.field_names())
-                {
+                let info = from.get_represented_struct_info();
+                for name in info.map_or(&[][..], |info| info.field_names()) {
                     if let (Some(named), Some(from), Some(onto)) =
                         (self.get(name), from.field(name), onto.field_mut(name))
                     {
@@ -57,8 +52,10 @@ fn replace(from: &dyn PartialReflect, onto: &mut dyn PartialReflect) {
     }
 }
 
+type Field<'a> = Option<&'a dyn PartialReflect>;
+
 /// Copies the settings that differ between an old and a new group, and leaves the rest.
-pub(crate) fn carry_over(
+pub(crate) fn apply_diff(
     old: &dyn PartialReflect,
     new: &dyn PartialReflect,
     onto: &mut dyn PartialReflect,
@@ -66,19 +63,15 @@ pub(crate) fn carry_over(
     if old.reflect_partial_eq(new) == Some(true) {
         return;
     }
-    fn part(
-        old: Option<&dyn PartialReflect>,
-        new: Option<&dyn PartialReflect>,
-        onto: Option<&mut dyn PartialReflect>,
-    ) {
+    let recurse = |old: Field, new: Field, onto: Option<&mut dyn PartialReflect>| {
         if let (Some(old), Some(new), Some(onto)) = (old, new, onto) {
-            carry_over(old, new, onto);
+            apply_diff(old, new, onto);
         }
-    }
+    };
     match (old.reflect_ref(), new.reflect_ref(), onto.reflect_mut()) {
         (ReflectRef::Struct(old), ReflectRef::Struct(new), ReflectMut::Struct(onto)) => {
             for at in 0..new.field_len() {
-                part(old.field_at(at), new.field_at(at), onto.field_at_mut(at));
+                recurse(old.field_at(at), new.field_at(at), onto.field_at_mut(at));
             }
         }
         (
@@ -87,14 +80,14 @@ pub(crate) fn carry_over(
             ReflectMut::TupleStruct(onto),
         ) => {
             for at in 0..new.field_len() {
-                part(old.field(at), new.field(at), onto.field_mut(at));
+                recurse(old.field(at), new.field(at), onto.field_mut(at));
             }
         }
         (ReflectRef::List(old), ReflectRef::List(new), ReflectMut::List(onto))
             if old.len() == new.len() && new.len() == onto.len() =>
         {
             for at in 0..new.len() {
-                part(old.get(at), new.get(at), onto.get_mut(at));
+                recurse(old.get(at), new.get(at), onto.get_mut(at));
             }
         }
         _ => replace(new, onto),

@@ -1,29 +1,22 @@
-//! Changing one value in the text of a RON file, and leaving its comments and layout alone.
+//! In-place edit of one value in the text of a RON file, which keeps its comments and layout.
 
-use std::{fmt, ops::Range};
+use ron::{error::SpannedResult, value::RawValue};
 
-use ron::value::RawValue;
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
-
-use super::overlay::FieldName;
+use super::raw_fields::RawFields;
 
 /// Sets the value at a path such as `pacing.heat.rate`, and adds whatever groups are missing.
-pub(crate) fn set(text: &mut String, path: &str, value: &str) -> ron::error::SpannedResult<()> {
+pub(crate) fn set(text: &mut String, path: &str, value: &str) -> SpannedResult<()> {
     let steps = Vec::from_iter(path.split('.'));
-    let span = |part: &str| {
-        let start = part.as_ptr().addr() - text.as_ptr().addr();
-        start..start + part.len()
-    };
     let mut part = ron::from_str::<&RawValue>(text)?.trim().get_ron();
     let mut depth = 0;
     while let Some(step) = steps.get(depth)
-        && let Some(inner) = ron::Options::default().from_str_seed(part, Field(step))?
+        && let Some(inner) = field(part, step)?
     {
         (part, depth) = (inner, depth + 1);
     }
-    let Range { start, end } = span(part);
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
     if depth == steps.len() {
-        text.replace_range(start..end, value);
+        text.replace_range(start..start + part.len(), value);
         return Ok(());
     }
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -43,38 +36,9 @@ pub(crate) fn set(text: &mut String, path: &str, value: &str) -> ron::error::Spa
     Ok(())
 }
 
-/// Finds the text of one field's value.
-struct Field<'a>(&'a str);
-
-impl<'de> DeserializeSeed<'de> for Field<'_> {
-    type Value = Option<&'de str>;
-
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
-        input.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Field<'_> {
-    type Value = Option<&'de str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("settings in round brackets")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(None)
-    }
-
-    fn visit_seq<A: serde::de::SeqAccess<'de>>(self, _empty: A) -> Result<Self::Value, A::Error> {
-        Ok(None)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut found = None;
-        while let Some(name) = map.next_key_seed(FieldName)? {
-            let value: &RawValue = map.next_value()?;
-            found = found.or((name == self.0).then(|| value.trim().get_ron()));
-        }
-        Ok(found)
-    }
+/// The text of one field's value, as a slice of `group`.
+fn field<'a>(group: &'a str, name: &str) -> SpannedResult<Option<&'a str>> {
+    let fields = ron::Options::default().from_str_seed(group, RawFields)?;
+    let found = fields.into_iter().flatten().find(|(key, _)| key == name);
+    Ok(found.map(|(_, value)| value.trim().get_ron()))
 }

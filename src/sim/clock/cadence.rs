@@ -1,17 +1,15 @@
 //! Cadences: periodic work, staggered over ticks by stable id.
 
-use bevy::prelude::*;
-
 use super::Clock;
 use crate::sim::StableId;
 
 impl Clock {
-    /// Whether there are so many actors that work is staggered for the cache and rationed.
+    /// Whether there are so many actors that work is staggered in cache-friendly blocks, and time-sliced.
     pub(crate) fn is_crowded(&self) -> bool {
         self.block.is_some()
     }
 
-    /// The longer a run of NPCs, the better the processor reads ahead; but each tick needs several runs, or
+    /// Picks the block size. Longer blocks prefetch better, but each tick needs several blocks, or
     /// ticks and threads get uneven shares.
     pub(crate) fn count_heads(&mut self, actors: usize) {
         self.block = (actors > CROWD).then(|| (actors / 64).ilog2().clamp(5, 9) as u8);
@@ -54,15 +52,15 @@ pub(crate) struct Cadence {
 impl Cadence {
     #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
-        let place = match self.block {
-            // Ids that follow each other lie side by side in memory, so they take their turn together.
+        let slot = match self.block {
+            // Ids that follow each other lie side by side in memory, so they are due together.
             Some(block) => id.get().wrapping_shr(block.into()) as u32,
-            // Scrambled, because ids that come at a regular stride would all land on the same ticks.
+            // Fibonacci hashing, because ids that come at a regular stride would all land on the same ticks.
             None => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
         };
-        place % self.period == self.phase
+        slot % self.period == self.phase
     }
 }
 
-/// More NPCs than this are a crowd. With fewer, every mind decides on the tick that it is due.
+/// More NPCs than this are a crowd. With fewer, no decision is deferred to a later tick.
 pub(crate) const CROWD: usize = 256;

@@ -1,4 +1,4 @@
-//! Messages that a later tick reads, however much later, and that a save must therefore hold.
+//! Buffered message readers: unread messages last until a tick reads them, and are part of a save.
 
 use std::marker::PhantomData;
 
@@ -39,7 +39,7 @@ impl<M: Message + Clone, Reader: Send + Sync> Inbox<'_, M, Reader> {
     }
 }
 
-/// Bevy drops a message after two updates, and the AI may be held for longer.
+/// Bevy drops a message after two updates, and the AI may be paused for longer.
 fn keep_unread<M: Message + Clone, Reader: Send + Sync>(mut inbox: Inbox<M, Reader>) {
     inbox.unread.kept = inbox.read();
 }
@@ -53,7 +53,7 @@ impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
         all.map(map).collect()
     }
 
-    /// Passes over whatever has been sent so far.
+    /// Skips all that has been sent so far, and makes `kept` the unread messages.
     pub fn replace(world: &mut World, kept: Vec<M>) {
         let cursor = world.resource::<Messages<M>>().get_cursor_current();
         world.insert_resource(Self {

@@ -1,4 +1,4 @@
-//! Messages written in the order of stable ids, whatever order a query gave.
+//! A message writer that sorts by stable id, so that the order does not depend on query iteration.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -19,11 +19,8 @@ impl<M: Message> Outbox<'_, '_, M> {
     pub fn send(&mut self) {
         if !self.queued.is_empty() {
             self.queued.sort_by_key(|(id, _)| *id);
-            self.writer.write_batch(
-                std::mem::take(&mut *self.queued)
-                    .into_iter()
-                    .map(|(_, message)| message),
-            );
+            let queued = std::mem::take(&mut *self.queued).into_iter();
+            self.writer.write_batch(queued.map(|(_, message)| message));
         }
     }
 }

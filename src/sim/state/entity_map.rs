@@ -1,4 +1,4 @@
-//! Which of a world's entities stand for those of a save.
+//! Maps the stable ids of a save to the world's entities while it is restored.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::sim::{StableId, StableIds};
 pub(crate) struct EntityMap {
     matched: BTreeMap<StableId, Entity>,
     extra: Vec<Entity>,
-    /// Commanders and Directors whose policies could not take their state back.
+    /// Commanders and Directors whose policies failed to load their state.
     pub reset_policies: Vec<StableId>,
 }
 
@@ -33,7 +33,7 @@ impl EntityMap {
         self.matched.iter().map(|(&id, &entity)| (id, entity))
     }
 
-    /// Entities that have an id and stand for nobody.
+    /// Entities that have an id and match nothing in the save.
     pub fn extra(&self) -> &[Entity] {
         &self.extra
     }

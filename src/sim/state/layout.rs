@@ -1,5 +1,5 @@
-//! The serialized layout of a type, found by deserializing made-up values until every variant has
-//! been seen. Tests compare it with a kept copy.
+//! Format tracing: finds a type's serialized layout by deserializing dummy values until every variant has
+//! been seen. Tests compare it with a golden file.
 
 use std::collections::BTreeSet;
 
@@ -76,17 +76,17 @@ impl SerializedLayout {
         kind: Kind,
         names: &[&'static str],
         visitor: V,
-    ) -> Answer<'de, V> {
+    ) -> Visited<'de, V> {
         visitor.visit_seq(SeqDeserializer::new(self.visit(kind, names).into_iter()))
     }
 }
 
-type Answer<'de, V> = Result<<V as Visitor<'de>>::Value, Error>;
+type Visited<'de, V> = Result<<V as Visitor<'de>>::Value, Error>;
 type Names = &'static [&'static str];
 
 macro_rules! primitives {
     ($($method:ident: $name:literal, $visit:ident($($value:expr)?);)*) => {
-        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
             self.visit(Kind::Plain($name), &[]);
             visitor.$visit($($value)?)
         })*
@@ -114,29 +114,29 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         i8 i64 char str bytes unit_struct identifier ignored_any
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Answer<'de, V> {
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Visited<'de, V> {
         Err(Error::custom("it holds a type that is not traced"))
     }
 
     /// Each text differs, as a type may refuse one name in two places.
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
         self.visit(Kind::Plain("text"), &[]);
         visitor.visit_string(format!("{:p}", std::ptr::from_mut(self)))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
         visitor.visit_some(self.visit(Kind::Plain("option"), &[""]).remove(0))
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Answer<'de, V> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Visited<'de, V> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
         self.sequence(Kind::Plain("list"), &[""], visitor)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Answer<'de, V> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Visited<'de, V> {
         self.sequence(Kind::Plain(""), &vec![""; length], visitor)
     }
 
@@ -145,15 +145,14 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         name: &'static str,
         length: usize,
         visitor: V,
-    ) -> Answer<'de, V> {
+    ) -> Visited<'de, V> {
         self.sequence(Kind::Struct(name), &vec![""; length], visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Answer<'de, V> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
         let mut both = self.visit(Kind::Plain("map"), &["", ""]).into_iter();
-        visitor.visit_map(MapDeserializer::new(
-            both.next().zip(both.next()).into_iter(),
-        ))
+        let entry = both.next().zip(both.next());
+        visitor.visit_map(MapDeserializer::new(entry.into_iter()))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -161,7 +160,7 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         name: &'static str,
         fields: Names,
         visitor: V,
-    ) -> Answer<'de, V> {
+    ) -> Visited<'de, V> {
         self.sequence(Kind::Struct(name), fields, visitor)
     }
 
@@ -170,7 +169,7 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         name: &'static str,
         variants: Names,
         visitor: V,
-    ) -> Answer<'de, V> {
+    ) -> Visited<'de, V> {
         self.visit(Kind::Enum(name), variants);
         visitor.visit_enum(self)
     }
@@ -189,7 +188,8 @@ impl<'de> EnumAccess<'de> for &mut SerializedLayout {
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
-        let unseen = self.children.iter().position(|it| !it.1.is_complete());
+        let mut variants = self.children.iter();
+        let unseen = variants.position(|(_, variant)| !variant.is_complete());
         let (name, variant) = &mut self.children[unseen.unwrap_or(0)];
         Ok((seed.deserialize(name.into_deserializer())?, variant))
     }
@@ -206,11 +206,11 @@ impl<'de> VariantAccess<'de> for &mut SerializedLayout {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Answer<'de, V> {
+    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Visited<'de, V> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Answer<'de, V> {
+    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Visited<'de, V> {
         self.sequence(Kind::Plain(""), fields, visitor)
     }
 }

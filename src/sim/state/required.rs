@@ -1,4 +1,4 @@
-//! Putting the default back when a game removes a component or a resource that the AI needs.
+//! Restores the default when a game removes a component or a resource that the AI requires.
 
 use bevy::ecs::component::ComponentId;
 use bevy::prelude::*;
@@ -11,7 +11,7 @@ pub(crate) trait RequiredAppExt {
     /// Keeps the components that `C` requires on each entity that has it. `make` gives any `C`.
     fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self;
 
-    /// Adds a resource that the game can reach.
+    /// Adds a public resource, and adds it again at the start of a tick if the game has removed it.
     fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self {
         self.keep_resource_with(|world| _ = world.init_resource::<R>())
     }
@@ -23,37 +23,26 @@ pub(crate) trait RequiredAppExt {
 impl RequiredAppExt for App {
     fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self {
         let world = self.world_mut();
+        let owner = world.register_component::<C>();
         // An entity that has lost its transform is not put at the origin.
-        let (owner, transform) = (
-            world.register_component::<C>(),
-            world.register_component::<Transform>(),
-        );
-        let required = world
-            .get_required_components::<C>()
-            .into_iter()
-            .flat_map(|all| all.iter_ids());
+        let transform = world.register_component::<Transform>();
+        let required = world.get_required_components::<C>().into_iter();
+        let required = required.flat_map(|all| all.iter_ids());
         let required: Vec<ComponentId> = required.filter(|&id| id != transform).collect();
-        let restore = move |removal: On<Remove>, mut commands: Commands| {
-            if removal
-                .trigger()
-                .new_archetype
-                .is_some_and(|left| left.contains(owner))
-            {
-                commands.entity(removal.entity).queue_silenced(
-                    move |mut entity: EntityWorldMut| {
-                        if entity.contains::<C>() {
-                            // This leaves `C` as it is, and adds what it lacks.
-                            entity.insert_if_new(make());
-                        }
-                    },
-                );
+        let refill = move |mut entity: EntityWorldMut| {
+            if entity.contains::<C>() {
+                // This leaves `C` as it is, and adds what it lacks.
+                entity.insert_if_new(make());
             }
         };
-        world.spawn(
-            required
-                .into_iter()
-                .fold(Observer::new(restore), Observer::with_component),
-        );
+        let observer = Observer::new(move |removal: On<Remove>, mut commands: Commands| {
+            let remaining = removal.trigger().new_archetype;
+            if remaining.is_some_and(|archetype| archetype.contains(owner)) {
+                commands.entity(removal.entity).queue_silenced(refill);
+            }
+        });
+        let required = required.into_iter();
+        world.spawn(required.fold(observer, Observer::with_component));
         self
     }
 

@@ -1,4 +1,4 @@
-//! The saves that each release wrote load whole, and play on.
+//! Golden saves: those that each release wrote load completely, and play on.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -16,7 +16,7 @@ use bevy_ai_director::{
     spawning::{Telegraph, TelegraphCancelled, WaveEnded},
 };
 
-use super::{entity, load, played, reading, saved, scenario, stages::*, tamper};
+use super::{entity, load, played, public_state, saved, scenario, stages::*, tamper};
 use crate::{harness::*, unpack};
 
 const SCENES: [&str; 6] = [
@@ -85,10 +85,10 @@ fn standing_at(game: &mut Game, position: Vec3) -> Entity {
 #[track_caller]
 fn assert_reads_as_kept(game: &Game, name: &str) {
     let kept = fs::read_to_string(path(1, &format!("{name}.jsonl"))).unwrap();
-    let now = reading::read(game.world());
+    let now = public_state::read(game.world());
     assert_eq!(now.len(), kept.lines().count(), "{name}");
     for (now, kept) in now.iter().zip(kept.lines()) {
-        let difference = reading::difference(now, &serde_json::from_str(kept).unwrap());
+        let difference = public_state::difference(now, &serde_json::from_str(kept).unwrap());
         assert_eq!(difference, None, "in {name}, for id {}", now["id"]);
     }
 }
@@ -108,8 +108,9 @@ fn each_version_of_a_scene_comes_to_the_same_records() {
         let mut versions = loaded(name).map(|game| unpack::records(&saved(game.world())));
         let first = versions.next().unwrap();
         for (old, new) in versions.flat_map(|records| first.iter().zip(records)) {
-            let is_unsaid = name == "unstarted" && new.0 == "clock";
-            assert!(*old == new || is_unsaid, "{} of {name}", new.0);
+            let (record, _) = &new;
+            let is_unsaid = name == "unstarted" && record == "clock";
+            assert!(*old == new || is_unsaid, "{record} of {name}");
         }
     }
 }
@@ -296,7 +297,7 @@ fn specialists_finish_their_moves_and_a_dead_splitter_splits_once() {
         assert_eq!(busy, []);
         let requests = game.log::<SpawnRequest>().iter();
         assert_eq!(
-            Vec::from_iter(requests.map(|it| it.kind.as_str())),
+            Vec::from_iter(requests.map(|request| request.kind.as_str())),
             ["shard"; 3]
         );
     }
@@ -323,13 +324,26 @@ fn each_telegraph_and_wave_in_flight_ends_exactly_once() {
         });
         assert_eq!(tickets.len(), 3);
         for ticket in tickets {
-            let requests = game.log::<SpawnRequest>().iter().map(|it| it.ticket);
-            let cancelled = game.log::<TelegraphCancelled>().iter().map(|it| it.ticket);
+            let requests = game
+                .log::<SpawnRequest>()
+                .iter()
+                .map(|request| request.ticket);
+            let cancelled = game
+                .log::<TelegraphCancelled>()
+                .iter()
+                .map(|message| message.ticket);
             assert_eq!(
-                requests.chain(cancelled).filter(|&it| it == ticket).count(),
+                requests
+                    .chain(cancelled)
+                    .filter(|&ended| ended == ticket)
+                    .count(),
                 1
             );
-            assert!(game.log::<Telegraph>().iter().all(|it| it.ticket != ticket));
+            assert!(
+                game.log::<Telegraph>()
+                    .iter()
+                    .all(|shown| shown.ticket != ticket)
+            );
         }
         // Two cues had fired, and the game had pulled a trigger and sent a wave.
         let mut ended = Vec::from_iter(game.log::<WaveEnded>().iter().map(|ended| ended.wave));
@@ -377,10 +391,13 @@ fn a_damaged_first_version_save_is_refused_with_the_name_of_the_part() {
             let bytes = unpack::field(unpack::field(contents, "parts"), part);
             let bytes = bytes.as_bytes_mut().unwrap();
             let mut windows = bytes.windows(field.len());
-            let at = windows.position(|it| it == field.as_bytes()).unwrap();
+            let at = windows
+                .position(|window| window == field.as_bytes())
+                .unwrap();
             bytes[at] = b'x';
         });
-        let restored = Snapshot::from_bytes(&damaged).and_then(|it| it.restore(game.world_mut()));
+        let restored =
+            Snapshot::from_bytes(&damaged).and_then(|snapshot| snapshot.restore(game.world_mut()));
         let cause = restored.unwrap_err().to_string();
         assert!(
             cause.contains(&format!("{part:?}")) && cause.contains(field),

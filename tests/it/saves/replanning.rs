@@ -12,7 +12,7 @@ use bevy_ai_director::{
 use ciborium::Value;
 
 use super::{
-    assert_same, load, played, random_ticks, reading, saved, scenario, tamper, through_bytes,
+    assert_same, load, played, public_state, random_ticks, saved, scenario, tamper, through_bytes,
 };
 use crate::{harness::*, hordes, search, unpack};
 
@@ -37,19 +37,19 @@ fn on_their_way(world: &World) -> BTreeSet<StableId> {
 fn is_held_by_a_friend(world: &World, npc: StableId) -> bool {
     let travel = by_id(world, |route: &Route| Some(route.travel()));
     let places = by_id(world, |transform: &Transform| Some(transform.translation));
-    let is_against_it =
+    let is_touching =
         |friend: &StableId| *friend != npc && places[friend].distance(places[&npc]) < 0.9;
-    travel[&npc] == Travel::Going && travel.keys().any(is_against_it)
+    travel[&npc] == Travel::Going && travel.keys().any(is_touching)
 }
 
-/// What each mind knows of, and when it last sensed that.
+/// What each NPC, Commander and Director knows of, and when it last sensed that.
 fn knowledge(world: &World) -> BTreeMap<StableId, Vec<(Subject, Tick)>> {
     by_id(world, |contacts: &Contacts| {
         Some(
             contacts
                 .all()
                 .iter()
-                .map(|it| (it.subject, it.tick))
+                .map(|contact| (contact.subject, contact.tick))
                 .collect(),
         )
     })
@@ -93,12 +93,12 @@ fn counted(mut game: Headless, so_far: Landed) -> Headless {
 /// At each of 50 ticks of a scenario, plays one second on from a save with no exact-resume part, beside
 /// a run that goes on exactly.
 pub fn assert_replans(name: &str) {
-    let mut unbroken = counted(played(&scenario(name)), default());
+    let mut continuous = counted(played(&scenario(name)), default());
     let mut travellers = 0;
     for tick in random_ticks(name, 50) {
-        unbroken.run_for((tick - unbroken.clock().tick().0) as f32 / HZ);
-        let mut checkpoint = Checkpoint::take(unbroken.world_mut()).unwrap();
-        let landed = unbroken.world().resource::<Landed>();
+        continuous.run_for((tick - continuous.clock().tick().0) as f32 / HZ);
+        let mut checkpoint = Checkpoint::take(continuous.world_mut()).unwrap();
+        let landed = continuous.world().resource::<Landed>();
         let [mut exact, mut replanned] =
             [(); 2].map(|()| counted(played(&default()), landed.clone()));
         checkpoint.load(exact.world_mut()).unwrap();
@@ -106,12 +106,12 @@ pub fn assert_replans(name: &str) {
         let restored = checkpoint.load(replanned.world_mut()).unwrap();
         assert!(restored.is_whole() && restored.resume == Resume::Replanned);
         assert_eq!(
-            reading::read(replanned.world()),
-            reading::read(unbroken.world())
+            public_state::read(replanned.world()),
+            public_state::read(continuous.world())
         );
-        assert_eq!(tokens(replanned.world()), tokens(unbroken.world()));
+        assert_eq!(tokens(replanned.world()), tokens(continuous.world()));
 
-        let mut stalled = on_their_way(unbroken.world());
+        let mut stalled = on_their_way(continuous.world());
         travellers += stalled.len();
         for step in 0..HZ as u32 {
             exact.run_for(1.0 / HZ);

@@ -1,4 +1,4 @@
-//! Reading `Wave((budget: 5))` as well as `Wave(budget: 5)`, and the same for `Some`.
+//! A serde adapter that reads `Wave((budget: 5))` as well as `Wave(budget: 5)`, and the same for `Some`.
 //!
 //! RON takes one spelling or the other, by an extension. With that on, its `deserialize_any` takes both,
 //! so this adapter calls that for whatever a variant holds.
@@ -10,22 +10,22 @@ use serde::de::{
     VariantAccess, Visitor, value::MapDeserializer,
 };
 
-/// What is being read.
+/// What kind of value is being read.
 #[derive(Clone, Copy, PartialEq)]
-enum Reading {
-    Anything,
+enum Context {
+    Other,
     /// The one value of a variant or of a `Some`.
     Payload,
     /// A string, in which a byte that was not UTF-8 would change a name.
     Text,
 }
 
-/// Wraps each of serde's reading traits, and whatever that hands out.
-pub(crate) struct Lenient<T>(T, Reading);
+/// Wraps any of serde's deserialization traits, and in turn each value that those pass on.
+pub(super) struct Lenient<T>(T, Context);
 
 impl<T> Lenient<T> {
     pub fn new(inner: T) -> Self {
-        Self(inner, Reading::Anything)
+        Self(inner, Context::Other)
     }
 }
 
@@ -38,9 +38,9 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Lenient<S> {
 }
 
 macro_rules! forward_reads {
-    ($reading:ident: $($method:ident($($argument:ident: $type:ty),*))*) => {$(
+    ($context:ident: $($method:ident($($argument:ident: $type:ty),*))*) => {$(
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Self::Error> {
-            self.0.$method($($argument,)* Lenient(visitor, Reading::$reading))
+            self.0.$method($($argument,)* Lenient(visitor, Context::$context))
         }
     )*};
 }
@@ -51,7 +51,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
     type Error = D::Error;
 
     forward_reads!(Text: deserialize_str() deserialize_string());
-    forward_reads!(Anything:
+    forward_reads!(Other:
         deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
@@ -67,7 +67,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         match self.1 {
-            Reading::Payload => self.0.deserialize_any(Lenient(visitor, Reading::Payload)),
+            Context::Payload => self.0.deserialize_any(Lenient(visitor, Context::Payload)),
             _ => self
                 .0
                 .deserialize_struct(name, fields, Lenient::new(visitor)),
@@ -80,7 +80,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         match (self.1, length) {
-            (Reading::Payload, 2..) => self.deserialize_any(visitor),
+            (Context::Payload, 2..) => self.deserialize_any(visitor),
             _ => self.0.deserialize_tuple(length, Lenient::new(visitor)),
         }
     }
@@ -92,7 +92,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         match (self.1, length) {
-            (Reading::Payload, 2..) => self.deserialize_any(visitor),
+            (Context::Payload, 2..) => self.deserialize_any(visitor),
             _ => self
                 .0
                 .deserialize_tuple_struct(name, length, Lenient::new(visitor)),
@@ -104,7 +104,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        if !matches!((self.1, name), (Reading::Payload, "Dir2" | "Dir3")) {
+        if !matches!((self.1, name), (Context::Payload, "Dir2" | "Dir3")) {
             return self
                 .0
                 .deserialize_newtype_struct(name, Lenient::new(visitor));
@@ -133,7 +133,7 @@ macro_rules! forward_visits {
 macro_rules! check_and_forward_text {
     ($($method:ident($type:ty))*) => {$(
         fn $method<E: Error>(self, text: $type) -> Result<V::Value, E> {
-            if self.1 == Reading::Text && text.contains(char::REPLACEMENT_CHARACTER) {
+            if self.1 == Context::Text && text.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(E::custom(format!("{text:?} is not UTF-8; save the file as UTF-8")));
             }
             self.0.$method(text)
@@ -163,7 +163,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Lenient<V> {
     fn visit_unit<E: Error>(self) -> Result<V::Value, E> {
         match self.1 {
             // A struct that names no field.
-            Reading::Payload => self
+            Context::Payload => self
                 .0
                 .visit_map(MapDeserializer::new(std::iter::empty::<((), ())>())),
             _ => self.0.visit_unit(),
@@ -171,7 +171,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Lenient<V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<V::Value, D::Error> {
-        self.0.visit_some(Lenient(input, Reading::Payload))
+        self.0.visit_some(Lenient(input, Context::Payload))
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, input: D) -> Result<V::Value, D::Error> {
@@ -233,13 +233,13 @@ impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Lenient<A> {
 impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Lenient<A> {
     type Error = A::Error;
 
-    forward_reads!(Anything: tuple_variant(length: usize) struct_variant(fields: Names));
+    forward_reads!(Other: tuple_variant(length: usize) struct_variant(fields: Names));
 
     fn unit_variant(self) -> Result<(), A::Error> {
         self.0.unit_variant()
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.0.newtype_variant_seed(Lenient(seed, Reading::Payload))
+        self.0.newtype_variant_seed(Lenient(seed, Context::Payload))
     }
 }

@@ -1,4 +1,4 @@
-//! One named piece of a save, and the encodings that pieces use.
+//! Save sections: how one named piece of state is written and restored, and the CBOR encoding of records.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -10,9 +10,9 @@ use serde_bytes::ByteBuf;
 use super::entity_map::EntityMap;
 use crate::sim::{StableId, StableIds};
 
-/// Puts a part that has been read into a world. It cannot fail.
+/// Applies a parsed section to a world. It cannot fail.
 pub(crate) type Restore = Box<dyn FnOnce(&mut World, &mut EntityMap)>;
-/// The bytes of each part, by its name.
+/// The bytes of each section, by its name.
 pub(crate) type SaveSections = BTreeMap<String, ByteBuf>;
 
 type Write = dyn Fn(&World) -> Vec<u8> + Send + Sync;
@@ -24,7 +24,7 @@ pub(crate) struct SaveSection {
     pub name: &'static str,
     write: Arc<Write>,
     read: Arc<Read>,
-    /// The name of the running type that it saves.
+    /// The name of the runtime type that it saves.
     #[cfg(test)]
     pub covers: &'static str,
     #[cfg(test)]
@@ -32,7 +32,7 @@ pub(crate) struct SaveSection {
 }
 
 impl SaveSection {
-    /// A part that saves `State` as a `T`. `put` gets `None` from a save that lacks it.
+    /// A section that saves `State` as a `T`. `put` gets `None` from a save that lacks it.
     #[cfg_attr(
         not(test),
         expect(clippy::extra_unused_type_parameters, reason = "tests read it")
@@ -61,10 +61,18 @@ impl SaveSection {
         (self.write)(world)
     }
 
-    /// Reads its own among some parts, or says why it cannot.
-    pub fn read(&self, parts: &SaveSections) -> Result<Restore, String> {
-        let bytes = parts.get(self.name).map(|bytes| bytes.as_slice());
-        (self.read)(bytes).map_err(|cause| format!("in its part {:?}, {cause}", self.name))
+    pub fn write_all(sections: &[Self], world: &World) -> SaveSections {
+        let write = |section: &Self| (section.name.to_owned(), section.write(world).into());
+        sections.iter().map(write).collect()
+    }
+
+    /// Parses each section from `saved`. An error names the first that is damaged.
+    pub fn read_all(sections: &[Self], saved: &SaveSections) -> Result<Vec<Restore>, String> {
+        let read = |Self { name, read, .. }: &Self| {
+            let bytes = saved.get(*name).map(|bytes| bytes.as_slice());
+            read(bytes).map_err(|cause| format!("in its part {name:?}, {cause}"))
+        };
+        sections.iter().map(read).collect()
     }
 }
 

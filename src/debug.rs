@@ -1,11 +1,11 @@
-//! Tools for looking inside the AI. They only read it, apart from the edits that a designer makes.
+//! Debug tools: gizmos and the workbench. They only read the AI, apart from a designer's edits.
 
+mod camera;
 mod gizmos;
-mod lens;
 #[cfg(feature = "inspector")]
 mod workbench;
 
+pub use camera::DebugCamera;
 pub use gizmos::{DirectorGizmosPlugin, Layers, alert_color};
-pub use lens::DebugCamera;
 #[cfg(feature = "inspector")]
 pub use workbench::{Workbench, WorkbenchPlugin};

@@ -1,4 +1,4 @@
-//! What a tick costs, as Bevy diagnostics.
+//! Bevy diagnostics for the AI: the time of each stage of a tick, and counts of its work.
 
 use bevy::diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic};
 use bevy::prelude::*;
@@ -37,6 +37,22 @@ impl DirectorDiagnosticsPlugin {
     pub const FIELDS: DiagnosticPath = DiagnosticPath::const_new("director/fields");
 }
 
+/// The diagnostics that are times, in milliseconds.
+pub(crate) const TIMES: [DiagnosticPath; 4] = [
+    Paths::PERCEPTION,
+    Paths::KNOWLEDGE,
+    Paths::DECISION,
+    Paths::EXECUTION,
+];
+pub(crate) const COUNTS: [DiagnosticPath; 4] = [
+    Paths::NPCS,
+    Paths::SIGHT_LINES,
+    Paths::WAITING_FOR_PATHS,
+    Paths::FIELDS,
+];
+
+type Paths = DirectorDiagnosticsPlugin;
+
 /// When the stage that is running began.
 #[derive(Resource)]
 // Bevy's `Instant` is the standard one only where that exists.
@@ -67,20 +83,10 @@ impl Plugin for DirectorDiagnosticsPlugin {
             );
             return;
         };
-        for path in [
-            Self::PERCEPTION,
-            Self::KNOWLEDGE,
-            Self::DECISION,
-            Self::EXECUTION,
-        ] {
+        for path in TIMES {
             app.register_diagnostic(Diagnostic::new(path).with_suffix("ms"));
         }
-        for path in [
-            Self::NPCS,
-            Self::SIGHT_LINES,
-            Self::WAITING_FOR_PATHS,
-            Self::FIELDS,
-        ] {
+        for path in COUNTS {
             app.register_diagnostic(Diagnostic::new(path));
         }
         let start = |mut watch: ResMut<Stopwatch>| *watch = default();
@@ -104,12 +110,11 @@ impl Plugin for DirectorDiagnosticsPlugin {
 }
 
 fn count(
-    (census, lines, requests): (Res<ActorIndex>, Res<SightLines>, Res<PathRequests>),
+    (actors, lines, requests): (Res<ActorIndex>, Res<SightLines>, Res<PathRequests>),
     #[cfg(feature = "navmesh")] service: Res<crate::space::PathService>,
     mut diagnostics: Diagnostics,
 ) {
-    type Paths = DirectorDiagnosticsPlugin;
-    diagnostics.add_measurement(&Paths::NPCS, || census.npcs() as f64);
+    diagnostics.add_measurement(&Paths::NPCS, || actors.npcs() as f64);
     diagnostics.add_measurement(&Paths::SIGHT_LINES, || lines.0.len() as f64);
     diagnostics.add_measurement(&Paths::WAITING_FOR_PATHS, || requests.waiting() as f64);
     #[cfg(feature = "navmesh")]

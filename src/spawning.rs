@@ -1,4 +1,4 @@
-//! What threat appears, when, where and how much.
+//! Spawning: decides which enemies appear, when, where and how many.
 //!
 //! A [`SpawnPlan`] says what may come. The crate announces each NPC with a [`Telegraph`], and then
 //! asks the game for it with a [`SpawnRequest`]:
@@ -90,7 +90,7 @@ settings! {
     }
 }
 
-/// Those in a pool lose theirs too, because the next run gives out the same numbers.
+/// Pooled NPCs lose their tickets too, because the next run reuses the numbers.
 fn remove_tickets(world: &mut World) {
     let mut holders = world.query_filtered::<Entity, (With<SpawnTicket>, EvenDisabled)>();
     for npc in Vec::from_iter(holders.iter(world)) {
@@ -115,7 +115,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_output_message::<Reclaim>()
         .add_output_message::<WaveEnded>()
         .add_output_message::<WaveFailed>()
-        .add_step(Step::AskForSpawning, tick::ask_the_back_end)
+        .add_step(Step::AskForSpawning, tick::request_sight_lines)
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
         .register_saved_resource::<Spawner>()
         .add_observer(|despawn: On<Despawn, SpawnTicket>, world: DeferredWorld| {
@@ -125,9 +125,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_step(
             Step::Spawn,
             (
-                waves::cues::put_in_force,
+                waves::cues::activate_plan,
                 tick::spawn,
-                population::stragglers::mark_the_reclaimed,
+                population::stragglers::mark_reclaimed,
             ),
         );
 }

@@ -1,4 +1,4 @@
-//! Finds enemies that look stupid, and says why.
+//! The watchdog: detects idle NPCs, repeated orders and waves that cannot end, and says why.
 //!
 //! It watches any game, and changes nothing in a run. The workbench and `lab run` add it.
 //!
@@ -49,23 +49,13 @@ impl Plugin for WatchdogPlugin {
             error!("`WatchdogPlugin` does nothing unless it is added after `DirectorPlugin`");
             return;
         };
-        let systems = (
-            follow_the_clock,
-            idling::watch,
-            repeats::watch,
-            waves::watch,
-        )
-            .chain();
+        let systems = (reset_on_jump, idling::watch, repeats::watch, waves::watch).chain();
+        let set = WatchdogSystems.after(DirectorSystems::Execution);
         app.keep_resource::<Watchdog>()
             .init_resource::<Trackers>()
             .add_message::<Alarm>()
             .add_systems(schedule, systems.in_set(WatchdogSystems))
-            .configure_sets(
-                schedule,
-                WatchdogSystems
-                    .after(DirectorSystems::Execution)
-                    .in_set(DirectorSystems::All),
-            );
+            .configure_sets(schedule, set.in_set(DirectorSystems::All));
     }
 }
 
@@ -150,8 +140,8 @@ struct Trackers {
     waves: waves::Tracker,
 }
 
-/// A load or a reset makes all that was seen before it void.
-fn follow_the_clock(
+/// Clears everything when a load or a reset makes the clock jump.
+fn reset_on_jump(
     clock: Res<Clock>,
     mut trackers: ResMut<Trackers>,
     mut watchdog: ResMut<Watchdog>,

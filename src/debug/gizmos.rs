@@ -1,7 +1,7 @@
-//! Lines that show what NPCs sense, believe and plan.
+//! Debug drawing: gizmo layers that show what NPCs sense, believe and plan.
 
-mod ground;
-mod minds;
+mod level;
+mod npcs;
 
 use bevy::color::palettes::tailwind::{
     AMBER_400, BLUE_400, CYAN_400, FUCHSIA_400, GREEN_400, ORANGE_500, RED_500, SLATE_400,
@@ -16,7 +16,7 @@ use crate::space::Layout;
 use crate::spawning::{TriedPlaces, Wait};
 
 /// The colour of what is believed.
-pub(crate) const BELIEF: Srgba = FUCHSIA_400;
+pub(crate) const BELIEF_COLOR: Srgba = FUCHSIA_400;
 
 /// Draws the [`Layers`] that are switched on, in 2D or 3D.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,16 +38,16 @@ impl Plugin for DirectorGizmosPlugin {
         }
         let on = |layer: fn(&Layers) -> bool| move |layers: Res<Layers>| layer(&layers);
         let layers = (
-            minds::cones.run_if(on(|it| it.cones)),
-            minds::sounds.run_if(on(|it| it.sounds)),
-            minds::beliefs.run_if(on(|it| it.beliefs)),
-            minds::search.run_if(on(|it| it.search)),
-            minds::paths.run_if(on(|it| it.paths)),
+            npcs::cones.run_if(on(|layers| layers.cones)),
+            npcs::sounds.run_if(on(|layers| layers.sounds)),
+            npcs::beliefs.run_if(on(|layers| layers.beliefs)),
+            npcs::search.run_if(on(|layers| layers.search)),
+            npcs::paths.run_if(on(|layers| layers.paths)),
             #[cfg(feature = "navmesh")]
-            ground::navmesh.run_if(on(|it| it.navmesh)),
-            ground::cover.run_if(on(|it| it.cover)),
-            ground::zones.run_if(on(|it| it.zones)),
-            ground::spawns.run_if(on(|it| it.spawns)),
+            level::navmesh.run_if(on(|layers| layers.navmesh)),
+            level::cover.run_if(on(|layers| layers.cover)),
+            level::zones.run_if(on(|layers| layers.zones)),
+            level::spawns.run_if(on(|layers| layers.spawns)),
         );
         let layers = layers
             .run_if(resource_exists::<Layout>)
@@ -110,12 +110,12 @@ pub(crate) fn rule_color(rule: Option<Wait>) -> Srgba {
 
 /// Draws on the ground. Sizes are in metres.
 #[derive(SystemParam)]
-struct Pen<'w, 's> {
+struct GroundGizmos<'w, 's> {
     gizmos: Gizmos<'w, 's>,
     axes: Res<'w, Axes>,
 }
 
-impl Pen<'_, '_> {
+impl GroundGizmos<'_, '_> {
     fn line(&mut self, points: impl IntoIterator<Item = Vec3>, color: impl Into<Color>) {
         // A line that lies exactly in a floor flickers.
         let lift = self.axes.up() * 0.05 * self.axes.units_per_metre();

@@ -1,12 +1,12 @@
-//! The window in which a designer tunes, watches, asks why and looks back.
+//! The workbench: an egui window to tune settings, plot pacing, inspect NPCs and scrub through history.
 
 mod alarms;
-mod back;
-mod gauges;
+mod metrics;
 mod moment;
 mod overlay;
+mod playback;
+mod scrubber;
 mod timeline;
-mod transport;
 mod tree;
 mod tune;
 mod watch;
@@ -20,11 +20,11 @@ use bevy_egui::{
     EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui,
 };
 
-use super::{DirectorGizmosPlugin, Layers, gizmos::LayerSystems, lens::Lens};
+use super::{DirectorGizmosPlugin, Layers, camera::DebugView, gizmos::LayerSystems};
 use crate::diagnostics::DirectorDiagnosticsPlugin;
 use crate::sim::{StableId, TickSchedule};
 use crate::watchdog::WatchdogPlugin;
-use timeline::Timeline;
+use {moment::Tense, timeline::Timeline};
 
 /// Adds the [`Workbench`], with the gizmos and the diagnostics. Add it after
 /// [`DirectorPlugin`](crate::DirectorPlugin), and after the game's own `EguiPlugin` if there is one.
@@ -54,27 +54,24 @@ impl Plugin for WorkbenchPlugin {
             add_egui(app);
         }
         let store = tune::store::Store::new(self.file.clone(), app);
-        let is_now = |timeline: Res<Timeline>| timeline.visited.is_none();
-        app.add_plugins((
-            DirectorGizmosPlugin,
-            DirectorDiagnosticsPlugin,
-            WatchdogPlugin,
-        ))
-        .init_resource::<Workbench>()
-        .init_resource::<Timeline>()
-        .insert_resource(WorkbenchState {
-            panel: default(),
-            selected: None,
-            tune: tune::Tune::new(store),
-            tree: default(),
-        })
-        .configure_sets(Update, LayerSystems.run_if(is_now))
-        .add_systems(Update, timeline::record.before(LayerSystems))
-        .add_systems(
-            EguiPrimaryContextPass,
-            window.run_if(resource_equals(Workbench::Open)),
-        );
-        transport::install(app, tick);
+        let is_now = |timeline: Res<Timeline>| timeline.scrubbed_to.is_none();
+        app.add_plugins((DirectorGizmosPlugin, DirectorDiagnosticsPlugin))
+            .add_plugins(WatchdogPlugin)
+            .init_resource::<Workbench>()
+            .init_resource::<Timeline>()
+            .insert_resource(WorkbenchState {
+                panel: default(),
+                selected: None,
+                tune: tune::Tune::new(store),
+                tree: default(),
+            })
+            .configure_sets(Update, LayerSystems.run_if(is_now))
+            .add_systems(Update, timeline::record.before(LayerSystems))
+            .add_systems(
+                EguiPrimaryContextPass,
+                window.run_if(resource_equals(Workbench::Open)),
+            );
+        playback::install(app, tick);
     }
 }
 
@@ -86,19 +83,19 @@ fn add_egui(app: &mut App) {
         return;
     }
     app.add_plugins(EguiPlugin::default())
-        .add_systems(Update, follow_the_camera);
+        .add_systems(Update, attach_egui_to_camera);
     // egui's own choice is the first camera ever, which may be a menu's that is then despawned.
     app.world_mut()
         .resource_mut::<EguiGlobalSettings>()
         .auto_create_primary_context = false;
 }
 
-fn follow_the_camera(
-    lens: Lens,
+fn attach_egui_to_camera(
+    camera: DebugView,
     hosts: Query<(), With<PrimaryEguiContext>>,
     mut commands: Commands,
 ) {
-    if let Some(camera) = lens.entity().filter(|_| hosts.is_empty()) {
+    if let Some(camera) = camera.entity().filter(|_| hosts.is_empty()) {
         commands.entity(camera).try_insert(PrimaryEguiContext);
     }
 }
@@ -135,17 +132,16 @@ struct WorkbenchState {
 impl Workbench {
     /// Opens it if it is closed, and closes it if it is open.
     pub fn toggle(&mut self) {
-        *self = if *self == Self::Open {
-            Self::Closed
-        } else {
-            Self::Open
+        *self = match self {
+            Self::Open => Self::Closed,
+            Self::Closed => Self::Open,
         };
     }
 
     /// Draws the panels inside a window or a dock of the game's own. Keep the workbench's own window closed.
     pub fn show(ui: &mut egui::Ui, world: &mut World) {
         let shown =
-            world.try_resource_scope(|world, mut desk: Mut<WorkbenchState>| desk.show(ui, world));
+            world.try_resource_scope(|world, mut state: Mut<WorkbenchState>| state.show(ui, world));
         if shown.is_none() {
             ui.label("The workbench needs `DirectorPlugin`, and then `WorkbenchPlugin`.");
         }
@@ -156,7 +152,7 @@ impl WorkbenchState {
     fn show(&mut self, ui: &mut egui::Ui, world: &mut World) {
         use Panel::{Back, See, Tune, Watch, Why};
         let view = overlay::beside(ui);
-        transport::show(ui, world);
+        playback::show(ui, world);
         ui.horizontal(|ui| {
             for (panel, title) in [
                 (Tune, "Tune"),
@@ -176,32 +172,24 @@ impl WorkbenchState {
             Tune => self.tune.show(ui, world),
             Watch => watch::show(ui, world, &mut self.selected),
             Why | Back => {
-                let past = if self.panel == Back {
-                    back::show(ui, world)
-                } else {
-                    None
+                let past = (self.panel == Back).then(|| scrubber::show(ui, world));
+                let (moment, tense) = match past.flatten() {
+                    Some(past) => (past, Tense::Past),
+                    None => (timeline::present(world), Tense::Present),
                 };
-                let tense = past
-                    .as_ref()
-                    .map_or(moment::Tense::Present, |_| moment::Tense::Past);
-                let moment = past.unwrap_or_else(|| timeline::present(world));
-                overlay::show(
-                    (ui.ctx(), view),
-                    world,
-                    (&moment, tense),
-                    &mut self.selected,
-                );
-                self.tree.show(ui, world, &moment, &mut self.selected);
-                why::show(ui, world, (&moment, tense), &mut self.selected);
+                let selected = &mut self.selected;
+                overlay::show((ui.ctx(), view), world, (&moment, tense), selected);
+                self.tree.show(ui, world, &moment, selected);
+                why::show(ui, world, (&moment, tense), selected);
             }
-            See => see(ui, world),
+            See => show_layers(ui, world),
         });
     }
 }
 
-fn see(ui: &mut egui::Ui, world: &mut World) {
+fn show_layers(ui: &mut egui::Ui, world: &mut World) {
     tune::sliders::edit::<Layers>(ui, world, "");
-    if world.get_resource::<Layers>().is_some_and(|it| it.spawns) {
+    if let Some(Layers { spawns: true, .. }) = world.get_resource() {
         ui.separator();
         why::places_tried(ui, world);
     }
@@ -209,12 +197,10 @@ fn see(ui: &mut egui::Ui, world: &mut World) {
 
 fn window(world: &mut World) {
     let mut contexts = world.query_filtered::<&mut EguiContext, With<PrimaryEguiContext>>();
-    let Ok(context) = contexts
-        .single_mut(world)
-        .map(|mut it| it.get_mut().clone())
-    else {
+    let Ok(mut context) = contexts.single_mut(world) else {
         return;
     };
+    let context = context.get_mut().clone();
     let (mut open, screen) = (true, context.content_rect());
     egui::Window::new("AI workbench")
         .default_pos(screen.right_top() + egui::vec2(-410.0, 8.0))
@@ -226,26 +212,23 @@ fn window(world: &mut World) {
     }
 }
 
-fn ink(color: impl Into<Srgba>) -> egui::Color32 {
+fn color32(color: impl Into<Srgba>) -> egui::Color32 {
     let [red, green, blue, alpha] = color.into().to_u8_array();
     egui::Color32::from_rgba_unmultiplied(red, green, blue, alpha)
 }
 
 /// The name of an enum's case in plain words, such as "pin and flank".
 fn words(case: impl std::fmt::Debug) -> String {
-    let spaced = |it: char| {
-        it.is_uppercase()
-            .then_some(' ')
-            .into_iter()
-            .chain(it.to_lowercase())
-    };
-    String::from_iter(format!("{case:?}").chars().flat_map(spaced))
-        .trim()
-        .to_owned()
+    let mut text = String::new();
+    for letter in format!("{case:?}").chars() {
+        text.extend(letter.is_uppercase().then_some(' '));
+        text.extend(letter.to_lowercase());
+    }
+    text.trim().to_owned()
 }
 
 /// Seconds as minutes and seconds.
-fn time_of(seconds: f32) -> String {
+fn format_time(seconds: f32) -> String {
     let tenths = (seconds * 10.0).round() as u64;
     format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
 }

@@ -1,4 +1,4 @@
-//! Avian's colliders as the level, and NPCs as its bodies.
+//! Avian physics: its colliders are the level, and NPCs move as its rigid bodies.
 //!
 //! Add `Avian3dPlugin` or `Avian2dPlugin` after [`DirectorPlugin`](crate::DirectorPlugin), and:
 //!
@@ -11,18 +11,18 @@
 
 mod bodies;
 #[cfg(feature = "avian2d")]
-mod flat;
+mod dim2;
+#[cfg(feature = "avian3d")]
+mod dim3;
 mod level;
 mod owners;
-#[cfg(feature = "avian3d")]
-mod solid;
 
 use bevy::prelude::*;
 #[cfg(feature = "avian2d")]
-pub use flat::Avian2dPlugin;
-use serde::{Deserialize, Serialize};
+pub use dim2::Avian2dPlugin;
 #[cfg(feature = "avian3d")]
-pub use solid::Avian3dPlugin;
+pub use dim3::Avian3dPlugin;
+use serde::{Deserialize, Serialize};
 
 /// The share of sight, from 0 to 1, that gets through this entity's collider. It suits glass, and a
 /// sensor that is smoke or leaves.
@@ -31,8 +31,8 @@ pub use solid::Avian3dPlugin;
 #[type_path = "bevy_ai_director::avian"]
 pub struct Translucent(pub f32);
 
-/// Declares the plugin for the Avian whose prelude is in scope. Its module gives the rest: `Part`,
-/// `part`, `vector`, `position`, `turn`, `linear` and `steer`.
+/// Declares the plugin for the Avian whose prelude is in scope. Its module gives the rest: `LevelPart`,
+/// `Direction`, `level_part`, `to_avian`, `to_world`, `to_quat`, `linear` and `steer`.
 macro_rules! avian_plugin {
     ($(#[$meta:meta])* $name:ident) => {
         use super::Translucent;
@@ -72,11 +72,11 @@ macro_rules! avian_plugin {
                 };
                 app.insert_resource(*self)
                     .init_resource::<Driven>()
-                    .init_resource::<Hulls>()
+                    .init_resource::<ActorHulls>()
                     .register_type::<Translucent>()
-                    .add_step(Step::Survey, (find_hulls, survey))
+                    .add_step(Step::Survey, (find_actor_hulls, sync_level))
                     .add_step(Step::Drive, drive)
-                    .add_systems(schedule, (look.in_set(BackendSystems::Sight), halt.after(DirectorSystems::All)));
+                    .add_systems(schedule, (cast_sight_lines.in_set(BackendSystems::Sight), halt.after(DirectorSystems::All)));
             }
         }
 
@@ -84,17 +84,17 @@ macro_rules! avian_plugin {
         super::level::level!($name);
         super::bodies::bodies!();
 
-        fn look(
+        fn cast_sight_lines(
             (spatial, plugin): (SpatialQuery, Res<$name>),
             (colliders, owners): (Query<(Option<&Translucent>, Has<Sensor>)>, Owners),
             mut lines: ResMut<SightLines>,
         ) {
             let filter = SpatialQueryFilter::from_mask(plugin.sight);
             for line in lines.iter_mut() {
-                let Ok((way, length)) = Way::new_and_length(vector(line.to - line.from)) else {
+                let Ok((way, length)) = Direction::new_and_length(to_avian(line.to - line.from)) else {
                     continue;
                 };
-                spatial.ray_hits_callback(vector(line.from), way, length, true, &filter, |hit| {
+                spatial.ray_hits_callback(to_avian(line.from), way, length, true, &filter, |hit| {
                     match colliders.get(hit.entity) {
                         Ok((Some(share), _)) if owners.can_hide(hit.entity, line.target) => line.dim(share.0),
                         Ok((None, false)) if owners.can_hide(hit.entity, line.target) => line.dim(0.0),

@@ -16,31 +16,31 @@
 //! ```
 
 mod advisor;
-mod base;
-mod exchange;
-mod export;
+mod commander;
+mod director;
+mod policy;
+mod protocol;
 mod queue;
 mod server;
 mod settings;
-mod slot;
-mod squad;
 mod stats;
 mod tape;
-mod words;
+mod text;
+mod training_log;
 
 pub use advisor::Advisor;
-pub use exchange::{Answer, Answers, Model, ModelError, Question, Request};
-pub use export::TrainingLog;
+pub use protocol::{Answer, Answers, Model, ModelError, Question, Request};
 pub use server::ModelServer;
 pub use settings::{ModelSettings, Pace};
 pub use stats::ModelStats;
+pub use training_log::TrainingLog;
 
 /// The layouts of what its Commanders and its Directors save.
 #[cfg(test)]
 pub(crate) fn saved_layouts() -> [crate::sim::state::layout::SerializedLayout; 2] {
-    use crate::{commander::HeuristicCommander, director::HeuristicDirector, sim::layout::Layout};
+    use crate::sim::state::layout::SerializedLayout;
     [
-        Layout::of::<slot::Memory<HeuristicCommander>>(),
-        Layout::of::<slot::Memory<HeuristicDirector>>(),
+        SerializedLayout::of::<policy::Memory<crate::commander::HeuristicCommander>>(),
+        SerializedLayout::of::<policy::Memory<crate::director::HeuristicDirector>>(),
     ]
 }

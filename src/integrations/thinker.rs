@@ -38,7 +38,7 @@ use crate::commander::{
 use crate::director::{DirectorPlan, DirectorPolicy, DirectorView, HeuristicDirector};
 use crate::orders::Order;
 use crate::sim::StableId;
-use world::Study;
+use world::ThinkerWorld;
 
 mod sealed {
     pub trait Sealed: Clone + Send + Sync + 'static {
@@ -80,7 +80,7 @@ pub struct CommanderDraft {
 
 /// The policy. A decision whose draft is left empty is the heuristic's.
 pub struct Thinking<V: View> {
-    study: Study<V>,
+    world: ThinkerWorld<V>,
     heuristic: V::Heuristic,
 }
 
@@ -88,7 +88,7 @@ impl Thinking<CommanderView> {
     /// For `Commander::new`.
     pub fn commander(thinker: ThinkerBuilder) -> Self {
         Self {
-            study: Study::new(thinker),
+            world: ThinkerWorld::new(thinker),
             heuristic: Default::default(),
         }
     }
@@ -98,7 +98,7 @@ impl Thinking<DirectorView> {
     /// For `Director::new`.
     pub fn director(thinker: ThinkerBuilder) -> Self {
         Self {
-            study: Study::new(thinker),
+            world: ThinkerWorld::new(thinker),
             heuristic: Default::default(),
         }
     }
@@ -111,7 +111,7 @@ impl<V: View> Thinking<V> {
         mut self,
         add: impl Fn(&mut bevy015::app::App) + Send + Sync + 'static,
     ) -> Self {
-        self.study.extend(add);
+        self.world.extend(add);
         self
     }
 }
@@ -135,14 +135,14 @@ macro_rules! saving {
 
         fn reset(&mut self) {
             self.heuristic.reset();
-            self.study.forget();
+            self.world.reset();
         }
     };
 }
 
 impl CommanderPolicy for Thinking<CommanderView> {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
-        let draft = self.study.think(view).unwrap_or_default();
+        let draft = self.world.think(view).unwrap_or_default();
         let mut plan = self.heuristic.guided(view, draft.guidance);
         plan.orders.extend(draft.orders);
         plan
@@ -153,7 +153,7 @@ impl CommanderPolicy for Thinking<CommanderView> {
 
 impl DirectorPolicy for Thinking<DirectorView> {
     fn decide(&mut self, view: &DirectorView) -> DirectorPlan {
-        self.study
+        self.world
             .think(view)
             .unwrap_or_else(|| self.heuristic.decide(view))
     }

@@ -1,4 +1,4 @@
-//! Everything that one step of spawning goes by, and everything that comes of it.
+//! The inputs (`SpawnContext`) and outputs (`SpawnOutput`) of one spawning step.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -29,9 +29,9 @@ impl SpawnTableEntry {
         self.locomotion.agent(&self.figure)
     }
 
-    /// Where one of this type walks to from a position to get at a player: that player, the foot of
-    /// the crate that it stands on, or the wall of the room that it has locked itself in. `layout` is this type's.
-    pub fn way_to(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
+    /// The goal by which this type approaches a player: the player, the foot of the crate that it
+    /// stands on, or the wall of the room that it is locked in. `layout` has this type's area costs.
+    pub fn approach_goal(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
         let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
         let foot = || layout.foot_of_perch(player, self.agent());
         Some(player)
@@ -40,8 +40,8 @@ impl SpawnTableEntry {
             .or_else(|| layout.outside_of_room(player, from, self.agent()))
     }
 
-    /// The level as it is to one of this type.
-    pub fn view_of<'a>(&self, layout: &'a Layout) -> Cow<'a, Layout> {
+    /// The level with this type's area costs.
+    pub fn layout_for<'a>(&self, layout: &'a Layout) -> Cow<'a, Layout> {
         match layout.has_areas() {
             true => Cow::Owned(layout.with_costs(&self.areas)),
             false => Cow::Borrowed(layout),
@@ -61,34 +61,29 @@ pub(crate) struct Player {
     /// In metres per second.
     pub velocity: Vec2,
     pub view: PlayerView,
-    /// What an automatic view is cut down to, where no place is behind a wall.
-    pub narrower: Option<PlayerView>,
+    /// The limited view that replaces an automatic one when no place is behind a wall.
+    pub limited_view: Option<PlayerView>,
     pub eye_height: f32,
     pub lead: Option<f32>,
 }
 
 impl Player {
-    /// As it will be in some seconds, if it keeps going.
-    pub fn in_seconds(self, seconds: f32, layout: &Layout) -> Self {
-        /// The room that a player is taken to need, in metres.
+    /// Extrapolates its position and view at constant velocity.
+    pub fn predicted(mut self, seconds: f32, layout: &Layout) -> Self {
+        /// A player's assumed radius, in metres.
         const RADIUS: f32 = 0.3;
         let axes = &layout.axes;
         let position = layout.slide(self.position, axes.vector(self.velocity * seconds), RADIUS);
         let step = axes.ground(position - self.position);
-        Self {
-            snapshot: PlayerSnapshot {
-                position,
-                ..self.snapshot
-            },
-            view: self.view.moved(step, axes),
-            narrower: self.narrower.map(|view| view.moved(step, axes)),
-            ..self
-        }
+        self.snapshot.position = position;
+        self.view = self.view.moved(step, axes);
+        self.limited_view = self.limited_view.map(|view| view.moved(step, axes));
+        self
     }
 
-    /// How many metres from it its view ends along a unit vector, or 0 if that has no end.
+    /// Metres to the edge of its view along a unit vector, or 0 if the view is unbounded.
     pub fn edge_of_view(&self, way: Vec2, axes: &Axes) -> f32 {
-        self.narrower
+        self.limited_view
             .unwrap_or(self.view)
             .edge(axes.point(self.position), way, axes)
     }
@@ -96,14 +91,14 @@ impl Player {
 
 /// An NPC that carries a ticket.
 #[derive(Clone, Copy)]
-pub(crate) struct Holder {
+pub(crate) struct TicketHolder {
     pub ticket: SpawnTicket,
     pub id: StableId,
     pub condition: Condition,
     /// The share of its health that it lacks.
     pub wounds: f32,
     pub is_disabled: bool,
-    /// Whether this is the tick on which it is looked at.
+    /// Whether its time-sliced straggler and hint checks run on this tick.
     pub is_due: bool,
     /// Whether it is due, and knows of no enemy.
     pub is_lost: bool,
@@ -111,7 +106,7 @@ pub(crate) struct Holder {
     pub position: Option<Vec3>,
 }
 
-impl Holder {
+impl TicketHolder {
     pub fn has_fallen(&self) -> bool {
         self.condition.is_body() || (self.is_away() && self.wounds >= 1.0)
     }
@@ -149,7 +144,7 @@ impl Headcount {
 pub(crate) struct SpawnContext<'a> {
     pub players: &'a [Player],
     /// In the order of their tickets.
-    pub holders: &'a [Holder],
+    pub holders: &'a [TicketHolder],
     pub standing: Headcount,
     /// The designer's spawn points, in the order of their ids.
     pub points: &'a [(Vec3, Tags)],
@@ -158,8 +153,8 @@ pub(crate) struct SpawnContext<'a> {
     pub progress: f32,
     pub knobs: Knobs,
     pub challenge: Challenge,
-    pub script: &'a ActivePlan,
-    pub catalogue: &'a SpawnTable,
+    pub active_plan: &'a ActivePlan,
+    pub types: &'a SpawnTable,
     pub tuning: &'a SpawningTuning,
     pub layout: &'a Layout,
     pub sight: &'a PlayerSight<'a>,
@@ -168,8 +163,8 @@ pub(crate) struct SpawnContext<'a> {
 }
 
 impl SpawnContext<'_> {
-    pub fn listing(&self, kind: &str) -> SpawnTableEntry {
-        self.catalogue.get(kind).cloned().unwrap_or_default()
+    pub fn npc_type(&self, kind: &str) -> SpawnTableEntry {
+        self.types.get(kind).cloned().unwrap_or_default()
     }
 
     pub fn random(&self, purpose: &str) -> RandomStream {
@@ -181,11 +176,20 @@ impl SpawnContext<'_> {
         self.knobs.enemy_count * self.challenge.spawn_rate
     }
 
-    pub fn holder(&self, ticket: SpawnTicket) -> Option<&Holder> {
-        let index = self
-            .holders
-            .binary_search_by_key(&ticket, |holder| holder.ticket);
-        index.ok().map(|index| &self.holders[index])
+    pub fn holder(&self, ticket: SpawnTicket) -> Option<&TicketHolder> {
+        let holders = self.holders;
+        let index = holders.binary_search_by_key(&ticket, |holder| holder.ticket);
+        holders.get(index.ok()?)
+    }
+
+    pub fn standing_players(&self) -> impl Iterator<Item = &Player> {
+        let players = self.players.iter();
+        players.filter(|player| player.condition.is_standing())
+    }
+
+    pub fn nearest_standing_player(&self, at: Vec3) -> Option<&Player> {
+        self.standing_players()
+            .min_by_key(|player| self.layout.axes.distance(player.position, at).to_bits())
     }
 
     pub fn player(&self, id: StableId) -> Option<&Player> {
@@ -194,7 +198,7 @@ impl SpawnContext<'_> {
 }
 
 /// What a new NPC is given.
-pub(crate) enum Welcome {
+pub(crate) enum SpawnSetup {
     /// A player, and roughly where it is.
     Hint(StableId, Vec3),
     Squad(StableId),
@@ -206,38 +210,38 @@ pub(crate) struct SpawnOutput {
     pub cancelled: Vec<TelegraphCancelled>,
     pub requests: Vec<SpawnRequest>,
     pub waiting: Vec<SpawnWaiting>,
-    pub welcomes: Vec<(StableId, Welcome)>,
+    pub setups: Vec<(StableId, SpawnSetup)>,
     pub reclaimed: Vec<StableId>,
     pub ended: Vec<WaveEnded>,
     pub failed: Vec<WaveFailed>,
     pub tried: TriedPlaces,
 }
 
-/// The last good plan.
+/// The last valid plan.
 #[derive(Resource, Default)]
 pub(crate) struct ActivePlan {
     pub plan: SpawnPlan,
-    /// One for each cue, from what it says, so that editing the plan does not fire the rest again.
+    /// A hash of each cue's content, so that editing the plan does not fire the rest again.
     pub keys: Vec<u64>,
     /// It has come from a save, and the game's plan is a later edition of it.
     pub is_the_games_plan: bool,
 }
 
 impl ActivePlan {
-    /// A cue that this script has too keeps its key, which an earlier release may have made. After a
+    /// A cue that the old plan has too keeps its key, which an earlier release may have made. After a
     /// load so does one that has the same `when` or the same action, so that a patch replays no fight.
-    pub fn followed_by(&self, plan: SpawnPlan) -> Self {
-        let likenesses: [fn(&Cue, &Cue) -> bool; 3] = [
+    pub fn replaced_by(&self, plan: SpawnPlan) -> Self {
+        let matchers: [fn(&Cue, &Cue) -> bool; 3] = [
             |old, new| old == new,
             |old, new| old.when == new.when,
             |old, new| old.action == new.action,
         ];
         let mut unmatched = Vec::from_iter(self.plan.cues.iter().zip(&self.keys));
         let mut kept = vec![None; plan.cues.len()];
-        for is_like in &likenesses[..if self.is_the_games_plan { 3 } else { 1 }] {
+        for matches in &matchers[..if self.is_the_games_plan { 3 } else { 1 }] {
             for (cue, key) in plan.cues.iter().zip(&mut kept) {
                 if key.is_none() {
-                    let old = unmatched.iter().position(|(old, _)| is_like(old, cue));
+                    let old = unmatched.iter().position(|(old, _)| matches(old, cue));
                     *key = old.map(|index| *unmatched.remove(index).1);
                 }
             }

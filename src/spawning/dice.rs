@@ -1,4 +1,4 @@
-//! Weighted rolls with neither long repeats nor long droughts.
+//! Weighted random choice with deficit counters, which prevent long repeats and long droughts.
 
 use std::collections::BTreeMap;
 
@@ -18,34 +18,28 @@ pub(crate) struct WeightedPicker<K: Ord>(pub BTreeMap<K, f32>);
 impl<K: Ord + Clone> WeightedPicker<K> {
     pub fn roll(&mut self, options: &[(K, f32)], random: &mut RandomStream) -> Option<K> {
         let total: f32 = options.iter().map(|(_, weight)| weight).sum();
-        let owed = options
-            .iter()
-            .filter(|(_, weight)| *weight > 0.0)
-            .map(|(key, weight)| {
-                let owed = self.0.entry(key.clone()).or_default();
-                *owed += weight / total;
-                (key, owed.max(0.0), *owed)
-            });
-        let owed: Vec<_> = owed.collect();
-        let (mut chosen, most, _) = *owed.iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
-        if most < OVERDUE {
-            let mut left = random.unit() * owed.iter().map(|it| it.1).sum::<f32>();
-            let drawn = owed.iter().find(|it| {
-                left -= it.1;
+        let mut deficits = Vec::new();
+        for (key, weight) in options.iter().filter(|(_, weight)| *weight > 0.0) {
+            let owed = self.0.entry(key.clone()).or_default();
+            *owed += weight / total;
+            deficits.push((key, *owed));
+        }
+        let (mut chosen, most) = *deficits.iter().max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        if most.max(0.0) < OVERDUE {
+            let sum: f32 = deficits.iter().map(|(_, owed)| owed.max(0.0)).sum();
+            let mut left = random.unit() * sum;
+            let drawn = deficits.iter().find(|(_, owed)| {
+                left -= owed.max(0.0);
                 left < 0.0
             });
-            chosen = drawn.map_or(chosen, |it| it.0);
+            chosen = drawn.map_or(chosen, |&(key, _)| key);
         }
         *self.0.get_mut(chosen)? -= 1.0;
         Some(chosen.clone())
     }
 
     /// Gives an option the next turn.
-    pub fn owe(&mut self, key: K) {
+    pub fn prioritize(&mut self, key: K) {
         self.0.insert(key, OVERDUE);
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
-        self.0.retain(|key, _| keep(key));
     }
 }

@@ -1,4 +1,4 @@
-//! NPCs that have been asked for together, on their way from a budget to the level.
+//! Spawn jobs: groups of NPCs that were ordered together and have yet to appear.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,12 @@ pub(crate) struct PendingSpawn {
     pub wounds: f32,
 }
 
+impl PendingSpawn {
+    pub fn is_waiting(&self) -> bool {
+        self.stage == SpawnStage::Waiting
+    }
+}
+
 /// What all the members of a job, and any that replace them, have in common.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct JobSettings {
@@ -75,14 +81,14 @@ impl JobSettings {
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct SpawnJob {
     pub terms: JobSettings,
-    /// The cue that it is a turn of.
+    /// The key of the cue that fired it.
     pub cue: Option<u64>,
     pub mix: Composition,
     pub allowance: Allowance,
     pub members: Vec<PendingSpawn>,
     pub wait: Option<Wait>,
     pub retry: Tick,
-    /// When the rhythm drops what is still waiting, if it is the rhythm's.
+    /// For a job of the rhythm, when members that are still waiting are dropped.
     pub stale: Tick,
 }
 
@@ -111,13 +117,13 @@ impl SpawnJob {
         self.members.is_empty() && self.allowance == Allowance::NOTHING
     }
 
+    pub fn is_from_rhythm(&self) -> bool {
+        self.terms.source == SpawnSource::Rhythm
+    }
+
     /// Whether some of it has yet to be telegraphed or asked for.
     pub fn is_waiting(&self) -> bool {
-        self.allowance != Allowance::NOTHING
-            || self
-                .members
-                .iter()
-                .any(|it| it.stage == SpawnStage::Waiting)
+        self.allowance != Allowance::NOTHING || self.members.iter().any(PendingSpawn::is_waiting)
     }
 }
 

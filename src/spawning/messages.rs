@@ -1,4 +1,4 @@
-//! What spawning tells the game, and asks of it.
+//! The messages between spawning and the game: telegraphs, requests, waits and wave results.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ pub struct SpawnTicket(pub(crate) u64);
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SpawnSource {
-    /// The designer's hand.
+    /// A [`Placed`](crate::spawning::Placed).
     Placed,
     /// A [`Split`](crate::actor::Split).
     Split,
@@ -45,7 +45,7 @@ pub enum SpawnSource {
 
 impl SpawnSource {
     /// Whether its spawns are telegraphed and must be fair. The others obey only the cap.
-    pub fn is_fair(self) -> bool {
+    pub(crate) fn is_fair(self) -> bool {
         !matches!(self, Self::Placed | Self::Split)
     }
 }
@@ -132,7 +132,7 @@ pub enum Wait {
     /// Every type that it could be is at the limit of its class.
     #[error("its class is at its limit")]
     ClassLimit,
-    /// No protagonist is on its feet.
+    /// No protagonist is standing.
     #[error("no player is standing")]
     NoPlayer,
     /// It asks for the designer's points, and there are none.

@@ -1,4 +1,4 @@
-//! Finding a fair place for each member of a batch, as near to its shape as the level allows.
+//! Spawn placement: generates candidate positions from a wave's shape, and takes the first fair one.
 
 pub(crate) mod fairness;
 
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::actor::PlayerView;
 use crate::settings::settings;
-use fairness::{judge, keep_away};
+use fairness::{check_fairness, check_hidden};
 
 /// Metres between the places that are tried along a bearing.
 const STRIDE: f32 = 1.5;
@@ -28,13 +28,16 @@ const FURTHEST_EDGE: f32 = 350.0;
 const MOST_SEARCHES: u32 = 12;
 
 /// How many places are tried around one of the designer's points.
-const PER_POINT: u8 = 16;
+const CANDIDATES_PER_POINT: u8 = 16;
 
-/// A game's sight back end is asked about the first so many places for a member, and then about one in so many.
-const ASKED: (usize, usize) = (16, 5);
+/// A game's sight back end is asked about this many of a member's first candidates.
+const ALWAYS_ASKED: usize = 16;
+
+/// After those, it is asked about one in this many.
+const ASKED_STRIDE: usize = 5;
 
 /// A player who is slower than this many metres per second is taken to stay where it is.
-const STILL: f32 = 0.5;
+const STILL_SPEED: f32 = 0.5;
 
 settings! {
     /// The geometry of one [`Shape`].
@@ -71,7 +74,7 @@ settings! {
 }
 
 /// The most places of one batch that are kept for the debug tools.
-const MOST_KEPT: usize = 1500;
+const MOST_RECORDED: usize = 1500;
 
 /// Which places are tried. The second pass is made only if the first finds none.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +87,7 @@ enum Pass {
 
 /// Places one batch.
 pub(crate) struct Placer<'a> {
-    now: &'a SpawnContext<'a>,
+    ctx: &'a SpawnContext<'a>,
     taken: Vec<Vec3>,
     /// The bearing of the middle of the shape, in radians.
     heading: f32,
@@ -92,11 +95,11 @@ pub(crate) struct Placer<'a> {
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(now: &'a SpawnContext<'a>, taken: Vec<Vec3>) -> Self {
+    pub fn new(ctx: &'a SpawnContext<'a>, taken: Vec<Vec3>) -> Self {
         Self {
-            now,
+            ctx,
             taken,
-            heading: now.random("heading").unit() * TAU,
+            heading: ctx.random("heading").unit() * TAU,
             tried: default(),
         }
     }
@@ -108,29 +111,21 @@ impl<'a> Placer<'a> {
         terms: &JobSettings,
         slot: (usize, usize),
     ) -> Result<(Vec3, Vec3), Wait> {
-        let now = self.now;
-        let has_an_end = |player: &Player| {
-            player.narrower.is_some() || matches!(player.view, PlayerView::Cone { .. })
+        let ctx = self.ctx;
+        let has_limited_view = |player: &Player| {
+            player.limited_view.is_some() || matches!(player.view, PlayerView::Cone { .. })
         };
-        let whole = Vec::from_iter(now.players.iter().map(|&player| Player {
-            narrower: None,
+        let whole = Vec::from_iter(ctx.players.iter().map(|&player| Player {
+            limited_view: None,
             ..player
         }));
-        let near = self.search(
-            member,
-            terms,
-            slot,
-            (
-                &SpawnContext {
-                    players: &whole,
-                    ..*now
-                },
-                Pass::Near,
-            ),
-        );
-        match near {
-            Err(why) if now.players.iter().any(has_an_end) => self
-                .search(member, terms, slot, (now, Pass::BeyondSight))
+        let unlimited = SpawnContext {
+            players: &whole,
+            ..*ctx
+        };
+        match self.search(member, terms, slot, (&unlimited, Pass::Near)) {
+            Err(why) if ctx.players.iter().any(has_limited_view) => self
+                .search(member, terms, slot, (ctx, Pass::BeyondSight))
                 .map_err(|further| why.max(further)),
             near => near,
         }
@@ -140,31 +135,29 @@ impl<'a> Placer<'a> {
         &mut self,
         member: &PendingSpawn,
         terms: &JobSettings,
-        slot: (usize, usize),
-        (now, pass): (&SpawnContext, Pass),
+        (slot, count): (usize, usize),
+        (ctx, pass): (&SpawnContext, Pass),
     ) -> Result<(Vec3, Vec3), Wait> {
-        let tuning = &now.tuning.placement;
+        let tuning = &ctx.tuning.placement;
         // A place has to be fair for players who keep going, and for those who stop.
-        let is_moving = |player: &Player| player.velocity.length() > STILL;
+        let is_moving = |player: &Player| player.velocity.length() > STILL_SPEED;
         let moved = |&player: &Player| match is_moving(&player) {
-            true => player.in_seconds(now.tuning.telegraph, now.layout),
+            true => player.predicted(ctx.tuning.telegraph, ctx.layout),
             false => player,
         };
-        let moved = Vec::from_iter(now.players.iter().map(moved));
+        let moved = Vec::from_iter(ctx.players.iter().map(moved));
         let later = SpawnContext {
             players: &moved,
-            ..*now
+            ..*ctx
         };
-        let is_anyone_moving = now.players.iter().any(is_moving);
-        let axes = now.layout.axes;
-        let listing = now.listing(&member.kind);
-        let (radius, agent) = (listing.figure.radius, listing.agent());
+        let is_anyone_moving = ctx.players.iter().any(is_moving);
+        let axes = ctx.layout.axes;
+        let npc_type = ctx.npc_type(&member.kind);
+        let (radius, agent) = (npc_type.figure.radius, npc_type.agent());
         let player = member.target.and_then(|id| later.player(id)).copied();
-        let middle = terms
-            .squad
-            .map(|it| it.1)
-            .or(player.map(|player| player.position))
-            .ok_or(Wait::NoPlayer)?;
+        let turf = terms.squad.map(|(_, turf)| turf);
+        let middle = turf.or(player.map(|player| player.position));
+        let middle = middle.ok_or(Wait::NoPlayer)?;
         let edge = move |way: Vec2| {
             let player =
                 player.filter(|player| pass == Pass::BeyondSight || !player.view.needs_a_line());
@@ -178,121 +171,90 @@ impl<'a> Placer<'a> {
             .into_iter()
             .fold(0.0, f32::max);
         let gap = radius * 2.0 + tuning.spacing;
-        let (candidates, mut searches) = match &terms.shape {
-            Shape::Points => (self.at_points(None, middle, slot.0, (radius, gap))?, None),
-            Shape::Tagged(tag) => (
-                self.at_points(Some(tag), middle, slot.0, (radius, gap))?,
-                None,
-            ),
-            _ if terms.squad.is_some() => (
-                self.around(
-                    middle,
-                    (self.heading, 0.0),
-                    (0.0, tuning.least_distance + tuning.depth + beyond),
-                    move |_| 0.0,
-                ),
-                None,
-            ),
+        let (least, depth, mut searches) = (tuning.least_distance, tuning.depth, None);
+        let candidates = match &terms.shape {
+            Shape::Points => self.at_points(None, middle, slot, (radius, gap))?,
+            Shape::Tagged(tag) => self.at_points(Some(tag), middle, slot, (radius, gap))?,
+            _ if terms.squad.is_some() => {
+                let range = (0.0, least + depth + beyond);
+                self.around(middle, (self.heading, 0.0), range, |_| 0.0)
+            }
             shape => {
-                let ideal = self.ideal(shape, slot, gap);
-                (
-                    self.around(
-                        middle,
-                        ideal,
-                        (tuning.least_distance, tuning.depth),
-                        move |way| edge(way) + radius * 1.5,
-                    ),
-                    Some(MOST_SEARCHES),
-                )
+                searches = Some(MOST_SEARCHES);
+                let ideal = self.ideal(shape, (slot, count), gap);
+                let clearance = move |way| edge(way) + radius * 1.5;
+                self.around(middle, ideal, (least, depth), clearance)
             }
         };
-        // The rules are in the order that they are tried, so the last one is the one to mend.
+        // `Wait` is ordered as the rules are checked, so the greatest is the one to report.
         let mut why = Wait::NoRoom;
         let candidates: Candidates = match terms.shape {
             Shape::Points | Shape::Tagged(_) => candidates,
-            _ if now.layout.has_floors() => {
-                Box::new(candidates.flat_map(|at| now.layout.storeys_at(at, radius)))
+            _ if ctx.layout.has_floors() => {
+                Box::new(candidates.flat_map(|at| ctx.layout.storeys_at(at, radius)))
             }
             _ => candidates,
         };
         let is_tried = |&(index, _): &(usize, Vec3)| {
-            !now.sight.is_asking() || index < ASKED.0 || index % ASKED.1 == 0
+            !ctx.sight.is_asking() || index < ALWAYS_ASKED || index % ASKED_STRIDE == 0
         };
         for (_, at) in candidates.enumerate().filter(is_tried) {
-            if self
-                .taken
-                .iter()
-                .any(|&other| axes.distance(other, at) < gap)
-            {
+            let overlaps = |&other: &Vec3| axes.distance(other, at) < gap;
+            if self.taken.iter().any(overlaps) {
                 continue;
             }
-            let verdict = judge(at, member, terms, now);
+            let verdict = check_fairness(at, member, terms, ctx);
             let needs_both =
-                verdict.is_ok() || (now.sight.is_asking() && verdict == Err(Wait::InSight));
-            let later =
-                (is_anyone_moving && needs_both).then(|| keep_away(at, &listing.figure, &later));
+                verdict.is_ok() || (ctx.sight.is_asking() && verdict == Err(Wait::InSight));
+            let later = (is_anyone_moving && needs_both)
+                .then(|| check_hidden(at, &npc_type.figure, &later));
             if let Err(rule) = verdict.and(later.unwrap_or(Ok(()))) {
                 why = why.max(rule);
-                self.note(at, Some(rule));
+                self.record(at, Some(rule));
                 continue;
             }
-            if let Some(left) = searches.as_mut().filter(|_| !now.sight.is_asking()) {
+            if let Some(left) = searches.as_mut().filter(|_| !ctx.sight.is_asking()) {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
-                let from = member
-                    .target
-                    .and_then(|id| now.player(id))
-                    .map_or(middle, |player| player.position);
+                let target = member.target.and_then(|id| ctx.player(id));
+                let from = target.map_or(middle, |player| player.position);
                 let longest = axes.distance(at, from) * tuning.detour;
-                let layout = listing.view_of(now.layout);
-                let goal = listing.way_to(from, at, &layout).unwrap_or(from);
+                let layout = npc_type.layout_for(ctx.layout);
+                let goal = npc_type.approach_goal(from, at, &layout).unwrap_or(from);
                 if layout.path_up_to(at, goal, agent, longest).is_err() {
                     why = Wait::Unreachable;
-                    self.note(at, Some(why));
+                    self.record(at, Some(why));
                     continue;
                 }
             }
             self.taken.push(at);
-            self.note(at, None);
-            return Ok((
-                at,
-                if terms.hint || terms.squad.is_some() {
-                    middle
-                } else {
-                    at
-                },
-            ));
+            self.record(at, None);
+            let faces_middle = terms.hint || terms.squad.is_some();
+            return Ok((at, if faces_middle { middle } else { at }));
         }
         Err(why)
     }
 
-    fn note(&mut self, at: Vec3, rule: Option<Wait>) {
-        if rule.is_none() || self.tried.len() < MOST_KEPT {
+    fn record(&mut self, at: Vec3, rule: Option<Wait>) {
+        if rule.is_none() || self.tried.len() < MOST_RECORDED {
             self.tried.push((at, rule));
         }
     }
 
     /// The bearing and the distance that a shape gives a slot.
     fn ideal(&self, shape: &Shape, (slot, count): (usize, usize), gap: f32) -> (f32, f32) {
-        let tuning = &self.now.tuning.placement;
+        let tuning = &self.ctx.tuning.placement;
         let (size, turn, depth, (slot, count)) = match shape {
             Shape::Pincer => {
-                let (side, on_this_side) = (slot % 2, (count + 1 - slot % 2) / 2);
-                (
-                    tuning.pincer,
-                    side as f32 / 2.0,
-                    0.0,
-                    (slot / 2, on_this_side),
-                )
+                let (turn, on_this_side) = ((slot % 2) as f32 / 2.0, (count + 1 - slot % 2) / 2);
+                (tuning.pincer, turn, 0.0, (slot / 2, on_this_side))
             }
             Shape::Column => (tuning.column, 0.0, slot as f32 * gap * 1.01, (slot, count)),
             Shape::OneSide => (tuning.one_side, 0.0, 0.0, (slot, count)),
             _ => (tuning.ring, 0.0, 0.0, (slot, count)),
         };
         let share = (slot as f32 + 0.5) / count as f32 - 0.5;
-        (
-            self.heading + turn * TAU + share * size.arc.to_radians(),
-            size.radius + depth,
-        )
+        let bearing = self.heading + turn * TAU + share * size.arc.to_radians();
+        (bearing, size.radius + depth)
     }
 
     /// Every distance along the ideal bearing, and then along bearings further and further off it. None is
@@ -304,7 +266,7 @@ impl<'a> Placer<'a> {
         (least, depth): (f32, f32),
         edge: impl Fn(Vec2) -> f32 + 'a,
     ) -> Candidates<'a> {
-        let axes = self.now.layout.axes;
+        let axes = self.ctx.layout.axes;
         let turns = (0..BEARINGS * 2)
             .map(|turn| f32::from(turn.div_ceil(2)) * if turn % 2 == 0 { 1.0 } else { -1.0 });
         Box::new(turns.flat_map(move |turn| {
@@ -314,8 +276,8 @@ impl<'a> Placer<'a> {
             let outward = (0_u16..).map(move |step| radius + f32::from(step) * STRIDE);
             let inward = (1_u16..).map(move |step| radius - f32::from(step) * STRIDE);
             let distances = outward
-                .take_while(move |&it| it <= most)
-                .chain(inward.take_while(move |&it| it >= least));
+                .take_while(move |&distance| distance <= most)
+                .chain(inward.take_while(move |&distance| distance >= least));
             distances.map(move |distance| middle + axes.vector(way * distance))
         }))
     }
@@ -332,12 +294,9 @@ impl<'a> Placer<'a> {
         /// How many of the nearest points a batch is spread over.
         const SPREAD: usize = 3;
         const GOLDEN_ANGLE: f32 = 2.399_963;
-        let layout = self.now.layout;
-        let points = self
-            .now
-            .points
-            .iter()
-            .filter(|(_, tags)| tag.is_none_or(|tag| tags.contains(tag)));
+        let layout = self.ctx.layout;
+        let points = self.ctx.points.iter();
+        let points = points.filter(|(_, tags)| tag.is_none_or(|tag| tags.contains(tag)));
         let mut points: Vec<_> = points.map(|(at, _)| *at).collect();
         if points.is_empty() {
             return Err(Wait::NoPoints);
@@ -346,7 +305,7 @@ impl<'a> Placer<'a> {
         let nearest = points.len().min(SPREAD);
         points[..nearest].rotate_left(slot % nearest);
         Ok(Box::new(points.into_iter().flat_map(move |point| {
-            (0..PER_POINT).map(f32::from).map(move |index| {
+            (0..CANDIDATES_PER_POINT).map(f32::from).map(move |index| {
                 let step = Vec2::from_angle(index * GOLDEN_ANGLE) * index.sqrt() * gap * 0.7;
                 layout.slide(point, layout.axes.vector(step), radius + 0.02)
             })

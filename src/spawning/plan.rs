@@ -1,4 +1,4 @@
-//! What a designer says may come, and when.
+//! The spawn plan: the designer's enemy mixes, waves and scripted cues, and their validation.
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
@@ -16,12 +16,10 @@ pub struct Composition(#[serde(deserialize_with = "by_name")] pub(super) BTreeMa
 impl Composition {
     /// These types, with these weights.
     pub fn new(weights: impl IntoIterator<Item = (impl Into<String>, f32)>) -> Self {
-        Self(
-            weights
-                .into_iter()
-                .map(|(kind, weight)| (kind.into(), weight))
-                .collect(),
-        )
+        let named = weights
+            .into_iter()
+            .map(|(kind, weight)| (kind.into(), weight));
+        Self(named.collect())
     }
 
     /// One type alone.
@@ -31,7 +29,7 @@ impl Composition {
 
     fn check(&self, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
         for (kind, weight) in &self.0 {
-            known(kind, is_known)?;
+            check_kind(kind, is_known)?;
             if !(0.0..=1e6).contains(weight) {
                 return Err(format!(
                     "the weight of {kind:?} is {weight}, but must be from 0 to 1000000"
@@ -45,7 +43,7 @@ impl Composition {
     }
 }
 
-fn known(kind: &str, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
+fn check_kind(kind: &str, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
     is_known(kind)
         .then_some(())
         .ok_or(format!("no NPC type is named {kind:?}"))
@@ -211,15 +209,15 @@ impl Action {
         check(self).map_err(|fault| fault.to_string())?;
         match self {
             Self::Place(placed) if !placed.at.is_finite() => Err(format!("it is at {}", placed.at)),
-            Self::Place(placed) => known(&placed.kind, is_known),
+            Self::Place(placed) => check_kind(&placed.kind, is_known),
             Self::Wave(wave) => wave.mix.check(is_known),
-            Self::TakeOver(takeover) => amount("seconds", takeover.seconds.unwrap_or(0.0)),
+            Self::TakeOver(takeover) => check_amount("seconds", takeover.seconds.unwrap_or(0.0)),
             Self::HandBack => Ok(()),
         }
     }
 }
 
-fn amount(field: &str, value: f32) -> Result<(), String> {
+fn check_amount(field: &str, value: f32) -> Result<(), String> {
     let fits = (0.0..=1e7).contains(&value);
     fits.then_some(()).ok_or(format!(
         "`{field}` is {value}, but must be from 0 to 10000000"
@@ -240,13 +238,13 @@ pub struct Cue {
 impl Cue {
     fn check(&self, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
         match self.when {
-            When::At(seconds) => amount("At", seconds)?,
+            When::At(seconds) => check_amount("At", seconds)?,
             When::Every { seconds: 0.0, .. } => return Err("`seconds` must be above 0".to_owned()),
             When::Every { seconds, from } => {
-                amount("seconds", seconds).and(amount("from", from))?
+                check_amount("seconds", seconds).and(check_amount("from", from))?
             }
             When::Near { at, .. } if !at.is_finite() => return Err(format!("it is near {at}")),
-            When::Near { radius, .. } => amount("radius", radius)?,
+            When::Near { radius, .. } => check_amount("radius", radius)?,
             When::On(_) => {}
         }
         self.action.check(is_known)
@@ -315,42 +313,26 @@ impl SpawnPlan {
         if let Err(fault) = check(self) {
             return Some((String::new(), fault.into()));
         }
-        let texture = |it: &Texture| match it.shapes.is_empty() {
+        let check_texture = |texture: &Texture| match texture.shapes.is_empty() {
             true => Err("it needs a shape".to_owned()),
-            false => it.mix.check(&is_known),
+            false => texture.mix.check(&is_known),
         };
-        let textures = self.textures.iter().enumerate().map(|(at, it)| {
-            (
-                format!("textures.{at}"),
-                format!("texture {}", at + 1),
-                texture(it),
-            )
-        });
-        let cues = self.cues.iter().enumerate().map(|(at, it)| {
-            (
-                format!("cues.{at}"),
-                format!("cue {}", at + 1),
-                it.check(&is_known),
-            )
-        });
-        let help = self.reinforcements.iter().map(|it| {
-            (
-                "reinforcements".to_owned(),
-                "the reinforcements".to_owned(),
-                texture(it),
-            )
-        });
-        textures
-            .chain(cues)
-            .chain(help)
-            .find_map(|(path, part, result)| {
-                Some((
-                    path,
-                    FileError::Inconsistent(format!(
-                        "in {part} of the spawn plan: {}",
-                        result.err()?
-                    )),
-                ))
-            })
+        let fault = |path: String, part: &str, cause: String| {
+            let text = format!("in {part} of the spawn plan: {cause}");
+            Some((path, FileError::Inconsistent(text)))
+        };
+        for (at, texture) in self.textures.iter().enumerate() {
+            if let Err(cause) = check_texture(texture) {
+                let part = format!("texture {}", at + 1);
+                return fault(format!("textures.{at}"), &part, cause);
+            }
+        }
+        for (at, cue) in self.cues.iter().enumerate() {
+            if let Err(cause) = cue.check(&is_known) {
+                return fault(format!("cues.{at}"), &format!("cue {}", at + 1), cause);
+            }
+        }
+        let cause = check_texture(self.reinforcements.as_ref()?).err()?;
+        fault("reinforcements".to_owned(), "the reinforcements", cause)
     }
 }

@@ -1,4 +1,4 @@
-//! Which player each new enemy is for.
+//! Co-op sharing: assigns each new enemy to a player.
 
 use std::collections::BTreeMap;
 
@@ -39,20 +39,19 @@ pub(crate) struct Shares {
 }
 
 /// The one player who has more than every other.
-fn foremost(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<StableId> {
-    let beats_all = |it: &&&Player| {
-        players
-            .iter()
-            .all(|other| other.id == it.id || measure(it) > measure(other))
-    };
-    players.iter().find(beats_all).map(|it| it.id)
+fn unique_best(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<StableId> {
+    let best = players.iter().find(|player| {
+        let beats = |other: &&Player| other.id == player.id || measure(player) > measure(other);
+        players.iter().all(beats)
+    });
+    best.map(|player| player.id)
 }
 
 impl Shares {
-    pub(super) fn keep_score(&mut self, now: &SpawnContext) {
-        self.kills.retain(|&id, _| now.player(id).is_some());
-        self.dice.retain(|&id| now.player(id).is_some());
-        for player in now.players.iter().filter(|player| player.kills > 0) {
+    pub(super) fn count_kills(&mut self, ctx: &SpawnContext) {
+        self.kills.retain(|&id, _| ctx.player(id).is_some());
+        self.dice.0.retain(|&id, _| ctx.player(id).is_some());
+        for player in ctx.players.iter().filter(|player| player.kills > 0) {
             let kills = self.kills.entry(player.id).or_default();
             *kills = kills.saturating_add(player.kills);
         }
@@ -63,40 +62,32 @@ impl Shares {
         &mut self,
         member: &mut PendingSpawn,
         terms: &JobSettings,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
     ) -> Result<(), Wait> {
-        let standing: Vec<_> = now
-            .players
-            .iter()
-            .filter(|it| it.condition.is_standing())
-            .collect();
         if let Some((_, turf)) = terms.squad {
-            let gap = |it: &&&Player| now.layout.axes.distance(it.position, turf).to_bits();
-            member.target = standing.iter().min_by_key(gap).map(|it| it.id);
+            member.target = ctx.nearest_standing_player(turf).map(|player| player.id);
             return Ok(());
         }
+        let standing = Vec::from_iter(ctx.standing_players());
         // It stays with its player for a while, and then tries another, who may have a fair place.
-        let mut random = now.seed.stream(
-            default(),
-            "share",
-            Tick(member.ticket.0 ^ (now.clock.tick().0 << 32)),
-        );
-        let has_one = standing.iter().any(|it| Some(it.id) == member.target);
+        let salt = Tick(member.ticket.0 ^ (ctx.clock.tick().0 << 32));
+        let mut random = ctx.seed.stream(default(), "share", salt);
+        let has_one = standing
+            .iter()
+            .any(|player| Some(player.id) == member.target);
         if has_one && !random.chance(0.1) {
             return Ok(());
         }
-        let tuning = &now.tuning.co_op;
-        let kills = |it: &Player| self.kills.get(&it.id).copied().unwrap_or(0) as f32;
-        let weakest = foremost(&standing, |it| -it.vitals.share()).filter(|_| tuning.enabled);
-        let leader =
-            foremost(&standing, |it| it.lead.unwrap_or(kills(it))).filter(|_| tuning.enabled);
-        let options = standing.iter().map(|it| {
-            let factor =
-                |who: Option<StableId>, factor: f32| if who == Some(it.id) { factor } else { 1.0 };
-            (
-                it.id,
-                factor(leader, tuning.leader) * factor(weakest, tuning.weakest),
-            )
+        let tuning = &ctx.tuning.co_op;
+        let kills = |player: &Player| self.kills.get(&player.id).copied().unwrap_or(0) as f32;
+        let weakest =
+            unique_best(&standing, |player| -player.vitals.share()).filter(|_| tuning.enabled);
+        let leader = unique_best(&standing, |player| player.lead.unwrap_or(kills(player)))
+            .filter(|_| tuning.enabled);
+        let options = standing.iter().map(|player| {
+            let factor = |who, factor: f32| if who == Some(player.id) { factor } else { 1.0 };
+            let weight = factor(leader, tuning.leader) * factor(weakest, tuning.weakest);
+            (player.id, weight)
         });
         let chosen = leader.filter(|_| member.threat.class >= Class::Elite && !has_one);
         member.target =

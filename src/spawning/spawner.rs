@@ -1,4 +1,4 @@
-//! The state of spawning, what a game may ask of it, and its one step.
+//! The `Spawner` resource: the saved state of spawning, and the game's requests to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     Action, Placed, SpawnSource, SpawnTicket, Telegraph, Texture, Wait, Wave,
     dice::WeightedPicker,
-    job::{JobSettings, SpawnJob, SpawnStage, Tickets},
+    job::{JobSettings, PendingSpawn, SpawnJob, SpawnStage, Tickets},
     share::Shares,
 };
 use crate::actor::{Threat, WaveNumber};
 use crate::sim::Tick;
 
-/// What is on its way, and the game's own hand in it. Requests take effect on the next tick.
+/// Pending spawns, and the game's way to ask for more. Requests take effect on the next tick.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub struct Spawner {
@@ -23,7 +23,7 @@ pub struct Spawner {
     pub(crate) refused: BTreeSet<SpawnTicket>,
     /// The requests whose NPC was spawned and has gone again since the last tick.
     pub(crate) departed: BTreeSet<SpawnTicket>,
-    /// How many turns each cue has had, by its key.
+    /// How many times each cue has fired, by its key.
     pub(crate) turns: BTreeMap<u64, u64>,
     /// Oldest first.
     pub(crate) jobs: Vec<SpawnJob>,
@@ -63,8 +63,7 @@ impl Spawner {
 
     /// The NPCs that are being telegraphed.
     pub fn telegraphs(&self) -> impl Iterator<Item = &Telegraph> {
-        let members = self.jobs.iter().flat_map(|job| &job.members);
-        members.filter_map(|member| match &member.stage {
+        self.pending().filter_map(|member| match &member.stage {
             SpawnStage::Telegraphed(telegraph) => Some(telegraph),
             _ => None,
         })
@@ -72,10 +71,8 @@ impl Spawner {
 
     /// What is waiting, and why.
     pub fn waiting(&self) -> impl Iterator<Item = (SpawnSource, Wait)> {
-        let jobs = self
-            .jobs
-            .iter()
-            .filter_map(|job| Some((job.terms.source, job.wait?)));
+        let jobs = self.jobs.iter();
+        let jobs = jobs.filter_map(|job| Some((job.terms.source, job.wait?)));
         jobs.chain(self.purse.wait.map(|why| (SpawnSource::Rhythm, why)))
     }
 
@@ -89,18 +86,22 @@ impl Spawner {
         self.spent as f32
     }
 
+    pub(super) fn pending(&self) -> impl Iterator<Item = &PendingSpawn> {
+        self.jobs.iter().flat_map(|job| &job.members)
+    }
+
     pub(super) fn next_wave(&mut self) -> WaveNumber {
         self.wave.0 = self.wave.0.saturating_add(1);
         self.wave
     }
 }
 
-/// The rhythm's money in one beat.
+/// The rhythm's spawn budget for one beat.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Budget {
     pub beat: Option<u32>,
     pub texture: Option<(Texture, WaveNumber)>,
-    /// It goes under zero for something dear, so that a small income still buys a boss.
+    /// It goes negative for an expensive NPC, so that a small income still buys a boss.
     pub savings: f32,
     pub spent: f32,
     pub next: Tick,

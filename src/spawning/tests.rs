@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{context::ActivePlan, context::*, dice::WeightedPicker, *};
+use super::{context::*, dice::WeightedPicker, *};
 use crate::actor::PlayerView;
 use crate::pacing::Rhythm;
 use crate::sim::{Clock, RunSeed, Tick};
@@ -11,19 +11,19 @@ use crate::space::PlayerSight;
 /// The requests of two seconds on open ground, for a player who sees 10 m each way.
 fn requests(wave: Wave) -> Vec<Vec2> {
     let view = PlayerView::Rectangle(Rect::new(-10.0, -10.0, 10.0, 10.0));
-    let script = ActivePlan::default()
-        .followed_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
+    let active_plan = ActivePlan::default()
+        .replaced_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
     let player = Player {
         snapshot: default(),
         entity: Entity::PLACEHOLDER,
         velocity: Vec2::ZERO,
         view,
-        narrower: None,
+        limited_view: None,
         eye_height: 0.0,
         lead: None,
     };
     let (layout, answers) = default();
-    let mut now = SpawnContext {
+    let mut ctx = SpawnContext {
         players: &[player],
         holders: &[],
         standing: default(),
@@ -33,8 +33,8 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         progress: 0.0,
         knobs: default(),
         challenge: default(),
-        script: &script,
-        catalogue: &SpawnTable([("grunt".to_owned(), default())].into()),
+        active_plan: &active_plan,
+        types: &SpawnTable([("grunt".to_owned(), default())].into()),
         tuning: &default(),
         layout: &layout,
         sight: &PlayerSight::new(&layout, &answers),
@@ -43,8 +43,8 @@ fn requests(wave: Wave) -> Vec<Vec2> {
     };
     let (mut spawner, mut rhythm) = (Spawner::default(), Rhythm::default());
     let ticks = (0..128).flat_map(|_| {
-        now.clock.advance();
-        spawner.step(&now, &mut rhythm).requests
+        ctx.clock.advance();
+        spawner.step(&ctx, &mut rhythm).requests
     });
     ticks
         .map(|request| request.transform.translation.xz())
@@ -76,15 +76,22 @@ fn each_shape_has_its_radius_and_equal_angles() {
 
 #[test]
 fn rolls_keep_to_their_weights_without_long_repeats_or_droughts() {
-    let (mut dice, options) = (
+    let (mut picker, options) = (
         WeightedPicker::default(),
         [(0_u32, 5.0), (1, 4.0), (2, 1.0)],
     );
     let mut random = RunSeed::default().stream(default(), "test", Tick(0));
     let rolls: Vec<_> = (0..10_000)
-        .filter_map(|_| dice.roll(&options, &mut random))
+        .filter_map(|_| picker.roll(&options, &mut random))
         .collect();
-    assert!(rolls.iter().filter(|&&it| it == 2).count().abs_diff(1000) <= 2);
+    assert!(
+        rolls
+            .iter()
+            .filter(|&&roll| roll == 2)
+            .count()
+            .abs_diff(1000)
+            <= 2
+    );
     // Independent rolls would give a repeat of about 13, and a drought of about 65.
     assert!(
         rolls
@@ -93,7 +100,7 @@ fn rolls_keep_to_their_weights_without_long_repeats_or_droughts() {
     );
     assert!(
         rolls
-            .split(|&it| it == 2)
+            .split(|&roll| roll == 2)
             .all(|drought| drought.len() <= 25)
     );
     assert_ne!(rolls[..100], rolls[100..200]);

@@ -1,4 +1,4 @@
-//! The systems of spawning, which step the spawner and pass on what comes of it.
+//! The spawning systems: they step the `Spawner` and write its output as messages.
 
 #[cfg(feature = "camera")]
 mod camera;
@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use super::{
     Reclaim, SpawnRequest, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, TriedPlaces,
     WaveEnded, WaveFailed,
-    context::{Holder, SpawnContext, SpawnOutput, Welcome},
+    context::{SpawnContext, SpawnOutput, SpawnSetup, TicketHolder},
     job::SpawnJob,
 };
 use crate::actor::{MemberOf, Split};
@@ -20,7 +20,7 @@ use crate::pacing::Rhythm;
 use crate::perception::Subject;
 use crate::sim::{Clock, Inbox, StableId, StableIds};
 use crate::space::{PlayerSight, SightAnswers, SightLines};
-use gather::Field;
+use gather::SpawnInputs;
 
 #[derive(SystemParam)]
 pub(super) struct SpawnWriters<'w, 's> {
@@ -37,31 +37,27 @@ pub(super) struct SpawnWriters<'w, 's> {
 }
 
 impl SpawnWriters<'_, '_> {
-    fn tell(&mut self, news: SpawnOutput, ids: &StableIds, blur: f32) {
-        self.telegraphs.write_batch(news.telegraphs);
-        self.cancelled.write_batch(news.cancelled);
-        self.requests.write_batch(news.requests);
-        self.waiting.write_batch(news.waiting);
-        self.ended.write_batch(news.ended);
-        self.failed.write_batch(news.failed);
-        if let Some(tried) = self.tried.as_mut().filter(|_| !news.tried.is_empty()) {
-            **tried = news.tried;
+    fn write(&mut self, output: SpawnOutput, ids: &StableIds, blur: f32) {
+        self.telegraphs.write_batch(output.telegraphs);
+        self.cancelled.write_batch(output.cancelled);
+        self.requests.write_batch(output.requests);
+        self.waiting.write_batch(output.waiting);
+        self.ended.write_batch(output.ended);
+        self.failed.write_batch(output.failed);
+        if let Some(tried) = self.tried.as_mut().filter(|_| !output.tried.is_empty()) {
+            **tried = output.tried;
         }
-        let stragglers = news.reclaimed.into_iter().filter_map(|id| ids.entity(id));
+        let stragglers = output.reclaimed.into_iter().filter_map(|id| ids.entity(id));
         self.reclaims
             .write_batch(stragglers.map(|npc| Reclaim { npc }));
-        for (npc, welcome) in news
-            .welcomes
-            .into_iter()
-            .filter_map(|(id, it)| Some((ids.entity(id)?, it)))
-        {
-            match welcome {
-                Welcome::Hint(player, at) => {
-                    _ = self
-                        .tips
-                        .write(Tip::new(npc, Subject::Actor(player), at).within(blur))
+        for (id, setup) in output.setups {
+            let Some(npc) = ids.entity(id) else { continue };
+            match setup {
+                SpawnSetup::Hint(player, at) => {
+                    let tip = Tip::new(npc, Subject::Actor(player), at);
+                    self.tips.write(tip.within(blur));
                 }
-                Welcome::Squad(squad) => {
+                SpawnSetup::Squad(squad) => {
                     if let Some(squad) = ids.entity(squad) {
                         self.commands.entity(npc).try_insert(MemberOf(squad));
                     }
@@ -72,37 +68,37 @@ impl SpawnWriters<'_, '_> {
 }
 
 /// Gives a game's sight back end the lines that [`spawn`] will test.
-pub(crate) fn ask_the_back_end(
-    field: Field,
+pub(crate) fn request_sight_lines(
+    inputs: SpawnInputs,
     (spawner, rhythm, answers): (Res<Spawner>, Res<Rhythm>, Res<SightAnswers>),
     mut lines: ResMut<SightLines>,
-    mut holders: Local<Vec<Holder>>,
+    mut holders: Local<Vec<TicketHolder>>,
 ) {
     if !(spawner.jobs.is_empty() && spawner.living.is_empty()) {
-        PlayerSight::new(&field.layout, &answers).ask(&mut lines, |sight| {
-            field.with_situation(sight, &mut holders, |now| spawner.rehearse(now, &rhythm));
+        PlayerSight::new(&inputs.layout, &answers).ask(&mut lines, |sight| {
+            inputs.with_context(sight, &mut holders, |ctx| spawner.dry_run(ctx, &rhythm));
         });
     }
 }
 
 pub(crate) fn spawn(
-    (field, answers, names): (Field, Res<SightAnswers>, Query<&StableId>),
+    (inputs, answers, stable_ids): (SpawnInputs, Res<SightAnswers>, Query<&StableId>),
     (mut splits, mut calls): (Inbox<Split>, MessageReader<ReinforcementsRequested>),
     (mut spawner, mut rhythm): (ResMut<Spawner>, ResMut<Rhythm>),
-    (mut mouth, ids): (SpawnWriters, Res<StableIds>),
-    mut holders: Local<Vec<Holder>>,
+    (mut writers, ids): (SpawnWriters, Res<StableIds>),
+    mut holders: Local<Vec<TicketHolder>>,
 ) {
-    let sight = PlayerSight::new(&field.layout, &answers);
-    field.with_situation(&sight, &mut holders, |now| {
+    let sight = PlayerSight::new(&inputs.layout, &answers);
+    inputs.with_context(&sight, &mut holders, |ctx| {
         for split in splits.read() {
-            spawner.split(&split, now);
+            spawner.split(&split, ctx);
         }
         for call in calls.read() {
-            if let Ok(&squad) = names.get(call.commander) {
-                spawner.reinforce((squad, call.position), call.units, now);
+            if let Ok(&squad) = stable_ids.get(call.commander) {
+                spawner.reinforce((squad, call.position), call.units, ctx);
             }
         }
-        mouth.tell(spawner.step(now, &mut rhythm), &ids, now.tuning.hint_blur);
+        writers.write(spawner.step(ctx, &mut rhythm), &ids, ctx.tuning.hint_blur);
     });
 }
 
@@ -114,16 +110,14 @@ impl Spawner {
                 && job.is_waiting()
                 && clock.reached(job.retry.max(self.next_batch))
         };
-        self.jobs.iter().any(is_tried)
-            || self
-                .telegraphs()
-                .any(|telegraph| clock.reached(telegraph.due))
+        let is_due = |telegraph: &Telegraph| clock.reached(telegraph.due);
+        self.jobs.iter().any(is_tried) || self.telegraphs().any(is_due)
     }
 
-    /// Makes the tests of sight that the next step will, and changes nothing.
-    pub(super) fn rehearse(&self, now: &SpawnContext, rhythm: &Rhythm) {
-        self.look_for_stragglers(now);
-        if self.is_about_to_place(&now.clock) {
+    /// Makes the sight queries that the next step will, and changes nothing.
+    pub(super) fn dry_run(&self, ctx: &SpawnContext, rhythm: &Rhythm) {
+        self.query_straggler_sight(ctx);
+        if self.is_about_to_place(&ctx.clock) {
             let mut copy = Self {
                 jobs: self.jobs.clone(),
                 kinds: self.kinds.clone(),
@@ -132,23 +126,23 @@ impl Spawner {
                 next_batch: self.next_batch,
                 ..default()
             };
-            copy.bring_on(now, rhythm, &mut default());
+            copy.advance_jobs(ctx, rhythm, &mut default());
         }
     }
 
     /// One tick. It depends on nothing but its arguments.
-    pub(super) fn step(&mut self, now: &SpawnContext, rhythm: &mut Rhythm) -> SpawnOutput {
-        let mut news = SpawnOutput::default();
-        self.shares.keep_score(now);
-        self.settle_requests(now, &mut news);
-        self.follow_the_living(now, &mut news);
-        self.hint_the_lost(now, rhythm, &mut news);
-        self.follow_cues(now, rhythm);
-        self.follow_rhythm(now, rhythm, &mut news);
-        self.fail_waves(now, &mut news);
-        self.bring_on(now, rhythm, &mut news);
+    pub(super) fn step(&mut self, ctx: &SpawnContext, rhythm: &mut Rhythm) -> SpawnOutput {
+        let mut output = SpawnOutput::default();
+        self.shares.count_kills(ctx);
+        self.resolve_requests(ctx, &mut output);
+        self.update_stragglers(ctx, &mut output);
+        self.repeat_hints(ctx, rhythm, &mut output);
+        self.fire_cues(ctx, rhythm);
+        self.spend_budget(ctx, rhythm, &mut output);
+        self.fail_waves(ctx, &mut output);
+        self.advance_jobs(ctx, rhythm, &mut output);
         self.jobs.retain(|job| !job.is_done());
-        self.end_waves(&mut news);
-        news
+        self.end_waves(&mut output);
+        output
     }
 }

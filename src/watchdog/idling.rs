@@ -1,4 +1,4 @@
-//! Finding an NPC that knows of an enemy and does nothing about it.
+//! Idle detection: finds an NPC that knows of an enemy and does nothing about it.
 
 use std::{cell::LazyCell, collections::BTreeMap};
 
@@ -21,26 +21,26 @@ use crate::pacing::EffectiveKnobs;
 use crate::sim::{Clock, Point, StableId, Tick};
 use crate::space::{AreaCosts, Layout, Layouts, NearestIndex};
 
-/// Seconds between looks at one NPC.
+/// Seconds between checks of one NPC.
 const INTERVAL: f32 = 0.25;
 /// Metres that count as having gone somewhere.
-const PROGRESS: f32 = 2.0;
+const LEAST_PROGRESS: f32 = 2.0;
 /// Seconds after a wound or a near miss for which an NPC is under fire.
 const UNDER_FIRE: f32 = 5.0;
 /// One that waits for an enemy it cannot get at may be this many metres further off than it could be.
-const BESIEGING: f32 = 5.0;
+const WAITING_MARGIN: f32 = 5.0;
 /// A friend is in the way if the gap between their bodies is under this many metres, on top of personal space.
 const IN_THE_WAY: f32 = 0.6;
 
 #[derive(Default)]
 pub(crate) struct Tracker {
-    spells: BTreeMap<StableId, Spell>,
+    periods: BTreeMap<StableId, IdlePeriod>,
     /// When each target was last being attacked.
     attacked: BTreeMap<StableId, Tick>,
 }
 
 /// A time in which an NPC has done nothing.
-struct Spell {
+struct IdlePeriod {
     since: Tick,
     from: Point,
     is_reported: bool,
@@ -61,16 +61,16 @@ pub(super) struct Npc {
     attacks: &'static Attacks,
     awareness: &'static Awareness,
     contacts: &'static Contacts,
-    nerves: &'static AlertDecay,
+    alert_decay: &'static AlertDecay,
     duty: &'static Duty,
-    conduct: &'static OrderProgress,
+    progress: &'static OrderProgress,
     route: &'static Route,
-    readiness: &'static AttackCooldowns,
-    turn: &'static AttackToken,
+    cooldowns: &'static AttackCooldowns,
+    token: &'static AttackToken,
 }
 
 /// One NPC that knows of an enemy, or is under fire.
-struct Case<'a, 'w, 's> {
+struct Observation<'a, 'w, 's> {
     npc: &'a NpcItem<'w, 's>,
     at: Point,
     enemy: Option<&'a Contact>,
@@ -80,37 +80,33 @@ struct Case<'a, 'w, 's> {
 
 pub(crate) fn watch(
     npcs: Query<Npc>,
-    (layouts, census, knobs): (Layouts, Res<ActorIndex>, Res<EffectiveKnobs>),
+    (layouts, actors, knobs): (Layouts, Res<ActorIndex>, Res<EffectiveKnobs>),
     mut trackers: ResMut<Trackers>,
     mut alarms: AlarmWriter,
 ) {
     let (clock, patience) = (*alarms.clock, alarms.watchdog.patience);
-    let (Tracker { spells, attacked }, turns) = (&mut trackers.idling, clock.every(INTERVAL));
+    let (Tracker { periods, attacked }, checks) = (&mut trackers.idling, clock.every(INTERVAL));
     if clock.begins_period(patience) {
-        spells.retain(|&id, _| census.get(id).is_some());
+        periods.retain(|&id, _| actors.get(id).is_some());
         attacked.retain(|_, tick| clock.since(*tick) < patience);
     }
     let crowd = LazyCell::new(|| {
         let standing = (0..)
-            .zip(census.all())
+            .zip(actors.all())
             .filter(|(_, actor)| actor.role == ActorKind::Npc && actor.condition.is_standing());
         NearestIndex::new(standing.map(|(index, actor)| (actor.at, index)).collect())
     });
     let mut found = Vec::new();
-    for npc in npcs.iter().filter(|npc| turns.is_due(*npc.id)) {
-        let Some(case) = Case::of(&npc, layouts.of(npc.costs), &clock) else {
-            spells.remove(npc.id);
+    for npc in npcs.iter().filter(|npc| checks.is_due(*npc.id)) {
+        let Some(observed) = Observation::of(&npc, layouts.of(npc.costs), &clock) else {
+            periods.remove(npc.id);
             continue;
         };
-        if npc.readiness.0.is_some() {
-            attacked.extend(
-                npc.conduct
-                    .intent
-                    .attack
-                    .map(|target| (target, clock.tick())),
-            );
+        if npc.cooldowns.0.is_some() {
+            let target = npc.progress.intent.attack;
+            attacked.extend(target.map(|target| (target, clock.tick())));
         }
-        let waits_its_turn = match npc.turn {
+        let waits_for_token = match npc.token {
             AttackToken::Waiting(claim) | AttackToken::Granted(claim) => attacked
                 .get(&claim.target)
                 .is_some_and(|&tick| clock.since(tick) < patience),
@@ -118,26 +114,30 @@ pub(crate) fn watch(
         };
         let may_attack =
             !knobs.suppress_firing && knobs.fire_rate * npc.modifiers.attack_rate > 0.0;
-        let fresh = || Spell {
+        let fresh = || IdlePeriod {
             since: clock.tick(),
-            from: case.at,
+            from: observed.at,
             is_reported: false,
         };
-        let spell = spells.entry(*npc.id).or_insert_with(fresh);
-        let is_due = clock.since(spell.since) >= patience && !spell.is_reported;
+        let period = periods.entry(*npc.id).or_insert_with(fresh);
+        let is_due = clock.since(period.since) >= patience && !period.is_reported;
         let is_held_back = || {
-            case.is_besieging() || case.is_cornered() || case.is_behind_a_friend(&crowd, &census)
+            observed.is_waiting_nearby()
+                || observed.is_cornered()
+                || observed.is_behind_a_friend(&crowd, &actors)
         };
-        if waits_its_turn
+        if waits_for_token
             || !may_attack
-            || case.has_gone_somewhere(spell.from)
-            || case.is_occupied(&clock)
-            || (clock.since(spell.since) >= patience / 2.0 && !spell.is_reported && is_held_back())
+            || observed.has_moved_from(period.from)
+            || observed.is_occupied(&clock)
+            || (clock.since(period.since) >= patience / 2.0
+                && !period.is_reported
+                && is_held_back())
         {
-            *spell = fresh();
+            *period = fresh();
         } else if is_due {
-            spell.is_reported = true;
-            found.push((*npc.id, case.cause()));
+            period.is_reported = true;
+            found.push((*npc.id, observed.cause()));
         }
     }
     found.sort();
@@ -146,23 +146,16 @@ pub(crate) fn watch(
     }
 }
 
-impl<'a, 'w, 's> Case<'a, 'w, 's> {
+impl<'a, 'w, 's> Observation<'a, 'w, 's> {
     fn of(npc: &'a NpcItem<'w, 's>, layout: &'a Layout, clock: &Clock) -> Option<Self> {
         let at = npc.pose.at.filter(|_| npc.condition.can_act())?;
         let known = npc.contacts.all().iter();
         let enemies =
             known.filter(|contact| contact.enemy().is_some() && contact.alarm >= AlertLevel::Alert);
-        let enemy = enemies.max_by_key(|contact| {
-            (
-                contact.enemy() == npc.conduct.ordered().attack,
-                contact.tick,
-            )
-        });
-        let attack = npc
-            .nerves
-            .wariness
-            .as_ref()
-            .and_then(|wariness| wariness.attack);
+        let ordered = npc.progress.ordered().attack;
+        let enemy = enemies.max_by_key(|contact| (contact.enemy() == ordered, contact.tick));
+        let wariness = npc.alert_decay.wariness.as_ref();
+        let attack = wariness.and_then(|wariness| wariness.attack);
         let is_under_fire = attack.is_some_and(|attack| {
             attack.bearing != Vec2::ZERO && clock.since(attack.tick) < UNDER_FIRE
         });
@@ -198,10 +191,10 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         }
     }
 
-    fn has_gone_somewhere(&self, from: Point) -> bool {
-        let is_heedless = matches!(self.task(), Some(Task::Patrol { .. }))
+    fn has_moved_from(&self, from: Point) -> bool {
+        let ignores_threat = matches!(self.task(), Some(Task::Patrol { .. }))
             && (self.is_under_fire || self.has_a_shot());
-        self.at.distance(from) > PROGRESS && !is_heedless
+        self.at.distance(from) > LEAST_PROGRESS && !ignores_threat
     }
 
     fn has_a_shot(&self) -> bool {
@@ -214,7 +207,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
     /// Whether it attacks, hides or guards, or waits for the game.
     fn is_occupied(&self, clock: &Clock) -> bool {
         let (npc, travel) = (self.npc, self.npc.route.travel());
-        if npc.readiness.0.is_some() || npc.conduct.interacted || travel == Travel::Crossing {
+        if npc.cooldowns.0.is_some() || npc.progress.interacted || travel == Travel::Crossing {
             return true;
         }
         if !npc.locomotion.can_move() || npc.modifiers.speed == 0.0 {
@@ -222,7 +215,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         }
         let is_there = matches!(travel, Travel::Arrived | Travel::Idle);
         match self.task() {
-            _ if npc.conduct.cover(clock).is_some() => is_there,
+            _ if npc.progress.cover(clock).is_some() => is_there,
             // One with no attack keeps its distance, and works on its friends.
             Some(Task::Attack { from: None, .. }) => {
                 is_there && npc.attacks.reach() == 0.0 && npc.approach.stand_off_min > 0.0
@@ -235,7 +228,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
             }
             // It is looking round.
             Some(Task::Investigate { .. }) => {
-                travel == Travel::Idle && npc.conduct.intent.go.is_none()
+                travel == Travel::Idle && npc.progress.intent.go.is_none()
             }
             None => self.is_scripted(),
             _ => false,
@@ -243,7 +236,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
     }
 
     /// Whether it waits about as near as it can to an enemy that it cannot get at.
-    fn is_besieging(&self) -> bool {
+    fn is_waiting_nearby(&self) -> bool {
         let (reach, axes) = (self.reach(), self.layout.axes);
         let is_chasing = matches!(self.task(), Some(Task::Attack { .. }));
         let enemy = self
@@ -252,7 +245,7 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         enemy.is_some_and(|&Contact { position, .. }| {
             let is_near = |closest| {
                 axes.distance(reach.position, position)
-                    < axes.distance(closest, position) + BESIEGING
+                    < axes.distance(closest, position) + WAITING_MARGIN
             };
             !reach.can_get_at(position) && reach.closest_to(position).is_none_or(is_near)
         })
@@ -260,11 +253,8 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
 
     /// Whether an enemy is too near for its gun, and no way leads further off.
     fn is_cornered(&self) -> bool {
-        let guns = self
-            .npc
-            .attacks
-            .iter()
-            .filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);
+        let attacks = self.npc.attacks.iter();
+        let guns = attacks.filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);
         let least = guns.map(|gun| gun.min_range).reduce(f32::min);
         self.enemy.zip(least).is_some_and(|(enemy, least)| {
             let reach = self.reach();
@@ -274,23 +264,21 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         })
     }
 
-    fn is_behind_a_friend(&self, crowd: &NearestIndex, census: &ActorIndex) -> bool {
+    fn is_behind_a_friend(&self, crowd: &NearestIndex, actors: &ActorIndex) -> bool {
         let (npc, axes) = (self.npc, self.layout.axes);
-        let Some(go) = npc.conduct.intent.go else {
+        let Some(go) = npc.progress.intent.go else {
             return false;
         };
         let ahead = axes.ground(npc.route.corners(&axes).next().unwrap_or(go.to));
         let is_in_the_way = |index: u32| {
-            let friend = &census.all()[index as usize];
+            let friend = &actors.all()[index as usize];
             let room =
                 npc.figure.radius + friend.radius + npc.locomotion.personal_space + IN_THE_WAY;
             friend.at.distance(self.at) < room
                 && friend.at.ground.distance(ahead) < self.at.ground.distance(ahead)
         };
-        crowd
-            .nearest((self.at, 8.0), 1, is_in_the_way)
-            .next()
-            .is_some()
+        let mut blockers = crowd.nearest((self.at, 8.0), 1, is_in_the_way);
+        blockers.next().is_some()
     }
 
     fn cause(&self) -> String {
@@ -298,10 +286,8 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
         let order = match (npc.duty.order(), npc.duty.slot.ended()) {
             (Some(order), _) => format!("its order is {} ({})", order.kind(), order.reason),
             (None, Some((order, Outcome::Failed(why)))) => {
-                return format!(
-                    "it has no order, and its last, {}, failed because {why}",
-                    order.kind()
-                );
+                let kind = order.kind();
+                return format!("it has no order, and its last, {kind}, failed because {why}");
             }
             (None, _) => return "it has no order".to_owned(),
         };
@@ -320,23 +306,16 @@ impl<'a, 'w, 's> Case<'a, 'w, 's> {
             }
             _ if self.has_a_shot() => "it has the enemy in reach, and starts no attack".to_owned(),
             (Travel::Arrived, _) => {
-                let left = npc.conduct.intent.go.map_or(0.0, |go| gap(go.to));
+                let left = npc.progress.intent.go.map_or(0.0, |go| gap(go.to));
                 format!("it counts as arrived {left:.1} m from its goal, with no friend in its way")
             }
-            (_, Some(enemy))
-                if self
-                    .layout
-                    .stops_a_blow(self.at, axes.point(enemy.position)) =>
-            {
-                format!(
-                    "it stands {:.1} m from the enemy, with something solid between them",
-                    gap(enemy.position)
-                )
+            (_, Some(&Contact { position, .. })) => {
+                let why = match self.layout.stops_a_blow(self.at, axes.point(position)) {
+                    true => "with something solid between them",
+                    false => "and has no attack for that",
+                };
+                format!("it stands {:.1} m from the enemy, {why}", gap(position))
             }
-            (_, Some(enemy)) => format!(
-                "it stands {:.1} m from the enemy, and has no attack for that",
-                gap(enemy.position)
-            ),
             (_, None) => "it stands still".to_owned(),
         };
         format!("{order}, and {state}")

@@ -1,4 +1,4 @@
-//! Finding an order that is given over and over.
+//! Order thrashing detection: finds an NPC that is given the same order over and over.
 
 use std::collections::BTreeMap;
 
@@ -17,27 +17,27 @@ const TOO_MANY_FAILURES: usize = 5;
 /// The most orders of one NPC that are remembered.
 const MOST_KEPT: usize = 24;
 
-/// What makes two orders the same: the kind, who it names, and the square metres that it names.
-type Likeness = (OrderKind, Option<StableId>, [Option<IVec3>; 2]);
+/// Identifies equal orders: the kind, the target, and the positions rounded to a metre.
+type OrderKey = (OrderKind, Option<StableId>, [Option<IVec3>; 2]);
 
-struct Given {
+struct IssuedOrder {
     id: OrderId,
-    likeness: Likeness,
+    key: OrderKey,
     tick: Tick,
     outcome: Option<Outcome>,
 }
 
 #[derive(Default)]
 struct History {
-    given: Vec<Given>,
+    given: Vec<IssuedOrder>,
     /// What was reported, and when that was last given.
-    reported: Option<(Likeness, Tick)>,
+    reported: Option<(OrderKey, Tick)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Tracker(BTreeMap<StableId, History>);
 
-fn likeness(order: &Order, axes: &Axes) -> Likeness {
+fn order_key(order: &Order, axes: &Axes) -> OrderKey {
     let (who, other) = match order.task {
         Task::Follow { leader, offset } => (Some(leader), Some(axes.vector(offset))),
         Task::Attack { target: who, .. } | Task::Interact { target: who } => {
@@ -47,12 +47,9 @@ fn likeness(order: &Order, axes: &Axes) -> Likeness {
         Task::Flee { from, .. } => (None, Some(from)),
         _ => (None, None),
     };
-    let square = |at: Vec3| Vec3::from(axes.point(at)).round().as_ivec3();
-    (
-        order.kind(),
-        who,
-        [order.destination().map(square), other.map(square)],
-    )
+    let cell = |at: Vec3| Vec3::from(axes.point(at)).round().as_ivec3();
+    let cells = [order.destination().map(cell), other.map(cell)];
+    (order.kind(), who, cells)
 }
 
 pub(crate) fn watch(
@@ -65,10 +62,8 @@ pub(crate) fn watch(
     let (histories, memory) = (&mut trackers.repeats.0, patience * 3.0);
     if clock.begins_period(memory) {
         histories.retain(|_, history| {
-            history
-                .given
-                .last()
-                .is_some_and(|last| clock.since(last.tick) < memory)
+            let last = history.given.last();
+            last.is_some_and(|last| clock.since(last.tick) < memory)
         });
     }
     let mut latest = Vec::new();
@@ -79,14 +74,14 @@ pub(crate) fn watch(
         let given = &mut histories.entry(npc).or_default().given;
         given.retain(|old| clock.since(old.tick) < memory);
         given.drain(..(given.len() + 1).saturating_sub(MOST_KEPT));
-        let likeness = likeness(&new.order, &axes);
-        given.push(Given {
+        let key = order_key(&new.order, &axes);
+        given.push(IssuedOrder {
             id: new.id,
-            likeness,
+            key,
             tick: clock.tick(),
             outcome: None,
         });
-        latest.push((npc, likeness, new));
+        latest.push((npc, key, new));
     }
     for end in ended.read() {
         let history = ids.get(end.npc).ok().and_then(|npc| histories.get_mut(npc));
@@ -96,27 +91,23 @@ pub(crate) fn watch(
             given.outcome = Some(end.outcome);
         }
     }
-    for (npc, likeness, new) in latest {
+    for (npc, key, new) in latest {
         let History { given, reported } = histories.entry(npc).or_default();
         if let Some((_, tick)) = reported
             .as_mut()
-            .filter(|(old, tick)| *old == likeness && clock.since(*tick) < memory)
+            .filter(|(old, tick)| *old == key && clock.since(*tick) < memory)
         {
             *tick = clock.tick();
             continue;
         }
-        let same = given.iter().filter(|old| old.likeness == likeness);
-        let lately = same
-            .clone()
-            .filter(|old| clock.since(old.tick) < patience)
-            .count();
-        // Each time that an enemy is lost and found again is news.
+        let same = given.iter().filter(|old| old.key == key);
+        let is_recent = |old: &&IssuedOrder| clock.since(old.tick) < patience;
+        let lately = same.clone().filter(is_recent).count();
+        // Losing a target and finding it again is a reason for a new order.
         let is_futile =
             |outcome| matches!(outcome, Outcome::Failed(why) if why != Failure::LostTarget);
-        let failures = same
-            .clone()
-            .filter(|old| old.outcome.is_some_and(is_futile))
-            .count();
+        let outcomes = same.clone().filter_map(|old| old.outcome);
+        let failures = outcomes.filter(|&outcome| is_futile(outcome)).count();
         if lately < TOO_OFTEN && failures < TOO_MANY_FAILURES {
             continue;
         }
@@ -132,11 +123,8 @@ pub(crate) fn watch(
             Some(Outcome::Replaced) | None => "it is replaced before it ends".to_owned(),
         };
         let (kind, reason, times) = (new.order.kind(), &new.order.reason, same.count());
-        alarms.raise(
-            Symptom::RepeatedOrder,
-            Some(npc),
-            format!("{issuer} has ordered {kind} ({reason}) {times} times, and {ending}"),
-        );
-        *reported = Some((likeness, clock.tick()));
+        let cause = format!("{issuer} has ordered {kind} ({reason}) {times} times, and {ending}");
+        alarms.raise(Symptom::RepeatedOrder, Some(npc), cause);
+        *reported = Some((key, clock.tick()));
     }
 }

@@ -4,7 +4,7 @@ use bevy::color::palettes::tailwind::RED_400;
 use bevy::prelude::*;
 use bevy_egui::egui::Ui;
 
-use super::{ink, time_of, tree::name};
+use super::{color32, format_time, tree::name};
 use crate::sim::{Clock, StableId};
 use crate::watchdog::{Alarm, Watchdog};
 
@@ -19,10 +19,8 @@ pub(crate) fn all(ui: &mut Ui, world: &World, selected: &mut Option<StableId>) {
     }
     for alarm in watchdog.alarms().rev().take(MOST_LISTED) {
         ui.horizontal_wrapped(|ui| {
-            if alarm
-                .npc
-                .is_some_and(|npc| ui.link(name(world, npc)).clicked())
-            {
+            let link = alarm.npc.map(|npc| ui.link(name(world, npc)));
+            if link.is_some_and(|link| link.clicked()) {
                 *selected = alarm.npc;
             }
             describe(ui, world, alarm);
@@ -39,9 +37,7 @@ pub(crate) fn of(ui: &mut Ui, world: &World, npc: StableId) {
 }
 
 fn describe(ui: &mut Ui, world: &World, alarm: &Alarm) {
-    let time = time_of(alarm.tick.0 as f32 * world.resource::<Clock>().tick_length);
-    ui.colored_label(
-        ink(RED_400),
-        format!("at {time} {}: {}.", alarm.symptom, alarm.cause),
-    );
+    let time = format_time(alarm.tick.0 as f32 * world.resource::<Clock>().tick_length);
+    let text = format!("at {time} {}: {}.", alarm.symptom, alarm.cause);
+    ui.colored_label(color32(RED_400), text);
 }

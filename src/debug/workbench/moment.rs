@@ -1,4 +1,4 @@
-//! Where everyone was at one time, what they believed, and what they had been told to do.
+//! A snapshot for the timeline: the position, beliefs and current order of every base, squad and actor.
 
 use std::ops::Range;
 
@@ -24,16 +24,16 @@ pub(crate) enum Tense {
 pub(crate) struct Moment {
     pub clock: Clock,
     /// In the order of their ids.
-    pub parties: Box<[Party]>,
+    pub records: Box<[Record]>,
     beliefs: Box<[Belief]>,
 }
 
 /// A base, a squad or an actor.
-pub(crate) struct Party {
+pub(crate) struct Record {
     pub id: StableId,
-    pub rank: Rank,
+    pub kind: RecordKind,
     /// Its squad or its base.
-    pub above: Option<StableId>,
+    pub parent: Option<StableId>,
     pub body: Option<Body>,
     pub alert: AlertLevel,
     pub alerted_by: Option<Reason>,
@@ -44,7 +44,7 @@ pub(crate) struct Party {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Rank {
+pub(crate) enum RecordKind {
     Base,
     Squad(Tactic),
     Npc(Option<Role>, Travel),
@@ -60,7 +60,7 @@ pub(super) struct Body {
 }
 
 pub(super) struct Decision {
-    pub what: Directed,
+    pub what: DecisionKind,
     pub target: Option<StableId>,
     pub goal: Option<Vec3>,
     pub reason: Reason,
@@ -69,12 +69,12 @@ pub(super) struct Decision {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Directed {
+pub(super) enum DecisionKind {
     Order(OrderKind),
     Objective(ObjectiveKind),
 }
 
-impl Directed {
+impl DecisionKind {
     pub fn words(self) -> String {
         match self {
             Self::Order(kind) => super::words(kind),
@@ -94,41 +94,51 @@ pub(crate) struct Belief {
 }
 
 #[derive(QueryData)]
-pub(super) struct Parts {
+struct RecordData {
     entity: Entity,
     id: &'static StableId,
     body: Option<(&'static Pose, &'static Condition)>,
     mind: Option<(&'static Contacts, &'static AlertLevel)>,
-    npc: Option<(&'static Duty, &'static Route, Option<&'static MemberOf>)>,
-    squad: Option<(
-        &'static Mission,
-        &'static SquadStatus,
-        Option<&'static SquadOf>,
-    )>,
-    marks: (Has<Director>, Has<Protagonist>),
+    npc: Option<NpcData>,
+    squad: Option<SquadData>,
+    is_base: Has<Director>,
+    is_protagonist: Has<Protagonist>,
 }
 
-impl PartsItem<'_, '_> {
+#[derive(QueryData)]
+struct NpcData {
+    duty: &'static Duty,
+    route: &'static Route,
+    squad: Option<&'static MemberOf>,
+}
+
+#[derive(QueryData)]
+struct SquadData {
+    mission: &'static Mission,
+    status: &'static SquadStatus,
+    base: Option<&'static SquadOf>,
+}
+
+impl RecordDataItem<'_, '_> {
     fn decision(&self) -> Option<Decision> {
-        let order = self
-            .npc
-            .and_then(|it| it.0.slot.current())
-            .map(|held| Decision {
-                what: Directed::Order(held.what.kind()),
-                target: match held.what.task {
-                    Task::Attack { target, .. }
-                    | Task::Interact { target }
-                    | Task::Follow { leader: target, .. } => Some(target),
-                    _ => None,
-                },
-                goal: held.what.destination(),
-                reason: held.what.reason.clone(),
-                issuer: held.issuer,
-                since: held.since,
-            });
+        let order = self.npc.as_ref().and_then(|npc| npc.duty.slot.current());
+        let order = order.map(|held| Decision {
+            what: DecisionKind::Order(held.what.kind()),
+            target: match held.what.task {
+                Task::Attack { target, .. }
+                | Task::Interact { target }
+                | Task::Follow { leader: target, .. } => Some(target),
+                _ => None,
+            },
+            goal: held.what.destination(),
+            reason: held.what.reason.clone(),
+            issuer: held.issuer,
+            since: held.since,
+        });
         order.or_else(|| {
-            self.squad?.0.slot.current().map(|held| Decision {
-                what: Directed::Objective(held.what.kind),
+            let objective = self.squad.as_ref()?.mission.slot.current();
+            objective.map(|held| Decision {
+                what: DecisionKind::Objective(held.what.kind),
                 target: None,
                 goal: Some(held.what.position),
                 reason: held.what.reason.clone(),
@@ -139,65 +149,62 @@ impl PartsItem<'_, '_> {
     }
 
     fn ended(&self) -> Option<Outcome> {
-        let order = self.npc.and_then(|it| Some(it.0.slot.ended()?.1));
-        order.or_else(|| Some(self.squad?.0.slot.ended()?.1))
+        let order = self.npc.as_ref().and_then(|npc| npc.duty.slot.ended());
+        let objective = || Some(self.squad.as_ref()?.mission.slot.ended()?.1);
+        order.map(|(_, outcome)| outcome).or_else(objective)
     }
 }
 
 impl Moment {
     /// `alerts` has the reason for each mind's last change of alert level.
     pub fn take(world: &mut World, alerts: &EntityHashMap<Reason>) -> Self {
-        let mut all = world.query_filtered::<Parts, Or<(With<Pose>, With<Contacts>)>>();
+        let mut all = world.query_filtered::<RecordData, Or<(With<Pose>, With<Contacts>)>>();
         let (axes, mut beliefs) = (world.resource::<Axes>(), Vec::new());
-        let parties = all.iter(world).map(|it| {
+        let records = all.iter(world).map(|data| {
             let first = beliefs.len() as u32;
-            beliefs.extend(it.mind.iter().flat_map(|it| it.0.all()).map(|it| Belief {
-                subject: it.subject,
-                source: it.source,
-                witness: it.witness,
-                position: it.position,
-                radius: it.radius,
-                confidence: it.confidence,
-                tick: it.tick,
+            let contacts = data.mind.iter().flat_map(|(contacts, _)| contacts.all());
+            beliefs.extend(contacts.map(|contact| Belief {
+                subject: contact.subject,
+                source: contact.source,
+                witness: contact.witness,
+                position: contact.position,
+                radius: contact.radius,
+                confidence: contact.confidence,
+                tick: contact.tick,
             }));
-            let above = it
-                .npc
-                .and_then(|it| Some(it.2?.0))
-                .or(it.squad.and_then(|it| Some(it.2?.0)));
-            let role =
-                above.and_then(|squad| world.get::<SquadStatus>(squad)?.roles.get(it.id).copied());
-            Party {
-                id: *it.id,
-                rank: match (it.npc, it.squad, it.marks) {
-                    (Some((_, route, _)), ..) => Rank::Npc(role, route.travel()),
-                    (_, Some((_, status, _)), _) => Rank::Squad(status.tactic),
-                    (.., (true, _)) => Rank::Base,
-                    (.., (_, true)) => Rank::Protagonist,
-                    _ => Rank::Bystander,
+            let (npc, squad) = (data.npc.as_ref(), data.squad.as_ref());
+            let parent = npc.and_then(|npc| Some(npc.squad?.0));
+            let parent = parent.or(squad.and_then(|squad| Some(squad.base?.0)));
+            let role = parent.and_then(|squad| world.get::<SquadStatus>(squad)?.roles.get(data.id));
+            Record {
+                id: *data.id,
+                kind: match (npc, squad) {
+                    (Some(npc), _) => RecordKind::Npc(role.copied(), npc.route.travel()),
+                    (_, Some(squad)) => RecordKind::Squad(squad.status.tactic),
+                    _ if data.is_base => RecordKind::Base,
+                    _ if data.is_protagonist => RecordKind::Protagonist,
+                    _ => RecordKind::Bystander,
                 },
-                above: above.and_then(|it| world.get(it).copied()),
-                body: it.body.and_then(|(pose, &condition)| {
-                    let position = pose
-                        .position(axes)
-                        .filter(|_| condition != Condition::Absent)?;
-                    Some(Body {
-                        position,
+                parent: parent.and_then(|entity| world.get(entity).copied()),
+                body: data.body.and_then(|(pose, &condition)| {
+                    (condition != Condition::Absent).then_some(Body {
+                        position: pose.position(axes)?,
                         facing: pose.facing(axes),
                         condition,
                     })
                 }),
-                alert: it.mind.map_or(AlertLevel::Calm, |it| *it.1),
-                alerted_by: alerts.get(&it.entity).cloned(),
-                decision: it.decision(),
-                ended: it.ended(),
+                alert: data.mind.map_or(AlertLevel::Calm, |(_, &alert)| alert),
+                alerted_by: alerts.get(&data.entity).cloned(),
+                decision: data.decision(),
+                ended: data.ended(),
                 beliefs: first..beliefs.len() as u32,
             }
         });
-        let mut parties = Box::from_iter(parties);
-        parties.sort_unstable_by_key(|it| it.id);
+        let mut records = Box::from_iter(records);
+        records.sort_unstable_by_key(|record| record.id);
         Self {
             clock: *world.resource(),
-            parties,
+            records,
             beliefs: beliefs.into(),
         }
     }
@@ -207,14 +214,12 @@ impl Moment {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.parties) + size_of_val(&*self.beliefs)
+        size_of_val(&*self.records) + size_of_val(&*self.beliefs)
     }
 
-    pub fn get(&self, id: StableId) -> Option<&Party> {
-        self.parties
-            .binary_search_by_key(&id, |it| it.id)
-            .ok()
-            .map(|index| &self.parties[index])
+    pub fn get(&self, id: StableId) -> Option<&Record> {
+        let index = self.records.binary_search_by_key(&id, |record| record.id);
+        self.records.get(index.ok()?)
     }
 
     pub fn position(&self, id: StableId) -> Option<Vec3> {
@@ -229,7 +234,7 @@ impl Moment {
         }
     }
 
-    pub fn beliefs(&self, party: &Party) -> &[Belief] {
-        &self.beliefs[party.beliefs.start as usize..party.beliefs.end as usize]
+    pub fn beliefs(&self, record: &Record) -> &[Belief] {
+        &self.beliefs[record.beliefs.start as usize..record.beliefs.end as usize]
     }
 }

@@ -1,4 +1,4 @@
-//! The record of the last minutes, which is bounded in memory.
+//! The timeline: snapshots and metrics of the last five minutes, within a memory limit.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -6,7 +6,7 @@ use bevy::ecs::{entity::EntityHashMap, message::MessageCursor};
 use bevy::prelude::*;
 
 use super::{
-    gauges::{Gauges, History, INTERVAL},
+    metrics::{History, INTERVAL, Metrics},
     moment::Moment,
 };
 use crate::actor::Reason;
@@ -33,57 +33,52 @@ pub(crate) struct Timeline {
     /// Oldest first, as are the next two.
     pub moments: Vec<Arc<Moment>>,
     pub refusals: VecDeque<Refusal>,
-    gauges: Vec<Gauges>,
+    metrics: Vec<Metrics>,
     /// The moment that the designer has scrubbed to.
-    pub visited: Option<Arc<Moment>>,
-    /// Whether the panel that visits has been drawn since the last frame.
-    pub is_attended: bool,
+    pub scrubbed_to: Option<Arc<Moment>>,
+    /// Whether the scrubber has been drawn since the last frame.
+    pub is_scrubber_shown: bool,
     alerts: EntityHashMap<Reason>,
     /// The run, and its latest tick.
     seen: Option<(RunSeed, Tick)>,
-    news: (
-        MessageCursor<AlertChanged>,
-        MessageCursor<SpawnWaiting>,
-        MessageCursor<TelegraphCancelled>,
-    ),
+    alerts_cursor: MessageCursor<AlertChanged>,
+    waits_cursor: MessageCursor<SpawnWaiting>,
+    cancelled_cursor: MessageCursor<TelegraphCancelled>,
 }
 
 impl Timeline {
     pub fn history(&self) -> History<'_> {
-        History(&self.gauges)
+        History(&self.metrics)
     }
 
     pub fn bytes(&self) -> usize {
-        self.moments.iter().map(|it| it.bytes()).sum()
+        self.moments.iter().map(|moment| moment.bytes()).sum()
     }
 
     /// Forgets what a restart or a load has undone.
-    fn follow(&mut self, seed: RunSeed, clock: &Clock) {
-        let last_true = match self.seen.replace((seed, clock.tick())) {
+    fn drop_undone(&mut self, seed: RunSeed, clock: &Clock) {
+        let valid_until = match self.seen.replace((seed, clock.tick())) {
             Some((old, _)) if old != seed => Tick(0),
             Some((_, tick)) if tick > clock.tick() => clock.tick(),
             _ => return,
         };
-        let seconds = f64::from(last_true.0 as f32 * clock.tick_length);
-        self.moments.retain(|it| it.clock.tick() < last_true);
-        self.refusals.retain(|it| it.tick < last_true);
-        self.gauges.retain(|it| it.seconds < seconds);
+        let seconds = f64::from(valid_until.0 as f32 * clock.tick_length);
+        self.moments
+            .retain(|moment| moment.clock.tick() < valid_until);
+        self.refusals.retain(|refusal| refusal.tick < valid_until);
+        self.metrics.retain(|sample| sample.seconds < seconds);
         self.alerts.clear();
-        self.visited = None;
+        self.scrubbed_to = None;
     }
 
-    fn listen(&mut self, world: &World, tick: Tick) {
-        let (alerts, waits, withdrawn) = &mut self.news;
-        self.alerts.extend(
-            alerts
-                .read(world.resource())
-                .map(|it| (it.who, it.reason.clone())),
-        );
-        let waits = waits
-            .read(world.resource())
-            .map(|it| (Some(it.source), it.why));
-        for (source, rule) in waits.chain(withdrawn.read(world.resource()).map(|it| (None, it.why)))
-        {
+    fn read_messages(&mut self, world: &World, tick: Tick) {
+        for change in self.alerts_cursor.read(world.resource()) {
+            self.alerts.insert(change.who, change.reason.clone());
+        }
+        let waits = self.waits_cursor.read(world.resource());
+        let waits = waits.map(|wait| (Some(wait.source), wait.why));
+        let cancelled = self.cancelled_cursor.read(world.resource());
+        for (source, rule) in waits.chain(cancelled.map(|message| (None, message.why))) {
             let refusal = Refusal { tick, source, rule };
             if self.refusals.back() != Some(&refusal) {
                 self.refusals.push_back(refusal);
@@ -93,21 +88,21 @@ impl Timeline {
             .drain(..self.refusals.len().saturating_sub(MOST_REFUSALS));
     }
 
-    fn keep(&mut self, moment: Moment, gauges: Gauges) {
+    fn push(&mut self, moment: Moment, metrics: Metrics) {
         let now = moment.seconds();
-        self.moments.retain(|it| now - it.seconds() < SPAN);
-        self.gauges.retain(|it| now - (it.seconds as f32) < SPAN);
+        self.moments.retain(|old| now - old.seconds() < SPAN);
+        self.metrics.retain(|old| now - (old.seconds as f32) < SPAN);
         self.moments.push(Arc::new(moment));
-        self.gauges.push(gauges);
+        self.metrics.push(metrics);
         while self.bytes() > MOST_BYTES {
-            // The one that leaves the smallest gap for its age goes, so the last seconds stay dense.
+            // Drop the one that leaves the smallest gap for its age, so the last seconds stay dense.
             let loss = |&index: &usize| {
                 let [before, this, after] =
-                    [index - 1, index, index + 1].map(|it| self.moments[it].seconds());
+                    [index - 1, index, index + 1].map(|at| self.moments[at].seconds());
                 ((after - before) / (now - this)).to_bits()
             };
-            let least_missed = (1..self.moments.len() - 1).min_by_key(loss);
-            self.moments.remove(least_missed.unwrap_or(0));
+            let cheapest = (1..self.moments.len() - 1).min_by_key(loss);
+            self.moments.remove(cheapest.unwrap_or(0));
         }
     }
 }
@@ -115,23 +110,18 @@ impl Timeline {
 pub(crate) fn record(world: &mut World) {
     world.try_resource_scope(|world, mut timeline: Mut<Timeline>| {
         let clock = *world.resource::<Clock>();
-        timeline.follow(*world.resource(), &clock);
-        timeline.listen(world, clock.tick());
-        if !std::mem::take(&mut timeline.is_attended) {
-            timeline.visited = None;
+        timeline.drop_undone(*world.resource(), &clock);
+        timeline.read_messages(world, clock.tick());
+        if !std::mem::take(&mut timeline.is_scrubber_shown) {
+            timeline.scrubbed_to = None;
         }
         let seconds = f64::from(clock.since(Tick(0)));
-        if seconds > 0.0
-            && timeline
-                .gauges
-                .last()
-                .is_none_or(|it| seconds - it.seconds >= INTERVAL.into())
-        {
-            timeline
-                .alerts
-                .retain(|&mind, _| world.get_entity(mind).is_ok());
+        let is_due = |last: &Metrics| seconds - last.seconds >= INTERVAL.into();
+        if seconds > 0.0 && timeline.metrics.last().is_none_or(is_due) {
+            let alerts = &mut timeline.alerts;
+            alerts.retain(|&mind, _| world.get_entity(mind).is_ok());
             let moment = Moment::take(world, &timeline.alerts);
-            timeline.keep(moment, Gauges::read(world));
+            timeline.push(moment, Metrics::read(world));
         }
     });
 }

@@ -1,4 +1,4 @@
-//! The tree of bases, squads and NPCs.
+//! The tree view of bases, squads and NPCs, with a text filter.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,8 +6,8 @@ use bevy::prelude::*;
 use bevy_egui::egui::{Button, RichText, ScrollArea, TextEdit, Ui};
 
 use super::{
-    ink,
-    moment::{Moment, Party, Rank},
+    color32,
+    moment::{Moment, Record, RecordKind},
     words,
 };
 use crate::actor::Protagonist;
@@ -23,90 +23,95 @@ const HEIGHT: f32 = 170.0;
 pub(crate) struct Tree {
     filter: String,
     /// Bases start open and squads shut, and these are the other way.
-    flipped: BTreeSet<StableId>,
+    toggled: BTreeSet<StableId>,
     /// The selection that was last brought into view.
     revealed: Option<StableId>,
 }
 
 /// What to call someone, who may be gone by now.
 pub(crate) fn name(world: &World, id: StableId) -> String {
-    let entity = world
-        .resource::<StableIds>()
-        .entity(id)
-        .and_then(|it| world.get_entity(it).ok());
-    let name = entity.as_ref().map_or("gone", |it| {
-        match (it.get::<Name>(), it.get::<NpcTypeName>()) {
+    let entity = world.resource::<StableIds>().entity(id);
+    let entity = entity.and_then(|entity| world.get_entity(entity).ok());
+    let name = entity.as_ref().map_or("gone", |entity| {
+        match (entity.get::<Name>(), entity.get::<NpcTypeName>()) {
             (Some(name), _) => name.as_str(),
             (_, Some(kind)) => kind.name(),
-            _ if it.contains::<Director>() => "base",
-            _ if it.contains::<Commander>() => "squad",
-            _ if it.contains::<Protagonist>() => "protagonist",
-            _ if it.contains::<crate::brain::Brain>() => "NPC",
+            _ if entity.contains::<Director>() => "base",
+            _ if entity.contains::<Commander>() => "squad",
+            _ if entity.contains::<Protagonist>() => "protagonist",
+            _ if entity.contains::<crate::brain::Brain>() => "NPC",
             _ => "entity",
         }
     });
     format!("{name} {id}")
 }
 
-fn summary(party: &Party) -> String {
-    let down = party.body.map(|it| it.condition).filter(|it| !it.can_act());
-    match (down, party.rank, &party.decision) {
+fn summary(record: &Record) -> String {
+    let down = record
+        .body
+        .map(|body| body.condition)
+        .filter(|condition| !condition.can_act());
+    match (down, record.kind, &record.decision) {
         (Some(condition), ..) => words(condition),
-        (_, Rank::Squad(tactic), _) => words(tactic),
+        (_, RecordKind::Squad(tactic), _) => words(tactic),
         (.., Some(decision)) => decision.what.words(),
-        _ => words(party.alert),
+        _ => words(record.alert),
     }
 }
 
 impl Tree {
-    fn is_open(&self, party: &Party) -> bool {
-        (party.rank == Rank::Base) != self.flipped.contains(&party.id)
+    fn is_open(&self, record: &Record) -> bool {
+        (record.kind == RecordKind::Base) != self.toggled.contains(&record.id)
     }
 
-    fn flip(&mut self, id: StableId) {
-        if !self.flipped.remove(&id) {
-            self.flipped.insert(id);
+    fn toggle(&mut self, id: StableId) {
+        if !self.toggled.remove(&id) {
+            self.toggled.insert(id);
         }
     }
 
-    /// Each row's depth and party, and how many are straight under that.
-    fn rows<'a>(&self, world: &World, moment: &'a Moment) -> Vec<(u8, &'a Party, usize)> {
-        let minds = moment
-            .parties
-            .iter()
-            .filter(|it| !matches!(it.rank, Rank::Protagonist | Rank::Bystander));
+    /// Each row's depth, record and number of direct children.
+    fn rows<'a>(&self, world: &World, moment: &'a Moment) -> Vec<(u8, &'a Record, usize)> {
+        let has_ai = |record: &&Record| {
+            !matches!(record.kind, RecordKind::Protagonist | RecordKind::Bystander)
+        };
+        let minds = moment.records.iter().filter(has_ai);
         let filter = self.filter.trim().to_lowercase();
         if !filter.is_empty() {
-            let fits = |it: &&Party| {
-                format!("{} {}", name(world, it.id), summary(it))
-                    .to_lowercase()
-                    .contains(&filter)
+            let fits = |record: &&Record| {
+                let text = format!("{} {}", name(world, record.id), summary(record));
+                text.to_lowercase().contains(&filter)
             };
-            return minds.filter(fits).map(|it| (0, it, 0)).collect();
+            return minds.filter(fits).map(|record| (0, record, 0)).collect();
         }
-        let level = |party: &Party| match party.rank {
-            Rank::Base => 0,
-            Rank::Squad(_) => 1,
+        let level = |record: &Record| match record.kind {
+            RecordKind::Base => 0,
+            RecordKind::Squad(_) => 1,
             _ => 2,
         };
         let mut under = BTreeMap::<_, Vec<_>>::new();
-        for party in minds {
-            let above = party.above.filter(|&id| {
-                moment
-                    .get(id)
-                    .is_some_and(|it| level(it) + 1 == level(party))
-            });
-            under.entry(above).or_default().push(party);
+        for record in minds {
+            let is_parent = |parent: &Record| level(parent) + 1 == level(record);
+            let parent = record
+                .parent
+                .filter(|&id| moment.get(id).is_some_and(is_parent));
+            under.entry(parent).or_default().push(record);
         }
-        let mut left = Vec::from_iter(under.remove(&None).into_iter().flatten().map(|it| (0, it)));
-        left.sort_by_key(|it| level(it.1));
+        let mut left = Vec::from_iter(
+            under
+                .remove(&None)
+                .into_iter()
+                .flatten()
+                .map(|root| (0, root)),
+        );
+        left.sort_by_key(|&(_, record)| level(record));
         left.reverse();
         let mut rows = Vec::new();
-        while let Some((depth, party)) = left.pop() {
-            let own = under.remove(&Some(party.id)).unwrap_or_default();
-            rows.push((depth, party, own.len()));
-            if self.is_open(party) {
-                left.extend(own.into_iter().rev().map(|it| (depth + 1, it)));
+        while let Some((depth, record)) = left.pop() {
+            let own = under.remove(&Some(record.id)).unwrap_or_default();
+            rows.push((depth, record, own.len()));
+            if self.is_open(record) {
+                left.extend(own.into_iter().rev().map(|child| (depth + 1, child)));
             }
         }
         rows
@@ -119,17 +124,15 @@ impl Tree {
         moment: &Moment,
         selected: &mut Option<StableId>,
     ) {
-        ui.add(
-            TextEdit::singleline(&mut self.filter)
-                .hint_text("Find one, or right-click it in the world"),
-        );
+        let filter = TextEdit::singleline(&mut self.filter);
+        ui.add(filter.hint_text("Find one, or right-click it in the world"));
         let to_reveal = selected.filter(|_| *selected != self.revealed);
-        let chain = std::iter::successors(to_reveal.and_then(|it| moment.get(it)), |it| {
-            moment.get(it.above?)
+        let chain = std::iter::successors(to_reveal.and_then(|id| moment.get(id)), |record| {
+            moment.get(record.parent?)
         });
-        for party in chain.skip(1).take(2) {
-            if !self.is_open(party) {
-                self.flip(party.id);
+        for record in chain.skip(1).take(2) {
+            if !self.is_open(record) {
+                self.toggle(record.id);
             }
         }
         let (rows, height) = (self.rows(world, moment), ui.spacing().interact_size.y);
@@ -138,26 +141,27 @@ impl Tree {
             .max_height(HEIGHT)
             .min_scrolled_height(HEIGHT)
             .auto_shrink(false);
-        if let Some(index) = to_reveal.and_then(|id| rows.iter().position(|it| it.1.id == id)) {
+        if let Some(index) =
+            to_reveal.and_then(|id| rows.iter().position(|(_, record, _)| record.id == id))
+        {
             area = area.vertical_scroll_offset(
                 (index as f32 * (height + ui.spacing().item_spacing.y) - HEIGHT / 2.0).max(0.0),
             );
         }
         // Only the rows that show are laid out.
         area.show_rows(ui, height, rows.len(), |ui, shown| {
-            for &(depth, party, under) in &rows[shown] {
+            for &(depth, record, under) in &rows[shown] {
                 ui.horizontal(|ui| {
                     ui.add_space(f32::from(depth) * 16.0);
-                    let sign = if self.is_open(party) { "⏷" } else { "⏵" };
-                    if under > 0
-                        && ui
-                            .add(Button::new(format!("{sign} {under}")).small().frame(false))
-                            .clicked()
-                    {
-                        self.flip(party.id);
+                    let sign = if self.is_open(record) { "⏷" } else { "⏵" };
+                    let arrow = Button::new(format!("{sign} {under}")).small().frame(false);
+                    if under > 0 && ui.add(arrow).clicked() {
+                        self.toggle(record.id);
                     }
-                    ui.selectable_value(selected, Some(party.id), name(world, party.id));
-                    ui.label(RichText::new(summary(party)).color(ink(alert_color(party.alert))));
+                    ui.selectable_value(selected, Some(record.id), name(world, record.id));
+                    ui.label(
+                        RichText::new(summary(record)).color(color32(alert_color(record.alert))),
+                    );
                 });
             }
         });

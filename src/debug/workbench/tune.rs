@@ -37,35 +37,27 @@ impl Tune {
 
     pub fn show(&mut self, ui: &mut Ui, world: &mut World) {
         self.store.show(ui, world);
-        CollapsingHeader::new("Knobs")
-            .default_open(true)
-            .show(ui, |ui| {
-                let edits = sliders::edit::<Knobs>(ui, world, "").into_iter();
-                self.store
-                    .edits
-                    .extend(edits.map(|path| format!("knobs.{path}")));
+        let section = |title: &str| CollapsingHeader::new(title).default_open(true);
+        section("Knobs").show(ui, |ui| {
+            let edits = sliders::edit::<Knobs>(ui, world, "").into_iter();
+            let paths = edits.map(|path| format!("knobs.{path}"));
+            self.store.edits.extend(paths);
+        });
+        section("Take a hand").show(ui, |ui| {
+            pins(ui, world);
+            ui.horizontal(|ui| self.wave(ui, world));
+        });
+        section("Tuning").show(ui, |ui| {
+            ui.add(TextEdit::singleline(&mut self.filter).hint_text("Find a setting"));
+            let form = ui.push_id(&self.filter, |ui| {
+                sliders::edit::<Tuning>(ui, world, &self.filter)
             });
-        CollapsingHeader::new("Take a hand")
-            .default_open(true)
-            .show(ui, |ui| {
-                pins(ui, world);
-                ui.horizontal(|ui| self.wave(ui, world));
-            });
-        CollapsingHeader::new("Tuning")
-            .default_open(true)
-            .show(ui, |ui| {
-                ui.add(TextEdit::singleline(&mut self.filter).hint_text("Find a setting"));
-                let form = ui.push_id(&self.filter, |ui| {
-                    sliders::edit::<Tuning>(ui, world, &self.filter)
-                });
-                self.store.edits.extend(form.inner);
-                if let Some(Err(fault)) = world.get_resource::<Tuning>().map(Tuning::check) {
-                    ui.colored_label(
-                        ui.visuals().error_fg_color,
-                        format!("Not in force: {fault}"),
-                    );
-                }
-            });
+            self.store.edits.extend(form.inner);
+            if let Some(Err(fault)) = world.get_resource::<Tuning>().map(Tuning::check) {
+                let color = ui.visuals().error_fg_color;
+                ui.colored_label(color, format!("Not in force: {fault}"));
+            }
+        });
     }
 
     fn wave(&mut self, ui: &mut Ui, world: &mut World) {
@@ -76,11 +68,8 @@ impl Tune {
             .width(70.0)
             .selected_text(&self.kind)
             .show_ui(ui, |ui| {
-                for (name, _) in world
-                    .get_resource::<NpcTypes>()
-                    .into_iter()
-                    .flat_map(NpcTypes::iter)
-                {
+                let types = world.get_resource::<NpcTypes>();
+                for (name, _) in types.into_iter().flat_map(NpcTypes::iter) {
                     ui.selectable_value(&mut self.kind, name.to_owned(), name);
                 }
             });
@@ -88,27 +77,16 @@ impl Tune {
             .width(70.0)
             .selected_text(words(&self.wave.shape))
             .show_ui(ui, |ui| {
-                for shape in [
-                    Shape::Ring,
-                    Shape::Pincer,
-                    Shape::Column,
-                    Shape::OneSide,
-                    Shape::Points,
-                ] {
+                use Shape::{Column, OneSide, Pincer, Points, Ring};
+                for shape in [Ring, Pincer, Column, OneSide, Points] {
                     ui.selectable_value(&mut self.wave.shape, shape.clone(), words(shape));
                 }
             });
-        ui.add(
-            DragValue::new(&mut self.wave.budget)
-                .range(1.0..=10_000.0)
-                .prefix("budget "),
-        );
+        let budget = DragValue::new(&mut self.wave.budget).range(1.0..=10_000.0);
+        ui.add(budget.prefix("budget "));
         if button.clicked() {
-            let mix = Composition::of(&self.kind);
-            world.resource_mut::<Spawner>().send(Wave {
-                mix,
-                ..self.wave.clone()
-            });
+            self.wave.mix = Composition::of(&self.kind);
+            world.resource_mut::<Spawner>().send(self.wave.clone());
         }
     }
 }
@@ -120,26 +98,20 @@ fn pins(ui: &mut Ui, world: &mut World) {
     }
     let mut pins = *world.resource::<Pins>();
     ui.horizontal(|ui| {
-        let (mut is_pinned, mut heat) = (
-            pins.heat.is_some(),
-            pins.heat.unwrap_or(*world.resource::<Heat>()).get(),
-        );
+        let mut is_pinned = pins.heat.is_some();
+        let mut heat = pins.heat.unwrap_or(*world.resource::<Heat>()).get();
         ui.checkbox(&mut is_pinned, "Pin heat");
-        is_pinned |= ui
-            .add(Slider::new(&mut heat, 1.0..=10.0).clamping(SliderClamping::Edits))
-            .changed();
+        let slider = Slider::new(&mut heat, 1.0..=10.0).clamping(SliderClamping::Edits);
+        is_pinned |= ui.add(slider).changed();
         pins.heat = is_pinned.then_some(Heat::new(heat));
     });
     ui.horizontal(|ui| {
-        let (mut is_pinned, mut phase) = (
-            pins.phase.is_some(),
-            pins.phase.unwrap_or(world.resource::<Rhythm>().phase()),
-        );
+        let mut is_pinned = pins.phase.is_some();
+        let mut phase = pins.phase.unwrap_or(world.resource::<Rhythm>().phase());
         ui.checkbox(&mut is_pinned, "Pin phase");
         for choice in [Phase::BuildUp, Phase::Peak, Phase::Fade, Phase::Relax] {
-            is_pinned |= ui
-                .selectable_value(&mut phase, choice, words(choice))
-                .clicked();
+            let button = ui.selectable_value(&mut phase, choice, words(choice));
+            is_pinned |= button.clicked();
         }
         pins.phase = is_pinned.then_some(phase);
     });

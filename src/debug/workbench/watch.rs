@@ -6,15 +6,14 @@ use bevy::prelude::*;
 use bevy_egui::egui::{CollapsingHeader, Grid, ProgressBar, Ui};
 
 use super::{
-    alarms,
-    gauges::{Gauges, History, Series, phase_color, shade},
-    ink,
+    alarms, color32,
+    metrics::{History, Metrics, Series, phase_color, shade},
     timeline::Timeline,
     tree::name,
     words,
 };
 use crate::commander::Commander;
-use crate::diagnostics::DirectorDiagnosticsPlugin as Measured;
+use crate::diagnostics::{COUNTS, TIMES};
 use crate::director::Director;
 use crate::pacing::{PacingTuning, Personality, Phase};
 use crate::settings::Live;
@@ -22,32 +21,32 @@ use crate::sim::{Clock, StableId};
 use crate::watchdog::Watchdog;
 
 const PRESSURE: &[Series] = &[
-    ("pressure", |it| it.pressure.total()),
-    ("health", |it| it.pressure.health),
-    ("enemies", |it| it.pressure.enemies),
-    ("projectiles", |it| it.pressure.projectiles),
-    ("streak", |it| it.pressure.streak),
+    ("pressure", |sample| sample.pressure.total()),
+    ("health", |sample| sample.pressure.health),
+    ("enemies", |sample| sample.pressure.enemies),
+    ("projectiles", |sample| sample.pressure.projectiles),
+    ("streak", |sample| sample.pressure.streak),
 ];
 pub(crate) const INTENSITY: &[Series] = &[
-    ("intensity", |it| it.intensity),
-    ("aim", |it| it.rhythm.aim()),
+    ("intensity", |sample| sample.intensity),
+    ("aim", |sample| sample.rhythm.aim()),
 ];
 const MOOD: &[Series] = &[
-    ("tension", |it| it.mood.tension),
-    ("chaos", |it| it.mood.chaos),
-    ("dread", |it| it.mood.dread),
-    ("triumph", |it| it.mood.triumph),
-    ("calm", |it| it.mood.calm),
-    ("death proximity", |it| it.mood.death_proximity),
-    ("combat density", |it| it.mood.combat_density),
+    ("tension", |sample| sample.mood.tension),
+    ("chaos", |sample| sample.mood.chaos),
+    ("dread", |sample| sample.mood.dread),
+    ("triumph", |sample| sample.mood.triumph),
+    ("calm", |sample| sample.mood.calm),
+    ("death proximity", |sample| sample.mood.death_proximity),
+    ("combat density", |sample| sample.mood.combat_density),
 ];
 const BUDGET: &[Series] = &[
-    ("spent in this beat", |it| it.spent),
-    ("saved up", |it| it.savings),
+    ("spent in this beat", |sample| sample.spent),
+    ("saved up", |sample| sample.savings),
 ];
 const POPULATION: &[Series] = &[
-    ("standing", |it| it.enemies as f32),
-    ("telegraphed", |it| it.coming as f32),
+    ("standing", |sample| sample.enemies as f32),
+    ("telegraphed", |sample| sample.coming as f32),
 ];
 
 /// The most policies that are listed.
@@ -60,11 +59,11 @@ fn section(ui: &mut Ui, title: &str, now: String, body: impl FnOnce(&mut Ui)) {
         .show_unindented(ui, body);
 }
 
-fn key(ui: &mut Ui, entries: impl IntoIterator<Item = (String, Srgba)>) {
+fn legend(ui: &mut Ui, entries: impl IntoIterator<Item = (String, Srgba)>) {
     ui.horizontal(|ui| {
-        entries
-            .into_iter()
-            .for_each(|(text, color)| _ = ui.colored_label(ink(color), text))
+        for (text, color) in entries {
+            ui.colored_label(color32(color), text);
+        }
     });
 }
 
@@ -73,48 +72,26 @@ pub(crate) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableI
     section(ui, "Watchdog", format!(": {count}"), |ui| {
         alarms::all(ui, world, selected)
     });
-    let (now, history) = (Gauges::read(world), world.resource::<Timeline>().history());
-    section(
-        ui,
-        "Pressure",
-        format!(": {:.2}", now.pressure.total()),
-        |ui| history.plot(ui, PRESSURE, 1.0, |_| {}),
-    );
+    let (now, history) = (Metrics::read(world), world.resource::<Timeline>().history());
+    let plot = |ui: &mut Ui, title, value, series, top| {
+        section(ui, title, value, |ui| history.plot(ui, series, top, |_| {}));
+    };
+    let value = format!(": {:.2}", now.pressure.total());
+    plot(ui, "Pressure", value, PRESSURE, 1.0);
     let personality = words(world.resource::<Personality>());
-    section(
-        ui,
-        "Heat",
-        format!(": {:.1}, {personality}", now.heat),
-        |ui| heat(ui, world, history),
-    );
-    section(
-        ui,
-        "Intensity",
-        format!(": {:.2}, {}", now.intensity, words(now.rhythm.phase())),
-        |ui| {
-            history.plot(ui, INTENSITY, 1.0, |plot| history.phases(plot));
-            key(
-                ui,
-                [Phase::BuildUp, Phase::Peak, Phase::Fade, Phase::Relax]
-                    .map(|it| (words(it), phase_color(it))),
-            );
-        },
-    );
-    section(ui, "Mood", default(), |ui| {
-        history.plot(ui, MOOD, 1.0, |_| {})
+    let value = format!(": {:.1}, {personality}", now.heat);
+    section(ui, "Heat", value, |ui| heat(ui, world, history));
+    let value = format!(": {:.2}, {}", now.intensity, words(now.rhythm.phase()));
+    section(ui, "Intensity", value, |ui| {
+        history.plot(ui, INTENSITY, 1.0, |plot| history.phases(plot));
+        let phases = [Phase::BuildUp, Phase::Peak, Phase::Fade, Phase::Relax];
+        legend(ui, phases.map(|phase| (words(phase), phase_color(phase))));
     });
-    section(
-        ui,
-        "Budget",
-        format!(": {:.1} spent in this beat", now.spent),
-        |ui| history.plot(ui, BUDGET, 10.0, |_| {}),
-    );
-    section(
-        ui,
-        "Population",
-        format!(": {} of at most {}", now.enemies, now.cap),
-        |ui| history.plot(ui, POPULATION, 10.0, |_| {}),
-    );
+    plot(ui, "Mood", default(), MOOD, 1.0);
+    let value = format!(": {:.1} spent in this beat", now.spent);
+    plot(ui, "Budget", value, BUDGET, 10.0);
+    let value = format!(": {} of at most {}", now.enemies, now.cap);
+    plot(ui, "Population", value, POPULATION, 10.0);
     section(ui, "Stage times", default(), |ui| stages(ui, world));
     section(ui, "Policies and models", default(), |ui| {
         policies(ui, world)
@@ -124,55 +101,34 @@ pub(crate) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableI
 fn heat(ui: &mut Ui, world: &World, history: History) {
     use Personality::{Conductor, Demon, Guardian, Predator};
     let from = world.resource::<Live<PacingTuning>>().personality;
-    let edges = [
-        1.0,
-        from.conductor_from,
-        from.predator_from,
-        from.demon_from,
-        10.0,
-    ]
-    .map(f64::from);
+    let (low, middle, high) = (from.conductor_from, from.predator_from, from.demon_from);
+    let edges = [1.0, low, middle, high, 10.0].map(f64::from);
     let bands = [
         (Guardian, BLUE_400),
         (Conductor, GREEN_400),
         (Predator, AMBER_400),
         (Demon, RED_500),
     ];
-    history.plot(ui, &[("heat", |it| it.heat)], 10.0, |plot| {
+    history.plot(ui, &[("heat", |sample| sample.heat)], 10.0, |plot| {
         for (edges, (_, color)) in edges.windows(2).zip(bands) {
             shade(plot, history.span(), [edges[0], edges[1]], color);
         }
     });
-    key(ui, bands.map(|(band, color)| (words(band), color)));
+    legend(ui, bands.map(|(band, color)| (words(band), color)));
 }
 
 fn stages(ui: &mut Ui, world: &World) {
     let tick = f64::from(world.resource::<Clock>().dt()) * 1000.0;
-    let times = [
-        Measured::PERCEPTION,
-        Measured::KNOWLEDGE,
-        Measured::DECISION,
-        Measured::EXECUTION,
-    ];
-    let counts = [
-        Measured::NPCS,
-        Measured::SIGHT_LINES,
-        Measured::WAITING_FOR_PATHS,
-        Measured::FIELDS,
-    ];
+
     let store = world.get_resource::<DiagnosticsStore>();
     Grid::new("stages").show(ui, |ui| {
-        for path in times.iter().chain(&counts) {
-            let Some(value) = store.and_then(|it| it.get(path)?.smoothed()) else {
+        for path in TIMES.iter().chain(&COUNTS) {
+            let Some(value) = store.and_then(|store| store.get(path)?.smoothed()) else {
                 continue;
             };
-            ui.label(
-                path.components()
-                    .last()
-                    .unwrap_or_default()
-                    .replace('_', " "),
-            );
-            if times.contains(path) {
+            let name = path.components().last().unwrap_or_default();
+            ui.label(name.replace('_', " "));
+            if TIMES.contains(path) {
                 let bar = ProgressBar::new((value / tick) as f32)
                     .desired_width(200.0)
                     .text(format!("{value:.2} ms"));
@@ -188,34 +144,31 @@ fn stages(ui: &mut Ui, world: &World) {
 
 fn policies(ui: &mut Ui, world: &mut World) {
     #[cfg(feature = "model")]
-    if let Some(it) = world
-        .get_resource::<crate::integrations::model::Advisor>()
-        .map(|it| it.stats())
-    {
+    if let Some(advisor) = world.get_resource::<crate::integrations::model::Advisor>() {
+        let stats = advisor.stats();
         ui.label(format!(
             "The model: {} asked, {} used, {} late, {} refused, {} outdated, {} failed. It takes {} ms, and at worst {} ms.",
-            it.asked, it.used, it.late, it.refused, it.outdated, it.failed, it.latency.as_millis(), it.worst_latency.as_millis()
+            stats.asked, stats.used, stats.late, stats.refused, stats.outdated, stats.failed,
+            stats.latency.as_millis(), stats.worst_latency.as_millis()
         ));
     }
     let mut minds = world.query::<(&StableId, AnyOf<(&Commander, &Director)>)>();
     let reports = minds.iter(world).filter_map(|(&id, (squad, base))| {
-        Some((
-            id,
-            squad
-                .and_then(Commander::report)
-                .or(base.and_then(Director::report))?,
-        ))
+        let squad = squad.and_then(Commander::report);
+        Some((id, squad.or(base.and_then(Director::report))?))
     });
     let mut reports = Vec::from_iter(reports);
-    reports.sort_by_key(|(id, it)| (std::cmp::Reverse(it.fallbacks > 0), *id));
-    for (id, it) in reports.iter().take(MOST_POLICIES) {
-        ui.label(format!("{}: {}", name(world, *id), super::why::account(it)));
+    reports.sort_by_key(|(id, report)| (std::cmp::Reverse(report.fallbacks > 0), *id));
+    for (id, report) in reports.iter().take(MOST_POLICIES) {
+        ui.label(format!(
+            "{}: {}",
+            name(world, *id),
+            super::why::describe_report(report)
+        ));
     }
-    match reports.len() {
-        0 => _ = ui.weak("Every Commander and Director is the heuristic."),
-        count if count > MOST_POLICIES => {
-            _ = ui.weak(format!("And {} more.", count - MOST_POLICIES))
-        }
-        _ => {}
+    if reports.is_empty() {
+        ui.weak("Every Commander and Director is the heuristic.");
+    } else if reports.len() > MOST_POLICIES {
+        ui.weak(format!("And {} more.", reports.len() - MOST_POLICIES));
     }
 }

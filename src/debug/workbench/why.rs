@@ -1,4 +1,4 @@
-//! What the selected one knows and is doing, and why spawns were refused.
+//! The Ask why panel: the selection's order, alert level and beliefs, and why spawns were refused.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,8 @@ use bevy::prelude::*;
 use bevy_egui::egui::{CollapsingHeader, Ui};
 
 use super::{
-    alarms, ink,
-    moment::{Belief, Moment, Party, Rank, Tense},
-    time_of,
+    alarms, color32, format_time,
+    moment::{Belief, Moment, Record, RecordKind, Tense},
     timeline::Timeline,
     tree::name,
     words,
@@ -18,7 +17,7 @@ use crate::brain::Travel;
 use crate::commander::Commander;
 use crate::debug::{
     alert_color,
-    gizmos::{BELIEF, rule_color},
+    gizmos::{BELIEF_COLOR, rule_color},
 };
 use crate::director::{Director, Garrisons};
 use crate::knowledge::Radio;
@@ -40,26 +39,22 @@ pub(crate) fn show(
     match selected.map(|id| moment.get(id)) {
         None => _ = ui.weak("Select a base, a squad or an NPC."),
         Some(None) => _ = ui.weak("The selected one is not there at this time."),
-        Some(Some(party)) => {
-            heading(ui, world, party, selected);
-            doing(ui, world, moment, party);
-            alarms::of(ui, world, party.id);
-            if let Some(entity) = world
-                .resource::<StableIds>()
-                .entity(party.id)
-                .filter(|_| tense == Tense::Present)
-            {
-                just_now(ui, world, entity);
+        Some(Some(record)) => {
+            heading(ui, world, record, selected);
+            current_order(ui, world, moment, record);
+            alarms::of(ui, world, record.id);
+            let entity = world.resource::<StableIds>().entity(record.id);
+            if let Some(entity) = entity.filter(|_| tense == Tense::Present) {
+                live_details(ui, world, entity);
             }
-            ui.strong(if moment.beliefs(party).is_empty() {
-                "It knows of nothing."
-            } else {
-                "It knows of:"
+            let beliefs = moment.beliefs(record);
+            ui.strong(match beliefs {
+                [] => "It knows of nothing.",
+                _ => "It knows of:",
             });
-            moment
-                .beliefs(party)
-                .iter()
-                .for_each(|it| belief(ui, world, moment, party, it));
+            for known in beliefs {
+                belief(ui, world, moment, record, known);
+            }
         }
     }
     ui.separator();
@@ -68,70 +63,61 @@ pub(crate) fn show(
         .show(ui, |ui| refusals(ui, world, (moment, tense)));
 }
 
-fn heading(ui: &mut Ui, world: &World, party: &Party, selected: &mut Option<StableId>) {
+fn heading(ui: &mut Ui, world: &World, record: &Record, selected: &mut Option<StableId>) {
     ui.horizontal_wrapped(|ui| {
-        ui.heading(name(world, party.id));
-        if let Rank::Npc(Some(role), _) = party.rank {
+        ui.heading(name(world, record.id));
+        if let RecordKind::Npc(Some(role), _) = record.kind {
             ui.label(words(role));
         }
-        if let Some(above) = party.above {
+        if let Some(parent) = record.parent {
             ui.label("in");
-            if ui.link(name(world, above)).clicked() {
-                *selected = Some(above);
+            if ui.link(name(world, parent)).clicked() {
+                *selected = Some(parent);
             }
         }
     });
-    let cause = party
-        .alerted_by
-        .as_ref()
-        .map(|it| format!(", because: {it}"))
-        .unwrap_or_default();
-    ui.colored_label(
-        ink(alert_color(party.alert)),
-        format!("Alert level: {}{cause}", words(party.alert)),
+    let mut text = format!("Alert level: {}", words(record.alert));
+    text.extend(
+        record
+            .alerted_by
+            .iter()
+            .map(|why| format!(", because: {why}")),
     );
+    ui.colored_label(color32(alert_color(record.alert)), text);
 }
 
-fn doing(ui: &mut Ui, world: &World, moment: &Moment, party: &Party) {
-    let (noun, state) = match party.rank {
-        Rank::Npc(_, Travel::Blocked(cause)) => {
+fn current_order(ui: &mut Ui, world: &World, moment: &Moment, record: &Record) {
+    let (noun, state) = match record.kind {
+        RecordKind::Npc(_, Travel::Blocked(cause)) => {
             ("Order", format!("Travel: blocked, because {cause}"))
         }
-        Rank::Npc(_, travel) => ("Order", format!("Travel: {}", words(travel))),
-        Rank::Squad(tactic) => ("Objective", format!("Tactic: {}", words(tactic))),
+        RecordKind::Npc(_, travel) => ("Order", format!("Travel: {}", words(travel))),
+        RecordKind::Squad(tactic) => ("Objective", format!("Tactic: {}", words(tactic))),
         _ => {
-            for squad in moment
-                .parties
-                .iter()
-                .filter(|it| it.above == Some(party.id))
-            {
-                if let Some(it) = &squad.decision {
-                    ui.label(format!(
-                        "{} is to {}. Reason: {}",
-                        name(world, squad.id),
-                        it.what.words(),
-                        it.reason
-                    ));
+            for squad in &moment.records {
+                if let Some(decision) = &squad.decision
+                    && squad.parent == Some(record.id)
+                {
+                    let (name, what) = (name(world, squad.id), decision.what.words());
+                    ui.label(format!("{name} is to {what}. Reason: {}", decision.reason));
                 }
             }
             return;
         }
     };
-    match (&party.decision, party.ended) {
-        (Some(it), _) => {
-            let target = it.target.map(|id| name(world, id)).unwrap_or_default();
-            let issuer = match it.issuer {
+    match (&record.decision, record.ended) {
+        (Some(decision), _) => {
+            let target = decision.target.map(|id| name(world, id));
+            let (what, target) = (decision.what.words(), target.unwrap_or_default());
+            let issuer = match decision.issuer {
                 Issuer::Fallback => "its fallback",
                 Issuer::Commander => "its Commander",
                 Issuer::Director => "its Director",
                 Issuer::Game => "the game",
             };
-            ui.strong(format!("{noun}: {} {target}", it.what.words()));
-            ui.label(format!(
-                "Reason: {}. From {issuer}, {:.1} s ago.",
-                it.reason,
-                moment.clock.since(it.since)
-            ));
+            let (reason, age) = (&decision.reason, moment.clock.since(decision.since));
+            ui.strong(format!("{noun}: {what} {target}"));
+            ui.label(format!("Reason: {reason}. From {issuer}, {age:.1} s ago."));
         }
         (None, Some(Outcome::Failed(cause))) => {
             _ = ui.strong(format!("{noun}: none. The last failed, because {cause}."))
@@ -141,56 +127,47 @@ fn doing(ui: &mut Ui, world: &World, moment: &Moment, party: &Party) {
         }
         (None, None) => _ = ui.strong(format!("{noun}: none")),
     }
-    match party.body.filter(|it| !it.condition.can_act()) {
+    match record.body.filter(|body| !body.condition.can_act()) {
         Some(body) => ui.label(format!("Condition: {}", words(body.condition))),
         None => ui.label(state),
     };
 }
 
-pub(crate) fn account(report: &PolicyReport) -> String {
-    format!(
-        "{} of {} tries fell back. {}",
-        report.fallbacks, report.tries, report.state
-    )
+pub(crate) fn describe_report(report: &PolicyReport) -> String {
+    let (fallbacks, tries) = (report.fallbacks, report.tries);
+    format!("{fallbacks} of {tries} tries fell back. {}", report.state)
 }
 
 /// What the timeline does not keep.
-fn just_now(ui: &mut Ui, world: &mut World, entity: Entity) {
-    for meter in world
-        .get::<Awareness>(entity)
-        .into_iter()
-        .flat_map(Awareness::iter)
-    {
-        let sight = if meter.is_in_sight() {
-            "in sight"
-        } else {
-            "out of sight"
+fn live_details(ui: &mut Ui, world: &mut World, entity: Entity) {
+    let awareness = world.get::<Awareness>(entity);
+    for meter in awareness.into_iter().flat_map(Awareness::iter) {
+        let sight = match meter.is_in_sight() {
+            true => "in sight",
+            false => "out of sight",
         };
-        ui.label(format!(
-            "Awareness of {}: {:.0}%, {sight}",
-            name(world, meter.target()),
-            meter.level() * 100.0
-        ));
+        let (target, level) = (name(world, meter.target()), meter.level() * 100.0);
+        ui.label(format!("Awareness of {target}: {level:.0}%, {sight}"));
     }
     if world.get::<Radio>(entity).is_some_and(Radio::is_jammed) {
         ui.label("It is jammed, so it neither reports nor is told anything.");
     }
     let squad = world.get::<Commander>(entity).and_then(Commander::report);
     if let Some(report) = squad.or(world.get::<Director>(entity).and_then(Director::report)) {
-        ui.label(format!("Policy: {}", account(&report)));
+        ui.label(format!("Policy: {}", describe_report(&report)));
     }
     let zones =
         world.run_system_cached_with(|In(base): In<Entity>, all: Garrisons| all.of(base), entity);
-    for (it, units) in zones.into_iter().flatten() {
-        let (least, most) = (it.zone.garrison, it.zone.capacity);
+    for (view, units) in zones.into_iter().flatten() {
+        let (least, most) = (view.zone.garrison, view.zone.capacity);
         ui.label(format!(
             "The zone of {} has {units}, and needs {least} to {most}.",
-            name(world, it.id)
+            name(world, view.id)
         ));
     }
 }
 
-fn belief(ui: &mut Ui, world: &World, moment: &Moment, holder: &Party, belief: &Belief) {
+fn belief(ui: &mut Ui, world: &World, moment: &Moment, holder: &Record, belief: &Belief) {
     let what = match belief.subject {
         Subject::Actor(id) | Subject::Object(id) => name(world, id),
         Subject::Body(id) => format!("the body of {}", name(world, id)),
@@ -204,24 +181,19 @@ fn belief(ui: &mut Ui, world: &World, moment: &Moment, holder: &Party, belief: &
         Source::Report => "Reported",
         Source::Hint => "Tipped off",
     };
-    let witness = belief.witness.map(|id| {
-        if id == holder.id {
-            " by itself".to_owned()
-        } else {
-            format!(" by {}", name(world, id))
-        }
+    let witness = belief.witness.map(|id| match id == holder.id {
+        true => " by itself".to_owned(),
+        false => format!(" by {}", name(world, id)),
     });
     let axes = world.resource::<Axes>();
     let error = moment.truth(belief).map(|at| {
-        format!(
-            " It is really {:.1} m from there.",
-            axes.distance(at, belief.position)
-        )
+        let metres = axes.distance(at, belief.position);
+        format!(" It is really {metres:.1} m from there.")
     });
-    let at = belief.position;
+    let Vec3 { x, y, z } = belief.position;
     ui.colored_label(
-        ink(BELIEF),
-        format!("{what} at {:.1}, {:.1}, {:.1}", at.x, at.y, at.z),
+        color32(BELIEF_COLOR),
+        format!("{what} at {x:.1}, {y:.1}, {z:.1}"),
     );
     ui.label(format!(
         "{how}{} {:.1} s ago. {:.0}% sure, to within {:.1} m.{}",
@@ -242,37 +214,31 @@ fn refusals(ui: &mut Ui, world: &World, (moment, tense): (&Moment, Tense)) {
     }
     let all = world.resource::<Timeline>().refusals.iter().rev();
     let mut earlier = all
-        .filter(|it| moment.clock.reached(it.tick))
+        .filter(|refusal| moment.clock.reached(refusal.tick))
         .take(REFUSALS)
         .peekable();
     if earlier.peek().is_none() {
         ui.weak("No spawn has had to wait.");
     }
-    for it in earlier {
-        let what = it.source.map_or("withdrawn".to_owned(), words);
-        ui.label(format!(
-            "{} {what}: {}",
-            time_of(it.tick.0 as f32 * moment.clock.tick_length),
-            it.rule
-        ));
+    for refusal in earlier {
+        let what = refusal.source.map_or("withdrawn".to_owned(), words);
+        let time = format_time(refusal.tick.0 as f32 * moment.clock.tick_length);
+        ui.label(format!("{time} {what}: {}", refusal.rule));
     }
 }
 
 /// How many places of the last batch each rule refused, in the colours of the layer.
 pub(crate) fn places_tried(ui: &mut Ui, world: &World) {
     let mut counts = BTreeMap::<_, u32>::new();
-    world
-        .resource::<TriedPlaces>()
-        .iter()
-        .for_each(|it| *counts.entry(it.1).or_default() += 1);
+    for &(_, rule) in world.resource::<TriedPlaces>().iter() {
+        *counts.entry(rule).or_default() += 1;
+    }
     if !counts.is_empty() {
         ui.horizontal_wrapped(|ui| {
             ui.label("Places last tried:");
             for (rule, count) in counts {
-                ui.colored_label(
-                    ink(rule_color(rule)),
-                    format!("{count} {}", rule.map_or("fair".to_owned(), words)),
-                );
+                let verdict = rule.map_or("fair".to_owned(), words);
+                ui.colored_label(color32(rule_color(rule)), format!("{count} {verdict}"));
             }
         });
     }

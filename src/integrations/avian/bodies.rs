@@ -1,4 +1,4 @@
-//! Setting the velocities of NPCs' bodies.
+//! Drives NPCs' rigid bodies by setting their velocities.
 
 /// Declares `drive` and `halt` for the Avian whose prelude is in scope.
 macro_rules! bodies {
@@ -11,7 +11,10 @@ macro_rules! bodies {
         /// The NPCs whose bodies were driven on this run of the schedule and on the last, each with
         /// whether it flies.
         #[derive(Resource, Default)]
-        struct Driven([bevy::ecs::entity::EntityHashMap<bool>; 2]);
+        struct Driven {
+            now: bevy::ecs::entity::EntityHashMap<bool>,
+            before: bevy::ecs::entity::EntityHashMap<bool>,
+        }
 
         /// Marks a body that is out of the simulation while the crate takes it along a link.
         #[derive(Component)]
@@ -49,9 +52,9 @@ macro_rules! bodies {
                 }
             }
             let stopping = Vec::from_iter(crossings.read().map(|crossing| crossing.npc));
-            let Driven([now, before]) = &mut *driven;
+            let Driven { now, before } = &mut *driven;
             for mut npc in &mut npcs {
-                // Once it has stopped at a link, its body is the game's.
+                // Once it has stopped at a link, the game moves its body.
                 let is_ours =
                     npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
                 before.remove(&npc.entity);
@@ -62,7 +65,7 @@ macro_rules! bodies {
                             .entity(npc.entity)
                             .try_insert((Traversing, RigidBodyDisabled));
                     }
-                    npc.position.0 += vector(npc.motion.velocity * clock.dt());
+                    npc.position.0 += to_avian(npc.motion.velocity * clock.dt());
                     npc.velocity.set_if_neq(LinearVelocity::ZERO);
                 } else if *npc.mover == Mover::Physics && is_ours {
                     let (layout, mut wanted) =
@@ -72,7 +75,7 @@ macro_rules! bodies {
                         let hull = npc.locomotion.hull(npc.figure);
                         let back = layout.step_outside_areas(at, Vec2::ZERO, hull);
                         if back != Vec2::ZERO {
-                            npc.position.0 += vector(layout.axes.vector(back));
+                            npc.position.0 += to_avian(layout.axes.vector(back));
                         }
                         let step = layout.axes.ground(wanted) * clock.dt();
                         let kept = layout.step_outside_areas(at.moved(back), step, hull);
@@ -85,17 +88,17 @@ macro_rules! bodies {
             }
         }
 
-        /// Stops, once, each body that is no longer driven: the AI is paused, or it has lost its brain.
+        /// Stops, once, each body that is no longer driven: the AI is paused, or its `Brain` was removed.
         fn halt(
             mut bodies: Query<&mut LinearVelocity>,
             mut driven: ResMut<Driven>,
             axes: Res<Axes>,
         ) {
-            let Driven([now, before]) = &mut *driven;
+            let Driven { now, before } = &mut *driven;
             for (npc, flies) in before.drain() {
                 if let Ok(mut velocity) = bodies.get_mut(npc) {
-                    let falling = position(velocity.0).project_onto_normalized(*axes.up());
-                    velocity.0 = vector(if flies { Vec3::ZERO } else { falling });
+                    let falling = to_world(velocity.0).project_onto_normalized(*axes.up());
+                    velocity.0 = to_avian(if flies { Vec3::ZERO } else { falling });
                 }
             }
             std::mem::swap(now, before);

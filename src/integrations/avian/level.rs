@@ -1,10 +1,10 @@
-//! Giving each collider that is part of the level its shape, as Avian has it.
+//! Keeps a `LevelMesh` or an `Obstacle` in step with each collider that is part of the level.
 
 use bevy::prelude::*;
 
-/// Marks a collider whose part of the level the plugin made, and may take back.
+/// Marks a collider whose `LevelMesh` or `Obstacle` the plugin made, and may remove.
 #[derive(Component, Clone, Copy)]
-pub(crate) struct Derived {
+pub(crate) struct DerivedPart {
     /// From the collider's scaled shape to its entity's own space. Avian never mirrors a shape.
     pub to_local: Mat3,
     /// How far a half-space was made to reach, in the game's units.
@@ -19,26 +19,26 @@ pub(crate) fn reach(
     units_per_metre: f32,
 ) -> f32 {
     /// In metres.
-    const SPARE: f32 = 256.0;
+    const MARGIN: f32 = 256.0;
     const FURTHEST: f32 = 16_384.0;
     let furthest = everything
         .map(|at| (at - from).abs().max_element())
         .fold(1.0, f32::max);
-    ((furthest / units_per_metre + SPARE + 1.0).min(FURTHEST) as u32).next_power_of_two() as f32
+    ((furthest / units_per_metre + MARGIN + 1.0).min(FURTHEST) as u32).next_power_of_two() as f32
         * units_per_metre
 }
 
-/// Declares `survey` for the Avian whose prelude is in scope.
+/// Declares `sync_level` for the Avian whose prelude is in scope.
 macro_rules! level {
     ($plugin:ident) => {
         use bevy::ecs::query::QueryData;
 
-        use super::level::{Derived, reach};
+        use super::level::{DerivedPart, reach};
         use crate::brain::Brain;
         use crate::space::Blocks;
 
         #[derive(QueryData)]
-        struct Surveyed {
+        struct ColliderData {
             entity: Entity,
             collider: Ref<'static, Collider>,
             transform: Ref<'static, Transform>,
@@ -48,12 +48,12 @@ macro_rules! level {
             is_sensor: Has<Sensor>,
             is_disabled: Has<ColliderDisabled>,
             is_translucent: Has<Translucent>,
-            derived: Option<&'static Derived>,
-            part: Option<&'static Part>,
+            derived: Option<&'static DerivedPart>,
+            part: Option<&'static LevelPart>,
         }
 
         #[derive(SystemParam)]
-        struct Surveyor<'w, 's> {
+        struct LevelColliders<'w, 's> {
             plugin: Res<'w, $plugin>,
             axes: Res<'w, Axes>,
             config: Option<Res<'w, avian::physics_transform::PhysicsTransformConfig>>,
@@ -73,49 +73,49 @@ macro_rules! level {
             transforms: Query<'w, 's, &'static Transform>,
             helper: crate::sim::Hierarchy<'w, 's>,
             /// The layers of every NPC's body so far.
-            walkers: Local<'s, Vec<CollisionLayers>>,
+            npc_layers: Local<'s, Vec<CollisionLayers>>,
         }
 
-        impl Surveyor<'_, '_> {
-            fn note_walkers(&mut self) {
+        impl LevelColliders<'_, '_> {
+            fn collect_npc_layers(&mut self) {
                 for (colliders, own) in &self.npcs {
                     let parts = colliders
                         .into_iter()
                         .flat_map(|all| self.layers.iter_many(all.iter()));
                     for &layers in parts.chain(own.filter(|_| colliders.is_none())) {
-                        if !self.walkers.contains(&layers)
+                        if !self.npc_layers.contains(&layers)
                             && layers.interacts_with(CollisionLayers::ALL)
                         {
-                            self.walkers.push(layers);
+                            self.npc_layers.push(layers);
                         }
                     }
                 }
             }
 
             /// What a collider stops, if it is part of the level.
-            fn blocks(&self, item: &SurveyedItem) -> Option<Blocks> {
+            fn blocks(&self, shape: &ColliderDataItem) -> Option<Blocks> {
                 /// A kinematic body that is narrower than this many metres is a door's leaf or a missile.
                 const NARROWEST: f32 = 0.999;
-                if item.is_sensor || item.is_disabled {
+                if shape.is_sensor || shape.is_disabled {
                     return None;
                 }
-                let body = item.body.and_then(|of| self.bodies.get(of.body).ok());
+                let body = shape.body.and_then(|of| self.bodies.get(of.body).ok());
                 let is_wide = || {
                     let size =
-                        position(item.collider.shape_scaled().compute_local_aabb().extents());
+                        to_world(shape.collider.shape_scaled().compute_local_aabb().extents());
                     self.axes.ground(size).min_element() >= NARROWEST
                 };
                 let is_fixture = body
                     .is_none_or(|(kind, _)| kind.is_static() || (kind.is_kinematic() && is_wide()));
-                if !is_fixture || !self.owners.is_scenery(item.entity) {
+                if !is_fixture || !self.owners.is_scenery(shape.entity) {
                     return None;
                 }
-                let layers = item.layers.copied().unwrap_or_default();
+                let layers = shape.layers.copied().unwrap_or_default();
                 let is_on = |mask: LayerMask| layers.memberships & mask != LayerMask::NONE;
-                let stops_walkers = match self.walkers.is_empty() {
+                let stops_walkers = match self.npc_layers.is_empty() {
                     true => layers.interacts_with(CollisionLayers::ALL),
                     false => self
-                        .walkers
+                        .npc_layers
                         .iter()
                         .any(|&walker| layers.interacts_with(walker)),
                 };
@@ -123,7 +123,7 @@ macro_rules! level {
                 let is_solid = stops_walkers && body.is_some_and(|(_, is_disabled)| !is_disabled);
                 match (
                     is_solid && is_on(self.plugin.ground),
-                    !item.is_translucent && is_on(self.plugin.sight),
+                    !shape.is_translucent && is_on(self.plugin.sight),
                 ) {
                     (true, true) => Some(Blocks::MovementAndSight),
                     (true, false) => Some(Blocks::Movement),
@@ -133,24 +133,25 @@ macro_rules! level {
             }
 
             /// How a collider's part is to be made now, and the scale that Avian gives its shape.
-            fn placing(&self, item: &SurveyedItem) -> (Derived, Vec3) {
-                let global = self.helper.placement(item.entity).unwrap_or_default();
+            fn placement(&self, shape: &ColliderDataItem) -> (DerivedPart, Vec3) {
+                let global = self.helper.placement(shape.entity).unwrap_or_default();
                 let matrix = linear(global.affine().matrix3.into());
                 let (scale, rotation, _) = Mat4::from_mat3(matrix).to_scale_rotation_translation();
-                let mut scales = self.transforms.iter_many(self.owners.of(item.entity));
-                let is_mirrored = scales.any(|own| vector(own.scale).min_element() < 0.0);
-                let avians = item
+                let mut scales = self.transforms.iter_many(self.owners.of(shape.entity));
+                let is_mirrored = scales.any(|own| to_avian(own.scale).min_element() < 0.0);
+                let avian_rotation = shape
                     .rotation
                     .as_deref()
                     .filter(|&&own| is_mirrored && own != Rotation::PLACEHOLDER);
-                let is_endless = item.collider.shape().as_halfspace().is_some();
+                let is_half_space = shape.collider.shape().as_halfspace().is_some();
                 let everything = self
                     .things
                     .iter()
-                    .take_while(|_| is_endless)
+                    .take_while(|_| is_half_space)
                     .map(GlobalTransform::translation);
-                let derived = Derived {
-                    to_local: matrix.inverse() * Mat3::from_quat(avians.map_or(rotation, turn)),
+                let derived = DerivedPart {
+                    to_local: matrix.inverse()
+                        * Mat3::from_quat(avian_rotation.map_or(rotation, to_quat)),
                     reach: reach(
                         global.translation(),
                         everything,
@@ -162,40 +163,44 @@ macro_rules! level {
             }
         }
 
-        fn survey(
-            colliders: Query<Surveyed>,
-            bare: Query<Entity, (With<Derived>, Without<Collider>)>,
-            mut surveyor: Surveyor,
+        fn sync_level(
+            colliders: Query<ColliderData>,
+            removed: Query<Entity, (With<DerivedPart>, Without<Collider>)>,
+            mut level: LevelColliders,
             mut commands: Commands,
         ) {
             /// How many sides Avian gives a round shape that is scaled unevenly.
             const DETAIL: u32 = 10;
-            for entity in &bare {
-                commands.entity(entity).try_remove::<(Part, Derived)>();
+            for entity in &removed {
+                commands
+                    .entity(entity)
+                    .try_remove::<(LevelPart, DerivedPart)>();
             }
-            surveyor.note_walkers();
-            // A part that the game gave stands.
-            for item in colliders
+            level.collect_npc_layers();
+            // A part that the game added itself is left alone.
+            for shape in colliders
                 .iter()
-                .filter(|item| item.part.is_none() || item.derived.is_some())
+                .filter(|shape| shape.part.is_none() || shape.derived.is_some())
             {
-                let Some(blocks) = surveyor.blocks(&item) else {
-                    if item.derived.is_some() {
-                        commands.entity(item.entity).try_remove::<(Part, Derived)>();
+                let Some(blocks) = level.blocks(&shape) else {
+                    if shape.derived.is_some() {
+                        commands
+                            .entity(shape.entity)
+                            .try_remove::<(LevelPart, DerivedPart)>();
                     }
                     continue;
                 };
-                let old = item.derived.filter(|_| {
-                    item.part.is_some_and(|part| part.blocks == blocks)
-                        && !item.collider.is_changed()
+                let old = shape.derived.filter(|_| {
+                    shape.part.is_some_and(|part| part.blocks == blocks)
+                        && !shape.collider.is_changed()
                 });
-                let has_turned = item.transform.is_changed()
-                    || item.rotation.as_ref().is_some_and(Ref::is_changed);
-                if old.is_some() && !has_turned && item.collider.shape().as_halfspace().is_none() {
+                let has_turned = shape.transform.is_changed()
+                    || shape.rotation.as_ref().is_some_and(Ref::is_changed);
+                if old.is_some() && !has_turned && shape.collider.shape().as_halfspace().is_none() {
                     continue;
                 }
-                let (derived, scale) = surveyor.placing(&item);
-                let is_the_same = |old: &Derived| {
+                let (derived, scale) = level.placement(&shape);
+                let is_the_same = |old: &DerivedPart| {
                     old.reach >= derived.reach
                         && (old.to_local.inverse() * derived.to_local)
                             .abs_diff_eq(Mat3::IDENTITY, 1e-3)
@@ -204,16 +209,16 @@ macro_rules! level {
                     continue;
                 }
                 // Avian itself scales a new collider only after this tick.
-                let mut scaled = Collider::clone(&item.collider);
-                let follows = surveyor
+                let mut scaled = Collider::clone(&shape.collider);
+                let follows = level
                     .config
                     .as_ref()
                     .is_none_or(|config| config.transform_to_collider_scale);
-                if follows && !scaled.scale().abs().abs_diff_eq(vector(scale), 1e-4) {
-                    scaled.set_scale(vector(scale), DETAIL);
+                if follows && !scaled.scale().abs().abs_diff_eq(to_avian(scale), 1e-4) {
+                    scaled.set_scale(to_avian(scale), DETAIL);
                 }
-                commands.entity(item.entity).try_insert((
-                    part(scaled.shape_scaled(), &derived).blocking(blocks),
+                commands.entity(shape.entity).try_insert((
+                    level_part(scaled.shape_scaled(), &derived).blocking(blocks),
                     derived,
                 ));
             }

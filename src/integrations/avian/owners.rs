@@ -1,6 +1,6 @@
-//! What a collider is part of: an actor, a door or the level.
+//! Classifies a collider as part of an actor, a door or the level.
 
-/// Declares `Owners` and `find_hulls` for the Avian whose prelude is in scope.
+/// Declares `Owners` and `find_actor_hulls` for the Avian whose prelude is in scope.
 macro_rules! owners {
     () => {
         use bevy::ecs::{entity::EntityHashSet, system::SystemParam};
@@ -11,22 +11,22 @@ macro_rules! owners {
 
         /// The colliders of bodies that have their actor on a child.
         #[derive(Resource, Default)]
-        struct Hulls(EntityHashSet);
+        struct ActorHulls(EntityHashSet);
 
         /// An actor on a child may be a passenger too. A hull is small, and is not a platform under it.
-        fn find_hulls(
+        fn find_actor_hulls(
             (actors, parents): (Query<Entity, (With<Actor>, With<ChildOf>)>, Query<&ChildOf>),
             bodies: Query<
                 (Option<&RigidBody>, Option<&RigidBodyColliders>),
                 Or<(With<RigidBody>, With<Collider>)>,
             >,
             (boxes, transforms, axes): (Query<&ColliderAabb>, Query<&GlobalTransform>, Res<Axes>),
-            mut hulls: ResMut<Hulls>,
+            mut hulls: ResMut<ActorHulls>,
         ) {
             /// The widest that a hull is, in metres.
             const WIDEST: f32 = 2.5;
             /// A platform's top is less than this many metres above the transform of an actor that is on it.
-            const SHIN: f32 = 0.2;
+            const FOOT_TOLERANCE: f32 = 0.2;
             hulls.0.clear();
             for actor in &actors {
                 let mut above = [actor].into_iter().chain(parents.iter_ancestors(actor));
@@ -52,15 +52,15 @@ macro_rules! owners {
                     .filter_map(|collider| boxes.get(collider).ok())
                     .copied()
                     .reduce(|a, b| a.merged(b));
-                let holds_it = whole.is_some_and(|whole| {
+                let is_hull = whole.is_some_and(|whole| {
                     let [min, max] =
-                        [whole.min, whole.max].map(|corner| axes.point(position(corner)));
+                        [whole.min, whole.max].map(|corner| axes.point(to_world(corner)));
                     // An actor that is above all of a flat thing stands on it.
-                    let is_underfoot = max.height < at.height + SHIN
-                        && (SHIN / 100.0..1.0).contains(&(max.height - min.height));
+                    let is_underfoot = max.height < at.height + FOOT_TOLERANCE
+                        && (FOOT_TOLERANCE / 100.0..1.0).contains(&(max.height - min.height));
                     (max.ground - min.ground).max_element() < WIDEST && !is_underfoot
                 });
-                hulls.0.extend(own().filter(|_| holds_it));
+                hulls.0.extend(own().filter(|_| is_hull));
             }
         }
 
@@ -69,7 +69,7 @@ macro_rules! owners {
             parents: Query<'w, 's, &'static ChildOf>,
             actors: Query<'w, 's, (), With<Actor>>,
             doors: Query<'w, 's, (), With<Door>>,
-            hulls: Res<'w, Hulls>,
+            hulls: Res<'w, ActorHulls>,
         }
 
         impl Owners<'_, '_> {

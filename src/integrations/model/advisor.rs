@@ -1,4 +1,4 @@
-//! One model, shared by the Commanders and Directors that ask it.
+//! The `Advisor`: one model or recorded tape, shared by the Commanders and Directors that query it.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -8,17 +8,14 @@ use std::{
 };
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Model, ModelError, ModelSettings, ModelStats, Pace, Request,
-    queue::{Queue, Reply, Tray, Turn, lock},
+    queue::{LastServed, Queue, Reply, ReplySlot, lock},
     stats::Dropped,
     tape::{self, Entry},
 };
-use crate::commander::CommanderPolicy;
-use crate::director::DirectorPolicy;
 use crate::settings::{OutOfRange, check, file::FileError};
 use crate::sim::{StableId, Tick, encode};
 
@@ -43,13 +40,13 @@ enum Source {
 
 /// A request that has been made.
 pub(crate) struct Call {
-    coming: Coming,
+    pending: PendingReply,
     /// Its place in the recording.
     entry: Option<usize>,
 }
 
-enum Coming {
-    Live(Tray),
+enum PendingReply {
+    Live(ReplySlot),
     Taped(Option<(Tick, Reply)>),
 }
 
@@ -69,41 +66,36 @@ impl Advisor {
         let (settings, entries) = tape::read(tape)?;
         let mut by_call = BTreeMap::<_, VecDeque<_>>::new();
         for entry in entries {
-            by_call
-                .entry((entry.who, entry.asked))
-                .or_default()
-                .push_back(entry);
+            let call = (entry.who, entry.asked);
+            by_call.entry(call).or_default().push_back(entry);
         }
-        let source = Source::Tape(by_call.into());
-        Ok(Self(Arc::new(AdvisorState {
+        Ok(Self::from_source(
+            Source::Tape(by_call.into()),
             settings,
-            source,
-            stats: default(),
-            recorded: default(),
-        })))
+            default(),
+        ))
     }
 
-    /// What has become of its requests.
+    /// Counts of its requests and their outcomes.
     pub fn stats(&self) -> ModelStats {
         lock(&self.0.stats).clone()
     }
 
     /// Its settings and every reply so far, as JSON Lines. It is `None` unless it [records](ModelSettings::records).
     pub fn tape(&self) -> Option<Vec<u8>> {
-        self.0
-            .settings
+        let settings = self.0.settings;
+        settings
             .records
-            .then(|| tape::write(self.0.settings, &lock(&self.0.recorded)))
+            .then(|| tape::write(settings, &lock(&self.0.recorded)))
     }
 
     fn start(model: impl Model, settings: ModelSettings) -> Self {
         let stats = Arc::<Mutex<_>>::default();
-        let source = Source::Model(Queue::new(
-            model,
-            settings.most_in_flight,
-            settings.pace,
-            stats.clone(),
-        ));
+        let queue = Queue::new(model, settings.most_in_flight, settings.pace, stats.clone());
+        Self::from_source(Source::Model(queue), settings, stats)
+    }
+
+    fn from_source(source: Source, settings: ModelSettings, stats: Arc<Mutex<ModelStats>>) -> Self {
         Self(Arc::new(AdvisorState {
             settings,
             source,
@@ -120,25 +112,27 @@ impl Advisor {
         &self,
         (who, asked): (StableId, Tick),
         request: Request,
-        turn: &Turn,
+        last_served: &LastServed,
         seconds: f32,
     ) -> Call {
         lock(&self.0.stats).asked += 1;
         let hash = format!("{:016x}", xxh3_64(&encode(&request)));
-        let coming = match &self.0.source {
-            Source::Model(queue) => {
-                Coming::Live(queue.push(request, turn, Duration::from_secs_f32(seconds)))
-            }
+        let pending = match &self.0.source {
+            Source::Model(queue) => PendingReply::Live(queue.push(
+                request,
+                last_served,
+                Duration::from_secs_f32(seconds),
+            )),
             Source::Tape(entries) => {
                 let entry = lock(entries)
                     .get_mut(&(who, asked))
                     .and_then(VecDeque::pop_front);
-                Coming::Taped(entry.filter(|it| it.request == hash).map_or_else(
+                PendingReply::Taped(entry.filter(|entry| entry.request == hash).map_or_else(
                     || {
                         warn_once!("the tape has no such request by {who} on tick {}: the run has outlasted it, or is not the one recorded", asked.0);
                         Some((asked, Err(ModelError::Unavailable("the tape has no such request".to_owned()))))
                     },
-                    |it| it.reply,
+                    |entry| entry.reply,
                 ))
             }
         };
@@ -152,27 +146,24 @@ impl Advisor {
             });
             recorded.len() - 1
         });
-        Call { coming, entry }
+        Call { pending, entry }
     }
 
     /// The reply, if it has come by this tick.
     pub(crate) fn collect(&self, call: &mut Call, now: Tick) -> Option<Reply> {
-        let reply = match &mut call.coming {
-            Coming::Live(tray) if self.0.settings.pace == Pace::Waiting => tray.wait().clone(),
-            Coming::Live(tray) => tray.get()?.clone(),
-            Coming::Taped(reply) => reply.take_if(|(tick, _)| *tick <= now)?.1,
+        let reply = match &mut call.pending {
+            PendingReply::Live(reply_slot) if self.0.settings.pace == Pace::Waiting => {
+                reply_slot.wait().clone()
+            }
+            PendingReply::Live(reply_slot) => reply_slot.get()?.clone(),
+            PendingReply::Taped(reply) => reply.take_if(|(tick, _)| *tick <= now)?.1,
         };
         // JSON has no way to write what is not a number.
         let reply = reply.and_then(|answers| {
-            match answers
-                .values()
-                .all(|it| (0.0..=1.0).contains(&it.probability))
-            {
-                true => Ok(answers),
-                false => Err(ModelError::Malformed(
-                    "a probability is not from 0 to 1".to_owned(),
-                )),
-            }
+            let mut probabilities = answers.values().map(|answer| answer.probability);
+            let is_valid = probabilities.all(|value| (0.0..=1.0).contains(&value));
+            let fault = || ModelError::Malformed("a probability is not from 0 to 1".to_owned());
+            is_valid.then_some(answers).ok_or_else(fault)
         });
         if let Some(index) = call.entry {
             lock(&self.0.recorded)[index].reply = Some((now, reply.clone()));

@@ -1,4 +1,4 @@
-//! Taking requests to a model on threads of its own: a few at a time, in fair turns, with back-off.
+//! The request queue: worker threads call the model, least recently served first, with exponential back-off.
 
 use std::{
     collections::BTreeSet,
@@ -21,21 +21,21 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 pub(crate) type Reply = Result<Answers, ModelError>;
 
 /// Where a reply is put. Dropping it withdraws a request that has not been sent.
-pub(crate) type Tray = Arc<OnceLock<Reply>>;
+pub(crate) type ReplySlot = Arc<OnceLock<Reply>>;
 
 /// When one Commander or Director was last served, counted in requests.
 #[derive(Clone, Default)]
-pub(crate) struct Turn(Arc<AtomicU64>);
+pub(crate) struct LastServed(Arc<AtomicU64>);
 
 struct Job {
     request: Request,
-    turn: Turn,
+    last_served: LastServed,
     due: Instant,
-    tray: Weak<OnceLock<Reply>>,
+    reply_slot: Weak<OnceLock<Reply>>,
 }
 
 #[derive(Default)]
-struct Line {
+struct QueueState {
     jobs: Vec<Job>,
     served: u64,
     /// The end of the last back-off, and its length. An answer clears it.
@@ -45,7 +45,7 @@ struct Line {
 }
 
 struct Shared {
-    line: Mutex<Line>,
+    state: Mutex<QueueState>,
     changed: Condvar,
     stats: Arc<Mutex<ModelStats>>,
     pace: Pace,
@@ -60,7 +60,7 @@ pub(crate) struct Queue(Arc<Shared>);
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        lock(&self.0.line).is_closed = true;
+        lock(&self.0.state).is_closed = true;
         self.0.changed.notify_all();
     }
 }
@@ -68,7 +68,7 @@ impl Drop for Queue {
 impl Queue {
     pub fn new(model: impl Model, threads: u32, pace: Pace, stats: Arc<Mutex<ModelStats>>) -> Self {
         let shared = Arc::new(Shared {
-            line: default(),
+            state: default(),
             changed: default(),
             stats,
             pace,
@@ -76,37 +76,36 @@ impl Queue {
         let model = Arc::new(model);
         for _ in 0..threads {
             let (own, model) = (shared.clone(), model.clone());
-            if let Err(cause) = thread::Builder::new()
-                .name("decision model".to_owned())
-                .spawn(move || own.serve(&*model))
-            {
+            let worker = thread::Builder::new().name("decision model".to_owned());
+            if let Err(cause) = worker.spawn(move || own.serve(&*model)) {
                 error!("the model is not asked, because a thread cannot be started: {cause}");
-                lock(&shared.line).is_closed = true;
+                lock(&shared.state).is_closed = true;
             }
         }
         Self(shared)
     }
 
-    /// `patience` is about how long the answer will be wanted for.
-    pub fn push(&self, request: Request, turn: &Turn, patience: Duration) -> Tray {
-        let (tray, now, mut line) = (Tray::default(), Instant::now(), lock(&self.0.line));
-        line.jobs.retain(|job| job.tray.strong_count() > 0);
-        if line.is_closed || line.back_off.is_some_and(|(until, _)| now < until) {
-            _ = tray.set(Err(resting()));
+    /// `timeout` is about how long the answer will be wanted for.
+    pub fn push(&self, request: Request, last_served: &LastServed, timeout: Duration) -> ReplySlot {
+        let (reply_slot, now, mut state) =
+            (ReplySlot::default(), Instant::now(), lock(&self.0.state));
+        state.jobs.retain(|job| job.reply_slot.strong_count() > 0);
+        if state.is_closed || state.back_off.is_some_and(|(until, _)| now < until) {
+            _ = reply_slot.set(Err(backing_off()));
         } else {
-            line.jobs.push(Job {
+            state.jobs.push(Job {
                 request,
-                turn: turn.clone(),
-                due: now + patience,
-                tray: Arc::downgrade(&tray),
+                last_served: last_served.clone(),
+                due: now + timeout,
+                reply_slot: Arc::downgrade(&reply_slot),
             });
             self.0.changed.notify_one();
         }
-        tray
+        reply_slot
     }
 }
 
-fn resting() -> ModelError {
+fn backing_off() -> ModelError {
     ModelError::Unavailable("it is being left alone after a failure".to_owned())
 }
 
@@ -120,63 +119,62 @@ impl Shared {
             match &reply {
                 Ok(_) => {
                     lock(&self.stats).time(began.elapsed());
-                    lock(&self.line).back_off = None;
+                    lock(&self.state).back_off = None;
                 }
                 Err(fault) => self.back_off(fault),
             }
-            job.settle(reply);
+            job.complete(reply);
         }
     }
 
     /// The request of whoever was served longest ago, among those that can still be answered in time.
     fn next(&self) -> Option<Job> {
-        let is_idle = |line: &mut Line| {
-            line.jobs.retain(|job| job.tray.strong_count() > 0);
-            line.jobs.is_empty() && !line.is_closed
+        let is_idle = |state: &mut QueueState| {
+            state.jobs.retain(|job| job.reply_slot.strong_count() > 0);
+            state.jobs.is_empty() && !state.is_closed
         };
-        let line = self.changed.wait_while(lock(&self.line), is_idle);
-        let mut line = line.ok().filter(|line| !line.is_closed)?;
+        let state = self.changed.wait_while(lock(&self.state), is_idle);
+        let mut state = state.ok().filter(|state| !state.is_closed)?;
         let ready = Instant::now() + lock(&self.stats).latency;
         let rank = |job: &Job| {
-            (
-                self.pace == Pace::Live && job.due < ready,
-                job.turn.0.load(Ordering::Relaxed),
-            )
+            let is_too_late = self.pace == Pace::Live && job.due < ready;
+            (is_too_late, job.last_served.0.load(Ordering::Relaxed))
         };
-        let first = (0..line.jobs.len()).min_by_key(|&index| rank(&line.jobs[index]))?;
-        let job = line.jobs.remove(first);
-        line.served += 1;
-        job.turn.0.store(line.served, Ordering::Relaxed);
+        let first = (0..state.jobs.len()).min_by_key(|&index| rank(&state.jobs[index]))?;
+        let job = state.jobs.remove(first);
+        state.served += 1;
+        job.last_served.0.store(state.served, Ordering::Relaxed);
         Some(job)
     }
 
-    /// Hanging up does not free a server, so a request that failed is never sent again.
+    /// Disconnecting does not free a server, so a request that failed is never sent again.
     fn back_off(&self, fault: &ModelError) {
-        let mut line = lock(&self.line);
+        let mut state = lock(&self.state);
         let kind = match fault {
             ModelError::Setup { remedy, .. } => remedy,
             ModelError::Unavailable(_) => "unavailable",
             ModelError::Malformed(_) => "malformed",
         };
-        if line.logged.insert(kind.to_owned()) {
+        if state.logged.insert(kind.to_owned()) {
             warn!("{fault}. The heuristic decides meanwhile.");
         }
         if self.pace == Pace::Live {
-            let length = line
+            let length = state
                 .back_off
                 .map_or(FIRST_BACK_OFF, |(_, last)| LONGEST_BACK_OFF.min(last * 2));
-            line.back_off = Some((Instant::now() + length, length));
-            line.jobs
+            state.back_off = Some((Instant::now() + length, length));
+            state
+                .jobs
                 .drain(..)
-                .for_each(|job| job.settle(Err(resting())));
+                .for_each(|job| job.complete(Err(backing_off())));
         }
     }
 }
 
 impl Job {
-    fn settle(self, reply: Reply) {
-        if let Some(tray) = self.tray.upgrade() {
-            _ = tray.set(reply);
+    fn complete(self, reply: Reply) {
+        if let Some(reply_slot) = self.reply_slot.upgrade() {
+            _ = reply_slot.set(reply);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A model behind `POST /v1/systemone`.
+//! An HTTP client for a model behind `POST /v1/systemone`.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -11,8 +11,8 @@ use super::{Answer, Answers, Model, ModelError, Request};
 const ROUTE: &str = "/v1/systemone";
 /// The most bytes of a reply.
 const LARGEST_REPLY: u64 = 256 << 10;
-/// The most characters of a server's complaint that are repeated.
-const LONGEST_COMPLAINT: usize = 200;
+/// The most characters of a server's error message that are repeated.
+const LONGEST_ERROR: usize = 200;
 
 /// A self-hosted server of decision models, such as a recent llama.cpp or Ollama.
 ///
@@ -56,15 +56,15 @@ fn setup(cause: String, remedy: &str) -> ModelError {
 impl ModelServer {
     /// The model of this name on the server at this URL, such as `http://127.0.0.1:8080`.
     pub fn new(url: &str, model: impl Into<String>) -> Result<Self, ModelError> {
-        let is_usable = |it: Uri| {
+        let is_usable = |uri: Uri| {
             // A port that cannot be read would be taken for 80.
-            let ends_with_host = it
+            let ends_with_host = uri
                 .authority()
-                .is_some_and(|it| it.as_str().ends_with(it.host()));
-            it.scheme_str() == Some("http")
-                && it.host().is_some_and(|it| !it.is_empty())
-                && (ends_with_host || it.port_u16().is_some())
-                && it.query().is_none()
+                .is_some_and(|address| address.as_str().ends_with(address.host()));
+            uri.scheme_str() == Some("http")
+                && uri.host().is_some_and(|host| !host.is_empty())
+                && (ends_with_host || uri.port_u16().is_some())
+                && uri.query().is_none()
         };
         let base = url
             .trim()
@@ -72,10 +72,8 @@ impl ModelServer {
             .trim_end_matches(ROUTE)
             .trim_end_matches("/v1");
         if !base.parse().is_ok_and(is_usable) {
-            return Err(setup(
-                format!("{url:?} is not the URL of a server"),
-                "write it as `http://HOST:PORT`",
-            ));
+            let cause = format!("{url:?} is not the URL of a server");
+            return Err(setup(cause, "write it as `http://HOST:PORT`"));
         }
         let config = Agent::config_builder()
             .http_status_as_error(false)
@@ -106,36 +104,28 @@ impl ModelServer {
             .timeout_global(Some(self.timeout))
             .build()
             .send(body)?;
-        Ok((
-            response.status().as_u16(),
-            response
-                .body_mut()
-                .with_config()
-                .limit(LARGEST_REPLY)
-                .read_to_vec()?,
-        ))
+        let status = response.status().as_u16();
+        let body = response.body_mut().with_config().limit(LARGEST_REPLY);
+        Ok((status, body.read_to_vec()?))
     }
 
-    fn refusal(&self, status: u16, body: &[u8]) -> ModelError {
+    fn status_error(&self, status: u16, body: &[u8]) -> ModelError {
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
-        let said = json["error"]["message"].as_str().or(json["error"].as_str());
-        let said = said.map_or(String::from_utf8_lossy(body), Into::into);
-        let cause = format!(
-            "{} answers {status} {:?}",
-            self.url,
-            String::from_iter(said.chars().take(LONGEST_COMPLAINT))
-        );
+        let message = json["error"]["message"].as_str().or(json["error"].as_str());
+        let message = message.map_or(String::from_utf8_lossy(body), Into::into);
+        let excerpt = String::from_iter(message.chars().take(LONGEST_ERROR));
+        let cause = format!("{} answers {status} {excerpt:?}", self.url);
         let remedy = match status {
-            400 | 413 if status == 413 || said.contains("context") => {
+            400 | 413 if status == 413 || message.contains("context") => {
                 "the state is too long: give the server a context of 2048 tokens or more"
             }
-            404 if said.contains("model") => {
+            404 if message.contains("model") => {
                 "check the model's name, and that the server has pulled it"
             }
             300..400 | 404 | 405 => {
                 "check the URL, and that the server is recent enough to have this route"
             }
-            400 | 501 if status == 501 || said.contains("support") => {
+            400 | 501 if status == 501 || message.contains("support") => {
                 "load a decision model, not a chat model"
             }
             401 | 403 => "run the server with no API key",
@@ -149,7 +139,7 @@ impl ModelServer {
 impl Model for ModelServer {
     fn answer(&self, request: &Request) -> Result<Answers, ModelError> {
         let malformed = |fault: serde_json::Error| {
-            ModelError::Malformed(fault.to_string().chars().take(LONGEST_COMPLAINT).collect())
+            ModelError::Malformed(fault.to_string().chars().take(LONGEST_ERROR).collect())
         };
         let body = serde_json::to_vec(&Body {
             model: &self.model,
@@ -164,23 +154,15 @@ impl Model for ModelServer {
             other => ModelError::Unavailable(format!("{}: {other}", self.url)),
         })?;
         if status != 200 {
-            return Err(self.refusal(status, &body));
+            return Err(self.status_error(status, &body));
         }
         let response: Response = serde_json::from_slice(&body).map_err(malformed)?;
-        let answers = response.answers.into_iter().map(
-            |(
-                name,
-                Choice {
-                    choice,
-                    probabilities,
-                },
-            )| {
-                // They need not add up to exactly 1.
-                let share = probabilities.get(&choice).unwrap_or(&0.0)
-                    / probabilities.values().sum::<f32>();
-                (name, Answer::new(choice, share))
-            },
-        );
+        let answers = response.answers.into_iter().map(|(name, answer)| {
+            // They need not add up to exactly 1.
+            let total = answer.probabilities.values().sum::<f32>();
+            let share = answer.probabilities.get(&answer.choice).unwrap_or(&0.0) / total;
+            (name, Answer::new(answer.choice, share))
+        });
         Ok(answers.collect())
     }
 }

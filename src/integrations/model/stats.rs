@@ -1,10 +1,10 @@
-//! What became of the requests to a model.
+//! Statistics of the requests to a model: outcomes and latency.
 
 use std::time::Duration;
 
 use super::ModelError;
 
-/// Why a request came to nothing.
+/// Why a request gave no usable advice.
 #[derive(thiserror::Error, Clone, Debug)]
 pub(crate) enum Dropped {
     #[error("the answer was late")]
@@ -31,9 +31,9 @@ pub struct ModelStats {
     pub late: u64,
     /// Answers that were malformed, not among the options, or too unsure.
     pub refused: u64,
-    /// Requests that news, a load or a despawn overtook.
+    /// Requests that a change of situation, a load or a despawn made obsolete.
     pub outdated: u64,
-    /// Requests that the model was not there for.
+    /// Requests for which the model was unavailable or not set up.
     pub failed: u64,
     /// How long the model takes over an answer, by the clock: a running mean that favours the latest.
     pub latency: Duration,

@@ -1,4 +1,4 @@
-//! A record of replies and the ticks that they came on, which can stand in for the model.
+//! The tape format: a model's replies and their ticks as JSON Lines, for deterministic replay.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,13 +29,13 @@ pub(crate) struct Entry {
 
 pub(crate) fn write(settings: ModelSettings, entries: &[Entry]) -> Vec<u8> {
     let mut entries = Vec::from_iter(entries);
-    entries.sort_by_key(|it| (it.asked, it.who));
-    let lines = [serde_json::to_string(&Header {
+    entries.sort_by_key(|entry| (entry.asked, entry.who));
+    let header = Header {
         version: VERSION,
         settings,
-    })]
-    .into_iter();
-    let lines = lines.chain(entries.into_iter().map(serde_json::to_string));
+    };
+    let entries = entries.into_iter().map(serde_json::to_string);
+    let lines = [serde_json::to_string(&header)].into_iter().chain(entries);
     // None of these types can fail to be written.
     lines
         .flatten()
@@ -47,15 +47,14 @@ pub(crate) fn read(file: &[u8]) -> Result<(ModelSettings, Vec<Entry>), FileError
     fn parse<'a, T: Deserialize<'a>>((number, line): (usize, &'a str)) -> Result<T, FileError> {
         serde_json::from_str(line).map_err(|fault| {
             let cause = fault.to_string();
-            FileError::at(
-                number,
-                fault.column(),
-                cause.split(" at line").next().unwrap_or_default(),
-            )
+            let cause = cause.split(" at line").next().unwrap_or_default();
+            FileError::at(number, fault.column(), cause)
         })
     }
     let text = decode(file)?;
-    let mut lines = (1..).zip(text.lines()).filter(|it| !it.1.trim().is_empty());
+    let mut lines = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty());
     let header: Header = parse(lines.next().unwrap_or((1, "")))?;
     if !(1..=VERSION).contains(&header.version) {
         return Err(FileError::Version {

@@ -7,19 +7,19 @@ use big_brain::{BigBrainPlugin, BigBrainSet, thinker::ThinkerBuilder};
 
 use super::{Draft, Seen, View, closures};
 
-/// big-brain takes an update over each step of starting, cancelling and replacing an action.
+/// big-brain needs one update for each step of starting, cancelling and replacing an action.
 const MOST_UPDATES: usize = 8;
 
 type Extension = Box<dyn Fn(&mut App) + Send + Sync>;
 
-pub(crate) struct Study<V> {
+pub(crate) struct ThinkerWorld<V> {
     thinker: ThinkerBuilder,
     extensions: Vec<Extension>,
     world: Option<World>,
     view: PhantomData<V>,
 }
 
-impl<V: View> Study<V> {
+impl<V: View> ThinkerWorld<V> {
     pub fn new(thinker: ThinkerBuilder) -> Self {
         Self {
             thinker,
@@ -33,7 +33,7 @@ impl<V: View> Study<V> {
         self.extensions.push(Box::new(add));
     }
 
-    pub fn forget(&mut self) {
+    pub fn reset(&mut self) {
         self.world = None;
     }
 

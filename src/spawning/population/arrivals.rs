@@ -1,4 +1,4 @@
-//! Bringing jobs on: the cap, the telegraph, the second check and the request.
+//! Advances spawn jobs: the population cap, the telegraph, the second fairness check and the request.
 
 use bevy::prelude::*;
 
@@ -9,37 +9,43 @@ use crate::spawning::{
     SpawnRequest, SpawnSource, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, Wait,
     context::{SpawnContext, SpawnOutput},
     job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage},
-    placement::{Placer, fairness::judge},
+    placement::{Placer, fairness::check_fairness},
     waves::budget::has_room,
 };
 
 impl Spawner {
-    pub(crate) fn bring_on(&mut self, now: &SpawnContext, rhythm: &Rhythm, news: &mut SpawnOutput) {
-        self.appear(now, rhythm, news);
-        let was_free = now.clock.reached(self.next_batch);
+    pub(crate) fn advance_jobs(
+        &mut self,
+        ctx: &SpawnContext,
+        rhythm: &Rhythm,
+        output: &mut SpawnOutput,
+    ) {
+        self.request_due(ctx, rhythm, output);
+        let was_free = ctx.clock.reached(self.next_batch);
         for index in 0..self.jobs.len() {
             let job = &self.jobs[index];
-            if !job.is_waiting() || !now.clock.reached(job.retry) {
+            if !job.is_waiting() || !ctx.clock.reached(job.retry) {
                 continue;
             }
             let source = job.terms.source;
-            if source.is_fair() && job.retry == Tick(0) && now.sight.has_back_end() {
+            if source.is_fair() && job.retry == Tick(0) && ctx.sight.has_back_end() {
                 // The back end has yet to be asked about its places.
-                self.jobs[index].retry = Tick(now.clock.tick().0.saturating_add(1));
+                self.jobs[index].retry = Tick(ctx.clock.tick().0.saturating_add(1));
                 continue;
             }
             let result = match source.is_fair() {
-                true if was_free && !now.clock.reached(self.next_batch) && job.wait.is_none() => {
+                true if was_free && !ctx.clock.reached(self.next_batch) && job.wait.is_none() => {
                     Err(Wait::Queued)
                 }
-                true if !now.clock.reached(self.next_batch) => continue,
-                true => self.telegraph(index, now, rhythm, news),
-                false => self.place_by_hand(index, now, news),
+                true if !ctx.clock.reached(self.next_batch) => continue,
+                true => self.telegraph(index, ctx, rhythm, output),
+                false => self.request_placed(index, ctx, output),
             };
             let job = &mut self.jobs[index];
             if let Err(why) = result {
-                job.retry = now.clock.after(now.tuning.retry);
-                news.waiting
+                job.retry = ctx.clock.after(ctx.tuning.retry);
+                output
+                    .waiting
                     .extend((job.wait != Some(why)).then_some(SpawnWaiting { source, why }));
             }
             job.wait = result.err();
@@ -47,31 +53,26 @@ impl Spawner {
     }
 
     /// How many more the cap has room for, beside those that are promised a place.
-    fn room(&self, now: &SpawnContext) -> usize {
-        let taken = self
-            .counting(now, |stage| *stage != SpawnStage::Waiting)
-            .total();
-        now.tuning.cap.saturating_sub(taken) as usize
+    fn room_under_cap(&self, ctx: &SpawnContext) -> usize {
+        let taken = self.headcount(ctx, |stage| *stage != SpawnStage::Waiting);
+        ctx.tuning.cap.saturating_sub(taken.total()) as usize
     }
 
-    fn place_by_hand(
+    fn request_placed(
         &mut self,
         index: usize,
-        now: &SpawnContext,
-        news: &mut SpawnOutput,
+        ctx: &SpawnContext,
+        output: &mut SpawnOutput,
     ) -> Result<(), Wait> {
-        let room = self.room(now);
+        let room = self.room_under_cap(ctx);
         let SpawnJob { terms, members, .. } = &mut self.jobs[index];
-        for member in members
-            .iter_mut()
-            .filter(|it| it.stage == SpawnStage::Waiting)
-            .take(room)
-        {
-            news.requests.push(request(member, terms, now));
+        let waiting = members.iter_mut().filter(|member| member.is_waiting());
+        for member in waiting.take(room) {
+            output.requests.push(request(member, terms, ctx));
         }
-        let is_short = members.iter().any(|it| it.stage == SpawnStage::Waiting);
+        let is_short = members.iter().any(PendingSpawn::is_waiting);
         // A split that came later would come out of nowhere.
-        members.retain(|it| it.stage != SpawnStage::Waiting || terms.source != SpawnSource::Split);
+        members.retain(|member| !member.is_waiting() || terms.source != SpawnSource::Split);
         if is_short { Err(Wait::Cap) } else { Ok(()) }
     }
 
@@ -79,37 +80,39 @@ impl Spawner {
     fn telegraph(
         &mut self,
         index: usize,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
         rhythm: &Rhythm,
-        news: &mut SpawnOutput,
+        output: &mut SpawnOutput,
     ) -> Result<(), Wait> {
-        if is_held(&self.jobs[index].terms, now.tuning.telegraph, rhythm, now) {
+        if is_held_by_rhythm(&self.jobs[index].terms, ctx.tuning.telegraph, rhythm, ctx) {
             return Err(Wait::Lull);
         }
-        let room = self.room(now).min(now.tuning.batch as usize);
+        let room = self.room_under_cap(ctx).min(ctx.tuning.batch as usize);
         if room == 0 {
             return Err(Wait::Cap);
         }
-        let mut wait = self.fill(index, room, now).err();
-        let mut heads = self.counting(now, |stage| *stage != SpawnStage::Waiting);
-        let mut placer = Placer::new(now, self.telegraphs().map(|it| it.position).collect());
+        let mut wait = self.fill(index, room, ctx).err();
+        let mut headcount = self.headcount(ctx, |stage| *stage != SpawnStage::Waiting);
+        let mut placer = Placer::new(
+            ctx,
+            self.telegraphs()
+                .map(|telegraph| telegraph.position)
+                .collect(),
+        );
         let SpawnJob { terms, members, .. } = &mut self.jobs[index];
         let mut batch = Vec::new();
-        for member in members
-            .iter_mut()
-            .filter(|it| it.stage == SpawnStage::Waiting)
-        {
-            if !has_room(member.threat.class, &heads, now) {
+        for member in members.iter_mut().filter(|member| member.is_waiting()) {
+            if !has_room(member.threat.class, &headcount, ctx) {
                 wait = Some(Wait::ClassLimit);
             } else if batch.len() < room {
-                heads.add(member.threat.class);
-                self.shares.assign(member, terms, now)?;
+                headcount.add(member.threat.class);
+                self.shares.assign(member, terms, ctx)?;
                 batch.push(member);
             }
         }
         batch.sort_by_key(|member| member.target);
-        let (before, seconds) = (news.telegraphs.len(), now.tuning.telegraph);
-        let due = now.clock.no_sooner_than(seconds);
+        let (before, seconds) = (output.telegraphs.len(), ctx.tuning.telegraph);
+        let due = ctx.clock.no_sooner_than(seconds);
         for group in batch.chunk_by_mut(|a, b| a.target == b.target) {
             let count = group.len();
             for (slot, member) in group.iter_mut().enumerate() {
@@ -125,32 +128,29 @@ impl Spawner {
                     kind: member.kind.clone(),
                     class: member.threat.class,
                     position: member.spot.0,
-                    began: now.clock.tick(),
+                    began: ctx.clock.tick(),
                     due,
                 };
                 member.stage = SpawnStage::Telegraphed(telegraph.clone());
-                news.telegraphs.push(telegraph);
+                output.telegraphs.push(telegraph);
             }
         }
-        news.tried.append(&mut placer.tried);
-        if news.telegraphs.len() > before {
-            self.next_batch = now.clock.after(now.tuning.batch_gap);
+        output.tried.append(&mut placer.tried);
+        if output.telegraphs.len() > before {
+            self.next_batch = ctx.clock.after(ctx.tuning.batch_gap);
         }
         wait.map_or(Ok(()), Err)
     }
 
     /// Rolls members until a job has `wanted` waiting, or its allowance is used up.
-    fn fill(&mut self, index: usize, wanted: usize, now: &SpawnContext) -> Result<(), Wait> {
+    fn fill(&mut self, index: usize, wanted: usize, ctx: &SpawnContext) -> Result<(), Wait> {
         let job = &self.jobs[index];
         let (mix, mut allowance) = (job.mix.clone(), job.allowance);
-        let waiting = job
-            .members
-            .iter()
-            .filter(|it| it.stage == SpawnStage::Waiting)
-            .count();
-        let (mut expected, mut random) = (self.expected(now), now.random("roll"));
+        let waiting = job.members.iter().filter(|member| member.is_waiting());
+        let waiting = waiting.count();
+        let (mut expected, mut random) = (self.expected(ctx), ctx.random("roll"));
         for _ in waiting..wanted {
-            let member = self.roll(&mix, &mut allowance, &mut expected, now, &mut random)?;
+            let member = self.roll(&mix, &mut allowance, &mut expected, ctx, &mut random)?;
             let job = &mut self.jobs[index];
             let Some(member) = member else {
                 job.allowance = Allowance::NOTHING;
@@ -162,28 +162,28 @@ impl Spawner {
         Ok(())
     }
 
-    /// Asks for those whose telegraph is over, if everything that allowed it still holds.
-    fn appear(&mut self, now: &SpawnContext, rhythm: &Rhythm, news: &mut SpawnOutput) {
-        let mut heads = self.counting(now, |stage| matches!(stage, SpawnStage::Asked(_)));
+    /// Requests the members whose telegraph is over, if they still pass every check.
+    fn request_due(&mut self, ctx: &SpawnContext, rhythm: &Rhythm, output: &mut SpawnOutput) {
+        let mut headcount = self.headcount(ctx, |stage| matches!(stage, SpawnStage::Asked(_)));
         for SpawnJob { terms, members, .. } in &mut self.jobs {
             for member in members {
                 let SpawnStage::Telegraphed(telegraph) = &member.stage else {
                     continue;
                 };
                 let verdict = match member.threat.class {
-                    _ if is_held(terms, 0.0, rhythm, now) => Err(Wait::Lull),
-                    _ if !now.clock.reached(telegraph.due) => continue,
-                    _ if heads.total() >= now.tuning.cap => Err(Wait::Cap),
-                    class if !has_room(class, &heads, now) => Err(Wait::ClassLimit),
-                    _ => judge(member.spot.0, member, terms, now),
+                    _ if is_held_by_rhythm(terms, 0.0, rhythm, ctx) => Err(Wait::Lull),
+                    _ if !ctx.clock.reached(telegraph.due) => continue,
+                    _ if headcount.total() >= ctx.tuning.cap => Err(Wait::Cap),
+                    class if !has_room(class, &headcount, ctx) => Err(Wait::ClassLimit),
+                    _ => check_fairness(member.spot.0, member, terms, ctx),
                 };
                 match verdict {
                     Ok(()) => {
-                        heads.add(member.threat.class);
-                        news.requests.push(request(member, terms, now));
+                        headcount.add(member.threat.class);
+                        output.requests.push(request(member, terms, ctx));
                     }
                     Err(why) => {
-                        news.cancelled.push(TelegraphCancelled {
+                        output.cancelled.push(TelegraphCancelled {
                             ticket: member.ticket,
                             why,
                         });
@@ -197,29 +197,24 @@ impl Spawner {
 }
 
 /// Whether the rhythm forbids an appearance in this many seconds.
-pub(crate) fn is_held(
+pub(crate) fn is_held_by_rhythm(
     terms: &JobSettings,
     seconds: f32,
     rhythm: &Rhythm,
-    now: &SpawnContext,
+    ctx: &SpawnContext,
 ) -> bool {
-    // A lull that stands still would never end.
-    if now.pacing != Pacing::On {
+    // With pacing off the rhythm does not advance, so a lull would never end.
+    if ctx.pacing != Pacing::On {
         return terms.source == SpawnSource::Rhythm;
     }
     let is_silenced = terms.source == SpawnSource::Rhythm && rhythm.is_scripted();
     is_silenced || !(terms.overrides_lull || rhythm.stays_open_for(seconds))
 }
 
-fn request(member: &mut PendingSpawn, terms: &JobSettings, now: &SpawnContext) -> SpawnRequest {
-    member.stage = SpawnStage::Asked(now.clock.tick());
-    let (axes, (at, toward)) = (now.layout.axes, member.spot);
-    let figure = now
-        .catalogue
-        .get(&member.kind)
-        .cloned()
-        .unwrap_or_default()
-        .figure;
+fn request(member: &mut PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> SpawnRequest {
+    member.stage = SpawnStage::Asked(ctx.clock.tick());
+    let (axes, (at, toward)) = (ctx.layout.axes, member.spot);
+    let figure = ctx.npc_type(&member.kind).figure;
     let ahead = figure.facing(Quat::IDENTITY, &axes).unwrap_or(Vec2::X);
     let facing = axes.flatten(toward - at).normalize_or(ahead);
     let turn = match figure.turning {
@@ -235,7 +230,7 @@ fn request(member: &mut PendingSpawn, terms: &JobSettings, now: &SpawnContext) -
         wounds: member.wounds,
         source: terms.source,
         wave: terms.wave,
-        health: now.knobs.enemy_health * now.challenge.enemy_health,
-        damage: now.challenge.enemy_damage,
+        health: ctx.knobs.enemy_health * ctx.challenge.enemy_health,
+        damage: ctx.challenge.enemy_damage,
     }
 }

@@ -1,4 +1,4 @@
-//! Following spawned NPCs until they fall, and reclaiming those that have been left behind.
+//! Straggler reclaiming: despawns and refunds NPCs that are left far behind or cut off.
 
 use bevy::prelude::*;
 
@@ -7,14 +7,14 @@ use crate::settings::settings;
 use crate::sim::EvenDisabled;
 use crate::spawning::{
     SpawnSource, SpawnTicket, Spawner,
-    context::{Holder, Player, SpawnContext, SpawnOutput},
+    context::{Player, SpawnContext, SpawnOutput, TicketHolder},
     job::PendingSpawn,
     placement::fairness::is_in_sight,
     spawner::SpawnedNpc,
 };
 
 /// One that is within this many metres of the edge of a player's view is no straggler for its distance.
-const JUST_OUT_OF_VIEW: f32 = 10.0;
+const VIEW_MARGIN: f32 = 10.0;
 
 /// The largest share of its health that an NPC lacks when it is sent again.
 const MOST_WOUNDS: f32 = 0.999;
@@ -32,79 +32,78 @@ settings! {
 }
 
 impl SpawnedNpc {
-    fn is_looked_at(&self, holder: &Holder) -> bool {
-        holder.is_due
-            && !matches!(
-                self.source,
-                SpawnSource::Placed | SpawnSource::Reinforcement
-            )
+    fn is_check_due(&self, holder: &TicketHolder) -> bool {
+        use SpawnSource::{Placed, Reinforcement};
+        holder.is_due && !matches!(self.source, Placed | Reinforcement)
     }
 
-    fn is_astray(&self, holder: &Holder, now: &SpawnContext) -> bool {
-        let (Some(at), tuning) = (holder.position, &now.tuning.stragglers) else {
+    fn is_straggler(&self, holder: &TicketHolder, ctx: &SpawnContext) -> bool {
+        let (Some(at), tuning) = (holder.position, &ctx.tuning.stragglers) else {
             return true;
         };
-        let (listing, axes) = (now.listing(&self.kind), &now.layout.axes);
+        let (npc_type, axes) = (ctx.npc_type(&self.kind), &ctx.layout.axes);
         let gap = |player: &Player| axes.distance(player.position, at);
         // One from a distant spawn point would only be sent back there.
         let [far, lost] = [tuning.distance, tuning.lost_distance]
             .map(|metres| metres.max(self.gate_distance * 2.0));
-        let is_outrun = |player: &Player| {
+        let is_far_from = |player: &Player| {
             let way = axes.flatten(at - player.position).normalize_or_zero();
-            gap(player) > far.max(player.edge_of_view(way, axes) + JUST_OUT_OF_VIEW)
+            gap(player) > far.max(player.edge_of_view(way, axes) + VIEW_MARGIN)
         };
         // A fight with it has begun, and a game that keeps health itself could not send it again as it was.
-        let stays = self.threat.class >= Class::Elite && holder.wounds > 0.0;
+        let is_wounded_elite = self.threat.class >= Class::Elite && holder.wounds > 0.0;
         let is_cut_off = || {
-            let layout = listing.view_of(now.layout);
-            let has_a_way =
-                |player: &Player| listing.way_to(player.position, at, &layout).is_some();
-            !listing.locomotion.flies && !now.players.iter().any(has_a_way)
+            let layout = npc_type.layout_for(ctx.layout);
+            let has_a_way = |player: &Player| {
+                npc_type
+                    .approach_goal(player.position, at, &layout)
+                    .is_some()
+            };
+            !npc_type.locomotion.flies && !ctx.players.iter().any(has_a_way)
         };
-        !now.players.is_empty()
-            && (now.players.iter().all(|player| gap(player) > lost)
-                || (!is_in_sight(at, &listing.figure, now)
-                    && ((!stays && now.players.iter().all(is_outrun)) || is_cut_off())))
+        !ctx.players.is_empty()
+            && (ctx.players.iter().all(|player| gap(player) > lost)
+                || (!is_in_sight(at, &npc_type.figure, ctx)
+                    && ((!is_wounded_elite && ctx.players.iter().all(is_far_from))
+                        || is_cut_off())))
     }
 }
 
 impl Spawner {
-    /// Makes the tests of sight that [`follow_the_living`](Self::follow_the_living) will.
-    pub(crate) fn look_for_stragglers(&self, now: &SpawnContext) {
-        for holder in now.holders {
-            let npc = self
-                .living
-                .get(&holder.ticket)
-                .filter(|npc| npc.is_looked_at(holder));
+    /// Makes the same sight queries that [`update_stragglers`](Self::update_stragglers) will.
+    pub(crate) fn query_straggler_sight(&self, ctx: &SpawnContext) {
+        for holder in ctx.holders {
+            let npc = self.living.get(&holder.ticket);
+            let npc = npc.filter(|npc| npc.is_check_due(holder));
             if let Some((npc, at)) = npc.zip(holder.position) {
-                is_in_sight(at, &now.listing(&npc.kind).figure, now);
+                is_in_sight(at, &ctx.npc_type(&npc.kind).figure, ctx);
             }
         }
     }
 
-    pub(crate) fn follow_the_living(&mut self, now: &SpawnContext, news: &mut SpawnOutput) {
+    pub(crate) fn update_stragglers(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
         let mut refunds = Vec::new();
         self.living.retain(|&ticket, npc| {
-            let holder = now.holder(ticket);
+            let holder = ctx.holder(ticket);
             let Some(holder) =
                 holder.filter(|holder| holder.condition.is_standing() && !holder.is_disabled)
             else {
                 let was_killed =
                     holder.is_some_and(|holder| holder.has_fallen() && !holder.is_away());
                 refunds.extend((npc.reclaimed && !was_killed).then(|| npc.clone()));
-                return !npc.reclaimed && holder.is_some_and(Holder::is_suspended);
+                return !npc.reclaimed && holder.is_some_and(TicketHolder::is_suspended);
             };
-            if !npc.is_looked_at(holder) {
+            if !npc.is_check_due(holder) {
                 return true;
             }
-            if !npc.is_astray(holder, now) {
+            if !npc.is_straggler(holder, ctx) {
                 (npc.astray_since, npc.reclaimed) = (None, false);
                 return true;
             }
-            let since = *npc.astray_since.get_or_insert(now.clock.tick());
-            if !npc.reclaimed && now.clock.since(since) >= now.tuning.stragglers.time {
+            let since = *npc.astray_since.get_or_insert(ctx.clock.tick());
+            if !npc.reclaimed && ctx.clock.since(since) >= ctx.tuning.stragglers.time {
                 (npc.reclaimed, npc.wounds) = (true, holder.wounds);
-                news.reclaimed.push(holder.id);
+                output.reclaimed.push(holder.id);
             }
             true
         });
@@ -122,7 +121,7 @@ impl Spawner {
     }
 }
 
-pub(crate) fn mark_the_reclaimed(
+pub(crate) fn mark_reclaimed(
     mut npcs: Query<(Option<&SpawnTicket>, &mut Requested), EvenDisabled>,
     spawner: Res<Spawner>,
 ) {

@@ -1,15 +1,15 @@
-//! Learning which spawns happened, keeping them on the hunt, and ending their waves.
+//! Tracks spawned NPCs: confirms or retries requests, repeats hints, and ends or fails waves.
 
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
-use super::arrivals::is_held;
+use super::arrivals::is_held_by_rhythm;
 use crate::actor::WaveNumber;
 use crate::pacing::Rhythm;
 use crate::sim::{RandomStream, Tick};
 use crate::spawning::{
     Shape, SpawnSource, SpawnTicket, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
-    context::{Player, SpawnContext, SpawnOutput, Welcome},
+    context::{Player, SpawnContext, SpawnOutput, SpawnSetup},
     job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage},
     spawner::SpawnedNpc,
 };
@@ -25,72 +25,60 @@ pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
     if let Some(&ticket) = world.get::<SpawnTicket>(npc)
         && let Some(mut spawner) = world.get_resource_mut::<Spawner>()
         && !spawner.living.contains_key(&ticket)
-        && (spawner.jobs.iter().flat_map(|job| &job.members))
+        && spawner
+            .pending()
             .any(|member| member.ticket == ticket && matches!(member.stage, SpawnStage::Asked(_)))
     {
         spawner.departed.insert(ticket);
     }
 }
 
-pub(crate) fn gate_distance(member: &PendingSpawn, terms: &JobSettings, now: &SpawnContext) -> f32 {
-    let player = member.target.and_then(|id| now.player(id));
+fn gate_distance(member: &PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> f32 {
+    let player = member.target.and_then(|id| ctx.player(id));
     player
         .filter(|_| matches!(terms.shape, Shape::Points | Shape::Tagged(_)))
         .map_or(0.0, |player| {
-            now.layout.axes.distance(player.position, member.spot.0)
+            ctx.layout.axes.distance(player.position, member.spot.0)
         })
 }
 
-fn welcome(member: &PendingSpawn, terms: &JobSettings, now: &SpawnContext) -> Option<Welcome> {
+fn setup(member: &PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> Option<SpawnSetup> {
     if let Some((squad, _)) = terms.squad {
-        return Some(Welcome::Squad(squad));
+        return Some(SpawnSetup::Squad(squad));
     }
-    let player = now.player(member.target.filter(|_| terms.hint)?)?;
-    let random = now.seed.stream(player.id, "hint", Tick(member.ticket.0));
-    Some(hint(player, &member.kind, random, now))
+    let player = ctx.player(member.target.filter(|_| terms.hint)?)?;
+    let random = ctx.seed.stream(player.id, "hint", Tick(member.ticket.0));
+    Some(hint(player, &member.kind, random, ctx))
 }
 
-pub(crate) fn hint(
-    player: &Player,
-    kind: &str,
-    mut random: RandomStream,
-    now: &SpawnContext,
-) -> Welcome {
-    let error = random.direction() * now.tuning.hint_blur * random.between(0.25, 1.0);
-    let radius = now.listing(kind).figure.radius;
-    Welcome::Hint(
-        player.id,
-        now.layout
-            .slide(player.position, now.layout.axes.vector(error), radius),
-    )
+fn hint(player: &Player, kind: &str, mut random: RandomStream, ctx: &SpawnContext) -> SpawnSetup {
+    let error = random.direction() * ctx.tuning.hint_blur * random.between(0.25, 1.0);
+    let radius = ctx.npc_type(kind).figure.radius;
+    let step = ctx.layout.axes.vector(error);
+    SpawnSetup::Hint(player.id, ctx.layout.slide(player.position, step, radius))
 }
 
 impl Spawner {
-    /// Pays for what the game spawned, and takes back what it did not.
-    pub(crate) fn settle_requests(&mut self, now: &SpawnContext, news: &mut SpawnOutput) {
+    /// Charges the budget for what the game spawned, and retries or drops what it did not.
+    pub(crate) fn resolve_requests(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
         let refused = std::mem::take(&mut self.refused);
         let departed = std::mem::take(&mut self.departed);
-        let (mut bills, mut refused_splits) = (Vec::new(), Vec::new());
-        for SpawnJob {
-            terms,
-            members,
-            wait,
-            retry,
-            ..
-        } in &mut self.jobs
-        {
-            members.retain_mut(|member| {
+        let (mut costs, mut refused_splits) = (Vec::new(), Vec::new());
+        for job in &mut self.jobs {
+            let terms = &job.terms;
+            job.members.retain_mut(|member| {
                 let SpawnStage::Asked(since) = member.stage else {
                     return true;
                 };
-                if let Some(holder) = now.holder(member.ticket) {
+                if let Some(holder) = ctx.holder(member.ticket) {
                     // One that was spawned disabled has come once it is enabled.
                     if holder.is_suspended() {
                         return true;
                     }
-                    news.welcomes
-                        .extend(welcome(member, terms, now).map(|it| (holder.id, it)));
-                    bills.push((terms.source, member.threat.cost));
+                    output
+                        .setups
+                        .extend(setup(member, terms, ctx).map(|setup| (holder.id, setup)));
+                    costs.push((terms.source, member.threat.cost));
                     let living = SpawnedNpc {
                         kind: member.kind.clone(),
                         threat: member.threat,
@@ -101,33 +89,32 @@ impl Spawner {
                         wounds: 0.0,
                         hint: terms.hint,
                         lost_since: None,
-                        gate_distance: gate_distance(member, terms, now),
+                        gate_distance: gate_distance(member, terms, ctx),
                     };
                     self.living.insert(member.ticket, living);
                     return false;
                 }
                 if !refused.contains(&member.ticket) {
                     if departed.contains(&member.ticket) {
-                        bills.push((terms.source, member.threat.cost));
+                        costs.push((terms.source, member.threat.cost));
                         return false;
                     }
-                    if now.clock.since(since) < now.tuning.answer_time {
+                    if ctx.clock.since(since) < ctx.tuning.answer_time {
                         return true;
                     }
                     warn_once!(
                         "a `SpawnRequest` got no answer: put its ticket on the NPC, or refuse it"
                     );
                 }
-                if wait.replace(Wait::Refused) != Some(Wait::Refused) {
-                    news.waiting.push(SpawnWaiting {
+                if job.wait.replace(Wait::Refused) != Some(Wait::Refused) {
+                    output.waiting.push(SpawnWaiting {
                         source: terms.source,
                         why: Wait::Refused,
                     });
                 }
-                let patience = member.refusals.saturating_sub(TRIES - 1) as f32;
-                *retry = now
-                    .clock
-                    .after(now.tuning.retry + patience.min(LONGEST_RETRY));
+                let back_off = member.refusals.saturating_sub(TRIES - 1) as f32;
+                let delay = ctx.tuning.retry + back_off.min(LONGEST_RETRY);
+                job.retry = ctx.clock.after(delay);
                 (member.stage, member.refusals) =
                     (SpawnStage::Waiting, member.refusals.saturating_add(1));
                 let is_asked_again = terms.source == SpawnSource::Wave || member.refusals < TRIES;
@@ -137,7 +124,7 @@ impl Spawner {
                 is_asked_again
             });
         }
-        for (source, cost) in bills {
+        for (source, cost) in costs {
             self.charge(source, cost);
         }
         for (wave, member) in refused_splits {
@@ -159,13 +146,13 @@ impl Spawner {
     }
 
     /// Gives another hint to each that has had one and has lost track of every enemy.
-    pub(crate) fn hint_the_lost(
+    pub(crate) fn repeat_hints(
         &mut self,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
         rhythm: &Rhythm,
-        news: &mut SpawnOutput,
+        output: &mut SpawnOutput,
     ) {
-        for holder in now.holders.iter().filter(|holder| holder.is_due) {
+        for holder in ctx.holders.iter().filter(|holder| holder.is_due) {
             let Some(npc) = self.living.get_mut(&holder.ticket) else {
                 continue;
             };
@@ -173,55 +160,40 @@ impl Spawner {
                 hint: npc.hint,
                 ..JobSettings::new(SpawnSource::Rhythm, npc.wave)
             };
-            let terms = self
-                .open
-                .get(&npc.wave)
-                .map_or(&of_the_rhythm, |(terms, _)| terms);
+            let wave = self.open.get(&npc.wave);
+            let terms = wave.map_or(&of_the_rhythm, |(terms, _)| terms);
             let Some(at) = holder.position.filter(|_| holder.is_lost && terms.hint) else {
                 npc.lost_since = None;
                 continue;
             };
-            let since = *npc.lost_since.get_or_insert(now.clock.tick());
-            if now.clock.since(since) < now.tuning.hint_again_after
-                || is_held(terms, 0.0, rhythm, now)
+            let since = *npc.lost_since.get_or_insert(ctx.clock.tick());
+            if ctx.clock.since(since) < ctx.tuning.hint_again_after
+                || is_held_by_rhythm(terms, 0.0, rhythm, ctx)
             {
                 continue;
             }
-            let standing = now
-                .players
-                .iter()
-                .filter(|player| player.condition.is_standing());
-            if let Some(player) = standing
-                .min_by_key(|player| now.layout.axes.distance(player.position, at).to_bits())
-            {
-                let random = now.seed.stream(holder.id, "hint", now.clock.tick());
-                news.welcomes
-                    .push((holder.id, hint(player, &npc.kind, random, now)));
+            if let Some(player) = ctx.nearest_standing_player(at) {
+                let random = ctx.seed.stream(holder.id, "hint", ctx.clock.tick());
+                output
+                    .setups
+                    .push((holder.id, hint(player, &npc.kind, random, ctx)));
                 npc.lost_since = None;
             }
         }
     }
 
     /// Gives up each wave that is waiting for a type that the game no longer has, and will not make itself.
-    pub(crate) fn fail_waves(&mut self, now: &SpawnContext, news: &mut SpawnOutput) {
-        let is_gone = |kind: &String| !now.catalogue.contains_key(kind);
+    pub(crate) fn fail_waves(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
+        let is_gone = |kind: &String| !ctx.types.contains_key(kind);
         let cannot_come = |job: &mut SpawnJob| {
-            let has_nobody_to_roll = job.allowance != Allowance::NOTHING
-                && job
-                    .mix
-                    .0
-                    .iter()
-                    .all(|(kind, &weight)| weight == 0.0 || is_gone(kind));
+            let cannot_roll = |(kind, &weight): (&String, &f32)| weight == 0.0 || is_gone(kind);
+            let has_nobody_to_roll =
+                job.allowance != Allowance::NOTHING && job.mix.0.iter().all(cannot_roll);
+            let is_stuck =
+                |member: &PendingSpawn| member.refusals >= TRIES && is_gone(&member.kind);
             job.terms.source == SpawnSource::Wave
-                && job
-                    .members
-                    .iter()
-                    .all(|member| member.stage == SpawnStage::Waiting)
-                && (has_nobody_to_roll
-                    || job
-                        .members
-                        .iter()
-                        .any(|member| member.refusals >= TRIES && is_gone(&member.kind)))
+                && job.members.iter().all(PendingSpawn::is_waiting)
+                && (has_nobody_to_roll || job.members.iter().any(is_stuck))
         };
         for job in self.jobs.extract_if(.., cannot_come) {
             let wave = job.terms.wave;
@@ -230,17 +202,17 @@ impl Spawner {
                     "wave {} has failed, because an NPC type of it has been removed",
                     wave.0
                 );
-                news.failed.push(WaveFailed { wave });
+                output.failed.push(WaveFailed { wave });
             }
         }
     }
 
-    pub(crate) fn end_waves(&mut self, news: &mut SpawnOutput) {
+    pub(crate) fn end_waves(&mut self, output: &mut SpawnOutput) {
         self.open.retain(|&wave, (_, then)| {
             let goes_on = self.jobs.iter().any(|job| job.terms.wave == wave)
                 || self.living.values().any(|npc| npc.wave == wave);
             if !goes_on {
-                news.ended.push(WaveEnded { wave });
+                output.ended.push(WaveEnded { wave });
                 self.triggers.extend(then.take());
             }
             goes_on

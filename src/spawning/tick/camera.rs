@@ -1,4 +1,4 @@
-//! What Bevy's cameras show of the ground, for a player whose game has not said.
+//! Derives a player's view from Bevy's cameras, when the game gives no `PlayerView`.
 
 use std::cmp::Reverse;
 
@@ -10,7 +10,7 @@ use crate::actor::PlayerView;
 use crate::sim::{Axes, Hierarchy};
 
 /// A camera that looks ahead is a player's if it is within this many metres.
-const LONGEST_BOOM: f32 = 30.0;
+const MOST_CAMERA_DISTANCE: f32 = 30.0;
 
 /// The degrees that are added to its width, because a view is measured from the player and not from the camera.
 const CONE_MARGIN: f32 = 40.0;
@@ -18,38 +18,32 @@ const CONE_MARGIN: f32 = 40.0;
 /// The metres that are added on each side of a camera that looks down, in which a head may show.
 const SCREEN_MARGIN: f32 = 2.0;
 
-type Lens<'a> = (Entity, &'a Camera, &'a Projection, Option<&'a RenderTarget>);
+type CameraData<'a> = (Entity, &'a Camera, &'a Projection, Option<&'a RenderTarget>);
 
 #[derive(SystemParam)]
 pub(crate) struct Cameras<'w, 's> {
-    all: Query<'w, 's, Lens<'static>>,
+    all: Query<'w, 's, CameraData<'static>>,
     hierarchy: Hierarchy<'w, 's>,
 }
 
 impl Cameras<'_, '_> {
     /// The view of the largest camera on a player, and of a split screen's the nearest.
     pub fn view_of(&self, player: Vec3, axes: &Axes) -> Option<PlayerView> {
-        let views = self
-            .all
-            .iter()
-            .filter_map(|(entity, camera, projection, target)| {
-                let is_on_screen = camera.is_active
-                    && target.is_none_or(|target| matches!(target, RenderTarget::Window(_)));
-                let placed = self.hierarchy.placement(entity).filter(|_| is_on_screen)?;
-                let (area, gap) = camera
-                    .viewport
-                    .as_ref()
-                    .map_or((u64::MAX, 0.0), |viewport| {
-                        (
-                            viewport.physical_size.as_u64vec2().element_product(),
-                            placed.translation().distance(player),
-                        )
-                    });
-                Some((
-                    (Reverse(area), gap.to_bits(), camera.order),
-                    view(projection, &placed, player, axes)?,
-                ))
-            });
+        let cameras = self.all.iter();
+        let views = cameras.filter_map(|(entity, camera, projection, target)| {
+            let is_on_screen = camera.is_active
+                && target.is_none_or(|target| matches!(target, RenderTarget::Window(_)));
+            let placed = self.hierarchy.placement(entity).filter(|_| is_on_screen)?;
+            let (area, gap) = match &camera.viewport {
+                Some(viewport) => (
+                    viewport.physical_size.as_u64vec2().element_product(),
+                    placed.translation().distance(player),
+                ),
+                None => (u64::MAX, 0.0),
+            };
+            let rank = (Reverse(area), gap.to_bits(), camera.order);
+            Some((rank, view(projection, &placed, player, axes)?))
+        });
         views.min_by_key(|(rank, _)| *rank).map(|(_, view)| view)
     }
 }
@@ -71,13 +65,8 @@ fn view(
     let rays = corners.map(|corner| {
         let [near, further] =
             [1.0, 0.5].map(|depth| view_from_clip.project_point3(corner.extend(depth)));
-        (
-            placed.transform_point(near),
-            placed
-                .affine()
-                .transform_vector3(further - near)
-                .normalize_or_zero(),
-        )
+        let way = placed.affine().transform_vector3(further - near);
+        (placed.transform_point(near), way.normalize_or_zero())
     });
     let (up, scale) = (*axes.up(), axes.units_per_metre());
     if rays.iter().all(|(_, way)| way.dot(up) < -0.1) {
@@ -96,7 +85,7 @@ fn view(
     let angles = rays.map(|(_, way)| axes.flatten(direction).angle_to(axes.flatten(way)).abs());
     let width = angles.into_iter().fold(0.0, f32::max).to_degrees() * 2.0 + CONE_MARGIN;
     let is_theirs = !matches!(projection, Projection::Orthographic(_))
-        && axes.distance(placed.translation(), player) < LONGEST_BOOM;
+        && axes.distance(placed.translation(), player) < MOST_CAMERA_DISTANCE;
     is_theirs.then_some(PlayerView::Cone {
         direction,
         width,

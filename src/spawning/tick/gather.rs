@@ -1,4 +1,4 @@
-//! Gathering what one step of spawning goes by.
+//! Builds the `SpawnContext` from the ECS.
 
 use bevy::ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam};
 use bevy::prelude::*;
@@ -15,16 +15,16 @@ use crate::sim::{Clock, EvenDisabled, Hierarchy, RunSeed, StableId};
 use crate::space::{Layout, Place, PlaceKind, PlayerSight, Tags};
 use crate::spawning::{
     Lead, SpawnTable, SpawnTicket, SpawningTuning,
-    context::{ActivePlan, Headcount, Holder, Player, SpawnContext},
+    context::{ActivePlan, Headcount, Player, SpawnContext, TicketHolder},
 };
 
-/// Seconds between looks at whether an NPC is a straggler, or has lost its player.
-const LOOK: f32 = 1.0;
+/// Seconds between checks of whether an NPC is a straggler, or has lost its player.
+const CHECK_INTERVAL: f32 = 1.0;
 
 type Enemy<'a> = (&'a Threat, &'a Condition, &'a Faction, Has<SpawnTicket>);
 
 #[derive(QueryData)]
-struct Ticketed {
+struct TicketHolderData {
     ticket: &'static SpawnTicket,
     id: &'static StableId,
     condition: &'static Condition,
@@ -35,77 +35,75 @@ struct Ticketed {
 }
 
 #[derive(SystemParam)]
-struct Rules<'w> {
+struct SpawnResources<'w> {
     pacing: Res<'w, Pacing>,
     intensity: Res<'w, Intensity>,
     progress: Res<'w, RunProgress>,
     knobs: Res<'w, EffectiveKnobs>,
     challenge: Res<'w, Challenge>,
-    script: Res<'w, ActivePlan>,
-    catalogue: Res<'w, SpawnTable>,
+    active_plan: Res<'w, ActivePlan>,
+    types: Res<'w, SpawnTable>,
     tuning: Res<'w, Live<SpawningTuning>>,
     clock: Res<'w, Clock>,
     seed: Res<'w, RunSeed>,
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Field<'w, 's> {
+pub(crate) struct SpawnInputs<'w, 's> {
     pub layout: Res<'w, Layout>,
-    rules: Rules<'w>,
+    resources: SpawnResources<'w>,
     players: Res<'w, Players>,
-    screens: Query<'w, 's, (&'static PlayerView, &'static Figure, Option<&'static Lead>)>,
+    views: Query<'w, 's, (&'static PlayerView, &'static Figure, Option<&'static Lead>)>,
     #[cfg(feature = "camera")]
     cameras: super::camera::Cameras<'w, 's>,
     enemies: Query<'w, 's, Enemy<'static>, With<Npc>>,
-    holders: Query<'w, 's, Ticketed, EvenDisabled>,
+    holders: Query<'w, 's, TicketHolderData, EvenDisabled>,
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
     transforms: Hierarchy<'w, 's>,
-    census: Res<'w, ActorIndex>,
+    actors: Res<'w, ActorIndex>,
     alliances: Res<'w, Alliances>,
 }
 
-impl Field<'_, '_> {
-    /// `holders` is only room to work in.
-    pub fn with_situation(
+impl SpawnInputs<'_, '_> {
+    /// `holders` is a scratch buffer.
+    pub fn with_context(
         &self,
         sight: &PlayerSight,
-        holders: &mut Vec<Holder>,
+        holders: &mut Vec<TicketHolder>,
         work: impl FnOnce(&SpawnContext),
     ) {
-        let rules = &self.rules;
+        let resources = &self.resources;
         self.list_holders(holders);
         work(&SpawnContext {
             players: &self.players(),
             holders,
             standing: self.standing(),
             points: &self.points(),
-            pacing: *rules.pacing,
-            intensity: rules.intensity.highest(),
-            progress: rules.progress.get(),
-            knobs: **rules.knobs,
-            challenge: *rules.challenge,
-            script: &rules.script,
-            catalogue: &rules.catalogue,
-            tuning: &rules.tuning,
+            pacing: *resources.pacing,
+            intensity: resources.intensity.highest(),
+            progress: resources.progress.get(),
+            knobs: **resources.knobs,
+            challenge: *resources.challenge,
+            active_plan: &resources.active_plan,
+            types: &resources.types,
+            tuning: &resources.tuning,
             layout: &self.layout,
             sight,
-            clock: *rules.clock,
-            seed: *rules.seed,
+            clock: *resources.clock,
+            seed: *resources.seed,
         });
     }
 
-    fn list_holders(&self, holders: &mut Vec<Holder>) {
-        let look = self.rules.clock.every(LOOK);
+    fn list_holders(&self, holders: &mut Vec<TicketHolder>) {
+        let checks = self.resources.clock.every(CHECK_INTERVAL);
         let knows_of_nobody = |contacts: &Contacts| {
-            contacts
-                .all()
-                .iter()
-                .all(|contact| contact.enemy().is_none())
+            let mut known = contacts.all().iter();
+            known.all(|contact| contact.enemy().is_none())
         };
         holders.clear();
         holders.extend(self.holders.iter().map(|npc| {
-            let is_due = look.is_due(*npc.id) && !npc.is_disabled;
-            Holder {
+            let is_due = checks.is_due(*npc.id) && !npc.is_disabled;
+            TicketHolder {
                 ticket: *npc.ticket,
                 id: *npc.id,
                 condition: *npc.condition,
@@ -120,14 +118,11 @@ impl Field<'_, '_> {
         holders.dedup_by_key(|holder| holder.ticket);
     }
 
-    /// Positions are the census's, because before pacing has run its snapshots are a tick old.
+    /// Positions come from the `ActorIndex`, because before pacing has run its snapshots are a tick old.
     fn players(&self) -> Vec<Player> {
-        let players = self.census.protagonists().iter().filter_map(|actor| {
-            let snapshot = self
-                .players
-                .iter()
-                .find(|snapshot| snapshot.id == actor.id)?;
-            let (&view, figure, lead) = self.screens.get(actor.entity).ok()?;
+        let players = self.actors.protagonists().iter().filter_map(|actor| {
+            let snapshot = self.players.iter().find(|player| player.id == actor.id)?;
+            let (&view, figure, lead) = self.views.get(actor.entity).ok()?;
             let position = self.layout.axes.position(actor.at);
             Some(Player {
                 snapshot: PlayerSnapshot {
@@ -137,7 +132,8 @@ impl Field<'_, '_> {
                 entity: actor.entity,
                 velocity: actor.velocity,
                 view,
-                narrower: (view == PlayerView::Automatic).then(|| self.automatic_view(position)),
+                limited_view: (view == PlayerView::Automatic)
+                    .then(|| self.automatic_view(position)),
                 eye_height: figure.eye_height,
                 lead: lead.map(|lead| lead.0),
             })
@@ -156,38 +152,30 @@ impl Field<'_, '_> {
         PlayerView::Cone {
             direction: *self.layout.axes.forward(),
             width: 360.0,
-            range: self.rules.tuning.placement.sight_range,
+            range: self.resources.tuning.placement.sight_range,
         }
     }
 
     fn standing(&self) -> Headcount {
-        let mut heads = Headcount::default();
-        self.enemies
-            .iter()
-            .for_each(|(threat, condition, &faction, is_ours)| {
-                if condition.is_standing()
-                    && (is_ours || self.alliances.is_enemy(faction, self.census.protagonists()))
-                {
-                    heads.add(threat.class);
-                }
-            });
-        heads
+        let mut headcount = Headcount::default();
+        let protagonists = self.actors.protagonists();
+        for (threat, condition, &faction, is_ours) in &self.enemies {
+            if condition.is_standing()
+                && (is_ours || self.alliances.is_enemy(faction, protagonists))
+            {
+                headcount.add(threat.class);
+            }
+        }
+        headcount
     }
 
     fn points(&self) -> Vec<(Vec3, Tags)> {
-        let mut places: Vec<_> = self
-            .places
-            .iter()
-            .filter(|it| it.2.kind == PlaceKind::SpawnPoint)
-            .collect();
-        places.sort_unstable_by_key(|it| *it.1);
+        let (axes, mut places) = (&self.layout.axes, Vec::from_iter(&self.places));
+        places.retain(|(_, _, place, _)| place.kind == PlaceKind::SpawnPoint);
+        places.sort_unstable_by_key(|&(_, &id, ..)| id);
         let points = places.into_iter().filter_map(|(entity, .., tags)| {
-            let at = self
-                .layout
-                .axes
-                .point(self.transforms.placement(entity)?.translation());
-            at.is_usable()
-                .then(|| (self.layout.axes.position(at), tags.clone()))
+            let at = axes.point(self.transforms.placement(entity)?.translation());
+            at.is_usable().then(|| (axes.position(at), tags.clone()))
         });
         points.collect()
     }

@@ -1,7 +1,6 @@
-//! What the rhythm may spend in a beat, and rolling who comes within the limits of their classes.
+//! The spawn budget: the rhythm earns points in each beat, and spends them on NPCs within class limits.
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::actor::Class;
 use crate::pacing::{Pacing, Phase, Rhythm};
@@ -83,122 +82,109 @@ impl Spawner {
         }
     }
 
-    /// Drops what the rhythm rolled and cannot bring, which would hold up everything else. It has
-    /// not been paid for, and any that is more than fodder is the next to be rolled.
-    fn drop_the_stuck(&mut self, now: &SpawnContext, rhythm: &Rhythm) {
-        let is_silenced = rhythm.is_scripted() || now.pacing != Pacing::On;
-        for job in self
-            .jobs
-            .iter_mut()
-            .filter(|job| job.terms.source == SpawnSource::Rhythm)
-        {
+    /// Drops the rhythm's members that cannot spawn, which would block everything else. They have
+    /// not been charged for, and any above fodder class is rolled next.
+    fn drop_stuck_members(&mut self, ctx: &SpawnContext, rhythm: &Rhythm) {
+        let is_silenced = rhythm.is_scripted() || ctx.pacing != Pacing::On;
+        for job in self.jobs.iter_mut().filter(|job| job.is_from_rhythm()) {
             let is_stuck = job
                 .wait
                 .is_some_and(|why| !matches!(why, Wait::Lull | Wait::Cap | Wait::Queued));
-            if is_silenced || (is_stuck && now.clock.reached(job.stale)) {
-                let dropped = job
-                    .members
-                    .extract_if(.., |it| it.stage == SpawnStage::Waiting);
-                dropped
-                    .filter(|it| it.threat.class > Class::Fodder)
-                    .for_each(|it| self.kinds.owe(it.kind));
+            if is_silenced || (is_stuck && ctx.clock.reached(job.stale)) {
+                for member in job.members.extract_if(.., |member| member.is_waiting()) {
+                    if member.threat.class > Class::Fodder {
+                        self.kinds.prioritize(member.kind);
+                    }
+                }
             }
         }
     }
 
-    pub(crate) fn follow_rhythm(
+    pub(crate) fn spend_budget(
         &mut self,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
         rhythm: &Rhythm,
-        news: &mut SpawnOutput,
+        output: &mut SpawnOutput,
     ) {
-        self.drop_the_stuck(now, rhythm);
+        self.drop_stuck_members(ctx, rhythm);
         // A batch that is waiting gives its own reason.
-        let has_a_batch = self
-            .jobs
-            .iter()
-            .any(|job| job.terms.source == SpawnSource::Rhythm && job.is_waiting());
-        let wait = self
-            .roll_a_batch(now, rhythm)
-            .err()
-            .filter(|_| !has_a_batch);
+        let has_a_batch = self.has_waiting_batch();
+        let wait = self.roll_batch(ctx, rhythm).err();
+        let wait = wait.filter(|_| !has_a_batch);
         if std::mem::replace(&mut self.purse.wait, wait) != wait {
-            news.waiting.extend(wait.map(|why| SpawnWaiting {
+            output.waiting.extend(wait.map(|why| SpawnWaiting {
                 source: SpawnSource::Rhythm,
                 why,
             }));
         }
     }
 
+    fn has_waiting_batch(&self) -> bool {
+        let mut jobs = self.jobs.iter();
+        jobs.any(|job| job.is_from_rhythm() && job.is_waiting())
+    }
+
     /// Earns, and rolls a batch if one is due. It says why if one is held back.
-    fn roll_a_batch(&mut self, now: &SpawnContext, rhythm: &Rhythm) -> Result<(), Wait> {
-        let (tuning, purse) = (&now.tuning.budget, &mut self.purse);
-        if purse.beat != Some(rhythm.beat()) {
-            (purse.beat, purse.texture) = (Some(rhythm.beat()), None);
-            (purse.savings, purse.spent) = (0.0, 0.0);
+    fn roll_batch(&mut self, ctx: &SpawnContext, rhythm: &Rhythm) -> Result<(), Wait> {
+        let (tuning, budget) = (&ctx.tuning.budget, &mut self.purse);
+        if budget.beat != Some(rhythm.beat()) {
+            (budget.beat, budget.texture) = (Some(rhythm.beat()), None);
+            (budget.savings, budget.spent) = (0.0, 0.0);
         }
-        let textures = &now.script.plan.textures;
+        let textures = &ctx.active_plan.plan.textures;
         if textures.is_empty() {
             return Ok(());
-        } else if now.pacing != Pacing::On || rhythm.is_scripted() {
+        } else if ctx.pacing != Pacing::On || rhythm.is_scripted() {
             return Err(Wait::Scripted);
-        } else if !rhythm.stays_open_for(now.tuning.telegraph) {
+        } else if !rhythm.stays_open_for(ctx.tuning.telegraph) {
             return Err(Wait::Lull);
         }
-        let mut random = now.random("budget");
-        let others = now.players.len().saturating_sub(1) as f32;
-        let scale = now.scale()
+        let mut random = ctx.random("budget");
+        let others = ctx.players.len().saturating_sub(1) as f32;
+        let scale = ctx.scale()
             * rhythm.aim()
-            * 1.0_f32.lerp(tuning.growth, now.progress)
+            * 1.0_f32.lerp(tuning.growth, ctx.progress)
             * (1.0 + tuning.per_player * others);
-        if purse
-            .texture
-            .as_ref()
-            .is_none_or(|(it, _)| !textures.contains(it))
-        {
+        let current = budget.texture.as_ref();
+        if current.is_none_or(|(texture, _)| !textures.contains(texture)) {
             let ready = (0..)
                 .zip(textures)
-                .filter(|(_, it)| it.from <= now.progress);
-            let options: Vec<_> = ready.map(|(index, it)| (index, it.weight)).collect();
-            let index = purse
-                .textures
-                .roll(&options, &mut random)
-                .ok_or(Wait::NoTexture)?;
+                .filter(|(_, texture)| texture.from <= ctx.progress);
+            let options: Vec<_> = ready
+                .map(|(index, texture)| (index, texture.weight))
+                .collect();
+            let index = budget.textures.roll(&options, &mut random);
+            let index = index.ok_or(Wait::NoTexture)?;
             // The first batch is paid for, so that a beat does not open with a wait.
-            purse.savings = tuning.income * scale * tuning.interval_min;
+            budget.savings = tuning.income * scale * tuning.interval_min;
             self.purse.texture = Some((textures[index as usize].clone(), self.next_wave()));
         }
-        let own = self
-            .jobs
-            .iter()
-            .filter(|job| job.terms.source == SpawnSource::Rhythm);
-        if rhythm.phase() == Phase::BuildUp && now.intensity >= rhythm.aim() {
+
+        if rhythm.phase() == Phase::BuildUp && ctx.intensity >= rhythm.aim() {
             return Err(Wait::Intensity);
         }
         // Earning while a batch waits would end in a burst.
-        if own.clone().any(SpawnJob::is_waiting) {
+        if self.has_waiting_batch() {
             return Ok(());
         }
-        let promised: f32 = own
-            .flat_map(|job| &job.members)
-            .map(|it| it.threat.cost)
-            .sum();
+        let own = self.jobs.iter().filter(|job| job.is_from_rhythm());
+        let pending = own.flat_map(|job| &job.members);
+        let promised: f32 = pending.map(|member| member.threat.cost).sum();
         let income = tuning.income * scale * (1.0 + rhythm.elapsed() / tuning.ramp);
         let most = promised + income * tuning.interval_max.max(tuning.interval_min).max(1.0);
-        let purse = &mut self.purse;
-        purse.savings += (income * now.clock.dt()).min(most - purse.savings).max(0.0);
-        let Some((texture, wave)) = purse
-            .texture
-            .clone()
-            .filter(|_| now.clock.reached(purse.next))
-        else {
+        let budget = &mut self.purse;
+        budget.savings += (income * ctx.clock.dt())
+            .min(most - budget.savings)
+            .max(0.0);
+        let is_due = ctx.clock.reached(budget.next);
+        let Some((texture, wave)) = budget.texture.clone().filter(|_| is_due) else {
             return Ok(());
         };
-        let mut savings = purse.savings - promised;
-        let mut room = Allowance::Cost(tuning.per_beat * scale - purse.spent - promised);
-        let (mut expected, mut members) = (self.expected(now), Vec::new());
-        while savings > 0.0 && members.len() < now.tuning.batch as usize {
-            match self.roll(&texture.mix, &mut room, &mut expected, now, &mut random) {
+        let mut savings = budget.savings - promised;
+        let mut room = Allowance::Cost(tuning.per_beat * scale - budget.spent - promised);
+        let (mut expected, mut members) = (self.expected(ctx), Vec::new());
+        while savings > 0.0 && members.len() < ctx.tuning.batch as usize {
+            match self.roll(&texture.mix, &mut room, &mut expected, ctx, &mut random) {
                 Ok(Some(member)) => {
                     savings -= member.threat.cost;
                     members.push(member);
@@ -210,9 +196,7 @@ impl Spawner {
         if members.is_empty() {
             return Err(Wait::Budget);
         }
-        let shapes: Vec<_> = (0..texture.shapes.len() as u32)
-            .map(|index| (index, 1.0))
-            .collect();
+        let shapes = Vec::from_iter((0..texture.shapes.len() as u32).map(|index| (index, 1.0)));
         let mut terms = JobSettings {
             hint: texture.hint,
             ..JobSettings::new(SpawnSource::Rhythm, wave)
@@ -220,33 +204,31 @@ impl Spawner {
         if let Some(index) = self.purse.shapes.roll(&shapes, &mut random) {
             terms.shape = texture.shapes[index as usize].clone();
         }
-        self.purse.next = now
-            .clock
-            .after(random.between(tuning.interval_min, tuning.interval_max));
+        let interval = random.between(tuning.interval_min, tuning.interval_max);
+        self.purse.next = ctx.clock.after(interval);
         self.jobs.push(SpawnJob {
-            stale: now.clock.after(tuning.patience),
+            stale: ctx.clock.after(tuning.patience),
             ..SpawnJob::of(terms, members)
         });
         Ok(())
     }
 
     /// Those that are standing, and those that have been rolled.
-    pub(crate) fn expected(&self, now: &SpawnContext) -> Headcount {
-        self.counting(now, |_| true)
+    pub(crate) fn expected(&self, ctx: &SpawnContext) -> Headcount {
+        self.headcount(ctx, |_| true)
     }
 
     /// Those that are standing, and those at some stages of coming.
-    pub(crate) fn counting(
+    pub(crate) fn headcount(
         &self,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
         counts: impl Fn(&SpawnStage) -> bool,
     ) -> Headcount {
-        let mut heads = now.standing;
-        let members = self.jobs.iter().flat_map(|job| &job.members);
-        members
-            .filter(|it| counts(&it.stage))
-            .for_each(|it| heads.add(it.threat.class));
-        heads
+        let mut headcount = ctx.standing;
+        for member in self.pending().filter(|member| counts(&member.stage)) {
+            headcount.add(member.threat.class);
+        }
+        headcount
     }
 
     /// One more member, or `None` if the allowance buys nobody.
@@ -255,25 +237,22 @@ impl Spawner {
         mix: &Composition,
         allowance: &mut Allowance,
         expected: &mut Headcount,
-        now: &SpawnContext,
+        ctx: &SpawnContext,
         random: &mut RandomStream,
     ) -> Result<Option<PendingSpawn>, Wait> {
-        let listed = mix
-            .0
-            .iter()
-            .filter_map(|(kind, &weight)| Some((kind, weight, now.catalogue.get(kind)?.threat)));
+        let weights = mix.0.iter();
+        let listed =
+            weights.filter_map(|(kind, &weight)| Some((kind, weight, ctx.types.get(kind)?.threat)));
         let mut affordable = listed
             .filter(|(_, weight, threat)| *weight > 0.0 && allowance.less(threat.cost).is_some())
             .peekable();
         if affordable.peek().is_none() {
             return Ok(None);
         }
-        let allowed = affordable.filter(|(.., it)| has_room(it.class, expected, now));
-        let options: Vec<_> = allowed
-            .map(|(kind, weight, _)| (kind.clone(), weight))
-            .collect();
+        let allowed = affordable.filter(|(.., threat)| has_room(threat.class, expected, ctx));
+        let options = Vec::from_iter(allowed.map(|(kind, weight, _)| (kind.clone(), weight)));
         let kind = self.kinds.roll(&options, random).ok_or(Wait::ClassLimit)?;
-        let threat = now.catalogue[&kind].threat;
+        let threat = ctx.types[&kind].threat;
         *allowance = allowance.less(threat.cost).unwrap_or(Allowance::NOTHING);
         expected.add(threat.class);
         Ok(Some(self.tickets.member(&kind, threat)))
@@ -281,6 +260,6 @@ impl Spawner {
 }
 
 /// Whether one more of a class is within its limit.
-pub(crate) fn has_room(class: Class, heads: &Headcount, now: &SpawnContext) -> bool {
-    heads.of(class) < now.tuning.budget.limit(class, now.progress)
+pub(crate) fn has_room(class: Class, headcount: &Headcount, ctx: &SpawnContext) -> bool {
+    headcount.of(class) < ctx.tuning.budget.limit(class, ctx.progress)
 }

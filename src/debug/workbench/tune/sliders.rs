@@ -37,19 +37,14 @@ fn fields(
     group: &dyn PartialReflect,
 ) -> impl Iterator<Item = (&'static NamedField, &dyn PartialReflect)> {
     let group = group.reflect_ref().as_struct().ok();
-    let infos = group
-        .and_then(|it| it.get_represented_struct_info())
-        .into_iter()
-        .flat_map(|it| it.iter());
+    let info = group.and_then(|group| group.get_represented_struct_info());
+    let infos = info.into_iter().flat_map(|info| info.iter());
     infos.filter_map(move |info| Some((info, group?.field(info.name())?)))
 }
 
-fn meaning(info: &NamedField) -> String {
-    let text = info
-        .get_attribute::<FieldDocs>()
-        .map(FieldDocs::plain)
-        .unwrap_or_default();
-    text.replace(['\n', '`'], "")
+fn description(info: &NamedField) -> String {
+    let text = info.get_attribute::<FieldDocs>().map(FieldDocs::plain);
+    text.unwrap_or_default().replace(['\n', '`'], "")
 }
 
 fn is_group(field: &dyn PartialReflect) -> bool {
@@ -59,16 +54,15 @@ fn is_group(field: &dyn PartialReflect) -> bool {
 impl Form {
     fn shows(&self, path: &str, info: &NamedField, field: &dyn PartialReflect) -> bool {
         let holds = |text: &str| {
-            text.to_lowercase()
-                .replace(['_', '.'], " ")
-                .contains(&self.filter)
+            let words = text.to_lowercase().replace(['_', '.'], " ");
+            words.contains(&self.filter)
         };
         match info.get_attribute::<Bounds>() {
             Some(bounds) if bounds.min == bounds.max => false,
             _ if self.filter.is_empty() => true,
             _ if is_group(field) => fields(field)
-                .any(|(info, it)| self.shows(&format!("{path}.{}", info.name()), info, it)),
-            _ => holds(path) || holds(&meaning(info)),
+                .any(|(info, child)| self.shows(&format!("{path}.{}", info.name()), info, child)),
+            _ => holds(path) || holds(&description(info)),
         }
     }
 
@@ -84,10 +78,8 @@ impl Form {
         };
         for (info, default) in fields(defaults) {
             let path = format!("{within}{}", info.name());
-            let Some(field) = group
-                .field_mut(info.name())
-                .filter(|_| self.shows(&path, info, default))
-            else {
+            let field = group.field_mut(info.name());
+            let Some(field) = field.filter(|_| self.shows(&path, info, default)) else {
                 continue;
             };
             let title = info.name().replace('_', " ");
@@ -96,7 +88,7 @@ impl Form {
                 let header = header.default_open(!self.filter.is_empty());
                 let section =
                     header.show(ui, |ui| self.group(ui, &format!("{path}."), field, default));
-                section.header_response.on_hover_text(meaning(info));
+                section.header_response.on_hover_text(description(info));
             } else if ui
                 .horizontal(|ui| row(ui, &title, info, field, default))
                 .inner
@@ -118,12 +110,11 @@ fn row(
     const TITLE_WIDTH: f32 = 125.0;
     let bounds = info.get_attribute::<Bounds>();
     let tooltip = |ui: &mut Ui| {
-        ui.label(meaning(info));
-        let range = bounds.map(|it| format!("From {} to {} {}", it.min, it.max, it.unit));
-        ui.weak(format!(
-            "{}\nDefault: {default:?}",
-            range.as_deref().unwrap_or("On or off")
-        ));
+        ui.label(description(info));
+        let range =
+            bounds.map(|bounds| format!("From {} to {} {}", bounds.min, bounds.max, bounds.unit));
+        let range = range.as_deref().unwrap_or("On or off");
+        ui.weak(format!("{range}\nDefault: {default:?}"));
     };
     let size = egui::vec2(TITLE_WIDTH, ui.spacing().interact_size.y);
     ui.allocate_ui_with_layout(size, *ui.layout(), |ui| {
@@ -131,7 +122,8 @@ fn row(
         ui.add(Label::new(title).truncate().show_tooltip_when_elided(false))
             .on_hover_ui(tooltip);
     });
-    let is_edited = control(ui, bounds, field).is_some_and(|it| it.on_hover_ui(tooltip).changed());
+    let is_edited =
+        control(ui, bounds, field).is_some_and(|widget| widget.on_hover_ui(tooltip).changed());
     let is_default = field.reflect_partial_eq(default) == Some(true);
     let is_reset = !is_default && ui.add(Button::new("reset").small()).clicked();
     is_edited | (is_reset && field.try_apply(default).is_ok())
@@ -152,14 +144,13 @@ fn control(
     let slider = slider
         .logarithmic(max >= 10.0 && max > min * 10.0)
         .smallest_positive(0.05);
-    let slider =
-        slider.custom_parser(|text| text.trim().parse().ok().filter(|it: &f64| it.is_finite()));
+    let slider = slider.custom_parser(|text| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+    });
+    let slider = slider.suffix(format!(" {unit}").trim_end().to_owned());
     // Otherwise merely showing a slider would round its value.
-    Some(
-        ui.add(
-            slider
-                .clamping(SliderClamping::Edits)
-                .suffix(format!(" {unit}").trim_end().to_owned()),
-        ),
-    )
+    Some(ui.add(slider.clamping(SliderClamping::Edits)))
 }

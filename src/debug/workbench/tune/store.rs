@@ -1,4 +1,4 @@
-//! Saving a designer's edits to the tuning file.
+//! Saves a designer's edits to the tuning file, atomically and keeping its comments.
 
 use std::{
     collections::BTreeSet,
@@ -28,7 +28,7 @@ pub(crate) struct Store {
 impl Store {
     pub fn new(named: Option<PathBuf>, app: &App) -> Self {
         let plugins = app.get_added_plugins::<AssetPlugin>();
-        let assets = PathBuf::from(plugins.first().map_or("assets", |it| &it.file_path));
+        let assets = PathBuf::from(plugins.first().map_or("assets", |plugin| &plugin.file_path));
         #[cfg(not(target_arch = "wasm32"))]
         let assets = bevy::asset::io::file::FileAssetReader::get_base_path().join(assets);
         Self {
@@ -40,13 +40,10 @@ impl Store {
     }
 
     pub fn show(&mut self, ui: &mut Ui, world: &World) {
-        let loaded = world
-            .get_resource::<DesignFiles>()
-            .and_then(DesignFiles::last_tuning);
-        let known = self
-            .named
-            .clone()
-            .or(loaded.map(|it| self.assets.join(it.path())));
+        let files = world.get_resource::<DesignFiles>();
+        let loaded = files.and_then(DesignFiles::last_tuning);
+        let in_assets = loaded.map(|asset| self.assets.join(asset.path()));
+        let known = self.named.clone().or(in_assets);
         let advice = known
             .is_none()
             .then_some(" To load it, insert `DesignFiles::default().tuning(\"tuning.ron\")`.");
@@ -57,7 +54,7 @@ impl Store {
                 .on_hover_text(format!("Writes the edits into {}.", file.display()))
                 .clicked()
             {
-                let source = loaded.filter(|_| self.named.is_none()).map(|it| it.source());
+                let source = loaded.filter(|_| self.named.is_none()).map(|asset| asset.source());
                 let saved = match source {
                     Some(AssetSourceId::Name(name)) => Err(format!("the tuning comes from `{name}://`; name its file with `WorkbenchPlugin::saving_to`").into()),
                     _ => save(&file, &self.edits, world),
@@ -77,7 +74,7 @@ impl Store {
             }
             match (&self.outcome, self.edits.len()) {
                 (Some(Err(fault)), _) => ui.colored_label(ui.visuals().error_fg_color, fault),
-                (Some(Ok(news)), 0) => ui.weak(news),
+                (Some(Ok(message)), 0) => ui.weak(message),
                 (_, count) => ui.weak(format!("Unsaved edits: {count}")),
             };
         });
@@ -107,27 +104,29 @@ fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<
     }
     Tuning::default().overlaid(text.as_bytes())?;
     for path in edits.iter().rev() {
-        let value = present(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
+        let value = current_value(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
         rewrite::set(&mut text, path, &format!("{value:?}"))?;
     }
     Tuning::default().overlaid(text.as_bytes())?;
 
-    let permissions = fs::metadata(&file).map(|it| it.permissions()).ok();
-    if permissions.as_ref().is_some_and(|it| it.readonly()) {
+    let permissions = fs::metadata(&file)
+        .map(|metadata| metadata.permissions())
+        .ok();
+    if permissions.as_ref().is_some_and(|mode| mode.readonly()) {
         return Err("it is read-only".into());
     }
     let folder = file.parent().ok_or("it is not the path of a file")?;
     fs::create_dir_all(folder)?;
     let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     new.write_all(text.as_bytes())?;
-    permissions.map_or(Ok(()), |it| new.as_file().set_permissions(it))?;
+    permissions.map_or(Ok(()), |mode| new.as_file().set_permissions(mode))?;
     new.as_file().sync_all()?;
     new.persist(&file)?;
     Ok(())
 }
 
 /// A setting as it is now, which the file or the game may have changed since it was edited.
-fn present<'w>(path: &str, world: &'w World) -> Option<&'w dyn PartialReflect> {
+fn current_value<'w>(path: &str, world: &'w World) -> Option<&'w dyn PartialReflect> {
     match path.strip_prefix("knobs.") {
         Some(knob) => world.get_resource::<Knobs>()?.reflect_path(knob).ok(),
         None => world.get_resource::<Tuning>()?.reflect_path(path).ok(),

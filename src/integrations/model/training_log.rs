@@ -1,4 +1,4 @@
-//! Views, plans and outcomes as JSON Lines, to train a model on.
+//! The training log: writes views, plans and outcomes as JSON Lines, to train a model on.
 
 use std::{
     fmt,
@@ -6,13 +6,16 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{queue::lock, slot::Office};
-use crate::commander::{CommanderPlan, CommanderPolicy, CommanderView, HeuristicCommander};
-use crate::director::{DirectorPlan, DirectorPolicy, DirectorView, HeuristicDirector};
+use super::{
+    policy::{Advisable, Plan, View},
+    queue::lock,
+};
+use crate::commander::{CommanderPolicy, HeuristicCommander};
+use crate::director::{DirectorPolicy, HeuristicDirector};
 use crate::orders::{ObjectiveEnded, ObjectiveIssued, OrderEnded, OrderIssued};
 use crate::policy::PolicyReport;
 use crate::sim::{Clock, DirectorSystems, StableId, TickSchedule};
@@ -34,8 +37,8 @@ use crate::sim::{Clock, DirectorSystems, StableId, TickSchedule};
 #[derive(Clone)]
 pub struct TrainingLog(Arc<Mutex<io::Result<Box<dyn Write + Send>>>>);
 
-/// A policy whose decisions are logged. The heuristic follows along, to know what a model would be asked.
-struct Watched<P, O> {
+/// A policy whose decisions are logged. A shadow heuristic runs beside it, to know what a model would be asked.
+struct Logged<P, O> {
     policy: P,
     shadow: O,
     log: TrainingLog,
@@ -51,7 +54,7 @@ impl TrainingLog {
 
     /// The same policy, with its decisions logged.
     pub fn commander<P: CommanderPolicy>(&self, policy: P) -> impl CommanderPolicy + use<P> {
-        Watched {
+        Logged {
             policy,
             shadow: HeuristicCommander::default(),
             log: self.clone(),
@@ -60,7 +63,7 @@ impl TrainingLog {
 
     /// The same policy, with its decisions logged.
     pub fn director<P: DirectorPolicy>(&self, policy: P) -> impl DirectorPolicy + use<P> {
-        Watched {
+        Logged {
             policy,
             shadow: HeuristicDirector::default(),
             log: self.clone(),
@@ -94,6 +97,14 @@ impl fmt::Debug for TrainingLog {
     }
 }
 
+#[derive(SystemParam)]
+struct Readers<'w, 's> {
+    orders: MessageReader<'w, 's, OrderIssued>,
+    order_ends: MessageReader<'w, 's, OrderEnded>,
+    objectives: MessageReader<'w, 's, ObjectiveIssued>,
+    objective_ends: MessageReader<'w, 's, ObjectiveEnded>,
+}
+
 impl Plugin for TrainingLog {
     fn build(&self, app: &mut App) {
         let Some(&TickSchedule(schedule)) = app.world().get_resource() else {
@@ -101,50 +112,39 @@ impl Plugin for TrainingLog {
             return;
         };
         let log = self.clone();
-        let outcomes = move |mut orders: (
-            MessageReader<OrderIssued>,
-            MessageReader<OrderEnded>,
-        ),
-                             mut objectives: (
-            MessageReader<ObjectiveIssued>,
-            MessageReader<ObjectiveEnded>,
-        ),
-                             (ids, clock): (Query<&StableId>, Res<Clock>)| {
+        let outcomes = move |mut read: Readers, ids: Query<&StableId>, clock: Res<Clock>| {
             let (tick, id) = (clock.tick(), |entity| ids.get(entity).ok());
-            for it in orders.0.read() {
-                log.write(json!({"kind": "order", "tick": tick, "id": it.id, "to": id(it.npc), "from": it.issuer, "order": it.order}));
+            for new in read.orders.read() {
+                log.write(json!({"kind": "order", "tick": tick, "id": new.id, "to": id(new.npc), "from": new.issuer, "order": new.order}));
             }
-            for it in objectives.0.read() {
-                log.write(json!({"kind": "objective", "tick": tick, "id": it.id, "to": id(it.commander), "from": it.issuer, "objective": it.objective}));
+            for new in read.objectives.read() {
+                log.write(json!({"kind": "objective", "tick": tick, "id": new.id, "to": id(new.commander), "from": new.issuer, "objective": new.objective}));
             }
-            let ends = orders
-                .1
-                .read()
-                .map(|it| (it.id, it.outcome))
-                .chain(objectives.1.read().map(|it| (it.id, it.outcome)));
-            ends.for_each(|(id, outcome)| {
-                log.write(json!({"kind": "outcome", "tick": tick, "id": id, "outcome": outcome}))
-            });
+            let orders = read.order_ends.read().map(|end| (end.id, end.outcome));
+            let objectives = read.objective_ends.read().map(|end| (end.id, end.outcome));
+            for (id, outcome) in orders.chain(objectives) {
+                log.write(json!({"kind": "outcome", "tick": tick, "id": id, "outcome": outcome}));
+            }
         };
         app.add_systems(schedule, outcomes.after(DirectorSystems::All));
     }
 }
 
-macro_rules! watched {
-    ($kind:literal, $policy:ident, $office:ident, $view:ident, $plan:ident) => {
-        impl<P: $policy> $policy for Watched<P, $office> {
-            fn decide(&mut self, view: &$view) -> $plan {
+macro_rules! logged_policy {
+    ($kind:literal, $policy:ident, $heuristic:ident) => {
+        impl<P: $policy> $policy for Logged<P, $heuristic> {
+            fn decide(&mut self, view: &View<$heuristic>) -> Plan<$heuristic> {
                 let plan = self.policy.decide(view);
                 self.shadow.decide(view);
-                let request =
-                    Some(self.shadow.brief(view).request).filter(|it| !it.questions.is_empty());
+                let request = Some(self.shadow.prompt(view).request)
+                    .filter(|request| !request.questions.is_empty());
                 #[derive(Serialize)]
                 struct Line<'a> {
                     kind: &'a str,
                     tick: crate::sim::Tick,
-                    view: &'a $view,
+                    view: &'a View<$heuristic>,
                     request: Option<super::Request>,
-                    plan: &'a $plan,
+                    plan: &'a Plan<$heuristic>,
                 }
                 self.log.write(Line {
                     kind: $kind,
@@ -180,17 +180,5 @@ macro_rules! watched {
     };
 }
 
-watched!(
-    "commander",
-    CommanderPolicy,
-    HeuristicCommander,
-    CommanderView,
-    CommanderPlan
-);
-watched!(
-    "director",
-    DirectorPolicy,
-    HeuristicDirector,
-    DirectorView,
-    DirectorPlan
-);
+logged_policy!("commander", CommanderPolicy, HeuristicCommander);
+logged_policy!("director", DirectorPolicy, HeuristicDirector);

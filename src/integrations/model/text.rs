@@ -1,4 +1,4 @@
-//! Putting parts of a view into few words.
+//! Prompt text: short descriptions of bearings, tags and contacts.
 
 use std::f32::consts::FRAC_PI_4;
 
@@ -18,7 +18,7 @@ const MOST_CONTACTS: usize = 4;
 pub(crate) fn name(case: impl Serialize) -> String {
     serde_json::to_value(case)
         .ok()
-        .and_then(|it| Some(it.as_str()?.to_lowercase()))
+        .and_then(|value| Some(value.as_str()?.to_lowercase()))
         .unwrap_or_default()
 }
 
@@ -49,13 +49,10 @@ pub(crate) fn bearing(from: Vec3, to: Vec3, axes: &Axes) -> String {
 
 /// The game's tags, cut short and quoted. No line break or chat template's marker gets through.
 pub(crate) fn tagged(tags: &Tags) -> String {
-    let is_plain = |it: char| it.is_alphanumeric() || " _-.'".contains(it);
+    let is_plain = |ch: char| ch.is_alphanumeric() || " _-.'".contains(ch);
     let quoted = tags.iter().take(MOST_TAGS).map(|tag| {
-        let plain: String = tag
-            .chars()
-            .take(LONGEST_TAG)
-            .map(|it| if is_plain(it) { it } else { ' ' })
-            .collect();
+        let letters = tag.chars().take(LONGEST_TAG);
+        let plain = String::from_iter(letters.map(|ch| if is_plain(ch) { ch } else { ' ' }));
         format!("\"{}\"", plain.trim())
     });
     match Vec::from_iter(quoted).join(" ") {
@@ -66,12 +63,14 @@ pub(crate) fn tagged(tags: &Tags) -> String {
 
 /// The contacts that matter most, the most alarming and then the newest first, each with the name that it
 /// is asked about by.
-pub(crate) fn pressing(contacts: &[Contact]) -> Vec<(String, &Contact)> {
+pub(crate) fn most_urgent(contacts: &[Contact]) -> Vec<(String, &Contact)> {
     let mut all = Vec::from_iter(contacts);
-    all.sort_by_key(|it| std::cmp::Reverse((it.alarm, it.enemy().is_some(), it.tick)));
+    all.sort_by_key(|contact| {
+        std::cmp::Reverse((contact.alarm, contact.enemy().is_some(), contact.tick))
+    });
     (1..=MOST_CONTACTS)
         .zip(all)
-        .map(|(number, it)| (format!("contact_{number}"), it))
+        .map(|(number, contact)| (format!("contact_{number}"), contact))
         .collect()
 }
 
@@ -82,26 +81,27 @@ pub(crate) fn contacts(
     clock: &Clock,
     axes: &Axes,
 ) -> String {
-    let lines = contacts.iter().map(|(key, it)| {
-        let what = match it.subject {
+    let lines = contacts.iter().map(|(key, contact)| {
+        let what = match contact.subject {
             Subject::Actor(_) => "an enemy",
             Subject::Body(_) => "a body",
             Subject::Object(_) => "something amiss",
             Subject::Unknown => "something unknown",
         };
-        let motion = match axes
-            .ground(it.velocity)
-            .dot(axes.ground(from - it.position).normalize_or_zero())
-        {
+        let inward = axes.ground(from - contact.position).normalize_or_zero();
+        let motion = match axes.ground(contact.velocity).dot(inward) {
             1.0.. => ", approaching",
             ..-1.0 => ", leaving",
             _ => "",
         };
-        let (there, age) = (bearing(from, it.position, axes), clock.since(it.tick));
+        let (there, age) = (
+            bearing(from, contact.position, axes),
+            clock.since(contact.tick),
+        );
         format!(
             "{key}: {what}, {there}{motion}, by {} {age:.0} s ago{}.\n",
-            name(it.source),
-            tagged(&it.tags)
+            name(contact.source),
+            tagged(&contact.tags)
         )
     });
     if contacts.is_empty() {

@@ -1,10 +1,10 @@
-//! The camera that the tools look through.
+//! Picks the camera for the debug tools, and culls what they draw to its view.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 /// How far past the edge of the view something still counts as in it, where the edge is 1.
-const RIM: f32 = 1.4;
+const VIEW_MARGIN: f32 = 1.4;
 
 /// Marks the camera that shows the world, for a game with several. Otherwise the tools take the
 /// active one that has the lowest order from zero up.
@@ -12,25 +12,25 @@ const RIM: f32 = 1.4;
 pub struct DebugCamera;
 
 #[derive(SystemParam)]
-pub(crate) struct Lens<'w, 's> {
+pub(crate) struct DebugView<'w, 's> {
     cameras: Query<'w, 's, (Entity, &'static Camera, Has<DebugCamera>)>,
-    places: Query<'w, 's, &'static GlobalTransform>,
+    transforms: Query<'w, 's, &'static GlobalTransform>,
 }
 
-impl Lens<'_, '_> {
+impl DebugView<'_, '_> {
     pub fn entity(&self) -> Option<Entity> {
-        let active = self.cameras.iter().filter(|it| it.1.is_active);
-        active
-            .min_by_key(|(_, camera, is_marked)| (!is_marked, camera.order < 0, camera.order))
-            .map(|it| it.0)
+        let active = self
+            .cameras
+            .iter()
+            .filter(|(_, camera, _)| camera.is_active);
+        let best = active
+            .min_by_key(|(_, camera, is_marked)| (!is_marked, camera.order < 0, camera.order));
+        best.map(|(entity, ..)| entity)
     }
 
     pub fn camera(&self) -> Option<(&Camera, &GlobalTransform)> {
-        let entity = self.entity()?;
-        Some((
-            self.cameras.get(entity).ok()?.1,
-            self.places.get(entity).ok()?,
-        ))
+        let (entity, camera, _) = self.cameras.get(self.entity()?).ok()?;
+        Some((camera, self.transforms.get(entity).ok()?))
     }
 
     /// As many things as may be drawn: of those in view, the nearest to the camera and to the middle.
@@ -46,18 +46,15 @@ impl Lens<'_, '_> {
             to_clip.map_or(Some(0.0), |matrix| {
                 let clip = matrix * at.extend(1.0);
                 let aside = clip.xy().abs().max_element();
-                (aside < RIM * clip.w).then_some(aside + clip.w)
+                (aside < VIEW_MARGIN * clip.w).then_some(aside + clip.w)
             })
         };
-        let mut shown = Vec::from_iter(
-            things
-                .into_iter()
-                .filter_map(|it| Some((remoteness(it.0)?, it))),
-        );
+        let ranked = |(at, thing)| Some((remoteness(at)?, (at, thing)));
+        let mut shown = Vec::from_iter(things.into_iter().filter_map(ranked));
         if shown.len() > most as usize {
-            shown.select_nth_unstable_by(most as usize, |a, b| a.0.total_cmp(&b.0));
+            shown.select_nth_unstable_by(most as usize, |(a, _), (b, _)| a.total_cmp(b));
             shown.truncate(most as usize);
         }
-        shown.into_iter().map(|(_, it)| it).collect()
+        shown.into_iter().map(|(_, placed)| placed).collect()
     }
 }

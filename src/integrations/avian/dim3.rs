@@ -1,4 +1,4 @@
-//! What is particular to Avian in 3D.
+//! The 3D part of the Avian integration: coordinates, stepping up, and collider shapes as triangles.
 
 use avian3d::{
     self as avian,
@@ -11,24 +11,24 @@ use avian3d::{
 };
 use bevy::prelude::*;
 
-use crate::space::LevelMesh as Part;
+use crate::space::LevelMesh as LevelPart;
 
-type Way = Dir3;
+type Direction = Dir3;
 
 super::avian_plugin! {
     /// Connects the AI to `avian3d`. The [module's docs](super) say how. Floors need `recast` too.
     Avian3dPlugin
 }
 
-fn vector(vector: Vec3) -> Vec3 {
+fn to_avian(vector: Vec3) -> Vec3 {
     vector
 }
 
-fn position(vector: Vec3) -> Vec3 {
+fn to_world(vector: Vec3) -> Vec3 {
     vector
 }
 
-fn turn(rotation: &Rotation) -> Quat {
+fn to_quat(rotation: &Rotation) -> Quat {
     rotation.0
 }
 
@@ -37,14 +37,14 @@ fn linear(matrix: Mat3) -> Mat3 {
     matrix
 }
 
-/// Gravity keeps its say over a walker, but for lifting it up a step.
+/// A walker keeps its vertical velocity, so gravity applies, except while it is lifted up a step.
 fn steer(npc: &BodyItem, wanted: Vec3, layout: &Layout) -> Vec3 {
     /// Seconds in which a body would rise by what is left of a step, at its present speed.
     const RISE_TIME: f32 = 0.05;
     /// The fastest that it rises, in metres per second.
-    const FASTEST: f32 = 4.0;
+    const FASTEST_RISE: f32 = 4.0;
     /// How far above a step its feet are brought, in metres.
-    const CLEAR: f32 = 0.02;
+    const CLEARANCE: f32 = 0.02;
     let axes = layout.axes();
     let Some(feet) = npc.pose.at.filter(|_| !npc.locomotion.flies) else {
         return wanted;
@@ -53,14 +53,15 @@ fn steer(npc: &BodyItem, wanted: Vec3, layout: &Layout) -> Vec3 {
     let way = Dir2::new(axes.ground(npc.motion.velocity)).ok();
     let step = way.and_then(|way| layout.step_ahead(feet, way, npc.figure.radius));
     let rise = step.map_or(npc.velocity.y, |top| {
-        ((top + CLEAR - feet.height) / RISE_TIME).min(FASTEST) * axes.units_per_metre() + floor.y
+        ((top + CLEARANCE - feet.height) / RISE_TIME).min(FASTEST_RISE) * axes.units_per_metre()
+            + floor.y
     });
     (wanted + floor).with_y(rise)
 }
 
-fn part(shape: &SharedShape, derived: &Derived) -> Part {
+fn level_part(shape: &SharedShape, derived: &DerivedPart) -> LevelPart {
     let is_mirrored = derived.to_local.determinant() < 0.0;
-    Part::two_sided(triangles(shape, derived).into_iter().map(|corners| {
+    LevelPart::two_sided(triangles(shape, derived).into_iter().map(|corners| {
         let [a, b, c] = corners.map(|at| derived.to_local * at);
         if is_mirrored {
             Triangle3d::new(c, b, a)
@@ -70,8 +71,8 @@ fn part(shape: &SharedShape, derived: &Derived) -> Part {
     }))
 }
 
-/// The 26 ways from the middle of a cube to its faces, edges and corners.
-fn ways() -> impl Iterator<Item = Vec3> {
+/// The 26 directions from the middle of a cube to its faces, edges and corners.
+fn directions() -> impl Iterator<Item = Vec3> {
     (0..27).filter_map(|index| {
         IVec3::new(index % 3 - 1, index / 3 % 3 - 1, index / 9 - 1)
             .as_vec3()
@@ -81,11 +82,8 @@ fn ways() -> impl Iterator<Item = Vec3> {
 
 /// The convex hull of balls around some points.
 fn hull(points: &[Vec3], radius: f32) -> Vec<[Vec3; 3]> {
-    let grown = Vec::from_iter(
-        points
-            .iter()
-            .flat_map(|&at| ways().map(move |way| at + way * radius)),
-    );
+    let ball = |&at: &Vec3| directions().map(move |way| at + way * radius);
+    let grown = Vec::from_iter(points.iter().flat_map(ball));
     let (corners, faces) = try_convex_hull(&grown).unwrap_or_default();
     faces
         .iter()
@@ -93,10 +91,10 @@ fn hull(points: &[Vec3], radius: f32) -> Vec<[Vec3; 3]> {
         .collect()
 }
 
-fn triangles(shape: &SharedShape, derived: &Derived) -> Vec<[Vec3; 3]> {
+fn triangles(shape: &SharedShape, derived: &DerivedPart) -> Vec<[Vec3; 3]> {
     /// The radius that a line is given, in metres.
-    const THIN: f32 = 0.01;
-    let thin = THIN * derived.units_per_metre;
+    const LINE_RADIUS: f32 = 0.01;
+    let thin = LINE_RADIUS * derived.units_per_metre;
     // Avian's builder leaves out the border of a rounded shape.
     let inner = || TrimeshBuilder::new(shape.clone()).build();
     let rounded = |border: f32| hull(&inner().unwrap_or_default().vertices, border);
@@ -112,10 +110,8 @@ fn triangles(shape: &SharedShape, derived: &Derived) -> Vec<[Vec3; 3]> {
             .flat_map(|line| hull(&[line.a, line.b], thin))
             .collect(),
         TypedShape::HalfSpace(half) => {
-            let (slab, tilt) = (
-                Part::cuboid(Vec3::new(2.0, 1.0, 2.0)),
-                Quat::from_rotation_arc(Vec3::Y, half.normal),
-            );
+            let slab = LevelPart::cuboid(Vec3::new(2.0, 1.0, 2.0));
+            let tilt = Quat::from_rotation_arc(Vec3::Y, half.normal);
             let place = |at: Vec3| tilt * (at - Vec3::Y / 2.0) * derived.reach;
             slab.triangles()
                 .iter()
@@ -136,7 +132,7 @@ fn triangles(shape: &SharedShape, derived: &Derived) -> Vec<[Vec3; 3]> {
                 .map(|face| face.map(|index| mesh.vertices[index as usize]))
                 .collect(),
             (Err(_), Some(convex)) => hull(
-                &Vec::from_iter(ways().map(|way| convex.local_support_point(way))),
+                &Vec::from_iter(directions().map(|way| convex.local_support_point(way))),
                 thin,
             ),
             (Err(cause), None) => {

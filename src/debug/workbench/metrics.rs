@@ -1,11 +1,11 @@
-//! The numbers of pacing and spawning at one time, and plots of them.
+//! Samples of pacing and spawning metrics, and time plots of them.
 
 use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500, SLATE_100};
 use bevy::prelude::*;
 use bevy_egui::egui::{Color32, Stroke, Ui};
 use egui_plot::{Corner, Legend, Line, Plot, PlotUi, Polygon};
 
-use super::{ink, time_of};
+use super::{color32, format_time};
 use crate::actor::ActorIndex;
 use crate::pacing::{Heat, Intensity, Mood, Phase, Pressure, Rhythm};
 use crate::settings::Live;
@@ -13,9 +13,9 @@ use crate::sim::{Clock, Tick};
 use crate::spawning::{Spawner, SpawningTuning};
 
 /// The fewest seconds that a plot spans.
-const NARROWEST: f64 = 20.0;
+const SHORTEST_SPAN: f64 = 20.0;
 
-pub(crate) struct Gauges {
+pub(crate) struct Metrics {
     pub seconds: f64,
     pub pressure: Pressure,
     pub heat: f32,
@@ -29,10 +29,10 @@ pub(crate) struct Gauges {
     pub cap: u32,
 }
 
-impl Gauges {
+impl Metrics {
     pub fn read(world: &World) -> Self {
         let spawner = world.resource::<Spawner>();
-        let census = world.resource::<ActorIndex>();
+        let actors = world.resource::<ActorIndex>();
         let (savings, spent) = spawner.budget();
         Self {
             seconds: world.resource::<Clock>().since(Tick(0)).into(),
@@ -43,8 +43,8 @@ impl Gauges {
             mood: *world.resource(),
             savings,
             spent,
-            enemies: (census.all().iter())
-                .filter(|it| census.is_enemy(it, world.resource()))
+            enemies: (actors.all().iter())
+                .filter(|actor| actors.is_enemy(actor, world.resource()))
                 .count() as u32,
             coming: spawner.telegraphs().count() as u32,
             cap: world.resource::<Live<SpawningTuning>>().cap,
@@ -53,17 +53,17 @@ impl Gauges {
 }
 
 /// The name of a line, and how it is read.
-pub(crate) type Series = (&'static str, fn(&Gauges) -> f32);
+pub(crate) type Series = (&'static str, fn(&Metrics) -> f32);
 
 /// Gauges from the oldest to the newest.
 #[derive(Clone, Copy)]
-pub(crate) struct History<'a>(pub &'a [Gauges]);
+pub(crate) struct History<'a>(pub &'a [Metrics]);
 
 impl History<'_> {
     pub fn span(self) -> [f64; 2] {
         let [first, last] =
-            [self.0.first(), self.0.last()].map(|it| it.map_or(0.0, |it| it.seconds));
-        [first, last.max(first + NARROWEST)]
+            [self.0.first(), self.0.last()].map(|end| end.map_or(0.0, |end| end.seconds));
+        [first, last.max(first + SHORTEST_SPAN)]
     }
 
     /// Lines over whatever `behind` draws, on a scale that goes at least from zero to `top`.
@@ -74,7 +74,7 @@ impl History<'_> {
             .background_alpha(0.6)
             .follow_insertion_order(true)
             .text_style(bevy_egui::egui::TextStyle::Small);
-        Plot::new(series.first().map(|it| it.0))
+        Plot::new(series.first().map(|&(name, _)| name))
             .height((34.0 + 19.0 * series.len() as f32).max(90.0))
             .include_x(first)
             .include_x(last)
@@ -82,7 +82,9 @@ impl History<'_> {
             .include_y(top)
             .y_axis_min_width(28.0)
             .x_axis_formatter(|mark, _| {
-                time_of(mark.value as f32).trim_end_matches(".0").to_owned()
+                format_time(mark.value as f32)
+                    .trim_end_matches(".0")
+                    .to_owned()
             })
             .allow_scroll(false)
             .allow_zoom(false)
@@ -92,15 +94,14 @@ impl History<'_> {
             .show(ui, |plot| {
                 behind(plot);
                 for (index, &(name, read)) in series.iter().enumerate() {
-                    let points =
-                        Vec::from_iter(self.0.iter().map(|it| [it.seconds, read(it).into()]));
-                    let color = if index == 0 {
-                        SLATE_100
-                    } else {
-                        Color::from(Hsla::sequential_dispersed(index as u32).with_lightness(0.65))
-                            .into()
-                    };
-                    plot.line(Line::new(name, points).color(ink(color)));
+                    let points = Vec::from_iter(
+                        self.0
+                            .iter()
+                            .map(|sample| [sample.seconds, read(sample).into()]),
+                    );
+                    let hue = Hsla::sequential_dispersed(index as u32).with_lightness(0.65);
+                    let color = if index == 0 { SLATE_100 } else { hue.into() };
+                    plot.line(Line::new(name, points).color(color32(color)));
                 }
             });
     }
@@ -108,13 +109,9 @@ impl History<'_> {
     /// Shades each phase of the rhythm.
     pub fn phases(self, plot: &mut PlotUi) {
         for run in self.0.chunk_by(|a, b| a.rhythm.phase() == b.rhythm.phase()) {
-            let end = run[run.len() - 1].seconds + f64::from(INTERVAL);
-            shade(
-                plot,
-                [run[0].seconds, end],
-                [0.0, 1.0],
-                phase_color(run[0].rhythm.phase()),
-            );
+            let (first, last) = (&run[0], &run[run.len() - 1]);
+            let span = [first.seconds, last.seconds + f64::from(INTERVAL)];
+            shade(plot, span, [0.0, 1.0], phase_color(first.rhythm.phase()));
         }
     }
 }
@@ -136,10 +133,8 @@ pub(crate) fn shade(
 ) {
     let corners = vec![[left, low], [right, low], [right, high], [left, high]];
     let band = Polygon::new("", corners).stroke(Stroke::new(0.0, Color32::TRANSPARENT));
-    plot.polygon(
-        band.fill_color(ink(color.with_alpha(0.16)))
-            .allow_hover(false),
-    );
+    let fill = color32(color.with_alpha(0.16));
+    plot.polygon(band.fill_color(fill).allow_hover(false));
 }
 
 /// Seconds between moments.

@@ -1,4 +1,4 @@
-//! What is particular to Avian in 2D.
+//! The 2D part of the Avian integration: coordinates, and collider shapes as obstacle outlines.
 
 use std::f32::consts::TAU;
 
@@ -9,24 +9,24 @@ use avian2d::{
 };
 use bevy::prelude::*;
 
-use crate::space::Obstacle as Part;
+use crate::space::Obstacle as LevelPart;
 
-type Way = Dir2;
+type Direction = Dir2;
 
 super::avian_plugin! {
     /// Connects the AI to `avian2d`, for a game seen from above. The [module's docs](super) say how.
     Avian2dPlugin
 }
 
-fn vector(vector: Vec3) -> Vec2 {
+fn to_avian(vector: Vec3) -> Vec2 {
     vector.xy()
 }
 
-fn position(vector: Vec2) -> Vec3 {
+fn to_world(vector: Vec2) -> Vec3 {
     vector.extend(0.0)
 }
 
-fn turn(rotation: &Rotation) -> Quat {
+fn to_quat(rotation: &Rotation) -> Quat {
     Quat::from(*rotation)
 }
 
@@ -36,32 +36,32 @@ fn linear(matrix: Mat3) -> Mat3 {
 }
 
 fn steer(_: &BodyItem, wanted: Vec3, _: &Layout) -> Vec2 {
-    vector(wanted)
+    to_avian(wanted)
 }
 
-fn part(shape: &SharedShape, derived: &Derived) -> Part {
-    /// Less than this many square metres is nothing.
-    const NOTHING: f32 = 1e-5;
+fn level_part(shape: &SharedShape, derived: &DerivedPart) -> LevelPart {
+    /// An outline with less area than this, in square metres, is dropped.
+    const LEAST_AREA: f32 = 1e-5;
     let mut all = outlines(shape, derived);
     all.retain(|outline| {
         let twice = outline
             .windows(2)
             .map(|side| (side[0] - outline[0]).perp_dot(side[1] - outline[0]));
-        twice.sum::<f32>().abs() > NOTHING * derived.units_per_metre * derived.units_per_metre
+        twice.sum::<f32>().abs() > LEAST_AREA * derived.units_per_metre * derived.units_per_metre
     });
     for corner in all.iter_mut().flatten() {
-        *corner = vector(derived.to_local * position(*corner));
+        *corner = to_avian(derived.to_local * to_world(*corner));
     }
-    Part::polygons(all)
+    LevelPart::polygons(all)
 }
 
-fn outlines(shape: &SharedShape, derived: &Derived) -> Vec<Vec<Vec2>> {
+fn outlines(shape: &SharedShape, derived: &DerivedPart) -> Vec<Vec<Vec2>> {
     /// How many sides a round shape gets.
     const SIDES: u8 = 32;
     /// Half the thickness that a line is given, in metres.
-    const THIN: f32 = 0.01;
+    const HALF_THICKNESS: f32 = 0.01;
     let line = |Segment { a, b }: Segment| {
-        let way = (b - a).normalize_or(Vec2::X) * THIN * derived.units_per_metre;
+        let way = (b - a).normalize_or(Vec2::X) * HALF_THICKNESS * derived.units_per_metre;
         vec![
             a - way - way.perp(),
             b + way - way.perp(),
@@ -69,14 +69,8 @@ fn outlines(shape: &SharedShape, derived: &Derived) -> Vec<Vec<Vec2>> {
             a - way + way.perp(),
         ]
     };
-    let rectangle = |middle: Vec2, x: Vec2, y: Vec2| {
-        vec![
-            middle - x - y,
-            middle + x - y,
-            middle + x + y,
-            middle - x + y,
-        ]
-    };
+    let rectangle =
+        |at: Vec2, x: Vec2, y: Vec2| vec![at - x - y, at + x - y, at + x + y, at - x + y];
     match shape.as_typed_shape() {
         TypedShape::Segment(&segment) => vec![line(segment)],
         TypedShape::Polyline(lines) => lines.segments().map(line).collect(),
@@ -92,25 +86,20 @@ fn outlines(shape: &SharedShape, derived: &Derived) -> Vec<Vec<Vec2>> {
             vec![rectangle(-outward, outward.perp() * 2.0, outward)]
         }
         TypedShape::Voxels(voxels) => {
-            let (half, filled) = (
-                voxels.voxel_size() / 2.0,
-                voxels.voxels().filter(|voxel| !voxel.state.is_empty()),
-            );
+            let half = voxels.voxel_size() / 2.0;
+            let filled = voxels.voxels().filter(|voxel| !voxel.state.is_empty());
             filled
                 .map(|voxel| rectangle(voxel.center, half * Vec2::X, half * Vec2::Y))
                 .collect()
         }
         TypedShape::Compound(compound) => {
-            let parts = compound.shapes().iter().flat_map(|(pose, part)| {
-                let place = |outline: Vec<Vec2>| {
-                    outline
-                        .into_iter()
-                        .map(|at| pose.transform_point(at))
-                        .collect()
-                };
-                outlines(part, derived).into_iter().map(place)
-            });
-            parts.collect()
+            let mut all = Vec::new();
+            for (pose, part) in compound.shapes() {
+                for outline in outlines(part, derived) {
+                    all.push(outline.iter().map(|&at| pose.transform_point(at)).collect());
+                }
+            }
+            all
         }
         _ => {
             let Some(convex) = shape.as_support_map() else {

@@ -1,4 +1,4 @@
-//! What a model is asked, and what it answers.
+//! The `Model` trait, with its multiple-choice requests, answers and errors.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,7 @@ impl Answer {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ModelError {
-    /// It is absent, loading or too slow. It is left alone for a while.
+    /// It is absent, loading or too slow. Requests back off for a while.
     #[error("the model is not available: {0}")]
     Unavailable(String),
     /// It will not answer until something is changed. Each remedy is logged once.

@@ -7,8 +7,8 @@ use bevy_egui::egui::{Button, Color32, Slider, SliderClamping, Ui};
 use egui_plot::VLine;
 
 use super::{
+    format_time,
     moment::Moment,
-    time_of,
     timeline::{MOST_BYTES, Timeline},
     watch::INTENSITY,
 };
@@ -16,19 +16,19 @@ use super::{
 /// Gives the moment that has been scrubbed to, unless that is the present.
 pub(crate) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
     let mut timeline = world.resource_mut::<Timeline>();
-    timeline.is_attended = true;
+    timeline.is_scrubber_shown = true;
     let (moments, history) = (&timeline.moments, timeline.history());
     let Some((first, last)) = moments.first().zip(moments.last()) else {
         ui.weak("Nothing has happened yet.");
         return None;
     };
-    let mut visited = timeline.visited.clone();
-    let mut seconds = visited.as_ref().unwrap_or(last).seconds();
+    let mut scrubbed_to = timeline.scrubbed_to.clone();
+    let mut seconds = scrubbed_to.as_ref().unwrap_or(last).seconds();
     history.plot(ui, INTENSITY, 1.0, |plot| {
         history.phases(plot);
         plot.vline(VLine::new("", seconds).color(Color32::WHITE));
     });
-    let before = |seconds: f32| moments.partition_point(|it| it.seconds() < seconds);
+    let before = |seconds: f32| moments.partition_point(|moment| moment.seconds() < seconds);
     ui.scope(|ui| {
         // The scroll bar floats over the edge, and would take the drag.
         ui.spacing_mut().slider_width = ui.available_width() - ui.spacing().scroll.bar_width;
@@ -36,36 +36,32 @@ pub(crate) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
             .show_value(false)
             .smart_aim(false);
         if ui.add(slider.clamping(SliderClamping::Edits)).changed() {
-            visited = moments.get(before(seconds)).cloned();
+            scrubbed_to = moments.get(before(seconds)).cloned();
         }
     });
     ui.horizontal(|ui| {
         if ui.button("Earlier").clicked() {
-            visited = moments.get(before(seconds).saturating_sub(1)).cloned();
+            scrubbed_to = moments.get(before(seconds).saturating_sub(1)).cloned();
         }
-        if ui
-            .add_enabled(visited.is_some(), Button::new("Later"))
-            .clicked()
-        {
-            visited = moments.iter().find(|it| it.seconds() > seconds).cloned();
+        let later = ui.add_enabled(scrubbed_to.is_some(), Button::new("Later"));
+        if later.clicked() {
+            scrubbed_to = moments
+                .iter()
+                .find(|moment| moment.seconds() > seconds)
+                .cloned();
         }
-        if ui
-            .add_enabled(visited.is_some(), Button::new("Now"))
-            .clicked()
-        {
-            visited = None;
+        let now = ui.add_enabled(scrubbed_to.is_some(), Button::new("Now"));
+        if now.clicked() {
+            scrubbed_to = None;
         }
-        if let Some(moment) = &visited {
-            ui.strong(format!("As it was at {}", time_of(moment.seconds())));
+        if let Some(moment) = &scrubbed_to {
+            ui.strong(format!("As it was at {}", format_time(moment.seconds())));
         }
     });
     let megabytes = timeline.bytes() as f32 / (1 << 20) as f32;
-    ui.weak(format!(
-        "{} moments in {megabytes:.1} of {} MiB",
-        moments.len(),
-        MOST_BYTES >> 20
-    ));
+    let (count, most) = (moments.len(), MOST_BYTES >> 20);
+    ui.weak(format!("{count} moments in {megabytes:.1} of {most} MiB"));
     ui.separator();
-    timeline.visited.clone_from(&visited);
-    visited
+    timeline.scrubbed_to.clone_from(&scrubbed_to);
+    scrubbed_to
 }

@@ -7,7 +7,6 @@ use pathfinding::directed::astar::astar;
 use serde::{Deserialize, Serialize};
 
 use super::{BotInputs, Enemy};
-use crate::perception::Daylight;
 use crate::sandbox::{Controls, ground::cell_centre};
 use crate::sim::{StableId, Tick};
 
@@ -86,10 +85,7 @@ impl Sneak {
     fn danger(&self, cell: IVec2, inputs: &BotInputs) -> f32 {
         let at = cell_centre(cell);
         let scenario = inputs.scenario;
-        let light = match scenario.daylight {
-            Daylight::Day => 1.0,
-            Daylight::Night => scenario.tuning.perception.night_sight,
-        };
+        let light = scenario.daylight.sight(&scenario.tuning.perception);
         let from = |guard: &Enemy, seconds: f32| {
             let eye = guard.at + guard.velocity * seconds;
             let (toward, range) = (at - eye, guard.senses.sight_range * light * 1.1);

@@ -52,7 +52,7 @@ pub struct Actor;
 #[require(Actor, PlayerView, Faction = Faction::PLAYERS)]
 pub struct Protagonist;
 
-/// Marks an actor that has a `Brain`, for the modules that come before it.
+/// Marks an actor that has a `Brain`, for the modules that cannot import that.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 #[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber, Detail)]
@@ -94,22 +94,21 @@ impl Vitals {
         (health / max).clamp(0.0, 1.0)
     }
 
-    fn make_sense(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.health.is_finite() && (f32::MIN_POSITIVE..f32::INFINITY).contains(&self.max)
     }
 
-    /// These, unless they are no numbers to keep.
+    /// These, or full health if they are invalid.
     pub(crate) fn or_unhurt(self) -> Self {
-        if self.make_sense() { self } else { default() }
+        if self.is_valid() { self } else { default() }
     }
 }
 
-fn question_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>) {
-    if let Some((actor, it)) = actors.iter().find(|(_, it)| !it.make_sense()) {
+fn warn_of_invalid_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>) {
+    if let Some((actor, vitals)) = actors.iter().find(|(_, vitals)| !vitals.is_valid()) {
+        let Vitals { health, max } = vitals;
         warn_once!(
-            "{actor} has {} health of {}, but both must be numbers and the second above zero; it counts as unhurt",
-            it.health,
-            it.max
+            "{actor} has {health} health of {max}, but both must be numbers and the second above zero; it counts as unhurt"
         );
     }
 }
@@ -156,38 +155,32 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_component_with::<WaveNumber>(|_| {})
         .keep_requirements(|| Actor)
         .keep_requirements(|| Protagonist)
-        .add_observer(detail::wake_the_enabled)
+        .add_observer(detail::wake_on_enable)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
         .register_saved_component::<Detail>()
         .register_exact_component::<Coasting>("coasting")
         .register_saved_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
-        .register_type::<(
-            Figure,
-            SightPoints,
-            Faction,
-            Alliances,
-            Condition,
-            Projectile,
-        )>()
+        .register_type::<(Figure, SightPoints, Faction, Alliances)>()
+        .register_type::<(Condition, Projectile)>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
         .register_saved_component::<Pose>()
-        .register_saved_component_with::<Home>(assignment::home::forget_the_derived)
+        .register_saved_component_with::<Home>(assignment::home::reset_automatic)
         .register_saved_component::<AlertLevel>()
         .add_step(
             Step::Actors,
             (
-                pool::mark_the_preallocated,
-                pool::number_the_returned,
+                pool::mark_preallocated,
+                pool::assign_ids_on_reuse,
                 clamp_changed::<Figure>,
                 clamp_changed::<Exposure>,
                 clamp_changed::<Modifiers>,
                 clamp_changed::<Scan>,
-                question_vitals,
-                detail::wake_the_stricken,
-                body::pose::read,
-                assignment::home::settle,
-                index::take,
+                warn_of_invalid_vitals,
+                detail::wake_incapacitated,
+                body::pose::read_transforms,
+                assignment::home::init_from_pose,
+                index::rebuild,
             ),
         );
 }

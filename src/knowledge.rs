@@ -1,8 +1,8 @@
-//! What an NPC, a squad and a base believe. Reports go up, and alerts come down.
+//! Memory and communication: what an NPC, a squad and a base believe. Reports go up, and alerts come down.
 //!
 //! An NPC turns what it senses into [`Contact`]s and calls them in, which takes a moment. Its
 //! Commander tells the rest of the squad and the Director. Nothing else moves knowledge, so a guard
-//! that is killed before its call ends takes what it saw with it.
+//! that is killed before its call ends has told nobody.
 
 mod alarms;
 mod calls;
@@ -71,14 +71,14 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Learn,
             (
                 contacts::fade,
-                alarms::cool,
-                losses::strike_off_the_revived,
+                alarms::decay_alerts,
+                losses::remove_revived,
                 tips::apply,
-                learning::come_round,
-                learning::learn,
+                learning::notice_own_knockout,
+                learning::learn_percepts,
                 clamp_changed::<Jammer>,
                 radio::jam,
-                calls::call.pipe(network::deliver),
+                calls::advance_calls.pipe(network::deliver),
             ),
         );
 }

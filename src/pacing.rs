@@ -1,8 +1,6 @@
-//! The unseen author of the run: heat and mood, knobs, rhythm, counter-tactics and difficulty.
+//! Pacing: decides how intense the game should be now. Heat and mood, knobs, rhythm, counter-tactics and difficulty.
 //!
-//! Pacing reads the truth about the players, and reaches NPCs only as numbers with no position in
-//! them. Its steps are plain functions of a [`PacingInputs`] or of [`PlayerSnapshot`]s, so they can
-//! be tried without an app.
+//! Pacing reads the true state of the players, and reaches NPCs only as numbers with no position in them.
 
 mod counter_tactics;
 mod detail;
@@ -46,11 +44,12 @@ use crate::settings::{Live, settings};
 use crate::sim::{
     Axes, Clock, InboxAppExt, RequiredAppExt, RunSeed, StateAppExt, Step, StepAppExt,
 };
+use difficulty::adaptive::Adaptive;
 
 settings! {
     /// Every number in pacing.
     pub struct PacingTuning {
-        /// How hard-pressed the player counts as.
+        /// How pressure on the player is measured.
         pressure: PressureTuning = default();
         /// How heat follows pressure.
         heat: HeatTuning = default();
@@ -68,7 +67,7 @@ settings! {
         counter_tactics: CounterTacticsTuning = default();
         /// Difficulty and wagers.
         difficulty: DifficultyTuning = default();
-        /// Where NPCs get less attention.
+        /// The distances for NPCs' levels of detail.
         detail: DetailTuning = default();
     }
 }
@@ -86,7 +85,7 @@ pub enum Pacing {
     Off,
 }
 
-/// What the workbench is holding still.
+/// The values that the workbench holds fixed.
 #[derive(Resource, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Pins {
     pub heat: Option<Heat>,
@@ -118,12 +117,12 @@ impl Command for ResetPacing {
         world.insert_resource(Rhythm::default());
         world.insert_resource(RunProgress::default());
         world.insert_resource(CounterTactics::default());
-        world.insert_resource(difficulty::adaptive::Adaptive::default());
+        world.insert_resource(Adaptive::default());
         world.insert_resource(Challenge::default());
     }
 }
 
-fn step(
+fn update_heat_and_mood(
     (inputs, clock, tuning): (Res<PacingInputs>, Res<Clock>, Res<Live<PacingTuning>>),
     pins: Res<Pins>,
     mut pressure: ResMut<Pressure>,
@@ -137,43 +136,42 @@ fn step(
     mood.set_if_neq(mood.step(&inputs, *pressure, clock.dt(), &tuning.mood));
 }
 
-fn keep_time(
+fn update_rhythm(
     (players, curve, pins): (Res<Players>, Res<IntensityCurve>, Res<Pins>),
-    (difficulty, adaptive): (Res<Difficulty>, Res<difficulty::adaptive::Adaptive>),
+    (difficulty, adaptive): (Res<Difficulty>, Res<Adaptive>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
     mut rhythm: ResMut<Rhythm>,
     mut changes: MessageWriter<PhaseChanged>,
 ) {
-    let felt = players.iter().map(|&player| match *difficulty {
-        Difficulty::Adaptive => adaptive.without_bluff(player, &tuning.difficulty.adaptive),
+    let snapshots = players.iter().map(|&player| match *difficulty {
+        Difficulty::Adaptive => {
+            adaptive.without_deliberate_damage(player, &tuning.difficulty.adaptive)
+        }
         _ => player,
     });
-    intensity.step(&felt.collect::<Vec<_>>(), clock.dt(), &tuning.intensity);
+    intensity.step(
+        &snapshots.collect::<Vec<_>>(),
+        clock.dt(),
+        &tuning.intensity,
+    );
     progress.step(clock.dt(), tuning.run_length);
     let aim = curve.at(progress.get()).unwrap_or(tuning.rhythm.peak_from);
     let mut random = seed.stream(default(), "rhythm", clock.tick());
+    let (highest, tuning) = (intensity.highest(), &tuning.rhythm);
     changes.write_batch(match pins.phase {
-        Some(phase) => rhythm.pin(phase, aim, &tuning.rhythm, &mut random),
-        None => rhythm.step(
-            (intensity.highest(), aim),
-            clock.dt(),
-            &tuning.rhythm,
-            &mut random,
-        ),
+        Some(phase) => rhythm.pin(phase, aim, tuning, &mut random),
+        None => rhythm.step(highest, aim, clock.dt(), tuning, &mut random),
     });
 }
 
-fn read_the_player(
+fn adapt_to_players(
     (players, difficulty): (Res<Players>, Res<Difficulty>),
     (clock, axes, tuning): (Res<Clock>, Res<Axes>, Res<Live<PacingTuning>>),
-    (mut counter, mut adaptive): (
-        ResMut<CounterTactics>,
-        ResMut<difficulty::adaptive::Adaptive>,
-    ),
-    mut news: MessageWriter<StrategyCountered>,
+    (mut counter, mut adaptive): (ResMut<CounterTactics>, ResMut<Adaptive>),
+    mut countered: MessageWriter<StrategyCountered>,
 ) {
-    news.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
+    countered.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
     if *difficulty == Difficulty::Adaptive {
         adaptive.step(&players, clock.dt(), &tuning.difficulty.adaptive);
     }
@@ -199,7 +197,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_resource::<Rhythm>()
         .register_saved_resource::<RunProgress>()
         .register_saved_resource::<CounterTactics>()
-        .register_saved_resource::<difficulty::adaptive::Adaptive>()
+        .register_saved_resource::<Adaptive>()
         .register_saved_resource::<Challenge>()
         .register_saved_resource::<PacingInputs>()
         .register_saved_resource::<Pressure>()
@@ -208,19 +206,24 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_resource::<Personality>()
         .register_saved_resource::<EffectiveKnobs>()
         .after_reset(|world| ResetPacing.apply(world))
-        .add_step(Step::AskForPacing, players::ask_the_back_end)
+        .add_step(Step::AskForPacing, players::request_sight_lines)
         .add_step(
             Step::Pace,
             (
-                heat::start,
+                heat::apply_start,
                 players::gather,
-                (inputs::gather, step, keep_time, read_the_player)
+                (
+                    inputs::gather,
+                    update_heat_and_mood,
+                    update_rhythm,
+                    adapt_to_players,
+                )
                     .chain()
                     .run_if(on()),
-                difficulty::combine,
-                detail::grade,
+                difficulty::update_challenge,
+                detail::assign_levels,
                 personality::follow_heat,
-                knobs::combine,
+                knobs::update_effective,
             ),
         );
 }

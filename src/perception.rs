@@ -1,14 +1,15 @@
-//! The one way from the truth into an NPC: sight, hearing, touch and wounds.
+//! Perception: sight, hearing, touch and damage. An NPC learns the true state of the world only through these.
 
 mod awareness;
+mod damage;
 mod hearing;
+mod nearby;
 mod objects;
 mod percept;
 pub(crate) mod senses;
 mod shots;
 mod sight;
-mod surroundings;
-mod wounds;
+mod sight_targets;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,7 @@ settings! {
         interval: f32 = 0.1, [0, 2, "s"];
         /// The share of its sight range that an NPC keeps at night.
         night_sight: f32 = 0.7, [0, 1];
-        /// The most enemies, besides protagonists, that an NPC keeps an eye on.
+        /// The most enemies, besides protagonists, that an NPC tracks.
         watched: u32 = 3, [1, 32];
         /// The gap between two bodies that counts as a bump, in metres.
         touch_margin: f32 = 0.05, [0, 2, "m"];
@@ -62,7 +63,7 @@ pub enum Daylight {
 
 impl Daylight {
     /// The share of its sight range that an NPC has.
-    pub fn sight(self, tuning: &PerceptionTuning) -> f32 {
+    pub(crate) fn sight(self, tuning: &PerceptionTuning) -> f32 {
         match self {
             Self::Day => 1.0,
             Self::Night => tuning.night_sight,
@@ -74,7 +75,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<PerceptionTuning>>()
         .keep_resource::<Daylight>()
         .init_resource::<Percepts>()
-        .init_resource::<sight::Looks>()
+        .init_resource::<sight_targets::Looks>()
         .init_resource::<objects::Objects>()
         .register_type::<(Senses, Daylight, Noticeable)>()
         .keep_requirements(Noticeable::default)
@@ -83,15 +84,19 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_component::<senses::SeenObjects>()
         .add_step(
             Step::Look,
-            (clamp_changed::<Senses>, objects::gather, sight::look),
+            (
+                clamp_changed::<Senses>,
+                objects::gather,
+                sight_targets::look_at_targets,
+            ),
         )
         .add_step(
             Step::Notice,
             (
-                wounds::feel,
-                shots::watch,
-                hearing::listen,
-                awareness::notice,
+                damage::sense_damage,
+                shots::detect_incoming,
+                hearing::hear_noises,
+                awareness::update_meters,
             ),
         );
 }

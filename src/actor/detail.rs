@@ -1,4 +1,4 @@
-//! How much attention an NPC gets, by its distance from the players.
+//! AI level of detail: how often an NPC updates, by its distance from the players.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -39,7 +39,7 @@ pub enum Detail {
     Culled,
 }
 
-/// What a game may save itself for a distant NPC. The crate writes it, only on change.
+/// The work that a game may skip for a distant NPC. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[reflect(Component)]
 #[non_exhaustive]
@@ -73,7 +73,7 @@ pub enum Vulnerability {
     Always,
 }
 
-/// Whether an NPC only steers on this tick. It is a component apart, so that the passes that skip it
+/// Whether an NPC only steers on this tick. It is a separate component, so that the passes that skip it
 /// touch none of its large ones.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
@@ -84,7 +84,7 @@ pub(crate) struct Coasting(pub bool);
 pub(crate) type Awake = Changed<Coasting>;
 
 impl Coasting {
-    /// Says what it does on the next tick, so that it passes [`Awake`] if it must.
+    /// Sets it for the next tick. Only waking marks it as changed, which is what [`Awake`] tests.
     #[inline]
     pub fn set(this: &mut Mut<Self>, coasts: bool) {
         match coasts {
@@ -94,13 +94,13 @@ impl Coasting {
     }
 }
 
-pub(crate) fn wake_the_stricken(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
-    let stricken = npcs.iter_mut().filter(|it| !it.0.can_act());
-    stricken.for_each(|(_, mut coasting)| coasting.0 = false);
+pub(crate) fn wake_incapacitated(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
+    let unable = npcs.iter_mut().filter(|(state, _)| !state.can_act());
+    unable.for_each(|(_, mut coasting)| coasting.0 = false);
 }
 
 /// Filters have missed whatever changed while an NPC was disabled.
-pub(crate) fn wake_the_enabled(
+pub(crate) fn wake_on_enable(
     enabled: On<Remove, Disabled>,
     mut npcs: Query<(&mut Coasting, &mut Condition), EvenDisabled>,
 ) {
@@ -117,7 +117,7 @@ pub(crate) struct Cadences([Cadence; 4]);
 impl Cadences {
     pub fn new(clock: &Clock, seconds: f32) -> Self {
         let seconds = clock.every(seconds).seconds;
-        // Distance to a player is a truth that nobody perceived, so only a crowd's need for speed may use it.
+        // No NPC perceived its distance to a player, so that is used only in a crowd, where speed demands it.
         let slowing = if clock.is_crowded() {
             [1.0, 2.0, 4.0, 8.0]
         } else {

@@ -1,4 +1,4 @@
-//! Who fights whom.
+//! Factions, and the alliances that decide which are hostile.
 
 use std::collections::BTreeSet;
 

@@ -1,6 +1,6 @@
-//! The truth about every actor on this tick, in the order of their ids.
+//! The true state of every actor on this tick, sorted by id.
 //!
-//! Only perception, pacing, a strike's hit test and personal space among friends may read it.
+//! Only perception, pacing, a strike's hit test and separation among friends may read it.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
@@ -31,8 +31,8 @@ pub(crate) struct IndexedActor {
     pub condition: Condition,
     pub role: ActorKind,
     /// Whether it has any `Tags`, and any `SightPoints`. Few do, and looking them up is slow.
-    pub is_tagged: bool,
-    pub is_outlined: bool,
+    pub has_tags: bool,
+    pub has_sight_points: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,8 +42,7 @@ pub(crate) enum Posture {
 }
 
 impl IndexedActor {
-    /// Holds a place while the census is taken.
-    /// Those that it is looked for among. A protagonist on its feet is looked for by itself.
+    /// The group whose spatial index holds it. A standing protagonist is in none, and is tested directly.
     #[inline]
     pub fn group(&self) -> Option<(Faction, Posture)> {
         if self.condition.is_body() {
@@ -65,13 +64,13 @@ pub(crate) struct ActorIndex {
 impl ActorIndex {
     /// Whether an actor is an NPC that is on its feet and against the players.
     #[inline]
-    pub fn is_enemy(&self, actor: &IndexedActor, alliances: &super::Alliances) -> bool {
+    pub fn is_enemy(&self, actor: &IndexedActor, alliances: &Alliances) -> bool {
         actor.role == ActorKind::Npc
             && actor.condition.is_standing()
             && alliances.is_enemy(actor.faction, &self.protagonists)
     }
 
-    /// Everyone who is in the world.
+    /// Every actor that is in the world.
     pub fn all(&self) -> &[IndexedActor] {
         &self.entries
     }
@@ -90,23 +89,22 @@ impl ActorIndex {
     }
 
     pub fn is_protagonist(&self, id: StableId) -> bool {
-        self.protagonists.iter().any(|it| it.id == id)
+        self.protagonists.iter().any(|player| player.id == id)
     }
 
     #[inline]
     pub fn get(&self, id: StableId) -> Option<&IndexedActor> {
-        if let Some(player) = self.protagonists.iter().find(|it| it.id == id) {
+        if let Some(player) = self.protagonists.iter().find(|player| player.id == id) {
             return Some(player);
         }
-        // It is no further from the end than its id is from the last, and just so far if none is skipped.
+        // Ids are sorted and distinct, which bounds its distance from the end. With no gaps the bound is exact.
         let behind = self.entries.last()?.id.get().checked_sub(id.get())?;
         let first = (self.entries.len() as u64 - 1).saturating_sub(behind);
         let rest = &self.entries[first as usize..];
         if rest[0].id == id {
             return rest.first();
         }
-        let index = rest.binary_search_by_key(&id, |entry| entry.id);
-        index.ok().map(|index| &rest[index])
+        rest.get(rest.binary_search_by_key(&id, |entry| entry.id).ok()?)
     }
 }
 
@@ -147,8 +145,8 @@ impl ActorIndex {
                 (_, true) => ActorKind::Npc,
                 _ => ActorKind::Bystander,
             },
-            is_tagged: *actor.tags != Tags::default(),
-            is_outlined: actor.has_sight_points,
+            has_tags: *actor.tags != Tags::default(),
+            has_sight_points: actor.has_sight_points,
         };
         self.npcs += usize::from(entry.role == ActorKind::Npc);
         if actor.is_protagonist {
@@ -161,39 +159,38 @@ impl ActorIndex {
     }
 }
 
-pub(super) fn take(
+pub(super) fn rebuild(
     players: Query<ActorData, With<Protagonist>>,
     others: Query<ActorData, (With<Actor>, Without<Protagonist>)>,
-    mut census: ResMut<ActorIndex>,
+    mut index: ResMut<ActorIndex>,
     mut clock: ResMut<Clock>,
 ) {
-    let mut entries = std::mem::take(&mut census.entries);
+    let mut entries = std::mem::take(&mut index.entries);
     entries.clear();
-    *census = ActorIndex {
+    *index = ActorIndex {
         entries,
         ..default()
     };
-    let census = &mut *census;
+    let index = &mut *index;
     // Players tend to be spawned first, and then there is nothing to sort.
-    (players.iter().chain(&others)).for_each(|actor| census.add(actor));
+    (players.iter().chain(&others)).for_each(|actor| index.add(actor));
     // Each table is mostly in order already, which only the stable sort makes use of.
-    if !census.entries.is_sorted_by_key(|entry| entry.id) {
-        census.entries.sort_by_key(|entry| entry.id);
+    if !index.entries.is_sorted_by_key(|entry| entry.id) {
+        index.entries.sort_by_key(|entry| entry.id);
     }
-    census.protagonists.sort_unstable_by_key(|entry| entry.id);
-    census.groups.sort_unstable();
-    clock.count_heads(census.entries.len());
+    index.protagonists.sort_unstable_by_key(|entry| entry.id);
+    index.groups.sort_unstable();
+    clock.count_heads(index.entries.len());
 }
 
 impl Alliances {
     /// Whether a faction fights any of these protagonists, or with none, the players' faction.
     #[inline]
     pub(crate) fn is_enemy(&self, faction: Faction, players: &[IndexedActor]) -> bool {
+        let fights = |player: &IndexedActor| self.are_hostile(faction, player.faction);
         match players {
             [] => self.are_hostile(faction, Faction::PLAYERS),
-            _ => players
-                .iter()
-                .any(|player| self.are_hostile(faction, player.faction)),
+            _ => players.iter().any(fights),
         }
     }
 }

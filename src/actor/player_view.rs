@@ -1,4 +1,4 @@
-//! What a player can see, which spawning keeps out of.
+//! The player's view (screen rectangle or camera cone), inside which nothing is spawned.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};

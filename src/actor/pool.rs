@@ -1,4 +1,4 @@
-//! Telling which NPCs are in a pool, so that those that a run leaves there do not shift the ids of the next.
+//! Object pooling: tells which NPCs are pooled, so that those left from one run do not shift the ids of the next.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -18,23 +18,23 @@ pub(crate) struct Requested {
     pub is_reclaimed: bool,
 }
 
-type Newcomers<'w, 's> = Query<
+type NewNpcs<'w, 's> = Query<
     'w,
     's,
     (Entity, &'static StableId, &'static Condition, Has<Disabled>),
     (Added<Npc>, Without<Requested>, EvenDisabled),
 >;
 
-pub(crate) fn mark_the_preallocated(newcomers: Newcomers, mut commands: Commands) {
-    for (npc, &id, &condition, is_disabled) in &newcomers {
+pub(crate) fn mark_preallocated(new_npcs: NewNpcs, mut commands: Commands) {
+    for (npc, &id, &condition, is_disabled) in &new_npcs {
         if (is_disabled || condition == Condition::Absent) && !id.is_pooled() {
             commands.entity(npc).try_insert_if_new(Preallocated(id));
         }
     }
 }
 
-/// One that is brought back with no `Recycle` gets the next id too.
-pub(crate) fn number_the_returned(
+/// A pooled NPC that is brought back with no `Recycle` gets the next id too.
+pub(crate) fn assign_ids_on_reuse(
     actors: Query<(&StableId, Entity, &Condition), Changed<Condition>>,
     mut commands: Commands,
 ) {
@@ -49,43 +49,35 @@ pub(crate) fn number_the_returned(
 }
 
 fn is_left_over(id: StableId, npc: EntityRef) -> bool {
-    let is_spent = npc
-        .get::<Condition>()
-        .is_some_and(|condition| condition.is_body())
-        || npc
-            .get::<Vitals>()
-            .is_some_and(|vitals| vitals.health <= 0.0)
+    let (condition, vitals) = (npc.get::<Condition>(), npc.get::<Vitals>());
+    let is_spent = condition.is_some_and(|condition| condition.is_body())
+        || vitals.is_some_and(|vitals| vitals.health <= 0.0)
         || npc.contains::<Requested>();
     // Any other that is disabled is part of a level that is streamed out.
-    let is_pooled = npc.get() == Some(&Condition::Absent)
+    let is_pooled = condition == Some(&Condition::Absent)
         || (npc.contains::<Disabled>() && (is_spent || id.is_pooled()));
-    let has_had_a_part = id.is_pooled()
+    let was_used = id.is_pooled()
         || npc.contains::<Requested>()
         || npc.get::<Pose>().is_some_and(|pose| pose.at.is_some());
-    is_pooled && has_had_a_part && npc.contains::<Npc>() && !npc.contains::<Preallocated>()
+    is_pooled && was_used && npc.contains::<Npc>() && !npc.contains::<Preallocated>()
 }
 
 /// Gives out the ids that a fresh app would.
 pub(crate) fn renumber(world: &mut World) {
     world.flush();
-    let ids = world
-        .resource::<StableIds>()
-        .iter()
-        .filter(|(id, _)| !id.is_chosen());
+    let ids = world.resource::<StableIds>().iter();
+    let ids = ids.filter(|(id, _)| !id.is_chosen());
     let (pooled, mut counted): (Vec<_>, Vec<_>) =
         ids.partition(|&(id, entity)| is_left_over(id, world.entity(entity)));
     counted.sort_by_key(|&(id, entity)| {
-        world
-            .get::<Preallocated>(entity)
-            .map_or(id, |first| first.0)
+        let preallocated = world.get::<Preallocated>(entity);
+        preallocated.map_or(id, |first| first.0)
     });
     let [counted, pooled] =
         [counted, pooled].map(|all| Vec::from_iter(all.into_iter().map(|(_, entity)| entity)));
     StableIds::renumber(&counted, &pooled, world);
-    for (mut first, &id) in world
-        .query_filtered::<(&mut Preallocated, &StableId), EvenDisabled>()
-        .iter_mut(world)
-    {
+    let mut preallocated = world.query_filtered::<(&mut Preallocated, &StableId), EvenDisabled>();
+    for (mut first, &id) in preallocated.iter_mut(world) {
         first.0 = id;
     }
 }

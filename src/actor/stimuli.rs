@@ -1,4 +1,4 @@
-//! What the game tells the crate has happened: noises, wounds and shots in flight.
+//! Stimuli that the game reports: noises, damage and shots in flight.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ pub struct Noise {
     pub range: f32,
     /// How alarming it is.
     pub kind: NoiseKind,
-    /// The actor that is making it, there. Its friends pay no heed, and its enemies hunt it.
+    /// The actor that is making it, there. Its friends ignore it, and its enemies hunt it.
     pub maker: Option<Entity>,
     /// Carried into the contact.
     pub tags: Tags,

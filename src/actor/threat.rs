@@ -1,21 +1,21 @@
-//! What an NPC weighs with spawning, and the wave that it came with.
+//! An NPC's spawn cost and class, the wave that it came with, and splitting into more NPCs.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::settings;
 
-/// How much of an event an NPC is. Every class but fodder has a limit on how many are about.
+/// An NPC's tier. Every class but fodder has a limit on how many are about.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Class {
     /// One of many.
     Fodder,
-    /// One with a trick.
+    /// One with a special ability.
     Special,
     /// One that is a fight by itself.
     Elite,
-    /// One that is the whole beat.
+    /// One that is a whole encounter.
     Boss,
 }
 

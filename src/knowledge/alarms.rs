@@ -1,4 +1,4 @@
-//! Raising alert levels, and cooling them a step at a time.
+//! Alert levels: raises them at once, and decays them a step at a time.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -25,23 +25,18 @@ pub struct AlertChanged {
 #[derive(Component, Reflect, Default)]
 #[reflect(Component)]
 pub(crate) struct AlertDecay {
+    /// When the alert level next drops a step.
     pub cools: Tick,
     /// `None` until something has happened to it.
     pub wariness: Option<Shared<Wariness>>,
 }
 
+type AlertData<'a> = (&'a StableId, &'a mut AlertLevel, &'a mut AlertDecay);
+
 /// The only way that the crate changes an alert level.
 #[derive(SystemParam)]
 pub(crate) struct Alarms<'w, 's> {
-    minds: Query<
-        'w,
-        's,
-        (
-            &'static StableId,
-            &'static mut AlertLevel,
-            &'static mut AlertDecay,
-        ),
-    >,
+    alerts: Query<'w, 's, AlertData<'static>>,
     clock: Res<'w, Clock>,
     tuning: Res<'w, Live<KnowledgeTuning>>,
     changes: Outbox<'w, 's, AlertChanged>,
@@ -49,9 +44,8 @@ pub(crate) struct Alarms<'w, 's> {
 
 impl Alarms<'_, '_> {
     pub fn level(&self, who: Entity) -> AlertLevel {
-        self.minds
-            .get(who)
-            .map_or(default(), |(_, level, _)| *level)
+        let alert = self.alerts.get(who);
+        alert.map_or(default(), |(_, level, _)| *level)
     }
 
     /// Raises a level that is lower, and keeps one that is equal from cooling.
@@ -62,10 +56,10 @@ impl Alarms<'_, '_> {
     }
 
     pub fn set(&mut self, who: Entity, level: AlertLevel, reason: Reason) {
-        let Ok((&id, mut current, mut nerves)) = self.minds.get_mut(who) else {
+        let Ok((&id, mut current, mut decay)) = self.alerts.get_mut(who) else {
             return;
         };
-        nerves.cools = self.clock.after(match level {
+        decay.cools = self.clock.after(match level {
             AlertLevel::Calm => 0.0,
             AlertLevel::Suspicious => self.tuning.suspicion_lasts,
             AlertLevel::Alert => self.tuning.alert_lasts,
@@ -83,7 +77,8 @@ impl Alarms<'_, '_> {
     }
 
     pub fn wariness(&self, who: Entity) -> Option<&Wariness> {
-        self.minds.get(who).ok()?.2.wariness.as_deref()
+        let (.., decay) = self.alerts.get(who).ok()?;
+        decay.wariness.as_deref()
     }
 
     pub fn edit_wariness<R>(
@@ -91,18 +86,15 @@ impl Alarms<'_, '_> {
         who: Entity,
         edit: impl FnOnce(&mut Wariness, &Clock, &KnowledgeTuning) -> R,
     ) -> Option<R> {
-        let (.., mut nerves) = self.minds.get_mut(who).ok()?;
-        Some(edit(
-            nerves.wariness.get_or_insert_default(),
-            &self.clock,
-            &self.tuning,
-        ))
+        let (.., mut decay) = self.alerts.get_mut(who).ok()?;
+        let wariness = decay.wariness.get_or_insert_default();
+        Some(edit(wariness, &self.clock, &self.tuning))
     }
 
-    /// Tells one of foul play at a position, which keeps it wary for a long time.
-    pub fn shake(&mut self, who: Entity, scene: Vec3) {
+    /// Records a body or a knock-out at a position, which keeps an NPC wary for a long time.
+    pub fn make_wary(&mut self, who: Entity, scene: Vec3) {
         self.edit_wariness(who, |wariness, clock, tuning| {
-            wariness.shake(scene, clock, tuning)
+            wariness.make_wary(scene, clock, tuning)
         });
     }
 
@@ -112,16 +104,13 @@ impl Alarms<'_, '_> {
     }
 }
 
-pub(crate) fn cool(mut alarms: Alarms, ids: Res<StableIds>) {
-    let due = alarms.minds.iter().filter(|(_, level, nerves)| {
-        let stays_wary = || {
-            let wariness = nerves
-                .wariness
-                .as_ref()
-                .filter(|_| **level == AlertLevel::Suspicious);
-            wariness.is_some_and(|wariness| wariness.is_wary(&alarms.clock, &alarms.tuning))
-        };
-        **level != AlertLevel::Calm && alarms.clock.reached(nerves.cools) && !stays_wary()
+pub(crate) fn decay_alerts(mut alarms: Alarms, ids: Res<StableIds>) {
+    let (clock, tuning) = (&alarms.clock, &alarms.tuning);
+    let due = alarms.alerts.iter().filter(|&(_, &level, decay)| {
+        let is_wary = |wariness: &Wariness| wariness.is_wary(clock, tuning);
+        level != AlertLevel::Calm
+            && clock.reached(decay.cools)
+            && !(level == AlertLevel::Suspicious && decay.wariness.as_deref().is_some_and(is_wary))
     });
     let mut cooled = Vec::new();
     due.for_each(|(&id, level, _)| cooled.push((id, level.cooler())));

@@ -16,23 +16,24 @@ type Caller<'a> = (
     &'a Condition,
     &'a mut Radio,
     Option<&'a MemberOf>,
-    (&'a Coasting, &'a Pose),
+    &'a Coasting,
+    &'a Pose,
 );
 
-/// What a call takes, against deciding for one NPC.
-const CALL: usize = 2;
+/// The cost of a call in the time-slicing budget, where one NPC's decision costs 1.
+const CALL_COST: usize = 2;
 
-/// Ends the calls that are through, and gives what each says to whom.
-pub(crate) fn call(
+/// Starts and finishes calls, and returns the reports of the finished ones, each with its squad.
+pub(crate) fn advance_calls(
     mut npcs: Query<Caller, Awake>,
-    (minds, squads): (Query<&Contacts>, Query<(), With<Losses>>),
-    (census, axes, clock): (Res<ActorIndex>, Res<Axes>, Res<Clock>),
+    (contacts, squads): (Query<&Contacts>, Query<(), With<Losses>>),
+    (actors, axes, clock): (Res<ActorIndex>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<KnowledgeTuning>>,
 ) -> Vec<(Entity, Report)> {
-    let through = Parallel::<Vec<_>>::default();
+    let finished = Parallel::<Vec<_>>::default();
     parallel::for_each_cheap(
         &mut npcs,
-        |(npc, &id, condition, mut radio, squad, (coasting, _))| {
+        |(npc, &id, condition, mut radio, squad, coasting, _)| {
             if coasting.0 || radio.call.is_none() {
                 return;
             }
@@ -49,47 +50,47 @@ pub(crate) fn call(
                 ends
             });
             if clock.reached(ends) {
-                through.borrow_local_mut().push(DueWork {
+                finished.borrow_local_mut().push(DueWork {
                     mind: (npc, squad.0),
                     id,
                     since: ends,
-                    work: CALL,
+                    work: CALL_COST,
                 });
             }
         },
     );
-    let mut through = parallel::sorted(through, |call| (call.since, call.id));
-    defer_excess(&mut through, census.npcs());
-    through.sort_unstable_by_key(|call| call.id);
+    let mut finished = parallel::sorted(finished, |call| (call.since, call.id));
+    defer_excess(&mut finished, actors.npcs());
+    finished.sort_unstable_by_key(|call| call.id);
     let mut reports = Vec::new();
-    for DueWork {
-        mind: (npc, squad),
-        id,
-        ..
-    } in through
-    {
-        let Ok((.., mut radio, _, (_, pose))) = npcs.get_mut(npc) else {
+    for due in finished {
+        let (npc, squad) = due.mind;
+        let Ok((.., mut radio, _, _, pose)) = npcs.get_mut(npc) else {
             continue;
         };
         let Some(call) = radio.call.take() else {
             continue;
         };
-        let empty = call.all_clear.as_deref().copied().map(Report::AllClear);
-        let known = minds.get(npc).map_or(&[][..], Contacts::all);
+        let all_clear = call.all_clear.as_deref().copied().map(Report::AllClear);
+        let known = contacts.get(npc).map_or(&[][..], Contacts::all);
         let fresh = known.iter().filter(|contact| {
-            contact.witness == Some(id) && call.unreported.contains(&contact.subject)
+            contact.witness == Some(due.id) && call.unreported.contains(&contact.subject)
         });
-        // In a battle, everyone's every foe would only crowd each other out of the squad's minds.
+        // In a battle, reporting every enemy would overflow the squad's contacts, so only the nearest is sent.
         let is_one_of_many = |contact: &&Contact| {
-            clock.is_crowded() && contact.enemy().is_some_and(|it| !census.is_protagonist(it))
+            clock.is_crowded() && contact.enemy().is_some_and(|id| !actors.is_protagonist(id))
         };
-        let gap = |contact: &&Contact| {
+        let distance = |contact: &&Contact| {
             pose.at
                 .map(|at| at.distance(axes.point(contact.position)).to_bits())
         };
-        let nearest = fresh.clone().filter(is_one_of_many).min_by_key(gap);
-        let told = fresh.filter(|it| !is_one_of_many(it)).chain(nearest);
-        let said = empty.into_iter().chain(told.cloned().map(Report::Contact));
+        let nearest = fresh.clone().filter(is_one_of_many).min_by_key(distance);
+        let told = fresh
+            .filter(|contact| !is_one_of_many(contact))
+            .chain(nearest);
+        let said = all_clear
+            .into_iter()
+            .chain(told.cloned().map(Report::Contact));
         reports.extend(said.map(|report| (squad, report)));
     }
     reports

@@ -1,4 +1,4 @@
-//! One belief about one thing.
+//! A contact: the last known position of an enemy, a body, an object or a noise.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ impl Contact {
         }
     }
 
-    /// What it would be given as the reason for.
+    /// The reason to give for an alert or an order that it causes.
     pub fn reason(&self) -> Reason {
         match (self.subject, self.source, self.alarm) {
             (Subject::Body(_), ..) => Reason::FoundBody,

@@ -10,15 +10,15 @@ use crate::perception::Subject;
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, StableId, Tick, parallel};
 
-/// The most contacts that one mind holds. The least pressing gives way to a new one.
-const MOST: usize = 16;
+/// The most contacts that one owner holds. A new one evicts the least alarming, and of those the oldest.
+const MAX_CONTACTS: usize = 16;
 
-/// Unknown things within this many metres of each other are taken for the same thing.
-const SAME_PLACE: f32 = 4.0;
+/// Unknown things within this many metres of each other are merged into one contact.
+const MERGE_DISTANCE: f32 = 4.0;
 
 /// Seconds for which a contact counts as current: vaguer news does not replace it, and news after
 /// a longer gap is worth a decision at once.
-const CURRENT: f32 = 1.5;
+const CURRENT_SECONDS: f32 = 1.5;
 
 /// Seconds between updates of confidence and radius.
 const FADE_INTERVAL: f32 = 0.125;
@@ -40,7 +40,7 @@ pub struct Contacts {
 pub(crate) struct AllClear {
     pub position: Vec3,
     pub radius: f32,
-    /// What was sensed after this stands.
+    /// Contacts that were sensed after this are kept.
     pub tick: Tick,
 }
 
@@ -55,11 +55,12 @@ impl Contacts {
         self.known.iter().find(|known| known.subject == subject)
     }
 
+    /// Adds a contact, or merges it with the one about the same subject.
     pub(super) fn learn(&mut self, mut new: Contact, axes: &Axes, clock: &Clock) {
         let is_about_the_same = |old: &Contact| match (old.subject, new.subject) {
             (Subject::Actor(a) | Subject::Body(a), Subject::Actor(b) | Subject::Body(b)) => a == b,
             (Subject::Unknown, Subject::Unknown) => {
-                axes.distance(old.position, new.position) < SAME_PLACE
+                axes.distance(old.position, new.position) < MERGE_DISTANCE
             }
             (old, new) => old == new,
         };
@@ -76,20 +77,23 @@ impl Contacts {
             self.news = true;
             let rank = |contact: &Contact| (contact.alarm, contact.tick);
             let ranks = self.known.iter().map(rank).zip(0..);
-            match (self.known.len() >= MOST).then(|| ranks.min()).flatten() {
+            match (self.known.len() >= MAX_CONTACTS)
+                .then(|| ranks.min())
+                .flatten()
+            {
                 Some((least, _)) if rank(&new) < least => return,
                 Some((_, index)) => _ = self.known.remove(index),
                 None => {}
             }
             return self.known.push(new);
         };
-        let is_current = clock.since(old.tick) < CURRENT;
+        let is_current = clock.since(old.tick) < CURRENT_SECONDS;
         let is_vaguer = is_current && new.radius > old.radius;
         self.news |= new.alarm > old.alarm || (!is_current && new.tick > old.tick);
         if new.alarm < old.alarm {
             new.is_recurring = old.is_recurring;
         }
-        // An enemy that was found stays found while its trail is warm.
+        // An enemy that was found stays found for as long as its contact lasts.
         new.alarm = new.alarm.max(old.alarm);
         new.expires = new.expires.max(old.expires);
         if new.tick < old.tick || is_vaguer || (new.tick == old.tick && new.radius >= old.radius) {
@@ -108,27 +112,105 @@ impl Contacts {
             known.tick > empty.tick || axes.distance(known.position, empty.position) > empty.radius
         });
     }
+
+    /// Drops expired contacts. The rest lose confidence, and those that can move gain radius.
+    fn fade(&mut self, seconds: f32, clock: &Clock, tuning: &KnowledgeTuning) {
+        self.known.retain(|known| !clock.reached(known.expires));
+        for known in &mut self.known {
+            let passed = seconds.min(clock.since(known.tick));
+            let left = clock.until(known.expires);
+            known.confidence *= left / (left + passed);
+            if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
+                known.radius += tuning.spread * passed;
+            }
+        }
+    }
 }
 
 pub(crate) fn fade(
-    mut minds: Query<(&StableId, &mut Contacts)>,
+    mut owners: Query<(&StableId, &mut Contacts)>,
     clock: Res<Clock>,
     tuning: Res<Live<KnowledgeTuning>>,
 ) {
     let cadence = clock.every(FADE_INTERVAL);
     parallel::for_each_if(
-        &mut minds,
+        &mut owners,
         |(id, contacts)| cadence.is_due(**id) && !contacts.known.is_empty(),
-        |(_, mut contacts)| {
-            contacts.known.retain(|known| !clock.reached(known.expires));
-            for known in &mut contacts.known {
-                let passed = cadence.seconds.min(clock.since(known.tick));
-                let left = clock.until(known.expires);
-                known.confidence *= left / (left + passed);
-                if !matches!(known.subject, Subject::Body(_) | Subject::Object(_)) {
-                    known.radius += tuning.spread * passed;
-                }
-            }
-        },
+        |(_, mut contacts)| contacts.fade(cadence.seconds, &clock, &tuning),
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{AlertLevel::*, *};
+    use crate::perception::{Percept, Source};
+
+    const ENEMY: Subject = Subject::Actor(StableId::chosen(1));
+
+    fn at_second(second: u64) -> Clock {
+        let tick = Tick(second * 64);
+        Clock { tick, ..default() }
+    }
+
+    /// Learns of something seen `x` metres along the X axis, which is then remembered for 20 s.
+    fn see(contacts: &mut Contacts, subject: Subject, x: f32, alarm: AlertLevel, second: u64) {
+        let (axes, clock) = (Axes::default(), at_second(second));
+        let at = axes.point(Vec3::X * x);
+        let percept = Percept::new(Entity::PLACEHOLDER, subject, Source::Sight, at);
+        let contact = Contact::sensed(percept, default(), &axes, &clock, &default());
+        contacts.learn(Contact { alarm, ..contact }, &axes, &clock);
+    }
+
+    fn positions(contacts: &Contacts) -> Vec<f32> {
+        Vec::from_iter(contacts.all().iter().map(|known| known.position.x))
+    }
+
+    #[test]
+    fn merging_keeps_the_latest_position_and_the_highest_alarm() {
+        let mut contacts = Contacts::default();
+        see(&mut contacts, ENEMY, 1.0, Combat, 1);
+        see(&mut contacts, ENEMY, 30.0, Suspicious, 3);
+        see(&mut contacts, ENEMY, 2.0, Suspicious, 2);
+        assert_eq!(positions(&contacts), [30.0]);
+        assert_eq!(contacts.all()[0].alarm, Combat);
+    }
+
+    #[test]
+    fn unknown_things_merge_only_when_close_together() {
+        let mut contacts = Contacts::default();
+        for (second, x) in (1..).zip([0.0, 3.0, 8.0]) {
+            see(&mut contacts, Subject::Unknown, x, Suspicious, second);
+        }
+        assert_eq!(positions(&contacts), [3.0, 8.0]);
+    }
+
+    #[test]
+    fn a_contact_grows_vaguer_and_then_expires() {
+        let mut contacts = Contacts::default();
+        see(&mut contacts, ENEMY, 0.0, Combat, 0);
+        contacts.fade(10.0, &at_second(10), &default());
+        let faded = &contacts.all()[0];
+        assert_eq!((faded.confidence, faded.radius), (0.5, 15.0));
+        contacts.fade(10.0, &at_second(20), &default());
+        assert!(contacts.all().is_empty());
+    }
+
+    #[test]
+    fn an_all_clear_spares_contacts_that_are_newer_or_further_off() {
+        let mut contacts = Contacts::default();
+        for (id, x, second) in [(1, 1.0, 1), (2, 2.0, 3), (3, 9.0, 1)] {
+            let enemy = Subject::Actor(StableId::chosen(id));
+            see(&mut contacts, enemy, x, Combat, second);
+        }
+        let (position, radius, tick) = (Vec3::ZERO, 5.0, at_second(2).tick);
+        contacts.clear(
+            AllClear {
+                position,
+                radius,
+                tick,
+            },
+            &default(),
+        );
+        assert_eq!(positions(&contacts), [2.0, 9.0]);
+    }
 }

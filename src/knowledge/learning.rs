@@ -1,4 +1,4 @@
-//! Turning percepts into contacts, in the light of what each NPC has been through.
+//! Turns percepts into contacts. Repeated disturbances and earlier attacks raise an NPC's alarm.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -8,9 +8,6 @@ use crate::actor::{AlertLevel, Awake, Condition, MemberOf, Pose};
 use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableId, StableIds};
-
-/// How sure an NPC is of what only a bearing tells it.
-const CONFIDENCE: f32 = 0.4;
 
 type Learner<'a> = (
     &'a StableId,
@@ -29,38 +26,38 @@ pub(super) struct Learners<'w, 's> {
     axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
     tuning: Res<'w, Live<KnowledgeTuning>>,
-    senses: Res<'w, Live<PerceptionTuning>>,
+    perception: Res<'w, Live<PerceptionTuning>>,
 }
 
-pub(crate) fn learn(mut percepts: ResMut<Percepts>, mut learners: Learners) {
+pub(crate) fn learn_percepts(mut percepts: ResMut<Percepts>, mut learners: Learners) {
     for percept in percepts.drain(..) {
-        learners.consider(percept);
+        learners.learn(percept);
     }
     learners.alarms.announce();
 }
 
-/// One that comes round from a knock-out knows that it was attacked.
-pub(crate) fn come_round(npcs: Query<(Entity, &Condition, &Pose), Awake>, mut learners: Learners) {
+/// An NPC that wakes from a knock-out knows that it was attacked.
+pub(crate) fn notice_own_knockout(
+    npcs: Query<(Entity, &Condition, &Pose), Awake>,
+    mut learners: Learners,
+) {
     for (npc, condition, pose) in &npcs {
-        let was_down = learners
-            .alarms
-            .wariness(npc)
-            .is_some_and(|wariness| wariness.is_down);
+        let wariness = learners.alarms.wariness(npc);
+        let was_down = wariness.is_some_and(|wariness| wariness.is_down);
         let is_down = condition.can_be_woken() || (was_down && *condition == Condition::Stunned);
         if is_down != was_down {
-            learners
-                .alarms
-                .edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
+            let alarms = &mut learners.alarms;
+            alarms.edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
             if let Some(at) = pose.at.filter(|_| condition.can_act()) {
-                learners.alarms.shake(npc, learners.axes.position(at));
-                learners.take_in(learners.attack_from(npc, Subject::Unknown, at), false);
+                alarms.make_wary(npc, learners.axes.position(at));
+                learners.learn_of_attacker(npc, Subject::Unknown, at);
             }
         }
     }
 }
 
 impl Learners<'_, '_> {
-    fn consider(&mut self, percept: Percept) {
+    fn learn(&mut self, percept: Percept) {
         let observer = percept.observer;
         let Ok((_, &condition, .., squad)) = self.npcs.get(observer) else {
             return;
@@ -73,49 +70,44 @@ impl Learners<'_, '_> {
             (Source::Damage, by, Some(origin)) => {
                 let from = (origin.bearing, self.axes.position(origin.guess));
                 self.alarms.edit_wariness(observer, |wariness, clock, _| {
-                    wariness.suffer(by, from, clock)
+                    wariness.record_attack(by, from, clock)
                 });
                 if condition.is_standing() {
-                    self.take_in(percept, false);
+                    self.add_contact(percept, false);
                 }
             }
             (_, Subject::Body(friend), _) if percept.alarm > AlertLevel::Calm => {
-                self.alarms.shake(observer, self.axes.position(percept.at));
-                self.take_in(percept, false);
-                self.see_fall(observer, friend);
+                self.alarms
+                    .make_wary(observer, self.axes.position(percept.at));
+                self.add_contact(percept, false);
+                self.witness_attack_on(observer, friend);
             }
             (_, Subject::Object(friend), _) if percept.condition == Some(Condition::Stunned) => {
-                self.take_in(percept, false);
-                self.see_fall(observer, friend);
+                self.add_contact(percept, false);
+                self.witness_attack_on(observer, friend);
             }
             (Source::Sight | Source::Sound, Subject::Actor(_) | Subject::Unknown, _)
                 if percept.alarm < AlertLevel::Alert =>
             {
-                self.weigh(percept)
+                self.weigh_disturbance(percept)
             }
-            _ => self.take_in(percept, false),
+            _ => self.add_contact(percept, false),
         }
     }
 
     /// A disturbance counts for more the more there have been.
-    fn weigh(&mut self, mut percept: Percept) {
-        let (observer, is_a_flicker) = (percept.observer, percept.alarm == AlertLevel::Calm);
-        let weight = if is_a_flicker {
-            percept.confidence
-        } else {
-            1.0
-        };
-        let is_a_sound = percept.source == Source::Sound;
-        let Some(earlier) = self
-            .alarms
-            .edit_wariness(observer, |wariness, clock, tuning| {
-                wariness.disturb(weight, is_a_sound, clock, tuning)
-            })
-        else {
+    fn weigh_disturbance(&mut self, mut percept: Percept) {
+        let (observer, is_faint) = (percept.observer, percept.alarm == AlertLevel::Calm);
+        let weight = if is_faint { percept.confidence } else { 1.0 };
+        let is_sound = percept.source == Source::Sound;
+        let alarms = &mut self.alarms;
+        let Some(earlier) = alarms.edit_wariness(observer, |wariness, clock, tuning| {
+            wariness.disturb(weight, is_sound, clock, tuning)
+        }) else {
             return;
         };
-        let threshold = self.senses.awareness.glimpse_at * (1.0 - earlier);
-        if is_a_flicker && (percept.confidence < threshold || percept.confidence == 0.0) {
+        let threshold = self.perception.awareness.glimpse_at * (1.0 - earlier);
+        if is_faint && (percept.confidence < threshold || percept.confidence == 0.0) {
             return;
         }
         percept.alarm = AlertLevel::Suspicious;
@@ -123,52 +115,34 @@ impl Learners<'_, '_> {
         if is_recurring {
             percept.alarm = AlertLevel::Alert;
             if let Some(origin) = percept.origin {
-                (percept.at, percept.radius) = (origin.guess, self.senses.attacker_guess / 2.0);
+                percept.at = origin.guess;
+                percept.radius = self.perception.attacker_guess / 2.0;
             }
             let scene = Some((self.axes.position(percept.at), self.clock.tick()));
-            self.alarms
-                .edit_wariness(observer, |wariness, _, _| wariness.scene = scene);
+            alarms.edit_wariness(observer, |wariness, _, _| wariness.scene = scene);
         }
-        // A promoted flicker was a glimpse, and counts as one from here on.
-        self.alarms
-            .edit_wariness(observer, |wariness, _, _| wariness.latest = 1.0);
-        self.take_in(percept, is_recurring);
+        // A faint sighting that passed the threshold counts as a whole glimpse from here on.
+        alarms.edit_wariness(observer, |wariness, _, _| wariness.latest = 1.0);
+        self.add_contact(percept, is_recurring);
     }
 
     /// A friend that is seen to fall or be stunned gives away the bearing of whoever brought it down.
-    fn see_fall(&mut self, witness: Entity, friend: StableId) {
-        let since_last_look = self.senses.interval + self.clock.dt() * 2.0;
-        let attack = self
-            .ids
-            .entity(friend)
-            .and_then(|friend| self.alarms.wariness(friend)?.attack);
-        if let Some(attack) =
-            attack.filter(|attack| self.clock.since(attack.tick) <= since_last_look)
+    fn witness_attack_on(&mut self, witness: Entity, friend: StableId) {
+        let since_last_look = self.perception.interval + self.clock.dt() * 2.0;
+        if let Some(friend) = self.ids.entity(friend)
+            && let Some(attack) = self.alarms.wariness(friend).and_then(|wary| wary.attack)
+            && self.clock.since(attack.tick) <= since_last_look
         {
-            self.take_in(
-                self.attack_from(witness, attack.by, self.axes.point(attack.guess)),
-                false,
-            );
+            self.learn_of_attacker(witness, attack.by, self.axes.point(attack.guess));
         }
     }
 
-    fn attack_from(&self, observer: Entity, subject: Subject, at: Point) -> Percept {
-        Percept {
-            observer,
-            subject,
-            source: Source::Damage,
-            at,
-            velocity: Vec2::ZERO,
-            confidence: CONFIDENCE,
-            radius: self.senses.attacker_guess / 2.0,
-            alarm: AlertLevel::Alert,
-            condition: None,
-            tags: default(),
-            origin: None,
-        }
+    fn learn_of_attacker(&mut self, observer: Entity, attacker: Subject, guess: Point) {
+        let percept = Percept::unseen_attacker(observer, attacker, guess, &self.perception);
+        self.add_contact(percept, false);
     }
 
-    fn take_in(&mut self, percept: Percept, is_recurring: bool) {
+    fn add_contact(&mut self, percept: Percept, is_recurring: bool) {
         let observer = percept.observer;
         let Ok((&id, _, mut contacts, mut radio, _)) = self.npcs.get_mut(observer) else {
             return;
@@ -182,7 +156,7 @@ impl Learners<'_, '_> {
             radio.start_call_again();
         }
         self.alarms.raise(observer, contact.alarm, contact.reason());
-        radio.note(contact.subject);
+        radio.queue_report(contact.subject);
         contacts.learn(contact, &self.axes, &self.clock);
     }
 }

@@ -8,8 +8,8 @@ use crate::actor::{ActorIndex, AlertLevel, Condition};
 use crate::perception::Subject;
 use crate::sim::{StableId, Tick};
 
-/// The most losses on record. The oldest gives way.
-const MOST: usize = 256;
+/// The most losses on record. A new one evicts the oldest.
+const MAX_LOSSES: usize = 256;
 
 /// A friend whose body was found.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
@@ -43,7 +43,7 @@ impl Losses {
             && contact.alarm > AlertLevel::Calm
             && !self.covers(contact.subject)
         {
-            if self.0.len() == MOST {
+            if self.0.len() == MAX_LOSSES {
                 self.0.remove(0);
             }
             self.0.push(Loss {
@@ -56,12 +56,16 @@ impl Losses {
     }
 }
 
-/// A friend who is back on its feet is taken to have called in.
-pub(crate) fn strike_off_the_revived(mut records: Query<&mut Losses>, census: Res<ActorIndex>) {
-    let revived = |loss: &Loss| census.get(loss.who).is_some_and(|a| a.condition.can_act());
+/// A friend who is back on its feet is assumed to have called in.
+pub(crate) fn remove_revived(mut records: Query<&mut Losses>, actors: Res<ActorIndex>) {
+    let is_revived = |loss: &Loss| {
+        actors
+            .get(loss.who)
+            .is_some_and(|npc| npc.condition.can_act())
+    };
     for mut losses in &mut records {
-        if losses.0.iter().any(revived) {
-            losses.0.retain(|loss| !revived(loss));
+        if losses.0.iter().any(is_revived) {
+            losses.0.retain(|loss| !is_revived(loss));
         }
     }
 }

@@ -13,11 +13,11 @@ pub(crate) enum Report {
     AllClear(AllClear),
 }
 
-/// Everyone that news can reach.
+/// The NPCs, Commanders and Directors that a report can reach.
 #[derive(SystemParam)]
 pub(crate) struct Network<'w, 's> {
     npcs: Query<'w, 's, (&'static Condition, &'static Radio)>,
-    minds: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
+    contacts: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
     squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
     links: Query<'w, 's, (Option<&'static LinkOf>, Option<&'static Links>)>,
     alarms: Alarms<'w, 's>,
@@ -26,17 +26,17 @@ pub(crate) struct Network<'w, 's> {
 }
 
 impl Network<'_, '_> {
-    /// Gives a contact to one mind, and from a Commander on to its squad and its base.
+    /// Gives a contact to one NPC, Commander or Director, and from a Commander on to its squad and its base.
     pub fn tell(&mut self, who: Entity, contact: &Contact) {
         let (members, base) = self.squads.get(who).unwrap_or_default();
-        let Ok((_, losses)) = self.minds.get(who) else {
+        let Ok((_, losses)) = self.contacts.get(who) else {
             return;
         };
         if losses.is_some_and(|losses| losses.covers(contact.subject)) {
             return;
         }
-        for mind in [who].into_iter().chain(self.bases(base)) {
-            if let Ok((mut contacts, losses)) = self.minds.get_mut(mind) {
+        for owner in [who].into_iter().chain(self.bases(base)) {
+            if let Ok((mut contacts, losses)) = self.contacts.get_mut(owner) {
                 contacts.learn(contact.clone(), &self.axes, &self.clock);
                 if let Some(mut losses) = losses {
                     losses.record(contact);
@@ -44,7 +44,7 @@ impl Network<'_, '_> {
             }
         }
         self.alarms.raise(who, contact.alarm, contact.reason());
-        // A mere suspicion is for the Commander to act on, and does not unsettle the whole squad.
+        // A mere suspicion is for the Commander to act on, and is not passed to the whole squad.
         if contact.alarm == AlertLevel::Suspicious && contact.source != Source::Hint {
             return;
         }
@@ -52,7 +52,7 @@ impl Network<'_, '_> {
             if let Ok((condition, radio)) = self.npcs.get(member)
                 && condition.can_act()
                 && !radio.jammed
-                && let Ok((mut contacts, _)) = self.minds.get_mut(member)
+                && let Ok((mut contacts, _)) = self.contacts.get_mut(member)
             {
                 let mut told = contact.clone();
                 if told.source != Source::Hint {
@@ -60,7 +60,7 @@ impl Network<'_, '_> {
                 }
                 contacts.learn(told, &self.axes, &self.clock);
                 if matches!(contact.subject, Subject::Body(_)) && contact.alarm > AlertLevel::Calm {
-                    self.alarms.shake(member, contact.position);
+                    self.alarms.make_wary(member, contact.position);
                 }
                 self.alarms
                     .raise(member, contact.alarm, Reason::SquadAlerted);
@@ -69,7 +69,7 @@ impl Network<'_, '_> {
     }
 
     pub fn forget(&mut self, who: Entity, subject: Subject) {
-        if let Ok((mut contacts, _)) = self.minds.get_mut(who) {
+        if let Ok((mut contacts, _)) = self.contacts.get_mut(who) {
             contacts.forget(subject);
         }
     }
@@ -78,19 +78,14 @@ impl Network<'_, '_> {
         self.alarms.announce();
     }
 
-    /// A squad's base, and every base that is linked to it.
+    /// A squad's base, and every base that is linked to it, by breadth-first search.
     fn bases(&self, base: Option<&SquadOf>) -> Vec<Entity> {
         let mut bases = Vec::from_iter(base.map(|base| base.0));
         let mut next = 0;
-        while let Some((up, down)) = bases
-            .get(next)
-            .map(|&base| self.links.get(base).unwrap_or_default())
-        {
-            for linked in down
-                .into_iter()
-                .flat_map(|links| links.iter())
-                .chain(up.map(|link| link.0))
-            {
+        while let Some(&base) = bases.get(next) {
+            let (up, down) = self.links.get(base).unwrap_or_default();
+            let down = down.into_iter().flat_map(|links| links.iter());
+            for linked in down.chain(up.map(|link| link.0)) {
                 if !bases.contains(&linked) {
                     bases.push(linked);
                 }
@@ -105,9 +100,9 @@ impl Network<'_, '_> {
     fn clear(&mut self, squad: Entity, empty: AllClear) {
         let (members, base) = self.squads.get(squad).unwrap_or_default();
         let members = members.into_iter().flat_map(|members| members.iter());
-        let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|npc| !npc.1.jammed));
-        for mind in told.chain([squad]).chain(self.bases(base)) {
-            if let Ok((mut contacts, _)) = self.minds.get_mut(mind) {
+        let told = members.filter(|&npc| self.npcs.get(npc).is_ok_and(|(_, radio)| !radio.jammed));
+        for owner in told.chain([squad]).chain(self.bases(base)) {
+            if let Ok((mut contacts, _)) = self.contacts.get_mut(owner) {
                 contacts.clear(empty, &self.axes);
             }
         }

@@ -8,7 +8,7 @@ use super::{Contacts, contacts::AllClear};
 use crate::actor::{Awake, Coasting, Pose};
 use crate::perception::Subject;
 use crate::settings::settings;
-use crate::sim::{Axes, Hierarchy, Shared, Tick, parallel};
+use crate::sim::{Axes, Hierarchy, Point, Shared, Tick, parallel};
 
 settings! {
     /// Cuts off the NPCs around this entity's transform: they neither report nor are told anything,
@@ -30,7 +30,7 @@ impl Jammer {
     }
 }
 
-/// An NPC's line to its Commander. The crate writes it.
+/// An NPC's radio link to its Commander. The crate writes it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::knowledge::calls"]
@@ -40,17 +40,20 @@ pub struct Radio {
     pub(crate) jammed: bool,
 }
 
+/// An NPC with nobody to call would otherwise collect subjects without limit.
+const MAX_UNREPORTED: usize = 16;
+
 /// What an NPC has yet to tell its Commander.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 pub(crate) struct Call {
     pub unreported: SmallVec<[Subject; 1]>,
     pub all_clear: Option<Shared<AllClear>>,
-    /// `None` until it gets to speak.
+    /// `None` until the call starts.
     pub ends: Option<Tick>,
 }
 
 impl Radio {
-    /// When the call that it is making will be through. Stop it before then and nobody learns.
+    /// When the call that it is making will finish. Stop it before then and nobody learns.
     pub fn call_ends(&self) -> Option<Tick> {
         self.call.as_ref()?.ends
     }
@@ -60,12 +63,10 @@ impl Radio {
         self.jammed
     }
 
-    pub(super) fn note(&mut self, subject: Subject) {
-        // An NPC with nobody to call would otherwise collect every subject of its life.
-        const MOST: usize = 16;
+    pub(super) fn queue_report(&mut self, subject: Subject) {
         let call = self.call.get_or_insert_default();
         if !call.unreported.contains(&subject) {
-            if call.unreported.len() == MOST {
+            if call.unreported.len() == MAX_UNREPORTED {
                 call.unreported.remove(0);
             }
             call.unreported.push(subject);
@@ -76,7 +77,7 @@ impl Radio {
         self.end_call_at(None);
     }
 
-    pub(crate) fn end_call_at(&mut self, tick: Option<Tick>) {
+    pub(super) fn end_call_at(&mut self, tick: Option<Tick>) {
         if let Some(call) = &mut self.call {
             call.ends = tick;
         }
@@ -115,14 +116,29 @@ pub(crate) fn jam(
         if coasting.0 {
             return;
         }
-        let inside = |at| {
-            areas
-                .iter()
-                .any(|(middle, radius)| middle.distance(at) < *radius)
+        let covers = |&(middle, radius): &(Point, f32)| {
+            pose.at.is_some_and(|at| middle.distance(at) < radius)
         };
-        let jammed = !areas.is_empty() && pose.at.is_some_and(inside);
+        let jammed = areas.iter().any(covers);
         if radio.jammed != jammed {
             radio.jammed = jammed;
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::StableId;
+
+    #[test]
+    fn a_call_holds_each_subject_once_and_drops_the_oldest_when_full() {
+        let enemy = |id| Subject::Actor(StableId::chosen(id));
+        let mut radio = Radio::default();
+        for id in (1..=20).chain([20, 10]) {
+            radio.queue_report(enemy(id));
+        }
+        let newest = Vec::from_iter((5..=20).map(enemy));
+        assert_eq!(radio.call.unwrap().unreported[..], newest);
+    }
 }

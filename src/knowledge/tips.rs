@@ -86,11 +86,8 @@ pub(crate) fn apply(
     for tip in tips.read() {
         let at = axes.point(tip.position);
         if !at.is_usable() || !(0.0..f32::INFINITY).contains(&tip.radius) {
-            warn_once!(
-                "a tip at {} with radius {} is ignored",
-                tip.position,
-                tip.radius
-            );
+            let (position, radius) = (tip.position, tip.radius);
+            warn_once!("a tip at {position} with radius {radius} is ignored");
             continue;
         }
         let contact = Contact {

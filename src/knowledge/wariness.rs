@@ -1,4 +1,4 @@
-//! What stays with an NPC after a contact has gone: its suspicion, and the last attack on it.
+//! Long-term suspicion: an NPC's decaying count of disturbances, and the last attack on it.
 
 use bevy::prelude::*;
 
@@ -6,22 +6,22 @@ use super::KnowledgeTuning;
 use crate::perception::Subject;
 use crate::sim::{Clock, Tick};
 
-/// The most suspicion that there is.
-const MOST: f32 = 4.0;
+/// The cap on suspicion.
+const MAX_SUSPICION: f32 = 4.0;
 /// What a body or a knock-out raises it to.
-const SHAKEN: f32 = 3.0;
+const AFTER_VIOLENCE: f32 = 3.0;
 /// Under this it no longer keeps an NPC from calming down. One disturbance stays under it.
 const WARY_ABOVE: f32 = 1.2;
 /// Stimuli that are less than this many seconds apart are one disturbance.
 const SAME_DISTURBANCE: f32 = 0.35;
 /// A sound that goes on counts again after this many seconds.
 const SOUND_RENEWS: f32 = 3.0;
-/// Attacks that are less than this many seconds apart are one spell under fire.
-const SAME_SPELL: f32 = 10.0;
+/// Attacks that are less than this many seconds apart are one period under fire.
+const SAME_ATTACK: f32 = 10.0;
 
 #[derive(Reflect, Clone, Debug, Default)]
 pub(crate) struct Wariness {
-    /// How many disturbances it had in mind when the latest began.
+    /// How many disturbances it remembered when the latest began.
     pub earlier: f32,
     /// What the latest counts for, from 0 to 1.
     pub latest: f32,
@@ -43,50 +43,54 @@ pub(crate) struct Attacked {
     /// Where the attacker is supposed to be.
     pub guess: Vec3,
     pub tick: Tick,
-    /// When this spell under fire began.
+    /// When this period under fire began.
     pub began: Tick,
 }
 
 impl Wariness {
-    /// About how many disturbances it has in mind.
+    /// About how many disturbances it remembers.
     pub fn suspicion(&self, clock: &Clock, tuning: &KnowledgeTuning) -> f32 {
-        let fading = ops::exp(-clock.since(self.span.1) / tuning.suspicion_fades);
-        (self.earlier + self.latest).min(MOST) * fading
+        let (_, last_sensed) = self.span;
+        let fading = ops::exp(-clock.since(last_sensed) / tuning.suspicion_fades);
+        (self.earlier + self.latest).min(MAX_SUSPICION) * fading
     }
 
     pub fn is_wary(&self, clock: &Clock, tuning: &KnowledgeTuning) -> bool {
         self.suspicion(clock, tuning) > WARY_ABOVE
     }
 
-    /// Takes note of a stimulus, and gives the suspicion that it had before this disturbance began.
+    /// Records a stimulus, and returns the suspicion that it had before this disturbance began.
     pub(super) fn disturb(
         &mut self,
         weight: f32,
-        is_a_sound: bool,
+        is_sound: bool,
         clock: &Clock,
         tuning: &KnowledgeTuning,
     ) -> f32 {
-        let (began, last) = self.span;
-        if clock.since(last) > SAME_DISTURBANCE || (is_a_sound && clock.since(began) > SOUND_RENEWS)
-        {
+        let (mut began, last) = self.span;
+        if clock.since(last) > SAME_DISTURBANCE || (is_sound && clock.since(began) > SOUND_RENEWS) {
             (self.earlier, self.latest) = (self.suspicion(clock, tuning), 0.0);
-            self.span.0 = clock.tick();
+            began = clock.tick();
         }
-        (self.latest, self.span.1) = (self.latest.max(weight), clock.tick());
+        (self.latest, self.span) = (self.latest.max(weight), (began, clock.tick()));
         self.earlier
     }
 
-    /// It has learned of foul play at a position.
-    pub(super) fn shake(&mut self, scene: Vec3, clock: &Clock, tuning: &KnowledgeTuning) {
-        (self.earlier, self.latest) = (self.suspicion(clock, tuning).max(SHAKEN), 0.0);
+    /// Records a body or a knock-out at a position.
+    pub(super) fn make_wary(&mut self, scene: Vec3, clock: &Clock, tuning: &KnowledgeTuning) {
+        (self.earlier, self.latest) = (self.suspicion(clock, tuning).max(AFTER_VIOLENCE), 0.0);
         self.span = (clock.tick(), clock.tick());
         self.scene = Some((scene, clock.tick()));
     }
 
-    pub(super) fn suffer(&mut self, by: Subject, (bearing, guess): (Vec2, Vec3), clock: &Clock) {
-        let last = self
-            .attack
-            .filter(|last| clock.since(last.tick) < SAME_SPELL);
+    pub(super) fn record_attack(
+        &mut self,
+        by: Subject,
+        (bearing, guess): (Vec2, Vec3),
+        clock: &Clock,
+    ) {
+        let is_recent = |last: &Attacked| clock.since(last.tick) < SAME_ATTACK;
+        let last = self.attack.filter(is_recent);
         self.attack = Some(Attacked {
             by,
             bearing,

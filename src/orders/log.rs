@@ -57,6 +57,7 @@ pub struct ObjectiveEnded {
     pub outcome: Outcome,
 }
 
+/// The NPC or Commander that has an order or an objective.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Holder {
     pub id: StableId,
@@ -87,7 +88,7 @@ impl<T: Send + Sync> OrderLog<T> {
             .register_state::<Self>(|world| world.insert_resource(Self::default()));
     }
 
-    /// Most of a horde is told the same, and so keeps one copy of it.
+    /// Interns an order: most of a horde is given the same one, and so shares one copy.
     pub(super) fn share(&mut self, what: Shared<T>) -> Shared<T>
     where
         T: Clone + PartialEq,
@@ -96,15 +97,24 @@ impl<T: Send + Sync> OrderLog<T> {
         self.latest.get_or_insert(what).clone()
     }
 
-    /// Those for whom something was issued or ended on this tick.
+    pub(super) fn record_end(
+        &mut self,
+        (id, entity): (StableId, Entity),
+        order: OrderId,
+        how: Outcome,
+    ) {
+        self.ended.push((Holder { id, entity }, order, how));
+    }
+
+    /// The entities for which something was issued or ended on this tick.
     pub fn concerned(&self) -> impl Iterator<Item = Entity> {
-        let issued = self.issued.iter().map(|entry| entry.0.entity);
-        issued.chain(self.ended.iter().map(|entry| entry.0.entity))
+        let issued = self.issued.iter().map(|(holder, ..)| holder.entity);
+        issued.chain(self.ended.iter().map(|(holder, ..)| holder.entity))
     }
 
     pub(crate) fn sort(&mut self) {
-        self.issued.sort_by_key(|entry| entry.0.id);
-        self.ended.sort_by_key(|entry| entry.0.id);
+        self.issued.sort_by_key(|(holder, ..)| holder.id);
+        self.ended.sort_by_key(|(holder, ..)| holder.id);
     }
 }
 

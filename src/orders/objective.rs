@@ -1,4 +1,4 @@
-//! What a squad can be told to achieve.
+//! Objectives: what a squad can be told to achieve.
 
 use std::fmt;
 
@@ -86,14 +86,12 @@ impl Objective {
 
     /// What makes it impossible to achieve, whoever gets it.
     pub(crate) fn fault(&self, axes: &Axes) -> Option<&'static str> {
+        let is_invalid = |seconds: f32| seconds.is_nan() || seconds < 0.0;
         if !axes.point(self.position).is_usable() {
             Some("its position is not a number, or is over 100 km out")
         } else if !(0.0..f32::INFINITY).contains(&self.radius) {
             Some("its radius is negative or not a number")
-        } else if self
-            .lasts
-            .is_some_and(|seconds| seconds.is_nan() || seconds < 0.0)
-        {
+        } else if self.lasts.is_some_and(is_invalid) {
             Some("its duration is negative or not a number")
         } else {
             (self.units == Some(0)).then_some("it asks for no units")

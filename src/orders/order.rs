@@ -1,4 +1,4 @@
-//! What an NPC can be told to do.
+//! Orders: what an NPC can be told to do.
 
 use std::fmt;
 
@@ -208,14 +208,8 @@ impl Order {
     /// Walk from stop to stop, round and round, with a pause at each. It skips a stop that it cannot
     /// reach, and fails if it can reach none.
     pub fn patrol(route: impl IntoIterator<Item = Vec3>) -> Self {
-        let route = route.into_iter().collect();
-        Self::new(
-            Task::Patrol {
-                route,
-                pauses: Vec::new(),
-            },
-            Gait::Walk,
-        )
+        let (route, pauses) = (route.into_iter().collect(), Vec::new());
+        Self::new(Task::Patrol { route, pauses }, Gait::Walk)
     }
 
     /// The same, with a wait and a facing of its own at each stop.
@@ -330,20 +324,15 @@ impl Order {
             Task::Follow { offset, .. } => (&[], offset.length()),
             _ => (&[], 0.0),
         };
-        let mut positions = others
-            .iter()
-            .chain(&self.via)
-            .copied()
-            .chain(self.destination());
+        let listed = others.iter().chain(&self.via).copied();
+        let mut positions = listed.chain(self.destination());
         if !positions.all(|at| axes.point(at).is_usable()) {
             return Some("a position is not a number, or is over 100 km out");
         }
         if !(0.0..f32::INFINITY).contains(&length) {
             return Some("its distance is negative or not a number");
         }
-        let endless = self
-            .lasts
-            .is_some_and(|seconds| seconds.is_nan() || seconds < 0.0);
-        endless.then_some("its duration is negative or not a number")
+        let invalid = self.lasts.filter(|&lasts| lasts.is_nan() || lasts < 0.0);
+        invalid.map(|_| "its duration is negative or not a number")
     }
 }

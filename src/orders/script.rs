@@ -1,10 +1,9 @@
-//! Orders and objectives that the game gives.
+//! Scripted control: orders and objectives that the game gives.
 
 use bevy::prelude::*;
 
 use super::{
     Duty, Failure, Issuer, Mission, Objective, Order, OrderId, OrderLog, Outcome,
-    log::Holder,
     slot::{Held, Slot},
 };
 use crate::sim::{Axes, Clock, RequiredAppExt, StableId, StateAppExt};
@@ -33,7 +32,6 @@ pub(crate) enum Request {
 #[reflect(Resource)]
 pub struct Orders {
     pub(crate) issued: u64,
-
     pub(crate) requests: Vec<(Entity, Request)>,
 }
 
@@ -48,8 +46,8 @@ impl Orders {
     /// Gives a Commander an objective, which its Director does not overrule.
     pub fn assign(&mut self, commander: Entity, objective: Objective) -> OrderId {
         let id = self.next_id();
-        self.requests
-            .push((commander, Request::Objective(id, objective)));
+        let request = Request::Objective(id, objective);
+        self.requests.push((commander, request));
         id
     }
 
@@ -79,23 +77,21 @@ impl Orders {
 }
 
 fn give<T: Clone + PartialEq + Send + Sync>(
-    who: (StableId, Entity),
+    who @ (_, entity): (StableId, Entity),
     slot: Option<&mut Slot<T>>,
     held: Held<T>,
     fault: Option<&str>,
-    ledger: &mut OrderLog<T>,
+    log: &mut OrderLog<T>,
 ) {
     let failure = match (slot, fault) {
-        (Some(slot), None) => return slot.begin(who, held, ledger),
+        (Some(slot), None) => return slot.begin(who, held, log),
         (None, _) => Failure::Gone,
         (_, Some(fault)) => {
-            error!("what {} was told to do is refused: {fault}", who.1);
+            error!("what {entity} was told to do is refused: {fault}");
             Failure::Invalid
         }
     };
-    let (id, entity) = who;
-    let entry = (Holder { id, entity }, held.id, Outcome::Failed(failure));
-    ledger.ended.push(entry);
+    log.record_end(who, held.id, Outcome::Failed(failure));
 }
 
 pub(crate) fn apply(
@@ -104,14 +100,6 @@ pub(crate) fn apply(
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     (clock, axes): (Res<Clock>, Res<Axes>),
 ) {
-    fn held<T>(id: OrderId, what: T, clock: &Clock) -> Held<T> {
-        Held {
-            id,
-            what: what.into(),
-            issuer: Issuer::Game,
-            since: clock.tick(),
-        }
-    }
     for (entity, request) in script.requests.drain(..) {
         let (id, duty, mission) = match holders.get_mut(entity) {
             Ok((&id, duty, mission)) => (id, duty, mission),
@@ -123,17 +111,13 @@ pub(crate) fn apply(
         match request {
             Request::Order(id, order) => {
                 let fault = order.fault(&axes);
-                give(who, duty, held(id, order, &clock), fault, &mut orders);
+                let held = Held::new(id, order, Issuer::Game, &clock);
+                give(who, duty, held, fault, &mut orders);
             }
             Request::Objective(id, objective) => {
                 let fault = objective.fault(&axes);
-                give(
-                    who,
-                    mission,
-                    held(id, objective, &clock),
-                    fault,
-                    &mut objectives,
-                );
+                let held = Held::new(id, objective, Issuer::Game, &clock);
+                give(who, mission, held, fault, &mut objectives);
             }
             Request::Release => {
                 if let Some(slot) = duty.filter(|slot| slot.issuer() == Some(Issuer::Game)) {

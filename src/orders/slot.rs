@@ -8,12 +8,24 @@ use super::{Failure, Issuer, Objective, Order, OrderId, OrderLog, Outcome, Task,
 use crate::actor::{Awake, Coasting};
 use crate::sim::{Clock, Shared, StableId, Tick, not_cloned, parallel};
 
+/// An order or an objective that is in force.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Held<T> {
     pub id: OrderId,
     pub what: Shared<T>,
     pub issuer: Issuer,
     pub since: Tick,
+}
+
+impl<T> Held<T> {
+    pub(super) fn new(id: OrderId, what: T, issuer: Issuer, clock: &Clock) -> Self {
+        Self {
+            id,
+            what: what.into(),
+            issuer,
+            since: clock.tick(),
+        }
+    }
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
@@ -74,53 +86,35 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         what: T,
         issuer: Issuer,
         clock: &Clock,
-        ledger: &mut OrderLog<T>,
+        log: &mut OrderLog<T>,
     ) {
-        let stands = |held: &Held<T>| {
+        let is_kept = |held: &Held<T>| {
             held.issuer == Issuer::Game || (held.issuer == issuer && *held.what == what)
         };
-        if !self.current().is_some_and(stands) {
+        if !self.current().is_some_and(is_kept) {
             self.issued = self.issued.wrapping_add(1);
-            let held = Held {
-                id: OrderId {
-                    owner: Some(id),
-                    serial: self.issued,
-                },
-                what: what.into(),
-                issuer,
-                since: clock.tick(),
-            };
-            self.begin((id, entity), held, ledger);
+            let (owner, serial) = (Some(id), self.issued);
+            let held = Held::new(OrderId { owner, serial }, what, issuer, clock);
+            self.begin((id, entity), held, log);
         }
     }
 
     pub(super) fn begin(
         &mut self,
-        who: (StableId, Entity),
+        (id, entity): (StableId, Entity),
         mut held: Held<T>,
-        ledger: &mut OrderLog<T>,
+        log: &mut OrderLog<T>,
     ) {
-        held.what = ledger.share(held.what);
-        self.end(who, Outcome::Replaced, ledger);
-        let (id, entity) = who;
-        let entry = (
-            Holder { id, entity },
-            held.id,
-            held.what.clone(),
-            held.issuer,
-        );
-        ledger.issued.push(entry);
+        held.what = log.share(held.what);
+        self.end((id, entity), Outcome::Replaced, log);
+        let (holder, what) = (Holder { id, entity }, held.what.clone());
+        log.issued.push((holder, held.id, what, held.issuer));
         self.latest = Latest::Held(held);
     }
 
-    pub fn end(
-        &mut self,
-        (id, entity): (StableId, Entity),
-        how: Outcome,
-        ledger: &mut OrderLog<T>,
-    ) {
+    pub fn end(&mut self, who: (StableId, Entity), how: Outcome, log: &mut OrderLog<T>) {
         if let Some(held) = self.current() {
-            ledger.ended.push((Holder { id, entity }, held.id, how));
+            log.record_end(who, held.id, how);
             self.latest = Latest::Ended(held.what.clone(), how);
         }
     }
@@ -133,20 +127,20 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
 #[require(StableId)]
 pub struct Duty {
     pub(crate) slot: Slot<Order>,
-    /// When its Commander last gave or stood by an order.
+    /// When its Commander last gave or confirmed an order.
     pub(crate) heard: Option<Tick>,
     /// The last order that could not be carried out, and when it failed.
     pub(crate) failed: Option<Shared<(Order, Tick)>>,
 }
 
 impl Duty {
-    /// Ends its order, and remembers one that is no use giving again at once.
+    /// Ends its order, and remembers a failure that an immediate retry would repeat.
     pub(crate) fn end(
         &mut self,
         who: (StableId, Entity),
         how: Outcome,
         clock: &Clock,
-        ledger: &mut OrderLog<Order>,
+        log: &mut OrderLog<Order>,
     ) {
         let is_futile = |order: &&Order| match (&order.task, how) {
             // An enemy moves, so the next try may go better.
@@ -157,7 +151,7 @@ impl Duty {
         if let Some(order) = self.order().filter(is_futile) {
             self.failed = Some((order.clone(), clock.tick()).into());
         }
-        self.slot.end(who, how, ledger);
+        self.slot.end(who, how, log);
     }
 
     /// Whether it failed at the same task less than so many seconds ago.
@@ -228,10 +222,9 @@ fn abandon<T: Send + Sync + 'static>(
 ) {
     let id = world.get::<StableId>(entity).copied().unwrap_or_default();
     if let Some(what) = what
-        && let Some(mut ledger) = world.get_resource_mut::<OrderLog<T>>()
+        && let Some(mut log) = world.get_resource_mut::<OrderLog<T>>()
     {
-        let gone = Outcome::Failed(Failure::Gone);
-        ledger.ended.push((Holder { id, entity }, what, gone));
+        log.record_end((id, entity), what, Outcome::Failed(Failure::Gone));
     }
 }
 
@@ -241,32 +234,27 @@ pub(crate) fn expire(
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     clock: Res<Clock>,
 ) {
-    let is_over = |since, lasts: Option<f32>| lasts.is_some_and(|s| clock.since(since) >= s);
-    let over = Parallel::<Vec<_>>::default();
+    let is_over =
+        |since, lasts: Option<f32>| lasts.is_some_and(|lasts| clock.since(since) >= lasts);
+    let expired = Parallel::<Vec<_>>::default();
     parallel::for_each_cheap(&mut duties, |(&id, entity, duty, coasting)| {
         if !coasting.0
-            && duty
-                .slot
-                .current()
-                .is_some_and(|it| is_over(it.since, it.what.lasts))
+            && let Some(held) = duty.slot.current()
+            && is_over(held.since, held.what.lasts)
         {
-            over.borrow_local_mut().push((id, entity));
+            expired.borrow_local_mut().push((id, entity));
         }
     });
-    for who in parallel::sorted(over, |&who| who) {
-        if let Ok((.., mut duty, _)) = duties.get_mut(who.1) {
-            duty.slot.end(who, Outcome::Expired, &mut orders);
+    for (id, entity) in parallel::sorted(expired, |&who| who) {
+        if let Ok((.., mut duty, _)) = duties.get_mut(entity) {
+            duty.slot.end((id, entity), Outcome::Expired, &mut orders);
         }
     }
     for (&id, entity, mut mission) in &mut missions {
-        if mission
-            .slot
-            .current()
-            .is_some_and(|it| is_over(it.since, it.what.lasts))
-        {
-            mission
-                .slot
-                .end((id, entity), Outcome::Expired, &mut objectives);
+        let held = mission.slot.current();
+        if held.is_some_and(|held| is_over(held.since, held.what.lasts)) {
+            let who = (id, entity);
+            mission.slot.end(who, Outcome::Expired, &mut objectives);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Naming how the player fights, and the one directive with which all NPCs answer it.
+//! Player modelling: classifies the player's strategy, and blends in the directive that counters it.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use crate::settings::settings;
 use crate::sim::Axes;
 
 settings! {
-    /// How all NPCs bend their way of fighting against the player's. Zero is neutral.
+    /// How all NPCs adjust their tactics to counter the player's. Zero is neutral.
     pub struct Directive {
         /// How many more of them come in from the side.
         flank_bias: f32 = 0.0, [0, 1];
@@ -65,7 +65,7 @@ settings! {
         close_range: f32 = 4.5, [0, 1000, "m"];
         /// The fighting distance over which a player who is not on the move is sniping.
         long_range: f32 = 14.0, [0, 1000, "m"];
-        /// How long a new reading must last before it is believed.
+        /// How long a new reading must last before it is accepted.
         confirm_time: f32 = 2.5, [0, 600, "s"];
         /// How long the directive takes to go from one end to the other.
         blend_time: f32 = 2.0, [0.01, 600, "s"];
@@ -121,6 +121,7 @@ pub struct CounterTactics {
     pub(crate) strategy: Strategy,
     pub(crate) directive: Directive,
     pub(crate) announced: Strategy,
+    /// Seconds until the next announcement is allowed.
     pub(crate) hush: f32,
 }
 
@@ -149,12 +150,9 @@ impl CounterTactics {
         };
         let fight = player.nearest_enemy.filter(|&gap| gap < tuning.fight_range);
         if let Some(gap) = fight.filter(|_| player.condition.can_act() && !player.is_unwatched) {
-            let reading = self.read(player, gap, axes, dt, tuning);
-            let lasted = if reading == self.reading.0 {
-                self.reading.1 + dt
-            } else {
-                0.0
-            };
+            let reading = self.classify(player, gap, axes, dt, tuning);
+            let (last, lasted) = self.reading;
+            let lasted = if reading == last { lasted + dt } else { 0.0 };
             self.reading = (reading, lasted);
             if lasted >= tuning.confirm_time {
                 self.strategy = reading;
@@ -183,7 +181,7 @@ impl CounterTactics {
         })
     }
 
-    fn read(
+    fn classify(
         &mut self,
         player: &PlayerSnapshot,
         gap: f32,
@@ -192,17 +190,16 @@ impl CounterTactics {
         tuning: &CounterTacticsTuning,
     ) -> Strategy {
         let now = Vec2::new(player.speed, gap);
-        let habits = self
-            .habits
-            .unwrap_or(now)
-            .lerp(now, (dt / tuning.memory).min(1.0));
+        let smoothing = (dt / tuning.memory).min(1.0);
+        let habits = self.habits.unwrap_or(now).lerp(now, smoothing);
         self.habits = Some(habits);
-        if axes.distance(self.camp.0, player.position) > tuning.camp_radius {
-            self.camp = (player.position, 0.0);
+        let (spot, camped) = &mut self.camp;
+        if axes.distance(*spot, player.position) > tuning.camp_radius {
+            (*spot, *camped) = (player.position, 0.0);
         }
-        self.camp.1 += dt;
+        *camped += dt;
         match habits.into() {
-            _ if self.camp.1 >= tuning.camp_time => Strategy::Camping,
+            _ if *camped >= tuning.camp_time => Strategy::Camping,
             (_, distance) if distance < tuning.close_range => Strategy::Brawling,
             (speed, _) if speed >= tuning.moving_speed => Strategy::Kiting,
             // One who has not moved at all will turn out to be camping.

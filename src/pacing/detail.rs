@@ -1,9 +1,11 @@
-//! Giving each NPC a level of detail, from its distance to the nearest player.
+//! Assigns each NPC a level of detail, from its distance to the nearest player, with hysteresis.
 
 use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
-use crate::actor::{ActorIndex, Awake, Coasting, Detail, DetailHints, Npc, Pose, Vulnerability};
+use crate::actor::{
+    ActorIndex, Awake, Coasting, Detail, DetailHints, IndexedActor, Npc, Pose, Vulnerability,
+};
 use crate::settings::{Live, settings};
 use crate::sim::parallel;
 
@@ -28,7 +30,7 @@ settings! {
     }
 }
 
-type Graded<'a> = (
+type DetailData<'a> = (
     &'a Pose,
     &'a Vulnerability,
     &'a mut Detail,
@@ -36,9 +38,9 @@ type Graded<'a> = (
     &'a Coasting,
 );
 
-pub(crate) fn grade(
-    mut npcs: Query<Graded, Or<(Awake, Without<Npc>)>>,
-    (census, challenge, tuning): (Res<ActorIndex>, Res<Challenge>, Res<Live<PacingTuning>>),
+pub(crate) fn assign_levels(
+    mut npcs: Query<DetailData, Or<(Awake, Without<Npc>)>>,
+    (actors, challenge, tuning): (Res<ActorIndex>, Res<Challenge>, Res<Live<PacingTuning>>),
 ) {
     let tuning = &tuning.detail;
     let levels = [
@@ -47,7 +49,7 @@ pub(crate) fn grade(
         (Detail::Medium, tuning.medium_from),
     ];
     let players = if tuning.enabled {
-        census.protagonists()
+        actors.protagonists()
     } else {
         &[]
     };
@@ -57,9 +59,8 @@ pub(crate) fn grade(
             if coasting.0 {
                 return;
             }
-            let nearest = pose
-                .at
-                .and_then(|at| players.iter().map(|it| it.at.distance(at)).reduce(f32::min));
+            let distance = |player: &IndexedActor| Some(player.at.distance(pose.at?));
+            let nearest = players.iter().filter_map(distance).reduce(f32::min);
             let is_beyond = |border: f32, was: bool| {
                 nearest.is_some_and(|gap| gap > border - if was { tuning.hysteresis } else { 0.0 })
             };

@@ -1,4 +1,4 @@
-//! The difficulty and the wager that the player chose, and what they come to.
+//! Difficulty levels and wagers, and the multipliers that result.
 
 pub(crate) mod adaptive;
 
@@ -108,24 +108,17 @@ impl Default for Challenge {
     }
 }
 
-pub(crate) fn combine(
+pub(crate) fn update_challenge(
     (difficulty, wager, adaptive): (Res<Difficulty>, Res<Wager>, Res<Adaptive>),
     tuning: Res<Live<PacingTuning>>,
     mut challenge: ResMut<Challenge>,
 ) {
     let tuning = &tuning.difficulty;
     let stake = challenge.stake.unwrap_or_else(|| {
-        let stake = if wager.0 > 1.0 {
-            wager.0.min(tuning.most_wagered)
-        } else {
-            1.0
-        };
-        if stake != wager.0 {
-            let most = tuning.most_wagered;
-            error!(
-                "the `Wager` is {}, but must be from 1 to {most}; {stake} is used",
-                wager.0
-            );
+        let (Wager(wager), most) = (*wager, tuning.most_wagered);
+        let stake = if wager > 1.0 { wager.min(most) } else { 1.0 };
+        if stake != wager {
+            error!("the `Wager` is {wager}, but must be from 1 to {most}; {stake} is used");
         }
         stake
     });

@@ -1,4 +1,4 @@
-//! The slow-moving measure of how hot the run is.
+//! Heat: pressure smoothed over a long time, which sets how aggressive NPCs are.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,7 @@ impl Heat {
     }
 
     /// The heat `dt` seconds on.
-    pub fn step(self, pressure: Pressure, dt: f32, tuning: &HeatTuning) -> Self {
+    pub(super) fn step(self, pressure: Pressure, dt: f32, tuning: &HeatTuning) -> Self {
         let target = tuning.rest + tuning.gain * pressure.total();
         Self::new(self.0 + (target - self.0) * (tuning.rate * dt).min(1.0))
     }
@@ -54,7 +54,11 @@ impl Heat {
 
 /// Applies the tuned start, which is not known until the first tick. A heat that the game has set
 /// by then is kept.
-pub(crate) fn start(clock: Res<Clock>, tuning: Res<Live<PacingTuning>>, mut heat: ResMut<Heat>) {
+pub(crate) fn apply_start(
+    clock: Res<Clock>,
+    tuning: Res<Live<PacingTuning>>,
+    mut heat: ResMut<Heat>,
+) {
     if clock.tick() == Tick(1) && *heat == Heat::default() {
         *heat = Heat::new(tuning.heat.start);
     }

@@ -1,4 +1,4 @@
-//! The snapshot of the run that pacing steps from.
+//! Gathers what pressure and mood are computed from: health, enemies, projectiles and the kill streak.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -29,32 +29,33 @@ pub struct PacingInputs {
 }
 
 pub(crate) fn gather(
-    (census, alliances, streak): (Res<ActorIndex>, Res<Alliances>, Res<KillStreak>),
+    (actors, alliances, streak): (Res<ActorIndex>, Res<Alliances>, Res<KillStreak>),
     vitals: Query<&Vitals>,
     projectiles: Query<&Projectile>,
     mut inputs: ResMut<PacingInputs>,
 ) {
-    let players = census.protagonists();
-    let hostile = |faction| alliances.is_enemy(faction, players);
-    let parts = parallel::map_chunks(census.all(), parallel::MIN_CHUNK_IF_CHEAP, |_, actors| {
+    let players = actors.protagonists();
+    let is_hostile = |shot: &&Projectile| alliances.is_enemy(shot.faction, players);
+    let parts = parallel::map_chunks(actors.all(), parallel::MIN_CHUNK_IF_CHEAP, |_, chunk| {
         let (mut count, mut nearest) = (0, f32::INFINITY);
-        for enemy in actors.iter().filter(|it| census.is_enemy(it, &alliances)) {
+        for enemy in chunk.iter().filter(|npc| actors.is_enemy(npc, &alliances)) {
             count += 1;
-            nearest = players.iter().fold(nearest, |least, it| {
-                least.min(Vec3::from(it.at).distance_squared(enemy.at.into()))
-            });
+            for player in players {
+                nearest = nearest.min(Vec3::from(player.at).distance_squared(enemy.at.into()));
+            }
         }
         (count, nearest)
     });
-    let nearest = parts.iter().map(|it| it.1).fold(f32::INFINITY, f32::min);
+    let (counts, distances): (Vec<u32>, Vec<f32>) = parts.into_iter().unzip();
+    let nearest = distances.into_iter().fold(f32::INFINITY, f32::min);
     let weakest = players
         .iter()
         .filter_map(|player| vitals.get(player.entity).ok())
         .min_by(|a, b| a.share().total_cmp(&b.share()));
     *inputs = PacingInputs {
-        vitals: weakest.map_or(default(), |it| it.or_unhurt()),
-        enemies: parts.iter().map(|it| it.0).sum(),
-        projectiles: projectiles.iter().filter(|p| hostile(p.faction)).count() as u32,
+        vitals: weakest.map_or(default(), |vitals| vitals.or_unhurt()),
+        enemies: counts.iter().sum(),
+        projectiles: projectiles.iter().filter(is_hostile).count() as u32,
         streak: streak.0,
         nearest_enemy: nearest.is_finite().then(|| nearest.sqrt()),
     };

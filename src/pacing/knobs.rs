@@ -1,4 +1,4 @@
-//! The designer's hand on every NPC, and its product with the personality.
+//! The designer's global multipliers for NPCs, and their product with the personality and difficulty.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ pub struct EffectiveKnobs {
     pub(crate) last_good: Knobs,
 }
 
-pub(crate) fn combine(
+pub(crate) fn update_effective(
     (knobs, personality, challenge): (Res<Knobs>, Res<Personality>, Res<Challenge>),
     tuning: Res<Live<PacingTuning>>,
     mut effective: ResMut<EffectiveKnobs>,

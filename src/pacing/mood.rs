@@ -1,4 +1,4 @@
-//! Smoothed feelings about the run, for music, colour and camera.
+//! Mood: smoothed signals about the run, for adaptive music, colour and camera.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -71,26 +71,32 @@ pub struct Mood {
 
 impl Mood {
     /// The mood `dt` seconds on.
-    pub fn step(self, inputs: &PacingInputs, pressure: Pressure, dt: f32, t: &MoodTuning) -> Self {
+    pub(super) fn step(
+        self,
+        inputs: &PacingInputs,
+        pressure: Pressure,
+        dt: f32,
+        tuning: &MoodTuning,
+    ) -> Self {
         let toward = |value: f32, target: f32, factor: f32| {
-            value + (target.clamp(0.0, 1.0) - value) * (t.rate * dt * factor).min(1.0)
+            value + (target.clamp(0.0, 1.0) - value) * (tuning.rate * dt * factor).min(1.0)
         };
-        let (hp, pressure) = (inputs.vitals.share(), pressure.total());
-        let chaos = (inputs.enemies as f32 / t.chaos_enemies).min(1.0);
-        let dread = t.dread_from_wounds * (1.0 - hp) + t.dread_from_pressure * pressure;
-        let triumph = hp * inputs.streak as f32 / t.triumph_streak;
-        let calm = 1.0 - pressure - t.calm_lost_to_chaos * chaos;
-        let density = inputs
-            .nearest_enemy
-            .map_or(0.0, |d| 1.0 - d / t.combat_range);
+        let (health, pressure) = (inputs.vitals.share(), pressure.total());
+        let lost = 1.0 - health;
+        let chaos = (inputs.enemies as f32 / tuning.chaos_enemies).min(1.0);
+        let dread = tuning.dread_from_wounds * lost + tuning.dread_from_pressure * pressure;
+        let triumph = health * inputs.streak as f32 / tuning.triumph_streak;
+        let calm = 1.0 - pressure - tuning.calm_lost_to_chaos * chaos;
+        let nearest = inputs.nearest_enemy;
+        let density = nearest.map_or(0.0, |metres| 1.0 - metres / tuning.combat_range);
         Self {
-            tension: toward(self.tension, pressure, t.tension_factor),
-            chaos: toward(self.chaos, chaos, t.chaos_factor),
-            dread: toward(self.dread, dread, t.dread_factor),
-            triumph: toward(self.triumph, triumph, t.triumph_factor),
-            calm: toward(self.calm, calm, t.calm_factor),
-            death_proximity: toward(self.death_proximity, 1.0 - hp, t.death_proximity_factor),
-            combat_density: toward(self.combat_density, density, t.combat_density_factor),
+            tension: toward(self.tension, pressure, tuning.tension_factor),
+            chaos: toward(self.chaos, chaos, tuning.chaos_factor),
+            dread: toward(self.dread, dread, tuning.dread_factor),
+            triumph: toward(self.triumph, triumph, tuning.triumph_factor),
+            calm: toward(self.calm, calm, tuning.calm_factor),
+            death_proximity: toward(self.death_proximity, lost, tuning.death_proximity_factor),
+            combat_density: toward(self.combat_density, density, tuning.combat_density_factor),
             ..self
         }
     }

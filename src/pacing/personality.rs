@@ -55,7 +55,7 @@ pub enum Personality {
 
 impl Personality {
     /// The band of a heat.
-    pub fn at(heat: Heat, tuning: &PersonalityTuning) -> Self {
+    pub(crate) fn at(heat: Heat, tuning: &PersonalityTuning) -> Self {
         match heat.get() {
             heat if heat >= tuning.demon_from => Self::Demon,
             heat if heat >= tuning.predator_from => Self::Predator,
@@ -65,7 +65,7 @@ impl Personality {
     }
 
     /// What it does to the knobs.
-    pub fn temper(self, tuning: &PersonalityTuning) -> Temper {
+    pub(crate) fn temper(self, tuning: &PersonalityTuning) -> Temper {
         match self {
             Self::Guardian => tuning.guardian,
             Self::Conductor => tuning.conductor,

@@ -1,6 +1,5 @@
-//! The snapshot of each player that the rhythm, counter-tactics, difficulty and spawning step from.
+//! Gathers a snapshot of each player for the rhythm, counter-tactics, difficulty and spawning.
 
-use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +13,7 @@ use crate::sim::{Inbox, StableId, parallel};
 use crate::space::{Layout, PlayerSight, SightAnswers, SightLines};
 
 /// How many of the nearest enemies are tried for a sight line.
-const MOST_TRIED: usize = 8;
+const MAX_TESTED: usize = 8;
 
 /// One protagonist on one tick.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -57,77 +56,59 @@ pub(crate) struct Players {
     close: Vec<(StableId, StableId, f32)>,
 }
 
-#[derive(SystemParam)]
-pub(super) struct Deeds<'w, 's> {
-    wounds: Inbox<'w, Hurt, Players>,
-    shots: Inbox<'w, Fired>,
-    actors: Query<'w, 's, (&'static Vitals, &'static Condition)>,
-    meters: Query<'w, 's, &'static Awareness>,
-}
-
-/// Each with its distance in metres.
+/// The standing enemies in range of a player, each with its distance in metres.
 fn enemies_near<'a>(
     player: &IndexedActor,
-    (census, alliances): (&'a ActorIndex, &Alliances),
+    (actors, alliances): (&'a ActorIndex, &Alliances),
     tuning: &PacingTuning,
 ) -> Vec<(f32, &'a IndexedActor)> {
-    let reach = tuning
-        .intensity
-        .kill_range
-        .max(tuning.intensity.engaged_range)
+    let reach = f32::max(tuning.intensity.kill_range, tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
     let is_enemy = |actor: &IndexedActor| {
         actor.role == ActorKind::Npc
             && actor.condition.is_standing()
             && alliances.are_hostile(actor.faction, player.faction)
     };
-    let near = parallel::map_chunks(
-        census.all(),
-        parallel::MIN_CHUNK_IF_CHEAP,
-        |first, actors| {
-            let mut near = Vec::new();
-            for (place, actor) in (first..).zip(actors) {
-                let gap = actor.at.distance(player.at);
-                if gap < reach && is_enemy(actor) {
-                    near.push((gap, place));
-                }
+    let all = actors.all();
+    let near = parallel::map_chunks(all, parallel::MIN_CHUNK_IF_CHEAP, |first, chunk| {
+        let mut near = Vec::new();
+        for (place, actor) in (first..).zip(chunk) {
+            let gap = actor.at.distance(player.at);
+            if gap < reach && is_enemy(actor) {
+                near.push((gap, place));
             }
-            near
-        },
-    );
+        }
+        near
+    });
     let near = near.into_iter().flatten();
-    near.map(|(gap, place)| (gap, &census.all()[place]))
-        .collect()
+    near.map(|(gap, place)| (gap, &all[place])).collect()
 }
 
 /// Those that are tried for a sight line, the nearest first.
 fn nearest(mut near: Vec<(f32, &IndexedActor)>) -> Vec<(f32, &IndexedActor)> {
     let rank = |(gap, enemy): &(f32, &IndexedActor)| (gap.to_bits(), enemy.id);
-    if near.len() > MOST_TRIED {
-        near.select_nth_unstable_by_key(MOST_TRIED, rank);
-        near.truncate(MOST_TRIED);
+    if near.len() > MAX_TESTED {
+        near.select_nth_unstable_by_key(MAX_TESTED, rank);
+        near.truncate(MAX_TESTED);
     }
     near.sort_unstable_by_key(rank);
     near
 }
 
 fn sees(player: &IndexedActor, enemy: &IndexedActor, sight: &PlayerSight) -> bool {
-    sight.sees_any(
-        player.entity,
-        player.at.raised(player.seen_height),
-        [enemy.at.raised(enemy.seen_height)],
-    )
+    let [eye, target] = [player, enemy].map(|actor| actor.at.raised(actor.seen_height));
+    sight.sees_any(player.entity, eye, [target])
 }
 
 /// Gives a game's sight back end the lines that [`gather`] will test.
-pub(crate) fn ask_the_back_end(
-    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
+pub(crate) fn request_sight_lines(
+    (actors, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     (tuning, answers): (Res<Live<PacingTuning>>, Res<SightAnswers>),
     mut lines: ResMut<SightLines>,
 ) {
     PlayerSight::new(&layout, &answers).ask(&mut lines, |sight| {
-        for player in census.protagonists() {
-            for (_, enemy) in nearest(enemies_near(player, (&census, &alliances), &tuning)) {
+        for player in actors.protagonists() {
+            for (_, enemy) in nearest(enemies_near(player, (&actors, &alliances), &tuning)) {
                 sees(player, enemy, sight);
             }
         }
@@ -135,28 +116,26 @@ pub(crate) fn ask_the_back_end(
 }
 
 pub(crate) fn gather(
-    mut deeds: Deeds,
-    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
+    (mut wounds, mut shots): (Inbox<Hurt, Players>, Inbox<Fired>),
+    (states, meters): (Query<(&Vitals, &Condition)>, Query<&Awareness>),
+    (actors, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     tuning: Res<Live<PacingTuning>>,
     answers: Res<SightAnswers>,
     mut players: ResMut<Players>,
 ) {
     let sight = PlayerSight::new(&layout, &answers);
-    let (mut wounds, shots) = (deeds.wounds.read(), deeds.shots.read());
-    wounds.retain(|it| it.amount.is_finite());
+    let (mut wounds, shots) = (wounds.read(), shots.read());
+    wounds.retain(|wound| wound.amount.is_finite());
     let before = std::mem::take(&mut *players);
     let kill_range = tuning.intensity.kill_range;
-    for player in census.protagonists() {
-        let near = enemies_near(player, (&census, &alliances), &tuning);
+    for player in actors.protagonists() {
+        let near = enemies_near(player, (&actors, &alliances), &tuning);
         let close = near.iter().filter(|(gap, _)| *gap < kill_range);
-        players
-            .close
-            .extend(close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range)));
+        let close = close.map(|(gap, enemy)| (player.id, enemy.id, 1.0 - gap / kill_range));
+        players.close.extend(close);
         let watches = |(_, enemy): &(f32, &IndexedActor)| {
-            let meters = deeds.meters.get(enemy.entity).ok();
-            meters
-                .and_then(|all| all.of(player.id))
-                .is_some_and(Meter::is_watched)
+            let awareness = meters.get(enemy.entity);
+            awareness.is_ok_and(|meters| meters.of(player.id).is_some_and(Meter::is_watched))
         };
         let is_unwatched = !near.iter().any(watches);
         let nearest_enemy = nearest(near)
@@ -164,48 +143,38 @@ pub(crate) fn gather(
             .find(|(_, enemy)| sees(player, enemy, &sight))
             .map(|(gap, _)| gap);
 
-        // Many games despawn the dead at once, so whoever has gone has fallen too.
-        let fallen = before.close.iter().filter(|(to, enemy, _)| {
-            *to == player.id
-                && census
-                    .get(*enemy)
-                    .is_none_or(|it| !it.condition.is_standing())
+        // Many games despawn the dead at once, so an enemy that is gone counts as fallen.
+        let is_standing = |enemy: &IndexedActor| enemy.condition.is_standing();
+        let fallen = before.close.iter().filter(|&&(near_to, enemy, _)| {
+            near_to == player.id && !actors.get(enemy).is_some_and(is_standing)
         });
-        let dealt = wounds
-            .iter()
-            .filter(|it| it.attacker == Some(player.entity) && it.target != player.entity);
-        let mut killed: Vec<_> = dealt.clone().map(|it| it.target).collect();
-        killed.retain(|&victim| !deeds.actors.get(victim).is_ok_and(|it| it.1.is_standing()));
+        let me = player.entity;
+        let is_dealt = |wound: &&Hurt| wound.attacker == Some(me) && wound.target != me;
+        let dealt = wounds.iter().filter(is_dealt);
+        let mut killed: Vec<_> = dealt.clone().map(|wound| wound.target).collect();
+        killed.retain(|&npc| !states.get(npc).is_ok_and(|(_, state)| state.is_standing()));
         killed.sort_unstable();
         killed.dedup();
 
-        let vitals = deeds
-            .actors
-            .get(player.entity)
-            .map_or(default(), |it| it.0.or_unhurt());
-        let was = before.iter().find(|it| it.id == player.id);
-        let lost = was.map_or(0.0, |was| {
-            (was.vitals.share() - vitals.share()) * vitals.max
+        let state = states.get(me);
+        let vitals = state.map_or(default(), |(vitals, _)| vitals.or_unhurt());
+        let last = before.iter().find(|last| last.id == player.id);
+        let lost = last.map_or(0.0, |last| {
+            (last.vitals.share() - vitals.share()) * vitals.max
         });
-        let told: f32 = wounds
-            .iter()
-            .filter(|it| it.target == player.entity)
-            .map(|it| it.amount)
-            .sum();
+        let taken = wounds.iter().filter(|wound| wound.target == me);
+        let reported: f32 = taken.map(|wound| wound.amount).sum();
         players.all.push(PlayerSnapshot {
             id: player.id,
             position: layout.axes.position(player.at),
             speed: player.velocity.length(),
             vitals,
             condition: player.condition,
-            damage: lost.max(told).max(0.0),
+            damage: lost.max(reported).max(0.0),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
             nearest_enemy,
             is_unwatched,
-            shots: shots
-                .iter()
-                .filter(|it| it.shooter == player.entity)
-                .count() as u32,
+            shots: shots.iter().filter(|shot| shot.shooter == me).count() as u32,
             hits: dealt.count() as u32,
             kills: killed.len() as u32,
         });

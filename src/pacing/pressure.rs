@@ -1,4 +1,4 @@
-//! How hard-pressed the player is, just now.
+//! Pressure: a weighted sum of what threatens the player just now.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -45,18 +45,16 @@ pub struct Pressure {
 
 impl Pressure {
     /// The pressure of a snapshot.
-    pub fn of(inputs: &PacingInputs, tuning: &PressureTuning) -> Self {
+    pub(super) fn of(inputs: &PacingInputs, tuning: &PressureTuning) -> Self {
         let part = |weight: f32, share: f32| weight * share.clamp(0.0, 1.0);
         let lost = 1.0 - inputs.vitals.share();
         let shots = inputs.projectiles as f32 / tuning.projectiles;
+        let streak = inputs.streak as f32 / tuning.streak;
         Self {
             health: part(tuning.health_weight, tuning.health_gain * lost),
             enemies: part(tuning.enemy_weight, inputs.enemies as f32 / tuning.enemies),
             projectiles: part(tuning.projectile_weight, shots),
-            streak: part(
-                tuning.streak_weight,
-                1.0 - inputs.streak as f32 / tuning.streak,
-            ),
+            streak: part(tuning.streak_weight, 1.0 - streak),
         }
     }
 

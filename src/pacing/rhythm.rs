@@ -1,7 +1,9 @@
-//! The cycle of build-up, peak, fade and rest, and scripts that take it over.
+//! The pacing cycle: a state machine of build-up, peak, fade and relax, which a script can take over.
 
 pub(crate) mod intensity;
 pub(crate) mod progress;
+#[cfg(test)]
+mod tests;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -139,9 +141,9 @@ pub(crate) enum RhythmScript {
 pub struct Rhythm {
     pub(crate) phase: Phase,
     pub(crate) elapsed: f32,
-    /// What was rolled for a peak or a lull.
+    /// The random length of a peak or a lull, in seconds.
     pub(crate) length: f32,
-    /// The floor as it was when the lull began, so that an edit cannot shorten it.
+    /// The lull's minimum length as it was when the lull began, so that an edit cannot shorten it.
     pub(crate) floor: f32,
     pub(crate) beat: u32,
     pub(crate) aim: f32,
@@ -187,7 +189,7 @@ impl Rhythm {
         };
     }
 
-    /// Whether threats will still be welcome in this many seconds, as far as can be told.
+    /// Whether threats will still be allowed in this many seconds, as far as can be told.
     pub(crate) fn stays_open_for(&self, seconds: f32) -> bool {
         match (self.phase, self.script) {
             (Phase::Fade | Phase::Relax, _) => false,
@@ -197,23 +199,22 @@ impl Rhythm {
     }
 
     /// Moves on by `dt` seconds, given the highest intensity and the one that peaks aim for.
-    pub fn step(
+    pub(super) fn step(
         &mut self,
-        (intensity, aim): (f32, f32),
+        intensity: f32,
+        aim: f32,
         dt: f32,
         tuning: &RhythmTuning,
         random: &mut RandomStream,
     ) -> Option<PhaseChanged> {
         (self.elapsed, self.aim) = (self.elapsed + dt, aim);
         let (phase, cause) = match self.script {
-            RhythmScript::Waiting(takeover) if self.yields_to(takeover) => {
+            RhythmScript::Waiting(takeover) if self.allows(takeover) => {
                 self.script = RhythmScript::Holding(takeover.seconds);
                 // A lull that is under way serves for any quiet that a script asks for.
                 let stays = self.phase == Phase::Relax && takeover.phase.is_quiet();
-                (
-                    if stays { self.phase } else { takeover.phase },
-                    PhaseCause::Script,
-                )
+                let phase = if stays { self.phase } else { takeover.phase };
+                (phase, PhaseCause::Script)
             }
             RhythmScript::Holding(left) if left.is_none_or(|left| left > dt) => {
                 self.script = RhythmScript::Holding(left.map(|left| left - dt));
@@ -226,7 +227,7 @@ impl Rhythm {
                 }
                 (self.phase == Phase::Peak).then_some((Phase::Fade, PhaseCause::Script))?
             }
-            _ => self.next(intensity, tuning)?,
+            _ => self.next_phase(intensity, tuning)?,
         };
         self.enter((phase, cause), tuning, random)
     }
@@ -263,14 +264,14 @@ impl Rhythm {
         Some(PhaseChanged { from, phase, cause })
     }
 
-    fn yields_to(&self, takeover: Takeover) -> bool {
+    fn allows(&self, takeover: Takeover) -> bool {
         let has_rested = self.phase == Phase::Relax && self.elapsed >= self.floor;
         let is_owed_rest =
             self.phase.is_quiet() || (self.phase, takeover.phase) == (Phase::Peak, Phase::BuildUp);
         !is_owed_rest || has_rested || takeover.phase.is_quiet() || takeover.overrides_lull
     }
 
-    fn next(&self, intensity: f32, tuning: &RhythmTuning) -> Option<(Phase, PhaseCause)> {
+    fn next_phase(&self, intensity: f32, tuning: &RhythmTuning) -> Option<(Phase, PhaseCause)> {
         use PhaseCause::{Elapsed, Intensity, TimeOut};
         let after = |seconds: f32| self.elapsed >= seconds;
         Some(match self.phase {

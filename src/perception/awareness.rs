@@ -1,18 +1,13 @@
-//! The meter between an observer and a target, and what a look turns into percepts.
+//! Detection meters: fills and drains them from the results of the sight test, and makes percepts.
+
+use std::iter::repeat;
 
 use bevy::prelude::*;
 
-use super::{
-    Percept, PerceptionTuning, Percepts, Senses, Source, Subject,
-    hearing::Acoustics,
-    objects::Objects,
-    senses::SeenObjects,
-    sight::{InView, Looks},
-};
-use crate::actor::{
-    ActorIndex, AlertLevel, Alliances, IndexedActor, Modifiers,
-    status::awareness::{Awareness, Meter},
-};
+use super::sight_targets::{Looks, SightResult};
+use super::{Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
+use super::{hearing::Acoustics, objects::Objects, senses::SeenObjects, sight::InView};
+use crate::actor::{ActorIndex, AlertLevel, Alliances, IndexedActor, Modifiers};
 use crate::pacing::Challenge;
 use crate::settings::{Live, settings};
 use crate::sim::StableId;
@@ -45,8 +40,8 @@ settings! {
 }
 
 impl AwarenessTuning {
-    fn gain(&self, view: InView, target: &IndexedActor, alert: AlertLevel) -> f32 {
-        let wariness = match alert {
+    fn gain(&self, view: InView, speed: f32, visibility: f32, alert: AlertLevel) -> f32 {
+        let alertness = match alert {
             AlertLevel::Calm => 1.0,
             AlertLevel::Suspicious => self.suspicious_gain,
             AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
@@ -55,9 +50,23 @@ impl AwarenessTuning {
             * 1.0_f32
                 .lerp(self.edge_gain, view.offset * view.offset)
                 .lerp(self.behind_gain, view.behind)
-            * (1.0 + self.speed_gain * target.velocity.length())
-            * target.exposure.visibility
-            * wariness
+            * (1.0 + self.speed_gain * speed)
+            * visibility
+            * alertness
+    }
+
+    /// How alarming a target in sight is, at a level of its meter.
+    fn alarm(&self, level: f32) -> AlertLevel {
+        match level {
+            1.0.. => AlertLevel::Combat,
+            _ if level >= self.glimpse_at => AlertLevel::Suspicious,
+            _ => AlertLevel::Calm,
+        }
+    }
+
+    fn drain_meter(&self, meter: &mut Meter, seconds: f32) {
+        meter.level -= self.drain * seconds;
+        meter.noticed &= meter.level > self.recognise_above;
     }
 }
 
@@ -66,142 +75,122 @@ fn touches(me: &IndexedActor, other: &IndexedActor, margin: f32, layout: &Layout
         && !layout.is_barred(me.at, other.at)
 }
 
-type Observer<'a> = (
-    (&'a Senses, &'a Modifiers, &'a AlertLevel),
-    (&'a mut Awareness, &'a mut SeenObjects),
-);
-
-pub(crate) fn notice(
-    mut observers: Query<Observer>,
+pub(super) fn update_meters(
+    mut observers: Query<(
+        &Senses,
+        &Modifiers,
+        &AlertLevel,
+        &mut Awareness,
+        &mut SeenObjects,
+    )>,
     (tags, acoustics): (Query<&Tags>, Acoustics),
     (looks, lines, objects): (Res<Looks>, Res<SightLines>, Res<Objects>),
-    (census, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
+    (actors, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     (challenge, tuning): (Res<Challenge>, Res<Live<PerceptionTuning>>),
     mut percepts: ResMut<Percepts>,
     mut meters: Local<Vec<Meter>>,
 ) {
     let rules = &tuning.awareness;
-    let parts = looks
+    let each_look = looks
         .0
         .iter()
-        .map(|part| (part, &lines.0[part.first_line..]));
-    for (looks, lines, (me, seconds, glances)) in parts
-        .clone()
-        .flat_map(|(part, lines)| part.observers.iter().map(move |it| (part, lines, it)))
-    {
-        let Ok(((senses, modifiers, &alert), (mut awareness, mut known))) =
-            observers.get_mut(me.entity)
+        .flat_map(|batch| repeat(batch).zip(&batch.observers));
+    for (batch, (me, seconds, results)) in each_look {
+        let lines = &lines.0[batch.first_line..];
+        let Ok((senses, modifiers, &alert, mut awareness, mut seen)) = observers.get_mut(me.entity)
         else {
             continue;
         };
         let is_there = |&id: &StableId| {
-            objects.has(id) || census.get(id).is_some_and(|a| a.condition.is_body())
+            objects.has(id) || actors.get(id).is_some_and(|body| body.condition.is_body())
         };
-        if !known.all().iter().all(is_there) {
-            known.edit().retain(is_there);
+        if !seen.all().iter().all(is_there) {
+            seen.edit().retain(is_there);
         }
         meters.clear();
-        meters.extend(awareness.iter().map(|&meter| Meter {
-            in_sight: false,
-            ..meter
-        }));
-        for glance in &looks.glances[glances.clone()] {
-            let target = &glance.target;
-            let tags = || match target.is_tagged {
+        meters.extend(awareness.iter());
+        meters.iter_mut().for_each(|meter| meter.in_sight = false);
+        for SightResult { target, view } in &batch.results[results.clone()] {
+            let tags = || match target.has_tags {
                 true => tags.get(target.entity).cloned().unwrap_or_default(),
                 false => default(),
             };
-            let certain = |source| Percept::certain(me.entity, target, source, tags());
-            let view = glance.view.map(|view| (view, view.clarity(lines)));
+            let sighting = || Percept::certain(me.entity, target, tags());
+            let view = view.map(|view| (view, view.clarity(lines)));
             let view = view.filter(|(_, clarity)| *clarity > 0.0);
+            let is_friend = !alliances.are_hostile(me.faction, target.faction);
             if target.condition.is_body() {
                 if view.is_some() {
-                    let is_friend = !alliances.are_hostile(me.faction, target.faction);
                     meters.retain(|meter| meter.target != target.id);
+                    let mut alarm = AlertLevel::Calm;
                     if is_friend {
-                        known.edit().push(target.id);
+                        seen.edit().push(target.id);
+                        alarm = AlertLevel::Alert;
                     }
                     percepts.push(Percept {
                         subject: Subject::Body(target.id),
                         velocity: Vec2::ZERO,
-                        alarm: if is_friend {
-                            AlertLevel::Alert
-                        } else {
-                            AlertLevel::Calm
-                        },
-                        ..certain(Source::Sight)
+                        alarm,
+                        ..sighting()
                     });
                 }
                 continue;
             }
-            if !alliances.are_hostile(me.faction, target.faction) {
+            if is_friend {
                 // The only friend on its feet that is looked at is one that is stunned.
                 percepts.extend(view.map(|_| Percept {
                     subject: Subject::Object(target.id),
                     alarm: AlertLevel::Suspicious,
-                    ..certain(Source::Sight)
+                    ..sighting()
                 }));
                 continue;
             }
+            let acuity = senses.hearing * modifiers.hearing;
             let touched = touches(me, target, tuning.touch_margin, &layout);
             if view.is_none() && !touched {
-                let ears = senses.hearing * modifiers.hearing;
-                percepts.extend(acoustics.footsteps(me, ears, target, tags));
+                percepts.extend(acoustics.footsteps(me, acuity, target, tags));
                 continue;
             }
             let index = meters.iter().position(|meter| meter.target == target.id);
             let index = index.unwrap_or_else(|| {
-                meters.push(Meter {
-                    target: target.id,
-                    level: 0.0,
-                    in_sight: false,
-                    noticed: false,
-                    seen: default(),
-                });
+                meters.push(Meter::empty(target.id));
                 meters.len() - 1
             });
             let meter = &mut meters[index];
             meter.in_sight = true;
             let middle = target.at.raised(target.seen_height);
-            let outlined = view.filter(|_| target.is_outlined);
-            let clearest =
-                outlined.and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
+            let clearest = view
+                .filter(|_| target.has_sight_points)
+                .and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
             meter.see(clearest.unwrap_or(middle), target.at);
             meter.level = match view {
                 Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {
-                    let rate = rules.gain(view, target, alert) * clarity
+                    let speed = target.velocity.length();
+                    let rate = rules.gain(view, speed, target.exposure.visibility, alert) * clarity
                         / (senses.notice_time * challenge.grade.reaction_time);
                     (meter.level + rate * seconds).min(1.0)
                 }
                 _ => 1.0,
             };
             meter.noticed = meter.level >= 1.0;
-            if meter.noticed {
-                let is_seen = view.is_some_and(|(view, _)| !touched || view.behind == 0.0);
-                percepts.push(certain(if is_seen {
+            let alarm = rules.alarm(meter.level);
+            let is_seen = view.is_some_and(|(view, _)| !touched || view.behind == 0.0);
+            percepts.push(Percept {
+                source: if is_seen {
                     Source::Sight
                 } else {
                     Source::Touch
-                }));
-            } else if meter.level >= rules.glimpse_at {
-                percepts.push(Percept {
-                    confidence: meter.level,
-                    alarm: AlertLevel::Suspicious,
-                    ..certain(Source::Sight)
-                });
-            } else {
-                percepts.push(Percept {
-                    confidence: meter.level,
-                    alarm: AlertLevel::Calm,
-                    ..certain(Source::Sight)
-                });
-                let ears = senses.hearing * modifiers.hearing;
-                percepts.extend(acoustics.footsteps(me, ears, target, tags));
+                },
+                confidence: meter.level,
+                alarm,
+                ..sighting()
+            });
+            if alarm == AlertLevel::Calm {
+                percepts.extend(acoustics.footsteps(me, acuity, target, tags));
             }
         }
         for meter in meters.iter_mut().filter(|meter| !meter.in_sight) {
-            meter.level -= rules.drain * seconds;
-            meter.noticed &= meter.level > rules.recognise_above;
+            rules.drain_meter(meter, *seconds);
         }
         meters.retain(|meter| meter.level > 0.0 && me.condition.is_standing());
         if awareness.0[..] != meters[..] {
@@ -209,24 +198,44 @@ pub(crate) fn notice(
             awareness.0.extend_from_slice(&meters);
         }
     }
-    for &(observer, object, _) in
-        parts.flat_map(|(part, lines)| part.objects.iter().filter(|it| it.2.clarity(lines) > 0.0))
-    {
-        if let Ok((_, (_, mut known))) = observers.get_mut(observer) {
-            known.edit().push(object.id);
+    for batch in &looks.0 {
+        for &(observer, object, view) in &batch.objects {
+            if view.clarity(&lines.0[batch.first_line..]) > 0.0 {
+                if let Ok((.., mut seen)) = observers.get_mut(observer) {
+                    seen.edit().push(object.id);
+                }
+                let subject = Subject::Object(object.id);
+                percepts.push(Percept {
+                    alarm: object.noticeable.alarm,
+                    tags: tags.get(object.entity).cloned().unwrap_or_default(),
+                    ..Percept::new(observer, subject, Source::Sight, object.at)
+                });
+            }
         }
-        percepts.push(Percept {
-            observer,
-            subject: Subject::Object(object.id),
-            source: Source::Sight,
-            at: object.at,
-            velocity: Vec2::ZERO,
-            confidence: 1.0,
-            radius: 0.0,
-            alarm: object.noticeable.alarm,
-            condition: None,
-            tags: tags.get(object.entity).cloned().unwrap_or_default(),
-            origin: None,
-        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{AlertLevel::*, *};
+
+    #[test]
+    fn speed_light_and_alertness_multiply_the_rate_of_filling() {
+        let (rules, point_blank) = (AwarenessTuning::default(), InView::default());
+        assert_eq!(rules.gain(point_blank, 0.0, 1.0, Calm), 3.0);
+        assert_eq!(rules.gain(point_blank, 4.0, 1.0, Calm), 6.0);
+        assert_eq!(rules.gain(point_blank, 0.0, 0.5, Alert), 3.75);
+        let alarms = [0.39, 0.4, 0.99, 1.0].map(|level| rules.alarm(level));
+        assert_eq!(alarms, [Calm, Suspicious, Suspicious, Combat]);
+    }
+
+    #[test]
+    fn a_hidden_target_stays_noticed_until_its_meter_is_half_empty() {
+        let mut meter = Meter::empty(default());
+        (meter.level, meter.noticed) = (1.0, true);
+        for expected in [(0.75, true), (0.5, false)] {
+            AwarenessTuning::default().drain_meter(&mut meter, 1.0);
+            assert_eq!((meter.level, meter.noticed), expected);
+        }
     }
 }

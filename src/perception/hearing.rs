@@ -1,4 +1,4 @@
-//! Noises and footsteps, which go around walls and weaken on the way.
+//! Hearing: noises and footsteps propagate along the navmesh around walls, and are attenuated on the way.
 
 use std::collections::BTreeMap;
 
@@ -59,14 +59,14 @@ impl Acoustics<'_> {
     pub fn footsteps(
         &self,
         listener: &IndexedActor,
-        ears: f32,
+        acuity: f32,
         walker: &IndexedActor,
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
         let range = self.tuning.hearing.footsteps(walker);
         Some(Percept {
             subject: Subject::Actor(walker.id),
-            ..self.hear(listener, walker.at, range * ears, tags)?
+            ..self.hear(listener, walker.at, range * acuity, tags)?
         })
     }
 
@@ -78,38 +78,27 @@ impl Acoustics<'_> {
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
         let tuning = &self.tuning.hearing;
-        let radius = self.travelled(source, listener.at, range)? * tuning.blur;
+        let radius = self.range_used(source, listener.at, range)? * tuning.blur;
         let mut random = self.seed.stream(listener.id, "hearing", self.clock.tick());
         let error = random.direction() * radius * random.unit();
         let guess = self.layout.shift(source, error, Hull::walker(CLEARANCE));
         Some(Percept {
-            observer: listener.entity,
-            subject: Subject::Unknown,
-            source: Source::Sound,
-            at: guess,
-            velocity: Vec2::ZERO,
             confidence: tuning.confidence,
             radius,
-            alarm: AlertLevel::Suspicious,
-            condition: None,
             tags: tags(),
-            origin: None,
+            ..Percept::new(listener.entity, Subject::Unknown, Source::Sound, guess)
         })
     }
 
     /// Where a listener who placed a noise at a point would look for whoever threw it.
-    fn thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
+    fn guess_thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
         let way = self.layout.axes.ground(noise.thrown_from? - noise.position);
-        Some(Origin::new(
-            heard_at,
-            way,
-            self.tuning.attacker_guess,
-            &self.layout,
-        ))
+        let metres = self.tuning.attacker_guess;
+        Some(Origin::new(heard_at, way, metres, &self.layout))
     }
 
     /// How many metres of its range a sound uses up to get somewhere, if it gets there.
-    fn travelled(&self, from: Point, to: Point, range: f32) -> Option<f32> {
+    fn range_used(&self, from: Point, to: Point, range: f32) -> Option<f32> {
         let (layout, tuning) = (&*self.layout, &self.tuning.hearing);
         let straight = from.distance(to);
         if straight >= range {
@@ -132,11 +121,11 @@ impl Acoustics<'_> {
     }
 }
 
-pub(crate) fn listen(
+pub(crate) fn hear_noises(
     mut noises: Inbox<Noise>,
     listeners: Query<(&StableId, &Faction, &Senses, &Modifiers)>,
     makers: Query<(&StableId, &Faction)>,
-    (census, alliances): (Res<ActorIndex>, Res<Alliances>),
+    (actors, alliances): (Res<ActorIndex>, Res<Alliances>),
     acoustics: Acoustics,
     mut percepts: ResMut<Percepts>,
 ) {
@@ -144,17 +133,11 @@ pub(crate) fn listen(
     for noise in &noises {
         let at = acoustics.layout.axes.point(noise.position);
         if at.is_usable() && (0.0..f32::INFINITY).contains(&noise.range) {
-            sounds.push((
-                at,
-                noise,
-                noise.maker.and_then(|maker| makers.get(maker).ok()),
-            ));
+            let maker = noise.maker.and_then(|maker| makers.get(maker).ok());
+            sounds.push((at, noise, maker));
         } else {
-            warn_once!(
-                "a noise at {} with range {} is ignored",
-                noise.position,
-                noise.range
-            );
+            let (position, range) = (noise.position, noise.range);
+            warn_once!("a noise at {position} with range {range} is ignored");
         }
     }
     if sounds.is_empty() {
@@ -162,18 +145,21 @@ pub(crate) fn listen(
     }
     let mut by_faction = BTreeMap::new();
     for (&id, &faction, senses, modifiers) in &listeners {
-        let heeded: &Vec<_> = by_faction.entry(faction).or_insert_with(|| {
+        let hostile_sounds: &Vec<_> = by_faction.entry(faction).or_insert_with(|| {
             let hostile = |(_, &side): (_, &Faction)| alliances.are_hostile(faction, side);
-            sounds
-                .iter()
-                .filter(|sound| sound.2.is_none_or(hostile))
-                .collect()
+            Vec::from_iter(
+                sounds
+                    .iter()
+                    .filter(|(.., maker)| maker.is_none_or(hostile)),
+            )
         });
-        let me = (!heeded.is_empty()).then(|| census.get(id)).flatten();
+        let me = (!hostile_sounds.is_empty())
+            .then(|| actors.get(id))
+            .flatten();
         let Some(me) = me.filter(|me| me.condition.can_act()) else {
             continue;
         };
-        for (at, noise, maker) in heeded {
+        for (at, noise, maker) in hostile_sounds {
             let range = noise.range * senses.hearing * modifiers.hearing;
             let heard = acoustics.hear(me, *at, range, || noise.tags.clone());
             percepts.extend(heard.map(|heard| Percept {
@@ -182,7 +168,7 @@ pub(crate) fn listen(
                     NoiseKind::Disturbance => AlertLevel::Suspicious,
                     NoiseKind::Gunfire => AlertLevel::Alert,
                 },
-                origin: acoustics.thrower(noise, heard.at),
+                origin: acoustics.guess_thrower(noise, heard.at),
                 ..heard
             }));
         }

@@ -1,4 +1,4 @@
-//! Things that are out of place, and catch an NPC's eye.
+//! Noticeable objects: things out of place, such as an open door, that NPCs can see.
 
 use bevy::math::{
     Affine3A,
@@ -48,20 +48,20 @@ pub(crate) struct Object {
     pub entity: Entity,
     pub at: Point,
     pub noticeable: Noticeable,
-    /// The box around its own shape in the level, and the way from the world into that box's space.
-    shell: Option<(Aabb3d, Affine3A)>,
+    /// The box around its own shape in the level, and the transform from world space into that box's.
+    bounds: Option<(Aabb3d, Affine3A)>,
 }
 
 impl Object {
     /// The point to look for from an eye. One with a shape of its own is seen by its near side.
-    pub fn mark(&self, eye: Point, axes: &Axes) -> Point {
+    pub fn sight_point(&self, eye: Point, axes: &Axes) -> Point {
         let middle = self.at.raised(self.noticeable.seen_height);
-        let share = self.shell.and_then(|(shell, inward)| {
-            let [from, to] = [eye, middle].map(|it| inward.transform_point3(axes.position(it)));
+        let share = self.bounds.and_then(|(bounds, to_local)| {
+            let [from, to] = [eye, middle].map(|at| to_local.transform_point3(axes.position(at)));
             let (way, length) = Dir3::new_and_length(to - from).ok()?;
-            Some(RayCast3d::new(from, way, length).aabb_intersection_at(&shell)? / length)
+            Some(RayCast3d::new(from, way, length).aabb_intersection_at(&bounds)? / length)
         });
-        let share = share.map_or(1.0, |it| (it - 0.05 / eye.distance(middle)).max(0.0));
+        let share = share.map_or(1.0, |hit| (hit - 0.05 / eye.distance(middle)).max(0.0));
         Point::new(
             eye.ground.lerp(middle.ground, share),
             eye.height.lerp(middle.height, share),
@@ -75,59 +75,50 @@ type Shapes<'a> = (
     Option<&'a Door>,
 );
 
-fn shell((obstacle, mesh, door): Shapes, axes: &Axes) -> Option<Aabb3d> {
-    let leaf = door.map(|it| it.leaf(axes));
-    let outline = obstacle
-        .into_iter()
-        .chain(&leaf)
-        .flat_map(Obstacle::outline);
-    let upright =
-        outline.flat_map(|at| [-1e6, 1e6].map(|height| axes.lift(at) + axes.up() * height));
-    let corners = upright.chain(
-        mesh.into_iter()
-            .flat_map(|it| it.triangles())
-            .flat_map(|it| it.vertices),
-    );
-    corners
+fn local_bounds((obstacle, mesh, door): Shapes, axes: &Axes) -> Option<Aabb3d> {
+    let leaf = door.map(|door| door.leaf(axes));
+    let obstacles = obstacle.into_iter().chain(&leaf);
+    let upright = obstacles
+        .flat_map(Obstacle::outline)
+        .flat_map(|at| [-1e6, 1e6].map(|height| axes.lift(at) + axes.up() * height));
+    let triangles = mesh.into_iter().flat_map(LevelMesh::triangles);
+    upright
+        .chain(triangles.flat_map(|triangle| triangle.vertices))
         .map(|at| Aabb3d::new(at, Vec3::ZERO))
         .reduce(|a, b| a.merge(&b))
 }
 
-/// This tick's, in the order of their ids.
+/// This tick's noticeable objects, in the order of their ids.
 #[derive(Resource, Default, Deref)]
 pub(crate) struct Objects(Vec<Object>);
 
 impl Objects {
     pub fn has(&self, id: StableId) -> bool {
-        self.0.binary_search_by_key(&id, |it| it.id).is_ok()
+        self.0.binary_search_by_key(&id, |object| object.id).is_ok()
     }
 }
 
 pub(crate) fn gather(
-    noticeable: Query<(Entity, &StableId, &Noticeable, Shapes)>,
+    noticeables: Query<(Entity, &StableId, &Noticeable, Shapes)>,
     (transforms, axes): (Hierarchy, Res<Axes>),
     mut objects: ResMut<Objects>,
 ) {
     objects.0.clear();
-    objects.0.extend(
-        noticeable
-            .iter()
-            .filter_map(|(entity, &id, &noticeable, shapes)| {
-                let placed = transforms.placement(entity)?;
-                let (at, shell) = (
-                    axes.point(placed.translation()),
-                    shell(shapes, &axes).map(|it| (it, placed.affine().inverse())),
-                );
-                at.raised(noticeable.seen_height)
-                    .is_usable()
-                    .then_some(Object {
-                        id,
-                        entity,
-                        at,
-                        noticeable,
-                        shell,
-                    })
-            }),
-    );
+    for (entity, &id, &noticeable, shapes) in &noticeables {
+        let Some(placed) = transforms.placement(entity) else {
+            continue;
+        };
+        let at = axes.point(placed.translation());
+        let bounds = local_bounds(shapes, &axes).map(|aabb| (aabb, placed.affine().inverse()));
+        if at.raised(noticeable.seen_height).is_usable() {
+            objects.0.push(Object {
+                id,
+                entity,
+                at,
+                noticeable,
+                bounds,
+            });
+        }
+    }
     objects.0.sort_unstable_by_key(|object| object.id);
 }

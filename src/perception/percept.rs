@@ -1,11 +1,15 @@
-//! One thing that one NPC sensed on this tick.
+//! Percepts: what the senses hand to knowledge on each tick.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::PerceptionTuning;
 use crate::actor::{AlertLevel, Condition, IndexedActor};
 use crate::sim::{Point, StableId};
 use crate::space::{Layout, Tags};
+
+/// How sure an NPC is of a position that it guessed from a bearing.
+const BEARING_CONFIDENCE: f32 = 0.4;
 
 /// What a contact is about.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,16 +45,16 @@ pub enum Source {
     Hint,
 }
 
-/// Where a shot or a thrown thing came from, as far as its bearing tells.
+/// Where a shot or a thrown thing came from, estimated from its bearing.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Origin {
-    /// A unit vector, or zero if there is no telling.
+    /// A unit vector, or zero if it is unknown.
     pub bearing: Vec2,
     pub guess: Point,
 }
 
 impl Origin {
-    /// For one that lies some way off from a point, and is supposed to be so many metres away.
+    /// Guesses a point `metres` from `from` along `way`, stopping short of walls.
     pub(super) fn new(from: Point, way: Vec2, metres: f32, layout: &Layout) -> Self {
         let bearing = way.normalize_or_zero();
         let guess = layout.along_sight(from, bearing, metres);
@@ -58,7 +62,8 @@ impl Origin {
     }
 }
 
-/// One that is `Calm` and about an actor is a flicker: too little for a glimpse, unless the observer is on edge.
+/// One thing that one NPC sensed. One that is `Calm` and about an actor is a faint sighting: it counts as a
+/// glimpse only if the observer is already wary.
 #[derive(Clone, Debug)]
 pub(crate) struct Percept {
     pub observer: Entity,
@@ -76,25 +81,51 @@ pub(crate) struct Percept {
 }
 
 impl Percept {
-    /// An enemy, beyond doubt and exactly where it is.
-    pub(super) fn certain(
-        observer: Entity,
-        target: &IndexedActor,
-        source: Source,
-        tags: Tags,
-    ) -> Self {
+    /// Something suspicious, at rest, and exactly located.
+    pub fn new(observer: Entity, subject: Subject, source: Source, at: Point) -> Self {
         Self {
             observer,
-            subject: Subject::Actor(target.id),
+            subject,
             source,
-            at: target.at,
-            velocity: target.velocity,
+            at,
+            velocity: Vec2::ZERO,
             confidence: 1.0,
             radius: 0.0,
+            alarm: AlertLevel::Suspicious,
+            condition: None,
+            tags: default(),
+            origin: None,
+        }
+    }
+
+    /// An enemy, with full confidence and its exact position.
+    pub(super) fn certain(observer: Entity, target: &IndexedActor, tags: Tags) -> Self {
+        Self {
+            velocity: target.velocity,
             alarm: AlertLevel::Combat,
             condition: Some(target.condition),
             tags,
-            origin: None,
+            ..Self::new(
+                observer,
+                Subject::Actor(target.id),
+                Source::Sight,
+                target.at,
+            )
+        }
+    }
+
+    /// An attacker that was not seen, at a guessed position.
+    pub fn unseen_attacker(
+        observer: Entity,
+        subject: Subject,
+        guess: Point,
+        tuning: &PerceptionTuning,
+    ) -> Self {
+        Self {
+            confidence: BEARING_CONFIDENCE,
+            radius: tuning.attacker_guess / 2.0,
+            alarm: AlertLevel::Alert,
+            ..Self::new(observer, subject, Source::Damage, guess)
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What one NPC can see and hear.
+//! The ranges and field of view of one NPC's senses.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -70,16 +70,16 @@ impl Eyesight<'_> {
 
     /// The same at an alert level. From `Alert` up the personality scales it too.
     pub fn range_when(&self, alert: AlertLevel, senses: &Senses, modifiers: &Modifiers) -> f32 {
-        let keenness = if alert >= AlertLevel::Alert {
+        let aggro_range = if alert >= AlertLevel::Alert {
             self.knobs.aggro_range
         } else {
             self.knobs.last_good.aggro_range * self.challenge.grade.aggro_range
         };
-        senses.sight_range * modifiers.sight * keenness * self.daylight.sight(&self.tuning)
+        senses.sight_range * modifiers.sight * aggro_range * self.daylight.sight(&self.tuning)
     }
 }
 
-/// The way that the shot is travelling which an NPC can see and which would hit it soonest.
+/// The direction of travel of the visible shot that would hit an NPC soonest.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 pub(crate) struct IncomingShot(pub Option<Vec2>);

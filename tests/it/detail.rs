@@ -110,7 +110,7 @@ fn a_flank_goes_as_far_round_at_low_detail_as_at_high() {
         crowd(&mut game, 256);
         game.res_mut::<Tuning>().pacing.detail.low_from = low_from;
         let npc = game.puppet(at(20.0, 0.0), WEST);
-        let approach = edited(|it: &mut Approach| it.flank_arc = 90.0);
+        let approach = edited(|approach: &mut Approach| approach.flank_arc = 90.0);
         game.insert(npc, (Senses::horde(), approach));
         game.run(1.0);
         game.order(npc, Order::attack(game.id(player)));
@@ -129,7 +129,7 @@ fn a_recycled_npc_has_nothing_of_its_past_life() {
         let [old, howler] =
             ["leaper", "howler"].map(|kind| game.of_type(kind, at(12.0, 0.0), WEST));
         let squad = game.squad(None, &[old]);
-        game.insert(old, edited(|it: &mut Modifiers| it.speed = 0.5));
+        game.insert(old, edited(|slow: &mut Modifiers| slow.speed = 0.5));
         game.until(9.0, |game| {
             game.get::<Effects>(old).until.is_some() && game.get::<Attacking>(old).swing().is_some()
         })

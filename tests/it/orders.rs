@@ -78,7 +78,7 @@ fn interact_needs_range_and_sight_and_waits_for_the_game() {
     assert_eq!(
         game.log::<Interacting>()
             .iter()
-            .map(|it| it.target)
+            .map(|interacting| interacting.target)
             .collect::<Vec<_>>(),
         [panel]
     );

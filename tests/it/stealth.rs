@@ -96,7 +96,7 @@ fn a_silent_kill_only_shrinks_the_roster() {
     assert!(
         game.log::<OrderIssued>()
             .iter()
-            .all(|it| it.order.kind() != OrderKind::Investigate)
+            .all(|issued| issued.order.kind() != OrderKind::Investigate)
     );
     assert!(
         base.minds()
@@ -203,7 +203,7 @@ fn ten_escapes_past_a_known_body_are_each_noticed_and_the_base_calms_down() {
     assert!(
         changes
             .iter()
-            .filter(|it| it.who == base.squads[0] && it.reason == Reason::FoundBody)
+            .filter(|change| change.who == base.squads[0] && change.reason == Reason::FoundBody)
             .count()
             <= 1
     );

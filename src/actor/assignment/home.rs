@@ -1,4 +1,4 @@
-//! Where an NPC belongs.
+//! An NPC's home: the spot that it returns to when idle.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -36,20 +36,24 @@ impl Home {
     }
 }
 
-pub(crate) fn settle(mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>, axes: Res<Axes>) {
+pub(crate) fn init_from_pose(
+    mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>,
+    axes: Res<Axes>,
+) {
     parallel::for_each_cheap(&mut npcs, |(pose, mut home, coasting)| {
         if !coasting.0 && home.position().is_none_or(|at| !axes.point(at).is_usable()) {
-            *home = Home(
-                pose.position(&axes).map(|at| (at, pose.facing(&axes))),
-                true,
-            );
+            let spot = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
+            *home = Home(spot, true);
         }
     });
 }
 
-pub(crate) fn forget_the_derived(world: &mut World) {
+/// Clears the homes that were taken from an NPC's pose, and keeps those that the game set.
+pub(crate) fn reset_automatic(world: &mut World) {
     let mut homes = world.query_filtered::<&mut Home, EvenDisabled>();
-    for mut home in homes.iter_mut(world).filter(|home| home.1) {
-        *home = default();
+    for mut home in homes.iter_mut(world) {
+        if let Home(_, true) = *home {
+            *home = default();
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Which NPCs make a squad, and which squads a base.
+//! Relationships: NPCs in a squad, squads in a base, and links between bases.
 
 use bevy::prelude::*;
 

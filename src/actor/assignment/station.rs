@@ -1,4 +1,4 @@
-//! The post or the route that a designer gives one guard, and how it looks about there.
+//! Guard posts, patrol routes and gaze sweeps that a designer sets for one NPC.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,16 +65,14 @@ impl Station {
     /// Whether it can be used. One that cannot is logged.
     pub(crate) fn is_usable(&self, axes: &Axes) -> bool {
         let is_a_place = |stop: &Stop| axes.point(stop.position).is_usable();
+        let is_invalid = |metres: f32| metres.is_nan() || metres < 0.0;
         let fault = if self.stops.is_empty() {
             "it has no stops"
         } else if !self.stops.iter().all(is_a_place) {
             "a position is not a number, or is over 100 km out"
         } else if !self.stops.iter().all(|stop| stop.pause.is_usable()) {
             "a wait or a scan is negative or not a number"
-        } else if self
-            .leash
-            .is_some_and(|metres| metres.is_nan() || metres < 0.0)
-        {
+        } else if self.leash.is_some_and(is_invalid) {
             "its leash is negative or not a number"
         } else {
             return true;

@@ -80,8 +80,7 @@ impl SightPoints {
         axes: &Axes,
     ) -> impl ExactSizeIterator<Item = Point> {
         let right = axes.right_of(facing);
-        self.0
-            .iter()
-            .map(move |it| feet.raised(it.y).moved(right * it.x + facing * it.z))
+        let points = self.0.iter();
+        points.map(move |at| feet.raised(at.y).moved(right * at.x + facing * at.z))
     }
 }

@@ -7,7 +7,7 @@ use super::figure::{Figure, Turning};
 use crate::sim::{Axes, Clock, Hierarchy, Point, parallel};
 
 /// Anything faster than this many metres per second was teleported.
-const TELEPORT: f32 = 100.0;
+const TELEPORT_SPEED: f32 = 100.0;
 
 /// Seconds over which velocity is smoothed, because many games move by frames and not by ticks.
 const SMOOTHING: f32 = 0.08;
@@ -48,7 +48,7 @@ impl Pose {
     }
 }
 
-pub(crate) fn read(
+pub(crate) fn read_transforms(
     mut actors: Query<(Entity, &mut Pose, &Figure, &Transform, Has<ChildOf>)>,
     transforms: Hierarchy,
     axes: Res<Axes>,
@@ -68,20 +68,13 @@ pub(crate) fn read(
                 *pose = Pose::default();
                 return;
             }
-            let moved = pose.at.map(|it| (at.ground - it.ground) / clock.dt());
-            pose.velocity = if let Some(moved) = moved
-                && moved.length_squared() < TELEPORT * TELEPORT
-            {
-                let velocity = pose.velocity.lerp(moved, smoothing);
-                // Left to shrink for ever it would turn subnormal, which is slow.
-                if velocity.length_squared() > 1e-8 {
-                    velocity
-                } else {
-                    Vec2::ZERO
-                }
-            } else {
-                Vec2::ZERO
-            };
+            let moved = pose.at.map(|last| (at.ground - last.ground) / clock.dt());
+            pose.velocity = moved
+                .filter(|moved| moved.length_squared() < TELEPORT_SPEED * TELEPORT_SPEED)
+                .map(|moved| pose.velocity.lerp(moved, smoothing))
+                // Snaps to zero, because endless decay gives subnormal floats, which are slow.
+                .filter(|velocity| velocity.length_squared() > 1e-8)
+                .unwrap_or_default();
             if figure.turning == Turning::WithTransform || pose.facing == Vec2::ZERO {
                 let turned = figure.facing(world.rotation, &axes);
                 pose.facing = turned.unwrap_or_else(|| pose.facing.normalize_or(Vec2::X));

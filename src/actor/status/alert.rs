@@ -1,9 +1,9 @@
-//! How worried an NPC, a squad or a base is.
+//! The alert level of an NPC, a squad or a base.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// How worried an NPC, a Commander or a Director is. The crate writes it, only on change.
+/// The alert state of an NPC, a Commander or a Director. The crate writes it, only on change.
 ///
 /// It rises at once and cools with time, a step at a time.
 #[derive(

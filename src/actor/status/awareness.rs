@@ -1,4 +1,4 @@
-//! The meters that show how aware an NPC is of each target.
+//! Detection meters: how aware an NPC is of each target.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,17 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// Notes the point of a target that shows.
+    pub(crate) fn empty(target: StableId) -> Self {
+        Self {
+            target,
+            level: 0.0,
+            in_sight: false,
+            noticed: false,
+            seen: default(),
+        }
+    }
+
+    /// Records the visible point of a target.
     pub(crate) fn see(&mut self, point: Point, feet: Point) {
         let offset = (point.ground - feet.ground).extend(point.height - feet.height);
         self.seen = (offset * 100.0).round().as_i16vec3().to_array();
@@ -56,7 +66,7 @@ impl Meter {
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::perception::awareness"]
-pub struct Awareness(#[serde(with = "few")] pub(crate) SmallVec<[Meter; 1]>);
+pub struct Awareness(pub(crate) SmallVec<[Meter; 1]>);
 
 impl Awareness {
     /// The meter for a target, unless it is empty.

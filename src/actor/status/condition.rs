@@ -1,4 +1,4 @@
-//! Whether an actor is on its feet.
+//! An actor's condition: active, stunned, down, dead or absent.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};

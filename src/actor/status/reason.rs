@@ -1,4 +1,4 @@
-//! Why a decision was made.
+//! The reasons given for orders, objectives and alert changes.
 
 use std::fmt;
 
@@ -40,7 +40,9 @@ reasons! {
     Hurt: "under attack",
     EnemySpotted: "enemy spotted",
     FoundBody: "found a body",
-    SomethingAmiss: "that is not right", WakingFriend: "wake up", Tipped: "got a tip",
+    SomethingAmiss: "that is not right",
+    WakingFriend: "wake up",
+    Tipped: "got a tip",
     SquadAlerted: "the squad is alerted",
     BaseAlerted: "the base is alerted",
     CalmingDown: "calming down",

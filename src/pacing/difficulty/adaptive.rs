@@ -1,4 +1,4 @@
-//! Scoring how well the players do, and leaning the run for or against them.
+//! Dynamic difficulty adjustment: scores how well the players do, and shifts the difficulty to suit.
 
 use std::collections::BTreeMap;
 
@@ -57,7 +57,7 @@ pub(crate) struct FightTally {
 }
 
 impl FightTally {
-    /// From -1 for a player who is drowning to 1 for one who is bored.
+    /// From -1 for a player who is struggling to 1 for one who is not challenged.
     fn score(&self, tuning: &AdaptiveTuning) -> f32 {
         let over = |value: f32, par: f32| (value / par * 2.0 - 2.0).clamp(-1.0, 1.0);
         let rates = over(self.hits / self.seconds, tuning.par_hits)
@@ -98,15 +98,13 @@ pub(crate) struct Adaptive {
 
 impl Adaptive {
     /// A snapshot without the wounds that the player could well afford and did not resist.
-    pub fn without_bluff(
+    pub fn without_deliberate_damage(
         &self,
         mut player: PlayerSnapshot,
         tuning: &AdaptiveTuning,
     ) -> PlayerSnapshot {
-        let is_idle = self
-            .players
-            .get(&player.id)
-            .is_some_and(|it| it.fighting == 0.0);
+        let state = self.players.get(&player.id);
+        let is_idle = state.is_some_and(|state| state.fighting == 0.0);
         if is_idle && player.vitals.share() > tuning.bluff_above {
             player.damage = 0.0;
         }
@@ -115,42 +113,39 @@ impl Adaptive {
 
     pub fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &AdaptiveTuning) {
         let (tally, share) = (&mut self.tally, 1.0 / players.len().max(1) as f32);
-        self.players
-            .retain(|id, _| players.iter().any(|it| it.id == *id));
+        let is_present = |id| players.iter().any(|player| player.id == id);
+        self.players.retain(|&id, _| is_present(id));
         let mut score = 0.0;
         for player in players {
-            let (it, health) = (
-                self.players.entry(player.id).or_default(),
-                player.vitals.share(),
-            );
-            if !std::mem::replace(&mut it.down, player.condition.is_body()) && it.down {
+            let state = self.players.entry(player.id).or_default();
+            let health = player.vitals.share();
+            if !std::mem::replace(&mut state.down, player.condition.is_body()) && state.down {
                 score -= tuning.death_weight * share;
             }
-            it.fighting = if player.shots + player.hits > 0 {
+            state.fighting = if player.shots + player.hits > 0 {
                 tuning.fights_for
             } else {
-                (it.fighting - dt).max(0.0)
+                (state.fighting - dt).max(0.0)
             };
             // A player who holds fire and takes blows is not scored for that time or that health,
             // so that there is no gain in being hurt on purpose.
-            if it.fighting == 0.0 && player.vitals.max > 0.0 {
-                it.given_away += player.damage / player.vitals.max;
+            if state.fighting == 0.0 && player.vitals.max > 0.0 {
+                state.given_away += player.damage / player.vitals.max;
             }
-            it.given_away = it.given_away.min(1.0 - health);
+            state.given_away = state.given_away.min(1.0 - health);
             tally.shots += player.shots as f32 * share;
             tally.hits += player.hits as f32 * share;
             tally.kills += player.kills as f32 * share;
-            if it.fighting > 0.0 && !it.down {
+            if state.fighting > 0.0 && !state.down {
                 tally.seconds += dt * share;
-                tally.health += (health + it.given_away) * dt * share;
+                tally.health += (health + state.given_away) * dt * share;
             }
         }
         if tally.seconds >= tuning.review_interval {
             score += std::mem::take(tally).score(tuning);
         }
         self.lean = (self.lean + score * tuning.reactivity).clamp(-1.0, 1.0);
-        self.smoothed = self
-            .smoothed
-            .lerp(self.lean, (dt / tuning.speed_smoothing).min(1.0));
+        let smoothing = (dt / tuning.speed_smoothing).min(1.0);
+        self.smoothed = self.smoothed.lerp(self.lean, smoothing);
     }
 }

@@ -1,4 +1,4 @@
-//! How wrung out each player is.
+//! Player intensity: an estimate of each player's stress, which rises in a fight and decays after it.
 
 use std::collections::BTreeMap;
 
@@ -43,41 +43,63 @@ pub struct Intensity(pub(crate) BTreeMap<StableId, PlayerIntensity>);
 impl Intensity {
     /// One protagonist's.
     pub fn of(&self, player: StableId) -> f32 {
-        self.0.get(&player).map_or(0.0, |strain| strain.level)
+        self.0.get(&player).map_or(0.0, |intensity| intensity.level)
     }
 
     /// The highest, which the rhythm follows.
     pub fn highest(&self) -> f32 {
-        self.0
-            .values()
-            .map(|strain| strain.level)
-            .fold(0.0, f32::max)
+        let levels = self.0.values().map(|intensity| intensity.level);
+        levels.fold(0.0, f32::max)
     }
 
     /// Moves on by `dt` seconds.
-    pub fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &IntensityTuning) {
+    pub(crate) fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &IntensityTuning) {
         self.0
             .retain(|id, _| players.iter().any(|player| player.id == *id));
         for player in players {
-            let strain = self.0.entry(player.id).or_default();
+            let intensity = self.0.entry(player.id).or_default();
             let wounds = if player.vitals.max > 0.0 {
                 player.damage / player.vitals.max
             } else {
                 0.0
             };
             let rise = wounds * tuning.from_damage + player.close_kills * tuning.from_kill;
-            let is_pressed = player.condition.is_standing()
-                && player
-                    .nearest_enemy
-                    .is_some_and(|gap| gap < tuning.engaged_range);
-            if rise > 0.0 || is_pressed {
-                strain.level = (strain.level + rise.max(0.0)).min(1.0);
-                strain.engaged = tuning.engaged_for;
-            } else if strain.engaged > 0.0 {
-                strain.engaged -= dt;
+            let is_close = |gap| gap < tuning.engaged_range;
+            let is_engaged =
+                player.condition.is_standing() && player.nearest_enemy.is_some_and(is_close);
+            if rise > 0.0 || is_engaged {
+                intensity.level = (intensity.level + rise.max(0.0)).min(1.0);
+                intensity.engaged = tuning.engaged_for;
+            } else if intensity.engaged > 0.0 {
+                intensity.engaged -= dt;
             } else {
-                strain.level = (strain.level - dt / tuning.decay_time).max(0.0);
+                intensity.level = (intensity.level - dt / tuning.decay_time).max(0.0);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intensity_rises_with_wounds_and_close_kills_and_decays_only_out_of_a_fight() {
+        const DT: f32 = 1.0 / 64.0;
+        let mut intensity = Intensity::default();
+        let mut run = |seconds: f32, edit: fn(&mut PlayerSnapshot)| {
+            let mut players = [PlayerSnapshot::default(); 2];
+            edit(&mut players[0]);
+            players[1].id = StableId::chosen(1);
+            (0..(seconds / DT) as u32).for_each(|_| intensity.step(&players, DT, &default()));
+            assert_eq!(intensity.of(StableId::chosen(1)), 0.0);
+            intensity.highest()
+        };
+        assert_eq!(run(DT, |player| player.damage = 25.0), 0.25);
+        assert!((run(DT, |player| player.close_kills = 0.5) - 0.29).abs() < 1e-6);
+        assert_eq!(run(DT, |player| player.damage = 500.0), 1.0);
+        assert_eq!(run(60.0, |player| player.nearest_enemy = Some(5.0)), 1.0);
+        assert!((run(2.0 + 15.0, |_| {}) - 0.5).abs() < 1e-2);
+        assert_eq!(run(15.1, |_| {}), 0.0);
     }
 }

@@ -1,4 +1,4 @@
-//! How far through the run the player is, and how high the peaks aim there.
+//! Run progress, and the curve that gives the peaks' target intensity along it.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -50,22 +50,24 @@ impl IntensityCurve {
     /// Straight lines through points of `(progress, intensity)`, and level beyond the outer ones.
     pub fn new(points: impl IntoIterator<Item = (f32, f32)>) -> Result<Self, BadCurvePoint> {
         let mut points: Vec<_> = points.into_iter().collect();
-        let is_bad = |it: &&(f32, f32)| [it.0, it.1].iter().any(|it| !(0.0..=1.0).contains(it));
+        let unit = 0.0..=1.0;
+        let is_bad = |(progress, intensity): &&(f32, f32)| {
+            !unit.contains(progress) || !unit.contains(intensity)
+        };
         if let Some(&point) = points.iter().find(is_bad) {
             return Err(BadCurvePoint(point));
         }
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        points.sort_by(|(a, _), (b, _)| a.total_cmp(b));
         Ok(Self(points))
     }
 
     /// Its height at a progress, unless it has no points.
     pub fn at(&self, progress: f32) -> Option<f32> {
-        let (before, after) = self
-            .0
-            .split_at(self.0.partition_point(|it| it.0 <= progress));
+        let next = self.0.partition_point(|&(at, _)| at <= progress);
+        let (before, after) = self.0.split_at(next);
         match (before.last(), after.first()) {
-            (Some(a), Some(b)) => Some(a.1.lerp(b.1, (progress - a.0) / (b.0 - a.0))),
-            (a, b) => a.or(b).map(|it| it.1),
+            (Some(&(x0, y0)), Some(&(x1, y1))) => Some(y0.lerp(y1, (progress - x0) / (x1 - x0))),
+            (last, first) => last.or(first).map(|&(_, intensity)| intensity),
         }
     }
 }

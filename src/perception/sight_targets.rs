@@ -1,0 +1,265 @@
+//! Chooses the enemies, bodies and objects on which each NPC runs the sight test, within a budget.
+
+use std::{iter::once, ops::Range};
+
+use bevy::ecs::{query::QueryData, system::SystemParam};
+use bevy::{prelude::*, utils::Parallel};
+
+use super::objects::{Object, Objects};
+use super::sight::{InView, VisionCone};
+use super::{Awareness, Eyesight, Meter, PerceptionTuning, Senses};
+use super::{nearby::NearbyActors, senses::SeenObjects};
+use crate::actor::{
+    ActorIndex, ActorKind, AlertLevel, Alliances, Cadences, Detail, Figure, IndexedActor,
+    Modifiers, Npc, Pose, Posture, SightPoints,
+};
+use crate::settings::Live;
+use crate::sim::{Clock, StableId, parallel};
+use crate::space::{Layout, SightLine, SightLines};
+
+/// The most actors of one faction that one look tests, which bounds the work in a battle.
+const MAX_TESTED: usize = 24;
+/// The same for enemies, in a crowd.
+const MAX_TESTED_IN_CROWD: usize = 4;
+/// The height of the point that is looked for on a body, in metres.
+const BODY_HEIGHT: f32 = 0.25;
+
+/// The result of the sight test on one actor.
+pub(super) struct SightResult {
+    pub target: IndexedActor,
+    pub view: Option<InView>,
+}
+
+/// The looks of this tick, kept until the game's back end has dimmed their sight lines.
+#[derive(Resource, Default)]
+pub(super) struct Looks(pub Vec<LookBatch>);
+
+/// The looks that one thread took.
+#[derive(Default)]
+pub(super) struct LookBatch {
+    /// Its sight lines, until they are moved to [`SightLines`] at `first_line`.
+    lines: Vec<SightLine>,
+    pub first_line: usize,
+    /// Each with the seconds since its last look, and its range of `results`.
+    pub observers: Vec<(IndexedActor, f32, Range<usize>)>,
+    pub results: Vec<SightResult>,
+    /// Each observer's in the order of the objects' ids.
+    pub objects: Vec<(Entity, Object, InView)>,
+}
+
+#[derive(QueryData)]
+pub(super) struct Observer {
+    id: &'static StableId,
+    pose: &'static Pose,
+    figure: &'static Figure,
+    modifiers: &'static Modifiers,
+    detail: &'static Detail,
+    senses: &'static Senses,
+    awareness: &'static Awareness,
+    seen: &'static SeenObjects,
+    alert: &'static AlertLevel,
+}
+
+/// What there is to be seen.
+#[derive(SystemParam)]
+pub(super) struct Scene<'w, 's> {
+    actors: Res<'w, ActorIndex>,
+    alliances: Res<'w, Alliances>,
+    layout: Res<'w, Layout>,
+    objects: Res<'w, Objects>,
+    sight_points: Query<'w, 's, (&'static SightPoints, &'static Pose)>,
+    eyesight: Eyesight<'w>,
+    tuning: Res<'w, Live<PerceptionTuning>>,
+    clock: Res<'w, Clock>,
+}
+
+pub(super) fn look_at_targets(
+    mut observers: Query<Observer, With<Npc>>,
+    scene: Scene,
+    mut looks: ResMut<Looks>,
+    mut lines: ResMut<SightLines>,
+) {
+    let cadences = Cadences::new(&scene.clock, scene.tuning.interval);
+    let nearby = NearbyActors::new(&scene.actors);
+    let mut batches = Parallel::<LookBatch>::default();
+    parallel::for_each(&mut observers, |npc| {
+        if let Some(seconds) = cadences.turn(*npc.id, *npc.detail) {
+            scene.look(npc, seconds, &nearby, &mut batches.borrow_local_mut());
+        }
+    });
+    looks.0.clear();
+    lines.0.clear();
+    for mut batch in batches.iter_mut().map(std::mem::take) {
+        batch.first_line = lines.0.len();
+        lines.0.append(&mut batch.lines);
+        looks.0.push(batch);
+    }
+}
+
+impl Scene<'_, '_> {
+    #[inline(never)]
+    fn look(&self, npc: ObserverItem, seconds: f32, nearby: &NearbyActors, batch: &mut LookBatch) {
+        let Some(me) = self.actors.get(*npc.id) else {
+            return;
+        };
+        let (senses, modifiers, first) = (npc.senses, npc.modifiers, batch.results.len());
+        if me.condition.can_act() {
+            let cone = VisionCone {
+                observer: me.entity,
+                eye: me.at.raised(npc.figure.eye_height),
+                facing: npc.pose.facing,
+                range: self.eyesight.range_when(*npc.alert, senses, modifiers),
+                near: match senses.near_range * (senses.hearing * modifiers.hearing).min(1.0) {
+                    0.0 => 0.0,
+                    metres => metres + npc.figure.radius,
+                },
+                senses,
+                layout: &self.layout,
+            };
+            let look = Look {
+                me,
+                cone,
+                awareness: npc.awareness,
+                scene: self,
+                nearby,
+            };
+            look.for_enemies(batch);
+            if senses.minds_bodies {
+                look.for_objects_and_bodies(npc.seen.all(), batch);
+            }
+            // In a fight a stunned friend is no news.
+            if senses.minds_bodies && *npc.alert < AlertLevel::Alert {
+                look.for_stunned_friends(batch);
+            }
+        }
+        // A look that finds nothing for one that is aware of nothing changes nothing.
+        let earshot = self.tuning.hearing.footstep_limit * senses.hearing * modifiers.hearing;
+        let may_be_sensed = |SightResult { target, view }: &SightResult| {
+            let reach = earshot + me.radius + target.radius + self.tuning.touch_margin;
+            view.is_some() || target.at.distance(me.at) < reach
+        };
+        let results = first..batch.results.len();
+        if npc.awareness.0.is_empty()
+            && npc.seen.all().is_empty()
+            && !batch.results[first..].iter().any(may_be_sensed)
+        {
+            batch.results.truncate(first);
+        } else {
+            batch.observers.push((*me, seconds, results));
+        }
+    }
+}
+
+/// One NPC's look around.
+struct Look<'a> {
+    me: &'a IndexedActor,
+    cone: VisionCone<'a>,
+    awareness: &'a Awareness,
+    scene: &'a Scene<'a, 'a>,
+    nearby: &'a NearbyActors<'a>,
+}
+
+impl Look<'_> {
+    fn for_enemies(&self, batch: &mut LookBatch) {
+        let Self {
+            me,
+            scene,
+            awareness,
+            nearby,
+            ..
+        } = *self;
+        let hostile = |faction| scene.alliances.are_hostile(me.faction, faction);
+        let is_new = |target: &&IndexedActor| awareness.of(target.id).is_none();
+        let meters = awareness.iter();
+        let tracked = meters.filter_map(|meter| scene.actors.get(meter.target));
+        // Protagonists are outside the budget, so that an unseen one never crowds anyone out.
+        let players = scene.actors.protagonists().iter().filter(is_new);
+        let players = players.filter(|player| player.condition.is_standing());
+        let mut room = scene.tuning.watched as usize;
+        for target in tracked
+            .chain(players)
+            .filter(|actor| hostile(actor.faction))
+        {
+            batch.results.push(self.at_actor(target, &mut batch.lines));
+            room = room.saturating_sub(usize::from(target.role != ActorKind::Protagonist));
+        }
+        let most = match scene.clock.is_crowded() {
+            true => MAX_TESTED_IN_CROWD,
+            false => MAX_TESTED,
+        };
+        let reach = self.cone.range.max(scene.tuning.hearing.footstep_limit);
+        for enemies in nearby.by_faction((me.at, reach), Posture::Standing, hostile, most, |_| true)
+        {
+            for (rank, enemy) in enemies.enumerate() {
+                if is_new(&enemy) {
+                    let result = self.at_actor(enemy, &mut batch.lines);
+                    room = room.saturating_sub(usize::from(result.view.is_some()));
+                    // The nearest is kept even if unseen: it may be heard, or about to strike.
+                    if rank == 0 || result.view.is_some() {
+                        batch.results.push(result);
+                    }
+                }
+                if room == 0 {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Skips those that it has `seen` already.
+    fn for_objects_and_bodies(&self, seen: &[StableId], batch: &mut LookBatch) {
+        let (me, scene, nearby, cone) = (self.me, self.scene, self.nearby, &self.cone);
+        let objects = scene.objects.iter();
+        for object in objects.filter(|object| !seen.contains(&object.id)) {
+            let point = object.sight_point(cone.eye, &scene.layout.axes);
+            if let Some(view) = cone.test_sight(object.entity, once(point), false, &mut batch.lines)
+            {
+                batch.objects.push((me.entity, *object, view));
+            }
+        }
+        let is_friend = |faction| !scene.alliances.are_hostile(me.faction, faction);
+        let is_new = |body: &IndexedActor| !seen.contains(&body.id);
+        let within = (me.at, cone.range);
+        let bodies = nearby.by_faction(within, Posture::Fallen, is_friend, MAX_TESTED, is_new);
+        for body in bodies.flatten() {
+            batch.results.push(self.at_actor(body, &mut batch.lines));
+        }
+    }
+
+    fn for_stunned_friends(&self, batch: &mut LookBatch) {
+        let (me, alliances) = (self.me, &self.scene.alliances);
+        let is_friend = |other: &IndexedActor| !alliances.are_hostile(me.faction, other.faction);
+        let within = (me.at, self.cone.range);
+        let friends = self.nearby.stunned(within, MAX_TESTED_IN_CROWD, is_friend);
+        let results = friends.map(|friend| self.at_actor(friend, &mut batch.lines));
+        batch
+            .results
+            .extend(results.filter(|result| result.view.is_some()));
+    }
+
+    /// Runs the sight test on an actor's `SightPoints`, or else on one point of it.
+    fn at_actor(&self, &target: &IndexedActor, lines: &mut Vec<SightLine>) -> SightResult {
+        let (scene, cone, entity) = (self.scene, &self.cone, target.entity);
+        let is_tracked = self.awareness.of(target.id).is_some_and(Meter::is_watched);
+        let is_body = target.condition.is_body();
+        let view = match target
+            .has_sight_points
+            .then(|| scene.sight_points.get(entity))
+        {
+            _ if target.exposure.visibility <= 0.0 => None,
+            Some(Ok((points, pose))) if !is_body && !points.is_empty() => {
+                let points = points.around(target.at, pose.facing, &scene.layout.axes);
+                cone.test_sight(entity, points, is_tracked, lines)
+            }
+            _ => {
+                let height = if is_body {
+                    BODY_HEIGHT
+                } else {
+                    target.seen_height
+                };
+                cone.test_sight(entity, once(target.at.raised(height)), is_tracked, lines)
+            }
+        };
+        SightResult { target, view }
+    }
+}

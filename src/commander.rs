@@ -1,4 +1,4 @@
-//! Who in a squad does what, and where; and instinct, for an NPC that nobody commands.
+//! Squad AI: decides who in a squad does what, and where. An NPC with no Commander uses a fallback.
 //!
 //! A [`CommanderPolicy`] gets a [`CommanderView`] of what the squad has reported, and returns a
 //! [`CommanderPlan`]. It has no other way to learn anything, so it cannot cheat.
@@ -80,25 +80,25 @@ policy_trait! {
 /// Removing it fails its objective, and leaves the members to their fallback.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
-#[component(on_remove = strip)]
+#[component(on_remove = remove_required)]
 #[require(Contacts, Losses, Mission, Turf, SquadStatus, turf::TurfMapCache)]
 pub struct Commander {
     #[reflect(ignore)]
     #[serde(skip)]
     pub(crate) policy: PolicyRunner<dyn CommanderPolicy>,
     pub(crate) heuristic: HeuristicCommander,
+    /// When it last decided.
     pub(crate) decided: Option<Tick>,
-    /// When its last plan asked to decide again.
+    /// When its next decision is due, if its last plan asked for one or time slicing deferred it.
     pub(crate) again: Option<Tick>,
-    /// The middle of the turf, where the game gave none.
+    /// The middle of the turf, if the game gave none.
     pub(crate) middle: Option<Vec3>,
 }
 
-fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    world
-        .commands()
-        .entity(entity)
-        .try_remove::<(Contacts, Losses, Mission, SquadStatus, turf::TurfMapCache)>();
+fn remove_required(mut world: DeferredWorld, context: HookContext) {
+    type Required = (Contacts, Losses, Mission, SquadStatus, turf::TurfMapCache);
+    let mut commands = world.commands();
+    commands.entity(context.entity).try_remove::<Required>();
 }
 
 impl Commander {
@@ -124,7 +124,7 @@ impl Commander {
         self.decided.is_some()
     }
 
-    /// Whether its decision was due on this tick, and has been put off.
+    /// Whether its decision was due on this tick, and time slicing deferred it.
     fn is_queued(&self, clock: &Clock) -> bool {
         self.decided != Some(clock.tick()) && self.again.is_some_and(|tick| clock.reached(tick))
     }
@@ -158,17 +158,17 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(Commander, Turf)>()
         .register_saved_component::<SquadStatus>()
         .register_saved_resource::<barks::BarkCooldowns>()
-        .add_step(Step::Bark, barks::speak)
+        .add_step(Step::Bark, barks::emit_barks)
         .register_state::<Commander>(reset_all::<Commander>)
         .keep_requirements(Commander::default)
         .add_step(
             Step::Command,
             (
                 crate::settings::clamp_changed::<Turf>,
-                turf::ride,
+                turf::follow_platforms,
                 wiped_out::fail_objectives,
-                decide::command,
-                fallback::fall_back,
+                decide::run_commanders,
+                fallback::run_fallbacks,
             ),
         );
 }

@@ -1,9 +1,9 @@
-//! What each squad of a base is to achieve, and how alert the base is.
+//! Base-level AI: decides each squad's objective, and how alert the base is.
 //!
 //! A [`DirectorPolicy`] gets a [`DirectorView`] of what its Commanders know, and returns a
 //! [`DirectorPlan`]. It never orders an NPC.
 
-mod chain;
+mod chain_of_command;
 mod coverage;
 mod decide;
 #[cfg(feature = "gizmos")]
@@ -27,8 +27,7 @@ pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 pub(crate) use garrisons::Garrisons;
 
 use crate::knowledge::{Contacts, Losses};
-use crate::policy::PolicyReport;
-use crate::policy::{HasPolicy, PolicyRunner, policy_trait, reset_all};
+use crate::policy::{HasPolicy, PolicyReport, PolicyRunner, policy_trait, reset_all};
 use crate::settings::{Live, settings};
 use crate::sim::{RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, Tick};
 
@@ -70,7 +69,7 @@ policy_trait! {
 /// Runs the base whose Commanders are `SquadOf` this entity. It has no body, and cannot be killed.
 #[derive(Component, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Component, Default)]
-#[component(on_remove = strip)]
+#[component(on_remove = remove_required)]
 #[require(Contacts, Losses)]
 pub struct Director {
     #[reflect(ignore)]
@@ -79,14 +78,13 @@ pub struct Director {
     pub(crate) heuristic: HeuristicDirector,
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
     pub(crate) again: Option<Tick>,
+    /// Each squad's roster, by its Commander. These field names are stored in saves, and must stay.
     pub(crate) musters: BTreeMap<StableId, roster::SquadRoster>,
 }
 
-fn strip(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    world
-        .commands()
-        .entity(entity)
-        .try_remove::<(Contacts, Losses)>();
+fn remove_required(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let mut commands = world.commands();
+    commands.entity(entity).try_remove::<(Contacts, Losses)>();
 }
 
 impl Director {
@@ -132,9 +130,9 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Direct,
             (
                 crate::settings::clamp_changed::<crate::space::Zone>,
-                chain::question,
-                chain::release_the_undirected,
-                decide::direct,
+                chain_of_command::warn_of_broken_links,
+                chain_of_command::end_orphaned_objectives,
+                decide::run_directors,
             ),
         );
 }

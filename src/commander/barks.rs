@@ -1,4 +1,4 @@
-//! Notable decisions, as lines for the game to voice.
+//! Barks: reports notable alerts and orders for the game to voice, with cooldowns against repetition.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, Tick};
 
 /// Seconds between sweeps for cool-downs that are over.
-const TIDY_EVERY: f32 = 1.0;
+const CLEANUP_INTERVAL: f32 = 1.0;
 
 settings! {
     /// How often NPCs speak up.
@@ -62,45 +62,37 @@ fn is_notable(reason: &Reason) -> bool {
     )
 }
 
-pub(crate) fn speak(
+pub(crate) fn emit_barks(
     (mut alerts, mut orders): (MessageReader<AlertChanged>, MessageReader<OrderIssued>),
     npcs: Query<(&StableId, &Condition, Option<&MemberOf>), With<Brain>>,
     ids: Query<&StableId>,
     (clock, tuning): (Res<Clock>, Res<Live<CommanderTuning>>),
-    mut hush: ResMut<BarkCooldowns>,
+    mut cooldowns: ResMut<BarkCooldowns>,
     mut barks: MessageWriter<Bark>,
 ) {
-    let is_quiet = |until: &Tick| !clock.reached(*until);
-    if clock.begins_period(TIDY_EVERY) {
-        hush.npcs.retain(|_, until| is_quiet(until));
-        hush.lines.retain(|_, until| is_quiet(until));
+    let is_running = |until: &Tick| !clock.reached(*until);
+    if clock.begins_period(CLEANUP_INTERVAL) {
+        cooldowns.npcs.retain(|_, until| is_running(until));
+        cooldowns.lines.retain(|_, until| is_running(until));
     }
     let noticed = alerts.read().map(|alert| (alert.who, &alert.reason));
     let decided = orders.read().filter(|issued| issued.issuer != Issuer::Game);
     let decided = decided.map(|issued| (issued.npc, &issued.order.reason));
-    for (npc, reason) in noticed
-        .chain(decided)
-        .filter(|(_, reason)| is_notable(reason))
-    {
-        let Some((&id, _, squad)) = npcs
-            .get(npc)
-            .ok()
-            .filter(|(_, condition, _)| condition.can_act())
-        else {
+    for (npc, reason) in noticed.chain(decided) {
+        let Ok((&id, condition, squad)) = npcs.get(npc) else {
             continue;
         };
-        let line = (
-            squad.and_then(|squad| ids.get(squad.0).ok()).copied(),
-            reason.clone(),
-        );
-        if !hush.npcs.get(&id).is_some_and(is_quiet) && !hush.lines.get(&line).is_some_and(is_quiet)
-        {
-            hush.npcs.insert(id, clock.after(tuning.barks.per_npc));
-            hush.lines.insert(line, clock.after(tuning.barks.per_line));
-            barks.write(Bark {
-                npc,
-                reason: reason.clone(),
-            });
+        if !is_notable(reason) || !condition.can_act() {
+            continue;
+        }
+        let squad = squad.and_then(|squad| ids.get(squad.0).ok()).copied();
+        let (line, reason) = ((squad, reason.clone()), reason.clone());
+        let timers = [cooldowns.npcs.get(&id), cooldowns.lines.get(&line)];
+        if !timers.into_iter().flatten().any(is_running) {
+            let barking = &tuning.barks;
+            cooldowns.npcs.insert(id, clock.after(barking.per_npc));
+            cooldowns.lines.insert(line, clock.after(barking.per_line));
+            barks.write(Bark { npc, reason });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Gathering each Commander's view when a decision is due, and applying its plan.
+//! Runs each Commander that is due: builds its view, calls its policy, and applies the plan.
 
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
@@ -34,7 +34,7 @@ pub(super) struct Member {
     scan: Option<&'static Scan>,
     wave: &'static WaveNumber,
     route: &'static Route,
-    conduct: &'static OrderProgress,
+    progress: &'static OrderProgress,
     vitals: &'static Vitals,
     condition: &'static Condition,
     figure: &'static Figure,
@@ -64,7 +64,7 @@ impl Roster<'_, '_> {
         clock: &Clock,
     ) -> Option<MemberView> {
         /// How many times its turf's radius from the middle a member may be, and count as placed on it.
-        const FRINGE: f32 = 1.5;
+        const TURF_MARGIN: f32 = 1.5;
         let npc = self.npcs.get(npc).ok()?;
         if !npc.condition.is_standing() || npc.radio.is_jammed() {
             return None;
@@ -74,19 +74,19 @@ impl Roster<'_, '_> {
         let (issuer, home) = (npc.duty.issuer(), npc.home.position()?);
         let is_on_the_turf = turf
             .middle
-            .is_none_or(|middle| self.axes.distance(middle, home) <= turf.radius * FRINGE);
+            .is_none_or(|middle| self.axes.distance(middle, home) <= turf.radius * TURF_MARGIN);
+        let station = npc.station.filter(|station| station.is_usable(&self.axes));
+        let (held, ended) = (npc.duty.slot.current(), npc.duty.slot.ended());
+        let is_ours = issuer == Some(Issuer::Commander);
         Some(MemberView {
             id: *npc.id,
             position: npc.pose.position(&self.axes)?,
             facing: npc.pose.facing(&self.axes),
             home,
             is_placed: is_on_the_turf && *npc.wave == default(),
-            station: npc
-                .station
-                .filter(|station| station.is_usable(&self.axes))
-                .cloned(),
+            station: station.cloned(),
             scan: npc.scan.copied(),
-            falls_short: npc.conduct.is_thwarted(npc.route, clock),
+            falls_short: npc.progress.is_thwarted(npc.route, clock),
             home_facing: npc.home.facing()?,
             vitals: npc.vitals.or_unhurt(),
             condition: *npc.condition,
@@ -95,21 +95,9 @@ impl Roster<'_, '_> {
             locomotion: *npc.locomotion,
             attacks: npc.attacks.clone(),
             tags: npc.tags.clone(),
-            order: npc
-                .duty
-                .order()
-                .filter(|_| issuer == Some(Issuer::Commander))
-                .cloned(),
-            order_age: npc
-                .duty
-                .slot
-                .current()
-                .map_or(0.0, |held| clock.since(held.since)),
-            ended: npc
-                .duty
-                .slot
-                .ended()
-                .map(|(order, how)| (order.clone(), how)),
+            order: npc.duty.order().filter(|_| is_ours).cloned(),
+            order_age: held.map_or(0.0, |held| clock.since(held.since)),
+            ended: ended.map(|(order, how)| (order.clone(), how)),
             scripted: issuer == Some(Issuer::Game),
         })
     }
@@ -122,7 +110,7 @@ pub(super) struct Squad {
     id: &'static StableId,
     members: &'static Members,
     turf: &'static Turf,
-    chart: &'static mut TurfMapCache,
+    turf_map: &'static mut TurfMapCache,
     status: &'static mut SquadStatus,
     losses: &'static Losses,
     commander: &'static mut Commander,
@@ -132,20 +120,17 @@ pub(super) struct Squad {
 
 impl SquadItem<'_, '_> {
     fn is_due(&self, routine: &Cadence, clock: &Clock, tuning: &CommanderTuning) -> bool {
+        let objective = self.mission.slot.current();
         self.commander.decided.is_none_or(|last| {
             routine.is_due(*self.id)
                 || self.contacts.news
                 || self.commander.again.is_some_and(|tick| clock.reached(tick))
-                || self
-                    .mission
-                    .slot
-                    .current()
-                    .is_some_and(|held| held.since > last)
+                || objective.is_some_and(|held| held.since > last)
                 || (self.mission.member_is_free && clock.since(last) >= tuning.least_interval)
         })
     }
 
-    /// One with news and no plan at all goes to the front.
+    /// Its place in the time-slicing queue. One with news and no plan yet goes first.
     fn waiting_since(&self, now: Tick) -> Tick {
         let is_urgent = self.contacts.news && self.commander.decided.is_none();
         if is_urgent {
@@ -155,26 +140,23 @@ impl SquadItem<'_, '_> {
         }
     }
 
-    /// About what its next decision takes. Whatever looks the ground over takes far longer than
-    /// giving orders does.
+    /// The estimated cost of its next decision. Terrain analysis takes far longer than giving orders.
     fn work(&self) -> usize {
-        const SURVEY: usize = 200;
-        let surveys = match self.status.tactic {
+        const TERRAIN_ANALYSIS: usize = 200;
+        let analyses = match self.status.tactic {
             Tactic::Assault => false,
             // On its first routine decision it derives its posts.
             Tactic::Routine => self.contacts.all().is_empty() && self.commander.decided.is_none(),
             _ => true,
         };
-        self.members.len() + if surveys { SURVEY } else { 0 }
+        self.members.len() + if analyses { TERRAIN_ANALYSIS } else { 0 }
     }
 
-    fn view(&mut self, shared: &Briefing) -> Option<CommanderView> {
+    fn view(&mut self, shared: &ViewInputs) -> Option<CommanderView> {
+        let (roster, layout) = (shared.roster, shared.layout);
+        let view = |npc| roster.view(npc, shared.alarms.level(npc), self.turf, shared.clock);
         let mut members = Vec::with_capacity(self.members.len());
-        members.extend(self.members.iter().filter_map(|npc| {
-            shared
-                .roster
-                .view(npc, shared.alarms.level(npc), self.turf, shared.clock)
-        }));
+        members.extend(self.members.iter().filter_map(view));
         members.sort_unstable_by_key(|member| member.id);
         (self.contacts.news, self.mission.member_is_free) = (false, false);
         (self.commander.decided, self.commander.again) = (Some(shared.clock.tick()), None);
@@ -184,27 +166,19 @@ impl SquadItem<'_, '_> {
         }
         let middle =
             || members.iter().map(|member| member.home).sum::<Vec3>() / members.len() as f32;
-        let given = self
-            .turf
-            .middle
-            .filter(|&at| shared.layout.axes.point(at).is_usable());
+        let is_usable = |at: &Vec3| layout.axes.point(*at).is_usable();
+        let given = self.turf.middle.filter(is_usable);
         let middle = given.unwrap_or_else(|| *self.commander.middle.get_or_insert_with(middle));
         let (held, usual) = (self.mission.slot.current(), AreaCosts::default());
-        let costs = self
-            .members
-            .iter()
-            .filter_map(|npc| shared.roster.npcs.get(npc).ok());
-        let costs = costs
-            .filter(|npc| npc.condition.is_standing())
-            .map(|npc| npc.costs.unwrap_or(&usual));
-        let layout = shared.layout.with_costs_of_all(costs);
+        let npcs = roster.npcs.iter_many(self.members.iter());
+        let standing = npcs.filter(|npc| npc.condition.is_standing());
+        let layout = layout.with_costs_of_all(standing.map(|npc| npc.costs.unwrap_or(&usual)));
+        let (radius, marked) = (self.turf.radius, &shared.marked);
         Some(CommanderView {
             id: *self.id,
             clock: *shared.clock,
             alert: shared.alarms.level(self.entity),
-            turf: self
-                .chart
-                .map(middle, self.turf.radius, &shared.marked, &layout),
+            turf: self.turf_map.map(middle, radius, marked, &layout),
             members,
             contacts: self.contacts.all().to_vec(),
             losses: self.losses.to_vec(),
@@ -219,13 +193,12 @@ impl SquadItem<'_, '_> {
         })
     }
 
-    fn decide(&mut self, shared: &Briefing) -> Option<Decision> {
+    fn decide(&mut self, shared: &ViewInputs) -> Option<Decision> {
         let view = self.view(shared)?;
-        let Commander {
-            policy, heuristic, ..
-        } = &mut *self.commander;
-        let (mut plan, fault) = policy.decide(&view, || heuristic.decide(&view));
-        self.commander.again = plan.again_in.map(|seconds| shared.clock.after(seconds));
+        let commander = &mut *self.commander;
+        let heuristic = || commander.heuristic.decide(&view);
+        let (mut plan, fault) = commander.policy.decide(&view, heuristic);
+        commander.again = plan.again_in.map(|seconds| shared.clock.after(seconds));
         self.status.set_if_neq(std::mem::take(&mut plan.status));
         Some(Decision {
             plan,
@@ -235,8 +208,8 @@ impl SquadItem<'_, '_> {
     }
 }
 
-/// What every view is made from.
-struct Briefing<'a, 'w, 's, 'x, 'y> {
+/// The inputs that all squads' views share.
+struct ViewInputs<'a, 'w, 's, 'x, 'y> {
     roster: &'a Roster<'w, 's>,
     alarms: &'a Alarms<'x, 'y>,
     marked: Vec<PlaceView>,
@@ -250,11 +223,11 @@ struct Decision {
     plan: CommanderPlan,
     /// Why the policy's own plan was refused.
     fault: Option<PlanFault>,
-    /// In order.
+    /// The members in the view, sorted.
     roster: Vec<StableId>,
 }
 
-pub(crate) fn command(
+pub(crate) fn run_commanders(
     mut squads: Query<Squad>,
     (mut roster, places): (Roster, Places),
     mut alarms: Alarms,
@@ -264,18 +237,18 @@ pub(crate) fn command(
     mut refusals: Outbox<PlanRefused>,
 ) {
     /// Fewer decisions than this are not worth a thread.
-    const FEWEST: usize = 4;
+    const MIN_PER_THREAD: usize = 4;
     let (routine, now) = (clock.every_for_minds(tuning.interval), clock.tick());
     let due = squads.iter_mut().filter_map(|mut squad| {
         let policy = &mut squad.commander.bypass_change_detection().policy;
         (policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)).then_some(squad)
     });
     let mut due: Vec<_> = due
-        .map(|it| DueWork {
-            id: *it.id,
-            since: it.waiting_since(now),
-            work: it.work(),
-            mind: it,
+        .map(|squad| DueWork {
+            id: *squad.id,
+            since: squad.waiting_since(now),
+            work: squad.work(),
+            mind: squad,
         })
         .collect();
     if due.is_empty() {
@@ -284,7 +257,7 @@ pub(crate) fn command(
     for mut late in defer_excess(&mut due, roster.npcs.iter().len()) {
         late.mind.commander.again = Some(late.since);
     }
-    let shared = Briefing {
+    let shared = ViewInputs {
         roster: &roster,
         alarms: &alarms,
         marked: places.all(&layout.axes),
@@ -293,43 +266,27 @@ pub(crate) fn command(
         tuning: &tuning,
         seed: *seed,
     };
-    let decisions = parallel::map_chunks_mut(&mut due, FEWEST, |_, part| {
-        Vec::from_iter(part.iter_mut().map(|it| it.mind.decide(&shared)))
+    let decisions = parallel::map_chunks_mut(&mut due, MIN_PER_THREAD, |_, part| {
+        Vec::from_iter(part.iter_mut().map(|due| due.mind.decide(&shared)))
     });
-    for (
-        DueWork {
-            mind: mut squad,
-            id,
-            ..
-        },
-        decision,
-    ) in due.into_iter().zip(decisions.into_iter().flatten())
-    {
-        let Some(Decision {
-            mut plan,
-            fault,
-            roster: listed,
-        }) = decision
-        else {
+    for (due, decision) in due.into_iter().zip(decisions.into_iter().flatten()) {
+        let (id, mut squad) = (due.id, due.mind);
+        let Some(mut decision) = decision else {
             continue;
         };
-        if let Some(fault) = fault {
+        let (plan, listed) = (&mut decision.plan, &decision.roster);
+        if let Some(fault) = decision.fault {
             refusals.push(id, PlanRefused::new(squad.entity, fault));
         }
-        let alert = plan
-            .alert
-            .map(|(level, reason)| (level.min(AlertLevel::Alert), reason));
         let mut raise = |mind| {
-            if let Some((level, reason)) = alert.clone() {
-                alarms.raise(mind, level, reason);
+            if let Some((level, reason)) = plan.alert.clone() {
+                alarms.raise(mind, level.min(AlertLevel::Alert), reason);
             }
         };
         raise(squad.entity);
         if let Some(outcome) = plan.outcome {
-            squad
-                .mission
-                .slot
-                .end((id, squad.entity), outcome, &mut objectives);
+            let who = (id, squad.entity);
+            squad.mission.slot.end(who, outcome, &mut objectives);
         }
         for entity in squad.members.iter() {
             let npc = roster.npcs.get_mut(entity).ok();
@@ -342,19 +299,10 @@ pub(crate) fn command(
                     npc.duty.heard = None;
                     continue;
                 }
-                npc.duty.slot.offer(
-                    (*npc.id, entity),
-                    order,
-                    Issuer::Commander,
-                    &clock,
-                    &mut orders,
-                );
+                let (who, slot) = ((*npc.id, entity), &mut npc.duty.slot);
+                slot.offer(who, order, Issuer::Commander, &clock, &mut orders);
             }
-            if npc
-                .duty
-                .issuer()
-                .is_some_and(|issuer| issuer != Issuer::Fallback)
-            {
+            if !matches!(npc.duty.issuer(), None | Some(Issuer::Fallback)) {
                 npc.duty.heard = Some(now);
             }
         }

@@ -1,4 +1,4 @@
-//! Giving an order to each NPC that nobody is commanding.
+//! Fallback: gives an order to each NPC that has no Commander, or has not heard from it lately.
 
 pub(crate) mod instinct;
 
@@ -24,7 +24,7 @@ use instinct::Instinct;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(super) struct Loner {
+pub(super) struct FallbackNpc {
     entity: Entity,
     id: &'static StableId,
     brain: &'static Brain,
@@ -34,9 +34,9 @@ pub(super) struct Loner {
     station: Option<&'static Station>,
     scan: Option<&'static Scan>,
     senses: &'static Senses,
-    nerves: &'static AlertDecay,
+    alert_decay: &'static AlertDecay,
     route: &'static Route,
-    conduct: &'static OrderProgress,
+    progress: &'static OrderProgress,
     figure: &'static Figure,
     condition: &'static Condition,
     alert: &'static AlertLevel,
@@ -52,17 +52,15 @@ pub(super) struct Loner {
     duty: &'static mut Duty,
 }
 
-pub(crate) fn fall_back(
-    mut npcs: Query<Loner, Awake>,
+pub(crate) fn run_fallbacks(
+    mut npcs: Query<FallbackNpc, Awake>,
     commanders: Query<&Commander>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
-    mut ledger: ResMut<OrderLog<Order>>,
+    mut log: ResMut<OrderLog<Order>>,
 ) {
-    let cadence = Cadences::new(
-        &clock,
-        brain.coasting.on_the_beat(tuning.instinct.interval, &clock),
-    );
+    let interval = brain.coasting.on_the_beat(tuning.instinct.interval, &clock);
+    let cadence = Cadences::new(&clock, interval);
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
     let orders = Parallel::<Vec<_>>::default();
@@ -73,15 +71,13 @@ pub(crate) fn fall_back(
         if npc.contacts.news {
             npc.contacts.news = false;
         }
-        let in_touch = npc
-            .duty
-            .heard
-            .is_some_and(|heard| clock.since(heard) <= patience);
-        // A Commander that is waiting for its turn has not fallen silent.
-        let commanded = npc
-            .squad
-            .and_then(|squad| commanders.get(squad.0).ok())
-            .is_some_and(|it| in_touch || (it.is_queued(&clock) && !npc.radio.is_jammed()));
+        let is_recent = |heard| clock.since(heard) <= patience;
+        let in_touch = npc.duty.heard.is_some_and(is_recent);
+        // A Commander that time slicing has deferred does not count as silent.
+        let commander = npc.squad.and_then(|squad| commanders.get(squad.0).ok());
+        let commanded = commander.is_some_and(|commander| {
+            in_touch || (commander.is_queued(&clock) && !npc.radio.is_jammed())
+        });
         let issuer = npc.duty.issuer();
         if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
             return;
@@ -91,6 +87,9 @@ pub(crate) fn fall_back(
         else {
             return;
         };
+        let (axes, held) = (layout.axes, npc.duty.slot.current());
+        let is_ours = issuer == Some(Issuer::Fallback);
+        let wariness = npc.alert_decay.wariness.as_ref();
         let instinct = Instinct {
             id: *npc.id,
             reach: AttackReach {
@@ -101,34 +100,21 @@ pub(crate) fn fall_back(
                 layout,
             },
             leash: Leash {
-                station: npc
-                    .station
-                    .filter(|station| station.is_usable(&layout.axes)),
+                station: npc.station.filter(|station| station.is_usable(&axes)),
                 home,
                 sight_range: npc.senses.sight_range,
-                axes: layout.axes,
+                axes,
             },
             home_facing: npc.home.facing().unwrap_or_default(),
             scan: npc.scan.copied(),
             alert: *npc.alert,
             can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
-            falls_short: npc.conduct.is_thwarted(npc.route, &clock),
-            scene: npc
-                .nerves
-                .wariness
-                .as_ref()
-                .and_then(|wariness| wariness.scene),
+            falls_short: npc.progress.is_thwarted(npc.route, &clock),
+            scene: wariness.and_then(|wariness| wariness.scene),
             contacts: &npc.contacts,
             awareness: npc.awareness,
-            order: npc
-                .duty
-                .order()
-                .filter(|_| issuer == Some(Issuer::Fallback)),
-            order_age: npc
-                .duty
-                .slot
-                .current()
-                .map_or(0.0, |held| clock.since(held.since)),
+            order: npc.duty.order().filter(|_| is_ours),
+            order_age: held.map_or(0.0, |held| clock.since(held.since)),
             ended: npc.duty.slot.ended(),
             clock: &clock,
             seed: *seed,
@@ -144,16 +130,14 @@ pub(crate) fn fall_back(
             if npc.duty.has_just_failed(&order, tuning.retry_after, &clock) {
                 order = instinct.wait_and_watch(order.destination(), order.reason);
             }
-            orders
-                .borrow_local_mut()
-                .push(((*npc.id, npc.entity), order));
+            let who = (*npc.id, npc.entity);
+            orders.borrow_local_mut().push((who, order));
         }
     });
-    for (who, order) in parallel::sorted(orders, |it| it.0) {
-        if let Ok(mut npc) = npcs.get_mut(who.1) {
-            npc.duty
-                .slot
-                .offer(who, order, Issuer::Fallback, &clock, &mut ledger);
+    for (who @ (_, entity), order) in parallel::sorted(orders, |&(who, _)| who) {
+        if let Ok(mut npc) = npcs.get_mut(entity) {
+            let slot = &mut npc.duty.slot;
+            slot.offer(who, order, Issuer::Fallback, &clock, &mut log);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The orders that keep a post or a route, for instinct and for the heuristic Commander alike.
+//! Builds the orders to guard a post or patrol a route, for both instinct and the heuristic Commander.
 
 use bevy::prelude::*;
 
@@ -8,15 +8,15 @@ use crate::sim::Point;
 use crate::space::Layout;
 
 /// Within this many metres of a stop or a leg, a guard is on it.
-const ON_IT: f32 = 1.5;
+const ON_ROUTE_WITHIN: f32 = 1.5;
 /// Two positions within this many metres are the same place.
 const SAME_PLACE: f32 = 0.1;
 /// How far off is the position that a guard is told to watch, in metres.
-const AHEAD: f32 = 8.0;
+const WATCH_DISTANCE: f32 = 8.0;
 
 /// The order to stand at a position, facing along a unit vector.
 pub(crate) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) -> Order {
-    let toward = at + facing * AHEAD * layout.axes.units_per_metre();
+    let toward = at + facing * WATCH_DISTANCE * layout.axes.units_per_metre();
     let order = scan.map_or(Order::hold_at(at, Some(toward)), |scan| {
         Order::scan_from(at, toward, scan)
     });
@@ -35,13 +35,14 @@ pub(crate) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
     let is_on_the_way_on = || {
         let (start, end) = (Vec3::from(point(nearest)), Vec3::from(point(nearest + 1)));
         let along = (Vec3::from(at) - start).dot((end - start).normalize_or_zero());
-        along > ON_IT && start.move_towards(end, along).distance(at.into()) < ON_IT
+        along > ON_ROUTE_WITHIN
+            && start.move_towards(end, along).distance(at.into()) < ON_ROUTE_WITHIN
     };
     let first = nearest + usize::from(!stops.is_empty() && is_on_the_way_on());
     Order::patrol_stops(stops.iter().copied().cycle().skip(first).take(stops.len())).or_closest()
 }
 
-/// The order that a [`Station`] comes to. A post with no facing takes `usual_facing`.
+/// The order that keeps a [`Station`]. A post with no facing takes `usual_facing`.
 pub(crate) fn station(
     station: &Station,
     scan: Option<Scan>,
@@ -51,17 +52,11 @@ pub(crate) fn station(
     let [Stop { position, pause }] = station.stops[..] else {
         return route(&station.stops, from, layout);
     };
-    let period = pause
-        .wait
-        .unwrap_or(Scan::default().period)
-        .clamp(0.5, 3600.0);
+    let period = pause.wait.unwrap_or(Scan::default().period);
+    let period = period.clamp(0.5, 3600.0);
     let own = (pause.scan > 0.0).then(|| Scan::new(pause.scan.min(360.0), period));
-    post(
-        position,
-        pause.facing.map_or(usual_facing, |facing| *facing),
-        own.or(scan),
-        layout,
-    )
+    let facing = pause.facing.map_or(usual_facing, |facing| *facing);
+    post(position, facing, own.or(scan), layout)
 }
 
 /// Whether two orders keep the same post or walk the same loop, from whichever stop.
@@ -81,7 +76,7 @@ pub(crate) fn is_the_same(one: &Order, other: &Order, layout: &Layout) -> bool {
             },
         ) => {
             is_at(a, b)
-                && layout.axes.distance(ahead, other_ahead) < AHEAD / 10.0
+                && layout.axes.distance(ahead, other_ahead) < WATCH_DISTANCE / 10.0
                 && scan == other_scan
         }
         (

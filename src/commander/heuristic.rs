@@ -1,4 +1,7 @@
-//! The built-in Commander. This file picks what the squad is about; its modules do each thing.
+//! The built-in Commander: a state machine over routine, fight and search, with a module for each.
+//!
+//! [`fight`] says how to add a tactic. The field names of the state here and in the modules are
+//! stored in saves, and must stay.
 
 mod defence;
 mod distractions;
@@ -32,7 +35,7 @@ use plan_builder::PlanBuilder;
 use search::Search;
 
 /// Seconds between decisions in a fight or a search.
-const BRISK: f32 = 0.5;
+const ACTIVE_INTERVAL: f32 = 0.5;
 
 /// The policy that a [`Commander`](crate::commander::Commander) uses unless it is given another.
 ///
@@ -47,7 +50,7 @@ pub struct HeuristicCommander {
     /// Alarming contacts up to this tick have been acted on.
     pub(crate) handled: Tick,
     pub(crate) wary_until: Tick,
-    /// Those that nothing else tied up on the last decision.
+    /// The members that no objective, rescue or leash took on the last decision.
     #[reflect(ignore)]
     pub(crate) free: Vec<StableId>,
 }
@@ -87,127 +90,121 @@ impl HeuristicCommander {
             .place
             .take_if(|at| !view.layout.axes.point(*at).is_usable());
         self.roles = roles::assign(view, &self.roles);
-        let mut desk = PlanBuilder::new(view, self.roles.clone(), guidance);
-        let enemy = self.take_stock(&mut desk);
+        let mut builder = PlanBuilder::new(view, self.roles.clone(), guidance);
+        let enemy = self.update_activity(&mut builder);
 
-        let (watchers, mut free): (Vec<_>, Vec<_>) = desk
-            .available()
-            .partition(|member| matches!(desk.role(member), Role::Sentinel));
-        for sentinel in watchers {
-            routine::keep_watch(&mut desk, sentinel, enemy);
+        let available = Vec::from_iter(view.members.iter().filter(|member| !member.scripted));
+        let (sentinels, mut free) = builder.split_by_role(&available, Role::Sentinel);
+        for sentinel in sentinels {
+            routine::keep_watch(&mut builder, sentinel, enemy);
         }
         if enemy.is_none() {
-            self.rescues.step(&mut desk, &mut free);
+            self.rescues.step(&mut builder, &mut free);
         }
-        distractions::keep_to_leashes(&mut desk, &mut free, enemy);
+        distractions::keep_to_leashes(&mut builder, &mut free, enemy);
         ObjectiveTask::follow(&mut self.errand, view);
         if let Some(errand) = &mut self.errand {
             let is_busy = !matches!(self.business, Activity::Routine);
-            errand.step(&mut desk, &mut free, enemy, is_busy);
+            errand.step(&mut builder, &mut free, enemy, is_busy);
         }
         self.free.clear();
         self.free.extend(free.iter().map(|member| member.id));
-        if enemy.is_some() || free.is_empty() || !self.heed(&mut desk, &free) {
-            self.go_about_business(&mut desk, &free, enemy);
+        if enemy.is_some() || free.is_empty() || !self.follow_guidance(&mut builder, &free) {
+            self.run_activity(&mut builder, &free, enemy);
         }
 
-        let mut plan = desk.finish();
+        let mut plan = builder.plan;
         if !view.clock.reached(self.wary_until) {
             plan.alert
                 .get_or_insert((AlertLevel::Suspicious, Reason::CalmingDown));
         }
         if plan.status.tactic != Tactic::Routine {
-            plan.again_in = Some(BRISK);
+            plan.again_in = Some(ACTIVE_INTERVAL);
         }
         plan
     }
 
     /// Starts or ends a fight or a search on what has been reported, and gives the enemy to fight.
-    fn take_stock<'a>(&mut self, desk: &mut PlanBuilder<'a>) -> Option<&'a Contact> {
-        let view = desk.view;
+    fn update_activity<'a>(&mut self, builder: &mut PlanBuilder<'a>) -> Option<&'a Contact> {
+        let view = builder.view;
         let searching = matches!(self.business, Activity::Search(_));
-        // In a search a mere glimpse or footstep is the quarry.
+        // During a search, even a glimpse or a footstep is taken to be the enemy.
         let least = if searching {
             AlertLevel::Suspicious
         } else {
             AlertLevel::Alert
         };
-        let news = view
-            .contacts
-            .iter()
-            .filter(|it| it.tick > self.handled && it.alarm >= least);
+        let is_news = |contact: &&Contact| contact.tick > self.handled && contact.alarm >= least;
+        let news = view.contacts.iter().filter(is_news);
         let current = match &self.business {
             Activity::Fight(fight) => Some(fight.target),
             _ => None,
         };
         let enemies = news.clone().filter(|contact| contact.enemy().is_some());
-        let named = enemies
-            .clone()
-            .find(|it| it.enemy() == desk.guidance.target);
-        if let Some(enemy) = named.or_else(|| fight::choose_target(view, enemies, current)) {
+        let is_named = |contact: &&Contact| contact.enemy() == builder.guidance.target;
+        let named = enemies.clone().find(is_named);
+        if let Some(enemy) = named.or_else(|| fight::targets::choose(view, enemies, current)) {
             let fight = match std::mem::take(&mut self.business) {
                 Activity::Fight(fight) => fight,
                 _ => Fight::new(view),
             };
             let fight = fight.against(enemy);
-            if !fight.is_lost(desk, enemy) {
-                self.business = Activity::Fight(fight);
+            let is_lost = fight.is_lost(builder, enemy);
+            self.business = Activity::Fight(fight);
+            if !is_lost {
                 return Some(enemy);
             }
-            self.business = Activity::Fight(fight);
         }
         let newest = news.clone().max_by_key(|contact| contact.tick);
         self.business = match (std::mem::take(&mut self.business), newest) {
             (Activity::Fight(fight), _) => {
-                let is_down = view
-                    .contacts
-                    .iter()
-                    .any(|it| it.subject == Subject::Body(fight.target));
-                if is_down {
-                    self.stand_down(desk, Reason::TargetDown)
+                let body = Subject::Body(fight.target);
+                if view.contacts.iter().any(|contact| contact.subject == body) {
+                    self.stand_down(builder, Reason::TargetDown)
                 } else {
-                    Activity::Search(fight.into_search(view).into())
+                    Activity::Search(Search::after(view, fight.trail).into())
                 }
             }
-            (Activity::Search(mut search), Some(odd)) if search.covers(view, odd.position) => {
-                news.for_each(|odd| search.add(view, odd));
+            (Activity::Search(mut search), Some(clue)) if search.covers(view, clue.position) => {
+                news.for_each(|clue| search.add(view, clue));
                 Activity::Search(search)
             }
-            // One member looks into a small thing elsewhere, and the search goes on.
-            (search @ Activity::Search(_), Some(odd)) if odd.alarm < AlertLevel::Alert => search,
-            (_, Some(odd)) => Activity::Search(Search::around(view, odd).into()),
+            // One member investigates a minor contact elsewhere, and the search goes on.
+            (search @ Activity::Search(_), Some(clue)) if clue.alarm < AlertLevel::Alert => search,
+            (_, Some(clue)) => Activity::Search(Search::around(view, clue).into()),
             (business, None) => business,
         };
         self.handled = newest.map_or(self.handled, |contact| contact.tick);
         None
     }
 
-    fn go_about_business(
+    fn run_activity(
         &mut self,
-        desk: &mut PlanBuilder,
+        builder: &mut PlanBuilder,
         free: &[&MemberView],
         enemy: Option<&Contact>,
     ) {
         match (&mut self.business, enemy) {
-            (Activity::Fight(fight), Some(enemy)) => return fight.step(desk, free, enemy),
+            (Activity::Fight(fight), Some(enemy)) => return fight.step(builder, free, enemy),
             (Activity::Search(search), _) => {
-                let (mut searchers, view) = (free.to_vec(), desk.view);
-                distractions::look_into(desk, &mut searchers, |odd| {
-                    !search.covers(view, odd.position)
+                let (mut searchers, view) = (free.to_vec(), builder.view);
+                distractions::investigate(builder, &mut searchers, |clue| {
+                    !search.covers(view, clue.position)
                 });
-                if search.step(desk, &searchers) {
+                if search.step(builder, &searchers) {
                     return;
                 }
-                self.business = self.stand_down(desk, Reason::GivingUp);
+                self.business = self.stand_down(builder, Reason::GivingUp);
             }
             _ => {}
         }
-        routine::step(desk, free);
+        routine::step(builder, free);
     }
 
-    fn stand_down(&mut self, desk: &mut PlanBuilder, reason: Reason) -> Activity {
-        self.wary_until = desk.view.clock.after(desk.view.tuning.search.wary_for);
-        desk.standing_down = Some(reason);
+    fn stand_down(&mut self, builder: &mut PlanBuilder, reason: Reason) -> Activity {
+        let view = builder.view;
+        self.wary_until = view.clock.after(view.tuning.search.wary_for);
+        builder.standing_down = Some(reason);
         Activity::Routine
     }
 }

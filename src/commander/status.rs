@@ -1,4 +1,4 @@
-//! What a squad is up to, as its plan describes it.
+//! A squad's current tactic and roles, as its last plan describes them.
 
 use std::collections::BTreeMap;
 

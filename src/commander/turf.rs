@@ -1,4 +1,4 @@
-//! The ground that a squad looks after.
+//! Turf: a squad's area, and the tactical places in it, marked or derived by terrain analysis.
 
 use std::{
     collections::BTreeMap,
@@ -16,7 +16,7 @@ use crate::sim::{Axes, Hierarchy, StableId};
 use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid};
 
 /// How far past the turf the ground is looked at, in metres, to tell exits from corners.
-const BEYOND: f32 = 8.0;
+const MARGIN: f32 = 8.0;
 
 type Middle = Option<Vec3>;
 
@@ -63,10 +63,10 @@ pub struct PlaceView {
 /// Posts, patrol stops, cover, choke points and exits are the designer's. Each kind of which the
 /// turf holds none is derived from the level, when first asked for.
 #[derive(Clone, Debug)]
-pub struct TurfMap(Arc<Ground>);
+pub struct TurfMap(Arc<TurfData>);
 
 #[derive(Debug)]
-struct Ground {
+struct TurfData {
     middle: Vec3,
     radius: f32,
     marked: Vec<PlaceView>,
@@ -96,18 +96,12 @@ impl TurfMap {
         self.places().iter().filter(move |place| place.kind == kind)
     }
 
-    /// The stops of each patrol route, in order.
-    pub fn routes(&self) -> Vec<Vec<Vec3>> {
-        let positions = |stops: Vec<Stop>| stops.iter().map(|stop| stop.position).collect();
-        self.stops().into_iter().map(positions).collect()
-    }
-
     pub(super) fn has_marked_routes(&self) -> bool {
         let mut places = self.0.marked.iter();
         places.any(|place| matches!(place.kind, PlaceKind::PatrolStop { .. }))
     }
 
-    /// The same with what is done at each.
+    /// The stops of each patrol route, in order, with the wait and the facing at each.
     pub fn stops(&self) -> Vec<Vec<Stop>> {
         let mut routes: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         for place in self.places() {
@@ -128,20 +122,15 @@ impl TurfMap {
     /// The gaps in walls in and around it, or else the designer's choke points.
     pub(super) fn doorways(&self) -> &[Vec3] {
         self.0.doorways.get_or_init(|| {
-            let marked = Vec::from_iter(
-                self.marked(PlaceKind::ChokePoint)
-                    .map(|place| place.position),
-            );
+            let marked = self.marked(PlaceKind::ChokePoint);
+            let marked = Vec::from_iter(marked.map(|place| place.position));
             if !marked.is_empty() {
                 return marked;
             }
-            let (survey, start) = self.0.survey();
-            let around = survey.flood(start, self.0.radius + BEYOND, |_| 1.0);
-            survey
-                .doorways(&around)
-                .into_iter()
-                .map(|cell| survey.position(cell))
-                .collect()
+            let (grid, start) = self.0.grid();
+            let around = grid.flood(start, self.0.radius + MARGIN, |_| 1.0);
+            let cells = grid.doorways(&around).into_iter();
+            cells.map(|cell| grid.position(cell)).collect()
         })
     }
 
@@ -161,35 +150,35 @@ impl Serialize for TurfMap {
     }
 }
 
-impl Ground {
-    /// With the free cell that is nearest to the middle.
-    fn survey(&self) -> (TerrainGrid<'_>, Option<usize>) {
+impl TurfData {
+    /// A grid over the turf, and its free cell that is nearest to the middle.
+    fn grid(&self) -> (TerrainGrid<'_>, Option<usize>) {
         let axes = self.layout.axes;
-        let survey = TerrainGrid::new(&self.layout, &[self.middle], self.radius + BEYOND);
-        let start = survey.cell_at(self.middle).or_else(|| {
-            let free = (0..survey.len()).filter(|&cell| survey.is_free(cell));
-            free.min_by_key(|&cell| axes.distance(survey.position(cell), self.middle).to_bits())
+        let grid = TerrainGrid::new(&self.layout, &[self.middle], self.radius + MARGIN);
+        let start = grid.cell_at(self.middle).or_else(|| {
+            let free = (0..grid.len()).filter(|&cell| grid.is_free(cell));
+            free.min_by_key(|&cell| axes.distance(grid.position(cell), self.middle).to_bits())
         });
-        (survey, start)
+        (grid, start)
     }
 
     fn derive(&self) -> Vec<PlaceView> {
-        let (axes, (survey, start)) = (self.layout.axes, self.survey());
+        let (axes, (grid, start)) = (self.layout.axes, self.grid());
         let [inside, wider] =
-            [0.0, BEYOND].map(|more| survey.flood(start, self.radius + more, |_| 1.0));
-        let outward = |cell| survey.ground(cell) - axes.ground(self.middle);
+            [0.0, MARGIN].map(|more| grid.flood(start, self.radius + more, |_| 1.0));
+        let outward = |cell| grid.ground(cell) - axes.ground(self.middle);
 
         let sampled = inside
             .iter()
-            .filter(|(cell, _)| survey.coordinates(*cell) % 2 == IVec2::ZERO);
+            .filter(|(cell, _)| grid.coordinates(*cell) % 2 == IVec2::ZERO);
         let mut views: Vec<_> = sampled
-            .map(|(cell, _)| (cell, survey.outlook(survey.point(cell)).0))
+            .map(|(cell, _)| (cell, grid.outlook(grid.point(cell)).0))
             .collect();
-        views.sort_by(|a, b| {
-            b.1.total_cmp(&a.1)
-                .then(outward(a.0).length().total_cmp(&outward(b.0).length()))
+        views.sort_by(|&(a, a_openness), &(b, b_openness)| {
+            let nearer = outward(a).length().total_cmp(&outward(b).length());
+            b_openness.total_cmp(&a_openness).then(nearer)
         });
-        let posts = survey.thinned(views.into_iter().map(|(cell, _)| cell), self.radius * 0.7);
+        let posts = grid.thinned(views.into_iter().map(|(cell, _)| cell), self.radius * 0.7);
         let mut round = posts.clone();
         round.sort_by(|&a, &b| outward(a).to_angle().total_cmp(&outward(b).to_angle()));
 
@@ -198,37 +187,33 @@ impl Ground {
             .map(|(stop, cell)| (PlaceKind::PatrolStop { route: 0, stop }, cell));
         let found = [
             (PlaceKind::Post, posts),
-            (PlaceKind::Cover, survey.cover(&inside)),
-            (PlaceKind::ChokePoint, survey.choke_points(&inside)),
-            (PlaceKind::Exit, survey.exits(&wider, self.radius)),
+            (PlaceKind::Cover, grid.cover(&inside)),
+            (PlaceKind::ChokePoint, grid.choke_points(&inside)),
+            (PlaceKind::Exit, grid.exits(&wider, self.radius)),
         ];
         let found = found
             .into_iter()
             .flat_map(|(kind, cells)| cells.into_iter().map(move |cell| (kind, cell)));
-        let is_unmarked = |kind: &PlaceKind| {
-            self.marked
-                .iter()
-                .all(|it| discriminant(&it.kind) != discriminant(kind))
-        };
-        let derived = found
-            .chain(stops)
-            .filter(|(kind, _)| is_unmarked(kind))
-            .map(|(kind, cell)| {
-                let best = survey.outlook(survey.point(cell)).1;
-                PlaceView {
-                    id: None,
-                    kind,
-                    position: survey.position(cell),
-                    facing: axes.lift(if kind == PlaceKind::Exit {
-                        outward(cell).normalize_or(best)
-                    } else {
-                        best
-                    }),
-                    wait: None,
-                    tags: default(),
-                }
+        let mut places = self.marked.clone();
+        for (kind, cell) in found.chain(stops) {
+            let is_same_kind = |place: &PlaceView| discriminant(&place.kind) == discriminant(&kind);
+            if self.marked.iter().any(is_same_kind) {
+                continue;
+            }
+            let (_, mut facing) = grid.outlook(grid.point(cell));
+            if kind == PlaceKind::Exit {
+                facing = outward(cell).normalize_or(facing);
+            }
+            places.push(PlaceView {
+                id: None,
+                kind,
+                position: grid.position(cell),
+                facing: axes.lift(facing),
+                wait: None,
+                tags: default(),
             });
-        self.marked.iter().cloned().chain(derived).collect()
+        }
+        places
     }
 }
 
@@ -256,7 +241,7 @@ impl TurfMapCache {
                 && old.marked.iter().eq(own.clone())
         });
         let map = current.unwrap_or_else(|| {
-            TurfMap(Arc::new(Ground {
+            TurfMap(Arc::new(TurfData {
                 middle,
                 radius,
                 marked: own.cloned().collect(),
@@ -269,12 +254,12 @@ impl TurfMapCache {
     }
 }
 
-/// A turf that a Commander chose for itself on a floor that moves goes along with that floor.
-pub(crate) fn ride(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
-    for deck in layout.decks.iter() {
+/// Moves a derived turf along with the moving platform that it is on.
+pub(crate) fn follow_platforms(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
+    for platform in layout.decks.iter() {
         for mut commander in &mut commanders {
             let middle = commander.middle.map(|at| layout.axes.point(at));
-            if let Some(now) = middle.and_then(|at| deck.carried(at)) {
+            if let Some(now) = middle.and_then(|at| platform.carried(at)) {
                 commander.middle = Some(layout.axes.position(now));
             }
         }
@@ -298,9 +283,7 @@ impl Places<'_, '_> {
                 kind: place.kind,
                 position: axes.position(axes.point(placed.translation())),
                 facing: axes.lift(facing.normalize_or(Vec2::X)),
-                wait: place
-                    .wait
-                    .map(|seconds| seconds.clamp(0.0, f32::MAX).max(0.0)),
+                wait: place.wait.map(|wait| wait.clamp(0.0, f32::MAX).max(0.0)),
                 tags: tags.clone(),
             })
         });

@@ -1,13 +1,13 @@
-//! Everything that a Commander knows.
+//! The input of a Commander's policy: a snapshot of its squad and of what that has reported.
 
 use bevy::prelude::*;
 use serde::Serialize;
 
 use super::{CommanderTuning, TurfMap};
-use crate::actor::{AlertLevel, Condition, Figure, Scan, Station, Vitals};
-use crate::brain::{Attacks, Locomotion, attack::reach::AttackReach};
+use crate::actor::{AlertLevel, Condition, Figure, Reason, Scan, Station, Vitals};
+use crate::brain::{AttackKind, Attacks, Locomotion, attack::reach::AttackReach};
 use crate::knowledge::{Contact, Loss};
-use crate::orders::{Objective, Order, OrderId, Outcome};
+use crate::orders::{Objective, Order, OrderId, Outcome, Task};
 use crate::perception::Senses;
 use crate::sim::{Clock, RandomStream, RunSeed, StableId, Tick};
 use crate::space::{Layout, Tags};
@@ -113,8 +113,43 @@ pub struct MemberView {
 
 impl MemberView {
     /// Whether it has an attack that is enabled.
-    pub fn is_armed(&self) -> bool {
+    pub(super) fn is_armed(&self) -> bool {
         self.attacks.reach() > 0.0
+    }
+
+    pub(super) fn task(&self) -> Option<&Task> {
+        self.order.as_ref().map(|order| &order.task)
+    }
+
+    pub(super) fn reason(&self) -> Option<&Reason> {
+        self.order.as_ref().map(|order| &order.reason)
+    }
+
+    pub(super) fn has_reason(&self, reason: Reason) -> bool {
+        self.reason() == Some(&reason)
+    }
+
+    pub(super) fn destination(&self) -> Option<Vec3> {
+        self.order.as_ref()?.destination()
+    }
+
+    /// Whether its order is to attack a target, and not from a fixed spot.
+    pub(super) fn is_attacking(&self, target: StableId) -> bool {
+        self.task() == Some(&Order::attack(target).task)
+    }
+
+    /// The order that it has just failed at.
+    pub(super) fn failure(&self) -> Option<(&Order, Outcome)> {
+        let (order, outcome) = self.ended.as_ref()?;
+        matches!(outcome, Outcome::Failed(_)).then_some((order, *outcome))
+    }
+
+    /// How far it can both shoot and see, in metres. It is zero with no enabled ranged attack.
+    pub(super) fn firing_range(&self) -> f32 {
+        let enabled = self.attacks.iter().filter(|attack| attack.enabled);
+        let guns = enabled.filter(|attack| attack.kind == AttackKind::Ranged);
+        let range = guns.map(|gun| gun.range).fold(0.0, f32::max);
+        range.min(self.senses.sight_range)
     }
 
     pub(super) fn reach<'a>(&'a self, layout: &'a Layout) -> AttackReach<'a> {
@@ -138,4 +173,74 @@ pub struct ObjectiveView {
     pub objective: Objective,
     /// When it was given.
     pub since: Tick,
+}
+
+#[cfg(test)]
+pub(super) mod fixtures {
+    use super::*;
+    use crate::commander::turf::TurfMapCache;
+    use crate::perception::{Source, Subject};
+
+    /// A squad at the origin of an empty level, with a member for each speed. Their ids count from 1.
+    pub fn squad(speeds: &[f32]) -> CommanderView {
+        let members = (1..).zip(speeds).map(|(number, &speed)| MemberView {
+            id: StableId::chosen(number),
+            position: Vec3::ZERO,
+            facing: Vec3::X,
+            home: Vec3::ZERO,
+            home_facing: Vec3::X,
+            is_placed: true,
+            station: None,
+            scan: None,
+            falls_short: false,
+            vitals: default(),
+            condition: default(),
+            figure: default(),
+            senses: default(),
+            locomotion: Locomotion {
+                sneak: speed,
+                walk: speed,
+                run: speed,
+                ..default()
+            },
+            attacks: default(),
+            tags: default(),
+            order: None,
+            order_age: 0.0,
+            ended: None,
+            scripted: false,
+        });
+        CommanderView {
+            id: StableId::chosen(100),
+            clock: default(),
+            alert: AlertLevel::Calm,
+            turf: TurfMapCache::default().map(Vec3::ZERO, 10.0, &[], &default()),
+            members: members.collect(),
+            contacts: Vec::new(),
+            losses: Vec::new(),
+            objective: None,
+            tuning: default(),
+            layout: default(),
+            seed: default(),
+        }
+    }
+
+    /// An enemy that was seen on the first tick, so many metres from the origin.
+    pub fn enemy(number: u32, metres: f32) -> Contact {
+        Contact {
+            subject: Subject::Actor(StableId::chosen(number)),
+            source: Source::Sight,
+            position: Vec3::X * metres,
+            velocity: Vec3::ZERO,
+            confidence: 1.0,
+            radius: 0.0,
+            alarm: AlertLevel::Combat,
+            tick: Tick(0),
+            expires: Tick(u64::MAX),
+            witness: None,
+            condition: None,
+            tags: default(),
+            is_recurring: false,
+        }
+    }
 }

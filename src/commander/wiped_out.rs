@@ -1,4 +1,4 @@
-//! Failing the game's objective for a squad that has nobody left.
+//! Fails an objective from the game once its squad has nobody left standing.
 
 use bevy::prelude::*;
 
@@ -22,7 +22,7 @@ type Squad<'a> = (
 pub(crate) fn fail_objectives(
     mut squads: Query<Squad>,
     npcs: Query<&Condition, (With<Brain>, EvenDisabled)>,
-    mut ledger: ResMut<OrderLog<Objective>>,
+    mut log: ResMut<OrderLog<Objective>>,
 ) {
     for (squad, &id, commander, members, mut mission, mut status) in &mut squads {
         if members.is_none() {
@@ -37,11 +37,8 @@ pub(crate) fn fail_objectives(
             && commander.has_decided()
             && !is_anyone_standing()
         {
-            mission.slot.end(
-                (id, squad),
-                Outcome::Failed(Failure::OutOfAction),
-                &mut ledger,
-            );
+            let outcome = Outcome::Failed(Failure::OutOfAction);
+            mission.slot.end((id, squad), outcome, &mut log);
         }
     }
 }

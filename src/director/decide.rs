@@ -1,4 +1,4 @@
-//! Gathering each Director's view when a decision is due, and applying its plan.
+//! Runs each Director that is due: builds its view, calls its policy, and applies the plan.
 
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
@@ -20,40 +20,40 @@ use crate::sim::{
 };
 use crate::space::{Layout, Zones};
 
-type Squad<'a> = (
-    &'a StableId,
-    &'a mut Mission,
-    Option<&'a Members>,
-    &'a Commander,
-    &'a Turf,
-);
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Squad {
+    id: &'static StableId,
+    mission: &'static mut Mission,
+    members: Option<&'static Members>,
+    commander: &'static Commander,
+    turf: &'static Turf,
+}
+
+fn members_of(members: Option<&Members>) -> &[Entity] {
+    members.map_or(&[], |members| members.as_slice())
+}
 
 /// The squads and NPCs under any Director.
 #[derive(SystemParam)]
 pub(super) struct Forces<'w, 's> {
-    squads: Query<'w, 's, Squad<'static>>,
+    squads: Query<'w, 's, Squad>,
     units: Units<'w, 's>,
     alarms: Alarms<'w, 's>,
-    ledger: ResMut<'w, OrderLog<Objective>>,
+    log: ResMut<'w, OrderLog<Objective>>,
     clock: Res<'w, Clock>,
     tuning: Res<'w, Live<DirectorTuning>>,
 }
 
 impl Forces<'_, '_> {
-    fn are_ready(&self, squads: Option<&Squads>) -> bool {
-        let mut squads = self
-            .squads
-            .iter_many(squads.into_iter().flat_map(|it| it.iter()));
-        squads.all(|it| it.2.is_none() || it.3.has_decided())
+    fn are_ready(&self, squads: &[Entity]) -> bool {
+        let mut squads = self.squads.iter_many(squads);
+        squads.all(|squad| squad.members.is_none() || squad.commander.has_decided())
     }
 
-    fn strength(&self, squads: Option<&Squads>) -> usize {
-        let squads = self
-            .squads
-            .iter_many(squads.into_iter().flat_map(|it| it.iter()));
-        squads
-            .map(|it| it.2.map_or(0, |members| members.len()))
-            .sum()
+    fn strength(&self, squads: &[Entity]) -> usize {
+        let squads = self.squads.iter_many(squads);
+        squads.map(|squad| members_of(squad.members).len()).sum()
     }
 
     /// Each squad that has begun work, and the zone that its turf would make.
@@ -64,37 +64,26 @@ impl Forces<'_, '_> {
         known: Known,
     ) -> (Vec<SquadView>, Vec<ZoneView>) {
         let mut before = std::mem::take(&mut director.musters);
-        let views = squads.iter().filter_map(|&squad| {
-            let (&id, mission, members, commander, turf) = self.squads.get(squad).ok()?;
-            let middle = commander.middle(turf)?;
-            let muster = director
-                .musters
-                .entry(id)
-                .or_insert(before.remove(&id).unwrap_or_default());
-            self.units.count(
-                muster,
-                members.map_or(&[], |members| members.as_slice()),
-                known,
-            );
+        let views = squads.iter().filter_map(|&entity| {
+            let squad = self.squads.get(entity).ok()?;
+            let (id, mission) = (*squad.id, squad.mission);
+            let middle = squad.commander.middle(squad.turf)?;
+            let previous = before.remove(&id).unwrap_or_default();
+            let roster = director.musters.entry(id).or_insert(previous);
+            self.units.update(roster, members_of(squad.members), known);
             let view = SquadView {
                 id,
-                alert: self.alarms.level(squad),
+                alert: self.alarms.level(entity),
                 turf: middle,
-                units: muster.units.clone(),
-                full_strength: muster.full_strength,
+                units: roster.units.clone(),
+                full_strength: roster.full_strength,
                 objective: mission.objective().cloned(),
                 ended: mission.slot.ended().map(|(what, how)| (what.clone(), how)),
                 scripted: mission.issuer() == Some(Issuer::Game),
             };
-            Some((
-                view,
-                derived_zone(
-                    id,
-                    (middle, turf.radius),
-                    muster.full_strength,
-                    &self.tuning,
-                ),
-            ))
+            let turf = (middle, squad.turf.radius);
+            let zone = derived_zone(id, turf, roster.full_strength, &self.tuning);
+            Some((view, zone))
         });
         let mut views: Vec<_> = views.collect();
         views.sort_unstable_by_key(|(squad, _)| squad.id);
@@ -102,37 +91,31 @@ impl Forces<'_, '_> {
     }
 
     fn apply(&mut self, base: Entity, squads: &[Entity], mut plan: DirectorPlan) {
-        let spread = plan
-            .alert
-            .as_ref()
-            .map(|(level, _)| AlertLevel::Alert.min(*level));
+        let level = plan.alert.as_ref().map(|&(level, _)| level);
         if let Some((level, reason)) = plan.alert {
             self.alarms.set(base, level, reason);
         }
-        for &squad in squads {
-            let Ok((&id, mut mission, members, ..)) = self.squads.get_mut(squad) else {
+        for &entity in squads {
+            let Ok(mut squad) = self.squads.get_mut(entity) else {
                 continue;
             };
-            let (who, ledger) = ((id, squad), &mut *self.ledger);
-            match plan.objectives.remove(&id) {
+            let (who, log) = ((*squad.id, entity), &mut *self.log);
+            match plan.objectives.remove(squad.id) {
                 Some(Some(new)) => {
-                    mission
-                        .slot
-                        .offer(who, new, Issuer::Director, &self.clock, ledger)
+                    let slot = &mut squad.mission.slot;
+                    slot.offer(who, new, Issuer::Director, &self.clock, log);
                 }
-                Some(None) if mission.issuer() == Some(Issuer::Director) => {
-                    mission.slot.end(who, Outcome::Replaced, ledger);
+                Some(None) if squad.mission.issuer() == Some(Issuer::Director) => {
+                    squad.mission.slot.end(who, Outcome::Replaced, log);
                 }
                 _ => {}
             }
-            let Some(level) = spread else {
+            let Some(level) = level.map(|level| AlertLevel::Alert.min(level)) else {
                 continue;
             };
-            let members = members.into_iter().flat_map(|members| members.iter());
-            for mind in members
-                .filter(|&npc| self.units.is_in_touch(npc))
-                .chain([squad])
-            {
+            let members = members_of(squad.members).iter().copied();
+            let in_touch = members.filter(|&npc| self.units.is_in_touch(npc));
+            for mind in in_touch.chain([entity]) {
                 self.alarms.raise(mind, level, Reason::BaseAlerted);
             }
         }
@@ -151,7 +134,11 @@ pub(super) struct Base {
     contacts: &'static mut Contacts,
 }
 
-pub(crate) fn direct(
+fn squads_of(squads: Option<&Squads>) -> &[Entity] {
+    squads.map_or(&[], |squads| squads.as_slice())
+}
+
+pub(crate) fn run_directors(
     mut bases: Query<Base>,
     (mut forces, marked, ids): (Forces, MarkedZones, Res<StableIds>),
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
@@ -167,13 +154,13 @@ pub(crate) fn direct(
         is_due.then_some(base)
     });
     // In a crowd its Commanders may take many ticks to get their first turns.
-    let due = due.filter(|base| !clock.is_crowded() || forces.are_ready(base.squads));
+    let due = due.filter(|base| !clock.is_crowded() || forces.are_ready(squads_of(base.squads)));
     let mut due: Vec<_> = due
-        .map(|it| DueWork {
-            id: *it.id,
-            since: it.director.again.unwrap_or_default().min(now),
-            work: forces.strength(it.squads),
-            mind: it,
+        .map(|base| DueWork {
+            id: *base.id,
+            since: base.director.again.unwrap_or_default().min(now),
+            work: forces.strength(squads_of(base.squads)),
+            mind: base,
         })
         .collect();
     for mut late in defer_excess(&mut due, forces.units.total()) {
@@ -183,7 +170,7 @@ pub(crate) fn direct(
     for DueWork { mind: mut base, .. } in due {
         base.contacts.news = false;
         let director = &mut *base.director;
-        let commanders = base.squads.map_or(&[][..], |squads| squads.as_slice());
+        let commanders = squads_of(base.squads);
         let (squads, derived) =
             forces.view(director, commanders, (base.contacts.all(), base.losses));
         // A new Commander has no turf until it has decided once.

@@ -1,4 +1,4 @@
-//! How each zone is manned, as its Director last counted, for the debug tools.
+//! Counts each zone's units as of its Director's last decision, for the debug tools.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use super::{
     Director, DirectorTuning, ZoneView,
     roster::{MarkedZones, derived_zone},
+    view::zone_at,
 };
 use crate::commander::{Commander, Turf};
 use crate::settings::Live;
@@ -30,21 +31,15 @@ impl Garrisons<'_, '_> {
         };
         let mut zones = self.marked.of(zones);
         if zones.is_empty() {
-            zones.extend(director.musters.iter().filter_map(|(&id, muster)| {
+            zones.extend(director.musters.iter().filter_map(|(&id, roster)| {
                 let (commander, turf) = self.squads.get(self.ids.entity(id)?).ok()?;
-                Some(derived_zone(
-                    id,
-                    (commander.middle(turf)?, turf.radius),
-                    muster.full_strength,
-                    &self.tuning,
-                ))
+                let turf = (commander.middle(turf)?, turf.radius);
+                Some(derived_zone(id, turf, roster.full_strength, &self.tuning))
             }));
         }
         let mut counts = vec![0; zones.len()];
-        let units = director.musters.values().flat_map(|muster| &muster.units);
-        for index in
-            units.filter_map(|unit| super::view::zone_at(&zones, unit.bound_for, &self.axes))
-        {
+        let units = director.musters.values().flat_map(|roster| &roster.units);
+        for index in units.filter_map(|unit| zone_at(&zones, unit.bound_for, &self.axes)) {
             counts[index] += 1;
         }
         zones.into_iter().zip(counts).collect()

@@ -1,4 +1,4 @@
-//! What a Director decides, and the checks that a plan must pass.
+//! The output of a Director's policy, and its validation.
 
 use std::collections::BTreeMap;
 
@@ -66,9 +66,8 @@ impl DirectorPlan {
         }
         for (&to, objective) in &self.objectives {
             view.squad(to).ok_or(PlanFault::NotUnderCommand(to))?;
-            if let Some(cause) = objective
-                .as_ref()
-                .and_then(|it| it.fault(&view.layout.axes))
+            if let Some(objective) = objective
+                && let Some(cause) = objective.fault(&view.layout.axes)
             {
                 return Err(PlanFault::Senseless { to, cause });
             }

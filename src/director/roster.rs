@@ -1,6 +1,6 @@
-//! The units that a Director counts on, and the zones that it has to man.
+//! Builds a Director's view of its units, silent ones included, and of its zones.
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -27,18 +27,19 @@ pub(crate) struct SquadRoster {
 /// What a base knows: its contacts and its losses.
 pub(crate) type Known<'a> = (&'a [Contact], &'a [Loss]);
 
-type Unit<'a> = (
-    &'a StableId,
-    &'a Pose,
-    &'a Condition,
-    &'a Radio,
-    &'a Duty,
-    &'a Locomotion,
-);
+#[derive(QueryData)]
+struct Unit {
+    id: &'static StableId,
+    pose: &'static Pose,
+    condition: &'static Condition,
+    radio: &'static Radio,
+    duty: &'static Duty,
+    locomotion: &'static Locomotion,
+}
 
 #[derive(SystemParam)]
 pub(crate) struct Units<'w, 's> {
-    npcs: Query<'w, 's, Unit<'static>>,
+    npcs: Query<'w, 's, Unit>,
     ids: Res<'w, StableIds>,
     axes: Res<'w, Axes>,
 }
@@ -50,65 +51,54 @@ impl Units<'_, '_> {
 
     pub fn is_in_touch(&self, npc: Entity) -> bool {
         let npc = self.npcs.get(npc);
-        npc.is_ok_and(|(_, _, condition, radio, ..)| condition.is_standing() && !radio.is_jammed())
+        npc.is_ok_and(|npc| npc.condition.is_standing() && !npc.radio.is_jammed())
     }
 
-    /// Brings a muster up to date with the members that answer.
-    pub fn count(&self, muster: &mut SquadRoster, members: &[Entity], (contacts, losses): Known) {
+    /// Updates a roster. A member that is out of radio contact stays on it until its body is found.
+    pub fn update(&self, roster: &mut SquadRoster, members: &[Entity], (contacts, losses): Known) {
         let present = members.iter().filter(|&&npc| self.is_in_touch(npc));
-        let mut present: Vec<_> = present
-            .filter_map(|&npc| self.view(npc, contacts))
-            .collect();
+        let mut present = Vec::from_iter(present.filter_map(|&npc| self.view(npc, contacts)));
         present.sort_unstable_by_key(|unit| unit.id);
         let answers = |id: &StableId| {
+            let npc = self.ids.entity(*id);
             present.binary_search_by_key(id, |unit| unit.id).is_ok()
-                || self
-                    .ids
-                    .entity(*id)
-                    .is_some_and(|npc| self.is_in_touch(npc))
+                || npc.is_some_and(|npc| self.is_in_touch(npc))
         };
         let is_silent =
-            |unit: &&UnitView| !answers(&unit.id) && losses.iter().all(|it| it.who != unit.id);
-        let silent = muster.units.iter().rev().filter(is_silent);
+            |unit: &&UnitView| !answers(&unit.id) && losses.iter().all(|loss| loss.who != unit.id);
+        let silent = roster.units.iter().rev().filter(is_silent);
         let silent = Vec::from_iter(silent.take(MOST_SILENT).copied());
-        muster.units = [present, silent].concat();
-        muster.units.sort_by_key(|unit| unit.id);
-        muster.full_strength = muster.full_strength.max(muster.units.len() as u32);
+        roster.units = [present, silent].concat();
+        roster.units.sort_by_key(|unit| unit.id);
+        roster.full_strength = roster.full_strength.max(roster.units.len() as u32);
     }
 
     fn view(&self, npc: Entity, contacts: &[Contact]) -> Option<UnitView> {
-        let (&id, pose, _, _, duty, locomotion) = self.npcs.get(npc).ok()?;
-        let (position, can_move) = (pose.position(&self.axes)?, locomotion.can_move());
-        let is_scripted = duty.issuer() == Some(Issuer::Game);
-        let leader = match duty.order().map(|order| &order.task) {
-            Some(Task::Follow { leader, .. }) => {
-                self.ids.entity(*leader).filter(|&it| self.is_in_touch(it))
-            }
+        let unit = self.npcs.get(npc).ok()?;
+        let (position, can_move) = (unit.pose.position(&self.axes)?, unit.locomotion.can_move());
+        let is_scripted = unit.duty.issuer() == Some(Issuer::Game);
+        let leader = match unit.duty.order().map(|order| &order.task) {
+            Some(Task::Follow { leader, .. }) => self.ids.entity(*leader),
             _ => None,
         };
-        let bound_for = self
-            .heading(leader.unwrap_or(npc), contacts)
-            .filter(|_| can_move)
-            .unwrap_or(position);
+        let leader = leader.filter(|&leader| self.is_in_touch(leader));
+        let destination = self.destination(leader.unwrap_or(npc), contacts);
         Some(UnitView {
-            id,
+            id: *unit.id,
             position,
-            bound_for,
+            bound_for: destination.filter(|_| can_move).unwrap_or(position),
             can_move: can_move && !is_scripted,
         })
     }
 
-    fn heading(&self, npc: Entity, contacts: &[Contact]) -> Option<Vec3> {
-        let (.., duty, _) = self.npcs.get(npc).ok()?;
-        let order = duty.order()?;
+    fn destination(&self, npc: Entity, contacts: &[Contact]) -> Option<Vec3> {
+        let order = self.npcs.get(npc).ok()?.duty.order()?;
         match &order.task {
             Task::Patrol { route, .. } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
             // By the base's own contact, because the NPC's sightings may not have been called in.
             Task::Attack { target, from: None } => {
-                let contact = contacts
-                    .iter()
-                    .find(|contact| contact.enemy() == Some(*target));
-                contact.map(|contact| contact.position)
+                let is_target = |contact: &&Contact| contact.enemy() == Some(*target);
+                Some(contacts.iter().find(is_target)?.position)
             }
             _ => order.destination(),
         }
@@ -126,11 +116,10 @@ impl MarkedZones<'_, '_> {
     pub fn of(&self, zones: Option<&Zones>) -> Vec<ZoneView> {
         let own = self
             .zones
-            .iter_many(zones.into_iter().flat_map(|zones| zones.iter()));
+            .iter_many(zones.into_iter().flat_map(Zones::iter));
         let views = own.filter_map(|(entity, &id, &zone, tags)| {
-            let at = self
-                .axes
-                .point(self.transforms.placement(entity)?.translation());
+            let placement = self.transforms.placement(entity)?;
+            let at = self.axes.point(placement.translation());
             at.is_usable().then(|| ZoneView {
                 id,
                 position: self.axes.position(at),
@@ -152,15 +141,11 @@ pub(crate) fn derived_zone(
     tuning: &DirectorTuning,
 ) -> ZoneView {
     let share = |share: f32| (strength as f32 * share) as u32;
-    let zone = Zone::new(
-        radius,
-        share(tuning.garrison_share),
-        share(tuning.capacity_share).max(1),
-    );
+    let capacity = share(tuning.capacity_share).max(1);
     ZoneView {
         id,
         position,
-        zone,
+        zone: Zone::new(radius, share(tuning.garrison_share), capacity),
         tags: default(),
     }
 }

@@ -1,4 +1,4 @@
-//! Everything that a Director knows.
+//! The input of a Director's policy: a snapshot of its zones, its squads and what they know.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -66,13 +66,9 @@ impl DirectorView {
 }
 
 pub(crate) fn zone_at(zones: &[ZoneView], position: Vec3, axes: &Axes) -> Option<usize> {
-    let gaps = zones
-        .iter()
-        .map(|it| (axes.distance(it.position, position), it.zone.radius));
-    let inside = gaps.enumerate().filter(|(_, (gap, radius))| gap <= radius);
-    inside
-        .min_by_key(|(_, (gap, _))| gap.to_bits())
-        .map(|(index, _)| index)
+    let distance = |index: usize| axes.distance(zones[index].position, position);
+    let inside = (0..zones.len()).filter(|&index| distance(index) <= zones[index].zone.radius);
+    inside.min_by_key(|&index| distance(index).to_bits())
 }
 
 /// One zone of a base.

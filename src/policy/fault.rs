@@ -1,4 +1,4 @@
-//! Why a plan is refused.
+//! The errors of plan validation, and the message that reports them.
 
 use bevy::prelude::*;
 

@@ -1,4 +1,4 @@
-//! How a policy of the game's own is doing.
+//! Counts how often a custom policy fell back to the heuristic.
 
 /// How often a policy's own choice was not the one carried out. It is not part of the run's state.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,8 +13,8 @@ pub struct PolicyReport {
 }
 
 impl PolicyReport {
-    /// Counts one more try, with why it came to nothing if it did.
-    pub fn count(&mut self, fault: Option<impl ToString>) {
+    /// Counts one more try, with its fault if it was left to the heuristic.
+    pub(crate) fn count(&mut self, fault: Option<impl ToString>) {
         self.tries = self.tries.saturating_add(1);
         if let Some(fault) = fault {
             (self.fallbacks, self.state) = (self.fallbacks.saturating_add(1), fault.to_string());

@@ -50,7 +50,7 @@ fn base(game: &mut Game, places: &[f32], zone: Zone) -> (Entity, Vec<Entity>, Ve
 fn objectives(game: &Game) -> Vec<(ObjectiveKind, Reason)> {
     let issued = game.log::<ObjectiveIssued>().iter();
     issued
-        .map(|it| (it.objective.kind, it.objective.reason.clone()))
+        .map(|issued| (issued.objective.kind, issued.objective.reason.clone()))
         .collect()
 }
 

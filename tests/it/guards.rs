@@ -186,7 +186,7 @@ fn each_camera_has_its_own_sweep() {
                 (camera, arc)
             });
         if is_commanded {
-            commanded(&mut game, &cameras.map(|camera| camera.0), 15.0);
+            commanded(&mut game, &cameras.map(|(camera, _)| camera), 15.0);
         }
         let mut angles = [const { Vec::new() }; 3];
         game.until(25.0, |game| {

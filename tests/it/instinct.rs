@@ -4,11 +4,11 @@ use bevy_ai_director::orders::{Duty, Issuer};
 
 use crate::harness::*;
 
-fn story(game: &Game) -> Vec<OrderKind> {
+fn order_kinds(game: &Game) -> Vec<OrderKind> {
     let mut kinds: Vec<_> = game
         .log::<OrderIssued>()
         .iter()
-        .map(|it| it.order.kind())
+        .map(|issued| issued.order.kind())
         .collect();
     kinds.dedup();
     kinds
@@ -33,7 +33,7 @@ fn it_patrols_a_small_ring_investigates_a_noise_and_goes_back() {
             .is_some()
     );
     assert_eq!(
-        story(&game),
+        order_kinds(&game),
         [OrderKind::Patrol, OrderKind::Investigate, OrderKind::Patrol]
     );
 }
@@ -46,7 +46,7 @@ fn it_hunts_what_it_hears_and_looks_where_it_lost_it() {
     game.run(1.0);
     game.send(Noise::gunfire(at(-8.0, 0.0), 30.0).by(player));
     game.run(20.0);
-    assert_eq!(story(&game), [Patrol, Attack, Investigate, Patrol]);
+    assert_eq!(order_kinds(&game), [Patrol, Attack, Investigate, Patrol]);
     assert!(game.contacts(npc).is_empty());
 }
 
@@ -75,7 +75,7 @@ fn it_does_not_flap_between_two_equal_threats() {
     let attacks = game
         .log::<OrderIssued>()
         .iter()
-        .filter(|it| it.order.kind() == OrderKind::Attack);
+        .filter(|issued| issued.order.kind() == OrderKind::Attack);
     assert_eq!(attacks.count(), 1);
 }
 

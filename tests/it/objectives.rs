@@ -24,8 +24,8 @@ fn achieve(game: &mut Game, squad: Entity, objective: Objective, seconds: f32) -
     let ended = |game: &Game| {
         game.log::<ObjectiveEnded>()
             .iter()
-            .find(|it| it.id == id)
-            .map(|it| it.outcome)
+            .find(|ended| ended.id == id)
+            .map(|ended| ended.outcome)
     };
     game.until(seconds, |game| ended(game).is_some());
     ended(game)
@@ -54,7 +54,11 @@ fn each_objective_sends_the_right_members_and_ends_as_it_should() {
             "{kind}"
         );
         let arrived = arrived(&game, &npcs);
-        assert_eq!(arrived.iter().filter(|&&it| it).count(), going, "{kind}");
+        assert_eq!(
+            arrived.iter().filter(|&&there| there).count(),
+            going,
+            "{kind}"
+        );
         assert_eq!(arrived[3], going == 4, "the gunner is the last to go");
     }
 }
@@ -80,7 +84,10 @@ fn a_party_marches_in_formation_and_refills_when_its_leader_drops_off() {
         .unwrap();
     game.insert(leader, Condition::Absent);
     game.run(25.0);
-    assert_eq!(arrived(&game, &npcs).iter().filter(|&&it| it).count(), 3);
+    assert_eq!(
+        arrived(&game, &npcs).iter().filter(|&&there| there).count(),
+        3
+    );
 }
 
 #[test]

@@ -140,7 +140,7 @@ fn the_fox_roams_its_handlers_stay_near_and_the_gunner_holds_open_ground() {
         assert!(
             [left, right]
                 .iter()
-                .all(|&it| game.position(it).distance(game.position(fox)) < 7.0)
+                .all(|&npc| game.position(npc).distance(game.position(fox)) < 7.0)
         );
         assert!(game.position(gunner).distance(post) < 1.5);
         false
@@ -185,18 +185,18 @@ fn the_fox_springs_an_attack_and_baits_the_player_onto_the_guns() {
     );
     assert_eq!(yard.game.log::<Strike>()[0].attacker, fox);
     let said = yard.reasons(fox);
-    let when = |reason| said.iter().position(|it| *it == reason).unwrap();
+    let when = |reason| said.iter().position(|given| *given == reason).unwrap();
     assert!(when(Reason::SurpriseAttack) < when(Reason::Baiting));
     assert!(
         yard.npcs[1..3]
             .iter()
-            .all(|&it| yard.reasons(it).contains(&Reason::LyingInWait))
+            .all(|&npc| yard.reasons(npc).contains(&Reason::LyingInWait))
     );
-    assert!(yard.npcs[1..].iter().all(|&it| {
+    assert!(yard.npcs[1..].iter().all(|&npc| {
         yard.game
             .log::<Shot>()
             .iter()
-            .any(|shot| shot.shooter == it)
+            .any(|shot| shot.shooter == npc)
     }));
     assert!(yard.game.position(gunner).distance(post) <= 5.0);
 }
@@ -220,11 +220,11 @@ fn a_squad_advances_through_cover_and_then_pins_and_flanks_without_flapping() {
         .flat_map(|a| bearings.iter().map(|b| a.dot(*b)))
         .fold(1.0, f32::min);
     assert!(widest < 0.5, "they all shoot from one side: {bearings:?}");
-    assert!(yard.npcs.iter().all(|&it| {
+    assert!(yard.npcs.iter().all(|&npc| {
         yard.game
             .log::<Shot>()
             .iter()
-            .any(|shot| shot.shooter == it)
+            .any(|shot| shot.shooter == npc)
     }));
     assert!(yard.game.log::<OrderIssued>().len() < 40);
 }

@@ -62,13 +62,13 @@ fn a_turf_knows_its_posts_route_cover_choke_point_and_exit() {
     );
     // The gaps beside the pillar are narrow too.
     let chokes = spots(PlaceKind::ChokePoint);
-    assert!(chokes.iter().any(is_door) && chokes.iter().all(|it| is_door(it) || it.y > 8.0));
+    assert!(chokes.iter().any(is_door) && chokes.iter().all(|spot| is_door(spot) || spot.y > 8.0));
     assert!(
         spots(PlaceKind::Cover)
             .iter()
             .any(|spot| spot.distance(at(6.5, 8.5)) < 2.0)
     );
-    assert!(spots(PlaceKind::Post).len() >= 3 && turf.routes()[0].len() >= 3);
+    assert!(spots(PlaceKind::Post).len() >= 3 && turf.stops()[0].len() >= 3);
     assert!(
         turf.places()
             .iter()

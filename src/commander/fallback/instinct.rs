@@ -1,4 +1,4 @@
-//! The policy of one NPC on its own: patrol, investigate, hunt and attack.
+//! Instinct: the priority rules of an NPC on its own. It attacks, else investigates, else patrols.
 
 use std::f32::consts::TAU;
 
@@ -36,15 +36,15 @@ settings! {
 }
 
 /// How far a contact must move before it is investigated anew, in metres.
-const MOVED: f32 = 2.5;
+const REPLAN_DISTANCE: f32 = 2.5;
 
-/// Seconds for which something beyond its leash is worth going to the end of that for.
+/// Seconds for which a contact beyond the leash still draws the NPC to the leash's end.
 const FRESH: f32 = 1.0;
 
-/// Seconds for which it keeps to an enemy that it has just gone for.
+/// Seconds for which it keeps a new target, as hysteresis.
 const COMMITMENT: f32 = 1.5;
 
-/// Everything that instinct goes by.
+/// The inputs of one instinct decision.
 pub(crate) struct Instinct<'a> {
     pub id: StableId,
     pub reach: AttackReach<'a>,
@@ -75,7 +75,7 @@ impl Instinct<'_> {
             Some(Task::Attack { target, .. }) => Some(*target),
             _ => None,
         };
-        if let Some((target, contact)) = self.quarry(current) {
+        if let Some((target, contact)) = self.choose_target(current) {
             let attack = || Order::attack(target).because(contact.reason());
             let is_committed = current.is_some() && self.order_age < COMMITMENT;
             return (current != Some(target) && !is_committed).then(attack);
@@ -89,21 +89,21 @@ impl Instinct<'_> {
                 && (self.clock.since(contact.tick) < FRESH
                     || self.spot_for(contact) == contact.position)
         };
-        let odd = self.contacts.all().iter().filter(is_worth_going_to);
-        match odd.max_by_key(|contact| (contact.alarm, contact.tick)) {
-            Some(contact) => self.look_into(contact),
+        let clues = self.contacts.all().iter().filter(is_worth_going_to);
+        match clues.max_by_key(|contact| (contact.alarm, contact.tick)) {
+            Some(contact) => self.investigate(contact),
             None if matches!(task, Some(Task::Investigate { .. })) => None,
             None => self.sweep().or_else(|| self.patrol()),
         }
     }
 
     fn spot_for(&self, contact: &Contact) -> Vec3 {
-        self.leash
-            .clamp(contact.position, &contact.reason(), self.tuning)
+        let reason = contact.reason();
+        self.leash.clamp(contact.position, &reason, self.tuning)
     }
 
-    fn look_into(&self, contact: &Contact) -> Option<Order> {
-        if self.order.is_some_and(|order| order.lasts.is_some()) {
+    fn investigate(&self, contact: &Contact) -> Option<Order> {
+        if self.is_pausing() {
             return None;
         }
         if let Subject::Body(body) = contact.subject
@@ -114,14 +114,17 @@ impl Instinct<'_> {
             // Once it has tried, it looks around as it would by any body.
             let is_new = self
                 .order
-                .or(self.ended.map(|ended| ended.0))
+                .or(self.ended.map(|(order, _)| order))
                 .is_none_or(|last| *last != wake && last.reason != Reason::FoundBody);
             if is_new {
                 return Some(wake);
             }
         }
         let spot = self.spot_for(contact);
-        let is_for_this = |order: &Order| matches!(order.task, Task::Investigate { at } if self.distance(at, spot) < MOVED);
+        let is_for_this = |order: &Order| match order.task {
+            Task::Investigate { at } => self.distance(at, spot) < REPLAN_DISTANCE,
+            _ => false,
+        };
         if self.order.is_some_and(is_for_this) {
             return None;
         }
@@ -133,12 +136,8 @@ impl Instinct<'_> {
             AlertLevel::Alert => (Gait::Run, contact.reason()),
             _ => (Gait::Walk, contact.reason()),
         };
-        Some(
-            Order::investigate(spot)
-                .or_closest()
-                .at(gait)
-                .because(reason),
-        )
+        let order = Order::investigate(spot).or_closest();
+        Some(order.at(gait).because(reason))
     }
 
     /// The order to stand for a moment, facing a position.
@@ -152,38 +151,30 @@ impl Instinct<'_> {
     fn sweep(&self) -> Option<Order> {
         const TRIES: usize = 12;
         let (search, layout, from) = (&self.tuning.search, self.reach.layout, self.reach.position);
-        let (scene, _) = self
-            .scene
-            .filter(|&(_, tick)| self.clock.since(tick) < search.sweep_lasts)?;
-        if !self.can_move() || self.order.is_some_and(|order| order.lasts.is_some()) {
+        let (scene, tick) = self.scene?;
+        let is_recent = self.clock.since(tick) < search.sweep_lasts;
+        if !is_recent || !self.can_move() || self.is_pausing() {
             return None;
         }
         let mut random = self.seed.stream(self.id, "sweep", self.clock.tick());
         let spots = std::iter::repeat_with(|| {
             let step = random.direction() * search.sweep_radius * random.between(0.4, 1.0);
-            self.leash.clamp(
-                scene + layout.axes.vector(step),
-                &Reason::Recurring,
-                self.tuning,
-            )
+            let wanted = scene + layout.axes.vector(step);
+            self.leash.clamp(wanted, &Reason::Recurring, self.tuning)
         });
         let spots = spots.take(TRIES).filter(|&at| {
-            self.distance(at, from) > MOVED * 2.0
+            self.distance(at, from) > REPLAN_DISTANCE * 2.0
                 && layout.is_reachable(from, at, self.reach.figure.radius)
         });
         let spot =
             spots.min_by_key(|&at| layout.can_see(from, at, self.reach.figure.eye_height))?;
-        Some(
-            Order::investigate(spot)
-                .or_closest()
-                .at(Gait::Run)
-                .because(Reason::Searching),
-        )
+        let order = Order::investigate(spot).or_closest();
+        Some(order.at(Gait::Run).because(Reason::Searching))
     }
 
     /// The order to keep its station or to patrol its ring, unless it is doing so.
     pub fn patrol(&self) -> Option<Order> {
-        if self.order.is_some_and(|order| order.lasts.is_some()) {
+        if self.is_pausing() {
             return None;
         }
         let (layout, from) = (self.reach.layout, self.reach.position);
@@ -200,16 +191,13 @@ impl Instinct<'_> {
             None if self.order.is_some_and(is_a_ring) => return None,
             None => self.ring(),
         };
-        let is_like_it = |other: &Order| {
+        let is_same = |other: &Order| {
             other.reason == Reason::Routine && guarding::is_the_same(other, &order, layout)
         };
-        if self.order.is_some_and(is_like_it) {
+        if self.order.is_some_and(is_same) {
             return None;
         }
-        if self
-            .ended
-            .is_some_and(|(last, how)| matches!(how, Outcome::Failed(_)) && is_like_it(last))
-        {
+        if matches!(self.ended, Some((last, Outcome::Failed(_))) if is_same(last)) {
             return Some(self.wait_and_watch(None, Reason::Routine));
         }
         Some(order.because(Reason::Routine))
@@ -221,17 +209,14 @@ impl Instinct<'_> {
         let ring = (0..tuning.patrol_stops).map(|stop| {
             let way =
                 Vec2::from_angle(stop as f32 / tuning.patrol_stops as f32 * TAU).rotate(first);
-            layout.slide(
-                self.leash.home,
-                layout.axes.vector(way * tuning.patrol_radius),
-                self.reach.figure.radius,
-            )
+            let step = layout.axes.vector(way * tuning.patrol_radius);
+            layout.slide(self.leash.home, step, self.reach.figure.radius)
         });
         Order::patrol(ring).or_closest()
     }
 
-    /// The enemy to go for. One that it can get at comes first, then one in sight, and then the nearest.
-    fn quarry(&self, current: Option<StableId>) -> Option<(StableId, &Contact)> {
+    /// Target selection. An enemy that it can reach comes first, then one in sight, and then the nearest.
+    fn choose_target(&self, current: Option<StableId>) -> Option<(StableId, &Contact)> {
         let tuning = &self.tuning.instinct;
         let enemies = self.contacts.all().iter().filter(|_| self.can_attack);
         let enemies = enemies.filter_map(|contact| Some((contact.enemy()?, contact)));
@@ -247,23 +232,24 @@ impl Instinct<'_> {
         let mut hunted = SmallVec::<[_; 4]>::from_iter(hunted);
         hunted.sort_by_key(|&(id, contact)| {
             let hidden = !self.awareness.of(id).is_some_and(Meter::is_watched);
-            let loyalty = if current == Some(id) {
-                tuning.switch_within
-            } else {
-                1.0
-            };
-            (
-                hidden,
-                (self.distance(self.reach.position, contact.position) * loyalty).to_bits(),
-            )
+            let mut distance = self.distance(self.reach.position, contact.position);
+            if current == Some(id) {
+                distance *= tuning.switch_within;
+            }
+            (hidden, distance.to_bits())
         });
-        // Its path says whether it can get at the one that it is after, so only a change costs anything.
+        // Its path already says whether the current target is reachable, so only others cost a query.
         let is_in_reach = |&&(id, contact): &&(StableId, &Contact)| {
             hunted.len() == 1
                 || (current == Some(id) && !self.falls_short && self.can_move())
                 || self.reach.can_get_at(contact.position)
         };
         hunted.iter().find(is_in_reach).or(hunted.first()).copied()
+    }
+
+    /// Whether it has a timed order, which is left to run out.
+    fn is_pausing(&self) -> bool {
+        self.order.is_some_and(|order| order.lasts.is_some())
     }
 
     fn can_move(&self) -> bool {

@@ -1,6 +1,16 @@
-//! Choosing a target and a tactic, and sticking to them.
+//! Tactic selection: picks how a squad fights, and keeps to it until its end condition is met.
+//!
+//! To add a tactic:
+//! 1. Add a variant at the end of [`Tactic`], in `commander/status.rs`.
+//! 2. Write a method of [`Manoeuvre`] that gives its orders, in `fight/manoeuvres.rs`.
+//! 3. In this file, call that from the `match` in [`Fight::step`], and say when the tactic starts in
+//!    [`Fight::choose`], when it ends in [`Fight::is_over`], and when guidance may pick it in
+//!    [`open_tactics`].
+//!
+//! With the language-model integration on, the compiler also asks for a one-line description of it.
 
 mod manoeuvres;
+pub(super) mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,16 +18,14 @@ use bevy::prelude::*;
 
 use super::{
     defence::defend,
-    guidance::ways_to_fight,
-    plan_builder::{PlanBuilder, firing_range, middle_of, reason_of},
-    search::Search,
+    plan_builder::{PlanBuilder, centroid},
 };
-use crate::actor::{AlertLevel, Reason};
+use crate::actor::Reason;
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
-use crate::orders::{Order, OrderKind};
 use crate::settings::settings;
 use crate::sim::{StableId, Tick};
+use crate::space::PlaceKind;
 use manoeuvres::Manoeuvre;
 
 settings! {
@@ -76,90 +84,47 @@ pub(crate) struct Fight {
 }
 
 fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
-    members
-        .into_iter()
-        .map(|member| member.vitals.share())
-        .sum()
+    members.into_iter().map(|npc| npc.vitals.share()).sum()
 }
 
-/// The nearest enemy whose trail is fresh, unless that is barely nearer than the current one.
-pub(crate) fn choose_target<'a>(
-    view: &CommanderView,
-    enemies: impl Iterator<Item = &'a Contact>,
-    current: Option<StableId>,
-) -> Option<&'a Contact> {
-    let (tuning, middle) = (&view.tuning.tactics, middle_of(&view.members)?);
-    enemies.min_by_key(|contact| {
-        let loyalty = if contact.enemy() == current {
-            tuning.switch_within
-        } else {
-            1.0
-        };
-        let distance = view.distance(middle, contact.position) * loyalty;
-        (view.age(contact) > tuning.lost_after, distance.to_bits())
-    })
-}
-
-/// Sends each member that cannot get at the squad's enemy after another that it can, and each that is waiting
-/// after one that it has a shot at. It gives the rest.
-fn turn_to_others<'m>(
-    desk: &mut PlanBuilder,
-    free: &[&'m MemberView],
+/// The tactics that some members could use against an enemy now, for guidance to pick from.
+pub(super) fn open_tactics(
+    builder: &PlanBuilder,
+    free: &[&MemberView],
     enemy: &Contact,
-) -> Vec<&'m MemberView> {
-    let view = desk.view;
-    let others = view.contacts.iter().filter(|other| {
-        other.subject != enemy.subject
-            && other.alarm >= AlertLevel::Alert
-            && view.age(other) < view.tuning.tactics.lost_after
-    });
-    let others = Vec::from_iter(others.filter_map(|other| Some((other.enemy()?, other.position))));
-    let mut rest = free.to_vec();
-    rest.retain(|member| {
-        let reach = member.reach(&view.layout);
-        let is_waiting = member.order.as_ref().is_some_and(|order| {
-            order.kind() == OrderKind::Hold && order.reason != Reason::HoldingGround
-        });
-        // A tactic may have it hold its fire on the squad's enemy, but not for long.
-        let is_overdue = member.order_age > view.tuning.tactics.commitment * 3.0
-            && view.age(enemy) < view.tuning.tactics.lost_after;
-        let overdue = enemy
-            .enemy()
-            .filter(|_| is_overdue)
-            .map(|id| (id, enemy.position));
-        let has_a_shot = |&&(_, at): &&(StableId, Vec3)| {
-            desk.gap(member, at) <= member.senses.sight_range && reach.can_attack(at)
-        };
-        if is_waiting
-            && member.order_age > view.tuning.tactics.commitment
-            && let Some(&(other, _)) = others.iter().chain(&overdue).find(has_a_shot)
-        {
-            desk.give(member, Order::attack(other), Reason::Covering);
-            return false;
-        }
-        let is_thwarted = member.falls_short || reason_of(member) == Some(&Reason::OutOfReach);
-        if others.is_empty()
-            || !is_thwarted
-            || !member.is_armed()
-            || reach.can_get_at(enemy.position)
-        {
-            return true;
-        }
-        let is_current = |id| {
-            member
-                .order
-                .as_ref()
-                .is_some_and(|order| order.task == Order::attack(id).task)
-        };
-        let in_reach = others.iter().filter(|(_, at)| reach.can_get_at(*at));
-        let best =
-            in_reach.min_by_key(|&&(id, at)| (!is_current(id), desk.gap(member, at).to_bits()));
-        if let Some(&(other, _)) = best {
-            desk.give(member, Order::attack(other), Reason::OutOfReach);
-        }
-        best.is_none()
-    });
-    rest
+) -> Vec<Tactic> {
+    let is_mover = |member| !matches!(builder.role(member), Role::Anchor | Role::Sentinel);
+    let movers = free.iter().filter(|member| is_mover(member)).count();
+    let has_gun = free.iter().any(|member| member.firing_range() > 0.0);
+    let has_bait = builder.has_armed_scout(free);
+    let may_prepare = !builder.is_engaged(free, enemy, 0.8);
+    let tactics = [
+        (Tactic::Assault, true),
+        (Tactic::PinAndFlank, has_gun && free.len() > 1),
+        (Tactic::Advance, may_prepare),
+        (Tactic::Ambush, may_prepare),
+        (Tactic::Bait, may_prepare && has_bait && free.len() > 1),
+        (Tactic::Regroup, may_prepare && movers > 1),
+        (Tactic::FallBack, true),
+    ];
+    let open = tactics.iter().filter(|&&(_, fits)| fits && movers > 0);
+    let open = open.map(|&(tactic, _)| tactic);
+    open.chain([Tactic::Hold]).collect()
+}
+
+/// An anchor defends the post that it is near, or else where it is.
+fn hold_anchor(builder: &mut PlanBuilder, anchor: &MemberView, enemy: &Contact) {
+    let (view, radius) = (builder.view, builder.view.tuning.roles.anchor_radius);
+    // Measured from its destination, so that the choice does not change on the way there.
+    let is_holding = anchor.has_reason(Reason::HoldingGround);
+    let held = anchor.destination().filter(|_| is_holding);
+    let at = held.unwrap_or(anchor.position);
+    let posts = view.turf.of_kind(PlaceKind::Post).map(|post| post.position);
+    let post = posts
+        .chain([anchor.home])
+        .min_by_key(|&post| view.distance(at, post).to_bits());
+    let near = post.filter(|&post| view.distance(at, post) <= radius + 0.5);
+    defend(builder, anchor, (near.unwrap_or(at), radius), Some(enemy));
 }
 
 impl Fight {
@@ -189,46 +154,37 @@ impl Fight {
     }
 
     /// Whether the enemy is no longer where it was. A squad that is hiding cannot tell, and waits.
-    pub(super) fn is_lost(&self, desk: &PlanBuilder, enemy: &Contact) -> bool {
-        let (tuning, age) = (&desk.view.tuning.tactics, desk.view.age(enemy));
+    pub(super) fn is_lost(&self, builder: &PlanBuilder, enemy: &Contact) -> bool {
+        let (tuning, age) = (&builder.view.tuning.tactics, builder.view.age(enemy));
         let looks = |member: &MemberView| {
-            desk.gap(member, enemy.position) < member.senses.sight_range.min(12.0)
-                && desk.has_line(member, enemy.position)
+            builder.distance(member, enemy.position) < member.senses.sight_range.min(12.0)
+                && builder.can_see(member, enemy.position)
         };
-        let is_hiding = matches!(
-            self.tactic,
-            Tactic::Ambush | Tactic::Bait | Tactic::FallBack
-        );
+        let is_hiding = [Tactic::Ambush, Tactic::Bait, Tactic::FallBack].contains(&self.tactic);
         age > tuning.lost_after + tuning.surely_lost_after
-            || (age > tuning.lost_after && !is_hiding && desk.view.members.iter().any(looks))
+            || (age > tuning.lost_after && !is_hiding && builder.view.members.iter().any(looks))
     }
 
-    pub fn into_search(self, view: &CommanderView) -> Search {
-        Search::after(view, self.trail)
-    }
-
-    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &[&MemberView], enemy: &Contact) {
-        let (view, clock) = (desk.view, desk.view.clock);
+    pub(super) fn step(
+        &mut self,
+        builder: &mut PlanBuilder,
+        free: &[&MemberView],
+        enemy: &Contact,
+    ) {
+        let (view, clock) = (builder.view, builder.view.clock);
         let tuning = &view.tuning.tactics;
-        let free = &turn_to_others(desk, free, enemy)[..];
-        let (anchors, movers): (Vec<_>, Vec<_>) = free
-            .iter()
-            .copied()
-            .partition(|it| desk.role(it) == Role::Anchor);
-        let guided = desk
-            .guidance
-            .tactic
-            .filter(|it| ways_to_fight(desk, free, enemy).contains(it));
-        let place = guided.and(desk.guidance.place);
+        let free = &targets::retarget(builder, free, enemy)[..];
+        let (anchors, movers) = builder.split_by_role(free, Role::Anchor);
+        let is_open = |tactic: &Tactic| open_tactics(builder, free, enemy).contains(tactic);
+        let guided = builder.guidance.tactic.filter(is_open);
+        let place = guided.and(builder.guidance.place);
         if std::mem::replace(&mut self.place, place) != place {
             self.placed.clear();
         }
-        if guided.map_or_else(
-            || self.is_over(desk, free, &movers, enemy),
-            |it| it != self.tactic,
-        ) {
+        let is_over = || self.is_over(builder, free, &movers, enemy);
+        if guided.map_or_else(is_over, |tactic| tactic != self.tactic) {
             self.tried.insert(self.tactic, clock.tick());
-            let next = guided.unwrap_or_else(|| self.choose(desk, free, &movers, enemy));
+            let next = guided.unwrap_or_else(|| self.choose(builder, free, &movers, enemy));
             if next != self.tactic {
                 (self.tactic, self.since, self.taunted) = (next, clock.tick(), None);
                 self.flanked.clear();
@@ -241,48 +197,24 @@ impl Fight {
         if self.placed.is_empty() {
             self.planned_for = enemy.position;
         }
-        let is_on_it = |it: &&MemberView| {
-            desk.role(it) == Role::Scout && desk.gap(it, enemy.position) < it.attacks.reach() * 1.5
-        };
-        if movers.iter().any(is_on_it) && view.age(enemy) < tuning.lost_after {
+        let scouts = || movers.iter().filter(|npc| builder.role(npc) == Role::Scout);
+        let has_struck = scouts()
+            .any(|scout| builder.distance(scout, enemy.position) < scout.attacks.reach() * 1.5);
+        if has_struck && view.age(enemy) < tuning.lost_after {
             self.taunted.get_or_insert(clock.tick());
         }
-        let is_hurt = |it: &&MemberView| desk.role(it) == Role::Scout && it.vitals.share() < 0.7;
-        let luring = self
-            .taunted
-            .is_some_and(|tick| clock.since(tick) >= tuning.taunt)
-            || movers.iter().any(is_hurt);
+        let is_taunt_over = |tick| clock.since(tick) >= tuning.taunt;
+        let luring = self.taunted.is_some_and(is_taunt_over)
+            || scouts().any(|scout| scout.vitals.share() < 0.7);
 
         for anchor in &anchors {
-            let post = view
-                .turf
-                .of_kind(crate::space::PlaceKind::Post)
-                .map(|post| post.position);
-            // It goes by the spot that it was given, so that the way there does not change its mind.
-            let held = anchor
-                .order
-                .as_ref()
-                .filter(|order| order.reason == Reason::HoldingGround);
-            let at = held.and_then(Order::destination).unwrap_or(anchor.position);
-            let post = post
-                .chain([anchor.home])
-                .min_by_key(|&post| view.distance(at, post).to_bits());
-            let near = post
-                .filter(|&post| view.distance(at, post) <= view.tuning.roles.anchor_radius + 0.5)
-                .unwrap_or(at);
-            defend(
-                desk,
-                anchor,
-                (near, view.tuning.roles.anchor_radius),
-                Some(enemy),
-            );
+            hold_anchor(builder, anchor, enemy);
         }
-        desk.plan.status.tactic = self.tactic;
-        let just_sprung = [Tactic::Ambush, Tactic::Bait]
-            .iter()
-            .any(|it| self.tried.get(it) == Some(&self.since));
+        builder.plan.status.tactic = self.tactic;
+        let has_just_ended = |tactic| self.tried.get(&tactic) == Some(&self.since);
+        let just_sprung = has_just_ended(Tactic::Ambush) || has_just_ended(Tactic::Bait);
         let mut manoeuvre = Manoeuvre {
-            desk,
+            builder,
             enemy,
             target: self.target,
             place,
@@ -302,23 +234,20 @@ impl Fight {
 
     fn is_over(
         &self,
-        desk: &PlanBuilder,
+        builder: &PlanBuilder,
         free: &[&MemberView],
         movers: &[&MemberView],
         enemy: &Contact,
     ) -> bool {
-        let tuning = &desk.view.tuning.tactics;
-        let elapsed = desk.view.clock.since(self.since);
-        let engaged = |share| {
-            free.iter()
-                .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, share))
-        };
-        let ready = || movers.iter().all(|member| desk.is_in_position(member));
+        let tuning = &builder.view.tuning.tactics;
+        let elapsed = builder.view.clock.since(self.since);
+        let engaged = |share| builder.is_engaged(free, enemy, share);
+        let ready = || movers.iter().all(|member| builder.is_in_position(member));
         let has_run_its_course = match self.tactic {
             Tactic::Routine => return true,
             Tactic::Ambush => engaged(0.8) || elapsed > tuning.patience,
             Tactic::Bait => {
-                let has_scout = movers.iter().any(|member| desk.role(member) == Role::Scout);
+                let has_scout = movers.iter().any(|npc| builder.role(npc) == Role::Scout);
                 engaged(0.8) || !has_scout || elapsed > tuning.patience * 2.0
             }
             Tactic::Advance | Tactic::Regroup => {
@@ -332,30 +261,24 @@ impl Fight {
 
     fn choose(
         &self,
-        desk: &PlanBuilder,
+        builder: &PlanBuilder,
         free: &[&MemberView],
         movers: &[&MemberView],
         enemy: &Contact,
     ) -> Tactic {
-        let (view, tuning) = (desk.view, &desk.view.tuning.tactics);
+        let (view, tuning) = (builder.view, &builder.view.tuning.tactics);
         let is_fresh = |tactic| {
-            self.tried
-                .get(&tactic)
-                .is_none_or(|&tick| view.clock.since(tick) > tuning.retry_after)
+            let ended = self.tried.get(&tactic);
+            ended.is_none_or(|&tick| view.clock.since(tick) > tuning.retry_after)
         };
         let is_sent = view.objective.is_some();
         let is_beyond_leash =
             view.distance(view.turf.middle(), enemy.position) > view.turf.radius() + tuning.leash;
-        let Some(middle) =
-            middle_of(movers.iter().copied()).filter(|_| is_sent || !is_beyond_leash)
-        else {
+        let middle = centroid(movers.iter().copied());
+        let Some(middle) = middle.filter(|_| is_sent || !is_beyond_leash) else {
             return Tactic::Hold;
         };
-        let guns = free
-            .iter()
-            .filter(|member| firing_range(member) > 0.0)
-            .count();
-        if guns == 0 {
+        if !free.iter().any(|member| member.firing_range() > 0.0) {
             return Tactic::Assault;
         }
         if strength(&view.members) < self.strength * tuning.fall_back_below
@@ -368,39 +291,27 @@ impl Fight {
         {
             return Tactic::Assault;
         }
-        let is_pressing = matches!(
-            self.tactic,
-            Tactic::Advance | Tactic::PinAndFlank | Tactic::Assault
-        );
-        let engaged = free
-            .iter()
-            .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, 1.0));
-        if !engaged && !is_pressing {
-            let gaps = || movers.iter().map(|member| desk.gap(member, enemy.position));
+        let is_pressing =
+            [Tactic::Advance, Tactic::PinAndFlank, Tactic::Assault].contains(&self.tactic);
+        if !builder.is_engaged(free, enemy, 1.0) && !is_pressing {
+            let distance = |member: &&MemberView| builder.distance(member, enemy.position);
+            let gaps = || movers.iter().map(distance);
             let spread = gaps().fold(0.0, f32::max) - gaps().fold(f32::MAX, f32::min);
-            let closing = view.layout.axes.ground(enemy.velocity).dot(
-                view.layout
-                    .axes
-                    .ground(middle - enemy.position)
-                    .normalize_or_zero(),
-            );
-            let has_bait = movers
-                .iter()
-                .any(|it| desk.role(it) == Role::Scout && it.is_armed());
+            let axes = view.layout.axes;
+            let toward_squad = axes.ground(middle - enemy.position).normalize_or_zero();
+            let is_closing = axes.ground(enemy.velocity).dot(toward_squad) > 1.0;
+            let can_bait = builder.has_armed_scout(movers) && free.len() > 1;
+            let has_retreated = self.tactic == Tactic::FallBack;
             let preparations = [
-                (Tactic::Bait, has_bait && free.len() > 1),
-                (
-                    Tactic::Ambush,
-                    closing > 1.0 || self.tactic == Tactic::FallBack,
-                ),
+                (Tactic::Bait, can_bait),
+                (Tactic::Ambush, is_closing || has_retreated),
                 (Tactic::Regroup, spread > tuning.scattered),
                 (Tactic::Advance, true),
             ];
-            if let Some((tactic, _)) = preparations
-                .into_iter()
-                .find(|&(tactic, fits)| fits && is_fresh(tactic))
-            {
-                return tactic;
+            for (tactic, fits) in preparations {
+                if fits && is_fresh(tactic) {
+                    return tactic;
+                }
             }
         }
         if free.len() > 1 {

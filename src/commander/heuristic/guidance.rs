@@ -1,49 +1,16 @@
-//! Letting another mind make the big choices, and leaving the orders to the heuristic.
+//! Guidance: another policy picks the tactic, target or place, and the heuristic gives the orders.
 
 use bevy::prelude::*;
 
 use super::{
     Activity, Guidance, HeuristicCommander,
     defence::defend,
-    plan_builder::{AROUND, PlanBuilder, firing_range},
+    fight::open_tactics,
+    plan_builder::{HOLD_RADIUS, PlanBuilder},
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};
-use crate::commander::{CommanderView, MemberView, Role, Tactic};
-use crate::knowledge::Contact;
-
-/// The ways in which some members could fight an enemy now.
-pub(crate) fn ways_to_fight(
-    desk: &PlanBuilder,
-    free: &[&MemberView],
-    enemy: &Contact,
-) -> Vec<Tactic> {
-    let movers = free
-        .iter()
-        .filter(|it| !matches!(desk.role(it), Role::Anchor | Role::Sentinel))
-        .count();
-    let has_gun = free.iter().any(|it| firing_range(it) > 0.0);
-    let has_bait = free
-        .iter()
-        .any(|it| desk.role(it) == Role::Scout && it.is_armed());
-    let may_prepare = !free
-        .iter()
-        .any(|it| desk.role(it) != Role::Scout && desk.can_hit(it, enemy, 0.8));
-    let ways = [
-        (Tactic::Assault, true),
-        (Tactic::PinAndFlank, has_gun && free.len() > 1),
-        (Tactic::Advance, may_prepare),
-        (Tactic::Ambush, may_prepare),
-        (Tactic::Bait, may_prepare && has_bait && free.len() > 1),
-        (Tactic::Regroup, may_prepare && movers > 1),
-        (Tactic::FallBack, true),
-    ];
-    ways.into_iter()
-        .filter(|way| way.1 && movers > 0)
-        .map(|way| way.0)
-        .chain([Tactic::Hold])
-        .collect()
-}
+use crate::commander::{CommanderView, MemberView, Tactic};
 
 fn has_cause_to_search(view: &CommanderView) -> bool {
     view.alert > AlertLevel::Calm || !view.contacts.is_empty()
@@ -53,18 +20,16 @@ impl HeuristicCommander {
     /// The tactics that its last decision, on this view, could have been guided to. There are none
     /// while an objective or the game ties every member up.
     pub fn open_tactics(&self, view: &CommanderView) -> Vec<Tactic> {
-        let desk = PlanBuilder::new(view, self.roles.clone(), default());
+        let builder = PlanBuilder::new(view, self.roles.clone(), default());
         let free: Vec<_> = self.free.iter().filter_map(|&id| view.member(id)).collect();
+        let mut contacts = view.contacts.iter();
         let enemy = match &self.business {
-            Activity::Fight(fight) => view
-                .contacts
-                .iter()
-                .find(|it| it.enemy() == Some(fight.target)),
+            Activity::Fight(fight) => contacts.find(|known| known.enemy() == Some(fight.target)),
             _ => None,
         };
         match enemy {
             _ if free.is_empty() => Vec::new(),
-            Some(enemy) => ways_to_fight(&desk, &free, enemy),
+            Some(enemy) => open_tactics(&builder, &free, enemy),
             None if has_cause_to_search(view) => {
                 vec![Tactic::Search, Tactic::Hold, Tactic::Routine]
             }
@@ -74,34 +39,37 @@ impl HeuristicCommander {
 
     /// With no enemy to fight: starts or drops a search, or holds a place. Says whether that has
     /// given the orders.
-    pub(super) fn heed(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
-        let (view, Guidance { tactic, place, .. }) = (desk.view, desk.guidance);
+    pub(super) fn follow_guidance(
+        &mut self,
+        builder: &mut PlanBuilder,
+        free: &[&MemberView],
+    ) -> bool {
+        let (view, Guidance { tactic, place, .. }) = (builder.view, builder.guidance);
         let searched = match &self.business {
             Activity::Search(search) => Some(search.middle()),
             _ => None,
         };
         match tactic {
             Some(Tactic::Hold) => {
-                let area =
-                    place.map_or((view.turf.middle(), view.turf.radius()), |at| (at, AROUND));
-                free.iter()
-                    .for_each(|member| defend(desk, member, area, None));
-                desk.plan.status.tactic = Tactic::Hold;
+                let area = place.map_or((view.turf.middle(), view.turf.radius()), |at| {
+                    (at, HOLD_RADIUS)
+                });
+                for member in free {
+                    defend(builder, member, area, None);
+                }
+                builder.plan.status.tactic = Tactic::Hold;
                 return true;
             }
             Some(Tactic::Search) if has_cause_to_search(view) => {
-                let (radius, there) = (
-                    view.tuning.search.sweep_radius,
-                    place.or(searched).unwrap_or(view.turf.middle()),
-                );
+                let radius = view.tuning.search.sweep_radius;
+                let there = place.or(searched).unwrap_or(view.turf.middle());
                 if searched.is_none_or(|at| view.distance(at, there) > radius) {
-                    self.business = Activity::Search(
-                        Search::sweep(view, there, radius, Reason::Searching).into(),
-                    );
+                    let search = Search::sweep(view, there, radius, Reason::Searching);
+                    self.business = Activity::Search(search.into());
                 }
             }
             Some(Tactic::Routine) if searched.is_some() => {
-                self.business = self.stand_down(desk, Reason::GivingUp)
+                self.business = self.stand_down(builder, Reason::GivingUp)
             }
             _ => {}
         }

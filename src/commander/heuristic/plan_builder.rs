@@ -1,4 +1,4 @@
-//! One decision in the making: the view, the plan so far, and the spots that are spoken for.
+//! Builds one decision's plan, and answers the spatial questions that every tactic asks.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::Reason;
-use crate::brain::AttackKind;
 use crate::commander::{CommanderPlan, CommanderView, MemberView, Role, Tactic, leash::Leash};
 use crate::knowledge::Contact;
-use crate::orders::{Gait, Order, Outcome, Task};
+use crate::orders::{Gait, Order, Task};
 use crate::sim::StableId;
 use crate::space::{PlaceKind, PositionQuery, Reservations, Spot};
 
@@ -40,22 +39,18 @@ impl<'a> PlanBuilder<'a> {
         }
     }
 
-    pub fn finish(self) -> CommanderPlan {
-        self.plan
-    }
-
-    /// The members that the game has not taken over.
-    pub fn available(&self) -> impl Iterator<Item = &'a MemberView> + use<'a> {
-        self.view.members.iter().filter(|member| !member.scripted)
-    }
-
     pub fn role(&self, member: &MemberView) -> Role {
-        self.plan
-            .status
-            .roles
-            .get(&member.id)
-            .copied()
-            .unwrap_or(Role::Trooper)
+        let role = self.plan.status.roles.get(&member.id);
+        role.copied().unwrap_or(Role::Trooper)
+    }
+
+    /// The members that have a role, and the rest.
+    pub fn split_by_role<'m>(
+        &self,
+        members: &[&'m MemberView],
+        role: Role,
+    ) -> (Vec<&'m MemberView>, Vec<&'m MemberView>) {
+        members.iter().partition(|member| self.role(member) == role)
     }
 
     pub fn give(&mut self, member: &MemberView, order: Order, reason: Reason) {
@@ -64,31 +59,22 @@ impl<'a> PlanBuilder<'a> {
 
     /// Runs a query for a member, clear of where the others are or will be standing.
     pub fn find(&self, member: &MemberView, query: PositionQuery) -> Option<Spot> {
-        let mut reserved = Reservations::default();
-        for other in self
-            .view
-            .members
-            .iter()
-            .filter(|other| other.id != member.id)
-        {
+        let (view, mut reserved) = (self.view, Reservations::default());
+        for other in view.members.iter().filter(|other| other.id != member.id) {
             let order = self.plan.orders.get(&other.id).or(other.order.as_ref());
             let stays = order.filter(|order| !matches!(order.task, Task::Patrol { .. }));
-            stays
-                .and_then(Order::destination)
-                .into_iter()
-                .for_each(|at| reserved.reserve(at));
+            if let Some(at) = stays.and_then(Order::destination) {
+                reserved.reserve(at);
+            }
         }
-        let cover = self
-            .view
-            .turf
-            .marked(PlaceKind::Cover)
-            .map(|place| place.position);
+        let cover = view.turf.marked(PlaceKind::Cover);
+        let cover = cover.map(|place| place.position);
         let query = query.with_clearance(member.figure.radius).preferring(cover);
         query.find(&self.view.layout, &mut reserved)
     }
 
     /// Sends a member to a spot at a run, to wait there watching a position.
-    pub fn station(&mut self, member: &MemberView, spot: Spot, toward: Vec3, reason: Reason) {
+    pub fn send_to(&mut self, member: &MemberView, spot: Spot, toward: Vec3, reason: Reason) {
         let order = Order::hold_at(spot.position, Some(toward)).via(spot.via);
         self.give(member, order.or_closest().at(Gait::Run), reason);
     }
@@ -98,16 +84,17 @@ impl<'a> PlanBuilder<'a> {
         /// The cosine of the angle that the position may move by.
         const SAME_WAY: f32 = 0.985;
         let way = |to: Vec3| (to - member.position).normalize_or_zero();
-        let is_watching = member.order.as_ref().is_some_and(|order| {
-            matches!(order.task, Task::Hold { toward: Some(at), scan: None, .. } if way(at).dot(way(position)) > SAME_WAY)
-                && order.reason == reason
-        });
-        if !is_watching {
-            self.give(
-                member,
-                Order::hold_at(member.position, Some(position)),
-                reason,
-            );
+        let is_watching = match member.task() {
+            Some(&Task::Hold {
+                toward: Some(at),
+                scan: None,
+                ..
+            }) => way(at).dot(way(position)) > SAME_WAY,
+            _ => false,
+        };
+        if !is_watching || member.reason() != Some(&reason) {
+            let order = Order::hold_at(member.position, Some(position));
+            self.give(member, order, reason);
         }
     }
 
@@ -135,77 +122,60 @@ impl<'a> PlanBuilder<'a> {
         from + way * 8.0 * self.view.layout.axes.units_per_metre()
     }
 
-    pub fn gap(&self, member: &MemberView, to: Vec3) -> f32 {
+    pub fn distance(&self, member: &MemberView, to: Vec3) -> f32 {
         self.view.distance(member.position, to)
     }
 
     /// The one of several members that is nearest to a position.
-    pub fn nearest<'m>(
-        &self,
-        members: impl IntoIterator<Item = &'m MemberView>,
-        to: Vec3,
-    ) -> Option<&'m MemberView> {
-        members
-            .into_iter()
-            .min_by_key(|member| self.gap(member, to).to_bits())
+    pub fn nearest<'m>(&self, members: &[&'m MemberView], to: Vec3) -> Option<&'m MemberView> {
+        let distance = |member: &&MemberView| self.distance(member, to).to_bits();
+        members.iter().copied().min_by_key(distance)
     }
 
     pub fn is_in_position(&self, member: &MemberView) -> bool {
-        let destination = member.order.as_ref().and_then(Order::destination);
-        destination.is_none_or(|at| self.gap(member, at) < IN_POSITION)
+        let destination = member.destination();
+        destination.is_none_or(|at| self.distance(member, at) < IN_POSITION)
     }
 
     /// Whether nothing stands between a member's eyes and someone at a position.
-    pub fn has_line(&self, member: &MemberView, to: Vec3) -> bool {
-        self.view
-            .layout
-            .can_see(member.position, to, member.figure.eye_height)
+    pub fn can_see(&self, member: &MemberView, to: Vec3) -> bool {
+        let layout = &self.view.layout;
+        layout.can_see(member.position, to, member.figure.eye_height)
     }
 
     /// Whether a member could attack an enemy from where it is, within a share of its reach.
     pub fn can_hit(&self, member: &MemberView, enemy: &Contact, share: f32) -> bool {
-        /// Metres within which an enemy is worth a dash for a blow.
-        const POUNCE: f32 = 5.0;
-        let reach = (firing_range(member) * share).max(POUNCE);
+        /// Metres within which an enemy is worth closing in on for a melee attack.
+        const MELEE_RANGE: f32 = 5.0;
+        let reach = (member.firing_range() * share).max(MELEE_RANGE);
         member.is_armed()
             && self.view.age(enemy) < self.view.tuning.tactics.lost_after
-            && self.gap(member, enemy.position) <= reach
-            && self.has_line(member, enemy.position)
+            && self.distance(member, enemy.position) <= reach
+            && self.can_see(member, enemy.position)
+    }
+
+    /// Whether anyone but a scout could attack an enemy, within a share of its reach.
+    pub fn is_engaged(&self, members: &[&MemberView], enemy: &Contact, share: f32) -> bool {
+        let mut others = members.iter().filter(|npc| self.role(npc) != Role::Scout);
+        others.any(|member| self.can_hit(member, enemy, share))
+    }
+
+    pub fn has_armed_scout(&self, members: &[&MemberView]) -> bool {
+        let mut armed = members.iter().filter(|member| member.is_armed());
+        armed.any(|member| self.role(member) == Role::Scout)
     }
 }
 
-/// How far a member can shoot at what it can see, in metres, or zero if it has nothing to shoot with.
-pub(crate) fn firing_range(member: &MemberView) -> f32 {
-    let guns = member
-        .attacks
-        .iter()
-        .filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);
-    guns.map(|attack| attack.range)
-        .fold(0.0, f32::max)
-        .min(member.senses.sight_range)
-}
-
-pub(crate) fn reason_of(member: &MemberView) -> Option<&Reason> {
-    member.order.as_ref().map(|order| &order.reason)
-}
-
-/// The order that a member has just failed at.
-pub(crate) fn failure(member: &MemberView) -> Option<(&Order, Outcome)> {
-    let (order, outcome) = member.ended.as_ref()?;
-    matches!(outcome, Outcome::Failed(_)).then_some((order, *outcome))
-}
-
-pub(crate) fn middle_of<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> Option<Vec3> {
-    let (sum, count) = members
-        .into_iter()
-        .fold((Vec3::ZERO, 0.0), |(sum, count), it| {
-            (sum + it.position, count + 1.0)
-        });
+pub(crate) fn centroid<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> Option<Vec3> {
+    let (mut sum, mut count) = (Vec3::ZERO, 0.0);
+    for member in members {
+        (sum, count) = (sum + member.position, count + 1.0);
+    }
     (count > 0.0).then(|| sum / count)
 }
 
-/// Metres around a place within which a squad that was told to hold it keeps.
-pub(crate) const AROUND: f32 = 6.0;
+/// The radius of the area that a squad defends when it is guided to a place, in metres.
+pub(crate) const HOLD_RADIUS: f32 = 6.0;
 
 /// Choices that [`HeuristicCommander::guided`] turns into orders. It makes any that is `None`, or
 /// that is not open just now, itself.

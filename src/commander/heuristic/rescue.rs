@@ -1,4 +1,4 @@
-//! Sending someone to wake each friend who was found knocked out.
+//! Rescue: sends the nearest member to wake each friend who was found knocked out.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::commander::MemberView;
 use crate::orders::{Order, Task};
 use crate::sim::StableId;
 
-/// The losses that somebody has been to, to no avail.
+/// The casualties that someone has already tried and failed to wake.
 #[derive(Reflect, Clone, Debug, Default)]
 pub(crate) struct Rescues(pub BTreeSet<StableId>);
 
@@ -23,29 +23,21 @@ fn patient(order: &Order) -> Option<StableId> {
 
 impl Rescues {
     /// Gives orders to the rescuers, and takes them out of `free`.
-    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &mut Vec<&MemberView>) {
-        let view = desk.view;
-        self.0.extend(
-            view.members
-                .iter()
-                .filter_map(|member| patient(&member.ended.as_ref()?.0)),
-        );
-        self.0
-            .retain(|&who| view.losses.iter().any(|loss| loss.who == who));
-        let waiting = view.losses.iter().filter(|it| {
-            it.condition.is_some_and(Condition::can_be_woken) && !self.0.contains(&it.who)
-        });
-        for loss in waiting {
-            let on_its_way = free
-                .iter()
-                .copied()
-                .find(|it| it.order.as_ref().and_then(patient) == Some(loss.who));
-            if let Some(rescuer) =
-                on_its_way.or_else(|| desk.nearest(free.iter().copied(), loss.position))
+    pub(super) fn step(&mut self, builder: &mut PlanBuilder, free: &mut Vec<&MemberView>) {
+        let (view, Self(tried)) = (builder.view, self);
+        let ended = view.members.iter().filter_map(|npc| npc.ended.as_ref());
+        tried.extend(ended.filter_map(|(order, _)| patient(order)));
+        tried.retain(|&who| view.losses.iter().any(|loss| loss.who == who));
+        for loss in view.losses.iter().filter(|loss| !tried.contains(&loss.who)) {
+            let is_on_its_way =
+                |member: &&MemberView| member.order.as_ref().and_then(patient) == Some(loss.who);
+            let sent = free.iter().copied().find(is_on_its_way);
+            if loss.condition.is_some_and(Condition::can_be_woken)
+                && let Some(rescuer) = sent.or_else(|| builder.nearest(free, loss.position))
             {
                 free.retain(|other| other.id != rescuer.id);
-                desk.plan
-                    .order(rescuer.id, Order::wake(loss.who, loss.position));
+                let order = Order::wake(loss.who, loss.position);
+                builder.plan.order(rescuer.id, order);
             }
         }
     }

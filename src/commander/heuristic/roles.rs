@@ -1,4 +1,4 @@
-//! Giving out roles by what each member can do.
+//! Role assignment: by each member's speed and firepower.
 
 use std::collections::BTreeMap;
 
@@ -26,10 +26,8 @@ settings! {
 }
 
 fn firepower(member: &MemberView) -> f32 {
-    let guns = member
-        .attacks
-        .iter()
-        .filter(|attack| attack.kind == AttackKind::Ranged);
+    let attacks = member.attacks.iter();
+    let guns = attacks.filter(|attack| attack.kind == AttackKind::Ranged);
     guns.map(|gun| gun.damage / gun.interval).sum()
 }
 
@@ -54,22 +52,39 @@ pub(crate) fn assign(
         rest.sort_by(|a, b| {
             let is_new = |member: &MemberView| before.get(&member.id) != Some(&role);
             let by_speed = b.locomotion.run.total_cmp(&a.locomotion.run);
-            is_new(a)
-                .cmp(&is_new(b))
-                .then(by_speed)
-                .then(a.id.cmp(&b.id))
+            let by_incumbency = is_new(a).cmp(&is_new(b));
+            by_incumbency.then(by_speed).then(a.id.cmp(&b.id))
         });
-        let fit = rest
-            .extract_if(.., |member| member.locomotion.run >= least_speed)
-            .take(wanted);
-        fit.map(|member| roles.insert(member.id, role)).count()
+        let fit = rest.extract_if(.., |member| member.locomotion.run >= least_speed);
+        let chosen = fit.take(wanted);
+        chosen.map(|member| roles.insert(member.id, role)).count()
     };
-    let wanted = view
-        .members
-        .len()
-        .div_ceil(tuning.members_per_scout as usize);
+    let per_scout = tuning.members_per_scout as usize;
+    let wanted = view.members.len().div_ceil(per_scout);
     let scouts = fill(Role::Scout, wanted, tuning.scout_speed);
     fill(Role::Handler, scouts * tuning.handlers as usize, 0.0);
     fill(Role::Trooper, usize::MAX, 0.0);
     roles
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Role::*, *};
+    use crate::brain::{Attack, Attacks};
+    use crate::commander::view::fixtures::squad;
+
+    #[test]
+    fn roles_go_by_speed_and_weapon() {
+        let mut view = squad(&[0.0, 2.0, 5.0, 3.5, 3.5, 3.5]);
+        view.members[1].attacks = Attacks::new([Attack::ranged()]);
+        let roles = Vec::from_iter(assign(&view, &BTreeMap::new()).into_values());
+        assert_eq!(roles, [Sentinel, Anchor, Scout, Handler, Handler, Trooper]);
+    }
+
+    #[test]
+    fn a_scout_keeps_its_role_beside_a_faster_member() {
+        let before = BTreeMap::from([(StableId::chosen(2), Scout)]);
+        let roles = assign(&squad(&[6.0, 5.0]), &before);
+        assert_eq!(Vec::from_iter(roles.into_values()), [Handler, Scout]);
+    }
 }

@@ -1,4 +1,4 @@
-//! Quiet times: keeping posts and routes.
+//! Routine: the orders for guarding posts and patrolling while there is no fight or search.
 
 mod assignments;
 pub(crate) mod beat;
@@ -7,10 +7,7 @@ use std::cmp::Reverse;
 
 use bevy::prelude::*;
 
-use super::{
-    distractions,
-    plan_builder::{PlanBuilder, failure},
-};
+use super::{distractions, plan_builder::PlanBuilder};
 use crate::actor::{Reason, Stop};
 use crate::commander::{MemberView, guarding};
 use crate::knowledge::Contact;
@@ -24,60 +21,48 @@ const PAUSE: f32 = 5.0;
 /// Seconds for which a sentinel watches where something was.
 const WATCH: f32 = 3.0;
 
-/// How far from a body a guard stands whose post that lies on, in metres.
-const BESIDE: f32 = 1.4;
+/// How far to one side a guard stands when a body lies on its post, in metres.
+const SIDESTEP: f32 = 1.4;
 
-pub(crate) fn step(desk: &mut PlanBuilder, free: &[&MemberView]) {
+pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
     let mut idle = free.to_vec();
-    distractions::look_into(desk, &mut idle, |_| true);
+    distractions::investigate(builder, &mut idle, |_| true);
     if idle.is_empty() {
         return;
     }
-    let (mut assignments, layout) = (assign(desk), &desk.view.layout);
+    let (mut assignments, layout) = (assign(builder), &builder.view.layout);
     for member in idle {
-        let (order, reason) = match assignments.remove(&member.id).unwrap_or(Assignment::Home) {
+        let assignment = assignments.remove(&member.id).unwrap_or(Assignment::Home);
+        let reason = match assignment {
+            Assignment::Roam => Reason::Scouting,
+            Assignment::Follow(..) => Reason::StayingClose,
+            _ => Reason::Routine,
+        };
+        let order = match assignment {
             Assignment::Own(station) => {
                 let from = (member.position, member.home_facing);
-                (
-                    guarding::station(station, member.scan, from, layout),
-                    Reason::Routine,
-                )
+                guarding::station(station, member.scan, from, layout)
             }
-            Assignment::Post(post) => (
-                man(desk, member, post.position, post.facing),
-                Reason::Routine,
-            ),
-            Assignment::Home => (
-                man(desk, member, member.home, member.home_facing),
-                Reason::Routine,
-            ),
-            Assignment::Route(stops) => (walk(desk, member, stops), Reason::Routine),
-            Assignment::Beat if is_on_its_beat(desk, member) => continue,
-            Assignment::Beat => match &beat::stops(desk.view, member)[..] {
-                [_] => (
-                    man(desk, member, member.home, member.home_facing),
-                    Reason::Routine,
-                ),
-                stops => (
-                    guarding::route(stops, member.position, layout),
-                    Reason::Routine,
-                ),
+            Assignment::Post(post) => guard_post(builder, member, post.position, post.facing),
+            Assignment::Home => guard_post(builder, member, member.home, member.home_facing),
+            Assignment::Route(stops) => walk(builder, member, stops),
+            Assignment::Beat if is_on_its_beat(builder, member) => continue,
+            Assignment::Beat => match &beat::stops(builder.view, member)[..] {
+                [_] => guard_post(builder, member, member.home, member.home_facing),
+                stops => guarding::route(stops, member.position, layout),
             },
-            Assignment::Roam => (walk(desk, member, round_of_exits(desk)), Reason::Scouting),
+            Assignment::Roam => walk(builder, member, exit_route(builder)),
             Assignment::Follow(scout, rank) => {
                 let side = if rank % 2 == 0 { 1.5 } else { -1.5 };
                 let offset = Vec2::new(side, -2.0 - (rank / 2) as f32 * 1.5);
-                (
-                    Order::follow(scout, offset).or_closest(),
-                    Reason::StayingClose,
-                )
+                Order::follow(scout, offset).or_closest()
             }
         };
-        settle(desk, member, order, reason);
+        give_routine(builder, member, order, reason);
     }
 }
 
-/// Its order, if that is one of quiet times.
+/// Its order, if that is a routine one.
 fn routine_of(member: &MemberView) -> Option<&Order> {
     use Reason::{GivingUp, Routine, Scouting, StayingClose, TargetDown};
     let is_quiet = |order: &&Order| {
@@ -89,66 +74,58 @@ fn routine_of(member: &MemberView) -> Option<&Order> {
     member.order.as_ref().filter(is_quiet)
 }
 
-/// This saves working the beat out again.
-fn is_on_its_beat(desk: &PlanBuilder, member: &MemberView) -> bool {
-    routine_of(member).is_some_and(|order| match &order.task {
-        Task::Patrol { route, .. } => route
-            .iter()
-            .any(|&at| desk.view.distance(at, member.home) < 0.1),
-        _ => false,
-    })
+/// Whether it already patrols through its home, which saves computing its beat again.
+fn is_on_its_beat(builder: &PlanBuilder, member: &MemberView) -> bool {
+    let is_home = |&at: &Vec3| builder.view.distance(at, member.home) < 0.1;
+    let task = routine_of(member).map(|order| &order.task);
+    matches!(task, Some(Task::Patrol { route, .. }) if route.iter().any(is_home))
 }
 
 /// Gives a routine order, unless the member has one like it or has just failed at one.
-fn settle(desk: &mut PlanBuilder, member: &MemberView, order: Order, reason: Reason) {
-    let is_like_it = |other: &Order| guarding::is_the_same(other, &order, &desk.view.layout);
-    if routine_of(member).is_some_and(|current| is_like_it(current) || current.lasts.is_some()) {
+fn give_routine(builder: &mut PlanBuilder, member: &MemberView, order: Order, reason: Reason) {
+    let is_same = |other: &Order| guarding::is_the_same(other, &order, &builder.view.layout);
+    if routine_of(member).is_some_and(|current| is_same(current) || current.lasts.is_some()) {
         return;
     }
-    if failure(member).is_some_and(|(failed, _)| is_like_it(failed)) {
-        return desk.give(member, Order::hold().lasting(PAUSE), Reason::Routine);
+    if member.failure().is_some_and(|(failed, _)| is_same(failed)) {
+        return builder.give(member, Order::hold().lasting(PAUSE), Reason::Routine);
     }
-    desk.give(member, order, desk.standing_down.clone().unwrap_or(reason));
+    builder.give(
+        member,
+        order,
+        builder.standing_down.clone().unwrap_or(reason),
+    );
 }
 
-fn man(desk: &PlanBuilder, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
-    let layout = &desk.view.layout;
-    let is_taken = desk
-        .view
-        .losses
-        .iter()
-        .any(|loss| desk.view.distance(loss.position, post) < BESIDE / 2.0);
-    let aside = layout.axes.flatten(facing).perp() * BESIDE;
+fn guard_post(builder: &PlanBuilder, member: &MemberView, post: Vec3, facing: Vec3) -> Order {
+    let (view, layout) = (builder.view, &builder.view.layout);
+    let mut bodies = view.losses.iter();
+    let is_taken = bodies.any(|body| view.distance(body.position, post) < SIDESTEP / 2.0);
+    let aside = layout.axes.flatten(facing).perp() * SIDESTEP;
     let spots = [aside, -aside]
         .map(|step| layout.slide(post, layout.axes.vector(step), member.figure.radius));
     let furthest = spots
         .into_iter()
-        .max_by_key(|&at| desk.view.distance(at, post).to_bits());
-    guarding::post(
-        furthest.filter(|_| is_taken).unwrap_or(post),
-        facing,
-        member.scan,
-        layout,
-    )
+        .max_by_key(|&at| builder.view.distance(at, post).to_bits());
+    let spot = furthest.filter(|_| is_taken).unwrap_or(post);
+    guarding::post(spot, facing, member.scan, layout)
 }
 
 /// A derived route is walked in a direction of each member's own, so that they do not go in a clump.
-fn walk(desk: &PlanBuilder, member: &MemberView, mut stops: Vec<Stop>) -> Order {
+fn walk(builder: &PlanBuilder, member: &MemberView, mut stops: Vec<Stop>) -> Order {
     if stops.is_empty() {
-        return man(desk, member, member.home, member.home_facing);
+        return guard_post(builder, member, member.home, member.home_facing);
     }
-    if !desk.view.turf.has_marked_routes() && member.id.get().is_multiple_of(2) {
+    if !builder.view.turf.has_marked_routes() && member.id.get().is_multiple_of(2) {
         stops.reverse();
     }
-    guarding::route(&stops, member.position, &desk.view.layout)
+    guarding::route(&stops, member.position, &builder.view.layout)
 }
 
-fn round_of_exits(desk: &PlanBuilder) -> Vec<Stop> {
-    let (turf, axes) = (&desk.view.turf, desk.view.layout.axes);
-    let mut round = Vec::from_iter(
-        turf.of_kind(PlaceKind::Exit)
-            .map(|exit| Stop::at(exit.position)),
-    );
+fn exit_route(builder: &PlanBuilder) -> Vec<Stop> {
+    let (turf, axes) = (&builder.view.turf, builder.view.layout.axes);
+    let exits = turf.of_kind(PlaceKind::Exit);
+    let mut round = Vec::from_iter(exits.map(|exit| Stop::at(exit.position)));
     let bearing = |stop: &Stop| axes.ground(stop.position - turf.middle()).to_angle();
     round.sort_by(|a, b| bearing(a).total_cmp(&bearing(b)));
     if round.len() < 3 {
@@ -157,49 +134,35 @@ fn round_of_exits(desk: &PlanBuilder) -> Vec<Stop> {
     round
 }
 
-/// A member that cannot move shoots what it can, watches what is odd, and otherwise sweeps.
-pub(crate) fn keep_watch(desk: &mut PlanBuilder, member: &MemberView, enemy: Option<&Contact>) {
-    let view = desk.view;
+/// A member that cannot move shoots what it can, watches what is suspicious, and otherwise sweeps.
+pub(crate) fn keep_watch(builder: &mut PlanBuilder, member: &MemberView, enemy: Option<&Contact>) {
+    let view = builder.view;
     // It cannot go after the squad's enemy, so any will do.
-    let in_range = enemy
-        .into_iter()
-        .chain(enemy.map_or(&[][..], |_| &view.contacts));
-    let mut in_range = in_range.filter(|contact| desk.can_hit(member, contact, 1.0));
+    let others = enemy.map_or(&[][..], |_| &view.contacts);
+    let in_range = enemy.into_iter().chain(others);
+    let mut in_range = in_range.filter(|contact| builder.can_hit(member, contact, 1.0));
     if let Some(target) = in_range.find_map(Contact::enemy) {
-        return desk.give(member, Order::attack(target), Reason::Engaging);
+        return builder.give(member, Order::attack(target), Reason::Engaging);
     }
     // Its brain follows what it sees meanwhile.
-    let is_watching = matches!(
-        member.order,
-        Some(Order {
-            task: Task::Hold { scan: None, .. },
-            ..
-        })
-    );
+    let is_watching = matches!(member.task(), Some(Task::Hold { scan: None, .. }));
     if is_watching && member.order_age < WATCH / 2.0 {
         return;
     }
-    let odd = view
-        .contacts
-        .iter()
-        .filter(|contact| view.age(contact) < WATCH && desk.has_line(member, contact.position));
+    let recent = view.contacts.iter().filter(|clue| view.age(clue) < WATCH);
+    let visible = recent.filter(|clue| builder.can_see(member, clue.position));
     // Of two that are as alarming, it keeps to the one that it is turned to.
     let rank = |contact: &&Contact| {
-        let is_in_range = desk.gap(member, contact.position) <= member.senses.sight_range;
-        let angle = member
-            .facing
-            .angle_between(contact.position - member.position);
-        (
-            contact.alarm,
-            is_in_range,
-            view.age(contact) < WATCH / 2.0,
-            Reverse(angle.to_bits()),
-        )
+        let is_in_range = builder.distance(member, contact.position) <= member.senses.sight_range;
+        let offset = contact.position - member.position;
+        let angle = member.facing.angle_between(offset).to_bits();
+        let is_fresh = view.age(contact) < WATCH / 2.0;
+        (contact.alarm, is_in_range, is_fresh, Reverse(angle))
     };
-    if let Some(odd) = odd.max_by_key(rank) {
-        return desk.watch(member, odd.position, odd.reason());
+    if let Some(clue) = visible.max_by_key(rank) {
+        return builder.watch(member, clue.position, clue.reason());
     }
     let scan = Some(member.scan.unwrap_or_default());
     let order = guarding::post(member.position, member.home_facing, scan, &view.layout);
-    settle(desk, member, order, Reason::Routine);
+    give_routine(builder, member, order, Reason::Routine);
 }

@@ -1,4 +1,4 @@
-//! Splitting the likeliest places among members, watching the exits, and giving up in time.
+//! Coordinated search: splits the likeliest places among members, watches exits, and times out.
 
 pub(crate) mod belief;
 
@@ -6,27 +6,24 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
-use super::{
-    defence::defend,
-    plan_builder::{PlanBuilder, failure, reason_of},
-};
+use super::{defence::defend, plan_builder::PlanBuilder};
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
-use crate::orders::{Gait, Order};
+use crate::orders::{Gait, Order, Task};
 use crate::settings::settings;
 use crate::sim::{StableId, Tick};
 use crate::space::{PlaceKind, PositionQuery, TerrainGrid};
 use belief::Belief;
 
-/// The side of the squares of cells that members are sent to.
+/// The side of a patch, in cells. Members are sent to square patches, not to single cells.
 const PATCH: i32 = 4;
 
-/// Stands for the patch of a member that there was none for.
+/// Recorded for a member when no patch was left for it.
 const NOWHERE: ([i32; 3], f32) = ([i32::MAX / 2; 3], 0.0);
 
 /// A member is sent on once its patch has less than this share of the chance that it had.
-const SPENT: f32 = 0.25;
+const EXHAUSTED_BELOW: f32 = 0.25;
 
 /// A patch within this many metres of where another member is going is partly left to that one.
 const SHARED_WITHIN: f32 = 12.0;
@@ -77,16 +74,21 @@ pub(crate) struct Search {
 #[derive(Default)]
 struct Patch {
     chance: f32,
-    /// Its likeliest cell, and that cell's chance.
-    best: (usize, f32),
+    /// Its likeliest cell.
+    best_cell: usize,
+    best_chance: f32,
+}
+
+/// By their ground coordinates and their storey.
+type Patches = BTreeMap<[i32; 3], Patch>;
+
+fn run_to_investigate(spot: Vec3) -> Order {
+    Order::investigate(spot).or_closest().at(Gait::Run)
 }
 
 /// The place nearest to a position that the squad can walk to.
-fn on_foot(view: &CommanderView, position: Vec3) -> Vec3 {
-    let walkers = view
-        .members
-        .iter()
-        .filter(|member| member.locomotion.can_move());
+fn nearest_walkable(view: &CommanderView, position: Vec3) -> Vec3 {
+    let walkers = view.members.iter().filter(|npc| npc.locomotion.can_move());
     let nearest = walkers.min_by_key(|member| view.distance(member.position, position).to_bits());
     nearest
         .and_then(|member| member.reach(&view.layout).closest_to(position))
@@ -95,34 +97,25 @@ fn on_foot(view: &CommanderView, position: Vec3) -> Vec3 {
 
 impl Search {
     /// For an enemy that was last at a position, with a velocity, on a tick.
-    pub fn after(view: &CommanderView, trail: (Vec3, Vec3, Tick)) -> Self {
+    pub fn after(view: &CommanderView, (position, velocity, tick): (Vec3, Vec3, Tick)) -> Self {
         let tuning = &view.tuning.search;
-        let belief = Belief::of_flight(
-            view,
-            (on_foot(view, trail.0), trail.1, trail.2),
-            tuning.radius,
-        );
+        let trail = (nearest_walkable(view, position), velocity, tick);
+        let belief = Belief::of_flight(view, trail, tuning.radius);
         Self::new(belief, view.clock.after(tuning.lasts), Reason::LostTarget)
     }
 
     /// For whoever is behind a body or a noise.
-    pub fn around(view: &CommanderView, odd: &Contact) -> Self {
-        Self::sweep(
-            view,
-            on_foot(view, odd.position),
-            view.tuning.search.sweep_radius,
-            odd.reason(),
-        )
+    pub fn around(view: &CommanderView, clue: &Contact) -> Self {
+        let radius = view.tuning.search.sweep_radius;
+        let middle = nearest_walkable(view, clue.position);
+        Self::sweep(view, middle, radius, clue.reason())
     }
 
     pub fn sweep(view: &CommanderView, middle: Vec3, radius: f32, cause: Reason) -> Self {
         let tuning = &view.tuning.search;
         let lasts = tuning.sweep_lasts * (radius / tuning.sweep_radius).max(1.0);
-        Self::new(
-            Belief::of_area(view, middle, radius),
-            view.clock.after(lasts),
-            cause,
-        )
+        let belief = Belief::of_area(view, middle, radius);
+        Self::new(belief, view.clock.after(lasts), cause)
     }
 
     fn new(belief: Belief, ends: Tick, cause: Reason) -> Self {
@@ -135,29 +128,25 @@ impl Search {
     }
 
     pub fn middle(&self) -> Vec3 {
-        self.belief.middle()
+        self.belief.middle
     }
 
     /// Whether a position is on the ground that it is searching.
     pub fn covers(&self, view: &CommanderView, position: Vec3) -> bool {
-        view.distance(self.middle(), position) <= self.belief.radius()
+        view.distance(self.middle(), position) <= self.belief.radius
     }
 
     /// Takes a new clue into account, and gives the squad time to follow it up.
     pub fn add(&mut self, view: &CommanderView, clue: &Contact) {
-        /// The share of all the chance that a clue has at first, which is less for one that may be a trick.
-        const SHARES: (f32, f32) = (0.2, 0.5);
         if self.covers(view, clue.position) {
-            let share = if clue.alarm < AlertLevel::Alert {
-                SHARES.0
-            } else {
-                SHARES.1
-            };
-            self.belief.add(view, on_foot(view, clue.position), share);
-            if clue.alarm >= AlertLevel::Alert || clue.reason() != Reason::HeardSomething {
-                self.ends = self
-                    .ends
-                    .max(view.clock.after(view.tuning.search.sweep_lasts));
+            // A faint clue may be a decoy, so it gets a smaller share of the total chance.
+            let is_faint = clue.alarm < AlertLevel::Alert;
+            let share = if is_faint { 0.2 } else { 0.5 };
+            self.belief
+                .add(view, nearest_walkable(view, clue.position), share);
+            if !is_faint || clue.reason() != Reason::HeardSomething {
+                let extended = view.clock.after(view.tuning.search.sweep_lasts);
+                self.ends = self.ends.max(extended);
             }
         }
     }
@@ -169,112 +158,85 @@ impl Search {
     }
 
     /// Gives orders, and says whether the search goes on.
-    pub(super) fn step(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
-        let (view, tuning) = (desk.view, &desk.view.tuning.search);
+    pub(super) fn step(&mut self, builder: &mut PlanBuilder, free: &[&MemberView]) -> bool {
+        let (view, tuning) = (builder.view, &builder.view.tuning.search);
         let is_hopeless = self.belief.left() <= tuning.hopeless_below;
         if view.clock.reached(self.ends) || (is_hopeless && !self.is_thorough()) {
             return false;
         }
         let going_on = if tuning.as_a_team {
-            self.comb(desk, free)
+            self.search_as_team(builder, free)
         } else {
-            self.glance(desk, free)
+            self.check_last_position(builder, free)
         };
         if going_on {
-            desk.plan.status.tactic = Tactic::Search;
-            desk.plan.alert = Some((AlertLevel::Alert, Reason::Searching));
+            builder.plan.status.tactic = Tactic::Search;
+            builder.plan.alert = Some((AlertLevel::Alert, Reason::Searching));
         }
         going_on
     }
 
-    fn glance(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
+    fn check_last_position(&mut self, builder: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let mut going_on = false;
         for member in free {
             let is_new = self.sent.insert(member.id, default()).is_none();
             if is_new {
-                desk.give(
-                    member,
-                    Order::investigate(self.belief.middle())
-                        .or_closest()
-                        .at(Gait::Run),
-                    self.cause.clone(),
-                );
+                let order = run_to_investigate(self.middle());
+                builder.give(member, order, self.cause.clone());
             }
-            going_on |= is_new || reason_of(member) == Some(&self.cause);
+            going_on |= is_new || member.reason() == Some(&self.cause);
         }
         going_on
     }
 
-    fn comb(&mut self, desk: &mut PlanBuilder, free: &[&MemberView]) -> bool {
-        let (view, tuning) = (desk.view, &desk.view.tuning.search);
-        let mut survey = self.belief.survey(&view.layout);
-        self.belief.update(view, &survey);
+    fn search_as_team(&mut self, builder: &mut PlanBuilder, free: &[&MemberView]) -> bool {
+        let (view, tuning) = (builder.view, &builder.view.tuning.search);
+        let mut grid = self.belief.grid(&view.layout);
+        self.belief.update(view, &grid);
         if self.is_thorough() && self.belief.left() <= WIDEN_BELOW {
-            let radius = (self.belief.radius() + tuning.sweep_radius / 2.0)
-                .min(tuning.radius.max(self.belief.radius()));
+            let radius = (self.belief.radius + tuning.sweep_radius / 2.0)
+                .min(tuning.radius.max(self.belief.radius));
             self.belief = Belief::of_area(view, self.middle(), radius);
-            survey = self.belief.survey(&view.layout);
-            self.belief.update(view, &survey);
+            grid = self.belief.grid(&view.layout);
+            self.belief.update(view, &grid);
             self.sent.values_mut().for_each(|(_, chance)| *chance = 0.0);
         }
-        let mut patches: BTreeMap<[i32; 3], Patch> = BTreeMap::new();
-        for (cell, &chance) in self
-            .belief
-            .chances()
-            .iter()
-            .enumerate()
-            .filter(|(_, chance)| **chance > 0.0)
-        {
-            let patch = patches
-                .entry(
-                    survey
-                        .coordinates(cell)
-                        .div_euclid(IVec2::splat(PATCH))
-                        .extend(survey.storey(cell))
-                        .into(),
-                )
-                .or_default();
+        let mut patches = Patches::new();
+        let cells = self.belief.chances.iter().enumerate();
+        for (cell, &chance) in cells.filter(|(_, chance)| **chance > 0.0) {
+            let square = grid.coordinates(cell).div_euclid(IVec2::splat(PATCH));
+            let key = square.extend(grid.storey(cell));
+            let patch = patches.entry(key.into()).or_default();
             patch.chance += chance;
-            if chance > patch.best.1 {
-                patch.best = (cell, chance);
+            if chance > patch.best_chance {
+                (patch.best_cell, patch.best_chance) = (cell, chance);
             }
-            desk.plan
-                .status
-                .belief
-                .push((survey.position(cell), chance));
+            let shown = &mut builder.plan.status.belief;
+            shown.push((grid.position(cell), chance));
         }
 
-        let (anchors, mut searchers): (Vec<_>, Vec<_>) = free
-            .iter()
-            .copied()
-            .partition(|it| desk.role(it) == Role::Anchor);
+        let (anchors, mut searchers) = builder.split_by_role(free, Role::Anchor);
         for anchor in &anchors {
-            let here = anchor
-                .order
-                .as_ref()
-                .and_then(Order::destination)
-                .unwrap_or(anchor.position);
-            defend(desk, anchor, (here, view.tuning.roles.anchor_radius), None);
+            let here = anchor.destination().unwrap_or(anchor.position);
+            let area = (here, view.tuning.roles.anchor_radius);
+            defend(builder, anchor, area, None);
         }
         // The slowest watch, and whoever is watching goes on doing so.
-        searchers.sort_by_key(|it| {
-            (
-                reason_of(it) != Some(&Reason::WatchingExit),
-                it.locomotion.run.to_bits(),
-            )
+        searchers.sort_by_key(|member| {
+            let is_watching = member.has_reason(Reason::WatchingExit);
+            (!is_watching, member.locomotion.run.to_bits())
         });
         let watchers = searchers.len() / view.tuning.search.searchers_per_watcher as usize;
         for (rank, member) in searchers.into_iter().enumerate() {
-            if rank < watchers && self.watch_exit(desk, member, &survey, &patches) {
+            if rank < watchers && self.watch_exit(builder, member, &grid, &patches) {
                 continue;
             }
-            let holds_promise = self.sent.get(&member.id).is_some_and(|(patch, then)| {
-                patches
-                    .get(patch)
-                    .is_some_and(|now| now.chance > then * SPENT)
+            let is_still_likely = self.sent.get(&member.id).is_some_and(|(patch, then)| {
+                let now = patches.get(patch);
+                now.is_some_and(|now| now.chance > then * EXHAUSTED_BELOW)
             });
-            if !holds_promise || member.order.is_none() {
-                self.send(desk, member, &survey, &patches);
+            if !is_still_likely || member.order.is_none() {
+                self.send(builder, member, &grid, &patches);
             }
         }
         true
@@ -283,152 +245,123 @@ impl Search {
     /// Sends a member to the patch with the most chance for the least walking.
     fn send(
         &mut self,
-        desk: &mut PlanBuilder,
+        builder: &mut PlanBuilder,
         member: &MemberView,
-        survey: &TerrainGrid,
-        patches: &BTreeMap<[i32; 3], Patch>,
+        grid: &TerrainGrid,
+        patches: &Patches,
     ) {
-        let view = desk.view;
+        let view = builder.view;
         let before = self.sent.remove(&member.id);
-        let given_up = before
-            .filter(|_| failure(member).is_some())
-            .map(|(patch, _)| patch);
-        let start = survey.cell_at(member.position);
-        let flood = survey.flood(
-            start.or(survey.cell_at(self.belief.middle())),
-            f32::INFINITY,
-            |_| 1.0,
-        );
+        let failed = before.filter(|_| member.failure().is_some());
+        let given_up = failed.map(|(patch, _)| patch);
+        let start = grid.cell_at(member.position);
+        let start = start.or(grid.cell_at(self.middle()));
+        let flood = grid.flood(start, f32::INFINITY, |_| 1.0);
         let worth = |key: &[i32; 3], patch: &Patch| {
             let apart = |(other, _): &([i32; 3], f32)| {
-                (IVec3::from(*other).saturating_sub(IVec3::from(*key)))
-                    .as_vec3()
-                    .length()
-                    * PATCH as f32
+                let offset = IVec3::from(*other).saturating_sub(IVec3::from(*key));
+                offset.as_vec3().length() * PATCH as f32
             };
-            let own: f32 = self
-                .sent
-                .values()
-                .map(|other| (apart(other) / SHARED_WITHIN).clamp(0.05, 1.0))
-                .product();
+            let share = |other| (apart(other) / SHARED_WITHIN).clamp(0.05, 1.0);
+            let own: f32 = self.sent.values().map(share).product();
             let beside = [IVec3::X, IVec3::Y, IVec3::NEG_X, IVec3::NEG_Y]
                 .map(|step| IVec3::from(*key) + step);
-            let around: f32 = beside
-                .iter()
-                .filter_map(|key| patches.get(&key.to_array()))
-                .map(|it| it.chance)
-                .sum();
-            Some((patch.chance + around / 2.0) * own / (flood.get(patch.best.0)?.walked + OVERHEAD))
+            let beside = beside.iter().filter_map(|key| patches.get(&key.to_array()));
+            let around: f32 = beside.map(|patch| patch.chance).sum();
+            let cost = flood.get(patch.best_cell)?.walked + OVERHEAD;
+            Some((patch.chance + around / 2.0) * own / cost)
         };
         let is_allowed = |patch: &Patch| {
-            let at = survey.position(patch.best.0);
-            desk.leashed(member, at, &self.cause) == at
+            let at = grid.position(patch.best_cell);
+            builder.leashed(member, at, &self.cause) == at
         };
         let open = patches
             .iter()
             .filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
         let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
-        // The reasons for a small errand would keep the member from being sent on.
+        // `distractions` leaves alone a member whose reason is `SomethingAmiss`, so it would not be sent on.
         let reason = if before.is_none() && self.cause != Reason::SomethingAmiss {
             self.cause.clone()
         } else {
             Reason::Searching
         };
-        let (spot, sent) = match best.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, &key, patch)) => (survey.position(patch.best.0), (key, patch.chance)),
-            // With nowhere left to look, it goes as near to the middle as it may, and then watches from there.
-            None => {
-                let spot = desk.leashed(member, self.middle(), &self.cause);
-                self.sent.insert(member.id, NOWHERE);
-                if before == Some(NOWHERE) && member.order.is_none() {
-                    desk.watch(member, self.middle(), Reason::Searching);
-                } else if before != Some(NOWHERE) {
-                    desk.give(
-                        member,
-                        Order::investigate(spot).or_closest().at(Gait::Run),
-                        reason,
-                    );
-                }
-                return;
+        let Some((_, &key, patch)) = best.max_by(|(a, ..), (b, ..)| a.total_cmp(b)) else {
+            // With nowhere left to look, it goes as near to the middle as it may, and watches from there.
+            let spot = builder.leashed(member, self.middle(), &self.cause);
+            self.sent.insert(member.id, NOWHERE);
+            if before != Some(NOWHERE) {
+                builder.give(member, run_to_investigate(spot), reason);
+            } else if member.order.is_none() {
+                builder.watch(member, self.middle(), Reason::Searching);
             }
+            return;
         };
-        self.sent.insert(member.id, sent);
-        let current = member.order.as_ref().and_then(Order::destination);
+        self.sent.insert(member.id, (key, patch.chance));
+        let (spot, current) = (grid.position(patch.best_cell), member.destination());
         if current.is_none_or(|at| view.distance(at, spot) > 0.5) {
-            desk.give(
-                member,
-                Order::investigate(spot).or_closest().at(Gait::Run),
-                reason,
-            );
+            builder.give(member, run_to_investigate(spot), reason);
         }
     }
 
     /// Posts a member where it sees the choke point or the exit that has the most chance near it.
     fn watch_exit(
         &mut self,
-        desk: &mut PlanBuilder,
+        builder: &mut PlanBuilder,
         member: &MemberView,
-        survey: &TerrainGrid,
-        patches: &BTreeMap<[i32; 3], Patch>,
+        grid: &TerrainGrid,
+        patches: &Patches,
     ) -> bool {
-        let view = desk.view;
-        let promise = |at: Vec3| {
+        let view = builder.view;
+        let chance_near = |at: Vec3| {
+            let distance = |patch: &Patch| view.distance(grid.position(patch.best_cell), at);
             let near = patches
                 .values()
-                .filter(|it| view.distance(survey.position(it.best.0), at) < SHARED_WITHIN);
+                .filter(|patch| distance(patch) < SHARED_WITHIN);
             near.map(|patch| patch.chance).sum::<f32>()
         };
-        let watched =
-            |member: &MemberView, order: Option<&Order>| match order.or(member.order.as_ref()) {
-                Some(Order {
-                    task: crate::orders::Task::Hold { toward, .. },
-                    reason: Reason::WatchingExit,
-                    ..
-                }) => *toward,
-                _ => None,
-            };
+        let watched = |order: Option<&Order>| match order?.task {
+            Task::Hold { toward, .. } if order?.reason == Reason::WatchingExit => toward,
+            _ => None,
+        };
         let least = self.belief.left() * view.tuning.search.hopeless_below;
-        if watched(member, None).is_some_and(|exit| promise(exit) > least) {
+        if watched(member.order.as_ref()).is_some_and(|exit| chance_near(exit) > least) {
             return true;
         }
-        let radius = self.belief.radius();
-        let flood = survey.flood(survey.cell_at(self.belief.middle()), radius, |_| 1.0);
-        let derived = survey
-            .choke_points(&flood)
-            .into_iter()
-            .chain(survey.exits(&flood, radius / 2.0));
-        let marked = view
-            .turf
-            .marked(PlaceKind::Exit)
-            .chain(view.turf.marked(PlaceKind::ChokePoint));
-        let exits = derived
-            .map(|cell| survey.position(cell))
-            .chain(marked.map(|place| place.position));
+        let radius = self.belief.radius;
+        let flood = grid.flood(grid.cell_at(self.belief.middle), radius, |_| 1.0);
+        let mut derived = grid.choke_points(&flood);
+        derived.extend(grid.exits(&flood, radius / 2.0));
+        let derived = derived.into_iter().map(|cell| grid.position(cell));
+        let kinds = [PlaceKind::Exit, PlaceKind::ChokePoint];
+        let marked = kinds.into_iter().flat_map(|kind| view.turf.marked(kind));
+        let exits = derived.chain(marked.map(|place| place.position));
         let others = view.members.iter().filter(|other| other.id != member.id);
-        let taken: Vec<_> = others
-            .filter_map(|other| watched(other, desk.plan.orders.get(&other.id)))
-            .collect();
+        let orders =
+            others.map(|other| builder.plan.orders.get(&other.id).or(other.order.as_ref()));
+        let taken = Vec::from_iter(orders.filter_map(watched));
         let exits = exits.filter(|&exit| {
-            desk.leashed(member, exit, &self.cause) == exit
-                && taken
-                    .iter()
-                    .all(|&at| view.distance(at, exit) > SHARED_WITHIN)
+            let is_apart = |&at: &Vec3| view.distance(at, exit) > SHARED_WITHIN;
+            builder.leashed(member, exit, &self.cause) == exit && taken.iter().all(is_apart)
         });
         let worth = exits
-            .map(|exit| (promise(exit), exit))
-            .filter(|(promise, _)| *promise > least);
-        let worth = worth
-            .map(|(promise, exit)| (promise / (desk.gap(member, exit) + OVERHEAD * 2.0), exit));
-        let Some((_, exit)) = worth.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+            .map(|exit| (chance_near(exit), exit))
+            .filter(|(chance_near, _)| *chance_near > least);
+        let worth = worth.map(|(chance_near, exit)| {
+            (
+                chance_near / (builder.distance(member, exit) + OVERHEAD * 2.0),
+                exit,
+            )
+        });
+        let Some((_, exit)) = worth.max_by(|(a, _), (b, _)| a.total_cmp(b)) else {
             return false;
         };
         let overlooking = PositionQuery::new(member.position, exit, 6.0)
-            .filter(|it| it.distance(exit) > 2.0 && it.sees(exit));
-        let Some(spot) = desk.find(member, overlooking) else {
+            .filter(|spot| spot.distance(exit) > 2.0 && spot.sees(exit));
+        let Some(spot) = builder.find(member, overlooking) else {
             return false;
         };
         self.sent.remove(&member.id);
-        desk.station(member, spot, exit, Reason::WatchingExit);
+        builder.send_to(member, spot, exit, Reason::WatchingExit);
         true
     }
 }

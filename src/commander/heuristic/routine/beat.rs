@@ -1,4 +1,4 @@
-//! The short round of a guard that was placed with no post or route: its own spot, and lookouts near that.
+//! Generates a beat, the short patrol of a guard with no post or route: its home and nearby lookouts.
 
 use std::f32::consts::TAU;
 
@@ -53,10 +53,8 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
         (0..BEARINGS)
             .map(|turn| Vec2::from_angle(f32::from(turn) / f32::from(BEARINGS) * TAU).rotate(first))
     };
-    let (range, eye_height) = (
-        member.senses.sight_range.min(30.0),
-        member.figure.eye_height,
-    );
+    let range = member.senses.sight_range.min(30.0);
+    let (eye_height, field_of_view) = (member.figure.eye_height, member.senses.field_of_view);
     let lookout = |position: Vec3| {
         let stretches = bearings().map(|way| {
             let to = position + layout.axes.vector(way * range);
@@ -72,13 +70,8 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
         let doorways =
             Vec::from_iter(doorways.map(|&doorway| layout.axes.ground(doorway - position)));
         let watch = bearings()
-            .map(|way| {
-                (
-                    way,
-                    watchfulness(way, &doorways, member.senses.field_of_view, range),
-                )
-            })
-            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|way| (way, doorway_score(way, &doorways, field_of_view, range)))
+            .max_by(|(_, a), (_, b)| a.total_cmp(b))
             .filter(|&(_, worth)| worth > 0.0);
         let outward = layout.axes.flatten(position - home).normalize_or_zero();
         let (facing, worth) = watch.unwrap_or((open + outward, 0.0));
@@ -90,19 +83,15 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
         }
     };
     let spot = |way| {
-        layout.slide(
-            home,
-            layout.axes.vector(way * tuning.radius),
-            member.figure.radius + 0.2,
-        )
+        let step = layout.axes.vector(way * tuning.radius);
+        layout.slide(home, step, member.figure.radius + 0.2)
     };
     let mut lookouts = Vec::from_iter(bearings().map(spot).map(lookout));
     lookouts.sort_by(|a, b| b.worth.total_cmp(&a.worth));
 
     let mut stop = |at: Vec3, way: Vec3, (wait, scan): (f32, f32)| {
-        let stop = Stop::at(at)
-            .waiting(wait * random.between(0.7, 1.3))
-            .scanning(scan);
+        let wait = wait * random.between(0.7, 1.3);
+        let stop = Stop::at(at).waiting(wait).scanning(scan);
         Dir3::new(way).map_or(stop, |facing| stop.facing(facing))
     };
     let mut stops = vec![stop(home, member.home_facing, (tuning.wait, tuning.scan))];
@@ -118,11 +107,8 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
                 true => (tuning.doorway_wait, tuning.doorway_scan),
                 false => (tuning.wait, tuning.scan),
             };
-            stops.push(stop(
-                lookout.position,
-                layout.axes.lift(lookout.facing),
-                pause,
-            ));
+            let facing = layout.axes.lift(lookout.facing);
+            stops.push(stop(lookout.position, facing, pause));
         }
     }
     stops
@@ -130,7 +116,7 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
 
 /// How well one that faces a way sees some doorways, each given as its offset in metres. Near and
 /// central ones count for more.
-fn watchfulness(way: Vec2, doorways: &[Vec2], field_of_view: f32, range: f32) -> f32 {
+fn doorway_score(way: Vec2, doorways: &[Vec2], field_of_view: f32, range: f32) -> f32 {
     let worth = |&doorway: &Vec2| {
         let off_centre = way.angle_to(doorway).abs().to_degrees() / field_of_view;
         (off_centre < 0.5).then(|| (1.3 - off_centre) * (1.2 - doorway.length() / range))

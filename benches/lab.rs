@@ -30,7 +30,10 @@ impl Testbed for Counted {
 
     fn report(&self, world: &mut World) -> Readings {
         let mut npcs = world.query_filtered::<&Condition, With<Brain>>();
-        let standing = npcs.iter(world).filter(|condition| condition.is_standing()).count();
+        let standing = npcs
+            .iter(world)
+            .filter(|condition| condition.is_standing())
+            .count();
         Sandbox
             .report(world)
             .level("npcs", Better::Higher, Some(standing as u32))

@@ -240,17 +240,17 @@ pub(crate) fn plugin(app: &mut App) {
         .register_exact_component::<DesiredMotion>("desired_motion")
         .register_saved_component::<Attacking>()
         .register_saved_component::<AttackCooldowns>()
-        .add_step(Step::Admit, enforce_npc_limit)
+        .add_step(Step::LimitNpcs, enforce_npc_limit)
         .add_step(
-            Step::Fall,
+            Step::Specialists,
             (
                 specialists::build_specialists,
                 specialists::death::detect_deaths,
             ),
         )
-        .add_step(Step::Ride, movement::riding::carry_riders)
+        .add_step(Step::CarryRiders, movement::riding::carry_riders)
         .add_step(
-            Step::Intend,
+            Step::RunTasks,
             (
                 clamp_changed::<Locomotion>,
                 clamp_changed::<Attacks>,

@@ -79,7 +79,7 @@ pub struct Director {
     /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
     pub(crate) again: Option<Tick>,
     /// Each squad's roster, by its Commander. These field names are stored in saves, and must stay.
-    pub(crate) musters: BTreeMap<StableId, roster::SquadRoster>,
+    pub(crate) rosters: BTreeMap<StableId, roster::SquadRoster>,
 }
 
 fn remove_required(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {

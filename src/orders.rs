@@ -34,6 +34,6 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins(script::plugin)
         .register_saved_component::<Duty>()
         .register_saved_component::<Mission>()
-        .add_step(Step::Script, (slot::expire, script::apply))
+        .add_step(Step::GameOrders, (slot::expire, script::apply))
         .add_step(Step::Announce, announce::announce);
 }

@@ -29,7 +29,6 @@ pub use inputs::{KillStreak, PacingInputs};
 pub use knobs::{EffectiveKnobs, Knobs};
 pub use mood::{Mood, MoodTuning};
 pub use personality::{Personality, PersonalityTuning, Temper};
-pub use players::PlayerSnapshot;
 pub use pressure::{Pressure, PressureTuning};
 pub use rhythm::{
     Phase, PhaseCause, PhaseChanged, Rhythm, RhythmTuning, Takeover,
@@ -37,7 +36,7 @@ pub use rhythm::{
     progress::{BadCurvePoint, IntensityCurve, RunProgress},
 };
 
-pub(crate) use players::Players;
+pub(crate) use players::{PlayerSnapshot, Players};
 
 use crate::actor::Hurt;
 use crate::settings::{Live, settings};

@@ -27,7 +27,6 @@
 //! ```
 
 pub(crate) mod context;
-pub(crate) mod dice;
 pub(crate) mod job;
 mod messages;
 mod placement;
@@ -39,6 +38,7 @@ pub(crate) mod spawner;
 mod tests;
 mod tick;
 pub(crate) mod waves;
+pub(crate) mod weighted_picker;
 
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;

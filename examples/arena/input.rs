@@ -143,7 +143,9 @@ fn command(
 
 /// Tab gives a widget the focus too, so only a text field counts.
 fn is_typing(outputs: Query<&EguiOutput>) -> bool {
-    outputs.iter().any(|output| output.platform_output.ime.is_some())
+    outputs
+        .iter()
+        .any(|output| output.platform_output.ime.is_some())
 }
 
 pub fn plugin(app: &mut App) {

@@ -81,7 +81,9 @@ fn record(
         Strategy::Brawling => "You fight up close: their guns hang back",
         _ => "You fight from afar: they close in from the sides",
     });
-    let big = telegraphs.read().filter(|telegraph| telegraph.class >= Class::Elite);
+    let big = telegraphs
+        .read()
+        .filter(|telegraph| telegraph.class >= Class::Elite);
     let big = big.map(|telegraph| format!("A {} is coming", telegraph.kind));
     let lines = phases.chain(counters).map(str::to_owned).chain(big);
     pulse.callouts.extend(lines.map(|line| (now, line)));
@@ -194,8 +196,9 @@ fn telegraphs(
 }
 
 pub fn plugin(app: &mut App) {
-    let spawns =
-        |scenario: Option<Res<Scenario>>| scenario.is_some_and(|scenario| scenario.spawns != default());
+    let spawns = |scenario: Option<Res<Scenario>>| {
+        scenario.is_some_and(|scenario| scenario.spawns != default())
+    };
     app.init_resource::<Pulse>()
         .add_systems(Update, (record, telegraphs))
         .add_systems(EguiPrimaryContextPass, show.run_if(spawns));

@@ -26,7 +26,12 @@ fn closeness(view: &CommanderView) -> f32 {
 }
 
 fn wounds(view: &CommanderView) -> f32 {
-    1.0 - view.members.iter().map(|member| member.vitals.share()).sum::<f32>() / view.members.len() as f32
+    1.0 - view
+        .members
+        .iter()
+        .map(|member| member.vitals.share())
+        .sum::<f32>()
+        / view.members.len() as f32
 }
 
 fn in_a_fight(score: fn(&CommanderView) -> f32) -> impl ScorerBuilder {

@@ -180,7 +180,7 @@ pub(super) fn rebuild(
     }
     index.protagonists.sort_unstable_by_key(|entry| entry.id);
     index.groups.sort_unstable();
-    clock.count_heads(index.entries.len());
+    clock.set_stagger_block(index.entries.len());
 }
 
 impl Alliances {

@@ -227,7 +227,7 @@ impl Route {
             let gap = at.ground.distance(corner.ground);
             let can_cut = || {
                 (gap < hull.radius / 2.0
-                    || !layout.passes_an_area(at.ground, after.ground, hull.radius))
+                    || !layout.crosses_costed_area(at.ground, after.ground, hull.radius))
                     && layout.is_lane_clear(at, after, hull, hull.radius * 0.9)
             };
             if gap > CORNER_RADIUS && (gap > cut_from || !can_cut()) {

@@ -86,7 +86,7 @@ impl Roster<'_, '_> {
             is_placed: is_on_the_turf && *npc.wave == default(),
             station: station.cloned(),
             scan: npc.scan.copied(),
-            falls_short: npc.progress.is_thwarted(npc.route, clock),
+            falls_short: npc.progress.is_goal_unreachable(npc.route, clock),
             home_facing: npc.home.facing()?,
             vitals: npc.vitals.or_unhurt(),
             condition: *npc.condition,
@@ -238,7 +238,7 @@ pub(crate) fn run_commanders(
 ) {
     /// Fewer decisions than this are not worth a thread.
     const MIN_PER_THREAD: usize = 4;
-    let (routine, now) = (clock.every_for_minds(tuning.interval), clock.tick());
+    let (routine, now) = (clock.every_for_policies(tuning.interval), clock.tick());
     let due = squads.iter_mut().filter_map(|mut squad| {
         let policy = &mut squad.commander.bypass_change_detection().policy;
         (policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)).then_some(squad)

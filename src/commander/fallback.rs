@@ -59,7 +59,9 @@ pub(crate) fn run_fallbacks(
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
     mut log: ResMut<OrderLog<Order>>,
 ) {
-    let interval = brain.coasting.on_the_beat(tuning.instinct.interval, &clock);
+    let interval = brain
+        .coasting
+        .round_to_think_interval(tuning.instinct.interval, &clock);
     let cadence = Cadences::new(&clock, interval);
     // However slowly the Commander decides, one missed decision is not silence.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
@@ -109,7 +111,7 @@ pub(crate) fn run_fallbacks(
             scan: npc.scan.copied(),
             alert: *npc.alert,
             can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
-            falls_short: npc.progress.is_thwarted(npc.route, &clock),
+            falls_short: npc.progress.is_goal_unreachable(npc.route, &clock),
             scene: wariness.and_then(|wariness| wariness.scene),
             contacts: &npc.contacts,
             awareness: npc.awareness,

@@ -5,9 +5,9 @@
 
 mod defence;
 mod distractions;
-pub(crate) mod errand;
 pub(crate) mod fight;
 mod guidance;
+pub(crate) mod objective_task;
 mod plan_builder;
 pub(crate) mod rescue;
 mod roles;
@@ -29,8 +29,8 @@ use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::perception::Subject;
 use crate::sim::{Shared, StableId, Tick, encode, parse};
-use errand::ObjectiveTask;
 use fight::Fight;
+use objective_task::ObjectiveTask;
 use plan_builder::PlanBuilder;
 use search::Search;
 

@@ -256,7 +256,7 @@ impl TurfMapCache {
 
 /// Moves a derived turf along with the moving platform that it is on.
 pub(crate) fn follow_platforms(mut commanders: Query<&mut super::Commander>, layout: Res<Layout>) {
-    for platform in layout.decks.iter() {
+    for platform in layout.platforms.iter() {
         for mut commander in &mut commanders {
             let middle = commander.middle.map(|at| layout.axes.point(at));
             if let Some(now) = middle.and_then(|at| platform.carried(at)) {

@@ -259,5 +259,5 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<NpcTypes>(app);
     app.keep_resource::<NpcTypes>()
         .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
-        .add_step(Step::Stock, update_spawn_table);
+        .add_step(Step::ListTypes, update_spawn_table);
 }

@@ -63,13 +63,13 @@ impl Forces<'_, '_> {
         squads: &[Entity],
         known: Known,
     ) -> (Vec<SquadView>, Vec<ZoneView>) {
-        let mut before = std::mem::take(&mut director.musters);
+        let mut before = std::mem::take(&mut director.rosters);
         let views = squads.iter().filter_map(|&entity| {
             let squad = self.squads.get(entity).ok()?;
             let (id, mission) = (*squad.id, squad.mission);
             let middle = squad.commander.middle(squad.turf)?;
             let previous = before.remove(&id).unwrap_or_default();
-            let roster = director.musters.entry(id).or_insert(previous);
+            let roster = director.rosters.entry(id).or_insert(previous);
             self.units.update(roster, members_of(squad.members), known);
             let view = SquadView {
                 id,
@@ -144,7 +144,7 @@ pub(crate) fn run_directors(
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     (mut refusals, mut requests): (Outbox<PlanRefused>, Outbox<ReinforcementsRequested>),
 ) {
-    let routine = clock.every_for_minds(forces.tuning.interval);
+    let routine = clock.every_for_policies(forces.tuning.interval);
     let now = clock.tick();
     let due = bases.iter_mut().filter_map(|mut base| {
         let is_due = base.director.bypass_change_detection().policy.poll(&clock)

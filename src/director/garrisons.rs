@@ -31,14 +31,14 @@ impl Garrisons<'_, '_> {
         };
         let mut zones = self.marked.of(zones);
         if zones.is_empty() {
-            zones.extend(director.musters.iter().filter_map(|(&id, roster)| {
+            zones.extend(director.rosters.iter().filter_map(|(&id, roster)| {
                 let (commander, turf) = self.squads.get(self.ids.entity(id)?).ok()?;
                 let turf = (commander.middle(turf)?, turf.radius);
                 Some(derived_zone(id, turf, roster.full_strength, &self.tuning))
             }));
         }
         let mut counts = vec![0; zones.len()];
-        let units = director.musters.values().flat_map(|roster| &roster.units);
+        let units = director.rosters.values().flat_map(|roster| &roster.units);
         for index in units.filter_map(|unit| zone_at(&zones, unit.bound_for, &self.axes)) {
             counts[index] += 1;
         }

@@ -74,8 +74,8 @@ macro_rules! avian_plugin {
                     .init_resource::<Driven>()
                     .init_resource::<ActorHulls>()
                     .register_type::<Translucent>()
-                    .add_step(Step::Survey, (find_actor_hulls, sync_level))
-                    .add_step(Step::Drive, drive)
+                    .add_step(Step::ReadColliders, (find_actor_hulls, sync_level))
+                    .add_step(Step::MoveBodies, drive)
                     .add_systems(schedule, (cast_sight_lines.in_set(BackendSystems::Sight), halt.after(DirectorSystems::All)));
             }
         }

@@ -122,7 +122,7 @@ pub struct CounterTactics {
     pub(crate) directive: Directive,
     pub(crate) announced: Strategy,
     /// Seconds until the next announcement is allowed.
-    pub(crate) hush: f32,
+    pub(crate) announce_in: f32,
 }
 
 impl CounterTactics {
@@ -137,7 +137,7 @@ impl CounterTactics {
     }
 
     /// Moves on by `dt` seconds.
-    pub fn step(
+    pub(super) fn step(
         &mut self,
         players: &[PlayerSnapshot],
         axes: &Axes,
@@ -171,10 +171,10 @@ impl CounterTactics {
         }
         self.directive = Directive::of(parts);
 
-        self.hush = (self.hush - dt).max(0.0);
+        self.announce_in = (self.announce_in - dt).max(0.0);
         let is_news = ![self.announced, Strategy::Mixed].contains(&self.strategy);
-        (is_news && self.hush == 0.0 && tuning.strength > 0.0).then(|| {
-            (self.announced, self.hush) = (self.strategy, tuning.announce_interval);
+        (is_news && self.announce_in == 0.0 && tuning.strength > 0.0).then(|| {
+            (self.announced, self.announce_in) = (self.strategy, tuning.announce_interval);
             StrategyCountered {
                 strategy: self.strategy,
             }
@@ -206,5 +206,29 @@ impl CounterTactics {
             (speed, distance) if distance > tuning.long_range && speed > 0.1 => Strategy::Sniping,
             _ => Strategy::Mixed,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_are_announced_seldom_and_a_second_player_makes_it_neutral() {
+        const DT: f32 = 1.0 / 64.0;
+        let (mut counter, mut announced) = (CounterTactics::default(), Vec::new());
+        let mut player = PlayerSnapshot::default();
+        for tick in 0..64 * 60 {
+            // It runs all the time, and is near and far by turns.
+            (player.speed, player.position.x) = (4.0, tick as f32 / 16.0);
+            player.nearest_enemy = Some(if tick / (64 * 6) % 2 == 0 { 8.0 } else { 0.5 });
+            let news = counter.step(&[player], &default(), DT, &default());
+            announced.extend(news.map(|_| tick));
+        }
+        let is_spaced = |pair: &[i32]| pair[1] - pair[0] >= 64 * 12;
+        assert!(announced.len() >= 3 && announced.windows(2).all(is_spaced));
+        assert_ne!(counter.directive(), Directive::default());
+        counter.step(&[player, player], &default(), DT, &default());
+        assert_eq!((counter.strategy(), counter.directive()), default());
     }
 }

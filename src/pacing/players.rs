@@ -17,8 +17,7 @@ const MAX_TESTED: usize = 8;
 
 /// One protagonist on one tick.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct PlayerSnapshot {
+pub(crate) struct PlayerSnapshot {
     /// Who it is.
     pub id: StableId,
     /// Where its feet are.

@@ -37,28 +37,28 @@ pub enum BackendSystems {
 pub(crate) enum Step {
     Begin,          // the seed and the clock
     Configure,      // applies the tuning
-    Stock,          // rebuilds the spawn table
-    Admit,          // refuses NPCs over the limit
-    Survey,         // reads the physics engine's colliders
+    ListTypes,      // rebuilds the spawn table
+    LimitNpcs,      // refuses NPCs over the limit
+    ReadColliders,  // reads the physics engine's colliders
     Level,          // syncs the level
-    Ride,           // carries NPCs on moving platforms
+    CarryRiders,    // carries NPCs on moving platforms
     Actors,         // reads actors' positions and state
-    Fall,           // specialist set-up and deaths
+    Specialists,    // specialist set-up and deaths
     Look,           // NPCs' sight queries
     AskForPacing,   // pacing's sight queries
     AskForSpawning, // spawning's sight queries
-    Answer,         // collects the results for those two
+    CollectSight,   // collects the results for those two
     Notice,         // wounds, shots, hearing and awareness
     Learn,          // contacts, calls and alerts
     Pace,           // pacing
-    Script,         // applies the game's orders
+    GameOrders,     // applies the game's orders
     Direct,         // Directors decide
     Command,        // Commanders decide
     Spawn,          // spawning
-    Intend,         // turns orders into goals
+    RunTasks,       // turns orders into goals
     FindPaths,      // serves path requests
     Act,            // movement and combat
-    Drive,          // moves physics bodies
+    MoveBodies,     // moves physics bodies
     Announce,       // reports orders that ended
     Bark,           // barks
 }
@@ -94,22 +94,22 @@ pub(crate) fn plugin(app: &mut App) {
     let perception = (
         Begin,
         Configure,
-        Stock,
-        Admit,
-        Survey,
+        ListTypes,
+        LimitNpcs,
+        ReadColliders,
         Level,
-        Ride,
+        CarryRiders,
         Actors,
-        Fall,
+        Specialists,
         Look,
         AskForPacing,
         AskForSpawning,
         Sight,
-        Answer,
+        CollectSight,
         Notice,
     );
-    let decision = (Pace, Script, Direct, Command, Spawn);
-    let execution = (Intend, Paths, FindPaths, Act, Drive, Announce, Bark);
+    let decision = (Pace, GameOrders, Direct, Command, Spawn);
+    let execution = (RunTasks, Paths, FindPaths, Act, MoveBodies, Announce, Bark);
     let sets = (
         stages.chain().in_set(All),
         perception.chain().in_set(Perception),

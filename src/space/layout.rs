@@ -37,7 +37,7 @@ pub struct Layout {
     pub(crate) revisions: Revisions,
     pub(crate) costs: AreaCosts,
     /// The floors that are moving.
-    pub(crate) decks: Arc<[MovingPlatform]>,
+    pub(crate) platforms: Arc<[MovingPlatform]>,
     #[cfg(feature = "navmesh")]
     pub(super) meshes: Arc<NavMeshes>,
 }
@@ -174,7 +174,7 @@ impl Layout {
             if !start.is_usable() || !goal.is_usable() {
                 return false;
             }
-            if let Some(platform) = self.deck_under(start)
+            if let Some(platform) = self.platform_under(start)
                 && platform.is_under(goal)
             {
                 let [from, to] = [start, goal].map(|at| self.axes.position(platform.to_local(at)));
@@ -198,7 +198,7 @@ impl Layout {
             return None;
         }
         #[cfg(feature = "navmesh")]
-        match self.deck_under(start) {
+        match self.platform_under(start) {
             Some(platform) if platform.is_under(goal) && self.connects(from, to, agent) => Some(to),
             Some(_) => Some(from),
             None => {
@@ -231,13 +231,13 @@ impl Layout {
     }
 
     /// Ground beside a position that is on something small and unreachable, such as a crate.
-    pub(crate) fn foot_of_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
+    pub(crate) fn ground_beside_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
         /// How far out it looks, in metres.
         const SEARCH_RADIUS: f32 = 6.0;
         let bearings = (0..8_u8).map(|turn| Vec2::from_angle(f32::from(turn) * FRAC_PI_4));
         let columns = bearings.map(|way| perch + self.axes.vector(way * SEARCH_RADIUS));
         let in_view = columns
-            .flat_map(|column| self.storeys_at(column, agent.radius))
+            .flat_map(|column| self.floors_at(column, agent.radius))
             .filter(|&at| self.can_see(perch, at, 1.5) && self.is_walkable(at, agent.radius));
         let mut first = None;
         for at in in_view {
@@ -283,7 +283,7 @@ impl Layout {
             for spot in 0..spots {
                 let turn = f32::from(spot) / f32::from(spots) * TAU;
                 let column = wanted + self.axes.vector(Vec2::from_angle(turn) * distance);
-                for at in self.storeys_at(column, agent.radius) {
+                for at in self.floors_at(column, agent.radius) {
                     // A floor that is just under a position is that position's own.
                     let rise = (self.axes.distance(at, column) - movement::STOREY).max(0.0);
                     let away = Vec2::new(distance, rise).length();
@@ -337,7 +337,7 @@ impl Layout {
     pub(crate) fn with_doors_open(&self) -> Self {
         Self {
             gates: default(),
-            decks: default(),
+            platforms: default(),
             ..self.clone()
         }
     }

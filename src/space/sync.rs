@@ -26,14 +26,13 @@ use platforms::PlatformRecord;
 use tracking::{LevelTracker, track_level};
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "Record")]
 struct LevelRecord {
     walls: WallsRecord,
     gates: Arc<PassageStates>,
     tuning: SpaceTuning,
     costs: AreaCosts,
     revisions: Revisions,
-    decks: Vec<PlatformRecord>,
+    platforms: Vec<PlatformRecord>,
 }
 
 fn save_level(world: &World) -> LevelRecord {
@@ -44,7 +43,7 @@ fn save_level(world: &World) -> LevelRecord {
         tuning: layout.tuning,
         costs: layout.costs.clone(),
         revisions: layout.revisions.clone(),
-        decks: layout.decks.iter().map(PlatformRecord::of).collect(),
+        platforms: layout.platforms.iter().map(PlatformRecord::of).collect(),
     }
 }
 
@@ -60,16 +59,16 @@ fn load_level(saved: Option<LevelRecord>, world: &mut World) {
             error!("the level's doors and areas cannot be read: {fault}");
         }
         let mut layout = world.resource_mut::<Layout>();
-        (layout.revisions, layout.decks) = default();
+        (layout.revisions, layout.platforms) = default();
         return;
     };
-    let platforms = platforms::restore(saved.decks, world);
+    let platforms = platforms::restore(saved.platforms, world);
     let mut layout = world.resource_mut::<Layout>();
     let walls = saved.walls.walls(&layout.walls.only_meshes());
     // Keeping what is the same keeps its navmesh.
     layout.walls = layout.walls.edited(layout.walls.difference(&walls));
     (layout.gates, layout.revisions) = (saved.gates, saved.revisions);
-    (layout.costs, layout.decks) = (saved.costs, platforms);
+    (layout.costs, layout.platforms) = (saved.costs, platforms);
     if check(&saved.tuning).is_ok() {
         layout.tuning = saved.tuning;
     }

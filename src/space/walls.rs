@@ -1,9 +1,9 @@
 //! An immutable snapshot of the level's collision geometry, and ray casts through it.
 
 pub(crate) mod barriers;
-pub(crate) mod lattice;
 mod occluders;
 pub(crate) mod record;
+pub(crate) mod walkable_cells;
 
 use std::{cell::Cell, sync::Arc};
 
@@ -20,8 +20,8 @@ use super::{
     level::passages::{Passage, PassageStates},
 };
 use crate::sim::Point;
-use lattice::WalkableCells;
 use occluders::OccluderCache;
+use walkable_cells::WalkableCells;
 
 /// Copy-on-write: an edit makes another, which shares all that the edit did not touch.
 #[derive(Debug, Default)]

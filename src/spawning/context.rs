@@ -33,7 +33,7 @@ impl SpawnTableEntry {
     /// stands on, or the wall of the room that it is locked in. `layout` has this type's area costs.
     pub fn approach_goal(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
         let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
-        let foot = || layout.foot_of_perch(player, self.agent());
+        let foot = || layout.ground_beside_perch(player, self.agent());
         Some(player)
             .filter(is_reached)
             .or_else(|| foot().filter(is_reached))

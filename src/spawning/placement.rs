@@ -191,7 +191,7 @@ impl<'a> Placer<'a> {
         let candidates: Candidates = match terms.shape {
             Shape::Points | Shape::Tagged(_) => candidates,
             _ if ctx.layout.has_floors() => {
-                Box::new(candidates.flat_map(|at| ctx.layout.storeys_at(at, radius)))
+                Box::new(candidates.flat_map(|at| ctx.layout.floors_at(at, radius)))
             }
             _ => candidates,
         };

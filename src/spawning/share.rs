@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Wait,
     context::{Player, SpawnContext},
-    dice::WeightedPicker,
     job::{JobSettings, PendingSpawn},
+    weighted_picker::WeightedPicker,
 };
 use crate::actor::Class;
 use crate::settings::settings;
@@ -35,7 +35,7 @@ pub struct Lead(pub f32);
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Shares {
     pub kills: BTreeMap<StableId, u32>,
-    pub dice: WeightedPicker<StableId>,
+    pub owed: WeightedPicker<StableId>,
 }
 
 /// The one player who has more than every other.
@@ -50,7 +50,7 @@ fn unique_best(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<
 impl Shares {
     pub(super) fn count_kills(&mut self, ctx: &SpawnContext) {
         self.kills.retain(|&id, _| ctx.player(id).is_some());
-        self.dice.0.retain(|&id, _| ctx.player(id).is_some());
+        self.owed.0.retain(|&id, _| ctx.player(id).is_some());
         for player in ctx.players.iter().filter(|player| player.kills > 0) {
             let kills = self.kills.entry(player.id).or_default();
             *kills = kills.saturating_add(player.kills);
@@ -91,7 +91,7 @@ impl Shares {
         });
         let chosen = leader.filter(|_| member.threat.class >= Class::Elite && !has_one);
         member.target =
-            chosen.or_else(|| self.dice.roll(&options.collect::<Vec<_>>(), &mut random));
+            chosen.or_else(|| self.owed.roll(&options.collect::<Vec<_>>(), &mut random));
         member.target.map(|_| ()).ok_or(Wait::NoPlayer)
     }
 }

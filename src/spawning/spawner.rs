@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Action, Placed, SpawnSource, SpawnTicket, Telegraph, Texture, Wait, Wave,
-    dice::WeightedPicker,
     job::{JobSettings, PendingSpawn, SpawnJob, SpawnStage, Tickets},
     share::Shares,
+    weighted_picker::WeightedPicker,
 };
 use crate::actor::{Threat, WaveNumber};
 use crate::sim::Tick;
@@ -34,7 +34,7 @@ pub struct Spawner {
     pub(crate) tickets: Tickets,
     pub(crate) kinds: WeightedPicker<String>,
     pub(crate) shares: Shares,
-    pub(crate) purse: Budget,
+    pub(crate) budget: Budget,
     pub(crate) next_batch: Tick,
     pub(crate) spent: f64,
 }
@@ -73,7 +73,7 @@ impl Spawner {
     pub fn waiting(&self) -> impl Iterator<Item = (SpawnSource, Wait)> {
         let jobs = self.jobs.iter();
         let jobs = jobs.filter_map(|job| Some((job.terms.source, job.wait?)));
-        jobs.chain(self.purse.wait.map(|why| (SpawnSource::Rhythm, why)))
+        jobs.chain(self.budget.wait.map(|why| (SpawnSource::Rhythm, why)))
     }
 
     /// The latest wave. Each beat of the rhythm counts as one.

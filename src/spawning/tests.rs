@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{context::*, dice::WeightedPicker, *};
+use super::{context::*, weighted_picker::WeightedPicker, *};
 use crate::actor::PlayerView;
 use crate::pacing::Rhythm;
 use crate::sim::{Clock, RunSeed, Tick};

@@ -247,7 +247,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
                 axes.distance(reach.position, position)
                     < axes.distance(closest, position) + WAITING_MARGIN
             };
-            !reach.can_get_at(position) && reach.closest_to(position).is_none_or(is_near)
+            !reach.can_engage(position) && reach.closest_to(position).is_none_or(is_near)
         })
     }
 
@@ -259,7 +259,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         self.enemy.zip(least).is_some_and(|(enemy, least)| {
             let reach = self.reach();
             self.layout.axes.distance(reach.position, enemy.position) < least
-                && !reach.can_get_in_a_blow(enemy.position)
+                && !reach.can_reach_melee(enemy.position)
                 && reach.spot_beyond(least, enemy.position).is_none()
         })
     }
@@ -310,7 +310,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
                 format!("it counts as arrived {left:.1} m from its goal, with no friend in its way")
             }
             (_, Some(&Contact { position, .. })) => {
-                let why = match self.layout.stops_a_blow(self.at, axes.point(position)) {
+                let why = match self.layout.blocks_melee(self.at, axes.point(position)) {
                     true => "with something solid between them",
                     false => "and has no attack for that",
                 };

@@ -116,7 +116,11 @@ fn an_open_door_sends_a_guard_running_to_the_alarm_which_alerts_everyone() {
             < 1.8
     );
     game.run(1.0);
-    assert!(guards.iter().all(|&guard| game.alert(guard) >= AlertLevel::Alert));
+    assert!(
+        guards
+            .iter()
+            .all(|&guard| game.alert(guard) >= AlertLevel::Alert)
+    );
 }
 
 #[test]

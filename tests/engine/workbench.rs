@@ -47,7 +47,12 @@ fn with_every_panel_and_layer_shown_the_run_has_the_same_hash() {
     let mut off = Game::extended(DirectorPlugin::xy(), sandbox);
     on.insert_resource(edited(|layers: &mut Layers| {
         [
-            layers.sounds, layers.paths, layers.navmesh, layers.cover, layers.zones, layers.spawns,
+            layers.sounds,
+            layers.paths,
+            layers.navmesh,
+            layers.cover,
+            layers.zones,
+            layers.spawns,
         ] = [true; 6];
     }));
     for game in [&mut *on, &mut off] {
@@ -297,7 +302,10 @@ fn the_timeline_of_a_crowd_stays_within_its_memory_and_keeps_its_oldest_moment()
     (0..120).for_each(|_| designer.tick());
     designer.click("Look back");
     let text = designer.read();
-    let line = text.lines().find(|line| line.ends_with("of 64 MiB")).unwrap();
+    let line = text
+        .lines()
+        .find(|line| line.ends_with("of 64 MiB"))
+        .unwrap();
     let numbers: Vec<f32> = line.split(' ').flat_map(str::parse).collect();
     assert!(
         numbers[0] < 120.0 && (60.0..=64.0).contains(&numbers[1]),

@@ -46,7 +46,13 @@ fn every_reflected_component_comes_back_as_it_was() {
         let builder = DynamicWorldBuilder::from_world(old, &registry);
         let resources = registry
             .iter_with_data::<ReflectResource>()
-            .filter(|resource| resource.0.type_info().type_path().starts_with("bevy_ai_director"))
+            .filter(|resource| {
+                resource
+                    .0
+                    .type_info()
+                    .type_path()
+                    .starts_with("bevy_ai_director")
+            })
             .fold(WorldFilter::deny_all(), |filter, resource| {
                 filter.allow_by_id(resource.0.type_id())
             });

@@ -130,7 +130,8 @@ fn sizes_and_health_of_zero_or_less() {
 
 #[test]
 fn obstacles_with_no_shape() {
-    let corners = |all: &[(f32, f32)]| Obstacle::polygon(all.iter().map(|&corner| Vec2::from(corner)));
+    let corners =
+        |all: &[(f32, f32)]| Obstacle::polygon(all.iter().map(|&corner| Vec2::from(corner)));
     let left_out = &["left out of the level"];
     assert_harmless("empty", left_out, thing(corners(&[])));
     assert_harmless(

@@ -101,7 +101,10 @@ fn fallen_friend(condition: Condition, is_squad: bool) -> (Game, Entity, Entity,
     let mut game = Game::new();
     let (guard, body) = (game.npc(Vec3::ZERO, EAST), game.npc(at(6.0, 0.0), EAST));
     game.insert(body, condition);
-    game.insert(guard, edited(|senses: &mut Senses| senses.field_of_view = 360.0));
+    game.insert(
+        guard,
+        edited(|senses: &mut Senses| senses.field_of_view = 360.0),
+    );
     let squad = is_squad.then(|| game.squad(None, &[guard, body]));
     (game, guard, body, squad)
 }
@@ -170,7 +173,11 @@ fn a_scripted_walk_is_not_overruled_by_a_commander_in_a_fight() {
         (Some(Outcome::Done), AlertLevel::Combat)
     );
     assert_near(took.unwrap(), 14.3 / 1.7, 0.4);
-    assert!(game.log::<Strike>().iter().all(|strike| strike.attacker == other));
+    assert!(
+        game.log::<Strike>()
+            .iter()
+            .all(|strike| strike.attacker == other)
+    );
     assert!(
         game.until(3.0, |game| game.doing(actor).is_some())
             .is_some()
@@ -255,8 +262,12 @@ fn awareness_fills_by_how_many_sight_points_show() {
 fn offsets_and_the_forward_axis_are_the_games() {
     let mut game = Game::solid();
     let figure = edited(|figure: &mut Figure| {
-        (figure.foot_offset, figure.eye_height, figure.forward, figure.turning) =
-            (0.9, 0.5, Some(Dir3::X), Turning::Apart)
+        (
+            figure.foot_offset,
+            figure.eye_height,
+            figure.forward,
+            figure.turning,
+        ) = (0.9, 0.5, Some(Dir3::X), Turning::Apart)
     });
     let dog = game.puppet_at(Vec3::Y * 0.9);
     game.insert(dog, figure);
@@ -339,7 +350,10 @@ fn an_open_door_is_noticed_once_and_its_tags_reach_a_policy_that_uses_a_panel() 
     );
 
     game.world_mut().entity_mut(door).remove::<Noticeable>();
-    game.insert(guard, edited(|senses: &mut Senses| senses.field_of_view = 360.0));
+    game.insert(
+        guard,
+        edited(|senses: &mut Senses| senses.field_of_view = 360.0),
+    );
     game.run(0.3);
     game.insert(door, Noticeable::default());
     game.run(0.3);

@@ -82,7 +82,9 @@ fn anyone_may_go_in_any_order_or_attack_phase_with_no_warning_and_nothing_left_b
                 game.teleport(friend, at(3.0, -1.0));
                 game.res_mut::<Orders>().release(friend);
                 let struck = game.until(5.0, |game| {
-                    game.log::<Strike>().iter().any(|strike| strike.attacker == friend)
+                    game.log::<Strike>()
+                        .iter()
+                        .any(|strike| strike.attacker == friend)
                 });
                 assert!(struck.is_some(), "moment {moment}");
             }
@@ -111,11 +113,12 @@ fn objectives_do_not_flap_between_two_equal_threats() {
         }
         game.tick();
     }
-    let sent = game
-        .log::<ObjectiveIssued>()
-        .iter()
-        .filter(|issued| issued.commander == reserve && issued.objective.kind == ObjectiveKind::Reinforce);
-    let mut sides: Vec<_> = sent.map(|issued| issued.objective.position.x > 0.0).collect();
+    let sent = game.log::<ObjectiveIssued>().iter().filter(|issued| {
+        issued.commander == reserve && issued.objective.kind == ObjectiveKind::Reinforce
+    });
+    let mut sides: Vec<_> = sent
+        .map(|issued| issued.objective.position.x > 0.0)
+        .collect();
     sides.dedup();
     assert_eq!(sides.len(), 1, "{sides:?}");
 }
@@ -149,7 +152,8 @@ fn a_reader_in_update_gets_each_message_once_at_any_frame_rate() {
     #[derive(Resource, Default)]
     struct Seen(Vec<OrderId>);
     for rate in [2, 15, 60, 240] {
-        let stepping = edited(|stepping: &mut Stepping| stepping.frame_rate = NonZeroU32::new(rate));
+        let stepping =
+            edited(|stepping: &mut Stepping| stepping.frame_rate = NonZeroU32::new(rate));
         let mut game = Headless::new(
             Start::new(shipped("standard"), 1).played_by(BotKind::Average),
             stepping,

@@ -127,7 +127,9 @@ fn an_npc_takes_no_more_of_its_table_than_the_manual_says() {
     game.run(0.1);
     let ticks = size_of::<bevy::ecs::change_detection::ComponentTicks>();
     let components = game.world().inspect_entity(npc).unwrap();
-    let row: usize = components.map(|component| component.layout().size() + ticks).sum();
+    let row: usize = components
+        .map(|component| component.layout().size() + ticks)
+        .sum();
     assert!(row <= 1650, "{row} bytes");
 }
 
@@ -150,7 +152,11 @@ fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
     game.add_systems(
         FixedLast,
         |mut crossings: MessageReader<Crossing>, mut ends: MessageWriter<EndCrossing>| {
-            ends.write_batch(crossings.read().map(|crossing| EndCrossing::Done(crossing.npc)));
+            ends.write_batch(
+                crossings
+                    .read()
+                    .map(|crossing| EndCrossing::Done(crossing.npc)),
+            );
         },
     );
     for &npc in &npcs {
@@ -163,7 +169,11 @@ fn a_field_keeps_to_doors_and_to_the_way_that_a_link_goes() {
     assert_eq!(measured(&game, Measures::FIELDS), 1.0);
     game.until(30.0, |game| game.log::<Crossing>().len() >= 20)
         .unwrap();
-    assert!(game.log::<Crossing>().iter().all(|crossing| crossing.link == onward));
+    assert!(
+        game.log::<Crossing>()
+            .iter()
+            .all(|crossing| crossing.link == onward)
+    );
     assert_eq!(
         game.log::<OrderEnded>()
             .iter()
@@ -220,7 +230,12 @@ fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
         send_all(&mut game, &npcs);
         game.run(6.0);
         let all = Vec::from_iter(npcs.iter().map(|&npc| game.position(npc)));
-        let is_crushed = |at: &&Vec3| all.iter().filter(|other| other.distance(**at) < 0.45).count() > 1;
+        let is_crushed = |at: &&Vec3| {
+            all.iter()
+                .filter(|other| other.distance(**at) < 0.45)
+                .count()
+                > 1
+        };
         assert!(all.iter().filter(|at| at.x > 21.0).count() > 20);
         all.iter().filter(is_crushed).count()
     });

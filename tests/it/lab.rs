@@ -304,3 +304,11 @@ fn the_report_has_its_charts_and_keeps_names_as_text() {
     assert_eq!(page.matches("<svg").count(), 4);
     assert!(page.matches("<circle").count() > 2 * 18);
 }
+
+#[test]
+fn a_game_that_is_given_policies_still_saves_and_loads() {
+    let game = bevy_ai_director::lab::WithPolicies::new(Sandbox);
+    let [mut saved, mut loaded] = [(); 2].map(|()| game.build(&shipped("stealth"), 1).unwrap());
+    let snapshot = game.save(saved.world_mut()).unwrap();
+    assert!(game.load(loaded.world_mut(), &snapshot).unwrap().is_whole());
+}

@@ -35,7 +35,8 @@ impl Scene {
     }
 
     fn within(mut game: Game, advisor: Option<&Advisor>) -> Self {
-        let base = game.spawn(advisor.map_or(default(), |advisor| Director::new(advisor.director())));
+        let base =
+            game.spawn(advisor.map_or(default(), |advisor| Director::new(advisor.director())));
         let squads = [0.0, -40.0].map(|x| {
             let npcs = [-2.0, 0.0, 2.0].map(|y| game.of_type("guard", at(x, y), EAST));
             let squad = game.squad(Some(base), &npcs);
@@ -65,7 +66,8 @@ impl Scene {
 }
 
 fn paced(model: impl Model, pace: Pace) -> Advisor {
-    let settings = edited(|settings: &mut ModelSettings| (settings.pace, settings.records) = (pace, true));
+    let settings =
+        edited(|settings: &mut ModelSettings| (settings.pace, settings.records) = (pace, true));
     Advisor::with_settings(model, settings).unwrap()
 }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, f32::consts::TAU};
 
 use bevy_ai_director::{
     brain::{AttackPhase, DriveAttack, Timing},
-    pacing::{CounterTactics, Difficulty, PlayerSnapshot},
+    pacing::{CounterTactics, Difficulty},
     sim::RunSeed,
 };
 
@@ -166,15 +166,12 @@ fn the_boss_uses_all_three_of_its_attacks() {
 
 #[test]
 fn the_directive_against_kiting_makes_a_grunt_come_straighter_and_sooner() {
-    let [(usual_time, usual_angle), (time, angle)] = [0, 64 * 10].map(|ticks| {
+    let [(usual_time, usual_angle), (time, angle)] = [false, true].map(|is_kiting| {
         let mut game = Game::new();
-        let mut kiter = edited(|player: &mut PlayerSnapshot| {
-            (player.speed, player.nearest_enemy) = (4.0, Some(12.0))
-        });
-        for _ in 0..ticks {
-            kiter.position.x += 0.1;
-            game.res_mut::<CounterTactics>()
-                .step(&[kiter], &default(), 1.0 / HZ, &default());
+        if is_kiting {
+            let kiting = game.res::<Tuning>().pacing.counter_tactics.kiting;
+            let mut counter = game.res_mut::<CounterTactics>();
+            *counter.path_mut("directive").unwrap() = kiting;
         }
         game.player(Vec3::ZERO);
         let grunt = game.of_type("grunt", at(20.0, 0.0), WEST);

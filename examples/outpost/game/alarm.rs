@@ -41,7 +41,11 @@ impl CommanderPolicy for Drill {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
         let mut plan = self.usual.decide(view);
         keep_to_their_own_rounds(view, &mut plan);
-        let panel = view.turf.places().iter().find(|place| place.tags.contains(PANEL));
+        let panel = view
+            .turf
+            .places()
+            .iter()
+            .find(|place| place.tags.contains(PANEL));
         let Some(run) = panel.and_then(|panel| panel.id).map(Order::interact) else {
             return plan;
         };
@@ -52,14 +56,14 @@ impl CommanderPolicy for Drill {
             .filter(|member| member.order.as_ref() == Some(&run))
             .map(|member| member.id);
         let mut runner = running.find(|id| Some(id.get()) == self.runner);
-        for find in view
-            .contacts
-            .iter()
-            .filter(|contact| contact.tags.contains(LEFT_OPEN) || matches!(contact.subject, Subject::Body(_)))
-        {
+        for find in view.contacts.iter().filter(|contact| {
+            contact.tags.contains(LEFT_OPEN) || matches!(contact.subject, Subject::Body(_))
+        }) {
             if find.tick > self.answered {
                 self.answered = find.tick;
-                runner = runner.or(find.witness.filter(|&witness| view.member(witness).is_some()));
+                runner = runner.or(find
+                    .witness
+                    .filter(|&witness| view.member(witness).is_some()));
             }
         }
         self.runner = runner.map(StableId::get);
@@ -103,8 +107,8 @@ fn keep_to_their_own_rounds(view: &CommanderView, plan: &mut CommanderPlan) {
                 .filter(|stop| stop.tags == member.tags)
                 .map(|stop| stop.position)
                 .collect();
-            let home =
-                (0..stops.len()).min_by_key(|&index| view.distance(stops[index], member.home).to_bits());
+            let home = (0..stops.len())
+                .min_by_key(|&index| view.distance(stops[index], member.home).to_bits());
             stops.rotate_left(home.unwrap_or(0));
             *order = Order::patrol(stops).because(Reason::Routine);
         }
@@ -135,7 +139,8 @@ pub fn use_things(
         }
     }
     for (guard, duty, using, squad) in &guards {
-        let Some(&Using(target, ..)) = using.filter(|using| using.1 == duty.id() && clock.reached(using.2))
+        let Some(&Using(target, ..)) =
+            using.filter(|using| using.1 == duty.id() && clock.reached(using.2))
         else {
             continue;
         };
@@ -151,7 +156,10 @@ pub fn use_things(
                 .iter()
                 .for_each(|door| _ = commands.entity(door).remove::<Noticeable>());
             let known = squads.get(squad.0).map_or(&[][..], |squad| squad.1.all());
-            if let Some(find) = known.iter().max_by_key(|contact| (contact.alarm, contact.tick)) {
+            if let Some(find) = known
+                .iter()
+                .max_by_key(|contact| (contact.alarm, contact.tick))
+            {
                 squads.iter().for_each(|(squad, _)| {
                     _ = commands.write_message(Tip::new(squad, Subject::Unknown, find.position))
                 });

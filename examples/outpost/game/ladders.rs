@@ -30,7 +30,10 @@ impl Climbing {
 }
 
 pub fn mount(mut crossings: MessageReader<Crossing>, mut commands: Commands) {
-    for crossing in crossings.read().filter(|crossing| crossing.kind == LinkKind::Ladder) {
+    for crossing in crossings
+        .read()
+        .filter(|crossing| crossing.kind == LinkKind::Ladder)
+    {
         commands
             .entity(crossing.npc)
             .insert(Climbing::new(crossing.from, crossing.to));

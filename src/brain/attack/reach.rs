@@ -32,19 +32,19 @@ impl AttackReach<'_> {
     }
 
     /// Whether it can get to an enemy, or near enough for one of its attacks.
-    pub fn can_get_at(&self, enemy: Vec3) -> bool {
+    pub fn can_engage(&self, enemy: Vec3) -> bool {
         let axes = self.layout.axes;
         let is_good = |spot: Vec3| {
             let [from, to] = [spot, enemy].map(|at| axes.point(at));
             let is_adjacent = from.distance(to) <= self.figure.radius * 2.0
-                && !self.layout.stops_a_blow(from, to);
+                && !self.layout.blocks_melee(from, to);
             is_adjacent || self.can_hit_from(spot, enemy)
         };
         self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
     }
 
     /// Whether it can get near enough to an enemy for a blow.
-    pub fn can_get_in_a_blow(&self, enemy: Vec3) -> bool {
+    pub fn can_reach_melee(&self, enemy: Vec3) -> bool {
         let is_good =
             |spot| self.can_attack_from(spot, enemy, |attack| attack.kind == AttackKind::Melee);
         self.locomotion.flies || self.closest_to(enemy).is_some_and(is_good)
@@ -97,7 +97,7 @@ impl AttackReach<'_> {
         match attack.kind {
             AttackKind::Melee => {
                 (to.height - from.height).abs() < attack.hit_range
-                    && !self.layout.stops_a_blow(from, to)
+                    && !self.layout.blocks_melee(from, to)
             }
             AttackKind::Ranged => {
                 let eye = from.raised(self.figure.eye_height);

@@ -124,7 +124,7 @@ pub(crate) fn advance_attacks(
                 && npc.cooldowns.is_ready(claim.attack)
                 && attack.can_start_at(at.distance(aim))
                 && is_in_arc(attack, npc.pose.facing, aim.ground - at.ground)
-                && (attack.kind == AttackKind::Ranged || !layout.stops_a_blow(at, aim));
+                && (attack.kind == AttackKind::Ranged || !layout.blocks_melee(at, aim));
             if starts {
                 let state = &mut **npc.cooldowns.0.get_or_insert_default();
                 state.cooled = clock.tick();
@@ -184,7 +184,7 @@ pub(crate) fn advance_attacks(
                     let touching = npc.figure.radius + victim.radius;
                     victim.condition.is_standing()
                         && strike_hits(attack, at, npc.pose.facing, victim.at, touching)
-                        && !layout.stops_a_blow(at, victim.at)
+                        && !layout.blocks_melee(at, victim.at)
                 });
                 let Some(victim) = victim else {
                     return;

@@ -71,7 +71,7 @@ impl ClaimantItem<'_, '_> {
         let there = expected_position(self.contacts.about(Subject::Actor(target))?, clock);
         let (at, there) = (self.pose.at?, layout.axes.point(there));
         let distance = at.distance(there);
-        let is_barred = LazyCell::new(|| layout.stops_a_blow(at, there));
+        let is_barred = LazyCell::new(|| layout.blocks_melee(at, there));
         let attacks = (0..).zip(self.attacks.iter());
         let mut attacks = attacks.filter(|(index, attack)| {
             attack.enabled && intent.using.is_none_or(|only| only == *index)

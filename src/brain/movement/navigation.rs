@@ -119,7 +119,7 @@ impl Navigation<'_, '_> {
         (0..TRIES).find_map(|_| {
             let offset = random.direction() * radius * random.unit().sqrt();
             let column = middle + layout.axes.vector(offset);
-            let mut floors = layout.storeys_at(column, agent.radius);
+            let mut floors = layout.floors_at(column, agent.radius);
             floors.retain(|&spot| {
                 layout.axes.distance(spot, middle) <= radius
                     && layout.is_walkable(spot, agent.radius)

@@ -38,7 +38,7 @@ pub(crate) fn request_paths(
     mut requests: ResMut<PathRequests>,
 ) {
     let [check, retry] = [tuning.route.stuck_window / 2.0, tuning.route.retry_after]
-        .map(|seconds| clock.every(tuning.coasting.on_the_beat(seconds, &clock)));
+        .map(|seconds| clock.every(tuning.coasting.round_to_think_interval(seconds, &clock)));
     let (axes, tuning) = (layouts.usual.axes, &tuning.route);
     let asking = Parallel::<Vec<_>>::default();
     let is_awake = |npc: &TravellerItem| !npc.coasting.0;

@@ -33,13 +33,14 @@ pub(crate) fn carry_riders(
     parents: Query<&ChildOf, EvenDisabled>,
     layout: Res<Layout>,
 ) {
-    if layout.decks.is_empty() {
+    if layout.platforms.is_empty() {
         return;
     }
     let axes = layout.axes;
     for mut npc in &mut npcs {
         let last = npc.pose.at.filter(|_| !npc.locomotion.flies);
-        let Some((last, platform)) = last.and_then(|at| Some((at, layout.deck_that_carries(at)?)))
+        let Some((last, platform)) =
+            last.and_then(|at| Some((at, layout.platform_that_carries(at)?)))
         else {
             continue;
         };

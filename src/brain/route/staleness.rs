@@ -91,7 +91,12 @@ impl Route {
         clock: &Clock,
         platform_wait: f32,
     ) -> bool {
-        let is_on_a_platform = |at| layout.decks.iter().any(|platform| platform.is_under(at));
+        let is_on_a_platform = |at| {
+            layout
+                .platforms
+                .iter()
+                .any(|platform| platform.is_under(at))
+        };
         let seconds = if is_on_a_platform(self.origin) != is_on_a_platform(self.goal) {
             platform_wait
         } else if layout.is_rebuilding() {

@@ -217,7 +217,7 @@ fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
     let [from, to] = [view.position, enemy].map(|at| view.layout.axes.point(at));
     let mut attacks = view.attacks.enabled();
     attacks.any(|attack| attack.kind == AttackKind::Ranged && attack.min_range <= distance)
-        || !view.layout.stops_a_blow(from, to)
+        || !view.layout.blocks_melee(from, to)
 }
 
 /// Notes whether one that would strike can get near enough to.
@@ -226,7 +226,7 @@ fn update_melee_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
         && view.clock.since(Tick(0)) % REACH_CHECK_INTERVAL < view.elapsed;
     let is_melee = |attack: &Attack| attack.kind == AttackKind::Melee;
     if is_due && view.attacks.enabled().any(is_melee) {
-        notes.count = if view.reach().can_get_in_a_blow(enemy) {
+        notes.count = if view.reach().can_reach_melee(enemy) {
             IN_REACH
         } else {
             notes.count.max(OUT_OF_REACH)

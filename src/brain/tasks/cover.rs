@@ -109,7 +109,7 @@ impl Cover {
             (is_watched(enemy, view) && reach.can_attack(enemy.position))
                 || (would_go_for(enemy)
                     && enemy.radius < EXACT_CONTACT_RADIUS
-                    && reach.can_get_at(enemy.position))
+                    && reach.can_engage(enemy.position))
         })
     }
 
@@ -133,7 +133,7 @@ impl Cover {
         );
         let seen = known
             .filter(|enemy| enemy.radius < EXACT_CONTACT_RADIUS)
-            .map(|enemy| (enemy.position, !view.reach().can_get_at(enemy.position)));
+            .map(|enemy| (enemy.position, !view.reach().can_engage(enemy.position)));
         let (earlier, until) = (current.filter(is_from_there), clock.after(tuning.lasts));
         // A charge goes on for half the way, whatever it sees, so that it does not turn on the spot.
         let still_holds = |cover: &Self| {
@@ -154,7 +154,7 @@ impl Cover {
                     known.map_or_else(|| guess_attacker(attack, view), |enemy| enemy.position);
                 let has_looked =
                     known.is_some() || axes.flatten(view.facing).dot(attack.bearing) > SAME_BEARING;
-                (threat, has_looked && !view.reach().can_get_at(threat))
+                (threat, has_looked && !view.reach().can_engage(threat))
             });
         let is_pinned = !is_on_its_way
             && view.token == AttackToken::None

@@ -57,7 +57,7 @@ impl OrderProgress {
     }
 
     /// Whether no way leads to where its order sends it, or to the attacker that it is hiding from.
-    pub fn is_thwarted(&self, route: &Route, clock: &Clock) -> bool {
+    pub fn is_goal_unreachable(&self, route: &Route, clock: &Clock) -> bool {
         self.cover(clock)
             .map_or(route.falls_short() || self.is_watching(), |cover| {
                 cover.is_cut_off

@@ -242,7 +242,7 @@ impl Instinct<'_> {
         let is_in_reach = |&&(id, contact): &&(StableId, &Contact)| {
             hunted.len() == 1
                 || (current == Some(id) && !self.falls_short && self.can_move())
-                || self.reach.can_get_at(contact.position)
+                || self.reach.can_engage(contact.position)
         };
         hunted.iter().find(is_in_reach).or(hunted.first()).copied()
     }

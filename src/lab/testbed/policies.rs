@@ -10,6 +10,7 @@ use super::{
 };
 use crate::commander::Commander;
 use crate::director::Director;
+use crate::save::{Restored, Snapshot};
 use crate::settings::file::FileError;
 use crate::space::TileGrid;
 
@@ -114,5 +115,13 @@ impl<T: Testbed> Testbed for WithPolicies<T> {
 
     fn on_map(&self, scenario: &T::Scenario, map: &TileGrid, seed: u64) -> Result<T::Scenario> {
         self.game.on_map(scenario, map, seed)
+    }
+
+    fn save(&self, world: &mut World) -> Result<Snapshot> {
+        self.game.save(world)
+    }
+
+    fn load(&self, world: &mut World, snapshot: &Snapshot) -> Result<Restored> {
+        self.game.load(world, snapshot)
     }
 }

@@ -22,7 +22,7 @@ newtype!(Intensity => BTreeMap<StableId, pacing::PlayerIntensity>);
 fields!(PlayerIntensity => pacing::PlayerIntensity { level, engaged });
 fields!(RunProgress => pacing::RunProgress { timed, given });
 fields!(CounterTactics => pacing::CounterTactics {
-    habits, camp, reading, strategy, directive, announced, hush as announce_in
+    habits, camp, reading, strategy, directive, announced, announce_in
 });
 
 fields!(Adaptive => pacing::Adaptive { lean, smoothed, tally, players });

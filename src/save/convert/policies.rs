@@ -10,8 +10,8 @@ use crate::commander::{
     barks::BarkCooldowns,
     heuristic::{
         Activity,
-        errand::ObjectiveTask,
         fight::Fight,
+        objective_task::ObjectiveTask,
         rescue::Rescues,
         search::{Search, belief::Belief},
     },
@@ -37,7 +37,7 @@ newtype!(Rescues => BTreeSet<StableId>);
 fields!(SquadStatus => policies::SquadStatus { tactic, roles, belief });
 fields!(BarkCooldowns => policies::BarkCooldowns { npcs, lines });
 
-fields!(Director => policies::Director { heuristic, again, musters as rosters; policy });
+fields!(Director => policies::Director { heuristic, again, rosters; policy });
 fields!(HeuristicDirector => policies::HeuristicDirector { fight, looked_into, next_request });
 fields!(SquadRoster => policies::SquadRoster { units, full_strength });
 fields!(UnitView => policies::Unit { id, position, bound_for, can_move });

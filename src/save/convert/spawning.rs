@@ -7,10 +7,10 @@ use crate::spawning::{
     Action, Composition, Shape, SpawnPlan, SpawnSource, SpawnTicket, Spawner, Telegraph, Texture,
     Wait,
     context::ActivePlan,
-    dice::WeightedPicker,
     job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage, Tickets},
     share::Shares,
     spawner::{Budget, SpawnedNpc},
+    weighted_picker::WeightedPicker,
 };
 
 unchanged!(Action, Composition, Shape, SpawnPlan, Texture);
@@ -19,7 +19,7 @@ unchanged!(Class, Threat, SpawnSource, Wait);
 fields!(ActivePlan => spawning::SpawnScript { plan, keys, is_the_games_plan });
 fields!(Spawner => spawning::Spawner {
     actions, triggers, refused, departed, turns, jobs, living, open, wave, tickets, kinds, shares,
-    purse as budget, next_batch, spent
+    budget, next_batch, spent
 });
 fields!(SpawnJob => spawning::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });
 fields!(JobSettings => spawning::SpawnTerms { source, wave, shape, hint, overrides_lull, squad });
@@ -30,7 +30,7 @@ fields!(Telegraph => spawning::Telegraph { ticket, kind, class, position, began,
 fields!(SpawnedNpc => spawning::Spawned {
     kind, threat, source, wave, astray_since, reclaimed, wounds, hint, lost_since, gate_distance
 });
-fields!(Shares => spawning::Shares { kills, dice as owed });
+fields!(Shares => spawning::Shares { kills, owed });
 fields!(Budget => spawning::Budget { beat, texture, savings, spent, next, wait, textures, shapes });
 
 newtype!(SpawnTicket => spawning::Ticket);

@@ -11,7 +11,7 @@ impl Clock {
 
     /// Picks the block size. Longer blocks prefetch better, but each tick needs several blocks, or
     /// ticks and threads get uneven shares.
-    pub(crate) fn count_heads(&mut self, actors: usize) {
+    pub(crate) fn set_stagger_block(&mut self, actors: usize) {
         self.block = (actors > CROWD).then(|| (actors / 64).ilog2().clamp(5, 9) as u8);
     }
 
@@ -31,7 +31,7 @@ impl Clock {
     }
 
     /// The same for Commanders and Directors, each of which is the work of many NPCs.
-    pub(crate) fn every_for_minds(&self, seconds: f32) -> Cadence {
+    pub(crate) fn every_for_policies(&self, seconds: f32) -> Cadence {
         Cadence {
             block: self.block.map(|block| block.saturating_sub(5)),
             ..self.every(seconds)

@@ -54,7 +54,7 @@ impl Layout {
     }
 
     /// Whether something solid blocks a melee attack. What the target stands on does not count.
-    pub(crate) fn stops_a_blow(&self, from: Point, to: Point) -> bool {
+    pub(crate) fn blocks_melee(&self, from: Point, to: Point) -> bool {
         self.obstacles(from).blocks_melee(from.ground, to.ground)
             || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
     }
@@ -102,7 +102,7 @@ impl Layout {
     }
 
     /// Whether a body that goes straight from one point to another crosses the edge of an area whose cost is not 1.
-    pub(crate) fn passes_an_area(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
+    pub(crate) fn crosses_costed_area(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
         let has_cost =
             |solid: &Solid, _: &_, _| solid.area.is_some_and(|kind| self.costs.rate(kind) != 1.0);
         let passes = |side: f32| {
@@ -131,7 +131,7 @@ impl Layout {
     /// Whether a walker can stand at a point.
     pub(crate) fn fits(&self, at: Point, radius: f32) -> bool {
         let hull = Hull::walker(radius);
-        if let Some(platform) = self.deck_under(at) {
+        if let Some(platform) = self.platform_under(at) {
             return platform.layout(self).fits(platform.to_local(at), radius);
         }
         let is_on = |floor: Point| {
@@ -216,7 +216,7 @@ impl Layout {
 
     /// The floor that a point is over, if the level has floors and one is near.
     pub(crate) fn floor_under(&self, at: Point, radius: f32) -> Option<Point> {
-        if let Some(platform) = self.deck_under(at) {
+        if let Some(platform) = self.platform_under(at) {
             let (layout, at) = (platform.layout(self), platform.to_local(at));
             return Some(platform.to_world(layout.floor_under(at, radius)?));
         }
@@ -224,7 +224,7 @@ impl Layout {
     }
 
     /// Each floor above and below a position, the nearest first. On flat ground it is only itself.
-    pub(crate) fn storeys_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
+    pub(crate) fn floors_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
         let Some(floors) = self.floors(radius) else {
             return vec![position];
         };
@@ -298,7 +298,7 @@ impl Layout {
     /// The platform that a body stands on. A flyer stands on none.
     #[inline]
     fn platform_of(&self, at: Point, hull: Hull) -> Option<&MovingPlatform> {
-        self.deck_under(at).filter(|_| hull.hover.is_none())
+        self.platform_under(at).filter(|_| hull.hover.is_none())
     }
 
     fn clears_mesh(&self, from: Point, to: Point, hull: Hull) -> bool {

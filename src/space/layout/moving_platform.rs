@@ -153,7 +153,7 @@ impl MovingPlatform {
             walls: self.walls.clone(),
             #[cfg(feature = "navmesh")]
             meshes: self.meshes.clone(),
-            decks: default(),
+            platforms: default(),
             ..level.clone()
         }
     }
@@ -208,7 +208,7 @@ impl Layout {
     /// that floor is moving. A character controller adds it to the velocity that an NPC wants.
     pub fn floor_velocity(&self, at: Vec3) -> Vec3 {
         let at = self.axes.point(at);
-        let platform = self.decks.iter().find(|platform| platform.supports(at));
+        let platform = self.platforms.iter().find(|platform| platform.supports(at));
         platform.map_or(Vec3::ZERO, |platform| {
             (self.axes.position(platform.moved(at)) - self.axes.position(at)) / platform.dt
         })
@@ -216,14 +216,14 @@ impl Layout {
 
     /// The platform that someone at a point stands on, if NPCs have to plan paths in its local space.
     #[inline]
-    pub(crate) fn deck_under(&self, at: Point) -> Option<&MovingPlatform> {
-        let mut fast = self.decks.iter().filter(|platform| !platform.is_slow());
+    pub(crate) fn platform_under(&self, at: Point) -> Option<&MovingPlatform> {
+        let mut fast = self.platforms.iter().filter(|platform| !platform.is_slow());
         fast.find(|platform| !platform.is_cargo && platform.supports(at))
     }
 
     /// The platform that someone who was at a point on the last tick stood on, if it has moved since.
-    pub(crate) fn deck_that_carries(&self, at: Point) -> Option<&MovingPlatform> {
-        self.decks.iter().find(|platform| {
+    pub(crate) fn platform_that_carries(&self, at: Point) -> Option<&MovingPlatform> {
+        self.platforms.iter().find(|platform| {
             platform.still_for == 0.0
                 && platform.has_surface(&platform.last_inverse, at, FOOT_TOLERANCE)
         })

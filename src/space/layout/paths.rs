@@ -7,7 +7,7 @@ use super::{Layout, movement::Hull};
 use crate::sim::Point;
 use crate::space::{
     Agent, AreaCosts, AvoidedLinks, LinkKinds, NoPath, Path, PathRequest,
-    nav::{access::Access, mesh::nearest::Candidate, search::trip::Trip},
+    nav::{access::Access, mesh::nearest::Candidate, search::trip::PathQuery},
 };
 
 /// The radius around the goal of each search for a closest point, in metres.
@@ -50,8 +50,8 @@ impl Layout {
         agent: Agent,
         (access, longest): (Access, f32),
     ) -> Result<Path, NoPath> {
-        let Some(platform) = self.deck_under(from) else {
-            let trip = Trip {
+        let Some(platform) = self.platform_under(from) else {
+            let trip = PathQuery {
                 mesh: self.meshes.get(agent),
                 from,
                 to,

@@ -15,7 +15,7 @@ use super::mesh::{Endpoints, tile_set::PolygonId};
 use super::paths::{NoPath, Path};
 use funnel_state::FunnelState;
 use per_tile::PerTile;
-use trip::Trip;
+use trip::PathQuery;
 
 /// After this many steps, a flood fill checks whether the goal can be reached at all.
 pub(crate) const REACHABILITY_STEP: u32 = 128;
@@ -37,7 +37,7 @@ pub(crate) struct Scratch {
 }
 
 pub(crate) struct Search {
-    pub trip: Trip,
+    pub trip: PathQuery,
     ends: Endpoints,
     steps: u32,
     longest: f32,
@@ -45,7 +45,7 @@ pub(crate) struct Search {
 
 impl Search {
     /// It gives up on paths that are over `longest` metres.
-    pub fn new(trip: Trip, ends: Endpoints, longest: f32, scratch: &mut Scratch) -> Self {
+    pub fn new(trip: PathQuery, ends: Endpoints, longest: f32, scratch: &mut Scratch) -> Self {
         scratch.nodes.clear();
         scratch.open.clear();
         let rate = trip.mesh.rate(ends.start.polygon, &trip.access);
@@ -113,7 +113,7 @@ impl Search {
         parent: Option<PortalId>,
         scratch: &mut Scratch,
     ) {
-        let (Trip { mesh, access, .. }, Endpoints { start, goal }) = (&self.trip, self.ends);
+        let (PathQuery { mesh, access, .. }, Endpoints { start, goal }) = (&self.trip, self.ends);
         let Some(graph) = mesh.graph(polygon.tile) else {
             return;
         };

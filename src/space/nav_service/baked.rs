@@ -8,7 +8,7 @@ use bevy::prelude::*;
 
 use super::{background::parallel_map, rebuild::current_meshes};
 use crate::space::{Agent, BakedNavMesh, BakedNavMeshError, Layout};
-use crate::space::{nav::bake::BakeInput, walls::lattice::CLEARANCE};
+use crate::space::{nav::bake::BakeInput, walls::walkable_cells::CLEARANCE};
 
 impl BakedNavMesh {
     /// Bakes the level as it now is, for some radii and for the 0.3 m that searches and sounds go by.

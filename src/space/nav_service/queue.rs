@@ -11,7 +11,7 @@ use super::rebuild::RebuildState;
 use crate::sim::{Clock, StateAppExt, Tick, parallel};
 use crate::space::nav::mesh::{Endpoints, tile_set::PolygonId, variants::Variant};
 use crate::space::nav::search::flow_field::{FlowEntry, FlowField};
-use crate::space::nav::search::{Scratch, Search, trip::Trip};
+use crate::space::nav::search::{Scratch, Search, trip::PathQuery};
 use crate::space::{
     AvoidedLinks, Layout, Layouts, LinkKinds, NoPath, Path, PathRequest, PathRequests, PathTicket,
     nav::access::Access,
@@ -48,7 +48,7 @@ fn field_key(request: &PathRequest, ends: Endpoints, layout: &Layout) -> Option<
 
 enum Method {
     Search(Search),
-    Field(Trip, Endpoints),
+    Field(PathQuery, Endpoints),
 }
 
 struct Job {
@@ -63,7 +63,7 @@ struct Job {
 enum JobResult {
     Answer(Result<Path, NoPath>),
     /// A path that has yet to be read off a field.
-    Unread(FieldKey, FlowEntry, Trip, Endpoints),
+    Unread(FieldKey, FlowEntry, PathQuery, Endpoints),
 }
 
 struct SharedField {
@@ -76,12 +76,12 @@ fn is_same_revision(a: &Layout, b: &Layout) -> bool {
     a.revisions.latest == b.revisions.latest
 }
 
-fn trip(request: &PathRequest, layout: &Layout) -> Trip {
+fn trip(request: &PathRequest, layout: &Layout) -> PathQuery {
     let [from, to] = [request.from, request.to].map(|at| layout.axes.point(at));
     let access = Access::of(request, layout);
-    let closest = (request.or_closest && layout.deck_under(from).is_none())
+    let closest = (request.or_closest && layout.platform_under(from).is_none())
         .then(|| layout.closest_point([from, to], request.agent(), &access));
-    Trip {
+    PathQuery {
         mesh: layout.meshes.get(request.agent()),
         to: closest.flatten().unwrap_or(to),
         access,

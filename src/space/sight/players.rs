@@ -109,5 +109,5 @@ pub(crate) fn plugin(app: &mut App) {
             },
         )
         .register_state::<SightAnswers>(|world| world.insert_resource(SightAnswers::default()))
-        .add_step(Step::Answer, collect_answers);
+        .add_step(Step::CollectSight, collect_answers);
 }

@@ -102,11 +102,11 @@ pub(crate) fn update_platforms(
     parts: Query<ShapeParts, HasShape>,
     mut layout: ResMut<Layout>,
 ) {
-    if layout.decks.is_empty() && (tracker.moved.is_empty() || !layout.has_mesh()) {
+    if layout.platforms.is_empty() && (tracker.moved.is_empty() || !layout.has_mesh()) {
         return;
     }
     let axes = layout.axes;
-    let mut platforms = layout.decks.to_vec();
+    let mut platforms = layout.platforms.to_vec();
     platforms.retain(|platform| tracker.nodes.contains_key(&platform.root));
     let has_mesh = |node| tracker.mesh(node).is_some();
     let is_new = |&&(root, _): &&(Entity, _)| {
@@ -148,7 +148,7 @@ pub(crate) fn update_platforms(
             platform.members = members.into();
         }
     }
-    layout.decks = platforms.into();
+    layout.platforms = platforms.into();
 }
 
 /// Makes each platform that moves with a larger one a part of that, as a child would be.
@@ -182,9 +182,7 @@ fn attach_cargo(platforms: &mut [MovingPlatform], members: &mut [Vec<Member>], a
 
 /// A platform as a save holds it. The level's entities have no ids, so it is known by its place.
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "DeckRecord")]
 pub(crate) struct PlatformRecord {
-    #[serde(rename = "likeness")]
     fingerprint: u64,
     pose: [f32; 12],
     still_for: f32,

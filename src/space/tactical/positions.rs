@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::terrain_grid::TerrainGrid;
 use crate::sim::Point;
-use crate::space::{Hull, Layout, walls::lattice::CLEARANCE};
+use crate::space::{Hull, Layout, walls::walkable_cells::CLEARANCE};
 
 /// The most cells that one query judges. In a larger area it takes every second or third.
 const MAX_CANDIDATES: f32 = 600.0;

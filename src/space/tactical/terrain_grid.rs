@@ -15,8 +15,8 @@ use crate::space::{
         sparse_grid::keys_in,
     },
     level::{area_costs::FORBIDDEN, passages::Passage},
-    nav::floors::cells::Stack,
-    walls::lattice::{CLEARANCE, Cell},
+    nav::floors::cells::FloorGrid,
+    walls::walkable_cells::{CLEARANCE, Cell},
 };
 
 /// The longest side of a grid, in metres. A larger area is cut down around its middle.
@@ -40,7 +40,7 @@ pub(crate) struct TerrainGrid<'a> {
 
 enum Cells {
     Flat { cells: Vec<Cell>, height: f32 },
-    Stacked(Stack),
+    Stacked(FloorGrid),
 }
 
 impl<'a> TerrainGrid<'a> {
@@ -57,7 +57,7 @@ impl<'a> TerrainGrid<'a> {
         let area =
             IRect::from_corners(held.min.floor().as_ivec2(), held.max.floor().as_ivec2() + 1);
         let cells = match layout.floors(CLEARANCE) {
-            Some(floors) => Cells::Stacked(Stack::new(area, &*floors)),
+            Some(floors) => Cells::Stacked(FloorGrid::new(area, &*floors)),
             None => Cells::Flat {
                 cells: layout.walls.walkable.cells(area, &layout.walls),
                 height: first.height,

@@ -68,17 +68,17 @@ impl Spawner {
     /// What the rhythm has saved up, and what this beat has cost.
     #[cfg(feature = "inspector")]
     pub(crate) fn budget(&self) -> (f32, f32) {
-        (self.purse.savings, self.purse.spent)
+        (self.budget.savings, self.budget.spent)
     }
 
     /// Takes the cost of a spawn that happened, or with a negative cost gives it back.
     pub(crate) fn charge(&mut self, source: SpawnSource, cost: f32) {
         if source.is_fair() {
             self.spent += f64::from(cost);
-            self.purse.spent = (self.purse.spent + cost).max(0.0);
+            self.budget.spent = (self.budget.spent + cost).max(0.0);
         }
         if source == SpawnSource::Rhythm {
-            self.purse.savings -= cost;
+            self.budget.savings -= cost;
         }
     }
 
@@ -111,7 +111,7 @@ impl Spawner {
         let has_a_batch = self.has_waiting_batch();
         let wait = self.roll_batch(ctx, rhythm).err();
         let wait = wait.filter(|_| !has_a_batch);
-        if std::mem::replace(&mut self.purse.wait, wait) != wait {
+        if std::mem::replace(&mut self.budget.wait, wait) != wait {
             output.waiting.extend(wait.map(|why| SpawnWaiting {
                 source: SpawnSource::Rhythm,
                 why,
@@ -126,7 +126,7 @@ impl Spawner {
 
     /// Earns, and rolls a batch if one is due. It says why if one is held back.
     fn roll_batch(&mut self, ctx: &SpawnContext, rhythm: &Rhythm) -> Result<(), Wait> {
-        let (tuning, budget) = (&ctx.tuning.budget, &mut self.purse);
+        let (tuning, budget) = (&ctx.tuning.budget, &mut self.budget);
         if budget.beat != Some(rhythm.beat()) {
             (budget.beat, budget.texture) = (Some(rhythm.beat()), None);
             (budget.savings, budget.spent) = (0.0, 0.0);
@@ -157,7 +157,7 @@ impl Spawner {
             let index = index.ok_or(Wait::NoTexture)?;
             // The first batch is paid for, so that a beat does not open with a wait.
             budget.savings = tuning.income * scale * tuning.interval_min;
-            self.purse.texture = Some((textures[index as usize].clone(), self.next_wave()));
+            self.budget.texture = Some((textures[index as usize].clone(), self.next_wave()));
         }
 
         if rhythm.phase() == Phase::BuildUp && ctx.intensity >= rhythm.aim() {
@@ -172,7 +172,7 @@ impl Spawner {
         let promised: f32 = pending.map(|member| member.threat.cost).sum();
         let income = tuning.income * scale * (1.0 + rhythm.elapsed() / tuning.ramp);
         let most = promised + income * tuning.interval_max.max(tuning.interval_min).max(1.0);
-        let budget = &mut self.purse;
+        let budget = &mut self.budget;
         budget.savings += (income * ctx.clock.dt())
             .min(most - budget.savings)
             .max(0.0);
@@ -201,11 +201,11 @@ impl Spawner {
             hint: texture.hint,
             ..JobSettings::new(SpawnSource::Rhythm, wave)
         };
-        if let Some(index) = self.purse.shapes.roll(&shapes, &mut random) {
+        if let Some(index) = self.budget.shapes.roll(&shapes, &mut random) {
             terms.shape = texture.shapes[index as usize].clone();
         }
         let interval = random.between(tuning.interval_min, tuning.interval_max);
-        self.purse.next = ctx.clock.after(interval);
+        self.budget.next = ctx.clock.after(interval);
         self.jobs.push(SpawnJob {
             stale: ctx.clock.after(tuning.patience),
             ..SpawnJob::of(terms, members)

@@ -47,17 +47,25 @@ impl Designer {
         let output = self
             .context
             .run_ui(input, |ui| Workbench::show(ui, self.game.world_mut()));
-        let texts = output.shapes.into_iter().filter_map(|clipped| match clipped.shape {
-            Shape::Text(text) => Some((text.galley.text().to_owned(), text.visual_bounding_rect())),
-            _ => None,
-        });
+        let texts = output
+            .shapes
+            .into_iter()
+            .filter_map(|clipped| match clipped.shape {
+                Shape::Text(text) => {
+                    Some((text.galley.text().to_owned(), text.visual_bounding_rect()))
+                }
+                _ => None,
+            });
         self.texts = texts.collect();
     }
 
     /// All the text that shows, a piece to a line.
     pub fn read(&mut self) -> String {
         self.draw(vec![]);
-        self.texts.iter().map(|label| label.0.clone() + "\n").collect()
+        self.texts
+            .iter()
+            .map(|label| label.0.clone() + "\n")
+            .collect()
     }
 
     /// Clicks so far to the right of the start of a piece of text.

@@ -85,14 +85,20 @@ fn rules(
     reclaims
         .read()
         .for_each(|reclaim| commands.entity(reclaim.npc).try_despawn());
-    ends.write_batch(crossings.read().map(|crossing| EndCrossing::Done(crossing.npc)));
+    ends.write_batch(
+        crossings
+            .read()
+            .map(|crossing| EndCrossing::Done(crossing.npc)),
+    );
     for strike in strikes.read() {
         books.strikes += 1;
         hurts.write(Hurt::new(strike.target, strike.damage).by(strike.attacker));
     }
-    books.open_orders.extend(issued.read().map(|issued| issued.id));
-    for it in ended.read() {
-        books.open_orders.remove(&it.id);
+    books
+        .open_orders
+        .extend(issued.read().map(|issued| issued.id));
+    for end in ended.read() {
+        books.open_orders.remove(&end.id);
     }
     assert!(
         motions

@@ -111,8 +111,8 @@ fn a_reset_gives_a_fresh_apps_hash_on_every_tick() {
     let (mut used, mut fresh) = (Skirmish::new(1.0), Skirmish::new(1.0));
     (0..620).for_each(|tick| used.step(tick));
     used.line_up();
-    for it in [&mut used, &mut fresh] {
-        ResetRun::with_seed(9).apply(it.game.world_mut());
+    for skirmish in [&mut used, &mut fresh] {
+        ResetRun::with_seed(9).apply(skirmish.game.world_mut());
     }
     for tick in 0..400 {
         assert_eq!(used.game.hash(), fresh.game.hash(), "tick {tick}");

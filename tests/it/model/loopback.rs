@@ -83,7 +83,8 @@ fn read_request(stream: &TcpStream) -> Option<String> {
         .collect();
     assert_eq!(head.first()?, "POST /v1/systemone HTTP/1.1");
     let length = head.iter().find_map(|header| {
-        header.to_lowercase()
+        header
+            .to_lowercase()
             .strip_prefix("content-length: ")?
             .parse()
             .ok()

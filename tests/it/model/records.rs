@@ -54,8 +54,8 @@ fn loading_a_save_drops_pending_requests_and_keeps_the_advice_that_stands() {
     let advisor = paced(last_options, Pace::Waiting);
     let mut scene = Scene::new(Some(&advisor));
     let pending = || {
-        let it = advisor.stats();
-        it.asked - it.used - it.late - it.refused - it.outdated - it.failed
+        let stats = advisor.stats();
+        stats.asked - stats.used - stats.late - stats.refused - stats.outdated - stats.failed
     };
     scene.game.run(4.0);
     scene.game.until(3.0, |_| pending() > 0).unwrap();

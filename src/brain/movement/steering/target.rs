@@ -31,7 +31,7 @@ impl CoastingTuning {
     }
 
     /// Rounds a period to a multiple of the think interval, so that it falls on ticks on which an NPC thinks.
-    pub(crate) fn on_the_beat(&self, seconds: f32, clock: &Clock) -> f32 {
+    pub(crate) fn round_to_think_interval(&self, seconds: f32, clock: &Clock) -> f32 {
         let beat = self
             .think_cadence(clock)
             .map_or(clock.dt(), |cadence| cadence.seconds);

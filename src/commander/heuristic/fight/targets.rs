@@ -61,11 +61,11 @@ pub(super) fn retarget<'m>(
         if others.is_empty()
             || !is_blocked
             || !member.is_armed()
-            || reach.can_get_at(enemy.position)
+            || reach.can_engage(enemy.position)
         {
             return true;
         }
-        let in_reach = others.iter().filter(|(_, at)| reach.can_get_at(*at));
+        let in_reach = others.iter().filter(|(_, at)| reach.can_engage(*at));
         let best = in_reach.min_by_key(|&&(id, at)| {
             (
                 !member.is_attacking(id),

@@ -70,7 +70,7 @@ impl Level {
     fn sample_positions(&mut self, layout: &Layout, area: Rect, random: &mut RandomStream) {
         let columns =
             (0..SAMPLES).map(|_| area.min + area.size() * Vec2::new(random.unit(), random.unit()));
-        let all = columns.flat_map(|at| layout.storeys_at(layout.axes.vector(at), 0.3));
+        let all = columns.flat_map(|at| layout.floors_at(layout.axes.vector(at), 0.3));
         let all = Vec::from_iter(all.filter(|&at| layout.is_walkable(at, 0.3)));
         let joined_to = |from: Vec3| {
             all.iter()

@@ -11,7 +11,7 @@ use crate::space::{
         chunk_cache::{CHUNK, ChunkCache},
         sparse_grid::keys_in,
     },
-    walls::lattice::{SPOTS, ways},
+    walls::walkable_cells::{SPOTS, ways},
 };
 
 /// Spots in one column that are nearer than this in height are on one floor, in metres.
@@ -30,13 +30,13 @@ pub(crate) type FloorCells = ChunkCache<FloorCell>;
 
 /// The floor cells of an area: the lowest of each column row by row, then the second lowest, and so on. So a
 /// change to the level gives other numbers only to the cells that it touches.
-pub(crate) struct Stack {
+pub(crate) struct FloorGrid {
     pub stands: Vec<Option<FloorCell>>,
     /// For each floor cell, axis and direction (back, then forward), the neighbour that can be walked to.
     pub steps: Vec<[[Option<u32>; 2]; 2]>,
 }
 
-impl Stack {
+impl FloorGrid {
     /// `area.max` is not in it.
     pub fn new(area: IRect, floors: &dyn Floors) -> Self {
         let columns = area.size().element_product() as usize;

@@ -46,7 +46,6 @@ impl PolygonId {
 
 /// A point on the mesh.
 #[derive(Serialize, Deserialize, Clone, Copy, Debug)]
-#[serde(rename = "Spot")]
 pub(crate) struct MeshPoint {
     pub polygon: PolygonId,
     pub at: Vec2,

@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, iter::successors, sync::Arc};
 
 use smallvec::SmallVec;
 
-use super::{REACHABILITY_STEP, funnel_state::FunnelState, per_tile::PerTile, trip::Trip};
+use super::{REACHABILITY_STEP, funnel_state::FunnelState, per_tile::PerTile, trip::PathQuery};
 use crate::space::nav::mesh::tile_set::{MeshPoint, PolygonId};
 use crate::space::nav::mesh::{Endpoints, NavMesh, portal::PortalId};
 use crate::space::{NoPath, Path, nav::access::Access};
@@ -95,7 +95,7 @@ impl FlowField {
     }
 
     /// The path for up to `HORIZON` portals. Further expansion does not change it.
-    pub fn read(&self, entry: FlowEntry, trip: &Trip, ends: Endpoints) -> Path {
+    pub fn read(&self, entry: FlowEntry, trip: &PathQuery, ends: Endpoints) -> Path {
         let step = |id: PortalId| Some((self.node(id)?, self.mesh.portal(id)?));
         let route = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
         let mut route =

@@ -10,14 +10,14 @@ use crate::space::nav::access::{Access, Traversal};
 use crate::space::nav::mesh::{Endpoints, NavMesh, portal::Portal, tile_set::MeshPoint};
 use crate::space::{NoPath, Path};
 
-pub(crate) struct Trip {
+pub(crate) struct PathQuery {
     pub mesh: Arc<NavMesh>,
     pub from: Point,
     pub to: Point,
     pub access: Access,
 }
 
-impl Trip {
+impl PathQuery {
     pub fn find(self, snap: f32, longest: f32) -> Result<Path, NoPath> {
         thread_local!(static SCRATCH: RefCell<Scratch> = default());
         match self.ends(snap) {

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use super::{MIN_CHUNK, trip};
 use crate::sim::parallel;
-use crate::space::nav::{mesh::Endpoints, search::trip::Trip};
+use crate::space::nav::{mesh::Endpoints, search::trip::PathQuery};
 use crate::space::{Layouts, NoPath, Path, PathRequest, PathRequests};
 
 /// A request, with the endpoints to search between, or the answer if that needs no search.
 pub(crate) struct LocatedRequest {
     pub request: PathRequest,
-    pub trip: Trip,
+    pub trip: PathQuery,
     pub ends: ControlFlow<Result<Path, NoPath>, Endpoints>,
 }
 
@@ -43,7 +43,7 @@ impl RequestBatch {
                     let (request, trip) = (&located.request, &located.trip);
                     let layout = layouts.by_digest(request.costs);
                     // A moving platform is small, so a path on one is found at once.
-                    located.ends = if layout.deck_under(trip.from).is_some() {
+                    located.ends = if layout.platform_under(trip.from).is_some() {
                         let (ends, agent) = ([trip.from, trip.to], request.agent());
                         let access = (trip.access.clone(), f32::INFINITY);
                         ControlFlow::Break(layout.find_path(ends, agent, access))

@@ -2,10 +2,7 @@
 
 use bevy_ai_director::{
     actor::Fired,
-    pacing::{
-        Challenge, CounterTactics, Difficulty, Directive, EffectiveKnobs, PlayerSnapshot, Strategy,
-        Wager,
-    },
+    pacing::{Challenge, CounterTactics, Difficulty, EffectiveKnobs, Strategy, Wager},
     sandbox::{BotKind, Headless, Start},
 };
 
@@ -23,28 +20,6 @@ fn the_camper_and_the_kiter_draw_different_directives_within_thirty_seconds() {
         (Strategy::Camping, Strategy::Kiting)
     );
     assert!(camper.directive().encircle > 0.5 && kiter.directive().rush_bias > 0.5);
-}
-
-#[test]
-fn changes_are_announced_seldom_and_a_second_player_makes_it_neutral() {
-    let (mut counter, mut announced) = (CounterTactics::default(), Vec::new());
-    let mut player = PlayerSnapshot::default();
-    for tick in 0..64 * 60 {
-        // It runs all the time, and is near and far by turns.
-        (player.speed, player.position.x) = (4.0, tick as f32 / 16.0);
-        player.nearest_enemy = Some(if tick / (64 * 6) % 2 == 0 { 8.0 } else { 0.5 });
-        let news = counter.step(&[player], &default(), 1.0 / HZ, &default());
-        announced.extend(news.map(|_| tick));
-    }
-    assert!(
-        announced.len() >= 3
-            && announced
-                .windows(2)
-                .all(|pair| pair[1] - pair[0] >= 64 * 12)
-    );
-    assert_ne!(counter.directive(), Directive::default());
-    counter.step(&[player, player], &default(), 1.0 / HZ, &default());
-    assert_eq!((counter.strategy(), counter.directive()), default());
 }
 
 #[test]

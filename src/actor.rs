@@ -2,6 +2,7 @@
 
 mod assignment;
 mod body;
+mod coasting;
 mod detail;
 mod faction;
 mod index;
@@ -30,7 +31,8 @@ pub use status::{alert::AlertLevel, condition::Condition, reason::Reason};
 pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
-pub(crate) use detail::{Awake, Cadences, Coasting};
+pub(crate) use coasting::{Coasting, NeedsUpdate};
+pub(crate) use detail::Cadences;
 pub(crate) use index::{ActorIndex, ActorKind, IndexedActor, Posture};
 
 use crate::settings::{clamp_changed, settings};
@@ -155,7 +157,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_component_with::<WaveNumber>(|_| {})
         .keep_requirements(|| Actor)
         .keep_requirements(|| Protagonist)
-        .add_observer(detail::wake_on_enable)
+        .add_observer(coasting::wake_on_enable)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
         .register_saved_component::<Detail>()
         .register_exact_component::<Coasting>("coasting")
@@ -177,7 +179,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Modifiers>,
                 clamp_changed::<Scan>,
                 warn_of_invalid_vitals,
-                detail::wake_incapacitated,
+                coasting::wake_incapacitated,
                 body::pose::read_transforms,
                 assignment::home::init_from_pose,
                 index::rebuild,

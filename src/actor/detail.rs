@@ -1,13 +1,12 @@
 //! AI level of detail: how often an NPC updates, by its distance from the players.
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Condition;
-use crate::sim::{Cadence, Clock, EvenDisabled, StableId};
+use super::Coasting;
+use crate::sim::{Cadence, Clock, StableId};
 
-/// How far an NPC is from the players, in steps. The crate writes it, only on change.
+/// How far an NPC is from the players, in four bands. The crate writes it, only on change.
 ///
 /// Among more than 256 actors, each level halves how often an NPC senses and thinks. At every level it
 /// moves on each tick, hears noises, and finishes its orders. Among fewer it changes nothing that an NPC does.
@@ -71,43 +70,6 @@ pub enum Vulnerability {
     Near,
     /// At any distance, as suits one that does its harm from the back.
     Always,
-}
-
-/// Whether an NPC only steers on this tick. It is a separate component, so that the passes that skip it
-/// touch none of its large ones.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-#[reflect(Component)]
-pub(crate) struct Coasting(pub bool);
-
-/// Passes every NPC that is not [`Coasting`], and few that are. A filter skips far faster than a test of
-/// what was fetched does, but a load changes everything, so the test is needed too.
-pub(crate) type Awake = Changed<Coasting>;
-
-impl Coasting {
-    /// Sets it for the next tick. Only waking marks it as changed, which is what [`Awake`] tests.
-    #[inline]
-    pub fn set(this: &mut Mut<Self>, coasts: bool) {
-        match coasts {
-            true => this.bypass_change_detection().0 = true,
-            false => this.0 = false,
-        }
-    }
-}
-
-pub(crate) fn wake_incapacitated(mut npcs: Query<(&Condition, &mut Coasting), Changed<Condition>>) {
-    let unable = npcs.iter_mut().filter(|(state, _)| !state.can_act());
-    unable.for_each(|(_, mut coasting)| coasting.0 = false);
-}
-
-/// Filters have missed whatever changed while an NPC was disabled.
-pub(crate) fn wake_on_enable(
-    enabled: On<Remove, Disabled>,
-    mut npcs: Query<(&mut Coasting, &mut Condition), EvenDisabled>,
-) {
-    if let Ok((mut coasting, mut condition)) = npcs.get_mut(enabled.entity) {
-        coasting.set_changed();
-        condition.set_changed();
-    }
 }
 
 /// One cadence, slowed for each level of detail in a crowd.

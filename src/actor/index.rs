@@ -1,6 +1,7 @@
 //! The true state of every actor on this tick, sorted by id.
 //!
-//! Only perception, pacing, a strike's hit test and separation among friends may read it.
+//! No decision may read an enemy from it. Its readers are perception, pacing, spawning, a strike's hit test, what
+//! friends know of each other, and tools such as the watchdog.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
@@ -29,7 +30,7 @@ pub(crate) struct IndexedActor {
     pub exposure: Exposure,
     pub faction: Faction,
     pub condition: Condition,
-    pub role: ActorKind,
+    pub kind: ActorKind,
     /// Whether it has any `Tags`, and any `SightPoints`. Few do, and looking them up is slow.
     pub has_tags: bool,
     pub has_sight_points: bool,
@@ -48,7 +49,7 @@ impl IndexedActor {
         if self.condition.is_body() {
             Some((self.faction, Posture::Fallen))
         } else {
-            (self.role != ActorKind::Protagonist).then_some((self.faction, Posture::Standing))
+            (self.kind != ActorKind::Protagonist).then_some((self.faction, Posture::Standing))
         }
     }
 }
@@ -65,7 +66,7 @@ impl ActorIndex {
     /// Whether an actor is an NPC that is on its feet and against the players.
     #[inline]
     pub fn is_enemy(&self, actor: &IndexedActor, alliances: &Alliances) -> bool {
-        actor.role == ActorKind::Npc
+        actor.kind == ActorKind::Npc
             && actor.condition.is_standing()
             && alliances.is_enemy(actor.faction, &self.protagonists)
     }
@@ -140,7 +141,7 @@ impl ActorIndex {
             exposure: *actor.exposure,
             faction: *actor.faction,
             condition: *actor.condition,
-            role: match (actor.is_protagonist, actor.is_npc) {
+            kind: match (actor.is_protagonist, actor.is_npc) {
                 (true, _) => ActorKind::Protagonist,
                 (_, true) => ActorKind::Npc,
                 _ => ActorKind::Bystander,
@@ -148,7 +149,7 @@ impl ActorIndex {
             has_tags: *actor.tags != Tags::default(),
             has_sight_points: actor.has_sight_points,
         };
-        self.npcs += usize::from(entry.role == ActorKind::Npc);
+        self.npcs += usize::from(entry.kind == ActorKind::Npc);
         if actor.is_protagonist {
             self.protagonists.push(entry);
         }
@@ -159,6 +160,7 @@ impl ActorIndex {
     }
 }
 
+/// Lists the actors anew, and tells the clock their number, by which it staggers work.
 pub(super) fn rebuild(
     players: Query<ActorData, With<Protagonist>>,
     others: Query<ActorData, (With<Actor>, Without<Protagonist>)>,

@@ -7,8 +7,8 @@ use bevy::{prelude::*, utils::Parallel};
 
 use super::{Commander, CommanderTuning, leash::Leash};
 use crate::actor::{
-    AlertLevel, Awake, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, Pose, Reason,
-    Scan, Station, status::awareness::Awareness,
+    AlertLevel, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, NeedsUpdate, Pose,
+    Reason, Scan, Station, status::awareness::Awareness,
 };
 use crate::brain::{
     Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, attack::reach::AttackReach,
@@ -53,7 +53,7 @@ pub(super) struct FallbackNpc {
 }
 
 pub(crate) fn run_fallbacks(
-    mut npcs: Query<FallbackNpc, Awake>,
+    mut npcs: Query<FallbackNpc, NeedsUpdate>,
     commanders: Query<&Commander>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),

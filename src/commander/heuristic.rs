@@ -44,7 +44,9 @@ const ACTIVE_INTERVAL: f32 = 0.5;
 #[reflect(Serialize, Deserialize)]
 pub struct HeuristicCommander {
     pub(crate) roles: BTreeMap<StableId, Role>,
+    /// The current activity.
     pub(crate) business: Activity,
+    /// The objective in progress.
     pub(crate) errand: Option<Shared<ObjectiveTask>>,
     pub(crate) rescues: rescue::Rescues,
     /// Alarming contacts up to this tick have been acted on.

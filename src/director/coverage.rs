@@ -10,7 +10,7 @@ use crate::orders::{Objective, ObjectiveKind, Outcome};
 pub(crate) struct Coverage<'a> {
     view: &'a DirectorView,
     /// By squad and then by zone. The last column is everywhere else.
-    bound: Vec<Vec<u32>>,
+    heading_to: Vec<Vec<u32>>,
 }
 
 impl<'a> Coverage<'a> {
@@ -18,22 +18,26 @@ impl<'a> Coverage<'a> {
         let column = |at| view.zone_at(at).unwrap_or(view.zones.len());
         let mut coverage = Self {
             view,
-            bound: vec![vec![0; view.zones.len() + 1]; view.squads.len()],
+            heading_to: vec![vec![0; view.zones.len() + 1]; view.squads.len()],
         };
         for (row, squad) in view.squads.iter().enumerate() {
             for unit in &squad.units {
-                coverage.bound[row][column(unit.bound_for)] += 1;
+                coverage.heading_to[row][column(unit.bound_for)] += 1;
             }
             // Those that were told to hold a zone count for it before their orders show it.
             if let Some((zone, units)) = coverage.holding(squad) {
-                coverage.shift(row, zone, units.saturating_sub(coverage.bound[row][zone]));
+                coverage.shift(
+                    row,
+                    zone,
+                    units.saturating_sub(coverage.heading_to[row][zone]),
+                );
             }
         }
         coverage
     }
 
     pub fn count(&self, zone: usize) -> u32 {
-        self.bound.iter().map(|row| row[zone]).sum()
+        self.heading_to.iter().map(|row| row[zone]).sum()
     }
 
     /// How many units a zone is short of its garrison.
@@ -72,7 +76,7 @@ impl<'a> Coverage<'a> {
                 && !plan.objectives.contains_key(&squad.id)
                 && let Some((zone, _)) = self.holding(squad)
             {
-                let others = self.count(zone) - self.bound[row][zone];
+                let others = self.count(zone) - self.heading_to[row][zone];
                 if view.zone_at(squad.turf) == Some(zone)
                     || others >= view.zones[zone].zone.garrison
                 {
@@ -114,11 +118,11 @@ impl<'a> Coverage<'a> {
             let squad = &view.squads[row];
             let capacity = view.zones[zone].zone.capacity;
             let excess = self.count(zone).saturating_sub(capacity);
-            let units = excess.min(self.bound[row][zone]);
+            let units = excess.min(self.heading_to[row][zone]);
             let home = view.zone_at(squad.turf).filter(|&home| home != zone);
             if let Some(home) = home.filter(|&home| units > 0 && self.may_hold(row, home, plan)) {
-                self.bound[row][zone] -= units;
-                self.bound[row][home] += units;
+                self.heading_to[row][zone] -= units;
+                self.heading_to[row][home] += units;
                 plan.assign(squad.id, self.hold(row, home).because(Reason::OverCapacity));
             }
         }
@@ -146,7 +150,7 @@ impl<'a> Coverage<'a> {
         let (there, squad) = (&self.view.zones[zone], &self.view.squads[row]);
         let fixed = squad.units.iter().filter(|unit| !unit.can_move);
         let fixed = fixed.filter(|unit| self.view.zone_at(unit.position) == Some(zone));
-        let units = self.bound[row][zone].saturating_sub(fixed.count() as u32);
+        let units = self.heading_to[row][zone].saturating_sub(fixed.count() as u32);
         Objective::new(ObjectiveKind::Hold, there.position)
             .within(there.zone.radius)
             .with_units(units.max(1))
@@ -163,15 +167,15 @@ impl<'a> Coverage<'a> {
     fn spare_in(&self, squad: usize, zone: usize) -> u32 {
         let zones = &self.view.zones;
         let needed = zones.get(zone).map_or(0, |there| there.zone.garrison);
-        self.bound[squad][zone].min(self.count(zone).saturating_sub(needed))
+        self.heading_to[squad][zone].min(self.count(zone).saturating_sub(needed))
     }
 
     /// Moves spare units to a column, first from outside any zone.
     fn shift(&mut self, squad: usize, to: usize, mut units: u32) {
         for from in (0..=self.view.zones.len()).rev().filter(|&from| from != to) {
             let moved = units.min(self.spare_in(squad, from));
-            self.bound[squad][from] -= moved;
-            self.bound[squad][to] += moved;
+            self.heading_to[squad][from] -= moved;
+            self.heading_to[squad][to] += moved;
             units -= moved;
         }
     }

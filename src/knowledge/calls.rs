@@ -3,7 +3,7 @@
 use bevy::{prelude::*, utils::Parallel};
 
 use super::{Contact, Contacts, KnowledgeTuning, Losses, Radio, network::Report};
-use crate::actor::{ActorIndex, Awake, Coasting, Condition, MemberOf, Pose};
+use crate::actor::{ActorIndex, Coasting, Condition, MemberOf, NeedsUpdate, Pose};
 use crate::settings::Live;
 use crate::sim::{
     Axes, Clock, StableId, parallel,
@@ -25,7 +25,7 @@ const CALL_COST: usize = 2;
 
 /// Starts and finishes calls, and returns the reports of the finished ones, each with its squad.
 pub(crate) fn advance_calls(
-    mut npcs: Query<Caller, Awake>,
+    mut npcs: Query<Caller, NeedsUpdate>,
     (contacts, squads): (Query<&Contacts>, Query<(), With<Losses>>),
     (actors, axes, clock): (Res<ActorIndex>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<KnowledgeTuning>>,

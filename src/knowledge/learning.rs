@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, Radio};
-use crate::actor::{AlertLevel, Awake, Condition, MemberOf, Pose};
+use crate::actor::{AlertLevel, Condition, MemberOf, NeedsUpdate, Pose};
 use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableId, StableIds};
@@ -38,7 +38,7 @@ pub(crate) fn learn_percepts(mut percepts: ResMut<Percepts>, mut learners: Learn
 
 /// An NPC that wakes from a knock-out knows that it was attacked.
 pub(crate) fn notice_own_knockout(
-    npcs: Query<(Entity, &Condition, &Pose), Awake>,
+    npcs: Query<(Entity, &Condition, &Pose), NeedsUpdate>,
     mut learners: Learners,
 ) {
     for (npc, condition, pose) in &npcs {

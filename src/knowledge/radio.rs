@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Contacts, contacts::AllClear};
-use crate::actor::{Awake, Coasting, Pose};
+use crate::actor::{Coasting, NeedsUpdate, Pose};
 use crate::perception::Subject;
 use crate::settings::settings;
 use crate::sim::{Axes, Hierarchy, Point, Shared, Tick, parallel};
@@ -104,7 +104,7 @@ impl Radio {
 pub(crate) fn jam(
     jammers: Query<(Entity, &Jammer)>,
     transforms: Hierarchy,
-    mut radios: Query<(&Pose, &mut Radio, &Coasting), Awake>,
+    mut radios: Query<(&Pose, &mut Radio, &Coasting), NeedsUpdate>,
     axes: Res<Axes>,
 ) {
     let areas = jammers.iter().filter_map(|(entity, jammer)| {

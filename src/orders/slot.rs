@@ -1,11 +1,11 @@
-//! The one order that an NPC has, and the one objective that a Commander has.
+//! Stores, replaces and expires an NPC's current order (`Duty`) and a Commander's current objective (`Mission`).
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
 use bevy::{prelude::*, utils::Parallel};
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Objective, Order, OrderId, OrderLog, Outcome, Task, log::Holder};
-use crate::actor::{Awake, Coasting};
+use crate::actor::{Coasting, NeedsUpdate};
 use crate::sim::{Clock, Shared, StableId, Tick, not_cloned, parallel};
 
 /// An order or an objective that is in force.
@@ -229,7 +229,7 @@ fn abandon<T: Send + Sync + 'static>(
 }
 
 pub(crate) fn expire(
-    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting), Awake>,
+    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting), NeedsUpdate>,
     mut missions: Query<(&StableId, Entity, &mut Mission)>,
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     clock: Res<Clock>,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
 use crate::actor::{
-    ActorIndex, Awake, Coasting, Detail, DetailHints, IndexedActor, Npc, Pose, Vulnerability,
+    ActorIndex, Coasting, Detail, DetailHints, IndexedActor, NeedsUpdate, Npc, Pose, Vulnerability,
 };
 use crate::settings::{Live, settings};
 use crate::sim::parallel;
@@ -39,7 +39,7 @@ type DetailData<'a> = (
 );
 
 pub(crate) fn assign_levels(
-    mut npcs: Query<DetailData, Or<(Awake, Without<Npc>)>>,
+    mut npcs: Query<DetailData, Or<(NeedsUpdate, Without<Npc>)>>,
     (actors, challenge, tuning): (Res<ActorIndex>, Res<Challenge>, Res<Live<PacingTuning>>),
 ) {
     let tuning = &tuning.detail;

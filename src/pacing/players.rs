@@ -64,7 +64,7 @@ fn enemies_near<'a>(
     let reach = f32::max(tuning.intensity.kill_range, tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
     let is_enemy = |actor: &IndexedActor| {
-        actor.role == ActorKind::Npc
+        actor.kind == ActorKind::Npc
             && actor.condition.is_standing()
             && alliances.are_hostile(actor.faction, player.faction)
     };

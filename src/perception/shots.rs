@@ -5,7 +5,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use super::sight::cone_width_to_see;
 use super::{IncomingShot, Origin, Percept, PerceptionTuning, Percepts, Senses, Subject};
 use crate::actor::{
-    Alliances, Awake, Coasting, Condition, Faction, Figure, Modifiers, Pose, Projectile,
+    Alliances, Coasting, Condition, Faction, Figure, Modifiers, NeedsUpdate, Pose, Projectile,
 };
 use crate::settings::Live;
 use crate::sim::{Clock, Hierarchy, Point, StableId, parallel};
@@ -80,7 +80,7 @@ pub(super) struct WatcherData {
 type IncomingShotData<'a> = (&'a mut IncomingShot, &'a Coasting);
 
 pub(super) fn detect_incoming(
-    mut npcs: ParamSet<(Query<WatcherData>, Query<IncomingShotData, Awake>)>,
+    mut npcs: ParamSet<(Query<WatcherData>, Query<IncomingShotData, NeedsUpdate>)>,
     (shots, transforms): (Query<(Entity, &Projectile)>, Hierarchy),
     (alliances, layout): (Res<Alliances>, Res<Layout>),
     (clock, tuning): (Res<Clock>, Res<Live<PerceptionTuning>>),

@@ -70,7 +70,7 @@ impl VisionCone<'_> {
         let (first, count, mut view) = (lines.len(), points.len(), None);
         for point in points {
             let (distance, toward) = (self.eye.distance(point), point.ground - self.eye.ground);
-            // For one that sees all round, a wall may save working out the angle.
+            // With all-round vision, test walls first, which may save the `atan2`.
             let is_all_round = senses.field_of_view >= 360.0;
             if !(0.0..range).contains(&distance) || (is_all_round && !layout.sees(self.eye, point))
             {

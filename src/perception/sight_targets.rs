@@ -132,7 +132,7 @@ impl Scene<'_, '_> {
                 look.for_stunned_friends(batch);
             }
         }
-        // A look that finds nothing for one that is aware of nothing changes nothing.
+        // Skip an observer that has no meters and senses nothing.
         let earshot = self.tuning.hearing.footstep_limit * senses.hearing * modifiers.hearing;
         let may_be_sensed = |SightResult { target, view }: &SightResult| {
             let reach = earshot + me.radius + target.radius + self.tuning.touch_margin;
@@ -181,7 +181,7 @@ impl Look<'_> {
             .filter(|actor| hostile(actor.faction))
         {
             batch.results.push(self.at_actor(target, &mut batch.lines));
-            room = room.saturating_sub(usize::from(target.role != ActorKind::Protagonist));
+            room = room.saturating_sub(usize::from(target.kind != ActorKind::Protagonist));
         }
         let most = match scene.clock.is_crowded() {
             true => MAX_TESTED_IN_CROWD,

@@ -93,7 +93,7 @@ pub(crate) fn watch(
     let crowd = LazyCell::new(|| {
         let standing = (0..)
             .zip(actors.all())
-            .filter(|(_, actor)| actor.role == ActorKind::Npc && actor.condition.is_standing());
+            .filter(|(_, actor)| actor.kind == ActorKind::Npc && actor.condition.is_standing());
         NearestIndex::new(standing.map(|(index, actor)| (actor.at, index)).collect())
     });
     let mut found = Vec::new();
@@ -102,7 +102,7 @@ pub(crate) fn watch(
             periods.remove(npc.id);
             continue;
         };
-        if npc.cooldowns.0.is_some() {
+        if npc.cooldowns.is_running() {
             let target = npc.progress.intent.attack;
             attacked.extend(target.map(|target| (target, clock.tick())));
         }

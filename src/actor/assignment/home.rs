@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Awake, Coasting, Pose};
+use crate::actor::{Coasting, NeedsUpdate, Pose};
 use crate::sim::{Axes, EvenDisabled, parallel};
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
@@ -37,7 +37,7 @@ impl Home {
 }
 
 pub(crate) fn init_from_pose(
-    mut npcs: Query<(&Pose, &mut Home, &Coasting), Awake>,
+    mut npcs: Query<(&Pose, &mut Home, &Coasting), NeedsUpdate>,
     axes: Res<Axes>,
 ) {
     parallel::for_each_cheap(&mut npcs, |(pose, mut home, coasting)| {

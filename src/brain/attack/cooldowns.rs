@@ -23,6 +23,11 @@ pub(crate) struct AttackState {
 }
 
 impl AttackCooldowns {
+    /// Whether an attack is under way or cooling down.
+    pub fn is_running(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn is_ready(&self, attack: u32) -> bool {
         let waits = self.0.as_ref().map(|state| &state.waits);
         let wait = waits.and_then(|waits| waits.get(attack as usize));

@@ -3,7 +3,7 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Awake, Coasting, Condition, Figure, Pose, WaveNumber};
+use crate::actor::{Coasting, Condition, Figure, NeedsUpdate, Pose, WaveNumber};
 use crate::brain::{Attacking, BrainTuning, Locomotion, Route, Travel};
 use crate::pacing::Challenge;
 use crate::perception::IncomingShot;
@@ -89,7 +89,7 @@ pub(crate) struct Dodger {
 }
 
 pub(crate) fn update_dodges(
-    mut npcs: Query<Dodger, Awake>,
+    mut npcs: Query<Dodger, NeedsUpdate>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {

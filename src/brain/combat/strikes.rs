@@ -4,7 +4,8 @@ use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
 use super::dodge::Dodging;
 use crate::actor::{
-    ActorIndex, Awake, Coasting, Condition, Figure, Modifiers, Pose, status::awareness::Awareness,
+    ActorIndex, Coasting, Condition, Figure, Modifiers, NeedsUpdate, Pose,
+    status::awareness::Awareness,
 };
 use crate::brain::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Effects, Shot, Strike, Swing,
@@ -50,7 +51,7 @@ fn strike_hits(attack: &Attack, at: Point, facing: Vec2, target: Point, touching
 }
 
 pub(crate) fn tick_cooldowns(
-    mut npcs: Query<(&Coasting, &mut AttackCooldowns, &Modifiers, &Attacking), Awake>,
+    mut npcs: Query<(&Coasting, &mut AttackCooldowns, &Modifiers, &Attacking), NeedsUpdate>,
     clock: Res<Clock>,
     knobs: Res<EffectiveKnobs>,
 ) {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use crate::actor::{Awake, Coasting, Condition, Faction, Pose, status::awareness::Awareness};
+use crate::actor::{Coasting, Condition, Faction, NeedsUpdate, Pose, status::awareness::Awareness};
 use crate::brain::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel,
     attack::{
@@ -95,7 +95,7 @@ impl ClaimantItem<'_, '_> {
 
 /// Brings each NPC's claim up to date.
 pub(crate) fn request_attack_tokens(
-    mut npcs: Query<Claimant, Awake>,
+    mut npcs: Query<Claimant, NeedsUpdate>,
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     knobs: Res<EffectiveKnobs>,
 ) {
@@ -146,7 +146,7 @@ fn entries_to_grant(queue: &[QueueEntry], tokens: f32) -> impl Iterator<Item = &
     let mut taken = 0.0;
     queue.iter().filter(move |entry| {
         let fits = taken == 0.0 || taken + entry.cost <= tokens + 1e-3 || entry.cost == 0.0;
-        // Nobody who needs a token passes one who waits, or a costly attack would starve.
+        // Strictly first in, first out, so that a costly attack does not starve. Free attacks are exempt.
         let is_refused = entry.is_waiting && !fits;
         taken += if is_refused {
             f32::INFINITY

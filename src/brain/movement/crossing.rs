@@ -4,7 +4,7 @@ use bevy::ecs::{entity_disabling::Disabled, query::QueryData};
 use bevy::{prelude::*, utils::Parallel};
 
 use super::traversal::ManualCrossings;
-use crate::actor::{Awake, Coasting, Condition, Figure, Pose};
+use crate::actor::{Coasting, Condition, Figure, NeedsUpdate, Pose};
 use crate::brain::{BrainTuning, Route, Travel};
 use crate::settings::Live;
 use crate::sim::{Clock, Inbox, Outbox, Point, StableId, StableIds, parallel};
@@ -56,7 +56,7 @@ pub(crate) struct Crosser {
 }
 
 pub(crate) fn update_crossings(
-    mut npcs: Query<Crosser, Awake>,
+    mut npcs: Query<Crosser, NeedsUpdate>,
     (layout, ids): (Res<Layout>, Res<StableIds>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (manual, disabled): (Res<ManualCrossings>, Query<(), With<Disabled>>),

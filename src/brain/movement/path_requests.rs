@@ -2,7 +2,7 @@
 
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use crate::actor::{Awake, Coasting, Figure, Pose};
+use crate::actor::{Coasting, Figure, NeedsUpdate, Pose};
 use crate::brain::{
     BrainTuning, Locomotion, Route, Travel,
     route::{CORNER_RADIUS, Delays, HeightMode, PathEnd, staleness::PathBasis},
@@ -33,7 +33,7 @@ pub(crate) struct Traveller {
 }
 
 pub(crate) fn request_paths(
-    mut npcs: Query<Traveller, Awake>,
+    mut npcs: Query<Traveller, NeedsUpdate>,
     (layouts, clock, tuning): (Layouts, Res<Clock>, Res<Live<BrainTuning>>),
     mut requests: ResMut<PathRequests>,
 ) {

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Awake, Condition, Modifiers, Pose};
+use crate::actor::{Condition, Modifiers, NeedsUpdate, Pose};
 use crate::brain::{BrainTuning, DesiredMotion, Locomotion, Mover, Route, Travel};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableIds};
@@ -81,7 +81,7 @@ type Traverser<'a> = (
 );
 
 pub(crate) fn traverse_links(
-    mut npcs: Query<Traverser, Awake>,
+    mut npcs: Query<Traverser, NeedsUpdate>,
     mut doors: Query<&mut Door>,
     (ids, axes, clock): (Res<StableIds>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<BrainTuning>>,

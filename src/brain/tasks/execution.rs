@@ -10,7 +10,7 @@ use super::{
     view::{BrainContext, BrainView, ViewData},
 };
 use crate::actor::{
-    ActorIndex, AlertLevel, Alliances, Awake, Cadences, Coasting, Detail, Faction, Pose,
+    ActorIndex, AlertLevel, Alliances, Cadences, Coasting, Detail, Faction, NeedsUpdate, Pose,
 };
 use crate::brain::{Brain, Fallback, Intent, Progress, Route, Travel};
 use crate::knowledge::{AlertDecay, Contact, Contacts, Radio};
@@ -151,7 +151,7 @@ pub(crate) fn wake_on_order_change(log: Res<OrderLog<Order>>, mut npcs: Query<&m
 }
 
 pub(crate) fn run_orders(
-    mut npcs: Query<OrderRunner, Awake>,
+    mut npcs: Query<OrderRunner, NeedsUpdate>,
     landmarks: Landmarks,
     context: BrainContext,
     mut log: ResMut<OrderLog<Order>>,

@@ -5,9 +5,10 @@
 //! 2. Write a method of [`Manoeuvre`] that gives its orders, in `fight/manoeuvres.rs`.
 //! 3. In this file, call that from the `match` in [`Fight::step`], and say when the tactic starts in
 //!    [`Fight::choose`], when it ends in [`Fight::is_over`], and when guidance may pick it in
-//!    [`open_tactics`].
+//!    [`available_tactics`].
 //!
-//! With the language-model integration on, the compiler also asks for a one-line description of it.
+//! The compiler then asks for a one-line description in `integrations/model/commander.rs`, if the `model`
+//! feature is on. The manual's table of tactics is in `docs/squads.md`.
 
 mod manoeuvres;
 pub(super) mod targets;
@@ -16,16 +17,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
 
-use super::{
-    defence::defend,
-    plan_builder::{PlanBuilder, centroid},
-};
+use super::plan_builder::{PlanBuilder, centroid};
 use crate::actor::Reason;
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::settings::settings;
 use crate::sim::{StableId, Tick};
-use crate::space::PlaceKind;
 use manoeuvres::Manoeuvre;
 
 settings! {
@@ -60,6 +57,9 @@ settings! {
     }
 }
 
+/// Within this share of a member's attack range, a fight has begun and it is too late to prepare.
+const ENGAGED_RANGE: f32 = 0.8;
+
 #[derive(Reflect, Clone, Debug)]
 pub(crate) struct Fight {
     pub target: StableId,
@@ -77,9 +77,9 @@ pub(crate) struct Fight {
     pub placed: BTreeSet<StableId>,
     /// Who has had its turn to flank.
     pub flanked: BTreeSet<StableId>,
-    /// When the scout got to the enemy.
+    /// When the scout reached the enemy, which starts its taunt.
     pub taunted: Option<Tick>,
-    /// Where it was guided to.
+    /// The position that a guiding policy chose.
     pub place: Option<Vec3>,
 }
 
@@ -87,8 +87,8 @@ fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
     members.into_iter().map(|npc| npc.vitals.share()).sum()
 }
 
-/// The tactics that some members could use against an enemy now, for guidance to pick from.
-pub(super) fn open_tactics(
+/// The tactics that the `free` members, who have no other job, could use against an enemy now, for guidance to pick from.
+pub(super) fn available_tactics(
     builder: &PlanBuilder,
     free: &[&MemberView],
     enemy: &Contact,
@@ -97,7 +97,7 @@ pub(super) fn open_tactics(
     let movers = free.iter().filter(|member| is_mover(member)).count();
     let has_gun = free.iter().any(|member| member.firing_range() > 0.0);
     let has_bait = builder.has_armed_scout(free);
-    let may_prepare = !builder.is_engaged(free, enemy, 0.8);
+    let may_prepare = !builder.is_engaged(free, enemy, ENGAGED_RANGE);
     let tactics = [
         (Tactic::Assault, true),
         (Tactic::PinAndFlank, has_gun && free.len() > 1),
@@ -110,21 +110,6 @@ pub(super) fn open_tactics(
     let open = tactics.iter().filter(|&&(_, fits)| fits && movers > 0);
     let open = open.map(|&(tactic, _)| tactic);
     open.chain([Tactic::Hold]).collect()
-}
-
-/// An anchor defends the post that it is near, or else where it is.
-fn hold_anchor(builder: &mut PlanBuilder, anchor: &MemberView, enemy: &Contact) {
-    let (view, radius) = (builder.view, builder.view.tuning.roles.anchor_radius);
-    // Measured from its destination, so that the choice does not change on the way there.
-    let is_holding = anchor.has_reason(Reason::HoldingGround);
-    let held = anchor.destination().filter(|_| is_holding);
-    let at = held.unwrap_or(anchor.position);
-    let posts = view.turf.of_kind(PlaceKind::Post).map(|post| post.position);
-    let post = posts
-        .chain([anchor.home])
-        .min_by_key(|&post| view.distance(at, post).to_bits());
-    let near = post.filter(|&post| view.distance(at, post) <= radius + 0.5);
-    defend(builder, anchor, (near.unwrap_or(at), radius), Some(enemy));
 }
 
 impl Fight {
@@ -175,7 +160,7 @@ impl Fight {
         let tuning = &view.tuning.tactics;
         let free = &targets::retarget(builder, free, enemy)[..];
         let (anchors, movers) = builder.split_by_role(free, Role::Anchor);
-        let is_open = |tactic: &Tactic| open_tactics(builder, free, enemy).contains(tactic);
+        let is_open = |tactic: &Tactic| available_tactics(builder, free, enemy).contains(tactic);
         let guided = builder.guidance.tactic.filter(is_open);
         let place = guided.and(builder.guidance.place);
         if std::mem::replace(&mut self.place, place) != place {
@@ -208,7 +193,7 @@ impl Fight {
             || scouts().any(|scout| scout.vitals.share() < 0.7);
 
         for anchor in &anchors {
-            hold_anchor(builder, anchor, enemy);
+            manoeuvres::hold_anchor(builder, anchor, enemy);
         }
         builder.plan.status.tactic = self.tactic;
         let has_just_ended = |tactic| self.tried.get(&tactic) == Some(&self.since);
@@ -228,7 +213,9 @@ impl Fight {
             Tactic::Advance => manoeuvre.advance(&movers),
             Tactic::FallBack => manoeuvre.fall_back(&movers),
             Tactic::Regroup => manoeuvre.regroup(&movers),
-            _ => manoeuvre.assault(&movers, just_sprung),
+            Tactic::Assault | Tactic::Routine | Tactic::Search | Tactic::Errand => {
+                manoeuvre.assault(&movers, just_sprung)
+            }
         }
     }
 
@@ -245,16 +232,20 @@ impl Fight {
         let ready = || movers.iter().all(|member| builder.is_in_position(member));
         let has_run_its_course = match self.tactic {
             Tactic::Routine => return true,
-            Tactic::Ambush => engaged(0.8) || elapsed > tuning.patience,
+            Tactic::Ambush => engaged(ENGAGED_RANGE) || elapsed > tuning.patience,
             Tactic::Bait => {
                 let has_scout = movers.iter().any(|npc| builder.role(npc) == Role::Scout);
-                engaged(0.8) || !has_scout || elapsed > tuning.patience * 2.0
+                engaged(ENGAGED_RANGE) || !has_scout || elapsed > tuning.patience * 2.0
             }
             Tactic::Advance | Tactic::Regroup => {
                 engaged(1.0) || ready() || elapsed > tuning.patience
             }
             Tactic::FallBack => elapsed > tuning.patience,
-            _ => elapsed > tuning.commitment * 2.0,
+            Tactic::Assault
+            | Tactic::Hold
+            | Tactic::PinAndFlank
+            | Tactic::Search
+            | Tactic::Errand => elapsed > tuning.commitment * 2.0,
         };
         has_run_its_course && elapsed >= tuning.commitment
     }

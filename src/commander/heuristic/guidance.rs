@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     Activity, Guidance, HeuristicCommander,
     defence::defend,
-    fight::open_tactics,
+    fight::available_tactics,
     plan_builder::{HOLD_RADIUS, PlanBuilder},
     search::Search,
 };
@@ -29,7 +29,7 @@ impl HeuristicCommander {
         };
         match enemy {
             _ if free.is_empty() => Vec::new(),
-            Some(enemy) => open_tactics(&builder, &free, enemy),
+            Some(enemy) => available_tactics(&builder, &free, enemy),
             None if has_cause_to_search(view) => {
                 vec![Tactic::Search, Tactic::Hold, Tactic::Routine]
             }

@@ -14,7 +14,7 @@ use crate::orders::{Duty, Issuer, Mission, ObjectiveKind, OrderKind, Outcome, Ta
 use crate::perception::{Source, Subject};
 use crate::sim::{Axes, Clock, StableId, Tick};
 
-/// Whether a moment is the world as it is.
+/// Whether a moment is live or recorded.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tense {
     Present,

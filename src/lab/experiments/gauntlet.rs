@@ -1,4 +1,4 @@
-//! `gauntlet`: every weapon at a range of levels.
+//! `gauntlet`: measures each weapon's damage at each upgrade level.
 
 use serde::Serialize;
 

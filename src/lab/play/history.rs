@@ -44,8 +44,8 @@ impl History {
         let actors = actors.all().iter();
         for actor in actors.filter(|actor| actor.condition.is_standing()) {
             self.standing
-                .insert(actor.id, (actor.at.ground, actor.role));
-            if before.remove(&actor.id).is_none() && actor.role == ActorKind::Npc {
+                .insert(actor.id, (actor.at.ground, actor.kind));
+            if before.remove(&actor.id).is_none() && actor.kind == ActorKind::Npc {
                 self.spawns.push(actor.at.ground);
             }
         }

@@ -9,7 +9,7 @@ use super::{
     body::{MoveState, WaypointKind},
     target::{FacingTarget, MoveCommand, SteeringTarget, ThinkRate},
 };
-use crate::actor::{ActorIndex, Awake, Coasting, Condition, Figure, Modifiers, Pose};
+use crate::actor::{ActorIndex, Coasting, Condition, Figure, Modifiers, NeedsUpdate, Pose};
 use crate::brain::{
     Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
     Route, Travel,
@@ -66,7 +66,10 @@ pub(crate) struct SteeringContext<'w> {
     tuning: Res<'w, Live<BrainTuning>>,
 }
 
-pub(crate) fn update_steering_target(mut npcs: Query<Walker, Awake>, context: SteeringContext) {
+pub(crate) fn update_steering_target(
+    mut npcs: Query<Walker, NeedsUpdate>,
+    context: SteeringContext,
+) {
     let think_cadence = context.tuning.coasting.think_cadence(&context.clock);
     let update = |mut npc: WalkerItem| *npc.target = context.target_of(&mut npc, think_cadence);
     parallel::for_each_if(&mut npcs, |npc| !npc.coasting.0, update);

@@ -11,7 +11,7 @@ use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, OrderKind};
 use crate::sim::StableId;
-use crate::space::{PositionQuery, Spot};
+use crate::space::{PlaceKind, PositionQuery, Spot};
 
 /// How far from the enemy a trap is laid or a squad gathers, in metres.
 const STAND_OFF: f32 = 15.0;
@@ -80,7 +80,7 @@ impl Manoeuvre<'_, '_> {
             if self.can_hit(member, if is_flanking { 0.6 } else { 1.0 }) {
                 flanked.insert(member.id);
                 self.attack(member, Reason::Pinning);
-            } else if self.needs_position(member) && !is_flanking {
+            } else if self.claim_position_or_attack(member) && !is_flanking {
                 let may_flank = rank >= line.len().div_ceil(2) && flanked.insert(member.id);
                 if !(may_flank && self.flank(member, front)) {
                     self.close_in(member);
@@ -127,7 +127,7 @@ impl Manoeuvre<'_, '_> {
         for member in movers {
             if self.can_hit(member, 1.0) {
                 self.attack(member, Reason::Covering);
-            } else if self.needs_position(member) {
+            } else if self.claim_position_or_attack(member) {
                 let near =
                     PositionQuery::cover(member.position, there).within(there, range(member));
                 match self.find(member, near.filter(|spot| spot.is_near_sight_of(there))) {
@@ -167,7 +167,7 @@ impl Manoeuvre<'_, '_> {
                 self.builder.give(scout, run.at(Gait::Run), Reason::Baiting);
             } else if !luring && self.can_hit(scout, 1.0) {
                 self.attack(scout, Reason::SurpriseAttack);
-            } else if !luring && self.needs_position(scout) {
+            } else if !luring && self.claim_position_or_attack(scout) {
                 let query = PositionQuery::new(scout.position, there, 3.0).avoiding(there);
                 let via = self.find(scout, query).map(|spot| spot.via);
                 self.attack_via(scout, via.unwrap_or_default(), Reason::SurpriseAttack);
@@ -183,7 +183,7 @@ impl Manoeuvre<'_, '_> {
                 && self.can_hit(member, 0.7)
             {
                 self.attack(member, Reason::Engaging);
-            } else if self.needs_position(member) {
+            } else if self.claim_position_or_attack(member) {
                 let away = PositionQuery::cover(member.position, there)
                     .score(|spot| 1.5 * spot.distance(there));
                 let away = self.place.map_or(away, |at| {
@@ -213,7 +213,7 @@ impl Manoeuvre<'_, '_> {
         for member in movers {
             if self.can_hit(member, 1.0) {
                 self.attack(member, Reason::Covering);
-            } else if self.needs_position(member) {
+            } else if self.claim_position_or_attack(member) {
                 let hidden = PositionQuery::cover(member.position, there).within(rally, 6.0);
                 let anywhere =
                     || self.find(member, PositionQuery::new(member.position, rally, 4.0));
@@ -235,7 +235,7 @@ impl Manoeuvre<'_, '_> {
         }
         // One that is well hidden has no cause to move just because the enemy has.
         let is_set = member.has_reason(Reason::LyingInWait) && !self.builder.can_see(member, there);
-        if self.needs_position(member) && !is_set {
+        if self.claim_position_or_attack(member) && !is_set {
             let (from, range) = (member.position, range(member));
             let overlooking = self.find(member, PositionQuery::ambush(from, there, trap, range));
             let cover = || PositionQuery::cover(from, there).within(trap, range);
@@ -295,8 +295,8 @@ impl Manoeuvre<'_, '_> {
         self.builder.give(member, order, reason);
     }
 
-    fn can_hit(&self, member: &MemberView, share: f32) -> bool {
-        self.builder.can_hit(member, self.enemy, share)
+    fn can_hit(&self, member: &MemberView, range_share: f32) -> bool {
+        self.builder.can_hit(member, self.enemy, range_share)
     }
 
     fn find(&self, member: &MemberView, query: PositionQuery) -> Option<Spot> {
@@ -304,7 +304,7 @@ impl Manoeuvre<'_, '_> {
     }
 
     /// Whether a member still needs a position. Asking marks it as placed.
-    fn needs_position(&mut self, member: &MemberView) -> bool {
+    fn claim_position_or_attack(&mut self, member: &MemberView) -> bool {
         let is_new = self.placed.insert(member.id);
         let is_over_limit =
             self.placed.len() > self.builder.view.tuning.tactics.most_placed as usize;
@@ -332,4 +332,19 @@ impl Manoeuvre<'_, '_> {
         }
         to
     }
+}
+
+/// An anchor defends the post that it is near, or else where it is.
+pub(super) fn hold_anchor(builder: &mut PlanBuilder, anchor: &MemberView, enemy: &Contact) {
+    let (view, radius) = (builder.view, builder.view.tuning.roles.anchor_radius);
+    // Measured from its destination, so that the choice does not change on the way there.
+    let is_holding = anchor.has_reason(Reason::HoldingGround);
+    let held = anchor.destination().filter(|_| is_holding);
+    let at = held.unwrap_or(anchor.position);
+    let posts = view.turf.of_kind(PlaceKind::Post).map(|post| post.position);
+    let post = posts
+        .chain([anchor.home])
+        .min_by_key(|&post| view.distance(at, post).to_bits());
+    let near = post.filter(|&post| view.distance(at, post) <= radius + 0.5);
+    defend(builder, anchor, (near.unwrap_or(at), radius), Some(enemy));
 }

@@ -172,7 +172,7 @@ impl ExploitBot {
         let (layout, at) = (world.resource::<Layout>(), self.point(world));
         let enemies = world.resource::<ActorIndex>().all().iter().filter(|npc| {
             let condition = world.get::<Condition>(npc.entity);
-            npc.role == ActorKind::Npc
+            npc.kind == ActorKind::Npc
                 && npc.at.distance(at) < within
                 && condition.is_some_and(|condition| condition.is_standing())
                 && layout.sees(at.raised(1.6), npc.at.raised(npc.seen_height))

@@ -54,7 +54,7 @@ pub struct Actor;
 #[require(Actor, PlayerView, Faction = Faction::PLAYERS)]
 pub struct Protagonist;
 
-/// Marks an actor that has a `Brain`, for the modules that cannot import that.
+/// Marks an actor that has a `Brain`, for the modules that cannot import `Brain` itself.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 #[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber, Detail)]
@@ -90,7 +90,7 @@ impl Vitals {
         Self { health, max }
     }
 
-    /// Health over its maximum, from 0 to 1. Numbers that give no such share count as unhurt.
+    /// Health over its maximum, from 0 to 1. Invalid values, such as NaN or a zero maximum, count as unhurt.
     pub fn share(&self) -> f32 {
         let Self { health, max } = self.or_unhurt();
         (health / max).clamp(0.0, 1.0)
@@ -100,7 +100,7 @@ impl Vitals {
         self.health.is_finite() && (f32::MIN_POSITIVE..f32::INFINITY).contains(&self.max)
     }
 
-    /// These, or full health if they are invalid.
+    /// These vitals, or full health if they are invalid.
     pub(crate) fn or_unhurt(self) -> Self {
         if self.is_valid() { self } else { default() }
     }

@@ -1,7 +1,7 @@
 //! Per-NPC behaviour: carries out one order with path following, steering, attacks and stuck recovery.
 //!
-//! The brain never picks what to do. Each tick it turns its order into an [`Intent`], from nothing
-//! but its own contacts, and the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
+//! The brain never picks its own order. Each tick it turns the order into an [`Intent`], knowing only its own
+//! contacts, and turns the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
 
 pub(crate) mod attack;
 pub(crate) mod combat;
@@ -99,8 +99,8 @@ settings! {
     }
 }
 
-/// Makes an entity an NPC. It brings every other component that one needs, each with a default
-/// that suits a guard.
+/// Makes an entity an NPC. It requires every other component that an NPC needs, each with a default that suits
+/// a guard.
 ///
 /// Removing it ends the NPC's order and leaves a bystander.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -154,7 +154,7 @@ fn clear_brain_state(mut world: DeferredWorld, HookContext { entity, .. }: HookC
             *component = default();
         }
     }
-    /// For components that the game is told are written only on change.
+    /// Resets a component whose docs promise that it is written only on change.
     fn reset_if_neq<C: Component<Mutability = Mutable> + Default + PartialEq>(npc: &mut EntityMut) {
         if let Some(mut component) = npc.get_mut::<C>() {
             component.set_if_neq(default());

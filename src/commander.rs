@@ -71,7 +71,7 @@ settings! {
 }
 
 policy_trait! {
-    /// Decides for a squad. A closure from a view to a plan is one too.
+    /// Makes a squad's decisions. Any closure from a view to a plan implements it.
     CommanderPolicy: CommanderView => CommanderPlan
 }
 
@@ -110,7 +110,7 @@ impl Commander {
         }
     }
 
-    /// How its policy is doing, unless it has only the heuristic.
+    /// Statistics on the game's policy, or `None` if this Commander uses only the heuristic.
     pub fn report(&self) -> Option<PolicyReport> {
         self.policy.report()
     }

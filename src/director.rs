@@ -62,7 +62,7 @@ settings! {
 }
 
 policy_trait! {
-    /// Decides for a base. A closure from a view to a plan is one too.
+    /// Makes a base's decisions. Any closure from a view to a plan implements it.
     DirectorPolicy: DirectorView => DirectorPlan
 }
 
@@ -76,7 +76,7 @@ pub struct Director {
     #[serde(skip)]
     pub(crate) policy: PolicyRunner<dyn DirectorPolicy>,
     pub(crate) heuristic: HeuristicDirector,
-    /// When it is to decide again if nothing comes up sooner. It is `None` until it first has.
+    /// When its next decision is due, unless something triggers one sooner. `None` until its first decision.
     pub(crate) again: Option<Tick>,
     /// Each squad's roster, by its Commander. These field names are stored in saves, and must stay.
     pub(crate) rosters: BTreeMap<StableId, roster::SquadRoster>,
@@ -96,7 +96,7 @@ impl Director {
         }
     }
 
-    /// How its policy is doing, unless it has only the heuristic.
+    /// Statistics on the game's policy, or `None` if this Director uses only the heuristic.
     pub fn report(&self) -> Option<PolicyReport> {
         self.policy.report()
     }

@@ -76,10 +76,10 @@ settings! {
 #[reflect(Resource)]
 #[non_exhaustive]
 pub enum Pacing {
-    /// It follows the run.
+    /// Pacing updates as the run goes on.
     #[default]
     On,
-    /// It stays as it is, or as the game sets it, and the rhythm neither spawns nor holds waves back.
+    /// Pacing is frozen, except for what the game sets. The rhythm neither spawns nor holds waves back.
     /// Knobs, personality and difficulty still apply.
     Off,
 }
@@ -91,7 +91,7 @@ pub(crate) struct Pins {
     pub phase: Option<Phase>,
 }
 
-/// A command that puts all of pacing and the kill streak back as a run starts them.
+/// A command that resets all pacing state and the kill streak to their values at the start of a run.
 ///
 /// What the designer or the player chose stays: [`Knobs`], the curve, difficulty and wager.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,4 +1,4 @@
-//! Runs a policy of the game's: checks its plan, leaves a bad one to the heuristic, and saves its state.
+//! Runs a custom policy: validates its plan, falls back to the heuristic on a bad one, and saves its state.
 
 mod fault;
 mod report;
@@ -10,7 +10,7 @@ pub use report::PolicyReport;
 
 use crate::sim::{Clock, EvenDisabled, StateComponent};
 
-/// What [`PolicyRunner`] needs of either layer's public trait.
+/// The interface that [`PolicyRunner`] uses for both `CommanderPolicy` and `DirectorPolicy`.
 pub(crate) trait Policy: Send + Sync + 'static {
     type View;
     type Plan;
@@ -24,7 +24,7 @@ pub(crate) trait Policy: Send + Sync + 'static {
     fn clear_state(&mut self);
 }
 
-/// Declares a layer's public policy trait, from its view and its plan.
+/// Declares a public policy trait for a view type and a plan type.
 macro_rules! policy_trait {
     ($(#[$meta:meta])* $name:ident: $view:ty => $plan:ty) => {
         $(#[$meta])*
@@ -34,24 +34,24 @@ macro_rules! policy_trait {
             /// Makes a plan. If the plan is invalid it is refused, and the heuristic decides instead.
             fn decide(&mut self, view: &$view) -> $plan;
 
-            /// Is asked on every tick, and brings the next decision forward by saying yes. It is for a policy
-            /// that thinks in the background.
+            /// Called on every tick. Return true to bring the next decision forward, for example when
+            /// background work has finished.
             fn poll(&mut self, _clock: &$crate::sim::Clock) -> bool {
                 false
             }
 
-            /// Its own account of how it is doing, in place of the count of its plans that were refused.
+            /// Custom statistics, reported in place of the default count of refused plans.
             fn report(&self) -> Option<$crate::policy::PolicyReport> {
                 None
             }
 
-            /// Its state, for saves and the state hash. A policy that keeps none needs no such method.
+            /// Serializes the policy's state, for saves and the state hash. A stateless policy can omit this.
             fn save(&self) -> Vec<u8> {
                 Vec::new()
             }
 
-            /// Takes back what [`save`](Self::save) gave, perhaps in an earlier build of the game. It has just
-            /// been reset, and stays so if this fails.
+            /// Restores the state from [`save`](Self::save), which may come from an earlier build of the game.
+            /// The policy is reset first, and is left reset if this fails.
             fn load(&mut self, state: &[u8]) -> Result {
                 match state {
                     [] => Ok(()),
@@ -151,7 +151,7 @@ pub(crate) trait HasPolicy: StateComponent {
     fn runner(&self) -> &PolicyRunner<Self::Policy>;
     fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy>;
 
-    /// Takes on a saved or a default state, but keeps its own policy, which it resets.
+    /// Replaces the component with a saved or default state. The current policy is kept, and reset.
     fn resume(&mut self, saved: Option<Self>) {
         let mut policy = self.runner_mut().policy.take();
         policy.iter_mut().for_each(|policy| policy.clear_state());
@@ -160,7 +160,7 @@ pub(crate) trait HasPolicy: StateComponent {
     }
 }
 
-/// Resets every holder of one kind, for a new run.
+/// Resets every Commander or every Director, for a new run.
 pub(crate) fn reset_all<H: HasPolicy>(world: &mut World) {
     let mut holders = world.query_filtered::<&mut H, EvenDisabled>();
     for mut holder in holders.iter_mut(world) {

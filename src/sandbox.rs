@@ -42,7 +42,7 @@ use crate::sim::DirectorSystems;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SandboxSystems {
-    /// Holds the other two, and the AI between them.
+    /// Contains `Players`, then the AI's systems, then `Consequences`.
     All,
     /// Bots choose, and players move and act. Write [`Controls`] before this.
     Players,

@@ -19,9 +19,9 @@ pub(crate) use ron::{
     read_ron,
 };
 
-/// Declares a struct of public settings. A line is `name: type = default, [min, max, "unit"];`. The unit
-/// is left out for a plain number, and the range for a switch or a nested group. The range goes into the type's reflection,
-/// where the checks, the file reader and the workbench's sliders all find it. The struct is `Copy`
+/// Declares a struct of public settings. A line is `name: type = default, [min, max, "unit"];`. Omit the unit
+/// for a plain number, and the range for a bool or a nested group. The range becomes a reflection attribute,
+/// which the checks, the file reader and the workbench's sliders all read. The struct is `Copy`
 /// unless its name is followed by `: Clone`.
 macro_rules! settings {
     ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
@@ -71,7 +71,7 @@ macro_rules! settings {
 }
 pub(crate) use settings;
 
-/// A check that needs no reflection, for components, of which there may be very many.
+/// A fast range check without reflection, for components, which may be very numerous.
 pub(crate) trait InRange {
     /// Whether its own numbers are in range. It does not look into a nested group.
     fn is_in_range(&self) -> bool;
@@ -82,7 +82,7 @@ pub(crate) trait InRange {
 pub(crate) struct FieldDocs(pub &'static str);
 
 impl FieldDocs {
-    /// The same with links as plain names.
+    /// The documentation with rustdoc links reduced to plain names.
     pub fn plain(&self) -> String {
         let mut parts = self.0.trim().split("`](");
         let first = parts.next().unwrap_or_default().to_owned();
@@ -146,7 +146,7 @@ impl OutOfRange {
     }
 }
 
-/// Clamps every setting to its range, and reports the first that was not.
+/// Clamps every setting to its range, and reports the first that was out of range.
 fn clamp(value: &mut dyn PartialReflect) -> Result<(), OutOfRange> {
     let mut result = Ok(());
     match value.reflect_mut() {

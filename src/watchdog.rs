@@ -28,7 +28,7 @@ use crate::sim::{Clock, DirectorSystems, RequiredAppExt, StableId, Tick, TickSch
 
 /// The most alarms that are kept.
 const MOST_KEPT: usize = 256;
-/// The most that are logged.
+/// The most alarms that are logged.
 const MOST_LOGGED: u64 = 20;
 
 /// Adds the [`Watchdog`]. Add it after [`DirectorPlugin`](crate::DirectorPlugin).
@@ -36,7 +36,7 @@ const MOST_LOGGED: u64 = 20;
 pub struct WatchdogPlugin;
 
 impl Plugin for WatchdogPlugin {
-    /// The workbench and the lab add it too.
+    /// Not unique, because the workbench and the lab also add this plugin.
     fn is_unique(&self) -> bool {
         false
     }
@@ -87,13 +87,13 @@ impl Watchdog {
         self.alarms.iter()
     }
 
-    /// How many there have been.
+    /// How many alarms have been raised in this run.
     pub fn count(&self) -> u64 {
         self.count
     }
 }
 
-/// Something that a player would take for a fault. It comes once for as long as that lasts.
+/// Behaviour that a player would see as a bug. It is raised once, however long the behaviour lasts.
 #[derive(Message, Serialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Alarm {
@@ -101,7 +101,7 @@ pub struct Alarm {
     pub tick: Tick,
     /// What a player would see.
     pub symptom: Symptom,
-    /// The NPC. A wave has none.
+    /// The NPC concerned, or `None` for an alarm about a wave.
     pub npc: Option<StableId>,
     /// Why, in plain words.
     pub cause: String,
@@ -121,7 +121,7 @@ impl fmt::Display for Alarm {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Symptom {
-    /// An NPC knows of an enemy, and neither nears it, attacks, waits its turn, hides nor guards.
+    /// An NPC knows of an enemy, but does not approach, attack, wait for an attack token, hide or guard.
     #[error("does nothing about an enemy")]
     Idle,
     /// An NPC is given one order over and over.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Condition;
 use crate::sim::EvenDisabled;
 
-/// Whether an NPC only steers on this tick. It is a separate component, so that the passes that skip it
-/// touch none of its large ones.
+/// Whether an NPC only steers on this tick. It is a separate component, so that systems can skip a coasting NPC
+/// without loading its large components.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 pub(crate) struct Coasting(pub bool);
@@ -33,7 +33,7 @@ pub(crate) fn wake_incapacitated(mut npcs: Query<(&Condition, &mut Coasting), Ch
     unable.for_each(|(_, mut coasting)| coasting.0 = false);
 }
 
-/// Filters have missed whatever changed while an NPC was disabled.
+/// Wakes a re-enabled NPC, because change detection missed whatever changed while it was disabled.
 pub(crate) fn wake_on_enable(
     enabled: On<Remove, Disabled>,
     mut npcs: Query<(&mut Coasting, &mut Condition), EvenDisabled>,

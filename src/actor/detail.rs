@@ -8,8 +8,8 @@ use crate::sim::{Cadence, Clock, StableId};
 
 /// How far an NPC is from the players, in four bands. The crate writes it, only on change.
 ///
-/// Among more than 256 actors, each level halves how often an NPC senses and thinks. At every level it
-/// moves on each tick, hears noises, and finishes its orders. Among fewer it changes nothing that an NPC does.
+/// With more than 256 actors, each level halves how often an NPC senses and thinks. At every level it still moves each
+/// tick, hears noises and finishes its orders. With fewer actors, the level does not affect behaviour.
 #[derive(
     Component,
     Reflect,
@@ -27,7 +27,7 @@ use crate::sim::{Cadence, Clock, StableId};
 #[reflect(Component)]
 #[require(DetailHints, Vulnerability, Coasting)]
 pub enum Detail {
-    /// Near a player, or there is none.
+    /// Near a player, or there are no players.
     #[default]
     High,
     /// Further off.
@@ -68,7 +68,7 @@ pub enum Vulnerability {
     /// At high detail.
     #[default]
     Near,
-    /// At any distance, as suits one that does its harm from the back.
+    /// At any distance, which suits an NPC that attacks from long range.
     Always,
 }
 
@@ -79,7 +79,7 @@ pub(crate) struct Cadences([Cadence; 4]);
 impl Cadences {
     pub fn new(clock: &Clock, seconds: f32) -> Self {
         let seconds = clock.every(seconds).seconds;
-        // No NPC perceived its distance to a player, so that is used only in a crowd, where speed demands it.
+        // Distance to a player is not something an NPC perceived, so it is used only in a crowd, to save time.
         let slowing = if clock.is_crowded() {
             [1.0, 2.0, 4.0, 8.0]
         } else {
@@ -99,7 +99,7 @@ impl Cadences {
         Self(units.map(|units| clock.every(units * UNIT)))
     }
 
-    /// The seconds since an NPC's last turn, if it has one on this tick.
+    /// The seconds since the NPC's last update, or `None` if it is not due on this tick.
     pub fn turn(&self, id: StableId, detail: Detail) -> Option<f32> {
         let cadence = self.0[detail as usize];
         cadence.is_due(id).then_some(cadence.seconds)

@@ -1,7 +1,7 @@
 //! The true state of every actor on this tick, sorted by id.
 //!
-//! No decision may read an enemy from it. Its readers are perception, pacing, spawning, a strike's hit test, what
-//! friends know of each other, and tools such as the watchdog.
+//! AI decisions must not read enemies from it, which would be cheating. It serves perception, pacing, spawning,
+//! melee hit tests, what friends know of each other, and tools such as the watchdog.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
@@ -43,7 +43,7 @@ pub(crate) enum Posture {
 }
 
 impl IndexedActor {
-    /// The group whose spatial index holds it. A standing protagonist is in none, and is tested directly.
+    /// The group whose spatial index holds this actor. Standing protagonists have none, and are tested directly.
     #[inline]
     pub fn group(&self) -> Option<(Faction, Posture)> {
         if self.condition.is_body() {
@@ -98,7 +98,7 @@ impl ActorIndex {
         if let Some(player) = self.protagonists.iter().find(|player| player.id == id) {
             return Some(player);
         }
-        // Ids are sorted and distinct, which bounds its distance from the end. With no gaps the bound is exact.
+        // Ids are sorted and unique, so `last id - id` bounds the distance from the end. With no gaps it is exact.
         let behind = self.entries.last()?.id.get().checked_sub(id.get())?;
         let first = (self.entries.len() as u64 - 1).saturating_sub(behind);
         let rest = &self.entries[first as usize..];
@@ -160,7 +160,7 @@ impl ActorIndex {
     }
 }
 
-/// Lists the actors anew, and tells the clock their number, by which it staggers work.
+/// Rebuilds the index, and gives the clock the actor count, which it uses to stagger work.
 pub(super) fn rebuild(
     players: Query<ActorData, With<Protagonist>>,
     others: Query<ActorData, (With<Actor>, Without<Protagonist>)>,
@@ -176,7 +176,7 @@ pub(super) fn rebuild(
     let index = &mut *index;
     // Players tend to be spawned first, and then there is nothing to sort.
     (players.iter().chain(&others)).for_each(|actor| index.add(actor));
-    // Each table is mostly in order already, which only the stable sort makes use of.
+    // Each ECS table is mostly in order already, and only the stable sort exploits presorted runs.
     if !index.entries.is_sorted_by_key(|entry| entry.id) {
         index.entries.sort_by_key(|entry| entry.id);
     }
@@ -186,7 +186,7 @@ pub(super) fn rebuild(
 }
 
 impl Alliances {
-    /// Whether a faction fights any of these protagonists, or with none, the players' faction.
+    /// Whether a faction is hostile to any of `players`, or to `Faction::PLAYERS` if there are none.
     #[inline]
     pub(crate) fn is_enemy(&self, faction: Faction, players: &[IndexedActor]) -> bool {
         let fights = |player: &IndexedActor| self.are_hostile(faction, player.faction);

@@ -10,18 +10,18 @@ use crate::sim::{Axes, Point};
 #[reflect(Component)]
 #[non_exhaustive]
 pub enum PlayerView {
-    /// The game has not said. Spawns are behind walls if they can be. On open ground they are outside what
+    /// The game has not set a view. Spawns go behind walls if possible. On open ground they go outside what
     /// Bevy's `Camera` shows, or with no camera beyond `Tuning::spawning.placement.sight_range`.
     #[default]
     Automatic,
-    /// Whatever it has a clear line to, in any direction and however far off.
+    /// Everything in the player's line of sight, in any direction and at any distance.
     AllRound,
     /// Whatever is in a rectangle of this size, in the game's units, with the player in its middle,
     /// walls or not. It suits a camera that looks down and follows the player.
     Around(Vec2),
-    /// The same for a part of the ground axes that stays where it is until the game writes another.
+    /// Like `Around`, but fixed in the world, in ground coordinates, until the game writes another.
     Rectangle(Rect),
-    /// Whatever it has a clear line to inside a cone. It suits a camera that looks ahead.
+    /// Everything in the player's line of sight inside a cone. It suits a camera that looks ahead.
     Cone {
         /// The way that the camera looks.
         direction: Vec3,
@@ -33,12 +33,12 @@ pub enum PlayerView {
 }
 
 impl PlayerView {
-    /// Whether walls hide things from it.
+    /// Whether the view needs line of sight, so that walls block it.
     pub(crate) fn needs_a_line(&self) -> bool {
         !matches!(self, Self::Around(_) | Self::Rectangle(_))
     }
 
-    /// The middle and the half size of the ground that it shows whatever is in the way, in metres.
+    /// The centre and half size of a rectangular view, in metres. Other kinds of view give `None`.
     fn screen(&self, eye: Vec2, axes: &Axes) -> Option<(Vec2, Vec2)> {
         let scale = axes.units_per_metre();
         match *self {
@@ -48,7 +48,7 @@ impl PlayerView {
         }
     }
 
-    /// Whether any part of a body would show if nothing were in the way. A view that is not a number hides nothing.
+    /// Whether any part of a body is inside the view, ignoring walls. A NaN view covers everything.
     pub(crate) fn covers(&self, eye: Point, body: Point, radius: f32, axes: &Axes) -> bool {
         if let Some((middle, half_size)) = self.screen(eye.ground, axes) {
             let beyond = (body.ground - middle).abs() - half_size;
@@ -70,7 +70,7 @@ impl PlayerView {
         !is_outside
     }
 
-    /// How many metres from its player it ends along a unit vector, or 0 if it has no end there.
+    /// Metres from the player to the view's edge along the unit vector `way`, or 0 if there is no edge that way.
     pub(crate) fn edge(&self, player: Point, way: Vec2, axes: &Axes) -> f32 {
         let metres = match (self.screen(player.ground, axes), self) {
             (Some((middle, half_size)), _) => {
@@ -91,7 +91,7 @@ impl PlayerView {
         }
     }
 
-    /// What it will be once its player has gone some metres along the ground.
+    /// The view after its player has moved `step` metres along the ground.
     pub(crate) fn moved(self, step: Vec2, axes: &Axes) -> Self {
         let step = step * axes.units_per_metre();
         match self {

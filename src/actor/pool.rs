@@ -1,4 +1,4 @@
-//! Object pooling: tells which NPCs are pooled, so that those left from one run do not shift the ids of the next.
+//! Object pooling: identifies pooled NPCs, so that leftovers from one run do not shift the ids of the next.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -6,15 +6,15 @@ use bevy::prelude::*;
 use super::{Condition, Npc, Pose, Vitals};
 use crate::sim::{EvenDisabled, StableId, StableIds};
 
-/// Marks an NPC that was spawned straight into a pool, with the id that it got then. A fresh app would
-/// have it too.
+/// Marks an NPC that was spawned straight into a pool, and stores the id that it got then. Unlike a leftover
+/// from an earlier run, this NPC would also exist in a fresh app.
 #[derive(Component)]
 pub(super) struct Preallocated(StableId);
 
 /// Marks an NPC that spawning has asked for in this run.
 #[derive(Component, Default, PartialEq)]
 pub(crate) struct Requested {
-    /// Whether the game has been asked to take it away again. If it does, that is no death.
+    /// Whether the game has been asked to remove the NPC again. That removal does not count as a death.
     pub is_reclaimed: bool,
 }
 
@@ -33,7 +33,7 @@ pub(crate) fn mark_preallocated(new_npcs: NewNpcs, mut commands: Commands) {
     }
 }
 
-/// A pooled NPC that is brought back with no `Recycle` gets the next id too.
+/// Gives a fresh id to a pooled NPC that the game brings back without `Recycle`.
 pub(crate) fn assign_ids_on_reuse(
     actors: Query<(&StableId, Entity, &Condition), Changed<Condition>>,
     mut commands: Commands,
@@ -53,7 +53,7 @@ fn is_left_over(id: StableId, npc: EntityRef) -> bool {
     let is_spent = condition.is_some_and(|condition| condition.is_body())
         || vitals.is_some_and(|vitals| vitals.health <= 0.0)
         || npc.contains::<Requested>();
-    // Any other that is disabled is part of a level that is streamed out.
+    // Any other disabled NPC belongs to a part of the level that is streamed out.
     let is_pooled = condition == Some(&Condition::Absent)
         || (npc.contains::<Disabled>() && (is_spent || id.is_pooled()));
     let was_used = id.is_pooled()
@@ -62,7 +62,7 @@ fn is_left_over(id: StableId, npc: EntityRef) -> bool {
     is_pooled && was_used && npc.contains::<Npc>() && !npc.contains::<Preallocated>()
 }
 
-/// Gives out the ids that a fresh app would.
+/// Reassigns stable ids to match those that a fresh app would give out.
 pub(crate) fn renumber(world: &mut World) {
     world.flush();
     let ids = world.resource::<StableIds>().iter();

@@ -16,11 +16,11 @@ pub struct Noise {
     pub range: f32,
     /// How alarming it is.
     pub kind: NoiseKind,
-    /// The actor that is making it, there. Its friends ignore it, and its enemies hunt it.
+    /// The actor making the noise at that position. Its friends ignore the noise, and its enemies hunt the maker.
     pub maker: Option<Entity>,
-    /// Carried into the contact.
+    /// Game tags, copied to the listener's contact.
     pub tags: Tags,
-    /// Where whatever made it was thrown from. An NPC that has been fooled before looks that way instead.
+    /// Where the noisy object was thrown from. An NPC that has been fooled before looks that way instead.
     pub thrown_from: Option<Vec3>,
 }
 
@@ -61,7 +61,7 @@ impl Noise {
         self
     }
 
-    /// Says where whatever made it was thrown from. That gives away a bearing, and only to an NPC that has
+    /// Sets where the noisy object was thrown from. That gives away only a bearing, and only to an NPC that has
     /// heard several such noises.
     pub fn thrown_from(mut self, position: Vec3) -> Self {
         self.thrown_from = Some(position);
@@ -75,7 +75,7 @@ impl Noise {
     }
 }
 
-/// An actor took damage. One that is still active learns which way it came from, and no more.
+/// An actor took damage. If it is still active, it learns the direction of the attack and nothing more.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Hurt {
@@ -118,7 +118,7 @@ impl Hurt {
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Fired {
-    /// Who did.
+    /// The protagonist that attacked.
     pub shooter: Entity,
 }
 

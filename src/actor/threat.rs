@@ -5,17 +5,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::settings::settings;
 
-/// An NPC's tier. Every class but fodder has a limit on how many are about.
+/// An NPC's tier. Every class but fodder has a limit on how many are alive at once.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Class {
-    /// One of many.
+    /// A common enemy that comes in numbers.
     Fodder,
-    /// One with a special ability.
+    /// An enemy with a special ability.
     Special,
-    /// One that is a fight by itself.
+    /// An enemy that is a fight by itself.
     Elite,
-    /// One that is a whole encounter.
+    /// An enemy that is a whole encounter.
     Boss,
 }
 
@@ -31,7 +31,7 @@ settings! {
     }
 }
 
-/// The wave that an NPC came with, counted from 1. One that was there from the start has 0.
+/// The wave that an NPC spawned in, counted from 1. An NPC that was there from the start has 0.
 #[derive(
     Component,
     Reflect,
@@ -50,8 +50,8 @@ settings! {
 #[serde(transparent)]
 pub struct WaveNumber(pub u32);
 
-/// Asks for NPCs at once, where another one is. Only the cap holds them back, and those that it
-/// has no room for never come.
+/// Requests an immediate spawn at another NPC's position. Only the population cap limits it: NPCs that do not
+/// fit under the cap are dropped, not queued.
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct Split {
@@ -59,7 +59,7 @@ pub struct Split {
     pub kind: String,
     /// How many.
     pub count: u32,
-    /// What they appear around.
+    /// The position that they spawn around.
     pub position: Vec3,
     /// The wave that they belong to.
     pub wave: WaveNumber,

@@ -1,4 +1,4 @@
-//! An NPC's attacks, the phase that one is in, and the messages that they send.
+//! An NPC's attacks, their phases, and the messages that they send.
 
 pub(crate) mod cooldowns;
 pub(crate) mod reach;
@@ -31,7 +31,7 @@ pub enum AttackKind {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Timing {
-    /// Its own times.
+    /// The attack's own `wind_up`, `strike` and `recovery` times.
     Clock,
     /// The game's animation, with [`DriveAttack::Advance`].
     Game,
@@ -41,9 +41,9 @@ pub enum Timing {
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DriveAttack {
-    /// Ends its phase now.
+    /// Ends the current phase now.
     Advance(Entity),
-    /// Ends it now, with no hit. Its cool-down stands.
+    /// Ends the attack now, with no hit. Its cool-down still applies.
     Cancel(Entity),
 }
 
@@ -157,12 +157,12 @@ impl Attacks {
         Self(Vec::from_iter(attacks).into())
     }
 
-    /// The greatest range among those that are enabled, in metres, or zero with none.
+    /// The greatest range of any enabled attack, in metres, or zero if none is enabled.
     pub fn reach(&self) -> f32 {
         self.ranges().fold(0.0, f32::max)
     }
 
-    /// The index of the one with this name.
+    /// The index of the attack with this name.
     pub fn named(&self, name: &str) -> Option<u32> {
         let index = self.iter().position(|attack| attack.name == name)?;
         Some(index as u32)

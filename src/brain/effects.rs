@@ -44,13 +44,13 @@ settings! {
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Rallied {
-    /// Who.
+    /// The NPC that started the rally.
     pub npc: Entity,
-    /// How.
+    /// The rally's radius, strength and duration.
     pub rally: Rally,
 }
 
-/// What other NPCs have done to one NPC's speed and damage. The crate writes it, only on change.
+/// The speed and damage buffs that other NPCs have given this NPC. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 #[non_exhaustive]

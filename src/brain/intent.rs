@@ -7,15 +7,15 @@ use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Outcome};
 use crate::sim::{Axes, Clock, StableId, Tick};
 
-/// A brain's blackboard for its order. It starts blank with each new one.
+/// A brain's blackboard for its current order. It is cleared for each new order.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Notes {
-    /// How far it has got, such as the stop of a patrol.
+    /// The current step, such as the index of a patrol stop.
     pub stage: u32,
     /// How often something has happened, such as a failure.
     pub count: u32,
-    /// How much of something it has done, such as the angle that it has flanked.
+    /// A running total, such as the angle flanked so far.
     pub amount: f32,
     /// When something began, such as a pause.
     pub since: Option<Tick>,
@@ -58,9 +58,9 @@ pub struct Intent {
     pub face: Option<Vec3>,
     /// An enemy to attack, once that is in sight and in range.
     pub attack: Option<StableId>,
-    /// The only one of its attacks to use, by index. With `None` it is the first that fits.
+    /// Restricts the NPC to the attack with this index. With `None` it uses the first that fits.
     pub using: Option<u32>,
-    /// What to announce `Interacting` with, once per order.
+    /// The target to send `Interacting` for, once per order.
     pub interact: Option<StableId>,
 }
 
@@ -86,7 +86,7 @@ impl Intent {
         positions.all(|at| axes.point(at).is_usable()) && self.go.is_none_or(is_in_range)
     }
 
-    /// Goes as near to its destination as it can, if no way leads there.
+    /// Accepts the closest reachable point if there is no path to the destination.
     pub fn or_closest(mut self) -> Self {
         if let Some(go) = &mut self.go {
             go.or_closest = true;
@@ -113,7 +113,7 @@ impl Intent {
 pub struct Destination {
     /// The goal.
     pub to: Vec3,
-    /// How near is near enough, in metres.
+    /// The arrival radius, in metres.
     pub within: f32,
     /// How fast to go.
     pub gait: Gait,
@@ -121,7 +121,7 @@ pub struct Destination {
     pub pace: f32,
     /// The angle to head off the straight line by, in radians, where there is room.
     pub veer: f32,
-    /// Whether to go as near as it can if no way leads there, and not be blocked.
+    /// Whether to go to the closest reachable point if there is no path, instead of being blocked.
     pub or_closest: bool,
 }
 
@@ -138,9 +138,9 @@ pub enum Travel {
     Going,
     /// It is at a door or on a link, and waits for the game.
     Crossing,
-    /// It is there, or as near as walls and friends allow. It goes on when they no longer stand in its way.
+    /// It has arrived, or is as near as walls and friends allow. It moves on once they are out of its way.
     Arrived,
-    /// It cannot get there. It tries again when the destination or the level changes, and if it was stuck, now and then.
+    /// It cannot get there. It retries when the destination or the level changes, and periodically if it was stuck.
     Blocked(Failure),
 }
 

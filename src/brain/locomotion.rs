@@ -90,7 +90,7 @@ pub enum Mover {
     /// The crate turns its transform, and the plugin of the `avian2d` or `avian3d` feature sets the
     /// velocity of its dynamic body.
     Physics,
-    /// The game does, from its [`DesiredMotion`], such as with a character controller.
+    /// The game moves the NPC from its [`DesiredMotion`], such as with a character controller.
     Game,
 }
 
@@ -106,7 +106,7 @@ pub struct DesiredMotion {
     /// A unit vector along the ground, already limited by the turn rate. It is zero until the first
     /// tick.
     pub facing: Vec3,
-    /// Metres per second at which a walker rises, along a path of the game's that is not level.
+    /// A walker's vertical speed on a sloping path supplied by the game, in metres per second.
     pub(super) rise: f32,
     /// Metres that it can go in any direction with no obstacle in the way.
     pub(super) room: f32,

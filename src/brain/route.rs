@@ -59,11 +59,11 @@ struct StuckWindow {
 pub(crate) struct Delays {
     /// How often it has been stuck without getting nearer.
     pub(crate) setbacks: u32,
-    /// Metres that were left when it was last stuck.
+    /// The metres left to the goal when the current run of setbacks began.
     pub(crate) left: f32,
-    /// Until when it is stepping aside.
+    /// The tick on which the current sidestep ends.
     pub(crate) sidestep: Tick,
-    /// There was no path, but the level was changing. It asks again until this tick.
+    /// The tick until which to retry a path request that failed while the level was changing.
     pub(crate) patience: Option<Tick>,
 }
 
@@ -75,17 +75,17 @@ pub(crate) enum PathEnd {
     /// As near to it as walls allow.
     #[default]
     Nearby,
-    /// At a link, or where a shared field left off.
+    /// Short of the goal: at a link, or where a partial path from a shared field ends.
     OnTheWay,
 }
 
-/// What gives an NPC its height on the way.
+/// How an NPC's height is determined along its path.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum HeightMode {
     /// Nothing: the path is level.
     #[default]
     Level,
-    /// The floor, or else the corners.
+    /// The height follows the floor, or else the path's corners.
     Graded,
     /// It is flying straight at its goal.
     Airborne,
@@ -99,10 +99,10 @@ pub struct Route {
     /// The goal as it is now, and as it was when the path was asked for.
     pub(crate) goal: Point,
     pub(crate) asked: Option<Point>,
-    /// The next corner is last. They end at the first link.
+    /// The remaining corners in reverse order, so the next is last. They stop at the path's first link.
     pub(crate) corners: Vec<Point>,
     pub(crate) ending: PathEnd,
-    /// Where the path was asked for from, or else where it arrived.
+    /// Where the NPC was when it requested the path, or else where it arrived.
     pub(crate) origin: Point,
     pub(super) course: HeightMode,
     pub(crate) links: LinkState,
@@ -111,10 +111,10 @@ pub struct Route {
     pub(crate) is_asking: bool,
     /// No way was found to its goal, so it goes as near as it can.
     pub(crate) falls_short: bool,
-    /// It has arrived only in that friends stand in its way.
+    /// The NPC counts as arrived only because friends block its way.
     pub(super) is_queueing: bool,
     pub(crate) basis: PathBasis,
-    /// Where it last was under its own power.
+    /// The NPC's position at the last progress check, for detecting teleports.
     pub(crate) seen: Vec2,
     /// The last goal that it travelled to, while it is still there.
     pub(crate) rest: Option<Vec2>,
@@ -129,7 +129,7 @@ impl Route {
         self.travel
     }
 
-    /// Whether no way leads to its goal, so that it is going as near as it can, or has got there.
+    /// Whether the goal is unreachable, so that the NPC is heading for, or is at, the closest point to it.
     pub fn falls_short(&self) -> bool {
         self.falls_short
     }
@@ -146,7 +146,7 @@ impl Route {
         ahead.map(|&corner| axes.position(corner))
     }
 
-    /// One that a save has brought back, and that asks for a path if it needs one.
+    /// A route restored from a save. It has no corners, and requests a path if it needs one.
     pub(crate) fn without_a_path(travel: Travel, rest: Option<Vec2>, links: LinkState) -> Self {
         Self {
             travel,
@@ -192,12 +192,12 @@ impl Route {
             && self.travel != Travel::Crossing
     }
 
-    /// Until when it is stepping aside.
+    /// The tick on which the current sidestep ends.
     pub(super) fn sidestep(&self) -> Tick {
         self.links.delays().sidestep
     }
 
-    /// Whether it pushes on through whoever is in its way this time, and does not step aside.
+    /// Whether this stuck recovery shoves straight ahead instead of sidestepping. The two alternate.
     pub(super) fn shoves(&self) -> bool {
         self.links.delays().setbacks.is_multiple_of(2)
     }
@@ -211,9 +211,9 @@ impl Route {
         self.stop(Travel::Arrived);
     }
 
-    /// The point to head for now, and the most metres that there is any use in going. It cuts a
-    /// corner that is within `cut_from` metres, if the way past is clear, and has arrived `within` so many
-    /// metres of the nearest place to a goal that cannot be stood on.
+    /// The point to head for now, and the metres left to it (infinite unless it is the end of the path). A
+    /// corner within `cut_from` metres is cut if the line past it is clear. If the goal cannot be stood on, the
+    /// NPC arrives once it is `within` metres of the path's end.
     #[inline]
     pub(super) fn next_waypoint(
         &mut self,
@@ -274,7 +274,7 @@ impl Route {
         clock: &Clock,
         tuning: &RouteTuning,
     ) {
-        // One that was teleported or thrown may have a much better way from where it now is.
+        // An NPC that was teleported or thrown replans, as there may be a much better path from its new position.
         if std::mem::replace(&mut self.seen, at.ground).distance(at.ground)
             > tuning.slack + speed * seconds * 3.0
         {

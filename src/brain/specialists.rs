@@ -48,8 +48,8 @@ use crate::sim::{self, Axes, EvenDisabled, Outbox};
 /// // In a file of NPC types: "turtle": (specialty: (name: "turtle", with: (below: 0.5)))
 /// ```
 pub trait Specialist: Send + Sync + 'static {
-    /// Runs on each tick that the NPC can act, after its order has set the intent. With no order the
-    /// view has a Hold.
+    /// Runs on each tick that the NPC can act, after its order has set the intent. If the NPC has no order, the
+    /// view shows a Hold order.
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
         _ = (view, notes, act);
     }
@@ -60,7 +60,7 @@ pub trait Specialist: Send + Sync + 'static {
         _ = act;
     }
 
-    /// Reports a setting that is outside its range. NPCs then go without it.
+    /// Reports a setting that is out of range. On an error, NPCs run without this specialist.
     fn check(&self) -> Result<(), OutOfRange> {
         Ok(())
     }
@@ -78,7 +78,7 @@ pub struct Act {
     pub turning: Option<f32>,
     /// Strengthens its friends.
     pub rally: Option<Rally>,
-    /// Asks for so many NPCs of a type, where it is.
+    /// Spawns NPCs at this NPC's position: the name of their type, and how many.
     pub split: Option<(String, u32)>,
 }
 
@@ -100,7 +100,7 @@ impl Act {
 
 /// The name of an NPC's [`Specialist`], and its settings. The default is none.
 ///
-/// One that names a specialist brings a [`Stance`] and a [`Shield`].
+/// A `Specialty` that names a specialist also adds a [`Stance`] and a [`Shield`].
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::brain::specialist"]
@@ -108,7 +108,7 @@ impl Act {
 #[serde(from = "Option<Written>", into = "Option<Written>")]
 pub struct Specialty(pub(crate) Option<sim::Shared<(String, String)>>);
 
-/// Only specialists carry a stance and a shield. A save may be restored into those before any tick.
+/// Only specialists carry `Stance` and `Shield`. A hook adds them, because a save may be loaded before any tick.
 fn sync_specialist_state(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let is_named = matches!(world.get(entity), Some(Specialty(Some(_))));
     let has_state = world.get::<SpecialistInstance>(entity).is_some();
@@ -170,7 +170,7 @@ impl Specialty {
     }
 }
 
-/// Where an NPC's specialist has got to, for animation. The crate writes it, only on change.
+/// The state of an NPC's specialist, for animation. The crate writes it, only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::brain::specialist"]

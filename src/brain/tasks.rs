@@ -30,7 +30,7 @@ const EXACT_RADIUS: f32 = 0.15;
 const NEAR_RADIUS: f32 = 0.8;
 
 impl BrainView<'_> {
-    /// What the crate would do on this tick. It uses the notes too.
+    /// Runs the crate's default behaviour for the order on this tick. It reads and writes `notes`.
     pub fn as_usual(&self, notes: &mut Notes) -> Progress {
         match self.order.task {
             Task::Move { to } => match self.travel {
@@ -93,7 +93,7 @@ fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Pro
         notes.count = notes.count.saturating_add(1);
         notes.spot = flee_spot(view, danger, distance);
     }
-    // In a crush it can arrive again and again without getting anywhere.
+    // A leg limit, because in a dense crowd an NPC can keep arriving without getting anywhere.
     const MAX_LEGS: u32 = 32;
     match notes.spot.filter(|_| notes.count <= MAX_LEGS) {
         Some(spot) => go(view, Intent::go(spot, NEAR_RADIUS, view.order.gait)),
@@ -107,7 +107,7 @@ fn interact(view: &BrainView, target: StableId) -> Progress {
     };
     let axes = view.layout.axes;
     let range = view.tuning.interact_range + view.figure.radius;
-    // A panel is on a wall, or a little inside one.
+    // The target may be on a wall or slightly inside it, like a panel, so test sight to a point in front of it.
     let toward = (there - view.position).normalize_or_zero() * axes.units_per_metre();
     let in_front = there - toward * view.figure.radius.min(view.distance_to(there));
     let (at, eye) = (axes.point(view.position), view.figure.eye_height);
@@ -138,7 +138,7 @@ fn look_point(view: &BrainView, ahead: Vec3, angle: f32) -> Vec3 {
         )
 }
 
-/// What to face now, in a sweep to each side of a position.
+/// The point to face now, while scanning to each side of `middle`.
 fn scan_point(view: &BrainView, middle: Vec3, scan: Scan) -> Vec3 {
     // Multiples of the golden ratio, so that no two NPCs sweep in step.
     let own = (view.id.get() % 1024) as f32 * 0.618;

@@ -13,7 +13,7 @@ use crate::orders::{Issuer, OrderIssued};
 use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, Tick};
 
-/// Seconds between sweeps for cool-downs that are over.
+/// Seconds between removals of expired cooldowns.
 const CLEANUP_INTERVAL: f32 = 1.0;
 
 settings! {
@@ -26,17 +26,17 @@ settings! {
     }
 }
 
-/// An NPC says why it is doing something. The game picks the words, or shows the reason as it is.
+/// A voice-line cue: why an NPC is acting. The game picks the words, or shows the reason as it is.
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct Bark {
     /// Who speaks.
     pub npc: Entity,
-    /// What about.
+    /// What the line is about.
     pub reason: Reason,
 }
 
-/// Until when each NPC, and each line of each squad, is cooling down.
+/// The tick on which the cooldown ends, for each NPC and for each line of each squad.
 #[derive(Resource, Reflect, Serialize, Deserialize, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub(crate) struct BarkCooldowns {

@@ -63,7 +63,7 @@ impl Roster<'_, '_> {
         turf: &Turf,
         clock: &Clock,
     ) -> Option<MemberView> {
-        /// How many times its turf's radius from the middle a member may be, and count as placed on it.
+        /// A member counts as placed if its home is within this many turf radii of the turf's middle.
         const TURF_MARGIN: f32 = 1.5;
         let npc = self.npcs.get(npc).ok()?;
         if !npc.condition.is_standing() || npc.radio.is_jammed() {
@@ -130,7 +130,7 @@ impl SquadItem<'_, '_> {
         })
     }
 
-    /// Its place in the time-slicing queue. One with news and no plan yet goes first.
+    /// The squad's sort key in the time-slicing queue. A squad with news and no plan yet goes first.
     fn waiting_since(&self, now: Tick) -> Tick {
         let is_urgent = self.contacts.news && self.commander.decided.is_none();
         if is_urgent {
@@ -145,7 +145,7 @@ impl SquadItem<'_, '_> {
         const TERRAIN_ANALYSIS: usize = 200;
         let analyses = match self.status.tactic {
             Tactic::Assault => false,
-            // On its first routine decision it derives its posts.
+            // The first routine decision derives the squad's posts.
             Tactic::Routine => self.contacts.all().is_empty() && self.commander.decided.is_none(),
             _ => true,
         };

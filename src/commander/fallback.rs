@@ -63,7 +63,7 @@ pub(crate) fn run_fallbacks(
         .coasting
         .round_to_think_interval(tuning.instinct.interval, &clock);
     let cadence = Cadences::new(&clock, interval);
-    // However slowly the Commander decides, one missed decision is not silence.
+    // Wait at least two intervals, so that a slow Commander can miss one decision without going stale.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
     let orders = Parallel::<Vec<_>>::default();
     parallel::for_each_cheap(&mut npcs, |mut npc| {

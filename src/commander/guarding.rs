@@ -7,11 +7,11 @@ use crate::orders::{Order, Task};
 use crate::sim::Point;
 use crate::space::Layout;
 
-/// Within this many metres of a stop or a leg, a guard is on it.
+/// A guard within this many metres of a stop, or of the segment between two stops, counts as on it.
 const ON_ROUTE_WITHIN: f32 = 1.5;
 /// Two positions within this many metres are the same place.
 const SAME_PLACE: f32 = 0.1;
-/// How far off is the position that a guard is told to watch, in metres.
+/// The distance from a guard to the point that it is told to watch, in metres.
 const WATCH_DISTANCE: f32 = 8.0;
 
 /// The order to stand at a position, facing along a unit vector.
@@ -23,11 +23,11 @@ pub(crate) fn post(at: Vec3, facing: Vec3, scan: Option<Scan>, layout: &Layout) 
     order.or_closest()
 }
 
-/// The order to walk a loop, from the nearest stop, or from the next if the guard is on the way to that.
+/// The order to patrol a loop. It starts at the nearest stop, or at the next if the guard is already past that.
 pub(crate) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
     let at = layout.axes.point(from);
     let point = |index: usize| layout.axes.point(stops[index % stops.len()].position);
-    // A stop behind a wall is further than it looks.
+    // Penalise a stop behind a wall, because the walk to it is longer than the straight line.
     let gap = |to: Point| at.distance(to) * if layout.is_barred(at, to) { 3.0 } else { 1.0 };
     let nearest = (0..stops.len())
         .min_by_key(|&index| gap(point(index)).to_bits())
@@ -42,7 +42,7 @@ pub(crate) fn route(stops: &[Stop], from: Vec3, layout: &Layout) -> Order {
     Order::patrol_stops(stops.iter().copied().cycle().skip(first).take(stops.len())).or_closest()
 }
 
-/// The order that keeps a [`Station`]. A post with no facing takes `usual_facing`.
+/// The order to guard a [`Station`]. A post with no facing uses `usual_facing`.
 pub(crate) fn station(
     station: &Station,
     scan: Option<Scan>,
@@ -59,7 +59,7 @@ pub(crate) fn station(
     post(position, facing, own.or(scan), layout)
 }
 
-/// Whether two orders keep the same post or walk the same loop, from whichever stop.
+/// Whether two orders guard the same post or patrol the same loop, whichever stop they start at.
 pub(crate) fn is_the_same(one: &Order, other: &Order, layout: &Layout) -> bool {
     let is_at = |a: Vec3, b: Vec3| layout.axes.distance(a, b) < SAME_PLACE;
     match (&one.task, &other.task) {

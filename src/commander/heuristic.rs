@@ -39,7 +39,7 @@ const ACTIVE_INTERVAL: f32 = 0.5;
 
 /// The policy that a [`Commander`](crate::commander::Commander) uses unless it is given another.
 ///
-/// A policy of the game's own can hold one, ask it, and change its plan.
+/// A custom policy can wrap this one: call it, then edit the plan that it returns.
 #[derive(Reflect, Clone, Debug, Default)]
 #[reflect(Serialize, Deserialize)]
 pub struct HeuristicCommander {
@@ -52,12 +52,12 @@ pub struct HeuristicCommander {
     /// Alarming contacts up to this tick have been acted on.
     pub(crate) handled: Tick,
     pub(crate) wary_until: Tick,
-    /// The members that no objective, rescue or leash took on the last decision.
+    /// The members left over after objectives, rescues and leashes on the last decision.
     #[reflect(ignore)]
     pub(crate) free: Vec<StableId>,
 }
 
-/// What the members that no objective ties up are doing.
+/// The state of the state machine. It drives the members that are not assigned to an objective.
 #[derive(Reflect, Clone, Debug, Default)]
 pub(crate) enum Activity {
     #[default]
@@ -86,7 +86,7 @@ impl CommanderPolicy for HeuristicCommander {
 }
 
 impl HeuristicCommander {
-    /// Decides with some of the choices made for it.
+    /// Makes a plan that follows the tactic, target and place in `guidance`, where those are given.
     pub fn guided(&mut self, view: &CommanderView, mut guidance: Guidance) -> CommanderPlan {
         guidance
             .place
@@ -126,7 +126,7 @@ impl HeuristicCommander {
         plan
     }
 
-    /// Starts or ends a fight or a search on what has been reported, and gives the enemy to fight.
+    /// Starts or ends a fight or a search from the reported contacts, and returns the enemy to fight.
     fn update_activity<'a>(&mut self, builder: &mut PlanBuilder<'a>) -> Option<&'a Contact> {
         let view = builder.view;
         let searching = matches!(self.business, Activity::Search(_));

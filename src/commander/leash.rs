@@ -15,7 +15,7 @@ pub(crate) struct Leash<'a> {
 }
 
 impl Leash<'_> {
-    /// The position nearest to `wanted` that it may go to for a reason.
+    /// Clamps `wanted` to the leash. Its length depends on `reason`, unless the station sets its own.
     pub fn clamp(&self, wanted: Vec3, reason: &Reason, tuning: &CommanderTuning) -> Vec3 {
         let usual = match reason {
             Reason::HeardSomething | Reason::Glimpsed | Reason::Recurring => tuning.leash,

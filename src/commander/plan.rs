@@ -11,8 +11,8 @@ use crate::orders::{Order, Outcome, Task};
 use crate::policy::PlanFault;
 use crate::sim::StableId;
 
-/// A Commander's decision. A member that it does not name goes on with the order that it has, and
-/// so does one that is given the same order again.
+/// A Commander's decision. A member keeps its current order if the plan omits the member or
+/// repeats that order.
 #[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CommanderPlan {
@@ -20,9 +20,9 @@ pub struct CommanderPlan {
     pub orders: BTreeMap<StableId, Order>,
     /// Ends the squad's objective.
     pub outcome: Option<Outcome>,
-    /// Raises the squad and its members to this level, as far as Alert, or keeps them from cooling.
+    /// Raises the squad and its members to this level, capped at Alert, or stops that level from decaying.
     pub alert: Option<(AlertLevel, Reason)>,
-    /// Asks to decide again within this many seconds, if that is sooner than the routine.
+    /// Asks to decide again within this many seconds, if that is sooner than the next routine decision.
     pub again_in: Option<f32>,
     /// What the squad is up to, for the game and its tools to show.
     pub status: SquadStatus,
@@ -34,7 +34,7 @@ impl CommanderPlan {
         self.orders.insert(member, order);
     }
 
-    /// Says why the plan would be refused, if it would.
+    /// Validates the plan against a view. The error says why it would be refused.
     pub fn check(&self, view: &CommanderView) -> Result<(), PlanFault> {
         if self.outcome.is_some() && view.objective.is_none() {
             return Err(PlanFault::NoObjective);

@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::sim::StableId;
 
-/// A member's part in its squad. The heuristic gives them out by what each member can do.
+/// A member's role in its squad. The heuristic assigns roles by speed and firepower.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
-    /// A fast one. It roams, looks into things, attacks by surprise and baits.
+    /// A fast member. It roams, investigates, attacks by surprise and acts as bait.
     Scout,
     /// Stays near a scout.
     Handler,
-    /// A slow or heavy gun. It holds a small area with a good field of fire.
+    /// A slow or heavily armed shooter. It holds a small area with a good field of fire.
     Anchor,
     /// Patrols, and goes wherever it is needed.
     Trooper,
@@ -34,9 +34,9 @@ pub enum Tactic {
     /// Manning posts and patrolling.
     #[default]
     Routine,
-    /// Going about an objective.
+    /// Carrying out an objective.
     Errand,
-    /// Fighting only from its own ground.
+    /// Defending an area without leaving it.
     Hold,
     /// Everyone goes for the enemy.
     Assault,
@@ -56,7 +56,7 @@ pub enum Tactic {
     Search,
 }
 
-/// What a squad is up to. The crate writes it from each plan, only on change.
+/// A squad's current tactic and roles. The crate copies it from each plan, and writes only on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Component, Serialize, Deserialize)]
 #[non_exhaustive]

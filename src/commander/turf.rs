@@ -15,7 +15,7 @@ use crate::settings::settings;
 use crate::sim::{Axes, Hierarchy, StableId};
 use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid};
 
-/// How far past the turf the ground is looked at, in metres, to tell exits from corners.
+/// How far terrain analysis extends beyond the turf, in metres, to tell exits from dead ends.
 const MARGIN: f32 = 8.0;
 
 type Middle = Option<Vec3>;
@@ -44,7 +44,7 @@ impl Turf {
 #[derive(Serialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PlaceView {
-    /// The designer's entity. One that was derived from the level has none.
+    /// The id of the designer's entity, or `None` for a place derived from the level.
     pub id: Option<StableId>,
     /// What it is for.
     pub kind: PlaceKind,
@@ -60,8 +60,8 @@ pub struct PlaceView {
 
 /// What a Commander knows of its ground. Cloning it is cheap.
 ///
-/// Posts, patrol stops, cover, choke points and exits are the designer's. Each kind of which the
-/// turf holds none is derived from the level, when first asked for.
+/// Posts, patrol stops, cover, choke points and exits come from the designer's markers. Any kind with
+/// no marker in the turf is derived from the level on first use.
 #[derive(Clone, Debug)]
 pub struct TurfMap(Arc<TurfData>);
 
@@ -119,7 +119,7 @@ impl TurfMap {
         routes.into_values().map(in_order).collect()
     }
 
-    /// The gaps in walls in and around it, or else the designer's choke points.
+    /// The designer's choke points if there are any, or else the gaps in walls in and around the turf.
     pub(super) fn doorways(&self) -> &[Vec3] {
         self.0.doorways.get_or_init(|| {
             let marked = self.marked(PlaceKind::ChokePoint);
@@ -217,7 +217,7 @@ impl TurfData {
     }
 }
 
-/// A Commander's last map, which serves until the level, the turf or its places change.
+/// A Commander's cached map, valid until the level, the turf or its places change.
 #[derive(Component, Default)]
 pub(crate) struct TurfMapCache(pub Option<TurfMap>);
 
@@ -232,7 +232,7 @@ impl TurfMapCache {
         let own = marked
             .iter()
             .filter(|place| layout.axes.distance(place.position, middle) <= radius);
-        // What is derived depends on the ground a little beyond the turf, and on the view from there.
+        // Derived places depend on geometry beyond the turf, and on sight lines from there, so check a wider area.
         let around =
             Rect::from_center_half_size(layout.axes.ground(middle), Vec2::splat(radius + 32.0));
         let current = self.0.take().filter(|TurfMap(old)| {

@@ -1,4 +1,4 @@
-//! The input of a Commander's policy: a snapshot of its squad and of what that has reported.
+//! The input of a Commander's policy: a snapshot of the squad and of what its members have reported.
 
 use bevy::prelude::*;
 use serde::Serialize;
@@ -20,22 +20,22 @@ pub struct CommanderView {
     pub id: StableId,
     /// The time.
     pub clock: Clock,
-    /// How worried the squad is.
+    /// The squad's alert level.
     pub alert: AlertLevel,
-    /// Its ground.
+    /// The squad's turf.
     pub turf: TurfMap,
-    /// The roster: members that are on their feet and in touch, in the order of their ids.
+    /// The roster: members that are standing and not jammed, sorted by id.
     pub members: Vec<MemberView>,
-    /// What they have reported.
+    /// The contacts that members have reported.
     pub contacts: Vec<Contact>,
-    /// The bodies that they have found.
+    /// The bodies that members have found.
     pub losses: Vec<Loss>,
     /// What the squad has been told to achieve.
     pub objective: Option<ObjectiveView>,
     /// The tuning in force.
     #[serde(skip)]
     pub tuning: CommanderTuning,
-    /// The level, with nobody in it.
+    /// The level geometry, without actors.
     #[serde(skip)]
     pub layout: Layout,
     #[serde(skip)]
@@ -59,7 +59,7 @@ impl CommanderView {
         self.clock.since(contact.tick)
     }
 
-    /// Random numbers for one purpose of this decision, which replay.
+    /// A deterministic random stream for this decision. Each `purpose` gets its own.
     pub fn random(&self, purpose: &str) -> RandomStream {
         self.seed.stream(self.id, purpose, self.clock.tick())
     }
@@ -75,17 +75,17 @@ pub struct MemberView {
     pub position: Vec3,
     /// The way it faces, as a unit vector.
     pub facing: Vec3,
-    /// Where it belongs.
+    /// Its home position.
     pub home: Vec3,
-    /// The way it faces there.
+    /// The way it faces at home.
     pub home_facing: Vec3,
-    /// Whether the game put it on its squad's ground. One that was spawned, or whose turf is elsewhere, was not.
+    /// Whether the game placed it on its squad's turf. False if a wave spawned it or its home is off the turf.
     pub is_placed: bool,
     /// The post or the route that it owns.
     pub station: Option<Station>,
     /// How it sweeps its gaze at a post.
     pub scan: Option<Scan>,
-    /// Whether no way leads to where its order sends it, or to an attacker that it is hiding from.
+    /// Whether it has no path to its order's destination, or to an attacker that it is hiding from.
     pub falls_short: bool,
     /// Its health.
     pub vitals: Vitals,
@@ -93,7 +93,7 @@ pub struct MemberView {
     pub condition: Condition,
     /// Its size.
     pub figure: Figure,
-    /// Its senses, with night, the knobs and its modifiers already in the sight range.
+    /// Its senses. The sight range already includes night, the knobs and its modifiers.
     pub senses: Senses,
     /// Its speeds.
     pub locomotion: Locomotion,
@@ -103,11 +103,11 @@ pub struct MemberView {
     pub tags: Tags,
     /// The order from this Commander that it is carrying out.
     pub order: Option<Order>,
-    /// Seconds since it was given that.
+    /// Seconds since it was given its current order.
     pub order_age: f32,
     /// Its last order and how that ended, if it has had none since.
     pub ended: Option<(Order, Outcome)>,
-    /// Whether it has an order from the game, so that a plan's order for it is passed over.
+    /// Whether it has an order from the game, in which case a plan's order for it is ignored.
     pub scripted: bool,
 }
 
@@ -169,7 +169,7 @@ impl MemberView {
 pub struct ObjectiveView {
     /// Its id.
     pub id: OrderId,
-    /// What it says.
+    /// The objective itself.
     pub objective: Objective,
     /// When it was given.
     pub since: Tick,

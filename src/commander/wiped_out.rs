@@ -17,8 +17,8 @@ type Squad<'a> = (
     &'a mut SquadStatus,
 );
 
-/// A Director's objective stays, or the base would learn of deaths that nobody has found. A squad that
-/// has never had a member waits for some.
+/// Fails only the game's objectives: failing a Director's would tell the base of deaths that nobody has
+/// found. A squad that has never had a member keeps its objective until members arrive.
 pub(crate) fn fail_objectives(
     mut squads: Query<Squad>,
     npcs: Query<&Condition, (With<Brain>, EvenDisabled)>,

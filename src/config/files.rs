@@ -25,7 +25,7 @@ use crate::sim::{DirectorSystems, TickSchedule};
 /// );
 /// ```
 ///
-/// The AI is paused until each has loaded or failed, so that a run replays however slow the disk is.
+/// The AI is paused until every file has loaded or failed, so that a run replays however slow the disk is.
 /// With Bevy's `file_watcher` feature a file that is saved takes effect at once, on living NPCs too. Only
 /// the settings that the save changed are written, so what the game set in code stays. A bad file is
 /// logged, and its last good values stay in force.
@@ -36,22 +36,22 @@ pub struct DesignFiles(Vec<(Format, AssetPath<'static>)>);
 enum Format {
     Tuning,
     NpcTypes,
-    /// Last, because it names types.
+    /// Applied last, because a plan refers to NPC types.
     SpawnPlan,
 }
 
 impl DesignFiles {
-    /// Lays a file over the tuning, and over any that were named before it.
+    /// Overlays a file on the tuning, after any tuning files added earlier.
     pub fn tuning(self, path: impl Into<AssetPath<'static>>) -> Self {
         self.with(Format::Tuning, path.into())
     }
 
-    /// Lays a file over the NPC types, and over any that were named before it.
+    /// Overlays a file on the NPC types, after any type files added earlier.
     pub fn npc_types(self, path: impl Into<AssetPath<'static>>) -> Self {
         self.with(Format::NpcTypes, path.into())
     }
 
-    /// Takes the spawn plan from a file, in place of any that was named before it.
+    /// Loads the spawn plan from a file, replacing any plan file added earlier.
     pub fn spawn_plan(mut self, path: impl Into<AssetPath<'static>>) -> Self {
         self.0.retain(|(format, _)| *format != Format::SpawnPlan);
         self.with(Format::SpawnPlan, path.into())
@@ -75,7 +75,7 @@ impl DesignFiles {
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FileRead {
-    /// Which.
+    /// The file's path.
     pub path: AssetPath<'static>,
     /// Why it was refused, if it was.
     pub fault: Option<FileError>,

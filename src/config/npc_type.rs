@@ -18,7 +18,7 @@ use crate::sim::{RequiredAppExt, Step, StepAppExt};
 use crate::space::{AreaCosts, ExpectedAgents, Tags};
 use crate::spawning::{SpawnRequest, SpawnTable, SpawnTableEntry};
 
-/// The name of the type that an NPC was made from. A reloaded file of types reaches it by this.
+/// The name of the type that an NPC was made from. Hot reloading uses it to find the NPCs of a changed type.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::npc_type"]
@@ -153,8 +153,8 @@ impl NpcTypes {
         }
     }
 
-    /// Adds a type, in place of any of the same name, unless a setting is out of range, or it names
-    /// a profile that is missing or that its own steering contradicts.
+    /// Adds a type, replacing any of the same name. Fails if a setting is out of range, or if `steers_as` names
+    /// a profile that is missing or that conflicts with the type's own steering.
     pub fn insert(&mut self, name: impl Into<String>, mut new: NpcType) -> Result<(), FileError> {
         let name = name.into();
         new.check().map_err(|fault| fault.within(&name))?;
@@ -206,7 +206,7 @@ impl NpcTypes {
         ))
     }
 
-    /// The first type whose specialist is unknown or has a bad setting, ignoring those that are the same in `others`.
+    /// The first type whose specialist is unknown or has a bad setting. Skips specialties unchanged from `others`.
     pub(crate) fn faulty_specialty(
         &self,
         others: &Self,
@@ -235,7 +235,7 @@ fn update_spawn_table(
     mut table: ResMut<SpawnTable>,
     mut expected: ResMut<ExpectedAgents>,
 ) {
-    // Not a run condition, which would use up a change that is made while the AI is paused.
+    // Not a run condition, which would consume a change made while the AI is paused.
     let Some(types) = types.filter(DetectChanges::is_changed) else {
         return;
     };

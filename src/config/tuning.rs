@@ -46,7 +46,7 @@ settings! {
     }
 }
 
-/// A ready-made feel for the rhythm and its budgets. Each is a file in `assets/tuning`.
+/// Ready-made tuning for the rhythm and its spawn budgets. Each preset is a file in `assets/tuning`.
 #[derive(serde::Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preset {
@@ -117,7 +117,7 @@ struct KnobsSection {
 }
 
 impl Knobs {
-    /// These with the `knobs` section of a tuning file laid over them.
+    /// Returns these knobs overlaid with the `knobs` section of a tuning file.
     ///
     /// ```
     /// # use bevy_ai_director::prelude::*;
@@ -142,7 +142,7 @@ pub(crate) fn read(
 
 /// Validates an edited [`Tuning`], and copies each section to the [`Live`] resource that systems read.
 fn apply_tuning(world: &mut World) {
-    // Not a run condition, which would use up a change that is made while the AI is paused.
+    // Not a run condition, which would consume a change made while the AI is paused.
     if !world.is_resource_changed::<Tuning>() {
         return;
     }

@@ -3,11 +3,11 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-/// How far past the edge of the view something still counts as in it, where the edge is 1.
+/// The culling limit in normalized device coordinates, where the edge of the view is 1.
 const VIEW_MARGIN: f32 = 1.4;
 
 /// Marks the camera that shows the world, for a game with several. Otherwise the tools take the
-/// active one that has the lowest order from zero up.
+/// active camera with the lowest non-negative order.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct DebugCamera;
 
@@ -33,7 +33,7 @@ impl DebugView<'_, '_> {
         Some((camera, self.transforms.get(entity).ok()?))
     }
 
-    /// As many things as may be drawn: of those in view, the nearest to the camera and to the middle.
+    /// Culls `things` to the view, and keeps the `most` that are nearest to the camera and the screen's centre.
     pub fn nearest<T>(
         &self,
         most: u32,

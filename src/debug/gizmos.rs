@@ -15,19 +15,19 @@ use crate::sim::Axes;
 use crate::space::Layout;
 use crate::spawning::{TriedPlaces, Wait};
 
-/// The colour of what is believed.
+/// The colour of beliefs, such as an enemy's last known position.
 pub(crate) const BELIEF_COLOR: Srgba = FUCHSIA_400;
 
 /// Draws the [`Layers`] that are switched on, in 2D or 3D.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DirectorGizmosPlugin;
 
-/// Holds the layers, which all show the present.
+/// The systems that draw the layers. They show live state, so the workbench stops them while scrubbing.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LayerSystems;
 
 impl Plugin for DirectorGizmosPlugin {
-    /// The workbench adds it too.
+    /// Not unique, because `WorkbenchPlugin` adds this plugin too.
     fn is_unique(&self) -> bool {
         false
     }
@@ -97,7 +97,7 @@ pub fn alert_color(level: AlertLevel) -> Color {
     })
 }
 
-/// The colour of a place that a rule refused for a spawn, or that none did.
+/// The colour of a spawn candidate, by the rule that rejected it. `None` means that it was accepted.
 pub(crate) fn rule_color(rule: Option<Wait>) -> Srgba {
     match rule {
         None => GREEN_400,
@@ -117,7 +117,7 @@ struct GroundGizmos<'w, 's> {
 
 impl GroundGizmos<'_, '_> {
     fn line(&mut self, points: impl IntoIterator<Item = Vec3>, color: impl Into<Color>) {
-        // A line that lies exactly in a floor flickers.
+        // Lift the line, to avoid z-fighting with the floor.
         let lift = self.axes.up() * 0.05 * self.axes.units_per_metre();
         self.gizmos
             .linestrip(points.into_iter().map(|at| at + lift), color);

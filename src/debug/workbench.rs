@@ -29,7 +29,7 @@ use {moment::Tense, timeline::Timeline};
 /// Adds the [`Workbench`], with the gizmos and the diagnostics. Add it after
 /// [`DirectorPlugin`](crate::DirectorPlugin), and after the game's own `EguiPlugin` if there is one.
 ///
-/// While nothing in it is touched, a run is the same with it as without.
+/// The workbench does not affect the simulation until a designer uses one of its controls.
 #[derive(Clone, Debug, Default)]
 pub struct WorkbenchPlugin {
     file: Option<PathBuf>,
@@ -84,7 +84,7 @@ fn add_egui(app: &mut App) {
     }
     app.add_plugins(EguiPlugin::default())
         .add_systems(Update, attach_egui_to_camera);
-    // egui's own choice is the first camera ever, which may be a menu's that is then despawned.
+    // By default egui attaches to the first camera spawned, which may be a menu camera that is later despawned.
     app.world_mut()
         .resource_mut::<EguiGlobalSettings>()
         .auto_create_primary_context = false;
@@ -103,10 +103,10 @@ fn attach_egui_to_camera(
 /// Whether the workbench's window is showing. The game binds a key to it.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Workbench {
-    /// It is showing.
+    /// The window is shown.
     #[default]
     Open,
-    /// It is not. The timeline is still recorded.
+    /// The window is hidden. The timeline is still recorded.
     Closed,
 }
 
@@ -130,7 +130,7 @@ struct WorkbenchState {
 }
 
 impl Workbench {
-    /// Opens it if it is closed, and closes it if it is open.
+    /// Opens or closes the window.
     pub fn toggle(&mut self) {
         *self = match self {
             Self::Open => Self::Closed,
@@ -217,7 +217,7 @@ fn color32(color: impl Into<Srgba>) -> egui::Color32 {
     egui::Color32::from_rgba_unmultiplied(red, green, blue, alpha)
 }
 
-/// The name of an enum's case in plain words, such as "pin and flank".
+/// An enum variant's name in plain words, such as "pin and flank".
 fn words(case: impl std::fmt::Debug) -> String {
     let mut text = String::new();
     for letter in format!("{case:?}").chars() {

@@ -9,7 +9,7 @@ use crate::orders::{Objective, ObjectiveKind, Outcome};
 /// How many of each squad's units will be in each zone, once the plan so far has taken effect.
 pub(crate) struct Coverage<'a> {
     view: &'a DirectorView,
-    /// By squad and then by zone. The last column is everywhere else.
+    /// Unit counts, indexed by squad and then by zone. The last column counts units outside every zone.
     heading_to: Vec<Vec<u32>>,
 }
 
@@ -24,7 +24,7 @@ impl<'a> Coverage<'a> {
             for unit in &squad.units {
                 coverage.heading_to[row][column(unit.bound_for)] += 1;
             }
-            // Those that were told to hold a zone count for it before their orders show it.
+            // Units told to hold a zone count toward it even before their own orders lead there.
             if let Some((zone, units)) = coverage.holding(squad) {
                 coverage.shift(
                     row,
@@ -46,7 +46,7 @@ impl<'a> Coverage<'a> {
         garrison.saturating_sub(self.count(zone))
     }
 
-    /// How many of a squad's units can leave for somewhere else with no zone left short.
+    /// How many of a squad's units can leave for `bound_for` without taking any zone below its garrison.
     pub fn spare(&self, squad: usize, bound_for: Option<usize>) -> u32 {
         let columns = (0..=self.view.zones.len()).filter(|&zone| Some(zone) != bound_for);
         let spare: u32 = columns.map(|zone| self.spare_in(squad, zone)).sum();
@@ -107,7 +107,7 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    /// Keeps visitors at home, the furthest first, until a zone is within its capacity.
+    /// Recalls visiting squads to their home zones, furthest first, until a zone is within its capacity.
     fn enforce_capacity(&mut self, zone: usize, plan: &mut DirectorPlan) {
         let (view, there) = (self.view, self.view.zones[zone].position);
         let mut rows: Vec<_> = (0..view.squads.len()).collect();
@@ -128,7 +128,7 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    /// A squad has one objective, so it can hold only one zone.
+    /// Whether a squad is free to hold a zone. It has one objective, so it can hold only one zone.
     fn may_hold(&self, row: usize, zone: usize, plan: &DirectorPlan) -> bool {
         let squad = &self.view.squads[row];
         let objective = plan.objectives.get(&squad.id).unwrap_or(&squad.objective);
@@ -156,7 +156,7 @@ impl<'a> Coverage<'a> {
             .with_units(units.max(1))
     }
 
-    /// The zone that a squad was told to hold, and with how many.
+    /// The zone that a squad was told to hold, and with how many units.
     fn holding(&self, squad: &SquadView) -> Option<(usize, u32)> {
         let held = squad.objective.as_ref()?;
         let units = held.units.unwrap_or(squad.units.len() as u32);
@@ -170,7 +170,7 @@ impl<'a> Coverage<'a> {
         self.heading_to[squad][zone].min(self.count(zone).saturating_sub(needed))
     }
 
-    /// Moves spare units to a column, first from outside any zone.
+    /// Moves a squad's spare units to column `to`, taking units outside any zone first.
     fn shift(&mut self, squad: usize, to: usize, mut units: u32) {
         for from in (0..=self.view.zones.len()).rev().filter(|&from| from != to) {
             let moved = units.min(self.spare_in(squad, from));
@@ -195,7 +195,7 @@ mod tests {
     use crate::sim::StableId;
     use crate::space::Zone;
 
-    /// Why, and with how many, a squad of three that has left for another zone is told to hold its own.
+    /// The reason and unit count with which a squad of three is recalled after leaving for another zone.
     fn recall(garrison: u32, capacity: u32) -> Option<(Reason, u32)> {
         let (id, home, away) = (StableId::chosen(1), Vec3::ZERO, Vec3::X * 100.0);
         let zone = |position| ZoneView {

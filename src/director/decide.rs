@@ -56,7 +56,7 @@ impl Forces<'_, '_> {
         squads.map(|squad| members_of(squad.members).len()).sum()
     }
 
-    /// Each squad that has begun work, and the zone that its turf would make.
+    /// A view of each squad whose turf is known, and the zone derived from each turf.
     fn view(
         &self,
         director: &mut Director,
@@ -153,7 +153,7 @@ pub(crate) fn run_directors(
             || routine.is_due(*base.id);
         is_due.then_some(base)
     });
-    // In a crowd its Commanders may take many ticks to get their first turns.
+    // With many actors, time slicing can delay the Commanders' first decisions by many ticks, so wait for them.
     let due = due.filter(|base| !clock.is_crowded() || forces.are_ready(squads_of(base.squads)));
     let mut due: Vec<_> = due
         .map(|base| DueWork {
@@ -164,7 +164,7 @@ pub(crate) fn run_directors(
         })
         .collect();
     for mut late in defer_excess(&mut due, forces.units.total()) {
-        // One that has yet to decide at all stays due as it is.
+        // A Director that has never decided keeps `again` as `None`, which already makes it due.
         late.mind.director.again = late.mind.director.again.and(Some(late.since));
     }
     for DueWork { mind: mut base, .. } in due {

@@ -14,11 +14,11 @@ use crate::sim::{Tick, encode, parse};
 
 /// The policy that a [`Director`](crate::director::Director) uses unless it is given another.
 ///
-/// A policy of the game's own can hold one, ask it, and change its plan.
+/// A custom policy can wrap this one: call it, then edit the plan that it returns.
 #[derive(Reflect, Clone, Debug, Default)]
 pub struct HeuristicDirector {
     // These field names are stored in saves, and must stay.
-    /// Where the enemy of the fight that is going on was last.
+    /// The enemy's last known position in the current fight.
     pub(crate) fight: Option<Vec3>,
     /// Tips and gunfire up to this tick have been looked into.
     pub(crate) looked_into: Tick,
@@ -35,7 +35,7 @@ impl DirectorPolicy for HeuristicDirector {
                 && contact.reason() != Reason::Recurring
                 && view.age(contact) < view.tuning.fight_lasts
         });
-        // Of two fights it keeps to the one that it is in.
+        // With two fights going on, prefer the current one.
         let is_current = |contact: &Contact| {
             let is_near = |at| view.distance(at, contact.position) <= view.tuning.scene_radius;
             contact.alarm == AlertLevel::Combat && self.fight.is_some_and(is_near)
@@ -77,7 +77,7 @@ impl DirectorPolicy for HeuristicDirector {
 }
 
 impl HeuristicDirector {
-    /// Sends a pair to a tip or to gunfire that nobody is going to.
+    /// Sends two units to investigate a tip or gunfire, unless some are already going there.
     fn investigate(
         &mut self,
         view: &DirectorView,
@@ -85,7 +85,7 @@ impl HeuristicDirector {
         coverage: &mut Coverage,
         plan: &mut DirectorPlan,
     ) {
-        // Whoever heard it has a moment to go of its own accord.
+        // Give the squad that sensed the clue a moment to respond by itself.
         let is_theirs = clue.source != Source::Hint && view.age(clue) < view.tuning.alarm_interval;
         if clue.tick <= self.looked_into || is_theirs {
             return;
@@ -96,7 +96,7 @@ impl HeuristicDirector {
         }
     }
 
-    /// When a fight has gone quiet, those who came to help search the place.
+    /// When a fight goes quiet, has the reinforcing squads sweep the area.
     fn sweep_after_fight(&mut self, view: &DirectorView, plan: &mut DirectorPlan) {
         let Some(last) = self.fight.take() else {
             return;
@@ -112,7 +112,7 @@ impl HeuristicDirector {
         }
     }
 
-    /// Asks to make up the known losses of squads that are badly down, or whose zone is left short.
+    /// Requests replacements for the known losses of squads that are mauled, or whose zone is under its garrison.
     fn request_units(&mut self, view: &DirectorView, coverage: &Coverage, plan: &mut DirectorPlan) {
         if !view.clock.reached(self.next_request) {
             return;
@@ -129,7 +129,7 @@ impl HeuristicDirector {
     }
 }
 
-/// Its objective, if that is to reinforce.
+/// The squad's objective, if that is to reinforce.
 fn reinforcing(squad: &SquadView) -> Option<&Objective> {
     let objective = squad.objective.as_ref();
     objective.filter(|objective| objective.kind == ObjectiveKind::Reinforce)
@@ -139,7 +139,7 @@ fn is_mauled(view: &DirectorView, squad: &SquadView) -> bool {
     squad.units.len() as f32 <= squad.full_strength as f32 * view.tuning.mauled_at
 }
 
-/// A squad that has lost most of its units on an errand is called home.
+/// Recalls each squad that has lost most of its units while away on an objective.
 fn withdraw_mauled(view: &DirectorView, plan: &mut DirectorPlan) {
     for squad in view.squads.iter().filter(|squad| is_mauled(view, squad)) {
         if let Some(objective) = &squad.objective
@@ -165,7 +165,7 @@ fn send_help(
     let tuning = &view.tuning;
     let mut coming = heading_for(view, enemy.position);
     for squad in &view.squads {
-        // Help that is on its way follows the fight.
+        // Redirect reinforcements when the fight moves.
         if let Some(mut help) = reinforcing(squad).cloned()
             && !plan.objectives.contains_key(&squad.id)
             && view.distance(help.position, enemy.position) > tuning.scene_radius

@@ -11,29 +11,29 @@ use crate::orders::Objective;
 use crate::policy::PlanFault;
 use crate::sim::StableId;
 
-/// A Director's decision. A squad that it does not name goes on with the objective that it has, and
-/// so does one that is given the same objective again.
+/// A Director's decision. A squad keeps its current objective if the plan omits the squad or
+/// repeats that objective.
 #[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct DirectorPlan {
-    /// For each squad that it names, an objective, or `None` to leave the squad to itself.
+    /// A new objective for each squad listed, or `None` to cancel its objective.
     pub objectives: BTreeMap<StableId, Option<Objective>>,
-    /// Sets the base's alert level, which otherwise cools with time. Every Commander and NPC that is
-    /// calmer is raised to it, as far as Alert: only finding an enemy puts those in Combat.
+    /// Sets the base's alert level, which otherwise decays with time. Calmer Commanders and NPCs are raised
+    /// to it, capped at Alert: they enter Combat only by finding an enemy.
     pub alert: Option<(AlertLevel, Reason)>,
     /// Asks for this many more units for each squad that it names.
     pub reinforcements: BTreeMap<StableId, u32>,
-    /// Asks to decide again within this many seconds, if that is sooner than the routine.
+    /// Asks to decide again within this many seconds, if that is sooner than the next routine decision.
     pub again_in: Option<f32>,
 }
 
-/// A Director asks for more units for a squad. Whether any come is not up to it.
+/// A Director asks for more units for a squad. It is only a request: the Director spawns nothing.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ReinforcementsRequested {
     /// The Director.
     pub base: Entity,
-    /// The Commander that they are for.
+    /// The Commander of the squad that needs the units.
     pub commander: Entity,
     /// The middle of its turf.
     pub position: Vec3,
@@ -54,12 +54,12 @@ impl DirectorPlan {
         }
     }
 
-    /// Takes back a squad's objective.
+    /// Cancels a squad's objective.
     pub fn release(&mut self, squad: StableId) {
         self.objectives.insert(squad, None);
     }
 
-    /// Says why the plan would be refused, if it would.
+    /// Validates the plan against a view. The error says why it would be refused.
     pub fn check(&self, view: &DirectorView) -> Result<(), PlanFault> {
         for &to in self.reinforcements.keys() {
             view.squad(to).ok_or(PlanFault::NotUnderCommand(to))?;

@@ -1,4 +1,4 @@
-//! Builds a Director's view of its units, silent ones included, and of its zones.
+//! Builds a Director's view of its zones and its units, including units that are out of radio contact.
 
 use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
@@ -12,7 +12,7 @@ use crate::orders::{Duty, Issuer, Task};
 use crate::sim::{Axes, Hierarchy, StableId, StableIds};
 use crate::space::{Tags, Zone, Zones};
 
-/// The most silent units that one squad is counted as having. The oldest is written off first.
+/// The most out-of-contact units kept on one squad's roster. The oldest is dropped first.
 const MOST_SILENT: usize = 32;
 
 /// One squad as of its Director's last decision.
@@ -95,7 +95,7 @@ impl Units<'_, '_> {
         let order = self.npcs.get(npc).ok()?.duty.order()?;
         match &order.task {
             Task::Patrol { route, .. } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
-            // By the base's own contact, because the NPC's sightings may not have been called in.
+            // Use the base's contact for the target, because the NPC may not have reported its own sightings.
             Task::Attack { target, from: None } => {
                 let is_target = |contact: &&Contact| contact.enemy() == Some(*target);
                 Some(contacts.iter().find(is_target)?.position)

@@ -18,20 +18,20 @@ pub struct DirectorView {
     pub id: StableId,
     /// The time.
     pub clock: Clock,
-    /// How worried the base is.
+    /// The base's alert level.
     pub alert: AlertLevel,
     /// Its zones: the designer's, or else one for each squad's turf.
     pub zones: Vec<ZoneView>,
     /// Its squads, in the order of their ids.
     pub squads: Vec<SquadView>,
-    /// What their Commanders know.
+    /// The contacts that the squads' Commanders have passed on.
     pub contacts: Vec<Contact>,
-    /// The bodies that they have found.
+    /// The bodies that the squads have found.
     pub losses: Vec<Loss>,
     /// The tuning in force.
     #[serde(skip)]
     pub tuning: DirectorTuning,
-    /// The level, with nobody in it.
+    /// The level geometry, without actors.
     #[serde(skip)]
     pub layout: Layout,
     #[serde(skip)]
@@ -59,7 +59,7 @@ impl DirectorView {
         self.clock.since(contact.tick)
     }
 
-    /// Random numbers for one purpose of this decision, which replay.
+    /// A deterministic random stream for this decision. Each `purpose` gets its own.
     pub fn random(&self, purpose: &str) -> RandomStream {
         self.seed.stream(self.id, purpose, self.clock.tick())
     }
@@ -91,12 +91,12 @@ pub struct ZoneView {
 pub struct SquadView {
     /// Its Commander.
     pub id: StableId,
-    /// How worried it is.
+    /// Its alert level.
     pub alert: AlertLevel,
     /// The middle of its turf.
     pub turf: Vec3,
-    /// Its members, in the order of their ids. One that has gone silent is still among them, as it
-    /// last was, until its body is found.
+    /// Its members, sorted by id. A member that is out of radio contact stays listed, with its last known
+    /// state, until its body is found.
     pub units: Vec<UnitView>,
     /// The most units that it has had.
     pub full_strength: u32,
@@ -104,7 +104,7 @@ pub struct SquadView {
     pub objective: Option<Objective>,
     /// Its last objective and how that ended, if it has had none since.
     pub ended: Option<(Objective, Outcome)>,
-    /// Whether its objective is from the game, so that a plan's objective for it is passed over.
+    /// Whether its objective is from the game, in which case a plan's objective for it is ignored.
     pub scripted: bool,
 }
 

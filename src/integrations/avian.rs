@@ -3,9 +3,9 @@
 //! Add `Avian3dPlugin` or `Avian2dPlugin` after [`DirectorPlugin`](crate::DirectorPlugin), and:
 //!
 //! - Colliders on the `sight` layers stop sight lines, unless they are sensors or belong to an actor.
-//! - Colliders on the `ground` layers that an NPC's body would run into are walked on and around: those of
-//!   static bodies, and those of kinematic bodies that are at least a metre across. Each is given a `LevelMesh`
-//!   in 3D, and an `Obstacle` in 2D. One that is part of a [`Door`](crate::space::Door) is left to that.
+//! - Colliders on the `ground` layers that would block an NPC's body become level geometry, if they belong to a
+//!   static body, or to a kinematic body that is at least a metre across. Each is given a `LevelMesh`
+//!   in 3D, and an `Obstacle` in 2D. Colliders that are part of a [`Door`](crate::space::Door) are skipped.
 //! - An NPC with [`Mover::Physics`](crate::brain::Mover) has the velocity of its body set on each tick. Give it
 //!   a dynamic body with its rotation locked, and little friction.
 
@@ -24,14 +24,14 @@ pub use dim2::Avian2dPlugin;
 pub use dim3::Avian3dPlugin;
 use serde::{Deserialize, Serialize};
 
-/// The share of sight, from 0 to 1, that gets through this entity's collider. It suits glass, and a
-/// sensor that is smoke or leaves.
+/// The fraction of visibility, from 0 to 1, that passes through this entity's collider. Use it for glass, or on a
+/// sensor that represents smoke or foliage.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::avian"]
 pub struct Translucent(pub f32);
 
-/// Declares the plugin for the Avian whose prelude is in scope. Its module gives the rest: `LevelPart`,
+/// Declares the plugin for the Avian crate whose prelude is in scope. The calling module defines `LevelPart`,
 /// `Direction`, `level_part`, `to_avian`, `to_world`, `to_quat`, `linear` and `steer`.
 macro_rules! avian_plugin {
     ($(#[$meta:meta])* $name:ident) => {
@@ -53,12 +53,12 @@ macro_rules! avian_plugin {
         }
 
         impl $name {
-            /// Names the layers whose colliders stop sight. By default all do.
+            /// Sets the layers whose colliders block sight. The default is all layers.
             pub fn sight(self, layers: impl Into<LayerMask>) -> Self {
                 Self { sight: layers.into(), ..self }
             }
 
-            /// Names the layers whose colliders are walked on and around. By default all are.
+            /// Sets the layers whose colliders NPCs walk on and path around. The default is all layers.
             pub fn ground(self, layers: impl Into<LayerMask>) -> Self {
                 Self { ground: layers.into(), ..self }
             }

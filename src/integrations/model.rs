@@ -35,7 +35,7 @@ pub use settings::{ModelSettings, Pace};
 pub use stats::ModelStats;
 pub use training_log::TrainingLog;
 
-/// The layouts of what its Commanders and its Directors save.
+/// The serialized layouts of the state that model-backed Commanders and Directors save.
 #[cfg(test)]
 pub(crate) fn saved_layouts() -> [crate::sim::state::layout::SerializedLayout; 2] {
     use crate::sim::state::layout::SerializedLayout;

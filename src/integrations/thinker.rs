@@ -74,11 +74,11 @@ impl View for DirectorView {
 pub struct CommanderDraft {
     /// Choices that the heuristic turns into orders.
     pub guidance: Guidance,
-    /// Orders that take the place of those.
+    /// Orders for individual NPCs, which override the heuristic's.
     pub orders: BTreeMap<StableId, Order>,
 }
 
-/// The policy. A decision whose draft is left empty is the heuristic's.
+/// A policy that runs a Thinker. If the Thinker leaves the draft empty, the heuristic decides.
 pub struct Thinking<V: View> {
     world: ThinkerWorld<V>,
     heuristic: V::Heuristic,
@@ -105,7 +105,7 @@ impl Thinking<DirectorView> {
 }
 
 impl<V: View> Thinking<V> {
-    /// Adds scorers and actions that are systems, to `Update` of the private app. They read [`Seen`] and
+    /// Adds system-based scorers and actions to the private app's `Update`. They read [`Seen`] and
     /// write [`Draft`]. big-brain's derive macros name `::bevy`, so implement its builder traits by hand.
     pub fn with_systems(
         mut self,

@@ -27,7 +27,7 @@ pub struct AlertChanged {
 pub(crate) struct AlertDecay {
     /// When the alert level next drops a step.
     pub cools: Tick,
-    /// `None` until something has happened to it.
+    /// `None` until the NPC is first disturbed or attacked.
     pub wariness: Option<Shared<Wariness>>,
 }
 
@@ -48,7 +48,7 @@ impl Alarms<'_, '_> {
         alert.map_or(default(), |(_, level, _)| *level)
     }
 
-    /// Raises a level that is lower, and keeps one that is equal from cooling.
+    /// Raises the alert level to `level` if it is lower. If it is equal, restarts its decay timer.
     pub fn raise(&mut self, who: Entity, level: AlertLevel, reason: Reason) {
         if level >= self.level(who) {
             self.set(who, level, reason);

@@ -1,4 +1,4 @@
-//! Times each NPC's call to its Commander, and collects the reports of those that finish.
+//! Times each NPC's radio call to its Commander, and collects the reports from finished calls.
 
 use bevy::{prelude::*, utils::Parallel};
 

@@ -37,7 +37,7 @@ pub struct Contact {
     pub condition: Option<Condition>,
     /// The game's tags on the actor, the object or the noise.
     pub tags: Tags,
-    /// Whether it is a noise or a glimpse that alarms only because there have been several.
+    /// Whether this is a noise or a glimpse whose alarm was raised because there have been several.
     #[serde(default)]
     pub is_recurring: bool,
 }

@@ -10,14 +10,14 @@ use crate::perception::Subject;
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, StableId, Tick, parallel};
 
-/// The most contacts that one owner holds. A new one evicts the least alarming, and of those the oldest.
+/// The most contacts that one owner holds. A new one evicts the least alarming, oldest first.
 const MAX_CONTACTS: usize = 16;
 
 /// Unknown things within this many metres of each other are merged into one contact.
 const MERGE_DISTANCE: f32 = 4.0;
 
-/// Seconds for which a contact counts as current: vaguer news does not replace it, and news after
-/// a longer gap is worth a decision at once.
+/// Seconds for which a contact counts as current. A less precise update does not replace a current contact,
+/// and an update to an older contact triggers a decision at once.
 const CURRENT_SECONDS: f32 = 1.5;
 
 /// Seconds between updates of confidence and radius.
@@ -31,7 +31,7 @@ const FADE_INTERVAL: f32 = 0.125;
 #[require(StableId, AlertLevel, AlertDecay)]
 pub struct Contacts {
     pub(crate) known: SmallVec<[Contact; 1]>,
-    /// Something has been learned that its owner should decide on now.
+    /// Set when the owner has learned something that should trigger a decision now.
     pub(crate) news: bool,
 }
 
@@ -50,7 +50,7 @@ impl Contacts {
         &self.known
     }
 
-    /// The contact about a subject. Of several unknown things, it is the oldest.
+    /// The contact about a subject. If there are several for `Subject::Unknown`, returns the oldest.
     pub fn about(&self, subject: Subject) -> Option<&Contact> {
         self.known.iter().find(|known| known.subject == subject)
     }
@@ -65,7 +65,7 @@ impl Contacts {
             (old, new) => old == new,
         };
         let mut same = self.known.iter().position(is_about_the_same);
-        // It has fallen, or got up again.
+        // The subject changed between `Actor` and `Body`: the actor has fallen, or got up again.
         if let Some(index) = same.take_if(|index| self.known[*index].subject != new.subject) {
             if new.enemy().is_some() && self.known[index].tick >= new.tick {
                 return;
@@ -93,7 +93,7 @@ impl Contacts {
         if new.alarm < old.alarm {
             new.is_recurring = old.is_recurring;
         }
-        // An enemy that was found stays found for as long as its contact lasts.
+        // Merging never lowers the alarm, so an identified enemy stays identified while its contact lasts.
         new.alarm = new.alarm.max(old.alarm);
         new.expires = new.expires.max(old.expires);
         if new.tick < old.tick || is_vaguer || (new.tick == old.tick && new.radius >= old.radius) {

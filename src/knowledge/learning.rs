@@ -95,7 +95,7 @@ impl Learners<'_, '_> {
         }
     }
 
-    /// A disturbance counts for more the more there have been.
+    /// Records a noise or a glimpse. Earlier disturbances lower the glimpse threshold, and can escalate it to Alert.
     fn weigh_disturbance(&mut self, mut percept: Percept) {
         let (observer, is_faint) = (percept.observer, percept.alarm == AlertLevel::Calm);
         let weight = if is_faint { percept.confidence } else { 1.0 };
@@ -126,7 +126,7 @@ impl Learners<'_, '_> {
         self.add_contact(percept, is_recurring);
     }
 
-    /// A friend that is seen to fall or be stunned gives away the bearing of whoever brought it down.
+    /// Gives a witness who sees a friend fall or be stunned that friend's guess of the attacker's position.
     fn witness_attack_on(&mut self, witness: Entity, friend: StableId) {
         let since_last_look = self.perception.interval + self.clock.dt() * 2.0;
         if let Some(friend) = self.ids.entity(friend)
@@ -151,7 +151,7 @@ impl Learners<'_, '_> {
             is_recurring,
             ..Contact::sensed(percept, id, &self.axes, &self.clock, &self.tuning)
         };
-        // A call about a glimpse would otherwise carry the enemy too, with no time left to stop it.
+        // Restart a call in progress, or it would report the enemy too before the player has time to stop it.
         if contact.alarm == AlertLevel::Combat && self.alarms.level(observer) < AlertLevel::Combat {
             radio.start_call_again();
         }

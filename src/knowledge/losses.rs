@@ -56,7 +56,7 @@ impl Losses {
     }
 }
 
-/// A friend who is back on its feet is assumed to have called in.
+/// Removes revived friends from the losses, on the assumption that they have called in.
 pub(crate) fn remove_revived(mut records: Query<&mut Losses>, actors: Res<ActorIndex>) {
     let is_revived = |loss: &Loss| {
         actors

@@ -26,7 +26,7 @@ pub(crate) struct Network<'w, 's> {
 }
 
 impl Network<'_, '_> {
-    /// Gives a contact to one NPC, Commander or Director, and from a Commander on to its squad and its base.
+    /// Gives a contact to an NPC, a Commander or a Director. A Commander passes it on to its squad and its bases.
     pub fn tell(&mut self, who: Entity, contact: &Contact) {
         let (members, base) = self.squads.get(who).unwrap_or_default();
         let Ok((_, losses)) = self.contacts.get(who) else {
@@ -92,7 +92,7 @@ impl Network<'_, '_> {
             }
             next += 1;
         }
-        // A link to an NPC must not tell it anything.
+        // Drop anything else that is linked, so that a miswired link to an NPC cannot leak contacts to it.
         bases.retain(|&base| self.squads.contains(base));
         bases
     }

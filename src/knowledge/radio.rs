@@ -35,12 +35,12 @@ impl Jammer {
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::knowledge::calls"]
 pub struct Radio {
-    /// `None` while it has nothing to say.
+    /// `None` while there is nothing to report.
     pub(crate) call: Option<Shared<Call>>,
     pub(crate) jammed: bool,
 }
 
-/// An NPC with nobody to call would otherwise collect subjects without limit.
+/// The cap on queued subjects. Without it, the queue of an NPC with nobody to call would grow without limit.
 const MAX_UNREPORTED: usize = 16;
 
 /// What an NPC has yet to tell its Commander.
@@ -53,7 +53,7 @@ pub(crate) struct Call {
 }
 
 impl Radio {
-    /// When the call that it is making will finish. Stop it before then and nobody learns.
+    /// When the call in progress will finish. If the NPC is stopped before then, its report is not delivered.
     pub fn call_ends(&self) -> Option<Tick> {
         self.call.as_ref()?.ends
     }

@@ -21,7 +21,7 @@ pub struct Tip {
     pub subject: Subject,
     /// Where that is said to be.
     pub position: Vec3,
-    /// How far out that may be, in metres.
+    /// The uncertainty of the position, in metres.
     pub radius: f32,
     /// How alarming it is.
     pub alarm: AlertLevel,
@@ -30,7 +30,7 @@ pub struct Tip {
 }
 
 impl Tip {
-    /// An exact tip that puts whoever gets it on alert.
+    /// A tip with an exact position, which raises the recipient to Alert.
     pub fn new(to: Entity, subject: Subject, position: Vec3) -> Self {
         Self {
             to,
@@ -42,12 +42,12 @@ impl Tip {
         }
     }
 
-    /// Says how far out the position may be, in metres.
+    /// Sets the uncertainty of the position, in metres.
     pub fn within(self, radius: f32) -> Self {
         Self { radius, ..self }
     }
 
-    /// Says how alarming it is.
+    /// Sets how alarming the tip is.
     pub fn alarming(self, alarm: AlertLevel) -> Self {
         Self { alarm, ..self }
     }

@@ -8,29 +8,29 @@ use crate::sim::{Clock, Tick};
 
 /// The cap on suspicion.
 const MAX_SUSPICION: f32 = 4.0;
-/// What a body or a knock-out raises it to.
+/// The suspicion that finding a body or being knocked out raises an NPC to.
 const AFTER_VIOLENCE: f32 = 3.0;
-/// Under this it no longer keeps an NPC from calming down. One disturbance stays under it.
+/// Suspicion above this keeps an NPC from calming down. A single disturbance stays below it.
 const WARY_ABOVE: f32 = 1.2;
 /// Stimuli that are less than this many seconds apart are one disturbance.
 const SAME_DISTURBANCE: f32 = 0.35;
-/// A sound that goes on counts again after this many seconds.
+/// A continuous sound counts as a new disturbance after this many seconds.
 const SOUND_RENEWS: f32 = 3.0;
 /// Attacks that are less than this many seconds apart are one period under fire.
 const SAME_ATTACK: f32 = 10.0;
 
 #[derive(Reflect, Clone, Debug, Default)]
 pub(crate) struct Wariness {
-    /// How many disturbances it remembered when the latest began.
+    /// The suspicion left from earlier disturbances when the latest one began.
     pub earlier: f32,
-    /// What the latest counts for, from 0 to 1.
+    /// The weight of the latest disturbance, from 0 to 1.
     pub latest: f32,
-    /// When that began, and when it was last sensed.
+    /// When the latest disturbance began, and when it was last sensed.
     pub span: (Tick, Tick),
-    /// Where it last had cause to search, and when.
+    /// The position and tick of the last body, knock-out or recurring disturbance, to search around.
     pub scene: Option<(Vec3, Tick)>,
     pub attack: Option<Attacked>,
-    /// It is knocked out or downed.
+    /// Whether the NPC is knocked out or downed.
     pub is_down: bool,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Attacked {
     pub by: Subject,
     /// A unit vector along the ground toward the attacker, or zero.
     pub bearing: Vec2,
-    /// Where the attacker is supposed to be.
+    /// The attacker's estimated position.
     pub guess: Vec3,
     pub tick: Tick,
     /// When this period under fire began.
@@ -48,7 +48,7 @@ pub(crate) struct Attacked {
 }
 
 impl Wariness {
-    /// About how many disturbances it remembers.
+    /// The current suspicion: a count of disturbances that decays exponentially.
     pub fn suspicion(&self, clock: &Clock, tuning: &KnowledgeTuning) -> f32 {
         let (_, last_sensed) = self.span;
         let fading = ops::exp(-clock.since(last_sensed) / tuning.suspicion_fades);
@@ -59,7 +59,7 @@ impl Wariness {
         self.suspicion(clock, tuning) > WARY_ABOVE
     }
 
-    /// Records a stimulus, and returns the suspicion that it had before this disturbance began.
+    /// Records a stimulus, and returns the suspicion from before this disturbance began.
     pub(super) fn disturb(
         &mut self,
         weight: f32,

@@ -36,7 +36,7 @@ pub struct Experiments {
     pub(super) gauntlet: Gauntlet,
     pub(super) compare: Vec<Comparison>,
     pub(super) sequence: Vec<Entry>,
-    /// Scenario files are looked for beside it.
+    /// The experiment file's path. Scenario files are looked up in its folder.
     #[serde(skip)]
     pub(super) path: PathBuf,
 }
@@ -59,7 +59,7 @@ impl Experiments {
         Ok(Self { path, ..read })
     }
 
-    /// The ones that a game ships under the name `"experiments"`.
+    /// The experiments that a game ships under the name `"experiments"`.
     pub fn shipped<T: Testbed>() -> Result<Self, LabError> {
         let none = || LabError::refused("this game ships no experiments, so name a file");
         let file = shipped::<T>("experiments").ok_or_else(none)?;

@@ -1,4 +1,4 @@
-//! Reading the files that a command names, with errors that name them too.
+//! Reads the files given to a command, and adds their paths to errors.
 
 use std::{
     fs::File,
@@ -17,7 +17,7 @@ pub enum LabError {
     /// A file could not be read or written.
     #[error("{path}: {1}", path = .0.display())]
     Io(PathBuf, io::Error),
-    /// What a file says was refused.
+    /// A file's contents are invalid.
     #[error("{path}: {1}", path = .0.display())]
     File(PathBuf, FileError),
     /// What was asked for cannot be done.
@@ -44,7 +44,7 @@ pub(crate) fn read<T>(
     parse(&bytes).map_err(|fault| LabError::File(path.to_owned(), fault))
 }
 
-/// Enough of a file for its reader to refuse one that is too large, or has no end.
+/// Reads at most one byte past the size limit, so that the parser can reject an oversized or endless file.
 pub(crate) fn contents(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut file = File::open(path)?.take(LARGEST_FILE as u64 + 1);
@@ -52,7 +52,7 @@ pub(crate) fn contents(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The message of a game's error, without the backtrace that may follow them.
+/// The first line of a game's error, without the backtrace that may follow it.
 pub(crate) fn cause(fault: &BevyError) -> String {
     let text = fault.to_string();
     text.lines().next().unwrap_or_default().to_owned()

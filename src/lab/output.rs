@@ -44,7 +44,7 @@ pub(crate) fn table(result: &Value) -> String {
     Vec::from_iter(tables.map(|rows| align(&rows))).join("\n")
 }
 
-/// A line for a log to be searched for: the tag, and then each field as `name=JSON`.
+/// A greppable log line: the tag, and then each field as `name=JSON`.
 pub(crate) fn tagged(tag: &str, row: &Value) -> String {
     let fields = row.as_object().into_iter().flatten();
     let fields = fields.filter(|(_, value)| !value.is_null());

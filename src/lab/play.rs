@@ -68,7 +68,7 @@ pub(crate) type Run = Result<RunOutput, String>;
 pub(crate) struct SteppedApp(App);
 
 impl SteppedApp {
-    /// Runs its `Startup`, and no tick.
+    /// Runs the app's `Startup` schedule, but no tick.
     pub fn start(mut app: App) -> Self {
         if !app.is_plugin_added::<TimePlugin>() {
             app.add_plugins(TimePlugin);
@@ -126,7 +126,7 @@ impl<S> Side<S> {
 }
 
 impl<S> Job<'_, S> {
-    /// Plays it, unless the lab is stopped first.
+    /// Plays the job. Returns `None` if the lab is stopped before it finishes.
     pub fn play<T: Testbed<Scenario = S>>(
         &self,
         game: &T,
@@ -207,7 +207,7 @@ impl Stopper {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    /// Whether it has been told to.
+    /// Whether `stop` has been called.
     pub(super) fn is_stopped(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

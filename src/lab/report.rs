@@ -32,7 +32,7 @@ impl Report {
         self
     }
 
-    /// The page. It has no script and loads nothing, and names from files are text in it.
+    /// Renders the page. It has no scripts or external resources, and names from files are HTML-escaped.
     pub fn to_html(&self) -> String {
         let page = html! {
             (DOCTYPE)

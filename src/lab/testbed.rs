@@ -37,10 +37,10 @@ pub trait Testbed: Sync {
     /// A name that the game does not know is an error.
     fn apply(&self, world: &mut World, variant: &str, tier: Tier) -> Result;
 
-    /// The metrics and trigger counts so far. It is asked more than once, and must change nothing.
+    /// The metrics and trigger counts so far. It is called more than once per run, and must have no side effects.
     fn report(&self, world: &mut World) -> Readings;
 
-    /// Reads a scenario's RON. Replace it to check a version, or that the parts fit together.
+    /// Reads a scenario's RON. Override it to check a version, or to validate the scenario.
     fn read(&self, file: &[u8]) -> Result<Self::Scenario, FileError> {
         read_ron(file, u32::MAX, PhantomData)
     }
@@ -61,7 +61,7 @@ pub trait Testbed: Sync {
         Err("this game has no `Testbed::save`".into())
     }
 
-    /// Puts one into a run that has been built and has yet to tick, for `--load`.
+    /// Loads a snapshot into a run that has been built but has not ticked yet, for `--load`.
     fn load(&self, _world: &mut World, _snapshot: &Snapshot) -> Result<Restored> {
         Err("this game has no `Testbed::load`".into())
     }

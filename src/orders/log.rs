@@ -68,7 +68,7 @@ pub(crate) struct Holder {
 pub(crate) struct OrderLog<T: Send + Sync + 'static> {
     pub issued: Vec<(Holder, OrderId, Shared<T>, Issuer)>,
     pub ended: Vec<(Holder, OrderId, Outcome)>,
-    /// The last that was given.
+    /// The most recently issued value, which `share` reuses.
     pub latest: Option<Shared<T>>,
 }
 
@@ -119,7 +119,7 @@ impl<T: Send + Sync> OrderLog<T> {
 }
 
 impl Outcome {
-    /// Whether the NPC tells its Commander. One that is down tells nobody.
+    /// Whether the NPC reports this outcome to its Commander. A replaced order, or an NPC that is down, gives no report.
     pub(crate) fn is_reported(self) -> bool {
         use super::Failure::{Gone, OutOfAction};
         !matches!(self, Self::Replaced | Self::Failed(Gone | OutOfAction))

@@ -13,15 +13,15 @@ use crate::sim::Axes;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ObjectiveKind {
-    /// Hurry to a fight and join it. It is done once they are there and it has gone quiet.
+    /// Hurry to a fight and join it. It is done once the squad is there and the fighting has stopped.
     Reinforce,
     /// Stay in the area, and fight only from there. It is never done.
     Hold,
     /// Break off and go to the area. It is done on arrival.
     Withdraw,
-    /// Take a look at the place. It is done when they have.
+    /// Take a look at the place. It is done when the squad has looked.
     Investigate,
-    /// Search the whole area. It is done when they have.
+    /// Search the whole area. It is done when the squad has searched it.
     Sweep,
 }
 
@@ -84,7 +84,7 @@ impl Objective {
         Self { reason, ..self }
     }
 
-    /// What makes it impossible to achieve, whoever gets it.
+    /// Why the objective is invalid for any squad, if it is.
     pub(crate) fn fault(&self, axes: &Axes) -> Option<&'static str> {
         let is_invalid = |seconds: f32| seconds.is_nan() || seconds < 0.0;
         if !axes.point(self.position).is_usable() {

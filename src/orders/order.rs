@@ -63,7 +63,7 @@ pub enum Task {
         at: Option<Vec3>,
         /// A position to watch.
         toward: Option<Vec3>,
-        /// How to sweep its gaze to each side of that.
+        /// How to scan to each side of `toward`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         scan: Option<Scan>,
     },
@@ -159,8 +159,8 @@ impl Order {
         Self::new(Task::Attack { target, from: None }, Gait::Run)
     }
 
-    /// Go to a spot, and attack an enemy from there whenever it is in sight and in range. While it is not, any
-    /// other enemy that is will do.
+    /// Go to a spot, and attack `target` from there whenever it is in sight and in range. Otherwise attack any
+    /// other enemy that is in sight and in range.
     pub fn attack_from(target: StableId, spot: Vec3) -> Self {
         let from = Some(spot);
         Self::new(Task::Attack { target, from }, Gait::Run)
@@ -177,7 +177,7 @@ impl Order {
         Self::new(Task::Interact { target }, Gait::Walk)
     }
 
-    /// Run to where a body was seen, and interact with it. It fails if that is gone or dead, and
+    /// Run to where a body was seen, and interact with it. The order fails if the body is gone or dead, and
     /// expires after a minute.
     pub fn wake(body: StableId, seen_at: Vec3) -> Self {
         Self::interact(body)
@@ -212,7 +212,7 @@ impl Order {
         Self::new(Task::Patrol { route, pauses }, Gait::Walk)
     }
 
-    /// The same, with a wait and a facing of its own at each stop.
+    /// Like `patrol`, with a separate wait and facing for each stop.
     pub fn patrol_stops(stops: impl IntoIterator<Item = Stop>) -> Self {
         let stops = stops.into_iter().map(|stop| (stop.position, stop.pause));
         let (route, pauses) = stops.unzip();
@@ -246,7 +246,7 @@ impl Order {
         Self { lasts, ..self }
     }
 
-    /// Where no way leads to a position, makes the NPC go as near as it can, and not fail. A chase always does.
+    /// If there is no path, go to the closest reachable point instead of failing. A chase always does this.
     pub fn or_closest(self) -> Self {
         let or_closest = true;
         Self { or_closest, ..self }
@@ -257,7 +257,7 @@ impl Order {
         Self { reason, ..self }
     }
 
-    /// Which of the eight it is.
+    /// The kind of its task.
     pub fn kind(&self) -> OrderKind {
         match self.task {
             Task::Move { .. } => OrderKind::Move,
@@ -306,7 +306,7 @@ impl Order {
         }
     }
 
-    /// What makes it impossible to carry out, whoever gets it.
+    /// Why the order is invalid for any NPC, if it is.
     pub(crate) fn fault(&self, axes: &Axes) -> Option<&'static str> {
         let (others, length): (&[Vec3], f32) = match &self.task {
             Task::Patrol { route, .. } if route.is_empty() => return Some("its route is empty"),

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use crate::sim::StableId;
 use crate::space::NoPath;
 
-/// Names one order or objective within a run. Its outcome repeats it.
+/// Identifies one order or objective within a run. The message that reports its outcome carries the same id.
 #[derive(
     Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
 )]
 pub struct OrderId {
-    /// The one that it was given to, or `None` for the game's, which are counted apart.
+    /// The recipient, or `None` for the game's orders, which have their own serial numbers.
     pub(crate) owner: Option<StableId>,
     pub(crate) serial: u64,
 }
@@ -37,7 +37,7 @@ pub enum Issuer {
 pub enum Outcome {
     /// It was carried out.
     Done,
-    /// It could not be.
+    /// It could not be carried out.
     Failed(Failure),
     /// Another took its place, or it was withdrawn.
     Replaced,
@@ -65,13 +65,13 @@ pub enum Failure {
     /// There is nowhere further from the danger.
     #[error("it is cornered")]
     Cornered,
-    /// It has no attack, or cannot move.
+    /// The NPC lacks a needed ability: it has no attack, or cannot move.
     #[error("it is not able to")]
     Unable,
-    /// It is down or absent, or so is its whole squad.
+    /// The NPC, or for an objective the whole squad, is down or absent.
     #[error("it is out of action")]
     OutOfAction,
-    /// It was despawned, lost its `Brain` or `Commander`, or never had one.
+    /// The recipient was despawned, lost its `Brain` or `Commander`, or never had one.
     #[error("there is nobody to carry it out")]
     Gone,
     /// The game failed the interaction.

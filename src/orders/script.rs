@@ -18,7 +18,7 @@ pub(crate) enum Request {
 
 /// Lets the game command NPCs and squads, for a cutscene or a script.
 ///
-/// What it asks for takes effect on the next tick, in the order asked.
+/// Requests take effect on the next tick, in the order they were made.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -51,7 +51,7 @@ impl Orders {
         id
     }
 
-    /// Hands an NPC or a Commander back to its policy. What the game gave it ends as replaced.
+    /// Hands an NPC or a Commander back to its policy. The game's order or objective ends as `Replaced`.
     pub fn release(&mut self, who: Entity) {
         self.requests.push((who, Request::Release));
     }

@@ -59,7 +59,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         }
     }
 
-    /// What it holds, to be changed while it stays the same order.
+    /// The current order or objective, for editing in place without issuing a new one.
     pub fn current_mut(&mut self) -> Option<&mut T> {
         match &mut self.latest {
             Latest::Held(held) => Some(&mut held.what),
@@ -71,7 +71,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
         self.current().map(|held| held.issuer)
     }
 
-    /// The last one to end and how it did, until another is given.
+    /// The last order or objective and its outcome, until another is issued.
     pub fn ended(&self) -> Option<(&T, Outcome)> {
         match &self.latest {
             Latest::Ended(what, how) => Some((what, *how)),
@@ -154,7 +154,7 @@ impl Duty {
         self.slot.end(who, how, log);
     }
 
-    /// Whether it failed at the same task less than so many seconds ago.
+    /// Whether the NPC failed at the same task within the last `seconds`.
     pub(crate) fn has_just_failed(&self, order: &Order, seconds: f32, clock: &Clock) -> bool {
         let failed = self.failed.as_deref();
         failed

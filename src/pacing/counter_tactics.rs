@@ -87,7 +87,7 @@ settings! {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Strategy {
-    /// No one way, or more than one player.
+    /// No dominant strategy, or more than one player.
     #[default]
     Mixed,
     /// From one place.
@@ -100,7 +100,7 @@ pub enum Strategy {
     Sniping,
 }
 
-/// NPCs have begun to answer another [`Strategy`]. It comes seldom enough for a kill feed.
+/// NPCs have begun to counter a new [`Strategy`]. Rate-limited, so it can be shown in a kill feed.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StrategyCountered {
@@ -108,15 +108,15 @@ pub struct StrategyCountered {
     pub strategy: Strategy,
 }
 
-/// What has been read of the player, and the answer to it. The crate writes it.
+/// The player's classified strategy, and the directive that counters it. The crate writes it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]
 pub struct CounterTactics {
     /// Recent speed and fighting distance.
     pub(crate) habits: Option<Vec2>,
-    /// A place, and the seconds of fighting from it.
+    /// The possible camping spot, and the seconds spent fighting from it.
     pub(crate) camp: (Vec3, f32),
-    /// The latest reading, and how long it has lasted.
+    /// The latest classification, and the seconds that it has lasted.
     pub(crate) reading: (Strategy, f32),
     pub(crate) strategy: Strategy,
     pub(crate) directive: Directive,
@@ -131,12 +131,12 @@ impl CounterTactics {
         self.strategy
     }
 
-    /// What NPCs do about it.
+    /// How NPCs counter that strategy.
     pub fn directive(&self) -> Directive {
         self.directive
     }
 
-    /// Moves on by `dt` seconds.
+    /// Advances by `dt` seconds.
     pub(super) fn step(
         &mut self,
         players: &[PlayerSnapshot],
@@ -202,7 +202,7 @@ impl CounterTactics {
             _ if *camped >= tuning.camp_time => Strategy::Camping,
             (_, distance) if distance < tuning.close_range => Strategy::Brawling,
             (speed, _) if speed >= tuning.moving_speed => Strategy::Kiting,
-            // One who has not moved at all will turn out to be camping.
+            // Require some movement, because a stationary player will soon be classed as camping.
             (speed, distance) if distance > tuning.long_range && speed > 0.1 => Strategy::Sniping,
             _ => Strategy::Mixed,
         }
@@ -219,7 +219,7 @@ mod tests {
         let (mut counter, mut announced) = (CounterTactics::default(), Vec::new());
         let mut player = PlayerSnapshot::default();
         for tick in 0..64 * 60 {
-            // It runs all the time, and is near and far by turns.
+            // The player runs constantly, and alternates between near and far.
             (player.speed, player.position.x) = (4.0, tick as f32 / 16.0);
             player.nearest_enemy = Some(if tick / (64 * 6) % 2 == 0 { 8.0 } else { 0.5 });
             let news = counter.step(&[player], &default(), DT, &default());

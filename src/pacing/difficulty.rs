@@ -71,14 +71,14 @@ impl Default for Wager {
     }
 }
 
-/// What the [`Difficulty`] and the [`Wager`] come to just now. The crate writes it.
+/// The current combined effect of the [`Difficulty`] and the [`Wager`]. The crate writes it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Resource)]
 #[non_exhaustive]
 pub struct Challenge {
     /// The difficulty's multipliers.
     pub grade: Grade,
-    /// Adaptive's lean, from -1 for all in the players' favour to 1 for all against.
+    /// Adaptive difficulty's bias, from -1 (fully in the players' favour) to 1 (fully against them).
     pub lean: f32,
     /// Multiplies the health of enemies that are yet to come.
     pub enemy_health: f32,

@@ -35,7 +35,7 @@ impl Default for Heat {
 }
 
 impl Heat {
-    /// A heat, brought into 1 to 10. What is not a number gives 1.
+    /// Clamps `heat` to the range 1 to 10. NaN gives 1.
     pub fn new(heat: f32) -> Self {
         Self(if heat > 1.0 { heat.min(10.0) } else { 1.0 })
     }
@@ -45,14 +45,14 @@ impl Heat {
         self.0
     }
 
-    /// The heat `dt` seconds on.
+    /// The heat after `dt` more seconds.
     pub(super) fn step(self, pressure: Pressure, dt: f32, tuning: &HeatTuning) -> Self {
         let target = tuning.rest + tuning.gain * pressure.total();
         Self::new(self.0 + (target - self.0) * (tuning.rate * dt).min(1.0))
     }
 }
 
-/// Applies the tuned start, which is not known until the first tick. A heat that the game has set
+/// Applies the tuned starting heat, which is not known until the first tick. A heat that the game has set
 /// by then is kept.
 pub(crate) fn apply_start(
     clock: Res<Clock>,

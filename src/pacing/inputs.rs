@@ -16,7 +16,7 @@ pub struct KillStreak(pub u32);
 #[reflect(Resource)]
 #[non_exhaustive]
 pub struct PacingInputs {
-    /// The health of the protagonist who is worst off. With none it is full.
+    /// The health of the most wounded protagonist, or full health if there is no protagonist.
     pub vitals: Vitals,
     /// Standing NPCs that are hostile to a protagonist.
     pub enemies: u32,

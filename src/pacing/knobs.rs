@@ -26,7 +26,7 @@ settings! {
     }
 }
 
-/// What NPCs obey: the [`Knobs`] combined with the [`Personality`] and the difficulty. It can only be read.
+/// The knobs in force: the [`Knobs`] combined with the [`Personality`] and the difficulty. Read-only.
 #[derive(
     Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Deref,
 )]

@@ -42,7 +42,7 @@ settings! {
 
 /// How the run feels. Each value is from 0 to 1 and starts at 0.
 ///
-/// The crate moves the first seven. The last three are the game's: only a reset touches them.
+/// The crate updates the first seven fields. The last three are the game's: only a reset touches them.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]
 #[non_exhaustive]
@@ -70,7 +70,7 @@ pub struct Mood {
 }
 
 impl Mood {
-    /// The mood `dt` seconds on.
+    /// The mood after `dt` more seconds.
     pub(super) fn step(
         self,
         inputs: &PacingInputs,

@@ -42,14 +42,14 @@ settings! {
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Resource)]
 pub enum Personality {
-    /// Holds back.
+    /// Low heat: NPCs hold back.
     Guardian,
     /// Neutral.
     #[default]
     Conductor,
-    /// Presses.
+    /// High heat: NPCs are more aggressive.
     Predator,
-    /// Presses hardest.
+    /// The highest heat: NPCs are at their most aggressive.
     Demon,
 }
 
@@ -64,7 +64,7 @@ impl Personality {
         }
     }
 
-    /// What it does to the knobs.
+    /// This band's effect on the knobs.
     pub(crate) fn temper(self, tuning: &PersonalityTuning) -> Temper {
         match self {
             Self::Guardian => tuning.guardian,

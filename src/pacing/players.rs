@@ -12,13 +12,13 @@ use crate::settings::Live;
 use crate::sim::{Inbox, StableId, parallel};
 use crate::space::{Layout, PlayerSight, SightAnswers, SightLines};
 
-/// How many of the nearest enemies are tried for a sight line.
+/// How many of the nearest enemies are tested for line of sight.
 const MAX_TESTED: usize = 8;
 
 /// One protagonist on one tick.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct PlayerSnapshot {
-    /// Who it is.
+    /// The protagonist's id.
     pub id: StableId,
     /// Where its feet are.
     pub position: Vec3,
@@ -33,7 +33,7 @@ pub(crate) struct PlayerSnapshot {
     /// The enemies that fell near it on this tick, each counting from 1 at its feet to 0 at
     /// [`IntensityTuning::kill_range`](crate::pacing::IntensityTuning::kill_range).
     pub close_kills: f32,
-    /// Metres to the nearest enemy that it has a clear line to.
+    /// Metres to the nearest enemy in line of sight.
     pub nearest_enemy: Option<f32>,
     /// Whether no enemy nearby has noticed it and has it in sight.
     pub is_unwatched: bool,
@@ -83,7 +83,7 @@ fn enemies_near<'a>(
     near.map(|(gap, place)| (gap, &all[place])).collect()
 }
 
-/// Those that are tried for a sight line, the nearest first.
+/// The enemies to test for line of sight, nearest first.
 fn nearest(mut near: Vec<(f32, &IndexedActor)>) -> Vec<(f32, &IndexedActor)> {
     let rank = |(gap, enemy): &(f32, &IndexedActor)| (gap.to_bits(), enemy.id);
     if near.len() > MAX_TESTED {

@@ -39,10 +39,10 @@ settings! {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
-    /// Threats come, more and more.
+    /// Threats arrive at a growing rate.
     #[default]
     BuildUp,
-    /// The player is as pressed as was aimed for, and is held there.
+    /// The player's intensity is held at its target.
     Peak,
     /// No new threat comes, and the fight plays out.
     Fade,
@@ -62,11 +62,11 @@ impl Phase {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum PhaseCause {
-    /// Intensity got to where it was meant to.
+    /// Intensity reached the phase's threshold.
     Intensity,
-    /// It had its length.
+    /// The phase ran for its full duration.
     Elapsed,
-    /// Intensity never got there.
+    /// The phase timed out before intensity reached the threshold.
     TimeOut,
     /// A script took over, or handed back.
     Script,
@@ -76,31 +76,31 @@ pub enum PhaseCause {
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PhaseChanged {
-    /// What it was.
+    /// The previous phase.
     pub from: Phase,
-    /// What it is now.
+    /// The new phase.
     pub phase: Phase,
-    /// Why.
+    /// Why the previous phase ended.
     pub cause: PhaseCause,
 }
 
-/// A script's hold on the [`Rhythm`]. The phase stands still, and the rhythm spawns nothing.
+/// A scripted override of the [`Rhythm`]. The phase is frozen, and the rhythm spawns nothing.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Takeover {
     /// The phase to hold: `Relax` for a safe room, `Peak` for a finale, `BuildUp` for an opening.
     pub phase: Phase,
-    /// Seconds after which it hands back by itself.
+    /// Seconds after which the takeover ends by itself.
     #[serde(default)]
     pub seconds: Option<f32>,
-    /// Whether it may skip a lull or cut one short. If not, it waits for the lull's floor.
+    /// Whether the takeover may skip a lull or cut one short. If not, it waits out the lull's minimum length.
     #[serde(default)]
     pub overrides_lull: bool,
 }
 
 impl Takeover {
-    /// Holds a phase until it is handed back.
+    /// Holds a phase until the game calls `Rhythm::hand_back`.
     pub fn new(phase: Phase) -> Self {
         Self {
             phase,
@@ -109,7 +109,7 @@ impl Takeover {
         }
     }
 
-    /// Hands back by itself after this many seconds.
+    /// Ends the takeover automatically after this many seconds.
     pub fn lasting(self, seconds: f32) -> Self {
         Self {
             seconds: Some(seconds),
@@ -117,7 +117,7 @@ impl Takeover {
         }
     }
 
-    /// Lets it cut a fade or a lull short.
+    /// Lets the takeover cut a fade or a lull short.
     pub fn overriding_lull(self) -> Self {
         Self {
             overrides_lull: true,
@@ -131,7 +131,7 @@ pub(crate) enum RhythmScript {
     #[default]
     None,
     Waiting(Takeover),
-    /// With the seconds that are left, if it ends by itself.
+    /// A takeover is active. Holds the seconds left, if it is timed.
     Holding(Option<f32>),
 }
 
@@ -151,12 +151,12 @@ pub struct Rhythm {
 }
 
 impl Rhythm {
-    /// The phase that it is in.
+    /// The current phase.
     pub fn phase(&self) -> Phase {
         self.phase
     }
 
-    /// Seconds since that began.
+    /// Seconds since the current phase began.
     pub fn elapsed(&self) -> f32 {
         self.elapsed
     }
@@ -171,17 +171,17 @@ impl Rhythm {
         self.aim
     }
 
-    /// Whether a script holds it, or is waiting to.
+    /// Whether a takeover is active or pending.
     pub fn is_scripted(&self) -> bool {
         self.script != RhythmScript::None
     }
 
-    /// Lets a script take over, in place of any other.
+    /// Requests a takeover, replacing any other.
     pub fn take_over(&mut self, takeover: Takeover) {
         self.script = RhythmScript::Waiting(takeover);
     }
 
-    /// Ends a script. The cycle goes on from the phase that was held, so rest follows a finale.
+    /// Ends a takeover. The cycle resumes from the held phase, so a rest follows a finale.
     pub fn hand_back(&mut self) {
         self.script = match self.script {
             RhythmScript::Holding(_) => RhythmScript::Holding(Some(0.0)),
@@ -198,7 +198,7 @@ impl Rhythm {
         }
     }
 
-    /// Moves on by `dt` seconds, given the highest intensity and the one that peaks aim for.
+    /// Advances by `dt` seconds, given the highest player intensity and the target intensity of peaks.
     pub(super) fn step(
         &mut self,
         intensity: f32,
@@ -211,7 +211,7 @@ impl Rhythm {
         let (phase, cause) = match self.script {
             RhythmScript::Waiting(takeover) if self.allows(takeover) => {
                 self.script = RhythmScript::Holding(takeover.seconds);
-                // A lull that is under way serves for any quiet that a script asks for.
+                // If the script asks for a quiet phase during a lull, continue the lull.
                 let stays = self.phase == Phase::Relax && takeover.phase.is_quiet();
                 let phase = if stays { self.phase } else { takeover.phase };
                 (phase, PhaseCause::Script)
@@ -232,7 +232,7 @@ impl Rhythm {
         self.enter((phase, cause), tuning, random)
     }
 
-    /// Stays at the start of a phase. Unlike a script, that leaves the rhythm spawning.
+    /// Pins the rhythm at the start of a phase. Unlike a takeover, this lets the rhythm keep spawning.
     pub(super) fn pin(
         &mut self,
         phase: Phase,

@@ -55,7 +55,7 @@ impl AwarenessTuning {
             * alertness
     }
 
-    /// How alarming a target in sight is, at a level of its meter.
+    /// The alarm that a visible target causes at a meter level.
     fn alarm(&self, level: f32) -> AlertLevel {
         match level {
             1.0.. => AlertLevel::Combat,
@@ -137,7 +137,7 @@ pub(super) fn update_meters(
                 continue;
             }
             if is_friend {
-                // The only friend on its feet that is looked at is one that is stunned.
+                // Standing friends are sight-tested only when stunned, so this friend is stunned.
                 percepts.extend(view.map(|_| Percept {
                     subject: Subject::Object(target.id),
                     alarm: AlertLevel::Suspicious,

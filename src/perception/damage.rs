@@ -8,7 +8,7 @@ use crate::settings::Live;
 use crate::sim::{Inbox, StableId};
 use crate::space::Layout;
 
-/// How sure a victim is of its guess.
+/// A victim's confidence in its guess of the attacker's position.
 const CONFIDENCE: f32 = 0.5;
 
 pub(crate) fn sense_damage(
@@ -19,7 +19,7 @@ pub(crate) fn sense_damage(
     mut percepts: ResMut<Percepts>,
 ) {
     for wound in wounds.read() {
-        // One that has fallen learns nothing, but a friend who sees it fall does.
+        // A fallen victim gets no contact, but its percept is still needed for friends who see it fall.
         let victim = ids.get(wound.target).ok().filter(|(_, senses)| *senses);
         let Some(victim) = victim.and_then(|(&id, _)| actors.get(id)) else {
             continue;

@@ -90,14 +90,14 @@ impl Acoustics<'_> {
         })
     }
 
-    /// Where a listener who placed a noise at a point would look for whoever threw it.
+    /// Guesses where a thrown object came from, starting at the point where the listener heard it land.
     fn guess_thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
         let way = self.layout.axes.ground(noise.thrown_from? - noise.position);
         let metres = self.tuning.attacker_guess;
         Some(Origin::new(heard_at, way, metres, &self.layout))
     }
 
-    /// How many metres of its range a sound uses up to get somewhere, if it gets there.
+    /// The metres of range that a sound uses up between two points, or `None` if it does not carry that far.
     fn range_used(&self, from: Point, to: Point, range: f32) -> Option<f32> {
         let (layout, tuning) = (&*self.layout, &self.tuning.hearing);
         let straight = from.distance(to);

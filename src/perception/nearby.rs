@@ -55,7 +55,7 @@ impl<'a> NearbyActors<'a> {
         })
     }
 
-    /// The position of each actor that passes `filter`, and its place in `all`.
+    /// The position of each actor that passes `filter`, and its index in `all`.
     fn positions(&self, filter: impl Fn(&IndexedActor) -> bool) -> Vec<(Point, u32)> {
         let chosen = (0..).zip(self.all).filter(|(_, actor)| filter(actor));
         chosen.map(|(place, actor)| (actor.at, place)).collect()

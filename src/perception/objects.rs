@@ -11,18 +11,18 @@ use crate::actor::AlertLevel;
 use crate::sim::{Axes, Hierarchy, Point, StableId};
 use crate::space::{Door, LevelMesh, Obstacle, Tags};
 
-/// Something at this entity's transform that is not as it should be, such as an open door.
+/// Marks something out of place at this entity's transform, such as an open door.
 ///
-/// Each NPC that sees it gets a contact for it, with its [`Tags`], once. Remove this when the thing
-/// is put right, and it can be noticed afresh.
+/// Each NPC that sees it gets a contact for it, with its [`Tags`], once. Remove this component when the
+/// object is back to normal, so that it can be noticed again later.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 #[require(StableId, Transform, Tags)]
 #[non_exhaustive]
 pub struct Noticeable {
-    /// How alarming it is. A squad looks into what is suspicious, and searches around what is worse.
+    /// How alarming it is. A squad investigates at Suspicious, and searches the area at higher levels.
     pub alarm: AlertLevel,
-    /// How far above its transform is the point that NPCs look for, in metres.
+    /// The height above its transform of the point that NPCs test for sight, in metres.
     pub seen_height: f32,
 }
 
@@ -33,7 +33,7 @@ impl Default for Noticeable {
 }
 
 impl Noticeable {
-    /// Something this alarming, which is seen 1 m above its transform.
+    /// An object with this alarm level, whose sight point is 1 m above its transform.
     pub fn new(alarm: AlertLevel) -> Self {
         Self {
             alarm,
@@ -48,12 +48,12 @@ pub(crate) struct Object {
     pub entity: Entity,
     pub at: Point,
     pub noticeable: Noticeable,
-    /// The box around its own shape in the level, and the transform from world space into that box's.
+    /// The local bounding box of its level geometry, and the world-to-local transform.
     bounds: Option<(Aabb3d, Affine3A)>,
 }
 
 impl Object {
-    /// The point to look for from an eye. One with a shape of its own is seen by its near side.
+    /// The point to test for sight from `eye`. It is on the near side of any bounds, so the object cannot hide itself.
     pub fn sight_point(&self, eye: Point, axes: &Axes) -> Point {
         let middle = self.at.raised(self.noticeable.seen_height);
         let share = self.bounds.and_then(|(bounds, to_local)| {

@@ -22,7 +22,7 @@ pub enum Subject {
     Body(StableId),
     /// Something that is [`Noticeable`](crate::perception::Noticeable), such as an open door, or a friend who is stunned.
     Object(StableId),
-    /// Something, such as a noise that nobody was seen to make.
+    /// Something unidentified, such as a noise that nobody was seen to make.
     Unknown,
 }
 
@@ -62,7 +62,7 @@ impl Origin {
     }
 }
 
-/// One thing that one NPC sensed. One that is `Calm` and about an actor is a faint sighting: it counts as a
+/// One thing that one NPC sensed. A `Calm` percept of an actor is a faint sighting, which counts as a
 /// glimpse only if the observer is already wary.
 #[derive(Clone, Debug)]
 pub(crate) struct Percept {
@@ -130,7 +130,7 @@ impl Percept {
     }
 }
 
-/// Knowledge empties this on every tick. One observer's percepts are in the same order in every
-/// run, but the observers are not.
+/// This tick's percepts, which `knowledge` drains. The order is deterministic within one observer's
+/// percepts, but not across observers.
 #[derive(Resource, Default, Deref, DerefMut)]
 pub(crate) struct Percepts(Vec<Percept>);

@@ -41,7 +41,7 @@ impl Senses {
         Self::default()
     }
 
-    /// One of a horde: it sees all round for 500 m, notices at once, and ignores its dead.
+    /// A horde member: it sees all round for 500 m, notices at once, and ignores bodies.
     pub fn horde() -> Self {
         Self {
             sight_range: 500.0,
@@ -68,7 +68,7 @@ impl Eyesight<'_> {
         self.range_when(AlertLevel::Calm, senses, modifiers)
     }
 
-    /// The same at an alert level. From `Alert` up the personality scales it too.
+    /// The sight range at an alert level. From `Alert` up, the personality scales it too.
     pub fn range_when(&self, alert: AlertLevel, senses: &Senses, modifiers: &Modifiers) -> f32 {
         let aggro_range = if alert >= AlertLevel::Alert {
             self.knobs.aggro_range

@@ -11,13 +11,13 @@ use crate::settings::Live;
 use crate::sim::{Clock, Hierarchy, Point, StableId, parallel};
 use crate::space::{Layout, NeighbourGrid, Slot, at_most};
 
-/// Metres between the points on a shot's path around which NPCs are looked for.
+/// Metres between the sample points along a shot's path at which the grid is queried for NPCs.
 const STRIDE: f32 = 3.0;
 
 /// The most NPCs that are taken from one row of the grid.
 const MAX_PER_ROW: Slot = 96;
 
-/// Seconds between the looks for shots of an NPC that coasts.
+/// Seconds between checks for incoming shots while an NPC is `Coasting`.
 const INTERVAL: f32 = 0.125;
 
 /// Fewer shots than this are not worth a thread.
@@ -37,7 +37,7 @@ struct Watcher {
 }
 
 impl Watcher {
-    /// Seconds until a shot hits, if it is in sight and will.
+    /// Seconds until a shot hits, or `None` if it will miss or the watcher cannot see it.
     fn time_to_hit(&self, at: Point, velocity: Point, margin: f32, layout: &Layout) -> Option<f32> {
         let (toward, closing) = (at.ground - self.at.ground, velocity.ground - self.velocity);
         let seconds = -toward.dot(closing) / closing.length_squared();

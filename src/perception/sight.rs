@@ -18,7 +18,7 @@ pub(super) struct InView {
     pub offset: f32,
     /// From 0 within the cone to 1 straight behind.
     pub behind: f32,
-    /// Where its sight lines start and end among those of its batch.
+    /// The range of this target's sight lines within its `LookBatch`.
     pub lines: (usize, usize),
     /// How many points were tested.
     pub points: usize,
@@ -30,7 +30,7 @@ impl InView {
         self.own(lines).map(SightLine::clarity).sum::<f32>() / self.points as f32
     }
 
-    /// The point that shows best, and of several the nearest to `middle`.
+    /// The most visible point. Ties go to the point nearest `middle`.
     pub fn clearest(&self, lines: &[SightLine], middle: Point, axes: &Axes) -> Option<Point> {
         self.own(lines)
             .map(|line| (line.clarity(), axes.point(line.to)))
@@ -49,7 +49,7 @@ pub(super) struct VisionCone<'a> {
     pub eye: Point,
     pub facing: Vec2,
     pub range: f32,
-    /// Within this many metres along the ground it senses all round.
+    /// Within this many metres along the ground, the observer senses in every direction.
     pub near: f32,
     pub senses: &'a Senses,
     pub layout: &'a Layout,
@@ -57,7 +57,7 @@ pub(super) struct VisionCone<'a> {
 
 impl VisionCone<'_> {
     /// Tests a target's points against range, cone and walls, and adds a sight line for each that passes.
-    /// The last of those gives the view. A target is tracked if it was noticed and has stayed in sight.
+    /// The result describes the last such point. A target is tracked if it was noticed and has stayed in sight.
     pub fn test_sight(
         &self,
         target: Entity,

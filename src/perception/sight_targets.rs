@@ -19,7 +19,7 @@ use crate::space::{Layout, SightLine, SightLines};
 
 /// The most actors of one faction that one look tests, which bounds the work in a battle.
 const MAX_TESTED: usize = 24;
-/// The same for enemies, in a crowd.
+/// The lower limit for enemies when the level is crowded. It also always limits stunned friends.
 const MAX_TESTED_IN_CROWD: usize = 4;
 /// The height of the point that is looked for on a body, in metres.
 const BODY_HEIGHT: f32 = 0.25;
@@ -30,20 +30,20 @@ pub(super) struct SightResult {
     pub view: Option<InView>,
 }
 
-/// The looks of this tick, kept until the game's back end has dimmed their sight lines.
+/// This tick's sight results, kept until the game's back end has set the clarity of their sight lines.
 #[derive(Resource, Default)]
 pub(super) struct Looks(pub Vec<LookBatch>);
 
-/// The looks that one thread took.
+/// The sight results from one thread.
 #[derive(Default)]
 pub(super) struct LookBatch {
     /// Its sight lines, until they are moved to [`SightLines`] at `first_line`.
     lines: Vec<SightLine>,
     pub first_line: usize,
-    /// Each with the seconds since its last look, and its range of `results`.
+    /// Each observer, with the seconds since its last look and its range of `results`.
     pub observers: Vec<(IndexedActor, f32, Range<usize>)>,
     pub results: Vec<SightResult>,
-    /// Each observer's in the order of the objects' ids.
+    /// (observer, object, view) for each object in view. One observer's entries are sorted by object id.
     pub objects: Vec<(Entity, Object, InView)>,
 }
 
@@ -60,7 +60,7 @@ pub(super) struct Observer {
     alert: &'static AlertLevel,
 }
 
-/// What there is to be seen.
+/// The world data that sight tests read.
 #[derive(SystemParam)]
 pub(super) struct Scene<'w, 's> {
     actors: Res<'w, ActorIndex>,
@@ -127,7 +127,7 @@ impl Scene<'_, '_> {
             if senses.minds_bodies {
                 look.for_objects_and_bodies(npc.seen.all(), batch);
             }
-            // In a fight a stunned friend is no news.
+            // An observer that is already alert learns nothing from a stunned friend.
             if senses.minds_bodies && *npc.alert < AlertLevel::Alert {
                 look.for_stunned_friends(batch);
             }
@@ -150,7 +150,7 @@ impl Scene<'_, '_> {
     }
 }
 
-/// One NPC's look around.
+/// The context of one NPC's sight tests on one tick.
 struct Look<'a> {
     me: &'a IndexedActor,
     cone: VisionCone<'a>,
@@ -172,7 +172,7 @@ impl Look<'_> {
         let is_new = |target: &&IndexedActor| awareness.of(target.id).is_none();
         let meters = awareness.iter();
         let tracked = meters.filter_map(|meter| scene.actors.get(meter.target));
-        // Protagonists are outside the budget, so that an unseen one never crowds anyone out.
+        // Protagonists do not count against the budget, so an unseen protagonist never displaces another target.
         let players = scene.actors.protagonists().iter().filter(is_new);
         let players = players.filter(|player| player.condition.is_standing());
         let mut room = scene.tuning.watched as usize;
@@ -206,7 +206,7 @@ impl Look<'_> {
         }
     }
 
-    /// Skips those that it has `seen` already.
+    /// Tests noticeable objects and friends' bodies, skipping those already in `seen`.
     fn for_objects_and_bodies(&self, seen: &[StableId], batch: &mut LookBatch) {
         let (me, scene, nearby, cone) = (self.me, self.scene, self.nearby, &self.cone);
         let objects = scene.objects.iter();

@@ -59,7 +59,7 @@ struct Enemy {
 struct BotInputs<'a> {
     at: Vec2,
     health: f32,
-    /// Those in sight, nearest first.
+    /// The enemies in sight, nearest first.
     enemies: Vec<Enemy>,
     /// The nearest goal that is yet to be collected.
     goal: Option<Vec2>,

@@ -44,7 +44,7 @@ type Restorer = Box<dyn Fn(&mut World, &mut EntityRemap) + Send + Sync>;
 
 /// A run of the sandbox at one moment, kept in memory.
 pub struct Checkpoint {
-    /// The AI's half.
+    /// The AI's state.
     pub snapshot: Snapshot,
     entities: Vec<(Entity, Option<StableId>)>,
     copies: Vec<Restorer>,
@@ -72,7 +72,7 @@ fn resource<R: Resource + Clone>(world: &World) -> Restorer {
 }
 
 impl Checkpoint {
-    /// The run that a world is in the middle of.
+    /// Captures the world's current run.
     pub fn take(world: &mut World) -> Result<Self, SaveError> {
         let mut all = world.query_filtered::<(Entity, Option<&StableId>), With<InScenario>>();
         let entities = Vec::from_iter(all.iter(world).map(|(entity, id)| (entity, id.copied())));
@@ -98,8 +98,8 @@ impl Checkpoint {
         })
     }
 
-    /// Clears away any run that a world has, and goes on with this one in new entities. Commanders
-    /// and Directors are the heuristic ones.
+    /// Replaces the world's current run with this checkpoint, in new entities. Commanders
+    /// and Directors get the default heuristic policies.
     pub fn load(&self, world: &mut World) -> Result<Restored, SaveError> {
         self.snapshot.check(world)?;
         clear(world);

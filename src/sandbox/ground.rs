@@ -26,7 +26,7 @@ impl WalkableArea {
         ground
     }
 
-    /// The largest area, unless every cell is blocked.
+    /// The largest connected area. Fails if every cell is blocked.
     pub fn largest(grid: &TileGrid) -> Result<Self, FileError> {
         let mut rest = Self {
             grid: grid.clone(),

@@ -11,7 +11,7 @@ use super::{SandboxPlugin, SandboxSystems, Score, Start};
 use crate::plugin::DirectorPlugin;
 use crate::sim::{Clock, Tick};
 
-/// How a [`Headless`] run is stepped. None of it changes the result.
+/// How a [`Headless`] run is stepped. These options do not change the result.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stepping {
@@ -66,8 +66,8 @@ impl Headless {
         self.run_until(seconds, |_| false);
     }
 
-    /// Runs until `done`, which is asked after each frame, or else for `seconds`. Says whether it
-    /// was done.
+    /// Runs until `done` returns true, checked after each frame, or for at most `seconds`. Returns whether
+    /// `done` ended the run.
     pub fn run_until(&mut self, seconds: f32, mut done: impl FnMut(&mut World) -> bool) -> bool {
         let end = match self.clock() {
             // The clock has no tick length until its first step.

@@ -54,10 +54,10 @@ settings! {
 #[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[require(Protagonist, Controls, Loadout, PlayerView = PlayerView::AllRound)]
 pub struct Player {
-    /// Whether nothing can hurt it.
+    /// Whether the player is invulnerable.
     pub god_mode: bool,
     pub(super) next_shot: Tick,
-    /// Seconds that rounding to ticks took off its last interval, which the next makes up for.
+    /// The rounding error of the last shot interval, in seconds. It carries over, to keep the fire rate exact.
     pub(super) shot_lag: f32,
     pub(super) next_decoy: Tick,
     pub(super) hurt: Tick,
@@ -69,7 +69,7 @@ pub struct Player {
 #[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controls {
-    /// The way to go, at full speed if it is a unit long.
+    /// The movement direction. A length of 1 is full speed.
     pub movement: Vec2,
     /// From the player to what it is aiming at, in metres.
     pub aim: Vec2,

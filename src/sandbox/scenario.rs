@@ -47,11 +47,11 @@ pub struct Scenario {
     pub start: Vec2,
     /// What the player can do.
     pub player: PlayerRules,
-    /// Its weapon and upgrades.
+    /// The player's weapon and upgrades.
     pub loadout: Loadout,
-    /// Whether nothing can hurt it.
+    /// Whether the player is invulnerable.
     pub god_mode: bool,
-    /// Who plays it in the lab.
+    /// The bot that plays in the lab.
     pub bot: BotKind,
     /// What happens at set times.
     pub actions: Vec<TimedAction>,
@@ -59,7 +59,7 @@ pub struct Scenario {
     pub heat: Option<f32>,
     /// Whether `spawns` is followed from the start.
     pub spawner: bool,
-    /// A feel that a file's `tuning` is laid over.
+    /// A tuning preset, which the file's `tuning` overrides.
     preset: Option<Preset>,
     /// Things for the player to collect.
     pub goals: Vec<Vec2>,
@@ -68,7 +68,7 @@ pub struct Scenario {
     pub types: NpcTypes,
     /// The bases.
     pub bases: Vec<BaseSetup>,
-    /// Which layers of the bases are there.
+    /// Which levels of the chain of command the bases have.
     pub chain: Chain,
     /// On another level, start the player this many metres from the first squad and in its sight.
     pub start_in_sight: Option<f32>,
@@ -76,9 +76,9 @@ pub struct Scenario {
     pub loners: Vec<NpcSetup>,
     /// What is spawned while it is played. Its positions are `(x, y, 0)`.
     pub spawns: SpawnPlan,
-    /// The designer's points, for a plan that asks for them.
+    /// Designer-placed spawn points, for a spawn plan that uses them.
     pub spawn_points: Vec<Vec2>,
-    /// How high the peaks aim.
+    /// The target intensity of the peaks.
     pub curve: IntensityCurve,
     /// The difficulty.
     pub difficulty: Difficulty,
@@ -148,7 +148,7 @@ pub struct ZoneSetup {
 pub enum Chain {
     /// Every NPC is on its own.
     Instinct,
-    /// Squads have Commanders, and nobody is over those.
+    /// Squads have Commanders, but there are no Directors.
     Commanders,
     /// Bases have Directors too.
     #[default]
@@ -243,7 +243,7 @@ impl Scenario {
     /// Reads and checks a RON file.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
         let mut scenario: Self = read_ron(file, 1, PhantomData)?;
-        /// The parts that are laid over something else.
+        /// The fields that override a preset or the shipped NPC types.
         #[derive(Deserialize, Default)]
         #[serde(rename = "Scenario", default)]
         struct Changes {
@@ -289,7 +289,7 @@ impl Scenario {
         }
     }
 
-    /// Says why it cannot be played, if it cannot.
+    /// Validates the scenario, and returns the first problem found.
     pub fn check(&self) -> Result<(), FileError> {
         let refuse = |cause: String| Err(FileError::Inconsistent(cause));
         check(&self.player).map_err(|fault| fault.within("player"))?;
@@ -360,7 +360,7 @@ fn rows<'de, D: Deserializer<'de>>(input: D) -> Result<TileGrid, D::Error> {
         .map_err(|fault| serde::de::Error::custom(format!("within `ground`, {fault}")))
 }
 
-/// The file's types are only checked here. They are laid on once it is known which fields it names.
+/// Only validates the file's NPC types. `from_ron` applies them later, once it knows which fields they set.
 fn checked_types<'de, D: Deserializer<'de>>(input: D) -> Result<NpcTypes, D::Error> {
     by_name::<D, NpcType>(input).map(|_| default())
 }
@@ -371,7 +371,7 @@ fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {
     Ok(tuning)
 }
 
-/// Marks what belongs to the run, and goes when another starts.
+/// Marks an entity of the current run. It is despawned when another run starts.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct InScenario;
 

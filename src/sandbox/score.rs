@@ -21,11 +21,11 @@ pub struct Score {
     pub takedowns: u32,
     /// Times that the player died.
     pub deaths: u32,
-    /// Shots that it fired.
+    /// Shots that the player fired.
     pub shots: u32,
     /// Shots that hit.
     pub hits: u32,
-    /// Shots that a shield stopped.
+    /// Hits that a shield stopped, or whose victim could not be damaged.
     pub blocked: u32,
     /// Health that NPCs lost.
     pub damage_dealt: f32,
@@ -39,17 +39,17 @@ pub struct Score {
     pub won_at: Option<f32>,
     /// When an NPC first noticed the player, in seconds.
     pub spotted_at: Option<f32>,
-    /// When it was last seen before it first kept still out of sight, in seconds.
+    /// When the player was last seen before first hiding (keeping still out of sight), in seconds.
     pub hid_at: Option<f32>,
-    /// When it was next noticed after that, in seconds.
+    /// When the player was first noticed again after hiding, in seconds.
     pub found_at: Option<f32>,
-    /// The longest that a zone was under its garrison while the guards were enough, in seconds.
+    /// The longest time that a zone was undermanned while there were enough guards for all zones, in seconds.
     pub longest_uncovered: f32,
-    /// The seconds that zones were so, added up.
+    /// The total of that undermanned time over all zones, in seconds.
     pub uncovered: f32,
     /// The most guards that were within 15 m of the player at once.
     pub most_nearby: u32,
-    /// Its peaks and lulls.
+    /// The run's peaks and lulls.
     #[serde(flatten)]
     pub beats: Beats,
     #[serde(skip)]

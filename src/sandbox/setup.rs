@@ -22,7 +22,7 @@ pub struct Start {
     pub scenario: Scenario,
     /// The run's seed.
     pub seed: u64,
-    /// Who plays. With `None` it is whoever writes the player's `Controls`.
+    /// The bot that plays. With `None` the game writes the player's `Controls` itself.
     pub bot: Option<BotKind>,
 }
 
@@ -146,7 +146,7 @@ impl NpcSetup {
 }
 
 impl BaseSetup {
-    /// Layers that the scenario leaves out still take their ids, so that every NPC has the same
+    /// Spawns the base. Omitted Directors and Commanders still take a `StableId`, so that every NPC has the same
     /// random streams whatever the chain of command.
     fn spawn(&self, scenario: &Scenario, world: &mut World) {
         let mut director = world.spawn((InScenario, StableId::default(), Name::new("base")));

@@ -20,17 +20,17 @@ use crate::perception::Noticeable;
 use crate::sim::{StableId, StableIds};
 use crate::space::{Door, DoorState, NavLink, Tags};
 
-/// An entity that a [`Snapshot`](crate::save::Snapshot) expects, with enough for a simple game to make it
-/// again. All but the id and the role is the game's, and restoring writes none of it.
+/// An entity that a [`Snapshot`](crate::save::Snapshot) expects, with enough data for a simple game to respawn
+/// it. Every field but the id and the role is game-owned state, which restoring a snapshot does not write.
 ///
 /// A field is `None` if the entity had no such thing. From [`exposure`](Self::exposure) on, it is
 /// also `None` in a version-1 save, which did not keep it.
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SavedActor {
-    /// The component to give the entity that takes its place.
+    /// The id to insert on the entity that replaces the saved one.
     pub id: StableId,
-    /// What it is.
+    /// What the entity is to the AI.
     pub role: ActorRole,
     /// The name of its NPC type, if it was made from one.
     pub kind: Option<String>,
@@ -40,9 +40,9 @@ pub struct SavedActor {
     pub vitals: Option<Vitals>,
     /// Whether it was on its feet.
     pub condition: Option<Condition>,
-    /// Its side.
+    /// Its faction.
     pub faction: Option<Faction>,
-    /// A Commander's ground.
+    /// A Commander's territory.
     pub turf: Option<Turf>,
     /// A door's state.
     pub door: Option<DoorState>,
@@ -66,7 +66,7 @@ pub struct SavedActor {
     pub noticeable: Option<Noticeable>,
     /// Whether it had Bevy's `Disabled`.
     pub disabled: Option<bool>,
-    /// Its senses, attacks and the like, where they were not its type's.
+    /// Its senses, attacks and other settings, where they differed from its NPC type's.
     settings: Option<Box<file::Settings>>,
     /// Whether the save kept the fields from `exposure` on.
     #[serde(default)]
@@ -126,7 +126,7 @@ pub(crate) fn unknown_types(saved: &[SavedActor], world: &World) -> BTreeSet<Str
     unknown.cloned().collect()
 }
 
-/// Makes a world's actors, Commanders and Directors those of a save, and gives the new entities.
+/// Makes a world's actors, Commanders and Directors match a save, and returns the entities that it spawned.
 pub(crate) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
     world.flush();
     let by_id = BTreeMap::from_iter(saved.iter().map(|actor| (actor.id, actor)));
@@ -189,10 +189,10 @@ impl SavedActor {
         }
     }
 
-    /// Gives an entity the component of its role if it lacks that, and all that is listed here but the
-    /// id and a fixture's transform, which is the level's.
+    /// Inserts the role's component if the entity lacks it, then applies every saved field except the
+    /// id and a fixture's transform, which belongs to the level.
     ///
-    /// An NPC gets its type's settings as they are now, except where its own differed from those
+    /// An NPC gets its type's current settings, except for any that it had overridden
     /// when it was saved. A Commander or a Director keeps its policy.
     pub fn apply(&self, entity: &mut EntityWorldMut) {
         fn insert<C: Component>(entity: &mut EntityWorldMut, component: Option<C>) {

@@ -1,6 +1,6 @@
 //! Conversions between the runtime structs and their records in [`schema`](crate::save::schema).
 //!
-//! Each names every field of both sides, so a new field does not compile until it has been given a
+//! Each conversion lists every field of both types, so a new field does not compile until it has been given a
 //! place in a record or listed as one that can be recomputed.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +18,7 @@ pub(crate) trait Recorded {
     fn restore(record: Self::Record) -> Self;
 }
 
-/// The same for one that names entities.
+/// Like `Recorded`, for a value that refers to entities.
 pub(crate) trait RecordedWithEntities {
     type Record;
 
@@ -48,7 +48,7 @@ impl<'w> EntityNames<'w> {
 }
 
 impl SavedEntity {
-    /// Its entity. With no match, that has an index so high that no world allocates it.
+    /// Finds the entity. With no match, returns one whose index is so high that no world allocates it.
     pub(crate) fn find(self, entities: &EntityMap) -> Entity {
         let found = match self {
             Self::Is(id) => entities.entity(id),
@@ -58,8 +58,8 @@ impl SavedEntity {
     }
 }
 
-/// A struct, field by field. `a as b` has another name in the record, and the fields after a
-/// semicolon are not in it.
+/// Implements `Recorded` for a struct. `a as b` renames a field in the record, and the fields after a
+/// semicolon are not saved.
 macro_rules! fields {
     ($runtime:ty => $record:ty { $($field:ident $(as $name:ident)?),* $(; $($left_out:ident),*)? }) => {
         impl $crate::save::convert::Recorded for $runtime {
@@ -84,7 +84,7 @@ macro_rules! fields {
     };
 }
 
-/// An enum, variant by variant.
+/// Implements `Recorded` for an enum, variant by variant.
 macro_rules! variants {
     ($runtime:ty => $record:ty { $($variant:ident $(($($field:ident),*))?),* }) => {
         impl $crate::save::convert::Recorded for $runtime {
@@ -109,7 +109,7 @@ macro_rules! variants {
     };
 }
 
-/// A struct of one unnamed field, whose record is that field's.
+/// Implements `Recorded` for a newtype, using the record of its one field.
 macro_rules! newtype {
     ($runtime:ty => $record:ty) => {
         impl $crate::save::convert::Recorded for $runtime {
@@ -126,7 +126,7 @@ macro_rules! newtype {
     };
 }
 
-/// Types that a record holds as they are.
+/// Implements `Recorded` for types that are their own record.
 macro_rules! unchanged {
     ($($type:ty),* $(,)?) => {
         $(impl $crate::save::convert::Recorded for $type {

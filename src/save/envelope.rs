@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{SaveError, schema::VERSION};
 
 const MAGIC: &[u8; 8] = b"AIDIRSAV";
-/// The magic number, and then in little-endian: the version, the length of what follows, its length once
-/// inflated, and its XXH3.
+/// The header: the magic number, then in little-endian the version, the compressed length, the inflated
+/// length, and the XXH3 of the compressed data.
 const HEADER_BYTES: usize = 8 + 4 + 8 + 8 + 8;
 /// The size limit of the contents, in bytes. The largest allowed number of NPCs needs far less.
 pub(crate) const MAX_BYTES: u64 = 1 << 31;
@@ -23,7 +23,7 @@ pub(crate) fn seal(contents: &[u8]) -> Vec<u8> {
     [&MAGIC[..], &VERSION.to_le_bytes(), &numbers, &compressed].concat()
 }
 
-/// The contents, and their version.
+/// Validates and inflates a file, and returns its contents and format version.
 pub(crate) fn open(file: &[u8]) -> Result<(Vec<u8>, u32), SaveError> {
     let truncated = |wanted: u64| SaveError::Truncated {
         found: file.len() as u64,

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::schema::ExactResume;
 use crate::sim::{Restore, RunState, SaveSection, SaveSections};
 
-/// Raise it when a section changes its layout or its meaning. A test notices the first.
+/// Raise this when a section's layout or meaning changes. A test catches layout changes only.
 pub(crate) const REVISION: u32 = 4;
 
 pub(crate) fn take(state: &RunState, world: &World) -> ExactResume {
@@ -15,7 +15,7 @@ pub(crate) fn take(state: &RunState, world: &World) -> ExactResume {
     }
 }
 
-/// Whether this build can resume from it. One with other features has other sections.
+/// Whether this build can resume from `saved`. A build with different features has different sections.
 pub(crate) fn is_compatible(saved: &ExactResume, state: &RunState) -> bool {
     let mut sections = state.exact.iter();
     saved.revision == REVISION

@@ -15,10 +15,10 @@ use crate::sim::{EntityMap, Restore, StableId, components_by_id, parse};
 
 /// Adds a game's own state to every [`Snapshot`](crate::save::Snapshot).
 ///
-/// A record goes by its name, so keep that, and give a field that is added later `#[serde(default)]`.
-/// A save in which one cannot be read is refused. Records are restored after the AI's, in the order
-/// that they were added. The fields of a component that are marked `#[entities]` find their entities
-/// again if those have a [`StableId`], and otherwise name one that does not exist. Anywhere else, name an
+/// A record is identified by its name, so never rename one, and give any field added later `#[serde(default)]`.
+/// A save with an unreadable record is refused. Records are restored after the AI's, in the order
+/// that they were added. Component fields marked `#[entities]` are remapped to their entities
+/// if those have a [`StableId`], and otherwise to an entity that does not exist. Anywhere else, refer to an
 /// entity by its id.
 ///
 /// ```
@@ -37,18 +37,18 @@ use crate::sim::{EntityMap, Restore, StableId, components_by_id, parse};
 ///     .save_component::<Carrying>("carrying");
 /// ```
 pub trait SaveAppExt {
-    /// Saves a resource, or that there is none. A save from before the record gives the default.
+    /// Saves a resource, or its absence. Loading a save that predates the record inserts the default.
     fn save_resource<R>(&mut self, name: impl Into<String>) -> &mut Self
     where
         R: Resource + Serialize + DeserializeOwned + Clone + Default;
 
     /// Saves a component of the entities that have a [`StableId`], and which of them have it. A save
-    /// from before the record leaves them as they are.
+    /// that predates the record leaves the entities unchanged.
     fn save_component<C>(&mut self, name: impl Into<String>) -> &mut Self
     where
         C: Component + Serialize + DeserializeOwned + Clone;
 
-    /// Saves whatever `take` gives. `restore` gets `None` from a save from before the record.
+    /// Saves whatever `take` returns. `restore` gets `None` from a save that predates the record.
     fn add_record<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         name: impl Into<String>,
@@ -180,7 +180,7 @@ fn register<T: Serialize + DeserializeOwned + 'static>(
     };
     let mut all = app.world_mut().get_resource_or_init::<GameRecords>();
     let value_type = TypeId::of::<T>();
-    // Two plugins may both ask for the same thing.
+    // Registering the same name and type twice is allowed, since two plugins may both need the record.
     all.0
         .retain(|other| (&other.name, other.value_type) != (&name, value_type));
     if all.0.iter().any(|other| other.name == name) {

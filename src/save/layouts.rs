@@ -23,7 +23,7 @@ fn layouts(sections: &[SaveSection]) -> impl Iterator<Item = (&'static str, Seri
     sections.iter().map(layout)
 }
 
-/// `KEEP_LAYOUT=1` writes the file of a new number. It never writes over one.
+/// `KEEP_LAYOUT=1` writes the golden file for a new version or revision. It never overwrites an existing file.
 #[track_caller]
 fn assert_matches_golden(
     file: &str,

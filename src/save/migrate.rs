@@ -14,7 +14,7 @@ use crate::sim::{encode, parse};
 const STEPS: [fn(Value) -> Result<Value, String>; super::schema::VERSION as usize - 1] =
     [version_1::upgrade];
 
-/// The contents of a file of some version, as the newest has them.
+/// Upgrades a file's contents from `version` to the newest format.
 pub(crate) fn to_newest(contents: Vec<u8>, version: u32) -> Result<Vec<u8>, String> {
     let steps = STEPS.get(version as usize - 1..).unwrap_or_default();
     if steps.is_empty() {

@@ -41,7 +41,7 @@ use crate::spawning::{SpawnTicket, Spawner, context, waves::cues};
 
 pub(crate) const SEED: &str = "seed";
 
-/// A component's record is a map from ids, which leaves out those that have the default.
+/// A component's record is a map keyed by stable id, which omits components that have their default value.
 pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
     vec![
         section::<Clock, _>("clock", take_clock, put_clock),

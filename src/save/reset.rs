@@ -11,8 +11,8 @@ use crate::spawning::{SpawnTicket, population::tracking::note_departure};
 
 /// A command that starts a new run: the clock, pacing, and every belief and order are as new.
 ///
-/// Entities are the game's, so they stay where they are, with their health, their condition and a `Home` that the
-/// game set. Their ids are counted again from one, apart from NPCs that the last run left in a pool. Orders and telegraphs that were under way
+/// Entities belong to the game, so they keep their position, health, condition and any `Home` that the game set.
+/// Ids restart from one, except for NPCs that the last run left in a pool. Orders and telegraphs in progress
 /// are dropped with no message. Despawn or pool the last run's NPCs first.
 #[derive(Clone, Copy, Debug)]
 pub struct ResetRun {

@@ -2,7 +2,7 @@
 //!
 //! These types are the file format, so a change to one needs a new [`VERSION`] and a step in
 //! [`migrate`](crate::save::migrate). A record holds numbers, other records, and the public types that
-//! games write and store themselves, such as an order, a plan or a component of their own setting.
+//! games write and store themselves, such as an order, a plan or a component that the game sets.
 //!
 //! A `Tick` is a time, in units of [`Clock::tick_length`]. Positions are in the game's axes and units
 //! unless they are a [`Point`].
@@ -14,7 +14,7 @@ pub(crate) use orders::*;
 /// The version of the format that this release writes.
 pub(crate) const VERSION: u32 = 2;
 
-/// Declares records. A field that a record does not have is an error, so nothing is dropped unseen.
+/// Declares records. An unknown field is an error, so that no data is silently dropped.
 macro_rules! records {
     ($($record:item)*) => {
         $(

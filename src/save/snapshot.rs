@@ -25,8 +25,8 @@ use crate::sim::{
     Axes, Clock, EntityMap, Restore, RunSeed, RunState, SaveSection, StableId, Tick, encode, parse,
 };
 
-/// All that the AI remembers at one moment: time, beliefs, orders, paths in the making, pacing,
-/// spawning, who is in which squad, policies' state, and messages to it that it has yet to read.
+/// All of the AI's state at one moment: time, beliefs, orders, path searches in progress, pacing,
+/// spawning, squad membership, policies' state, and messages that the AI has yet to read.
 ///
 /// The game saves what it writes: entities, transforms, health, the level, and its tuning, knobs and
 /// plans. With those put back, a restored run goes on exactly as it would have. Take and restore one
@@ -75,7 +75,7 @@ pub struct Snapshot {
 pub struct Restored {
     /// Whether the run goes on exactly as it would have.
     pub resume: Resume,
-    /// Those of the snapshot that have no entity of the same id and role. They count as despawned.
+    /// Saved ids that have no entity of the same id and role in the world. They count as despawned.
     pub missing: Vec<StableId>,
     /// Entities that have an id and match nothing in the snapshot. Their state is reset.
     pub extra: Vec<Entity>,
@@ -94,10 +94,10 @@ pub struct Restored {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Resume {
-    /// It was put back. If the game has put its own half back too, the run goes on bit for bit.
+    /// It was restored. If the game has restored its own state too, the run continues bit for bit.
     #[default]
     Exact,
-    /// It is from another revision of the crate, or was left out. NPCs know and intend what they did,
+    /// It is from another revision of the crate, or was left out. NPCs keep their knowledge and orders,
     /// and plan their paths again.
     Replanned,
 }
@@ -172,7 +172,7 @@ impl Snapshot {
         envelope::seal(&encode(&self.contents))
     }
 
-    /// The same without paths, steering and caches. It is smaller, and restores as a save from another
+    /// This snapshot without paths, steering and caches. It is smaller, and restores as a save from another
     /// release does: see [`Resume::Replanned`].
     pub fn without_exact_resume(mut self) -> Self {
         self.contents.exact_resume = None;
@@ -196,7 +196,7 @@ impl Snapshot {
     }
 
     /// Reads one of the [game's records](crate::save::SaveAppExt) without restoring anything, such as to
-    /// learn which level to load. Entities in it mean nothing.
+    /// learn which level to load. Entities in the record are not remapped, so they are meaningless.
     pub fn record<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, SaveError> {
         let record = self.contents.game_records.get(name);
         let value = record.map(|record| parse(&record.value)).transpose();
@@ -211,16 +211,16 @@ impl Snapshot {
         Ok(())
     }
 
-    /// Says why [`restore`](Self::restore) would refuse it. Ask before despawning anything.
+    /// Returns the error that [`restore`](Self::restore) would give, if any. Call it before despawning anything.
     pub fn check(&self, world: &World) -> Result<(), SaveError> {
         self.read(world).map(drop)
     }
 
-    /// Does a simple game's half of a load, unless the snapshot would be refused, and gives the entities
-    /// that it spawned.
+    /// Does the game's half of a load, for a simple game, and returns the entities that it spawned. Changes
+    /// nothing if the snapshot would be refused.
     ///
-    /// It despawns the actors, Commanders and Directors that the snapshot has none of the same id, role
-    /// and type for, spawns those that the world then lacks, and [applies](SavedActor::apply) each
+    /// It despawns each actor, Commander and Director that matches no saved one by id, role
+    /// and type, spawns the saved ones that the world then lacks, and [applies](SavedActor::apply) each
     /// [`SavedActor`]. Doors, links, places, zones and objects are the game's to spawn and despawn.
     pub fn rebuild_actors(&self, world: &mut World) -> Result<Vec<Entity>, SaveError> {
         self.check(world)?;
@@ -280,7 +280,7 @@ impl Snapshot {
         let usable = usable.filter(|saved| exact::is_compatible(saved, state));
         let sections = exact::read(usable, state).map_err(SaveError::Damaged)?;
         let game_records = GameRecords::of(world).read(&contents.game_records)?;
-        // Some components are in both layers. A section holds all of one, or else clears it.
+        // Some components are in both layers. A section overwrites or clears a whole component, so order matters.
         let (layers, resume) = match usable {
             Some(_) => ([records, sections, game_records], Resume::Exact),
             None => ([sections, records, game_records], Resume::Replanned),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::OutOfRange;
 
-/// The size limit of a level file, in bytes.
+/// The size limit of any file, in bytes. RON files have a lower limit of their own.
 pub(crate) const LARGEST_FILE: usize = 128 << 20;
 
 /// Why a file's bytes were refused. The reader never saw the path, so the caller adds it.
@@ -68,7 +68,7 @@ pub(crate) fn at_most(most: usize, bytes: &[u8]) -> Result<&[u8], FileError> {
         .ok_or(FileError::TooLarge { most })
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark. Any other byte becomes U+FFFD, which does no harm in a
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. An invalid byte becomes U+FFFD, which does no harm in a
 /// comment. Lines may end in a bare carriage return.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
     let (text, ..) = encoding_rs::UTF_8.decode(at_most(LARGEST_FILE, bytes)?);

@@ -54,7 +54,7 @@ impl Axes {
         self.flatten(vector) / self.units_per_metre
     }
 
-    /// The game's vector for metres along the ground.
+    /// Converts metres along the ground to a vector in the game's axes and units.
     #[inline]
     pub fn vector(&self, ground: Vec2) -> Vec3 {
         self.lift(ground * self.units_per_metre)
@@ -118,7 +118,7 @@ impl Axes {
         }
     }
 
-    /// The ground direction to the right of one, for someone standing upright.
+    /// The ground direction to the right of `ahead`, for someone standing upright.
     pub(crate) fn right_of(&self, ahead: Vec2) -> Vec2 {
         match self.plane {
             Plane::Xz => ahead.perp(),

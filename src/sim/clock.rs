@@ -5,9 +5,9 @@ pub(crate) mod cadence;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// A moment in a run, counted in the timesteps that the run began with. The first tick is 1.
+/// A moment in a run, in units of the timestep that the run began with. The first tick is 1.
 ///
-/// It means the same time whatever the tick rate has become since, so a game can keep one.
+/// A tick denotes the same time even if the tick rate changes later, so a game can store one.
 #[derive(
     Reflect,
     Serialize,
@@ -97,7 +97,7 @@ impl Clock {
         *self = self.next();
     }
 
-    /// The clock as it will be on the next step, if the timestep stays.
+    /// The clock as it will be on the next step, if the timestep does not change.
     pub(crate) fn next(&self) -> Self {
         let passed = self.remainder + self.dt / self.tick_length;
         let ticks = passed.round().max(0.0);

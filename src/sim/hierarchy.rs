@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::EvenDisabled;
 
-/// `GlobalTransform` is stale between the ticks of a frame and wrong on an entity's first, and Bevy's
+/// `GlobalTransform` is stale between the ticks of a frame and wrong on an entity's first tick, and Bevy's
 /// `TransformHelper` fails under a disabled ancestor.
 #[derive(SystemParam)]
 pub(crate) struct Hierarchy<'w, 's> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EvenDisabled, not_cloned};
 
-/// The name of an actor, squad, base or place within a run.
+/// Identifies an actor, squad, base or place within a run.
 ///
 /// Ids follow spawn order. A game whose spawn order varies inserts [`StableId::chosen`] instead.
 /// They break every tie and key every random stream, so they are what makes a run replay.
@@ -27,12 +27,12 @@ use super::{EvenDisabled, not_cloned};
     Hash,
 )]
 #[component(immutable, clone_behavior = Custom(not_cloned), on_insert = register_id, on_discard = unregister_id)]
-// As the key of a reflected map it has to be read back whole, and hashed.
+// To be the key of a reflected map, an id must be deserialized as one value, and hashable.
 #[reflect(Component, Hash, PartialEq, Serialize, Deserialize)]
 #[serde(from = "SerializedId", into = "SerializedId")]
 pub struct StableId(NonZeroU64);
 
-/// An id as files have it, where 0 is none yet.
+/// The serialized form of an id, where 0 means unassigned.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 struct SerializedId(u64);
@@ -85,12 +85,12 @@ impl StableId {
         self.get() >= Self::FIRST_FOUND_LINK
     }
 
-    /// Whether it names an NPC that an earlier run left in a pool, and that has had no part in this one.
+    /// Whether this is the id of an NPC that an earlier run left in a pool, and that this run has not used.
     pub(crate) const fn is_pooled(self) -> bool {
         self.get() >= Self::FIRST_POOLED && self.get() < Self::FIRST_CHOSEN
     }
 
-    /// Whether the game chose it.
+    /// Whether the game chose this id.
     pub(crate) const fn is_chosen(self) -> bool {
         self.get() >= Self::FIRST_CHOSEN
     }
@@ -140,7 +140,7 @@ impl StableIds {
         self.last = last.min(StableId::FIRST_POOLED);
     }
 
-    /// The next in spawn order. After a load, entities that the save lacked may hold some that follow.
+    /// The next free id in spawn order. After a load, entities that were not in the save may hold later ids.
     fn next(&mut self) -> StableId {
         loop {
             self.last += 1;
@@ -198,7 +198,7 @@ fn unregister_id(mut world: DeferredWorld, HookContext { entity, .. }: HookConte
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<StableIds>().register_type::<StableId>();
-    // Whatever was spawned before the plugin was added has missed the hook.
+    // Entities spawned before the plugin was added missed the insert hook, so insert their ids again.
     let world = app.world_mut();
     let mut query = world.query_filtered::<(Entity, &StableId), EvenDisabled>();
     let mut early: Vec<_> = query

@@ -13,13 +13,13 @@ use bevy::utils::Parallel;
 /// Fewer NPCs than this take less time than waking a thread does.
 const MIN_NPCS: usize = 1024;
 
-/// The same for a pass that finds nothing to do for most.
+/// The same threshold for a pass that has nothing to do for most NPCs.
 const MIN_NPCS_IF_CHEAP: usize = 32_768;
 
 /// The smallest chunk of a pass that only adds up a few numbers for each NPC.
 pub(crate) const MIN_CHUNK_IF_CHEAP: usize = 4096;
 
-/// Each thread's share is cut into so many batches, so that the threads finish together.
+/// Each thread's share is split into this many batches, so that the threads finish together.
 const BATCHES_PER_THREAD: usize = 16;
 
 fn pool() -> Option<&'static ComputeTaskPool> {
@@ -76,7 +76,7 @@ fn for_each_from<'s, D: IterQueryData, F: QueryFilter>(
     }
 }
 
-/// What the threads of a pass collected, in an order that does not depend on them.
+/// Merges the threads' results and sorts them, so that the order does not depend on scheduling.
 pub(crate) fn sorted<T: Send, K: Ord>(
     mut collected: Parallel<Vec<T>>,
     key: impl Fn(&T) -> K,
@@ -87,14 +87,14 @@ pub(crate) fn sorted<T: Send, K: Ord>(
     all
 }
 
-/// The pool and the size of a chunk, if so many items make two chunks of at least `min`.
+/// The pool and the chunk size, or `None` with no pool or if `count` is under two chunks of `min` items.
 fn chunking(count: usize, min: usize) -> Option<(&'static ComputeTaskPool, usize)> {
     let pool = pool().filter(|_| count >= 2 * min)?;
     let batches = pool.thread_num() * BATCHES_PER_THREAD;
     Some((pool, min.max(count / batches)))
 }
 
-/// Maps each chunk of a list, and gives the results in order. The work is told where its chunk starts.
+/// Maps each chunk of a list, and returns the results in order. `work` also gets the chunk's start index.
 pub(crate) fn map_chunks<T: Sync, R: Send + 'static>(
     items: &[T],
     min: usize,

@@ -109,7 +109,7 @@ where
     seeds.reduce(u64::wrapping_add)
 }
 
-/// The game chooses the algorithm, so each of `bevy_rand`'s is looked for.
+/// The game chooses the generator's algorithm, so try every one that `bevy_rand` offers.
 fn global_seed(world: &mut World) -> Option<u64> {
     macro_rules! seeds_of {
         ($($rng:ident)*) => { [$(seed_of::<bevy_prng::$rng>(world)),*] };

@@ -26,8 +26,8 @@ where
 /// Leaves a component out of an entity's clone. Bevy's `Ignore` would leave it out of a loaded world too.
 pub(crate) fn not_cloned(_: &SourceComponent, _: &mut ComponentCloneCtx) {}
 
-/// Makes a loaded value replace the one that is there. Bevy patches that in place, so a list that is
-/// shorter than the default's would keep the rest.
+/// Makes a loaded value replace the existing one. Bevy patches in place, so a loaded list that is
+/// shorter than the default would keep the default's tail.
 pub(crate) fn replace_on_load<C>(app: &mut App)
 where
     C: Component + FromReflect + TypePath + GetTypeRegistration,

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 /// The four stages of a tick, which run in this order.
 ///
 /// Write the game's inputs before [`All`](Self::All) and read the results after it. A run
-/// condition on `All` pauses the AI, and its [`Clock`](crate::pacing::Clock) with it. Messages to it wait meanwhile.
+/// condition on `All` pauses the AI, and its [`Clock`](crate::sim::Clock) with it. Messages to it wait meanwhile.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DirectorSystems {

@@ -1,7 +1,7 @@
 //! The registry of a run's state: how each piece is reset, and which pieces only an exact resume needs.
 //!
-//! What is declared with `register_state` or a `register_saved_` method needs a record in `save::records`, and a test checks that.
-//! What is declared with a `register_exact_` method is saved as it is, so a change to such a type needs a new
+//! State declared with `register_state` or a `register_saved_` method needs a record in `save::records`; a test
+//! checks that. State declared with a `register_exact_` method is saved as is, so changing such a type needs a new
 //! revision in `save::exact`.
 
 pub(crate) mod entity_map;
@@ -94,7 +94,7 @@ pub(crate) trait StateAppExt: Sized {
         self
     }
 
-    /// Adds to what a reset does.
+    /// Adds a callback that runs after all state has been reset.
     fn after_reset(&mut self, then: fn(&mut World)) -> &mut Self {
         self.run_state_mut().after_reset.push(then);
         self
@@ -107,7 +107,7 @@ pub(crate) trait StateAppExt: Sized {
     /// Declares a component that is state, and that a reset returns to its default.
     fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self;
 
-    /// Declares a component that is state, some of which the game may have written. `reset` keeps that.
+    /// Declares a state component that the game may partly write. `reset` must keep the game's part.
     fn register_saved_component_with<C: StateComponent>(
         &mut self,
         reset: fn(&mut World),
@@ -116,7 +116,7 @@ pub(crate) trait StateAppExt: Sized {
     /// Adds a message that the AI sends to the game. A load drops those that are unread.
     fn add_output_message<M: Message>(&mut self) -> &mut Self;
 
-    /// Adds a section of the exact-resume part. `put` gets `None` where that part is dropped.
+    /// Adds a section of the exact-resume part. `put` gets `None` if the save's exact-resume part is not used.
     fn register_exact_state<State, T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         name: &'static str,
@@ -148,7 +148,7 @@ pub(crate) trait StateAppExt: Sized {
         self.register_saved_resource::<R>()
     }
 
-    /// The same for a component. If some of it matters, that has a record as well.
+    /// Like `register_exact_resource`, for a component. Any part that cannot be recomputed also needs a record.
     fn register_exact_component<C>(&mut self, name: &'static str) -> &mut Self
     where
         C: StateComponent + Serialize + DeserializeOwned,

@@ -22,7 +22,7 @@ use movement::Hull;
 use moving_platform::MovingPlatform;
 use revisions::Revisions;
 
-/// The shape of the level, with nobody in it. Cloning it is cheap.
+/// The level's geometry, without any actors. Cloning it is cheap.
 ///
 /// It is a resource, and every view holds one. Positions are in the game's axes and units, and
 /// radii and heights in metres.
@@ -48,8 +48,8 @@ impl Layout {
         self.axes
     }
 
-    /// The same level for an NPC with these costs of areas. Paths, sliding, what is walkable and a
-    /// [`PositionQuery`](crate::space::PositionQuery) all go by them.
+    /// The same level with an NPC's own area costs. Paths, sliding, walkability and a
+    /// [`PositionQuery`](crate::space::PositionQuery) all use those costs.
     pub fn with_costs(&self, costs: &AreaCosts) -> Self {
         Self {
             costs: costs.over(&self.costs),
@@ -73,7 +73,7 @@ impl Layout {
         }
     }
 
-    /// The same level for what no area hinders, such as a sound.
+    /// The same level with no area costs, for things that ignore areas, such as sound.
     pub(crate) fn without_costs(&self) -> Self {
         Self {
             costs: default(),
@@ -133,7 +133,7 @@ impl Layout {
         self.path_up_to(from, to, Agent::plain(radius), f32::INFINITY)
     }
 
-    /// Like [`Self::path`], but cheap: it stops looking once the way must be over `longest` metres.
+    /// Like [`Self::path`], but cheaper: it gives up once any path must be over `longest` metres.
     pub(crate) fn path_up_to(
         &self,
         from: Vec3,
@@ -232,7 +232,7 @@ impl Layout {
 
     /// Ground beside a position that is on something small and unreachable, such as a crate.
     pub(crate) fn ground_beside_perch(&self, perch: Vec3, agent: Agent) -> Option<Vec3> {
-        /// How far out it looks, in metres.
+        /// The distance from `perch` at which ground is sampled, in metres.
         const SEARCH_RADIUS: f32 = 6.0;
         let bearings = (0..8_u8).map(|turn| Vec2::from_angle(f32::from(turn) * FRAC_PI_4));
         let columns = bearings.map(|way| perch + self.axes.vector(way * SEARCH_RADIUS));
@@ -284,7 +284,7 @@ impl Layout {
                 let turn = f32::from(spot) / f32::from(spots) * TAU;
                 let column = wanted + self.axes.vector(Vec2::from_angle(turn) * distance);
                 for at in self.floors_at(column, agent.radius) {
-                    // A floor that is just under a position is that position's own.
+                    // A floor within a storey of the position counts as being at the same height.
                     let rise = (self.axes.distance(at, column) - movement::STOREY).max(0.0);
                     let away = Vec2::new(distance, rise).length();
                     let is_nearer = away < gap || (best.is_none() && away == gap);
@@ -300,7 +300,7 @@ impl Layout {
         best
     }
 
-    /// Whether the two have the same shape and costs in an area, whatever the states of their doors.
+    /// Whether two layouts have the same geometry and costs in an area, ignoring door states.
     pub(crate) fn is_the_same_in(&self, other: &Self, area: Rect) -> bool {
         #[cfg(feature = "navmesh")]
         if (self.has_floors() || other.has_floors())
@@ -313,7 +313,7 @@ impl Layout {
             && self.walls.is_the_same_in(&other.walls, area)
     }
 
-    /// Whether the level has changed in an area, and paths have yet to follow.
+    /// Whether the level has changed in an area, and the navmesh has not caught up yet.
     pub(super) fn is_rebuilding_in(&self, area: Rect) -> bool {
         #[cfg(feature = "navmesh")]
         return !self.walls.is_the_same_in(self.meshes.walls(), area);
@@ -324,7 +324,7 @@ impl Layout {
         }
     }
 
-    /// Whether the level has changed anywhere, and paths have yet to follow.
+    /// Whether the level has changed anywhere, and the navmesh has not caught up yet.
     pub(crate) fn is_rebuilding(&self) -> bool {
         #[cfg(feature = "navmesh")]
         if self.meshes.is_retuned(self.tuning.floors) {

@@ -45,7 +45,7 @@ pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
         .chain()
 }
 
-/// Registers the navmesh's own state. It follows the level's, which a load puts back first.
+/// Registers the navmesh's own state. It must come after the level's state, which a load restores first.
 #[cfg(feature = "navmesh")]
 pub(super) fn navmesh_plugin(app: &mut App) {
     baked::register_loader(app);

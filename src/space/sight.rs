@@ -23,7 +23,7 @@ use bevy::prelude::*;
 #[derive(Resource, Default, Debug)]
 pub struct SightLines(
     pub(crate) Vec<SightLine>,
-    /// Whether a back end has looked at them on this tick.
+    /// Whether a back end has called `iter_mut` on this tick.
     pub(super) bool,
 );
 
@@ -39,9 +39,9 @@ impl SightLines {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SightLine {
-    /// Who is looking.
+    /// The entity that is looking.
     pub observer: Entity,
-    /// Who is looked at. It is `Entity::PLACEHOLDER` where spawning or pacing asks whether a player sees a place.
+    /// The entity looked at, or `Entity::PLACEHOLDER` where spawning or pacing asks whether a player sees a place.
     pub target: Entity,
     /// The observer's eye.
     pub from: Vec3,
@@ -51,7 +51,7 @@ pub struct SightLine {
 }
 
 impl SightLine {
-    /// Lets only this share, from 0 to 1, of what was getting through still get through.
+    /// Multiplies the line's clarity by `share`, from 0 to 1.
     pub fn dim(&mut self, share: f32) {
         self.clarity *= if share > 0.0 { share.min(1.0) } else { 0.0 };
     }

@@ -48,7 +48,7 @@ fn save_level(world: &World) -> LevelRecord {
 }
 
 fn load_level(saved: Option<LevelRecord>, world: &mut World) {
-    // A save holds none of the level's meshes, and a new world has yet to be read.
+    // A save holds none of the level's meshes, and a new world has not been scanned yet, so read the level first.
     if let Err(fault) = world.run_system_once(track_level) {
         error!("the level cannot be read: {fault}");
     }
@@ -65,7 +65,7 @@ fn load_level(saved: Option<LevelRecord>, world: &mut World) {
     let platforms = platforms::restore(saved.platforms, world);
     let mut layout = world.resource_mut::<Layout>();
     let walls = saved.walls.walls(&layout.walls.only_meshes());
-    // Keeping what is the same keeps its navmesh.
+    // Apply only the difference, so that unchanged shapes keep their navmesh tiles.
     layout.walls = layout.walls.edited(layout.walls.difference(&walls));
     (layout.gates, layout.revisions) = (saved.gates, saved.revisions);
     (layout.costs, layout.platforms) = (saved.costs, platforms);

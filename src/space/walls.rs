@@ -23,7 +23,7 @@ use crate::sim::Point;
 use occluders::OccluderCache;
 use walkable_cells::WalkableCells;
 
-/// Copy-on-write: an edit makes another, which shares all that the edit did not touch.
+/// Copy-on-write: an edit makes a new snapshot, which shares everything that the edit did not touch.
 #[derive(Debug, Default)]
 pub(crate) struct Walls {
     /// Obstacles, door leaves and areas.
@@ -47,12 +47,12 @@ pub(crate) struct WallsEdit {
     pub solids: Edit<Solid>,
     pub meshes: Edit<PlacedMesh>,
     pub bounds: Option<Rect>,
-    /// With `None` they stay.
+    /// The new passages, or `None` to keep the old ones.
     pub passages: Option<Vec<Passage>>,
 }
 
 impl Walls {
-    /// These with an edit applied, or these very ones if it changes nothing.
+    /// A snapshot with `edit` applied, or the same `Arc` if the edit changes nothing.
     pub(super) fn edited(self: &Arc<Self>, edit: WallsEdit) -> Arc<Self> {
         fn apply<T: Shape>(old: &Arc<Chunks<T>>, edit: &Edit<T>) -> Arc<Chunks<T>> {
             if edit.is_empty() {
@@ -86,7 +86,7 @@ impl Walls {
         })
     }
 
-    /// Their meshes, and nothing else.
+    /// A copy with only the meshes.
     pub(super) fn only_meshes(&self) -> Arc<Self> {
         Arc::new(Self {
             solids: default(),
@@ -100,7 +100,7 @@ impl Walls {
         })
     }
 
-    /// The edit that turns these into others.
+    /// The edit that turns `self` into `new`.
     pub(super) fn difference(&self, new: &Self) -> WallsEdit {
         WallsEdit {
             solids: self.solids.difference(&new.solids),
@@ -158,7 +158,7 @@ impl Walls {
             let solid = &solids[side.solid as usize];
             (blocks_sight(solid, height, states) && !solid.is_shut_on(from)).then_some(fraction)
         };
-        // A crossing that is off the side is rounding, and the trace might not find it.
+        // Reject a crossing that is off the side by rounding error, since the full trace might not find it.
         let is_surely_crossed = |(key, index): (IVec2, usize)| {
             let chunk = self.solids.get(key)?;
             let side = chunk.index.sides.all().get(index)?;

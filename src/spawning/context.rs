@@ -29,8 +29,8 @@ impl SpawnTableEntry {
         self.locomotion.agent(&self.figure)
     }
 
-    /// The goal by which this type approaches a player: the player, the foot of the crate that it
-    /// stands on, or the wall of the room that it is locked in. `layout` has this type's area costs.
+    /// The path goal for approaching a player: the player, the foot of the crate that the player
+    /// stands on, or the wall of the room that the player is locked in. `layout` has this type's area costs.
     pub fn approach_goal(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
         let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
         let foot = || layout.ground_beside_perch(player, self.agent());
@@ -61,7 +61,7 @@ pub(crate) struct Player {
     /// In metres per second.
     pub velocity: Vec2,
     pub view: PlayerView,
-    /// The limited view that replaces an automatic one when no place is behind a wall.
+    /// The finite view that replaces `PlayerView::Automatic` when no candidate position is hidden by a wall.
     pub limited_view: Option<PlayerView>,
     pub eye_height: f32,
     pub lead: Option<f32>,
@@ -95,12 +95,12 @@ pub(crate) struct TicketHolder {
     pub ticket: SpawnTicket,
     pub id: StableId,
     pub condition: Condition,
-    /// The share of its health that it lacks.
+    /// The fraction of its health that is missing.
     pub wounds: f32,
     pub is_disabled: bool,
     /// Whether its time-sliced straggler and hint checks run on this tick.
     pub is_due: bool,
-    /// Whether it is due, and knows of no enemy.
+    /// Whether `is_due` is set and the NPC knows of no enemy.
     pub is_lost: bool,
     /// `None` once it has left the world.
     pub position: Option<Vec3>,
@@ -116,7 +116,7 @@ impl TicketHolder {
         self.is_disabled || self.condition == Condition::Absent
     }
 
-    /// Whether it is disabled with nothing wrong with it, as in a cutscene.
+    /// Whether the NPC is disabled but still standing, as in a cutscene.
     pub fn is_suspended(&self) -> bool {
         self.is_disabled && self.condition.is_standing() && !self.has_fallen()
     }
@@ -223,13 +223,13 @@ pub(crate) struct ActivePlan {
     pub plan: SpawnPlan,
     /// A hash of each cue's content, so that editing the plan does not fire the rest again.
     pub keys: Vec<u64>,
-    /// It has come from a save, and the game's plan is a later edition of it.
+    /// Whether this plan was loaded from a save, so that the game's plan is treated as a later version of it.
     pub is_the_games_plan: bool,
 }
 
 impl ActivePlan {
-    /// A cue that the old plan has too keeps its key, which an earlier release may have made. After a
-    /// load so does one that has the same `when` or the same action, so that a patch replays no fight.
+    /// Builds the next active plan. An unchanged cue keeps its key, which an earlier release may have hashed. After a
+    /// load, so does a cue with the same `when` or the same action, so that a game patch does not replay a fight.
     pub fn replaced_by(&self, plan: SpawnPlan) -> Self {
         let matchers: [fn(&Cue, &Cue) -> bool; 3] = [
             |old, new| old == new,
@@ -261,6 +261,6 @@ impl ActivePlan {
     }
 }
 
-/// The places that were last tried, each with the rule that refused it. It is filled only if a tool has added it.
+/// The last candidate positions, each with any rule that rejected it. A resource only if a debug tool adds it.
 #[derive(Resource, Default, Deref, DerefMut)]
 pub(crate) struct TriedPlaces(Vec<(Vec3, Option<Wait>)>);

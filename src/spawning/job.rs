@@ -7,7 +7,7 @@ use super::{Composition, Shape, SpawnSource, SpawnTicket, Telegraph, Wait};
 use crate::actor::{Threat, WaveNumber};
 use crate::sim::{StableId, Tick};
 
-/// What a job may still roll members for.
+/// A job's remaining budget for new members, as a threat cost or a count.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Allowance {
     Cost(f32),
@@ -43,7 +43,7 @@ pub(crate) struct PendingSpawn {
     /// The player that it is for.
     pub target: Option<StableId>,
     pub refusals: u32,
-    /// The share of its health that it lacks.
+    /// The fraction of health that it is missing when it spawns.
     pub wounds: f32,
 }
 
@@ -121,7 +121,7 @@ impl SpawnJob {
         self.terms.source == SpawnSource::Rhythm
     }
 
-    /// Whether some of it has yet to be telegraphed or asked for.
+    /// Whether any member has yet to be picked, telegraphed or requested.
     pub fn is_waiting(&self) -> bool {
         self.allowance != Allowance::NOTHING || self.members.iter().any(PendingSpawn::is_waiting)
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::actor::{Class, Pose, WaveNumber, pool::Requested};
 use crate::sim::Tick;
 
-/// Names one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
+/// Identifies one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
 /// the spawn happened.
 #[derive(
     Component,
@@ -54,13 +54,13 @@ impl SpawnSource {
 #[derive(Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Telegraph {
-    /// What the request will carry.
+    /// The ticket that the `SpawnRequest` will carry.
     pub ticket: SpawnTicket,
     /// The name of its type.
     pub kind: String,
     /// Its class.
     pub class: Class,
-    /// Where.
+    /// Where the NPC will appear.
     pub position: Vec3,
     /// When the telegraph began.
     pub began: Tick,
@@ -73,7 +73,7 @@ pub struct Telegraph {
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TelegraphCancelled {
-    /// Which.
+    /// The cancelled ticket.
     pub ticket: SpawnTicket,
     /// Why.
     pub why: Wait,
@@ -90,17 +90,17 @@ pub struct SpawnRequest {
     pub ticket: SpawnTicket,
     /// The name of its type.
     pub kind: String,
-    /// Where it stands, and how it is turned. One whose turning is `Apart` is upright.
+    /// The NPC's position and rotation. With `Turning::Apart`, the rotation is the identity.
     pub transform: Transform,
-    /// To be put on the NPC, if its turning is `Apart`: it has the way that it faces.
+    /// The NPC's facing. Insert it on the NPC if its figure uses `Turning::Apart`.
     pub pose: Pose,
     /// What asked for it.
     pub source: SpawnSource,
-    /// The wave that it is of.
+    /// The wave that the NPC belongs to.
     pub wave: WaveNumber,
     /// Multiplies its type's health: the knob and the difficulty.
     pub health: f32,
-    /// The share of that health which it lacks, if it takes the place of a straggler that was hurt.
+    /// The fraction of that health that is missing, if the NPC replaces a wounded straggler.
     pub wounds: f32,
     /// Multiplies its type's damage.
     pub damage: f32,
@@ -129,13 +129,13 @@ pub enum Wait {
     /// As many enemies as the cap allows are standing or on their way.
     #[error("the cap is reached")]
     Cap,
-    /// Every type that it could be is at the limit of its class.
+    /// Every candidate NPC type is at its class limit.
     #[error("its class is at its limit")]
     ClassLimit,
     /// No protagonist is standing.
     #[error("no player is standing")]
     NoPlayer,
-    /// It asks for the designer's points, and there are none.
+    /// The spawn's shape needs the designer's spawn points, and none matches.
     #[error("there is no such spawn point")]
     NoPoints,
     /// No place has room for it.
@@ -147,13 +147,13 @@ pub enum Wait {
     /// Every place that is far enough can be seen.
     #[error("every place is in a player's sight")]
     InSight,
-    /// No hidden place has a way to the player, or only a very long one.
+    /// No hidden place has a path to the player, or only a very long one.
     #[error("no hidden place has a way to the player")]
     Unreachable,
     /// The game refused the request, or did not answer it.
     #[error("the game did not spawn it")]
     Refused,
-    /// A build-up has the intensity that it aims for, so the rhythm adds nothing until that falls.
+    /// A build-up has reached its target intensity, so the rhythm spawns nothing until intensity falls.
     #[error("intensity is at its aim")]
     Intensity,
     /// The rhythm is saving up, or has spent what one beat may cost.
@@ -170,7 +170,7 @@ pub enum Wait {
     Queued,
 }
 
-/// Spawns have begun to wait, or wait for another reason. No budget is lost by it.
+/// Spawns have started waiting, or the reason for the wait has changed. Waiting loses no budget.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpawnWaiting {
@@ -184,7 +184,7 @@ pub struct SpawnWaiting {
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Reclaim {
-    /// Who.
+    /// The straggler.
     pub npc: Entity,
 }
 
@@ -192,15 +192,15 @@ pub struct Reclaim {
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveEnded {
-    /// Which.
+    /// The wave's number.
     pub wave: WaveNumber,
 }
 
 /// A [`Wave`](crate::spawning::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
-/// [`WaveEnded`], and pulls no trigger.
+/// [`WaveEnded`], and fires no trigger.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveFailed {
-    /// Which.
+    /// The wave's number.
     pub wave: WaveNumber,
 }

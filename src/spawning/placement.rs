@@ -15,13 +15,13 @@ use crate::actor::PlayerView;
 use crate::settings::settings;
 use fairness::{check_fairness, check_hidden};
 
-/// Metres between the places that are tried along a bearing.
+/// Metres between candidate positions along a bearing.
 const STRIDE: f32 = 1.5;
 
 /// How many bearings are tried on each side of the ideal one.
 const BEARINGS: u8 = 24;
 
-/// The most metres that a view is taken to reach.
+/// The cap on the distance to the edge of a view, in metres.
 const FURTHEST_EDGE: f32 = 350.0;
 
 /// The most path searches for one member.
@@ -33,7 +33,7 @@ const CANDIDATES_PER_POINT: u8 = 16;
 /// A game's sight back end is asked about this many of a member's first candidates.
 const ALWAYS_ASKED: usize = 16;
 
-/// After those, it is asked about one in this many.
+/// After the first `ALWAYS_ASKED`, the back end is asked about one candidate in this many.
 const ASKED_STRIDE: usize = 5;
 
 /// A player who is slower than this many metres per second is taken to stay where it is.
@@ -73,15 +73,15 @@ settings! {
     }
 }
 
-/// The most places of one batch that are kept for the debug tools.
+/// The limit on a batch's rejected candidates that are kept for the debug tools.
 const MOST_RECORDED: usize = 1500;
 
-/// Which places are tried. The second pass is made only if the first finds none.
+/// Which candidate positions are tried. The second pass runs only if the first finds none.
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
-    /// Those at about the shape's radius, or just off the screen.
+    /// Positions at about the shape's radius, or just off the screen.
     Near,
-    /// Those that a player has a clear line to, but that are too far off to be seen.
+    /// Positions in a player's line of sight, but too far off to be seen.
     BeyondSight,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// A position and what to face from it, for the member in this slot of so many.
+    /// Finds a member's position and the point that it faces. `slot` is its index and the size of its group.
     pub fn find(
         &mut self,
         member: &PendingSpawn,
@@ -257,8 +257,8 @@ impl<'a> Placer<'a> {
         (bearing, size.radius + depth)
     }
 
-    /// Every distance along the ideal bearing, and then along bearings further and further off it. None is
-    /// nearer than `least` or the `edge` of the view, or more than `depth` beyond the first.
+    /// Candidates along the ideal bearing, then along bearings further and further off it. None is nearer than
+    /// `least` or the `edge` of the view, or more than `depth` beyond the first candidate on its bearing.
     fn around(
         &self,
         middle: Vec3,
@@ -282,8 +282,8 @@ impl<'a> Placer<'a> {
         }))
     }
 
-    /// The designer's points, the nearest first and a different one for each slot, each with the
-    /// ground close around it.
+    /// Candidates at and close around the designer's spawn points, nearest first. Successive slots start at
+    /// different points.
     fn at_points(
         &self,
         tag: Option<&str>,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::pacing::Takeover;
 use crate::settings::{by_name, check, commented, file::FileError, read_ron, settings};
 
-/// Names of NPC types, each with a weight: how often it comes, against the others.
+/// Names of NPC types, each with a relative spawn weight.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[serde(transparent)]
 pub struct Composition(#[serde(deserialize_with = "by_name")] pub(super) BTreeMap<String, f32>);
@@ -63,7 +63,7 @@ pub enum Shape {
     OneSide,
     /// At the places of kind [`SpawnPoint`](crate::space::PlaceKind::SpawnPoint).
     Points,
-    /// At those of them that have this tag.
+    /// At the spawn points that have this tag.
     Tagged(String),
 }
 
@@ -171,15 +171,15 @@ impl Placed {
 pub enum When {
     /// Once, this many seconds into the run.
     At(f32),
-    /// Again and again. A turn is passed over while the last one is still waiting.
+    /// Repeatedly. A repeat is skipped while spawns from the last one are still waiting.
     Every {
-        /// Seconds between turns.
+        /// Seconds between repeats.
         seconds: f32,
-        /// Seconds until the first.
+        /// Seconds into the run at which the cue first fires.
         #[serde(default)]
         from: f32,
     },
-    /// On each tick that this trigger is pulled with [`Spawner::trigger`](crate::spawning::Spawner::trigger).
+    /// On each tick that this trigger is fired with [`Spawner::trigger`](crate::spawning::Spawner::trigger).
     On(String),
     /// Once, when a protagonist first comes near a position.
     Near {
@@ -194,13 +194,13 @@ pub enum When {
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Action {
-    /// Spawns NPCs by hand.
+    /// Spawns NPCs at an exact position.
     Place(Placed),
     /// Sends a wave.
     Wave(Wave),
     /// Takes the rhythm over.
     TakeOver(Takeover),
-    /// Hands it back.
+    /// Ends a takeover of the rhythm.
     HandBack,
 }
 
@@ -303,12 +303,12 @@ impl SpawnPlan {
         self
     }
 
-    /// Says what is wrong with it, given a test of whether an NPC type exists.
+    /// Validates the plan. `is_known` says whether an NPC type exists.
     pub fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<(), FileError> {
         self.fault(is_known).map_or(Ok(()), |(_, fault)| Err(fault))
     }
 
-    /// The first fault, with the path to its part.
+    /// The first error, with the path to the part of the plan that has it.
     pub(crate) fn fault(&self, is_known: impl Fn(&str) -> bool) -> Option<(String, FileError)> {
         if let Err(fault) = check(self) {
             return Some((String::new(), fault.into()));

@@ -27,7 +27,7 @@ settings! {
     }
 }
 
-/// How far ahead a protagonist is, in the game's own measure. Without it, its kills count.
+/// How far ahead a protagonist is, in the game's own measure. Without this component, its kill count is used.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 pub struct Lead(pub f32);
@@ -38,7 +38,7 @@ pub(crate) struct Shares {
     pub owed: WeightedPicker<StableId>,
 }
 
-/// The one player who has more than every other.
+/// The player with the strictly highest `measure`, or `None` on a tie.
 fn unique_best(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<StableId> {
     let best = players.iter().find(|player| {
         let beats = |other: &&Player| other.id == player.id || measure(player) > measure(other);
@@ -57,7 +57,7 @@ impl Shares {
         }
     }
 
-    /// Gives a member a standing player, unless it has one. A reinforcement needs none.
+    /// Assigns a member a standing player as its target, unless it has one. A reinforcement needs none.
     pub(super) fn assign(
         &mut self,
         member: &mut PendingSpawn,
@@ -69,7 +69,7 @@ impl Shares {
             return Ok(());
         }
         let standing = Vec::from_iter(ctx.standing_players());
-        // It stays with its player for a while, and then tries another, who may have a fair place.
+        // A member usually keeps its player, but sometimes picks again, since another player may have a fair place.
         let salt = Tick(member.ticket.0 ^ (ctx.clock.tick().0 << 32));
         let mut random = ctx.seed.stream(default(), "share", salt);
         let has_one = standing

@@ -28,7 +28,7 @@ pub struct Spawner {
     /// Oldest first.
     pub(crate) jobs: Vec<SpawnJob>,
     pub(crate) living: BTreeMap<SpawnTicket, SpawnedNpc>,
-    /// The waves that have not ended, each with the trigger that it then pulls.
+    /// The waves that have not ended, each with the trigger to fire when it ends.
     pub(crate) open: BTreeMap<WaveNumber, (JobSettings, Option<String>)>,
     pub(crate) wave: WaveNumber,
     pub(crate) tickets: Tickets,
@@ -50,13 +50,13 @@ impl Spawner {
         self.actions.push(Action::Wave(wave));
     }
 
-    /// Spawns NPCs by hand, under the cap.
+    /// Spawns NPCs at an exact position, subject to the population cap.
     pub fn place(&mut self, placed: Placed) {
         self.actions.push(Action::Place(placed));
     }
 
-    /// Says that the game will not answer a request. Nothing is spent. One of a wave is asked for
-    /// until it comes, and any other twice more.
+    /// Refuses a spawn request. No budget is spent. A wave's NPC is requested again
+    /// until it spawns, and any other NPC twice more.
     pub fn refuse(&mut self, ticket: SpawnTicket) {
         self.refused.insert(ticket);
     }
@@ -101,11 +101,11 @@ impl Spawner {
 pub(crate) struct Budget {
     pub beat: Option<u32>,
     pub texture: Option<(Texture, WaveNumber)>,
-    /// It goes negative for an expensive NPC, so that a small income still buys a boss.
+    /// Unspent income. It goes negative for an expensive NPC, so that a small income still buys a boss.
     pub savings: f32,
     pub spent: f32,
     pub next: Tick,
-    /// Why the rhythm is rolling nobody.
+    /// Why the rhythm is not picking new NPCs.
     pub wait: Option<Wait>,
     pub textures: WeightedPicker<u32>,
     pub shapes: WeightedPicker<u32>,
@@ -119,7 +119,7 @@ pub(crate) struct SpawnedNpc {
     pub wave: WaveNumber,
     pub astray_since: Option<Tick>,
     pub reclaimed: bool,
-    /// The share of its health that it lacked when it was reclaimed.
+    /// The fraction of health that it was missing when it was reclaimed.
     pub wounds: f32,
     pub hint: bool,
     /// Since when it has known of no enemy.

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::sim::RandomStream;
 
-/// An option that is owed this many turns gets the next one.
+/// Once an option's deficit reaches this many picks, the most overdue option is picked next.
 const OVERDUE: f32 = 1.25;
 
-/// How many turns each option is owed. Only one that is owed something can come up, so over any
-/// stretch each gets its share to within about two turns.
+/// Each option's deficit: how many picks it is owed. Only an option with a positive deficit can be picked, so
+/// over any stretch each option gets its share to within about two picks.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct WeightedPicker<K: Ord>(pub BTreeMap<K, f32>);
 
@@ -38,7 +38,7 @@ impl<K: Ord + Clone> WeightedPicker<K> {
         Some(chosen.clone())
     }
 
-    /// Gives an option the next turn.
+    /// Marks an option as overdue, so that it is picked next.
     pub fn prioritize(&mut self, key: K) {
         self.0.insert(key, OVERDUE);
     }

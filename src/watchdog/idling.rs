@@ -23,11 +23,11 @@ use crate::space::{AreaCosts, Layout, Layouts, NearestIndex};
 
 /// Seconds between checks of one NPC.
 const INTERVAL: f32 = 0.25;
-/// Metres that count as having gone somewhere.
+/// An NPC that moves further than this many metres is not idle.
 const LEAST_PROGRESS: f32 = 2.0;
 /// Seconds after a wound or a near miss for which an NPC is under fire.
 const UNDER_FIRE: f32 = 5.0;
-/// One that waits for an enemy it cannot get at may be this many metres further off than it could be.
+/// An NPC waiting for an unreachable enemy may stand this many metres further off than its closest approach.
 const WAITING_MARGIN: f32 = 5.0;
 /// A friend is in the way if the gap between their bodies is under this many metres, on top of personal space.
 const IN_THE_WAY: f32 = 0.6;
@@ -39,7 +39,7 @@ pub(crate) struct Tracker {
     attacked: BTreeMap<StableId, Tick>,
 }
 
-/// A time in which an NPC has done nothing.
+/// A period during which an NPC has been idle.
 struct IdlePeriod {
     since: Tick,
     from: Point,
@@ -182,7 +182,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         self.npc.duty.order().map(|order| &order.task)
     }
 
-    /// Whether the game has chosen that it does not react.
+    /// Whether the game, by an order or by its choice of fallback, has told the NPC not to react.
     fn is_scripted(&self) -> bool {
         match self.npc.duty.issuer() {
             Some(Issuer::Game) => true,
@@ -204,7 +204,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         })
     }
 
-    /// Whether it attacks, hides or guards, or waits for the game.
+    /// Whether the NPC is attacking, hiding, guarding, or waiting for the game.
     fn is_occupied(&self, clock: &Clock) -> bool {
         let (npc, travel) = (self.npc, self.npc.route.travel());
         if npc.cooldowns.0.is_some() || npc.progress.interacted || travel == Travel::Crossing {
@@ -216,7 +216,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         let is_there = matches!(travel, Travel::Arrived | Travel::Idle);
         match self.task() {
             _ if npc.progress.cover(clock).is_some() => is_there,
-            // One with no attack keeps its distance, and works on its friends.
+            // A support NPC has no attack: it keeps its distance and helps its friends.
             Some(Task::Attack { from: None, .. }) => {
                 is_there && npc.attacks.reach() == 0.0 && npc.approach.stand_off_min > 0.0
             }
@@ -226,7 +226,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
             Some(Task::Hold { .. } | Task::Follow { .. } | Task::Patrol { .. }) => {
                 is_there && (self.is_scripted() || !(self.is_under_fire || self.has_a_shot()))
             }
-            // It is looking round.
+            // The NPC has arrived and is looking around.
             Some(Task::Investigate { .. }) => {
                 travel == Travel::Idle && npc.progress.intent.go.is_none()
             }
@@ -235,7 +235,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         }
     }
 
-    /// Whether it waits about as near as it can to an enemy that it cannot get at.
+    /// Whether the NPC is waiting about as close as it can get to an unreachable enemy.
     fn is_waiting_nearby(&self) -> bool {
         let (reach, axes) = (self.reach(), self.layout.axes);
         let is_chasing = matches!(self.task(), Some(Task::Attack { .. }));
@@ -251,7 +251,7 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         })
     }
 
-    /// Whether an enemy is too near for its gun, and no way leads further off.
+    /// Whether an enemy is inside the NPC's minimum firing range, and the NPC can neither melee nor back away.
     fn is_cornered(&self) -> bool {
         let attacks = self.npc.attacks.iter();
         let guns = attacks.filter(|attack| attack.enabled && attack.kind == AttackKind::Ranged);

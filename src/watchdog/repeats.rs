@@ -10,9 +10,9 @@ use crate::orders::{
 };
 use crate::sim::{Axes, StableId, Tick};
 
-/// So many of one order within the watchdog's patience are too many.
+/// This many repeats of one order within `Watchdog::patience` raise an alarm.
 const TOO_OFTEN: usize = 8;
-/// So many failures of one order within three times that are too.
+/// This many failures of one order within three times `Watchdog::patience` also raise an alarm.
 const TOO_MANY_FAILURES: usize = 5;
 /// The most orders of one NPC that are remembered.
 const MOST_KEPT: usize = 24;
@@ -30,7 +30,7 @@ struct IssuedOrder {
 #[derive(Default)]
 struct History {
     given: Vec<IssuedOrder>,
-    /// What was reported, and when that was last given.
+    /// The order that last raised an alarm, and when it was last given. It prevents duplicate alarms.
     reported: Option<(OrderKey, Tick)>,
 }
 
@@ -103,7 +103,7 @@ pub(crate) fn watch(
         let same = given.iter().filter(|old| old.key == key);
         let is_recent = |old: &&IssuedOrder| clock.since(old.tick) < patience;
         let lately = same.clone().filter(is_recent).count();
-        // Losing a target and finding it again is a reason for a new order.
+        // `LostTarget` is not counted: losing a target and finding it again justifies a new order.
         let is_futile =
             |outcome| matches!(outcome, Outcome::Failed(why) if why != Failure::LostTarget);
         let outcomes = same.clone().filter_map(|old| old.outcome);

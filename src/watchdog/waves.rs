@@ -17,7 +17,7 @@ pub(crate) struct Tracker(BTreeMap<WaveNumber, Stall>);
 
 struct Stall {
     since: Tick,
-    /// How many of the wave were standing at the last check.
+    /// How many of the wave's NPCs were standing at the last check.
     standing: usize,
     is_reported: bool,
 }

@@ -8,13 +8,13 @@ use crate::sim::{Axes, EvenDisabled, parallel};
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
 ///
-/// It is where the NPC stood on its first tick, unless the game sets another, which a new run keeps.
+/// It is where the NPC stood on its first tick, unless the game sets it. A home that the game set survives a new run.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::actor::home"]
 pub struct Home(
     pub(crate) Option<(Vec3, Vec3)>,
-    /// Whether it is where the NPC stood, and not the game's choice.
+    /// Whether the home was taken from the NPC's pose, and not set by the game.
     #[serde(skip)]
     pub(crate) bool,
 );

@@ -30,8 +30,8 @@ pub struct SquadOf(#[entities] pub Entity);
 #[type_path = "bevy_ai_director::actor::membership"]
 pub struct Squads(Vec<Entity>);
 
-/// Links this `Director`'s base to another. Bases share nothing unless they are linked, directly or
-/// through others, and then each is told what any one's squads report.
+/// Links this `Director`'s base to another. Bases share nothing unless they are linked, directly or through
+/// others. Linked bases all receive the reports of each other's squads.
 #[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
 #[relationship(relationship_target = Links)]
 #[reflect(Component)]

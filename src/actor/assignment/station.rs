@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::settings::settings;
 use crate::sim::Axes;
 
-/// The post or the patrol route that an NPC owns, with or without a Commander. It still looks into
-/// things and fights, and comes back when that is over.
+/// An NPC's own guard post or patrol route, with or without a Commander. The NPC still leaves to investigate
+/// and fight, and returns afterwards.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -27,9 +27,9 @@ use crate::sim::Axes;
 #[reflect(Component)]
 #[non_exhaustive]
 pub struct Station {
-    /// One stop is a post. More are walked in order, round and round.
+    /// A single stop is a guard post. Several are patrolled in order, in a loop.
     pub stops: Vec<Stop>,
-    /// How far from its nearest stop it goes for anything but an attacker or an enemy that has been seen, in metres. With `None` the tuning says.
+    /// Maximum metres from the nearest stop, except to pursue an attacker or a seen enemy. `None` uses the tuning.
     pub leash: Option<f32>,
 }
 
@@ -39,7 +39,7 @@ impl Station {
         Self::route([Stop::at(position).facing(facing)])
     }
 
-    /// A loop. The guard joins it at the nearest stop, or at the next if it is on the way to that.
+    /// A looping patrol. The guard joins at the nearest stop, or at the next stop if already between the two.
     pub fn route(stops: impl IntoIterator<Item = impl Into<Stop>>) -> Self {
         Self {
             stops: stops.into_iter().map(Into::into).collect(),
@@ -56,13 +56,13 @@ impl Station {
         station
     }
 
-    /// Sets how many metres from its nearest stop it goes to look into something.
+    /// Sets how many metres from its nearest stop the NPC may go to investigate.
     pub fn with_leash(self, metres: f32) -> Self {
         let leash = Some(metres);
         Self { leash, ..self }
     }
 
-    /// Whether it can be used. One that cannot is logged.
+    /// Whether the station is valid. If it is not, the reason is logged.
     pub(crate) fn is_usable(&self, axes: &Axes) -> bool {
         let is_a_place = |stop: &Stop| axes.point(stop.position).is_usable();
         let is_invalid = |metres: f32| metres.is_nan() || metres < 0.0;
@@ -96,11 +96,11 @@ pub struct Stop {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Pause {
-    /// Seconds that it waits. With `None` that is the tuning's `patrol_pause`.
+    /// Seconds to wait. `None` uses the tuning's `patrol_pause`.
     pub wait: Option<f32>,
-    /// The way that it faces. With `None` that is the way that it came.
+    /// The direction to face. With `None` the NPC keeps the facing that it arrived with.
     pub facing: Option<Dir3>,
-    /// The whole width of an arc that it looks over once while it waits, in degrees.
+    /// The full width of the arc that the NPC scans once while it waits, in degrees.
     pub scan: f32,
 }
 
@@ -171,7 +171,7 @@ impl Scan {
         }
     }
 
-    /// The angle from the middle of an arc of so many degrees, in radians, at a share of one sweep.
+    /// The gaze offset in radians from the middle of `arc` degrees, at the fraction `share` of one sweep.
     pub(crate) fn angle(arc: f32, share: f32) -> f32 {
         let triangle = 1.0 - ((share + 0.25).rem_euclid(1.0) * 4.0 - 2.0).abs();
         (triangle * 1.5).clamp(-1.0, 1.0) * arc.to_radians() / 2.0

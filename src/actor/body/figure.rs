@@ -49,7 +49,7 @@ impl Figure {
         }
     }
 
-    /// The ground direction that it faces under a rotation, unless that is straight up or down.
+    /// The actor's ground facing under `rotation`, or `None` if it would face straight up or down.
     pub(crate) fn facing(&self, rotation: Quat, axes: &Axes) -> Option<Vec2> {
         let forward = self.forward.unwrap_or(axes.forward());
         axes.flatten(rotation * *forward).try_normalize()
@@ -68,7 +68,7 @@ impl Figure {
 pub struct SightPoints(Vec<Vec3>);
 
 impl SightPoints {
-    /// These points. Each costs a sight line on every look.
+    /// Creates the set of points. Each costs one line-of-sight test per vision check.
     pub fn new(points: impl IntoIterator<Item = Vec3>) -> Self {
         Self(points.into_iter().collect())
     }

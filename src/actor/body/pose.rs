@@ -24,7 +24,7 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// That of an actor that has had no tick, and will face along a ground direction if its turning is apart.
+    /// The pose before an actor's first tick. The ground direction `facing` is kept only with `Turning::Apart`.
     pub(crate) fn facing_along(facing: Vec2) -> Self {
         Self {
             facing,

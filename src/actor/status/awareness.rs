@@ -13,7 +13,7 @@ pub struct Meter {
     pub(crate) level: f32,
     pub(crate) in_sight: bool,
     pub(crate) noticed: bool,
-    /// The point of it that was last seen, in centimetres from its feet: along the ground, and then up.
+    /// The last seen point on the target, in centimetres from its feet: two ground axes, then height.
     #[serde(default)]
     pub(crate) seen: [i16; 3],
 }
@@ -35,13 +35,13 @@ impl Meter {
         self.seen = (offset * 100.0).round().as_i16vec3().to_array();
     }
 
-    /// That point, if the target's feet are at another.
+    /// The last seen point in world space, for a target that stands at `feet`.
     pub(crate) fn seen_point(&self, feet: Point) -> Point {
         let [x, y, up] = self.seen.map(|centimetres| f32::from(centimetres) / 100.0);
         feet.moved(Vec2::new(x, y)).raised(up)
     }
 
-    /// Who it is about.
+    /// The actor that this meter tracks.
     pub fn target(&self) -> StableId {
         self.target
     }

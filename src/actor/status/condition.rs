@@ -50,12 +50,12 @@ impl Condition {
         matches!(self, Self::Active | Self::Stunned)
     }
 
-    /// Whether a friend who finds it comes to get it up, with `Interacting`.
+    /// Whether a friend who finds this actor comes to revive it, sending `Interacting`.
     pub fn can_be_woken(self) -> bool {
         matches!(self, Self::Unconscious | Self::Downed)
     }
 
-    /// Whether it lies there to be found.
+    /// Whether the actor is a body on the ground that NPCs can discover.
     pub fn is_body(self) -> bool {
         matches!(self, Self::Unconscious | Self::Downed | Self::Dead)
     }

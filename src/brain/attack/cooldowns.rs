@@ -9,14 +9,14 @@ use crate::sim::{Point, Shared, StableId, Tick};
 #[reflect(Component)]
 pub(crate) struct AttackCooldowns(pub Option<Shared<AttackState>>);
 
-/// What an NPC keeps from the start of an attack until all have cooled down.
+/// State kept from the start of an attack until all of the NPC's attacks have cooled down.
 #[derive(Reflect, Clone, Default)]
 pub(crate) struct AttackState {
     /// For each attack, the seconds at a fire rate of 1 until it may start again.
     pub waits: SmallVec<[f32; 1]>,
-    /// When those were last brought up to date.
+    /// The tick on which `waits` was last updated.
     pub cooled: Tick,
-    /// Who the attack under way is for, until it has hit.
+    /// The target of the current attack. It is cleared when the strike hits or the shot is fired.
     pub target: Option<StableId>,
     pub aim: Point,
     pub lunge: Vec2,

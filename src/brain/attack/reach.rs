@@ -21,12 +21,12 @@ pub(crate) struct AttackReach<'a> {
 }
 
 impl AttackReach<'_> {
-    /// Whether one of its attacks would carry to an enemy from where it stands.
+    /// Whether any attack has the range and a clear line to hit `enemy` from the NPC's position.
     pub fn can_hit(&self, enemy: Vec3) -> bool {
         self.can_hit_from(self.position, enemy)
     }
 
-    /// Whether it could start one, which an enemy may also be too near for.
+    /// Like `can_hit`, but the enemy must also be outside the attack's minimum range.
     pub fn can_attack(&self, enemy: Vec3) -> bool {
         self.can_attack_from(self.position, enemy, |_| true)
     }
@@ -43,14 +43,14 @@ impl AttackReach<'_> {
         self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
     }
 
-    /// Whether it can get near enough to an enemy for a blow.
+    /// Whether the NPC can get near enough to `enemy` for a melee attack.
     pub fn can_reach_melee(&self, enemy: Vec3) -> bool {
         let is_good =
             |spot| self.can_attack_from(spot, enemy, |attack| attack.kind == AttackKind::Melee);
         self.locomotion.flies || self.closest_to(enemy).is_some_and(is_good)
     }
 
-    /// Where it would get nearest to a position.
+    /// The reachable position that is closest to `goal`.
     pub fn closest_to(&self, goal: Vec3) -> Option<Vec3> {
         let agent = self.locomotion.agent(self.figure);
         match self.locomotion.can_move() {
@@ -59,7 +59,7 @@ impl AttackReach<'_> {
         }
     }
 
-    /// The nearest place well over so many metres from an enemy that it can walk to, with a view of it if any has one.
+    /// The nearest reachable spot well over `metres` from `enemy`, preferring spots with line of sight to the enemy.
     pub fn spot_beyond(&self, metres: f32, enemy: Vec3) -> Option<Vec3> {
         const BEARINGS: u8 = 24;
         let (layout, axes) = (self.layout, self.layout.axes);

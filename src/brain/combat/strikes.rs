@@ -156,7 +156,7 @@ pub(crate) fn advance_attacks(
         }
         let is_over = attack.timing == Timing::Clock && swing.progress(clock.tick()) >= 1.0;
         if is_over || drives.contains(&DriveAttack::Advance(npc.entity)) {
-            // It stops short of where it believes the target to be.
+            // The lunge stops short of the target's believed position.
             let room =
                 at.ground.distance(state.aim.ground) - npc.figure.radius - Figure::default().radius;
             let lunges = swing.phase == AttackPhase::WindUp && attack.kind == AttackKind::Melee;

@@ -21,7 +21,7 @@ use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, Tick, parallel};
 use crate::space::Layout;
 
-/// How far outside the ring an NPC may request a token, in metres.
+/// How far outside the melee waiting ring an NPC may request a token, in metres.
 const REQUEST_MARGIN: f32 = 1.5;
 
 settings! {
@@ -56,7 +56,7 @@ pub(crate) struct Claimant {
 }
 
 impl ClaimantItem<'_, '_> {
-    /// The first attack that it could start now, or else a melee one that it is about to.
+    /// The first attack that could start now, or else a melee attack that is nearly in range.
     fn wanted_attack(
         &self,
         layout: &Layout,
@@ -134,7 +134,7 @@ pub(crate) fn request_attack_tokens(
 /// One NPC's place in the queue for one target's tokens.
 struct QueueEntry {
     queue: (Faction, StableId),
-    /// Otherwise it holds a token, and sorts first.
+    /// False for a token holder, so that holders sort first.
     is_waiting: bool,
     priority: (Tick, StableId),
     npc: Entity,

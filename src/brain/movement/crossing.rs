@@ -13,10 +13,10 @@ use crate::space::{DoorState, Layout, LinkKind, STOREY};
 /// How near a link an NPC must be to cross it, beyond its radius, in metres.
 const LINK_REACH: f32 = 0.35;
 
-/// An NPC has got to a closed door or a link. After a quarter of a second it opens the door or goes along
-/// the link, unless the game has sent [`EndCrossing`], has moved it, or has set [`ManualCrossings`].
+/// An NPC has reached a closed door or a link. After a quarter of a second it opens the door or crosses the
+/// link, unless the game has sent [`EndCrossing`], has moved the NPC, or has set [`ManualCrossings`].
 ///
-/// Until it is through it neither attacks nor dodges, and a new order waits too.
+/// Until the crossing ends, the NPC neither attacks nor dodges, and any new order waits.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Crossing {
@@ -24,7 +24,7 @@ pub struct Crossing {
     pub npc: Entity,
     /// The `Door` or the `NavLink`. For a drop or a jump that the bake found it is `Entity::PLACEHOLDER`.
     pub link: Entity,
-    /// What crossing it takes.
+    /// The kind of crossing, such as a door or a jump.
     pub kind: LinkKind,
     /// Where its feet are.
     pub from: Vec3,
@@ -78,7 +78,7 @@ pub(crate) fn update_crossings(
         let (mut route, condition) = (npc.route, npc.condition);
         let is_crossing = route.travel() == Travel::Crossing;
         let Some((link, kind, to)) = route.links.next() else {
-            // It landed on the last tick, and only now has the pose to plan from.
+            // The NPC landed on the last tick, and only now has an up-to-date pose to plan from.
             if is_crossing {
                 route.replan();
             }

@@ -43,7 +43,7 @@ pub(crate) fn move_npcs(
     });
 }
 
-/// `space` is its parent's, if it has one.
+/// Moves and turns one NPC. `space` is its parent's world transform, if it has a parent.
 #[inline]
 fn advance(mut npc: MovedItem, space: Option<&Affine3A>, layouts: &Layouts, dt: f32) {
     let (motion, figure, mover) = (npc.motion, npc.figure, *npc.mover);

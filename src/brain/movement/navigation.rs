@@ -7,11 +7,11 @@ use crate::brain::Locomotion;
 use crate::sim::RandomStream;
 use crate::space::{Agent, AreaCosts, Hull, Layout, NoPath, Path, STOREY};
 
-/// Answers for one NPC as it is now: its place, its radius, its links and jumps, and its costs of areas.
+/// Navigation queries that use an NPC's current position, radius, usable links, jump limits and area costs.
 ///
-/// Positions are in the game's units, and lengths in metres. Before an NPC's first tick every
-/// answer is no. A question is answered at once and outside the tick's budget, so ask for a long path
-/// when something happens, and not for every NPC on every tick.
+/// Positions are in the game's units, and lengths in metres. Every query fails before the NPC's first tick.
+/// Queries run immediately and outside the tick's budget, so request long paths on events, and not for every
+/// NPC on every tick.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -47,7 +47,7 @@ struct Navigator {
 }
 
 impl Navigator {
-    /// Whether it can stand at a position, or with its body over that.
+    /// Whether an NPC standing at `end` is on `wanted`, or near enough to touch it.
     fn is_at(&self, end: Vec3, wanted: Vec3) -> bool {
         let [end, wanted] = [end, wanted].map(|at| self.layout.axes.point(at));
         end.ground.distance(wanted.ground) <= self.agent.radius * 1.5 + 0.05
@@ -65,7 +65,7 @@ impl Navigator {
 }
 
 impl Navigation<'_, '_> {
-    /// The way that it would take. Like an order's, it ends as near to `to` as the NPC can stand.
+    /// The path that the NPC would take. As with an order, it ends as near to `to` as the NPC can stand.
     pub fn path(&self, npc: Entity, to: Vec3) -> Result<Path, NoPath> {
         let navigator = self.navigator(npc).ok_or(NoPath::StartOffMesh)?;
         if navigator.hull.hover.is_some() && navigator.goes_straight_to(to) {
@@ -75,7 +75,7 @@ impl Navigation<'_, '_> {
         layout.path_up_to(navigator.at, to, navigator.agent, f32::INFINITY)
     }
 
-    /// Whether it can get to a position, or near enough to touch it. This needs no search for the way.
+    /// Whether the NPC can get to a position, or near enough to touch it. This runs no path search.
     pub fn can_reach(&self, npc: Entity, to: Vec3) -> bool {
         self.navigator(npc).is_some_and(|navigator| {
             let (layout, agent) = (&navigator.layout, navigator.agent);
@@ -95,16 +95,16 @@ impl Navigation<'_, '_> {
             .then(|| path.length(navigator.at, &navigator.layout.axes))
     }
 
-    /// The position nearest to `wanted` that it can walk to, within `reach` metres of that and at most
-    /// 64. It is found to within about half a metre.
+    /// The reachable position nearest to `wanted`, searching up to `reach` metres from it (capped at 64). The
+    /// result is accurate to about half a metre.
     pub fn nearest_reachable(&self, npc: Entity, wanted: Vec3, reach: f32) -> Option<Vec3> {
         let npc = self.navigator(npc)?;
         npc.layout
             .nearest_reachable(npc.at, wanted, reach, npc.agent)
     }
 
-    /// A position that it can walk to within `radius` metres of `middle`, with all ground as likely. It is
-    /// `None` if 256 tries find none.
+    /// A uniformly random reachable position within `radius` metres of `middle`, or `None` if 256 tries find
+    /// none.
     pub fn random_reachable(
         &self,
         npc: Entity,

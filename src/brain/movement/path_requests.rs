@@ -16,7 +16,7 @@ use crate::space::{AreaCosts, Layouts, NoPath, PathRequest, PathRequests, PathSt
 /// A path falls short if it ends this many metres further from its goal than the NPC's radius.
 const SHORTFALL_MARGIN: f32 = 0.3;
 
-/// An NPC this near to its goal keeps to its way round an obstacle until the goal has moved as far, in metres.
+/// Within this many metres of its goal, an NPC keeps its path round an obstacle until the goal moves this far too.
 const COMMIT_DISTANCE: f32 = 12.0;
 
 #[derive(QueryData)]
@@ -80,7 +80,7 @@ pub(crate) fn request_paths(
         let can_fly_there =
             || locomotion.flies && layout.is_lane_clear(at, goal, hull, hull.radius);
         let allowed = (distance * tuning.goal_drift).max(tuning.least_drift);
-        // Hysteresis: it keeps to one way round a fence, or an enemy swaying behind that would make it oscillate.
+        // Hysteresis: keep to one side of a fence, or an enemy swaying behind it would make the NPC oscillate.
         let is_committed = |drift: f32| {
             route.travel == Travel::Going
                 && route.corners.len() > 1
@@ -112,7 +112,7 @@ pub(crate) fn request_paths(
                     || route.is_outdated((at, figure.radius), layout, check.is_due(id));
                 let cut_off = |&next: &Point| {
                     if route.links.is_ahead() && route.corners.len() == 1 {
-                        // The doorway is inside the door.
+                        // The link's entry point is inside the closed door, so test a point just in front of it.
                         let in_front = next.ground.move_towards(at.ground, figure.radius);
                         layout.is_barred(at, Point::new(in_front, at.height))
                     } else {
@@ -186,7 +186,7 @@ pub(crate) fn receive_paths(
         }
         let path = match answer {
             Ok(path) => path,
-            // Looking for the closest point costs more, so it is asked for only after a plain path.
+            // A closest-point search costs more, so it is requested only after a plain search has failed.
             Err(NoPath::Unreachable | NoPath::GoalOffMesh)
                 if !route.falls_short && progress.intent.go.is_some_and(|go| go.or_closest) =>
             {

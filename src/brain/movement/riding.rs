@@ -8,7 +8,7 @@ use crate::orders::{Duty, OrderKind, Task};
 use crate::sim::{Axes, EvenDisabled, Hierarchy, Point};
 use crate::space::{Layout, MovingPlatform};
 
-/// One that is this many metres from where it was on the last tick has been put there by the game.
+/// A rider that moved this many metres since the last tick was teleported by the game, and is not carried.
 const TELEPORT_DISTANCE: f32 = 1.0;
 
 #[derive(QueryData)]
@@ -75,7 +75,7 @@ pub(crate) fn carry_riders(
 }
 
 impl RiderItem<'_, '_> {
-    /// Places that are not on the platform stay where they are.
+    /// Moves the NPC's stored positions with the platform. Positions off the platform stay where they are.
     fn carry_positions(&mut self, platform: &MovingPlatform, axes: &Axes) {
         let point = |at: Point| platform.carried(at).unwrap_or(at);
         let position = |at: &mut Vec3| {
@@ -126,7 +126,7 @@ impl RiderItem<'_, '_> {
             aboard.for_each(|(_, pause)| turn(&mut pause.facing));
         }
         order.positions_mut().for_each(position);
-        // The spot that an investigation or a patrol notes is a direction.
+        // For Investigate and Patrol, `Notes::spot` holds a direction and not a position, so it is not moved.
         if let Some(notes) = &mut progress.notes
             && !matches!(order.kind(), OrderKind::Investigate | OrderKind::Patrol)
         {

@@ -21,7 +21,7 @@ use target::{MoveCommand, SteeringTarget};
 
 /// The tangent of the least angle that an NPC turns by.
 const MIN_TURN: f32 = 1e-4;
-/// The same for one that coasts: about 2 degrees.
+/// `MIN_TURN` for a coasting NPC: about 2 degrees.
 const MIN_TURN_COASTING: f32 = 0.035;
 
 settings! {
@@ -80,7 +80,7 @@ pub(crate) fn steer(
     });
 }
 
-/// Lists every NPC's body, and gives the furthest apart that any two affect each other.
+/// Collects every NPC's body, and returns the greatest distance at which any two affect each other.
 fn collect_bodies(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axes: &Axes) -> f32 {
     bodies.clear();
     let mut reach = 0.0_f32;
@@ -93,7 +93,7 @@ fn collect_bodies(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axe
     reach
 }
 
-/// `clamp_length_max` with no branch, since in a crowd that one cannot be predicted.
+/// Branchless `clamp_length_max`, because in a crowd its branch is unpredictable.
 #[inline]
 fn clamp_length(length: f32, vector: Vec2) -> Vec2 {
     let share = length / vector.length();
@@ -123,7 +123,7 @@ impl SteeredItem<'_, '_> {
         }
     }
 
-    /// Writes its motion, and says whether its steering target is valid for the next tick too.
+    /// Writes the NPC's desired motion, and returns whether its steering target is still valid for the next tick.
     #[inline]
     fn steer(&mut self, separation: &Separation, axes: Axes, parting: f32) -> bool {
         let (target, heading) = (&*self.target, separation.heading);

@@ -9,13 +9,13 @@ use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableIds};
 use crate::space::{Door, DoorState, LinkKind};
 
-/// One that is this many metres from where it should be has been moved by the game.
+/// An NPC this many metres from its expected position has been moved by the game.
 const MOVED_DISTANCE: f32 = 0.1;
 
-/// One that the game moves is across within this many metres of the far end.
+/// An NPC that the game or physics moves has crossed once it is within this many metres of the far end.
 const GAME_MOVER_TOLERANCE: f32 = 0.3;
 
-/// Within this many metres it is level with the far end, or over it.
+/// Within this many metres, an NPC counts as level with the link's far end, or directly over it.
 const ARRIVAL_TOLERANCE: f32 = 0.02;
 
 /// How fast an NPC comes down from a jump, in metres per second.
@@ -118,7 +118,7 @@ pub(crate) fn traverse_links(
             (record.next, record.landing) = (None, Some(to));
         } else {
             let next = step(at, to, kind, locomotion, clock.dt() * modifiers.speed);
-            // However long the link, one that is getting along it has not failed.
+            // Progress extends the deadline, so that a long link does not time out.
             if at.distance(to) < expected.distance(to) - MOVED_DISTANCE {
                 (record.automatic, record.deadline) =
                     (Some((at, from)), clock.after(tuning.route.crossing_time));

@@ -7,8 +7,8 @@ use super::Delays;
 use crate::sim::{Clock, Point, Shared, StableId, Tick};
 use crate::space::{AvoidedLinks, LinkKind};
 
-/// The first link of a path, those that an NPC has failed at, and whatever else has held it up. Most
-/// NPCs have none of that.
+/// The next link on an NPC's path, the links that it has failed to cross, and its `Delays`. It is allocated on
+/// demand, because most NPCs have none of these.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct LinkState(pub Option<Shared<LinkRecord>>);
 
@@ -17,11 +17,11 @@ pub(crate) struct LinkRecord {
     pub next: Option<(StableId, LinkKind, Point)>,
     /// When the crossing that is under way counts as failed.
     pub deadline: Tick,
-    /// Where it should be, and when it goes on by itself, unless the crossing is the game's.
+    /// The NPC's expected position, and the tick on which it starts to cross by itself. `None` if the game handles it.
     pub automatic: Option<(Point, Tick)>,
     /// Where the mover is to put it on this tick.
     pub landing: Option<Point>,
-    /// The latest is last.
+    /// Links to avoid after a failure, each with its expiry tick. The latest is last.
     pub shunned: Vec<(StableId, Tick)>,
     /// How many crossings have failed on the way to this goal.
     pub failures: u32,

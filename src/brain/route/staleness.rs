@@ -7,15 +7,15 @@ use super::{PathEnd, Route};
 use crate::sim::{Clock, Point};
 use crate::space::{Layout, SLOWEST_REBUILD, clip};
 
-/// A path that may have a short cut is planned again once this share of it has been walked, so that
-/// long ones, which cost the most, are the most seldom.
+/// A path that may have a short cut is replanned once the NPC has moved this share of the distance left, so
+/// that long paths, which cost the most, are replanned least often.
 const REPLAN_SHARE: f32 = 0.05;
 
 /// What a path was planned on.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 pub(crate) struct PathBasis {
     revision: u32,
-    /// Part of the digest of the NPC's costs of areas.
+    /// The low 16 bits of the hash of the NPC's area costs.
     costs: u16,
     /// The level has changed where a shorter way could lead.
     may_have_a_short_cut: bool,
@@ -46,8 +46,8 @@ impl PathBasis {
 }
 
 impl Route {
-    /// Whether the level calls for another path. Unless it `is_time` to check, only a change that is
-    /// in the way does.
+    /// Whether a level change calls for a new path. A change that touches the path always does. Other changes
+    /// count only when `is_time` says that the periodic check is due.
     #[inline]
     pub(crate) fn is_outdated(
         &mut self,
@@ -73,7 +73,7 @@ impl Route {
                 let gap = |from: Vec2| from.distance(from.max(min).min(max));
                 gap(at.ground) + gap(self.goal.ground) < left
             });
-            // One that falls short asks again on any change, when it is time.
+            // A route that falls short keeps its old revision, so that any change makes it replan at the next check.
             if !self.falls_short {
                 self.basis.revision = layout.revisions.latest;
             }
@@ -83,8 +83,8 @@ impl Route {
             && at.distance(self.origin) > self.distance_left(at) * REPLAN_SHARE
     }
 
-    /// Whether it should go on asking for a path that there was none of: the navmesh is behind the
-    /// level, or one end of the way is on a floor that is moving. For that it waits `platform_wait` seconds.
+    /// Whether to keep retrying a failed path request, because the navmesh is being rebuilt, or because just
+    /// one end of the path is on a moving platform. The wait for a platform lasts `platform_wait` seconds.
     pub(crate) fn is_worth_waiting(
         &mut self,
         layout: &Layout,
@@ -126,8 +126,8 @@ impl Route {
         lengths.sum::<f32>() + rest
     }
 
-    /// Moves its points with a moving platform. `own` moves a place that is on it for certain, and `any`
-    /// moves one only if it is.
+    /// Moves the route's points with a moving platform. `own` transforms the points of the NPC's own path.
+    /// `any` is for points that may be off the platform, such as the goal, and leaves those where they are.
     pub(crate) fn carry(&mut self, own: impl Fn(Point) -> Point, any: impl Fn(Point) -> Point) {
         let walked = [&mut self.origin, &mut self.effort.from];
         for at in self.corners.iter_mut().chain(walked) {

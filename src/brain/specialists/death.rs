@@ -44,7 +44,7 @@ impl DeathCheckItem<'_, '_> {
         self.requested.is_some_and(|spawn| spawn.is_reclaimed)
     }
 
-    /// One that dies as it is spawned has had no tick, so it has neither a pose nor a specialist yet.
+    /// Runs `Specialist::fall`. An NPC that dies before its first tick has no pose or instance yet, hence the fallbacks.
     fn fall(&self, specialists: &Specialists, axes: &Axes) -> Option<Split> {
         let spawned_at = || {
             let origin = axes.point(self.transform.translation);
@@ -84,7 +84,7 @@ pub(crate) fn detect_deaths(
     splits.send();
 }
 
-/// Those who died in the last run do not fall again in a new one.
+/// Marks NPCs that died in the previous run, so that `Specialist::fall` does not run for them again.
 pub(crate) fn mark_dead_as_fallen(world: &mut World) {
     let mut npcs = world.query_filtered::<(DeathCheck, &mut Stance), EvenDisabled>();
     for (npc, mut stance) in npcs.iter_mut(world) {
@@ -118,7 +118,7 @@ pub(crate) fn settle(npc: &mut EntityWorldMut) {
     npc.world_scope(|world| fall_now(world.into(), entity, |npc| npc.is_dead_or_has_no_health()));
 }
 
-/// A game may pool the dead with their health and condition as new, before any tick has seen them.
+/// Catches a death that no tick saw, because the game pooled the NPC and reset its health and condition at once.
 pub(crate) fn on_overwrite(
     overwritten: On<Discard, (Condition, Vitals)>,
     npcs: Query<DeathCheck, EvenDisabled>,

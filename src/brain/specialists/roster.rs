@@ -1,4 +1,4 @@
-//! The built-in specialists: sniper, revenant, bulwark, splitter, leaper and howler. They use only what a game's own could.
+//! Built-in specialists: sniper, revenant, bulwark, splitter, leaper and howler. They use only what a game could.
 
 use bevy::prelude::*;
 
@@ -7,7 +7,7 @@ use crate::brain::{AttackKind, AttackPhase, BrainView, Intent, Notes, Rally};
 use crate::orders::{Gait, Task};
 use crate::settings::{OutOfRange, check, settings};
 
-/// Where it believes the enemy that its order attacks to be.
+/// The believed position of the enemy that the NPC's intent attacks.
 fn target_position(view: &BrainView, act: &Act) -> Option<Vec3> {
     view.whereabouts(act.intent.attack?)
 }
@@ -22,7 +22,7 @@ fn is_recovering(view: &BrainView) -> bool {
         .is_some_and(|swing| swing.phase == AttackPhase::Recovery)
 }
 
-/// Keeps to the spot in the notes, holding fire, until `seconds` after the tick in them.
+/// Runs to `notes.spot` and holds fire, until `seconds` after `notes.since`.
 fn relocate(view: &BrainView, notes: &mut Notes, act: &mut Act, seconds: f32) {
     let is_recent = |since| view.clock.since(since) < seconds;
     notes.spot = notes.spot.filter(|_| notes.since.is_some_and(is_recent));
@@ -32,7 +32,7 @@ fn relocate(view: &BrainView, notes: &mut Notes, act: &mut Act, seconds: f32) {
     }
 }
 
-/// Notes a spot at an angle from the way to an enemy, in degrees, to each side by turns.
+/// Sets `notes.spot` to a point `metres` away and `degrees` off the direction to `enemy`, alternating sides.
 fn pick_spot(view: &BrainView, notes: &mut Notes, enemy: Vec3, (degrees, metres): (f32, f32)) {
     if notes.spot.is_none() {
         let axes = view.layout.axes();
@@ -91,7 +91,7 @@ impl Specialist for Revenant {
         } else {
             self.melee_within
         };
-        // Its order names an attack when no blow would reach.
+        // The order sets `using` only when melee cannot reach the enemy, so then the revenant stays ranged.
         let is_close = act.intent.using.is_none()
             && target_position(view, act).is_some_and(|enemy| view.distance_to(enemy) < border);
         notes.stage = is_close.into();
@@ -242,7 +242,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_specialist::<Splitter>("splitter")
         .add_specialist::<Leaper>("leaper")
         .add_specialist::<Howler>("howler");
-    // A game's own specialist of one of these names stands, even if it was added first.
+    // A game's specialist overrides the built-in of the same name, even if it was registered first.
     let mut all = app.world_mut().resource_mut::<Specialists>();
     all.factories.extend(own.unwrap_or_default().factories);
 }

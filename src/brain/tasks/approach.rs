@@ -53,7 +53,7 @@ settings! {
     }
 }
 
-/// What sets one NPC apart from the rest of its kind. It is rolled once, from the NPC's own stream.
+/// Per-NPC random variation of `Approach`. It is rolled once, from the NPC's own random stream.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 pub(crate) struct ApproachVariation {

@@ -15,23 +15,23 @@ use crate::sim::{StableId, Tick};
 /// Seconds out of sight after which an enemy's last known position may be found empty.
 const UNSEEN_AFTER: f32 = 0.5;
 
-/// Seconds for which one that has got there waits for another sign of the enemy.
+/// Seconds without a sign of the enemy after which an NPC at the last known position gives up.
 const LOST_AFTER: f32 = 1.5;
-/// The same for one that can only get near, and so cannot tell whether the place is empty.
+/// `LOST_AFTER` for an NPC that cannot reach that position, and so cannot tell whether it is empty.
 const LOST_AFTER_IF_UNREACHABLE: f32 = 4.0;
-/// How far from an enemy that it cannot get at it may stand and watch, in metres.
+/// How far from an unreachable enemy an NPC may stand and watch, in metres.
 const WATCH_WITHIN: f32 = 7.0;
-/// Seconds between looks at whether a blow could reach an enemy that no way leads to.
+/// Seconds between checks of whether melee could hit an enemy that there is no path to.
 const REACH_CHECK_INTERVAL: f32 = 0.5;
 
-/// The values of a chase's `Notes::count`.
+/// A chase keeps its reach state in `Notes::count`. This value means that melee can reach the enemy.
 const IN_REACH: u32 = 0;
-/// No blow can reach the enemy, so it uses its gun if it has one.
+/// Melee cannot reach the enemy, so the NPC uses a ranged attack if it has one.
 const OUT_OF_REACH: u32 = 1;
-/// Nor can it see the enemy from as near as it can get, so it stays where it can.
+/// Out of reach and also hidden from the closest reachable point, so the NPC watches from further back.
 pub(crate) const WATCHING: u32 = 2;
 
-/// The stage of one that is running to `Notes::spot`, to get room or a view.
+/// The `Notes::stage` of an NPC that is running to `Notes::spot`, to gain distance or line of sight.
 const REPOSITIONING: u32 = 1;
 
 pub(crate) fn attack(
@@ -82,7 +82,7 @@ pub(crate) fn attack(
     if let Some(step) = keep_min_range(view, notes, (there, in_sight), gun.map(|(_, gun)| gun)) {
         return engage(step).into();
     }
-    // Friends are on its target, and it has come to a stop with no view of that.
+    // The NPC has stopped with no view of a target that is still being reported, so it attacks another enemy.
     if !in_sight
         && matches!(view.travel, Travel::Arrived | Travel::Idle)
         && contact_age <= LOST_AFTER
@@ -108,7 +108,7 @@ pub(crate) fn attack(
         .or(positioning::waiting_distance(view))
         .filter(|_| in_sight)
     {
-        // It goes on until it is at the distance, and then lets the gap change a little.
+        // Hysteresis: the NPC moves until it is at the wanted distance, then tolerates a larger error while stopped.
         let slack = if is_stopped { 0.8 } else { 0.2 };
         if distance <= wanted + slack {
             let step = (distance < wanted - slack)
@@ -144,7 +144,7 @@ pub(crate) fn attack(
     } else {
         NEAR_RADIUS
     };
-    // Leading or flanking one that cannot be walked to would only take it off the nearest spot.
+    // Leading or flanking an unreachable enemy would only pull the NPC off the closest reachable spot.
     let chase = match in_sight && !view.falls_short {
         true => positioning::close_in(view, notes, (contact, there), within),
         false => Intent::go(there, within, gait),
@@ -181,7 +181,7 @@ fn other_target(view: &BrainView, target: StableId) -> Option<(StableId, Vec3)> 
     enemies.find(|&(enemy, at)| enemy != target && has_a_shot(view, (enemy, at)))
 }
 
-/// Goes to a spot and attacks from there. While its target does not show, it fires at any other enemy that does.
+/// Goes to a spot and attacks from there. With no shot at its target, the NPC attacks any other enemy that it can.
 fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progress {
     let is_there = view.travel != Travel::Going;
     let other = is_there.then(|| other_target(view, target.0)).flatten();
@@ -193,7 +193,7 @@ fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progre
     go(view, if looks { going.facing(there) } else { going })
 }
 
-/// Where a wounded NPC is breaking off to, while retreat is forced.
+/// The spot that a wounded NPC retreats to, while the `force_retreat` knob is on.
 fn retreat(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Vec3> {
     let tuning = view.tuning;
     let wounded = view.vitals.share() < tuning.wounded_below;
@@ -212,7 +212,7 @@ fn retreat(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Vec3> {
     notes.spot
 }
 
-/// Whether it has a gun for this distance, or else no fence or the like would stop a blow.
+/// Whether the NPC has a ranged attack usable this close, or else a melee line that no fence or the like blocks.
 fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
     let [from, to] = [view.position, enemy].map(|at| view.layout.axes.point(at));
     let mut attacks = view.attacks.enabled();
@@ -220,7 +220,7 @@ fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
         || !view.layout.blocks_melee(from, to)
 }
 
-/// Notes whether one that would strike can get near enough to.
+/// Periodically records in `notes.count` whether a melee NPC can get within striking range.
 fn update_melee_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
     let is_due = (view.falls_short || notes.count != IN_REACH)
         && view.clock.since(Tick(0)) % REACH_CHECK_INTERVAL < view.elapsed;
@@ -234,7 +234,7 @@ fn update_melee_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
     }
 }
 
-/// Steps back from a ledge that has come between it and an enemy on top, to where it can watch that enemy.
+/// Steps back from a ledge that hides an enemy on top of it, to a spot with line of sight.
 fn step_back_to_watch(view: &BrainView, notes: &mut Notes, enemy: Vec3) -> Option<Intent> {
     let has_a_view = |&spot: &Vec3| view.layout.can_see(spot, enemy, view.figure.eye_height);
     let mut spots = [1.0, 3.0]
@@ -253,8 +253,8 @@ fn back_off_in_view(view: &BrainView, enemy: Vec3) -> Option<Intent> {
     positioning::back_off(view, enemy).filter(|step| step.go.is_some_and(keeps_it_in_view))
 }
 
-/// Gets further from an enemy in sight that is too near for `only`, or for all of its attacks. Out of a corner it
-/// runs past that enemy.
+/// Backs away from a visible enemy that is inside the minimum range of `only`, or of every attack if that is
+/// `None`. A cornered NPC runs past the enemy.
 fn keep_min_range(
     view: &BrainView,
     notes: &mut Notes,

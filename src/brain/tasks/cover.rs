@@ -13,17 +13,17 @@ use crate::settings::settings;
 use crate::sim::Tick;
 use crate::space::{PositionQuery, Reservations};
 
-/// An attacker that it faces and cannot see is taken to be this many times its sight range away.
+/// An unseen attacker is assumed to be this many times the NPC's sight range away.
 const BEYOND_SIGHT: f32 = 1.25;
-/// But no further than this many metres.
+/// The cap on that guess, in metres.
 const FURTHEST_GUESS: f32 = 30.0;
-/// Seconds for which a contact says where an enemy is now.
+/// The age in seconds up to which a contact counts as the enemy's current position.
 const FRESH_CONTACT_AGE: f32 = 1.5;
-/// A contact that is sure to within this many metres tells the top of a crate from the ground beside it.
+/// A contact accurate to this many metres is precise enough to tell a crate's top from the ground beside it.
 const EXACT_CONTACT_RADIUS: f32 = 1.0;
-/// Seconds between looks for a chance to hit back.
+/// Seconds between checks for a chance to hit back.
 const HIT_BACK_CHECK_INTERVAL: f32 = 0.5;
-/// Seconds after it has left cover for which it remembers that it could not hit back.
+/// Seconds after leaving cover for which an NPC remembers that it could not hit back.
 const MEMORY_TIME: f32 = 90.0;
 /// The cosine of the widest angle between two attacks that are taken to have come from one place.
 const SAME_BEARING: f32 = 0.85;
@@ -46,10 +46,10 @@ settings! {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Cover {
     pub spot: Vec3,
-    /// Where the attacker is supposed to be.
+    /// The attacker's estimated position.
     pub threat: Vec3,
     pub until: Tick,
-    /// No way led to where it could hit back.
+    /// The NPC found no path to a spot from which it could hit back.
     pub is_cut_off: bool,
 }
 
@@ -67,7 +67,7 @@ impl Cover {
         intent.go.is_some_and(|go| go.to == self.spot)
     }
 
-    /// The cover to be in after this step, or that it was last in.
+    /// The cover state after this step. Expired cover is kept for `MEMORY_TIME`.
     pub fn next(last: Option<Self>, attack: Option<Attacked>, view: &BrainView) -> Option<Self> {
         let clock = view.clock;
         let mut last = last.filter(|cover| clock.since(cover.until) < MEMORY_TIME);
@@ -88,7 +88,7 @@ impl Cover {
             .or(last)
     }
 
-    /// Whether it is making for the attacker.
+    /// Whether the NPC is charging the attacker instead of hiding.
     fn is_a_charge(&self) -> bool {
         self.spot == self.threat
     }
@@ -135,7 +135,7 @@ impl Cover {
             .filter(|enemy| enemy.radius < EXACT_CONTACT_RADIUS)
             .map(|enemy| (enemy.position, !view.reach().can_engage(enemy.position)));
         let (earlier, until) = (current.filter(is_from_there), clock.after(tuning.lasts));
-        // A charge goes on for half the way, whatever it sees, so that it does not turn on the spot.
+        // A charge ignores new sightings until within half of `withdrawal`, so that the NPC does not dither.
         let still_holds = |cover: &Self| {
             seen.is_none_or(|(_, is_cut_off)| is_cut_off == cover.is_cut_off)
                 || (cover.is_a_charge() && view.distance_to(cover.threat) > tuning.withdrawal / 2.0)
@@ -162,13 +162,13 @@ impl Cover {
         if !is_cut_off && !is_pinned && current.is_none() {
             return None;
         }
-        // A spot where it has been hit is not cover. In a crowd too many may be hit at once to look for any.
+        // Do not hide again if hit in cover. Skip the search in a crowd, where too many NPCs may be hit at once.
         let may_hide = earlier.is_none_or(|cover| cover.is_a_charge())
             && (is_cut_off || !is_chasing)
             && !clock.is_crowded();
         let hidden = may_hide.then(|| hiding_place(threat, view)).flatten();
         let (gap, is_armed) = (view.distance_to(threat), view.attacks.reach() > 0.0);
-        // One that has withdrawn all the way and is still hit may as well go and look.
+        // With no cover, charge if the attacker is reachable, or if the NPC is still hit after a full withdrawal.
         if hidden.is_none() && is_armed && (!is_cut_off || gap > tuning.withdrawal * 0.9) {
             let until = clock
                 .after((gap / view.locomotion.run.max(0.1)).min(tuning.lasts) + tuning.patience);

@@ -10,8 +10,8 @@ use crate::orders::OrderKind;
 
 /// Carries out one kind of order, a tick at a time. Put one in an NPC's [`Ways`].
 ///
-/// It keeps no state of its own, so that one serves every NPC of a type and saves need no help from
-/// it: what it must remember goes in the [`Notes`]. A closure with the same signature is one too.
+/// It keeps no state of its own, so one instance serves every NPC of a type and needs no save support. Per-NPC
+/// state goes in the [`Notes`]. A closure with the same signature also implements this trait.
 pub trait CarryOut: Send + Sync + 'static {
     /// Says what to do on this tick. [`BrainView::as_usual`] gives what the crate would do.
     fn step(&self, view: &BrainView, notes: &mut Notes) -> Progress;

@@ -77,7 +77,7 @@ impl Landmarks<'_, '_> {
         let layout = view.layout;
         match view.order.task {
             Task::Interact { target } if let Some(body) = self.actors.get(target) => {
-                // A body may have been moved, and only the game knows where to.
+                // The body may have been moved. Unless the game gave the order, the NPC must be near and see it.
                 let at = layout.axes.position(body.at);
                 let is_found = issuer == Some(Issuer::Game)
                     || (body.condition.can_be_woken()
@@ -135,13 +135,13 @@ fn distraction(view: &BrainView) -> Option<Vec3> {
         .map(|contact| contact.position)
 }
 
-/// What comes of one NPC's step, beyond its intent.
+/// A side effect of stepping one NPC's order, applied after the parallel pass.
 enum StepEvent {
     Interacts(Entity),
     Ends(Outcome),
 }
 
-/// Whoever has been given an order on this tick, or has lost one, thinks at once.
+/// Wakes every NPC whose order was issued or ended on this tick.
 pub(crate) fn wake_on_order_change(log: Res<OrderLog<Order>>, mut npcs: Query<&mut Coasting>) {
     for npc in log.concerned() {
         if let Ok(mut coasting) = npcs.get_mut(npc) {
@@ -203,7 +203,7 @@ impl OrderRunnerItem<'_, '_> {
             .map_or(0.0, |cadence| {
                 cadence.seconds.min(context.clock.since(self.route.plotted))
             });
-        // One that has been coasting is awake only now, and at most tick rates that is not on its turn.
+        // A coasting NPC rarely wakes on a tick when its detail cadence is due, so waking counts as due too.
         let is_due = turn.is_some() || coasted > context.clock.dt() * 1.5;
         if self.route.travel() == Travel::Crossing || (progress.has_intent && !is_due) {
             return None;
@@ -236,7 +236,7 @@ impl OrderRunnerItem<'_, '_> {
                 progress.intend(intent);
                 return None;
             }
-            // Having arrived in cover is not having arrived where its order sends it.
+            // Reset the travel state, so that arriving in cover does not count as arriving at the order's goal.
             if was_in_cover {
                 (view.travel, view.falls_short) = (Travel::Idle, false);
             }

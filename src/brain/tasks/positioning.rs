@@ -15,12 +15,12 @@ const MAX_VEER: f32 = 1.15;
 /// How far one step of kiting looks ahead, in metres.
 const KITE_STEP: f32 = 3.0;
 
-/// What the directive multiplies the distance that a gun is used from by.
+/// The directive's multiplier on the distance that ranged attacks are used from.
 pub(crate) fn range_factor(view: &BrainView) -> f32 {
     1.0 + view.directive.hold_range * view.tuning.directive.range
 }
 
-/// The distance that it likes to keep, if it is one that does.
+/// The NPC's preferred stand-off distance, if it has one.
 pub(crate) fn stand_off(view: &BrainView) -> Option<f32> {
     let (least, most) = (view.approach.stand_off_min, view.approach.stand_off_max);
     let share = (view.variation.stand_off + view.directive.hold_range).clamp(0.0, 1.0);
@@ -57,7 +57,7 @@ pub(crate) fn back_off(view: &BrainView, enemy: Vec3) -> Option<Intent> {
 
 /// Pursuit with flanking: runs at an enemy in sight, a little ahead of it and from this NPC's own side.
 ///
-/// The arc is a budget that the curve spends by the time it commits, so there is no orbit.
+/// The flanking arc is a budget that is used up by `commit_range`, so the NPC never orbits its enemy.
 pub(crate) fn close_in(
     view: &BrainView,
     notes: &mut Notes,

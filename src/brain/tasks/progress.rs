@@ -15,15 +15,15 @@ use crate::sim::{Clock, Shared};
 pub(crate) struct OrderProgress {
     pub intent: Intent,
     pub overruled: Option<Shared<SpecialistOverride>>,
-    /// It has stopped to look, and will go on with the same intent.
+    /// The position that the NPC has stopped to stare at. It resumes the same intent afterwards.
     pub staring: Option<Vec3>,
     pub order: Option<OrderId>,
-    /// With `None` they are blank.
+    /// `None` stands for blank notes.
     pub notes: Option<Shared<Notes>>,
     /// How many of the order's `via` positions are behind it.
     pub passed: u32,
     pub interacted: bool,
-    /// Its order has given it an intent. Until then it does not wait for its turn to think.
+    /// Whether the order has produced an intent yet. Until it has, the NPC thinks regardless of its detail cadence.
     pub has_intent: bool,
     /// The cover that it is in, or was last in. It outlasts an order.
     pub cover: Option<Shared<Cover>>,
@@ -32,13 +32,13 @@ pub(crate) struct OrderProgress {
 /// What is kept while a specialist overrides the intent.
 #[derive(Reflect, Serialize, Deserialize, Clone)]
 pub(crate) struct SpecialistOverride {
-    /// The intent as its order left it.
+    /// The order's intent, before the specialist's override.
     pub ordered: Intent,
     pub turning: Option<f32>,
 }
 
 impl OrderProgress {
-    /// The intent as its order left it.
+    /// The order's intent, before any specialist's override.
     pub fn ordered(&self) -> &Intent {
         (self.overruled.as_ref()).map_or(&self.intent, |specialist| &specialist.ordered)
     }
@@ -56,7 +56,7 @@ impl OrderProgress {
         self.ordered().attack.is_some() && notes.is_some_and(|notes| notes.count == WATCHING)
     }
 
-    /// Whether no way leads to where its order sends it, or to the attacker that it is hiding from.
+    /// Whether there is no path to the order's goal or, while in cover, to the attacker.
     pub fn is_goal_unreachable(&self, route: &Route, clock: &Clock) -> bool {
         self.cover(clock)
             .map_or(route.falls_short() || self.is_watching(), |cover| {
@@ -64,7 +64,7 @@ impl OrderProgress {
             })
     }
 
-    /// Forgets how far it got with its last order.
+    /// Resets progress for a new order. Only the cover carries over.
     pub(crate) fn begin(&mut self, order: Option<OrderId>, travel: Travel, clock: &Clock) {
         let cover = self.cover(clock);
         *self = Self {
@@ -94,7 +94,7 @@ impl OrderProgress {
         }
     }
 
-    /// Goes by a specialist's intent and turn rate, and remembers the order's intent.
+    /// Applies a specialist's intent and turn rate, and saves the order's intent.
     pub fn overrule(&mut self, intent: Intent, turning: Option<f32>) {
         let ordered = std::mem::replace(&mut self.intent, intent);
         let first = || SpecialistOverride { ordered, turning }.into();

@@ -49,7 +49,7 @@ pub(crate) struct ViewData {
 }
 
 impl ViewDataItem<'_, '_> {
-    /// Its view, with no landmark, if it is able to act.
+    /// Builds the NPC's view with `landmark` unset, or gives `None` if the NPC cannot act.
     pub fn view<'a>(
         &'a self,
         order: &'a Order,
@@ -124,7 +124,7 @@ pub struct BrainView<'a> {
     pub swing: Option<Swing>,
     /// The knobs in force.
     pub knobs: &'a Knobs,
-    /// The answer to the player's strategy.
+    /// The counter-tactics chosen against the player's strategy.
     pub directive: Directive,
     /// The tuning in force.
     pub tuning: &'a BrainTuning,
@@ -132,7 +132,7 @@ pub struct BrainView<'a> {
     pub layout: &'a Layout,
     /// The time.
     pub clock: &'a Clock,
-    /// Seconds from one step of an order to the next, while nothing hurries it.
+    /// Seconds between steps of the order, unless something wakes the NPC early.
     pub(crate) elapsed: f32,
     /// From its `Senses`, in metres.
     pub(crate) sight_range: f32,

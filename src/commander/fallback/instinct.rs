@@ -35,13 +35,13 @@ settings! {
     }
 }
 
-/// How far a contact must move before it is investigated anew, in metres.
+/// How far a contact must move before the NPC gets a new order to investigate it, in metres.
 const REPLAN_DISTANCE: f32 = 2.5;
 
-/// Seconds for which a contact beyond the leash still draws the NPC to the leash's end.
+/// A contact beyond the leash is investigated, from the leash's end, only while under this many seconds old.
 const FRESH: f32 = 1.0;
 
-/// Seconds for which it keeps a new target, as hysteresis.
+/// Seconds for which the NPC keeps a new target, as hysteresis.
 const COMMITMENT: f32 = 1.5;
 
 /// The inputs of one instinct decision.
@@ -54,7 +54,7 @@ pub(crate) struct Instinct<'a> {
     pub alert: AlertLevel,
     pub can_attack: bool,
     pub falls_short: bool,
-    /// Where it last had cause to search, and when.
+    /// The position and tick of the last body, knock-out or recurring disturbance. `sweep` searches around it.
     pub scene: Option<(Vec3, Tick)>,
     pub contacts: &'a Contacts,
     pub awareness: &'a Awareness,
@@ -68,7 +68,7 @@ pub(crate) struct Instinct<'a> {
 }
 
 impl Instinct<'_> {
-    /// A new order, or `None` to go on as it is.
+    /// A new order, or `None` to keep the current one.
     pub fn decide(&self) -> Option<Order> {
         let task = self.order.map(|order| &order.task);
         let current = match task {
@@ -80,7 +80,7 @@ impl Instinct<'_> {
             let is_committed = current.is_some() && self.order_age < COMMITMENT;
             return (current != Some(target) && !is_committed).then(attack);
         }
-        // Left to end by itself, an attack reports whether its target is down or lost.
+        // Let the attack end by itself, so that its outcome says whether the target is down or lost.
         if current.is_some() {
             return None;
         }
@@ -111,7 +111,7 @@ impl Instinct<'_> {
             && self.can_move()
         {
             let wake = Order::wake(body, contact.position);
-            // Once it has tried, it looks around as it would by any body.
+            // Try to wake the body only once. After that, investigate it like any other body.
             let is_new = self
                 .order
                 .or(self.ended.map(|(order, _)| order))
@@ -147,7 +147,7 @@ impl Instinct<'_> {
         order.lasting(self.tuning.instinct.pause).because(reason)
     }
 
-    /// The order to look at one more place around a body or the like, if that is still recent.
+    /// The order to check a random spot around `scene`, preferably a hidden one, while `scene` is recent.
     fn sweep(&self) -> Option<Order> {
         const TRIES: usize = 12;
         let (search, layout, from) = (&self.tuning.search, self.reach.layout, self.reach.position);
@@ -172,7 +172,7 @@ impl Instinct<'_> {
         Some(order.at(Gait::Run).because(Reason::Searching))
     }
 
-    /// The order to keep its station or to patrol its ring, unless it is doing so.
+    /// The order to guard the NPC's station or patrol a ring around its home. `None` keeps the current order.
     pub fn patrol(&self) -> Option<Order> {
         if self.is_pausing() {
             return None;
@@ -215,7 +215,7 @@ impl Instinct<'_> {
         Order::patrol(ring).or_closest()
     }
 
-    /// Target selection. An enemy that it can reach comes first, then one in sight, and then the nearest.
+    /// Target selection: prefers reachable enemies, then visible ones, then the nearest.
     fn choose_target(&self, current: Option<StableId>) -> Option<(StableId, &Contact)> {
         let tuning = &self.tuning.instinct;
         let enemies = self.contacts.all().iter().filter(|_| self.can_attack);
@@ -238,7 +238,7 @@ impl Instinct<'_> {
             }
             (hidden, distance.to_bits())
         });
-        // Its path already says whether the current target is reachable, so only others cost a query.
+        // The NPC's path already shows whether the current target is reachable, which saves a query.
         let is_in_reach = |&&(id, contact): &&(StableId, &Contact)| {
             hunted.len() == 1
                 || (current == Some(id) && !self.falls_short && self.can_move())
@@ -247,7 +247,7 @@ impl Instinct<'_> {
         hunted.iter().find(is_in_reach).or(hunted.first()).copied()
     }
 
-    /// Whether it has a timed order, which is left to run out.
+    /// Whether the NPC has a timed order, which is left to expire.
     fn is_pausing(&self) -> bool {
         self.order.is_some_and(|order| order.lasts.is_some())
     }

@@ -11,13 +11,13 @@ use crate::orders::{Gait, Order, Task};
 use crate::sim::StableId;
 use crate::space::PositionQuery;
 
-/// The range that a member with no gun chooses its spots by, in metres.
+/// The range used in place of a firing range when choosing spots for a member with no gun, in metres.
 pub(crate) const MELEE_RADIUS: f32 = 7.0;
 
-/// Seconds for which a member keeps to an attack that it has just been sent to make.
+/// Seconds for which a member keeps a new attack order, as hysteresis.
 pub(crate) const COMMITMENT: f32 = 2.5;
 
-/// Keeps a member in an area: shooting from it if it can, and otherwise at a good spot in it.
+/// Keeps a member inside an area. It attacks from there if it can, and otherwise holds a vantage point.
 pub(crate) fn defend(
     builder: &mut PlanBuilder,
     member: &MemberView,
@@ -59,8 +59,8 @@ pub(crate) fn defend(
     builder.give(member, order.at(Gait::Run), Reason::HoldingGround);
 }
 
-/// Has a member attack without leaving an area, and says whether it can. It takes the squad's enemy, or else any
-/// that it has a shot at from where it is.
+/// Orders a member to attack without leaving an area, and returns whether it can. The target is the squad's
+/// enemy, or else any enemy that the member can hit from where it stands.
 fn attack_from_within(
     builder: &mut PlanBuilder,
     member: &MemberView,
@@ -113,7 +113,7 @@ fn attack_from_within(
             .map(|(target, _)| (target, member.position))
             .or_else(|| search(first?))
     });
-    // With no shot anywhere, it waits where it last had one.
+    // If no spot has a shot, stay at the last spot that had one.
     let attack =
         attack.or(current.filter(|&(target, _)| first.is_some_and(|(id, _)| id == target)));
     if let Some((target, spot)) = attack {

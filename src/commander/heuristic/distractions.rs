@@ -6,10 +6,10 @@ use crate::commander::{MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, ObjectiveKind, Order, Task};
 
-/// How far a contact must move before it is looked into anew, in metres.
+/// How far a contact must move before a new order is given to investigate it, in metres.
 const REPLAN_DISTANCE: f32 = 2.5;
 
-/// Seconds for which a contact beyond a member's leash still draws it to the leash's end.
+/// A contact beyond the leash is investigated, from the leash's end, only while under this many seconds old.
 const FRESH: f32 = 2.0;
 
 /// Gives orders for the contacts that are `wanted`, and takes the investigators out of `idle`.
@@ -62,7 +62,7 @@ pub(crate) fn investigate(
             }
         }
     }
-    // A sound is forgotten before they get there, but they finish investigating.
+    // A sound's contact can expire before the investigator arrives, so keep investigators out of `idle`.
     let suspicions = [
         Reason::HeardSomething,
         Reason::Glimpsed,
@@ -75,8 +75,8 @@ pub(crate) fn investigate(
     });
 }
 
-/// While the squad goes after an enemy that nobody has seen, those whose own leash is too short for that watch from the end of it.
-/// They are taken out of `free`.
+/// While the squad goes after an enemy that nobody has seen, members whose station's leash is too short to follow
+/// watch from the leash's end. They are taken out of `free`.
 pub(crate) fn keep_to_leashes(
     builder: &mut PlanBuilder,
     free: &mut Vec<&MemberView>,

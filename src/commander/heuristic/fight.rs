@@ -18,7 +18,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 
 use super::plan_builder::{PlanBuilder, centroid};
-use crate::actor::Reason;
 use crate::commander::{CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::settings::settings;
@@ -57,7 +56,7 @@ settings! {
     }
 }
 
-/// Within this share of a member's attack range, a fight has begun and it is too late to prepare.
+/// An enemy within this share of a member's attack range is engaged, so it is too late to set a trap or regroup.
 const ENGAGED_RANGE: f32 = 0.8;
 
 #[derive(Reflect, Clone, Debug)]
@@ -65,17 +64,17 @@ pub(crate) struct Fight {
     pub target: StableId,
     /// The target when it was last sensed: position, velocity and tick.
     pub trail: (Vec3, Vec3, Tick),
-    /// `Routine` until the first has been chosen.
+    /// `Routine` until the first tactic is chosen.
     pub tactic: Tactic,
     pub since: Tick,
     /// When each tactic last ended.
     pub tried: BTreeMap<Tactic, Tick>,
     /// The squad's strength at the start.
     pub strength: f32,
-    /// Where the enemy was when positions were chosen, and who has been given one.
+    /// Where the enemy was when positions were chosen. `placed` holds the members that have been given one.
     pub planned_for: Vec3,
     pub placed: BTreeSet<StableId>,
-    /// Who has had its turn to flank.
+    /// The members that have used up their one chance to flank during this tactic.
     pub flanked: BTreeSet<StableId>,
     /// When the scout reached the enemy, which starts its taunt.
     pub taunted: Option<Tick>,
@@ -87,7 +86,7 @@ fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
     members.into_iter().map(|npc| npc.vitals.share()).sum()
 }
 
-/// The tactics that the `free` members, who have no other job, could use against an enemy now, for guidance to pick from.
+/// The tactics that guidance may pick now against an enemy. `free` is the members with no other job.
 pub(super) fn available_tactics(
     builder: &PlanBuilder,
     free: &[&MemberView],
@@ -138,7 +137,7 @@ impl Fight {
         self
     }
 
-    /// Whether the enemy is no longer where it was. A squad that is hiding cannot tell, and waits.
+    /// Whether the enemy has left its last known position. A hiding squad cannot check, so it waits for a timeout.
     pub(super) fn is_lost(&self, builder: &PlanBuilder, enemy: &Contact) -> bool {
         let (tuning, age) = (&builder.view.tuning.tactics, builder.view.age(enemy));
         let looks = |member: &MemberView| {

@@ -17,8 +17,8 @@ fn has_cause_to_search(view: &CommanderView) -> bool {
 }
 
 impl HeuristicCommander {
-    /// The tactics that its last decision, on this view, could have been guided to. There are none
-    /// while an objective or the game ties every member up.
+    /// The tactics that guidance could have picked on the last decision, given this view. Empty while
+    /// every member is taken by an objective or scripted by the game.
     pub fn open_tactics(&self, view: &CommanderView) -> Vec<Tactic> {
         let builder = PlanBuilder::new(view, self.roles.clone(), default());
         let free: Vec<_> = self.free.iter().filter_map(|&id| view.member(id)).collect();
@@ -37,8 +37,8 @@ impl HeuristicCommander {
         }
     }
 
-    /// With no enemy to fight: starts or drops a search, or holds a place. Says whether that has
-    /// given the orders.
+    /// Applies guidance when there is no enemy to fight: starts or ends a search, or holds a place.
+    /// Returns whether it has given the members their orders.
     pub(super) fn follow_guidance(
         &mut self,
         builder: &mut PlanBuilder,

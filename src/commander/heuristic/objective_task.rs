@@ -21,23 +21,23 @@ const DANGER_LASTS: f32 = 60.0;
 /// Metres between members in a formation.
 const SPACING: f32 = 1.6;
 
-/// A member that is further than this many metres from the leader makes its own way.
+/// A member that is ahead of the leader and over this many metres from it leaves the formation.
 const STRAGGLER_DISTANCE: f32 = 12.0;
 
 #[derive(Reflect, Clone, Debug)]
 pub(crate) struct ObjectiveTask {
     pub id: OrderId,
     pub party: BTreeSet<StableId>,
-    /// Who is finding the way, once the party has set out.
+    /// The member that the others follow, once the party has set out.
     pub leader: Option<StableId>,
-    /// When the party got there, or last had something to do there.
+    /// When the party arrived, or was last diverted by a fight or a search since arriving.
     pub arrived: Option<Tick>,
     pub sweep: Option<Search>,
 }
 
 #[derive(Clone, Copy)]
 enum Formation {
-    /// One behind another, for a narrow way or a retreat.
+    /// Single file, for a narrow passage or a retreat.
     Column,
     /// Fanned out behind the leader, ready to fight.
     Wedge,
@@ -46,7 +46,7 @@ enum Formation {
 }
 
 impl Formation {
-    /// Where the n-th follower keeps, counted from 1.
+    /// The n-th follower's offset from the leader, counting from 1.
     fn offset(self, follower: usize) -> Vec2 {
         let rank = follower.div_ceil(2) as f32;
         let side = if follower % 2 == 1 { 1.0 } else { -1.0 };
@@ -60,7 +60,7 @@ impl Formation {
 }
 
 impl ObjectiveTask {
-    /// Starts afresh when the objective is a new one, and ends when there is none.
+    /// Syncs the task with the squad's objective: restarts it for a new objective, and drops it if there is none.
     pub fn follow(errand: &mut Option<Shared<Self>>, view: &CommanderView) {
         let id = view.objective.as_ref().map(|held| held.id);
         if errand.as_ref().map(|errand| errand.id) != id {
@@ -76,7 +76,7 @@ impl ObjectiveTask {
         }
     }
 
-    /// Gives orders to those that the objective ties up, and takes them out of `free`.
+    /// Gives orders to the objective's party, and takes its members out of `free`.
     pub(super) fn step(
         &mut self,
         builder: &mut PlanBuilder,
@@ -96,7 +96,7 @@ impl ObjectiveTask {
         let (area, kind) = (area_of(objective), objective.kind);
         let (middle, radius) = area;
         let is_pinned = matches!(kind, ObjectiveKind::Hold | ObjectiveKind::Withdraw);
-        // A search of its own is reason enough to break off, once it has got where it was sent.
+        // An enemy diverts the party at any time. The squad's own search does so only after the party has arrived.
         let is_diverted = !is_pinned && (enemy.is_some() || (is_busy && self.arrived.is_some()));
         if is_busy && !is_pinned {
             let turf = (view.turf.middle(), view.turf.radius());
@@ -140,7 +140,7 @@ impl ObjectiveTask {
         };
     }
 
-    /// Those already in the party, then the nearest. An anchor is the first to stay and the last to go.
+    /// Picks the party: current members, then the nearest. Anchors come last, or first for holding an area they are in.
     fn pick<'m>(
         &mut self,
         builder: &PlanBuilder,
@@ -166,7 +166,7 @@ impl ObjectiveTask {
         party
     }
 
-    /// The slowest leads by a way around known danger, and the rest keep formation on it.
+    /// Moves the party. The slowest member leads on a route that avoids known danger, and the rest follow in formation.
     fn march(
         &mut self,
         builder: &mut PlanBuilder,
@@ -236,12 +236,12 @@ impl ObjectiveTask {
     }
 }
 
-/// Its middle and its radius.
+/// The middle and radius of an objective's area.
 fn area_of(objective: &Objective) -> (Vec3, f32) {
     (objective.position, objective.radius.max(2.0))
 }
 
-/// The nearest has a look, and the others cover it.
+/// The nearest member investigates while the others cover it.
 fn look_at(
     builder: &mut PlanBuilder,
     party: &[&MemberView],

@@ -44,7 +44,7 @@ impl<'a> PlanBuilder<'a> {
         role.copied().unwrap_or(Role::Trooper)
     }
 
-    /// The members that have a role, and the rest.
+    /// Partitions members into those with a role and the rest.
     pub fn split_by_role<'m>(
         &self,
         members: &[&'m MemberView],
@@ -57,7 +57,7 @@ impl<'a> PlanBuilder<'a> {
         self.plan.order(member.id, order.because(reason));
     }
 
-    /// Runs a query for a member, clear of where the others are or will be standing.
+    /// Runs a position query for a member, avoiding spots where other members stand or are heading.
     pub fn find(&self, member: &MemberView, query: PositionQuery) -> Option<Spot> {
         let (view, mut reserved) = (self.view, Reservations::default());
         for other in view.members.iter().filter(|other| other.id != member.id) {
@@ -79,9 +79,9 @@ impl<'a> PlanBuilder<'a> {
         self.give(member, order.or_closest().at(Gait::Run), reason);
     }
 
-    /// Has a member stand and watch a position, unless it is watching about there already.
+    /// Has a member stand and watch a position, unless it already watches roughly that direction for that reason.
     pub fn watch(&mut self, member: &MemberView, position: Vec3, reason: Reason) {
-        /// The cosine of the angle that the position may move by.
+        /// The cosine of the largest angle between two directions that count as the same.
         const SAME_WAY: f32 = 0.985;
         let way = |to: Vec3| (to - member.position).normalize_or_zero();
         let is_watching = match member.task() {
@@ -98,7 +98,7 @@ impl<'a> PlanBuilder<'a> {
         }
     }
 
-    /// The position nearest to `wanted` that a member may go to for a reason. One with no station may go anywhere on the turf.
+    /// Clamps `wanted` to a member's leash for `reason`. A member with no station may go anywhere on the turf.
     pub fn leashed(&self, member: &MemberView, wanted: Vec3, reason: &Reason) -> Vec3 {
         let (view, turf) = (self.view, &self.view.turf);
         if member.station.is_none() && view.distance(turf.middle(), wanted) <= turf.radius() {
@@ -117,7 +117,7 @@ impl<'a> PlanBuilder<'a> {
         leash.clamp(wanted, reason, &view.tuning)
     }
 
-    /// A position a few metres from `from` along a unit vector, for a member to watch.
+    /// A point a few metres from `from` along the unit vector `way`, for a member to watch.
     pub fn ahead(&self, from: Vec3, way: Vec3) -> Vec3 {
         from + way * 8.0 * self.view.layout.axes.units_per_metre()
     }
@@ -126,7 +126,7 @@ impl<'a> PlanBuilder<'a> {
         self.view.distance(member.position, to)
     }
 
-    /// The one of several members that is nearest to a position.
+    /// The member nearest to a position.
     pub fn nearest<'m>(&self, members: &[&'m MemberView], to: Vec3) -> Option<&'m MemberView> {
         let distance = |member: &&MemberView| self.distance(member, to).to_bits();
         members.iter().copied().min_by_key(distance)
@@ -137,7 +137,7 @@ impl<'a> PlanBuilder<'a> {
         destination.is_none_or(|at| self.distance(member, at) < IN_POSITION)
     }
 
-    /// Whether nothing stands between a member's eyes and someone at a position.
+    /// Whether a member has line of sight to someone at a position.
     pub fn can_see(&self, member: &MemberView, to: Vec3) -> bool {
         let layout = &self.view.layout;
         layout.can_see(member.position, to, member.figure.eye_height)
@@ -177,8 +177,8 @@ pub(crate) fn centroid<'m>(members: impl IntoIterator<Item = &'m MemberView>) ->
 /// The radius of the area that a squad defends when it is guided to a place, in metres.
 pub(crate) const HOLD_RADIUS: f32 = 6.0;
 
-/// Choices that [`HeuristicCommander::guided`] turns into orders. It makes any that is `None`, or
-/// that is not open just now, itself.
+/// Choices that [`HeuristicCommander::guided`] turns into orders. The heuristic makes its own choice for
+/// any field that is `None` or not currently available.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Guidance {

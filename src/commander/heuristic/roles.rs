@@ -31,7 +31,7 @@ fn firepower(member: &MemberView) -> f32 {
     guns.map(|gun| gun.damage / gun.interval).sum()
 }
 
-/// Whoever had a role keeps it while the role is still needed.
+/// Assigns each member a role. A member keeps its role from `before` while that role is still needed.
 pub(crate) fn assign(
     view: &CommanderView,
     before: &BTreeMap<StableId, Role>,

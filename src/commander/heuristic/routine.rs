@@ -18,7 +18,7 @@ use assignments::{Assignment, assign};
 /// Seconds for which a member stands still after its routine order has failed.
 const PAUSE: f32 = 5.0;
 
-/// Seconds for which a sentinel watches where something was.
+/// Seconds for which a sentinel watches a contact's last known position.
 const WATCH: f32 = 3.0;
 
 /// How far to one side a guard stands when a body lies on its post, in metres.
@@ -62,7 +62,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
     }
 }
 
-/// Its order, if that is a routine one.
+/// The member's order, if that is a routine one.
 fn routine_of(member: &MemberView) -> Option<&Order> {
     use Reason::{GivingUp, Routine, Scouting, StayingClose, TargetDown};
     let is_quiet = |order: &&Order| {
@@ -74,14 +74,14 @@ fn routine_of(member: &MemberView) -> Option<&Order> {
     member.order.as_ref().filter(is_quiet)
 }
 
-/// Whether it already patrols through its home, which saves computing its beat again.
+/// Whether the member already patrols through its home, which saves recomputing its beat.
 fn is_on_its_beat(builder: &PlanBuilder, member: &MemberView) -> bool {
     let is_home = |&at: &Vec3| builder.view.distance(at, member.home) < 0.1;
     let task = routine_of(member).map(|order| &order.task);
     matches!(task, Some(Task::Patrol { route, .. }) if route.iter().any(is_home))
 }
 
-/// Gives a routine order, unless the member has one like it or has just failed at one.
+/// Gives a routine order, unless the member already has an equivalent one. If that has just failed, it pauses.
 fn give_routine(builder: &mut PlanBuilder, member: &MemberView, order: Order, reason: Reason) {
     let is_same = |other: &Order| guarding::is_the_same(other, &order, &builder.view.layout);
     if routine_of(member).is_some_and(|current| is_same(current) || current.lasts.is_some()) {
@@ -111,7 +111,7 @@ fn guard_post(builder: &PlanBuilder, member: &MemberView, post: Vec3, facing: Ve
     guarding::post(spot, facing, member.scan, layout)
 }
 
-/// A derived route is walked in a direction of each member's own, so that they do not go in a clump.
+/// The order to patrol `stops`. Members with even ids walk a derived route backwards, to avoid bunching up.
 fn walk(builder: &PlanBuilder, member: &MemberView, mut stops: Vec<Stop>) -> Order {
     if stops.is_empty() {
         return guard_post(builder, member, member.home, member.home_facing);
@@ -134,24 +134,24 @@ fn exit_route(builder: &PlanBuilder) -> Vec<Stop> {
     round
 }
 
-/// A member that cannot move shoots what it can, watches what is suspicious, and otherwise sweeps.
+/// Orders a sentinel, which cannot move: shoot an enemy in range, else watch a recent contact, else scan.
 pub(crate) fn keep_watch(builder: &mut PlanBuilder, member: &MemberView, enemy: Option<&Contact>) {
     let view = builder.view;
-    // It cannot go after the squad's enemy, so any will do.
+    // A sentinel cannot chase the squad's enemy, so it takes any enemy in range.
     let others = enemy.map_or(&[][..], |_| &view.contacts);
     let in_range = enemy.into_iter().chain(others);
     let mut in_range = in_range.filter(|contact| builder.can_hit(member, contact, 1.0));
     if let Some(target) = in_range.find_map(Contact::enemy) {
         return builder.give(member, Order::attack(target), Reason::Engaging);
     }
-    // Its brain follows what it sees meanwhile.
+    // Leave a recent watch order alone: the NPC's brain tracks what it sees between decisions.
     let is_watching = matches!(member.task(), Some(Task::Hold { scan: None, .. }));
     if is_watching && member.order_age < WATCH / 2.0 {
         return;
     }
     let recent = view.contacts.iter().filter(|clue| view.age(clue) < WATCH);
     let visible = recent.filter(|clue| builder.can_see(member, clue.position));
-    // Of two that are as alarming, it keeps to the one that it is turned to.
+    // Among equally alarming contacts, prefer the one nearest its facing, so that it does not swing between them.
     let rank = |contact: &&Contact| {
         let is_in_range = builder.distance(member, contact.position) <= member.senses.sight_range;
         let offset = contact.position - member.position;

@@ -19,19 +19,19 @@ use belief::Belief;
 /// The side of a patch, in cells. Members are sent to square patches, not to single cells.
 const PATCH: i32 = 4;
 
-/// Recorded for a member when no patch was left for it.
+/// The entry in `Search::sent` for a member when no patch was left for it.
 const NOWHERE: ([i32; 3], f32) = ([i32::MAX / 2; 3], 0.0);
 
-/// A member is sent on once its patch has less than this share of the chance that it had.
+/// A member is reassigned once its patch's chance falls below this share of its value on assignment.
 const EXHAUSTED_BELOW: f32 = 0.25;
 
-/// A patch within this many metres of where another member is going is partly left to that one.
+/// A patch within this many metres of another member's patch scores lower, which spreads the searchers out.
 const SHARED_WITHIN: f32 = 12.0;
 
-/// A sweep takes in more ground once no more than this share of the chance is left.
+/// A thorough search widens its radius once no more than this share of the chance is left.
 const WIDEN_BELOW: f32 = 0.1;
 
-/// What a look costs on top of the walk there, in metres of walking.
+/// The fixed cost of checking a patch, added to the walk there, in metres of walking.
 const OVERHEAD: f32 = 8.0;
 
 settings! {
@@ -65,7 +65,7 @@ settings! {
 pub(crate) struct Search {
     pub belief: Belief,
     pub ends: Tick,
-    /// What is said on the first orders.
+    /// The reason given with each member's first order.
     pub cause: Reason,
     /// The patch that each member was sent to, and its chance then.
     pub sent: BTreeMap<StableId, ([i32; 3], f32)>,
@@ -79,7 +79,7 @@ struct Patch {
     best_chance: f32,
 }
 
-/// By their ground coordinates and their storey.
+/// Patches, keyed by ground coordinates and storey.
 type Patches = BTreeMap<[i32; 3], Patch>;
 
 fn run_to_investigate(spot: Vec3) -> Order {
@@ -96,7 +96,7 @@ fn nearest_walkable(view: &CommanderView, position: Vec3) -> Vec3 {
 }
 
 impl Search {
-    /// For an enemy that was last at a position, with a velocity, on a tick.
+    /// A search for a lost enemy, from its last known position, velocity and tick.
     pub fn after(view: &CommanderView, (position, velocity, tick): (Vec3, Vec3, Tick)) -> Self {
         let tuning = &view.tuning.search;
         let trail = (nearest_walkable(view, position), velocity, tick);
@@ -104,7 +104,7 @@ impl Search {
         Self::new(belief, view.clock.after(tuning.lasts), Reason::LostTarget)
     }
 
-    /// For whoever is behind a body or a noise.
+    /// A search around a clue, such as a body or a noise, for its unknown cause.
     pub fn around(view: &CommanderView, clue: &Contact) -> Self {
         let radius = view.tuning.search.sweep_radius;
         let middle = nearest_walkable(view, clue.position);
@@ -131,7 +131,7 @@ impl Search {
         self.belief.middle
     }
 
-    /// Whether a position is on the ground that it is searching.
+    /// Whether a position is within the search area.
     pub fn covers(&self, view: &CommanderView, position: Vec3) -> bool {
         view.distance(self.middle(), position) <= self.belief.radius
     }
@@ -151,8 +151,8 @@ impl Search {
         }
     }
 
-    /// Whether it is for someone who was never seen. They may be further off than it has looked, so it
-    /// takes all its time.
+    /// Whether the search is for someone who was never seen. They may be outside the area searched so far,
+    /// so the search runs for its full time.
     fn is_thorough(&self) -> bool {
         !matches!(self.cause, Reason::LostTarget | Reason::Searching)
     }
@@ -221,7 +221,7 @@ impl Search {
             let area = (here, view.tuning.roles.anchor_radius);
             defend(builder, anchor, area, None);
         }
-        // The slowest watch, and whoever is watching goes on doing so.
+        // Exit watchers come first: members that are already watching, then the slowest.
         searchers.sort_by_key(|member| {
             let is_watching = member.has_reason(Reason::WatchingExit);
             (!is_watching, member.locomotion.run.to_bits())
@@ -242,7 +242,7 @@ impl Search {
         true
     }
 
-    /// Sends a member to the patch with the most chance for the least walking.
+    /// Sends a member to the patch with the best ratio of chance to walking distance.
     fn send(
         &mut self,
         builder: &mut PlanBuilder,
@@ -279,14 +279,14 @@ impl Search {
             .iter()
             .filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
         let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
-        // `distractions` leaves alone a member whose reason is `SomethingAmiss`, so it would not be sent on.
+        // Avoid `SomethingAmiss`: `distractions` treats such a member as busy, so it would get no next patch.
         let reason = if before.is_none() && self.cause != Reason::SomethingAmiss {
             self.cause.clone()
         } else {
             Reason::Searching
         };
         let Some((_, &key, patch)) = best.max_by(|(a, ..), (b, ..)| a.total_cmp(b)) else {
-            // With nowhere left to look, it goes as near to the middle as it may, and watches from there.
+            // With no patch left, the member goes as near the middle as its leash allows, and watches from there.
             let spot = builder.leashed(member, self.middle(), &self.cause);
             self.sent.insert(member.id, NOWHERE);
             if before != Some(NOWHERE) {

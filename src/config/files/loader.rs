@@ -1,6 +1,6 @@
 //! The asset loader that gives a configuration file's raw bytes.
 //!
-//! They are parsed later, because what a file means depends on what it is laid over.
+//! The bytes are parsed later, because a file's meaning depends on the values that it overlays.
 
 use std::{io, sync::Arc};
 
@@ -12,7 +12,7 @@ use crate::settings::LARGEST_FILE;
 #[derive(Asset, TypePath)]
 pub(crate) struct DesignFile(pub Arc<[u8]>);
 
-/// It claims no extension, so the game's own RON loaders keep theirs.
+/// Registers no file extension, so that the game's own RON loaders keep theirs.
 #[derive(TypePath)]
 struct Loader;
 

@@ -21,7 +21,7 @@ struct WatchedFile {
     format: Format,
     path: AssetPath<'static>,
     handle: Option<Handle<DesignFile>>,
-    /// What the asset server last gave.
+    /// The latest result from the asset server.
     latest: Option<Result<Bytes, FileError>>,
     last_good: Option<Bytes>,
     /// The message that was last sent about `latest`, so that it is not repeated.
@@ -41,7 +41,7 @@ struct Config {
 pub(crate) struct ConfigFiles {
     wanted: DesignFiles,
     entries: Vec<WatchedFile>,
-    /// The game's own values from before any file, and those with the files as last applied.
+    /// The game's values before any file was applied, and the values after the files were last applied.
     configs: Option<(Config, Config)>,
     is_outdated: bool,
 }
@@ -143,7 +143,7 @@ where
 }
 
 impl WatchedFile {
-    /// Says whether the asset server has something new.
+    /// Updates `latest` from the asset server, and returns whether it changed.
     fn poll(&mut self, world: &World) -> bool {
         let unreadable = |cause: String| Some(Err(FileError::Unreadable(cause)));
         let server = world.get_resource::<AssetServer>();
@@ -167,7 +167,7 @@ impl WatchedFile {
     }
 
     /// Overlays the latest bytes, or else the last good ones. A file that was refused is tried again
-    /// each time, because another may have been fixed.
+    /// each time, because a file that it depends on may have been fixed.
     fn overlay(&mut self, config: &mut Config, world: &World) -> Result<(), FileError> {
         let mut try_overlay = |file: &[u8]| {
             match self.format {

@@ -22,7 +22,7 @@ struct TypesFile {
     types: BTreeMap<String, NpcType>,
 }
 
-/// The old value with the fields that the file names replaced, or what was read if there is no old one.
+/// `old` with the fields that the file names copied from `read`, or just `read` if there is no old value.
 fn patched<T: PartialReflect + Clone>(old: Option<&T>, read: T, named: Option<NamedFields>) -> T {
     let Some((old, named)) = old.zip(named) else {
         return read;
@@ -33,7 +33,7 @@ fn patched<T: PartialReflect + Clone>(old: Option<&T>, read: T, named: Option<Na
 }
 
 impl NpcTypes {
-    /// These types with a RON file laid over them. Of a type or a profile that is here already, the
+    /// Returns these types overlaid with a RON file. For an existing type or profile, the
     /// file names only what it changes; a list of attacks is replaced whole.
     ///
     /// ```
@@ -78,7 +78,7 @@ impl NpcTypes {
             if names("steers_as") && new.steers_as.is_some() {
                 (new.locomotion, new.approach) = own;
             } else if names("locomotion") || names("approach") {
-                // It keeps the profile's other values, but no longer follows it.
+                // The type keeps the profile's other values, but no longer follows changes to the profile.
                 new.steers_as = None;
             }
             self.insert(&name, new).map_err(|fault| match fault {

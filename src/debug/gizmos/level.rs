@@ -12,7 +12,7 @@ use crate::director::{Director, Garrisons};
 use crate::space::PlaceKind;
 use crate::spawning::TriedPlaces;
 
-/// The most places, or points of zones, that are drawn.
+/// The maximum number of places drawn, and of sample points used to cull zones.
 const MOST_PLACES: u32 = 400;
 /// The most dots and crosses in one zone.
 const MOST_MARKS: u32 = 24;
@@ -58,7 +58,7 @@ pub(crate) fn zones(
     mut draw: GroundGizmos,
 ) {
     let zones = Vec::from_iter(bases.iter().flat_map(|base| garrisons.of(base)));
-    // A zone shows if its middle or a part of its rim does.
+    // Draw a zone if its centre or a point on its rim is in view.
     let axes = *draw.axes;
     let points = zones.iter().enumerate().flat_map(|(index, (view, _))| {
         circle(axes, view.position, view.zone.radius, 8)

@@ -78,7 +78,7 @@ pub(crate) fn sounds(
     }
 }
 
-/// Draws the beliefs of those at the top of a chain of command.
+/// Draws the enemy contacts of each Director, Commander or NPC that has no superior.
 pub(crate) fn beliefs(
     minds: Query<&Contacts, (Without<MemberOf>, Without<SquadOf>)>,
     actors: Res<ActorIndex>,

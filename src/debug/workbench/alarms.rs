@@ -8,7 +8,7 @@ use super::{color32, format_time, tree::name};
 use crate::sim::{Clock, StableId};
 use crate::watchdog::{Alarm, Watchdog};
 
-/// How many are listed.
+/// The maximum number of alarms listed.
 const MOST_LISTED: usize = 8;
 
 /// The latest alarms. A click on an NPC's name selects it.

@@ -52,10 +52,10 @@ impl Metrics {
     }
 }
 
-/// The name of a line, and how it is read.
+/// A plot line's name, and the function that reads its value from a sample.
 pub(crate) type Series = (&'static str, fn(&Metrics) -> f32);
 
-/// Gauges from the oldest to the newest.
+/// Metric samples, oldest first.
 #[derive(Clone, Copy)]
 pub(crate) struct History<'a>(pub &'a [Metrics]);
 
@@ -66,7 +66,7 @@ impl History<'_> {
         [first, last.max(first + SHORTEST_SPAN)]
     }
 
-    /// Lines over whatever `behind` draws, on a scale that goes at least from zero to `top`.
+    /// Plots `series` on top of what `behind` draws. The Y axis covers at least zero to `top`.
     pub fn plot(self, ui: &mut Ui, series: &[Series], top: f64, behind: impl FnOnce(&mut PlotUi)) {
         let [first, last] = self.span();
         let legend = Legend::default()

@@ -23,7 +23,7 @@ pub(crate) enum Tense {
 
 pub(crate) struct Moment {
     pub clock: Clock,
-    /// In the order of their ids.
+    /// Sorted by id, for binary search.
     pub records: Box<[Record]>,
     beliefs: Box<[Belief]>,
 }
@@ -32,7 +32,7 @@ pub(crate) struct Moment {
 pub(crate) struct Record {
     pub id: StableId,
     pub kind: RecordKind,
-    /// Its squad or its base.
+    /// An NPC's squad, or a squad's base.
     pub parent: Option<StableId>,
     pub body: Option<Body>,
     pub alert: AlertLevel,
@@ -156,7 +156,7 @@ impl RecordDataItem<'_, '_> {
 }
 
 impl Moment {
-    /// `alerts` has the reason for each mind's last change of alert level.
+    /// `alerts` holds the reason for each entity's last change of alert level.
     pub fn take(world: &mut World, alerts: &EntityHashMap<Reason>) -> Self {
         let mut all = world.query_filtered::<RecordData, Or<(With<Pose>, With<Contacts>)>>();
         let (axes, mut beliefs) = (world.resource::<Axes>(), Vec::new());
@@ -226,7 +226,7 @@ impl Moment {
         Some(self.get(id)?.body?.position)
     }
 
-    /// Where the thing that a belief is about really was.
+    /// The true position of a belief's subject at this moment.
     pub fn truth(&self, belief: &Belief) -> Option<Vec3> {
         match belief.subject {
             Subject::Actor(id) | Subject::Body(id) => self.position(id),

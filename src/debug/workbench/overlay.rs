@@ -26,7 +26,7 @@ struct Screen {
     axes: Axes,
 }
 
-/// The part of the screen that is the game's. A dock shares its layer with the marks, so it is left out.
+/// The screen area that shows the game. A docked panel shares the overlay's egui layer, so it is excluded.
 pub(crate) fn beside(ui: &egui::Ui) -> egui::Rect {
     let (screen, dock) = (ui.ctx().content_rect(), ui.max_rect());
     let sides = [
@@ -115,7 +115,7 @@ impl Screen {
         }
     }
 
-    /// Dims the present, and draws everyone where they were. A few have their orders written over them.
+    /// Dims the live view and draws actors at their past positions, with order labels if at most `most_labels` show.
     fn past(&self, moment: &Moment, most_labels: usize) {
         let view = self.painter.clip_rect();
         self.painter

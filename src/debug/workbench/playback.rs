@@ -7,8 +7,8 @@ use bevy_egui::egui::{Slider, SliderClamping, Ui};
 use super::format_time;
 use crate::sim::{Clock, DirectorSystems, Tick};
 
-/// The last tick that may run while time is paused. It holds a tick that is in `Update`, which a
-/// pause does not stop.
+/// The last tick that may run while time is paused. It is needed when the AI ticks in `Update`, which
+/// keeps running during a pause.
 #[derive(Resource, Default)]
 struct TickLimit(Option<Tick>);
 

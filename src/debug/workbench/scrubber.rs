@@ -13,7 +13,7 @@ use super::{
     watch::INTENSITY,
 };
 
-/// Gives the moment that has been scrubbed to, unless that is the present.
+/// Draws the scrubber, and returns the selected past moment, or `None` for the present.
 pub(crate) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
     let mut timeline = world.resource_mut::<Timeline>();
     timeline.is_scrubber_shown = true;
@@ -30,7 +30,7 @@ pub(crate) fn show(ui: &mut Ui, world: &mut World) -> Option<Arc<Moment>> {
     });
     let before = |seconds: f32| moments.partition_point(|moment| moment.seconds() < seconds);
     ui.scope(|ui| {
-        // The scroll bar floats over the edge, and would take the drag.
+        // Leave room for the floating scroll bar, which would otherwise capture the drag.
         ui.spacing_mut().slider_width = ui.available_width() - ui.spacing().scroll.bar_width;
         let slider = Slider::new(&mut seconds, first.seconds()..=last.seconds())
             .show_value(false)

@@ -14,9 +14,9 @@ use crate::knowledge::AlertChanged;
 use crate::sim::{Clock, RunSeed, Tick};
 use crate::spawning::{SpawnSource, SpawnWaiting, TelegraphCancelled, Wait};
 
-/// Seconds that are kept.
+/// Seconds of history to keep.
 const SPAN: f32 = 300.0;
-/// The most bytes of moments. Past that the older ones are thinned.
+/// The memory limit for moments, in bytes. Above it, older moments are thinned out.
 pub(crate) const MOST_BYTES: usize = 64 << 20;
 const MOST_REFUSALS: usize = 200;
 
@@ -30,7 +30,7 @@ pub(super) struct Refusal {
 
 #[derive(Resource, Default)]
 pub(crate) struct Timeline {
-    /// Oldest first, as are the next two.
+    /// Oldest first, as are `refusals` and `metrics`.
     pub moments: Vec<Arc<Moment>>,
     pub refusals: VecDeque<Refusal>,
     metrics: Vec<Metrics>,
@@ -39,7 +39,7 @@ pub(crate) struct Timeline {
     /// Whether the scrubber has been drawn since the last frame.
     pub is_scrubber_shown: bool,
     alerts: EntityHashMap<Reason>,
-    /// The run, and its latest tick.
+    /// The seed and tick of the last update, to detect a restart or a load.
     seen: Option<(RunSeed, Tick)>,
     alerts_cursor: MessageCursor<AlertChanged>,
     waits_cursor: MessageCursor<SpawnWaiting>,
@@ -95,7 +95,7 @@ impl Timeline {
         self.moments.push(Arc::new(moment));
         self.metrics.push(metrics);
         while self.bytes() > MOST_BYTES {
-            // Drop the one that leaves the smallest gap for its age, so the last seconds stay dense.
+            // Drop the moment that leaves the smallest gap relative to its age, so that recent history stays dense.
             let loss = |&index: &usize| {
                 let [before, this, after] =
                     [index - 1, index, index + 1].map(|at| self.moments[at].seconds());
@@ -126,7 +126,7 @@ pub(crate) fn record(world: &mut World) {
     });
 }
 
-/// The world as it is.
+/// A snapshot of the live world.
 pub(crate) fn present(world: &mut World) -> Arc<Moment> {
     world.resource_scope(|world, timeline: Mut<Timeline>| {
         Arc::new(Moment::take(world, &timeline.alerts))

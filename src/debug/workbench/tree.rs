@@ -22,13 +22,13 @@ const HEIGHT: f32 = 170.0;
 #[derive(Default)]
 pub(crate) struct Tree {
     filter: String,
-    /// Bases start open and squads shut, and these are the other way.
+    /// The nodes toggled from their default state, which is expanded for bases and collapsed for squads.
     toggled: BTreeSet<StableId>,
     /// The selection that was last brought into view.
     revealed: Option<StableId>,
 }
 
-/// What to call someone, who may be gone by now.
+/// A display name for an entity, which may have been despawned.
 pub(crate) fn name(world: &World, id: StableId) -> String {
     let entity = world.resource::<StableIds>().entity(id);
     let entity = entity.and_then(|entity| world.get_entity(entity).ok());
@@ -148,7 +148,7 @@ impl Tree {
                 (index as f32 * (height + ui.spacing().item_spacing.y) - HEIGHT / 2.0).max(0.0),
             );
         }
-        // Only the rows that show are laid out.
+        // Lay out only the visible rows.
         area.show_rows(ui, height, rows.len(), |ui, shown| {
             for &(depth, record, under) in &rows[shown] {
                 ui.horizontal(|ui| {

@@ -138,7 +138,7 @@ pub(crate) fn describe_report(report: &PolicyReport) -> String {
     format!("{fallbacks} of {tries} tries fell back. {}", report.state)
 }
 
-/// What the timeline does not keep.
+/// Shows details that the timeline does not record, so they exist only for the present.
 fn live_details(ui: &mut Ui, world: &mut World, entity: Entity) {
     let awareness = world.get::<Awareness>(entity);
     for meter in awareness.into_iter().flat_map(Awareness::iter) {
@@ -227,7 +227,7 @@ fn refusals(ui: &mut Ui, world: &World, (moment, tense): (&Moment, Tense)) {
     }
 }
 
-/// How many places of the last batch each rule refused, in the colours of the layer.
+/// Shows how many of the last spawn candidates each rule rejected, in the gizmo layer's colours.
 pub(crate) fn places_tried(ui: &mut Ui, world: &World) {
     let mut counts = BTreeMap::<_, u32>::new();
     for &(_, rule) in world.resource::<TriedPlaces>().iter() {

@@ -16,7 +16,7 @@ macro_rules! bodies {
             before: bevy::ecs::entity::EntityHashMap<bool>,
         }
 
-        /// Marks a body that is out of the simulation while the crate takes it along a link.
+        /// Marks a body whose physics is disabled while this crate moves it along an off-mesh link.
         #[derive(Component)]
         struct Traversing;
 
@@ -54,7 +54,7 @@ macro_rules! bodies {
             let stopping = Vec::from_iter(crossings.read().map(|crossing| crossing.npc));
             let Driven { now, before } = &mut *driven;
             for mut npc in &mut npcs {
-                // Once it has stopped at a link, the game moves its body.
+                // Once the NPC has stopped at a link, the game moves its body across.
                 let is_ours =
                     npc.route.travel() != Travel::Crossing || stopping.contains(&npc.entity);
                 before.remove(&npc.entity);
@@ -71,7 +71,7 @@ macro_rules! bodies {
                     let (layout, mut wanted) =
                         (layouts.of(npc.costs), npc.motion.velocity + npc.motion.push);
                     if let Some(at) = npc.pose.at.filter(|_| layout.has_areas()) {
-                        // A velocity cannot hold a body against a crowd, so one that was shoved is put back.
+                        // Velocity alone cannot resist a crowd, so move a body back out of any forbidden area.
                         let hull = npc.locomotion.hull(npc.figure);
                         let back = layout.step_outside_areas(at, Vec2::ZERO, hull);
                         if back != Vec2::ZERO {

@@ -39,11 +39,11 @@ fn linear(matrix: Mat3) -> Mat3 {
 
 /// A walker keeps its vertical velocity, so gravity applies, except while it is lifted up a step.
 fn steer(npc: &BodyItem, wanted: Vec3, layout: &Layout) -> Vec3 {
-    /// Seconds in which a body would rise by what is left of a step, at its present speed.
+    /// The time constant of stepping up, in seconds: the rise speed is the remaining height over this.
     const RISE_TIME: f32 = 0.05;
-    /// The fastest that it rises, in metres per second.
+    /// The maximum rise speed, in metres per second.
     const FASTEST_RISE: f32 = 4.0;
-    /// How far above a step its feet are brought, in metres.
+    /// How far above a step the feet are lifted, in metres.
     const CLEARANCE: f32 = 0.02;
     let axes = layout.axes();
     let Some(feet) = npc.pose.at.filter(|_| !npc.locomotion.flies) else {

@@ -7,12 +7,12 @@ use bevy::prelude::*;
 pub(crate) struct DerivedPart {
     /// From the collider's scaled shape to its entity's own space. Avian never mirrors a shape.
     pub to_local: Mat3,
-    /// How far a half-space was made to reach, in the game's units.
+    /// The extent of the finite shape that stands in for a half-space, in the game's units.
     pub reach: f32,
     pub units_per_metre: f32,
 }
 
-/// How far a half-space must reach from a position to lie under everything, with room to spare.
+/// The extent around `from` that a half-space's stand-in needs to lie under `everything`, with a margin.
 pub(crate) fn reach(
     from: Vec3,
     everything: impl Iterator<Item = Vec3>,
@@ -72,7 +72,7 @@ macro_rules! level {
             things: Query<'w, 's, &'static GlobalTransform, Or<(With<Collider>, With<Actor>)>>,
             transforms: Query<'w, 's, &'static Transform>,
             helper: crate::sim::Hierarchy<'w, 's>,
-            /// The layers of every NPC's body so far.
+            /// The distinct collision layers seen on NPC bodies so far.
             npc_layers: Local<'s, Vec<CollisionLayers>>,
         }
 
@@ -92,9 +92,9 @@ macro_rules! level {
                 }
             }
 
-            /// What a collider stops, if it is part of the level.
+            /// What a collider blocks, or `None` if it is not part of the level.
             fn blocks(&self, shape: &ColliderDataItem) -> Option<Blocks> {
-                /// A kinematic body that is narrower than this many metres is a door's leaf or a missile.
+                /// A kinematic body narrower than this many metres is assumed to be a door leaf or a projectile.
                 const NARROWEST: f32 = 0.999;
                 if shape.is_sensor || shape.is_disabled {
                     return None;
@@ -132,7 +132,7 @@ macro_rules! level {
                 }
             }
 
-            /// How a collider's part is to be made now, and the scale that Avian gives its shape.
+            /// The up-to-date `DerivedPart` for a collider, and the scale that Avian gives its shape.
             fn placement(&self, shape: &ColliderDataItem) -> (DerivedPart, Vec3) {
                 let global = self.helper.placement(shape.entity).unwrap_or_default();
                 let matrix = linear(global.affine().matrix3.into());

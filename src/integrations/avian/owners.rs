@@ -9,11 +9,11 @@ macro_rules! owners {
         use crate::sim::Axes;
         use crate::space::Door;
 
-        /// The colliders of bodies that have their actor on a child.
+        /// The colliders that form an actor's hull, where the `Actor` is on a child of the rigid body.
         #[derive(Resource, Default)]
         struct ActorHulls(EntityHashSet);
 
-        /// An actor on a child may be a passenger too. A hull is small, and is not a platform under it.
+        /// Tells an actor's own hull from a vehicle or platform that carries it: a hull is small and not underfoot.
         fn find_actor_hulls(
             (actors, parents): (Query<Entity, (With<Actor>, With<ChildOf>)>, Query<&ChildOf>),
             bodies: Query<
@@ -23,7 +23,7 @@ macro_rules! owners {
             (boxes, transforms, axes): (Query<&ColliderAabb>, Query<&GlobalTransform>, Res<Axes>),
             mut hulls: ResMut<ActorHulls>,
         ) {
-            /// The widest that a hull is, in metres.
+            /// The maximum width of a hull, in metres.
             const WIDEST: f32 = 2.5;
             /// A platform's top is less than this many metres above the transform of an actor that is on it.
             const FOOT_TOLERANCE: f32 = 0.2;
@@ -55,7 +55,7 @@ macro_rules! owners {
                 let is_hull = whole.is_some_and(|whole| {
                     let [min, max] =
                         [whole.min, whole.max].map(|corner| axes.point(to_world(corner)));
-                    // An actor that is above all of a flat thing stands on it.
+                    // A flat shape that lies entirely below the actor is a platform.
                     let is_underfoot = max.height < at.height + FOOT_TOLERANCE
                         && (FOOT_TOLERANCE / 100.0..1.0).contains(&(max.height - min.height));
                     (max.ground - min.ground).max_element() < WIDEST && !is_underfoot

@@ -19,7 +19,7 @@ use super::{
 use crate::settings::{OutOfRange, check, file::FileError};
 use crate::sim::{StableId, Tick, encode};
 
-/// A model, with its queue and its counts. Make one per server, and clone it.
+/// A model, with its request queue and statistics. Make one per server, and clone it.
 ///
 /// As a resource it is shown by the workbench. Dropping the last clone never waits for the model.
 #[derive(Resource, Clone)]
@@ -34,14 +34,14 @@ struct AdvisorState {
 
 enum Source {
     Model(Queue),
-    /// After a load the same tick can come twice.
+    /// Recorded entries by requester and tick. Each key has a queue, because a load can repeat a tick.
     Tape(Mutex<BTreeMap<(StableId, Tick), VecDeque<Entry>>>),
 }
 
 /// A request that has been made.
 pub(crate) struct Call {
     pending: PendingReply,
-    /// Its place in the recording.
+    /// The request's index in `recorded`, if recording is on.
     entry: Option<usize>,
 }
 
@@ -51,17 +51,17 @@ enum PendingReply {
 }
 
 impl Advisor {
-    /// Asks a model with the default settings.
+    /// Creates an advisor with the default settings.
     pub fn new(model: impl Model) -> Self {
         Self::start(model, default())
     }
 
-    /// Asks a model with these settings, unless one is out of range.
+    /// Creates an advisor with these settings. Fails if a setting is out of range.
     pub fn with_settings(model: impl Model, settings: ModelSettings) -> Result<Self, OutOfRange> {
         check(&settings).map(|()| Self::start(model, settings))
     }
 
-    /// Gives the replies of a [`tape`](Self::tape) on the ticks that they first came on, with no model.
+    /// Replays a [`tape`](Self::tape) with no model. Each reply arrives on the tick that it was recorded on.
     pub fn replaying(tape: &[u8]) -> Result<Self, FileError> {
         let (settings, entries) = tape::read(tape)?;
         let mut by_call = BTreeMap::<_, VecDeque<_>>::new();
@@ -158,7 +158,7 @@ impl Advisor {
             PendingReply::Live(reply_slot) => reply_slot.get()?.clone(),
             PendingReply::Taped(reply) => reply.take_if(|(tick, _)| *tick <= now)?.1,
         };
-        // JSON has no way to write what is not a number.
+        // Reject invalid probabilities before recording, because JSON cannot represent NaN.
         let reply = reply.and_then(|answers| {
             let mut probabilities = answers.values().map(|answer| answer.probability);
             let is_valid = probabilities.all(|value| (0.0..=1.0).contains(&value));

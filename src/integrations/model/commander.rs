@@ -56,7 +56,7 @@ fn describe_unit(member: &MemberView, middle: Vec3, axes: &Axes) -> String {
     )
 }
 
-/// The nearest two places that the designer tagged, and the nearest other of each useful kind.
+/// The two nearest tagged places, and the nearest untagged cover, choke point and post.
 fn landmarks(view: &CommanderView, middle: Vec3) -> Vec<(&'static str, &PlaceView)> {
     let mut all = Vec::from_iter(view.turf.places());
     all.sort_by_key(|place| view.distance(middle, place.position).to_bits());

@@ -14,7 +14,7 @@ use crate::knowledge::Contact;
 use crate::orders::{Objective, ObjectiveKind};
 use crate::sim::{Axes, Clock, StableId};
 
-/// The squads and zones that are nearest to the trouble are asked about. The rest are the heuristic's.
+/// Limits on the prompt. The squads and zones nearest the most urgent contact go in; the heuristic runs the rest.
 const MOST_SQUADS: usize = 6;
 const MOST_ZONES: usize = 6;
 const MOST_SHORT_ZONES: usize = 2;
@@ -24,11 +24,11 @@ const POSITION_TOLERANCE: f32 = 30.0;
 #[derive(Serialize, Deserialize, Clone)]
 pub(crate) enum Pick {
     Alert(AlertLevel),
-    /// With `None` the squad is left to itself.
+    /// With `None` the squad gets no objective, and its Commander decides.
     Objective(StableId, Option<Objective>),
-    /// A squad that is to man a zone, whatever else it was given.
+    /// Sends a squad to man a zone, overriding any other objective picked for it.
     Man(StableId, Objective),
-    /// The squad has been told, and the heuristic is not to overrule that.
+    /// The squad already has its objective, and the heuristic must not override it.
     Told(StableId),
     Nothing,
 }
@@ -79,7 +79,7 @@ fn objectives(
     all
 }
 
-/// From one step calmer than now, up to the highest alarm among its contacts.
+/// The alert levels on offer: from one step below the current level up to the contacts' highest alarm.
 fn alert_levels(view: &DirectorView) -> Vec<Choice<Pick>> {
     use AlertLevel::{Alert, Calm, Combat, Suspicious};
     let alarms = view.contacts.iter().map(|contact| contact.alarm);
@@ -198,11 +198,11 @@ impl Advisable for HeuristicDirector {
         !picks.is_empty()
     }
 
-    /// Picks come in the order of their questions' names, so a zone's outranks a squad's own.
+    /// Picks are sorted by question name, so a `zone_N` pick overrides a `squad_N` pick for the same squad.
     fn plan(&mut self, view: &DirectorView, picks: &mut [Pick]) -> DirectorPlan {
         let mut plan = self.decide(view);
         for pick in picks {
-            // An objective is given once, or one that had ended would begin again.
+            // Issue each objective only once, or it would restart after it ended.
             let (squad, objective) = match pick.clone() {
                 Pick::Objective(squad, objective) => (squad, objective),
                 Pick::Man(squad, objective) => (squad, Some(objective)),

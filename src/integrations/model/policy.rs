@@ -32,9 +32,9 @@ pub(crate) trait Advisable:
     fn situation(view: &Self::View) -> Situation;
     /// What to ask, straight after a decision on this view.
     fn prompt(&self, view: &Self::View) -> Prompt<Self::Pick>;
-    /// Whether these choices, the rest being too unsure, are enough to act on.
+    /// Whether the picks that passed the probability threshold are enough to act on.
     fn is_enough(picks: &[Self::Pick]) -> bool;
-    /// Decides by the picks, which it may use up. With none it is the heuristic's decision.
+    /// Makes a plan from the picks, and may mark them as used. With no picks, the heuristic decides alone.
     fn plan(&mut self, view: &Self::View, picks: &mut [Self::Pick]) -> Self::Plan;
 }
 
@@ -49,7 +49,7 @@ pub(crate) struct Situation {
     /// Every other contact.
     leads: Vec<(Subject, Vec3)>,
     alarm: Option<AlertLevel>,
-    /// How many metres a contact may move.
+    /// How many metres a contact may move before the situation counts as changed.
     leeway: f32,
 }
 
@@ -136,7 +136,7 @@ struct Pending<P> {
 }
 
 impl<P: Clone> Pending<P> {
-    /// The picks that the model is sure enough of.
+    /// The picks whose probability is at least `least`.
     fn read(&self, answers: &Answers, least: f32) -> Result<Vec<P>, Dropped> {
         let picks = self.questions.iter().map(|(name, menu)| {
             let illegal = || Dropped::Illegal(name.clone());
@@ -153,12 +153,12 @@ impl<P: Clone> Pending<P> {
 struct Advice<P> {
     picks: Vec<P>,
     about: Situation,
-    /// The deadline of the next request, once that has been made.
+    /// When the advice expires: the deadline of the next request, once that request is made.
     until: Option<Tick>,
 }
 
-/// What a save holds. No migration reaches a policy's bytes, so it must go on reading every form that
-/// it has had.
+/// The policy's saved state. Save migrations do not touch a policy's bytes, so this type must stay able to read
+/// all of its earlier formats.
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub(crate) struct Memory<H: Advisable> {
@@ -204,7 +204,7 @@ impl<H: Advisable> ModelPolicy<H> {
         self.report.count(fault);
     }
 
-    /// Says whether a good answer has come. Nothing else may bring a decision forward, or a broken
+    /// Returns whether a usable answer has arrived. Only that may trigger an early decision, or a broken
     /// model would change what the heuristic does.
     fn poll_reply(&mut self, clock: &Clock) -> bool {
         let Some(mut pending) = self.pending.take() else {

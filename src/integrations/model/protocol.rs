@@ -51,7 +51,7 @@ pub type Answers = BTreeMap<String, Answer>;
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Answer {
-    /// Its name.
+    /// The option's name.
     pub choice: String,
     /// The model's probability for it, from 0 to 1.
     pub probability: f32,
@@ -72,10 +72,10 @@ impl Answer {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ModelError {
-    /// It is absent, loading or too slow. Requests back off for a while.
+    /// The model is unreachable, loading or too slow. Requests back off for a while.
     #[error("the model is not available: {0}")]
     Unavailable(String),
-    /// It will not answer until something is changed. Each remedy is logged once.
+    /// The model or its server is misconfigured. Each remedy is logged once.
     #[error("{cause}; {remedy}")]
     Setup {
         /// What went wrong.
@@ -83,7 +83,7 @@ pub enum ModelError {
         /// What to do about it.
         remedy: String,
     },
-    /// What it sent makes no sense.
+    /// The reply could not be parsed, or is invalid.
     #[error("the model's reply is malformed: {0}")]
     Malformed(String),
 }

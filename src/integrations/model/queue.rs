@@ -55,7 +55,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Dropping it ends its threads as they come free, and does not wait for them.
+/// The worker threads' queue. Dropping it does not block: each thread exits after its current request.
 pub(crate) struct Queue(Arc<Shared>);
 
 impl Drop for Queue {
@@ -85,7 +85,7 @@ impl Queue {
         Self(shared)
     }
 
-    /// `timeout` is about how long the answer will be wanted for.
+    /// Queues a request. `timeout` is roughly how long the answer stays useful.
     pub fn push(&self, request: Request, last_served: &LastServed, timeout: Duration) -> ReplySlot {
         let (reply_slot, now, mut state) =
             (ReplySlot::default(), Instant::now(), lock(&self.0.state));
@@ -127,7 +127,7 @@ impl Shared {
         }
     }
 
-    /// The request of whoever was served longest ago, among those that can still be answered in time.
+    /// Waits for the next job: least recently served first, preferring jobs that can still meet their deadline.
     fn next(&self) -> Option<Job> {
         let is_idle = |state: &mut QueueState| {
             state.jobs.retain(|job| job.reply_slot.strong_count() > 0);
@@ -147,7 +147,7 @@ impl Shared {
         Some(job)
     }
 
-    /// Disconnecting does not free a server, so a request that failed is never sent again.
+    /// Logs a failure and backs off. There are no retries, since a server keeps working after a client disconnects.
     fn back_off(&self, fault: &ModelError) {
         let mut state = lock(&self.state);
         let kind = match fault {

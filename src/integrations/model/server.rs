@@ -9,9 +9,9 @@ use ureq::{Agent, http::Uri};
 use super::{Answer, Answers, Model, ModelError, Request};
 
 const ROUTE: &str = "/v1/systemone";
-/// The most bytes of a reply.
+/// The maximum size of a reply, in bytes.
 const LARGEST_REPLY: u64 = 256 << 10;
-/// The most characters of a server's error message that are repeated.
+/// How many characters of a server's error message are quoted.
 const LONGEST_ERROR: usize = 200;
 
 /// A self-hosted server of decision models, such as a recent llama.cpp or Ollama.
@@ -39,7 +39,7 @@ struct Response {
     answers: BTreeMap<String, Choice>,
 }
 
-/// Its `confidence` is not read, because each server computes that differently.
+/// The server's answer to one question. `confidence` is ignored, because each server computes it differently.
 #[derive(Deserialize)]
 struct Choice {
     choice: String,
@@ -57,7 +57,7 @@ impl ModelServer {
     /// The model of this name on the server at this URL, such as `http://127.0.0.1:8080`.
     pub fn new(url: &str, model: impl Into<String>) -> Result<Self, ModelError> {
         let is_usable = |uri: Uri| {
-            // A port that cannot be read would be taken for 80.
+            // Reject an unparsable port, which would otherwise default to 80.
             let ends_with_host = uri
                 .authority()
                 .is_some_and(|address| address.as_str().ends_with(address.host()));
@@ -88,7 +88,7 @@ impl ModelServer {
         })
     }
 
-    /// Says how long one call may take, in place of 20 s. Keep it well above the deadlines: a server goes
+    /// Sets the timeout of one call, which is 20 s by default. Keep it well above the deadlines: a server goes
     /// on working after a client hangs up, and the next request would queue behind that.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
@@ -158,7 +158,7 @@ impl Model for ModelServer {
         }
         let response: Response = serde_json::from_slice(&body).map_err(malformed)?;
         let answers = response.answers.into_iter().map(|(name, answer)| {
-            // They need not add up to exactly 1.
+            // Normalize, because the probabilities may not sum to exactly 1.
             let total = answer.probabilities.values().sum::<f32>();
             let share = answer.probabilities.get(&answer.choice).unwrap_or(&0.0) / total;
             (name, Answer::new(answer.choice, share))

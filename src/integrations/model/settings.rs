@@ -9,10 +9,10 @@ use crate::settings::settings;
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pace {
-    /// It never does, as in a game.
+    /// The run never waits, as in a real game.
     Live,
-    /// Each answer counts as coming on the next tick, however long that takes, so that slow hardware
-    /// can judge a model.
+    /// The run blocks until each answer arrives, and uses it on the next tick, so that a model can be
+    /// evaluated on slow hardware.
     Waiting,
 }
 

@@ -19,7 +19,7 @@ pub(crate) enum Dropped {
     Failed(#[from] ModelError),
 }
 
-/// Counts of all that an [`Advisor`](crate::model::Advisor) was asked. What none of the five outcomes counts is pending.
+/// Request counts of an [`Advisor`](crate::model::Advisor). A request in none of the five outcomes is pending.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModelStats {
@@ -35,9 +35,9 @@ pub struct ModelStats {
     pub outdated: u64,
     /// Requests for which the model was unavailable or not set up.
     pub failed: u64,
-    /// How long the model takes over an answer, by the clock: a running mean that favours the latest.
+    /// The model's wall-clock time per answer, as an exponential moving average.
     pub latency: Duration,
-    /// The longest that it has taken.
+    /// The longest time that an answer has taken.
     pub worst_latency: Duration,
 }
 

@@ -16,14 +16,14 @@ struct Header {
     settings: ModelSettings,
 }
 
-/// Each other line: one request.
+/// Each line after the header: one request.
 #[derive(Serialize, Deserialize, Clone)]
 pub(crate) struct Entry {
     pub who: StableId,
     pub asked: Tick,
-    /// A hash of what was asked, which shows when a replay has gone another way.
+    /// A hash of the request, to detect a replay that has diverged.
     pub request: String,
-    /// With `None` nothing came while it was wanted.
+    /// The reply and its tick, or `None` if no reply arrived before the request was dropped.
     pub reply: Option<(Tick, Reply)>,
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn write(settings: ModelSettings, entries: &[Entry]) -> Vec<u8> {
     };
     let entries = entries.into_iter().map(serde_json::to_string);
     let lines = [serde_json::to_string(&header)].into_iter().chain(entries);
-    // None of these types can fail to be written.
+    // Serializing these types cannot fail.
     lines
         .flatten()
         .flat_map(|line| (line + "\n").into_bytes())

@@ -14,7 +14,7 @@ const MOST_TAGS: usize = 3;
 const LONGEST_TAG: usize = 24;
 const MOST_CONTACTS: usize = 4;
 
-/// The name that an enum's case has in files, in lower case.
+/// An enum variant's serialized name, in lower case.
 pub(crate) fn name(case: impl Serialize) -> String {
     serde_json::to_value(case)
         .ok()
@@ -22,7 +22,7 @@ pub(crate) fn name(case: impl Serialize) -> String {
         .unwrap_or_default()
 }
 
-/// Such as "12 m north-east". North is +Y in 2D and -Z in 3D.
+/// A distance and compass direction, such as "12 m north-east". North is +Y in 2D and -Z in 3D.
 pub(crate) fn bearing(from: Vec3, to: Vec3, axes: &Axes) -> String {
     const POINTS: [&str; 8] = [
         "east",
@@ -47,7 +47,7 @@ pub(crate) fn bearing(from: Vec3, to: Vec3, axes: &Axes) -> String {
     }
 }
 
-/// The game's tags, cut short and quoted. No line break or chat template's marker gets through.
+/// The game's tags, truncated and quoted. Line breaks and chat-template markers are removed.
 pub(crate) fn tagged(tags: &Tags) -> String {
     let is_plain = |ch: char| ch.is_alphanumeric() || " _-.'".contains(ch);
     let quoted = tags.iter().take(MOST_TAGS).map(|tag| {
@@ -61,8 +61,8 @@ pub(crate) fn tagged(tags: &Tags) -> String {
     }
 }
 
-/// The contacts that matter most, the most alarming and then the newest first, each with the name that it
-/// is asked about by.
+/// The most urgent contacts, sorted by alarm level, then enemies first, then newest first. Each comes with its
+/// name in the prompt.
 pub(crate) fn most_urgent(contacts: &[Contact]) -> Vec<(String, &Contact)> {
     let mut all = Vec::from_iter(contacts);
     all.sort_by_key(|contact| {
@@ -74,7 +74,7 @@ pub(crate) fn most_urgent(contacts: &[Contact]) -> Vec<(String, &Contact)> {
         .collect()
 }
 
-/// A line for each of those.
+/// One line of prompt text for each contact from `most_urgent`.
 pub(crate) fn contacts(
     contacts: &[(String, &Contact)],
     from: Vec3,

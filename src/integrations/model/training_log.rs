@@ -45,7 +45,7 @@ struct Logged<P, O> {
 }
 
 impl TrainingLog {
-    /// Writes to this, on the tick's own time, so give it a buffer.
+    /// Creates a log that writes to `output`. Writes block the tick, so use a buffered writer.
     pub fn new(output: impl Write + Send + 'static) -> Self {
         let log = Self(Arc::new(Mutex::new(Ok(Box::new(output)))));
         log.write(json!({"kind": "header", "version": 1}));
@@ -70,7 +70,7 @@ impl TrainingLog {
         }
     }
 
-    /// Writes out what is buffered, or says why writing stopped.
+    /// Flushes the writer, or returns the error that stopped the log.
     pub fn flush(&self) -> io::Result<()> {
         match &mut *lock(&self.0) {
             Ok(output) => output.flush(),

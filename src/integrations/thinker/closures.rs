@@ -35,7 +35,7 @@ impl<F: ?Sized + Send + Sync + 'static> ActionBuilder for Closure<F> {
     }
 }
 
-/// A scorer from a closure. Its score is brought within 0 to 1, and one that is not a number is 0.
+/// A scorer from a closure. The score is clamped to 0 to 1, and NaN counts as 0.
 pub fn scorer<V: View>(
     score: impl Fn(&V) -> f32 + Send + Sync + 'static,
 ) -> impl ScorerBuilder + 'static {

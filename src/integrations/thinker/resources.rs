@@ -12,7 +12,7 @@ pub struct Seen<V>(pub V);
 
 impl<V: View> Resource for Seen<V> {}
 
-/// The decision so far, as a resource of the private world. It is made once an update has written to it.
+/// The decision so far, as a resource of the private world. It is final after the first update that writes to it.
 pub struct Draft<V: View> {
     pub(crate) value: V::Draft,
     pub(crate) is_written: bool,

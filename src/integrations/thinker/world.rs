@@ -49,7 +49,7 @@ impl<V: View> ThinkerWorld<V> {
                 ),
             );
             self.extensions.iter().for_each(|add| add(&mut app));
-            // An `App` cannot be sent between threads, and its world can.
+            // Keep only the `World`, because an `App` is not `Send`.
             let mut world = std::mem::take(app.world_mut());
             world.spawn(self.thinker.clone());
             world

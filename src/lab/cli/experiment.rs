@@ -74,7 +74,7 @@ impl Kind {
                 let filled = sections.into_iter().filter(|&(_, count)| count > 0);
                 let kinds = Vec::from_iter(filled.map(|(kind, _)| kind));
                 file.needs(&kinds, "ab`, `sweep`, `gauntlet`, `compare` or `sequence")?;
-                // A stopped lab reads every file and plays nothing, so no fault is found late.
+                // Dry run: a stopped lab reads every file but plays nothing, so errors surface before any run.
                 let stopper = std::mem::take(&mut lab.stopper);
                 lab.stopper.stop();
                 let dry_run = |kind: &Self| kind.run(lab, file, Report::default()).map(drop);
@@ -116,7 +116,7 @@ impl Options {
             lab = lab.on_map(read(path, TileGrid::from_map)?);
         }
         let stopper = lab.stopper();
-        // It fails only if the game has a handler of its own, which then decides.
+        // This fails only if the game has installed its own Ctrl-C handler, which then stays in charge.
         _ = ctrlc::set_handler(move || {
             if stopper.is_stopped() {
                 process::exit(Status::Interrupted as i32);

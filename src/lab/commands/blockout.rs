@@ -8,7 +8,7 @@ use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::LevelMesh;
 
 /// A 3D level of the kind that a game starts from: ground, posts, walls, rooms, stairs, ramps, bridges and
-/// clutter. Half are made of round numbers along the axes, and the rest of odd ones at any angle.
+/// clutter. Even seeds give axis-aligned levels with round sizes, and odd seeds any sizes and angles.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -18,26 +18,26 @@ use crate::space::LevelMesh;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Blockout {
-    /// Each is a cube of 1 m, put in place.
+    /// The boxes, each as the transform of a 1 m cube.
     blocks: Vec<Transform>,
-    /// Whatever is not a box.
+    /// The meshes that are not boxes.
     others: Vec<(LevelMesh, Transform)>,
-    /// A box inside each of the others that is solid.
+    /// A box inscribed in each solid mesh of `others`, for `is_inside`.
     cores: Vec<Transform>,
     built_up: Rect,
 }
 
-/// What features are made with.
+/// The state of level generation.
 struct Builder {
     level: Blockout,
     random: RandomStream,
     is_round: bool,
-    /// Where the feature that is being made stands.
+    /// The transform of the feature being built.
     frame: Transform,
 }
 
 impl Blockout {
-    /// The level of a seed.
+    /// Generates the level for a seed.
     pub fn generate(seed: u64) -> Self {
         let mut builder = Builder {
             level: Self {
@@ -67,14 +67,14 @@ impl Blockout {
         builder.level
     }
 
-    /// Its parts, to be spawned.
+    /// The level's meshes, ready to spawn.
     pub fn meshes(&self) -> Vec<(LevelMesh, Transform)> {
         let cube = LevelMesh::cuboid(Vec3::ONE);
         let blocks = self.blocks.iter().map(|&block| (cube.clone(), block));
         blocks.chain(self.others.iter().cloned()).collect()
     }
 
-    /// The ground that has anything on it, on X and Z. A huge level goes on far beyond it.
+    /// The XZ bounds of the area with features. The ground of a huge level extends far beyond them.
     pub(crate) fn built_up(&self) -> Rect {
         self.built_up
     }
@@ -89,7 +89,7 @@ impl Blockout {
 }
 
 impl Builder {
-    /// A number in a range, which in a round level is a multiple of `unit`.
+    /// A random number in a range, snapped to a multiple of `unit` if `is_round`.
     fn length(&mut self, least: f32, most: f32, unit: f32) -> f32 {
         let any = self.random.between(least, most);
         if self.is_round {

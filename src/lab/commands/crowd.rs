@@ -53,14 +53,14 @@ pub(crate) struct Options {
     starts: Option<PathBuf>,
 }
 
-/// The memory that the process has in use apart from its code, where the system tells.
+/// The process's resident anonymous memory, which excludes code. `None` if the OS does not report it.
 fn resident_bytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let (_, line) = status.split_once("\nRssAnon:")?;
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
 }
 
-/// The least value that this share of them does not pass.
+/// The nearest-rank percentile, where `share` is from 0 to 1.
 fn percentile(values: &mut [f32], share: f64) -> Option<f32> {
     values.sort_by(f32::total_cmp);
     let rank = (values.len() as f64 * share).ceil() as usize;
@@ -78,7 +78,7 @@ fn prepare(map: &TileGrid, options: &Options) -> Result<SteppedApp, FileError> {
     app.insert_resource(tuning).world_mut().spawn(map.clone());
     let mut app = SteppedApp::start(app);
     app.tick();
-    // So that no tick that is timed is still baking.
+    // Bake up front, so that no timed tick includes baking.
     let layout = app.world().resource::<crate::space::Layout>();
     let types = app.world().resource::<NpcTypes>().iter();
     for radius in types.map(|(_, kind)| kind.figure.radius).chain([0.3]) {
@@ -111,7 +111,7 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         Diagnostics::DECISION,
         Diagnostics::EXECUTION,
     ];
-    // Filled now, so that these do not count as the horde's memory.
+    // Allocate and fill the timing buffers now, so that they do not count as the horde's memory.
     let mut times = vec![f32::NAN; ticks];
     let mut stage_times = stages.each_ref().map(|_| times.clone());
     let empty = resident_bytes();

@@ -20,14 +20,14 @@ use validator::SpawnValidator;
 
 const HZ: u64 = 64;
 
-/// What fair means. These are the validator's own, and not read from the tuning.
+/// The fairness limits. They are not read from the tuning, so that the check is independent.
 const LEAST_DISTANCE: f32 = 15.0;
 const TELEGRAPH_TICKS: u64 = HZ * 3 / 2;
 
-/// Low enough that it is often reached.
+/// The population cap, set low so that it is often reached.
 const CAP: u32 = 14;
 
-/// Every source at once, in every shape.
+/// A spawn plan with rhythm spawns and, at the same time, waves in each shape that needs no spawn points.
 const PLAN: &[u8] = br#"(
     textures: [(mix: {"grunt": 6, "runner": 3, "sniper": 1, "tank": 1})],
     cues: [
@@ -60,7 +60,7 @@ struct Tally {
     in_sight: u32,
     unreachable: u32,
     unannounced: u32,
-    /// Telegraphs that the second check withdrew.
+    /// Telegraphs that were cancelled when the spawner checked their positions again.
     cancelled: usize,
     most_alive: usize,
 }
@@ -78,12 +78,12 @@ fn play(
     let world = app.insert_resource(plan.clone()).world_mut();
     world.spawn(map.clone());
     world.resource_mut::<Tuning>().spawning.cap = CAP;
-    // The validator takes a clear line of any length for sight.
+    // The validator counts any unblocked line as sight, so the players must see all round.
     let player = (Protagonist, PlayerView::AllRound);
     let wanderer = |_| Wanderer::new(world.spawn(player).id());
     let mut players: Vec<_> = (0..tally.players).map(wanderer).collect();
     let (mut announced, mut alive) = (BTreeMap::new(), Vec::<(Entity, Vec3, u64)>::new());
-    // A level with no fair place must end too.
+    // Limit the ticks, so that the run ends even on a level with no fair spawn position.
     for tick in 0..(u64::from(quota) + 60) * HZ * 2 {
         if tick % (20 * HZ) == 0 {
             let near = Vec::from_iter(

@@ -15,7 +15,7 @@ use crate::space::LevelMesh;
 use recast::{Pair, Recast, Voxels};
 use trial::{Trial, Walk};
 
-/// The most that walks may be longer than Detour's paths, on average.
+/// The limit on the mean ratio of walked distance to Detour's path length.
 const MAX_LENGTH_RATIO: f64 = 1.05;
 /// The most that a bake may take, as a multiple of Recast's.
 const MAX_BAKE_RATIO: f64 = 1.2;
@@ -51,12 +51,12 @@ enum Source<'a> {
 /// The measurements of one level.
 struct Outcome {
     name: String,
-    /// Ours and Recast's, in milliseconds.
+    /// The bake times of this crate and of Recast, in milliseconds.
     bakes: [f64; 2],
-    /// Pairs that are not walked, as an end is inside a solid.
+    /// The number of pairs skipped because an end is inside a solid.
     buried: usize,
     walks: Vec<(Pair, Walk)>,
-    /// The pairs that were not walked, and that Detour connects with fine voxels and strict limits too.
+    /// The pairs that the NPC failed to walk, although Detour connects them even with `Voxels::FINE`.
     missed: Vec<Pair>,
 }
 
@@ -94,7 +94,7 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
     };
     let (theirs, mut pairs) = recast.run(Voxels::DEFAULT, (seed, options.pairs.get()), &[])?;
 
-    // Recast takes the inside of a solid for a room.
+    // Recast treats the inside of a solid as walkable, so drop pairs that end there.
     let is_buried = |at: &Vec3| {
         generated
             .iter()
@@ -108,7 +108,7 @@ fn try_level(source: &Source, options: &Options) -> Result<Outcome, LabError> {
     let mut missed = Vec::from_iter(failed.map(|&(pair, _)| pair));
     if !missed.is_empty() {
         missed = recast.run(Voxels::FINE, (0, 0), &missed)?.1;
-        // Their ends may have moved a little.
+        // Walk them again, because the finer bake may have moved their ends a little.
         let mut again = trial.walk(&missed, &triangles).into_iter();
         missed.retain(|_| again.next().is_some_and(|walk| !walk.has_arrived));
     }
@@ -141,7 +141,7 @@ impl Outcome {
     }
 }
 
-/// The figures, and whether they pass.
+/// Returns the measurements, and whether they pass.
 pub(crate) fn compare(options: &Options) -> Result<(Value, bool), LabError> {
     let seeds = (0..options.levels).map(|index| Source::Seed(u64::from(options.first) + index));
     let sources = Vec::from_iter(options.files.iter().map(Source::File).chain(seeds));

@@ -89,7 +89,7 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     if bot_name.is_some_and(|name| !is_name(name)) {
         return Err(refuse("a name has only letters, digits and `_`".to_owned()));
     }
-    // A fault of the file itself is not one of `--bot`.
+    // Read the scenario unchanged first, so that its own errors are not blamed on `--bot`.
     scenario(game, source, None, LabError::Refused)?;
     let mut scenario = scenario(game, source, &bot, refuse)?;
     if let Some(path) = &options.map {
@@ -115,7 +115,7 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     let load = |saved: &SavedRun| saved.load(game, app.world_mut());
     let resume = saved.as_ref().map(load).transpose()?;
     if options.save.is_some() {
-        // A game that cannot be saved says so before it is played.
+        // Try a save now, so that a game without save support fails before the run.
         saved_run::take(game, app.world_mut(), (file, bot_name))?;
     }
     if let Some(path) = &options.tuning {

@@ -9,7 +9,6 @@ use bevy::prelude::*;
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::lab::output::progress;
 use crate::prelude::*;
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::watchdog::{Alarm, Watchdog, WatchdogPlugin};
@@ -42,7 +41,7 @@ pub struct Shakedown {
 }
 
 impl Shakedown {
-    /// The game of a seed, before its first NPC has moved.
+    /// Sets up the game for a seed. No NPC has moved yet.
     pub fn new(seed: u64) -> Self {
         let mut random = RunSeed::new(seed).stream(default(), "shakedown", Tick(0));
         let (is_3d, rate) = (seed % 2 == 1, *random.pick(&TICK_RATES).unwrap_or(&64.0));
@@ -68,7 +67,7 @@ impl Shakedown {
         }
     }
 
-    /// Its world, to look at or to change between ticks.
+    /// The game's world, to inspect or change between ticks.
     pub fn world(&mut self) -> &mut World {
         self.app.world_mut()
     }
@@ -85,7 +84,7 @@ impl Shakedown {
         self.ticks_left > 0
     }
 
-    /// Plays it to its end, and gives what the watchdog found.
+    /// Plays the game to its end, and returns the watchdog's alarms.
     pub fn play(mut self) -> Vec<Alarm> {
         while self.tick() {}
         let watchdog = self.world().resource::<Watchdog>();
@@ -93,15 +92,10 @@ impl Shakedown {
     }
 }
 
-/// The figures, and whether they pass.
+/// Returns the results, and whether no game raised an alarm.
 pub(crate) fn shakedown(options: &Options) -> (Value, bool) {
     let seeds = Vec::from_iter((0..options.games).map(|index| options.seed.wrapping_add(index)));
-    let bar = progress(seeds.len());
-    let games = super::run_with_progress(&seeds, |&seed| {
-        bar.inc(1);
-        Shakedown::new(seed).play()
-    });
-    bar.finish_and_clear();
+    let games = super::run_with_progress(&seeds, |&seed| Shakedown::new(seed).play());
     let alarms = seeds.iter().zip(&games).flat_map(|(seed, alarms)| {
         alarms.iter().map(move |alarm| {
             json!({ "seed": seed, "tick": alarm.tick, "symptom": alarm.symptom, "cause": alarm.to_string() })

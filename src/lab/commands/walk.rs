@@ -87,7 +87,7 @@ fn routes(file: &[u8], map: &TileGrid) -> Result<Vec<ReferenceRoute>, FileError>
 fn walk_one(app: &mut App, map: &TileGrid, route: &ReferenceRoute) -> WalkResult {
     let world = app.world_mut();
     let ends = [route.start, route.goal].map(|end| end.extend(0.0));
-    // Far longer than any walk that could pass, so that one that never ends is counted as lost.
+    // A generous timeout, so that only a stuck NPC reaches it and counts as not arrived.
     let (npc, id) = spawn_runner(world, (Brain::default(), 0.3), ends, route.length + 30.0);
     let (mut at, mut distance, mut wall_ticks) = (route.start, 0.0, 0);
     loop {

@@ -23,7 +23,7 @@ experiment_section! {
         variant: String = String::new();
         tier: u32 = 0;
         metric: String = String::new();
-        /// The improvement that proves it.
+        /// The minimum improvement for a `Proven` verdict, in percent.
         min_percent: f64 = 5.0;
         /// The verdicts that pass.
         expect: Vec<Verdict> = vec![Verdict::Proven];
@@ -49,9 +49,9 @@ pub enum Verdict {
     Noisy,
     /// The metric improved by at least the test's minimum.
     Proven,
-    /// It improved, by less.
+    /// The metric improved, but by less than the minimum.
     Weak,
-    /// It did not improve.
+    /// The metric did not improve.
     NoEffect,
 }
 
@@ -61,7 +61,7 @@ pub enum Verdict {
 pub struct AbRow {
     /// The test's name, which is its variant's unless the file gives another.
     pub name: String,
-    /// What it found.
+    /// The test's verdict.
     pub verdict: Verdict,
     /// What was measured.
     pub metric: String,
@@ -71,11 +71,11 @@ pub struct AbRow {
     pub variant: Option<f64>,
     /// By how many percent the metric got better. Below zero it got worse.
     pub improvement: Option<f64>,
-    /// The improvement that proves it.
+    /// The minimum improvement for a `Proven` verdict, in percent.
     pub min_percent: f64,
     /// How often the effect triggered, in both variant runs together.
     pub triggers: Option<u32>,
-    /// The larger of the two sides' differences, as a share of that side's mean.
+    /// The difference between a side's two runs as a fraction of their mean, for the noisier side.
     pub noise: Option<f64>,
     /// Why a run failed, or that the metric got worse.
     pub note: Option<String>,
@@ -104,7 +104,7 @@ impl AbTest {
         }
     }
 
-    /// The runs are the baseline's two, and then the variant's.
+    /// `runs` holds the two baseline runs, and then the two variant runs.
     fn judge(&self, runs: &[&RunOutput]) -> Result<AbRow, String> {
         let value = |run: usize| runs[run].readings.value(&self.metric);
         let [base_a, base_b, variant_a, variant_b] = [value(0)?, value(1)?, value(2)?, value(3)?];

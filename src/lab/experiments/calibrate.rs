@@ -1,4 +1,4 @@
-//! `calibrate`: how often a comparison claims an effect, when there is none and when it is as written.
+//! `calibrate`: estimates a comparison's false-positive rate and its statistical power.
 
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::lab::{LabError, Testbed};
 
-/// The most seeds that one comparison's trials may come to.
+/// The limit on one comparison's seeds, summed over its trials.
 const MOST_SEEDS: u32 = 1_000_000;
 
 /// One metric of a comparison that was repeated, or one cause for which its runs failed.
@@ -22,7 +22,7 @@ pub struct CalibrationRow {
     pub name: String,
     /// What was measured. It is `ERROR` in the row of a failure.
     pub metric: String,
-    /// How many times it was repeated.
+    /// How many trials gave an interval.
     pub trials: usize,
     /// The share of trials in which the baseline differed from itself on other seeds. It should be
     /// about 0.05.
@@ -31,7 +31,7 @@ pub struct CalibrationRow {
     pub found: Option<f64>,
     /// The baseline's mean over all trials.
     pub baseline: Option<f64>,
-    /// The variant's mean less that.
+    /// The variant's mean minus the baseline's.
     pub difference: Option<f64>,
     /// Which runs failed, and why.
     pub note: Option<String>,
@@ -41,7 +41,7 @@ impl<T: Testbed> Lab<T> {
     /// Repeats each comparison on fresh seeds, as written and with the baseline against itself on
     /// disjoint seeds. That shows whether its number of seeds is enough, and its intervals valid.
     ///
-    /// A row fails if it is a failed run's, or if no trial gave an interval.
+    /// A row fails if it reports a failed run, or if no trial gave an interval.
     pub fn calibrate(
         &self,
         file: &Experiments,

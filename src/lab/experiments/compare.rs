@@ -90,7 +90,7 @@ impl Comparison {
         self.setup().name
     }
 
-    /// The runs are each seed's baseline and then its variant.
+    /// `runs` alternates between baseline and variant, one pair per seed.
     fn row(&self, metric: &str, runs: &[Option<Run>]) -> CompareRow {
         let pairs = runs.chunks(2).map(|runs| pair(&runs[0], &runs[1], metric));
         let pairs = Vec::from_iter(pairs.flatten());
@@ -150,7 +150,7 @@ impl<T: Testbed> Lab<T> {
     /// Plays each comparison's two sides on the same seeds, and gives each metric's mean difference
     /// with its 95% interval.
     ///
-    /// A row fails if it is a failed run's, if it has no interval, or if the file expects something else of the interval.
+    /// A row fails if it reports a failed run, has no interval, or its interval does not meet the file's `expect`.
     pub fn compare(&self, file: &Experiments) -> Result<Results<CompareRow>, LabError> {
         let sides = self.comparison_sides(file)?;
         let jobs = file.compare.iter().zip(&sides).map(|(comparison, sides)| {

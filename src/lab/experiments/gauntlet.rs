@@ -11,12 +11,12 @@ use crate::lab::{LabError, Testbed, Tier, limits::Count, play::variant::Variant}
 
 experiment_section! {
     struct Gauntlet in "gauntlet" {
-        /// Variants, each applied at the tier one below the level.
+        /// The weapons' variant names. Level N applies a variant at tier N - 1.
         weapons: Vec<String> = Vec::new();
         levels: Vec<Count> = [1, 5, 10, 15, 20].map(Count).into();
-        /// The game's name for the metric.
+        /// The name of the game's damage metric.
         damage: String = "damage_dealt".to_owned();
-        /// The game's name for the metric.
+        /// The name of the game's kill metric.
         kills: String = "kills".to_owned();
     }
 }
@@ -29,7 +29,7 @@ pub struct GauntletRow {
     pub name: String,
     /// Its level, from 1.
     pub level: u32,
-    /// The damage over the length of the run.
+    /// The damage divided by the run's length in seconds.
     pub damage_per_second: Option<f64>,
     /// The kills.
     pub kills: Option<f64>,

@@ -16,7 +16,7 @@ pub(crate) struct Paired {
 }
 
 impl Paired {
-    /// From each seed's result under the baseline and under the variant. It needs two seeds or more.
+    /// Takes one `(baseline, variant)` result per seed. Returns `None` with fewer than two seeds.
     pub fn of(pairs: &[(f64, f64)]) -> Option<Self> {
         let count = Some(pairs.len() as f64).filter(|&count| count >= 2.0)?;
         let baseline = pairs.iter().map(|(baseline, _)| baseline).sum::<f64>() / count;

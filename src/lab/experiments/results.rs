@@ -64,7 +64,7 @@ impl<R: Serialize> Results<R> {
         }
     }
 
-    /// Adds the intensity and the maps of those runs that kept their history.
+    /// Adds intensity charts and maps for the runs that recorded a history.
     pub(crate) fn chart(&mut self, title: &str, runs: &[Option<Run>]) {
         let played = runs.iter().flatten().flatten();
         let histories: Vec<_> = played.filter_map(|run| run.history.clone()).collect();

@@ -48,12 +48,12 @@ impl<T: Testbed> Lab<T> {
         }
     }
 
-    /// Names the first seed.
+    /// Sets the first seed.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// Says how many runs are played at once.
+    /// Sets how many runs are played in parallel.
     pub fn threads(self, threads: NonZeroUsize) -> Self {
         Self { threads, ..self }
     }
@@ -70,7 +70,7 @@ impl<T: Testbed> Lab<T> {
         self
     }
 
-    /// A handle that stops it.
+    /// A handle that stops the lab from any thread.
     pub fn stopper(&self) -> Stopper {
         self.stopper.clone()
     }
@@ -98,7 +98,7 @@ impl<T: Testbed> Lab<T> {
         })
     }
 
-    /// The seeds from the first on.
+    /// `count` consecutive seeds, starting at the lab's seed.
     pub(crate) fn seeds(&self, count: u32) -> impl Iterator<Item = u64> + use<T> {
         let first = self.seed;
         (0..count).map(move |offset| first.wrapping_add(offset.into()))
@@ -114,7 +114,7 @@ impl<T: Testbed> Lab<T> {
             }
         };
         notify(0);
-        // Held while subscribers are told, so that they see the count only rise.
+        // Locked while subscribers are notified, so that they never see the count go down.
         let done = Mutex::new(0);
         let runs = crate::lab::play::run_jobs(&jobs, self.threads, |job| {
             let run = job.play(&self.game, self.map.as_ref(), &self.stopper)?;
@@ -133,7 +133,7 @@ impl<T: Testbed> Lab<T> {
 }
 
 /// The shipped scenario of this name, or else the file, with changes laid over it. `refuse` makes
-/// the error for a fault that the changes bring.
+/// the error for a missing file, or for a problem caused by the changes.
 pub(crate) fn scenario<'a, T: Testbed>(
     game: &T,
     (name, path): (&str, &Path),
@@ -154,7 +154,7 @@ pub(crate) fn scenario<'a, T: Testbed>(
             (path.to_owned(), bytes)
         }
     };
-    // Read as written first, so that a fault of its own is given with its line.
+    // Parse the unchanged file first, so that its own errors have the right line numbers.
     let in_source = |fault| LabError::File(source.clone(), fault);
     let plain = game.read(&bytes).map_err(in_source)?;
     let mut changes = changes.into_iter().peekable();

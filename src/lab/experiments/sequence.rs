@@ -12,7 +12,7 @@ use crate::lab::{LabError, Testbed, limits::Count, play::variant::Variant};
 experiment_section! {
     struct Entry in "standard" {
         seeds: Count = Count(1);
-        /// With none, all that the game reports.
+        /// The metrics to report. If empty, all of the game's metrics.
         metrics: Vec<String> = Vec::new();
     }
 }
@@ -44,7 +44,7 @@ pub struct SequenceRow {
 }
 
 impl<T: Testbed> Lab<T> {
-    /// Plays each entry on its seeds, each run in a fresh world. A row fails if it is a failed run's.
+    /// Plays each entry on its seeds, each run in a fresh world. Only rows that report a failed run fail.
     pub fn sequence(&self, file: &Experiments) -> Result<Results<SequenceRow>, LabError> {
         file.needs(&file.sequence, "sequence")?;
         let sides = file.sequence.iter().map(|entry| {

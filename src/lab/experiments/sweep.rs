@@ -15,9 +15,9 @@ use crate::lab::{
 };
 
 const TIERS: [Tier; 4] = [Tier(0), Tier(1), Tier(2), Tier(3)];
-/// A change of fewer percent than this is about zero.
+/// A change below this many percent counts as zero.
 const NEGLIGIBLE: f64 = 0.5;
-/// The factor that stands for growth from nothing.
+/// The growth factor reported when tier 0 has no effect, where the true ratio is unbounded.
 const FACTOR_FROM_ZERO: f64 = 99.0;
 
 #[derive(Deserialize, Clone, Debug)]
@@ -47,7 +47,7 @@ experiment_section! {
 pub(crate) struct Swept {
     pub variant: String,
     metric: String,
-    /// The shapes that pass. With none, all but an error do.
+    /// The shapes that pass. If empty, every shape but `Error` passes.
     #[serde(default)]
     expect: Vec<Shape>,
 }
@@ -70,7 +70,7 @@ pub enum Shape {
     Exponential,
 }
 
-/// The shape of the absolute percentage changes at the four tiers, and the last over the first.
+/// Classifies the four tiers' absolute percentage changes. Also returns the ratio of the last to the first.
 fn shape([t0, t1, t2, t3]: [f64; 4]) -> (Shape, f64) {
     let is_near_line =
         |at: f64, change: f64| (change - (t0 + (t3 - t0) * at / 3.0)).abs() <= 0.3 * t3;
@@ -98,9 +98,9 @@ pub struct SweepRow {
     pub metric: String,
     /// The metric's mean with no variant.
     pub baseline: Option<f64>,
-    /// By how many percent each tier's mean differs from that. The shape ignores the signs.
+    /// Each tier's percentage change from the baseline. The shape ignores the signs.
     pub changes: Option<[f64; 4]>,
-    /// The size of the last change over the first's.
+    /// The ratio of tier 3's absolute change to tier 0's.
     pub factor: Option<f64>,
     /// Why a run failed.
     pub note: Option<String>,

@@ -30,7 +30,7 @@ impl History {
         Self { name, ..default() }
     }
 
-    /// An actor has appeared when it first stands, and has fallen when it no longer does or is gone.
+    /// Samples the world. An NPC that starts standing counts as a spawn, and an actor that stops or vanishes as a death.
     pub fn record(&mut self, world: &World, seconds: f32) {
         let actors = world.get_resource::<ActorIndex>();
         let Some((actors, intensity)) = actors.zip(world.get_resource::<Intensity>()) else {
@@ -57,7 +57,7 @@ impl History {
         }
     }
 
-    /// Adds the level as it now stands. A game without the plugin has no history.
+    /// Adds the level's current walls. Returns `None` for a game without `DirectorPlugin`.
     pub fn finish(mut self, world: &mut World) -> Option<Self> {
         let axes = *world.get_resource::<Axes>()?;
         let mut add = |corners: Vec<Vec2>, at: &Transform| {

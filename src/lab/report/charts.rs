@@ -31,7 +31,7 @@ pub(crate) const COLOURS: [RGBColor; 7] = [
 pub(crate) const MARKS: [&str; 3] = ["NPC appeared", "NPC fell", "player fell"];
 const WIDTH: u32 = 440;
 const FONT: (&str, u32) = ("sans-serif", 15);
-/// Values are cut to this, because an axis cannot be divided once its length overflows.
+/// Axis ranges are clamped to this, because tick marks cannot be computed if an axis's length overflows.
 const LIMIT: f64 = 1e15;
 
 fn svg(
@@ -130,7 +130,7 @@ pub(crate) fn effects(effects: &[Effect]) -> SvgResult {
 }
 
 pub(crate) fn map(run: &History) -> SvgResult {
-    /// The width over the height of what is inside the axes, so that a metre is as long either way.
+    /// The aspect ratio of the plot area, used to give both axes the same scale.
     const ASPECT: f32 = 368.0 / 284.0;
     let marks = [&run.spawns, &run.deaths, &run.player_deaths];
     let all = marks.into_iter().chain(&run.walls).flatten();

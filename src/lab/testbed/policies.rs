@@ -38,7 +38,7 @@ impl<T: Testbed> WithPolicies<T> {
         }
     }
 
-    /// Adds a variant that replaces every Commander there is.
+    /// Adds a variant that replaces every existing Commander.
     pub fn commanders(
         self,
         variant: impl Into<String>,
@@ -47,7 +47,7 @@ impl<T: Testbed> WithPolicies<T> {
         self.replacing(variant.into(), make)
     }
 
-    /// Adds a variant that replaces every Director there is.
+    /// Adds a variant that replaces every existing Director.
     pub fn directors(
         self,
         variant: impl Into<String>,

@@ -53,12 +53,12 @@ pub struct Readings {
 }
 
 impl Readings {
-    /// Adds a running total, such as kills. What it had reached when the set-up ended is left out.
+    /// Adds a running total, such as kills. Its value at the end of the warm-up is subtracted.
     pub fn total(self, name: impl Into<String>, better: Better, sum: impl Into<f64>) -> Self {
         self.with(name.into(), better, Some(sum.into()), Kind::Total)
     }
 
-    /// Adds a metric that is taken as it stands, such as health. With `None` this run has no value
+    /// Adds an instantaneous metric, such as health. With `None` this run has no value
     /// for it, and a comparison leaves the seed out.
     pub fn level(
         self,
@@ -75,7 +75,7 @@ impl Readings {
         self.with(name.into(), better, Some(value.into()), Kind::Settled)
     }
 
-    /// Says how many times a variant's effect has really happened. One that is not named counts 0.
+    /// Sets how many times a variant's effect has triggered. A variant that is not reported counts as 0.
     pub fn triggers(mut self, variant: impl Into<String>, count: u32) -> Self {
         self.triggers.insert(variant.into(), count);
         self
@@ -108,7 +108,7 @@ impl Readings {
         }
     }
 
-    /// A metric that has to have a value.
+    /// A metric's value, or an error if it has none.
     pub(crate) fn value(&self, name: &str) -> Result<f64, String> {
         let value = self.metric(name)?.value;
         value.ok_or_else(|| format!("the metric {name:?} has no value in this run"))
@@ -123,7 +123,7 @@ impl Readings {
         self.triggers.get(variant).copied().unwrap_or(0)
     }
 
-    /// These readings without what was counted before.
+    /// Subtracts the totals and trigger counts in `before`.
     pub(crate) fn since(mut self, before: &Self) -> Self {
         for metric in self
             .metrics

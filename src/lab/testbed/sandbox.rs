@@ -124,7 +124,7 @@ impl Testbed for Sandbox {
     }
 }
 
-/// Adds the metrics that are decided at some moment of a run.
+/// Adds the stealth metrics, each marked as settled once its outcome is known.
 fn with_stealth_metrics(mut readings: Readings, score: &Score, now: f32) -> Readings {
     use Better::{Higher, Lower};
     let (won_at, spotted_at) = (score.won_at, score.spotted_at);

@@ -46,7 +46,7 @@ settings! {
     }
 }
 
-/// Sums over the fighting since the last review, each per player.
+/// Combat totals since the last review, averaged over the players.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct FightTally {
     pub seconds: f32,
@@ -76,12 +76,12 @@ impl FightTally {
     }
 }
 
-/// What is remembered of one player.
+/// Adaptive difficulty's state for one player.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct AdaptivePlayer {
-    /// Seconds for which it still counts as fighting back.
+    /// Seconds for which the player still counts as fighting back.
     pub fighting: f32,
-    /// The share of its health that it lost without fighting back, and has not regained.
+    /// The fraction of health that the player lost without fighting back, and has not regained.
     pub given_away: f32,
     pub down: bool,
 }
@@ -97,7 +97,7 @@ pub(crate) struct Adaptive {
 }
 
 impl Adaptive {
-    /// A snapshot without the wounds that the player could well afford and did not resist.
+    /// Drops damage that a healthy player took without fighting back, so that it cannot buy an early rest.
     pub fn without_deliberate_damage(
         &self,
         mut player: PlayerSnapshot,

@@ -30,7 +30,7 @@ settings! {
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct PlayerIntensity {
     pub level: f32,
-    /// Seconds until it may decay.
+    /// Seconds until `level` may start to decay.
     pub engaged: f32,
 }
 
@@ -41,18 +41,18 @@ pub(crate) struct PlayerIntensity {
 pub struct Intensity(pub(crate) BTreeMap<StableId, PlayerIntensity>);
 
 impl Intensity {
-    /// One protagonist's.
+    /// The intensity of one protagonist.
     pub fn of(&self, player: StableId) -> f32 {
         self.0.get(&player).map_or(0.0, |intensity| intensity.level)
     }
 
-    /// The highest, which the rhythm follows.
+    /// The highest intensity of any player, which drives the rhythm.
     pub fn highest(&self) -> f32 {
         let levels = self.0.values().map(|intensity| intensity.level);
         levels.fold(0.0, f32::max)
     }
 
-    /// Moves on by `dt` seconds.
+    /// Advances by `dt` seconds.
     pub(crate) fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &IntensityTuning) {
         self.0
             .retain(|id, _| players.iter().any(|player| player.id == *id));

@@ -21,7 +21,7 @@ impl RunProgress {
         self.given.unwrap_or(self.timed as f32)
     }
 
-    /// Says how far the player is, such as along the level. The clock then no longer moves it.
+    /// Sets the progress, such as from distance along the level. The clock then no longer advances it.
     pub fn set(&mut self, share: f32) {
         self.given = Some(if share > 0.0 { share.min(1.0) } else { 0.0 });
     }
@@ -47,7 +47,7 @@ pub struct IntensityCurve(Vec<(f32, f32)>);
 pub struct BadCurvePoint((f32, f32));
 
 impl IntensityCurve {
-    /// Straight lines through points of `(progress, intensity)`, and level beyond the outer ones.
+    /// A piecewise linear curve through `(progress, intensity)` points, flat beyond the first and last.
     pub fn new(points: impl IntoIterator<Item = (f32, f32)>) -> Result<Self, BadCurvePoint> {
         let mut points: Vec<_> = points.into_iter().collect();
         let unit = 0.0..=1.0;
@@ -61,7 +61,7 @@ impl IntensityCurve {
         Ok(Self(points))
     }
 
-    /// Its height at a progress, unless it has no points.
+    /// The target intensity at `progress`, or `None` if the curve has no points.
     pub fn at(&self, progress: f32) -> Option<f32> {
         let next = self.0.partition_point(|&(at, _)| at <= progress);
         let (before, after) = self.0.split_at(next);

@@ -15,25 +15,25 @@ const DECISION_INTERVAL: f32 = 0.3;
 /// Seconds with nobody in sight after which the reaction time applies again.
 const FIGHT_TIMEOUT: f32 = 1.5;
 
-/// The clearance that it plans with, in metres.
+/// The bot's collision radius when testing strafe directions, in metres.
 const RADIUS: f32 = 0.3;
 
-/// The share of its health that the sandbagger gives away down to, as each fight begins.
+/// The sandbagger takes damage on purpose at the start of each fight, until its health falls to this fraction.
 const SANDBAG_HEALTH: f32 = 0.6;
 
-/// The most seconds that it spends on that.
+/// The most seconds per fight that the sandbagger spends taking damage on purpose.
 const SANDBAG_TIME: f32 = 8.0;
 
 struct Skill {
     /// Seconds from seeing an enemy to shooting.
     reaction: f32,
-    /// The most that its aim is off by, in degrees.
+    /// The maximum aim error, in degrees.
     error: f32,
-    /// The share of a target's movement that it allows for.
+    /// How much the bot leads a moving target, from 0 to 1.
     lead: f32,
     /// The distance that it tries to keep, in metres. With `None` it stands still to shoot.
     spacing: Option<f32>,
-    /// The share of its health under which it gets out of sight.
+    /// The fraction of health below which the bot seeks cover.
     hides_below: f32,
 }
 
@@ -142,7 +142,7 @@ impl Fighter {
         best.1
     }
 
-    /// Heads for the nearest goal, or with none left for random spots nearby.
+    /// Heads for the nearest goal, or roams to random nearby spots if no goals are left.
     fn travel(&mut self, inputs: &mut BotInputs) -> Vec2 {
         const ROAM: f32 = 40.0;
         if self.trip.is_finished() || inputs.clock.since(self.planned) > 2.0 {

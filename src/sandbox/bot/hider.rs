@@ -17,7 +17,7 @@ const RUN_LENGTH: std::ops::Range<f32> = 15.0..35.0;
 pub(crate) struct Hider {
     noticed: Option<Tick>,
     trip: PathFollower,
-    /// It has got to a place where it could see nobody, and will not move again.
+    /// Whether the bot has reached a place with no enemy in sight. It then never moves again.
     settled: bool,
 }
 
@@ -41,7 +41,7 @@ impl Hider {
     }
 }
 
-/// Any place that cannot be seen from here or by any guard in sight, by a way that does not pass one.
+/// A random spot hidden from the bot and from every guard in sight, to which the bot has the shortest path.
 fn hideout(inputs: &mut BotInputs) -> Option<Vec2> {
     let near = inputs.ground.flood_fill(inputs.at).map(cell_centre);
     let near = Vec::from_iter(near.take_while(|at| at.distance(inputs.at) < RUN_LENGTH.end));

@@ -19,7 +19,7 @@ const MEMORY: f32 = 4.0;
 /// The danger that it will walk into without waiting. Straight in front of a guard it is about 1.
 const MAX_DANGER: f32 = 0.2;
 
-/// Seconds of waiting that double the danger that it accepts.
+/// Seconds of waiting after which the bot accepts twice `MAX_DANGER`.
 const PATIENCE: f32 = 10.0;
 
 /// How many metres of detour a cell with a danger of 1 is worth.
@@ -60,7 +60,7 @@ impl Sneak {
         }
     }
 
-    /// Goes on by the safest way, waits if that is about to get worse, or leaves a vision cone.
+    /// Plans the safest path to the goal. If its next cells are too dangerous, waits in or moves to a safe cell.
     fn plan(&mut self, inputs: &BotInputs) {
         let mut dangers = HashMap::new();
         let mut danger = |cell| {
@@ -81,7 +81,7 @@ impl Sneak {
         (self.path, self.waited) = (path, waited);
     }
 
-    /// How exposed a cell is to the guards that it knows of, now and a moment on.
+    /// How exposed a cell is to the remembered guards, at their positions now and as predicted 1.5 s ahead.
     fn danger(&self, cell: IVec2, inputs: &BotInputs) -> f32 {
         let at = cell_centre(cell);
         let scenario = inputs.scenario;

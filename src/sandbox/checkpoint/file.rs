@@ -1,4 +1,4 @@
-//! Saving a run to a file: the sandbox's own record in a snapshot, over the scenario that it began as.
+//! Save files: the sandbox adds its own record to a snapshot, and loads it on top of the restarted scenario.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,7 +24,7 @@ const NAME: &str = "sandbox";
 type ById<T> = BTreeMap<StableId, T>;
 
 /// What has changed since the scenario began, beyond what a snapshot lists about its actors. Saves
-/// that users keep hold it, so a new field needs a default.
+/// already on disk contain this record, so a new field needs a default.
 #[derive(Serialize, Deserialize)]
 struct Record {
     /// The level, to detect a load on another one.
@@ -36,7 +36,7 @@ struct Record {
     shots_fired: u64,
     triggers: BTreeMap<String, u32>,
     goals_left: BTreeSet<usize>,
-    /// The entity that each id had, by which players and bullets name each other.
+    /// The `Entity` that each id had when saved, to remap the references in players and bullets.
     entities: ById<Entity>,
     players: ById<(Player, Controls, Loadout)>,
     /// Each bot's encoded state. A bot whose state cannot be read starts afresh.
@@ -100,8 +100,8 @@ pub(crate) fn save(world: &mut World) -> Result<Snapshot, SaveError> {
     Ok(snapshot)
 }
 
-/// For a world in which the scenario has just been started. A snapshot with no record of the
-/// sandbox's gives the actors and the AI, and the score starts from nothing.
+/// Loads a snapshot into a world whose scenario has just started. A snapshot with no sandbox record
+/// restores only the actors and the AI, and the score starts from zero.
 pub(crate) fn load(world: &mut World, snapshot: &Snapshot) -> Result<Restored> {
     let record: Option<Record> = snapshot.record(NAME)?;
     let ground = &world.resource::<Scenario>().ground;

@@ -18,7 +18,7 @@ macro_rules! named {
         }
 
         impl $name {
-            /// Every one.
+            /// Every variant.
             pub const ALL: &[Self] = &[$(Self::$case,)*];
 
             /// Its name in a file and in the lab.
@@ -35,7 +35,7 @@ named! {
     /// What the player shoots with. Each scales the shot of the [`PlayerRules`], and each level above
     /// the first adds 8% damage and 2% rate of fire.
     Weapon {
-        /// That shot as it is.
+        /// The base shot, unscaled.
         Pistol = "pistol",
         /// A short fan of five pellets, and one more every fifth level.
         Shotgun = "shotgun",
@@ -49,7 +49,7 @@ named! {
 }
 
 named! {
-    /// Something that the player can be granted, any number of times. Each grant does this again.
+    /// An upgrade for the player. Upgrades stack: each grant applies the effect again.
     Upgrade {
         /// Shots do 25% more damage.
         Damage = "damage",
@@ -61,7 +61,7 @@ named! {
         Pierce = "pierce",
         /// Shots have 20% more chance to do double damage.
         Critical = "critical",
-        /// The player takes 15% less of what damage is left.
+        /// The player takes 15% less damage. Grants stack multiplicatively.
         Armour = "armour",
         /// A kill heals 3 health.
         Vampire = "vampire",
@@ -121,10 +121,10 @@ pub(crate) struct Volley {
 pub(crate) const FLIGHT_TIME: f32 = 2.4;
 
 impl Loadout {
-    /// A level or a count of grants above this counts as this.
+    /// Weapon levels and upgrade counts are capped at this.
     const MAX_COUNT: u32 = 100;
 
-    /// Grants an upgrade so many more times.
+    /// Adds `times` grants of an upgrade.
     pub fn grant(&mut self, upgrade: Upgrade, times: u32) {
         let count = self.upgrades.entry(upgrade).or_default();
         *count = count.saturating_add(times);
@@ -135,7 +135,7 @@ impl Loadout {
         count.map_or(0, |&count| count.min(Self::MAX_COUNT))
     }
 
-    /// What is left of something after each grant has taken a share of it.
+    /// The multiplier left after each grant of `upgrade` removes the fraction `share`.
     pub(crate) fn left_after(&self, upgrade: Upgrade, share: f32) -> f32 {
         (0..self.count(upgrade)).fold(1.0, |left, _| left * (1.0 - share))
     }

@@ -38,7 +38,7 @@ pub(crate) fn run_timed_actions(
                 let (first, middle) = (random.direction(), transform.translation);
                 for index in 0..*count {
                     let way = Vec2::from_angle(TAU * index as f32 / *count as f32).rotate(first);
-                    // The layout is not there until the first tick has run, and the cells always are.
+                    // Test the grid cells too, because the layout is empty until the first tick has run.
                     let steps = (0..=(radius * 4.0) as u32).map(|step| step as f32 / 4.0);
                     let spots = steps
                         .chain([*radius])

@@ -25,16 +25,16 @@ pub(crate) struct Bullet {
     #[entities]
     shooter: Entity,
     damage: f32,
-    /// How many it goes through.
+    /// How many targets the bullet can pierce.
     pierces: u32,
-    /// How many of those are its weapon's, with no upgrade.
+    /// How many of `pierces` come from the weapon and not from upgrades.
     own_pierces: u32,
-    /// The radius over which it bursts, in metres.
+    /// The blast radius, in metres.
     blast: f32,
-    /// Those that it has gone through.
+    /// The targets already hit, so that none is hit twice.
     #[entities]
     behind: Vec<Entity>,
-    /// Shots land in the order that they were fired.
+    /// The firing order. Bullets are processed in this order, for determinism.
     serial: u64,
 }
 
@@ -61,7 +61,7 @@ pub(crate) struct Hit {
     pub victim: Entity,
     pub attacker: Entity,
     pub damage: f32,
-    /// Zero for one that no shield stops and that is not a shot's hit.
+    /// The direction of travel. Zero for splash, thorns and takedowns, which bypass shields and are not scored as hits.
     pub direction: Vec3,
 }
 
@@ -69,7 +69,7 @@ pub(crate) struct Hit {
 pub(crate) struct HitQueue {
     /// The hits of this tick, whose damage is yet to be applied.
     pub pending: Vec<Hit>,
-    /// Over the whole run. It numbers the bullets.
+    /// The number of bullets fired in this run, used for their serial numbers.
     pub shots_fired: u64,
 }
 

@@ -13,13 +13,13 @@ use crate::sim::{Clock, Tick};
 
 /// Seconds for which a body stays, if its type does not react to bodies.
 const BODY_LIFETIME: f32 = 1.5;
-/// The share of the damage left that each grant of armour stops.
+/// The fraction of the remaining damage that each grant of armour blocks.
 const ARMOUR: f32 = 0.15;
 /// The health that each grant of vampire gives for a kill.
 const VAMPIRE: f32 = 3.0;
 /// The share of its remaining speed that each grant of frost takes from a victim.
 const FROST: f32 = 0.25;
-/// Seconds for which that lasts.
+/// How long frost slows a victim, in seconds.
 const FROST_DURATION: f32 = 2.0;
 
 /// When a slowed NPC gets its speed back.
@@ -49,7 +49,7 @@ pub(crate) struct Damage<'w, 's> {
 }
 
 impl Damage<'_, '_> {
-    /// Takes the health, and says how much that was and whether the victim died. It is `None` if
+    /// Applies a hit, and returns the health lost and whether the victim died. Returns `None` if
     /// the hit does nothing.
     fn apply(&mut self, hit: &Hit) -> Option<(f32, bool)> {
         let (mut vitals, mut condition, player, senses) = self.victims.get_mut(hit.victim).ok()?;

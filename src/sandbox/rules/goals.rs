@@ -12,7 +12,7 @@ const PICKUP_RADIUS: f32 = 1.0;
 /// Something that the player has yet to collect.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Goal {
-    /// Its place in the scenario's list.
+    /// The goal's index in the scenario's list.
     pub(crate) index: usize,
 }
 

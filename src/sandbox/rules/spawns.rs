@@ -10,7 +10,7 @@ use crate::sandbox::{InScenario, Score};
 use crate::save::Recycle;
 use crate::spawning::{Reclaim, SpawnRequest};
 
-/// Object pool: spawns NPCs into the entities of absent ones while there are any.
+/// Object pool: reuses the entities of `Condition::Absent` NPCs before spawning new ones.
 #[derive(SystemParam)]
 pub(crate) struct NpcPool<'w, 's> {
     npcs: Query<'w, 's, (&'static StableId, Entity, &'static Condition), With<Brain>>,

@@ -12,7 +12,7 @@ use crate::sim::{Clock, Tick};
 /// The most NPCs that one ring may have.
 const LARGEST_RING: u32 = 10_000;
 
-/// Something that happens at a time, and perhaps again and again.
+/// An action that runs at a set time, and optionally repeats.
 #[derive(Deserialize, Clone, Debug)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -33,35 +33,35 @@ pub struct TimedAction {
 #[non_exhaustive]
 pub enum Act {
     /// Places NPCs around the player, facing it, with no regard for the spawner, its cap or fairness.
-    /// The seed turns the ring.
+    /// The ring's rotation is random, from the run's seed.
     Ring {
         /// The name of their type.
         kind: String,
         /// How many.
         count: u32,
-        /// How far away, in metres. A wall brings one nearer.
+        /// The distance from the player, in metres. An NPC is placed nearer if a wall is in the way.
         radius: f32,
     },
-    /// Takes this much health from the player, but never its last.
+    /// Takes this much health from the player, but never kills it.
     Wound(f32),
-    /// Gives it this much health.
+    /// Heals the player by this much.
     Heal(f32),
-    /// Moves it.
+    /// Moves the player.
     Teleport {
         /// Where to.
         to: Vec2,
     },
-    /// Grants it an upgrade.
+    /// Grants the player an upgrade.
     Grant(Upgrade),
-    /// Hands it a weapon of a level.
+    /// Gives the player a weapon at a level.
     Equip(Weapon, u32),
-    /// Says whether nothing can hurt it.
+    /// Sets whether the player is invulnerable.
     GodMode(bool),
     /// Sets the heat.
     Heat(f32),
     /// Sets all the knobs.
     Knobs(Knobs),
-    /// Says whether the spawn plan is followed.
+    /// Turns the spawn plan on or off.
     Spawner(bool),
     /// Fires the plan's cues that wait on this trigger.
     Trigger(String),

@@ -12,7 +12,7 @@ use crate::spawning::{Action, When};
 /// How many cells of the level the bases are spread over, for each squad.
 const CELLS_PER_SQUAD: usize = 700;
 
-/// How many cells beyond those the player may start in.
+/// How many more cells around the bases' area the player may start in.
 const OUTSKIRTS: usize = 2500;
 
 impl Scenario {

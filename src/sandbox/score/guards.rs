@@ -10,7 +10,7 @@ use crate::sandbox::Player;
 use crate::sim::{Axes, Clock, Tick};
 use crate::space::Zone;
 
-/// Seconds out of everyone's sight after which a player that keeps still has hidden.
+/// Seconds out of all NPCs' sight after which a stationary player counts as hidden.
 const HIDDEN_AFTER: f32 = 2.0;
 
 /// Metres within which an NPC is near the player.

@@ -12,7 +12,7 @@ fn overridden<C: Component + Clone + PartialEq>(entity: EntityRef, base: &C) -> 
     entity.get().filter(|&own| own != base).cloned()
 }
 
-/// Sets a component that an entity has, and does not mark one as changed that is right already.
+/// Sets an existing component to the override or else the base. Skips an equal value, to avoid change detection.
 fn set<C>(entity: &mut EntityWorldMut, own: &Option<C>, base: &C)
 where
     C: Component + Clone + PartialEq,
@@ -24,7 +24,7 @@ where
 }
 
 impl Settings {
-    /// It is `None` if nothing is overridden.
+    /// The entity's overrides of `base`, or `None` if it has none.
     pub(crate) fn of(entity: EntityRef, base: &NpcType) -> Option<Box<Self>> {
         let specialty = overridden(entity, &base.specialty);
         let settings = Self {

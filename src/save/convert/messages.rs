@@ -33,8 +33,8 @@ impl RecordedWithEntities for Option<Entity> {
     }
 }
 
-/// A message with its fields that are entities, and then the others; or with its variants, each of one
-/// entity.
+/// Implements `RecordedWithEntities` for a message. List a struct's entity fields, then `;` and its other fields;
+/// or list an enum's variants, each of which holds one entity.
 macro_rules! message {
     ($name:ident { $($entity:ident),*; $($field:ident),* }) => {
         impl RecordedWithEntities for $name {

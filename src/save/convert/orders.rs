@@ -55,7 +55,7 @@ impl RecordedWithEntities for Orders {
     }
 }
 
-/// Between ticks it holds only the orders that ended because their holder was despawned.
+/// Between ticks the log holds only the orders that ended because their holder was despawned.
 impl<T: Send + Sync> RecordedWithEntities for OrderLog<T> {
     type Record = Vec<orders::Ended>;
 

@@ -42,7 +42,7 @@ fields!(HeuristicDirector => policies::HeuristicDirector { fight, looked_into, n
 fields!(SquadRoster => policies::SquadRoster { units, full_strength });
 fields!(UnitView => policies::Unit { id, position, bound_for, can_move });
 
-/// A heuristic is its record wherever it is serialized, since games keep one in their own policies.
+/// Makes a heuristic always serialize as its record, since games embed heuristics in their own policies.
 macro_rules! serialized_as_record {
     ($($heuristic:ty),*) => {$(
         impl Serialize for $heuristic {

@@ -47,7 +47,7 @@ const UNCHANGED: [&str; 31] = [
     "spawn_ticket",
 ];
 
-/// Parts that only got another name.
+/// Parts that were only renamed.
 const RENAMED: [(&str, &str); 10] = [
     ("incoming", "incoming_shot"),
     ("nerves", "alert_decay"),
@@ -168,7 +168,7 @@ fn seed(old: Value) -> Reshaped {
     ]))
 }
 
-/// Without its path an NPC that was going is planning, and a link ahead of it is no longer known.
+/// The path is dropped, so a `Going` NPC becomes `Planning`, and forgets a link that it is not yet crossing.
 fn journey(mut route: Value) -> Reshaped {
     let travel = take(&mut route, "travel")?;
     let links = optional(take(&mut route, "links")?, |mut links| {
@@ -199,7 +199,7 @@ fn spawner(mut old: Value) -> Reshaped {
     with(renamed(old, "purse", "budget")?, "shares", shares)
 }
 
-/// One of the unread messages of a part.
+/// Upgrades one unread message of the given part.
 fn message(part: &str, old: Value) -> Reshaped {
     let variant = |old, if_true, if_false| {
         let [npc, flag] = tuple(old)?;

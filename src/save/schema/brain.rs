@@ -12,9 +12,9 @@ records! {
     pub struct OrderProgress {
         /// The order.
         pub order: Option<OrderId>,
-        /// What it remembers about it.
+        /// The blackboard of the order's task.
         pub notes: Option<Notes>,
-        /// How many of its `via` positions are behind it.
+        /// How many of the order's `via` positions the NPC has passed.
         pub passed: u32,
         /// Whether it has announced `Interacting`.
         pub interacted: bool,
@@ -23,7 +23,7 @@ records! {
         pub cover: Option<Cover>,
     }
 
-    /// Where an NPC keeps out of fire that it cannot return.
+    /// Where an NPC shelters from fire that it cannot return.
     pub struct Cover {
         /// The place.
         pub spot: Vec3,
@@ -31,7 +31,7 @@ records! {
         pub threat: Vec3,
         /// When it comes out.
         pub until: Tick,
-        /// Whether no path led to where it could hit back.
+        /// Whether no path led to a position from which the NPC could hit back.
         pub is_cut_off: bool,
     }
 
@@ -51,9 +51,9 @@ records! {
 
     /// The part of an NPC's route that replanning would not recover.
     pub struct Journey {
-        /// How it is getting on. One that is on its way is `Planning`, as this holds no path.
+        /// The travel state. A moving NPC is saved as `Planning`, because this record holds no path.
         pub travel: Travel,
-        /// The goal that it has come to rest at, in metres. Others arrive by getting to it.
+        /// The goal at which the NPC has stopped, in metres. Other NPCs count as arrived on reaching this NPC.
         pub rest: Option<Vec2>,
         /// Its state at doors and links, if it has used any.
         pub links: Option<Links>,
@@ -61,16 +61,16 @@ records! {
 
     /// An NPC's state at doors and links.
     pub struct Links {
-        /// The one that it is waiting at for the game, with its kind and its far end.
+        /// The door or link where the NPC is waiting for the game, with its kind and its far end.
         pub crossing: Option<(StableId, LinkKind, Point)>,
         /// When that crossing counts as failed.
         pub deadline: Tick,
-        /// Where it should be, and when it goes on by itself, unless the crossing is the game's.
+        /// Where the NPC should be and when it continues automatically, unless the game drives the crossing.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub automatic: Option<(Point, Tick)>,
-        /// Where it has yet to be put down.
+        /// The landing point that the NPC has yet to be moved to.
         pub landing: Option<Point>,
-        /// Those that it failed at, each with the time until which it avoids it.
+        /// The doors and links that the NPC failed to cross, each with the time until which it is avoided.
         pub shunned: Vec<(StableId, Tick)>,
         /// How many crossings have failed on the way to this goal.
         pub failures: u32,
@@ -92,9 +92,9 @@ records! {
     pub struct AttackCooldowns {
         /// For each attack, the seconds at a fire rate of 1 until it may start again.
         pub waits: Vec<f32>,
-        /// When that was so.
+        /// When `waits` was last updated.
         pub cooled: Tick,
-        /// Who the attack is for. It is `None` once it has hit, so it cannot hit again.
+        /// The attack's target. Cleared once the attack hits, so that it cannot hit twice.
         pub target: Option<StableId>,
         /// Where it is aimed.
         pub aim: Point,
@@ -102,9 +102,9 @@ records! {
         pub lunge: Vec2,
     }
 
-    /// An NPC's place in the line to attack. No other record counts tokens.
+    /// An NPC's attack token state. No other record counts tokens.
     pub enum AttackToken {
-        /// It wants none.
+        /// The NPC does not want a token.
         None,
         /// It is waiting for one.
         Waiting(Claim),
@@ -128,13 +128,13 @@ records! {
     pub enum DodgeReflex {
         /// It can.
         Ready,
-        /// It has seen a shot, and moves at this time.
+        /// The NPC has seen a shot, and dodges at this time.
         ReactingUntil(Tick),
-        /// It has tried, and cannot again until this time.
+        /// The NPC has tried to dodge, and cannot try again until this time.
         RestingUntil(Tick),
     }
 
-    /// What a rally has done to an NPC.
+    /// The buffs that a rally has given an NPC.
     pub struct Effects {
         /// Multiplies its speed.
         pub speed: f32,
@@ -146,9 +146,9 @@ records! {
 
     /// A specialist's state.
     pub struct Stance {
-        /// What it remembers.
+        /// The specialist's blackboard.
         pub notes: Notes,
-        /// Whether its death has had its effect.
+        /// Whether the specialist's on-death effect has run.
         pub fallen: bool,
     }
 }

@@ -21,11 +21,11 @@ records! {
     pub struct Contents {
         /// The last tick that had run.
         pub tick: Tick,
-        /// What its positions mean.
+        /// The axes and units of the saved positions.
         pub axes: Axes,
         /// Every entity that had an id, in the order of the ids.
         pub actors: Vec<Actor>,
-        /// The CBOR of each of the crate's records, by its name. One that is missing starts afresh.
+        /// The CBOR of each of the crate's records, by name. State whose record is missing starts afresh.
         pub records: SaveSections,
         /// The game's own records, by their names.
         pub game_records: BTreeMap<String, GameRecord>,
@@ -68,9 +68,9 @@ records! {
     /// An entity that a record names.
     #[derive(Copy)]
     pub enum SavedEntity {
-        /// The one with this id.
+        /// The entity with this id.
         Is(StableId),
-        /// One that was despawned or has no id. They are numbered, so that two of them stay two.
+        /// An entity that was despawned or has no id. The number keeps different entities distinct.
         Gone(u32),
     }
 
@@ -92,10 +92,10 @@ records! {
         /// Whether it was on its feet.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub condition: Option<Condition>,
-        /// Its side.
+        /// Its faction.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub faction: Option<Faction>,
-        /// A Commander's ground.
+        /// A Commander's territory.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub turf: Option<Turf>,
         /// A door's state.
@@ -104,12 +104,12 @@ records! {
         /// Whether a link could be used.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub link_enabled: Option<bool>,
-        /// The rest, which version 1 did not keep.
+        /// The remaining components, which version 1 did not save.
         #[serde(default)]
         pub details: Option<ActorDetails>,
     }
 
-    /// More of what the game had written. Whatever had its default is left out.
+    /// More game-written components. Any that had its default value is left out.
     pub struct ActorDetails {
         /// How easy an actor was to notice.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -143,8 +143,8 @@ records! {
         pub disabled: bool,
     }
 
-    /// Each component, by the name of its type, that was not as the actor's NPC type has it, or with no
-    /// type as the default is.
+    /// Per-actor overrides: each component that differed from the actor's NPC type, or from the default if the
+    /// actor has no type.
     #[derive(Debug, Default)]
     pub struct Settings {
         #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -14,20 +14,20 @@ records! {
         pub target: StableId,
         /// From 0 to 1.
         pub level: f32,
-        /// Whether the last look found it.
+        /// Whether the last sight check saw the target.
         pub in_sight: bool,
-        /// Whether it would be recognized again at once.
+        /// Whether the target would be recognized again at once.
         pub noticed: bool,
-        /// The point of it that was last seen, in centimetres from its feet: along the ground, and then up.
+        /// The last point seen on the target, in centimetres from its feet: two ground axes, then height.
         #[serde(default)]
         pub seen: [i16; 3],
     }
 
     /// What one NPC, Commander or Director believes.
     pub struct Contacts {
-        /// In the order that they were first made.
+        /// The contacts, in the order that they were first made.
         pub known: Vec<Contact>,
-        /// Whether it has learned something that it has yet to decide on.
+        /// Whether there is new information that no decision has used yet.
         pub news: bool,
     }
 
@@ -37,13 +37,13 @@ records! {
         pub subject: Subject,
         /// How it came to be known.
         pub source: Source,
-        /// Where that was.
+        /// The subject's last known position.
         pub position: Vec3,
-        /// How that was moving, per second.
+        /// The subject's last known velocity, per second.
         pub velocity: Vec3,
         /// From 0 to 1.
         pub confidence: f32,
-        /// How many metres off it may be by now.
+        /// The current uncertainty of the position, in metres.
         pub radius: f32,
         /// How alarming it is.
         pub alarm: AlertLevel,
@@ -75,9 +75,9 @@ records! {
     pub struct Wariness {
         /// How many disturbances it remembered when the latest began.
         pub earlier: f32,
-        /// What the latest counts for, from 0 to 1.
+        /// The weight of the latest disturbance, from 0 to 1.
         pub latest: f32,
-        /// When that began, and when it was last sensed.
+        /// When the latest disturbance began, and when it was last sensed.
         pub span: (Tick, Tick),
         /// Where it last had cause to search, and when.
         pub scene: Option<(Vec3, Tick)>,
@@ -89,11 +89,11 @@ records! {
 
     /// A wound or a near miss.
     pub struct Attacked {
-        /// Who made it.
+        /// The attacker.
         pub by: Subject,
         /// A unit vector along the ground toward the attacker, or zero.
         pub bearing: Vec2,
-        /// Where the attacker is supposed to be.
+        /// The attacker's estimated position.
         pub guess: Vec3,
         /// When.
         pub tick: Tick,
@@ -125,7 +125,7 @@ records! {
         pub position: Vec3,
         /// In metres.
         pub radius: f32,
-        /// What was sensed there after this is kept.
+        /// Contacts sensed there after this time are kept.
         pub tick: Tick,
     }
 

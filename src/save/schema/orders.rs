@@ -7,9 +7,9 @@ use crate::sim::{StableId, Tick};
 records! {
     /// Names an order or an objective.
     pub struct OrderId {
-        /// Who a policy gave it to. The game's have none.
+        /// The recipient, if a policy issued it. `None` if the game issued it.
         pub owner: Option<StableId>,
-        /// Counts that owner's.
+        /// A serial number, counted per owner.
         pub serial: u64,
     }
 
@@ -32,11 +32,11 @@ records! {
         pub member_is_free: bool,
     }
 
-    /// The one order or objective that someone has.
+    /// The single order of an NPC, or the single objective of a Commander.
     pub struct Slot<T> {
-        /// The last that it was given.
+        /// The latest order or objective.
         pub latest: Latest<T>,
-        /// How many policies have given it.
+        /// How many orders or objectives policies have issued to this slot.
         pub issued: u64,
     }
 
@@ -54,11 +54,11 @@ records! {
     pub struct Held<T> {
         /// Its id.
         pub id: OrderId,
-        /// What it says.
+        /// The order or objective itself.
         pub what: T,
         /// Who gave it.
         pub issuer: Issuer,
-        /// When, which its duration counts from.
+        /// When it was issued. Its duration counts from then.
         pub since: Tick,
     }
 
@@ -76,9 +76,9 @@ records! {
 
     /// The game's own orders.
     pub struct GameOrders {
-        /// How many ids it has been given.
+        /// How many order ids the game has been given.
         pub issued: u64,
-        /// What it has asked of whom since the last tick, in order.
+        /// The game's requests since the last tick, in order, each with its recipient.
         pub requests: Vec<(SavedEntity, Request)>,
     }
 

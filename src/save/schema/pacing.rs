@@ -17,7 +17,7 @@ records! {
         pub elapsed: f32,
         /// How long a peak or a lull will last.
         pub length: f32,
-        /// The least that a lull lasts.
+        /// The lull's minimum length.
         pub floor: f32,
         /// How many rests there have been.
         pub beat: u32,
@@ -29,11 +29,11 @@ records! {
 
     /// A script's override of the rhythm.
     pub enum RhythmScript {
-        /// It has none.
+        /// There is no takeover.
         None,
         /// It is waiting to take over.
         Waiting(Takeover),
-        /// It has taken over, for so many more seconds if it ends by itself.
+        /// A takeover is active. Holds the seconds left, if it is timed.
         Holding(Option<f32>),
     }
 
@@ -55,9 +55,9 @@ records! {
 
     /// The model of the player's fighting style.
     pub struct CounterTactics {
-        /// Its recent speed and fighting distance, in metres.
+        /// The player's recent speed and fighting distance, in metres.
         pub habits: Option<Vec2>,
-        /// A place, and the seconds that it has fought from there.
+        /// The possible camping spot, and the seconds spent fighting from it.
         pub camp: (Vec3, f32),
         /// The latest classification, and the seconds that it has lasted.
         pub reading: (Strategy, f32),
@@ -65,9 +65,9 @@ records! {
         pub strategy: Strategy,
         /// The counter to that.
         pub directive: Directive,
-        /// The last that was announced.
+        /// The last strategy that was announced.
         pub announced: Strategy,
-        /// Seconds until another may be.
+        /// Seconds until the next announcement is allowed.
         pub announce_in: f32,
     }
 
@@ -75,7 +75,7 @@ records! {
     pub struct Adaptive {
         /// From -1 in the players' favour to 1 against them.
         pub lean: f32,
-        /// The same, as speed follows it.
+        /// The smoothed lean, which drives NPC speed.
         pub smoothed: f32,
         /// The fighting since the last review.
         pub tally: FightTally,
@@ -83,9 +83,9 @@ records! {
         pub players: BTreeMap<StableId, AdaptivePlayer>,
     }
 
-    /// Sums over some fighting, each per player.
+    /// Combat totals, averaged over the players.
     pub struct FightTally {
-        /// Its length.
+        /// Seconds of fighting.
         pub seconds: f32,
         /// Attacks made.
         pub shots: f32,
@@ -93,7 +93,7 @@ records! {
         pub hits: f32,
         /// Enemies killed.
         pub kills: f32,
-        /// The share of health, times the seconds that it was so.
+        /// The health fraction, integrated over those seconds.
         pub health: f32,
     }
 
@@ -101,7 +101,7 @@ records! {
     pub struct AdaptivePlayer {
         /// Seconds for which it still counts as fighting back.
         pub fighting: f32,
-        /// The share of its health that it lost without doing so.
+        /// The fraction of health that the player lost without fighting back.
         pub given_away: f32,
         /// Whether its fall has been counted.
         pub down: bool,
@@ -169,9 +169,9 @@ records! {
 
     /// The knobs in force.
     pub struct EffectiveKnobs {
-        /// With the personality and the difficulty.
+        /// The game's knobs combined with the personality and the difficulty.
         pub combined: Knobs,
-        /// The game's, when they were last in range.
+        /// The game's last valid knobs.
         pub last_good: Knobs,
     }
 }

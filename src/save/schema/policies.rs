@@ -18,7 +18,7 @@ records! {
     pub struct WithPolicy<T> {
         /// The crate's own state.
         pub state: T,
-        /// What a policy of the game's gave for its `save`.
+        /// The bytes that a game's own policy returned from `save`.
         pub policy: Option<ByteBuf>,
     }
 
@@ -40,9 +40,9 @@ records! {
         pub roles: BTreeMap<StableId, Role>,
         /// What the members that are not on an objective are doing.
         pub business: Activity,
-        /// What the others are doing.
+        /// What the members on an objective are doing.
         pub errand: Option<Errand>,
-        /// The fallen that somebody has tried to wake.
+        /// The fallen NPCs that a member has tried to wake.
         pub rescues: BTreeSet<StableId>,
         /// Contacts up to this time have been acted on.
         pub handled: Tick,
@@ -78,11 +78,11 @@ records! {
         pub planned_for: Vec3,
         /// Who has been given a position.
         pub placed: BTreeSet<StableId>,
-        /// Who has had its turn to flank.
+        /// The members that have already been sent to flank.
         pub flanked: BTreeSet<StableId>,
         /// When the scout got to the enemy.
         pub taunted: Option<Tick>,
-        /// Where another policy guided it to.
+        /// The position that another policy guided the fight to.
         #[serde(default)]
         pub place: Option<Vec3>,
     }
@@ -95,7 +95,7 @@ records! {
         pub ends: Tick,
         /// Why it began.
         pub cause: Reason,
-        /// The 4 m square and the storey that each member was sent to, and its chance then.
+        /// For each member, the 4 m square and storey that it was sent to, and the probability there at the time.
         pub sent: BTreeMap<StableId, ([i32; 3], f32)>,
     }
 
@@ -103,17 +103,17 @@ records! {
     pub struct Belief {
         /// Where the enemy set out from.
         pub middle: Vec3,
-        /// The longest walk that is considered, in metres.
+        /// The longest path distance that is considered, in metres.
         pub radius: f32,
         /// When it set out.
         pub began: Tick,
         /// In metres per second.
         pub speed: f32,
-        /// When the chances were last brought up to date.
+        /// When the probabilities were last updated.
         pub updated: Tick,
-        /// The cells that it cannot have got to yet, each with its walk and its chance.
+        /// The cells that the enemy cannot have reached yet, each with its path distance and probability.
         pub ahead: Vec<(u32, f32, f32)>,
-        /// The chance of each cell.
+        /// The probability that the enemy is in each cell.
         pub chances: Vec<f32>,
     }
 
@@ -123,7 +123,7 @@ records! {
         pub id: OrderId,
         /// Who was sent.
         pub party: BTreeSet<StableId>,
-        /// Who finds the way.
+        /// The member that leads the party.
         pub leader: Option<StableId>,
         /// When they got there, or last had something to do there.
         pub arrived: Option<Tick>,
@@ -137,7 +137,7 @@ records! {
         pub tactic: Tactic,
         /// Each member's role.
         pub roles: BTreeMap<StableId, Role>,
-        /// In a search, the middle of each cell with its chance.
+        /// In a search, the centre of each cell with its probability.
         pub belief: Vec<(Vec3, f32)>,
     }
 
@@ -173,7 +173,7 @@ records! {
     pub struct SquadRoster {
         /// Its members, including losses that nobody has reported.
         pub units: Vec<Unit>,
-        /// The most that it has had.
+        /// The largest size that the squad has had.
         pub full_strength: u32,
     }
 

@@ -24,7 +24,7 @@ records! {
     pub struct Seed {
         /// The seed.
         pub value: u64,
-        /// If not, the first tick takes the seed of the game's generator instead.
+        /// Whether the seed is final. If not, the first tick takes the seed of the game's generator instead.
         pub is_settled: bool,
     }
 

@@ -10,17 +10,17 @@ use crate::spawning::{Action, Composition, Shape, SpawnPlan, SpawnSource, Textur
 
 /// The number of a `SpawnTicket`.
 pub type Ticket = u64;
-/// How many turns each option of a weighted picker is owed.
+/// The deficit counter of each option of a weighted picker.
 pub type Owed<K> = BTreeMap<K, f32>;
 
 records! {
-    /// The plan in force, by which a cue that has fired is known in the game's next plan.
+    /// The plan in force, saved so that cues that have fired can be matched to those of the game's next plan.
     pub struct SpawnScript {
         /// The plan.
         pub plan: SpawnPlan,
         /// A key for each of its cues.
         pub keys: Vec<u64>,
-        /// If not, the game had just put another plan in its place.
+        /// Whether this was the game's current plan. If not, the game had just replaced it.
         pub is_the_games_plan: bool,
     }
 
@@ -32,16 +32,16 @@ records! {
         pub triggers: Vec<String>,
         /// The requests that the game has refused since then.
         pub refused: BTreeSet<Ticket>,
-        /// Those whose NPC has come and gone since then.
+        /// The requests whose NPC was spawned and removed again since then.
         #[serde(default)]
         pub departed: BTreeSet<Ticket>,
         /// How often each cue has fired, by its key.
         pub turns: BTreeMap<u64, u64>,
         /// NPCs that are yet to appear, oldest first.
         pub jobs: Vec<SpawnJob>,
-        /// Those that have, and are standing.
+        /// Spawned NPCs that are still standing.
         pub living: BTreeMap<Ticket, Spawned>,
-        /// The waves that have not ended, each with the trigger that it then pulls.
+        /// The waves that have not ended, each with the trigger to fire when it ends.
         pub open: BTreeMap<WaveNumber, (SpawnTerms, Option<String>)>,
         /// The latest wave.
         pub wave: WaveNumber,
@@ -55,7 +55,7 @@ records! {
         pub budget: Budget,
         /// When the next batch may be telegraphed.
         pub next_batch: Tick,
-        /// What the run has cost.
+        /// The total cost of the run's spawns.
         pub spent: f64,
     }
 
@@ -65,17 +65,17 @@ records! {
         pub terms: SpawnTerms,
         /// The key of the cue that asked.
         pub cue: Option<u64>,
-        /// Who may still be rolled.
+        /// The NPC types that further members are picked from.
         pub mix: Composition,
-        /// How much of them.
+        /// The cost or number of members still to be picked.
         pub allowance: Allowance,
-        /// Those that have been.
+        /// The members picked so far.
         pub members: Vec<PendingSpawn>,
         /// Why it is waiting.
         pub wait: Option<Wait>,
         /// When it is tried again.
         pub retry: Tick,
-        /// When the rhythm drops it, if it is the rhythm's and cannot come.
+        /// For a rhythm job, when members that still cannot spawn are dropped.
         pub stale: Tick,
     }
 
@@ -95,15 +95,15 @@ records! {
         pub squad: Option<(StableId, Vec3)>,
     }
 
-    /// What a job may still roll.
+    /// A job's remaining budget for new members.
     pub enum Allowance {
-        /// NPCs that cost so much.
+        /// A total threat cost.
         Cost(f32),
-        /// So many NPCs.
+        /// A number of NPCs.
         Units(u32),
     }
 
-    /// An NPC that has been rolled, and has yet to appear.
+    /// An NPC whose type has been picked, and that has yet to appear.
     pub struct PendingSpawn {
         /// Its ticket.
         pub ticket: Ticket,
@@ -117,9 +117,9 @@ records! {
         pub spot: (Vec3, Vec3),
         /// The player that it is for.
         pub target: Option<StableId>,
-        /// How often the game has not spawned it.
+        /// How many times the game has refused or ignored the request.
         pub refusals: u32,
-        /// The share of its health that it lacks.
+        /// The fraction of health that it is missing when it spawns.
         #[serde(default)]
         pub wounds: f32,
     }
@@ -164,7 +164,7 @@ records! {
         pub astray_since: Option<Tick>,
         /// Whether the game has been asked to take it away.
         pub reclaimed: bool,
-        /// The share of its health that it lacked then.
+        /// The fraction of health that it was missing when it was reclaimed.
         #[serde(default)]
         pub wounds: f32,
         /// Whether it was given a hint.
@@ -180,7 +180,7 @@ records! {
 
     /// How several players share the enemies.
     pub struct Shares {
-        /// Each one's kills.
+        /// Each player's kills.
         pub kills: BTreeMap<StableId, u32>,
         /// The weighted picker of who the next enemy is for.
         pub owed: Owed<StableId>,
@@ -198,7 +198,7 @@ records! {
         pub spent: f32,
         /// When the next batch may be rolled.
         pub next: Tick,
-        /// Why the rhythm is rolling nobody.
+        /// Why the rhythm is not picking new NPCs.
         #[serde(default)]
         pub wait: Option<Wait>,
         /// The weighted picker of encounter templates, by index.

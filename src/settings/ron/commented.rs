@@ -15,7 +15,7 @@ pub(crate) fn commented<T: Serialize + Typed>(settings: &T) -> String {
             error!("settings cannot be written: {fault}");
             String::new()
         });
-    // The type of each bracket that is open.
+    // A stack with the type of each value whose bracket is still open.
     let (mut open, mut text) = (Vec::<Option<&TypeInfo>>::new(), String::new());
     for line in plain.lines() {
         let code = line.trim_start();

@@ -1,7 +1,7 @@
 //! A serde adapter that reads `Wave((budget: 5))` as well as `Wave(budget: 5)`, and the same for `Some`.
 //!
-//! RON takes one spelling or the other, by an extension. With that on, its `deserialize_any` takes both,
-//! so this adapter calls that for whatever a variant holds.
+//! RON accepts only one spelling, chosen by `UNWRAP_VARIANT_NEWTYPES`. With that on, `deserialize_any` takes both,
+//! so this adapter calls it for a variant's payload.
 
 use std::fmt;
 
@@ -16,11 +16,11 @@ enum Context {
     Other,
     /// The one value of a variant or of a `Some`.
     Payload,
-    /// A string, in which a byte that was not UTF-8 would change a name.
+    /// A string. Invalid UTF-8 is an error here, because it would silently change a name.
     Text,
 }
 
-/// Wraps any of serde's deserialization traits, and in turn each value that those pass on.
+/// Wraps an implementor of any serde deserialization trait, and recursively wraps each value that it passes on.
 pub(super) struct Lenient<T>(T, Context);
 
 impl<T> Lenient<T> {

@@ -9,7 +9,7 @@ use crate::settings::file::{FileError, decode};
 
 const FOUND: &str = "found";
 
-/// Follows a dotted path, and fails at its end, because only the parser's errors carry a position.
+/// Follows a dotted path, and fails on purpose at its end, because only the parser's errors carry a position.
 #[derive(Clone, Copy)]
 struct PathSeeker<'a>(&'a str);
 
@@ -70,8 +70,8 @@ impl<'de> Visitor<'de> for PathSeeker<'_> {
 }
 
 impl FileError {
-    /// Adds the line and the column, where a file has the field that is at fault. `part` leads to the
-    /// field that is out of range, or for any other fault is the field, as in `cues.2.when`.
+    /// Adds the line and column of the faulty field, if the file has it. For an out-of-range error, `part` is the
+    /// path to the field's parent. For an inconsistency it is the path to the field itself, as in `cues.2.when`.
     pub(crate) fn located(self, file: &[u8], part: &str) -> Self {
         let path = match &self {
             Self::OutOfRange(fault) => format!("{part}.{}", fault.field),

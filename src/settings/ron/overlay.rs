@@ -37,7 +37,7 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
     }
 }
 
-/// An [`Overlay`] on a group that takes one more field, by this name, into another group.
+/// An [`Overlay`] that accepts one extra field, with the given name, and reads it into a second group.
 pub(crate) struct OverlayWithExtra<'a>(pub &'a mut dyn Struct, pub &'static str, pub Overlay<'a>);
 
 impl<'de> DeserializeSeed<'de> for OverlayWithExtra<'_> {

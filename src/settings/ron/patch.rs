@@ -44,7 +44,7 @@ impl NamedFields<'_> {
     }
 }
 
-/// Reflection's own `apply` would leave the end of a longer list.
+/// Replaces `onto` whole. Reflection's own `apply` would keep the tail of a longer list.
 fn replace(from: &dyn PartialReflect, onto: &mut dyn PartialReflect) {
     let copy = from.reflect_clone().ok().zip(onto.try_as_reflect_mut());
     if copy.is_none_or(|(copy, onto)| onto.set(copy).is_err()) {

@@ -30,7 +30,7 @@ impl Clock {
         }
     }
 
-    /// The same for Commanders and Directors, each of which is the work of many NPCs.
+    /// Like `every`, with smaller blocks, because a Commander or a Director costs as much as many NPCs.
     pub(crate) fn every_for_policies(&self, seconds: f32) -> Cadence {
         Cadence {
             block: self.block.map(|block| block.saturating_sub(5)),
@@ -39,13 +39,13 @@ impl Clock {
     }
 }
 
-/// Work that each id does once per period, on a tick of its own.
+/// A schedule for work that each id does once per period, with different ids due on different ticks.
 #[derive(Clone, Copy)]
 pub(crate) struct Cadence {
     period: u32,
     phase: u32,
     block: Option<u8>,
-    /// The true length of the period.
+    /// The period in seconds, after rounding to whole steps.
     pub seconds: f32,
 }
 
@@ -53,7 +53,7 @@ impl Cadence {
     #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
         let slot = match self.block {
-            // Ids that follow each other lie side by side in memory, so they are due together.
+            // Consecutive ids are adjacent in memory, so making them due together is cache-friendly.
             Some(block) => id.get().wrapping_shr(block.into()) as u32,
             // Fibonacci hashing, because ids that come at a regular stride would all land on the same ticks.
             None => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,

@@ -14,12 +14,12 @@ use crate::sim::StateAppExt;
 #[derive(Resource)]
 pub(crate) struct Unread<M: Message, Reader: Send + Sync + 'static> {
     cursor: MessageCursor<M>,
-    /// Those from a save, or from an earlier frame. They are not sent again, because the game has had them.
+    /// Messages from a save or an earlier frame. They are not sent again, because the game has already seen them.
     kept: Vec<M>,
     reader: PhantomData<Reader>,
 }
 
-/// A message reader whose unread messages are state. `Reader` tells two of one message apart.
+/// A message reader whose unread messages are saved. `Reader` distinguishes two inboxes of one message type.
 #[derive(SystemParam)]
 pub(crate) struct Inbox<'w, M: Message, Reader: Send + Sync + 'static = ()> {
     unread: ResMut<'w, Unread<M, Reader>>,
@@ -33,7 +33,7 @@ impl<M: Message + Clone, Reader: Send + Sync> Inbox<'_, M, Reader> {
         all
     }
 
-    /// Leaves a message for the next reading.
+    /// Requeues a message for the next `read`.
     pub fn put_back(&mut self, message: M) {
         self.unread.kept.push(message);
     }
@@ -45,7 +45,7 @@ fn keep_unread<M: Message + Clone, Reader: Send + Sync>(mut inbox: Inbox<M, Read
 }
 
 impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
-    /// Maps each of them, and leaves it unread.
+    /// Maps each unread message without consuming it.
     pub fn peek<T>(world: &World, map: impl FnMut(&M) -> T) -> Vec<T> {
         let unread = world.resource::<Self>();
         let mut cursor = unread.cursor.clone();

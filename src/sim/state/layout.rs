@@ -37,7 +37,7 @@ impl SerializedLayout {
         layout
     }
 
-    /// Its name. A line for each struct and enum within it is added to `definitions`.
+    /// Returns the type's name, and adds a line to `definitions` for each struct and enum within it.
     pub fn describe(&self, definitions: &mut BTreeSet<String>) -> String {
         let children = self.children.iter().map(|(name, child)| {
             let child = child.describe(definitions);
@@ -118,7 +118,7 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         Err(Error::custom("it holds a type that is not traced"))
     }
 
-    /// Each text differs, as a type may refuse one name in two places.
+    /// Returns a unique string each time, because a type may reject duplicate names.
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Visited<'de, V> {
         self.visit(Kind::Plain("text"), &[]);
         visitor.visit_string(format!("{:p}", std::ptr::from_mut(self)))

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 struct Restorers(Vec<fn(&mut World)>);
 
 pub(crate) trait RequiredAppExt {
-    /// Keeps the components that `C` requires on each entity that has it. `make` gives any `C`.
+    /// Re-inserts any required component of `C` that is removed from an entity with `C`. `make` may return any `C`.
     fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self;
 
     /// Adds a public resource, and adds it again at the start of a tick if the game has removed it.
@@ -16,7 +16,7 @@ pub(crate) trait RequiredAppExt {
         self.keep_resource_with(|world| _ = world.init_resource::<R>())
     }
 
-    /// The same for one that `restore` adds if it is missing.
+    /// Like `keep_resource`, with a custom `restore` that adds the resource if it is missing.
     fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self;
 }
 
@@ -24,14 +24,14 @@ impl RequiredAppExt for App {
     fn keep_requirements<C: Component>(&mut self, make: fn() -> C) -> &mut Self {
         let world = self.world_mut();
         let owner = world.register_component::<C>();
-        // An entity that has lost its transform is not put at the origin.
+        // Skip `Transform`, because restoring its default would teleport the entity to the origin.
         let transform = world.register_component::<Transform>();
         let required = world.get_required_components::<C>().into_iter();
         let required = required.flat_map(|all| all.iter_ids());
         let required: Vec<ComponentId> = required.filter(|&id| id != transform).collect();
         let refill = move |mut entity: EntityWorldMut| {
             if entity.contains::<C>() {
-                // This leaves `C` as it is, and adds what it lacks.
+                // This leaves `C` as it is, and adds the missing required components.
                 entity.insert_if_new(make());
             }
         };

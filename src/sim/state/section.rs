@@ -96,7 +96,7 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     })
 }
 
-/// Each id with its entity's component, where that has one. What an earlier run left in a pool has no state.
+/// Each id with its entity's `C`, if it has one. Skips NPCs that an earlier run left in a pool: they have no state.
 pub(crate) fn components_by_id<C: Component>(
     world: &World,
 ) -> impl Iterator<Item = (StableId, &C)> {

@@ -10,9 +10,9 @@ const LEAF_SIZE: usize = 6;
 #[derive(Clone, Debug)]
 struct Node {
     bounds: Aabb3d,
-    /// A leaf's first item. For any other node it is the second child, and the first is the next node.
+    /// For a leaf, the index of its first item. Otherwise that of the second child; the first is the next node.
     first: u32,
-    /// Only a leaf has any.
+    /// The number of items in a leaf, or 0 for an inner node.
     count: u32,
 }
 
@@ -50,7 +50,7 @@ impl Segment {
         }
     }
 
-    /// Slab test: whether it enters a box before a fraction of its length.
+    /// Slab test: whether the segment enters `bounds` within the fraction `before` of its length.
     #[inline]
     pub fn enters(&self, bounds: &Aabb3d, before: f32) -> bool {
         let slack = (bounds.min.abs() + bounds.max.abs() + 1.0) * 1e-5;

@@ -36,7 +36,7 @@ impl Cells {
     }
 
     /// DDA traversal: visits the cells along a segment until the first hit is certain. `nearer` is
-    /// given a cell and the fraction of the way of the first hit so far, and lowers that if it can.
+    /// given a cell and the nearest hit so far, as a fraction of the segment, and returns that or a nearer hit.
     pub fn first_hit(
         &self,
         from: Vec2,

@@ -14,7 +14,7 @@ const MAX_CHUNKS: usize = 4096;
 /// How far beyond a chunk the level affects its cells, in metres.
 const REACH: f32 = 3.0;
 
-/// Its contents depend only on the level, so the order of queries makes no difference.
+/// The contents depend only on the level, so the order of queries makes no difference.
 #[derive(Debug)]
 pub(crate) struct ChunkCache<T>(Mutex<HashMap<IVec2, Arc<[T]>>>);
 
@@ -25,7 +25,7 @@ impl<T> Default for ChunkCache<T> {
 }
 
 impl<T> ChunkCache<T> {
-    /// A chunk's cells. `compute` is given its least corner.
+    /// A chunk's cells. On a cache miss, `compute` is called with the chunk's minimum corner.
     pub fn get(&self, key: IVec2, compute: impl FnOnce(IVec2) -> Arc<[T]>) -> Arc<[T]> {
         let mut chunks = self.chunks();
         if chunks.len() > MAX_CHUNKS {
@@ -35,7 +35,7 @@ impl<T> ChunkCache<T> {
         chunk.clone()
     }
 
-    /// A copy that lacks the chunks near some areas.
+    /// A copy without the chunks near the `changed` areas.
     pub fn without(&self, changed: impl Iterator<Item = Rect>) -> Self {
         let mut chunks = self.chunks().clone();
         for area in changed {

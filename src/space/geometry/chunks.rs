@@ -1,6 +1,6 @@
 //! A spatial hash of the level's shapes, in chunks of 16 m. An edit re-indexes only the chunks that it touches.
 //!
-//! What a chunk holds, and in what order, depends on the shapes alone and not on how they got there.
+//! A chunk's contents and their order depend only on the current shapes, not on the history of edits.
 
 use std::{cmp::Ordering, collections::BTreeMap, sync::Arc};
 
@@ -17,10 +17,10 @@ pub(crate) const CHUNK_SIDE: f32 = 16.0;
 const OVERLAP: f32 = 0.05;
 /// A shape that would be in more chunks than this is kept in one list for the whole level.
 const MAX_COVERED: i32 = 256;
-/// The key of that list.
+/// The chunk key of the list of oversized shapes.
 pub(crate) const LARGE: IVec2 = IVec2::splat(i16::MAX as i32);
 
-/// Something that chunks hold.
+/// A shape that can be stored in chunks.
 pub(crate) trait Shape: Sized {
     /// The acceleration structure for queries within one chunk.
     type Index: std::fmt::Debug;
@@ -55,7 +55,7 @@ impl<T> Default for Edit<T> {
 }
 
 impl<T: Shape> Edit<T> {
-    /// Adds what turns one list into another. Both are in the order of their digests.
+    /// Adds the removals and additions that turn `old` into `new`. Both must be sorted by digest.
     pub fn add_difference(&mut self, old: &[Arc<T>], new: &[Arc<T>]) {
         let [mut old, mut new] = [old, new].map(|shapes| shapes.iter().peekable());
         while let Some((before, after)) = old.peek().zip(new.peek()) {
@@ -86,7 +86,7 @@ impl<T: Shape> Edit<T> {
         self.removed.iter().chain(&self.added).map(Arc::as_ref)
     }
 
-    /// A count of the shapes that pass a test, once this is applied.
+    /// Updates `before`, a count of the shapes that pass `test`, for this edit.
     pub fn recount(&self, before: usize, test: impl Fn(&T) -> bool) -> usize {
         let count = |shapes: &[Arc<T>]| shapes.iter().filter(|shape| test(shape)).count();
         before + count(&self.added) - count(&self.removed)
@@ -97,7 +97,7 @@ impl<T: Shape> Edit<T> {
 pub(crate) struct Chunks<T: Shape> {
     grid: SparseGrid<Chunk<T>>,
     large: Option<Arc<Chunk<T>>>,
-    /// The keys that hold any shape lie within this.
+    /// The bounding rectangle of the keys of all non-empty chunks.
     keys: Option<IRect>,
     pub len: usize,
 }
@@ -116,7 +116,7 @@ impl<T: Shape> Default for Chunks<T> {
 /// The chunks that an area touches.
 #[inline]
 fn keys_of(area: Rect) -> IRect {
-    // Above zero a cast rounds down, and is much faster than `floor`.
+    // Shift to positive values, where a cast rounds down and is much faster than `floor`.
     const SHIFT: f32 = 8192.0;
     let key = |at: Vec2| {
         let shifted = (at / CHUNK_SIDE + SHIFT).max(Vec2::ZERO);
@@ -152,7 +152,7 @@ pub(crate) fn touches(a: Rect, b: Rect) -> bool {
 }
 
 impl<T: Shape> Chunks<T> {
-    /// These with an edit applied. It must be [net](Edit::net).
+    /// A copy with `edit` applied. The edit must be [net](Edit::net).
     pub fn edited(&self, edit: &Edit<T>) -> Self {
         let mut parts: BTreeMap<[i32; 2], Edit<T>> = BTreeMap::new();
         for (shapes, is_added) in [(&edit.removed, false), (&edit.added, true)] {
@@ -246,7 +246,7 @@ impl<T: Shape> Chunks<T> {
         }
     }
 
-    /// The shapes whose bounds touch an area, in the order of their digests. Equal ones count as one.
+    /// The shapes whose bounds touch an area, sorted by digest, without duplicates.
     pub fn touching(&self, area: Rect) -> Vec<&T> {
         let mut found: Vec<&T> = Vec::new();
         self.each_near(area, |_, chunk| {
@@ -263,14 +263,14 @@ impl<T: Shape> Chunks<T> {
         Self::default().difference(self).added
     }
 
-    /// The edit that turns these into others.
+    /// The edit that turns `self` into `new`.
     pub fn difference(&self, new: &Self) -> Edit<T> {
         let mut edit = Edit::default();
         for key in self.grid.differences(&new.grid).into_iter().chain([LARGE]) {
             let mut part = Edit::default();
             part.add_difference(self.shapes_at(key), new.shapes_at(key));
             let Edit { removed, added } = part;
-            // A shape counts in the first of its chunks.
+            // A shape may span several chunks, so count it only in the first.
             let is_first = |shape: &Arc<T>| keys_holding(&**shape).min == key;
             edit.removed.extend(removed.into_iter().filter(is_first));
             edit.added.extend(added.into_iter().filter(is_first));
@@ -279,7 +279,7 @@ impl<T: Shape> Chunks<T> {
     }
 
     /// Walks the chunks along a segment, nearest first, until the first hit is certain. `nearer` is
-    /// given a chunk and the fraction of the way of the first hit so far, and lowers that if it can.
+    /// given a chunk and the nearest hit so far, as a fraction of the segment, and returns that or a nearer hit.
     #[inline]
     pub fn first_hit(
         &self,

@@ -7,7 +7,7 @@ impl DisjointSets {
         Self((0..count as u32).collect())
     }
 
-    /// The least index of the set that one is in.
+    /// The representative of the set that contains `index`: its smallest member.
     pub fn root(&mut self, mut index: u32) -> u32 {
         let parents = &mut self.0;
         while parents[index as usize] != index {

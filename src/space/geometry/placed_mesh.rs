@@ -16,7 +16,7 @@ use crate::sim::Point;
 #[derive(Debug)]
 pub(crate) struct PlacedMesh {
     pub triangles: Arc<Triangles>,
-    /// From its own space to metres, with Y up.
+    /// From local space to world space in metres, with Y up.
     pub transform: Affine3A,
     pub inverse: Affine3A,
     pub bounds: Aabb3d,
@@ -65,7 +65,7 @@ impl PlacedMesh {
         })
     }
 
-    /// A line in its own space, as a start and a ray.
+    /// Transforms a ray's start and direction into the mesh's local space.
     #[inline]
     fn local(&self, from: Vec3A, ray: Vec3A) -> (Vec3A, Vec3A) {
         let inverse = self.inverse.matrix3;

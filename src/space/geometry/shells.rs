@@ -12,13 +12,13 @@ pub(crate) struct Shell {
     pub bounds: Aabb3d,
     /// Its triangles face inward, as a room's do.
     pub is_hollow: bool,
-    /// The way that its missing side faces.
+    /// The outward direction of the missing side, if the shell is open.
     pub opening: Option<Vec3>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Shells {
-    /// For each triangle, its connected set.
+    /// The index of each triangle's connected component.
     parts: Vec<u32>,
     shells: Vec<Option<Shell>>,
 }
@@ -60,7 +60,7 @@ impl Shells {
             let part = &mut all[part_of[index as usize] as usize];
             part.bounds = part.bounds.merge(&box_around([at]));
         }
-        // A closed surface has each edge as often one way as the other.
+        // In a closed surface each edge occurs equally often in both directions. Any other edge is on the rim.
         edges.sort_unstable();
         for same in edges.chunk_by(|(a, _), (b, _)| a == b) {
             if same.iter().map(|&(_, sign)| i32::from(sign)).sum::<i32>() != 0 {
@@ -73,7 +73,7 @@ impl Shells {
         let parts = Vec::from_iter(corners.iter().map(|&[a, ..]| part_of[a as usize]));
         for (triangle, &part) in triangles.iter().zip(&parts) {
             let part = &mut all[part as usize];
-            // From a point of the opening, the side that is missing adds nothing.
+            // Measure the signed volume from a point in the opening's plane, so the missing side contributes zero.
             let origin = Vec3::from(part.rim.unwrap_or(part.bounds).min).as_dvec3();
             let [a, b, c] = triangle.vertices.map(|at| at.as_dvec3() - origin);
             part.volume += a.dot(b.cross(c));
@@ -84,7 +84,7 @@ impl Shells {
         }
     }
 
-    /// The shell that a triangle is part of, and a number that tells it from the others.
+    /// The shell that a triangle is part of, with the index of its connected component.
     pub fn around(&self, triangle: usize) -> Option<(u32, Shell)> {
         let part = self.parts[triangle];
         Some((part, self.shells[part as usize]?))

@@ -15,7 +15,7 @@ use super::{
 pub(crate) struct Side {
     pub a: Vec2,
     pub b: Vec2,
-    /// Its index in the chunk.
+    /// The index of the side's solid in the chunk.
     pub solid: u32,
 }
 
@@ -31,7 +31,7 @@ impl Side {
         let fraction = (self.a - from).perp_dot(side) / across;
         let along = (self.a - from).perp_dot(ray) / across;
         let is_on_ray = (0.0..=1.0).contains(&fraction);
-        // A little past each end, so that nothing slips between two sides at their corner.
+        // Extend the side slightly past each end, so that no ray slips between two sides at their corner.
         (is_on_ray && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(fraction)
     }
 }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::triangles::digest_of;
 use crate::sim::{Point, StableId};
 
-/// The heights that something fills, in metres.
+/// A vertical range, in metres.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Span {
     pub bottom: f32,
@@ -15,7 +15,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// On floors, what rises less than this many metres above a walker's feet does not stop it.
+    /// In a level with floors, a solid that rises less than this many metres above a walker's feet does not block.
     pub const UNDERFOOT: f32 = 0.05;
     pub const ALL: Self = Self {
         bottom: f32::MIN,
@@ -27,7 +27,7 @@ impl Span {
         top: f32::MIN,
     };
 
-    /// The heights of the floors on which a walker runs into it.
+    /// The range of floor heights at which a walker collides with this span.
     pub fn floors(self, headroom: f32) -> Self {
         Self {
             bottom: self.bottom - headroom,
@@ -52,9 +52,9 @@ pub(crate) struct Solid {
     pub bounds: Rect,
     pub span: Span,
     pub blocks: Blocks,
-    /// The door whose leaf it is.
+    /// The door's id, if this solid is a door leaf.
     pub door: Option<StableId>,
-    /// The kind of ground that it marks.
+    /// The kind of area, if this solid is an area.
     pub area: Option<AreaKind>,
     #[serde(skip)]
     pub digest: u64,
@@ -96,7 +96,7 @@ impl Solid {
         Ok(solid)
     }
 
-    /// Validates one that was read from a file, which may hold anything.
+    /// Validates a solid that was read from a file, and recomputes its bounds and digest.
     pub fn checked(self) -> Option<Self> {
         let mut solid = Self::new(self.outline, self.span, self.blocks).ok()?;
         (solid.door, solid.area) = (self.door, self.area);
@@ -104,7 +104,7 @@ impl Solid {
         Some(solid)
     }
 
-    /// A copy with a change that leaves its outline alone.
+    /// A copy with `change` applied, which must not alter the outline.
     pub fn with(&self, change: impl FnOnce(&mut Self)) -> Self {
         let mut solid = self.clone();
         change(&mut solid);
@@ -130,7 +130,7 @@ impl Solid {
         self.blocks.movement() && self.door.is_none()
     }
 
-    /// Whether it is a door that has been shut on a point.
+    /// Whether this is a door leaf that contains or touches `at`.
     pub fn is_shut_on(&self, at: Vec2) -> bool {
         let is_touched = |(a, b)| nearest_on(a, b, at).distance_squared(at) < 1e-3;
         self.door.is_some() && (self.contains(at) || sides(&self.outline).any(is_touched))

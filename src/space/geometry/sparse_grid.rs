@@ -26,7 +26,7 @@ impl<T> Clone for SparseGrid<T> {
     }
 }
 
-/// A cell's block, and its index in that.
+/// A cell's block, and the cell's index within that block.
 #[inline]
 fn address(key: IVec2) -> (IVec2, usize) {
     let within = key & (SIDE - 1);
@@ -37,7 +37,7 @@ fn key_at(block: IVec2, index: usize) -> IVec2 {
     block * SIDE + IVec2::new(index as i32 % SIDE, index as i32 / SIDE)
 }
 
-/// Every key of a range, row by row. `range.max` is in it.
+/// Every key of a range, row by row, including `range.max`.
 #[inline]
 pub(crate) fn keys_in(range: IRect) -> impl Iterator<Item = IVec2> {
     let IRect { min, max } = range;
@@ -69,7 +69,7 @@ impl<T> SparseGrid<T> {
         })
     }
 
-    /// The keys at which the two do not share a value, in no particular order.
+    /// The keys whose values differ between the two grids, by pointer, in no particular order.
     pub fn differences(&self, other: &Self) -> Vec<IVec2> {
         let only_theirs = other.0.keys().filter(|at| !self.0.contains_key(*at));
         let mut keys = Vec::new();

@@ -17,7 +17,7 @@ pub(crate) enum Sides {
     Back,
 }
 
-/// Every copy of a mesh shares this, wherever it is put.
+/// Shared by every instance of a mesh.
 #[derive(Debug)]
 pub(crate) struct Triangles {
     pub all: Vec<Triangle3d>,
@@ -25,7 +25,7 @@ pub(crate) struct Triangles {
     pub is_two_sided: bool,
     /// A hash of the triangles.
     pub digest: u64,
-    /// It is `None` if there are none, or a corner is not a number.
+    /// `None` if there are no triangles, or a corner is not finite.
     pub bounds: Option<Aabb3d>,
     pub bvh: Bvh,
     #[cfg(feature = "recast")]
@@ -71,8 +71,8 @@ impl Triangles {
         TrianglesRecord(all.collect(), self.is_two_sided)
     }
 
-    /// Gives `each` the fraction of a ray at which it meets a triangle, for some that are before `limit`
-    /// and at least the first. `each` returns the next limit.
+    /// Calls `each` with hits before `limit`, as fractions of the ray, in no particular order. `each` returns
+    /// the new limit, which may skip further hits but never the nearest.
     #[inline]
     pub fn crossings(
         &self,
@@ -100,7 +100,7 @@ impl Triangles {
 /// Möller-Trumbore intersection: the fraction of a ray at which it meets a triangle.
 #[inline]
 fn crossing(triangle: &Triangle3d, from: Vec3A, ray: Vec3A, sides: Sides) -> Option<f32> {
-    /// A little past each edge, so that nothing slips between two triangles.
+    /// Tolerance past each edge, so that no ray slips between two triangles.
     const SEAM: f32 = 1e-5;
     let [a, b, c] = triangle.vertices.map(Vec3A::from);
     let (ab, ac, start) = (b - a, c - a, from - a);

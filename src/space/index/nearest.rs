@@ -35,8 +35,8 @@ impl NearestIndex {
         }
     }
 
-    /// The `most` nearest of the `wanted` items within `reach`, the nearest first. It looks at one more
-    /// ring of cells only when it must.
+    /// Up to `most` of the `wanted` items within `reach`, nearest first. The search expands ring by ring, and
+    /// stops once no further cell can hold a nearer item.
     pub fn nearest(
         &self,
         (from, reach): (Point, f32),
@@ -48,7 +48,7 @@ impl NearestIndex {
         let clamped = from.ground.clamp(area.min, area.max);
         let outside = from.ground.distance_squared(clamped);
         let border = (from.ground - own.min).min(own.max - from.ground);
-        // The square of an item's distance and then the item, so that they sort as one number.
+        // Pack the squared distance above the item, so that both sort as one integer.
         let rank = |squared: f32, item: u32| u64::from(squared.to_bits()) << 32 | u64::from(item);
         let (mut found, mut limit) = (SmallVec::<[u64; 8]>::new(), rank(reach * reach, u32::MAX));
         let mut lower_bound = outside;
@@ -77,7 +77,7 @@ impl NearestIndex {
                     }
                 }
             }
-            // Whatever is in a further ring is at least this far off.
+            // Any point in a further ring is at least this far away.
             let metres = border.min_element().max(0.0) + ring as f32 * self.cells.size;
             lower_bound = outside.max(metres * metres);
         }

@@ -14,14 +14,14 @@ pub(crate) type Slot = isize;
 #[derive(Debug, Default)]
 pub(crate) struct NeighbourGrid {
     cells_per_metre: f32,
-    /// The buckets from one row to the next.
+    /// The stride between rows, in buckets.
     pitch: i32,
     /// There are two to the power of this many buckets.
     bits: u32,
     starts: Vec<u32>,
-    /// For each slot, the place of its point in the list that the grid was built from.
+    /// For each slot, the index of its point in the list that the grid was built from.
     order: Vec<u32>,
-    /// The reverse of that. While it is built it has each point's bucket.
+    /// The inverse of `order`. During a rebuild it temporarily holds each point's bucket.
     slots: Vec<u32>,
 }
 
@@ -32,8 +32,8 @@ pub(crate) type Rows = [Range<Slot>; 3];
 const NOWHERE: u32 = u32::MAX;
 
 impl NeighbourGrid {
-    /// Replaces the points. A search will reach at least `reach` metres. Those of one cell are put in
-    /// the order of their ranks, so the order of the list makes no difference.
+    /// Replaces the points. Searches will cover at least `reach` metres. The points in each cell are sorted
+    /// by `rank`, so the order of `items` makes no difference.
     pub fn rebuild<T: Sync, R: Ord>(
         &mut self,
         reach: f32,
@@ -93,14 +93,14 @@ impl NeighbourGrid {
         self.order.len()
     }
 
-    /// The slot of the item at a place in the list, if it has a position.
+    /// The slot of the item at `index` in the source list, if it has a position.
     #[inline]
     pub fn slot(&self, index: usize) -> Option<usize> {
         let slot = self.slots[index];
         (slot != NOWHERE).then_some(slot as usize)
     }
 
-    /// The place in the list of the point in a slot.
+    /// The index in the source list of the point in `slot`.
     #[inline]
     pub fn index(&self, slot: Slot) -> usize {
         let count = self.order.len() as Slot;
@@ -137,7 +137,7 @@ impl NeighbourGrid {
     }
 }
 
-/// At most so many slots of a row, around `own` if that is in it. It bounds the work in a dense crowd.
+/// Up to `most` slots of a row, centred on `own` if the row has it. This bounds the work in a dense crowd.
 #[inline]
 pub(crate) fn at_most(most: Slot, row: Range<Slot>, own: Option<Slot>) -> Range<Slot> {
     if row.end - row.start <= most {

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use super::Layout;
 use crate::space::{AreaCosts, DefaultAreaCosts};
 
-/// One for each set of costs that is in use, by its digest. It is rebuilt on each tick.
+/// A layout for each set of area costs in use, keyed by the costs' digest. It is rebuilt on each tick.
 #[derive(Resource, Default)]
 pub(crate) struct LayoutsByCosts(BTreeMap<u64, Layout>);
 

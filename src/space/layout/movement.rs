@@ -47,7 +47,7 @@ impl Layout {
         self.walls.sees(from, to, &self.gates)
     }
 
-    /// Whether something solid stands between two who are near each other.
+    /// Whether something solid lies between two nearby points.
     pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
         self.obstacles(from).blocks_walk(from.ground, to.ground)
             || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
@@ -59,11 +59,11 @@ impl Layout {
             || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
     }
 
-    /// The point so many metres along a bearing, or the last before something that blocks sight.
+    /// The point `metres` along `bearing`, or just short of the first thing that blocks sight.
     pub(crate) fn along_sight(&self, from: Point, bearing: Vec2, metres: f32) -> Point {
         /// The height of the line, in metres.
         const HEIGHT: f32 = 1.5;
-        /// How far short of a wall it ends, in metres.
+        /// How far short of a wall the result stops, in metres.
         const GAP: f32 = 0.35;
         let eye = from.raised(HEIGHT);
         let hit = self.hit(eye, eye.moved(bearing * metres));
@@ -113,7 +113,7 @@ impl Layout {
         self.has_areas() && [0.0, 0.5, -0.5].into_iter().any(passes)
     }
 
-    /// Whether a body can take a short step as it is.
+    /// Whether a body can take a short step without touching an obstacle.
     pub(crate) fn has_room(&self, at: Point, step: Vec2, hull: Hull) -> bool {
         self.is_lane_clear(at, at.moved(step), hull, hull.radius)
     }
@@ -159,7 +159,7 @@ impl Layout {
             if !self.walls.has_floors() {
                 return end;
             }
-            // Failing the whole step, try each axis alone.
+            // If the whole step is blocked, try each axis alone.
             let (Vec2 { x, y }, end) = (from.ground, end.ground);
             let ends = [end, end.with_y(y), end.with_x(x)].map(|end| Point::new(end, from.height));
             let clear = ends
@@ -172,7 +172,7 @@ impl Layout {
         let tuning = self.tuning.floors;
         let waist = WAIST.max(tuning.step() + 0.05).min(tuning.headroom * 0.95);
         self.on_surface((0..strides as u16).fold(from, |at, _| {
-            // A body off the floor heads back to it, and passes through a mesh only from inside one.
+            // A body off the floor heads back to it. Meshes block that move, unless the body is inside one.
             let next = floors.stride(at, slid(at, step) - at.ground);
             let is_blocked = self.hits_mesh(at.raised(waist), next.raised(waist))
                 && !self.walls.meshes.encloses(at.raised(waist));
@@ -180,8 +180,8 @@ impl Layout {
         }))
     }
 
-    /// A step that physics is to take, changed to keep out of forbidden areas and to back away from one
-    /// that the body has been pushed against.
+    /// Adjusts a step that the physics engine will take, so that the body keeps out of forbidden areas and
+    /// backs away from any that it has been pushed against.
     #[cfg(any(feature = "avian2d", feature = "avian3d"))]
     pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
         let barriers = Barriers {
@@ -191,7 +191,7 @@ impl Layout {
         barriers.slide(from.ground, step, hull.radius) - from.ground
     }
 
-    /// A goal as it is, or if it is in a shut door, the spot before that door on a walker's side.
+    /// Moves a goal that is inside a shut door to just in front of it, on the walker's side. Other goals are kept.
     pub(crate) fn before_any_door(&self, goal: Point, walker: Point, hull: Hull) -> Point {
         let passages = &self.walls.passages;
         if !passages.is_empty()
@@ -223,7 +223,7 @@ impl Layout {
         Some(self.on_surface(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
     }
 
-    /// Each floor above and below a position, the nearest first. On flat ground it is only itself.
+    /// A position projected onto each floor above and below it, nearest first. On flat ground, just the position.
     pub(crate) fn floors_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
         let Some(floors) = self.floors(radius) else {
             return vec![position];
@@ -272,7 +272,7 @@ impl Layout {
     pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
         /// Metres between the places at which the floor is measured.
         const SPACING: f32 = 0.05;
-        /// A rise that is this many metres more than the one before is a step, and not a slope.
+        /// A rise that exceeds the previous sample's by this many metres is a step, not a slope.
         const MIN_STEP: f32 = 0.02;
         let climb = self.tuning.floors.step() + MIN_STEP;
         let meshes = &self.walls.meshes;
@@ -312,7 +312,7 @@ impl Layout {
         self.walls.meshes.hit(from, to, Blocks::movement).is_some()
     }
 
-    /// What stops a walker of no width, areas aside.
+    /// The barriers for a walker of zero radius, ignoring areas.
     fn obstacles(&self, at: Point) -> Barriers<'_> {
         Barriers {
             costs: None,
@@ -327,7 +327,7 @@ impl Layout {
             top: at.height + high,
         };
         let body = match hull.hover {
-            // With no heights, a flyer is over everything that has a top.
+            // 2D has no heights, so a flyer passes over every obstacle of finite height.
             Some(_) if self.axes.plane() == Plane::Xy => Span {
                 bottom: f32::MAX,
                 top: f32::MAX,

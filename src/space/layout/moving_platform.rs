@@ -15,11 +15,11 @@ use crate::space::{FloorTuning, walls::Walls};
 
 /// How far above and below a platform's surface a rider's feet may be, in metres.
 const FOOT_TOLERANCE: [f32; 2] = [0.25; 2];
-/// How far above it a goal may be, and how far below.
+/// How far above and below a platform's surface a goal may be, in metres.
 const GOAL_TOLERANCE: [f32; 2] = [2.0, 0.5];
 
-/// The level's own navmesh keeps up with a platform that is slower than this many metres per second, so
-/// NPCs go by that, and can walk on and off.
+/// The level's navmesh rebuilds fast enough for a platform slower than this many metres per second, so
+/// NPCs use the level's navmesh there, and can walk on and off.
 const SLOW_SPEED: f32 = 0.5;
 
 /// An entity that is part of a platform.
@@ -41,21 +41,21 @@ pub(crate) struct MovingPlatform {
     #[cfg(feature = "navmesh")]
     meshes: Arc<NavMeshes>,
     pub(crate) tuning: FloorTuning,
-    /// From its own space to the world's, in metres.
+    /// From local space to world space, in metres.
     pub(crate) pose: Affine3A,
     inverse: Affine3A,
-    /// The same on the last tick.
+    /// `inverse` as it was on the last tick.
     last_inverse: Affine3A,
-    /// Of its own meshes, with no cargo.
+    /// The local bounds of the platform's own meshes, excluding cargo.
     pub(crate) own_bounds: Option<Aabb3d>,
-    /// Where it is and was on the last tick, with room for what is on it.
+    /// World bounds swept over the last tick, with vertical room for riders.
     bounds: Aabb3d,
     dt: f32,
     /// Seconds since it last moved.
     pub(crate) still_for: f32,
-    /// Of its fastest corner when it last moved, in metres per second.
+    /// The speed of the fastest corner when the platform last moved, in metres per second.
     pub(crate) speed: f32,
-    /// It is part of a larger platform, which it touches and moves with.
+    /// Whether this is part of a larger platform, which it touches and moves with.
     pub(crate) is_cargo: bool,
 }
 
@@ -70,7 +70,7 @@ fn map_direction(transform: &Affine3A, way: Vec2) -> Vec2 {
 }
 
 impl MovingPlatform {
-    /// One that has no shape yet.
+    /// A platform with no geometry yet.
     pub(crate) fn new(root: Entity, fingerprint: u64, pose: Affine3A) -> Self {
         Self {
             members: default(),
@@ -92,7 +92,7 @@ impl MovingPlatform {
         }
     }
 
-    /// Gives it a new shape.
+    /// Replaces the platform's geometry, and updates its navmeshes.
     pub(crate) fn set_walls(&mut self, walls: Arc<Walls>, level: &Layout) {
         #[cfg(feature = "navmesh")]
         {
@@ -115,7 +115,7 @@ impl MovingPlatform {
         self.bounds = self.bounds.grow(Vec3A::Y * GOAL_TOLERANCE[0]);
     }
 
-    /// The furthest that a corner of it has moved on this tick, relative to the motion `other`.
+    /// The furthest that any corner has moved on this tick, relative to the motion `other`.
     fn drift(&self, other: Affine3A) -> f32 {
         let (step, Aabb3d { min, max }) = (self.pose * self.last_inverse, self.bounds);
         let corners = [min, max, min.with_x(max.x), max.with_x(min.x)];
@@ -124,7 +124,7 @@ impl MovingPlatform {
         drifts.filter(|drift| drift.is_finite()).fold(0.0, f32::max)
     }
 
-    /// Whether it touches another, and has made the same move on this tick.
+    /// Whether this platform touches `other`, and has made the same move on this tick.
     pub(crate) fn moves_with(&self, other: &Self) -> bool {
         let around = self.bounds.grow(Vec3A::splat(0.25));
         around.intersects(&other.bounds) && self.drift(other.pose * other.last_inverse) < 2e-3
@@ -147,7 +147,7 @@ impl MovingPlatform {
         }
     }
 
-    /// The platform as a level, with another's doors, costs and tuning.
+    /// The platform as a layout in local space, with the door states, costs and tuning of `level`.
     pub(crate) fn layout(&self, level: &Layout) -> Layout {
         Layout {
             walls: self.walls.clone(),
@@ -170,12 +170,12 @@ impl MovingPlatform {
         map_direction(&self.inverse, step)
     }
 
-    /// Whether a point lies over it closely enough to be a goal on it.
+    /// Whether a point is close enough to the platform's surface to be a goal on it.
     pub fn is_under(&self, at: Point) -> bool {
         self.has_surface(&self.inverse, at, GOAL_TOLERANCE)
     }
 
-    /// Where a point that lay over it on the last tick is now.
+    /// The new position of a point that was on the platform on the last tick.
     pub fn carried(&self, at: Point) -> Option<Point> {
         (self.has_surface(&self.last_inverse, at, GOAL_TOLERANCE)).then(|| self.moved(at))
     }
@@ -185,7 +185,7 @@ impl MovingPlatform {
         map_point(&self.pose, map_point(&self.last_inverse, at))
     }
 
-    /// The same for a direction.
+    /// Rotates a direction by the platform's turn since the last tick.
     pub fn turned(&self, way: Vec2) -> Vec2 {
         map_direction(&self.pose, map_direction(&self.last_inverse, way))
     }
@@ -214,14 +214,14 @@ impl Layout {
         })
     }
 
-    /// The platform that someone at a point stands on, if NPCs have to plan paths in its local space.
+    /// The platform under a point, if it is so fast that NPCs have to plan paths in its local space.
     #[inline]
     pub(crate) fn platform_under(&self, at: Point) -> Option<&MovingPlatform> {
         let mut fast = self.platforms.iter().filter(|platform| !platform.is_slow());
         fast.find(|platform| !platform.is_cargo && platform.supports(at))
     }
 
-    /// The platform that someone who was at a point on the last tick stood on, if it has moved since.
+    /// The platform that was under `at` on the last tick, if it has moved since.
     pub(crate) fn platform_that_carries(&self, at: Point) -> Option<&MovingPlatform> {
         self.platforms.iter().find(|platform| {
             platform.still_for == 0.0

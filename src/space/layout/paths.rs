@@ -12,9 +12,9 @@ use crate::space::{
 
 /// The radius around the goal of each search for a closest point, in metres.
 const SEARCH_RADII: [f32; 3] = [4.0, 16.0, 48.0];
-/// A point from which the goal can be seen is preferred if it is no more than this many metres further from it.
+/// A point with line of sight to the goal beats the nearest point if it is at most this many metres further.
 const VIEW_BONUS: f32 = 4.0;
-/// The most points that are tried for a view.
+/// The most candidates that are tested for line of sight.
 const MAX_VIEWS: usize = 16;
 /// The height of that sight line above each end, in metres.
 const EYE: f32 = 1.4;
@@ -43,7 +43,7 @@ impl Access {
 }
 
 impl Layout {
-    /// Runs a whole search, which gives up on ways that are over `longest` metres.
+    /// Runs a search to completion, giving up on paths that are over `longest` metres.
     pub(crate) fn find_path(
         &self,
         [from, to]: [Point; 2],

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The most places that are remembered.
+/// The most changed areas that are remembered.
 #[cfg(feature = "navmesh")]
 const MAX_PLACES: usize = 256;
 
@@ -13,7 +13,7 @@ const MAX_PLACES: usize = 256;
 pub(crate) struct Revisions {
     /// The number of the last change.
     pub latest: u32,
-    /// The places of each of the last few, the latest last.
+    /// The areas that each recent revision changed, oldest first.
     places: Arc<Vec<Vec<Rect>>>,
 }
 

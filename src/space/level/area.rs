@@ -47,8 +47,8 @@ impl Area {
         Self::new(name, Obstacle::polygon(corners))
     }
 
-    /// In 3D, makes it a volume that rises this far above its transform. It then holds whoever has any
-    /// part of their body in it, so a bridge above it is not part of it. With no height it lies on its
+    /// In 3D, makes the area a volume that rises this far above its transform. It then affects any NPC with
+    /// part of its body inside, but not one on a bridge above. With no height, the area lies on its
     /// own floor.
     pub fn with_height(mut self, height: f32) -> Self {
         self.volume.height = Some(height);

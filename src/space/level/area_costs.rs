@@ -11,10 +11,10 @@ use crate::space::geometry::{solid::AreaKind, triangles::digest_of};
 const COST_RANGE: RangeInclusive<f32> = 0.1..=1000.0;
 pub(crate) const FORBIDDEN: f32 = f32::INFINITY;
 
-/// What a metre of each kind of [`Area`](crate::space::Area) counts for in an NPC's paths, and the kinds that
+/// An NPC's path cost per metre in each kind of [`Area`](crate::space::Area), and the kinds that
 /// it never enters.
 ///
-/// Plain ground costs 1. A name that it does not list is as [`DefaultAreaCosts`] has it. Changing it
+/// Plain ground costs 1. Unlisted names fall back to [`DefaultAreaCosts`]. Changing the costs
 /// rebuilds nothing, and NPCs plan again. A file gives it as
 /// `(costs: {"road": 0.5}, forbids: ["fire"])`.
 ///
@@ -60,7 +60,7 @@ impl Default for DefaultAreaCosts {
 }
 
 impl AreaCosts {
-    /// Allows an area, at a cost from 0.1 to 1000. Any other is logged, and moved into that range.
+    /// Allows an area, at a cost from 0.1 to 1000. A cost outside that range is logged and clamped.
     pub fn with(self, name: impl Into<String>, cost: f32) -> Self {
         let name = name.into();
         if !COST_RANGE.contains(&cost) {
@@ -74,7 +74,7 @@ impl AreaCosts {
         self.set(name.into(), FORBIDDEN)
     }
 
-    /// The cost that it gives an area, if it lists that and allows it.
+    /// An area's cost, or `None` if the area is unlisted or forbidden.
     pub fn cost(&self, name: &str) -> Option<f32> {
         self.get(AreaKind::named(name))
             .filter(|&cost| cost != FORBIDDEN)
@@ -85,13 +85,13 @@ impl AreaCosts {
         self.get(AreaKind::named(name)) == Some(FORBIDDEN)
     }
 
-    /// It is 0 if it lists nothing.
+    /// A hash of the costs, or 0 if none are listed.
     #[inline]
     pub(crate) fn digest(&self) -> u64 {
         self.0.as_ref().map_or(0, |table| table.digest)
     }
 
-    /// The cost of a kind, with plain ground's for one that is not listed.
+    /// The cost per metre of a kind of area, or 1 if it is not listed.
     #[inline]
     pub(crate) fn rate(&self, kind: AreaKind) -> f32 {
         self.get(kind).unwrap_or(1.0)
@@ -103,7 +103,7 @@ impl AreaCosts {
         self.entries().map(|(_, cost)| cost).fold(1.0, f32::min)
     }
 
-    /// These, with others for the names that these lack.
+    /// These costs, falling back to `base` for unlisted names.
     pub(crate) fn over(&self, base: &Self) -> Self {
         match self.0 {
             None => base.clone(),
@@ -134,7 +134,7 @@ impl AreaCosts {
         Self::of(self.entries().chain([(name.as_str(), cost)]))
     }
 
-    /// Of two entries with one name, the later counts.
+    /// If a name is repeated, the last entry wins.
     fn of<'a>(entries: impl Iterator<Item = (&'a str, f32)>) -> Self {
         let mut by_name = BTreeMap::new();
         by_name.extend(entries.map(|(name, cost)| (name.to_owned(), cost)));
@@ -194,5 +194,5 @@ impl From<AreaCosts> for AreaCostsFile {
     }
 }
 
-/// The area that a `.map`'s `W` is.
+/// The area name for `W` cells in a `.map` file.
 pub(crate) const WATER: &str = "water";

@@ -12,11 +12,11 @@ const THICKNESS: f32 = 0.1;
 
 /// A doorway along the X axis of this entity's transform, which is at the middle of its sill.
 ///
-/// Keep this entity still, and swing the door's leaf as another. A change of state takes effect on
+/// Keep this entity still, and animate the door's leaf as a separate entity. A change of state takes effect on
 /// the same tick, and rebuilds nothing.
 ///
-/// An NPC that comes to a closed door opens it, so swing the leaf when this changes. A game that decides
-/// that itself sets [`ManualCrossings`](crate::brain::ManualCrossings), and answers each `Crossing`:
+/// An NPC opens a closed door on reaching it, so animate the leaf when the state changes. To open doors
+/// itself, a game sets [`ManualCrossings`](crate::brain::ManualCrossings), and answers each `Crossing`:
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::tags::Tags;
 use crate::sim::StableId;
 
-/// A way from this entity's transform to another place on the navmesh, which cannot be walked.
+/// An off-mesh link from this entity's transform to another place on the navmesh, for a route that is not walked.
 ///
 /// An NPC that gets to it announces a `Crossing` and waits for the game.
 ///
@@ -22,7 +22,7 @@ use crate::sim::StableId;
 #[require(StableId, Transform, Tags)]
 #[non_exhaustive]
 pub struct NavLink {
-    /// What an NPC must be able to use.
+    /// The kind of link. Only NPCs that can use this kind take it.
     pub kind: LinkKind,
     /// The far end, relative to the transform.
     pub to: Vec3,
@@ -57,7 +57,7 @@ impl NavLink {
 
 pub(crate) const BAD_CUSTOM_KIND: &str = "a custom kind of link must be from 0 to 15";
 
-/// What crossing a [`NavLink`] or a closed [`Door`](crate::space::Door) takes.
+/// The action needed to cross a [`NavLink`] or a closed [`Door`](crate::space::Door).
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LinkKind {
@@ -102,7 +102,7 @@ impl Default for LinkKinds {
 }
 
 impl LinkKinds {
-    /// For one that only walks, and so passes only open doors.
+    /// No links: the NPC only walks, and so passes only open doors.
     pub const NONE: Self = Self(0);
     const NAMED: [LinkKind; 4] = [
         LinkKind::Door,
@@ -111,17 +111,17 @@ impl LinkKinds {
         LinkKind::Jump,
     ];
 
-    /// These and one more.
+    /// This set with `kind` added.
     pub fn with(self, kind: LinkKind) -> Self {
         Self(self.0 | kind.bit().unwrap_or(0))
     }
 
-    /// These less one.
+    /// This set with `kind` removed.
     pub fn without(self, kind: LinkKind) -> Self {
         Self(self.0 & !kind.bit().unwrap_or(0))
     }
 
-    /// Whether a kind is one of them.
+    /// Whether `kind` is in this set.
     pub fn contains(self, kind: LinkKind) -> bool {
         kind.bit().is_some_and(|bit| self.0 & bit != 0)
     }

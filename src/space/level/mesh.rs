@@ -37,7 +37,7 @@ const TOO_MANY: &str = "it has more than 2000000 triangles";
 #[require(Transform)]
 pub struct LevelMesh {
     triangles: Arc<Triangles>,
-    /// What it stops. What does not stop movement is not walked on either.
+    /// What the mesh blocks. A mesh that does not block movement is not walked on either.
     pub blocks: Blocks,
 }
 
@@ -86,7 +86,7 @@ impl LevelMesh {
         }
     }
 
-    /// Triangles that are walked on whichever way their corners run.
+    /// Triangles that are walkable in either winding order.
     pub fn two_sided(triangles: impl IntoIterator<Item = Triangle3d>) -> Self {
         Self {
             triangles: Triangles::new(triangles.into_iter().collect(), true),
@@ -107,7 +107,7 @@ impl LevelMesh {
 
     /// Reads the faces of a Wavefront `.obj` file, which must be convex.
     pub fn from_obj(bytes: &[u8]) -> Result<Self, FileError> {
-        // The library takes no comment at the end of a line.
+        // `tobj` does not accept trailing comments, so strip them.
         let text = decode(bytes)?;
         let without_comment = |line| [str::split(line, '#').next().unwrap_or(line), "\n"];
         let text = String::from_iter(text.lines().flat_map(without_comment));

@@ -27,7 +27,7 @@ use crate::space::{
 #[require(Transform)]
 pub struct Obstacle {
     shape: Shape,
-    /// How far it rises above its transform. With `None` it blocks at every height, or among floors
+    /// How far it rises above its transform. With `None` it blocks at every height or, in a level with floors,
     /// from its own floor to the ceiling.
     pub height: Option<f32>,
     /// What it stops.
@@ -131,7 +131,7 @@ impl Obstacle {
     }
 }
 
-/// Anticlockwise from the least corner.
+/// A rectangle's corners, anticlockwise from `min`.
 pub(crate) fn corners(rect: Rect) -> Vec<Vec2> {
     let Rect { min, max } = rect;
     vec![min, min.with_x(max.x), max, min.with_y(max.y)]

@@ -58,7 +58,7 @@ impl PassageStates {
         self.0.get(&id).copied()
     }
 
-    /// Whether a solid blocks just now. All do but the leaf of an open door.
+    /// Whether a solid currently blocks. Only the leaf of an open door does not.
     pub(crate) fn is_active(&self, solid: &Solid) -> bool {
         let is_shut = |id| self.get(id).is_some_and(|state| state != DoorState::Open);
         solid.door.is_none_or(is_shut)

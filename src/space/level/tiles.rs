@@ -14,7 +14,7 @@ use crate::space::{
     geometry::solid::{AreaKind, Solid, Span},
 };
 
-/// The area that a `.map`'s `S` is.
+/// The area name for `S` cells in a `.map` file.
 const SWAMP: &str = "swamp";
 
 /// A grid of cells, each free, part of an [`Area`](crate::space::Area), or blocking both movement and sight.
@@ -33,7 +33,7 @@ pub struct TileGrid {
     #[serde(default)]
     #[reflect(default)]
     names: Vec<String>,
-    /// For each cell, 0 or the number of its area from 1. It is empty if there are no areas.
+    /// For each cell, a 1-based index into `names`, or 0 for no area. Empty if there are no areas.
     #[serde(default)]
     #[reflect(default)]
     areas: Vec<u8>,
@@ -170,8 +170,8 @@ impl TileGrid {
         self.names.get(usize::from(number)).map(String::as_str)
     }
 
-    /// Frees a cell, and makes it part of an area. A grid has at most 255 names, and one more is logged
-    /// and left out.
+    /// Frees a cell, and makes it part of an area. A grid has at most 255 area names; any more are logged
+    /// and ignored.
     pub fn mark(&mut self, cell: IVec2, area: &str) {
         let known = self.names.iter().position(|name| name == area);
         let Ok(number) = u8::try_from(known.unwrap_or(self.names.len()) + 1) else {
@@ -186,12 +186,12 @@ impl TileGrid {
         }
     }
 
-    /// Blocks a cell. One outside the grid is blocked already.
+    /// Blocks a cell. Cells outside the grid are already blocked.
     pub fn block(&mut self, cell: IVec2) {
         self.set(cell, true);
     }
 
-    /// Makes a cell plain ground. One outside the grid stays blocked.
+    /// Makes a cell plain ground. Cells outside the grid stay blocked.
     pub fn free(&mut self, cell: IVec2) {
         self.set(cell, false);
     }

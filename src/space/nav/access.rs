@@ -14,7 +14,7 @@ pub(crate) struct OffMeshLink {
     pub exit: Vec2,
     /// Whether it may be taken in this direction.
     pub forward: bool,
-    /// Whether it may be taken in the other.
+    /// Whether it may be taken in the opposite direction.
     pub backward: bool,
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Gate {
     /// The other leaf of a double door, where the agent needs both to pass.
     pub other_leaf: Option<StableId>,
     pub kind: LinkKind,
-    /// A door has none: its portal is walked through like any other.
+    /// `None` for a door, whose portal is walked through like any other.
     pub link: Option<OffMeshLink>,
     /// The cost of crossing it, in metres.
     pub cost: f32,

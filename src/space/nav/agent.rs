@@ -46,6 +46,6 @@ impl Agent {
     }
 }
 
-/// The agents that a game is likely to have, whose navmeshes are baked ahead: those of its NPC types.
+/// The agents of the game's NPC types, whose navmeshes are baked ahead of need.
 #[derive(Resource, Default)]
 pub(crate) struct ExpectedAgents(pub Vec<Agent>);

@@ -24,7 +24,7 @@ use baked_tile::BakedTile;
 use offset::{Chain, Offset};
 use polygons::{AreaPatch, FlatLayer};
 
-/// Raise it when the same shapes bake to other polygons. A baked file of another revision is not used.
+/// Increment this when the same shapes bake to different polygons. Baked files of other revisions are ignored.
 pub(crate) const REVISION: u32 = 1;
 
 /// How far beyond a tile a shape can affect it, in metres.
@@ -91,7 +91,7 @@ impl<'a> BakeInput<'a> {
         Chain::filled(clipping::within(outline, self.window(), |at| at).to_vec())
     }
 
-    /// An area is grown too, so that a path keeps the whole agent out of it.
+    /// An area's patch, grown by the radius like an obstacle, so that a path keeps the whole agent out of it.
     fn patch(&self, solid: &Solid) -> Option<AreaPatch> {
         let chain = self.chain(solid)?;
         Some(AreaPatch {

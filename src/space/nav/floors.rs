@@ -26,7 +26,7 @@ settings! {
 }
 
 impl FloorTuning {
-    /// The highest step. One cannot be as high as the ceiling.
+    /// The highest walkable step: `climb`, capped to stay below the headroom.
     pub(crate) fn step(&self) -> f32 {
         self.climb.min(self.headroom * 0.9)
     }

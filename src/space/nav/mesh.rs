@@ -46,7 +46,7 @@ pub(crate) struct NavMesh {
     pub graphs: SparseGrid<OnceLock<TileGraph>>,
     pub floor_cells: FloorCells,
     pub islands: IslandCache,
-    /// Something has asked for it, so a change to it is baked before those that may never be needed.
+    /// Whether any query has used this mesh. Changes to used meshes are baked first.
     is_used: AtomicBool,
 }
 
@@ -171,7 +171,7 @@ impl NavMesh {
         matches!(self.tiles.extent, Extent::Open(area) if !area.contains(at))
     }
 
-    /// Where a trip starts and ends on the mesh, or `None` if it never touches it.
+    /// Where a path starts and ends on the mesh, or `None` if the straight line never touches the mesh.
     pub fn ends(
         &self,
         [mut from, mut to]: [Point; 2],
@@ -198,7 +198,7 @@ impl NavMesh {
         let start = locate(from, start_snap).ok_or(NoPath::StartOffMesh)?;
         let goal = locate(to, snap).ok_or(NoPath::GoalOffMesh)?;
         let ends = Endpoints { start, goal };
-        // An agent that only touches a forbidden area stays on its own side. One deeper in leaves toward its goal.
+        // An agent that only touches a forbidden area stays on its own side. If deeper in, it exits toward its goal.
         let depth = start.at.distance(from.ground);
         if !is_caught || depth <= self.tiles.radius * 1.5 {
             return Ok(Some(ends));

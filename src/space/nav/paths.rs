@@ -27,7 +27,7 @@ pub enum PathStep {
     Cross {
         /// The entity of the door or the link. A jump that the bake found has an id, and no entity.
         link: StableId,
-        /// What crossing it takes.
+        /// The action needed to cross it.
         kind: LinkKind,
         /// The far end. For a door it is the doorway.
         to: Vec3,
@@ -48,20 +48,20 @@ impl Path {
         Self::default().then_walk(corners)
     }
 
-    /// Goes on through these corners.
+    /// Appends a walk through these corners.
     pub fn then_walk(mut self, corners: impl IntoIterator<Item = Vec3>) -> Self {
         self.steps.extend(corners.into_iter().map(PathStep::Walk));
         self
     }
 
-    /// Goes on over a link, which may be any entity with a [`StableId`]. An NPC asks for a new path
+    /// Appends a link crossing. The link may be any entity with a [`StableId`]. An NPC asks for a new path
     /// from the far side.
     pub fn then_cross(mut self, link: StableId, kind: LinkKind, to: Vec3) -> Self {
         self.steps.push(PathStep::Cross { link, kind, to });
         self
     }
 
-    /// Says that it goes only part of the way. An NPC asks for more before it gets to the end.
+    /// Marks the path as going only part of the way. An NPC asks for more before it gets to the end.
     pub fn partial(mut self) -> Self {
         self.is_partial = true;
         self
@@ -104,7 +104,7 @@ pub enum NoPath {
     /// The goal is not near walkable ground.
     #[error("the goal is not near walkable ground")]
     GoalOffMesh,
-    /// No way between them is wide enough.
+    /// No route between the start and the goal is wide enough.
     #[error("no way to the goal is wide enough")]
     Unreachable,
 }
@@ -141,11 +141,11 @@ pub struct PathRequest {
     pub radius: f32,
     /// The kinds of link that it can use.
     pub uses: LinkKinds,
-    /// No way was found to this goal before, so the path may end as near to it as there is a way.
+    /// An earlier search for this goal failed, so the path may end at the closest reachable point.
     pub or_closest: bool,
     pub(crate) shunned: AvoidedLinks,
     pub(crate) jumps: JumpLimits,
-    /// The digest of the NPC's own costs of areas.
+    /// The digest of the NPC's own area costs.
     pub(crate) costs: u64,
 }
 
@@ -156,7 +156,7 @@ pub(crate) type AvoidedLinks = [Option<StableId>; 4];
 ///
 /// To supply paths, add a system to [`BackendSystems::Paths`](crate::sim::BackendSystems::Paths)
 /// that [takes](Self::take) requests and [answers](Self::answer) them, on that tick or a later one.
-/// What it leaves goes to the navmesh, or without that feature gets a straight line.
+/// Requests that it does not take go to the navmesh, or without that feature get a straight line.
 #[derive(Resource, Reflect, Serialize, Deserialize, Default, Debug)]
 #[reflect(Resource)]
 #[type_path = "bevy_ai_director::space::paths"]

@@ -28,11 +28,11 @@ struct Node {
     is_expanded: bool,
 }
 
-/// Storage that one search after another reuses.
+/// Scratch storage that is reused between searches.
 #[derive(Default)]
 pub(crate) struct Scratch {
     nodes: PerTile<Option<Node>>,
-    /// Estimates are not negative, so their bits sort as they do.
+    /// A min-heap keyed by estimate. Non-negative floats sort in the same order as their bits.
     open: BinaryHeap<Reverse<(u32, PortalId)>>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    /// It gives up on paths that are over `longest` metres.
+    /// Starts a search that gives up on paths over `longest` metres.
     pub fn new(trip: PathQuery, ends: Endpoints, longest: f32, scratch: &mut Scratch) -> Self {
         scratch.nodes.clear();
         scratch.open.clear();

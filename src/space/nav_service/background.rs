@@ -16,11 +16,11 @@ use crate::space::{Agent, ExpectedAgents, Layout, PathRequests};
 
 /// The most variants that are baked ahead. Any others are baked as they are needed.
 const MAX_VARIANTS: usize = 24;
-/// What a tick spends on changed tiles that are in use, if there are no threads, in flat polygons.
+/// A tick's budget for changed tiles that are in use, if there are no threads. The unit is one flat polygon.
 const URGENT_WORK: usize = 64;
-/// What it spends on any others.
+/// A tick's budget for other tiles if there are no threads, or for helping workers that have fallen behind.
 const IDLE_WORK: usize = 16;
-/// What it spends on the tiles that the first paths of a new level need, if there are no threads.
+/// A tick's budget for the tiles that the first paths of a new level need, if there are no threads.
 const LOADING_WORK: usize = 512;
 /// The most requests whose tiles are baked first while a level loads.
 const MAX_PRIORITISED: usize = 4;
@@ -28,10 +28,10 @@ const MAX_PRIORITISED: usize = 4;
 const MAX_OVERRUN: usize = 256;
 /// The main thread helps the workers only with a change of up to this many jobs.
 const MAX_HELPED_JOBS: usize = 16;
-/// Ticks for which the workers are left to do urgent work alone.
+/// Ticks that urgent work may stay pending before the main thread helps the workers.
 const HEAD_START: u32 = 2;
 
-/// A tile's part of the graph needs the polygons around it, so all of those come first.
+/// A tile's graph needs its neighbours' polygons, so all `Polygons` jobs sort before `Graph` jobs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Job {
     Polygons(TileKey),
@@ -57,7 +57,7 @@ impl Job {
     }
 }
 
-/// Whether there is nothing to make at a key.
+/// Whether the cell at `key` is already built, or does not exist.
 fn is_ready<T>(cells: &SparseGrid<OnceLock<T>>, key: IVec2) -> bool {
     cells.get(key).is_none_or(|cell| cell.get().is_some())
 }
@@ -80,7 +80,7 @@ impl Queue {
 
     /// Makes the tiles along a straight line urgent.
     fn prioritise(&mut self, [from, to]: [Vec2; 2]) {
-        /// How many tiles to each side.
+        /// The width on each side of the line, in tiles.
         const WIDTH: i32 = 4;
         let source = &self.mesh.tiles.source;
         let steps = (from.distance(to) / source.side).ceil().clamp(1.0, 256.0);
@@ -141,7 +141,7 @@ pub(crate) struct BakeBacklog {
     queues: Arc<Mutex<Queues>>,
     /// Ticks for which there has been urgent work.
     urgent_for: u32,
-    /// Work that earlier ticks did beyond their share, in sixteenths of a polygon.
+    /// Work that earlier ticks did over budget, in sixteenths of a polygon.
     spent: usize,
 }
 
@@ -209,7 +209,7 @@ pub(crate) fn bake_ahead(
                 queues.workers += 1;
                 pool.spawn(work(Arc::downgrade(shared))).detach();
             }
-            // Ticks are outrunning the thread, as they do in a test or a replay.
+            // Help out when ticks outrun the workers, as they do in a test or a replay.
             let is_behind = backlog.urgent_for > HEAD_START && urgent <= MAX_HELPED_JOBS;
             (if is_behind { IDLE_WORK } else { 0 }, Queues::next_urgent)
         }

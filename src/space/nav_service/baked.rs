@@ -11,7 +11,7 @@ use crate::space::{Agent, BakedNavMesh, BakedNavMeshError, Layout};
 use crate::space::{nav::bake::BakeInput, walls::walkable_cells::CLEARANCE};
 
 impl BakedNavMesh {
-    /// Bakes the level as it now is, for some radii and for the 0.3 m that searches and sounds go by.
+    /// Bakes the current level for `radii`, and for the 0.3 m radius that searches and sounds use.
     pub fn of(layout: &Layout, radii: impl IntoIterator<Item = f32>) -> Self {
         let meshes = current_meshes(layout);
         let radii = radii.into_iter().chain([CLEARANCE]);

@@ -18,19 +18,19 @@ use crate::space::{
 };
 use batch::{LocatedRequest, RequestBatch};
 
-/// A goal gets a flow field once it has taken this many searches within a second,
+/// A goal gets a flow field once it has taken this many searches within a second, and `POPULAR_STEPS` steps.
 const POPULAR_SEARCHES: u32 = 24;
-/// and this many steps.
+/// The search steps that a goal must take within a second to get a flow field.
 const POPULAR_STEPS: u32 = 2000;
-/// The most fields that are kept. Further goals are searched for.
+/// The most flow fields that are kept. Further goals use A*.
 const MAX_FIELDS: usize = 12;
 /// Seconds after which an unread field is dropped.
 const FIELD_LIFETIME: f32 = 5.0;
-/// The same, while there is no room for another.
+/// The shorter lifetime that applies while `MAX_FIELDS` fields exist.
 const CROWDED_LIFETIME: f32 = 0.5;
 /// The cost of reading a path off a field, in steps.
 const READ_COST: u32 = 10;
-/// The steps that each waiting request adds to the budget, where that comes to more than the tuning's.
+/// The step budget per waiting request. It applies when the total exceeds `path_steps`.
 const STEPS_PER_REQUEST: usize = 2;
 /// Fewer requests than this are not worth a thread.
 const MIN_CHUNK: usize = 48;
@@ -59,7 +59,7 @@ struct Job {
     layout: Layout,
 }
 
-/// What came of a request.
+/// The outcome of a request.
 enum JobResult {
     Answer(Result<Path, NoPath>),
     /// A path that has yet to be read off a field.
@@ -67,7 +67,7 @@ enum JobResult {
 }
 
 struct SharedField {
-    /// With the level that it is for. A save drops one that is outdated, and keeps its place.
+    /// The field and the layout it was built on. A save drops an outdated field, but keeps its entry.
     field: Option<(FlowField, Layout)>,
     read: Tick,
 }
@@ -229,8 +229,8 @@ pub(crate) fn serve(
     }
     let for_backlog = (requests.waiting() * STEPS_PER_REQUEST) as u32;
     let mut budget = layout.tuning.path_steps.max(for_backlog);
-    // Starting again on each new mesh would never end while an obstacle keeps moving, so a job ends on
-    // the mesh that it began on. It is answered first, as the next may replace its field.
+    // A job finishes on the mesh that it began on, since restarting on each new mesh would never end while an
+    // obstacle keeps moving. Answer it first, because the next job may replace its flow field.
     if let Some(job) = service.job.take() {
         let found = service.work(job, &mut budget);
         service.answer(Vec::from_iter(found), &mut requests);

@@ -1,6 +1,6 @@
 //! Deterministic navmesh rebuilds: a level change reaches paths after a number of ticks that depends on the change alone.
 //!
-//! The tiles are baked meanwhile. One that is not ready when it is needed is baked then, so the
+//! Tiles are baked in the meantime. A tile that is not ready when needed is baked on the spot, so the
 //! progress of the baking makes no difference to a run.
 
 use std::sync::Arc;
@@ -35,9 +35,9 @@ pub(crate) struct RebuildState {
 
 #[derive(Serialize, Deserialize, Clone, Copy, Default)]
 struct Counters {
-    /// Ticks for which requests for paths still wait.
+    /// Ticks left for which path requests wait on a loading level.
     loading: u32,
-    /// Ticks that must pass before another level can count as new, and not as this one being edited.
+    /// Cooldown in ticks before replacing every shape counts as loading a new level, and not as an edit.
     settling: u32,
     /// A save has been loaded without its navmesh, so the next tick's level is a new one.
     is_after_a_load: bool,
@@ -54,13 +54,13 @@ impl RebuildState {
     }
 }
 
-/// The meshes of the level as it now is, which may be ahead of those in use.
+/// The meshes of the current level, which may be newer than the meshes in use.
 pub(super) fn current_meshes(layout: &Layout) -> Arc<NavMeshes> {
     let floors = layout.tuning.floors;
     layout.meshes.updated_to(&layout.walls, floors)
 }
 
-/// Whether nothing of one level is left in another.
+/// Whether every shape of `old` is gone from `new`.
 fn is_replaced(old: &NavSource, new: &NavSource) -> bool {
     let edit = old.walls.difference(&new.walls);
     edit.solids.removed.len() + edit.meshes.removed.len()
@@ -75,7 +75,7 @@ fn is_empty(source: &NavSource) -> bool {
 fn loading_time(source: &NavSource) -> u32 {
     /// About how many tiles with shapes in them a thread bakes in a tick.
     const PER_TICK: usize = 32;
-    /// A level with fewer is ready at once.
+    /// A level with fewer tiles is ready at once.
     const MIN_TILES: usize = 256;
     /// About how many triangles of a large mesh take as long as one such tile.
     const TRIANGLES: usize = 128;
@@ -128,7 +128,7 @@ pub(crate) fn rebuild(mut layout: ResMut<Layout>, mut state: ResMut<RebuildState
     }
     if let Some(Rebuild { meshes, .. }) = rebuild.take_if(|rebuild| rebuild.ticks_left == 0) {
         let (old, new) = (&*layout.meshes.source, &*meshes.source);
-        // The rim of open ground moves with the obstacles, and the polygons that fields name with it.
+        // A changed extent is a revision too: it alters the rim polygons, which flow fields refer to.
         let (changes, is_global) = (new.changes(old), is_global(old, new));
         if is_global {
             layout.revisions.change_all();
@@ -144,7 +144,7 @@ pub(crate) fn rebuild(mut layout: ResMut<Layout>, mut state: ResMut<RebuildState
 struct Record {
     /// What the meshes in use were baked from.
     site: SiteRecord,
-    /// What the next are being baked from, and the ticks left.
+    /// What the pending meshes are being baked from, and the ticks left.
     rebuild: Option<(SiteRecord, u32)>,
     counters: Counters,
 }

@@ -1,7 +1,7 @@
 //! Whether a player has a clear line to a place, by the level and by the game's own sight back end.
 //!
-//! A back end runs once a tick. So a system that needs its answers runs its tests once before that, with
-//! [`PlayerSight::ask`], and again afterwards.
+//! A back end runs once a tick. A system that needs its answers therefore runs its tests twice: first with
+//! [`PlayerSight::ask`] before the back end runs, and again afterwards.
 
 use std::{cell::RefCell, collections::BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::space::Layout;
 /// The back end's results for the players' lines on this tick.
 #[derive(Resource, Default)]
 pub(crate) struct SightAnswers {
-    /// Whether one ran, the last time that it could.
+    /// Whether a back end ran in the last sight pass.
     has_back_end: bool,
     blocked: BTreeSet<[[u32; 3]; 2]>,
 }
@@ -23,7 +23,7 @@ fn key(from: Vec3, to: Vec3) -> [[u32; 3]; 2] {
     [from, to].map(|end| end.to_array().map(f32::to_bits))
 }
 
-/// Tests lines from players' eyes. One that the back end was not asked about is clear if the level is.
+/// Tests lines from players' eyes. A line that the back end was not asked about is judged by the level alone.
 pub(crate) struct PlayerSight<'a> {
     layout: &'a Layout,
     answers: &'a SightAnswers,
@@ -39,7 +39,7 @@ impl<'a> PlayerSight<'a> {
         }
     }
 
-    /// Runs some tests by the level alone, and adds each line that is clear there to this tick's. With no
+    /// Runs `tests` against the level alone, and queues each clear line in `lines` for the back end. With no
     /// back end it does nothing.
     pub fn ask(self, lines: &mut SightLines, tests: impl FnOnce(&PlayerSight)) {
         if self.has_back_end() {

@@ -62,7 +62,7 @@ pub(crate) type IsChanged = Or<(
 )>;
 
 impl ShapePartsItem<'_, '_> {
-    /// For each part that it has, whether that was edited.
+    /// For each shape component, whether it changed, or `None` if the entity lacks it.
     pub fn edits(&self) -> [Option<bool>; 6] {
         let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
         let or_renamed = |is_changed: bool| is_changed || is_renamed;
@@ -76,7 +76,7 @@ impl ShapePartsItem<'_, '_> {
         ]
     }
 
-    /// What it adds to the level, or why it cannot be part of it.
+    /// What the entity adds to the level, or why it is invalid.
     pub fn piece(&self, placed: Affine3A, axes: &Axes) -> Result<Piece, &'static str> {
         let id = self.id.as_deref().copied().unwrap_or_default();
         let (mut piece, mut solids) = (Piece::default(), Vec::new());
@@ -120,11 +120,11 @@ impl Piece {
         self.solids.iter().any(|solid| solid.span == Span::ALL)
     }
 
-    /// One of its solids. If that has no height, it is given the span from its own floor to the ceiling.
+    /// Fits a solid that has no height to the span from its own floor to the ceiling. Others are unchanged.
     pub fn fit_to_floors(&self, solid: &Arc<Solid>, level: &Walls, headroom: f32) -> Arc<Solid> {
         /// How far below its transform its floor may be, in metres, when there is another above.
         const BELOW: f32 = 4.0;
-        /// How far above.
+        /// How far above its transform its floor may be, in metres.
         const ABOVE: f32 = 0.5;
         if solid.span != Span::ALL || !level.has_floors() {
             return solid.clone();
@@ -149,7 +149,7 @@ impl Piece {
             let (bottom, top) = (self.height, self.height + ABOVE);
             return Arc::new(solid.with(|solid| solid.span = Span { bottom, top }));
         }
-        // Where it runs past the edge of an upper floor, the ground below is not its own.
+        // Where a solid overhangs the edge of an upper floor, do not extend it to the ground below.
         let lowest = floors.top.min(self.height) - headroom / 4.0;
         let bottom = if has_floor_below {
             floors.bottom.max(lowest)

@@ -21,11 +21,11 @@ use crate::space::{
 
 /// Seconds for which a platform must be still to have stopped. A game may move it only once a frame.
 const STOP_TIME: f32 = 0.15;
-/// What moves further than this many metres in a tick was teleported, and carries nobody.
+/// A platform that moves further than this many metres in a tick was teleported, and carries no riders.
 const TELEPORT_DISTANCE: f32 = 4.0;
 const MAX_PLATFORMS: usize = 256;
 
-/// Where an entity's platform is in metres, and where the entity is on that platform in the game's units.
+/// A platform's world pose in metres, and its root entity's transform on the platform in the game's units.
 ///
 /// The platform's up is the entity's axis that is nearest to the world's.
 fn frame(root: Entity, own: Transform, hierarchy: &Hierarchy, axes: &Axes) -> (Affine3A, Affine3A) {
@@ -151,7 +151,7 @@ pub(crate) fn update_platforms(
     layout.platforms = platforms.into();
 }
 
-/// Makes each platform that moves with a larger one a part of that, as a child would be.
+/// Merges each platform that moves with a larger one into that platform, as if it were a child entity.
 fn attach_cargo(platforms: &mut [MovingPlatform], members: &mut [Vec<Member>], axes: &Axes) {
     let mut by_size = Vec::from_iter(0..platforms.len());
     let size = |index: usize| platforms[index].footprint();
@@ -165,7 +165,7 @@ fn attach_cargo(platforms: &mut [MovingPlatform], members: &mut [Vec<Member>], a
         let Some(carrier) = carrier else {
             continue;
         };
-        // Rounded, so that it is the same on every tick.
+        // Round the offset, so that float noise does not change it from tick to tick.
         let mut offset = platforms[carrier].pose.inverse() * platforms[index].pose;
         let cells = offset.matrix3.to_cols_array();
         offset.matrix3 =
@@ -180,7 +180,7 @@ fn attach_cargo(platforms: &mut [MovingPlatform], members: &mut [Vec<Member>], a
     }
 }
 
-/// A platform as a save holds it. The level's entities have no ids, so it is known by its place.
+/// A saved platform. Level entities have no stable ids, so a load finds it by fingerprint and position.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PlatformRecord {
     fingerprint: u64,

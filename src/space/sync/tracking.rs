@@ -24,10 +24,10 @@ use crate::space::{
     walls::{Walls, WallsEdit},
 };
 
-/// What an entity was last turned into.
+/// The cached result of converting one entity to level geometry.
 pub(super) struct Entry {
     placed: Affine3A,
-    /// Which of the parts it had.
+    /// Which of the shape components the entity had.
     parts: [bool; 6],
     /// Counts edits of its parts.
     pub edit_count: u32,
@@ -40,11 +40,11 @@ pub(super) struct Entry {
 #[derive(Resource, Default)]
 pub(crate) struct LevelTracker {
     pub entries: EntityHashMap<Entry>,
-    /// The last transform of each of those entities, and of their ancestors.
+    /// The last transform of each entity in `entries`, and of its ancestors.
     pub nodes: EntityHashMap<Transform>,
-    /// The nodes whose own transform has just changed, each with the one that it had.
+    /// The nodes whose local transform has just changed, each with its previous transform.
     pub moved: Vec<(Entity, Transform)>,
-    /// Those that have lost a component, which change detection does not show.
+    /// Entities that have lost a component, which change detection does not report.
     stale: Vec<Entity>,
     /// The entries that have a grid or a passage.
     with_grid_or_passage: EntityHashSet,
@@ -52,7 +52,7 @@ pub(crate) struct LevelTracker {
     on_floors: EntityHashSet,
     /// The ground that the grids cover.
     grids: Option<Rect>,
-    /// What the entries add up to. After a load the layout may have others.
+    /// The geometry built from the entries. After a load, the layout's may differ.
     walls: Arc<Walls>,
     headroom: f32,
     /// Whether any entry has had a parent.
@@ -71,7 +71,7 @@ pub(super) struct Shapes<'w, 's> {
     axes: Res<'w, Axes>,
 }
 
-/// By bits, so that a transform that is not a number does not count as moving for ever.
+/// A transform's bits, for comparing, so that a NaN transform does not count as moving for ever.
 pub(crate) fn bits(placed: &Affine3A) -> [u32; 12] {
     placed.to_cols_array().map(f32::to_bits)
 }
@@ -80,7 +80,7 @@ pub(crate) fn bits(placed: &Affine3A) -> [u32; 12] {
 #[derive(Default)]
 struct Changes {
     edit: WallsEdit,
-    /// The entries whose solids have yet to be put in.
+    /// The entries whose solids have yet to be fitted and added to `edit`.
     fresh: Vec<Entity>,
     grids_or_passages_changed: bool,
 }
@@ -245,7 +245,7 @@ pub(crate) fn track_level(
     for entity in tracker.dirty_entities(&shapes) {
         tracker.read(entity, &shapes, &mut changes);
     }
-    // A new run has read nothing yet, and a game may disable entities in ways of its own.
+    // Rescan if the counts differ: a new run has read nothing yet, and a game may disable entities its own way.
     if tracker.entries.len() != shapes.all.iter().len() {
         let (entries, all) = (&tracker.entries, &shapes.all);
         let gone = entries.keys().filter(|&&entity| !all.contains(entity));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::sim::StableId;
 use crate::space::Tags;
 
-/// A spot that means something, at this entity's transform. It belongs to every turf that it is in.
+/// A designer's marker, at this entity's transform. It belongs to every turf that it is in.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::space::place"]

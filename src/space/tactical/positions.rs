@@ -6,25 +6,25 @@ use super::terrain_grid::TerrainGrid;
 use crate::sim::Point;
 use crate::space::{Hull, Layout, walls::walkable_cells::CLEARANCE};
 
-/// The most cells that one query judges. In a larger area it takes every second or third.
+/// The most cells that one query scores. In a larger area it samples every second or third cell.
 const MAX_CANDIDATES: f32 = 600.0;
 
 /// How far beyond the straight line a walk may stray, in metres.
 const DETOUR: f32 = 10.0;
 
-/// A walker that is further off than this many metres is not traced cell by cell.
+/// If the walker is over this many metres from the query's middle, the flood fill starts from the middle.
 const MAX_TRACED: f32 = 70.0;
 
-/// How many metres of hidden ground one metre in a threat's sight counts for.
+/// The cost per metre of ground in a threat's sight, where hidden ground costs 1.
 const EXPOSURE: f32 = 6.0;
 
-/// The same for a flanker, whose enemy is being kept busy.
+/// The lower exposure cost for a flanker, whose enemy is distracted.
 const FLANKING_EXPOSURE: f32 = 2.0;
 
 /// How far a threat is taken to see, in metres.
 const THREAT_SIGHT: f32 = 25.0;
 
-/// What a designer's spot is worth over any other, in metres of walking.
+/// The score bonus for a designer's spot, in metres of walking.
 const PREFERRED_BONUS: f32 = 8.0;
 
 /// Two reserved spots are at least this many metres apart.
@@ -55,7 +55,7 @@ impl Candidate<'_> {
         self.position
     }
 
-    /// Metres of walking to get there. One in sight of what the query avoids counts for more.
+    /// Metres of walking to get there. A metre in sight of an avoided threat counts for more.
     pub fn walk(&self) -> f32 {
         self.walk
     }
@@ -207,7 +207,7 @@ impl<'a> PositionQuery<'a> {
         }
     }
 
-    /// Sets the radius of whoever is to stand there, in metres.
+    /// Sets the radius of the NPC that will stand there, in metres.
     pub fn with_clearance(self, clearance: f32) -> Self {
         Self { clearance, ..self }
     }

@@ -10,7 +10,7 @@ use crate::sim::Point;
 /// The widest gap that is a choke point, in cells.
 const MAX_CHOKE_WIDTH: usize = 4;
 
-/// Two of one kind are at least this many metres apart.
+/// The minimum distance between choke points, in metres. Cover spots use half of it.
 const MIN_SPACING: f32 = 4.0;
 
 /// An open rim has an exit every this many metres.
@@ -68,7 +68,7 @@ impl TerrainGrid<'_> {
 
     /// Where the ground goes on beyond a walk of `radius` metres. The flood must reach further.
     pub(crate) fn exits(&self, flood: &Flood, radius: f32) -> Vec<usize> {
-        // What is only the far corner of a room leads nowhere.
+        // Count only cells well beyond the radius, so that the far corner of a room is not taken for an exit.
         let beyond = flood
             .iter()
             .filter(|(_, way)| way.walked > radius + MIN_SPACING);
@@ -145,7 +145,7 @@ impl TerrainGrid<'_> {
         kept
     }
 
-    /// How many steps one can take in one direction, up to a few more than a choke point is wide.
+    /// The number of free steps in one direction, capped at a little more than the widest choke point.
     fn free_steps(&self, cell: usize, axis: usize, forward: bool) -> usize {
         let on = std::iter::successors(Some(cell), |&cell| self.step(cell, axis, forward));
         on.skip(1).take(MAX_CHOKE_WIDTH + 2).count()

@@ -44,8 +44,8 @@ enum Cells {
 }
 
 impl<'a> TerrainGrid<'a> {
-    /// Everything within `margin` metres of the box that holds the positions: every floor, or
-    /// on flat ground the first's height.
+    /// Covers the bounding box of `positions`, plus `margin` metres. It includes every floor, and
+    /// on flat ground uses the height of the first position.
     pub fn new(layout: &'a Layout, positions: &[Vec3], margin: f32) -> Self {
         let points = positions.iter().map(|&at| layout.axes.point(at));
         let points = points.filter(|at| at.is_usable());
@@ -98,7 +98,7 @@ impl<'a> TerrainGrid<'a> {
         self.rates = rates;
     }
 
-    /// What a metre of a cell counts for, by the areas that it is in.
+    /// A cell's cost per metre, from the areas that it is in.
     fn rate(&self, cell: usize) -> f32 {
         self.rates.get(cell).copied().flatten().unwrap_or(1.0)
     }
@@ -168,7 +168,7 @@ impl<'a> TerrainGrid<'a> {
         self.area.size().element_product() as usize
     }
 
-    /// A number that cells of one floor mostly share, and those above each other do not.
+    /// A cell's approximate storey number: mostly equal across one floor, and different for stacked cells.
     pub fn storey(&self, cell: usize) -> i32 {
         let storey = self.has_floors().then(|| self.point(cell).height / STOREY);
         storey.map_or(0, |storey| storey.round() as i32)
@@ -191,7 +191,7 @@ impl<'a> TerrainGrid<'a> {
         })
     }
 
-    /// Where one stands in a cell, in metres. For a blocked one it is the middle.
+    /// A cell's standing point, in metres. For a blocked cell it is the middle.
     pub fn point(&self, cell: usize) -> Point {
         let middle = || self.coordinates(cell).as_vec2() + 0.5;
         match &self.cells {

@@ -37,7 +37,7 @@ impl Zone {
         }
     }
 
-    /// Says how much it matters.
+    /// Sets the zone's worth.
     pub fn worth(self, worth: f32) -> Self {
         Self { worth, ..self }
     }
@@ -50,7 +50,7 @@ impl Zone {
 #[type_path = "bevy_ai_director::space::zone"]
 pub struct ZoneOf(#[entities] pub Entity);
 
-/// The zones that are [`ZoneOf`] this Director. It is absent with none.
+/// The zones that are [`ZoneOf`] this Director. The component is absent if there are none.
 #[derive(Component, Reflect, Debug, Default, Deref)]
 #[relationship_target(relationship = ZoneOf)]
 #[reflect(Component)]

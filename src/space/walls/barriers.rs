@@ -19,11 +19,11 @@ pub(crate) struct Barriers<'a> {
     pub states: &'a PassageStates,
     /// The heights that the body fills.
     pub body: Span,
-    /// Whether it passes over what can be seen through, such as a pit or a fence.
+    /// Whether the body passes over see-through obstacles, such as a pit or a fence.
     pub flies: bool,
-    /// Whether only areas stop it, because a physics engine handles the rest.
+    /// Whether only areas stop the body, because a physics engine handles the rest.
     pub only_areas: bool,
-    /// With `None` no area stops it.
+    /// With `None` no area stops the body.
     pub costs: Option<&'a AreaCosts>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Barriers<'a> {
         self.walls.first_hit(from, to, stops).is_some()
     }
 
-    /// The same for a melee attack, which is not stopped by what its target stands on.
+    /// Like `blocks_walk`, for a melee attack, which is not stopped by what its target stands on.
     pub fn blocks_melee(&self, from: Vec2, to: Vec2) -> bool {
         let stops = |solid: &Solid, side: &Side, _| {
             side.faces(from) && self.stops(solid) && !solid.contains(to) && !solid.is_shut_on(to)
@@ -71,7 +71,7 @@ impl<'a> Barriers<'a> {
 
     /// The nearest point within `reach` on a wall that faces `at`.
     ///
-    /// Walls have one face, so an NPC that an obstacle lands on can walk out of it.
+    /// Walls are one-sided, so an NPC that an obstacle lands on can walk out of it.
     pub fn nearest_wall(&self, at: Vec2, reach: f32) -> Option<Vec2> {
         let (mut limit, mut nearest) = (reach * reach, None);
         let around = Rect {
@@ -122,7 +122,7 @@ impl<'a> Barriers<'a> {
                 next = wall + (next - wall).normalize_or_zero() * radius;
                 pushes += 1;
             }
-            // In a narrow wedge one wall can push it through the other.
+            // In a narrow wedge, one wall can push the circle through the other.
             let may_tunnel = pushes > 0 || substeps == 256.0;
             let leaves = |bounds: Rect| bounds.contains(at) && !bounds.contains(next);
             if self.walls.bounds.is_some_and(leaves) || (may_tunnel && self.blocks_walk(at, next)) {
@@ -139,7 +139,7 @@ impl<'a> Barriers<'a> {
         self.walls.solid_at(at, is_leaf)?.door
     }
 
-    /// The same for a body at a point. Areas do not stop one that is already in a forbidden area.
+    /// The barriers for a body that starts at `at`. If that is inside a forbidden area, areas do not stop it.
     pub fn starting_at(self, at: Vec2) -> Self {
         let is_forbidden = |solid: &Solid| solid.area.is_some() && self.stops(solid);
         let is_outside = |_: &_| self.walls.solid_at(at, is_forbidden).is_none();

@@ -11,10 +11,10 @@ const DIRECTIONS: usize = 1024;
 const ENTRIES: usize = 4 * DIRECTIONS;
 /// Places in one square of this many metres share their entries.
 const SQUARE: f32 = 16.0;
-/// A line that is shorter than this many metres is as quick to trace.
+/// A line shorter than this many metres skips the cache, since tracing it is as quick.
 const MIN_LENGTH: f32 = 8.0;
 
-/// Any number may be read from an entry, so it is only a hint.
+/// An entry may be stale or belong to another line, so it is only a hint.
 #[derive(Debug)]
 pub(crate) struct OccluderCache(Box<[AtomicU64]>);
 
@@ -32,7 +32,7 @@ impl OccluderCache {
         if way.length_squared() < MIN_LENGTH * MIN_LENGTH {
             return None;
         }
-        // From 0 to 4 over a full turn, like an angle but with no trigonometry.
+        // A pseudo-angle from 0 to 4 over a full turn, which needs no trigonometry.
         let turn = 2.0 + (1.0 - way.x / way.abs().element_sum()).copysign(way.y);
         let direction = (turn * (DIRECTIONS / 4) as f32) as usize;
         let first = square.x.wrapping_mul(1117) ^ square.y.wrapping_mul(2731);

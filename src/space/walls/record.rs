@@ -1,6 +1,6 @@
 //! The level's shape as a save holds it.
 //!
-//! The level is the game's, but paths lag behind it, so a run only goes on as it would have from
+//! The game owns the level, but the navmesh lags behind it. So to resume a run exactly, a save must hold
 //! the shapes that the AI last knew.
 
 use std::{cell::LazyCell, sync::Arc};
@@ -22,22 +22,22 @@ use crate::space::{
     level::passages::Passage,
 };
 
-/// How some walls differ from a base, which is available when they are read.
+/// A `Walls` stored as its difference from a base, which must be available on load.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct WallsRecord {
-    /// The digests of the base's solids and meshes that these lack, in order.
+    /// The sorted digests of the solids, and of the meshes, that were removed from the base.
     lacks: [Vec<u64>; 2],
     solids: Vec<Solid>,
     meshes: Vec<MeshRecord>,
     bounds: Option<Rect>,
-    /// With `None` they are the base's.
+    /// `None` if the passages are the same as the base's.
     passages: Option<Vec<Passage>>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct MeshRecord {
     digest: u64,
-    /// With `None` the base has them too, in another place.
+    /// `None` if the base has the same triangles, at another transform.
     triangles: Option<TrianglesRecord>,
     transform: [f32; 12],
     blocks: Blocks,
@@ -84,7 +84,7 @@ impl WallsRecord {
         }
     }
 
-    /// Shapes are checked as the game's own are, because a file may hold anything.
+    /// Rebuilds the walls, validating each shape as the game's own are, because a file may hold anything.
     pub fn walls(self, base: &Arc<Walls>) -> Arc<Walls> {
         let is_usable = |at: Vec2| Point::new(at, 0.0).is_usable();
         let mut edit = WallsEdit {

@@ -10,7 +10,7 @@ use crate::space::geometry::chunk_cache::{CHUNK, ChunkCache};
 /// The clearance that a cell's spot has, in metres: that of an actor of the default size.
 pub(crate) const CLEARANCE: f32 = 0.3;
 
-/// Where in a cell a spot is looked for, so that a door that is not on the grid is not missed.
+/// The standing points tried in each cell, in order, so that a door that is off the grid is not missed.
 pub(crate) const SPOTS: [[f32; 2]; 9] = [
     [0.5, 0.5],
     [0.17, 0.5],
@@ -23,8 +23,8 @@ pub(crate) const SPOTS: [[f32; 2]; 9] = [
     [0.83, 0.83],
 ];
 
-/// The ways to try from one spot to the next along an axis: straight, and then with a step to the
-/// side, so that a doorway in a thin wall is not missed for lying between two rows.
+/// The routes to try between neighbouring spots along an axis: straight, and then offset to each
+/// side, so that a doorway in a thin wall is found even if it lies between two rows.
 pub(crate) fn ways(from: Vec2, to: Vec2, axis: IVec2) -> [[Vec2; 4]; 5] {
     [0.0, 0.25, -0.25, 0.5, -0.5]
         .map(|metres| axis.perp().as_vec2() * metres)
@@ -48,7 +48,7 @@ impl Cell {
 pub(crate) type WalkableCells = ChunkCache<Cell>;
 
 impl WalkableCells {
-    /// The cells of an area, row by row. `area.max` is not in it.
+    /// The cells of an area, row by row. `area.max` is exclusive.
     pub fn cells(&self, area: IRect, walls: &Walls) -> Vec<Cell> {
         let mut cells = Vec::with_capacity(area.size().element_product() as usize);
         for y in area.min.y..area.max.y {

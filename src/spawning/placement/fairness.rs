@@ -9,7 +9,7 @@ use crate::spawning::{
     job::{JobSettings, PendingSpawn},
 };
 
-/// Whether any player could see an NPC that stood at a position. A fallen one still has a screen.
+/// Whether any player could see an NPC standing at `at`. Fallen players count, since they still have a screen.
 pub(crate) fn is_in_sight(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> bool {
     let axes = ctx.layout.axes;
     let head = axes
@@ -28,7 +28,7 @@ pub(crate) fn is_in_sight(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> bool
             .covers(eye, head, figure.radius, &axes)
             && (!player.view.needs_a_line() || ctx.sight.sees_any(player.entity, eye, points))
     });
-    // While queries are being collected for a back end, every player's must be made.
+    // Do not short-circuit while collecting queries for a back end, which needs every player's.
     match ctx.sight.is_asking() {
         true => watchers.count() > 0,
         false => watchers.next().is_some(),

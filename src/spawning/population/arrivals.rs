@@ -29,7 +29,7 @@ impl Spawner {
             }
             let source = job.terms.source;
             if source.is_fair() && job.retry == Tick(0) && ctx.sight.has_back_end() {
-                // The back end has yet to be asked about its places.
+                // Wait a tick, so that the sight back end can be asked about the job's candidate positions.
                 self.jobs[index].retry = Tick(ctx.clock.tick().0.saturating_add(1));
                 continue;
             }
@@ -52,7 +52,7 @@ impl Spawner {
         }
     }
 
-    /// How many more the cap has room for, beside those that are promised a place.
+    /// How many more NPCs fit under the cap, counting those that are already telegraphed or requested.
     fn room_under_cap(&self, ctx: &SpawnContext) -> usize {
         let taken = self.headcount(ctx, |stage| *stage != SpawnStage::Waiting);
         ctx.tuning.cap.saturating_sub(taken.total()) as usize
@@ -71,12 +71,12 @@ impl Spawner {
             output.requests.push(request(member, terms, ctx));
         }
         let is_short = members.iter().any(PendingSpawn::is_waiting);
-        // A split that came later would come out of nowhere.
+        // Drop split members that do not fit, because later they would appear out of nowhere.
         members.retain(|member| !member.is_waiting() || terms.source != SpawnSource::Split);
         if is_short { Err(Wait::Cap) } else { Ok(()) }
     }
 
-    /// Telegraphs as much of a job as makes one batch.
+    /// Telegraphs up to one batch of a job's members.
     fn telegraph(
         &mut self,
         index: usize,
@@ -187,7 +187,7 @@ impl Spawner {
                             ticket: member.ticket,
                             why,
                         });
-                        // It may be telegraphed again on this tick, and a game must be able to tell which is which.
+                        // Use a new ticket, so that the game can tell this from a new telegraph on the same tick.
                         (member.stage, member.ticket) = (SpawnStage::Waiting, self.tickets.next());
                     }
                 }

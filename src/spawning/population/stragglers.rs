@@ -1,4 +1,4 @@
-//! Straggler reclaiming: despawns and refunds NPCs that are left far behind or cut off.
+//! Straggler reclaiming: has the game remove NPCs that are left far behind or cut off, and refunds them.
 
 use bevy::prelude::*;
 
@@ -13,10 +13,10 @@ use crate::spawning::{
     spawner::SpawnedNpc,
 };
 
-/// One that is within this many metres of the edge of a player's view is no straggler for its distance.
+/// An NPC within this many metres of the edge of a player's view does not count as far away.
 const VIEW_MARGIN: f32 = 10.0;
 
-/// The largest share of its health that an NPC lacks when it is sent again.
+/// The largest fraction of health that a respawned straggler can be missing.
 const MOST_WOUNDS: f32 = 0.999;
 
 settings! {
@@ -43,14 +43,14 @@ impl SpawnedNpc {
         };
         let (npc_type, axes) = (ctx.npc_type(&self.kind), &ctx.layout.axes);
         let gap = |player: &Player| axes.distance(player.position, at);
-        // One from a distant spawn point would only be sent back there.
+        // Extend the limits for an NPC from a distant spawn point, which would only respawn there.
         let [far, lost] = [tuning.distance, tuning.lost_distance]
             .map(|metres| metres.max(self.gate_distance * 2.0));
         let is_far_from = |player: &Player| {
             let way = axes.flatten(at - player.position).normalize_or_zero();
             gap(player) > far.max(player.edge_of_view(way, axes) + VIEW_MARGIN)
         };
-        // A fight with it has begun, and a game that keeps health itself could not send it again as it was.
+        // Keep a wounded elite: its fight has begun, and a game that tracks health itself could not restore its wounds.
         let is_wounded_elite = self.threat.class >= Class::Elite && holder.wounds > 0.0;
         let is_cut_off = || {
             let layout = npc_type.layout_for(ctx.layout);

@@ -14,13 +14,13 @@ use crate::spawning::{
     spawner::SpawnedNpc,
 };
 
-/// How many times the game is asked for an NPC that is not of a wave.
+/// How many times the game is asked for an NPC that is not part of a wave.
 const TRIES: u32 = 3;
 
 /// The most seconds between two requests for an NPC of a wave that the game keeps refusing.
 const LONGEST_RETRY: f32 = 8.0;
 
-/// An NPC that is despawned or recycled before any tick has seen it has still come.
+/// Counts an NPC as spawned even if it is despawned or recycled before any tick has seen it.
 pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
     if let Some(&ticket) = world.get::<SpawnTicket>(npc)
         && let Some(mut spawner) = world.get_resource_mut::<Spawner>()
@@ -71,7 +71,7 @@ impl Spawner {
                     return true;
                 };
                 if let Some(holder) = ctx.holder(member.ticket) {
-                    // One that was spawned disabled has come once it is enabled.
+                    // An NPC that was spawned disabled counts as spawned only once it is enabled.
                     if holder.is_suspended() {
                         return true;
                     }
@@ -132,7 +132,7 @@ impl Spawner {
         }
     }
 
-    /// Makes a wave that has not ended bring one more.
+    /// Adds a member to a wave, unless the wave has ended.
     pub(crate) fn send_with_wave(&mut self, wave: WaveNumber, member: PendingSpawn) {
         let Some((terms, _)) = self.open.get(&wave) else {
             return;
@@ -145,7 +145,7 @@ impl Spawner {
         }
     }
 
-    /// Gives another hint to each that has had one and has lost track of every enemy.
+    /// Sends a new hint to each hinted NPC that has lost track of every enemy.
     pub(crate) fn repeat_hints(
         &mut self,
         ctx: &SpawnContext,
@@ -182,7 +182,7 @@ impl Spawner {
         }
     }
 
-    /// Gives up each wave that is waiting for a type that the game no longer has, and will not make itself.
+    /// Fails each wave that needs an NPC type that has been removed, and that the game does not spawn by itself.
     pub(crate) fn fail_waves(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
         let is_gone = |kind: &String| !ctx.types.contains_key(kind);
         let cannot_come = |job: &mut SpawnJob| {

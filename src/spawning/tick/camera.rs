@@ -9,13 +9,13 @@ use bevy::prelude::*;
 use crate::actor::PlayerView;
 use crate::sim::{Axes, Hierarchy};
 
-/// A camera that looks ahead is a player's if it is within this many metres.
+/// A forward-looking camera belongs to a player if it is within this many metres.
 const MOST_CAMERA_DISTANCE: f32 = 30.0;
 
-/// The degrees that are added to its width, because a view is measured from the player and not from the camera.
+/// Degrees added to the view cone's width, because the cone starts at the player and not at the camera.
 const CONE_MARGIN: f32 = 40.0;
 
-/// The metres that are added on each side of a camera that looks down, in which a head may show.
+/// Metres added on each side of a top-down view, since the head of an NPC just outside it may show.
 const SCREEN_MARGIN: f32 = 2.0;
 
 type CameraData<'a> = (Entity, &'a Camera, &'a Projection, Option<&'a RenderTarget>);
@@ -27,7 +27,7 @@ pub(crate) struct Cameras<'w, 's> {
 }
 
 impl Cameras<'_, '_> {
-    /// The view of the largest camera on a player, and of a split screen's the nearest.
+    /// The view of the player's camera: the one with the largest viewport, and in split screen the nearest.
     pub fn view_of(&self, player: Vec3, axes: &Axes) -> Option<PlayerView> {
         let cameras = self.all.iter();
         let views = cameras.filter_map(|(entity, camera, projection, target)| {
@@ -48,7 +48,7 @@ impl Cameras<'_, '_> {
     }
 }
 
-/// It is `None` for a camera that is not on this player, such as one for a 3D game's menus.
+/// A camera's view, or `None` if the camera does not follow this player, such as a 3D game's menu camera.
 fn view(
     projection: &Projection,
     placed: &GlobalTransform,

@@ -71,7 +71,7 @@ impl Spawner {
         (self.budget.savings, self.budget.spent)
     }
 
-    /// Takes the cost of a spawn that happened, or with a negative cost gives it back.
+    /// Charges the budget for a spawn that happened. A negative cost is a refund.
     pub(crate) fn charge(&mut self, source: SpawnSource, cost: f32) {
         if source.is_fair() {
             self.spent += f64::from(cost);
@@ -83,7 +83,7 @@ impl Spawner {
     }
 
     /// Drops the rhythm's members that cannot spawn, which would block everything else. They have
-    /// not been charged for, and any above fodder class is rolled next.
+    /// not been charged for, and any type above fodder class is picked first next time.
     fn drop_stuck_members(&mut self, ctx: &SpawnContext, rhythm: &Rhythm) {
         let is_silenced = rhythm.is_scripted() || ctx.pacing != Pacing::On;
         for job in self.jobs.iter_mut().filter(|job| job.is_from_rhythm()) {
@@ -124,7 +124,7 @@ impl Spawner {
         jobs.any(|job| job.is_from_rhythm() && job.is_waiting())
     }
 
-    /// Earns, and rolls a batch if one is due. It says why if one is held back.
+    /// Adds income, and picks a batch of NPCs if one is due. An error says why the batch is held back.
     fn roll_batch(&mut self, ctx: &SpawnContext, rhythm: &Rhythm) -> Result<(), Wait> {
         let (tuning, budget) = (&ctx.tuning.budget, &mut self.budget);
         if budget.beat != Some(rhythm.beat()) {
@@ -155,7 +155,7 @@ impl Spawner {
                 .collect();
             let index = budget.textures.roll(&options, &mut random);
             let index = index.ok_or(Wait::NoTexture)?;
-            // The first batch is paid for, so that a beat does not open with a wait.
+            // Start with enough savings for the first batch, so that a beat does not open with a wait.
             budget.savings = tuning.income * scale * tuning.interval_min;
             self.budget.texture = Some((textures[index as usize].clone(), self.next_wave()));
         }
@@ -213,12 +213,12 @@ impl Spawner {
         Ok(())
     }
 
-    /// Those that are standing, and those that have been rolled.
+    /// Counts the standing enemies and every pending spawn.
     pub(crate) fn expected(&self, ctx: &SpawnContext) -> Headcount {
         self.headcount(ctx, |_| true)
     }
 
-    /// Those that are standing, and those at some stages of coming.
+    /// Counts the standing enemies, and the pending spawns whose stage `counts` accepts.
     pub(crate) fn headcount(
         &self,
         ctx: &SpawnContext,
@@ -231,7 +231,7 @@ impl Spawner {
         headcount
     }
 
-    /// One more member, or `None` if the allowance buys nobody.
+    /// Picks one more member from `mix`, or `None` if the allowance cannot pay for any type.
     pub(crate) fn roll(
         &mut self,
         mix: &Composition,

@@ -1,4 +1,4 @@
-//! The compact copy of an NPC that steering reads, and the forces that it gives back.
+//! The compact copy of an NPC that steering reads, and the forces that steering computes for it.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ pub(crate) struct SteeringBody {
     pub space: f32,
     pub faction: Faction,
     pub state: MoveState,
-    /// What is at `toward`, if it is going anywhere on this tick.
+    /// The kind of waypoint at `toward`, or `None` if the NPC is not heading anywhere on this tick.
     pub leg: Option<WaypointKind>,
     pub toward: Vec2,
     /// Where it is going, or else where it came to rest.
@@ -45,7 +45,7 @@ pub(crate) enum MoveState {
     #[default]
     Down,
     Going,
-    /// It is on its last leg, where friends who stand in its way may count as having arrived.
+    /// On the last leg of its path, where being blocked by stopped friends may count as arriving.
     Arriving,
     Standing,
     /// It stands at the end of a trip.
@@ -60,7 +60,7 @@ pub(crate) enum MoveState {
 pub(crate) struct Separation {
     /// A unit vector, or zero if it is not going anywhere.
     pub heading: Vec2,
-    /// What they add to that.
+    /// The steering force to add to `heading`.
     pub steer: Vec2,
     /// See [`WallAvoidance::room`](super::wall_avoidance::WallAvoidance::room).
     pub room: f32,

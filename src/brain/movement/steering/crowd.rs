@@ -63,7 +63,7 @@ impl Crowd {
                     let count = batch.find_neighbours(slot, reach, &mut near);
                     *separation = batch.separation(me, (&near, count), tuning);
                     separation.crowded_out = separation.crowded_out && queues.is_near_its_goal(me);
-                    // Neighbours have the same walls, so here those are in the cache.
+                    // Bodies in adjacent slots are near the same walls, so doing this here finds them in the cache.
                     let walls = WallAvoidance::of(me, separation.heading, layout, tuning);
                     (separation.steer, separation.room) =
                         (separation.steer + walls.push, walls.room);

@@ -4,16 +4,16 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::body::{MoveState, SteeringBody};
 
-/// Goals are counted in squares of this many metres.
+/// The cell size of the grid in which stopped NPCs are counted by goal, in metres.
 const CELL_SIZE: f32 = 4.0;
-/// The cosine of the widest angle from the way to its goal at which a friend stops an NPC.
+/// The cosine of the widest angle off an NPC's goal direction at which a friend blocks it.
 const STOP_COSINE: f32 = 0.35;
-/// The same for keeping it stopped. It is wider (hysteresis), so that a crowd comes to rest.
+/// `STOP_COSINE` for an NPC that is already queueing. The angle is wider (hysteresis), so that a crowd comes to rest.
 const STAY_STOPPED_COSINE: f32 = 0.2;
 /// A crowd of `n` reaches at most this many times `sqrt(n)` spacings from its goal. A full circle reaches half as far.
 const MAX_SPREAD: f32 = 1.3;
 
-/// How many have stopped at each goal.
+/// The number of stopped NPCs, keyed by the grid cell of their goal.
 #[derive(Default)]
 pub(crate) struct Queues(HashMap<IVec2, u32>);
 
@@ -29,7 +29,7 @@ impl Queues {
         }
     }
 
-    /// Whether an NPC is no further from its goal than those who have stopped there could reach.
+    /// Whether an NPC is within the radius that the crowd already stopped at its goal could fill.
     pub fn is_near_its_goal(&self, me: &SteeringBody) -> bool {
         let first = (me.goal / CELL_SIZE - 0.5).floor().as_ivec2();
         let cells = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
@@ -47,7 +47,7 @@ impl SteeringBody {
         )
     }
 
-    /// Whether a friend that is `closeness` of the way into its personal space keeps it from its goal.
+    /// Whether `other` blocks this NPC from its goal. `closeness` is how far it is into personal space, from 0 to 1.
     pub(crate) fn is_held_up_by(&self, other: &Self, closeness: f32) -> bool {
         let [ahead, aside] =
             [self.goal, other.at.ground].map(|at| (at - self.at.ground).normalize_or_zero());

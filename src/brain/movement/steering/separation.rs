@@ -12,14 +12,14 @@ use crate::space::{NeighbourGrid, STOREY, Slot, at_most};
 /// The most neighbours that are taken from one row of the grid.
 pub(crate) const MAX_PER_ROW: Slot = 48;
 
-/// So many friends close by leave an NPC little choice of where to go.
+/// An NPC with at least this many friends in its personal space is hemmed in.
 const HEMMED_IN_COUNT: usize = 3;
 
 /// The SIMD width: how many neighbours are processed at once.
 pub(crate) const LANES: usize = 4;
 const LANE_INDEX: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
 
-/// For each mask of four bits, the lanes that are set, and how many those are.
+/// For each four-bit mask, the indices of the set lanes and their count.
 const SET_LANES: [([u32; LANES], usize); 1 << LANES] = {
     let (mut table, mut bit) = ([([0; LANES], 0); 1 << LANES], 0);
     while bit < LANES << LANES {
@@ -38,7 +38,7 @@ pub(crate) struct NeighbourBatch<'a> {
     pub(crate) bodies: &'a [SteeringBody],
     pub(crate) grid: &'a NeighbourGrid,
     pub(crate) alliances: &'a Alliances,
-    /// The slot of the first place in the lists below.
+    /// The grid slot of index 0 in the lists below.
     pub(crate) first: Slot,
     /// Position, radius and space; and velocity, height and faction.
     pub(crate) packed: Vec<[Vec4; 2]>,
@@ -58,7 +58,7 @@ fn lanes(mask: BVec4A) -> impl Iterator<Item = usize> {
     (0..LANES).filter(move |&lane| mask.test(lane))
 }
 
-/// By hand, so that the order of the additions is the same on every platform.
+/// A horizontal sum, written out so that the order of the additions is the same on every platform.
 fn sum_lanes(four: Vec4) -> f32 {
     (four.x + four.y) + (four.z + four.w)
 }
@@ -94,8 +94,8 @@ impl<'a> NeighbourBatch<'a> {
         (self.first, self.packed) = (from[0].start, packed);
     }
 
-    /// Lists the places of all within `reach` of one, pads the list with its own, and says how many there are.
-    /// It has next to no branch that depends on who is near, since the processor could not predict one.
+    /// Fills `near` with the batch indices of bodies within `reach` of slot `own`, pads it with `own`'s index,
+    /// and returns the count. It is nearly branchless, because branches on who is near would be mispredicted.
     #[inline]
     pub(crate) fn find_neighbours(&self, own: Slot, reach: f32, near: &mut [u32]) -> usize {
         let place = (own - self.first) as usize;
@@ -183,7 +183,7 @@ impl<'a> NeighbourBatch<'a> {
                 .max(all(1e-9));
             let along = (way_x * heading.x + way_y * heading.y) / speed;
             let turn = closeness.map(f32::sqrt) * ahead * (1.0 - along.max(Vec4::ZERO));
-            // Dead ahead, both veer to the same side and so pass each other.
+            // In a head-on meeting, each NPC veers to the same side of its own heading, so they pass each other.
             let is_left = (away_y * heading.x - away_x * heading.y).cmpgt(all(0.15));
             veer += Vec4::select(is_left, turn, -turn);
 

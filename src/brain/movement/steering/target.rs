@@ -1,6 +1,6 @@
 //! The steering target: a compact cache of what an NPC steers by, and how long that stays valid.
 //!
-//! Most of what a tick of a horde costs is fetching memory, so steering reads little else.
+//! A horde's tick time is mostly memory access, so steering reads little besides this component.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ settings! {
 }
 
 impl CoastingTuning {
-    /// When each NPC thinks, if there is a crowd.
+    /// The cadence at which NPCs think in a crowd, or `None` if there is no crowd.
     pub(crate) fn think_cadence(&self, clock: &Clock) -> Option<Cadence> {
         clock.is_crowded().then(|| clock.every(self.interval))
     }
@@ -55,14 +55,14 @@ pub(crate) struct SteeringTarget {
     pub space: f32,
     /// Metres per second upward.
     pub rise: f32,
-    /// The most that parting from a friend may bring its speed to.
+    /// The speed limit, including the push from overlapping friends.
     pub max_speed: f32,
     /// The most that its velocity changes in a tick.
     pub max_velocity_change: f32,
     /// The cosine and the sine of the most that it turns in a tick.
     pub max_turn: Vec2,
     pub think_rate: ThinkRate,
-    /// It has to think again once it is this near to `toward`.
+    /// The NPC must think again once it is within this many metres of `toward`.
     pub wake_within: f32,
     /// Its index in the crowd's bodies on this tick.
     #[serde(skip)]
@@ -80,7 +80,7 @@ pub(crate) enum MoveCommand {
     Go(f32),
     /// At this velocity, out of a jam. It keeps its heading.
     Sidestep(Vec2),
-    /// At this velocity, at once and whoever is there.
+    /// A dodge or a lunge at this velocity, ignoring acceleration and neighbours.
     Dash(Vec2),
 }
 
@@ -109,7 +109,7 @@ impl SteeringTarget {
         matches!(self.command, MoveCommand::Go(_) | MoveCommand::Sidestep(_))
     }
 
-    /// Whether it can still be steered by at a position.
+    /// Whether this target is still valid for an NPC at `at`, so that the NPC may coast.
     #[inline]
     pub fn is_valid_at(&self, at: Vec2, separation: &Separation) -> bool {
         let left = match self.has_heading() {

@@ -23,11 +23,11 @@ use crate::settings::Live;
 use crate::sim::{Cadence, Clock, Point, RunSeed, StableId, parallel};
 use crate::space::{AreaCosts, Hull, Layout, Layouts};
 
-/// How many metres must be clear, with the goal still in a line, for an NPC to veer.
+/// The clear metres that an NPC needs ahead to veer. The goal must also be in a clear line from there.
 const VEER_ROOM: f32 = 1.5;
 /// How near a corner an NPC tries to cut it, beyond its radius, in metres.
 const CORNER_CUT_RANGE: f32 = 0.6;
-/// The same for one in a crowd, each time that it thinks.
+/// `CORNER_CUT_RANGE` for an NPC in a crowd, on the ticks when it is due to think.
 const CROWD_CORNER_CUT_RANGE: f32 = 8.0;
 
 #[derive(QueryData)]
@@ -186,7 +186,7 @@ impl SteeringContext<'_> {
             let speed = speed.min((locomotion.acceleration * left).sqrt().min(left / dt));
             target.command = match clock.reached(npc.route.sidestep()) {
                 true => MoveCommand::Go(speed),
-                // In a crowd that would crush those in front.
+                // Shoving is off in a crowd, where it would crush the NPCs in front.
                 false if npc.route.shoves() && !clock.is_crowded() => {
                     MoveCommand::Sidestep((corner.ground - at.ground).normalize_or_zero() * speed)
                 }
@@ -207,7 +207,7 @@ impl SteeringContext<'_> {
         if let Some(velocity) = dash.filter(|&velocity| velocity != Vec2::ZERO) {
             target.command = MoveCommand::Dash(velocity * npc.modifiers.speed.min(1.0));
         }
-        // What is left of a dash is not carried on.
+        // Clamp to the normal top speed, so that a dash leaves no momentum.
         let carried = layout.axes.ground(npc.motion.velocity);
         let most = top_speed.max(speed);
         if carried.length_squared() > most * most {
@@ -242,7 +242,7 @@ impl SteeringContext<'_> {
 
     /// The velocity of a dodge or a lunge.
     fn dash(&self, npc: &WalkerItem) -> Option<Vec2> {
-        // A lunge that the game's animation draws out goes no further for it.
+        // The lunge ends on time even if the game's animation prolongs the strike, so that it does not overshoot.
         let lunges = npc.attacking.swing().is_some_and(|swing| {
             swing.phase == AttackPhase::Strike && swing.progress(self.clock.tick()) < 1.0
         });
@@ -251,7 +251,7 @@ impl SteeringContext<'_> {
         dodge.map(|velocity| axes.ground(velocity)).or(lunge)
     }
 
-    /// A corner, or on the last leg that point swung round by `veer` where there is room.
+    /// The point to head for: the corner, rotated about the NPC by `veer` on the last leg if there is room.
     fn veered(
         at: Point,
         (corner, left): (Point, f32),

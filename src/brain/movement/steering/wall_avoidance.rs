@@ -11,9 +11,9 @@ use crate::space::Layout;
 /// The steering force from the nearest wall.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WallAvoidance {
-    /// A share of its speed. It is only across its way, so that a doorway does not hold it back.
+    /// The push, as a share of the NPC's speed. It is sideways only, so that a doorway does not slow the NPC.
     pub push: Vec2,
-    /// The metres that it is known to have free on all sides.
+    /// The NPC's known clearance on all sides, in metres.
     pub room: f32,
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Manoeuvre<'d, 'a> {
     pub target: StableId,
     /// Where to hold, wait or gather, if guidance chose that.
     pub place: Option<Vec3>,
-    /// Who has been given a position for where the enemy now is.
+    /// The members that have been given a position for the enemy's current location.
     pub placed: &'d mut BTreeSet<StableId>,
 }
 
@@ -50,8 +50,8 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Those with a shot keep the enemy busy, and the others come at it from the sides. Each goes
-    /// round at most once, which `flanked` remembers.
+    /// Members with a shot pin the enemy down while the others attack from the sides. Each member flanks
+    /// at most once, which `flanked` records.
     pub fn pin_and_flank(
         &mut self,
         movers: &[&MemberView],
@@ -89,7 +89,7 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Sends a member round to one side, unless that is too long a way.
+    /// Sends a member around one flank. Returns false if there is no spot within the detour limit.
     fn flank(&mut self, member: &MemberView, front: Vec3) -> bool {
         let (there, axes) = (self.enemy.position, self.builder.view.layout.axes);
         let longest =
@@ -109,7 +109,7 @@ impl Manoeuvre<'_, '_> {
         true
     }
 
-    /// Attacks, by a way that stays out of sight for as long as it can.
+    /// Attacks by a route that stays out of the enemy's sight for as long as possible.
     fn close_in(&mut self, member: &MemberView) {
         let there = self.enemy.position;
         let is_hidden = !self.builder.can_see(member, there);
@@ -121,7 +121,7 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Everyone moves up to the last ground that the enemy cannot see, to go in together from there.
+    /// Members move up to the last cover before the enemy's line of sight, to attack together from there.
     pub fn advance(&mut self, movers: &[&MemberView]) {
         let there = self.enemy.position;
         for member in movers {
@@ -202,7 +202,7 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Those in front wait out of sight for the rest.
+    /// Members gather out of sight at a rally point, so that the leaders wait for the stragglers.
     pub fn regroup(&mut self, movers: &[&MemberView]) {
         let there = self.enemy.position;
         let Some(first) = self.builder.nearest(movers, there) else {
@@ -227,13 +227,13 @@ impl Manoeuvre<'_, '_> {
 
     fn lie_in_wait(&mut self, member: &MemberView, trap: Vec3) {
         let there = self.enemy.position;
-        // It lets the enemy come well into range, unless the enemy does not come.
+        // Hold fire until the enemy is well within range. After a long wait, fire at full range.
         let has_waited =
             member.order_age > COMMITMENT * 2.0 || member.has_reason(Reason::SpringingTrap);
         if self.can_hit(member, if has_waited { 1.0 } else { 0.8 }) {
             return self.attack(member, Reason::SpringingTrap);
         }
-        // One that is well hidden has no cause to move just because the enemy has.
+        // A member that is still hidden stays put when the enemy moves.
         let is_set = member.has_reason(Reason::LyingInWait) && !self.builder.can_see(member, there);
         if self.claim_position_or_attack(member) && !is_set {
             let (from, range) = (member.position, range(member));
@@ -251,7 +251,7 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    /// Attacks the target, unless it is already doing just that. One with no attack takes cover.
+    /// Orders a direct attack, unless the member already has that order. An unarmed member flees or watches.
     fn attack(&mut self, member: &MemberView, reason: Reason) {
         let there = self.enemy.position;
         if !member.is_armed() {
@@ -273,7 +273,7 @@ impl Manoeuvre<'_, '_> {
         let wanted = Order::attack(self.target);
         let is_direct = |order: &Order| order.task == wanted.task && order.via.is_empty();
         if !member.order.as_ref().is_some_and(is_direct) {
-            // Having run to the spot and found nobody, it looks around until the next decision.
+            // The member reached the last known position and found nobody, so it watches where the enemy was heading.
             let came_up_empty = member
                 .failure()
                 .is_some_and(|(order, _)| order.task == wanted.task);
@@ -303,7 +303,7 @@ impl Manoeuvre<'_, '_> {
         self.builder.find(member, query)
     }
 
-    /// Whether a member still needs a position. Asking marks it as placed.
+    /// Marks a member as placed, and returns whether it needs a position. An idle or surplus member attacks instead.
     fn claim_position_or_attack(&mut self, member: &MemberView) -> bool {
         let is_new = self.placed.insert(member.id);
         let is_over_limit =
@@ -318,7 +318,7 @@ impl Manoeuvre<'_, '_> {
         is_new
     }
 
-    /// The point on the enemy's way to a position that is `metres` along it, or its end.
+    /// The point `metres` along the path from the enemy to `to`, or `to` if the path is shorter.
     fn along_path_to(&self, to: Vec3, mut metres: f32) -> Vec3 {
         let (view, mut at) = (self.builder.view, self.enemy.position);
         let radius = Figure::default().radius;
@@ -334,10 +334,10 @@ impl Manoeuvre<'_, '_> {
     }
 }
 
-/// An anchor defends the post that it is near, or else where it is.
+/// Has an anchor defend a nearby post, or else the spot where it stands.
 pub(super) fn hold_anchor(builder: &mut PlanBuilder, anchor: &MemberView, enemy: &Contact) {
     let (view, radius) = (builder.view, builder.view.tuning.roles.anchor_radius);
-    // Measured from its destination, so that the choice does not change on the way there.
+    // Measure from the anchor's destination, so that the choice does not change on the way there.
     let is_holding = anchor.has_reason(Reason::HoldingGround);
     let held = anchor.destination().filter(|_| is_holding);
     let at = held.unwrap_or(anchor.position);

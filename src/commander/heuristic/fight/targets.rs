@@ -1,4 +1,4 @@
-//! Target selection: the squad's enemy, and another for each member that cannot attack that one.
+//! Target selection: picks the squad's enemy, and other targets for members that cannot attack that enemy.
 
 use bevy::prelude::*;
 
@@ -9,7 +9,7 @@ use crate::knowledge::Contact;
 use crate::orders::{Order, OrderKind};
 use crate::sim::StableId;
 
-/// The nearest enemy that was sensed recently, unless that is barely nearer than the current one.
+/// The nearest enemy, preferring those sensed recently. Hysteresis favours the `current` target.
 pub(crate) fn choose<'a>(
     view: &CommanderView,
     enemies: impl Iterator<Item = &'a Contact>,
@@ -25,8 +25,8 @@ pub(crate) fn choose<'a>(
     })
 }
 
-/// Sends each member that cannot reach the squad's enemy after one that it can, and each that is
-/// waiting after one that it has a shot at. Returns the other members.
+/// Retargets members that cannot reach the squad's enemy to an enemy that they can reach, and waiting
+/// members to an enemy that they have a shot at. Returns the members that were not retargeted.
 pub(super) fn retarget<'m>(
     builder: &mut PlanBuilder,
     free: &[&'m MemberView],
@@ -44,7 +44,7 @@ pub(super) fn retarget<'m>(
         let reach = member.reach(&view.layout);
         let is_waiting = member.order.as_ref().map(Order::kind) == Some(OrderKind::Hold)
             && !member.has_reason(Reason::HoldingGround);
-        // A tactic may have it hold its fire on the squad's enemy, but not for long.
+        // A tactic may make a member hold fire on the squad's enemy, but only for a limited time.
         let is_overdue = member.order_age > tuning.commitment * 3.0 && is_fresh(enemy);
         let overdue = locate(enemy).filter(|_| is_overdue);
         let has_a_shot = |&&(_, at): &&(StableId, Vec3)| {

@@ -1,5 +1,5 @@
-//! Assigns posts and routes by greedy nearest-pair matching. It uses each member's home, not its
-//! position, so a member that has been away comes back to the same one.
+//! Assigns posts and routes by greedy nearest-pair matching. Matching uses each member's home, not its
+//! position, so a member that has been away returns to the same post or route.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::space::PlaceKind;
 
 /// A member placed within this many metres of an earlier one does not count as having its own spot.
 const SHARED_SPOT: f32 = 1.2;
-/// A handler that was placed keeps to a scout that was placed within this many metres.
+/// A handler that the game placed follows only a scout whose home is within this many metres of its own.
 const PACK_RADIUS: f32 = 8.0;
 
 #[derive(Clone)]
@@ -20,12 +20,12 @@ pub(crate) enum Assignment<'a> {
     Own(&'a Station),
     Post(&'a PlaceView),
     Route(Vec<Stop>),
-    /// It stands where it belongs.
+    /// Stands at its home.
     Home,
-    /// It walks a short round from there.
+    /// Walks a short patrol around its home.
     Beat,
     Roam,
-    /// It keeps near a scout, at this index among its handlers.
+    /// Follows a scout. The index is this member's among that scout's handlers.
     Follow(StableId, usize),
 }
 
@@ -66,7 +66,7 @@ pub(crate) fn assign<'a>(builder: &PlanBuilder<'a>) -> BTreeMap<StableId, Assign
         return all;
     }
 
-    // Of derived posts, anchors take the best, and only as many more are manned as leave a patrol.
+    // Anchors take the best derived posts. At most a third of the other members get one, so that the rest patrol.
     let posts = view.turf.of_kind(PlaceKind::Post);
     let mut derived = posts.filter(|post| post.id.is_none());
     for anchor in rest.extract_if(.., |member| is_anchor(member)) {
@@ -94,7 +94,7 @@ pub(crate) fn assign<'a>(builder: &PlanBuilder<'a>) -> BTreeMap<StableId, Assign
     all
 }
 
-/// Scouts roam, with their handlers. One that was placed on its own stays a guard.
+/// Groups scouts and their handlers into roaming packs. A placed scout with no handlers stays a guard.
 fn form_packs(
     builder: &PlanBuilder,
     rest: &mut Vec<&MemberView>,

@@ -9,10 +9,10 @@ use crate::commander::{CommanderView, MemberView};
 use crate::settings::settings;
 use crate::sim::Tick;
 
-/// How many directions are tried, for lookouts and for views.
+/// How many directions are sampled, both for lookout positions and for the view from each.
 const BEARINGS: u8 = 12;
 
-/// A doorway that is nearer than this many metres is stood in, and not watched.
+/// A guard within this many metres of a doorway is standing in it, so does not watch it.
 const TOO_NEAR: f32 = 1.5;
 
 /// What a near doorway straight ahead adds to a lookout's worth. An open view all round is worth 12.
@@ -44,7 +44,7 @@ settings! {
     }
 }
 
-/// Its own spot is first. The rest, and its waits, vary with the guard and the seed.
+/// The stops of a guard's beat, home first. The other stops and the waits vary with the guard and the seed.
 pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     let (layout, tuning, home) = (&view.layout, &view.tuning.beat, member.home);
     let mut random = view.seed.stream(member.id, "beat", Tick(0));
@@ -114,8 +114,8 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     stops
 }
 
-/// How well one that faces a way sees some doorways, each given as its offset in metres. Near and
-/// central ones count for more.
+/// Scores how well a guard facing `way` sees doorways, each given as an offset in metres. Near and
+/// central doorways score higher.
 fn doorway_score(way: Vec2, doorways: &[Vec2], field_of_view: f32, range: f32) -> f32 {
     let worth = |&doorway: &Vec2| {
         let off_centre = way.angle_to(doorway).abs().to_degrees() / field_of_view;

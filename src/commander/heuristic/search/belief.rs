@@ -26,9 +26,9 @@ pub(crate) struct Belief {
     pub began: Tick,
     pub speed: f32,
     pub updated: Tick,
-    /// The cells that it cannot have got to yet, the nearest last: index, walk and chance.
+    /// The cells that the enemy cannot have reached yet, nearest last, as (index, walking distance, chance).
     pub ahead: Vec<(u32, f32, f32)>,
-    /// For each cell of the grid. With those in `ahead` they summed to 1 at the start.
+    /// The chance for each grid cell. Together with those in `ahead`, they summed to 1 at the start.
     pub chances: Vec<f32>,
 }
 
@@ -52,7 +52,7 @@ fn detection_chance(member: &MemberView, grid: &TerrainGrid, layout: &Layout, at
 }
 
 impl Belief {
-    /// An enemy that left a position at a velocity on a tick, and is now within a walk of `radius`.
+    /// The belief for an enemy that fled from `middle` at `velocity` on tick `began`, up to a walk of `radius`.
     pub fn of_flight(
         view: &CommanderView,
         (middle, velocity, began): (Vec3, Vec3, Tick),
@@ -81,7 +81,7 @@ impl Belief {
         Self::new(view, &grid, (middle, radius), (began, speed), ahead)
     }
 
-    /// Someone who may be anywhere within a walk of `radius` of a position.
+    /// A uniform belief over the cells within a walk of `radius` from `middle`.
     pub fn of_area(view: &CommanderView, middle: Vec3, radius: f32) -> Self {
         let grid = TerrainGrid::new(&view.layout, &[middle], radius);
         let flood = grid.flood(grid.cell_at(middle), radius, |_| 1.0);
@@ -113,7 +113,7 @@ impl Belief {
         }
     }
 
-    /// The cells that the chances are for.
+    /// The grid that `chances` is indexed by.
     pub fn grid<'a>(&self, layout: &'a Layout) -> TerrainGrid<'a> {
         TerrainGrid::new(layout, &[self.middle], self.radius)
     }
@@ -137,13 +137,13 @@ impl Belief {
         self.chances.iter().chain(ahead).sum()
     }
 
-    /// Spreads it as far as the enemy can have got by now, and clears what members are looking at.
+    /// Spreads the chance as far as the enemy could have moved by now, and reduces it in cells that members see.
     pub fn update(&mut self, view: &CommanderView, grid: &TerrainGrid) {
         /// Chances under this are dropped, so that they do not diffuse over the whole grid.
         const NEGLIGIBLE: f32 = 1e-7;
         let seconds = view.clock.since(self.updated).min(1.0);
         self.updated = view.clock.tick();
-        // A version-1 save numbered the cells of floors in a way that only its own bake could repeat.
+        // Rebuild a belief from a version-1 save, whose numbering of floor cells depended on that run's bake.
         if !self.chances.len().is_multiple_of(grid.columns()) {
             let (left, speed) = (self.left(), self.speed);
             *self = Self::of_flight(view, (self.middle, Vec3::ZERO, self.began), self.radius);

@@ -10,7 +10,7 @@ use crate::settings::{Bounds, FieldDocs};
 /// The path to a setting, such as `pacing.heat.rate`, that was edited.
 pub(crate) type Edit = String;
 
-/// Shows the settings of a resource whose path or meaning holds the filter's words.
+/// Shows a resource's settings whose path or description contains `filter`, and returns the edits.
 pub(crate) fn edit<R>(ui: &mut Ui, world: &mut World, filter: &str) -> Vec<Edit>
 where
     R: Resource<Mutability = Mutable> + PartialReflect + Default,
@@ -99,7 +99,7 @@ impl Form {
     }
 }
 
-/// Says whether the setting was edited.
+/// Draws one setting's row, and returns whether it was edited.
 fn row(
     ui: &mut Ui,
     title: &str,

@@ -17,7 +17,7 @@ use crate::pacing::Knobs;
 use crate::settings::{decode, ron::rewrite};
 
 pub(crate) struct Store {
-    /// The file that the game named.
+    /// The file given to `WorkbenchPlugin::saving_to`.
     named: Option<PathBuf>,
     assets: PathBuf,
     /// The path of each setting that has been edited since the last save.
@@ -81,24 +81,24 @@ impl Store {
     }
 }
 
-/// Writes only the edits, so the rest of the file stays as the designer left it. The new file takes the
-/// place of the old in one step, once it is whole and has been read back.
+/// Writes only the edits, so the rest of the file stays as the designer left it. The new text is checked by
+/// parsing it, and then replaces the old file atomically.
 fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<dyn Error>> {
-    // A link stays a link.
+    // Resolve symlinks, so that the target is replaced and not the link.
     let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
     let old = match fs::read(&file) {
         Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
         old => old?,
     };
     let mut text = decode(&old)?.into_owned();
-    // An accent in a comment is kept, and the file becomes UTF-8.
+    // Read invalid UTF-8 as Windows-1252, to keep accents in comments. The file is written back as UTF-8.
     if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&old).is_err() {
         text = encoding_rs::WINDOWS_1252.decode(&old).0.into_owned();
     }
     if text.trim().is_empty() {
         text = "(\n    version: 1,\n)\n".to_owned();
     }
-    // RON takes no last comment that has no line end.
+    // RON rejects a final comment that has no newline after it.
     if !text.ends_with('\n') {
         text.push('\n');
     }
@@ -125,7 +125,7 @@ fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<
     Ok(())
 }
 
-/// A setting as it is now, which the file or the game may have changed since it was edited.
+/// A setting's current value. A file reload or the game may have changed it since the edit.
 fn current_value<'w>(path: &str, world: &'w World) -> Option<&'w dyn PartialReflect> {
     match path.strip_prefix("knobs.") {
         Some(knob) => world.get_resource::<Knobs>()?.reflect_path(knob).ok(),

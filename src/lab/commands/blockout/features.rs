@@ -71,7 +71,7 @@ impl Builder {
         }
     }
 
-    /// A round one, with no underside.
+    /// A round column, with no bottom face.
     fn column(&mut self) {
         const SIDES: u8 = 12;
         let (radius, height) = (self.length(0.2, 1.5, 0.1), self.length(0.3, 4.0, 0.5));
@@ -163,7 +163,7 @@ impl Builder {
         }
     }
 
-    /// A way up along X to a height at X = 0: stairs, or a ramp that may be too steep.
+    /// Stairs or a ramp, rising along X to `height` at X = 0. The ramp may be too steep to walk.
     fn way_up(&mut self, height: f32, width: f32) {
         let angle = self.length(12.0, 55.0, 5.0).to_radians();
         let run = height / ops::tan(angle);

@@ -14,14 +14,14 @@ use crate::settings::file::FileError;
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::{Door, DoorState};
 
-/// The members of a squad, and the squads of a base.
+/// The number of NPCs per squad, and of squads per base.
 const GROUP_SIZE: usize = 10;
-/// How near the goal counts as there, in metres.
+/// The distance from the goal that counts as arrival, in metres.
 const ARRIVAL_RADIUS: f32 = 2.0;
 const PROJECTILES: usize = 1000;
 /// In metres per second.
 const SHOT_SPEED: f32 = 20.0;
-/// Seconds for which an NPC lives, on average, where they die.
+/// An NPC's mean lifetime in `Case::Churn`, in seconds.
 const MEAN_LIFETIME: usize = 30;
 
 #[derive(ValueEnum, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +57,7 @@ pub(crate) struct Horde {
     /// The shots, or the door.
     props: Vec<Entity>,
     arrived: usize,
-    /// Those that have not had a path yet, and the tick by which all had.
+    /// The NPCs still waiting for a first path. `under_way` is the tick on which this became empty.
     planning: Vec<Entity>,
     under_way: Option<usize>,
 }
@@ -106,7 +106,7 @@ impl Horde {
         })
     }
 
-    /// The player's, and then each NPC's.
+    /// The start positions: the player's, and then each NPC's.
     pub fn starts(&self) -> impl Iterator<Item = Vec2> {
         std::iter::once(self.player.at).chain(self.starts.iter().copied())
     }
@@ -232,12 +232,12 @@ impl Horde {
         self.npcs.iter().map(position).collect()
     }
 
-    /// The share that the goal removed, where it does.
+    /// The fraction of NPCs that reached the goal. `None` except in `Case::Arrive`.
     pub fn arrived(&self) -> Option<f64> {
         (self.case == Case::Arrive).then(|| self.arrived as f64 / self.npcs.len() as f64)
     }
 
-    /// The ticks until the last one had its first path.
+    /// The number of ticks until every NPC had its first path.
     pub fn under_way_after(&self) -> Option<usize> {
         self.under_way
     }

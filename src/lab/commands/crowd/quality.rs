@@ -5,21 +5,21 @@ use bevy::prelude::*;
 
 use crate::space::TileGrid;
 
-/// Where each NPC is. One that has been removed is `None`.
+/// Each NPC's position, or `None` if it has been despawned.
 pub(super) type Positions = [Option<Vec2>];
 
 fn share(count: usize, all: &Positions) -> f64 {
     count as f64 / all.iter().flatten().count().max(1) as f64
 }
 
-/// The share that is 0.5 m or more from where it was.
+/// The fraction of NPCs that have moved 0.5 m or more.
 pub(crate) fn moving(before: &Positions, after: &Positions) -> f64 {
     let trips = std::iter::zip(before, after).filter_map(|(from, to)| from.zip(*to));
     let moved = trips.filter(|(from, to)| from.distance(*to) >= 0.5);
     share(moved.count(), after)
 }
 
-/// The share that has a neighbour nearer than 0.3 m.
+/// The fraction of NPCs with a neighbour nearer than 0.3 m.
 pub(crate) fn overlapping(all: &Positions) -> f64 {
     let mut cells: HashMap<IVec2, Vec<Vec2>> = default();
     for &at in all.iter().flatten() {

@@ -2,7 +2,7 @@
 
 use crate::space::TileGrid;
 
-/// Metres on the ground.
+/// A ground position, in metres.
 pub(super) type Spot = [f64; 2];
 
 pub(crate) struct SpawnValidator {
@@ -41,7 +41,7 @@ impl SpawnValidator {
         self.area(a) != 0 && self.area(a) == self.area(b)
     }
 
-    /// Cuts the line wherever it crosses a row or a column, and looks at the middle of each piece.
+    /// Line of sight: splits the line at each grid line, and tests the cell at the middle of each piece.
     /// So a line that only grazes a corner is clear.
     pub fn sees(&self, a: Spot, b: Spot) -> bool {
         let mut cuts = vec![0.0, 1.0];

@@ -10,13 +10,13 @@ use bevy::prelude::*;
 
 use crate::lab::LabError;
 
-/// How many voxels the radius spans, their height in metres, and whether the limits allow for its rounding.
+/// Voxels per agent radius, voxel height in metres, and whether to tighten the limits to allow for rounding.
 pub(crate) struct Voxels(f32, f32, bool);
 
 impl Voxels {
     /// A third of the radius, as Recast's authors advise.
     pub const DEFAULT: Self = Self(3.0, 0.05, false);
-    /// For telling a way that is there from one that only rounding makes.
+    /// Fine enough to tell a real connection from an artefact of voxel rounding.
     pub const FINE: Self = Self(12.0, 0.01, true);
 }
 
@@ -24,7 +24,7 @@ impl Voxels {
 #[derive(Clone, Copy)]
 pub(crate) struct Pair {
     pub ends: [Vec3; 2],
-    /// Of its path, along the ground.
+    /// The horizontal length of Detour's path.
     pub length: f32,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct Recast<'a> {
 }
 
 impl Recast<'_> {
-    /// The milliseconds that the bake took, then some random pairs and those of `given` that are connected.
+    /// Returns the bake time in milliseconds, and the connected pairs: random ones, and those of `given`.
     pub fn run(
         &self,
         voxels: Voxels,

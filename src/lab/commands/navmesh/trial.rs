@@ -11,10 +11,10 @@ use crate::orders::Duty;
 use crate::prelude::*;
 use crate::space::{Layout, LevelMesh};
 
-/// How near its goal an NPC must end: along the ground beyond its radius, and in height. Detour's points can be a little
+/// Arrival tolerances in metres: horizontal (added to the NPC's radius) and vertical. Detour's points can be a little
 /// inside a wall's clearance, and a step off the floor.
 const ARRIVED: [f32; 2] = [0.2, 0.75];
-/// A walk is looked at on every so many ticks.
+/// Ticks between samples of an NPC's position.
 const SAMPLE_TICKS: u32 = 4;
 /// The heights above its feet at which an NPC must not pass through a triangle.
 const BODY_HEIGHTS: [f32; 2] = [0.6, 1.5];
@@ -22,12 +22,12 @@ const BODY_HEIGHTS: [f32; 2] = [0.6, 1.5];
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Walk {
     pub has_arrived: bool,
-    /// Along the ground.
+    /// The horizontal distance walked.
     pub metres: f32,
     pub crossings: u32,
-    /// Half seconds in which it got less than a fifth as far as it runs in that time.
+    /// The number of half-second spans in which the NPC averaged under a fifth of its running speed.
     pub stalls: u32,
-    /// Corners of its path that go round nothing.
+    /// The number of path corners with no obstacle beside them.
     pub kinks: u32,
 }
 
@@ -70,13 +70,13 @@ impl Trial {
     pub fn new(meshes: Vec<(LevelMesh, Transform)>, radius: f32) -> Self {
         let mut app = one_thread_app(DirectorPlugin::default());
         let world = app.insert_resource(NpcTypes::empty()).world_mut();
-        // Each walks as if it were alone, so that all pairs can be walked at once.
+        // Turn off avoidance between NPCs, so that all pairs can be walked at once.
         let steering = &mut world.resource_mut::<Tuning>().into_inner().brain.steering;
         (steering.friend_push, steering.veer) = default();
         (steering.yielding, steering.parting) = default();
         world.run_schedule(FixedUpdate);
         let began = Instant::now();
-        // Made again, so that indexing them is part of the time.
+        // Rebuild the meshes, so that the bake time includes indexing their triangles.
         let copy =
             |(mesh, at): &(LevelMesh, Transform)| (LevelMesh::new(mesh.triangles().to_vec()), *at);
         world.spawn_batch(Vec::from_iter(meshes.iter().map(copy)));
@@ -92,7 +92,7 @@ impl Trial {
     pub fn walk(&mut self, pairs: &[Pair], triangles: &[[Vec3; 3]]) -> Vec<Walk> {
         let (world, radius) = (self.app.world_mut(), self.radius);
         let start = |pair: &Pair| {
-            // Far longer than any walk that could pass, so that one that never ends is counted as lost.
+            // A generous timeout, so that only a stuck NPC reaches it and counts as not arrived.
             let (brain, seconds) = (Brain::new(Fallback::KeepOrder), pair.length + 60.0);
             let (npc, _) = spawn_runner(world, (brain, radius), pair.ends, seconds);
             (npc, vec![pair.ends[0]])
@@ -112,7 +112,7 @@ impl Trial {
                 let length = |leg: &[Vec3]| leg[0].xz().distance(leg[1].xz());
                 part.windows(2).map(length).sum::<f32>()
             };
-            // The first leg is from Detour's height to the floor's.
+            // Skip the first leg, which only drops from Detour's height to the floor.
             let legs = trail[1..].windows(2).flat_map(|leg| {
                 BODY_HEIGHTS.map(|height| [leg[0], leg[1]].map(|end| end + Vec3::Y * height))
             });

@@ -42,7 +42,7 @@ fn name_of(scenario: &Path) -> Option<String> {
     Some(scenario.file_stem()?.to_string_lossy().into_owned())
 }
 
-/// The bytes of a save of a run.
+/// Serializes the run as a save file.
 pub(crate) fn take(
     game: &impl Testbed,
     world: &mut World,
@@ -63,9 +63,9 @@ pub(crate) fn take(
 }
 
 impl SavedRun {
-    /// Reads one, unless it is of another scenario.
+    /// Reads a save. Fails if it was made with another scenario.
     pub fn read(path: &Path, scenario: &Path) -> Result<Self, LabError> {
-        /// No save is longer, and a device may have no end.
+        /// A limit on the bytes read, in case the path is an endless device file.
         const LONGEST: u64 = 1 << 31;
         let mut bytes = Vec::new();
         File::open(path)
@@ -91,7 +91,7 @@ impl SavedRun {
         self.flags.bot.as_ref()
     }
 
-    /// Its seed, unless `--seed` names another.
+    /// The save's seed. Fails if `--seed` gives a different one.
     pub fn seed(&self, given: Option<u64>) -> Result<u64, LabError> {
         let why = match (self.snapshot.seed().map(|seed| seed.get()), given) {
             (Some(own), Some(other)) if own != other => {
@@ -103,7 +103,7 @@ impl SavedRun {
         Err(refusal(&self.path, why))
     }
 
-    /// Puts it into a run that has just been built, or says how the two differ.
+    /// Loads the save into a newly built run. Fails with the differences if the two do not match.
     pub fn load(&self, game: &impl Testbed, world: &mut World) -> Result<Resume, LabError> {
         if let Some(file) = &self.flags.tuning {
             let read = crate::config::tuning::read(file.as_bytes(), default());

@@ -18,7 +18,7 @@ const SPEED: f32 = 4.8;
 const RANGE: f32 = 28.0;
 /// How far it throws, in metres.
 const THROW: f32 = 12.0;
-/// How near an enemy comes before a bot that kites changes sides, in metres.
+/// The enemy distance at which a kiting bot switches sides of its fence, in metres.
 const TOO_NEAR: f32 = 2.5;
 
 #[derive(Clone, Copy)]
@@ -122,7 +122,7 @@ impl ExploitBot {
         self.head_for(goal, world.resource());
     }
 
-    /// It walks as far as it can, and then climbs or vaults.
+    /// Paths as near to `goal` as the navmesh allows, and then goes straight to it, as if climbing or vaulting.
     fn head_for(&mut self, goal: Vec3, layout: &Layout) {
         let agent = Locomotion::default().agent(&default());
         let foot = layout.closest_approach(self.at, goal, agent);

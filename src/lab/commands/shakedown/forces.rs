@@ -1,4 +1,4 @@
-//! A shakedown's enemies: squads and loners of any types, with or without places of their own, and waves.
+//! A shakedown's enemies: squads and lone NPCs of random types, optional posts and patrol routes, and waves.
 
 use bevy::prelude::*;
 
@@ -35,7 +35,7 @@ pub(crate) fn spawn(world: &mut World, level: &Level, random: &mut RandomStream)
     if random.chance(0.25) {
         world.resource_mut::<Tuning>().brain.tokens.per_target = random.between(1.0, 40.0);
     }
-    // A level must have room to hide a spawn in, wherever three players stand.
+    // Add a wave only on a level big enough to spawn out of sight, wherever three players stand.
     let bounds = world.get_resource::<LevelBounds>();
     if bounds.is_some_and(|bounds| bounds.0.width() >= 60.0) && random.chance(0.6) {
         let kinds = (0..3).filter_map(|_| Some((*random.pick(&swarm)?, 1.0)));

@@ -12,7 +12,7 @@ use crate::space::{Door, Layout, LevelMesh};
 /// Each feature stands in a square of its own, of this many metres.
 const PLOT: f32 = 12.0;
 const WALL: f32 = 0.3;
-/// How many places are tried for each that is kept.
+/// How many random ground points are sampled to find `spots` and `perches`.
 const SAMPLES: usize = 160;
 
 #[derive(Default)]
@@ -37,9 +37,9 @@ struct Builder<'a> {
     world: &'a mut World,
     axes: Axes,
     level: Level,
-    /// Where the feature that is being made stands.
+    /// The position of the feature being built.
     origin: Vec2,
-    /// The way that it is turned.
+    /// The direction that the feature faces.
     facing: Vec2,
 }
 

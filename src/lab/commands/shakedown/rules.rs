@@ -11,7 +11,7 @@ use crate::space::{Door, DoorState};
 #[derive(Component)]
 struct RecoversAt(Tick);
 
-/// Answers what the AI asked for on the last tick.
+/// Handles the AI's requests from the last tick.
 pub(crate) fn apply(world: &mut World) {
     for crossing in drain::<Crossing>(world) {
         let door = world.get_mut::<Door>(crossing.link);
@@ -54,7 +54,7 @@ fn recover(mut npcs: Query<(&RecoversAt, &mut Condition)>, clock: Res<Clock>) {
     }
 }
 
-/// Deals damage, which may leave its victim in another condition for so many seconds.
+/// Deals damage. `effect` is a condition to put the victim in, and its duration in seconds.
 pub(crate) fn deal_damage(world: &mut World, hurt: Hurt, effect: Option<(Condition, f32)>) {
     let clock = *world.resource::<Clock>();
     let mut victim = world.entity_mut(hurt.target);

@@ -14,10 +14,10 @@ use crate::space::LevelMesh;
 
 /// How near its goal an NPC must end, height included, in metres.
 const ARRIVAL_RADIUS: f32 = 1.0;
-/// Seconds after which a walk counts as lost.
+/// Seconds after which a walk times out.
 const TIMEOUT: f32 = 600.0;
 
-/// Reads the lines `pf x y z x y z`, which may go on with flags. Other lines name other things.
+/// Reads the `pf x y z x y z` lines, ignoring trailing flags and all other lines.
 fn routes(file: &[u8]) -> Result<Vec<[Vec3; 2]>, FileError> {
     let mut routes = Vec::new();
     for (number, line) in (1..).zip(decode(file)?.lines()) {

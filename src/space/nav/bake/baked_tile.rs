@@ -11,8 +11,8 @@ use crate::space::geometry::solid::AreaKind;
 #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct AreaTag {
     pub kind: AreaKind,
-    /// The polygon is well inside. A cheap area is cheap only there, so that paths keep on a road and
-    /// not beside it.
+    /// Whether the polygon is well inside the area. A cost below 1 applies only there, so that paths stay on a
+    /// road and not beside it.
     pub is_core: bool,
 }
 
@@ -86,7 +86,7 @@ impl BakedTile {
         Some(self.details[self.faces[face as usize].detail? as usize].height(at))
     }
 
-    /// Whether one that was read from a file can be used.
+    /// Whether a tile that was read from a file is safe to use.
     pub fn is_valid(&self) -> bool {
         let is_usable = |at: &Vec2| Point::new(*at / 2.0, 0.0).is_usable();
         let is_detail = |index: u32| (index as usize) < self.details.len();

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::space::geometry::bvh::{Bvh, box_around};
 use crate::space::geometry::solid::{nearest_on, sides};
 
-/// How far from a facet a point may be and still be on the floor, in metres: over half a crack, and
-/// under the least radius.
+/// How far from a facet a point may be and still be on the floor, in metres: over half of `MAX_CRACK`, and
+/// under the smallest agent radius.
 const TOLERANCE: f32 = 0.13;
 
 /// The point on a polygon's outline that is nearest to `at`.
@@ -24,14 +24,14 @@ pub(crate) fn nearest_on_outline(outline: &[Vec2], at: Vec2) -> Vec2 {
 #[derive(Serialize, Deserialize, Clone, Debug)]
 pub(crate) struct Facet {
     pub outline: Vec<Vec2>,
-    /// At its first corner.
+    /// The height at the first corner.
     pub height: f32,
     pub slope: Vec2,
 }
 
 impl Facet {
     fn contains(&self, at: Vec2) -> bool {
-        // A sliver may be rounded to a line, and a point beyond its end is on no side of that.
+        // Rounding may collapse a sliver to a line. `most > 0.0` rejects collinear points beyond its ends.
         let across = sides(&self.outline).map(|(a, b)| (b - a).perp_dot(at - a));
         let (least, most) = across.fold((f32::MAX, f32::MIN), |(least, most), side| {
             (least.min(side), most.max(side))
@@ -52,7 +52,7 @@ pub(crate) struct DetailMesh(Arc<Indexed>);
 struct Indexed {
     facets: Vec<Facet>,
     bvh: Bvh,
-    /// The height of all of it, if it is level.
+    /// The common height of all facets, if the layer is level.
     level: Option<f32>,
 }
 

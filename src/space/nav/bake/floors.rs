@@ -30,14 +30,14 @@ use exposed::Piece;
 /// The widest crack that is stepped over, in metres.
 const MAX_CRACK: f64 = 0.2;
 
-/// A walker's limits, in metres. Each has a small tolerance, so that what is drawn exactly at one passes.
+/// A walker's limits, in metres. Each has a small tolerance, so that geometry exactly at a limit passes.
 #[derive(Clone, Copy)]
 struct Limits {
     climb: f64,
     headroom: f64,
     /// The cosine of the steepest slope.
     slope_cos: f64,
-    /// Its tangent.
+    /// The tangent of the steepest slope.
     gradient: f64,
 }
 

@@ -16,8 +16,8 @@ const MAX_BYTES: usize = 1 << 30;
 
 /// Navmesh tiles that were baked beforehand, so that a shipped game bakes none.
 ///
-/// Every one that is loaded as an asset, from a `.navmesh` file, or is on an entity, is used. A tile is
-/// known by the shapes that it was baked from, so one that no longer fits the level is passed over, and
+/// Each is used if it is loaded as an asset, from a `.navmesh` file, or is on an entity. A tile is keyed
+/// by the shapes that it was baked from, so a tile that no longer fits the level is ignored, and
 /// a run is the same with or without it.
 ///
 /// ```
@@ -35,7 +35,7 @@ pub struct BakedNavMesh(pub(crate) Arc<BTreeMap<u64, BakedTile>>);
 #[derive(thiserror::Error, Debug)]
 #[non_exhaustive]
 pub enum BakedNavMeshError {
-    /// It does not begin as one does.
+    /// The file does not begin with the navmesh signature.
     #[error("it is not a baked navmesh")]
     NotANavMesh,
     /// It was cut short or changed.
@@ -59,7 +59,7 @@ impl BakedNavMesh {
         [&MAGIC[..], &revision, &checksum, &packed].concat()
     }
 
-    /// Reads a `.navmesh` file. One from a release that bakes differently is logged and gives no tiles,
+    /// Reads a `.navmesh` file. A file from a release that bakes differently is logged and gives no tiles,
     /// so that the game bakes its own.
     pub fn from_bytes(file: &[u8]) -> Result<Self, BakedNavMeshError> {
         use BakedNavMeshError::{Damaged, NotANavMesh};
@@ -81,7 +81,7 @@ impl BakedNavMesh {
     }
 }
 
-/// The prebaked tiles, and a count of those that had to be baked. Every state of one level shares it.
+/// The prebaked tiles, and a count of tiles baked at run time. Shared by every revision of a level.
 #[derive(Debug, Default)]
 pub(crate) struct TileLibrary {
     pub prebaked: RwLock<Vec<BakedNavMesh>>,

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::clipping::{nearest_on, sides};
 use crate::space::geometry::bvh::{Bvh, box_around};
 
-/// A closed outline. Several add up by the non-zero winding rule.
+/// A closed outline. Overlapping rings combine by the non-zero winding rule.
 pub(crate) type Ring = Vec<DVec2>;
 
 /// The cosine of the widest turn that one mitre goes round: a little over a right angle.
@@ -59,8 +59,8 @@ impl Chain {
     }
 }
 
-/// A corner is mitred, which makes few polygons. Where the mitre might close a gap that a round agent
-/// fits through, the corner is rounded in several.
+/// Corners are mitred, which keeps the polygon count low. Where one mitre might close a gap that a round
+/// agent fits through, the corner is rounded with several mitres.
 #[derive(Clone, Copy)]
 pub(crate) struct Offset {
     radius: f64,
@@ -105,7 +105,7 @@ impl Offset {
         rings
     }
 
-    /// An outline moved to its right.
+    /// An outline offset to its right by the radius.
     fn ring(&self, corners: &[DVec2], around: &SideIndex) -> Ring {
         let mut ring = Vec::with_capacity(corners.len() + 4);
         let mut before = corners[0] - corners[corners.len() - 1];
@@ -128,7 +128,7 @@ impl Offset {
             {
                 ring.push(corner + (from + to) * self.radius / (1.0 + cosine));
             } else {
-                // The two moved sides do not meet. Going by the corner keeps the winding right.
+                // The two offset sides do not meet. Passing through the corner keeps the winding correct.
                 let [start, end] = [from, to].map(|normal| corner + normal * self.radius);
                 ring.extend([start, corner, end]);
             }
@@ -137,7 +137,7 @@ impl Offset {
         ring
     }
 
-    /// The corners of a polygon that goes round a corner, from one normal by another to a third.
+    /// The mitre tips round a corner, sweeping from the normal `from` through `middle` to `to`.
     fn mitres(
         &self,
         corner: DVec2,
@@ -153,7 +153,7 @@ impl Offset {
         tips
     }
 
-    /// Whether an agent may fit between a corner and some side, and a mitre's tip be in its way.
+    /// Whether a mitre's tip might block a gap between `corner` and another side that an agent fits through.
     fn is_tight(&self, corner: DVec2, tip: DVec2, around: &SideIndex) -> bool {
         let reach = self.radius * 1.45 + 0.02;
         let near = box_around([lifted(tip)]).grow(Vec3A::splat(reach as f32 + 0.01));

@@ -11,11 +11,11 @@ use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 /// A corner of a polygon, and the side that begins there.
 pub(super) struct Corner {
     pub at: IntPoint,
-    /// The polygon on the other side of that side.
+    /// The neighbouring polygon across that side.
     pub beyond: Option<u32>,
 }
 
-/// One side of a face that is inside. The other side's index differs in its lowest bit.
+/// A half-edge of an interior face. Its twin is at `index ^ 1`.
 #[derive(Clone, Copy)]
 struct HalfEdge {
     from: I64Vec2,

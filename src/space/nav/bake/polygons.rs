@@ -20,7 +20,7 @@ use crate::space::level::obstacle::corners;
 
 /// Corners lie on a grid with this many points to the metre, the same in every tile.
 const PRECISION: f32 = 1024.0;
-/// An island on which an agent's centre has fewer square metres than this is not a floor.
+/// An island is dropped if an agent's centre has fewer square metres than this to stand on.
 const MIN_ISLAND_AREA: f32 = 0.25;
 
 /// How far inside an area its core begins, in metres.
@@ -41,7 +41,7 @@ pub(crate) struct AreaPatch {
     pub outline: Ring,
     /// The outline grown by the agent's radius.
     pub rings: Vec<Ring>,
-    /// If the area holds only some of the floor under it, that part.
+    /// The part of the floor that the area affects, if that is not all of the floor under it.
     pub mask: Option<Vec<Ring>>,
 }
 
@@ -71,7 +71,7 @@ impl Grid {
     }
 }
 
-/// Each shape is an outline, and then its holes.
+/// A polygon boolean operation. Each resulting shape is an outline followed by its holes.
 fn overlay(subject: &[Contour], rule: OverlayRule, clip: &[Contour]) -> Vec<Vec<Contour>> {
     Overlay::with_contours(subject, clip).overlay(rule, FillRule::NonZero)
 }

@@ -28,8 +28,8 @@ pub(crate) struct FloorCell {
 
 pub(crate) type FloorCells = ChunkCache<FloorCell>;
 
-/// The floor cells of an area: the lowest of each column row by row, then the second lowest, and so on. So a
-/// change to the level gives other numbers only to the cells that it touches.
+/// The floor cells of an area: the lowest of each column row by row, then the second lowest, and so on. In this
+/// order, a change to the level renumbers only the cells that it touches.
 pub(crate) struct FloorGrid {
     pub stands: Vec<Option<FloorCell>>,
     /// For each floor cell, axis and direction (back, then forward), the neighbour that can be walked to.
@@ -37,7 +37,7 @@ pub(crate) struct FloorGrid {
 }
 
 impl FloorGrid {
-    /// `area.max` is not in it.
+    /// `area.max` is exclusive.
     pub fn new(area: IRect, floors: &dyn Floors) -> Self {
         let columns = area.size().element_product() as usize;
         let lowest = |cell: IVec2| {

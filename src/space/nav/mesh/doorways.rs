@@ -11,7 +11,7 @@ use crate::space::{LinkKind, geometry::solid::Span, geometry::solid::sides};
 const DOOR_COST: f32 = 2.0;
 /// Points nearer than this many metres to a cut are on it.
 const ON_THE_LINE: f32 = 1e-3;
-/// Doors whose posts are within this many metres of one line are in line.
+/// Two doors are collinear if their posts are within this many metres of one line.
 const IN_LINE: f32 = 0.06;
 /// A cut is this far off its door, so that it does not lie along an edge of a level made on a grid.
 const NUDGE: f32 = 0.0037;
@@ -30,7 +30,7 @@ impl Cut {
         if is_on { 0.0 } else { across }
     }
 
-    /// Where it passes between two points.
+    /// Where the cut crosses the segment from `a` to `b`.
     fn between(self, a: Vec2, b: Vec2) -> Option<Vec2> {
         let (from, to) = (self.left_of(a), self.left_of(b));
         (from * to < 0.0).then(|| a.lerp(b, from / (from - to)))
@@ -70,7 +70,7 @@ struct Doorway {
 }
 
 impl Doorway {
-    /// Whether it blocks part of a segment of its line, in a face.
+    /// Whether the doorway blocks part of `ends`, a segment of its cut line within a face.
     fn blocks(&self, baked: &BakedTile, face: usize, ends: [Vec2; 2]) -> bool {
         let [a, b] = ends.map(|end| self.cut.along(end).clamp(-self.half, self.half));
         let middle = self.cut.middle + self.cut.direction * a.midpoint(b);
@@ -79,8 +79,8 @@ impl Doorway {
     }
 }
 
-/// Cuts doorways into a tile whose borders are at multiples of `side`. Each has the heights of the
-/// floors that it stands on. The result is the gates that the portals name.
+/// Cuts doorways into a tile whose borders are at multiples of `side`. Each door comes with the heights of
+/// the floors that it stands on. Returns the gates that the portals index into.
 pub(crate) fn cut_doorways(
     baked: &mut BakedTile,
     doors: impl Iterator<Item = (StableId, [Vec2; 2], Span)>,

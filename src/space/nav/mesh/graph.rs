@@ -20,11 +20,11 @@ pub(crate) struct TileGraph {
     pub tile: Arc<Tile>,
     /// In the order of the polygons that they lead out of.
     pub portals: Vec<Portal>,
-    /// Each polygon's first portal, and then their number.
+    /// The index of each polygon's first portal, followed by the total number of portals.
     starts: Vec<u32>,
     /// Each polygon's region, named by its first polygon. A region is connected without gates, and lies in one set of areas.
     pub regions: Vec<u32>,
-    /// Each region with each portal that leads out of it, sorted.
+    /// Sorted `(region, portal)` pairs, one for each portal that leads out of a region.
     exits: Vec<(u32, u32)>,
 }
 

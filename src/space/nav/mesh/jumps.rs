@@ -12,7 +12,7 @@ use crate::space::{
 
 /// Metres between the places on a ledge that are tried.
 const SPACING: f32 = 1.5;
-/// Metres between the landings that are tried for each.
+/// Metres between the landing points that are tried from each place on a ledge.
 const STEP: f32 = 0.1;
 /// How far out from a ledge a plain drop or a jump straight up may go, in metres.
 const MIN_REACH: f32 = 0.35;

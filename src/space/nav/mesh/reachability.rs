@@ -1,7 +1,7 @@
 //! Reachability without A*: a bidirectional flood fill over regions.
 //!
-//! A region is a connected part of one tile. Two floods go from region to region, each toward the
-//! other's start. They soon meet, or the one on the smaller island runs out.
+//! A region is a connected part of one tile. Two floods spread from region to region, each toward the
+//! other's start, until they meet or the flood on the smaller island runs out of regions.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{cmp::Reverse, collections::BinaryHeap};
@@ -18,7 +18,7 @@ use crate::space::nav::access::{Access, Traversal};
 const MIN_CACHED_REGIONS: usize = 16;
 const MAX_CACHED_ISLANDS: usize = 8;
 
-/// The last few large islands: sets of regions that a flood could not leave. It changes no answer.
+/// The last few large islands: sets of regions that a flood could not leave. The cache never affects results.
 #[derive(Debug, Default)]
 pub(crate) struct IslandCache(Mutex<Vec<(Access, HashSet<PolygonId>)>>);
 
@@ -33,7 +33,7 @@ struct Flood {
     toward: Vec2,
     /// Each visited region, by its first polygon.
     regions: HashSet<PolygonId>,
-    /// Distances are not negative, so their bits sort as they do.
+    /// A min-heap keyed by distance. Non-negative floats sort in the same order as their bits.
     open: BinaryHeap<Reverse<(u32, PolygonId)>>,
 }
 

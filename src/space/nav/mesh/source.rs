@@ -15,10 +15,10 @@ use crate::space::{
 
 /// The side of a tile, in metres.
 const TILE: f32 = 16.0;
-/// A level that would have more tiles than about this gets larger ones. They are no less exact.
+/// A level that would have more tiles than about this gets larger tiles, with no loss of precision.
 const MAX_TILES: f32 = 8192.0;
 
-/// How far beyond a tile a door can affect it, in metres: it may share its line with a nearer one.
+/// How far beyond a tile a door can affect it, in metres: it may share its cut line with a nearer door.
 pub(crate) const DOOR_REACH: f32 = 4.0;
 
 /// What a mesh covers, and what lies beyond.
@@ -41,7 +41,7 @@ pub(crate) struct NavSource {
     pub library: Arc<TileLibrary>,
     /// The side of its tiles, in metres.
     pub side: f32,
-    /// For an agent with no width.
+    /// The extent for an agent of zero radius.
     extent: Extent,
 }
 
@@ -99,7 +99,7 @@ impl NavSource {
     pub fn extent(&self, radius: f32) -> Extent {
         match self.extent {
             Extent::Featureless => Extent::Featureless,
-            // Whole tiles, so that an obstacle that moves at the rim does not change the entire rim.
+            // Round to whole tiles, so that an obstacle moving at the rim does not dirty every rim tile.
             Extent::Open(area) => {
                 let keys = self.keys(area.inflate(radius * 2.5 + 2.0));
                 Extent::Open(self.square(keys.min).union(self.square(keys.max)))
@@ -125,7 +125,7 @@ impl NavSource {
         Rect { min, max }
     }
 
-    /// Whether a tile of the other is a tile of this, if the shapes around it are the same.
+    /// Whether tiles baked for `other` can be reused, where the shapes around them are unchanged.
     pub fn is_tiled_like(&self, other: &Self) -> bool {
         let tiling = |source: &Self| {
             let floors = source.has_floors().then_some(source.tuning);
@@ -134,7 +134,7 @@ impl NavSource {
         tiling(self) == tiling(other)
     }
 
-    /// The bounds of each shape and passage that a mesh depends on, and that only one of the two has.
+    /// The bounds of each navmesh-relevant shape and passage that was added or removed since `old`.
     pub fn changes(&self, old: &Self) -> Vec<Rect> {
         let edit = old.walls.difference(&self.walls);
         let solids = edit.solids.shapes().filter(|solid| is_baked(solid));

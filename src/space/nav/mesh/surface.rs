@@ -27,7 +27,7 @@ impl NavMesh {
         near.or_else(|| self.tiles.locate(at, RECOVERY_REACH))
     }
 
-    /// The mesh point nearest to a target that a short step from another mesh point gets to.
+    /// Moves along the surface from `start` toward a nearby `target`, and returns the closest point reached.
     fn step_to(&self, start: MeshPoint, target: Vec2) -> MeshPoint {
         let middle = start.at.midpoint(target);
         let reach = start.at.distance(target) / 2.0 + 4e-3;
@@ -62,7 +62,7 @@ impl NavMesh {
     fn round_a_corner(&self, start: MeshPoint, step: Vec2) -> Option<MeshPoint> {
         let direction = step.try_normalize()? * TOLERANCE * 1.5;
         let graph = self.graph(start.polygon.tile)?;
-        // A gap that is only just wide enough is found by its portal.
+        // Also try nearby portal midpoints, to find a gap that is only just wide enough.
         let portals = graph.portals[graph.portals_of(start.polygon.index)].iter();
         let edges = portals.filter(|portal| portal.link().is_none());
         let gaps = edges.map(|portal| portal.middle().at);
@@ -76,9 +76,9 @@ impl NavMesh {
         targets.map(|at| self.step_to(start, at)).find(gets_past)
     }
 
-    /// How far along a line from `from` it leaves a polygon, in metres.
+    /// The distance along a ray at which it leaves a polygon, in metres.
     fn exit(&self, polygon: PolygonId, from: Vec2, direction: Vec2) -> Option<f32> {
-        /// A line along an edge does not leave by it.
+        /// Tolerance, so that a ray running along an edge does not exit through it.
         const SLACK: f32 = 0.005;
         let ahead = sides(self.tiles.of(polygon)?.outline(polygon.index)).filter_map(|(a, b)| {
             let outward = (a - b).perp().normalize_or_zero();
@@ -115,7 +115,7 @@ impl Floors for NavMesh {
     }
 
     fn walk(&self, from: Point, to: Vec2) -> Option<Point> {
-        /// Metres that it steps on by, once it has crossed a polygon.
+        /// Metres that the walk advances after crossing a polygon, to enter the next.
         const STEP: f32 = 0.25;
         let length = from.ground.distance(to);
         let direction = (to - from.ground).normalize_or_zero();

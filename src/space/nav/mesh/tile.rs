@@ -68,7 +68,7 @@ impl Tile {
         near.filter(move |&polygon| self.contains(polygon, at))
     }
 
-    /// The polygons that may touch an area. One may come more than once.
+    /// The polygons that may touch an area, possibly with duplicates.
     pub fn touching(&self, area: Rect) -> impl Iterator<Item = u32> {
         let cells = self.cells.touching(area);
         cells.flat_map(|cell| self.near.get(cell)).copied()

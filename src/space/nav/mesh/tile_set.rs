@@ -15,10 +15,10 @@ use crate::space::nav::bake::{baked_tile::AreaTag, influence};
 
 /// How far above a floor a point may be and still belong to it, in metres.
 const ABOVE: f32 = 4.0;
-/// How far below.
+/// How far below a floor a point may be and still belong to it, in metres.
 const BELOW: f32 = 1.0;
 
-/// A tile's place in the grid. No level has one further out than this holds.
+/// A tile's grid coordinates. No level is large enough to overflow them.
 pub(crate) type TileKey = [i16; 2];
 
 #[inline]
@@ -73,7 +73,7 @@ impl TileSet {
         tiles
     }
 
-    /// The tiles for a changed level. Those that no change affects are shared with this set.
+    /// The tiles for a changed level. Unaffected tiles are shared with this set.
     pub fn updated(&self, source: Arc<NavSource>, changes: &[Rect]) -> Self {
         /// A change that touches more tiles than this is taken to touch them all.
         const MAX_TOUCHED: f32 = 32_768.0;
@@ -107,7 +107,7 @@ impl TileSet {
         new
     }
 
-    /// The tiles that may have any ground. One may come more than once.
+    /// The tiles that may have any ground, possibly with duplicates.
     fn wanted(&self) -> Vec<IVec2> {
         let areas = match self.extent {
             Extent::Featureless => Vec::new(),
@@ -159,7 +159,7 @@ impl TileSet {
         self.get(unpacked(polygon.tile)).map(Arc::as_ref)
     }
 
-    /// A point of a polygon. On flat ground it gets the height `level`.
+    /// A mesh point with its floor height. On flat ground the height is `level`.
     #[inline]
     pub fn raise(&self, MeshPoint { polygon, at }: MeshPoint, level: f32) -> Point {
         let height = || self.of(polygon)?.baked.height(polygon.index, at);
@@ -187,7 +187,7 @@ impl TileSet {
         self.locate_among(at, snap, |_| true)
     }
 
-    /// The same among the polygons that pass a test.
+    /// Like `locate`, but only among the polygons that `allows` accepts.
     pub fn locate_among(
         &self,
         at: Point,
@@ -212,7 +212,7 @@ impl TileSet {
             let gap =
                 Some(spot.at.distance_squared(at.ground)).filter(|&gap| gap <= snap * snap)?;
             let rise = Some(rise(spot)).filter(|rise| (-BELOW..=ABOVE).contains(rise))?;
-            // Things are more often over their floor than under it.
+            // Prefer a floor below the point: things are more often above their floor than under it.
             let rise = if rise > 0.0 { rise / 2.0 } else { rise * 2.0 };
             allows(spot.polygon).then_some((gap + rise * rise, spot))
         });

@@ -26,7 +26,7 @@ pub(crate) struct NavMeshes {
     variants: Mutex<Variants>,
 }
 
-/// The tiles that some variant has for a radius.
+/// The tile set of any existing variant with this clearance.
 fn tiles_for(variants: &Variants, clearance: u8) -> Option<Arc<TileSet>> {
     let mut all = variants.iter();
     let (_, mesh) = all.find(|(known, _)| known.clearance == clearance)?;
@@ -39,7 +39,7 @@ impl NavMeshes {
         self.source.has_floors()
     }
 
-    /// What they are baked from.
+    /// The geometry that the meshes are baked from.
     pub fn walls(&self) -> &Walls {
         &self.source.walls
     }
@@ -61,7 +61,7 @@ impl NavMeshes {
         mesh
     }
 
-    /// The meshes of another state of the level. They share with these every tile that is the same.
+    /// The meshes for another state of the level, sharing every unchanged tile with these.
     pub fn updated_to(&self, walls: &Arc<Walls>, tuning: FloorTuning) -> Arc<Self> {
         let new = Self {
             source: Arc::new(NavSource::new(
@@ -94,7 +94,7 @@ impl NavMeshes {
     pub fn variant(&self, agent: Agent) -> Variant {
         let clearance = (agent.radius * 20.0 - 0.01).ceil() as u8;
         let (clearance, jumps) = match self.has_floors() {
-            // A narrower agent could not be told from one that stands in a crack.
+            // With floors the minimum radius is 15 cm, so that an agent cannot fit in a crack.
             true => (clearance.max(3), agent.jumps),
             false => (clearance.max(1), default()),
         };

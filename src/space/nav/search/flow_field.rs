@@ -20,7 +20,7 @@ struct Node {
     funnel: FunnelState,
     cost: f32,
     toward_goal: Option<PortalId>,
-    /// Another portal that the field has come into the same polygon by.
+    /// The previous portal by which the field entered the same polygon, forming a linked list.
     sibling: Option<PortalId>,
     is_expanded: bool,
 }
@@ -37,9 +37,9 @@ pub(crate) struct FlowField {
     pub steps: u32,
     /// One for each portal.
     nodes: PerTile<Option<Node>>,
-    /// For each polygon, the last portal that the field came into it by.
+    /// For each polygon, the last portal by which the field entered it: the head of the `sibling` list.
     entries: PerTile<Option<PortalId>>,
-    /// Costs are not negative, so their bits sort as they do.
+    /// A min-heap keyed by cost. Non-negative floats sort in the same order as their bits.
     open: BinaryHeap<Reverse<(u32, PortalId)>>,
 }
 
@@ -59,7 +59,7 @@ impl FlowField {
         field
     }
 
-    /// Replays the steps that it had taken when it was saved.
+    /// Replays the steps that the field had taken when it was saved.
     pub fn catch_up(&mut self, steps: u32) {
         while self.steps < steps
             && let Some(Reverse((_, id))) = self.open.pop()

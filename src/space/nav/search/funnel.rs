@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::space::{geometry::solid::nearest_on, nav::mesh::portal::Portal};
 
-/// A corner that is within this many metres of the line without it is only rounding, at a tile's border.
+/// A corner within this many metres of a straight line is a rounding error at a tile border, and is dropped.
 const STRAIGHT: f32 = 0.01;
 
 pub(crate) type Corners = SmallVec<[(Vec2, usize); 32]>;

@@ -20,7 +20,7 @@ pub(crate) struct FunnelState {
     rate: f32,
     left: Vec2,
     right: Vec2,
-    /// The apex is in the polygon that was last entered, so all of that can be seen.
+    /// Whether the apex is in the last polygon entered, so that the whole polygon is visible.
     is_pinned: bool,
 }
 
@@ -70,7 +70,7 @@ impl FunnelState {
         })
     }
 
-    /// A portal that it has just passed, cut down to the point that the path is pinned at.
+    /// Narrows the portal just passed to the point that the path is pinned at, if it is pinned.
     pub fn narrowed(&self, mut portal: Portal) -> Portal {
         if self.is_pinned && portal.link().is_none() {
             (portal.left, portal.right) = (self.apex, self.apex);
@@ -78,7 +78,7 @@ impl FunnelState {
         portal
     }
 
-    /// The least cost of a whole path that has passed a portal and goes on to `goal` at a cost per metre.
+    /// The least cost of a whole path that crosses `passed` and goes on to `goal` at `onward` per metre.
     #[inline]
     pub fn total(&self, passed: &Portal, goal: Vec2, onward: f32) -> f32 {
         if self.is_pinned {
@@ -128,7 +128,7 @@ impl FunnelState {
         left.midpoint(right)
     }
 
-    /// The funnel from a corner that is so many metres further on, to the whole of a portal.
+    /// A funnel that spans the whole portal, from a new apex that is `metres` further along the path.
     fn opened(&self, apex: Vec2, metres: f32, portal: &Portal) -> Self {
         Self {
             apex,
@@ -153,7 +153,7 @@ impl FunnelState {
         if !turned.misses_left(portal.right) {
             return turned;
         }
-        // From there the portal is seen from behind, so the path must turn at its nearer end too.
+        // From the new apex the portal is seen from behind, so the path must also turn at its nearer end.
         let ends = [portal.left, portal.right];
         let [left, right] = ends.map(|end| corner.distance(end));
         let end = if left < right { ends[0] } else { ends[1] };
@@ -164,7 +164,7 @@ impl FunnelState {
     fn pivot(&self, portal: &Portal) -> Option<Vec2> {
         let [left, right] = [portal.left, portal.right].map(|end| end - self.apex);
         (left.perp_dot(right) > 1e-5).then(|| {
-            // The way in passes beyond that end, and so on the far side of the portal's middle.
+            // The path comes in round the pivot end, so its direction relative to the portal's middle picks that end.
             let way_in = self.left.midpoint(self.right) - self.apex;
             let is_left = way_in.perp_dot(left.midpoint(right)) > 0.0;
             if is_left { portal.left } else { portal.right }

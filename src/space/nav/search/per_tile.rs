@@ -18,7 +18,7 @@ impl<T: Clone + Default> PerTile<T> {
         self.items.clear();
     }
 
-    /// A tile's items, of which it has `count`.
+    /// A tile's `count` items, allocated on first use.
     #[inline]
     pub fn block(&mut self, tile: TileKey, count: usize) -> &mut [T] {
         let range = self.blocks.entry(tile).or_insert_with(|| {

@@ -16,7 +16,7 @@ const MAX_PASSES: usize = 12;
 /// The most polygons that meet at one corner.
 const MAX_AROUND: usize = 32;
 
-/// The corners of the shortest path along a corridor or beside it, and the corridor that they go by.
+/// String-pulls a corridor, rerouting it where that is shorter. Returns the corners and the final corridor.
 pub(crate) fn pull_straight<'a>(
     mesh: &NavMesh,
     access: &Access,
@@ -27,7 +27,7 @@ pub(crate) fn pull_straight<'a>(
     let mut corridor = Cow::Borrowed(corridor);
     let mut corners = string_pull(start, &corridor, goal);
     for _ in 0..MAX_PASSES {
-        // From the end, so that the indices of the rest hold.
+        // Work backward, so that a splice leaves the earlier indices valid.
         let mut changed_from = usize::MAX;
         let bends = corners.iter().rev().skip(1);
         for &(at, index) in bends.filter(|&&(at, _)| is_on_a_cell_corner(at)) {
@@ -53,7 +53,7 @@ fn is_on_a_cell_corner(at: Vec2) -> bool {
     (sixteenths - sixteenths.as_ivec2().as_vec2()).max_element() < 0.14
 }
 
-/// The portals of a corridor that turn about a corner, and those that lead round its other side, if
+/// The range of corridor portals that turn about `corner`, and replacements that lead round its other side, if
 /// that is all open ground of one cost.
 fn other_way_round(
     mesh: &NavMesh,
@@ -85,7 +85,7 @@ fn other_way_round(
     Some((run, others))
 }
 
-/// A polygon is convex, so a corridor that comes back into one need not have left it.
+/// Removes loops. Polygons are convex, so a corridor that re-enters one need not have left it.
 fn cut_loops(corridor: &mut Vec<Portal>) {
     let mut kept: Vec<Portal> = Vec::with_capacity(corridor.len());
     for portal in corridor.drain(..) {

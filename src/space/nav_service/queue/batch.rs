@@ -16,7 +16,7 @@ pub(crate) struct LocatedRequest {
 
 #[derive(Default)]
 pub(crate) struct RequestBatch {
-    /// The oldest is last.
+    /// Requests that are located but not yet served, oldest last.
     ahead: Vec<LocatedRequest>,
     taken: usize,
 }
@@ -30,7 +30,7 @@ impl RequestBatch {
         layouts: &Layouts,
     ) -> Option<LocatedRequest> {
         if self.ahead.is_empty() {
-            // No more than have been served, since the next may use up the tick.
+            // Take no more than were served so far, since the next request may use up the tick's budget.
             let batch = std::iter::from_fn(|| requests.take()).take(self.taken.min(room).max(1));
             self.ahead.extend(batch.map(|request| LocatedRequest {
                 trip: trip(&request, layouts.by_digest(request.costs)),

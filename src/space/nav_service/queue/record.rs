@@ -24,7 +24,7 @@ pub(super) struct Record {
 struct JobRecord {
     request: PathRequest,
     bound: Option<FieldKey>,
-    /// The steps of its own search. With `None` it is waiting on a field.
+    /// The steps that its A* search has taken, or `None` if it is waiting on a flow field.
     steps: Option<u32>,
     /// The revision, the mesh and the gates that it began with, if the level has changed since.
     level: Option<(u32, SiteRecord, Arc<PassageStates>)>,
@@ -34,7 +34,7 @@ struct JobRecord {
 
 #[derive(Serialize, Deserialize)]
 struct FieldRecord {
-    /// Its goal, its steps and its costs of areas, unless it is outdated and no job waits on it.
+    /// The field's goal, steps and area costs. `None` if it is outdated and no job waits on it.
     spread: Option<(MeshPoint, u32, AreaCosts)>,
     read: Tick,
 }
@@ -73,7 +73,7 @@ pub(crate) fn put(saved: Option<Record>, world: &mut World) {
             let mut layout = layout.clone();
             layout.costs = costs;
             let mesh = layout.meshes.of_variant(variant);
-            // Another build may bake other polygons.
+            // The save may come from a build that bakes different polygons.
             let faces = mesh.tiles.of(goal.polygon)?.baked.faces.len();
             if goal.polygon.index as usize >= faces || goal.polygon != polygon {
                 return None;

@@ -11,7 +11,7 @@ use super::TerrainGrid;
 pub(crate) struct Reached {
     /// Metres walked.
     pub walked: f32,
-    /// The same, with each metre multiplied by its cell's weight.
+    /// Metres walked, with each metre multiplied by its cell's weight.
     pub cost: f32,
     from: u32,
 }
@@ -37,8 +37,8 @@ impl Flood {
 }
 
 impl TerrainGrid<'_> {
-    /// Spreads from a cell for up to `limit` metres. `weight` says how many metres of open ground
-    /// one metre of a cell counts for, and is asked once for each cell that is reached.
+    /// Floods from `start` for up to `limit` metres. `weight` gives a cell's cost per metre, where open
+    /// ground is 1, and is called once for each cell that is reached.
     pub fn flood(
         &self,
         start: Option<usize>,
@@ -47,7 +47,7 @@ impl TerrainGrid<'_> {
     ) -> Flood {
         let mut ways: Vec<Option<Reached>> = vec![None; self.len()];
         let mut weights = vec![None; self.len()];
-        // Costs are not negative, so their bits sort as they do.
+        // Non-negative floats sort in the same order as their bits.
         let mut open = BinaryHeap::new();
         if let Some(start) = start {
             ways[start] = Some(Reached {

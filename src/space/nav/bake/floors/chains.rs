@@ -9,9 +9,9 @@ use crate::space::nav::bake::{
     offset::Chain,
 };
 
-/// An edge is joined to one that begins within this many metres of its end.
+/// An edge is joined to another edge that begins within this many metres of its end.
 const JOIN_DISTANCE: f64 = 0.008;
-/// A corner that is within this many metres of the line without it is left out.
+/// A corner is dropped if it is within this many metres of the simplified line.
 const SIMPLIFY_ERROR: f64 = 0.004;
 
 pub(crate) fn join(ends: &[BoundaryEdge]) -> Vec<Chain> {
@@ -54,7 +54,7 @@ pub(crate) fn join(ends: &[BoundaryEdge]) -> Vec<Chain> {
     chains
 }
 
-/// A level line round an obstacle has none of the same floor inside it.
+/// Makes a chain from a loop. A level loop round an obstacle encloses none of this floor, so it is filled.
 fn closed(mut corners: Vec<DVec2>, is_level: bool) -> Option<Chain> {
     // An extreme point is a true corner, so simplification may start from it.
     let rank = |index: &usize| corners[*index].dot(DVec2::new(1.0, 0.37));

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::space::nav::bake::clipping::{clip, sides};
 
-/// How far beyond a side more floor is looked for, in metres.
+/// The distances beyond a side at which to probe for more floor, in metres.
 const PROBES: [f64; 5] = [
     5e-4,
     MAX_CRACK / 8.0,
@@ -35,7 +35,7 @@ pub(crate) struct BoundaryEdge {
     pub to: DVec3,
 }
 
-/// A place where one can step on to a piece.
+/// A stretch of a side from which a walker can step onto another piece.
 pub(super) struct Contact {
     pub piece: u32,
     pub bounds: Rect,
@@ -103,7 +103,7 @@ impl Side {
         bounds
     }
 
-    /// The least and the most metres by which a piece is beyond it.
+    /// The minimum and maximum distance of a piece's corners beyond this side, in metres.
     fn depths(&self, piece: &Piece) -> [f64; 2] {
         let depth = |&at: &DVec2| (at - self.start.xz()).dot(self.outward);
         let depths = piece.outline.iter().map(depth);
@@ -112,7 +112,7 @@ impl Side {
         })
     }
 
-    /// The interval from which a piece is a step away, `offset` metres out, and whether it is flush.
+    /// The interval of this side where `piece` is within a step, `offset` metres out, and whether it is flush.
     fn leads_to(&self, piece: &Piece, offset: f64, climb: f64) -> Option<((f64, f64), bool)> {
         let (from, direction) = (self.start.xz() + self.outward * offset, self.direction.xz());
         let rise = piece.plane.height(from) - self.start.y;
@@ -120,7 +120,7 @@ impl Side {
         let inside = sides(&piece.outline)
             .map(|(a, b)| ((b - a).perp_dot(from - a), (b - a).perp_dot(direction)));
         let (mut low, mut high) = (0.0, self.length);
-        // Each is a linear function of the distance along the side, which may not be below zero.
+        // Each constraint is linear in the distance along the side, and must not be negative.
         for (first, rate) in inside.chain([(climb - rise, -rise_rate), (climb + rise, rise_rate)]) {
             if rate.abs() > 1e-14 {
                 let zero = -first / rate;
@@ -147,7 +147,7 @@ impl Side {
         let mut found = Vec::new();
         let bounds = self.bounds(depth, [limits.climb, limits.headroom]);
         faces.each_in(&bounds, |_, face| {
-            // Beyond the side, a floor may go on rising.
+            // Allow for a walkable slope that keeps rising beyond the side.
             let part = clip(face.corners.clone(), |at| {
                 rise(at) - limits.climb - 1e-3 - out(at) * limits.gradient
             });
@@ -171,7 +171,7 @@ pub(crate) fn find(pieces: &Pieces, faces: &Faces, window: Rect, limits: Limits)
     for (index, piece) in (0..).zip(&pieces.all) {
         let (first_end, first_contact) = (edges.ends.len(), edges.contacts.len());
         for (a, b) in sides(&piece.outline) {
-            // Where the window cuts a floor off, that floor does not end.
+            // A side on the window's border comes from clipping, and is not a real boundary.
             let length = a.distance(b);
             if length < 1e-4 || a.max(b).cmplt(min).any() || a.min(b).cmpgt(max).any() {
                 continue;

@@ -60,7 +60,7 @@ impl Pieces {
     }
 }
 
-/// What something covers of a floor, seen from above.
+/// The part of a floor that a face covers, seen from above.
 struct Overhang {
     outline: Outline,
     bounds: Rect,
@@ -72,7 +72,7 @@ fn rect_of(outline: &[DVec2]) -> Rect {
     corners.fold(Rect::EMPTY, |rect, at| rect.union_point(at))
 }
 
-/// A face that faces up runs clockwise in X and Z.
+/// A floor's anticlockwise outline. The corners are reversed, as an upward face runs clockwise in X and Z.
 fn from_above(floor: &Face) -> Outline {
     floor.corners.iter().rev().map(|at| at.xz()).collect()
 }
@@ -89,7 +89,7 @@ pub(crate) fn pieces(faces: &Faces, obstacles: &[&Solid], limits: Limits) -> Pie
         let mut overhangs = Vec::new();
         faces.each_in(&above, |other, face| {
             if other != index {
-                // Of two floors in one plane, the later counts as a little higher.
+                // Break ties between coplanar floors: the later one counts as slightly higher.
                 let bias = (other as f64 - index as f64) * 1e-9;
                 let found = overhang(face, &outline, plane, bias, limits);
                 overhangs.extend(found.map(|overhang| (other, overhang)));
@@ -116,8 +116,8 @@ pub(crate) fn pieces(faces: &Faces, obstacles: &[&Solid], limits: Limits) -> Pie
     Pieces { all, bvh }
 }
 
-/// The part of a floor that a face takes away: all under a higher floor, and all under anything else
-/// that is too high to step on, up to the headroom.
+/// The part of a floor that `face` makes unwalkable by being within the headroom above it. A face that is
+/// not itself a floor counts only where it is too high to step on.
 fn overhang(
     face: &Face,
     floor: &Outline,
@@ -238,7 +238,7 @@ fn is_buried(piece: &Piece, faces: &Faces, obstacles: &[&Solid], limits: Limits)
             }
         }
     });
-    // The innermost counts: a room may be hollowed out of a block, and a block may stand in a room.
+    // The innermost shell decides: a room may be hollowed out of a block, and a block may stand in a room.
     windings.retain(|(_, winding)| *winding != 0);
     let shells = || windings.iter().map(|(shell, _)| shell);
     let is_hollowed = |solid: &ClosedShell| {

@@ -126,7 +126,7 @@ fn of_mesh(number: usize, mesh: &PlacedMesh, window: Rect, limits: Limits) -> Ve
         let part = shell.map(|(part, _)| part);
         if last_shell.is_none_or(|(last, _)| last != part) {
             let found = shell.and_then(|(part, shell)| enclosure(number, part, &shell, mesh));
-            // Either side of a two-sided mesh is its outside, so only a solid one encloses anything.
+            // A two-sided mesh has no inside face, so ignore its hollow shells and keep only solid ones.
             let found = found.filter(|shell| !(triangles.is_two_sided && shell.is_hollow));
             last_shell = Some((part, found));
         }
@@ -172,7 +172,7 @@ fn enclosure(number: usize, part: u32, shell: &Shell, mesh: &PlacedMesh) -> Opti
 }
 
 impl Face {
-    /// Grows by a triangle that shares a side and a plane with it, if it stays convex.
+    /// Merges a coplanar triangle that shares a side with this face, if the result stays convex.
     fn try_merge(&mut self, triangle: [DVec3; 3], normal: DVec3) -> bool {
         let (corners, count) = (&self.corners, self.corners.len());
         let joint = sides(corners).enumerate().find_map(|(index, (a, b))| {

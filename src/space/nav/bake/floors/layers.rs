@@ -34,7 +34,7 @@ struct Partitioner<'a> {
     reach: f32,
     /// How far beyond a cell a boundary edge may decide the shape of a corner.
     window: f32,
-    /// An agent cannot stand on fewer square metres than this, however they are cracked.
+    /// The smallest floor area that an agent can stand on, cracks included, in square metres.
     min_area: f64,
     layers: Vec<Layer>,
 }
@@ -84,7 +84,7 @@ impl Partitioner<'_> {
         }
     }
 
-    /// Adds a layer of some pieces, with the boundary edges of those around them.
+    /// Adds a layer made of the pieces `own`, with the nearby boundary edges of the pieces `around`.
     fn add(&mut self, cell: Rect, own: &[u32], around: &[u32]) {
         let window = cell.inflate(self.window);
         let is_near = |end: &&BoundaryEdge| {
@@ -105,7 +105,7 @@ impl Partitioner<'_> {
         let bounds = cell.inflate(self.reach + MAX_CRACK as f32);
 
         let mut places = vec![cell.center()];
-        // Distances are not negative, so their bits sort as they do.
+        // Non-negative floats sort in the same order as their bits.
         let mut open = BinaryHeap::from_iter(own.iter().map(|&index| Reverse((0, index, 0))));
         let mut seen = vec![false; group.len()];
         let (mut sheet, mut outlines) = (Vec::new(), Vec::<Polygon<_>>::new());

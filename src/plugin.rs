@@ -8,7 +8,6 @@ use crate::config::{
     npc_type, tuning,
 };
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
-use crate::space::nav_service::baked;
 use crate::{
     actor, brain, commander, director, knowledge, orders, pacing, perception, sim, space, spawning,
 };
@@ -102,6 +101,6 @@ impl Plugin for DirectorPlugin {
     fn finish(&self, app: &mut App) {
         loader::register(app);
         #[cfg(feature = "navmesh")]
-        baked::register_loader(app);
+        space::nav_service::baked::register_loader(app);
     }
 }

@@ -13,7 +13,6 @@ pub(crate) use file::{LARGEST_FILE, decode};
 pub(crate) use ron::{
     by_name,
     commented::commented,
-    dialect,
     overlay::{Overlay, OverlayWithExtra},
     patch::{NamedFields, apply_diff, parse_untyped},
     read_ron,

@@ -4,7 +4,7 @@ use ron::value::RawValue;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::lab::Tier;
-use crate::settings::{dialect, ron::merge::is_group};
+use crate::settings::ron::{dialect, merge::is_group};
 
 /// A file gives it as `"name"`, as `("name", tier)`, as `(field: value)`, or as a list of those.
 #[derive(Clone, Debug, Default)]

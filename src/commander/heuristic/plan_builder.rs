@@ -177,12 +177,12 @@ pub(crate) fn centroid<'m>(members: impl IntoIterator<Item = &'m MemberView>) ->
 /// The radius of the area that a squad defends when it is guided to a place, in metres.
 pub(crate) const HOLD_RADIUS: f32 = 6.0;
 
-/// Choices that [`HeuristicCommander::guided`] turns into orders. The heuristic makes its own choice for
+/// Choices that [`HeuristicCommander::guided`](super::HeuristicCommander::guided) turns into orders. The heuristic makes its own choice for
 /// any field that is `None` or not currently available.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Guidance {
-    /// One of [`HeuristicCommander::open_tactics`].
+    /// One of [`HeuristicCommander::open_tactics`](super::HeuristicCommander::open_tactics).
     pub tactic: Option<Tactic>,
     /// The enemy to fight.
     pub target: Option<StableId>,

@@ -17,7 +17,7 @@ pub enum Pace {
 }
 
 settings! {
-    /// How an [`Advisor`] is asked. Times are in simulated seconds.
+    /// How an [`Advisor`](super::Advisor) is asked. Times are in simulated seconds.
     pub struct ModelSettings {
         /// The least time between a Commander's requests.
         commander_interval: f32 = 1.0, [0.01, 3600, "s"];
@@ -33,7 +33,7 @@ settings! {
         most_in_flight: u32 = 1, [1, 64];
         /// Whether the run waits for it.
         pace: Pace = Pace::Live;
-        /// Whether replies are kept for [`Advisor::tape`]. They take about 300 bytes each.
+        /// Whether replies are kept for [`Advisor::tape`](super::Advisor::tape). They take about 300 bytes each.
         records: bool = false;
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// How far through the run the player is, from 0 to 1. Budgets and limits grow with it.
 ///
-/// It follows the clock over [`PacingTuning::run_length`](crate::tuning::PacingTuning::run_length), until
+/// It follows the clock over [`PacingTuning::run_length`](crate::pacing::PacingTuning::run_length), until
 /// the game sets it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]

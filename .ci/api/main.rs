@@ -45,15 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .parent_id()
             .is_some_and(|parent| of_traits.contains(&parent))
             && !line.starts_with("pub type");
-        // What is in the prelude is listed in full under its own module.
-        let is_repeat = line.split(['(', '<']).next().is_some_and(|item| {
-            let path = item.split(' ').find(|word| word.starts_with("prelude::"));
-            path.is_some_and(|path| path.matches("::").count() > 1)
-        });
-        if !is_method
-            && !is_repeat
-            && implemented(&line).is_none_or(|name| !UNLISTED.contains(&name))
-        {
+        if !is_method && implemented(&line).is_none_or(|name| !UNLISTED.contains(&name)) {
             println!("{line}");
         }
     }

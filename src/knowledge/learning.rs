@@ -151,7 +151,7 @@ impl Learners<'_, '_> {
             is_recurring,
             ..Contact::sensed(percept, id, &self.axes, &self.clock, &self.tuning)
         };
-        // Restart a call in progress, or it would report the enemy too before the player has time to stop it.
+        // Restart any call in progress, so that the player gets the full call time to stop this report.
         if contact.alarm == AlertLevel::Combat && self.alarms.level(observer) < AlertLevel::Combat {
             radio.start_call_again();
         }

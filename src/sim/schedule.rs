@@ -55,7 +55,7 @@ pub(crate) enum Step {
     Direct,         // Directors decide
     Command,        // Commanders decide
     Spawn,          // spawning
-    RunTasks,       // turns orders into goals
+    RunTasks,       // turns orders into intents
     FindPaths,      // serves path requests
     Act,            // movement and combat
     MoveBodies,     // moves physics bodies

@@ -5,7 +5,7 @@
 //! 2. Write a method of [`Manoeuvre`] that gives its orders, in `fight/manoeuvres.rs`.
 //! 3. In this file, call that from the `match` in [`Fight::step`], and say when the tactic starts in
 //!    [`Fight::choose`], when it ends in [`Fight::is_over`], and when guidance may pick it in
-//!    [`available_tactics`].
+//!    [`available_tactics`]. If its members hide, list it in [`Fight::is_lost`] too.
 //!
 //! The compiler then asks for a one-line description in `integrations/model/commander.rs`, if the `model`
 //! feature is on. The manual's table of tactics is in `docs/squads.md`.

@@ -82,5 +82,8 @@ pub fn run(trial: &Trial, mesh: &Mesh) -> Result<Measured> {
         }
         times.push(began.elapsed().as_secs_f64() * 1000.0);
     }
-    Ok(trial.measure(times, &Vec::from_iter(agents.into_iter().map(|agent| agent.1))))
+    Ok(trial.measure(
+        times,
+        &Vec::from_iter(agents.into_iter().map(|agent| agent.1)),
+    ))
 }

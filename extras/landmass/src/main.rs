@@ -134,7 +134,10 @@ fn main() {
         .id();
     let gallery = Vec3::new(0.5, 3.0, 1.0);
     assert_eq!(walk(&mut app, npc, gallery), Outcome::Done);
-    let at = app.world().get::<Transform>(npc).map(|transform| transform.translation);
+    let at = app
+        .world()
+        .get::<Transform>(npc)
+        .map(|transform| transform.translation);
     assert!(
         at.is_some_and(|at| at.distance(gallery) < 0.25),
         "it is at {at:?}"

@@ -1,7 +1,14 @@
-//! `lab crowd`: what each tick of a horde costs, and how well it moves.
+//! `lab crowd`: what each tick of a crowd costs, and how well it moves.
 
+mod alarm;
+mod crossing;
+mod cues;
+mod floors;
 mod horde;
+mod noise;
 mod quality;
+mod scene;
+mod squads;
 
 use std::{fs, path::PathBuf, time::Instant};
 
@@ -22,7 +29,9 @@ use crate::prelude::*;
 use crate::save::state_hash;
 use crate::settings::file::FileError;
 use crate::sim::RunSeed;
-use horde::{Case, Horde};
+use crossing::Crossing;
+use horde::Horde;
+use scene::{Case, Scene};
 
 const HZ: usize = 64;
 
@@ -39,16 +48,22 @@ pub(crate) struct Options {
     /// What they do.
     #[arg(long, value_enum, default_value_t = Case::Chase)]
     case: Case,
-    /// Let distant NPCs sense and think less often.
+    /// How many cues the `cues` case has.
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..=1000))]
+    cues: u32,
+    /// Let the distant NPCs of a horde sense, think and steer less often.
     #[arg(long)]
     lod: bool,
     /// Threads to run on. It does not change the result.
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=256))]
     threads: u32,
+    /// Write each tick's milliseconds to this file, as lines of the whole and then the four stages.
+    #[arg(long, value_name = "FILE")]
+    ticks: Option<PathBuf>,
     /// The seed.
     #[arg(long, default_value_t = RunSeed::default().get())]
     seed: u64,
-    /// Write the player's start and then each NPC's to this file, as lines of `x y`.
+    /// Write a horde's starts, the player's and then each NPC's, to this file, as lines of `x y`.
     #[arg(long, value_name = "FILE")]
     starts: Option<PathBuf>,
 }
@@ -67,15 +82,34 @@ fn percentile(values: &mut [f32], share: f64) -> Option<f32> {
     values.get(rank.saturating_sub(1)).copied()
 }
 
+fn plan(options: &Options) -> Result<Box<dyn Scene>, LabError> {
+    let map = read(&options.map, TileGrid::from_map)?;
+    let in_level = |fault| LabError::File(options.map.clone(), fault);
+    Ok(match options.case {
+        Case::Corridor => Box::new(Crossing::corridor(options.npcs)),
+        Case::Circle => Box::new(Crossing::circle(options.npcs)),
+        Case::Squads => Box::new(squads::Squads::plan(map, options).map_err(in_level)?),
+        Case::Alarm => Box::new(alarm::Alarm::plan(map, options).map_err(in_level)?),
+        Case::Floors => Box::new(floors::Floors::plan(map, options).map_err(in_level)?),
+        Case::Noise => Box::new(noise::Noises::plan(map, options).map_err(in_level)?),
+        Case::Cues => Box::new(cues::Cues::plan(map, options).map_err(in_level)?),
+        _ => {
+            let horde = Horde::plan(map, options).map_err(in_level)?;
+            if let Some(path) = &options.starts {
+                let lines = horde.starts().map(|at| format!("{} {}\n", at.x, at.y));
+                fs::write(path, String::from_iter(lines)).map_err(LabError::io(path))?;
+            }
+            Box::new(horde)
+        }
+    })
+}
+
 /// An app with the level in it, and the navmesh baked.
-fn prepare(map: &TileGrid, options: &Options) -> Result<SteppedApp, FileError> {
-    let mut tuning =
-        Tuning::default().overlaid(include_bytes!("../../../assets/tuning/horde.ron"))?;
-    tuning.pacing.detail.enabled = options.lod;
+fn prepare(scene: &dyn Scene, options: &Options) -> Result<SteppedApp, FileError> {
     size_task_pool(options.threads);
     // The tick's systems are one chain, and spread their own work over the pool.
-    let mut app = super::one_thread_app((DirectorPlugin::xy().seed(options.seed), Diagnostics));
-    app.insert_resource(tuning).world_mut().spawn(map.clone());
+    let mut app = super::one_thread_app((scene.plugin().seed(options.seed), Diagnostics));
+    scene.spawn_level(app.insert_resource(scene.tuning()?).world_mut());
     let mut app = SteppedApp::start(app);
     app.tick();
     // Bake up front, so that no timed tick includes baking.
@@ -93,39 +127,33 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         let cause = "`--seconds` must come to at least one tick";
         return Err(LabError::refused(cause));
     }
-    let map = read(&options.map, TileGrid::from_map)?;
+    let mut scene = plan(options)?;
     let in_level = |fault| LabError::File(options.map.clone(), fault);
     let began = Instant::now();
-    let mut app = prepare(&map, options).map_err(in_level)?;
+    let mut app = prepare(&*scene, options).map_err(in_level)?;
     let bake_ms = began.elapsed().as_secs_f64() * 1000.0;
 
-    let mut horde =
-        Horde::plan(&map, options.case, options.npcs as usize, options.seed).map_err(in_level)?;
-    if let Some(path) = &options.starts {
-        let lines = horde.starts().map(|at| format!("{} {}\n", at.x, at.y));
-        fs::write(path, String::from_iter(lines)).map_err(LabError::io(path))?;
-    }
     let stages = [
         Diagnostics::PERCEPTION,
         Diagnostics::KNOWLEDGE,
         Diagnostics::DECISION,
         Diagnostics::EXECUTION,
     ];
-    // Allocate and fill the timing buffers now, so that they do not count as the horde's memory.
+    // Allocate and fill the timing buffers now, so that they do not count as the NPCs' memory.
     let mut times = vec![f32::NAN; ticks];
     let mut stage_times = stages.each_ref().map(|_| times.clone());
     let empty = resident_bytes();
-    horde.spawn(app.world_mut());
+    scene.spawn(app.world_mut());
 
     let (bar, mut before, mut early) = (progress(ticks), Vec::new(), None);
     for tick in 0..ticks {
         if tick == ticks.saturating_sub(HZ) {
-            before = horde.positions(app.world());
+            before = quality::positions(app.world(), scene.npcs());
         }
         if tick == ticks / 4 {
             early = resident_bytes();
         }
-        horde.step(app.world_mut(), tick);
+        scene.step(app.world_mut(), tick);
         let began = Instant::now();
         app.tick();
         times[tick] = began.elapsed().as_secs_f32() * 1000.0;
@@ -137,7 +165,17 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         bar.inc(1);
     }
     bar.finish_and_clear();
-    let (late, after) = (resident_bytes(), horde.positions(app.world()));
+    let (late, after) = (
+        resident_bytes(),
+        quality::positions(app.world(), scene.npcs()),
+    );
+    if let Some(path) = &options.ticks {
+        let line = |tick: usize| {
+            let stages = stage_times.iter().map(|times| format!(" {}", times[tick]));
+            format!("{}{}\n", times[tick], String::from_iter(stages))
+        };
+        fs::write(path, String::from_iter((0..ticks).map(line))).map_err(LabError::io(path))?;
+    }
 
     let mut result = json!({
         "npcs": options.npcs,
@@ -149,12 +187,13 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         "bake_ms": bake_ms,
         "moving": quality::moving(&before, &after),
         "overlapping": quality::overlapping(&after),
-        "in_walls": quality::in_walls(&after, &map),
-        "arrived": horde.arrived(),
-        "under_way_after": horde.under_way_after().map(|ticks| ticks as f32 / HZ as f32),
+        "in_walls": scene.map().map(|map| quality::in_walls(&after, map)),
         "bytes_per_npc": late.zip(empty).map(|(late, empty)| ((late - empty) / f64::from(options.npcs)).round()),
         "bytes_grown": late.zip(early).map(|(late, early)| late - early),
     });
+    for (name, value) in scene.results() {
+        result[name] = value;
+    }
     for (stage, times) in stages.iter().zip(&mut stage_times) {
         result[format!("{}_ms", stage.components().last().unwrap_or_default())] =
             json!(percentile(times, 0.5));

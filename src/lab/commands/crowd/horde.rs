@@ -1,9 +1,11 @@
-//! The game that `lab crowd` times: who starts where, and what happens between ticks.
+//! The horde cases of `lab crowd`: who starts where, and what happens between ticks.
 
 use bevy::prelude::*;
-use clap::ValueEnum;
+use serde_json::{Map, Value, json};
 
-use super::HZ;
+use super::scene::{Case, Scene};
+use super::{HZ, Options, quality};
+use crate::actor::Exposure;
 use crate::brain::{Route, Travel};
 use crate::knowledge::Tip;
 use crate::lab::commands::wanderer::Wanderer;
@@ -18,36 +20,18 @@ use crate::space::{Door, DoorState};
 const GROUP_SIZE: usize = 10;
 /// The distance from the goal that counts as arrival, in metres.
 const ARRIVAL_RADIUS: f32 = 2.0;
+/// The radius of the one large NPC in `Case::Giant`, in metres.
+const GIANT_RADIUS: f32 = 3.0;
 const PROJECTILES: usize = 1000;
 /// In metres per second.
 const SHOT_SPEED: f32 = 20.0;
 /// An NPC's mean lifetime in `Case::Churn`, in seconds.
 const MEAN_LIFETIME: usize = 30;
 
-#[derive(ValueEnum, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Case {
-    /// They chase a moving player, whose position their Commanders are told once a second.
-    Chase,
-    /// The same, and the player stands still.
-    Still,
-    /// They are ordered to one goal, which removes whoever gets within 2 m.
-    Arrive,
-    /// Each is ordered to a goal of its own.
-    OwnGoals,
-    /// They chase, and start two to a cell around the player.
-    Packed,
-    /// They chase through 1,000 shots in flight.
-    Projectiles,
-    /// They chase as two factions, which fight each other too.
-    Factions,
-    /// They chase while a door opens or locks every second.
-    Door,
-    /// They chase, and each dies and is replaced about every 30 s.
-    Churn,
-}
-
-pub(crate) struct Horde {
+pub(super) struct Horde {
     case: Case,
+    has_detail_levels: bool,
+    map: TileGrid,
     ground: WalkableArea,
     random: RandomStream,
     player: Wanderer,
@@ -67,9 +51,10 @@ fn placed(at: Vec2) -> Transform {
 }
 
 impl Horde {
-    pub fn plan(map: &TileGrid, case: Case, count: usize, seed: u64) -> Result<Self, FileError> {
-        let ground = WalkableArea::largest(map)?;
-        let mut random = RunSeed::new(seed).stream(default(), "crowd", Tick(0));
+    pub fn plan(map: TileGrid, options: &Options) -> Result<Self, FileError> {
+        let (case, count) = (options.case, options.npcs as usize);
+        let ground = WalkableArea::largest(&map)?;
+        let mut random = RunSeed::new(options.seed).stream(default(), "crowd", Tick(0));
         let goal = ground.random_spot(&mut random);
         let cells = ground.flood_fill(goal).skip(1).map(cell_centre);
         let mut starts: Vec<_> = match case {
@@ -93,6 +78,8 @@ impl Horde {
         player.teleport(goal.floor().as_ivec2());
         Ok(Self {
             case,
+            has_detail_levels: options.lod,
+            map,
             ground,
             random,
             player,
@@ -122,83 +109,19 @@ impl Horde {
             false => Faction::ENEMIES,
         };
         let squad = MemberOf(self.squads[index / GROUP_SIZE]);
-        let npc = (Brain::default(), Senses::horde(), faction, squad);
+        let figure = match (self.case, index) {
+            (Case::Giant, 0) => Figure::with_radius(GIANT_RADIUS),
+            _ => default(),
+        };
+        let npc = (Brain::default(), Senses::horde(), figure, faction, squad);
         world.spawn((npc, placed(at))).id()
     }
 
-    pub fn spawn(&mut self, world: &mut World) {
-        if !self.is_ordered() {
-            self.player.entity = world.spawn((Protagonist, placed(self.player.at))).id();
-        }
-        let squads = self.starts.len().div_ceil(GROUP_SIZE);
-        let bases = (0..squads.div_ceil(GROUP_SIZE)).map(|_| world.spawn(Director::default()).id());
-        let bases = Vec::from_iter(bases);
-        for index in 0..squads {
-            let squad = (Commander::default(), SquadOf(bases[index / GROUP_SIZE]));
-            self.squads.push(world.spawn(squad).id());
-        }
-        for (index, &at) in self.starts.iter().enumerate() {
-            self.npcs.push(self.spawn_one(world, index, at));
-        }
-        self.planning.clone_from(&self.npcs);
-        for &npc in &self.npcs {
-            let goal = match self.case {
-                Case::Arrive => self.player.at,
-                Case::OwnGoals => self.ground.random_spot(&mut self.random),
-                _ => break,
-            };
-            let order = Order::move_to(goal.extend(0.0)).at(Gait::Run);
-            world.resource_mut::<Orders>().issue(npc, order);
-        }
-        let shot = Projectile::new(Faction::PLAYERS, Vec3::ZERO);
-        let shot = (shot, placed(Vec2::NEG_ONE));
-        let door = (Door::new(4.0), placed(self.player.at + Vec2::Y * 2.5));
-        self.props = match self.case {
-            Case::Projectiles => world.spawn_batch(vec![shot; PROJECTILES]).collect(),
-            Case::Door => vec![world.spawn(door).id()],
-            _ => Vec::new(),
-        };
-    }
-
-    /// What the game does before a tick.
-    pub fn step(&mut self, world: &mut World, tick: usize) {
-        let has_no_path =
-            |route: &Route| !matches!(route.travel(), Travel::Going | Travel::Arrived);
-        self.planning
-            .retain(|&npc| world.get(npc).is_some_and(has_no_path));
-        self.under_way = self.under_way.or(self.planning.is_empty().then_some(tick));
-        match self.case {
-            Case::Arrive => self.remove_arrivals(world),
-            Case::Projectiles => self.move_projectiles(world),
-            Case::Churn => self.replace_some(world),
-            Case::Door
-                if tick.is_multiple_of(HZ)
-                    && let Some(mut door) = world.get_mut::<Door>(self.props[0]) =>
-            {
-                door.state = match door.state {
-                    DoorState::Open => DoorState::Locked,
-                    _ => DoorState::Open,
-                };
-            }
-            _ => {}
-        }
-        if self.is_ordered() {
-            return;
-        }
-        if self.case != Case::Still {
-            self.player.step(world, &self.ground, &mut self.random);
-        }
-        if tick.is_multiple_of(HZ)
-            && let Some(&id) = world.get::<StableId>(self.player.entity)
-        {
-            let at = self.player.at.extend(0.0);
-            let tip = |&squad| Tip::new(squad, Subject::Actor(id), at);
-            world.write_message_batch(self.squads.iter().map(tip));
-        }
-    }
-
     fn remove_arrivals(&mut self, world: &mut World) {
-        for (at, &npc) in self.positions(world).into_iter().zip(&self.npcs) {
+        for (at, &npc) in quality::positions(world, &self.npcs)
+            .into_iter()
+            .zip(&self.npcs)
+        {
             if at.is_some_and(|at| at.distance(self.player.at) <= ARRIVAL_RADIUS) {
                 self.arrived += usize::from(world.despawn(npc));
             }
@@ -226,19 +149,110 @@ impl Horde {
             self.npcs[index] = self.spawn_one(world, index, at);
         }
     }
+}
 
-    pub fn positions(&self, world: &World) -> Vec<Option<Vec2>> {
-        let position = |&npc: &Entity| Some(world.get::<Transform>(npc)?.translation.xy());
-        self.npcs.iter().map(position).collect()
+impl Scene for Horde {
+    fn tuning(&self) -> Result<Tuning, FileError> {
+        let mut tuning =
+            Tuning::default().overlaid(include_bytes!("../../../../assets/tuning/horde.ron"))?;
+        tuning.pacing.detail.enabled = self.has_detail_levels;
+        Ok(tuning)
     }
 
-    /// The fraction of NPCs that reached the goal. `None` except in `Case::Arrive`.
-    pub fn arrived(&self) -> Option<f64> {
-        (self.case == Case::Arrive).then(|| self.arrived as f64 / self.npcs.len() as f64)
+    fn map(&self) -> Option<&TileGrid> {
+        Some(&self.map)
     }
 
-    /// The number of ticks until every NPC had its first path.
-    pub fn under_way_after(&self) -> Option<usize> {
-        self.under_way
+    fn spawn(&mut self, world: &mut World) {
+        if !self.is_ordered() {
+            let mut exposure = Exposure::default();
+            if self.case == Case::Rest {
+                (exposure.visibility, exposure.loudness) = (0.0, 0.0);
+            }
+            let player = (Protagonist, exposure, placed(self.player.at));
+            self.player.entity = world.spawn(player).id();
+        }
+        let squads = self.starts.len().div_ceil(GROUP_SIZE);
+        let bases = (0..squads.div_ceil(GROUP_SIZE)).map(|_| world.spawn(Director::default()).id());
+        let bases = Vec::from_iter(bases);
+        for index in 0..squads {
+            let squad = (Commander::default(), SquadOf(bases[index / GROUP_SIZE]));
+            self.squads.push(world.spawn(squad).id());
+        }
+        for (index, &at) in self.starts.iter().enumerate() {
+            self.npcs.push(self.spawn_one(world, index, at));
+        }
+        self.planning.clone_from(&self.npcs);
+        for &npc in &self.npcs {
+            let run_to = |goal: Vec2| Order::move_to(goal.extend(0.0)).at(Gait::Run);
+            let order = match self.case {
+                Case::Arrive => run_to(self.player.at),
+                Case::OwnGoals => run_to(self.ground.random_spot(&mut self.random)),
+                Case::Rest => Order::hold(),
+                _ => break,
+            };
+            world.resource_mut::<Orders>().issue(npc, order);
+        }
+        let shot = Projectile::new(Faction::PLAYERS, Vec3::ZERO);
+        let shot = (shot, placed(Vec2::NEG_ONE));
+        let door = (Door::new(4.0), placed(self.player.at + Vec2::Y * 2.5));
+        self.props = match self.case {
+            Case::Projectiles => world.spawn_batch(vec![shot; PROJECTILES]).collect(),
+            Case::Door => vec![world.spawn(door).id()],
+            _ => Vec::new(),
+        };
+    }
+
+    fn step(&mut self, world: &mut World, tick: usize) {
+        let has_no_path =
+            |route: &Route| !matches!(route.travel(), Travel::Going | Travel::Arrived);
+        self.planning
+            .retain(|&npc| world.get(npc).is_some_and(has_no_path));
+        self.under_way = self.under_way.or(self.planning.is_empty().then_some(tick));
+        match self.case {
+            Case::Arrive => self.remove_arrivals(world),
+            Case::Projectiles => self.move_projectiles(world),
+            Case::Churn => self.replace_some(world),
+            Case::Door
+                if tick.is_multiple_of(HZ)
+                    && let Some(mut door) = world.get_mut::<Door>(self.props[0]) =>
+            {
+                door.state = match door.state {
+                    DoorState::Open => DoorState::Locked,
+                    _ => DoorState::Open,
+                };
+            }
+            _ => {}
+        }
+        if self.is_ordered() {
+            return;
+        }
+        if self.case != Case::Still {
+            self.player.step(world, &self.ground, &mut self.random);
+        }
+        if tick.is_multiple_of(HZ)
+            && self.case != Case::Rest
+            && let Some(&id) = world.get::<StableId>(self.player.entity)
+        {
+            let at = self.player.at.extend(0.0);
+            let tip = |&squad| Tip::new(squad, Subject::Actor(id), at);
+            world.write_message_batch(self.squads.iter().map(tip));
+        }
+    }
+
+    fn npcs(&self) -> &[Entity] {
+        &self.npcs
+    }
+
+    fn results(&self) -> Map<String, Value> {
+        let arrived = self.arrived as f64 / self.npcs.len() as f64;
+        let under_way = self.under_way.map(|ticks| ticks as f32 / HZ as f32);
+        Map::from_iter([
+            (
+                "arrived".into(),
+                json!((self.case == Case::Arrive).then_some(arrived)),
+            ),
+            ("under_way_after".into(), json!(under_way)),
+        ])
     }
 }

@@ -3,10 +3,17 @@
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use crate::sim::Axes;
 use crate::space::TileGrid;
 
 /// Each NPC's position, or `None` if it has been despawned.
 pub(super) type Positions = [Option<Vec2>];
+
+pub(super) fn positions(world: &World, npcs: &[Entity]) -> Vec<Option<Vec2>> {
+    let axes = world.resource::<Axes>();
+    let position = |&npc: &Entity| Some(axes.ground(world.get::<Transform>(npc)?.translation));
+    npcs.iter().map(position).collect()
+}
 
 fn share(count: usize, all: &Positions) -> f64 {
     count as f64 / all.iter().flatten().count().max(1) as f64
@@ -19,19 +26,30 @@ pub(crate) fn moving(before: &Positions, after: &Positions) -> f64 {
     share(moved.count(), after)
 }
 
-/// The fraction of NPCs with a neighbour nearer than 0.3 m.
-pub(crate) fn overlapping(all: &Positions) -> f64 {
-    let mut cells: HashMap<IVec2, Vec<Vec2>> = default();
-    for &at in all.iter().flatten() {
-        cells.entry(at.floor().as_ivec2()).or_default().push(at);
+/// The distance from each NPC's middle to its nearest neighbour's, in metres, and 1 if that is further.
+pub(super) fn gaps(all: &Positions) -> impl Iterator<Item = f32> {
+    let npcs = || all.iter().flatten().copied().enumerate();
+    let mut cells: HashMap<IVec2, Vec<(usize, Vec2)>> = default();
+    for (npc, at) in npcs() {
+        cells
+            .entry(at.floor().as_ivec2())
+            .or_default()
+            .push((npc, at));
     }
-    let has_neighbour = |at: &&Vec2| {
+    npcs().map(move |(npc, at)| {
         let corner = at.floor().as_ivec2() - 1;
         let around = (0..9).map(|index| corner + IVec2::new(index % 3, index / 3));
-        let others = around.filter_map(|cell| cells.get(&cell)).flatten();
-        others.filter(|other| other.distance(**at) < 0.3).count() > 1
-    };
-    share(all.iter().flatten().filter(has_neighbour).count(), all)
+        let near = around.filter_map(|cell| cells.get(&cell)).flatten();
+        let others = near.filter(|&&(other, _)| other != npc);
+        others
+            .map(|(_, other)| other.distance(at))
+            .fold(1.0, f32::min)
+    })
+}
+
+/// The fraction of NPCs with a neighbour nearer than 0.3 m.
+pub(crate) fn overlapping(all: &Positions) -> f64 {
+    share(gaps(all).filter(|&gap| gap < 0.3).count(), all)
 }
 
 pub(crate) fn in_walls(all: &Positions, map: &TileGrid) -> usize {

@@ -2,7 +2,6 @@
 
 mod assignment;
 mod body;
-mod coasting;
 mod detail;
 mod faction;
 mod index;
@@ -10,6 +9,7 @@ mod player_view;
 pub(crate) mod pool;
 pub(crate) mod status;
 mod stimuli;
+mod think_rate;
 mod threat;
 
 use bevy::prelude::*;
@@ -31,11 +31,11 @@ pub use status::{alert::AlertLevel, condition::Condition, reason::Reason};
 pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
-pub(crate) use coasting::{Coasting, NeedsUpdate};
 pub(crate) use detail::Cadences;
-pub(crate) use index::{ActorIndex, ActorKind, IndexedActor, Posture};
+pub(crate) use index::{ActorIndex, ActorKind, IndexRow, IndexedActor, Posture};
+pub(crate) use think_rate::{DueList, ThinkRate, Thinks};
 
-use crate::settings::{clamp_changed, settings};
+use crate::settings::{Edits, clamp_changed, settings};
 use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 use crate::space::Tags;
 
@@ -44,7 +44,7 @@ use crate::space::Tags;
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
 #[require(
-    StableId, Transform, Pose, Figure, Faction, Condition, Vitals, Exposure, Tags
+    StableId, Transform, Pose, Figure, Faction, Condition, Vitals, Exposure, Tags, IndexRow
 )]
 pub struct Actor;
 
@@ -57,7 +57,9 @@ pub struct Protagonist;
 /// Marks an actor that has a `Brain`, for the modules that cannot import `Brain` itself.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
-#[require(Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber, Detail)]
+#[require(
+    Actor, AlertLevel, Modifiers, Home, Threat, WaveNumber, Detail, ThinkRate
+)]
 pub(crate) struct Npc;
 
 /// An actor's health. The game writes it, and the crate never does.
@@ -106,8 +108,10 @@ impl Vitals {
     }
 }
 
-fn warn_of_invalid_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>) {
-    if let Some((actor, vitals)) = actors.iter().find(|(_, vitals)| !vitals.is_valid()) {
+fn warn_of_invalid_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>, edits: Edits<Vitals>) {
+    if edits.any()
+        && let Some((actor, vitals)) = actors.iter().find(|(_, vitals)| !vitals.is_valid())
+    {
         let Vitals { health, max } = vitals;
         warn_once!(
             "{actor} has {health} health of {max}, but both must be numbers and the second above zero; it counts as unhurt"
@@ -149,6 +153,7 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
     crate::sim::replace_on_load::<Station>(app);
     app.init_resource::<ActorIndex>()
+        .init_resource::<DueList>()
         .keep_resource::<Alliances>()
         .add_inbox::<Noise, ()>()
         .add_inbox::<Hurt, ()>()
@@ -157,10 +162,12 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_component_with::<WaveNumber>(|_| {})
         .keep_requirements(|| Actor)
         .keep_requirements(|| Protagonist)
-        .add_observer(coasting::wake_on_enable)
+        .add_observer(think_rate::wake_on_enable)
+        .add_observer(index::update::mark_stale::<Add>)
+        .add_observer(index::update::mark_stale::<Remove>)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()
         .register_saved_component::<Detail>()
-        .register_exact_component::<Coasting>("coasting")
+        .register_exact_component::<ThinkRate>("think_rate")
         .register_saved_component::<DetailHints>()
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(Figure, SightPoints, Faction, Alliances)>()
@@ -179,10 +186,8 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Modifiers>,
                 clamp_changed::<Scan>,
                 warn_of_invalid_vitals,
-                coasting::wake_incapacitated,
-                body::pose::read_transforms,
-                assignment::home::init_from_pose,
-                index::rebuild,
+                body::pose::read_transforms.pipe(index::update::update),
             ),
-        );
+        )
+        .add_step(Step::Homes, assignment::home::init_from_pose);
 }

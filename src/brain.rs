@@ -4,6 +4,7 @@
 //! contacts, and turns the intent into a [`DesiredMotion`] and an [`Attacking`] phase.
 
 pub(crate) mod attack;
+mod coasting;
 pub(crate) mod combat;
 mod effects;
 mod intent;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use attack::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Shot, Strike, Swing, Timing,
 };
+pub use coasting::CoastingTuning;
 pub use combat::{
     dodge::{Dodge, DodgeTuning, Dodging},
     tokens::TokenTuning,
@@ -31,7 +33,7 @@ pub use movement::{
     crossing::{Crossing, EndCrossing},
     impulse::Impulse,
     navigation::Navigation,
-    steering::{SteeringTuning, target::CoastingTuning},
+    steering::SteeringTuning,
     traversal::ManualCrossings,
 };
 pub use route::{Route, RouteTuning};
@@ -46,7 +48,7 @@ pub use tasks::{
 
 pub(crate) use specialists::Specialists;
 
-use crate::actor::{Coasting, Npc};
+use crate::actor::{Npc, ThinkRate};
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::Duty;
 use crate::perception::Senses;
@@ -54,7 +56,7 @@ use crate::settings::{Live, clamp_changed, settings};
 use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 use attack::{cooldowns::AttackCooldowns, token::AttackToken};
 use combat::dodge::DodgeReflex;
-use movement::steering::target::SteeringTarget;
+use movement::steering::{SteeringResults, motion::Motion};
 use tasks::progress::OrderProgress;
 
 pub(crate) const MOST_NPCS: u32 = 500_000;
@@ -118,7 +120,7 @@ settings! {
     Dodge,
     Effects,
     OrderProgress,
-    SteeringTarget
+    Motion
 )]
 #[non_exhaustive]
 pub struct Brain {
@@ -162,7 +164,6 @@ fn clear_brain_state(mut world: DeferredWorld, HookContext { entity, .. }: HookC
     }
     let npc = &mut world.entity_mut(entity);
     reset::<DesiredMotion>(npc);
-    reset::<Coasting>(npc);
     reset::<AttackCooldowns>(npc);
     reset::<AttackToken>(npc);
     reset::<DodgeReflex>(npc);
@@ -177,7 +178,8 @@ fn clear_brain_state(mut world: DeferredWorld, HookContext { entity, .. }: HookC
         Radio,
         OrderProgress,
         Route,
-        SteeringTarget,
+        Motion,
+        ThinkRate,
     );
     world.commands().entity(entity).try_remove::<BrainState>();
 }
@@ -203,6 +205,8 @@ fn enforce_npc_limit(
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<Attacks>(app);
     app.init_resource::<Live<BrainTuning>>()
+        .init_resource::<SteeringResults>()
+        .add_plugins(combat::claimants::plugin)
         .add_output_message::<Strike>()
         .add_output_message::<Shot>()
         .add_inbox::<DriveAttack, ()>()
@@ -236,10 +240,11 @@ pub(crate) fn plugin(app: &mut App) {
         .register_exact_component::<tasks::approach::ApproachVariation>("quirks")
         .register_exact_component::<OrderProgress>("intent")
         .register_exact_component::<Route>("route")
-        .register_exact_component::<SteeringTarget>("steering")
+        .register_exact_component::<Motion>("steering")
         .register_exact_component::<DesiredMotion>("desired_motion")
         .register_saved_component::<Attacking>()
         .register_saved_component::<AttackCooldowns>()
+        .add_step(Step::ListDue, coasting::list_due)
         .add_step(Step::LimitNpcs, enforce_npc_limit)
         .add_step(
             Step::Specialists,
@@ -257,7 +262,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Approach>,
                 clamp_changed::<Dodge>,
                 tasks::approach::roll_variation,
-                tasks::execution::wake_on_order_change,
+                coasting::wake_on_order_change,
                 tasks::execution::run_orders,
                 specialists::run_specialists,
                 effects::apply_rallies,
@@ -276,8 +281,8 @@ pub(crate) fn plugin(app: &mut App) {
                 combat::strikes::advance_attacks,
                 movement::impulse::apply_impulses,
                 movement::steering::update_target::update_steering_target,
-                movement::steering::steer,
                 movement::traversal::traverse_links,
+                movement::steering::steer,
                 movement::mover::move_npcs,
             ),
         );

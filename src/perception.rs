@@ -3,7 +3,6 @@
 mod awareness;
 mod damage;
 mod hearing;
-mod nearby;
 mod objects;
 mod percept;
 pub(crate) mod senses;

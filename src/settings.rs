@@ -1,5 +1,6 @@
 //! Settings: structs of tunable values, each with a default and an allowed range, and their validation.
 
+mod edits;
 pub(crate) mod file;
 pub(crate) mod ron;
 
@@ -7,7 +8,9 @@ use std::collections::BTreeSet;
 
 use bevy::ecs::{component::Mutable, entity_disabling::Disabled};
 use bevy::prelude::*;
+
 use bevy::reflect::ReflectMut;
+pub(crate) use edits::Edits;
 
 pub(crate) use file::{LARGEST_FILE, decode};
 pub(crate) use ron::{
@@ -190,24 +193,30 @@ pub(crate) fn check<T: PartialReflect + Clone>(settings: &T) -> Result<(), OutOf
     clamp(&mut settings.clone())
 }
 
-type Edited<C> = (Changed<C>, Allow<Disabled>);
+type Edited<'w, 's, C> = Query<'w, 's, (Entity, &'static mut C), (Changed<C>, Allow<Disabled>)>;
 
 /// Clamps the settings of new and edited components, and logs each bad field once.
 pub(crate) fn clamp_changed<C>(
-    mut changed: Query<(Entity, &mut C), Edited<C>>,
+    mut components: ParamSet<(Edits<C>, Edited<C>)>,
     mut logged: Local<BTreeSet<String>>,
 ) where
     C: Component<Mutability = Mutable> + PartialReflect + TypePath + InRange,
 {
-    changed.iter_mut().for_each(|(entity, mut component)| {
-        if !component.is_in_range()
-            && let Err(fault) = clamp(component.bypass_change_detection())
-            && logged.insert(fault.field.clone())
-        {
-            let name = C::short_type_path();
-            error!("{name} of {entity}: {fault}; the nearest allowed value is used");
-        }
-    });
+    if !components.p0().any() {
+        return;
+    }
+    components
+        .p1()
+        .iter_mut()
+        .for_each(|(entity, mut component)| {
+            if !component.is_in_range()
+                && let Err(fault) = clamp(component.bypass_change_detection())
+                && logged.insert(fault.field.clone())
+            {
+                let name = C::short_type_path();
+                error!("{name} of {entity}: {fault}; the nearest allowed value is used");
+            }
+        });
 }
 
 /// The last valid values of one section of the tuning. Systems read these, and not `Tuning`.

@@ -42,8 +42,8 @@ pub use tactical::{
 
 pub(crate) use geometry::solid::clip;
 pub(crate) use index::{
+    grid::{LANES, Neighbours, SpatialGrid},
     nearest::NearestIndex,
-    neighbours::{NeighbourGrid, Slot, at_most},
 };
 pub(crate) use layout::{
     by_costs::Layouts,
@@ -58,6 +58,7 @@ pub(crate) use nav::{
 pub(crate) use nav_service::queue::PathService;
 pub(crate) use sight::players::{PlayerSight, SightAnswers};
 pub(crate) use tactical::terrain_grid::TerrainGrid;
+pub(crate) use walls::near_walls::NearWalls;
 
 use crate::settings::{Live, settings};
 use crate::sim::RequiredAppExt;

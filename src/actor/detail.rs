@@ -3,12 +3,11 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Coasting;
 use crate::sim::{Cadence, Clock, StableId};
 
 /// How far an NPC is from the players, in four bands. The crate writes it, only on change.
 ///
-/// With more than 256 actors, each level halves how often an NPC senses and thinks. At every level it still moves each
+/// With more than 256 actors, each level halves how often an NPC senses, thinks and steers. At every level it still moves each
 /// tick, hears noises and finishes its orders. With fewer actors, the level does not affect behaviour.
 #[derive(
     Component,
@@ -25,7 +24,7 @@ use crate::sim::{Cadence, Clock, StableId};
     Ord,
 )]
 #[reflect(Component)]
-#[require(DetailHints, Vulnerability, Coasting)]
+#[require(DetailHints, Vulnerability)]
 pub enum Detail {
     /// Near a player, or there are no players.
     #[default]
@@ -99,7 +98,14 @@ impl Cadences {
         Self(units.map(|units| clock.every(units * UNIT)))
     }
 
+    /// The steps between two turns at each level.
+    pub fn steps(&self) -> [u8; 4] {
+        self.0
+            .map(|cadence| cadence.period().min(u8::MAX.into()) as u8)
+    }
+
     /// The seconds since the NPC's last update, or `None` if it is not due on this tick.
+    #[inline]
     pub fn turn(&self, id: StableId, detail: Detail) -> Option<f32> {
         let cadence = self.0[detail as usize];
         cadence.is_due(id).then_some(cadence.seconds)

@@ -1,16 +1,21 @@
-//! The true state of every actor on this tick, sorted by id.
+//! The true state of every actor on this tick, sorted by id and indexed by position.
 //!
 //! AI decisions must not read enemies from it, which would be cheating. It serves perception, pacing, spawning,
 //! melee hit tests, what friends know of each other, and tools such as the watchdog.
 
-use bevy::ecs::query::QueryData;
+mod nearest;
+pub(super) mod update;
+
 use bevy::prelude::*;
 
-use super::{
-    Actor, Alliances, Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints,
-};
-use crate::sim::{Clock, Point, StableId};
-use crate::space::Tags;
+use super::{Alliances, Condition, Exposure, Faction};
+use crate::sim::{Point, StableId};
+use crate::space::{Layout, SpatialGrid};
+use nearest::Group;
+
+/// Where an actor was last put in the [`ActorIndex`]. It is out of date for one that is not there now.
+#[derive(Component, Clone, Copy, Default)]
+pub(crate) struct IndexRow(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ActorKind {
@@ -43,6 +48,23 @@ pub(crate) enum Posture {
 }
 
 impl IndexedActor {
+    /// Its position, height and radius, as the [grid](ActorIndex::grid) holds them.
+    #[inline]
+    fn point(&self) -> Vec4 {
+        Vec4::new(
+            self.at.ground.x,
+            self.at.ground.y,
+            self.at.height,
+            self.radius,
+        )
+    }
+
+    /// Whether the two are at most `margin` metres apart, with nothing solid in between.
+    pub fn touches(&self, other: &Self, margin: f32, layout: &Layout) -> bool {
+        self.at.distance(other.at) <= self.radius + other.radius + margin
+            && !layout.is_barred(self.at, other.at)
+    }
+
     /// The group whose spatial index holds this actor. Standing protagonists have none, and are tested directly.
     #[inline]
     pub fn group(&self) -> Option<(Faction, Posture)> {
@@ -58,8 +80,22 @@ impl IndexedActor {
 pub(crate) struct ActorIndex {
     entries: Vec<IndexedActor>,
     protagonists: Vec<IndexedActor>,
-    groups: Vec<(Faction, Posture)>,
+    groups: Vec<Group>,
+    stunned: Group,
     npcs: usize,
+    /// The entity of each entry, for a test that reads little.
+    entities: Vec<Entity>,
+    usual_radius: f32,
+    largest_radius: f32,
+    /// The input of `grid`, by row.
+    points: Vec<Vec4>,
+    grid: SpatialGrid,
+    /// The rows of those in the grid who are larger than its cells are made for.
+    large: Vec<u32>,
+    /// The rows of the bystanders in the grid.
+    bystanders: Vec<u32>,
+    /// Whether an actor may have come, gone or changed its kind.
+    is_stale: bool,
 }
 
 impl ActorIndex {
@@ -80,9 +116,56 @@ impl ActorIndex {
         &self.protagonists
     }
 
-    /// Each [group](IndexedActor::group) that has anyone in it, in order.
-    pub fn groups(&self) -> &[(Faction, Posture)] {
-        &self.groups
+    /// Everyone who is standing, sorted by cell, and then the protagonists unsorted. Each point is a ground
+    /// position, a height and a radius. The cells suit the usual radius, and leave out the largest eighth.
+    pub fn grid(&self) -> &SpatialGrid {
+        &self.grid
+    }
+
+    /// The slots of those in the grid who are too large for their neighbours to find in the next cell.
+    pub fn large(&self) -> impl Iterator<Item = usize> {
+        self.large
+            .iter()
+            .filter_map(|&row| self.grid.slot(row as usize))
+    }
+
+    /// The bystanders in the grid, each with its slot.
+    pub fn bystanders(&self) -> impl Iterator<Item = (usize, &IndexedActor)> {
+        let rows = self.bystanders.iter().map(|&row| row as usize);
+        rows.filter_map(|row| Some((self.grid.slot(row)?, &self.entries[row])))
+    }
+
+    /// An actor's slot in the grid.
+    #[inline]
+    pub fn slot(&self, entity: Entity, row: IndexRow) -> Option<usize> {
+        let row = row.0 as usize;
+        self.grid.slot(row).filter(|_| self.entities[row] == entity)
+    }
+
+    /// [`Self::get`], with no search.
+    #[inline]
+    pub fn at_row(&self, entity: Entity, row: IndexRow) -> Option<&IndexedActor> {
+        self.entries
+            .get(row.0 as usize)
+            .filter(|actor| actor.entity == entity)
+    }
+
+    /// Visits everyone but the protagonists who stands within `range` of a point along the ground. The order is
+    /// the same in every run.
+    #[inline]
+    pub fn for_each_near<'a>(
+        &'a self,
+        at: Point,
+        range: f32,
+        mut visit: impl FnMut(&'a IndexedActor),
+    ) {
+        let visit = |slot| visit(&self.entries[self.grid.item(slot)]);
+        self.grid.for_each_within(at.ground, range, visit);
+    }
+
+    /// The greatest radius of anyone in the grid, in metres.
+    pub fn largest_radius(&self) -> f32 {
+        self.largest_radius
     }
 
     pub fn npcs(&self) -> usize {
@@ -107,82 +190,6 @@ impl ActorIndex {
         }
         rest.get(rest.binary_search_by_key(&id, |entry| entry.id).ok()?)
     }
-}
-
-#[derive(QueryData)]
-pub(super) struct ActorData {
-    entity: Entity,
-    id: &'static StableId,
-    pose: &'static Pose,
-    figure: &'static Figure,
-    exposure: &'static Exposure,
-    faction: &'static Faction,
-    condition: &'static Condition,
-    tags: &'static Tags,
-    is_protagonist: Has<Protagonist>,
-    is_npc: Has<Npc>,
-    has_sight_points: Has<SightPoints>,
-}
-
-impl ActorIndex {
-    #[inline]
-    fn add(&mut self, actor: ActorDataItem) {
-        let is_present = *actor.condition != Condition::Absent;
-        let Some(at) = actor.pose.at.filter(|_| is_present) else {
-            return;
-        };
-        let entry = IndexedActor {
-            id: *actor.id,
-            entity: actor.entity,
-            at,
-            velocity: actor.pose.velocity,
-            radius: actor.figure.radius,
-            seen_height: actor.figure.seen_height,
-            exposure: *actor.exposure,
-            faction: *actor.faction,
-            condition: *actor.condition,
-            kind: match (actor.is_protagonist, actor.is_npc) {
-                (true, _) => ActorKind::Protagonist,
-                (_, true) => ActorKind::Npc,
-                _ => ActorKind::Bystander,
-            },
-            has_tags: *actor.tags != Tags::default(),
-            has_sight_points: actor.has_sight_points,
-        };
-        self.npcs += usize::from(entry.kind == ActorKind::Npc);
-        if actor.is_protagonist {
-            self.protagonists.push(entry);
-        }
-        if let Some(group) = entry.group().filter(|group| !self.groups.contains(group)) {
-            self.groups.push(group);
-        }
-        self.entries.push(entry);
-    }
-}
-
-/// Rebuilds the index, and gives the clock the actor count, which it uses to stagger work.
-pub(super) fn rebuild(
-    players: Query<ActorData, With<Protagonist>>,
-    others: Query<ActorData, (With<Actor>, Without<Protagonist>)>,
-    mut index: ResMut<ActorIndex>,
-    mut clock: ResMut<Clock>,
-) {
-    let mut entries = std::mem::take(&mut index.entries);
-    entries.clear();
-    *index = ActorIndex {
-        entries,
-        ..default()
-    };
-    let index = &mut *index;
-    // Players tend to be spawned first, and then there is nothing to sort.
-    (players.iter().chain(&others)).for_each(|actor| index.add(actor));
-    // Each ECS table is mostly in order already, and only the stable sort exploits presorted runs.
-    if !index.entries.is_sorted_by_key(|entry| entry.id) {
-        index.entries.sort_by_key(|entry| entry.id);
-    }
-    index.protagonists.sort_unstable_by_key(|entry| entry.id);
-    index.groups.sort_unstable();
-    clock.set_stagger_block(index.entries.len());
 }
 
 impl Alliances {

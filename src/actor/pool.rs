@@ -4,6 +4,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::{Condition, Npc, Pose, Vitals};
+use crate::settings::Edits;
 use crate::sim::{EvenDisabled, StableId, StableIds};
 
 /// Marks an NPC that was spawned straight into a pool, and stores the id that it got then. Unlike a leftover
@@ -25,7 +26,10 @@ type NewNpcs<'w, 's> = Query<
     (Added<Npc>, Without<Requested>, EvenDisabled),
 >;
 
-pub(crate) fn mark_preallocated(new_npcs: NewNpcs, mut commands: Commands) {
+pub(crate) fn mark_preallocated(new_npcs: NewNpcs, edits: Edits<Npc>, mut commands: Commands) {
+    if !edits.any() {
+        return;
+    }
     for (npc, &id, &condition, is_disabled) in &new_npcs {
         if (is_disabled || condition == Condition::Absent) && !id.is_pooled() {
             commands.entity(npc).try_insert_if_new(Preallocated(id));
@@ -36,8 +40,12 @@ pub(crate) fn mark_preallocated(new_npcs: NewNpcs, mut commands: Commands) {
 /// Gives a fresh id to a pooled NPC that the game brings back without `Recycle`.
 pub(crate) fn assign_ids_on_reuse(
     actors: Query<(&StableId, Entity, &Condition), Changed<Condition>>,
+    edits: Edits<Condition>,
     mut commands: Commands,
 ) {
+    if !edits.any() {
+        return;
+    }
     let returned = actors
         .iter()
         .filter(|&(id, _, &condition)| id.is_pooled() && condition != Condition::Absent);

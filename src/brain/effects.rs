@@ -3,9 +3,9 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Alliances, Coasting, Condition, Faction, Pose};
+use crate::actor::{ActorIndex, Alliances, DueList, Thinks};
 use crate::settings::settings;
-use crate::sim::{Clock, Point, Tick, parallel};
+use crate::sim::{Clock, StableId, Tick};
 
 /// The frontal shield of an NPC that has a `Specialty`. The crate writes it, only on change, and the game applies it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -75,30 +75,30 @@ impl Default for Effects {
 
 pub(crate) fn apply_rallies(
     mut rallies: MessageReader<Rallied>,
-    mut npcs: Query<(Entity, &Pose, &Faction, &Condition, &mut Effects, &Coasting)>,
-    (alliances, clock): (Res<Alliances>, Res<Clock>),
+    (mut npcs, ids): (Query<&mut Effects, Thinks>, Query<&StableId>),
+    (actors, alliances, clock): (Res<ActorIndex>, Res<Alliances>, Res<Clock>),
+    mut due: ResMut<DueList>,
 ) {
-    let rallies = Vec::from_iter(rallies.read().filter_map(|&rallied| {
-        let (_, pose, &faction, ..) = npcs.get(rallied.npc).ok()?;
-        Some((rallied, pose.at?, faction))
-    }));
-    parallel::for_each_cheap(&mut npcs, |row| {
-        let (npc, pose, &faction, condition, mut effects, coasting) = row;
-        if coasting.0 && rallies.is_empty() {
-            return;
-        }
-        let heard = rallies.iter().find(|(rallied, from, side)| {
-            let is_in_range = |at: Point| at.distance(*from) <= rallied.rally.radius;
-            rallied.npc != npc
-                && condition.is_standing()
-                && !alliances.are_hostile(faction, *side)
-                && pose.at.is_some_and(is_in_range)
-        });
-        if let Some((Rallied { rally, .. }, ..)) = heard {
-            (effects.speed, effects.damage) = (rally.speed, rally.damage);
-            effects.until = Some(clock.after(rally.lasts));
-        } else if effects.until.is_some_and(|tick| clock.reached(tick)) {
+    due.for_each(&mut npcs, |mut effects| {
+        if effects.until.is_some_and(|tick| clock.reached(tick)) {
             *effects = default();
         }
     });
+    // In reverse, so that the first rally to reach an NPC is the one that it keeps.
+    for &Rallied { npc, rally } in Vec::from_iter(rallies.read()).into_iter().rev() {
+        let Some(leader) = ids.get(npc).ok().and_then(|&id| actors.get(id)) else {
+            continue;
+        };
+        actors.for_each_near(leader.at, rally.radius + 0.01, |friend| {
+            if friend.entity != npc
+                && friend.at.distance(leader.at) <= rally.radius
+                && !alliances.are_hostile(friend.faction, leader.faction)
+                && let Ok(mut effects) = npcs.get_mut(friend.entity)
+            {
+                (effects.speed, effects.damage) = (rally.speed, rally.damage);
+                effects.until = Some(clock.after(rally.lasts));
+                due.wake(friend.entity);
+            }
+        });
+    }
 }

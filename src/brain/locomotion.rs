@@ -108,6 +108,4 @@ pub struct DesiredMotion {
     pub facing: Vec3,
     /// A walker's vertical speed on a sloping path supplied by the game, in metres per second.
     pub(super) rise: f32,
-    /// Metres that it can go in any direction with no obstacle in the way.
-    pub(super) room: f32,
 }

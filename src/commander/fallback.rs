@@ -7,8 +7,8 @@ use bevy::{prelude::*, utils::Parallel};
 
 use super::{Commander, CommanderTuning, leash::Leash};
 use crate::actor::{
-    AlertLevel, Cadences, Coasting, Condition, Detail, Figure, Home, MemberOf, NeedsUpdate, Pose,
-    Reason, Scan, Station, status::awareness::Awareness,
+    AlertLevel, Cadences, Condition, Detail, DueList, Figure, Home, MemberOf, Pose, Reason, Scan,
+    Station, status::awareness::Awareness,
 };
 use crate::brain::{
     Approach, Attacks, Brain, BrainTuning, Fallback, Locomotion, Route, attack::reach::AttackReach,
@@ -45,7 +45,6 @@ pub(super) struct FallbackNpc {
     costs: Option<&'static AreaCosts>,
     attacks: &'static Attacks,
     approach: &'static Approach,
-    coasting: &'static Coasting,
     detail: &'static Detail,
     radio: &'static Radio,
     contacts: &'static mut Contacts,
@@ -53,8 +52,8 @@ pub(super) struct FallbackNpc {
 }
 
 pub(crate) fn run_fallbacks(
-    mut npcs: Query<FallbackNpc, NeedsUpdate>,
-    commanders: Query<&Commander>,
+    mut npcs: Query<FallbackNpc>,
+    (commanders, due): (Query<&Commander>, Res<DueList>),
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
     mut log: ResMut<OrderLog<Order>>,
@@ -66,8 +65,8 @@ pub(crate) fn run_fallbacks(
     // Wait at least two intervals, so that a slow Commander can miss one decision without going stale.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
     let orders = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(&mut npcs, |mut npc| {
-        if npc.coasting.0 || (!npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none()) {
+    due.par_for_each(&mut npcs, |mut npc| {
+        if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
             return;
         }
         if npc.contacts.news {

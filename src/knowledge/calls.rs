@@ -1,12 +1,12 @@
 //! Times each NPC's radio call to its Commander, and collects the reports from finished calls.
 
-use bevy::{prelude::*, utils::Parallel};
+use bevy::prelude::*;
 
 use super::{Contact, Contacts, KnowledgeTuning, Losses, Radio, network::Report};
-use crate::actor::{ActorIndex, Coasting, Condition, MemberOf, NeedsUpdate, Pose};
+use crate::actor::{ActorIndex, Condition, DueList, MemberOf, Pose};
 use crate::settings::Live;
 use crate::sim::{
-    Axes, Clock, StableId, parallel,
+    Axes, Clock, StableId,
     time_slicing::{DueWork, defer_excess},
 };
 
@@ -16,7 +16,6 @@ type Caller<'a> = (
     &'a Condition,
     &'a mut Radio,
     Option<&'a MemberOf>,
-    &'a Coasting,
     &'a Pose,
 );
 
@@ -25,47 +24,44 @@ const CALL_COST: usize = 2;
 
 /// Starts and finishes calls, and returns the reports of the finished ones, each with its squad.
 pub(crate) fn advance_calls(
-    mut npcs: Query<Caller, NeedsUpdate>,
+    mut npcs: Query<Caller>,
+    thinkers: Res<DueList>,
     (contacts, squads): (Query<&Contacts>, Query<(), With<Losses>>),
     (actors, axes, clock): (Res<ActorIndex>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<KnowledgeTuning>>,
 ) -> Vec<(Entity, Report)> {
-    let finished = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(npc, &id, condition, mut radio, squad, coasting, _)| {
-            if coasting.0 || radio.call.is_none() {
-                return;
+    let mut finished = Vec::new();
+    thinkers.for_each(&mut npcs, |(npc, &id, condition, mut radio, squad, _)| {
+        if radio.call.is_none() {
+            return;
+        }
+        let squad = squad.filter(|squad| squads.contains(squad.0));
+        let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
+            if radio.call_ends().is_some() {
+                radio.start_call_again();
             }
-            let squad = squad.filter(|squad| squads.contains(squad.0));
-            let Some(squad) = squad.filter(|_| condition.can_act() && !radio.jammed) else {
-                if radio.call_ends().is_some() {
-                    radio.start_call_again();
-                }
-                return;
-            };
-            let ends = radio.call_ends().unwrap_or_else(|| {
-                let ends = clock.after(tuning.call_time);
-                radio.end_call_at(Some(ends));
-                ends
+            return;
+        };
+        let ends = radio.call_ends().unwrap_or_else(|| {
+            let ends = clock.after(tuning.call_time);
+            radio.end_call_at(Some(ends));
+            ends
+        });
+        if clock.reached(ends) {
+            finished.push(DueWork {
+                mind: (npc, squad.0),
+                id,
+                since: ends,
+                work: CALL_COST,
             });
-            if clock.reached(ends) {
-                finished.borrow_local_mut().push(DueWork {
-                    mind: (npc, squad.0),
-                    id,
-                    since: ends,
-                    work: CALL_COST,
-                });
-            }
-        },
-    );
-    let mut finished = parallel::sorted(finished, |call| (call.since, call.id));
+        }
+    });
     defer_excess(&mut finished, actors.npcs());
     finished.sort_unstable_by_key(|call| call.id);
     let mut reports = Vec::new();
     for due in finished {
         let (npc, squad) = due.mind;
-        let Ok((.., mut radio, _, _, pose)) = npcs.get_mut(npc) else {
+        let Ok((.., mut radio, _, pose)) = npcs.get_mut(npc) else {
             continue;
         };
         let Some(call) = radio.call.take() else {

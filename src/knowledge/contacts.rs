@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{AlertDecay, Contact, KnowledgeTuning};
-use crate::actor::AlertLevel;
+use crate::actor::{AlertLevel, Cadences, Detail};
 use crate::perception::Subject;
 use crate::settings::Live;
-use crate::sim::{Axes, Clock, StableId, Tick, parallel};
+use crate::sim::{Axes, Clock, StableId, Tick};
 
 /// The most contacts that one owner holds. A new one evicts the least alarming, oldest first.
 const MAX_CONTACTS: usize = 16;
@@ -22,6 +22,8 @@ const CURRENT_SECONDS: f32 = 1.5;
 
 /// Seconds between updates of confidence and radius.
 const FADE_INTERVAL: f32 = 0.125;
+/// `FADE_INTERVAL` in a crowd, at high detail. It is the usual think interval, so the contacts are in the cache.
+const FADE_INTERVAL_IN_CROWD: f32 = 0.25;
 
 /// What an NPC, a Commander or a Director believes. The crate writes it.
 ///
@@ -128,16 +130,24 @@ impl Contacts {
 }
 
 pub(crate) fn fade(
-    mut owners: Query<(&StableId, &mut Contacts)>,
+    mut owners: Query<(&StableId, &mut Contacts, Option<&Detail>)>,
     clock: Res<Clock>,
     tuning: Res<Live<KnowledgeTuning>>,
 ) {
-    let cadence = clock.every(FADE_INTERVAL);
-    parallel::for_each_if(
-        &mut owners,
-        |(id, contacts)| cadence.is_due(**id) && !contacts.known.is_empty(),
-        |(_, mut contacts)| contacts.fade(cadence.seconds, &clock, &tuning),
-    );
+    let interval = if clock.is_crowded() {
+        FADE_INTERVAL_IN_CROWD
+    } else {
+        FADE_INTERVAL
+    };
+    let (soonest, cadences) = (clock.every(interval), Cadences::new(&clock, interval));
+    owners.iter_mut().for_each(|(&id, mut contacts, detail)| {
+        if soonest.is_due(id)
+            && let Some(seconds) = cadences.turn(id, detail.copied().unwrap_or_default())
+            && !contacts.known.is_empty()
+        {
+            contacts.fade(seconds, &clock, &tuning);
+        }
+    });
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, Radio};
-use crate::actor::{AlertLevel, Condition, MemberOf, NeedsUpdate, Pose};
+use crate::actor::{AlertLevel, Condition, DueList, MemberOf, Pose, Thinks};
 use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableId, StableIds};
@@ -22,6 +22,7 @@ pub(super) struct Learners<'w, 's> {
     npcs: Query<'w, 's, Learner<'static>>,
     losses: Query<'w, 's, &'static Losses>,
     alarms: Alarms<'w, 's>,
+    due: ResMut<'w, DueList>,
     ids: Res<'w, StableIds>,
     axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
@@ -38,20 +39,24 @@ pub(crate) fn learn_percepts(mut percepts: ResMut<Percepts>, mut learners: Learn
 
 /// An NPC that wakes from a knock-out knows that it was attacked.
 pub(crate) fn notice_own_knockout(
-    npcs: Query<(Entity, &Condition, &Pose), NeedsUpdate>,
+    mut npcs: Query<(Entity, &Condition, &Pose), Thinks>,
     mut learners: Learners,
 ) {
-    for (npc, condition, pose) in &npcs {
+    let mut changed = Vec::new();
+    learners.due.for_each(&mut npcs, |(npc, condition, pose)| {
         let wariness = learners.alarms.wariness(npc);
         let was_down = wariness.is_some_and(|wariness| wariness.is_down);
         let is_down = condition.can_be_woken() || (was_down && *condition == Condition::Stunned);
         if is_down != was_down {
-            let alarms = &mut learners.alarms;
-            alarms.edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
-            if let Some(at) = pose.at.filter(|_| condition.can_act()) {
-                alarms.make_wary(npc, learners.axes.position(at));
-                learners.learn_of_attacker(npc, Subject::Unknown, at);
-            }
+            changed.push((npc, is_down, pose.at.filter(|_| condition.can_act())));
+        }
+    });
+    for (npc, is_down, woke_at) in changed {
+        let alarms = &mut learners.alarms;
+        alarms.edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);
+        if let Some(at) = woke_at {
+            alarms.make_wary(npc, learners.axes.position(at));
+            learners.learn_of_attacker(npc, Subject::Unknown, at);
         }
     }
 }
@@ -157,6 +162,9 @@ impl Learners<'_, '_> {
         }
         self.alarms.raise(observer, contact.alarm, contact.reason());
         radio.queue_report(contact.subject);
+        if contacts.all().is_empty() {
+            self.due.wake(observer);
+        }
         contacts.learn(contact, &self.axes, &self.clock);
     }
 }

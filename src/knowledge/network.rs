@@ -2,9 +2,10 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{Alarms, Contact, Contacts, Losses, Radio, contacts::AllClear};
-use crate::actor::{AlertLevel, Condition, LinkOf, Links, Members, Reason, SquadOf};
+use crate::actor::{AlertLevel, Condition, DueList, LinkOf, Links, Members, Reason, SquadOf};
 use crate::perception::{Source, Subject};
 use crate::sim::{Axes, Clock};
 
@@ -21,6 +22,7 @@ pub(crate) struct Network<'w, 's> {
     squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
     links: Query<'w, 's, (Option<&'static LinkOf>, Option<&'static Links>)>,
     alarms: Alarms<'w, 's>,
+    due: ResMut<'w, DueList>,
     axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
 }
@@ -37,6 +39,9 @@ impl Network<'_, '_> {
         }
         for owner in [who].into_iter().chain(self.bases(base)) {
             if let Ok((mut contacts, losses)) = self.contacts.get_mut(owner) {
+                if contacts.all().is_empty() {
+                    self.due.wake(owner);
+                }
                 contacts.learn(contact.clone(), &self.axes, &self.clock);
                 if let Some(mut losses) = losses {
                     losses.record(contact);
@@ -58,6 +63,9 @@ impl Network<'_, '_> {
                 if told.source != Source::Hint {
                     told.source = Source::Report;
                 }
+                if contacts.all().is_empty() {
+                    self.due.wake(member);
+                }
                 contacts.learn(told, &self.axes, &self.clock);
                 if matches!(contact.subject, Subject::Body(_)) && contact.alarm > AlertLevel::Calm {
                     self.alarms.make_wary(member, contact.position);
@@ -66,6 +74,12 @@ impl Network<'_, '_> {
                     .raise(member, contact.alarm, Reason::SquadAlerted);
             }
         }
+    }
+
+    /// How many a contact that is given to `who` reaches, but for its bases.
+    pub fn audience(&self, who: Entity) -> usize {
+        let (members, _) = self.squads.get(who).unwrap_or_default();
+        members.map_or(1, |members| members.len() + 1)
     }
 
     pub fn forget(&mut self, who: Entity, subject: Subject) {
@@ -79,8 +93,8 @@ impl Network<'_, '_> {
     }
 
     /// A squad's base, and every base that is linked to it, by breadth-first search.
-    fn bases(&self, base: Option<&SquadOf>) -> Vec<Entity> {
-        let mut bases = Vec::from_iter(base.map(|base| base.0));
+    fn bases(&self, base: Option<&SquadOf>) -> SmallVec<[Entity; 4]> {
+        let mut bases = SmallVec::<[_; 4]>::from_iter(base.map(|base| base.0));
         let mut next = 0;
         while let Some(&base) = bases.get(next) {
             let (up, down) = self.links.get(base).unwrap_or_default();
@@ -93,7 +107,7 @@ impl Network<'_, '_> {
             next += 1;
         }
         // Drop anything else that is linked, so that a miswired link to an NPC cannot leak contacts to it.
-        bases.retain(|&base| self.squads.contains(base));
+        bases.retain(|base| self.squads.contains(*base));
         bases
     }
 

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Contacts, contacts::AllClear};
-use crate::actor::{Coasting, NeedsUpdate, Pose};
+use crate::actor::{DueList, Pose};
 use crate::perception::Subject;
 use crate::settings::settings;
-use crate::sim::{Axes, Hierarchy, Point, Shared, Tick, parallel};
+use crate::sim::{Axes, Hierarchy, Point, Shared, Tick};
 
 settings! {
     /// Cuts off the NPCs around this entity's transform: they neither report nor are told anything,
@@ -104,18 +104,15 @@ impl Radio {
 pub(crate) fn jam(
     jammers: Query<(Entity, &Jammer)>,
     transforms: Hierarchy,
-    mut radios: Query<(&Pose, &mut Radio, &Coasting), NeedsUpdate>,
-    axes: Res<Axes>,
+    mut radios: Query<(&Pose, &mut Radio)>,
+    (due, axes): (Res<DueList>, Res<Axes>),
 ) {
     let areas = jammers.iter().filter_map(|(entity, jammer)| {
         let placed = transforms.placement(entity)?;
         Some((axes.point(placed.translation()), jammer.radius))
     });
     let areas: Vec<_> = areas.collect();
-    parallel::for_each_cheap(&mut radios, |(pose, mut radio, coasting)| {
-        if coasting.0 {
-            return;
-        }
+    due.for_each(&mut radios, |(pose, mut radio)| {
         let covers = |&(middle, radius): &(Point, f32)| {
             pose.at.is_some_and(|at| middle.distance(at) < radius)
         };

@@ -1,17 +1,20 @@
 //! Contacts that the game gives or takes away.
 
+use std::collections::BTreeSet;
+
 use bevy::prelude::*;
 
 use super::{Contact, KnowledgeTuning, network::Network};
-use crate::actor::AlertLevel;
+use crate::actor::{ActorIndex, AlertLevel};
 use crate::perception::{Source, Subject};
 use crate::settings::Live;
-use crate::sim::{Axes, Clock, Inbox};
+use crate::sim::{Axes, Clock, Inbox, Tick, clock::cadence::CROWD};
 use crate::space::Tags;
 
 /// Gives a contact to an NPC, a Commander or a Director, as a tripwire or an informer would.
 ///
-/// A Commander passes it on to its squad and its base.
+/// A Commander passes it on to its squad and its base. Among more than 256 actors, tips to very many at once are
+/// spread over about a quarter of a second.
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct Tip {
@@ -27,6 +30,8 @@ pub struct Tip {
     pub alarm: AlertLevel,
     /// Carried into the contact.
     pub tags: Tags,
+    /// When it was first read, if it has had to wait.
+    pub(crate) read: Option<Tick>,
 }
 
 impl Tip {
@@ -39,6 +44,7 @@ impl Tip {
             radius: 0.0,
             alarm: AlertLevel::Alert,
             tags: default(),
+            read: None,
         }
     }
 
@@ -78,12 +84,27 @@ impl Forget {
 pub(crate) fn apply(
     (mut tips, mut forgotten): (Inbox<Tip>, Inbox<Forget>),
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
-    mut network: Network,
+    (mut network, actors): (Network, Res<ActorIndex>),
 ) {
+    /// In a crowd, a tick tells one NPC in this many. A long queue raises that, so that it cannot grow without limit.
+    const BUDGET_DIVISOR: usize = 16;
+    let (mut waiting, mut cancelled) = (tips.read(), BTreeSet::new());
     for forget in forgotten.read() {
         network.forget(forget.who, forget.subject);
+        cancelled.insert((forget.who, forget.subject));
     }
-    for tip in tips.read() {
+    waiting.retain(|tip| tip.read.is_none() || !cancelled.contains(&(tip.to, tip.subject)));
+    let mut budget = match clock.is_crowded() {
+        true => CROWD.max(actors.npcs().max(waiting.len() * 8) / BUDGET_DIVISOR),
+        false => usize::MAX,
+    };
+    for mut tip in waiting {
+        let tick = *tip.read.get_or_insert(clock.tick());
+        if budget == 0 {
+            tips.put_back(tip);
+            continue;
+        }
+        budget = budget.saturating_sub(network.audience(tip.to));
         let at = axes.point(tip.position);
         if !at.is_usable() || !(0.0..f32::INFINITY).contains(&tip.radius) {
             let (position, radius) = (tip.position, tip.radius);
@@ -98,7 +119,7 @@ pub(crate) fn apply(
             confidence: 1.0,
             radius: tip.radius,
             alarm: tip.alarm,
-            tick: clock.tick(),
+            tick,
             expires: clock.after(tuning.hint_memory),
             witness: None,
             condition: None,

@@ -1,12 +1,12 @@
 //! Stores, replaces and expires an NPC's current order (`Duty`) and a Commander's current objective (`Mission`).
 
 use bevy::ecs::{lifecycle::HookContext, world::DeferredWorld};
-use bevy::{prelude::*, utils::Parallel};
+use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Issuer, Objective, Order, OrderId, OrderLog, Outcome, Task, log::Holder};
-use crate::actor::{Coasting, NeedsUpdate};
-use crate::sim::{Clock, Shared, StableId, Tick, not_cloned, parallel};
+use crate::actor::{DueList, Thinks};
+use crate::sim::{Clock, Shared, StableId, Tick, not_cloned};
 
 /// An order or an objective that is in force.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug)]
@@ -229,24 +229,24 @@ fn abandon<T: Send + Sync + 'static>(
 }
 
 pub(crate) fn expire(
-    mut duties: Query<(&StableId, Entity, &mut Duty, &Coasting), NeedsUpdate>,
+    mut duties: Query<(&StableId, Entity, &mut Duty), Thinks>,
     mut missions: Query<(&StableId, Entity, &mut Mission)>,
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
-    clock: Res<Clock>,
+    (clock, due): (Res<Clock>, Res<DueList>),
 ) {
     let is_over =
         |since, lasts: Option<f32>| lasts.is_some_and(|lasts| clock.since(since) >= lasts);
-    let expired = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(&mut duties, |(&id, entity, duty, coasting)| {
-        if !coasting.0
-            && let Some(held) = duty.slot.current()
+    let mut expired = Vec::new();
+    due.for_each(&mut duties, |(&id, entity, duty)| {
+        if let Some(held) = duty.slot.current()
             && is_over(held.since, held.what.lasts)
         {
-            expired.borrow_local_mut().push((id, entity));
+            expired.push((id, entity));
         }
     });
-    for (id, entity) in parallel::sorted(expired, |&who| who) {
-        if let Ok((.., mut duty, _)) = duties.get_mut(entity) {
+    expired.sort_unstable();
+    for (id, entity) in expired {
+        if let Ok((.., mut duty)) = duties.get_mut(entity) {
             duty.slot.end((id, entity), Outcome::Expired, &mut orders);
         }
     }

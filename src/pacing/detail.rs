@@ -3,11 +3,12 @@
 use bevy::prelude::*;
 
 use super::{Challenge, PacingTuning};
-use crate::actor::{
-    ActorIndex, Coasting, Detail, DetailHints, IndexedActor, NeedsUpdate, Npc, Pose, Vulnerability,
-};
+use crate::actor::{ActorIndex, Detail, DetailHints, IndexedActor, Pose, ThinkRate, Vulnerability};
 use crate::settings::{Live, settings};
-use crate::sim::parallel;
+use crate::sim::{Clock, StableId};
+
+/// Seconds between updates for an NPC that coasts.
+const INTERVAL_IN_CROWD: f32 = 0.25;
 
 settings! {
     /// Where each level of [`Detail`] starts, in metres from the nearest player. The difficulty
@@ -35,11 +36,13 @@ type DetailData<'a> = (
     &'a Vulnerability,
     &'a mut Detail,
     &'a mut DetailHints,
-    &'a Coasting,
+    &'a StableId,
+    Option<&'a ThinkRate>,
 );
 
 pub(crate) fn assign_levels(
-    mut npcs: Query<DetailData, Or<(NeedsUpdate, Without<Npc>)>>,
+    mut npcs: Query<DetailData>,
+    clock: Res<Clock>,
     (actors, challenge, tuning): (Res<ActorIndex>, Res<Challenge>, Res<Live<PacingTuning>>),
 ) {
     let tuning = &tuning.detail;
@@ -53,10 +56,10 @@ pub(crate) fn assign_levels(
     } else {
         &[]
     };
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(pose, &vulnerability, mut detail, mut hints, coasting)| {
-            if coasting.0 {
+    let cadence = clock.every(INTERVAL_IN_CROWD);
+    npcs.iter_mut()
+        .for_each(|(pose, vulnerability, mut detail, mut hints, &id, rate)| {
+            if !cadence.is_due(id) && rate.is_some_and(|&rate| rate != ThinkRate::EveryTick) {
                 return;
             }
             let distance = |player: &IndexedActor| Some(player.at.distance(pose.at?));
@@ -73,8 +76,7 @@ pub(crate) fn assign_levels(
                 casts_shadows: !is_beyond(tuning.shadow_range, !hints.casts_shadows),
                 can_be_damaged: level == Detail::High
                     || !tuning.spares_the_distant
-                    || vulnerability == Vulnerability::Always,
+                    || *vulnerability == Vulnerability::Always,
             });
-        },
-    );
+        });
 }

@@ -3,8 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{ActorIndex, Alliances, Projectile, Vitals};
-use crate::sim::parallel;
+use crate::actor::{ActorIndex, Alliances, IndexedActor, Projectile, Vitals};
 
 /// Kills in a row. The game counts them, and decides what ends a streak.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,27 +35,19 @@ pub(crate) fn gather(
 ) {
     let players = actors.protagonists();
     let is_hostile = |shot: &&Projectile| alliances.is_enemy(shot.faction, players);
-    let parts = parallel::map_chunks(actors.all(), parallel::MIN_CHUNK_IF_CHEAP, |_, chunk| {
-        let (mut count, mut nearest) = (0, f32::INFINITY);
-        for enemy in chunk.iter().filter(|npc| actors.is_enemy(npc, &alliances)) {
-            count += 1;
-            for player in players {
-                nearest = nearest.min(Vec3::from(player.at).distance_squared(enemy.at.into()));
-            }
-        }
-        (count, nearest)
-    });
-    let (counts, distances): (Vec<u32>, Vec<f32>) = parts.into_iter().unzip();
-    let nearest = distances.into_iter().fold(f32::INFINITY, f32::min);
+    let is_enemy = |actor: &IndexedActor| actors.is_enemy(actor, &alliances);
+    let nearest = players
+        .iter()
+        .filter_map(|player| actors.distance_to_nearest(player.at, is_enemy));
     let weakest = players
         .iter()
         .filter_map(|player| vitals.get(player.entity).ok())
         .min_by(|a, b| a.share().total_cmp(&b.share()));
     *inputs = PacingInputs {
         vitals: weakest.map_or(default(), |vitals| vitals.or_unhurt()),
-        enemies: counts.iter().sum(),
+        enemies: actors.standing_npcs(|faction| alliances.is_enemy(faction, players)) as u32,
         projectiles: projectiles.iter().filter(is_hostile).count() as u32,
         streak: streak.0,
-        nearest_enemy: nearest.is_finite().then(|| nearest.sqrt()),
+        nearest_enemy: nearest.reduce(f32::min),
     };
 }

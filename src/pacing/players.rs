@@ -9,7 +9,7 @@ use crate::actor::{
     status::awareness::{Awareness, Meter},
 };
 use crate::settings::Live;
-use crate::sim::{Inbox, StableId, parallel};
+use crate::sim::{Inbox, StableId};
 use crate::space::{Layout, PlayerSight, SightAnswers, SightLines};
 
 /// How many of the nearest enemies are tested for line of sight.
@@ -64,23 +64,16 @@ fn enemies_near<'a>(
     let reach = f32::max(tuning.intensity.kill_range, tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
     let is_enemy = |actor: &IndexedActor| {
-        actor.kind == ActorKind::Npc
-            && actor.condition.is_standing()
-            && alliances.are_hostile(actor.faction, player.faction)
+        actor.kind == ActorKind::Npc && alliances.are_hostile(actor.faction, player.faction)
     };
-    let all = actors.all();
-    let near = parallel::map_chunks(all, parallel::MIN_CHUNK_IF_CHEAP, |first, chunk| {
-        let mut near = Vec::new();
-        for (place, actor) in (first..).zip(chunk) {
-            let gap = actor.at.distance(player.at);
-            if gap < reach && is_enemy(actor) {
-                near.push((gap, place));
-            }
+    let mut near = Vec::new();
+    actors.for_each_near(player.at, reach, |actor| {
+        let gap = actor.at.distance(player.at);
+        if gap < reach && is_enemy(actor) {
+            near.push((gap, actor));
         }
-        near
     });
-    let near = near.into_iter().flatten();
-    near.map(|(gap, place)| (gap, &all[place])).collect()
+    near
 }
 
 /// The enemies to test for line of sight, nearest first.

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::sight_targets::{Looks, SightResult};
 use super::{Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use super::{hearing::Acoustics, objects::Objects, senses::SeenObjects, sight::InView};
-use crate::actor::{ActorIndex, AlertLevel, Alliances, IndexedActor, Modifiers};
+use crate::actor::{ActorIndex, AlertLevel, Alliances, Modifiers};
 use crate::pacing::Challenge;
 use crate::settings::{Live, settings};
 use crate::sim::StableId;
@@ -68,11 +68,6 @@ impl AwarenessTuning {
         meter.level -= self.drain * seconds;
         meter.noticed &= meter.level > self.recognise_above;
     }
-}
-
-fn touches(me: &IndexedActor, other: &IndexedActor, margin: f32, layout: &Layout) -> bool {
-    me.at.distance(other.at) <= me.radius + other.radius + margin
-        && !layout.is_barred(me.at, other.at)
 }
 
 pub(super) fn update_meters(
@@ -146,7 +141,7 @@ pub(super) fn update_meters(
                 continue;
             }
             let acuity = senses.hearing * modifiers.hearing;
-            let touched = touches(me, target, tuning.touch_margin, &layout);
+            let touched = me.touches(target, tuning.touch_margin, &layout);
             if view.is_none() && !touched {
                 percepts.extend(acoustics.footsteps(me, acuity, target, tags));
                 continue;

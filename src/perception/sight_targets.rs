@@ -6,11 +6,11 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::{prelude::*, utils::Parallel};
 
 use super::objects::{Object, Objects};
+use super::senses::SeenObjects;
 use super::sight::{InView, VisionCone};
 use super::{Awareness, Eyesight, Meter, PerceptionTuning, Senses};
-use super::{nearby::NearbyActors, senses::SeenObjects};
 use crate::actor::{
-    ActorIndex, ActorKind, AlertLevel, Alliances, Cadences, Detail, Figure, IndexedActor,
+    ActorIndex, ActorKind, AlertLevel, Alliances, Cadences, Detail, Figure, IndexRow, IndexedActor,
     Modifiers, Npc, Pose, Posture, SightPoints,
 };
 use crate::settings::Live;
@@ -49,6 +49,8 @@ pub(super) struct LookBatch {
 
 #[derive(QueryData)]
 pub(super) struct Observer {
+    entity: Entity,
+    row: &'static IndexRow,
     id: &'static StableId,
     pose: &'static Pose,
     figure: &'static Figure,
@@ -80,13 +82,20 @@ pub(super) fn look_at_targets(
     mut lines: ResMut<SightLines>,
 ) {
     let cadences = Cadences::new(&scene.clock, scene.tuning.interval);
-    let nearby = NearbyActors::new(&scene.actors);
+    let soonest = scene.clock.every(scene.tuning.interval);
     let mut batches = Parallel::<LookBatch>::default();
     parallel::for_each(&mut observers, |npc| {
-        if let Some(seconds) = cadences.turn(*npc.id, *npc.detail) {
-            scene.look(npc, seconds, &nearby, &mut batches.borrow_local_mut());
+        if soonest.is_due(*npc.id)
+            && let Some(seconds) = cadences.turn(*npc.id, *npc.detail)
+        {
+            scene.look(npc, seconds, &mut batches.borrow_local_mut());
         }
     });
+    for npc in observers.iter_many(scene.bumped()) {
+        if cadences.turn(*npc.id, *npc.detail).is_none() {
+            scene.look(npc, 0.0, &mut batches.borrow_local_mut());
+        }
+    }
     looks.0.clear();
     lines.0.clear();
     for mut batch in batches.iter_mut().map(std::mem::take) {
@@ -97,9 +106,34 @@ pub(super) fn look_at_targets(
 }
 
 impl Scene<'_, '_> {
+    /// The NPCs whose bodies a hostile protagonist is in. They look at once, because it is about to push them.
+    fn bumped(&self) -> Vec<Entity> {
+        let (actors, mut bumped) = (&self.actors, Vec::new());
+        for player in actors
+            .protagonists()
+            .iter()
+            .filter(|player| player.condition.is_standing())
+        {
+            actors.for_each_near(
+                player.at,
+                player.radius + actors.largest_radius() + 0.01,
+                |npc| {
+                    if self.alliances.are_hostile(npc.faction, player.faction)
+                        && npc.touches(player, 0.0, &self.layout)
+                    {
+                        bumped.push(npc.entity);
+                    }
+                },
+            );
+        }
+        bumped.sort_unstable();
+        bumped.dedup();
+        bumped
+    }
+
     #[inline(never)]
-    fn look(&self, npc: ObserverItem, seconds: f32, nearby: &NearbyActors, batch: &mut LookBatch) {
-        let Some(me) = self.actors.get(*npc.id) else {
+    fn look(&self, npc: ObserverItem, seconds: f32, batch: &mut LookBatch) {
+        let Some(me) = self.actors.at_row(npc.entity, *npc.row) else {
             return;
         };
         let (senses, modifiers, first) = (npc.senses, npc.modifiers, batch.results.len());
@@ -121,7 +155,6 @@ impl Scene<'_, '_> {
                 cone,
                 awareness: npc.awareness,
                 scene: self,
-                nearby,
             };
             look.for_enemies(batch);
             if senses.minds_bodies {
@@ -156,7 +189,6 @@ struct Look<'a> {
     cone: VisionCone<'a>,
     awareness: &'a Awareness,
     scene: &'a Scene<'a, 'a>,
-    nearby: &'a NearbyActors<'a>,
 }
 
 impl Look<'_> {
@@ -165,7 +197,6 @@ impl Look<'_> {
             me,
             scene,
             awareness,
-            nearby,
             ..
         } = *self;
         let hostile = |faction| scene.alliances.are_hostile(me.faction, faction);
@@ -188,8 +219,13 @@ impl Look<'_> {
             false => MAX_TESTED,
         };
         let reach = self.cone.range.max(scene.tuning.hearing.footstep_limit);
-        for enemies in nearby.by_faction((me.at, reach), Posture::Standing, hostile, most, |_| true)
-        {
+        for enemies in scene.actors.nearest_by_faction(
+            (me.at, reach),
+            Posture::Standing,
+            hostile,
+            most,
+            |_| true,
+        ) {
             for (rank, enemy) in enemies.enumerate() {
                 if is_new(&enemy) {
                     let result = self.at_actor(enemy, &mut batch.lines);
@@ -208,7 +244,7 @@ impl Look<'_> {
 
     /// Tests noticeable objects and friends' bodies, skipping those already in `seen`.
     fn for_objects_and_bodies(&self, seen: &[StableId], batch: &mut LookBatch) {
-        let (me, scene, nearby, cone) = (self.me, self.scene, self.nearby, &self.cone);
+        let (me, scene, cone) = (self.me, self.scene, &self.cone);
         let objects = scene.objects.iter();
         for object in objects.filter(|object| !seen.contains(&object.id)) {
             let point = object.sight_point(cone.eye, &scene.layout.axes);
@@ -220,7 +256,10 @@ impl Look<'_> {
         let is_friend = |faction| !scene.alliances.are_hostile(me.faction, faction);
         let is_new = |body: &IndexedActor| !seen.contains(&body.id);
         let within = (me.at, cone.range);
-        let bodies = nearby.by_faction(within, Posture::Fallen, is_friend, MAX_TESTED, is_new);
+        let bodies =
+            scene
+                .actors
+                .nearest_by_faction(within, Posture::Fallen, is_friend, MAX_TESTED, is_new);
         for body in bodies.flatten() {
             batch.results.push(self.at_actor(body, &mut batch.lines));
         }
@@ -230,7 +269,10 @@ impl Look<'_> {
         let (me, alliances) = (self.me, &self.scene.alliances);
         let is_friend = |other: &IndexedActor| !alliances.are_hostile(me.faction, other.faction);
         let within = (me.at, self.cone.range);
-        let friends = self.nearby.stunned(within, MAX_TESTED_IN_CROWD, is_friend);
+        let friends = self
+            .scene
+            .actors
+            .nearest_stunned(within, MAX_TESTED_IN_CROWD, is_friend);
         let results = friends.map(|friend| self.at_actor(friend, &mut batch.lines));
         batch
             .results

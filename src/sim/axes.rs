@@ -111,6 +111,7 @@ impl Axes {
     }
 
     /// The way an unrotated actor faces unless its figure says otherwise.
+    #[inline]
     pub(crate) fn forward(&self) -> Dir3 {
         match self.plane {
             Plane::Xz => Dir3::NEG_Z,
@@ -126,9 +127,10 @@ impl Axes {
         }
     }
 
-    /// The rotation about the up axis that turns one ground direction into another.
+    /// The rotation about the up axis that turns one unit vector along the ground into another.
+    #[inline]
     pub(crate) fn turn(&self, from: Vec2, to: Vec2) -> Quat {
-        let whole = Vec2::new(from.dot(to), from.perp_dot(to)).normalize_or(Vec2::X);
+        let whole = Vec2::new(from.dot(to), from.perp_dot(to));
         // Two half-angle formulas, because each loses precision where the other keeps it.
         let half = match whole.x >= 0.0 {
             true => Vec2::new(1.0 + whole.x, whole.y),
@@ -151,6 +153,7 @@ pub(crate) struct Point {
 }
 
 impl Point {
+    #[inline]
     pub fn new(ground: Vec2, height: f32) -> Self {
         Self { ground, height }
     }

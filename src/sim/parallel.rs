@@ -4,6 +4,7 @@
 
 use bevy::ecs::{
     batching::BatchingStrategy,
+    entity::EntityIndexSet,
     query::{IterQueryData, QueryFilter},
 };
 use bevy::prelude::*;
@@ -13,12 +14,6 @@ use bevy::utils::Parallel;
 /// Fewer NPCs than this take less time than waking a thread does.
 const MIN_NPCS: usize = 1024;
 
-/// The same threshold for a pass that has nothing to do for most NPCs.
-const MIN_NPCS_IF_CHEAP: usize = 32_768;
-
-/// The smallest chunk of a pass that only adds up a few numbers for each NPC.
-pub(crate) const MIN_CHUNK_IF_CHEAP: usize = 4096;
-
 /// Each thread's share is split into this many batches, so that the threads finish together.
 const BATCHES_PER_THREAD: usize = 16;
 
@@ -27,20 +22,17 @@ fn pool() -> Option<&'static ComputeTaskPool> {
 }
 
 /// Does something for each match of a query, in no particular order.
+#[inline]
 pub(crate) fn for_each<'s, D: IterQueryData, F: QueryFilter>(
     query: &mut Query<'_, 's, D, F>,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    for_each_from(MIN_NPCS, query, work);
-}
-
-/// [`for_each`] for a pass that does next to nothing for most matches.
-#[inline]
-pub(crate) fn for_each_cheap<'s, D: IterQueryData, F: QueryFilter>(
-    query: &mut Query<'_, 's, D, F>,
-    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
-) {
-    for_each_from(MIN_NPCS_IF_CHEAP, query, work);
+    if pool().is_some() && query.iter().size_hint().1 >= Some(MIN_NPCS) {
+        let matches = query.par_iter_mut();
+        matches.batching_strategy(batches(MIN_NPCS)).for_each(&work);
+    } else {
+        query.iter_mut().for_each(work);
+    }
 }
 
 /// [`for_each`] for the matches that pass a quick test. Those that fail it cost next to nothing.
@@ -61,19 +53,24 @@ pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
     });
 }
 
+/// Does something for each match of a query that is in a list. A list of under `min` stays on this thread.
 #[inline]
-fn for_each_from<'s, D: IterQueryData, F: QueryFilter>(
-    min: usize,
+pub(crate) fn for_each_listed<'s, D: IterQueryData, F: QueryFilter>(
+    (list, min): (&EntityIndexSet, usize),
     query: &mut Query<'_, 's, D, F>,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    if pool().is_some() && query.iter().size_hint().1 >= Some(min) {
-        let batches = BatchingStrategy::new().batches_per_thread(BATCHES_PER_THREAD);
-        let matches = query.par_iter_mut();
-        (matches.batching_strategy(batches.min_batch_size(min / 2))).for_each(&work);
+    if pool().is_some() && list.len() >= min {
+        let matches = query.par_iter_many_unique_mut(list);
+        matches.batching_strategy(batches(min)).for_each(&work);
     } else {
-        query.iter_mut().for_each(work);
+        query.iter_many_unique_mut(list).for_each(work);
     }
+}
+
+fn batches(min: usize) -> BatchingStrategy {
+    let batches = BatchingStrategy::new().batches_per_thread(BATCHES_PER_THREAD);
+    batches.min_batch_size(min / 4)
 }
 
 /// Merges the threads' results and sorts them, so that the order does not depend on scheduling.

@@ -43,6 +43,8 @@ pub(crate) enum Step {
     Level,          // syncs the level
     CarryRiders,    // carries NPCs on moving platforms
     Actors,         // reads actors' positions and state
+    ListDue,        // lists the NPCs that think on this tick
+    Homes,          // gives new NPCs a home
     Specialists,    // specialist set-up and deaths
     Look,           // NPCs' sight queries
     AskForPacing,   // pacing's sight queries
@@ -100,6 +102,8 @@ pub(crate) fn plugin(app: &mut App) {
         Level,
         CarryRiders,
         Actors,
+        ListDue,
+        Homes,
         Specialists,
         Look,
         AskForPacing,

@@ -1,6 +1,7 @@
 //! An immutable snapshot of the level's collision geometry, and ray casts through it.
 
 pub(crate) mod barriers;
+pub(crate) mod near_walls;
 mod occluders;
 pub(crate) mod record;
 pub(crate) mod walkable_cells;
@@ -246,7 +247,7 @@ mod tests {
         Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89))
     }
 
-    fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {
+    pub(super) fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {
         let pillar = |index: u16| {
             let area = Rect::from_center_size(spot(index * 7) + 0.31, Vec2::new(3.0, 1.5));
             Solid::new(corners(area), Span::ALL, default())
@@ -254,7 +255,11 @@ mod tests {
         numbers.flat_map(pillar).map(Arc::new).collect()
     }
 
-    fn edited(walls: &Arc<Walls>, removed: Vec<Arc<Solid>>, added: Vec<Arc<Solid>>) -> Arc<Walls> {
+    pub(super) fn edited(
+        walls: &Arc<Walls>,
+        removed: Vec<Arc<Solid>>,
+        added: Vec<Arc<Solid>>,
+    ) -> Arc<Walls> {
         walls.edited(WallsEdit {
             solids: Edit { removed, added },
             ..default()

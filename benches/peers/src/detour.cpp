@@ -2,7 +2,7 @@
 //
 //   detour bake MAP NAVDATA
 //       writes the navmesh, and prints its vertices as `v x y` and its polygons as `p INDEX...`.
-//   detour run NAVDATA STARTS TICKS separate|avoid REMOVE_WITHIN
+//   detour run NAVDATA STARTS TICKS separate|avoid REMOVE_WITHIN RANGE HORIZON
 //       prints `t MS` for each tick, then `b x y` and `a x y` for each agent that is left: where it
 //       was a second before the end, and at the end.
 
@@ -102,7 +102,7 @@ void bake(const char* map, const char* navdata) {
     require(std::ofstream(navdata, std::ios::binary).write(reinterpret_cast<char*>(data), size).good(), "write it");
 }
 
-void run(const char* navdata, const char* starts, int ticks, bool avoids, float remove_within) {
+void run(const char* navdata, const char* starts, int ticks, bool avoids, float remove_within, float range, float horizon) {
     std::ifstream file(navdata, std::ios::binary), spots(starts);
     std::vector<unsigned char> data{std::istreambuf_iterator<char>(file), {}};
     dtNavMesh mesh;
@@ -115,6 +115,10 @@ void run(const char* navdata, const char* starts, int ticks, bool avoids, float 
     dtCrowd crowd;
     require(count > 0 && crowd.init(count, RADIUS, &mesh), "start the crowd");
 
+    dtObstacleAvoidanceParams avoidance = *crowd.getObstacleAvoidanceParams(0);
+    avoidance.horizTime = horizon;
+    crowd.setObstacleAvoidanceParams(0, &avoidance);
+
     dtPolyRef goal_polygon = 0;
     float goal[3];
     crowd.getNavMeshQuery()->findNearestPoly(places[0].data(), crowd.getQueryHalfExtents(), crowd.getFilter(0),
@@ -125,7 +129,7 @@ void run(const char* navdata, const char* starts, int ticks, bool avoids, float 
     agent.height = 2;
     agent.maxAcceleration = 30;
     agent.maxSpeed = SPEED;
-    agent.collisionQueryRange = 3.6f;
+    agent.collisionQueryRange = range;
     agent.pathOptimizationRange = 9;
     agent.separationWeight = 2;
     agent.updateFlags = DT_CROWD_SEPARATION | (avoids ? DT_CROWD_OBSTACLE_AVOIDANCE : 0);
@@ -163,7 +167,8 @@ int main(int count, char** words) {
     if (count == 4 && arguments[1] == "bake") {
         bake(words[2], words[3]);
     } else {
-        require(count == 7 && arguments[1] == "run", "make sense of its arguments");
-        run(words[2], words[3], std::atoi(words[4]), arguments[5] == "avoid", std::atof(words[6]));
+        require(count == 9 && arguments[1] == "run", "make sense of its arguments");
+        run(words[2], words[3], std::atoi(words[4]), arguments[5] == "avoid", std::atof(words[6]),
+            std::atof(words[7]), std::atof(words[8]));
     }
 }

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Coasting, NeedsUpdate, Pose};
-use crate::sim::{Axes, EvenDisabled, parallel};
+use crate::actor::{DueList, Pose, Thinks};
+use crate::sim::{Axes, EvenDisabled};
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
 ///
@@ -37,11 +37,11 @@ impl Home {
 }
 
 pub(crate) fn init_from_pose(
-    mut npcs: Query<(&Pose, &mut Home, &Coasting), NeedsUpdate>,
-    axes: Res<Axes>,
+    mut npcs: Query<(&Pose, &mut Home), Thinks>,
+    (due, axes): (Res<DueList>, Res<Axes>),
 ) {
-    parallel::for_each_cheap(&mut npcs, |(pose, mut home, coasting)| {
-        if !coasting.0 && home.position().is_none_or(|at| !axes.point(at).is_usable()) {
+    due.for_each(&mut npcs, |(pose, mut home)| {
+        if home.position().is_none_or(|at| !axes.point(at).is_usable()) {
             let spot = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
             *home = Home(spot, true);
         }

@@ -50,6 +50,7 @@ impl Figure {
     }
 
     /// The actor's ground facing under `rotation`, or `None` if it would face straight up or down.
+    #[inline]
     pub(crate) fn facing(&self, rotation: Quat, axes: &Axes) -> Option<Vec2> {
         let forward = self.forward.unwrap_or(axes.forward());
         axes.flatten(rotation * *forward).try_normalize()

@@ -1,9 +1,12 @@
 //! Where each actor is in the world, read from its transform once a tick.
 
-use bevy::prelude::*;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bevy::{ecs::query::QueryData, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Figure, Turning};
+use crate::actor::{Protagonist, ThinkRate};
 use crate::sim::{Axes, Clock, Hierarchy, Point, parallel};
 
 /// Anything faster than this many metres per second was teleported.
@@ -48,38 +51,92 @@ impl Pose {
     }
 }
 
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct Placed {
+    entity: Entity,
+    pose: &'static mut Pose,
+    figure: Ref<'static, Figure>,
+    transform: Ref<'static, Transform>,
+    rate: Option<&'static mut ThinkRate>,
+    is_child: Has<ChildOf>,
+    is_protagonist: Has<Protagonist>,
+}
+
+/// Updates each pose, and returns whether that of anyone but a protagonist may have changed.
 pub(crate) fn read_transforms(
-    mut actors: Query<(Entity, &mut Pose, &Figure, &Transform, Has<ChildOf>)>,
+    mut actors: Query<Placed>,
     transforms: Hierarchy,
-    axes: Res<Axes>,
-    clock: Res<Clock>,
-) {
-    let smoothing = (clock.dt() / SMOOTHING).min(1.0);
-    parallel::for_each(
-        &mut actors,
-        |(entity, mut pose, figure, local, is_child)| {
-            let global = is_child.then(|| transforms.placement(entity)).flatten();
-            let world = global.map_or(*local, |global| global.compute_transform());
-            let at = axes.point(world.translation).raised(-figure.foot_offset);
-            if !at.is_usable() {
-                warn_once!(
-                    "{entity} is ignored while its position is not a number, or over 100 km out"
-                );
-                *pose = Pose::default();
-                return;
-            }
-            let moved = pose.at.map(|last| (at.ground - last.ground) / clock.dt());
-            pose.velocity = moved
-                .filter(|moved| moved.length_squared() < TELEPORT_SPEED * TELEPORT_SPEED)
-                .map(|moved| pose.velocity.lerp(moved, smoothing))
-                // Snaps to zero, because endless decay gives subnormal floats, which are slow.
-                .filter(|velocity| velocity.length_squared() > 1e-8)
-                .unwrap_or_default();
-            if figure.turning == Turning::WithTransform || pose.facing == Vec2::ZERO {
-                let turned = figure.facing(world.rotation, &axes);
-                pose.facing = turned.unwrap_or_else(|| pose.facing.normalize_or(Vec2::X));
-            }
-            pose.at = Some(at);
-        },
-    );
+    (axes, clock): (Res<Axes>, Res<Clock>),
+) -> bool {
+    let (has_changed, is_crowded) = (AtomicBool::new(false), clock.is_crowded());
+    let step = (clock.dt().recip(), (clock.dt() / SMOOTHING).min(1.0));
+    parallel::for_each(&mut actors, |mut actor| {
+        let is_edited = actor.pose.is_changed() || actor.figure.is_changed();
+        let is_untouched = !is_edited && !actor.transform.is_changed() && !actor.is_child;
+        if is_crowded && is_untouched && actor.pose.velocity == Vec2::ZERO {
+            return;
+        }
+        let global = actor.is_child.then(|| transforms.placement(actor.entity));
+        let global = global.flatten().map(|global| global.compute_transform());
+        let world = global.as_ref().unwrap_or(&actor.transform);
+        let pose = actor.pose.next(world, &actor.figure, &axes, step);
+        if pose.at.is_none() {
+            let entity = actor.entity;
+            warn_once!(
+                "{entity} is ignored while its position is not a number, or over 100 km out"
+            );
+        }
+        let has_moved = actor.pose.set_if_neq(pose);
+        if let Some(rate) = &mut actor.rate
+            && **rate == ThinkRate::Asleep
+            && has_moved
+        {
+            **rate = ThinkRate::EveryTick;
+        }
+        // Read first, so that the threads do not fight over the flag's cache line.
+        if !has_changed.load(Relaxed) && (has_moved || is_edited) && !actor.is_protagonist {
+            has_changed.store(true, Relaxed);
+        }
+    });
+    has_changed.into_inner()
+}
+
+impl Pose {
+    /// The pose one tick on, with the transform `world`.
+    #[inline]
+    fn next(
+        &self,
+        world: &Transform,
+        figure: &Figure,
+        axes: &Axes,
+        (ticks_per_second, smoothing): (f32, f32),
+    ) -> Self {
+        let at = axes.point(world.translation).raised(-figure.foot_offset);
+        if !at.is_usable() {
+            return default();
+        }
+        let moved = self
+            .at
+            .map(|last| (at.ground - last.ground) * ticks_per_second);
+        let velocity = moved
+            .filter(|moved| moved.length_squared() < TELEPORT_SPEED * TELEPORT_SPEED)
+            .map(|moved| self.velocity.lerp(moved, smoothing))
+            // Snaps to zero, because endless decay gives subnormal floats, which are slow.
+            .filter(|velocity| velocity.length_squared() > 1e-8);
+        let mut facing = self.facing;
+        if figure.turning == Turning::WithTransform || facing == Vec2::ZERO {
+            let turned = figure.facing(world.rotation, axes);
+            facing = turned.unwrap_or(if facing == Vec2::ZERO {
+                Vec2::X
+            } else {
+                facing
+            });
+        }
+        Self {
+            at: Some(at),
+            velocity: velocity.unwrap_or_default(),
+            facing,
+        }
+    }
 }

@@ -3,12 +3,12 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Coasting, Condition, Figure, NeedsUpdate, Pose, WaveNumber};
+use crate::actor::{Condition, DueList, Figure, Pose, Thinks, WaveNumber};
 use crate::brain::{Attacking, BrainTuning, Locomotion, Route, Travel};
 use crate::pacing::Challenge;
 use crate::perception::IncomingShot;
 use crate::settings::{Live, settings};
-use crate::sim::{Clock, RunSeed, StableId, Tick, parallel};
+use crate::sim::{Clock, RunSeed, StableId, Tick};
 use crate::space::{AreaCosts, Layouts};
 
 settings! {
@@ -85,20 +85,18 @@ pub(crate) struct Dodger {
     costs: Option<&'static AreaCosts>,
     reflex: &'static mut DodgeReflex,
     dodging: &'static mut Dodging,
-    coasting: &'static Coasting,
 }
 
 pub(crate) fn update_dodges(
-    mut npcs: Query<Dodger, NeedsUpdate>,
+    mut npcs: Query<Dodger, Thinks>,
+    due: Res<DueList>,
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (challenge, tuning): (Res<Challenge>, Res<Live<BrainTuning>>),
 ) {
     use DodgeReflex::{ReactingUntil, Ready, RestingUntil};
     let tuning = &tuning.dodge;
-    parallel::for_each_cheap(&mut npcs, |mut npc| {
-        if npc.coasting.0
-            || (npc.incoming.0.is_none() && *npc.reflex == Ready && npc.dodging.0.is_none())
-        {
+    due.for_each(&mut npcs, |mut npc| {
+        if npc.incoming.0.is_none() && *npc.reflex == Ready && npc.dodging.0.is_none() {
             return;
         }
         let (dodge, can_act) = (npc.dodge, npc.condition.can_act());

@@ -1,11 +1,10 @@
 //! Attack execution: cool-downs, the wind-up, strike and recovery phases, melee hit tests and shots.
 
-use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
+use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::dodge::Dodging;
+use super::{claimants::Claimants, dodge::Dodging};
 use crate::actor::{
-    ActorIndex, Coasting, Condition, Figure, Modifiers, NeedsUpdate, Pose,
-    status::awareness::Awareness,
+    ActorIndex, Condition, DueList, Figure, Modifiers, Pose, Thinks, status::awareness::Awareness,
 };
 use crate::brain::{
     Attack, AttackKind, AttackPhase, Attacking, Attacks, DriveAttack, Effects, Shot, Strike, Swing,
@@ -16,7 +15,7 @@ use crate::brain::{
 use crate::knowledge::Contacts;
 use crate::pacing::{CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
-use crate::sim::{Clock, Inbox, Outbox, Point, RunSeed, StableId, parallel};
+use crate::sim::{Clock, Inbox, Outbox, Point, RunSeed, StableId};
 use crate::space::Layout;
 
 #[derive(QueryData)]
@@ -29,7 +28,6 @@ pub(crate) struct Fighter {
     condition: &'static Condition,
     modifiers: &'static Modifiers,
     effects: &'static Effects,
-    coasting: &'static mut Coasting,
     dodging: &'static Dodging,
     token: &'static mut AttackToken,
     contacts: &'static Contacts,
@@ -51,54 +49,49 @@ fn strike_hits(attack: &Attack, at: Point, facing: Vec2, target: Point, touching
 }
 
 pub(crate) fn tick_cooldowns(
-    mut npcs: Query<(&Coasting, &mut AttackCooldowns, &Modifiers, &Attacking), NeedsUpdate>,
-    clock: Res<Clock>,
+    mut npcs: Query<(&mut AttackCooldowns, &Modifiers, &Attacking), Thinks>,
+    (due, clock): (Res<DueList>, Res<Clock>),
     knobs: Res<EffectiveKnobs>,
 ) {
-    parallel::for_each_cheap(
-        &mut npcs,
-        |(coasting, mut cooldowns, modifiers, attacking)| {
-            if coasting.0 || cooldowns.0.is_none() {
-                return;
+    due.for_each(&mut npcs, |(mut cooldowns, modifiers, attacking)| {
+        if cooldowns.0.is_none() {
+            return;
+        }
+        cooldowns.0.take_if(|state| {
+            let seconds = clock.since(std::mem::replace(&mut state.cooled, clock.tick()));
+            for wait in &mut state.waits {
+                *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * seconds).max(0.0);
             }
-            cooldowns.0.take_if(|state| {
-                let seconds = clock.since(std::mem::replace(&mut state.cooled, clock.tick()));
-                for wait in &mut state.waits {
-                    *wait = (*wait - knobs.fire_rate * modifiers.attack_rate * seconds).max(0.0);
-                }
-                attacking.0.is_none() && state.waits.iter().all(|&wait| wait == 0.0)
-            });
-        },
-    );
+            attacking.0.is_none() && state.waits.iter().all(|&wait| wait == 0.0)
+        });
+    });
 }
 
-/// A narrow query for skipping NPCs with no attack to start or advance, which is most of them.
-type BusyCheck<'a> = (Entity, &'a Coasting, &'a Attacking, &'a AttackToken);
+/// A narrow query for skipping NPCs with no attack to start or advance.
+type BusyCheck<'a> = (Entity, &'a Attacking, &'a AttackToken);
 
 pub(crate) fn advance_attacks(
     mut npcs: ParamSet<(Query<BusyCheck>, Query<Fighter>)>,
     (actors, layout, knobs): (Res<ActorIndex>, Res<Layout>, Res<EffectiveKnobs>),
     (clock, seed, counter): (Res<Clock>, Res<RunSeed>, Res<CounterTactics>),
     (mut strikes, mut shots): (Outbox<Strike>, Outbox<Shot>),
+    (claimants, mut due): (Res<Claimants>, ResMut<DueList>),
     mut drives: Inbox<DriveAttack>,
 ) {
     let axes = layout.axes;
     let drives = drives.read();
-    let busy = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(&mut npcs.p0(), |(npc, coasting, attacking, token)| {
-        let is_busy = match attacking.0 {
-            Some(swing) => {
-                !coasting.0
-                    || !drives.is_empty()
-                    || swing.phase == AttackPhase::Strike
-                    || swing.progress(clock.tick()) >= 1.0
-            }
-            None => !coasting.0 && matches!(token, AttackToken::Granted(_)),
-        };
-        if is_busy {
-            busy.borrow_local_mut().push(npc);
+    let is_busy = |&(npc, attacking, token): &BusyCheck| match attacking.0 {
+        Some(swing) => {
+            !drives.is_empty()
+                || swing.phase == AttackPhase::Strike
+                || swing.progress(clock.tick()) >= 1.0
+                || due.contains(npc)
         }
-    });
+        None => matches!(token, AttackToken::Granted(_)) && due.contains(npc),
+    };
+    let checks = npcs.p0();
+    let busy = checks.iter_many(claimants.iter()).filter(is_busy);
+    let busy = Vec::from_iter(busy.map(|(npc, ..)| npc));
     let mut advance = |mut npc: FighterItem| {
         let rate = knobs.fire_rate * npc.modifiers.attack_rate;
         let Some(at) = npc.pose.at.filter(|_| npc.condition.can_act()) else {
@@ -141,7 +134,8 @@ pub(crate) fn advance_attacks(
         let is_cancelled = drives.contains(&DriveAttack::Cancel(npc.entity));
         let attack = npc.attacks.get(swing.attack as usize);
         let Some(attack) = attack.filter(|_| !is_cancelled) else {
-            (npc.attacking.0, npc.coasting.0) = (None, false);
+            npc.attacking.0 = None;
+            due.wake(npc.entity);
             return;
         };
         let state = &mut **npc.cooldowns.0.get_or_insert_default();
@@ -172,7 +166,7 @@ pub(crate) fn advance_attacks(
                 AttackPhase::Recovery => None,
             };
             npc.attacking.0 = next.map(|phase| Swing::begin(swing.attack, attack, phase, &clock));
-            npc.coasting.0 = false;
+            due.wake(npc.entity);
         }
         let striking = npc.attacking.0.map(|swing| swing.phase) == Some(AttackPhase::Strike);
         let Some(target) = state.target.filter(|_| striking) else {
@@ -224,7 +218,7 @@ pub(crate) fn advance_attacks(
         state.target = None;
     };
     let mut fighters = npcs.p1();
-    let mut busy = fighters.iter_many_mut(parallel::sorted(busy, |&npc| npc));
+    let mut busy = fighters.iter_many_mut(busy);
     while let Some(npc) = busy.fetch_next() {
         advance(npc);
     }

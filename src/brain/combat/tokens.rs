@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use crate::actor::{Coasting, Condition, Faction, NeedsUpdate, Pose, status::awareness::Awareness};
+use super::claimants::{Claimants, is_claimant};
+use crate::actor::{Condition, DueList, Faction, Pose, status::awareness::Awareness};
 use crate::brain::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel,
     attack::{
@@ -18,7 +19,7 @@ use crate::knowledge::Contacts;
 use crate::pacing::{Challenge, CounterTactics, EffectiveKnobs};
 use crate::perception::Subject;
 use crate::settings::{Live, settings};
-use crate::sim::{Clock, StableId, Tick, parallel};
+use crate::sim::{Clock, StableId, Tick};
 use crate::space::Layout;
 
 /// How far outside the melee waiting ring an NPC may request a token, in metres.
@@ -42,11 +43,11 @@ settings! {
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Claimant {
+    entity: Entity,
     pose: &'static Pose,
     condition: &'static Condition,
     progress: &'static OrderProgress,
     route: &'static Route,
-    coasting: &'static Coasting,
     contacts: &'static Contacts,
     awareness: &'static Awareness,
     attacks: &'static Attacks,
@@ -95,16 +96,17 @@ impl ClaimantItem<'_, '_> {
 
 /// Brings each NPC's claim up to date.
 pub(crate) fn request_attack_tokens(
-    mut npcs: Query<Claimant, NeedsUpdate>,
+    mut npcs: Query<Claimant>,
+    (due, mut claimants): (Res<DueList>, ResMut<Claimants>),
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     knobs: Res<EffectiveKnobs>,
 ) {
     let tuning = &tuning.tokens;
-    let may_claim = |npc: &ClaimantItem| {
-        !npc.coasting.0
-            && (*npc.token != AttackToken::None || npc.awareness.iter().next().is_some())
-    };
-    parallel::for_each_if(&mut npcs, may_claim, |mut npc| {
+    let mut found = Parallel::<Vec<_>>::default();
+    due.par_for_each(&mut npcs, |mut npc| {
+        if !is_claimant(&npc.token, npc.attacking) && npc.awareness.iter().next().is_none() {
+            return;
+        }
         let is_able = npc.condition.can_act();
         let may_attack =
             is_able && !knobs.suppress_firing && npc.route.travel() != Travel::Crossing;
@@ -128,7 +130,11 @@ pub(crate) fn request_attack_tokens(
             (_, None) => AttackToken::None,
         };
         npc.token.set_if_neq(token);
+        if is_claimant(&token, npc.attacking) {
+            found.borrow_local_mut().push(npc.entity);
+        }
     });
+    claimants.extend(found.drain());
 }
 
 /// One NPC's place in the queue for one target's tokens.
@@ -157,33 +163,40 @@ fn entries_to_grant(queue: &[QueueEntry], tokens: f32) -> impl Iterator<Item = &
     })
 }
 
+type TokenHolder<'a> = (
+    &'a StableId,
+    &'a Faction,
+    &'a Attacks,
+    &'a Attacking,
+    &'a mut AttackToken,
+);
+
 /// Gives tokens to the NPCs at the front of each queue.
 pub(crate) fn grant_attack_tokens(
-    mut npcs: Query<(Entity, &StableId, &Faction, &Attacks, &mut AttackToken), With<OrderProgress>>,
-    mut coasting: Query<&mut Coasting>,
+    mut npcs: Query<TokenHolder, With<OrderProgress>>,
+    (mut claimants, mut due): (ResMut<Claimants>, ResMut<DueList>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (challenge, counter): (Res<Challenge>, Res<CounterTactics>),
 ) {
     use AttackToken::{Granted, Taken, Waiting};
-    let (tuning, entries) = (&tuning.tokens, Parallel::<Vec<_>>::default());
-    parallel::for_each_cheap(
-        &mut npcs.as_readonly(),
-        |(npc, &id, &faction, attacks, token)| {
-            if let Waiting(claim) | Granted(claim) | Taken(claim) = token {
-                let attack = attacks.get(claim.attack as usize);
-                entries.borrow_local_mut().push(QueueEntry {
-                    queue: (faction, claim.target),
-                    is_waiting: matches!(token, Waiting(_)),
-                    priority: (claim.since, id),
-                    npc,
-                    cost: attack.map_or(0.0, |attack| attack.tokens),
-                });
-            }
-        },
-    );
-    let entries = parallel::sorted(entries, |entry| {
-        (entry.queue, entry.is_waiting, entry.priority)
+    let (tuning, mut entries) = (&tuning.tokens, Vec::new());
+    claimants.retain(|&npc| {
+        let Ok((&id, &faction, attacks, attacking, token)) = npcs.get(npc) else {
+            return false;
+        };
+        if let Waiting(claim) | Granted(claim) | Taken(claim) = token {
+            let attack = attacks.get(claim.attack as usize);
+            entries.push(QueueEntry {
+                queue: (faction, claim.target),
+                is_waiting: matches!(token, Waiting(_)),
+                priority: (claim.since, id),
+                npc,
+                cost: attack.map_or(0.0, |attack| attack.tokens),
+            });
+        }
+        is_claimant(token, attacking)
     });
+    entries.sort_unstable_by_key(|entry| (entry.queue, entry.is_waiting, entry.priority));
     let tokens = tuning.per_target
         * challenge.grade.attack_tokens
         * (1.0 + counter.directive().encircle * tuning.encircle_bonus);
@@ -194,9 +207,7 @@ pub(crate) fn grant_attack_tokens(
         {
             let since = clock.tick();
             *token = Granted(TokenClaim { since, ..claim });
-            if let Ok(mut coasting) = coasting.get_mut(entry.npc) {
-                coasting.0 = false;
-            }
+            due.wake(entry.npc);
         }
     }
 }

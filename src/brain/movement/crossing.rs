@@ -1,13 +1,13 @@
 //! Off-mesh link crossings: hands an NPC to the game at a door or a link, and takes it back.
 
 use bevy::ecs::{entity_disabling::Disabled, query::QueryData};
-use bevy::{prelude::*, utils::Parallel};
+use bevy::prelude::*;
 
 use super::traversal::ManualCrossings;
-use crate::actor::{Coasting, Condition, Figure, NeedsUpdate, Pose};
+use crate::actor::{Condition, DueList, Figure, Pose};
 use crate::brain::{BrainTuning, Route, Travel};
 use crate::settings::Live;
-use crate::sim::{Clock, Inbox, Outbox, Point, StableId, StableIds, parallel};
+use crate::sim::{Clock, Inbox, Outbox, Point, StableId, StableIds};
 use crate::space::{DoorState, Layout, LinkKind, STOREY};
 
 /// How near a link an NPC must be to cross it, beyond its radius, in metres.
@@ -52,12 +52,11 @@ pub(crate) struct Crosser {
     figure: &'static Figure,
     condition: &'static Condition,
     route: &'static mut Route,
-    coasting: &'static Coasting,
 }
 
 pub(crate) fn update_crossings(
-    mut npcs: Query<Crosser, NeedsUpdate>,
-    (layout, ids): (Res<Layout>, Res<StableIds>),
+    mut npcs: Query<Crosser>,
+    (layout, ids, due): (Res<Layout>, Res<StableIds>, Res<DueList>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     (manual, disabled): (Res<ManualCrossings>, Query<(), With<Disabled>>),
     mut inbox: Inbox<EndCrossing>,
@@ -70,11 +69,7 @@ pub(crate) fn update_crossings(
             inbox.put_back(end);
         }
     }
-    let begun = Parallel::<Vec<_>>::default();
-    parallel::for_each_cheap(&mut npcs, |npc| {
-        if npc.coasting.0 {
-            return;
-        }
+    due.for_each(&mut npcs, |npc| {
         let (mut route, condition) = (npc.route, npc.condition);
         let is_crossing = route.travel() == Travel::Crossing;
         let Some((link, kind, to)) = route.links.next() else {
@@ -139,12 +134,9 @@ pub(crate) fn update_crossings(
                     from: layout.axes.position(at),
                     to: layout.axes.position(to),
                 };
-                begun.borrow_local_mut().push((*npc.id, crossing));
+                crossings.push(*npc.id, crossing);
             }
         }
     });
-    for (id, crossing) in parallel::sorted(begun, |&(id, _)| id) {
-        crossings.push(id, crossing);
-    }
     crossings.send();
 }

@@ -2,10 +2,10 @@
 
 use bevy::prelude::*;
 
-use crate::actor::{Coasting, Condition};
+use crate::actor::{Condition, DueList, Thinks};
 use crate::brain::{BrainTuning, DesiredMotion, Route, Travel};
 use crate::settings::Live;
-use crate::sim::{Axes, Clock, Inbox, parallel};
+use crate::sim::{Axes, Clock, Inbox};
 
 /// The most that impulses add up to, in metres per second.
 const MAX_PUSH_SPEED: f32 = 90.0;
@@ -30,15 +30,16 @@ impl Impulse {
 
 pub(crate) fn apply_impulses(
     mut impulses: Inbox<Impulse>,
-    mut npcs: Query<(&Condition, &Route, &mut DesiredMotion, &mut Coasting)>,
+    mut npcs: Query<(&Condition, &Route, &mut DesiredMotion), Thinks>,
+    mut due: ResMut<DueList>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
 ) {
     let is_held = |condition: &Condition, route: &Route| {
         *condition == Condition::Absent || route.travel() == Travel::Crossing
     };
     let drag = tuning.steering.push_drag * clock.dt() * axes.units_per_metre();
-    parallel::for_each_cheap(&mut npcs, |(condition, route, mut motion, coasting)| {
-        if !coasting.0 && motion.push != Vec3::ZERO {
+    due.for_each(&mut npcs, |(condition, route, mut motion)| {
+        if motion.push != Vec3::ZERO {
             motion.push = match is_held(condition, route) {
                 true => Vec3::ZERO,
                 false => motion.push.move_towards(Vec3::ZERO, drag),
@@ -49,10 +50,10 @@ pub(crate) fn apply_impulses(
         let gain = axes.ground(impulse.velocity);
         if !gain.length_squared().is_finite() {
             warn_once!("an impulse of {} is ignored", impulse.velocity);
-        } else if let Ok((condition, route, mut motion, mut coasting)) = npcs.get_mut(impulse.npc)
+        } else if let Ok((condition, route, mut motion)) = npcs.get_mut(impulse.npc)
             && !is_held(condition, route)
         {
-            coasting.0 = false;
+            due.wake(impulse.npc);
             motion.push =
                 axes.vector((axes.ground(motion.push) + gain).clamp_length_max(MAX_PUSH_SPEED));
         }

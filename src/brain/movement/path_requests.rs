@@ -2,7 +2,7 @@
 
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use crate::actor::{Coasting, Figure, NeedsUpdate, Pose};
+use crate::actor::{DueList, Figure, Pose};
 use crate::brain::{
     BrainTuning, Locomotion, Route, Travel,
     route::{CORNER_RADIUS, Delays, HeightMode, PathEnd, staleness::PathBasis},
@@ -27,13 +27,13 @@ pub(crate) struct Traveller {
     figure: &'static Figure,
     locomotion: &'static Locomotion,
     progress: &'static OrderProgress,
-    coasting: &'static Coasting,
     costs: Option<&'static AreaCosts>,
     route: &'static mut Route,
 }
 
 pub(crate) fn request_paths(
-    mut npcs: Query<Traveller, NeedsUpdate>,
+    mut npcs: Query<Traveller>,
+    due: Res<DueList>,
     (layouts, clock, tuning): (Layouts, Res<Clock>, Res<Live<BrainTuning>>),
     mut requests: ResMut<PathRequests>,
 ) {
@@ -41,8 +41,7 @@ pub(crate) fn request_paths(
         .map(|seconds| clock.every(tuning.coasting.round_to_think_interval(seconds, &clock)));
     let (axes, tuning) = (layouts.usual.axes, &tuning.route);
     let asking = Parallel::<Vec<_>>::default();
-    let is_awake = |npc: &TravellerItem| !npc.coasting.0;
-    parallel::for_each_if(&mut npcs, is_awake, |npc| {
+    due.par_for_each(&mut npcs, |npc| {
         let (id, figure, locomotion, costs) = (*npc.id, npc.figure, npc.locomotion, npc.costs);
         let mut route = npc.route;
         if route.travel == Travel::Crossing {
@@ -165,15 +164,15 @@ pub(crate) fn request_paths(
 
 pub(crate) fn receive_paths(
     mut requests: ResMut<PathRequests>,
-    mut routes: Query<(&mut Route, &mut Coasting, &OrderProgress, &Figure)>,
+    mut routes: Query<(&mut Route, &OrderProgress, &Figure, Entity)>,
+    mut due: ResMut<DueList>,
     (ids, layouts): (Res<StableIds>, Layouts),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
 ) {
     let (layout, axes) = (&*layouts.usual, layouts.usual.axes);
     for (ticket, answer) in requests.answers() {
         let npc = ids.entity(ticket.npc());
-        let Some((route, mut coasting, progress, figure)) =
-            npc.and_then(|npc| routes.get_mut(npc).ok())
+        let Some((route, progress, figure, npc)) = npc.and_then(|npc| routes.get_mut(npc).ok())
         else {
             continue;
         };
@@ -182,7 +181,7 @@ pub(crate) fn receive_paths(
         }
         let route = route.into_inner();
         if route.travel != Travel::Going {
-            coasting.0 = false;
+            due.wake(npc);
         }
         let path = match answer {
             Ok(path) => path,
@@ -191,7 +190,7 @@ pub(crate) fn receive_paths(
                 if !route.falls_short && progress.intent.go.is_some_and(|go| go.or_closest) =>
             {
                 (route.falls_short, route.is_asking, route.asked) = (true, false, None);
-                coasting.0 = false;
+                due.wake(npc);
                 continue;
             }
             Err(_) if route.is_worth_waiting(layout, &clock, tuning.route.crossing_time) => {

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use crate::actor::{Coasting, Figure, Home, Pose, Station, Turning};
+use crate::actor::{Figure, Home, Pose, Station, ThinkRate, Turning};
 use crate::brain::{Locomotion, Mover, Route, tasks::progress::OrderProgress};
 use crate::orders::{Duty, OrderKind, Task};
 use crate::sim::{Axes, EvenDisabled, Hierarchy, Point};
@@ -22,7 +22,7 @@ pub(crate) struct Rider {
     duty: &'static mut Duty,
     route: &'static mut Route,
     progress: &'static mut OrderProgress,
-    coasting: &'static mut Coasting,
+    rate: &'static mut ThinkRate,
 }
 
 type Bodies<'w, 's> = Query<'w, 's, (&'static mut Transform, &'static Figure, &'static Mover)>;
@@ -83,7 +83,7 @@ impl RiderItem<'_, '_> {
                 .carried(axes.point(*at))
                 .map_or(*at, |now| axes.position(now));
         };
-        self.coasting.0 = false;
+        *self.rate = ThinkRate::EveryTick;
         // A path may lead off a slow platform.
         let on_path = |at| match platform.is_slow() {
             true => point(at),

@@ -1,28 +1,34 @@
-//! Steering: blends an NPC's heading with separation and wall avoidance into a velocity and a facing.
+//! Steering: blends each NPC's heading with avoidance, separation and wall avoidance into a velocity.
 
-mod body;
+mod avoidance;
 mod crowd;
+mod lanes;
+pub(crate) mod motion;
 mod queueing;
 mod separation;
 pub(crate) mod target;
 pub(crate) mod update_target;
 mod wall_avoidance;
 
+use std::cell::LazyCell;
+
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use crate::actor::{Alliances, Coasting, Faction, Pose};
-use crate::brain::{BrainTuning, DesiredMotion, Route};
+use crate::actor::{ActorIndex, Alliances, Cadences, Detail, IndexRow, IndexedActor, ThinkRate};
+use crate::brain::BrainTuning;
 use crate::settings::{Live, settings};
-use crate::sim::{Axes, Clock, Point, StableId, parallel};
+use crate::sim::{Clock, StableId, parallel};
 use crate::space::Layout;
-use body::{MoveState, Separation, SteeringBody};
-use crowd::Crowd;
-use target::{MoveCommand, SteeringTarget};
+use crowd::{Crowd, Turn};
+use motion::{Motion, Steered};
+use queueing::Queues;
+use separation::Batch;
 
-/// The tangent of the least angle that an NPC turns by.
-const MIN_TURN: f32 = 1e-4;
-/// `MIN_TURN` for a coasting NPC: about 2 degrees.
-const MIN_TURN_COASTING: f32 = 0.035;
+/// Seconds between one NPC's updates of its avoidance.
+const LOOK_AHEAD_INTERVAL: f32 = 1.0 / 16.0;
+
+/// Fewer NPCs than this are not worth a thread.
+const MIN_NPCS_PER_THREAD: usize = 512;
 
 settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
@@ -32,144 +38,188 @@ settings! {
         /// How hard a wall that it touches pushes.
         wall_push: f32 = 0.35, [0, 2];
         /// How hard a friend that it touches pushes.
-        friend_push: f32 = 0.8, [0, 5];
+        friend_push: f32 = 0.5, [0, 5];
         /// How hard it veers around a friend that is in its way.
         veer: f32 = 0.7, [0, 5];
-        /// How much of its speed one that is hemmed in gives up for each metre that it overlaps a friend
-        /// ahead. Without it a crowd crushes its own front.
+        /// How much of its speed it gives up for each metre that it comes within 0.1 m of a friend who has right
+        /// of way. Without it a crowd presses on its own front.
         yielding: f32 = 20.0, [0, 1000, "per m"];
         /// How fast overlapping NPCs part, in metres per second for each metre of overlap.
-        parting: f32 = 8.0, [0, 60, "m/s"];
+        parting: f32 = 16.0, [0, 60, "m/s"];
         /// How fast knock-back dies away, in metres per second per second.
         push_drag: f32 = 18.0, [0.1, 10_000, "m/s²"];
+        /// Among more than 256 actors, only NPCs this near a player avoid friends ahead of time, in metres. With
+        /// fewer actors, or no player, all do. At 0 none ever does, and at 100000 all always do.
+        avoid_within: f32 = 12.0, [0, 100_000, "m"];
+        /// How far ahead it looks for friends to avoid, in metres.
+        avoid_range: f32 = 5.0, [0.5, 20, "m"];
+        /// How many seconds ahead it avoids a collision.
+        avoid_horizon: f32 = 1.0, [0.1, 10, "s"];
+        /// The share that it takes of the sidestep that would just avoid one.
+        avoidance: f32 = 0.5, [0, 2];
+        /// How hard it keeps right when it meets a stream of friends.
+        keep_right: f32 = 0.55, [0, 2];
+    }
+}
+
+/// This tick's steering, by slot of the [grid](ActorIndex::grid). It is empty while every NPC is dormant.
+#[derive(Resource, Default)]
+pub(crate) struct SteeringResults {
+    turns: Vec<Turn>,
+    steered: Vec<Steered>,
+}
+
+impl SteeringResults {
+    pub fn is_everyone_dormant(&self) -> bool {
+        self.turns.is_empty()
+    }
+
+    /// The result for a slot, if its NPC steered on this tick.
+    #[inline]
+    pub fn of(&self, slot: usize) -> Option<&Steered> {
+        (self.turns[slot].steps > 0).then(|| &self.steered[slot])
     }
 }
 
 #[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Steered {
+pub(crate) struct Body {
+    entity: Entity,
     id: &'static StableId,
-    pose: &'static Pose,
-    faction: &'static Faction,
-    target: &'static mut SteeringTarget,
-    coasting: &'static mut Coasting,
-    motion: &'static mut DesiredMotion,
-    route: &'static mut Route,
+    row: &'static IndexRow,
+    rate: &'static ThinkRate,
+    detail: &'static Detail,
+    motion: &'static Motion,
 }
 
 pub(crate) fn steer(
-    mut npcs: Query<Steered>,
-    (layout, alliances): (Res<Layout>, Res<Alliances>),
+    npcs: Query<Body>,
+    (actors, layout, alliances): (Res<ActorIndex>, Res<Layout>, Res<Alliances>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
-    mut crowd: Local<Crowd>,
+    results: ResMut<SteeringResults>,
 ) {
-    let (layout, dt) = (&*layout, clock.dt());
-    let reach = collect_bodies(&mut npcs, &mut crowd.bodies, &layout.axes);
-    let (think_cadence, tuning) = (
-        tuning.coasting.think_cadence(&clock.next()),
-        &tuning.steering,
+    let SteeringResults { turns, steered } = results.into_inner();
+    turns.clear();
+    if npcs
+        .iter()
+        .fold(true, |all, npc| all & npc.rate.is_dormant())
+    {
+        return;
+    }
+    let (grid, nobody) = (actors.grid(), Motion::default());
+    let obstacle = |(slot, actor): (usize, &IndexedActor)| {
+        (slot, Motion::of_obstacle(actor.velocity, actor.faction.0))
+    };
+    let players = (grid.first_unsorted()..).zip(actors.protagonists());
+    let obstacles = Vec::from_iter(actors.bystanders().chain(players).map(obstacle));
+    let mut motions = vec![&nobody; grid.points().len()];
+    obstacles
+        .iter()
+        .for_each(|(slot, motion)| motions[*slot] = motion);
+
+    turns.resize(motions.len(), default());
+    let (cadences, look_ahead) = (
+        Cadences::of_every_step(&clock),
+        clock.every(LOOK_AHEAD_INTERVAL),
     );
-    crowd.compute_separation(reach, (layout, &alliances), tuning);
-    let (crowd, parting) = (&*crowd, tuning.parting.min(0.5 / dt));
-    parallel::for_each(&mut npcs, |mut npc| {
-        let separation = crowd.separation_of(npc.target.body_index);
-        let is_valid =
-            separation.is_some_and(|separation| npc.steer(separation, layout.axes, parting));
-        let coasts = is_valid && think_cadence.is_some_and(|cadence| !cadence.is_due(*npc.id));
-        Coasting::set(&mut npc.coasting, coasts);
+    let (steps, mut has_sleepers) = (cadences.steps(), false);
+    npcs.iter().for_each(|npc| {
+        let Some(slot) = actors.slot(npc.entity, *npc.row) else {
+            return;
+        };
+        // Thinking sets the rate to `EveryTick`, until the mover sets the next.
+        let (has_thought, is_asleep) = (*npc.rate == ThinkRate::EveryTick, npc.rate.is_dormant());
+        let is_due = has_thought | (cadences.turn(*npc.id, *npc.detail).is_some() & !is_asleep);
+        let is_busy = has_thought && npc.motion.target.think_rate == ThinkRate::EveryTick;
+        let steps = if is_busy {
+            1
+        } else {
+            steps[*npc.detail as usize]
+        };
+        turns[slot] = Turn {
+            steps: steps * u8::from(is_due),
+            has_thought,
+            looks_ahead: look_ahead.is_due(*npc.id),
+            is_asleep,
+        };
+        motions[slot] = npc.motion;
+        has_sleepers |= is_asleep;
     });
-}
+    let mut crowd = Crowd {
+        grid,
+        motions,
+        extra_pairs: Vec::new(),
+        alliances: &alliances,
+        tuning: &tuning.steering,
+        dt: clock.dt(),
+    };
+    crowd.find_extra_pairs(&actors, &layout);
 
-/// Collects every NPC's body, and returns the greatest distance at which any two affect each other.
-fn collect_bodies(npcs: &mut Query<Steered>, bodies: &mut Vec<SteeringBody>, axes: &Axes) -> f32 {
-    bodies.clear();
-    let mut reach = 0.0_f32;
-    npcs.iter_mut().for_each(|mut npc| {
-        npc.target.bypass_change_detection().body_index = bodies.len() as u32;
-        let body = npc.body(axes);
-        reach = reach.max(body.reach());
-        bodies.push(body);
+    steered.resize(grid.len(), default());
+    let parts = parallel::map_chunks_mut(steered, MIN_NPCS_PER_THREAD, |first, chunk| {
+        let slots = (first..).zip(&turns[first..first + chunk.len()]);
+        let due = slots
+            .filter(|(_, turn)| turn.steps > 0)
+            .map(|(slot, &turn)| (slot, turn));
+        steer_slots(&crowd, due, has_sleepers.then_some(turns), (first, chunk))
     });
-    reach
+    let (mut touched, mut held_up): (Vec<_>, Vec<_>) = default();
+    for part in parts {
+        touched.extend(part.touched);
+        held_up.extend(part.held_up);
+    }
+    let by_players = crowd
+        .extra_pairs
+        .iter()
+        .filter(|pair| pair.1 as usize >= grid.len());
+    touched.extend(
+        by_players
+            .map(|pair| pair.0 as usize)
+            .filter(|&slot| turns[slot].is_asleep),
+    );
+    touched.sort_unstable();
+    touched.dedup();
+    touched.iter().for_each(|&slot| turns[slot].steps = 1);
+    steer_slots(
+        &crowd,
+        touched.iter().map(|&slot| (slot, turns[slot])),
+        None,
+        (0, steered),
+    );
+
+    let queues = LazyCell::new(|| Queues::count(npcs.iter().map(|npc| &npc.motion.target)));
+    for slot in held_up {
+        let at = grid.points()[slot].xy();
+        steered[slot].crowded_out = queues.is_near_its_goal(at, crowd.motions[slot]);
+    }
 }
 
-/// Branchless `clamp_length_max`, because in a crowd its branch is unpredictable.
-#[inline]
-fn clamp_length(length: f32, vector: Vec2) -> Vec2 {
-    let share = length / vector.length();
-    vector * if share < 1.0 { share } else { 1.0 }
+/// The slots that steering leaves work for.
+#[derive(Default)]
+struct Leftovers {
+    /// Sleepers that someone has run into. They steer on the same tick.
+    touched: Vec<usize>,
+    /// NPCs that stopped friends are in the way of.
+    held_up: Vec<usize>,
 }
 
-impl SteeredItem<'_, '_> {
-    #[inline]
-    fn body(&self, axes: &Axes) -> SteeringBody {
-        let (target, at) = (&*self.target, self.pose.at.unwrap_or_default());
-        SteeringBody {
-            id: *self.id,
-            at,
-            velocity: axes.flatten(self.motion.velocity),
-            hull: target.hull,
-            space: target.space,
-            faction: *self.faction,
-            state: match target.state {
-                _ if self.pose.at.is_none() => MoveState::Down,
-                MoveState::Arriving if self.coasting.0 => MoveState::Going,
-                MoveState::Queueing if self.coasting.0 => MoveState::Resting,
-                state => state,
-            },
-            leg: target.has_heading().then_some(target.leg),
-            toward: target.toward,
-            goal: target.goal,
+/// Writes the result of each slot to `results`, which starts at slot `first`. `turns` is needed if anyone is asleep.
+fn steer_slots(
+    crowd: &Crowd,
+    due: impl Iterator<Item = (usize, Turn)>,
+    turns: Option<&Vec<Turn>>,
+    (first, results): (usize, &mut [Steered]),
+) -> Leftovers {
+    let (mut batch, mut left, mut due) = (Batch::default(), Leftovers::default(), due.peekable());
+    while due.peek().is_some() {
+        batch.steer(crowd, due.by_ref().take(Batch::SIZE), |slot, steered| {
+            left.held_up.extend(steered.crowded_out.then_some(slot));
+            results[slot - first] = steered;
+        });
+        if let Some(turns) = turns {
+            batch.for_each_touched(crowd, |slot| {
+                left.touched.extend(turns[slot].is_asleep.then_some(slot))
+            });
         }
     }
-
-    /// Writes the NPC's desired motion, and returns whether its steering target is still valid for the next tick.
-    #[inline]
-    fn steer(&mut self, separation: &Separation, axes: Axes, parting: f32) -> bool {
-        let (target, heading) = (&*self.target, separation.heading);
-        let Some(at) = self.pose.at.filter(|_| target.command != MoveCommand::Held) else {
-            return false;
-        };
-        let wanted = match target.command {
-            _ if separation.crowded_out => Vec2::ZERO,
-            MoveCommand::Go(speed) => clamp_length(1.0, heading + separation.steer) * speed,
-            MoveCommand::Sidestep(velocity) => velocity,
-            _ => Vec2::ZERO,
-        };
-        // Under a centimetre of overlap is ignored, so that a crowd comes to rest.
-        let parting = parting * f32::from(separation.overlap.length_squared() > 1e-4);
-        let wanted = clamp_length(target.max_speed, wanted + separation.overlap * parting);
-        let velocity = match target.command {
-            MoveCommand::Dash(velocity) => velocity,
-            _ => {
-                let velocity = axes.ground(self.motion.velocity);
-                velocity + clamp_length(target.max_velocity_change, wanted - velocity)
-            }
-        };
-        let slack = match self.coasting.0 {
-            true => MIN_TURN_COASTING,
-            false => MIN_TURN,
-        };
-        let rise = target.hull.hover.map_or(0.0, |_| target.rise);
-        let motion = DesiredMotion {
-            velocity: axes.position(Point::new(velocity, rise)),
-            push: self.motion.push,
-            facing: axes.lift(target.facing(at.ground, (self.pose.facing, heading), slack)),
-            rise: target.rise,
-            room: separation.room,
-        };
-        self.motion.set_if_neq(motion);
-        match (target.state, separation.crowded_out) {
-            (MoveState::Arriving, true) => {
-                self.route.arrive(at.ground);
-                self.route.is_queueing = true;
-                false
-            }
-            (MoveState::Queueing, false) if !self.coasting.0 => {
-                self.route.replan();
-                false
-            }
-            _ => target.is_valid_at(at.ground, separation),
-        }
-    }
+    left
 }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Condition, Modifiers, NeedsUpdate, Pose};
+use crate::actor::{Condition, DueList, Modifiers, Pose};
 use crate::brain::{BrainTuning, DesiredMotion, Locomotion, Mover, Route, Travel};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableIds};
@@ -81,19 +81,21 @@ type Traverser<'a> = (
 );
 
 pub(crate) fn traverse_links(
-    mut npcs: Query<Traverser, NeedsUpdate>,
+    mut npcs: Query<Traverser>,
+    due: Res<DueList>,
     mut doors: Query<&mut Door>,
     (ids, axes, clock): (Res<StableIds>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<BrainTuning>>,
 ) {
-    for (pose, condition, locomotion, modifiers, &mover, mut route, mut motion) in &mut npcs {
+    due.for_each(&mut npcs, |npc| {
+        let (pose, condition, locomotion, modifiers, &mover, mut route, mut motion) = npc;
         if route.travel() != Travel::Crossing {
-            continue;
+            return;
         }
         let (Some((link, kind, to)), Some((expected, from)), Some(at)) =
             (route.links.next(), route.links.automatic(), pose.at)
         else {
-            continue;
+            return;
         };
         let record = route.links.edit();
         // A body that the crate does not move may slide to a stop.
@@ -130,5 +132,5 @@ pub(crate) fn traverse_links(
                 motion.facing = axes.lift(ahead);
             }
         }
-    }
+    });
 }

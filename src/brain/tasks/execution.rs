@@ -9,9 +9,7 @@ use super::{
     progress::OrderProgress,
     view::{BrainContext, BrainView, ViewData},
 };
-use crate::actor::{
-    ActorIndex, AlertLevel, Alliances, Cadences, Coasting, Detail, Faction, NeedsUpdate, Pose,
-};
+use crate::actor::{ActorIndex, AlertLevel, Alliances, Cadences, Detail, DueList, Faction, Pose};
 use crate::brain::{Brain, Fallback, Intent, Progress, Route, Travel};
 use crate::knowledge::{AlertDecay, Contact, Contacts, Radio};
 use crate::orders::{Duty, Failure, Gait, Issuer, Order, OrderKind, OrderLog, Outcome, Task};
@@ -45,7 +43,6 @@ pub(crate) struct OrderRunner {
     alert_decay: &'static AlertDecay,
     faction: &'static Faction,
     detail: &'static Detail,
-    coasting: &'static Coasting,
     ways: Option<&'static Ways>,
     contacts: &'static mut Contacts,
     radio: &'static mut Radio,
@@ -141,17 +138,9 @@ enum StepEvent {
     Ends(Outcome),
 }
 
-/// Wakes every NPC whose order was issued or ended on this tick.
-pub(crate) fn wake_on_order_change(log: Res<OrderLog<Order>>, mut npcs: Query<&mut Coasting>) {
-    for npc in log.concerned() {
-        if let Ok(mut coasting) = npcs.get_mut(npc) {
-            coasting.0 = false;
-        }
-    }
-}
-
 pub(crate) fn run_orders(
-    mut npcs: Query<OrderRunner, NeedsUpdate>,
+    mut npcs: Query<OrderRunner>,
+    due: Res<DueList>,
     landmarks: Landmarks,
     context: BrainContext,
     mut log: ResMut<OrderLog<Order>>,
@@ -159,8 +148,7 @@ pub(crate) fn run_orders(
 ) {
     let cadences = Cadences::of_every_step(&context.clock);
     let events = Parallel::<Vec<_>>::default();
-    let is_awake = |npc: &OrderRunnerItem| !npc.coasting.0;
-    parallel::for_each_if(&mut npcs, is_awake, |mut npc| {
+    due.par_for_each(&mut npcs, |mut npc| {
         if let Some(event) = npc.step(&landmarks, &context, &cadences) {
             let (id, entity) = (*npc.own.id, npc.own.entity);
             events.borrow_local_mut().push((id, entity, event));
@@ -199,9 +187,10 @@ impl OrderRunnerItem<'_, '_> {
             return Some(StepEvent::Ends(Outcome::Failed(Failure::OutOfAction)));
         }
         let turn = cadences.turn(*self.own.id, *self.detail);
-        let coasted = (context.tuning.coasting.think_cadence(&context.clock))
-            .map_or(0.0, |cadence| {
-                cadence.seconds.min(context.clock.since(self.route.plotted))
+        let coasted =
+            (context.tuning.coasting.think_cadence(&context.clock)).map_or(0.0, |cadence| {
+                let longest = cadence.seconds * f32::from(1_u8 << *self.detail as u8);
+                longest.min(context.clock.since(self.route.plotted))
             });
         // A coasting NPC rarely wakes on a tick when its detail cadence is due, so waking counts as due too.
         let is_due = turn.is_some() || coasted > context.clock.dt() * 1.5;

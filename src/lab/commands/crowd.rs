@@ -27,7 +27,6 @@ use crate::lab::{
 };
 use crate::prelude::*;
 use crate::save::state_hash;
-use crate::settings::file::FileError;
 use crate::sim::RunSeed;
 use crossing::Crossing;
 use horde::Horde;
@@ -54,6 +53,12 @@ pub(crate) struct Options {
     /// Let the distant NPCs of a horde sense, think and steer less often.
     #[arg(long)]
     lod: bool,
+    /// How near the player the NPCs of a horde avoid each other ahead of time, in metres. 100000 is all of them.
+    #[arg(long, value_name = "METRES", value_parser = value_parser!(u32).range(0..=100_000))]
+    avoid_within: Option<u32>,
+    /// A tuning file to lay over the case's.
+    #[arg(long, value_name = "FILE")]
+    tuning: Option<PathBuf>,
     /// Threads to run on. It does not change the result.
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=256))]
     threads: u32,
@@ -105,11 +110,19 @@ fn plan(options: &Options) -> Result<Box<dyn Scene>, LabError> {
 }
 
 /// An app with the level in it, and the navmesh baked.
-fn prepare(scene: &dyn Scene, options: &Options) -> Result<SteppedApp, FileError> {
+fn prepare(scene: &dyn Scene, options: &Options) -> Result<SteppedApp, LabError> {
+    let mut tuning =
+        (scene.tuning()).map_err(|fault| LabError::File(options.map.clone(), fault))?;
+    if let Some(path) = &options.tuning {
+        tuning = read(path, |bytes| tuning.overlaid(bytes))?;
+    }
+    if let Some(metres) = options.avoid_within {
+        tuning.brain.steering.avoid_within = metres as f32;
+    }
     size_task_pool(options.threads);
     // The tick's systems are one chain, and spread their own work over the pool.
     let mut app = super::one_thread_app((scene.plugin().seed(options.seed), Diagnostics));
-    scene.spawn_level(app.insert_resource(scene.tuning()?).world_mut());
+    scene.spawn_level(app.insert_resource(tuning).world_mut());
     let mut app = SteppedApp::start(app);
     app.tick();
     // Bake up front, so that no timed tick includes baking.
@@ -128,9 +141,8 @@ pub(crate) fn crowd(options: &Options) -> Result<Value, LabError> {
         return Err(LabError::refused(cause));
     }
     let mut scene = plan(options)?;
-    let in_level = |fault| LabError::File(options.map.clone(), fault);
     let began = Instant::now();
-    let mut app = prepare(&*scene, options).map_err(in_level)?;
+    let mut app = prepare(&*scene, options)?;
     let bake_ms = began.elapsed().as_secs_f64() * 1000.0;
 
     let stages = [

@@ -74,7 +74,7 @@ message!(Noise { maker; position, range, kind, tags, thrown_from });
 message!(Hurt { target, attacker; amount, direction });
 message!(Fired { shooter; });
 message!(Split { ; kind, count, position, wave });
-message!(Tip { to; subject, position, radius, alarm, tags });
+message!(Tip { to; subject, position, radius, alarm, tags, read });
 message!(Forget { who; subject });
 message!(Impulse { npc; velocity });
 message!(DriveAttack: Advance | Cancel);

@@ -5,6 +5,7 @@ use bevy::prelude::Vec3;
 use super::SavedEntity;
 use crate::actor::{AlertLevel, NoiseKind, WaveNumber};
 use crate::perception::Subject;
+use crate::sim::Tick;
 use crate::space::Tags;
 
 records! {
@@ -48,6 +49,8 @@ records! {
         pub radius: f32,
         pub alarm: AlertLevel,
         pub tags: Tags,
+        /// When it was first read, if it has had to wait.
+        pub read: Option<Tick>,
     }
 
     /// A contact that the game takes away.

@@ -50,6 +50,11 @@ pub(crate) struct Cadence {
 }
 
 impl Cadence {
+    /// The period in steps.
+    pub fn period(&self) -> u32 {
+        self.period
+    }
+
     #[inline]
     pub fn is_due(&self, id: StableId) -> bool {
         let slot = match self.block {
@@ -58,7 +63,11 @@ impl Cadence {
             // Fibonacci hashing, because ids that come at a regular stride would all land on the same ticks.
             None => (id.get().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32,
         };
-        slot % self.period == self.phase
+        // Most periods are powers of two, and a division would be most of the cost of a scan for who is due.
+        match self.period.is_power_of_two() {
+            true => slot & (self.period - 1) == self.phase,
+            false => slot % self.period == self.phase,
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::space::{
     geometry::solid::{Solid, Span},
     level::passages::Passage,
     nav::floors::{Floors, STRIDE},
-    walls::barriers::Barriers,
+    walls::{barriers::Barriers, near_walls::NearWalls},
 };
 
 /// The height at which a line between two walkers is tested against a level's triangles.
@@ -21,7 +21,7 @@ const WAIST: f32 = 0.9;
 pub(crate) const STOREY: f32 = 1.5;
 
 /// A body's collision shape.
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Hull {
     pub radius: f32,
     /// How far above its feet the middle of a flyer is.
@@ -126,6 +126,27 @@ impl Layout {
     #[inline]
     pub(crate) fn wall_near(&self, at: Point, reach: f32, hull: Hull) -> Option<Vec2> {
         self.barriers(at, hull).nearest_wall(at.ground, reach)
+    }
+
+    /// Whether only walls stop a walker: there are no meshes, areas or moving floors.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.has_mesh() && !self.has_areas() && self.platforms.is_empty()
+    }
+
+    /// Whether the two have the very same walls, and doors in the same states.
+    pub(crate) fn shares_walls_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.walls, &other.walls) && Arc::ptr_eq(&self.gates, &other.gates)
+    }
+
+    /// [`Self::wall_near`] for a walker on a [plain](Self::is_plain) level. `version` must change with the walls.
+    #[inline]
+    pub(crate) fn cached_wall_near(
+        &self,
+        within: (Vec2, f32),
+        cache: &mut NearWalls,
+        version: u32,
+    ) -> Option<Vec2> {
+        cache.nearest(within, version, || self.obstacles(default()))
     }
 
     /// Whether a walker can stand at a point.

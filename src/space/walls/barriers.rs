@@ -104,6 +104,27 @@ impl<'a> Barriers<'a> {
         nearest
     }
 
+    /// Visits the ends of each side within `reach`, and of some others. It may visit a side more than once.
+    pub fn for_each_side_near(&self, at: Vec2, reach: f32, mut visit: impl FnMut(Vec2, Vec2)) {
+        let around = Rect::from_center_half_size(at, Vec2::splat(reach));
+        self.walls.solids.each_near(around, |_, chunk| {
+            let [min, max] = [around.min, around.max].map(|corner| chunk.index.cells.at(corner));
+            for y in min.y..max.y + 1 {
+                for side in chunk.index.sides.row(y, min.x, max.x) {
+                    if self.stops(&chunk.shapes[side.solid as usize]) {
+                        visit(side.a, side.b);
+                    }
+                }
+            }
+        });
+        if let Some(bounds) = self.walls.bounds
+            && (at - bounds.min).min(bounds.max - at).min_element() < reach
+        {
+            // Reversed, because the level's edge faces inward.
+            sides(&corners(bounds)).for_each(|(a, b)| visit(b, a));
+        }
+    }
+
     /// Moves a circle by `step`, sliding along walls and never through one.
     pub fn slide(&self, from: Vec2, step: Vec2, radius: f32) -> Vec2 {
         let substeps = step.length() / (radius * 0.8);

@@ -1,89 +1,107 @@
-//! Runs separation and wall avoidance over all NPCs, in parallel chunks of the neighbour grid.
+//! The motion store as steering reads it: every actor's row, in the order of the spatial index's cells.
 
-use bevy::prelude::*;
+use bevy::{math::BVec4A, prelude::*};
 
 use super::{
     SteeringTuning,
-    body::{MoveState, Separation, SteeringBody},
-    queueing::Queues,
-    separation::{LANES, MAX_PER_ROW, NeighbourBatch},
-    wall_avoidance::WallAvoidance,
+    motion::{Motion, NeighbourLanes},
 };
-use crate::actor::Alliances;
-use crate::sim::parallel;
-use crate::space::{Layout, NeighbourGrid, Slot};
+use crate::actor::{ActorIndex, Alliances, Faction};
+use crate::space::{LANES, Layout, STOREY, SpatialGrid};
 
-/// How many results are prefetched together.
-const PREFETCH_COUNT: usize = 32;
-
-/// Fewer NPCs than this are not worth a thread.
-const MIN_NPCS_PER_THREAD: usize = 512;
-
-/// So many NPCs and their neighbours fit the processor's cache.
-const BATCH_SIZE: usize = 2048;
-
-/// Every NPC's body, and after [`Self::compute_separation`] the forces on it.
-#[derive(Default)]
-pub(crate) struct Crowd {
-    pub bodies: Vec<SteeringBody>,
-    grid: NeighbourGrid,
-    by_slot: Vec<Separation>,
-    queues: Queues,
+/// What an NPC does on this tick.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Turn {
+    /// The steps until it steers again, or 0 if it does not steer on this tick.
+    pub steps: u8,
+    pub has_thought: bool,
+    /// Whether its avoidance is due, if it has any.
+    pub looks_ahead: bool,
+    pub is_asleep: bool,
 }
 
-impl Crowd {
-    /// `reach` is the furthest apart that any two bodies affect each other.
-    pub fn compute_separation(
-        &mut self,
-        reach: f32,
-        (layout, alliances): (&Layout, &Alliances),
-        tuning: &SteeringTuning,
-    ) {
-        let (bodies, grid, queues) = (&self.bodies, &mut self.grid, &mut self.queues);
-        queues.count(bodies);
-        let at = |body: &SteeringBody| (body.state != MoveState::Down).then_some(body.at.ground);
-        grid.rebuild(reach, bodies, at, |body| body.id);
-        self.by_slot.resize(grid.len(), default());
-        parallel::map_chunks_mut(&mut self.by_slot, MIN_NPCS_PER_THREAD, |first, chunk| {
-            let mut batch = NeighbourBatch {
-                bodies,
-                grid,
-                alliances,
-                first: 0,
-                packed: Vec::new(),
-                xs: Vec::new(),
-                ys: Vec::new(),
-            };
-            let mut near = [0; 3 * MAX_PER_ROW as usize + 2 * LANES];
-            let firsts = (first as Slot..).step_by(BATCH_SIZE);
-            for (first, chunk) in firsts.zip(chunk.chunks_mut(BATCH_SIZE)) {
-                batch.load(first, first + chunk.len() as Slot - 1);
-                for (slot, separation) in (first..).zip(chunk) {
-                    let me = batch.body(slot);
-                    let count = batch.find_neighbours(slot, reach, &mut near);
-                    *separation = batch.separation(me, (&near, count), tuning);
-                    separation.crowded_out = separation.crowded_out && queues.is_near_its_goal(me);
-                    // Bodies in adjacent slots are near the same walls, so doing this here finds them in the cache.
-                    let walls = WallAvoidance::of(me, separation.heading, layout, tuning);
-                    (separation.steer, separation.room) =
-                        (separation.steer + walls.push, walls.room);
-                }
-            }
-        });
+/// The lists are by slot of the grid.
+pub(super) struct Crowd<'a> {
+    pub grid: &'a SpatialGrid,
+    pub motions: Vec<&'a Motion>,
+    /// (slot, neighbour), sorted, for each neighbour that the slot's own search misses.
+    pub extra_pairs: Vec<(u32, u32)>,
+    pub alliances: &'a Alliances,
+    pub tuning: &'a SteeringTuning,
+    pub dt: f32,
+}
+
+impl Crowd<'_> {
+    /// How far off an NPC searches for neighbours.
+    #[inline]
+    pub fn search_range(&self, slot: usize) -> f32 {
+        let reach = self.grid.points()[slot].w * 2.0 + self.motions[slot].space;
+        // A hair over a cell would double the cells that are searched.
+        if reach > self.grid.cell() + 1e-3 {
+            reach
+        } else {
+            self.grid.cell()
+        }
     }
 
-    /// The forces on a body, by its index, unless it is down.
-    #[inline]
-    pub fn separation_of(&self, index: u32) -> Option<&Separation> {
-        let of = |index| self.by_slot.get(self.grid.slot(index)?);
-        let index = index as usize;
-        // Prefetch: the results are scattered in memory, and cache misses overlap only in a loop this tight.
-        if index.is_multiple_of(PREFETCH_COUNT) {
-            let next = (index..self.bodies.len())
-                .take(PREFETCH_COUNT)
-                .filter_map(of);
-            std::hint::black_box(next.fold(0, |bits, ahead| bits | ahead.room.to_bits()));
+    /// Lists large actors and protagonists for those near them, so that the grid's cells can stay small.
+    pub fn find_extra_pairs(&mut self, actors: &ActorIndex, layout: &Layout) {
+        let (grid, mut pairs) = (self.grid, Vec::new());
+        let points = grid.points();
+        for large in actors.large() {
+            let at = points[large].xy();
+            grid.for_each_within(at, self.search_range(large), |slot| {
+                let range = self.search_range(slot);
+                if points[slot].xy().distance_squared(at) >= range * range {
+                    pairs.push((slot as u32, large as u32));
+                }
+            });
         }
-        of(index)
+        let players = (grid.first_unsorted()..).zip(actors.protagonists());
+        for (own, player) in players.filter(|(_, player)| player.condition.is_standing()) {
+            let range = player.radius + actors.largest_radius() + grid.cell();
+            grid.for_each_within(player.at.ground, range, |slot| {
+                let npc = &actors.all()[grid.item(slot)];
+                // An enemy counts only when the NPC feels it, or steering would give it away.
+                let is_felt = || npc.touches(player, 0.0, layout);
+                if !self.alliances.are_hostile(npc.faction, player.faction) || is_felt() {
+                    pairs.push((slot as u32, own as u32));
+                }
+            });
+        }
+        pairs.sort_unstable();
+        self.extra_pairs = pairs;
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self, own: Vec4, [a, b, c, d]: [u32; LANES]) -> NeighbourLanes {
+        let (points, motions) = (
+            self.grid.points(),
+            &self.motions[..self.grid.points().len()],
+        );
+        let [a, b, c, d] = [a as usize, b as usize, c as usize, d as usize];
+        let points = [points[a], points[b], points[c], points[d]];
+        NeighbourLanes::new(
+            own,
+            points,
+            [motions[a], motions[b], motions[c], motions[d]],
+        )
+    }
+
+    /// Which neighbours are on the NPC's floor, and which are its friends.
+    #[inline(always)]
+    pub fn classify(&self, faction: f32, others: &NeighbourLanes) -> (BVec4A, BVec4A) {
+        let friends = match self.alliances.is_empty() {
+            true => others.faction.cmpeq(Vec4::splat(faction)),
+            false => self.allies(faction, others.faction),
+        };
+        (others.rise.abs().cmplt(Vec4::splat(STOREY)), friends)
+    }
+
+    #[inline(never)]
+    fn allies(&self, own: f32, others: Vec4) -> BVec4A {
+        let own = Faction(own as u8);
+        let is_friend = |other: f32| !self.alliances.are_hostile(own, Faction(other as u8));
+        BVec4A::from_array(others.to_array().map(is_friend))
     }
 }

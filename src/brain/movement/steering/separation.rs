@@ -1,236 +1,330 @@
-//! Separation and local avoidance: the forces from nearby friends, computed four at a time with SIMD.
+//! Separation and contacts: turns each NPC's heading into a velocity that takes it into nobody.
+//!
+//! Friends in its personal space bend its heading. Then each neighbour limits how fast it may close in, and overlaps
+//! part without inertia. Of two friends, one has right of way: it may come nearer and is pushed less, which breaks
+//! the deadlocks that arches and head-on meetings would make in a doorway.
+//!
+//! A batch goes through each phase together, four neighbours at a time, so that no loop's length is hard to predict.
 
-use bevy::{math::BVec4A, prelude::*};
+use bevy::prelude::*;
 
 use super::{
-    SteeringTuning,
-    body::{MIN_SPACE, MoveState, Separation, SteeringBody},
+    avoidance,
+    crowd::{Crowd, Turn},
+    lanes::{Lanes2, clamp_length, combined_correction, only, saturate, sums},
+    motion::{Motion, Steered},
+    queueing,
+    target::MoveCommand,
+    wall_avoidance,
 };
-use crate::actor::{Alliances, Faction};
-use crate::space::{NeighbourGrid, STOREY, Slot, at_most};
-
-/// The most neighbours that are taken from one row of the grid.
-pub(crate) const MAX_PER_ROW: Slot = 48;
+use crate::space::{LANES, Neighbours};
 
 /// An NPC with at least this many friends in its personal space is hemmed in.
-const HEMMED_IN_COUNT: usize = 3;
+const HEMMED_IN_COUNT: f32 = 3.0;
+/// The least personal space that any NPC is given, in metres.
+const MIN_SPACE: f32 = 0.01;
+/// The gap at which an NPC begins to yield to a friend that has right of way, in metres.
+const YIELD_GAP: f32 = 0.1;
+/// The gap at which friends begin to part if either is on the move, in metres.
+const CUSHION: f32 = 0.03;
+/// How far one with right of way presses into a friend, as a share of their two radii.
+const PRESS: f32 = 0.03;
+/// How far into anyone an NPC ever drives itself, as a share of their two radii.
+const CORE: f32 = 0.1;
+/// The seconds in which an NPC may close the gap to a neighbour.
+const CLOSING_TIME: f32 = 0.08;
+/// Between two that meet head-on, the one heading this way has right of way. It lies along no level's axis.
+const PRIORITY_AXIS: Vec2 = Vec2::new(-0.4, -0.3);
+/// The right of way that an NPC gets for being on the move, and for each metre of radius.
+const MOVER_PRIORITY: f32 = 3.0;
+const SIZE_PRIORITY: f32 = 4.0;
 
-/// The SIMD width: how many neighbours are processed at once.
-pub(crate) const LANES: usize = 4;
-const LANE_INDEX: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
+/// One NPC of a batch.
+struct Agent<'a> {
+    slot: usize,
+    turn: Turn,
+    motion: &'a Motion,
+    point: Vec4,
+    heading: Vec2,
+    /// Its groups of four neighbours start here.
+    first_quad: usize,
+    /// The sums of the pushes from friends, and of the overlaps.
+    forces: Vec4,
+    /// How many friends are in its personal space, in four parts.
+    friends: Vec4,
+    velocity: Vec2,
+    /// The input of [`combined_correction`].
+    corrections: Vec4,
+    /// The share of `velocity` that each lane's neighbours allow.
+    allowed: Vec4,
+}
 
-/// For each four-bit mask, the indices of the set lanes and their count.
-const SET_LANES: [([u32; LANES], usize); 1 << LANES] = {
-    let (mut table, mut bit) = ([([0; LANES], 0); 1 << LANES], 0);
-    while bit < LANES << LANES {
-        let (mask, lane) = (bit / LANES, bit % LANES);
-        if mask >> lane & 1 == 1 {
-            table[mask].0[table[mask].1] = lane as u32;
-            table[mask].1 += 1;
+/// How fast an NPC may close in on four neighbours.
+struct Contacts {
+    toward: Lanes2,
+    /// A speed that it steers round.
+    soft_limit: Vec4,
+    /// A speed that it never passes.
+    hard_limit: Vec4,
+}
+
+/// Buffers for steering some NPCs together.
+#[derive(Default)]
+pub(super) struct Batch<'a> {
+    agents: Vec<Agent<'a>>,
+    neighbours: Neighbours,
+    /// For each group of four neighbours, the index of its agent.
+    owners: Vec<u32>,
+    contacts: Vec<Contacts>,
+    ahead: Neighbours,
+}
+
+impl<'a> Batch<'a> {
+    /// So many NPCs and their neighbours fit the processor's nearest cache.
+    pub const SIZE: usize = 64;
+
+    /// Steers the NPCs in these slots, which must rise, and gives each result to `put`.
+    pub fn steer(
+        &mut self,
+        crowd: &Crowd<'a>,
+        slots: impl Iterator<Item = (usize, Turn)>,
+        mut put: impl FnMut(usize, Steered),
+    ) {
+        self.find_neighbours(crowd, slots);
+        self.contacts.clear();
+        let quads = self.neighbours.quads().iter().zip(&self.owners);
+        let agents = &mut self.agents;
+        let meet = |(&four, &owner): (_, &u32)| agents[owner as usize].meet(crowd, four);
+        self.contacts.extend(quads.map(meet));
+
+        let mut results = [Steered::default(); Batch::SIZE];
+        for (index, result) in results.iter_mut().enumerate().take(self.agents.len()) {
+            let (quads, next) = (self.neighbours.quads(), self.agents.get(index + 1));
+            let end = next.map_or(quads.len(), |next| next.first_quad);
+            let agent = &mut self.agents[index];
+            *result = agent.accelerate(crowd, &quads[agent.first_quad..end], &mut self.ahead);
         }
-        bit += 1;
-    }
-    table
-};
-
-/// A run of the grid's slots, copied so that neighbours lie side by side in memory.
-pub(crate) struct NeighbourBatch<'a> {
-    pub(crate) bodies: &'a [SteeringBody],
-    pub(crate) grid: &'a NeighbourGrid,
-    pub(crate) alliances: &'a Alliances,
-    /// The grid slot of index 0 in the lists below.
-    pub(crate) first: Slot,
-    /// Position, radius and space; and velocity, height and faction.
-    pub(crate) packed: Vec<[Vec4; 2]>,
-    pub(crate) xs: Vec<f32>,
-    pub(crate) ys: Vec<f32>,
-}
-
-/// Transposes one half of four packed neighbours, so that each vector holds one field of all four.
-#[inline]
-fn transpose(four: [&[Vec4; 2]; LANES], half: usize) -> [Vec4; 4] {
-    let all = Mat4::from_cols(four[0][half], four[1][half], four[2][half], four[3][half]);
-    let all = all.transpose();
-    [all.x_axis, all.y_axis, all.z_axis, all.w_axis]
-}
-
-fn lanes(mask: BVec4A) -> impl Iterator<Item = usize> {
-    (0..LANES).filter(move |&lane| mask.test(lane))
-}
-
-/// A horizontal sum, written out so that the order of the additions is the same on every platform.
-fn sum_lanes(four: Vec4) -> f32 {
-    (four.x + four.y) + (four.z + four.w)
-}
-
-impl<'a> NeighbourBatch<'a> {
-    #[inline]
-    pub(crate) fn body(&self, slot: Slot) -> &'a SteeringBody {
-        &self.bodies[self.grid.index(slot)]
+        for (contacts, &owner) in self.contacts.iter().zip(&self.owners) {
+            let agent = &mut self.agents[owner as usize];
+            let closing = Lanes2::splat(agent.velocity).dot(contacts.toward);
+            let excess = (closing - contacts.soft_limit).max(Vec4::ZERO);
+            let correction = contacts.toward * excess;
+            agent.corrections += sums([correction.x, correction.y, excess * excess, Vec4::ZERO]);
+        }
+        self.agents.iter_mut().for_each(Agent::slide);
+        for (contacts, &owner) in self.contacts.iter().zip(&self.owners) {
+            let agent = &mut self.agents[owner as usize];
+            let closing = Lanes2::splat(agent.velocity).dot(contacts.toward);
+            let share = contacts.hard_limit / closing.max(Vec4::splat(1e-9));
+            agent.allowed = agent.allowed.min(share);
+        }
+        for (agent, mut result) in self.agents.iter().zip(results) {
+            (result.velocity, result.parting) = agent.finish(crowd);
+            put(agent.slot, result);
+        }
     }
 
-    fn body_at(&self, place: u32) -> &'a SteeringBody {
-        self.body(self.first + place as Slot)
+    /// Visits the neighbours that the last batch came close enough to push.
+    pub fn for_each_touched(&self, crowd: &Crowd, mut visit: impl FnMut(usize)) {
+        let points = crowd.grid.points();
+        for (four, &owner) in self.neighbours.quads().iter().zip(&self.owners) {
+            let own = self.agents[owner as usize].point;
+            for slot in four.map(|slot| slot as usize) {
+                let reach = own.w + points[slot].w + CUSHION;
+                if points[slot].xy().distance_squared(own.xy()) < reach * reach {
+                    visit(slot);
+                }
+            }
+        }
     }
 
-    /// Copies in the neighbours of every body from slot `first` to slot `last`.
-    pub(crate) fn load(&mut self, first: Slot, last: Slot) {
-        let [from, to] = [first, last].map(|slot| self.grid.around(self.body(slot).at.ground));
-        let mut packed = std::mem::take(&mut self.packed);
-        packed.clear();
-        packed.extend((from[0].start..to[2].end).map(|slot| {
-            let body = self.body(slot);
-            let (at, way) = (body.at.ground, body.velocity);
-            [
-                Vec4::new(at.x, at.y, body.hull.radius, body.space),
-                Vec4::new(way.x, way.y, body.at.height, body.faction.0.into()),
-            ]
+    fn find_neighbours(&mut self, crowd: &Crowd<'a>, slots: impl Iterator<Item = (usize, Turn)>) {
+        let (grid, found) = (crowd.grid, &mut self.neighbours);
+        let mut slots = slots.peekable();
+        let first = slots.peek().map_or(0, |&(slot, _)| slot as u32);
+        let mut extra =
+            &crowd.extra_pairs[crowd.extra_pairs.partition_point(|pair| pair.0 < first)..];
+        found.clear();
+        self.agents.clear();
+        self.agents.extend(slots.map(|(slot, turn)| {
+            let (motion, point) = (crowd.motions[slot], grid.points()[slot]);
+            let first_quad = found.quads().len();
+            grid.find_neighbours(slot, point.xy(), crowd.search_range(slot), found);
+            while let [(owner, other), ref rest @ ..] = *extra
+                && owner as usize <= slot
+            {
+                found.push([other; LANES], usize::from(owner as usize == slot));
+                extra = rest;
+            }
+            found.pad(grid);
+            Agent {
+                slot,
+                turn,
+                motion,
+                point,
+                heading: motion.target.heading(point.xy()),
+                first_quad,
+                forces: Vec4::ZERO,
+                friends: Vec4::ZERO,
+                velocity: Vec2::ZERO,
+                corrections: Vec4::ZERO,
+                allowed: Vec4::ONE,
+            }
         }));
-        packed.extend([[Vec4::ZERO; 2]; 2 * LANES]);
-        for (axis, all) in [&mut self.xs, &mut self.ys].into_iter().enumerate() {
-            all.clear();
-            all.extend(packed.iter().map(|[position, _]| position[axis]));
+        // Each agent marks its first group, and a running maximum fills in the rest.
+        self.owners.clear();
+        self.owners.resize(found.quads().len() + 1, 0);
+        for (index, agent) in (0..).zip(&self.agents) {
+            self.owners[agent.first_quad] = index;
         }
-        (self.first, self.packed) = (from[0].start, packed);
+        let mut latest = 0;
+        for owner in &mut self.owners {
+            latest = latest.max(*owner);
+            *owner = latest;
+        }
+    }
+}
+
+impl Agent<'_> {
+    #[inline(always)]
+    fn seconds(&self, crowd: &Crowd) -> f32 {
+        f32::from(self.turn.steps) * crowd.dt
     }
 
-    /// Fills `near` with the batch indices of bodies within `reach` of slot `own`, pads it with `own`'s index,
-    /// and returns the count. It is nearly branchless, because branches on who is near would be mispredicted.
-    #[inline]
-    pub(crate) fn find_neighbours(&self, own: Slot, reach: f32, near: &mut [u32]) -> usize {
-        let place = (own - self.first) as usize;
-        let (at, mut count) = (Vec2::new(self.xs[place], self.ys[place]), 0);
-        for row in self.grid.around(at) {
-            let row = at_most(MAX_PER_ROW, row, Some(own));
-            let mut next = row.start;
-            loop {
-                for first in [next, next + LANES as Slot] {
-                    let place = (first - self.first) as usize;
-                    let x = Vec4::from_slice(&self.xs[place..]) - at.x;
-                    let y = Vec4::from_slice(&self.ys[place..]) - at.y;
-                    let counts = (x * x + y * y).cmplt(Vec4::splat(reach * reach))
-                        & LANE_INDEX.cmplt(Vec4::splat((row.end - first) as f32))
-                        & LANE_INDEX.cmpne(Vec4::splat((own - first) as f32));
-                    let (lanes, more) = SET_LANES[counts.bitmask() as usize];
-                    near[count..][..LANES].copy_from_slice(&lanes.map(|lane| lane + place as u32));
-                    count += more;
-                }
-                next += 2 * LANES as Slot;
-                if next >= row.end {
-                    break;
-                }
-            }
+    /// Adds the forces from four neighbours, and gives the limits that they set.
+    #[inline(always)]
+    fn meet(&mut self, crowd: &Crowd, four: [u32; LANES]) -> Contacts {
+        let (tuning, all) = (crowd.tuning, Vec4::splat);
+        let others = crowd.lanes(self.point, four);
+        let (level, friends) = crowd.classify(self.motion.faction, &others);
+        let distance = others.offset.dot(others.offset).sqrt();
+        let touching = others.radius + self.point.w;
+        let gap = distance - touching;
+        // A dash passes friends. An enemy counts only in contact, or steering would give it away.
+        let is_dashing = matches!(self.motion.target.command, MoveCommand::Dash(_));
+        let friend_range = all(if is_dashing { f32::MIN } else { f32::MAX });
+        let counts = level & gap.cmplt(only(friends, friend_range));
+        let mut toward = others.offset * only(counts, distance.recip());
+        let on_one_point = counts & distance.cmple(all(1e-4));
+        if on_one_point.any() {
+            toward = self.part_coincident(four, on_one_point.bitmask(), toward);
         }
-        near[count..][..LANES].fill(place as u32);
-        count
-    }
 
-    #[inline]
-    pub(crate) fn separation(
-        &self,
-        me: &SteeringBody,
-        (near, count): (&[u32], usize),
-        tuning: &SteeringTuning,
-    ) -> Separation {
-        let heading = match me.leg {
-            Some(_) => (me.toward - me.at.ground).normalize_or_zero(),
-            None => Vec2::ZERO,
-        };
-        let [
-            mut overlap_x,
-            mut overlap_y,
-            mut push_x,
-            mut push_y,
-            mut veer,
-            mut pressed,
-        ] = [Vec4::ZERO; 6];
-        let (mut crowded_out, mut friends, all) = (false, 0, Vec4::splat);
-        for (first, &places) in (0..count).step_by(LANES).zip(near.as_chunks::<LANES>().0) {
-            let four = places.map(|place| &self.packed[place as usize]);
-            let [x, y, radius, space] = transpose(four, 0);
-            let [way_x, way_y, height, faction] = transpose(four, 1);
-            let (x, y) = (me.at.ground.x - x, me.at.ground.y - y);
-            let (distance, touching) = ((x * x + y * y).map(f32::sqrt), radius + me.hull.radius);
-            let space = space.max(all(me.space.max(MIN_SPACE)));
-            let counts = LANE_INDEX.cmplt(all((count - first) as f32))
-                & (height - me.at.height).abs().cmplt(all(STOREY))
-                & distance.cmplt(touching + space)
-                & self.friends(me.faction, faction);
+        let (heading, theirs) = (Lanes2::splat(self.heading), others.heading);
+        let (own_moves, their_moves) = (self.heading.length_squared(), theirs.dot(theirs));
+        // Above zero if the neighbour has right of way. The neighbour gets the same number, negated.
+        let precedence = (heading + theirs).dot(toward)
+            + (heading - theirs).dot(Lanes2::splat(PRIORITY_AXIS))
+            + (their_moves - own_moves) * MOVER_PRIORITY
+            + (others.radius - self.point.w) * SIZE_PRIORITY;
+        let precedence = Vec4::select(friends, precedence, Vec4::ONE);
 
-            friends += SET_LANES[counts.bitmask() as usize].1;
+        let cushion = only(friends, (their_moves + own_moves).min(Vec4::ONE) * CUSHION);
+        let share = (precedence * 2.0).clamp(all(-0.5), all(0.5)) + 1.0;
+        let overlap = toward * ((gap - cushion).min(Vec4::ZERO) * share);
 
-            let only = |these: Vec4| Vec4::select(counts, these, Vec4::ZERO);
-            let per_metre = only(distance.recip());
-            let (mut away_x, mut away_y) = (x * per_metre, y * per_metre);
-            let on_one_point = counts & distance.cmple(all(1e-4));
-            if on_one_point.any() {
-                [away_x, away_y] =
-                    self.separate_coincident(me, places, on_one_point, [away_x, away_y]);
-            }
-            let depth = (touching - distance).max(Vec4::ZERO);
-            overlap_x += away_x * depth;
-            overlap_y += away_y * depth;
+        let space = others.space.max(all(self.motion.space)).max(all(MIN_SPACE));
+        let closeness = only(counts & friends, saturate(1.0 - gap / space));
+        let ahead = toward.dot(heading).max(Vec4::ZERO);
+        // Pushes from behind count for less, and one from a friend that is running the same way for nothing.
+        let pace = self.motion.target.max_speed.max(0.1).recip();
+        let lagging = 1.0 - saturate(others.velocity.dot(heading) * pace);
+        let push = closeness * lagging * (ahead * 0.7 + 0.3) * -tuning.friend_push;
+        // In a head-on meeting each veers to its own right, so they pass each other.
+        let turn = closeness * ahead * (1.0 - theirs.dot(heading).max(Vec4::ZERO)) * tuning.veer;
+        let is_on_the_right = toward.dot(heading.perp()).cmplt(all(-0.15));
+        let push = toward * push + heading.perp() * Vec4::select(is_on_the_right, turn, -turn);
+        self.forces += sums([push.x, push.y, overlap.x, overlap.y]);
+        self.friends += only(closeness.cmpgt(Vec4::ZERO), Vec4::ONE);
 
-            let closeness = only(((touching + space - distance) / space).min(Vec4::ONE));
-            let ahead = (-(away_x * heading.x + away_y * heading.y)).max(Vec4::ZERO);
-            pressed = pressed.max(ahead * depth);
-            // Pushes from behind count for less, so that a queue does not shove its own head.
-            let push = closeness * (ahead * 0.7 + 0.3);
-            push_x += away_x * push;
-            push_y += away_y * push;
-            let speed = (way_x * way_x + way_y * way_y)
-                .map(f32::sqrt)
-                .max(all(1e-9));
-            let along = (way_x * heading.x + way_y * heading.y) / speed;
-            let turn = closeness.map(f32::sqrt) * ahead * (1.0 - along.max(Vec4::ZERO));
-            // In a head-on meeting, each NPC veers to the same side of its own heading, so they pass each other.
-            let is_left = (away_y * heading.x - away_x * heading.y).cmpgt(all(0.15));
-            veer += Vec4::select(is_left, turn, -turn);
-
-            if matches!(me.state, MoveState::Arriving | MoveState::Queueing) && !crowded_out {
-                let holds_up =
-                    |lane: usize| me.is_held_up_by(self.body_at(places[lane]), closeness[lane]);
-                crowded_out = lanes(counts).any(holds_up);
-            }
-        }
-        let is_hemmed_in = friends >= HEMMED_IN_COUNT;
-        let yielded = (pressed.max_element() * tuning.yielding).min(f32::from(is_hemmed_in));
-        Separation {
-            heading,
-            room: 0.0,
-            steer: Vec2::new(sum_lanes(push_x), sum_lanes(push_y)) * tuning.friend_push
-                + heading.perp() * sum_lanes(veer) * tuning.veer
-                - heading * yielded,
-            overlap: Vec2::new(sum_lanes(overlap_x), sum_lanes(overlap_y)),
-            crowded_out,
-            is_hemmed_in,
+        let seconds = self.seconds(crowd);
+        let pressing = touching * -PRESS;
+        let yielding = pressing.max(all(YIELD_GAP - tuning.yielding.recip()));
+        let stop = Vec4::select(precedence.cmpgt(Vec4::ZERO), yielding, pressing);
+        let receding = others.velocity.dot(toward).max(Vec4::ZERO);
+        // Both may close in at once, so each gets half the gap. Over a long step that would hold up a follower.
+        let trust = (1.0 - 1.0 / (64.0 * seconds)).clamp(0.0, 0.75);
+        let core_gap = (gap + touching * CORE).max(Vec4::ZERO);
+        let closing_time = CLOSING_TIME.max(seconds * 1.5);
+        Contacts {
+            toward,
+            soft_limit: receding + (gap - stop).max(Vec4::ZERO) * closing_time.recip(),
+            hard_limit: receding * trust + core_gap * (0.5 / seconds) + 1e-6,
         }
     }
 
-    #[inline]
-    fn friends(&self, own: Faction, others: Vec4) -> BVec4A {
-        if self.alliances.is_empty() {
-            return others.cmpeq(Vec4::splat(own.0.into()));
-        }
-        let is_friend = |other: f32| !self.alliances.are_hostile(own, Faction(other as u8));
-        BVec4A::from_array(others.to_array().map(is_friend))
-    }
-
-    /// Two NPCs on the same point separate along a line that only their ids decide.
+    /// Two NPCs on the same point part along a line that only their slots decide.
     #[cold]
-    fn separate_coincident(
-        &self,
-        me: &SteeringBody,
-        places: [u32; LANES],
-        which: BVec4A,
-        mut away: [Vec4; 2],
-    ) -> [Vec4; 2] {
-        for lane in lanes(which) {
-            let other = self.body_at(places[lane]);
-            let line = Vec2::from_angle((me.id.get() ^ other.id.get()) as u16 as f32 * 2.399);
-            let line = if me.id < other.id { line } else { -line };
-            (away[0][lane], away[1][lane]) = (line.x, line.y);
+    fn part_coincident(&self, four: [u32; LANES], which: u32, mut toward: Lanes2) -> Lanes2 {
+        for lane in (0..LANES).filter(|lane| which >> lane & 1 == 1) {
+            let (own, other) = (self.slot as u32, four[lane]);
+            let line = Vec2::from_angle((own ^ other) as u16 as f32 * 2.399);
+            let line = if own < other { line } else { -line };
+            (toward.x[lane], toward.y[lane]) = (line.x, line.y);
         }
-        away
+        toward
+    }
+
+    /// Sets the velocity that it would have if nobody were in its way.
+    #[inline(always)]
+    fn accelerate(
+        &mut self,
+        crowd: &Crowd,
+        near: &[[u32; LANES]],
+        ahead: &mut Neighbours,
+    ) -> Steered {
+        let (motion, target, heading) = (self.motion, &self.motion.target, self.heading);
+        let (avoidance, keeping_right) = match target.command {
+            MoveCommand::Go(speed) if target.avoids => match self.turn.looks_ahead {
+                true => avoidance::look_ahead(crowd, self.slot, (heading, speed), ahead),
+                false => (motion.avoidance, motion.keeping_right),
+            },
+            _ => default(),
+        };
+        let crowded_out = self.turn.has_thought && queueing::is_held_up(crowd, self.slot, near);
+        let steer = self.forces.xy()
+            + avoidance
+            + wall_avoidance::push(motion, self.point.xy(), heading, crowd.tuning);
+        let wanted = match target.command {
+            MoveCommand::Go(speed) => clamp_length(1.0, heading + steer) * speed,
+            MoveCommand::Sidestep(velocity) => velocity,
+            _ => Vec2::ZERO,
+        };
+        let last = motion.velocity - motion.parting;
+        let most = target.max_velocity_change * f32::from(self.turn.steps);
+        self.velocity = match target.command {
+            MoveCommand::Dash(velocity) => velocity,
+            _ => last + clamp_length(most, wanted - last),
+        };
+        // Without the wall among its limits, it would slide off a neighbour into the wall, and off that back again.
+        let closing = self.velocity.dot(motion.wall) - motion.wall_gap.max(0.0) / crowd.dt;
+        let excess = closing.max(0.0) * f32::from(!near.is_empty() & (motion.wall != Vec2::ZERO));
+        self.corrections = Vec4::from((motion.wall * excess, excess * excess, 0.0));
+        Steered {
+            heading,
+            avoidance,
+            keeping_right,
+            is_hemmed_in: self.friends.element_sum() >= HEMMED_IN_COUNT,
+            crowded_out,
+            ..default()
+        }
+    }
+
+    #[inline(always)]
+    fn slide(&mut self) {
+        const MAX_EXTRAPOLATION: f32 = 2.5;
+        self.velocity -= combined_correction(self.corrections, MAX_EXTRAPOLATION);
+    }
+
+    /// Its velocity, and the part of that which comes from overlaps.
+    #[inline(always)]
+    fn finish(&self, crowd: &Crowd) -> (Vec2, Vec2) {
+        let (drive, overlap) = (self.velocity * self.allowed.min_element(), self.forces.zw());
+        // Under a centimetre of overlap is ignored, so that a crowd comes to rest.
+        let rate = crowd.tuning.parting.min(0.5 / self.seconds(crowd));
+        let parting = overlap * (rate * f32::from(overlap.length_squared() > 1e-4));
+        let most = self.motion.target.max_speed.max(drive.length());
+        let velocity = clamp_length(most, drive + parting);
+        (velocity, velocity - drive)
     }
 }

@@ -1,47 +1,13 @@
 //! The steering target: a compact cache of what an NPC steers by, and how long that stays valid.
-//!
-//! A horde's tick time is mostly memory access, so steering reads little besides this component.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::body::{MoveState, Separation, WaypointKind};
-use crate::settings::settings;
-use crate::sim::{Cadence, Clock};
+use crate::actor::ThinkRate;
 use crate::space::Hull;
 
-settings! {
-    /// Among more than 256 actors, an NPC thinks about its order only now and then, unless it is close
-    /// to a corner, or to a player that it is after and has room to move. It still steers on every tick
-    /// and senses as usual. A new order, its turn to attack, a shot that it sees coming, a stun and a
-    /// knock-back all reach it at once.
-    pub struct CoastingTuning {
-        /// How far off a player that it is after must be, in metres.
-        beyond: f32 = 8.0, [0, 100_000, "m"];
-        /// Seconds between its updates, which is how late it may turn after an enemy, take up a new speed,
-        /// or start and end a call.
-        interval: f32 = 0.25, [0, 2, "s"];
-    }
-}
-
-impl CoastingTuning {
-    /// The cadence at which NPCs think in a crowd, or `None` if there is no crowd.
-    pub(crate) fn think_cadence(&self, clock: &Clock) -> Option<Cadence> {
-        clock.is_crowded().then(|| clock.every(self.interval))
-    }
-
-    /// Rounds a period to a multiple of the think interval, so that it falls on ticks on which an NPC thinks.
-    pub(crate) fn round_to_think_interval(&self, seconds: f32, clock: &Clock) -> f32 {
-        let beat = self
-            .think_cadence(clock)
-            .map_or(clock.dt(), |cadence| cadence.seconds);
-        (seconds / beat).round().max(1.0) * beat
-    }
-}
-
 /// What an NPC would do if it were alone, as of its last update.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
-#[reflect(Component)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct SteeringTarget {
     pub command: MoveCommand,
     /// The point that it is heading for, if its command has a heading.
@@ -52,7 +18,6 @@ pub(crate) struct SteeringTarget {
     /// Where it is going in the end, or else where it came to rest.
     pub goal: Vec2,
     pub hull: Hull,
-    pub space: f32,
     /// Metres per second upward.
     pub rise: f32,
     /// The speed limit, including the push from overlapping friends.
@@ -62,12 +27,38 @@ pub(crate) struct SteeringTarget {
     /// The cosine and the sine of the most that it turns in a tick.
     pub max_turn: Vec2,
     pub think_rate: ThinkRate,
-    /// The NPC must think again once it is within this many metres of `toward`.
+    /// Whether it thinks on every tick on which friends leave it room to move, whatever `think_rate` is.
+    pub thinks_while_free: bool,
+    /// The NPC must think again once it is within this many metres of `toward`, and not well behind `exit`.
     pub wake_within: f32,
-    /// Its index in the crowd's bodies on this tick.
-    #[serde(skip)]
-    #[reflect(ignore)]
-    pub body_index: u32,
+    /// The outward normal of the leg that starts at `toward`, or zero. From that line on, the corner is out of the way.
+    pub exit: Vec2,
+    /// Whether it avoids friends ahead of time.
+    pub avoids: bool,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum MoveState {
+    /// It is not on its feet, and is in nobody's way.
+    #[default]
+    Down,
+    Going,
+    /// On the last leg of its path, where being blocked by stopped friends may count as arriving.
+    Arriving,
+    Standing,
+    /// It stands at the end of a trip.
+    Resting,
+    /// It stands short of its goal, behind friends.
+    Queueing,
+}
+
+/// What is at the point that an NPC is heading for.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum WaypointKind {
+    #[default]
+    Corner,
+    /// The end of its path, which may be against a wall.
+    End,
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -80,18 +71,8 @@ pub(crate) enum MoveCommand {
     Go(f32),
     /// At this velocity, out of a jam. It keeps its heading.
     Sidestep(Vec2),
-    /// A dodge or a lunge at this velocity, ignoring acceleration and neighbours.
+    /// A dodge or a lunge at this velocity, ignoring acceleration and friends.
     Dash(Vec2),
-}
-
-/// How often an NPC has to think.
-#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum ThinkRate {
-    #[default]
-    EveryTick,
-    /// On every tick, unless friends leave it no room to move.
-    UnlessHemmedIn,
-    NowAndThen,
 }
 
 /// What an NPC turns to face.
@@ -109,19 +90,22 @@ impl SteeringTarget {
         matches!(self.command, MoveCommand::Go(_) | MoveCommand::Sidestep(_))
     }
 
-    /// Whether this target is still valid for an NPC at `at`, so that the NPC may coast.
+    /// The unit vector from `at` to its waypoint, or zero if it is not going anywhere.
     #[inline]
-    pub fn is_valid_at(&self, at: Vec2, separation: &Separation) -> bool {
-        let left = match self.has_heading() {
-            true => at.distance_squared(self.toward),
-            false => f32::MAX,
-        };
-        let may_coast = match self.think_rate {
-            ThinkRate::EveryTick => false,
-            ThinkRate::UnlessHemmedIn => separation.is_hemmed_in,
-            ThinkRate::NowAndThen => true,
-        };
-        may_coast && left > self.wake_within * self.wake_within
+    pub fn heading(&self, at: Vec2) -> Vec2 {
+        let way = self.toward - at;
+        way * (f32::from(self.has_heading()) / way.length().max(1e-9))
+    }
+
+    /// Whether an NPC at `at` needs its next waypoint.
+    #[inline]
+    pub fn is_reached(&self, at: Vec2) -> bool {
+        /// How far short of the `exit` line that is, in metres.
+        const EXIT_MARGIN: f32 = 0.1;
+        let offset = at - self.toward;
+        self.has_heading()
+            & (offset.length_squared() <= self.wake_within * self.wake_within)
+            & (offset.dot(self.exit) > -EXIT_MARGIN)
     }
 
     /// The way to face after one tick's turning. A turn whose tangent is under `slack` is skipped.

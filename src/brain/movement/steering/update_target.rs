@@ -6,21 +6,23 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
-    body::{MoveState, WaypointKind},
-    target::{FacingTarget, MoveCommand, SteeringTarget, ThinkRate},
+    motion::Motion,
+    target::{FacingTarget, MoveCommand, MoveState, SteeringTarget, WaypointKind},
 };
-use crate::actor::{ActorIndex, Coasting, Condition, Figure, Modifiers, NeedsUpdate, Pose};
+use crate::actor::{ActorIndex, Condition, DueList, Faction, Figure, Modifiers, Pose, ThinkRate};
 use crate::brain::{
-    Approach, AttackPhase, Attacking, BrainTuning, DesiredMotion, Dodging, Effects, Locomotion,
-    Route, Travel,
+    Approach, AttackPhase, Attacking, Brain, BrainTuning, DesiredMotion, Dodging, Effects,
+    Fallback, Locomotion, Route, Travel, Ways,
     attack::{cooldowns::AttackCooldowns, token::AttackToken},
     combat::dodge::DodgeReflex,
     route::HeightMode,
     tasks::{approach::ApproachVariation, progress::OrderProgress},
 };
-use crate::pacing::Challenge;
+use crate::knowledge::{Contacts, Radio};
+use crate::orders::{Duty, Task};
+use crate::pacing::{Challenge, PacingTuning};
 use crate::settings::Live;
-use crate::sim::{Cadence, Clock, Point, RunSeed, StableId, parallel};
+use crate::sim::{Cadence, Clock, Point, RunSeed, StableId};
 use crate::space::{AreaCosts, Hull, Layout, Layouts};
 
 /// The clear metres that an NPC needs ahead to veer. The goal must also be in a clear line from there.
@@ -30,11 +32,20 @@ const CORNER_CUT_RANGE: f32 = 0.6;
 /// `CORNER_CUT_RANGE` for an NPC in a crowd, on the ticks when it is due to think.
 const CROWD_CORNER_CUT_RANGE: f32 = 8.0;
 
+/// How many times as long an NPC that is hemmed in by a crowd waits before it counts as stuck.
+const PATIENCE_IN_A_QUEUE: f32 = 4.0;
+
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Walker {
-    coasting: &'static Coasting,
-    target: &'static mut SteeringTarget,
+    rate: &'static mut ThinkRate,
+    store: &'static mut Motion,
+    brain: &'static Brain,
+    faction: &'static Faction,
+    duty: &'static Duty,
+    contacts: &'static Contacts,
+    radio: &'static Radio,
+    ways: Option<&'static Ways>,
     token: &'static AttackToken,
     id: &'static StableId,
     pose: &'static Pose,
@@ -64,15 +75,53 @@ pub(crate) struct SteeringContext<'w> {
     clock: Res<'w, Clock>,
     seed: Res<'w, RunSeed>,
     tuning: Res<'w, Live<BrainTuning>>,
+    pacing: Res<'w, Live<PacingTuning>>,
 }
 
 pub(crate) fn update_steering_target(
-    mut npcs: Query<Walker, NeedsUpdate>,
-    context: SteeringContext,
+    mut npcs: Query<Walker>,
+    (context, due): (SteeringContext, Res<DueList>),
 ) {
     let think_cadence = context.tuning.coasting.think_cadence(&context.clock);
-    let update = |mut npc: WalkerItem| *npc.target = context.target_of(&mut npc, think_cadence);
-    parallel::for_each_if(&mut npcs, |npc| !npc.coasting.0, update);
+    due.par_for_each(&mut npcs, |mut npc| {
+        let target = context.target_of(&mut npc, think_cadence);
+        let (space, faction) = (npc.locomotion.personal_space, npc.faction.0.into());
+        let store = &mut *npc.store;
+        // A dormant NPC that has found nothing to do stays so.
+        if (target, space, faction) != (store.target, store.space, store.faction)
+            || !npc.rate.is_dormant()
+        {
+            *npc.rate = ThinkRate::EveryTick;
+        }
+        (store.target, store.space, store.faction) = (target, space, faction);
+        store.velocity = context.layouts.usual.axes.ground(npc.motion.velocity);
+    });
+}
+
+impl WalkerItem<'_, '_> {
+    /// How seldom it may think, with no player near.
+    fn slowest_think_rate(&self) -> ThinkRate {
+        let order = self.duty.order();
+        let has_a_timer = *self.token != AttackToken::None
+            || self.cooldowns.is_running()
+            || self.effects.until.is_some()
+            || self.progress.overruled.is_some()
+            || self.radio.call.is_some()
+            || order.is_some_and(|order| order.lasts.is_some());
+        let is_idle = match order {
+            Some(order) => {
+                matches!(order.task, Task::Hold { scan: None, .. })
+                    && self.route.travel() == Travel::Arrived
+                    && self.ways.is_none_or(|ways| ways.of(order.kind()).is_none())
+            }
+            None => self.brain.fallback == Fallback::KeepOrder,
+        };
+        match has_a_timer {
+            true => ThinkRate::Regular,
+            false if is_idle && self.contacts.all().is_empty() => ThinkRate::Asleep,
+            false => ThinkRate::ByDetail,
+        }
+    }
 }
 
 /// The speed along the ground and the speed upward that take an NPC toward a corner.
@@ -117,7 +166,6 @@ impl SteeringContext<'_> {
             state,
             goal,
             hull: npc.locomotion.hull(npc.figure),
-            space: npc.locomotion.personal_space,
             ..default()
         };
         let is_free = npc.condition.can_act() && travel != Travel::Crossing;
@@ -130,6 +178,9 @@ impl SteeringContext<'_> {
                 ..default()
             };
             npc.motion.set_if_neq(still);
+            if is_down && think_cadence.is_some() && still.push == Vec3::ZERO {
+                target.think_rate = ThinkRate::Down;
+            }
         }
         target
     }
@@ -180,6 +231,10 @@ impl SteeringContext<'_> {
                 (target.leg, wake_within) =
                     (WaypointKind::End, wake_within.max(go.within.max(braking)));
             }
+            if let [.., after, _] = npc.route.corners[..] {
+                let normal = (after.ground - corner.ground).perp().normalize_or_zero();
+                target.exit = normal * normal.dot(corner.ground - at.ground).signum();
+            }
             if npc.route.is_nearly_there() && target.state == MoveState::Going {
                 target.state = MoveState::Arriving;
             }
@@ -196,8 +251,11 @@ impl SteeringContext<'_> {
                 }
             };
             if npc.motion.push == Vec3::ZERO {
-                let was_moving = npc.target.has_heading();
-                let seconds = if was_moving { coasted } else { dt };
+                let was_moving = npc.store.target.has_heading();
+                let mut seconds = if was_moving { coasted } else { dt };
+                if npc.store.is_hemmed_in && clock.is_crowded() {
+                    seconds /= PATIENCE_IN_A_QUEUE;
+                }
                 npc.route
                     .track_progress(at, (wanted_speed, seconds), clock, &self.tuning.route);
             } else {
@@ -220,24 +278,43 @@ impl SteeringContext<'_> {
             && npc.motion.push == Vec3::ZERO
             && !matches!(npc.reflex, DodgeReflex::ReactingUntil(_));
         target.wake_within = wake_within + speed * dt;
+        let to_player = self.believed_distance_to_player(npc, at);
+        target.avoids = target.has_heading() && self.avoids(at, to_player);
         if think_cadence.is_some() && is_steady {
-            target.think_rate = self.think_rate(npc, at);
+            (target.think_rate, target.thinks_while_free) = match (npc.token, to_player) {
+                (AttackToken::Granted(_) | AttackToken::Taken(_), Some(_)) => default(),
+                (AttackToken::Waiting(_), Some(_)) => (ThinkRate::Regular, true),
+                (_, Some(metres)) if metres <= self.tuning.coasting.beyond => {
+                    (ThinkRate::Regular, true)
+                }
+                _ => (npc.slowest_think_rate(), false),
+            };
         }
     }
 
-    fn think_rate(&self, npc: &WalkerItem, at: Point) -> ThinkRate {
-        let intent = &npc.progress.intent;
-        let (axes, beyond) = (self.layouts.usual.axes, self.tuning.coasting.beyond);
-        let is_near = |there: Vec3| axes.ground(there).distance(at.ground) <= beyond;
+    /// Metres to where it is going or looking, if it is after a player.
+    fn believed_distance_to_player(&self, npc: &WalkerItem, at: Point) -> Option<f32> {
+        let (intent, axes) = (&npc.progress.intent, self.layouts.usual.axes);
+        let enemy = npc.progress.ordered().attack.or(intent.attack)?;
         let there = intent.face.or(intent.go.map(|go| go.to));
-        let is_after_a_player = (npc.progress.ordered().attack.or(intent.attack))
-            .is_some_and(|enemy| self.actors.is_protagonist(enemy));
-        match npc.token {
-            _ if !is_after_a_player => ThinkRate::NowAndThen,
-            AttackToken::Granted(_) | AttackToken::Taken(_) => ThinkRate::EveryTick,
-            AttackToken::None if !there.is_some_and(is_near) => ThinkRate::NowAndThen,
-            AttackToken::None | AttackToken::Waiting(_) => ThinkRate::UnlessHemmedIn,
-        }
+        let metres = there.map_or(f32::MAX, |there| axes.ground(there).distance(at.ground));
+        self.actors.is_protagonist(enemy).then_some(metres)
+    }
+
+    /// Whether an NPC avoids friends ahead of time. The true distance to a player counts only with detail levels.
+    fn avoids(&self, at: Point, believed: Option<f32>) -> bool {
+        /// The greatest `avoid_within`, which stands for any distance.
+        const EVERYWHERE: f32 = 100_000.0;
+        let (within, players) = (
+            self.tuning.steering.avoid_within,
+            self.actors.protagonists(),
+        );
+        let is_near = || players.iter().any(|player| player.at.distance(at) < within);
+        within > 0.0
+            && (!self.clock.is_crowded()
+                || players.is_empty()
+                || believed.unwrap_or(EVERYWHERE).min(EVERYWHERE) <= within
+                || (self.pacing.detail.enabled && is_near()))
     }
 
     /// The velocity of a dodge or a lunge.

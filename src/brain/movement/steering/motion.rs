@@ -1,0 +1,108 @@
+//! An NPC's row of the motion store: all that steering reads of it, in one compact component.
+//!
+//! A horde's tick time is mostly memory access. Thinking copies what steering needs into this row, so that the ticks
+//! in between read none of the NPC's other components.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::lanes::{Lanes2, transpose};
+use super::target::SteeringTarget;
+use crate::space::{LANES, NearWalls};
+
+/// Lengths are in metres. The first eight numbers are what neighbours read, as two SIMD vectors.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+#[require(NearWalls)]
+#[repr(C)]
+pub(crate) struct Motion {
+    /// With `parting`, and without knock-back.
+    pub velocity: Vec2,
+    /// A unit vector, or zero if it is not going anywhere.
+    pub heading: Vec2,
+    /// Its personal space.
+    pub space: f32,
+    /// The number of its faction.
+    pub faction: f32,
+    /// How hard it is keeping right of oncoming traffic, from 0 to 1. Those behind it follow suit.
+    pub keeping_right: f32,
+    /// The gap between its body and the nearest wall.
+    pub wall_gap: f32,
+    /// The unit vector toward that wall, or zero if none is near.
+    pub wall: Vec2,
+    /// The part of its velocity that comes from overlapping others, and has no inertia.
+    pub parting: Vec2,
+    /// What avoidance adds to its heading.
+    pub avoidance: Vec2,
+    /// Whether it has three friends or more in its personal space.
+    pub is_hemmed_in: bool,
+    pub target: SteeringTarget,
+}
+
+/// What steering decided for one NPC.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Steered {
+    pub velocity: Vec2,
+    pub heading: Vec2,
+    pub parting: Vec2,
+    pub avoidance: Vec2,
+    pub keeping_right: f32,
+    pub is_hemmed_in: bool,
+    /// Friends that have arrived stand between it and its goal.
+    pub crowded_out: bool,
+}
+
+impl Motion {
+    /// The row of an actor that does not steer.
+    pub fn of_obstacle(velocity: Vec2, faction: u8) -> Self {
+        Self {
+            velocity,
+            faction: faction.into(),
+            ..default()
+        }
+    }
+
+    #[inline]
+    pub fn apply(&mut self, steered: &Steered) {
+        (self.velocity, self.heading) = (steered.velocity, steered.heading);
+        (self.parting, self.avoidance) = (steered.parting, steered.avoidance);
+        (self.keeping_right, self.is_hemmed_in) = (steered.keeping_right, steered.is_hemmed_in);
+    }
+}
+
+/// Four neighbours of one NPC, one in each SIMD lane.
+pub(super) struct NeighbourLanes {
+    /// Their offsets from the NPC.
+    pub offset: Lanes2,
+    /// How far above the NPC they are.
+    pub rise: Vec4,
+    pub radius: Vec4,
+    pub velocity: Lanes2,
+    pub heading: Lanes2,
+    pub space: Vec4,
+    pub faction: Vec4,
+    pub keeping_right: Vec4,
+}
+
+impl NeighbourLanes {
+    /// `own` and `points` are as the grid holds them.
+    #[inline(always)]
+    pub fn new(own: Vec4, points: [Vec4; LANES], motions: [&Motion; LANES]) -> Self {
+        let [x, y, height, radius] = transpose(points);
+        let [velocity_x, velocity_y, heading_x, heading_y] =
+            transpose(motions.map(|row| Vec4::from((row.velocity, row.heading))));
+        let [space, faction, keeping_right, _] = transpose(
+            motions.map(|row| Vec4::new(row.space, row.faction, row.keeping_right, row.wall_gap)),
+        );
+        Self {
+            offset: Lanes2::new(x - own.x, y - own.y),
+            rise: height - own.z,
+            radius,
+            velocity: Lanes2::new(velocity_x, velocity_y),
+            heading: Lanes2::new(heading_x, heading_y),
+            space,
+            faction,
+            keeping_right,
+        }
+    }
+}

@@ -51,31 +51,50 @@ pub(crate) type Thinks = With<ThinkRate>;
 /// The NPCs that think on this tick, in no particular order. It is made anew on each tick.
 #[derive(Resource, Default)]
 pub(crate) struct DueList {
-    /// `None` if there is no crowd, and everyone thinks.
-    listed: Option<EntityIndexSet>,
+    /// If not, everyone thinks, and the lists are empty.
+    is_crowded: bool,
+    all: EntityIndexSet,
+    /// Those that were woken, or whose rate is `EveryTick` or `Regular`. No other has a timer or a rare state.
+    busy: EntityIndexSet,
 }
 
 impl DueList {
-    /// Empties the list. With no crowd it stands for everyone.
     pub fn begin(&mut self, is_crowded: bool) {
-        let mut listed = self.listed.take().unwrap_or_default();
-        listed.clear();
-        self.listed = is_crowded.then_some(listed);
+        self.is_crowded = is_crowded;
+        self.all.clear();
+        self.busy.clear();
     }
 
     /// Makes an NPC think on this tick, in the passes that are still to come.
     #[inline]
     pub fn wake(&mut self, npc: Entity) {
-        if let Some(listed) = &mut self.listed {
-            listed.insert(npc);
+        if self.is_crowded && self.busy.insert(npc) {
+            self.all.insert(npc);
         }
+    }
+
+    /// Adds an NPC that is due only because time has passed.
+    #[inline]
+    pub fn add_routine(&mut self, npc: Entity) {
+        self.all.insert(npc);
     }
 
     #[inline]
     pub fn contains(&self, npc: Entity) -> bool {
-        self.listed
-            .as_ref()
-            .is_none_or(|listed| listed.contains(&npc))
+        !self.is_crowded || self.all.contains(&npc)
+    }
+
+    /// [`Self::for_each`] for a pass that concerns only timers and rare states, such as a dodge or a crossing.
+    #[inline]
+    pub fn for_each_busy<'s, D: IterQueryData, F: QueryFilter>(
+        &self,
+        npcs: &mut Query<'_, 's, D, F>,
+        mut work: impl FnMut(D::Item<'_, 's>),
+    ) {
+        match self.is_crowded {
+            true => npcs.iter_many_unique_mut(&self.busy).for_each(&mut work),
+            false => npcs.iter_mut().for_each(&mut work),
+        }
     }
 
     /// Does something light for each NPC, on this thread.
@@ -85,9 +104,9 @@ impl DueList {
         npcs: &mut Query<'_, 's, D, F>,
         mut work: impl FnMut(D::Item<'_, 's>),
     ) {
-        match &self.listed {
-            Some(listed) => npcs.iter_many_unique_mut(listed).for_each(&mut work),
-            None => npcs.iter_mut().for_each(&mut work),
+        match self.is_crowded {
+            true => npcs.iter_many_unique_mut(&self.all).for_each(&mut work),
+            false => npcs.iter_mut().for_each(&mut work),
         }
     }
 
@@ -98,10 +117,9 @@ impl DueList {
         npcs: &mut Query<'_, 's, D, F>,
         work: impl Fn(D::Item<'_, 's>) + Send + Sync,
     ) {
-        const MIN_THINKERS: usize = 256;
-        match &self.listed {
-            Some(listed) => parallel::for_each_listed((listed, MIN_THINKERS), npcs, &work),
-            None => npcs.iter_mut().for_each(&work),
+        match self.is_crowded {
+            true => parallel::for_each_listed(&self.all, npcs, &work),
+            false => npcs.iter_mut().for_each(&work),
         }
     }
 }

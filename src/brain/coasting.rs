@@ -48,15 +48,18 @@ pub(super) fn list_due(
         return;
     };
     let cadences = Cadences::new(&clock, tuning.coasting.interval);
-    npcs.iter().for_each(|(npc, &rate, &id, &detail)| {
+    npcs.iter().for_each(|(npc, &rate, &id, detail)| {
         // The slower cadences fall on ticks of the regular one.
-        let is_due = || match rate {
-            ThinkRate::ByDetail => cadences.turn(id, detail).is_some(),
-            ThinkRate::Asleep | ThinkRate::Down => cadences.turn(id, Detail::Culled).is_some(),
-            _ => true,
+        if rate != ThinkRate::EveryTick && !regular.is_due(id) {
+            return;
+        }
+        let detail = match rate {
+            ThinkRate::EveryTick | ThinkRate::Regular => return due.wake(npc),
+            ThinkRate::ByDetail => *detail,
+            ThinkRate::Asleep | ThinkRate::Down => Detail::Culled,
         };
-        if rate == ThinkRate::EveryTick || (regular.is_due(id) && is_due()) {
-            due.wake(npc);
+        if cadences.turn(id, detail).is_some() {
+            due.add_routine(npc);
         }
     });
 }

@@ -79,7 +79,7 @@ pub(crate) fn apply_rallies(
     (actors, alliances, clock): (Res<ActorIndex>, Res<Alliances>, Res<Clock>),
     mut due: ResMut<DueList>,
 ) {
-    due.for_each(&mut npcs, |mut effects| {
+    due.for_each_busy(&mut npcs, |mut effects| {
         if effects.until.is_some_and(|tick| clock.reached(tick)) {
             *effects = default();
         }

@@ -2,7 +2,7 @@
 
 pub(crate) mod instinct;
 
-use bevy::ecs::query::QueryData;
+use bevy::ecs::{entity::EntityIndexSet, query::QueryData};
 use bevy::{prelude::*, utils::Parallel};
 
 use super::{Commander, CommanderTuning, leash::Leash};
@@ -28,7 +28,6 @@ pub(super) struct FallbackNpc {
     entity: Entity,
     id: &'static StableId,
     brain: &'static Brain,
-    squad: Option<&'static MemberOf>,
     pose: &'static Pose,
     home: &'static Home,
     station: Option<&'static Station>,
@@ -45,14 +44,25 @@ pub(super) struct FallbackNpc {
     costs: Option<&'static AreaCosts>,
     attacks: &'static Attacks,
     approach: &'static Approach,
-    detail: &'static Detail,
-    radio: &'static Radio,
-    contacts: &'static mut Contacts,
+    contacts: &'static Contacts,
     duty: &'static mut Duty,
 }
 
+/// A narrow query for skipping NPCs that are commanded, which is most of them.
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct CommandCheck {
+    entity: Entity,
+    id: &'static StableId,
+    squad: Option<&'static MemberOf>,
+    detail: &'static Detail,
+    radio: &'static Radio,
+    duty: &'static Duty,
+    contacts: &'static mut Contacts,
+}
+
 pub(crate) fn run_fallbacks(
-    mut npcs: Query<FallbackNpc>,
+    mut npcs: ParamSet<(Query<CommandCheck>, Query<FallbackNpc>)>,
     (commanders, due): (Query<&Commander>, Res<DueList>),
     (layouts, clock, seed): (Layouts, Res<Clock>, Res<RunSeed>),
     (tuning, brain): (Res<Live<CommanderTuning>>, Res<Live<BrainTuning>>),
@@ -64,8 +74,8 @@ pub(crate) fn run_fallbacks(
     let cadence = Cadences::new(&clock, interval);
     // Wait at least two intervals, so that a slow Commander can miss one decision without going stale.
     let patience = tuning.stale_after.max(tuning.interval * 2.0);
-    let orders = Parallel::<Vec<_>>::default();
-    due.par_for_each(&mut npcs, |mut npc| {
+    let mut on_their_own = EntityIndexSet::default();
+    due.for_each(&mut npcs.p0(), |mut npc| {
         if !npc.contacts.news && cadence.turn(*npc.id, *npc.detail).is_none() {
             return;
         }
@@ -79,8 +89,13 @@ pub(crate) fn run_fallbacks(
         let commanded = commander.is_some_and(|commander| {
             in_touch || (commander.is_queued(&clock) && !npc.radio.is_jammed())
         });
-        let issuer = npc.duty.issuer();
-        if commanded || issuer == Some(Issuer::Game) || !npc.condition.can_act() {
+        if !commanded && npc.duty.issuer() != Some(Issuer::Game) {
+            on_their_own.insert(npc.entity);
+        }
+    });
+    let (mut npcs, orders) = (npcs.p1(), Parallel::<Vec<_>>::default());
+    parallel::for_each_listed(&on_their_own, &mut npcs, |npc| {
+        if !npc.condition.can_act() {
             return;
         }
         let layout = layouts.of(npc.costs);
@@ -89,7 +104,7 @@ pub(crate) fn run_fallbacks(
             return;
         };
         let (axes, held) = (layout.axes, npc.duty.slot.current());
-        let is_ours = issuer == Some(Issuer::Fallback);
+        let is_ours = npc.duty.issuer() == Some(Issuer::Fallback);
         let wariness = npc.alert_decay.wariness.as_ref();
         let instinct = Instinct {
             id: *npc.id,
@@ -112,7 +127,7 @@ pub(crate) fn run_fallbacks(
             can_attack: npc.attacks.reach() > 0.0 || npc.approach.stand_off_min > 0.0,
             falls_short: npc.progress.is_goal_unreachable(npc.route, &clock),
             scene: wariness.and_then(|wariness| wariness.scene),
-            contacts: &npc.contacts,
+            contacts: npc.contacts,
             awareness: npc.awareness,
             order: npc.duty.order().filter(|_| is_ours),
             order_age: held.map_or(0.0, |held| clock.since(held.since)),

@@ -43,14 +43,17 @@ pub(crate) fn notice_own_knockout(
     mut learners: Learners,
 ) {
     let mut changed = Vec::new();
-    learners.due.for_each(&mut npcs, |(npc, condition, pose)| {
-        let wariness = learners.alarms.wariness(npc);
-        let was_down = wariness.is_some_and(|wariness| wariness.is_down);
-        let is_down = condition.can_be_woken() || (was_down && *condition == Condition::Stunned);
-        if is_down != was_down {
-            changed.push((npc, is_down, pose.at.filter(|_| condition.can_act())));
-        }
-    });
+    learners
+        .due
+        .for_each_busy(&mut npcs, |(npc, condition, pose)| {
+            let wariness = learners.alarms.wariness(npc);
+            let was_down = wariness.is_some_and(|wariness| wariness.is_down);
+            let is_down =
+                condition.can_be_woken() || (was_down && *condition == Condition::Stunned);
+            if is_down != was_down {
+                changed.push((npc, is_down, pose.at.filter(|_| condition.can_act())));
+            }
+        });
     for (npc, is_down, woke_at) in changed {
         let alarms = &mut learners.alarms;
         alarms.edit_wariness(npc, |wariness, _, _| wariness.is_down = is_down);

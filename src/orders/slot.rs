@@ -237,7 +237,7 @@ pub(crate) fn expire(
     let is_over =
         |since, lasts: Option<f32>| lasts.is_some_and(|lasts| clock.since(since) >= lasts);
     let mut expired = Vec::new();
-    due.for_each(&mut duties, |(&id, entity, duty)| {
+    due.for_each_busy(&mut duties, |(&id, entity, duty)| {
         if let Some(held) = duty.slot.current()
             && is_over(held.since, held.what.lasts)
         {

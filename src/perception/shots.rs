@@ -96,7 +96,7 @@ pub(super) fn detect_incoming(
     mut grid: Local<SpatialGrid>,
 ) {
     if shots.is_empty() {
-        return due.for_each(&mut npcs.p1(), |mut incoming| {
+        return due.for_each_busy(&mut npcs.p1(), |mut incoming| {
             _ = incoming.set_if_neq(default())
         });
     }

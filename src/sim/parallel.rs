@@ -14,6 +14,9 @@ use bevy::utils::Parallel;
 /// Fewer NPCs than this take less time than waking a thread does.
 const MIN_NPCS: usize = 1024;
 
+/// The same threshold for a list of NPCs, each of which has something to do.
+const MIN_LISTED: usize = 384;
+
 /// Each thread's share is split into this many batches, so that the threads finish together.
 const BATCHES_PER_THREAD: usize = 16;
 
@@ -53,16 +56,18 @@ pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
     });
 }
 
-/// Does something for each match of a query that is in a list. A list of under `min` stays on this thread.
+/// Does something for each match of a query that is in a list.
 #[inline]
 pub(crate) fn for_each_listed<'s, D: IterQueryData, F: QueryFilter>(
-    (list, min): (&EntityIndexSet, usize),
+    list: &EntityIndexSet,
     query: &mut Query<'_, 's, D, F>,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    if pool().is_some() && list.len() >= min {
+    if pool().is_some() && list.len() >= MIN_LISTED {
         let matches = query.par_iter_many_unique_mut(list);
-        matches.batching_strategy(batches(min)).for_each(&work);
+        matches
+            .batching_strategy(batches(MIN_LISTED))
+            .for_each(&work);
     } else {
         query.iter_many_unique_mut(list).for_each(work);
     }

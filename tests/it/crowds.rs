@@ -1,5 +1,7 @@
 //! NPCs among NPCs.
 
+use bevy_ai_director::actor::Actor;
+
 use crate::harness::*;
 
 fn all_arrive(game: &mut Game, trips: &[(Vec3, Vec3)], seconds: f32) -> Vec<Entity> {
@@ -92,4 +94,117 @@ fn fifty_and_their_target_on_one_point_spread_the_same_way_each_run() {
     let first = spread();
     assert!(first.iter().all(Transform::is_finite));
     assert_eq!(first, spread());
+}
+
+/// Runs everyone to a goal, and gives the seconds that took and the least gap between two on the way.
+fn cross(game: &mut Game, trips: &[(Vec3, Vec3)], seconds: f32) -> (f32, f32) {
+    let npcs = Vec::from_iter(trips.iter().map(|&(from, _)| game.puppet(from, EAST)));
+    for (&npc, &(_, to)) in npcs.iter().zip(trips) {
+        game.order(npc, Order::move_to(to).at(Gait::Run));
+    }
+    let mut least = f32::MAX;
+    let took = game.until(seconds, |game| {
+        let all = Vec::from_iter(npcs.iter().map(|&npc| game.position(npc)));
+        for (index, one) in all.iter().enumerate() {
+            least = all[..index]
+                .iter()
+                .fold(least, |least, other| least.min(one.distance(*other)));
+        }
+        game.log::<OrderEnded>().len() == trips.len()
+    });
+    for (&npc, &(_, to)) in npcs.iter().zip(trips) {
+        assert!(
+            game.position(npc).distance(to) < 1.5,
+            "{} for {to}",
+            game.position(npc)
+        );
+    }
+    (took.unwrap(), least)
+}
+
+#[test]
+fn two_whose_ways_cross_pass_without_touching_only_with_avoidance() {
+    let head_on = [(at(-5.0, 0.0), at(5.0, 0.0)), (at(5.0, 0.0), at(-5.0, 0.0))];
+    let square = [(at(-5.0, 0.0), at(5.0, 0.0)), (at(0.0, -5.0), at(0.0, 5.0))];
+    for trips in [head_on, square] {
+        let (took, gap) = cross(&mut Game::new(), &trips, 4.0);
+        assert!(gap > 0.62 && took < 3.4, "{gap} m, {took} s");
+        let mut game = Game::new();
+        game.res_mut::<Tuning>().brain.steering.avoid_within = 0.0;
+        assert!(cross(&mut game, &trips, 5.0).0 > took);
+    }
+}
+
+#[test]
+fn two_streams_form_lanes_in_a_corridor() {
+    let mut game = Game::new();
+    game.spawn(TileGrid::new(44, 4));
+    let trips = Vec::from_iter((0..96_u8).map(|index| {
+        let west = at(f32::from(index / 8) + 0.5, f32::from(index / 2 % 4) + 0.5);
+        let east = west + at(32.0, 0.0);
+        if index % 2 == 0 {
+            (west, east)
+        } else {
+            (east, west)
+        }
+    }));
+    let (_, gap) = cross(&mut game, &trips, 1.5 * 32.0 / 3.5);
+    assert!(gap > 0.45, "{gap}");
+}
+
+#[test]
+fn sixty_four_cross_a_circle() {
+    let way = |index: u8| Vec2::from_angle(f32::from(index) / 64.0 * std::f32::consts::TAU);
+    let starts = (0..64).map(|index| way(index).extend(0.0) * 12.0);
+    let trips = Vec::from_iter(starts.map(|from| (from, -from)));
+    let (_, gap) = cross(&mut Game::new(), &trips, 1.5 * 24.0 / 3.5);
+    assert!(gap > 0.45, "{gap}");
+}
+
+#[test]
+fn one_that_stands_in_a_doorway_makes_way() {
+    let mut game = Game::new();
+    game.wall(at(0.0, 10.5), 1.0, 20.0);
+    game.wall(at(0.0, -10.5), 1.0, 20.0);
+    game.puppet(Vec3::ZERO, EAST);
+    cross(&mut game, &[(at(-6.0, 0.0), at(6.0, 0.0))], 5.0);
+}
+
+#[test]
+fn an_npc_does_not_pass_through_an_enemy_and_feels_a_player_that_blocks_it() {
+    for is_a_player in [false, true] {
+        let mut game = Game::new();
+        let npc = game.puppet(at(-3.0, 0.0), EAST);
+        game.insert(npc, edited(|senses: &mut Senses| senses.sight_range = 0.0));
+        let enemy = match is_a_player {
+            true => game.player(at(0.0, 0.1)),
+            false => game.spawn((Actor, Faction(2), Transform::from_xyz(0.0, 0.1, 0.0))),
+        };
+        let order = game.order(npc, Order::move_to(at(3.0, 0.0)).at(Gait::Run));
+        game.until(4.0, |game| {
+            let position = game.position(npc);
+            assert!(position.distance(game.position(enemy)) > 0.5, "{position}");
+            let knows = game.contact(npc, enemy).is_some();
+            assert!(position.y == 0.0 || knows || !is_a_player);
+            game.outcome(order).is_some()
+        });
+        assert_eq!(game.outcome(order), Some(Outcome::Done));
+    }
+}
+
+#[test]
+fn one_large_npc_among_many_small_ones_overlaps_none() {
+    let mut game = Game::new();
+    let giant = game.puppet(at(-16.0, 0.0), EAST);
+    game.insert(giant, Figure::with_radius(3.0));
+    let spot = |index: u16| at(f32::from(index % 20), f32::from(index / 20)) * 1.1 - at(10.0, 8.0);
+    let npcs = Vec::from_iter((0..300).map(|index| game.puppet(spot(index), EAST)));
+    game.order(giant, Order::move_to(at(16.0, 0.0)));
+    game.until(10.0, |game| {
+        let gap = |&npc: &Entity| game.position(npc).distance(game.position(giant));
+        assert!(npcs.iter().all(|npc| gap(npc) > 2.8));
+        false
+    });
+    assert!(game.position(giant).x > -9.0, "{}", game.position(giant));
+    assert!(least_gap(&game, &npcs) > 0.3, "{}", least_gap(&game, &npcs));
 }

@@ -41,6 +41,7 @@ mod sandbox;
 mod saves;
 mod search;
 mod signals;
+mod sleep;
 mod spawning;
 mod specialists;
 mod squads;

@@ -42,7 +42,7 @@ fn add_squads(game: &mut Game, rows: std::ops::Range<u16>) {
     }
 }
 
-/// A battle that is past every pass's threshold for using threads. The highest is 32,768 NPCs.
+/// A battle that is past every pass's threshold for using threads.
 fn play(threads: usize) {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
     let mut game = Game::new();
@@ -56,7 +56,7 @@ fn play(threads: usize) {
     game.run(2.5);
     let battle = game.hash();
     assert!(!game.log::<Strike>().is_empty());
-    add_squads(&mut game, 22..330);
+    add_squads(&mut game, 22..90);
     game.run(0.15);
     assert_eq!(WORKERS.lock().unwrap().len() > 1, threads > 1);
     println!("\nhashes {battle} {}", game.hash());

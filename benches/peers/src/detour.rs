@@ -7,7 +7,7 @@ use std::{
 
 use bevy::math::Vec2;
 
-use crate::trial::{Measured, Result, Trial, output, points, tagged};
+use crate::trial::{Manner, Measured, Result, Trial, output, points, tagged};
 
 const PROGRAM: &str = concat!(env!("OUT_DIR"), "/detour");
 
@@ -15,11 +15,6 @@ const PROGRAM: &str = concat!(env!("OUT_DIR"), "/detour");
 pub struct Mesh {
     pub vertices: Vec<Vec2>,
     pub polygons: Vec<Vec<usize>>,
-}
-
-pub enum Manner {
-    Separate,
-    Avoid,
 }
 
 pub struct Detour {
@@ -44,14 +39,17 @@ impl Detour {
     }
 
     pub fn run(&self, trial: &Trial, manner: Manner) -> Result<Measured> {
-        let manner = match manner {
-            Manner::Separate => "separate",
-            Manner::Avoid => "avoid",
+        // The crate's defaults: two radii and the personal space, or `avoid_range`, and `avoid_horizon`.
+        let (manner, range, horizon) = match manner {
+            Manner::Separate => ("separate", "0.95", "1"),
+            Manner::Avoid => ("avoid", "5", "1"),
         };
         let rest = [
             &trial.ticks().to_string(),
             manner,
             &trial.removes_within().to_string(),
+            range,
+            horizon,
         ];
         let text = output(
             Command::new(PROGRAM)

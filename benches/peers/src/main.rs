@@ -11,9 +11,9 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::Parser;
 
-use detour::{Detour, Manner};
+use detour::Detour;
 use ours::Lab;
-use trial::{Goal, Measured, Result, Trial};
+use trial::{Goal, Manner, Measured, Result, Trial};
 
 #[derive(Parser)]
 struct Options {
@@ -45,10 +45,14 @@ fn main() -> Result {
         goal,
     };
     // Ours goes first, because it chooses the starts.
-    let movers = |trial: &Trial| -> Result<[(&str, Measured); 5]> {
+    let movers = |trial: &Trial| -> Result<[(&str, Measured); 6]> {
         Ok([
-            ("Ours, two threads", lab.run(trial, 2)?),
-            ("Ours, one thread", lab.run(trial, 1)?),
+            ("Ours, separation", lab.run(trial, Manner::Separate, 1)?),
+            ("Ours, avoidance", lab.run(trial, Manner::Avoid, 1)?),
+            (
+                "Ours, avoidance, two threads",
+                lab.run(trial, Manner::Avoid, 2)?,
+            ),
             (
                 "DetourCrowd, separation",
                 detour.run(trial, Manner::Separate)?,
@@ -61,12 +65,12 @@ fn main() -> Result {
         |share: Option<f64>| share.map_or(String::new(), |share| format!("{:.1}%", share * 100.0));
 
     println!(
-        "| NPCs | Who | Median tick | Worst | Over ours on two | On one | Moving | Overlapping |\n|---|---|---|---|---|---|---|---|"
+        "| NPCs | Who | Median tick | Worst | Over our separation | Over our avoidance | Moving | Overlapping |\n|---|---|---|---|---|---|---|---|"
     );
     for &npcs in &options.npcs {
         let trial = trial(npcs, options.seconds.get(), Goal::Stays);
         let rows = movers(&trial)?;
-        let [two, one] = [0, 1].map(|row| rows[row].1.median);
+        let [separation, avoidance] = [0, 1].map(|row| rows[row].1.median);
         for (name, it) in rows
             .into_iter()
             .chain([("big-brain", thinkers::run(&trial))])
@@ -75,8 +79,8 @@ fn main() -> Result {
             let (moving, overlapping) = (percent(it.moving), percent(it.overlapping));
             println!(
                 "| {npcs} | {name} | {median:.2} ms | {worst:.1} ms | {:.1} | {:.1} | {moving} | {overlapping} |",
-                median / two,
-                median / one
+                median / separation,
+                median / avoidance
             );
         }
     }

@@ -4,14 +4,14 @@ use std::{path::PathBuf, process::Command};
 
 use serde_json::Value;
 
-use crate::trial::{Goal, Measured, Result, Trial, output};
+use crate::trial::{Goal, Manner, Measured, Result, Trial, output};
 
 /// With no program, cargo builds one.
 pub struct Lab(pub Option<PathBuf>);
 
 impl Lab {
     /// It also writes the trial's starts.
-    pub fn run(&self, trial: &Trial, threads: u32) -> Result<Measured> {
+    pub fn run(&self, trial: &Trial, manner: Manner, threads: u32) -> Result<Measured> {
         let mut command = Command::new(self.0.as_deref().unwrap_or(env!("CARGO").as_ref()));
         if self.0.is_none() {
             let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../../Cargo.toml");
@@ -30,8 +30,12 @@ impl Lab {
             Goal::Stays => "still",
             Goal::Removes => "arrive",
         };
+        let avoid_within = match manner {
+            Manner::Separate => 0,
+            Manner::Avoid => 100_000,
+        };
         let flags = format!(
-            "--json --case {case} --npcs {} --seconds {} --threads {threads} --starts",
+            "--json --case {case} --npcs {} --seconds {} --threads {threads} --avoid-within {avoid_within} --starts",
             trial.npcs, trial.seconds
         );
         let result: Value = serde_json::from_str(&output(

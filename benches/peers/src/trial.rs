@@ -15,6 +15,15 @@ pub enum Goal {
     Removes,
 }
 
+/// How agents keep apart.
+#[derive(Clone, Copy)]
+pub enum Manner {
+    /// Only once they are close.
+    Separate,
+    /// Ahead of time too.
+    Avoid,
+}
+
 pub struct Trial {
     pub map: PathBuf,
     /// Lines of `x y`: the goal, and then each start.

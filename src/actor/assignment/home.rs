@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{DueList, Pose, Thinks};
+use crate::settings::Edits;
 use crate::sim::{Axes, EvenDisabled};
 
 /// The spot that an NPC goes back to when all is quiet, and the way that it faces there.
@@ -36,16 +37,22 @@ impl Home {
     }
 }
 
+type Homes<'w, 's> = Query<'w, 's, (&'static Pose, &'static mut Home), Thinks>;
+
 pub(crate) fn init_from_pose(
-    mut npcs: Query<(&Pose, &mut Home), Thinks>,
+    mut npcs: ParamSet<(Edits<Home>, Homes)>,
     (due, axes): (Res<DueList>, Res<Axes>),
 ) {
-    due.for_each(&mut npcs, |(pose, mut home)| {
+    let init = |(pose, mut home): (&Pose, Mut<Home>)| {
         if home.position().is_none_or(|at| !axes.point(at).is_usable()) {
             let spot = pose.position(&axes).map(|at| (at, pose.facing(&axes)));
             *home = Home(spot, true);
         }
-    });
+    };
+    match npcs.p0().any() {
+        true => npcs.p1().iter_mut().for_each(init),
+        false => due.for_each_busy(&mut npcs.p1(), init),
+    }
 }
 
 /// Clears the homes that were taken from an NPC's pose, and keeps those that the game set.

@@ -95,7 +95,7 @@ pub(crate) fn update_dodges(
 ) {
     use DodgeReflex::{ReactingUntil, Ready, RestingUntil};
     let tuning = &tuning.dodge;
-    due.for_each(&mut npcs, |mut npc| {
+    due.for_each_busy(&mut npcs, |mut npc| {
         if npc.incoming.0.is_none() && *npc.reflex == Ready && npc.dodging.0.is_none() {
             return;
         }

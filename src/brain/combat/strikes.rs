@@ -53,7 +53,7 @@ pub(crate) fn tick_cooldowns(
     (due, clock): (Res<DueList>, Res<Clock>),
     knobs: Res<EffectiveKnobs>,
 ) {
-    due.for_each(&mut npcs, |(mut cooldowns, modifiers, attacking)| {
+    due.for_each_busy(&mut npcs, |(mut cooldowns, modifiers, attacking)| {
         if cooldowns.0.is_none() {
             return;
         }

@@ -69,7 +69,7 @@ pub(crate) fn update_crossings(
             inbox.put_back(end);
         }
     }
-    due.for_each(&mut npcs, |npc| {
+    due.for_each_busy(&mut npcs, |npc| {
         let (mut route, condition) = (npc.route, npc.condition);
         let is_crossing = route.travel() == Travel::Crossing;
         let Some((link, kind, to)) = route.links.next() else {

@@ -38,7 +38,7 @@ pub(crate) fn apply_impulses(
         *condition == Condition::Absent || route.travel() == Travel::Crossing
     };
     let drag = tuning.steering.push_drag * clock.dt() * axes.units_per_metre();
-    due.for_each(&mut npcs, |(condition, route, mut motion)| {
+    due.for_each_busy(&mut npcs, |(condition, route, mut motion)| {
         if motion.push != Vec3::ZERO {
             motion.push = match is_held(condition, route) {
                 true => Vec3::ZERO,

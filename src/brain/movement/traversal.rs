@@ -87,7 +87,7 @@ pub(crate) fn traverse_links(
     (ids, axes, clock): (Res<StableIds>, Res<Axes>, Res<Clock>),
     tuning: Res<Live<BrainTuning>>,
 ) {
-    due.for_each(&mut npcs, |npc| {
+    due.for_each_busy(&mut npcs, |npc| {
         let (pose, condition, locomotion, modifiers, &mover, mut route, mut motion) = npc;
         if route.travel() != Travel::Crossing {
             return;

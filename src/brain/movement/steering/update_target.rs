@@ -21,6 +21,7 @@ use crate::brain::{
 use crate::knowledge::{Contacts, Radio};
 use crate::orders::{Duty, Task};
 use crate::pacing::{Challenge, PacingTuning};
+use crate::perception::IncomingShot;
 use crate::settings::Live;
 use crate::sim::{Cadence, Clock, Point, RunSeed, StableId};
 use crate::space::{AreaCosts, Hull, Layout, Layouts};
@@ -45,6 +46,7 @@ pub(crate) struct Walker {
     duty: &'static Duty,
     contacts: &'static Contacts,
     radio: &'static Radio,
+    incoming: &'static IncomingShot,
     ways: Option<&'static Ways>,
     token: &'static AttackToken,
     id: &'static StableId,
@@ -99,16 +101,21 @@ pub(crate) fn update_steering_target(
 }
 
 impl WalkerItem<'_, '_> {
-    /// How seldom it may think, with no player near.
-    fn slowest_think_rate(&self) -> ThinkRate {
-        let order = self.duty.order();
-        let has_a_timer = *self.token != AttackToken::None
+    /// Whether any of the passes over [busy](DueList::for_each_busy) NPCs has work to do for it, or its call does.
+    fn has_a_timer(&self) -> bool {
+        *self.token != AttackToken::None
             || self.cooldowns.is_running()
             || self.effects.until.is_some()
-            || self.progress.overruled.is_some()
-            || self.radio.call.is_some()
-            || order.is_some_and(|order| order.lasts.is_some());
-        let is_idle = match order {
+            || (self.progress.overruled.is_some() && self.condition.can_act())
+            || (self.radio.call.is_some() && self.condition.can_act())
+            || self.incoming.0.is_some()
+            || self.route.links.is_ahead()
+            || self.duty.order().is_some_and(|order| order.lasts.is_some())
+    }
+
+    /// How seldom it may think, with no player near.
+    fn slowest_think_rate(&self) -> ThinkRate {
+        let is_idle = match self.duty.order() {
             Some(order) => {
                 matches!(order.task, Task::Hold { scan: None, .. })
                     && self.route.travel() == Travel::Arrived
@@ -116,7 +123,7 @@ impl WalkerItem<'_, '_> {
             }
             None => self.brain.fallback == Fallback::KeepOrder,
         };
-        match has_a_timer {
+        match self.has_a_timer() {
             true => ThinkRate::Regular,
             false if is_idle && self.contacts.all().is_empty() => ThinkRate::Asleep,
             false => ThinkRate::ByDetail,
@@ -178,7 +185,9 @@ impl SteeringContext<'_> {
                 ..default()
             };
             npc.motion.set_if_neq(still);
-            if is_down && think_cadence.is_some() && still.push == Vec3::ZERO {
+            let is_settled =
+                still.push == Vec3::ZERO && npc.pose.at.is_some() && !npc.has_a_timer();
+            if is_down && think_cadence.is_some() && is_settled {
                 target.think_rate = ThinkRate::Down;
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bevy::prelude::*;
 
-use super::{solid::clip, sparse_grid::keys_in};
+use super::sparse_grid::keys_in;
 
 /// Square cells that cover an area. Points outside it belong to the nearest cell.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,30 +37,44 @@ impl Cells {
 
     /// DDA traversal: visits the cells along a segment until the first hit is certain. `nearer` is
     /// given a cell and the nearest hit so far, as a fraction of the segment, and returns that or a nearer hit.
+    #[inline]
     pub fn first_hit(
         &self,
         from: Vec2,
         to: Vec2,
         nearer: impl Fn(IVec2, f32) -> f32,
     ) -> Option<f32> {
-        let (enter, leave) = clip(self.area, from, to)?;
+        // Slab test. Dividing once makes the rest multiplications. An axis with no movement never ends the segment.
         let ray = to - from;
+        let is_still = ray.abs().cmplt(Vec2::splat(1e-20));
+        if is_still.any()
+            && (is_still & (from.cmplt(self.area.min) | from.cmpgt(self.area.max))).any()
+        {
+            return None;
+        }
+        let per_metre = Vec2::select(is_still, Vec2::splat(1e20), ray.recip());
+        let [low, high] = [self.area.min, self.area.max].map(|corner| (corner - from) * per_metre);
+        let enter = low.min(high).max(Vec2::ZERO).max_element();
+        let leave = Vec2::select(is_still, Vec2::ONE, low.max(high).min(Vec2::ONE)).min_element();
+        if enter > leave || !ray.is_finite() {
+            return None;
+        }
         let mut cell = self.at(from + ray * enter);
-        let ahead = ray.cmpgt(Vec2::ZERO);
-        let step = IVec2::select(ahead, IVec2::ONE, IVec2::NEG_ONE);
-        let first = self.area_of(cell);
-        let border = (Vec2::select(ahead, first.max, first.min) - from) / ray;
-        let mut border = Vec2::select(ray.cmpeq(Vec2::ZERO), Vec2::INFINITY, border);
-        let (across, mut hit) = (self.size / ray.abs(), f32::INFINITY);
+        let ahead = IVec2::from(per_metre.cmpgt(Vec2::ZERO));
+        let border = (self.area.min + (cell + ahead).as_vec2() * self.size - from) * per_metre;
+        let mut border = Vec2::select(is_still, Vec2::INFINITY, border);
+        let (step, across) = (ahead * 2 - 1, per_metre.abs() * self.size);
+        let mut hit = f32::INFINITY;
         loop {
             hit = nearer(cell, hit);
             let axis = BVec2::new(border.x <= border.y, border.x > border.y);
-            cell += IVec2::select(axis, step, IVec2::ZERO);
+            let next = border.min_element();
+            cell += IVec2::from(axis) * step;
             let is_inside = cell.as_uvec2().cmplt(self.count.as_uvec2()).all();
-            if border.min_element() > hit.min(leave) || !is_inside || !axis.any() {
+            if (next > hit) | (next > leave) | !is_inside | !axis.any() {
                 return hit.is_finite().then_some(hit);
             }
-            border += Vec2::select(axis, across, Vec2::ZERO);
+            border += Vec2::from(axis) * across;
         }
     }
 
@@ -112,6 +126,7 @@ impl<T: Copy> Buckets<T> {
         }
     }
 
+    #[inline]
     pub fn get(&self, cell: IVec2) -> &[T] {
         self.row(cell.y, cell.x, cell.x)
     }
@@ -137,5 +152,46 @@ impl<T: Copy> Buckets<T> {
         let start = |x: i32| self.starts.get((y * self.columns + x) as usize);
         let ends = start(first).zip(start(last + 1));
         ends.map_or(0..0, |(&start, &end)| start as usize..end as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::{RunSeed, Tick};
+    use crate::space::geometry::solid::clip;
+
+    #[test]
+    fn a_ray_visits_every_cell_that_it_passes_through() {
+        let cells = Cells::new(Rect::new(-3.0, 1.0, 12.9, 16.9), 2.0);
+        let mut random = RunSeed::new(1).stream(default(), "rays", Tick(0));
+        for index in 0..2000 {
+            let [from, to] = [(); 2].map(|()| random.direction() * random.between(0.0, 25.0));
+            let to = [to, to.with_x(from.x), to.with_y(from.y), from][index % 4];
+            let visited = std::cell::RefCell::new(Vec::new());
+            cells.first_hit(from, to, |cell, hit| {
+                visited.borrow_mut().push(cell);
+                hit
+            });
+            for cell in cells.touching(cells.area) {
+                let crosses = |margin| {
+                    clip(
+                        cells.area_of(cell).intersect(cells.area).inflate(margin),
+                        from,
+                        to,
+                    )
+                    .is_some()
+                };
+                let is_visited = visited.borrow().contains(&cell);
+                assert!(
+                    if is_visited {
+                        crosses(1e-3)
+                    } else {
+                        !crosses(-1e-3)
+                    },
+                    "{from} to {to}"
+                );
+            }
+        }
     }
 }

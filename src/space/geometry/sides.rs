@@ -20,11 +20,13 @@ pub(crate) struct Side {
 }
 
 impl Side {
+    #[inline]
     pub fn faces(&self, at: Vec2) -> bool {
         (self.b - self.a).perp_dot(at - self.a) <= 0.0
     }
 
     /// The fraction of the way from `from` to `to` at which this side is crossed.
+    #[inline]
     pub fn crossing(&self, from: Vec2, to: Vec2) -> Option<f32> {
         let (ray, side) = (to - from, self.b - self.a);
         let across = ray.perp_dot(side);
@@ -32,7 +34,7 @@ impl Side {
         let along = (self.a - from).perp_dot(ray) / across;
         let is_on_ray = (0.0..=1.0).contains(&fraction);
         // Extend the side slightly past each end, so that no ray slips between two sides at their corner.
-        (is_on_ray && (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(fraction)
+        (is_on_ray & (-1e-5..=1.0 + 1e-5).contains(&along)).then_some(fraction)
     }
 }
 

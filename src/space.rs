@@ -49,6 +49,7 @@ pub(crate) use layout::{
     by_costs::Layouts,
     movement::{Hull, STOREY},
     moving_platform::MovingPlatform,
+    sound::SoundField,
 };
 pub(crate) use nav::{
     agent::{Agent, ExpectedAgents, JumpLimits},

@@ -1,17 +1,16 @@
 //! Hearing: noises and footsteps propagate along the navmesh around walls, and are attenuated on the way.
 
-use std::collections::BTreeMap;
+mod noises;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Origin, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
-use crate::actor::{
-    ActorIndex, AlertLevel, Alliances, Faction, IndexedActor, Modifiers, Noise, NoiseKind,
-};
+use super::{Percept, PerceptionTuning, Source, Subject};
+use crate::actor::IndexedActor;
 use crate::settings::{Live, settings};
-use crate::sim::{Clock, Inbox, Point, RunSeed, StableId};
-use crate::space::{Agent, Hull, Layout, LinkKinds, Tags};
+use crate::sim::{Clock, Point, RunSeed};
+use crate::space::{Hull, Layout, SoundField, Tags};
+pub(super) use noises::hear_noises;
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
 const CLEARANCE: f32 = 0.3;
@@ -66,19 +65,21 @@ impl Acoustics<'_> {
         let range = self.tuning.hearing.footsteps(walker);
         Some(Percept {
             subject: Subject::Actor(walker.id),
-            ..self.hear(listener, walker.at, range * acuity, tags)?
+            ..self.hear(listener, walker.at, range * acuity, None, tags)?
         })
     }
 
+    /// With a `field`, the way round walls is read off that and not searched for.
     fn hear(
         &self,
         listener: &IndexedActor,
         source: Point,
         range: f32,
+        field: Option<&mut SoundField>,
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
         let tuning = &self.tuning.hearing;
-        let radius = self.range_used(source, listener.at, range)? * tuning.blur;
+        let radius = self.range_used(source, listener.at, range, field)? * tuning.blur;
         let mut random = self.seed.stream(listener.id, "hearing", self.clock.tick());
         let error = random.direction() * radius * random.unit();
         let guess = self.layout.shift(source, error, Hull::walker(CLEARANCE));
@@ -90,15 +91,14 @@ impl Acoustics<'_> {
         })
     }
 
-    /// Guesses where a thrown object came from, starting at the point where the listener heard it land.
-    fn guess_thrower(&self, noise: &Noise, heard_at: Point) -> Option<Origin> {
-        let way = self.layout.axes.ground(noise.thrown_from? - noise.position);
-        let metres = self.tuning.attacker_guess;
-        Some(Origin::new(heard_at, way, metres, &self.layout))
-    }
-
     /// The metres of range that a sound uses up between two points, or `None` if it does not carry that far.
-    fn range_used(&self, from: Point, to: Point, range: f32) -> Option<f32> {
+    fn range_used(
+        &self,
+        from: Point,
+        to: Point,
+        range: f32,
+        field: Option<&mut SoundField>,
+    ) -> Option<f32> {
         let (layout, tuning) = (&*self.layout, &self.tuning.hearing);
         let straight = from.distance(to);
         if straight >= range {
@@ -108,69 +108,14 @@ impl Acoustics<'_> {
             return Some(straight);
         }
         let muffled = straight / tuning.through_walls.max(1e-6);
-        let [start, end] = [from, to].map(|at| layout.axes.position(at));
-        let agent = Agent::new(CLEARANCE, LinkKinds::NONE, default());
-        let path = layout
-            .without_costs()
-            .path_up_to(start, end, agent, range.min(muffled));
-        let around = path.map_or(f32::INFINITY, |path| {
-            let corners = path.steps().len().saturating_sub(1);
-            path.length(start, &layout.axes) + corners as f32 * tuning.corner_loss
+        let longest = range.min(muffled);
+        let path = match field {
+            Some(field) => field.path(layout, [from, to], CLEARANCE, longest),
+            None => layout.sound_path([from, to], CLEARANCE, longest),
+        };
+        let around = path.map_or(f32::INFINITY, |(metres, corners)| {
+            metres + corners as f32 * tuning.corner_loss
         });
         Some(around.min(muffled)).filter(|&metres| metres < range)
-    }
-}
-
-pub(crate) fn hear_noises(
-    mut noises: Inbox<Noise>,
-    listeners: Query<(&StableId, &Faction, &Senses, &Modifiers)>,
-    makers: Query<(&StableId, &Faction)>,
-    (actors, alliances): (Res<ActorIndex>, Res<Alliances>),
-    acoustics: Acoustics,
-    mut percepts: ResMut<Percepts>,
-) {
-    let (noises, mut sounds) = (noises.read(), Vec::new());
-    for noise in &noises {
-        let at = acoustics.layout.axes.point(noise.position);
-        if at.is_usable() && (0.0..f32::INFINITY).contains(&noise.range) {
-            let maker = noise.maker.and_then(|maker| makers.get(maker).ok());
-            sounds.push((at, noise, maker));
-        } else {
-            let (position, range) = (noise.position, noise.range);
-            warn_once!("a noise at {position} with range {range} is ignored");
-        }
-    }
-    if sounds.is_empty() {
-        return;
-    }
-    let mut by_faction = BTreeMap::new();
-    for (&id, &faction, senses, modifiers) in &listeners {
-        let hostile_sounds: &Vec<_> = by_faction.entry(faction).or_insert_with(|| {
-            let hostile = |(_, &side): (_, &Faction)| alliances.are_hostile(faction, side);
-            Vec::from_iter(
-                sounds
-                    .iter()
-                    .filter(|(.., maker)| maker.is_none_or(hostile)),
-            )
-        });
-        let me = (!hostile_sounds.is_empty())
-            .then(|| actors.get(id))
-            .flatten();
-        let Some(me) = me.filter(|me| me.condition.can_act()) else {
-            continue;
-        };
-        for (at, noise, maker) in hostile_sounds {
-            let range = noise.range * senses.hearing * modifiers.hearing;
-            let heard = acoustics.hear(me, *at, range, || noise.tags.clone());
-            percepts.extend(heard.map(|heard| Percept {
-                subject: maker.map_or(Subject::Unknown, |(&id, _)| Subject::Actor(id)),
-                alarm: match noise.kind {
-                    NoiseKind::Disturbance => AlertLevel::Suspicious,
-                    NoiseKind::Gunfire => AlertLevel::Alert,
-                },
-                origin: acoustics.guess_thrower(noise, heard.at),
-                ..heard
-            }));
-        }
     }
 }

@@ -6,6 +6,7 @@ pub(crate) mod moving_platform;
 #[cfg(feature = "navmesh")]
 mod paths;
 pub(crate) mod revisions;
+pub(crate) mod sound;
 
 use std::f32::consts::{FRAC_PI_4, TAU};
 use std::sync::Arc;

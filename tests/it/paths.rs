@@ -2,6 +2,7 @@
 
 use bevy_ai_director::{
     actor::Modifiers,
+    brain::{Route, Travel},
     sim::{BackendSystems, RunSeed, Tick},
     space::{Layout, NoPath, Path, PathRequests},
 };
@@ -147,6 +148,26 @@ fn an_npc_that_the_game_never_moves_is_stuck_and_a_slowed_one_is_not() {
         (game.position(held), game.outcome(slow)),
         (Vec3::ZERO, None)
     );
+}
+
+#[test]
+fn a_burst_of_requests_in_a_crowd_is_served_at_an_even_rate() {
+    let mut game = Game::new();
+    game.wall(at(60.0, 20.0), 1.0, 10.0);
+    game.res_mut::<Tuning>().space.path_steps = 200;
+    let spot = |index: u16| at(f32::from(index % 40), f32::from(index / 40));
+    let npcs = Vec::from_iter((0..1200).map(|index| game.puppet(spot(index), EAST)));
+    for &npc in &npcs {
+        game.order(npc, Order::move_to(at(66.0, 20.0)));
+    }
+    let mut going = 0;
+    let took = game.until(1.0, |game| {
+        let is_going = |npc: &&Entity| game.get::<Route>(**npc).travel() == Travel::Going;
+        let before = std::mem::replace(&mut going, npcs.iter().filter(is_going).count());
+        assert!(going < before + 200, "from {before} to {going}");
+        going == npcs.len()
+    });
+    assert!(took.is_some(), "{going}");
 }
 
 #[test]

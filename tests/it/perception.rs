@@ -3,11 +3,12 @@
 use bevy_ai_director::{
     knowledge::{Forget, Tip},
     perception::Daylight,
+    save::Snapshot,
     sim::BackendSystems,
     space::SightLines,
 };
 
-use crate::harness::*;
+use crate::{harness::*, hordes};
 
 /// A guard at the origin that faces east and never turns, and a player.
 fn watch(position: Vec3) -> (Game, Entity, Entity) {
@@ -182,6 +183,50 @@ fn gunfire_is_remembered_for_five_seconds_while_doubt_grows() {
         2.5,
         0.15,
     );
+}
+
+/// A hall with a crowd at its west end, and a shot just fired behind a wall further east.
+fn shot_beside_a_crowd() -> (Game, Vec<Entity>, Vec3) {
+    let ((mut game, npcs, _), shot) = (hordes::hall(), at(46.5, 20.5));
+    game.wall(at(42.5, 20.0), 1.0, 24.0);
+    game.run(1.0);
+    game.send(Noise::gunfire(shot, 100.0));
+    game.tick();
+    (game, npcs, shot)
+}
+
+#[test]
+fn a_noise_reaches_a_crowd_over_a_few_ticks_and_by_the_way_round_the_walls() {
+    let (mut game, mut waiting, shot) = shot_beside_a_crowd();
+    let (mut ticks, mut furthest) = (0, 0.0);
+    while !waiting.is_empty() {
+        let has_heard = |npc: &mut Entity| !game.contacts(*npc).is_empty();
+        let heard = Vec::from_iter(waiting.extract_if(.., has_heard));
+        assert!((1..150).contains(&heard.len()), "{}", heard.len());
+        let nearer = furthest;
+        for npc in heard {
+            let (layout, own) = (game.layout(), game.position(npc));
+            assert!(own.distance(shot) >= nearer - 0.01);
+            furthest = own.distance(shot).max(furthest);
+            let path = layout.path(shot, own, 0.3).unwrap();
+            let metres = path.length(shot, &layout.axes()) + (path.steps().len() - 1) as f32;
+            assert_near(game.contacts(npc)[0].radius / 0.15, metres, metres * 0.12);
+        }
+        game.tick();
+        ticks += 1;
+    }
+    assert!(ticks <= 8, "{ticks}");
+}
+
+#[test]
+fn a_noise_that_is_under_way_goes_on_after_a_load() {
+    let ((mut continuous, ..), (mut reloaded, ..)) = (shot_beside_a_crowd(), shot_beside_a_crowd());
+    let snapshot = Snapshot::take(continuous.world()).unwrap();
+    reloaded.run(0.5);
+    snapshot.restore(reloaded.world_mut()).unwrap();
+    continuous.run(0.5);
+    reloaded.run(0.5);
+    assert_eq!(continuous.hash(), reloaded.hash());
 }
 
 #[test]

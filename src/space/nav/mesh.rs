@@ -26,7 +26,7 @@ use super::{
 };
 use crate::sim::Point;
 use crate::space::{
-    clip,
+    AreaCosts, clip,
     geometry::sparse_grid::{SparseGrid, keys_in},
     level::{area_costs::FORBIDDEN, passages::Passage},
 };
@@ -129,10 +129,13 @@ impl NavMesh {
     #[inline]
     pub fn graph(&self, key: TileKey) -> Option<&TileGraph> {
         let (key, cell) = (unpacked(key), self.graphs.get(unpacked(key))?);
-        cell.get().or_else(|| {
-            let tile = self.tiles.get(key)?;
-            Some(cell.get_or_init(|| TileGraph::new(self, key, tile.clone())))
-        })
+        cell.get().or_else(|| self.build_graph(key, cell))
+    }
+
+    #[cold]
+    fn build_graph<'a>(&self, key: IVec2, cell: &'a OnceLock<TileGraph>) -> Option<&'a TileGraph> {
+        let tile = self.tiles.get(key)?;
+        Some(cell.get_or_init(|| TileGraph::new(self, key, tile.clone())))
     }
 
     #[inline]
@@ -143,12 +146,15 @@ impl NavMesh {
     /// The cost per metre of a polygon.
     #[inline]
     pub fn rate(&self, polygon: PolygonId, access: &Access) -> f32 {
-        access.costs.as_ref().map_or(1.0, |costs| {
-            let least = |is_core| if is_core { 0.0 } else { 1.0 };
-            let areas = self.tiles.areas(polygon).iter();
-            let rates = areas.map(|area| costs.rate(area.kind).max(least(area.is_core)));
-            rates.reduce(f32::max).unwrap_or(1.0)
-        })
+        let costs = access.costs.as_ref();
+        costs.map_or(1.0, |costs| self.rate_among_areas(polygon, costs))
+    }
+
+    fn rate_among_areas(&self, polygon: PolygonId, costs: &AreaCosts) -> f32 {
+        let least = |is_core| if is_core { 0.0 } else { 1.0 };
+        let areas = self.tiles.areas(polygon).iter();
+        let rates = areas.map(|area| costs.rate(area.kind).max(least(area.is_core)));
+        rates.reduce(f32::max).unwrap_or(1.0)
     }
 
     /// The outline of every polygon, tile by tile.

@@ -1,8 +1,8 @@
 //! Paths and path requests: the queue that the navmesh or the game answers.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashMap, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, JumpLimits};
@@ -161,20 +161,33 @@ pub(crate) type AvoidedLinks = [Option<StableId>; 4];
 #[reflect(Resource)]
 #[type_path = "bevy_ai_director::space::paths"]
 pub struct PathRequests {
-    queue: VecDeque<StableId>,
-    waiting: BTreeMap<StableId, PathRequest>,
+    queue: VecDeque<PathRequest>,
     answers: Vec<(PathTicket, Result<Path, NoPath>)>,
+    #[serde(skip)]
+    #[reflect(ignore)]
+    index: QueueIndex,
+}
+
+/// Where each NPC's request is in the queue. It is rebuilt after a load.
+#[derive(Default, Debug)]
+struct QueueIndex {
+    /// The places count on from `taken`, so that taking a request moves no other.
+    places: HashMap<StableId, usize>,
+    taken: usize,
 }
 
 impl PathRequests {
     /// Takes the oldest request, which the caller must then answer.
     pub fn take(&mut self) -> Option<PathRequest> {
-        std::iter::from_fn(|| self.queue.pop_front()).find_map(|npc| self.waiting.remove(&npc))
+        let request = self.queue.pop_front()?;
+        self.index.places.remove(&request.ticket.npc);
+        self.index.taken = self.index.taken.wrapping_add(1);
+        Some(request)
     }
 
     /// How many are waiting to be taken.
     pub fn waiting(&self) -> usize {
-        self.waiting.len()
+        self.queue.len()
     }
 
     /// Answers a request.
@@ -184,22 +197,23 @@ impl PathRequests {
 
     /// Queues a request. If the NPC already has one waiting, this replaces it and keeps its place.
     pub(crate) fn ask(&mut self, request: PathRequest) {
-        if self.waiting.insert(request.ticket.npc, request).is_none() {
-            self.queue.push_back(request.ticket.npc);
+        let QueueIndex { places, taken } = &mut self.index;
+        if places.len() != self.queue.len() {
+            let npcs = self.queue.iter().map(|request| request.ticket.npc);
+            (*places, *taken) = (npcs.zip(0..).collect(), 0);
+        }
+        let last = taken.wrapping_add(self.queue.len());
+        let place = *places.entry(request.ticket.npc).or_insert(last);
+        match self.queue.get_mut(place.wrapping_sub(*taken)) {
+            Some(waiting) => *waiting = request,
+            None => self.queue.push_back(request),
         }
     }
 
-    /// The waiting requests, in no particular order.
+    /// The waiting requests, oldest first.
     #[cfg(feature = "navmesh")]
     pub(crate) fn iter(&self) -> impl Iterator<Item = &PathRequest> {
-        self.waiting.values()
-    }
-
-    /// Undoes the last [`Self::take`].
-    #[cfg(feature = "navmesh")]
-    pub(crate) fn put_back(&mut self, request: PathRequest) {
-        self.waiting.insert(request.ticket.npc, request);
-        self.queue.push_front(request.ticket.npc);
+        self.queue.iter()
     }
 
     pub(crate) fn answers(&mut self) -> impl Iterator<Item = (PathTicket, Result<Path, NoPath>)> {
@@ -230,5 +244,28 @@ impl PathRequest {
     #[cfg(feature = "navmesh")]
     pub(crate) fn agent(&self) -> Agent {
         Agent::new(self.radius, self.uses, self.jumps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_request_takes_the_place_of_the_first_after_a_load_too() {
+        let request = |npc, serial| {
+            let (npc, agent) = (StableId::chosen(npc), Agent::plain(0.3));
+            PathRequest::new(npc, serial, Vec3::ZERO, Vec3::X, agent)
+        };
+        let mut requests = PathRequests::default();
+        (1..=4).for_each(|npc| requests.ask(request(npc, 0)));
+        requests.take();
+        requests.ask(request(3, 1));
+        requests.index = default();
+        requests.take();
+        requests.ask(request(1, 1));
+        requests.ask(request(4, 1));
+        let left = Vec::from_iter(std::iter::from_fn(|| requests.take()));
+        assert_eq!(left, [3, 4, 1].map(|npc| request(npc, 1)));
     }
 }

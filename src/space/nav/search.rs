@@ -2,39 +2,27 @@
 //! expanded once, so every search ends.
 
 pub(crate) mod flow_field;
+mod frontier;
 mod funnel;
 mod funnel_state;
 mod per_tile;
 mod straighten;
 pub(crate) mod trip;
 
-use std::{cmp::Reverse, collections::BinaryHeap, iter::successors};
+use std::iter::successors;
 
-use super::mesh::portal::{Portal, PortalId};
-use super::mesh::{Endpoints, tile_set::PolygonId};
+use super::mesh::{Endpoints, portal::Portal, tile_set::PolygonId};
 use super::paths::{NoPath, Path};
+use frontier::{Expansion, Frontier, ListIndex, Node};
 use funnel_state::FunnelState;
-use per_tile::PerTile;
 use trip::PathQuery;
 
 /// After this many steps, a flood fill checks whether the goal can be reached at all.
 pub(crate) const REACHABILITY_STEP: u32 = 128;
 
-#[derive(Clone, Copy)]
-struct Node {
-    funnel: FunnelState,
-    estimate: f32,
-    parent: Option<PortalId>,
-    is_expanded: bool,
-}
-
 /// Scratch storage that is reused between searches.
 #[derive(Default)]
-pub(crate) struct Scratch {
-    nodes: PerTile<Option<Node>>,
-    /// A min-heap keyed by estimate. Non-negative floats sort in the same order as their bits.
-    open: BinaryHeap<Reverse<(u32, PortalId)>>,
-}
+pub(crate) struct Scratch(Frontier);
 
 pub(crate) struct Search {
     pub trip: PathQuery,
@@ -46,8 +34,7 @@ pub(crate) struct Search {
 impl Search {
     /// Starts a search that gives up on paths over `longest` metres.
     pub fn new(trip: PathQuery, ends: Endpoints, longest: f32, scratch: &mut Scratch) -> Self {
-        scratch.nodes.clear();
-        scratch.open.clear();
+        scratch.0.clear();
         let rate = trip.mesh.rate(ends.start.polygon, &trip.access);
         let funnel = FunnelState::at(ends.start.at, rate);
         let search = Self {
@@ -56,7 +43,12 @@ impl Search {
             steps: 0,
             longest,
         };
-        search.expand([ends.start.polygon; 2], funnel, None, scratch);
+        search.expand(
+            [ends.start.polygon; 2],
+            funnel,
+            ListIndex::default(),
+            scratch,
+        );
         search
     }
 
@@ -68,39 +60,35 @@ impl Search {
     pub fn run(&mut self, budget: u32, scratch: &mut Scratch) -> Option<Result<Path, NoPath>> {
         let mesh = &*self.trip.mesh;
         for _ in 0..budget {
-            let is_short_enough = |&Reverse((cost, _)): &_| f32::from_bits(cost) <= self.longest;
-            let Some(Reverse((_, id))) = scratch.open.pop().filter(is_short_enough) else {
+            if !(scratch.0.least_cost()).is_some_and(|cost| cost <= self.longest) {
                 return Some(Err(NoPath::Unreachable));
-            };
+            }
             self.steps += 1;
             if self.steps == REACHABILITY_STEP && !mesh.connects(self.ends, &self.trip.access) {
                 return Some(Err(NoPath::Unreachable));
             }
-            let node = scratch.nodes.get_mut(id.tile, id.index);
-            let node = node.and_then(|node| node.as_mut().filter(|node| !node.is_expanded));
-            let Some((node, entered)) = node.zip(mesh.portal(id)) else {
+            let Some((index, node)) = scratch.0.pop() else {
                 continue;
             };
-            node.is_expanded = true;
+            let Some(entered) = mesh.portal(node.portal) else {
+                continue;
+            };
             if entered.to == self.ends.goal.polygon {
-                return Some(Ok(self.trip.path(self.ends, &self.corridor(id, scratch))));
+                let corridor = self.corridor(&node, &scratch.0.nodes);
+                return Some(Ok(self.trip.builder().path(self.ends, &corridor)));
             }
-            self.expand([entered.from, entered.to], node.funnel, Some(id), scratch);
+            self.expand([entered.from, entered.to], node.funnel, index, scratch);
         }
         None
     }
 
-    fn corridor(&self, last: PortalId, scratch: &Scratch) -> Vec<Portal> {
-        let node = |id: PortalId| *scratch.nodes.get(id.tile, id.index)?;
-        let back = successors(Some(last), |&id| node(id)?.parent);
-        let passed = |id| {
-            Some(
-                node(id)?
-                    .funnel
-                    .narrowed(self.trip.mesh.portal(id)?.clone()),
-            )
-        };
-        let mut corridor = Vec::from_iter(back.filter_map(passed));
+    fn corridor(&self, last: &Node, nodes: &[Node]) -> Vec<Portal> {
+        let back = successors(Some(last), |node| node.parent.get(nodes));
+        let mut corridor = Vec::with_capacity(back.clone().count());
+        corridor.extend(back.filter_map(|node| {
+            let portal = self.trip.mesh.portal(node.portal)?;
+            Some(node.funnel.narrowed(portal.clone()))
+        }));
         corridor.reverse();
         corridor
     }
@@ -110,40 +98,25 @@ impl Search {
         &self,
         [behind, polygon]: [PolygonId; 2],
         funnel: FunnelState,
-        parent: Option<PortalId>,
-        scratch: &mut Scratch,
+        parent: ListIndex,
+        Scratch(frontier): &mut Scratch,
     ) {
         let (PathQuery { mesh, access, .. }, Endpoints { start, goal }) = (&self.trip, self.ends);
-        let Some(graph) = mesh.graph(polygon.tile) else {
-            return;
+        let from = Expansion {
+            polygon,
+            behind: [behind, start.polygon],
+            funnel,
+            parent,
         };
-        let nodes = scratch.nodes.block(polygon.tile, graph.portals.len());
-        for index in graph.portals_of(polygon.index) {
-            let (portal, node) = (&graph.portals[index], &mut nodes[index]);
-            if portal.to == behind
-                || portal.to == start.polygon
-                || node.is_some_and(|node| node.is_expanded)
-            {
-                continue;
-            }
-            let rate = mesh.rate(portal.to, access);
-            let Some(funnel) = funnel.passing(portal, rate, Some(goal.at), access) else {
-                continue;
-            };
-            let is_last = portal.to == goal.polygon;
-            let onward = if is_last { rate } else { access.least_rate };
-            let estimate = funnel.total(portal, goal.at, onward);
-            if node.is_none_or(|node| estimate < node.estimate) {
-                *node = Some(Node {
-                    funnel,
-                    estimate,
-                    parent,
-                    is_expanded: false,
-                });
-                let (tile, index) = (polygon.tile, index as u32);
-                let id = PortalId { tile, index };
-                scratch.open.push(Reverse((estimate.to_bits(), id)));
-            }
-        }
+        frontier.relax(
+            (mesh, access),
+            from,
+            Some(goal.at),
+            |funnel, portal, rate| {
+                let is_last = portal.to == goal.polygon;
+                let onward = if is_last { rate } else { access.least_rate };
+                funnel.total(portal, goal.at, onward)
+            },
+        );
     }
 }

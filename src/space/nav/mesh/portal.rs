@@ -39,6 +39,7 @@ impl Portal {
     }
 
     /// The portal that leads back through it.
+    #[inline]
     pub fn reversed(&self) -> Self {
         let mut back = Self {
             from: self.to,

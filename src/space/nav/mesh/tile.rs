@@ -63,6 +63,7 @@ impl Tile {
     }
 
     /// The polygons that hold a point, on any floor.
+    #[inline]
     pub fn over(&self, at: Vec2) -> impl Iterator<Item = u32> {
         let near = self.near.get(self.cells.at(at)).iter().copied();
         near.filter(move |&polygon| self.contains(polygon, at))
@@ -76,7 +77,14 @@ impl Tile {
 
     #[inline]
     pub fn contains(&self, polygon: u32, at: Vec2) -> bool {
-        sides(self.outline(polygon)).all(|(a, b)| (b - a).perp_dot(at - a) >= 0.0)
+        // Testing every side is faster than mispredicting which one ends the loop.
+        let outline = self.outline(polygon);
+        let (mut a, mut is_inside) = (outline.last().copied().unwrap_or(at), true);
+        for &b in outline {
+            is_inside &= (b - a).perp_dot(at - a) >= 0.0;
+            a = b;
+        }
+        is_inside
     }
 
     pub fn nearest_in(&self, polygon: u32, at: Vec2) -> Vec2 {

@@ -195,9 +195,15 @@ impl TileSet {
         allows: impl Fn(PolygonId) -> bool,
     ) -> Option<MeshPoint> {
         let rise = |spot: MeshPoint| at.height - self.raise(spot, at.height).height;
-        let mut under = self.spots_over(at.ground);
-        if let Some(spot) = under.find(|&spot| rise(spot).abs() < 0.3 && allows(spot.polygon)) {
-            return Some(spot);
+        let key = self.source.key(at.ground);
+        if let Some(tile) = self.get(key) {
+            for index in tile.over(at.ground) {
+                let (polygon, at) = (PolygonId::new(key, index), at.ground);
+                let spot = MeshPoint { polygon, at };
+                if rise(spot).abs() < 0.3 && allows(polygon) {
+                    return Some(spot);
+                }
+            }
         }
         let snap = snap + 0.01;
         let around = Rect::from_center_half_size(at.ground, Vec2::splat(snap));

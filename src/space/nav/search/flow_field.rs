@@ -3,182 +3,246 @@
 //! It expands only as far as the furthest start that was asked for. Each portal that it has reached
 //! stores the next one toward the goal, so a path is read off without a search.
 
-use std::{cmp::Reverse, collections::BinaryHeap, iter::successors, sync::Arc};
+use std::{iter::successors, sync::Arc};
 
+use bevy::prelude::*;
 use smallvec::SmallVec;
 
-use super::{REACHABILITY_STEP, funnel_state::FunnelState, per_tile::PerTile, trip::PathQuery};
+use super::frontier::{Expansion, Frontier, ListIndex};
+use super::{REACHABILITY_STEP, funnel::string_pull, funnel_state::FunnelState};
+use super::{per_tile::PerTile, straighten::is_on_a_cell_corner, trip::PathBuilder};
+use crate::sim::Point;
 use crate::space::nav::mesh::tile_set::{MeshPoint, PolygonId};
-use crate::space::nav::mesh::{Endpoints, NavMesh, portal::PortalId};
+use crate::space::nav::mesh::{Endpoints, NavMesh, portal::Portal};
 use crate::space::{NoPath, Path, nav::access::Access};
 
 /// How many portals of its path an NPC is given at a time.
 const HORIZON: usize = 24;
 
-#[derive(Clone, Copy)]
-struct Node {
-    funnel: FunnelState,
-    cost: f32,
-    toward_goal: Option<PortalId>,
-    /// The previous portal by which the field entered the same polygon, forming a linked list.
-    sibling: Option<PortalId>,
-    is_expanded: bool,
+/// An expanded portal. It has what the funnel needs and little else, so that a read stays in the cache.
+struct Hop {
+    /// Its left and right ends, as seen on the way to the goal.
+    ends: [Vec2; 2],
+    toward_goal: ListIndex,
+    /// The previous hop by which the field entered the same polygon, forming a linked list.
+    sibling: ListIndex,
+    /// Its node in the frontier.
+    node: ListIndex,
+    /// How many corners of walls lie between it and the goal.
+    corners: u16,
+    has_gate: bool,
 }
 
 /// The first portal of a path to the goal.
 #[derive(Clone, Copy)]
-pub(crate) struct FlowEntry(PortalId);
+pub(crate) struct FlowEntry(ListIndex);
 
 pub(crate) struct FlowField {
-    mesh: Arc<NavMesh>,
+    pub mesh: Arc<NavMesh>,
     pub goal: MeshPoint,
-    /// Reversed, because the field expands against the direction of travel.
-    access: Access,
+    pub access: Access,
+    /// `access` reversed, because the field expands against the direction of travel.
+    backward: Access,
     pub steps: u32,
-    /// One for each portal.
-    nodes: PerTile<Option<Node>>,
-    /// For each polygon, the last portal by which the field entered it: the head of the `sibling` list.
-    entries: PerTile<Option<PortalId>>,
-    /// A min-heap keyed by cost. Non-negative floats sort in the same order as their bits.
-    open: BinaryHeap<Reverse<(u32, PortalId)>>,
+    frontier: Frontier,
+    hops: Vec<Hop>,
+    /// For each polygon, the last hop by which the field entered it: the head of the `sibling` list.
+    entries: PerTile<ListIndex>,
 }
 
 impl FlowField {
     pub fn new(mesh: &Arc<NavMesh>, access: &Access, goal: MeshPoint) -> Self {
         let mut field = Self {
             mesh: mesh.clone(),
-            access: access.backward(),
-            nodes: PerTile::default(),
-            entries: PerTile::default(),
-            open: BinaryHeap::new(),
+            access: access.clone(),
+            backward: access.backward(),
+            frontier: default(),
+            hops: Vec::new(),
+            entries: default(),
             steps: 0,
             goal,
         };
         let funnel = FunnelState::at(goal.at, mesh.rate(goal.polygon, access));
-        field.relax([goal.polygon; 2], funnel, None);
+        field.relax([goal.polygon; 2], funnel, default());
         field
     }
 
     /// Replays the steps that the field had taken when it was saved.
     pub fn catch_up(&mut self, steps: u32) {
-        while self.steps < steps
-            && let Some(Reverse((_, id))) = self.open.pop()
-        {
-            self.steps += 1;
-            self.expand(id);
+        while self.steps < steps && self.frontier.least_cost().is_some() {
+            self.step();
         }
     }
 
     /// Expands by up to `budget` steps, and gives the first portal from `start` if that was enough.
     pub fn reach(&mut self, start: MeshPoint, budget: u32) -> Option<Result<FlowEntry, NoPath>> {
         let (before, mut best) = (self.steps, self.best_entry(start));
-        while let Some(&Reverse((cost, id))) = self.open.peek()
-            && best.is_none_or(|(length, _)| f32::from_bits(cost) < length)
-        {
+        while self.may_improve(best, f32::INFINITY) {
             let goal = self.goal;
-            let ends = Endpoints { start, goal };
             if self.steps - before == REACHABILITY_STEP.min(budget)
-                && !self.mesh.connects(ends, &self.access.backward())
+                && best.is_none()
+                && !self.mesh.connects(Endpoints { start, goal }, &self.access)
             {
                 return Some(Err(NoPath::Unreachable));
             }
             if self.steps - before == budget {
                 return None;
             }
-            self.open.pop();
-            self.steps += 1;
-            if self.expand(id) == Some(start.polygon) {
+            if self.step() == Some(start.polygon) {
                 best = self.best_entry(start);
             }
         }
-        Some(best.map(|(_, id)| FlowEntry(id)).ok_or(NoPath::Unreachable))
+        Some(best.map(|(_, entry)| entry).ok_or(NoPath::Unreachable))
+    }
+
+    /// The cost of the way from `start` and its number of corners, without making the path. It
+    /// expands no further than `longest`.
+    pub fn measure(&mut self, start: MeshPoint, longest: f32) -> Option<(f32, usize)> {
+        if start.polygon == self.goal.polygon {
+            return Some((start.at.distance(self.goal.at), 0));
+        }
+        let mut best = self.best_entry(start);
+        while self.may_improve(best, longest) {
+            if self.step() == Some(start.polygon) {
+                best = self.best_entry(start);
+            }
+        }
+        let (cost, entry) = best.filter(|&(cost, _)| cost <= longest)?;
+        let hop = entry.0.get(&self.hops)?;
+        let turns_again = cost > self.passage(hop)?.0.straight_to(start.at) + 0.01;
+        Some((cost, usize::from(hop.corners) + usize::from(turns_again)))
     }
 
     /// The path for up to `HORIZON` portals. Further expansion does not change it.
-    pub fn read(&self, entry: FlowEntry, trip: &PathQuery, ends: Endpoints) -> Path {
-        let step = |id: PortalId| Some((self.node(id)?, self.mesh.portal(id)?));
-        let route = successors(step(entry.0), |(node, _)| step(node.toward_goal?));
-        let mut route =
-            route.map(|(node, portal)| (node.funnel, node.funnel.narrowed(portal.reversed())));
-        let ahead = route.by_ref().take(HORIZON);
-        let corridor: SmallVec<[_; HORIZON]> = ahead.map(|(_, portal)| portal).collect();
-        let Some((funnel, last)) = route.next() else {
-            return trip.path(ends, &corridor);
+    pub fn read(&self, entry: FlowEntry, [from, to]: [Point; 2], ends: Endpoints) -> Path {
+        let builder = PathBuilder {
+            mesh: &self.mesh,
+            access: &self.access,
+            from,
+            to,
         };
-        let end = MeshPoint {
-            polygon: last.from,
-            at: funnel.crossing_from(ends.start.at, &last),
-        };
-        trip.segment(ends.start, &corridor, end).partial()
+        let hops = &self.hops[..];
+        let mut route = successors(entry.0.get(hops), |hop| hop.toward_goal.get(hops));
+        let ahead: SmallVec<[_; HORIZON]> = route.by_ref().take(HORIZON).collect();
+        let short_of_goal = route.next().and_then(|hop| {
+            let (funnel, last) = (self.passage(hop)?.0, self.portal(hop)?);
+            let (polygon, at) = (last.from, funnel.crossing_from(ends.start.at, &last));
+            Some(MeshPoint { polygon, at })
+        });
+        let (start, end) = (ends.start, short_of_goal.unwrap_or(ends.goal));
+        let path = self
+            .plain_walk(&builder, start, &ahead, end)
+            .unwrap_or_else(|| {
+                let mut corridor = Vec::with_capacity(HORIZON);
+                corridor.extend(ahead.iter().filter_map(|hop| self.portal(hop)));
+                builder.segment(start, &corridor, end)
+            });
+        match short_of_goal {
+            Some(_) => path.partial(),
+            None => builder.finish(path),
+        }
     }
 
+    /// The fast path: a walk that has no gate, and no bend that straightening might take out.
+    fn plain_walk(
+        &self,
+        builder: &PathBuilder,
+        start: MeshPoint,
+        hops: &[&Hop],
+        end: MeshPoint,
+    ) -> Option<Path> {
+        if hops.iter().any(|hop| hop.has_gate) {
+            return None;
+        }
+        let corners = string_pull(start.at, hops, |hop| hop.ends, end.at);
+        let (_, bends) = corners.split_last()?;
+        if bends.iter().any(|&(at, _)| is_on_a_cell_corner(at)) {
+            return None;
+        }
+        // A corner's polygon only gives its height, so flat ground need not look it up.
+        let has_floors = self.mesh.tiles.source.has_floors();
+        let place = |&(at, index): &(Vec2, usize)| {
+            let hop = hops.get(index).filter(|_| has_floors);
+            let passage = hop.and_then(|hop| self.passage(hop));
+            let polygon = passage.map_or(end.polygon, |(_, portal)| portal.to);
+            builder.place(MeshPoint { polygon, at })
+        };
+        Some(builder.begin(start).then_walk(corners.iter().map(place)))
+    }
+
+    /// A hop's funnel, and its portal in the direction that the field expands.
     #[inline]
-    fn node(&self, id: PortalId) -> Option<&Node> {
-        self.nodes.get(id.tile, id.index)?.as_ref()
+    fn passage(&self, hop: &Hop) -> Option<(&FunnelState, &Portal)> {
+        let node = hop.node.get(&self.frontier.nodes)?;
+        Some((&node.funnel, self.mesh.portal(node.portal)?))
+    }
+
+    /// A hop's portal in the direction of travel.
+    #[inline]
+    fn portal(&self, hop: &Hop) -> Option<Portal> {
+        let (funnel, portal) = self.passage(hop)?;
+        Some(funnel.narrowed(portal.reversed()))
+    }
+
+    /// Whether a further step could find a way that costs less than `best` and `longest`.
+    #[inline]
+    fn may_improve(&self, best: Option<(f32, FlowEntry)>, longest: f32) -> bool {
+        let limit = best.map_or(longest, |(cost, _)| cost.min(longest));
+        (self.frontier.least_cost()).is_some_and(|cost| cost < limit)
     }
 
     /// The cost of the cheapest path so far from a mesh point, and its first portal.
-    fn best_entry(&self, start: MeshPoint) -> Option<(f32, PortalId)> {
-        let last = *self.entries.get(start.polygon.tile, start.polygon.index)?;
-        let rate = self.mesh.rate(start.polygon, &self.access);
-        let cost = |id| {
-            let (node, portal) = (self.node(id)?, self.mesh.portal(id)?);
-            Some((node.funnel.total(portal, start.at, rate), id))
-        };
-        let entries = successors(last, |&id| self.node(id)?.sibling);
-        let costs = entries.filter_map(cost);
-        costs.min_by(|(a, _), (b, _)| a.total_cmp(b))
+    fn best_entry(&self, start: MeshPoint) -> Option<(f32, FlowEntry)> {
+        let mut next = *self.entries.get(start.polygon.tile, start.polygon.index)?;
+        let (rate, mut best) = (self.mesh.rate(start.polygon, &self.access), None);
+        while let Some(hop) = next.get(&self.hops) {
+            let (funnel, portal) = self.passage(hop)?;
+            let cost = funnel.total(portal, start.at, rate);
+            if best.is_none_or(|(least, _)| cost < least) {
+                best = Some((cost, FlowEntry(next)));
+            }
+            next = hop.sibling;
+        }
+        best
     }
 
-    /// Expands a portal, unless that was done before, and gives the polygon beyond.
-    fn expand(&mut self, id: PortalId) -> Option<PolygonId> {
-        let node = self.nodes.get_mut(id.tile, id.index)?;
-        let node = node.as_mut().filter(|node| !node.is_expanded)?;
-        let entered = self.mesh.portal(id)?;
-        let (from, to, funnel) = (entered.from, entered.to, node.funnel);
+    /// Expands the next portal, unless that was done before, and gives the polygon beyond.
+    fn step(&mut self) -> Option<PolygonId> {
+        self.steps += 1;
+        let (index, node) = self.frontier.pop()?;
+        let entered = self.mesh.portal(node.portal)?;
+        let (from, to, apex) = (entered.from, entered.to, node.funnel.apex());
+        let corners = node.parent.get(&self.hops).and_then(|parent| {
+            let before = parent.node.get(&self.frontier.nodes)?.funnel.apex();
+            let has_turned = before != apex && !is_on_a_cell_corner(apex);
+            Some(parent.corners.saturating_add(has_turned.into()))
+        });
         let polygons = self.mesh.graph(to.tile)?.regions.len();
-        let entries = self.entries.block(to.tile, polygons);
-        (node.is_expanded, node.sibling) = (true, entries[to.index as usize].replace(id));
-        self.relax([from, to], funnel, Some(id));
+        let last = &mut self.entries.block(to.tile, polygons)[to.index as usize];
+        let pin = node.funnel.pin(entered);
+        let hop = Hop {
+            ends: pin.map_or([entered.right, entered.left], |pin| [pin; 2]),
+            toward_goal: node.parent,
+            sibling: *last,
+            node: index,
+            corners: corners.unwrap_or(0),
+            has_gate: entered.gate.is_some(),
+        };
+        let hop = ListIndex::push(&mut self.hops, hop);
+        *last = hop;
+        self.relax([from, to], node.funnel, hop);
         Some(to)
     }
 
     /// Relaxes the portals that lead out of `polygon`, which was entered from `behind`.
-    fn relax(
-        &mut self,
-        [behind, polygon]: [PolygonId; 2],
-        funnel: FunnelState,
-        toward_goal: Option<PortalId>,
-    ) {
-        let Some(graph) = self.mesh.graph(polygon.tile) else {
-            return;
+    fn relax(&mut self, [behind, polygon]: [PolygonId; 2], funnel: FunnelState, parent: ListIndex) {
+        let from = Expansion {
+            polygon,
+            behind: [behind, self.goal.polygon],
+            funnel,
+            parent,
         };
-        let nodes = self.nodes.block(polygon.tile, graph.portals.len());
-        for index in graph.portals_of(polygon.index) {
-            let (portal, node) = (&graph.portals[index], &mut nodes[index]);
-            if portal.to == behind
-                || portal.to == self.goal.polygon
-                || node.is_some_and(|node| node.is_expanded)
-            {
-                continue;
-            }
-            let rate = self.mesh.rate(portal.to, &self.access);
-            let Some(funnel) = funnel.passing(portal, rate, None, &self.access) else {
-                continue;
-            };
-            let cost = funnel.so_far(portal);
-            if node.is_none_or(|node| cost < node.cost) {
-                *node = Some(Node {
-                    funnel,
-                    cost,
-                    toward_goal,
-                    sibling: None,
-                    is_expanded: false,
-                });
-                let (tile, index) = (polygon.tile, index as u32);
-                let id = PortalId { tile, index };
-                self.open.push(Reverse((cost.to_bits(), id)));
-            }
-        }
+        let cost = |funnel: &FunnelState, portal: &Portal, _| funnel.so_far(portal);
+        (self.frontier).relax((&self.mesh, &self.backward), from, None, cost);
     }
 }

@@ -70,10 +70,26 @@ impl FunnelState {
         })
     }
 
+    /// The last corner that the path turned at.
+    pub fn apex(&self) -> Vec2 {
+        self.apex
+    }
+
+    /// The cost of going on from the apex to a point, if nothing is in the way.
+    pub fn straight_to(&self, to: Vec2) -> f32 {
+        self.cost + self.apex.distance(to) * self.rate
+    }
+
+    /// The point that the path is pinned at in the portal just passed, if there is one.
+    #[inline]
+    pub fn pin(&self, passed: &Portal) -> Option<Vec2> {
+        (self.is_pinned && passed.link().is_none()).then_some(self.apex)
+    }
+
     /// Narrows the portal just passed to the point that the path is pinned at, if it is pinned.
     pub fn narrowed(&self, mut portal: Portal) -> Portal {
-        if self.is_pinned && portal.link().is_none() {
-            (portal.left, portal.right) = (self.apex, self.apex);
+        if let Some(pin) = self.pin(&portal) {
+            (portal.left, portal.right) = (pin, pin);
         }
         portal
     }
@@ -103,6 +119,7 @@ impl FunnelState {
     }
 
     /// The least cost of a path that has passed a portal.
+    #[inline]
     pub fn so_far(&self, passed: &Portal) -> f32 {
         if self.is_pinned {
             return self.cost;
@@ -172,6 +189,7 @@ impl FunnelState {
     }
 
     /// The funnel that is left after going on through `portal`.
+    #[inline]
     fn through(&self, portal: &Portal) -> Self {
         let left = self.misses_left(portal.left);
         let right = self.misses_right(portal.right);
@@ -196,6 +214,7 @@ impl FunnelState {
 }
 
 /// The point of a portal that makes the path from `from` through it to `to` shortest.
+#[inline]
 fn best_crossing(from: Vec2, portal: &Portal, to: Vec2) -> Vec2 {
     let side = portal.left - portal.right;
     let (from, to) = (from - portal.right, to - portal.right);

@@ -8,8 +8,14 @@ use crate::space::nav::mesh::tile_set::TileKey;
 
 #[derive(Default)]
 pub(crate) struct PerTile<T> {
-    blocks: HashMap<TileKey, Range<usize>>,
+    blocks: HashMap<u32, Range<usize>>,
     items: Vec<T>,
+}
+
+/// A tile's key as one integer, which hashes faster than an array.
+#[inline]
+fn word([x, y]: TileKey) -> u32 {
+    u32::from(x as u16) | u32::from(y as u16) << 16
 }
 
 impl<T: Clone + Default> PerTile<T> {
@@ -21,7 +27,7 @@ impl<T: Clone + Default> PerTile<T> {
     /// A tile's `count` items, allocated on first use.
     #[inline]
     pub fn block(&mut self, tile: TileKey, count: usize) -> &mut [T] {
-        let range = self.blocks.entry(tile).or_insert_with(|| {
+        let range = self.blocks.entry(word(tile)).or_insert_with(|| {
             let first = self.items.len();
             self.items.resize(first + count, T::default());
             first..first + count
@@ -31,11 +37,6 @@ impl<T: Clone + Default> PerTile<T> {
 
     #[inline]
     pub fn get(&self, tile: TileKey, index: u32) -> Option<&T> {
-        self.items[self.blocks.get(&tile)?.clone()].get(index as usize)
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, tile: TileKey, index: u32) -> Option<&mut T> {
-        self.items[self.blocks.get(&tile)?.clone()].get_mut(index as usize)
+        self.items[self.blocks.get(&word(tile))?.clone()].get(index as usize)
     }
 }

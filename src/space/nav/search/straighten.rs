@@ -25,7 +25,8 @@ pub(crate) fn pull_straight<'a>(
     goal: Vec2,
 ) -> (Corners, Cow<'a, [Portal]>) {
     let mut corridor = Cow::Borrowed(corridor);
-    let mut corners = string_pull(start, &corridor, goal);
+    let ends = |portal: &Portal| [portal.left, portal.right];
+    let mut corners = string_pull(start, &corridor, ends, goal);
     for _ in 0..MAX_PASSES {
         // Work backward, so that a splice leaves the earlier indices valid.
         let mut changed_from = usize::MAX;
@@ -42,13 +43,14 @@ pub(crate) fn pull_straight<'a>(
             break;
         }
         cut_loops(corridor.to_mut());
-        corners = string_pull(start, &corridor, goal);
+        corners = string_pull(start, &corridor, ends, goal);
     }
     (corners, corridor)
 }
 
 /// Tiles, and the cells that a bake divides them into, have their corners on sixteenths of a metre.
-fn is_on_a_cell_corner(at: Vec2) -> bool {
+#[inline]
+pub(crate) fn is_on_a_cell_corner(at: Vec2) -> bool {
     let sixteenths = (at * 16.0).abs() + 0.07;
     (sixteenths - sixteenths.as_ivec2().as_vec2()).max_element() < 0.14
 }
@@ -87,14 +89,19 @@ fn other_way_round(
 
 /// Removes loops. Polygons are convex, so a corridor that re-enters one need not have left it.
 fn cut_loops(corridor: &mut Vec<Portal>) {
-    let mut kept: Vec<Portal> = Vec::with_capacity(corridor.len());
-    for portal in corridor.drain(..) {
-        let recent = kept.len().saturating_sub(MAX_AROUND);
-        let mut earlier = kept[recent..].iter();
-        match earlier.position(|earlier| earlier.from == portal.to) {
-            Some(left_at) => kept.truncate(recent + left_at),
-            None => kept.push(portal),
+    let mut kept: usize = 0;
+    for index in 0..corridor.len() {
+        let (recent, to) = (kept.saturating_sub(MAX_AROUND), corridor[index].to);
+        let mut earlier = corridor[recent..kept].iter();
+        match earlier.position(|earlier| earlier.from == to) {
+            Some(left_at) => kept = recent + left_at,
+            None => {
+                if kept < index {
+                    corridor.swap(kept, index);
+                }
+                kept += 1;
+            }
         }
     }
-    *corridor = kept;
+    corridor.truncate(kept);
 }

@@ -10,6 +10,7 @@ use crate::space::nav::access::{Access, Traversal};
 use crate::space::nav::mesh::{Endpoints, NavMesh, portal::Portal, tile_set::MeshPoint};
 use crate::space::{NoPath, Path};
 
+#[derive(Clone)]
 pub(crate) struct PathQuery {
     pub mesh: Arc<NavMesh>,
     pub from: Point,
@@ -36,34 +37,67 @@ impl PathQuery {
             Ok(Some(ends)) if ends.start.polygon != ends.goal.polygon => {
                 return ControlFlow::Continue(ends);
             }
-            Ok(Some(ends)) => Ok(self.path(ends, &[])),
-            Ok(None) => Ok(Path::walk([self.level_goal()])),
+            Ok(Some(ends)) => Ok(self.builder().path(ends, &[])),
+            Ok(None) => Ok(Path::walk([self.builder().level_goal()])),
             Err(why) => Err(why),
         })
     }
 
-    /// The whole path, including any last leg over the open ground beyond the mesh.
+    pub fn builder(&self) -> PathBuilder<'_> {
+        PathBuilder {
+            mesh: &self.mesh,
+            access: &self.access,
+            from: self.from,
+            to: self.to,
+        }
+    }
+}
+
+/// Turns corridors into the path for one query, in the game's axes.
+pub(crate) struct PathBuilder<'a> {
+    pub mesh: &'a NavMesh,
+    pub access: &'a Access,
+    pub from: Point,
+    pub to: Point,
+}
+
+impl PathBuilder<'_> {
+    /// The whole path.
     pub fn path(&self, Endpoints { start, goal }: Endpoints, corridor: &[Portal]) -> Path {
+        self.finish(self.segment(start, corridor, goal))
+    }
+
+    /// An agent that starts off the mesh first steps onto it, unless it is only touching a wall.
+    #[inline]
+    pub fn begin(&self, start: MeshPoint) -> Path {
+        Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| self.place(start)))
+    }
+
+    /// Appends any last leg over the open ground beyond the mesh.
+    #[inline]
+    pub fn finish(&self, path: Path) -> Path {
         let is_beyond = self.mesh.is_beyond(self.to.ground);
-        let beyond = is_beyond.then(|| self.level_goal());
-        self.segment(start, corridor, goal).then_walk(beyond)
+        path.then_walk(is_beyond.then(|| self.level_goal()))
+    }
+
+    /// A mesh point as a position in the game.
+    #[inline]
+    pub fn place(&self, spot: MeshPoint) -> Vec3 {
+        let raised = self.mesh.tiles.raise(spot, self.from.height);
+        self.access.axes.position(raised)
     }
 
     pub fn segment(&self, mut start: MeshPoint, mut corridor: &[Portal], end: MeshPoint) -> Path {
-        let (mesh, access) = (&*self.mesh, &self.access);
-        let raise = |spot| mesh.tiles.raise(spot, self.from.height);
-        let place = |spot| access.axes.position(raise(spot));
         let walk = |path: Path, start: MeshPoint, corridor: &[Portal], end: MeshPoint| {
-            let (corners, corridor) = pull_straight(mesh, access, start.at, corridor, end.at);
-            path.then_walk(corners.into_iter().map(|(at, index)| {
+            let (corners, corridor) =
+                pull_straight(self.mesh, self.access, start.at, corridor, end.at);
+            path.then_walk(corners.iter().map(|&(at, index)| {
                 let portal = corridor.get(index);
                 let polygon = portal.map_or(end.polygon, |portal| portal.from);
-                place(MeshPoint { polygon, at })
+                self.place(MeshPoint { polygon, at })
             }))
         };
-        // An agent that starts off the mesh first steps onto it, unless it is only touching a wall.
-        let mut path =
-            Path::walk((start.at.distance(self.from.ground) > 0.2).then(|| place(start)));
+        let mut path = self.begin(start);
         let crossing = |(index, portal): (usize, &Portal)| {
             let gate = **portal.gate.as_ref()?;
             match self.access.traversal(&gate) {
@@ -77,8 +111,11 @@ impl PathQuery {
                 polygon: corridor[index].to,
                 at: gate.link.map_or(entry.at, |link| link.exit),
             };
-            path =
-                walk(path, start, &corridor[..index], entry).then_cross(id, gate.kind, place(exit));
+            path = walk(path, start, &corridor[..index], entry).then_cross(
+                id,
+                gate.kind,
+                self.place(exit),
+            );
             (start, corridor) = (exit, &corridor[index + 1..]);
         }
         walk(path, start, corridor, end)

@@ -145,7 +145,7 @@ impl JobRecord {
                 && shared.is_some_and(|shared| shared.field.is_some())
         });
         let method = if has_its_field {
-            Method::Field(trip, ends)
+            Method::Field([trip.from, trip.to], ends)
         } else {
             let mut search = Search::new(trip, ends, f32::INFINITY, &mut service.scratch);
             if let Some(answer) = search.run(self.steps.unwrap_or(0), &mut service.scratch) {

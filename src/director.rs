@@ -10,6 +10,7 @@ mod decide;
 mod garrisons;
 mod heuristic;
 mod plan;
+mod point_tree;
 pub(crate) mod roster;
 mod view;
 

@@ -46,18 +46,19 @@ pub(crate) fn warn_of_broken_links(
     }
 }
 
-/// Ends an objective from a Director once the squad has no Director.
+/// Ends an objective from a Director once the squad has no Director. It never visits a squad that has one.
 pub(crate) fn end_orphaned_objectives(
-    mut squads: Query<(Entity, &StableId, &mut Mission, Option<&SquadOf>)>,
-    directors: Query<(), (With<Director>, EvenDisabled)>,
+    mut squads: Query<(&StableId, &mut Mission)>,
+    lone_squads: Lacking<Mission, SquadOf>,
+    headless_bases: Query<&Squads, (Without<Director>, EvenDisabled)>,
     mut log: ResMut<OrderLog<Objective>>,
 ) {
-    for (squad, &id, mut mission, base) in &mut squads {
-        if mission.issuer() == Some(Issuer::Director)
-            && base.is_none_or(|base| !directors.contains(base.0))
+    let headless = headless_bases.iter().flat_map(Squads::iter);
+    for squad in lone_squads.iter().chain(headless) {
+        if let Ok((&id, mut mission)) = squads.get_mut(squad)
+            && mission.issuer() == Some(Issuer::Director)
         {
-            let who = (id, squad);
-            mission.slot.end(who, Outcome::Replaced, &mut log);
+            mission.slot.end((id, squad), Outcome::Replaced, &mut log);
         }
     }
 }

@@ -63,13 +63,11 @@ impl Forces<'_, '_> {
         squads: &[Entity],
         known: Known,
     ) -> (Vec<SquadView>, Vec<ZoneView>) {
-        let mut before = std::mem::take(&mut director.rosters);
         let views = squads.iter().filter_map(|&entity| {
             let squad = self.squads.get(entity).ok()?;
             let (id, mission) = (*squad.id, squad.mission);
             let middle = squad.commander.middle(squad.turf)?;
-            let previous = before.remove(&id).unwrap_or_default();
-            let roster = director.rosters.entry(id).or_insert(previous);
+            let roster = director.rosters.entry(id).or_default();
             self.units.update(roster, members_of(squad.members), known);
             let view = SquadView {
                 id,
@@ -85,9 +83,20 @@ impl Forces<'_, '_> {
             let zone = derived_zone(id, turf, roster.full_strength, &self.tuning);
             Some((view, zone))
         });
-        let mut views: Vec<_> = views.collect();
-        views.sort_unstable_by_key(|(squad, _)| squad.id);
-        views.into_iter().unzip()
+        let count = squads.len();
+        let (mut squads, mut zones) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        for (squad, zone) in views {
+            squads.push(squad);
+            zones.push(zone);
+        }
+        squads.sort_unstable_by_key(|squad| squad.id);
+        zones.sort_unstable_by_key(|zone| zone.id);
+        if director.rosters.len() > squads.len() {
+            let is_listed =
+                |id: &StableId| squads.binary_search_by_key(id, |squad| squad.id).is_ok();
+            director.rosters.retain(|id, _| is_listed(id));
+        }
+        (squads, zones)
     }
 
     fn apply(&mut self, base: Entity, squads: &[Entity], mut plan: DirectorPlan) {

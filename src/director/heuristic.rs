@@ -118,10 +118,13 @@ impl HeuristicDirector {
             return;
         }
         for squad in &view.squads {
-            let zone = view.zone_at(squad.turf);
-            let short = zone.map_or(0, |zone| coverage.shortfall(zone));
+            let is_short = || {
+                coverage
+                    .zone_at(squad.turf)
+                    .is_some_and(|zone| coverage.shortfall(zone) > 0)
+            };
             let lost = squad.full_strength - squad.units.len() as u32;
-            if lost > 0 && (short > 0 || is_mauled(view, squad)) {
+            if lost > 0 && (is_short() || is_mauled(view, squad)) {
                 plan.reinforcements.insert(squad.id, lost);
                 self.next_request = view.clock.after(view.tuning.request_interval);
             }
@@ -175,7 +178,7 @@ fn send_help(
             plan.assign(squad.id, help);
         }
     }
-    let zone = view.zone_at(enemy.position).filter(|_| tuning.corrects);
+    let zone = coverage.zone_at(enemy.position).filter(|_| tuning.corrects);
     let room = zone.map_or(u32::MAX, |zone| {
         let capacity = view.zones[zone].zone.capacity;
         capacity.saturating_sub(coverage.count(zone))
@@ -194,7 +197,7 @@ fn heading_for(view: &DirectorView, place: Vec3) -> u32 {
         let sent = squad.objective.as_ref().filter(is_sent);
         let units = squad.units.iter();
         let going =
-            units.filter(|unit| is_there(unit.bound_for) && squad.alert >= AlertLevel::Alert);
+            units.filter(|unit| squad.alert >= AlertLevel::Alert && is_there(unit.bound_for));
         (going.count() as u32).max(sent.and_then(|sent| sent.units).unwrap_or(0))
     });
     counts.sum()
@@ -208,6 +211,9 @@ fn dispatch(
     coverage: &mut Coverage,
     plan: &mut DirectorPlan,
 ) {
+    if wanted == 0 {
+        return;
+    }
     let tuning = &view.tuning;
     let is_free = |squad: &SquadView| {
         let is_idle = squad.objective.as_ref().is_none_or(|held| {
@@ -227,11 +233,11 @@ fn dispatch(
     };
     let mut squads = Vec::from_iter(view.squads.iter().enumerate());
     squads.retain(|(_, squad)| is_free(squad));
-    squads.sort_by_key(|(_, squad)| distance_to(view, squad, to.position).to_bits());
-    let zone = view.zone_at(to.position);
+    squads.sort_by_cached_key(|(_, squad)| distance_to(view, squad, to.position).to_bits());
+    let zone = coverage.zone_at(to.position);
     for (row, squad) in squads {
         let all = squad.units.iter().filter(|unit| unit.can_move).count() as u32;
-        let is_home = zone.is_some() && view.zone_at(squad.turf) == zone;
+        let is_home = zone.is_some() && coverage.zone_at(squad.turf) == zone;
         let units = wanted.min(if tuning.corrects && !is_home {
             coverage.spare(row, zone)
         } else {
@@ -247,6 +253,9 @@ fn dispatch(
             let objective = Objective::new(kind, to.position).with_units(units);
             let objective = objective.lasting(tuning.objective_lasts);
             plan.assign(squad.id, objective.because(reason));
+        }
+        if wanted == 0 {
+            break;
         }
     }
 }

@@ -37,6 +37,25 @@ struct Unit {
     locomotion: &'static Locomotion,
 }
 
+impl UnitItem<'_, '_> {
+    fn is_in_touch(&self) -> bool {
+        self.condition.is_standing() && !self.radio.is_jammed()
+    }
+
+    fn destination(&self, contacts: &[Contact]) -> Option<Vec3> {
+        let order = self.duty.order()?;
+        match &order.task {
+            Task::Patrol { route, .. } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
+            // Use the base's contact for the target, because the NPC may not have reported its own sightings.
+            Task::Attack { target, from: None } => {
+                let is_target = |contact: &&Contact| contact.enemy() == Some(*target);
+                Some(contacts.iter().find(is_target)?.position)
+            }
+            _ => order.destination(),
+        }
+    }
+}
+
 #[derive(SystemParam)]
 pub(crate) struct Units<'w, 's> {
     npcs: Query<'w, 's, Unit>,
@@ -50,58 +69,49 @@ impl Units<'_, '_> {
     }
 
     pub fn is_in_touch(&self, npc: Entity) -> bool {
-        let npc = self.npcs.get(npc);
-        npc.is_ok_and(|npc| npc.condition.is_standing() && !npc.radio.is_jammed())
+        self.npcs.get(npc).is_ok_and(|npc| npc.is_in_touch())
     }
 
     /// Updates a roster. A member that is out of radio contact stays on it until its body is found.
     pub fn update(&self, roster: &mut SquadRoster, members: &[Entity], (contacts, losses): Known) {
-        let present = members.iter().filter(|&&npc| self.is_in_touch(npc));
-        let mut present = Vec::from_iter(present.filter_map(|&npc| self.view(npc, contacts)));
+        let mut present = Vec::with_capacity(members.len());
+        let in_touch = self.npcs.iter_many(members).filter(UnitItem::is_in_touch);
+        present.extend(in_touch.filter_map(|unit| self.view(&unit, contacts)));
         present.sort_unstable_by_key(|unit| unit.id);
         let answers = |id: &StableId| {
-            let npc = self.ids.entity(*id);
             present.binary_search_by_key(id, |unit| unit.id).is_ok()
-                || npc.is_some_and(|npc| self.is_in_touch(npc))
+                || self
+                    .ids
+                    .entity(*id)
+                    .is_some_and(|npc| self.is_in_touch(npc))
         };
         let is_silent =
             |unit: &&UnitView| !answers(&unit.id) && losses.iter().all(|loss| loss.who != unit.id);
         let silent = roster.units.iter().rev().filter(is_silent);
         let silent = Vec::from_iter(silent.take(MOST_SILENT).copied());
-        roster.units = [present, silent].concat();
+        present.extend(silent);
+        roster.units = present;
         roster.units.sort_by_key(|unit| unit.id);
         roster.full_strength = roster.full_strength.max(roster.units.len() as u32);
     }
 
-    fn view(&self, npc: Entity, contacts: &[Contact]) -> Option<UnitView> {
-        let unit = self.npcs.get(npc).ok()?;
+    fn view(&self, unit: &UnitItem, contacts: &[Contact]) -> Option<UnitView> {
         let (position, can_move) = (unit.pose.position(&self.axes)?, unit.locomotion.can_move());
         let is_scripted = unit.duty.issuer() == Some(Issuer::Game);
         let leader = match unit.duty.order().map(|order| &order.task) {
             Some(Task::Follow { leader, .. }) => self.ids.entity(*leader),
             _ => None,
         };
-        let leader = leader.filter(|&leader| self.is_in_touch(leader));
-        let destination = self.destination(leader.unwrap_or(npc), contacts);
+        let destination = match leader.and_then(|leader| self.npcs.get(leader).ok()) {
+            Some(leader) if leader.is_in_touch() => leader.destination(contacts),
+            _ => unit.destination(contacts),
+        };
         Some(UnitView {
             id: *unit.id,
             position,
             bound_for: destination.filter(|_| can_move).unwrap_or(position),
             can_move: can_move && !is_scripted,
         })
-    }
-
-    fn destination(&self, npc: Entity, contacts: &[Contact]) -> Option<Vec3> {
-        let order = self.npcs.get(npc).ok()?.duty.order()?;
-        match &order.task {
-            Task::Patrol { route, .. } => Some(route.iter().sum::<Vec3>() / route.len() as f32),
-            // Use the base's contact for the target, because the NPC may not have reported its own sightings.
-            Task::Attack { target, from: None } => {
-                let is_target = |contact: &&Contact| contact.enemy() == Some(*target);
-                Some(contacts.iter().find(is_target)?.position)
-            }
-            _ => order.destination(),
-        }
     }
 }
 

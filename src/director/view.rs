@@ -41,7 +41,11 @@ pub struct DirectorView {
 impl DirectorView {
     /// The squad with this Commander, if it is in the base.
     pub fn squad(&self, id: StableId) -> Option<&SquadView> {
-        self.squads.iter().find(|squad| squad.id == id)
+        match self.squads.binary_search_by_key(&id, |squad| squad.id) {
+            Ok(index) => self.squads.get(index),
+            // A policy may have reordered its copy of the view.
+            Err(_) => self.squads.iter().find(|squad| squad.id == id),
+        }
     }
 
     /// The index of the zone that a position is in. Where zones overlap it is the nearest.

@@ -1,6 +1,10 @@
 //! The inputs (`SpawnContext`) and outputs (`SpawnOutput`) of one spawning step.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    ops::Deref,
+};
 
 use bevy::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -128,7 +132,11 @@ pub(crate) struct Headcount([u32; 4]);
 
 impl Headcount {
     pub fn add(&mut self, class: Class) {
-        self.0[class as usize] += 1;
+        self.add_many(class, 1);
+    }
+
+    pub fn add_many(&mut self, class: Class, count: u32) {
+        self.0[class as usize] = self.of(class).saturating_add(count);
     }
 
     pub fn of(&self, class: Class) -> u32 {
@@ -136,18 +144,24 @@ impl Headcount {
     }
 
     pub fn total(&self) -> u32 {
-        self.0.iter().sum()
+        self.0.into_iter().fold(0, u32::saturating_add)
     }
 }
+
+/// An input that takes a pass over the world, and so is computed only if a step reads it.
+pub(crate) type Lazy<'a, T> = &'a dyn Deref<Target = T>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct SpawnContext<'a> {
     pub players: &'a [Player],
-    /// In the order of their tickets.
+    /// The tickets that need attention, in order: those that were requested, whose NPC is due for its checks, or
+    /// whose NPC may have fallen or gone. Any other living ticket is held by a standing NPC.
+    pub watched: &'a [SpawnTicket],
+    /// The holders of those tickets, in the same order.
     pub holders: &'a [TicketHolder],
-    pub standing: Headcount,
+    pub standing: Lazy<'a, Headcount>,
     /// The designer's spawn points, in the order of their ids.
-    pub points: &'a [(Vec3, Tags)],
+    pub points: Lazy<'a, Vec<(Vec3, Tags)>>,
     pub pacing: Pacing,
     pub intensity: f32,
     pub progress: f32,
@@ -176,6 +190,7 @@ impl SpawnContext<'_> {
         self.knobs.enemy_count * self.challenge.spawn_rate
     }
 
+    /// Who holds a [watched](Self::watched) ticket.
     pub fn holder(&self, ticket: SpawnTicket) -> Option<&TicketHolder> {
         let holders = self.holders;
         let index = holders.binary_search_by_key(&ticket, |holder| holder.ticket);
@@ -246,12 +261,17 @@ impl ActivePlan {
                 }
             }
         }
-        let mut keys = Vec::new();
+        let (mut keys, mut used) = (
+            Vec::new(),
+            BTreeSet::from_iter(kept.iter().flatten().copied()),
+        );
         for (cue, key) in plan.cues.iter().zip(&kept) {
-            let is_free = |key: &u64| !keys.contains(key) && !kept.contains(&Some(*key));
             let hash = xxh3_64(&encode(cue));
             let mut fresh = (0..).map(|step| hash.wrapping_add(step));
-            keys.push(key.or_else(|| fresh.find(is_free)).unwrap_or(hash));
+            keys.push(
+                key.or_else(|| fresh.find(|&key| used.insert(key)))
+                    .unwrap_or(hash),
+            );
         }
         Self {
             plan,

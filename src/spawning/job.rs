@@ -113,6 +113,18 @@ impl SpawnJob {
         }
     }
 
+    /// For a ring that is too large to list, its first member and how many others have yet to be made from it.
+    ///
+    /// Until they all have been, that member waits at its place on the ring, whatever walls are in the way.
+    pub fn rest_of_ring(&self) -> Option<(&PendingSpawn, u32)> {
+        match self.allowance {
+            Allowance::Units(others @ 1..) if !self.terms.source.is_fair() => {
+                Some((self.members.first()?, others))
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_done(&self) -> bool {
         self.members.is_empty() && self.allowance == Allowance::NOTHING
     }

@@ -1,5 +1,6 @@
 //! Spawned NPCs, from their telegraph until they fall or are reclaimed.
 
 mod arrivals;
+pub(crate) mod holders;
 pub(crate) mod stragglers;
 pub(crate) mod tracking;

@@ -1,5 +1,7 @@
 //! Spawning with no app: its step is a plain function.
 
+use std::cell::LazyCell;
+
 use bevy::prelude::*;
 
 use super::{context::*, weighted_picker::WeightedPicker, *};
@@ -8,11 +10,10 @@ use crate::pacing::Rhythm;
 use crate::sim::{Clock, RunSeed, Tick};
 use crate::space::PlayerSight;
 
-/// The requests of two seconds on open ground, for a player who sees 10 m each way.
-fn requests(wave: Wave) -> Vec<Vec2> {
+/// Calls `test` with a plan on open ground, and a player who sees 10 m each way.
+fn with_context<R>(plan: SpawnPlan, test: impl FnOnce(SpawnContext) -> R) -> R {
     let view = PlayerView::Rectangle(Rect::new(-10.0, -10.0, 10.0, 10.0));
-    let active_plan = ActivePlan::default()
-        .replaced_by(SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave)));
+    let active_plan = ActivePlan::default().replaced_by(plan);
     let player = Player {
         snapshot: default(),
         entity: Entity::PLACEHOLDER,
@@ -23,11 +24,12 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         lead: None,
     };
     let (layout, answers) = default();
-    let mut ctx = SpawnContext {
+    test(SpawnContext {
         players: &[player],
+        watched: &[],
         holders: &[],
-        standing: default(),
-        points: &[],
+        standing: &&Headcount::default(),
+        points: &&Vec::new(),
         pacing: default(),
         intensity: 0.0,
         progress: 0.0,
@@ -40,15 +42,68 @@ fn requests(wave: Wave) -> Vec<Vec2> {
         sight: &PlayerSight::new(&layout, &answers),
         clock: Clock::default(),
         seed: default(),
-    };
-    let (mut spawner, mut rhythm) = (Spawner::default(), Rhythm::default());
-    let ticks = (0..128).flat_map(|_| {
+    })
+}
+
+/// Steps a spawner, and returns where it has asked for NPCs.
+fn run(spawner: &mut Spawner, ticks: usize, mut ctx: SpawnContext) -> Vec<Vec2> {
+    let mut rhythm = Rhythm::default();
+    let requests = (0..ticks).flat_map(|_| {
         ctx.clock.advance();
-        spawner.step(&ctx, &mut rhythm).requests
+        spawner.step(&ctx, &mut rhythm, &mut default()).requests
     });
-    ticks
-        .map(|request| request.transform.translation.xz())
-        .collect()
+    Vec::from_iter(requests.map(|request| request.transform.translation.xz()))
+}
+
+/// The requests of a wave's first two seconds.
+fn requests(wave: Wave) -> Vec<Vec2> {
+    let plan = SpawnPlan::default().with_cue(When::At(0.0), Action::Wave(wave));
+    with_context(plan, |ctx| run(&mut default(), 128, ctx))
+}
+
+fn ring(count: u32) -> Action {
+    Action::Place(Placed::new("grunt", Vec3::ZERO).ring(count, 20.0))
+}
+
+#[test]
+fn cues_for_far_more_than_the_cap_list_only_those_who_fit_and_spread_them_round_the_ring() {
+    let plan = (0..10).fold(SpawnPlan::default(), |plan, _| {
+        plan.with_cue(When::At(0.0), ring(100_000))
+    });
+    let mut spawner = Spawner::default();
+    let spots = with_context(plan, |ctx| run(&mut spawner, 64, ctx));
+    assert_eq!((spots.len(), spawner.pending().count()), (60, 70));
+    for (index, spot) in spots.iter().enumerate() {
+        assert!((spot.length() - 20.0).abs() < 0.01);
+        assert!(
+            spots[..index]
+                .iter()
+                .all(|other| other.distance(*spot) > 1.0)
+        );
+    }
+}
+
+#[test]
+fn a_ring_that_waits_for_the_cap_comes_in_full() {
+    // Unanswered requests are given up after three tries, which makes room for the next.
+    let plan = SpawnPlan::default().with_cue(When::At(0.0), ring(121));
+    let mut spawner = Spawner::default();
+    let spots = with_context(plan, |ctx| run(&mut spawner, 64 * 30, ctx));
+    assert_eq!((spots.len(), spawner.tickets.0), (121 * 3, 121));
+    assert!(spawner.jobs.is_empty());
+}
+
+#[test]
+fn a_step_with_nothing_to_decide_reads_neither_the_npcs_nor_the_spawn_points() {
+    let plan = SpawnPlan::default().with_cue(When::At(60.0), ring(1));
+    with_context(plan, |ctx| {
+        let ctx = SpawnContext {
+            standing: &LazyCell::new(|| panic!("the NPCs were counted")),
+            points: &LazyCell::new(|| panic!("the points were listed")),
+            ..ctx
+        };
+        assert!(run(&mut default(), 64, ctx).is_empty());
+    });
 }
 
 #[test]

@@ -10,8 +10,9 @@ use bevy::prelude::*;
 use super::{
     Reclaim, SpawnRequest, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, TriedPlaces,
     WaveEnded, WaveFailed,
-    context::{SpawnContext, SpawnOutput, SpawnSetup, TicketHolder},
-    job::SpawnJob,
+    context::{SpawnContext, SpawnOutput, SpawnSetup},
+    job::{SpawnJob, SpawnStage},
+    population::{holders::HolderIndex, tracking::Survivors},
 };
 use crate::actor::{MemberOf, Split};
 use crate::director::ReinforcementsRequested;
@@ -72,11 +73,14 @@ pub(crate) fn request_sight_lines(
     inputs: SpawnInputs,
     (spawner, rhythm, answers): (Res<Spawner>, Res<Rhythm>, Res<SightAnswers>),
     mut lines: ResMut<SightLines>,
-    mut holders: Local<Vec<TicketHolder>>,
 ) {
     if !(spawner.jobs.is_empty() && spawner.living.is_empty()) {
         PlayerSight::new(&inputs.layout, &answers).ask(&mut lines, |sight| {
-            inputs.with_context(sight, &mut holders, |ctx| spawner.dry_run(ctx, &rhythm));
+            // A dry run looks only at the holders that are due, and the index is not yet updated for this tick.
+            let mut holders = Vec::new();
+            inputs.for_each_due(|npc, _| holders.extend(inputs.holder(npc)));
+            holders.sort_unstable_by_key(|holder| (holder.ticket, holder.id));
+            inputs.with_context(sight, (&[], &holders), |ctx| spawner.dry_run(ctx, &rhythm));
         });
     }
 }
@@ -86,10 +90,12 @@ pub(crate) fn spawn(
     (mut splits, mut calls): (Inbox<Split>, MessageReader<ReinforcementsRequested>),
     (mut spawner, mut rhythm): (ResMut<Spawner>, ResMut<Rhythm>),
     (mut writers, ids): (SpawnWriters, Res<StableIds>),
-    mut holders: Local<Vec<TicketHolder>>,
+    (mut index, mut survivors): (ResMut<HolderIndex>, Local<Survivors>),
 ) {
+    watch_tickets(&mut index, &spawner, &inputs);
+    let holders = inputs.holders_of(&index.watched, &index);
     let sight = PlayerSight::new(&inputs.layout, &answers);
-    inputs.with_context(&sight, &mut holders, |ctx| {
+    inputs.with_context(&sight, (&index.watched, &holders), |ctx| {
         for split in splits.read() {
             spawner.split(&split, ctx);
         }
@@ -98,8 +104,31 @@ pub(crate) fn spawn(
                 spawner.reinforce((squad, call.position), call.units, ctx);
             }
         }
-        writers.write(spawner.step(ctx, &mut rhythm), &ids, ctx.tuning.hint_blur);
+        let output = spawner.step(ctx, &mut rhythm, &mut survivors);
+        writers.write(output, &ids, ctx.tuning.hint_blur);
     });
+    let disabled = holders.iter().filter(|holder| holder.is_disabled);
+    let suspended = disabled
+        .map(|holder| holder.ticket)
+        .filter(|ticket| spawner.living.contains_key(ticket));
+    index.suspended.extend(suspended);
+}
+
+/// Adds the rest of what a step must watch to the tickets whose holders have changed.
+fn watch_tickets(index: &mut HolderIndex, spawner: &Spawner, inputs: &SpawnInputs) {
+    let watched = &mut index.watched;
+    watched.append(&mut index.suspended);
+    let asked = spawner
+        .pending()
+        .filter(|member| matches!(member.stage, SpawnStage::Asked(_)));
+    watched.extend(asked.map(|member| member.ticket));
+    if !std::mem::replace(&mut index.is_current, true) {
+        watched.extend(spawner.living.keys());
+    } else if !spawner.living.is_empty() {
+        inputs.for_each_due(|_, ticket| watched.push(ticket));
+    }
+    watched.sort_unstable();
+    watched.dedup();
 }
 
 impl Spawner {
@@ -130,8 +159,13 @@ impl Spawner {
         }
     }
 
-    /// One tick. It depends on nothing but its arguments.
-    pub(super) fn step(&mut self, ctx: &SpawnContext, rhythm: &mut Rhythm) -> SpawnOutput {
+    /// One tick. It depends on nothing but its arguments, of which `survivors` is only a cache.
+    pub(super) fn step(
+        &mut self,
+        ctx: &SpawnContext,
+        rhythm: &mut Rhythm,
+        survivors: &mut Survivors,
+    ) -> SpawnOutput {
         let mut output = SpawnOutput::default();
         self.shares.count_kills(ctx);
         self.resolve_requests(ctx, &mut output);
@@ -142,7 +176,7 @@ impl Spawner {
         self.fail_waves(ctx, &mut output);
         self.advance_jobs(ctx, rhythm, &mut output);
         self.jobs.retain(|job| !job.is_done());
-        self.end_waves(&mut output);
+        self.end_waves(survivors, &mut output);
         output
     }
 }

@@ -22,9 +22,11 @@ impl Spawner {
     ) {
         self.request_due(ctx, rhythm, output);
         let was_free = ctx.clock.reached(self.next_batch);
+        // Counted once at most, when a job first needs it.
+        let mut room = None;
         for index in 0..self.jobs.len() {
             let job = &self.jobs[index];
-            if !job.is_waiting() || !ctx.clock.reached(job.retry) {
+            if !ctx.clock.reached(job.retry) || !job.is_waiting() {
                 continue;
             }
             let source = job.terms.source;
@@ -33,14 +35,25 @@ impl Spawner {
                 self.jobs[index].retry = Tick(ctx.clock.tick().0.saturating_add(1));
                 continue;
             }
+            let taken = output.telegraphs.len() + output.requests.len();
             let result = match source.is_fair() {
                 true if was_free && !ctx.clock.reached(self.next_batch) && job.wait.is_none() => {
                     Err(Wait::Queued)
                 }
                 true if !ctx.clock.reached(self.next_batch) => continue,
-                true => self.telegraph(index, ctx, rhythm, output),
-                false => self.request_placed(index, ctx, output),
+                true if is_held_by_rhythm(&job.terms, ctx.tuning.telegraph, rhythm, ctx) => {
+                    Err(Wait::Lull)
+                }
+                is_fair => {
+                    let room = *room.get_or_insert_with(|| self.room_under_cap(ctx));
+                    match is_fair {
+                        true => self.telegraph(index, room, ctx, output),
+                        false => self.request_placed(index, room, ctx, output),
+                    }
+                }
             };
+            room =
+                room.map(|room| room - (output.telegraphs.len() + output.requests.len() - taken));
             let job = &mut self.jobs[index];
             if let Err(why) = result {
                 job.retry = ctx.clock.after(ctx.tuning.retry);
@@ -61,18 +74,29 @@ impl Spawner {
     fn request_placed(
         &mut self,
         index: usize,
+        room: usize,
         ctx: &SpawnContext,
         output: &mut SpawnOutput,
     ) -> Result<(), Wait> {
-        let room = self.room_under_cap(ctx);
-        let SpawnJob { terms, members, .. } = &mut self.jobs[index];
-        let waiting = members.iter_mut().filter(|member| member.is_waiting());
+        let job = &mut self.jobs[index];
+        let unfinished = |job: &SpawnJob| usize::from(job.rest_of_ring().is_some());
+        let listed = job.members[unfinished(job)..]
+            .iter()
+            .filter(|member| member.is_waiting());
+        job.expand_ring(room.saturating_sub(listed.count()), &mut self.tickets, ctx);
+        let ready = unfinished(job)..;
+        let waiting = job.members[ready]
+            .iter_mut()
+            .filter(|member| member.is_waiting());
         for member in waiting.take(room) {
-            output.requests.push(request(member, terms, ctx));
+            output.requests.push(request(member, &job.terms, ctx));
         }
-        let is_short = members.iter().any(PendingSpawn::is_waiting);
+        let is_short = job.is_waiting();
         // Drop split members that do not fit, because later they would appear out of nowhere.
-        members.retain(|member| !member.is_waiting() || terms.source != SpawnSource::Split);
+        if job.terms.source == SpawnSource::Split {
+            job.members.retain(|member| !member.is_waiting());
+            job.allowance = Allowance::NOTHING;
+        }
         if is_short { Err(Wait::Cap) } else { Ok(()) }
     }
 
@@ -80,14 +104,11 @@ impl Spawner {
     fn telegraph(
         &mut self,
         index: usize,
+        room: usize,
         ctx: &SpawnContext,
-        rhythm: &Rhythm,
         output: &mut SpawnOutput,
     ) -> Result<(), Wait> {
-        if is_held_by_rhythm(&self.jobs[index].terms, ctx.tuning.telegraph, rhythm, ctx) {
-            return Err(Wait::Lull);
-        }
-        let room = self.room_under_cap(ctx).min(ctx.tuning.batch as usize);
+        let room = room.min(ctx.tuning.batch as usize);
         if room == 0 {
             return Err(Wait::Cap);
         }
@@ -164,7 +185,11 @@ impl Spawner {
 
     /// Requests the members whose telegraph is over, if they still pass every check.
     fn request_due(&mut self, ctx: &SpawnContext, rhythm: &Rhythm, output: &mut SpawnOutput) {
-        let mut headcount = self.headcount(ctx, |stage| matches!(stage, SpawnStage::Asked(_)));
+        let is_due = |telegraph: &Telegraph| ctx.clock.reached(telegraph.due);
+        let mut headcount = match self.telegraphs().any(is_due) {
+            true => self.headcount(ctx, |stage| matches!(stage, SpawnStage::Asked(_))),
+            false => default(),
+        };
         for SpawnJob { terms, members, .. } in &mut self.jobs {
             for member in members {
                 let SpawnStage::Telegraphed(telegraph) = &member.stage else {
@@ -172,7 +197,7 @@ impl Spawner {
                 };
                 let verdict = match member.threat.class {
                     _ if is_held_by_rhythm(terms, 0.0, rhythm, ctx) => Err(Wait::Lull),
-                    _ if !ctx.clock.reached(telegraph.due) => continue,
+                    _ if !is_due(telegraph) => continue,
                     _ if headcount.total() >= ctx.tuning.cap => Err(Wait::Cap),
                     class if !has_room(class, &headcount, ctx) => Err(Wait::ClassLimit),
                     _ => check_fairness(member.spot.0, member, terms, ctx),

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::holders::HolderIndex;
 use crate::actor::{Class, pool::Requested};
 use crate::settings::settings;
 use crate::sim::EvenDisabled;
@@ -83,7 +84,10 @@ impl Spawner {
 
     pub(crate) fn update_stragglers(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
         let mut refunds = Vec::new();
-        self.living.retain(|&ticket, npc| {
+        for &ticket in ctx.watched {
+            let Some(npc) = self.living.get_mut(&ticket) else {
+                continue;
+            };
             let holder = ctx.holder(ticket);
             let Some(holder) =
                 holder.filter(|holder| holder.condition.is_standing() && !holder.is_disabled)
@@ -91,22 +95,24 @@ impl Spawner {
                 let was_killed =
                     holder.is_some_and(|holder| holder.has_fallen() && !holder.is_away());
                 refunds.extend((npc.reclaimed && !was_killed).then(|| npc.clone()));
-                return !npc.reclaimed && holder.is_some_and(TicketHolder::is_suspended);
+                if npc.reclaimed || !holder.is_some_and(TicketHolder::is_suspended) {
+                    self.living.remove(&ticket);
+                }
+                continue;
             };
             if !npc.is_check_due(holder) {
-                return true;
+                continue;
             }
             if !npc.is_straggler(holder, ctx) {
                 (npc.astray_since, npc.reclaimed) = (None, false);
-                return true;
+                continue;
             }
             let since = *npc.astray_since.get_or_insert(ctx.clock.tick());
             if !npc.reclaimed && ctx.clock.since(since) >= ctx.tuning.stragglers.time {
                 (npc.reclaimed, npc.wounds) = (true, holder.wounds);
                 output.reclaimed.push(holder.id);
             }
-            true
-        });
+        }
         for npc in refunds {
             self.charge(npc.source, -npc.threat.cost);
             // A wave sends the same NPC again, so that a boss or what it split into cannot be left behind.
@@ -121,14 +127,23 @@ impl Spawner {
     }
 }
 
+/// Updates the NPCs that this tick's step has watched, since it changed no others, and then forgets them.
 pub(crate) fn mark_reclaimed(
     mut npcs: Query<(Option<&SpawnTicket>, &mut Requested), EvenDisabled>,
     spawner: Res<Spawner>,
+    mut index: ResMut<HolderIndex>,
 ) {
-    let reclaimed = spawner.living.iter().filter(|(_, npc)| npc.reclaimed);
-    let reclaimed = Vec::from_iter(reclaimed.map(|(&ticket, _)| ticket));
-    for (ticket, mut requested) in &mut npcs {
-        let is_reclaimed = ticket.is_some_and(|ticket| reclaimed.binary_search(ticket).is_ok());
-        requested.set_if_neq(Requested { is_reclaimed });
+    let watched = index
+        .watched
+        .iter()
+        .flat_map(|&ticket| index.holders_of(ticket));
+    for npc in watched.chain(index.changed.iter().copied()) {
+        if let Ok((ticket, mut requested)) = npcs.get_mut(npc) {
+            let npc = ticket.and_then(|ticket| spawner.living.get(ticket));
+            let is_reclaimed = npc.is_some_and(|npc| npc.reclaimed);
+            requested.set_if_neq(Requested { is_reclaimed });
+        }
     }
+    index.watched.clear();
+    index.changed.clear();
 }

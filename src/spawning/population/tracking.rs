@@ -1,5 +1,7 @@
 //! Tracks spawned NPCs: confirms or retries requests, repeats hints, and ends or fails waves.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
@@ -19,6 +21,9 @@ const TRIES: u32 = 3;
 
 /// The most seconds between two requests for an NPC of a wave that the game keeps refusing.
 const LONGEST_RETRY: f32 = 8.0;
+
+/// One living NPC of each open wave, which shows without a search that the wave goes on.
+pub(crate) type Survivors = BTreeMap<WaveNumber, SpawnTicket>;
 
 /// Counts an NPC as spawned even if it is despawned or recycled before any tick has seen it.
 pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
@@ -207,15 +212,30 @@ impl Spawner {
         }
     }
 
-    pub(crate) fn end_waves(&mut self, output: &mut SpawnOutput) {
-        self.open.retain(|&wave, (_, then)| {
-            let goes_on = self.jobs.iter().any(|job| job.terms.wave == wave)
-                || self.living.values().any(|npc| npc.wave == wave);
-            if !goes_on {
-                output.ended.push(WaveEnded { wave });
-                self.triggers.extend(then.take());
+    pub(crate) fn end_waves(&mut self, survivors: &mut Survivors, output: &mut SpawnOutput) {
+        survivors
+            .retain(|&wave, ticket| self.living.get(ticket).is_some_and(|npc| npc.wave == wave));
+        let unproven = self
+            .open
+            .keys()
+            .filter(|wave| !survivors.contains_key(wave));
+        let mut over = BTreeSet::from_iter(unproven.copied());
+        for job in &self.jobs {
+            over.remove(&job.terms.wave);
+        }
+        // Newest first, because those tend to last longest.
+        let mut living = self.living.iter().rev();
+        while !over.is_empty()
+            && let Some((&ticket, npc)) = living.next()
+        {
+            if over.remove(&npc.wave) {
+                survivors.insert(npc.wave, ticket);
             }
-            goes_on
-        });
+        }
+        for wave in over {
+            output.ended.push(WaveEnded { wave });
+            self.triggers
+                .extend(self.open.remove(&wave).and_then(|(_, then)| then));
+        }
     }
 }

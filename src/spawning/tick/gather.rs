@@ -1,5 +1,7 @@
 //! Builds the `SpawnContext` from the ECS.
 
+use std::cell::LazyCell;
+
 use bevy::ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
@@ -16,6 +18,7 @@ use crate::space::{Layout, Place, PlaceKind, PlayerSight, Tags};
 use crate::spawning::{
     Lead, SpawnTable, SpawnTicket, SpawningTuning,
     context::{ActivePlan, Headcount, Player, SpawnContext, TicketHolder},
+    population::holders::HolderIndex,
 };
 
 /// Seconds between checks of whether an NPC is a straggler, or has lost its player.
@@ -58,6 +61,7 @@ pub(crate) struct SpawnInputs<'w, 's> {
     cameras: super::camera::Cameras<'w, 's>,
     enemies: Query<'w, 's, Enemy<'static>, With<Npc>>,
     holders: Query<'w, 's, TicketHolderData, EvenDisabled>,
+    holder_ids: Query<'w, 's, (Entity, &'static StableId, &'static SpawnTicket)>,
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
     transforms: Hierarchy<'w, 's>,
     actors: Res<'w, ActorIndex>,
@@ -65,20 +69,19 @@ pub(crate) struct SpawnInputs<'w, 's> {
 }
 
 impl SpawnInputs<'_, '_> {
-    /// `holders` is a scratch buffer.
     pub fn with_context(
         &self,
         sight: &PlayerSight,
-        holders: &mut Vec<TicketHolder>,
+        (watched, holders): (&[SpawnTicket], &[TicketHolder]),
         work: impl FnOnce(&SpawnContext),
     ) {
         let resources = &self.resources;
-        self.list_holders(holders);
         work(&SpawnContext {
             players: &self.players(),
+            watched,
             holders,
-            standing: self.standing(),
-            points: &self.points(),
+            standing: &LazyCell::new(|| self.standing()),
+            points: &LazyCell::new(|| self.points()),
             pacing: *resources.pacing,
             intensity: resources.intensity.highest(),
             progress: resources.progress.get(),
@@ -94,28 +97,42 @@ impl SpawnInputs<'_, '_> {
         });
     }
 
-    fn list_holders(&self, holders: &mut Vec<TicketHolder>) {
+    /// Calls `each` for the holders whose time-sliced checks run on this tick.
+    pub fn for_each_due(&self, mut each: impl FnMut(Entity, SpawnTicket)) {
         let checks = self.resources.clock.every(CHECK_INTERVAL);
+        self.holder_ids.iter().for_each(|(npc, &id, ticket)| {
+            if checks.is_due(id) {
+                each(npc, *ticket);
+            }
+        });
+    }
+
+    /// The holder of each ticket that has one. Of several, it is the one with the lowest id.
+    pub fn holders_of(&self, tickets: &[SpawnTicket], index: &HolderIndex) -> Vec<TicketHolder> {
+        let holders = tickets.iter().filter_map(|&ticket| {
+            let holders = index.holders_of(ticket).filter_map(|npc| self.holder(npc));
+            holders.min_by_key(|holder| holder.id)
+        });
+        holders.collect()
+    }
+
+    pub fn holder(&self, npc: Entity) -> Option<TicketHolder> {
+        let npc = self.holders.get(npc).ok()?;
         let knows_of_nobody = |contacts: &Contacts| {
             let mut known = contacts.all().iter();
             known.all(|contact| contact.enemy().is_none())
         };
-        holders.clear();
-        holders.extend(self.holders.iter().map(|npc| {
-            let is_due = checks.is_due(*npc.id) && !npc.is_disabled;
-            TicketHolder {
-                ticket: *npc.ticket,
-                id: *npc.id,
-                condition: *npc.condition,
-                wounds: 1.0 - npc.vitals.share(),
-                is_disabled: npc.is_disabled,
-                is_due,
-                is_lost: is_due && npc.contacts.is_some_and(knows_of_nobody),
-                position: npc.pose.position(&self.layout.axes),
-            }
-        }));
-        holders.sort_unstable_by_key(|holder| (holder.ticket, holder.id));
-        holders.dedup_by_key(|holder| holder.ticket);
+        let is_due = self.resources.clock.every(CHECK_INTERVAL).is_due(*npc.id) && !npc.is_disabled;
+        Some(TicketHolder {
+            ticket: *npc.ticket,
+            id: *npc.id,
+            condition: *npc.condition,
+            wounds: 1.0 - npc.vitals.share(),
+            is_disabled: npc.is_disabled,
+            is_due,
+            is_lost: is_due && npc.contacts.is_some_and(knows_of_nobody),
+            position: npc.pose.position(&self.layout.axes),
+        })
     }
 
     /// Positions come from the `ActorIndex`, because before pacing has run its snapshots are a tick old.
@@ -159,13 +176,15 @@ impl SpawnInputs<'_, '_> {
     fn standing(&self) -> Headcount {
         let mut headcount = Headcount::default();
         let protagonists = self.actors.protagonists();
-        for (threat, condition, &faction, is_ours) in &self.enemies {
-            if condition.is_standing()
-                && (is_ours || self.alliances.is_enemy(faction, protagonists))
-            {
-                headcount.add(threat.class);
-            }
-        }
+        self.enemies
+            .iter()
+            .for_each(|(threat, condition, &faction, is_ours)| {
+                if condition.is_standing()
+                    && (is_ours || self.alliances.is_enemy(faction, protagonists))
+                {
+                    headcount.add(threat.class);
+                }
+            });
         headcount
     }
 

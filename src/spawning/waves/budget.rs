@@ -177,7 +177,7 @@ impl Spawner {
             .min(most - budget.savings)
             .max(0.0);
         let is_due = ctx.clock.reached(budget.next);
-        let Some((texture, wave)) = budget.texture.clone().filter(|_| is_due) else {
+        let Some((texture, wave)) = budget.texture.as_ref().filter(|_| is_due).cloned() else {
             return Ok(());
         };
         let mut savings = budget.savings - promised;
@@ -215,7 +215,11 @@ impl Spawner {
 
     /// Counts the standing enemies and every pending spawn.
     pub(crate) fn expected(&self, ctx: &SpawnContext) -> Headcount {
-        self.headcount(ctx, |_| true)
+        let mut expected = self.headcount(ctx, |_| true);
+        for (first, others) in self.jobs.iter().filter_map(SpawnJob::rest_of_ring) {
+            expected.add_many(first.threat.class, others);
+        }
+        expected
     }
 
     /// Counts the standing enemies, and the pending spawns whose stage `counts` accepts.
@@ -224,7 +228,7 @@ impl Spawner {
         ctx: &SpawnContext,
         counts: impl Fn(&SpawnStage) -> bool,
     ) -> Headcount {
-        let mut headcount = ctx.standing;
+        let mut headcount = **ctx.standing;
         for member in self.pending().filter(|member| counts(&member.stage)) {
             headcount.add(member.threat.class);
         }

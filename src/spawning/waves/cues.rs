@@ -1,7 +1,5 @@
 //! Creates spawn jobs from scripted cues, the game's calls, splits and requests for reinforcements.
 
-use std::f32::consts::TAU;
-
 use bevy::prelude::*;
 
 use crate::actor::Split;
@@ -11,6 +9,7 @@ use crate::spawning::{
     Action, Placed, SpawnPlan, SpawnRequest, SpawnSource, SpawnTable, Spawner, When,
     context::{ActivePlan, SpawnContext},
     job::{Allowance, JobSettings, SpawnJob},
+    population::holders::HolderIndex,
 };
 
 pub(crate) fn activate_plan(
@@ -30,6 +29,7 @@ pub(crate) fn activate_plan(
 pub(crate) fn take_up(active_plan: ActivePlan, world: &mut World) {
     world.resource_mut::<Messages<SpawnRequest>>().clear();
     world.insert_resource(active_plan);
+    world.get_resource_or_init::<HolderIndex>().is_current = false;
     world.get_resource_or_init::<SpawnPlan>().set_changed();
 }
 
@@ -107,20 +107,6 @@ impl Spawner {
             }
         };
         self.jobs.push(SpawnJob { cue, ..job });
-    }
-
-    fn ring_job(&mut self, placed: &Placed, terms: JobSettings, ctx: &SpawnContext) -> SpawnJob {
-        let npc_type = ctx.npc_type(&placed.kind);
-        let members = (0..placed.count).map(|index| {
-            let way = Vec2::from_angle(index as f32 / placed.count as f32 * TAU);
-            let step = ctx.layout.axes.vector(way * placed.radius);
-            let mut member = self.tickets.member(&placed.kind, npc_type.threat);
-            let layout = npc_type.layout_for(ctx.layout);
-            let at = layout.slide(placed.at, step, npc_type.figure.radius);
-            member.spot = (at, placed.at);
-            member
-        });
-        SpawnJob::of(terms, members.collect())
     }
 
     pub(crate) fn split(&mut self, split: &Split, ctx: &SpawnContext) {

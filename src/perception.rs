@@ -72,6 +72,7 @@ impl Daylight {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<PerceptionTuning>>()
+        .add_plugins(hearing::plugin)
         .keep_resource::<Daylight>()
         .init_resource::<Percepts>()
         .init_resource::<sight_targets::Looks>()

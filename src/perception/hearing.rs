@@ -10,7 +10,7 @@ use crate::actor::IndexedActor;
 use crate::settings::{Live, settings};
 use crate::sim::{Clock, Point, RunSeed};
 use crate::space::{Hull, Layout, SoundField, Tags};
-pub(super) use noises::hear_noises;
+pub(super) use noises::{hear_noises, plugin};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
 const CLEARANCE: f32 = 0.3;

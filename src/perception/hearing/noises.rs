@@ -49,10 +49,11 @@ fn listeners_near(
     listens: impl Fn(&IndexedActor) -> bool,
 ) -> Vec<StableId> {
     // Non-negative floats sort in the same order as their bits.
-    let mut near = Vec::from_iter(actors.all().iter().filter_map(|actor| {
+    let mut near = Vec::new();
+    actors.for_each_near(at, reach, |actor| {
         let distance = at.distance(actor.at);
-        (distance < reach && listens(actor)).then_some((distance.to_bits(), actor.id))
-    }));
+        near.extend((distance < reach && listens(actor)).then_some((distance.to_bits(), actor.id)));
+    });
     near.sort_unstable();
     near.iter().rev().map(|&(_, id)| id).collect()
 }
@@ -92,7 +93,6 @@ pub(crate) fn hear_noises(
     (actors, alliances): (Res<ActorIndex>, Res<Alliances>),
     acoustics: Acoustics,
     (mut fronts, mut percepts): (ResMut<Wavefronts>, ResMut<Percepts>),
-    _: Local<Unregistered>,
 ) {
     let (axes, clock) = (acoustics.layout.axes, &acoustics.clock);
     let acuity = |(senses, modifiers): (&Senses, &Modifiers)| senses.hearing * modifiers.hearing;
@@ -144,17 +144,6 @@ pub(crate) fn hear_noises(
     });
 }
 
-/// Adds [`Wavefronts`] until `perception::plugin` adds [`plugin`], which replaces this.
-pub(crate) struct Unregistered;
-
-impl FromWorld for Unregistered {
-    fn from_world(world: &mut World) -> Self {
-        world.init_resource::<Wavefronts>();
-        Self
-    }
-}
-
-#[allow(dead_code, reason = "`perception::plugin` has yet to add it")]
 pub(crate) fn plugin(app: &mut App) {
     let take = |world: &World| world.resource::<Wavefronts>().clone();
     let put = |saved: Option<Wavefronts>, world: &mut World| {

@@ -57,7 +57,7 @@ fn a_sleeper_sees_hears_is_pushed_and_takes_orders_as_soon_as_any_npc() {
     assert!(game.position(moved).x > -5.0, "it walks back to its post");
     let player = game.player(at(40.0, 0.0));
     assert!(game.until(1.0, |game| game.watches(seer, player)).is_some());
-    game.send(Noise::new(at(0.0, 39.0), 3.0));
+    game.send(Noise::disturbance(at(0.0, 39.0), 3.0));
     game.tick();
     assert!(!game.contacts(npcs[380]).is_empty());
 }

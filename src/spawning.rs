@@ -107,7 +107,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpawningTuning>>()
         .keep_resource::<SpawnPlan>()
         .init_resource::<SpawnTable>()
-        .add_plugins((waves::cues::plugin, population::holders::plugin))
+        .add_plugins((waves::cues::plugin, context::holders::plugin))
         .add_output_message::<Telegraph>()
         .add_output_message::<TelegraphCancelled>()
         .add_output_message::<SpawnRequest>()
@@ -126,7 +126,7 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Spawn,
             (
                 waves::cues::activate_plan,
-                population::holders::update_index,
+                context::holders::update_index,
                 tick::spawn,
                 population::stragglers::mark_reclaimed,
             ),

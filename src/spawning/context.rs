@@ -1,5 +1,7 @@
 //! The inputs (`SpawnContext`) and outputs (`SpawnOutput`) of one spawning step.
 
+pub(crate) mod holders;
+
 use std::{
     borrow::Cow,
     collections::{BTreeMap, BTreeSet},

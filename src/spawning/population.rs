@@ -1,6 +1,5 @@
 //! Spawned NPCs, from their telegraph until they fall or are reclaimed.
 
 mod arrivals;
-pub(crate) mod holders;
 pub(crate) mod stragglers;
 pub(crate) mod tracking;

@@ -10,9 +10,9 @@ use bevy::prelude::*;
 use super::{
     Reclaim, SpawnRequest, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, TriedPlaces,
     WaveEnded, WaveFailed,
-    context::{SpawnContext, SpawnOutput, SpawnSetup},
+    context::{SpawnContext, SpawnOutput, SpawnSetup, holders::HolderIndex},
     job::{SpawnJob, SpawnStage},
-    population::{holders::HolderIndex, tracking::Survivors},
+    population::tracking::Survivors,
 };
 use crate::actor::{MemberOf, Split};
 use crate::director::ReinforcementsRequested;

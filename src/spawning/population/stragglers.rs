@@ -2,13 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::holders::HolderIndex;
 use crate::actor::{Class, pool::Requested};
 use crate::settings::settings;
 use crate::sim::EvenDisabled;
 use crate::spawning::{
     SpawnSource, SpawnTicket, Spawner,
-    context::{Player, SpawnContext, SpawnOutput, TicketHolder},
+    context::{Player, SpawnContext, SpawnOutput, TicketHolder, holders::HolderIndex},
     job::PendingSpawn,
     placement::fairness::is_in_sight,
     spawner::SpawnedNpc,

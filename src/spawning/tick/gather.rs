@@ -17,8 +17,7 @@ use crate::sim::{Clock, EvenDisabled, Hierarchy, RunSeed, StableId};
 use crate::space::{Layout, Place, PlaceKind, PlayerSight, Tags};
 use crate::spawning::{
     Lead, SpawnTable, SpawnTicket, SpawningTuning,
-    context::{ActivePlan, Headcount, Player, SpawnContext, TicketHolder},
-    population::holders::HolderIndex,
+    context::{ActivePlan, Headcount, Player, SpawnContext, TicketHolder, holders::HolderIndex},
 };
 
 /// Seconds between checks of whether an NPC is a straggler, or has lost its player.

@@ -7,9 +7,8 @@ use crate::pacing::Rhythm;
 use crate::sim::{StableId, StateAppExt, Tick};
 use crate::spawning::{
     Action, Placed, SpawnPlan, SpawnRequest, SpawnSource, SpawnTable, Spawner, When,
-    context::{ActivePlan, SpawnContext},
+    context::{ActivePlan, SpawnContext, holders::HolderIndex},
     job::{Allowance, JobSettings, SpawnJob},
-    population::holders::HolderIndex,
 };
 
 pub(crate) fn activate_plan(

@@ -11,6 +11,7 @@ pub(crate) mod heuristic;
 mod leash;
 mod plan;
 mod status;
+mod terrain_budget;
 mod turf;
 mod view;
 mod wiped_out;
@@ -158,6 +159,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(Commander, Turf)>()
         .register_saved_component::<SquadStatus>()
         .register_saved_resource::<barks::BarkCooldowns>()
+        .register_exact_resource::<terrain_budget::UnfinishedDecisions>("unfinished_decisions")
         .add_step(Step::Bark, barks::emit_barks)
         .register_state::<Commander>(reset_all::<Commander>)
         .keep_requirements(Commander::default)

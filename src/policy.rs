@@ -106,6 +106,11 @@ impl<P: Policy + ?Sized> PolicyRunner<P> {
         Self { policy, plans }
     }
 
+    /// Whether the game has given it a policy.
+    pub fn is_custom(&self) -> bool {
+        self.policy.is_some()
+    }
+
     /// Whether the policy asks to decide now.
     pub fn poll(&mut self, clock: &Clock) -> bool {
         (self.policy.as_mut()).is_some_and(|policy| policy.is_ready(clock))

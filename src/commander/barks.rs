@@ -78,11 +78,14 @@ pub(crate) fn emit_barks(
     let noticed = alerts.read().map(|alert| (alert.who, &alert.reason));
     let decided = orders.read().filter(|issued| issued.issuer != Issuer::Game);
     let decided = decided.map(|issued| (issued.npc, &issued.order.reason));
-    for (npc, reason) in noticed.chain(decided) {
+    for (npc, reason) in noticed
+        .chain(decided)
+        .filter(|(_, reason)| is_notable(reason))
+    {
         let Ok((&id, condition, squad)) = npcs.get(npc) else {
             continue;
         };
-        if !is_notable(reason) || !condition.can_act() {
+        if !condition.can_act() {
             continue;
         }
         let squad = squad.and_then(|squad| ids.get(squad.0).ok()).copied();

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use super::{
     Commander, CommanderPlan, CommanderPolicy, CommanderTuning, CommanderView, MemberView,
     ObjectiveView, PlaceView, SquadStatus, Tactic, Turf,
+    terrain_budget::{TerrainBudget, UnfinishedDecisions},
     turf::{Places, TurfMapCache},
 };
 use crate::actor::{
@@ -19,10 +20,18 @@ use crate::perception::{Eyesight, Senses};
 use crate::policy::{PlanFault, PlanRefused};
 use crate::settings::Live;
 use crate::sim::{
-    Axes, Cadence, Clock, Outbox, RunSeed, StableId, Tick, parallel,
-    time_slicing::{DueWork, defer_excess},
+    Axes, Cadence, Clock, Outbox, RunSeed, StableId, Tick, clock::cadence::CROWD, parallel,
 };
 use crate::space::{AreaCosts, Layout, Tags};
+
+/// In a crowd, a tick's decisions cover one NPC in this many. A fight needs one in 32 at 64 Hz.
+const BUDGET_DIVISOR: usize = 24;
+/// A tick's decisions are split into one lane for this many NPCs. Each lane has its own budget, and may have a thread.
+const NPCS_PER_LANE: usize = 5000;
+/// A lane's terrain analysis on one tick, in steps: this many, and more for each NPC up to `MOST_TERRAIN_STEPS`.
+const TERRAIN_STEPS: usize = 6000;
+const TERRAIN_STEPS_PER_NPC: usize = 8;
+const MOST_TERRAIN_STEPS: usize = 10_000;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -120,14 +129,23 @@ pub(super) struct Squad {
 
 impl SquadItem<'_, '_> {
     fn is_due(&self, routine: &Cadence, clock: &Clock, tuning: &CommanderTuning) -> bool {
-        let objective = self.mission.slot.current();
+        // In a fight the heuristic asks for its own decisions, so a crowd saves the routine ones.
+        let keeps_own_time = |last| {
+            let is_sooner = |again| clock.since(last) + clock.until(again) <= tuning.interval;
+            self.is_heuristic_in_a_crowd(clock) && self.commander.again.is_some_and(is_sooner)
+        };
         self.commander.decided.is_none_or(|last| {
-            routine.is_due(*self.id)
+            (routine.is_due(*self.id) && !keeps_own_time(last))
                 || self.contacts.news
                 || self.commander.again.is_some_and(|tick| clock.reached(tick))
-                || objective.is_some_and(|held| held.since > last)
+                || self.has_new_objective()
                 || (self.mission.member_is_free && clock.since(last) >= tuning.least_interval)
         })
+    }
+
+    fn has_new_objective(&self) -> bool {
+        let objective = self.mission.slot.current();
+        objective.is_some_and(|held| Some(held.since) > self.commander.decided)
     }
 
     /// The squad's sort key in the time-slicing queue. A squad with news and no plan yet goes first.
@@ -140,26 +158,54 @@ impl SquadItem<'_, '_> {
         }
     }
 
-    /// The estimated cost of its next decision. Terrain analysis takes far longer than giving orders.
-    fn work(&self) -> usize {
-        const TERRAIN_ANALYSIS: usize = 200;
-        let analyses = match self.status.tactic {
+    fn is_heuristic_in_a_crowd(&self, clock: &Clock) -> bool {
+        clock.is_crowded() && !self.commander.policy.is_custom()
+    }
+
+    /// Whether its next decision is likely to analyse terrain, which takes far longer than giving orders.
+    fn expects_analysis(&self) -> bool {
+        match self.status.tactic {
             Tactic::Assault => false,
             // The first routine decision derives the squad's posts.
             Tactic::Routine => self.contacts.all().is_empty() && self.commander.decided.is_none(),
             _ => true,
-        };
+        }
+    }
+
+    /// The cost of its next decision in plain orders. A game's policy does not count its steps, so they are guessed.
+    fn work(&self) -> usize {
+        const TERRAIN_ANALYSIS: usize = 200;
+        let analyses = self.commander.policy.is_custom() && self.expects_analysis();
         self.members.len() + if analyses { TERRAIN_ANALYSIS } else { 0 }
     }
 
-    fn view(&mut self, shared: &ViewInputs) -> Option<CommanderView> {
+    /// Whether the heuristic would give no order: nothing is going on, and the same members all have the game's.
+    fn has_nothing_to_decide(&self, shared: &ViewInputs) -> bool {
+        let (heuristic, clock) = (&self.commander.heuristic, shared.clock);
+        let is_scripted = |npc| {
+            let npc = shared.roster.npcs.get(npc);
+            npc.is_ok_and(|npc| {
+                npc.duty.issuer() == Some(Issuer::Game)
+                    && npc.condition.is_standing()
+                    && !npc.radio.is_jammed()
+                    && heuristic.roles.contains_key(npc.id)
+            })
+        };
+        self.is_heuristic_in_a_crowd(clock)
+            && heuristic.is_idle(clock)
+            && self.contacts.all().is_empty()
+            && self.losses.is_empty()
+            && self.mission.slot.current().is_none()
+            && self.members.len() == heuristic.roles.len()
+            && self.members.iter().all(is_scripted)
+    }
+
+    fn view(&mut self, shared: &ViewInputs, budget: TerrainBudget) -> Option<CommanderView> {
         let (roster, layout) = (shared.roster, shared.layout);
         let view = |npc| roster.view(npc, shared.alarms.level(npc), self.turf, shared.clock);
         let mut members = Vec::with_capacity(self.members.len());
         members.extend(self.members.iter().filter_map(view));
         members.sort_unstable_by_key(|member| member.id);
-        (self.contacts.news, self.mission.member_is_free) = (false, false);
-        (self.commander.decided, self.commander.again) = (Some(shared.clock.tick()), None);
         if members.is_empty() {
             self.status.set_if_neq(default());
             return None;
@@ -190,22 +236,65 @@ impl SquadItem<'_, '_> {
             tuning: *shared.tuning,
             layout,
             seed: shared.seed,
+            budget,
         })
     }
 
-    fn decide(&mut self, shared: &ViewInputs) -> Option<Decision> {
-        let view = self.view(shared)?;
+    fn decide(&mut self, shared: &ViewInputs, budget: TerrainBudget) -> Option<Decision> {
+        (self.contacts.news, self.mission.member_is_free) = (false, false);
+        (self.commander.decided, self.commander.again) = (Some(shared.clock.tick()), None);
+        if self.has_nothing_to_decide(shared) {
+            return Some(default());
+        }
+        let view = self.view(shared, budget)?;
         let commander = &mut *self.commander;
         let heuristic = || commander.heuristic.decide(&view);
         let (mut plan, fault) = commander.policy.decide(&view, heuristic);
         commander.again = plan.again_in.map(|seconds| shared.clock.after(seconds));
         self.status.set_if_neq(std::mem::take(&mut plan.status));
+        let is_complete = view.members.len() == self.members.len();
+        let ids = || view.members.iter().map(|member| member.id).collect();
         Some(Decision {
             plan,
             fault,
-            roster: view.members.iter().map(|member| member.id).collect(),
+            roster: (!is_complete).then(ids),
+            steps: view.budget.spent.get(),
+            unfinished: view.budget.unfinished(),
         })
     }
+}
+
+/// A squad whose decision is due.
+struct DueSquad<'w, 's> {
+    squad: SquadItem<'w, 's>,
+    since: Tick,
+    /// The members that have had their turn, if its last decision ran out of budget.
+    served: Option<Vec<StableId>>,
+}
+
+/// Decides for the squads of one lane in order, until the budgets of plain orders and of terrain steps are spent.
+/// Returns each decision with its squad's place in the lane.
+fn run_lane(
+    lane: &mut [DueSquad],
+    (mut orders, limit): (usize, usize),
+    shared: &ViewInputs,
+) -> Vec<(usize, Decision)> {
+    let (mut decisions, mut spent) = (Vec::new(), 0);
+    for (index, due) in lane.iter_mut().enumerate() {
+        // Cheap decisions pass those that wait for terrain analysis, unless they turn out dear themselves.
+        let is_dear = due.served.is_some() || due.squad.expects_analysis();
+        if orders == 0 || spent >= if is_dear { limit } else { limit * 3 / 2 } {
+            due.squad.commander.again = Some(due.since);
+            continue;
+        }
+        orders = orders.saturating_sub(due.squad.work());
+        let budget = TerrainBudget::new(limit.saturating_sub(spent), due.served.take());
+        if let Some(decision) = due.squad.decide(shared, budget) {
+            spent = decision.steps.saturating_add(spent);
+            decisions.push((index, decision));
+        }
+    }
+    decisions
 }
 
 /// The inputs that all squads' views share.
@@ -219,43 +308,62 @@ struct ViewInputs<'a, 'w, 's, 'x, 'y> {
     seed: RunSeed,
 }
 
+#[derive(Default)]
 struct Decision {
     plan: CommanderPlan,
     /// Why the policy's own plan was refused.
     fault: Option<PlanFault>,
-    /// The members in the view, sorted.
-    roster: Vec<StableId>,
+    /// The members in the view, sorted, or `None` if that is all of them.
+    roster: Option<Vec<StableId>>,
+    /// The terrain analysis that it took.
+    steps: usize,
+    /// The members that have had their turn, if it ran out of budget.
+    unfinished: Option<Vec<StableId>>,
 }
 
 pub(crate) fn run_commanders(
     mut squads: Query<Squad>,
     (mut roster, places): (Roster, Places),
-    mut alarms: Alarms,
+    (mut alarms, mut unfinished): (Alarms, ResMut<UnfinishedDecisions>),
     (layout, clock, seed): (Res<Layout>, Res<Clock>, Res<RunSeed>),
     tuning: Res<Live<CommanderTuning>>,
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     mut refusals: Outbox<PlanRefused>,
 ) {
-    /// Fewer decisions than this are not worth a thread.
-    const MIN_PER_THREAD: usize = 4;
     let (routine, now) = (clock.every_for_policies(tuning.interval), clock.tick());
-    let due = squads.iter_mut().filter_map(|mut squad| {
+    let mut queue = Vec::new();
+    squads.iter_mut().for_each(|mut squad| {
         let policy = &mut squad.commander.bypass_change_detection().policy;
-        (policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)).then_some(squad)
+        if policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning) {
+            queue.push((squad.waiting_since(now), *squad.id, squad));
+        }
     });
-    let mut due: Vec<_> = due
-        .map(|squad| DueWork {
-            id: *squad.id,
-            since: squad.waiting_since(now),
-            work: squad.work(),
-            mind: squad,
-        })
-        .collect();
-    if due.is_empty() {
+    let mut resumed = std::mem::take(&mut unfinished.0);
+    if queue.is_empty() {
         return;
     }
-    for mut late in defer_excess(&mut due, roster.npcs.iter().len()) {
-        late.mind.commander.again = Some(late.since);
+    queue.sort_by_cached_key(|&(since, id, _)| (since, id));
+    let npcs = roster.npcs.iter().len();
+    let lane_count = npcs.div_ceil(NPCS_PER_LANE).max(1);
+    let plain_orders = match npcs > CROWD {
+        true => CROWD.max(npcs / BUDGET_DIVISOR) / lane_count,
+        false => usize::MAX,
+    };
+    let steps = MOST_TERRAIN_STEPS.min(TERRAIN_STEPS + npcs * TERRAIN_STEPS_PER_NPC);
+    let mut lanes = Vec::from_iter(
+        (0..lane_count).map(|_| Vec::with_capacity(queue.len().div_ceil(lane_count))),
+    );
+    for (rank, (since, id, squad)) in queue.into_iter().enumerate() {
+        let mut served = resumed.remove(&id);
+        // A new objective concerns every member again.
+        if squad.has_new_objective() {
+            served.iter_mut().for_each(Vec::clear);
+        }
+        lanes[rank % lane_count].push(DueSquad {
+            squad,
+            since,
+            served,
+        });
     }
     let shared = ViewInputs {
         roster: &roster,
@@ -266,14 +374,22 @@ pub(crate) fn run_commanders(
         tuning: &tuning,
         seed: *seed,
     };
-    let decisions = parallel::map_chunks_mut(&mut due, MIN_PER_THREAD, |_, part| {
-        Vec::from_iter(part.iter_mut().map(|due| due.mind.decide(&shared)))
+    let decisions = parallel::map_chunks_mut(&mut lanes, 1, |_, lanes| {
+        let run = |lane: &mut Vec<_>| run_lane(lane, (plain_orders, steps), &shared);
+        Vec::from_iter(lanes.iter_mut().map(run))
     });
-    for (due, decision) in due.into_iter().zip(decisions.into_iter().flatten()) {
-        let (id, mut squad) = (due.id, due.mind);
-        let Some(mut decision) = decision else {
-            continue;
-        };
+    let deferred = lanes.iter_mut().flatten();
+    (unfinished.0).extend(deferred.filter_map(|due| Some((*due.squad.id, due.served.take()?))));
+    let decisions = decisions.into_iter().flatten().enumerate();
+    let decisions = decisions.flat_map(|(lane, all)| all.into_iter().map(move |one| (lane, one)));
+    for (lane, (index, mut decision)) in decisions {
+        let squad = &mut lanes[lane][index].squad;
+        let id = *squad.id;
+        let is_unfinished = decision.unfinished.is_some();
+        if let Some(served) = decision.unfinished.take() {
+            unfinished.0.insert(id, served);
+            squad.commander.again = Some(now);
+        }
         let (plan, listed) = (&mut decision.plan, &decision.roster);
         if let Some(fault) = decision.fault {
             refusals.push(id, PlanRefused::new(squad.entity, fault));
@@ -290,7 +406,12 @@ pub(crate) fn run_commanders(
         }
         for entity in squad.members.iter() {
             let npc = roster.npcs.get_mut(entity).ok();
-            let Some(mut npc) = npc.filter(|npc| listed.binary_search(npc.id).is_ok()) else {
+            let is_listed = |id| {
+                listed
+                    .as_ref()
+                    .is_none_or(|ids| ids.binary_search(id).is_ok())
+            };
+            let Some(mut npc) = npc.filter(|npc| is_listed(npc.id)) else {
                 continue;
             };
             raise(entity);
@@ -302,7 +423,8 @@ pub(crate) fn run_commanders(
                 let (who, slot) = ((*npc.id, entity), &mut npc.duty.slot);
                 slot.offer(who, order, Issuer::Commander, &clock, &mut orders);
             }
-            if !matches!(npc.duty.issuer(), None | Some(Issuer::Fallback)) {
+            // A member that waits for the rest of the decision does not fall back meanwhile.
+            if is_unfinished || !matches!(npc.duty.issuer(), None | Some(Issuer::Fallback)) {
                 npc.duty.heard = Some(now);
             }
         }

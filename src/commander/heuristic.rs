@@ -28,7 +28,7 @@ use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tac
 use crate::actor::{AlertLevel, Reason};
 use crate::knowledge::Contact;
 use crate::perception::Subject;
-use crate::sim::{Shared, StableId, Tick, encode, parse};
+use crate::sim::{Clock, Shared, StableId, Tick, encode, parse};
 use fight::Fight;
 use objective_task::ObjectiveTask;
 use plan_builder::PlanBuilder;
@@ -124,6 +124,14 @@ impl HeuristicCommander {
             plan.again_in = Some(ACTIVE_INTERVAL);
         }
         plan
+    }
+
+    /// Whether it is in its routine, with nothing left over from a fight, a search, a rescue or an objective.
+    pub(crate) fn is_idle(&self, clock: &Clock) -> bool {
+        matches!(self.business, Activity::Routine)
+            && self.errand.is_none()
+            && self.rescues.0.is_empty()
+            && clock.reached(self.wary_until)
     }
 
     /// Starts or ends a fight or a search from the reported contacts, and returns the enemy to fight.

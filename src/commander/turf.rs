@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::actor::Stop;
 use crate::settings::settings;
-use crate::sim::{Axes, Hierarchy, StableId};
+use crate::sim::{Axes, Hierarchy, StableId, time_slicing::StepCounter};
 use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid};
 
 /// How far terrain analysis extends beyond the turf, in metres, to tell exits from dead ends.
@@ -73,6 +73,8 @@ struct TurfData {
     layout: Layout,
     all: OnceLock<Vec<PlaceView>>,
     doorways: OnceLock<Vec<Vec3>>,
+    /// No budget reads this, because what is added depends on whether the results were cached.
+    steps: StepCounter,
 }
 
 impl TurfMap {
@@ -94,6 +96,19 @@ impl TurfMap {
     /// The places of one kind.
     pub fn of_kind(&self, kind: PlaceKind) -> impl Iterator<Item = &PlaceView> {
         self.places().iter().filter(move |place| place.kind == kind)
+    }
+
+    /// About how many steps it takes to find the doorways. A budget counts this, whether or not they are cached.
+    pub(super) fn steps_for_doorways(&self) -> usize {
+        let reach = self.0.radius + MARGIN;
+        let layers = if self.0.layout.has_floors() { 2 } else { 1 };
+        (reach * reach * 6.0) as usize * layers
+    }
+
+    /// The same estimate for deriving the places.
+    pub(super) fn steps_for_places(&self) -> usize {
+        let rays = (self.0.radius * self.0.radius * 10.0) as usize;
+        self.steps_for_doorways() + rays * self.0.layout.steps_per_ray()
     }
 
     pub(super) fn has_marked_routes(&self) -> bool {
@@ -154,7 +169,12 @@ impl TurfData {
     /// A grid over the turf, and its free cell that is nearest to the middle.
     fn grid(&self) -> (TerrainGrid<'_>, Option<usize>) {
         let axes = self.layout.axes;
-        let grid = TerrainGrid::new(&self.layout, &[self.middle], self.radius + MARGIN);
+        let grid = TerrainGrid::new(
+            &self.layout,
+            &[self.middle],
+            self.radius + MARGIN,
+            &self.steps,
+        );
         let start = grid.cell_at(self.middle).or_else(|| {
             let free = (0..grid.len()).filter(|&cell| grid.is_free(cell));
             free.min_by_key(|&cell| axes.distance(grid.position(cell), self.middle).to_bits())
@@ -248,6 +268,7 @@ impl TurfMapCache {
                 layout: layout.with_doors_open(),
                 all: default(),
                 doorways: default(),
+                steps: default(),
             }))
         });
         self.0.insert(map).clone()

@@ -3,14 +3,14 @@
 use bevy::prelude::*;
 use serde::Serialize;
 
-use super::{CommanderTuning, TurfMap};
+use super::{CommanderTuning, TurfMap, terrain_budget::TerrainBudget};
 use crate::actor::{AlertLevel, Condition, Figure, Reason, Scan, Station, Vitals};
 use crate::brain::{AttackKind, Attacks, Locomotion, attack::reach::AttackReach};
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Order, OrderId, Outcome, Task};
 use crate::perception::Senses;
 use crate::sim::{Clock, RandomStream, RunSeed, StableId, Tick};
-use crate::space::{Layout, Tags};
+use crate::space::{Layout, Tags, TerrainGrid};
 
 /// Everything that a Commander knows. No enemy's true position is in it.
 #[derive(Serialize, Clone, Debug)]
@@ -40,6 +40,8 @@ pub struct CommanderView {
     pub layout: Layout,
     #[serde(skip)]
     pub(super) seed: RunSeed,
+    #[serde(skip)]
+    pub(super) budget: TerrainBudget,
 }
 
 impl CommanderView {
@@ -62,6 +64,11 @@ impl CommanderView {
     /// A deterministic random stream for this decision. Each `purpose` gets its own.
     pub fn random(&self, purpose: &str) -> RandomStream {
         self.seed.stream(self.id, purpose, self.clock.tick())
+    }
+
+    /// A grid that reaches `radius` metres around a position, whose work counts against this decision's budget.
+    pub(super) fn grid(&self, middle: Vec3, radius: f32) -> TerrainGrid<'_> {
+        TerrainGrid::new(&self.layout, &[middle], radius, &self.budget.spent)
     }
 }
 
@@ -222,6 +229,7 @@ pub(super) mod fixtures {
             tuning: default(),
             layout: default(),
             seed: default(),
+            budget: default(),
         }
     }
 

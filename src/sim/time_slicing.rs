@@ -1,5 +1,7 @@
 //! Time slicing: limits how many decisions are made on one tick, and defers the rest.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::{StableId, Tick, clock::cadence::CROWD};
 
 /// With more than [`CROWD`] NPCs, a tick's budget covers one NPC in this many, and at least `CROWD`.
@@ -29,4 +31,20 @@ pub(crate) fn defer_excess<T>(due: &mut Vec<DueWork<T>>, npcs: usize) -> Vec<Due
         (budget, served) = (budget.saturating_sub(next.work), served + 1);
     }
     due.split_off(served)
+}
+
+/// Counts the steps of work that one thread has done. It is atomic only so that what holds it is `Sync`.
+#[derive(Debug, Default)]
+pub(crate) struct StepCounter(AtomicUsize);
+
+impl StepCounter {
+    #[inline]
+    pub fn add(&self, steps: usize) {
+        self.0.store(self.get().saturating_add(steps), Relaxed);
+    }
+
+    #[inline]
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
 }

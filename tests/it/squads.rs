@@ -366,3 +366,25 @@ fn a_camera_pans_stays_put_and_calls_the_squad_in() {
     );
     assert_eq!(yard.game.position(camera), at(40.0, 12.0));
 }
+
+#[test]
+fn squads_that_all_need_positions_at_once_get_them_over_the_next_ticks() {
+    let mut game = Game::new();
+    game.level(&YARD);
+    let mut npcs = Vec::new();
+    for column in 0..10 {
+        let spots = [4.0, 8.0, 12.0, 16.0].map(|y| at(2.0 + column as f32, y));
+        let members = spots.map(|spot| game.npc(spot, EAST));
+        let squad = game.squad(None, &members);
+        let hold = Objective::new(ObjectiveKind::Hold, at(8.0, 10.0)).within(14.0);
+        game.res_mut::<Orders>().assign(squad, hold);
+        npcs.extend(members);
+    }
+    let placed = |game: &Game| {
+        let is_placed = |&&npc: &&Entity| game.doing(npc) == Some(OrderKind::Hold);
+        npcs.iter().filter(is_placed).count()
+    };
+    game.tick();
+    assert!((1..10).contains(&placed(&game)), "{}", placed(&game));
+    assert!(game.until(1.0, |game| placed(game) == npcs.len()).is_some());
+}

@@ -48,6 +48,9 @@ pub(crate) fn defend(
     if standing.is_some_and(|(_, toward)| faces_threat(toward)) {
         return;
     }
+    if standing.is_none() && !view.budget.take_turn(member.id) {
+        return;
+    }
     let post = standing.or_else(|| {
         let query = PositionQuery::vantage(member.position, middle, radius * 0.8);
         let spot = builder.find(member, query)?;
@@ -100,11 +103,13 @@ fn attack_from_within(
         let mut enemies = fresh.clone();
         enemies.any(|(id, there)| id == target && has_shot(spot, there))
     };
-    let search = |(target, there): (StableId, Vec3)| {
+    let mut is_postponed = false;
+    let mut search = |(target, there): (StableId, Vec3)| {
         let query = PositionQuery::new(member.position, middle, radius)
             .filter(|spot| has_shot(spot.position(), there));
-        let spot = (view.distance(middle, there) < radius + range)
-            .then(|| builder.find(member, query))??;
+        let is_near = view.distance(middle, there) < radius + range;
+        is_postponed = is_near && !view.budget.take_turn(member.id);
+        let spot = (is_near && !is_postponed).then(|| builder.find(member, query))??;
         Some((target, spot.position))
     };
     let attack = current.filter(is_still_good).or_else(|| {
@@ -113,6 +118,9 @@ fn attack_from_within(
             .map(|(target, _)| (target, member.position))
             .or_else(|| search(first?))
     });
+    if is_postponed {
+        return true;
+    }
     // If no spot has a shot, stay at the last spot that had one.
     let attack =
         attack.or(current.filter(|&(target, _)| first.is_some_and(|(id, _)| id == target)));

@@ -124,6 +124,11 @@ impl ObjectiveTask {
             (ObjectiveKind::Withdraw, _) if party.iter().all(is_there) => Some(Outcome::Done),
             (_, None) => self.march(builder, &party, objective),
             (ObjectiveKind::Investigate, _) => look_at(builder, &party, objective),
+            (ObjectiveKind::Sweep, _)
+                if self.sweep.is_none() && !view.budget.has_room_for(party[0].id) =>
+            {
+                None
+            }
             (ObjectiveKind::Sweep, _) => {
                 let start = || Search::sweep(view, middle, radius, Reason::Searching);
                 let sweep = self.sweep.get_or_insert_with(start);
@@ -191,6 +196,9 @@ impl ObjectiveTask {
         };
         let leader = leading.or_else(|| members().min_by_key(pace))?;
         let is_under_way = leading.is_some() && leader.has_reason(Reason::FollowingObjective);
+        if !is_under_way && !view.budget.take_turn(leader.id) {
+            return None;
+        }
         self.leader = Some(leader.id);
         if !is_under_way {
             let losses = view.losses.iter();

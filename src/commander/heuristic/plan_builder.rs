@@ -50,6 +50,9 @@ impl<'a> PlanBuilder<'a> {
         members: &[&'m MemberView],
         role: Role,
     ) -> (Vec<&'m MemberView>, Vec<&'m MemberView>) {
+        if !self.plan.status.roles.values().any(|&other| other == role) && role != Role::Trooper {
+            return (Vec::new(), members.to_vec());
+        }
         members.iter().partition(|member| self.role(member) == role)
     }
 
@@ -70,7 +73,7 @@ impl<'a> PlanBuilder<'a> {
         let cover = view.turf.marked(PlaceKind::Cover);
         let cover = cover.map(|place| place.position);
         let query = query.with_clearance(member.figure.radius).preferring(cover);
-        query.find(&self.view.layout, &mut reserved)
+        query.find_counting(&view.layout, &mut reserved, &view.budget.spent)
     }
 
     /// Sends a member to a spot at a run, to wait there watching a position.

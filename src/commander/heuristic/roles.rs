@@ -38,7 +38,7 @@ pub(crate) fn assign(
 ) -> BTreeMap<StableId, Role> {
     let tuning = &view.tuning.roles;
     let mut roles = BTreeMap::new();
-    let mut rest = Vec::new();
+    let mut rest = Vec::with_capacity(view.members.len());
     for member in &view.members {
         let (firepower, speed) = (firepower(member), member.locomotion.run);
         let is_heavy = speed <= tuning.anchor_speed || firepower >= tuning.anchor_damage;
@@ -49,6 +49,13 @@ pub(crate) fn assign(
         }
     }
     let mut fill = |role: Role, wanted: usize, least_speed: f32| {
+        if wanted == 0
+            || !rest
+                .iter()
+                .any(|member| member.locomotion.run >= least_speed)
+        {
+            return 0;
+        }
         rest.sort_by(|a, b| {
             let is_new = |member: &MemberView| before.get(&member.id) != Some(&role);
             let by_speed = b.locomotion.run.total_cmp(&a.locomotion.run);
@@ -63,7 +70,7 @@ pub(crate) fn assign(
     let wanted = view.members.len().div_ceil(per_scout);
     let scouts = fill(Role::Scout, wanted, tuning.scout_speed);
     fill(Role::Handler, scouts * tuning.handlers as usize, 0.0);
-    fill(Role::Trooper, usize::MAX, 0.0);
+    roles.extend(rest.iter().map(|member| (member.id, Role::Trooper)));
     roles
 }
 

@@ -30,7 +30,19 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
     if idle.is_empty() {
         return;
     }
-    let (mut assignments, layout) = (assign(builder), &builder.view.layout);
+    let (mut assignments, view) = (assign(builder), builder.view);
+    let layout = &view.layout;
+    // A member with no order may be the first to need the turf's analysis.
+    let is_new = |member: &&&MemberView| member.order.is_none();
+    let needs = |member: &&MemberView| match assignments.get(&member.id) {
+        _ if view.budget.is_resumed() => 0,
+        Some(Assignment::Beat) => view.turf.steps_for_doorways(),
+        Some(Assignment::Route(_) | Assignment::Roam) if !view.turf.has_marked_routes() => {
+            view.turf.steps_for_places()
+        }
+        _ => 0,
+    };
+    let analysis = idle.iter().filter(is_new).map(needs).max();
     for member in idle {
         let assignment = assignments.remove(&member.id).unwrap_or(Assignment::Home);
         let reason = match assignment {
@@ -47,6 +59,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
             Assignment::Home => guard_post(builder, member, member.home, member.home_facing),
             Assignment::Route(stops) => walk(builder, member, stops),
             Assignment::Beat if is_on_its_beat(builder, member) => continue,
+            Assignment::Beat if !view.budget.take_turn(member.id) => continue,
             Assignment::Beat => match &beat::stops(builder.view, member)[..] {
                 [_] => guard_post(builder, member, member.home, member.home_facing),
                 stops => guarding::route(stops, member.position, layout),
@@ -60,6 +73,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
         };
         give_routine(builder, member, order, reason);
     }
+    view.budget.spent.add(analysis.unwrap_or(0));
 }
 
 /// The member's order, if that is a routine one.
@@ -101,13 +115,16 @@ fn guard_post(builder: &PlanBuilder, member: &MemberView, post: Vec3, facing: Ve
     let (view, layout) = (builder.view, &builder.view.layout);
     let mut bodies = view.losses.iter();
     let is_taken = bodies.any(|body| view.distance(body.position, post) < SIDESTEP / 2.0);
+    if !is_taken {
+        return guarding::post(post, facing, member.scan, layout);
+    }
     let aside = layout.axes.flatten(facing).perp() * SIDESTEP;
     let spots = [aside, -aside]
         .map(|step| layout.slide(post, layout.axes.vector(step), member.figure.radius));
     let furthest = spots
         .into_iter()
         .max_by_key(|&at| builder.view.distance(at, post).to_bits());
-    let spot = furthest.filter(|_| is_taken).unwrap_or(post);
+    let spot = furthest.unwrap_or(post);
     guarding::post(spot, facing, member.scan, layout)
 }
 

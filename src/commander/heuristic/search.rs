@@ -4,7 +4,7 @@ pub(crate) mod belief;
 
 use std::collections::BTreeMap;
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{defence::defend, plan_builder::PlanBuilder};
 use crate::actor::{AlertLevel, Reason};
@@ -33,6 +33,9 @@ const WIDEN_BELOW: f32 = 0.1;
 
 /// The fixed cost of checking a patch, added to the walk there, in metres of walking.
 const OVERHEAD: f32 = 8.0;
+
+/// Seconds for which the rest of a decision that ran out of budget uses the same belief.
+const UPDATE_LASTS: f32 = 0.5;
 
 settings! {
     /// How the heuristic Commander searches. Times are in seconds and lengths in metres.
@@ -93,6 +96,38 @@ fn nearest_walkable(view: &CommanderView, position: Vec3) -> Vec3 {
     nearest
         .and_then(|member| member.reach(&view.layout).closest_to(position))
         .unwrap_or(position)
+}
+
+/// The patch with the best ratio of gain to walking distance. `goals` has the gain and the key at each patch's cell.
+///
+/// It is a branch and bound: the flood stops once even the greatest gain is too far to win.
+fn best_patch(
+    grid: &TerrainGrid,
+    start: Option<usize>,
+    goals: HashMap<usize, (f32, [i32; 3])>,
+) -> Option<[i32; 3]> {
+    grid.count_steps(goals.len() * 4);
+    let most = goals.values().map(|&(gain, _)| gain).reduce(f32::max)?;
+    let (mut best, mut left) = (None::<(f32, [i32; 3])>, goals.len());
+    grid.flood_until(
+        start,
+        f32::INFINITY,
+        None,
+        |_| 1.0,
+        |settled| {
+            let cost = settled.way.walked + OVERHEAD;
+            if let Some(&(gain, key)) = goals.get(&settled.cell) {
+                left -= 1;
+                if best.is_none_or(|best| (gain / cost, key) > best) {
+                    best = Some((gain / cost, key));
+                }
+            }
+            // With area costs, cells do not come in the order of their walking distance.
+            let is_beaten = |(worth, _)| worth > most / cost && !grid.has_area_costs();
+            left == 0 || best.is_some_and(is_beaten)
+        },
+    );
+    best.map(|(_, key)| key)
 }
 
 impl Search {
@@ -191,13 +226,19 @@ impl Search {
 
     fn search_as_team(&mut self, builder: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let (view, tuning) = (builder.view, &builder.view.tuning.search);
-        let mut grid = self.belief.grid(&view.layout);
-        self.belief.update(view, &grid);
+        let mut grid = self.belief.grid(view);
+        // Each update counts as a look, so a decision that takes several ticks makes only one.
+        let is_updated = view.budget.is_resumed()
+            && view.clock.since(self.belief.updated) < UPDATE_LASTS
+            && self.belief.chances.iter().any(|&chance| chance > 0.0);
+        if !is_updated {
+            self.belief.update(view, &grid);
+        }
         if self.is_thorough() && self.belief.left() <= WIDEN_BELOW {
             let radius = (self.belief.radius + tuning.sweep_radius / 2.0)
                 .min(tuning.radius.max(self.belief.radius));
             self.belief = Belief::of_area(view, self.middle(), radius);
-            grid = self.belief.grid(&view.layout);
+            grid = self.belief.grid(view);
             self.belief.update(view, &grid);
             self.sent.values_mut().for_each(|(_, chance)| *chance = 0.0);
         }
@@ -235,7 +276,7 @@ impl Search {
                 let now = patches.get(patch);
                 now.is_some_and(|now| now.chance > then * EXHAUSTED_BELOW)
             });
-            if !is_still_likely || member.order.is_none() {
+            if (!is_still_likely || member.order.is_none()) && view.budget.take_turn(member.id) {
                 self.send(builder, member, &grid, &patches);
             }
         }
@@ -256,8 +297,7 @@ impl Search {
         let given_up = failed.map(|(patch, _)| patch);
         let start = grid.cell_at(member.position);
         let start = start.or(grid.cell_at(self.middle()));
-        let flood = grid.flood(start, f32::INFINITY, |_| 1.0);
-        let worth = |key: &[i32; 3], patch: &Patch| {
+        let gain = |key: &[i32; 3], patch: &Patch| {
             let apart = |(other, _): &([i32; 3], f32)| {
                 let offset = IVec3::from(*other).saturating_sub(IVec3::from(*key));
                 offset.as_vec3().length() * PATCH as f32
@@ -268,8 +308,7 @@ impl Search {
                 .map(|step| IVec3::from(*key) + step);
             let beside = beside.iter().filter_map(|key| patches.get(&key.to_array()));
             let around: f32 = beside.map(|patch| patch.chance).sum();
-            let cost = flood.get(patch.best_cell)?.walked + OVERHEAD;
-            Some((patch.chance + around / 2.0) * own / cost)
+            (patch.chance + around / 2.0) * own
         };
         let is_allowed = |patch: &Patch| {
             let at = grid.position(patch.best_cell);
@@ -278,14 +317,15 @@ impl Search {
         let open = patches
             .iter()
             .filter(|(key, patch)| Some(**key) != given_up && is_allowed(patch));
-        let best = open.filter_map(|(key, patch)| Some((worth(key, patch)?, key, patch)));
+        let goals = open.map(|(key, patch)| (patch.best_cell, (gain(key, patch), *key)));
+        let best = best_patch(grid, start, goals.collect());
         // Avoid `SomethingAmiss`: `distractions` treats such a member as busy, so it would get no next patch.
         let reason = if before.is_none() && self.cause != Reason::SomethingAmiss {
             self.cause.clone()
         } else {
             Reason::Searching
         };
-        let Some((_, &key, patch)) = best.max_by(|(a, ..), (b, ..)| a.total_cmp(b)) else {
+        let Some((key, patch)) = best.and_then(|key| Some((key, patches.get(&key)?))) else {
             // With no patch left, the member goes as near the middle as its leash allows, and watches from there.
             let spot = builder.leashed(member, self.middle(), &self.cause);
             self.sent.insert(member.id, NOWHERE);
@@ -303,7 +343,8 @@ impl Search {
         }
     }
 
-    /// Posts a member where it sees the choke point or the exit that has the most chance near it.
+    /// Posts a member where it sees the choke point or the exit that has the most chance near it. Returns false
+    /// if it should search instead.
     fn watch_exit(
         &mut self,
         builder: &mut PlanBuilder,
@@ -325,6 +366,9 @@ impl Search {
         };
         let least = self.belief.left() * view.tuning.search.hopeless_below;
         if watched(member.order.as_ref()).is_some_and(|exit| chance_near(exit) > least) {
+            return true;
+        }
+        if !view.budget.take_turn(member.id) {
             return true;
         }
         let radius = self.belief.radius;

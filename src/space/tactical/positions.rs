@@ -3,11 +3,14 @@
 use bevy::prelude::*;
 
 use super::terrain_grid::TerrainGrid;
-use crate::sim::Point;
+use crate::sim::{Point, time_slicing::StepCounter};
 use crate::space::{Hull, Layout, walls::walkable_cells::CLEARANCE};
 
 /// The most cells that one query scores. In a larger area it samples every second or third cell.
 const MAX_CANDIDATES: f32 = 600.0;
+
+/// Among triangles, a vantage query with more cells than this judges every other one.
+const MAX_VIEWS: usize = 64;
 
 /// How far beyond the straight line a walk may stray, in metres.
 const DETOUR: f32 = 10.0;
@@ -26,6 +29,12 @@ const THREAT_SIGHT: f32 = 25.0;
 
 /// The score bonus for a designer's spot, in metres of walking.
 const PREFERRED_BONUS: f32 = 8.0;
+
+/// What a field of view that is open all round is worth to a vantage point, in metres of walking.
+const VIEW_WORTH: f32 = 60.0;
+
+/// How far from a designer's spot its cell may be, in metres.
+const PREFERRED_REACH: f32 = 4.0;
 
 /// Two reserved spots are at least this many metres apart.
 const MIN_SPACING: f32 = 1.8;
@@ -140,6 +149,10 @@ pub struct PositionQuery<'a> {
     preferred: Vec<Vec3>,
     filters: Vec<CandidateFn<'a, bool>>,
     scores: Vec<CandidateFn<'a, f32>>,
+    /// The most that `scores` add up to for a candidate that passes the filters.
+    ceiling: f32,
+    /// Whether a score traces many lines for each candidate.
+    scores_views: bool,
 }
 
 impl<'a> PositionQuery<'a> {
@@ -155,6 +168,8 @@ impl<'a> PositionQuery<'a> {
             preferred: Vec::new(),
             filters: Vec::new(),
             scores: Vec::new(),
+            ceiling: 0.0,
+            scores_views: false,
         }
     }
 
@@ -170,7 +185,7 @@ impl<'a> PositionQuery<'a> {
         Self::new(walker, target, range * 0.85)
             .avoiding(target)
             .filter(move |spot| spot.distance(target) > range * 0.2 && spot.sees(target))
-            .score(move |spot| -spot.distance(target))
+            .score_up_to(-range * 0.2, move |spot| -spot.distance(target))
     }
 
     /// A firing spot from which the target is at least 60 degrees round from `front`.
@@ -195,7 +210,11 @@ impl<'a> PositionQuery<'a> {
 
     /// A spot within `radius` metres of `middle` with a wide field of view.
     pub fn vantage(walker: Vec3, middle: Vec3, radius: f32) -> Self {
-        Self::new(walker, middle, radius).score(|spot| 60.0 * spot.field_of_view())
+        let worth = |spot: &Candidate| VIEW_WORTH * spot.field_of_view();
+        Self {
+            scores_views: true,
+            ..Self::new(walker, middle, radius).score_up_to(VIEW_WORTH, worth)
+        }
     }
 
     /// Searches another area instead.
@@ -231,13 +250,31 @@ impl<'a> PositionQuery<'a> {
     }
 
     /// Adds to each candidate's score.
-    pub fn score(mut self, worth: impl Fn(&Candidate) -> f32 + 'a) -> Self {
+    pub fn score(self, worth: impl Fn(&Candidate) -> f32 + 'a) -> Self {
+        self.score_up_to(f32::INFINITY, worth)
+    }
+
+    /// Adds a score that is never over `most`, which lets the search stop early.
+    fn score_up_to(mut self, most: f32, worth: impl Fn(&Candidate) -> f32 + 'a) -> Self {
+        self.ceiling += most;
         self.scores.push(Box::new(worth));
         self
     }
 
     /// Finds the best spot, if there is any, and reserves it.
     pub fn find(&self, layout: &Layout, reserved: &mut Reservations) -> Option<Spot> {
+        self.find_counting(layout, reserved, &default())
+    }
+
+    /// Like [`Self::find`], and adds its work to `steps`.
+    ///
+    /// It is a branch and bound: candidates are judged cheapest walk first, until none that is left can win.
+    pub(crate) fn find_counting(
+        &self,
+        layout: &Layout,
+        reserved: &mut Reservations,
+        steps: &StepCounter,
+    ) -> Option<Spot> {
         let axes = layout.axes;
         let gap = axes.distance(self.walker, self.middle);
         if !gap.is_finite() || self.radius.is_nan() {
@@ -255,42 +292,94 @@ impl<'a> PositionQuery<'a> {
         } else {
             DETOUR
         };
-        let grid = TerrainGrid::new(layout, &[start, corners[0], corners[1]], margin);
+        let grid = TerrainGrid::new(layout, &[start, corners[0], corners[1]], margin, steps);
         let threats = Vec::from_iter(self.threats.iter().map(|&threat| axes.point(threat)));
         let longest = (axes.distance(start, self.middle) + radius) * 1.5 + DETOUR * 2.0;
-        let flood = grid.flood(grid.cell_at(start), longest, |cell| {
+        let weight = |cell| {
             let at = grid.point(cell);
             let sees =
                 |&threat: &Point| threat.distance(at) < THREAT_SIGHT && grid.can_see(threat, at);
             let is_exposed = threats.iter().any(sees);
             if is_exposed { self.exposure } else { 1.0 }
-        });
+        };
 
         let spacing = (radius * radius * 3.0 / MAX_CANDIDATES).sqrt();
         let stride = spacing.ceil().max(1.0) as i32;
-        let cells = flood.iter().map(|(cell, _)| cell);
-        let cells = cells.filter(|&cell| grid.coordinates(cell) % stride == IVec2::ZERO);
-        let generated = cells.map(|cell| (cell, grid.position(cell), 0.0));
+        let is_in_range = |at: Vec3| axes.distance(at, self.middle) <= radius;
+        let middle = axes.point(self.middle);
+        let mut generated = Vec::from_iter(grid.free_cells_near(middle, radius).filter(|&cell| {
+            (stride == 1 || grid.coordinates(cell) % stride == IVec2::ZERO)
+                && is_in_range(grid.position(cell))
+        }));
+        if self.scores_views && layout.has_mesh() && generated.len() > MAX_VIEWS {
+            // A chequerboard keeps cells in every corridor.
+            generated.retain(|&cell| (grid.coordinates(cell) / stride).element_sum() % 2 == 0);
+        }
+        generated.sort_unstable();
+        let generated = generated
+            .into_iter()
+            .map(|cell| (cell, grid.position(cell), 0.0));
         let with_bonus = |&at: &Vec3| Some((grid.cell_at(at)?, at, PREFERRED_BONUS));
-        let candidates = generated.chain(self.preferred.iter().filter_map(with_bonus));
-        let scored = candidates.filter_map(|(cell, position, bonus)| {
+        let preferred = self.preferred.iter().filter(|&&at| is_in_range(at));
+        let candidates = generated.chain(preferred.filter_map(with_bonus));
+        // Each one's rank, and its cell, position and bonus. Of two that score the same, the higher rank wins.
+        let mut candidates = Vec::from_iter(candidates.enumerate());
+        let most_bonus = candidates.last().map(|&(_, (.., bonus))| bonus)?;
+        candidates.sort_by_key(|&(_, (cell, ..))| cell);
+        let mut has_candidates = vec![false; grid.len()];
+        for &(_, (cell, ..)) in &candidates {
+            has_candidates[cell] = true;
+        }
+        steps.add(candidates.len());
+
+        let judge = |position: Vec3, walk: f32| {
             let candidate = Candidate {
                 grid: &grid,
                 layout,
                 position,
-                walk: flood.get(cell)?.cost,
+                walk,
             };
             let is_clear_of = |&taken: &Vec3| candidate.distance(taken) >= MIN_SPACING;
-            let passes = candidate.distance(self.middle) <= radius
-                && reserved.0.iter().all(is_clear_of)
+            steps.add(layout.steps_per_ray() / 2);
+            let passes = reserved.0.iter().all(is_clear_of)
                 && layout.is_walkable(position, self.clearance)
                 && self.filters.iter().all(|test| test(&candidate));
             let scores = self.scores.iter().map(|score| score(&candidate));
-            passes.then(|| (scores.sum::<f32>() + bonus - candidate.walk, cell, position))
+            passes.then(|| scores.sum::<f32>())
+        };
+        let (mut best, mut left) = (None::<((f32, usize), usize, Vec3)>, candidates.len());
+        let reach = radius
+            + if most_bonus > 0.0 {
+                PREFERRED_REACH
+            } else {
+                0.0
+            };
+        let goal = Some((middle.ground, reach));
+        let flood = grid.flood_until(grid.cell_at(start), longest, goal, weight, |settled| {
+            let most = self.ceiling + most_bonus - settled.least_cost;
+            if best.is_some_and(|((score, _), ..)| score > most) {
+                return true;
+            }
+            if !has_candidates[settled.cell] {
+                return false;
+            }
+            let first = candidates.partition_point(|&(_, (cell, ..))| cell < settled.cell);
+            let here = candidates[first..].iter();
+            for &(rank, (cell, position, bonus)) in
+                here.take_while(|(_, (cell, ..))| *cell == settled.cell)
+            {
+                left -= 1;
+                let walk = settled.way.cost;
+                if let Some(score) = judge(position, walk).map(|score| score + bonus - walk)
+                    && !score.is_nan()
+                    && best.is_none_or(|(best, ..)| (score, rank) > best)
+                {
+                    best = Some(((score, rank), cell, position));
+                }
+            }
+            left == 0
         });
-        let (_, cell, position) = scored
-            .filter(|(score, ..)| !score.is_nan())
-            .max_by(|(a, ..), (b, ..)| a.total_cmp(b))?;
+        let (_, cell, position) = best?;
         reserved.reserve(position);
         let traced = !threats.is_empty() && gap <= MAX_TRACED;
         let via = traced.then(|| grid.waypoints(&flood, cell));
@@ -300,5 +389,27 @@ impl<'a> PositionQuery<'a> {
             via: via.unwrap_or_default(),
             outlook: axes.lift(facing),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The spot that a query finds on open ground, and the steps that it takes.
+    fn counted(query: PositionQuery) -> (Option<Vec3>, usize) {
+        let steps = StepCounter::default();
+        let spot = query.find_counting(&default(), &mut default(), &steps);
+        (spot.map(|spot| spot.position), steps.get())
+    }
+
+    #[test]
+    fn a_query_stops_once_no_other_spot_can_win() {
+        let query = || PositionQuery::new(Vec3::splat(0.5).with_y(0.0), Vec3::X * 40.0, 12.0);
+        let (spot, steps) = counted(query());
+        // A game's score has no known ceiling, so every candidate is judged.
+        let (best, all_steps) = counted(query().score(|_| 0.0));
+        assert!(spot.is_some() && spot == best, "{spot:?}, {best:?}");
+        assert!(steps * 2 < all_steps, "{steps} of {all_steps}");
     }
 }

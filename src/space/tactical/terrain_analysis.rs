@@ -47,10 +47,13 @@ impl TerrainGrid<'_> {
     }
 
     fn is_choke(&self, cell: usize, axis: usize) -> bool {
-        let (before, after) = (
-            self.free_steps(cell, axis, false),
-            self.free_steps(cell, axis, true),
-        );
+        let back = std::iter::successors(Some(cell), |&cell| self.step(cell, axis, false));
+        // Most cells are too far from a wall, which the first few steps show.
+        let before = back.take(MAX_CHOKE_WIDTH / 2 + 2).count() - 1;
+        if before > MAX_CHOKE_WIDTH / 2 {
+            return false;
+        }
+        let after = self.free_steps(cell, axis, true);
         let width = before + after + 1;
         let opens = |way| {
             let on = std::iter::successors(Some(cell), |&cell| self.step(cell, 1 - axis, way));
@@ -73,10 +76,21 @@ impl TerrainGrid<'_> {
             .iter()
             .filter(|(_, way)| way.walked > radius + MIN_SPACING);
         let mut traffic = vec![0_u32; self.len()];
+        // Path compression: each cell remembers where the way to it leaves the radius.
+        let mut leaves_at: Vec<Option<u32>> = vec![None; self.len()];
         for (cell, _) in beyond {
-            let inside = |&cell: &usize| flood.get(cell).is_some_and(|way| way.walked <= radius);
-            if let Some(crossing) = flood.back_from(cell).find(inside) {
-                traffic[crossing] += 1;
+            let known = |cell: usize| {
+                let is_inside = flood.get(cell).is_some_and(|way| way.walked <= radius);
+                leaves_at[cell].or(is_inside.then_some(cell as u32))
+            };
+            if let Some(crossing) = flood.back_from(cell).find_map(known) {
+                traffic[crossing as usize] += 1;
+                for on_the_way in flood.back_from(cell) {
+                    let old = leaves_at[on_the_way].replace(crossing);
+                    if old.is_some() || on_the_way == crossing as usize {
+                        break;
+                    }
+                }
             }
         }
         let mut crossings: Vec<_> = (0..self.len()).filter(|&cell| traffic[cell] > 0).collect();
@@ -130,7 +144,12 @@ impl TerrainGrid<'_> {
     /// The flooded cells that pass a test, thinned to `apart` metres.
     fn pick(&self, flood: &Flood, apart: f32, test: impl Fn(usize) -> bool) -> Vec<usize> {
         let cells = flood.iter().map(|(cell, _)| cell);
-        self.thinned(cells.filter(|&cell| test(cell)), apart)
+        self.thinned(
+            cells
+                .inspect(|_| self.count_steps(1))
+                .filter(|&cell| test(cell)),
+            apart,
+        )
     }
 
     /// The cells in their order, without any that is within `apart` metres of an earlier one.

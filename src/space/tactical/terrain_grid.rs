@@ -1,4 +1,6 @@
 //! A grid of 1 m cells over one part of the level, for tactical queries.
+//!
+//! It counts its work in steps, where flooding one cell is 1. The count is the same whether or not a cache was warm.
 
 mod flood;
 
@@ -6,7 +8,7 @@ use bevy::prelude::*;
 
 pub(crate) use flood::Flood;
 
-use crate::sim::Point;
+use crate::sim::{Point, time_slicing::StepCounter};
 use crate::space::{
     DoorState, Layout, STOREY,
     geometry::{
@@ -25,9 +27,43 @@ const LONGEST_SIDE: f32 = 200.0;
 /// The height at which sight is judged when choosing ground, in metres.
 const EYE_LEVEL: f32 = 1.4;
 
+/// How many cells are copied into a new grid in one step, on flat ground and with floors.
+const FLAT_CELLS_PER_STEP: usize = 32;
+const FLOOR_CELLS_PER_STEP: usize = 6;
+
+impl Layout {
+    /// Works out now where NPCs can stand, for Commanders and position queries. A loading screen can call it after
+    /// [`Self::bake_now`]. Otherwise each 16 m square is worked out on the tick that first needs it.
+    #[cfg(feature = "navmesh")]
+    pub fn analyse_terrain_now(&self) {
+        /// More squares than this would not all stay in the cache.
+        const MOST_SQUARES: usize = 2048;
+        let squares = self
+            .walls
+            .solids
+            .covered()
+            .chain(self.walls.meshes.covered());
+        for square in squares.take(MOST_SQUARES) {
+            let middle = self.axes.position(Point::new(square.center(), 0.0));
+            TerrainGrid::new(
+                self,
+                &[middle],
+                square.half_size().max_element() - 0.5,
+                &default(),
+            );
+        }
+    }
+
+    /// What one sight line costs, in steps. Triangles take far longer than obstacles do.
+    pub(crate) fn steps_per_ray(&self) -> usize {
+        if self.has_mesh() { 12 } else { 2 }
+    }
+}
+
 /// A rectangle of cells, which are known by their index in it.
 pub(crate) struct TerrainGrid<'a> {
     layout: &'a Layout,
+    steps: &'a StepCounter,
     area: IRect,
     cells: Cells,
     /// The cell that each link starts in, the cell that it ends in, and its length.
@@ -45,8 +81,13 @@ enum Cells {
 
 impl<'a> TerrainGrid<'a> {
     /// Covers the bounding box of `positions`, plus `margin` metres. It includes every floor, and
-    /// on flat ground uses the height of the first position.
-    pub fn new(layout: &'a Layout, positions: &[Vec3], margin: f32) -> Self {
+    /// on flat ground uses the height of the first position. Its work is added to `steps`.
+    pub fn new(
+        layout: &'a Layout,
+        positions: &[Vec3],
+        margin: f32,
+        steps: &'a StepCounter,
+    ) -> Self {
         let points = positions.iter().map(|&at| layout.axes.point(at));
         let points = points.filter(|at| at.is_usable());
         let first = points.clone().next().unwrap_or_default();
@@ -58,13 +99,21 @@ impl<'a> TerrainGrid<'a> {
             IRect::from_corners(held.min.floor().as_ivec2(), held.max.floor().as_ivec2() + 1);
         let cells = match layout.floors(CLEARANCE) {
             Some(floors) => Cells::Stacked(FloorGrid::new(area, &*floors)),
-            None => Cells::Flat {
-                cells: layout.walls.walkable.cells(area, &layout.walls),
-                height: first.height,
-            },
+            None => {
+                let mut cells = layout.walls.walkable.cells(area, &layout.walls);
+                // Close the far sides, so that a step needs no test for leaving the grid.
+                let (width, count) = (area.width() as usize, cells.len());
+                let last_column = cells.iter_mut().skip(width - 1).step_by(width);
+                last_column.for_each(|cell| cell.open[0] = false);
+                let last_row = cells[count - width..].iter_mut();
+                last_row.for_each(|cell| cell.open[1] = false);
+                let height = first.height;
+                Cells::Flat { cells, height }
+            }
         };
         let mut grid = Self {
             layout,
+            steps,
             area,
             cells,
             links: Vec::new(),
@@ -73,6 +122,10 @@ impl<'a> TerrainGrid<'a> {
         };
         grid.add_area_costs();
         grid.add_passages();
+        steps.add(match grid.has_floors() {
+            true => grid.len() / FLOOR_CELLS_PER_STEP,
+            false => grid.len() / FLAT_CELLS_PER_STEP,
+        });
         grid
     }
 
@@ -98,7 +151,18 @@ impl<'a> TerrainGrid<'a> {
         self.rates = rates;
     }
 
+    /// Whether any cell may cost more or less than 1 per metre.
+    pub fn has_area_costs(&self) -> bool {
+        !self.rates.is_empty()
+    }
+
+    /// Counts work that a caller has done on the cells.
+    pub fn count_steps(&self, steps: usize) {
+        self.steps.add(steps);
+    }
+
     /// A cell's cost per metre, from the areas that it is in.
+    #[inline]
     fn rate(&self, cell: usize) -> f32 {
         self.rates.get(cell).copied().flatten().unwrap_or(1.0)
     }
@@ -158,9 +222,13 @@ impl<'a> TerrainGrid<'a> {
     }
 
     /// A cell's column and row on the whole level.
+    #[inline]
     pub fn coordinates(&self, cell: usize) -> IVec2 {
-        let (width, cell) = (self.area.width(), (cell % self.columns()) as i32);
-        self.area.min + IVec2::new(cell % width, cell / width)
+        let (width, mut cell) = (self.area.width() as u32, cell as u32);
+        if self.has_floors() {
+            cell %= self.columns() as u32;
+        }
+        self.area.min + UVec2::new(cell % width, cell / width).as_ivec2()
     }
 
     /// How many cells one floor has.
@@ -179,6 +247,13 @@ impl<'a> TerrainGrid<'a> {
         let floors = span.floors(self.layout.tuning.floors.headroom);
         self.cells_in(bounds.inflate(2.0).as_irect().intersect(self.area))
             .filter(move |&cell| !self.has_floors() || floors.contains(self.point(cell).height))
+    }
+
+    /// The free cells of every floor that may be within `radius` metres of a point.
+    pub fn free_cells_near(&self, at: Point, radius: f32) -> impl Iterator<Item = usize> {
+        let square = Rect::from_center_half_size(at.ground, Vec2::splat(radius.max(0.0) + 1.0));
+        let cells = self.cells_in(square.as_irect().intersect(self.area));
+        cells.filter(|&cell| self.is_free(cell))
     }
 
     /// The cells of every floor in an area, its far sides included.
@@ -200,7 +275,7 @@ impl<'a> TerrainGrid<'a> {
                 Point::new(spot.unwrap_or_else(middle), *height)
             }
             Cells::Stacked(stack) => {
-                stack.stands[cell].map_or_else(|| Point::new(middle(), 0.0), |floor| floor.at)
+                stack.stands[cell].unwrap_or_else(|| Point::new(middle(), 0.0))
             }
         }
     }
@@ -223,12 +298,22 @@ impl<'a> TerrainGrid<'a> {
         let near = self.cells_in(IRect::from_center_half_size(column, IVec2::splat(2)));
         let floor = self.layout.floor_under(at, CLEARANCE);
         let at = Point::new(at.ground, floor.unwrap_or(at).height);
-        near.filter(|&cell| self.is_free(cell)).min_by_key(|&cell| {
+        let mut near = Vec::from_iter(near.filter(|&cell| self.is_free(cell)).map(|cell| {
             let spot = self.point(cell);
             let is_elsewhere = self.has_floors() && (spot.height - at.height).abs() >= STOREY;
-            let gap = spot.ground.distance_squared(at.ground).to_bits();
-            (is_elsewhere, self.layout.is_barred(at, spot), gap)
-        })
+            (
+                is_elsewhere,
+                spot.ground.distance_squared(at.ground).to_bits(),
+                cell,
+            )
+        }));
+        near.sort_by_key(|&(is_elsewhere, gap, _)| (is_elsewhere, gap));
+        self.steps.add(near.len() / 2);
+        // Nearest first, so that usually only one line is traced.
+        let level = near.chunk_by(|a, b| a.0 == b.0).next()?;
+        let mut cells = level.iter().map(|&(.., cell)| cell);
+        let is_open = |&cell: &usize| !self.layout.is_barred(at, self.point(cell));
+        cells.clone().find(is_open).or_else(|| cells.next())
     }
 
     pub fn is_free(&self, cell: usize) -> bool {
@@ -239,18 +324,22 @@ impl<'a> TerrainGrid<'a> {
         has_room && self.rate(cell) != FORBIDDEN
     }
 
-    /// Whether someone standing at one point can see someone at another.
+    /// Whether someone standing at one point can see someone at another. Many lines from one `from` are cheapest.
     pub fn can_see(&self, from: Point, to: Point) -> bool {
-        self.sight(from, to) == 1.0
+        self.steps.add(self.layout.steps_per_ray());
+        let [from, to] = [from, to].map(|at| at.raised(EYE_LEVEL));
+        self.layout.sees(to, from)
     }
 
     /// The fraction of the way from one point to another that can be seen, at eye level.
     pub fn sight(&self, from: Point, to: Point) -> f32 {
+        self.steps.add(self.layout.steps_per_ray());
         let [from, to] = [from, to].map(|at| at.raised(EYE_LEVEL));
         self.layout.hit(from, to).unwrap_or(1.0)
     }
 
     /// The cell one step along an axis, forward or back, if one can walk there.
+    #[inline(always)]
     pub fn step(&self, cell: usize, axis: usize, forward: bool) -> Option<usize> {
         let next = match &self.cells {
             Cells::Flat { cells, .. } => {
@@ -261,13 +350,13 @@ impl<'a> TerrainGrid<'a> {
                 } else {
                     (cell.checked_sub(stride)?, cell)
                 };
-                let inside = high < cells.len() && (axis == 1 || high % width != 0);
-                (inside && cells[low].open[axis]).then_some(if forward { high } else { low })
+                cells[low].open[axis].then_some(if forward { high } else { low })
             }
-            Cells::Stacked(stack) => {
-                stack.steps[cell][axis][usize::from(forward)].map(|next| next as usize)
-            }
+            Cells::Stacked(stack) => stack.step(cell, axis, forward),
         };
+        if self.rates.is_empty() && self.barred.is_empty() {
+            return next;
+        }
         next.filter(|&next| self.rate(next) != FORBIDDEN && !self.barred.contains(&(cell, next)))
     }
 

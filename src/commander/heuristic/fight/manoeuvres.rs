@@ -1,13 +1,13 @@
 //! Tactic execution: one method for each tactic, which turns it into orders for the members.
 
-use std::collections::BTreeSet;
+use std::{cell::LazyCell, collections::BTreeSet};
 
 use bevy::prelude::*;
 
 use crate::actor::{Figure, Reason};
 use crate::commander::heuristic::defence::{COMMITMENT, MELEE_RADIUS, defend};
 use crate::commander::heuristic::plan_builder::{HOLD_RADIUS, PlanBuilder, centroid};
-use crate::commander::{MemberView, Role};
+use crate::commander::{CommanderView, MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, OrderKind};
 use crate::sim::StableId;
@@ -30,7 +30,7 @@ fn range(member: &MemberView) -> f32 {
     member.firing_range().max(MELEE_RADIUS)
 }
 
-impl Manoeuvre<'_, '_> {
+impl<'a> Manoeuvre<'_, 'a> {
     pub fn hold(&mut self, movers: &[&MemberView]) {
         let turf = &self.builder.view.turf;
         let whole_turf = (turf.middle(), turf.radius());
@@ -142,10 +142,9 @@ impl Manoeuvre<'_, '_> {
     pub fn ambush(&mut self, movers: &[&MemberView]) {
         if let Some(middle) = centroid(movers.iter().copied()) {
             let way = self.builder.view.distance(middle, self.enemy.position) * 0.6;
-            let on_its_path = || self.along_path_to(middle, way);
-            let trap = self.place.unwrap_or_else(on_its_path);
+            let trap = self.place_or_on_path(self.place, middle, way);
             for member in movers {
-                self.lie_in_wait(member, trap);
+                self.lie_in_wait(member, &trap);
             }
         }
     }
@@ -156,9 +155,9 @@ impl Manoeuvre<'_, '_> {
         let (scouts, others) = self.builder.split_by_role(movers, Role::Scout);
         let guns = centroid(anchors.iter().copied()).or(centroid(others.iter().copied()));
         let base = guns.unwrap_or(self.builder.view.turf.middle());
-        let trap = self.along_path_to(base, STAND_OFF);
+        let trap = self.place_or_on_path(None, base, STAND_OFF);
         for member in others {
-            self.lie_in_wait(member, trap);
+            self.lie_in_wait(member, &trap);
         }
         for scout in scouts {
             if luring && !scout.has_reason(Reason::Baiting) {
@@ -208,12 +207,12 @@ impl Manoeuvre<'_, '_> {
         let Some(first) = self.builder.nearest(movers, there) else {
             return;
         };
-        let on_its_path = || self.along_path_to(first.position, STAND_OFF);
-        let rally = self.place.unwrap_or_else(on_its_path);
+        let rally = self.place_or_on_path(self.place, first.position, STAND_OFF);
         for member in movers {
             if self.can_hit(member, 1.0) {
                 self.attack(member, Reason::Covering);
             } else if self.claim_position_or_attack(member) {
+                let rally = *rally;
                 let hidden = PositionQuery::cover(member.position, there).within(rally, 6.0);
                 let anywhere =
                     || self.find(member, PositionQuery::new(member.position, rally, 4.0));
@@ -225,7 +224,7 @@ impl Manoeuvre<'_, '_> {
         }
     }
 
-    fn lie_in_wait(&mut self, member: &MemberView, trap: Vec3) {
+    fn lie_in_wait(&mut self, member: &MemberView, trap: &LazyCell<Vec3, impl FnOnce() -> Vec3>) {
         let there = self.enemy.position;
         // Hold fire until the enemy is well within range. After a long wait, fire at full range.
         let has_waited =
@@ -236,7 +235,7 @@ impl Manoeuvre<'_, '_> {
         // A member that is still hidden stays put when the enemy moves.
         let is_set = member.has_reason(Reason::LyingInWait) && !self.builder.can_see(member, there);
         if self.claim_position_or_attack(member) && !is_set {
-            let (from, range) = (member.position, range(member));
+            let (from, range, trap) = (member.position, range(member), **trap);
             let overlooking = self.find(member, PositionQuery::ambush(from, there, trap, range));
             let cover = || PositionQuery::cover(from, there).within(trap, range);
             let hidden = || self.find(member, cover());
@@ -304,11 +303,17 @@ impl Manoeuvre<'_, '_> {
     }
 
     /// Marks a member as placed, and returns whether it needs a position. An idle or surplus member attacks instead.
+    /// Once the budget is spent, a member keeps its order and is placed on a later tick.
     fn claim_position_or_attack(&mut self, member: &MemberView) -> bool {
+        let view = self.builder.view;
+        let is_surplus =
+            self.placed.len() >= view.tuning.tactics.most_placed as usize && member.is_armed();
+        if !self.placed.contains(&member.id) && !is_surplus && !view.budget.has_room_for(member.id)
+        {
+            return false;
+        }
         let is_new = self.placed.insert(member.id);
-        let is_over_limit =
-            self.placed.len() > self.builder.view.tuning.tactics.most_placed as usize;
-        if is_new && is_over_limit && member.is_armed() {
+        if is_new && is_surplus {
             self.attack(member, Reason::Engaging);
             return false;
         }
@@ -318,20 +323,33 @@ impl Manoeuvre<'_, '_> {
         is_new
     }
 
-    /// The point `metres` along the path from the enemy to `to`, or `to` if the path is shorter.
-    fn along_path_to(&self, to: Vec3, mut metres: f32) -> Vec3 {
-        let (view, mut at) = (self.builder.view, self.enemy.position);
-        let radius = Figure::default().radius;
-        let path = view.layout.path(at, to, radius).unwrap_or_default();
-        for corner in path.steps().iter().map(|step| step.end()) {
-            let leg = view.distance(at, corner);
-            if leg > metres {
-                return at.lerp(corner, metres / leg);
-            }
-            (at, metres) = (corner, metres - leg);
-        }
-        to
+    /// `place`, or else the point `metres` along the path from the enemy to `to`. The path is found only on first use.
+    fn place_or_on_path(
+        &self,
+        place: Option<Vec3>,
+        to: Vec3,
+        metres: f32,
+    ) -> LazyCell<Vec3, impl FnOnce() -> Vec3 + use<'a>> {
+        let (view, from) = (self.builder.view, self.enemy.position);
+        LazyCell::new(move || place.unwrap_or_else(|| along_path(view, [from, to], metres)))
     }
+}
+
+/// The point `metres` along the path between two positions, or its end if the path is shorter.
+fn along_path(view: &CommanderView, [mut at, to]: [Vec3; 2], mut metres: f32) -> Vec3 {
+    /// About how many steps of terrain analysis a path search takes for each metre.
+    const STEPS_PER_METRE: f32 = 30.0;
+    (view.budget.spent).add((view.distance(at, to) * STEPS_PER_METRE) as usize);
+    let radius = Figure::default().radius;
+    let path = view.layout.path(at, to, radius).unwrap_or_default();
+    for corner in path.steps().iter().map(|step| step.end()) {
+        let leg = view.distance(at, corner);
+        if leg > metres {
+            return at.lerp(corner, metres / leg);
+        }
+        (at, metres) = (corner, metres - leg);
+    }
+    to
 }
 
 /// Has an anchor defend a nearby post, or else the spot where it stands.

@@ -56,6 +56,7 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     let range = member.senses.sight_range.min(30.0);
     let (eye_height, field_of_view) = (member.figure.eye_height, member.senses.field_of_view);
     let lookout = |position: Vec3| {
+        (view.budget.spent).add(usize::from(BEARINGS) * 3 / 2 * layout.steps_per_ray());
         let stretches = bearings().map(|way| {
             let to = position + layout.axes.vector(way * range);
             way * layout.sight_hit(position, to, eye_height).unwrap_or(1.0)

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::commander::{CommanderView, MemberView};
 use crate::sim::{Point, Tick};
-use crate::space::{Layout, TerrainGrid};
+use crate::space::TerrainGrid;
 
 /// The path cost of a metre that a member is watching, against 1 for an unwatched metre.
 const WATCHED_COST: f32 = 5.0;
@@ -32,23 +32,48 @@ pub(crate) struct Belief {
     pub chances: Vec<f32>,
 }
 
-/// The chance that a member notices someone who stands at a point for a second.
-fn detection_chance(member: &MemberView, grid: &TerrainGrid, layout: &Layout, at: Point) -> f32 {
-    let axes = layout.axes;
-    let (eye, senses) = (axes.point(member.position), &member.senses);
-    let distance = eye.distance(at);
-    let ahead = axes.flatten(member.facing).dot(at.ground - eye.ground);
-    let in_cone =
-        || ahead >= distance * ops::cos(senses.field_of_view.to_radians() / 2.0) || distance < 1.0;
-    if distance >= senses.sight_range
-        || !member.condition.can_act()
-        || !in_cone()
-        || !grid.can_see(eye, at)
-    {
-        return 0.0;
+/// A member's sight cone.
+struct Cone {
+    eye: Point,
+    facing: Vec2,
+    /// The cosine of half its angle.
+    cosine: f32,
+    range: f32,
+    /// The chance of overlooking someone at its far end.
+    far_miss: f32,
+}
+
+impl Cone {
+    /// The cone of each member that can act.
+    fn all(view: &CommanderView) -> Vec<Self> {
+        let axes = view.layout.axes;
+        let cone = |member: &MemberView| Self {
+            eye: axes.point(member.position),
+            facing: axes.flatten(member.facing),
+            cosine: ops::cos(member.senses.field_of_view.to_radians() / 2.0),
+            range: member.senses.sight_range,
+            far_miss: if member.senses.notice_time > 0.0 {
+                0.7
+            } else {
+                0.0
+            },
+        };
+        let active = view.members.iter().filter(|npc| npc.condition.can_act());
+        active.map(cone).collect()
     }
-    let depth = distance / senses.sight_range;
-    1.0 - depth * depth * depth * if senses.notice_time > 0.0 { 0.7 } else { 0.0 }
+
+    /// The chance that the member notices someone who stands at a point for a second.
+    #[inline]
+    fn detection_chance(&self, grid: &TerrainGrid, at: Point) -> f32 {
+        let distance = self.eye.distance(at);
+        let ahead = self.facing.dot(at.ground - self.eye.ground);
+        let is_in_cone = ahead >= distance * self.cosine || distance < 1.0;
+        if distance >= self.range || !is_in_cone || !grid.can_see(self.eye, at) {
+            return 0.0;
+        }
+        let depth = distance / self.range;
+        1.0 - depth * depth * depth * self.far_miss
+    }
 }
 
 impl Belief {
@@ -60,11 +85,12 @@ impl Belief {
     ) -> Self {
         let (layout, tuning) = (&view.layout, &view.tuning.search);
         let (from, heading) = (layout.axes.point(middle), layout.axes.ground(velocity));
-        let grid = TerrainGrid::new(layout, &[middle], radius);
+        let (grid, cones) = (view.grid(middle, radius), Cone::all(view));
         let flood = grid.flood(grid.cell_at(middle), radius, |cell| {
             let at = grid.point(cell);
-            let sees = |member| detection_chance(member, &grid, layout, at) > 0.0;
-            let is_watched = view.members.iter().any(sees);
+            let is_watched = cones
+                .iter()
+                .any(|cone| cone.detection_chance(&grid, at) > 0.0);
             if is_watched { WATCHED_COST } else { 1.0 }
         });
         let ahead = flood.iter().map(|(cell, way)| {
@@ -83,7 +109,7 @@ impl Belief {
 
     /// A uniform belief over the cells within a walk of `radius` from `middle`.
     pub fn of_area(view: &CommanderView, middle: Vec3, radius: f32) -> Self {
-        let grid = TerrainGrid::new(&view.layout, &[middle], radius);
+        let grid = view.grid(middle, radius);
         let flood = grid.flood(grid.cell_at(middle), radius, |_| 1.0);
         let ahead = flood.iter().map(|(cell, _)| (cell as u32, 0.0, 1.0));
         let start = (view.clock.tick(), 0.0);
@@ -101,6 +127,7 @@ impl Belief {
         let total: f32 = ahead.iter().map(|(.., chance)| chance).sum();
         let total = total.max(f32::MIN_POSITIVE);
         ahead.iter_mut().for_each(|(.., chance)| *chance /= total);
+        grid.count_steps(ahead.len());
         ahead.sort_by(|(_, a, _), (_, b, _)| b.total_cmp(a));
         Self {
             middle,
@@ -114,14 +141,14 @@ impl Belief {
     }
 
     /// The grid that `chances` is indexed by.
-    pub fn grid<'a>(&self, layout: &'a Layout) -> TerrainGrid<'a> {
-        TerrainGrid::new(layout, &[self.middle], self.radius)
+    pub fn grid<'a>(&self, view: &'a CommanderView) -> TerrainGrid<'a> {
+        view.grid(self.middle, self.radius)
     }
 
     /// Adds a share of chance to the ground within a short walk of a position.
     pub fn add(&mut self, view: &CommanderView, around: Vec3, share: f32) {
         const WALK: f32 = 6.0;
-        let grid = self.grid(&view.layout);
+        let grid = self.grid(view);
         let flood = grid.flood(grid.cell_at(around), WALK, |_| 1.0);
         let each = share / flood.iter().count() as f32;
         for (cell, _) in flood.iter() {
@@ -154,17 +181,15 @@ impl Belief {
         }
         let front = view.clock.since(self.began) * self.speed;
         self.chances.resize(grid.len(), 0.0);
-        let before = self.chances.clone().into_iter().enumerate();
-        for (cell, chance) in before.filter(|(_, chance)| *chance > NEGLIGIBLE) {
-            // No diffusion while the wavefront is expanding, or the chance would outrun the enemy.
-            let share = if self.ahead.is_empty() {
-                chance * DIFFUSION * seconds / 4.0
-            } else {
-                0.0
-            };
-            for next in grid.beside(cell) {
-                self.chances[next] += share;
-                self.chances[cell] -= share;
+        // No diffusion while the wavefront is expanding, or the chance would outrun the enemy.
+        if self.ahead.is_empty() {
+            let before = self.chances.clone().into_iter().enumerate();
+            for (cell, chance) in before.filter(|(_, chance)| *chance > NEGLIGIBLE) {
+                let share = chance * DIFFUSION * seconds / 4.0;
+                for next in grid.beside(cell) {
+                    self.chances[next] += share;
+                    self.chances[cell] -= share;
+                }
             }
         }
         while let Some((cell, _, chance)) = self.ahead.pop_if(|(_, walk, _)| *walk <= front) {
@@ -172,11 +197,12 @@ impl Belief {
                 *known += chance;
             }
         }
-        let cells = self.chances.iter_mut().enumerate();
+        let (cells, cones) = (self.chances.iter_mut().enumerate(), Cone::all(view));
         for (cell, chance) in cells.filter(|(_, chance)| **chance > 0.0) {
             let at = grid.point(cell);
-            for member in &view.members {
-                *chance *= 1.0 - detection_chance(member, grid, &view.layout, at);
+            grid.count_steps(1);
+            for cone in &cones {
+                *chance *= 1.0 - cone.detection_chance(grid, at);
             }
             if *chance < NEGLIGIBLE {
                 *chance = 0.0;

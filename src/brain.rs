@@ -56,7 +56,8 @@ use crate::settings::{Live, clamp_changed, settings};
 use crate::sim::{InboxAppExt, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 use attack::{cooldowns::AttackCooldowns, token::AttackToken};
 use combat::dodge::DodgeReflex;
-use movement::steering::{SteeringResults, motion::Motion};
+use movement::glide::Glide;
+use movement::steering::motion::{Motion, SteeringState};
 use tasks::progress::OrderProgress;
 
 pub(crate) const MOST_NPCS: u32 = 500_000;
@@ -120,7 +121,8 @@ settings! {
     Dodge,
     Effects,
     OrderProgress,
-    Motion
+    SteeringState,
+    Glide
 )]
 #[non_exhaustive]
 pub struct Brain {
@@ -179,6 +181,8 @@ fn clear_brain_state(mut world: DeferredWorld, HookContext { entity, .. }: HookC
         OrderProgress,
         Route,
         Motion,
+        SteeringState,
+        Glide,
         ThinkRate,
     );
     world.commands().entity(entity).try_remove::<BrainState>();
@@ -205,7 +209,6 @@ fn enforce_npc_limit(
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<Attacks>(app);
     app.init_resource::<Live<BrainTuning>>()
-        .init_resource::<SteeringResults>()
         .add_plugins(combat::claimants::plugin)
         .add_output_message::<Strike>()
         .add_output_message::<Shot>()
@@ -240,7 +243,9 @@ pub(crate) fn plugin(app: &mut App) {
         .register_exact_component::<tasks::approach::ApproachVariation>("quirks")
         .register_exact_component::<OrderProgress>("intent")
         .register_exact_component::<Route>("route")
-        .register_exact_component::<Motion>("steering")
+        .register_exact_component::<Motion>("motion")
+        .register_exact_component::<SteeringState>("steering")
+        .register_exact_component::<Glide>("glide")
         .register_exact_component::<DesiredMotion>("desired_motion")
         .register_saved_component::<Attacking>()
         .register_saved_component::<AttackCooldowns>()
@@ -283,6 +288,7 @@ pub(crate) fn plugin(app: &mut App) {
                 movement::steering::update_target::update_steering_target,
                 movement::traversal::traverse_links,
                 movement::steering::steer,
+                movement::mover::forget_changed_walls,
                 movement::mover::move_npcs,
             ),
         );

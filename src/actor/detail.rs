@@ -98,10 +98,11 @@ impl Cadences {
         Self(units.map(|units| clock.every(units * UNIT)))
     }
 
-    /// The steps between two turns at each level.
-    pub fn steps(&self) -> [u8; 4] {
-        self.0
-            .map(|cadence| cadence.period().min(u8::MAX.into()) as u8)
+    /// The steps until the NPC's next turn, after this one.
+    #[inline]
+    pub fn steps_until_turn(&self, id: StableId, detail: Detail) -> u8 {
+        let steps = self.0[detail as usize].steps_until_due(id);
+        steps.min(u8::MAX.into()) as u8
     }
 
     /// The seconds since the NPC's last update, or `None` if it is not due on this tick.

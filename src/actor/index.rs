@@ -142,6 +142,12 @@ impl ActorIndex {
         self.grid.slot(row).filter(|_| self.entities[row] == entity)
     }
 
+    /// Who is in a slot of the grid, if it is a sorted one.
+    #[inline]
+    pub fn entity_in(&self, slot: usize) -> Option<Entity> {
+        (slot < self.grid.len()).then(|| self.entities[self.grid.item(slot)])
+    }
+
     /// [`Self::get`], with no search.
     #[inline]
     pub fn at_row(&self, entity: Entity, row: IndexRow) -> Option<&IndexedActor> {

@@ -8,7 +8,7 @@ use bevy::ecs::{
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Condition;
+use super::{Condition, Pose};
 use crate::sim::{EvenDisabled, parallel};
 
 /// When an NPC in a crowd thinks next. It is one byte, so that a scan for who is due reads little.
@@ -112,10 +112,10 @@ impl DueList {
 
     /// Does something heavy for each NPC, on the task pool if there are enough of them.
     #[inline]
-    pub fn par_for_each<'s, D: IterQueryData, F: QueryFilter>(
+    pub fn par_for_each<'w, 's, D: IterQueryData<Item<'w, 's>: Send>, F: QueryFilter>(
         &self,
-        npcs: &mut Query<'_, 's, D, F>,
-        work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+        npcs: &'w mut Query<'_, 's, D, F>,
+        work: impl Fn(D::Item<'w, 's>) + Send + Sync,
     ) {
         match self.is_crowded {
             true => parallel::for_each_listed(&self.all, npcs, &work),
@@ -127,10 +127,11 @@ impl DueList {
 /// Wakes a re-enabled NPC, because change detection missed whatever changed while it was disabled.
 pub(crate) fn wake_on_enable(
     enabled: On<Remove, Disabled>,
-    mut npcs: Query<(&mut ThinkRate, &mut Condition), EvenDisabled>,
+    mut npcs: Query<(&mut ThinkRate, &mut Condition, &mut Pose), EvenDisabled>,
 ) {
-    if let Ok((mut rate, mut condition)) = npcs.get_mut(enabled.entity) {
+    if let Ok((mut rate, mut condition, mut pose)) = npcs.get_mut(enabled.entity) {
         *rate = ThinkRate::EveryTick;
         condition.set_changed();
+        pose.set_changed();
     }
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::actor::{Cadences, Detail, DueList, ThinkRate};
 use crate::orders::{Order, OrderLog};
 use crate::settings::{Live, settings};
-use crate::sim::{Cadence, Clock, StableId};
+use crate::sim::{Cadence, Clock, StableId, parallel};
 
 use super::BrainTuning;
 
@@ -39,7 +39,7 @@ impl CoastingTuning {
 }
 
 pub(super) fn list_due(
-    npcs: Query<(Entity, &ThinkRate, &StableId, &Detail)>,
+    mut npcs: Query<(Entity, &ThinkRate, &StableId, &Detail)>,
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
     mut due: ResMut<DueList>,
 ) {
@@ -48,20 +48,21 @@ pub(super) fn list_due(
         return;
     };
     let cadences = Cadences::new(&clock, tuning.coasting.interval);
-    npcs.iter().for_each(|(npc, &rate, &id, detail)| {
-        // The slower cadences fall on ticks of the regular one.
-        if rate != ThinkRate::EveryTick && !regular.is_due(id) {
-            return;
-        }
-        let detail = match rate {
-            ThinkRate::EveryTick | ThinkRate::Regular => return due.wake(npc),
-            ThinkRate::ByDetail => *detail,
-            ThinkRate::Asleep | ThinkRate::Down => Detail::Culled,
-        };
-        if cadences.turn(id, detail).is_some() {
-            due.add_routine(npc);
-        }
-    });
+    // The slower cadences fall on ticks of the regular one.
+    parallel::scan(
+        &mut npcs,
+        move |&mut (_, &rate, &id, _)| rate == ThinkRate::EveryTick || regular.is_due(id),
+        |(npc, &rate, &id, detail)| {
+            let detail = match rate {
+                ThinkRate::EveryTick | ThinkRate::Regular => return due.wake(npc),
+                ThinkRate::ByDetail => *detail,
+                ThinkRate::Asleep | ThinkRate::Down => Detail::Culled,
+            };
+            if cadences.turn(id, detail).is_some() {
+                due.add_routine(npc);
+            }
+        },
+    );
 }
 
 /// Wakes every NPC whose order was issued or ended on this tick.

@@ -1,6 +1,7 @@
 //! Movement systems: path requests, steering, crossings and the mover.
 
 pub(crate) mod crossing;
+pub(crate) mod glide;
 pub(crate) mod impulse;
 pub(crate) mod mover;
 pub(crate) mod navigation;

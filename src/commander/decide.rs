@@ -28,10 +28,8 @@ use crate::space::{AreaCosts, Layout, Tags};
 const BUDGET_DIVISOR: usize = 24;
 /// A tick's decisions are split into one lane for this many NPCs. Each lane has its own budget, and may have a thread.
 const NPCS_PER_LANE: usize = 5000;
-/// A lane's terrain analysis on one tick, in steps: this many, and more for each NPC up to `MOST_TERRAIN_STEPS`.
+/// A lane's terrain analysis on one tick, in steps.
 const TERRAIN_STEPS: usize = 6000;
-const TERRAIN_STEPS_PER_NPC: usize = 8;
-const MOST_TERRAIN_STEPS: usize = 10_000;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -332,11 +330,12 @@ pub(crate) fn run_commanders(
 ) {
     let (routine, now) = (clock.every_for_policies(tuning.interval), clock.tick());
     let mut queue = Vec::new();
-    squads.iter_mut().for_each(|mut squad| {
+    let is_due = |squad: &mut SquadItem| {
         let policy = &mut squad.commander.bypass_change_detection().policy;
-        if policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning) {
-            queue.push((squad.waiting_since(now), *squad.id, squad));
-        }
+        policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)
+    };
+    parallel::scan(&mut squads, is_due, |squad| {
+        queue.push((squad.waiting_since(now), *squad.id, squad))
     });
     let mut resumed = std::mem::take(&mut unfinished.0);
     if queue.is_empty() {
@@ -349,7 +348,6 @@ pub(crate) fn run_commanders(
         true => CROWD.max(npcs / BUDGET_DIVISOR) / lane_count,
         false => usize::MAX,
     };
-    let steps = MOST_TERRAIN_STEPS.min(TERRAIN_STEPS + npcs * TERRAIN_STEPS_PER_NPC);
     let mut lanes = Vec::from_iter(
         (0..lane_count).map(|_| Vec::with_capacity(queue.len().div_ceil(lane_count))),
     );
@@ -375,7 +373,13 @@ pub(crate) fn run_commanders(
         seed: *seed,
     };
     let decisions = parallel::map_chunks_mut(&mut lanes, 1, |_, lanes| {
-        let run = |lane: &mut Vec<_>| run_lane(lane, (plain_orders, steps), &shared);
+        let run = |lane: &mut Vec<_>| {
+            run_lane(
+                lane,
+                (plain_orders, parallel::knob(3, TERRAIN_STEPS)),
+                &shared,
+            )
+        };
         Vec::from_iter(lanes.iter_mut().map(run))
     });
     let deferred = lanes.iter_mut().flatten();

@@ -8,7 +8,7 @@ use super::{AlertDecay, Contact, KnowledgeTuning};
 use crate::actor::{AlertLevel, Cadences, Detail};
 use crate::perception::Subject;
 use crate::settings::Live;
-use crate::sim::{Axes, Clock, StableId, Tick};
+use crate::sim::{Axes, Clock, StableId, Tick, parallel};
 
 /// The most contacts that one owner holds. A new one evicts the least alarming, oldest first.
 const MAX_CONTACTS: usize = 16;
@@ -140,14 +140,17 @@ pub(crate) fn fade(
         FADE_INTERVAL
     };
     let (soonest, cadences) = (clock.every(interval), Cadences::new(&clock, interval));
-    owners.iter_mut().for_each(|(&id, mut contacts, detail)| {
-        if soonest.is_due(id)
-            && let Some(seconds) = cadences.turn(id, detail.copied().unwrap_or_default())
-            && !contacts.known.is_empty()
-        {
-            contacts.fade(seconds, &clock, &tuning);
-        }
-    });
+    parallel::scan(
+        &mut owners,
+        move |(id, ..)| soonest.is_due(**id),
+        |(&id, mut contacts, detail)| {
+            if let Some(seconds) = cadences.turn(id, detail.copied().unwrap_or_default())
+                && !contacts.known.is_empty()
+            {
+                contacts.fade(seconds, &clock, &tuning);
+            }
+        },
+    );
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{Challenge, PacingTuning};
 use crate::actor::{ActorIndex, Detail, DetailHints, IndexedActor, Pose, ThinkRate, Vulnerability};
 use crate::settings::{Live, settings};
-use crate::sim::{Clock, StableId};
+use crate::sim::{Clock, StableId, parallel};
 
 /// Seconds between updates for an NPC that coasts.
 const INTERVAL_IN_CROWD: f32 = 0.25;
@@ -57,11 +57,12 @@ pub(crate) fn assign_levels(
         &[]
     };
     let cadence = clock.every(INTERVAL_IN_CROWD);
-    npcs.iter_mut()
-        .for_each(|(pose, vulnerability, mut detail, mut hints, &id, rate)| {
-            if !cadence.is_due(id) && rate.is_some_and(|&rate| rate != ThinkRate::EveryTick) {
-                return;
-            }
+    parallel::scan(
+        &mut npcs,
+        move |&mut (.., &id, rate)| {
+            cadence.is_due(id) || rate.is_none_or(|&rate| rate == ThinkRate::EveryTick)
+        },
+        |(pose, vulnerability, mut detail, mut hints, ..)| {
             let distance = |player: &IndexedActor| Some(player.at.distance(pose.at?));
             let nearest = players.iter().filter_map(distance).reduce(f32::min);
             let is_beyond = |border: f32, was: bool| {
@@ -78,5 +79,6 @@ pub(crate) fn assign_levels(
                     || !tuning.spares_the_distant
                     || *vulnerability == Vulnerability::Always,
             });
-        });
+        },
+    );
 }

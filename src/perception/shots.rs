@@ -134,7 +134,7 @@ pub(super) fn detect_incoming(
     };
     let (cadence, mut threatened) = (clock.every(INTERVAL), Parallel::<Vec<_>>::default());
     let is_due =
-        |npc: &WatcherDataItem| *npc.rate == ThinkRate::EveryTick || cadence.is_due(*npc.id);
+        |npc: &mut WatcherDataItem| *npc.rate == ThinkRate::EveryTick || cadence.is_due(*npc.id);
     parallel::for_each_if(&mut npcs.p0(), is_due, |mut npc| {
         let threat = npc
             .watcher()

@@ -84,10 +84,11 @@ pub(super) fn look_at_targets(
     let cadences = Cadences::new(&scene.clock, scene.tuning.interval);
     let soonest = scene.clock.every(scene.tuning.interval);
     let mut batches = Parallel::<LookBatch>::default();
-    parallel::for_each(&mut observers, |npc| {
-        if soonest.is_due(*npc.id)
-            && let Some(seconds) = cadences.turn(*npc.id, *npc.detail)
-        {
+    let is_due = move |npc: &mut ObserverItem| {
+        soonest.is_due(*npc.id) && cadences.turn(*npc.id, *npc.detail).is_some()
+    };
+    parallel::for_each_if(&mut observers, is_due, |npc| {
+        if let Some(seconds) = cadences.turn(*npc.id, *npc.detail) {
             scene.look(npc, seconds, &mut batches.borrow_local_mut());
         }
     });

@@ -2,20 +2,35 @@
 //!
 //! Each item is worked on by itself, so the result does not depend on the number of threads.
 
+use std::sync::{Mutex, PoisonError};
+
 use bevy::ecs::{
     batching::BatchingStrategy,
     entity::EntityIndexSet,
     query::{IterQueryData, QueryFilter},
 };
 use bevy::prelude::*;
-use bevy::tasks::{ComputeTaskPool, ParallelSlice, ParallelSliceMut};
+use bevy::tasks::ComputeTaskPool;
 use bevy::utils::Parallel;
 
+pub(crate) fn knob(index: usize, usual: usize) -> usize {
+    static K: std::sync::OnceLock<Vec<Option<usize>>> = std::sync::OnceLock::new();
+    K.get_or_init(|| {
+        (0..16)
+            .map(|n| {
+                std::env::var(format!("K{n}"))
+                    .ok()
+                    .and_then(|v| v.parse().ok())
+            })
+            .collect()
+    })[index]
+        .unwrap_or(usual)
+} // KNOB
 /// Fewer NPCs than this take less time than waking a thread does.
 const MIN_NPCS: usize = 1024;
 
-/// The same threshold for a list of NPCs, each of which has something to do.
-const MIN_LISTED: usize = 384;
+/// The smallest chunk of a list of NPCs, each of which has something to do.
+const MIN_LISTED: usize = 64;
 
 /// Each thread's share is split into this many batches, so that the threads finish together.
 const BATCHES_PER_THREAD: usize = 16;
@@ -24,58 +39,71 @@ fn pool() -> Option<&'static ComputeTaskPool> {
     ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
 }
 
-/// Does something for each match of a query, in no particular order.
+/// Does something for each match of a query that passes a quick test, in no particular order. Those that fail it
+/// cost next to nothing.
 #[inline]
-pub(crate) fn for_each<'s, D: IterQueryData, F: QueryFilter>(
-    query: &mut Query<'_, 's, D, F>,
-    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
-) {
-    if pool().is_some() && query.iter().size_hint().1 >= Some(MIN_NPCS) {
-        let matches = query.par_iter_mut();
-        matches.batching_strategy(batches(MIN_NPCS)).for_each(&work);
-    } else {
-        query.iter_mut().for_each(work);
-    }
-}
-
-/// [`for_each`] for the matches that pass a quick test. Those that fail it cost next to nothing.
 pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
     query: &mut Query<'_, 's, D, F>,
-    test: impl Fn(&D::Item<'_, 's>) -> bool + Send + Sync,
+    test: impl Fn(&mut D::Item<'_, 's>) -> bool + Send + Sync,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    // Kept out of line, so that the test alone is inlined and nothing else is fetched for it.
-    #[inline(never)]
-    fn call<T>(work: &impl Fn(T), row: T) {
-        work(row);
+    if pool().is_none() || query.iter().size_hint().1 < Some(knob(0, MIN_NPCS)) {
+        return scan(query, test, work);
     }
-    for_each(query, |row| {
-        if test(&row) {
-            call(&work, row)
-        }
-    });
+    let batches = BatchingStrategy::new().batches_per_thread(knob(1, 1));
+    let (test, work) = (&test, &work);
+    let matches = query.par_iter_mut();
+    (matches.batching_strategy(batches.min_batch_size(MIN_NPCS / 2))).for_each(
+        #[inline(always)]
+        move |mut row| {
+            if test(&mut row) {
+                out_of_line(&mut &*work, row);
+            }
+        },
+    );
+}
+
+/// [`for_each_if`] on this thread, for work that is too light or too rare to spread.
+#[inline]
+pub(crate) fn scan<'w, 's, D: IterQueryData, F: QueryFilter>(
+    query: &'w mut Query<'_, 's, D, F>,
+    mut test: impl FnMut(&mut D::Item<'w, 's>) -> bool,
+    mut work: impl FnMut(D::Item<'w, 's>),
+) {
+    query.iter_mut().fold(
+        (),
+        #[inline(always)]
+        |(), mut row| {
+            if test(&mut row) {
+                out_of_line(&mut work, row);
+            }
+        },
+    );
+}
+
+/// Keeps the work out of a scan's loop, so that a row which fails the test has only the tested columns fetched.
+#[inline(never)]
+fn out_of_line<T>(work: &mut impl FnMut(T), row: T) {
+    work(row);
 }
 
 /// Does something for each match of a query that is in a list.
 #[inline]
-pub(crate) fn for_each_listed<'s, D: IterQueryData, F: QueryFilter>(
+pub(crate) fn for_each_listed<'w, 's, D: IterQueryData<Item<'w, 's>: Send>, F: QueryFilter>(
     list: &EntityIndexSet,
-    query: &mut Query<'_, 's, D, F>,
-    work: impl Fn(D::Item<'_, 's>) + Send + Sync,
+    query: &'w mut Query<'_, 's, D, F>,
+    work: impl Fn(D::Item<'w, 's>) + Send + Sync,
 ) {
-    if pool().is_some() && list.len() >= MIN_LISTED {
-        let matches = query.par_iter_many_unique_mut(list);
-        matches
-            .batching_strategy(batches(MIN_LISTED))
-            .for_each(&work);
-    } else {
-        query.iter_many_unique_mut(list).for_each(work);
+    let matches = query.iter_many_unique_mut(list);
+    if chunking(list.len(), knob(2, MIN_LISTED * 3)).is_none() {
+        return matches.for_each(work);
     }
-}
-
-fn batches(min: usize) -> BatchingStrategy {
-    let batches = BatchingStrategy::new().batches_per_thread(BATCHES_PER_THREAD);
-    batches.min_batch_size(min / 4)
+    // Bevy's `par_iter_many_unique_mut` takes time in the square of the list's length.
+    let mut rows = Vec::with_capacity(list.len());
+    rows.extend(matches.map(Some));
+    map_chunks_mut(&mut rows, MIN_LISTED, |_, rows| {
+        rows.iter_mut().filter_map(Option::take).for_each(&work);
+    });
 }
 
 /// Merges the threads' results and sorts them, so that the order does not depend on scheduling.
@@ -103,19 +131,44 @@ pub(crate) fn map_chunks<T: Sync, R: Send + 'static>(
     work: impl Fn(usize, &[T]) -> R + Send + Sync,
 ) -> Vec<R> {
     match chunking(items.len(), min) {
-        Some((pool, size)) => items.par_chunk_map(pool, size, |n, chunk| work(n * size, chunk)),
+        Some((pool, size)) => spread(pool, items.chunks(size), |n, chunk| work(n * size, chunk)),
         None => vec![work(0, items)],
     }
 }
 
 /// [`map_chunks`] for a list that is written to.
 pub(crate) fn map_chunks_mut<T: Send, R: Send + 'static>(
-    mut items: &mut [T],
+    items: &mut [T],
     min: usize,
     work: impl Fn(usize, &mut [T]) -> R + Send + Sync,
 ) -> Vec<R> {
     match chunking(items.len(), min) {
-        Some((pool, size)) => items.par_chunk_map_mut(pool, size, |n, chunk| work(n * size, chunk)),
+        Some((pool, size)) => spread(pool, items.chunks_mut(size), |n, chunk| {
+            work(n * size, chunk)
+        }),
         None => vec![work(0, items)],
     }
+}
+
+/// Maps jobs with their numbers, in order. This thread takes jobs too, so one thread of the pool is left asleep:
+/// with more threads than cores, one would be put off while it holds a job.
+fn spread<J: Send, R: Send + 'static>(
+    pool: &ComputeTaskPool,
+    jobs: impl ExactSizeIterator<Item = J> + Send,
+    work: impl Fn(usize, J) -> R + Sync,
+) -> Vec<R> {
+    let (threads, jobs) = (
+        pool.thread_num().min(jobs.len()),
+        Mutex::new(jobs.enumerate()),
+    );
+    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let run = || Vec::from_iter(std::iter::from_fn(next).map(|(n, job)| (n, work(n, job))));
+    let mut all = Vec::new();
+    let others = pool.scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(async { run() }));
+        all = run();
+    });
+    all.extend(others.into_iter().flatten());
+    all.sort_unstable_by_key(|&(n, _)| n);
+    Vec::from_iter(all.into_iter().map(|(_, result)| result))
 }

@@ -307,7 +307,7 @@ impl<'a> Placer<'a> {
         Ok(Box::new(points.into_iter().flat_map(move |point| {
             (0..CANDIDATES_PER_POINT).map(f32::from).map(move |index| {
                 let step = Vec2::from_angle(index * GOLDEN_ANGLE) * index.sqrt() * gap * 0.7;
-                layout.slide(point, layout.axes.vector(step), radius + 0.02)
+                layout.slide_with_margin(point, layout.axes.vector(step), radius, 0.02)
             })
         })))
     }

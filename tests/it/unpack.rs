@@ -9,9 +9,11 @@ use ciborium::Value;
 
 const HEADER: usize = 36;
 /// The types in the exact-resume part that can be reflected. Its encoding does not say what is a number.
-const REFLECTED: [&str; 7] = [
+const REFLECTED: [&str; 9] = [
+    "SteeringState",
+    "Glide",
     "Route",
-    "SteeringTarget",
+    "Motion",
     "OrderProgress",
     "DesiredMotion",
     "ApproachVariation",

@@ -53,7 +53,12 @@ impl Figure {
     #[inline]
     pub(crate) fn facing(&self, rotation: Quat, axes: &Axes) -> Option<Vec2> {
         let forward = self.forward.unwrap_or(axes.forward());
-        axes.flatten(rotation * *forward).try_normalize()
+        let facing = axes.flatten(rotation * *forward);
+        // Most actors are upright, and are spared a square root.
+        match (facing.length_squared() - 1.0).abs() < 1e-6 {
+            true => Some(facing),
+            false => facing.try_normalize(),
+        }
     }
 }
 

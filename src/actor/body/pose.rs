@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::ecs::{query::QueryData, system::SystemChangeTick};
+use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Figure, Turning};
@@ -68,15 +69,22 @@ pub(crate) fn read_transforms(
     mut actors: Query<Placed>,
     transforms: Hierarchy,
     (axes, clock): (Res<Axes>, Res<Clock>),
+    ticks: SystemChangeTick,
 ) -> bool {
+    let last_run = ticks.last_run();
     let (has_changed, is_crowded) = (AtomicBool::new(false), clock.is_crowded());
     let step = (clock.dt().recip(), (clock.dt() / SMOOTHING).min(1.0));
-    parallel::for_each(&mut actors, |mut actor| {
+    let may_have_moved = move |actor: &mut PlacedItem| {
+        actor.transform.is_changed()
+            || !is_crowded
+            || actor.is_child
+            // One that has stopped is read until its smoothed velocity has died away.
+            || actor.pose.last_changed() == last_run
+            || actor.pose.is_changed()
+            || actor.figure.is_changed()
+    };
+    parallel::for_each_if(&mut actors, may_have_moved, |mut actor| {
         let is_edited = actor.pose.is_changed() || actor.figure.is_changed();
-        let is_untouched = !is_edited && !actor.transform.is_changed() && !actor.is_child;
-        if is_crowded && is_untouched && actor.pose.velocity == Vec2::ZERO {
-            return;
-        }
         let global = actor.is_child.then(|| transforms.placement(actor.entity));
         let global = global.flatten().map(|global| global.compute_transform());
         let world = global.as_ref().unwrap_or(&actor.transform);
@@ -87,10 +95,11 @@ pub(crate) fn read_transforms(
                 "{entity} is ignored while its position is not a number, or over 100 km out"
             );
         }
+        let is_displaced = (pose.at, pose.facing) != (actor.pose.at, actor.pose.facing);
         let has_moved = actor.pose.set_if_neq(pose);
         if let Some(rate) = &mut actor.rate
             && **rate == ThinkRate::Asleep
-            && has_moved
+            && is_displaced
         {
             **rate = ThinkRate::EveryTick;
         }

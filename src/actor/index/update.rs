@@ -93,11 +93,22 @@ pub(crate) fn mark_stale<E: EntityEvent>(
 }
 
 type Actors<'w, 's> = Query<'w, 's, ActorData, With<Actor>>;
+type Poses<'w, 's> = Query<
+    'w,
+    's,
+    (
+        Entity,
+        &'static IndexRow,
+        Ref<'static, Pose>,
+        &'static Condition,
+    ),
+    With<Actor>,
+>;
 
 /// Updates the index, and gives the clock the actor count, which it uses to stagger work.
 pub(crate) fn update(
     In(has_moved): In<bool>,
-    mut actors: ParamSet<(Actors, Query<&mut IndexRow>)>,
+    mut actors: ParamSet<(Actors, Query<&mut IndexRow>, Poses)>,
     players: Query<Entity, With<Protagonist>>,
     edits: ActorEdits,
     (index, mut clock): (ResMut<ActorIndex>, ResMut<Clock>),
@@ -108,13 +119,11 @@ pub(crate) fn update(
         & (std::mem::replace(&mut *last_count, count) == count)
         && !edits.any()
         && index.read_protagonists(&mut actors.p0(), players.iter())
-        && (!has_moved || index.read_poses(&actors.p0()));
+        && (!has_moved || index.read_poses(&actors.p2()));
     if !is_current {
         index.read_everything(&mut actors.p0());
         index.number_rows(&mut actors.p1());
         index.classify();
-    }
-    if !is_current || has_moved {
         let cell = index.usual_radius * 2.0 + CELL_MARGIN;
         index.grid.rebuild(cell, &index.points);
     }
@@ -155,26 +164,35 @@ impl ActorIndex {
     }
 
     /// Returns `false` if an actor has gained or lost its position.
-    fn read_poses(&mut self, actors: &Actors) -> bool {
-        let mut is_whole = true;
-        actors.iter().for_each(|actor| {
-            let row = actor.row.0 as usize;
-            let entry = self
-                .entries
-                .get_mut(row)
-                .filter(|entry| entry.entity == actor.entity);
-            match (entry, actor.pose.at) {
+    fn read_poses(&mut self, actors: &Poses) -> bool {
+        let (entries, points) = (&mut self.entries[..], &mut self.points[..]);
+        let (mut is_whole, mut moved, few) = (true, Vec::new(), entries.len() / 8);
+        for (entity, row, pose, condition) in actors {
+            if !pose.is_changed() {
+                continue;
+            }
+            let entry = entries.get_mut(row.0 as usize);
+            match (entry.filter(|entry| entry.entity == entity), pose.at) {
                 (Some(entry), Some(at)) => {
-                    (entry.at, entry.velocity) = (at, actor.pose.velocity);
-                    if !self.points[row].x.is_nan() {
-                        self.points[row] = entry.point();
+                    (entry.at, entry.velocity) = (at, pose.velocity);
+                    let point = &mut points[row.0 as usize];
+                    if !point.x.is_nan() {
+                        *point = Vec4::new(at.ground.x, at.ground.y, at.height, entry.radius);
+                        if moved.len() < few {
+                            moved.push(row.0);
+                        }
                     }
                 }
                 (None, None) => {}
-                (None, Some(_)) => is_whole &= *actor.condition == Condition::Absent,
+                (None, Some(_)) => is_whole &= *condition == Condition::Absent,
                 (Some(_), None) => is_whole = false,
             }
-        });
+        }
+        match moved.len() < few {
+            _ if !is_whole => {}
+            true => self.grid.update(points, &moved),
+            false => self.grid.rebuild(self.grid.cell(), points),
+        }
         is_whole
     }
 

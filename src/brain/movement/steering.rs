@@ -10,8 +10,6 @@ pub(crate) mod target;
 pub(crate) mod update_target;
 mod wall_avoidance;
 
-use std::cell::LazyCell;
-
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use crate::actor::{ActorIndex, Alliances, Cadences, Detail, IndexRow, IndexedActor, ThinkRate};
@@ -20,7 +18,7 @@ use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, parallel};
 use crate::space::Layout;
 use crowd::{Crowd, Turn};
-use motion::{Motion, Steered};
+use motion::{Motion, SteeringState};
 use queueing::Queues;
 use separation::Batch;
 
@@ -28,7 +26,7 @@ use separation::Batch;
 const LOOK_AHEAD_INTERVAL: f32 = 1.0 / 16.0;
 
 /// Fewer NPCs than this are not worth a thread.
-const MIN_NPCS_PER_THREAD: usize = 512;
+const MIN_NPCS_PER_THREAD: usize = 256;
 
 settings! {
     /// How NPCs keep clear of walls and of each other. Strengths are shares of their own speed.
@@ -62,164 +60,181 @@ settings! {
     }
 }
 
-/// This tick's steering, by slot of the [grid](ActorIndex::grid). It is empty while every NPC is dormant.
-#[derive(Resource, Default)]
-pub(crate) struct SteeringResults {
-    turns: Vec<Turn>,
-    steered: Vec<Steered>,
-}
-
-impl SteeringResults {
-    pub fn is_everyone_dormant(&self) -> bool {
-        self.turns.is_empty()
-    }
-
-    /// The result for a slot, if its NPC steered on this tick.
-    #[inline]
-    pub fn of(&self, slot: usize) -> Option<&Steered> {
-        (self.turns[slot].steps > 0).then(|| &self.steered[slot])
-    }
-}
-
 #[derive(QueryData)]
+#[query_data(mutable)]
 pub(crate) struct Body {
     entity: Entity,
     id: &'static StableId,
     row: &'static IndexRow,
-    rate: &'static ThinkRate,
+    rate: &'static mut ThinkRate,
     detail: &'static Detail,
-    motion: &'static Motion,
+    motion: &'static mut Motion,
+    state: &'static mut SteeringState,
 }
 
+/// The slots that steering leaves work for.
+#[derive(Default)]
+struct Leftovers {
+    /// Actors that someone has run into, and that may be asleep.
+    touched: Vec<usize>,
+    in_the_way: Vec<(usize, usize)>,
+}
+
+/// `motions` is by slot of the [grid](ActorIndex::grid), and is filled anew on each tick.
 pub(crate) fn steer(
-    npcs: Query<Body>,
+    mut npcs: Query<Body>,
     (actors, layout, alliances): (Res<ActorIndex>, Res<Layout>, Res<Alliances>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
-    results: ResMut<SteeringResults>,
+    mut motions: Local<Vec<Motion>>,
 ) {
-    let SteeringResults { turns, steered } = results.into_inner();
-    turns.clear();
-    if npcs
+    let asleep = npcs
         .iter()
-        .fold(true, |all, npc| all & npc.rate.is_dormant())
+        .fold(0, |count, npc| count + usize::from(npc.rate.is_dormant()));
+    let grid = actors.grid();
+    if asleep == npcs.iter().len()
+        && !actors
+            .protagonists()
+            .iter()
+            .any(|player| is_near_anyone(player, &actors))
     {
         return;
     }
-    let (grid, nobody) = (actors.grid(), Motion::default());
-    let obstacle = |(slot, actor): (usize, &IndexedActor)| {
-        (slot, Motion::of_obstacle(actor.velocity, actor.faction.0))
-    };
+    motions.clear();
+    motions.resize(grid.points().len(), default());
     let players = (grid.first_unsorted()..).zip(actors.protagonists());
-    let obstacles = Vec::from_iter(actors.bystanders().chain(players).map(obstacle));
-    let mut motions = vec![&nobody; grid.points().len()];
-    obstacles
-        .iter()
-        .for_each(|(slot, motion)| motions[*slot] = motion);
-
-    turns.resize(motions.len(), default());
-    let (cadences, look_ahead) = (
-        Cadences::of_every_step(&clock),
-        clock.every(LOOK_AHEAD_INTERVAL),
-    );
-    let (steps, mut has_sleepers) = (cadences.steps(), false);
-    npcs.iter().for_each(|npc| {
-        let Some(slot) = actors.slot(npc.entity, *npc.row) else {
-            return;
-        };
-        // Thinking sets the rate to `EveryTick`, until the mover sets the next.
-        let (has_thought, is_asleep) = (*npc.rate == ThinkRate::EveryTick, npc.rate.is_dormant());
-        let is_due = has_thought | (cadences.turn(*npc.id, *npc.detail).is_some() & !is_asleep);
-        let is_busy = has_thought && npc.motion.target.think_rate == ThinkRate::EveryTick;
-        let steps = if is_busy {
-            1
-        } else {
-            steps[*npc.detail as usize]
-        };
-        turns[slot] = Turn {
-            steps: steps * u8::from(is_due),
-            has_thought,
-            looks_ahead: look_ahead.is_due(*npc.id),
-            is_asleep,
-        };
-        motions[slot] = npc.motion;
-        has_sleepers |= is_asleep;
-    });
+    for (slot, actor) in actors.bystanders().chain(players) {
+        motions[slot] = Motion::of_obstacle(actor.velocity, actor.faction.0);
+    }
+    let mut turns = gather(&mut npcs, &mut motions, &actors, &clock);
     let mut crowd = Crowd {
         grid,
-        motions,
+        motions: &motions,
         extra_pairs: Vec::new(),
         alliances: &alliances,
         tuning: &tuning.steering,
         dt: clock.dt(),
     };
     crowd.find_extra_pairs(&actors, &layout);
-
-    steered.resize(grid.len(), default());
-    let parts = parallel::map_chunks_mut(steered, MIN_NPCS_PER_THREAD, |first, chunk| {
-        let slots = (first..).zip(&turns[first..first + chunk.len()]);
-        let due = slots
-            .filter(|(_, turn)| turn.steps > 0)
-            .map(|(slot, &turn)| (slot, turn));
-        steer_slots(&crowd, due, has_sleepers.then_some(turns), (first, chunk))
+    let parts = parallel::map_chunks_mut(&mut turns, MIN_NPCS_PER_THREAD, |first, chunk| {
+        let due = (first..)
+            .zip(chunk)
+            .filter_map(|(slot, turn)| Some((slot, turn.take()?)));
+        steer_slots(&crowd, due, asleep > 0)
     });
-    let (mut touched, mut held_up): (Vec<_>, Vec<_>) = default();
-    for part in parts {
-        touched.extend(part.touched);
-        held_up.extend(part.held_up);
-    }
+
     let by_players = crowd
         .extra_pairs
         .iter()
         .filter(|pair| pair.1 as usize >= grid.len());
-    touched.extend(
-        by_players
-            .map(|pair| pair.0 as usize)
-            .filter(|&slot| turns[slot].is_asleep),
-    );
-    touched.sort_unstable();
-    touched.dedup();
-    touched.iter().for_each(|&slot| turns[slot].steps = 1);
-    steer_slots(
-        &crowd,
-        touched.iter().map(|&slot| (slot, turns[slot])),
-        None,
-        (0, steered),
-    );
-
-    let queues = LazyCell::new(|| Queues::count(npcs.iter().map(|npc| &npc.motion.target)));
-    for slot in held_up {
-        let at = grid.points()[slot].xy();
-        steered[slot].crowded_out = queues.is_near_its_goal(at, crowd.motions[slot]);
+    let touched = parts.iter().flat_map(|part| part.touched.iter().copied());
+    for slot in touched.chain(by_players.map(|pair| pair.0 as usize)) {
+        if let Some(mut npc) = actors
+            .entity_in(slot)
+            .and_then(|npc| npcs.get_mut(npc).ok())
+            && *npc.rate == ThinkRate::Asleep
+        {
+            *npc.rate = ThinkRate::Regular;
+        }
     }
+    let in_the_way = Vec::from_iter(parts.into_iter().flat_map(|part| part.in_the_way));
+    mark_the_crowded_out(&mut npcs, &in_the_way, &actors);
 }
 
-/// The slots that steering leaves work for.
-#[derive(Default)]
-struct Leftovers {
-    /// Sleepers that someone has run into. They steer on the same tick.
-    touched: Vec<usize>,
-    /// NPCs that stopped friends are in the way of.
-    held_up: Vec<usize>,
+/// Whether a player may be touching anyone.
+fn is_near_anyone(player: &IndexedActor, actors: &ActorIndex) -> bool {
+    let (range, mut is_near) = (player.radius + actors.largest_radius(), false);
+    actors.for_each_near(player.at, range, |_| is_near = true);
+    is_near
 }
 
-/// Writes the result of each slot to `results`, which starts at slot `first`. `turns` is needed if anyone is asleep.
-fn steer_slots(
-    crowd: &Crowd,
-    due: impl Iterator<Item = (usize, Turn)>,
-    turns: Option<&Vec<Turn>>,
-    (first, results): (usize, &mut [Steered]),
-) -> Leftovers {
-    let (mut batch, mut left, mut due) = (Batch::default(), Leftovers::default(), due.peekable());
-    while due.peek().is_some() {
-        batch.steer(crowd, due.by_ref().take(Batch::SIZE), |slot, steered| {
-            left.held_up.extend(steered.crowded_out.then_some(slot));
-            results[slot - first] = steered;
-        });
-        if let Some(turns) = turns {
-            batch.for_each_touched(crowd, |slot| {
-                left.touched.extend(turns[slot].is_asleep.then_some(slot))
+/// Copies each NPC's motion to its slot, and lists by slot those who are due to steer.
+fn gather<'a>(
+    npcs: &'a mut Query<Body>,
+    motions: &mut [Motion],
+    actors: &ActorIndex,
+    clock: &Clock,
+) -> Vec<Option<Turn<'a>>> {
+    let (cadences, look_ahead) = (
+        Cadences::of_every_step(clock),
+        clock.every(LOOK_AHEAD_INTERVAL),
+    );
+    let mut turns = Vec::new();
+    turns.resize_with(actors.grid().len(), || None);
+    for npc in npcs {
+        let Some(slot) = actors.slot(npc.entity, *npc.row) else {
+            continue;
+        };
+        motions[slot] = *npc.motion;
+        // Thinking sets the rate to `EveryTick`, until the mover sets the next.
+        let has_thought = *npc.rate == ThinkRate::EveryTick;
+        if has_thought || (!npc.rate.is_dormant() && cadences.turn(*npc.id, *npc.detail).is_some())
+        {
+            let is_busy = has_thought && npc.state.target.think_rate == ThinkRate::EveryTick;
+            turns[slot] = Some(Turn {
+                steps: if is_busy {
+                    1
+                } else {
+                    cadences.steps_until_turn(*npc.id, *npc.detail)
+                },
+                has_thought,
+                looks_ahead: look_ahead.is_due(*npc.id),
+                motion: npc.motion.into_inner(),
+                state: npc.state.into_inner(),
             });
         }
     }
-    left
+    turns
+}
+
+fn steer_slots<'a>(
+    crowd: &Crowd<'a>,
+    due: impl Iterator<Item = (usize, Turn<'a>)>,
+    has_sleepers: bool,
+) -> Leftovers {
+    let (mut batch, mut touched, mut due) = (Batch::default(), Vec::new(), due.peekable());
+    while due.peek().is_some() {
+        batch.steer(crowd, due.by_ref().take(Batch::SIZE));
+        if has_sleepers {
+            // A sleeper is still, and has no heading.
+            let is_still = |row: &Motion| (row.velocity, row.heading) == default();
+            batch.for_each_touched(crowd, |slot| {
+                touched.extend(is_still(&crowd.motions[slot]).then_some(slot))
+            });
+        }
+    }
+    Leftovers {
+        touched,
+        in_the_way: batch.in_the_way,
+    }
+}
+
+/// Marks the NPCs that stopped friends hold up near their goal. The pairs of one slot are together.
+fn mark_the_crowded_out(
+    npcs: &mut Query<Body>,
+    in_the_way: &[(usize, usize)],
+    actors: &ActorIndex,
+) {
+    let (points, mut queues) = (actors.grid().points(), None);
+    for pairs in in_the_way.chunk_by(|a, b| a.0 == b.0) {
+        let (slot, body) = (pairs[0].0, |slot| npcs.get(actors.entity_in(slot)?).ok());
+        let Some(npc) = body(slot) else {
+            continue;
+        };
+        let (entity, target) = (npc.entity, &npc.state.target);
+        let holds_up = |&(_, slot): &(_, usize)| {
+            body(slot)
+                .is_some_and(|other| target.is_held_up_by(&other.state.target, points[slot].xy()))
+        };
+        let count = || Queues::count(npcs.iter().map(|npc| &npc.state.target));
+        if pairs.iter().any(holds_up)
+            && (queues.get_or_insert_with(count)).is_near_its_goal(
+                points[slot].xy(),
+                target,
+                npc.motion.space,
+            )
+            && let Ok(mut npc) = npcs.get_mut(entity)
+        {
+            npc.state.is_crowded_out = true;
+        }
+    }
 }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::settings;
-use crate::sim::{RunSeed, StableId, Tick};
+use crate::sim::{RunSeed, StableId, Tick, parallel};
 
 settings! {
     /// How an NPC closes with an enemy. Lengths are in metres. The default goes straight in.
@@ -69,8 +69,10 @@ pub(crate) fn roll_variation(
     mut npcs: Query<(&StableId, &mut ApproachVariation)>,
     seed: Res<RunSeed>,
 ) {
-    npcs.iter_mut().for_each(|(&id, mut variation)| {
-        if variation.flank == 0.0 {
+    parallel::scan(
+        &mut npcs,
+        |(_, variation)| variation.flank == 0.0,
+        |(&id, mut variation)| {
             let mut random = seed.stream(id, "quirks", Tick(0));
             // Neighbours in spawn order take opposite sides, so that no batch comes all one way.
             let is_even = (id.get() ^ seed.get()).is_multiple_of(2);
@@ -80,6 +82,6 @@ pub(crate) fn roll_variation(
                 trim: random.between(-1.0, 1.0),
                 stand_off: random.unit(),
             };
-        }
-    });
+        },
+    );
 }

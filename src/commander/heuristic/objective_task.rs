@@ -222,7 +222,8 @@ impl ObjectiveTask {
             let order = Order::move_to(spot).via(via).at(gait);
             builder.give(leader, order, Reason::FollowingObjective);
         }
-        let is_narrow = !view.layout.is_walkable(leader.position, SPACING);
+        let at = view.layout.axes.point(leader.position);
+        let is_narrow = !(view.layout).has_room_around(at, SPACING, leader.figure.radius);
         let formation = match objective.kind {
             _ if is_narrow => Formation::Column,
             ObjectiveKind::Withdraw => Formation::Column,

@@ -85,6 +85,24 @@ struct Patch {
 /// Patches, keyed by ground coordinates and storey.
 type Patches = BTreeMap<[i32; 3], Patch>;
 
+fn patches_of(belief: &Belief, grid: &TerrainGrid) -> Patches {
+    let keyed = belief.likely_cells().map(|(cell, chance)| {
+        let square = grid.coordinates(cell).div_euclid(IVec2::splat(PATCH));
+        (square.extend(grid.storey(cell)), cell, chance)
+    });
+    let (mut patches, mut keyed) = (Patches::new(), keyed.peekable());
+    while let Some(&(key, ..)) = keyed.peek() {
+        let patch = patches.entry(key.into()).or_default();
+        while let Some((_, cell, chance)) = keyed.next_if(|next| next.0 == key) {
+            patch.chance += chance;
+            if chance > patch.best_chance {
+                (patch.best_cell, patch.best_chance) = (cell, chance);
+            }
+        }
+    }
+    patches
+}
+
 fn run_to_investigate(spot: Vec3) -> Order {
     Order::investigate(spot).or_closest().at(Gait::Run)
 }
@@ -242,19 +260,12 @@ impl Search {
             self.belief.update(view, &grid);
             self.sent.values_mut().for_each(|(_, chance)| *chance = 0.0);
         }
-        let mut patches = Patches::new();
-        let cells = self.belief.chances.iter().enumerate();
-        for (cell, &chance) in cells.filter(|(_, chance)| **chance > 0.0) {
-            let square = grid.coordinates(cell).div_euclid(IVec2::splat(PATCH));
-            let key = square.extend(grid.storey(cell));
-            let patch = patches.entry(key.into()).or_default();
-            patch.chance += chance;
-            if chance > patch.best_chance {
-                (patch.best_cell, patch.best_chance) = (cell, chance);
-            }
-            let shown = &mut builder.plan.status.belief;
-            shown.push((grid.position(cell), chance));
-        }
+        let patches = patches_of(&self.belief, &grid);
+        let likely = self
+            .belief
+            .likely_cells()
+            .map(|(cell, chance)| (grid.position(cell), chance));
+        builder.plan.status.belief.extend(likely);
 
         let (anchors, mut searchers) = builder.split_by_role(free, Role::Anchor);
         for anchor in &anchors {

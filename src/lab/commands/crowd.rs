@@ -128,9 +128,14 @@ fn prepare(scene: &dyn Scene, options: &Options) -> Result<SteppedApp, LabError>
     // Bake up front, so that no timed tick includes baking.
     let layout = app.world().resource::<crate::space::Layout>();
     let types = app.world().resource::<NpcTypes>().iter();
-    for radius in types.map(|(_, kind)| kind.figure.radius).chain([0.3]) {
+    for radius in types
+        .map(|(_, kind)| kind.figure.radius)
+        .chain([0.3])
+        .chain(scene.unusual_radius())
+    {
         layout.bake_now(radius);
     }
+    layout.analyse_terrain_now();
     Ok(app)
 }
 

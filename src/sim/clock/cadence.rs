@@ -50,13 +50,22 @@ pub(crate) struct Cadence {
 }
 
 impl Cadence {
-    /// The period in steps.
-    pub fn period(&self) -> u32 {
-        self.period
+    #[inline]
+    pub fn is_due(&self, id: StableId) -> bool {
+        self.phase_of(id) == self.phase
+    }
+
+    /// The steps until an id is next due, after this one. It is from 1 to the period.
+    #[inline]
+    pub fn steps_until_due(&self, id: StableId) -> u32 {
+        match self.phase_of(id) {
+            own if own > self.phase => own - self.phase,
+            own => self.period - (self.phase - own),
+        }
     }
 
     #[inline]
-    pub fn is_due(&self, id: StableId) -> bool {
+    fn phase_of(&self, id: StableId) -> u32 {
         let slot = match self.block {
             // Consecutive ids are adjacent in memory, so making them due together is cache-friendly.
             Some(block) => id.get().wrapping_shr(block.into()) as u32,
@@ -65,8 +74,8 @@ impl Cadence {
         };
         // Most periods are powers of two, and a division would be most of the cost of a scan for who is due.
         match self.period.is_power_of_two() {
-            true => slot & (self.period - 1) == self.phase,
-            false => slot % self.period == self.phase,
+            true => slot & (self.period - 1),
+            false => slot % self.period,
         }
     }
 }

@@ -136,6 +136,49 @@ impl SpatialGrid {
         self.ys.extend(self.points.iter().map(|point| point.y));
     }
 
+    /// Gives the result of a [rebuild](Self::rebuild), where only the points of the `moved` items have changed.
+    pub fn update(&mut self, points: &[Vec4], moved: &[u32]) {
+        let mut work = 0;
+        for &item in moved {
+            work += self.move_item(item, points[item as usize]);
+            if work > points.len() {
+                return self.rebuild(self.cell, points);
+            }
+        }
+    }
+
+    /// Shifts the slots between an item's old place and its new one, and gives a measure of that work.
+    fn move_item(&mut self, item: u32, point: Vec4) -> usize {
+        let old = self.slots[item as usize] as usize;
+        let [from, to] =
+            [self.points[old], point].map(|at| self.bucket(self.cell_at(at.xy())) as usize);
+        (self.points[old], self.xs[old], self.ys[old]) = (point, point.x, point.y);
+        if from == to {
+            return 1;
+        }
+        let cell = self.starts[to] as usize..self.starts[to + 1] as usize;
+        let place = cell.start + self.items[cell].partition_point(|&other| other < item);
+        let (run, by) = if from < to {
+            self.starts[from + 1..=to]
+                .iter_mut()
+                .for_each(|start| *start -= 1);
+            (old..place, 1)
+        } else {
+            self.starts[to + 1..=from]
+                .iter_mut()
+                .for_each(|start| *start += 1);
+            (place..old + 1, old - place)
+        };
+        self.items[run.clone()].rotate_left(by);
+        self.points[run.clone()].rotate_left(by);
+        self.xs[run.clone()].rotate_left(by);
+        self.ys[run.clone()].rotate_left(by);
+        for slot in run.clone() {
+            self.slots[self.items[slot] as usize] = slot as u32;
+        }
+        (run.len() + from.abs_diff(to) / 8) / 4 + 1
+    }
+
     /// Gives slots, from [`Self::first_unsorted`] on, to points that no search finds. Moving those needs no rebuild.
     pub fn set_unsorted(&mut self, points: impl Iterator<Item = Vec4>) {
         self.points.truncate(self.first_unsorted());
@@ -288,6 +331,26 @@ fn at_most(most: usize, run: Range<usize>, own: usize) -> Range<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_update_gives_what_a_rebuild_does() {
+        let spot = |index: u32| {
+            Vec4::new((index * 37 % 41) as f32, (index * 53 % 29) as f32, 0.0, 0.3) * 0.4
+        };
+        let mut points = Vec::from_iter((0..900).map(spot));
+        let (mut updated, mut rebuilt) = (SpatialGrid::default(), SpatialGrid::default());
+        updated.rebuild(1.0, &points);
+        for round in 0..200 {
+            let moved =
+                Vec::from_iter((round % 7..900).step_by(if round % 50 == 0 { 1 } else { 130 }));
+            for &item in &moved {
+                points[item as usize] += (spot(item + round) - spot(item * 3)) * 0.15;
+            }
+            updated.update(&points, &moved);
+            rebuilt.rebuild(1.0, &points);
+            assert_eq!(format!("{updated:?}"), format!("{rebuilt:?}"));
+        }
+    }
 
     #[test]
     fn every_point_in_range_is_found_once_wherever_the_rows_wrap() {

@@ -133,20 +133,45 @@ impl Layout {
         !self.has_mesh() && !self.has_areas() && self.platforms.is_empty()
     }
 
-    /// Whether the two have the very same walls, and doors in the same states.
-    pub(crate) fn shares_walls_with(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.walls, &other.walls) && Arc::ptr_eq(&self.gates, &other.gates)
+    /// The bounds of each obstacle that has come, gone, opened or shut since `old`. It is `None` if the level's edge has moved.
+    pub(crate) fn obstacles_changed_since(&self, old: &Self) -> Option<Vec<Rect>> {
+        let mut changed = Vec::new();
+        if !Arc::ptr_eq(&self.walls, &old.walls) {
+            let edit = old.walls.solids.difference(&self.walls.solids);
+            changed.extend(
+                edit.removed
+                    .iter()
+                    .chain(&edit.added)
+                    .map(|solid| solid.bounds),
+            );
+        }
+        if !Arc::ptr_eq(&self.gates, &old.gates) {
+            let doors = self
+                .walls
+                .passages
+                .iter()
+                .filter(|door| self.gates.get(door.id()) != old.gates.get(door.id()));
+            for place in doors.flat_map(Passage::places) {
+                let leaves = self
+                    .walls
+                    .solids
+                    .touching(place)
+                    .into_iter()
+                    .filter(|solid| solid.door.is_some());
+                changed.extend(leaves.map(|leaf| leaf.bounds));
+            }
+        }
+        (self.walls.bounds == old.walls.bounds).then_some(changed)
     }
 
-    /// [`Self::wall_near`] for a walker on a [plain](Self::is_plain) level. `version` must change with the walls.
+    /// [`Self::wall_near`] for a walker on a [plain](Self::is_plain) level. The cache must be told of changes.
     #[inline]
     pub(crate) fn cached_wall_near(
         &self,
         within: (Vec2, f32),
         cache: &mut NearWalls,
-        version: u32,
     ) -> Option<Vec2> {
-        cache.nearest(within, version, || self.obstacles(default()))
+        cache.nearest(within, || self.obstacles(default()))
     }
 
     /// Whether a walker can stand at a point.
@@ -162,6 +187,41 @@ impl Layout {
         !self.is_inside(at, hull)
             && self.wall_near(at, radius, hull).is_none()
             && self.floors(radius).is_none_or(has_floor)
+    }
+
+    /// Whether there are `metres` of room all round a walker. With floors it probes the walker's own navmesh, because
+    /// one for another radius would have to be baked.
+    pub(crate) fn has_room_around(&self, at: Point, metres: f32, radius: f32) -> bool {
+        let hull = Hull::walker(radius);
+        let is_clear = |way: Dir2| {
+            [way, -way]
+                .map(|way| way * (metres - radius).max(0.0))
+                .into_iter()
+                .all(|step| self.has_room(at, step, hull))
+        };
+        match self.has_floors() {
+            true => [Dir2::X, Dir2::Y, Dir2::NORTH_EAST, Dir2::NORTH_WEST]
+                .into_iter()
+                .all(is_clear),
+            false => self.fits(at, metres),
+        }
+    }
+
+    /// [`Self::slide`], which ends `margin` metres short of a wall ahead. It too needs only the walker's own navmesh.
+    pub(crate) fn slide_with_margin(
+        &self,
+        from: Vec3,
+        step: Vec3,
+        radius: f32,
+        margin: f32,
+    ) -> Vec3 {
+        if !self.has_floors() {
+            return self.slide(from, step, radius + margin);
+        }
+        let further = self
+            .axes
+            .vector(self.axes.ground(step).normalize_or_zero() * margin);
+        self.slide(self.slide(from, step + further, radius), -further, radius)
     }
 
     /// Where a body ends up when it tries to move along the ground, sliding along walls.

@@ -271,7 +271,7 @@ impl PathService {
 /// A tick's steps. They follow the size of a crowd and not its backlog, so that a burst of requests is
 /// served at an even rate.
 fn tick_budget(layout: &Layout, crowd: usize) -> u32 {
-    let for_crowd = (crowd * STEPS_PER_HUNDRED / 100) as u32;
+    let for_crowd = (crowd * parallel::knob(4, STEPS_PER_HUNDRED) / 100) as u32;
     layout.tuning.path_steps.saturating_add(for_crowd)
 }
 

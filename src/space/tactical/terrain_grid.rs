@@ -231,6 +231,13 @@ impl<'a> TerrainGrid<'a> {
         self.area.min + UVec2::new(cell % width, cell / width).as_ivec2()
     }
 
+    /// The first cell of the square of three by three that a cell is in.
+    #[inline]
+    pub fn corner_of_square(&self, cell: usize) -> usize {
+        let within = (self.coordinates(cell) - self.area.min).as_uvec2() % 3;
+        cell - (within.y * self.area.width() as u32 + within.x) as usize
+    }
+
     /// How many cells one floor has.
     pub fn columns(&self) -> usize {
         self.area.size().element_product() as usize

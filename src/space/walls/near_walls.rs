@@ -32,22 +32,29 @@ pub(crate) struct NearWalls {
     /// The squared distance from `middle` within which no wall is in reach.
     clear: f32,
     reach: f32,
-    version: u32,
     sides: SmallVec<[Sides; 1]>,
 }
 
 impl NearWalls {
-    /// The nearest point within `reach` on a wall that faces `at`. `version` must change whenever `barriers` do.
+    /// Forgets the walls if any of these areas, in which they have changed, is near. `None` is everywhere.
+    #[inline]
+    pub fn forget_near(&mut self, changed: Option<&[Rect]>) {
+        let is_near = |area: &Rect| area.inflate(self.reach + MAX_SLACK).contains(self.middle);
+        if changed.is_none_or(|areas| areas.iter().any(is_near)) {
+            self.valid = 0.0;
+        }
+    }
+
+    /// The nearest point within `reach` on a wall that faces `at`.
     #[inline]
     pub fn nearest<'a>(
         &mut self,
         (at, reach): (Vec2, f32),
-        version: u32,
         barriers: impl FnOnce() -> Barriers<'a>,
     ) -> Option<Vec2> {
         let moved = at.distance_squared(self.middle);
-        if moved >= self.valid || reach != self.reach || version != self.version {
-            (self.middle, self.reach, self.version) = (at, reach, version);
+        if moved >= self.valid || reach != self.reach {
+            (self.middle, self.reach) = (at, reach);
             self.fill(&barriers());
         } else if moved < self.clear {
             return None;
@@ -119,7 +126,7 @@ mod tests {
         for step in 0..6000_u16 {
             let along = f32::from(step) * 0.016;
             let at = Vec2::new(along, 40.0 + ops::sin(along * 0.5) * 6.0);
-            let ask = |cache: &mut NearWalls| cache.nearest((at, 0.5), 1, || Barriers::of(&walls));
+            let ask = |cache: &mut NearWalls| cache.nearest((at, 0.5), || Barriers::of(&walls));
             let wall = ask(&mut carried);
             assert_eq!(wall, ask(&mut default()));
             let searched = Barriers::of(&walls).nearest_wall(at, 0.5);

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use super::{
     crowd::Crowd,
     lanes::{Lanes2, combined_correction, only, saturate, sums},
-    target::WaypointKind,
+    target::{SteeringTarget, WaypointKind},
 };
 use crate::space::Neighbours;
 
@@ -28,7 +28,7 @@ const FADE_PER_METRE: f32 = 0.02;
 #[inline(never)]
 pub(super) fn look_ahead(
     crowd: &Crowd,
-    slot: usize,
+    (slot, target): (usize, &SteeringTarget),
     (heading, speed): (Vec2, f32),
     found: &mut Neighbours,
 ) -> (Vec2, f32) {
@@ -40,8 +40,8 @@ pub(super) fn look_ahead(
     grid.find_neighbours(slot, point.xy() + heading * range * 0.4, range * 0.6, found);
     found.pad(grid);
 
-    let left = match motion.target.leg {
-        WaypointKind::End => point.xy().distance(motion.target.toward),
+    let left = match target.leg {
+        WaypointKind::End => point.xy().distance(target.toward),
         WaypointKind::Corner => f32::MAX,
     };
     let speed = speed.max(0.1);

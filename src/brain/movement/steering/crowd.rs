@@ -4,26 +4,27 @@ use bevy::{math::BVec4A, prelude::*};
 
 use super::{
     SteeringTuning,
-    motion::{Motion, NeighbourLanes},
+    motion::{Motion, NeighbourLanes, SteeringState},
 };
 use crate::actor::{ActorIndex, Alliances, Faction};
 use crate::space::{LANES, Layout, STOREY, SpatialGrid};
 
-/// What an NPC does on this tick.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Turn {
-    /// The steps until it steers again, or 0 if it does not steer on this tick.
+/// An NPC that steers on this tick.
+pub(super) struct Turn<'a> {
+    pub motion: &'a mut Motion,
+    pub state: &'a mut SteeringState,
+    /// The steps until it steers again.
     pub steps: u8,
     pub has_thought: bool,
     /// Whether its avoidance is due, if it has any.
     pub looks_ahead: bool,
-    pub is_asleep: bool,
 }
 
 /// The lists are by slot of the grid.
 pub(super) struct Crowd<'a> {
     pub grid: &'a SpatialGrid,
-    pub motions: Vec<&'a Motion>,
+    /// A copy from before anyone steered on this tick.
+    pub motions: &'a [Motion],
     /// (slot, neighbour), sorted, for each neighbour that the slot's own search misses.
     pub extra_pairs: Vec<(u32, u32)>,
     pub alliances: &'a Alliances,
@@ -84,7 +85,7 @@ impl Crowd<'_> {
         NeighbourLanes::new(
             own,
             points,
-            [motions[a], motions[b], motions[c], motions[d]],
+            [&motions[a], &motions[b], &motions[c], &motions[d]],
         )
     }
 

@@ -1,6 +1,6 @@
-//! An NPC's row of the motion store: all that steering reads of it, in one compact component.
+//! An NPC's row of the motion store: all that steering reads of it, in two compact components.
 //!
-//! A horde's tick time is mostly memory access. Thinking copies what steering needs into this row, so that the ticks
+//! A horde's tick time is mostly memory access. Thinking copies what steering needs into these, so that the ticks
 //! in between read none of the NPC's other components.
 
 use bevy::prelude::*;
@@ -10,13 +10,12 @@ use super::lanes::{Lanes2, transpose};
 use super::target::SteeringTarget;
 use crate::space::{LANES, NearWalls};
 
-/// Lengths are in metres. The first eight numbers are what neighbours read, as two SIMD vectors.
+/// What neighbours read of an NPC, as two SIMD vectors. Lengths are in metres.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
 #[reflect(Component)]
-#[require(NearWalls)]
-#[repr(C)]
+#[repr(C, align(32))]
 pub(crate) struct Motion {
-    /// With `parting`, and without knock-back.
+    /// With its [`parting`](SteeringState::parting), and without knock-back.
     pub velocity: Vec2,
     /// A unit vector, or zero if it is not going anywhere.
     pub heading: Vec2,
@@ -28,7 +27,15 @@ pub(crate) struct Motion {
     pub keeping_right: f32,
     /// The gap between its body and the nearest wall.
     pub wall_gap: f32,
-    /// The unit vector toward that wall, or zero if none is near.
+}
+
+/// What only the NPC itself steers by. It fills two cache lines.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+#[reflect(Component)]
+#[require(Motion, NearWalls)]
+#[repr(C, align(64))]
+pub(crate) struct SteeringState {
+    /// The unit vector toward the nearest wall, or zero if none is near.
     pub wall: Vec2,
     /// The part of its velocity that comes from overlapping others, and has no inertia.
     pub parting: Vec2,
@@ -36,20 +43,11 @@ pub(crate) struct Motion {
     pub avoidance: Vec2,
     /// Whether it has three friends or more in its personal space.
     pub is_hemmed_in: bool,
+    /// Whether it has steered since it last moved.
+    pub has_steered: bool,
+    /// Whether it found then that friends who have arrived stand between it and its goal.
+    pub is_crowded_out: bool,
     pub target: SteeringTarget,
-}
-
-/// What steering decided for one NPC.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Steered {
-    pub velocity: Vec2,
-    pub heading: Vec2,
-    pub parting: Vec2,
-    pub avoidance: Vec2,
-    pub keeping_right: f32,
-    pub is_hemmed_in: bool,
-    /// Friends that have arrived stand between it and its goal.
-    pub crowded_out: bool,
 }
 
 impl Motion {
@@ -60,13 +58,6 @@ impl Motion {
             faction: faction.into(),
             ..default()
         }
-    }
-
-    #[inline]
-    pub fn apply(&mut self, steered: &Steered) {
-        (self.velocity, self.heading) = (steered.velocity, steered.heading);
-        (self.parting, self.avoidance) = (steered.parting, steered.avoidance);
-        (self.keeping_right, self.is_hemmed_in) = (steered.keeping_right, steered.is_hemmed_in);
     }
 }
 

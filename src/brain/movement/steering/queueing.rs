@@ -4,7 +4,6 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{
     crowd::Crowd,
-    motion::Motion,
     target::{MoveState, SteeringTarget},
 };
 use crate::actor::Faction;
@@ -41,38 +40,42 @@ impl Queues {
     }
 
     /// Whether an NPC is within the radius that the crowd already stopped at its goal could fill.
-    pub fn is_near_its_goal(&self, at: Vec2, motion: &Motion) -> bool {
-        let goal = motion.target.goal;
+    pub fn is_near_its_goal(&self, at: Vec2, target: &SteeringTarget, space: f32) -> bool {
+        let goal = target.goal;
         let first = (goal / CELL_SIZE - 0.5).floor().as_ivec2();
         let cells = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
         let stopped_in = |step: &IVec2| self.0.get(&(first + *step));
         let count: u32 = cells.iter().filter_map(stopped_in).sum();
-        let spacing = motion.target.hull.radius * 2.0 + motion.space;
+        let spacing = target.hull.radius * 2.0 + space;
         at.distance(goal) <= spacing * (MAX_SPREAD * (count as f32).sqrt() + 2.0)
     }
 }
 
-/// Whether one of an NPC's neighbours is a friend that blocks it from its goal.
+/// Visits the neighbours who stand close ahead of an NPC that is near its goal. Those that have stopped may hold it up.
 #[inline]
-pub(super) fn is_held_up(crowd: &Crowd, slot: usize, near: &[[u32; LANES]]) -> bool {
-    let (me, points) = (crowd.motions[slot], crowd.grid.points());
-    let holds_up = |&other: &u32| {
-        let (own, point, other) = (
-            points[slot],
-            points[other as usize],
-            crowd.motions[other as usize],
-        );
+pub(super) fn for_each_in_the_way(
+    crowd: &Crowd,
+    (slot, target): (usize, &SteeringTarget),
+    near: &[[u32; LANES]],
+    mut visit: impl FnMut(usize),
+) {
+    if !matches!(target.state, MoveState::Arriving | MoveState::Queueing) {
+        return;
+    }
+    let (me, own) = (&crowd.motions[slot], crowd.grid.points()[slot]);
+    for slot in near.as_flattened().iter().map(|&slot| slot as usize) {
+        let (other, point) = (&crowd.motions[slot], crowd.grid.points()[slot]);
         let [own_side, side] = [me, other].map(|row| Faction(row.faction as u8));
         let space = me.space.max(other.space).max(CONTACT_GAP / 0.7);
         let closeness = 1.0 - (own.xy().distance(point.xy()) - own.w - point.w) / space;
-        closeness > 0.0
-            && other.target.state != MoveState::Down
+        if closeness > 0.0
             && (own.z - point.z).abs() < STOREY
             && !crowd.alliances.are_hostile(own_side, side)
-            && (me.target).is_held_up_by(own.xy(), (&other.target, point.xy()), closeness)
-    };
-    matches!(me.target.state, MoveState::Arriving | MoveState::Queueing)
-        && near.as_flattened().iter().any(holds_up)
+            && target.is_behind(own.xy(), point.xy(), closeness)
+        {
+            visit(slot);
+        }
+    }
 }
 
 impl SteeringTarget {
@@ -83,27 +86,29 @@ impl SteeringTarget {
         )
     }
 
-    /// Whether `other` blocks this NPC from its goal. `closeness` is how far it is into personal space, from 0 to 1.
-    fn is_held_up_by(&self, at: Vec2, (other, there): (&Self, Vec2), closeness: f32) -> bool {
-        let gap = there.distance(self.goal);
-        if gap >= at.distance(self.goal) {
-            return false;
-        }
+    /// Whether a friend is between this NPC and its goal. `closeness` is how far it is into personal space, from 0 to 1.
+    fn is_behind(&self, at: Vec2, there: Vec2, closeness: f32) -> bool {
         let cosine = || {
             (self.goal - at)
                 .normalize_or_zero()
                 .dot((there - at).normalize_or_zero())
         };
-        if self.state == MoveState::Queueing {
-            return cosine() > STAY_STOPPED_COSINE;
-        }
+        there.distance_squared(self.goal) < at.distance_squared(self.goal)
+            && match self.state {
+                MoveState::Queueing => cosine() > STAY_STOPPED_COSINE,
+                _ => closeness > 0.3 && cosine() > STOP_COSINE,
+            }
+    }
+
+    /// Whether a friend who is in its way blocks this NPC from its goal.
+    pub(super) fn is_held_up_by(&self, other: &Self, there: Vec2) -> bool {
         let touching = self.hull.radius + other.hull.radius;
         let came_here =
             other.state != MoveState::Standing && other.goal.distance(self.goal) < touching;
-        closeness > 0.3
-            && other.has_stopped()
-            && (came_here || gap < touching)
-            && cosine() > STOP_COSINE
+        match self.state {
+            MoveState::Queueing => other.state != MoveState::Down,
+            _ => other.has_stopped() && (came_here || there.distance(self.goal) < touching),
+        }
     }
 }
 
@@ -124,8 +129,8 @@ mod tests {
     #[test]
     fn only_a_stopped_friend_nearer_the_goal_holds_an_npc_up() {
         let holds_up = |x: f32, state| {
-            let other = (&target(state), Vec2::X * x);
-            target(MoveState::Arriving).is_held_up_by(Vec2::X * 3.0, other, 1.0)
+            let (me, there) = (target(MoveState::Arriving), Vec2::X * x);
+            me.is_behind(Vec2::X * 3.0, there, 1.0) && me.is_held_up_by(&target(state), there)
         };
         assert!(holds_up(2.0, MoveState::Resting));
         assert!(!holds_up(2.0, MoveState::Going));
@@ -134,13 +139,10 @@ mod tests {
 
     #[test]
     fn a_queue_reaches_further_from_its_goal_as_more_stop_there() {
-        let me = Motion {
-            target: target(MoveState::Arriving),
-            ..default()
-        };
+        let me = target(MoveState::Arriving);
         for (stopped, is_near) in [(1, false), (9, true)] {
             let queues = Queues::count(vec![target(MoveState::Resting); stopped].iter());
-            assert_eq!(queues.is_near_its_goal(Vec2::X * 5.0, &me), is_near);
+            assert_eq!(queues.is_near_its_goal(Vec2::X * 5.0, &me, 0.0), is_near);
         }
     }
 }

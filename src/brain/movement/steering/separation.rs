@@ -6,13 +6,15 @@
 //!
 //! A batch goes through each phase together, four neighbours at a time, so that no loop's length is hard to predict.
 
+use std::ops::Range;
+
 use bevy::prelude::*;
 
 use super::{
     avoidance,
     crowd::{Crowd, Turn},
     lanes::{Lanes2, clamp_length, combined_correction, only, saturate, sums},
-    motion::{Motion, Steered},
+    motion::Motion,
     queueing,
     target::MoveCommand,
     wall_avoidance,
@@ -42,12 +44,18 @@ const SIZE_PRIORITY: f32 = 4.0;
 /// One NPC of a batch.
 struct Agent<'a> {
     slot: usize,
-    turn: Turn,
+    turn: Turn<'a>,
     motion: &'a Motion,
     point: Vec4,
     heading: Vec2,
-    /// Its groups of four neighbours start here.
-    first_quad: usize,
+    /// One over its speed limit.
+    pace: f32,
+    /// The gap within which friends count. A dash passes them.
+    friend_range: f32,
+    /// The seconds until it steers again.
+    seconds: f32,
+    /// Its groups of four neighbours.
+    quads: Range<usize>,
     /// The sums of the pushes from friends, and of the overlaps.
     forces: Vec4,
     /// How many friends are in its personal space, in four parts.
@@ -77,32 +85,38 @@ pub(super) struct Batch<'a> {
     owners: Vec<u32>,
     contacts: Vec<Contacts>,
     ahead: Neighbours,
+    /// (slot, neighbour) for each neighbour that may hold an NPC up short of its goal.
+    pub in_the_way: Vec<(usize, usize)>,
 }
 
 impl<'a> Batch<'a> {
     /// So many NPCs and their neighbours fit the processor's nearest cache.
     pub const SIZE: usize = 64;
 
-    /// Steers the NPCs in these slots, which must rise, and gives each result to `put`.
-    pub fn steer(
-        &mut self,
-        crowd: &Crowd<'a>,
-        slots: impl Iterator<Item = (usize, Turn)>,
-        mut put: impl FnMut(usize, Steered),
-    ) {
-        self.find_neighbours(crowd, slots);
+    /// Steers the NPCs in these slots, which must rise.
+    #[inline(never)]
+    pub fn steer(&mut self, crowd: &Crowd<'a>, turns: impl Iterator<Item = (usize, Turn<'a>)>) {
+        // A loop of its own, so that the cache misses of its NPCs overlap.
+        self.agents.clear();
+        turns.for_each(|(slot, turn)| self.agents.push(Agent::new(crowd, slot, turn)));
+        self.find_neighbours(crowd);
         self.contacts.clear();
         let quads = self.neighbours.quads().iter().zip(&self.owners);
         let agents = &mut self.agents;
         let meet = |(&four, &owner): (_, &u32)| agents[owner as usize].meet(crowd, four);
         self.contacts.extend(quads.map(meet));
 
-        let mut results = [Steered::default(); Batch::SIZE];
-        for (index, result) in results.iter_mut().enumerate().take(self.agents.len()) {
-            let (quads, next) = (self.neighbours.quads(), self.agents.get(index + 1));
-            let end = next.map_or(quads.len(), |next| next.first_quad);
-            let agent = &mut self.agents[index];
-            *result = agent.accelerate(crowd, &quads[agent.first_quad..end], &mut self.ahead);
+        for agent in &mut self.agents {
+            agent.accelerate(crowd, &mut self.ahead);
+            if agent.turn.has_thought {
+                let (own, near) = (
+                    (agent.slot, &agent.turn.state.target),
+                    &self.neighbours.quads()[agent.quads.clone()],
+                );
+                queueing::for_each_in_the_way(crowd, own, near, |other| {
+                    self.in_the_way.push((agent.slot, other))
+                });
+            }
         }
         for (contacts, &owner) in self.contacts.iter().zip(&self.owners) {
             let agent = &mut self.agents[owner as usize];
@@ -118,10 +132,7 @@ impl<'a> Batch<'a> {
             let share = contacts.hard_limit / closing.max(Vec4::splat(1e-9));
             agent.allowed = agent.allowed.min(share);
         }
-        for (agent, mut result) in self.agents.iter().zip(results) {
-            (result.velocity, result.parting) = agent.finish(crowd);
-            put(agent.slot, result);
-        }
+        self.agents.iter_mut().for_each(|agent| agent.finish(crowd));
     }
 
     /// Visits the neighbours that the last batch came close enough to push.
@@ -138,18 +149,16 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn find_neighbours(&mut self, crowd: &Crowd<'a>, slots: impl Iterator<Item = (usize, Turn)>) {
+    #[inline(never)]
+    fn find_neighbours(&mut self, crowd: &Crowd<'a>) {
         let (grid, found) = (crowd.grid, &mut self.neighbours);
-        let mut slots = slots.peekable();
-        let first = slots.peek().map_or(0, |&(slot, _)| slot as u32);
+        let first = self.agents.first().map_or(0, |agent| agent.slot as u32);
         let mut extra =
             &crowd.extra_pairs[crowd.extra_pairs.partition_point(|pair| pair.0 < first)..];
         found.clear();
-        self.agents.clear();
-        self.agents.extend(slots.map(|(slot, turn)| {
-            let (motion, point) = (crowd.motions[slot], grid.points()[slot]);
-            let first_quad = found.quads().len();
-            grid.find_neighbours(slot, point.xy(), crowd.search_range(slot), found);
+        for agent in &mut self.agents {
+            let (slot, first_quad) = (agent.slot, found.quads().len());
+            grid.find_neighbours(slot, agent.point.xy(), crowd.search_range(slot), found);
             while let [(owner, other), ref rest @ ..] = *extra
                 && owner as usize <= slot
             {
@@ -157,25 +166,13 @@ impl<'a> Batch<'a> {
                 extra = rest;
             }
             found.pad(grid);
-            Agent {
-                slot,
-                turn,
-                motion,
-                point,
-                heading: motion.target.heading(point.xy()),
-                first_quad,
-                forces: Vec4::ZERO,
-                friends: Vec4::ZERO,
-                velocity: Vec2::ZERO,
-                corrections: Vec4::ZERO,
-                allowed: Vec4::ONE,
-            }
-        }));
+            agent.quads = first_quad..found.quads().len();
+        }
         // Each agent marks its first group, and a running maximum fills in the rest.
         self.owners.clear();
         self.owners.resize(found.quads().len() + 1, 0);
         for (index, agent) in (0..).zip(&self.agents) {
-            self.owners[agent.first_quad] = index;
+            self.owners[agent.quads.start] = index;
         }
         let mut latest = 0;
         for owner in &mut self.owners {
@@ -185,10 +182,27 @@ impl<'a> Batch<'a> {
     }
 }
 
-impl Agent<'_> {
+impl<'a> Agent<'a> {
     #[inline(always)]
-    fn seconds(&self, crowd: &Crowd) -> f32 {
-        f32::from(self.turn.steps) * crowd.dt
+    fn new(crowd: &Crowd<'a>, slot: usize, turn: Turn<'a>) -> Self {
+        let (point, target) = (crowd.grid.points()[slot], &turn.state.target);
+        let is_dashing = matches!(target.command, MoveCommand::Dash(_));
+        Self {
+            slot,
+            motion: &crowd.motions[slot],
+            point,
+            heading: target.heading(point.xy()),
+            pace: target.max_speed.max(0.1).recip(),
+            friend_range: if is_dashing { f32::MIN } else { f32::MAX },
+            seconds: f32::from(turn.steps) * crowd.dt,
+            quads: 0..0,
+            forces: Vec4::ZERO,
+            friends: Vec4::ZERO,
+            velocity: crowd.motions[slot].velocity - turn.state.parting,
+            corrections: Vec4::ZERO,
+            allowed: Vec4::ONE,
+            turn,
+        }
     }
 
     /// Adds the forces from four neighbours, and gives the limits that they set.
@@ -200,10 +214,8 @@ impl Agent<'_> {
         let distance = others.offset.dot(others.offset).sqrt();
         let touching = others.radius + self.point.w;
         let gap = distance - touching;
-        // A dash passes friends. An enemy counts only in contact, or steering would give it away.
-        let is_dashing = matches!(self.motion.target.command, MoveCommand::Dash(_));
-        let friend_range = all(if is_dashing { f32::MIN } else { f32::MAX });
-        let counts = level & gap.cmplt(only(friends, friend_range));
+        // An enemy counts only in contact, or steering would give it away.
+        let counts = level & gap.cmplt(only(friends, all(self.friend_range)));
         let mut toward = others.offset * only(counts, distance.recip());
         let on_one_point = counts & distance.cmple(all(1e-4));
         if on_one_point.any() {
@@ -227,8 +239,7 @@ impl Agent<'_> {
         let closeness = only(counts & friends, saturate(1.0 - gap / space));
         let ahead = toward.dot(heading).max(Vec4::ZERO);
         // Pushes from behind count for less, and one from a friend that is running the same way for nothing.
-        let pace = self.motion.target.max_speed.max(0.1).recip();
-        let lagging = 1.0 - saturate(others.velocity.dot(heading) * pace);
+        let lagging = 1.0 - saturate(others.velocity.dot(heading) * self.pace);
         let push = closeness * lagging * (ahead * 0.7 + 0.3) * -tuning.friend_push;
         // In a head-on meeting each veers to its own right, so they pass each other.
         let turn = closeness * ahead * (1.0 - theirs.dot(heading).max(Vec4::ZERO)) * tuning.veer;
@@ -237,7 +248,7 @@ impl Agent<'_> {
         self.forces += sums([push.x, push.y, overlap.x, overlap.y]);
         self.friends += only(closeness.cmpgt(Vec4::ZERO), Vec4::ONE);
 
-        let seconds = self.seconds(crowd);
+        let seconds = self.seconds;
         let pressing = touching * -PRESS;
         let yielding = pressing.max(all(YIELD_GAP - tuning.yielding.recip()));
         let stop = Vec4::select(precedence.cmpgt(Vec4::ZERO), yielding, pressing);
@@ -267,47 +278,35 @@ impl Agent<'_> {
 
     /// Sets the velocity that it would have if nobody were in its way.
     #[inline(always)]
-    fn accelerate(
-        &mut self,
-        crowd: &Crowd,
-        near: &[[u32; LANES]],
-        ahead: &mut Neighbours,
-    ) -> Steered {
-        let (motion, target, heading) = (self.motion, &self.motion.target, self.heading);
-        let (avoidance, keeping_right) = match target.command {
+    fn accelerate(&mut self, crowd: &Crowd, ahead: &mut Neighbours) {
+        let (state, wall_gap, heading) =
+            (&mut *self.turn.state, self.motion.wall_gap, self.heading);
+        let target = &state.target;
+        (state.avoidance, self.turn.motion.keeping_right) = match target.command {
             MoveCommand::Go(speed) if target.avoids => match self.turn.looks_ahead {
-                true => avoidance::look_ahead(crowd, self.slot, (heading, speed), ahead),
-                false => (motion.avoidance, motion.keeping_right),
+                true => avoidance::look_ahead(crowd, (self.slot, target), (heading, speed), ahead),
+                false => (state.avoidance, self.motion.keeping_right),
             },
             _ => default(),
         };
-        let crowded_out = self.turn.has_thought && queueing::is_held_up(crowd, self.slot, near);
         let steer = self.forces.xy()
-            + avoidance
-            + wall_avoidance::push(motion, self.point.xy(), heading, crowd.tuning);
+            + state.avoidance
+            + wall_avoidance::push((state, wall_gap), self.point.xy(), heading, crowd.tuning);
         let wanted = match target.command {
             MoveCommand::Go(speed) => clamp_length(1.0, heading + steer) * speed,
             MoveCommand::Sidestep(velocity) => velocity,
             _ => Vec2::ZERO,
         };
-        let last = motion.velocity - motion.parting;
         let most = target.max_velocity_change * f32::from(self.turn.steps);
         self.velocity = match target.command {
             MoveCommand::Dash(velocity) => velocity,
-            _ => last + clamp_length(most, wanted - last),
+            _ => self.velocity + clamp_length(most, wanted - self.velocity),
         };
         // Without the wall among its limits, it would slide off a neighbour into the wall, and off that back again.
-        let closing = self.velocity.dot(motion.wall) - motion.wall_gap.max(0.0) / crowd.dt;
-        let excess = closing.max(0.0) * f32::from(!near.is_empty() & (motion.wall != Vec2::ZERO));
-        self.corrections = Vec4::from((motion.wall * excess, excess * excess, 0.0));
-        Steered {
-            heading,
-            avoidance,
-            keeping_right,
-            is_hemmed_in: self.friends.element_sum() >= HEMMED_IN_COUNT,
-            crowded_out,
-            ..default()
-        }
+        let closing = self.velocity.dot(state.wall) - wall_gap.max(0.0) / crowd.dt;
+        let excess =
+            closing.max(0.0) * f32::from(!self.quads.is_empty() & (state.wall != Vec2::ZERO));
+        self.corrections = Vec4::from((state.wall * excess, excess * excess, 0.0));
     }
 
     #[inline(always)]
@@ -316,15 +315,18 @@ impl Agent<'_> {
         self.velocity -= combined_correction(self.corrections, MAX_EXTRAPOLATION);
     }
 
-    /// Its velocity, and the part of that which comes from overlaps.
+    /// Adds the velocity that comes from overlaps, and writes the results.
     #[inline(always)]
-    fn finish(&self, crowd: &Crowd) -> (Vec2, Vec2) {
+    fn finish(&mut self, crowd: &Crowd) {
         let (drive, overlap) = (self.velocity * self.allowed.min_element(), self.forces.zw());
         // Under a centimetre of overlap is ignored, so that a crowd comes to rest.
-        let rate = crowd.tuning.parting.min(0.5 / self.seconds(crowd));
+        let rate = crowd.tuning.parting.min(0.5 / self.seconds);
         let parting = overlap * (rate * f32::from(overlap.length_squared() > 1e-4));
-        let most = self.motion.target.max_speed.max(drive.length());
-        let velocity = clamp_length(most, drive + parting);
-        (velocity, velocity - drive)
+        let Turn { motion, state, .. } = &mut self.turn;
+        let velocity = clamp_length(state.target.max_speed.max(drive.length()), drive + parting);
+        (motion.velocity, motion.heading, state.parting) =
+            (velocity, self.heading, velocity - drive);
+        (state.has_steered, state.is_hemmed_in) =
+            (true, self.friends.element_sum() >= HEMMED_IN_COUNT);
     }
 }

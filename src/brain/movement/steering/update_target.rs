@@ -6,7 +6,7 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 
 use super::{
-    motion::Motion,
+    motion::{Motion, SteeringState},
     target::{FacingTarget, MoveCommand, MoveState, SteeringTarget, WaypointKind},
 };
 use crate::actor::{ActorIndex, Condition, DueList, Faction, Figure, Modifiers, Pose, ThinkRate};
@@ -41,6 +41,7 @@ const PATIENCE_IN_A_QUEUE: f32 = 4.0;
 pub(crate) struct Walker {
     rate: &'static mut ThinkRate,
     store: &'static mut Motion,
+    steering: &'static mut SteeringState,
     brain: &'static Brain,
     faction: &'static Faction,
     duty: &'static Duty,
@@ -88,14 +89,14 @@ pub(crate) fn update_steering_target(
     due.par_for_each(&mut npcs, |mut npc| {
         let target = context.target_of(&mut npc, think_cadence);
         let (space, faction) = (npc.locomotion.personal_space, npc.faction.0.into());
-        let store = &mut *npc.store;
+        let (store, steering) = (&mut *npc.store, &mut *npc.steering);
         // A dormant NPC that has found nothing to do stays so.
-        if (target, space, faction) != (store.target, store.space, store.faction)
+        if (target, space, faction) != (steering.target, store.space, store.faction)
             || !npc.rate.is_dormant()
         {
             *npc.rate = ThinkRate::EveryTick;
         }
-        (store.target, store.space, store.faction) = (target, space, faction);
+        (steering.target, store.space, store.faction) = (target, space, faction);
         store.velocity = context.layouts.usual.axes.ground(npc.motion.velocity);
     });
 }
@@ -260,9 +261,9 @@ impl SteeringContext<'_> {
                 }
             };
             if npc.motion.push == Vec3::ZERO {
-                let was_moving = npc.store.target.has_heading();
+                let was_moving = npc.steering.target.has_heading();
                 let mut seconds = if was_moving { coasted } else { dt };
-                if npc.store.is_hemmed_in && clock.is_crowded() {
+                if npc.steering.is_hemmed_in && clock.is_crowded() {
                     seconds /= PATIENCE_IN_A_QUEUE;
                 }
                 npc.route

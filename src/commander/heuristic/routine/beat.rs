@@ -85,7 +85,7 @@ pub(crate) fn stops(view: &CommanderView, member: &MemberView) -> Vec<Stop> {
     };
     let spot = |way| {
         let step = layout.axes.vector(way * tuning.radius);
-        layout.slide(home, step, member.figure.radius + 0.2)
+        layout.slide_with_margin(home, step, member.figure.radius, 0.2)
     };
     let mut lookouts = Vec::from_iter(bearings().map(spot).map(lookout));
     lookouts.sort_by(|a, b| b.worth.total_cmp(&a.worth));

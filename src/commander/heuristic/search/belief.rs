@@ -76,6 +76,26 @@ impl Cone {
     }
 }
 
+/// A test of sight for each cell. In a crowd, cells side by side share the first answer, which saves most rays.
+fn sampled<'a>(
+    view: &CommanderView,
+    grid: &'a TerrainGrid,
+    test: impl Fn(Point) -> bool + 'a,
+) -> impl FnMut(usize) -> bool + 'a {
+    let mut answers = vec![
+        None;
+        if view.clock.is_crowded() {
+            grid.len()
+        } else {
+            0
+        }
+    ];
+    move |cell| match answers.get_mut(grid.corner_of_square(cell)) {
+        Some(answer) => *answer.get_or_insert_with(|| test(grid.point(cell))),
+        None => test(grid.point(cell)),
+    }
+}
+
 impl Belief {
     /// The belief for an enemy that fled from `middle` at `velocity` on tick `began`, up to a walk of `radius`.
     pub fn of_flight(
@@ -86,19 +106,20 @@ impl Belief {
         let (layout, tuning) = (&view.layout, &view.tuning.search);
         let (from, heading) = (layout.axes.point(middle), layout.axes.ground(velocity));
         let (grid, cones) = (view.grid(middle, radius), Cone::all(view));
-        let flood = grid.flood(grid.cell_at(middle), radius, |cell| {
-            let at = grid.point(cell);
-            let is_watched = cones
+        let mut is_watched = sampled(view, &grid, |at| {
+            cones
                 .iter()
-                .any(|cone| cone.detection_chance(&grid, at) > 0.0);
-            if is_watched { WATCHED_COST } else { 1.0 }
+                .any(|cone| cone.detection_chance(&grid, at) > 0.0)
+        });
+        let mut is_exposed = sampled(view, &grid, |at| grid.can_see(from, at));
+        let flood = grid.flood(grid.cell_at(middle), radius, |cell| {
+            if is_watched(cell) { WATCHED_COST } else { 1.0 }
         });
         let ahead = flood.iter().map(|(cell, way)| {
             let at = grid.point(cell);
             let direction = (at.ground - from.ground).normalize_or_zero();
             let onward = direction.dot(heading.normalize_or_zero());
-            let is_exposed = grid.can_see(from, at);
-            let hiding = if is_exposed { IN_PLAIN_VIEW } else { 1.0 };
+            let hiding = if is_exposed(cell) { IN_PLAIN_VIEW } else { 1.0 };
             let chance =
                 ops::exp(-way.cost / tuning.falloff) * hiding * (1.0 + HEADING_BIAS * onward);
             (cell as u32, way.walked, chance)
@@ -156,6 +177,15 @@ impl Belief {
                 *chance += each;
             }
         }
+    }
+
+    /// Each cell that the enemy may be in by now, with its chance.
+    pub fn likely_cells(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.chances
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, chance)| chance > 0.0)
     }
 
     /// The share of all the chance that has not been ruled out.

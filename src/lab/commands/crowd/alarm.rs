@@ -87,10 +87,6 @@ impl Scene for Alarm {
     }
 
     fn spawn(&mut self, world: &mut World) {
-        // Part of loading the level, as the bake is.
-        world
-            .resource::<crate::space::Layout>()
-            .analyse_terrain_now();
         let base = world.spawn(Director::default()).id();
         let guns = Attacks::new([Attack::ranged()]);
         for starts in self.starts.chunks(SQUAD_SIZE) {

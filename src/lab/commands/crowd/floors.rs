@@ -126,10 +126,6 @@ impl Scene for Floors {
     }
 
     fn spawn(&mut self, world: &mut World) {
-        // Part of loading the level, as the bake is.
-        world
-            .resource::<crate::space::Layout>()
-            .analyse_terrain_now();
         let base = world.spawn(Director::default()).id();
         for (first, storey) in (0..self.count)
             .step_by(SQUAD_SIZE)

@@ -163,6 +163,10 @@ impl Scene for Horde {
         Some(&self.map)
     }
 
+    fn unusual_radius(&self) -> Option<f32> {
+        (self.case == Case::Giant).then_some(GIANT_RADIUS)
+    }
+
     fn spawn(&mut self, world: &mut World) {
         if !self.is_ordered() {
             let mut exposure = Exposure::default();

@@ -65,6 +65,11 @@ pub(super) trait Scene {
         world.spawn_batch(self.map().cloned());
     }
 
+    /// The radius of an NPC that is of no type, and needs a navmesh of its own.
+    fn unusual_radius(&self) -> Option<f32> {
+        None
+    }
+
     /// Spawns everything else, before the first tick.
     fn spawn(&mut self, world: &mut World);
 

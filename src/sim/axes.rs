@@ -119,6 +119,16 @@ impl Axes {
         }
     }
 
+    /// [`Self::forward`] along the ground after a rotation, if that is about the up axis alone.
+    #[inline]
+    pub(crate) fn forward_if_upright(&self, rotation: Quat) -> Option<Vec2> {
+        let [x, y, z, w] = rotation.to_array();
+        match self.plane {
+            Plane::Xz => (x == 0.0 && z == 0.0).then(|| Vec2::new(-2.0 * w * y, y * y - w * w)),
+            Plane::Xy => (x == 0.0 && y == 0.0).then(|| Vec2::new(-2.0 * w * z, w * w - z * z)),
+        }
+    }
+
     /// The ground direction to the right of `ahead`, for someone standing upright.
     pub(crate) fn right_of(&self, ahead: Vec2) -> Vec2 {
         match self.plane {

@@ -50,7 +50,7 @@ pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
     if pool().is_none() || query.iter().size_hint().1 < Some(knob(0, MIN_NPCS)) {
         return scan(query, test, work);
     }
-    let batches = BatchingStrategy::new().batches_per_thread(knob(1, 1));
+    let batches = BatchingStrategy::new().batches_per_thread(knob(1, 4));
     let (test, work) = (&test, &work);
     let matches = query.par_iter_mut();
     (matches.batching_strategy(batches.min_batch_size(MIN_NPCS / 2))).for_each(

@@ -385,6 +385,10 @@ fn squads_that_all_need_positions_at_once_get_them_over_the_next_ticks() {
         npcs.iter().filter(is_placed).count()
     };
     game.tick();
-    assert!((1..10).contains(&placed(&game)), "{}", placed(&game));
+    assert!(
+        (1..npcs.len() / 2).contains(&placed(&game)),
+        "{}",
+        placed(&game)
+    );
     assert!(game.until(1.0, |game| placed(game) == npcs.len()).is_some());
 }

@@ -52,8 +52,10 @@ impl Figure {
     /// The actor's ground facing under `rotation`, or `None` if it would face straight up or down.
     #[inline]
     pub(crate) fn facing(&self, rotation: Quat, axes: &Axes) -> Option<Vec2> {
-        let forward = self.forward.unwrap_or(axes.forward());
-        let facing = axes.flatten(rotation * *forward);
+        let facing = match (self.forward, axes.forward_if_upright(rotation)) {
+            (None, Some(facing)) => facing,
+            (forward, _) => axes.flatten(rotation * *forward.unwrap_or(axes.forward())),
+        };
         // Most actors are upright, and are spared a square root.
         match (facing.length_squared() - 1.0).abs() < 1e-6 {
             true => Some(facing),

@@ -2,6 +2,7 @@
 
 mod avoidance;
 mod crowd;
+mod gather;
 mod lanes;
 pub(crate) mod motion;
 mod queueing;
@@ -10,20 +11,20 @@ pub(crate) mod target;
 pub(crate) mod update_target;
 mod wall_avoidance;
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::prelude::*;
 
-use crate::actor::{ActorIndex, Alliances, Cadences, Detail, IndexRow, IndexedActor, ThinkRate};
+use crate::actor::{ActorIndex, Alliances, ThinkRate};
 use crate::brain::BrainTuning;
 use crate::settings::{Live, settings};
-use crate::sim::{Clock, StableId, parallel};
+use crate::sim::{Clock, parallel};
 use crate::space::Layout;
 use crowd::{Crowd, Turn};
-use motion::{Motion, SteeringState};
-use queueing::Queues;
+use gather::{Body, MotionStore, Rates};
+use motion::Motion;
 use separation::Batch;
 
-/// Seconds between one NPC's updates of its avoidance.
-const LOOK_AHEAD_INTERVAL: f32 = 1.0 / 16.0;
+/// A crowd is mostly asleep if no more than one in this many is awake.
+const MOSTLY_ASLEEP: usize = 32;
 
 /// Fewer NPCs than this are not worth a thread.
 const MIN_NPCS_PER_THREAD: usize = 256;
@@ -60,18 +61,6 @@ settings! {
     }
 }
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Body {
-    entity: Entity,
-    id: &'static StableId,
-    row: &'static IndexRow,
-    rate: &'static mut ThinkRate,
-    detail: &'static Detail,
-    motion: &'static mut Motion,
-    state: &'static mut SteeringState,
-}
-
 /// The slots that steering leaves work for.
 #[derive(Default)]
 struct Leftovers {
@@ -80,161 +69,78 @@ struct Leftovers {
     in_the_way: Vec<(usize, usize)>,
 }
 
-/// `motions` is by slot of the [grid](ActorIndex::grid), and is filled anew on each tick.
 pub(crate) fn steer(
     mut npcs: Query<Body>,
     (actors, layout, alliances): (Res<ActorIndex>, Res<Layout>, Res<Alliances>),
     (clock, tuning): (Res<Clock>, Res<Live<BrainTuning>>),
-    mut motions: Local<Vec<Motion>>,
+    mut store: Local<MotionStore>,
 ) {
-    let asleep = npcs
-        .iter()
-        .fold(0, |count, npc| count + usize::from(npc.rate.is_dormant()));
-    let grid = actors.grid();
-    if asleep == npcs.iter().len()
-        && !actors
-            .protagonists()
-            .iter()
-            .any(|player| is_near_anyone(player, &actors))
-    {
-        return;
-    }
-    motions.clear();
-    motions.resize(grid.points().len(), default());
-    let players = (grid.first_unsorted()..).zip(actors.protagonists());
-    for (slot, actor) in actors.bystanders().chain(players) {
-        motions[slot] = Motion::of_obstacle(actor.velocity, actor.faction.0);
-    }
-    let mut turns = gather(&mut npcs, &mut motions, &actors, &clock);
-    let mut crowd = Crowd {
-        grid,
-        motions: &motions,
-        extra_pairs: Vec::new(),
-        alliances: &alliances,
-        tuning: &tuning.steering,
-        dt: clock.dt(),
-    };
-    crowd.find_extra_pairs(&actors, &layout);
-    let parts = parallel::map_chunks_mut(&mut turns, MIN_NPCS_PER_THREAD, |first, chunk| {
-        let due = (first..)
-            .zip(chunk)
-            .filter_map(|(slot, turn)| Some((slot, turn.take()?)));
-        steer_slots(&crowd, due, asleep > 0)
-    });
-
-    let by_players = crowd
-        .extra_pairs
-        .iter()
-        .filter(|pair| pair.1 as usize >= grid.len());
-    let touched = parts.iter().flat_map(|part| part.touched.iter().copied());
-    for slot in touched.chain(by_players.map(|pair| pair.0 as usize)) {
-        if let Some(mut npc) = actors
-            .entity_in(slot)
-            .and_then(|npc| npcs.get_mut(npc).ok())
-            && *npc.rate == ThinkRate::Asleep
-        {
-            *npc.rate = ThinkRate::Regular;
-        }
-    }
-    let in_the_way = Vec::from_iter(parts.into_iter().flat_map(|part| part.in_the_way));
-    mark_the_crowded_out(&mut npcs, &in_the_way, &actors);
-}
-
-/// Whether a player may be touching anyone.
-fn is_near_anyone(player: &IndexedActor, actors: &ActorIndex) -> bool {
-    let (range, mut is_near) = (player.radius + actors.largest_radius(), false);
-    actors.for_each_near(player.at, range, |_| is_near = true);
-    is_near
-}
-
-/// Copies each NPC's motion to its slot, and lists by slot those who are due to steer.
-fn gather<'a>(
-    npcs: &'a mut Query<Body>,
-    motions: &mut [Motion],
-    actors: &ActorIndex,
-    clock: &Clock,
-) -> Vec<Option<Turn<'a>>> {
-    let (cadences, look_ahead) = (
-        Cadences::of_every_step(clock),
-        clock.every(LOOK_AHEAD_INTERVAL),
-    );
-    let mut turns = Vec::new();
-    turns.resize_with(actors.grid().len(), || None);
-    for npc in npcs {
-        let Some(slot) = actors.slot(npc.entity, *npc.row) else {
-            continue;
+    let (tuning, rates, grid) = (&tuning.steering, Rates::new(&clock), actors.grid());
+    let take_turns = |motions: &[Motion], turns: Vec<Option<Turn>>, has_sleepers| {
+        let mut crowd = Crowd {
+            grid,
+            motions,
+            extra_pairs: Vec::new(),
+            alliances: &alliances,
+            tuning,
+            dt: clock.dt(),
         };
-        motions[slot] = *npc.motion;
-        // Thinking sets the rate to `EveryTick`, until the mover sets the next.
-        let has_thought = *npc.rate == ThinkRate::EveryTick;
-        if has_thought || (!npc.rate.is_dormant() && cadences.turn(*npc.id, *npc.detail).is_some())
-        {
-            let is_busy = has_thought && npc.state.target.think_rate == ThinkRate::EveryTick;
-            turns[slot] = Some(Turn {
-                steps: if is_busy {
-                    1
-                } else {
-                    cadences.steps_until_turn(*npc.id, *npc.detail)
-                },
-                has_thought,
-                looks_ahead: look_ahead.is_due(*npc.id),
-                motion: npc.motion.into_inner(),
-                state: npc.state.into_inner(),
-            });
-        }
+        crowd.find_extra_pairs(&actors, &layout);
+        steer_all(&crowd, turns, has_sleepers)
+    };
+    let count = npcs.iter().len();
+    let awake = (npcs.iter()).fold(0, |awake, npc| awake + usize::from(!npc.rate.is_dormant()));
+    store.reset(&actors);
+    let turns = match awake * MOSTLY_ASLEEP <= count {
+        true => store.gather_few(&mut npcs, (&actors, tuning.avoid_range), rates),
+        false => store.gather_all(&mut npcs, &actors, rates),
+    };
+    let Leftovers {
+        mut touched,
+        in_the_way,
+    } = take_turns(&store.motions, turns, awake < count);
+    queueing::mark_the_crowded_out(&mut npcs, &in_the_way, &actors);
+
+    // A sleeper that someone has run into makes room on the same tick.
+    touched.retain(|&slot| {
+        let npc = actors
+            .entity_in(slot)
+            .and_then(|npc| npcs.get_mut(npc).ok());
+        let sleeper = npc.filter(|npc| *npc.rate == ThinkRate::Asleep);
+        sleeper
+            .map(|mut npc| *npc.rate = ThinkRate::Regular)
+            .is_some()
+    });
+    if !touched.is_empty() {
+        touched.sort_unstable();
+        let turns = store.gather_these(&mut npcs, (&actors, tuning.avoid_range), rates, &touched);
+        take_turns(&store.motions, turns, false);
     }
-    turns
 }
 
-fn steer_slots<'a>(
+fn steer_all<'a>(
     crowd: &Crowd<'a>,
-    due: impl Iterator<Item = (usize, Turn<'a>)>,
+    mut turns: Vec<Option<Turn<'a>>>,
     has_sleepers: bool,
 ) -> Leftovers {
-    let (mut batch, mut touched, mut due) = (Batch::default(), Vec::new(), due.peekable());
-    while due.peek().is_some() {
-        batch.steer(crowd, due.by_ref().take(Batch::SIZE));
-        if has_sleepers {
-            // A sleeper is still, and has no heading.
-            let is_still = |row: &Motion| (row.velocity, row.heading) == default();
-            batch.for_each_touched(crowd, |slot| {
-                touched.extend(is_still(&crowd.motions[slot]).then_some(slot))
-            });
+    let is_still =
+        |&slot: &usize| (crowd.motions[slot].velocity, crowd.motions[slot].heading) == default();
+    let parts = parallel::map_chunks_mut(&mut turns, MIN_NPCS_PER_THREAD, |_, turns| {
+        let (mut batch, mut touched) = (Batch::default(), Vec::new());
+        for turns in turns.chunks_mut(Batch::SIZE) {
+            batch.steer(crowd, turns);
+            if has_sleepers {
+                batch.for_each_touched(crowd, |slot| touched.extend(Some(slot).filter(is_still)));
+            }
         }
+        (touched, batch.in_the_way)
+    });
+    let by_players = (crowd.extra_pairs.iter()).filter(|pair| pair.1 as usize >= crowd.grid.len());
+    let mut left = Leftovers::default();
+    left.touched.extend(by_players.map(|pair| pair.0 as usize));
+    for (touched, in_the_way) in parts {
+        left.touched.extend(touched);
+        left.in_the_way.extend(in_the_way);
     }
-    Leftovers {
-        touched,
-        in_the_way: batch.in_the_way,
-    }
-}
-
-/// Marks the NPCs that stopped friends hold up near their goal. The pairs of one slot are together.
-fn mark_the_crowded_out(
-    npcs: &mut Query<Body>,
-    in_the_way: &[(usize, usize)],
-    actors: &ActorIndex,
-) {
-    let (points, mut queues) = (actors.grid().points(), None);
-    for pairs in in_the_way.chunk_by(|a, b| a.0 == b.0) {
-        let (slot, body) = (pairs[0].0, |slot| npcs.get(actors.entity_in(slot)?).ok());
-        let Some(npc) = body(slot) else {
-            continue;
-        };
-        let (entity, target) = (npc.entity, &npc.state.target);
-        let holds_up = |&(_, slot): &(_, usize)| {
-            body(slot)
-                .is_some_and(|other| target.is_held_up_by(&other.state.target, points[slot].xy()))
-        };
-        let count = || Queues::count(npcs.iter().map(|npc| &npc.state.target));
-        if pairs.iter().any(holds_up)
-            && (queues.get_or_insert_with(count)).is_near_its_goal(
-                points[slot].xy(),
-                target,
-                npc.motion.space,
-            )
-            && let Ok(mut npc) = npcs.get_mut(entity)
-        {
-            npc.state.is_crowded_out = true;
-        }
-    }
+    left
 }

@@ -56,7 +56,7 @@ impl Layout {
 
     /// What one sight line costs, in steps. Triangles take far longer than obstacles do.
     pub(crate) fn steps_per_ray(&self) -> usize {
-        if self.has_mesh() { 12 } else { 2 }
+        if self.has_mesh() { 20 } else { 2 }
     }
 }
 

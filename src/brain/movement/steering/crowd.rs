@@ -13,6 +13,7 @@ use crate::space::{LANES, Layout, STOREY, SpatialGrid};
 pub(super) struct Turn<'a> {
     pub motion: &'a mut Motion,
     pub state: &'a mut SteeringState,
+    pub slot: u32,
     /// The steps until it steers again.
     pub steps: u8,
     pub has_thought: bool,

@@ -41,13 +41,13 @@ pub(crate) struct SteeringState {
     pub parting: Vec2,
     /// What avoidance adds to its heading.
     pub avoidance: Vec2,
+    pub target: SteeringTarget,
     /// Whether it has three friends or more in its personal space.
     pub is_hemmed_in: bool,
     /// Whether it has steered since it last moved.
     pub has_steered: bool,
     /// Whether it found then that friends who have arrived stand between it and its goal.
     pub is_crowded_out: bool,
-    pub target: SteeringTarget,
 }
 
 impl Motion {

@@ -4,9 +4,10 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{
     crowd::Crowd,
+    gather::Body,
     target::{MoveState, SteeringTarget},
 };
-use crate::actor::Faction;
+use crate::actor::{ActorIndex, Faction};
 use crate::space::{LANES, STOREY};
 
 /// The cell size of the grid in which stopped NPCs are counted by goal, in metres.
@@ -22,7 +23,7 @@ const MAX_SPREAD: f32 = 1.3;
 const CONTACT_GAP: f32 = 0.12;
 
 /// The number of stopped NPCs, keyed by the grid cell of their goal.
-pub(super) struct Queues(HashMap<IVec2, u32>);
+struct Queues(HashMap<IVec2, u32>);
 
 impl Queues {
     pub fn count<'a>(targets: impl Iterator<Item = &'a SteeringTarget>) -> Self {
@@ -78,6 +79,37 @@ pub(super) fn for_each_in_the_way(
     }
 }
 
+/// Marks the NPCs that stopped friends hold up near their goal. The pairs of one slot are together.
+pub(super) fn mark_the_crowded_out(
+    npcs: &mut Query<Body>,
+    in_the_way: &[(usize, usize)],
+    actors: &ActorIndex,
+) {
+    let (points, mut queues) = (actors.grid().points(), None);
+    for pairs in in_the_way.chunk_by(|a, b| a.0 == b.0) {
+        let (slot, body) = (pairs[0].0, |slot| npcs.get(actors.entity_in(slot)?).ok());
+        let Some(npc) = body(slot) else {
+            continue;
+        };
+        let (entity, target) = (npc.entity, &npc.state.target);
+        let holds_up = |&(_, slot): &(_, usize)| {
+            body(slot)
+                .is_some_and(|other| target.is_held_up_by(&other.state.target, points[slot].xy()))
+        };
+        let count = || Queues::count(npcs.iter().map(|npc| &npc.state.target));
+        if pairs.iter().any(holds_up)
+            && (queues.get_or_insert_with(count)).is_near_its_goal(
+                points[slot].xy(),
+                target,
+                npc.motion.space,
+            )
+            && let Ok(mut npc) = npcs.get_mut(entity)
+        {
+            npc.state.is_crowded_out = true;
+        }
+    }
+}
+
 impl SteeringTarget {
     fn has_stopped(&self) -> bool {
         matches!(
@@ -101,7 +133,7 @@ impl SteeringTarget {
     }
 
     /// Whether a friend who is in its way blocks this NPC from its goal.
-    pub(super) fn is_held_up_by(&self, other: &Self, there: Vec2) -> bool {
+    fn is_held_up_by(&self, other: &Self, there: Vec2) -> bool {
         let touching = self.hull.radius + other.hull.radius;
         let came_here =
             other.state != MoveState::Standing && other.goal.distance(self.goal) < touching;

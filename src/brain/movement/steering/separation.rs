@@ -6,7 +6,7 @@
 //!
 //! A batch goes through each phase together, four neighbours at a time, so that no loop's length is hard to predict.
 
-use std::ops::Range;
+use std::{hint::black_box, ops::Range};
 
 use bevy::prelude::*;
 
@@ -93,12 +93,24 @@ impl<'a> Batch<'a> {
     /// So many NPCs and their neighbours fit the processor's nearest cache.
     pub const SIZE: usize = 64;
 
-    /// Steers the NPCs in these slots, which must rise.
+    /// Takes these turns, whose slots must rise.
     #[inline(never)]
-    pub fn steer(&mut self, crowd: &Crowd<'a>, turns: impl Iterator<Item = (usize, Turn<'a>)>) {
-        // A loop of its own, so that the cache misses of its NPCs overlap.
+    pub fn steer(&mut self, crowd: &Crowd<'a>, turns: &mut [Option<Turn<'a>>]) {
+        // A prefetch: in a loop this short, the cache misses of many NPCs overlap.
+        let touch = |turn: &Turn| {
+            let (state, motion) = (&*turn.state, &*turn.motion);
+            state.wall.x.to_bits() ^ u32::from(state.has_steered) ^ motion.space.to_bits()
+        };
+        black_box(
+            turns
+                .iter()
+                .flatten()
+                .fold(0, |all, turn| all ^ touch(turn)),
+        );
         self.agents.clear();
-        turns.for_each(|(slot, turn)| self.agents.push(Agent::new(crowd, slot, turn)));
+        let turns = turns.iter_mut().filter_map(Option::take);
+        self.agents
+            .extend(turns.map(|turn| Agent::new(crowd, turn)));
         self.find_neighbours(crowd);
         self.contacts.clear();
         let quads = self.neighbours.quads().iter().zip(&self.owners);
@@ -184,7 +196,8 @@ impl<'a> Batch<'a> {
 
 impl<'a> Agent<'a> {
     #[inline(always)]
-    fn new(crowd: &Crowd<'a>, slot: usize, turn: Turn<'a>) -> Self {
+    fn new(crowd: &Crowd<'a>, turn: Turn<'a>) -> Self {
+        let slot = turn.slot as usize;
         let (point, target) = (crowd.grid.points()[slot], &turn.state.target);
         let is_dashing = matches!(target.command, MoveCommand::Dash(_));
         Self {
@@ -245,6 +258,9 @@ impl<'a> Agent<'a> {
         let turn = closeness * ahead * (1.0 - theirs.dot(heading).max(Vec4::ZERO)) * tuning.veer;
         let is_on_the_right = toward.dot(heading.perp()).cmplt(all(-0.15));
         let push = toward * push + heading.perp() * Vec4::select(is_on_the_right, turn, -turn);
+        // A large NPC hardly minds small ones, or a few of them would stop it.
+        let size = (others.radius / self.point.w).min(Vec4::ONE);
+        let push = push * (size * size);
         self.forces += sums([push.x, push.y, overlap.x, overlap.y]);
         self.friends += only(closeness.cmpgt(Vec4::ZERO), Vec4::ONE);
 

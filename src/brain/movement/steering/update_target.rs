@@ -290,7 +290,9 @@ impl SteeringContext<'_> {
         target.wake_within = wake_within + speed * dt;
         let to_player = self.believed_distance_to_player(npc, at);
         target.avoids = target.has_heading() && self.avoids(at, to_player);
-        if think_cadence.is_some() && is_steady {
+        // One that has just stopped thinks once more, so that its order goes on at once.
+        let has_just_stopped = npc.steering.target.has_heading() && !target.has_heading();
+        if think_cadence.is_some() && is_steady && !has_just_stopped {
             (target.think_rate, target.thinks_while_free) = match (npc.token, to_player) {
                 (AttackToken::Granted(_) | AttackToken::Taken(_), Some(_)) => default(),
                 (AttackToken::Waiting(_), Some(_)) => (ThinkRate::Regular, true),

@@ -149,7 +149,10 @@ impl Belief {
         let total = total.max(f32::MIN_POSITIVE);
         ahead.iter_mut().for_each(|(.., chance)| *chance /= total);
         grid.count_steps(ahead.len());
-        ahead.sort_by(|(_, a, _), (_, b, _)| b.total_cmp(a));
+        // Distances are not negative, so they sort as their bits do.
+        ahead.sort_unstable_by_key(|&(cell, walk, _)| {
+            u64::from(!walk.to_bits()) << 32 | u64::from(cell)
+        });
         Self {
             middle,
             radius,

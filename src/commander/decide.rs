@@ -373,13 +373,7 @@ pub(crate) fn run_commanders(
         seed: *seed,
     };
     let decisions = parallel::map_chunks_mut(&mut lanes, 1, |_, lanes| {
-        let run = |lane: &mut Vec<_>| {
-            run_lane(
-                lane,
-                (plain_orders, parallel::knob(3, TERRAIN_STEPS)),
-                &shared,
-            )
-        };
+        let run = |lane: &mut Vec<_>| run_lane(lane, (plain_orders, TERRAIN_STEPS), &shared);
         Vec::from_iter(lanes.iter_mut().map(run))
     });
     let deferred = lanes.iter_mut().flatten();

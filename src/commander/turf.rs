@@ -107,7 +107,8 @@ impl TurfMap {
 
     /// The same estimate for deriving the places.
     pub(super) fn steps_for_places(&self) -> usize {
-        let rays = (self.0.radius * self.0.radius * 10.0) as usize;
+        let samples = self.0.radius / self.0.lookout_spacing() as f32;
+        let rays = (samples * samples * 40.0) as usize;
         self.steps_for_doorways() + rays * self.0.layout.steps_per_ray()
     }
 
@@ -166,6 +167,11 @@ impl Serialize for TurfMap {
 }
 
 impl TurfData {
+    /// Metres between the places whose view is measured. Rays among triangles are too slow for as many.
+    fn lookout_spacing(&self) -> i32 {
+        if self.layout.has_mesh() { 3 } else { 2 }
+    }
+
     /// A grid over the turf, and its free cell that is nearest to the middle.
     fn grid(&self) -> (TerrainGrid<'_>, Option<usize>) {
         let axes = self.layout.axes;
@@ -188,9 +194,10 @@ impl TurfData {
             [0.0, MARGIN].map(|more| grid.flood(start, self.radius + more, |_| 1.0));
         let outward = |cell| grid.ground(cell) - axes.ground(self.middle);
 
+        let spacing = self.lookout_spacing();
         let sampled = inside
             .iter()
-            .filter(|(cell, _)| grid.coordinates(*cell) % 2 == IVec2::ZERO);
+            .filter(|(cell, _)| grid.coordinates(*cell) % spacing == IVec2::ZERO);
         let mut views: Vec<_> = sampled
             .map(|(cell, _)| (cell, grid.outlook(grid.point(cell)).0))
             .collect();

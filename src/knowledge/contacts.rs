@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{AlertDecay, Contact, KnowledgeTuning};
-use crate::actor::{AlertLevel, Cadences, Detail};
+use crate::actor::{AlertLevel, Cadences, Detail, ThinkRate};
 use crate::perception::Subject;
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, StableId, Tick, parallel};
@@ -130,7 +130,12 @@ impl Contacts {
 }
 
 pub(crate) fn fade(
-    mut owners: Query<(&StableId, &mut Contacts, Option<&Detail>)>,
+    mut owners: Query<(
+        &StableId,
+        &mut Contacts,
+        Option<&Detail>,
+        Option<&ThinkRate>,
+    )>,
     clock: Res<Clock>,
     tuning: Res<Live<KnowledgeTuning>>,
 ) {
@@ -140,17 +145,17 @@ pub(crate) fn fade(
         FADE_INTERVAL
     };
     let (soonest, cadences) = (clock.every(interval), Cadences::new(&clock, interval));
-    parallel::scan(
-        &mut owners,
-        move |(id, ..)| soonest.is_due(**id),
-        |(&id, mut contacts, detail)| {
-            if let Some(seconds) = cadences.turn(id, detail.copied().unwrap_or_default())
-                && !contacts.known.is_empty()
-            {
-                contacts.fade(seconds, &clock, &tuning);
-            }
-        },
-    );
+    // A sleeper knows of nothing.
+    let is_due = move |&mut (&id, _, _, rate): &mut (&StableId, _, _, Option<&ThinkRate>)| {
+        soonest.is_due(id) && rate != Some(&ThinkRate::Asleep)
+    };
+    parallel::scan(&mut owners, is_due, |(&id, mut contacts, detail, _)| {
+        if let Some(seconds) = cadences.turn(id, detail.copied().unwrap_or_default())
+            && !contacts.known.is_empty()
+        {
+            contacts.fade(seconds, &clock, &tuning);
+        }
+    });
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::actor::{ActorIndex, Detail, DetailHints, IndexedActor, Pose, ThinkRat
 use crate::settings::{Live, settings};
 use crate::sim::{Clock, StableId, parallel};
 
-/// Seconds between updates for an NPC that coasts.
+/// Seconds between updates for an NPC that coasts. For one at rest it is twice that.
 const INTERVAL_IN_CROWD: f32 = 0.25;
 
 settings! {
@@ -56,11 +56,13 @@ pub(crate) fn assign_levels(
     } else {
         &[]
     };
-    let cadence = clock.every(INTERVAL_IN_CROWD);
+    let [cadence, at_rest] = [1.0, 2.0].map(|slower| clock.every(INTERVAL_IN_CROWD * slower));
     parallel::scan(
         &mut npcs,
-        move |&mut (.., &id, rate)| {
-            cadence.is_due(id) || rate.is_none_or(|&rate| rate == ThinkRate::EveryTick)
+        move |&mut (.., &id, rate)| match rate {
+            None | Some(ThinkRate::EveryTick) => true,
+            Some(ThinkRate::Regular | ThinkRate::ByDetail) => cadence.is_due(id),
+            Some(ThinkRate::Asleep | ThinkRate::Down) => at_rest.is_due(id),
         },
         |(pose, vulnerability, mut detail, mut hints, ..)| {
             let distance = |player: &IndexedActor| Some(player.at.distance(pose.at?));

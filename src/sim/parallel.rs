@@ -13,27 +13,17 @@ use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use bevy::utils::Parallel;
 
-pub(crate) fn knob(index: usize, usual: usize) -> usize {
-    static K: std::sync::OnceLock<Vec<Option<usize>>> = std::sync::OnceLock::new();
-    K.get_or_init(|| {
-        (0..16)
-            .map(|n| {
-                std::env::var(format!("K{n}"))
-                    .ok()
-                    .and_then(|v| v.parse().ok())
-            })
-            .collect()
-    })[index]
-        .unwrap_or(usual)
-} // KNOB
 /// Fewer NPCs than this take less time than waking a thread does.
 const MIN_NPCS: usize = 1024;
 
-/// The smallest chunk of a list of NPCs, each of which has something to do.
-const MIN_LISTED: usize = 64;
+/// The same threshold for a list of NPCs, each of which has something to do.
+const MIN_LISTED: usize = 384;
 
 /// Each thread's share is split into this many batches, so that the threads finish together.
 const BATCHES_PER_THREAD: usize = 16;
+
+/// Fewer for a query, each of whose batches is a task of its own.
+const QUERY_BATCHES_PER_THREAD: usize = 4;
 
 fn pool() -> Option<&'static ComputeTaskPool> {
     ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
@@ -47,10 +37,10 @@ pub(crate) fn for_each_if<'s, D: IterQueryData, F: QueryFilter>(
     test: impl Fn(&mut D::Item<'_, 's>) -> bool + Send + Sync,
     work: impl Fn(D::Item<'_, 's>) + Send + Sync,
 ) {
-    if pool().is_none() || query.iter().size_hint().1 < Some(knob(0, MIN_NPCS)) {
+    if pool().is_none() || query.iter().size_hint().1 < Some(MIN_NPCS) {
         return scan(query, test, work);
     }
-    let batches = BatchingStrategy::new().batches_per_thread(knob(1, 4));
+    let batches = BatchingStrategy::new().batches_per_thread(QUERY_BATCHES_PER_THREAD);
     let (test, work) = (&test, &work);
     let matches = query.par_iter_mut();
     (matches.batching_strategy(batches.min_batch_size(MIN_NPCS / 2))).for_each(
@@ -95,13 +85,13 @@ pub(crate) fn for_each_listed<'w, 's, D: IterQueryData<Item<'w, 's>: Send>, F: Q
     work: impl Fn(D::Item<'w, 's>) + Send + Sync,
 ) {
     let matches = query.iter_many_unique_mut(list);
-    if chunking(list.len(), knob(2, MIN_LISTED * 3)).is_none() {
+    if pool().is_none() || list.len() < MIN_LISTED {
         return matches.for_each(work);
     }
     // Bevy's `par_iter_many_unique_mut` takes time in the square of the list's length.
     let mut rows = Vec::with_capacity(list.len());
     rows.extend(matches.map(Some));
-    map_chunks_mut(&mut rows, MIN_LISTED, |_, rows| {
+    map_chunks_mut(&mut rows, MIN_LISTED / 6, |_, rows| {
         rows.iter_mut().filter_map(Option::take).for_each(&work);
     });
 }

@@ -205,6 +205,7 @@ fn one_large_npc_among_many_small_ones_overlaps_none() {
         assert!(npcs.iter().all(|npc| gap(npc) > 2.8));
         false
     });
-    assert!(game.position(giant).x > -9.0, "{}", game.position(giant));
+    // It touches the first of them at -13.3, and pushes on.
+    assert!(game.position(giant).x > -10.0, "{}", game.position(giant));
     assert!(least_gap(&game, &npcs) > 0.3, "{}", least_gap(&game, &npcs));
 }

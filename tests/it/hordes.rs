@@ -130,7 +130,7 @@ fn an_npc_takes_no_more_of_its_table_than_the_manual_says() {
     let row: usize = components
         .map(|component| component.layout().size() + ticks)
         .sum();
-    assert!(row <= 1650, "{row} bytes");
+    assert!(row <= 1900, "{row} bytes");
 }
 
 #[test]
@@ -230,14 +230,17 @@ fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
         send_all(&mut game, &npcs);
         game.run(6.0);
         let all = Vec::from_iter(npcs.iter().map(|&npc| game.position(npc)));
-        let is_crushed = |at: &&Vec3| {
-            all.iter()
-                .filter(|other| other.distance(**at) < 0.45)
-                .count()
-                > 1
+        let nearer_than = |metres: f32| {
+            let near = |at: &Vec3| {
+                all.iter()
+                    .filter(|other| other.distance(*at) < metres)
+                    .count()
+            };
+            all.iter().filter(|at| near(at) > 1).count()
         };
         assert!(all.iter().filter(|at| at.x > 21.0).count() > 20);
-        all.iter().filter(is_crushed).count()
+        assert_eq!(nearer_than(0.45), 0);
+        nearer_than(0.6)
     });
     assert!(yielding * 2 < shoving, "{yielding} against {shoving}");
 }

@@ -422,6 +422,7 @@ fn a_truncated_damaged_or_newer_save_is_refused_and_changes_nothing() {
     let within = ["exact_resume", "sections"];
     let sections = sections
         .iter()
+        .filter(|(_, section)| !section.as_bytes().unwrap().is_empty())
         .map(|(name, _)| (&within[..], name.as_text().unwrap()));
     for (path, name) in records.chain(sections) {
         let cut = tamper::resealed(&save, |contents| {

@@ -136,3 +136,28 @@ fn tips_to_a_whole_crowd_take_turns_and_a_later_forget_still_wins() {
         game.contacts(npcs[398])[0].tick
     );
 }
+
+#[test]
+fn a_distant_npc_keeps_out_of_walls_when_it_is_fast_or_teleported() {
+    let (mut game, _) = sleepers();
+    game.player(at(-300.0, 0.0));
+    game.wall(at(60.0, 100.0), 0.1, 6.0);
+    let is_clear = |at: Vec3| (at.x - 60.0).abs() > 0.2 || (at.y - 100.0).abs() > 3.15;
+    for (run, tick) in [3.5, 9.0]
+        .into_iter()
+        .flat_map(|run| (0..8).map(move |tick| (run, tick)))
+    {
+        let npc = game.puppet(at(52.0, 110.0), EAST);
+        game.insert(npc, edited(|legs: &mut Locomotion| legs.run = run));
+        let order = game.order(npc, Order::move_to(at(64.0, 110.0)).at(Gait::Run));
+        game.run(0.5 + tick as f32 / 64.0);
+        assert_eq!(*game.get::<Detail>(npc), Detail::Culled);
+        game.teleport(npc, at(59.6, 100.0));
+        game.until(20.0, |game| {
+            assert!(is_clear(game.position(npc)), "{}", game.position(npc));
+            game.outcome(order).is_some()
+        });
+        assert_eq!(game.outcome(order), Some(Outcome::Done));
+        game.world_mut().despawn(npc);
+    }
+}

@@ -193,7 +193,8 @@ impl OrderRunnerItem<'_, '_> {
                 longest.min(context.clock.since(self.route.plotted))
             });
         // A coasting NPC rarely wakes on a tick when its detail cadence is due, so waking counts as due too.
-        let is_due = turn.is_some() || coasted > context.clock.dt() * 1.5;
+        let has_arrived = self.route.travel() == Travel::Arrived;
+        let is_due = turn.is_some() || has_arrived || coasted > context.clock.dt() * 1.5;
         if self.route.travel() == Travel::Crossing || (progress.has_intent && !is_due) {
             return None;
         }

@@ -43,6 +43,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
         _ => 0,
     };
     let analysis = idle.iter().filter(is_new).map(needs).max();
+    view.budget.spent.add(analysis.unwrap_or(0));
     for member in idle {
         let assignment = assignments.remove(&member.id).unwrap_or(Assignment::Home);
         let reason = match assignment {
@@ -73,7 +74,6 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
         };
         give_routine(builder, member, order, reason);
     }
-    view.budget.spent.add(analysis.unwrap_or(0));
 }
 
 /// The member's order, if that is a routine one.

@@ -35,7 +35,7 @@ const READ_COST: u32 = 3;
 /// The cost of looking for the closest reachable point, or for a path on a moving platform, in steps.
 const SIDE_SEARCH_COST: u32 = 40;
 /// The steps that a crowd adds to `path_steps`, for each hundred of it.
-const STEPS_PER_HUNDRED: usize = 15;
+const STEPS_PER_HUNDRED: usize = 8;
 /// Fewer requests than this are not worth a thread.
 const MIN_CHUNK: usize = 128;
 
@@ -271,7 +271,7 @@ impl PathService {
 /// A tick's steps. They follow the size of a crowd and not its backlog, so that a burst of requests is
 /// served at an even rate.
 fn tick_budget(layout: &Layout, crowd: usize) -> u32 {
-    let for_crowd = (crowd * parallel::knob(4, STEPS_PER_HUNDRED) / 100) as u32;
+    let for_crowd = (crowd * STEPS_PER_HUNDRED / 100) as u32;
     layout.tuning.path_steps.saturating_add(for_crowd)
 }
 

@@ -282,9 +282,13 @@ impl Route {
             self.reset_progress();
         }
         let effort = &mut self.effort;
-        if effort.seconds == 0.0 {
+        // A window begins here, so the time that a coasting NPC took to get here is no part of it.
+        let seconds = if effort.seconds == 0.0 {
             effort.from = at;
-        }
+            seconds.min(clock.dt())
+        } else {
+            seconds
+        };
         effort.seconds += seconds;
         effort.tried += speed * seconds;
         if effort.seconds < tuning.stuck_window {

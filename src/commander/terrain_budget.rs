@@ -74,6 +74,14 @@ impl TerrainBudget {
         has_room
     }
 
+    /// Leaves every member for the next tick, if a decision that is not resumed has spent its budget.
+    pub fn put_off_if_spent(&self) -> bool {
+        let is_spent =
+            !self.is_resumed() && self.limit.is_some_and(|limit| self.spent.get() >= limit);
+        self.turns().has_run_out |= is_spent;
+        is_spent
+    }
+
     /// If the decision ran out, the members that have had their turn so far.
     pub fn unfinished(self) -> Option<Vec<StableId>> {
         let turns = self.turns.into_inner();

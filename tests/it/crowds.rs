@@ -209,3 +209,48 @@ fn one_large_npc_among_many_small_ones_overlaps_none() {
     assert!(game.position(giant).x > -10.0, "{}", game.position(giant));
     assert!(least_gap(&game, &npcs) > 0.3, "{}", least_gap(&game, &npcs));
 }
+
+#[test]
+fn a_player_who_walks_into_a_guard_does_not_push_it_off_its_post() {
+    let mut game = Game::new();
+    let (guard, player) = (game.puppet(Vec3::ZERO, EAST), game.player(at(-2.0, 0.0)));
+    game.order(guard, Order::hold());
+    game.until(2.0, |game| {
+        let next = game.position(player) + at(2.0 / HZ, 0.0);
+        game.teleport(player, next);
+        false
+    });
+    assert!(
+        game.position(guard).length() < 0.8,
+        "{}",
+        game.position(guard)
+    );
+}
+
+#[test]
+fn a_hundred_who_come_through_a_gate_gather_round_their_goal() {
+    let mut game = Game::new();
+    game.wall(at(0.0, 21.0), 0.2, 40.0);
+    game.wall(at(0.0, -21.0), 0.2, 40.0);
+    let start = |index: u8| at(-14.0 + f32::from(index / 10), f32::from(index % 10) - 4.5);
+    let trips = Vec::from_iter((0..100).map(|index| (start(index), at(10.0, 0.0))));
+    let npcs = all_arrive(&mut game, &trips, 60.0);
+    assert!(npcs.iter().all(|&npc| game.position(npc).x > 0.0));
+}
+
+#[test]
+fn a_horde_strikes_a_player_about_as_often_as_a_handful_does() {
+    let [handful, horde] = [10_u16, 300].map(|count| {
+        let mut game = Game::new();
+        game.player(Vec3::ZERO);
+        for index in (0..count).map(f32::from) {
+            let way = Vec2::from_angle(index * 2.4).extend(0.0);
+            game.of_type("grunt", way * (5.0 + index.sqrt() * 0.5), -way);
+        }
+        game.run(8.0);
+        let before = game.log::<Strike>().len();
+        game.run(10.0);
+        game.log::<Strike>().len() - before
+    });
+    assert!(horde * 3 > handful * 2, "{horde} against {handful}");
+}

@@ -140,6 +140,7 @@ fn tips_to_a_whole_crowd_take_turns_and_a_later_forget_still_wins() {
 #[test]
 fn a_distant_npc_keeps_out_of_walls_when_it_is_fast_or_teleported() {
     let (mut game, _) = sleepers();
+    game.insert_resource(Tuning::default());
     game.player(at(-300.0, 0.0));
     game.wall(at(60.0, 100.0), 0.1, 6.0);
     let is_clear = |at: Vec3| (at.x - 60.0).abs() > 0.2 || (at.y - 100.0).abs() > 3.15;
@@ -160,4 +161,31 @@ fn a_distant_npc_keeps_out_of_walls_when_it_is_fast_or_teleported() {
         assert_eq!(game.outcome(order), Some(Outcome::Done));
         game.world_mut().despawn(npc);
     }
+}
+
+#[test]
+fn a_distant_npc_runs_straight_to_its_goal() {
+    let (mut game, _) = sleepers();
+    game.insert_resource(Tuning::default());
+    game.player(at(-300.0, 0.0));
+    let trips = Vec::from_iter((0..20_u8).map(f32::from).map(|index| {
+        let (from, metres) = (at(60.0, index * 6.0), 20.0 + index * 0.37);
+        let npc = game.puppet(from, EAST);
+        (
+            npc,
+            from,
+            game.order(npc, Order::move_to(from + at(metres, 0.0)).at(Gait::Run)),
+        )
+    }));
+    let took = game.until(9.0, |game| {
+        assert!(
+            trips
+                .iter()
+                .all(|&(npc, from, _)| (game.position(npc).y - from.y).abs() < 0.05)
+        );
+        trips
+            .iter()
+            .all(|&(.., order)| game.outcome(order) == Some(Outcome::Done))
+    });
+    assert!(took.is_some());
 }

@@ -5,7 +5,9 @@ use std::cell::LazyCell;
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
 use super::claimants::{Claimants, is_claimant};
-use crate::actor::{Condition, DueList, Faction, Pose, status::awareness::Awareness};
+use crate::actor::{
+    ActorIndex, Condition, DueList, Faction, IndexRow, Pose, status::awareness::Awareness,
+};
 use crate::brain::{
     AttackKind, Attacking, Attacks, BrainTuning, Route, Travel,
     attack::{
@@ -44,6 +46,7 @@ settings! {
 #[query_data(mutable)]
 pub(crate) struct Claimant {
     entity: Entity,
+    row: &'static IndexRow,
     pose: &'static Pose,
     condition: &'static Condition,
     progress: &'static OrderProgress,
@@ -92,6 +95,31 @@ impl ClaimantItem<'_, '_> {
         };
         ready.or_else(near).map(|(index, _)| (target, index))
     }
+
+    /// Whether it is out of range for its claim, with a friend right in front of it.
+    fn is_behind_a_friend(
+        &self,
+        claim: TokenClaim,
+        actors: &ActorIndex,
+        layout: &Layout,
+    ) -> Option<bool> {
+        let me = actors.at_row(self.entity, *self.row)?;
+        let there = layout
+            .axes
+            .point(self.contacts.about(Subject::Actor(claim.target))?.position);
+        let range = self.attacks.get(claim.attack as usize)?.range;
+        let (way, mut is_behind) = ((there.ground - me.at.ground).normalize_or_zero(), false);
+        if me.at.distance(there) > range {
+            actors.for_each_near(
+                me.at.moved(way * me.radius * 2.5),
+                me.radius * 1.8,
+                |other| {
+                    is_behind |= other.faction == me.faction;
+                },
+            );
+        }
+        Some(is_behind)
+    }
 }
 
 /// Brings each NPC's claim up to date.
@@ -99,7 +127,7 @@ pub(crate) fn request_attack_tokens(
     mut npcs: Query<Claimant>,
     (due, mut claimants): (Res<DueList>, ResMut<Claimants>),
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
-    knobs: Res<EffectiveKnobs>,
+    (knobs, actors): (Res<EffectiveKnobs>, Res<ActorIndex>),
 ) {
     let tuning = &tuning.tokens;
     let mut found = Parallel::<Vec<_>>::default();
@@ -120,7 +148,18 @@ pub(crate) fn request_attack_tokens(
                 *npc.token
             }
             (AttackToken::Waiting(claim), Some((target, attack))) if claim.target == target => {
-                AttackToken::Waiting(TokenClaim { attack, ..claim })
+                // One that cannot get through stays at the back of the queue, or its turn would be wasted.
+                let is_blocked = npc.is_behind_a_friend(claim, &actors, &layout) == Some(true);
+                let since = if is_blocked {
+                    clock.tick()
+                } else {
+                    claim.since
+                };
+                AttackToken::Waiting(TokenClaim {
+                    target,
+                    attack,
+                    since,
+                })
             }
             (_, Some((target, attack))) => AttackToken::Waiting(TokenClaim {
                 target,

@@ -244,6 +244,10 @@ impl Search {
 
     fn search_as_team(&mut self, builder: &mut PlanBuilder, free: &[&MemberView]) -> bool {
         let (view, tuning) = (builder.view, &builder.view.tuning.search);
+        // Making the belief may have used up the tick's budget.
+        if view.clock.is_crowded() && view.budget.put_off_if_spent() {
+            return true;
+        }
         let mut grid = self.belief.grid(view);
         // Each update counts as a look, so a decision that takes several ticks makes only one.
         let is_updated = view.budget.is_resumed()

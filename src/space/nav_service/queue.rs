@@ -35,7 +35,7 @@ const READ_COST: u32 = 3;
 /// The cost of looking for the closest reachable point, or for a path on a moving platform, in steps.
 const SIDE_SEARCH_COST: u32 = 40;
 /// The steps that a crowd adds to `path_steps`, for each hundred of it.
-const STEPS_PER_HUNDRED: usize = 8;
+const STEPS_PER_HUNDRED: usize = 20;
 /// Fewer requests than this are not worth a thread.
 const MIN_CHUNK: usize = 128;
 

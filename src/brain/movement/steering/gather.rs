@@ -158,7 +158,7 @@ impl MotionStore {
             .iter()
             .filter_map(|&slot| Some((grid.points()[slot], body(slot)?)))
         {
-            let ahead = if npc.state.target.avoids {
+            let ahead = if npc.state.target.has_heading() {
                 avoid_range + point.w
             } else {
                 0.0

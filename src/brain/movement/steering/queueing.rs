@@ -16,7 +16,9 @@ const CELL_SIZE: f32 = 4.0;
 const STOP_COSINE: f32 = 0.35;
 /// `STOP_COSINE` for an NPC that is already queueing. The angle is wider (hysteresis), so that a crowd comes to rest.
 const STAY_STOPPED_COSINE: f32 = 0.2;
-/// A crowd of `n` reaches at most this many times `sqrt(n)` spacings from its goal. A full circle reaches half as far.
+/// A crowd of `n` fills a circle of about this many times `sqrt(n)` spacings. NPCs press on until they are in it.
+const SPREAD: f32 = 0.45;
+/// `SPREAD` for one that has been stuck, as walls may leave no room for a circle, or that has stopped already.
 const MAX_SPREAD: f32 = 1.3;
 
 /// A friend this many metres off is in the way, however little personal space either likes.
@@ -48,7 +50,11 @@ impl Queues {
         let stopped_in = |step: &IVec2| self.0.get(&(first + *step));
         let count: u32 = cells.iter().filter_map(stopped_in).sum();
         let spacing = target.hull.radius * 2.0 + space;
-        at.distance(goal) <= spacing * (MAX_SPREAD * (count as f32).sqrt() + 2.0)
+        let spread = match target.is_delayed || target.state == MoveState::Queueing {
+            true => MAX_SPREAD,
+            false => SPREAD,
+        };
+        at.distance(goal) <= spacing * (spread * (count as f32).sqrt() + 2.0)
     }
 }
 
@@ -171,8 +177,16 @@ mod tests {
 
     #[test]
     fn a_queue_reaches_further_from_its_goal_as_more_stop_there() {
-        let me = target(MoveState::Arriving);
-        for (stopped, is_near) in [(1, false), (9, true)] {
+        for (stopped, is_delayed, is_near) in [
+            (1, true, false),
+            (9, true, true),
+            (9, false, false),
+            (50, false, true),
+        ] {
+            let me = SteeringTarget {
+                is_delayed,
+                ..target(MoveState::Arriving)
+            };
             let queues = Queues::count(vec![target(MoveState::Resting); stopped].iter());
             assert_eq!(queues.is_near_its_goal(Vec2::X * 5.0, &me, 0.0), is_near);
         }

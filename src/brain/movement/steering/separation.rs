@@ -23,6 +23,10 @@ use crate::space::{LANES, Neighbours};
 
 /// An NPC with at least this many friends in its personal space is hemmed in.
 const HEMMED_IN_COUNT: f32 = 3.0;
+/// The cosine between two headings below which they are opposed.
+const ONCOMING_COSINE: f32 = -0.8;
+/// An NPC gives no ground to an enemy that comes on faster than this many metres per second.
+const SHOVE_SPEED: f32 = 0.8;
 /// The least personal space that any NPC is given, in metres.
 const MIN_SPACE: f32 = 0.01;
 /// The gap at which an NPC begins to yield to a friend that has right of way, in metres.
@@ -60,6 +64,8 @@ struct Agent<'a> {
     forces: Vec4,
     /// How many friends are in its personal space, in four parts.
     friends: Vec4,
+    /// Above zero if one of them is coming the other way, or is keeping right of such traffic.
+    traffic: Vec4,
     velocity: Vec2,
     /// The input of [`combined_correction`].
     corrections: Vec4,
@@ -211,6 +217,7 @@ impl<'a> Agent<'a> {
             quads: 0..0,
             forces: Vec4::ZERO,
             friends: Vec4::ZERO,
+            traffic: Vec4::ZERO,
             velocity: crowd.motions[slot].velocity - turn.state.parting,
             corrections: Vec4::ZERO,
             allowed: Vec4::ONE,
@@ -246,6 +253,9 @@ impl<'a> Agent<'a> {
 
         let cushion = only(friends, (their_moves + own_moves).min(Vec4::ONE) * CUSHION);
         let share = (precedence * 2.0).clamp(all(-0.5), all(0.5)) + 1.0;
+        // Or a player could push a guard off its post.
+        let receding = others.velocity.dot(toward);
+        let share = only(friends | receding.cmpgt(all(-SHOVE_SPEED)), share);
         let overlap = toward * ((gap - cushion).min(Vec4::ZERO) * share);
 
         let space = others.space.max(all(self.motion.space)).max(all(MIN_SPACE));
@@ -262,13 +272,16 @@ impl<'a> Agent<'a> {
         let size = (others.radius / self.point.w).min(Vec4::ONE);
         let push = push * (size * size);
         self.forces += sums([push.x, push.y, overlap.x, overlap.y]);
-        self.friends += only(closeness.cmpgt(Vec4::ZERO), Vec4::ONE);
+        let is_close = closeness.cmpgt(Vec4::ZERO);
+        self.friends += only(is_close, Vec4::ONE);
+        let traffic = (ONCOMING_COSINE - theirs.dot(heading)).max(others.keeping_right);
+        self.traffic = self.traffic.max(only(is_close, traffic));
 
         let seconds = self.seconds;
         let pressing = touching * -PRESS;
         let yielding = pressing.max(all(YIELD_GAP - tuning.yielding.recip()));
         let stop = Vec4::select(precedence.cmpgt(Vec4::ZERO), yielding, pressing);
-        let receding = others.velocity.dot(toward).max(Vec4::ZERO);
+        let receding = receding.max(Vec4::ZERO);
         // Both may close in at once, so each gets half the gap. Over a long step that would hold up a follower.
         let trust = (1.0 - 1.0 / (64.0 * seconds)).clamp(0.0, 0.75);
         let core_gap = (gap + touching * CORE).max(Vec4::ZERO);
@@ -298,8 +311,10 @@ impl<'a> Agent<'a> {
         let (state, wall_gap, heading) =
             (&mut *self.turn.state, self.motion.wall_gap, self.heading);
         let target = &state.target;
+        let meets_traffic = self.traffic.max_element() + self.motion.keeping_right > 0.0;
+        let avoids = target.avoids | (meets_traffic & (crowd.tuning.avoid_within > 0.0));
         (state.avoidance, self.turn.motion.keeping_right) = match target.command {
-            MoveCommand::Go(speed) if target.avoids => match self.turn.looks_ahead {
+            MoveCommand::Go(speed) if avoids => match self.turn.looks_ahead {
                 true => avoidance::look_ahead(crowd, (self.slot, target), (heading, speed), ahead),
                 false => (state.avoidance, self.motion.keeping_right),
             },

@@ -33,8 +33,10 @@ pub(crate) struct SteeringTarget {
     pub wake_within: f32,
     /// The outward normal of the leg that starts at `toward`, or zero. From that line on, the corner is out of the way.
     pub exit: Vec2,
-    /// Whether it avoids friends ahead of time.
+    /// Whether it always avoids friends ahead of time. If not, it does so only against oncoming traffic.
     pub avoids: bool,
+    /// Whether it has been stuck on this trip.
+    pub is_delayed: bool,
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -33,7 +33,7 @@ const CORNER_CUT_RANGE: f32 = 0.6;
 /// `CORNER_CUT_RANGE` for an NPC in a crowd, on the ticks when it is due to think.
 const CROWD_CORNER_CUT_RANGE: f32 = 8.0;
 
-/// How many times as long an NPC that is hemmed in by a crowd waits before it counts as stuck.
+/// How many times as long an NPC that is hemmed in by a crowd waits before it gives up.
 const PATIENCE_IN_A_QUEUE: f32 = 4.0;
 
 #[derive(QueryData)]
@@ -174,6 +174,7 @@ impl SteeringContext<'_> {
             state,
             goal,
             hull: npc.locomotion.hull(npc.figure),
+            is_delayed: npc.route.links.delays().setbacks > 0,
             ..default()
         };
         let is_free = npc.condition.can_act() && travel != Travel::Crossing;
@@ -263,11 +264,14 @@ impl SteeringContext<'_> {
             if npc.motion.push == Vec3::ZERO {
                 let was_moving = npc.steering.target.has_heading();
                 let mut seconds = if was_moving { coasted } else { dt };
-                if npc.steering.is_hemmed_in && clock.is_crowded() {
-                    seconds /= PATIENCE_IN_A_QUEUE;
+                let mut tuning = self.tuning.route;
+                match (npc.steering.is_hemmed_in, clock.is_crowded()) {
+                    (true, true) => seconds /= PATIENCE_IN_A_QUEUE,
+                    (true, false) => tuning.tries *= PATIENCE_IN_A_QUEUE as u32,
+                    (false, _) => {}
                 }
                 npc.route
-                    .track_progress(at, (wanted_speed, seconds), clock, &self.tuning.route);
+                    .track_progress(at, (wanted_speed, seconds), clock, &tuning);
             } else {
                 npc.route.reset_progress();
             }
@@ -299,6 +303,7 @@ impl SteeringContext<'_> {
                 (_, Some(metres)) if metres <= self.tuning.coasting.beyond => {
                     (ThinkRate::Regular, true)
                 }
+                _ if !clock.reached(npc.route.sidestep()) => (ThinkRate::Regular, false),
                 _ => (npc.slowest_think_rate(), false),
             };
         }

@@ -163,6 +163,7 @@ pub(crate) fn plugin(app: &mut App) {
         .keep_requirements(|| Actor)
         .keep_requirements(|| Protagonist)
         .add_observer(think_rate::wake_on_enable)
+        .add_observer(body::pose::read_on_enable)
         .add_observer(index::update::mark_stale::<Add>)
         .add_observer(index::update::mark_stale::<Remove>)
         .register_type::<(PlayerView, Threat, Vulnerability, Station, Scan)>()

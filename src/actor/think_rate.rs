@@ -8,7 +8,7 @@ use bevy::ecs::{
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Pose};
+use super::Condition;
 use crate::sim::{EvenDisabled, parallel};
 
 /// When an NPC in a crowd thinks next. It is one byte, so that a scan for who is due reads little.
@@ -127,11 +127,10 @@ impl DueList {
 /// Wakes a re-enabled NPC, because change detection missed whatever changed while it was disabled.
 pub(crate) fn wake_on_enable(
     enabled: On<Remove, Disabled>,
-    mut npcs: Query<(&mut ThinkRate, &mut Condition, &mut Pose), EvenDisabled>,
+    mut npcs: Query<(&mut ThinkRate, &mut Condition), EvenDisabled>,
 ) {
-    if let Ok((mut rate, mut condition, mut pose)) = npcs.get_mut(enabled.entity) {
+    if let Ok((mut rate, mut condition)) = npcs.get_mut(enabled.entity) {
         *rate = ThinkRate::EveryTick;
         condition.set_changed();
-        pose.set_changed();
     }
 }

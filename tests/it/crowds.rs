@@ -239,7 +239,7 @@ fn a_hundred_who_come_through_a_gate_gather_round_their_goal() {
 }
 
 #[test]
-fn a_horde_strikes_a_player_about_as_often_as_a_handful_does() {
+fn a_horde_does_not_waste_its_turns_to_attack_on_those_at_the_back() {
     let [handful, horde] = [10_u16, 300].map(|count| {
         let mut game = Game::new();
         game.player(Vec3::ZERO);

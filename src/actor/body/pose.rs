@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bevy::ecs::{query::QueryData, system::SystemChangeTick};
+use bevy::ecs::{entity_disabling::Disabled, query::QueryData, system::SystemChangeTick};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Figure, Turning};
 use crate::actor::{Protagonist, ThinkRate};
-use crate::sim::{Axes, Clock, Hierarchy, Point, parallel};
+use crate::sim::{Axes, Clock, EvenDisabled, Hierarchy, Point, parallel};
 
 /// Anything faster than this many metres per second was teleported.
 const TELEPORT_SPEED: f32 = 100.0;
@@ -109,6 +109,16 @@ pub(crate) fn read_transforms(
         }
     });
     has_changed.into_inner()
+}
+
+/// Has a re-enabled actor read again, because change detection missed any move while it was disabled.
+pub(crate) fn read_on_enable(
+    enabled: On<Remove, Disabled>,
+    mut poses: Query<&mut Pose, EvenDisabled>,
+) {
+    if let Ok(mut pose) = poses.get_mut(enabled.entity) {
+        pose.set_changed();
+    }
 }
 
 impl Pose {

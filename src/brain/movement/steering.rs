@@ -47,8 +47,8 @@ settings! {
         parting: f32 = 16.0, [0, 60, "m/s"];
         /// How fast knock-back dies away, in metres per second per second.
         push_drag: f32 = 18.0, [0.1, 10_000, "m/s²"];
-        /// Among more than 256 actors, NPCs this near a player avoid friends ahead of time, in metres, and others
-        /// only against oncoming traffic. With fewer actors, or no player, all do. At 0 none ever does, and at 100000 all do.
+        /// Among more than 256 actors, NPCs this near a player avoid friends ahead of time, in metres, and those on
+        /// errands do in oncoming traffic. With fewer actors, or no player, all do. At 0 none ever does, and at 100000 all do.
         avoid_within: f32 = 12.0, [0, 100_000, "m"];
         /// How far ahead it looks for friends to avoid, in metres.
         avoid_range: f32 = 5.0, [0.5, 20, "m"];

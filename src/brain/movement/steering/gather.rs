@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use super::{
     crowd::Turn,
     motion::{Motion, SteeringState},
+    target::Avoids,
 };
 use crate::actor::{ActorIndex, Cadences, Detail, IndexRow, ThinkRate};
 use crate::sim::{Cadence, Clock, StableId, parallel};
@@ -158,7 +159,7 @@ impl MotionStore {
             .iter()
             .filter_map(|&slot| Some((grid.points()[slot], body(slot)?)))
         {
-            let ahead = if npc.state.target.has_heading() {
+            let ahead = if npc.state.target.avoids != Avoids::Never {
                 avoid_range + point.w
             } else {
                 0.0

@@ -16,7 +16,7 @@ use super::{
     lanes::{Lanes2, clamp_length, combined_correction, only, saturate, sums},
     motion::Motion,
     queueing,
-    target::MoveCommand,
+    target::{Avoids, MoveCommand},
     wall_avoidance,
 };
 use crate::space::{LANES, Neighbours};
@@ -25,7 +25,7 @@ use crate::space::{LANES, Neighbours};
 const HEMMED_IN_COUNT: f32 = 3.0;
 /// The cosine between two headings below which they are opposed.
 const ONCOMING_COSINE: f32 = -0.8;
-/// An NPC gives no ground to an enemy that comes on faster than this many metres per second.
+/// An NPC gives no ground to an enemy that moves faster than this many metres per second.
 const SHOVE_SPEED: f32 = 0.8;
 /// The least personal space that any NPC is given, in metres.
 const MIN_SPACE: f32 = 0.01;
@@ -56,6 +56,8 @@ struct Agent<'a> {
     pace: f32,
     /// The gap within which friends count. A dash passes them.
     friend_range: f32,
+    /// How much friends who stand still push it back, from 0 to 1.
+    deference: f32,
     /// The seconds until it steers again.
     seconds: f32,
     /// Its groups of four neighbours.
@@ -213,6 +215,7 @@ impl<'a> Agent<'a> {
             heading: target.heading(point.xy()),
             pace: target.max_speed.max(0.1).recip(),
             friend_range: if is_dashing { f32::MIN } else { f32::MAX },
+            deference: f32::from(!target.presses_on),
             seconds: f32::from(turn.steps) * crowd.dt,
             quads: 0..0,
             forces: Vec4::ZERO,
@@ -253,9 +256,12 @@ impl<'a> Agent<'a> {
 
         let cushion = only(friends, (their_moves + own_moves).min(Vec4::ONE) * CUSHION);
         let share = (precedence * 2.0).clamp(all(-0.5), all(0.5)) + 1.0;
-        // Or a player could push a guard off its post.
-        let receding = others.velocity.dot(toward);
-        let share = only(friends | receding.cmpgt(all(-SHOVE_SPEED)), share);
+        // If it gave ground to a moving enemy, a player could push it off its post.
+        let is_slow = others
+            .velocity
+            .dot(others.velocity)
+            .cmplt(all(SHOVE_SPEED * SHOVE_SPEED));
+        let share = only(friends | is_slow, share);
         let overlap = toward * ((gap - cushion).min(Vec4::ZERO) * share);
 
         let space = others.space.max(all(self.motion.space)).max(all(MIN_SPACE));
@@ -263,6 +269,7 @@ impl<'a> Agent<'a> {
         let ahead = toward.dot(heading).max(Vec4::ZERO);
         // Pushes from behind count for less, and one from a friend that is running the same way for nothing.
         let lagging = 1.0 - saturate(others.velocity.dot(heading) * self.pace);
+        let lagging = lagging * their_moves.max(all(self.deference));
         let push = closeness * lagging * (ahead * 0.7 + 0.3) * -tuning.friend_push;
         // In a head-on meeting each veers to its own right, so they pass each other.
         let turn = closeness * ahead * (1.0 - theirs.dot(heading).max(Vec4::ZERO)) * tuning.veer;
@@ -281,7 +288,7 @@ impl<'a> Agent<'a> {
         let pressing = touching * -PRESS;
         let yielding = pressing.max(all(YIELD_GAP - tuning.yielding.recip()));
         let stop = Vec4::select(precedence.cmpgt(Vec4::ZERO), yielding, pressing);
-        let receding = receding.max(Vec4::ZERO);
+        let receding = others.velocity.dot(toward).max(Vec4::ZERO);
         // Both may close in at once, so each gets half the gap. Over a long step that would hold up a follower.
         let trust = (1.0 - 1.0 / (64.0 * seconds)).clamp(0.0, 0.75);
         let core_gap = (gap + touching * CORE).max(Vec4::ZERO);
@@ -312,7 +319,8 @@ impl<'a> Agent<'a> {
             (&mut *self.turn.state, self.motion.wall_gap, self.heading);
         let target = &state.target;
         let meets_traffic = self.traffic.max_element() + self.motion.keeping_right > 0.0;
-        let avoids = target.avoids | (meets_traffic & (crowd.tuning.avoid_within > 0.0));
+        let avoids = (target.avoids == Avoids::Always)
+            | ((target.avoids == Avoids::InTraffic) & meets_traffic);
         (state.avoidance, self.turn.motion.keeping_right) = match target.command {
             MoveCommand::Go(speed) if avoids => match self.turn.looks_ahead {
                 true => avoidance::look_ahead(crowd, (self.slot, target), (heading, speed), ahead),

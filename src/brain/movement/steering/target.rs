@@ -33,10 +33,21 @@ pub(crate) struct SteeringTarget {
     pub wake_within: f32,
     /// The outward normal of the leg that starts at `toward`, or zero. From that line on, the corner is out of the way.
     pub exit: Vec2,
-    /// Whether it always avoids friends ahead of time. If not, it does so only against oncoming traffic.
-    pub avoids: bool,
-    /// Whether it has been stuck on this trip.
+    pub avoids: Avoids,
+    /// Whether it presses on into friends who have stopped, so that those who arrive gather round their goal.
+    pub presses_on: bool,
+    /// Whether it has been stuck twice without getting nearer.
     pub is_delayed: bool,
+}
+
+/// When an NPC avoids friends ahead of time.
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Avoids {
+    #[default]
+    Never,
+    /// Once it meets a friend who is coming the other way, or who is keeping right of such traffic.
+    InTraffic,
+    Always,
 }
 
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]

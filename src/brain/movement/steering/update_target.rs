@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use super::{
     motion::{Motion, SteeringState},
-    target::{FacingTarget, MoveCommand, MoveState, SteeringTarget, WaypointKind},
+    target::{Avoids, FacingTarget, MoveCommand, MoveState, SteeringTarget, WaypointKind},
 };
 use crate::actor::{ActorIndex, Condition, DueList, Faction, Figure, Modifiers, Pose, ThinkRate};
 use crate::brain::{
@@ -174,7 +174,7 @@ impl SteeringContext<'_> {
             state,
             goal,
             hull: npc.locomotion.hull(npc.figure),
-            is_delayed: npc.route.links.delays().setbacks > 0,
+            is_delayed: npc.route.links.delays().setbacks >= 2,
             ..default()
         };
         let is_free = npc.condition.can_act() && travel != Travel::Crossing;
@@ -293,7 +293,12 @@ impl SteeringContext<'_> {
             && !matches!(npc.reflex, DodgeReflex::ReactingUntil(_));
         target.wake_within = wake_within + speed * dt;
         let to_player = self.believed_distance_to_player(npc, at);
-        target.avoids = target.has_heading() && self.avoids(at, to_player);
+        if target.has_heading() {
+            target.avoids = self.avoids(at, to_player);
+        }
+        target.presses_on = target.state == MoveState::Arriving
+            && npc.steering.is_hemmed_in
+            && npc.progress.intent.attack.is_none();
         // One that has just stopped thinks once more, so that its order goes on at once.
         let has_just_stopped = npc.steering.target.has_heading() && !target.has_heading();
         if think_cadence.is_some() && is_steady && !has_just_stopped {
@@ -318,8 +323,8 @@ impl SteeringContext<'_> {
         self.actors.is_protagonist(enemy).then_some(metres)
     }
 
-    /// Whether an NPC avoids friends ahead of time. The true distance to a player counts only with detail levels.
-    fn avoids(&self, at: Point, believed: Option<f32>) -> bool {
+    /// `believed` is its distance to a player that it is after. The true distance to a player counts only with detail levels.
+    fn avoids(&self, at: Point, believed: Option<f32>) -> Avoids {
         /// The greatest `avoid_within`, which stands for any distance.
         const EVERYWHERE: f32 = 100_000.0;
         let (within, players) = (
@@ -327,11 +332,20 @@ impl SteeringContext<'_> {
             self.actors.protagonists(),
         );
         let is_near = || players.iter().any(|player| player.at.distance(at) < within);
-        within > 0.0
-            && (!self.clock.is_crowded()
-                || players.is_empty()
-                || believed.unwrap_or(EVERYWHERE).min(EVERYWHERE) <= within
-                || (self.pacing.detail.enabled && is_near()))
+        if within <= 0.0 {
+            Avoids::Never
+        } else if !self.clock.is_crowded()
+            || players.is_empty()
+            || believed.unwrap_or(EVERYWHERE).min(EVERYWHERE) <= within
+            || (self.pacing.detail.enabled && is_near())
+        {
+            Avoids::Always
+        } else if believed.is_some() {
+            // Those who are after a player all go one way.
+            Avoids::Never
+        } else {
+            Avoids::InTraffic
+        }
     }
 
     /// The velocity of a dodge or a lunge.

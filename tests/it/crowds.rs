@@ -228,14 +228,18 @@ fn a_player_who_walks_into_a_guard_does_not_push_it_off_its_post() {
 }
 
 #[test]
-fn a_hundred_who_come_through_a_gate_gather_round_their_goal() {
+fn three_hundred_who_come_through_a_gate_gather_round_their_goal() {
     let mut game = Game::new();
     game.wall(at(0.0, 21.0), 0.2, 40.0);
     game.wall(at(0.0, -21.0), 0.2, 40.0);
-    let start = |index: u8| at(-14.0 + f32::from(index / 10), f32::from(index % 10) - 4.5);
-    let trips = Vec::from_iter((0..100).map(|index| (start(index), at(10.0, 0.0))));
-    let npcs = all_arrive(&mut game, &trips, 60.0);
-    assert!(npcs.iter().all(|&npc| game.position(npc).x > 0.0));
+    let start = |index: u16| at(-18.0 + f32::from(index / 20), f32::from(index % 20) - 9.5);
+    let trips = Vec::from_iter((0..300).map(|index| (start(index), at(25.0, 0.0))));
+    let npcs = all_arrive(&mut game, &trips, 90.0);
+    let furthest = npcs
+        .iter()
+        .map(|&npc| game.position(npc).distance(at(25.0, 0.0)));
+    let furthest = furthest.fold(0.0, f32::max);
+    assert!(furthest < 16.0, "{furthest}");
 }
 
 #[test]
@@ -244,8 +248,8 @@ fn a_horde_does_not_waste_its_turns_to_attack_on_those_at_the_back() {
         let mut game = Game::new();
         game.player(Vec3::ZERO);
         for index in (0..count).map(f32::from) {
-            let way = Vec2::from_angle(index * 2.4).extend(0.0);
-            game.of_type("grunt", way * (5.0 + index.sqrt() * 0.5), -way);
+            let way = Vec2::from_angle(index * 2.4);
+            game.of_type("grunt", way.extend(0.0) * (5.0 + index.sqrt() * 0.5), -way);
         }
         game.run(8.0);
         let before = game.log::<Strike>().len();

@@ -240,7 +240,7 @@ fn a_crowd_that_yields_does_not_crush_its_front_at_a_gap() {
         };
         assert!(all.iter().filter(|at| at.x > 21.0).count() > 20);
         assert_eq!(nearer_than(0.45), 0);
-        nearer_than(0.6)
+        nearer_than(0.58)
     });
     assert!(yielding * 2 < shoving, "{yielding} against {shoving}");
 }

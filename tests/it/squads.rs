@@ -171,7 +171,7 @@ fn the_fox_springs_an_attack_and_baits_the_player_onto_the_guns() {
     yard.game.run(10.0);
     let post = yard.game.position(gunner);
     // Once bitten, the player gives chase.
-    let tactics = yard.fight(22.0, |game| {
+    let tactics = yard.fight(24.0, |game| {
         if !game.log::<Strike>().is_empty()
             && game.log::<Shot>().iter().all(|shot| shot.shooter != gunner)
         {

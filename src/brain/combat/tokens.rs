@@ -96,29 +96,30 @@ impl ClaimantItem<'_, '_> {
         ready.or_else(near).map(|(index, _)| (target, index))
     }
 
-    /// Whether it is out of range for its claim, with a friend right in front of it.
-    fn is_behind_a_friend(
-        &self,
-        claim: TokenClaim,
-        actors: &ActorIndex,
-        layout: &Layout,
-    ) -> Option<bool> {
+    /// Whether it is out of range for its claim, and in a press of friends with one of them right in front of it.
+    fn is_shut_out(&self, claim: TokenClaim, actors: &ActorIndex, layout: &Layout) -> Option<bool> {
+        /// How many friends within three radii make a press.
+        const PRESS: usize = 3;
+        /// The cosine of the widest angle at which one is in front.
+        const IN_FRONT: f32 = 0.7;
         let me = actors.at_row(self.entity, *self.row)?;
         let there = layout
             .axes
             .point(self.contacts.about(Subject::Actor(claim.target))?.position);
-        let range = self.attacks.get(claim.attack as usize)?.range;
-        let (way, mut is_behind) = ((there.ground - me.at.ground).normalize_or_zero(), false);
-        if me.at.distance(there) > range {
-            actors.for_each_near(
-                me.at.moved(way * me.radius * 2.5),
-                me.radius * 1.8,
-                |other| {
-                    is_behind |= other.faction == me.faction;
-                },
-            );
+        let way = (there.ground - me.at.ground).normalize_or_zero();
+        let (mut friends, mut is_behind) = (0, false);
+        if me.at.distance(there) > self.attacks.get(claim.attack as usize)?.range {
+            actors.for_each_near(me.at, me.radius * 3.0, |other| {
+                if other.faction == me.faction && other.id != me.id {
+                    friends += 1;
+                    is_behind |= (other.at.ground - me.at.ground)
+                        .normalize_or_zero()
+                        .dot(way)
+                        > IN_FRONT;
+                }
+            });
         }
-        Some(is_behind)
+        Some(is_behind && friends >= PRESS)
     }
 }
 
@@ -149,7 +150,7 @@ pub(crate) fn request_attack_tokens(
             }
             (AttackToken::Waiting(claim), Some((target, attack))) if claim.target == target => {
                 // One that cannot get through stays at the back of the queue, or its turn would be wasted.
-                let is_blocked = npc.is_behind_a_friend(claim, &actors, &layout) == Some(true);
+                let is_blocked = npc.is_shut_out(claim, &actors, &layout) == Some(true);
                 let since = if is_blocked {
                     clock.tick()
                 } else {

@@ -338,7 +338,8 @@ mod tests {
     /// Tries to go at 2 m/s for so many one-second windows, and really goes at `speed`.
     fn walk(speed: f32, windows: u16) -> Route {
         let mut route = Route::without_a_path(Travel::Going, None, default());
-        for step in 0..windows * 4 {
+        // One update opens each window, and four more fill it.
+        for step in 0..windows * 5 {
             let at = Point::new(Vec2::X * speed * f32::from(step) / 4.0, 0.0);
             route.track_progress(at, (2.0, 0.25), &default(), &default());
         }

@@ -244,7 +244,10 @@ mod tests {
     use crate::space::{geometry::solid::Span, level::obstacle::corners};
 
     fn spot(index: u16) -> Vec2 {
-        Vec2::new(f32::from(index * 37 % 101), f32::from(index * 53 % 89))
+        Vec2::new(
+            f32::from(index % 101 * 37 % 101),
+            f32::from(index % 89 * 53 % 89),
+        )
     }
 
     pub(super) fn pillars(numbers: std::ops::Range<u16>) -> Vec<Arc<Solid>> {

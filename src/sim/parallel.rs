@@ -114,7 +114,8 @@ fn chunking(count: usize, min: usize) -> Option<(&'static ComputeTaskPool, usize
     Some((pool, min.max(count / batches)))
 }
 
-/// Maps each chunk of a list, and returns the results in order. `work` also gets the chunk's start index.
+/// [`map_chunks_mut`] for a list that is only read.
+#[cfg(feature = "navmesh")]
 pub(crate) fn map_chunks<T: Sync, R: Send + 'static>(
     items: &[T],
     min: usize,
@@ -126,7 +127,7 @@ pub(crate) fn map_chunks<T: Sync, R: Send + 'static>(
     }
 }
 
-/// [`map_chunks`] for a list that is written to.
+/// Maps each chunk of a list that is written to, and returns the results in order. `work` also gets its start index.
 pub(crate) fn map_chunks_mut<T: Send, R: Send + 'static>(
     items: &mut [T],
     min: usize,

@@ -98,7 +98,6 @@ impl AreaCosts {
     }
 
     /// The least that a metre can cost.
-    #[cfg(feature = "navmesh")]
     pub(crate) fn least(&self) -> f32 {
         self.entries().map(|(_, cost)| cost).fold(1.0, f32::min)
     }

@@ -28,13 +28,13 @@ pub use combat::{
 };
 pub use effects::{Effects, Rallied, Rally, Shield};
 pub use intent::{Destination, Intent, Notes, Progress, Travel};
-pub use locomotion::{DesiredMotion, Locomotion, Mover};
+pub use locomotion::{DesiredMotion, Locomotion, Mover, RootMotion};
 pub use movement::{
     crossing::{Crossing, EndCrossing},
     impulse::Impulse,
     navigation::Navigation,
     steering::SteeringTuning,
-    traversal::ManualCrossings,
+    traversal::{ManualCrossings, ManualLinks},
 };
 pub use route::{Route, RouteTuning};
 pub use specialists::{Act, Specialist, SpecialistAppExt, Specialty, Stance, roster};
@@ -239,7 +239,7 @@ pub(crate) fn plugin(app: &mut App) {
         .keep_requirements(Brain::default)
         .keep_requirements(specialists::SpecialistInstance::default)
         .keep_resource::<ManualCrossings>()
-        .register_type::<ManualCrossings>()
+        .register_type::<(ManualCrossings, ManualLinks, RootMotion)>()
         .register_exact_component::<tasks::approach::ApproachVariation>("quirks")
         .register_exact_component::<OrderProgress>("intent")
         .register_exact_component::<Route>("route")

@@ -170,6 +170,7 @@
 //! | To | See |
 //! |---|---|
 //! | tune it from files that reload | [`DesignFiles`](files::DesignFiles) |
+//! | place NPCs in Blender, TrenchBroom, LDtk or Tiled | [`editor`] |
 //! | save and load | [`Snapshot`](save::Snapshot) |
 //! | give a guard its own post or route | [`Station`](actor::Station) |
 //! | learn when enemies look stupid, and why | [`WatchdogPlugin`](watchdog::WatchdogPlugin) |
@@ -186,6 +187,7 @@
 //! | `camera` (default) | spawns that keep out of what Bevy's `Camera` shows |
 //! | `recast` | paths over a 3D level's triangles |
 //! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
+//! | `rapier2d`, `rapier3d` | the same for Rapier, and its character controller |
 //! | `model`, `big-brain` | a decision model, or a big-brain `Thinker`, as a Commander or a Director |
 //! | `gizmos`, `inspector` | drawing of what the AI senses and believes; the designer's workbench |
 //! | `sandbox`, `lab` | a small reference game with bots; headless experiments on any game |
@@ -199,6 +201,7 @@ mod config;
 pub mod debug;
 pub mod diagnostics;
 pub mod director;
+pub mod editor;
 mod integrations;
 pub mod knowledge;
 #[cfg(feature = "lab")]
@@ -222,6 +225,8 @@ pub use config::{files, npc_type, tuning};
 pub use integrations::avian;
 #[cfg(feature = "model")]
 pub use integrations::model;
+#[cfg(any(feature = "rapier2d", feature = "rapier3d"))]
+pub use integrations::rapier;
 #[cfg(feature = "big-brain")]
 pub use integrations::thinker;
 pub use plugin::DirectorPlugin;

@@ -9,7 +9,8 @@ use crate::config::{
 };
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
 use crate::{
-    actor, brain, commander, director, knowledge, orders, pacing, perception, sim, space, spawning,
+    actor, brain, commander, director, editor, knowledge, orders, pacing, perception, sim, space,
+    spawning,
 };
 
 /// Adds the AI to a game. The default suits 3D: the ground is XZ, and a unit is a metre.
@@ -95,6 +96,7 @@ impl Plugin for DirectorPlugin {
                 npc_type::plugin,
                 tuning::plugin,
                 files::plugin,
+                editor::plugin,
             ));
     }
 

@@ -21,6 +21,7 @@ pub use level::{
     area_costs::{AreaCosts, DefaultAreaCosts},
     bounds::LevelBounds,
     door::{Door, DoorState},
+    extent::LevelExtent,
     link::{LinkKind, LinkKinds, NavLink},
     mesh::LevelMesh,
     obstacle::Obstacle,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::actor::Figure;
 use crate::orders::Gait;
 use crate::settings::settings;
+use crate::sim::Axes;
 use crate::space::{Agent, Hull, JumpLimits, LinkKinds};
 
 settings! {
@@ -87,8 +88,8 @@ pub enum Mover {
     /// The crate moves and turns its transform, sliding along walls.
     #[default]
     Kinematic,
-    /// The crate turns its transform, and the plugin of the `avian2d` or `avian3d` feature sets the
-    /// velocity of its dynamic body.
+    /// The crate turns its transform, and the plugin for Avian or Rapier sets the velocity of its dynamic body, or
+    /// drives its `KinematicCharacterController`.
     Physics,
     /// The game moves the NPC from its [`DesiredMotion`], such as with a character controller.
     Game,
@@ -108,4 +109,33 @@ pub struct DesiredMotion {
     pub facing: Vec3,
     /// A walker's vertical speed on a sloping path supplied by the game, in metres per second.
     pub(super) rise: f32,
+}
+
+/// Root motion: the speed at which an NPC's animation carries it, in the game's units per second. The game writes it.
+///
+/// The crate still picks the heading, and [`DesiredMotion::velocity`] still has the speed that the NPC wants, for the
+/// game to choose a clip by. An NPC is not stuck for going no faster than its animation does.
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(Component)]
+pub struct RootMotion(pub f32);
+
+impl RootMotion {
+    /// The speed in metres per second. One that is negative or not a number counts as 0.
+    pub(crate) fn metres(self, axes: &Axes) -> f32 {
+        const FASTEST: f32 = 100.0;
+        Some(self.0 / axes.units_per_metre())
+            .filter(|&speed| speed > 0.0)
+            .map_or(0.0, |speed| speed.min(FASTEST))
+    }
+}
+
+impl DesiredMotion {
+    /// The velocity to move the NPC at, with its knock-back. With root motion it has the animation's speed, along the
+    /// heading or, once the NPC has none, the way that it faces.
+    pub fn total_velocity(&self, root: Option<&RootMotion>, axes: &Axes) -> Vec3 {
+        let own = root.map_or(self.velocity, |root| {
+            self.velocity.normalize_or(self.facing) * root.metres(axes) * axes.units_per_metre()
+        });
+        own + self.push
+    }
 }

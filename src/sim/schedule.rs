@@ -38,9 +38,11 @@ pub(crate) enum Step {
     Begin,          // the seed and the clock
     Configure,      // applies the tuning
     ListTypes,      // rebuilds the spawn table
+    ReadMarkers,    // makes what a level editor placed
     LimitNpcs,      // refuses NPCs over the limit
     ReadColliders,  // reads the physics engine's colliders
     Level,          // syncs the level
+    TurnDoors,      // fits an editor's new doors to their walls
     CarryRiders,    // carries NPCs on moving platforms
     Actors,         // reads actors' positions and state
     ListDue,        // lists the NPCs that think on this tick
@@ -94,12 +96,8 @@ pub(crate) fn plugin(app: &mut App) {
     let schedule = app.world().resource::<TickSchedule>().0;
     let stages = (Perception, Knowledge, Decision, Execution);
     let perception = (
-        Begin,
-        Configure,
-        ListTypes,
-        LimitNpcs,
-        ReadColliders,
-        Level,
+        (Begin, Configure, ListTypes, ReadMarkers, LimitNpcs).chain(),
+        (ReadColliders, Level, TurnDoors).chain(),
         CarryRiders,
         Actors,
         ListDue,

@@ -4,6 +4,7 @@ pub(crate) mod area;
 pub(crate) mod area_costs;
 pub(crate) mod bounds;
 pub(crate) mod door;
+pub(crate) mod extent;
 pub(crate) mod link;
 pub(crate) mod mesh;
 pub(crate) mod obstacle;

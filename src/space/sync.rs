@@ -11,8 +11,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Area, AreaCosts, DefaultAreaCosts, Door, DoorState, Layout, LevelBounds, LevelMesh, NavLink,
-    Obstacle, SpaceTuning, TileGrid,
+    Area, AreaCosts, DefaultAreaCosts, Door, DoorState, Layout, LevelBounds, LevelExtent,
+    LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid,
     layout::{
         by_costs::{LayoutsByCosts, build_layouts_by_costs, read_default_costs},
         revisions::Revisions,
@@ -114,7 +114,7 @@ pub(crate) fn plugin(app: &mut App) {
         .keep_resource::<DefaultAreaCosts>()
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
-        .register_type::<(LevelBounds, LevelMesh, Door, NavLink)>()
+        .register_type::<(LevelBounds, LevelExtent, LevelMesh, Door, NavLink)>()
         .register_state::<Layout>(reset_level)
         .register_exact_state::<Layout, _>("level", save_level, load_level)
         .add_plugins(tracking::plugin);

@@ -22,8 +22,8 @@ use crate::harness::*;
 /// The game, its intruder and its guards: two of the yard, and two of the house.
 fn outpost() -> (Game, Entity, Vec<Entity>) {
     let mut game = Game::extended(DirectorPlugin::default(), |app| {
+        crate::add_meshes(app.add_plugins(TaskPoolPlugin::default()));
         app.add_plugins((
-            TaskPoolPlugin::default(),
             TransformPlugin,
             PhysicsPlugins::default(),
             Avian3dPlugin::default(),

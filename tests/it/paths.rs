@@ -201,3 +201,42 @@ fn a_2d_game_in_pixels_walks_as_one_in_metres_and_keeps_its_z() {
     };
     assert!(walk(32.0).distance(walk(1.0)) < 0.001 && walk(1.0).x > 6.0);
 }
+
+#[test]
+fn an_npc_walks_out_of_a_wall_that_lands_on_it_and_stays_on_a_crate() {
+    for (obstacle, leaves) in [
+        (Obstacle::rectangle(1.0, 1.0), true),
+        (Obstacle::rectangle(9.0, 7.0), true),
+        (Obstacle::rectangle(2.0, 2.0).with_height(1.0), false),
+    ] {
+        let mut game = Game::new();
+        let npc = game.puppet(Vec3::ZERO, EAST);
+        game.run(0.5);
+        game.spawn((obstacle, Transform::from_xyz(0.1, 0.0, 0.0)));
+        game.run(3.0);
+        let end = game.position(npc);
+        assert_eq!(
+            (game.layout().is_walkable(end, 0.25), end != Vec3::ZERO),
+            (leaves, leaves),
+            "{end}"
+        );
+        assert!(end.length() < 4.5, "{end}");
+    }
+}
+
+#[test]
+fn an_npc_under_a_mirrored_parent_faces_the_way_that_it_walks() {
+    for scale in [Vec3::new(-1.0, 1.0, 1.0), Vec3::new(1.0, 1.0, -2.0)] {
+        let mut game = Game::solid();
+        let (level, npc) = (
+            game.spawn(Transform::from_scale(scale)),
+            game.puppet_at(Vec3::ZERO),
+        );
+        game.insert(npc, ChildOf(level));
+        game.carry_out(npc, Order::move_to(Vec3::X * 9.0), 2.0);
+        let facing = game
+            .get::<bevy_ai_director::actor::Pose>(npc)
+            .facing(game.res());
+        assert!(facing.abs_diff_eq(Vec3::X, 0.02), "{facing}");
+    }
+}

@@ -3,7 +3,7 @@
 use bevy::ecs::{entity_disabling::Disabled, query::QueryData};
 use bevy::prelude::*;
 
-use super::traversal::ManualCrossings;
+use super::traversal::{ManualCrossings, ManualLinks};
 use crate::actor::{Condition, DueList, Figure, Pose};
 use crate::brain::{BrainTuning, Route, Travel};
 use crate::settings::Live;
@@ -51,6 +51,7 @@ pub(crate) struct Crosser {
     pose: &'static Pose,
     figure: &'static Figure,
     condition: &'static Condition,
+    has_manual_links: Has<ManualLinks>,
     route: &'static mut Route,
 }
 
@@ -125,8 +126,9 @@ pub(crate) fn update_crossings(
                 let record = route.links.edit();
                 record.next = Some((link, kind, to));
                 record.deadline = clock.after(tuning.crossing_time);
-                record.automatic =
-                    (!manual.covers(kind)).then(|| (at, clock.after(tuning.answer_time)));
+                let is_manual =
+                    manual.covers(kind) || (npc.has_manual_links && kind != LinkKind::Door);
+                record.automatic = (!is_manual).then(|| (at, clock.after(tuning.answer_time)));
                 let crossing = Crossing {
                     npc: npc.entity,
                     link: entity,

@@ -10,7 +10,7 @@ use super::steering::{
     target::{MoveCommand, MoveState, WaypointKind},
 };
 use crate::actor::{Cadences, Detail, Figure, Pose, ThinkRate, Turning};
-use crate::brain::{Brain, BrainTuning, DesiredMotion, Mover, Route, Travel};
+use crate::brain::{Brain, BrainTuning, DesiredMotion, Mover, RootMotion, Route, Travel};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, EvenDisabled, Hierarchy, Point, StableId, parallel};
 use crate::space::{AreaCosts, Hull, Layout, Layouts, NearWalls};
@@ -39,6 +39,7 @@ pub(crate) struct Moved {
     mover: &'static Mover,
     route: &'static mut Route,
     costs: Option<&'static AreaCosts>,
+    root: Option<&'static RootMotion>,
 }
 
 type Children<'w, 's> = Query<'w, 's, Moved, (With<Brain>, With<ChildOf>)>;
@@ -142,14 +143,17 @@ impl MovedItem<'_, '_> {
         } else if turns && *self.mover != Mover::Game {
             let turn = axes.turn(self.pose.facing, facing);
             let local = space.map_or(turn, |space| {
-                let (_, rotation, _) = space.to_scale_rotation_translation();
-                rotation.inverse() * turn * rotation
+                let (scale, rotation, _) = space.to_scale_rotation_translation();
+                let [x, y, z, w] = (rotation.inverse() * turn * rotation).to_array();
+                // A mirrored space has its mirror on X, and turns the other way about the other axes.
+                let mirror = scale.x.signum();
+                Quat::from_xyzw(x, y * mirror, z * mirror, w)
             });
             if local.is_finite() {
                 self.transform.rotation = (local * self.transform.rotation).normalize();
             }
         }
-        if *self.detail != Detail::High && space.is_none() {
+        if *self.detail != Detail::High && space.is_none() && self.root.is_none() {
             self.start_glide(end, facing, context);
         }
     }
@@ -250,6 +254,7 @@ impl MovedItem<'_, '_> {
         let is_still = || {
             has_steered
                 && store.velocity == Vec2::ZERO
+                && self.root.is_none()
                 && facing.abs_diff_eq(self.pose.facing, 1e-3)
         };
         *self.rate.bypass_change_detection() = match target.think_rate {
@@ -258,7 +263,17 @@ impl MovedItem<'_, '_> {
             rate => rate,
         };
 
-        let velocity = store.velocity + axes.ground(push);
+        let own = self.root.map_or(store.velocity, |root| {
+            // The last step ends on the goal, so that a fast animation does not circle it.
+            let is_ending = target.has_heading() && target.leg == WaypointKind::End;
+            let most = if is_ending {
+                target.toward.distance(at.ground) / context.dt
+            } else {
+                f32::MAX
+            };
+            store.velocity.normalize_or(facing) * root.metres(axes).min(most)
+        });
+        let velocity = own + axes.ground(push);
         let step = match *self.mover {
             Mover::Kinematic => Point::new(velocity * context.dt, target.rise * context.dt),
             _ => Point::default(),

@@ -44,6 +44,13 @@ pub enum ManualCrossings {
     All,
 }
 
+/// [`ManualCrossings::Links`] for this NPC alone, such as one whose character controller does its jumping.
+#[derive(
+    Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
+)]
+#[reflect(Component, Default)]
+pub struct ManualLinks;
+
 impl ManualCrossings {
     pub(crate) fn covers(self, kind: LinkKind) -> bool {
         matches!(

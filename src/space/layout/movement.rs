@@ -1,6 +1,6 @@
 //! Collision and movement queries, in metres: line of sight, standing room, straight walks, sliding and flight.
 
-use std::sync::Arc;
+use std::{f32::consts::TAU, sync::Arc};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -120,6 +120,28 @@ impl Layout {
 
     pub(crate) fn is_inside(&self, at: Point, hull: Hull) -> bool {
         self.barriers(at, hull).is_inside(at.ground)
+    }
+
+    /// The nearest free ground for a body that a wall has landed on. An obstacle that is below its eyes, or is seen
+    /// through, is one that it stands on.
+    pub(crate) fn way_out_of_a_wall(&self, at: Point, eye_height: f32, hull: Hull) -> Option<Vec2> {
+        /// Rings of this many spots are tried, a quarter of a metre apart.
+        const SPOTS: u8 = 16;
+        const RINGS: u8 = 64;
+        let buries = |solid: &Solid| {
+            solid.blocks == Blocks::MovementAndSight
+                && solid.door.is_none()
+                && solid.span.contains(at.height + eye_height)
+        };
+        self.walls.solid_at(at.ground, buries)?;
+        let ways =
+            (0..SPOTS).map(|spot| Vec2::from_angle(f32::from(spot) / f32::from(SPOTS) * TAU));
+        let mut spots = (1..=RINGS).flat_map(|ring| {
+            ways.clone()
+                .map(move |way| at.moved(way * f32::from(ring) / 4.0))
+        });
+        let is_free = |spot: &Point| self.fits(*spot, hull.radius) && !self.is_barred(at, *spot);
+        spots.find(is_free).map(|spot| spot.ground)
     }
 
     /// The nearest point of an obstacle within `reach`.
@@ -263,7 +285,12 @@ impl Layout {
 
     /// Adjusts a step that the physics engine will take, so that the body keeps out of forbidden areas and
     /// backs away from any that it has been pushed against.
-    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    #[cfg(any(
+        feature = "avian2d",
+        feature = "avian3d",
+        feature = "rapier2d",
+        feature = "rapier3d"
+    ))]
     pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
         let barriers = Barriers {
             only_areas: true,
@@ -349,7 +376,12 @@ impl Layout {
     }
 
     /// The height of a step that a walker is about to run into, if there is one.
-    #[cfg(feature = "avian3d")]
+    #[cfg(any(
+        feature = "avian2d",
+        feature = "avian3d",
+        feature = "rapier2d",
+        feature = "rapier3d"
+    ))]
     pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
         /// Metres between the places at which the floor is measured.
         const SPACING: f32 = 0.05;

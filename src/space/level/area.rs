@@ -47,6 +47,14 @@ impl Area {
         Self::new(name, Obstacle::polygon(corners))
     }
 
+    /// Several polygons, which may overlap.
+    pub fn polygons(
+        name: impl Into<String>,
+        outlines: impl IntoIterator<Item = Vec<Vec2>>,
+    ) -> Self {
+        Self::new(name, Obstacle::polygons(outlines))
+    }
+
     /// In 3D, makes the area a volume that rises this far above its transform. It then affects any NPC with
     /// part of its body inside, but not one on a bridge above. With no height, the area lies on its
     /// own floor.
@@ -58,6 +66,11 @@ impl Area {
     /// The corners of its outline, relative to the transform.
     pub fn outline(&self) -> Vec<Vec2> {
         self.volume.outline()
+    }
+
+    /// The outline of each of its polygons.
+    pub fn outlines(&self) -> Vec<Vec<Vec2>> {
+        self.volume.outlines()
     }
 
     fn new(name: impl Into<String>, shape: Obstacle) -> Self {

@@ -7,7 +7,8 @@ use crate::sim::{Axes, Point};
 
 /// The edge of the level: a rectangle on the ground axes, in the game's units. NPCs stay inside it.
 ///
-/// Without it the [`TileGrid`](crate::space::TileGrid)s are the bounds. With no grid either, the ground is unbounded.
+/// Without it the [`LevelExtent`](crate::space::LevelExtent)s are the bounds, or else the
+/// [`TileGrid`](crate::space::TileGrid)s. With none of those either, the ground is unbounded.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Resource)]
 #[type_path = "bevy_ai_director::space::level"]

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 
 use crate::sim::{Axes, Point, StableId};
 use crate::space::{
-    Area, Blocks, Door, LevelMesh, NavLink, Obstacle, TileGrid,
+    Area, Blocks, Door, LevelExtent, LevelMesh, NavLink, Obstacle, TileGrid,
     geometry::{
         placed_mesh::PlacedMesh,
         solid::{Solid, Span, sides},
@@ -23,6 +23,7 @@ pub(crate) struct Piece {
     pub solids: Vec<Arc<Solid>>,
     /// The ground that its grid covers.
     pub covers: Option<Rect>,
+    pub extent: Option<Solid>,
     pub mesh: Option<Arc<PlacedMesh>>,
     pub passage: Option<Passage>,
     /// The height of its transform, in metres.
@@ -38,6 +39,7 @@ pub(crate) struct ShapeParts {
     area: Option<Ref<'static, Area>>,
     door: Option<Ref<'static, Door>>,
     link: Option<Ref<'static, NavLink>>,
+    extent: Option<Ref<'static, LevelExtent>>,
 }
 
 pub(crate) type HasShape = Or<(
@@ -47,6 +49,7 @@ pub(crate) type HasShape = Or<(
     With<Area>,
     With<Door>,
     With<NavLink>,
+    With<LevelExtent>,
 )>;
 
 pub(crate) type IsChanged = Or<(
@@ -59,11 +62,12 @@ pub(crate) type IsChanged = Or<(
     Changed<Area>,
     Changed<Door>,
     Changed<NavLink>,
+    Changed<LevelExtent>,
 )>;
 
 impl ShapePartsItem<'_, '_> {
     /// For each shape component, whether it changed, or `None` if the entity lacks it.
-    pub fn edits(&self) -> [Option<bool>; 6] {
+    pub fn edits(&self) -> [Option<bool>; 7] {
         let is_renamed = self.id.as_ref().is_some_and(Ref::is_changed);
         let or_renamed = |is_changed: bool| is_changed || is_renamed;
         [
@@ -73,6 +77,7 @@ impl ShapePartsItem<'_, '_> {
             self.area.as_ref().map(Ref::is_changed),
             self.door.as_ref().map(Ref::is_changed).map(or_renamed),
             self.link.as_ref().map(Ref::is_changed).map(or_renamed),
+            self.extent.as_ref().map(Ref::is_changed),
         ]
     }
 
@@ -88,6 +93,9 @@ impl ShapePartsItem<'_, '_> {
             && obstacle.blocks != Blocks::Nothing
         {
             solids.extend(obstacle.solids(placed, axes)?);
+        }
+        if let Some(extent) = &self.extent {
+            piece.extent = Some(extent.placed(placed, axes)?);
         }
         if let Some(area) = &self.area {
             solids.extend(area.solids(placed, axes)?);

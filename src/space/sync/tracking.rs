@@ -15,12 +15,14 @@ use super::piece::{HasShape, IsChanged, Piece, ShapeParts};
 use crate::settings::Live;
 use crate::sim::{Axes, Hierarchy};
 use crate::space::{
-    Area, Door, Layout, LevelBounds, LevelMesh, NavLink, Obstacle, SpaceTuning, TileGrid,
+    Area, Door, Layout, LevelBounds, LevelExtent, LevelMesh, NavLink, Obstacle, SpaceTuning,
+    TileGrid,
     geometry::{
         chunks::{Edit, Shape, touches},
         placed_mesh::PlacedMesh,
         solid::Solid,
     },
+    level::extent::gaps,
     walls::{Walls, WallsEdit},
 };
 
@@ -28,7 +30,7 @@ use crate::space::{
 pub(super) struct Entry {
     placed: Affine3A,
     /// Which of the shape components the entity had.
-    parts: [bool; 6],
+    parts: [bool; 7],
     /// Counts edits of its parts.
     pub edit_count: u32,
     fault: Option<&'static str>,
@@ -46,12 +48,14 @@ pub(crate) struct LevelTracker {
     pub moved: Vec<(Entity, Transform)>,
     /// Entities that have lost a component, which change detection does not report.
     stale: Vec<Entity>,
-    /// The entries that have a grid or a passage.
+    /// The entries that have a grid, an extent or a passage.
     with_grid_or_passage: EntityHashSet,
     /// The entries whose solids depend on the floors.
     on_floors: EntityHashSet,
-    /// The ground that the grids cover.
+    /// The ground that the extents cover, or else the grids.
     grids: Option<Rect>,
+    /// What lies between the extents.
+    gaps: Vec<Arc<Solid>>,
     /// The geometry built from the entries. After a load, the layout's may differ.
     walls: Arc<Walls>,
     headroom: f32,
@@ -150,7 +154,7 @@ impl LevelTracker {
         let piece = piece.unwrap_or_default();
         changes.edit.meshes.added.extend(piece.mesh.clone());
         changes.fresh.push(entity);
-        if piece.covers.is_some() || piece.passage.is_some() {
+        if piece.covers.is_some() || piece.extent.is_some() || piece.passage.is_some() {
             changes.grids_or_passages_changed |= self.with_grid_or_passage.insert(entity);
         }
         if piece.depends_on_floors() {
@@ -184,8 +188,16 @@ impl LevelTracker {
             let entities = self.with_grid_or_passage.iter();
             let pieces = entities.map(|entity| &self.entries[entity].piece);
             edit.passages = Some(pieces.clone().filter_map(|piece| piece.passage).collect());
+            let extents = Vec::from_iter(pieces.clone().filter_map(|piece| piece.extent.as_ref()));
+            let whole = extents
+                .iter()
+                .map(|extent| extent.bounds)
+                .reduce(|a, b| a.union(b));
             let grids = pieces.filter_map(|piece| piece.covers);
-            self.grids = grids.reduce(|a, b| a.union(b));
+            self.grids = whole.or(grids.reduce(|a, b| a.union(b)));
+            edit.solids.removed.append(&mut self.gaps);
+            self.gaps = whole.map_or(Vec::new(), |whole| gaps(&extents, whole));
+            edit.solids.added.extend(self.gaps.iter().cloned());
         }
         let (mut solids, had_floors) = (std::mem::take(&mut edit.solids), self.walls.has_floors());
         let mut changed_floors = Vec::from_iter(edit.meshes.shapes().map(Shape::bounds));
@@ -262,7 +274,15 @@ pub(crate) fn track_level(
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    type LevelComponents = (Obstacle, TileGrid, LevelMesh, Area, Door, NavLink);
+    type LevelComponents = (
+        Obstacle,
+        TileGrid,
+        LevelMesh,
+        Area,
+        Door,
+        NavLink,
+        LevelExtent,
+    );
     type Watched = (LevelComponents, ChildOf, Children);
     app.add_observer(
         |removed: On<Remove, Watched>, mut tracker: ResMut<LevelTracker>| {

@@ -12,7 +12,7 @@ use super::{
 use crate::actor::{ActorIndex, Condition, DueList, Faction, Figure, Modifiers, Pose, ThinkRate};
 use crate::brain::{
     Approach, AttackPhase, Attacking, Brain, BrainTuning, DesiredMotion, Dodging, Effects,
-    Fallback, Locomotion, Route, Travel, Ways,
+    Fallback, Locomotion, RootMotion, Route, Travel, Ways,
     attack::{cooldowns::AttackCooldowns, token::AttackToken},
     combat::dodge::DodgeReflex,
     route::HeightMode,
@@ -57,6 +57,7 @@ pub(crate) struct Walker {
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
     costs: Option<&'static AreaCosts>,
+    root: Option<&'static RootMotion>,
     approach: &'static Approach,
     reflex: &'static DodgeReflex,
     dodging: &'static Dodging,
@@ -270,11 +271,21 @@ impl SteeringContext<'_> {
                     (true, false) => tuning.tries *= PATIENCE_IN_A_QUEUE as u32,
                     (false, _) => {}
                 }
+                let speed = npc
+                    .root
+                    .map_or(wanted_speed, |root| root.metres(&layout.axes));
                 npc.route
-                    .track_progress(at, (wanted_speed, seconds), clock, &tuning);
+                    .track_progress(at, (speed, seconds), clock, &tuning);
             } else {
                 npc.route.reset_progress();
             }
+        }
+        if next.is_none()
+            && locomotion.can_move()
+            && let Some(way_out) = layout.way_out_of_a_wall(at, npc.figure.eye_height, hull)
+        {
+            (target.toward, target.leg) = (way_out, WaypointKind::End);
+            target.command = MoveCommand::Go(top_speed);
         }
         if let Some(velocity) = dash.filter(|&velocity| velocity != Vec2::ZERO) {
             target.command = MoveCommand::Dash(velocity * npc.modifiers.speed.min(1.0));

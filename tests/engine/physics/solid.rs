@@ -1,31 +1,25 @@
-//! Avian in 3D.
+//! Physics in 3D, for the engine of the parent module.
 
-use avian3d::prelude::*;
-use bevy::ecs::system::RunSystemOnce;
 use bevy_ai_director::{
-    avian::{Avian3dPlugin, Translucent},
-    brain::Impulse,
-    space::{LinkKind, NavLink},
+    avian::Translucent,
+    brain::{Impulse, RootMotion},
+    space::{Door, DoorState, LinkKind, NavLink},
 };
 
-use crate::harness::*;
+use super::*;
 
 const WALLS: u32 = 0b01;
 const FENCES: u32 = 0b10;
 
-fn game() -> Game {
+pub fn game() -> Game {
     let mut game = Game::extended(DirectorPlugin::default(), |app| {
-        app.add_plugins((
-            TaskPoolPlugin::default(),
-            TransformPlugin,
-            PhysicsPlugins::default(),
-            Avian3dPlugin::default().sight(WALLS),
-        ));
+        app.add_plugins((TaskPoolPlugin::default(), TransformPlugin));
+        add_physics(app, WALLS);
         app.finish();
     });
     game.spawn((
-        RigidBody::Static,
-        Collider::cuboid(30.0, 1.0, 30.0),
+        FIXED,
+        cuboid(30.0, 1.0, 30.0),
         Transform::from_xyz(0.0, -0.5, 0.0),
     ));
     game
@@ -33,15 +27,15 @@ fn game() -> Game {
 
 fn body(game: &mut Game, feet: Vec3) -> Entity {
     let npc = game.puppet_at(feet + Vec3::Y * 0.9);
-    let friction = Friction::ZERO.with_combine_rule(CoefficientCombine::Min);
     game.insert(
         npc,
         (
             Mover::Physics,
             RigidBody::Dynamic,
-            Collider::capsule(0.28, 1.24),
+            capsule(0.28, 1.24),
             LockedAxes::ROTATION_LOCKED,
-            friction,
+            no_friction(),
+            layers(WALLS, u32::MAX),
         ),
     );
     game.get_mut::<Figure>(npc).foot_offset = 0.9;
@@ -52,14 +46,14 @@ fn awareness_through(screen: impl Bundle) -> f32 {
     let mut game = game();
     game.spawn((
         screen,
-        Collider::cuboid(4.0, 4.0, 0.2),
+        cuboid(4.0, 4.0, 0.2),
         Transform::from_xyz(0.0, 2.0, -4.0),
     ));
     let guard = body(&mut game, Vec3::ZERO);
     game.run(0.25);
     let player = game.player(Vec3::NEG_Z * 8.0);
     game.spawn((
-        Collider::capsule(0.3, 1.2),
+        capsule(0.3, 1.2),
         Transform::from_xyz(0.0, 0.9, 0.0),
         ChildOf(player),
     ));
@@ -71,8 +65,8 @@ fn awareness_through(screen: impl Bundle) -> f32 {
 fn colliders_stop_sight_by_their_layers_and_never_hide_their_owner() {
     let clear = awareness_through(Sensor);
     assert!(clear > 0.2, "{clear}");
-    let fence = || CollisionLayers::new(FENCES, LayerMask::ALL);
-    for body in [RigidBody::Static, RigidBody::Kinematic] {
+    let fence = || layers(FENCES, u32::MAX);
+    for body in [FIXED, KINEMATIC] {
         assert_eq!(awareness_through(body), 0.0);
         assert_near(awareness_through((body, fence())), clear, 0.01);
         assert_near(
@@ -91,13 +85,7 @@ fn colliders_stop_sight_by_their_layers_and_never_hide_their_owner() {
 #[test]
 fn a_body_is_driven_around_a_scaled_wall_and_up_a_ramp() {
     let mut game = game();
-    let fixed = |size: Vec3, at: Transform| {
-        (
-            RigidBody::Static,
-            Collider::cuboid(1.0, 1.0, 1.0),
-            at.with_scale(size),
-        )
-    };
+    let fixed = |size: Vec3, at: Transform| (FIXED, cuboid(1.0, 1.0, 1.0), at.with_scale(size));
     game.spawn(fixed(
         Vec3::new(0.4, 3.0, 8.0),
         Transform::from_xyz(-4.0, 1.5, 0.0),
@@ -130,8 +118,8 @@ fn a_body_is_driven_around_a_scaled_wall_and_up_a_ramp() {
 fn knock_back_throws_a_body_as_far_as_a_wall() {
     let mut game = game();
     let wall = game.spawn((
-        RigidBody::Static,
-        Collider::cuboid(0.2, 3.0, 28.0),
+        FIXED,
+        cuboid(0.2, 3.0, 28.0),
         Transform::from_xyz(3.0, 1.5, 0.0),
     ));
     let npc = body(&mut game, Vec3::ZERO);
@@ -146,52 +134,12 @@ fn knock_back_throws_a_body_as_far_as_a_wall() {
 }
 
 fn fixed(game: &mut Game, collider: Collider, at: Transform) -> Entity {
-    game.spawn((RigidBody::Static, collider, at))
-}
-
-/// Whether Avian has something solid within a radius of an NPC's middle.
-fn is_solid(game: &mut Game, at: Vec3, radius: f32) -> bool {
-    let ask = move |query: SpatialQuery| {
-        !query
-            .shape_intersections(
-                &Collider::cylinder(radius, 0.6),
-                at + Vec3::Y * 0.9,
-                default(),
-                &default(),
-            )
-            .is_empty()
-    };
-    game.world_mut().run_system_once(ask).unwrap()
+    game.spawn((FIXED, collider, at))
 }
 
 #[test]
-fn every_shape_is_where_avian_has_it_mirrored_or_not() {
-    let corners = [Vec3::ZERO, Vec3::X * 3.0, Vec3::Z * 2.0]
-        .into_iter()
-        .flat_map(|at| [at, at + Vec3::Y * 2.5]);
-    let wedge = Collider::convex_hull(corners.collect()).unwrap();
-    let apart = vec![
-        (
-            Vec3::new(2.0, 1.0, 0.0),
-            Quat::from_rotation_y(0.5),
-            Collider::cuboid(2.0, 2.0, 1.0),
-        ),
-        (
-            Vec3::new(-1.0, 1.0, 2.0),
-            Quat::IDENTITY,
-            Collider::round_cuboid(1.0, 1.0, 1.0, 0.5),
-        ),
-    ];
-    let column = (0..3).flat_map(|y| [IVec3::new(1, y, 0), IVec3::new(2, y, 1)]);
-    let shapes = [
-        wedge,
-        Collider::compound(apart),
-        Collider::voxels(Vec3::ONE, &Vec::from_iter(column)),
-        Collider::round_cuboid(1.0, 4.0, 1.0, 0.8),
-        Collider::cylinder(1.5, 6.0),
-        Collider::capsule(1.0, 4.0),
-    ];
-    for (index, shape) in shapes.into_iter().enumerate() {
+fn every_shape_is_where_the_engine_has_it_mirrored_or_not() {
+    for (index, shape) in shapes().into_iter().enumerate() {
         for (scale, is_child) in [
             (Vec3::ONE, false),
             (Vec3::new(-1.0, 1.0, 1.5), false),
@@ -199,7 +147,7 @@ fn every_shape_is_where_avian_has_it_mirrored_or_not() {
         ] {
             let (mut game, placed) = (game(), Transform::from_scale(scale));
             if is_child {
-                let body = game.spawn((RigidBody::Static, Transform::default()));
+                let body = game.spawn((FIXED, Transform::default()));
                 game.spawn((shape.clone(), placed, ChildOf(body)));
             } else {
                 fixed(&mut game, shape.clone(), placed);
@@ -231,21 +179,12 @@ fn every_shape_is_where_avian_has_it_mirrored_or_not() {
 
 #[test]
 fn a_half_space_a_height_field_and_a_mesh_that_faces_down_are_floors() {
-    let sheet = vec![
-        Vec3::new(-60.0, 0.0, -60.0),
-        Vec3::new(200.0, 0.0, -60.0),
-        Vec3::new(-60.0, 0.0, 200.0),
-    ];
-    for floor in [
-        Collider::half_space(Vec3::Y),
-        Collider::heightfield(vec![vec![0.0; 8]; 8], Vec3::new(100.0, 1.0, 100.0)),
-        Collider::trimesh(sheet, vec![[0, 1, 2]]),
-    ] {
+    for floor in floors() {
         let mut game = game();
         fixed(&mut game, floor, Transform::from_xyz(100.0, 0.0, 0.0));
         fixed(
             &mut game,
-            Collider::cuboid(1.0, 2.0, 4.0),
+            cuboid(1.0, 2.0, 4.0),
             Transform::from_xyz(100.0, 1.0, 0.0),
         );
         let npc = body(&mut game, Vec3::X * 96.0);
@@ -262,29 +201,29 @@ fn only_what_a_body_would_run_into_is_a_wall() {
         let mut game = game();
         game.spawn((
             parts,
-            Collider::cuboid(2.0, 3.0, 2.0),
+            cuboid(2.0, 3.0, 2.0),
             Transform::from_xyz(4.0, 1.5, 0.0),
         ));
         body(&mut game, Vec3::ZERO);
         game.run(0.4);
         !game.layout().is_walkable(Vec3::X * 4.0, 0.3)
     }
-    let wall = |filters: u32| (RigidBody::Static, CollisionLayers::new(WALLS, filters));
-    assert!(is_wall(RigidBody::Static) && is_wall(RigidBody::Kinematic) && is_wall(wall(WALLS)));
-    assert!(!is_wall(()));
-    assert!(!is_wall((RigidBody::Static, Sensor)));
-    assert!(!is_wall((RigidBody::Static, RigidBodyDisabled)));
+    let wall = |filters: u32| (FIXED, layers(WALLS, filters));
+    assert!(is_wall(FIXED) && is_wall(KINEMATIC) && is_wall(wall(WALLS)));
+    assert_eq!(is_wall(()), NO_BODY_IS_FIXED);
+    assert!(!is_wall((FIXED, Sensor)));
+    assert!(!is_wall((FIXED, RigidBodyDisabled)));
     assert!(!is_wall(wall(0)) && !is_wall(wall(FENCES)));
 }
 
 #[test]
 fn a_protagonist_on_a_child_is_not_hidden_by_its_own_body() {
-    for (kind, height) in [(RigidBody::Dynamic, -0.9), (RigidBody::Kinematic, 0.0)] {
+    for (kind, height) in [(RigidBody::Dynamic, -0.9), (KINEMATIC, 0.0)] {
         let mut game = game();
         let guard = body(&mut game, Vec3::ZERO);
         let hull = game.spawn((
             kind,
-            Collider::capsule(0.55, 0.7),
+            capsule(0.55, 0.7),
             LockedAxes::ROTATION_LOCKED,
             Transform::from_xyz(0.0, 0.9, -6.0),
         ));
@@ -341,7 +280,7 @@ fn a_body_climbs_every_step_that_the_navmesh_does() {
             let size = Vec3::new(10.0 - step * tread, rise * (step + 1.0), 30.0);
             fixed(
                 &mut game,
-                Collider::cuboid(size.x, size.y, size.z),
+                cuboid(size.x, size.y, size.z),
                 Transform::from_xyz(10.0 - size.x / 2.0, size.y / 2.0, 0.0),
             );
         }
@@ -371,9 +310,9 @@ fn a_body_climbs_every_step_that_the_navmesh_does() {
 fn a_body_rides_a_kinematic_deck_and_walks_on_it() {
     let mut game = game();
     let deck = game.spawn((
-        RigidBody::Kinematic,
-        Collider::cuboid(10.0, 0.4, 6.0),
-        LinearVelocity(Vec3::X),
+        KINEMATIC,
+        cuboid(10.0, 0.4, 6.0),
+        moving(Vec3::X),
         Transform::from_xyz(30.0, -0.2, 0.0),
     ));
     let npc = body(&mut game, Vec3::X * 27.0);
@@ -403,8 +342,8 @@ fn a_body_climbs_a_ladder_and_vaults_a_wall_with_no_help_from_the_game() {
     for (kind, size, across) in [ladder, vault] {
         let mut game = game();
         game.spawn((
-            RigidBody::Static,
-            Collider::cuboid(size.x, size.y, size.z),
+            FIXED,
+            cuboid(size.x, size.y, size.z),
             Transform::from_xyz(0.0, size.y / 2.0, size.z / 2.0),
         ));
         game.spawn((
@@ -421,4 +360,45 @@ fn a_body_climbs_a_ladder_and_vaults_a_wall_with_no_help_from_the_game() {
             assert!(game.world().get::<RigidBodyDisabled>(npc).is_none());
         }
     }
+}
+
+#[test]
+fn a_body_opens_a_door_whose_leaf_is_a_collider_and_stays_behind_a_locked_one() {
+    for (state, gets_through) in [(DoorState::Closed, true), (DoorState::Locked, false)] {
+        let mut game = game();
+        for side in [-1.0, 1.0] {
+            fixed(
+                &mut game,
+                cuboid(14.3, 3.0, 0.2),
+                Transform::from_xyz(side * 7.85, 1.5, 0.0),
+            );
+        }
+        let door = game.spawn(Door::new(1.4).with_state(state));
+        let leaf = game.spawn((
+            FIXED,
+            cuboid(1.4, 2.2, 0.1),
+            Transform::from_xyz(0.0, 1.1, 0.0),
+            ChildOf(door),
+        ));
+        let npc = body(&mut game, Vec3::new(2.0, 0.0, 3.0));
+        let id = game.order(npc, Order::move_to(Vec3::NEG_Z * 4.0).at(Gait::Run));
+        game.until(6.0, |game| {
+            if game.get::<Door>(door).state == DoorState::Open {
+                game.insert(leaf, ColliderDisabled);
+            }
+            game.outcome(id).is_some()
+        });
+        assert_eq!(game.outcome(id) == Some(Outcome::Done), gets_through);
+        assert_eq!(game.position(npc).z < 0.0, gets_through);
+    }
+}
+
+#[test]
+fn root_motion_sets_the_speed_of_a_body() {
+    let mut game = game();
+    let npc = body(&mut game, Vec3::ZERO);
+    game.insert(npc, RootMotion(0.5));
+    game.order(npc, Order::move_to(Vec3::X * 10.0).at(Gait::Run));
+    game.run(4.0);
+    assert_near(game.position(npc).x, 2.0, 0.15);
 }

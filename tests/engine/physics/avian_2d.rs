@@ -77,3 +77,7 @@ fn is_solid(game: &mut Game, at: Vec2, radius: f32) -> bool {
     };
     game.world_mut().run_system_once(ask).unwrap()
 }
+
+fn can_be_mirrored(_: &Collider) -> bool {
+    true
+}

@@ -80,6 +80,9 @@ fn every_shape_is_where_the_engine_has_it_mirrored_or_not() {
             Vec3::new(-1.0, 1.2, 1.0),
             Vec3::new(1.0, -1.0, 1.0),
         ] {
+            if scale.min_element() < 0.0 && !can_be_mirrored(&shape) {
+                continue;
+            }
             let (mut game, npc) = game();
             game.despawn(npc);
             // Avian turns a body that is mirrored in Y right round on every step, so that one is a child.

@@ -104,3 +104,8 @@ fn a_character_controller_is_driven_around_a_wall() {
     );
     assert!(game.position(npc).distance(goal) < 0.25 * METRE);
 }
+
+/// Rapier's own queries miss these shapes once they are mirrored.
+fn can_be_mirrored(shape: &Collider) -> bool {
+    !matches!(shape.as_typed_shape(), ColliderView::Voxels(_) | ColliderView::RoundCuboid(_) | ColliderView::HeightField(_))
+}

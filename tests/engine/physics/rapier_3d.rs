@@ -102,3 +102,8 @@ fn is_solid(game: &mut Game, at: Vec3, radius: f32) -> bool {
     };
     game.world_mut().run_system_once(ask).unwrap()
 }
+
+/// Rapier's own queries miss these shapes once they are mirrored.
+fn can_be_mirrored(shape: &Collider) -> bool {
+    !matches!(shape.as_typed_shape(), ColliderView::Voxels(_) | ColliderView::RoundCuboid(_))
+}

@@ -145,6 +145,9 @@ fn every_shape_is_where_the_engine_has_it_mirrored_or_not() {
             (Vec3::new(-1.0, 1.0, 1.5), false),
             (Vec3::new(1.0, 1.0, -1.0), true),
         ] {
+            if scale.min_element() < 0.0 && !can_be_mirrored(&shape) {
+                continue;
+            }
             let (mut game, placed) = (game(), Transform::from_scale(scale));
             if is_child {
                 let body = game.spawn((FIXED, Transform::default()));

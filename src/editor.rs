@@ -41,6 +41,8 @@ pub use palette::{Class, EditorObject, palette};
 pub use shape::AiShape;
 pub use tiles::{Surface, TileNames, TileShape, TileShapes};
 
+pub(crate) use ids::placed_parents;
+
 use crate::sim::{RequiredAppExt, Step, StepAppExt};
 
 pub(crate) fn plugin(app: &mut App) {
@@ -55,11 +57,15 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 ids::choose_ids,
                 actors::place_actors,
+                actors::stand_npcs,
                 references::resolve_references,
                 geometry::place_geometry,
                 tiles::rebuild_chunks,
                 faults::report_unmatched,
             ),
         )
-        .add_step(Step::TurnDoors, geometry::turn_doors);
+        .add_step(
+            Step::CheckMarkers,
+            (geometry::turn_doors, actors::report_stranded),
+        );
 }

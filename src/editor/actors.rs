@@ -4,17 +4,18 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{
-    faults::{LevelFault, Unmatched},
+    faults::{GRACE, LevelFault, Unmatched},
     markers::{AiBase, AiFacing, AiNpc, AiPlace, AiSpawnPoint, AiSquad, AiZone, tags},
     names::{no_match, normalised},
 };
 use crate::actor::{Figure, Pose, Turning};
+use crate::brain::Locomotion;
 use crate::commander::Commander;
 use crate::config::npc_type::{NpcType, NpcTypes};
 use crate::director::Director;
 use crate::settings::check;
-use crate::sim::{Axes, Hierarchy, Plane};
-use crate::space::{Place, PlaceKind, Tags, Zone};
+use crate::sim::{Axes, Clock, Hierarchy, Plane};
+use crate::space::{Layout, Place, PlaceKind, Tags, Zone};
 
 /// On an NPC that has its type's components: how it was placed, which it does not stay.
 #[derive(Component)]
@@ -28,8 +29,6 @@ pub(super) struct Placement {
 pub(super) struct NewNpc {
     entity: Entity,
     marker: Ref<'static, AiNpc>,
-    facing: Option<&'static AiFacing>,
-    figure: Option<&'static Figure>,
     tags: Option<&'static Tags>,
 }
 
@@ -56,7 +55,12 @@ pub(super) fn place_actors(
         if let Some(kind) =
             unmatched.check((npc.entity, "kind"), find_type(&npc.marker.kind, &types))
         {
-            place_npc(&npc, kind, (&hierarchy, &axes), commands.entity(npc.entity));
+            // Components that the entity has already, such as those set in Blender, are kept.
+            let tags = tags(&npc.marker.tags, npc.tags.or(Some(&kind.tags)));
+            commands
+                .entity(npc.entity)
+                .try_insert((tags, Unchecked(GRACE)))
+                .try_insert_if_new(kind.components());
         }
     }
     for squad in &squads {
@@ -111,35 +115,75 @@ fn turned(transform: Transform, directions: [Dir3; 2], axes: &Axes) -> Transform
     }
 }
 
-/// Components that the entity has already, such as those set in Blender, are kept.
-fn place_npc(
-    npc: &NewNpcItem,
-    kind: &NpcType,
-    (hierarchy, axes): (&Hierarchy, &Axes),
-    mut commands: EntityCommands,
+type Standing<'a> = (Entity, &'a Figure, Option<&'a AiFacing>);
+
+/// Stands each new NPC on its marker. It runs after the game's observers, which may have changed its figure.
+pub(super) fn stand_npcs(
+    npcs: Query<Standing, (With<Unchecked>, Without<Placement>)>,
+    (hierarchy, axes): (Hierarchy, Res<Axes>),
+    mut commands: Commands,
 ) {
-    let (transform, world) = (
-        hierarchy.own(npc.entity),
-        hierarchy.space(npc.entity).affine(),
-    );
-    let figure = npc.figure.unwrap_or(&kind.figure);
-    let forward = figure.forward.unwrap_or(axes.forward());
-    let facing = npc.facing.map_or(forward, |facing| facing.0);
-    let mut standing = match figure.turning {
-        Turning::WithTransform => turned(transform, [forward, facing], axes),
-        Turning::Apart => {
-            let ahead = axes.flatten(world.transform_vector3(*facing));
-            commands.try_insert(Pose::facing_along(ahead.normalize_or_zero()));
-            transform
+    for (npc, figure, facing) in &npcs {
+        let (transform, world) = (hierarchy.own(npc), hierarchy.space(npc).affine());
+        let forward = figure.forward.unwrap_or(axes.forward());
+        let facing = facing.map_or(forward, |facing| facing.0);
+        let mut standing = match figure.turning {
+            Turning::WithTransform => turned(transform, [forward, facing], &axes),
+            Turning::Apart => {
+                let ahead = axes.flatten(world.transform_vector3(*facing));
+                commands
+                    .entity(npc)
+                    .try_insert(Pose::facing_along(ahead.normalize_or_zero()));
+                transform
+            }
+        };
+        let to_parent = transform.compute_affine() * world.inverse();
+        let lift =
+            to_parent.transform_vector3(Vec3::Y * figure.foot_offset * axes.units_per_metre());
+        if axes.plane() == Plane::Xz && lift.is_finite() {
+            standing.translation += lift;
         }
-    };
-    let to_parent = transform.compute_affine() * world.inverse();
-    let lift = to_parent.transform_vector3(Vec3::Y * figure.foot_offset * axes.units_per_metre());
-    if axes.plane() == Plane::Xz && lift.is_finite() {
-        standing.translation += lift;
+        commands
+            .entity(npc)
+            .try_insert((standing, Placement { transform, facing }));
     }
-    let tags = tags(&npc.marker.tags, npc.tags.or(Some(&kind.tags)));
-    commands
-        .try_insert((standing, tags, Placement { transform, facing }))
-        .try_insert_if_new(kind.components());
+}
+
+/// On a new NPC: the seconds until it is checked against the level, which may still be loading.
+#[derive(Component)]
+pub(super) struct Unchecked(f32);
+
+type Checked<'a> = (
+    Entity,
+    &'a mut Unchecked,
+    &'a AiNpc,
+    &'a Pose,
+    &'a Figure,
+    &'a Locomotion,
+);
+
+/// Reports an NPC that is meant to walk, and was placed where it cannot.
+pub(super) fn report_stranded(
+    mut npcs: Query<Checked>,
+    (layout, clock): (Res<Layout>, Res<Clock>),
+    mut commands: Commands,
+) {
+    for (npc, mut unchecked, marker, pose, figure, locomotion) in &mut npcs {
+        unchecked.0 -= clock.dt();
+        if unchecked.0 > 0.0 {
+            continue;
+        }
+        let walks = locomotion.can_move() && !locomotion.flies && !marker.sentry;
+        let mut commands = commands.entity(npc);
+        if walks
+            && pose
+                .at
+                .is_some_and(|at| layout.is_stranded(at, figure.radius))
+        {
+            commands.queue_silenced(LevelFault::report(
+                "it is not on ground that it can walk; move it, or make it a `sentry`",
+            ));
+        }
+        commands.try_remove::<Unchecked>();
+    }
 }

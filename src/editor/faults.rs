@@ -8,7 +8,7 @@ use super::ids::EditorId;
 use crate::sim::Clock;
 
 /// Seconds that a name may match nothing before that is reported, since what it names may still be loading.
-const GRACE: f32 = 2.0;
+pub(super) const GRACE: f32 = 2.0;
 
 /// A mistake in an object of a level. It is logged as an error too.
 #[derive(Message, thiserror::Error, Clone, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::{
     faults::LevelFault,
     ids::{IdSeed, Identity},
-    markers::{AiArea, AiDoor, AiWall, name_or, tags},
+    markers::{AiArea, AiDoor, AiWall, name_or_original, tags},
     names::{Scopes, normalised},
     shape::{AiShape, Footprint},
 };
@@ -62,12 +62,7 @@ pub(super) fn place_geometry(
     let is_wanted = |marker: &ShapedItem| {
         marker.wall.is_some() || marker.area.is_some() || marker.door.is_some()
     };
-    let seed = |marker: &ShapedItem| {
-        IdSeed::new(
-            marker.identity,
-            hierarchy.space(marker.entity).translation(),
-        )
-    };
+    let seed = |marker: &ShapedItem| IdSeed::new(marker.entity, marker.identity, &hierarchy);
     let mut markers = Vec::from_iter(markers.iter().filter(is_wanted));
     markers.sort_by_cached_key(seed);
     for marker in markers {
@@ -91,7 +86,7 @@ pub(super) fn place_geometry(
             .for_each(|old| commands.entity(old).try_despawn());
         let mut parts = Vec::new();
         if let Some(area) = marker.area {
-            let name = normalised(name_or(&area.name, marker.identity.1));
+            let name = normalised(name_or_original(&area.name, marker.identity.1).0);
             parts.push(
                 commands
                     .spawn((area_in(name, &footprint, &axes), AreaOf(marker.entity)))
@@ -153,32 +148,58 @@ fn door_in(marker: &AiDoor, footprint: &Footprint, axes: &Axes) -> Option<impl B
     ))
 }
 
-/// Turns a new door a quarter round if the walls that it spans lie that way, as they may for a square tile.
+/// Turns a new door a quarter round if the walls that it spans lie that way, as they may for a square tile. Doors that
+/// touch are the leaves of one, and span the walls together.
 pub(super) fn turn_doors(
-    mut doors: Query<(Entity, &mut Door, &Unturned)>,
+    doors: Query<(Entity, &Door, &Unturned)>,
     (hierarchy, layout): (Hierarchy, Res<Layout>),
     mut commands: Commands,
 ) {
     /// How far past its ends a door's walls may be, in metres.
     const REACH: f32 = 0.3;
+    /// Walls are looked for at this share of its height, as a shape may be partly under the floor.
+    const HEIGHT: f32 = 0.75;
+    if doors.is_empty() {
+        return;
+    }
     let axes = layout.axes();
-    for (entity, mut door, &Unturned(depth)) in &mut doors {
-        let placed = hierarchy.space(entity);
-        let middle = axes.point(placed.translation());
-        let walled_ends = |half: Vec2| {
-            let half = axes.ground(placed.affine().transform_vector3(axes.lift(half)));
-            let ends = [half, -half].map(|end| middle.moved(end + end.normalize_or_zero() * REACH));
-            ends.into_iter()
-                .filter(|&end| layout.is_barred(middle, end))
-                .count()
+    let boxes = doors
+        .iter()
+        .map(|(entity, door, depth)| (hierarchy.space(entity).affine().inverse(), door, depth.0));
+    let boxes = Vec::from_iter(boxes);
+    let is_in_a_door = |at: Vec3| {
+        boxes.iter().any(|&(to_local, door, depth)| {
+            let at = to_local.transform_point3(at);
+            axes.flatten(at)
+                .abs()
+                .cmple(Vec2::new(door.width, depth) / 2.0)
+                .all()
+                && (axes.plane() == Plane::Xy || (0.0..door.height).contains(&at.y))
+        })
+    };
+    for (entity, door, &Unturned(depth)) in &doors {
+        let placed = hierarchy.space(entity).affine();
+        let middle = placed.transform_point3(axes.up() * door.height * HEIGHT);
+        let is_walled = |way: Vec2| {
+            let step = placed
+                .transform_vector3(axes.lift(way))
+                .normalize_or(Vec3::X)
+                * REACH
+                * axes.units_per_metre();
+            let mut ends = (1..=u8::MAX).map(|steps| middle + step * f32::from(steps));
+            let end = ends.find(|&end| !is_in_a_door(end)).unwrap_or(middle) + step / 2.0;
+            layout.is_walled_off(axes.point(middle), axes.point(end))
         };
-        if walled_ends(Vec2::Y * depth / 2.0) == 2 && walled_ends(Vec2::X * door.width / 2.0) < 2 {
+        let spans = |way: Vec2| is_walled(way) && is_walled(-way);
+        let mut commands = commands.entity(entity);
+        if spans(Vec2::Y) && !spans(Vec2::X) {
+            let (mut door, own) = (*door, hierarchy.own(entity));
             door.width = depth;
-            let own = hierarchy.own(entity);
-            commands
-                .entity(entity)
-                .try_insert(own.with_rotation(own.rotation * axes.turn(Vec2::X, Vec2::Y)));
+            commands.try_insert((
+                door,
+                own.with_rotation(own.rotation * axes.turn(Vec2::X, Vec2::Y)),
+            ));
         }
-        commands.entity(entity).try_remove::<Unturned>();
+        commands.try_remove::<Unturned>();
     }
 }

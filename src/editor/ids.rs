@@ -1,10 +1,12 @@
 //! Stable ids for what a level places, which do not depend on when or in what order it loads.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use bevy::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::markers::{AiBase, AiNpc, AiPlace, AiSpawnPoint, AiSquad, AiZone};
-use crate::sim::{Hierarchy, StableId, StableIds};
+use crate::sim::{EvenDisabled, Hierarchy, StableId, StableIds};
 
 /// How an editor knows an object. A marker with none goes by its `Name`.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
@@ -37,13 +39,32 @@ pub(super) fn key_of<'a>((id, name): Identity<'a>) -> &'a str {
 pub(super) struct IdSeed(u64, u64);
 
 impl IdSeed {
-    pub fn new(identity: Identity, position: Vec3) -> Self {
-        let position = position.to_array().map(f32::to_le_bytes);
+    pub fn new(entity: Entity, identity: Identity, hierarchy: &Hierarchy) -> Self {
+        // Adding zero turns -0 into 0.
+        let hash = |at: Vec3| xxh3_64((at + 0.0).to_array().map(f32::to_le_bytes).as_flattened());
+        // Where the game put a level tells two copies of it apart.
+        let copy = hierarchy
+            .above(entity)
+            .last()
+            .map_or(0, |(_, root)| hash(root.translation));
         Self(
-            xxh3_64(key_of(identity).as_bytes()),
-            xxh3_64(position.as_flattened()),
+            xxh3_64_with_seed(key_of(identity).as_bytes(), copy),
+            hash(hierarchy.space(entity).translation()),
         )
     }
+}
+
+/// The ids of the markers that were placed as this entity's children. It outlasts them, so that a load can put them back.
+#[derive(Component, Default)]
+struct PlacedChildren(BTreeSet<StableId>);
+
+/// The parent that each id was placed under, in the levels that are loaded.
+pub(crate) fn placed_parents(world: &mut World) -> BTreeMap<StableId, Entity> {
+    let mut parents = world.query_filtered::<(Entity, &PlacedChildren), EvenDisabled>();
+    let all = parents
+        .iter(world)
+        .flat_map(|(parent, children)| children.0.iter().map(move |&id| (id, parent)));
+    all.collect()
 }
 
 impl EntityCommand for IdSeed {
@@ -59,7 +80,17 @@ impl EntityCommand for IdSeed {
             .chain(others)
             .map(|hash| StableId::chosen(hash as u32 | FIRST));
         if let Some(id) = ids.find(|&id| entity.resource::<StableIds>().entity(id).is_none()) {
-            entity.insert(id);
+            let parent = entity.insert(id).get::<ChildOf>().map(ChildOf::parent);
+            if let Some(mut parent) =
+                parent.and_then(|parent| entity.into_world_mut().get_entity_mut(parent).ok())
+            {
+                parent
+                    .entry::<PlacedChildren>()
+                    .or_default()
+                    .into_mut()
+                    .0
+                    .insert(id);
+            }
         }
     }
 }
@@ -78,10 +109,9 @@ pub(super) fn choose_ids(
     hierarchy: Hierarchy,
     mut commands: Commands,
 ) {
-    let position = |entity| hierarchy.space(entity).translation();
     let seeds = markers
         .iter()
-        .map(|(entity, identity)| (IdSeed::new(identity, position(entity)), entity));
+        .map(|(entity, identity)| (IdSeed::new(entity, identity, &hierarchy), entity));
     let mut seeds = Vec::from_iter(seeds);
     seeds.sort_unstable();
     for (seed, entity) in seeds {

@@ -261,3 +261,13 @@ pub(super) fn name_or<'a>(field: &'a str, own: Option<&'a Name>) -> &'a str {
         name => name,
     }
 }
+
+/// [`name_or`], which takes Blender's `hall.002` for copy 2 of `hall`.
+pub(super) fn name_or_original<'a>(field: &'a str, own: Option<&'a Name>) -> (&'a str, u32) {
+    let name = name_or(field, own);
+    let copy = name
+        .rsplit_once('.')
+        .filter(|(_, number)| field.trim().is_empty() && number.len() == 3);
+    copy.and_then(|(original, number)| Some((original, number.parse().ok()?)))
+        .unwrap_or((name, 0))
+}

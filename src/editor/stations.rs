@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     ids::{Identity, key_of},
-    markers::{AiFacing, AiRoute, AiStop, name_or},
+    markers::{AiFacing, AiRoute, AiStop, name_or, name_or_original},
     names::{Names, Scopes},
     shape::AiShape,
 };
@@ -69,14 +69,19 @@ impl StationMarkers<'_, '_> {
             if marker.wait > 0.0 {
                 (stop.pause.wait, stop.pause.facing) = (Some(marker.wait), facing);
             }
+            let (name, copy) = name_or_original(&marker.station, identity.1);
             let leg = Leg {
-                order: marker.order,
+                order: if marker.order == 0 {
+                    copy
+                } else {
+                    marker.order
+                },
                 key: key_of(identity),
                 stops: vec![stop],
                 facing,
                 back_and_forth: marker.back_and_forth,
             };
-            names.add(name_or(&marker.station, identity.1), scopes.of(entity), leg);
+            names.add(name, scopes.of(entity), leg);
         }
         for (entity, marker, shape, identity) in &self.routes {
             let leg = Leg {

@@ -16,6 +16,7 @@ use crate::brain::{Brain, Fallback};
 use crate::commander::{Commander, Turf};
 use crate::config::npc_type::{NpcType, NpcTypeName, NpcTypes};
 use crate::director::Director;
+use crate::editor::placed_parents;
 use crate::perception::Noticeable;
 use crate::sim::{StableId, StableIds};
 use crate::space::{Door, DoorState, NavLink, Tags};
@@ -140,7 +141,7 @@ pub(crate) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
             world.despawn(entity);
         }
     }
-    let mut spawned = Vec::new();
+    let (mut spawned, parents) = (Vec::new(), placed_parents(world));
     for actor in by_id.values() {
         let known = world.resource::<StableIds>().entity(actor.id);
         match known.and_then(|entity| world.get_entity_mut(entity).ok()) {
@@ -149,6 +150,9 @@ pub(crate) fn rebuild(saved: &[SavedActor], world: &mut World) -> Vec<Entity> {
             None if actor.role == ActorRole::Fixture => {}
             None => {
                 let mut entity = world.spawn(actor.id);
+                if let Some(&parent) = parents.get(&actor.id) {
+                    entity.insert(ChildOf(parent));
+                }
                 actor.apply(&mut entity);
                 spawned.push(entity.id());
             }

@@ -42,7 +42,7 @@ pub(crate) enum Step {
     LimitNpcs,      // refuses NPCs over the limit
     ReadColliders,  // reads the physics engine's colliders
     Level,          // syncs the level
-    TurnDoors,      // fits an editor's new doors to their walls
+    CheckMarkers,   // checks new doors and NPCs against the level
     CarryRiders,    // carries NPCs on moving platforms
     Actors,         // reads actors' positions and state
     ListDue,        // lists the NPCs that think on this tick
@@ -97,7 +97,7 @@ pub(crate) fn plugin(app: &mut App) {
     let stages = (Perception, Knowledge, Decision, Execution);
     let perception = (
         (Begin, Configure, ListTypes, ReadMarkers, LimitNpcs).chain(),
-        (ReadColliders, Level, TurnDoors).chain(),
+        (ReadColliders, Level, CheckMarkers).chain(),
         CarryRiders,
         Actors,
         ListDue,

@@ -4,7 +4,7 @@ use bevy_ai_director::{
     actor::{Pose, SquadOf, Station, Turning},
     editor::*,
     npc_type::NpcTypeName,
-    space::{Door, DoorState, LevelExtent, Tags},
+    space::{Door, DoorState, LevelExtent, LevelMesh, Tags},
 };
 
 use crate::harness::*;
@@ -355,5 +355,168 @@ fn a_save_finds_what_a_level_placed_in_a_new_world() {
     assert_eq!(
         (first.position(npc), first.hash()),
         (second.position(again), second.hash())
+    );
+}
+
+#[test]
+fn square_doors_side_by_side_are_the_leaves_of_one() {
+    for along in [Vec3::X, Vec3::Y] {
+        let mut game = game();
+        for place in [-1.0, 3.0] {
+            game.wall(along * place, 1.0, 1.0);
+        }
+        let (square, through) = (
+            AiShape::rectangle(Rect::from_center_size(Vec2::ZERO, Vec2::ONE)),
+            along.yxz(),
+        );
+        let middles = [0.0, 1.0, 2.0].map(|place| along * place);
+        for middle in middles {
+            game.spawn((
+                AiDoor::default(),
+                square.clone(),
+                Transform::from_translation(middle),
+            ));
+        }
+        game.run(0.1);
+        let is_clear = |middle: Vec3| {
+            game.layout().can_see(
+                middle + along * 0.3 - through,
+                middle + along * 0.3 + through,
+                1.0,
+            )
+        };
+        assert_eq!(middles.map(is_clear), [false; 3]);
+    }
+}
+
+/// A floor of 20 by 20 m, with a crate of 1 m at (5, 5).
+fn floored() -> Game {
+    let mut game = game_with(DirectorPlugin::default());
+    game.spawn((
+        LevelMesh::cuboid(Vec3::new(20.0, 4.0, 20.0)),
+        Transform::from_xyz(0.0, -2.0, 0.0),
+    ));
+    game.spawn((
+        LevelMesh::cuboid(Vec3::ONE),
+        Transform::from_xyz(5.0, 0.5, 5.0),
+    ));
+    game
+}
+
+#[test]
+fn a_door_that_is_half_under_the_floor_still_spans_its_walls() {
+    let mut game = floored();
+    for z in [-2.0, 2.0] {
+        game.spawn((
+            LevelMesh::cuboid(Vec3::splat(2.0)),
+            Transform::from_xyz(0.0, 1.0, z),
+        ));
+    }
+    let cube = LevelMesh::cuboid(Vec3::splat(2.0));
+    game.spawn((
+        AiDoor::default(),
+        AiShape::Solids(vec![
+            cube.triangles()
+                .iter()
+                .flat_map(|face| face.vertices)
+                .collect(),
+        ]),
+    ));
+    game.run(0.1);
+    assert!(
+        !game
+            .layout()
+            .can_see(Vec3::new(-2.0, 0.0, 0.5), Vec3::new(2.0, 0.0, 0.5), 0.5)
+    );
+}
+
+#[test]
+fn an_npc_that_is_placed_where_it_cannot_walk_is_a_fault() {
+    for (position, sentry, count) in [
+        ([0.0; 3], false, 0),
+        ([5.0, 1.0, 5.0], false, 1),
+        ([5.0, 1.0, 5.0], true, 0),
+        ([30.0, 0.0, 0.0], false, 1),
+    ] {
+        let mut game = floored();
+        game.spawn((
+            edited(|npc: &mut AiNpc| npc.sentry = sentry),
+            Transform::from_translation(position.into()),
+        ));
+        game.run(5.0);
+        assert_eq!(faults(&game).len(), count, "{position:?}");
+    }
+}
+
+#[test]
+fn an_npc_stands_on_its_marker_by_the_figure_that_an_observer_gave_it() {
+    let mut game = floored();
+    game.add_observer(|npc: On<Add, NpcTypeName>, mut commands: Commands| {
+        commands.entity(npc.entity).insert((
+            edited(|figure: &mut Figure| figure.foot_offset = 0.9),
+            Mover::Game,
+        ));
+    });
+    let npc = game.spawn(AiNpc::default());
+    game.tick();
+    assert_eq!(game.position(npc), Vec3::Y * 0.9);
+}
+
+#[test]
+fn stops_that_were_copied_in_blender_are_one_route() {
+    let mut game = game();
+    for (name, x) in [("hall.002", 3.0), ("hall", 1.0), ("hall.001", 2.0)] {
+        game.spawn((
+            AiStop::default(),
+            Name::new(name),
+            Transform::from_xyz(x, 0.0, 0.0),
+        ));
+    }
+    let npc = game.spawn(AiNpc::default().on_station("hall"));
+    game.tick();
+    assert!(
+        game.get::<Station>(npc)
+            .stops
+            .iter()
+            .map(|stop| stop.position.x)
+            .eq([1.0, 2.0, 3.0])
+    );
+}
+
+/// Loads a copy of a level with one NPC at an offset, and gives the level and the NPC.
+fn load_copy(game: &mut Game, x: f32) -> [Entity; 2] {
+    let level = game.spawn((NameScope, Transform::from_xyz(x, 0.0, 0.0)));
+    let npc = game.spawn((AiNpc::default(), Name::new("Bob"), ChildOf(level)));
+    game.tick();
+    [level, npc]
+}
+
+#[test]
+fn two_copies_of_a_level_have_the_same_ids_in_either_order() {
+    let ids = |places: [f32; 2]| {
+        let mut game = game();
+        places
+            .map(|x| load_copy(&mut game, x)[1])
+            .map(|npc| game.id(npc))
+    };
+    let [far, near] = ids([40.0, 0.0]);
+    assert_eq!(ids([0.0, 40.0]), [near, far]);
+}
+
+#[test]
+fn a_load_puts_a_despawned_npc_back_in_its_level() {
+    let mut game = game();
+    let [level, npc] = load_copy(&mut game, 40.0);
+    game.run(2.5);
+    let (snapshot, saved) = (
+        Snapshot::take(game.world_mut()).unwrap(),
+        game.position(npc),
+    );
+    game.despawn(npc);
+    game.tick();
+    let again = snapshot.rebuild_actors(game.world_mut()).unwrap()[0];
+    assert_eq!(
+        (game.get::<ChildOf>(again).parent(), game.position(again)),
+        (level, saved)
     );
 }

@@ -51,9 +51,8 @@ impl Game {
                 },
             ) = triangles.get(triangles.partition_point(|&(total, _)| total < wanted))?;
             // A polygon only roughly has the height of the floor.
- let at = a.lerp(b.lerp(*c, random.f32()), random.f32().sqrt());
- Some(self.layout().slide(at, Vec3::ZERO, RADIUS))
-                .filter(|&at| self.is_free(at))
+            let at = a.lerp(b.lerp(*c, random.f32()), random.f32().sqrt());
+            Some(self.layout().slide(at, Vec3::ZERO, RADIUS)).filter(|&at| self.is_free(at))
         };
         let pairs = (0..count * 1000).filter_map(|_| Some([point()?, point()?]));
         pairs

@@ -16,6 +16,8 @@ fn main() -> ExitCode {
             app.add_plugins((TiledPlugin::default(), DirectorTiledPlugin));
         },
     );
+    // With no camera, `bevy_ecs_tiled` repeats an image layer without end.
+    game.world_mut().spawn(bevy::camera::Camera2d);
     if level.ends_with(".world") {
         let world = TiledWorld(game.load(&level));
         game.world_mut().spawn((world, TilemapAnchor::TopLeft));

@@ -77,10 +77,8 @@ impl Maps<'_, '_> {
 
 fn read_maps(
     mut created: MessageReader<TiledEvent<MapCreated>>,
-    (children, tilemaps): (
-        Query<&Children>,
-        Query<(Entity, &TiledTilesetId), With<TiledTilemap>>,
-    ),
+    children: Query<&Children>,
+    tilemaps: Query<(Entity, &TiledTilesetId), With<TiledTilemap>>,
     maps: Maps,
     mut commands: Commands,
 ) {

@@ -8,6 +8,9 @@ use crate::brain::{Crossing, DesiredMotion, Locomotion, Mover, RootMotion, Route
 use crate::sim::{Axes, Clock, Plane, Point};
 use crate::space::{AreaCosts, Layout, Layouts};
 
+/// A body whose feet are more than this many metres into a floor is put on top of it.
+const SUNK: f32 = 0.2;
+
 /// The NPCs whose bodies were driven on this run of the schedule and on the last, each with whether it flies.
 #[derive(Resource, Default)]
 pub(crate) struct Driven {
@@ -134,6 +137,10 @@ impl<D: Component + Default> Driver<'_, '_, D> {
             drive.velocity += axes.vector(kept - step) / dt;
         }
         if axes.plane() == Plane::Xz && !npc.locomotion.flies {
+            // A character controller that starts in the floor does not get out of it by itself.
+            let depth = layout.depth_in_floor(at, npc.figure.foot_offset.max(0.0) + SUNK);
+            drive.shift.y +=
+                depth.filter(|&depth| depth > SUNK).unwrap_or(0.0) * axes.units_per_metre();
             let rise = npc.rise(at, layout);
             (drive.floor, drive.falls) = (layout.floor_velocity(axes.position(at)), rise.is_none());
             drive.velocity.y = rise.unwrap_or(0.0) * axes.units_per_metre();

@@ -10,7 +10,7 @@ use crate::sim::{Plane, Point};
 use crate::space::{
     Blocks,
     geometry::solid::{Solid, Span},
-    level::passages::Passage,
+    level::passages::{Passage, PassageStates},
     nav::floors::{Floors, STRIDE},
     walls::{barriers::Barriers, near_walls::NearWalls},
 };
@@ -51,6 +51,34 @@ impl Layout {
     pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
         self.obstacles(from).blocks_walk(from.ground, to.ground)
             || self.hits_mesh(from.raised(WAIST), to.raised(WAIST))
+    }
+
+    /// Whether a line at its own height meets something solid that is not a door.
+    pub(crate) fn is_walled_off(&self, from: Point, to: Point) -> bool {
+        let barriers = Barriers {
+            states: PassageStates::NONE,
+            ..self.obstacles(from.raised(-WAIST))
+        };
+        barriers.blocks_walk(from.ground, to.ground) || self.hits_mesh(from, to)
+    }
+
+    /// Whether a walker is where it cannot set out from: in an obstacle, outside the level, or off its floors.
+    pub(crate) fn is_stranded(&self, at: Point, radius: f32) -> bool {
+        let is_off =
+            |floor: Point| (floor.height - at.height).abs() > self.tuning.floors.step() + 0.2;
+        self.obstacles(at).is_inside(at.ground)
+            || (self.has_floors() && self.floor_under(at, radius).is_none_or(is_off))
+    }
+
+    /// How far a floor is above a body's feet, if it passes through the lower `metres` of the body.
+    #[cfg(any(
+        feature = "avian2d",
+        feature = "avian3d",
+        feature = "rapier2d",
+        feature = "rapier3d"
+    ))]
+    pub(crate) fn depth_in_floor(&self, feet: Point, metres: f32) -> Option<f32> {
+        Some(self.walls.meshes.surface(feet, metres, 0.0)? - feet.height)
     }
 
     /// Whether something solid blocks a melee attack. What the target stands on does not count.

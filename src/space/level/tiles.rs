@@ -198,7 +198,9 @@ impl TileGrid {
 
     /// The blocked cells, merged into rectangles that do not overlap.
     pub fn blocked_rectangles(&self) -> Vec<URect> {
-        self.rectangles(usize::MAX, |cell| self.is_blocked(cell))
+        let cell =
+            |index: usize| UVec2::new(index as u32 % self.size.x, index as u32 / self.size.x);
+        self.rectangles(usize::MAX, |index| self.is_blocked(cell(index).as_ivec2()))
     }
 
     /// The rectangles of its walls and areas, unless there are too many to build a level from.
@@ -207,10 +209,10 @@ impl TileGrid {
         if self.size.max_element() > Self::MAX_SIDE {
             return Err("it has more than 4096 rows or columns");
         }
-        let walls = self.rectangles(MAX_RUNS, |cell| self.is_wall(cell));
+        let walls = self.rectangles(MAX_RUNS, |index| self.blocked.get(index) != Some(&false));
         let mut runs = Vec::from_iter(walls.into_iter().map(|cells| (cells, None)));
         for (number, name) in (1..=u8::MAX).zip(&self.names) {
-            let is_in = |cell| self.index(cell).and_then(|at| self.areas.get(at)) == Some(&number);
+            let is_in = |index: usize| self.areas.get(index) == Some(&number);
             let cells = self.rectangles(MAX_RUNS.saturating_sub(runs.len()), is_in);
             let kind = Some(AreaKind::named(name));
             runs.extend(cells.into_iter().map(|cells| (cells, kind)));
@@ -225,13 +227,14 @@ impl TileGrid {
         cell.copied().unwrap_or(true)
     }
 
-    /// Greedy meshing: the cells that pass a test, as rectangles. It stops soon after it has more than `most`.
-    fn rectangles(&self, most: usize, test: impl Fn(IVec2) -> bool) -> Vec<URect> {
+    /// Greedy meshing: the cells whose indices pass a test, as rectangles. It stops soon after it has more than `most`.
+    fn rectangles(&self, most: usize, test: impl Fn(usize) -> bool) -> Vec<URect> {
         let mut finished = Vec::new();
         let mut growing: Vec<URect> = Vec::new();
         for y in 0..self.size.y {
             let mut above = std::mem::take(&mut growing).into_iter().peekable();
-            let passes = |x: u32| test(UVec2::new(x, y).as_ivec2());
+            let row = y as usize * self.size.x as usize;
+            let passes = |x: u32| test(row + x as usize);
             let mut x = 0;
             while let Some(start) = (x..self.size.x).find(|&x| passes(x)) {
                 x = (start..self.size.x)

@@ -47,7 +47,11 @@ fn polygon(corners: Vec<Vec2>) -> Collider {
 fn shapes() -> Vec<Collider> {
     let bent = [[0.0, 0.0], [3.0, 0.0], [3.0, 2.0], [1.0, 3.0]].map(|at| Vec2::from(at) * METRE);
     let parts = vec![
-        (Vec2::X * 2.0 * METRE, 0.5, polygon(bent.map(|at| at / 2.0).into())),
+        (
+            Vec2::X * 2.0 * METRE,
+            0.5,
+            polygon(bent.map(|at| at / 2.0).into()),
+        ),
         (Vec2::Y * 2.0 * METRE, 0.0, circle(METRE)),
     ];
     vec![
@@ -107,5 +111,8 @@ fn a_character_controller_is_driven_around_a_wall() {
 
 /// Rapier's own queries miss these shapes once they are mirrored.
 fn can_be_mirrored(shape: &Collider) -> bool {
-    !matches!(shape.as_typed_shape(), ColliderView::Voxels(_) | ColliderView::RoundCuboid(_) | ColliderView::HeightField(_))
+    !matches!(
+        shape.as_typed_shape(),
+        ColliderView::Voxels(_) | ColliderView::RoundCuboid(_) | ColliderView::HeightField(_)
+    )
 }

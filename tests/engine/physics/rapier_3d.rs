@@ -53,11 +53,7 @@ fn shapes() -> Vec<Collider> {
     let corners = [Vec3::ZERO, Vec3::X * 3.0, Vec3::Z * 2.0].map(|at| [at, at + Vec3::Y * 2.5]);
     let wedge = Collider::convex_hull(corners.as_flattened()).unwrap();
     let apart = vec![
-        (
-            Vec3::X * 2.0,
-            Quat::from_rotation_y(0.5),
-            wedge.clone(),
-        ),
+        (Vec3::X * 2.0, Quat::from_rotation_y(0.5), wedge.clone()),
         (
             Vec3::new(-1.0, 1.0, 2.0),
             Quat::IDENTITY,
@@ -105,5 +101,8 @@ fn is_solid(game: &mut Game, at: Vec3, radius: f32) -> bool {
 
 /// Rapier's own queries miss these shapes once they are mirrored.
 fn can_be_mirrored(shape: &Collider) -> bool {
-    !matches!(shape.as_typed_shape(), ColliderView::Voxels(_) | ColliderView::RoundCuboid(_))
+    !matches!(
+        shape.as_typed_shape(),
+        ColliderView::Voxels(_) | ColliderView::RoundCuboid(_)
+    )
 }

@@ -71,3 +71,10 @@ fn it_rides_a_deck() {
     game.run(4.0);
     assert_near((game.position(npc) - game.position(deck)).x, -3.0, 0.2);
 }
+
+#[test]
+fn it_gets_out_of_a_floor_that_it_starts_in() {
+    let mut game = game();
+    let npc = character(&mut game, Vec3::NEG_Y * 0.92);
+    assert_gets_to(&mut game, npc, Vec3::X * 4.0);
+}

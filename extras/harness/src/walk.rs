@@ -50,8 +50,15 @@ impl Game {
                     vertices: [a, b, c],
                 },
             ) = triangles.get(triangles.partition_point(|&(total, _)| total < wanted))?;
-            // A polygon only roughly has the height of the floor.
+            // A polygon only roughly has the height of the floor, and a path ends on that.
             let at = a.lerp(b.lerp(*c, random.f32()), random.f32().sqrt());
+            let at = self
+                .layout()
+                .path(*a, at, RADIUS)
+                .ok()?
+                .steps()
+                .last()?
+                .end();
             Some(self.layout().slide(at, Vec3::ZERO, RADIUS)).filter(|&at| self.is_free(at))
         };
         let pairs = (0..count * 1000).filter_map(|_| Some([point()?, point()?]));

@@ -1,6 +1,6 @@
 //! Levels made of square cells, and the `.map` format.
 
-use std::iter::from_fn;
+use std::{iter::from_fn, sync::Arc};
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -16,6 +16,10 @@ use crate::space::{
 
 /// The area name for `S` cells in a `.map` file.
 const SWAMP: &str = "swamp";
+
+/// A rectangle of cells that are all wall, or all one kind of area.
+type Run = (URect, Option<AreaKind>);
+pub(crate) type RunSolid = (Run, Arc<Solid>);
 
 /// A grid of cells, each free, part of an [`Area`](crate::space::Area), or blocking both movement and sight.
 ///
@@ -204,7 +208,7 @@ impl TileGrid {
     }
 
     /// The rectangles of its walls and areas, unless there are too many to build a level from.
-    fn runs(&self) -> Result<Vec<(URect, Option<AreaKind>)>, &'static str> {
+    fn runs(&self) -> Result<Vec<Run>, &'static str> {
         const MAX_RUNS: usize = 250_000;
         if self.size.max_element() > Self::MAX_SIDE {
             return Err("it has more than 4096 rows or columns");
@@ -268,22 +272,36 @@ impl TileGrid {
         inside.then(|| cell.y as usize * self.size.x as usize + cell.x as usize)
     }
 
-    /// The ground that the grid covers and its walls and areas, or why it has no shape.
+    /// The ground that the grid covers and its walls and areas, or why it has no shape. `last` are those that it had
+    /// at the same transform, most of which an edit of a few cells leaves alone.
     pub(crate) fn solids(
         &self,
         at: Affine3A,
         axes: &Axes,
-    ) -> Result<(Rect, Vec<Solid>), &'static str> {
+        last: &[RunSolid],
+    ) -> Result<(Rect, Vec<RunSolid>), &'static str> {
         let solid = |cells: URect, blocks| {
             let outline = corners(cells.as_rect()).into_iter();
             let outline = outline.map(|corner| axes.ground(at.transform_point3(axes.lift(corner))));
             Solid::new(outline.collect(), Span::ALL, blocks)
         };
         let whole = solid(URect::from_corners(UVec2::ZERO, self.size), default())?;
-        let parts = self.runs()?.into_iter().map(|(cells, area)| match area {
-            Some(kind) => Ok(solid(cells, Blocks::Nothing)?.as_area(kind)),
-            None => solid(cells, Blocks::MovementAndSight),
+        let runs = self.runs()?;
+        let parts = runs.iter().enumerate().map(|(index, &run)| {
+            // A run before the edit keeps its place from the start of the list, and one after it from the end.
+            let places = [index, (index + last.len()).wrapping_sub(runs.len())];
+            let kept = places
+                .into_iter()
+                .filter_map(|place| last.get(place))
+                .find(|(old, _)| *old == run);
+            Ok(match (kept, run) {
+                (Some(kept), _) => kept.clone(),
+                (None, (cells, Some(kind))) => {
+                    (run, Arc::new(solid(cells, Blocks::Nothing)?.as_area(kind)))
+                }
+                (None, (cells, None)) => (run, Arc::new(solid(cells, Blocks::MovementAndSight)?)),
+            })
         });
-        Ok((whole.bounds, parts.collect::<Result<_, _>>()?))
+        Ok((whole.bounds, parts.collect::<Result<_, &str>>()?))
     }
 }

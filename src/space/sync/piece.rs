@@ -14,7 +14,7 @@ use crate::space::{
         solid::{Solid, Span, sides},
         sparse_grid::keys_in,
     },
-    level::passages::Passage,
+    level::{passages::Passage, tiles::RunSolid},
     walls::Walls,
 };
 
@@ -23,6 +23,8 @@ pub(crate) struct Piece {
     pub solids: Vec<Arc<Solid>>,
     /// The ground that its grid covers.
     pub covers: Option<Rect>,
+    /// The solids that its grid gave.
+    pub runs: Vec<RunSolid>,
     pub extent: Option<Solid>,
     pub mesh: Option<Arc<PlacedMesh>>,
     pub passage: Option<Passage>,
@@ -81,13 +83,18 @@ impl ShapePartsItem<'_, '_> {
         ]
     }
 
-    /// What the entity adds to the level, or why it is invalid.
-    pub fn piece(&self, placed: Affine3A, axes: &Axes) -> Result<Piece, &'static str> {
+    /// What the entity adds to the level, or why it is invalid. `runs` are those of its last piece, if it has not moved.
+    pub fn piece(
+        &self,
+        placed: Affine3A,
+        axes: &Axes,
+        runs: &[RunSolid],
+    ) -> Result<Piece, &'static str> {
         let id = self.id.as_deref().copied().unwrap_or_default();
         let (mut piece, mut solids) = (Piece::default(), Vec::new());
         if let Some(grid) = &self.grid {
-            let (covers, parts) = grid.solids(placed, axes)?;
-            (piece.covers, solids) = (Some(covers), parts);
+            let (covers, parts) = grid.solids(placed, axes, runs)?;
+            (piece.covers, piece.runs) = (Some(covers), parts);
         }
         if let Some(obstacle) = &self.obstacle
             && obstacle.blocks != Blocks::Nothing
@@ -116,7 +123,10 @@ impl ShapePartsItem<'_, '_> {
             (None, Some(link)) => piece.passage = Some(link.passage(id, placed, axes)?),
             (None, None) => {}
         }
-        piece.solids = solids.into_iter().map(Arc::new).collect();
+        let of_the_grid = piece.runs.iter().map(|(_, solid)| solid.clone());
+        piece.solids = of_the_grid
+            .chain(solids.into_iter().map(Arc::new))
+            .collect();
         piece.height = axes.point(placed.translation.into()).height;
         Ok(piece)
     }

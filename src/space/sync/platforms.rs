@@ -75,7 +75,7 @@ fn walls_of(
 ) -> Arc<Walls> {
     let piece = |member: &Member| {
         let parts = parts.get(member.entity).ok()?;
-        parts.piece(member.placed, &layout.axes).ok()
+        parts.piece(member.placed, &layout.axes, &[]).ok()
     };
     let pieces = Vec::from_iter(members.iter().filter_map(piece));
     let mut edit = WallsEdit::default();

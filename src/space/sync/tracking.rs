@@ -141,10 +141,15 @@ impl LevelTracker {
         let has = edits.map(|edit| edit.is_some());
         let last = self.entries.get(&entity);
         let is_edited = edits.contains(&Some(true)) || last.is_none_or(|last| last.parts != has);
-        if !is_edited && last.is_some_and(|last| bits(&last.placed) == bits(&placed)) {
+        let unmoved = last.filter(|last| bits(&last.placed) == bits(&placed));
+        if !is_edited && unmoved.is_some() {
             return;
         }
-        let piece = parts.piece(placed, &shapes.axes);
+        let piece = parts.piece(
+            placed,
+            &shapes.axes,
+            unmoved.map_or(&[], |last| &last.piece.runs),
+        );
         let last = self.remove_entry(entity, changes);
         let (edit_count, last_fault) = last.map_or((0, None), |last| (last.edit_count, last.fault));
         let fault = piece.as_ref().err().copied();

@@ -1,5 +1,12 @@
 //! `Layout`: sight, walkability and path queries on the level, for policies, bots and tools.
 
+#[cfg(any(
+    feature = "avian2d",
+    feature = "avian3d",
+    feature = "rapier2d",
+    feature = "rapier3d"
+))]
+mod bodies;
 pub(crate) mod by_costs;
 pub(crate) mod movement;
 pub(crate) mod moving_platform;

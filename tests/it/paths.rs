@@ -240,3 +240,29 @@ fn an_npc_under_a_mirrored_parent_faces_the_way_that_it_walks() {
         assert!(facing.abs_diff_eq(Vec3::X, 0.02), "{facing}");
     }
 }
+
+#[test]
+fn a_grid_that_is_edited_cell_by_cell_is_the_level_that_it_shows() {
+    let mut game = Game::new();
+    let level = game.spawn(TileGrid::new(6, 6));
+    let cell = |index: i32| IVec2::new(index % 6, index / 6);
+    for edit in 0..120 {
+        let (mut grid, edited) = (game.get_mut::<TileGrid>(level), cell(edit * 11 % 35));
+        match edit % 4 {
+            0 => grid.free(edited),
+            1 => grid.mark(edited, "water"),
+            _ => grid.block(edited),
+        }
+        game.tick();
+        for cell in (0..36).map(cell) {
+            let is_free = game
+                .layout()
+                .is_walkable((cell.as_vec2() + 0.5).extend(0.0), 0.3);
+            assert_ne!(
+                is_free,
+                game.get::<TileGrid>(level).is_blocked(cell),
+                "{cell} after {edit}"
+            );
+        }
+    }
+}

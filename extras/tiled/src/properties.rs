@@ -1,7 +1,10 @@
 //! The classes and custom properties of objects, tiles and layers.
 
 use bevy::prelude::*;
-use bevy_ai_director::editor::{EditorObject, Surface};
+use bevy_ai_director::{
+    editor::{EditorObject, Surface},
+    space::Blocks,
+};
 use bevy_ecs_tiled::prelude::{
     get_object_from_map,
     tiled::{Layer, Properties, PropertyValue},
@@ -45,7 +48,11 @@ impl Map<'_> {
             .or_else(|| self.names.get(name)))
     }
 
+    /// A layer that is only named `Floor` says nothing, as its tiles may still have collision shapes.
     pub(crate) fn layer_surface(&self, layer: &Layer) -> Result<Option<Surface>, String> {
-        self.surface(&layer.user_type, &layer.name, &layer.properties)
+        let surface = self.surface(&layer.user_type, &layer.name, &layer.properties)?;
+        Ok(surface.filter(|surface| {
+            *surface != Surface::Wall(Blocks::Nothing) || !layer.user_type.is_empty()
+        }))
     }
 }

@@ -88,11 +88,7 @@ impl Map<'_> {
         of_its_layer: Option<&Surface>,
     ) -> Result<TileShape, String> {
         let own = self.surface(&tile.user_type, "", &tile.properties)?;
-        let (surface, tileset, size) = (
-            own.or(of_its_layer.cloned()),
-            tile.tileset(),
-            tile_size(tile),
-        );
+        let (tileset, size) = (tile.tileset(), tile_size(tile));
         let image = self
             .asset
             .tile_relative_position(&default(), &size, self.anchor)
@@ -112,7 +108,10 @@ impl Map<'_> {
                         at
                     }
         };
-        let parts = self.collision_parts(tile, surface.clone(), place)?;
+        // A rock in a layer of water is still a rock.
+        let of_shapes = of_its_layer.filter(|surface| matches!(surface, Surface::Wall(_)));
+        let parts = self.collision_parts(tile, own.clone().or(of_shapes.cloned()), place)?;
+        let surface = own.or(of_its_layer.cloned());
         Ok(match parts.is_empty() {
             true => TileShape::new(surface.map(|surface| (surface, self.cell_outline()))),
             false => TileShape::new(parts),

@@ -206,3 +206,22 @@ fn the_palette_keeps_what_a_project_has_and_follows_the_npc_types() {
         json!({ "name": "kind", "propertyType": "AiNpcType", "type": "string", "value": "guard" })
     );
 }
+
+#[test]
+fn a_collision_shape_is_a_wall_in_a_layer_of_floor_or_swamp() {
+    for (attributes, is_a_wall) in [
+        (r#"name="Floor""#, true),
+        (r#"name="Swamp""#, true),
+        (r#"name="Bushes""#, false),
+    ] {
+        assert_eq!(
+            is_blocked(
+                &with_layers("orthogonal", &one_tile(attributes, 4)),
+                20.0,
+                46.0
+            ),
+            is_a_wall,
+            "{attributes}"
+        );
+    }
+}

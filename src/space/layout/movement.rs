@@ -70,17 +70,6 @@ impl Layout {
             || (self.has_floors() && self.floor_under(at, radius).is_none_or(is_off))
     }
 
-    /// How far a floor is above a body's feet, if it passes through the lower `metres` of the body.
-    #[cfg(any(
-        feature = "avian2d",
-        feature = "avian3d",
-        feature = "rapier2d",
-        feature = "rapier3d"
-    ))]
-    pub(crate) fn depth_in_floor(&self, feet: Point, metres: f32) -> Option<f32> {
-        Some(self.walls.meshes.surface(feet, metres, 0.0)? - feet.height)
-    }
-
     /// Whether something solid blocks a melee attack. What the target stands on does not count.
     pub(crate) fn blocks_melee(&self, from: Point, to: Point) -> bool {
         self.obstacles(from).blocks_melee(from.ground, to.ground)
@@ -311,22 +300,6 @@ impl Layout {
         }))
     }
 
-    /// Adjusts a step that the physics engine will take, so that the body keeps out of forbidden areas and
-    /// backs away from any that it has been pushed against.
-    #[cfg(any(
-        feature = "avian2d",
-        feature = "avian3d",
-        feature = "rapier2d",
-        feature = "rapier3d"
-    ))]
-    pub(crate) fn step_outside_areas(&self, from: Point, step: Vec2, hull: Hull) -> Vec2 {
-        let barriers = Barriers {
-            only_areas: true,
-            ..self.barriers(from, hull).starting_at(from.ground)
-        };
-        barriers.slide(from.ground, step, hull.radius) - from.ground
-    }
-
     /// Moves a goal that is inside a shut door to just in front of it, on the walker's side. Other goals are kept.
     pub(crate) fn before_any_door(&self, goal: Point, walker: Point, hull: Hull) -> Point {
         let passages = &self.walls.passages;
@@ -403,33 +376,6 @@ impl Layout {
         None
     }
 
-    /// The height of a step that a walker is about to run into, if there is one.
-    #[cfg(any(
-        feature = "avian2d",
-        feature = "avian3d",
-        feature = "rapier2d",
-        feature = "rapier3d"
-    ))]
-    pub(crate) fn step_ahead(&self, at: Point, way: Dir2, radius: f32) -> Option<f32> {
-        /// Metres between the places at which the floor is measured.
-        const SPACING: f32 = 0.05;
-        /// A rise that exceeds the previous sample's by this many metres is a step, not a slope.
-        const MIN_STEP: f32 = 0.02;
-        let climb = self.tuning.floors.step() + MIN_STEP;
-        let meshes = &self.walls.meshes;
-        let floor = |metres: f32| meshes.surface(at.moved(way * metres), climb, climb);
-        let reach = radius + SPACING * 3.0;
-        let (mut last_height, mut last_rise) = (floor(0.0).unwrap_or(at.height), None);
-        floor(reach).filter(|&ahead| ahead > last_height + MIN_STEP)?;
-        let heights = (1..=(reach / SPACING).ceil() as u16)
-            .filter_map(|index| floor(f32::from(index) * SPACING));
-        let steps = heights.filter(|&height| {
-            let rise = height - std::mem::replace(&mut last_height, height);
-            rise > last_rise.replace(rise).unwrap_or(SPACING).max(0.0) + MIN_STEP
-        });
-        steps.reduce(f32::max)
-    }
-
     /// Snaps a point to the mesh surface, since a navmesh ignores bumps that are lower than a step.
     fn on_surface(&self, at: Point) -> Point {
         let surface = self.walls.meshes.surface(at, 0.3, 0.3);
@@ -462,7 +408,7 @@ impl Layout {
     }
 
     #[inline]
-    fn barriers(&self, at: Point, hull: Hull) -> Barriers<'_> {
+    pub(super) fn barriers(&self, at: Point, hull: Hull) -> Barriers<'_> {
         let between = |low: f32, high: f32| Span {
             bottom: at.height + low,
             top: at.height + high,

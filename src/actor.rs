@@ -11,6 +11,7 @@ pub(crate) mod status;
 mod stimuli;
 mod think_rate;
 mod threat;
+pub(crate) mod type_name;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};

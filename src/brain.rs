@@ -281,7 +281,7 @@ pub(crate) fn plugin(app: &mut App) {
                 movement::path_requests::receive_paths,
                 combat::dodge::update_dodges,
                 combat::strikes::tick_cooldowns,
-                combat::tokens::request_attack_tokens,
+                combat::tokens::request_attack_tokens.pipe(combat::contact::hurt_by_contact),
                 combat::tokens::grant_attack_tokens,
                 combat::strikes::advance_attacks,
                 movement::impulse::apply_impulses,

@@ -2,6 +2,7 @@
 
 mod camera;
 mod gizmos;
+mod route;
 #[cfg(feature = "inspector")]
 mod workbench;
 

@@ -5,6 +5,7 @@
 mod counter_tactics;
 mod detail;
 pub(crate) mod difficulty;
+pub(crate) mod flow;
 mod heat;
 mod inputs;
 mod knobs;
@@ -22,8 +23,11 @@ pub use counter_tactics::{
 };
 pub use detail::DetailTuning;
 pub use difficulty::{
-    Challenge, Difficulty, DifficultyTuning, Grade, Wager, adaptive::AdaptiveTuning,
+    Challenge, Difficulty, DifficultyTuning, Grade, Wager,
+    adaptive::AdaptiveTuning,
+    need::{Need, NeedTuning},
 };
+pub use flow::{Flow, FlowTuning, PlayerFlow};
 pub use heat::{Heat, HeatTuning};
 pub use inputs::{KillStreak, PacingInputs};
 pub use knobs::{EffectiveKnobs, Knobs};
@@ -36,7 +40,7 @@ pub use rhythm::{
     progress::{BadCurvePoint, IntensityCurve, RunProgress},
 };
 
-pub(crate) use players::{PlayerSnapshot, Players};
+pub(crate) use players::{Cameras, PlayerSnapshot, Players};
 
 use crate::actor::Hurt;
 use crate::settings::{Live, settings};
@@ -60,8 +64,12 @@ settings! {
         intensity: IntensityTuning = default();
         /// The cycle of threat and rest.
         rhythm: RhythmTuning = default();
-        /// Seconds that a run takes, unless the game sets its progress.
+        /// Seconds that a run takes, unless the level has flow or the game sets its progress.
         run_length: f32 = 600.0, [1, 1e6, "s"];
+        /// What follows distance along the level.
+        flow: FlowTuning = default();
+        /// How the team's need of supplies is measured.
+        need: NeedTuning = default();
         /// Reading and answering the player's strategy.
         counter_tactics: CounterTacticsTuning = default();
         /// Difficulty and wagers.
@@ -117,6 +125,7 @@ impl Command for ResetPacing {
         world.insert_resource(RunProgress::default());
         world.insert_resource(CounterTactics::default());
         world.insert_resource(Adaptive::default());
+        world.insert_resource(Need::default());
         world.insert_resource(Challenge::default());
     }
 }
@@ -137,7 +146,7 @@ fn update_heat_and_mood(
 
 fn update_rhythm(
     (players, curve, pins): (Res<Players>, Res<IntensityCurve>, Res<Pins>),
-    (difficulty, adaptive): (Res<Difficulty>, Res<Adaptive>),
+    (difficulty, adaptive, flow): (Res<Difficulty>, Res<Adaptive>, Res<Flow>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
     mut rhythm: ResMut<Rhythm>,
@@ -154,23 +163,41 @@ fn update_rhythm(
         clock.dt(),
         &tuning.intensity,
     );
-    progress.step(clock.dt(), tuning.run_length);
+    match flow.share().filter(|_| tuning.flow.drives_progress) {
+        Some(share) => progress.timed = share.into(),
+        None => progress.step(clock.dt(), tuning.run_length),
+    }
     let aim = curve.at(progress.get()).unwrap_or(tuning.rhythm.peak_from);
     let mut random = seed.stream(default(), "rhythm", clock.tick());
-    let (highest, tuning) = (intensity.highest(), &tuning.rhythm);
-    changes.write_batch(match pins.phase {
-        Some(phase) => rhythm.pin(phase, aim, tuning, &mut random),
-        None => rhythm.step(highest, aim, clock.dt(), tuning, &mut random),
-    });
+    let (highest, timing) = (intensity.highest(), &tuning.rhythm);
+    let change = match pins.phase {
+        Some(phase) => rhythm.pin(phase, aim, timing, &mut random),
+        None => rhythm
+            .step(highest, aim, clock.dt(), timing, &mut random)
+            .or_else(|| {
+                let limits = [tuning.flow.fade_distance, tuning.flow.lull_distance];
+                rhythm.move_on(
+                    flow.length().map(|_| flow.furthest())?,
+                    limits,
+                    timing,
+                    &mut random,
+                )
+            }),
+    };
+    if change.is_some() || flow.furthest() < rhythm.began_at {
+        rhythm.began_at = flow.furthest();
+    }
+    changes.write_batch(change);
 }
 
 fn adapt_to_players(
     (players, difficulty): (Res<Players>, Res<Difficulty>),
     (clock, axes, tuning): (Res<Clock>, Res<Axes>, Res<Live<PacingTuning>>),
-    (mut counter, mut adaptive): (ResMut<CounterTactics>, ResMut<Adaptive>),
+    (mut counter, mut adaptive, mut need): (ResMut<CounterTactics>, ResMut<Adaptive>, ResMut<Need>),
     mut countered: MessageWriter<StrategyCountered>,
 ) {
     countered.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
+    need.step(&players, clock.dt(), &tuning.need);
     if *difficulty == Difficulty::Adaptive {
         adaptive.step(&players, clock.dt(), &tuning.difficulty.adaptive);
     }
@@ -197,6 +224,8 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_resource::<RunProgress>()
         .register_saved_resource::<CounterTactics>()
         .register_saved_resource::<Adaptive>()
+        .register_saved_resource::<Need>()
+        .register_saved_resource::<Flow>()
         .register_saved_resource::<Challenge>()
         .register_saved_resource::<PacingInputs>()
         .register_saved_resource::<Pressure>()
@@ -211,6 +240,8 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 heat::apply_start,
                 players::gather,
+                flow::follow_players,
+                flow::clearing::clear_seen_ground,
                 (
                     inputs::gather,
                     update_heat_and_mood,

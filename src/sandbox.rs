@@ -18,12 +18,13 @@ pub use bot::Bot;
 pub use checkpoint::Checkpoint;
 pub use headless::{Headless, Stepping};
 pub use player::{
-    Controls, Player, PlayerRules,
+    Controls, Player, PlayerRules, Teammate,
     loadout::{Loadout, Upgrade, Weapon},
 };
-pub use rules::goals::Goal;
+pub use rules::{goals::Goal, items::Item};
 pub use scenario::{
-    BaseSetup, Chain, InScenario, NpcSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup,
+    AreaSetup, BaseSetup, Chain, InScenario, NpcSetup, Prop, Scenario, Shade, SquadSetup,
+    ZoneSetup,
     actions::{Act, TimedAction},
     bot_kind::BotKind,
 };
@@ -57,7 +58,7 @@ pub struct SandboxPlugin;
 impl Plugin for SandboxPlugin {
     fn build(&self, app: &mut App) {
         use SandboxSystems::{All, Consequences, Players};
-        use rules::{actions, combat, damage, goals, movement, spawns, stealth};
+        use rules::{actions, combat, damage, goals, items, movement, spawns, stealth};
         let players = (
             actions::run_timed_actions,
             bot::play,
@@ -69,11 +70,15 @@ impl Plugin for SandboxPlugin {
             spawns::handle_spawn_requests,
             combat::launch_npc_attacks,
             combat::move_bullets,
+            combat::explode,
             damage::apply_hits,
             damage::end_slowdowns,
             combat::remove_expired,
             movement::heal_and_respawn,
             goals::collect,
+            goals::reach_exit,
+            items::restock,
+            items::pick_up,
             score::end_streak,
             score::guards::track_sightings,
             score::guards::track_coverage,

@@ -17,7 +17,7 @@ pub(crate) use ron::{
     by_name,
     commented::commented,
     overlay::{Overlay, OverlayWithExtra},
-    patch::{NamedFields, apply_diff, parse_untyped},
+    patch::{NamedFields, apply_diff, inherit, parse_untyped},
     read_ron,
 };
 

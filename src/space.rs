@@ -1,6 +1,7 @@
 //! The level: obstacles, tiles and meshes, areas, doors and links, sight lines, paths,
 //! and tactical positions.
 
+mod flow;
 mod geometry;
 mod index;
 mod layout;
@@ -41,6 +42,7 @@ pub use tactical::{
     zone::{Zone, ZoneOf, Zones},
 };
 
+pub(crate) use flow::{Distances, FlowMap, GroundKey, Patch, upkeep::FlowBakes};
 pub(crate) use geometry::solid::clip;
 pub(crate) use index::{
     grid::{LANES, Neighbours, SpatialGrid},
@@ -92,5 +94,5 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<ExpectedAgents>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()
-        .add_plugins((nav_service::plugin, sync::plugin));
+        .add_plugins((nav_service::plugin, sync::plugin, flow::upkeep::plugin));
 }

@@ -43,16 +43,26 @@ pub(crate) mod weighted_picker;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
+pub use context::filter::{SpawnCandidate, SpawnFilter};
 pub use messages::{
-    Reclaim, SpawnRequest, SpawnSource, SpawnTicket, SpawnWaiting, Telegraph, TelegraphCancelled,
-    Wait, WaveEnded, WaveFailed,
+    EventStarted, Reclaim, Reward, SpawnRequest, SpawnSource, SpawnTicket, SpawnWaiting,
+    SupplyChanged, Telegraph, TelegraphCancelled, Wait, WaveEnded, WaveFailed,
 };
 pub use placement::{PlacementTuning, ShapeTuning};
-pub use plan::{Action, Composition, Cue, Placed, Shape, SpawnPlan, Texture, Wave, When};
-pub use population::stragglers::StragglerTuning;
+pub use plan::{
+    Action, Ambushes, Composition, Cue, Direction, Directions, Favour, Horde, Placed, SetPiece,
+    SetPieces, Shape, SpawnPlan, Supply, Texture, Wanderers, Wave, When,
+};
+pub use population::{band::BandTuning, stragglers::StragglerTuning};
 pub use share::{CoOpTuning, Lead};
-pub use spawner::Spawner;
-pub use waves::budget::{BudgetTuning, ClassLimit};
+pub use spawner::{
+    CueState, Spawner,
+    campaign::{Slot, SlotState},
+};
+pub use waves::{
+    budget::{BudgetTuning, ClassLimit},
+    counters::{SpawnCounter, SpawnCounterTuning},
+};
 
 pub(crate) use context::{SpawnTable, SpawnTableEntry, TriedPlaces};
 
@@ -79,12 +89,18 @@ settings! {
         hint_blur: f32 = 4.0, [0, 1000, "m"];
         /// Seconds for which one that was given a hint may know of no enemy before it gets another.
         hint_again_after: f32 = 4.0, [0, 1e6, "s"];
+        /// Scales how far supplies follow need. At 0 they are as for a team in middling need.
+        follows_need: f32 = 1.0, [0, 1, "×"];
         /// What the rhythm may spend, and the limit of each class.
         budget: BudgetTuning = default();
         /// Where is fair, and the shapes of waves.
         placement: PlacementTuning = default();
         /// Who is reclaimed.
         stragglers: StragglerTuning = default();
+        /// Where the standing population is real.
+        band: BandTuning = default();
+        /// What the rhythm sends against each strategy.
+        counters: SpawnCounterTuning = default();
         /// How several players share the enemies.
         co_op: CoOpTuning = default();
     }
@@ -107,7 +123,13 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<SpawningTuning>>()
         .keep_resource::<SpawnPlan>()
         .init_resource::<SpawnTable>()
-        .add_plugins((waves::cues::plugin, context::holders::plugin))
+        .add_plugins((
+            waves::cues::plugin,
+            context::holders::plugin,
+            population::rewards::plugin,
+        ))
+        .add_output_message::<EventStarted>()
+        .add_output_message::<SupplyChanged>()
         .add_output_message::<Telegraph>()
         .add_output_message::<TelegraphCancelled>()
         .add_output_message::<SpawnRequest>()
@@ -129,6 +151,7 @@ pub(crate) fn plugin(app: &mut App) {
                 context::holders::update_index,
                 tick::spawn,
                 population::stragglers::mark_reclaimed,
+                population::rewards::announce,
             ),
         );
 }

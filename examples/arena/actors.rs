@@ -1,11 +1,12 @@
-//! Drawing the player, NPCs, shots and goals.
+//! Drawing the player, NPCs, shots, goals and items.
 
 use bevy::prelude::*;
 use bevy_ai_director::{
     actor::Detail,
     brain::AttackPhase,
     prelude::*,
-    sandbox::{Goal, Player},
+    sandbox::{Goal, Item, Player, Teammate},
+    space::Place,
 };
 
 use crate::wardrobe::Wardrobe;
@@ -20,7 +21,7 @@ struct Puppet {
     before: Vec3,
 }
 
-type IsNew = Or<(Added<Figure>, Added<Projectile>, Added<Goal>)>;
+type IsNew = Or<(Added<Figure>, Added<Projectile>, Added<Goal>, Added<Place>)>;
 
 fn dress(newcomers: Query<(Entity, &Transform), IsNew>, mut commands: Commands) {
     for (entity, transform) in &newcomers {
@@ -57,6 +58,7 @@ type Owner<'a> = (
         Has<Player>,
         Has<Goal>,
     ),
+    (Has<Teammate>, Has<Place>, Option<&'a Item>),
     Option<(&'a Figure, &'a Condition)>,
     Option<(&'a Attacking, &'a Detail)>,
 );
@@ -68,17 +70,21 @@ fn pose(
     (wardrobe, time): (Res<Wardrobe>, Res<Time<Fixed>>),
 ) {
     for (puppet, owner, (mut transform, mut mesh, mut paint, mut visibility)) in &mut puppets {
-        let Ok((owner, what, actor, npc)) = owners.get(owner.parent()) else {
+        let Ok((owner, what, (is_teammate, is_place, item), actor, npc)) = owners.get(owner.parent()) else {
             continue;
         };
         let look = wardrobe.get(match what {
+            _ if is_teammate => "teammate",
+            _ if item.is_some_and(|item| item.0 == "medkit") => "medkit",
+            _ if is_place => "upgrade",
             (_, Some(shot), ..) if shot.faction == Faction::PLAYERS => "own shot",
             (_, Some(_), ..) => "enemy shot",
             (_, _, true, _) => "player",
             (.., true) => "goal",
             (name, ..) => name.map_or("other", Name::as_str),
         });
-        let is_hidden = actor.is_some_and(|(_, condition)| *condition == Condition::Absent)
+        let is_hidden = (is_place && item.is_none())
+            || actor.is_some_and(|(_, condition)| *condition == Condition::Absent)
             || npc.is_some_and(|(_, detail)| *detail == Detail::Culled);
         let is_down = actor.is_some_and(|(_, condition)| condition.is_body());
         let step = Some(puppet.before - owner.translation).filter(|step| step.length() < JUMP);

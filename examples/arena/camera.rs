@@ -1,7 +1,7 @@
 //! A camera that follows the player.
 
 use bevy::{camera::ScalingMode, prelude::*};
-use bevy_ai_director::sandbox::{Player, Scenario};
+use bevy_ai_director::sandbox::{Scenario};
 
 /// How many metres the window shows from top to bottom.
 const HEIGHT: f32 = 36.0;
@@ -21,7 +21,7 @@ fn spawn(mut commands: Commands) {
 
 fn follow(
     mut camera: Single<&mut Transform, With<Camera>>,
-    player: Single<&GlobalTransform, With<Player>>,
+    player: Single<&GlobalTransform, crate::IsYou>,
     window: Single<&Window>,
     (scenario, time): (Res<Scenario>, Res<Time<Real>>),
 ) {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_ai_director::{
+    pacing::Flow,
     actor::Members,
     commander::SquadStatus,
     debug::alert_color,
     orders::{Duty, Mission},
     prelude::*,
-    sandbox::{Loadout, Player, Scenario, Score},
+    sandbox::{Loadout, Scenario, Score},
     sim::{Clock, Tick},
 };
 use bevy_egui::{
@@ -91,9 +92,9 @@ impl Forces<'_, '_> {
 
 fn status(
     mut contexts: EguiContexts,
-    player: Single<(&Vitals, &Loadout)>,
+    player: Single<(&Vitals, &Loadout), crate::IsYou>,
     (scenario, score, streak): (Res<Scenario>, Res<Score>, Res<KillStreak>),
-    (heat, personality): (Res<Heat>, Res<Personality>),
+    (heat, personality, flow): (Res<Heat>, Res<Personality>, Res<Flow>),
     forces: Forces,
 ) -> Result {
     let (vitals, loadout) = *player;
@@ -103,6 +104,10 @@ fn status(
         ui.add(health.text(format!("Health {:.0}", vitals.health)));
         let bar = ProgressBar::new(heat.get() / 10.0).fill(Color32::from_rgb(170, 70, 20));
         ui.add(bar.text(format!("Heat {:.1}: {:?}", heat.get(), *personality)));
+        if let Some(length) = flow.length() {
+            let bar = ProgressBar::new(flow.furthest() / length).fill(Color32::from_rgb(40, 90, 150));
+            ui.add(bar.text(format!("Route {:.0} of {length:.0} m", flow.furthest())));
+        }
         ui.label(format!(
             "Kills {} · Streak {} · Deaths {}",
             score.kills, streak.0, score.deaths
@@ -125,7 +130,7 @@ fn status(
 
 fn notices(
     mut contexts: EguiContexts,
-    condition: Single<&Condition, With<Player>>,
+    condition: Single<&Condition, crate::IsYou>,
     (scenario, score, session): (Res<Scenario>, Res<Score>, Res<Session>),
     (clock, time): (Res<Clock>, Res<Time<Virtual>>),
 ) -> Result {
@@ -136,7 +141,7 @@ fn notices(
     let now = clock.since(Tick(0));
     let banner = match (score.won_at.filter(|won| now - won < BANNER), session.bot) {
         _ if time.is_paused() => "Paused".to_owned(),
-        _ if condition.is_body() => "You are down, and will start again in a moment.".to_owned(),
+        _ if condition.is_body() => "You are down, and will be back in a moment.".to_owned(),
         (Some(won), _) => format!(
             "Done in {won:.0} s, with {} deaths. R plays again, N moves on.",
             score.deaths

@@ -5,7 +5,7 @@ use bevy_ai_director::{
     debug::Workbench,
     pacing::Difficulty,
     prelude::*,
-    sandbox::{Bot, Controls, Loadout, Player, SandboxSystems, Weapon},
+    sandbox::{Bot, Controls, Loadout, SandboxSystems, Weapon},
     tuning::Preset,
 };
 use bevy_egui::{EguiOutput, input::EguiWantsInput};
@@ -95,7 +95,7 @@ fn after<T: Copy + PartialEq>(choices: &[T], current: Option<T>) -> T {
 
 fn command(
     actions: Single<&ActionState<Action>>,
-    (players, mut loadouts): (Query<Entity, With<Player>>, Query<&mut Loadout>),
+    (players, mut loadouts): (Query<Entity, crate::IsYou>, Query<&mut Loadout>),
     (knobs, mut tuning, mut difficulty): (Res<Knobs>, ResMut<Tuning>, ResMut<Difficulty>),
     (mut session, mut workbench): (ResMut<Session>, ResMut<Workbench>),
     mut time: ResMut<Time<Virtual>>,

@@ -44,6 +44,10 @@ fn draw(
             -8.0,
         );
     }
+    let safe = paint(60, 160, 110, 40);
+    for area in &scenario.areas {
+        put(&square, &safe, area.at, area.size, -8.5);
+    }
     let wall = paint(92, 104, 124, 255);
     for cells in scenario.ground.blocked_rectangles() {
         put(

@@ -1,6 +1,6 @@
 //! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
 //!
-//! Name a scenario to start with another: `arena`, `stealth`, `horde`, `roster`, or the path of a
+//! Name a scenario to start with another: `arena`, `stealth`, `horde`, `campaign`, `roster`, or the path of a
 //! RON file. The workbench saves to `assets/tuning/mine.ron`, which is laid over each scenario.
 
 mod actors;
@@ -22,10 +22,13 @@ use bevy::prelude::*;
 use bevy_ai_director::{
     debug::{Layers, Workbench, WorkbenchPlugin},
     prelude::*,
-    sandbox::SandboxPlugin,
+    sandbox::{Player, SandboxPlugin, Teammate},
 };
 
 use session::Session;
+
+/// Picks out the player that the keyboard controls.
+type IsYou = (With<Player>, Without<Teammate>);
 
 fn main() -> ExitCode {
     let session = match Session::load(std::env::args_os().nth(1)) {

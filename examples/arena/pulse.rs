@@ -9,7 +9,7 @@ use bevy_ai_director::{
         Challenge, CounterTactics, Difficulty, Phase, PhaseChanged, Strategy, StrategyCountered,
     },
     prelude::*,
-    sandbox::{Player, Scenario},
+    sandbox::{Scenario},
     sim::{Clock, Tick},
     spawning::Telegraph,
 };
@@ -161,7 +161,7 @@ fn show(
 fn telegraphs(
     spawner: Res<Spawner>,
     clock: Res<Clock>,
-    player: Single<&Transform, With<Player>>,
+    player: Single<&Transform, crate::IsYou>,
     mut gizmos: Gizmos,
 ) {
     for telegraph in spawner.telegraphs() {

@@ -46,7 +46,7 @@ impl Session {
             let name = wanted.to_string_lossy();
             let file = fs::read(&wanted).map_err(|fault| {
                 format!(
-                    "{name}: {fault}; name a RON file, or one of arena, stealth, horde and roster"
+                    "{name}: {fault}; name a RON file, or one of arena, stealth, horde, campaign and roster"
                 )
             })?;
             scenarios.push(read(name.into_owned(), &file)?);
@@ -125,7 +125,7 @@ pub fn quick_load(world: &mut World) {
             Some((Ok(_), scenario)) => {
                 session.current = scenario;
                 session.bot = world
-                    .query::<&Bot>()
+                    .query_filtered::<&Bot, crate::IsYou>()
                     .iter(world)
                     .next()
                     .map(|_| session.fitting_bot());

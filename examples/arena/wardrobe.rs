@@ -65,12 +65,18 @@ impl FromWorld for Wardrobe {
     fn from_world(world: &mut World) -> Self {
         let looks = [
             ("player", pawn(24), GREEN_400),
+            ("teammate", pawn(24), EMERALD_700),
             ("guard", pawn(24), SKY_300),
             ("infantry", pawn(4), TEAL_200),
             ("gunner", pawn(5), INDIGO_400),
             ("fox", dart(2.0, 1.3), ORANGE_300),
             ("camera", pawn(3), SLATE_100),
             ("grunt", dart(2.0, 1.4), ROSE_400),
+            ("wanderer", dart(2.0, 1.4), ROSE_200),
+            ("brute", Rectangle::new(2.3, 2.1).into(), RED_500),
+            ("warden", rosette(dart(1.9, 0.7), 7), FUCHSIA_600),
+            ("lurker", rosette(dart(2.2, 1.0), 3), ORANGE_500),
+            ("spitter", rosette(dart(2.4, 0.6), 4), LIME_300),
             ("runner", dart(3.0, 0.7), YELLOW_300),
             ("tank", Rectangle::new(2.3, 2.1).into(), RED_700),
             ("boss", rosette(dart(1.9, 0.7), 7), FUCHSIA_600),
@@ -103,6 +109,8 @@ impl FromWorld for Wardrobe {
             ("other", pawn(6), VIOLET_300),
             ("own shot", Circle::new(0.13).into(), LIME_200),
             ("enemy shot", Circle::new(0.16).into(), ORANGE_400),
+            ("medkit", rosette(Rectangle::new(1.0, 0.34).into(), 4), RED_400),
+            ("upgrade", Rhombus::new(0.8, 1.0).into(), SKY_400),
             ("goal", Rhombus::new(1.0, 1.3).into(), YELLOW_400),
         ];
         let looks = looks.map(|(name, mesh, color)| {

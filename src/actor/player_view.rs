@@ -91,6 +91,15 @@ impl PlayerView {
         }
     }
 
+    /// Metres from the player to the furthest corner of a rectangular view, or 0 for any other.
+    pub(crate) fn reach(&self, player: Point, axes: &Axes) -> f32 {
+        let corner = |(middle, half_size): (Vec2, Vec2)| {
+            ((middle - player.ground).abs() + half_size).length()
+        };
+        let metres = self.screen(player.ground, axes).map(corner);
+        metres.filter(|metres| metres.is_finite()).unwrap_or(0.0)
+    }
+
     /// The view after its player has moved `step` metres along the ground.
     pub(crate) fn moved(self, step: Vec2, axes: &Axes) -> Self {
         let step = step * axes.units_per_metre();

@@ -25,6 +25,9 @@ pub enum AttackKind {
     Melee,
     /// The crate announces a [`Shot`], and the game makes the projectile.
     Ranged,
+    /// The crate announces a [`Strike`] on an enemy that the NPC's body touches, at most once per `interval`.
+    /// It has no phases and takes no token, and only its name, interval, damage and `enabled` count.
+    Contact,
 }
 
 /// What moves an [`Attack`] from phase to phase.
@@ -110,6 +113,16 @@ impl Attack {
         }
     }
 
+    /// Damage by touch, twice a second.
+    pub fn contact() -> Self {
+        Self {
+            name: "touch".to_owned(),
+            kind: AttackKind::Contact,
+            interval: 0.5,
+            ..default()
+        }
+    }
+
     pub(super) fn can_start_at(&self, distance: f32) -> bool {
         (self.min_range..=self.range).contains(&distance)
     }
@@ -166,6 +179,14 @@ impl Attacks {
     pub fn named(&self, name: &str) -> Option<u32> {
         let index = self.iter().position(|attack| attack.name == name)?;
         Some(index as u32)
+    }
+
+    /// Whether it hurts only by contact, and so has to walk into its enemy.
+    pub(super) fn is_only_contact(&self) -> bool {
+        let mut kinds = self
+            .enabled()
+            .map(|attack| attack.kind == AttackKind::Contact);
+        kinds.next() == Some(true) && kinds.all(|is_contact| is_contact)
     }
 
     pub(super) fn ranges(&self) -> impl Iterator<Item = f32> {
@@ -237,7 +258,7 @@ impl Attacking {
     }
 }
 
-/// A melee attack hit. The game applies the damage.
+/// A melee or contact attack hit. The game applies the damage.
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct Strike {

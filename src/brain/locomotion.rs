@@ -27,6 +27,8 @@ settings! {
         turn_rate: f32 = 420.0, [0, 100_000, "°/s"];
         /// The gap that it likes between itself and a friend, in metres.
         personal_space: f32 = 0.35, [0, 10, "m"];
+        /// The share of each [`Impulse`](crate::brain::Impulse) that it resists. At 1 nothing knocks it back.
+        knock_back_resistance: f32 = 0.0, [0, 1];
         /// The kinds of link that it can cross, closed doors among them.
         uses: LinkKinds = default();
         /// The highest ledge that it drops from, in metres. The bake finds such places, and the game takes it across.

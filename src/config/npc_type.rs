@@ -1,13 +1,15 @@
 //! NPC types: named archetypes, each the set of components that its NPCs start with.
 
+mod elite;
 mod file;
 mod propagate;
 
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use serde::{Deserialize, Serialize};
 
+pub use crate::actor::type_name::NpcTypeName;
+pub use elite::EliteModifier;
 pub(crate) use propagate::propagate_changes;
 
 use crate::actor::{Figure, Threat, Vitals, Vulnerability};
@@ -18,20 +20,8 @@ use crate::sim::{RequiredAppExt, Step, StepAppExt};
 use crate::space::{AreaCosts, ExpectedAgents, Tags};
 use crate::spawning::{SpawnRequest, SpawnTable, SpawnTableEntry};
 
-/// The name of the type that an NPC was made from. Hot reloading uses it to find the NPCs of a changed type.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
-#[reflect(Component)]
-#[type_path = "bevy_ai_director::npc_type"]
-pub struct NpcTypeName(String);
-
-impl NpcTypeName {
-    /// The name. It is empty for an [`NpcType`] that is not one of the [`NpcTypes`].
-    pub fn name(&self) -> &str {
-        &self.0
-    }
-}
-
 type ProfileName = Option<String>;
+type ParentName = Option<String>;
 
 settings! {
     /// A way of steering that several types share.
@@ -59,6 +49,8 @@ settings! {
         /// The name that [`NpcTypes`] has it under.
         #[serde(skip)]
         name: String = default();
+        /// The type that it is a variant of. In a file it then names only what differs; in code use [`NpcTypes::extend`].
+        extends: ParentName = None;
         /// Its health when unhurt.
         health: f32 = 100.0, [0.001, 1e9];
         /// Its cost and class.
@@ -132,6 +124,7 @@ impl NpcType {
 pub struct NpcTypes {
     profiles: BTreeMap<String, Profile>,
     types: BTreeMap<String, NpcType>,
+    modifiers: BTreeMap<String, EliteModifier>,
 }
 
 impl Default for NpcTypes {
@@ -150,6 +143,7 @@ impl NpcTypes {
         Self {
             profiles: default(),
             types: default(),
+            modifiers: default(),
         }
     }
 
@@ -181,18 +175,73 @@ impl NpcTypes {
         Ok(())
     }
 
+    /// Adds a variant of the type `parent`: a copy of it, with `edit` applied.
+    ///
+    /// ```
+    /// # use bevy_ai_director::prelude::*;
+    /// let mut types = NpcTypes::default();
+    /// types.extend("brute", "grunt", |brute| brute.health *= 3.0)?;
+    /// assert_eq!(types.get("brute").unwrap().health, 120.0);
+    /// # Ok::<(), bevy_ai_director::sim::FileError>(())
+    /// ```
+    pub fn extend(
+        &mut self,
+        name: impl Into<String>,
+        parent: &str,
+        edit: impl FnOnce(&mut NpcType),
+    ) -> Result<(), FileError> {
+        let name = name.into();
+        let old = self.parent_of(&name, parent)?;
+        let mut new = NpcType {
+            extends: Some(parent.to_owned()),
+            ..old.clone()
+        };
+        edit(&mut new);
+        if new.steers_as == old.steers_as
+            && (new.locomotion, new.approach) != (old.locomotion, old.approach)
+        {
+            new.steers_as = None;
+        } else if new.steers_as != old.steers_as && new.steers_as.is_some() {
+            (new.locomotion, new.approach) = default();
+        }
+        self.insert(name, new)
+    }
+
+    /// The type that `name` would extend, unless it is missing or extends `name` itself.
+    fn parent_of(&self, name: &str, parent: &str) -> Result<&NpcType, FileError> {
+        let refuse =
+            |cause: &str| FileError::Inconsistent(format!("{name:?} extends {parent:?}, {cause}"));
+        let ancestors =
+            std::iter::successors(Some(parent), |kind| self.get(kind)?.extends.as_deref());
+        if ancestors
+            .take(self.types.len() + 1)
+            .any(|kind| kind == name)
+        {
+            return Err(refuse("which makes a circle"));
+        }
+        self.get(parent)
+            .ok_or_else(|| refuse("but no NPC type has that name"))
+    }
+
     /// The type with this name.
     pub fn get(&self, name: &str) -> Option<&NpcType> {
         self.types.get(name)
     }
 
-    /// What to spawn for a request: the type's components with the request's health, wounds and damage, its
+    /// What to spawn for a request: the type's components with the request's health, wounds, damage and modifiers, its
     /// transform and facing, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
     pub fn bundle_for(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
         let mut kind = self.get(&request.kind)?.clone();
+        for name in &request.modifiers {
+            self.modifier(name)
+                .inspect(|modifier| modifier.apply(name, &mut kind));
+        }
         kind.health *= request.health;
-        for attack in kind.attacks.iter_mut() {
-            attack.damage *= request.damage;
+        // Attacks share their storage until they are written to.
+        if request.damage != 1.0 {
+            kind.attacks
+                .iter_mut()
+                .for_each(|attack| attack.damage *= request.damage);
         }
         let name = Name::new(request.kind.clone());
         let vitals = Vitals::new(kind.health * (1.0 - request.wounds), kind.health);
@@ -248,16 +297,24 @@ fn update_spawn_table(
             figure: kind.figure,
             locomotion: kind.locomotion,
             areas: kind.areas.clone(),
+            health: kind.health,
+            reach: kind.attacks.reach(),
+            is_omniscient: kind.senses.omniscient,
         };
         (name.to_owned(), entry)
     };
-    table.0 = types.iter().map(entry).collect();
+    table.types = types.iter().map(entry).collect();
+    let costs = types
+        .modifiers
+        .iter()
+        .map(|(name, modifier)| (name.clone(), modifier.cost));
+    table.modifiers = costs.collect();
     expected.0 = table.values().map(SpawnTableEntry::agent).collect();
 }
 
 pub(crate) fn plugin(app: &mut App) {
     crate::sim::replace_on_load::<NpcTypes>(app);
     app.keep_resource::<NpcTypes>()
-        .register_type::<(NpcTypes, NpcType, Profile, NpcTypeName)>()
+        .register_type::<(NpcTypes, NpcType, Profile, EliteModifier, NpcTypeName)>()
         .add_step(Step::ListTypes, update_spawn_table);
 }

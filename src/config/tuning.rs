@@ -56,10 +56,12 @@ pub enum Preset {
     Cyclic,
     /// Sudden mobs, and rests that cannot be counted on to last.
     Chaotic,
+    /// For a [`Horde`](crate::spawning::Horde): no rests, no retreats, no counter-tactics, and a cap of 10,000.
+    Survivors,
 }
 
 impl Preset {
-    /// Every preset.
+    /// The presets that change only the rhythm and its budgets, and so can replace each other during a run.
     pub const ALL: &[Self] = &[Self::Steady, Self::Cyclic, Self::Chaotic];
 }
 
@@ -86,19 +88,18 @@ impl Tuning {
         [unclosed, section.trim_start_matches(['(', '\n'])].concat()
     }
 
-    /// This tuning with the rhythm and the budgets of a preset.
+    /// This tuning with the rhythm and the budgets of a preset, and whatever else its file names.
     pub fn with_preset(mut self, preset: Preset) -> Self {
         let file: &[u8] = match preset {
             Preset::Steady => include_bytes!("../../assets/tuning/steady.ron"),
             Preset::Cyclic => include_bytes!("../../assets/tuning/cyclic.ron"),
             Preset::Chaotic => include_bytes!("../../assets/tuning/chaotic.ron"),
+            Preset::Survivors => include_bytes!("../../assets/tuning/survivors.ron"),
         };
-        match Self::default().overlaid(file) {
-            Ok(tuning) => {
-                self.pacing.rhythm = tuning.pacing.rhythm;
-                self.spawning.budget = tuning.spawning.budget;
-            }
-            Err(fault) => error!("the preset {preset:?} cannot be read: {fault}"),
+        (self.pacing.rhythm, self.spawning.budget) = default();
+        // Ranges are checked on the way in, so the rest of this tuning need not be in range yet.
+        if let Err(fault) = read_ron(file, Self::VERSION, Overlay(&mut self)) {
+            error!("the preset {preset:?} cannot be read: {fault}");
         }
         self
     }

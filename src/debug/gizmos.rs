@@ -1,5 +1,6 @@
 //! Debug drawing: gizmo layers that show what NPCs sense, believe and plan.
 
+mod flow;
 mod level;
 mod npcs;
 
@@ -48,6 +49,8 @@ impl Plugin for DirectorGizmosPlugin {
             level::cover.run_if(on(|layers| layers.cover)),
             level::zones.run_if(on(|layers| layers.zones)),
             level::spawns.run_if(on(|layers| layers.spawns)),
+            flow::flow.run_if(on(|layers| layers.flow)),
+            flow::population.run_if(on(|layers| layers.population)),
         );
         let layers = layers
             .run_if(resource_exists::<Layout>)
@@ -82,6 +85,10 @@ settings! {
         zones: bool = false;
         /// The places that were last tried for spawns, in the colour of the rule that refused them.
         spawns: bool = false;
+        /// The route, and arrows toward the exit whose colour goes round the wheel in every 100 m of flow.
+        flow: bool = false;
+        /// The band in cyan and cleared ground in green; dormant wanderers as dots; set pieces and supplies as rings.
+        population: bool = false;
         /// The most NPCs that a layer draws: those nearest to the middle of the view.
         most_npcs: u32 = 100, [1, 100_000];
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     LabError, Testbed,
-    commands::{crowd, fairness, navmesh, run, shakedown, walk},
+    commands::{campaign, crowd, fairness, navmesh, run, shakedown, survivors, walk},
     output::table,
 };
 use experiment::{Kind, Options};
@@ -63,6 +63,10 @@ enum LabCommand {
     Crowd(crowd::Options),
     /// Spawn around wandering players on levels, and check every spawn.
     Fairness(fairness::Options),
+    /// Have bot teams travel the campaign on levels, under a referee.
+    Campaign(campaign::Options),
+    /// Measure how closely a horde keeps to its curve.
+    Survivors(survivors::Options),
     /// Play seeded random games with bots that cheat, under the watchdog.
     Shakedown(shakedown::Options),
 }
@@ -134,6 +138,8 @@ pub fn main(game: impl Testbed) -> ExitCode {
         LabCommand::All(options) => options.run(game, Kind::All),
         LabCommand::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
         LabCommand::Fairness(options) => fairness::fairness(&options).map(Output::from),
+        LabCommand::Campaign(options) => campaign::campaign(&options).map(Output::with_verdict),
+        LabCommand::Survivors(options) => survivors::survivors(&options).map(Output::from),
         LabCommand::Crowd(options) => crowd::crowd(&options).map(Output::from),
         LabCommand::Navmesh(options) => navmesh::compare(&options).map(Output::with_verdict),
         LabCommand::Shakedown(options) => Ok(Output::with_verdict(shakedown::shakedown(&options))),

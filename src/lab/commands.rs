@@ -1,11 +1,14 @@
 //! The lab's commands that take no experiment file.
 
 pub(crate) mod blockout;
+pub(crate) mod campaign;
 pub(crate) mod crowd;
 pub(crate) mod fairness;
 pub(crate) mod navmesh;
 pub(crate) mod run;
 pub(crate) mod shakedown;
+pub(crate) mod survivors;
+mod validator;
 pub(crate) mod walk;
 mod wanderer;
 

@@ -172,10 +172,11 @@ impl<S> Job<'_, S> {
 
         let name = format!("{}, seed {}", side.name, self.seed);
         let mut history = self.charted.then(|| History::new(name));
+        let mut requests = default();
         let (mut is_cut_short, mut next_check) = (stopper.is_stopped(), 1);
         app.run(side.seconds, None, |world, played| {
             if let Some(history) = &mut history {
-                history.record(world, played.as_secs_f32());
+                history.record(world, played.as_secs_f32(), &mut requests);
             }
             is_cut_short = stopper.is_stopped();
             if side.end == End::OnceSettled && played.as_secs() >= next_check {

@@ -2,6 +2,7 @@
 
 mod charts;
 
+use bevy::math::Vec2;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use plotters::style::RGBColor;
 use serde::Serialize;
@@ -11,7 +12,10 @@ use super::{
     Results,
     experiments::results::{Curve, Figure},
     output::cell,
+    play::history::{History, Role},
 };
+
+const FLOW: &str = "flow, in metres";
 
 /// The results of any number of experiments, as tables and charts.
 #[derive(Clone, Debug, Default)]
@@ -112,19 +116,50 @@ fn figure(figure: &Figure) -> Markup {
             curves,
         } => lines(title, *axes, curves),
         Figure::Runs { histories, .. } => {
-            let curves = histories.iter().map(|run| Curve {
-                name: run.name.clone(),
-                points: Vec::from_iter(run.intensity.iter().map(|point| point.as_dvec2().into())),
-            });
-            let curves: Vec<_> = curves.collect();
+            let curves = |points: fn(&History) -> &[Vec2]| {
+                Vec::from_iter(histories.iter().map(|run| Curve {
+                    name: run.name.clone(),
+                    points: Vec::from_iter(points(run).iter().map(|point| point.as_dvec2().into())),
+                }))
+            };
+            let travelling = Vec::from_iter(
+                histories
+                    .iter()
+                    .filter(|run| !run.intensity_by_flow.is_empty()),
+            );
             html! {
-                (lines("Intensity over time", ["seconds", "intensity"], &curves))
+                (lines("Intensity over time", ["seconds", "intensity"], &curves(|run| &run.intensity)))
+                @if !travelling.is_empty() {
+                    (lines("Intensity along the route", [FLOW, "intensity"], &curves(|run| &run.intensity_by_flow)))
+                }
+                @for run in travelling {
+                    (lines(&format!("Spawns along the route: {}", run.name), [FLOW, "spawns up to there"], &spawns_by_flow(run)))
+                }
                 @for run in histories {
                     (framed(&format!("Spawns and deaths: {}", run.name), charts::map(run), &charts::MARKS))
                 }
             }
         }
     }
+}
+
+/// For each role, how many have spawned at up to each flow.
+fn spawns_by_flow(run: &History) -> [Curve; 4] {
+    let mut spawns = run.spawns_by_flow.clone();
+    spawns.sort_by_key(|(flow, _)| flow.to_bits());
+    Role::ALL.map(|(role, name)| {
+        let own = spawns
+            .iter()
+            .filter(|(_, other)| *other == role)
+            .zip(1_u32..);
+        let points = own
+            .map(|(&(flow, _), count)| (flow.into(), count.into()))
+            .collect();
+        Curve {
+            name: name.to_owned(),
+            points,
+        }
+    })
 }
 
 fn lines(title: &str, axes: [&str; 2], curves: &[Curve]) -> Markup {

@@ -82,12 +82,12 @@ settings! {
     }
 }
 
-/// The way that the player mostly fights.
+/// The way that the player mostly fights. A team is read as one player, at its mean position and speed.
 #[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Strategy {
-    /// No dominant strategy, or more than one player.
+    /// No dominant strategy.
     #[default]
     Mixed,
     /// From one place.
@@ -125,6 +125,25 @@ pub struct CounterTactics {
     pub(crate) announce_in: f32,
 }
 
+/// The mean position and speed of the players who can act, and the mean fighting distance of those in a fight.
+fn as_one(
+    players: &[PlayerSnapshot],
+    tuning: &CounterTacticsTuning,
+) -> Option<(PlayerSnapshot, f32)> {
+    let team = || players.iter().filter(|player| player.condition.can_act());
+    let gaps = team()
+        .filter(|player| !player.is_unwatched)
+        .filter_map(|player| player.nearest_enemy);
+    let gaps = gaps.filter(|&gap| gap < tuning.fight_range);
+    let (count, fighting) = (team().count() as f32, gaps.clone().count() as f32);
+    let mean = PlayerSnapshot {
+        position: team().map(|player| player.position).sum::<Vec3>() / count,
+        speed: team().map(|player| player.speed).sum::<f32>() / count,
+        ..default()
+    };
+    (fighting > 0.0).then(|| (mean, gaps.sum::<f32>() / fighting))
+}
+
 impl CounterTactics {
     /// The player's dominant strategy.
     pub fn strategy(&self) -> Strategy {
@@ -144,13 +163,12 @@ impl CounterTactics {
         dt: f32,
         tuning: &CounterTacticsTuning,
     ) -> Option<StrategyCountered> {
-        let [player] = players else {
+        if players.is_empty() {
             *self = default();
             return None;
-        };
-        let fight = player.nearest_enemy.filter(|&gap| gap < tuning.fight_range);
-        if let Some(gap) = fight.filter(|_| player.condition.can_act() && !player.is_unwatched) {
-            let reading = self.classify(player, gap, axes, dt, tuning);
+        }
+        if let Some((player, gap)) = as_one(players, tuning) {
+            let reading = self.classify(&player, gap, axes, dt, tuning);
             let (last, lasted) = self.reading;
             let lasted = if reading == last { lasted + dt } else { 0.0 };
             self.reading = (reading, lasted);
@@ -214,7 +232,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn changes_are_announced_seldom_and_a_second_player_makes_it_neutral() {
+    fn changes_are_announced_seldom_and_it_is_neutral_with_no_player() {
         const DT: f32 = 1.0 / 64.0;
         let (mut counter, mut announced) = (CounterTactics::default(), Vec::new());
         let mut player = PlayerSnapshot::default();
@@ -228,7 +246,7 @@ mod tests {
         let is_spaced = |pair: &[i32]| pair[1] - pair[0] >= 64 * 12;
         assert!(announced.len() >= 3 && announced.windows(2).all(is_spaced));
         assert_ne!(counter.directive(), Directive::default());
-        counter.step(&[player, player], &default(), DT, &default());
+        counter.step(&[], &default(), DT, &default());
         assert_eq!((counter.strategy(), counter.directive()), default());
     }
 }

@@ -1,6 +1,7 @@
 //! Difficulty levels and wagers, and the multipliers that result.
 
 pub(crate) mod adaptive;
+pub(crate) mod need;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,10 @@ settings! {
         normal: Grade = default();
         /// Hard.
         hard: Grade = Grade { aggro_range: 1.3, reaction_time: 0.6, detail_range: 1.25, attack_tokens: 1.5 };
+        /// What a kill's reward is multiplied by on Easy.
+        easy_reward: f32 = 0.75, [0, 100, "×"];
+        /// The same on Hard.
+        hard_reward: f32 = 1.5, [0, 100, "×"];
         /// How Adaptive scores and leans.
         adaptive: AdaptiveTuning = default();
         /// The highest wager.
@@ -55,6 +60,18 @@ pub enum Difficulty {
     Hard,
     /// Normal, with new enemies made weaker or stronger by how well the players do.
     Adaptive,
+}
+
+impl Difficulty {
+    /// What it multiplies a kill's reward by. Adaptive's follows the health that it gives enemies.
+    pub(crate) fn reward(self, challenge: &Challenge, tuning: &DifficultyTuning) -> f32 {
+        match self {
+            Self::Easy => tuning.easy_reward,
+            Self::Normal => 1.0,
+            Self::Hard => tuning.hard_reward,
+            Self::Adaptive => challenge.enemy_health,
+        }
+    }
 }
 
 /// What the player multiplies spawn budgets by, for a greater reward.

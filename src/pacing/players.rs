@@ -1,7 +1,17 @@
 //! Gathers a snapshot of each player for the rhythm, counter-tactics, difficulty and spawning.
 
+#[cfg(feature = "camera")]
+mod camera;
+#[cfg(not(feature = "camera"))]
+mod no_camera;
+
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
+
+#[cfg(feature = "camera")]
+pub(crate) use camera::Cameras;
+#[cfg(not(feature = "camera"))]
+pub(crate) use no_camera::Cameras;
 
 use super::PacingTuning;
 use crate::actor::{

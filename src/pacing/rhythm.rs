@@ -70,6 +70,8 @@ pub enum PhaseCause {
     TimeOut,
     /// A script took over, or handed back.
     Script,
+    /// The team has moved on along the level.
+    Flow,
 }
 
 /// The [`Rhythm`] went into another phase.
@@ -148,6 +150,8 @@ pub struct Rhythm {
     pub(crate) beat: u32,
     pub(crate) aim: f32,
     pub(crate) script: RhythmScript,
+    /// The team's furthest flow when the phase began, in metres.
+    pub(crate) began_at: f32,
 }
 
 impl Rhythm {
@@ -230,6 +234,24 @@ impl Rhythm {
             _ => self.next_phase(intensity, tuning)?,
         };
         self.enter((phase, cause), tuning, random)
+    }
+
+    /// Ends a fade, or a lull that has had its floor, once the team has gone that many metres further.
+    pub(super) fn move_on(
+        &mut self,
+        furthest: f32,
+        [fade, lull]: [f32; 2],
+        tuning: &RhythmTuning,
+        random: &mut RandomStream,
+    ) -> Option<PhaseChanged> {
+        let covered = furthest - self.began_at;
+        let phase = match self.phase {
+            _ if matches!(self.script, RhythmScript::Holding(_)) => return None,
+            Phase::Fade if covered >= fade => Phase::Relax,
+            Phase::Relax if covered >= lull && self.elapsed >= self.floor => Phase::BuildUp,
+            _ => return None,
+        };
+        self.enter((phase, PhaseCause::Flow), tuning, random)
     }
 
     /// Pins the rhythm at the start of a phase. Unlike a takeover, this lets the rhythm keep spawning.

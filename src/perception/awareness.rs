@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::sight_targets::{Looks, SightResult};
 use super::{Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use super::{hearing::Acoustics, objects::Objects, senses::SeenObjects, sight::InView};
-use crate::actor::{ActorIndex, AlertLevel, Alliances, Modifiers};
+use crate::actor::{ActorIndex, ActorKind, AlertLevel, Alliances, Modifiers};
 use crate::pacing::Challenge;
 use crate::settings::{Live, settings};
 use crate::sim::StableId;
@@ -142,6 +142,14 @@ pub(super) fn update_meters(
             }
             let acuity = senses.hearing * modifiers.hearing;
             let touched = me.touches(target, tuning.touch_margin, &layout);
+            let is_known = senses.omniscient && target.kind == ActorKind::Protagonist;
+            if view.is_none() && !touched && is_known {
+                percepts.push(Percept {
+                    source: Source::Hint,
+                    ..sighting()
+                });
+                continue;
+            }
             if view.is_none() && !touched {
                 percepts.extend(acoustics.footsteps(me, acuity, target, tags));
                 continue;
@@ -159,7 +167,9 @@ pub(super) fn update_meters(
                 .and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
             meter.see(clearest.unwrap_or(middle), target.at);
             meter.level = match view {
-                Some((view, clarity)) if !touched && !meter.noticed && senses.notice_time > 0.0 => {
+                Some((view, clarity))
+                    if !touched && !is_known && !meter.noticed && senses.notice_time > 0.0 =>
+                {
                     let speed = target.velocity.length();
                     let rate = rules.gain(view, speed, target.exposure.visibility, alert) * clarity
                         / (senses.notice_time * challenge.grade.reaction_time);

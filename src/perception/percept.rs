@@ -41,7 +41,7 @@ pub enum Source {
     Touch,
     /// The squad passed it on.
     Report,
-    /// The game or a spawn plan gave it.
+    /// The game or a spawn plan gave it, or the NPC is omniscient.
     Hint,
 }
 

@@ -32,6 +32,9 @@ settings! {
         hearing: f32 = 1.0, [0, 100, "×"];
         /// Whether the body of a friend alarms it, and it sees what is `Noticeable`.
         minds_bodies: bool = true;
+        /// Whether it always knows where every hostile protagonist is, through walls and from any distance.
+        /// Nobody can hide from it, as suits a survivors game.
+        omniscient: bool = false;
     }
 }
 

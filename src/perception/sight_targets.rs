@@ -173,7 +173,8 @@ impl Scene<'_, '_> {
             view.is_some() || target.at.distance(me.at) < reach
         };
         let results = first..batch.results.len();
-        if npc.awareness.0.is_empty()
+        if !senses.omniscient
+            && npc.awareness.0.is_empty()
             && npc.seen.all().is_empty()
             && !batch.results[first..].iter().any(may_be_sensed)
         {

@@ -8,14 +8,21 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BotKind, Controls, Goal, Loadout, Scenario, ground::WalkableArea};
+use super::{BotKind, Controls, Goal, Item, Loadout, Scenario, ground::WalkableArea};
 use crate::actor::Pose;
+use crate::pacing::Flow;
 use crate::prelude::*;
 use crate::sim::{Clock, RandomStream, RunSeed};
 use crate::space::Layout;
 
 /// How far a bot sees, in metres: about what the arena's window shows.
 const SIGHT_RANGE: f32 = 22.0;
+
+/// How far a bot goes out of its way for an item that it sees, in metres.
+const ITEM_RANGE: f32 = 15.0;
+
+/// A bot waits for a teammate that is this many metres of flow behind it.
+const LONGEST_LEAD: f32 = 10.0;
 
 /// Writes a player's [`Controls`]. Remove it to hand control back.
 #[derive(Component, Serialize, Deserialize, Clone, Debug)]
@@ -61,8 +68,11 @@ struct BotInputs<'a> {
     health: f32,
     /// The enemies in sight, nearest first.
     enemies: Vec<Enemy>,
-    /// The nearest goal that is yet to be collected.
+    /// The nearest goal that is yet to be collected, or else the exit.
     goal: Option<Vec2>,
+    /// The nearest item in sight that is of use to it.
+    item: Option<Vec2>,
+    is_ahead_of_its_team: bool,
     shot_speed: f32,
     scenario: &'a Scenario,
     ground: &'a WalkableArea,
@@ -118,7 +128,9 @@ pub(super) struct Npc {
 pub(super) struct BotSenses<'w, 's> {
     npcs: Query<'w, 's, Npc>,
     goals: Query<'w, 's, (&'static Goal, &'static Transform)>,
+    items: Query<'w, 's, (&'static StableId, &'static Item, &'static Transform)>,
     layout: Res<'w, Layout>,
+    flow: Res<'w, Flow>,
 }
 
 impl BotSenses<'_, '_> {
@@ -139,6 +151,17 @@ impl BotSenses<'_, '_> {
         }));
         enemies.sort_unstable_by_key(|enemy| (enemy.at.distance(at.xy()).to_bits(), enemy.id));
         enemies
+    }
+
+    fn item(&self, at: Vec3, is_wanted: impl Fn(&Item) -> bool) -> Option<Vec2> {
+        let gap = |there: &Transform| there.translation.xy().distance(at.xy());
+        let seen = self.items.iter().filter(|(_, item, there)| {
+            gap(there) < ITEM_RANGE
+                && is_wanted(item)
+                && self.layout.can_see(at, there.translation, 1.0)
+        });
+        let nearest = seen.min_by_key(|&(&id, _, there)| (gap(there).to_bits(), id));
+        nearest.map(|(.., there)| there.translation.xy())
     }
 
     fn goal(&self, at: Vec2) -> Option<Vec2> {
@@ -166,7 +189,12 @@ pub(crate) fn play(
             at: transform.translation.xy(),
             health: vitals.share(),
             enemies: senses.enemies(id, transform.translation),
-            goal: senses.goal(transform.translation.xy()),
+            goal: senses.goal(transform.translation.xy()).or(scenario.exit),
+            item: senses.item(transform.translation, |item| {
+                item.is_of_use(vitals, &scenario)
+            }),
+            is_ahead_of_its_team: (senses.flow.of(id).zip(senses.flow.last()))
+                .is_some_and(|(own, last)| own.flow > last.flow + LONGEST_LEAD),
             shot_speed: loadout.volley(&scenario.player).speed,
             scenario: &scenario,
             ground: &ground,

@@ -9,7 +9,7 @@ use bevy::ecs::entity::EntityMapper;
 use bevy::prelude::*;
 
 use super::{
-    Bot, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
+    Bot, Controls, Goal, InScenario, Item, Loadout, Player, Scenario, Score, Teammate,
     ground::WalkableArea,
     player::loadout::TriggerCounts,
     rules::combat::{Bullet, Expires, HitQueue},
@@ -24,7 +24,7 @@ use crate::pacing::{Difficulty, IntensityCurve, Wager};
 use crate::perception::Daylight;
 use crate::prelude::*;
 use crate::save::{ActorRole, Restored, SaveError, Snapshot};
-use crate::space::{Place, Tags, Zone};
+use crate::space::{Area, AreaCosts, Place, Tags, Zone};
 
 /// The new entity for each of the old ones.
 pub(super) struct EntityRemap(pub BTreeMap<Entity, Entity>);
@@ -89,7 +89,7 @@ impl Checkpoint {
             [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, SlowedUntil, Goal,
              UncoveredTime, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
-             Attacks, Dodge, Specialty, Threat, Vulnerability, crate::space::AreaCosts]
+             Attacks, Dodge, Specialty, Threat, Vulnerability, AreaCosts, Area, Item, Teammate]
         );
         Ok(Self {
             snapshot: Snapshot::take(world)?,

@@ -1,11 +1,13 @@
 //! A flood-filled connected area of the grid, for random positions and bots' path planning.
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashMap, prelude::*};
 use pathfinding::directed::bfs::bfs_reach;
 
 use crate::settings::file::FileError;
 use crate::sim::RandomStream;
 use crate::space::TileGrid;
+
+const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// One connected area of a grid.
 #[derive(Resource, Clone, Debug)]
@@ -57,10 +59,33 @@ impl WalkableArea {
         cell_centre(random.pick(&self.cells).copied().unwrap_or_default())
     }
 
+    /// The middle of each cell on the way to the furthest that is within `most` steps. The first is that of `from`.
+    pub fn longest_way(&self, from: Vec2, most: usize) -> Vec<Vec2> {
+        let first = from.floor().as_ivec2();
+        let (mut ways, mut last) = (HashMap::<_, _>::from_iter([(first, (0, None))]), first);
+        for cell in self.flood_fill(from).skip(1) {
+            let before = STEPS
+                .into_iter()
+                .filter_map(|step| Some((ways.get(&(cell + step))?.0, cell + step)));
+            let Some((steps, before)) = before
+                .min_by_key(|&(steps, _)| steps)
+                .filter(|&(steps, _)| steps < most)
+            else {
+                break;
+            };
+            ways.insert(cell, (steps + 1, Some(before)));
+            last = cell;
+        }
+        let mut way =
+            Vec::from_iter(std::iter::successors(Some(last), |cell| ways[cell].1).map(cell_centre));
+        way.reverse();
+        way
+    }
+
     /// Every cell that can be reached from a position, the fewest steps first.
     pub fn flood_fill(&self, at: Vec2) -> impl Iterator<Item = IVec2> {
         bfs_reach(at.floor().as_ivec2(), |&cell| {
-            let beside = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|step| cell + step);
+            let beside = STEPS.map(|step| cell + step);
             beside.into_iter().filter(|&cell| self.is_free(cell))
         })
     }

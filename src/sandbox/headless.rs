@@ -40,6 +40,11 @@ pub struct Headless(App);
 impl Headless {
     /// A run that is about to take its first tick.
     pub fn new(start: Start, stepping: Stepping) -> Self {
+        Self::with(start, stepping, |_| {})
+    }
+
+    /// The same, where `extend` may first add plugins of its own.
+    pub fn with(start: Start, stepping: Stepping, extend: impl FnOnce(&mut App)) -> Self {
         let mut app = App::new();
         let threads = stepping.threads.map_or(1, NonZeroU32::get) as usize;
         let mut task_pool_options = TaskPoolOptions::with_num_threads(threads);
@@ -53,6 +58,7 @@ impl Headless {
             .insert_resource(frame.map_or(one_tick, TimeUpdateStrategy::ManualDuration))
             .insert_resource(EndTick(Tick(0)))
             .configure_sets(FixedUpdate, SandboxSystems::All.run_if(has_time));
+        extend(&mut app);
         if threads == 1 {
             use_one_thread(&mut app);
         }

@@ -19,6 +19,8 @@ settings! {
         healing: f32 = 8.0, [0, 1e9, "/s"];
         /// How long it must be left alone for that.
         heals_after: f32 = 4.0, [0, 3600, "s"];
+        /// The health that a medkit gives back.
+        medkit: f32 = 50.0, [0, 1e9];
         /// How long it lies dead before it comes back.
         comes_back_after: f32 = 2.0, [0, 3600, "s"];
         /// Its speed, in metres per second.
@@ -64,6 +66,10 @@ pub struct Player {
     #[entities]
     pub(super) dragging: Option<Entity>,
 }
+
+/// Marks every player but the first. A bot always plays it.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Teammate;
 
 /// What a player is asking for. A person's input or a [`Bot`](crate::sandbox::Bot) writes it.
 #[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]

@@ -2,6 +2,7 @@
 
 pub(crate) mod actions;
 pub(crate) mod bot_kind;
+mod campaign;
 mod relocate;
 
 use std::{collections::BTreeMap, marker::PhantomData};
@@ -21,6 +22,7 @@ use crate::space::{Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
 use actions::TimedAction;
 use bot_kind::BotKind;
+pub use campaign::AreaSetup;
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
 ///
@@ -45,6 +47,14 @@ pub struct Scenario {
     pub daylight: Daylight,
     /// Where the player starts, and comes back to.
     pub start: Vec2,
+    /// Where the players are heading. With one, the level has flow, and a player who falls gets up where it fell.
+    pub exit: Option<Vec2>,
+    /// How many players there are, from 1 to 8. All but the first are always bots.
+    pub players: u32,
+    /// Named rectangles, for the spawn plan.
+    pub areas: Vec<AreaSetup>,
+    /// Where the spawn plan's supplies may lie. An item is `medkit`, or the name of an upgrade.
+    pub supply_spots: Vec<Vec2>,
     /// What the player can do.
     pub player: PlayerRules,
     /// The player's weapon and upgrades.
@@ -196,6 +206,10 @@ impl Default for Scenario {
             tick_rate: None,
             daylight: default(),
             start: Vec2::splat(20.0),
+            exit: None,
+            players: 1,
+            areas: default(),
+            supply_spots: default(),
             player: default(),
             loadout: default(),
             god_mode: false,
@@ -238,6 +252,10 @@ impl Scenario {
             "standard",
             include_bytes!("../../assets/scenarios/standard.ron"),
         ),
+        (
+            "campaign",
+            include_bytes!("../../assets/scenarios/campaign.ron"),
+        ),
     ];
 
     /// Reads and checks a RON file.
@@ -259,7 +277,10 @@ impl Scenario {
                 .overlaid(changes.as_bytes())?;
         }
         let is_known = |kind: &str| scenario.types.get(kind).is_some();
-        if let Some((part, fault)) = scenario.spawns.fault(is_known) {
+        if let Some((part, fault)) = scenario
+            .spawns
+            .fault(is_known, |name| scenario.types.modifier(name).is_some())
+        {
             return Err(fault.located(file, format!("spawns.{part}").trim_end_matches('.')));
         }
         scenario.check().map_err(|fault| fault.located(file, ""))?;
@@ -298,6 +319,7 @@ impl Scenario {
         self.actions
             .iter()
             .try_for_each(|action| action.check(self))?;
+        self.check_campaign().map_err(FileError::Inconsistent)?;
         if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
             return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
         }

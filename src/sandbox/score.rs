@@ -31,11 +31,14 @@ pub struct Score {
     pub damage_dealt: f32,
     /// Health that the player lost.
     pub damage_taken: f32,
+    /// Health that medkits gave back.
+    #[serde(default)]
+    pub healed: f32,
     /// NPCs that came after the start.
     pub spawned: u32,
     /// Goals collected.
     pub goals: u32,
-    /// When the last of the scenario's goals was collected, in seconds.
+    /// When the last of the scenario's goals was collected, or the whole team came to its exit, in seconds.
     pub won_at: Option<f32>,
     /// When an NPC first noticed the player, in seconds.
     pub spotted_at: Option<f32>,

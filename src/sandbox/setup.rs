@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use super::{
-    BaseSetup, Bot, BotKind, Chain, Goal, InScenario, NpcSetup, Player, Scenario, Score,
-    ground::WalkableArea,
+    BaseSetup, Bot, BotKind, Chain, Goal, InScenario, NpcSetup, Player, Scenario, Score, Teammate,
+    ground::{WalkableArea, cell_centre},
     player::loadout::TriggerCounts,
     rules::combat::HitQueue,
     scenario::placed,
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::prelude::*;
 use crate::save::ResetRun;
-use crate::space::{Place, PlaceKind, ZoneOf};
+use crate::space::{Area, Place, PlaceKind, ZoneOf};
 
 /// A command that clears the last run away and starts a scenario.
 #[derive(Clone, Debug)]
@@ -78,9 +78,19 @@ impl Command for Start {
             ..default()
         };
         let loadout = scenario.loadout.clone();
-        let mut player = world.spawn((player, loadout, vitals, placed(scenario.start)));
+        let mut first = world.spawn((player, loadout.clone(), vitals, placed(scenario.start)));
         if let Some(kind) = self.bot {
-            player.insert(Bot::new(kind));
+            first.insert(Bot::new(kind));
+        }
+        let beside = world
+            .resource::<WalkableArea>()
+            .flood_fill(scenario.start)
+            .skip(1)
+            .map(cell_centre);
+        let beside = beside.chain(std::iter::repeat(scenario.start));
+        for at in Vec::from_iter(beside.take(scenario.players.saturating_sub(1) as usize)) {
+            let bot = Bot::new(self.bot.unwrap_or(scenario.bot));
+            world.spawn((player, Teammate, bot, loadout.clone(), vitals, placed(at)));
         }
         world.spawn((InScenario, scenario.ground.clone()));
         for prop in &scenario.props {
@@ -102,6 +112,19 @@ impl Command for Start {
         }
         for &at in &scenario.spawn_points {
             world.spawn((Place::new(PlaceKind::SpawnPoint), placed(at)));
+        }
+        if let Some(exit) = scenario.exit {
+            world.spawn((Place::new(PlaceKind::LevelStart), placed(scenario.start)));
+            world.spawn((Place::new(PlaceKind::LevelExit), placed(exit)));
+        }
+        for &at in &scenario.supply_spots {
+            world.spawn((Place::new(PlaceKind::Supply), placed(at)));
+        }
+        for area in &scenario.areas {
+            world.spawn((
+                Area::rectangle(&area.name, area.size.x, area.size.y),
+                placed(area.at),
+            ));
         }
         world.insert_resource(scenario);
     }

@@ -221,6 +221,7 @@ macro_rules! tuples {
 }
 
 mod brain;
+mod campaign;
 mod knowledge;
 mod messages;
 mod orders;

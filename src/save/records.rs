@@ -9,7 +9,7 @@ use serde_bytes::ByteBuf;
 
 use super::{
     convert::{EntityNames, Recorded, RecordedWithEntities},
-    schema::{policies, run, spawning},
+    schema::{campaign, policies, run, spawning},
 };
 use crate::actor::{
     AlertLevel, Detail, DetailHints, Fired, Home, Hurt, LinkOf, MemberOf, Noise, Pose, Split,
@@ -27,8 +27,9 @@ use crate::director::Director;
 use crate::knowledge::{AlertDecay, Contacts, Forget, Losses, Radio, Tip};
 use crate::orders::{Duty, Mission, Objective, Order, OrderLog, Orders};
 use crate::pacing::{
-    Challenge, CounterTactics, EffectiveKnobs, Heat, Intensity, KillStreak, Mood, PacingInputs,
-    Personality, Players, Pressure, Rhythm, RunProgress, difficulty::adaptive::Adaptive,
+    Challenge, CounterTactics, EffectiveKnobs, Flow, Heat, Intensity, KillStreak, Mood, Need,
+    PacingInputs, Personality, Players, Pressure, Rhythm, RunProgress,
+    difficulty::adaptive::Adaptive,
 };
 use crate::perception::{IncomingShot, senses::SeenObjects};
 use crate::policy::HasPolicy;
@@ -37,7 +38,11 @@ use crate::sim::{
     StateComponent, Unread, components_by_id, encode, overwrite_components, parse,
 };
 use crate::space::ZoneOf;
-use crate::spawning::{SpawnTicket, Spawner, context, waves::cues};
+use crate::spawning::{
+    SpawnTicket, Spawner, context,
+    population::rewards::{Kills, forget_the_dead},
+    waves::cues,
+};
 
 pub(crate) const SEED: &str = "seed";
 
@@ -102,10 +107,17 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         resource::<Mood>("mood"),
         resource::<Personality>("personality"),
         resource::<EffectiveKnobs>("effective_knobs"),
+        resource::<Flow>("flow"),
+        resource::<Need>("need"),
         // Spawning.
         section::<context::ActivePlan, _>("spawn_script", take_script, put_script),
         resource::<Spawner>("spawner"),
         section::<SpawnTicket, _>("spawn_ticket", take_tickets, put_tickets),
+        section::<Kills, _>(
+            "kills",
+            |world| world.resource::<Kills>().record(),
+            put_kills,
+        ),
         // Unread messages.
         messages::<Noise, ()>("noises"),
         messages::<Hurt, ()>("wounds_to_feel"),
@@ -318,6 +330,13 @@ fn take_script(world: &World) -> spawning::SpawnScript {
 
 fn put_script(saved: Option<spawning::SpawnScript>, world: &mut World, _: &mut EntityMap) {
     cues::take_up(saved.map(Recorded::restore).unwrap_or_default(), world);
+}
+
+fn put_kills(saved: Option<campaign::Kills>, world: &mut World, _: &mut EntityMap) {
+    match saved {
+        Some(saved) => world.insert_resource(Kills::restore(saved)),
+        None => forget_the_dead(world),
+    }
 }
 
 fn take_tickets(world: &World) -> ById<spawning::Ticket> {

@@ -26,6 +26,7 @@ macro_rules! records {
 }
 
 pub(crate) mod brain;
+pub(crate) mod campaign;
 pub(crate) mod file;
 pub(crate) mod knowledge;
 mod messages;

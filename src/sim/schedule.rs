@@ -43,6 +43,7 @@ pub(crate) enum Step {
     ReadColliders,  // reads the physics engine's colliders
     Level,          // syncs the level
     CheckMarkers,   // checks new doors and NPCs against the level
+    BakeFlow,       // keeps the flow map up to date
     CarryRiders,    // carries NPCs on moving platforms
     Actors,         // reads actors' positions and state
     ListDue,        // lists the NPCs that think on this tick
@@ -97,7 +98,7 @@ pub(crate) fn plugin(app: &mut App) {
     let stages = (Perception, Knowledge, Decision, Execution);
     let perception = (
         (Begin, Configure, ListTypes, ReadMarkers, LimitNpcs).chain(),
-        (ReadColliders, Level, CheckMarkers).chain(),
+        (ReadColliders, Level, CheckMarkers, BakeFlow).chain(),
         CarryRiders,
         Actors,
         ListDue,

@@ -1,5 +1,6 @@
 //! `Layout`: sight, walkability and path queries on the level, for policies, bots and tools.
 
+mod areas;
 #[cfg(any(
     feature = "avian2d",
     feature = "avian3d",

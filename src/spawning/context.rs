@@ -1,5 +1,6 @@
 //! The inputs (`SpawnContext`) and outputs (`SpawnOutput`) of one spawning step.
 
+pub(crate) mod filter;
 pub(crate) mod holders;
 
 use std::{
@@ -12,12 +13,13 @@ use bevy::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Cue, SpawnPlan, SpawnRequest, SpawnTicket, SpawnWaiting, SpawningTuning, Telegraph,
-    TelegraphCancelled, Wait, WaveEnded, WaveFailed,
+    Composition, Cue, EventStarted, SpawnFilter, SpawnPlan, SpawnRequest, SpawnTicket,
+    SpawnWaiting, SpawningTuning, SupplyChanged, Telegraph, TelegraphCancelled, Wait, WaveEnded,
+    WaveFailed,
 };
-use crate::actor::{Class, Condition, Figure, PlayerView, Threat};
+use crate::actor::{ActorIndex, Class, Condition, Figure, PlayerView, Threat};
 use crate::brain::Locomotion;
-use crate::pacing::{Challenge, Knobs, Pacing, PlayerSnapshot};
+use crate::pacing::{Challenge, Flow, Knobs, Pacing, PlayerSnapshot, Strategy};
 use crate::sim::{Axes, Clock, RandomStream, RunSeed, StableId, encode};
 use crate::space::{Agent, AreaCosts, Layout, PlayerSight, Tags};
 
@@ -28,6 +30,10 @@ pub(crate) struct SpawnTableEntry {
     pub figure: Figure,
     pub locomotion: Locomotion,
     pub areas: AreaCosts,
+    pub health: f32,
+    /// The range of its longest attack, in metres.
+    pub reach: f32,
+    pub is_omniscient: bool,
 }
 
 impl SpawnTableEntry {
@@ -55,9 +61,58 @@ impl SpawnTableEntry {
     }
 }
 
-/// The NPC types by name.
 #[derive(Resource, Default, Deref)]
-pub(crate) struct SpawnTable(pub BTreeMap<String, SpawnTableEntry>);
+pub(crate) struct SpawnTable {
+    /// The NPC types by name.
+    #[deref]
+    pub types: BTreeMap<String, SpawnTableEntry>,
+    /// What each elite modifier multiplies a cost by.
+    pub modifiers: BTreeMap<String, f32>,
+}
+
+impl SpawnTable {
+    /// The types of a mix that exist and have a weight.
+    pub fn listed<'a>(
+        &'a self,
+        mix: &'a Composition,
+    ) -> impl Iterator<Item = (&'a String, f32, &'a SpawnTableEntry)> {
+        let weighted = mix.0.iter().filter(|(_, weight)| **weight > 0.0);
+        weighted.filter_map(|(kind, &weight)| Some((kind, weight, self.get(kind)?)))
+    }
+
+    /// The weighted mean of a measure over the types of some mixes, or 1 if they have none.
+    pub fn mean<'a>(
+        &'a self,
+        mixes: impl IntoIterator<Item = &'a Composition>,
+        measure: impl Fn(&SpawnTableEntry) -> f32,
+    ) -> f32 {
+        let listed = mixes.into_iter().flat_map(|mix| self.listed(mix));
+        let sum: Vec2 = listed
+            .map(|(_, weight, entry)| Vec2::new(measure(entry), 1.0) * weight)
+            .sum();
+        if sum.y > 0.0 { sum.x / sum.y } else { 1.0 }
+    }
+
+    /// What these elite modifiers multiply a cost by.
+    pub fn cost_factor(&self, modifiers: &[String]) -> f32 {
+        modifiers
+            .iter()
+            .filter_map(|name| self.modifiers.get(name))
+            .product()
+    }
+
+    pub fn mean_cost(&self, mix: &Composition) -> f32 {
+        self.mean([mix], |entry| entry.threat.cost)
+    }
+}
+
+/// One of the designer's places.
+pub(crate) struct MarkedSpot {
+    pub id: StableId,
+    pub entity: Entity,
+    pub position: Vec3,
+    pub tags: Tags,
+}
 
 #[derive(Clone, Copy, Deref)]
 pub(crate) struct Player {
@@ -66,6 +121,8 @@ pub(crate) struct Player {
     pub entity: Entity,
     /// In metres per second.
     pub velocity: Vec2,
+    /// The way that it moves, or else the way that it looks.
+    pub heading: Vec2,
     pub view: PlayerView,
     /// The finite view that replaces `PlayerView::Automatic` when no candidate position is hidden by a wall.
     pub limited_view: Option<PlayerView>,
@@ -163,7 +220,16 @@ pub(crate) struct SpawnContext<'a> {
     pub holders: &'a [TicketHolder],
     pub standing: Lazy<'a, Headcount>,
     /// The designer's spawn points, in the order of their ids.
-    pub points: Lazy<'a, Vec<(Vec3, Tags)>>,
+    pub points: Lazy<'a, Vec<MarkedSpot>>,
+    /// The designer's supply spots, in the same order.
+    pub supply_spots: Lazy<'a, Vec<MarkedSpot>>,
+    pub actors: &'a ActorIndex,
+    pub flow: &'a Flow,
+    pub need: f32,
+    pub stray_distance: f32,
+    /// The players' strategy, and how strongly it is countered, from 0 to 1.
+    pub counter: (Strategy, f32),
+    pub filter: Option<&'a SpawnFilter>,
     pub pacing: Pacing,
     pub intensity: f32,
     pub progress: f32,
@@ -190,6 +256,34 @@ impl SpawnContext<'_> {
     /// What every budget is multiplied by.
     pub fn scale(&self) -> f32 {
         self.knobs.enemy_count * self.challenge.spawn_rate
+    }
+
+    /// What budgets are multiplied by for the size of the team.
+    pub fn team_scale(&self) -> f32 {
+        1.0 + self.tuning.budget.per_player * self.players.len().saturating_sub(1) as f32
+    }
+
+    /// How many metres' walk from the players the standing population is real. It reaches past the widest screen.
+    pub fn band(&self) -> f32 {
+        /// How far the band reaches past the corner of a screen, and its limit, in metres.
+        const PAST_THE_SCREEN: f32 = 15.0;
+        const WIDEST: f32 = 250.0;
+        let axes = &self.layout.axes;
+        let corner = |player: &Player| {
+            player
+                .limited_view
+                .unwrap_or(player.view)
+                .reach(axes.point(player.position), axes)
+        };
+        let screen = self.players.iter().map(corner).fold(0.0, f32::max);
+        self.tuning
+            .band
+            .reach
+            .max((screen + PAST_THE_SCREEN).min(WIDEST))
+    }
+
+    pub fn plan(&self) -> &SpawnPlan {
+        &self.active_plan.plan
     }
 
     /// Who holds a [watched](Self::watched) ticket.
@@ -219,6 +313,8 @@ pub(crate) enum SpawnSetup {
     /// A player, and roughly where it is.
     Hint(StableId, Vec3),
     Squad(StableId),
+    /// An order to wait at the first position, watching the second.
+    LieInWait(Vec3, Vec3),
 }
 
 #[derive(Default)]
@@ -231,6 +327,8 @@ pub(crate) struct SpawnOutput {
     pub reclaimed: Vec<StableId>,
     pub ended: Vec<WaveEnded>,
     pub failed: Vec<WaveFailed>,
+    pub events: Vec<EventStarted>,
+    pub supplies: Vec<SupplyChanged>,
     pub tried: TriedPlaces,
 }
 

@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Composition, Shape, SpawnSource, SpawnTicket, Telegraph, Wait};
+use super::{
+    Composition, Direction, Directions, Favour, Shape, SpawnSource, SpawnTicket, Telegraph,
+    Texture, Wait,
+};
 use crate::actor::{Threat, WaveNumber};
 use crate::sim::{StableId, Tick};
 
@@ -45,6 +48,12 @@ pub(crate) struct PendingSpawn {
     pub refusals: u32,
     /// The fraction of health that it is missing when it spawns.
     pub wounds: f32,
+    /// Its elite modifiers, whose cost is part of `threat`.
+    pub modifiers: Vec<String>,
+    /// The direction that it was given, which it keeps if it has to be placed again.
+    pub direction: Option<Direction>,
+    /// When it first found no fair place.
+    pub unplaced_since: Option<Tick>,
 }
 
 impl PendingSpawn {
@@ -63,6 +72,9 @@ pub(crate) struct JobSettings {
     pub overrides_lull: bool,
     /// The Commander that they join, and the middle of its turf.
     pub squad: Option<(StableId, Vec3)>,
+    pub name: Option<String>,
+    pub directions: Directions,
+    pub favours: Favour,
 }
 
 impl JobSettings {
@@ -74,7 +86,25 @@ impl JobSettings {
             hint: false,
             overrides_lull: false,
             squad: None,
+            name: None,
+            directions: default(),
+            favours: default(),
         }
+    }
+
+    /// Those of a texture, in no particular shape.
+    pub fn of_texture(texture: &Texture, source: SpawnSource, wave: WaveNumber) -> Self {
+        Self {
+            name: texture.name.clone(),
+            directions: texture.directions,
+            favours: texture.favours,
+            ..Self::new(source, wave)
+        }
+    }
+
+    /// Whether they appear at the designer's spawn points.
+    pub fn is_at_points(&self) -> bool {
+        matches!(self.shape, Shape::Points | Shape::Tagged(_))
     }
 }
 
@@ -159,6 +189,9 @@ impl Tickets {
             target: None,
             refusals: 0,
             wounds: 0.0,
+            modifiers: Vec::new(),
+            direction: None,
+            unplaced_since: None,
         }
     }
 }

@@ -3,8 +3,10 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::{Class, Pose, WaveNumber, pool::Requested};
-use crate::sim::Tick;
+use super::Direction;
+use crate::actor::{Class, Pose, Threat, WaveNumber, pool::Requested};
+use crate::sim::{StableId, Tick};
+use crate::space::Tags;
 
 /// Identifies one spawn, from its telegraph on. Put it on the new NPC: that is how the crate learns that
 /// the spawn happened.
@@ -41,12 +43,30 @@ pub enum SpawnSource {
     Rhythm,
     /// A Director.
     Reinforcement,
+    /// The plan's [`Horde`](crate::spawning::Horde).
+    Horde,
+    /// The plan's [`Wanderers`](crate::spawning::Wanderers).
+    Wanderer,
+    /// The plan's [`Ambushes`](crate::spawning::Ambushes).
+    Ambush,
+    /// A boss of the plan's [`SetPieces`](crate::spawning::SetPieces).
+    SetPiece,
 }
 
 impl SpawnSource {
-    /// Whether its spawns are telegraphed and must be fair. The others obey only the cap.
+    /// Whether its spawns are announced ahead of time, and are charged to a budget.
+    pub(crate) fn is_telegraphed(self) -> bool {
+        matches!(self, Self::Wave | Self::Rhythm | Self::Reinforcement)
+    }
+
+    /// Whether its spawns must be fair. The others obey only the cap.
     pub(crate) fn is_fair(self) -> bool {
         !matches!(self, Self::Placed | Self::Split)
+    }
+
+    /// Whether its NPCs wait along the route for the team to come to them.
+    pub(crate) fn is_standing_population(self) -> bool {
+        matches!(self, Self::Wanderer | Self::Ambush | Self::SetPiece)
     }
 }
 
@@ -66,6 +86,9 @@ pub struct Telegraph {
     pub began: Tick,
     /// When it is to appear.
     pub due: Tick,
+    /// The name of its wave or its texture.
+    #[serde(default)]
+    pub wave_name: Option<String>,
 }
 
 /// A telegraphed NPC will not appear there after all. It is telegraphed again, under a new
@@ -98,6 +121,12 @@ pub struct SpawnRequest {
     pub source: SpawnSource,
     /// The wave that the NPC belongs to.
     pub wave: WaveNumber,
+    /// The name of that wave, or of the rhythm's texture.
+    pub wave_name: Option<String>,
+    /// Where it comes from, if a direction was asked for and had a fair place.
+    pub direction: Option<Direction>,
+    /// The names of its [elite modifiers](crate::npc_type::EliteModifier), which multiply on top of the rest.
+    pub modifiers: Vec<String>,
     /// Multiplies its type's health: the knob and the difficulty.
     pub health: f32,
     /// The fraction of that health that is missing, if the NPC replaces a wounded straggler.
@@ -141,12 +170,18 @@ pub enum Wait {
     /// No place has room for it.
     #[error("no place has room for it")]
     NoRoom,
+    /// Every place with room is in a forbidden area, or is refused by the game's filter.
+    #[error("every place is forbidden")]
+    Forbidden,
     /// Every place with room is too near a player.
     #[error("every place is too near a player")]
     TooNear,
     /// Every place that is far enough can be seen.
     #[error("every place is in a player's sight")]
     InSight,
+    /// Every hidden place is on ground that the players have seen, where only fodder may appear.
+    #[error("every hidden place is on cleared ground")]
+    Cleared,
     /// No hidden place has a path to the player, or only a very long one.
     #[error("no hidden place has a way to the player")]
     Unreachable,
@@ -189,18 +224,61 @@ pub struct Reclaim {
 }
 
 /// Every NPC of a [`Wave`](crate::spawning::Wave) has come, and none is standing.
-#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveEnded {
     /// The wave's number.
     pub wave: WaveNumber,
+    /// Its name.
+    pub name: Option<String>,
 }
 
 /// A [`Wave`](crate::spawning::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
 /// [`WaveEnded`], and fires no trigger.
-#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WaveFailed {
     /// The wave's number.
     pub wave: WaveNumber,
+    /// Its name.
+    pub name: Option<String>,
+}
+
+/// The leader has come to a slot that holds a [`SetPiece::Event`](crate::spawning::SetPiece::Event).
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EventStarted {
+    /// The trigger that is pulled.
+    pub name: String,
+}
+
+/// What a supply spot holds has changed, while nobody can see it. The game removes the spot's old item, if it has
+/// one, and makes the new.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SupplyChanged {
+    /// The entity with the `Place`.
+    pub spot: Entity,
+    /// Where that is.
+    pub position: Vec3,
+    /// The name of the item that it now holds.
+    pub item: Option<String>,
+}
+
+/// An enemy was killed: its condition became `Dead`, or it left the world with no health.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reward {
+    /// Its cost, times the difficulty's and the wager's multipliers.
+    pub amount: f32,
+    /// The NPC, which may be gone by now.
+    pub npc: StableId,
+    /// The name of its type, or nothing if it had none.
+    pub kind: String,
+    /// Its cost and class.
+    pub threat: Threat,
+    /// Its tags, which include the names of its elite modifiers.
+    pub tags: Tags,
+    /// Where it fell.
+    pub position: Vec3,
 }

@@ -1,34 +1,31 @@
 //! Spawn placement: generates candidate positions from a wave's shape, and takes the first fair one.
 
+pub(crate) mod direction;
 pub(crate) mod fairness;
+mod shapes;
 
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Shape, TriedPlaces, Wait,
+    Direction, Shape, TriedPlaces, Wait,
     context::{Player, SpawnContext},
     job::{JobSettings, PendingSpawn},
+    weighted_picker::WeightedPicker,
 };
 use crate::actor::PlayerView;
 use crate::settings::settings;
-use fairness::{check_fairness, check_hidden};
-
-/// Metres between candidate positions along a bearing.
-const STRIDE: f32 = 1.5;
-
-/// How many bearings are tried on each side of the ideal one.
-const BEARINGS: u8 = 24;
+use crate::sim::{StableId, encode};
+use fairness::{check_fairness, check_hidden, needs_unseen_ground};
+use shapes::Candidates;
 
 /// The cap on the distance to the edge of a view, in metres.
-const FURTHEST_EDGE: f32 = 350.0;
+pub(crate) const FURTHEST_EDGE: f32 = 350.0;
 
 /// The most path searches for one member.
 const MOST_SEARCHES: u32 = 12;
-
-/// How many places are tried around one of the designer's points.
-const CANDIDATES_PER_POINT: u8 = 16;
 
 /// A game's sight back end is asked about this many of a member's first candidates.
 const ALWAYS_ASKED: usize = 16;
@@ -91,6 +88,10 @@ pub(crate) struct Placer<'a> {
     taken: Vec<Vec3>,
     /// The bearing of the middle of the shape, in radians.
     heading: f32,
+    /// The direction that the batch has been given.
+    direction: Option<Direction>,
+    /// The patches around the last player that was placed for.
+    patches: Option<(StableId, Option<Vec<usize>>)>,
     pub tried: TriedPlaces,
 }
 
@@ -100,16 +101,65 @@ impl<'a> Placer<'a> {
             ctx,
             taken,
             heading: ctx.random("heading").unit() * TAU,
+            direction: None,
+            patches: None,
             tried: default(),
         }
     }
 
-    /// Finds a member's position and the point that it faces. `slot` is its index and the size of its group.
-    pub fn find(
+    /// Gives a member its position, the point that it faces and its direction. `slot` is its index and the size of
+    /// its group.
+    pub fn place(
+        &mut self,
+        member: &mut PendingSpawn,
+        terms: &JobSettings,
+        slot: (usize, usize),
+        picker: &mut WeightedPicker<u64>,
+    ) -> Result<(), Wait> {
+        let mut found = None;
+        for known in [member.direction, self.direction].into_iter().flatten() {
+            found =
+                found.or_else(|| Some((known, self.find(member, terms, slot, Some(known)).ok()?)));
+        }
+        let found = found.or_else(|| self.roll_direction(member, terms, slot, picker));
+        member.spot = match found {
+            Some((_, spot)) => spot,
+            None => self.find(member, terms, slot, None)?,
+        };
+        member.direction = found.map(|(direction, _)| direction);
+        self.taken.push(member.spot.0);
+        self.record(member.spot.0, None);
+        Ok(())
+    }
+
+    /// Picks among the directions that have a fair place. The others are owed nothing for it, so that the shares
+    /// hold wherever there is a choice.
+    fn roll_direction(
         &mut self,
         member: &PendingSpawn,
         terms: &JobSettings,
         slot: (usize, usize),
+        picker: &mut WeightedPicker<u64>,
+    ) -> Option<(Direction, (Vec3, Vec3))> {
+        let (mut options, mut spots) = (Vec::new(), Vec::new());
+        for (direction, share) in terms.directions.shares() {
+            if let Ok(spot) = self.find(member, terms, slot, Some(direction)) {
+                options.push((xxh3_64(&encode(&(terms.directions, direction))), share));
+                spots.push((direction, spot));
+            }
+        }
+        let key = picker.roll(&options, &mut self.ctx.random("direction"))?;
+        let (direction, spot) = spots[options.iter().position(|&(own, _)| own == key)?];
+        self.direction.get_or_insert(direction);
+        Some((direction, spot))
+    }
+
+    fn find(
+        &mut self,
+        member: &PendingSpawn,
+        terms: &JobSettings,
+        slot: (usize, usize),
+        direction: Option<Direction>,
     ) -> Result<(Vec3, Vec3), Wait> {
         let ctx = self.ctx;
         let has_limited_view = |player: &Player| {
@@ -123,9 +173,9 @@ impl<'a> Placer<'a> {
             players: &whole,
             ..*ctx
         };
-        match self.search(member, terms, slot, (&unlimited, Pass::Near)) {
+        match self.search(member, terms, slot, direction, (&unlimited, Pass::Near)) {
             Err(why) if ctx.players.iter().any(has_limited_view) => self
-                .search(member, terms, slot, (ctx, Pass::BeyondSight))
+                .search(member, terms, slot, direction, (ctx, Pass::BeyondSight))
                 .map_err(|further| why.max(further)),
             near => near,
         }
@@ -136,6 +186,7 @@ impl<'a> Placer<'a> {
         member: &PendingSpawn,
         terms: &JobSettings,
         (slot, count): (usize, usize),
+        direction: Option<Direction>,
         (ctx, pass): (&SpawnContext, Pass),
     ) -> Result<(Vec3, Vec3), Wait> {
         let tuning = &ctx.tuning.placement;
@@ -172,7 +223,20 @@ impl<'a> Placer<'a> {
             .fold(0.0, f32::max);
         let gap = radius * 2.0 + tuning.spacing;
         let (least, depth, mut searches) = (tuning.least_distance, tuning.depth, None);
-        let candidates = match &terms.shape {
+        let target = member.target.and_then(|id| ctx.player(id));
+        let follows_the_level = match direction {
+            _ if terms.is_at_points() || terms.squad.is_some() => false,
+            Some(direction) => direction != Direction::Above,
+            None => needs_unseen_ground(member, terms, ctx),
+        };
+        let patches = target
+            .filter(|_| follows_the_level)
+            .and_then(|player| self.patches_around(player));
+        let is_on_floors = terms.is_at_points() || patches.is_some();
+        let candidates: Candidates = match &terms.shape {
+            _ if let Some(patches) = patches => {
+                Box::new(direction::spots_in(patches, direction, (slot, radius), ctx))
+            }
             Shape::Points => self.at_points(None, middle, slot, (radius, gap))?,
             Shape::Tagged(tag) => self.at_points(Some(tag), middle, slot, (radius, gap))?,
             _ if terms.squad.is_some() => {
@@ -181,20 +245,32 @@ impl<'a> Placer<'a> {
             }
             shape => {
                 searches = Some(MOST_SEARCHES);
-                let ideal = self.ideal(shape, (slot, count), gap);
+                let side = self.heading < TAU / 2.0;
+                let ideal = match direction
+                    .zip(target)
+                    .and_then(|(way, player)| direction::bearing(way, player, side))
+                {
+                    Some(bearing) if *shape == Shape::Column => {
+                        self.ideal(shape, bearing, (slot, count), gap)
+                    }
+                    Some(bearing) => self.ideal(&Shape::OneSide, bearing, (slot, count), gap),
+                    None => self.ideal(shape, self.heading, (slot, count), gap),
+                };
                 let clearance = move |way| edge(way) + radius * 1.5;
                 self.around(middle, ideal, (least, depth), clearance)
             }
         };
         // `Wait` is ordered as the rules are checked, so the greatest is the one to report.
         let mut why = Wait::NoRoom;
-        let candidates: Candidates = match terms.shape {
-            Shape::Points | Shape::Tagged(_) => candidates,
-            _ if ctx.layout.has_floors() => {
-                Box::new(candidates.flat_map(|at| ctx.layout.floors_at(at, radius)))
-            }
-            _ => candidates,
+        let candidates: Candidates = match ctx.layout.has_floors() && !is_on_floors {
+            true => Box::new(candidates.flat_map(|at| ctx.layout.floors_at(at, radius))),
+            false => candidates,
         };
+        let candidates = candidates.filter(|&at| {
+            direction.is_none_or(|way| {
+                target.is_some_and(|player| direction::is_in(way, at, player, ctx))
+            })
+        });
         let is_tried = |&(index, _): &(usize, Vec3)| {
             !ctx.sight.is_asking() || index < ALWAYS_ASKED || index % ASKED_STRIDE == 0
         };
@@ -215,7 +291,6 @@ impl<'a> Placer<'a> {
             }
             if let Some(left) = searches.as_mut().filter(|_| !ctx.sight.is_asking()) {
                 *left = left.checked_sub(1).ok_or(Wait::Unreachable)?;
-                let target = member.target.and_then(|id| ctx.player(id));
                 let from = target.map_or(middle, |player| player.position);
                 let longest = axes.distance(at, from) * tuning.detour;
                 let layout = npc_type.layout_for(ctx.layout);
@@ -226,12 +301,22 @@ impl<'a> Placer<'a> {
                     continue;
                 }
             }
-            self.taken.push(at);
-            self.record(at, None);
             let faces_middle = terms.hint || terms.squad.is_some();
             return Ok((at, if faces_middle { middle } else { at }));
         }
         Err(why)
+    }
+
+    fn patches_around(&mut self, player: &Player) -> Option<Vec<usize>> {
+        self.patches.take_if(|(id, _)| *id != player.id);
+        let ideal = self.ctx.tuning.placement.one_side.radius;
+        let list = || {
+            (
+                player.id,
+                direction::patches_around(player, ideal, self.ctx),
+            )
+        };
+        self.patches.get_or_insert_with(list).1.clone()
     }
 
     fn record(&mut self, at: Vec3, rule: Option<Wait>) {
@@ -239,78 +324,4 @@ impl<'a> Placer<'a> {
             self.tried.push((at, rule));
         }
     }
-
-    /// The bearing and the distance that a shape gives a slot.
-    fn ideal(&self, shape: &Shape, (slot, count): (usize, usize), gap: f32) -> (f32, f32) {
-        let tuning = &self.ctx.tuning.placement;
-        let (size, turn, depth, (slot, count)) = match shape {
-            Shape::Pincer => {
-                let (turn, on_this_side) = ((slot % 2) as f32 / 2.0, (count + 1 - slot % 2) / 2);
-                (tuning.pincer, turn, 0.0, (slot / 2, on_this_side))
-            }
-            Shape::Column => (tuning.column, 0.0, slot as f32 * gap * 1.01, (slot, count)),
-            Shape::OneSide => (tuning.one_side, 0.0, 0.0, (slot, count)),
-            _ => (tuning.ring, 0.0, 0.0, (slot, count)),
-        };
-        let share = (slot as f32 + 0.5) / count as f32 - 0.5;
-        let bearing = self.heading + turn * TAU + share * size.arc.to_radians();
-        (bearing, size.radius + depth)
-    }
-
-    /// Candidates along the ideal bearing, then along bearings further and further off it. None is nearer than
-    /// `least` or the `edge` of the view, or more than `depth` beyond the first candidate on its bearing.
-    fn around(
-        &self,
-        middle: Vec3,
-        (bearing, radius): (f32, f32),
-        (least, depth): (f32, f32),
-        edge: impl Fn(Vec2) -> f32 + 'a,
-    ) -> Candidates<'a> {
-        let axes = self.ctx.layout.axes;
-        let turns = (0..BEARINGS * 2)
-            .map(|turn| f32::from(turn.div_ceil(2)) * if turn % 2 == 0 { 1.0 } else { -1.0 });
-        Box::new(turns.flat_map(move |turn| {
-            let way = Vec2::from_angle(bearing + turn * TAU / f32::from(BEARINGS * 2));
-            let least = least.max(edge(way));
-            let (radius, most) = (radius.max(least + 0.01), radius.max(least) + depth);
-            let outward = (0_u16..).map(move |step| radius + f32::from(step) * STRIDE);
-            let inward = (1_u16..).map(move |step| radius - f32::from(step) * STRIDE);
-            let distances = outward
-                .take_while(move |&distance| distance <= most)
-                .chain(inward.take_while(move |&distance| distance >= least));
-            distances.map(move |distance| middle + axes.vector(way * distance))
-        }))
-    }
-
-    /// Candidates at and close around the designer's spawn points, nearest first. Successive slots start at
-    /// different points.
-    fn at_points(
-        &self,
-        tag: Option<&str>,
-        middle: Vec3,
-        slot: usize,
-        (radius, gap): (f32, f32),
-    ) -> Result<Candidates<'a>, Wait> {
-        /// How many of the nearest points a batch is spread over.
-        const SPREAD: usize = 3;
-        const GOLDEN_ANGLE: f32 = 2.399_963;
-        let layout = self.ctx.layout;
-        let points = self.ctx.points.iter();
-        let points = points.filter(|(_, tags)| tag.is_none_or(|tag| tags.contains(tag)));
-        let mut points: Vec<_> = points.map(|(at, _)| *at).collect();
-        if points.is_empty() {
-            return Err(Wait::NoPoints);
-        }
-        points.sort_by_key(|&at| layout.axes.distance(at, middle).to_bits());
-        let nearest = points.len().min(SPREAD);
-        points[..nearest].rotate_left(slot % nearest);
-        Ok(Box::new(points.into_iter().flat_map(move |point| {
-            (0..CANDIDATES_PER_POINT).map(f32::from).map(move |index| {
-                let step = Vec2::from_angle(index * GOLDEN_ANGLE) * index.sqrt() * gap * 0.7;
-                layout.slide_with_margin(point, layout.axes.vector(step), radius, 0.02)
-            })
-        })))
-    }
 }
-
-type Candidates<'a> = Box<dyn Iterator<Item = Vec3> + 'a>;

@@ -1,11 +1,20 @@
 //! The spawn plan: the designer's enemy mixes, waves and scripted cues, and their validation.
 
+mod campaign;
+mod cue;
+mod directions;
+mod horde;
+
 use std::{collections::BTreeMap, marker::PhantomData};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::pacing::Takeover;
+pub use campaign::{Ambushes, SetPiece, SetPieces, Supply, Wanderers};
+pub use cue::{Action, Cue, When};
+pub use directions::{Direction, Directions, Favour};
+pub use horde::Horde;
+
 use crate::settings::{by_name, check, commented, file::FileError, read_ron, settings};
 
 /// Names of NPC types, each with a relative spawn weight.
@@ -43,6 +52,13 @@ impl Composition {
     }
 }
 
+fn check_amount(field: &str, value: f32) -> Result<(), String> {
+    let fits = (0.0..=1e7).contains(&value);
+    fits.then_some(()).ok_or(format!(
+        "`{field}` is {value}, but must be from 0 to 10000000"
+    ))
+}
+
 fn check_kind(kind: &str, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
     is_known(kind)
         .then_some(())
@@ -68,6 +84,7 @@ pub enum Shape {
 }
 
 type Shapes = Vec<Shape>;
+type WaveName = Option<String>;
 
 settings! {
     /// What one peak may feel like. The rhythm picks a texture for each beat.
@@ -82,6 +99,12 @@ settings! {
         from: f32 = 0.0, [0, 1];
         /// Whether each NPC is told, roughly, where its player is, and again whenever it has lost track.
         hint: bool = true;
+        /// Where its batches come from, in shares. With none, the shape alone decides.
+        directions: Directions = default();
+        /// Which players it goes for.
+        favours: Favour = default();
+        /// The game's name for it, which its messages repeat.
+        name: WaveName = None;
     }
 }
 
@@ -89,6 +112,11 @@ impl Texture {
     /// A texture of this mix, in every shape around the player.
     pub fn new(mix: Composition) -> Self {
         Self { mix, ..default() }
+    }
+
+    /// Has its batches come from these directions.
+    pub fn coming_from(self, directions: Directions) -> Self {
+        Self { directions, ..self }
     }
 }
 
@@ -110,6 +138,12 @@ settings! {
         overrides_lull: bool = false;
         /// A trigger to pull when it has ended.
         then: Trigger = None;
+        /// Where its batches come from, in shares. With none, the shape alone decides.
+        directions: Directions = default();
+        /// Which players it goes for.
+        favours: Favour = default();
+        /// The game's name for it, which its messages repeat.
+        name: WaveName = None;
     }
 }
 
@@ -126,6 +160,19 @@ impl Wave {
     /// Gives it another shape.
     pub fn shaped(self, shape: Shape) -> Self {
         Self { shape, ..self }
+    }
+
+    /// Has its batches come from these directions.
+    pub fn coming_from(self, directions: Directions) -> Self {
+        Self { directions, ..self }
+    }
+
+    /// Gives it a name, which its messages repeat.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self {
+            name: Some(name.into()),
+            ..self
+        }
     }
 }
 
@@ -164,96 +211,15 @@ impl Placed {
     }
 }
 
-/// When a [`Cue`] fires.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub enum When {
-    /// Once, this many seconds into the run.
-    At(f32),
-    /// Repeatedly. A repeat is skipped while spawns from the last one are still waiting.
-    Every {
-        /// Seconds between repeats.
-        seconds: f32,
-        /// Seconds into the run at which the cue first fires.
-        #[serde(default)]
-        from: f32,
-    },
-    /// On each tick that this trigger is fired with [`Spawner::trigger`](crate::spawning::Spawner::trigger).
-    On(String),
-    /// Once, when a protagonist first comes near a position.
-    Near {
-        /// The position.
-        at: Vec3,
-        /// How near, in metres.
-        radius: f32,
-    },
-}
-
-/// What a [`Cue`] does.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Action {
-    /// Spawns NPCs at an exact position.
-    Place(Placed),
-    /// Sends a wave.
-    Wave(Wave),
-    /// Takes the rhythm over.
-    TakeOver(Takeover),
-    /// Ends a takeover of the rhythm.
-    HandBack,
-}
-
-impl Action {
-    pub(super) fn check(&self, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
-        check(self).map_err(|fault| fault.to_string())?;
-        match self {
-            Self::Place(placed) if !placed.at.is_finite() => Err(format!("it is at {}", placed.at)),
-            Self::Place(placed) => check_kind(&placed.kind, is_known),
-            Self::Wave(wave) => wave.mix.check(is_known),
-            Self::TakeOver(takeover) => check_amount("seconds", takeover.seconds.unwrap_or(0.0)),
-            Self::HandBack => Ok(()),
-        }
-    }
-}
-
-fn check_amount(field: &str, value: f32) -> Result<(), String> {
-    let fits = (0.0..=1e7).contains(&value);
-    fits.then_some(()).ok_or(format!(
-        "`{field}` is {value}, but must be from 0 to 10000000"
-    ))
-}
-
-/// One line of a plan's script.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Cue {
-    /// When it fires.
-    pub when: When,
-    /// What it does.
-    pub action: Action,
-}
-
-impl Cue {
-    fn check(&self, is_known: &impl Fn(&str) -> bool) -> Result<(), String> {
-        match self.when {
-            When::At(seconds) => check_amount("At", seconds)?,
-            When::Every { seconds: 0.0, .. } => return Err("`seconds` must be above 0".to_owned()),
-            When::Every { seconds, from } => {
-                check_amount("seconds", seconds).and(check_amount("from", from))?
-            }
-            When::Near { at, .. } if !at.is_finite() => return Err(format!("it is near {at}")),
-            When::Near { radius, .. } => check_amount("radius", radius)?,
-            When::On(_) => {}
-        }
-        self.action.check(is_known)
-    }
-}
-
 type Textures = Vec<Texture>;
 type Cues = Vec<Cue>;
 type Reinforcements = Option<Texture>;
+type MaybeHorde = Option<Horde>;
+type MaybeWanderers = Option<Wanderers>;
+type MaybeAmbushes = Option<Ambushes>;
+type MaybeSetPieces = Option<SetPieces>;
+type Supplies = Vec<Supply>;
+type AreaNames = Vec<String>;
 
 settings! {
     /// What may be spawned in a run. The game writes it, and the default spawns nothing.
@@ -271,18 +237,36 @@ settings! {
         /// Who comes when a Director asks, with no hint. They appear near the squad's turf, unless
         /// the first shape names the designer's points. With `None` nobody comes.
         reinforcements: Reinforcements = None;
+        /// A number of enemies that is kept alive round the players, with no rests.
+        horde: MaybeHorde = None;
+        /// The standing population of a level that has flow.
+        wanderers: MaybeWanderers = None;
+        /// The specials that wait beside its route.
+        ambushes: MaybeAmbushes = None;
+        /// The bosses and events along its route.
+        set_pieces: MaybeSetPieces = None;
+        /// What its supply spots may hold. Where they compete for a spot, the first wins.
+        supplies: Supplies = default();
+        /// The elite modifiers that a budget buys once plain enemies would pass the cap, each with a weight.
+        elites: Composition = default();
+        /// The names of the areas in which nothing appears, unless it is hand-placed or a split.
+        forbidden: AreaNames = default();
     }
 }
 
 impl SpawnPlan {
     /// Reads a RON file. The names of its types are checked when it is put in force.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
-        Self::read(file, |_| true)
+        Self::read(file, |_| true, |_| true)
     }
 
-    pub(crate) fn read(file: &[u8], is_known: impl Fn(&str) -> bool) -> Result<Self, FileError> {
+    pub(crate) fn read(
+        file: &[u8],
+        is_known: impl Fn(&str) -> bool,
+        is_modifier: impl Fn(&str) -> bool,
+    ) -> Result<Self, FileError> {
         let plan: Self = read_ron(file, 1, PhantomData)?;
-        plan.fault(is_known)
+        plan.fault(is_known, is_modifier)
             .map_or(Ok(plan), |(part, fault)| Err(fault.located(file, &part)))
     }
 
@@ -299,17 +283,56 @@ impl SpawnPlan {
 
     /// Adds a cue.
     pub fn with_cue(mut self, when: When, action: Action) -> Self {
-        self.cues.push(Cue { when, action });
+        self.cues.push(Cue {
+            when,
+            action,
+            name: None,
+        });
         self
+    }
+
+    /// Adds a cue whose state [`Spawner::cue`](crate::spawning::Spawner::cue) gives.
+    pub fn with_named_cue(mut self, name: impl Into<String>, when: When, action: Action) -> Self {
+        self.cues.push(Cue {
+            when,
+            action,
+            name: Some(name.into()),
+        });
+        self
+    }
+
+    /// Sets the horde.
+    pub fn with_horde(self, horde: Horde) -> Self {
+        Self {
+            horde: Some(horde),
+            ..self
+        }
+    }
+
+    /// Whether any of it does nothing unless the level has flow.
+    pub(crate) fn needs_flow(&self) -> bool {
+        self.wanderers.is_some()
+            || self.ambushes.is_some()
+            || self.set_pieces.is_some()
+            || !self.supplies.is_empty()
+            || self
+                .cues
+                .iter()
+                .any(|cue| matches!(cue.when, When::Flow(_)))
     }
 
     /// Validates the plan. `is_known` says whether an NPC type exists.
     pub fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<(), FileError> {
-        self.fault(is_known).map_or(Ok(()), |(_, fault)| Err(fault))
+        self.fault(is_known, |_| true)
+            .map_or(Ok(()), |(_, fault)| Err(fault))
     }
 
     /// The first error, with the path to the part of the plan that has it.
-    pub(crate) fn fault(&self, is_known: impl Fn(&str) -> bool) -> Option<(String, FileError)> {
+    pub(crate) fn fault(
+        &self,
+        is_known: impl Fn(&str) -> bool,
+        is_modifier: impl Fn(&str) -> bool,
+    ) -> Option<(String, FileError)> {
         if let Err(fault) = check(self) {
             return Some((String::new(), fault.into()));
         }
@@ -332,7 +355,46 @@ impl SpawnPlan {
                 return fault(format!("cues.{at}"), &format!("cue {}", at + 1), cause);
             }
         }
-        let cause = check_texture(self.reinforcements.as_ref()?).err()?;
-        fault("reinforcements".to_owned(), "the reinforcements", cause)
+        let elites = self.elites.0.keys().find(|name| !is_modifier(name));
+        let elites = match elites {
+            Some(name) => Err(format!("no modifier is named {name:?}")),
+            None if self.elites.0.is_empty() => Ok(()),
+            None => self.elites.check(&|_| true),
+        };
+        let parts = [
+            (
+                "reinforcements",
+                self.reinforcements.as_ref().map(check_texture),
+            ),
+            (
+                "horde",
+                self.horde.as_ref().map(|horde| horde.check(&is_known)),
+            ),
+            (
+                "wanderers",
+                self.wanderers.as_ref().map(|all| all.mix.check(&is_known)),
+            ),
+            (
+                "ambushes",
+                self.ambushes.as_ref().map(|all| all.mix.check(&is_known)),
+            ),
+            (
+                "set_pieces",
+                self.set_pieces.as_ref().map(|all| all.check(&is_known)),
+            ),
+            (
+                "supplies",
+                Some(self.supplies.iter().try_for_each(Supply::check)),
+            ),
+            ("elites", Some(elites)),
+        ];
+        let (part, cause) = parts
+            .into_iter()
+            .find_map(|(part, result)| Some((part, result?.err()?)))?;
+        fault(
+            part.to_owned(),
+            &format!("the {}", part.replace('_', " ")),
+            cause,
+        )
     }
 }

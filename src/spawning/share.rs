@@ -47,6 +47,14 @@ fn unique_best(players: &[&Player], measure: impl Fn(&Player) -> f32) -> Option<
     best.map(|player| player.id)
 }
 
+/// Whether a player has teammates, and is far from them all. Flow knows that better than straight lines do.
+fn has_strayed(player: &Player, ctx: &SpawnContext) -> bool {
+    let others = ctx.players.iter().filter(|other| other.id != player.id);
+    let gaps = others.map(|other| ctx.layout.axes.distance(other.position, player.position));
+    let along_the_level = ctx.flow.of(player.id).map(|own| own.has_strayed);
+    along_the_level.unwrap_or_else(|| gaps.reduce(f32::min) > Some(ctx.stray_distance))
+}
+
 impl Shares {
     pub(super) fn count_kills(&mut self, ctx: &SpawnContext) {
         self.kills.retain(|&id, _| ctx.player(id).is_some());
@@ -57,7 +65,7 @@ impl Shares {
         }
     }
 
-    /// Assigns a member a standing player as its target, unless it has one. A reinforcement needs none.
+    /// Assigns a member a player as its target, unless it has one. A reinforcement needs none.
     pub(super) fn assign(
         &mut self,
         member: &mut PendingSpawn,
@@ -72,9 +80,16 @@ impl Shares {
         // A member usually keeps its player, but sometimes picks again, since another player may have a fair place.
         let salt = Tick(member.ticket.0 ^ (ctx.clock.tick().0 << 32));
         let mut random = ctx.seed.stream(default(), "share", salt);
-        let has_one = standing
-            .iter()
-            .any(|player| Some(player.id) == member.target);
+        let is_favoured = |player: &&Player| {
+            !standing.is_empty() && terms.favours.downed > 0.0 && player.condition.can_be_woken()
+        };
+        let targets = || {
+            standing
+                .iter()
+                .copied()
+                .chain(ctx.players.iter().filter(is_favoured))
+        };
+        let has_one = targets().any(|player| Some(player.id) == member.target);
         if has_one && !random.chance(0.1) {
             return Ok(());
         }
@@ -84,10 +99,15 @@ impl Shares {
             unique_best(&standing, |player| -player.vitals.share()).filter(|_| tuning.enabled);
         let leader = unique_best(&standing, |player| player.lead.unwrap_or(kills(player)))
             .filter(|_| tuning.enabled);
-        let options = standing.iter().map(|player| {
+        let options = targets().map(|player| {
             let factor = |who, factor: f32| if who == Some(player.id) { factor } else { 1.0 };
             let weight = factor(leader, tuning.leader) * factor(weakest, tuning.weakest);
-            (player.id, weight)
+            let favour = match player.condition.is_standing() {
+                true if has_strayed(player, ctx) => terms.favours.strayed,
+                true => 1.0,
+                false => terms.favours.downed,
+            };
+            (player.id, weight * favour)
         });
         let chosen = leader.filter(|_| member.threat.class >= Class::Elite && !has_one);
         member.target =

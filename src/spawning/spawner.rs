@@ -1,5 +1,7 @@
 //! The `Spawner` resource: the saved state of spawning, and the game's requests to it.
 
+pub(crate) mod campaign;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
@@ -12,7 +14,8 @@ use super::{
     weighted_picker::WeightedPicker,
 };
 use crate::actor::{Threat, WaveNumber};
-use crate::sim::Tick;
+use crate::sim::{StableId, Tick};
+use campaign::{Campaign, Slot, SupplySpot};
 
 /// Pending spawns, and the game's way to ask for more. Requests take effect on the next tick.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
@@ -37,6 +40,39 @@ pub struct Spawner {
     pub(crate) budget: Budget,
     pub(crate) next_batch: Tick,
     pub(crate) spent: f64,
+    /// Keyed by a hash of the shares and of the direction.
+    pub(crate) directions: WeightedPicker<u64>,
+    pub(crate) modifiers: WeightedPicker<String>,
+    /// The keys of the cues whose area has all the players in it.
+    pub(crate) inside: BTreeSet<u64>,
+    pub(crate) named_cues: BTreeMap<String, NamedCue>,
+    /// How many more of the horde there are than its curve asks for.
+    pub(crate) horde_surplus: u32,
+    /// Why the horde is short of its curve.
+    pub(crate) horde_wait: Option<Wait>,
+    pub(crate) campaign: Campaign,
+    pub(crate) supplies: BTreeMap<StableId, SupplySpot>,
+    /// The needs that the game has set, by item.
+    pub(crate) needs: BTreeMap<String, f32>,
+}
+
+/// How far a named cue has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CueState {
+    /// It has not fired.
+    Waiting,
+    /// A wave that it sent has not ended.
+    Running,
+    /// It has fired, and any wave of it has ended or failed. One that repeats may run again.
+    Done,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+pub(crate) struct NamedCue {
+    pub has_fired: bool,
+    /// Its waves that may still be open.
+    pub waves: Vec<WaveNumber>,
 }
 
 impl Spawner {
@@ -74,6 +110,49 @@ impl Spawner {
         let jobs = self.jobs.iter();
         let jobs = jobs.filter_map(|job| Some((job.terms.source, job.wait?)));
         jobs.chain(self.budget.wait.map(|why| (SpawnSource::Rhythm, why)))
+            .chain(self.horde_wait.map(|why| (SpawnSource::Horde, why)))
+    }
+
+    /// The state of the cues with this name, as of the last tick. It is `None` if the plan has no such cue.
+    pub fn cue(&self, name: &str) -> Option<CueState> {
+        Some(match self.named_cues.get(name)? {
+            cue if cue.waves.iter().any(|wave| self.open.contains_key(wave)) => CueState::Running,
+            NamedCue {
+                has_fired: true, ..
+            } => CueState::Done,
+            _ => CueState::Waiting,
+        })
+    }
+
+    /// How many NPCs from a source are standing.
+    pub fn standing(&self, source: SpawnSource) -> usize {
+        self.living
+            .values()
+            .filter(|npc| npc.source == source)
+            .count()
+    }
+
+    /// How many wanderers the level holds as counts, apart from those that are real.
+    pub fn dormant_wanderers(&self) -> u32 {
+        let held = i64::from(self.campaign.dealt).saturating_sub(self.campaign.drawn);
+        held.clamp(0, u32::MAX.into()) as u32
+    }
+
+    /// The set pieces of the route, in its order.
+    pub fn set_pieces(&self) -> &[Slot] {
+        &self.campaign.slots
+    }
+
+    /// What a supply spot was last given. The crate does not learn that a player has taken it.
+    pub fn supply(&self, spot: StableId) -> Option<&str> {
+        self.supplies.get(&spot)?.item.as_deref()
+    }
+
+    /// Sets the need that one item follows, from 0 to 1, in place of the team's [`Need`](crate::pacing::Need).
+    /// It is for what only the game knows, such as ammunition.
+    pub fn set_need(&mut self, item: impl Into<String>, need: f32) {
+        self.needs
+            .insert(item.into(), if need > 0.0 { need.min(1.0) } else { 0.0 });
     }
 
     /// The latest wave. Each beat of the rhythm counts as one.
@@ -119,6 +198,8 @@ pub(crate) struct SpawnedNpc {
     pub wave: WaveNumber,
     pub astray_since: Option<Tick>,
     pub reclaimed: bool,
+    /// Where it was when it was reclaimed.
+    pub reclaimed_at: Option<Vec3>,
     /// The fraction of health that it was missing when it was reclaimed.
     pub wounds: f32,
     pub hint: bool,
@@ -126,4 +207,5 @@ pub(crate) struct SpawnedNpc {
     pub lost_since: Option<Tick>,
     /// How far from its player it appeared, in metres, if that was at one of the designer's points.
     pub gate_distance: f32,
+    pub modifiers: Vec<String>,
 }

@@ -1,27 +1,29 @@
 //! The spawning systems: they step the `Spawner` and write its output as messages.
 
-#[cfg(feature = "camera")]
-mod camera;
 mod gather;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{
-    Reclaim, SpawnRequest, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, TriedPlaces,
-    WaveEnded, WaveFailed,
+    EventStarted, Reclaim, SpawnRequest, SpawnWaiting, Spawner, SupplyChanged, Telegraph,
+    TelegraphCancelled, TriedPlaces, WaveEnded, WaveFailed,
     context::{SpawnContext, SpawnOutput, SpawnSetup, holders::HolderIndex},
     job::{SpawnJob, SpawnStage},
     population::tracking::Survivors,
 };
-use crate::actor::{MemberOf, Split};
+use crate::actor::{MemberOf, Reason, Split};
 use crate::director::ReinforcementsRequested;
 use crate::knowledge::Tip;
+use crate::orders::{Duty, Issuer, Order, OrderLog};
 use crate::pacing::Rhythm;
 use crate::perception::Subject;
 use crate::sim::{Clock, Inbox, StableId, StableIds};
 use crate::space::{PlayerSight, SightAnswers, SightLines};
 use gather::SpawnInputs;
+
+/// Seconds after which an NPC that lies in wait gives up, and patrols.
+const LONGEST_AMBUSH: f32 = 900.0;
 
 #[derive(SystemParam)]
 pub(super) struct SpawnWriters<'w, 's> {
@@ -32,19 +34,25 @@ pub(super) struct SpawnWriters<'w, 's> {
     reclaims: MessageWriter<'w, Reclaim>,
     ended: MessageWriter<'w, WaveEnded>,
     failed: MessageWriter<'w, WaveFailed>,
+    events: MessageWriter<'w, EventStarted>,
+    supplies: MessageWriter<'w, SupplyChanged>,
     tips: MessageWriter<'w, Tip>,
+    duties: Query<'w, 's, &'static mut Duty>,
+    log: ResMut<'w, OrderLog<Order>>,
     tried: Option<ResMut<'w, TriedPlaces>>,
     commands: Commands<'w, 's>,
 }
 
 impl SpawnWriters<'_, '_> {
-    fn write(&mut self, output: SpawnOutput, ids: &StableIds, blur: f32) {
+    fn write(&mut self, output: SpawnOutput, ids: &StableIds, ctx: &SpawnContext) {
         self.telegraphs.write_batch(output.telegraphs);
         self.cancelled.write_batch(output.cancelled);
         self.requests.write_batch(output.requests);
         self.waiting.write_batch(output.waiting);
         self.ended.write_batch(output.ended);
         self.failed.write_batch(output.failed);
+        self.events.write_batch(output.events);
+        self.supplies.write_batch(output.supplies);
         if let Some(tried) = self.tried.as_mut().filter(|_| !output.tried.is_empty()) {
             **tried = output.tried;
         }
@@ -56,7 +64,22 @@ impl SpawnWriters<'_, '_> {
             match setup {
                 SpawnSetup::Hint(player, at) => {
                     let tip = Tip::new(npc, Subject::Actor(player), at);
-                    self.tips.write(tip.within(blur));
+                    self.tips.write(tip.within(ctx.tuning.hint_blur));
+                }
+                SpawnSetup::LieInWait(at, toward) => {
+                    // Instinct leaves a timed order of its own alone until there is an enemy to attack.
+                    let order = Order::hold_at(at, Some(toward))
+                        .lasting(LONGEST_AMBUSH)
+                        .because(Reason::LyingInWait);
+                    if let Ok(mut duty) = self.duties.get_mut(npc) {
+                        duty.slot.offer(
+                            (id, npc),
+                            order,
+                            Issuer::Fallback,
+                            &ctx.clock,
+                            &mut self.log,
+                        );
+                    }
                 }
                 SpawnSetup::Squad(squad) => {
                     if let Some(squad) = ids.entity(squad) {
@@ -105,7 +128,7 @@ pub(crate) fn spawn(
             }
         }
         let output = spawner.step(ctx, &mut rhythm, &mut survivors);
-        writers.write(output, &ids, ctx.tuning.hint_blur);
+        writers.write(output, &ids, ctx);
     });
     let disabled = holders.iter().filter(|holder| holder.is_disabled);
     let suspended = disabled
@@ -135,7 +158,7 @@ impl Spawner {
     /// Whether the next step will try or check a place.
     pub(super) fn is_about_to_place(&self, clock: &Clock) -> bool {
         let is_tried = |job: &SpawnJob| {
-            job.terms.source.is_fair()
+            job.terms.source.is_telegraphed()
                 && job.is_waiting()
                 && clock.reached(job.retry.max(self.next_batch))
         };
@@ -153,6 +176,8 @@ impl Spawner {
                 shares: self.shares.clone(),
                 tickets: self.tickets,
                 next_batch: self.next_batch,
+                directions: self.directions.clone(),
+                modifiers: self.modifiers.clone(),
                 ..default()
             };
             copy.advance_jobs(ctx, rhythm, &mut default());
@@ -175,6 +200,8 @@ impl Spawner {
         self.spend_budget(ctx, rhythm, &mut output);
         self.fail_waves(ctx, &mut output);
         self.advance_jobs(ctx, rhythm, &mut output);
+        self.populate_route(ctx, &mut output);
+        self.keep_up_horde(ctx, rhythm, &mut output);
         self.jobs.retain(|job| !job.is_done());
         self.end_waves(survivors, &mut output);
         output

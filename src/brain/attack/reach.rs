@@ -46,7 +46,7 @@ impl AttackReach<'_> {
     /// Whether the NPC can get near enough to `enemy` for a melee attack.
     pub fn can_reach_melee(&self, enemy: Vec3) -> bool {
         let is_good =
-            |spot| self.can_attack_from(spot, enemy, |attack| attack.kind == AttackKind::Melee);
+            |spot| self.can_attack_from(spot, enemy, |attack| attack.kind != AttackKind::Ranged);
         self.locomotion.flies || self.closest_to(enemy).is_some_and(is_good)
     }
 
@@ -95,7 +95,7 @@ impl AttackReach<'_> {
 
     fn has_line(&self, attack: &Attack, from: Point, to: Point) -> bool {
         match attack.kind {
-            AttackKind::Melee => {
+            AttackKind::Melee | AttackKind::Contact => {
                 (to.height - from.height).abs() < attack.hit_range
                     && !self.layout.blocks_melee(from, to)
             }

@@ -174,7 +174,7 @@ pub(crate) fn advance_attacks(
         };
         let damage = attack.damage * npc.effects.damage * npc.modifiers.damage;
         match attack.kind {
-            AttackKind::Melee => {
+            AttackKind::Melee | AttackKind::Contact => {
                 let victim = actors.get(target).filter(|victim| {
                     let touching = npc.figure.radius + victim.radius;
                     victim.condition.is_standing()

@@ -4,7 +4,10 @@ use std::cell::LazyCell;
 
 use bevy::{ecs::query::QueryData, prelude::*, utils::Parallel};
 
-use super::claimants::{Claimants, is_claimant};
+use super::{
+    claimants::{Claimants, is_claimant},
+    contact::Touch,
+};
 use crate::actor::{
     ActorIndex, Condition, DueList, Faction, IndexRow, Pose, status::awareness::Awareness,
 };
@@ -78,7 +81,9 @@ impl ClaimantItem<'_, '_> {
         let is_barred = LazyCell::new(|| layout.blocks_melee(at, there));
         let attacks = (0..).zip(self.attacks.iter());
         let mut attacks = attacks.filter(|(index, attack)| {
-            attack.enabled && intent.using.is_none_or(|only| only == *index)
+            attack.enabled
+                && attack.kind != AttackKind::Contact
+                && intent.using.is_none_or(|only| only == *index)
         });
         let ready = attacks.clone().find(|(index, attack)| {
             self.cooldowns.is_ready(*index)
@@ -123,18 +128,27 @@ impl ClaimantItem<'_, '_> {
     }
 }
 
-/// Brings each NPC's claim up to date.
+/// Brings each NPC's claim up to date, and lists those who are after another NPC with a contact attack.
 pub(crate) fn request_attack_tokens(
     mut npcs: Query<Claimant>,
     (due, mut claimants): (Res<DueList>, ResMut<Claimants>),
     (layout, clock, tuning): (Res<Layout>, Res<Clock>, Res<Live<BrainTuning>>),
     (knobs, actors): (Res<EffectiveKnobs>, Res<ActorIndex>),
-) {
+) -> Vec<Touch> {
     let tuning = &tuning.tokens;
-    let mut found = Parallel::<Vec<_>>::default();
+    let (mut found, mut touches) = (Parallel::<Vec<_>>::default(), Parallel::<Vec<_>>::default());
     due.par_for_each(&mut npcs, |mut npc| {
         if !is_claimant(&npc.token, npc.attacking) && npc.awareness.iter().next().is_none() {
             return;
+        }
+        if let Some(target) = npc.progress.intent.attack
+            && npc
+                .attacks
+                .iter()
+                .any(|attack| attack.kind == AttackKind::Contact)
+            && !actors.is_protagonist(target)
+        {
+            touches.borrow_local_mut().push((npc.entity, target));
         }
         let is_able = npc.condition.can_act();
         let may_attack =
@@ -175,6 +189,7 @@ pub(crate) fn request_attack_tokens(
         }
     });
     claimants.extend(found.drain());
+    touches.drain().collect()
 }
 
 /// One NPC's place in the queue for one target's tokens.

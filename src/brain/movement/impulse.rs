@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::actor::{Condition, DueList, Thinks};
-use crate::brain::{BrainTuning, DesiredMotion, Route, Travel};
+use crate::brain::{BrainTuning, DesiredMotion, Locomotion, Route, Travel};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Inbox};
 
@@ -18,6 +18,7 @@ pub struct Impulse {
     /// Who is knocked.
     pub npc: Entity,
     /// The velocity that it gains, in the game's units per second. By default 6 m/s goes about 1 m.
+    /// The NPC's `knock_back_resistance` takes its share off.
     pub velocity: Vec3,
 }
 
@@ -31,6 +32,7 @@ impl Impulse {
 pub(crate) fn apply_impulses(
     mut impulses: Inbox<Impulse>,
     mut npcs: Query<(&Condition, &Route, &mut DesiredMotion), Thinks>,
+    locomotions: Query<&Locomotion>,
     mut due: ResMut<DueList>,
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<BrainTuning>>),
 ) {
@@ -47,7 +49,10 @@ pub(crate) fn apply_impulses(
         }
     });
     for impulse in impulses.read() {
-        let gain = axes.ground(impulse.velocity);
+        let resisted = locomotions
+            .get(impulse.npc)
+            .map_or(0.0, |own| own.knock_back_resistance);
+        let gain = axes.ground(impulse.velocity) * (1.0 - resisted);
         if !gain.length_squared().is_finite() {
             warn_once!("an impulse of {} is ignored", impulse.velocity);
         } else if let Ok((condition, route, mut motion)) = npcs.get_mut(impulse.npc)

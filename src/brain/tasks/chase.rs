@@ -134,10 +134,15 @@ pub(crate) fn attack(
     } else {
         closing
     };
-    if in_sight && distance <= reach * share && has_a_clear_attack(view, there, distance) {
+    let presses = view.attacks.is_only_contact();
+    if !presses
+        && in_sight
+        && distance <= reach * share
+        && has_a_clear_attack(view, there, distance)
+    {
         return stand.into();
     }
-    let within = if view.falls_short {
+    let within = if view.falls_short || presses {
         EXACT_RADIUS
     } else if reach > 0.0 {
         NEAR_RADIUS.min(reach * closing)
@@ -224,7 +229,7 @@ fn has_a_clear_attack(view: &BrainView, enemy: Vec3, distance: f32) -> bool {
 fn update_melee_reach(view: &BrainView, notes: &mut Notes, enemy: Vec3) {
     let is_due = (view.falls_short || notes.count != IN_REACH)
         && view.clock.since(Tick(0)) % REACH_CHECK_INTERVAL < view.elapsed;
-    let is_melee = |attack: &Attack| attack.kind == AttackKind::Melee;
+    let is_melee = |attack: &Attack| attack.kind != AttackKind::Ranged;
     if is_due && view.attacks.enabled().any(is_melee) {
         notes.count = if view.reach().can_reach_melee(enemy) {
             IN_REACH

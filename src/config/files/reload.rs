@@ -186,9 +186,12 @@ impl WatchedFile {
                 }
                 Format::SpawnPlan => {
                     let all = [Some(&config.types), world.get_resource()];
-                    config.plan = Some(SpawnPlan::read(file, |kind| {
-                        all.iter().flatten().any(|types| types.get(kind).is_some())
-                    })?);
+                    let all = || all.iter().flatten();
+                    config.plan = Some(SpawnPlan::read(
+                        file,
+                        |kind| all().any(|types| types.get(kind).is_some()),
+                        |name| all().any(|types| types.modifier(name).is_some()),
+                    )?);
                 }
             }
             Ok(())

@@ -17,6 +17,11 @@ pub(crate) fn propagate_changes(world: &mut World, old: &NpcTypes, new: &NpcType
             all.profiles.insert(name.clone(), *profile);
         }
     }
+    for (name, modifier) in &new.modifiers {
+        if old.modifier(name) != Some(modifier) {
+            all.modifiers.insert(name.clone(), *modifier);
+        }
+    }
     let changed = || new.iter().filter(|&(name, new)| old.get(name) != Some(new));
     for (name, new) in changed() {
         match old.get(name).zip(all.types.get_mut(name)) {

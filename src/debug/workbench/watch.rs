@@ -1,4 +1,6 @@
-//! The Watch panel: the watchdog, plots of pacing and spawning, stage times, and the state of each policy.
+//! The Watch panel: the watchdog, the route, plots of pacing and spawning, stage times, and the state of each policy.
+
+mod route;
 
 use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500};
 use bevy::diagnostic::DiagnosticsStore;
@@ -72,6 +74,7 @@ pub(crate) fn show(ui: &mut Ui, world: &mut World, selected: &mut Option<StableI
     section(ui, "Watchdog", format!(": {count}"), |ui| {
         alarms::all(ui, world, selected)
     });
+    route::show(ui, world);
     let (now, history) = (Metrics::read(world), world.resource::<Timeline>().history());
     let plot = |ui: &mut Ui, title, value, series, top| {
         section(ui, title, value, |ui| history.plot(ui, series, top, |_| {}));

@@ -1,7 +1,5 @@
 //! `lab fairness`: spawns around wandering players, through the whole plugin, and checks each spawn.
 
-mod validator;
-
 use std::{collections::BTreeMap, path::PathBuf};
 
 use bevy::prelude::*;
@@ -9,14 +7,13 @@ use clap::{Args, value_parser};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{drain, one_thread_app, wanderer::Wanderer};
+use super::{drain, one_thread_app, validator::SpawnValidator, wanderer::Wanderer};
 use crate::actor::Split;
 use crate::lab::{LabError, files::read};
 use crate::prelude::*;
 use crate::sandbox::WalkableArea;
 use crate::sim::{RunSeed, Tick};
 use crate::spawning::{SpawnRequest, Telegraph, TelegraphCancelled};
-use validator::SpawnValidator;
 
 const HZ: u64 = 64;
 
@@ -117,7 +114,7 @@ fn play(
                 let dies = tick + random.between(16.0, 128.0) as u64;
                 alive.push((world.spawn(npc).id(), at, dies));
             }
-            if request.source.is_fair() {
+            if request.source.is_telegraphed() {
                 let spot = |at: Vec2| at.as_dvec2().to_array();
                 let positions = || players.iter().map(|player| player.at);
                 let any = |test: &dyn Fn(Vec2) -> bool| u32::from(positions().any(test));

@@ -42,6 +42,9 @@ pub(crate) struct Options {
     /// Who plays. It sets the scenario's `bot` field.
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
+    /// How many play. It sets the scenario's `players` field. Give it again with `--load`.
+    #[arg(long, value_name = "N")]
+    players: Option<u32>,
     /// A `.map` level to play on instead of the scenario's own.
     #[arg(long)]
     map: Option<PathBuf>,
@@ -91,7 +94,16 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     }
     // Read the scenario unchanged first, so that its own errors are not blamed on `--bot`.
     scenario(game, source, None, LabError::Refused)?;
-    let mut scenario = scenario(game, source, &bot, refuse)?;
+    scenario(game, source, &bot, refuse)?;
+    let fields = [
+        bot_name.map(|name| format!("bot: r#{name},")),
+        options.players.map(|count| format!("players: {count},")),
+    ];
+    let changes = String::from_iter(fields.into_iter().flatten());
+    let changes = (!changes.is_empty()).then(|| format!("({changes})"));
+    let mut scenario = scenario(game, source, &changes, |cause| {
+        LabError::Refused(format!("--players: {cause}"))
+    })?;
     if let Some(path) = &options.map {
         let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, seed);
         let refuse = |fault| LabError::Refused(format!("{}: {}", path.display(), cause(&fault)));

@@ -6,10 +6,10 @@ use super::{
     Testbed, Tier,
     readings::{Better, Readings},
 };
-use crate::pacing::{Challenge, Strategy};
+use crate::pacing::{Challenge, Flow, Strategy};
 use crate::prelude::*;
 use crate::sandbox::{
-    Loadout, Player, Sandbox, SandboxPlugin, Scenario, Score, Start, Upgrade, Weapon,
+    Loadout, Player, Sandbox, SandboxPlugin, Scenario, Score, Start, Teammate, Upgrade, Weapon,
     checkpoint::file,
     player::loadout::{TriggerCounts, variant_names},
 };
@@ -30,6 +30,7 @@ impl Testbed for Sandbox {
         Scenario::SHIPPED[2],
         Scenario::SHIPPED[3],
         Scenario::SHIPPED[4],
+        Scenario::SHIPPED[5],
         (
             "gauntlet",
             include_bytes!("../../../assets/scenarios/gauntlet.ron"),
@@ -70,21 +71,24 @@ impl Testbed for Sandbox {
     }
 
     fn apply(&self, world: &mut World, variant: &str, tier: Tier) -> Result {
-        let mut loadout = world.query::<&mut Loadout>().single_mut(world)?;
-        if let Some(&weapon) = Weapon::ALL.iter().find(|weapon| weapon.name() == variant) {
-            (loadout.weapon, loadout.level) = (weapon, tier.grants());
-        } else if let Some(&upgrade) = Upgrade::ALL.iter().find(|kind| kind.name() == variant) {
-            loadout.grant(upgrade, tier.grants());
-        } else {
-            let known = Vec::from_iter(variant_names()).join(", ");
-            return Err(format!("the variants are {known}").into());
+        let weapon = Weapon::ALL.iter().find(|weapon| weapon.name() == variant);
+        let upgrade = Upgrade::ALL.iter().find(|kind| kind.name() == variant);
+        for mut loadout in world.query::<&mut Loadout>().iter_mut(world) {
+            if let Some(&weapon) = weapon {
+                (loadout.weapon, loadout.level) = (weapon, tier.grants());
+            } else if let Some(&upgrade) = upgrade {
+                loadout.grant(upgrade, tier.grants());
+            } else {
+                let known = Vec::from_iter(variant_names()).join(", ");
+                return Err(format!("the variants are {known}").into());
+            }
         }
         Ok(())
     }
 
     fn report(&self, world: &mut World) -> Readings {
         use Better::{Higher, Lower};
-        let mut players = world.query_filtered::<&Vitals, With<Player>>();
+        let mut players = world.query_filtered::<&Vitals, (With<Player>, Without<Teammate>)>();
         let health = players.iter(world).next().map(|vitals| vitals.health);
         let (score, triggers) = (world.resource::<Score>(), world.resource::<TriggerCounts>());
         let (beats, now) = (score.beats, world.resource::<Clock>().since(Tick(0)));
@@ -96,6 +100,8 @@ impl Testbed for Sandbox {
             .total("damage_dealt", Higher, score.damage_dealt)
             .total("damage_taken", Lower, score.damage_taken)
             .total("spawned", Lower, score.spawned)
+            .total("healed", Higher, score.healed)
+            .level("flow", Higher, Some(world.resource::<Flow>().furthest()))
             .total("takedowns", Higher, score.takedowns)
             .total("shots", Higher, score.shots)
             .total("hits", Higher, score.hits)

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// How far through the run the player is, from 0 to 1. Budgets and limits grow with it.
 ///
-/// It follows the clock over [`PacingTuning::run_length`](crate::pacing::PacingTuning::run_length), until
-/// the game sets it.
+/// It follows the level's [`Flow`](crate::pacing::Flow), or with none the clock over
+/// [`PacingTuning::run_length`](crate::pacing::PacingTuning::run_length), until the game sets it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Resource)]
 #[type_path = "bevy_ai_director::pacing::progress"]
@@ -21,7 +21,7 @@ impl RunProgress {
         self.given.unwrap_or(self.timed as f32)
     }
 
-    /// Sets the progress, such as from distance along the level. The clock then no longer advances it.
+    /// Sets the progress, such as from objectives met. Flow and the clock then no longer advance it.
     pub fn set(&mut self, share: f32) {
         self.given = Some(if share > 0.0 { share.min(1.0) } else { 0.0 });
     }

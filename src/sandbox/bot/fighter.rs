@@ -50,6 +50,7 @@ impl Skill {
             BotKind::Novice => skill(0.8, 14.0, 0.0, None, 0.0),
             BotKind::Expert => skill(0.2, 2.5, 1.0, Some(8.0), 0.4),
             BotKind::Camper => skill(0.4, 7.0, 0.5, None, 0.0),
+            BotKind::Rusher => skill(0.4, 7.0, 0.5, None, 0.0),
             BotKind::Kiter => skill(0.4, 7.0, 0.5, Some(13.0), 0.0),
             _ => skill(0.4, 7.0, 0.5, Some(4.0), 0.0),
         }
@@ -61,6 +62,9 @@ pub(crate) struct Fighter {
     trip: PathFollower,
     planned: Tick,
     roaming_to: Option<Vec2>,
+    /// The item that it has seen and is going for.
+    #[serde(default)]
+    fetching: Option<Vec2>,
     /// When the fight began, and when an enemy was last in sight.
     fight: Option<(Tick, Tick)>,
     camped: bool,
@@ -77,16 +81,22 @@ impl Fighter {
             .fight
             .filter(|&(_, last)| clock.since(last) < FIGHT_TIMEOUT);
         let Some(&target) = inputs.enemies.first() else {
-            let resting = self.camped || inputs.health < skill.hides_below * 2.0;
-            if resting {
+            let is_healing =
+                inputs.health < skill.hides_below * 2.0 && inputs.scenario.player.healing > 0.0;
+            let is_waiting = inputs.is_ahead_of_its_team
+                && self.fetching.or(inputs.item).is_none()
+                && kind != BotKind::Rusher;
+            if self.camped || is_healing || is_waiting {
                 return default();
             }
-            return Controls::moving(self.travel(inputs));
+            return Controls::moving(self.travel(kind, inputs));
         };
         let began = self.fight.map_or(clock.tick(), |(began, _)| began);
         self.fight = Some((began, clock.tick()));
         self.camped = kind == BotKind::Camper;
-        self.trip = default();
+        if kind != BotKind::Rusher {
+            self.trip = default();
+        }
         if clock.reached(self.next_decision) {
             self.next_decision = clock.after(DECISION_INTERVAL);
             self.error = inputs.random.between(-1.0, 1.0) * skill.error.to_radians();
@@ -102,7 +112,11 @@ impl Fighter {
         let flight = target.at.distance(inputs.at) / inputs.shot_speed;
         let aim = target.at + target.velocity * flight * skill.lead - inputs.at;
         Controls {
-            movement: self.step,
+            movement: if kind == BotKind::Rusher {
+                self.travel(kind, inputs)
+            } else {
+                self.step
+            },
             aim: Vec2::from_angle(self.error).rotate(aim),
             fire: clock.since(began) >= skill.reaction,
             ..default()
@@ -142,16 +156,22 @@ impl Fighter {
         best.1
     }
 
-    /// Heads for the nearest goal, or roams to random nearby spots if no goals are left.
-    fn travel(&mut self, inputs: &mut BotInputs) -> Vec2 {
+    /// Heads for an item or the nearest goal, or roams to random nearby spots if there is neither.
+    fn travel(&mut self, kind: BotKind, inputs: &mut BotInputs) -> Vec2 {
         const ROAM: f32 = 40.0;
+        // It keeps going for an item that has gone out of sight on the way there.
+        let kept = self.fetching.filter(|item| item.distance(inputs.at) > 0.9);
+        let fetching = kept.or(inputs.item).filter(|_| kind != BotKind::Rusher);
+        if std::mem::replace(&mut self.fetching, fetching) != fetching {
+            self.trip = default();
+        }
         if self.trip.is_finished() || inputs.clock.since(self.planned) > 2.0 {
             let unfinished = self
                 .roaming_to
                 .filter(|spot| spot.distance(inputs.at) > 1.5);
             let mut spots = (0..50).map(|_| inputs.ground.random_spot(&mut inputs.random));
             let roam = unfinished.or_else(|| spots.find(|spot| spot.distance(inputs.at) < ROAM));
-            let destination = inputs.goal.or(roam).unwrap_or(inputs.at);
+            let destination = fetching.or(inputs.goal).or(roam).unwrap_or(inputs.at);
             self.trip.plan(destination, inputs);
             self.planned = inputs.clock.tick();
             let end = self.trip.corners.first().copied();

@@ -10,7 +10,7 @@ use super::EntityRemap;
 use crate::config::npc_type::NpcTypeName;
 use crate::prelude::*;
 use crate::sandbox::{
-    Bot, BotKind, Controls, Goal, InScenario, Loadout, Player, Scenario, Score,
+    Bot, BotKind, Controls, Goal, InScenario, Item, Loadout, Player, Scenario, Score,
     player::loadout::{TriggerCounts, variant_names},
     rules::combat::{Bullet, Expires, HitQueue},
     rules::damage::SlowedUntil,
@@ -46,6 +46,8 @@ struct Record {
     slowed: ById<SlowedUntil>,
     uncovered: ById<UncoveredTime>,
     leaderless: ById<Leaderless>,
+    #[serde(default)]
+    items: ById<Item>,
 }
 
 fn copies<C: Component + Clone>(world: &World) -> ById<C> {
@@ -94,6 +96,7 @@ pub(crate) fn save(world: &mut World) -> Result<Snapshot, SaveError> {
         slowed: copies(world),
         uncovered: copies(world),
         leaderless: copies(world),
+        items: copies(world),
     };
     let mut snapshot = Snapshot::take(world)?;
     snapshot.insert_record(NAME, &record)?;
@@ -165,5 +168,6 @@ impl Record {
         insert_all(world, self.slowed);
         insert_all(world, self.uncovered);
         insert_all(world, self.leaderless);
+        insert_all(world, self.items);
     }
 }

@@ -6,12 +6,12 @@ use bevy::prelude::*;
 
 use super::spawns::NpcPool;
 use crate::prelude::*;
-use crate::sandbox::{Act, Loadout, NpcSetup, Player, Scenario};
+use crate::sandbox::{Act, Loadout, NpcSetup, Player, Scenario, Teammate};
 use crate::sim::{Clock, RunSeed};
 use crate::space::Layout;
 
 pub(crate) fn run_timed_actions(
-    mut players: Query<(&mut Player, &mut Vitals, &mut Loadout, &mut Transform)>,
+    mut players: Query<(&mut Player, &mut Vitals, &mut Loadout, &mut Transform), Without<Teammate>>,
     (scenario, layout): (Res<Scenario>, Res<Layout>),
     (clock, seed): (Res<Clock>, Res<RunSeed>),
     (mut heat, mut knobs): (ResMut<Heat>, ResMut<Knobs>),

@@ -11,8 +11,9 @@ use crate::sandbox::{
     player::loadout::{FLIGHT_TIME, TriggerCounts},
     scenario::placed,
 };
-use crate::sim::{Clock, RunSeed, Tick};
+use crate::sim::{Clock, RunSeed, StableIds, Tick};
 use crate::space::Layout;
+use crate::spawning::Reward;
 
 /// The radius of a shot, in metres.
 const BULLET_RADIUS: f32 = 0.12;
@@ -99,7 +100,9 @@ pub(crate) fn fire(
     (mut score, mut triggers): (ResMut<Score>, ResMut<TriggerCounts>),
     (mut noises, mut fired): (MessageWriter<Noise>, MessageWriter<Fired>),
 ) {
-    for ((entity, &id, condition, transform), controls, loadout, mut player) in &mut players {
+    for ((entity, &id, condition, transform), controls, loadout, mut player) in
+        players.iter_mut().sort::<&StableId>()
+    {
         let ready = controls.fire && condition.can_act() && spawner.clock.reached(player.next_shot);
         let Some(aim) = controls.aim.try_normalize().filter(|_| ready) else {
             continue;
@@ -153,6 +156,33 @@ pub(crate) fn launch_npc_attacks(
         direction: strike.direction,
     });
     spawner.queue.pending.extend(hits);
+}
+
+/// A volatile elite hurts the players near it when it dies.
+pub(crate) fn explode(
+    mut kills: MessageReader<Reward>,
+    players: Query<(&StableId, Entity, &Transform), With<Player>>,
+    (ids, layout): (Res<StableIds>, Res<Layout>),
+    mut queue: ResMut<HitQueue>,
+) {
+    /// In metres.
+    const RADIUS: f32 = 2.5;
+    const DAMAGE: f32 = 15.0;
+    for kill in kills.read().filter(|kill| kill.tags.contains("volatile")) {
+        for (_, victim, at) in players.iter().sort::<&StableId>() {
+            if at.translation.xy().distance(kill.position.xy()) < RADIUS
+                && layout.can_see(kill.position, at.translation, 1.0)
+            {
+                let attacker = ids.entity(kill.npc).unwrap_or(Entity::PLACEHOLDER);
+                queue.pending.push(Hit {
+                    victim,
+                    attacker,
+                    damage: DAMAGE,
+                    direction: Vec3::ZERO,
+                });
+            }
+        }
+    }
 }
 
 #[derive(QueryData)]

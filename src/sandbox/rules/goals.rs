@@ -1,7 +1,8 @@
-//! Things for the player to collect.
+//! What wins a scenario: things to collect, or an exit to reach.
 
 use bevy::prelude::*;
 
+use crate::pacing::Flow;
 use crate::prelude::*;
 use crate::sandbox::{Player, Scenario, Score};
 use crate::sim::{Clock, Tick};
@@ -35,5 +36,17 @@ pub(crate) fn collect(
                 score.won_at = Some(clock.since(Tick(0)));
             }
         }
+    }
+}
+
+pub(crate) fn reach_exit(flow: Res<Flow>, clock: Res<Clock>, mut score: ResMut<Score>) {
+    /// How near the exit the last player must be, in metres of flow.
+    const WITHIN: f32 = 4.0;
+    if flow
+        .last()
+        .zip(flow.length())
+        .is_some_and(|(last, length)| last.flow > length - WITHIN)
+    {
+        score.won_at.get_or_insert(clock.since(Tick(0)));
     }
 }

@@ -41,9 +41,13 @@ pub(crate) fn heal_and_respawn(
     let rules = &scenario.player;
     for (player, mut vitals, mut condition, mut transform) in &mut players {
         let since_hurt = clock.since(player.hurt);
-        if *condition == Condition::Dead && since_hurt >= rules.comes_back_after {
+        if condition.is_body() && since_hurt >= rules.comes_back_after {
             (*condition, vitals.health) = (Condition::Active, vitals.max);
-            transform.translation = scenario.start.extend(transform.translation.z);
+            if scenario.exit.is_none() {
+                transform.translation = scenario.start.extend(transform.translation.z);
+            }
+        } else if *condition == Condition::Dead && scenario.exit.is_some() {
+            *condition = Condition::Downed;
         } else if condition.is_standing() && since_hurt >= rules.heals_after {
             vitals.health = (vitals.health + rules.healing * clock.dt()).min(vitals.max);
         }

@@ -22,6 +22,8 @@ pub enum BotKind {
     Kiter,
     /// Plays as the average bot does, but lets itself be hurt in the hope of an easier run.
     Sandbagger,
+    /// Plays as the average bot does, but runs on toward its goal as it shoots, and waits for nobody.
+    Rusher,
     /// Creeps to the goals around the cones that it has seen, and never shoots.
     Sneak,
     /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
@@ -41,6 +43,7 @@ impl BotKind {
         Self::Camper,
         Self::Kiter,
         Self::Sandbagger,
+        Self::Rusher,
         Self::Sneak,
         Self::Hider,
         Self::Turret,

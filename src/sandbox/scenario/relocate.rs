@@ -20,6 +20,7 @@ impl Scenario {
     ///
     /// Turfs are spread as far apart as that part allows, with a goal and a zone in each. The
     /// player starts as far from them as its outskirts allow. Props and shades are dropped.
+    /// A scenario with an exit gets a route of up to about 350 m, with its areas and supply spots along it.
     pub fn on_map(mut self, map: TileGrid, seed: u64) -> Result<Self, FileError> {
         let ground = WalkableArea::largest(&map)?;
         let mut random = RunSeed(seed).stream(StableId::default(), "relocate", Tick(0));
@@ -90,6 +91,10 @@ impl Scenario {
             if let Action::Place(placed) = &mut cue.action {
                 placed.at = spot;
             }
+        }
+        match self.exit {
+            Some(_) => self.lay_out_route(&ground, centre, &mut random),
+            None => (self.areas, self.supply_spots) = default(),
         }
         (self.ground, self.props, self.shades) = (map, Vec::new(), Vec::new());
         Ok(self)

@@ -50,7 +50,7 @@ pub(crate) fn measure(
     }
     let has_spawned = requests
         .read()
-        .filter(|spawn| spawn.source.is_fair())
+        .filter(|spawn| spawn.source.is_telegraphed())
         .count()
         > 0;
     let is_lull_over = has_spawned || rhythm.phase() != Phase::Relax;

@@ -25,6 +25,9 @@ records! {
         pub aim: f32,
         /// A script's override of it.
         pub script: RhythmScript,
+        /// The team's furthest flow when the phase began, in metres.
+        #[serde(default)]
+        pub began_at: f32,
     }
 
     /// A script's override of the rhythm.

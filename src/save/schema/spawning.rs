@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::Vec3;
 
+use super::campaign::{Campaign, SupplySpot};
 use crate::actor::{Class, Threat, WaveNumber};
 use crate::sim::{StableId, Tick};
-use crate::spawning::{Action, Composition, Shape, SpawnPlan, SpawnSource, Texture, Wait};
+use crate::spawning::{
+    Action, Composition, Direction, Directions, Favour, Shape, SpawnPlan, SpawnSource, Texture,
+    Wait,
+};
 
 /// The number of a `SpawnTicket`.
 pub type Ticket = u64;
@@ -57,6 +61,41 @@ records! {
         pub next_batch: Tick,
         /// The total cost of the run's spawns.
         pub spent: f64,
+        /// The weighted picker of directions, by a hash of the shares and the direction.
+        #[serde(default)]
+        pub directions: Owed<u64>,
+        /// The weighted picker of elite modifiers.
+        #[serde(default)]
+        pub modifiers: Owed<String>,
+        /// The keys of the cues whose area has all the players in it.
+        #[serde(default)]
+        pub inside: BTreeSet<u64>,
+        /// The cues that have a name.
+        #[serde(default)]
+        pub named_cues: BTreeMap<String, NamedCue>,
+        /// How many more of the horde there are than its curve asks for.
+        #[serde(default)]
+        pub horde_surplus: u32,
+        /// Why the horde is short of its curve.
+        #[serde(default)]
+        pub horde_wait: Option<Wait>,
+        /// What is dealt along the route.
+        #[serde(default)]
+        pub campaign: Campaign,
+        /// Each supply spot that has been stocked or seen.
+        #[serde(default)]
+        pub supplies: BTreeMap<StableId, SupplySpot>,
+        /// The needs that the game has set, by item.
+        #[serde(default)]
+        pub needs: BTreeMap<String, f32>,
+    }
+
+    /// The cues of one name.
+    pub struct NamedCue {
+        /// Whether any has fired.
+        pub has_fired: bool,
+        /// Their waves that may still be open.
+        pub waves: Vec<WaveNumber>,
     }
 
     /// NPCs that were asked for together.
@@ -93,6 +132,15 @@ records! {
         pub overrides_lull: bool,
         /// The Commander that they join, and the middle of its turf.
         pub squad: Option<(StableId, Vec3)>,
+        /// The name of their wave or texture.
+        #[serde(default)]
+        pub name: Option<String>,
+        /// Where they come from.
+        #[serde(default)]
+        pub directions: Directions,
+        /// Which players they go for.
+        #[serde(default)]
+        pub favours: Favour,
     }
 
     /// A job's remaining budget for new members.
@@ -119,6 +167,15 @@ records! {
         pub target: Option<StableId>,
         /// How many times the game has refused or ignored the request.
         pub refusals: u32,
+        /// Its elite modifiers.
+        #[serde(default)]
+        pub modifiers: Vec<String>,
+        /// The direction that it was given.
+        #[serde(default)]
+        pub direction: Option<Direction>,
+        /// When it first found no fair place.
+        #[serde(default)]
+        pub unplaced_since: Option<Tick>,
         /// The fraction of health that it is missing when it spawns.
         #[serde(default)]
         pub wounds: f32,
@@ -148,6 +205,9 @@ records! {
         pub began: Tick,
         /// When the NPC is to appear.
         pub due: Tick,
+        /// The name of its wave or texture.
+        #[serde(default)]
+        pub wave_name: Option<String>,
     }
 
     /// A spawned NPC that is standing.
@@ -176,6 +236,12 @@ records! {
         /// How far from its player it appeared, in metres, if that was at one of the designer's points.
         #[serde(default)]
         pub gate_distance: f32,
+        /// Its elite modifiers.
+        #[serde(default)]
+        pub modifiers: Vec<String>,
+        /// Where it was when it was reclaimed.
+        #[serde(default)]
+        pub reclaimed_at: Option<Vec3>,
     }
 
     /// How several players share the enemies.

@@ -93,3 +93,24 @@ pub(crate) fn apply_diff(
         _ => replace(new, onto),
     }
 }
+
+/// Copies the settings that differ between an old and a new group, wherever `onto` still has the old value.
+pub(crate) fn inherit(
+    old: &dyn PartialReflect,
+    new: &dyn PartialReflect,
+    onto: &mut dyn PartialReflect,
+) {
+    if old.reflect_partial_eq(onto) == Some(true) {
+        replace(new, onto);
+    } else if let (ReflectRef::Struct(old), ReflectRef::Struct(new), ReflectMut::Struct(onto)) =
+        (old.reflect_ref(), new.reflect_ref(), onto.reflect_mut())
+    {
+        for at in 0..new.field_len() {
+            if let (Some(old), Some(new), Some(onto)) =
+                (old.field_at(at), new.field_at(at), onto.field_at_mut(at))
+            {
+                inherit(old, new, onto);
+            }
+        }
+    }
+}

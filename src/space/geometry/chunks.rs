@@ -220,7 +220,6 @@ impl<T: Shape> Chunks<T> {
     }
 
     /// An area that holds every shape.
-    #[cfg(feature = "navmesh")]
     pub fn extent(&self) -> Option<Rect> {
         let large = self.shapes_at(LARGE).iter().map(|shape| shape.bounds());
         let areas = large.chain(self.keys.map(area_of));

@@ -1,4 +1,4 @@
-//! Designer-placed markers: posts, patrol stops, cover, choke points, exits and spawn points.
+//! Designer-placed markers: posts, patrol stops, cover, choke points, exits, spawn points and supply spots.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -57,4 +57,10 @@ pub enum PlaceKind {
     SpawnPoint,
     /// Something to use, such as an alarm panel: the target of an Interact order.
     Interactive,
+    /// Where the players begin. With a `LevelExit` it gives the level its [`Flow`](crate::pacing::Flow).
+    LevelStart,
+    /// Where the players are heading.
+    LevelExit,
+    /// A spot that may hold one of a spawn plan's [supplies](crate::spawning::Supply).
+    Supply,
 }

@@ -95,6 +95,11 @@ impl<'a> TerrainGrid<'a> {
         let held = points.fold(start, |held, at| held.union_point(at.ground));
         let size = (held.size() + margin.max(0.0) * 2.0).min(Vec2::splat(LONGEST_SIDE));
         let held = Rect::from_center_size(held.center(), size);
+        Self::covering(layout, held, first.height, steps)
+    }
+
+    /// Covers an area of any size. `height` is that of flat ground.
+    pub fn covering(layout: &'a Layout, held: Rect, height: f32, steps: &'a StepCounter) -> Self {
         let area =
             IRect::from_corners(held.min.floor().as_ivec2(), held.max.floor().as_ivec2() + 1);
         let cells = match layout.floors(CLEARANCE) {
@@ -107,7 +112,6 @@ impl<'a> TerrainGrid<'a> {
                 last_column.for_each(|cell| cell.open[0] = false);
                 let last_row = cells[count - width..].iter_mut();
                 last_row.for_each(|cell| cell.open[1] = false);
-                let height = first.height;
                 Cells::Flat { cells, height }
             }
         };
@@ -208,6 +212,11 @@ impl<'a> TerrainGrid<'a> {
                 _ => {}
             }
         }
+    }
+
+    /// Opens the steps that locked doors bar, and returns them.
+    pub fn unlock_doors(&mut self) -> Vec<(usize, usize)> {
+        std::mem::take(&mut self.barred)
     }
 
     fn has_floors(&self) -> bool {

@@ -1,10 +1,10 @@
-//! Spawn fairness: the distance, sight and reachability rules, checked at the telegraph and again at the spawn.
+//! Spawn fairness: the rules on forbidden ground, distance, sight and reachability, checked at the telegraph and again at the spawn.
 
 use bevy::prelude::*;
 
-use crate::actor::Figure;
+use crate::actor::{Class, Figure};
 use crate::spawning::{
-    Wait,
+    SpawnSource, Wait,
     context::{Player, SpawnContext},
     job::{JobSettings, PendingSpawn},
 };
@@ -49,6 +49,33 @@ pub(crate) fn check_hidden(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> Res
     }
 }
 
+/// Whether a member may appear only on ground that no player has seen. A wave has to come, so it waits for
+/// such a place only for a while.
+pub(crate) fn needs_unseen_ground(
+    member: &PendingSpawn,
+    terms: &JobSettings,
+    ctx: &SpawnContext,
+) -> bool {
+    let has_waited = |since| ctx.clock.since(since) >= ctx.tuning.budget.patience;
+    let is_exempt = match terms.source {
+        SpawnSource::Wave => member.unplaced_since.is_some_and(has_waited),
+        source => source == SpawnSource::Reinforcement,
+    };
+    let is_more_than_a_mob =
+        member.threat.class > Class::Fodder || terms.source.is_standing_population();
+    ctx.flow.length().is_some() && is_more_than_a_mob && !is_exempt && !terms.is_at_points()
+}
+
+/// Whether a body would overlap nobody.
+pub(crate) fn is_vacant(at: Vec3, radius: f32, ctx: &SpawnContext) -> bool {
+    let (at, mut is_vacant) = (ctx.layout.axes.point(at), true);
+    ctx.actors
+        .for_each_near(at, radius + ctx.actors.largest_radius(), |other| {
+            is_vacant &= other.at.distance(at) >= radius + other.radius;
+        });
+    is_vacant
+}
+
 /// The first rule that a place breaks.
 pub(crate) fn check_fairness(
     at: Vec3,
@@ -60,7 +87,15 @@ pub(crate) fn check_fairness(
     let (figure, layout) = (npc_type.figure, npc_type.layout_for(ctx.layout));
     let require = |holds: bool, otherwise| holds.then_some(()).ok_or(otherwise);
     require(layout.is_walkable(at, figure.radius), Wait::NoRoom)?;
+    require(
+        !ctx.is_forbidden(at, figure.radius, &member.kind, Some(terms.source)),
+        Wait::Forbidden,
+    )?;
     check_hidden(at, &figure, ctx)?;
+    require(
+        !(needs_unseen_ground(member, terms, ctx) && ctx.flow.is_cleared(at)),
+        Wait::Cleared,
+    )?;
     let target = member
         .target
         .map(|id| ctx.player(id).ok_or(Wait::NoPlayer))

@@ -9,8 +9,8 @@ use crate::spawning::{
     SpawnRequest, SpawnSource, SpawnWaiting, Spawner, Telegraph, TelegraphCancelled, Wait,
     context::{SpawnContext, SpawnOutput},
     job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage},
-    placement::{Placer, fairness::check_fairness},
-    waves::budget::has_room,
+    placement::{Placer, direction::is_passed, fairness::check_fairness},
+    waves::{budget::has_room, elites::crowding},
 };
 
 impl Spawner {
@@ -30,13 +30,13 @@ impl Spawner {
                 continue;
             }
             let source = job.terms.source;
-            if source.is_fair() && job.retry == Tick(0) && ctx.sight.has_back_end() {
+            if source.is_telegraphed() && job.retry == Tick(0) && ctx.sight.has_back_end() {
                 // Wait a tick, so that the sight back end can be asked about the job's candidate positions.
                 self.jobs[index].retry = Tick(ctx.clock.tick().0.saturating_add(1));
                 continue;
             }
             let taken = output.telegraphs.len() + output.requests.len();
-            let result = match source.is_fair() {
+            let result = match source.is_telegraphed() {
                 true if was_free && !ctx.clock.reached(self.next_batch) && job.wait.is_none() => {
                     Err(Wait::Queued)
                 }
@@ -44,9 +44,9 @@ impl Spawner {
                 true if is_held_by_rhythm(&job.terms, ctx.tuning.telegraph, rhythm, ctx) => {
                     Err(Wait::Lull)
                 }
-                is_fair => {
+                is_telegraphed => {
                     let room = *room.get_or_insert_with(|| self.room_under_cap(ctx));
-                    match is_fair {
+                    match is_telegraphed {
                         true => self.telegraph(index, room, ctx, output),
                         false => self.request_placed(index, room, ctx, output),
                     }
@@ -66,9 +66,31 @@ impl Spawner {
     }
 
     /// How many more NPCs fit under the cap, counting those that are already telegraphed or requested.
-    fn room_under_cap(&self, ctx: &SpawnContext) -> usize {
+    pub(super) fn room_under_cap(&self, ctx: &SpawnContext) -> usize {
         let taken = self.headcount(ctx, |stage| *stage != SpawnStage::Waiting);
         ctx.tuning.cap.saturating_sub(taken.total()) as usize
+    }
+
+    /// Asks for members that have their places, with no telegraph. One that the game refuses is not asked for again.
+    pub(super) fn request_now(
+        &mut self,
+        terms: JobSettings,
+        mut members: Vec<PendingSpawn>,
+        ctx: &SpawnContext,
+        output: &mut SpawnOutput,
+    ) {
+        output.requests.extend(
+            members
+                .iter_mut()
+                .map(|member| request(member, &terms, ctx)),
+        );
+        self.jobs.push(SpawnJob::of(terms, members));
+    }
+
+    /// How many NPCs from a source are standing or have been asked for.
+    pub(super) fn present(&self, source: SpawnSource) -> usize {
+        let jobs = self.jobs.iter().filter(|job| job.terms.source == source);
+        self.standing(source) + jobs.map(|job| job.members.len()).sum::<usize>()
     }
 
     fn request_placed(
@@ -137,12 +159,10 @@ impl Spawner {
         for group in batch.chunk_by_mut(|a, b| a.target == b.target) {
             let count = group.len();
             for (slot, member) in group.iter_mut().enumerate() {
-                match placer.find(member, terms, (slot, count)) {
-                    Ok(spot) => member.spot = spot,
-                    Err(why) => {
-                        wait = Some(why);
-                        continue;
-                    }
+                if let Err(why) = placer.place(member, terms, (slot, count), &mut self.directions) {
+                    member.unplaced_since.get_or_insert(ctx.clock.tick());
+                    wait = Some(why);
+                    continue;
                 }
                 let telegraph = Telegraph {
                     ticket: member.ticket,
@@ -151,6 +171,7 @@ impl Spawner {
                     position: member.spot.0,
                     began: ctx.clock.tick(),
                     due,
+                    wave_name: terms.name.clone(),
                 };
                 member.stage = SpawnStage::Telegraphed(telegraph.clone());
                 output.telegraphs.push(telegraph);
@@ -171,7 +192,11 @@ impl Spawner {
         let waiting = waiting.count();
         let (mut expected, mut random) = (self.expected(ctx), ctx.random("roll"));
         for _ in waiting..wanted {
-            let member = self.roll(&mix, &mut allowance, &mut expected, ctx, &mut random)?;
+            let crowding = crowding(allowance, &mix, &expected, ctx);
+            let mut member = self.roll(&mix, &mut allowance, &mut expected, ctx, &mut random)?;
+            if let Some(member) = &mut member {
+                self.promote(member, crowding, &mut allowance, ctx, &mut random);
+            }
             let job = &mut self.jobs[index];
             let Some(member) = member else {
                 job.allowance = Allowance::NOTHING;
@@ -200,6 +225,12 @@ impl Spawner {
                     _ if !is_due(telegraph) => continue,
                     _ if headcount.total() >= ctx.tuning.cap => Err(Wait::Cap),
                     class if !has_room(class, &headcount, ctx) => Err(Wait::ClassLimit),
+                    _ if member
+                        .direction
+                        .is_some_and(|way| is_passed(way, member.spot.0, ctx)) =>
+                    {
+                        Err(Wait::TooNear)
+                    }
                     _ => check_fairness(member.spot.0, member, terms, ctx),
                 };
                 match verdict {
@@ -255,6 +286,9 @@ fn request(member: &mut PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -
         wounds: member.wounds,
         source: terms.source,
         wave: terms.wave,
+        wave_name: terms.name.clone(),
+        direction: member.direction,
+        modifiers: member.modifiers.clone(),
         health: ctx.knobs.enemy_health * ctx.challenge.enemy_health,
         damage: ctx.challenge.enemy_damage,
     }

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::{band, horde};
 use crate::actor::{Class, pool::Requested};
 use crate::settings::settings;
 use crate::sim::EvenDisabled;
@@ -37,7 +38,7 @@ impl SpawnedNpc {
         holder.is_due && !matches!(self.source, Placed | Reinforcement)
     }
 
-    fn is_straggler(&self, holder: &TicketHolder, ctx: &SpawnContext) -> bool {
+    fn is_straggler(&self, holder: &TicketHolder, is_surplus: bool, ctx: &SpawnContext) -> bool {
         let (Some(at), tuning) = (holder.position, &ctx.tuning.stragglers) else {
             return true;
         };
@@ -61,11 +62,19 @@ impl SpawnedNpc {
             };
             !npc_type.locomotion.flies && !ctx.players.iter().any(has_a_way)
         };
+        let is_left_behind = || match self.source {
+            SpawnSource::Horde => is_surplus || horde::is_outrun(at, ctx),
+            source if source.is_standing_population() => band::has_left(at, source, ctx),
+            _ => ctx.players.iter().all(is_far_from),
+        };
+        let may_go = || {
+            (!is_wounded_elite && is_left_behind() && !ctx.is_in_forbidden_area(at, npc_type.figure.radius))
+                // One that waits along the route may well be behind a door that is still locked.
+                || (!self.source.is_standing_population() && is_cut_off())
+        };
         !ctx.players.is_empty()
             && (ctx.players.iter().all(|player| gap(player) > lost)
-                || (!is_in_sight(at, &npc_type.figure, ctx)
-                    && ((!is_wounded_elite && ctx.players.iter().all(is_far_from))
-                        || is_cut_off())))
+                || (!is_in_sight(at, &npc_type.figure, ctx) && may_go()))
     }
 }
 
@@ -102,22 +111,34 @@ impl Spawner {
             if !npc.is_check_due(holder) {
                 continue;
             }
-            if !npc.is_straggler(holder, ctx) {
+            let is_surplus = npc.source == SpawnSource::Horde && self.horde_surplus > 0;
+            if !npc.is_straggler(holder, is_surplus, ctx) {
                 (npc.astray_since, npc.reclaimed) = (None, false);
                 continue;
             }
             let since = *npc.astray_since.get_or_insert(ctx.clock.tick());
-            if !npc.reclaimed && ctx.clock.since(since) >= ctx.tuning.stragglers.time {
+            let is_prompt = matches!(npc.source, SpawnSource::Horde | SpawnSource::Wanderer);
+            if !npc.reclaimed && (is_prompt || ctx.clock.since(since) >= ctx.tuning.stragglers.time)
+            {
                 (npc.reclaimed, npc.wounds) = (true, holder.wounds);
+                npc.reclaimed_at = holder.position;
+                self.horde_surplus -= u32::from(is_surplus);
                 output.reclaimed.push(holder.id);
             }
         }
         for npc in refunds {
             self.charge(npc.source, -npc.threat.cost);
+            if let Some(at) = npc
+                .reclaimed_at
+                .filter(|_| npc.source == SpawnSource::Wanderer)
+            {
+                self.return_wanderer(at, ctx);
+            }
             // A wave sends the same NPC again, so that a boss or what it split into cannot be left behind.
             if self.open.contains_key(&npc.wave) {
                 let member = PendingSpawn {
                     wounds: npc.wounds.min(MOST_WOUNDS),
+                    modifiers: npc.modifiers,
                     ..self.tickets.member(&npc.kind, npc.threat)
                 };
                 self.send_with_wave(npc.wave, member);

@@ -10,7 +10,7 @@ use crate::actor::WaveNumber;
 use crate::pacing::Rhythm;
 use crate::sim::{RandomStream, Tick};
 use crate::spawning::{
-    Shape, SpawnSource, SpawnTicket, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
+    SpawnSource, SpawnTicket, SpawnWaiting, Spawner, Wait, WaveEnded, WaveFailed,
     context::{Player, SpawnContext, SpawnOutput, SpawnSetup},
     job::{Allowance, JobSettings, PendingSpawn, SpawnJob, SpawnStage},
     spawner::SpawnedNpc,
@@ -41,7 +41,7 @@ pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
 fn gate_distance(member: &PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> f32 {
     let player = member.target.and_then(|id| ctx.player(id));
     player
-        .filter(|_| matches!(terms.shape, Shape::Points | Shape::Tagged(_)))
+        .filter(|_| terms.is_at_points())
         .map_or(0.0, |player| {
             ctx.layout.axes.distance(player.position, member.spot.0)
         })
@@ -51,7 +51,11 @@ fn setup(member: &PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> Opti
     if let Some((squad, _)) = terms.squad {
         return Some(SpawnSetup::Squad(squad));
     }
-    let player = ctx.player(member.target.filter(|_| terms.hint)?)?;
+    if matches!(terms.source, SpawnSource::Ambush | SpawnSource::SetPiece) {
+        return Some(SpawnSetup::LieInWait(member.spot.0, member.spot.1));
+    }
+    let needs_a_hint = terms.hint && !ctx.npc_type(&member.kind).is_omniscient;
+    let player = ctx.player(member.target.filter(|_| needs_a_hint)?)?;
     let random = ctx.seed.stream(player.id, "hint", Tick(member.ticket.0));
     Some(hint(player, &member.kind, random, ctx))
 }
@@ -63,12 +67,18 @@ fn hint(player: &Player, kind: &str, mut random: RandomStream, ctx: &SpawnContex
     SpawnSetup::Hint(player.id, ctx.layout.slide(player.position, step, radius))
 }
 
+/// Whether the leader has drawn level with a position. An NPC that waits there then comes for the team.
+fn has_been_reached(at: Vec3, ctx: &SpawnContext) -> bool {
+    let flows = ctx.flow.at(at).zip(ctx.flow.leader());
+    flows.is_none_or(|(own, leader)| leader.flow >= own)
+}
+
 impl Spawner {
     /// Charges the budget for what the game spawned, and retries or drops what it did not.
     pub(crate) fn resolve_requests(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
         let refused = std::mem::take(&mut self.refused);
         let departed = std::mem::take(&mut self.departed);
-        let (mut costs, mut refused_splits) = (Vec::new(), Vec::new());
+        let (mut costs, mut dropped) = (Vec::new(), Vec::new());
         for job in &mut self.jobs {
             let terms = &job.terms;
             job.members.retain_mut(|member| {
@@ -91,10 +101,12 @@ impl Spawner {
                         wave: terms.wave,
                         astray_since: None,
                         reclaimed: false,
+                        reclaimed_at: None,
                         wounds: 0.0,
                         hint: terms.hint,
                         lost_since: None,
                         gate_distance: gate_distance(member, terms, ctx),
+                        modifiers: member.modifiers.clone(),
                     };
                     self.living.insert(member.ticket, living);
                     return false;
@@ -122,9 +134,15 @@ impl Spawner {
                 job.retry = ctx.clock.after(delay);
                 (member.stage, member.refusals) =
                     (SpawnStage::Waiting, member.refusals.saturating_add(1));
-                let is_asked_again = terms.source == SpawnSource::Wave || member.refusals < TRIES;
-                if !is_asked_again && terms.source == SpawnSource::Split {
-                    refused_splits.push((terms.wave, member.clone()));
+                // A place that was checked with no telegraph is fair only on the tick of the request.
+                let is_asked_again = match terms.source {
+                    SpawnSource::Wave => true,
+                    source => {
+                        member.refusals < TRIES && source.is_fair() == source.is_telegraphed()
+                    }
+                };
+                if !is_asked_again {
+                    dropped.push((terms.source, terms.wave, member.clone()));
                 }
                 is_asked_again
             });
@@ -132,8 +150,13 @@ impl Spawner {
         for (source, cost) in costs {
             self.charge(source, cost);
         }
-        for (wave, member) in refused_splits {
-            self.send_with_wave(wave, member);
+        for (source, wave, member) in dropped {
+            match source {
+                SpawnSource::Split => self.send_with_wave(wave, member),
+                SpawnSource::Wanderer => self.return_wanderer(member.spot.0, ctx),
+                SpawnSource::SetPiece => self.unplay_slot(member.ticket),
+                _ => {}
+            }
         }
     }
 
@@ -161,12 +184,25 @@ impl Spawner {
             let Some(npc) = self.living.get_mut(&holder.ticket) else {
                 continue;
             };
-            let of_the_rhythm = JobSettings {
+            let lies_in_wait = matches!(npc.source, SpawnSource::Ambush | SpawnSource::SetPiece);
+            if lies_in_wait
+                && !npc.hint
+                && holder.position.is_some_and(|at| has_been_reached(at, ctx))
+            {
+                (npc.hint, npc.lost_since) = (true, Some(Tick(0)));
+            }
+            let source = if npc.source.is_telegraphed() {
+                SpawnSource::Rhythm
+            } else {
+                npc.source
+            };
+            let own = JobSettings {
                 hint: npc.hint,
-                ..JobSettings::new(SpawnSource::Rhythm, npc.wave)
+                overrides_lull: npc.source == SpawnSource::Horde,
+                ..JobSettings::new(source, npc.wave)
             };
             let wave = self.open.get(&npc.wave);
-            let terms = wave.map_or(&of_the_rhythm, |(terms, _)| terms);
+            let terms = wave.map_or(&own, |(terms, _)| terms);
             let Some(at) = holder.position.filter(|_| holder.is_lost && terms.hint) else {
                 npc.lost_since = None;
                 continue;
@@ -207,7 +243,10 @@ impl Spawner {
                     "wave {} has failed, because an NPC type of it has been removed",
                     wave.0
                 );
-                output.failed.push(WaveFailed { wave });
+                output.failed.push(WaveFailed {
+                    wave,
+                    name: job.terms.name,
+                });
             }
         }
     }
@@ -233,9 +272,10 @@ impl Spawner {
             }
         }
         for wave in over {
-            output.ended.push(WaveEnded { wave });
-            self.triggers
-                .extend(self.open.remove(&wave).and_then(|(_, then)| then));
+            if let Some((JobSettings { name, .. }, then)) = self.open.remove(&wave) {
+                output.ended.push(WaveEnded { wave, name });
+                self.triggers.extend(then);
+            }
         }
     }
 }

@@ -10,19 +10,26 @@ use crate::actor::{
 };
 use crate::knowledge::Contacts;
 use crate::pacing::{
-    Challenge, EffectiveKnobs, Intensity, Pacing, PlayerSnapshot, Players, RunProgress,
+    Cameras, Challenge, CounterTactics, EffectiveKnobs, Flow, Intensity, Need, Pacing,
+    PacingTuning, PlayerSnapshot, Players, RunProgress,
 };
 use crate::settings::Live;
 use crate::sim::{Clock, EvenDisabled, Hierarchy, RunSeed, StableId};
 use crate::space::{Layout, Place, PlaceKind, PlayerSight, Tags};
 use crate::spawning::{
-    Lead, SpawnTable, SpawnTicket, SpawningTuning,
-    context::{ActivePlan, Headcount, Player, SpawnContext, TicketHolder, holders::HolderIndex},
+    Lead, SpawnFilter, SpawnTable, SpawnTicket, SpawningTuning,
+    context::{
+        ActivePlan, Headcount, MarkedSpot, Player, SpawnContext, TicketHolder, holders::HolderIndex,
+    },
 };
 
 /// Seconds between checks of whether an NPC is a straggler, or has lost its player.
 const CHECK_INTERVAL: f32 = 1.0;
 
+/// A player who is slower than this many metres per second is heading the way that it looks.
+const WALKING_SPEED: f32 = 1.0;
+
+type Viewer<'a> = (&'a PlayerView, &'a Figure, &'a Pose, Option<&'a Lead>);
 type Enemy<'a> = (&'a Threat, &'a Condition, &'a Faction, Has<SpawnTicket>);
 
 #[derive(QueryData)]
@@ -48,6 +55,11 @@ struct SpawnResources<'w> {
     tuning: Res<'w, Live<SpawningTuning>>,
     clock: Res<'w, Clock>,
     seed: Res<'w, RunSeed>,
+    flow: Res<'w, Flow>,
+    need: Res<'w, Need>,
+    counter: Res<'w, CounterTactics>,
+    pacing_tuning: Res<'w, Live<PacingTuning>>,
+    filter: Option<Res<'w, SpawnFilter>>,
 }
 
 #[derive(SystemParam)]
@@ -55,9 +67,8 @@ pub(crate) struct SpawnInputs<'w, 's> {
     pub layout: Res<'w, Layout>,
     resources: SpawnResources<'w>,
     players: Res<'w, Players>,
-    views: Query<'w, 's, (&'static PlayerView, &'static Figure, Option<&'static Lead>)>,
-    #[cfg(feature = "camera")]
-    cameras: super::camera::Cameras<'w, 's>,
+    views: Query<'w, 's, Viewer<'static>>,
+    cameras: Cameras<'w, 's>,
     enemies: Query<'w, 's, Enemy<'static>, With<Npc>>,
     holders: Query<'w, 's, TicketHolderData, EvenDisabled>,
     holder_ids: Query<'w, 's, (Entity, &'static StableId, &'static SpawnTicket)>,
@@ -80,7 +91,17 @@ impl SpawnInputs<'_, '_> {
             watched,
             holders,
             standing: &LazyCell::new(|| self.standing()),
-            points: &LazyCell::new(|| self.points()),
+            points: &LazyCell::new(|| self.marked(PlaceKind::SpawnPoint)),
+            supply_spots: &LazyCell::new(|| self.marked(PlaceKind::Supply)),
+            actors: &self.actors,
+            flow: &resources.flow,
+            need: resources.need.get(),
+            stray_distance: resources.pacing_tuning.flow.stray_distance,
+            counter: (
+                resources.counter.strategy(),
+                resources.pacing_tuning.counter_tactics.strength,
+            ),
+            filter: resources.filter.as_deref(),
             pacing: *resources.pacing,
             intensity: resources.intensity.highest(),
             progress: resources.progress.get(),
@@ -138,8 +159,19 @@ impl SpawnInputs<'_, '_> {
     fn players(&self) -> Vec<Player> {
         let players = self.actors.protagonists().iter().filter_map(|actor| {
             let snapshot = self.players.iter().find(|player| player.id == actor.id)?;
-            let (&view, figure, lead) = self.views.get(actor.entity).ok()?;
+            let (&view, figure, pose, lead) = self.views.get(actor.entity).ok()?;
             let position = self.layout.axes.position(actor.at);
+            let limited_view =
+                (view == PlayerView::Automatic).then(|| self.automatic_view(position));
+            let heading = match limited_view.unwrap_or(view) {
+                _ if actor.velocity.length() >= WALKING_SPEED => actor.velocity,
+                PlayerView::Cone {
+                    direction,
+                    width: ..360.0,
+                    ..
+                } => self.layout.axes.flatten(direction),
+                _ => pose.facing,
+            };
             Some(Player {
                 snapshot: PlayerSnapshot {
                     position,
@@ -148,8 +180,8 @@ impl SpawnInputs<'_, '_> {
                 entity: actor.entity,
                 velocity: actor.velocity,
                 view,
-                limited_view: (view == PlayerView::Automatic)
-                    .then(|| self.automatic_view(position)),
+                heading: heading.normalize_or(Vec2::X),
+                limited_view,
                 eye_height: figure.eye_height,
                 lead: lead.map(|lead| lead.0),
             })
@@ -157,11 +189,7 @@ impl SpawnInputs<'_, '_> {
         players.collect()
     }
 
-    fn automatic_view(
-        &self,
-        #[cfg_attr(not(feature = "camera"), expect(unused_variables))] player: Vec3,
-    ) -> PlayerView {
-        #[cfg(feature = "camera")]
+    fn automatic_view(&self, player: Vec3) -> PlayerView {
         if let Some(view) = self.cameras.view_of(player, &self.layout.axes) {
             return view;
         }
@@ -187,13 +215,18 @@ impl SpawnInputs<'_, '_> {
         headcount
     }
 
-    fn points(&self) -> Vec<(Vec3, Tags)> {
+    fn marked(&self, kind: PlaceKind) -> Vec<MarkedSpot> {
         let (axes, mut places) = (&self.layout.axes, Vec::from_iter(&self.places));
-        places.retain(|(_, _, place, _)| place.kind == PlaceKind::SpawnPoint);
+        places.retain(|(_, _, place, _)| place.kind == kind);
         places.sort_unstable_by_key(|&(_, &id, ..)| id);
-        let points = places.into_iter().filter_map(|(entity, .., tags)| {
+        let points = places.into_iter().filter_map(|(entity, &id, _, tags)| {
             let at = axes.point(self.transforms.placement(entity)?.translation());
-            at.is_usable().then(|| (axes.position(at), tags.clone()))
+            at.is_usable().then(|| MarkedSpot {
+                id,
+                entity,
+                position: axes.position(at),
+                tags: tags.clone(),
+            })
         });
         points.collect()
     }

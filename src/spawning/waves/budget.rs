@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::{counters::Counter, elites::crowding};
 use crate::actor::Class;
 use crate::pacing::{Pacing, Phase, Rhythm};
 use crate::settings::settings;
@@ -41,6 +42,8 @@ settings! {
         interval_max: f32 = 7.0, [0, 600, "s"];
         /// Seconds after which it rolls anew for a batch that cannot come.
         patience: f32 = 6.0, [0, 3600, "s"];
+        /// The most elite modifiers that one NPC gets.
+        most_modifiers: u32 = 2, [0, 16];
         /// The limit on specials.
         specials: ClassLimit = ClassLimit { first: 3, last: 8 };
         /// The limit on elites.
@@ -73,7 +76,7 @@ impl Spawner {
 
     /// Charges the budget for a spawn that happened. A negative cost is a refund.
     pub(crate) fn charge(&mut self, source: SpawnSource, cost: f32) {
-        if source.is_fair() {
+        if source.is_telegraphed() {
             self.spent += f64::from(cost);
             self.budget.spent = (self.budget.spent + cost).max(0.0);
         }
@@ -140,18 +143,18 @@ impl Spawner {
             return Err(Wait::Lull);
         }
         let mut random = ctx.random("budget");
-        let others = ctx.players.len().saturating_sub(1) as f32;
+        let counter = Counter::new(ctx);
         let scale = ctx.scale()
             * rhythm.aim()
             * 1.0_f32.lerp(tuning.growth, ctx.progress)
-            * (1.0 + tuning.per_player * others);
+            * ctx.team_scale();
         let current = budget.texture.as_ref();
         if current.is_none_or(|(texture, _)| !textures.contains(texture)) {
             let ready = (0..)
                 .zip(textures)
                 .filter(|(_, texture)| texture.from <= ctx.progress);
             let options: Vec<_> = ready
-                .map(|(index, texture)| (index, texture.weight))
+                .map(|(index, texture)| (index, texture.weight * counter.suitability(&texture.mix)))
                 .collect();
             let index = budget.textures.roll(&options, &mut random);
             let index = index.ok_or(Wait::NoTexture)?;
@@ -171,7 +174,8 @@ impl Spawner {
         let pending = own.flat_map(|job| &job.members);
         let promised: f32 = pending.map(|member| member.threat.cost).sum();
         let income = tuning.income * scale * (1.0 + rhythm.elapsed() / tuning.ramp);
-        let most = promised + income * tuning.interval_max.max(tuning.interval_min).max(1.0);
+        let longest_gap = tuning.interval_max.max(tuning.interval_min) * counter.batching();
+        let most = promised + income * longest_gap.max(1.0);
         let budget = &mut self.budget;
         budget.savings += (income * ctx.clock.dt())
             .min(most - budget.savings)
@@ -183,9 +187,12 @@ impl Spawner {
         let mut savings = budget.savings - promised;
         let mut room = Allowance::Cost(tuning.per_beat * scale - budget.spent - promised);
         let (mut expected, mut members) = (self.expected(ctx), Vec::new());
+        let mix = counter.reweighted(&texture.mix);
         while savings > 0.0 && members.len() < ctx.tuning.batch as usize {
-            match self.roll(&texture.mix, &mut room, &mut expected, ctx, &mut random) {
-                Ok(Some(member)) => {
+            let crowding = crowding(Allowance::Cost(savings), &mix, &expected, ctx);
+            match self.roll(&mix, &mut room, &mut expected, ctx, &mut random) {
+                Ok(Some(mut member)) => {
+                    self.promote(&mut member, crowding, &mut room, ctx, &mut random);
                     savings -= member.threat.cost;
                     members.push(member);
                 }
@@ -199,13 +206,14 @@ impl Spawner {
         let shapes = Vec::from_iter((0..texture.shapes.len() as u32).map(|index| (index, 1.0)));
         let mut terms = JobSettings {
             hint: texture.hint,
-            ..JobSettings::new(SpawnSource::Rhythm, wave)
+            directions: counter.directions(texture.directions),
+            ..JobSettings::of_texture(&texture, SpawnSource::Rhythm, wave)
         };
         if let Some(index) = self.budget.shapes.roll(&shapes, &mut random) {
             terms.shape = texture.shapes[index as usize].clone();
         }
         let interval = random.between(tuning.interval_min, tuning.interval_max);
-        self.budget.next = ctx.clock.after(interval);
+        self.budget.next = ctx.clock.after(interval * counter.batching());
         self.jobs.push(SpawnJob {
             stale: ctx.clock.after(tuning.patience),
             ..SpawnJob::of(terms, members)
@@ -235,6 +243,21 @@ impl Spawner {
         headcount
     }
 
+    /// Picks a member from `mix`, whatever it costs and whatever its class's limit.
+    pub(crate) fn draw(
+        &mut self,
+        mix: &Composition,
+        ctx: &SpawnContext,
+        random: &mut RandomStream,
+    ) -> Option<PendingSpawn> {
+        let options = ctx
+            .types
+            .listed(mix)
+            .map(|(kind, weight, _)| (kind.clone(), weight));
+        let kind = self.kinds.roll(&Vec::from_iter(options), random)?;
+        Some(self.tickets.member(&kind, ctx.types[&kind].threat))
+    }
+
     /// Picks one more member from `mix`, or `None` if the allowance cannot pay for any type.
     pub(crate) fn roll(
         &mut self,
@@ -244,11 +267,12 @@ impl Spawner {
         ctx: &SpawnContext,
         random: &mut RandomStream,
     ) -> Result<Option<PendingSpawn>, Wait> {
-        let weights = mix.0.iter();
-        let listed =
-            weights.filter_map(|(kind, &weight)| Some((kind, weight, ctx.types.get(kind)?.threat)));
+        let listed = ctx
+            .types
+            .listed(mix)
+            .map(|(kind, weight, entry)| (kind, weight, entry.threat));
         let mut affordable = listed
-            .filter(|(_, weight, threat)| *weight > 0.0 && allowance.less(threat.cost).is_some())
+            .filter(|(.., threat)| allowance.less(threat.cost).is_some())
             .peekable();
         if affordable.peek().is_none() {
             return Ok(None);

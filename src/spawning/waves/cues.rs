@@ -2,11 +2,11 @@
 
 use bevy::prelude::*;
 
-use crate::actor::Split;
+use crate::actor::{Split, WaveNumber};
 use crate::pacing::Rhythm;
 use crate::sim::{StableId, StateAppExt, Tick};
 use crate::spawning::{
-    Action, Placed, SpawnPlan, SpawnRequest, SpawnSource, SpawnTable, Spawner, When,
+    Action, Cue, Placed, SpawnPlan, SpawnRequest, SpawnSource, SpawnTable, Spawner, When,
     context::{ActivePlan, SpawnContext, holders::HolderIndex},
     job::{Allowance, JobSettings, SpawnJob},
 };
@@ -17,9 +17,12 @@ pub(crate) fn activate_plan(
     mut active_plan: ResMut<ActivePlan>,
 ) {
     if plan.is_changed() || types.is_changed() {
-        match plan.check(|kind| types.contains_key(kind)) {
-            Ok(()) => *active_plan = active_plan.replaced_by(plan.clone()),
-            Err(fault) => error!("SpawnPlan: {fault}; the last good plan stays in force"),
+        match plan.fault(
+            |kind| types.contains_key(kind),
+            |name| types.modifiers.contains_key(name),
+        ) {
+            None => *active_plan = active_plan.replaced_by(plan.clone()),
+            Some((_, fault)) => error!("SpawnPlan: {fault}; the last good plan stays in force"),
         }
     }
 }
@@ -55,8 +58,24 @@ impl Spawner {
                     let mut players = ctx.players.iter();
                     u64::from(players.any(|player| distance(player.position) <= *radius))
                 }
+                When::Flow(share) => u64::from(ctx.flow.share() >= Some(*share)),
+                When::Enter(area) => u64::from(
+                    fired == 0
+                        && ctx
+                            .players
+                            .iter()
+                            .any(|player| ctx.layout.is_in_area(player.position, area)),
+                ),
+                When::AllInside(area) => {
+                    fired.saturating_add((self.gathering(key, area, ctx) == Some(true)).into())
+                }
+                When::Leave(area) => {
+                    fired.saturating_add((self.gathering(key, area, ctx) == Some(false)).into())
+                }
             };
+            let wave_before = self.wave;
             if due <= fired {
+                self.note_cue(cue, fired > 0, None);
                 continue;
             }
             self.turns.insert(key, due);
@@ -64,12 +83,44 @@ impl Spawner {
             if !(matches!(cue.when, When::Every { .. }) && self.jobs.iter().any(is_behind)) {
                 self.run_action(&cue.action, Some(key), ctx, rhythm);
             }
+            self.note_cue(
+                cue,
+                true,
+                Some(self.wave).filter(|&wave| wave != wave_before),
+            );
         }
+        self.named_cues.retain(|name, _| {
+            ctx.plan()
+                .cues
+                .iter()
+                .any(|cue| cue.known_as() == Some(name))
+        });
         for action in std::mem::take(&mut self.actions) {
             match action.check(&|kind| ctx.types.contains_key(kind)) {
                 Ok(()) => self.run_action(&action, None, ctx, rhythm),
                 Err(cause) => error!("a spawn that the game asked for is ignored: {cause}"),
             }
+        }
+    }
+
+    /// Whether all the standing players are in an area, if that has changed since the last tick.
+    fn gathering(&mut self, key: u64, area: &str, ctx: &SpawnContext) -> Option<bool> {
+        ctx.standing_players().next()?;
+        match ctx
+            .standing_players()
+            .all(|player| ctx.layout.is_in_area(player.position, area))
+        {
+            true => self.inside.insert(key).then_some(true),
+            false => self.inside.remove(&key).then_some(false),
+        }
+    }
+
+    fn note_cue(&mut self, cue: &Cue, has_fired: bool, sent: Option<WaveNumber>) {
+        if let Some(name) = cue.known_as() {
+            let state = self.named_cues.entry(name.clone()).or_default();
+            state.has_fired |= has_fired;
+            state.waves.retain(|wave| self.open.contains_key(wave));
+            state.waves.extend(sent);
         }
     }
 
@@ -92,6 +143,9 @@ impl Spawner {
                     shape: wave.shape.clone(),
                     hint: wave.hint,
                     overrides_lull: wave.overrides_lull,
+                    name: wave.name.clone(),
+                    directions: wave.directions,
+                    favours: wave.favours,
                     ..JobSettings::new(SpawnSource::Wave, self.next_wave())
                 };
                 self.open
@@ -127,7 +181,7 @@ impl Spawner {
         let is_for_squad = |job: &SpawnJob| job.terms.squad.is_some_and(|(id, _)| id == squad.0);
         let texture = ctx.active_plan.plan.reinforcements.as_ref();
         if let Some(texture) = texture.filter(|_| !self.jobs.iter().any(is_for_squad)) {
-            let mut terms = JobSettings::new(SpawnSource::Reinforcement, default());
+            let mut terms = JobSettings::of_texture(texture, SpawnSource::Reinforcement, default());
             terms.shape = texture.shapes.first().cloned().unwrap_or(terms.shape);
             terms.squad = Some(squad);
             let units = (units as f32 * ctx.knobs.enemy_count).round() as u32;

@@ -12,12 +12,12 @@ use serde_json::{Value, json};
 
 use super::needs_plugin;
 use crate::actor::ActorIndex;
-use crate::lab::LabError;
+use crate::lab::{LabError, play::history::Role};
 use crate::orders::{ObjectiveIssued, OrderIssued};
-use crate::pacing::{PacingInputs, Pressure};
+use crate::pacing::{Flow, PacingInputs, Pressure};
 use crate::prelude::*;
 use crate::sim::{Axes, Clock, TickSchedule};
-use crate::spawning::{SpawnRequest, SpawnWaiting, Telegraph};
+use crate::spawning::{Reclaim, SpawnRequest, SpawnWaiting, SupplyChanged, Telegraph};
 
 #[derive(Resource)]
 pub(crate) struct Trace {
@@ -31,7 +31,7 @@ impl Trace {
         let schedule = app.world().get_resource::<TickSchedule>();
         let schedule = schedule.ok_or_else(|| needs_plugin("--trace"))?.0;
         let file = File::create(path).map_err(LabError::io(path))?;
-        let decided = (pacing, decisions, spawns)
+        let decided = (route, pacing, decisions, spawns)
             .chain()
             .after(DirectorSystems::Execution);
         app.add_systems(schedule, decided.in_set(DirectorSystems::All))
@@ -73,13 +73,25 @@ impl TraceWriter<'_, '_> {
     }
 }
 
+fn route(flow: Res<Flow>, mut written: Local<u32>, mut lines: TraceWriter) {
+    if let Some(((start, exit), length)) = flow.ends.zip(flow.length())
+        && std::mem::replace(&mut *written, flow.routes) != flow.routes
+    {
+        lines.write(
+            "route",
+            None,
+            json!({ "start": start.ground, "exit": exit.ground, "length": length }),
+        );
+    }
+}
+
 fn pacing(
     (inputs, pressure, heat): (Res<PacingInputs>, Res<Pressure>, Res<Heat>),
     (personality, mood): (Res<Personality>, Res<Mood>),
-    (intensity, rhythm): (Res<Intensity>, Res<Rhythm>),
+    (intensity, rhythm, flow): (Res<Intensity>, Res<Rhythm>, Res<Flow>),
     mut lines: TraceWriter,
 ) {
-    let line = json!({
+    let mut line = json!({
         "hp": inputs.vitals.health,
         "hp_max": inputs.vitals.max,
         "alive": inputs.enemies,
@@ -92,6 +104,9 @@ fn pacing(
         "mood": *mood,
         "intensity": intensity.highest(), "phase": rhythm.phase(),
     });
+    if let Some(leader) = flow.leader() {
+        line["flow"] = json!(leader.flow);
+    }
     lines.write("pacing", None, line);
 }
 
@@ -129,8 +144,9 @@ fn decisions(
 
 fn spawns(
     (mut requests, mut telegraphs): (MessageReader<SpawnRequest>, MessageReader<Telegraph>),
-    mut waits: MessageReader<SpawnWaiting>,
-    actors: Res<ActorIndex>,
+    (mut waits, mut reclaims): (MessageReader<SpawnWaiting>, MessageReader<Reclaim>),
+    mut supplies: MessageReader<SupplyChanged>,
+    (actors, flow, types): (Res<ActorIndex>, Res<Flow>, Res<NpcTypes>),
     mut lines: TraceWriter,
 ) {
     for telegraph in telegraphs.read() {
@@ -142,14 +158,33 @@ fn spawns(
         let line = json!({ "source": wait.source, "reason": wait.why.to_string() });
         lines.write("wait", None, line);
     }
+    let players = || Vec::from_iter(actors.protagonists().iter().map(|player| player.at.ground));
+    for reclaim in reclaims.read() {
+        let npc = lines
+            .names
+            .get(reclaim.npc)
+            .ok()
+            .and_then(|(&id, _)| actors.get(id));
+        let line = json!({ "pos": npc.map(|npc| npc.at.ground), "players": players() });
+        lines.write("reclaim", Some(reclaim.npc), line);
+    }
+    for change in supplies.read() {
+        let line = json!({ "pos": lines.axes.ground(change.position), "item": change.item, "players": players() });
+        lines.write("supply", None, line);
+    }
     for request in requests.read().filter(|request| request.source.is_fair()) {
         let at = lines.axes.ground(request.transform.translation);
-        let players = Vec::from_iter(actors.protagonists().iter().map(|player| player.at.ground));
-        let line = json!({
+        let players = players();
+        let mut line = json!({
             "pos": at, "archetype": request.kind, "players": players,
             "min_distance": players.iter().map(|player| player.distance(at)).reduce(f32::min),
             "ticket": request.ticket, "source": request.source, "wave": request.wave,
         });
+        if flow.length().is_some() {
+            line["role"] = json!(Role::of(request, &types));
+            line["flow"] = json!(flow.at(request.transform.translation));
+            line["direction"] = json!(request.direction);
+        }
         lines.write("spawn", None, line);
     }
 }

@@ -143,9 +143,18 @@ impl TerrainGrid<'_> {
         Flood(nodes)
     }
 
-    /// Gives `each` the cells that one step or one link leads to, with its length. No step cuts a corner.
+    /// Gives `each` the cells that one step or one link leads to, with its length.
     #[inline(always)]
     fn each_neighbour(&self, cell: usize, mut each: impl FnMut(usize, f32)) {
+        self.each_step(cell, &mut each);
+        for &(_, end, length) in self.links.iter().filter(|&&(start, ..)| start == cell) {
+            each(end, length);
+        }
+    }
+
+    /// Gives `each` the cells that one step leads to, with its length. No step cuts a corner.
+    #[inline(always)]
+    pub fn each_step(&self, cell: usize, mut each: impl FnMut(usize, f32)) {
         let along = [self.step(cell, 0, true), self.step(cell, 0, false)];
         let across = [self.step(cell, 1, true), self.step(cell, 1, false)];
         for next in [along[0], along[1], across[0], across[1]]
@@ -161,9 +170,6 @@ impl TerrainGrid<'_> {
             {
                 each(end, SQRT_2);
             }
-        }
-        for &(_, end, length) in self.links.iter().filter(|&&(start, ..)| start == cell) {
-            each(end, length);
         }
     }
 

@@ -1,0 +1,76 @@
+//! Need: how badly the team is doing, which supplies follow.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::pacing::PlayerSnapshot;
+use crate::settings::settings;
+use crate::sim::StableId;
+
+settings! {
+    /// How the team's [`Need`] is measured.
+    pub struct NeedTuning {
+        /// The share of its health that a player must lack to be in full need.
+        full_at: f32 = 0.6, [0.01, 1];
+        /// Seconds over which the need that a fall adds wears off.
+        fall_lasts: f32 = 90.0, [0.1, 3600, "s"];
+        /// A wound counts only within this many seconds of one of the player's own attacks.
+        fights_for: f32 = 1.0, [0.05, 1e9, "s"];
+    }
+}
+
+#[derive(Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct PlayerNeed {
+    /// Seconds since its last attack, or `None` if it has made none.
+    pub idle: Option<f32>,
+    /// The fraction of health that it lost without fighting back, and has not regained.
+    pub given_away: f32,
+    /// What is left of the need that its falls added.
+    pub falls: f32,
+    pub is_down: bool,
+}
+
+/// How badly the team needs help, from 0 to 1: the health that its players lack, and their recent falls.
+/// The crate writes it.
+///
+/// Health that a player loses without fighting back is left out, so that nobody gains by being hurt on purpose.
+/// That needs a `Fired` or a `Hurt` for the player's attacks; until the first, every wound counts.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[reflect(Resource, Serialize, Deserialize)]
+pub struct Need {
+    pub(crate) team: f32,
+    pub(crate) players: BTreeMap<StableId, PlayerNeed>,
+}
+
+impl Need {
+    /// The mean of the players' needs.
+    pub fn get(&self) -> f32 {
+        self.team
+    }
+
+    pub(crate) fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &NeedTuning) {
+        self.players
+            .retain(|id, _| players.iter().any(|player| player.id == *id));
+        self.team = 0.0;
+        for player in players {
+            let state = self.players.entry(player.id).or_default();
+            state.idle = match player.shots + player.hits {
+                0 => state.idle.map(|seconds| seconds + dt),
+                _ => Some(0.0),
+            };
+            if state.idle > Some(tuning.fights_for) {
+                state.given_away += player.damage / player.vitals.max;
+            }
+            let lacking = 1.0 - player.vitals.share();
+            state.given_away = state.given_away.min(lacking);
+            let earned = lacking - state.given_away;
+            state.falls = (state.falls - dt / tuning.fall_lasts).max(0.0);
+            if !std::mem::replace(&mut state.is_down, player.condition.is_body()) && state.is_down {
+                state.falls = state.falls.max(earned);
+            }
+            self.team += (earned / tuning.full_at + state.falls).min(1.0) / players.len() as f32;
+        }
+    }
+}

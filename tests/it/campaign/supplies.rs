@@ -1,0 +1,81 @@
+//! Which spots hold what, and the need that it follows.
+
+use bevy_ai_director::{pacing::Need, space::Tags};
+
+use super::*;
+
+const PLAN: &str = r#"(supplies: [(item: "medkit", density: 5, need: 1), (item: "rifle", density: 1000, tag: "rack")])"#;
+
+/// The street with four spots between each pair of walls.
+fn stocked(plan: &str) -> (Game, Entity, Vec<Entity>) {
+    let (mut game, player) = street(plan);
+    record::<SupplyChanged>(&mut game);
+    game.insert_resource(Pacing::On);
+    let spots = (0..80_u8).map(|index| at(f32::from(index / 2) * 5.0 + 2.5, f32::from(index % 2) * 11.0 + 1.0));
+    let spots = spots.map(|at| mark(&mut game, PlaceKind::Supply, at)).collect();
+    (game, player, spots)
+}
+
+fn holding(game: &Game, spots: &[Entity], item: &str) -> usize {
+    spots.iter().filter(|&&spot| game.res::<Spawner>().supply(game.id(spot)) == Some(item)).count()
+}
+
+fn wound(game: &mut Game, player: Entity, health: f32) {
+    game.get_mut::<Vitals>(player).health = health;
+    game.tick();
+}
+
+#[test]
+fn their_number_follows_the_density_and_the_need() {
+    let found = [100.0, 70.0, 30.0].map(|health| {
+        let (mut game, player, spots) = stocked(PLAN);
+        wound(&mut game, player, health);
+        holding(&game, &spots, "medkit") as f32 / game.res::<Flow>().length().unwrap() * 100.0
+    });
+    assert_eq!(found[0], 0.0);
+    assert_near(found[1], 5.0, 1.0);
+    assert_near(found[2], 10.0, 1.5);
+}
+
+#[test]
+fn one_that_has_been_seen_never_changes_and_none_changes_in_view() {
+    let (mut game, player, spots) = stocked(PLAN);
+    game.tick();
+    let (mut seen_for, mut checked) = (vec![0; spots.len()], 0);
+    travel(&mut game, player, at(125.0, 6.5), |game| {
+        let need = (game.res::<Clock>().tick().0 / 64 % 2) as f32;
+        game.res_mut::<Spawner>().set_need("medkit", need);
+        for (&spot, ticks) in spots.iter().zip(&mut seen_for) {
+            let is_in_view = game.layout().can_see(game.position(player), game.position(spot), 1.0);
+            let has_changed = game.log::<SupplyChanged>()[checked..].iter().any(|change| change.spot == spot);
+            assert!(!(has_changed && (is_in_view || *ticks >= 16)));
+            *ticks = if is_in_view || *ticks >= 16 { *ticks + 1 } else { 0 };
+        }
+        checked = game.log::<SupplyChanged>().len();
+    });
+    let changes = game.log::<SupplyChanged>();
+    assert!(changes.len() > 15 && changes.iter().any(|change| change.item.is_none()), "{}", changes.len());
+}
+
+#[test]
+fn an_item_keeps_to_its_tag_and_out_of_forbidden_areas() {
+    let (mut game, _, spots) = stocked(&PLAN.replace("])", r#"], forbidden: ["safe"])"#));
+    for index in [40, 60] {
+        game.insert(spots[index], Tags::new(["rack"]));
+    }
+    game.spawn((Area::circle("safe", 2.0), Transform::from_translation(game.position(spots[60]))));
+    game.run(1.1);
+    assert_eq!((holding(&game, &spots, "rifle"), holding(&game, &spots[40..41], "rifle")), (1, 1));
+}
+
+#[test]
+fn a_wound_that_is_taken_without_fighting_back_adds_no_need() {
+    let (mut game, player, _) = stocked(PLAN);
+    game.send(Fired::by(player));
+    game.run(2.0);
+    wound(&mut game, player, 60.0);
+    assert_eq!(game.res::<Need>().get(), 0.0);
+    game.send(Fired::by(player));
+    wound(&mut game, player, 30.0);
+    assert_near(game.res::<Need>().get(), 0.5, 1e-3);
+}

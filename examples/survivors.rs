@@ -21,7 +21,9 @@ fn main() {
         if second % 5 == 0 {
             let alive = app.world_mut().query::<&Brain>().iter(app.world()).len();
             let Score { experience, damage } = app.world().resource();
-            println!("{second} s: {alive} alive, {experience:.0} experience, {damage:.0} damage taken");
+            println!(
+                "{second} s: {alive} alive, {experience:.0} experience, {damage:.0} damage taken"
+            );
         }
     }
 }
@@ -43,7 +45,9 @@ fn spawn(
     types: Res<NpcTypes>,
     mut commands: Commands,
 ) {
-    let npcs = requests.read().filter_map(|request| types.bundle_for(request));
+    let npcs = requests
+        .read()
+        .filter_map(|request| types.bundle_for(request));
     commands.spawn_batch(Vec::from_iter(npcs));
     for reclaim in outrun.read() {
         commands.entity(reclaim.npc).try_despawn();
@@ -58,7 +62,8 @@ struct Score {
 
 fn game(app: &mut App) {
     let rules = (run_in_a_circle, aura, keep_score).chain();
-    app.init_resource::<Score>().add_systems(FixedUpdate, rules.before(DirectorSystems::All));
+    app.init_resource::<Score>()
+        .add_systems(FixedUpdate, rules.before(DirectorSystems::All));
 }
 
 fn run_in_a_circle(mut player: Single<&mut Transform, With<Protagonist>>, time: Res<Time>) {
@@ -78,14 +83,20 @@ fn aura(
         if away.length() < 3.0 {
             vitals.health -= 15.0 * time.delta_secs();
             match vitals.health > 0.0 {
-                true => _ = commands.write_message(Impulse::new(npc, away.normalize_or_zero() * 0.3)),
+                true => {
+                    _ = commands.write_message(Impulse::new(npc, away.normalize_or_zero() * 0.3))
+                }
                 false => commands.entity(npc).despawn(),
             }
         }
     }
 }
 
-fn keep_score(mut rewards: MessageReader<Reward>, mut strikes: MessageReader<Strike>, mut score: ResMut<Score>) {
+fn keep_score(
+    mut rewards: MessageReader<Reward>,
+    mut strikes: MessageReader<Strike>,
+    mut score: ResMut<Score>,
+) {
     score.experience += rewards.read().map(|reward| reward.amount).sum::<f32>();
     score.damage += strikes.read().map(|strike| strike.damage).sum::<f32>();
 }

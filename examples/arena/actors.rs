@@ -70,7 +70,9 @@ fn pose(
     (wardrobe, time): (Res<Wardrobe>, Res<Time<Fixed>>),
 ) {
     for (puppet, owner, (mut transform, mut mesh, mut paint, mut visibility)) in &mut puppets {
-        let Ok((owner, what, (is_teammate, is_place, item), actor, npc)) = owners.get(owner.parent()) else {
+        let Ok((owner, what, (is_teammate, is_place, item), actor, npc)) =
+            owners.get(owner.parent())
+        else {
             continue;
         };
         let look = wardrobe.get(match what {

@@ -1,7 +1,7 @@
 //! A camera that follows the player.
 
 use bevy::{camera::ScalingMode, prelude::*};
-use bevy_ai_director::sandbox::{Scenario};
+use bevy_ai_director::sandbox::Scenario;
 
 /// How many metres the window shows from top to bottom.
 const HEIGHT: f32 = 36.0;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_ai_director::{
-    pacing::Flow,
     actor::Members,
     commander::SquadStatus,
     debug::alert_color,
     orders::{Duty, Mission},
+    pacing::Flow,
     prelude::*,
     sandbox::{Loadout, Scenario, Score},
     sim::{Clock, Tick},
@@ -105,7 +105,8 @@ fn status(
         let bar = ProgressBar::new(heat.get() / 10.0).fill(Color32::from_rgb(170, 70, 20));
         ui.add(bar.text(format!("Heat {:.1}: {:?}", heat.get(), *personality)));
         if let Some(length) = flow.length() {
-            let bar = ProgressBar::new(flow.furthest() / length).fill(Color32::from_rgb(40, 90, 150));
+            let bar =
+                ProgressBar::new(flow.furthest() / length).fill(Color32::from_rgb(40, 90, 150));
             ui.add(bar.text(format!("Route {:.0} of {length:.0} m", flow.furthest())));
         }
         ui.label(format!(

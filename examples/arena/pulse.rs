@@ -9,7 +9,7 @@ use bevy_ai_director::{
         Challenge, CounterTactics, Difficulty, Phase, PhaseChanged, Strategy, StrategyCountered,
     },
     prelude::*,
-    sandbox::{Scenario},
+    sandbox::Scenario,
     sim::{Clock, Tick},
     spawning::Telegraph,
 };

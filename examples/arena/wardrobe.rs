@@ -109,7 +109,11 @@ impl FromWorld for Wardrobe {
             ("other", pawn(6), VIOLET_300),
             ("own shot", Circle::new(0.13).into(), LIME_200),
             ("enemy shot", Circle::new(0.16).into(), ORANGE_400),
-            ("medkit", rosette(Rectangle::new(1.0, 0.34).into(), 4), RED_400),
+            (
+                "medkit",
+                rosette(Rectangle::new(1.0, 0.34).into(), 4),
+                RED_400,
+            ),
             ("upgrade", Rhombus::new(0.8, 1.0).into(), SKY_400),
             ("goal", Rhombus::new(1.0, 1.3).into(), YELLOW_400),
         ];

@@ -6,7 +6,7 @@ mod propagate;
 
 use std::collections::BTreeMap;
 
-use bevy::prelude::*;
+use bevy::{ecs::bundle::NoBundleEffect, prelude::*};
 
 pub use crate::actor::type_name::NpcTypeName;
 pub use elite::EliteModifier;
@@ -84,11 +84,11 @@ settings! {
 
 impl NpcType {
     /// The components of one NPC of this type, [`Brain`] included.
-    pub fn components(&self) -> impl Bundle + use<> {
+    pub fn components(&self) -> impl Bundle<Effect: NoBundleEffect> + use<> {
         self.components_with(Vitals::full(self.health))
     }
 
-    fn components_with(&self, vitals: Vitals) -> impl Bundle + use<> {
+    fn components_with(&self, vitals: Vitals) -> impl Bundle<Effect: NoBundleEffect> + use<> {
         (
             Brain::new(self.fallback),
             NpcTypeName(self.name.clone()),
@@ -230,7 +230,10 @@ impl NpcTypes {
 
     /// What to spawn for a request: the type's components with the request's health, wounds, damage and modifiers, its
     /// transform and facing, its ticket, its wave and a `Name`. It is `None` if the type has been removed.
-    pub fn bundle_for(&self, request: &SpawnRequest) -> Option<impl Bundle + use<>> {
+    pub fn bundle_for(
+        &self,
+        request: &SpawnRequest,
+    ) -> Option<impl Bundle<Effect: NoBundleEffect> + use<>> {
         let mut kind = self.get(&request.kind)?.clone();
         for name in &request.modifiers {
             self.modifier(name)

@@ -35,15 +35,29 @@ impl RouteView<'_> {
     pub fn band(&self, map: &FlowMap) -> BTreeSet<usize> {
         let (tuning, players) = (&self.tuning.band, self.actors.protagonists().iter());
         let sources = players.filter_map(|player| map.patch_at(player.at, &self.layout));
-        let rear = self.flow.last().map_or(0.0, |last| last.flow - tuning.behind);
+        let rear = self
+            .flow
+            .last()
+            .map_or(0.0, |last| last.flow - tuning.behind);
         let reach = self.spawner.campaign.reach.max(tuning.reach);
-        band::patches(map, reach, rear, sources.collect()).into_iter().map(|(index, _)| index).collect()
+        band::patches(map, reach, rear, sources.collect())
+            .into_iter()
+            .map(|(index, _)| index)
+            .collect()
     }
 
     /// Gives a patch's dormant wanderers.
     pub fn dormant(&self, map: &FlowMap) -> impl Fn(&Patch) -> u32 {
-        let (scale, run) = (self.knobs.enemy_count * self.challenge.spawn_rate, (*self.seed, self.flow.routes));
-        let deal = self.plan.plan.wanderers.as_ref().map(|plan| Deal::new(plan, scale, map, run));
+        let (scale, run) = (
+            self.knobs.enemy_count * self.challenge.spawn_rate,
+            (*self.seed, self.flow.routes),
+        );
+        let deal = self
+            .plan
+            .plan
+            .wanderers
+            .as_ref()
+            .map(|plan| Deal::new(plan, scale, map, run));
         move |patch| deal.map_or(0, |deal| self.spawner.campaign.count(patch, &deal))
     }
 }
@@ -55,5 +69,9 @@ pub(crate) fn slot_color(slot: &Slot) -> Srgba {
         SetPiece::Event(_) => AMBER_400,
         SetPiece::Nothing => SLATE_400,
     };
-    color.with_alpha(if slot.state == SlotState::Ahead { 1.0 } else { 0.45 })
+    color.with_alpha(if slot.state == SlotState::Ahead {
+        1.0
+    } else {
+        0.45
+    })
 }

@@ -66,7 +66,7 @@ impl EntityCommand for Recycle {
         RunState::reset_entity(&mut npc);
         let vitals = npc.get::<Vitals>();
         let vitals = vitals.map_or(default(), |old| Vitals::full(old.max));
-        npc.remove::<(MemberOf, SpawnTicket, pool::Requested, NpcTypeName)>()
+        npc.remove::<(MemberOf, SpawnTicket, pool::Requested)>()
             .insert((
                 (StableId::default(), vitals, Condition::Active),
                 (
@@ -76,6 +76,8 @@ impl EntityCommand for Recycle {
                     Modifiers::default(),
                 ),
                 (Ways::default(), Specialty::default()),
-            ));
+            ))
+            // Last, because the reward for a death that no tick has seen names the type.
+            .remove::<NpcTypeName>();
     }
 }

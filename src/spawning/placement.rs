@@ -150,7 +150,10 @@ impl<'a> Placer<'a> {
         }
         let key = picker.roll(&options, &mut self.ctx.random("direction"))?;
         let (direction, spot) = spots[options.iter().position(|&(own, _)| own == key)?];
-        self.direction.get_or_insert(direction);
+        // A member that had no choice, such as a special, does not choose for the rest.
+        if options.len() > 1 {
+            self.direction.get_or_insert(direction);
+        }
         Some((direction, spot))
     }
 

@@ -194,13 +194,13 @@ impl Spawner {
         let mut output = SpawnOutput::default();
         self.shares.count_kills(ctx);
         self.resolve_requests(ctx, &mut output);
-        self.update_stragglers(ctx, &mut output);
+        self.update_stragglers(ctx, rhythm, &mut output);
         self.repeat_hints(ctx, rhythm, &mut output);
         self.fire_cues(ctx, rhythm);
         self.spend_budget(ctx, rhythm, &mut output);
         self.fail_waves(ctx, &mut output);
         self.advance_jobs(ctx, rhythm, &mut output);
-        self.populate_route(ctx, &mut output);
+        self.populate_route(ctx, rhythm, &mut output);
         self.keep_up_horde(ctx, rhythm, &mut output);
         self.jobs.retain(|job| !job.is_done());
         self.end_waves(survivors, &mut output);

@@ -19,12 +19,15 @@ use crate::harness::*;
 pub const START: Vec3 = Vec3::new(2.5, 6.5, 0.0);
 pub const EXIT: Vec3 = Vec3::new(197.5, 6.5, 0.0);
 
-fn answer(
+pub fn answer(
     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
     types: Res<NpcTypes>,
     mut commands: Commands,
 ) {
-    for npc in requests.read().filter_map(|request| types.bundle_for(request)) {
+    for npc in requests
+        .read()
+        .filter_map(|request| types.bundle_for(request))
+    {
         commands.spawn(npc).insert(Brain::new(Fallback::KeepOrder));
     }
     for straggler in stragglers.read() {
@@ -40,11 +43,21 @@ fn mark(game: &mut Game, kind: PlaceKind, at: Vec3) -> Entity {
 pub fn lay_street(game: &mut Game) {
     let mut grid = TileGrid::new(200, 13);
     for (wall, step) in (1..20).flat_map(|wall| (0..9).map(move |step| (wall, step))) {
-        grid.block(IVec2::new(wall * 10, if wall % 2 == 0 { step } else { 12 - step }));
+        grid.block(IVec2::new(
+            wall * 10,
+            if wall % 2 == 0 { step } else { 12 - step },
+        ));
     }
     game.spawn(grid);
-    for (id, kind, at) in [(1, PlaceKind::LevelStart, START), (2, PlaceKind::LevelExit, EXIT)] {
-        game.spawn((StableId::chosen(id), Place::new(kind), Transform::from_translation(at)));
+    for (id, kind, at) in [
+        (1, PlaceKind::LevelStart, START),
+        (2, PlaceKind::LevelExit, EXIT),
+    ] {
+        game.spawn((
+            StableId::chosen(id),
+            Place::new(kind),
+            Transform::from_translation(at),
+        ));
     }
 }
 
@@ -68,7 +81,7 @@ fn street(plan: &str) -> (Game, Entity) {
 }
 
 /// Runs a player to a position at 16 m/s, and calls `each` after every tick.
-fn travel(game: &mut Game, player: Entity, to: Vec3, mut each: impl FnMut(&mut Game)) {
+pub fn travel(game: &mut Game, player: Entity, to: Vec3, mut each: impl FnMut(&mut Game)) {
     let path = game.layout().path(game.position(player), to, 0.3).unwrap();
     for corner in path.steps().iter().map(|step| step.end()) {
         while game.position(player) != corner {
@@ -85,11 +98,16 @@ fn flow_at(game: &Game, at: Vec3) -> f32 {
 
 fn kill_all(game: &mut Game) {
     let mut npcs = game.world_mut().query_filtered::<Entity, With<Brain>>();
-    Vec::from_iter(npcs.iter(game.world())).into_iter().for_each(|npc| game.despawn(npc));
+    Vec::from_iter(npcs.iter(game.world()))
+        .into_iter()
+        .for_each(|npc| game.despawn(npc));
 }
 
 fn from_source(game: &Game, source: SpawnSource) -> Vec<&SpawnRequest> {
-    game.log::<SpawnRequest>().iter().filter(|request| request.source == source).collect()
+    game.log::<SpawnRequest>()
+        .iter()
+        .filter(|request| request.source == source)
+        .collect()
 }
 
 #[test]
@@ -99,15 +117,27 @@ fn a_bot_team_travels_the_shipped_campaign() {
     let start = Start::new(scenario, 1).played_by("rusher".parse().unwrap());
     let mut run = Headless::new(start, default());
     run.run_for(25.0);
-    let (flow, spawner) = (run.world().resource::<Flow>(), run.world().resource::<Spawner>());
-    assert!(flow.furthest() > 60.0 && flow.players().len() == 2, "{}", flow.furthest());
+    let (flow, spawner) = (
+        run.world().resource::<Flow>(),
+        run.world().resource::<Spawner>(),
+    );
+    assert!(
+        flow.furthest() > 60.0 && flow.players().len() == 2,
+        "{}",
+        flow.furthest()
+    );
     assert!(spawner.standing(SpawnSource::Wanderer) > 5 && spawner.dormant_wanderers() > 30);
     assert!(spawner.set_pieces().len() >= 5);
 }
 
 #[test]
 fn a_plan_that_the_level_cannot_serve_says_so() {
-    let expected = ["until the level has flow", "\"safe rom\"", "no place of kind `Supply`", "no `LevelStart`"];
+    let expected = [
+        "until the level has flow",
+        "\"safe rom\"",
+        "no place of kind `Supply`",
+        "no `LevelStart`",
+    ];
     crate::logs::assert_logs("lacks", &expected, || {
         let mut game = Game::new();
         let plan = br#"(supplies: [(item: "medkit")], forbidden: ["safe rom"])"#;
@@ -115,27 +145,42 @@ fn a_plan_that_the_level_cannot_serve_says_so() {
         mark(&mut game, PlaceKind::LevelExit, EXIT);
         game.run(12.0);
     });
-    crate::logs::assert_logs("sealed", &["no way leads from the start to the exit"], || {
-        let (mut game, _) = street("()");
-        game.wall(at(105.0, 6.5), 1.0, 20.0);
-        game.run(4.0);
-        assert_eq!(game.res::<Flow>().length(), None);
-    });
+    crate::logs::assert_logs(
+        "sealed",
+        &["no way leads from the start to the exit"],
+        || {
+            let (mut game, _) = street("()");
+            game.wall(at(105.0, 6.5), 1.0, 20.0);
+            game.run(4.0);
+            assert_eq!(game.res::<Flow>().length(), None);
+        },
+    );
 }
 
 #[test]
 fn a_bad_part_of_a_plan_is_refused_by_name() {
     for (plan, cause) in [
-        ("(cues: [(when: Flow(40), action: HandBack)])", "a share of the route"),
+        (
+            "(cues: [(when: Flow(40), action: HandBack)])",
+            "a share of the route",
+        ),
         ("(wanderers: ())", "the wanderers"),
         ("(set_pieces: (deck: []))", "needs a card"),
-        ("(set_pieces: (deck: [Nothing], from: 0.9, to: 0.1))", "after `to`"),
+        (
+            "(set_pieces: (deck: [Nothing], from: 0.9, to: 0.1))",
+            "after `to`",
+        ),
         ("(supplies: [(density: 2)])", "`item`"),
-        (r#"(horde: (mix: {"swarmer": 1}, curve: [(9, 1), (2, 5)]))"#, "out of order"),
+        (
+            r#"(horde: (mix: {"swarmer": 1}, curve: [(9, 1), (2, 5)]))"#,
+            "out of order",
+        ),
         (r#"(horde: (mix: {"swarmer": 1}))"#, "needs a point"),
         (r#"(ambushes: (mix: {"leaper": 1}, spacing: 0))"#, "spacing"),
     ] {
-        let fault = SpawnPlan::from_ron(plan.as_bytes()).unwrap_err().to_string();
+        let fault = SpawnPlan::from_ron(plan.as_bytes())
+            .unwrap_err()
+            .to_string();
         assert!(fault.contains(cause), "{plan}: {fault}");
     }
     let plan = shipped("campaign").spawns;

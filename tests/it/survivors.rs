@@ -14,8 +14,14 @@ fn answer(
     types: Res<NpcTypes>,
     mut commands: Commands,
 ) {
-    commands.spawn_batch(Vec::from_iter(requests.read().filter_map(|request| types.bundle_for(request))));
-    stragglers.read().for_each(|straggler| commands.entity(straggler.npc).despawn());
+    commands.spawn_batch(Vec::from_iter(
+        requests
+            .read()
+            .filter_map(|request| types.bundle_for(request)),
+    ));
+    stragglers
+        .read()
+        .for_each(|straggler| commands.entity(straggler.npc).despawn());
 }
 
 fn swarm(curve: &[(f32, u32)]) -> Horde {
@@ -48,11 +54,16 @@ fn it_keeps_to_its_curve_from_all_sides_and_off_screen_whether_the_player_stands
             for request in &game.log::<SpawnRequest>()[checked..] {
                 let offset = (request.transform.translation - game.position(player)).xy();
                 assert!(offset.x.abs() > 16.3 || offset.y.abs() > 9.3);
-                sides[(offset.to_angle().to_degrees() / 90.0).round().rem_euclid(4.0) as usize] += 1;
+                sides[(offset.to_angle().to_degrees() / 90.0)
+                    .round()
+                    .rem_euclid(4.0) as usize] += 1;
             }
             checked = game.log::<SpawnRequest>().len();
             let share = alive(&game) as f32 / horde.count_at(tick as f32 / HZ);
-            assert!(tick < 16 || (0.9..=1.02).contains(&share), "{share} on tick {tick}");
+            assert!(
+                tick < 16 || (0.9..=1.02).contains(&share),
+                "{share} on tick {tick}"
+            );
         }
         assert!(sides.iter().all(|&side| side * 20 > checked), "{sides:?}");
         assert!(!game.log::<Strike>().is_empty());
@@ -67,14 +78,25 @@ fn it_thins_out_unseen_changes_its_mix_and_waits_for_a_scripted_rest() {
     let (mut game, _) = survivors(SpawnPlan::default().with_horde(horde));
     game.run(2.5);
     assert!((20..40).contains(&alive(&game)), "{}", alive(&game));
-    game.res_mut::<Rhythm>().take_over(Takeover::new(Phase::Relax));
+    game.res_mut::<Rhythm>()
+        .take_over(Takeover::new(Phase::Relax));
     let before = game.log::<SpawnRequest>().len();
     game.run(1.0);
-    assert!(game.res::<Spawner>().waiting().eq([(SpawnSource::Horde, Wait::Scripted)]));
+    assert!(
+        game.res::<Spawner>()
+            .waiting()
+            .eq([(SpawnSource::Horde, Wait::Scripted)])
+    );
     assert_eq!(game.log::<SpawnRequest>().len(), before);
     game.res_mut::<Rhythm>().hand_back();
     game.run(0.5);
-    assert_eq!((alive(&game), game.log::<SpawnRequest>().last().unwrap().kind.as_str()), (40, "grunt"));
+    assert_eq!(
+        (
+            alive(&game),
+            game.log::<SpawnRequest>().last().unwrap().kind.as_str()
+        ),
+        (40, "grunt")
+    );
 }
 
 #[test]
@@ -84,8 +106,16 @@ fn past_the_cap_it_is_made_up_of_elites() {
     let (mut game, _) = survivors(plan);
     game.res_mut::<Tuning>().spawning.cap = 50;
     game.run(1.0);
-    let elites = game.log::<SpawnRequest>().iter().filter(|request| !request.modifiers.is_empty()).count();
-    assert_near((alive(&game) - elites) as f32 + elites as f32 * 2.5, 100.0, 2.0);
+    let elites = game
+        .log::<SpawnRequest>()
+        .iter()
+        .filter(|request| !request.modifiers.is_empty())
+        .count();
+    assert_near(
+        (alive(&game) - elites) as f32 + elites as f32 * 2.5,
+        100.0,
+        2.0,
+    );
     assert!(alive(&game) <= 50);
 }
 
@@ -96,7 +126,11 @@ fn only_an_omniscient_npc_finds_a_player_that_it_has_never_sensed() {
         game.player(at(20.0, 0.0));
         game.wall(at(10.0, 0.0), 1.0, 30.0);
         game.of_type(kind, Vec3::ZERO, WEST);
-        assert_eq!(game.until(25.0, |game| !game.log::<Strike>().is_empty()).is_some(), finds);
+        assert_eq!(
+            game.until(25.0, |game| !game.log::<Strike>().is_empty())
+                .is_some(),
+            finds
+        );
     }
 }
 
@@ -107,14 +141,24 @@ fn all_who_touch_a_player_of_any_size_hurt_it_at_their_own_rate_with_no_token() 
         let player = game.player(Vec3::ZERO);
         game.insert(player, Figure::with_radius(radius));
         game.res_mut::<Tuning>().brain.tokens.per_target = 0.01;
-        let npcs = [0.0, 1.2, 2.5, 3.8, 5.0].map(|angle| game.of_type("swarmer", Vec2::from_angle(angle).extend(0.0) * 4.0, EAST));
+        let npcs = [0.0, 1.2, 2.5, 3.8, 5.0]
+            .map(|angle| game.of_type("swarmer", Vec2::from_angle(angle).extend(0.0) * 4.0, EAST));
         game.run(3.0);
         let before = game.log::<Strike>().len();
         game.run(4.0);
         for npc in npcs {
-            let own = game.log::<Strike>()[before..].iter().filter(|strike| strike.attacker == npc);
-            assert!((7..=8).contains(&own.clone().count()), "{radius}: {}", own.count());
-            assert!(game.position(npc).length() < radius + 0.55 && game.get::<Attacking>(npc).swing().is_none());
+            let own = game.log::<Strike>()[before..]
+                .iter()
+                .filter(|strike| strike.attacker == npc);
+            assert!(
+                (7..=8).contains(&own.clone().count()),
+                "{radius}: {}",
+                own.count()
+            );
+            assert!(
+                game.position(npc).length() < radius + 0.55
+                    && game.get::<Attacking>(npc).swing().is_none()
+            );
         }
     }
 }
@@ -126,7 +170,12 @@ fn contact_hurts_an_npc_that_is_being_attacked_too() {
     game.insert(victim, Faction::PLAYERS);
     let npc = game.npc(Vec3::ZERO, EAST);
     game.insert(npc, (Senses::horde(), Attacks::new([Attack::contact()])));
-    game.until(5.0, |game| game.log::<Strike>().iter().any(|strike| strike.target == victim)).unwrap();
+    game.until(5.0, |game| {
+        game.log::<Strike>()
+            .iter()
+            .any(|strike| strike.target == victim)
+    })
+    .unwrap();
 }
 
 #[test]

@@ -24,6 +24,9 @@ const WATCH_WITHIN: f32 = 7.0;
 /// Seconds between checks of whether melee could hit an enemy that there is no path to.
 const REACH_CHECK_INTERVAL: f32 = 0.5;
 
+/// An enemy that is slower than this many metres per second is standing still.
+const STILL_SPEED: f32 = 0.3;
+
 /// A chase keeps its reach state in `Notes::count`. This value means that melee can reach the enemy.
 const IN_REACH: u32 = 0;
 /// Melee cannot reach the enemy, so the NPC uses a ranged attack if it has one.
@@ -135,6 +138,13 @@ pub(crate) fn attack(
         closing
     };
     let presses = view.attacks.is_only_contact();
+    // One that has just hurt a still enemy is touching it. Pushing on would only have it count as stuck.
+    if presses
+        && view.cooldowns.is_running()
+        && view.layout.axes.ground(contact.velocity).length() < STILL_SPEED
+    {
+        return stand.into();
+    }
     if !presses
         && in_sight
         && distance <= reach * share

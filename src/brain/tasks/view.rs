@@ -7,7 +7,7 @@ use super::approach::{Approach, ApproachVariation};
 use crate::actor::{Condition, Figure, Pose, Vitals, status::awareness::Awareness};
 use crate::brain::{
     Attacking, Attacks, BrainTuning, Intent, Locomotion, Route, Swing, Travel,
-    attack::{reach::AttackReach, token::AttackToken},
+    attack::{cooldowns::AttackCooldowns, reach::AttackReach, token::AttackToken},
     intent::expected_position,
 };
 use crate::knowledge::Contacts;
@@ -46,6 +46,7 @@ pub(crate) struct ViewData {
     attacks: &'static Attacks,
     attacking: &'static Attacking,
     token: &'static AttackToken,
+    cooldowns: &'static AttackCooldowns,
 }
 
 impl ViewDataItem<'_, '_> {
@@ -84,6 +85,7 @@ impl ViewDataItem<'_, '_> {
             sight_range: self.senses.sight_range,
             variation: *self.variation,
             token: *self.token,
+            cooldowns: self.cooldowns,
         })
     }
 }
@@ -138,6 +140,7 @@ pub struct BrainView<'a> {
     pub(crate) sight_range: f32,
     pub(crate) variation: ApproachVariation,
     pub(crate) token: AttackToken,
+    pub(crate) cooldowns: &'a AttackCooldowns,
 }
 
 impl BrainView<'_> {

@@ -21,6 +21,8 @@ settings! {
         clumping: f32 = 0.7, [0, 1];
         /// The most that are real at once. They count toward the cap too.
         most: u32 = 30, [0, 1_000_000];
+        /// The share of the ground that keeps its wanderers during a fade or a lull. The rest is emptied, out of sight.
+        in_lulls: f32 = 0.25, [0, 1];
         /// The least that waves and the rhythm should cost for each metre of the route, for one player. What a
         /// fast team outruns of that waits ahead as more wanderers.
         catch_up: f32 = 0.3, [0, 1000, "/m"];

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bevy::prelude::*;
 
+use crate::pacing::Rhythm;
 use crate::settings::settings;
 use crate::sim::{Clock, Tick};
 use crate::space::FlowMap;
@@ -64,7 +65,12 @@ pub(super) fn has_left(at: Vec3, source: SpawnSource, ctx: &SpawnContext) -> boo
 
 impl Spawner {
     /// Brings what is dealt along the route up to date.
-    pub(crate) fn populate_route(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
+    pub(crate) fn populate_route(
+        &mut self,
+        ctx: &SpawnContext,
+        rhythm: &Rhythm,
+        output: &mut SpawnOutput,
+    ) {
         let is_loaded = |clock: Clock| clock.since(Tick(0)) >= LOADING_TIME;
         if !is_loaded(ctx.clock) && is_loaded(ctx.clock.next()) {
             report_what_the_level_lacks(ctx);
@@ -99,7 +105,7 @@ impl Spawner {
                 last.flow - ctx.tuning.band.behind,
                 sources.collect(),
             );
-            self.realise_wanderers(wanderers, (map, &band), ctx, output);
+            self.realise_wanderers(wanderers, (map, &band), rhythm, ctx, output);
         }
     }
 }

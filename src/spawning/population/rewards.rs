@@ -38,7 +38,8 @@ pub(crate) struct Kills {
 
 impl Kills {
     fn count(&mut self, kill: Kill) {
-        if self.counted.insert(kill.id) {
+        // A leftover of an earlier run was not killed in this one.
+        if !kill.id.is_pooled() && self.counted.insert(kill.id) {
             self.unannounced.push(kill);
         }
     }
@@ -87,12 +88,12 @@ impl VictimItem<'_, '_> {
 }
 
 /// Catches a death that no tick may see, because the game despawns, pools or reuses the NPC at once.
-fn on_leaving<E: EntityEvent, B: Bundle>(
-    event: On<E, B>,
+fn on_leaving(
+    event: On<Discard, (Condition, Vitals)>,
     (npcs, axes): (Query<Victim, EvenDisabled>, Res<Axes>),
     mut commands: Commands,
 ) {
-    let entity = event.event_target();
+    let entity = event.entity;
     let Some(npc) = npcs
         .get(entity)
         .ok()
@@ -117,18 +118,21 @@ fn on_leaving<E: EntityEvent, B: Bundle>(
 type ChangedVictims<'w, 's> = Query<'w, 's, Victim, (Changed<Condition>, EvenDisabled)>;
 
 pub(crate) fn announce(
-    (changed, edits): (ChangedVictims, Edits<Condition>),
+    (changed, edits, disabled): (
+        ChangedVictims,
+        Edits<Condition>,
+        Query<Victim, With<Disabled>>,
+    ),
     (npcs, ids, clock): (Query<Victim, EvenDisabled>, Res<StableIds>, Res<Clock>),
     (actors, alliances, axes): (Res<ActorIndex>, Res<Alliances>, Res<Axes>),
     (difficulty, challenge, tuning): (Res<Difficulty>, Res<Challenge>, Res<Live<PacingTuning>>),
     mut kills: ResMut<Kills>,
     mut rewards: MessageWriter<Reward>,
 ) {
-    if edits.any() {
-        for npc in changed.iter().filter(VictimItem::is_dead) {
-            if !kills.counted.contains(npc.id) {
-                kills.count(npc.kill(&axes));
-            }
+    let changed = edits.any().then(|| changed.iter()).into_iter().flatten();
+    for npc in changed.chain(&disabled).filter(VictimItem::is_dead) {
+        if !npc.id.is_pooled() && !kills.counted.contains(npc.id) {
+            kills.count(npc.kill(&axes));
         }
     }
     let mut fallen = std::mem::take(&mut kills.unannounced);
@@ -165,6 +169,7 @@ pub(crate) fn forget_the_dead(world: &mut World) {
         .iter(world)
         .filter(VictimItem::is_dead)
         .map(|npc| *npc.id)
+        .filter(|id| !id.is_pooled())
         .collect();
     world.insert_resource(Kills {
         counted,
@@ -176,6 +181,5 @@ pub(crate) fn plugin(app: &mut App) {
     app.register_saved_resource::<Kills>()
         .after_reset(forget_the_dead)
         .add_output_message::<Reward>()
-        .add_observer(on_leaving::<Discard, (Condition, Vitals)>)
-        .add_observer(on_leaving::<Add, Disabled>);
+        .add_observer(on_leaving);
 }

@@ -2,8 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::{band, horde};
+use super::{band, horde, wanderers};
 use crate::actor::{Class, pool::Requested};
+use crate::pacing::Rhythm;
 use crate::settings::settings;
 use crate::sim::EvenDisabled;
 use crate::spawning::{
@@ -63,7 +64,8 @@ impl SpawnedNpc {
             !npc_type.locomotion.flies && !ctx.players.iter().any(has_a_way)
         };
         let is_left_behind = || match self.source {
-            SpawnSource::Horde => is_surplus || horde::is_outrun(at, ctx),
+            _ if is_surplus => true,
+            SpawnSource::Horde => horde::is_outrun(at, ctx),
             source if source.is_standing_population() => band::has_left(at, source, ctx),
             _ => ctx.players.iter().all(is_far_from),
         };
@@ -78,6 +80,27 @@ impl SpawnedNpc {
     }
 }
 
+/// Whether a wanderer is on ground that a lull empties, and is neither near the players nor after them.
+fn is_thinned_out(holder: &TicketHolder, rhythm: &Rhythm, ctx: &SpawnContext) -> bool {
+    let is_emptied = |at| {
+        ctx.flow
+            .patch_at(at)
+            .is_some_and(|(_, patch)| wanderers::is_emptied(patch, rhythm, ctx))
+    };
+    let is_far = |at| {
+        let mut gaps = ctx
+            .players
+            .iter()
+            .map(|player| ctx.layout.axes.distance(player.position, at));
+        gaps.all(|gap| gap >= ctx.tuning.placement.least_distance)
+    };
+    rhythm.phase().is_quiet()
+        && holder.is_lost
+        && holder
+            .position
+            .is_some_and(|at| is_far(at) && is_emptied(at))
+}
+
 impl Spawner {
     /// Makes the same sight queries that [`update_stragglers`](Self::update_stragglers) will.
     pub(crate) fn query_straggler_sight(&self, ctx: &SpawnContext) {
@@ -90,7 +113,12 @@ impl Spawner {
         }
     }
 
-    pub(crate) fn update_stragglers(&mut self, ctx: &SpawnContext, output: &mut SpawnOutput) {
+    pub(crate) fn update_stragglers(
+        &mut self,
+        ctx: &SpawnContext,
+        rhythm: &Rhythm,
+        output: &mut SpawnOutput,
+    ) {
         let mut refunds = Vec::new();
         for &ticket in ctx.watched {
             let Some(npc) = self.living.get_mut(&ticket) else {
@@ -111,7 +139,11 @@ impl Spawner {
             if !npc.is_check_due(holder) {
                 continue;
             }
-            let is_surplus = npc.source == SpawnSource::Horde && self.horde_surplus > 0;
+            let is_surplus = match npc.source {
+                SpawnSource::Horde => self.horde_surplus > 0,
+                SpawnSource::Wanderer => is_thinned_out(holder, rhythm, ctx),
+                _ => false,
+            };
             if !npc.is_straggler(holder, is_surplus, ctx) {
                 (npc.astray_since, npc.reclaimed) = (None, false);
                 continue;
@@ -122,7 +154,7 @@ impl Spawner {
             {
                 (npc.reclaimed, npc.wounds) = (true, holder.wounds);
                 npc.reclaimed_at = holder.position;
-                self.horde_surplus -= u32::from(is_surplus);
+                self.horde_surplus -= u32::from(is_surplus && npc.source == SpawnSource::Horde);
                 output.reclaimed.push(holder.id);
             }
         }

@@ -3,7 +3,9 @@
 //! The deal is a function of a patch's place in the flow map, so ground that the band has not reached costs nothing.
 
 use bevy::prelude::*;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::pacing::{Pacing, Rhythm};
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::{FlowMap, Patch};
 use crate::spawning::{
@@ -122,6 +124,17 @@ impl Campaign {
     }
 }
 
+/// Whether a lull keeps wanderers off a patch. It is the same patches in every lull.
+pub(super) fn is_emptied(patch: &Patch, rhythm: &Rhythm, ctx: &SpawnContext) -> bool {
+    let is_thinned = |plan: &Wanderers| {
+        let hash = xxh3_64_with_seed(&patch.cells_before.to_le_bytes(), ctx.seed.get());
+        f32::from(hash as u16) / 65_536.0 >= plan.in_lulls
+    };
+    ctx.pacing == Pacing::On
+        && rhythm.phase().is_quiet()
+        && ctx.plan().wanderers.as_ref().is_some_and(is_thinned)
+}
+
 fn deal_of(plan: &Wanderers, map: &FlowMap, ctx: &SpawnContext) -> Deal {
     Deal::new(plan, ctx.scale(), map, (ctx.seed, ctx.flow.routes))
 }
@@ -132,12 +145,13 @@ impl Spawner {
         &mut self,
         plan: &Wanderers,
         (map, band): (&FlowMap, &[(usize, f32)]),
+        rhythm: &Rhythm,
         ctx: &SpawnContext,
         output: &mut SpawnOutput,
     ) {
         let (deal, mut random) = (deal_of(plan, map, ctx), ctx.random("wanderers"));
         self.campaign.dealt = deal.total;
-        self.catch_up(plan, (map, band, &deal), ctx, &mut random);
+        self.catch_up(plan, (map, band, &deal), rhythm, ctx, &mut random);
         let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
         let room = room.min(MOST_PER_PASS).min(self.room_under_cap(ctx));
         let terms = JobSettings::new(SpawnSource::Wanderer, default());
@@ -147,7 +161,12 @@ impl Spawner {
             if *self.campaign.count_mut(patch, &deal) == 0 {
                 continue;
             }
-            if ctx.flow.has_seen(patch) {
+            if is_emptied(patch, rhythm, ctx) {
+                // What a team walks through in a lull does not pile up ahead of it.
+                if ctx.flow.has_seen(patch) {
+                    *self.campaign.count_mut(patch, &deal) = 0;
+                }
+            } else if ctx.flow.has_seen(patch) {
                 if displaced < MOST_PER_PASS {
                     displaced += 1;
                     self.campaign.displace(index, (map, &deal), ctx);
@@ -183,6 +202,7 @@ impl Spawner {
         &mut self,
         plan: &Wanderers,
         (map, band, deal): (&FlowMap, &[(usize, f32)], &Deal),
+        rhythm: &Rhythm,
         ctx: &SpawnContext,
         random: &mut RandomStream,
     ) {
@@ -202,6 +222,7 @@ impl Spawner {
             map.flow(patch.distances) > least
                 && map.detour(patch.distances) < BY_THE_ROUTE
                 && !ctx.flow.has_seen(patch)
+                && !is_emptied(patch, rhythm, ctx)
         };
         let ahead = Vec::from_iter(
             band.iter()

@@ -6,19 +6,28 @@ use super::*;
 
 #[test]
 fn a_finale_fires_by_flow_and_its_messages_and_its_state_go_by_its_name() {
-    let (mut game, player) = street(r#"(cues: [(when: Flow(0.5), action: Wave(name: "finale", budget: 2, mix: {"grunt": 1}))])"#);
+    let (mut game, player) = street(
+        r#"(cues: [(when: Flow(0.5), action: Wave(name: "finale", budget: 2, mix: {"grunt": 1}))])"#,
+    );
     record::<Telegraph>(&mut game);
     let state = |game: &Game| game.res::<Spawner>().cue("finale");
     game.teleport(player, at(85.0, 6.5));
     game.run(1.0);
-    assert_eq!((state(&game), game.res::<Spawner>().cue("finael")), (Some(CueState::Waiting), None));
+    assert_eq!(
+        (state(&game), game.res::<Spawner>().cue("finael")),
+        (Some(CueState::Waiting), None)
+    );
     game.teleport(player, at(115.0, 6.5));
     game.run(3.0);
     assert_eq!(state(&game), Some(CueState::Running));
     kill_all(&mut game);
     game.tick();
     assert_eq!(state(&game), Some(CueState::Done));
-    let names = [&game.log::<Telegraph>()[0].wave_name, &game.log::<SpawnRequest>()[0].wave_name, &game.log::<WaveEnded>()[0].name];
+    let names = [
+        &game.log::<Telegraph>()[0].wave_name,
+        &game.log::<SpawnRequest>()[0].wave_name,
+        &game.log::<WaveEnded>()[0].name,
+    ];
     assert_eq!(names.map(Option::as_deref), [Some("finale"); 3]);
 }
 
@@ -32,7 +41,10 @@ fn a_safe_room_holds_while_everyone_is_in_it_and_a_panic_event_fires_once() {
     let (mut game, first) = street(plan);
     game.insert_resource(Pacing::On);
     let (second, room) = (game.player(START), at(45.0, 6.5));
-    game.spawn((Area::rectangle("safe", 8.0, 13.0), Transform::from_translation(room)));
+    game.spawn((
+        Area::rectangle("safe", 8.0, 13.0),
+        Transform::from_translation(room),
+    ));
     let moved = |game: &mut Game, player, to| {
         game.teleport(player, to);
         game.run(0.1);
@@ -43,5 +55,11 @@ fn a_safe_room_holds_while_everyone_is_in_it_and_a_panic_event_fires_once() {
         assert!(moved(&mut game, second, room) && game.res::<Rhythm>().phase() == Phase::Relax);
         assert!(!moved(&mut game, first, START) && !moved(&mut game, second, START));
     }
-    assert_eq!((game.log::<SpawnRequest>().len(), game.res::<Spawner>().cue("alarm")), (1, Some(CueState::Done)));
+    assert_eq!(
+        (
+            game.log::<SpawnRequest>().len(),
+            game.res::<Spawner>().cue("alarm")
+        ),
+        (1, Some(CueState::Done))
+    );
 }

@@ -1,6 +1,9 @@
 //! Wanderers, ambushes and set pieces.
 
-use bevy_ai_director::orders::Duty;
+use bevy_ai_director::{
+    orders::Duty,
+    pacing::{Phase, Takeover},
+};
 
 use super::*;
 
@@ -14,10 +17,13 @@ fn total(game: &Game) -> usize {
 
 #[test]
 fn a_level_holds_50000_while_few_are_real_and_those_left_behind_return_to_counts() {
-    let (mut game, player) = street(r#"(wanderers: (mix: {"wanderer": 1}, count: 50000, most: 40, catch_up: 0))"#);
+    let (mut game, player) =
+        street(r#"(wanderers: (mix: {"wanderer": 1}, count: 50000, most: 40, catch_up: 0))"#);
     game.run(1.1);
     assert_eq!((real(&game), total(&game)), (40, 50_000));
-    travel(&mut game, player, at(125.0, 6.5), |game| assert!(real(game) <= 40));
+    travel(&mut game, player, at(125.0, 6.5), |game| {
+        assert!(real(game) <= 40)
+    });
     game.run(2.1);
     assert!(game.log::<Reclaim>().len() >= 40);
     assert_eq!((real(&game), total(&game)), (40, 50_000));
@@ -30,14 +36,19 @@ fn a_level_holds_50000_while_few_are_real_and_those_left_behind_return_to_counts
 fn none_appears_in_view_too_near_or_on_ground_that_was_seen_even_on_the_way_back() {
     let (mut game, player) = street(r#"(wanderers: (mix: {"wanderer": 1}, density: 5))"#);
     game.tick();
-    let (mut trail, mut checked) = (Vec::new(), 0);
+    let (mut trail, mut checked) = (Vec::new(), game.log::<SpawnRequest>().len());
     let mut check = |game: &mut Game| {
         trail.push(game.position(player));
         for request in &game.log::<SpawnRequest>()[checked..] {
             let there = request.transform.translation;
             let sees = |from: &Vec3| game.layout().can_see(*from, there, 1.6);
             assert!(there.distance(game.position(player)) >= 15.0 && !sees(&game.position(player)));
-            assert!(!trail.chunk_by(|a, b| sees(a) == sees(b)).any(|run| run.len() > 16 && sees(&run[0])), "{there}");
+            assert!(
+                !trail
+                    .chunk_by(|a, b| sees(a) == sees(b))
+                    .any(|run| run.len() > 16 && sees(&run[0])),
+                "{there}"
+            );
         }
         checked = game.log::<SpawnRequest>().len();
     };
@@ -49,10 +60,32 @@ fn none_appears_in_view_too_near_or_on_ground_that_was_seen_even_on_the_way_back
 }
 
 #[test]
+fn a_lull_thins_them_out_and_they_are_back_after_it() {
+    let (mut game, player) =
+        street(r#"(wanderers: (mix: {"wanderer": 1}, density: 8, clumping: 0, most: 60))"#);
+    game.teleport(player, at(105.0, 6.5));
+    game.insert_resource(Pacing::On);
+    let counts = [Phase::Peak, Phase::Relax, Phase::Peak].map(|phase| {
+        game.res_mut::<Rhythm>()
+            .take_over(Takeover::new(phase).overriding_lull());
+        game.run(3.1);
+        (real(&game), total(&game))
+    });
+    let [(before, total), (during, _), (after, _)] = counts;
+    assert!(
+        during > 0 && during * 2 < before && after * 10 > before * 9,
+        "{counts:?}"
+    );
+    assert!(counts.iter().all(|&(_, now)| now == total));
+}
+
+#[test]
 fn a_wanderer_that_the_game_refuses_stays_a_count() {
     let (mut game, _) = deaf_street(r#"(wanderers: (mix: {"wanderer": 1}, count: 500))"#);
     let refuse = |mut requests: MessageReader<SpawnRequest>, mut spawner: ResMut<Spawner>| {
-        requests.read().for_each(|request| spawner.refuse(request.ticket));
+        requests
+            .read()
+            .for_each(|request| spawner.refuse(request.ticket));
     };
     game.add_systems(FixedUpdate, refuse.after(DirectorSystems::All));
     game.run(2.1);
@@ -63,7 +96,9 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
 #[test]
 fn what_a_team_outruns_of_the_rhythm_waits_ahead() {
     let met = [0.0, 0.5].map(|rate| {
-        let (mut game, player) = street(&format!(r#"(wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, catch_up: {rate}))"#));
+        let (mut game, player) = street(&format!(
+            r#"(wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, catch_up: {rate}))"#
+        ));
         game.tick();
         travel(&mut game, player, at(95.0, 6.5), |_| {});
         game.log::<SpawnRequest>().len() as f32 / game.res::<Flow>().furthest()
@@ -75,8 +110,11 @@ fn what_a_team_outruns_of_the_rhythm_waits_ahead() {
 fn an_ambush_waits_unseen_ahead_and_comes_once_it_is_passed() {
     let (mut game, player) = deaf_street(r#"(ambushes: (mix: {"lurker": 1}, spacing: 40))"#);
     let blind = |kind: &mut NpcType| (kind.senses.sight_range, kind.senses.hearing) = (0.0, 0.0);
-    game.res_mut::<NpcTypes>().extend("lurker", "leaper", blind).unwrap();
-    game.until(1.0, |game| !game.log::<SpawnRequest>().is_empty()).unwrap();
+    game.res_mut::<NpcTypes>()
+        .extend("lurker", "leaper", blind)
+        .unwrap();
+    game.until(1.0, |game| !game.log::<SpawnRequest>().is_empty())
+        .unwrap();
     let request = game.log::<SpawnRequest>()[0].clone();
     let npc = game.res::<NpcTypes>().bundle_for(&request).unwrap();
     let (npc, lair) = (game.spawn(npc), request.transform.translation);
@@ -84,10 +122,17 @@ fn an_ambush_waits_unseen_ahead_and_comes_once_it_is_passed() {
     game.run(8.0);
     assert_eq!(request.source, SpawnSource::Ambush);
     assert!(flow_at(&game, lair) >= 18.0 && game.position(npc).distance(lair) < 0.3);
-    assert_eq!(game.get::<Duty>(npc).order().unwrap().reason, Reason::LyingInWait);
-    let beyond = game.res::<Flow>().route().find(|&at| flow_at(&game, at) > flow_at(&game, lair) + 12.0);
+    assert_eq!(
+        game.get::<Duty>(npc).order().unwrap().reason,
+        Reason::LyingInWait
+    );
+    let beyond = game
+        .res::<Flow>()
+        .route()
+        .find(|&at| flow_at(&game, at) > flow_at(&game, lair) + 12.0);
     game.teleport(player, beyond.unwrap());
-    game.until(2.0, |game| game.doing(npc) == Some(OrderKind::Attack)).unwrap();
+    game.until(2.0, |game| game.doing(npc) == Some(OrderKind::Attack))
+        .unwrap();
 }
 
 #[test]
@@ -98,25 +143,65 @@ fn set_pieces_come_in_the_order_of_their_deal_and_a_refused_boss_comes_later() {
     )"#;
     let (mut game, player) = deaf_street(plan);
     record::<EventStarted>(&mut game);
-    let every_other = |mut requests: MessageReader<SpawnRequest>, (types, mut spawner): (Res<NpcTypes>, ResMut<Spawner>), mut refuses: Local<bool>, mut commands: Commands| {
+    let every_other = |mut requests: MessageReader<SpawnRequest>,
+                       (types, mut spawner): (Res<NpcTypes>, ResMut<Spawner>),
+                       mut refuses: Local<bool>,
+                       mut commands: Commands| {
         for request in requests.read() {
             *refuses ^= request.source == SpawnSource::SetPiece;
             match *refuses && request.source == SpawnSource::SetPiece {
                 true => spawner.refuse(request.ticket),
-                false => _ = commands.spawn(types.bundle_for(request).unwrap()).insert(Brain::new(Fallback::KeepOrder)),
+                false => {
+                    _ = commands
+                        .spawn(types.bundle_for(request).unwrap())
+                        .insert(Brain::new(Fallback::KeepOrder))
+                }
             }
         }
     };
     game.add_systems(FixedUpdate, every_other.after(DirectorSystems::All));
     game.tick();
-    let dealt = Vec::from_iter(game.res::<Spawner>().set_pieces().iter().map(|slot| slot.piece.clone()));
+    let dealt = Vec::from_iter(
+        game.res::<Spawner>()
+            .set_pieces()
+            .iter()
+            .map(|slot| slot.piece.clone()),
+    );
     travel(&mut game, player, EXIT, |_| {});
-    let bosses = Vec::from_iter(dealt.iter().filter(|piece| matches!(piece, SetPiece::Boss(_))).cloned());
-    let came = from_source(&game, SpawnSource::SetPiece).into_iter().skip(1).step_by(2);
-    assert_eq!(Vec::from_iter(came.map(|request| SetPiece::Boss(request.kind.clone()))), bosses);
-    assert!(bosses.len() >= 2 && dealt.contains(&SetPiece::Nothing), "{dealt:?}");
-    let events = dealt.iter().filter(|piece| matches!(piece, SetPiece::Event(_))).count();
+    let bosses = Vec::from_iter(
+        dealt
+            .iter()
+            .filter(|piece| matches!(piece, SetPiece::Boss(_)))
+            .cloned(),
+    );
+    let came = from_source(&game, SpawnSource::SetPiece)
+        .into_iter()
+        .skip(1)
+        .step_by(2);
+    assert_eq!(
+        Vec::from_iter(came.map(|request| SetPiece::Boss(request.kind.clone()))),
+        bosses
+    );
+    assert!(
+        bosses.len() >= 2 && dealt.contains(&SetPiece::Nothing),
+        "{dealt:?}"
+    );
+    let events = dealt
+        .iter()
+        .filter(|piece| matches!(piece, SetPiece::Event(_)))
+        .count();
     assert!(events > 0);
-    assert_eq!([game.log::<EventStarted>().len(), from_source(&game, SpawnSource::Placed).len()], [events; 2]);
-    assert!(game.res::<Spawner>().set_pieces().iter().all(|slot| slot.state == SlotState::Played));
+    assert_eq!(
+        [
+            game.log::<EventStarted>().len(),
+            from_source(&game, SpawnSource::Placed).len()
+        ],
+        [events; 2]
+    );
+    assert!(
+        game.res::<Spawner>()
+            .set_pieces()
+            .iter()
+            .all(|slot| slot.state == SlotState::Played)
+    );
 }

@@ -11,13 +11,23 @@ fn stocked(plan: &str) -> (Game, Entity, Vec<Entity>) {
     let (mut game, player) = street(plan);
     record::<SupplyChanged>(&mut game);
     game.insert_resource(Pacing::On);
-    let spots = (0..80_u8).map(|index| at(f32::from(index / 2) * 5.0 + 2.5, f32::from(index % 2) * 11.0 + 1.0));
-    let spots = spots.map(|at| mark(&mut game, PlaceKind::Supply, at)).collect();
+    let spots = (0..80_u8).map(|index| {
+        at(
+            f32::from(index / 2) * 5.0 + 2.5,
+            f32::from(index % 2) * 11.0 + 1.0,
+        )
+    });
+    let spots = spots
+        .map(|at| mark(&mut game, PlaceKind::Supply, at))
+        .collect();
     (game, player, spots)
 }
 
 fn holding(game: &Game, spots: &[Entity], item: &str) -> usize {
-    spots.iter().filter(|&&spot| game.res::<Spawner>().supply(game.id(spot)) == Some(item)).count()
+    spots
+        .iter()
+        .filter(|&&spot| game.res::<Spawner>().supply(game.id(spot)) == Some(item))
+        .count()
 }
 
 fn wound(game: &mut Game, player: Entity, health: f32) {
@@ -46,15 +56,27 @@ fn one_that_has_been_seen_never_changes_and_none_changes_in_view() {
         let need = (game.res::<Clock>().tick().0 / 64 % 2) as f32;
         game.res_mut::<Spawner>().set_need("medkit", need);
         for (&spot, ticks) in spots.iter().zip(&mut seen_for) {
-            let is_in_view = game.layout().can_see(game.position(player), game.position(spot), 1.0);
-            let has_changed = game.log::<SupplyChanged>()[checked..].iter().any(|change| change.spot == spot);
+            let is_in_view = game
+                .layout()
+                .can_see(game.position(player), game.position(spot), 1.0);
+            let has_changed = game.log::<SupplyChanged>()[checked..]
+                .iter()
+                .any(|change| change.spot == spot);
             assert!(!(has_changed && (is_in_view || *ticks >= 16)));
-            *ticks = if is_in_view || *ticks >= 16 { *ticks + 1 } else { 0 };
+            *ticks = if is_in_view || *ticks >= 16 {
+                *ticks + 1
+            } else {
+                0
+            };
         }
         checked = game.log::<SupplyChanged>().len();
     });
     let changes = game.log::<SupplyChanged>();
-    assert!(changes.len() > 15 && changes.iter().any(|change| change.item.is_none()), "{}", changes.len());
+    assert!(
+        changes.len() > 15 && changes.iter().any(|change| change.item.is_none()),
+        "{}",
+        changes.len()
+    );
 }
 
 #[test]
@@ -63,9 +85,18 @@ fn an_item_keeps_to_its_tag_and_out_of_forbidden_areas() {
     for index in [40, 60] {
         game.insert(spots[index], Tags::new(["rack"]));
     }
-    game.spawn((Area::circle("safe", 2.0), Transform::from_translation(game.position(spots[60]))));
+    game.spawn((
+        Area::circle("safe", 2.0),
+        Transform::from_translation(game.position(spots[60])),
+    ));
     game.run(1.1);
-    assert_eq!((holding(&game, &spots, "rifle"), holding(&game, &spots[40..41], "rifle")), (1, 1));
+    assert_eq!(
+        (
+            holding(&game, &spots, "rifle"),
+            holding(&game, &spots[40..41], "rifle")
+        ),
+        (1, 1)
+    );
 }
 
 #[test]

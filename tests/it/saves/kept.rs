@@ -9,15 +9,16 @@ use bevy_ai_director::{
     lab::Testbed,
     npc_type::NpcTypeName,
     orders::{Duty, Mission, ObjectiveEnded},
+    pacing::{Flow, Need},
     sandbox::Sandbox,
     save::{ActorRole, Resume},
     sim::{Clock, Tick},
     space::{Door, DoorState},
-    spawning::{Telegraph, TelegraphCancelled, WaveEnded},
+    spawning::{Reward, SlotState, SupplyChanged, Telegraph, TelegraphCancelled, WaveEnded},
 };
 
 use super::{entity, load, played, public_state, saved, scenario, stages::*, tamper};
-use crate::{harness::*, unpack};
+use crate::{campaign, harness::*, unpack};
 
 const SCENES: [&str; 6] = [
     "base",
@@ -66,6 +67,37 @@ fn loaded_from(file: &[u8], name: &str) -> Game {
         }
     }
     load(&mut game, &snapshot);
+    game
+}
+
+/// The scene that version 2 added: a wounded player a third of the way along a street, just loaded.
+fn route() -> Game {
+    let (path, mut game) = (path(2, "route.save"), stage("route"));
+    if !path.exists() && std::env::var_os("KEEP_SAVES").is_some() {
+        let mut game = stage("route");
+        let player = game.spawn((
+            Protagonist,
+            Vitals::new(70.0, 100.0),
+            placed(campaign::START, EAST),
+        ));
+        game.tick();
+        campaign::travel(&mut game, player, at(65.0, 6.5), |_| {});
+        let npc = all::<Brain>(&mut game)[0];
+        game.insert(npc, Condition::Dead);
+        game.tick();
+        fs::write(
+            &path,
+            Snapshot::take(game.world())
+                .unwrap()
+                .without_exact_resume()
+                .to_bytes(),
+        )
+        .unwrap();
+    }
+    load(
+        &mut game,
+        &Snapshot::from_bytes(&fs::read(path).unwrap()).unwrap(),
+    );
     game
 }
 
@@ -122,6 +154,8 @@ fn every_record_holds_something_in_one_of_them() {
         let filled = unpack::records(&saved(loaded_from(&file(1, name), name).world()));
         blank.retain(|record| filled.contains(record));
     }
+    let filled = unpack::records(&saved(route().world()));
+    blank.retain(|record| filled.contains(record));
     assert_eq!(Vec::from_iter(blank.iter().map(|(name, _)| name)), [""; 0]);
 }
 
@@ -425,4 +459,23 @@ fn the_sandbox_plays_on_from_a_file_of_the_labs_and_from_a_bare_snapshot() {
         game.run_for(30.0);
         assert!(game.score().kills > kills);
     }
+}
+
+#[test]
+fn a_route_keeps_its_cleared_ground_its_deal_and_its_supplies() {
+    let mut game = route();
+    record::<Reward>(&mut game);
+    record::<SupplyChanged>(&mut game);
+    let slots = game.res::<Spawner>().set_pieces().to_vec();
+    game.run(2.0);
+    let (flow, spawner) = (game.res::<Flow>(), game.res::<Spawner>());
+    assert!(flow.is_cleared(at(25.0, 6.5)) && !flow.is_cleared(at(105.0, 6.5)));
+    assert_near(flow.share().unwrap(), 0.33, 0.03);
+    assert_near(game.res::<Need>().get(), 0.5, 1e-3);
+    assert!(spawner.set_pieces() == slots && slots[0].state == SlotState::Played);
+    assert!(
+        spawner.supply(StableId::chosen(110)) == Some("medkit")
+            && game.log::<SupplyChanged>().is_empty()
+    );
+    assert!((200..300).contains(&spawner.dormant_wanderers()) && game.log::<Reward>().is_empty());
 }

@@ -136,7 +136,9 @@ pub fn assert_replans(name: &str) {
         let mut players = replanned
             .world_mut()
             .query_filtered::<&mut Condition, With<Protagonist>>();
-        *players.single_mut(replanned.world_mut()).unwrap() = Condition::Absent;
+        for mut player in players.iter_mut(replanned.world_mut()) {
+            *player = Condition::Absent;
+        }
         replanned.run_for(0.5);
         replanned.run_until(4.0, |world| {
             by_id(world, |attacking: &Attacking| attacking.swing()).is_empty()

@@ -9,11 +9,11 @@ use bevy_ai_director::{
     model::{Advisor, Answer, Answers, ModelError, ModelSettings, Pace, Request},
     pacing::{Difficulty, Wager},
     perception::Noticeable,
-    space::{Door, DoorState, LevelMesh, LinkKind, NavLink, Tags, Zone},
+    space::{Door, DoorState, LevelMesh, LinkKind, NavLink, Place, PlaceKind, Tags, Zone},
     spawning::{Telegraph, TelegraphCancelled, WaveEnded},
 };
 
-use crate::harness::*;
+use crate::{campaign, harness::*};
 
 pub const DOOR: StableId = StableId::chosen(1);
 pub const OPEN_DOOR: StableId = StableId::chosen(2);
@@ -109,6 +109,7 @@ pub fn stage(name: &str) -> Game {
         "crowd" => crowd(&mut game),
         "floors" => floors(&mut game),
         "specialists" | "unstarted" => set_rate(&mut game, 60.0),
+        "route" => route(&mut game),
         "waves" => waves(&mut game),
         _ => panic!("no stage is named {name}"),
     }
@@ -197,4 +198,24 @@ fn waves(game: &mut Game) {
         .insert_resource(Wager(2.0));
     let tuning = game.res_mut::<Tuning>().into_inner();
     (tuning.pacing.detail.enabled, tuning.spawning.co_op.enabled) = (true, true);
+}
+
+fn route(game: &mut Game) {
+    let plan = br#"(
+        wanderers: (mix: {"wanderer": 1}, count: 300, most: 10, catch_up: 0),
+        set_pieces: (deck: [Boss("boss"), Boss("tank")], spacing: 50),
+        supplies: [(item: "medkit", density: 100)],
+    )"#;
+    campaign::lay_street(game);
+    for index in 0..20_u8 {
+        let spot = placed(at(f32::from(index) * 10.0 + 5.0, 1.0), EAST);
+        game.spawn((
+            StableId::chosen(100 + u32::from(index)),
+            Place::new(PlaceKind::Supply),
+            spot,
+        ));
+    }
+    game.insert_resource(SpawnPlan::from_ron(plan).unwrap())
+        .insert_resource(Pacing::On)
+        .add_systems(FixedUpdate, campaign::answer.after(DirectorSystems::All));
 }

@@ -171,6 +171,8 @@
 //! |---|---|
 //! | tune it from files that reload | [`DesignFiles`](files::DesignFiles) |
 //! | place NPCs in Blender, TrenchBroom, LDtk or Tiled | [`editor`] |
+//! | fill a level from a start to an exit | [`Flow`](pacing::Flow), [`Wanderers`](spawning::Wanderers) |
+//! | make a survivors game | [`Horde`](spawning::Horde) |
 //! | save and load | [`Snapshot`](save::Snapshot) |
 //! | give a guard its own post or route | [`Station`](actor::Station) |
 //! | learn when enemies look stupid, and why | [`WatchdogPlugin`](watchdog::WatchdogPlugin) |

@@ -9,14 +9,8 @@ use bevy::prelude::*;
 use super::PacingTuning;
 use crate::actor::{ActorIndex, Condition};
 use crate::settings::{Live, settings};
-use crate::sim::{Point, StableId};
+use crate::sim::StableId;
 use crate::space::{Distances, FlowBakes, FlowMap, GroundKey, Layout, Patch};
-
-/// A start that moves further than this many metres makes a new route.
-const START_MOVES: f32 = 2.0;
-
-/// An exit that moves further than this many metres between two bakes makes a new route.
-const EXIT_JUMPS: f32 = 30.0;
 
 settings! {
     /// What follows the level's [`Flow`], once it has a start and an exit. Lengths are in metres.
@@ -64,8 +58,6 @@ pub struct PlayerFlow {
 #[derive(Resource, Reflect, Default)]
 #[reflect(Resource)]
 pub struct Flow {
-    /// The two ends of the route that the rest is about.
-    pub(crate) ends: Option<(Point, Point)>,
     /// How many routes the run has had.
     pub(crate) routes: u32,
     /// In the order of their ids.
@@ -75,6 +67,8 @@ pub struct Flow {
     pub(crate) cleared: BTreeSet<GroundKey>,
     #[reflect(ignore)]
     pub(crate) level: Option<(Arc<FlowMap>, Layout)>,
+    #[reflect(ignore)]
+    pub(crate) still: clearing::StillPlayers,
 }
 
 impl Flow {
@@ -161,29 +155,19 @@ impl Flow {
         let (keys, overlaps) = patch.overlapping();
         self.cleared.range(keys).any(overlaps)
     }
-
-    /// Starts afresh if the map is of another route than the last.
-    fn take_up(&mut self, map: &FlowMap) {
-        let ends = map.route.first().zip(map.route.last());
-        let ends = ends.map(|(start, exit)| (start.0, exit.0));
-        let is_the_same = self.ends.zip(ends).is_some_and(|(old, new)| {
-            old.0.distance(new.0) <= START_MOVES && old.1.distance(new.1) <= EXIT_JUMPS
-        });
-        if !is_the_same {
-            *self = Self {
-                routes: self.routes.wrapping_add(1),
-                ..default()
-            };
-        }
-        self.ends = ends;
-    }
 }
 
 pub(crate) fn follow_players(
-    (bakes, layout, actors): (Res<FlowBakes>, Res<Layout>, Res<ActorIndex>),
+    (mut bakes, layout, actors): (ResMut<FlowBakes>, Res<Layout>, Res<ActorIndex>),
     tuning: Res<Live<PacingTuning>>,
     mut flow: ResMut<Flow>,
 ) {
+    if std::mem::take(&mut bakes.is_another_level) {
+        *flow = Flow {
+            routes: flow.routes.wrapping_add(1),
+            ..default()
+        };
+    }
     let Some(map) = &bakes.current else {
         // The rest is kept, because a level's markers may be missing for a while, as during a load.
         if flow.level.is_some() {
@@ -191,7 +175,7 @@ pub(crate) fn follow_players(
         }
         return;
     };
-    flow.take_up(map);
+    flow.routes = flow.routes.max(1);
     flow.level = Some((map.clone(), layout.clone()));
     let team = || {
         actors

@@ -68,7 +68,7 @@ pub enum PhaseCause {
     Elapsed,
     /// The phase timed out before intensity reached the threshold.
     TimeOut,
-    /// A script took over, or handed back.
+    /// A script took over or handed back, or the team came into a safe room.
     Script,
     /// The team has moved on along the level.
     Flow,
@@ -152,6 +152,8 @@ pub struct Rhythm {
     pub(crate) script: RhythmScript,
     /// The team's furthest flow when the phase began, in metres.
     pub(crate) began_at: f32,
+    /// Whether the whole team is in a safe room. Spawning writes it.
+    pub(crate) is_sheltered: bool,
 }
 
 impl Rhythm {
@@ -231,6 +233,7 @@ impl Rhythm {
                 }
                 (self.phase == Phase::Peak).then_some((Phase::Fade, PhaseCause::Script))?
             }
+            _ if self.is_sheltered => (Phase::Relax, PhaseCause::Script),
             _ => self.next_phase(intensity, tuning)?,
         };
         self.enter((phase, cause), tuning, random)
@@ -246,7 +249,9 @@ impl Rhythm {
     ) -> Option<PhaseChanged> {
         let covered = furthest - self.began_at;
         let phase = match self.phase {
-            _ if matches!(self.script, RhythmScript::Holding(_)) => return None,
+            _ if self.is_sheltered || matches!(self.script, RhythmScript::Holding(_)) => {
+                return None;
+            }
             Phase::Fade if covered >= fade => Phase::Relax,
             Phase::Relax if covered >= lull && self.elapsed >= self.floor => Phase::BuildUp,
             _ => return None,

@@ -1,6 +1,6 @@
 //! Commands that reset a whole run, or one pooled NPC.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, pool};
 use crate::brain::{Specialty, Ways, specialists::death};
@@ -42,7 +42,7 @@ impl Command for ResetRun {
 
 /// An entity command that makes a pooled NPC a new one, with a new id and none of its old state.
 ///
-/// Its order fails, it leaves its squad, and it is active and unhurt, with the default faction,
+/// Its order fails, it leaves its squad, and it is enabled, active and unhurt, with the default faction,
 /// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
 /// give it [`Condition::Absent`], or Bevy's `Disabled` once it is dead.
 ///
@@ -78,6 +78,6 @@ impl EntityCommand for Recycle {
                 (Ways::default(), Specialty::default()),
             ))
             // Last, because the reward for a death that no tick has seen names the type.
-            .remove::<NpcTypeName>();
+            .remove::<(NpcTypeName, Disabled)>();
     }
 }

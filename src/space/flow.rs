@@ -43,7 +43,8 @@ pub(crate) struct Patch {
     cells: u64,
     /// How many cells the patches before it have.
     pub cells_before: u32,
-    neighbours: SmallVec<[u32; 8]>,
+    /// Each with whether there is an open way from it back to this patch.
+    neighbours: SmallVec<[(u32, bool); 8]>,
 }
 
 fn square_of(ground: Vec2) -> IVec2 {
@@ -65,7 +66,7 @@ impl Patch {
     }
 
     /// The standing point of each cell, at the height of the patch's centre.
-    pub fn spots(&self) -> impl Iterator<Item = Point> {
+    pub fn spots(&self) -> impl Iterator<Item = Point> + Clone {
         (0..SQUARE * SQUARE).filter_map(|bit| self.spot_in(bit))
     }
 
@@ -224,11 +225,26 @@ impl FlowMap {
         Some(self.patches[self.patch_at(at, layout)?].distances_at(at))
     }
 
-    /// Dijkstra's algorithm: each patch within `limit` metres' walk of any of `sources`, nearest first, with that walk.
+    /// Each patch within `limit` metres' walk of any of `sources`, nearest first, with that walk. Locks are ignored.
     pub fn walk_from(
         &self,
         sources: impl IntoIterator<Item = usize>,
         limit: f32,
+    ) -> impl Iterator<Item = (usize, f32)> {
+        self.spread(sources, limit, false)
+    }
+
+    /// The same for the patches that have an open way to `target`.
+    pub fn walk_to(&self, target: usize, limit: f32) -> impl Iterator<Item = (usize, f32)> {
+        self.spread([target], limit, true)
+    }
+
+    /// Dijkstra's algorithm.
+    fn spread(
+        &self,
+        sources: impl IntoIterator<Item = usize>,
+        limit: f32,
+        needs_a_way_back: bool,
     ) -> impl Iterator<Item = (usize, f32)> {
         let mut open =
             BinaryHeap::from_iter(sources.into_iter().map(|index| Reverse((0_u32, index))));
@@ -237,7 +253,11 @@ impl FlowMap {
             let Reverse((bits, index)) =
                 std::iter::from_fn(|| open.pop()).find(|entry| settled.insert(entry.0.1))?;
             let (walked, patch) = (f32::from_bits(bits), &self.patches[index]);
-            for next in patch.neighbours.iter().map(|&next| next as usize) {
+            let neighbours = patch
+                .neighbours
+                .iter()
+                .filter(|(_, is_open)| *is_open || !needs_a_way_back);
+            for next in neighbours.map(|&(next, _)| next as usize) {
                 let further = walked + patch.centre.distance(self.patches[next].centre);
                 if further <= limit && !settled.contains(&next) {
                     open.push(Reverse((further.to_bits(), next)));
@@ -255,7 +275,7 @@ impl FlowMap {
                 && patch
                     .neighbours
                     .iter()
-                    .all(|&next| (next as usize) < self.patches.len())
+                    .all(|&(next, _)| (next as usize) < self.patches.len())
         };
         (0.0..1e9).contains(&self.length)
             && !self.route.is_empty()

@@ -31,6 +31,9 @@ use movement::Hull;
 use moving_platform::MovingPlatform;
 use revisions::Revisions;
 
+/// How far a small room reaches from someone who is in it, in metres.
+const SMALL_ROOM: f32 = 8.0;
+
 /// The level's geometry, without any actors. Cloning it is cheap.
 ///
 /// It is a resource, and every view holds one. Positions are in the game's axes and units, and
@@ -222,20 +225,24 @@ impl Layout {
         }
     }
 
-    /// If `inside` is in a small sealed room, such as a locked one, the closest position to it that `from` reaches.
-    pub(crate) fn outside_of_room(&self, inside: Vec3, from: Vec3, agent: Agent) -> Option<Vec3> {
-        /// How far from `inside` the room may reach, in metres.
-        const ROOM: f32 = 8.0;
-        let is_shut_in = |start: Vec3| {
-            let directions = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
-            directions.into_iter().all(|direction| {
-                let goal = start + self.axes.vector(direction * ROOM * 4.0);
-                let furthest = self.closest_approach(start, goal, agent);
-                furthest.is_none_or(|end| self.axes.distance(start, end) <= ROOM)
+    /// Whether a position is in a small sealed room, such as a locked one.
+    pub(crate) fn is_shut_in(&self, at: Vec3, agent: Agent) -> bool {
+        [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
+            .into_iter()
+            .all(|direction| {
+                let furthest = self.closest_approach(
+                    at,
+                    at + self.axes.vector(direction * SMALL_ROOM * 4.0),
+                    agent,
+                );
+                furthest.is_none_or(|end| self.axes.distance(at, end) <= SMALL_ROOM)
             })
-        };
+    }
+
+    /// The closest position that `from` reaches to one that [is shut in](Self::is_shut_in), if it is at the room's wall.
+    pub(crate) fn outside_of_room(&self, inside: Vec3, from: Vec3, agent: Agent) -> Option<Vec3> {
         let outside = self.closest_approach(from, inside, agent)?;
-        (self.axes.distance(outside, inside) <= ROOM && is_shut_in(inside) && !is_shut_in(from))
+        (self.axes.distance(outside, inside) <= SMALL_ROOM && !self.is_shut_in(from, agent))
             .then_some(outside)
     }
 
@@ -320,6 +327,11 @@ impl Layout {
         self.costs.digest() == other.costs.digest()
             && self.tuning == other.tuning
             && self.walls.is_the_same_in(&other.walls, area)
+    }
+
+    /// Whether two layouts are one snapshot of the level's shapes and doors. This needs no comparison of them.
+    pub(crate) fn has_the_same_walls(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.walls, &other.walls) && Arc::ptr_eq(&self.gates, &other.gates)
     }
 
     /// Whether the level has changed in an area, and the navmesh has not caught up yet.

@@ -1,5 +1,6 @@
 //! The inputs (`SpawnContext`) and outputs (`SpawnOutput`) of one spawning step.
 
+pub(crate) mod approach;
 pub(crate) mod filter;
 pub(crate) mod holders;
 
@@ -39,17 +40,6 @@ pub(crate) struct SpawnTableEntry {
 impl SpawnTableEntry {
     pub fn agent(&self) -> Agent {
         self.locomotion.agent(&self.figure)
-    }
-
-    /// The path goal for approaching a player: the player, the foot of the crate that the player
-    /// stands on, or the wall of the room that the player is locked in. `layout` has this type's area costs.
-    pub fn approach_goal(&self, player: Vec3, from: Vec3, layout: &Layout) -> Option<Vec3> {
-        let is_reached = |&goal: &Vec3| layout.connects(from, goal, self.agent());
-        let foot = || layout.ground_beside_perch(player, self.agent());
-        Some(player)
-            .filter(is_reached)
-            .or_else(|| foot().filter(is_reached))
-            .or_else(|| layout.outside_of_room(player, from, self.agent()))
     }
 
     /// The level with this type's area costs.
@@ -225,6 +215,7 @@ pub(crate) struct SpawnContext<'a> {
     pub supply_spots: Lazy<'a, Vec<MarkedSpot>>,
     pub actors: &'a ActorIndex,
     pub flow: &'a Flow,
+    pub refuges: &'a approach::Refuges,
     pub need: f32,
     pub stray_distance: f32,
     /// The players' strategy, and how strongly it is countered, from 0 to 1.

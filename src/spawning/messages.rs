@@ -233,7 +233,7 @@ pub struct WaveEnded {
     pub name: Option<String>,
 }
 
-/// A [`Wave`](crate::spawning::Wave) cannot come in full, because an NPC type of it has been removed. It gets no
+/// A [`Wave`](crate::spawning::Wave) cannot come in full, because an NPC type of it has been removed or the run has gone on to another level. It gets no
 /// [`WaveEnded`], and fires no trigger.
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]

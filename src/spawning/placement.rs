@@ -59,6 +59,8 @@ settings! {
         detour: f32 = 3.0, [1, 100, "×"];
         /// The gap between two members, and between the ranks of a column.
         spacing: f32 = 0.6, [0, 100, "m"];
+        /// The most members of a batch that come from one roll of its directions.
+        pack: u32 = 6, [1, 10_000];
         /// A ring.
         ring: ShapeTuning = default();
         /// A pincer.
@@ -88,8 +90,10 @@ pub(crate) struct Placer<'a> {
     taken: Vec<Vec3>,
     /// The bearing of the middle of the shape, in radians.
     heading: f32,
-    /// The direction that the batch has been given.
-    direction: Option<Direction>,
+    /// The direction of the latest pack, and how many have joined it.
+    pack: Option<(Direction, u32)>,
+    /// The directions in which no fair place was found, each for a player and a type.
+    dead_ends: Vec<(Direction, Option<StableId>, String)>,
     /// The patches around the last player that was placed for.
     patches: Option<(StableId, Option<Vec<usize>>)>,
     pub tried: TriedPlaces,
@@ -101,7 +105,8 @@ impl<'a> Placer<'a> {
             ctx,
             taken,
             heading: ctx.random("heading").unit() * TAU,
-            direction: None,
+            pack: None,
+            dead_ends: Vec::new(),
             patches: None,
             tried: default(),
         }
@@ -117,9 +122,13 @@ impl<'a> Placer<'a> {
         picker: &mut WeightedPicker<u64>,
     ) -> Result<(), Wait> {
         let mut found = None;
-        for known in [member.direction, self.direction].into_iter().flatten() {
-            found =
-                found.or_else(|| Some((known, self.find(member, terms, slot, Some(known)).ok()?)));
+        self.pack
+            .take_if(|(_, size)| *size >= self.ctx.tuning.placement.pack);
+        for known in [member.direction, self.pack.map(|(direction, _)| direction)]
+            .into_iter()
+            .flatten()
+        {
+            found = found.or_else(|| Some((known, self.find_in(known, member, terms, slot)?)));
         }
         let found = found.or_else(|| self.roll_direction(member, terms, slot, picker));
         member.spot = match found {
@@ -127,6 +136,9 @@ impl<'a> Placer<'a> {
             None => self.find(member, terms, slot, None)?,
         };
         member.direction = found.map(|(direction, _)| direction);
+        if let Some((direction, size)) = &mut self.pack {
+            *size += u32::from(member.direction == Some(*direction));
+        }
         self.taken.push(member.spot.0);
         self.record(member.spot.0, None);
         Ok(())
@@ -143,7 +155,7 @@ impl<'a> Placer<'a> {
     ) -> Option<(Direction, (Vec3, Vec3))> {
         let (mut options, mut spots) = (Vec::new(), Vec::new());
         for (direction, share) in terms.directions.shares() {
-            if let Ok(spot) = self.find(member, terms, slot, Some(direction)) {
+            if let Some(spot) = self.find_in(direction, member, terms, slot) {
                 options.push((xxh3_64(&encode(&(terms.directions, direction))), share));
                 spots.push((direction, spot));
             }
@@ -152,9 +164,28 @@ impl<'a> Placer<'a> {
         let (direction, spot) = spots[options.iter().position(|&(own, _)| own == key)?];
         // A member that had no choice, such as a special, does not choose for the rest.
         if options.len() > 1 {
-            self.direction.get_or_insert(direction);
+            self.pack.get_or_insert((direction, 0));
         }
         Some((direction, spot))
+    }
+
+    fn find_in(
+        &mut self,
+        direction: Direction,
+        member: &PendingSpawn,
+        terms: &JobSettings,
+        slot: (usize, usize),
+    ) -> Option<(Vec3, Vec3)> {
+        let search = (direction, member.target, member.kind.clone());
+        if self.dead_ends.contains(&search) {
+            return None;
+        }
+        let spot = self.find(member, terms, slot, Some(direction)).ok();
+        // A sight back end has to be asked about every member's places.
+        if spot.is_none() && !self.ctx.sight.is_asking() {
+            self.dead_ends.push(search);
+        }
+        spot
     }
 
     fn find(
@@ -297,7 +328,7 @@ impl<'a> Placer<'a> {
                 let from = target.map_or(middle, |player| player.position);
                 let longest = axes.distance(at, from) * tuning.detour;
                 let layout = npc_type.layout_for(ctx.layout);
-                let goal = npc_type.approach_goal(from, at, &layout).unwrap_or(from);
+                let goal = ctx.approach_goal(&member.kind, from, at).unwrap_or(from);
                 if layout.path_up_to(at, goal, agent, longest).is_err() {
                     why = Wait::Unreachable;
                     self.record(at, Some(why));
@@ -312,7 +343,10 @@ impl<'a> Placer<'a> {
 
     fn patches_around(&mut self, player: &Player) -> Option<Vec<usize>> {
         self.patches.take_if(|(id, _)| *id != player.id);
-        let ideal = self.ctx.tuning.placement.one_side.radius;
+        // A player who is on the move may come this much nearer during the telegraph.
+        let ideal = self.ctx.tuning.placement.one_side.radius
+            + (player.velocity.length() * self.ctx.tuning.telegraph)
+                .min(self.ctx.tuning.placement.depth);
         let list = || {
             (
                 player.id,

@@ -251,6 +251,9 @@ settings! {
         elites: Composition = default();
         /// The names of the areas in which nothing appears, unless it is hand-placed or a split.
         forbidden: AreaNames = default();
+        /// The names of areas that are forbidden too, and that hold a lull while every standing player is in one.
+        /// A takeover, such as a finale's, comes first.
+        safe_rooms: AreaNames = default();
     }
 }
 

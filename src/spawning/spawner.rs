@@ -43,8 +43,6 @@ pub struct Spawner {
     /// Keyed by a hash of the shares and of the direction.
     pub(crate) directions: WeightedPicker<u64>,
     pub(crate) modifiers: WeightedPicker<String>,
-    /// The keys of the cues whose area has all the players in it.
-    pub(crate) inside: BTreeSet<u64>,
     pub(crate) named_cues: BTreeMap<String, NamedCue>,
     /// How many more of the horde there are than its curve asks for.
     pub(crate) horde_surplus: u32,
@@ -205,7 +203,7 @@ pub(crate) struct SpawnedNpc {
     pub hint: bool,
     /// Since when it has known of no enemy.
     pub lost_since: Option<Tick>,
-    /// How far from its player it appeared, in metres, if that was at one of the designer's points.
+    /// How far from its player it appeared, in metres, if that was in a horde or at one of the designer's points.
     pub gate_distance: f32,
     pub modifiers: Vec<String>,
 }

@@ -33,6 +33,7 @@ fn with_context<R>(plan: SpawnPlan, test: impl FnOnce(SpawnContext) -> R) -> R {
         points: &&Vec::new(),
         supply_spots: &&Vec::new(),
         actors: &default(),
+        refuges: &default(),
         flow: &default(),
         need: 0.0,
         stray_distance: 20.0,

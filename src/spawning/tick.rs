@@ -196,6 +196,8 @@ impl Spawner {
         self.resolve_requests(ctx, &mut output);
         self.update_stragglers(ctx, rhythm, &mut output);
         self.repeat_hints(ctx, rhythm, &mut output);
+        self.follow_route(ctx, rhythm, &mut output);
+        rhythm.is_sheltered = ctx.is_team_in_a_safe_room();
         self.fire_cues(ctx, rhythm);
         self.spend_budget(ctx, rhythm, &mut output);
         self.fail_waves(ctx, &mut output);

@@ -4,4 +4,5 @@ pub(crate) mod budget;
 pub(crate) mod counters;
 pub(crate) mod cues;
 pub(crate) mod elites;
+mod new_level;
 mod ring;

@@ -151,7 +151,7 @@ fn a_plan_that_the_level_cannot_serve_says_so() {
         || {
             let (mut game, _) = street("()");
             game.wall(at(105.0, 6.5), 1.0, 20.0);
-            game.run(4.0);
+            game.run(7.0);
             assert_eq!(game.res::<Flow>().length(), None);
         },
     );

@@ -116,7 +116,8 @@ fn with_a_tank() -> (Game, Entity) {
 
 #[test]
 fn a_kill_is_rewarded_once_however_the_game_disposes_of_the_body() {
-    let ways: [(fn(&mut EntityWorldMut), usize); 9] = [
+    type Dispose = fn(&mut EntityWorldMut);
+    let ways: [(Dispose, usize); 9] = [
         (|npc| *npc.get_mut().unwrap() = Condition::Dead, 1),
         (
             |npc| _ = npc.insert(Condition::Dead).insert(Condition::Absent),

@@ -164,3 +164,15 @@ fn a_splitter_splits_once_however_it_is_pooled_on_the_tick_that_it_dies() {
     assert_eq!(splits(&|game, npc| game.insert(npc, Condition::Absent)), []);
     assert_eq!(splits(&|game, npc| recycle(game, npc, "grunt")), []);
 }
+
+#[test]
+fn recycling_enables_an_npc_that_was_pooled_as_disabled() {
+    let mut game = Game::new();
+    let npc = game.npc(Vec3::ZERO, EAST);
+    game.tick();
+    game.insert(npc, (Condition::Dead, Disabled));
+    game.tick();
+    Recycle.apply(game.world_mut().entity_mut(npc));
+    game.run(1.0);
+    assert_eq!(game.doing(npc), Some(OrderKind::Patrol));
+}

@@ -3,7 +3,7 @@
 use bevy_ai_director::{
     brain::Impulse,
     pacing::{Phase, Takeover},
-    spawning::{Composition, Horde, SpawnSource, Wait},
+    spawning::{Composition, Horde, SpawnSource, Wait, Wave},
     tuning::Preset,
 };
 
@@ -116,7 +116,14 @@ fn past_the_cap_it_is_made_up_of_elites() {
         100.0,
         2.0,
     );
-    assert!(alive(&game) <= 50);
+    assert!(alive(&game) <= 45);
+    // It leaves room under the cap for a boss.
+    game.res_mut::<Spawner>()
+        .send(Wave::new(20.0, Composition::of("boss")));
+    game.until(5.0, |game| {
+        game.res::<Spawner>().standing(SpawnSource::Wave) == 1
+    })
+    .unwrap();
 }
 
 #[test]

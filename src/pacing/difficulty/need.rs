@@ -35,8 +35,8 @@ pub(crate) struct PlayerNeed {
 /// How badly the team needs help, from 0 to 1: the health that its players lack, and their recent falls.
 /// The crate writes it.
 ///
-/// Health that a player loses without fighting back is left out, so that nobody gains by being hurt on purpose.
-/// That needs a `Fired` or a `Hurt` for the player's attacks; until the first, every wound counts.
+/// Health that a player loses with no enemy about, or without fighting back, is left out, so that nobody gains by
+/// being hurt on purpose. A player who has never sent a `Fired` or dealt a `Hurt` is taken to be fighting back.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub struct Need {
@@ -60,7 +60,8 @@ impl Need {
                 0 => state.idle.map(|seconds| seconds + dt),
                 _ => Some(0.0),
             };
-            if state.idle > Some(tuning.fights_for) {
+            let is_alone = player.nearest_enemy.is_none() && player.is_unwatched;
+            if is_alone || state.idle > Some(tuning.fights_for) {
                 state.given_away += player.damage / player.vitals.max;
             }
             let lacking = 1.0 - player.vitals.share();

@@ -1,13 +1,15 @@
 //! Marks the ground that players see as cleared.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use bevy::prelude::*;
 
 use super::Flow;
 use crate::actor::{ActorIndex, Figure, PlayerView};
 use crate::pacing::{Cameras, PacingTuning};
 use crate::settings::Live;
-use crate::sim::{Clock, Point};
-use crate::space::Layout;
+use crate::sim::{Clock, Point, StableId};
+use crate::space::{FlowMap, Layout};
 
 /// Seconds between two looks at one piece of ground. A shorter glimpse may be missed.
 pub(crate) const LOOK_INTERVAL: f32 = 0.2;
@@ -17,6 +19,45 @@ const CELLS_PER_LINE_AMONG_FLOORS: usize = 4;
 
 /// The widest screen that is followed, in metres from the player.
 const FURTHEST_CORNER: f32 = 200.0;
+
+/// All that decides what a player sees, apart from the level.
+#[derive(Clone, Copy, PartialEq)]
+struct Viewpoint {
+    eye: Point,
+    view: PlayerView,
+    range: f32,
+}
+
+/// Skips the looks of a player who has seen all that there is to see from where it stands. It changes no result.
+#[derive(Default)]
+pub(crate) struct StillPlayers {
+    level: Option<(Arc<FlowMap>, Layout)>,
+    /// Each player's viewpoint, and the step since which it has had it.
+    since: BTreeMap<StableId, (Viewpoint, u64)>,
+}
+
+impl StillPlayers {
+    fn forget_unless_in(&mut self, map: &Arc<FlowMap>, layout: &Layout) {
+        let is_the_same = |(old_map, old): &(_, Layout)| {
+            Arc::ptr_eq(old_map, map) && old.has_the_same_walls(layout)
+        };
+        if !self.level.as_ref().is_some_and(is_the_same) {
+            *self = Self {
+                level: Some((map.clone(), layout.clone())),
+                ..default()
+            };
+        }
+    }
+
+    /// For how many steps a player has had this viewpoint.
+    fn steps_still(&mut self, player: StableId, now: Viewpoint, step: u64) -> u64 {
+        let known = self.since.entry(player).or_insert((now, step));
+        if known.0 != now {
+            *known = (now, step);
+        }
+        step.saturating_sub(known.1)
+    }
+}
 
 pub(crate) fn clear_seen_ground(
     (actors, layout, clock): (Res<ActorIndex>, Res<Layout>, Res<Clock>),
@@ -46,6 +87,8 @@ pub(crate) fn clear_seen_ground(
     } else {
         1
     };
+    flow.still.forget_unless_in(&map, &layout);
+    flow.still.since.retain(|&id, _| actors.is_protagonist(id));
     for player in actors.protagonists() {
         let Ok((&own, figure)) = views.get(player.entity) else {
             continue;
@@ -58,6 +101,12 @@ pub(crate) fn clear_seen_ground(
             .flow
             .clear_range
             .max(view.reach(eye, &axes).min(FURTHEST_CORNER));
+        let still =
+            flow.still
+                .steps_still(player.id, Viewpoint { eye, view, range }, clock.steps());
+        if still > ticks * stride as u64 {
+            continue;
+        }
         let is_seen = |spot: Point| {
             let head = spot.raised(Figure::default().eye_height);
             head.ground.distance(eye.ground) <= range

@@ -15,6 +15,9 @@ const MOST_PLAYERS: u32 = 8;
 /// The longest route that is picked on another level, in steps along the grid's axes.
 const LONGEST_ROUTE: usize = 400;
 
+/// How far apart the ends are kept, in metres, so that an area at the exit does not reach through a wall to the start.
+const ENDS_APART: f32 = 25.0;
+
 /// On another level there is a supply spot for every so many steps of the route, within so many cells of it.
 const STEPS_PER_SPOT: usize = 9;
 const CELLS_AROUND_SPOT: usize = 90;
@@ -84,7 +87,13 @@ impl Scenario {
             .longest_way(near, LONGEST_ROUTE / 2)
             .pop()
             .unwrap_or(near);
-        let route = ground.longest_way(end, LONGEST_ROUTE);
+        let mut route = ground.longest_way(end, LONGEST_ROUTE);
+        if let Some(last) = route
+            .iter()
+            .rposition(|at| at.distance(route[0]) >= ENDS_APART)
+        {
+            route.truncate(last + 1);
+        }
         let (last, gaps) = (route.len() - 1, self.areas.len().saturating_sub(1).max(1));
         (self.start, self.exit) = (route[0], Some(route[last]));
         for (index, area) in self.areas.iter_mut().enumerate() {

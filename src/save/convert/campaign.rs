@@ -12,12 +12,12 @@ use crate::spawning::{
 
 unchanged!(i64, Faction, GroundKey, SetPiece, SetPieces, SlotState);
 
-fields!(Flow => campaign::Flow { ends, routes, players, furthest, cleared; level });
+fields!(Flow => campaign::Flow { routes, players, furthest, cleared; level, still });
 fields!(PlayerFlow => campaign::PlayerFlow { id, flow, has_strayed, distances });
 fields!(Distances => campaign::Distances { from_start, to_exit });
 fields!(Need => campaign::Need { team, players });
 fields!(PlayerNeed => campaign::PlayerNeed { idle, given_away, falls, is_down });
-fields!(Campaign => campaign::Campaign { route, counts, dealt, drawn, owed, settled, ambushes, deck, slots; reach });
+fields!(Campaign => campaign::Campaign { route, has_begun, counts, dealt, drawn, owed, settled, ambushes, deck, slots; reach });
 fields!(Slot => campaign::Slot { share, piece, state, ticket });
 fields!(SupplySpot => campaign::SupplySpot { item, is_seen });
 fields!(Kills => campaign::Kills { counted, unannounced });

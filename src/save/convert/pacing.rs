@@ -16,7 +16,7 @@ use crate::sim::StableId;
 unchanged!(Directive, Grade, Knobs, Takeover, Vitals);
 unchanged!(Personality, Phase, Strategy);
 
-fields!(Rhythm => pacing::Rhythm { phase, elapsed, length, floor, beat, aim, script, began_at });
+fields!(Rhythm => pacing::Rhythm { phase, elapsed, length, floor, beat, aim, script, began_at, is_sheltered });
 variants!(RhythmScript => pacing::RhythmScript { None, Waiting(takeover), Holding(seconds) });
 newtype!(Intensity => BTreeMap<StableId, pacing::PlayerIntensity>);
 fields!(PlayerIntensity => pacing::PlayerIntensity { level, engaged });

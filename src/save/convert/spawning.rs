@@ -20,7 +20,7 @@ unchanged!(Class, Threat, SpawnSource, Wait);
 fields!(ActivePlan => spawning::SpawnScript { plan, keys, is_the_games_plan });
 fields!(Spawner => spawning::Spawner {
     actions, triggers, refused, departed, turns, jobs, living, open, wave, tickets, kinds, shares,
-    budget, next_batch, spent, directions, modifiers, inside, named_cues, horde_surplus, horde_wait,
+    budget, next_batch, spent, directions, modifiers, named_cues, horde_surplus, horde_wait,
     campaign, supplies, needs
 });
 fields!(SpawnJob => spawning::SpawnJob { terms, cue, mix, allowance, members, wait, retry, stale });

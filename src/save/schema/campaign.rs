@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::Vec3;
 
-use super::Point;
 use crate::actor::{Faction, Threat};
 use crate::sim::StableId;
 use crate::space::Tags;
@@ -17,8 +16,6 @@ pub type Ground = [i32; 4];
 records! {
     /// Where the players are along the level. Lengths are in metres.
     pub struct Flow {
-        /// The start and the exit.
-        pub ends: Option<(Point, Point)>,
         /// How many routes the run has had.
         pub routes: u32,
         /// Each player.
@@ -72,6 +69,8 @@ records! {
     pub struct Campaign {
         /// Which of the run's routes it is.
         pub route: u32,
+        /// Whether the band has had its first pass.
+        pub has_begun: bool,
         /// The dormant wanderers on ground that the band has reached.
         pub counts: BTreeMap<Ground, u32>,
         /// How many wanderers the level was dealt.

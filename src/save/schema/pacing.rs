@@ -28,6 +28,9 @@ records! {
         /// The team's furthest flow when the phase began, in metres.
         #[serde(default)]
         pub began_at: f32,
+        /// Whether the whole team is in a safe room.
+        #[serde(default)]
+        pub is_sheltered: bool,
     }
 
     /// A script's override of the rhythm.

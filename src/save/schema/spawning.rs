@@ -67,9 +67,6 @@ records! {
         /// The weighted picker of elite modifiers.
         #[serde(default)]
         pub modifiers: Owed<String>,
-        /// The keys of the cues whose area has all the players in it.
-        #[serde(default)]
-        pub inside: BTreeSet<u64>,
         /// The cues that have a name.
         #[serde(default)]
         pub named_cues: BTreeMap<String, NamedCue>,
@@ -233,7 +230,7 @@ records! {
         /// Since when it has known of no enemy.
         #[serde(default)]
         pub lost_since: Option<Tick>,
-        /// How far from its player it appeared, in metres, if that was at one of the designer's points.
+        /// How far from its player it appeared, in metres, if that was in a horde or at one of the designer's points.
         #[serde(default)]
         pub gate_distance: f32,
         /// Its elite modifiers.

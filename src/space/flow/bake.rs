@@ -275,8 +275,8 @@ pub(super) fn bake(layout: &Layout, starts: &[Point], exits: &[Point]) -> Result
     for (mut patch, cells) in patches {
         for &cell in &cells {
             graph.each_edge(cell, |edge| {
-                let next = owners[edge.to];
-                if next != owners[cell] && next != NONE && !patch.neighbours.contains(&next) {
+                let next = (owners[edge.to], !edge.is_shut[1]);
+                if next.0 != owners[cell] && next.0 != NONE && !patch.neighbours.contains(&next) {
                     patch.neighbours.push(next);
                 }
             });

@@ -20,8 +20,14 @@ const CHECK_INTERVAL: f32 = 1.0;
 /// Seconds from the start of a background bake until it takes effect.
 const BAKE_TIME: f32 = 2.0;
 
-/// Seconds into a run after which an exit with no start is reported. A level may take a while to load.
+/// Seconds for which a level must lack flow before that is reported. It may be loading.
 const PATIENCE: f32 = 5.0;
+
+/// The most seconds that a first bake waits for the navmesh to catch up with a level of triangles.
+const LONGEST_WAIT: f32 = 1.5;
+
+/// A start or an exit that moves further than this many metres in one tick is that of another level.
+const JUMP: f32 = 10.0;
 
 type Baked = Option<Arc<FlowMap>>;
 type PendingBake = Arc<LazyLock<Baked, Box<dyn FnOnce() -> Baked + Send>>>;
@@ -29,19 +35,63 @@ type PendingBake = Arc<LazyLock<Baked, Box<dyn FnOnce() -> Baked + Send>>>;
 #[derive(Resource, Default)]
 pub(crate) struct FlowBakes {
     pub current: Baked,
+    /// Whether the next map is of another level than the last. Whoever acts on that clears it.
+    pub is_another_level: bool,
     /// A hash of what the latest bake was made from.
     source: u64,
-    /// A hash of the markers alone.
-    markers: u64,
+    /// When the level's markers were first there.
+    marked_since: Option<Tick>,
     pending: Option<(Tick, PendingBake)>,
+    /// The markers when both kinds were last there. A load forgets them, because the game may have made them anew.
+    markers: Vec<(Entity, Point)>,
+    /// Why there is no map, since when, and whether that has been reported.
+    fault: Option<(String, Tick, bool)>,
 }
 
 #[derive(Serialize, Deserialize, Default)]
 struct SavedFlowBakes {
     current: Baked,
+    is_another_level: bool,
     source: u64,
-    markers: u64,
+    marked_since: Option<Tick>,
     pending: Option<(Tick, Baked)>,
+}
+
+impl FlowBakes {
+    fn drop_the_map(&mut self) {
+        (self.current, self.source, self.marked_since, self.pending) = default();
+    }
+
+    /// Notes this tick's markers. They are another level's if all are new, or if one has jumped.
+    fn note_markers(&mut self, markers: Vec<(Entity, Point)>) {
+        let now = |old: &Entity| markers.iter().find(|(entity, _)| entity == old);
+        let mut moves = self
+            .markers
+            .iter()
+            .filter_map(|(old, was)| Some(now(old)?.1.distance(*was)))
+            .peekable();
+        if !self.markers.is_empty() && (moves.peek().is_none() || moves.any(|metres| metres > JUMP))
+        {
+            self.drop_the_map();
+            (self.is_another_level, self.fault) = (true, None);
+        }
+        self.markers = markers;
+    }
+
+    fn note_fault(&mut self, cause: Option<String>, clock: &Clock) {
+        if self.fault.as_ref().map(|(known, ..)| known) != cause.as_ref() {
+            self.fault = cause.map(|cause| (cause, clock.tick(), false));
+        }
+    }
+
+    fn report_fault(&mut self, clock: &Clock) {
+        if let Some((cause, since, is_reported @ false)) = &mut self.fault
+            && clock.since(*since) > PATIENCE
+        {
+            error!("the level has no flow: {cause}");
+            *is_reported = true;
+        }
+    }
 }
 
 fn lazily(work: impl FnOnce() -> Baked + Send + 'static) -> PendingBake {
@@ -92,55 +142,61 @@ fn update(
 ) {
     let [starts, exits] = [PlaceKind::LevelStart, PlaceKind::LevelExit].map(|kind| {
         let marked = places.iter().filter(|(_, place)| place.kind == kind);
-        let placed = marked.filter_map(|(entity, _)| hierarchy.placement(entity));
-        let points = placed.map(|placed| layout.axes.point(placed.translation()));
-        let mut points = Vec::from_iter(points.filter(|at| at.is_usable()));
-        points.sort_unstable_by_key(|&at| Vec3::from(at).to_array().map(f32::to_bits));
-        points
+        let placed = marked.filter_map(|(entity, _)| {
+            Some((
+                entity,
+                layout
+                    .axes
+                    .point(hierarchy.placement(entity)?.translation()),
+            ))
+        });
+        let mut markers = Vec::from_iter(placed.filter(|(_, at)| at.is_usable()));
+        markers.sort_unstable_by_key(|&(_, at)| Vec3::from(at).to_array().map(f32::to_bits));
+        markers
     });
+    bakes.report_fault(&clock);
     if starts.is_empty() || exits.is_empty() {
-        if !exits.is_empty() && clock.since(Tick(0)) > PATIENCE {
-            error_once!("the level has no flow: it has a `LevelExit` and no `LevelStart`");
-        }
-        *bakes = default();
+        let cause =
+            (!exits.is_empty()).then(|| "it has a `LevelExit` and no `LevelStart`".to_owned());
+        bakes.note_fault(cause, &clock);
+        bakes.drop_the_map();
         return;
     }
+    bakes.note_markers([&starts[..], &exits].concat());
     if let Some((_, baked)) = bakes.pending.take_if(|(due, _)| clock.reached(*due)) {
         // A change that cuts the route for a while, such as a raised bridge, leaves the last map in force.
         bakes.current = LazyLock::force(&baked).clone().or(bakes.current.take());
     }
     let is_due = bakes.source == 0 || clock.begins_period(CHECK_INTERVAL);
-    let lacks_floors = || layout.has_mesh() && !layout.has_floors() && layout.is_rebuilding();
-    if !is_due || bakes.pending.is_some() || lacks_floors() {
+    let is_early = clock.since(*bakes.marked_since.get_or_insert(clock.tick())) < LONGEST_WAIT;
+    if !is_due
+        || bakes.pending.is_some()
+        || (is_early && layout.has_mesh() && layout.is_rebuilding())
+    {
         return;
     }
+    let [starts, exits] =
+        [starts, exits].map(|markers| Vec::from_iter(markers.into_iter().map(|(_, at)| at)));
     let numbers = starts
         .iter()
         .chain(&exits)
-        .flat_map(|&at: &Point| Vec3::from(at).to_array());
-    let markers = digest_of(starts.len() as u64, numbers);
-    let source = level_digest(&layout).wrapping_add(markers);
+        .flat_map(|&at| Vec3::from(at).to_array());
+    let source = level_digest(&layout).wrapping_add(digest_of(starts.len() as u64, numbers));
     if std::mem::replace(&mut bakes.source, source) == source {
         return;
     }
-    let is_the_same_route =
-        std::mem::replace(&mut bakes.markers, markers) == markers && bakes.current.is_some();
     let layout = Layout {
         platforms: default(),
         ..layout.clone()
     };
-    let baked = lazily(move || {
-        let map = bake(&layout, &starts, &exits).inspect_err(|cause| {
-            if !is_the_same_route {
-                error!("the level's flow cannot be worked out: {cause}");
-            }
-        });
-        map.ok().map(Arc::new)
-    });
+    let work = move || bake(&layout, &starts, &exits).map(Arc::new);
     if bakes.current.is_none() {
-        bakes.current = LazyLock::force(&baked).clone();
+        let baked = work();
+        bakes.note_fault(baked.as_ref().err().cloned(), &clock);
+        bakes.current = baked.ok();
         return;
     }
+    let baked = lazily(move || work().ok());
     bakes.pending = Some((clock.after(BAKE_TIME), baked.clone()));
     if let Some(pool) = AsyncComputeTaskPool::try_get() {
         pool.spawn(async move { _ = LazyLock::force(&baked) })
@@ -154,7 +210,8 @@ fn take(world: &World) -> SavedFlowBakes {
     SavedFlowBakes {
         current: bakes.current.clone(),
         source: bakes.source,
-        markers: bakes.markers,
+        is_another_level: bakes.is_another_level,
+        marked_since: bakes.marked_since,
         pending: pending.map(|(due, baked)| (*due, LazyLock::force(baked).clone())),
     }
 }
@@ -165,10 +222,12 @@ fn put(saved: Option<SavedFlowBakes>, world: &mut World) {
     world.insert_resource(FlowBakes {
         current: checked(saved.current),
         source: saved.source,
-        markers: saved.markers,
+        is_another_level: saved.is_another_level,
+        marked_since: saved.marked_since,
         pending: saved
             .pending
             .map(|(due, map)| (due, lazily(move || checked(map)))),
+        ..default()
     });
 }
 

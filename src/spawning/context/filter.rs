@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::SpawnContext;
+use super::{Player, SpawnContext};
 use crate::spawning::SpawnSource;
 
 /// A place at which something may be about to appear.
@@ -41,10 +41,24 @@ impl SpawnFilter {
 }
 
 impl SpawnContext<'_> {
-    /// Whether a body is at least partly in one of the plan's forbidden areas.
+    /// Whether a body is at least partly in one of the plan's forbidden areas or safe rooms.
     pub fn is_in_forbidden_area(&self, at: Vec3, radius: f32) -> bool {
-        self.layout
-            .touches_area(self.layout.axes.point(at), radius, &self.plan().forbidden)
+        let (plan, at) = (self.plan(), self.layout.axes.point(at));
+        [&plan.forbidden, &plan.safe_rooms]
+            .into_iter()
+            .any(|names| self.layout.touches_area(at, radius, names))
+    }
+
+    /// Whether someone is standing, and all who are stand in the plan's safe rooms.
+    pub fn is_team_in_a_safe_room(&self) -> bool {
+        let is_inside = |player: &Player| {
+            self.layout.touches_area(
+                self.layout.axes.point(player.position),
+                0.0,
+                &self.plan().safe_rooms,
+            )
+        };
+        self.standing_players().next().is_some() && self.standing_players().all(is_inside)
     }
 
     /// Whether an area or the game's filter rules a place out.

@@ -96,7 +96,7 @@ pub(super) fn patches_around(
 ) -> Option<Vec<usize>> {
     let (map, (own, _)) = (ctx.flow.map()?, ctx.flow.patch_at(player.position)?);
     let mut near =
-        Vec::from_iter(map.walk_from([own], ctx.band().max(ideal + ctx.tuning.placement.depth)));
+        Vec::from_iter(map.walk_to(own, ctx.band().max(ideal + ctx.tuning.placement.depth)));
     near.sort_by_key(|&(_, walk)| (walk - ideal).abs().to_bits());
     Some(near.into_iter().map(|(index, _)| index).collect())
 }

@@ -101,8 +101,7 @@ pub(crate) fn check_fairness(
         .map(|id| ctx.player(id).ok_or(Wait::NoPlayer))
         .transpose()?;
     let reaches_its_player = target.is_none_or(|player| {
-        npc_type
-            .approach_goal(player.position, at, &layout)
+        ctx.approach_goal(&member.kind, player.position, at)
             .is_some()
     });
     let reaches_its_squad = terms

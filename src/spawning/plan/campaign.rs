@@ -24,7 +24,7 @@ settings! {
         /// The share of the ground that keeps its wanderers during a fade or a lull. The rest is emptied, out of sight.
         in_lulls: f32 = 0.25, [0, 1];
         /// The least that waves and the rhythm should cost for each metre of the route, for one player. What a
-        /// fast team outruns of that waits ahead as more wanderers.
+        /// fast team outruns of that waits ahead as more wanderers, unless they have a `count` or the plan has no textures.
         catch_up: f32 = 0.3, [0, 1000, "/m"];
     }
 }

@@ -35,17 +35,13 @@ pub enum When {
     Flow(f32),
     /// Once, when a protagonist first enters an [`Area`](crate::space::Area) with this name.
     Enter(String),
-    /// Each time that every standing protagonist has come to be in areas with this name.
-    AllInside(String),
-    /// Each time that one of them leaves again, after they all were inside.
-    Leave(String),
 }
 
 impl When {
     /// The name of the area that it is about.
     pub(crate) fn area(&self) -> Option<&String> {
         match self {
-            Self::Enter(area) | Self::AllInside(area) | Self::Leave(area) => Some(area),
+            Self::Enter(area) => Some(area),
             _ => None,
         }
     }

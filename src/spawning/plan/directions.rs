@@ -24,8 +24,8 @@ pub enum Direction {
 }
 
 settings! {
-    /// The share of batches that comes from each [`Direction`], among those that have a fair place. Where none has,
-    /// the batch comes from anywhere.
+    /// The share of NPCs that comes from each [`Direction`], among those that have a fair place. They come in packs.
+    /// Where no direction has a fair place, they come from anywhere.
     pub struct Directions {
         /// From further along the level.
         ahead: f32 = 0.0, [0, 1e6];

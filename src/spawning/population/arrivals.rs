@@ -71,6 +71,12 @@ impl Spawner {
         ctx.tuning.cap.saturating_sub(taken.total()) as usize
     }
 
+    /// The room for a horde or for wanderers, who leave a batch or a tenth of the cap free so that no wave is shut out.
+    pub(super) fn room_for_filling(&self, ctx: &SpawnContext) -> usize {
+        self.room_under_cap(ctx)
+            .saturating_sub(ctx.tuning.batch.min(ctx.tuning.cap / 10) as usize)
+    }
+
     /// Asks for members that have their places, with no telegraph. One that the game refuses is not asked for again.
     pub(super) fn request_now(
         &mut self,

@@ -9,9 +9,8 @@ use crate::settings::settings;
 use crate::sim::{Clock, Tick};
 use crate::space::FlowMap;
 use crate::spawning::{
-    SpawnSource, Spawner,
+    Action, SpawnSource, Spawner, When,
     context::{SpawnContext, SpawnOutput},
-    spawner::campaign::Campaign,
 };
 
 /// Seconds between two passes over the band.
@@ -78,15 +77,7 @@ impl Spawner {
         let Some((map, last)) = ctx.flow.map().zip(ctx.flow.last()) else {
             return;
         };
-        let is_new = self.campaign.route != ctx.flow.routes;
-        if is_new {
-            let settled = (ctx.flow.furthest(), self.spent);
-            self.campaign = Campaign {
-                route: ctx.flow.routes,
-                settled,
-                ..default()
-            };
-        }
+        let is_new = !std::mem::replace(&mut self.campaign.has_begun, true);
         self.stock_supplies(map, is_new, ctx, output);
         if !(is_new || ctx.clock.begins_period(INTERVAL)) {
             return;
@@ -118,14 +109,38 @@ fn report_what_the_level_lacks(ctx: &SpawnContext) {
             "part of the spawn plan does nothing until the level has flow, from a `LevelStart` and a `LevelExit`"
         );
     }
-    if !plan.supplies.is_empty() && ctx.supply_spots.is_empty() {
-        warn!("the spawn plan has supplies, and the level has no place of kind `Supply` so far");
+    for supply in &plan.supplies {
+        if !ctx.supply_spots.iter().any(|spot| {
+            supply
+                .tag
+                .as_ref()
+                .is_none_or(|tag| spot.tags.contains(tag))
+        }) {
+            warn!(
+                "the level has no place of kind `Supply` for the item {:?} so far; check its `tag`",
+                supply.item
+            );
+        }
+    }
+    let waves = plan.cues.iter().filter_map(|cue| match &cue.action {
+        Action::Wave(wave) => Some(wave),
+        _ => None,
+    });
+    for trigger in waves.filter_map(|wave| wave.then.as_ref()) {
+        if !plan
+            .cues
+            .iter()
+            .any(|cue| matches!(&cue.when, When::On(name) if name == trigger))
+        {
+            warn!("a wave of the spawn plan pulls the trigger {trigger:?}, which no cue waits on");
+        }
     }
     let areas = plan
         .cues
         .iter()
         .filter_map(|cue| cue.when.area())
-        .chain(&plan.forbidden);
+        .chain(&plan.forbidden)
+        .chain(&plan.safe_rooms);
     for name in BTreeSet::from_iter(areas) {
         if !ctx.layout.has_area(name) {
             warn!(

@@ -25,8 +25,8 @@ const INTERVAL: f32 = 1.0 / 16.0;
 const MOST_AT_ONCE: usize = 160;
 
 /// How many places are tried for each, and how many may fail in a row before a top-up ends.
-const TRIES: usize = 6;
-const MOST_FAILURES: usize = 8;
+const TRIES: usize = 8;
+const MOST_FAILURES: usize = 24;
 
 /// How many sectors the ground around a player is divided into.
 const SECTORS: usize = 8;
@@ -67,11 +67,15 @@ fn ring(player: &Player, way: Vec2, ctx: &SpawnContext) -> (f32, f32) {
     )
 }
 
-/// Whether one of the horde is further from every player than any would appear.
-pub(super) fn is_outrun(at: Vec3, ctx: &SpawnContext) -> bool {
+/// Whether one of the horde is further from every player than the ring, and than the metres at which it appeared.
+pub(super) fn is_outrun(at: Vec3, appeared_at: f32, ctx: &SpawnContext) -> bool {
     ctx.players.iter().all(|player| {
         let offset = ctx.layout.axes.ground(at - player.position);
-        offset.length() > ring(player, offset.normalize_or(Vec2::X), ctx).1 + OUTRUN_BY
+        offset.length()
+            > ring(player, offset.normalize_or(Vec2::X), ctx)
+                .1
+                .max(appeared_at)
+                + OUTRUN_BY
     })
 }
 
@@ -142,6 +146,12 @@ fn find_place(
         };
         let way = bearing(sectors, player);
         let (nearest, furthest) = ring(player, way, ctx);
+        // Among walls the ring may have little ground.
+        let furthest = if attempt < TRIES / 2 {
+            furthest
+        } else {
+            furthest.max(nearest + ctx.tuning.placement.depth)
+        };
         let column = player.position
             + ctx
                 .layout
@@ -171,7 +181,8 @@ impl Spawner {
         if !ctx.clock.begins_period(INTERVAL) {
             return;
         }
-        let wait = match rhythm.is_scripted() && rhythm.phase().is_quiet() {
+        let wait = match (rhythm.is_scripted() || rhythm.is_sheltered) && rhythm.phase().is_quiet()
+        {
             true => Some(Wait::Scripted),
             false => self.top_up(horde, ctx, output).err(),
         };
@@ -214,7 +225,7 @@ impl Spawner {
         if short < 1.0 {
             return Ok(());
         }
-        let (mut room, mut random) = (self.room_under_cap(ctx), ctx.random("horde"));
+        let (mut room, mut random) = (self.room_for_filling(ctx), ctx.random("horde"));
         if room == 0 {
             if ctx.plan().elites.0.is_empty() && wanted(horde, ctx) > ctx.tuning.cap as f32 {
                 warn_once!(

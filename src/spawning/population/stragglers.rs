@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{band, horde, wanderers};
-use crate::actor::{Class, pool::Requested};
+use crate::actor::{Class, Figure, pool::Requested};
 use crate::pacing::Rhythm;
 use crate::settings::settings;
 use crate::sim::EvenDisabled;
@@ -33,6 +33,17 @@ settings! {
     }
 }
 
+/// The sight test with a wider body, because an NPC moves once more before the game removes it.
+fn may_be_seen_to_go(at: Vec3, figure: Figure, ctx: &SpawnContext) -> bool {
+    /// The speed that is allowed for, in metres per second.
+    const FASTEST: f32 = 10.0;
+    let wider = Figure {
+        radius: figure.radius + FASTEST * ctx.clock.dt(),
+        ..figure
+    };
+    is_in_sight(at, &figure, ctx) | is_in_sight(at, &wider, ctx)
+}
+
 impl SpawnedNpc {
     fn is_check_due(&self, holder: &TicketHolder) -> bool {
         use SpawnSource::{Placed, Reinforcement};
@@ -55,17 +66,13 @@ impl SpawnedNpc {
         // Keep a wounded elite: its fight has begun, and a game that tracks health itself could not restore its wounds.
         let is_wounded_elite = self.threat.class >= Class::Elite && holder.wounds > 0.0;
         let is_cut_off = || {
-            let layout = npc_type.layout_for(ctx.layout);
-            let has_a_way = |player: &Player| {
-                npc_type
-                    .approach_goal(player.position, at, &layout)
-                    .is_some()
-            };
+            let has_a_way =
+                |player: &Player| ctx.approach_goal(&self.kind, player.position, at).is_some();
             !npc_type.locomotion.flies && !ctx.players.iter().any(has_a_way)
         };
         let is_left_behind = || match self.source {
             _ if is_surplus => true,
-            SpawnSource::Horde => horde::is_outrun(at, ctx),
+            SpawnSource::Horde => horde::is_outrun(at, self.gate_distance, ctx),
             source if source.is_standing_population() => band::has_left(at, source, ctx),
             _ => ctx.players.iter().all(is_far_from),
         };
@@ -76,7 +83,7 @@ impl SpawnedNpc {
         };
         !ctx.players.is_empty()
             && (ctx.players.iter().all(|player| gap(player) > lost)
-                || (!is_in_sight(at, &npc_type.figure, ctx) && may_go()))
+                || (!may_be_seen_to_go(at, npc_type.figure, ctx) && may_go()))
     }
 }
 
@@ -108,7 +115,7 @@ impl Spawner {
             let npc = self.living.get(&holder.ticket);
             let npc = npc.filter(|npc| npc.is_check_due(holder));
             if let Some((npc, at)) = npc.zip(holder.position) {
-                is_in_sight(at, &ctx.npc_type(&npc.kind).figure, ctx);
+                may_be_seen_to_go(at, ctx.npc_type(&npc.kind).figure, ctx);
             }
         }
     }

@@ -41,7 +41,7 @@ pub(crate) fn note_departure(mut world: DeferredWorld, npc: Entity) {
 fn gate_distance(member: &PendingSpawn, terms: &JobSettings, ctx: &SpawnContext) -> f32 {
     let player = member.target.and_then(|id| ctx.player(id));
     player
-        .filter(|_| terms.is_at_points())
+        .filter(|_| terms.is_at_points() || terms.source == SpawnSource::Horde)
         .map_or(0.0, |player| {
             ctx.layout.axes.distance(player.position, member.spot.0)
         })

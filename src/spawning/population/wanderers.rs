@@ -153,7 +153,7 @@ impl Spawner {
         self.campaign.dealt = deal.total;
         self.catch_up(plan, (map, band, &deal), rhythm, ctx, &mut random);
         let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
-        let room = room.min(MOST_PER_PASS).min(self.room_under_cap(ctx));
+        let room = room.min(MOST_PER_PASS).min(self.room_for_filling(ctx));
         let terms = JobSettings::new(SpawnSource::Wanderer, default());
         let (mut members, mut next, mut displaced) = (Vec::new(), None::<PendingSpawn>, 0);
         for &(index, _) in band {
@@ -214,7 +214,7 @@ impl Spawner {
         );
         let owed = campaign.owed + rate * (furthest - flow) - (self.spent - spent) as f32;
         campaign.owed = owed.min(rate * MOST_OWED).max(-rate * MOST_OWED);
-        if campaign.owed < cost {
+        if campaign.owed < cost || plan.count.is_some() || ctx.plan().textures.is_empty() {
             return;
         }
         let least = furthest + ctx.tuning.placement.least_distance;

@@ -12,6 +12,8 @@ use crate::spawning::{SetPiece, SetPieces, SpawnTicket};
 pub(crate) struct Campaign {
     /// Which of the run's routes this is about.
     pub route: u32,
+    /// Whether the band has had its first pass.
+    pub has_begun: bool,
     /// The dormant wanderers on ground that the band has reached. All other ground has what it was dealt.
     pub counts: BTreeMap<GroundKey, u32>,
     /// How many wanderers the level was dealt.

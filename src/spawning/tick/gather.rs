@@ -94,6 +94,7 @@ impl SpawnInputs<'_, '_> {
             points: &LazyCell::new(|| self.marked(PlaceKind::SpawnPoint)),
             supply_spots: &LazyCell::new(|| self.marked(PlaceKind::Supply)),
             actors: &self.actors,
+            refuges: &default(),
             flow: &resources.flow,
             need: resources.need.get(),
             stray_distance: resources.pacing_tuning.flow.stray_distance,

@@ -38,9 +38,9 @@ settings! {
     /// What the rhythm sends against each [`Strategy`]. `pacing.counter_tactics.strength` scales it.
     pub struct SpawnCounterTuning {
         /// Against camping.
-        camping: SpawnCounter = SpawnCounter { ranged: 6.0, batching: 2.0, ..default() };
-        /// Against kiting.
-        kiting: SpawnCounter = SpawnCounter { ranged: 3.0, fast: 5.0, batching: 2.0, directions: Directions::new([(Direction::Ahead, 1.0)]), ..default() };
+        camping: SpawnCounter = SpawnCounter { ranged: 10.0, batching: 1.5, ..default() };
+        /// Against kiting. Fast types are frail, and a kiter shoots them down on their way.
+        kiting: SpawnCounter = SpawnCounter { ranged: 10.0, fast: 0.3, tough: 4.0, batching: 1.5, directions: Directions::new([(Direction::Ahead, 1.0), (Direction::Behind, 1.0)]) };
         /// Against brawling.
         brawling: SpawnCounter = SpawnCounter { ranged: 3.0, tough: 3.0, ..default() };
         /// Against sniping.

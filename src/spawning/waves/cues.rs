@@ -66,12 +66,6 @@ impl Spawner {
                             .iter()
                             .any(|player| ctx.layout.is_in_area(player.position, area)),
                 ),
-                When::AllInside(area) => {
-                    fired.saturating_add((self.gathering(key, area, ctx) == Some(true)).into())
-                }
-                When::Leave(area) => {
-                    fired.saturating_add((self.gathering(key, area, ctx) == Some(false)).into())
-                }
             };
             let wave_before = self.wave;
             if due <= fired {
@@ -100,18 +94,6 @@ impl Spawner {
                 Ok(()) => self.run_action(&action, None, ctx, rhythm),
                 Err(cause) => error!("a spawn that the game asked for is ignored: {cause}"),
             }
-        }
-    }
-
-    /// Whether all the standing players are in an area, if that has changed since the last tick.
-    fn gathering(&mut self, key: u64, area: &str, ctx: &SpawnContext) -> Option<bool> {
-        ctx.standing_players().next()?;
-        match ctx
-            .standing_players()
-            .all(|player| ctx.layout.is_in_area(player.position, area))
-        {
-            true => self.inside.insert(key).then_some(true),
-            false => self.inside.remove(&key).then_some(false),
         }
     }
 

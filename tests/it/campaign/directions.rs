@@ -1,6 +1,6 @@
 //! Where spawns come from, whom they go for, and where they may not be.
 
-use bevy_ai_director::space::{LevelMesh, LinkKind, NavLink};
+use bevy_ai_director::space::{Door, DoorState, LevelMesh, LinkKind, NavLink};
 
 use super::*;
 
@@ -53,7 +53,8 @@ fn with_no_flow_they_go_by_the_players_heading() {
         PlayerView::Around(Vec2::splat(20.0)),
         placed(Vec3::ZERO, EAST),
     ));
-    let tests: [(_, fn(Vec3) -> bool); 3] = [
+    type IsThere = fn(Vec3) -> bool;
+    let tests: [(_, IsThere); 3] = [
         (Direction::Ahead, |at| at.x >= at.y.abs()),
         (Direction::Behind, |at| -at.x >= at.y.abs()),
         (Direction::Flank, |at| at.y.abs() >= at.x.abs()),
@@ -218,5 +219,27 @@ fn the_rhythm_sends_guns_at_a_camper_for_no_more_budget() {
     assert!(
         on.0 >= off.0 * 3 / 2 && on.0 > 5 && on.1 <= off.1 * 1.1,
         "{off:?} {on:?}"
+    );
+}
+
+#[test]
+fn a_mob_does_not_come_from_behind_a_locked_door() {
+    let (mut game, player) = street("()");
+    game.spawn((
+        Door::new(4.0).with_state(DoorState::Locked),
+        placed(at(100.5, 11.0), EAST),
+    ));
+    game.teleport(player, at(95.0, 6.5));
+    let spots = arrivals(
+        &mut game,
+        wave(
+            6.0,
+            "grunt",
+            &[(Direction::Ahead, 9.0), (Direction::Behind, 1.0)],
+        ),
+    );
+    assert!(
+        spots.len() == 6 && spots.iter().all(|at| at.x < 95.0),
+        "{spots:?}"
     );
 }

@@ -18,7 +18,7 @@ fn total(game: &Game) -> usize {
 #[test]
 fn a_level_holds_50000_while_few_are_real_and_those_left_behind_return_to_counts() {
     let (mut game, player) =
-        street(r#"(wanderers: (mix: {"wanderer": 1}, count: 50000, most: 40, catch_up: 0))"#);
+        street(r#"(wanderers: (mix: {"wanderer": 1}, count: 50000, most: 40))"#);
     game.run(1.1);
     assert_eq!((real(&game), total(&game)), (40, 50_000));
     travel(&mut game, player, at(125.0, 6.5), |game| {
@@ -62,7 +62,7 @@ fn none_appears_in_view_too_near_or_on_ground_that_was_seen_even_on_the_way_back
 #[test]
 fn a_lull_thins_them_out_and_they_are_back_after_it() {
     let (mut game, player) =
-        street(r#"(wanderers: (mix: {"wanderer": 1}, density: 8, clumping: 0, most: 60))"#);
+        street(r#"(wanderers: (mix: {"wanderer": 1}, density: 8, clumping: 0, most: 50))"#);
     game.teleport(player, at(105.0, 6.5));
     game.insert_resource(Pacing::On);
     let counts = [Phase::Peak, Phase::Relax, Phase::Peak].map(|phase| {
@@ -97,7 +97,7 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
 fn what_a_team_outruns_of_the_rhythm_waits_ahead() {
     let met = [0.0, 0.5].map(|rate| {
         let (mut game, player) = street(&format!(
-            r#"(wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, catch_up: {rate}))"#
+            r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, catch_up: {rate}))"#
         ));
         game.tick();
         travel(&mut game, player, at(95.0, 6.5), |_| {});

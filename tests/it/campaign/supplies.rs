@@ -100,9 +100,12 @@ fn an_item_keeps_to_its_tag_and_out_of_forbidden_areas() {
 }
 
 #[test]
-fn a_wound_that_is_taken_without_fighting_back_adds_no_need() {
+fn a_wound_adds_need_only_in_a_fight_that_the_player_takes_part_in() {
     let (mut game, player, _) = stocked(PLAN);
+    game.tick();
     game.send(Fired::by(player));
+    wound(&mut game, player, 80.0);
+    game.puppet(START + Vec3::X * 3.0, EAST);
     game.run(2.0);
     wound(&mut game, player, 60.0);
     assert_eq!(game.res::<Need>().get(), 0.0);

@@ -32,7 +32,7 @@ fn start(case: &Case, seed: u64, (count, most): (u32, u32)) -> Headless {
         wanderers,
         ..default()
     };
-    (scenario.god_mode, scenario.tuning.spawning.cap) = (true, MOST_REAL);
+    (scenario.god_mode, scenario.tuning.spawning.cap) = (true, MOST_REAL * 2);
     let mut run = Headless::new(
         Start::new(scenario, seed).played_by(BotKind::Rusher),
         default(),

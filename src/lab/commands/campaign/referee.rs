@@ -112,10 +112,11 @@ impl<'a> Referee<'a> {
             .map(|at| spot(at.extend(0.0)));
         let [from_start, to_exit] = [start, exit].map(|end| level.walks_from(end, f64::MAX));
         let length = from_start[level.cell(exit)];
-        let areas = scenario
-            .areas
-            .iter()
-            .filter(|area| scenario.spawns.forbidden.contains(&area.name));
+        let areas = scenario.areas.iter().filter(|area| {
+            [&scenario.spawns.forbidden, &scenario.spawns.safe_rooms]
+                .iter()
+                .any(|names| names.contains(&area.name))
+        });
         Self {
             level,
             forbidden: areas

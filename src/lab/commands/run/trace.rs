@@ -74,13 +74,14 @@ impl TraceWriter<'_, '_> {
 }
 
 fn route(flow: Res<Flow>, mut written: Local<u32>, mut lines: TraceWriter) {
-    if let Some(((start, exit), length)) = flow.ends.zip(flow.length())
+    if let Some(map) = flow.map()
+        && let Some(((start, _), (exit, _))) = map.route.first().zip(map.route.last())
         && std::mem::replace(&mut *written, flow.routes) != flow.routes
     {
         lines.write(
             "route",
             None,
-            json!({ "start": start.ground, "exit": exit.ground, "length": length }),
+            json!({ "start": start.ground, "exit": exit.ground, "length": map.length }),
         );
     }
 }

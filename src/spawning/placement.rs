@@ -33,6 +33,9 @@ const ALWAYS_ASKED: usize = 16;
 /// After the first `ALWAYS_ASKED`, the back end is asked about one candidate in this many.
 const ASKED_STRIDE: usize = 5;
 
+/// Seconds between two members that appear at the same place.
+const QUEUE_GAP: f32 = 0.25;
+
 /// A player who is slower than this many metres per second is taken to stay where it is.
 const STILL_SPEED: f32 = 0.5;
 
@@ -92,7 +95,9 @@ pub(crate) struct Placer<'a> {
     heading: f32,
     /// The direction of the latest pack, and how many have joined it.
     pack: Option<(Direction, u32)>,
-    /// The directions in which no fair place was found, each for a player and a type.
+    /// The places that members with a direction have been given, each with the point that it faces.
+    entries: Vec<(Direction, (Vec3, Vec3))>,
+    /// The directions in which no free and fair place was found, each for a player and a type.
     dead_ends: Vec<(Direction, Option<StableId>, String)>,
     /// The patches around the last player that was placed for.
     patches: Option<(StableId, Option<Vec<usize>>)>,
@@ -106,6 +111,7 @@ impl<'a> Placer<'a> {
             taken,
             heading: ctx.random("heading").unit() * TAU,
             pack: None,
+            entries: Vec::new(),
             dead_ends: Vec::new(),
             patches: None,
             tried: default(),
@@ -113,14 +119,14 @@ impl<'a> Placer<'a> {
     }
 
     /// Gives a member its position, the point that it faces and its direction. `slot` is its index and the size of
-    /// its group.
+    /// its group. It returns the seconds that the member must wait for those before it at the same place.
     pub fn place(
         &mut self,
         member: &mut PendingSpawn,
         terms: &JobSettings,
         slot: (usize, usize),
         picker: &mut WeightedPicker<u64>,
-    ) -> Result<(), Wait> {
+    ) -> Result<f32, Wait> {
         let mut found = None;
         self.pack
             .take_if(|(_, size)| *size >= self.ctx.tuning.placement.pack);
@@ -139,9 +145,15 @@ impl<'a> Placer<'a> {
         if let Some((direction, size)) = &mut self.pack {
             *size += u32::from(member.direction == Some(*direction));
         }
+        let queue = self.queue_at(member.spot.0);
+        self.entries.extend(found.filter(|_| queue == 0));
         self.taken.push(member.spot.0);
         self.record(member.spot.0, None);
-        Ok(())
+        Ok(queue as f32 * QUEUE_GAP)
+    }
+
+    fn queue_at(&self, at: Vec3) -> usize {
+        self.taken.iter().filter(|&&other| other == at).count()
     }
 
     /// Picks among the directions that have a fair place. The others are owed nothing for it, so that the shares
@@ -177,15 +189,21 @@ impl<'a> Placer<'a> {
         slot: (usize, usize),
     ) -> Option<(Vec3, Vec3)> {
         let search = (direction, member.target, member.kind.clone());
-        if self.dead_ends.contains(&search) {
-            return None;
+        if !self.dead_ends.contains(&search) {
+            match self.find(member, terms, slot, Some(direction)) {
+                Ok(spot) => return Some(spot),
+                // A sight back end has to be asked about every member's places.
+                Err(_) if self.ctx.sight.is_asking() => {}
+                Err(_) => self.dead_ends.push(search),
+            }
         }
-        let spot = self.find(member, terms, slot, Some(direction)).ok();
-        // A sight back end has to be asked about every member's places.
-        if spot.is_none() && !self.ctx.sight.is_asking() {
-            self.dead_ends.push(search);
-        }
-        spot
+        // A hiding place that is too small for a pack lets its members out one by one.
+        let entries = self.entries.iter().filter(|&&(own, (at, _))| {
+            own == direction && check_fairness(at, member, terms, self.ctx).is_ok()
+        });
+        entries
+            .map(|&(_, spot)| spot)
+            .min_by_key(|&(at, _)| self.queue_at(at))
     }
 
     fn find(

@@ -217,6 +217,18 @@ fn the_files_of_defaults_are_those_of_the_code() {
             When::On("alarm".to_owned()),
             Action::Wave(edited(|wave: &mut Wave| wave.mix = grunts())),
         );
+    let plan = edited(|full: &mut SpawnPlan| {
+        *full = plan;
+        full.horde = Some(Horde::new(grunts(), [(0.0, 50), (600.0, 500)]));
+        full.wanderers = Some(Wanderers::new(grunts()));
+        full.ambushes = Some(edited(|ambushes: &mut Ambushes| ambushes.mix = grunts()));
+        full.set_pieces = Some(edited(|pieces: &mut SetPieces| {
+            pieces.deck = vec![SetPiece::Boss("boss".to_owned()), SetPiece::Nothing]
+        }));
+        full.supplies = vec![edited(|supply: &mut Supply| {
+            supply.item = "medkit".to_owned()
+        })];
+    });
     let files = [
         ("tuning", Tuning::default().to_ron(default())),
         ("npc_type", types.to_ron()),

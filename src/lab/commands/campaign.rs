@@ -75,7 +75,9 @@ struct Outcome {
     threat: f64,
     covered: f64,
     longest_peace: f32,
-    alarms: Vec<String>,
+    alarms: usize,
+    /// The referee's faults and the watchdog's alarms, in words.
+    findings: Vec<String>,
 }
 
 impl Case<'_> {
@@ -97,7 +99,12 @@ impl Case<'_> {
             referee.watch(world);
             world.resource::<Score>().won_at.is_some()
         });
-        let alarms = run.world().resource::<Watchdog>().alarms();
+        let alarms = Vec::from_iter(
+            run.world()
+                .resource::<Watchdog>()
+                .alarms()
+                .map(|alarm| alarm.to_string()),
+        );
         let team = format!(
             "{}, {} {bot}, seed {seed}",
             self.name, self.scenario.players
@@ -108,7 +115,13 @@ impl Case<'_> {
             threat: referee.threat,
             covered: referee.covered,
             longest_peace: referee.longest_peace,
-            alarms: alarms.map(|alarm| format!("{team}: {alarm}")).collect(),
+            alarms: alarms.len(),
+            findings: referee
+                .faults
+                .iter()
+                .chain(&alarms)
+                .map(|finding| format!("{team}: {finding}"))
+                .collect(),
         }
     }
 
@@ -124,13 +137,13 @@ impl Case<'_> {
             "level": self.name,
             "players": self.scenario.players,
             "faults": counts.faults(),
-            "alarms": runs.iter().flatten().map(|run| run.alarms.len()).sum::<usize>(),
+            "alarms": runs.iter().flatten().map(|run| run.alarms).sum::<usize>(),
             "shortest_lull": lulls.reduce(f32::min),
         });
         (row, counts)
     }
 
-    fn fairness(&self, seeds: &[u64], seconds: f32, alarms: &mut Vec<String>) -> Value {
+    fn fairness(&self, seeds: &[u64], seconds: f32, findings: &mut Vec<String>) -> Value {
         let runs = super::run_with_progress(seeds, |&seed| {
             let scenario = self.on_seed(seed);
             let teams = [
@@ -140,7 +153,7 @@ impl Case<'_> {
             ];
             teams.map(|(bot, seconds)| self.play(scenario.clone(), (bot, seed), seconds))
         });
-        alarms.extend(runs.iter().flatten().flat_map(|run| run.alarms.clone()));
+        findings.extend(runs.iter().flatten().flat_map(|run| run.findings.clone()));
         let (mut row, counts) = self.row(&runs);
         let total = |team: usize, measure: fn(&Outcome) -> f64| {
             runs.iter().map(|seed| measure(&seed[team])).sum::<f64>()
@@ -172,7 +185,7 @@ impl Case<'_> {
         row
     }
 
-    fn supplies(&self, seeds: &[u64], seconds: f32, alarms: &mut Vec<String>) -> Value {
+    fn supplies(&self, seeds: &[u64], seconds: f32, findings: &mut Vec<String>) -> Value {
         use BotKind::{Average, Expert, Novice, Sandbagger};
         let runs = super::run_with_progress(seeds, |&seed| {
             let scenario = self.on_seed(seed);
@@ -190,7 +203,7 @@ impl Case<'_> {
                 self.play(scenario, (bot, seed), seconds)
             })
         });
-        alarms.extend(runs.iter().flatten().flat_map(|run| run.alarms.clone()));
+        findings.extend(runs.iter().flatten().flat_map(|run| run.findings.clone()));
         let deaths = runs
             .iter()
             .map(|seed| seed.each_ref().map(|run| f64::from(run.score.deaths)));
@@ -253,7 +266,7 @@ pub(crate) fn campaign(options: &Options) -> Result<(Value, bool), LabError> {
     }
     let seeds =
         Vec::from_iter((0..options.seeds.into()).map(|index| options.seed.wrapping_add(index)));
-    let (mut rows, mut alarms) = (Vec::new(), Vec::new());
+    let (mut rows, mut findings) = (Vec::new(), Vec::new());
     for (name, map) in &levels {
         let validator = &SpawnValidator::new(map.as_ref().unwrap_or(&scenario.ground));
         for &players in &options.players {
@@ -265,16 +278,12 @@ pub(crate) fn campaign(options: &Options) -> Result<(Value, bool), LabError> {
             };
             case.scenario.players = players;
             rows.push(match options.check {
-                Check::Fairness => case.fairness(&seeds, options.seconds.0, &mut alarms),
-                Check::Supplies => case.supplies(&seeds, options.seconds.0, &mut alarms),
+                Check::Fairness => case.fairness(&seeds, options.seconds.0, &mut findings),
+                Check::Supplies => case.supplies(&seeds, options.seconds.0, &mut findings),
                 Check::Cost => cost::compare(&case, &seeds),
             });
         }
     }
-    let faults: u64 = rows.iter().filter_map(|row| row["faults"].as_u64()).sum();
-    let has_passed = faults == 0 && alarms.is_empty();
-    Ok((
-        json!({ "faults": faults, "alarms": alarms, "results": rows }),
-        has_passed,
-    ))
+    let has_passed = findings.is_empty();
+    Ok((json!({ "findings": findings, "results": rows }), has_passed))
 }

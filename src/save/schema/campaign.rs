@@ -79,8 +79,8 @@ records! {
         pub drawn: i64,
         /// The cost that the team has outrun.
         pub owed: f32,
-        /// The furthest flow and the run's spending when that was last worked out.
-        pub settled: (f32, f64),
+        /// The furthest flow when that was last worked out.
+        pub settled: f32,
         /// How many ambushes have been placed or passed over.
         pub ambushes: u32,
         /// What the slots were dealt from.

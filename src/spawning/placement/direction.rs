@@ -32,15 +32,20 @@ fn is_along_the_level(
         ctx.flow.last()?,
     );
     Some(match direction {
-        Direction::Ahead => {
-            place.to_exit < leader.distances.to_exit - margin && flow > leader.flow + margin
-        }
-        Direction::Behind => {
-            place.from_start < last.distances.from_start - margin && flow < last.flow - margin
-        }
+        Direction::Ahead => flow > leader.flow + margin,
+        Direction::Behind => flow < last.flow - margin,
         Direction::Flank => (last.flow - MARGIN..=leader.flow + MARGIN).contains(&flow),
         Direction::Above => return None,
     })
+}
+
+/// Whether a place that is ahead or behind is so only by way of a side room, or far to one side of open ground.
+fn is_off_to_a_side(direction: Direction, place: Distances, ctx: &SpawnContext) -> bool {
+    match (direction, ctx.flow.leader(), ctx.flow.last()) {
+        (Direction::Ahead, Some(leader), _) => place.to_exit > leader.distances.to_exit - MARGIN,
+        (Direction::Behind, _, Some(last)) => place.from_start > last.distances.from_start - MARGIN,
+        _ => false,
+    }
 }
 
 /// Whether a bearing from a player is in a direction, by the way that the player is heading.
@@ -108,13 +113,18 @@ pub(super) fn spots_in<'a>(
     (slot, radius): (usize, f32),
     ctx: &'a SpawnContext,
 ) -> impl Iterator<Item = Vec3> + 'a {
-    let patches = patches
-        .into_iter()
-        .filter_map(|index| ctx.flow.map()?.patches.get(index));
-    let patches = patches.filter(move |patch| {
-        direction.is_none_or(|direction| {
+    let mut patches = Vec::from_iter(
+        patches
+            .into_iter()
+            .filter_map(|index| ctx.flow.map()?.patches.get(index)),
+    );
+    if let Some(direction) = direction {
+        patches.retain(|patch| {
             is_along_the_level(direction, patch.distances, MARGIN, ctx) != Some(false)
-        })
-    });
-    patches.flat_map(move |patch| patch.some_spots(slot, SPOTS_PER_PATCH, radius, ctx.layout))
+        });
+        patches.sort_by_key(|patch| is_off_to_a_side(direction, patch.distances, ctx));
+    }
+    patches
+        .into_iter()
+        .flat_map(move |patch| patch.some_spots(slot, SPOTS_PER_PATCH, radius, ctx.layout))
 }

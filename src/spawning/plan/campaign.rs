@@ -23,9 +23,11 @@ settings! {
         most: u32 = 30, [0, 1_000_000];
         /// The share of the ground that keeps its wanderers during a fade or a lull. The rest is emptied, out of sight.
         in_lulls: f32 = 0.25, [0, 1];
-        /// The least that waves and the rhythm should cost for each metre of the route, for one player. What a
-        /// fast team outruns of that waits ahead as more wanderers, unless they have a `count` or the plan has no textures.
-        catch_up: f32 = 0.3, [0, 1000, "/m"];
+        /// The speed along the route of a team that stops to fight, in metres per second.
+        pace: f32 = 1.5, [0, 1000, "m/s"];
+        /// The cost of the wanderers that are added ahead for each metre that one player gains on that pace, since a
+        /// fast team outruns the rhythm. None are added to a `count`, or in a plan with no textures.
+        catch_up: f32 = 0.6, [0, 1000, "/m"];
     }
 }
 

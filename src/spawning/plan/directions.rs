@@ -13,9 +13,9 @@ use crate::settings::settings;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Direction {
-    /// Nearer to the exit than the leader.
+    /// Further along the level than the leader.
     Ahead,
-    /// Nearer to the start than the last player.
+    /// Less far along the level than the last player.
     Behind,
     /// At least 1.5 m higher than its player.
     Above,

@@ -160,23 +160,25 @@ impl Spawner {
             }
         }
         batch.sort_by_key(|member| member.target);
-        let (before, seconds) = (output.telegraphs.len(), ctx.tuning.telegraph);
-        let due = ctx.clock.no_sooner_than(seconds);
+        let before = output.telegraphs.len();
         for group in batch.chunk_by_mut(|a, b| a.target == b.target) {
             let count = group.len();
             for (slot, member) in group.iter_mut().enumerate() {
-                if let Err(why) = placer.place(member, terms, (slot, count), &mut self.directions) {
-                    member.unplaced_since.get_or_insert(ctx.clock.tick());
-                    wait = Some(why);
-                    continue;
-                }
+                let delay = match placer.place(member, terms, (slot, count), &mut self.directions) {
+                    Ok(delay) => delay,
+                    Err(why) => {
+                        member.unplaced_since.get_or_insert(ctx.clock.tick());
+                        wait = Some(why);
+                        continue;
+                    }
+                };
                 let telegraph = Telegraph {
                     ticket: member.ticket,
                     kind: member.kind.clone(),
                     class: member.threat.class,
                     position: member.spot.0,
                     began: ctx.clock.tick(),
-                    due,
+                    due: ctx.clock.no_sooner_than(ctx.tuning.telegraph + delay),
                     wave_name: terms.name.clone(),
                 };
                 member.stage = SpawnStage::Telegraphed(telegraph.clone());

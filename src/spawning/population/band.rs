@@ -14,7 +14,7 @@ use crate::spawning::{
 };
 
 /// Seconds between two passes over the band.
-const INTERVAL: f32 = 0.25;
+pub(super) const INTERVAL: f32 = 0.25;
 
 /// Seconds into a run by which its level is taken to have loaded.
 const LOADING_TIME: f32 = 10.0;

@@ -5,6 +5,7 @@
 use bevy::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::band::INTERVAL;
 use crate::pacing::{Pacing, Rhythm};
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::{FlowMap, Patch};
@@ -28,8 +29,8 @@ const SPOTS_TRIED: usize = 2;
 /// The most metres of the route that a team can be owed for, or be in credit by.
 const MOST_OWED: f32 = 60.0;
 
-/// How far off the route the wanderers that catch up with a fast team are put, in metres.
-const BY_THE_ROUTE: f32 = 8.0;
+/// The longest detour from the team's way to the exit at which the wanderers for a fast team are put, in metres.
+const BY_THE_WAY: f32 = 10.0;
 
 /// How a plan's wanderers are spread over a map.
 #[derive(Clone, Copy)]
@@ -139,8 +140,18 @@ fn deal_of(plan: &Wanderers, map: &FlowMap, ctx: &SpawnContext) -> Deal {
     Deal::new(plan, ctx.scale(), map, (ctx.seed, ctx.flow.routes))
 }
 
+/// How many metres longer the leader's way to the exit would be through a patch that is `walk` metres from the team.
+fn detour(patch: &Patch, walk: f32, ctx: &SpawnContext) -> f32 {
+    let direct = ctx
+        .flow
+        .leader()
+        .map_or(0.0, |leader| leader.distances.to_exit);
+    walk + patch.distances.to_exit - direct
+}
+
 impl Spawner {
-    /// Makes at most one wanderer of each patch real, nearest first, so that a limit thins the band evenly.
+    /// Makes at most one wanderer of each patch real, so that a limit thins the band evenly. Those that the team is
+    /// likeliest to meet come first.
     pub(super) fn realise_wanderers(
         &mut self,
         plan: &Wanderers,
@@ -156,7 +167,12 @@ impl Spawner {
         let room = room.min(MOST_PER_PASS).min(self.room_for_filling(ctx));
         let terms = JobSettings::new(SpawnSource::Wanderer, default());
         let (mut members, mut next, mut displaced) = (Vec::new(), None::<PendingSpawn>, 0);
-        for &(index, _) in band {
+        let mut band = Vec::from_iter(
+            band.iter()
+                .map(|&(index, walk)| (index, walk + detour(&map.patches[index], walk, ctx))),
+        );
+        band.sort_by(|(_, a), (_, b)| a.total_cmp(b));
+        for (index, _) in band {
             let patch = &map.patches[index];
             if *self.campaign.count_mut(patch, &deal) == 0 {
                 continue;
@@ -197,7 +213,7 @@ impl Spawner {
         self.request_now(terms, members, ctx, output);
     }
 
-    /// Turns what a fast team has outrun of the rhythm into more wanderers, by the route ahead of it.
+    /// Turns what a fast team has outrun of the rhythm into more wanderers, on its way to the exit.
     fn catch_up(
         &mut self,
         plan: &Wanderers,
@@ -207,30 +223,32 @@ impl Spawner {
         random: &mut RandomStream,
     ) {
         let (campaign, furthest) = (&mut self.campaign, ctx.flow.furthest());
-        let (flow, spent) = std::mem::replace(&mut campaign.settled, (furthest, self.spent));
+        let gained =
+            furthest - std::mem::replace(&mut campaign.settled, furthest) - plan.pace * INTERVAL;
         let (rate, cost) = (
             plan.catch_up * ctx.scale() * ctx.team_scale(),
             ctx.types.mean_cost(&plan.mix),
         );
-        let owed = campaign.owed + rate * (furthest - flow) - (self.spent - spent) as f32;
-        campaign.owed = owed.min(rate * MOST_OWED).max(-rate * MOST_OWED);
+        campaign.owed = (campaign.owed + rate * gained)
+            .min(rate * MOST_OWED)
+            .max(-rate * MOST_OWED);
         if campaign.owed < cost || plan.count.is_some() || ctx.plan().textures.is_empty() {
             return;
         }
         let least = furthest + ctx.tuning.placement.least_distance;
-        let is_in_the_way = |patch: &&Patch| {
+        let is_in_the_way = |&(patch, walk): &(&Patch, f32)| {
             map.flow(patch.distances) > least
-                && map.detour(patch.distances) < BY_THE_ROUTE
+                && detour(patch, walk, ctx) < BY_THE_WAY
                 && !ctx.flow.has_seen(patch)
                 && !is_emptied(patch, rhythm, ctx)
         };
         let ahead = Vec::from_iter(
             band.iter()
-                .map(|&(index, _)| &map.patches[index])
+                .map(|&(index, walk)| (&map.patches[index], walk))
                 .filter(is_in_the_way),
         );
         for _ in 0..((campaign.owed / cost) as usize).min(MOST_PER_PASS) {
-            if let Some(patch) = random.pick(&ahead) {
+            if let Some((patch, _)) = random.pick(&ahead) {
                 campaign.add(patch, deal);
                 campaign.owed -= cost;
             }

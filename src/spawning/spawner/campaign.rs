@@ -20,10 +20,10 @@ pub(crate) struct Campaign {
     pub dealt: u32,
     /// How many have been made real, less those that were put back or added.
     pub drawn: i64,
-    /// The cost that the team has outrun. It is negative for a team that has met more than its share.
+    /// The cost that the team has outrun. It is negative for a slow team.
     pub owed: f32,
-    /// The team's furthest flow and the run's spending, when `owed` was last brought up to date.
-    pub settled: (f32, f64),
+    /// The team's furthest flow when `owed` was last brought up to date.
+    pub settled: f32,
     /// How many ambushes have been placed or passed over.
     pub ambushes: u32,
     /// What `slots` was dealt from.

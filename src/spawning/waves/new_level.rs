@@ -22,7 +22,7 @@ impl Spawner {
         }
         let campaign = Campaign {
             route: ctx.flow.routes,
-            settled: (ctx.flow.furthest(), self.spent),
+            settled: ctx.flow.furthest(),
             ..default()
         };
         if std::mem::replace(&mut self.campaign, campaign).route != 0 {

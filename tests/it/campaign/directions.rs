@@ -216,8 +216,9 @@ fn the_rhythm_sends_guns_at_a_camper_for_no_more_budget() {
             .filter(|request| request.kind == "sniper");
         (guns.count(), game.res::<Spawner>().spent())
     });
+    // Batches fall on other ticks, so the totals differ by up to one batch.
     assert!(
-        on.0 >= off.0 * 3 / 2 && on.0 > 5 && on.1 <= off.1 * 1.1,
+        on.0 >= off.0 * 3 / 2 && on.0 > 5 && on.1 <= off.1 + 12.0,
         "{off:?} {on:?}"
     );
 }

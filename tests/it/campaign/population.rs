@@ -97,7 +97,7 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
 fn what_a_team_outruns_of_the_rhythm_waits_ahead() {
     let met = [0.0, 0.5].map(|rate| {
         let (mut game, player) = street(&format!(
-            r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, catch_up: {rate}))"#
+            r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, pace: 0, catch_up: {rate}))"#
         ));
         game.tick();
         travel(&mut game, player, at(95.0, 6.5), |_| {});

@@ -16,6 +16,9 @@ use crate::spawning::{SpawnSource, SupplyChanged};
 
 const LEAST_DISTANCE: f64 = 15.0;
 
+/// Seconds from a mob's telegraph to its spawn.
+const TELEGRAPH: f32 = 1.5;
+
 /// Seconds between two points of the players' trails.
 const SAMPLE: f32 = 0.125;
 
@@ -98,6 +101,8 @@ pub(super) struct Referee<'a> {
     met: BTreeSet<StableId>,
     last_sighting: f32,
     pub counts: Counts,
+    /// What each fault was, and when.
+    pub faults: Vec<String>,
     /// The total cost of the enemies that have been met.
     pub threat: f64,
     /// The greatest flow of any player, in metres.
@@ -134,6 +139,7 @@ impl<'a> Referee<'a> {
             met: default(),
             last_sighting: 0.0,
             counts: default(),
+            faults: Vec::new(),
             threat: 0.0,
             covered: 0.0,
             longest_peace: 0.0,
@@ -148,14 +154,16 @@ impl<'a> Referee<'a> {
             .sort::<&StableId>()
             .map(|(_, at)| spot(at.translation))
             .collect();
-        let mut cursors = std::mem::take(&mut self.cursors);
-        let mut has_a_choice = None;
+        let (mut cursors, mut has_a_choice) = (std::mem::take(&mut self.cursors), None);
+        let now = world.resource::<Clock>().since(Tick(0));
         for request in cursors.0.read(world.resource()) {
-            self.judge_spawn(
-                request,
+            let (role, at) = (
                 Role::of(request, world.resource()),
-                &mut has_a_choice,
+                request.transform.translation,
             );
+            self.judge((&request.kind, at, now), |referee| {
+                referee.judge_spawn(request, role, &mut has_a_choice)
+            });
         }
         for npc in cursors
             .1
@@ -163,17 +171,34 @@ impl<'a> Referee<'a> {
             .filter_map(|reclaim| world.get::<Transform>(reclaim.npc))
         {
             self.counts.reclaims += 1;
-            self.judge_place(spot(npc.translation));
+            self.judge(("a reclaim", npc.translation, now), |referee| {
+                referee.judge_place(spot(npc.translation))
+            });
         }
         for change in cursors.2.read(world.resource()) {
             self.counts.items += 1;
-            self.judge_place(spot(change.position));
-            self.counts.on_cleared += u32::from(self.was_seen(spot(change.position), f64::MAX));
+            self.judge(("an item", change.position, now), |referee| {
+                referee.judge_place(spot(change.position));
+                referee.counts.on_cleared +=
+                    u32::from(referee.was_seen(spot(change.position), f64::MAX));
+            });
         }
         self.cursors = cursors;
-        let now = world.resource::<Clock>().since(Tick(0));
         if now >= self.trails[0].len() as f32 * SAMPLE {
             self.sample(world, now);
+        }
+    }
+
+    /// Runs a check, and describes the event if it is at fault.
+    fn judge(&mut self, (what, at, now): (&str, Vec3, f32), check: impl FnOnce(&mut Self)) {
+        let before = self.counts.faults();
+        check(self);
+        if self.counts.faults() > before {
+            self.faults.push(format!(
+                "{what} at {:.2?} after {now:.2} s, with players at {:.2?}",
+                spot(at),
+                self.players
+            ));
         }
     }
 
@@ -249,19 +274,30 @@ impl<'a> Referee<'a> {
         }
     }
 
-    /// Whether a mob could come from ahead just now, and from behind too.
+    /// Whether a mob could come from ahead just now, and from behind too. Its place has to have been fair when its
+    /// telegraph began as well.
     fn has_a_choice(&self) -> bool {
-        let flows = || self.players.iter().map(|&player| self.flow(player));
+        let earlier = self
+            .trails
+            .iter()
+            .filter_map(|trail| trail.iter().rev().nth((TELEGRAPH / SAMPLE) as usize));
+        let players = Vec::from_iter(self.players.iter().chain(earlier).copied());
+        let flows = || players.iter().map(|&player| self.flow(player));
         let (rear, front) = (
             flows().fold(f64::MAX, f64::min),
             flows().fold(0.0, f64::max),
         );
         let walks = self.level.walks_from(self.players[0], LONGEST_WALK);
+        let is_hidden = |at: Spot| {
+            players
+                .iter()
+                .all(|&player| gap(player, at) >= LEAST_DISTANCE && !self.level.sees(player, at))
+        };
         let is_possible = |is_there: &dyn Fn(f64) -> bool| {
             let cells = (0..walks.len())
                 .filter(|&cell| walks[cell].is_finite() && is_there(self.flows[cell]));
             let mut spots = cells.map(|cell| self.level.middle(cell));
-            spots.any(|at| !self.is_too_near(at) && !self.is_forbidden(at) && !self.is_in_view(at))
+            spots.any(|at| !self.is_forbidden(at) && is_hidden(at))
         };
         is_possible(&|flow| flow > front + PAST_THE_TEAM)
             && is_possible(&|flow| flow < rear - PAST_THE_TEAM)

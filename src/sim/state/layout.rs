@@ -104,6 +104,7 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
         deserialize_u64: "u64", visit_u64(1);
         deserialize_i16: "i16", visit_i16(1);
         deserialize_i32: "i32", visit_i32(1);
+        deserialize_i64: "i64", visit_i64(1);
         deserialize_f32: "f32", visit_f32(1.0);
         deserialize_f64: "f64", visit_f64(1.0);
         deserialize_byte_buf: "bytes", visit_bytes(&[]);
@@ -111,7 +112,7 @@ impl<'de> Deserializer<'de> for &mut SerializedLayout {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i64 char str bytes unit_struct identifier ignored_any
+        i8 char str bytes unit_struct identifier ignored_any
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Visited<'de, V> {

@@ -2,6 +2,7 @@
 
 mod arrivals;
 pub(crate) mod band;
+mod catch_up;
 mod horde;
 pub(crate) mod rewards;
 mod set_pieces;

@@ -14,26 +14,10 @@ use bevy_ai_director::{
     spawning::*,
 };
 
-use crate::harness::*;
+use crate::{harness::*, spawning::answer};
 
 pub const START: Vec3 = Vec3::new(2.5, 6.5, 0.0);
 pub const EXIT: Vec3 = Vec3::new(197.5, 6.5, 0.0);
-
-pub fn answer(
-    (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
-    types: Res<NpcTypes>,
-    mut commands: Commands,
-) {
-    for npc in requests
-        .read()
-        .filter_map(|request| types.bundle_for(request))
-    {
-        commands.spawn(npc).insert(Brain::new(Fallback::KeepOrder));
-    }
-    for straggler in stragglers.read() {
-        commands.entity(straggler.npc).despawn();
-    }
-}
 
 fn mark(game: &mut Game, kind: PlaceKind, at: Vec3) -> Entity {
     game.spawn((Place::new(kind), Transform::from_translation(at)))

@@ -21,7 +21,7 @@ const SCREEN: PlayerView = PlayerView::Rectangle(Rect {
     max: Vec2::splat(12.0),
 });
 
-fn answer(
+pub fn answer(
     (mut requests, mut stragglers): (MessageReader<SpawnRequest>, MessageReader<Reclaim>),
     types: Res<NpcTypes>,
     mut commands: Commands,

@@ -47,6 +47,29 @@ impl Layout {
         self.walls.sees(from, to, &self.gates)
     }
 
+    /// Whether part of a short segment shows through a gap, when both of its ends are hidden. It bisects wherever
+    /// neighbouring lines are stopped at different depths, which is where one obstacle ends and another begins.
+    pub(crate) fn shows_through_a_gap(&self, eye: Point, [left, right]: [Point; 2]) -> bool {
+        /// Metres between the depths of two lines that are taken to meet the same obstacle.
+        const SAME_DEPTH: f32 = 0.3;
+        /// The narrowest gap that is found, as a share of the segment.
+        const NARROWEST: f32 = 1.0 / 512.0;
+        let depth_at = |share: f32| {
+            let to = left.moved((right.ground - left.ground) * share);
+            Some((share, self.hit(eye, to)? * eye.distance(to)))
+        };
+        let mut open = Vec::from_iter(depth_at(0.0).zip(depth_at(1.0)));
+        while let Some((low, high)) = open.pop() {
+            if (low.1 - high.1).abs() > SAME_DEPTH && high.0 - low.0 > NARROWEST {
+                let Some(middle) = depth_at(low.0.midpoint(high.0)) else {
+                    return true;
+                };
+                open.extend([(low, middle), (middle, high)]);
+            }
+        }
+        false
+    }
+
     /// Whether something solid lies between two nearby points.
     pub(crate) fn is_barred(&self, from: Point, to: Point) -> bool {
         self.obstacles(from).blocks_walk(from.ground, to.ground)

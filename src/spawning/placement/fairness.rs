@@ -35,6 +35,24 @@ pub(crate) fn is_in_sight(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> bool
     }
 }
 
+/// Whether a gap in the level shows a player part of a body whose middle and sides are hidden.
+pub(crate) fn shows_through_a_gap(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> bool {
+    let axes = ctx.layout.axes;
+    let head = axes
+        .point(at)
+        .raised(figure.eye_height.max(figure.seen_height));
+    ctx.players.iter().any(|player| {
+        let eye = axes.point(player.position).raised(player.eye_height);
+        let side = (head.ground - eye.ground).normalize_or_zero().perp() * figure.radius;
+        let view = player.limited_view.unwrap_or(player.view);
+        view.covers(eye, head, figure.radius, &axes)
+            && [side, -side].iter().any(|&side| {
+                ctx.layout
+                    .shows_through_a_gap(eye, [head, head.moved(side)])
+            })
+    })
+}
+
 /// Checks that a place is far enough from every player, and out of sight.
 pub(crate) fn check_hidden(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> Result<(), Wait> {
     let is_too_near = |player: &Player| {
@@ -42,7 +60,7 @@ pub(crate) fn check_hidden(at: Vec3, figure: &Figure, ctx: &SpawnContext) -> Res
     };
     if ctx.players.iter().any(is_too_near) {
         Err(Wait::TooNear)
-    } else if is_in_sight(at, figure, ctx) {
+    } else if is_in_sight(at, figure, ctx) || shows_through_a_gap(at, figure, ctx) {
         Err(Wait::InSight)
     } else {
         Ok(())

@@ -25,9 +25,9 @@ settings! {
         in_lulls: f32 = 0.25, [0, 1];
         /// The speed along the route of a team that stops to fight, in metres per second.
         pace: f32 = 1.5, [0, 1000, "m/s"];
-        /// The cost of the wanderers that are added ahead for each metre that one player gains on that pace, since a
+        /// The cost of the wanderers that come from ahead for each metre that one player gains on that pace, since a
         /// fast team outruns the rhythm. None are added to a `count`, or in a plan with no textures.
-        catch_up: f32 = 0.6, [0, 1000, "/m"];
+        catch_up: f32 = 1.0, [0, 1000, "/m"];
     }
 }
 
@@ -116,9 +116,9 @@ settings! {
         item: String = default();
         /// How many there are to 100 m of the route, for a team in middling need.
         density: f32 = 1.0, [0, 1000];
-        /// How far that follows need. At 1 a team in full need finds twice as many, and one in none finds none.
-        /// Below 0 it is a prize for a team that is doing well.
-        need: f32 = 0.0, [-1, 1];
+        /// How far that follows need. At 1 a team in full need finds twice as many, and one in none finds none. At 3
+        /// it is four times as many, and still none. Below 0 it is a prize for a team that is doing well.
+        need: f32 = 0.0, [-10, 10];
         /// A tag that its spot must have.
         tag: SpotTag = None;
     }

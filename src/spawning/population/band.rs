@@ -96,6 +96,7 @@ impl Spawner {
                 last.flow - ctx.tuning.band.behind,
                 sources.collect(),
             );
+            self.catch_up(wanderers, (map, &band), rhythm, ctx, output);
             self.realise_wanderers(wanderers, (map, &band), rhythm, ctx, output);
         }
     }

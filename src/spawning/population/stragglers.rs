@@ -11,7 +11,7 @@ use crate::spawning::{
     SpawnSource, SpawnTicket, Spawner,
     context::{Player, SpawnContext, SpawnOutput, TicketHolder, holders::HolderIndex},
     job::PendingSpawn,
-    placement::fairness::is_in_sight,
+    placement::fairness::{is_in_sight, shows_through_a_gap},
     spawner::SpawnedNpc,
 };
 
@@ -33,15 +33,18 @@ settings! {
     }
 }
 
-/// The sight test with a wider body, because an NPC moves once more before the game removes it.
-fn may_be_seen_to_go(at: Vec3, figure: Figure, ctx: &SpawnContext) -> bool {
+/// A body and all that it can reach in a tick, because an NPC moves once more before the game removes it.
+fn swept(figure: Figure, ctx: &SpawnContext) -> Figure {
     /// The speed that is allowed for, in metres per second.
     const FASTEST: f32 = 10.0;
-    let wider = Figure {
+    Figure {
         radius: figure.radius + FASTEST * ctx.clock.dt(),
         ..figure
-    };
-    is_in_sight(at, &figure, ctx) | is_in_sight(at, &wider, ctx)
+    }
+}
+
+fn may_be_seen_to_go(at: Vec3, figure: Figure, ctx: &SpawnContext) -> bool {
+    is_in_sight(at, &figure, ctx) | is_in_sight(at, &swept(figure, ctx), ctx)
 }
 
 impl SpawnedNpc {
@@ -83,7 +86,9 @@ impl SpawnedNpc {
         };
         !ctx.players.is_empty()
             && (ctx.players.iter().all(|player| gap(player) > lost)
-                || (!may_be_seen_to_go(at, npc_type.figure, ctx) && may_go()))
+                || (!may_be_seen_to_go(at, npc_type.figure, ctx)
+                    && may_go()
+                    && !shows_through_a_gap(at, &swept(npc_type.figure, ctx), ctx)))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::space::FlowMap;
 use crate::spawning::{
     Spawner, Supply, SupplyChanged,
     context::{MarkedSpot, SpawnContext, SpawnOutput},
-    placement::fairness::is_in_sight,
+    placement::fairness::{is_in_sight, shows_through_a_gap},
 };
 
 /// An item's assumed radius and height, in metres.
@@ -24,13 +24,16 @@ const WINDOW: f32 = 30.0;
 /// How many looks there are to each new choice of items.
 const LOOKS_PER_CHOICE: f32 = 5.0;
 
-fn is_seen(spot: &MarkedSpot, ctx: &SpawnContext) -> bool {
-    let item = Figure {
+fn item_figure() -> Figure {
+    Figure {
         eye_height: ITEM_SIZE,
         seen_height: ITEM_SIZE,
         ..Figure::with_radius(ITEM_SIZE)
-    };
-    is_within(WITHIN_REACH, spot, ctx) || is_in_sight(spot.position, &item, ctx)
+    }
+}
+
+fn is_seen(spot: &MarkedSpot, ctx: &SpawnContext) -> bool {
+    is_within(WITHIN_REACH, spot, ctx) || is_in_sight(spot.position, &item_figure(), ctx)
 }
 
 fn is_within(metres: f32, spot: &MarkedSpot, ctx: &SpawnContext) -> bool {
@@ -125,7 +128,10 @@ impl Spawner {
             });
             let item = chosen.map(|(supply, ..)| supply.item.clone());
             let state = self.supplies.entry(spot.id).or_default();
-            if state.item != item && !is_seen(spot, ctx) {
+            if state.item != item
+                && !is_seen(spot, ctx)
+                && !shows_through_a_gap(spot.position, &item_figure(), ctx)
+            {
                 state.item.clone_from(&item);
                 output.supplies.push(SupplyChanged {
                     spot: spot.entity,
@@ -139,6 +145,8 @@ impl Spawner {
     /// How many of an item there should be to 100 m just now.
     fn density(&self, supply: &Supply, ctx: &SpawnContext) -> f32 {
         let need = self.needs.get(&supply.item).copied().unwrap_or(ctx.need);
-        supply.density * (1.0 + supply.need * ctx.tuning.follows_need * (need * 2.0 - 1.0))
+        let (gain, lean) = (supply.need * ctx.tuning.follows_need, need * 2.0 - 1.0);
+        // However steeply it rises, it falls to none only at the far end of need.
+        supply.density * (1.0 + (gain * lean).max(-lean.abs()))
     }
 }

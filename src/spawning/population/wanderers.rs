@@ -5,7 +5,6 @@
 use bevy::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::band::INTERVAL;
 use crate::pacing::{Pacing, Rhythm};
 use crate::sim::{RandomStream, RunSeed, Tick};
 use crate::space::{FlowMap, Patch};
@@ -25,12 +24,6 @@ const MOST_PER_PASS: usize = 32;
 
 /// How many places of a patch one pass tries.
 const SPOTS_TRIED: usize = 2;
-
-/// The most metres of the route that a team can be owed for, or be in credit by.
-const MOST_OWED: f32 = 60.0;
-
-/// The longest detour from the team's way to the exit at which the wanderers for a fast team are put, in metres.
-const BY_THE_WAY: f32 = 10.0;
 
 /// How a plan's wanderers are spread over a map.
 #[derive(Clone, Copy)]
@@ -141,7 +134,7 @@ fn deal_of(plan: &Wanderers, map: &FlowMap, ctx: &SpawnContext) -> Deal {
 }
 
 /// How many metres longer the leader's way to the exit would be through a patch that is `walk` metres from the team.
-fn detour(patch: &Patch, walk: f32, ctx: &SpawnContext) -> f32 {
+pub(super) fn detour(patch: &Patch, walk: f32, ctx: &SpawnContext) -> f32 {
     let direct = ctx
         .flow
         .leader()
@@ -149,7 +142,33 @@ fn detour(patch: &Patch, walk: f32, ctx: &SpawnContext) -> f32 {
     walk + patch.distances.to_exit - direct
 }
 
+/// Gives a wanderer a fair and vacant place on a patch, and says whether there was one.
+pub(super) fn place_on(
+    patch: &Patch,
+    (member, terms): (&mut PendingSpawn, &JobSettings),
+    ctx: &SpawnContext,
+    random: &mut RandomStream,
+) -> bool {
+    let radius = ctx.npc_type(&member.kind).figure.radius;
+    let is_fair =
+        |&at: &Vec3| check_fairness(at, member, terms, ctx).is_ok() && is_vacant(at, radius, ctx);
+    let turn = (random.unit() * 16.0) as usize;
+    let found = patch
+        .some_spots(turn, SPOTS_TRIED, radius, ctx.layout)
+        .find(is_fair);
+    if let Some(at) = found {
+        member.spot = (at, at + ctx.layout.axes.vector(random.direction()));
+    }
+    found.is_some()
+}
+
 impl Spawner {
+    /// How many more one pass may make real.
+    pub(super) fn room_for_wanderers(&self, plan: &Wanderers, ctx: &SpawnContext) -> usize {
+        let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
+        room.min(MOST_PER_PASS).min(self.room_for_filling(ctx))
+    }
+
     /// Makes at most one wanderer of each patch real, so that a limit thins the band evenly. Those that the team is
     /// likeliest to meet come first.
     pub(super) fn realise_wanderers(
@@ -162,9 +181,7 @@ impl Spawner {
     ) {
         let (deal, mut random) = (deal_of(plan, map, ctx), ctx.random("wanderers"));
         self.campaign.dealt = deal.total;
-        self.catch_up(plan, (map, band, &deal), rhythm, ctx, &mut random);
-        let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
-        let room = room.min(MOST_PER_PASS).min(self.room_for_filling(ctx));
+        let room = self.room_for_wanderers(plan, ctx);
         let terms = JobSettings::new(SpawnSource::Wanderer, default());
         let (mut members, mut next, mut displaced) = (Vec::new(), None::<PendingSpawn>, 0);
         let mut band = Vec::from_iter(
@@ -192,67 +209,16 @@ impl Spawner {
                     .take()
                     .or_else(|| self.draw(&plan.mix, ctx, &mut random))
             {
-                let radius = ctx.npc_type(&member.kind).figure.radius;
-                let is_fair = |&at: &Vec3| {
-                    check_fairness(at, &member, &terms, ctx).is_ok() && is_vacant(at, radius, ctx)
-                };
-                let turn = (random.unit() * 16.0) as usize;
-                let Some(at) = patch
-                    .some_spots(turn, SPOTS_TRIED, radius, ctx.layout)
-                    .find(is_fair)
-                else {
+                if !place_on(patch, (&mut member, &terms), ctx, &mut random) {
                     next = Some(member);
                     continue;
-                };
-                member.spot = (at, at + ctx.layout.axes.vector(random.direction()));
+                }
                 *self.campaign.count_mut(patch, &deal) -= 1;
                 self.campaign.drawn = self.campaign.drawn.saturating_add(1);
                 members.push(member);
             }
         }
         self.request_now(terms, members, ctx, output);
-    }
-
-    /// Turns what a fast team has outrun of the rhythm into more wanderers, on its way to the exit.
-    fn catch_up(
-        &mut self,
-        plan: &Wanderers,
-        (map, band, deal): (&FlowMap, &[(usize, f32)], &Deal),
-        rhythm: &Rhythm,
-        ctx: &SpawnContext,
-        random: &mut RandomStream,
-    ) {
-        let (campaign, furthest) = (&mut self.campaign, ctx.flow.furthest());
-        let gained =
-            furthest - std::mem::replace(&mut campaign.settled, furthest) - plan.pace * INTERVAL;
-        let (rate, cost) = (
-            plan.catch_up * ctx.scale() * ctx.team_scale(),
-            ctx.types.mean_cost(&plan.mix),
-        );
-        campaign.owed = (campaign.owed + rate * gained)
-            .min(rate * MOST_OWED)
-            .max(-rate * MOST_OWED);
-        if campaign.owed < cost || plan.count.is_some() || ctx.plan().textures.is_empty() {
-            return;
-        }
-        let least = furthest + ctx.tuning.placement.least_distance;
-        let is_in_the_way = |&(patch, walk): &(&Patch, f32)| {
-            map.flow(patch.distances) > least
-                && detour(patch, walk, ctx) < BY_THE_WAY
-                && !ctx.flow.has_seen(patch)
-                && !is_emptied(patch, rhythm, ctx)
-        };
-        let ahead = Vec::from_iter(
-            band.iter()
-                .map(|&(index, walk)| (&map.patches[index], walk))
-                .filter(is_in_the_way),
-        );
-        for _ in 0..((campaign.owed / cost) as usize).min(MOST_PER_PASS) {
-            if let Some((patch, _)) = random.pick(&ahead) {
-                campaign.add(patch, deal);
-                campaign.owed -= cost;
-            }
-        }
     }
 
     /// Puts a wanderer that was reclaimed or refused back as a count, where it was.

@@ -209,16 +209,17 @@ fn the_rhythm_sends_guns_at_a_camper_for_no_more_budget() {
             tuning.pacing.counter_tactics.strength,
             tuning.spawning.budget.specials.first,
         ) = (strength, 20);
-        game.run(50.0);
+        tuning.spawning.budget.per_beat = 45.0;
+        game.run(55.0);
         let guns = game
             .log::<SpawnRequest>()
             .iter()
             .filter(|request| request.kind == "sniper");
         (guns.count(), game.res::<Spawner>().spent())
     });
-    // Batches fall on other ticks, so the totals differ by up to one batch.
+    // Both reach the beat's limit, to within the cost of a grunt.
     assert!(
-        on.0 >= off.0 * 3 / 2 && on.0 > 5 && on.1 <= off.1 + 12.0,
+        on.0 >= off.0 * 3 / 2 && on.0 > 5 && (on.1 - off.1).abs() <= 1.0,
         "{off:?} {on:?}"
     );
 }

@@ -1,6 +1,7 @@
 //! Wanderers, ambushes and set pieces.
 
 use bevy_ai_director::{
+    knowledge::Tip,
     orders::Duty,
     pacing::{Phase, Takeover},
 };
@@ -93,17 +94,40 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
     assert_eq!(total(&game), 500);
 }
 
+/// The wanderers for each metre that a team at 16 m/s is sent, and the hints that they get.
+fn caught_up((pace, rate): (f32, f32), phase: Phase) -> (f32, usize) {
+    let (mut game, player) = street(&format!(
+        r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, in_lulls: 1, pace: {pace}, catch_up: {rate}))"#
+    ));
+    record::<Tip>(&mut game);
+    game.insert_resource(Pacing::On);
+    game.res_mut::<Rhythm>()
+        .take_over(Takeover::new(phase).overriding_lull());
+    game.tick();
+    travel(&mut game, player, at(95.0, 6.5), |_| {});
+    let sent = from_source(&game, SpawnSource::Wanderer).len();
+    (
+        sent as f32 / game.res::<Flow>().furthest(),
+        game.log::<Tip>().len(),
+    )
+}
+
 #[test]
-fn what_a_team_outruns_of_the_rhythm_waits_ahead() {
-    let met = [0.0, 0.5].map(|rate| {
-        let (mut game, player) = street(&format!(
-            r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, pace: 0, catch_up: {rate}))"#
-        ));
-        game.tick();
-        travel(&mut game, player, at(95.0, 6.5), |_| {});
-        game.log::<SpawnRequest>().len() as f32 / game.res::<Flow>().furthest()
-    });
-    assert!(met[0] == 0.0 && (0.35..=0.55).contains(&met[1]), "{met:?}");
+fn what_a_team_gains_on_the_pace_comes_as_wanderers() {
+    let sent = [(0.0, 0.0), (20.0, 0.5), (8.0, 0.5), (0.0, 0.5)]
+        .map(|terms| caught_up(terms, Phase::Peak).0);
+    assert_eq!(sent[..2], [0.0; 2]);
+    assert_near(sent[2], 0.25, 0.06);
+    assert_near(sent[3], 0.5, 0.1);
+}
+
+#[test]
+fn those_wanderers_come_for_the_team_except_in_a_lull() {
+    let [peak, lull] = [Phase::Peak, Phase::Relax].map(|phase| caught_up((0.0, 0.5), phase));
+    assert!(
+        peak.1 > 20 && lull.0 > 0.3 && lull.1 == 0,
+        "{peak:?} {lull:?}"
+    );
 }
 
 #[test]

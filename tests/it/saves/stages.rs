@@ -217,5 +217,8 @@ fn route(game: &mut Game) {
     }
     game.insert_resource(SpawnPlan::from_ron(plan).unwrap())
         .insert_resource(Pacing::On)
-        .add_systems(FixedUpdate, campaign::answer.after(DirectorSystems::All));
+        .add_systems(
+            FixedUpdate,
+            crate::spawning::answer.after(DirectorSystems::All),
+        );
 }

@@ -123,3 +123,38 @@ fn a_view_around_the_player_goes_where_the_player_goes() {
         assert!(off.x > 30.0 || off.y > 10.0, "{off}");
     }
 }
+
+#[test]
+fn a_body_that_shows_only_through_a_slit_neither_appears_nor_is_reclaimed() {
+    let (mut game, player) = field();
+    record::<Reclaim>(&mut game);
+    game.insert(player, PlayerView::AllRound);
+    // One wall hides its middle and its right side, and the other its left side.
+    game.wall(at(15.0, -2.98), 1.0, 6.0);
+    game.wall(at(45.0, 3.2), 1.0, 6.0);
+    game.spawn((
+        Place::new(PlaceKind::SpawnPoint),
+        placed(at(60.0, 0.0), EAST),
+    ));
+    send(&mut game, grunts(1).shaped(Shape::Points));
+    let shutter = game.wall(at(30.0, 0.0), 1.0, 6.0);
+    game.until(4.0, |game| spawns(game) == 1).unwrap();
+    kill_all(&mut game);
+    game.despawn(shutter);
+    send(&mut game, grunts(1).shaped(Shape::Points));
+    game.until(4.0, |game| spawns(game) == 2).unwrap();
+    let is_at_the_point = |index: usize| game.log::<Telegraph>()[index].position == at(60.0, 0.0);
+    assert_eq!([0, 1].map(is_at_the_point), [true, false]);
+
+    // The same slit, for an NPC that is far enough off to be a straggler.
+    let npc = npcs(&mut game)[0];
+    game.teleport(npc, at(130.0, 0.0));
+    game.wall(at(100.0, 3.25), 1.0, 6.0);
+    game.run(10.0);
+    assert!(game.log::<Reclaim>().is_empty());
+    game.wall(at(30.0, 0.0), 1.0, 6.0);
+    assert!(
+        game.until(10.0, |game| !game.log::<Reclaim>().is_empty())
+            .is_some()
+    );
+}

@@ -79,6 +79,7 @@ impl Plugin for SandboxPlugin {
             goals::reach_exit,
             items::restock,
             items::pick_up,
+            items::use_medkits,
             score::end_streak,
             score::guards::track_sightings,
             score::guards::track_coverage,

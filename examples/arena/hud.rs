@@ -10,7 +10,7 @@ use bevy_ai_director::{
     orders::{Duty, Mission},
     pacing::Flow,
     prelude::*,
-    sandbox::{Loadout, Scenario, Score},
+    sandbox::{Loadout, Player, Scenario, Score},
     sim::{Clock, Tick},
 };
 use bevy_egui::{
@@ -92,12 +92,12 @@ impl Forces<'_, '_> {
 
 fn status(
     mut contexts: EguiContexts,
-    player: Single<(&Vitals, &Loadout), crate::IsYou>,
+    player: Single<(&Vitals, &Loadout, &Player), crate::IsYou>,
     (scenario, score, streak): (Res<Scenario>, Res<Score>, Res<KillStreak>),
     (heat, personality, flow): (Res<Heat>, Res<Personality>, Res<Flow>),
     forces: Forces,
 ) -> Result {
-    let (vitals, loadout) = *player;
+    let (vitals, loadout, player) = *player;
     panel(contexts.ctx_mut()?, "status", Align2::LEFT_TOP, |ui| {
         ui.set_width(220.0);
         let health = ProgressBar::new(vitals.share()).fill(Color32::from_rgb(22, 128, 70));
@@ -108,6 +108,7 @@ fn status(
             let bar =
                 ProgressBar::new(flow.furthest() / length).fill(Color32::from_rgb(40, 90, 150));
             ui.add(bar.text(format!("Route {:.0} of {length:.0} m", flow.furthest())));
+            ui.label(format!("Medkits {}", player.medkits));
         }
         ui.label(format!(
             "Kills {} · Streak {} · Deaths {}",

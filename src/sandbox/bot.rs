@@ -8,7 +8,7 @@ use bevy::ecs::{query::QueryData, system::SystemParam};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BotKind, Controls, Goal, Item, Loadout, Scenario, ground::WalkableArea};
+use super::{BotKind, Controls, Goal, Item, Loadout, Player, Scenario, ground::WalkableArea};
 use crate::actor::Pose;
 use crate::pacing::Flow;
 use crate::prelude::*;
@@ -175,12 +175,13 @@ impl BotSenses<'_, '_> {
 type PlayerState<'a> = (&'a StableId, &'a Transform, &'a Vitals, &'a Condition);
 
 pub(crate) fn play(
-    mut bots: Query<(PlayerState, &Loadout, &mut Bot, &mut Controls)>,
+    mut bots: Query<(PlayerState, (&Player, &Loadout), &mut Bot, &mut Controls)>,
     senses: BotSenses,
     (scenario, ground): (Res<Scenario>, Res<WalkableArea>),
     (clock, seed): (Res<Clock>, Res<RunSeed>),
 ) {
-    for ((&id, transform, vitals, condition), loadout, mut bot, mut controls) in &mut bots {
+    for ((&id, transform, vitals, condition), (player, loadout), mut bot, mut controls) in &mut bots
+    {
         if !condition.can_act() || bot.kind == BotKind::Still {
             (*bot, *controls) = (Bot::new(bot.kind), default());
             continue;
@@ -191,7 +192,7 @@ pub(crate) fn play(
             enemies: senses.enemies(id, transform.translation),
             goal: senses.goal(transform.translation.xy()).or(scenario.exit),
             item: senses.item(transform.translation, |item| {
-                item.is_of_use(vitals, &scenario)
+                item.is_of_use(player, &scenario)
             }),
             is_ahead_of_its_team: (senses.flow.of(id).zip(senses.flow.last()))
                 .is_some_and(|(own, last)| own.flow > last.flow + LONGEST_LEAD),

@@ -19,8 +19,10 @@ settings! {
         healing: f32 = 8.0, [0, 1e9, "/s"];
         /// How long it must be left alone for that.
         heals_after: f32 = 4.0, [0, 3600, "s"];
-        /// The health that a medkit gives back.
+        /// The health that a medkit gives back. One is used as soon as the player lacks that much.
         medkit: f32 = 50.0, [0, 1e9];
+        /// How many medkits it can carry.
+        most_medkits: u32 = 3, [1, 1000];
         /// How long it lies dead before it comes back.
         comes_back_after: f32 = 2.0, [0, 3600, "s"];
         /// Its speed, in metres per second.
@@ -58,6 +60,9 @@ settings! {
 pub struct Player {
     /// Whether the player is invulnerable.
     pub god_mode: bool,
+    /// How many medkits it carries.
+    #[serde(default)]
+    pub medkits: u32,
     pub(super) next_shot: Tick,
     /// The rounding error of the last shot interval, in seconds. It carries over, to keep the fire rate exact.
     pub(super) shot_lag: f32,

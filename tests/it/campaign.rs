@@ -8,7 +8,7 @@ mod supplies;
 
 use bevy_ai_director::{
     pacing::Flow,
-    sandbox::{Headless, Start},
+    sandbox::{Headless, Item, Player, Start},
     sim::Clock,
     space::{Area, Place, PlaceKind},
     spawning::*,
@@ -112,6 +112,34 @@ fn a_bot_team_travels_the_shipped_campaign() {
     );
     assert!(spawner.standing(SpawnSource::Wanderer) > 5 && spawner.dormant_wanderers() > 30);
     assert!(spawner.set_pieces().len() >= 5);
+}
+
+#[test]
+fn a_sandbox_player_carries_three_medkits_and_uses_one_at_half_health() {
+    let mut scenario = shipped("campaign");
+    (scenario.players, scenario.spawns) = (1, default());
+    let start = scenario.start.extend(0.0);
+    let mut run = Headless::new(
+        Start::new(scenario, 1).played_by("still".parse().unwrap()),
+        default(),
+    );
+    run.run_for(0.1);
+    for _ in 0..4 {
+        run.world_mut().spawn((
+            StableId::default(),
+            Item("medkit".into()),
+            Transform::from_translation(start),
+        ));
+    }
+    let mut players = run.world_mut().query::<(&Player, &mut Vitals)>();
+    let found = [51.0, 50.0].map(|health| {
+        players.single_mut(run.world_mut()).unwrap().1.health = health;
+        run.run_for(0.1);
+        let left = run.world_mut().query::<&Item>().iter(run.world()).count();
+        let (player, vitals) = players.single(run.world()).unwrap();
+        (vitals.health, player.medkits, left)
+    });
+    assert_eq!(found, [(51.0, 3, 1), (100.0, 3, 0)]);
 }
 
 #[test]

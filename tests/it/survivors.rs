@@ -72,6 +72,18 @@ fn it_keeps_to_its_curve_from_all_sides_and_off_screen_whether_the_player_stands
 }
 
 #[test]
+fn a_horde_that_is_outrun_all_at_once_is_replaced_a_little_at_a_time() {
+    let (mut game, player) = survivors(SpawnPlan::default().with_horde(swarm(&[(0.0, 200)])));
+    game.run(1.0);
+    game.teleport(player, at(150.0, 0.0));
+    for _ in 0..6 * 64 {
+        game.tick();
+        assert!(alive(&game) >= 194, "{}", alive(&game));
+    }
+    assert_eq!(game.log::<SpawnRequest>().len(), 400);
+}
+
+#[test]
 fn it_thins_out_unseen_changes_its_mix_and_waits_for_a_scripted_rest() {
     let mut horde = swarm(&[(1.0, 80), (1.1, 20), (3.0, 20), (3.1, 40)]);
     horde.later.push((2.0, Composition::of("grunt")));

@@ -1,4 +1,4 @@
-//! Supplies: makes the items that the director picks, and lets players take them.
+//! Supplies: makes the items that the director picks, and lets players take and use them.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,9 +15,8 @@ const PICKUP_RADIUS: f32 = 1.0;
 pub struct Item(pub String);
 
 impl Item {
-    /// Whether a player with this much health would take it. A medkit is left if most of it would be wasted.
-    pub(crate) fn is_of_use(&self, vitals: &Vitals, scenario: &Scenario) -> bool {
-        self.0 != Scenario::MEDKIT || vitals.max - vitals.health >= scenario.player.medkit / 2.0
+    pub(crate) fn is_of_use(&self, player: &Player, scenario: &Scenario) -> bool {
+        self.0 != Scenario::MEDKIT || player.medkits < scenario.player.most_medkits
     }
 }
 
@@ -34,33 +33,44 @@ type Taker<'a> = (
     &'a StableId,
     &'a Transform,
     &'a Condition,
-    &'a mut Vitals,
+    &'a mut Player,
     &'a mut Loadout,
 );
 
 pub(crate) fn pick_up(
     items: Query<(&StableId, Entity, &Item, &Transform)>,
-    mut players: Query<Taker, With<Player>>,
-    (scenario, mut score): (Res<Scenario>, ResMut<Score>),
+    mut players: Query<Taker>,
+    scenario: Res<Scenario>,
     mut commands: Commands,
 ) {
     for (_, spot, item, at) in items.iter().sort::<&StableId>() {
-        let near = players.iter_mut().filter(|(_, own, condition, vitals, _)| {
+        let near = players.iter_mut().filter(|(_, own, condition, player, _)| {
             own.translation.xy().distance(at.translation.xy()) < PICKUP_RADIUS
                 && condition.can_act()
-                && item.is_of_use(vitals, &scenario)
+                && item.is_of_use(player, &scenario)
         });
-        let Some((.., mut vitals, mut loadout)) = near.min_by_key(|(id, ..)| **id) else {
+        let first = near.min_by_key(|(id, _, _, player, _)| (player.medkits, **id));
+        let Some((.., mut player, mut loadout)) = first else {
             continue;
         };
         match Upgrade::ALL.iter().find(|upgrade| upgrade.name() == item.0) {
             Some(&upgrade) => loadout.grant(upgrade, 1),
-            None => {
-                let healed = scenario.player.medkit.min(vitals.max - vitals.health);
-                vitals.health += healed;
-                score.healed += healed;
-            }
+            None => player.medkits += 1,
         }
         commands.entity(spot).try_remove::<Item>();
+    }
+}
+
+pub(crate) fn use_medkits(
+    mut players: Query<(&mut Player, &Condition, &mut Vitals)>,
+    (scenario, mut score): (Res<Scenario>, ResMut<Score>),
+) {
+    let medkit = scenario.player.medkit;
+    for (mut player, condition, mut vitals) in &mut players {
+        if player.medkits > 0 && condition.can_act() && vitals.max - vitals.health >= medkit {
+            player.medkits -= 1;
+            vitals.health += medkit;
+            score.healed += medkit;
+        }
     }
 }

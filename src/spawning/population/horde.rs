@@ -38,6 +38,9 @@ const AREA_EACH: f32 = 0.7;
 const LEAST_DEPTH: f32 = 4.0;
 const OUTRUN_BY: f32 = 4.0;
 
+/// The share of the horde that may be missing while those that were outrun are replaced.
+const MOST_IN_TRANSIT: f32 = 0.03;
+
 /// The number that the curve asks for just now.
 fn wanted(horde: &Horde, ctx: &SpawnContext) -> f32 {
     horde.count_at(ctx.clock.since(Tick(0))) * ctx.scale()
@@ -192,6 +195,15 @@ impl Spawner {
                 why,
             }));
         }
+    }
+
+    /// How many that were outrun can be reclaimed now. The rest go on chasing until those have been replaced.
+    pub(super) fn horde_can_spare(&self, ctx: &SpawnContext) -> usize {
+        ctx.plan().horde.as_ref().map_or(usize::MAX, |horde| {
+            let wanted = wanted(horde, ctx).round();
+            let missing = (wanted - self.horde_worth(ctx)).min(self.room_for_filling(ctx) as f32);
+            (wanted.min(ctx.tuning.cap as f32) * MOST_IN_TRANSIT - missing).ceil() as usize
+        })
     }
 
     /// How many plain enemies the horde is worth. An elite counts as what its modifiers multiply its cost by.

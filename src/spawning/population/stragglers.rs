@@ -125,13 +125,21 @@ impl Spawner {
         }
     }
 
+    fn reclaim(&mut self, holder: &TicketHolder, output: &mut SpawnOutput) {
+        if let Some(npc) = self.living.get_mut(&holder.ticket) {
+            (npc.reclaimed, npc.wounds) = (true, holder.wounds);
+            npc.reclaimed_at = holder.position;
+            output.reclaimed.push(holder.id);
+        }
+    }
+
     pub(crate) fn update_stragglers(
         &mut self,
         ctx: &SpawnContext,
         rhythm: &Rhythm,
         output: &mut SpawnOutput,
     ) {
-        let mut refunds = Vec::new();
+        let (mut refunds, mut outrun) = (Vec::new(), Vec::new());
         for &ticket in ctx.watched {
             let Some(npc) = self.living.get_mut(&ticket) else {
                 continue;
@@ -162,12 +170,20 @@ impl Spawner {
             }
             let since = *npc.astray_since.get_or_insert(ctx.clock.tick());
             let is_prompt = matches!(npc.source, SpawnSource::Horde | SpawnSource::Wanderer);
-            if !npc.reclaimed && (is_prompt || ctx.clock.since(since) >= ctx.tuning.stragglers.time)
+            if npc.reclaimed || !(is_prompt || ctx.clock.since(since) >= ctx.tuning.stragglers.time)
             {
-                (npc.reclaimed, npc.wounds) = (true, holder.wounds);
-                npc.reclaimed_at = holder.position;
-                self.horde_surplus -= u32::from(is_surplus && npc.source == SpawnSource::Horde);
-                output.reclaimed.push(holder.id);
+                continue;
+            }
+            if npc.source == SpawnSource::Horde && !is_surplus {
+                outrun.push(holder);
+            } else {
+                self.horde_surplus -= u32::from(npc.source == SpawnSource::Horde);
+                self.reclaim(holder, output);
+            }
+        }
+        if !outrun.is_empty() {
+            for holder in outrun.into_iter().take(self.horde_can_spare(ctx)) {
+                self.reclaim(holder, output);
             }
         }
         for npc in refunds {

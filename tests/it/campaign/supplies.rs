@@ -48,6 +48,18 @@ fn their_number_follows_the_density_and_the_need() {
 }
 
 #[test]
+fn a_steep_need_multiplies_the_top_and_leaves_some_for_a_scratch() {
+    let found = [85.0, 30.0].map(|health| {
+        let (mut game, player, spots) =
+            stocked(r#"(supplies: [(item: "medkit", density: 4, need: 3)])"#);
+        wound(&mut game, player, health);
+        holding(&game, &spots, "medkit") as f32 / game.res::<Flow>().length().unwrap() * 100.0
+    });
+    assert_near(found[0], 2.0, 0.6);
+    assert_near(found[1], 16.0, 2.0);
+}
+
+#[test]
 fn one_that_has_been_seen_never_changes_and_none_changes_in_view() {
     let (mut game, player, spots) = stocked(PLAN);
     game.tick();

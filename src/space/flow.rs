@@ -67,7 +67,9 @@ impl Patch {
 
     /// The standing point of each cell, at the height of the patch's centre.
     pub fn spots(&self) -> impl Iterator<Item = Point> + Clone {
-        (0..SQUARE * SQUARE).filter_map(|bit| self.spot_in(bit))
+        /// A line between two cells' middles often meets a corner exactly, where ray casts disagree on whether it is clear.
+        const OFF_THE_GRID: Vec2 = Vec2::new(0.011, 0.004);
+        (0..SQUARE * SQUARE).filter_map(|bit| Some(self.spot_in(bit)?.moved(OFF_THE_GRID)))
     }
 
     /// Up to `count` of its standing points, well apart, each on its floor. Each `turn` gives others.

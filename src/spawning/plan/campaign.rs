@@ -19,15 +19,15 @@ settings! {
         count: Total = None;
         /// How uneven the deal is along the route. At 1 some stretches are empty.
         clumping: f32 = 0.7, [0, 1];
-        /// The most that are real at once. They count toward the cap too.
+        /// The most that are real at once, unless `catch_up` adds more. They count toward the cap too.
         most: u32 = 30, [0, 1_000_000];
         /// The share of the ground that keeps its wanderers during a fade or a lull. The rest is emptied, out of sight.
         in_lulls: f32 = 0.25, [0, 1];
         /// The speed along the route of a team that stops to fight, in metres per second.
-        pace: f32 = 1.5, [0, 1000, "m/s"];
+        pace: f32 = 3.0, [0, 1000, "m/s"];
         /// The cost of the wanderers that come from ahead for each metre that one player gains on that pace, since a
         /// fast team outruns the rhythm. None are added to a `count`, or in a plan with no textures.
-        catch_up: f32 = 1.0, [0, 1000, "/m"];
+        catch_up: f32 = 2.2, [0, 1000, "/m"];
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{
     arrivals::is_held_by_rhythm,
     band::INTERVAL,
-    wanderers::{detour, is_emptied, place_on},
+    wanderers::{MOST_PER_PASS, detour, is_emptied, place_on},
 };
 use crate::pacing::Rhythm;
 use crate::space::FlowMap;
@@ -22,7 +22,7 @@ const BY_THE_WAY: f32 = 6.0;
 const WITHIN_A_RUN: f32 = 30.0;
 
 impl Spawner {
-    /// They are on top of the deal, and have the first claim on the room for wanderers. In a lull they get no hint.
+    /// They are on top of the deal, and only the cap limits them. In a lull they get no hint.
     pub(super) fn catch_up(
         &mut self,
         plan: &Wanderers,
@@ -58,7 +58,8 @@ impl Spawner {
         let mut ahead = Vec::from_iter(ahead);
         ahead.sort_by(|(_, a), (_, b)| a.total_cmp(b));
         let room = self
-            .room_for_wanderers(plan, ctx)
+            .room_for_filling(ctx)
+            .min(MOST_PER_PASS)
             .min((self.campaign.owed / cost) as usize);
         let (mut members, mut next, mut random) = (Vec::new(), None, ctx.random("catch up"));
         for (patch, _) in ahead {

@@ -20,7 +20,7 @@ use crate::spawning::{
 const WAVELENGTH: f32 = 70.0;
 
 /// The most wanderers that one pass makes real, and the most patches whose wanderers it moves.
-const MOST_PER_PASS: usize = 32;
+pub(super) const MOST_PER_PASS: usize = 32;
 
 /// How many places of a patch one pass tries.
 const SPOTS_TRIED: usize = 2;
@@ -163,12 +163,6 @@ pub(super) fn place_on(
 }
 
 impl Spawner {
-    /// How many more one pass may make real.
-    pub(super) fn room_for_wanderers(&self, plan: &Wanderers, ctx: &SpawnContext) -> usize {
-        let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
-        room.min(MOST_PER_PASS).min(self.room_for_filling(ctx))
-    }
-
     /// Makes at most one wanderer of each patch real, so that a limit thins the band evenly. Those that the team is
     /// likeliest to meet come first.
     pub(super) fn realise_wanderers(
@@ -181,7 +175,8 @@ impl Spawner {
     ) {
         let (deal, mut random) = (deal_of(plan, map, ctx), ctx.random("wanderers"));
         self.campaign.dealt = deal.total;
-        let room = self.room_for_wanderers(plan, ctx);
+        let room = (plan.most as usize).saturating_sub(self.present(SpawnSource::Wanderer));
+        let room = room.min(MOST_PER_PASS).min(self.room_for_filling(ctx));
         let terms = JobSettings::new(SpawnSource::Wanderer, default());
         let (mut members, mut next, mut displaced) = (Vec::new(), None::<PendingSpawn>, 0);
         let mut band = Vec::from_iter(

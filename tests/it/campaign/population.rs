@@ -97,7 +97,7 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
 /// The wanderers for each metre that a team at 16 m/s is sent, and the hints that they get.
 fn caught_up((pace, rate): (f32, f32), phase: Phase) -> (f32, usize) {
     let (mut game, player) = street(&format!(
-        r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 60, in_lulls: 1, pace: {pace}, catch_up: {rate}))"#
+        r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 5, in_lulls: 1, pace: {pace}, catch_up: {rate}))"#
     ));
     record::<Tip>(&mut game);
     game.insert_resource(Pacing::On);
@@ -228,4 +228,31 @@ fn set_pieces_come_in_the_order_of_their_deal_and_a_refused_boss_comes_later() {
             .iter()
             .all(|slot| slot.state == SlotState::Played)
     );
+}
+
+#[test]
+fn none_appears_on_a_line_that_only_grazes_corners() {
+    let mut game = Game::new();
+    record::<SpawnRequest>(&mut game);
+    // The diagonal from the player passes between two blocks that touch at a corner.
+    let mut grid = TileGrid::new(40, 40);
+    (0..9).for_each(|step| grid.block(IVec2::new(step, 9)));
+    (0..9)
+        .filter(|&step| step != 0)
+        .for_each(|step| grid.block(IVec2::new(9, step)));
+    game.spawn(grid);
+    mark(&mut game, PlaceKind::LevelStart, at(4.5, 4.5));
+    mark(&mut game, PlaceKind::LevelExit, at(38.5, 38.5));
+    let plan = br#"(wanderers: (mix: {"wanderer": 1}, density: 100, most: 2000))"#;
+    game.insert_resource(SpawnPlan::from_ron(plan).unwrap());
+    game.res_mut::<Tuning>().spawning.cap = 3000;
+    game.add_systems(FixedUpdate, answer.after(DirectorSystems::All));
+    game.player(at(4.5, 4.5));
+    game.run(8.0);
+    let off_the_diagonal = game.log::<SpawnRequest>().iter().map(|request| {
+        let at = request.transform.translation;
+        (at.x - at.y).abs()
+    });
+    let least = off_the_diagonal.fold(f32::MAX, f32::min);
+    assert!((0.005..0.5).contains(&least), "{least}");
 }

@@ -6,7 +6,7 @@ use bevy::{
 };
 use bevy_ai_director::{
     actor::Modifiers, commander::SquadStatus, debug::alert_color, perception::Eyesight, prelude::*,
-    space::Layout,
+    sandbox::Scenario, space::Layout,
 };
 
 /// A horde sees further than this many metres, and its cones would cover the screen.
@@ -49,7 +49,7 @@ fn spawn(
 fn fill(
     npcs: Query<(&Transform, &Senses, &Modifiers, &AlertLevel, &Condition)>,
     (eyesight, layout, cones): (Eyesight, Res<Layout>, Res<Cones>),
-    squads: Query<&SquadStatus>,
+    (squads, scenario): (Query<&SquadStatus>, Res<Scenario>),
     mut meshes: ResMut<Assets<Mesh>>,
 ) {
     let mut corners = Vec::new();
@@ -77,7 +77,9 @@ fn fill(
             transform.translation,
             eyesight.range_when(alert, senses, modifiers),
         );
-        if !condition.can_act() || range > LONGEST {
+        // In a campaign only those who can still be slipped past have a cone.
+        let is_in_a_mob = scenario.exit.is_some() && alert >= AlertLevel::Alert;
+        if !condition.can_act() || range > LONGEST || is_in_a_mob {
             continue;
         }
         let edge = layout.cone(eye, *transform.up(), (range, senses.field_of_view), 1.0);

@@ -4,6 +4,7 @@ use std::{ffi::OsString, fs, path::PathBuf};
 
 use bevy::{asset::io::file::FileAssetReader, prelude::*};
 use bevy_ai_director::{
+    debug::Layers,
     pacing::Difficulty,
     prelude::*,
     sandbox::{Bot, BotKind, Checkpoint, Scenario, Start},
@@ -137,7 +138,16 @@ pub fn quick_load(world: &mut World) {
     });
 }
 
+/// A crowd's beliefs about a whole team would hide the fight.
+fn choose_layers(scenario: Res<Scenario>, mut layers: ResMut<Layers>) {
+    layers.beliefs = scenario.players == 1;
+}
+
 pub fn plugin(app: &mut App) {
+    app.add_systems(
+        Update,
+        choose_layers.run_if(resource_exists_and_changed::<Scenario>),
+    );
     if tuning_file().exists() {
         app.insert_resource(DesignFiles::default().tuning(TUNING));
     }

@@ -78,16 +78,19 @@ pub(crate) fn sounds(
     }
 }
 
-/// Draws the enemy contacts of each Director, Commander or NPC that has no superior.
+type HasNoSuperior = (Without<MemberOf>, Without<SquadOf>);
+
+/// Draws the enemy contacts of each Director, Commander or standing NPC that has no superior.
 pub(crate) fn beliefs(
-    minds: Query<&Contacts, (Without<MemberOf>, Without<SquadOf>)>,
+    minds: Query<(&Contacts, Option<&Condition>), HasNoSuperior>,
     actors: Res<ActorIndex>,
     (camera, layers): (DebugView, Res<Layers>),
     mut draw: GroundGizmos,
 ) {
     let enemies = minds
         .iter()
-        .flat_map(Contacts::all)
+        .filter(|(_, condition)| condition.is_none_or(|condition| condition.is_standing()))
+        .flat_map(|(contacts, _)| contacts.all())
         .filter_map(|contact| Some((contact.position, (contact, contact.enemy()?))));
     for (at, (contact, enemy)) in camera.nearest(layers.most_npcs, enemies) {
         let color = BELIEF_COLOR.with_alpha(0.2 + 0.8 * contact.confidence);

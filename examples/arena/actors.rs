@@ -77,7 +77,7 @@ fn pose(
         };
         let look = wardrobe.get(match what {
             _ if is_teammate => "teammate",
-            _ if item.is_some_and(|item| item.0 == "medkit") => "medkit",
+            _ if item.is_some_and(|item| item.name == "medkit") => "medkit",
             _ if is_place => "upgrade",
             (_, Some(shot), ..) if shot.faction == Faction::PLAYERS => "own shot",
             (_, Some(_), ..) => "enemy shot",

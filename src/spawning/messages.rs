@@ -263,6 +263,8 @@ pub struct SupplyChanged {
     pub position: Vec3,
     /// The name of the item that it now holds.
     pub item: Option<String>,
+    /// How many of it, which grows with the team. It is 0 with no item.
+    pub count: u32,
 }
 
 /// An enemy was killed: its condition became `Dead`, or it left the world with no health.

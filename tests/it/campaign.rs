@@ -127,7 +127,10 @@ fn a_sandbox_player_carries_three_medkits_and_uses_one_at_half_health() {
     for _ in 0..4 {
         run.world_mut().spawn((
             StableId::default(),
-            Item("medkit".into()),
+            Item {
+                name: "medkit".into(),
+                count: 1,
+            },
             Transform::from_translation(start),
         ));
     }

@@ -258,3 +258,20 @@ fn a_horde_does_not_waste_its_turns_to_attack_on_those_at_the_back() {
     });
     assert!(horde * 3 > handful * 2, "{horde} against {handful}");
 }
+
+#[test]
+fn one_on_patrol_gives_way_to_a_mob_in_a_gap_too_narrow_to_pass_in() {
+    for seed in 0..6 {
+        let mut game = Game::with(DirectorPlugin::xy().seed(seed));
+        game.wall(at(0.0, 10.55), 1.0, 20.0);
+        game.wall(at(0.0, -10.55), 1.0, 20.0);
+        let walker = game.of_type("wanderer", at(-0.3, 0.0), EAST);
+        game.order(walker, Order::patrol([at(3.0, 0.0), at(-4.0, 3.0)]));
+        let mob = [0.0, 0.8, 1.6, 2.4].map(|x| game.of_type("grunt", at(1.0 + x, x / 4.0), WEST));
+        for npc in mob {
+            game.order(npc, Order::move_to(at(-8.0, 0.0)).at(Gait::Run));
+        }
+        let are_through = |game: &mut Game| mob.iter().all(|&npc| game.position(npc).x < -1.0);
+        assert!(game.until(9.0, are_through).is_some(), "seed {seed}");
+    }
+}

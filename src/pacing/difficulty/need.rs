@@ -14,8 +14,8 @@ settings! {
     pub struct NeedTuning {
         /// The share of its health that a player must lack to be in full need.
         full_at: f32 = 0.6, [0.01, 1];
-        /// Seconds over which the need that a fall adds wears off.
-        fall_lasts: f32 = 90.0, [0.1, 3600, "s"];
+        /// Seconds over which the loss of all its health stops counting, once a player has been healed.
+        wound_lasts: f32 = 90.0, [0.1, 3600, "s"];
         /// A wound counts only within this many seconds of one of the player's own attacks.
         fights_for: f32 = 1.0, [0.05, 1e9, "s"];
     }
@@ -27,12 +27,11 @@ pub(crate) struct PlayerNeed {
     pub idle: Option<f32>,
     /// The fraction of health that it lost without fighting back, and has not regained.
     pub given_away: f32,
-    /// What is left of the need that its falls added.
-    pub falls: f32,
-    pub is_down: bool,
+    /// The most health that it has lately lacked, as a fraction, less what has worn off.
+    pub wounds: f32,
 }
 
-/// How badly the team needs help, from 0 to 1: the health that its players lack, and their recent falls.
+/// How badly the team needs help, from 0 to 1: the health that its players lack, or lately lacked.
 /// The crate writes it.
 ///
 /// Health that a player loses with no enemy about, or without fighting back, is left out, so that nobody gains by
@@ -67,11 +66,8 @@ impl Need {
             let lacking = 1.0 - player.vitals.share();
             state.given_away = state.given_away.min(lacking);
             let earned = lacking - state.given_away;
-            state.falls = (state.falls - dt / tuning.fall_lasts).max(0.0);
-            if !std::mem::replace(&mut state.is_down, player.condition.is_body()) && state.is_down {
-                state.falls = state.falls.max(earned);
-            }
-            self.team += (earned / tuning.full_at + state.falls).min(1.0) / players.len() as f32;
+            state.wounds = (state.wounds - dt / tuning.wound_lasts).max(earned);
+            self.team += (state.wounds / tuning.full_at).min(1.0) / players.len() as f32;
         }
     }
 }

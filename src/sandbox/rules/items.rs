@@ -10,20 +10,28 @@ use crate::spawning::SupplyChanged;
 /// How near a player must come, in metres.
 const PICKUP_RADIUS: f32 = 1.0;
 
-/// The name of the item that lies at this supply spot.
+/// What lies at this supply spot.
 #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
-pub struct Item(pub String);
+pub struct Item {
+    /// The item's name.
+    pub name: String,
+    /// How many are left.
+    pub count: u32,
+}
 
 impl Item {
     pub(crate) fn is_of_use(&self, player: &Player, scenario: &Scenario) -> bool {
-        self.0 != Scenario::MEDKIT || player.medkits < scenario.player.most_medkits
+        self.name != Scenario::MEDKIT || player.medkits < scenario.player.most_medkits
     }
 }
 
 pub(crate) fn restock(mut changes: MessageReader<SupplyChanged>, mut commands: Commands) {
     for change in changes.read() {
         match change.item.clone() {
-            Some(item) => commands.entity(change.spot).try_insert(Item(item)),
+            Some(name) => commands.entity(change.spot).try_insert(Item {
+                name,
+                count: change.count,
+            }),
             None => commands.entity(change.spot).try_remove::<Item>(),
         };
     }
@@ -38,12 +46,12 @@ type Taker<'a> = (
 );
 
 pub(crate) fn pick_up(
-    items: Query<(&StableId, Entity, &Item, &Transform)>,
+    mut items: Query<(&StableId, Entity, &mut Item, &Transform)>,
     mut players: Query<Taker>,
     scenario: Res<Scenario>,
     mut commands: Commands,
 ) {
-    for (_, spot, item, at) in items.iter().sort::<&StableId>() {
+    for (_, spot, mut item, at) in items.iter_mut().sort::<&StableId>() {
         let near = players.iter_mut().filter(|(_, own, condition, player, _)| {
             own.translation.xy().distance(at.translation.xy()) < PICKUP_RADIUS
                 && condition.can_act()
@@ -53,11 +61,17 @@ pub(crate) fn pick_up(
         let Some((.., mut player, mut loadout)) = first else {
             continue;
         };
-        match Upgrade::ALL.iter().find(|upgrade| upgrade.name() == item.0) {
+        match Upgrade::ALL
+            .iter()
+            .find(|upgrade| upgrade.name() == item.name)
+        {
             Some(&upgrade) => loadout.grant(upgrade, 1),
             None => player.medkits += 1,
         }
-        commands.entity(spot).try_remove::<Item>();
+        item.count = item.count.saturating_sub(1);
+        if item.count == 0 {
+            commands.entity(spot).try_remove::<Item>();
+        }
     }
 }
 

@@ -58,10 +58,8 @@ records! {
         pub idle: Option<f32>,
         /// The fraction of health that it lost without fighting back.
         pub given_away: f32,
-        /// What is left of the need that its falls added.
-        pub falls: f32,
-        /// Whether its fall has been counted.
-        pub is_down: bool,
+        /// The most health that it has lately lacked, as a fraction.
+        pub wounds: f32,
     }
 
     /// What is dealt along one route.
@@ -105,6 +103,8 @@ records! {
     pub struct SupplySpot {
         /// What it was last given.
         pub item: Option<String>,
+        /// How many of that.
+        pub count: u32,
         /// Whether a player has seen it.
         pub is_seen: bool,
     }

@@ -114,11 +114,13 @@ settings! {
     pub struct Supply: Clone {
         /// The game's name for it.
         item: String = default();
-        /// How many there are to 100 m of the route, for a team in middling need.
+        /// How many spots hold it to 100 m of the route, for a team in middling need.
         density: f32 = 1.0, [0, 1000];
         /// How far that follows need. At 1 a team in full need finds twice as many, and one in none finds none. At 3
         /// it is four times as many, and still none. Below 0 it is a prize for a team that is doing well.
         need: f32 = 0.0, [-10, 10];
+        /// How many more a spot holds for each player after the first. At 0 a team shares one.
+        per_player: f32 = 1.0, [0, 100];
         /// A tag that its spot must have.
         tag: SpotTag = None;
     }
@@ -134,9 +136,14 @@ impl Supply {
         }
     }
 
-    /// Sets how far its density follows need, from -1 to 1.
+    /// Sets how far its density follows need, from -10 to 10.
     pub fn following_need(self, need: f32) -> Self {
         Self { need, ..self }
+    }
+
+    /// How many a spot holds for a team of this size.
+    pub(crate) fn count(&self, players: usize) -> u32 {
+        1 + (self.per_player * players.saturating_sub(1) as f32).round() as u32
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

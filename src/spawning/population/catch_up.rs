@@ -16,6 +16,9 @@ use crate::spawning::{
 /// The most metres of the route that a team can be owed for, or be in credit by.
 const MOST_OWED: f32 = 60.0;
 
+/// The metres at the start of a route that earn nothing, since any team is fast before its first fight.
+const HEAD_START: f32 = 20.0;
+
 /// The longest detour from the team's way to the exit at which one appears, in metres: if it only waits, and if it
 /// is told where the team is.
 const BY_THE_WAY: f32 = 6.0;
@@ -32,8 +35,8 @@ impl Spawner {
         output: &mut SpawnOutput,
     ) {
         let (campaign, furthest) = (&mut self.campaign, ctx.flow.furthest());
-        let gained =
-            furthest - std::mem::replace(&mut campaign.settled, furthest) - plan.pace * INTERVAL;
+        let settled = std::mem::replace(&mut campaign.settled, furthest);
+        let gained = furthest.max(HEAD_START) - settled.max(HEAD_START) - plan.pace * INTERVAL;
         let rate = plan.catch_up * ctx.scale() * ctx.team_scale();
         campaign.owed = (campaign.owed + rate * gained)
             .min(rate * MOST_OWED)

@@ -127,16 +127,18 @@ impl Spawner {
                 number < 0.0
             });
             let item = chosen.map(|(supply, ..)| supply.item.clone());
+            let count = chosen.map_or(0, |(supply, ..)| supply.count(ctx.players.len()));
             let state = self.supplies.entry(spot.id).or_default();
-            if state.item != item
+            if (&state.item, state.count) != (&item, count)
                 && !is_seen(spot, ctx)
                 && !shows_through_a_gap(spot.position, &item_figure(), ctx)
             {
-                state.item.clone_from(&item);
+                (state.item, state.count) = (item.clone(), count);
                 output.supplies.push(SupplyChanged {
                     spot: spot.entity,
                     position: spot.position,
                     item,
+                    count,
                 });
             }
         }

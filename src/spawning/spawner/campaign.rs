@@ -62,6 +62,7 @@ pub enum SlotState {
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct SupplySpot {
     pub item: Option<String>,
+    pub count: u32,
     /// Whether a player has seen it, after which it never changes.
     pub is_seen: bool,
 }

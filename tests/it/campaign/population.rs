@@ -94,7 +94,7 @@ fn a_wanderer_that_the_game_refuses_stays_a_count() {
     assert_eq!(total(&game), 500);
 }
 
-/// The wanderers for each metre that a team at 16 m/s is sent, and the hints that they get.
+/// The wanderers for each metre past the first 20 that a team at 16 m/s is sent, and the hints that they get.
 fn caught_up((pace, rate): (f32, f32), phase: Phase) -> (f32, usize) {
     let (mut game, player) = street(&format!(
         r#"(textures: [(mix: {{"grunt": 1}})], wanderers: (mix: {{"wanderer": 1}}, density: 0, most: 5, in_lulls: 1, pace: {pace}, catch_up: {rate}))"#
@@ -107,7 +107,7 @@ fn caught_up((pace, rate): (f32, f32), phase: Phase) -> (f32, usize) {
     travel(&mut game, player, at(95.0, 6.5), |_| {});
     let sent = from_source(&game, SpawnSource::Wanderer).len();
     (
-        sent as f32 / game.res::<Flow>().furthest(),
+        sent as f32 / (game.res::<Flow>().furthest() - 20.0),
         game.log::<Tip>().len(),
     )
 }

@@ -125,3 +125,30 @@ fn a_wound_adds_need_only_in_a_fight_that_the_player_takes_part_in() {
     wound(&mut game, player, 30.0);
     assert_near(game.res::<Need>().get(), 0.5, 1e-3);
 }
+
+#[test]
+fn need_outlasts_the_healing_and_wears_off() {
+    let (mut game, player, _) = stocked(PLAN);
+    game.puppet(START + Vec3::X * 3.0, EAST);
+    game.tick();
+    wound(&mut game, player, 40.0);
+    wound(&mut game, player, 100.0);
+    game.run(27.0);
+    assert_near(game.res::<Need>().get(), 0.5, 0.01);
+    game.run(28.0);
+    assert_eq!(game.res::<Need>().get(), 0.0);
+}
+
+#[test]
+fn a_spot_holds_one_for_each_player_unless_the_plan_says_otherwise() {
+    for (more, count) in [("", 3), (", per_player: 0.5", 2), (", per_player: 0", 1)] {
+        let (mut game, ..) = stocked(&format!(
+            r#"(supplies: [(item: "ammo", density: 5{more})])"#
+        ));
+        game.player(START + Vec3::X);
+        game.player(START - Vec3::X);
+        game.tick();
+        let changes = game.log::<SupplyChanged>();
+        assert!(changes.len() > 5 && changes.iter().all(|change| change.count == count));
+    }
+}

@@ -115,6 +115,12 @@ impl WalkerItem<'_, '_> {
             || self.duty.order().is_some_and(|order| order.lasts.is_some())
     }
 
+    fn is_jostled_on_patrol(&self) -> bool {
+        let task = self.duty.order().map(|order| &order.task);
+        (self.steering.is_hemmed_in || self.steering.parting != Vec2::ZERO)
+            && matches!(task, Some(Task::Patrol { .. }))
+    }
+
     /// How seldom it may think, with no player near.
     fn slowest_think_rate(&self) -> ThinkRate {
         let is_idle = match self.duty.order() {
@@ -268,6 +274,8 @@ impl SteeringContext<'_> {
                 let mut tuning = self.tuning.route;
                 match (npc.steering.is_hemmed_in, clock.is_crowded()) {
                     (true, true) => seconds /= PATIENCE_IN_A_QUEUE,
+                    // One on patrol gives up first, and so makes way for those who have somewhere to be.
+                    (_, false) if npc.is_jostled_on_patrol() => tuning.tries = tuning.tries.min(1),
                     (true, false) => tuning.tries *= PATIENCE_IN_A_QUEUE as u32,
                     (false, _) => {}
                 }

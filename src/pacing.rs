@@ -197,7 +197,7 @@ fn adapt_to_players(
     mut countered: MessageWriter<StrategyCountered>,
 ) {
     countered.write_batch(counter.step(&players, &axes, clock.dt(), &tuning.counter_tactics));
-    need.step(&players, clock.dt(), &tuning.need);
+    need.step(&players, &clock, &tuning.need);
     if *difficulty == Difficulty::Adaptive {
         adaptive.step(&players, clock.dt(), &tuning.difficulty.adaptive);
     }

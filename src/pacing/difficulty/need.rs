@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::pacing::PlayerSnapshot;
 use crate::settings::settings;
-use crate::sim::StableId;
+use crate::sim::{Clock, StableId, Tick};
 
 settings! {
     /// How the team's [`Need`] is measured.
@@ -16,6 +16,8 @@ settings! {
         full_at: f32 = 0.6, [0.01, 1];
         /// Seconds over which the loss of all its health stops counting, once a player has been healed.
         wound_lasts: f32 = 90.0, [0.1, 3600, "s"];
+        /// Seconds at the start of a run for which need is at least middling, since nothing is known of the team yet.
+        middling_for: f32 = 40.0, [0, 3600, "s"];
         /// A wound counts only within this many seconds of one of the player's own attacks.
         fights_for: f32 = 1.0, [0.05, 1e9, "s"];
     }
@@ -35,7 +37,8 @@ pub(crate) struct PlayerNeed {
 /// The crate writes it.
 ///
 /// Health that a player loses with no enemy about, or without fighting back, is left out, so that nobody gains by
-/// being hurt on purpose. A player who has never sent a `Fired` or dealt a `Hurt` is taken to be fighting back.
+/// being hurt on purpose. A player who has never sent a `Fired` or dealt a `Hurt` is taken to be fighting back, until
+/// its first attack shows that it was not.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub struct Need {
@@ -49,12 +52,17 @@ impl Need {
         self.team
     }
 
-    pub(crate) fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &NeedTuning) {
+    pub(crate) fn step(&mut self, players: &[PlayerSnapshot], clock: &Clock, tuning: &NeedTuning) {
+        let dt = clock.dt();
         self.players
             .retain(|id, _| players.iter().any(|player| player.id == *id));
         self.team = 0.0;
         for player in players {
             let state = self.players.entry(player.id).or_default();
+            if state.idle.is_none() && player.shots + player.hits > 0 {
+                let lacked = 1.0 - player.vitals.share() - player.damage / player.vitals.max;
+                (state.given_away, state.wounds) = (lacked.max(0.0), 0.0);
+            }
             state.idle = match player.shots + player.hits {
                 0 => state.idle.map(|seconds| seconds + dt),
                 _ => Some(0.0),
@@ -68,6 +76,9 @@ impl Need {
             let earned = lacking - state.given_away;
             state.wounds = (state.wounds - dt / tuning.wound_lasts).max(earned);
             self.team += (state.wounds / tuning.full_at).min(1.0) / players.len() as f32;
+        }
+        if clock.since(Tick(0)) < tuning.middling_for {
+            self.team = self.team.max(0.5);
         }
     }
 }

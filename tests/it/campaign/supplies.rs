@@ -11,6 +11,7 @@ fn stocked(plan: &str) -> (Game, Entity, Vec<Entity>) {
     let (mut game, player) = street(plan);
     record::<SupplyChanged>(&mut game);
     game.insert_resource(Pacing::On);
+    game.res_mut::<Tuning>().pacing.need.middling_for = 0.0;
     let spots = (0..80_u8).map(|index| {
         at(
             f32::from(index / 2) * 5.0 + 2.5,
@@ -151,4 +152,19 @@ fn a_spot_holds_one_for_each_player_unless_the_plan_says_otherwise() {
         let changes = game.log::<SupplyChanged>();
         assert!(changes.len() > 5 && changes.iter().all(|change| change.count == count));
     }
+}
+
+#[test]
+fn a_run_begins_in_middling_need_and_wounds_from_before_the_first_attack_are_struck_off() {
+    let (mut game, player, _) = stocked(PLAN);
+    game.res_mut::<Tuning>().pacing.need.middling_for = 2.0;
+    game.puppet(START + Vec3::X * 3.0, EAST);
+    game.run(1.0);
+    assert_eq!(game.res::<Need>().get(), 0.5);
+    game.run(1.5);
+    wound(&mut game, player, 40.0);
+    assert_near(game.res::<Need>().get(), 1.0, 1e-3);
+    game.send(Fired::by(player));
+    game.tick();
+    assert_near(game.res::<Need>().get(), 0.0, 1e-3);
 }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assignment::{
     home::Home,
-    membership::{LinkOf, Links, MemberOf, Members, SquadOf, Squads},
+    membership::{CompanionOf, Companions, LinkOf, Links, MemberOf, Members, SquadOf, Squads},
     station::{Pause, Scan, Station, Stop},
 };
 pub use body::{
@@ -28,8 +28,13 @@ pub use body::{
 pub use detail::{Detail, DetailHints, Vulnerability};
 pub use faction::{Alliances, Faction};
 pub use player_view::PlayerView;
-pub use status::{alert::AlertLevel, condition::Condition, reason::Reason};
-pub use stimuli::{Fired, Hurt, Noise, NoiseKind, Projectile};
+pub use status::{
+    alert::AlertLevel,
+    condition::Condition,
+    disguise::{Disguise, Hiders, HidingIn},
+    reason::Reason,
+};
+pub use stimuli::{Crime, Fired, Hurt, Noise, NoiseKind, Projectile};
 pub use threat::{Class, Split, Threat, WaveNumber};
 
 pub(crate) use detail::Cadences;
@@ -121,7 +126,7 @@ fn warn_of_invalid_vitals(actors: Query<(Entity, &Vitals), Changed<Vitals>>, edi
 }
 
 settings! {
-    /// How easy an actor is to notice just now. The game writes it, from light, stance and ground.
+    /// How easy an actor is to notice just now. The game writes it, from its stance. Lamps and areas count as well.
     #[derive(Component)]
     #[reflect(Component)]
     pub struct Exposure {
@@ -159,6 +164,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_inbox::<Noise, ()>()
         .add_inbox::<Hurt, ()>()
         .add_inbox::<Fired, ()>()
+        .add_inbox::<Crime, ()>()
         .add_inbox::<Split, ()>()
         .register_saved_component_with::<WaveNumber>(|_| {})
         .keep_requirements(|| Actor)
@@ -174,6 +180,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(Actor, Protagonist, Npc, Vitals, Exposure, Modifiers)>()
         .register_type::<(Figure, SightPoints, Faction, Alliances)>()
         .register_type::<(Condition, Projectile)>()
+        .register_type::<(Disguise, HidingIn, Hiders, CompanionOf, Companions)>()
         .register_type::<(LinkOf, Links, MemberOf, Members, SquadOf, Squads)>()
         .register_saved_component::<Pose>()
         .register_saved_component_with::<Home>(assignment::home::reset_automatic)

@@ -11,6 +11,7 @@ mod intent;
 mod locomotion;
 mod movement;
 pub(crate) mod route;
+pub(crate) mod smart_object;
 pub(crate) mod specialists;
 pub(crate) mod tasks;
 
@@ -37,6 +38,7 @@ pub use movement::{
     traversal::{ManualCrossings, ManualLinks},
 };
 pub use route::{Route, RouteTuning};
+pub use smart_object::{SlotClaims, SmartObject};
 pub use specialists::{Act, Specialist, SpecialistAppExt, Specialty, Stance, roster};
 pub use tasks::{
     approach::{Approach, DirectiveTuning},
@@ -228,6 +230,9 @@ pub(crate) fn plugin(app: &mut App) {
             Dodge,
             Specialty,
         )>()
+        .register_type::<SmartObject>()
+        .keep_requirements(|| SmartObject::new(""))
+        .register_saved_resource::<SlotClaims>()
         .register_saved_component::<Dodging>()
         .register_saved_component::<DodgeReflex>()
         .register_saved_component::<AttackToken>()

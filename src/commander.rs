@@ -26,11 +26,11 @@ pub use crate::policy::{PlanFault, PlanRefused, PolicyReport};
 pub use barks::{Bark, BarkTuning};
 pub use fallback::instinct::InstinctTuning;
 pub use heuristic::{
-    BeatTuning, Guidance, HeuristicCommander, RoleTuning, SearchTuning, TacticTuning,
+    BeatTuning, Guidance, HeuristicCommander, PatrolTuning, RoleTuning, SearchTuning, TacticTuning,
 };
 pub use plan::CommanderPlan;
 pub use status::{Role, SquadStatus, Tactic};
-pub use turf::{PlaceView, Turf, TurfMap};
+pub use turf::{ObjectView, PlaceView, Turf, TurfMap};
 pub use view::{CommanderView, MemberView, ObjectiveView};
 
 #[cfg(feature = "gizmos")]
@@ -58,6 +58,8 @@ settings! {
         leash: f32 = 20.0, [0, 10_000, "m"];
         /// The round of a guard that was placed with no post or route.
         beat: BeatTuning = default();
+        /// Where free patrols go.
+        patrols: PatrolTuning = default();
         /// Who is fit for which role.
         roles: RoleTuning = default();
         /// How a squad fights.

@@ -33,8 +33,8 @@ pub use fields::{Field, FieldKind};
 pub use geometry::{DoorOf, Doorway};
 pub use ids::EditorId;
 pub use markers::{
-    AiArea, AiBase, AiDoor, AiFacing, AiNpc, AiPlace, AiRoute, AiSpawnPoint, AiSquad, AiStop,
-    AiWall, AiZone, Drawn,
+    AiArea, AiBase, AiDoor, AiFacing, AiLamp, AiNpc, AiObject, AiPlace, AiRoute, AiSpawnPoint,
+    AiSquad, AiStop, AiWall, AiZone, Drawn,
 };
 pub use names::NameScope;
 pub use palette::{Class, EditorObject, palette};
@@ -51,12 +51,13 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<faults::Unmatched>()
         .register_type::<(AiNpc, AiSquad, AiBase, AiZone, AiStop, AiRoute)>()
         .register_type::<(AiSpawnPoint, AiPlace, AiDoor, AiArea, AiWall)>()
-        .register_type::<(AiFacing, AiShape, EditorId, NameScope)>()
+        .register_type::<(AiObject, AiLamp, AiFacing, AiShape, EditorId, NameScope)>()
         .add_step(
             Step::ReadMarkers,
             (
                 ids::choose_ids,
                 actors::place_actors,
+                actors::place_fixtures,
                 actors::stand_npcs,
                 references::resolve_references,
                 geometry::place_geometry,

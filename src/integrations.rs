@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "avian2d", feature = "avian3d"))]
 pub mod avian;
+#[cfg(feature = "lights")]
+pub(crate) mod lights;
 #[cfg(feature = "model")]
 pub mod model;
 #[cfg(any(

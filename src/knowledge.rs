@@ -25,6 +25,7 @@ pub use radio::{Jammer, Radio};
 pub use tips::{Forget, Tip};
 
 pub(crate) use alarms::{Alarms, AlertDecay};
+pub(crate) use network::Network;
 
 use crate::settings::{Live, clamp_changed, settings};
 use crate::sim::{InboxAppExt, StateAppExt, Step, StepAppExt};

@@ -173,6 +173,8 @@
 //! | place NPCs in Blender, TrenchBroom, LDtk or Tiled | [`editor`] |
 //! | fill a level from a start to an exit | [`Flow`](pacing::Flow), [`Wanderers`](spawning::Wanderers) |
 //! | make a survivors game | [`Horde`](spawning::Horde) |
+//! | have light and shadow, disguises or smart objects | [`Lamp`](space::Lamp), [`Disguise`](actor::Disguise), [`SmartObject`](brain::SmartObject) |
+//! | add civilians, routines or a companion | [`behaviour`], [`CompanionOf`](actor::CompanionOf) |
 //! | save and load | [`Snapshot`](save::Snapshot) |
 //! | give a guard its own post or route | [`Station`](actor::Station) |
 //! | learn when enemies look stupid, and why | [`WatchdogPlugin`](watchdog::WatchdogPlugin) |
@@ -187,6 +189,7 @@
 //! |---|---|
 //! | `navmesh` (default) | built-in paths |
 //! | `camera` (default) | spawns that keep out of what Bevy's `Camera` shows |
+//! | `lights` | lamps that follow Bevy's `PointLight` and `SpotLight` |
 //! | `recast` | paths over a 3D level's triangles |
 //! | `avian2d`, `avian3d` | Avian's colliders as the level, and NPCs as its bodies |
 //! | `rapier2d`, `rapier3d` | the same for Rapier, and its character controller |
@@ -196,6 +199,7 @@
 //! | `arena`, `outpost` | the window and input of the examples of those names |
 
 pub mod actor;
+pub mod behaviour;
 pub mod brain;
 pub mod commander;
 mod config;
@@ -225,6 +229,8 @@ pub mod watchdog;
 pub use config::{files, npc_type, tuning};
 #[cfg(any(feature = "avian2d", feature = "avian3d"))]
 pub use integrations::avian;
+#[cfg(feature = "lights")]
+pub use integrations::lights::LampFromLight;
 #[cfg(feature = "model")]
 pub use integrations::model;
 #[cfg(any(feature = "rapier2d", feature = "rapier3d"))]

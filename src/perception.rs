@@ -2,9 +2,12 @@
 
 mod awareness;
 mod damage;
+pub(crate) mod deeds;
 mod hearing;
+pub(crate) mod light;
 mod objects;
 mod percept;
+pub(crate) mod recognition;
 pub(crate) mod senses;
 mod shots;
 mod sight;
@@ -16,15 +19,19 @@ use serde::{Deserialize, Serialize};
 pub use crate::actor::status::awareness::{Awareness, Meter};
 pub use awareness::AwarenessTuning;
 pub use hearing::HearingTuning;
+pub use light::{Illumination, Lighting};
 pub use objects::Noticeable;
 pub use percept::{Source, Subject};
+pub use recognition::KnownDisguises;
 pub use senses::{Eyesight, Senses};
 
+pub(crate) use hearing::Acoustics;
 pub(crate) use percept::{Origin, Percept, Percepts};
 pub(crate) use senses::IncomingShot;
+pub(crate) use sight::cone_width_to_see;
 
 use crate::settings::{Live, clamp_changed, settings};
-use crate::sim::{RequiredAppExt, StateAppExt, Step, StepAppExt};
+use crate::sim::{InboxAppExt, RequiredAppExt, StateAppExt, Step, StepAppExt};
 
 settings! {
     /// The numbers that all NPCs' senses share.
@@ -33,6 +40,14 @@ settings! {
         interval: f32 = 0.1, [0, 2, "s"];
         /// The share of its sight range that an NPC keeps at night.
         night_sight: f32 = 0.7, [0, 1];
+        /// The share at which it sees something that has no light on it at all.
+        dark_sight: f32 = 0.2, [0, 0.99];
+        /// The whole width of a torch's beam, in degrees.
+        torch_cone: f32 = 60.0, [1, 360, "°"];
+        /// Seconds after a crime for which anyone who sees the culprit is a witness.
+        crime_lasts: f32 = 1.0, [0.1, 60, "s"];
+        /// Whether an NPC overlooks a companion until it has found another enemy, or the companion attacks.
+        overlooks_companions: bool = true;
         /// The most enemies, besides protagonists, that an NPC tracks.
         watched: u32 = 3, [1, 32];
         /// The gap between two bodies that counts as a bump, in metres.
@@ -48,7 +63,7 @@ settings! {
     }
 }
 
-/// Whether it is day or night. The game writes it.
+/// The light that falls everywhere, to which [`Lamp`](crate::space::Lamp)s add. The game writes it.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Resource)]
 #[non_exhaustive]
@@ -58,6 +73,8 @@ pub enum Daylight {
     Day,
     /// Sight is cut to [`PerceptionTuning::night_sight`].
     Night,
+    /// There is no light but that of lamps. Away from them, sight is cut to [`PerceptionTuning::dark_sight`].
+    Dark,
 }
 
 impl Daylight {
@@ -66,7 +83,13 @@ impl Daylight {
         match self {
             Self::Day => 1.0,
             Self::Night => tuning.night_sight,
+            Self::Dark => tuning.dark_sight,
         }
+    }
+
+    /// The light, from 0 to 1, that gives that share.
+    fn light(self, tuning: &PerceptionTuning) -> f32 {
+        f32::inverse_lerp(tuning.dark_sight, 1.0, self.sight(tuning)).max(0.0)
     }
 }
 
@@ -77,7 +100,12 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Percepts>()
         .init_resource::<sight_targets::Looks>()
         .init_resource::<objects::Objects>()
-        .register_type::<(Senses, Daylight, Noticeable)>()
+        .init_resource::<recognition::Sightings>()
+        .add_inbox::<crate::actor::Fired, deeds::Deeds>()
+        .register_saved_resource::<deeds::Deeds>()
+        .register_saved_component::<KnownDisguises>()
+        .register_exact_resource::<light::LightSources>("light_sources")
+        .register_type::<(Senses, Daylight, Noticeable, Illumination)>()
         .keep_requirements(Noticeable::default)
         .register_saved_component::<Awareness>()
         .register_saved_component::<IncomingShot>()
@@ -86,13 +114,18 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Look,
             (
                 clamp_changed::<Senses>,
+                clamp_changed::<crate::space::Lamp>,
+                light::gather_lights,
+                light::measure_light,
                 objects::gather,
                 sight_targets::look_at_targets,
+                light::dim_sight_lines,
             ),
         )
         .add_step(
             Step::Notice,
             (
+                deeds::record_deeds,
                 damage::sense_damage,
                 shots::detect_incoming,
                 hearing::hear_noises,

@@ -97,7 +97,10 @@ impl Plugin for DirectorPlugin {
                 tuning::plugin,
                 files::plugin,
                 editor::plugin,
-            ));
+            ))
+            .add_plugins(crate::behaviour::plugin);
+        #[cfg(feature = "lights")]
+        app.add_plugins(crate::integrations::lights::plugin);
     }
 
     fn finish(&self, app: &mut App) {

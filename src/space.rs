@@ -4,6 +4,7 @@
 mod flow;
 mod geometry;
 mod index;
+mod lamp;
 mod layout;
 mod level;
 mod nav;
@@ -16,10 +17,12 @@ mod walls;
 use bevy::prelude::*;
 
 pub use geometry::solid::Blocks;
+pub use lamp::{Lamp, LampState};
 pub use layout::Layout;
 pub use level::{
     area::Area,
     area_costs::{AreaCosts, DefaultAreaCosts},
+    area_rules::{AreaRule, AreaRules},
     bounds::LevelBounds,
     door::{Door, DoorState},
     extent::LevelExtent,
@@ -91,6 +94,9 @@ pub(crate) fn plugin(app: &mut App) {
         .keep_requirements(|| NavLink::new(LinkKind::Jump, Vec3::ZERO))
         .keep_requirements(|| Place::new(PlaceKind::Post))
         .keep_requirements(Zone::default)
+        .keep_requirements(Lamp::default)
+        .keep_resource::<AreaRules>()
+        .register_type::<(Lamp, AreaRules)>()
         .init_resource::<ExpectedAgents>()
         .register_type::<(Place, Zone, ZoneOf, Zones)>()
         .register_type::<Tags>()

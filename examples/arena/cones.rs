@@ -1,12 +1,17 @@
-//! Sight cones and the belief of each search, filled, as one mesh that is made again each frame.
+//! Light, sight cones and the belief of each search, filled, as one mesh that is made again each frame.
 
 use bevy::{
     asset::RenderAssetUsages, camera::visibility::NoFrustumCulling, mesh::PrimitiveTopology,
     prelude::*,
 };
 use bevy_ai_director::{
-    actor::Modifiers, commander::SquadStatus, debug::alert_color, perception::Eyesight, prelude::*,
-    sandbox::Scenario, space::Layout,
+    actor::Modifiers,
+    commander::SquadStatus,
+    debug::alert_color,
+    perception::Eyesight,
+    prelude::*,
+    sandbox::Scenario,
+    space::{Lamp, LampState, Layout},
 };
 
 /// A horde sees further than this many metres, and its cones would cover the screen.
@@ -50,9 +55,28 @@ fn fill(
     npcs: Query<(&Transform, &Senses, &Modifiers, &AlertLevel, &Condition)>,
     (eyesight, layout, cones): (Eyesight, Res<Layout>, Res<Cones>),
     (squads, scenario): (Query<&SquadStatus>, Res<Scenario>),
+    lamps: Query<(&Transform, &Lamp)>,
     mut meshes: ResMut<Assets<Mesh>>,
 ) {
     let mut corners = Vec::new();
+    let lamps = lamps.iter().filter(|(_, lamp)| lamp.state == LampState::On);
+    let bearers = npcs
+        .iter()
+        .filter(|npc| npc.1.torch > 0.0 && npc.4.is_standing());
+    let torches = bearers.map(|npc| (npc.0, (npc.1.torch, scenario.tuning.perception.torch_cone)));
+    for (transform, size) in lamps
+        .map(|(at, lamp)| (at, (lamp.range, lamp.cone)))
+        .chain(torches)
+    {
+        let source = transform.translation;
+        let corner = |at: Vec3| {
+            let glow = (1.0 - at.distance(source) / size.0).max(0.0);
+            (at, Color::srgba(1.0, 0.85, 0.5, 0.2 * glow))
+        };
+        for pair in Vec::from_iter(layout.cone(source, *transform.up(), size, 1.0)).windows(2) {
+            corners.extend([source, pair[0], pair[1]].map(corner));
+        }
+    }
     for status in &squads {
         let most = status
             .belief

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
+    brain::SmartObject,
     perception::Daylight,
     prelude::*,
     sandbox::{InScenario, Scenario},
@@ -30,6 +31,7 @@ fn draw(
     };
     let size = scenario.ground.size().as_vec2();
     let floor = match scenario.daylight {
+        Daylight::Dark => paint(12, 15, 26, 255),
         Daylight::Night => paint(22, 27, 42, 255),
         _ => paint(32, 38, 48, 255),
     };
@@ -45,8 +47,23 @@ fn draw(
         );
     }
     let safe = paint(60, 160, 110, 40);
+    let (thicket, surface) = (paint(46, 125, 70, 110), paint(150, 150, 150, 14));
     for area in &scenario.areas {
-        put(&square, &safe, area.at, area.size, -8.5);
+        let paint = match scenario.area_rules.get(&area.name) {
+            Some(rule) if rule.opacity > 0.0 => &thicket,
+            Some(_) => &surface,
+            None => &safe,
+        };
+        put(&square, paint, area.at, area.size, -8.5);
+    }
+    let (alarm, furniture) = (paint(220, 60, 60, 255), paint(128, 104, 74, 140));
+    for object in &scenario.objects {
+        let paint = if object.activity == SmartObject::ALARM {
+            &alarm
+        } else {
+            &furniture
+        };
+        put(&square, paint, object.at, Vec2::splat(0.7), -3.0);
     }
     let wall = paint(92, 104, 124, 255);
     for cells in scenario.ground.blocked_rectangles() {

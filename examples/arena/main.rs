@@ -1,6 +1,6 @@
 //! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
 //!
-//! Name a scenario to start with another: `arena`, `stealth`, `horde`, `campaign`, `roster`, or the path of a
+//! Name a scenario to start with another: `arena`, `stealth`, `night`, `horde`, `campaign`, `roster`, or the path of a
 //! RON file. The workbench saves to `assets/tuning/mine.ron`, which is laid over each scenario.
 
 mod actors;

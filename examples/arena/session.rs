@@ -47,7 +47,7 @@ impl Session {
             let name = wanted.to_string_lossy();
             let file = fs::read(&wanted).map_err(|fault| {
                 format!(
-                    "{name}: {fault}; name a RON file, or one of arena, stealth, horde, campaign and roster"
+                    "{name}: {fault}; name a RON file, or one of arena, stealth, night, horde, campaign and roster"
                 )
             })?;
             scenarios.push(read(name.into_owned(), &file)?);
@@ -97,10 +97,10 @@ impl Session {
 
     /// The bot that shows this scenario best.
     pub fn fitting_bot(&self) -> BotKind {
-        if self.name() == "stealth" {
-            BotKind::Sneak
-        } else {
-            BotKind::Average
+        match self.name() {
+            "stealth" => BotKind::Sneak,
+            "night" => BotKind::Shadow,
+            _ => BotKind::Average,
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
+    actor::{CompanionOf, Disguise},
     commander::Bark,
     debug::alert_color,
+    perception::Illumination,
     prelude::*,
     sim::{Clock, Tick},
 };
@@ -23,7 +25,7 @@ struct Saying(String, Tick);
 
 fn listen(mut barks: MessageReader<Bark>, clock: Res<Clock>, mut commands: Commands) {
     for bark in barks.read() {
-        info!("a guard says: {}", bark.reason);
+        info!("someone says: {}", bark.reason);
         commands
             .entity(bark.npc)
             .insert(Saying(bark.reason.to_string(), clock.after(2.5)));
@@ -32,9 +34,15 @@ fn listen(mut barks: MessageReader<Bark>, clock: Res<Clock>, mut commands: Comma
 
 fn draw(
     mut contexts: EguiContexts,
-    intruder: Single<(&Intruder, &Vitals, &Transform)>,
+    intruder: Single<(
+        &Intruder,
+        &Vitals,
+        &Transform,
+        &Illumination,
+        Option<&Disguise>,
+    )>,
     squads: Query<(&Name, &AlertLevel), With<Commander>>,
-    guards: Query<(&Transform, &Awareness, Option<&Saying>)>,
+    guards: Query<(&Transform, &Awareness, Option<&Saying>), Without<CompanionOf>>,
     camera: Single<(&Camera, &GlobalTransform)>,
     (alarm, clock): (Res<Alarm>, Res<Clock>),
 ) -> Result {
@@ -51,15 +59,20 @@ fn draw(
         painter.rect_filled(area.expand(3.0), 4.0, Color32::from_black_alpha(190));
         painter.galley(area.min, text, color);
     };
-    let (intruder, vitals, at) = *intruder;
+    let (intruder, vitals, at, light, disguise) = *intruder;
     let task = match (intruder.has_plans, at.translation.distance(START) < 3.0) {
-        (false, _) => "Take the plans from the upper office. Shut doors behind you.",
+        (false, _) => {
+            "Take the plans from the upper office: by the shadows, in a disguise, or by force."
+        }
         (true, false) => "Get back to the corner that you came from.",
         (true, true) => "You got away with the plans.",
     };
     let state = format!(
-        "{task}\nHealth {:.0} · Caught {} times",
-        vitals.health, intruder.caught
+        "{task}\nLight {:.0}% · Dressed as {} · Health {:.0} · Caught {} times",
+        light.get() * 100.0,
+        disguise.map_or("a thief", |disguise| &disguise.role),
+        vitals.health,
+        intruder.caught
     );
     write(screen.left_top(), Align2::LEFT_TOP, &state, Color::WHITE);
     write(

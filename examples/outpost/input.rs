@@ -6,7 +6,7 @@ use bevy_ai_director::debug::{Layers, Workbench};
 use crate::game::intruder::{Deed, Intruder};
 
 /// What the HUD lists.
-pub const KEYS: &str = "WASD creep · Shift run · E door, ladder, or knock out from behind · Space shove · N navmesh · Tab workbench";
+pub const KEYS: &str = "WASD creep · Shift run · E door, ladder, knock out · F clothes, lamp, alarm, locker · Space shove · N navmesh · Tab workbench";
 
 fn read(
     keys: Res<ButtonInput<KeyCode>>,
@@ -22,6 +22,7 @@ fn read(
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::KeyE => intruder.deed = Some(Deed::Use),
+            KeyCode::KeyF => intruder.deed = Some(Deed::Trick),
             KeyCode::Space => intruder.deed = Some(Deed::Shove),
             KeyCode::Tab => workbench.toggle(),
             KeyCode::KeyN => {

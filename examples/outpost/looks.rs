@@ -1,4 +1,4 @@
-//! Meshes, light and the camera.
+//! The house, the actors, the moon and the camera.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -7,15 +7,14 @@ use bevy::{
     ecs::system::SystemParam, prelude::*,
 };
 use bevy_ai_director::{
-    actor::Actor,
+    actor::{Actor, Disguise, HidingIn},
+    behaviour::{Behaviour, Composure},
     debug::alert_color,
     prelude::*,
-    sim::Clock,
-    space::{Door, DoorState, NavLink, Place, PlaceKind},
+    space::{Door, DoorState, Lamp, NavLink},
 };
 
 use crate::game::{
-    alarm::Alarm,
     intruder::Intruder,
     level::{Block, HOUSE, Plans, Stuff, UPSTAIRS, WAIST},
 };
@@ -24,18 +23,31 @@ use crate::game::{
 #[derive(Component)]
 struct Hinge;
 
-#[derive(Component)]
-struct Lamp;
-
 #[derive(SystemParam)]
-struct Workshop<'w, 's> {
+pub struct Workshop<'w, 's> {
     meshes: ResMut<'w, Assets<Mesh>>,
     materials: ResMut<'w, Assets<StandardMaterial>>,
-    commands: Commands<'w, 's>,
+    pub commands: Commands<'w, 's>,
 }
 
 impl Workshop<'_, '_> {
-    fn add(
+    /// Adds a part that shows in the dark.
+    pub fn add_glowing(
+        &mut self,
+        parent: Entity,
+        mesh: impl Into<Mesh>,
+        color: Srgba,
+    ) -> EntityCommands<'_> {
+        let material = self.materials.add(StandardMaterial {
+            unlit: true,
+            ..Color::from(color).into()
+        });
+        let mut part = self.add(parent, mesh, color, default());
+        part.insert(MeshMaterial3d(material));
+        part
+    }
+
+    pub fn add(
         &mut self,
         parent: Entity,
         mesh: impl Into<Mesh>,
@@ -62,7 +74,6 @@ fn dress_level(
     blocks: Query<(Entity, &Block, &Transform)>,
     doors: Query<(Entity, &Door)>,
     ladders: Query<Entity, With<NavLink>>,
-    places: Query<(Entity, &Place)>,
     plans: Query<Entity, With<Plans>>,
     mut shop: Workshop,
 ) {
@@ -117,45 +128,33 @@ fn dress_level(
             );
         }
     }
-    for (panel, _) in places
-        .iter()
-        .filter(|place| place.1.kind == PlaceKind::Interactive)
-    {
-        shop.add(panel, Cuboid::new(0.6, 0.8, 0.2), RED_600, default());
-        let lamp = PointLight {
-            color: RED_500.into(),
-            intensity: 0.0,
-            range: 25.0,
-            ..default()
-        };
-        shop.commands.spawn((
-            Lamp,
-            lamp,
-            Transform::from_xyz(0.0, 1.0, 1.5),
-            ChildOf(panel),
-        ));
-    }
     for plans in &plans {
-        shop.add(plans, Cuboid::new(0.7, 0.15, 0.5), YELLOW_300, default());
+        shop.add_glowing(plans, Cuboid::new(0.7, 0.15, 0.5), YELLOW_300);
     }
 }
 
-fn dress_actors(actors: Query<(Entity, Has<Intruder>), With<Actor>>, mut shop: Workshop) {
-    for (actor, is_intruder) in &actors {
-        let color = if is_intruder { LIME_400 } else { CYAN_400 };
-        let figure = shop
-            .add(actor, Capsule3d::new(0.3, 1.2), color, default())
-            .insert(Hinge)
-            .id();
+fn dress_actors(actors: Query<(Entity, Option<&Behaviour>), With<Actor>>, mut shop: Workshop) {
+    for (actor, behaviour) in &actors {
+        let is_dog = behaviour.is_some_and(|behaviour| behaviour.name() == "animal");
+        let shape = match is_dog {
+            true => Mesh::from(Cuboid::new(0.4, 0.5, 0.9)).translated_by(Vec3::Y * -0.6),
+            false => Capsule3d::new(0.3, 1.2).into(),
+        };
+        let figure = shop.add_glowing(actor, shape, LIME_400).insert(Hinge).id();
         shop.add(
             figure,
             Cuboid::new(0.44, 0.16, 0.3),
             SLATE_900,
-            Transform::from_xyz(0.0, 0.6, -0.2),
+            Transform::from_translation(if is_dog {
+                Vec3::new(0.0, -0.4, -0.5)
+            } else {
+                Vec3::new(0.0, 0.6, -0.2)
+            }),
         );
     }
-    let sun = DirectionalLight {
-        illuminance: 2200.0,
+    let moon = DirectionalLight {
+        color: SKY_200.into(),
+        illuminance: 220.0,
         shadow_maps_enabled: true,
         ..default()
     };
@@ -165,7 +164,7 @@ fn dress_actors(actors: Query<(Entity, Has<Intruder>), With<Actor>>, mut shop: W
         ..default()
     };
     shop.commands.spawn((
-        sun,
+        moon,
         shadows.build(),
         Transform::default().looking_to(Vec3::new(0.5, -1.0, -0.3), Vec3::Y),
     ));
@@ -174,15 +173,22 @@ fn dress_actors(actors: Query<(Entity, Has<Intruder>), With<Actor>>, mut shop: W
         Tonemapping::None,
         Msaa::Off,
         AmbientLight {
-            brightness: 300.0,
+            brightness: 45.0,
             ..default()
         },
     ));
 }
 
+type Look<'a> = (
+    &'a Condition,
+    Option<(&'a AlertLevel, &'a Attacking)>,
+    (Option<&'a Composure>, Option<&'a Disguise>),
+    (Has<MemberOf>, Has<HidingIn>),
+);
+
 fn pose(
     mut hinges: Query<(&ChildOf, &mut Transform, &MeshMaterial3d<StandardMaterial>), With<Hinge>>,
-    (doors, guards): (Query<&Door>, Query<(&Condition, &AlertLevel, &Attacking)>),
+    (doors, actors): (Query<&Door>, Query<Look>),
     (time, mut materials): (Res<Time>, ResMut<Assets<StandardMaterial>>),
 ) {
     for (parent, mut hinge, material) in &mut hinges {
@@ -193,16 +199,25 @@ fn pose(
         {
             rotation = Quat::from_rotation_y(FRAC_PI_2);
         }
-        if let Ok((condition, &alert, attacking)) = guards.get(parent.parent()) {
-            (rotation, height) = match (condition, attacking.swing()) {
+        if let Ok((condition, npc, (composure, disguise), (is_guard, is_hiding))) =
+            actors.get(parent.parent())
+        {
+            (rotation, height) = match (condition, npc.and_then(|(_, attacking)| attacking.swing()))
+            {
+                _ if is_hiding => (Quat::IDENTITY, -1.6),
+                _ if composure == Some(&Composure::Cowering) => (Quat::from_rotation_x(-0.5), -0.5),
                 _ if condition.is_body() => (Quat::from_rotation_x(FRAC_PI_2), 0.3 - WAIST),
                 (Condition::Stunned, _) => (Quat::from_rotation_x(0.4), 0.0),
                 (_, swing) => (Quat::from_rotation_x(swing.map_or(0.0, |_| -0.35)), 0.0),
             };
-            let color = if condition.is_body() {
-                SLATE_400.into()
-            } else {
-                alert_color(alert)
+            let color: Color = match (npc, disguise.map(|disguise| disguise.role.as_str())) {
+                _ if condition.is_body() => SLATE_400.into(),
+                (Some((&alert, _)), _) if is_guard => alert_color(alert),
+                (Some(_), _) if composure.is_some() => STONE_200.into(),
+                (Some(_), _) => EMERALD_600.into(),
+                (None, Some("guard")) => TEAL_300.into(),
+                (None, Some(_)) => LIME_100.into(),
+                (None, None) => LIME_400.into(),
             };
             if materials
                 .get(material)
@@ -218,7 +233,13 @@ fn pose(
     }
 }
 
-type Root = (Without<ChildOf>, Without<Camera>, Without<DirectionalLight>);
+/// Not a lamp, since hiding its light would switch it off.
+type Root = (
+    Without<ChildOf>,
+    Without<Camera>,
+    Without<DirectionalLight>,
+    Without<Lamp>,
+);
 
 /// Follows the player, and takes the upper storey away while that would hide it.
 fn follow(
@@ -242,11 +263,6 @@ fn follow(
     }
 }
 
-fn flash(mut lamp: Single<&mut PointLight, With<Lamp>>, alarm: Res<Alarm>, clock: Res<Clock>) {
-    let is_lit = !clock.reached(alarm.0) && clock.tick().0 % 48 < 32;
-    lamp.intensity = if is_lit { 2e6 } else { 0.0 };
-}
-
 pub fn plugin(app: &mut App) {
     // Cones lie on the floor, and would flicker in it.
     app.world_mut()
@@ -259,5 +275,5 @@ pub fn plugin(app: &mut App) {
             PostStartup,
             (dress_level, dress_actors).before(TransformSystems::Propagate),
         )
-        .add_systems(Update, (pose, follow, flash));
+        .add_systems(Update, (pose, follow));
 }

@@ -1,12 +1,13 @@
 //! A 3D game on Avian that does not use the sandbox: `cargo run --example outpost --features outpost`.
 //!
-//! Steal the plans from the upper office, by the stairs or by the ladder. A guard who notices an open
-//! door or a knocked-out comrade runs to the alarm panel.
+//! Steal the plans from the upper office, by the shadows, in a disguise, or by force with your partner's help.
+//! A guard who notices you, an open door or a knocked-out comrade runs to the alarm panel, and the cook runs to a guard.
 
 mod game;
 mod hud;
 mod input;
 mod looks;
+mod scenery;
 
 use avian3d::PhysicsPlugins;
 use bevy::prelude::*;
@@ -39,6 +40,12 @@ fn main() -> AppExit {
             WorkbenchPlugin::default(),
         ))
         .insert_resource(Workbench::Closed)
-        .add_plugins((game::plugin, input::plugin, looks::plugin, hud::plugin))
+        .add_plugins((
+            game::plugin,
+            input::plugin,
+            looks::plugin,
+            scenery::plugin,
+            hud::plugin,
+        ))
         .run()
 }

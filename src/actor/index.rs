@@ -39,6 +39,10 @@ pub(crate) struct IndexedActor {
     /// Whether it has any `Tags`, and any `SightPoints`. Few do, and looking them up is slow.
     pub has_tags: bool,
     pub has_sight_points: bool,
+    /// Whether its enemies may not take it for one: it is disguised, hiding, or a companion.
+    pub may_pass: bool,
+    pub is_hiding: bool,
+    pub is_civilian: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +66,15 @@ impl IndexedActor {
     /// Whether the two are at most `margin` metres apart, with nothing solid in between.
     pub fn touches(&self, other: &Self, margin: f32, layout: &Layout) -> bool {
         self.at.distance(other.at) <= self.radius + other.radius + margin
-            && !layout.is_barred(self.at, other.at)
+            && !(self.is_hiding || other.is_hiding)
+            // A door that is shut on an actor bars the way to it, and stops no blow.
+            && !(layout.is_barred(self.at, other.at) && layout.blocks_melee(self.at, other.at))
+    }
+
+    /// Whether it is an NPC that counts as a threat to its enemies.
+    #[inline]
+    pub fn is_combatant(&self) -> bool {
+        self.kind == ActorKind::Npc && !self.is_civilian
     }
 
     /// The group whose spatial index holds this actor. Standing protagonists have none, and are tested directly.
@@ -94,6 +106,8 @@ pub(crate) struct ActorIndex {
     large: Vec<u32>,
     /// The rows of the bystanders in the grid.
     bystanders: Vec<u32>,
+    /// The rows of the civilians in the grid.
+    civilians: Vec<u32>,
     /// Whether an actor may have come, gone or changed its kind.
     is_stale: bool,
 }
@@ -102,7 +116,7 @@ impl ActorIndex {
     /// Whether an actor is an NPC that is on its feet and against the players.
     #[inline]
     pub fn is_enemy(&self, actor: &IndexedActor, alliances: &Alliances) -> bool {
-        actor.kind == ActorKind::Npc
+        actor.is_combatant()
             && actor.condition.is_standing()
             && alliances.is_enemy(actor.faction, &self.protagonists)
     }

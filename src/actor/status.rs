@@ -3,4 +3,5 @@
 pub(crate) mod alert;
 pub(crate) mod awareness;
 pub(crate) mod condition;
+pub(crate) mod disguise;
 pub(crate) mod reason;

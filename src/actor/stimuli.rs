@@ -129,6 +129,22 @@ impl Fired {
     }
 }
 
+/// An actor did something that blows its [`Disguise`](crate::actor::Disguise) for whoever sees it, such as a theft or
+/// a knock-out. A [`Hurt`], a [`Fired`] or gunfire that names the actor needs none.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Crime {
+    /// Who did it.
+    pub culprit: Entity,
+}
+
+impl Crime {
+    /// A crime by this actor.
+    pub fn by(culprit: Entity) -> Self {
+        Self { culprit }
+    }
+}
+
 /// Marks a shot in flight, which the game moves and despawns. Pacing counts the hostile ones.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Component)]

@@ -28,6 +28,8 @@ settings! {
         cost: f32 = 1.0, [0.01, 1e6];
         /// Which limit it counts toward.
         class: Class = Class::Fodder;
+        /// Whether it is no threat at all. Pacing, the cap and rewards leave it out, and it minds its friends' gunfire.
+        is_civilian: bool = false;
     }
 }
 

@@ -15,8 +15,10 @@ use bevy::prelude::*;
 
 use super::{Intent, Notes, Progress, Travel};
 use crate::actor::{Pause, Scan};
+use crate::brain::SmartObject;
 use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Task};
+use crate::perception::Meter;
 use crate::perception::Subject;
 use crate::sim::{Point, StableId, Tick};
 use crate::space::STOREY;
@@ -39,6 +41,7 @@ impl BrainView<'_> {
             },
             Task::Attack { target, from } => attack(self, notes, target, from),
             Task::Flee { from, distance } => flee(self, notes, from, distance),
+            Task::Interact { target } if self.has_slot => use_slot(self, notes, target),
             Task::Interact { target } => interact(self, target),
             Task::Hold { at, toward, scan } => {
                 let spot = at.unwrap_or_else(|| *notes.spot.get_or_insert(self.position));
@@ -101,23 +104,69 @@ fn flee(view: &BrainView, notes: &mut Notes, danger: Vec3, distance: f32) -> Pro
     }
 }
 
-fn interact(view: &BrainView, target: StableId) -> Progress {
-    let Some((there, _)) = view.landmark else {
-        return Progress::failed(Failure::Missing);
-    };
+/// Whether something is near enough to use, and in view but for the last `depth` metres.
+fn is_in_reach(view: &BrainView, there: Vec3, depth: f32) -> bool {
     let axes = view.layout.axes;
     let range = view.tuning.interact_range + view.figure.radius;
     // The target may be on a wall or slightly inside it, like a panel, so test sight to a point in front of it.
     let toward = (there - view.position).normalize_or_zero() * axes.units_per_metre();
-    let in_front = there - toward * view.figure.radius.min(view.distance_to(there));
+    let in_front = there - toward * depth.min(view.distance_to(there));
     let (at, eye) = (axes.point(view.position), view.figure.eye_height);
-    let in_reach = axes.ground(there - view.position).length() <= range
+    axes.ground(there - view.position).length() <= range
         && (-STOREY / 2.0..eye + 0.6).contains(&(axes.point(there).height - at.height))
         && view.layout.sees(
             at.raised(eye),
             Point::new(axes.ground(in_front), at.height + eye),
-        );
-    if in_reach {
+        )
+}
+
+/// Goes to the slot that the NPC has claimed, and stays there. On a gun it attacks whoever it can.
+fn use_slot(view: &BrainView, notes: &mut Notes, object: StableId) -> Progress {
+    /// How far inside an object's own obstacle its slot may be, in metres.
+    const DEPTH: f32 = 0.75;
+    const ARRIVED: u32 = 1;
+    let Some((slot, facing)) = view.landmark else {
+        return Progress::failed(Failure::Missing);
+    };
+    let mut intent = Intent::go(slot, EXACT_RADIUS, view.order.gait);
+    let has_stopped = matches!(view.travel, Travel::Arrived | Travel::Blocked(_));
+    if !is_in_reach(view, slot, DEPTH) {
+        notes.stage = 0;
+        return match view.travel {
+            Travel::Arrived => Progress::failed(Failure::Unable),
+            _ => go(view, intent),
+        };
+    } else if !has_stopped && notes.stage != ARRIVED {
+        return intent.into();
+    }
+    (notes.stage, intent.interact) = (ARRIVED, Some(object));
+    let is_on_it = view.layout.axes.ground(slot - view.position).length() < view.figure.radius;
+    intent.face = Some(if is_on_it {
+        look_point(view, facing, 0.0)
+    } else {
+        slot
+    });
+    let mut attacks = view.attacks.iter();
+    if let Some(gun) = attacks.position(|attack| attack.name == SmartObject::MOUNTED_ATTACK) {
+        let enemies = view.contacts.all().iter();
+        let enemies = enemies.filter_map(|contact| Some((contact.enemy()?, contact)));
+        let best = enemies.min_by_key(|&(id, contact)| {
+            let is_watched = view.awareness.of(id).is_some_and(Meter::is_watched);
+            (!is_watched, view.distance_to(contact.position).to_bits())
+        });
+        if let Some((enemy, contact)) = best {
+            intent = intent.facing(contact.position).attacking(enemy);
+            intent.using = Some(gun as u32);
+        }
+    }
+    intent.into()
+}
+
+fn interact(view: &BrainView, target: StableId) -> Progress {
+    let Some((there, _)) = view.landmark else {
+        return Progress::failed(Failure::Missing);
+    };
+    if is_in_reach(view, there, view.figure.radius) {
         let mut intent = Intent::default().facing(there);
         intent.interact = Some(target);
         intent.into()

@@ -59,6 +59,8 @@ fn is_notable(reason: &Reason) -> bool {
             | StayingClose
             | FollowingObjective
             | Searching
+            | Reacting
+            | TakingCover
     )
 }
 

@@ -5,10 +5,11 @@ use bevy::prelude::*;
 
 use super::{
     Commander, CommanderPlan, CommanderPolicy, CommanderTuning, CommanderView, MemberView,
-    ObjectiveView, PlaceView, SquadStatus, Tactic, Turf,
+    ObjectView, ObjectiveView, PlaceView, SquadStatus, Tactic, Turf,
     terrain_budget::{TerrainBudget, UnfinishedDecisions},
     turf::{Places, TurfMapCache},
 };
+use crate::actor::status::awareness::Awareness;
 use crate::actor::{
     AlertLevel, Condition, Figure, Home, Members, Modifiers, Pose, Scan, Station, Vitals,
     WaveNumber,
@@ -22,7 +23,7 @@ use crate::settings::Live;
 use crate::sim::{
     Axes, Cadence, Clock, Outbox, RunSeed, StableId, Tick, clock::cadence::CROWD, parallel,
 };
-use crate::space::{AreaCosts, Layout, Tags};
+use crate::space::{AreaCosts, Layout, Tags, Zone};
 
 /// In a crowd, a tick's decisions cover one NPC in this many. A fight needs one in 32 at 64 Hz.
 const BUDGET_DIVISOR: usize = 24;
@@ -30,6 +31,8 @@ const BUDGET_DIVISOR: usize = 24;
 const NPCS_PER_LANE: usize = 5000;
 /// A lane's terrain analysis on one tick, in steps.
 const TERRAIN_STEPS: usize = 6000;
+/// How far beyond its turf a squad knows of smart objects, in metres.
+const OBJECTS_BEYOND: f32 = 25.0;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -46,6 +49,7 @@ pub(super) struct Member {
     condition: &'static Condition,
     figure: &'static Figure,
     senses: &'static Senses,
+    awareness: &'static Awareness,
     modifiers: &'static Modifiers,
     locomotion: &'static Locomotion,
     costs: Option<&'static AreaCosts>,
@@ -77,7 +81,9 @@ impl Roster<'_, '_> {
             return None;
         }
         let mut senses = *npc.senses;
-        senses.sight_range = self.eyesight.range_when(alert, npc.senses, npc.modifiers);
+        senses.sight_range =
+            self.eyesight
+                .range_for_plans((alert, npc.awareness), npc.senses, npc.modifiers);
         let (issuer, home) = (npc.duty.issuer(), npc.home.position()?);
         let is_on_the_turf = turf
             .middle
@@ -105,7 +111,7 @@ impl Roster<'_, '_> {
             order: npc.duty.order().filter(|_| is_ours).cloned(),
             order_age: held.map_or(0.0, |held| clock.since(held.since)),
             ended: ended.map(|(order, how)| (order.clone(), how)),
-            scripted: issuer == Some(Issuer::Game),
+            scripted: issuer.is_some_and(Issuer::outranks_policies),
         })
     }
 }
@@ -223,6 +229,18 @@ impl SquadItem<'_, '_> {
             clock: *shared.clock,
             alert: shared.alarms.level(self.entity),
             turf: self.turf_map.map(middle, radius, marked, &layout),
+            objects: (shared.objects.iter())
+                .filter(|object| {
+                    layout.axes.distance(object.position, middle) <= radius + OBJECTS_BEYOND
+                })
+                .cloned()
+                .collect(),
+            turf_settings: *self.turf,
+            zones: (shared.zones.iter().copied())
+                .filter(|&(at, _)| {
+                    self.turf.free_patrols > 0 && layout.axes.distance(at, middle) <= radius
+                })
+                .collect(),
             members,
             contacts: self.contacts.all().to_vec(),
             losses: self.losses.to_vec(),
@@ -300,6 +318,8 @@ struct ViewInputs<'a, 'w, 's, 'x, 'y> {
     roster: &'a Roster<'w, 's>,
     alarms: &'a Alarms<'x, 'y>,
     marked: Vec<PlaceView>,
+    objects: Vec<ObjectView>,
+    zones: Vec<(Vec3, Zone)>,
     layout: &'a Layout,
     clock: &'a Clock,
     tuning: &'a CommanderTuning,
@@ -367,6 +387,8 @@ pub(crate) fn run_commanders(
         roster: &roster,
         alarms: &alarms,
         marked: places.all(&layout.axes),
+        objects: places.objects(&layout.axes),
+        zones: places.zones(&layout.axes),
         layout: &layout,
         clock: &clock,
         tuning: &tuning,
@@ -418,8 +440,9 @@ pub(crate) fn run_commanders(
                     npc.duty.heard = None;
                     continue;
                 }
-                let (who, slot) = ((*npc.id, entity), &mut npc.duty.slot);
-                slot.offer(who, order, Issuer::Commander, &clock, &mut orders);
+                let who = (*npc.id, entity);
+                npc.duty
+                    .offer(who, order, Issuer::Commander, &clock, &mut orders);
             }
             // A member that waits for the rest of the decision does not fall back meanwhile.
             if is_unfinished || !matches!(npc.duty.issuer(), None | Some(Issuer::Fallback)) {

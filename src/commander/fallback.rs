@@ -89,7 +89,7 @@ pub(crate) fn run_fallbacks(
         let commanded = commander.is_some_and(|commander| {
             in_touch || (commander.is_queued(&clock) && !npc.radio.is_jammed())
         });
-        if !commanded && npc.duty.issuer() != Some(Issuer::Game) {
+        if !commanded && !npc.duty.issuer().is_some_and(Issuer::outranks_policies) {
             on_their_own.insert(npc.entity);
         }
     });
@@ -152,8 +152,8 @@ pub(crate) fn run_fallbacks(
     });
     for (who @ (_, entity), order) in parallel::sorted(orders, |&(who, _)| who) {
         if let Ok(mut npc) = npcs.get_mut(entity) {
-            let slot = &mut npc.duty.slot;
-            slot.offer(who, order, Issuer::Fallback, &clock, &mut log);
+            npc.duty
+                .offer(who, order, Issuer::Fallback, &clock, &mut log);
         }
     }
 }

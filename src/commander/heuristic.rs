@@ -8,10 +8,11 @@ mod distractions;
 pub(crate) mod fight;
 mod guidance;
 pub(crate) mod objective_task;
+pub(crate) mod objects;
 mod plan_builder;
 pub(crate) mod rescue;
 mod roles;
-mod routine;
+pub(crate) mod routine;
 pub(crate) mod search;
 
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ use bevy::prelude::*;
 pub use fight::TacticTuning;
 pub use plan_builder::Guidance;
 pub use roles::RoleTuning;
-pub use routine::beat::BeatTuning;
+pub use routine::{beat::BeatTuning, free_patrols::PatrolTuning};
 pub use search::SearchTuning;
 
 use super::{CommanderPlan, CommanderPolicy, CommanderView, MemberView, Role, Tactic};
@@ -49,6 +50,9 @@ pub struct HeuristicCommander {
     /// The objective in progress.
     pub(crate) errand: Option<Shared<ObjectiveTask>>,
     pub(crate) rescues: rescue::Rescues,
+    pub(crate) unusable: objects::Unusable,
+    pub(crate) patrols: routine::free_patrols::FreePatrols,
+    pub(crate) radio_check: routine::radio_check::RadioCheck,
     /// Alarming contacts up to this tick have been acted on.
     pub(crate) handled: Tick,
     pub(crate) wary_until: Tick,
@@ -100,6 +104,10 @@ impl HeuristicCommander {
         for sentinel in sentinels {
             routine::keep_watch(&mut builder, sentinel, enemy);
         }
+        self.radio_check.update(view);
+        self.patrols
+            .update(view, !matches!(self.business, Activity::Routine));
+        self.unusable.step(&mut builder, &mut free, enemy);
         if enemy.is_none() {
             self.rescues.step(&mut builder, &mut free);
         }
@@ -208,7 +216,15 @@ impl HeuristicCommander {
             }
             _ => {}
         }
-        routine::step(builder, free);
+        let mut idle = free.to_vec();
+        distractions::investigate(builder, &mut idle, |_| true);
+        if self.radio_check.call(builder, &mut idle) {
+            let view = builder.view;
+            self.wary_until = view.clock.after(view.tuning.search.wary_for);
+            self.patrols.incident = Some(view.clock.tick());
+        }
+        self.patrols.step(builder, &mut idle);
+        routine::step(builder, idle, &self.unusable);
     }
 
     fn stand_down(&mut self, builder: &mut PlanBuilder, reason: Reason) -> Activity {

@@ -11,9 +11,10 @@ use bevy::prelude::*;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::actor::Stop;
+use crate::brain::{SlotClaims, SmartObject};
 use crate::settings::settings;
 use crate::sim::{Axes, Hierarchy, StableId, time_slicing::StepCounter};
-use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid};
+use crate::space::{Layout, Place, PlaceKind, Tags, TerrainGrid, Zone};
 
 /// How far terrain analysis extends beyond the turf, in metres, to tell exits from dead ends.
 const MARGIN: f32 = 8.0;
@@ -29,6 +30,11 @@ settings! {
         middle: Middle = None;
         /// Its radius, in metres.
         radius: f32 = 10.0, [1, 90, "m"];
+        /// How many members keep no place, and go wherever is worth most and was looked at longest ago. After an
+        /// incident they pair up, and watch the way that the intruder came.
+        free_patrols: u32 = 0, [0, 1000];
+        /// Seconds between two radio checks, which find out that a member is missing. At 0 there are none.
+        radio_check: f32 = 0.0, [0, 36_000, "s"];
     }
 }
 
@@ -36,7 +42,27 @@ impl Turf {
     /// The ground within so many metres of a position.
     pub fn new(middle: Vec3, metres: f32) -> Self {
         let (middle, radius) = (Some(middle), metres);
-        Self { middle, radius }
+        Self {
+            middle,
+            radius,
+            ..default()
+        }
+    }
+
+    /// Sets how many members patrol freely.
+    pub fn with_free_patrols(self, free_patrols: u32) -> Self {
+        Self {
+            free_patrols,
+            ..self
+        }
+    }
+
+    /// Asks for a radio check every so many seconds.
+    pub fn with_radio_check(self, radio_check: f32) -> Self {
+        Self {
+            radio_check,
+            ..self
+        }
     }
 }
 
@@ -54,6 +80,26 @@ pub struct PlaceView {
     pub facing: Vec3,
     /// Seconds that a patrol waits there, if the designer said.
     pub wait: Option<f32>,
+    /// The game's tags.
+    pub tags: Tags,
+}
+
+/// A [`SmartObject`], as a Commander knows it. Whether it works is not known.
+#[derive(Serialize, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ObjectView {
+    /// The target for an Interact order.
+    pub id: StableId,
+    /// What it is for.
+    pub activity: String,
+    /// Where its first slot is.
+    pub position: Vec3,
+    /// How many of its slots nobody holds.
+    pub free_slots: usize,
+    /// How far its attack reaches, or else how far it is heard as an alarm, in metres.
+    pub range: f32,
+    /// When it was last raised, if it is an alarm, or last given a thought, if it is a hiding place.
+    pub last_used: Option<crate::sim::Tick>,
     /// The game's tags.
     pub tags: Tags,
 }
@@ -297,10 +343,62 @@ pub(crate) fn follow_platforms(mut commanders: Query<&mut super::Commander>, lay
 #[derive(SystemParam)]
 pub(crate) struct Places<'w, 's> {
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
+    objects: Query<
+        'w,
+        's,
+        (
+            Entity,
+            &'static StableId,
+            &'static SmartObject,
+            &'static Tags,
+        ),
+    >,
+    zones: Query<'w, 's, (Entity, &'static StableId, &'static Zone)>,
+    claims: Res<'w, SlotClaims>,
     transforms: Hierarchy<'w, 's>,
 }
 
 impl Places<'_, '_> {
+    /// Every smart object, in the order of their ids.
+    pub fn objects(&self, axes: &Axes) -> Vec<ObjectView> {
+        let held = self.claims.counts();
+        let views = self
+            .objects
+            .iter()
+            .filter_map(|(entity, &id, object, tags)| {
+                let placed = self.transforms.placement(entity)?;
+                let at = axes.point(placed.transform_point(*object.slots.first()?));
+                at.is_usable().then(|| ObjectView {
+                    id,
+                    activity: object.activity.clone(),
+                    position: axes.position(at),
+                    free_slots: object
+                        .slots
+                        .len()
+                        .saturating_sub(held.get(&id).copied().unwrap_or(0)),
+                    range: object
+                        .attack
+                        .as_ref()
+                        .map_or(object.range, |attack| attack.range),
+                    last_used: self.claims.last_used.get(&id).copied(),
+                    tags: tags.clone(),
+                })
+            });
+        let mut views = Vec::from_iter(views);
+        views.sort_unstable_by_key(|object| object.id);
+        views
+    }
+
+    /// Every zone and its middle, in the order of their ids.
+    pub fn zones(&self, axes: &Axes) -> Vec<(Vec3, Zone)> {
+        let all = self.zones.iter().sort::<&StableId>();
+        let middle = |entity| {
+            Some(axes.position(axes.point(self.transforms.placement(entity)?.translation())))
+        };
+        all.filter_map(|(entity, _, &zone)| Some((middle(entity)?, zone)))
+            .collect()
+    }
+
     /// Every place that the designer marked, in the order of their ids.
     pub fn all(&self, axes: &Axes) -> Vec<PlaceView> {
         let views = self.places.iter().filter_map(|(entity, &id, place, tags)| {

@@ -3,14 +3,14 @@
 use bevy::prelude::*;
 use serde::Serialize;
 
-use super::{CommanderTuning, TurfMap, terrain_budget::TerrainBudget};
+use super::{CommanderTuning, ObjectView, Turf, TurfMap, terrain_budget::TerrainBudget};
 use crate::actor::{AlertLevel, Condition, Figure, Reason, Scan, Station, Vitals};
 use crate::brain::{AttackKind, Attacks, Locomotion, attack::reach::AttackReach};
 use crate::knowledge::{Contact, Loss};
 use crate::orders::{Objective, Order, OrderId, Outcome, Task};
 use crate::perception::Senses;
 use crate::sim::{Clock, RandomStream, RunSeed, StableId, Tick};
-use crate::space::{Layout, Tags, TerrainGrid};
+use crate::space::{Layout, Tags, TerrainGrid, Zone};
 
 /// Everything that a Commander knows. No enemy's true position is in it.
 #[derive(Serialize, Clone, Debug)]
@@ -24,6 +24,9 @@ pub struct CommanderView {
     pub alert: AlertLevel,
     /// The squad's turf.
     pub turf: TurfMap,
+    /// The smart objects in the turf, and up to 25 m beyond it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<ObjectView>,
     /// The roster: members that are standing and not jammed, sorted by id.
     pub members: Vec<MemberView>,
     /// The contacts that members have reported.
@@ -38,6 +41,11 @@ pub struct CommanderView {
     /// The level geometry, without actors.
     #[serde(skip)]
     pub layout: Layout,
+    #[serde(skip)]
+    pub(super) turf_settings: Turf,
+    /// The zones whose middles are in the turf, if it has free patrols.
+    #[serde(skip)]
+    pub(super) zones: Vec<(Vec3, Zone)>,
     #[serde(skip)]
     pub(super) seed: RunSeed,
     #[serde(skip)]
@@ -114,7 +122,7 @@ pub struct MemberView {
     pub order_age: f32,
     /// Its last order and how that ended, if it has had none since.
     pub ended: Option<(Order, Outcome)>,
-    /// Whether it has an order from the game, in which case a plan's order for it is ignored.
+    /// Whether it has an order from the game or is in a reaction of its own, in which case a plan's order for it is ignored.
     pub scripted: bool,
 }
 
@@ -222,6 +230,9 @@ pub(super) mod fixtures {
             clock: default(),
             alert: AlertLevel::Calm,
             turf: TurfMapCache::default().map(Vec3::ZERO, 10.0, &[], &default()),
+            objects: Vec::new(),
+            turf_settings: default(),
+            zones: Vec::new(),
             members: members.collect(),
             contacts: Vec::new(),
             losses: Vec::new(),
@@ -249,6 +260,7 @@ pub(super) mod fixtures {
             condition: None,
             tags: default(),
             is_recurring: false,
+            guise: None,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Hot reloading: tuning, NPC types and spawn plans as Bevy assets.
+//! Hot reloading: tuning, NPC types, behaviours, area rules and spawn plans as Bevy assets.
 
 pub(crate) mod loader;
 mod reload;
@@ -11,7 +11,7 @@ pub(crate) use loader::register as register_loader;
 use crate::settings::file::FileError;
 use crate::sim::{DirectorSystems, TickSchedule};
 
-/// The RON files that set the game's `Tuning`, `Knobs`, `NpcTypes` and `SpawnPlan`. Insert or replace it at any time.
+/// The RON files that set the game's `Tuning`, `Knobs`, `NpcTypes`, `Behaviours`, `AreaRules` and `SpawnPlan`. Insert or replace it at any time.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -35,6 +35,8 @@ pub struct DesignFiles(Vec<(Format, AssetPath<'static>)>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Format {
     Tuning,
+    AreaRules,
+    Behaviours,
     NpcTypes,
     /// Applied last, because a plan refers to NPC types.
     SpawnPlan,
@@ -49,6 +51,16 @@ impl DesignFiles {
     /// Overlays a file on the NPC types, after any type files added earlier.
     pub fn npc_types(self, path: impl Into<AssetPath<'static>>) -> Self {
         self.with(Format::NpcTypes, path.into())
+    }
+
+    /// Overlays a file on the [`Behaviours`](crate::behaviour::Behaviours), after any added earlier.
+    pub fn behaviours(self, path: impl Into<AssetPath<'static>>) -> Self {
+        self.with(Format::Behaviours, path.into())
+    }
+
+    /// Overlays a file on the [`AreaRules`](crate::space::AreaRules), after any added earlier.
+    pub fn area_rules(self, path: impl Into<AssetPath<'static>>) -> Self {
+        self.with(Format::AreaRules, path.into())
     }
 
     /// Loads the spawn plan from a file, replacing any plan file added earlier.

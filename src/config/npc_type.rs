@@ -13,6 +13,7 @@ pub use elite::EliteModifier;
 pub(crate) use propagate::propagate_changes;
 
 use crate::actor::{Figure, Threat, Vitals, Vulnerability};
+use crate::behaviour::Behaviour;
 use crate::brain::{Approach, Attacks, Brain, Dodge, Fallback, Locomotion, Specialists, Specialty};
 use crate::perception::Senses;
 use crate::settings::{OutOfRange, check, file::FileError, settings};
@@ -77,6 +78,8 @@ settings! {
         vulnerability: Vulnerability = default();
         /// What it does when nobody commands it.
         fallback: Fallback = default();
+        /// The name of its routine and reactions among the [`Behaviours`](crate::behaviour::Behaviours), if it has any.
+        behaviour: Behaviour = default();
         /// The game's labels for it.
         tags: Tags = default();
     }
@@ -107,6 +110,7 @@ impl NpcType {
                 self.specialty.clone(),
                 self.dodge,
                 self.vulnerability,
+                self.behaviour.clone(),
             ),
         )
     }

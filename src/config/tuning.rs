@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::behaviour::BehaviourTuning;
 use crate::brain::BrainTuning;
 use crate::commander::CommanderTuning;
 use crate::director::DirectorTuning;
@@ -39,6 +40,8 @@ settings! {
         brain: BrainTuning = default();
         /// Squads and instinct.
         commander: CommanderTuning = default();
+        /// Behaviours, panic, trespass, hiding places and companions.
+        behaviour: BehaviourTuning = default();
         /// Bases.
         director: DirectorTuning = default();
         /// The cap, budgets and fairness.
@@ -158,6 +161,7 @@ fn apply_tuning(world: &mut World) {
     world.insert_resource(Live(tuning.knowledge));
     world.insert_resource(Live(tuning.brain));
     world.insert_resource(Live(tuning.commander));
+    world.insert_resource(Live(tuning.behaviour));
     world.insert_resource(Live(tuning.director));
     world.insert_resource(Live(tuning.spawning));
 }

@@ -47,6 +47,7 @@ impl Plugin for DirectorGizmosPlugin {
             #[cfg(feature = "navmesh")]
             level::navmesh.run_if(on(|layers| layers.navmesh)),
             level::cover.run_if(on(|layers| layers.cover)),
+            level::light.run_if(on(|layers| layers.light)),
             level::zones.run_if(on(|layers| layers.zones)),
             level::spawns.run_if(on(|layers| layers.spawns)),
             flow::flow.run_if(on(|layers| layers.flow)),
@@ -89,6 +90,8 @@ settings! {
         flow: bool = false;
         /// The band in cyan and cleared ground in green; dormant wanderers as dots; set pieces and supplies as rings.
         population: bool = false;
+        /// How lit the ground round each player is: a yellow cross that grows with the light.
+        light: bool = false;
         /// The most NPCs that a layer draws: those nearest to the middle of the view.
         most_npcs: u32 = 100, [1, 100_000];
     }

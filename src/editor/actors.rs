@@ -5,16 +5,20 @@ use bevy::prelude::*;
 
 use super::{
     faults::{GRACE, LevelFault, Unmatched},
-    markers::{AiBase, AiFacing, AiNpc, AiPlace, AiSpawnPoint, AiSquad, AiZone, tags},
+    markers::{
+        AiBase, AiFacing, AiLamp, AiNpc, AiObject, AiPlace, AiSpawnPoint, AiSquad, AiZone, tags,
+    },
     names::{no_match, normalised},
 };
 use crate::actor::{Figure, Pose, Turning};
 use crate::brain::Locomotion;
+use crate::brain::SmartObject;
 use crate::commander::Commander;
 use crate::config::npc_type::{NpcType, NpcTypes};
 use crate::director::Director;
 use crate::settings::check;
 use crate::sim::{Axes, Clock, Hierarchy, Plane};
+use crate::space::Lamp;
 use crate::space::{Layout, Place, PlaceKind, Tags, Zone};
 
 /// On an NPC that has its type's components: how it was placed, which it does not stay.
@@ -93,6 +97,36 @@ pub(super) fn place_actors(
                 .entity(entity)
                 .try_insert(components)
                 .try_remove::<AiFacing>();
+        }
+    }
+}
+
+type NewFixture<'a> = (
+    Entity,
+    AnyOf<(&'a AiObject, &'a AiLamp)>,
+    Option<&'a AiFacing>,
+);
+type IsNewFixture = Or<(Changed<AiObject>, Changed<AiLamp>)>;
+
+pub(super) fn place_fixtures(
+    fixtures: Query<NewFixture, IsNewFixture>,
+    (axes, hierarchy): (Res<Axes>, Hierarchy),
+    mut commands: Commands,
+) {
+    for (entity, (object, lamp), facing) in &fixtures {
+        let facing = facing.map_or(axes.forward(), |facing| facing.0);
+        let turned = turned(hierarchy.own(entity), [axes.forward(), facing], &axes);
+        let mut fixture = commands.entity(entity);
+        fixture.try_insert(turned).try_remove::<AiFacing>();
+        if let Some(marker) = object {
+            let object = SmartObject::new(marker.activity.trim());
+            fixture.try_insert((object, tags(&marker.tags, None)));
+        }
+        if let Some(lamp) = lamp.map(|marker| Lamp::new(marker.range).with_cone(marker.cone)) {
+            match check(&lamp) {
+                Ok(()) => fixture.try_insert(lamp),
+                Err(fault) => fixture.queue_silenced(LevelFault::report(fault.to_string())),
+            };
         }
     }
 }

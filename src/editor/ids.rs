@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::markers::{AiBase, AiNpc, AiPlace, AiSpawnPoint, AiSquad, AiZone};
+use super::markers::{AiBase, AiLamp, AiNpc, AiObject, AiPlace, AiSpawnPoint, AiSquad, AiZone};
 use crate::sim::{EvenDisabled, Hierarchy, StableId, StableIds};
 
 /// How an editor knows an object. A marker with none goes by its `Name`.
@@ -101,6 +101,8 @@ type NeedsAnId = Or<(
     With<AiBase>,
     With<AiZone>,
     With<AiPlace>,
+    With<AiObject>,
+    With<AiLamp>,
     With<AiSpawnPoint>,
 )>;
 

@@ -114,6 +114,10 @@ markers! {
         base: String = default();
         /// The radius of its turf around this point, in metres. At 0 the turf is round where its members were placed.
         radius: f32 = 0.0;
+        /// How many of its members patrol freely, and take precautions after an incident.
+        free_patrols: u32 = 0;
+        /// Seconds between its radio checks. At 0 there are none.
+        radio_check: f32 = 0.0;
     }
     /// A base and its Director.
     AiBase: Point {
@@ -148,6 +152,20 @@ markers! {
         kind: PlaceKind = PlaceKind::Post;
         /// Words for the game, with commas between them.
         tags: String = default();
+    }
+    /// Something that one NPC at a time uses, standing here and facing this way.
+    AiObject: Arrow {
+        /// What it is for: guard, alarm, gun, hide, sit, or a word that a behaviour uses.
+        activity: String = "sit".into();
+        /// Words for the game, with commas between them.
+        tags: String = default();
+    }
+    /// A light that NPCs see by.
+    AiLamp: Arrow {
+        /// How far it reaches, in metres.
+        range: f32 = 8.0;
+        /// The width of its beam, in degrees.
+        cone: f32 = 360.0;
     }
     /// A door that fills this shape.
     AiDoor: Shape {

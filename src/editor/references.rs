@@ -158,8 +158,13 @@ pub(super) fn resolve_references(
             &base_names,
             (SquadOf, squad.base),
         );
-        if marker.radius != 0.0 {
-            let turf = Turf::new(hierarchy.space(entity).translation(), marker.radius);
+        if (marker.radius, marker.free_patrols, marker.radio_check) != (0.0, 0, 0.0) {
+            let ground = (marker.radius != 0.0)
+                .then(|| Turf::new(hierarchy.space(entity).translation(), marker.radius));
+            let turf = (ground
+                .unwrap_or_default()
+                .with_free_patrols(marker.free_patrols))
+            .with_radio_check(marker.radio_check);
             let turf = check(&turf)
                 .map(|()| turf)
                 .map_err(|fault| fault.to_string());

@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::KnowledgeTuning;
 use crate::actor::{AlertLevel, Condition, Reason};
-use crate::perception::{Percept, Source, Subject};
-use crate::sim::{Axes, Clock, StableId, Tick};
+use crate::perception::{
+    Percept, Source, Subject,
+    recognition::{Guise, Verdict},
+};
+use crate::sim::{Axes, Clock, Shared, StableId, Tick};
 use crate::space::Tags;
 
 /// What is believed about an enemy, a body, an object or a noise. It may be wrong, and it fades.
@@ -40,6 +43,8 @@ pub struct Contact {
     /// Whether this is a noise or a glimpse whose alarm was raised because there have been several.
     #[serde(default)]
     pub is_recurring: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) guise: Option<Shared<Guise>>,
 }
 
 impl Contact {
@@ -49,6 +54,26 @@ impl Contact {
             Subject::Actor(id) => Some(id),
             _ => None,
         }
+    }
+
+    /// The role that the actor was disguised as, if it was seen through or found trespassing.
+    pub fn disguise(&self) -> Option<&str> {
+        self.guise.as_ref().map(|guise| guise.role.as_str())
+    }
+
+    /// Whether it is about someone in a disguise who is where that does not belong, and is not known for an enemy.
+    pub fn is_trespasser(&self) -> bool {
+        self.role_if(Verdict::Trespassing).is_some()
+    }
+
+    /// The actor and the role, if it tells of a disguise that is blown.
+    pub(crate) fn exposed(&self) -> Option<(StableId, &str)> {
+        self.enemy().zip(self.role_if(Verdict::Exposed))
+    }
+
+    fn role_if(&self, verdict: Verdict) -> Option<&str> {
+        let guise = self.guise.as_ref()?;
+        (guise.verdict == verdict).then_some(&guise.role)
     }
 
     /// The reason to give for an alert or an order that it causes.
@@ -67,7 +92,7 @@ impl Contact {
         }
     }
 
-    pub(super) fn sensed(
+    pub(crate) fn sensed(
         percept: Percept,
         witness: StableId,
         axes: &Axes,
@@ -93,6 +118,7 @@ impl Contact {
             condition: percept.condition,
             tags: percept.tags,
             is_recurring: false,
+            guise: percept.guise,
         }
     }
 }

@@ -95,6 +95,13 @@ impl Contacts {
         if new.alarm < old.alarm {
             new.is_recurring = old.is_recurring;
         }
+        // A blown disguise stays in the contact, so that a call that is under way still tells of it.
+        if new.exposed().is_some() {
+            self.news |= old.guise != new.guise;
+            old.guise.clone_from(&new.guise);
+        } else if old.exposed().is_some() {
+            new.guise.clone_from(&old.guise);
+        }
         // Merging never lowers the alarm, so an identified enemy stays identified while its contact lasts.
         new.alarm = new.alarm.max(old.alarm);
         new.expires = new.expires.max(old.expires);

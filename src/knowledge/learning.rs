@@ -5,7 +5,9 @@ use bevy::prelude::*;
 
 use super::{Alarms, Contact, Contacts, KnowledgeTuning, Losses, Radio};
 use crate::actor::{AlertLevel, Condition, DueList, MemberOf, Pose, Thinks};
-use crate::perception::{Percept, PerceptionTuning, Percepts, Source, Subject};
+use crate::perception::{
+    KnownDisguises, Percept, PerceptionTuning, Percepts, Source, Subject, recognition::Verdict,
+};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableId, StableIds};
 
@@ -14,6 +16,7 @@ type Learner<'a> = (
     &'a Condition,
     &'a mut Contacts,
     &'a mut Radio,
+    &'a mut KnownDisguises,
     Option<&'a MemberOf>,
 );
 
@@ -74,7 +77,11 @@ impl Learners<'_, '_> {
         if recorded.is_some_and(|losses| losses.covers(percept.subject)) {
             return;
         }
+        let verdict = percept.guise.as_ref().map(|guise| guise.verdict);
         match (percept.source, percept.subject, percept.origin) {
+            _ if verdict == Some(Verdict::Passes) => self.drop_suspicion(observer, percept.subject),
+            // A trespasser is challenged, and does not add to the disturbances that alert an NPC.
+            _ if verdict == Some(Verdict::Trespassing) => self.add_contact(percept, false),
             (Source::Damage, by, Some(origin)) => {
                 let from = (origin.bearing, self.axes.position(origin.guess));
                 self.alarms.edit_wariness(observer, |wariness, clock, _| {
@@ -100,6 +107,17 @@ impl Learners<'_, '_> {
                 self.weigh_disturbance(percept)
             }
             _ => self.add_contact(percept, false),
+        }
+    }
+
+    /// Forgets someone who turns out to belong there, unless it is already known for an enemy.
+    fn drop_suspicion(&mut self, observer: Entity, subject: Subject) {
+        if let Ok((_, _, mut contacts, ..)) = self.npcs.get_mut(observer)
+            && contacts
+                .about(subject)
+                .is_some_and(|known| known.alarm < AlertLevel::Alert)
+        {
+            contacts.forget(subject);
         }
     }
 
@@ -152,13 +170,17 @@ impl Learners<'_, '_> {
 
     fn add_contact(&mut self, percept: Percept, is_recurring: bool) {
         let observer = percept.observer;
-        let Ok((&id, _, mut contacts, mut radio, _)) = self.npcs.get_mut(observer) else {
+        let Ok((&id, _, mut contacts, mut radio, mut known, _)) = self.npcs.get_mut(observer)
+        else {
             return;
         };
         let contact = Contact {
             is_recurring,
             ..Contact::sensed(percept, id, &self.axes, &self.clock, &self.tuning)
         };
+        if let Some((actor, role)) = contact.exposed() {
+            known.entry(actor, role).is_blown = true;
+        }
         // Restart any call in progress, so that the player gets the full call time to stop this report.
         if contact.alarm == AlertLevel::Combat && self.alarms.level(observer) < AlertLevel::Combat {
             radio.start_call_again();

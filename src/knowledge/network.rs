@@ -5,9 +5,11 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::{Alarms, Contact, Contacts, Losses, Radio, contacts::AllClear};
-use crate::actor::{AlertLevel, Condition, DueList, LinkOf, Links, Members, Reason, SquadOf};
-use crate::perception::{Source, Subject};
-use crate::sim::{Axes, Clock};
+use crate::actor::{
+    AlertLevel, Condition, DueList, LinkOf, Links, Members, Reason, SquadOf, Squads,
+};
+use crate::perception::{KnownDisguises, Source, Subject};
+use crate::sim::{Axes, Clock, StableId, Tick};
 
 pub(crate) enum Report {
     Contact(Contact),
@@ -17,7 +19,10 @@ pub(crate) enum Report {
 /// The NPCs, Commanders and Directors that a report can reach.
 #[derive(SystemParam)]
 pub(crate) struct Network<'w, 's> {
-    npcs: Query<'w, 's, (&'static Condition, &'static Radio)>,
+    npcs: Query<'w, 's, (&'static Condition, &'static mut Radio)>,
+    disguises: Query<'w, 's, &'static mut KnownDisguises>,
+    forces: Query<'w, 's, &'static Squads>,
+    ids: Query<'w, 's, &'static StableId>,
     contacts: Query<'w, 's, (&'static mut Contacts, Option<&'static mut Losses>)>,
     squads: Query<'w, 's, (Option<&'static Members>, Option<&'static SquadOf>), With<Losses>>,
     links: Query<'w, 's, (Option<&'static LinkOf>, Option<&'static Links>)>,
@@ -49,6 +54,26 @@ impl Network<'_, '_> {
             }
         }
         self.alarms.raise(who, contact.alarm, contact.reason());
+        if let Some((actor, role)) = contact.exposed() {
+            let squads = self
+                .bases(base)
+                .into_iter()
+                .flat_map(|base| self.forces.relationship_sources(base));
+            let members = self
+                .squads
+                .iter_many(squads.chain([who]))
+                .filter_map(|(members, _)| members);
+            for npc in members.flat_map(|members| members.iter()).chain([who]) {
+                let is_in_touch = |(condition, radio): (&Condition, &Radio)| {
+                    condition.is_standing() && !radio.jammed
+                };
+                if (npc == who || self.npcs.get(npc).is_ok_and(is_in_touch))
+                    && let Ok(mut known) = self.disguises.get_mut(npc)
+                {
+                    known.entry(actor, role).is_blown = true;
+                }
+            }
+        }
         // A mere suspicion is for the Commander to act on, and is not passed to the whole squad.
         if contact.alarm == AlertLevel::Suspicious && contact.source != Source::Hint {
             return;
@@ -76,6 +101,28 @@ impl Network<'_, '_> {
         }
     }
 
+    /// Gives an NPC a contact face to face. It is news to that NPC, who calls it in as its own.
+    pub fn hand_over(&mut self, npc: Entity, mut contact: Contact) {
+        let lasted = contact.expires.0.saturating_sub(contact.tick.0);
+        contact.tick = self.clock.tick();
+        contact.expires = Tick(contact.tick.0.saturating_add(lasted));
+        contact.witness = self.ids.get(npc).ok().copied();
+        if let Ok((_, mut radio)) = self.npcs.get_mut(npc) {
+            radio.queue_report(contact.subject);
+        }
+        if matches!(contact.subject, Subject::Body(_)) {
+            self.alarms.make_wary(npc, contact.position);
+        }
+        self.tell(npc, &contact);
+    }
+
+    /// The contacts of an NPC, a Commander or a Director.
+    pub fn known_to(&self, who: Entity) -> &[Contact] {
+        self.contacts
+            .get(who)
+            .map_or(&[], |(contacts, _)| contacts.all())
+    }
+
     /// How many a contact that is given to `who` reaches, but for its bases.
     pub fn audience(&self, who: Entity) -> usize {
         let (members, _) = self.squads.get(who).unwrap_or_default();
@@ -85,6 +132,9 @@ impl Network<'_, '_> {
     pub fn forget(&mut self, who: Entity, subject: Subject) {
         if let Ok((mut contacts, _)) = self.contacts.get_mut(who) {
             contacts.forget(subject);
+        }
+        if let (Subject::Actor(actor), Ok(mut known)) = (subject, self.disguises.get_mut(who)) {
+            known.forget(actor);
         }
     }
 

@@ -64,7 +64,7 @@ impl Tip {
     }
 }
 
-/// Makes one NPC, Commander or Director forget a subject, as a change of disguise would.
+/// Makes one NPC, Commander or Director forget a subject, and any disguise of it that was blown.
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Forget {
@@ -125,6 +125,7 @@ pub(crate) fn apply(
             condition: None,
             tags: tip.tags.clone(),
             is_recurring: false,
+            guise: None,
         };
         network.tell(tip.to, &contact);
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     LabError, Testbed,
-    commands::{campaign, crowd, fairness, navmesh, run, shakedown, survivors, walk},
+    commands::{campaign, crowd, fairness, navmesh, run, shakedown, stealth, survivors, walk},
     output::table,
 };
 use experiment::{Kind, Options};
@@ -67,6 +67,8 @@ enum LabCommand {
     Campaign(campaign::Options),
     /// Measure how closely a horde keeps to its curve.
     Survivors(survivors::Options),
+    /// Check companions, precautions, panic, and what lamps cost.
+    Stealth(stealth::Options),
     /// Play seeded random games with bots that cheat, under the watchdog.
     Shakedown(shakedown::Options),
 }
@@ -140,6 +142,7 @@ pub fn main(game: impl Testbed) -> ExitCode {
         LabCommand::Fairness(options) => fairness::fairness(&options).map(Output::from),
         LabCommand::Campaign(options) => campaign::campaign(&options).map(Output::with_verdict),
         LabCommand::Survivors(options) => survivors::survivors(&options).map(Output::from),
+        LabCommand::Stealth(options) => stealth::stealth(&options).map(Output::with_verdict),
         LabCommand::Crowd(options) => crowd::crowd(&options).map(Output::from),
         LabCommand::Navmesh(options) => navmesh::compare(&options).map(Output::with_verdict),
         LabCommand::Shakedown(options) => Ok(Output::with_verdict(shakedown::shakedown(&options))),

@@ -7,6 +7,7 @@ pub(crate) mod fairness;
 pub(crate) mod navmesh;
 pub(crate) mod run;
 pub(crate) mod shakedown;
+pub(crate) mod stealth;
 pub(crate) mod survivors;
 mod validator;
 pub(crate) mod walk;

@@ -172,7 +172,7 @@ impl Order {
     }
 
     /// Go to a `Place`, a `Door` or a `Noticeable` object and announce `Interacting`, which the
-    /// game then completes or fails.
+    /// game then completes or fails. On a [`SmartObject`](crate::brain::SmartObject) it claims a slot and uses that.
     pub fn interact(target: StableId) -> Self {
         Self::new(Task::Interact { target }, Gait::Walk)
     }
@@ -279,6 +279,15 @@ impl Order {
             Task::Patrol { route, .. } => route.first().copied(),
             Task::Flee { .. } | Task::Interact { .. } | Task::Follow { .. } => None,
         }
+    }
+
+    /// Whether it only passes the time.
+    pub(crate) fn is_routine(&self) -> bool {
+        use Reason::{GivingUp, NoOrders, Routine, Scouting, StayingClose, TargetDown};
+        matches!(
+            self.reason,
+            Routine | Scouting | StayingClose | GivingUp | TargetDown | NoOrders
+        )
     }
 
     /// Every position that it names.

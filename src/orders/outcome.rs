@@ -29,6 +29,19 @@ pub enum Issuer {
     Director,
     /// The game, which outranks the others.
     Game,
+    /// The routine of the NPC's [`Behaviour`](crate::behaviour::Behaviour). It gives way to any order that is not a
+    /// routine one.
+    Routine,
+    /// The NPC's own reaction, which outranks all but the game: one of its behaviour's, a challenge, a look into a
+    /// hiding place, or what a companion does.
+    Reaction,
+}
+
+impl Issuer {
+    /// Whether a Commander or a fallback has no say over an NPC that has an order from this.
+    pub(crate) fn outranks_policies(self) -> bool {
+        matches!(self, Self::Game | Self::Reaction)
+    }
 }
 
 /// How an order or an objective ended.
@@ -80,4 +93,10 @@ pub enum Failure {
     /// The order makes no sense, such as a position that is not a number. The log says why.
     #[error("it makes no sense")]
     Invalid,
+    /// Every slot of the smart object is held.
+    #[error("it is taken")]
+    Taken,
+    /// The NPC got to the smart object, and found that it does not work.
+    #[error("it does not work")]
+    Broken,
 }

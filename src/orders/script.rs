@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
-    Duty, Failure, Issuer, Mission, Objective, Order, OrderId, OrderLog, Outcome,
+    Duty, Failure, Issuer, Mission, Objective, Order, OrderId, OrderKind, OrderLog, Outcome,
     slot::{Held, Slot},
 };
 use crate::sim::{Axes, Clock, RequiredAppExt, StableId, StateAppExt};
@@ -56,12 +56,12 @@ impl Orders {
         self.requests.push((who, Request::Release));
     }
 
-    /// Ends an NPC's Interact order as done.
+    /// Ends an NPC's Interact order as done, or the action that its behaviour is waiting on.
     pub fn complete_interaction(&mut self, npc: Entity) {
         self.requests.push((npc, Request::Finish(Outcome::Done)));
     }
 
-    /// Ends an NPC's Interact order as refused.
+    /// Ends either of those as refused.
     pub fn fail_interaction(&mut self, npc: Entity) {
         let refused = Outcome::Failed(Failure::Refused);
         self.requests.push((npc, Request::Finish(refused)));
@@ -128,7 +128,10 @@ pub(crate) fn apply(
                 }
             }
             Request::Finish(outcome) => {
-                let interacts = |held: &Held<Order>| held.what.kind() == super::OrderKind::Interact;
+                let interacts = |held: &Held<Order>| match held.what.kind() {
+                    OrderKind::Hold => matches!(held.issuer, Issuer::Routine | Issuer::Reaction),
+                    kind => kind == OrderKind::Interact,
+                };
                 if let Some(slot) = duty.filter(|slot| slot.current().is_some_and(interacts)) {
                     slot.end(who, outcome, &mut orders);
                 }

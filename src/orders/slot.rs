@@ -134,6 +134,25 @@ pub struct Duty {
 }
 
 impl Duty {
+    /// Gives an order that is not the game's, unless one that outranks it is in force or the same one is under way.
+    pub(crate) fn offer(
+        &mut self,
+        who: (StableId, Entity),
+        order: Order,
+        issuer: Issuer,
+        clock: &Clock,
+        log: &mut OrderLog<Order>,
+    ) {
+        let is_outranked = match (self.issuer(), issuer) {
+            (_, Issuer::Routine | Issuer::Reaction) => false,
+            (Some(Issuer::Routine), _) => order.is_routine(),
+            (held, _) => held == Some(Issuer::Reaction),
+        };
+        if !is_outranked {
+            self.slot.offer(who, order, issuer, clock, log);
+        }
+    }
+
     /// Ends its order, and remembers a failure that an immediate retry would repeat.
     pub(crate) fn end(
         &mut self,
@@ -159,6 +178,11 @@ impl Duty {
         let failed = self.failed.as_deref();
         failed
             .is_some_and(|(failed, tick)| failed.task == order.task && clock.since(*tick) < seconds)
+    }
+
+    /// Whether any order failed within the last `seconds`.
+    pub(crate) fn has_failed_within(&self, seconds: f32, clock: &Clock) -> bool {
+        (self.failed.as_deref()).is_some_and(|(_, tick)| clock.since(*tick) < seconds)
     }
 
     /// The order, if it has one.

@@ -15,7 +15,7 @@ pub(crate) use no_camera::Cameras;
 
 use super::PacingTuning;
 use crate::actor::{
-    ActorIndex, ActorKind, Alliances, Condition, Fired, Hurt, IndexedActor, Vitals,
+    ActorIndex, Alliances, Condition, Fired, Hurt, IndexedActor, Vitals,
     status::awareness::{Awareness, Meter},
 };
 use crate::settings::Live;
@@ -74,7 +74,7 @@ fn enemies_near<'a>(
     let reach = f32::max(tuning.intensity.kill_range, tuning.intensity.engaged_range)
         .max(tuning.counter_tactics.fight_range);
     let is_enemy = |actor: &IndexedActor| {
-        actor.kind == ActorKind::Npc && alliances.are_hostile(actor.faction, player.faction)
+        actor.is_combatant() && alliances.are_hostile(actor.faction, player.faction)
     };
     let mut near = Vec::new();
     actors.for_each_near(player.at, reach, |actor| {

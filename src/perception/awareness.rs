@@ -4,6 +4,7 @@ use std::iter::repeat;
 
 use bevy::prelude::*;
 
+use super::recognition::{Recognition, Regard, Sightings};
 use super::sight_targets::{Looks, SightResult};
 use super::{Awareness, Meter, Percept, PerceptionTuning, Percepts, Senses, Source, Subject};
 use super::{hearing::Acoustics, objects::Objects, senses::SeenObjects, sight::InView};
@@ -13,6 +14,12 @@ use crate::settings::{Live, settings};
 use crate::sim::StableId;
 use crate::space::{Layout, SightLines, Tags};
 
+/// In metres per second.
+const BRISK_WALK: f32 = 2.4;
+
+/// The level at which a trespasser's meter stops. The observer is then sure of the trespass, and not of an enemy.
+const TRESPASS_LEVEL: f32 = 0.7;
+
 settings! {
     /// How an [`Awareness`] meter fills and drains. Each gain multiplies the rate of filling.
     pub struct AwarenessTuning {
@@ -20,8 +27,10 @@ settings! {
         near_gain: f32 = 3.0, [0, 100, "×"];
         /// The gain for a target at the end of its range.
         far_gain: f32 = 0.3, [0, 100, "×"];
-        /// The gain at the edge of the cone. Straight ahead it is 1.
+        /// The gain at the edge of the cone, for a target at a brisk walk. Straight ahead it is 1.
         edge_gain: f32 = 0.4, [0, 1];
+        /// The share of that which a still target loses and a running one gains, since the edge catches motion more than shape.
+        edge_motion: f32 = 0.6, [0, 1];
         /// The gain straight behind it, for a target that is near enough to be sensed all round.
         behind_gain: f32 = 0.15, [0, 1];
         /// What each metre per second of the target's speed adds to a gain of 1.
@@ -46,9 +55,11 @@ impl AwarenessTuning {
             AlertLevel::Suspicious => self.suspicious_gain,
             AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
         };
+        let motion = (speed / BRISK_WALK).min(2.0) - 1.0;
+        let edge_gain = (self.edge_gain * (1.0 + self.edge_motion * motion)).min(1.0);
         self.near_gain.lerp(self.far_gain, view.depth.sqrt())
             * 1.0_f32
-                .lerp(self.edge_gain, view.offset * view.offset)
+                .lerp(edge_gain, view.offset * view.offset)
                 .lerp(self.behind_gain, view.behind)
             * (1.0 + self.speed_gain * speed)
             * visibility
@@ -82,9 +93,10 @@ pub(super) fn update_meters(
     (looks, lines, objects): (Res<Looks>, Res<SightLines>, Res<Objects>),
     (actors, alliances, layout): (Res<ActorIndex>, Res<Alliances>, Res<Layout>),
     (challenge, tuning): (Res<Challenge>, Res<Live<PerceptionTuning>>),
-    mut percepts: ResMut<Percepts>,
-    mut meters: Local<Vec<Meter>>,
+    (mut percepts, mut sightings): (ResMut<Percepts>, ResMut<Sightings>),
+    (recognition, mut meters): (Recognition, Local<Vec<Meter>>),
 ) {
+    *sightings = default();
     let rules = &tuning.awareness;
     let each_look = looks
         .0
@@ -143,6 +155,44 @@ pub(super) fn update_meters(
             let acuity = senses.hearing * modifiers.hearing;
             let touched = me.touches(target, tuning.touch_margin, &layout);
             let is_known = senses.omniscient && target.kind == ActorKind::Protagonist;
+            let last = awareness.of(target.id);
+            let regard = recognition.regard((me, senses, alert), target, last);
+            let footsteps = || {
+                let heard = acoustics.footsteps(me, acuity, target, tags)?;
+                // Footsteps do not say whose they are, if that is someone in a disguise.
+                let subject = if matches!(regard, Regard::Enemy(None)) {
+                    heard.subject
+                } else {
+                    Subject::Unknown
+                };
+                Some(Percept { subject, ..heard })
+            };
+            match regard {
+                Regard::Hidden(place)
+                    if !is_known
+                        && last.is_some_and(|last| {
+                            last.in_sight && last.level >= rules.glimpse_at
+                        }) =>
+                {
+                    sightings.hiding_places.push((me.id, place));
+                }
+                // An observer that had its doubts sees that all is well.
+                Regard::Passes(_) if !is_known && last.and(view).is_some() => {
+                    percepts.push(Percept {
+                        alarm: AlertLevel::Calm,
+                        guise: regard.guise(),
+                        ..sighting()
+                    })
+                }
+                _ => {}
+            }
+            if matches!(
+                regard,
+                Regard::Hidden(_) | Regard::Passes(_) | Regard::Overlooked
+            ) && !is_known
+            {
+                continue;
+            }
             if view.is_none() && !touched && is_known {
                 percepts.push(Percept {
                     source: Source::Hint,
@@ -151,7 +201,7 @@ pub(super) fn update_meters(
                 continue;
             }
             if view.is_none() && !touched {
-                percepts.extend(acoustics.footsteps(me, acuity, target, tags));
+                percepts.extend(footsteps());
                 continue;
             }
             let index = meters.iter().position(|meter| meter.target == target.id);
@@ -166,9 +216,15 @@ pub(super) fn update_meters(
                 .filter(|_| target.has_sight_points)
                 .and_then(|(view, _)| view.clearest(lines, middle, &layout.axes));
             meter.see(clearest.unwrap_or(middle), target.at);
+            let is_caught = matches!(regard, Regard::Culprit(_))
+                && view.is_some_and(|(view, _)| view.behind == 0.0);
             meter.level = match view {
                 Some((view, clarity))
-                    if !touched && !is_known && !meter.noticed && senses.notice_time > 0.0 =>
+                    if !touched
+                        && !is_known
+                        && !is_caught
+                        && !meter.noticed
+                        && senses.notice_time > 0.0 =>
                 {
                     let speed = target.velocity.length();
                     let rate = rules.gain(view, speed, target.exposure.visibility, alert) * clarity
@@ -177,8 +233,20 @@ pub(super) fn update_meters(
                 }
                 _ => 1.0,
             };
+            let is_trespasser = matches!(regard, Regard::Trespasser(_)) && !is_known;
+            if is_trespasser {
+                meter.level = meter.level.min(TRESPASS_LEVEL);
+                if meter.level < TRESPASS_LEVEL {
+                    continue;
+                }
+                sightings.trespassers.push((me.id, target.id));
+            }
             meter.noticed = meter.level >= 1.0;
-            let alarm = rules.alarm(meter.level);
+            let alarm = if is_trespasser {
+                AlertLevel::Suspicious
+            } else {
+                rules.alarm(meter.level)
+            };
             let is_seen = view.is_some_and(|(view, _)| !touched || view.behind == 0.0);
             percepts.push(Percept {
                 source: if is_seen {
@@ -188,10 +256,13 @@ pub(super) fn update_meters(
                 },
                 confidence: meter.level,
                 alarm,
+                guise: (is_trespasser || (meter.noticed && !is_known))
+                    .then(|| regard.guise())
+                    .flatten(),
                 ..sighting()
             });
             if alarm == AlertLevel::Calm {
-                percepts.extend(acoustics.footsteps(me, acuity, target, tags));
+                percepts.extend(footsteps());
             }
         }
         for meter in meters.iter_mut().filter(|meter| !meter.in_sight) {

@@ -9,7 +9,7 @@ use super::{Percept, PerceptionTuning, Source, Subject};
 use crate::actor::IndexedActor;
 use crate::settings::{Live, settings};
 use crate::sim::{Clock, Point, RunSeed};
-use crate::space::{Hull, Layout, SoundField, Tags};
+use crate::space::{AreaRules, Hull, Layout, SoundField, Tags};
 pub(super) use noises::{hear_noises, plugin};
 
 /// Sound passes any gap that an actor of the default size could, and shares that navmesh.
@@ -39,10 +39,18 @@ settings! {
 }
 
 impl HearingTuning {
-    /// How many metres an actor's footsteps carry.
-    pub(crate) fn footsteps(&self, walker: &IndexedActor) -> f32 {
+    /// How many metres an actor's footsteps carry on the ground that it is on. Of two surfaces, the louder counts.
+    pub(crate) fn footsteps(
+        &self,
+        walker: &IndexedActor,
+        layout: &Layout,
+        rules: &AreaRules,
+    ) -> f32 {
         let range = (walker.velocity.length() - self.quiet_speed) * self.footstep_range;
-        (range * walker.exposure.loudness).min(self.footstep_limit)
+        let surfaces =
+            layout.rules_at(rules, walker.at, |rule| range > 0.0 && rule.loudness != 1.0);
+        let surface = surfaces.map(|rule| rule.loudness).reduce(f32::max);
+        (range * walker.exposure.loudness * surface.unwrap_or(1.0)).min(self.footstep_limit)
     }
 }
 
@@ -50,6 +58,7 @@ impl HearingTuning {
 pub(crate) struct Acoustics<'w> {
     layout: Res<'w, Layout>,
     tuning: Res<'w, Live<PerceptionTuning>>,
+    rules: Res<'w, AreaRules>,
     seed: Res<'w, RunSeed>,
     clock: Res<'w, Clock>,
 }
@@ -62,11 +71,19 @@ impl Acoustics<'_> {
         walker: &IndexedActor,
         tags: impl Fn() -> Tags,
     ) -> Option<Percept> {
-        let range = self.tuning.hearing.footsteps(walker);
+        let range = self
+            .tuning
+            .hearing
+            .footsteps(walker, &self.layout, &self.rules);
         Some(Percept {
             subject: Subject::Actor(walker.id),
             ..self.hear(listener, walker.at, range * acuity, None, tags)?
         })
+    }
+
+    /// Whether a sound with this range in metres carries from one point to another.
+    pub fn carries(&self, from: Point, to: Point, range: f32) -> bool {
+        self.range_used(from, to, range, None).is_some()
     }
 
     /// With a `field`, the way round walls is read off that and not searched for.

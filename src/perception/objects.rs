@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::AlertLevel;
 use crate::sim::{Axes, Hierarchy, Point, StableId};
-use crate::space::{Door, LevelMesh, Obstacle, Tags};
+use crate::space::{Door, Lamp, Layout, LevelMesh, Obstacle, Tags};
+
+/// A lamp that is out is looked for this many metres below it, clear of a ceiling that it hangs from.
+const BELOW_THE_LAMP: f32 = 0.3;
 
 /// Marks something out of place at this entity's transform, such as an open door.
 ///
@@ -48,6 +51,7 @@ pub(crate) struct Object {
     pub entity: Entity,
     pub at: Point,
     pub noticeable: Noticeable,
+    pub is_a_lamp: bool,
     /// The local bounding box of its level geometry, and the world-to-local transform.
     bounds: Option<(Aabb3d, Affine3A)>,
 }
@@ -61,6 +65,8 @@ impl Object {
             let (way, length) = Dir3::new_and_length(to - from).ok()?;
             Some(RayCast3d::new(from, way, length).aabb_intersection_at(&bounds)? / length)
         });
+        // A lamp may be set into a wall.
+        let share = share.or(self.is_a_lamp.then(|| 1.0 - 0.3 / eye.distance(middle)));
         let share = share.map_or(1.0, |hit| (hit - 0.05 / eye.distance(middle)).max(0.0));
         Point::new(
             eye.ground.lerp(middle.ground, share),
@@ -100,15 +106,31 @@ impl Objects {
 
 pub(crate) fn gather(
     noticeables: Query<(Entity, &StableId, &Noticeable, Shapes)>,
-    (transforms, axes): (Hierarchy, Res<Axes>),
+    lamps: Query<(Entity, &StableId, &Lamp, Shapes), Without<Noticeable>>,
+    (transforms, layout): (Hierarchy, Res<Layout>),
     mut objects: ResMut<Objects>,
 ) {
+    let axes = layout.axes;
     objects.0.clear();
-    for (entity, &id, &noticeable, shapes) in &noticeables {
+    let things = noticeables.iter();
+    let things =
+        things.map(|(entity, id, &noticeable, shapes)| (entity, id, Some(noticeable), shapes));
+    let dark_lamps = lamps.iter().filter(|(_, _, lamp, _)| lamp.is_amiss());
+    let dark_lamps = dark_lamps.map(|(entity, id, _, shapes)| (entity, id, None, shapes));
+    for (entity, &id, noticeable, shapes) in things.chain(dark_lamps) {
         let Some(placed) = transforms.placement(entity) else {
             continue;
         };
-        let at = axes.point(placed.translation());
+        let (mut at, is_a_lamp) = (axes.point(placed.translation()), noticeable.is_none());
+        let noticeable = noticeable.unwrap_or_else(|| {
+            let floor = layout.floor_below(at);
+            let seen_height =
+                (std::mem::replace(&mut at, floor).height - floor.height - BELOW_THE_LAMP).max(1.0);
+            Noticeable {
+                seen_height,
+                ..default()
+            }
+        });
         let bounds = local_bounds(shapes, &axes).map(|aabb| (aabb, placed.affine().inverse()));
         if at.raised(noticeable.seen_height).is_usable() {
             objects.0.push(Object {
@@ -116,6 +138,7 @@ pub(crate) fn gather(
                 entity,
                 at,
                 noticeable,
+                is_a_lamp,
                 bounds,
             });
         }

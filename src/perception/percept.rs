@@ -3,9 +3,9 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::PerceptionTuning;
+use super::{PerceptionTuning, recognition::Guise};
 use crate::actor::{AlertLevel, Condition, IndexedActor};
-use crate::sim::{Point, StableId};
+use crate::sim::{Point, Shared, StableId};
 use crate::space::{Layout, Tags};
 
 /// How sure an NPC is of a position that it guessed from a bearing.
@@ -20,7 +20,7 @@ pub enum Subject {
     Actor(StableId),
     /// An actor that is down.
     Body(StableId),
-    /// Something that is [`Noticeable`](crate::perception::Noticeable), such as an open door, or a friend who is stunned.
+    /// Something that is [`Noticeable`](crate::perception::Noticeable), such as an open door; a lamp that is out; or a friend who is stunned.
     Object(StableId),
     /// Something unidentified, such as a noise that nobody was seen to make.
     Unknown,
@@ -78,6 +78,7 @@ pub(crate) struct Percept {
     pub condition: Option<Condition>,
     pub tags: Tags,
     pub origin: Option<Origin>,
+    pub guise: Option<Shared<Guise>>,
 }
 
 impl Percept {
@@ -95,6 +96,7 @@ impl Percept {
             condition: None,
             tags: default(),
             origin: None,
+            guise: None,
         }
     }
 

@@ -3,8 +3,11 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Daylight, PerceptionTuning};
-use crate::actor::{AlertLevel, Modifiers, status::awareness::Awareness};
+use super::{Daylight, KnownDisguises, PerceptionTuning, light::LightSources};
+use crate::actor::{
+    AlertLevel, Modifiers,
+    status::awareness::{Awareness, Meter},
+};
 use crate::pacing::{Challenge, EffectiveKnobs};
 use crate::settings::{Live, settings};
 use crate::sim::{Shared, StableId};
@@ -13,7 +16,7 @@ settings! {
     /// An NPC's eyes and ears. The default is [`Senses::guard`].
     #[derive(Component)]
     #[reflect(Component)]
-    #[require(Awareness, SeenObjects, IncomingShot)]
+    #[require(Awareness, SeenObjects, IncomingShot, KnownDisguises)]
     pub struct Senses {
         /// How far it can start to notice a target, in metres.
         sight_range: f32 = 16.0, [0, 10_000, "m"];
@@ -35,6 +38,10 @@ settings! {
         /// Whether it always knows where every hostile protagonist is, through walls and from any distance.
         /// Nobody can hide from it, as suits a survivors game.
         omniscient: bool = false;
+        /// How far the beam of a torch that it carries reaches, in metres. At 0 it has none.
+        torch: f32 = 0.0, [0, 1000, "m"];
+        /// How near it sees through any disguise, in metres.
+        sees_through: f32 = 0.0, [0, 10_000, "m"];
     }
 }
 
@@ -60,6 +67,7 @@ impl Senses {
 #[derive(SystemParam)]
 pub struct Eyesight<'w> {
     daylight: Res<'w, Daylight>,
+    lights: Res<'w, LightSources>,
     knobs: Res<'w, EffectiveKnobs>,
     challenge: Res<'w, Challenge>,
     tuning: Res<'w, Live<PerceptionTuning>>,
@@ -73,12 +81,38 @@ impl Eyesight<'_> {
 
     /// The sight range at an alert level. From `Alert` up, the personality scales it too.
     pub fn range_when(&self, alert: AlertLevel, senses: &Senses, modifiers: &Modifiers) -> f32 {
+        self.range_in_full_light(alert, senses, modifiers) * self.daylight.sight(&self.tuning)
+    }
+
+    /// The range that a Commander plans with. In the dark it counts on lamps and torches for some light, and an
+    /// NPC that is watching an enemy may have it under a lamp.
+    pub(crate) fn range_for_plans(
+        &self,
+        (alert, awareness): (AlertLevel, &Awareness),
+        senses: &Senses,
+        modifiers: &Modifiers,
+    ) -> f32 {
+        let share = match *self.daylight {
+            _ if self.lights.is_uneven && awareness.iter().any(Meter::is_watched) => 1.0,
+            Daylight::Dark => self.tuning.dark_sight.midpoint(1.0),
+            daylight => daylight.sight(&self.tuning),
+        };
+        self.range_in_full_light(alert, senses, modifiers) * share
+    }
+
+    /// The range at which it sees something that is fully lit.
+    pub fn range_in_full_light(
+        &self,
+        alert: AlertLevel,
+        senses: &Senses,
+        modifiers: &Modifiers,
+    ) -> f32 {
         let aggro_range = if alert >= AlertLevel::Alert {
             self.knobs.aggro_range
         } else {
             self.knobs.last_good.aggro_range * self.challenge.grade.aggro_range
         };
-        senses.sight_range * modifiers.sight * aggro_range * self.daylight.sight(&self.tuning)
+        senses.sight_range * modifiers.sight * aggro_range
     }
 }
 

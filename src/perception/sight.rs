@@ -1,8 +1,8 @@
-//! The sight test: range, vision cone and line of sight.
+//! The sight test: range, vision cone, line of sight and light.
 
 use bevy::prelude::*;
 
-use super::Senses;
+use super::{Lighting, Senses};
 use crate::sim::{Axes, Point};
 use crate::space::{Layout, SightLine};
 
@@ -44,6 +44,7 @@ impl InView {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct VisionCone<'a> {
     pub observer: Entity,
     pub eye: Point,
@@ -53,6 +54,8 @@ pub(super) struct VisionCone<'a> {
     pub near: f32,
     pub senses: &'a Senses,
     pub layout: &'a Layout,
+    /// If light is uneven, `range` is that in full light, and this shortens it for each point.
+    pub lighting: Option<&'a Lighting<'a>>,
 }
 
 impl VisionCone<'_> {
@@ -81,6 +84,10 @@ impl VisionCone<'_> {
             let is_near = toward.length() < self.near || (is_tracked && distance < TRACK_ALL_ROUND);
             let in_cone = offset <= 1.001 || is_near;
             if in_cone && (is_all_round || layout.sees(self.eye, point)) {
+                let share = self.lighting.map_or(1.0, |lighting| lighting.sight(point));
+                if distance >= range * share {
+                    continue;
+                }
                 lines.push(SightLine {
                     observer: self.observer,
                     target,
@@ -89,7 +96,7 @@ impl VisionCone<'_> {
                     clarity: 1.0,
                 });
                 view = Some(InView {
-                    depth: (distance / self.range).min(1.0),
+                    depth: (distance / (self.range * share)).min(1.0),
                     offset: offset.min(1.0),
                     behind: (width - senses.field_of_view).max(0.0)
                         / (360.0 - senses.field_of_view).max(0.01),
@@ -103,7 +110,7 @@ impl VisionCone<'_> {
 }
 
 /// The narrowest field of view around `facing` that includes the direction `toward`, in degrees.
-pub(super) fn cone_width_to_see(facing: Vec2, toward: Vec2) -> f32 {
+pub(crate) fn cone_width_to_see(facing: Vec2, toward: Vec2) -> f32 {
     let angle = ops::atan2(facing.perp_dot(toward), facing.dot(toward));
     angle.abs().to_degrees() * 2.0
 }
@@ -122,6 +129,7 @@ mod tests {
             near: 1.0,
             senses: &Senses::guard(),
             layout: &default(),
+            lighting: None,
         };
         let points = std::iter::once(Point::new(Vec2::new(x, y), 0.0));
         cone.test_sight(Entity::PLACEHOLDER, points, is_tracked, &mut Vec::new())

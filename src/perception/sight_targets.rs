@@ -8,7 +8,7 @@ use bevy::{prelude::*, utils::Parallel};
 use super::objects::{Object, Objects};
 use super::senses::SeenObjects;
 use super::sight::{InView, VisionCone};
-use super::{Awareness, Eyesight, Meter, PerceptionTuning, Senses};
+use super::{Awareness, Eyesight, Lighting, Meter, PerceptionTuning, Senses};
 use crate::actor::{
     ActorIndex, ActorKind, AlertLevel, Alliances, Cadences, Detail, Figure, IndexRow, IndexedActor,
     Modifiers, Npc, Pose, Posture, SightPoints,
@@ -71,6 +71,7 @@ pub(super) struct Scene<'w, 's> {
     objects: Res<'w, Objects>,
     sight_points: Query<'w, 's, (&'static SightPoints, &'static Pose)>,
     eyesight: Eyesight<'w>,
+    lighting: Lighting<'w>,
     tuning: Res<'w, Live<PerceptionTuning>>,
     clock: Res<'w, Clock>,
 }
@@ -139,11 +140,19 @@ impl Scene<'_, '_> {
         };
         let (senses, modifiers, first) = (npc.senses, npc.modifiers, batch.results.len());
         if me.condition.can_act() {
+            let lighting = self.lighting.is_uneven().then_some(&self.lighting);
+            let lit_range = self
+                .eyesight
+                .range_in_full_light(*npc.alert, senses, modifiers);
             let cone = VisionCone {
                 observer: me.entity,
                 eye: me.at.raised(npc.figure.eye_height),
                 facing: npc.pose.facing,
-                range: self.eyesight.range_when(*npc.alert, senses, modifiers),
+                range: match lighting {
+                    Some(_) => lit_range,
+                    None => self.eyesight.range_when(*npc.alert, senses, modifiers),
+                },
+                lighting,
                 near: match senses.near_range * (senses.hearing * modifiers.hearing).min(1.0) {
                     0.0 => 0.0,
                     metres => metres + npc.figure.radius,
@@ -159,7 +168,7 @@ impl Scene<'_, '_> {
             };
             look.for_enemies(batch);
             if senses.minds_bodies {
-                look.for_objects_and_bodies(npc.seen.all(), batch);
+                look.for_objects_and_bodies((npc.seen.all(), lit_range), batch);
             }
             // An observer that is already alert learns nothing from a stunned friend.
             if senses.minds_bodies && *npc.alert < AlertLevel::Alert {
@@ -245,11 +254,20 @@ impl Look<'_> {
     }
 
     /// Tests noticeable objects and friends' bodies, skipping those already in `seen`.
-    fn for_objects_and_bodies(&self, seen: &[StableId], batch: &mut LookBatch) {
+    fn for_objects_and_bodies(&self, (seen, lit_range): (&[StableId], f32), batch: &mut LookBatch) {
         let (me, scene, cone) = (self.me, self.scene, &self.cone);
         let objects = scene.objects.iter();
         for object in objects.filter(|object| !seen.contains(&object.id)) {
             let point = object.sight_point(cone.eye, &scene.layout.axes);
+            // A lamp that is out shows by its own darkness.
+            let cone = match object.is_a_lamp {
+                true => VisionCone {
+                    range: lit_range,
+                    lighting: None,
+                    ..*cone
+                },
+                false => *cone,
+            };
             if let Some(view) = cone.test_sight(object.entity, once(point), false, &mut batch.lines)
             {
                 batch.objects.push((me.entity, *object, view));

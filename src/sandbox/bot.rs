@@ -9,8 +9,9 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BotKind, Controls, Goal, Item, Loadout, Player, Scenario, ground::WalkableArea};
-use crate::actor::Pose;
+use crate::actor::{CompanionOf, Pose};
 use crate::pacing::Flow;
+use crate::perception::Lighting;
 use crate::prelude::*;
 use crate::sim::{Clock, RandomStream, RunSeed};
 use crate::space::Layout;
@@ -77,6 +78,8 @@ struct BotInputs<'a> {
     scenario: &'a Scenario,
     ground: &'a WalkableArea,
     layout: &'a Layout,
+    /// Only a bot that minds the light has this.
+    lighting: Option<&'a Lighting<'a>>,
     clock: &'a Clock,
     random: RandomStream,
 }
@@ -126,10 +129,11 @@ pub(super) struct Npc {
 
 #[derive(SystemParam)]
 pub(super) struct BotSenses<'w, 's> {
-    npcs: Query<'w, 's, Npc>,
+    npcs: Query<'w, 's, Npc, Without<CompanionOf>>,
     goals: Query<'w, 's, (&'static Goal, &'static Transform)>,
     items: Query<'w, 's, (&'static StableId, &'static Item, &'static Transform)>,
     layout: Res<'w, Layout>,
+    lighting: Lighting<'w>,
     flow: Res<'w, Flow>,
 }
 
@@ -200,11 +204,12 @@ pub(crate) fn play(
             scenario: &scenario,
             ground: &ground,
             layout: &senses.layout,
+            lighting: (bot.kind == BotKind::Shadow).then_some(&senses.lighting),
             clock: &clock,
             random: seed.stream(id, "bot", clock.tick()),
         };
         *controls = match bot.kind {
-            BotKind::Sneak => bot.sneak.play(&mut inputs),
+            BotKind::Sneak | BotKind::Shadow => bot.sneak.play(&mut inputs),
             BotKind::Hider => bot.hider.play(&mut inputs),
             BotKind::Turret => {
                 let aim = inputs.enemies.first().map(|enemy| enemy.at - inputs.at);

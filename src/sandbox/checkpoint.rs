@@ -17,14 +17,15 @@ use super::{
     score::guards::{Leaderless, UncoveredTime},
     setup::clear,
 };
-use crate::actor::{Modifiers, Threat, Vulnerability};
-use crate::brain::{Approach, Dodge, Specialty};
+use crate::actor::{Disguise, Modifiers, Threat, Vulnerability};
+use crate::behaviour::{Behaviour, Behaviours};
+use crate::brain::{Approach, Dodge, SmartObject, Specialty};
 use crate::config::npc_type::NpcTypeName;
 use crate::pacing::{Difficulty, IntensityCurve, Wager};
 use crate::perception::Daylight;
 use crate::prelude::*;
 use crate::save::{ActorRole, Restored, SaveError, Snapshot};
-use crate::space::{Area, AreaCosts, Place, Tags, Zone};
+use crate::space::{Area, AreaCosts, AreaRules, Lamp, Place, Tags, Zone};
 
 /// The new entity for each of the old ones.
 pub(super) struct EntityRemap(pub BTreeMap<Entity, Entity>);
@@ -85,11 +86,12 @@ impl Checkpoint {
         #[rustfmt::skip]
         let copies = copies!(
             [Scenario, WalkableArea, Score, HitQueue, TriggerCounts, SpawnPlan, IntensityCurve, Difficulty, Wager,
-             Tuning, Knobs, Daylight, NpcTypes],
+             Tuning, Knobs, Daylight, NpcTypes, Behaviours, AreaRules],
             [Transform, Name, Player, Controls, Loadout, Bot, Bullet, Projectile, Expires, SlowedUntil, Goal,
              UncoveredTime, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
-             Attacks, Dodge, Specialty, Threat, Vulnerability, AreaCosts, Area, Item, Teammate]
+             Attacks, Dodge, Specialty, Threat, Vulnerability, AreaCosts, Area, Item, Teammate, Lamp, SmartObject,
+             Behaviour, Disguise]
         );
         Ok(Self {
             snapshot: Snapshot::take(world)?,

@@ -3,6 +3,7 @@
 pub(crate) mod actions;
 pub(crate) mod bot_kind;
 mod campaign;
+mod fixtures;
 mod relocate;
 
 use std::{collections::BTreeMap, marker::PhantomData};
@@ -11,6 +12,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
 use super::{Loadout, PlayerRules};
+use crate::behaviour::{Behaviours, program::Definitions};
+use crate::commander::Turf;
 use crate::config::{
     npc_type::{NpcType, NpcTypes},
     tuning::{Preset, Tuning},
@@ -18,11 +21,12 @@ use crate::config::{
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
 use crate::settings::{Overlay, by_name, check, file::FileError, read_ron};
-use crate::space::{Blocks, TileGrid, Zone};
+use crate::space::{AreaRule, AreaRules, Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
 use actions::TimedAction;
 use bot_kind::BotKind;
 pub use campaign::AreaSetup;
+pub use fixtures::{LampSetup, ObjectSetup, PlaceSetup};
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
 ///
@@ -41,9 +45,15 @@ pub struct Scenario {
     pub props: Vec<Prop>,
     /// Dark patches.
     pub shades: Vec<Shade>,
+    /// Lights, which matter unless it is day.
+    pub lamps: Vec<LampSetup>,
+    /// Things that NPCs use.
+    pub objects: Vec<ObjectSetup>,
+    /// Posts, exits, and places that behaviours name.
+    pub places: Vec<PlaceSetup>,
     /// Ticks per second, from 10 to 240. With `None` the app's rate stays, which is 64 by default.
     pub tick_rate: Option<f32>,
-    /// Day or night.
+    /// Day, night, or dark but for the lamps.
     pub daylight: Daylight,
     /// Where the player starts, and comes back to.
     pub start: Vec2,
@@ -51,14 +61,21 @@ pub struct Scenario {
     pub exit: Option<Vec2>,
     /// How many players there are, from 1 to 8. All but the first are always bots.
     pub players: u32,
-    /// Named rectangles, for the spawn plan.
+    /// Named rectangles, for the spawn plan and the `area_rules`.
     pub areas: Vec<AreaSetup>,
+    /// What the areas with each name mean for stealth.
+    #[serde(deserialize_with = "area_rules")]
+    pub area_rules: AreaRules,
     /// Where the spawn plan's supplies may lie. An item is `medkit`, or the name of an upgrade.
     pub supply_spots: Vec<Vec2>,
     /// What the player can do.
     pub player: PlayerRules,
     /// The player's weapon and upgrades.
     pub loadout: Loadout,
+    /// The role that the players pass for, until they are found out.
+    pub disguise: Option<String>,
+    /// The NPC type of each companion of the first player.
+    pub companions: Vec<String>,
     /// Whether the player is invulnerable.
     pub god_mode: bool,
     /// The bot that plays in the lab.
@@ -76,6 +93,9 @@ pub struct Scenario {
     /// The NPC types: the shipped ones, and any that a file adds.
     #[serde(deserialize_with = "checked_types")]
     pub types: NpcTypes,
+    /// The behaviours: the shipped ones, and any that a file adds.
+    #[serde(deserialize_with = "checked_behaviours")]
+    pub behaviours: Behaviours,
     /// The bases.
     pub bases: Vec<BaseSetup>,
     /// Which levels of the chain of command the bases have.
@@ -176,8 +196,20 @@ pub struct SquadSetup {
     pub at: Vec2,
     /// The radius of its turf.
     pub radius: f32,
+    /// How many of its members patrol freely.
+    #[serde(default)]
+    pub free_patrols: u32,
+    /// Seconds between its radio checks. At 0 there are none.
+    #[serde(default)]
+    pub radio_check: f32,
     /// Its members.
     pub members: Vec<NpcSetup>,
+}
+
+impl SquadSetup {
+    pub(super) fn with_routine(&self, turf: Turf) -> Turf {
+        (turf.with_free_patrols(self.free_patrols)).with_radio_check(self.radio_check)
+    }
 }
 
 /// One NPC.
@@ -203,6 +235,13 @@ impl Default for Scenario {
             ground: TileGrid::new(40, 40),
             props: default(),
             shades: default(),
+            lamps: default(),
+            objects: default(),
+            places: default(),
+            area_rules: default(),
+            disguise: None,
+            companions: default(),
+            behaviours: default(),
             tick_rate: None,
             daylight: default(),
             start: Vec2::splat(20.0),
@@ -243,6 +282,7 @@ impl Scenario {
             "stealth",
             include_bytes!("../../assets/scenarios/stealth.ron"),
         ),
+        ("night", include_bytes!("../../assets/scenarios/night.ron")),
         ("horde", include_bytes!("../../assets/scenarios/horde.ron")),
         (
             "roster",
@@ -261,15 +301,17 @@ impl Scenario {
     /// Reads and checks a RON file.
     pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
         let mut scenario: Self = read_ron(file, 1, PhantomData)?;
-        /// The fields that override a preset or the shipped NPC types.
+        /// The fields that override a preset, or the shipped NPC types and behaviours.
         #[derive(Deserialize, Default)]
         #[serde(rename = "Scenario", default)]
         struct Changes {
             tuning: Option<Box<ron::value::RawValue>>,
             types: BTreeMap<String, NpcType>,
+            behaviours: Definitions,
         }
         let changes: Changes = read_ron(file, 1, PhantomData)?;
         scenario.types = scenario.types.with_types(changes.types, file)?;
+        scenario.behaviours = (scenario.behaviours).with_definitions(changes.behaviours, file)?;
         if let Some(preset) = scenario.preset {
             let changes = changes.tuning.as_ref().map_or("()", |raw| raw.get_ron());
             scenario.tuning = Tuning::default()
@@ -320,6 +362,7 @@ impl Scenario {
             .iter()
             .try_for_each(|action| action.check(self))?;
         self.check_campaign().map_err(FileError::Inconsistent)?;
+        self.check_fixtures()?;
         if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
             return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
         }
@@ -334,7 +377,20 @@ impl Scenario {
             check(zone).map_err(|fault| fault.within(format!("the zone at {at}")))?;
         }
 
-        for kind in self.npcs().map(|npc| &npc.kind) {
+        for squad in self.squads() {
+            let turf = squad.with_routine(Turf::default());
+            check(&turf).map_err(|fault| fault.within(format!("the squad {:?}", squad.name)))?;
+        }
+        for (name, kind) in self.types.iter() {
+            let behaviour = kind.behaviour.name();
+            if !behaviour.is_empty() && !self.behaviours.contains(behaviour) {
+                let known = Vec::from_iter(self.behaviours.names());
+                return refuse(format!(
+                    "the type {name:?} has the behaviour {behaviour:?}, but there are {known:?}"
+                ));
+            }
+        }
+        for kind in self.npcs().map(|npc| &npc.kind).chain(&self.companions) {
             if self.types.get(kind).is_none() {
                 let known: Vec<_> = self.types.iter().map(|(name, _)| name).collect();
                 return refuse(format!(
@@ -387,6 +443,19 @@ fn checked_types<'de, D: Deserializer<'de>>(input: D) -> Result<NpcTypes, D::Err
     by_name::<D, NpcType>(input).map(|_| default())
 }
 
+/// Only validates the file's behaviours, for the same reason.
+fn checked_behaviours<'de, D: Deserializer<'de>>(input: D) -> Result<Behaviours, D::Error> {
+    Definitions::deserialize(input).map(|_| default())
+}
+
+fn area_rules<'de, D: Deserializer<'de>>(input: D) -> Result<AreaRules, D::Error> {
+    let mut rules = AreaRules::default();
+    for (name, rule) in by_name::<D, AreaRule>(input)? {
+        rules.insert(name, rule).map_err(serde::de::Error::custom)?;
+    }
+    Ok(rules)
+}
+
 fn tuning<'de, D: Deserializer<'de>>(input: D) -> Result<Tuning, D::Error> {
     let mut tuning = Tuning::default();
     Overlay(&mut tuning).deserialize(input)?;
@@ -399,4 +468,10 @@ pub struct InScenario;
 
 pub(crate) fn placed(at: Vec2) -> (InScenario, Transform) {
     (InScenario, Transform::from_translation(at.extend(0.0)))
+}
+
+/// Placed and turned, in degrees anticlockwise from east.
+pub(crate) fn placed_facing(at: Vec2, degrees: f32) -> (InScenario, Transform) {
+    let ((marker, transform), turn) = (placed(at), (degrees - 90.0).to_radians());
+    (marker, transform.with_rotation(Quat::from_rotation_z(turn)))
 }

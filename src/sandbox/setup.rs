@@ -7,9 +7,10 @@ use super::{
     ground::{WalkableArea, cell_centre},
     player::loadout::TriggerCounts,
     rules::combat::HitQueue,
-    scenario::placed,
+    scenario::{placed, placed_facing},
     score::guards::{Leaderless, UncoveredTime},
 };
+use crate::actor::{CompanionOf, Disguise};
 use crate::prelude::*;
 use crate::save::ResetRun;
 use crate::space::{Area, Place, PlaceKind, ZoneOf};
@@ -71,6 +72,8 @@ impl Command for Start {
         world.insert_resource(scenario.knobs);
         world.insert_resource(scenario.daylight);
         world.insert_resource(scenario.types.clone());
+        world.insert_resource(scenario.behaviours.clone());
+        world.insert_resource(scenario.area_rules.clone());
 
         let vitals = Vitals::full(scenario.player.health);
         let player = Player {
@@ -82,15 +85,25 @@ impl Command for Start {
         if let Some(kind) = self.bot {
             first.insert(Bot::new(kind));
         }
+        let mut players = vec![first.id()];
         let beside = world
             .resource::<WalkableArea>()
             .flood_fill(scenario.start)
             .skip(1)
             .map(cell_centre);
         let beside = beside.chain(std::iter::repeat(scenario.start));
-        for at in Vec::from_iter(beside.take(scenario.players.saturating_sub(1) as usize)) {
+        let teammates = scenario.players.saturating_sub(1) as usize;
+        let beside = Vec::from_iter(beside.take(teammates + scenario.companions.len()));
+        for &at in &beside[..teammates] {
             let bot = Bot::new(self.bot.unwrap_or(scenario.bot));
-            world.spawn((player, Teammate, bot, loadout.clone(), vitals, placed(at)));
+            players.push(
+                world
+                    .spawn((player, Teammate, bot, loadout.clone(), vitals, placed(at)))
+                    .id(),
+            );
+        }
+        if let Some(role) = &scenario.disguise {
+            world.insert_batch(players.iter().map(|&player| (player, Disguise::new(role))));
         }
         world.spawn((InScenario, scenario.ground.clone()));
         for prop in &scenario.props {
@@ -126,6 +139,12 @@ impl Command for Start {
                 placed(area.at),
             ));
         }
+        scenario.spawn_fixtures(world);
+        for (kind, &at) in scenario.companions.iter().zip(&beside[teammates..]) {
+            if let Some(npc) = NpcSetup::new(kind, at).components(&scenario, &default()) {
+                world.spawn(npc).insert(CompanionOf(players[0]));
+            }
+        }
         world.insert_resource(scenario);
     }
 }
@@ -158,13 +177,8 @@ impl NpcSetup {
         };
         let mut kind = kind.clone();
         kind.health *= knobs.enemy_health;
-        let (marker, transform) = placed(self.at);
-        let facing = Quat::from_rotation_z((self.facing - 90.0).to_radians());
-        let (name, turned) = (
-            Name::new(self.kind.clone()),
-            transform.with_rotation(facing),
-        );
-        Some((kind.components(), name, marker, turned))
+        let name = Name::new(self.kind.clone());
+        Some((kind.components(), name, placed_facing(self.at, self.facing)))
     }
 }
 
@@ -185,7 +199,7 @@ impl BaseSetup {
             let name = Name::new(squad.name.clone());
             let mut commander = world.spawn((InScenario, StableId::default(), name));
             if scenario.chain >= Chain::Commanders {
-                let turf = Turf::new(squad.at.extend(0.0), squad.radius);
+                let turf = squad.with_routine(Turf::new(squad.at.extend(0.0), squad.radius));
                 commander.insert((Commander::default(), turf));
             }
             if let Some(base) = base {

@@ -10,16 +10,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{ActorRole, schema::file};
 use crate::actor::{
-    Actor, Condition, Exposure, Faction, Modifiers, PlayerView, Protagonist, Scan, Station, Vitals,
+    Actor, Condition, Disguise, Exposure, Faction, Modifiers, PlayerView, Protagonist, Scan,
+    Station, Vitals,
 };
-use crate::brain::{Brain, Fallback};
+use crate::brain::{Brain, Fallback, SmartObject};
 use crate::commander::{Commander, Turf};
 use crate::config::npc_type::{NpcType, NpcTypeName, NpcTypes};
 use crate::director::Director;
 use crate::editor::placed_parents;
 use crate::perception::Noticeable;
 use crate::sim::{StableId, StableIds};
-use crate::space::{Door, DoorState, NavLink, Tags};
+use crate::space::{Door, DoorState, Lamp, NavLink, Tags};
 
 /// An entity that a [`Snapshot`](crate::save::Snapshot) expects, with enough data for a simple game to respawn
 /// it. Every field but the id and the role is game-owned state, which restoring a snapshot does not write.
@@ -65,6 +66,15 @@ pub struct SavedActor {
     pub view: Option<PlayerView>,
     /// How alarming it was, if it was out of place.
     pub noticeable: Option<Noticeable>,
+    /// What an actor passed for.
+    #[serde(default)]
+    pub disguise: Option<Disguise>,
+    /// Its lamp.
+    #[serde(default)]
+    pub lamp: Option<Lamp>,
+    /// Whether a smart object worked.
+    #[serde(default)]
+    pub is_working: Option<bool>,
     /// Whether it had Bevy's `Disabled`.
     pub disabled: Option<bool>,
     /// Its senses, attacks and other settings, where they differed from its NPC type's.
@@ -110,6 +120,9 @@ pub(crate) fn take(world: &World) -> Vec<file::Actor> {
                 scan: entity.get().copied(),
                 view: unless_default(entity.get()),
                 noticeable: entity.get().copied(),
+                disguise: entity.get().cloned(),
+                lamp: entity.get().copied(),
+                is_working: entity.get::<SmartObject>().map(|object| object.is_working),
                 disabled: entity.contains::<Disabled>(),
             }),
         }
@@ -188,6 +201,9 @@ impl SavedActor {
             scan: npc.and_then(|npc| npc.scan),
             view: of(&[Protagonist]).map(|player| player.view.unwrap_or_default()),
             noticeable: details.and_then(|details| details.noticeable),
+            disguise: actor.and_then(|actor| actor.disguise.clone()),
+            lamp: details.and_then(|details| details.lamp),
+            is_working: details.and_then(|details| details.is_working),
             disabled: details.map(|details| details.disabled),
             has_details: details.is_some(),
         }
@@ -232,7 +248,15 @@ impl SavedActor {
         insert(entity, self.scan);
         insert(entity, self.view);
         insert(entity, self.noticeable);
+        insert(entity, self.disguise.clone());
+        insert(entity, self.lamp);
         if self.has_details {
+            if self.disguise.is_none() {
+                entity.remove::<Disguise>();
+            }
+            if self.lamp.is_none() && !is_fixture {
+                entity.remove::<Lamp>();
+            }
             if self.noticeable.is_none() {
                 entity.remove::<Noticeable>();
             }
@@ -252,6 +276,10 @@ impl SavedActor {
         }
         if let Some((mut door, state)) = entity.get_mut::<Door>().zip(self.door) {
             door.state = state;
+        }
+        if let Some((mut object, is_working)) = entity.get_mut::<SmartObject>().zip(self.is_working)
+        {
+            object.is_working = is_working;
         }
         if let Some((mut link, enabled)) = entity.get_mut::<NavLink>().zip(self.link_enabled) {
             link.enabled = enabled;

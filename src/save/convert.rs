@@ -229,5 +229,6 @@ mod pacing;
 mod policies;
 mod run;
 mod spawning;
+mod stealth;
 
 tuples!((A.0, B.1), (A.0, B.1, C.2));

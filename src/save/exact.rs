@@ -6,7 +6,7 @@ use super::schema::ExactResume;
 use crate::sim::{Restore, RunState, SaveSection, SaveSections};
 
 /// Raise this when a section's layout or meaning changes. A test catches layout changes only.
-pub(crate) const REVISION: u32 = 6;
+pub(crate) const REVISION: u32 = 7;
 
 pub(crate) fn take(state: &RunState, world: &World) -> ExactResume {
     ExactResume {

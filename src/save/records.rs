@@ -12,9 +12,11 @@ use super::{
     schema::{campaign, policies, run, spawning},
 };
 use crate::actor::{
-    AlertLevel, Detail, DetailHints, Fired, Home, Hurt, LinkOf, MemberOf, Noise, Pose, Split,
-    SquadOf, WaveNumber, status::awareness::Awareness,
+    AlertLevel, CompanionOf, Crime, Detail, DetailHints, Fired, HidingIn, Home, Hurt, LinkOf,
+    MemberOf, Noise, Pose, Split, SquadOf, WaveNumber, status::awareness::Awareness,
 };
+use crate::behaviour::{Behaviour, BehaviourState, Composure, trespass::Challenges};
+use crate::brain::SlotClaims;
 use crate::brain::{
     Attacking, DesiredMotion, Dodging, DriveAttack, Effects, EndCrossing, Impulse, Route, Shield,
     Stance,
@@ -32,6 +34,7 @@ use crate::pacing::{
     difficulty::adaptive::Adaptive,
 };
 use crate::perception::{IncomingShot, senses::SeenObjects};
+use crate::perception::{KnownDisguises, deeds::Deeds};
 use crate::policy::HasPolicy;
 use crate::sim::{
     Axes, Clock, EntityMap, EvenDisabled, RunSeed, SaveSection, SeedSource, StableId, StableIds,
@@ -56,6 +59,8 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         relationship::<SquadOf>("squad_of"),
         relationship::<LinkOf>("link_of"),
         relationship::<ZoneOf>("zone_of"),
+        relationship::<CompanionOf>("companion_of"),
+        relationship::<HidingIn>("hiding_in"),
         component::<Pose>("pose"),
         component::<Home>("home"),
         component::<WaveNumber>("wave_number"),
@@ -70,6 +75,8 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         component::<AlertDecay>("alert_decay"),
         component::<Radio>("radio"),
         component::<Losses>("losses"),
+        component::<KnownDisguises>("known_disguises"),
+        resource::<Deeds>("deeds"),
         // Orders.
         component::<Duty>("order"),
         component::<Mission>("objective"),
@@ -88,6 +95,11 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         component::<Effects>("effects"),
         component::<Shield>("shield"),
         component::<Stance>("stance"),
+        // Behaviours.
+        section::<BehaviourState, _>("behaviour", take_behaviours, put_behaviours),
+        component::<Composure>("composure"),
+        resource::<SlotClaims>("slot_claims"),
+        resource::<Challenges>("challenges"),
         // Policies.
         policy_holder::<Commander>("commander"),
         policy_holder::<Director>("director"),
@@ -123,6 +135,8 @@ pub(crate) static RECORDS: LazyLock<Vec<SaveSection>> = LazyLock::new(|| {
         messages::<Hurt, ()>("wounds_to_feel"),
         messages::<Hurt, Players>("wounds_to_count"),
         messages::<Fired, ()>("shots_fired"),
+        messages::<Fired, Deeds>("shots_to_witness"),
+        messages::<Crime, ()>("crimes"),
         messages::<Split, ()>("splits"),
         messages::<Tip, ()>("tips"),
         messages::<Forget, ()>("forgettings"),
@@ -337,6 +351,27 @@ fn put_kills(saved: Option<campaign::Kills>, world: &mut World, _: &mut EntityMa
         Some(saved) => world.insert_resource(Kills::restore(saved)),
         None => forget_the_dead(world),
     }
+}
+
+fn take_behaviours(world: &World) -> ById<super::schema::stealth::BehaviourState> {
+    let states = components_by_id::<BehaviourState>(world);
+    states.map(|(id, state)| (id, state.record())).collect()
+}
+
+/// Only NPCs with a behaviour have a state. One that the save lacks is given a fresh one on the next tick.
+fn put_behaviours(
+    saved: Option<ById<super::schema::stealth::BehaviourState>>,
+    world: &mut World,
+    entities: &mut EntityMap,
+) {
+    let states = saved
+        .map(ById::<BehaviourState>::restore)
+        .unwrap_or_default();
+    super::insert_or_remove(states, world, entities);
+    let mut behaviours = world.query_filtered::<&mut Behaviour, EvenDisabled>();
+    behaviours
+        .iter_mut(world)
+        .for_each(|mut behaviour| behaviour.set_changed());
 }
 
 fn take_tickets(world: &World) -> ById<spawning::Ticket> {

@@ -2,7 +2,10 @@
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use crate::actor::{Condition, Exposure, Faction, MemberOf, Modifiers, Vitals, pool};
+use crate::actor::{
+    CompanionOf, Condition, Disguise, Exposure, Faction, HidingIn, MemberOf, Modifiers, Vitals,
+    pool,
+};
 use crate::brain::{Specialty, Ways, specialists::death};
 use crate::config::npc_type::NpcTypeName;
 use crate::sim::{RunState, StableId};
@@ -43,7 +46,7 @@ impl Command for ResetRun {
 /// An entity command that makes a pooled NPC a new one, with a new id and none of its old state.
 ///
 /// Its order fails, it leaves its squad, and it is enabled, active and unhurt, with the default faction,
-/// tags, modifiers and ways. Insert its type's components afterwards. While it waits in the pool,
+/// tags, modifiers and ways, and no behaviour, disguise or leader. Insert its type's components afterwards. While it waits in the pool,
 /// give it [`Condition::Absent`], or Bevy's `Disabled` once it is dead.
 ///
 /// ```
@@ -66,18 +69,29 @@ impl EntityCommand for Recycle {
         RunState::reset_entity(&mut npc);
         let vitals = npc.get::<Vitals>();
         let vitals = vitals.map_or(default(), |old| Vitals::full(old.max));
-        npc.remove::<(MemberOf, SpawnTicket, pool::Requested)>()
-            .insert((
-                (StableId::default(), vitals, Condition::Active),
-                (
-                    Faction::default(),
-                    Tags::default(),
-                    Exposure::default(),
-                    Modifiers::default(),
-                ),
-                (Ways::default(), Specialty::default()),
-            ))
-            // Last, because the reward for a death that no tick has seen names the type.
-            .remove::<(NpcTypeName, Disabled)>();
+        npc.remove::<(
+            MemberOf,
+            CompanionOf,
+            HidingIn,
+            Disguise,
+            SpawnTicket,
+            pool::Requested,
+        )>()
+        .insert((
+            (StableId::default(), vitals, Condition::Active),
+            (
+                Faction::default(),
+                Tags::default(),
+                Exposure::default(),
+                Modifiers::default(),
+            ),
+            (
+                Ways::default(),
+                Specialty::default(),
+                crate::behaviour::Behaviour::default(),
+            ),
+        ))
+        // Last, because the reward for a death that no tick has seen names the type.
+        .remove::<(NpcTypeName, Disabled)>();
     }
 }

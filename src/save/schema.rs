@@ -35,3 +35,4 @@ pub(crate) mod pacing;
 pub(crate) mod policies;
 pub(crate) mod run;
 pub(crate) mod spawning;
+pub(crate) mod stealth;

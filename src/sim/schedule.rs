@@ -16,7 +16,7 @@ pub enum DirectorSystems {
     Perception,
     /// Turns percepts into contacts, passes reports up and alerts down.
     Knowledge,
-    /// Runs pacing, then Directors, Commanders and instinct, and then spawning.
+    /// Runs pacing, then behaviours, Directors, Commanders and instinct, and then spawning.
     Decision,
     /// Carries out orders: paths, steering, attacks and the mover.
     Execution,
@@ -49,21 +49,27 @@ pub(crate) enum Step {
     ListDue,        // lists the NPCs that think on this tick
     Homes,          // gives new NPCs a home
     Specialists,    // specialist set-up and deaths
+    ReadLights,     // copies Bevy's lights to lamps
     Look,           // NPCs' sight queries
     AskForPacing,   // pacing's sight queries
     AskForSpawning, // spawning's sight queries
     CollectSight,   // collects the results for those two
     Notice,         // wounds, shots, hearing and awareness
+    SensePanic,     // who sees or hears a friend in a panic
     Learn,          // contacts, calls and alerts
     Pace,           // pacing
     GameOrders,     // applies the game's orders
+    UseObjects,     // times the use of smart objects, and applies what they do
+    Behave,         // challenges, companions and behaviours
     Direct,         // Directors decide
     Command,        // Commanders decide
+    ClaimSlots,     // gives out smart objects' slots
     Spawn,          // spawning
     RunTasks,       // turns orders into intents
     FindPaths,      // serves path requests
     Act,            // movement and combat
     MoveBodies,     // moves physics bodies
+    ReleaseSlots,   // frees the slots of orders that ended on this tick
     Announce,       // reports orders that ended
     Bark,           // barks
 }
@@ -104,15 +110,28 @@ pub(crate) fn plugin(app: &mut App) {
         ListDue,
         Homes,
         Specialists,
+        ReadLights,
         Look,
         AskForPacing,
         AskForSpawning,
         Sight,
         CollectSight,
         Notice,
+        SensePanic,
     );
-    let decision = (Pace, GameOrders, Direct, Command, Spawn);
-    let execution = (RunTasks, Paths, FindPaths, Act, MoveBodies, Announce, Bark);
+    let decision = (
+        Pace, GameOrders, UseObjects, Behave, Direct, Command, ClaimSlots, Spawn,
+    );
+    let execution = (
+        RunTasks,
+        Paths,
+        FindPaths,
+        Act,
+        MoveBodies,
+        ReleaseSlots,
+        Announce,
+        Bark,
+    );
     let sets = (
         stages.chain().in_set(All),
         perception.chain().in_set(Perception),

@@ -2,6 +2,7 @@
 
 pub(crate) mod area;
 pub(crate) mod area_costs;
+pub(crate) mod area_rules;
 pub(crate) mod bounds;
 pub(crate) mod door;
 pub(crate) mod extent;

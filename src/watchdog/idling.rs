@@ -182,10 +182,10 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         self.npc.duty.order().map(|order| &order.task)
     }
 
-    /// Whether the game, by an order or by its choice of fallback, has told the NPC not to react.
+    /// Whether the game, by an order, a behaviour or its choice of fallback, has told the NPC not to fight.
     fn is_scripted(&self) -> bool {
         match self.npc.duty.issuer() {
-            Some(Issuer::Game) => true,
+            Some(Issuer::Game | Issuer::Routine | Issuer::Reaction) => true,
             Some(Issuer::Commander | Issuer::Director) => false,
             _ => self.npc.brain.fallback != Fallback::Instinct,
         }

@@ -114,6 +114,8 @@ pub(crate) fn watch(
         let issuer = match new.issuer {
             Issuer::Game => "the game",
             Issuer::Fallback => "its fallback",
+            Issuer::Routine => "its routine",
+            Issuer::Reaction => "its own reaction",
             Issuer::Commander | Issuer::Director => "its Commander",
         };
         let ending = match same.clone().rev().find_map(|old| old.outcome) {

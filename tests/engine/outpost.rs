@@ -6,20 +6,19 @@ mod game;
 
 use avian3d::PhysicsPlugins;
 use bevy_ai_director::{
-    avian::Avian3dPlugin,
-    brain::{Crossing, Interacting},
-    sim::Tick,
-    space::LinkKind,
+    actor::Disguise, avian::Avian3dPlugin, brain::Crossing, sim::Tick, space::LinkKind,
 };
 use game::{
     alarm::Alarm,
+    household::{LAUNDRY, PANEL},
     intruder::{Deed, Intruder},
+    ladders::Climbing,
     level::{START, UPSTAIRS, WAIST},
 };
 
 use crate::harness::*;
 
-/// The game, its intruder and its guards: two of the yard, and two of the house.
+/// The game, its intruder and its guards: two of the yard, two of the house, and the captain.
 fn outpost() -> (Game, Entity, Vec<Entity>) {
     let mut game = Game::extended(DirectorPlugin::default(), |app| {
         crate::add_meshes(app.add_plugins(TaskPoolPlugin::default()));
@@ -37,7 +36,7 @@ fn outpost() -> (Game, Entity, Vec<Entity>) {
         .single(world)
         .unwrap();
     let mut guards: Vec<_> = world
-        .query_filtered::<Entity, With<Brain>>()
+        .query_filtered::<Entity, With<MemberOf>>()
         .iter(world)
         .collect();
     guards.sort_by_key(|&guard| game.id(guard));
@@ -74,7 +73,7 @@ fn left_alone_the_guards_walk_both_storeys_and_raise_no_alarm() {
     assert!(
         game.log::<OrderEnded>()
             .iter()
-            .all(|ended| ended.outcome == Outcome::Replaced),
+            .all(|ended| !matches!(ended.outcome, Outcome::Failed(_))),
         "{:?}",
         game.log::<OrderEnded>()
     );
@@ -111,9 +110,9 @@ fn an_open_door_sends_a_guard_running_to_the_alarm_which_alerts_everyone() {
     use_at(&mut game, intruder, Vec3::new(-3.0, WAIST, 5.8));
     assert!(game.until(60.0, rings).is_some());
     assert!(
-        game.position(game.log::<Interacting>()[0].npc)
-            .distance(Vec3::new(1.5, 1.3, 5.0))
-            < 1.8
+        guards
+            .iter()
+            .any(|&guard| game.position(guard).distance(PANEL) < 1.8)
     );
     game.run(1.0);
     assert!(
@@ -145,4 +144,110 @@ fn its_drill_takes_its_state_back_from_a_save() {
     game.run(1.0);
     assert!(snapshot.restore(game.world_mut()).unwrap().is_whole());
     assert_eq!(game.hash(), hash);
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+enum Approach {
+    Shadows,
+    Disguise,
+    Force,
+}
+
+/// Plays the mission with the player's own controls, after a wait. Returns whether it was won, and whether any
+/// guard ever took the intruder for an enemy.
+fn attempt(approach: Approach, wait: f32) -> (bool, bool) {
+    let (mut game, intruder, guards) = outpost();
+    game.get_mut::<Exposure>(intruder).visibility = 1.0;
+    game.run(wait);
+    let (ladder, door, office) = (
+        Vec2::new(-7.7, 2.0),
+        Vec2::new(1.6, 0.0),
+        Vec2::new(3.4, 0.0),
+    );
+    let (corner, terrace, plans) = (
+        Vec2::new(-14.0, 5.0),
+        Vec2::new(-4.5, -0.2),
+        Vec2::new(5.3, 2.2),
+    );
+    let (go, use_it) = (|at| (at, None), |at| (at, Some(Deed::Use)));
+    let mut legs = vec![
+        go(corner),
+        go(Vec2::new(-10.0, 3.5)),
+        use_it(ladder),
+        go(terrace),
+        use_it(door),
+        go(office),
+        go(plans),
+    ];
+    legs.extend([
+        go(office),
+        use_it(door),
+        go(terrace),
+        use_it(Vec2::new(-6.0, 2.0)),
+        go(Vec2::new(-10.0, 3.5)),
+        go(corner),
+        go(START.xz()),
+    ]);
+    if approach == Approach::Disguise {
+        legs.insert(0, (LAUNDRY.xz() + Vec2::X, Some(Deed::Trick)));
+    }
+    legs.reverse();
+    let mut was_exposed = false;
+    game.until(90.0, |game| {
+        was_exposed |= guards
+            .iter()
+            .any(|&guard| game.alert(guard) == AlertLevel::Combat);
+        let (at, Some(&(goal, deed))) = (game.position(intruder), legs.last()) else {
+            return true;
+        };
+        let is_near = |&&guard: &&Entity| {
+            game.get::<Condition>(guard).is_standing() && game.position(guard).distance(at) < 1.6
+        };
+        let foe = guards
+            .iter()
+            .find(is_near)
+            .filter(|_| approach == Approach::Force);
+        let blow = foe.map(|&guard| {
+            if game.get::<Condition>(guard).can_act() {
+                Deed::Shove
+            } else {
+                Deed::Use
+            }
+        });
+        let is_climbing = game.world().get::<Climbing>(intruder).is_some();
+        let mut controls = game.get_mut::<Intruder>(intruder);
+        (controls.movement, controls.runs) = (
+            (goal - at.xz()).normalize_or_zero(),
+            approach != Approach::Shadows,
+        );
+        if blow.is_some() {
+            controls.deed = blow;
+        } else if !is_climbing && goal.distance(at.xz()) < 0.3 {
+            controls.deed = deed;
+            legs.pop();
+        }
+        was_exposed && approach != Approach::Force
+    });
+    assert_eq!(
+        game.world().get::<Disguise>(intruder).is_some(),
+        approach == Approach::Disguise
+    );
+    let state = game.get::<Intruder>(intruder);
+    (
+        state.has_plans && state.caught == 0 && legs.is_empty(),
+        was_exposed,
+    )
+}
+
+#[test]
+fn the_mission_can_be_won_by_shadows_by_disguise_and_by_force() {
+    for approach in [Approach::Shadows, Approach::Disguise, Approach::Force] {
+        let mut attempts = [0.0, 6.0, 12.0, 18.0, 24.0, 30.0]
+            .into_iter()
+            .map(|wait| attempt(approach, wait));
+        assert!(
+            attempts.any(|result| result == (true, approach == Approach::Force)),
+            "{approach:?}"
+        );
+    }
 }

@@ -3,14 +3,8 @@
 use bevy::ecs::{component::Mutable, schedule::SingleThreadedExecutor};
 pub use bevy::prelude::*;
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
-pub use bevy_ai_director::{
-    brain::Fallback,
-    orders::{Failure, OrderId, OrderIssued, OrderKind},
-    pacing::Pacing,
-    perception::{Source, Subject},
-    prelude::*,
-};
 use bevy_ai_director::{
+    actor::Station,
     brain::{Crossing, Interacting},
     commander::{Bark, PlanRefused, SquadStatus, Tactic},
     director::ReinforcementsRequested,
@@ -20,6 +14,13 @@ use bevy_ai_director::{
     save::state_hash,
     space::Layout,
     watchdog::{Watchdog, WatchdogPlugin},
+};
+pub use bevy_ai_director::{
+    brain::Fallback,
+    orders::{Failure, OrderId, OrderIssued, OrderKind},
+    pacing::Pacing,
+    perception::{Source, Subject},
+    prelude::*,
 };
 
 pub const HZ: f32 = 64.0;
@@ -172,6 +173,13 @@ impl Game {
     pub fn of_type(&mut self, kind: &str, position: Vec3, facing: Vec2) -> Entity {
         let components = self.res::<NpcTypes>().get(kind).unwrap().components();
         self.spawn((components, placed(position, facing)))
+    }
+
+    /// A `guard` that stands at a post, facing east.
+    pub fn sentry(&mut self, position: Vec3) -> Entity {
+        let guard = self.of_type("guard", position, EAST);
+        self.insert(guard, Station::post(position, Dir3::X));
+        guard
     }
 
     /// Moves an actor one tick's worth along its path to a position.

@@ -1,10 +1,13 @@
 //! Design rule 1: where an unperceived player is makes no difference to anyone, with default settings.
 
 use bevy_ai_director::{
+    actor::Disguise,
+    brain::SmartObject,
     orders::Duty,
     pacing::{CounterTactics, Strategy},
-    perception::Eyesight,
+    perception::{Daylight, Eyesight},
     sim::{Clock, RandomStream, RunSeed, Tick},
+    space::{Lamp, LampState},
 };
 
 use crate::harness::*;
@@ -71,6 +74,40 @@ fn a_player_who_has_broken_contact_changes_nothing() {
     assert!(west == east);
 }
 
+/// The stories of later seeds are set in a village.
+const PLAIN_SEEDS: u64 = 32;
+
+/// Adds darkness, lamps, smart objects, free patrols and a disguise, and returns the civilians and animals.
+fn add_village(game: &mut Game, player: Entity, random: &mut RandomStream) -> [Entity; 5] {
+    let mut spot = || {
+        placed(
+            (random.direction() * random.between(0.0, 12.0)).extend(0.0),
+            random.direction(),
+        )
+    };
+    game.insert_resource(Daylight::Dark);
+    game.insert(player, Disguise::new("cook"));
+    for state in [LampState::On, LampState::On, LampState::Doused] {
+        game.spawn((edited(|lamp: &mut Lamp| lamp.state = state), spot()));
+    }
+    for activity in ["alarm", "gun", "guard", "sit", "hide", "hide"] {
+        game.spawn((SmartObject::new(activity), spot()));
+    }
+    let world = game.world_mut();
+    for squad in Vec::from_iter(
+        world
+            .query_filtered::<Entity, With<Commander>>()
+            .iter(world),
+    ) {
+        game.insert(
+            squad,
+            Turf::default().with_free_patrols(2).with_radio_check(5.0),
+        );
+    }
+    ["civilian", "civilian", "civilian", "civilian", "animal"]
+        .map(|kind| game.of_type(kind, spot().translation, EAST))
+}
+
 /// Random walls and squads, a player who makes trouble in their midst and then lurks somewhere.
 /// It gives what NPCs did on each tick, until the player is perceived there.
 fn random_story(seed: u64, lurk: u64) -> Vec<String> {
@@ -107,6 +144,9 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
         }
     }
     let player = game.player(spot(&mut random, 8.0));
+    if seed >= PLAIN_SEEDS {
+        npcs.extend(add_village(&mut game, player, &mut random));
+    }
     if !seed.is_multiple_of(4) {
         game.send(Noise::gunfire(game.position(player), 60.0).by(player));
         game.run(random.between(1.0, 6.0));
@@ -152,7 +192,7 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
 #[test]
 fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
     let mut compared = 0;
-    for seed in 0..32 {
+    for seed in 0..PLAIN_SEEDS + 16 {
         let [one, other] = [1, 2].map(|lurk| random_story(seed, lurk));
         let differs = one.iter().zip(&other).position(|(a, b)| a != b);
         assert_eq!(
@@ -162,7 +202,7 @@ fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
         compared += one.len().min(other.len());
     }
     assert!(
-        compared > 24 * 64 * 8,
+        compared > 36 * 64 * 8,
         "only {compared} ticks were compared"
     );
 }

@@ -151,7 +151,9 @@ macro_rules! scenarios {
     };
 }
 
-scenarios!(arena, stealth, horde, roster, standard, gauntlet, campaign);
+scenarios!(
+    arena, stealth, night, horde, roster, standard, gauntlet, campaign
+);
 
 /// The game's half of a load, and then the AI's.
 #[track_caller]

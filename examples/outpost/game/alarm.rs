@@ -2,32 +2,29 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
-    brain::Interacting,
+    behaviour::{ActionPhase, ObjectUsed},
+    brain::{Interacting, SmartObject},
     commander::{CommanderPlan, CommanderPolicy, CommanderView, HeuristicCommander},
-    knowledge::Tip,
     orders::{Duty, OrderId, OrderKind},
-    perception::{Noticeable, Subject},
+    perception::Noticeable,
     prelude::*,
     sim::{Clock, Tick},
-    space::Tags,
 };
 
 use super::intruder::Out;
 
-/// The tag of the alarm panel.
-pub const PANEL: &str = "alarm";
 /// The tag of a door that no guard opened.
 pub const LEFT_OPEN: &str = "left open";
 /// Seconds for which the alarm rings.
 const RINGS: f32 = 15.0;
-/// Seconds that using something takes.
+/// Seconds that waking someone takes.
 const FUMBLE: f32 = 1.0;
 
 /// Until when the alarm rings.
 #[derive(Resource, Default)]
 pub struct Alarm(pub Tick);
 
-/// The usual Commander, but whoever finds an open door or a body first runs to the panel.
+/// The usual Commander, but whoever finds an open door first runs to the panel.
 #[derive(Default)]
 pub struct Drill {
     usual: HeuristicCommander,
@@ -41,12 +38,9 @@ impl CommanderPolicy for Drill {
     fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
         let mut plan = self.usual.decide(view);
         keep_to_their_own_rounds(view, &mut plan);
-        let panel = view
-            .turf
-            .places()
-            .iter()
-            .find(|place| place.tags.contains(PANEL));
-        let Some(run) = panel.and_then(|panel| panel.id).map(Order::interact) else {
+        let mut objects = view.objects.iter();
+        let panel = objects.find(|object| object.activity == SmartObject::ALARM);
+        let Some(run) = panel.map(|panel| Order::interact(panel.id)) else {
             return plan;
         };
         let run = run
@@ -56,9 +50,11 @@ impl CommanderPolicy for Drill {
             .filter(|member| member.order.as_ref() == Some(&run))
             .map(|member| member.id);
         let mut runner = running.find(|id| Some(id.get()) == self.runner);
-        for find in view.contacts.iter().filter(|contact| {
-            contact.tags.contains(LEFT_OPEN) || matches!(contact.subject, Subject::Body(_))
-        }) {
+        for find in view
+            .contacts
+            .iter()
+            .filter(|contact| contact.tags.contains(LEFT_OPEN))
+        {
             if find.tick > self.answered {
                 self.answered = find.tick;
                 runner = runner.or(find
@@ -115,55 +111,52 @@ fn keep_to_their_own_rounds(view: &CommanderView, plan: &mut CommanderPlan) {
     }
 }
 
-/// A guard is at something, under this order, and is done with it on this tick.
+pub fn ring(
+    mut uses: MessageReader<ObjectUsed>,
+    (objects, doors): (Query<&SmartObject>, Query<Entity, With<Noticeable>>),
+    (clock, mut alarm): (Res<Clock>, ResMut<Alarm>),
+    mut commands: Commands,
+) {
+    let done = uses.read().filter(|it| it.phase == ActionPhase::Done);
+    let mut used = objects.iter_many(done.map(|it| it.object));
+    if used.any(|object| object.activity == SmartObject::ALARM) {
+        alarm.0 = clock.after(RINGS);
+        info!("the alarm rings");
+        for door in &doors {
+            commands.entity(door).remove::<Noticeable>();
+        }
+    }
+}
+
+/// Someone is waking this friend, under this order, and is done on this tick.
 #[derive(Component)]
-pub struct Using(Entity, Option<OrderId>, Tick);
+pub struct Waking(Entity, Option<OrderId>, Tick);
 
-type Guard<'a> = (Entity, &'a Duty, Option<&'a Using>, &'a MemberOf);
-
-type Squad<'a> = (Entity, &'a Contacts);
-
-pub fn use_things(
+pub fn wake_the_fallen(
     mut interactions: MessageReader<Interacting>,
-    (guards, squads): (Query<Guard>, Query<Squad, With<Commander>>),
-    (tags, mut conditions): (Query<&Tags>, Query<&mut Condition>),
-    doors: Query<Entity, With<Noticeable>>,
-    (clock, mut alarm, mut orders): (Res<Clock>, ResMut<Alarm>, ResMut<Orders>),
+    npcs: Query<(Entity, &Duty, Option<&Waking>)>,
+    mut fallen: Query<(&mut Condition, &mut Vitals)>,
+    (clock, mut orders): (Res<Clock>, ResMut<Orders>),
     mut commands: Commands,
 ) {
     for it in interactions.read() {
-        if let Ok((_, duty, ..)) = guards.get(it.npc) {
+        if let Ok((_, duty, _)) = npcs.get(it.npc) {
             commands
                 .entity(it.npc)
-                .insert(Using(it.target, duty.id(), clock.after(FUMBLE)));
+                .insert(Waking(it.target, duty.id(), clock.after(FUMBLE)));
         }
     }
-    for (guard, duty, using, squad) in &guards {
-        let Some(&Using(target, ..)) =
-            using.filter(|using| using.1 == duty.id() && clock.reached(using.2))
+    for (npc, duty, waking) in &npcs {
+        let Some(&Waking(friend, ..)) =
+            waking.filter(|it| it.1 == duty.id() && clock.reached(it.2))
         else {
             continue;
         };
-        commands.entity(guard).remove::<Using>();
-        orders.complete_interaction(guard);
-        if let Ok(mut condition) = conditions.get_mut(target) {
-            *condition = Condition::Active;
-            commands.entity(target).remove::<Out>();
-        } else if tags.get(target).is_ok_and(|tags| tags.contains(PANEL)) {
-            alarm.0 = clock.after(RINGS);
-            info!("the alarm rings");
-            doors
-                .iter()
-                .for_each(|door| _ = commands.entity(door).remove::<Noticeable>());
-            let known = squads.get(squad.0).map_or(&[][..], |squad| squad.1.all());
-            if let Some(find) = known
-                .iter()
-                .max_by_key(|contact| (contact.alarm, contact.tick))
-            {
-                squads.iter().for_each(|(squad, _)| {
-                    _ = commands.write_message(Tip::new(squad, Subject::Unknown, find.position))
-                });
-            }
+        commands.entity(npc).remove::<Waking>();
+        orders.complete_interaction(npc);
+        if let Ok((mut condition, mut vitals)) = fallen.get_mut(friend) {
+            (*condition, vitals.health) = (Condition::Active, vitals.max / 2.0);
+            commands.entity(friend).remove::<Out>();
         }
     }
 }

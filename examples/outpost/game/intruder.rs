@@ -3,6 +3,7 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use bevy_ai_director::{
+    actor::{CompanionOf, Crime, Disguise, HidingIn},
     brain::Impulse,
     prelude::*,
     sim::{Clock, Tick},
@@ -16,7 +17,10 @@ use super::{
 };
 
 /// How far its hands reach, in metres.
-const REACH: f32 = 1.7;
+pub const REACH: f32 = 1.7;
+
+/// Seconds that the partner has to get the intruder up again.
+const BLEEDS_FOR: f32 = 8.0;
 
 /// What the player asks for, and how the run stands.
 #[derive(Component, Default)]
@@ -27,6 +31,8 @@ pub struct Intruder {
     pub deed: Option<Deed>,
     pub has_plans: bool,
     pub caught: u32,
+    /// When it last went down.
+    fell: Tick,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +41,8 @@ pub enum Deed {
     Use,
     /// Knock a guard back, and stun it.
     Shove,
+    /// Take clothes, put out a lamp, cut the alarm, or get into or out of a locker.
+    Trick,
 }
 
 /// A guard on the ground, whom nobody bumps into.
@@ -45,8 +53,22 @@ pub struct Out;
 #[derive(Component)]
 pub struct Reeling(Tick);
 
-pub fn walk(intruder: Single<(&Intruder, &mut LinearVelocity, &mut Transform)>) {
-    let (intruder, mut velocity, mut transform) = intruder.into_inner();
+type Walker<'a> = (
+    &'a mut Intruder,
+    &'a mut LinearVelocity,
+    &'a mut Transform,
+    &'a Condition,
+    Has<HidingIn>,
+);
+
+pub fn walk(intruder: Single<Walker>) {
+    let (mut intruder, mut velocity, mut transform, condition, is_hiding) = intruder.into_inner();
+    if is_hiding || !condition.can_act() {
+        intruder.movement = Vec2::ZERO;
+        intruder
+            .deed
+            .take_if(|deed| !is_hiding || *deed != Deed::Trick);
+    }
     // Footsteps are heard from an actor's speed, and a creep is under the default for that.
     let wanted = intruder.movement.clamp_length_max(1.0) * if intruder.runs { 4.2 } else { 1.45 };
     velocity.0 = Vec3::new(wanted.x, velocity.y.min(0.5), wanted.y);
@@ -57,9 +79,11 @@ pub fn walk(intruder: Single<(&Intruder, &mut LinearVelocity, &mut Transform)>) 
 
 type Guard<'a> = (Entity, &'a Transform, &'a Awareness, &'a mut Condition);
 
+type IsInReach = (Without<Climbing>, Without<CompanionOf>);
+
 pub fn act(
     intruder: Single<(Entity, &StableId, &mut Intruder, &Transform), Without<Climbing>>,
-    mut guards: Query<Guard, Without<Climbing>>,
+    mut guards: Query<Guard, IsInReach>,
     mut doors: Query<(Entity, &Transform, &mut Door)>,
     ladders: Query<(&Transform, &NavLink)>,
     plans: Query<(Entity, &Transform), With<Plans>>,
@@ -73,6 +97,7 @@ pub fn act(
         .filter(|goal| goal.1.translation.distance(at) < 1.0)
     {
         commands.entity(plans).despawn();
+        commands.write_message(Crime::by(me));
         intruder.has_plans = true;
         info!("the plans are taken");
     }
@@ -90,15 +115,17 @@ pub fn act(
     match (deed, guard) {
         (Deed::Shove, Some((guard, there, _, mut condition))) => {
             *condition = Condition::Stunned;
+            commands.write_message(Hurt::new(guard, 0.0).by(me));
             commands.entity(guard).insert(Reeling(clock.after(1.5)));
             commands.write_message(Impulse::new(
                 guard,
                 (there.translation - at).normalize_or_zero() * 7.0,
             ));
         }
-        (Deed::Shove, None) => {}
+        (Deed::Shove, None) | (Deed::Trick, _) => {}
         (Deed::Use, Some((guard, _, _, mut condition))) => {
             *condition = Condition::Unconscious;
+            commands.write_message(Crime::by(me));
             commands.entity(guard).remove::<Reeling>().insert(Out);
         }
         (Deed::Use, None) => {
@@ -152,21 +179,42 @@ pub fn come_to(mut guards: Query<Dazed>, clock: Res<Clock>, mut commands: Comman
     }
 }
 
+/// Blows wear a guard down until it is out. The intruder goes down, and is caught unless its partner gets it up.
 pub fn suffer(
     mut strikes: MessageReader<Strike>,
-    mut victims: Query<(&mut Intruder, &mut Vitals, &mut Transform)>,
+    mut victims: Query<(&mut Vitals, &mut Condition), Without<CompanionOf>>,
+    intruder: Single<(Entity, &mut Intruder, &mut Transform)>,
+    clock: Res<Clock>,
     mut commands: Commands,
 ) {
+    let (me, mut intruder, mut transform) = intruder.into_inner();
     for strike in strikes.read() {
-        if let Ok((mut intruder, mut vitals, mut transform)) = victims.get_mut(strike.target) {
-            vitals.health -= strike.damage * 2.0;
-            if vitals.health <= 0.0 {
-                (*vitals, transform.translation) = (Vitals::full(vitals.max), START);
-                intruder.caught += 1;
-                commands
-                    .entity(strike.target)
-                    .remove::<(Climbing, RigidBodyDisabled)>();
-            }
+        let victim = victims.get_mut(strike.target).ok();
+        let Some((mut vitals, mut condition)) = victim.filter(|victim| victim.1.is_standing())
+        else {
+            continue;
+        };
+        vitals.health = (vitals.health - strike.damage * 2.0).max(0.0);
+        commands.write_message(Hurt::new(strike.target, strike.damage * 2.0).by(strike.attacker));
+        if vitals.health == 0.0 && strike.target == me {
+            (*condition, intruder.fell) = (Condition::Downed, clock.tick());
+        } else if vitals.health == 0.0 {
+            *condition = Condition::Unconscious;
+            commands
+                .entity(strike.target)
+                .remove::<Reeling>()
+                .insert(Out);
         }
+    }
+    if let Ok((mut vitals, mut condition)) = victims.get_mut(me)
+        && *condition == Condition::Downed
+        && clock.since(intruder.fell) > BLEEDS_FOR
+    {
+        (*vitals, *condition, transform.translation) =
+            (Vitals::full(vitals.max), Condition::Active, START);
+        intruder.caught += 1;
+        commands
+            .entity(me)
+            .remove::<(Climbing, RigidBodyDisabled, Disguise, HidingIn)>();
     }
 }

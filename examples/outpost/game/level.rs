@@ -3,17 +3,14 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use bevy_ai_director::{
-    actor::SightPoints,
+    actor::{CompanionOf, SightPoints},
     avian::Translucent,
+    perception::Illumination,
     prelude::*,
     space::{Door, LinkKind, NavLink, Place, PlaceKind, Tags},
 };
 
-use super::{
-    alarm::{Drill, PANEL},
-    doors::Leaf,
-    intruder::Intruder,
-};
+use super::{alarm::Drill, doors::Leaf, intruder::Intruder};
 
 /// The height of the upper floor.
 pub const UPSTAIRS: f32 = 3.0;
@@ -94,7 +91,7 @@ fn solid(stuff: Stuff, size: Vec3, at: Transform) -> impl Bundle {
     )
 }
 
-fn body(feet: Vec3) -> impl Bundle {
+pub fn body(feet: Vec3) -> impl Bundle {
     let mut figure = Figure::default();
     figure.foot_offset = WAIST;
     (
@@ -150,20 +147,18 @@ pub fn build(mut commands: Commands) {
         NavLink::new(LinkKind::Ladder, Vec3::new(1.4, UPSTAIRS, 0.0)),
         Transform::from_xyz(-7.5, 0.0, 2.0),
     ));
-    commands.spawn((
-        Place::new(PlaceKind::Interactive),
-        Tags::new([PANEL]),
-        Transform::from_xyz(1.5, 1.3, 5.05),
-    ));
     commands.spawn((Plans, Transform::from_xyz(5.5, UPSTAIRS + 0.6, 2.5)));
 
     let points = SightPoints::new([0.4, 1.1, 1.7].map(|height| Vec3::Y * height));
-    commands.spawn((
+    let intruder = (
         Intruder::default(),
         Protagonist,
+        Illumination::default(),
         points,
-        body(START - Vec3::Y * WAIST),
-    ));
+    );
+    let intruder = commands
+        .spawn((intruder, body(START - Vec3::Y * WAIST)))
+        .id();
 
     // With no Director over them, only the alarm tells one squad what the other has found.
     let yard = [
@@ -179,16 +174,17 @@ pub fn build(mut commands: Commands) {
         [-4.0, 0.0, 1.0],
         [5.0, 0.0, -2.0],
     ];
+    let (turf, mut squads) = (
+        Turf::new(Vec3::ZERO, 20.0).with_radio_check(45.0),
+        Vec::new(),
+    );
     for (route, (name, stops, starts)) in
         (0..).zip([("Yard", &yard[..], [1, 2]), ("House", &house[..], [1, 3])])
     {
         let squad = commands
-            .spawn((
-                Name::new(name),
-                Commander::new(Drill::default()),
-                Turf::new(Vec3::ZERO, 20.0),
-            ))
+            .spawn((Name::new(name), Commander::new(Drill::default()), turf))
             .id();
+        squads.push(squad);
         for start in starts {
             let post = Vec3::from(stops[start]);
             commands.spawn((
@@ -207,4 +203,30 @@ pub fn build(mut commands: Commands) {
             ));
         }
     }
+
+    // The captain goes where he likes with a torch, and knows every face from close by.
+    let mut senses = Senses::guard();
+    (senses.torch, senses.sees_through) = (9.0, 2.5);
+    commands.spawn((
+        Brain::default(),
+        senses,
+        Mover::Physics,
+        MemberOf(squads[0]),
+        body(Vec3::new(13.0, 0.0, 3.0)),
+    ));
+    commands.entity(squads[0]).insert(turf.with_free_patrols(1));
+
+    let mut senses = Senses::guard();
+    (
+        senses.field_of_view,
+        senses.notice_time,
+        senses.minds_bodies,
+    ) = (360.0, 0.0, false);
+    let partner = (
+        Brain::default(),
+        senses,
+        Mover::Physics,
+        body(Vec3::new(-15.5, 0.0, 12.5)),
+    );
+    commands.spawn(partner).insert(CompanionOf(intruder));
 }

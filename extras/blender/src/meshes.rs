@@ -9,8 +9,8 @@ use bevy::prelude::*;
 use bevy_ai_director::{
     actor::Actor,
     editor::{
-        AiArea, AiBase, AiDoor, AiNpc, AiPlace, AiShape, AiSpawnPoint, AiSquad, AiStop, AiWall,
-        AiZone, LevelFault,
+        AiArea, AiBase, AiDoor, AiLamp, AiNpc, AiPlace, AiShape, AiSpawnPoint, AiSquad, AiStop,
+        AiWall, AiZone, LevelFault,
     },
     space::{Blocks, Door, LevelMesh},
 };
@@ -26,6 +26,7 @@ type IsNoWall = Or<(
     With<AiArea>,
     With<AiStop>,
     With<AiPlace>,
+    With<AiLamp>,
     With<AiSpawnPoint>,
     With<AiSquad>,
     With<AiBase>,

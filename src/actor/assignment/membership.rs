@@ -1,4 +1,4 @@
-//! Relationships: NPCs in a squad, squads in a base, and links between bases.
+//! Relationships: NPCs in a squad, squads in a base, links between bases, and a player's companions.
 
 use bevy::prelude::*;
 
@@ -44,3 +44,18 @@ pub struct LinkOf(#[entities] pub Entity);
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::actor::membership"]
 pub struct Links(Vec<Entity>);
+
+/// Makes an NPC the companion of an actor, whose faction it joins.
+///
+/// It keeps near, stays out of the way, hides while its leader sneaks, fights when its leader does, and comes to
+/// revive it. An order of the game's outranks all that.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Companions)]
+#[reflect(Component)]
+pub struct CompanionOf(#[entities] pub Entity);
+
+/// The NPCs that are a [`CompanionOf`] this actor. It is absent with none.
+#[derive(Component, Reflect, Debug, Default, Deref)]
+#[relationship_target(relationship = CompanionOf)]
+#[reflect(Component)]
+pub struct Companions(Vec<Entity>);

@@ -16,7 +16,7 @@ pub(super) struct Group {
 }
 
 impl ActorIndex {
-    /// How many NPCs of the factions that are `wanted` are on their feet.
+    /// How many NPCs of the factions that are `wanted` are on their feet, civilians aside.
     pub fn standing_npcs(&self, wanted: impl Fn(Faction) -> bool) -> usize {
         let is_wanted = |(faction, posture)| posture == Posture::Standing && wanted(faction);
         let groups = self
@@ -24,7 +24,9 @@ impl ActorIndex {
             .iter()
             .filter(|group| group.key.is_some_and(is_wanted));
         let bystanders = self.bystanders().filter(|(_, actor)| wanted(actor.faction));
-        groups.map(|group| group.rows.len()).sum::<usize>() - bystanders.count()
+        let civilians = self.civilians.iter();
+        let civilians = civilians.filter(|&&row| wanted(self.entries[row as usize].faction));
+        groups.map(|group| group.rows.len()).sum::<usize>() - bystanders.count() - civilians.count()
     }
 
     /// Metres to the nearest standing actor that passes `filter`, protagonists aside.

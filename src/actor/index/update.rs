@@ -5,7 +5,8 @@ use bevy::prelude::*;
 
 use super::{ActorIndex, ActorKind, Group, IndexRow, IndexedActor};
 use crate::actor::{
-    Actor, Condition, Exposure, Faction, Figure, Npc, Pose, Protagonist, SightPoints, ThinkRate,
+    Actor, CompanionOf, Condition, Disguise, Exposure, Faction, Figure, HidingIn, Npc, Pose,
+    Protagonist, SightPoints, ThinkRate, Threat,
 };
 use crate::settings::Edits;
 use crate::sim::{Clock, StableId};
@@ -30,6 +31,10 @@ pub(crate) struct ActorData {
     is_protagonist: Has<Protagonist>,
     is_npc: Has<Npc>,
     has_sight_points: Has<SightPoints>,
+    threat: Option<&'static Threat>,
+    is_disguised: Has<Disguise>,
+    is_hiding: Has<HidingIn>,
+    is_companion: Has<CompanionOf>,
 }
 
 impl ActorDataItem<'_, '_> {
@@ -45,7 +50,13 @@ impl ActorDataItem<'_, '_> {
             velocity: self.pose.velocity,
             radius: self.figure.radius,
             seen_height: self.figure.seen_height,
-            exposure: *self.exposure,
+            exposure: match self.is_hiding {
+                true => Exposure {
+                    visibility: 0.0,
+                    loudness: 0.0,
+                },
+                false => *self.exposure,
+            },
             faction: *self.faction,
             condition: *self.condition,
             kind: match (self.is_protagonist, self.is_npc) {
@@ -55,6 +66,9 @@ impl ActorDataItem<'_, '_> {
             },
             has_tags: *self.tags != Tags::default(),
             has_sight_points: self.has_sight_points,
+            may_pass: self.is_disguised || self.is_hiding || self.is_companion,
+            is_hiding: self.is_hiding,
+            is_civilian: self.is_npc && self.threat.is_some_and(|threat| threat.is_civilian),
         })
     }
 }
@@ -70,6 +84,7 @@ pub(crate) struct ActorEdits<'w, 's> {
     factions: EditsOfOthers<'w, 's, Faction>,
     conditions: EditsOfOthers<'w, 's, Condition>,
     tags: EditsOfOthers<'w, 's, Tags>,
+    threats: EditsOfOthers<'w, 's, Threat>,
 }
 
 impl ActorEdits<'_, '_> {
@@ -80,13 +95,23 @@ impl ActorEdits<'_, '_> {
             || self.factions.any()
             || self.conditions.any()
             || self.tags.any()
+            || self.threats.any()
     }
 }
 
-pub(crate) fn mark_stale<E: EntityEvent>(
-    _: On<E, (Actor, Protagonist, Npc, SightPoints, Disabled)>,
-    index: Option<ResMut<ActorIndex>>,
-) {
+/// The components whose presence decides what an entry says.
+type Classifiers = (
+    Actor,
+    Protagonist,
+    Npc,
+    SightPoints,
+    Disabled,
+    Disguise,
+    HidingIn,
+    CompanionOf,
+);
+
+pub(crate) fn mark_stale<E: EntityEvent>(_: On<E, Classifiers>, index: Option<ResMut<ActorIndex>>) {
     index
         .into_iter()
         .for_each(|mut index| index.is_stale = true);
@@ -235,7 +260,7 @@ impl ActorIndex {
     /// Sorts the entries into groups, and sizes the grid's cells.
     fn classify(&mut self) {
         self.groups.iter_mut().for_each(|group| group.rows.clear());
-        (self.npcs, self.stunned, self.bystanders) = default();
+        (self.npcs, self.stunned, self.bystanders, self.civilians) = default();
         self.protagonists.clear();
         self.points.clear();
         let mut radii = Vec::with_capacity(self.entries.len());
@@ -248,6 +273,9 @@ impl ActorIndex {
                 ActorKind::Protagonist => self.protagonists.push(*actor),
                 ActorKind::Npc => self.npcs += 1,
                 ActorKind::Bystander => self.bystanders.push(row),
+            }
+            if is_in_grid && actor.is_civilian {
+                self.civilians.push(row);
             }
             if actor.condition == Condition::Stunned {
                 self.stunned.rows.push(row);

@@ -35,7 +35,7 @@ pub enum Condition {
     Downed,
     /// Dead. Keep the entity for as long as its body should be found.
     Dead,
-    /// Not in the world: pooled, in a cutscene, or hidden in a locker.
+    /// Not in the world: pooled, or in a cutscene.
     Absent,
 }
 

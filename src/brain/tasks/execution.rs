@@ -10,7 +10,7 @@ use super::{
     view::{BrainContext, BrainView, ViewData},
 };
 use crate::actor::{ActorIndex, AlertLevel, Alliances, Cadences, Detail, DueList, Faction, Pose};
-use crate::brain::{Brain, Fallback, Intent, Progress, Route, Travel};
+use crate::brain::{Brain, Fallback, Intent, Progress, Route, SlotClaims, SmartObject, Travel};
 use crate::knowledge::{AlertDecay, Contact, Contacts, Radio};
 use crate::orders::{Duty, Failure, Gait, Issuer, Order, OrderKind, OrderLog, Outcome, Task};
 use crate::perception::{Noticeable, Source, Subject};
@@ -61,6 +61,8 @@ pub(crate) struct Landmarks<'w, 's> {
     alliances: Res<'w, Alliances>,
     poses: Query<'w, 's, &'static Pose>,
     places: Query<'w, 's, (), IsFixture>,
+    objects: Query<'w, 's, &'static SmartObject>,
+    claims: Res<'w, SlotClaims>,
     transforms: Hierarchy<'w, 's>,
 }
 
@@ -84,9 +86,17 @@ impl Landmarks<'_, '_> {
             }
             Task::Interact { target } => {
                 let place = self.ids.entity(target)?;
-                self.places.get(place).ok()?;
+                let slot = match self.claims.by_npc.get(&view.id) {
+                    Some(claim) => *self
+                        .objects
+                        .get(place)
+                        .ok()?
+                        .slots
+                        .get(claim.slot as usize)?,
+                    None => self.places.contains(place).then_some(Vec3::ZERO)?,
+                };
                 let placed = self.transforms.placement(place)?;
-                let at = layout.axes.point(placed.translation());
+                let at = layout.axes.point(placed.transform_point(slot));
                 let facing = placed.rotation() * *layout.axes.forward();
                 at.is_usable().then(|| (layout.axes.position(at), facing))
             }
@@ -201,12 +211,13 @@ impl OrderRunnerItem<'_, '_> {
         let mut view = self.own.view(order, &self.contacts, &self.route, context)?;
         view.elapsed = turn.unwrap_or(view.elapsed).max(coasted);
         view.landmark = landmarks.of(&view, *self.faction, self.duty.issuer());
-        progress.staring = (self.duty.issuer() != Some(Issuer::Game))
+        view.has_slot = view.landmark.is_some() && landmarks.claims.by_npc.contains_key(&view.id);
+        progress.staring = (!self.duty.issuer().is_some_and(Issuer::outranks_policies))
             .then(|| distraction(&view))
             .flatten();
         let may_take_cover = match self.duty.issuer() {
             Some(Issuer::Fallback) => self.brain.fallback == Fallback::Instinct,
-            issuer => issuer != Some(Issuer::Game),
+            issuer => !issuer.is_some_and(Issuer::outranks_policies) && !view.has_slot,
         };
         let wariness = self.alert_decay.wariness.as_ref();
         let attack = wariness.and_then(|wariness| wariness.attack);
@@ -254,7 +265,7 @@ impl OrderRunnerItem<'_, '_> {
                 let target = intent.interact.filter(|_| !progress.interacted)?;
                 let target = landmarks.ids.entity(target)?;
                 progress.interacted = true;
-                return Some(StepEvent::Interacts(target));
+                return (!view.has_slot).then_some(StepEvent::Interacts(target));
             }
             Progress::Going(_) => {
                 error_once!(

@@ -66,6 +66,7 @@ impl ViewDataItem<'_, '_> {
             facing: self.pose.facing(&axes),
             order,
             landmark: None,
+            has_slot: false,
             travel: route.travel(),
             falls_short: route.falls_short(),
             contacts,
@@ -134,6 +135,8 @@ pub struct BrainView<'a> {
     pub layout: &'a Layout,
     /// The time.
     pub clock: &'a Clock,
+    /// Whether `landmark` is a slot of a smart object that it has claimed.
+    pub(crate) has_slot: bool,
     /// Seconds between steps of the order, unless something wakes the NPC early.
     pub(crate) elapsed: f32,
     /// From its `Senses`, in metres.

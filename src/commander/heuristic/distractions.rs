@@ -19,7 +19,12 @@ pub(crate) fn investigate(
     wanted: impl Fn(&Contact) -> bool,
 ) {
     let view = builder.view;
-    let is_suspicious = |clue: &&Contact| clue.alarm == AlertLevel::Suspicious && wanted(clue);
+    let is_suspicious = |clue: &&Contact| {
+        // A guard who has found a trespasser deals with it alone.
+        let finder = clue.witness.and_then(|id| view.member(id));
+        let is_in_hand = clue.is_trespasser() && finder.is_some_and(|finder| finder.scripted);
+        clue.alarm == AlertLevel::Suspicious && !is_in_hand && wanted(clue)
+    };
     let suspicious = view.contacts.iter().rev().filter(is_suspicious);
     for clue in suspicious.take(2) {
         let spot = |member: &MemberView| builder.leashed(member, clue.position, &clue.reason());
@@ -67,6 +72,7 @@ pub(crate) fn investigate(
         Reason::HeardSomething,
         Reason::Glimpsed,
         Reason::SomethingAmiss,
+        Reason::MissingGuard,
     ];
     idle.retain(|member| {
         !member

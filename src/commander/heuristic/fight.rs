@@ -51,6 +51,8 @@ settings! {
         flank_detour: f32 = 20.0, [0, 1000, "m"];
         /// How long a scout stays on the enemy before it runs for the trap.
         taunt: f32 = 1.5, [0, 60, "s"];
+        /// How long after an alarm has rung nobody runs to one again.
+        alarm_lasts: f32 = 60.0, [0, 3600, "s"];
         /// The most members that get a position of their own. The rest of a horde just attacks.
         most_placed: u32 = 8, [0, 1000];
     }

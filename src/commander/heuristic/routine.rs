@@ -2,12 +2,14 @@
 
 mod assignments;
 pub(crate) mod beat;
+pub(crate) mod free_patrols;
+pub(crate) mod radio_check;
 
 use std::cmp::Reverse;
 
 use bevy::prelude::*;
 
-use super::{distractions, plan_builder::PlanBuilder};
+use super::{objects::Unusable, plan_builder::PlanBuilder};
 use crate::actor::{Reason, Stop};
 use crate::commander::{MemberView, guarding};
 use crate::knowledge::Contact;
@@ -24,13 +26,11 @@ const WATCH: f32 = 3.0;
 /// How far to one side a guard stands when a body lies on its post, in metres.
 const SIDESTEP: f32 = 1.4;
 
-pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
-    let mut idle = free.to_vec();
-    distractions::investigate(builder, &mut idle, |_| true);
+pub(crate) fn step(builder: &mut PlanBuilder, idle: Vec<&MemberView>, unusable: &Unusable) {
     if idle.is_empty() {
         return;
     }
-    let (mut assignments, view) = (assign(builder), builder.view);
+    let (mut assignments, view) = (assign(builder, unusable), builder.view);
     let layout = &view.layout;
     // A member with no order may be the first to need the turf's analysis.
     let is_new = |member: &&&MemberView| member.order.is_none();
@@ -57,6 +57,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
                 guarding::station(station, member.scan, from, layout)
             }
             Assignment::Post(post) => guard_post(builder, member, post.position, post.facing),
+            Assignment::Object(id) => Order::interact(id),
             Assignment::Home => guard_post(builder, member, member.home, member.home_facing),
             Assignment::Route(stops) => walk(builder, member, stops),
             Assignment::Beat if is_on_its_beat(builder, member) => continue,
@@ -78,14 +79,7 @@ pub(crate) fn step(builder: &mut PlanBuilder, free: &[&MemberView]) {
 
 /// The member's order, if that is a routine one.
 fn routine_of(member: &MemberView) -> Option<&Order> {
-    use Reason::{GivingUp, Routine, Scouting, StayingClose, TargetDown};
-    let is_quiet = |order: &&Order| {
-        matches!(
-            order.reason,
-            Routine | Scouting | StayingClose | GivingUp | TargetDown
-        )
-    };
-    member.order.as_ref().filter(is_quiet)
+    member.order.as_ref().filter(|order| order.is_routine())
 }
 
 /// Whether the member already patrols through its home, which saves recomputing its beat.

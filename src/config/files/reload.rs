@@ -7,12 +7,14 @@ use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
 use super::{DesignFiles, FileRead, Format, loader::DesignFile};
+use crate::behaviour::Behaviours;
 use crate::config::{
     npc_type::{NpcTypes, propagate_changes},
     tuning::{self, Tuning},
 };
 use crate::pacing::Knobs;
 use crate::settings::{apply_diff, file::FileError};
+use crate::space::AreaRules;
 use crate::spawning::SpawnPlan;
 
 type Bytes = Arc<[u8]>;
@@ -34,6 +36,8 @@ struct Config {
     tuning: Tuning,
     knobs: Knobs,
     types: NpcTypes,
+    behaviours: Behaviours,
+    areas: AreaRules,
     plan: Option<SpawnPlan>,
 }
 
@@ -101,6 +105,8 @@ impl ConfigFiles {
                 tuning: valid.unwrap_or_default(),
                 knobs: world.get_resource().copied().unwrap_or_default(),
                 types: world.get_resource().cloned().unwrap_or_default(),
+                behaviours: world.get_resource().cloned().unwrap_or_default(),
+                areas: world.get_resource().cloned().unwrap_or_default(),
                 plan: None,
             };
             (base.clone(), base)
@@ -122,6 +128,13 @@ impl ConfigFiles {
         }
         update_resource(world, &old.tuning, &new.tuning);
         update_resource(world, &old.knobs, &new.knobs);
+        if old.areas != new.areas {
+            (world.get_resource_or_init::<AreaRules>()).apply_changes(&old.areas, &new.areas);
+        }
+        if old.behaviours != new.behaviours {
+            (world.get_resource_or_init::<Behaviours>())
+                .apply_changes(&old.behaviours, &new.behaviours);
+        }
         if old.types != new.types {
             propagate_changes(world, &old.types, &new.types);
         }
@@ -175,12 +188,34 @@ impl WatchedFile {
                     (config.tuning, config.knobs) =
                         tuning::read(file, (config.tuning, config.knobs))?
                 }
+                Format::AreaRules => config.areas = config.areas.clone().overlaid(file)?,
+                Format::Behaviours => {
+                    config.behaviours = config.behaviours.clone().overlaid(file)?
+                }
                 Format::NpcTypes => {
                     let types = config.types.clone().overlaid(file)?;
                     if let Some((name, fault)) =
                         types.faulty_specialty(&config.types, world.resource())
                     {
                         return Err(fault.located(file, &format!("types.{name}.specialty")));
+                    }
+                    let all = [Some(&config.behaviours), world.get_resource()];
+                    let is_known = |name: &str| {
+                        name.is_empty() || all.iter().flatten().any(|all| all.contains(name))
+                    };
+                    if let Some((name, kind)) = types
+                        .iter()
+                        .find(|(_, kind)| !is_known(kind.behaviour.name()))
+                    {
+                        let (wanted, known) = (
+                            kind.behaviour.name(),
+                            Vec::from_iter(config.behaviours.names()),
+                        );
+                        let cause = format!(
+                            "{name:?} has the behaviour {wanted:?}, but the behaviours are {known:?}"
+                        );
+                        return Err(FileError::Inconsistent(cause)
+                            .located(file, &format!("types.{name}.behaviour")));
                     }
                     config.types = types;
                 }

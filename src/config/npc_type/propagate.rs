@@ -42,6 +42,7 @@ pub(crate) fn propagate_changes(world: &mut World, old: &NpcTypes, new: &NpcType
         npcs.update(|kind| kind.dodge);
         npcs.update(|kind| kind.specialty.clone());
         npcs.update(|kind| kind.vulnerability);
+        npcs.update(|kind| kind.behaviour.clone());
         npcs.update(|kind| kind.tags.clone());
     }
 }

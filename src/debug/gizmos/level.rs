@@ -1,14 +1,18 @@
-//! The gizmo layers for the level: navmesh, cover, zones and spawn candidates.
+//! The gizmo layers for the level: navmesh, cover, light, zones and spawn candidates.
 
 use std::collections::BTreeSet;
 
-use bevy::color::palettes::tailwind::{AMBER_400, BLUE_400, GREEN_400, RED_500, SLATE_400};
+use bevy::color::palettes::tailwind::{
+    AMBER_400, BLUE_400, GREEN_400, RED_500, SLATE_400, YELLOW_300,
+};
 use bevy::prelude::*;
 
 use super::{GroundGizmos, circle, rule_color};
+use crate::actor::ActorIndex;
 use crate::commander::TurfMapCache;
 use crate::debug::camera::DebugView;
 use crate::director::{Director, Garrisons};
+use crate::perception::Lighting;
 use crate::space::PlaceKind;
 use crate::spawning::TriedPlaces;
 
@@ -48,6 +52,23 @@ pub(crate) fn cover(squads: Query<&TurfMapCache>, camera: DebugView, mut draw: G
         let ahead = place.facing * 0.8 * draw.axes.units_per_metre();
         draw.ring(place.position, 0.3, color);
         draw.line([place.position, place.position + ahead], color);
+    }
+}
+
+pub(crate) fn light(actors: Res<ActorIndex>, lighting: Lighting, mut draw: GroundGizmos) {
+    /// How far from a player it is shown, in metres.
+    const REACH: i32 = 12;
+    let axes = *draw.axes;
+    for player in actors.protagonists() {
+        for cell in (-REACH..=REACH).flat_map(|x| (-REACH..=REACH).map(move |y| IVec2::new(x, y))) {
+            let feet = player
+                .at
+                .moved(cell.as_vec2() - player.at.ground.fract_gl());
+            let level = lighting.light_at(axes.position(feet.raised(player.seen_height)));
+            if level > 0.02 {
+                draw.cross(axes.position(feet), 0.3 * level, YELLOW_300);
+            }
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::knowledge::Contacts;
 use crate::perception::{Eyesight, PerceptionTuning, Senses};
 use crate::settings::Live;
 use crate::sim::{Clock, Tick};
-use crate::space::Layout;
+use crate::space::{AreaRules, Layout};
 
 /// Cones that are longer than this many metres would hide everything else, and are not drawn.
 const LONGEST_CONE: f32 = 100.0;
@@ -57,6 +57,7 @@ type RecentNoise = (Vec3, (Tick, f32));
 pub(crate) fn sounds(
     (mut noises, mut recent): (MessageReader<Noise>, Local<Vec<RecentNoise>>),
     (actors, tuning, clock): (Res<ActorIndex>, Res<Live<PerceptionTuning>>, Res<Clock>),
+    (layout, rules): (Res<Layout>, Res<AreaRules>),
     (camera, layers): (DebugView, Res<Layers>),
     mut draw: GroundGizmos,
 ) {
@@ -70,7 +71,7 @@ pub(crate) fn sounds(
         draw.ring(at, range, color);
     }
     for player in actors.protagonists() {
-        let range = tuning.hearing.footsteps(player);
+        let range = tuning.hearing.footsteps(player, &layout, &rules);
         if range > 0.0 {
             let at = draw.axes.position(player.at);
             draw.ring(at, range, YELLOW_300.with_alpha(0.5));

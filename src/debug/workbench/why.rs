@@ -13,6 +13,7 @@ use super::{
     words,
 };
 use crate::actor::status::awareness::Awareness;
+use crate::behaviour::{Behaviour, BehaviourState, Behaviours};
 use crate::brain::Travel;
 use crate::commander::Commander;
 use crate::debug::{
@@ -111,6 +112,8 @@ fn current_order(ui: &mut Ui, world: &World, moment: &Moment, record: &Record) {
             let (what, target) = (decision.what.words(), target.unwrap_or_default());
             let issuer = match decision.issuer {
                 Issuer::Fallback => "its fallback",
+                Issuer::Routine => "its routine",
+                Issuer::Reaction => "its own reaction",
                 Issuer::Commander => "its Commander",
                 Issuer::Director => "its Director",
                 Issuer::Game => "the game",
@@ -140,6 +143,9 @@ pub(crate) fn describe_report(report: &PolicyReport) -> String {
 
 /// Shows details that the timeline does not record, so they exist only for the present.
 fn live_details(ui: &mut Ui, world: &mut World, entity: Entity) {
+    if let Some((named, state)) = world.get(entity).zip(world.get(entity)) {
+        behaviour(ui, world, named, state);
+    }
     let awareness = world.get::<Awareness>(entity);
     for meter in awareness.into_iter().flat_map(Awareness::iter) {
         let sight = match meter.is_in_sight() {
@@ -168,11 +174,7 @@ fn live_details(ui: &mut Ui, world: &mut World, entity: Entity) {
 }
 
 fn belief(ui: &mut Ui, world: &World, moment: &Moment, holder: &Record, belief: &Belief) {
-    let what = match belief.subject {
-        Subject::Actor(id) | Subject::Object(id) => name(world, id),
-        Subject::Body(id) => format!("the body of {}", name(world, id)),
-        Subject::Unknown => "something".to_owned(),
-    };
+    let what = subject(world, belief.subject);
     let how = match belief.source {
         Source::Sight => "Seen",
         Source::Sound => "Heard",
@@ -241,5 +243,38 @@ pub(crate) fn places_tried(ui: &mut Ui, world: &World) {
                 ui.colored_label(color32(rule_color(rule)), format!("{count} {verdict}"));
             }
         });
+    }
+}
+
+/// Lists the steps of the routine or the reaction that runs, and says why that one does.
+fn behaviour(ui: &mut Ui, world: &World, behaviour: &Behaviour, state: &BehaviourState) {
+    let why = match (state.reaction(), state.cause()) {
+        (None, _) => "its routine, as no reaction's condition holds".to_owned(),
+        (Some(reaction), None) => format!("the reaction {reaction:?}"),
+        (Some(reaction), Some(cause)) => {
+            let what = subject(world, cause.subject);
+            format!(
+                "the reaction {reaction:?}, because of {what} ({:?})",
+                cause.source
+            )
+        }
+    };
+    ui.label(format!("Behaviour {:?}: {why}.", behaviour.name()));
+    for step in world.resource::<Behaviours>().steps_of(behaviour, state) {
+        match step.is_running {
+            true => ui.strong(format!("> {}", step.text)),
+            false => ui.weak(format!("   {}", step.text)),
+        };
+    }
+    if let Some((step, why)) = state.failure() {
+        ui.label(format!("{step} failed: {why:?}."));
+    }
+}
+
+fn subject(world: &World, subject: Subject) -> String {
+    match subject {
+        Subject::Actor(id) | Subject::Object(id) => name(world, id),
+        Subject::Body(id) => format!("the body of {}", name(world, id)),
+        Subject::Unknown => "something".to_owned(),
     }
 }

@@ -4,6 +4,7 @@ mod cheats;
 mod forces;
 mod level;
 mod rules;
+mod village;
 
 use bevy::prelude::*;
 use clap::Args;
@@ -31,12 +32,13 @@ pub(crate) struct Options {
 
 /// A random game: a generated level in 2D or 3D, any roster and tick rate, and one to three bots
 /// that cheat as people do. They perch, lock doors, kite round fences, snipe from behind them, throw bottles
-/// and hold doorways.
+/// and hold doorways. Three games in four also have lamps, smart objects, civilians, disguises and companions.
 pub struct Shakedown {
     app: App,
     level: Level,
     players: Vec<ExploitBot>,
     random: RandomStream,
+    has_village: bool,
     ticks_left: u32,
 }
 
@@ -58,11 +60,16 @@ impl Shakedown {
         let players =
             Vec::from_iter((0..count).map(|_| ExploitBot::spawn(world, &level, &mut random)));
         forces::spawn(world, &level, &mut random);
+        let has_village = seed % 8 < 6;
+        if has_village {
+            village::spawn(world, &level, &mut random);
+        }
         Self {
             app,
             level,
             players,
             random,
+            has_village,
             ticks_left: (SECONDS * rate) as u32,
         }
     }
@@ -77,6 +84,9 @@ impl Shakedown {
         let world = self.app.world_mut();
         for player in &mut self.players {
             player.play(world, &self.level, &mut self.random);
+        }
+        if self.has_village {
+            village::meddle(world, &mut self.random);
         }
         world.run_schedule(FixedUpdate);
         rules::apply(world);

@@ -141,6 +141,12 @@ fn with_stealth_metrics(mut readings: Readings, score: &Score, now: f32) -> Read
     let is_search_over = hid_at.is_some_and(|hid| found_at.is_some() || now - hid > SEARCH_LIMIT);
     for (name, better, value, is_settled) in [
         ("won_unseen", Higher, Some(won_unseen), is_decided),
+        (
+            "noticed",
+            Lower,
+            Some(spotted_at.is_some() && !won_unseen),
+            is_decided,
+        ),
         ("hid", Higher, Some(hid_at.is_some()), hid_at.is_some()),
         ("found", Lower, hid_at.map(found), is_search_over),
     ] {

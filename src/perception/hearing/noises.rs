@@ -7,7 +7,7 @@ use super::Acoustics;
 use crate::actor::{
     ActorIndex, AlertLevel, Alliances, Faction, IndexedActor, Modifiers, Noise, NoiseKind,
 };
-use crate::perception::{Origin, Percept, Percepts, Senses, Subject};
+use crate::perception::{Origin, Percept, Percepts, Senses, Subject, deeds::Deeds};
 use crate::sim::{Inbox, Point, StableId, StateAppExt};
 use crate::space::{SoundField, Tags};
 
@@ -91,7 +91,7 @@ pub(crate) fn hear_noises(
     ears: Query<(&Senses, &Modifiers)>,
     makers: Query<(&StableId, &Faction)>,
     (actors, alliances): (Res<ActorIndex>, Res<Alliances>),
-    acoustics: Acoustics,
+    (acoustics, mut deeds): (Acoustics, ResMut<Deeds>),
     (mut fronts, mut percepts): (ResMut<Wavefronts>, ResMut<Percepts>),
 ) {
     let (axes, clock) = (acoustics.layout.axes, &acoustics.clock);
@@ -105,8 +105,17 @@ pub(crate) fn hear_noises(
         }
         let keenest = *keenest.get_or_insert_with(|| ears.iter().map(acuity).fold(0.0, f32::max));
         let maker = noise.maker.and_then(|maker| makers.get(maker).ok());
+        let is_gunfire = noise.kind == NoiseKind::Gunfire;
+        if let Some(maker) = maker
+            .and_then(|(&id, _)| actors.get(id))
+            .filter(|_| is_gunfire)
+        {
+            deeds.record_attack(maker, clock);
+            deeds.record(maker, |deed| deed.gunfire = Some(clock.tick()));
+        }
         let listeners = listeners_near(&actors, at, range * keenest, |actor| {
-            maker.is_none_or(|(_, &side)| alliances.are_hostile(actor.faction, side))
+            (is_gunfire && actor.is_civilian)
+                || maker.is_none_or(|(_, &side)| alliances.are_hostile(actor.faction, side))
         });
         let ticks = (LONGEST_DELAY / clock.dt()).max(1.0) as usize;
         fronts.0.push(Wavefront {
@@ -135,7 +144,16 @@ pub(crate) fn hear_noises(
             if let Some(listener) = actors.get(id).filter(|actor| actor.condition.can_act())
                 && let Ok(ears) = ears.get(listener.entity)
             {
-                percepts.extend(front.reach(listener, acuity(ears), &acoustics));
+                let mut heard = front.reach(listener, acuity(ears), &acoustics);
+                // A sound does not say that a friend, or someone who may pass for one, made it.
+                let maker = front.maker.and_then(|id| actors.get(id));
+                if let Some((heard, maker)) = heard.as_mut().zip(maker)
+                    && (!alliances.are_hostile(listener.faction, maker.faction)
+                        || (maker.may_pass && front.kind == NoiseKind::Disturbance))
+                {
+                    heard.subject = Subject::Unknown;
+                }
+                percepts.extend(heard);
             }
             budget = budget.saturating_sub(LISTENER_COST + front.steps().saturating_sub(before));
             reached += 1;

@@ -1,4 +1,4 @@
-//! The stealth bot: A* over a danger map made from the guards' vision cones.
+//! The stealth bots: A* over a danger map made from the guards' vision cones, and for one of them from the light.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,6 +7,7 @@ use pathfinding::directed::astar::astar;
 use serde::{Deserialize, Serialize};
 
 use super::{BotInputs, Enemy};
+use crate::actor::Figure;
 use crate::sandbox::{Controls, ground::cell_centre};
 use crate::sim::{StableId, Tick};
 
@@ -24,6 +25,9 @@ const PATIENCE: f32 = 10.0;
 
 /// How many metres of detour a cell with a danger of 1 is worth.
 const DANGER_COST: f32 = 25.0;
+
+/// How many metres of detour a metre in full light is worth, since a guard that it has not seen may be looking.
+const LIGHT_COST: f32 = 12.0;
 
 #[derive(Serialize, Deserialize, Clone, Debug, Default)]
 pub(crate) struct Sneak {
@@ -85,7 +89,10 @@ impl Sneak {
     fn danger(&self, cell: IVec2, inputs: &BotInputs) -> f32 {
         let at = cell_centre(cell);
         let scenario = inputs.scenario;
-        let light = scenario.daylight.sight(&scenario.tuning.perception);
+        let light = match inputs.lighting {
+            Some(lighting) => lighting.sight_at(at.extend(Figure::default().seen_height)),
+            None => scenario.daylight.sight(&scenario.tuning.perception),
+        };
         let from = |guard: &Enemy, seconds: f32| {
             let eye = guard.at + guard.velocity * seconds;
             let (toward, range) = (at - eye, guard.senses.sight_range * light * 1.1);
@@ -115,6 +122,16 @@ fn safest_path(
 ) -> Vec<IVec2> {
     let danger = std::cell::RefCell::new(danger);
     let centimetres = |metres: f32| (metres * 100.0) as u32;
+    let lights = std::cell::RefCell::new(HashMap::new());
+    let light = |cell| {
+        let at = cell_centre(cell).extend(Figure::default().seen_height);
+        inputs.lighting.map_or(0.0, |lighting| {
+            *lights
+                .borrow_mut()
+                .entry(cell)
+                .or_insert_with(|| lighting.light_at(at))
+        })
+    };
     let is_open = |cell| {
         inputs.ground.is_free(cell)
             && inputs
@@ -132,7 +149,10 @@ fn safest_path(
                 && is_open(cell + step)
         });
         let cost = |step: IVec2| {
-            step.as_vec2().length() * (1.0 + DANGER_COST * danger.borrow_mut()(cell + step))
+            step.as_vec2().length()
+                * (1.0
+                    + DANGER_COST * danger.borrow_mut()(cell + step)
+                    + LIGHT_COST * light(cell + step))
         };
         open.map(|step| (cell + step, centimetres(cost(step))))
             .collect::<Vec<_>>()

@@ -3,7 +3,7 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::combat::{Hit, HitQueue};
-use crate::actor::status::awareness::Meter;
+use crate::actor::{CompanionOf, status::awareness::Meter};
 use crate::prelude::*;
 use crate::sandbox::{Controls, Player, Scenario, Score};
 use crate::sim::Clock;
@@ -27,7 +27,7 @@ pub(crate) struct Npc {
 
 pub(crate) fn stealth_actions(
     mut players: Query<(Actor, &Controls, &mut Player)>,
-    mut npcs: Query<Npc, Without<Player>>,
+    mut npcs: Query<Npc, (Without<Player>, Without<CompanionOf>)>,
     (scenario, layout, clock): (Res<Scenario>, Res<Layout>, Res<Clock>),
     (mut queue, mut score): (ResMut<HitQueue>, ResMut<Score>),
     mut noises: MessageWriter<Noise>,

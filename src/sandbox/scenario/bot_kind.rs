@@ -26,6 +26,8 @@ pub enum BotKind {
     Rusher,
     /// Creeps to the goals around the cones that it has seen, and never shoots.
     Sneak,
+    /// Plays as the sneak does, but keeps to the dark, and knows that it is seen from further off in the light.
+    Shadow,
     /// Waits to be noticed, runs to a random place out of sight, and keeps still there.
     Hider,
     /// Stands still, and shoots the nearest enemy at once and without error.
@@ -45,6 +47,7 @@ impl BotKind {
         Self::Sandbagger,
         Self::Rusher,
         Self::Sneak,
+        Self::Shadow,
         Self::Hider,
         Self::Turret,
         Self::Still,

@@ -27,7 +27,7 @@ const CELLS_AROUND_SPOT: usize = 90;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AreaSetup {
-    /// What the spawn plan calls it.
+    /// What the spawn plan and the area rules call it.
     pub name: String,
     /// Its middle.
     pub at: Vec2,

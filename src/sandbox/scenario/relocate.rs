@@ -19,7 +19,8 @@ impl Scenario {
     /// The same forces on another level, around a part of its largest area that the seed picks.
     ///
     /// Turfs are spread as far apart as that part allows, with a goal and a zone in each. The
-    /// player starts as far from them as its outskirts allow. Props and shades are dropped.
+    /// player starts as far from them as its outskirts allow. Props and shades are dropped, and lamps,
+    /// objects and places are scattered among the turfs.
     /// A scenario with an exit gets a route of up to about 350 m, with its areas and supply spots along it.
     pub fn on_map(mut self, map: TileGrid, seed: u64) -> Result<Self, FileError> {
         let ground = WalkableArea::largest(&map)?;
@@ -91,6 +92,9 @@ impl Scenario {
             if let Action::Place(placed) = &mut cue.action {
                 placed.at = spot;
             }
+        }
+        for at in self.fixture_positions() {
+            *at = random.pick(inside).copied().unwrap_or(centre);
         }
         match self.exit {
             Some(_) => self.lay_out_route(&ground, centre, &mut random),

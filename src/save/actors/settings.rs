@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::behaviour::Behaviour;
 use crate::brain::{Mover, Specialty};
 use crate::config::npc_type::NpcType;
 use crate::save::schema::Settings;
@@ -38,6 +39,7 @@ impl Settings {
             threat: overridden(entity, &base.threat),
             vulnerability: overridden(entity, &base.vulnerability),
             mover: overridden(entity, &Mover::default()),
+            behaviour: overridden(entity, &base.behaviour).map(String::from),
             specialty: specialty.map(|own| own.0.as_deref().cloned().unwrap_or_default()),
         };
         (settings != Self::default()).then(|| Box::new(settings))
@@ -56,6 +58,13 @@ impl Settings {
         let areas = self.areas.as_ref().unwrap_or(&base.areas);
         if entity.get().unwrap_or(&AreaCosts::default()) != areas {
             entity.insert(areas.clone());
+        }
+        let behaviour = self
+            .behaviour
+            .clone()
+            .map_or_else(|| base.behaviour.clone(), Behaviour::new);
+        if *entity.get().unwrap_or(&Behaviour::default()) != behaviour {
+            entity.insert(behaviour);
         }
         let specialty = match &self.specialty {
             Some((name, _)) if name.is_empty() => Specialty::default(),

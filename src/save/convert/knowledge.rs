@@ -23,7 +23,7 @@ newtype!(IncomingShot => Option<Vec2>);
 fields!(Contacts => knowledge::Contacts { known, news });
 fields!(Contact => knowledge::Contact {
     subject, source, position, velocity, confidence, radius, alarm, tick, expires, witness,
-    condition, tags, is_recurring
+    condition, tags, is_recurring, guise
 });
 fields!(AlertDecay => knowledge::AlertDecay { cools, wariness });
 fields!(Wariness => knowledge::Wariness { earlier, latest, span, scene, attack, is_down });

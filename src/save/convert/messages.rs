@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{EntityNames, RecordedWithEntities};
-use crate::actor::{Fired, Hurt, Noise, Split};
+use crate::actor::{Crime, Fired, Hurt, Noise, Split};
 use crate::brain::{DriveAttack, EndCrossing, Impulse};
 use crate::knowledge::{Forget, Tip};
 use crate::save::schema::{self, SavedEntity};
@@ -73,6 +73,7 @@ macro_rules! message {
 message!(Noise { maker; position, range, kind, tags, thrown_from });
 message!(Hurt { target, attacker; amount, direction });
 message!(Fired { shooter; });
+message!(Crime { culprit; });
 message!(Split { ; kind, count, position, wave });
 message!(Tip { to; subject, position, radius, alarm, tags, read });
 message!(Forget { who; subject });

@@ -24,7 +24,7 @@ unchanged!(Role, Tactic);
 
 fields!(Commander => policies::Commander { heuristic, decided, again, middle; policy });
 fields!(HeuristicCommander => policies::HeuristicCommander {
-    roles, business, errand, rescues, handled, wary_until; free
+    roles, business, errand, rescues, unusable, patrols, radio_check, handled, wary_until; free
 });
 variants!(Activity => policies::Activity { Routine, Fight(fight), Search(search) });
 fields!(Fight => policies::Fight {

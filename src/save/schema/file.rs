@@ -138,6 +138,15 @@ records! {
         /// How alarming it was, if it was out of place.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub noticeable: Option<Noticeable>,
+        /// What an actor passed for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub disguise: Option<crate::actor::Disguise>,
+        /// Its lamp.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub lamp: Option<crate::space::Lamp>,
+        /// Whether a smart object worked.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub is_working: Option<bool>,
         /// Whether it had Bevy's `Disabled`.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub disabled: bool,
@@ -167,6 +176,9 @@ records! {
         pub vulnerability: Option<Vulnerability>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub mover: Option<Mover>,
+        /// The name of its behaviour, which is empty for none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub behaviour: Option<String>,
         /// The specialist's name, which is empty for none, and its settings in RON.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub specialty: Option<(String, String)>,

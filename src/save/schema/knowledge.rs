@@ -60,6 +60,9 @@ records! {
         /// Whether it alarms only because there have been several like it.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub is_recurring: bool,
+        /// The disguise that the actor was in.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub guise: Option<super::stealth::Guise>,
     }
 
     /// When an alert level falls.

@@ -33,6 +33,11 @@ records! {
         pub shooter: SavedEntity,
     }
 
+    /// A crime that the game reports.
+    pub struct Crime {
+        pub culprit: SavedEntity,
+    }
+
     /// A request for NPCs where another fell.
     pub struct Split {
         pub kind: String,

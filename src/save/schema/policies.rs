@@ -44,6 +44,15 @@ records! {
         pub errand: Option<Errand>,
         /// The fallen NPCs that a member has tried to wake.
         pub rescues: BTreeSet<StableId>,
+        /// The smart objects that a member could not use, and when.
+        #[serde(default)]
+        pub unusable: BTreeMap<StableId, Tick>,
+        /// What its free patrols remember.
+        #[serde(default)]
+        pub patrols: super::stealth::FreePatrols,
+        /// Its radio check.
+        #[serde(default)]
+        pub radio_check: super::stealth::RadioCheck,
         /// Contacts up to this time have been acted on.
         pub handled: Tick,
         /// It keeps its squad suspicious until this time.

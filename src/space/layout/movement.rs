@@ -355,6 +355,19 @@ impl Layout {
         Some(self.on_surface(self.floors(radius)?.under(at, self.tuning.snap_distance)?))
     }
 
+    /// The highest floor under a point at any depth, such as that which a lamp lights.
+    pub(crate) fn floor_below(&self, at: Point) -> Point {
+        /// The radius of the usual walker, whose navmesh is likely to exist.
+        const RADIUS: f32 = 0.3;
+        if !self.has_floors() {
+            return Point::new(at.ground, at.height.min(0.0));
+        }
+        let floors = self.floors_at(self.axes.position(at), RADIUS).into_iter();
+        let mut floors = floors.map(|floor| self.axes.point(floor));
+        let below = floors.find(|floor| floor.height <= at.height + 0.1);
+        below.or_else(|| self.floor_under(at, RADIUS)).unwrap_or(at)
+    }
+
     /// A position projected onto each floor above and below it, nearest first. On flat ground, just the position.
     pub(crate) fn floors_at(&self, position: Vec3, radius: f32) -> Vec<Vec3> {
         let Some(floors) = self.floors(radius) else {

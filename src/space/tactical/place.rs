@@ -51,7 +51,7 @@ pub enum PlaceKind {
     Cover,
     /// A narrow way through, which is worth watching.
     ChokePoint,
-    /// A way out of a turf.
+    /// A way out of a turf, facing out. Civilians escape by it.
     Exit,
     /// Where a wave may appear, if its spawn plan asks for the designer's points.
     SpawnPoint,

@@ -136,7 +136,9 @@ pub(crate) fn announce(
         }
     }
     let mut fallen = std::mem::take(&mut kills.unannounced);
-    fallen.retain(|kill| alliances.is_enemy(kill.faction, actors.protagonists()));
+    fallen.retain(|kill| {
+        !kill.threat.is_civilian && alliances.is_enemy(kill.faction, actors.protagonists())
+    });
     fallen.sort_unstable_by_key(|kill| kill.id);
     let factor = difficulty.reward(&challenge, &tuning.difficulty) * challenge.reward;
     rewards.write_batch(fallen.into_iter().map(

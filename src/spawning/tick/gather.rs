@@ -208,7 +208,8 @@ impl SpawnInputs<'_, '_> {
             .iter()
             .for_each(|(threat, condition, &faction, is_ours)| {
                 if condition.is_standing()
-                    && (is_ours || self.alliances.is_enemy(faction, protagonists))
+                    && (is_ours
+                        || (!threat.is_civilian && self.alliances.is_enemy(faction, protagonists)))
                 {
                     headcount.add(threat.class);
                 }

@@ -3,13 +3,15 @@
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use bevy_ai_director::{
-    actor::WaveNumber,
-    brain::{Crossing, Route, Stance, Travel},
+    actor::{CompanionOf, Crime, Disguise, Fired, HidingIn, WaveNumber},
+    behaviour::{Acting, Behaviour, BehaviourState, ChallengeStage, Challenged},
+    brain::{Crossing, Route, SlotClaims, Stance, Travel},
     commander::{SquadStatus, Tactic},
     lab::Testbed,
     npc_type::NpcTypeName,
     orders::{Duty, Mission, ObjectiveEnded},
     pacing::{Flow, Need},
+    perception::KnownDisguises,
     sandbox::Sandbox,
     save::{ActorRole, Resume},
     sim::{Clock, Tick},
@@ -101,6 +103,43 @@ fn route() -> Game {
     game
 }
 
+/// Another of version 2, just loaded: a trespasser who is being warned, a thief before a witness, a player in a
+/// locker with a companion beside it, and a civilian six seconds into ten on a seat.
+fn village() -> Game {
+    let (path, mut game) = (path(2, "village.save"), stage("village"));
+    if !path.exists() && std::env::var_os("KEEP_SAVES").is_some() {
+        let mut game = stage("village");
+        let [trespasser, thief, hider] = [at(-50.0, 0.0), at(5.0, 200.0), at(300.0, 0.0)]
+            .map(|spot| game.spawn((Protagonist, Disguise::new("cook"), placed(spot, EAST))));
+        game.sentry(Vec3::ZERO);
+        let [idler, companion] = [("civilian", at(0.0, 100.0)), ("companion", at(303.0, 0.0))]
+            .map(|(kind, spot)| game.of_type(kind, spot, EAST));
+        game.insert(idler, Behaviour::new("idler"));
+        game.insert(companion, CompanionOf(hider));
+        game.insert(hider, HidingIn(entity(&game, LOCKER)));
+        game.run(3.0);
+        game.teleport(trespasser, at(4.0, 0.0));
+        game.of_type("civilian", at(0.0, 200.0), EAST);
+        game.send(Crime::by(thief));
+        game.run(3.0);
+        game.send(Crime::by(thief));
+        game.send(Fired::by(thief));
+        fs::write(
+            &path,
+            Snapshot::take(game.world())
+                .unwrap()
+                .without_exact_resume()
+                .to_bytes(),
+        )
+        .unwrap();
+    }
+    load(
+        &mut game,
+        &Snapshot::from_bytes(&fs::read(path).unwrap()).unwrap(),
+    );
+    game
+}
+
 fn all<C: Component>(game: &mut Game) -> Vec<Entity> {
     let mut query = game.world_mut().query_filtered::<Entity, With<C>>();
     let mut all = Vec::from_iter(query.iter(game.world()));
@@ -154,8 +193,10 @@ fn every_record_holds_something_in_one_of_them() {
         let filled = unpack::records(&saved(loaded_from(&file(1, name), name).world()));
         blank.retain(|record| filled.contains(record));
     }
-    let filled = unpack::records(&saved(route().world()));
-    blank.retain(|record| filled.contains(record));
+    for game in [route(), village()] {
+        let filled = unpack::records(&saved(game.world()));
+        blank.retain(|record| filled.contains(record));
+    }
     assert_eq!(Vec::from_iter(blank.iter().map(|(name, _)| name)), [""; 0]);
 }
 
@@ -478,4 +519,38 @@ fn a_route_keeps_its_cleared_ground_its_deal_and_its_supplies() {
             && game.log::<SupplyChanged>().is_empty()
     );
     assert!((200..300).contains(&spawner.dormant_wanderers()) && game.log::<Reward>().is_empty());
+}
+
+#[test]
+fn a_village_keeps_its_challenge_its_witness_its_seat_and_its_companion() {
+    let mut game = village();
+    record::<Acting>(&mut game);
+    record::<Challenged>(&mut game);
+    let [_, thief, hider] = all::<Protagonist>(&mut game)[..] else {
+        panic!("there are three");
+    };
+    let [_, _, companion, witness] = all::<Brain>(&mut game)[..] else {
+        panic!("there are four");
+    };
+    assert_eq!(game.get::<CompanionOf>(companion).0, hider);
+    assert_eq!(game.get::<HidingIn>(hider).0, entity(&game, LOCKER));
+    assert_eq!(
+        game.get::<BehaviourState>(witness).reaction(),
+        Some("witness")
+    );
+    assert!(
+        game.get::<KnownDisguises>(witness)
+            .is_blown(game.id(thief), "cook")
+    );
+    assert_eq!(game.res::<SlotClaims>().iter().count(), 1);
+    assert_near(
+        game.until(10.0, |game| !game.log::<Acting>().is_empty())
+            .unwrap(),
+        4.0,
+        0.6,
+    );
+    assert!(matches!(
+        game.log::<Challenged>()[0].stage,
+        ChallengeStage::Escorted(_)
+    ));
 }

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use bevy_ai_director::{
+    behaviour::Behaviours,
+    brain::SmartObject,
     commander::{CommanderPlan, CommanderPolicy, CommanderView, HeuristicCommander},
     director::{DirectorPlan, DirectorPolicy, DirectorView, HeuristicDirector},
     knowledge::Jammer,
@@ -110,6 +112,7 @@ pub fn stage(name: &str) -> Game {
         "floors" => floors(&mut game),
         "specialists" | "unstarted" => set_rate(&mut game, 60.0),
         "route" => route(&mut game),
+        "village" => village(&mut game),
         "waves" => waves(&mut game),
         _ => panic!("no stage is named {name}"),
     }
@@ -119,6 +122,25 @@ pub fn stage(name: &str) -> Game {
 pub fn set_rate(game: &mut Game, hertz: f64) {
     let step = Duration::from_secs_f64(1.0 / hertz);
     game.res_mut::<Time<Fixed>>().set_timestep(step);
+}
+
+pub const LOCKER: StableId = StableId::chosen(200);
+
+/// A kitchen that only guards may enter, a seat outside it, and a locker far away.
+fn village(game: &mut Game) {
+    crate::light::rule_area(game, r#"(allows: ["guard"])"#, at(6.0, 0.0), 10.0);
+    game.spawn((
+        LOCKER,
+        SmartObject::new(SmartObject::HIDE),
+        placed(at(300.0, 0.0), EAST),
+    ));
+    game.spawn((
+        StableId::chosen(201),
+        SmartObject::new("sit"),
+        placed(at(0.0, 100.0), EAST),
+    ));
+    let file = br#"(behaviours: {"idler": (extends: "civilian", routine: [Use("sit", 10), Do("stretch", 60)])})"#;
+    game.insert_resource(Behaviours::default().overlaid(file).unwrap());
 }
 
 fn base(game: &mut Game) {

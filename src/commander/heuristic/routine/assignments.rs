@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
+use super::free_patrols;
 use crate::actor::{Station, Stop};
+use crate::brain::SmartObject;
+use crate::commander::heuristic::objects::{Unusable, sent_to};
 use crate::commander::{MemberView, PlaceView, Role, heuristic::plan_builder::PlanBuilder};
 use crate::sim::StableId;
 use crate::space::PlaceKind;
@@ -19,6 +22,8 @@ const PACK_RADIUS: f32 = 8.0;
 pub(crate) enum Assignment<'a> {
     Own(&'a Station),
     Post(&'a PlaceView),
+    /// Mans a slot of a smart object.
+    Object(StableId),
     Route(Vec<Stop>),
     /// Stands at its home.
     Home,
@@ -29,11 +34,18 @@ pub(crate) enum Assignment<'a> {
     Follow(StableId, usize),
 }
 
-pub(crate) fn assign<'a>(builder: &PlanBuilder<'a>) -> BTreeMap<StableId, Assignment<'a>> {
+pub(crate) fn assign<'a>(
+    builder: &PlanBuilder<'a>,
+    unusable: &Unusable,
+) -> BTreeMap<StableId, Assignment<'a>> {
     let view = builder.view;
     let (mut all, mut rest) = (BTreeMap::new(), Vec::new());
-    let is_mobile = |member: &&MemberView| builder.role(member) != Role::Sentinel;
-    for member in view.members.iter().filter(is_mobile) {
+    let patrols = free_patrols::members(builder);
+    let keeps_a_place = |member: &&MemberView| {
+        builder.role(member) != Role::Sentinel
+            && patrols.iter().all(|patrol| patrol.id != member.id)
+    };
+    for member in view.members.iter().filter(keeps_a_place) {
         match &member.station {
             Some(station) => _ = all.insert(member.id, Assignment::Own(station)),
             None => rest.push(member),
@@ -48,6 +60,25 @@ pub(crate) fn assign<'a>(builder: &PlanBuilder<'a>) -> BTreeMap<StableId, Assign
     };
     form_packs(builder, &mut rest, &mut all, is_placed);
 
+    let mut objects = unusable.others(builder, SmartObject::GUARD);
+    objects
+        .retain(|object| view.distance(object.position, view.turf.middle()) <= view.turf.radius());
+    // A slot is there for the squad if it is free, or one of the squad holds it.
+    let slots = Vec::from_iter(objects.into_iter().flat_map(|object| {
+        let own = view
+            .members
+            .iter()
+            .filter(|member| sent_to(member) == Some(object.id));
+        std::iter::repeat_n(
+            object,
+            (object.free_slots + own.count()).min(view.members.len()),
+        )
+    }));
+    for (object, member) in pair(&slots, &mut rest, |object, home| {
+        view.distance(object.position, home)
+    }) {
+        all.insert(member.id, Assignment::Object(object.id));
+    }
     let to_post = |post: &&PlaceView, home| view.distance(post.position, home);
     let posts = Vec::from_iter(view.turf.marked(PlaceKind::Post));
     for (post, member) in pair(&posts, &mut rest, to_post) {

@@ -6,7 +6,7 @@ use super::{
     level::{Hut, Level},
     rules::deal_damage,
 };
-use crate::actor::{ActorIndex, ActorKind, IndexedActor};
+use crate::actor::{ActorIndex, ActorKind, CompanionOf, HidingIn, IndexedActor};
 use crate::brain::Impulse;
 use crate::prelude::*;
 use crate::sim::{Clock, Point, RandomStream, Tick};
@@ -79,7 +79,10 @@ impl ExploitBot {
             self.at = self.at.move_towards(corner, SPEED * clock.dt());
             self.path.pop_if(|corner| *corner == self.at);
             let transform = Transform::from_translation(self.at);
-            world.entity_mut(self.entity).insert(transform);
+            world
+                .entity_mut(self.entity)
+                .insert(transform)
+                .remove::<HidingIn>();
         } else {
             self.continue_exploit(world);
         }
@@ -173,6 +176,7 @@ impl ExploitBot {
         let enemies = world.resource::<ActorIndex>().all().iter().filter(|npc| {
             let condition = world.get::<Condition>(npc.entity);
             npc.kind == ActorKind::Npc
+                && world.get::<CompanionOf>(npc.entity).is_none()
                 && npc.at.distance(at) < within
                 && condition.is_some_and(|condition| condition.is_standing())
                 && layout.sees(at.raised(1.6), npc.at.raised(npc.seen_height))

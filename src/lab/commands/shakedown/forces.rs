@@ -10,10 +10,16 @@ use crate::space::{Layout, Place, PlaceKind};
 use crate::spawning::{Action, Composition, Wave, When};
 
 const GUARDS: [&str; 6] = ["guard", "guard", "infantry", "fox", "gunner", "camera"];
+const NOT_ENEMIES: [&str; 3] = ["animal", "civilian", "companion"];
 
 pub(crate) fn spawn(world: &mut World, level: &Level, random: &mut RandomStream) {
     let types = world.resource::<NpcTypes>().clone();
-    let all = Vec::from_iter(types.iter().map(|(name, _)| name));
+    let all = Vec::from_iter(
+        types
+            .iter()
+            .map(|(name, _)| name)
+            .filter(|name| !NOT_ENEMIES.contains(name)),
+    );
     let swarm = Vec::from_iter(all.iter().copied().filter(|name| !GUARDS.contains(name)));
     let has_base = random.chance(0.6);
     let base = has_base.then(|| world.spawn(Director::default()).id());

@@ -104,6 +104,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_inbox::<crate::actor::Fired, deeds::Deeds>()
         .register_saved_resource::<deeds::Deeds>()
         .register_saved_component::<KnownDisguises>()
+        .register_exact_resource::<deeds::LastRoles>("last_roles")
         .register_exact_resource::<light::LightSources>("light_sources")
         .register_type::<(Senses, Daylight, Noticeable, Illumination)>()
         .keep_requirements(Noticeable::default)
@@ -126,6 +127,7 @@ pub(crate) fn plugin(app: &mut App) {
             Step::Notice,
             (
                 deeds::record_deeds,
+                deeds::record_changes_of_role,
                 damage::sense_damage,
                 shots::detect_incoming,
                 hearing::hear_noises,

@@ -23,8 +23,10 @@ struct Beacon;
 struct Beam;
 
 fn dress(
-    (lamps, objects): (Query<(Entity, &Lamp)>, Query<(Entity, &SmartObject)>),
-    (laundry, npcs): (Single<Entity, With<Laundry>>, Query<(Entity, &Senses)>),
+    lamps: Query<(Entity, &Lamp)>,
+    objects: Query<(Entity, &SmartObject)>,
+    laundry: Single<Entity, With<Laundry>>,
+    npcs: Query<(Entity, &Senses)>,
     mut shop: Workshop,
 ) {
     for (entity, lamp) in &lamps {

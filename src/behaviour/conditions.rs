@@ -56,6 +56,10 @@ impl Evaluation<'_, '_, '_, '_> {
                 contact: None,
                 panic: Some(began),
             })),
+            When::Untold => {
+                let untold = self.state.untold.as_ref();
+                self.found(untold.filter(|_| mind.report(self.state).is_ok()).cloned())
+            }
             &When::Within(metres) => {
                 (self.cause.as_ref()).is_some_and(|cause| mind.distance(cause.position) <= metres)
             }

@@ -99,6 +99,8 @@ pub(super) enum When {
     Trespasser,
     Alarm,
     Panic,
+    /// A `Report` told nobody, and there is now someone to tell.
+    Untold,
     /// The cause is within so many metres.
     Within(f32),
     /// It has less than this share of its health.

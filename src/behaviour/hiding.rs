@@ -40,6 +40,11 @@ pub(super) struct Searcher {
     duty: &'static mut Duty,
 }
 
+fn is_challenging(duty: &Duty) -> bool {
+    (duty.order())
+        .is_some_and(|order| matches!(order.reason, Reason::Challenging | Reason::Escorting))
+}
+
 pub(super) fn search_hiding_places(
     (mut npcs, objects): (Query<Searcher>, Query<(Entity, &StableId, &SmartObject)>),
     (mut sightings, mut claims): (ResMut<Sightings>, ResMut<SlotClaims>),
@@ -78,7 +83,11 @@ pub(super) fn search_hiding_places(
                     && actor.condition.can_act()
                     && npc.attacks.reach() > 0.0
                     && npc.locomotion.can_move()
-                    && !npc.duty.issuer().is_some_and(Issuer::outranks_policies)
+                    && !npc
+                        .duty
+                        .has_just_failed(&Order::interact(id), LONGEST_TRY, &clock)
+                    && (is_challenging(npc.duty)
+                        || !npc.duty.issuer().is_some_and(Issuer::outranks_policies))
                     && layout.connects(
                         axes.position(actor.at),
                         slot,

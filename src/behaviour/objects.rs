@@ -24,9 +24,9 @@ use crate::sim::{Axes, Clock, Hierarchy, StableId, StableIds};
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ObjectUsed {
-    /// Who uses it. It may have been despawned.
+    /// Who uses it, or `Entity::PLACEHOLDER` if it has been despawned.
     pub npc: Entity,
-    /// The object. It may have been despawned.
+    /// The object, or `Entity::PLACEHOLDER` if it has been despawned.
     pub object: Entity,
     /// The index of the slot.
     pub slot: usize,

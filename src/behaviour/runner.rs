@@ -299,6 +299,9 @@ impl<'a> Runner<'a, '_, '_, '_, '_, '_> {
 
     fn finish_step(&mut self, failure: Option<(&Step, Failure)>) {
         self.leave_step(failure.map_or(ActionPhase::Done, |_| ActionPhase::Interrupted));
+        if failure.is_none() && self.step() == Some(&Step::Report) {
+            self.state.untold = None;
+        }
         if let Some((step, why)) = failure {
             self.state.failure = Some((format!("{step:?}"), why));
         }
@@ -378,6 +381,7 @@ impl<'a> Runner<'a, '_, '_, '_, '_, '_> {
                 let reason = Reason::Custom(words.clone());
                 self.output.barks.push(id, Bark { npc, reason });
             }
+            (Step::Report, Some(running)) => self.state.untold = Some(running.cause.clone()),
             (Step::Set(flag), _) => _ = self.state.flags.insert(flag.clone()),
             (Step::Clear(flag), _) => _ = self.state.flags.remove(flag),
             (Step::Panic, Some(running)) => {
@@ -432,6 +436,12 @@ impl<'a> Runner<'a, '_, '_, '_, '_, '_> {
         }
         let guard = match self.duty.order().map(|order| &order.task) {
             Some(&Task::Follow { leader, .. }) => world.actors.get(leader),
+            Some(&Task::Interact { target })
+                if *step == Step::Report && self.mind.is_held_by_an_enemy(target) =>
+            {
+                self.state.unusable.insert(target, world.clock.tick());
+                return Status::Again;
+            }
             _ => None,
         };
         let (length, counts) = match *step {

@@ -109,6 +109,8 @@ pub struct BehaviourState {
     pub(crate) unusable: BTreeMap<StableId, Tick>,
     /// The last step that failed in this round of the routine or in the latest reaction, and why.
     pub(crate) failure: Option<(String, Failure)>,
+    /// What it set out to report, and has yet to tell anyone.
+    pub(crate) untold: Option<Cause>,
     /// A panic that it has seen or heard since it last checked its reactions: the danger, and when it began.
     pub(crate) caught: Option<(Vec3, Tick)>,
     /// It catches only a panic that began after this, or two groups would pass one back and forth.

@@ -17,7 +17,7 @@ use crate::knowledge::Contacts;
 use crate::orders::{Failure, Gait, Order};
 use crate::perception::Daylight;
 use crate::settings::Live;
-use crate::sim::{Clock, Hierarchy, RandomStream, RunSeed, StableId, Tick};
+use crate::sim::{Clock, Hierarchy, RandomStream, RunSeed, StableId, StableIds, Tick};
 use crate::space::{AreaCosts, Layout, Layouts, Place, PlaceKind, Tags};
 
 /// Seconds for which an object that could not be used is not tried again.
@@ -59,6 +59,7 @@ pub(super) struct Surroundings<'w, 's> {
     pub claims: Res<'w, SlotClaims>,
     alliances: Res<'w, Alliances>,
     seed: Res<'w, RunSeed>,
+    ids: Res<'w, StableIds>,
     objects: Query<'w, 's, (Entity, &'static StableId, &'static SmartObject)>,
     places: Query<'w, 's, (Entity, &'static StableId, &'static Place, &'static Tags)>,
     friends: Query<
@@ -159,6 +160,16 @@ impl Mind<'_, '_, '_, '_> {
             Target::Cause => Some(cause),
             &Target::At(x, y, z) => Some(Vec3::new(x, y, z)),
             Target::Place(tag) => {
+                if self
+                    .world
+                    .places
+                    .iter()
+                    .all(|(.., tags)| !tags.contains(tag))
+                {
+                    warn_once!(
+                        "a behaviour goes to the place {tag:?}, but no `Place` has that tag"
+                    );
+                }
                 let places = self.places(|_, tags| tags.contains(tag));
                 self.nearest(places, |_| 0.0).map(|place| place.position)
             }
@@ -261,15 +272,40 @@ impl Mind<'_, '_, '_, '_> {
         let all = self.objects(activity, state);
         let open = Vec::from_iter(all.iter().filter(|(_, has_room)| *has_room).map(|it| it.0));
         match (all.is_empty(), open.is_empty()) {
-            (true, _) => Err(Failure::Missing),
+            (true, _) => {
+                // The shipped behaviours sit if they can, in levels that need not have seats.
+                let mut all = self.world.objects.iter();
+                if activity != "sit" && all.all(|(.., object)| object.activity != activity) {
+                    warn_once!(
+                        "a behaviour uses {activity:?}, but no `SmartObject` has that activity"
+                    );
+                }
+                Err(Failure::Missing)
+            }
             (_, true) => Err(Failure::Taken),
             _ => (self.nearest(open, |_| 0.0).map(|object| object.id))
                 .ok_or(Failure::NoPath(crate::space::NoPath::Unreachable)),
         }
     }
 
+    /// Whether it believes an enemy to be at an object.
+    pub fn is_held_by_an_enemy(&self, object: StableId) -> bool {
+        /// In metres.
+        const NEAR: f32 = 2.5;
+        let entity = self.world.ids.entity(object);
+        entity
+            .and_then(|entity| self.candidate(entity, object))
+            .is_some_and(|object| {
+                self.npc.contacts.all().iter().any(|contact| {
+                    contact.enemy().is_some()
+                        && contact.alarm == AlertLevel::Combat
+                        && self.layout.axes.distance(contact.position, object.position) < NEAR
+                })
+            })
+    }
+
     /// The order to run to the nearest guard or alarm.
-    fn report(&self, state: &BehaviourState) -> Result<Order, Failure> {
+    pub fn report(&self, state: &BehaviourState) -> Result<Order, Failure> {
         let mut all = self.friends(|other, _, can_fight| {
             can_fight && other.is_combatant() && other.condition.can_act()
         });

@@ -57,7 +57,7 @@ pub enum ChallengeStage {
 #[derive(Message, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Challenged {
-    /// The guard.
+    /// The guard, or `Entity::PLACEHOLDER` if it has been despawned.
     pub guard: Entity,
     /// The trespasser.
     pub trespasser: Entity,
@@ -191,6 +191,10 @@ impl GuardItem<'_, '_> {
         log: &mut OrderLog<Order>,
     ) {
         let (who, clock, axes) = ((*self.id, self.entity), context.clock, context.layout.axes);
+        if (self.duty.order()).is_some_and(|order| order.reason == Reason::SawHiding) {
+            challenge.stage = ChallengeStage::Over;
+            return;
+        }
         let contact = self.contacts.about(Subject::Actor(suspect)).cloned();
         let is_able = self.condition.can_act() && self.duty.issuer() != Some(Issuer::Game);
         challenge.stage = match &contact {
@@ -201,6 +205,13 @@ impl GuardItem<'_, '_> {
                     && clock.since(contact.tick) < context.tuning.lost_after =>
             {
                 self.next_stage(contact, challenge, context)
+            }
+            // A warning runs its time, so that steps to and fro over a boundary count as one trespass.
+            None if is_able
+                && challenge.stage == ChallengeStage::Warned
+                && !clock.reached(challenge.ends) =>
+            {
+                return;
             }
             _ => ChallengeStage::Over,
         };

@@ -10,6 +10,7 @@ use crate::perception::{
 };
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Point, StableId, StableIds};
+use crate::space::Lamp;
 
 type Learner<'a> = (
     &'a StableId,
@@ -30,6 +31,7 @@ pub(super) struct Learners<'w, 's> {
     axes: Res<'w, Axes>,
     clock: Res<'w, Clock>,
     tuning: Res<'w, Live<KnowledgeTuning>>,
+    lamps: Query<'w, 's, (), With<Lamp>>,
     perception: Res<'w, Live<PerceptionTuning>>,
 }
 
@@ -106,6 +108,14 @@ impl Learners<'_, '_> {
             {
                 self.weigh_disturbance(percept)
             }
+            (Source::Sight, Subject::Object(id), _)
+                if self
+                    .ids
+                    .entity(id)
+                    .is_some_and(|it| self.lamps.contains(it)) =>
+            {
+                self.weigh_disturbance(percept)
+            }
             _ => self.add_contact(percept, false),
         }
     }
@@ -121,7 +131,7 @@ impl Learners<'_, '_> {
         }
     }
 
-    /// Records a noise or a glimpse. Earlier disturbances lower the glimpse threshold, and can escalate it to Alert.
+    /// Records a noise, a glimpse or a lamp that is out. Earlier disturbances lower the glimpse threshold, and can escalate it to Alert.
     fn weigh_disturbance(&mut self, mut percept: Percept) {
         let (observer, is_faint) = (percept.observer, percept.alarm == AlertLevel::Calm);
         let weight = if is_faint { percept.confidence } else { 1.0 };

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::{Contact, KnowledgeTuning, network::Network};
-use crate::actor::{ActorIndex, AlertLevel};
+use crate::actor::{ActorIndex, AlertLevel, Disguise};
+use crate::perception::recognition::{Guise, Verdict};
 use crate::perception::{Source, Subject};
 use crate::settings::Live;
 use crate::sim::{Axes, Clock, Inbox, Tick, clock::cadence::CROWD};
@@ -85,6 +86,7 @@ pub(crate) fn apply(
     (mut tips, mut forgotten): (Inbox<Tip>, Inbox<Forget>),
     (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
     (mut network, actors): (Network, Res<ActorIndex>),
+    disguises: Query<&Disguise>,
 ) {
     /// In a crowd, a tick tells one NPC in this many. A long queue raises that, so that it cannot grow without limit.
     const BUDGET_DIVISOR: usize = 16;
@@ -111,6 +113,13 @@ pub(crate) fn apply(
             warn_once!("a tip at {position} with radius {radius} is ignored");
             continue;
         }
+        // An alarming tip that names an actor describes it too, or whoever came would walk past it.
+        let disguise = match tip.subject {
+            Subject::Actor(id) if tip.alarm >= AlertLevel::Alert => actors
+                .get(id)
+                .and_then(|actor| disguises.get(actor.entity).ok()),
+            _ => None,
+        };
         let contact = Contact {
             subject: tip.subject,
             source: Source::Hint,
@@ -125,7 +134,13 @@ pub(crate) fn apply(
             condition: None,
             tags: tip.tags.clone(),
             is_recurring: false,
-            guise: None,
+            guise: disguise.map(|it| {
+                Guise {
+                    role: it.role.clone(),
+                    verdict: Verdict::Exposed,
+                }
+                .into()
+            }),
         };
         network.tell(tip.to, &contact);
     }

@@ -169,8 +169,8 @@ pub(super) fn update_meters(
             };
             match regard {
                 Regard::Hidden(place)
-                    if !is_known
-                        && last.is_some_and(|last| {
+                    if is_known
+                        || last.is_some_and(|last| {
                             last.in_sight && last.level >= rules.glimpse_at
                         }) =>
                 {

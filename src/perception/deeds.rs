@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::actor::{ActorIndex, ActorKind, Crime, Fired, IndexedActor};
+use crate::actor::{ActorIndex, ActorKind, Crime, Disguise, Fired, IndexedActor};
 use crate::sim::{Clock, Inbox, StableId, Tick};
 
 /// Seconds after which nothing asks about a deed any more. It is the limit of the settings that do.
@@ -47,6 +48,35 @@ impl Deeds {
     pub fn record_attack(&mut self, actor: &IndexedActor, clock: &Clock) {
         let now = Some(clock.tick());
         self.record(actor, |deed| (deed.crime, deed.fight) = (now, now));
+    }
+}
+
+/// The role that each player and each disguised actor had on the last tick, to tell when it changes clothes.
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
+#[reflect(Resource)]
+pub(crate) struct LastRoles(BTreeMap<StableId, Option<String>>);
+
+/// Putting on a disguise is a crime to whoever sees it. The one that an actor starts in is not.
+pub(super) fn record_changes_of_role(
+    disguised: Query<(&StableId, &Disguise)>,
+    (actors, clock): (Res<ActorIndex>, Res<Clock>),
+    (mut last, mut deeds): (ResMut<LastRoles>, ResMut<Deeds>),
+) {
+    for (&id, Disguise { role, .. }) in &disguised {
+        let before = last.0.entry(id).or_insert_with(|| Some(role.clone()));
+        if before.as_ref() != Some(role) {
+            *before = Some(role.clone());
+            (actors.get(id).into_iter())
+                .for_each(|actor| deeds.record(actor, |deed| deed.crime = Some(clock.tick())));
+        }
+    }
+    last.0.retain(|&id, _| {
+        actors
+            .get(id)
+            .is_some_and(|actor| disguised.contains(actor.entity))
+    });
+    for player in actors.protagonists() {
+        last.0.entry(player.id).or_insert(None);
     }
 }
 

@@ -4,10 +4,10 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Daylight, PerceptionTuning, Senses};
-use crate::actor::{Condition, Figure, Pose};
+use super::{Daylight, PerceptionTuning, Senses, deeds::Deeds};
+use crate::actor::{ActorIndex, Condition, Figure, Pose};
 use crate::settings::{Edits, Live};
-use crate::sim::{Axes, Hierarchy, Point, StableId};
+use crate::sim::{Axes, Clock, Hierarchy, Point, StableId};
 use crate::space::{AreaRules, Lamp, LampState, Layout, SightLines};
 
 /// Within this many metres a lamp lights whatever is there, so one that is carried lights its bearer.
@@ -21,6 +21,10 @@ const PENUMBRA: f32 = 0.3;
 
 /// A sight line that areas have dimmed to less than this is blocked.
 const LEAST_CLARITY: f32 = 0.15;
+
+/// How far a muzzle flash reaches in metres, and the seconds for which it shows.
+const FLASH_RANGE: f32 = 3.0;
+const FLASH_LASTS: f32 = 1.0;
 
 /// How lit an actor is, from 0 to 1, for a light gem. The game inserts it, and the crate writes it on change.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
@@ -159,12 +163,12 @@ fn held(pose: &Pose, figure: &Figure) -> Option<(Point, Vec3)> {
 
 pub(super) fn gather_lights(
     lamps: Query<PlacedLamp>,
-    (npcs, edits): (Query<Bearer>, Edits<Senses>),
+    (npcs, edits, mut torch_bearers): (Query<Bearer>, Edits<Senses>, Local<Vec<Entity>>),
     all_senses: Query<(Entity, &Senses), crate::sim::EvenDisabled>,
     (transforms, axes): (Hierarchy, Res<Axes>),
     (rules, tuning): (Res<AreaRules>, Res<Live<PerceptionTuning>>),
+    (deeds, actors, daylight, clock): (Res<Deeds>, Res<ActorIndex>, Res<Daylight>, Res<Clock>),
     mut sources: ResMut<LightSources>,
-    mut torch_bearers: Local<Vec<Entity>>,
 ) {
     if edits.any() {
         let bearers = all_senses.iter().filter(|(_, senses)| senses.torch > 0.0);
@@ -198,8 +202,17 @@ pub(super) fn gather_lights(
     let LightSources { all, is_uneven } = &mut *sources;
     all.clear();
     all.extend(lit.chain(torches));
+    *is_uneven = !all.is_empty()
+        || *daylight == Daylight::Dark
+        || rules.iter().any(|(_, rule)| rule.darkness > 0.0);
+    let shooters = deeds.0.keys().filter(|&&id| {
+        *is_uneven && deeds.has_done((id, |deed| deed.gunfire), FLASH_LASTS, &clock)
+    });
+    all.extend(shooters.filter_map(|&id| actors.get(id)).map(|shooter| {
+        let placed = (shooter.at.raised(shooter.seen_height), Vec3::ZERO);
+        LightSource::new(shooter.id, placed, &Lamp::new(FLASH_RANGE))
+    }));
     all.sort_by_key(|source| source.id);
-    *is_uneven = !all.is_empty() || rules.iter().any(|(_, rule)| rule.darkness > 0.0);
 }
 
 pub(super) fn measure_light(

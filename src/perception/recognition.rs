@@ -147,7 +147,13 @@ impl Recognition<'_, '_> {
             let crime = (target.id, (|deed| deed.crime) as fn(&Deed) -> _);
             self.deeds.has_done(crime, seconds, &self.clock)
         };
-        if let Some(hiding) = hiding {
+        let has_attacked = || {
+            let attack = (|deed| deed.crime.filter(|_| deed.crime == deed.fight)) as fn(&Deed) -> _;
+            self.deeds
+                .has_done((target.id, attack), self.tuning.crime_lasts, &self.clock)
+        };
+        // Whoever attacks from a hiding place shows itself.
+        if let Some(hiding) = hiding.filter(|_| !has_attacked()) {
             return Regard::Hidden(hiding.0);
         }
         let is_noticed = meter.is_some_and(|meter| meter.noticed);

@@ -12,6 +12,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
 use super::{Loadout, PlayerRules};
+use crate::actor::Condition;
 use crate::behaviour::{Behaviours, program::Definitions};
 use crate::commander::Turf;
 use crate::config::{
@@ -224,6 +225,9 @@ pub struct NpcSetup {
     /// The way it faces, in degrees anticlockwise from east.
     #[serde(default)]
     pub facing: f32,
+    /// How it starts: `Dead` makes it a body.
+    #[serde(default)]
+    pub condition: Condition,
 }
 
 impl Default for Scenario {
@@ -343,6 +347,12 @@ impl Scenario {
         at.is_finite() && !self.ground.is_blocked(at.floor().as_ivec2())
     }
 
+    /// The error for something that is not on free ground.
+    fn misplaced(&self, what: &str, at: Vec2) -> String {
+        let UVec2 { x, y } = self.ground.size();
+        format!("the {what} at {at} is in a wall or off the ground, which is {x} by {y} m")
+    }
+
     /// The factor by which shade scales the player's visibility at a position.
     pub(super) fn visibility_at(&self, at: Vec2) -> f32 {
         let covers = |shade: &Shade| shade.at.distance(at) < shade.radius;
@@ -404,10 +414,12 @@ impl Scenario {
         let start = [("start", self.start)];
         for (what, at) in npcs.chain(goals).chain(points).chain(start) {
             if !self.is_free(at) {
-                return refuse(format!("the {what} at {at} is in a wall or off the ground"));
+                return refuse(self.misplaced(what, at));
             }
         }
-        if let Some(NpcSetup { kind, at, facing }) = self.npcs().find(|npc| !npc.facing.is_finite())
+        if let Some(NpcSetup {
+            kind, at, facing, ..
+        }) = self.npcs().find(|npc| !npc.facing.is_finite())
         {
             return refuse(format!("the {kind} at {at} faces {facing}"));
         }

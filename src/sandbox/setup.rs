@@ -163,6 +163,7 @@ impl NpcSetup {
             kind: kind.into(),
             at,
             facing: 0.0,
+            condition: Condition::Active,
         }
     }
 
@@ -178,7 +179,12 @@ impl NpcSetup {
         let mut kind = kind.clone();
         kind.health *= knobs.enemy_health;
         let name = Name::new(self.kind.clone());
-        Some((kind.components(), name, placed_facing(self.at, self.facing)))
+        Some((
+            kind.components(),
+            name,
+            self.condition,
+            placed_facing(self.at, self.facing),
+        ))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Disguises, trespass, crimes and witnesses.
 
 use bevy_ai_director::{
-    actor::{Crime, Disguise},
+    actor::{Crime, Disguise, HidingIn},
     behaviour::{ChallengeStage, Challenged, Reported},
+    brain::SmartObject,
     perception::KnownDisguises,
     sim::{RunSeed, Tick},
 };
@@ -159,7 +160,9 @@ fn a_witnessed_crime_blows_that_disguise_only_for_those_who_are_told() {
     game.teleport(player, at(0.0, -200.0));
     game.run(90.0);
     for (role, is_noticed) in [("porter", false), ("cook", true)] {
+        game.teleport(player, at(0.0, -200.0));
         game.insert(player, Disguise::new(role));
+        game.run(2.0);
         let noticed = game.until(5.0, |game| {
             game.teleport(
                 player,
@@ -209,4 +212,66 @@ fn a_witness_fetches_a_guard_and_if_all_are_stopped_on_the_way_no_guard_ever_lea
         assert!(guards_learn(seed.into(), None));
         assert!(!guards_learn(seed.into(), Some(0.3 + f32::from(seed))));
     }
+}
+
+#[test]
+fn changing_clothes_or_hiding_in_front_of_an_escort_brings_an_attack() {
+    for hides in [false, true] {
+        let mut game = town(0);
+        rule_area(&mut game, r#"(allows: ["guard"])"#, at(6.0, 0.0), 10.0);
+        game.sentry(Vec3::ZERO);
+        let (player, locker) = (
+            cook(&mut game, at(6.0, 0.0)),
+            game.spawn((SmartObject::new("hide"), placed(at(6.0, 0.0), EAST))),
+        );
+        game.until(5.0, |game| !stages(game).is_empty()).unwrap();
+        game.run(1.0);
+        match hides {
+            true => game.insert(player, HidingIn(locker)),
+            false => game.insert(player, Disguise::new("guard")),
+        }
+        assert!(game.until(6.0, has_attacked).is_some(), "{hides}");
+    }
+}
+
+#[test]
+fn quick_steps_to_and_fro_over_a_boundary_are_one_trespass() {
+    let mut game = town(0);
+    rule_area(&mut game, r#"(allows: ["guard"])"#, Vec3::ZERO, 10.0);
+    game.sentry(Vec3::ZERO);
+    let player = cook(&mut game, at(4.8, 0.0));
+    game.until(5.0, |game| !stages(game).is_empty()).unwrap();
+    for x in [5.2, 4.8, 5.2, 4.8, 5.2, 4.8, 5.2] {
+        game.teleport(player, at(x, 0.0));
+        game.run(0.4);
+    }
+    game.run(10.0);
+    assert_eq!(stages(&game), ["warned", "over"]);
+}
+
+#[test]
+fn a_witness_tells_a_guard_who_comes_later_and_shuns_an_alarm_that_the_culprit_stands_at() {
+    let mut game = town(0);
+    let (witness, player) = (
+        game.of_type("civilian", Vec3::ZERO, EAST),
+        cook(&mut game, at(8.0, 0.0)),
+    );
+    game.spawn((
+        SmartObject::new(SmartObject::ALARM),
+        placed(at(8.0, 0.0), EAST),
+    ));
+    game.tick();
+    game.send(Crime::by(player));
+    assert_eq!(
+        game.until(45.0, |game| game.position(witness).distance(at(8.0, 0.0))
+            < 3.0),
+        None
+    );
+    let guard = game.sentry(game.position(witness) - at(15.0, 0.0));
+    assert!(
+        game.until(20.0, |game| is_blown(game, guard, player))
+            .is_some()
+    );
+    game.run(30.0);
+    assert_eq!(game.log::<Reported>().len(), 1);
 }

@@ -1,7 +1,9 @@
 //! Lamps, torches, foliage, surfaces, and the edge of sight.
 
 use bevy_ai_director::{
+    actor::HidingIn,
     behaviour::LampLit,
+    brain::SmartObject,
     perception::{Daylight, Illumination, Lighting},
     space::{Area, AreaRules, Lamp, LampState},
 };
@@ -223,4 +225,37 @@ fn a_gunner_in_a_squad_fires_at_a_lit_player_from_its_whole_range() {
             .is_some()
     );
     assert!(game.position(gunner).x < 5.0);
+}
+
+#[test]
+fn a_lamp_that_is_put_out_again_and_again_alerts_a_guard() {
+    let mut game = dark();
+    let (guard, lamp) = (
+        game.sentry(Vec3::ZERO),
+        game.spawn((Lamp::default(), placed(at(6.0, 0.0), EAST))),
+    );
+    let levels = [(); 4].map(|()| {
+        game.get_mut::<Lamp>(lamp).state = LampState::Doused;
+        game.until(14.0, |game| game.alert(guard) == AlertLevel::Alert)
+            .is_some()
+    });
+    assert!(!levels[0] && levels.contains(&true), "{levels:?}");
+}
+
+#[test]
+fn a_shot_shows_the_shooter_in_the_dark_and_in_a_locker() {
+    for is_hiding in [false, true] {
+        let mut game = dark();
+        let (guard, player) = (game.puppet(Vec3::ZERO, EAST), game.player(at(7.0, 0.0)));
+        if is_hiding {
+            let locker = game.spawn((SmartObject::new("hide"), placed(at(7.0, 0.0), EAST)));
+            game.insert(player, HidingIn(locker));
+        }
+        assert_eq!(game.until(3.0, |game| game.watches(guard, player)), None);
+        let seen = (0..3).find_map(|_| {
+            game.send(Noise::gunfire(at(7.0, 0.0), 30.0).by(player));
+            game.until(1.0, |game| game.watches(guard, player))
+        });
+        assert!(seen.is_some(), "{is_hiding}");
+    }
 }

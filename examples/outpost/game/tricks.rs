@@ -41,10 +41,10 @@ pub fn play(
         false
     } else if fallen.iter().any(is_at_hand) {
         me.insert(Disguise::new("guard"));
-        true
+        false
     } else if laundry.iter().any(is_at_hand) {
         me.insert(Disguise::new("cook"));
-        true
+        false
     } else if let Some((entity, _, mut object)) = object {
         match object.activity == SmartObject::HIDE {
             true => _ = me.insert(HidingIn(entity)),

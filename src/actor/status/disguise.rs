@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 ///
 /// Enemies leave the actor alone unless they see it commit a [`Crime`](crate::actor::Crime), find it where its role
 /// [is not allowed](crate::space::AreaRule::allows), [see through](crate::perception::Senses::sees_through) the
-/// disguise, or have been told of it. Give plain clothes a role too, such as `"visitor"`.
+/// disguise, or have been told of it. To be seen changing it is a crime. Give plain clothes a role too, such as `"visitor"`.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
 #[reflect(Component)]
 #[non_exhaustive]

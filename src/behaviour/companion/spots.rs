@@ -93,7 +93,7 @@ impl Escort<'_> {
         });
         let costs = spots
             .chain([me])
-            .map(|spot| (spot, self.cost(spot) + HYSTERESIS));
+            .map(|spot| (spot, self.cost(spot) + self.lead(spot) + HYSTERESIS));
         let all = held
             .map(|spot| (spot, self.cost(spot)))
             .into_iter()
@@ -102,17 +102,26 @@ impl Escort<'_> {
             .map(|(spot, _)| spot)
     }
 
+    /// The cost of going to a spot ahead of the leader. One that it already has is kept when the leader turns round.
+    fn lead(&self, spot: Point) -> f32 {
+        let (leader, is_blocked) = (&self.leader, self.leader.is_blocked_by(self.me));
+        let ahead = (spot.ground - leader.actor.at.ground).dot(leader.heading);
+        if leader.is_moving || is_blocked {
+            ahead.clamp(0.0, 2.0) * 2.0
+        } else {
+            0.0
+        }
+    }
+
     /// What is wrong with a spot, in metres of walking.
     fn cost(&self, spot: Point) -> f32 {
         let (me, leader, tuning, layout) = (self.me, &self.leader, self.tuning, self.layout);
         let (there, is_blocked) = (leader.actor.at, leader.is_blocked_by(me));
-        let (gap, offset) = (spot.distance(there), spot.ground - there.ground);
+        let gap = spot.distance(there);
         let mut cost = me.at.distance(spot) * 0.4
             + (tuning.nearest - gap).max(0.0) * 6.0
             + (gap - tuning.furthest).max(0.0) * 2.0;
         if leader.is_moving || is_blocked {
-            // It does not lead, and least of all from right in front.
-            cost += offset.dot(leader.heading).clamp(0.0, 2.0) * 2.0;
             let ahead = leader.ahead_in_lane(spot, me.radius);
             cost += ahead.map_or(0.0, |ahead| (LANE_LENGTH - ahead).max(0.0) * 3.0);
         }
@@ -127,6 +136,10 @@ impl Escort<'_> {
         }
         if layout.is_barred(there, spot) {
             cost += 3.0;
+        }
+        // The way round a wall may be through the doorway that the leader stands in.
+        if me.at.distance(there) < tuning.furthest && layout.is_barred(me.at, spot) {
+            cost += 12.0;
         }
         let sees = |threat: &&Point| {
             layout.sees(threat.raised(self.eye_height), spot.raised(me.seen_height))

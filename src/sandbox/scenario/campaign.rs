@@ -51,7 +51,7 @@ impl Scenario {
             .chain(self.exit.map(|at| ("exit", at)))
             .find(|&(_, at)| !self.is_free(at))
         {
-            return Err(format!("the {what} at {at} is in a wall or off the ground"));
+            return Err(self.misplaced(what, at));
         }
         let has_no_size = |area: &&AreaSetup| {
             !(area.at.is_finite() && area.size.is_finite() && area.size.min_element() > 0.0)

@@ -68,9 +68,7 @@ impl Scenario {
             .chain(places)
             .find_map(
                 |(what, at, facing)| match (self.is_free(at), facing.is_finite()) {
-                    (false, _) => {
-                        Some(format!("the {what} at {at} is in a wall or off the ground"))
-                    }
+                    (false, _) => Some(self.misplaced(what, at)),
                     (_, false) => Some(format!("the {what} at {at} faces {facing}")),
                     _ => None,
                 },

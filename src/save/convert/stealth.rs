@@ -36,7 +36,7 @@ fields!(SlotClaims => stealth::SlotClaims { by_npc, last_used });
 fields!(Claim => stealth::Claim { object, slot, order, since });
 
 fields!(BehaviourState => stealth::BehaviourState {
-    routine, next_round, reaction, ended, flags, order, action, unusable, failure, caught, calmed
+    routine, next_round, reaction, ended, flags, order, action, unusable, failure, untold, caught, calmed
 });
 fields!(Cursor => stealth::Cursor { digest, step, spent });
 fields!(Running => stealth::Running { name, cursor, cause, panic });

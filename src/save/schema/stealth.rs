@@ -85,6 +85,8 @@ records! {
         pub unusable: BTreeMap<StableId, Tick>,
         /// The last step that failed, and why.
         pub failure: Option<(String, Failure)>,
+        /// What it set out to report, and has yet to tell anyone.
+        pub untold: Option<Cause>,
         /// A panic that it has just sensed: the danger, and when it began.
         pub caught: Option<(Vec3, Tick)>,
         /// When its last panic ended.

@@ -58,10 +58,13 @@ pub(super) fn retarget<'m>(
             return false;
         }
         let is_blocked = member.falls_short || member.has_reason(Reason::OutOfReach);
+        // A few steps toward the other enemy can bring the squad's back within reach, and must not undo the choice.
+        let is_committed =
+            member.has_reason(Reason::OutOfReach) && member.order_age < tuning.commitment;
         if others.is_empty()
             || !is_blocked
             || !member.is_armed()
-            || reach.can_engage(enemy.position)
+            || (!is_committed && reach.can_engage(enemy.position))
         {
             return true;
         }

@@ -1,6 +1,7 @@
 //! The `--trace` file: a run's pacing, decisions and spawns, as JSON Lines.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
@@ -12,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::needs_plugin;
 use crate::actor::ActorIndex;
+use crate::behaviour::{Behaviour, BehaviourState, Behaviours, Reported};
+use crate::commander::Bark;
 use crate::lab::{LabError, play::history::Role};
 use crate::orders::{ObjectiveIssued, OrderIssued};
 use crate::pacing::{Flow, PacingInputs, Pressure};
@@ -31,7 +34,7 @@ impl Trace {
         let schedule = app.world().get_resource::<TickSchedule>();
         let schedule = schedule.ok_or_else(|| needs_plugin("--trace"))?.0;
         let file = File::create(path).map_err(LabError::io(path))?;
-        let decided = (route, pacing, decisions, spawns)
+        let decided = (route, pacing, decisions, steps, spawns)
             .chain()
             .after(DirectorSystems::Execution);
         app.add_systems(schedule, decided.in_set(DirectorSystems::All))
@@ -140,6 +143,39 @@ fn decisions(
             "reason": what.reason.to_string(),
         });
         lines.write("order", Some(issued.npc), line);
+    }
+}
+
+/// Writes each change in the step that an NPC's behaviour is at, each report, and each bark.
+fn steps(
+    npcs: Query<(&StableId, Entity, &Behaviour, &BehaviourState)>,
+    (behaviours, mut last): (Res<Behaviours>, Local<BTreeMap<StableId, Value>>),
+    (mut reports, mut barks): (MessageReader<Reported>, MessageReader<Bark>),
+    mut lines: TraceWriter,
+) {
+    for (&id, npc, behaviour, state) in npcs.iter().sort::<&StableId>() {
+        let running = behaviours
+            .steps_of(behaviour, state)
+            .into_iter()
+            .find(|step| step.is_running);
+        let line = json!({
+            "step": running.map(|step| step.text), "reaction": state.reaction(),
+            "failed": state.failure().map(|(step, why)| format!("{step}: {why}")),
+        });
+        if last.insert(id, line.clone()).as_ref() != Some(&line) {
+            lines.write("step", Some(npc), line);
+        }
+    }
+    for report in reports.read() {
+        let guard = lines.names.get(report.guard).ok().map(|(&id, _)| id);
+        lines.write("report", Some(report.witness), json!({ "to": guard }));
+    }
+    for bark in barks.read() {
+        lines.write(
+            "bark",
+            Some(bark.npc),
+            json!({ "says": bark.reason.to_string() }),
+        );
     }
 }
 

@@ -55,7 +55,10 @@ impl AwarenessTuning {
             AlertLevel::Suspicious => self.suspicious_gain,
             AlertLevel::Alert | AlertLevel::Combat => self.alert_gain,
         };
-        let motion = (speed / BRISK_WALK).min(2.0) - 1.0;
+        let motion = match view.behind == 0.0 {
+            true => (speed / BRISK_WALK).min(2.0) - 1.0,
+            false => 0.0,
+        };
         let edge_gain = (self.edge_gain * (1.0 + self.edge_motion * motion)).min(1.0);
         self.near_gain.lerp(self.far_gain, view.depth.sqrt())
             * 1.0_f32
@@ -227,7 +230,13 @@ pub(super) fn update_meters(
                         && senses.notice_time > 0.0 =>
                 {
                     let speed = target.velocity.length();
-                    let rate = rules.gain(view, speed, target.exposure.visibility, alert) * clarity
+                    // One that is in a hiding place gets here only by attacking from it.
+                    let visibility = if target.is_hiding {
+                        1.0
+                    } else {
+                        target.exposure.visibility
+                    };
+                    let rate = rules.gain(view, speed, visibility, alert) * clarity
                         / (senses.notice_time * challenge.grade.reaction_time);
                     (meter.level + rate * seconds).min(1.0)
                 }

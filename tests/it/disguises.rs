@@ -267,6 +267,7 @@ fn a_witness_tells_a_guard_who_comes_later_and_shuns_an_alarm_that_the_culprit_s
             < 3.0),
         None
     );
+    game.teleport(player, at(500.0, 0.0));
     let guard = game.sentry(game.position(witness) - at(15.0, 0.0));
     assert!(
         game.until(20.0, |game| is_blown(game, guard, player))

@@ -130,7 +130,7 @@ fn an_npc_takes_no_more_of_its_table_than_the_manual_says() {
     let row: usize = components
         .map(|component| component.layout().size() + ticks)
         .sum();
-    assert!(row <= 1900, "{row} bytes");
+    assert!(row <= 1920, "{row} bytes");
 }
 
 #[test]

@@ -31,6 +31,7 @@ impl Testbed for Sandbox {
         Scenario::SHIPPED[3],
         Scenario::SHIPPED[4],
         Scenario::SHIPPED[5],
+        Scenario::SHIPPED[6],
         (
             "gauntlet",
             include_bytes!("../../../assets/scenarios/gauntlet.ron"),

@@ -308,7 +308,8 @@ impl Look<'_> {
             .has_sight_points
             .then(|| scene.sight_points.get(entity))
         {
-            _ if target.exposure.visibility <= 0.0 => None,
+            // Recognition decides whether one in a hiding place has shown itself.
+            _ if target.exposure.visibility <= 0.0 && !target.is_hiding => None,
             Some(Ok((points, pose))) if !is_body && !points.is_empty() => {
                 let points = points.around(target.at, pose.facing, &scene.layout.axes);
                 cone.test_sight(entity, points, is_tracked, lines)

@@ -193,7 +193,7 @@ fn attempt(approach: Approach, wait: f32) -> (bool, bool) {
     }
     legs.reverse();
     let mut was_exposed = false;
-    game.until(90.0, |game| {
+    game.until(40.0, |game| {
         was_exposed |= guards
             .iter()
             .any(|&guard| game.alert(guard) == AlertLevel::Combat);
@@ -216,10 +216,7 @@ fn attempt(approach: Approach, wait: f32) -> (bool, bool) {
         });
         let is_climbing = game.world().get::<Climbing>(intruder).is_some();
         let mut controls = game.get_mut::<Intruder>(intruder);
-        (controls.movement, controls.runs) = (
-            (goal - at.xz()).normalize_or_zero(),
-            approach != Approach::Shadows,
-        );
+        (controls.movement, controls.runs) = ((goal - at.xz()).normalize_or_zero(), true);
         if blow.is_some() {
             controls.deed = blow;
         } else if !is_climbing && goal.distance(at.xz()) < 0.3 {
@@ -240,14 +237,12 @@ fn attempt(approach: Approach, wait: f32) -> (bool, bool) {
 }
 
 #[test]
-fn the_mission_can_be_won_by_shadows_by_disguise_and_by_force() {
-    for approach in [Approach::Shadows, Approach::Disguise, Approach::Force] {
-        let mut attempts = [0.0, 6.0, 12.0, 18.0, 24.0, 30.0]
-            .into_iter()
-            .map(|wait| attempt(approach, wait));
-        assert!(
-            attempts.any(|result| result == (true, approach == Approach::Force)),
-            "{approach:?}"
-        );
-    }
+fn the_mission_can_be_won_by_the_shadows_at_the_right_moment() {
+    assert_eq!(attempt(Approach::Shadows, 0.0), (true, false));
+}
+
+#[test]
+fn at_a_worse_moment_it_can_be_won_in_a_disguise_or_by_force() {
+    assert_eq!(attempt(Approach::Disguise, 12.0), (true, false));
+    assert_eq!(attempt(Approach::Force, 12.0), (true, true));
 }

@@ -19,11 +19,11 @@ use serde::{Deserialize, Serialize};
 pub use crate::actor::status::awareness::{Awareness, Meter};
 pub use awareness::AwarenessTuning;
 pub use hearing::HearingTuning;
-pub use light::{Illumination, Lighting};
+pub use light::{Eyesight, Illumination, Lighting};
 pub use objects::Noticeable;
 pub use percept::{Source, Subject};
 pub use recognition::KnownDisguises;
-pub use senses::{Eyesight, Senses};
+pub use senses::Senses;
 
 pub(crate) use hearing::Acoustics;
 pub(crate) use percept::{Origin, Percept, Percepts};

@@ -159,7 +159,7 @@ pub(super) fn update_meters(
             let touched = me.touches(target, tuning.touch_margin, &layout);
             let is_known = senses.omniscient && target.kind == ActorKind::Protagonist;
             let last = awareness.of(target.id);
-            let regard = recognition.regard((me, senses, alert), target, last);
+            let regard = recognition.regard((me, senses.sees_through, alert), target, last);
             let footsteps = || {
                 let heard = acoustics.footsteps(me, acuity, target, tags)?;
                 // Footsteps do not say whose they are, if that is someone in a disguise.

@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{
-    Meter, PerceptionTuning, Senses,
+    Meter, PerceptionTuning,
     deeds::{Deed, Deeds},
 };
 use crate::actor::{AlertLevel, CompanionOf, Disguise, HidingIn, IndexedActor};
@@ -135,7 +135,7 @@ pub(super) struct Recognition<'w, 's> {
 impl Recognition<'_, '_> {
     pub fn regard(
         &self,
-        (me, senses, alert): (&IndexedActor, &Senses, AlertLevel),
+        (me, sees_through, alert): (&IndexedActor, f32, AlertLevel),
         target: &IndexedActor,
         meter: Option<&Meter>,
     ) -> Regard<'_> {
@@ -175,7 +175,7 @@ impl Recognition<'_, '_> {
         let known = self.known.get(me.entity);
         if is_noticed
             || disguise.is_suspicious
-            || me.at.distance(target.at) < senses.sees_through
+            || me.at.distance(target.at) < sees_through
             || known.is_ok_and(|known| known.is_blown(target.id, role))
         {
             return Regard::Enemy(Some(role));

@@ -18,13 +18,13 @@ use crate::perception::{
     deeds::{Deed, Deeds},
     recognition::{Guise, KnownDisguise, Verdict},
 };
-use crate::save::schema::stealth;
+use crate::save::schema::{knowledge, stealth};
 use crate::sim::{StableId, Tick};
 
 unchanged!(ChallengeStage, Composure, Failure);
 
-fields!(Guise => stealth::Guise { role, verdict });
-variants!(Verdict => stealth::Verdict { Passes, Trespassing, Exposed });
+fields!(Guise => knowledge::Guise { role, verdict });
+variants!(Verdict => knowledge::Verdict { Passes, Trespassing, Exposed });
 newtype!(KnownDisguises => Option<Vec<stealth::KnownDisguise>>);
 fields!(KnownDisguise => stealth::KnownDisguise { actor, role, warnings, is_blown });
 newtype!(Deeds => BTreeMap<StableId, stealth::Deed>);

@@ -8,6 +8,21 @@ use crate::sim::{StableId, Tick};
 use crate::space::Tags;
 
 records! {
+    /// A disguise, as it was seen.
+    pub struct Guise {
+        /// What the actor was dressed as.
+        pub role: String,
+        /// What the observer made of it.
+        pub verdict: Verdict,
+    }
+
+    /// What an observer made of a disguised actor.
+    pub enum Verdict {
+        Passes,
+        Trespassing,
+        Exposed,
+    }
+
     /// How aware an NPC is of one target.
     pub struct Meter {
         /// Who.
@@ -62,7 +77,7 @@ records! {
         pub is_recurring: bool,
         /// The disguise that the actor was in.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub guise: Option<super::stealth::Guise>,
+        pub guise: Option<Guise>,
     }
 
     /// When an alert level falls.

@@ -10,21 +10,6 @@ use crate::orders::Failure;
 use crate::sim::{StableId, Tick};
 
 records! {
-    /// A disguise, as it was seen.
-    pub struct Guise {
-        /// What the actor was dressed as.
-        pub role: String,
-        /// What the observer made of it.
-        pub verdict: Verdict,
-    }
-
-    /// What an observer made of a disguised actor.
-    pub enum Verdict {
-        Passes,
-        Trespassing,
-        Exposed,
-    }
-
     /// What an NPC holds against one actor in one role.
     pub struct KnownDisguise {
         pub actor: StableId,

@@ -178,7 +178,7 @@ fn the_palette_adds_only_what_a_project_lacks() {
     );
     assert_eq!(
         (new.defs.entities.len(), new.defs.entities[0].color),
-        (11, Srgba::hex("123456").unwrap().into())
+        (13, Srgba::hex("123456").unwrap().into())
     );
     assert_eq!(new.levels, old.levels);
     let uids = new.defs.entities.iter().flat_map(|entity| {

@@ -198,7 +198,7 @@ fn the_palette_keeps_what_a_project_has_and_follows_the_npc_types() {
     assert!(
         all.iter()
             .map(|each| each["id"].as_u64().unwrap())
-            .eq(7..24)
+            .eq(7..26)
     );
     let npc = all.iter().find(|each| each["name"] == "AiNpc").unwrap();
     assert_eq!(

@@ -111,7 +111,7 @@ fn the_games_fgd_has_each_class_and_the_npc_types() {
         .unwrap();
     game.update();
     let fgd = write_fgd(&game.world().resource::<AppTypeRegistry>().read());
-    assert_eq!(fgd.matches(" = ai_").count(), 10);
+    assert_eq!(fgd.matches(" = ai_").count(), 12);
     for line in [
         r#"kind(choices) : "kind""#,
         r#""guard" : "guard""#,

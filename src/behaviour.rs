@@ -84,7 +84,7 @@ pub(crate) fn plugin(app: &mut App) {
                 hiding::search_hiding_places,
                 companion::accompany,
                 companion::catch_up::catch_up,
-                runner::run_behaviours.pipe(runner::deliver_reports),
+                runner::run_behaviours.pipe(runner::reports::deliver_reports),
             ),
         )
         .add_step(Step::ClaimSlots, objects::claim_slots)

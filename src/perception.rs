@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::actor::status::awareness::{Awareness, Meter};
 pub use awareness::AwarenessTuning;
 pub use hearing::HearingTuning;
-pub use light::{Eyesight, Illumination, Lighting};
+pub use light::{Illumination, Lighting, eyesight::Eyesight};
 pub use objects::Noticeable;
 pub use percept::{Source, Subject};
 pub use recognition::KnownDisguises;

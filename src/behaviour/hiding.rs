@@ -6,8 +6,9 @@ use bevy::prelude::*;
 use super::BehaviourTuning;
 use crate::actor::{ActorIndex, AlertLevel, Figure, IndexedActor, Reason};
 use crate::brain::{Attacks, Locomotion, SlotClaims, SmartObject};
-use crate::orders::{Duty, Gait, Issuer, Order, OrderKind, OrderLog};
-use crate::perception::recognition::Sightings;
+use crate::knowledge::Contacts;
+use crate::orders::{Duty, Gait, Issuer, Order, OrderKind, OrderLog, Outcome, Task};
+use crate::perception::{Awareness, Meter, Subject, recognition::Sightings};
 use crate::settings::{Live, settings};
 use crate::sim::{Clock, Hierarchy, RunSeed, StableId};
 use crate::space::Layout;
@@ -17,6 +18,9 @@ const INTERVAL: f32 = 0.5;
 
 /// Seconds after which a guard gives up on getting to a hiding place.
 const LONGEST_TRY: f32 = 30.0;
+
+/// Within this many metres of a hiding place, a guard or an enemy's believed position is at it.
+const BESIDE: f32 = 2.0;
 
 settings! {
     /// How hiding places are searched.
@@ -37,7 +41,21 @@ pub(super) struct Searcher {
     figure: &'static Figure,
     attacks: &'static Attacks,
     locomotion: &'static Locomotion,
+    contacts: &'static Contacts,
+    awareness: &'static Awareness,
     duty: &'static mut Duty,
+}
+
+impl SearcherReadOnlyItem<'_, '_> {
+    /// Where it believes the enemy that it is chasing to be, if it cannot see that enemy.
+    fn unseen_target(&self) -> Option<Vec3> {
+        let Task::Attack { target, .. } = self.duty.order()?.task else {
+            return None;
+        };
+        let is_in_sight = self.awareness.of(target).is_some_and(Meter::is_in_sight);
+        let contact = self.contacts.about(Subject::Actor(target))?;
+        (!is_in_sight).then_some(contact.position)
+    }
 }
 
 fn is_challenging(duty: &Duty) -> bool {
@@ -73,10 +91,22 @@ pub(super) fn search_hiding_places(
     for (entity, &id, object) in due {
         let slot = (transforms.placement(entity).zip(object.slots.first()))
             .map(|(placed, &slot)| placed.transform_point(slot));
-        let is_claimed = claims.by_npc.values().any(|claim| claim.object == id);
-        let Some(slot) = slot.filter(|&at| !is_claimed && axes.point(at).is_usable()) else {
+        let Some(slot) = slot.filter(|&at| axes.point(at).is_usable()) else {
             continue;
         };
+        let claim = claims.by_npc.iter().find(|(_, claim)| claim.object == id);
+        let holder = claim.and_then(|(&npc, _)| actors.get(npc));
+        let is_far_witness = |holder: &IndexedActor| {
+            let order = npcs
+                .get(holder.entity)
+                .ok()
+                .and_then(|npc| npc.duty.order());
+            holder.at.distance(axes.point(slot)) > BESIDE * 2.0
+                && order.is_some_and(|order| order.reason == Reason::SawHiding)
+        };
+        if !holder.is_none_or(is_far_witness) {
+            continue;
+        }
         let is_fit = |actor: &IndexedActor| {
             npcs.get(actor.entity).is_ok_and(|npc| {
                 actor.is_combatant()
@@ -98,7 +128,18 @@ pub(super) fn search_hiding_places(
         let witnesses = seen.iter().filter(|((place, ..), _)| *place == entity);
         let mut candidates = Vec::from_iter(witnesses.filter_map(|&(_, npc)| actors.get(npc)));
         let was_seen = !candidates.is_empty();
-        if !was_seen {
+        candidates.retain(|_| holder.is_none());
+        if was_seen {
+            // One who was told, and is there already, does not wait for the witness.
+            actors.for_each_near(axes.point(slot), BESIDE, |actor| {
+                let target = npcs
+                    .get(actor.entity)
+                    .ok()
+                    .and_then(|npc| npc.unseen_target());
+                let is_told = target.is_some_and(|at| axes.distance(at, slot) < BESIDE);
+                candidates.extend(is_told.then_some(actor));
+            });
+        } else if holder.is_none() {
             actors.for_each_near(axes.point(slot), tuning.range, |actor| {
                 let is_searching = npcs.get(actor.entity).is_ok_and(|npc| {
                     *npc.alert >= AlertLevel::Alert
@@ -135,6 +176,11 @@ pub(super) fn search_hiding_places(
             }
             false => continue,
         };
+        if let Some(holder) = holder
+            && let Ok(mut npc) = npcs.get_mut(holder.entity)
+        {
+            (npc.duty.slot).end((holder.id, holder.entity), Outcome::Replaced, &mut log);
+        }
         if let Ok(mut npc) = npcs.get_mut(guard.entity) {
             let order = Order::interact(id)
                 .at(Gait::Run)

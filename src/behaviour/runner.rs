@@ -1,5 +1,7 @@
 //! Runs behaviours: starts the most urgent reaction that holds, steps through it, and then resumes the routine.
 
+pub(super) mod reports;
+
 use std::cell::OnceCell;
 
 use bevy::ecs::system::SystemParam;
@@ -10,15 +12,14 @@ use super::file::Step;
 use super::program::{Instruction, Program, Sequence};
 use super::state::{Cause, Cursor, Running};
 use super::steps::{AVOIDED_FOR, Mind, Npc, Surroundings};
-use super::{Acting, ActionPhase, Behaviour, BehaviourState, Behaviours, Composure, Reported};
+use super::{Acting, ActionPhase, Behaviour, BehaviourState, Behaviours, Composure};
 use crate::actor::{AlertLevel, Reason};
 use crate::brain::Fallback;
 use crate::commander::Bark;
-use crate::knowledge::{Contact, KnowledgeTuning, Network};
 use crate::orders::{Duty, Failure, Issuer, Order, OrderLog, Outcome, Task};
-use crate::perception::{Percept, Source, Subject};
-use crate::settings::{Edits, Live};
-use crate::sim::{Axes, Clock, EvenDisabled, Outbox, StableId, StableIds};
+use crate::settings::Edits;
+use crate::sim::{Clock, EvenDisabled, Outbox, StableId};
+use reports::Testimony;
 
 /// The most instructions that one NPC runs on one tick.
 const MOST_INSTRUCTIONS: usize = 64;
@@ -65,9 +66,6 @@ pub(super) fn attach_states(
         }
     }
 }
-
-/// A witness, the guard that it has got to, and what it saw.
-pub(super) type Testimony = (StableId, StableId, Cause);
 
 #[derive(SystemParam)]
 pub(super) struct Output<'w, 's> {
@@ -471,53 +469,4 @@ impl<'a> Runner<'a, '_, '_, '_, '_, '_> {
         }
         Status::Done
     }
-}
-
-impl Cause {
-    /// What a witness has to tell: its contact, or else that something happened about there.
-    pub(super) fn testimony(
-        &self,
-        witness: (StableId, Entity),
-        told: (&Axes, &Clock, &KnowledgeTuning),
-    ) -> Contact {
-        /// How far out that may be, in metres.
-        const VAGUENESS: f32 = 5.0;
-        let (axes, clock, tuning) = told;
-        self.contact.clone().unwrap_or_else(|| {
-            let percept = Percept {
-                alarm: AlertLevel::Alert,
-                radius: VAGUENESS,
-                ..Percept::new(
-                    witness.1,
-                    Subject::Unknown,
-                    Source::Report,
-                    axes.point(self.position),
-                )
-            };
-            Contact::sensed(percept, witness.0, axes, clock, tuning)
-        })
-    }
-}
-
-/// Tells each guard the cause of its witness's reaction, and whatever else that witness knows that is alarming.
-pub(super) fn deliver_reports(
-    In(testimonies): In<Vec<Testimony>>,
-    (mut network, ids): (Network, Res<StableIds>),
-    (axes, clock, tuning): (Res<Axes>, Res<Clock>, Res<Live<KnowledgeTuning>>),
-    mut reports: MessageWriter<Reported>,
-) {
-    for (id, guard, cause) in testimonies {
-        let Some((witness, guard)) = ids.entity(id).zip(ids.entity(guard)) else {
-            continue;
-        };
-        let others = network.known_to(witness).iter();
-        let mut told = Vec::from_iter(others.filter(|it| it.alarm >= AlertLevel::Alert).cloned());
-        told.push(cause.testimony((id, witness), (&axes, &clock, &tuning)));
-        for mut contact in told {
-            contact.source = Source::Report;
-            network.hand_over(guard, contact);
-        }
-        reports.write(Reported { witness, guard });
-    }
-    network.announce();
 }

@@ -1,15 +1,13 @@
-//! Light and concealment: how lit a place is, how far NPCs see, and how much of a sight line gets through foliage or smoke.
+//! Light and concealment: how lit a place is, and how much of a sight line gets through foliage or smoke.
+
+pub(super) mod eyesight;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Daylight, PerceptionTuning, Senses, deeds::Deeds};
-use crate::actor::{
-    ActorIndex, AlertLevel, Condition, Figure, Modifiers, Pose,
-    status::awareness::{Awareness, Meter},
-};
-use crate::pacing::{Challenge, EffectiveKnobs};
+use crate::actor::{ActorIndex, Condition, Figure, Pose};
 use crate::settings::{Edits, Live};
 use crate::sim::{Axes, Clock, Hierarchy, Point, StableId};
 use crate::space::{AreaRules, Lamp, LampState, Layout, SightLines};
@@ -248,58 +246,5 @@ pub(super) fn dim_sight_lines(
                 line.dim(0.0);
             }
         }
-    }
-}
-
-/// Tells a system how far NPCs see just now, for drawing their cones.
-#[derive(SystemParam)]
-pub struct Eyesight<'w> {
-    daylight: Res<'w, Daylight>,
-    lights: Res<'w, LightSources>,
-    knobs: Res<'w, EffectiveKnobs>,
-    challenge: Res<'w, Challenge>,
-    tuning: Res<'w, Live<PerceptionTuning>>,
-}
-
-impl Eyesight<'_> {
-    /// A calm NPC's sight range in metres, after night, the knobs, the difficulty and its modifiers.
-    pub fn range(&self, senses: &Senses, modifiers: &Modifiers) -> f32 {
-        self.range_when(AlertLevel::Calm, senses, modifiers)
-    }
-
-    /// The sight range at an alert level. From `Alert` up, the personality scales it too.
-    pub fn range_when(&self, alert: AlertLevel, senses: &Senses, modifiers: &Modifiers) -> f32 {
-        self.range_in_full_light(alert, senses, modifiers) * self.daylight.sight(&self.tuning)
-    }
-
-    /// The range that a Commander plans with. In the dark it counts on lamps and torches for some light, and an
-    /// NPC that is watching an enemy may have it under a lamp.
-    pub(crate) fn range_for_plans(
-        &self,
-        (alert, awareness): (AlertLevel, &Awareness),
-        senses: &Senses,
-        modifiers: &Modifiers,
-    ) -> f32 {
-        let share = match *self.daylight {
-            _ if self.lights.is_uneven && awareness.iter().any(Meter::is_watched) => 1.0,
-            Daylight::Dark => self.tuning.dark_sight.midpoint(1.0),
-            daylight => daylight.sight(&self.tuning),
-        };
-        self.range_in_full_light(alert, senses, modifiers) * share
-    }
-
-    /// The range at which it sees something that is fully lit.
-    pub fn range_in_full_light(
-        &self,
-        alert: AlertLevel,
-        senses: &Senses,
-        modifiers: &Modifiers,
-    ) -> f32 {
-        let aggro_range = if alert >= AlertLevel::Alert {
-            self.knobs.aggro_range
-        } else {
-            self.knobs.last_good.aggro_range * self.challenge.grade.aggro_range
-        };
-        senses.sight_range * modifiers.sight * aggro_range
     }
 }

@@ -24,6 +24,9 @@ const ROOM: f32 = 0.9;
 /// What a spot must save over the present one, in metres of walking.
 const HYSTERESIS: f32 = 2.0;
 
+/// The cost of a way that passes through the leader, in metres of walking. It is more than any cover saves.
+const THROUGH_THE_LEADER: f32 = 30.0;
+
 #[derive(Clone, Copy)]
 pub(super) struct Leader<'a> {
     pub actor: &'a IndexedActor,
@@ -129,7 +132,7 @@ impl Escort<'_> {
         let closest = way.closest_point(there.ground).distance(there.ground);
         let touching = me.radius + leader.actor.radius + 0.2;
         if closest < touching.min(me.at.distance(there) - 0.05) {
-            cost += 30.0;
+            cost += THROUGH_THE_LEADER;
         }
         if !layout.has_room_around(spot, ROOM, me.radius) {
             cost += if self.is_in_a_gap(spot) { 6.0 } else { 0.5 };
@@ -139,7 +142,7 @@ impl Escort<'_> {
         }
         // The way round a wall may be through the doorway that the leader stands in.
         if me.at.distance(there) < tuning.furthest && layout.is_barred(me.at, spot) {
-            cost += 12.0;
+            cost += THROUGH_THE_LEADER;
         }
         let sees = |threat: &&Point| {
             layout.sees(threat.raised(self.eye_height), spot.raised(me.seen_height))

@@ -36,6 +36,8 @@ pub(crate) const WATCHING: u32 = 2;
 
 /// The `Notes::stage` of an NPC that is running to `Notes::spot`, to gain distance or line of sight.
 const REPOSITIONING: u32 = 1;
+/// The `Notes::stage` of an NPC that is stepping back to its minimum range.
+const BACKING_OFF: u32 = 2;
 
 pub(crate) fn attack(
     view: &BrainView,
@@ -269,7 +271,7 @@ fn back_off_in_view(view: &BrainView, enemy: Vec3) -> Option<Intent> {
 }
 
 /// Backs away from a visible enemy that is inside the minimum range of `only`, or of every attack if that is
-/// `None`. A cornered NPC runs past the enemy.
+/// `None`. A cornered NPC runs past the enemy. One that loses sight of it on the way, as in foliage, runs on.
 fn keep_min_range(
     view: &BrainView,
     notes: &mut Notes,
@@ -287,10 +289,15 @@ fn keep_min_range(
     let least = only
         .or(enabled.min_by_key(|attack| attack.min_range.to_bits()))?
         .min_range;
-    if !in_sight || view.distance_to(enemy) >= least {
+    let was_backing_off = std::mem::take(&mut notes.stage) == BACKING_OFF;
+    if !(in_sight || was_backing_off) || view.distance_to(enemy) >= least {
         return None;
     }
-    let step = back_off_in_view(view, enemy).filter(|_| !matches!(view.travel, Travel::Blocked(_)));
+    let may_step = in_sight && !matches!(view.travel, Travel::Blocked(_));
+    let step = back_off_in_view(view, enemy).filter(|_| may_step);
+    if step.is_some() {
+        notes.stage = BACKING_OFF;
+    }
     step.or_else(|| {
         let spot = view.reach().spot_beyond(least, enemy)?;
         (notes.stage, notes.spot) = (REPOSITIONING, Some(spot));

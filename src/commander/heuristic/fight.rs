@@ -37,7 +37,7 @@ settings! {
         commitment: f32 = 2.0, [0, 600, "s"];
         /// The longest that a squad spends getting ready: advancing, regrouping or lying in wait.
         patience: f32 = 9.0, [0, 600, "s"];
-        /// How long before it tries the same preparation or a retreat again.
+        /// How long before it tries the same preparation, a retreat, or a gun that it has left, again.
         retry_after: f32 = 25.0, [0, 3600, "s"];
         /// How far the enemy must move before positions are chosen anew.
         replan_distance: f32 = 4.0, [0.5, 100, "m"];

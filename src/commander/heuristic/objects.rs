@@ -25,7 +25,7 @@ const OVERRUN: f32 = 2.5;
 /// Seconds for which a gunner stays with no line to the enemy.
 const GUNNER_PATIENCE: f32 = 8.0;
 
-/// The objects that a member could not use, and when that was reported.
+/// The objects that a member could not use or has just left, and the tick until which each is avoided.
 #[derive(Reflect, Clone, Debug, Default)]
 pub(crate) struct Unusable(pub BTreeMap<StableId, Tick>);
 
@@ -50,7 +50,7 @@ impl Unusable {
         enemy: Option<&Contact>,
     ) {
         let view = builder.view;
-        (self.0).retain(|_, tick| view.clock.since(*tick) < AVOIDED_FOR);
+        (self.0).retain(|_, tick| !view.clock.reached(*tick));
         if view.objects.is_empty() {
             return;
         }
@@ -63,7 +63,9 @@ impl Unusable {
             if let Some(object) = object_of(order).filter(is_listed)
                 && is_the_objects_fault
             {
-                self.0.entry(object).or_insert(view.clock.tick());
+                self.0
+                    .entry(object)
+                    .or_insert(view.clock.after(AVOIDED_FOR));
             }
         }
         self.raise_alarm(builder, free);
@@ -115,7 +117,12 @@ impl Unusable {
         }
     }
 
-    fn man_guns(&self, builder: &mut PlanBuilder, free: &mut Vec<&MemberView>, enemy: &Contact) {
+    fn man_guns(
+        &mut self,
+        builder: &mut PlanBuilder,
+        free: &mut Vec<&MemberView>,
+        enemy: &Contact,
+    ) {
         let view = builder.view;
         for gun in self.others(builder, SmartObject::GUN) {
             let gap = view.distance(gun.position, enemy.position);
@@ -126,6 +133,7 @@ impl Unusable {
                     && (view.layout).can_see(gun.position, enemy.position, member.figure.eye_height)
             };
             let gunner = free.iter().find(|npc| sent_to(npc) == Some(gun.id));
+            let was_manned = gunner.is_some();
             let gunner = match gunner.copied() {
                 _ if gap < OVERRUN => None,
                 Some(gunner) => Some(gunner)
@@ -140,6 +148,9 @@ impl Unusable {
                 let order = Order::interact(gun.id).at(Gait::Run);
                 builder.give(gunner, order, Reason::ManningGun);
                 free.retain(|member| member.id != gunner.id);
+            } else if was_manned {
+                let until = view.clock.after(view.tuning.tactics.retry_after);
+                self.0.insert(gun.id, until);
             }
         }
     }

@@ -341,7 +341,11 @@ impl Search {
             Reason::Searching
         };
         let Some((key, patch)) = best.and_then(|key| Some((key, patches.get(&key)?))) else {
-            // With no patch left, the member goes as near the middle as its leash allows, and watches from there.
+            if let Some(before) = before.filter(|_| member.order.is_some()) {
+                self.sent.insert(member.id, before);
+                return;
+            }
+            // With no patch left, the member finishes its order, goes as near the middle as its leash allows, and watches from there.
             let spot = builder.leashed(member, self.middle(), &self.cause);
             self.sent.insert(member.id, NOWHERE);
             if before != Some(NOWHERE) {

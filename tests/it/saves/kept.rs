@@ -72,43 +72,40 @@ fn loaded_from(file: &[u8], name: &str) -> Game {
     game
 }
 
+/// Loads a scene that began with version 2. With `KEEP_SAVES` set, a missing file is first made by `play`.
+fn kept_from_version_2(name: &str, play: impl FnOnce(&mut Game)) -> Game {
+    let (path, mut game) = (path(2, &format!("{name}.save")), stage(name));
+    if !path.exists() && std::env::var_os("KEEP_SAVES").is_some() {
+        let mut played = stage(name);
+        play(&mut played);
+        let snapshot = Snapshot::take(played.world()).unwrap();
+        fs::write(&path, snapshot.without_exact_resume().to_bytes()).unwrap();
+    }
+    let snapshot = Snapshot::from_bytes(&fs::read(path).unwrap()).unwrap();
+    load(&mut game, &snapshot);
+    game
+}
+
 /// The scene that version 2 added: a wounded player a third of the way along a street, just loaded.
 fn route() -> Game {
-    let (path, mut game) = (path(2, "route.save"), stage("route"));
-    if !path.exists() && std::env::var_os("KEEP_SAVES").is_some() {
-        let mut game = stage("route");
+    kept_from_version_2("route", |game| {
         let player = game.spawn((
             Protagonist,
             Vitals::new(70.0, 100.0),
             placed(campaign::START, EAST),
         ));
         game.tick();
-        campaign::travel(&mut game, player, at(65.0, 6.5), |_| {});
-        let npc = all::<Brain>(&mut game)[0];
+        campaign::travel(game, player, at(65.0, 6.5), |_| {});
+        let npc = all::<Brain>(game)[0];
         game.insert(npc, Condition::Dead);
         game.tick();
-        fs::write(
-            &path,
-            Snapshot::take(game.world())
-                .unwrap()
-                .without_exact_resume()
-                .to_bytes(),
-        )
-        .unwrap();
-    }
-    load(
-        &mut game,
-        &Snapshot::from_bytes(&fs::read(path).unwrap()).unwrap(),
-    );
-    game
+    })
 }
 
 /// Another of version 2, just loaded: a trespasser who is being warned, a thief before a witness, a player in a
 /// locker with a companion beside it, and a civilian six seconds into ten on a seat.
 fn village() -> Game {
-    let (path, mut game) = (path(2, "village.save"), stage("village"));
-    if !path.exists() && std::env::var_os("KEEP_SAVES").is_some() {
-        let mut game = stage("village");
+    kept_from_version_2("village", |game| {
         let [trespasser, thief, hider] = [at(-50.0, 0.0), at(5.0, 200.0), at(300.0, 0.0)]
             .map(|spot| game.spawn((Protagonist, Disguise::new("cook"), placed(spot, EAST))));
         game.sentry(Vec3::ZERO);
@@ -116,7 +113,7 @@ fn village() -> Game {
             .map(|(kind, spot)| game.of_type(kind, spot, EAST));
         game.insert(idler, Behaviour::new("idler"));
         game.insert(companion, CompanionOf(hider));
-        game.insert(hider, HidingIn(entity(&game, LOCKER)));
+        game.insert(hider, HidingIn(entity(game, LOCKER)));
         game.run(3.0);
         game.teleport(trespasser, at(4.0, 0.0));
         game.of_type("civilian", at(0.0, 200.0), EAST);
@@ -124,20 +121,7 @@ fn village() -> Game {
         game.run(3.0);
         game.send(Crime::by(thief));
         game.send(Fired::by(thief));
-        fs::write(
-            &path,
-            Snapshot::take(game.world())
-                .unwrap()
-                .without_exact_resume()
-                .to_bytes(),
-        )
-        .unwrap();
-    }
-    load(
-        &mut game,
-        &Snapshot::from_bytes(&fs::read(path).unwrap()).unwrap(),
-    );
-    game
+    })
 }
 
 fn all<C: Component>(game: &mut Game) -> Vec<Entity> {

@@ -146,7 +146,8 @@ fn update_heat_and_mood(
 
 fn update_rhythm(
     (players, curve, pins): (Res<Players>, Res<IntensityCurve>, Res<Pins>),
-    (difficulty, adaptive, flow): (Res<Difficulty>, Res<Adaptive>, Res<Flow>),
+    (difficulty, adaptive): (Res<Difficulty>, Res<Adaptive>),
+    (flow, need): (Res<Flow>, Res<Need>),
     (clock, seed, tuning): (Res<Clock>, Res<RunSeed>, Res<Live<PacingTuning>>),
     (mut intensity, mut progress): (ResMut<Intensity>, ResMut<RunProgress>),
     mut rhythm: ResMut<Rhythm>,
@@ -163,6 +164,14 @@ fn update_rhythm(
         clock.dt(),
         &tuning.intensity,
     );
+    // On a route an early rest is ground gained, so nobody may buy one with wounds at any difficulty.
+    if flow.length().is_some() && *difficulty != Difficulty::Adaptive {
+        let bluff_above = tuning.difficulty.adaptive.bluff_above;
+        for player in players.iter().filter(|it| it.vitals.share() > bluff_above) {
+            let wounds = need.newly_given_away(player, &tuning.need);
+            intensity.strike_off(player.id, wounds, &tuning.intensity);
+        }
+    }
     match flow.share().filter(|_| tuning.flow.drives_progress) {
         Some(share) => progress.timed = share.into(),
         None => progress.step(clock.dt(), tuning.run_length),

@@ -118,11 +118,13 @@ pub(super) fn search_hiding_places(
                         .has_just_failed(&Order::interact(id), LONGEST_TRY, &clock)
                     && (is_challenging(npc.duty)
                         || !npc.duty.issuer().is_some_and(Issuer::outranks_policies))
-                    && layout.connects(
-                        axes.position(actor.at),
-                        slot,
-                        npc.locomotion.agent(npc.figure),
-                    )
+                    // A large guard may be within reach of a slot that it cannot stand on.
+                    && (actor.at.distance(axes.point(slot)) < BESIDE
+                        || layout.connects(
+                            axes.position(actor.at),
+                            slot,
+                            npc.locomotion.agent(npc.figure),
+                        ))
             })
         };
         let witnesses = seen.iter().filter(|((place, ..), _)| *place == entity);

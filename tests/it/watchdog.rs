@@ -118,6 +118,14 @@ fn a_few_shakedown_games_raise_no_alarm() {
 }
 
 #[test]
+fn games_with_an_overrun_gun_a_cramped_locker_a_sniper_in_a_bush_and_an_exhausted_search_raise_no_alarm()
+ {
+    for seed in [227, 250, 331, 465] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

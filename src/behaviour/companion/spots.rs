@@ -96,7 +96,7 @@ impl Escort<'_> {
         });
         let costs = spots
             .chain([me])
-            .map(|spot| (spot, self.cost(spot) + self.lead(spot) + HYSTERESIS));
+            .map(|spot| (spot, self.cost(spot) + self.cost_to_set_out(spot)));
         let all = held
             .map(|spot| (spot, self.cost(spot)))
             .into_iter()
@@ -105,15 +105,18 @@ impl Escort<'_> {
             .map(|(spot, _)| spot)
     }
 
-    /// The cost of going to a spot ahead of the leader. One that it already has is kept when the leader turns round.
-    fn lead(&self, spot: Point) -> f32 {
-        let (leader, is_blocked) = (&self.leader, self.leader.is_blocked_by(self.me));
-        let ahead = (spot.ground - leader.actor.at.ground).dot(leader.heading);
-        if leader.is_moving || is_blocked {
-            ahead.clamp(0.0, 2.0) * 2.0
-        } else {
-            0.0
+    /// What a new spot costs on top, for being ahead of the leader or round a wall. The spot that it already has is
+    /// spared this, so that it is kept when the leader turns round or the companion comes near.
+    fn cost_to_set_out(&self, spot: Point) -> f32 {
+        let (me, leader, mut cost) = (self.me.at, &self.leader, HYSTERESIS);
+        if leader.is_moving || leader.is_blocked_by(self.me) {
+            let ahead = (spot.ground - leader.actor.at.ground).dot(leader.heading);
+            cost += ahead.clamp(0.0, 2.0) * 2.0;
         }
+        if me.distance(leader.actor.at) < self.tuning.furthest && self.layout.is_barred(me, spot) {
+            cost += 12.0;
+        }
+        cost
     }
 
     /// What is wrong with a spot, in metres of walking.
@@ -141,7 +144,7 @@ impl Escort<'_> {
             cost += 3.0;
         }
         // The way round a wall may be through the doorway that the leader stands in.
-        if me.at.distance(there) < tuning.furthest && layout.is_barred(me.at, spot) {
+        if layout.is_barred(me.at, spot) && self.is_in_a_gap(there) {
             cost += THROUGH_THE_LEADER;
         }
         let sees = |threat: &&Point| {

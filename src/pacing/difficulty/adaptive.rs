@@ -21,7 +21,7 @@ settings! {
         /// Seconds after its last attack for which a player counts as fighting.
         fights_for: f32 = 1.0, [0.05, 600, "s"];
         /// The share of its health above which wounds that a player takes without fighting back add
-        /// no intensity, since they would buy an early rest.
+        /// no intensity, since they would buy an early rest. On a route it holds at every difficulty.
         bluff_above: f32 = 0.5, [0, 1];
         /// How many of the worst reviews a death counts for, at once.
         death_weight: f32 = 2.0, [0, 100];

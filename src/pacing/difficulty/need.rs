@@ -52,16 +52,28 @@ impl Need {
         self.team
     }
 
+    /// The share of its health that a player is now seen to have given away: this tick's wounds if it is not fighting
+    /// back, or all its earlier ones if this is its first attack.
+    pub(crate) fn newly_given_away(&self, player: &PlayerSnapshot, tuning: &NeedTuning) -> f32 {
+        let wounds = player.damage / player.vitals.max;
+        let idle = self.players.get(&player.id).and_then(|state| state.idle);
+        match (idle, player.shots + player.hits) {
+            (None, 1..) => (1.0 - player.vitals.share() - wounds).max(0.0),
+            (Some(seconds), 0) if seconds > tuning.fights_for => wounds.max(0.0),
+            _ => 0.0,
+        }
+    }
+
     pub(crate) fn step(&mut self, players: &[PlayerSnapshot], clock: &Clock, tuning: &NeedTuning) {
         let dt = clock.dt();
         self.players
             .retain(|id, _| players.iter().any(|player| player.id == *id));
         self.team = 0.0;
         for player in players {
+            let given_away = self.newly_given_away(player, tuning);
             let state = self.players.entry(player.id).or_default();
             if state.idle.is_none() && player.shots + player.hits > 0 {
-                let lacked = 1.0 - player.vitals.share() - player.damage / player.vitals.max;
-                (state.given_away, state.wounds) = (lacked.max(0.0), 0.0);
+                (state.given_away, state.wounds) = (given_away, 0.0);
             }
             state.idle = match player.shots + player.hits {
                 0 => state.idle.map(|seconds| seconds + dt),

@@ -52,6 +52,13 @@ impl Intensity {
         levels.fold(0.0, f32::max)
     }
 
+    /// Takes back what the loss of a share of its health has added to a player's intensity.
+    pub(crate) fn strike_off(&mut self, player: StableId, wounds: f32, tuning: &IntensityTuning) {
+        if let Some(intensity) = self.0.get_mut(&player) {
+            intensity.level = (intensity.level - wounds * tuning.from_damage).max(0.0);
+        }
+    }
+
     /// Advances by `dt` seconds.
     pub(crate) fn step(&mut self, players: &[PlayerSnapshot], dt: f32, tuning: &IntensityTuning) {
         self.0

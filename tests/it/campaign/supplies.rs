@@ -1,6 +1,9 @@
 //! Which spots hold what, and the need that it follows.
 
-use bevy_ai_director::{pacing::Need, space::Tags};
+use bevy_ai_director::{
+    pacing::{Intensity, Need},
+    space::Tags,
+};
 
 use super::*;
 
@@ -167,4 +170,24 @@ fn a_run_begins_in_middling_need_and_wounds_from_before_the_first_attack_are_str
     game.send(Fired::by(player));
     game.tick();
     assert_near(game.res::<Need>().get(), 0.0, 1e-3);
+}
+
+#[test]
+fn wounds_that_are_given_away_buy_no_intensity_above_half_health() {
+    let (mut game, player, _) = stocked(PLAN);
+    game.puppet(START + Vec3::X * 3.0, EAST);
+    game.tick();
+    let intensity = |game: &Game| game.res::<Intensity>().highest();
+    wound(&mut game, player, 80.0);
+    assert_near(intensity(&game), 0.2, 1e-3);
+    game.send(Fired::by(player));
+    game.tick();
+    assert_near(intensity(&game), 0.0, 1e-3);
+    wound(&mut game, player, 70.0);
+    assert_near(intensity(&game), 0.1, 1e-3);
+    game.run(1.5);
+    wound(&mut game, player, 55.0);
+    assert_near(intensity(&game), 0.1, 1e-3);
+    wound(&mut game, player, 35.0);
+    assert_near(intensity(&game), 0.3, 1e-3);
 }

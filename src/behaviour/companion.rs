@@ -181,6 +181,8 @@ impl CompanionItem<'_, '_> {
 
     /// The order to attack, while the leader fights. It never starts on an enemy that is not yet in the fight.
     fn fight(&self, leader: &IndexedActor, party: &Party) -> Option<Order> {
+        /// It keeps a target out to this many times the leash, so that one at the leash's end is not dropped and taken by turns.
+        const LEASH_SLACK: f32 = 1.25;
         let (tuning, axes) = (&party.tuning.companion, party.layouts.usual.axes);
         let has_done = |who, kind: fn(&Deed) -> Option<Tick>| {
             (party.deeds).has_done((who, kind), tuning.fights_for, &party.clock)
@@ -200,9 +202,12 @@ impl CompanionItem<'_, '_> {
             _ => None,
         };
         let gap = |contact: &Contact| leader.at.distance(axes.point(contact.position));
-        let targets = self.enemies(party).filter(|&(id, contact, alert)| {
-            gap(contact) <= tuning.leash && (alert >= Some(least) || current == Some(id))
-        });
+        let targets =
+            self.enemies(party)
+                .filter(|&(id, contact, alert)| match current == Some(id) {
+                    true => gap(contact) <= tuning.leash * LEASH_SLACK,
+                    false => gap(contact) <= tuning.leash && alert >= Some(least),
+                });
         let best = targets.min_by_key(|&(id, contact, alert)| {
             (alert.is_none(), current != Some(id), gap(contact).to_bits())
         });

@@ -159,7 +159,13 @@ pub(super) fn update_meters(
             let touched = me.touches(target, tuning.touch_margin, &layout);
             let is_known = senses.omniscient && target.kind == ActorKind::Protagonist;
             let last = awareness.of(target.id);
-            let regard = recognition.regard((me, senses.sees_through, alert), target, last);
+            let regard = match recognition.regard((me, senses.sees_through, alert), target, last) {
+                // Its reports describe the disguise, or whoever came would walk past it.
+                Regard::Passes(role) | Regard::Trespasser(role) if is_known => {
+                    Regard::Enemy(Some(role))
+                }
+                regard => regard,
+            };
             let footsteps = || {
                 let heard = acoustics.footsteps(me, acuity, target, tags)?;
                 // Footsteps do not say whose they are, if that is someone in a disguise.
@@ -180,13 +186,11 @@ pub(super) fn update_meters(
                     sightings.hiding_places.push((me.id, place));
                 }
                 // An observer that had its doubts sees that all is well.
-                Regard::Passes(_) if !is_known && last.and(view).is_some() => {
-                    percepts.push(Percept {
-                        alarm: AlertLevel::Calm,
-                        guise: regard.guise(),
-                        ..sighting()
-                    })
-                }
+                Regard::Passes(_) if last.and(view).is_some() => percepts.push(Percept {
+                    alarm: AlertLevel::Calm,
+                    guise: regard.guise(),
+                    ..sighting()
+                }),
                 _ => {}
             }
             if matches!(
@@ -199,6 +203,7 @@ pub(super) fn update_meters(
             if view.is_none() && !touched && is_known {
                 percepts.push(Percept {
                     source: Source::Hint,
+                    guise: regard.guise(),
                     ..sighting()
                 });
                 continue;
@@ -242,7 +247,7 @@ pub(super) fn update_meters(
                 }
                 _ => 1.0,
             };
-            let is_trespasser = matches!(regard, Regard::Trespasser(_)) && !is_known;
+            let is_trespasser = matches!(regard, Regard::Trespasser(_));
             if is_trespasser {
                 meter.level = meter.level.min(TRESPASS_LEVEL);
                 if meter.level < TRESPASS_LEVEL {
@@ -265,7 +270,7 @@ pub(super) fn update_meters(
                 },
                 confidence: meter.level,
                 alarm,
-                guise: (is_trespasser || (meter.noticed && !is_known))
+                guise: (is_trespasser || meter.noticed)
                     .then(|| regard.guise())
                     .flatten(),
                 ..sighting()

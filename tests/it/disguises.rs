@@ -76,6 +76,16 @@ fn a_disguised_player_who_behaves_is_never_attacked_even_in_an_alert() {
 }
 
 #[test]
+fn an_npc_that_always_knows_where_the_player_is_describes_the_disguise_to_its_squad() {
+    let mut game = town(0);
+    let [informer, guard] = [("swarmer", at(80.0, 0.0)), ("guard", Vec3::ZERO)]
+        .map(|(kind, spot)| game.of_type(kind, spot, EAST));
+    game.squad(None, &[informer, guard]);
+    let player = cook(&mut game, at(6.0, 0.0));
+    assert!(game.until(6.0, has_attacked).is_some() && is_blown(&game, guard, player));
+}
+
+#[test]
 fn a_trespasser_who_stays_is_warned_then_escorted_and_then_attacked() {
     for has_squad in [false, true] {
         let mut game = town(0);

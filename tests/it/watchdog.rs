@@ -118,7 +118,7 @@ fn a_few_shakedown_games_raise_no_alarm() {
 }
 
 #[test]
-fn games_with_an_overrun_gun_a_cramped_locker_a_sniper_in_a_bush_and_an_exhausted_search_raise_no_alarm()
+fn games_with_an_overrun_gun_an_omniscient_informer_a_sniper_in_a_bush_and_an_exhausted_search_raise_no_alarm()
  {
     for seed in [227, 250, 331, 465] {
         assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");

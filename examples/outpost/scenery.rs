@@ -9,6 +9,7 @@ use bevy_ai_director::{
 use crate::{
     game::{
         alarm::Alarm,
+        gun::Bullet,
         household::{AREAS, Laundry},
     },
     looks::Workshop,
@@ -60,6 +61,12 @@ fn dress(
                     ChildOf(entity),
                 ));
                 continue;
+            }
+            SmartObject::GUN => {
+                let barrel = Transform::from_xyz(0.0, 1.4, -0.4);
+                shop.add_glowing(entity, Cuboid::new(0.18, 0.18, 1.3), ZINC_400)
+                    .insert(barrel);
+                (Vec3::new(0.2, 1.4, 0.2), ZINC_700)
             }
             SmartObject::HIDE => (Vec3::new(0.9, 2.0, 0.6), TEAL_700),
             "stove" => (Vec3::new(1.4, 0.9, 0.7), ZINC_700),
@@ -123,8 +130,14 @@ fn switch(
     }
 }
 
+fn dress_bullet(added: On<Add, Bullet>, mut shop: Workshop) {
+    shop.add_glowing(added.entity, Sphere::new(0.12), ORANGE_400)
+        .insert(NotShadowCaster);
+}
+
 pub fn plugin(app: &mut App) {
     app.insert_resource(bevy::light::PointLightShadowMap { size: 256 })
         .add_systems(PostStartup, dress.before(TransformSystems::Propagate))
-        .add_systems(Update, switch);
+        .add_systems(Update, switch)
+        .add_observer(dress_bullet);
 }

@@ -10,6 +10,7 @@ use bevy_ai_director::{
 };
 use game::{
     alarm::Alarm,
+    gun::{GUN, Hit},
     household::{LAUNDRY, PANEL},
     intruder::{Deed, Intruder},
     ladders::Climbing,
@@ -134,6 +135,21 @@ fn a_knocked_out_comrade_brings_the_alarm_and_is_woken() {
         game.until(30.0, |game| game.doing(guards[0]).is_some())
             .is_some()
     );
+}
+
+#[test]
+fn a_guard_mans_the_terrace_gun_against_an_intruder_in_the_yard() {
+    let (mut game, intruder, guards) = outpost();
+    game.teleport(guards[2], GUN + Vec3::new(2.0, WAIST, -1.0));
+    game.teleport(intruder, Vec3::new(-2.0, WAIST, 10.0));
+    game.get_mut::<Exposure>(intruder).visibility = 1.0;
+    game.send(Hurt::new(guards[2], 1.0).by(intruder));
+    let is_hit = |game: &mut Game| {
+        let mut hits = game.res::<Messages<Hit>>().iter_current_update_messages();
+        hits.any(|hit| (hit.shooter, hit.target) == (guards[2], intruder))
+    };
+    assert!(game.until(15.0, is_hit).is_some());
+    assert!(game.position(guards[2]).xz().distance(GUN.xz()) < 1.0);
 }
 
 #[test]

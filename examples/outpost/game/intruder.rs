@@ -12,6 +12,7 @@ use bevy_ai_director::{
 
 use super::{
     doors,
+    gun::Hit,
     ladders::Climbing,
     level::{Plans, START, WAIST},
 };
@@ -179,31 +180,32 @@ pub fn come_to(mut guards: Query<Dazed>, clock: Res<Clock>, mut commands: Comman
     }
 }
 
-/// Blows wear a guard down until it is out. The intruder goes down, and is caught unless its partner gets it up.
+/// Blows and bullets wear a guard down until it is out. The intruder goes down, and is caught unless its partner gets it up.
 pub fn suffer(
-    mut strikes: MessageReader<Strike>,
+    (mut strikes, mut hits): (MessageReader<Strike>, MessageReader<Hit>),
     mut victims: Query<(&mut Vitals, &mut Condition), Without<CompanionOf>>,
     intruder: Single<(Entity, &mut Intruder, &mut Transform)>,
     clock: Res<Clock>,
     mut commands: Commands,
 ) {
     let (me, mut intruder, mut transform) = intruder.into_inner();
-    for strike in strikes.read() {
-        let victim = victims.get_mut(strike.target).ok();
+    let blows = strikes
+        .read()
+        .map(|it| (it.attacker, it.target, it.damage * 2.0));
+    let bullets = hits.read().map(|it| (it.shooter, it.target, it.damage));
+    for (attacker, target, damage) in blows.chain(bullets) {
+        let victim = victims.get_mut(target).ok();
         let Some((mut vitals, mut condition)) = victim.filter(|victim| victim.1.is_standing())
         else {
             continue;
         };
-        vitals.health = (vitals.health - strike.damage * 2.0).max(0.0);
-        commands.write_message(Hurt::new(strike.target, strike.damage * 2.0).by(strike.attacker));
-        if vitals.health == 0.0 && strike.target == me {
+        vitals.health = (vitals.health - damage).max(0.0);
+        commands.write_message(Hurt::new(target, damage).by(attacker));
+        if vitals.health == 0.0 && target == me {
             (*condition, intruder.fell) = (Condition::Downed, clock.tick());
         } else if vitals.health == 0.0 {
             *condition = Condition::Unconscious;
-            commands
-                .entity(strike.target)
-                .remove::<Reeling>()
-                .insert(Out);
+            commands.entity(target).remove::<Reeling>().insert(Out);
         }
     }
     if let Ok((mut vitals, mut condition)) = victims.get_mut(me)

@@ -2,6 +2,7 @@
 
 pub mod alarm;
 pub mod doors;
+pub mod gun;
 pub mod household;
 pub mod intruder;
 pub mod ladders;
@@ -26,12 +27,18 @@ pub fn plugin(app: &mut App) {
         ladders::climb,
         alarm::ring,
         alarm::wake_the_fallen,
+        gun::fire,
+        gun::fly,
         intruder::suffer,
     )
         .chain();
     app.init_resource::<alarm::Alarm>()
+        .add_message::<gun::Hit>()
         .insert_resource(ManualCrossings::All)
-        .add_systems(Startup, (level::build, household::build).chain())
+        .add_systems(
+            Startup,
+            (level::build, household::build, gun::build).chain(),
+        )
         .add_systems(
             FixedUpdate,
             (

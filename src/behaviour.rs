@@ -27,8 +27,10 @@ pub use program::{Behaviours, StepView};
 pub use state::{Acting, ActionPhase, Behaviour, BehaviourState, Composure, Reported};
 pub use trespass::{ChallengeStage, Challenged, TrespassTuning};
 
+use crate::actor::CompanionOf;
 use crate::settings::{Live, settings};
-use crate::sim::{RequiredAppExt, StateAppExt, Step, StepAppExt};
+use crate::sim::{RequiredAppExt, StateAppExt, Step, StepAppExt, TickSchedule};
+use crate::space::Lamp;
 
 settings! {
     /// The numbers of what NPCs do of their own accord.
@@ -50,7 +52,13 @@ settings! {
     }
 }
 
+/// The systems that have work only where there are smart objects.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct ObjectSystems;
+
+/// Systems with no work are skipped, since fetching their parameters would show in a small game's tick.
 pub(crate) fn plugin(app: &mut App) {
+    let schedule = app.world().resource::<TickSchedule>().0;
     app.init_resource::<Live<BehaviourTuning>>()
         .keep_resource::<Behaviours>()
         .keep_requirements(BehaviourState::default)
@@ -67,26 +75,35 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_resource::<trespass::Challenges>()
         .add_observer(companion::join_faction)
         .add_observer(companion::dismiss)
-        .add_step(Step::SensePanic, panic::spread_panic)
+        .configure_sets(schedule, ObjectSystems.run_if(objects::are_in_use))
+        .add_step(
+            Step::SensePanic,
+            panic::spread_panic.run_if(any_with_component::<BehaviourState>),
+        )
         .add_step(
             Step::UseObjects,
             (
-                objects::time_uses.pipe(objects::apply_uses),
-                objects::hand_out_guns,
-                lamps::relight,
+                (objects::time_uses.pipe(objects::apply_uses)).in_set(ObjectSystems),
+                objects::hand_out_guns.in_set(ObjectSystems),
+                lamps::relight.run_if(any_with_component::<Lamp>),
             ),
         )
         .add_step(
             Step::Behave,
             (
                 runner::attach_states,
-                trespass::challenge,
-                hiding::search_hiding_places,
-                companion::accompany,
-                companion::catch_up::catch_up,
-                runner::run_behaviours.pipe(runner::reports::deliver_reports),
+                trespass::challenge.run_if(trespass::has_suspects),
+                hiding::search_hiding_places.in_set(ObjectSystems),
+                (companion::accompany, companion::catch_up::catch_up)
+                    .chain()
+                    .run_if(any_with_component::<CompanionOf>),
+                (runner::run_behaviours.pipe(runner::reports::deliver_reports))
+                    .run_if(any_with_component::<BehaviourState>),
             ),
         )
-        .add_step(Step::ClaimSlots, objects::claim_slots)
-        .add_step(Step::ReleaseSlots, objects::release_slots);
+        .add_step(Step::ClaimSlots, objects::claim_slots.in_set(ObjectSystems))
+        .add_step(
+            Step::ReleaseSlots,
+            objects::release_slots.in_set(ObjectSystems),
+        );
 }

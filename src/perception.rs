@@ -117,7 +117,7 @@ pub(crate) fn plugin(app: &mut App) {
                 clamp_changed::<Senses>,
                 clamp_changed::<crate::space::Lamp>,
                 light::gather_lights,
-                light::measure_light,
+                light::measure_light.run_if(any_with_component::<Illumination>),
                 objects::gather,
                 sight_targets::look_at_targets,
                 light::dim_sight_lines,

@@ -16,7 +16,7 @@ use crate::brain::{
 };
 use crate::knowledge::{Contact, KnowledgeTuning, Losses, Network};
 use crate::orders::{Duty, Failure, Order, OrderLog, Outcome, Task};
-use crate::perception::{Percept, Source, Subject, deeds::Deeds};
+use crate::perception::{Percept, Source, Subject, deeds::Deeds, recognition::Sightings};
 use crate::settings::{InRange, Live};
 use crate::sim::{Axes, Clock, Hierarchy, StableId, StableIds};
 
@@ -44,6 +44,19 @@ pub struct HiderFound {
     pub hider: Entity,
     /// The hiding place.
     pub object: Entity,
+}
+
+type ObjectOrGunner = Or<(With<SmartObject>, With<Manning>)>;
+
+/// Whether there is any object, or anything left to undo after the last one has gone.
+pub(super) fn are_in_use(
+    entities: Query<(), ObjectOrGunner>,
+    (claims, sightings): (Res<SlotClaims>, Res<Sightings>),
+) -> bool {
+    !(entities.is_empty()
+        && claims.by_npc.is_empty()
+        && claims.last_used.is_empty()
+        && sightings.hiding_places.is_empty())
 }
 
 #[derive(SystemParam)]

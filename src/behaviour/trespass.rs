@@ -105,6 +105,10 @@ struct Context<'a> {
     tuning: &'a TrespassTuning,
 }
 
+pub(super) fn has_suspects(challenges: Res<Challenges>, sightings: Res<Sightings>) -> bool {
+    !(challenges.0.is_empty() && sightings.trespassers.is_empty())
+}
+
 pub(super) fn challenge(
     mut guards: Query<Guard>,
     (mut challenges, mut sightings): (ResMut<Challenges>, ResMut<Sightings>),

@@ -1,86 +1,56 @@
 //! A top-down game that shows the AI at work: `cargo run --example arena --features arena`.
 //!
-//! Name a scenario to start with another: `arena`, `stealth`, `night`, `horde`, `campaign`, `roster`, or the path of a
-//! RON file. The workbench saves to `assets/tuning/mine.ron`, which is laid over each scenario.
+//! Name a scenario to start with another: `arena`, `stealth`, `night`, `horde`, `swarm`, `campaign`, `roster`, or the
+//! path of a RON file. The workbench saves to `assets/tuning/mine.ron`, which is laid over each scenario.
 
-mod actors;
-mod camera;
-mod cones;
-mod effects;
-mod hud;
-mod input;
-mod labels;
-mod level;
-mod pulse;
-mod session;
-mod wardrobe;
+mod game;
 mod windowless;
 
-use std::process::ExitCode;
+use std::{ffi::OsString, fs, process::ExitCode};
 
-use bevy::prelude::*;
-use bevy_ai_director::{
-    debug::{Layers, Workbench, WorkbenchPlugin},
-    prelude::*,
-    sandbox::{Player, SandboxPlugin, Teammate},
-};
+use bevy::{asset::io::file::FileAssetReader, prelude::*};
+use bevy_ai_director::prelude::*;
 
-use session::Session;
+use game::Session;
 
-/// Picks out the player that the keyboard controls.
-type IsYou = (With<Player>, Without<Teammate>);
+/// The asset that holds the designer's edits.
+const TUNING: &str = "tuning/mine.ron";
+
+fn open(wanted: OsString) -> Result<Session, String> {
+    let name = wanted.to_string_lossy();
+    let mut session = Session::new(1)?;
+    if let Err(unknown) = session.choose(&name) {
+        let file = fs::read(&wanted).map_err(|fault| format!("{unknown}; as a file: {fault}"))?;
+        session.add(&name, &file)?;
+        session.choose(&name)?;
+    }
+    Ok(session)
+}
 
 fn main() -> ExitCode {
-    let session = match Session::load(std::env::args_os().nth(1)) {
+    let mut session = match open(std::env::args_os().nth(1).unwrap_or("arena".into())) {
         Ok(session) => session,
         Err(cause) => {
             eprintln!("error: {cause}");
             return ExitCode::FAILURE;
         }
     };
+    let tuning_file = FileAssetReader::get_base_path().join("assets").join(TUNING);
+    session.tuning_file = Some(tuning_file.clone());
     if !windowless::has_display() {
         windowless::play(&session);
         return ExitCode::SUCCESS;
     }
-    let window = WindowPlugin {
-        primary_window: Some(Window {
-            title: "bevy_ai_director arena".to_owned(),
-            ..default()
-        }),
+    let window = Window {
+        title: "bevy_ai_director arena".to_owned(),
         ..default()
     };
-    // The arena fills its cones and searches, and so draws them itself.
-    let mut layers = Layers::default();
-    (layers.cones, layers.search) = (false, false);
-    let exit = App::new()
-        .add_plugins((
-            DefaultPlugins.set(window),
-            DirectorPlugin::xy(),
-            SandboxPlugin,
-        ))
-        .add_plugins(WorkbenchPlugin::default().saving_to(session::tuning_file()))
-        .insert_resource(layers)
-        .insert_resource(Workbench::Closed)
-        .insert_resource(session)
-        .add_plugins((
-            session::plugin,
-            input::plugin,
-            camera::plugin,
-            level::plugin,
-        ))
-        .add_plugins((
-            wardrobe::plugin,
-            actors::plugin,
-            cones::plugin,
-            effects::plugin,
-            labels::plugin,
-            hud::plugin,
-            pulse::plugin,
-        ))
-        .run();
-    if exit.is_success() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+    let mut app = game::app(window, session);
+    if tuning_file.exists() {
+        app.insert_resource(DesignFiles::default().tuning(TUNING));
+    }
+    match app.run() {
+        AppExit::Success => ExitCode::SUCCESS,
+        AppExit::Error(_) => ExitCode::FAILURE,
     }
 }

@@ -7,7 +7,7 @@ use bevy_ai_director::{
     sim::{Clock, Tick},
 };
 
-use crate::session::Session;
+use crate::game::Session;
 
 const SECONDS: f32 = 60.0;
 

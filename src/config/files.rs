@@ -70,7 +70,7 @@ impl DesignFiles {
     }
 
     /// The tuning file that is applied last, and so overrides the others.
-    #[cfg(feature = "inspector")]
+    #[cfg(all(feature = "inspector", not(target_family = "wasm")))]
     pub(crate) fn last_tuning(&self) -> Option<&AssetPath<'static>> {
         let mut files = self.0.iter().rev();
         files.find_map(|(format, path)| (*format == Format::Tuning).then_some(path))

@@ -37,7 +37,7 @@ pub struct WorkbenchPlugin {
 
 impl WorkbenchPlugin {
     /// Saves edits to this file, in place of the last tuning file of the
-    /// [`DesignFiles`](crate::files::DesignFiles).
+    /// [`DesignFiles`](crate::files::DesignFiles). In a browser it names the download.
     pub fn saving_to(mut self, file: impl Into<PathBuf>) -> Self {
         self.file = Some(file.into());
         self
@@ -153,7 +153,7 @@ impl WorkbenchState {
         use Panel::{Back, See, Tune, Watch, Why};
         let view = overlay::beside(ui);
         playback::show(ui, world);
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             for (panel, title) in [
                 (Tune, "Tune"),
                 (Watch, "Watch"),
@@ -202,9 +202,10 @@ fn window(world: &mut World) {
     };
     let context = context.get_mut().clone();
     let (mut open, screen) = (true, context.content_rect());
+    let width = (screen.width() - 30.0).min(390.0);
     egui::Window::new("AI workbench")
-        .default_pos(screen.right_top() + egui::vec2(-410.0, 8.0))
-        .default_size([390.0, screen.height() - 70.0])
+        .default_pos(screen.right_top() + egui::vec2(-width - 20.0, 8.0))
+        .default_size([width, screen.height() - 70.0])
         .open(&mut open)
         .show(&context, |ui| Workbench::show(ui, world));
     if !open {

@@ -91,7 +91,7 @@ impl Checkpoint {
              UncoveredTime, Leaderless, TileGrid, Obstacle, Place, Zone, Turf, Brain, NpcTypeName, Vitals,
              Condition, Faction, Exposure, Modifiers, Tags, Figure, Senses, Locomotion, Approach,
              Attacks, Dodge, Specialty, Threat, Vulnerability, AreaCosts, Area, Item, Teammate, Lamp, SmartObject,
-             Behaviour, Disguise]
+             Behaviour, Disguise, PlayerView]
         );
         Ok(Self {
             snapshot: Snapshot::take(world)?,

@@ -62,6 +62,8 @@ pub struct Scenario {
     pub exit: Option<Vec2>,
     /// How many players there are, from 1 to 8. All but the first are always bots.
     pub players: u32,
+    /// The metres of ground round each player that count as on its screen. With `None` it is whatever is in its line of sight.
+    pub screen: Option<Vec2>,
     /// Named rectangles, for the spawn plan and the `area_rules`.
     pub areas: Vec<AreaSetup>,
     /// What the areas with each name mean for stealth.
@@ -251,6 +253,7 @@ impl Default for Scenario {
             start: Vec2::splat(20.0),
             exit: None,
             players: 1,
+            screen: None,
             areas: default(),
             supply_spots: default(),
             player: default(),
@@ -300,6 +303,7 @@ impl Scenario {
             "campaign",
             include_bytes!("../../assets/scenarios/campaign.ron"),
         ),
+        ("swarm", include_bytes!("../../assets/scenarios/swarm.ron")),
     ];
 
     /// Reads and checks a RON file.
@@ -378,6 +382,10 @@ impl Scenario {
         }
         if let Some(rate) = self.tick_rate.filter(|rate| !(10.0..=240.0).contains(rate)) {
             return refuse(format!("`tick_rate` is {rate}, but must be from 10 to 240"));
+        }
+        let is_a_size = |size: &Vec2| size.is_finite() && size.min_element() > 0.0;
+        if let Some(size) = self.screen.filter(|size| !is_a_size(size)) {
+            return refuse(format!("`screen` is {size}, but must be a size above zero"));
         }
         let (wager, most) = (self.wager.0, self.tuning.pacing.difficulty.most_wagered);
         if !(1.0..=most).contains(&wager) {

@@ -105,6 +105,9 @@ impl Command for Start {
         if let Some(role) = &scenario.disguise {
             world.insert_batch(players.iter().map(|&player| (player, Disguise::new(role))));
         }
+        if let Some(view) = scenario.screen.map(PlayerView::Around) {
+            world.insert_batch(players.iter().map(|&player| (player, view)));
+        }
         world.spawn((InScenario, scenario.ground.clone()));
         for prop in &scenario.props {
             let shape = match prop.size {

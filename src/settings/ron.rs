@@ -18,9 +18,12 @@ mod locate;
 pub(crate) mod merge;
 pub(super) mod overlay;
 pub(super) mod patch;
-#[cfg(any(feature = "lab", feature = "inspector"))]
+#[cfg(any(
+    feature = "lab",
+    all(feature = "inspector", not(target_family = "wasm"))
+))]
 mod raw_fields;
-#[cfg(feature = "inspector")]
+#[cfg(all(feature = "inspector", not(target_family = "wasm")))]
 pub(crate) mod rewrite;
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};

@@ -1,6 +1,7 @@
 //! The Tune panel: knobs, tuning, pins and waves.
 
 pub(crate) mod sliders;
+#[cfg_attr(target_family = "wasm", path = "tune/download.rs")]
 pub(crate) mod store;
 
 use bevy::prelude::*;

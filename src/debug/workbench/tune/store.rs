@@ -29,7 +29,6 @@ impl Store {
     pub fn new(named: Option<PathBuf>, app: &App) -> Self {
         let plugins = app.get_added_plugins::<AssetPlugin>();
         let assets = PathBuf::from(plugins.first().map_or("assets", |plugin| &plugin.file_path));
-        #[cfg(not(target_arch = "wasm32"))]
         let assets = bevy::asset::io::file::FileAssetReader::get_base_path().join(assets);
         Self {
             named,

@@ -11,15 +11,41 @@ use bevy_ai_director::{
 use bevy_egui::{EguiOutput, input::EguiWantsInput};
 use leafwing_input_manager::prelude::*;
 
-use crate::session::{self, Session};
+use super::{
+    IsYou,
+    hud::Panels,
+    session::{self, Session},
+    touch::TouchControls,
+};
 
-/// What the HUD lists.
-pub const KEYS: &str = "WASD move · Shift sneak · Mouse aim · Click or Space shoot · E take down · \
-    F drag a body · Q throw a decoy · X next weapon\nB bot plays · Tab workbench · P pause · R restart · N next scenario · \
-    T pacing preset · G difficulty · F5 save · F9 load";
+/// Every key and what it does, as the HUD lists them.
+pub const KEYS: [(&str, &str); 18] = [
+    ("W A S D", "move"),
+    ("Mouse", "aim"),
+    ("Click, Space", "shoot"),
+    ("Shift", "sneak"),
+    ("E", "take down"),
+    ("Q", "throw a decoy"),
+    ("F", "drag a body"),
+    ("X", "next weapon"),
+    ("B", "let a bot play"),
+    ("V", "what the AI knows"),
+    ("Tab", "workbench"),
+    ("P", "pause"),
+    ("R", "restart"),
+    ("N", "next scenario"),
+    ("T", "pacing preset"),
+    ("G", "difficulty"),
+    ("K, L", "save, load"),
+    ("H", "this list"),
+];
+
+/// An action that a button of the HUD asks for.
+#[derive(Message, Clone, Copy)]
+pub struct Requested(pub Action);
 
 #[derive(Actionlike, Reflect, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Action {
+pub enum Action {
     #[actionlike(DualAxis)]
     Move,
     Sneak,
@@ -32,6 +58,8 @@ enum Action {
     Restart,
     NextScenario,
     Workbench,
+    Mind,
+    Help,
     Bot,
     Preset,
     Difficulty,
@@ -55,8 +83,10 @@ fn bind(mut commands: Commands) {
         (Action::Bot, KeyCode::KeyB),
         (Action::Preset, KeyCode::KeyT),
         (Action::Difficulty, KeyCode::KeyG),
-        (Action::Save, KeyCode::F5),
-        (Action::Load, KeyCode::F9),
+        (Action::Mind, KeyCode::KeyV),
+        (Action::Help, KeyCode::KeyH),
+        (Action::Save, KeyCode::KeyK),
+        (Action::Load, KeyCode::KeyL),
     ]);
     commands.spawn(
         keys.with(Action::Shoot, MouseButton::Left)
@@ -69,10 +99,14 @@ fn steer(
     actions: Single<&ActionState<Action>>,
     player: Single<(&mut Controls, &Transform), Without<Bot>>,
     camera: Single<(&Camera, &GlobalTransform)>,
-    window: Single<&Window>,
+    (window, touch): (Single<&Window>, Res<TouchControls>),
     (egui, outputs): (Res<EguiWantsInput>, Query<&EguiOutput>),
 ) {
     let ((mut controls, player), (camera, view)) = (player.into_inner(), *camera);
+    if touch.is_in_use {
+        *controls = touch.controls(player.up().xy());
+        return;
+    }
     let cursor = window
         .cursor_position()
         .and_then(|at| camera.viewport_to_world_2d(view, at).ok());
@@ -94,18 +128,21 @@ fn after<T: Copy + PartialEq>(choices: &[T], current: Option<T>) -> T {
 }
 
 fn command(
-    actions: Single<&ActionState<Action>>,
-    (players, mut loadouts): (Query<Entity, crate::IsYou>, Query<&mut Loadout>),
+    (actions, mut requests): (Single<&ActionState<Action>>, MessageReader<Requested>),
+    (players, mut loadouts): (Query<Entity, IsYou>, Query<&mut Loadout>),
     (knobs, mut tuning, mut difficulty): (Res<Knobs>, ResMut<Tuning>, ResMut<Difficulty>),
     (mut session, mut workbench): (ResMut<Session>, ResMut<Workbench>),
-    mut time: ResMut<Time<Virtual>>,
+    (mut time, mut panels): (ResMut<Time<Virtual>>, ResMut<Panels>),
     mut commands: Commands,
 ) {
-    for action in actions.get_just_pressed() {
+    let requested = requests.read().map(|request| request.0);
+    for action in actions.get_just_pressed().into_iter().chain(requested) {
         match action {
             Action::Pause if time.is_paused() => time.unpause(),
             Action::Pause => time.pause(),
             Action::Workbench => workbench.toggle(),
+            Action::Mind => panels.mind = !panels.mind,
+            Action::Help => panels.keys = !panels.keys,
             Action::Weapon => {
                 for mut loadout in &mut loadouts {
                     loadout.weapon = after(Weapon::ALL, Some(loadout.weapon));
@@ -150,6 +187,7 @@ fn is_typing(outputs: Query<&EguiOutput>) -> bool {
 
 pub fn plugin(app: &mut App) {
     app.add_plugins(InputManagerPlugin::<Action>::default())
+        .add_message::<Requested>()
         .add_systems(Startup, bind)
         .add_systems(FixedUpdate, steer.before(SandboxSystems::Players))
         .add_systems(Update, command.run_if(not(is_typing)));

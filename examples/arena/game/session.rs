@@ -1,65 +1,75 @@
 //! Which scenario is being played, by whom, and starting it again.
 
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{fs, ops::RangeInclusive, path::PathBuf};
 
-use bevy::{asset::io::file::FileAssetReader, prelude::*};
+use bevy::prelude::*;
 use bevy_ai_director::{
-    debug::Layers,
     pacing::Difficulty,
     prelude::*,
     sandbox::{Bot, BotKind, Checkpoint, Scenario, Start},
+    spawning::Horde,
     tuning::Preset,
 };
 
-/// The asset that holds the designer's edits.
-const TUNING: &str = "tuning/mine.ron";
-
-pub fn tuning_file() -> PathBuf {
-    FileAssetReader::get_base_path().join("assets").join(TUNING)
-}
+/// Ticks per second, for a scenario that names no rate.
+const TICK_RATE: f32 = 64.0;
 
 #[derive(Resource)]
 pub struct Session {
-    /// The shipped scenarios, and then the one that the command line named if it is a file.
+    /// The shipped scenarios, and then any that were added.
     scenarios: Vec<(String, Scenario)>,
     current: usize,
-    seed: u64,
+    pub seed: u64,
     pub bot: Option<BotKind>,
     /// The preset that has been laid over the scenario's tuning.
     pub preset: Option<Preset>,
+    /// The size that replaces the curve of a scenario's horde.
+    pub horde_size: Option<u32>,
+    /// The file of the designer's edits, which is laid over each scenario. A browser has none.
+    pub tuning_file: Option<PathBuf>,
     /// The quick save, and which scenario it is of.
     saved: Option<(Checkpoint, usize)>,
 }
 
 impl Session {
-    pub fn load(wanted: Option<OsString>) -> Result<Self, String> {
-        let read = |name: String, file: &[u8]| match Scenario::from_ron(file) {
-            Ok(scenario) => Ok((name, scenario)),
-            Err(fault) => Err(format!("{name}: {fault}")),
-        };
-        let shipped = Scenario::SHIPPED
-            .iter()
-            .map(|(name, file)| read(name.to_string(), file));
-        let mut scenarios: Vec<_> = shipped.collect::<Result<_, _>>()?;
-        let wanted = wanted.unwrap_or("arena".into());
-        let current = scenarios.iter().position(|(name, _)| wanted == **name);
-        if current.is_none() {
-            let name = wanted.to_string_lossy();
-            let file = fs::read(&wanted).map_err(|fault| {
-                format!(
-                    "{name}: {fault}; name a RON file, or one of arena, stealth, night, horde, campaign and roster"
-                )
-            })?;
-            scenarios.push(read(name.into_owned(), &file)?);
-        }
-        Ok(Self {
-            current: current.unwrap_or(scenarios.len() - 1),
-            scenarios,
-            seed: 1,
+    pub const HORDE_SIZES: RangeInclusive<u32> = 50..=10_000;
+
+    pub fn new(seed: u64) -> Result<Self, String> {
+        let mut session = Self {
+            scenarios: Vec::new(),
+            current: 0,
+            seed,
             bot: None,
             preset: None,
+            horde_size: None,
+            tuning_file: None,
             saved: None,
-        })
+        };
+        for (name, file) in Scenario::SHIPPED {
+            session.add(name, file)?;
+        }
+        Ok(session)
+    }
+
+    pub fn add(&mut self, name: &str, file: &[u8]) -> Result<(), String> {
+        let scenario = Scenario::from_ron(file).map_err(|fault| format!("{name}: {fault}"))?;
+        self.scenarios.push((name.to_owned(), scenario));
+        Ok(())
+    }
+
+    /// Makes the named scenario the one that `start` starts.
+    pub fn choose(&mut self, name: &str) -> Result<(), String> {
+        let names = Vec::from_iter(self.scenarios.iter().map(|(name, _)| name.as_str()));
+        match names.iter().position(|&known| known == name) {
+            Some(index) => self.switch_to(index),
+            None => return Err(format!("{name:?} is none of {}", names.join(", "))),
+        }
+        Ok(())
+    }
+
+    fn switch_to(&mut self, index: usize) {
+        (self.current, self.preset) = (index, None);
+        self.bot = self.bot.map(|_| self.fitting_bot());
     }
 
     pub fn name(&self) -> &str {
@@ -69,8 +79,10 @@ impl Session {
     pub fn start(&self) -> Start {
         let mut start = Start::new(self.scenarios[self.current].1.clone(), self.seed);
         start.bot = self.bot;
+        start.scenario.tick_rate.get_or_insert(TICK_RATE);
+        self.resize_horde(&mut start.scenario.spawns);
         // `DesignFiles` reports a bad file.
-        if let Ok(file) = fs::read(tuning_file()) {
+        if let Some(Ok(file)) = self.tuning_file.as_ref().map(fs::read) {
             let Scenario { tuning, knobs, .. } = &mut start.scenario;
             *tuning = tuning.overlaid(&file).unwrap_or(*tuning);
             *knobs = knobs.overlaid(&file).unwrap_or(*knobs);
@@ -78,9 +90,15 @@ impl Session {
         start
     }
 
+    pub fn resize_horde(&self, plan: &mut SpawnPlan) {
+        if let (Some(horde), Some(size)) = (&mut plan.horde, self.horde_size) {
+            horde.curve = Horde::new(default(), [(0.0, size)]).curve;
+        }
+    }
+
     /// The same scenario under the next seed. What the designer has edited stays.
     pub fn restart(&mut self, knobs: Knobs, tuning: Tuning, difficulty: Difficulty) -> Start {
-        self.seed += 1;
+        self.seed = self.seed.wrapping_add(1);
         let mut start = self.start();
         start.scenario.knobs = knobs;
         start.scenario.difficulty = difficulty;
@@ -89,9 +107,7 @@ impl Session {
     }
 
     pub fn next_scenario(&mut self) -> Start {
-        self.current = (self.current + 1) % self.scenarios.len();
-        self.preset = None;
-        self.bot = self.bot.map(|_| self.fitting_bot());
+        self.switch_to((self.current + 1) % self.scenarios.len());
         self.start()
     }
 
@@ -125,8 +141,12 @@ pub fn quick_load(world: &mut World) {
         {
             Some((Ok(_), scenario)) => {
                 session.current = scenario;
+                let rate = world.resource::<Scenario>().tick_rate.unwrap_or(TICK_RATE);
+                world
+                    .resource_mut::<Time<Fixed>>()
+                    .set_timestep_hz(rate.into());
                 session.bot = world
-                    .query_filtered::<&Bot, crate::IsYou>()
+                    .query_filtered::<&Bot, super::IsYou>()
                     .iter(world)
                     .next()
                     .map(|_| session.fitting_bot());
@@ -138,19 +158,7 @@ pub fn quick_load(world: &mut World) {
     });
 }
 
-/// A crowd's beliefs about a whole team would hide the fight.
-fn choose_layers(scenario: Res<Scenario>, mut layers: ResMut<Layers>) {
-    layers.beliefs = scenario.players == 1;
-}
-
 pub fn plugin(app: &mut App) {
-    app.add_systems(
-        Update,
-        choose_layers.run_if(resource_exists_and_changed::<Scenario>),
-    );
-    if tuning_file().exists() {
-        app.insert_resource(DesignFiles::default().tuning(TUNING));
-    }
     app.add_systems(Startup, |session: Res<Session>, mut commands: Commands| {
         info!("playing {}", session.name());
         commands.queue(session.start());

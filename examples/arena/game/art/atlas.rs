@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use bevy::{
     asset::RenderAssetUsages,
     image::ImageSampler,
+    math::FloatPow,
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };

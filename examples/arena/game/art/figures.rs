@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use bevy::{color::palettes::tailwind::*, prelude::*};
+use bevy::{color::palettes::tailwind::*, math::FloatPow, prelude::*};
 use bevy_ai_director::{
     brain::AttackPhase,
     perception::Lighting,

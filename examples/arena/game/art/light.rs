@@ -1,6 +1,6 @@
 //! Light on the floor: daylight, the ground in the player's sight, lamps, torches and guards' sight cones.
 
-use bevy::{color::palettes::tailwind::*, prelude::*};
+use bevy::{color::palettes::tailwind::*, math::FloatPow, prelude::*};
 use bevy_ai_director::{
     actor::Modifiers,
     debug::alert_color,

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use bevy::prelude::*;
+use bevy::{math::FloatPow, prelude::*};
 use bevy_ai_director::prelude::*;
 
 use super::{

@@ -90,10 +90,8 @@ impl Particles {
 pub fn emit(
     (mut wounds, mut noises): (MessageReader<Hurt>, MessageReader<Noise>),
     mut rallies: MessageReader<Rallied>,
-    (actors, shots): (
-        Query<(&Animation, &Condition)>,
-        Query<(Entity, &Transform, &Projectile)>,
-    ),
+    actors: Query<(&Animation, &Condition)>,
+    shots: Query<(Entity, &Transform, &Projectile)>,
     loadout: Single<&Loadout, IsYou>,
     (scenario, view): (Res<Scenario>, Res<View>),
     mut particles: ResMut<Particles>,

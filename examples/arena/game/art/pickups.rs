@@ -16,7 +16,8 @@ use super::{
 const TRAIL: f32 = 0.05;
 
 pub fn goals_and_items(
-    (goals, items): (Query<&Transform, With<Goal>>, Query<(&Transform, &Item)>),
+    goals: Query<&Transform, With<Goal>>,
+    items: Query<(&Transform, &Item)>,
     (scenario, time): (Res<Scenario>, Res<Time>),
     mut canvas: ResMut<Canvas>,
 ) {

@@ -48,10 +48,8 @@ pub fn show(
     player: Single<(&Vitals, &Loadout, &Player), IsYou>,
     (scenario, score, flow): (Res<Scenario>, Res<Score>, Res<Flow>),
     (mood, rhythm): (Res<Mood>, Res<Rhythm>),
-    (bases, npcs): (
-        Query<&AlertLevel, With<Director>>,
-        Query<&Condition, With<Brain>>,
-    ),
+    bases: Query<&AlertLevel, With<Director>>,
+    npcs: Query<&Condition, With<Brain>>,
     mut screen: ResMut<Screen>,
 ) -> Result {
     let (vitals, loadout, player) = *player;

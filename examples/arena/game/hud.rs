@@ -65,7 +65,7 @@ fn area(name: &str, corner: Align2, inset: f32) -> egui::Area {
 /// Shows a panel, and returns where its bottom edge is.
 fn panel(context: &egui::Context, area: egui::Area, contents: impl FnOnce(&mut Ui)) -> f32 {
     let frame = egui::Frame::NONE
-        .fill(Color32::from_rgba_unmultiplied(10, 13, 22, 215))
+        .fill(Color32::from_rgba_unmultiplied(10, 13, 22, 242))
         .stroke((1.0_f32, Color32::from_white_alpha(18)))
         .inner_margin(8)
         .corner_radius(8);

@@ -43,6 +43,8 @@ impl Control {
 
     /// Where it rests on a screen of this size. A stick goes to wherever a finger lands on its half.
     fn home(self, screen: Vec2) -> Vec2 {
+        // An upright screen has the narration below them.
+        let screen = screen - Vec2::Y * if screen.x < screen.y { 44.0 } else { 0.0 };
         match self {
             Self::Move => Vec2::new(84.0, screen.y - 84.0),
             Self::Shoot => screen - 84.0,

@@ -3,6 +3,8 @@
 use bevy::prelude::*;
 use bevy_ai_director::prelude::*;
 
+use super::atlas::noise;
+
 /// Whatever moves further than this many metres in a tick has been teleported.
 const JUMP: f32 = 2.0;
 
@@ -27,6 +29,8 @@ pub struct Animation {
     pub flash: f32,
     /// 1 just after it fired, and falling to 0.
     pub recoil: f32,
+    /// A factor on its colours, so that one of a crowd stands out from the next.
+    pub shade: f32,
     /// Where it was before the last tick.
     before: Vec2,
 }
@@ -41,6 +45,7 @@ pub fn add(newcomers: Query<(Entity, &Transform), IsNew>, mut commands: Commands
             facing: transform.up().xy(),
             // So that a crowd does not march in step.
             stride: entity.index_u32() as f32,
+            shade: 0.55 + 0.45 * noise(IVec2::new(entity.index_u32() as i32, 0)),
             before: at,
             ..default()
         });

@@ -23,7 +23,7 @@ use crate::game::camera::View;
 const SIZE: f32 = 1.8;
 
 /// How bright a character is where there is no light.
-const UNLIT: f32 = 0.4;
+const UNLIT: f32 = 0.55;
 
 const BOOT: LinearRgba = LinearRgba::rgb(0.04, 0.04, 0.05);
 const STEEL: LinearRgba = LinearRgba::rgb(0.3, 0.33, 0.38);
@@ -245,11 +245,22 @@ pub fn paint(
         let unit = figure.radius * SIZE * if is_sneaking { 0.88 } else { 1.0 };
         let (at, is_down) = (animation.at, condition.is_body());
         let shadow = LinearRgba::BLACK.with_alpha(0.9);
-        (canvas.on(Layer::Floor)).spot(Glow, at + Vec2::new(0.3, -0.4) * unit, unit * 2.2, shadow);
+        let is_in_a_horde = matches!(look.build, Build::Beetle);
+        if !is_in_a_horde {
+            (canvas.on(Layer::Floor)).spot(
+                Glow,
+                at + Vec2::new(0.3, -0.4) * unit,
+                unit * 2.2,
+                shadow,
+            );
+        }
         if matches!(who, (_, true, false)) {
             (canvas.on(Layer::Marks)).ring(at, unit * 1.7, 0.07, GREEN_300.with_alpha(0.7));
         }
-        let lit = UNLIT.lerp(1.0, lighting.light_at(at.extend(0.0)));
+        let lit = match is_in_a_horde {
+            true => animation.shade,
+            false => UNLIT.lerp(1.0, lighting.light_at(at.extend(0.0))),
+        };
         let mut rig = Rig {
             brush: canvas.on(if is_down {
                 Layer::Marks

@@ -20,6 +20,9 @@ const SHADOW: Vec2 = Vec2::new(0.55, -0.75);
 const FACE: f32 = 0.42;
 const RIM: f32 = 0.09;
 
+/// The inside of a thick wall, and what is beyond the level.
+const SOLID: LinearRgba = LinearRgba::rgb(0.006, 0.007, 0.013);
+
 fn black(alpha: f32) -> LinearRgba {
     LinearRgba::BLACK.with_alpha(alpha)
 }
@@ -62,7 +65,9 @@ pub fn floor(scenario: Res<Scenario>, view: Res<View>, mut canvas: ResMut<Canvas
         let (size, chance) = (Vec2::splat(SLAB as f32), noise(cell));
         let at = (cell.as_vec2() + 0.5) * size;
         brush.shape(Shape::Paving, (at, quarter_turn(chance)), size, black(1.0));
-        brush.rect(Rect::from_center_size(at, size), black(chance * 0.16));
+        if chance > 0.7 {
+            brush.rect(Rect::from_center_size(at, size), black(chance * 0.15));
+        }
         if noise(cell + 99) > 0.9 {
             let (off, moss) = (
                 Vec2::from_angle(chance * 40.0),
@@ -87,9 +92,22 @@ pub fn walls(scenario: Res<Scenario>, view: Res<View>, mut canvas: ResMut<Canvas
     let is_wall = |cell: IVec2| scenario.ground.is_blocked(cell);
     let [top, rim, face] = [(88, 99, 122), (140, 154, 182), (46, 53, 72)]
         .map(|(red, green, blue)| dimmed(Srgba::rgb_u8(red, green, blue), &scenario));
+    let (level, seen) = (scenario.ground.size().as_vec2(), view.area.inflate(2.0));
+    for outside in [
+        Rect::new(seen.min.x.min(0.0), seen.min.y, 0.0, seen.max.y),
+        Rect::new(level.x, seen.min.y, seen.max.x.max(level.x), seen.max.y),
+        Rect::new(seen.min.x, seen.min.y.min(0.0), seen.max.x, 0.0),
+        Rect::new(seen.min.x, level.y, seen.max.x, seen.max.y.max(level.y)),
+    ] {
+        canvas.on(Layer::Walls).rect(outside, SOLID);
+    }
     for cell in cells(&view, &scenario, 1).filter(|&cell| is_wall(cell)) {
         let (min, max) = (cell.as_vec2(), cell.as_vec2() + 1.0);
         let is_open = |way: IVec2| !is_wall(cell + way);
+        if !(0..9).any(|index| is_open(IVec2::new(index % 3, index / 3) - 1)) {
+            canvas.on(Layer::Walls).rect(Rect { min, max }, SOLID);
+            continue;
+        }
         for (way, from, to) in [
             (IVec2::NEG_Y, min, min.with_x(max.x)),
             (IVec2::X, min.with_x(max.x), max),

@@ -46,7 +46,7 @@ pub fn ambient(
     (scenario, view, mood): (Res<Scenario>, Res<View>, Res<Mood>),
     player: Single<&Animation, IsYou>,
     mut walls: Local<Vec<Rect>>,
-    mut canvas: ResMut<Canvas>,
+    (mut canvas, mut background): (ResMut<Canvas>, ResMut<ClearColor>),
 ) {
     if scenario.is_changed() || walls.is_empty() {
         let blocked = scenario.ground.blocked_rectangles();
@@ -61,7 +61,7 @@ pub fn ambient(
         floor_colors(scenario.daylight, &mood),
         canvas.on(Layer::Light),
     );
-    brush.rect(view.area, unlit);
+    background.0 = unlit.into();
     brush.spot(Shape::Glow, player.at, PLAYER_LIGHT, lit);
     for wall in walls.iter().map(|wall| wall.intersect(view.area)) {
         let Rect { min, max } = wall;
@@ -80,15 +80,6 @@ pub fn ambient(
                 brush.quad([side[1], far(far_middle), far(far_to), side[1]], [unlit; 4]);
             }
         }
-    }
-    let (level, seen) = (scenario.ground.size().as_vec2(), view.area.inflate(2.0));
-    for outside in [
-        Rect::new(seen.min.x.min(0.0), seen.min.y, 0.0, seen.max.y),
-        Rect::new(level.x, seen.min.y, seen.max.x.max(level.x), seen.max.y),
-        Rect::new(seen.min.x, seen.min.y.min(0.0), seen.max.x, 0.0),
-        Rect::new(seen.min.x, level.y, seen.max.x, seen.max.y.max(level.y)),
-    ] {
-        (canvas.on(Layer::Walls)).rect(outside, Srgba::rgb_u8(9, 11, 18));
     }
 }
 
@@ -178,7 +169,7 @@ pub fn sight_cones(
         };
         let shade = |share: f32| {
             let rim = ((share - 0.94) / 0.06).max(0.0) * 0.05;
-            color.with_alpha((0.016 + 0.11 * (1.0 - share).max(0.0).squared() + rim) * strength)
+            color.with_alpha((0.03 + 0.14 * (1.0 - share).max(0.0).squared() + rim) * strength)
         };
         fill(
             &mut canvas.on(Layer::Light),

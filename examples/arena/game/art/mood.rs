@@ -23,11 +23,12 @@ pub fn paint(
     let is_alarmed = bases.iter().any(|&level| level >= AlertLevel::Alert);
     alarm.smooth_nudge(&f32::from(is_alarmed), 3.0, time.delta_secs());
     let pulse = |hertz: f32| ops::sin(time.elapsed_secs() * hertz * TAU) * 0.5 + 0.5;
-    let danger = mood.tension * 0.3
+    // There is some tension in any level that has enemies.
+    let danger = (mood.tension - 0.35).max(0.0) * 0.5
         + *alarm * 0.3 * pulse(0.6)
         + mood.death_proximity.squared() * pulse(1.4).cubed() * 0.8
         + player.flash * 0.3;
-    let gold = LinearRgba::rgb(0.3, 0.2, 0.02) * mood.triumph * 0.3;
+    let gold = LinearRgba::rgb(0.3, 0.2, 0.02) * mood.triumph * 0.12;
     let color = gold.mix(&LinearRgba::rgb(0.3, 0.0, 0.006), danger.min(1.0));
     let (edge, clear) = (color.with_alpha(0.8), color.with_alpha(0.0));
     // Dread closes the view in.

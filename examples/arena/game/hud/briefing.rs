@@ -91,7 +91,7 @@ pub fn show(
             ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
             ui.set_width(width);
             ui.vertical_centered(|ui| {
-                ui.label(RichText::new(headline).size(size + 3.0).color(GOLD));
+                ui.label(RichText::new(headline).size(size + 2.0).color(GOLD));
                 if let Some(details) = details {
                     ui.label(RichText::new(details).size(size));
                     ui.label(RichText::new(controls).size(size - 1.0).color(FAINT));

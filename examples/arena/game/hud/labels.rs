@@ -19,8 +19,10 @@ use crate::game::{IsYou, art::Animation, camera::View};
 /// Seconds for which a bark stays up.
 const BARK: f32 = 2.2;
 
-/// How far from the player the arrow to the goal is, and how far along a route it looks, in metres.
-const ARROW: f32 = 1.9;
+/// How far from the player the arrow to the goal is, in logical pixels.
+const ARROW: f32 = 40.0;
+
+/// How far along a route it looks, in metres.
 const LOOK_AHEAD: f32 = 7.0;
 
 pub fn on_screen(view: &View, at: Vec2) -> Pos2 {
@@ -35,22 +37,16 @@ pub fn pointers(
     (flow, view, scenario): (Res<Flow>, Res<View>, Res<Scenario>),
 ) -> Result {
     let painter = contexts.ctx_mut()?.layer_painter(LayerId::background());
-    let write = |at: Vec2, words: &str, color: Color32| {
+    let write = |at: Pos2, words: &str, color: Color32| {
         let font = FontId::proportional(14.0);
-        painter.text(
-            on_screen(&view, at),
-            Align2::CENTER_CENTER,
-            words,
-            font,
-            color,
-        );
+        painter.text(at, Align2::CENTER_CENTER, words, font, color);
     };
+    let below = |at: Vec2| on_screen(&view, at - Vec2::Y) + vec2(0.0, 10.0);
     if player.at.distance(scenario.start) < 1.0 {
-        write(
-            player.at - Vec2::Y * 1.5,
-            "you",
-            Color32::from_rgb(134, 239, 172),
-        );
+        write(below(player.at), "you", Color32::from_rgb(134, 239, 172));
+    }
+    for goal in &goals {
+        write(below(goal.translation.xy()), "file", GOLD);
     }
     let along_route = flow.at(player.at.extend(0.0)).and_then(|here| {
         let is_ahead = |&at: &Vec3| flow.at(at).is_some_and(|there| there > here + LOOK_AHEAD);
@@ -59,15 +55,16 @@ pub fn pointers(
     let goals = goals.iter().map(|goal| goal.translation.xy());
     let nearest = goals.min_by_key(|at| at.distance(player.at).to_bits());
     if let Some((goal, words)) = along_route.or(nearest.map(|at| (at, "file"))) {
-        let way = (goal - player.at).normalize_or(Vec2::Y);
-        let corners = [way * 0.45, way.perp() * -0.25, way.perp() * 0.25];
-        let corners = corners.map(|corner| on_screen(&view, player.at + way * ARROW + corner));
+        let [from, to] = [player.at, goal].map(|at| on_screen(&view, at));
+        let way = (to - from).normalized();
+        let corners = [way * 18.0, way.rot90() * 5.5, way.rot90() * -5.5];
+        let corners = corners.map(|corner| from + way * ARROW + corner);
         painter.add(egui::Shape::convex_polygon(
             corners.into(),
             GOLD,
             Stroke::NONE,
         ));
-        write(player.at + way * (ARROW + 1.2), words, GOLD);
+        write(from + way * (ARROW + 36.0), words, GOLD);
     }
     Ok(())
 }

@@ -267,21 +267,17 @@ pub fn show(
     (narration, screen, touch): (Res<Narration>, Res<Screen>, Res<TouchControls>),
 ) -> Result {
     let is_small = screen.is_narrow() || screen.is_short();
-    let (most, size) = if is_small { (2, 13.0) } else { (3, 16.0) };
+    let (most, size) = if is_small { (1, 14.0) } else { (3, 16.0) };
     let lines = &narration.lines[narration.lines.len().saturating_sub(most)..];
-    // It keeps clear of the sticks: above them on an upright phone, and else between them.
-    let (above, sides) = match (touch.is_in_use, screen.is_narrow()) {
-        (true, true) => (204.0, 0.0),
-        (true, false) => (0.0, 145.0),
-        _ => (0.0, 0.0),
-    };
+    let is_between_sticks = touch.is_in_use && screen.size.x > screen.size.y;
+    let sides = if is_between_sticks { 145.0 } else { 0.0 };
     let width = (screen.size.x - (sides + GAP * 2.0) * 2.0 - 2.0).min(720.0);
     if lines.is_empty() {
         return Ok(());
     }
     panel(
         contexts.ctx_mut()?,
-        area("narration", Align2::CENTER_BOTTOM, above),
+        area("narration", Align2::CENTER_BOTTOM, 0.0),
         |ui| {
             ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
             ui.set_max_width(width);

@@ -70,7 +70,7 @@ pub fn show(
         bars.push(("Tension".to_owned(), mood.tension, RED_600));
     } else if !scenario.spawns.textures.is_empty() {
         let (phase, color) = look_of(rhythm.phase());
-        bars.push((format!("Tension: {phase}"), mood.tension, color));
+        bars.push((phase.to_owned(), mood.tension, color));
     }
     if let Some(length) = flow.length() {
         let words = format!("{:.0} m to go", (length - flow.furthest()).max(0.0));

@@ -1,22 +1,25 @@
-// Downloads and starts the wasm module.
+// Downloads the wasm module, and unpacks and compiles it as it arrives.
 
 import init, * as showcase from "./showcase.js";
+import initUnpacker, { Unpacker } from "./unpack.js";
 
-// The file is gzip under a name that no host unpacks, so the download is as small on a host that compresses nothing.
-const FILE = new URL("showcase.bin", import.meta.url);
+async function download(name) {
+  const response = await fetch(new URL(name, import.meta.url));
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  return response;
+}
 
 /** Resolves to the module's exports. `onProgress` gets the bytes that have arrived so far. */
 export async function load(onProgress = () => {}) {
-  const response = await fetch(FILE);
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  const [packed] = await Promise.all([download("showcase.xz"), initUnpacker({ module_or_path: download("unpack_bg.wasm") })]);
+  const unpacker = Unpacker.start();
   let arrived = 0;
-  const counter = new TransformStream({
+  const wasm = packed.body.pipeThrough(new TransformStream({
     transform(chunk, next) {
       onProgress(arrived += chunk.length);
-      next.enqueue(chunk);
+      next.enqueue(unpacker.push(chunk));
     },
-  });
-  const wasm = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
+  }));
   await init({ module_or_path: new Response(wasm, { headers: { "Content-Type": "application/wasm" } }) });
   return showcase;
 }

@@ -14,7 +14,6 @@ const VECTOR_MODULE = Uint8Array.of(
 function missingFeature() {
   if (!globalThis.WebAssembly) return "WebAssembly";
   if (!WebAssembly.validate(VECTOR_MODULE)) return "WebAssembly's vector instructions";
-  if (!globalThis.DecompressionStream) return "compression streams";
   if (!document.createElement("canvas").getContext("webgl2")) return "WebGL 2";
 }
 
@@ -54,7 +53,7 @@ async function main() {
   try {
     showcase = await (await import("./load.js")).load(showProgress);
   } catch (fault) {
-    return fail(`The showcase did not load: ${fault.message}.`);
+    return fail(`The showcase did not load: ${fault.message ?? fault}.`);
   }
   addEventListener("error", (event) => fail(`The game stopped: ${event.message}`));
   addEventListener("unhandledrejection", (event) => fail(`The game stopped: ${event.reason}`));

@@ -10,7 +10,8 @@ after(stop);
 
 /** Opens a scene, plays it, and checks that the console has no error. */
 async function play(query, device, steps) {
-  const page = await open(query, device);
+  // Few pixels, as a software renderer draws them.
+  const page = await open(query, { ...device, deviceScaleFactor: 0.25 });
   try {
     await until(page, () => true);
     await steps(page);
@@ -48,8 +49,8 @@ test("two thumbs move and shoot", () => play("?scenario=campaign", PHONE, async 
   };
   const before = await status(page);
   assert.equal(before.shots, 0);
-  await touch("touchStart", [80, 740], [300, 740]);
-  await touch("touchMove", [140, 740], [300, 680]);
+  await touch("touchStart", [80, 716], [300, 716]);
+  await touch("touchMove", [140, 716], [300, 656]);
   await until(page, ({ player, shots }, x) => player[0] > x + 1.5 && shots > 0, before.player[0]);
 }));
 
@@ -83,7 +84,7 @@ for (const [name, query, prepare, words] of [
   ["a wrong size", "?scenario=swarm&size=99999999", undefined, /size "99999999" is not a whole number from 50/],
   ["no WebGL", "", (page) => page.addInitScript("HTMLCanvasElement.prototype.getContext = () => null"), /lacks WebGL 2/],
   ["no WebAssembly", "", (page) => page.addInitScript("delete globalThis.WebAssembly"), /lacks WebAssembly,/],
-  ["a failed download", "", (page) => page.route("**/*.bin", (route) => route.fulfill({ status: 503 })), /answered 503/],
+  ["a failed download", "", (page) => page.route("**/*.xz", (route) => route.fulfill({ status: 503 })), /answered 503/],
 ]) {
   test(`the page names ${name}`, async () => {
     const page = await open(query, DESKTOP, prepare);

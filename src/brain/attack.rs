@@ -9,7 +9,7 @@ use std::{
     sync::LazyLock,
 };
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::{InRange, settings};
@@ -259,12 +259,14 @@ impl Attacking {
 }
 
 /// A melee or contact attack hit. The game applies the damage.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Serialize, Deserialize, Clone, Debug)]
 #[non_exhaustive]
 pub struct Strike {
     /// Who struck.
+    #[entities]
     pub attacker: Entity,
     /// Who was hit.
+    #[entities]
     pub target: Entity,
     /// The attack's name.
     pub attack: String,
@@ -275,10 +277,11 @@ pub struct Strike {
 }
 
 /// A ranged attack was fired. The game makes the projectile.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Serialize, Deserialize, Clone, Debug)]
 #[non_exhaustive]
 pub struct Shot {
     /// Who fired.
+    #[entities]
     pub shooter: Entity,
     /// The attack's name.
     pub attack: String,

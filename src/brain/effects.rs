@@ -1,6 +1,6 @@
 //! Shields and rallies: the buffs that specialists give themselves and their friends.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{ActorIndex, Alliances, DueList, Thinks};
@@ -41,10 +41,11 @@ settings! {
 }
 
 /// An NPC has rallied its friends.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Serialize, Deserialize, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Rallied {
     /// The NPC that started the rally.
+    #[entities]
     pub npc: Entity,
     /// The rally's radius, strength and duration.
     pub rally: Rally,

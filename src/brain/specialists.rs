@@ -21,7 +21,7 @@ use crate::actor::{Split, WaveNumber};
 use crate::knowledge::Contacts;
 use crate::orders::{Duty, Order};
 use crate::settings::{OutOfRange, check, file::FileError, read_ron};
-use crate::sim::{self, Axes, EvenDisabled, Outbox};
+use crate::sim::{self, Axes, EvenDisabled, Outbox, Tick};
 
 /// What an NPC type does beyond its order. Register one with [`SpecialistAppExt::add_specialist`],
 /// and name it in a type's [`Specialty`].
@@ -180,6 +180,13 @@ pub struct Stance {
 }
 
 impl Stance {
+    /// A stance for a network client to show. It has a stage and its start, and none of the specialist's plans.
+    pub fn new(stage: u32, since: Option<Tick>) -> Self {
+        let mut stance = Self::default();
+        (stance.notes.stage, stance.notes.since) = (stage, since);
+        stance
+    }
+
     /// What the specialist remembers.
     pub fn notes(&self) -> &Notes {
         &self.notes

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::CommanderTuning;
@@ -27,10 +27,11 @@ settings! {
 }
 
 /// A voice-line cue: why an NPC is acting. The game picks the words, or shows the reason as it is.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Serialize, Deserialize, Clone, Debug)]
 #[non_exhaustive]
 pub struct Bark {
     /// Who speaks.
+    #[entities]
     pub npc: Entity,
     /// What the line is about.
     pub reason: Reason,

@@ -19,6 +19,16 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// A meter for a network client to show. `level` is clamped to the range from 0 to 1, and NaN is 0.
+    pub fn new(target: StableId, level: f32, in_sight: bool) -> Self {
+        Self {
+            level: if level > 0.0 { level.min(1.0) } else { 0.0 },
+            in_sight,
+            noticed: level >= 1.0,
+            ..Self::empty(target)
+        }
+    }
+
     pub(crate) fn empty(target: StableId) -> Self {
         Self {
             target,
@@ -67,6 +77,12 @@ impl Meter {
 #[reflect(Component)]
 #[type_path = "bevy_ai_director::perception::awareness"]
 pub struct Awareness(pub(crate) SmallVec<[Meter; 1]>);
+
+impl FromIterator<Meter> for Awareness {
+    fn from_iter<I: IntoIterator<Item = Meter>>(meters: I) -> Self {
+        Self(meters.into_iter().filter(|it| it.level > 0.0).collect())
+    }
+}
 
 impl Awareness {
     /// The meter for a target, unless it is empty.

@@ -124,8 +124,8 @@ pub(crate) fn record_step(
     shown: Query<(Entity, Sources), IsShown>,
     players: Query<(Entity, &StableId), IsPlayer>,
     replicated: Query<(), With<Replicated>>,
-    (clock, mood, time): (Option<Res<Clock>>, Option<Res<Mood>>, Res<Time<Fixed>>),
-    (filters, ignored): (Res<FilterRegistry>, Res<IgnoredFilters>),
+    (clock, mood): (Option<Res<Clock>>, Option<Res<Mood>>),
+    (filters, ignored, time): (Res<FilterRegistry>, Res<IgnoredFilters>, Res<Time<Fixed>>),
     mut actions: Actions,
 ) {
     let actions = actions.read();

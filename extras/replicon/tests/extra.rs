@@ -24,7 +24,7 @@ use bevy_replicon_renet::netcode::NetcodeClientTransport;
 use check::{
     Options,
     compare::Comparison,
-    history::{History, Topic, Track},
+    history::{History, Topic, Track, Value},
     network::{Network, Paused},
 };
 use coop::*;
@@ -140,6 +140,16 @@ fn the_comparison_finds_one_missing_swapped_or_wrong_value() {
     let lost_alert = faults(&|it| _ = longest(it, Topic::Alerts).pop());
     assert_eq!(lost_alert, "Alerts: 1 missed, Alerts: 1 stale");
     assert!(faults(&|it| it.moods[200].1.dread += 0.01).starts_with("Mood"));
+
+    // An NPC that went before the client came is no miss.
+    let (mut server, gone) = (server.clone(), Entity::from_raw_u32(9999).unwrap());
+    let alerted = vec![(1, Value::Alert(AlertLevel::Alert))];
+    server.tracks.insert((gone, Topic::Alerts), alerted);
+    for (last_seen, passes) in [(2, true), (server.now, false)] {
+        server.last_seen.insert(gone, last_seen);
+        let faults = Comparison::of(&server, client, server.joins[&1]).faults();
+        assert_eq!(faults.is_empty(), passes);
+    }
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub struct Options {
     /// Runs by the wall clock, and not in simulated time.
     #[arg(long)]
     pub real_time: bool,
-    /// Replicates the AI's components as they are, without the plugin, to show what that misses.
+    /// Replicates the AI's components as they are, and none of its messages, to show what the plugin is for.
     #[arg(long)]
     pub plain: bool,
 }

@@ -16,6 +16,8 @@ const TICKS_PER_SEND: u32 = 2;
 
 pub const GROUND: Vec2 = Vec2::new(56.0, 32.0);
 
+pub const BULLET_SECONDS: f32 = 1.2;
+
 /// The middle and the size of each wall.
 pub const WALLS: [(Vec2, Vec2); 6] = [
     (Vec2::new(-21.0, 0.0), Vec2::new(1.0, 8.0)),
@@ -56,8 +58,10 @@ impl Placement {
     }
 }
 
-/// How a bullet began. It flies straight, so it is sent once.
-#[derive(Component, Serialize, Deserialize, Clone, Copy)]
+/// A bullet was fired, and clients fly it for show.
+///
+/// It is not a replicated entity, because each lost spawn holds up every position until it is sent again.
+#[derive(Message, Serialize, Deserialize, Clone, Copy)]
 pub struct Launch {
     pub from: Vec2,
     pub velocity: Vec2,
@@ -91,7 +95,8 @@ pub fn plugin(app: &mut App) {
         .replicate::<Placement>()
         .replicate::<Vitals>()
         .replicate::<Condition>()
-        .replicate_once::<Launch>()
+        .add_server_message::<Launch>(Channel::Unreliable)
+        .make_message_independent::<Launch>()
         .add_client_message::<Input>(Channel::Unreliable)
         .add_systems(FixedPostUpdate, send);
 }

@@ -13,7 +13,7 @@ use bevy_ai_director_replicon::ShownTick;
 use bevy_replicon::prelude::*;
 
 use crate::client::{BotPlays, OwnId};
-use crate::protocol::{GROUND, Input, Launch, Placement, Player, WALLS};
+use crate::protocol::{BULLET_SECONDS, GROUND, Input, Launch, Placement, Player, WALLS};
 use crate::transport::Result;
 
 const RADIUS: f32 = 0.4;
@@ -21,7 +21,7 @@ const RADIUS: f32 = 0.4;
 const TEXT_SCALE: f32 = 0.03;
 const BARK_SECONDS: f32 = 2.0;
 
-/// Where something is drawn. It follows the server's position smoothly.
+/// Where an actor is drawn. It follows the server's position smoothly.
 #[derive(Component)]
 struct DrawnAt(Vec2);
 
@@ -189,25 +189,33 @@ fn draw_npcs(
     }
 }
 
+/// Flies each bullet until it meets a wall or seems to hit. The server decides what it really did.
 fn draw_bullets(
-    mut bullets: Query<(Entity, &Launch, Option<&mut DrawnAt>)>,
+    mut launches: MessageReader<Launch>,
+    mut bullets: Local<Vec<(Launch, f32)>>,
+    actors: Query<(&DrawnAt, &Condition, Has<Player>)>,
     time: Res<Time>,
-    mut commands: Commands,
     mut gizmos: Gizmos,
 ) {
-    for (bullet, launch, drawn) in &mut bullets {
-        let Some(mut drawn) = drawn else {
-            commands.entity(bullet).try_insert(DrawnAt(launch.from));
-            continue;
-        };
-        drawn.0 += launch.velocity * time.delta_secs();
+    let now = time.elapsed_secs();
+    bullets.extend(launches.read().map(|&launch| (launch, now)));
+    bullets.retain(|&(launch, fired)| {
+        let at = launch.from + launch.velocity * (now - fired);
         let color = if launch.is_friendly {
             GREEN_300
         } else {
             RED_300
         };
-        gizmos.line_2d(drawn.0, drawn.0 - launch.velocity * 0.02, color);
-    }
+        gizmos.line_2d(at, at - launch.velocity * 0.02, color);
+        let mut walls = WALLS.into_iter();
+        let in_wall = walls.any(|(middle, size)| Rect::from_center_size(middle, size).contains(at));
+        let hits = actors.iter().any(|(actor, condition, is_player)| {
+            is_player != launch.is_friendly
+                && condition.is_standing()
+                && actor.0.distance(at) < RADIUS
+        });
+        now - fired < BULLET_SECONDS && !in_wall && !hits
+    });
 }
 
 fn show_barks(

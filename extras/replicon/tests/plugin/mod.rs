@@ -283,3 +283,12 @@ fn a_corrupt_log_does_not_crash_a_client() {
     assert_eq!(*state, ClientState::Connected);
     assert!(pair.shown_alerts(npc).len() > 10);
 }
+
+#[test]
+fn a_meter_is_kept_in_range_and_an_empty_one_is_left_out() {
+    let id = StableId::chosen(1);
+    let meters = [f32::NAN, -1.0, 0.5, f32::INFINITY].map(|level| Meter::new(id, level, true));
+    let awareness = Awareness::from_iter(meters);
+    let kept = Vec::from_iter(awareness.iter().map(|it| (it.level(), it.is_watched())));
+    assert_eq!(kept, [(0.5, false), (1.0, true)]);
+}

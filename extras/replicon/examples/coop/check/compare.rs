@@ -41,13 +41,14 @@ impl Comparison {
     pub fn of(server: &History, client: &History, joined: u64) -> Self {
         let mut comparison = Self::default();
         let keys = BTreeSet::from_iter(server.tracks.keys().chain(client.tracks.keys()));
-        for key @ &(_, topic) in keys {
+        for key @ &(entity, topic) in keys {
             let [had, shown] =
                 [server, client].map(|it| it.tracks.get(key).map_or(&[][..], |it| it));
             let mut first = had.partition_point(|&(time, _)| time < joined);
             // The state on joining is the last value up to then, unless that is the one that every track starts with.
             let present = had.partition_point(|&(time, _)| time <= joined);
-            if !topic.is_message() && present > 0 {
+            let existed = server.last_seen.get(&entity) >= Some(&joined);
+            if !topic.is_message() && present > 0 && existed {
                 first = present - usize::from(had[present - 1].1 != Value::Nothing);
             }
             let tally = comparison.tallies.entry(topic).or_default();

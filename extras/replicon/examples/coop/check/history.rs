@@ -17,8 +17,6 @@ use bevy_replicon::{
     shared::{backend::connected_client::NetworkId, server_entity_map::ServerEntityMap},
 };
 
-use crate::protocol::Launch;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Phases,
@@ -63,6 +61,8 @@ pub struct History {
     pub now: u64,
     /// By the server's entity.
     pub tracks: BTreeMap<(Entity, Topic), Track>,
+    /// The last time at which each entity existed.
+    pub last_seen: BTreeMap<Entity, u64>,
     /// The AI's tick and the mood, on each tick of the server or frame of a client.
     pub moods: Vec<(Tick, Mood)>,
     /// On the server, the time of the first tick after each client was authorized.
@@ -71,6 +71,7 @@ pub struct History {
 
 impl History {
     fn note(&mut self, entity: Entity, topic: Topic, value: Option<Value>) {
+        self.last_seen.insert(entity, self.now);
         let value = value.unwrap_or(Value::Nothing);
         let track = self.tracks.entry((entity, topic)).or_default();
         let last = track.last().map_or(&Value::Nothing, |(_, last)| last);
@@ -85,7 +86,7 @@ type States<'a> = (
     (Option<&'a Dodging>, Option<&'a Shield>, Option<&'a Stance>),
     Option<&'a Awareness>,
 );
-type IsShared = (Or<(With<Replicated>, With<Remote>)>, Without<Launch>);
+type IsShared = Or<(With<Replicated>, With<Remote>)>;
 
 #[derive(SystemParam)]
 pub struct Observed<'w, 's> {

@@ -10,7 +10,7 @@ use bevy_ai_director::{
 use bevy_replicon::prelude::*;
 
 use super::players::Controls;
-use crate::protocol::Launch;
+use crate::protocol::{BULLET_SECONDS, Launch};
 
 const GUN_DAMAGE: f32 = 14.0;
 const GUN_SECONDS: f32 = 0.3;
@@ -18,7 +18,6 @@ const GUN_SECONDS: f32 = 0.3;
 const GUN_SPEED: f32 = 24.0;
 /// How far a shot is heard, in metres.
 const GUN_NOISE: f32 = 16.0;
-const BULLET_SECONDS: f32 = 1.2;
 const BULLET_RADIUS: f32 = 0.15;
 
 /// The tick from which a player may fire again.
@@ -37,13 +36,15 @@ pub struct Bullet {
 }
 
 fn launch(commands: &mut Commands, bullet: Bullet, from: Vec3, projectile: Projectile) {
-    let launch = Launch {
+    let message = Launch {
         from: from.xy(),
         velocity: projectile.velocity.xy(),
         is_friendly: projectile.faction == Faction::PLAYERS,
     };
     let transform = Transform::from_translation(from);
-    commands.spawn((bullet, projectile, transform, Replicated, launch));
+    commands.spawn((bullet, projectile, transform));
+    let targets = SendTargets::CLIENTS_ONLY;
+    commands.write_message(ToClients { targets, message });
 }
 
 #[derive(SystemParam)]

@@ -1,7 +1,7 @@
 //! Spawns the base and its squads, and replaces each NPC that dies.
 
 use bevy::prelude::*;
-use bevy_ai_director::{prelude::*, sim::Clock};
+use bevy_ai_director::{brain::Specialty, prelude::*, sim::Clock};
 use bevy_replicon::prelude::*;
 
 use super::{Game, combat::Fallen};
@@ -74,7 +74,8 @@ pub fn replace_the_dead(
         if fallen.is_added() {
             // A body's alert level would go on cooling, and a change just before the despawn would come too late to show.
             let mut body = commands.entity(body);
-            body.remove::<Brain>().remove::<(AlertLevel, Awareness)>();
+            body.remove::<Brain>()
+                .remove::<(AlertLevel, Awareness, Specialty)>();
         } else if clock.since(fallen.0) >= BODY_SECONDS {
             commands.entity(body).despawn();
             post.fill(&mut commands, &types);

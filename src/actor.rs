@@ -159,6 +159,9 @@ pub(crate) fn plugin(app: &mut App) {
     crate::sim::register_set::<(Faction, Faction)>(app);
     crate::sim::replace_on_load::<Station>(app);
     app.init_resource::<ActorIndex>()
+        .after_rollback(index::update::invalidate)
+        .copy_input::<pool::Preallocated>()
+        .copy_input::<pool::Requested>()
         .init_resource::<DueList>()
         .keep_resource::<Alliances>()
         .add_inbox::<Noise, ()>()

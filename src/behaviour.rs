@@ -29,6 +29,7 @@ pub use trespass::{ChallengeStage, Challenged, TrespassTuning};
 
 use crate::actor::CompanionOf;
 use crate::settings::{Live, settings};
+use crate::sim::state::copies::Marker;
 use crate::sim::{RequiredAppExt, StateAppExt, Step, StepAppExt, TickSchedule};
 use crate::space::Lamp;
 
@@ -69,6 +70,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_output_message::<HiderFound>()
         .add_output_message::<Challenged>()
         .add_output_message::<CaughtUp>()
+        .copy_with::<objects::Manning>(Marker::new(|| objects::Manning))
         .register_type::<Behaviour>()
         .register_saved_component::<BehaviourState>()
         .register_saved_component::<Composure>()

@@ -243,6 +243,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_observer(specialists::death::on_overwrite)
         .keep_requirements(Brain::default)
         .keep_requirements(specialists::SpecialistInstance::default)
+        .copy_input::<specialists::SpecialistInstance>()
         .keep_resource::<ManualCrossings>()
         .register_type::<(ManualCrossings, ManualLinks, RootMotion)>()
         .register_exact_component::<tasks::approach::ApproachVariation>("quirks")

@@ -38,8 +38,9 @@ pub(crate) use turf::TurfMapCache;
 
 use crate::knowledge::{Contacts, Losses};
 use crate::orders::Mission;
-use crate::policy::{HasPolicy, PolicyRunner, policy_trait, reset_all};
+use crate::policy::{HasPolicy, HolderCopier, PolicyRunner, policy_trait, reset_all};
 use crate::settings::{Live, settings};
+use crate::sim::state::copies::Column;
 use crate::sim::{Clock, RequiredAppExt, StateAppExt, Step, StepAppExt, Tick};
 
 settings! {
@@ -143,6 +144,14 @@ impl HasPolicy for Commander {
     fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy> {
         &mut self.policy
     }
+
+    fn without_policy(&self) -> Self {
+        Self {
+            policy: default(),
+            heuristic: self.heuristic.clone(),
+            ..*self
+        }
+    }
 }
 
 impl fmt::Debug for Commander {
@@ -163,7 +172,10 @@ pub(crate) fn plugin(app: &mut App) {
         .register_saved_resource::<barks::BarkCooldowns>()
         .register_exact_resource::<terrain_budget::UnfinishedDecisions>("unfinished_decisions")
         .add_step(Step::Bark, barks::emit_barks)
-        .register_state::<Commander>(reset_all::<Commander>)
+        .register_state::<Commander>(
+            reset_all::<Commander>,
+            Column::<HolderCopier<Commander>>::of_state(),
+        )
         .keep_requirements(Commander::default)
         .add_step(
             Step::Command,

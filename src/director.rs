@@ -28,8 +28,9 @@ pub use view::{DirectorView, SquadView, UnitView, ZoneView};
 pub(crate) use garrisons::Garrisons;
 
 use crate::knowledge::{Contacts, Losses};
-use crate::policy::{HasPolicy, PolicyReport, PolicyRunner, policy_trait, reset_all};
+use crate::policy::{HasPolicy, HolderCopier, PolicyReport, PolicyRunner, policy_trait, reset_all};
 use crate::settings::{Live, settings};
+use crate::sim::state::copies::Column;
 use crate::sim::{RequiredAppExt, StableId, StateAppExt, Step, StepAppExt, Tick};
 
 settings! {
@@ -113,6 +114,15 @@ impl HasPolicy for Director {
     fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy> {
         &mut self.policy
     }
+
+    fn without_policy(&self) -> Self {
+        Self {
+            policy: default(),
+            heuristic: self.heuristic.clone(),
+            rosters: self.rosters.clone(),
+            ..*self
+        }
+    }
 }
 
 impl fmt::Debug for Director {
@@ -125,7 +135,10 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Live<DirectorTuning>>()
         .add_output_message::<ReinforcementsRequested>()
         .register_type::<(Director, roster::SquadRoster)>()
-        .register_state::<Director>(reset_all::<Director>)
+        .register_state::<Director>(
+            reset_all::<Director>,
+            Column::<HolderCopier<Director>>::of_state(),
+        )
         .keep_requirements(Director::default)
         .add_step(
             Step::Direct,

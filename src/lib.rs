@@ -217,6 +217,7 @@ pub mod pacing;
 pub mod perception;
 mod plugin;
 mod policy;
+pub mod rollback;
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 pub mod save;

@@ -98,7 +98,7 @@ impl Plugin for DirectorPlugin {
                 files::plugin,
                 editor::plugin,
             ))
-            .add_plugins(crate::behaviour::plugin);
+            .add_plugins((crate::behaviour::plugin, crate::rollback::plugin));
         #[cfg(feature = "lights")]
         app.add_plugins(crate::integrations::lights::plugin);
     }

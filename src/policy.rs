@@ -1,11 +1,15 @@
 //! Runs a custom policy: validates its plan, falls back to the heuristic on a bad one, and saves its state.
 
+mod copy;
 mod fault;
+mod handle;
 mod report;
 
 use bevy::prelude::*;
 
+pub(crate) use copy::HolderCopier;
 pub use fault::{PlanFault, PlanRefused};
+use handle::Handle;
 pub use report::PolicyReport;
 
 use crate::sim::{Clock, EvenDisabled, StateComponent};
@@ -22,6 +26,7 @@ pub(crate) trait Policy: Send + Sync + 'static {
     fn state(&self) -> Vec<u8>;
     fn set_state(&mut self, state: &[u8]) -> Result;
     fn clear_state(&mut self);
+    fn duplicate(&self) -> Option<Box<Self>>;
 }
 
 /// Declares a public policy trait for a view type and a plan type.
@@ -61,6 +66,12 @@ macro_rules! policy_trait {
 
             /// Forgets its state, because a new run begins or a save is loaded.
             fn reset(&mut self) {}
+
+            /// A clone of the policy, for [rollback](crate::rollback). Without one, a rollback uses
+            /// [`save`](Self::save) and [`load`](Self::load).
+            fn clone_box(&self) -> Option<Box<dyn $name>> {
+                None
+            }
         }
 
         impl<F: FnMut(&$view) -> $plan + Send + Sync + 'static> $name for F {
@@ -82,6 +93,9 @@ macro_rules! policy_trait {
             fn state(&self) -> Vec<u8> { self.save() }
             fn set_state(&mut self, state: &[u8]) -> Result { self.load(state) }
             fn clear_state(&mut self) { self.reset() }
+            fn duplicate(&self) -> Option<Box<Self>> {
+                self.clone_box()
+            }
         }
     };
 }
@@ -89,7 +103,7 @@ pub(crate) use policy_trait;
 
 /// Holds the game's policy, if there is one, and counts its refused plans.
 pub(crate) struct PolicyRunner<P: ?Sized> {
-    policy: Option<Box<P>>,
+    policy: Option<Handle<P>>,
     plans: PolicyReport,
 }
 
@@ -102,7 +116,7 @@ impl<P: ?Sized> Default for PolicyRunner<P> {
 
 impl<P: Policy + ?Sized> PolicyRunner<P> {
     pub fn new(policy: Box<P>) -> Self {
-        let (policy, plans) = (Some(policy), default());
+        let (policy, plans) = (Some(Handle::new(policy)), default());
         Self { policy, plans }
     }
 
@@ -113,7 +127,7 @@ impl<P: Policy + ?Sized> PolicyRunner<P> {
 
     /// Whether the policy asks to decide now.
     pub fn poll(&mut self, clock: &Clock) -> bool {
-        (self.policy.as_mut()).is_some_and(|policy| policy.is_ready(clock))
+        (self.policy.as_ref()).is_some_and(|policy| policy.lock().is_ready(clock))
     }
 
     /// The policy's plan, or else the heuristic's, with the fault if the policy's was refused.
@@ -122,28 +136,28 @@ impl<P: Policy + ?Sized> PolicyRunner<P> {
         view: &P::View,
         heuristic: impl FnOnce() -> P::Plan,
     ) -> (P::Plan, Option<PlanFault>) {
-        let Some(policy) = &mut self.policy else {
+        let Some(policy) = &self.policy else {
             return (heuristic(), None);
         };
-        let plan = policy.checked_plan(view);
+        let plan = policy.lock().checked_plan(view);
         let fault = plan.as_ref().err().copied();
         self.plans.count(fault);
         (plan.unwrap_or_else(|_| heuristic()), fault)
     }
 
     pub fn report(&self) -> Option<PolicyReport> {
-        let own = self.policy.as_ref()?.own_report();
+        let own = self.policy.as_ref()?.lock().own_report();
         Some(own.unwrap_or_else(|| self.plans.clone()))
     }
 
     pub fn save(&self) -> Option<Vec<u8>> {
-        self.policy.as_ref().map(|policy| policy.state())
+        self.policy.as_ref().map(|policy| policy.lock().state())
     }
 
     /// A policy that fails to load is left reset.
     pub fn load(&mut self, state: &[u8]) -> Result {
-        let policy = self.policy.as_mut();
-        let policy = policy.ok_or("it had a policy of the game's, and now has none")?;
+        let policy = self.policy.as_ref().map(Handle::lock);
+        let mut policy = policy.ok_or("it had a policy of the game's, and now has none")?;
         let loaded = policy.set_state(state);
         loaded.inspect_err(|_| policy.clear_state())
     }
@@ -156,10 +170,13 @@ pub(crate) trait HasPolicy: StateComponent {
     fn runner(&self) -> &PolicyRunner<Self::Policy>;
     fn runner_mut(&mut self) -> &mut PolicyRunner<Self::Policy>;
 
+    /// A clone with the default runner.
+    fn without_policy(&self) -> Self;
+
     /// Replaces the component with a saved or default state. The current policy is kept, and reset.
     fn resume(&mut self, saved: Option<Self>) {
-        let mut policy = self.runner_mut().policy.take();
-        policy.iter_mut().for_each(|policy| policy.clear_state());
+        let policy = self.runner_mut().policy.take();
+        policy.iter().for_each(|policy| policy.lock().clear_state());
         *self = saved.unwrap_or_default();
         self.runner_mut().policy = policy;
     }

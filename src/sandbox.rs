@@ -87,7 +87,8 @@ impl Plugin for SandboxPlugin {
         );
         let tick = (Players, DirectorSystems::All, Consequences).chain();
         let has_started = All.run_if(resource_exists::<Scenario>);
-        app.init_resource::<Score>()
+        app.add_plugins(checkpoint::roll_back_the_game)
+            .init_resource::<Score>()
             .init_resource::<combat::HitQueue>()
             .init_resource::<player::loadout::TriggerCounts>()
             .configure_sets(FixedUpdate, (tick.in_set(All), has_started))

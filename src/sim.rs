@@ -46,8 +46,12 @@ pub(crate) use state::{
 pub(crate) type EvenDisabled = bevy::ecs::query::Allow<bevy::ecs::entity_disabling::Disabled>;
 
 pub(crate) fn plugin(app: &mut App) {
-    use state::required::restore_resources;
+    use state::{
+        copies::{StepBegan, note_step},
+        required::restore_resources,
+    };
     app.init_resource::<RunState>()
+        .init_resource::<StepBegan>()
         .register_type::<(Axes, RunSeed)>()
         .add_plugins((schedule::plugin, id::plugin))
         .register_saved_resource::<Clock>()
@@ -58,6 +62,11 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .add_step(
             Step::Begin,
-            (restore_resources, random::resolve_seed, clock::advance),
+            (
+                restore_resources,
+                note_step,
+                random::resolve_seed,
+                clock::advance,
+            ),
         );
 }

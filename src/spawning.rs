@@ -68,6 +68,7 @@ pub(crate) use context::{SpawnTable, SpawnTableEntry, TriedPlaces};
 
 use crate::actor::{WaveNumber, pool::Requested};
 use crate::settings::{Live, settings};
+use crate::sim::state::copies::{Cloned, Column};
 use crate::sim::{EvenDisabled, RequiredAppExt, StateAppExt, Step, StepAppExt};
 
 settings! {
@@ -143,7 +144,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_observer(|despawn: On<Despawn, SpawnTicket>, world: DeferredWorld| {
             population::tracking::note_departure(world, despawn.entity);
         })
-        .register_state::<SpawnTicket>(remove_tickets)
+        .register_state::<SpawnTicket>(remove_tickets, Column::<Cloned<SpawnTicket>>::of_input())
         .add_step(
             Step::Spawn,
             (

@@ -9,21 +9,24 @@ use crate::sim::{EvenDisabled, StableId, StableIds};
 
 /// Marks an NPC that was spawned straight into a pool, and stores the id that it got then. Unlike a leftover
 /// from an earlier run, this NPC would also exist in a fresh app.
-#[derive(Component)]
+#[derive(Component, Clone)]
+#[component(clone_behavior = Ignore)]
 pub(super) struct Preallocated(StableId);
 
 /// Marks an NPC that spawning has asked for in this run.
-#[derive(Component, Default, PartialEq)]
+#[derive(Component, Clone, Default, PartialEq)]
+#[component(clone_behavior = Ignore)]
 pub(crate) struct Requested {
     /// Whether the game has been asked to remove the NPC again. That removal does not count as a death.
     pub is_reclaimed: bool,
 }
 
+/// `Npc` changes only when it is added, or when a rollback undoes the tick that followed.
 type NewNpcs<'w, 's> = Query<
     'w,
     's,
     (Entity, &'static StableId, &'static Condition, Has<Disabled>),
-    (Added<Npc>, Without<Requested>, EvenDisabled),
+    (Changed<Npc>, Without<Requested>, EvenDisabled),
 >;
 
 pub(crate) fn mark_preallocated(new_npcs: NewNpcs, edits: Edits<Npc>, mut commands: Commands) {

@@ -1,5 +1,6 @@
 //! Stimuli that the game reports: noises, damage and shots in flight.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +8,7 @@ use super::Faction;
 use crate::space::Tags;
 
 /// A sound that NPCs may hear. Footsteps need none: they are heard from an actor's speed.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Clone, Debug)]
 #[non_exhaustive]
 pub struct Noise {
     /// Where it is.
@@ -17,6 +18,7 @@ pub struct Noise {
     /// How alarming it is.
     pub kind: NoiseKind,
     /// The actor making the noise at that position. Its friends ignore the noise, and its enemies hunt the maker.
+    #[entities]
     pub maker: Option<Entity>,
     /// Game tags, copied to the listener's contact.
     pub tags: Tags,
@@ -76,14 +78,16 @@ impl Noise {
 }
 
 /// An actor took damage. If it is still active, it learns the direction of the attack and nothing more.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Hurt {
     /// Who was hurt.
+    #[entities]
     pub target: Entity,
     /// How much health it lost.
     pub amount: f32,
     /// Who did it.
+    #[entities]
     pub attacker: Option<Entity>,
     /// The way the blow or shot was travelling. With `None`, it is from the attacker to the target.
     pub direction: Option<Vec3>,
@@ -115,10 +119,11 @@ impl Hurt {
 
 /// A protagonist made an attack that may miss. With [`Hurt`], it tells adaptive difficulty how well
 /// the player shoots.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Fired {
     /// The protagonist that attacked.
+    #[entities]
     pub shooter: Entity,
 }
 
@@ -131,10 +136,11 @@ impl Fired {
 
 /// An actor did something that blows its [`Disguise`](crate::actor::Disguise) for whoever sees it, such as a theft or
 /// a knock-out. A [`Hurt`], a [`Fired`] or gunfire that names the actor needs none.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Crime {
     /// Who did it.
+    #[entities]
     pub culprit: Entity,
 }
 

@@ -1,5 +1,6 @@
 //! An NPC's spawn cost and class, the wave that it came with, and splitting into more NPCs.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -54,7 +55,7 @@ pub struct WaveNumber(pub u32);
 
 /// Requests an immediate spawn at another NPC's position. Only the population cap limits it: NPCs that do not
 /// fit under the cap are dropped, not queued.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Clone, Debug)]
 #[non_exhaustive]
 pub struct Split {
     /// The name of their type.

@@ -76,7 +76,7 @@ pub(crate) struct Challenge {
 }
 
 /// The challenges that are under way, by trespasser. Each has one guard at a time.
-#[derive(Resource, Reflect, Default)]
+#[derive(Resource, Reflect, Clone, Default)]
 #[reflect(Resource)]
 pub(crate) struct Challenges(pub BTreeMap<StableId, Challenge>);
 

@@ -9,6 +9,7 @@ use std::{
     sync::LazyLock,
 };
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -41,13 +42,13 @@ pub enum Timing {
 }
 
 /// Lets the game advance or cancel an NPC's current attack.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, MapEntities, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DriveAttack {
     /// Ends the current phase now.
-    Advance(Entity),
+    Advance(#[entities] Entity),
     /// Ends the attack now, with no hit. Its cool-down still applies.
-    Cancel(Entity),
+    Cancel(#[entities] Entity),
 }
 
 settings! {

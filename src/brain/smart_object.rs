@@ -94,7 +94,7 @@ pub(crate) struct Claim {
 }
 
 /// Who holds which slot of which [`SmartObject`], as of the last tick. The crate writes it.
-#[derive(Resource, Reflect, Debug, Default)]
+#[derive(Resource, Reflect, Clone, Debug, Default)]
 #[reflect(Resource)]
 pub struct SlotClaims {
     pub(crate) by_npc: BTreeMap<StableId, Claim>,

@@ -187,8 +187,8 @@ impl Stance {
 }
 
 /// The specialist that was built from an NPC's specialty, if that succeeded.
-#[derive(Component, Default)]
-#[component(on_remove = stop_overruling, on_despawn = death::on_despawn)]
+#[derive(Component, Clone, Default)]
+#[component(on_remove = stop_overruling, on_despawn = death::on_despawn, clone_behavior = Ignore)]
 #[require(Stance, Shield)]
 pub(crate) struct SpecialistInstance(pub Option<Arc<dyn Specialist>>);
 

@@ -37,7 +37,7 @@ pub struct Bark {
 }
 
 /// The tick on which the cooldown ends, for each NPC and for each line of each squad.
-#[derive(Resource, Reflect, Serialize, Deserialize, Default)]
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub(crate) struct BarkCooldowns {
     pub npcs: BTreeMap<StableId, Tick>,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::sim::{StableId, time_slicing::StepCounter};
 
 /// For each Commander whose last decision ran out, the members that have had their turn.
-#[derive(Resource, Reflect, Serialize, Deserialize, Default)]
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Default)]
 #[reflect(Resource, Serialize, Deserialize)]
 pub(crate) struct UnfinishedDecisions(pub BTreeMap<StableId, Vec<StableId>>);
 

@@ -22,7 +22,7 @@ pub struct AlertChanged {
     pub reason: Reason,
 }
 
-#[derive(Component, Reflect, Default)]
+#[derive(Component, Reflect, Clone, Default)]
 #[reflect(Component)]
 pub(crate) struct AlertDecay {
     /// When the alert level next drops a step.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 
 use super::{Contact, KnowledgeTuning, network::Network};
@@ -16,10 +17,11 @@ use crate::space::Tags;
 ///
 /// A Commander passes it on to its squad and its base. Among more than 256 actors, tips to very many at once are
 /// spread over about a quarter of a second.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, MapEntities, Clone, Debug)]
 #[non_exhaustive]
 pub struct Tip {
     /// Who is told.
+    #[entities]
     pub to: Entity,
     /// What it is about.
     pub subject: Subject,
@@ -66,10 +68,11 @@ impl Tip {
 }
 
 /// Makes one NPC, Commander or Director forget a subject, and any disguise of it that was blown.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Forget {
     /// Who forgets.
+    #[entities]
     pub who: Entity,
     /// What is forgotten.
     pub subject: Subject,

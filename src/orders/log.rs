@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::{Issuer, Objective, Order, OrderId, Outcome};
+use crate::sim::state::copies::{ResourceCopy, Respawned};
 use crate::sim::{Shared, StableId, StateAppExt};
 
 /// An NPC was given an order.
@@ -64,7 +65,7 @@ pub(crate) struct Holder {
     pub entity: Entity,
 }
 
-#[derive(Resource)]
+#[derive(Resource, Clone)]
 pub(crate) struct OrderLog<T: Send + Sync + 'static> {
     pub issued: Vec<(Holder, OrderId, Shared<T>, Issuer)>,
     pub ended: Vec<(Holder, OrderId, Outcome)>,
@@ -83,9 +84,21 @@ impl<T: Send + Sync> Default for OrderLog<T> {
 }
 
 impl<T: Send + Sync> OrderLog<T> {
-    pub(super) fn add(app: &mut App) {
-        app.init_resource::<Self>()
-            .register_state::<Self>(|world| world.insert_resource(Self::default()));
+    pub(super) fn add(app: &mut App)
+    where
+        T: Clone,
+    {
+        app.init_resource::<Self>().register_state::<Self>(
+            |world| world.insert_resource(Self::default()),
+            ResourceCopy::mapped_by(Self::map_holders),
+        );
+    }
+
+    fn map_holders(&mut self, respawned: &mut Respawned) {
+        let issued = self.issued.iter_mut().map(|(holder, ..)| holder);
+        for holder in issued.chain(self.ended.iter_mut().map(|(holder, ..)| holder)) {
+            holder.entity = respawned.get_mapped(holder.entity);
+        }
     }
 
     /// Interns an order: most of a horde is given the same one, and so shares one copy.

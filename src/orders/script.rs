@@ -6,6 +6,7 @@ use super::{
     Duty, Failure, Issuer, Mission, Objective, Order, OrderId, OrderKind, OrderLog, Outcome,
     slot::{Held, Slot},
 };
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{Axes, Clock, RequiredAppExt, StableId, StateAppExt};
 
 #[derive(Reflect, Clone, Debug)]
@@ -28,7 +29,7 @@ pub(crate) enum Request {
 ///     // Wait for the `OrderEnded` message with this id.
 /// }
 /// ```
-#[derive(Resource, Reflect, Debug, Default)]
+#[derive(Resource, Reflect, Clone, Debug, Default)]
 #[reflect(Resource)]
 pub struct Orders {
     pub(crate) issued: u64,
@@ -141,7 +142,12 @@ pub(crate) fn apply(
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    let copy = ResourceCopy::mapped_by(|orders: &mut Orders, respawned| {
+        for (who, _) in &mut orders.requests {
+            *who = respawned.get_mapped(*who);
+        }
+    });
     app.keep_resource::<Orders>()
         .register_type::<Orders>()
-        .register_state::<Orders>(|world| world.insert_resource(Orders::default()));
+        .register_state::<Orders>(|world| world.insert_resource(Orders::default()), copy);
 }

@@ -121,7 +121,7 @@ impl<T: Clone + PartialEq + Send + Sync> Slot<T> {
 }
 
 /// The order that an NPC is carrying out. The crate writes it.
-#[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[component(on_discard = abandon_order, clone_behavior = Custom(not_cloned))]
 #[reflect(Component)]
 #[require(StableId)]
@@ -202,7 +202,7 @@ impl Duty {
 }
 
 /// The objective that a Commander is working on. The crate writes it.
-#[derive(Component, Reflect, Serialize, Deserialize, Debug, Default)]
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, Default)]
 #[component(on_discard = abandon_objective, clone_behavior = Custom(not_cloned))]
 #[reflect(Component)]
 #[require(StableId)]

@@ -55,7 +55,7 @@ pub struct PlayerFlow {
 ///     }
 /// }
 /// ```
-#[derive(Resource, Reflect, Default)]
+#[derive(Resource, Reflect, Clone, Default)]
 #[reflect(Resource)]
 pub struct Flow {
     /// How many routes the run has had.

@@ -55,7 +55,7 @@ pub(crate) struct PlayerSnapshot {
     pub kills: u32,
 }
 
-#[derive(Resource, Reflect, Serialize, Deserialize, Default, Deref)]
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Default, Deref)]
 #[reflect(Resource)]
 pub(crate) struct Players {
     /// In the order of their ids.

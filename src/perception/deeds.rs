@@ -22,7 +22,7 @@ pub(crate) struct Deed {
     pub gunfire: Option<Tick>,
 }
 
-#[derive(Resource, Reflect, Default)]
+#[derive(Resource, Reflect, Clone, Default)]
 #[reflect(Resource)]
 pub(crate) struct Deeds(pub BTreeMap<StableId, Deed>);
 

@@ -64,7 +64,7 @@ impl Senses {
 pub(crate) struct IncomingShot(pub Option<Vec2>);
 
 /// The bodies and objects that an NPC has seen, so that each alarms it once.
-#[derive(Component, Reflect, Default)]
+#[derive(Component, Reflect, Clone, Default)]
 #[reflect(Component)]
 pub(crate) struct SeenObjects(pub Option<Shared<Vec<StableId>>>);
 

@@ -24,6 +24,7 @@ use crate::config::npc_type::NpcTypeName;
 use crate::pacing::{Difficulty, IntensityCurve, Wager};
 use crate::perception::Daylight;
 use crate::prelude::*;
+use crate::rollback::RollbackAppExt;
 use crate::save::{ActorRole, Restored, SaveError, Snapshot};
 use crate::space::{Area, AreaCosts, AreaRules, Lamp, Place, Tags, Zone};
 
@@ -125,4 +126,26 @@ impl Checkpoint {
         }
         self.snapshot.restore(world)
     }
+}
+
+/// Adds the sandbox's own state to each [`MemorySnapshot`](crate::rollback::MemorySnapshot).
+pub(super) fn roll_back_the_game(app: &mut App) {
+    app.roll_back_resource::<Scenario>()
+        .roll_back_resource::<WalkableArea>()
+        .roll_back_resource::<Score>()
+        .roll_back_resource::<HitQueue>()
+        .roll_back_resource::<TriggerCounts>()
+        .roll_back_component::<InScenario>()
+        .roll_back_component::<Player>()
+        .roll_back_component::<Teammate>()
+        .roll_back_component::<Controls>()
+        .roll_back_component::<Loadout>()
+        .roll_back_component::<Bot>()
+        .roll_back_component::<Bullet>()
+        .roll_back_component::<Expires>()
+        .roll_back_component::<SlowedUntil>()
+        .roll_back_component::<Goal>()
+        .roll_back_component::<Item>()
+        .roll_back_component::<UncoveredTime>()
+        .roll_back_component::<Leaderless>();
 }

@@ -114,7 +114,7 @@ impl fmt::Display for StableId {
 }
 
 /// Finds the entity that has a [`StableId`].
-#[derive(Resource, Default, Debug)]
+#[derive(Resource, Clone, Default, Debug)]
 pub struct StableIds {
     entities: BTreeMap<StableId, Entity>,
     last: u64,
@@ -146,6 +146,25 @@ impl StableIds {
             self.last += 1;
             if !self.entities.contains_key(&StableId::new(self.last)) {
                 return StableId::new(self.last);
+            }
+        }
+    }
+
+    pub(crate) fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
+        for entity in self.entities.values_mut() {
+            *entity = mapper.get_mapped(*entity);
+        }
+    }
+
+    /// After a rollback, forgets the entities that are gone, and registers the `extra` ones again.
+    pub(crate) fn reconcile(extra: &[Entity], world: &mut World) {
+        let mut entities = std::mem::take(&mut world.resource_mut::<Self>().entities);
+        entities.retain(|_, &mut entity| world.get_entity(entity).is_ok());
+        world.resource_mut::<Self>().entities = entities;
+        let with_id = |&entity: &Entity| Some((*world.get::<StableId>(entity)?, entity));
+        for (id, entity) in BTreeMap::from_iter(extra.iter().filter_map(with_id)) {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.insert(id);
             }
         }
     }

@@ -2,8 +2,9 @@
 //!
 //! State declared with `register_state` or a `register_saved_` method needs a record in `save::records`; a test
 //! checks that. State declared with a `register_exact_` method is saved as is, so changing such a type needs a new
-//! revision in `save::exact`.
+//! revision in `save::exact`. All of it is also copied in memory for rollback: see [`copies`].
 
+pub(crate) mod copies;
 pub(crate) mod entity_map;
 #[cfg(test)]
 pub(crate) mod layout;
@@ -18,6 +19,7 @@ use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{EvenDisabled, RequiredAppExt, RunSeed, SeedSource, StableId};
+use copies::{Cloned, Column, Copies, Part, ResourceCopy};
 use section::{SaveSection, components_by_id, overwrite_components};
 
 #[derive(Resource, Default, Clone)]
@@ -70,6 +72,17 @@ pub(crate) trait StateComponent:
 
 impl<C: Component<Mutability = Mutable> + GetTypeRegistration + Default> StateComponent for C {}
 
+/// A resource that holds state, and can be reflected and cloned.
+pub(crate) trait StateResource:
+    Resource<Mutability = Mutable> + GetTypeRegistration + Default + Clone
+{
+}
+
+impl<R: Resource<Mutability = Mutable> + GetTypeRegistration + Default + Clone> StateResource
+    for R
+{
+}
+
 fn to_postcard<T: Serialize>(value: &T) -> Vec<u8> {
     postcard::to_allocvec(value).unwrap_or_else(|fault| {
         error!("part of the state cannot be serialized: {fault}");
@@ -84,14 +97,42 @@ fn from_postcard<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
 pub(crate) trait StateAppExt: Sized {
     fn run_state_mut(&mut self) -> Mut<'_, RunState>;
 
-    /// Declares state, and how to reset it.
-    fn register_state<State>(&mut self, reset: fn(&mut World)) -> &mut Self {
+    fn copies_mut(&mut self) -> Mut<'_, Copies>;
+
+    /// Has `State` copied for rollback. This alone does not save or reset it.
+    fn copy_with<State: 'static>(&mut self, copy: impl Part) -> &mut Self {
+        self.copies_mut().add::<State>(copy);
+        self
+    }
+
+    /// Has a component copied for rollback whenever change detection reports an edit.
+    fn copy_input<C: Component<Mutability = Mutable> + Clone>(&mut self) -> &mut Self {
+        self.copy_with::<C>(Column::<Cloned<C>>::of_input())
+    }
+
+    /// The same for a resource.
+    fn copy_resource<R: Resource<Mutability = Mutable> + Clone>(&mut self) -> &mut Self {
+        self.copy_with::<R>(ResourceCopy::<R>::default())
+    }
+
+    /// Adds a callback that runs after a rollback, to invalidate a cache.
+    fn after_rollback(&mut self, then: fn(&mut World)) -> &mut Self {
+        self.copies_mut().after_restore.push(then);
+        self
+    }
+
+    /// Declares state, how to reset it, and how to copy it for rollback.
+    fn register_state<State: 'static>(
+        &mut self,
+        reset: fn(&mut World),
+        copy: impl Part,
+    ) -> &mut Self {
         #[cfg(test)]
         self.run_state_mut()
             .declared
             .push(std::any::type_name::<State>());
         self.run_state_mut().resets.push(reset);
-        self
+        self.copy_with::<State>(copy)
     }
 
     /// Adds a callback that runs after all state has been reset.
@@ -101,14 +142,13 @@ pub(crate) trait StateAppExt: Sized {
     }
 
     /// Adds a resource that is state, and that a reset returns to its default.
-    fn register_saved_resource<R: Resource + GetTypeRegistration + Default>(&mut self)
-    -> &mut Self;
+    fn register_saved_resource<R: StateResource>(&mut self) -> &mut Self;
 
     /// Declares a component that is state, and that a reset returns to its default.
-    fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self;
+    fn register_saved_component<C: StateComponent + Clone>(&mut self) -> &mut Self;
 
     /// Declares a state component that the game may partly write. `reset` must keep the game's part.
-    fn register_saved_component_with<C: StateComponent>(
+    fn register_saved_component_with<C: StateComponent + Clone>(
         &mut self,
         reset: fn(&mut World),
     ) -> &mut Self;
@@ -136,7 +176,7 @@ pub(crate) trait StateAppExt: Sized {
     /// Adds a resource that an exact resume needs, and that can be recomputed from its default.
     fn register_exact_resource<R>(&mut self, name: &'static str) -> &mut Self
     where
-        R: Resource + GetTypeRegistration + Default + Serialize + DeserializeOwned,
+        R: StateResource + Serialize + DeserializeOwned,
     {
         let section = SaveSection::new::<R, R>(
             name,
@@ -151,7 +191,7 @@ pub(crate) trait StateAppExt: Sized {
     /// Like `register_exact_resource`, for a component. Any part that cannot be recomputed also needs a record.
     fn register_exact_component<C>(&mut self, name: &'static str) -> &mut Self
     where
-        C: StateComponent + Serialize + DeserializeOwned,
+        C: StateComponent + Clone + Serialize + DeserializeOwned,
     {
         let section = SaveSection::new::<C, BTreeMap<StableId, C>>(
             name,
@@ -169,12 +209,17 @@ impl StateAppExt for App {
         self.world_mut().resource_mut()
     }
 
-    fn register_saved_resource<R: Resource + GetTypeRegistration + Default>(
-        &mut self,
-    ) -> &mut Self {
+    fn copies_mut(&mut self) -> Mut<'_, Copies> {
+        self.world_mut().get_resource_or_init()
+    }
+
+    fn register_saved_resource<R: StateResource>(&mut self) -> &mut Self {
         self.keep_resource::<R>()
             .register_type::<R>()
-            .register_state::<R>(|world| world.insert_resource(R::default()))
+            .register_state::<R>(
+                |world| world.insert_resource(R::default()),
+                ResourceCopy::<R>::default(),
+            )
     }
 
     fn add_output_message<M: Message>(&mut self) -> &mut Self {
@@ -183,7 +228,7 @@ impl StateAppExt for App {
         self.add_message::<M>()
     }
 
-    fn register_saved_component<C: StateComponent>(&mut self) -> &mut Self {
+    fn register_saved_component<C: StateComponent + Clone>(&mut self) -> &mut Self {
         self.register_saved_component_with::<C>(|world| {
             let mut components = world.query_filtered::<&mut C, EvenDisabled>();
             for mut component in components.iter_mut(world) {
@@ -192,7 +237,7 @@ impl StateAppExt for App {
         })
     }
 
-    fn register_saved_component_with<C: StateComponent>(
+    fn register_saved_component_with<C: StateComponent + Clone>(
         &mut self,
         reset: fn(&mut World),
     ) -> &mut Self {
@@ -201,6 +246,7 @@ impl StateAppExt for App {
                 entity.insert(C::default());
             }
         });
-        self.register_type::<C>().register_state::<C>(reset)
+        self.register_type::<C>()
+            .register_state::<C>(reset, Column::<Cloned<C>>::of_state())
     }
 }

@@ -21,6 +21,7 @@ use super::{
     walls::record::WallsRecord,
 };
 use crate::settings::check;
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{Axes, RequiredAppExt, StableId, StateAppExt, Step, StepAppExt};
 use platforms::PlatformRecord;
 use tracking::{LevelTracker, track_level};
@@ -115,7 +116,11 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()
         .register_type::<(LevelBounds, LevelExtent, LevelMesh, Door, NavLink)>()
-        .register_state::<Layout>(reset_level)
+        .register_state::<Layout>(
+            reset_level,
+            ResourceCopy::mapped_by(platforms::map_entities),
+        )
+        .copy_with::<LevelTracker>(ResourceCopy::mapped_by(LevelTracker::map_entities))
         .register_exact_state::<Layout, _>("level", save_level, load_level)
         .add_plugins(tracking::plugin);
     let read = (track_level, read_passage_states, read_default_costs).chain();

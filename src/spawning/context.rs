@@ -324,7 +324,7 @@ pub(crate) struct SpawnOutput {
 }
 
 /// The last valid plan.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct ActivePlan {
     pub plan: SpawnPlan,
     /// A hash of each cue's content, so that editing the plan does not fire the rest again.

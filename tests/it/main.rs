@@ -44,6 +44,7 @@ mod precautions;
 mod removal;
 mod replay;
 mod rhythm;
+mod rollback;
 mod ron_spellings;
 mod root_motion;
 mod sandbox;

@@ -117,6 +117,11 @@ pub(crate) fn mark_stale<E: EntityEvent>(_: On<E, Classifiers>, index: Option<Re
         .for_each(|mut index| index.is_stale = true);
 }
 
+/// Has the next tick read every actor again.
+pub(crate) fn invalidate(world: &mut World) {
+    world.resource_mut::<ActorIndex>().is_stale = true;
+}
+
 type Actors<'w, 's> = Query<'w, 's, ActorData, With<Actor>>;
 type Poses<'w, 's> = Query<
     'w,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::sim::{Point, Shared, StableId, Tick};
 
-#[derive(Component, Reflect, Default)]
+#[derive(Component, Reflect, Clone, Default)]
 #[reflect(Component)]
 pub(crate) struct AttackCooldowns(pub Option<Shared<AttackState>>);
 

@@ -1,5 +1,6 @@
 //! Off-mesh link crossings: hands an NPC to the game at a door or a link, and takes it back.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::ecs::{entity_disabling::Disabled, query::QueryData};
 use bevy::prelude::*;
 
@@ -33,14 +34,14 @@ pub struct Crossing {
 }
 
 /// The game's answer to a [`Crossing`], at once or after an animation.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, MapEntities, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EndCrossing {
     /// The door is open, or the NPC is across. It is put at the far end of a link, unless its
     /// mover is the game.
-    Done(Entity),
+    Done(#[entities] Entity),
     /// It did not get across. It looks for another way, and its order fails if there is none.
-    Failed(Entity),
+    Failed(#[entities] Entity),
 }
 
 #[derive(QueryData)]

@@ -1,5 +1,6 @@
 //! Knock-back: impulses that push an NPC along the ground and decay with drag.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 
 use crate::actor::{Condition, DueList, Thinks};
@@ -12,10 +13,11 @@ const MAX_PUSH_SPEED: f32 = 90.0;
 
 /// Knocks an NPC along the ground, whatever it is doing. The mover never takes it through a wall or
 /// off a floor, and its order goes on from where it ends up.
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, MapEntities, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Impulse {
     /// Who is knocked.
+    #[entities]
     pub npc: Entity,
     /// The velocity that it gains, in the game's units per second. By default 6 m/s goes about 1 m.
     /// The NPC's `knock_back_resistance` takes its share off.

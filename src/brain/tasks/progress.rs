@@ -9,7 +9,7 @@ use crate::orders::OrderId;
 use crate::sim::{Clock, Shared};
 
 /// The state of an NPC's current order.
-#[derive(Component, Reflect, Serialize, Deserialize, Default)]
+#[derive(Component, Reflect, Serialize, Deserialize, Clone, Default)]
 #[reflect(Component)]
 #[require(Route)]
 pub(crate) struct OrderProgress {

@@ -29,7 +29,7 @@ struct Viewpoint {
 }
 
 /// Skips the looks of a player who has seen all that there is to see from where it stands. It changes no result.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct StillPlayers {
     level: Option<(Arc<FlowMap>, Layout)>,
     /// Each player's viewpoint, and the step since which it has had it.

@@ -8,6 +8,7 @@ use crate::actor::{
     ActorIndex, AlertLevel, Alliances, Faction, IndexedActor, Modifiers, Noise, NoiseKind,
 };
 use crate::perception::{Origin, Percept, Percepts, Senses, Subject, deeds::Deeds};
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{Inbox, Point, StableId, StateAppExt};
 use crate::space::{SoundField, Tags};
 
@@ -168,6 +169,9 @@ pub(crate) fn plugin(app: &mut App) {
         world.insert_resource(saved.unwrap_or_default())
     };
     app.init_resource::<Wavefronts>()
-        .register_state::<Wavefronts>(|world| world.insert_resource(Wavefronts::default()))
+        .register_state::<Wavefronts>(
+            |world| world.insert_resource(Wavefronts::default()),
+            ResourceCopy::<Wavefronts>::default(),
+        )
         .register_exact_state::<Wavefronts, _>("noises_under_way", take, put);
 }

@@ -3,12 +3,17 @@
 use std::marker::PhantomData;
 
 use bevy::ecs::{
+    change_detection::Tick,
+    entity::MapEntities,
     message::{MessageCursor, MessageUpdateSystems},
     system::SystemParam,
 };
 use bevy::prelude::*;
 
-use crate::sim::StateAppExt;
+use crate::sim::{
+    StateAppExt,
+    state::copies::{Part, Respawned, Slot, Span, refill},
+};
 
 /// The messages of one kind that one reader has yet to read.
 #[derive(Resource)]
@@ -56,21 +61,41 @@ impl<M: Message, Reader: Send + Sync> Unread<M, Reader> {
     /// Skips all that has been sent so far, and makes `kept` the unread messages.
     pub fn replace(world: &mut World, kept: Vec<M>) {
         let cursor = world.resource::<Messages<M>>().get_cursor_current();
-        world.insert_resource(Self {
-            cursor,
-            kept,
-            reader: PhantomData,
+        let mut unread = world.resource_mut::<Self>();
+        (unread.cursor, unread.kept) = (cursor, kept);
+    }
+}
+
+/// Copies the unread messages for rollback.
+struct UnreadCopy<M, Reader>(PhantomData<(M, Reader)>);
+
+impl<M: Message + Clone + MapEntities, Reader: Send + Sync + 'static> Part
+    for UnreadCopy<M, Reader>
+{
+    fn take(&mut self, world: &mut World, slot: &mut Option<Slot>, _: Tick) {
+        refill(slot, |kept| {
+            *kept = Unread::<M, Reader>::peek(world, M::clone)
         });
+    }
+
+    fn write(&mut self, world: &mut World, slot: &Slot, _: Span, respawned: &mut Respawned) {
+        let mut kept = slot.downcast_ref::<Vec<M>>().cloned().unwrap_or_default();
+        kept.map_entities(respawned);
+        Unread::<M, Reader>::replace(world, kept);
     }
 }
 
 pub(crate) trait InboxAppExt {
     /// Adds a message, and the one [`Inbox`] of this reader for it.
-    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self;
+    fn add_inbox<M: Message + Clone + MapEntities, Reader: Send + Sync + 'static>(
+        &mut self,
+    ) -> &mut Self;
 }
 
 impl InboxAppExt for App {
-    fn add_inbox<M: Message + Clone, Reader: Send + Sync + 'static>(&mut self) -> &mut Self {
+    fn add_inbox<M: Message + Clone + MapEntities, Reader: Send + Sync + 'static>(
+        &mut self,
+    ) -> &mut Self {
         let empty = Unread::<M, Reader> {
             cursor: default(),
             kept: Vec::new(),
@@ -79,8 +104,9 @@ impl InboxAppExt for App {
         self.add_message::<M>()
             .insert_resource(empty)
             .add_systems(First, keep_unread::<M, Reader>.before(MessageUpdateSystems))
-            .register_state::<Unread<M, Reader>>(|world| {
-                Unread::<M, Reader>::replace(world, Vec::new())
-            })
+            .register_state::<Unread<M, Reader>>(
+                |world| Unread::<M, Reader>::replace(world, Vec::new()),
+                UnreadCopy::<M, Reader>(PhantomData),
+            )
     }
 }

@@ -7,6 +7,7 @@ use bevy::tasks::AsyncComputeTaskPool;
 use serde::{Deserialize, Serialize};
 
 use super::{FlowMap, bake::bake};
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{Clock, Hierarchy, Point, StateAppExt, Step, StepAppExt, Tick};
 use crate::space::{
     DoorState, Layout, Place, PlaceKind,
@@ -32,7 +33,7 @@ const JUMP: f32 = 10.0;
 type Baked = Option<Arc<FlowMap>>;
 type PendingBake = Arc<LazyLock<Baked, Box<dyn FnOnce() -> Baked + Send>>>;
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct FlowBakes {
     pub current: Baked,
     /// Whether the next map is of another level than the last. Whoever acts on that clears it.
@@ -232,8 +233,13 @@ fn put(saved: Option<SavedFlowBakes>, world: &mut World) {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    let copy = ResourceCopy::mapped_by(|bakes: &mut FlowBakes, respawned| {
+        for (marker, _) in &mut bakes.markers {
+            *marker = respawned.get_mapped(*marker);
+        }
+    });
     app.init_resource::<FlowBakes>()
         .register_exact_state::<FlowBakes, _>("flow_map", take, put)
-        .register_state::<FlowBakes>(|world| put(None, world))
+        .register_state::<FlowBakes>(|world| put(None, world), copy)
         .add_step(Step::BakeFlow, update);
 }

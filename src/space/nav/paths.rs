@@ -157,7 +157,7 @@ pub(crate) type AvoidedLinks = [Option<StableId>; 4];
 /// To supply paths, add a system to [`BackendSystems::Paths`](crate::sim::BackendSystems::Paths)
 /// that [takes](Self::take) requests and [answers](Self::answer) them, on that tick or a later one.
 /// Requests that it does not take go to the navmesh, or without that feature get a straight line.
-#[derive(Resource, Reflect, Serialize, Deserialize, Default, Debug)]
+#[derive(Resource, Reflect, Serialize, Deserialize, Clone, Default, Debug)]
 #[reflect(Resource)]
 #[type_path = "bevy_ai_director::space::paths"]
 pub struct PathRequests {
@@ -169,7 +169,7 @@ pub struct PathRequests {
 }
 
 /// Where each NPC's request is in the queue. It is rebuilt after a load.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 struct QueueIndex {
     /// The places count on from `taken`, so that taking a request moves no other.
     places: HashMap<StableId, usize>,

@@ -21,9 +21,10 @@ use trip::PathQuery;
 pub(crate) const REACHABILITY_STEP: u32 = 128;
 
 /// Scratch storage that is reused between searches.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scratch(Frontier);
 
+#[derive(Clone)]
 pub(crate) struct Search {
     pub trip: PathQuery,
     ends: Endpoints,

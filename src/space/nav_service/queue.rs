@@ -7,7 +7,8 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 use bevy::prelude::*;
 
 use super::rebuild::RebuildState;
-use crate::sim::{Clock, Point, StableId, StateAppExt, Tick, parallel};
+use crate::sim::state::copies::ResourceCopy;
+use crate::sim::{Clock, Point, Shared, StableId, StateAppExt, Tick, parallel};
 use crate::space::nav::mesh::{Endpoints, tile_set::PolygonId, variants::Variant};
 use crate::space::nav::search::flow_field::{FlowEntry, FlowField};
 use crate::space::nav::search::{Scratch, Search, trip::PathQuery};
@@ -50,11 +51,13 @@ fn field_key(request: &PathRequest, ends: Endpoints, layout: &Layout) -> Option<
     (request.shunned == AvoidedLinks::default()).then_some((variant, goal, request.uses, costs))
 }
 
+#[derive(Clone)]
 enum Method {
     Search(Search),
     Field([Point; 2], Endpoints),
 }
 
+#[derive(Clone)]
 struct Job {
     request: PathRequest,
     key: Option<FieldKey>,
@@ -70,9 +73,10 @@ enum JobResult {
     Unread(FieldKey, FlowEntry, [Point; 2], Endpoints),
 }
 
+#[derive(Clone)]
 struct SharedField {
     /// The field and the layout it was built on. A save drops an outdated field, but keeps its entry.
-    field: Option<(FlowField, Layout)>,
+    field: Option<(Shared<FlowField>, Layout)>,
     read: Tick,
 }
 
@@ -126,6 +130,19 @@ pub(crate) struct PathService {
     /// The searches and steps that each goal has taken in this second.
     demand: BTreeMap<FieldKey, (u32, u32)>,
     fields: BTreeMap<FieldKey, SharedField>,
+}
+
+impl Clone for PathService {
+    fn clone(&self) -> Self {
+        // The scratch storage means nothing between searches.
+        let scratch = self.job.as_ref().map(|_| self.scratch.clone());
+        Self {
+            job: self.job.clone(),
+            scratch: scratch.unwrap_or_default(),
+            demand: self.demand.clone(),
+            fields: self.fields.clone(),
+        }
+    }
 }
 
 impl PathService {
@@ -190,7 +207,7 @@ impl PathService {
         if let Some(shared) = fields.get_mut(&key) {
             let is_current = |(_, built_on): &(_, Layout)| is_same_revision(built_on, layout);
             if !shared.field.as_ref().is_some_and(is_current) {
-                shared.field = Some((new_field(), layout.clone()));
+                shared.field = Some((new_field().into(), layout.clone()));
             }
             shared.read = read;
             return true;
@@ -207,7 +224,7 @@ impl PathService {
         }
         let has_room = fields.len() < MAX_FIELDS;
         if has_room {
-            let field = Some((new_field(), layout.clone()));
+            let field = Some((new_field().into(), layout.clone()));
             fields.insert(key, SharedField { field, read });
         }
         has_room
@@ -239,7 +256,9 @@ impl PathService {
                     return Some(JobResult::Answer(Err(NoPath::Unreachable)));
                 };
                 let before = field.steps;
-                let found = field.reach(ends.start, *budget);
+                // A field that a rollback snapshot shares is copied only if it has to expand.
+                let known = field.reached(ends.start);
+                let found = known.or_else(|| field.reach(ends.start, *budget));
                 *budget = budget.saturating_sub(field.steps - before + READ_COST);
                 Some(match found? {
                     Ok(entry) => JobResult::Unread(key, entry, *points, *ends),
@@ -326,6 +345,6 @@ pub(crate) fn serve(
 pub(crate) fn plugin(app: &mut App) {
     let reset = |world: &mut World| world.insert_resource(PathService::default());
     app.init_resource::<PathService>()
-        .register_state::<PathService>(reset)
+        .register_state::<PathService>(reset, ResourceCopy::<PathService>::default())
         .register_exact_state::<PathService, _>("path_work", record::take, record::put);
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::settings::check;
 use crate::sim::StateAppExt;
+use crate::sim::state::copies::ResourceCopy;
 use crate::space::{
     FloorTuning, Layout, SLOWEST_REBUILD,
     geometry::chunks::LARGE,
@@ -22,12 +23,13 @@ const FASTEST_REBUILD: u32 = 8;
 /// The most ticks for which paths wait on a large level that has just been loaded.
 const LONGEST_LOAD: u32 = 40;
 
+#[derive(Clone)]
 struct Rebuild {
     meshes: Arc<NavMeshes>,
     ticks_left: u32,
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct RebuildState {
     rebuild: Option<Rebuild>,
     counters: Counters,
@@ -203,6 +205,9 @@ impl SiteRecord {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<RebuildState>()
-        .register_state::<RebuildState>(|world| world.insert_resource(RebuildState::default()))
+        .register_state::<RebuildState>(
+            |world| world.insert_resource(RebuildState::default()),
+            ResourceCopy::<RebuildState>::default(),
+        )
         .register_exact_state::<RebuildState, _>("navmesh", take, put);
 }

@@ -8,11 +8,12 @@ use std::{cell::RefCell, collections::BTreeSet};
 use bevy::prelude::*;
 
 use super::{SightLine, SightLines};
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{Point, RequiredAppExt, StateAppExt, Step, StepAppExt};
 use crate::space::Layout;
 
 /// The back end's results for the players' lines on this tick.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct SightAnswers {
     /// Whether a back end ran in the last sight pass.
     has_back_end: bool,
@@ -108,6 +109,9 @@ pub(crate) fn plugin(app: &mut App) {
                 world.resource_mut::<SightAnswers>().has_back_end = saved.unwrap_or(false)
             },
         )
-        .register_state::<SightAnswers>(|world| world.insert_resource(SightAnswers::default()))
+        .register_state::<SightAnswers>(
+            |world| world.insert_resource(SightAnswers::default()),
+            ResourceCopy::<SightAnswers>::default(),
+        )
         .add_step(Step::CollectSight, collect_answers);
 }

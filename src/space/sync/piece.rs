@@ -18,7 +18,7 @@ use crate::space::{
     walls::Walls,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Piece {
     pub solids: Vec<Arc<Solid>>,
     /// The ground that its grid covers.

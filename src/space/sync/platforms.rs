@@ -11,6 +11,7 @@ use super::{
     piece::{HasShape, ShapeParts},
     tracking::{LevelTracker, bits},
 };
+use crate::sim::state::copies::Respawned;
 use crate::sim::{Axes, Clock, Hierarchy, Point};
 use crate::space::{
     Layout, MovingPlatform,
@@ -177,6 +178,19 @@ fn attach_cargo(platforms: &mut [MovingPlatform], members: &mut [Vec<Member>], a
         });
         let cargo = Vec::from_iter(cargo);
         members[carrier].extend(cargo);
+    }
+}
+
+/// Points each platform at the entities that a rollback has respawned.
+pub(crate) fn map_entities(layout: &mut Layout, respawned: &mut Respawned) {
+    if layout.platforms.is_empty() {
+        return;
+    }
+    for platform in Arc::make_mut(&mut layout.platforms) {
+        platform.root = respawned.get_mapped(platform.root);
+        for member in Arc::make_mut(&mut platform.members) {
+            member.entity = respawned.get_mapped(member.entity);
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use bevy::prelude::*;
 
 use super::piece::{HasShape, IsChanged, Piece, ShapeParts};
 use crate::settings::Live;
-use crate::sim::{Axes, Hierarchy};
+use crate::sim::{Axes, Hierarchy, Shared, state::copies::Respawned};
 use crate::space::{
     Area, Door, Layout, LevelBounds, LevelExtent, LevelMesh, NavLink, Obstacle, SpaceTuning,
     TileGrid,
@@ -27,6 +27,7 @@ use crate::space::{
 };
 
 /// The cached result of converting one entity to level geometry.
+#[derive(Clone)]
 pub(super) struct Entry {
     placed: Affine3A,
     /// Which of the shape components the entity had.
@@ -39,19 +40,20 @@ pub(super) struct Entry {
     fitted: Vec<Arc<Solid>>,
 }
 
-#[derive(Resource, Default)]
+/// Its maps are copy-on-write, so that a rollback snapshot of an unchanged level copies none of them.
+#[derive(Resource, Clone, Default)]
 pub(crate) struct LevelTracker {
-    pub entries: EntityHashMap<Entry>,
+    pub entries: Shared<EntityHashMap<Entry>>,
     /// The last transform of each entity in `entries`, and of its ancestors.
-    pub nodes: EntityHashMap<Transform>,
+    pub nodes: Shared<EntityHashMap<Transform>>,
     /// The nodes whose local transform has just changed, each with its previous transform.
     pub moved: Vec<(Entity, Transform)>,
     /// Entities that have lost a component, which change detection does not report.
     stale: Vec<Entity>,
     /// The entries that have a grid, an extent or a passage.
-    with_grid_or_passage: EntityHashSet,
+    with_grid_or_passage: Shared<EntityHashSet>,
     /// The entries whose solids depend on the floors.
-    on_floors: EntityHashSet,
+    on_floors: Shared<EntityHashSet>,
     /// The ground that the extents cover, or else the grids.
     grids: Option<Rect>,
     /// What lies between the extents.
@@ -98,6 +100,30 @@ impl LevelTracker {
         self.entries.get(&entity)?.piece.mesh.as_deref()
     }
 
+    /// Moves what is known of each entity that a rollback has respawned to its new entity.
+    pub fn map_entities(&mut self, respawned: &mut Respawned) {
+        let known = respawned
+            .replaced()
+            .filter(|old| self.nodes.contains_key(old));
+        for old in Vec::from_iter(known) {
+            let new = respawned.get_mapped(old);
+            if let Some(transform) = self.nodes.remove(&old) {
+                self.nodes.insert(new, transform);
+            }
+            if let Some(entry) = self.entries.remove(&old) {
+                self.entries.insert(new, entry);
+            }
+            for set in [&mut self.with_grid_or_passage, &mut self.on_floors] {
+                if set.remove(&old) {
+                    set.insert(new);
+                }
+            }
+        }
+        for entity in &mut self.stale {
+            *entity = respawned.get_mapped(*entity);
+        }
+    }
+
     /// The entities that may have changed.
     fn dirty_entities(&mut self, shapes: &Shapes) -> Vec<Entity> {
         let (mut nodes, hierarchy) = (std::mem::take(&mut self.stale), &shapes.hierarchy);
@@ -112,8 +138,9 @@ impl LevelTracker {
         let mut dirty = nodes.clone();
         for node in nodes {
             let own = hierarchy.own(node);
-            if let Some(last) = self.nodes.get_mut(&node).filter(|last| **last != own) {
-                self.moved.push((node, std::mem::replace(last, own)));
+            if let Some(&last) = self.nodes.get(&node).filter(|last| **last != own) {
+                self.nodes.insert(node, own);
+                self.moved.push((node, last));
             }
             let below = hierarchy.children.iter_descendants(node);
             dirty.extend(below.filter(|entity| self.entries.contains_key(entity)));
@@ -135,8 +162,11 @@ impl LevelTracker {
         };
         let (own, edits) = (hierarchy.own(entity), parts.edits());
         self.has_parents |= hierarchy.parents.contains(entity);
-        let lineage = hierarchy.above(entity).chain([(entity, own)]);
-        self.nodes.extend(lineage);
+        for (node, transform) in hierarchy.above(entity).chain([(entity, own)]) {
+            if self.nodes.get(&node) != Some(&transform) {
+                self.nodes.insert(node, transform);
+            }
+        }
         let placed = hierarchy.global(entity, own);
         let has = edits.map(|edit| edit.is_some());
         let last = self.entries.get(&entity);
@@ -233,7 +263,7 @@ impl LevelTracker {
 
     /// Fits the solids in some areas to the floors as they now are.
     fn refit_solids(&mut self, areas: &[Rect], walls: &Walls, edit: &mut Edit<Solid>) {
-        for entity in &self.on_floors {
+        for entity in self.on_floors.iter() {
             let Some(Entry { piece, fitted, .. }) = self.entries.get_mut(entity) else {
                 continue;
             };

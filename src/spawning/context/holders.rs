@@ -8,6 +8,7 @@ use bevy::ecs::{entity::EntityHashMap, entity_disabling::Disabled};
 use bevy::prelude::*;
 
 use crate::actor::{Condition, Pose, Vitals};
+use crate::sim::StateAppExt;
 use crate::sim::{EvenDisabled, StableId};
 use crate::spawning::SpawnTicket;
 
@@ -78,6 +79,7 @@ pub(crate) fn update_index(
 pub(crate) fn plugin(app: &mut App) {
     type Parts = (SpawnTicket, StableId, Condition, Vitals, Pose);
     app.init_resource::<HolderIndex>()
+        .after_rollback(|world| world.resource_mut::<HolderIndex>().is_current = false)
         .add_observer(
             |removal: On<Remove, Parts>, index: Option<ResMut<HolderIndex>>| {
                 if let Some(mut index) = index {

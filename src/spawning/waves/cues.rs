@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use crate::actor::{Split, WaveNumber};
 use crate::pacing::Rhythm;
+use crate::sim::state::copies::ResourceCopy;
 use crate::sim::{StableId, StateAppExt, Tick};
 use crate::spawning::{
     Action, Cue, Placed, SpawnPlan, SpawnRequest, SpawnSource, SpawnTable, Spawner, When,
@@ -37,7 +38,10 @@ pub(crate) fn take_up(active_plan: ActivePlan, world: &mut World) {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<ActivePlan>()
-        .register_state::<ActivePlan>(|world| take_up(default(), world));
+        .register_state::<ActivePlan>(
+            |world| take_up(default(), world),
+            ResourceCopy::<ActivePlan>::default(),
+        );
 }
 
 impl Spawner {

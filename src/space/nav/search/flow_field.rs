@@ -20,6 +20,7 @@ use crate::space::{NoPath, Path, nav::access::Access};
 const HORIZON: usize = 24;
 
 /// An expanded portal. It has what the funnel needs and little else, so that a read stays in the cache.
+#[derive(Clone)]
 struct Hop {
     /// Its left and right ends, as seen on the way to the goal.
     ends: [Vec2; 2],
@@ -37,6 +38,7 @@ struct Hop {
 #[derive(Clone, Copy)]
 pub(crate) struct FlowEntry(ListIndex);
 
+#[derive(Clone)]
 pub(crate) struct FlowField {
     pub mesh: Arc<NavMesh>,
     pub goal: MeshPoint,
@@ -72,6 +74,13 @@ impl FlowField {
         while self.steps < steps && self.frontier.least_cost().is_some() {
             self.step();
         }
+    }
+
+    /// What [`Self::reach`] would give, if that needs no expansion.
+    pub fn reached(&self, start: MeshPoint) -> Option<Result<FlowEntry, NoPath>> {
+        let best = self.best_entry(start);
+        let entry = best.map(|(_, entry)| entry).ok_or(NoPath::Unreachable);
+        (!self.may_improve(best, f32::INFINITY)).then_some(entry)
     }
 
     /// Expands by up to `budget` steps, and gives the first portal from `start` if that was enough.

@@ -53,7 +53,7 @@ pub(crate) struct Expansion {
     pub parent: ListIndex,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Frontier {
     /// Only the portals that have been reached, in that order.
     pub nodes: Vec<Node>,

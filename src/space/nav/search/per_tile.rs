@@ -6,7 +6,7 @@ use bevy::platform::collections::HashMap;
 
 use crate::space::nav::mesh::tile_set::TileKey;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PerTile<T> {
     blocks: HashMap<u32, Range<usize>>,
     items: Vec<T>,

@@ -80,7 +80,7 @@ pub(crate) fn put(saved: Option<Record>, world: &mut World) {
             }
             let mut field = FlowField::new(&mesh, &Access::new(&layout, uses), goal);
             field.catch_up(steps);
-            Some((field, layout))
+            Some((field.into(), layout))
         });
         service.fields.insert(key, SharedField { field, read });
     }

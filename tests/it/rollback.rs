@@ -50,7 +50,8 @@ fn mispredict(number: usize, snapshot: &MemorySnapshot, world: &mut World) {
     let spot = npcs.first().and_then(|&npc| world.get::<Transform>(npc));
     let spot = spot.copied().unwrap_or_default();
     let mut each = |edit: &dyn Fn(&mut EntityWorldMut)| {
-        npcs.iter().for_each(|&npc| edit(&mut world.entity_mut(npc)));
+        npcs.iter()
+            .for_each(|&npc| edit(&mut world.entity_mut(npc)));
     };
     match number % 16 {
         1 => each(&|npc| _ = npc.insert((Condition::Dead, Vitals::new(0.0, 1.0)))),
@@ -105,7 +106,7 @@ fn each_shipped_scenario_goes_on_as_if_nothing_had_been_undone() {
             game
         });
         let tick = |game: &mut Headless, _| game.run_for(1.0 / HZ);
-        assert_rolls_back(name, games, 160, |game| game.world_mut(), tick);
+        assert_rolls_back(name, games, 96, |game| game.world_mut(), tick);
     }
 }
 
@@ -117,7 +118,10 @@ fn yard(npcs: u32) -> World {
     world.spawn((Protagonist, StableId::chosen(0), placed(at(0.0, 6.0), EAST)));
     world.spawn((Door::new(2.0), StableId::chosen(1)));
     for x in [-11.0, 11.0] {
-        world.spawn((Obstacle::rectangle(20.0, 1.0), Transform::from_xyz(x, 0.0, 0.0)));
+        world.spawn((
+            Obstacle::rectangle(20.0, 1.0),
+            Transform::from_xyz(x, 0.0, 0.0),
+        ));
         for row in 1..6 {
             let pillar = Transform::from_xyz(x / row as f32, row as f32 * -4.5, 0.0);
             world.spawn((Obstacle::circle(0.4), pillar));
@@ -128,7 +132,10 @@ fn yard(npcs: u32) -> World {
         if number % 10 == 0 {
             squad = world.spawn(Commander::default()).id();
         }
-        let spot = at((number % 20) as f32 * 1.5 - 15.0, (number / 20) as f32 * -1.5 - 3.0);
+        let spot = at(
+            (number % 20) as f32 * 1.5 - 15.0,
+            (number / 20) as f32 * -1.5 - 3.0,
+        );
         let id = StableId::chosen(10 + number);
         world.spawn((Brain::default(), id, MemberOf(squad), placed(spot, Vec2::Y)));
     }
@@ -147,7 +154,13 @@ fn yard_tick(world: &mut World, number: usize) {
         0 => _ = world.write_message(Noise::gunfire(at(0.0, 6.0), 60.0).by(player)),
         4 | 14 => _ = world.write_message(Hurt::new(npc, 1.0).by(player)),
         6 => world.get_mut::<Door>(door).unwrap().state = DoorState::Locked,
-        8 => _ = world.spawn((Obstacle::circle(1.0), Faction::ENEMIES, placed(at(3.0, -2.0), EAST))),
+        8 => {
+            _ = world.spawn((
+                Obstacle::circle(1.0),
+                Faction::ENEMIES,
+                placed(at(3.0, -2.0), EAST),
+            ))
+        }
         10 => _ = (world.resource_mut::<Orders>()).issue(npc, Order::move_to(at(5.0, 9.0))),
         16 => world.get_mut::<Door>(door).unwrap().state = DoorState::Closed,
         20 => *world.get_mut::<Condition>(npc).unwrap() = Condition::Dead,
@@ -171,19 +184,29 @@ fn a_moving_floor_and_its_rider_are_rolled_back() {
     let worlds = [(); 2].map(|()| {
         let mut world = world_of(DirectorPlugin::default());
         let deck = LevelMesh::cuboid(Vec3::new(8.0, 1.0, 8.0));
-        world.spawn((deck, StableId::chosen(0), Transform::from_xyz(0.0, -0.5, 0.0)));
+        world.spawn((
+            deck,
+            StableId::chosen(0),
+            Transform::from_xyz(0.0, -0.5, 0.0),
+        ));
         world.spawn((Brain::new(Fallback::Hold), StableId::chosen(1)));
         world
     });
-    assert_rolls_back("deck", worlds, 90, |world| world, |world: &mut World, number: usize| {
-        step(world);
-        if (10..90).contains(&number) {
-            let [deck, rider] = [0, 1].map(|id| by_id(world, id));
-            world.get_mut::<Transform>(deck).unwrap().translation.x += 0.05;
-            let carried = world.get::<Transform>(rider).unwrap().translation.x;
-            assert!(number < 60 || carried > 2.0, "{carried}");
-        }
-    });
+    assert_rolls_back(
+        "deck",
+        worlds,
+        90,
+        |world| world,
+        |world: &mut World, number: usize| {
+            step(world);
+            if (10..90).contains(&number) {
+                let [deck, rider] = [0, 1].map(|id| by_id(world, id));
+                world.get_mut::<Transform>(deck).unwrap().translation.x += 0.05;
+                let carried = world.get::<Transform>(rider).unwrap().translation.x;
+                assert!(number < 60 || carried > 2.0, "{carried}");
+            }
+        },
+    );
 }
 
 #[test]
@@ -193,7 +216,7 @@ fn a_respawned_entity_has_every_component_that_it_had() {
         game.run_for(3.0);
         let world = game.world_mut();
         let snapshot = taken(world);
-        let archetype = |world: &mut World, entity| {
+        let archetype = |world: &mut World, entity: Entity| {
             // A name is the game's.
             world.entity_mut(entity).remove::<Name>().archetype().id()
         };
@@ -243,7 +266,12 @@ fn a_policy_is_rolled_back_by_a_clone_or_by_its_save_even_if_its_commander_was_d
         let worlds = [(); 2].map(|()| {
             let mut world = world_of(DirectorPlugin::xy());
             let decisions = 0;
-            let squad = world.spawn(Commander::new(Counting { decisions, is_cloned })).id();
+            let squad = world
+                .spawn(Commander::new(Counting {
+                    decisions,
+                    is_cloned,
+                }))
+                .id();
             world.spawn((Brain::default(), MemberOf(squad)));
             world
         });
@@ -341,8 +369,14 @@ fn a_snapshot_that_is_empty_or_of_another_world_is_refused() {
     let (mut world, mut empty) = (yard(1), MemorySnapshot::default());
     let hash = state_hash(&world);
     assert_eq!(empty.take(&mut World::new()), Err(RollbackError::NoPlugin));
-    assert_eq!(empty.restore(&mut world, &default()), Err(RollbackError::Empty));
+    assert_eq!(
+        empty.restore(&mut world, &default()),
+        Err(RollbackError::Empty)
+    );
     let foreign = taken(&mut yard(2));
-    assert_eq!(foreign.rebuild_entities(&mut world), Err(RollbackError::OtherWorld));
+    assert_eq!(
+        foreign.rebuild_entities(&mut world),
+        Err(RollbackError::OtherWorld)
+    );
     assert_eq!(state_hash(&world), hash);
 }

@@ -66,7 +66,11 @@ fn timed(mut game: Game) -> Game {
     game.init_resource::<Times>();
     let tick = (BeforeAi, DirectorSystems::All, AfterAi);
     let take = (SaveWorldSystems::Snapshot, Take, End);
-    let restore = (LoadWorldSystems::DataFlush, Restore, LoadWorldSystems::Mapping);
+    let restore = (
+        LoadWorldSystems::DataFlush,
+        Restore,
+        LoadWorldSystems::Mapping,
+    );
     time(&mut game, Work::Tick, GgrsSchedule, tick);
     time(&mut game, Work::Take, SaveWorld, take);
     time(&mut game, Work::Restore, LoadWorld, restore);
@@ -81,7 +85,10 @@ fn report(name: &str, game: &Game, work: Work) -> [f64; 2] {
     let rank = |percent: usize| all.get(all.len() * percent / 100).copied();
     let [median, slow] = [50, 99].map(|percent| rank(percent).map_or(f64::NAN, micros));
     let mean = micros(all.iter().sum()) / all.len() as f64;
-    println!("{name:<24}{median:>9.0}{mean:>9.0}{slow:>9.0}{:>9}", all.len());
+    println!(
+        "{name:<24}{median:>9.0}{mean:>9.0}{slow:>9.0}{:>9}",
+        all.len()
+    );
     [median, mean]
 }
 

@@ -91,7 +91,9 @@ fn follow_frame_rate(rate: Option<Res<RollbackFrameRate>>, time: Option<ResMut<T
 }
 
 fn frame_of(world: &World) -> Option<i32> {
-    world.get_resource().map(|frame: &RollbackFrameCount| frame.0)
+    world
+        .get_resource()
+        .map(|frame: &RollbackFrameCount| frame.0)
 }
 
 fn checksum(world: &mut World, parts: &mut QueryState<(&ChecksumInterval, &mut ChecksumPart)>) {
@@ -143,7 +145,9 @@ fn restore(world: &mut World, entities: &mut QueryState<(Entity, &RollbackId)>) 
         match snapshot.restore(world, &respawned) {
             Ok(outcome) if outcome.is_whole() => {}
             Ok(outcome) => {
-                warn_once!("what is spawned or despawned in a session needs `Rollback`: {outcome:?}");
+                warn_once!(
+                    "what is spawned or despawned in a session needs `Rollback`: {outcome:?}"
+                );
             }
             Err(cause) => error_once!("the AI's state is not restored: {cause}"),
         }

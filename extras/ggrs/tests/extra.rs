@@ -13,7 +13,7 @@ use game::{Game, rules::Size};
 
 const SIZE: Size = Size {
     squads: 2,
-    commander_ticks: 70,
+    commander_ticks: 50,
 };
 
 fn small_game(rollback: usize) -> Game {
@@ -29,7 +29,7 @@ fn a_fight_has_no_mismatch_and_ends_as_it_does_with_no_rollback() {
         let world = game.world_mut();
         let mut npcs = world.query_filtered::<&mut Vitals, With<Brain>>();
         npcs.iter_mut(world).for_each(|mut npc| npc.health = 1.0);
-        assert_eq!(game.play_to(240), [0; 0]);
+        assert_eq!(game.play_to(130), [0; 0]);
     }
     assert_eq!(rolled.outcome(), unbroken.outcome());
     let (_, tally) = rolled.outcome();

@@ -84,7 +84,8 @@ fn read_bots(
 ) {
     let frame = u64::from(frame.0.unsigned_abs());
     let input = |&seat: &usize| {
-        let stream = |purpose, tick| seed.stream(StableId::chosen(seat as u32), purpose, Tick(tick));
+        let stream =
+            |purpose, tick| seed.stream(StableId::chosen(seat as u32), purpose, Tick(tick));
         let way = (stream("way", frame / 30).unit() * 8.0) as u8 % 8;
         let mut random = stream("buttons", frame);
         let buttons = [(FIRE, 0.1), (USE_DOOR, 0.02), (DROP_CRATE, 0.01)].into_iter();

@@ -85,8 +85,14 @@ pub fn plugin(app: &mut App) {
             u64::from(at.translation.x.to_bits()) << 32 | u64::from(at.translation.y.to_bits())
         })
         .add_systems(Startup, set_up)
-        .configure_sets(GgrsSchedule, (BeforeAi, DirectorSystems::All, AfterAi).chain())
-        .add_systems(GgrsSchedule, (before.in_set(BeforeAi), after.in_set(AfterAi)));
+        .configure_sets(
+            GgrsSchedule,
+            (BeforeAi, DirectorSystems::All, AfterAi).chain(),
+        )
+        .add_systems(
+            GgrsSchedule,
+            (before.in_set(BeforeAi), after.in_set(AfterAi)),
+        );
 }
 
 impl Squad {
@@ -119,7 +125,10 @@ impl Squad {
 fn set_up(size: Res<Size>, types: Res<NpcTypes>, mut commands: Commands) {
     let lanes = size.squads.div_ceil(2);
     let far = Vec2::new(lanes as f32 * LANE, 2.0 * DEPTH);
-    commands.insert_resource(LevelBounds(Rect::from_corners(Vec2::new(-LANE, -far.y), far)));
+    commands.insert_resource(LevelBounds(Rect::from_corners(
+        Vec2::new(-LANE, -far.y),
+        far,
+    )));
     for lane in 0..lanes {
         let at = |along: f32| Transform::from_xyz(lane as f32 * LANE + along, 0.0, 0.0);
         commands.spawn((Obstacle::rectangle(1.0, 0.5), at(2.5)));

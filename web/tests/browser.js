@@ -17,18 +17,19 @@ export const PATIENCE = 300_000;
 export const DESKTOP = { viewport: { width: 1280, height: 720 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
-export async function start() {
+/** `scale` is the screen's pixels for each of the page's. A software renderer takes its time by their number. */
+export async function start(scale = 1) {
   const server = createServer(sirv(DIST, { dev: true })).listen(0, "127.0.0.1");
   await once(server, "listening");
   const address = `http://127.0.0.1:${server.address().port}/`;
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", `--force-device-scale-factor=${scale}`],
   });
 
   /** Opens the page, after `prepare` has had it. Its `errors` are those of the console, and uncaught ones. */
   async function open(query, device = DESKTOP, prepare = () => {}) {
-    const page = await browser.newPage(device);
+    const page = await browser.newPage({ ...device, deviceScaleFactor: scale });
     page.setDefaultTimeout(PATIENCE);
     page.errors = [];
     page.on("pageerror", (fault) => page.errors.push(fault.message));

@@ -5,13 +5,12 @@ import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { DESKTOP, PHONE, frames, start, status, until } from "./browser.js";
 
-const { open, stop } = await start();
+const { open, stop } = await start(0.5);
 after(stop);
 
 /** Opens a scene, plays it, and checks that the console has no error. */
 async function play(query, device, steps) {
-  // Few pixels, as a software renderer draws them.
-  const page = await open(query, { ...device, deviceScaleFactor: 0.25 });
+  const page = await open(query, device);
   try {
     await until(page, () => true);
     await steps(page);
@@ -21,8 +20,16 @@ async function play(query, device, steps) {
   }
 }
 
-/** Presses and lets go on different frames, as a person does. */
+/** egui takes a click only on what it has already drawn under the pointer. */
 async function click(page, x, y) {
+  await page.mouse.move(x, y);
+  await frames(page);
+  await page.mouse.click(x, y);
+  await frames(page, 5);
+}
+
+/** A slider follows only a button that is still down when a frame runs. */
+async function slideTo(page, x, y) {
   for (const step of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.up()]) {
     await step();
     await frames(page);
@@ -59,7 +66,7 @@ test("a link gives the scenario, the seed and the size, and follows the slider",
   return play(query, DESKTOP, async (page) => {
     await until(page, ({ npcs }) => npcs === 60);
     assert.equal(new URL(page.url()).search, query);
-    await click(page, 975, 98);
+    await slideTo(page, 975, 98);
     await page.waitForURL((url) => url.searchParams.get("size") > 100);
     await until(page, ({ npcs, link }) => npcs === link.size);
   });
@@ -68,14 +75,15 @@ test("a link gives the scenario, the seed and the size, and follows the slider",
 test("an edit in the workbench downloads as a tuning file", () => play("", DESKTOP, async (page) => {
   await click(page, 1135, 66);
   const download = async () => {
-    const [file] = await Promise.all([page.waitForEvent("download"), click(page, 910, 105)]);
+    const [file] = await Promise.all([page.waitForEvent("download"), click(page, 910, 109)]);
     assert.equal(file.suggestedFilename(), "tuning.ron");
     return readFileSync(await file.path(), "utf8").split("\n");
   };
   const before = await download();
-  await click(page, 1080, 150);
+  await slideTo(page, 1112, 193);
   const edited = (await download()).filter((line, index) => line !== before[index]);
   assert.equal(edited.length, 1, edited.join("\n"));
+  assert.match(edited[0], /^ *fire_rate: /);
 }));
 
 for (const [name, query, prepare, words] of [

@@ -40,7 +40,7 @@ pub struct Screen {
 impl Screen {
     /// Whether the panels at the top go under each other, as on an upright phone.
     fn is_narrow(&self) -> bool {
-        self.size.x < 760.0
+        self.size.x < 600.0
     }
 
     /// Whether there is little height, as on a phone that is on its side.

@@ -20,8 +20,8 @@ const SHADOW: Vec2 = Vec2::new(0.55, -0.75);
 const FACE: f32 = 0.42;
 const RIM: f32 = 0.09;
 
-/// The inside of a thick wall, and what is beyond the level.
-const SOLID: LinearRgba = LinearRgba::rgb(0.006, 0.007, 0.013);
+/// What is beyond the level.
+const OUTSIDE: LinearRgba = LinearRgba::rgb(0.006, 0.007, 0.013);
 
 fn black(alpha: f32) -> LinearRgba {
     LinearRgba::BLACK.with_alpha(alpha)
@@ -99,13 +99,13 @@ pub fn walls(scenario: Res<Scenario>, view: Res<View>, mut canvas: ResMut<Canvas
         Rect::new(seen.min.x, seen.min.y.min(0.0), seen.max.x, 0.0),
         Rect::new(seen.min.x, level.y, seen.max.x, seen.max.y.max(level.y)),
     ] {
-        canvas.on(Layer::Walls).rect(outside, SOLID);
+        canvas.on(Layer::Walls).rect(outside, OUTSIDE);
     }
     for cell in cells(&view, &scenario, 1).filter(|&cell| is_wall(cell)) {
         let (min, max) = (cell.as_vec2(), cell.as_vec2() + 1.0);
         let is_open = |way: IVec2| !is_wall(cell + way);
         if !(0..9).any(|index| is_open(IVec2::new(index % 3, index / 3) - 1)) {
-            canvas.on(Layer::Walls).rect(Rect { min, max }, SOLID);
+            canvas.on(Layer::Walls).rect(Rect { min, max }, face);
             continue;
         }
         for (way, from, to) in [

@@ -67,38 +67,49 @@ pub fn show(
         _ if moved_at.is_some_and(|moved| now - moved > AFTER_MOVING) => return Ok(()),
         _ => (scenario.briefing.clone(), Some(what_to_watch(&scenario))),
     };
-    let between_panels = screen.size.x - 2.0 * 380.0;
-    let (below, width) = match screen.is_narrow() {
-        true => (
+    // It goes wherever it covers neither the other panels nor the player.
+    let (between_panels, margin) = (screen.size.x - 2.0 * 380.0, GAP * 4.0 + 2.0);
+    let (edge, inset, width) = if screen.is_short() {
+        (
+            Align2::CENTER_BOTTOM,
+            42.0,
+            (screen.size.x - 320.0).clamp(240.0, 520.0),
+        )
+    } else if screen.is_narrow() {
+        (
+            Align2::CENTER_TOP,
             screen.status_bottom - GAP / 2.0,
-            screen.size.x - GAP * 4.0 - 2.0,
-        ),
-        false if between_panels > 420.0 => (0.0, between_panels.min(560.0) - GAP * 2.0),
-        false => (
-            screen.toolbar_bottom.max(screen.status_bottom) - GAP / 2.0,
+            screen.size.x - margin,
+        )
+    } else if between_panels > 420.0 {
+        (
+            Align2::CENTER_TOP,
+            0.0,
+            between_panels.min(560.0) - GAP * 2.0,
+        )
+    } else {
+        (
+            Align2::CENTER_TOP,
+            screen.toolbar_bottom.max(screen.status_bottom),
             520.0,
-        ),
+        )
     };
     let size = if screen.is_narrow() || screen.is_short() {
         13.0
     } else {
         15.0
     };
-    panel(
-        contexts.ctx_mut()?,
-        area("briefing", Align2::CENTER_TOP, below),
-        |ui| {
-            ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
-            ui.set_width(width);
-            ui.vertical_centered(|ui| {
-                ui.label(RichText::new(headline).size(size + 2.0).color(GOLD));
-                if let Some(details) = details {
-                    ui.label(RichText::new(details).size(size));
-                    ui.label(RichText::new(controls).size(size - 1.0).color(FAINT));
-                }
-            });
-        },
-    );
+    panel(contexts.ctx_mut()?, area("briefing", edge, inset), |ui| {
+        ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
+        ui.set_width(width);
+        ui.vertical_centered(|ui| {
+            ui.label(RichText::new(headline).size(size + 2.0).color(GOLD));
+            if let Some(details) = details {
+                ui.label(RichText::new(details).size(size));
+                ui.label(RichText::new(controls).size(size - 1.0).color(FAINT));
+            }
+        });
+    });
     Ok(())
 }
 

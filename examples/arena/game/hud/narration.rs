@@ -208,7 +208,7 @@ fn pacing(
 
 fn spawns(
     mut requests: MessageReader<SpawnRequest>,
-    (plan, rhythm, intensity): (Res<SpawnPlan>, Res<Rhythm>, Res<Intensity>),
+    (rhythm, intensity): (Res<Rhythm>, Res<Intensity>),
     mut narration: ResMut<Narration>,
 ) {
     for request in requests.read() {
@@ -230,16 +230,10 @@ fn spawns(
                 )
             }
             SpawnSource::Wave => (wave, "the level calls for one".to_owned()),
-            SpawnSource::Horde => {
-                let size = plan
-                    .horde
-                    .as_ref()
-                    .map_or(0.0, |horde| horde.count_at(narration.now));
-                (
-                    "fills the emptiest sides, off screen".to_owned(),
-                    format!("it keeps {size:.0} alive"),
-                )
-            }
+            SpawnSource::Horde => (
+                "fills the emptiest sides, off screen".to_owned(),
+                "the horde is short of its size".to_owned(),
+            ),
             SpawnSource::Wanderer => (
                 "places wanderers out of sight".to_owned(),
                 "you have not cleared that ground".to_owned(),

@@ -2,7 +2,6 @@
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
 use bevy_ai_director::{
-    debug::alert_color,
     pacing::{Flow, Phase},
     prelude::*,
     sandbox::{Loadout, Player, Scenario, Score},
@@ -59,7 +58,7 @@ pub fn show(
         GREEN_700,
     )];
     if let Some(&level) = bases.iter().max() {
-        let color = alert_color(level).darker(0.2).into();
+        let color = [CYAN_800, AMBER_700, ORANGE_700, RED_700][level as usize];
         bars.push((
             format!("Base: {level:?}"),
             f32::from(level as u8 + 1) / 4.0,

@@ -5,6 +5,7 @@ mod atlas;
 mod canvas;
 mod cast;
 mod figures;
+mod fog;
 mod level;
 mod light;
 mod mood;
@@ -30,7 +31,7 @@ pub fn plugin(app: &mut App) {
         canvas::upload,
     );
     let frame = (
-        (animation::add, animation::advance)
+        (animation::add, animation::advance, fog::fade)
             .chain()
             .before(CameraSystems),
         paint.chain().after(CameraSystems),

@@ -29,6 +29,8 @@ pub struct Animation {
     pub flash: f32,
     /// 1 just after it fired, and falling to 0.
     pub recoil: f32,
+    /// How far the fog of war hides it, from 0 to 1.
+    pub hidden: f32,
     /// A factor on its colours, so that one of a crowd stands out from the next.
     pub shade: f32,
     /// Where it was before the last tick.
@@ -37,8 +39,8 @@ pub struct Animation {
 
 type IsNew = (Or<(With<Figure>, With<Projectile>)>, Without<Animation>);
 
-pub fn add(newcomers: Query<(Entity, &Transform), IsNew>, mut commands: Commands) {
-    for (entity, transform) in &newcomers {
+pub fn add(newcomers: Query<(Entity, &Transform, Has<Brain>), IsNew>, mut commands: Commands) {
+    for (entity, transform, is_npc) in &newcomers {
         let at = transform.translation.xy();
         commands.entity(entity).try_insert(Animation {
             at,
@@ -46,6 +48,7 @@ pub fn add(newcomers: Query<(Entity, &Transform), IsNew>, mut commands: Commands
             // So that a crowd does not march in step.
             stride: entity.index_u32() as f32,
             shade: 0.55 + 0.45 * noise(IVec2::new(entity.index_u32() as i32, 0)),
+            hidden: f32::from(is_npc),
             before: at,
             ..default()
         });

@@ -44,6 +44,7 @@ struct Rig<'a> {
     recoil: f32,
     brightness: f32,
     flash: f32,
+    opacity: f32,
 }
 
 impl Rig<'_> {
@@ -62,7 +63,7 @@ impl Rig<'_> {
         let color = (color * self.brightness).mix(&LinearRgba::WHITE, self.flash);
         let size = Vec2::new(width, length) * self.unit;
         self.brush
-            .shape(shape, (at, up), size, color.with_alpha(1.0));
+            .shape(shape, (at, up), size, color.with_alpha(self.opacity));
     }
 
     fn part(&mut self, shape: Shape, place: [f32; 4], color: LinearRgba) {
@@ -230,7 +231,9 @@ pub fn paint(
     let shown = actors
         .iter()
         .filter(|((animation, figure, condition), ..)| {
-            **condition != Condition::Absent && view.shows(animation.at, figure.radius * SIZE * 3.0)
+            animation.hidden < 1.0
+                && **condition != Condition::Absent
+                && view.shows(animation.at, figure.radius * SIZE * 3.0)
         });
     let (players, npcs): (Vec<_>, Vec<_>) = shown.partition(|(_, (_, is_player, _), _)| *is_player);
     for ((animation, figure, condition), who, (attacking, controls)) in
@@ -244,7 +247,7 @@ pub fn paint(
         let is_sneaking = controls.is_some_and(|controls| controls.sneak);
         let unit = figure.radius * SIZE * if is_sneaking { 0.88 } else { 1.0 };
         let (at, is_down) = (animation.at, condition.is_body());
-        let shadow = LinearRgba::BLACK.with_alpha(0.9);
+        let shadow = LinearRgba::BLACK.with_alpha(0.9 * (1.0 - animation.hidden));
         let is_in_a_horde = matches!(look.build, Build::Beetle);
         if !is_in_a_horde {
             (canvas.on(Layer::Floor)).spot(
@@ -276,6 +279,7 @@ pub fn paint(
             recoil: animation.recoil,
             brightness: lit * if is_down { 0.35 } else { 1.0 },
             flash: animation.flash,
+            opacity: 1.0 - animation.hidden,
         };
         match is_down {
             true => rig.fallen(),

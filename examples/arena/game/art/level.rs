@@ -105,7 +105,9 @@ pub fn walls(scenario: Res<Scenario>, view: Res<View>, mut canvas: ResMut<Canvas
         let (min, max) = (cell.as_vec2(), cell.as_vec2() + 1.0);
         let is_open = |way: IVec2| !is_wall(cell + way);
         if !(0..9).any(|index| is_open(IVec2::new(index % 3, index / 3) - 1)) {
-            canvas.on(Layer::Walls).rect(Rect { min, max }, face);
+            canvas
+                .on(Layer::Walls)
+                .rect(Rect { min, max }, top.mix(&face, 0.3));
             continue;
         }
         for (way, from, to) in [

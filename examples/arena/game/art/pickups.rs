@@ -10,6 +10,7 @@ use super::{
     Animation,
     atlas::Shape,
     canvas::{Canvas, Layer},
+    fog::Fog,
 };
 
 /// Seconds of flight that a shot's trail shows.
@@ -17,7 +18,7 @@ const TRAIL: f32 = 0.05;
 
 pub fn goals_and_items(
     goals: Query<&Transform, With<Goal>>,
-    items: Query<(&Transform, &Item)>,
+    (items, fog): (Query<(&Transform, &Item)>, Fog),
     (scenario, time): (Res<Scenario>, Res<Time>),
     mut canvas: ResMut<Canvas>,
 ) {
@@ -41,7 +42,7 @@ pub fn goals_and_items(
         part(Vec2::new(0.05, 0.14), Vec2::new(0.8, 0.64), STONE_50);
         part(Vec2::new(0.0, -0.05), Vec2::new(1.1, 0.74), YELLOW_400);
     }
-    for (transform, item) in &items {
+    for (transform, item) in items.iter().filter(|(at, _)| !fog.hides(at.translation)) {
         let at = transform.translation.xy() + bob;
         let is_medkit = item.name == "medkit";
         let color = if is_medkit { GREEN_500 } else { SKY_400 };

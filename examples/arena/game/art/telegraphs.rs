@@ -98,7 +98,7 @@ pub fn states(
 ) {
     for ((animation, figure, condition, vitals), (shield, dodging, effects, radio)) in &npcs {
         let (at, radius) = (animation.at, figure.radius);
-        if !condition.is_standing() || !view.shows(at, 2.0) {
+        if !condition.is_standing() || animation.hidden > 0.5 || !view.shows(at, 2.0) {
             continue;
         }
         if effects.until.is_some() {

@@ -83,7 +83,7 @@ pub fn awareness(mut contexts: EguiContexts, npcs: Query<Watcher>, view: Res<Vie
     for (animation, awareness, &alert, senses, condition) in &npcs {
         let level = awareness.highest().min(1.0);
         let can_be_fooled = senses.notice_time > 0.0 && !senses.omniscient;
-        let is_stirred = level > 0.0 || alert > AlertLevel::Calm;
+        let is_stirred = (level > 0.0 || alert > AlertLevel::Calm) && animation.hidden < 0.5;
         if !(can_be_fooled && is_stirred && condition.can_act() && view.shows(animation.at, 1.0)) {
             continue;
         }

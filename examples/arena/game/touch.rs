@@ -149,7 +149,7 @@ fn draw(
             let shade = Color32::from_black_alpha(70);
             painter.circle(pos2(middle.x, middle.y), TRAVEL, shade, rim);
         }
-        let fill = Color32::from_white_alpha(if finger.is_some() { 80 } else { 24 });
+        let fill = finger.map_or(Color32::from_black_alpha(190), |_| Color32::from_gray(90));
         let (at, font) = (pos2(at.x, at.y), FontId::proportional(13.0));
         painter.circle(at, BUTTON_RADIUS, fill, rim);
         painter.text(

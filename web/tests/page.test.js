@@ -72,6 +72,16 @@ test("a link gives the scenario, the seed and the size, and follows the slider",
   });
 });
 
+test("another scene ends a pause, and the link follows", () => play("", DESKTOP, async (page) => {
+  await page.keyboard.down("p");
+  await frames(page, 5);
+  const { tick } = await status(page);
+  await frames(page, 5);
+  assert.equal((await status(page)).tick, tick);
+  await click(page, 1092, 32);
+  await page.waitForURL((url) => url.search === "?scenario=campaign&seed=1");
+}));
+
 test("an edit in the workbench downloads as a tuning file", () => play("", DESKTOP, async (page) => {
   await click(page, 1135, 66);
   const download = async () => {

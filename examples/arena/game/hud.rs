@@ -55,6 +55,20 @@ fn measure(mut contexts: EguiContexts, mut screen: ResMut<Screen>) -> Result {
     Ok(())
 }
 
+/// On a narrow screen the workbench covers the game, which therefore waits until it is closed.
+fn pause_under_workbench(
+    (workbench, screen): (Res<Workbench>, Res<Screen>),
+    mut time: ResMut<Time<Virtual>>,
+    mut was_covered: Local<bool>,
+) {
+    let is_covered = *workbench == Workbench::Open && screen.is_narrow();
+    match (std::mem::replace(&mut *was_covered, is_covered), is_covered) {
+        (false, true) => time.pause(),
+        (true, false) => time.unpause(),
+        _ => {}
+    }
+}
+
 /// A panel that is anchored to a corner or an edge, and `inset` further from the top or the bottom.
 fn area(name: &str, corner: Align2, inset: f32) -> egui::Area {
     let offset = corner.to_sign() * -egui::vec2(GAP, GAP + inset);
@@ -89,8 +103,8 @@ pub fn plugin(app: &mut App) {
     let parts = (
         measure,
         (labels::pointers, labels::awareness, labels::barks).chain(),
-        toolbar::show.run_if(is_playing),
-        (status::show, narration::show).chain(),
+        (pause_under_workbench, toolbar::show).chain(),
+        (status::show, narration::show, briefing::notice).chain(),
         (mind::beliefs, mind::panel).chain().run_if(shows_mind),
         (briefing::show, briefing::keys).chain().run_if(is_playing),
     );

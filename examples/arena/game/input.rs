@@ -14,7 +14,7 @@ use leafwing_input_manager::prelude::*;
 use super::{
     IsYou,
     hud::Panels,
-    session::{self, Session},
+    session::{self, Notice, Session},
     touch::TouchControls,
 };
 
@@ -58,6 +58,7 @@ pub enum Action {
     Restart,
     NextScenario,
     Workbench,
+    Close,
     Mind,
     Help,
     Bot,
@@ -83,6 +84,7 @@ fn bind(mut commands: Commands) {
         (Action::Bot, KeyCode::KeyB),
         (Action::Preset, KeyCode::KeyT),
         (Action::Difficulty, KeyCode::KeyG),
+        (Action::Close, KeyCode::Escape),
         (Action::Mind, KeyCode::KeyV),
         (Action::Help, KeyCode::KeyH),
         (Action::Save, KeyCode::KeyK),
@@ -141,6 +143,7 @@ fn command(
             Action::Pause if time.is_paused() => time.unpause(),
             Action::Pause => time.pause(),
             Action::Workbench => workbench.toggle(),
+            Action::Close => (*workbench, panels.keys) = (Workbench::Closed, false),
             Action::Mind => panels.mind = !panels.mind,
             Action::Help => panels.keys = !panels.keys,
             Action::Weapon => {
@@ -152,10 +155,12 @@ fn command(
             Action::Preset => {
                 let preset = after(Preset::ALL, session.preset);
                 (*tuning, session.preset) = (tuning.with_preset(preset), Some(preset));
+                commands.write_message(Notice(format!("Pacing preset: {preset:?}")));
             }
             Action::Difficulty => {
                 use Difficulty::{Adaptive, Easy, Hard, Normal};
                 *difficulty = after(&[Easy, Normal, Hard, Adaptive], Some(*difficulty));
+                commands.write_message(Notice(format!("Difficulty: {:?}", *difficulty)));
             }
             Action::Save => commands.queue(session::quick_save),
             Action::Load => commands.queue(session::quick_load),

@@ -14,6 +14,10 @@ use bevy_ai_director::{
 /// Ticks per second, for a scenario that names no rate.
 const TICK_RATE: f32 = 64.0;
 
+/// A few words that confirm a key whose effect does not show.
+#[derive(Message)]
+pub struct Notice(pub String);
+
 #[derive(Resource)]
 pub struct Session {
     /// The shipped scenarios, and then any that were added.
@@ -122,43 +126,43 @@ impl Session {
 }
 
 pub fn quick_save(world: &mut World) {
-    match Checkpoint::take(world) {
+    let words = match Checkpoint::take(world) {
         Ok(checkpoint) => {
             let mut session = world.resource_mut::<Session>();
             session.saved = Some((checkpoint, session.current));
-            info!("saved");
+            "Saved".to_owned()
         }
-        Err(fault) => error!("not saved: {fault}"),
-    }
+        Err(fault) => format!("Not saved: {fault}"),
+    };
+    world.write_message(Notice(words));
 }
 
 pub fn quick_load(world: &mut World) {
-    world.resource_scope(|world, mut session: Mut<Session>| {
-        match session
-            .saved
-            .as_ref()
-            .map(|(checkpoint, scenario)| (checkpoint.load(world), *scenario))
-        {
-            Some((Ok(_), scenario)) => {
-                session.current = scenario;
-                let rate = world.resource::<Scenario>().tick_rate.unwrap_or(TICK_RATE);
-                world
-                    .resource_mut::<Time<Fixed>>()
-                    .set_timestep_hz(rate.into());
-                session.bot = world
-                    .query_filtered::<&Bot, super::IsYou>()
-                    .iter(world)
-                    .next()
-                    .map(|_| session.fitting_bot());
-                info!("loaded");
-            }
-            Some((Err(fault), _)) => error!("not loaded: {fault}"),
-            None => info!("nothing is saved yet"),
+    let words = world.resource_scope(|world, mut session: Mut<Session>| {
+        let Some((checkpoint, scenario)) = &session.saved else {
+            return "Nothing is saved yet".to_owned();
+        };
+        if let Err(fault) = checkpoint.load(world) {
+            return format!("Not loaded: {fault}");
         }
+        session.current = *scenario;
+        let rate = world.resource::<Scenario>().tick_rate.unwrap_or(TICK_RATE);
+        world
+            .resource_mut::<Time<Fixed>>()
+            .set_timestep_hz(rate.into());
+        let mut bots = world.query_filtered::<&Bot, super::IsYou>();
+        session.bot = bots.iter(world).next().map(|_| session.fitting_bot());
+        "Loaded".to_owned()
     });
+    world.write_message(Notice(words));
 }
 
 pub fn plugin(app: &mut App) {
+    let unpause = |mut time: ResMut<Time<Virtual>>| time.unpause();
+    app.add_message::<Notice>().add_systems(
+        Update,
+        unpause.run_if(resource_exists_and_changed::<Scenario>),
+    );
     app.add_systems(Startup, |session: Res<Session>, mut commands: Commands| {
         info!("playing {}", session.name());
         commands.queue(session.start());

@@ -16,6 +16,7 @@ use super::{
     Animation,
     atlas::Shape,
     canvas::{Canvas, Layer},
+    fog::Fog,
 };
 use crate::game::{IsYou, camera::View};
 
@@ -154,7 +155,7 @@ pub fn states(
 
 /// A ring that fills on the spot, and an arrow beside the player that points to it.
 pub fn spawns(
-    (spawner, clock): (Res<Spawner>, Res<Clock>),
+    (spawner, clock, fog): (Res<Spawner>, Res<Clock>, Fog),
     player: Single<&Animation, IsYou>,
     mut canvas: ResMut<Canvas>,
 ) {
@@ -168,18 +169,20 @@ pub fn spawns(
             1.0
         };
         let at = telegraph.position.xy();
-        brush.spot(
-            Shape::Glow,
-            at,
-            size * 1.6,
-            RED_600.with_alpha(0.2 + 0.6 * done),
-        );
-        brush.arc(
-            (at, Vec2::Y),
-            TAU * done,
-            [size * 0.6, size * 0.72],
-            [RED_400; 2],
-        );
+        if !fog.hides(telegraph.position) {
+            brush.spot(
+                Shape::Glow,
+                at,
+                size * 1.6,
+                RED_600.with_alpha(0.2 + 0.6 * done),
+            );
+            brush.arc(
+                (at, Vec2::Y),
+                TAU * done,
+                [size * 0.6, size * 0.72],
+                [RED_400; 2],
+            );
+        }
         let way = (at - player.at).normalize_or(Vec2::Y);
         let arrow = (player.at + way * 2.4, way);
         brush.shape(

@@ -12,11 +12,14 @@ use bevy_egui::{
 };
 
 use super::{FAINT, GAP, GOLD, Panels, Screen, area, panel};
-use crate::game::{IsYou, Session, input::KEYS, touch::TouchControls};
+use crate::game::{IsYou, Session, input::KEYS, session::Notice, touch::TouchControls};
 
 /// Seconds for which the briefing stays up once the player has moved, and for which the news of a win does.
 const AFTER_MOVING: f32 = 4.0;
 const AFTER_WINNING: f32 = 10.0;
+
+/// Seconds for which a `Notice` stays up.
+const NOTICE: f32 = 3.0;
 
 /// What shows the AI at work in a scenario of this kind.
 fn what_to_watch(scenario: &Scenario) -> &'static str {
@@ -28,7 +31,7 @@ fn what_to_watch(scenario: &Scenario) -> &'static str {
             "A director places enemies and medkits out of your sight, and eases off after each fight."
         }
         _ if !scenario.bases.is_empty() => {
-            "Guards know only what they see and hear. Step into a cone, then hide, and watch them search."
+            "Guards know only what they see and hear. If one spots you, hide, and watch them search."
         }
         _ => "Enemies flank, dodge and take turns. Red ground shows where a blow will land.",
     }
@@ -54,7 +57,7 @@ pub fn show(
         false => "W A S D to move · mouse to aim and shoot · Shift to sneak · H for all keys",
     };
     let (headline, details) = match score.won_at.filter(|won| now - won < AFTER_WINNING) {
-        _ if time.is_paused() => ("Paused".to_owned(), None),
+        _ if time.is_paused() => ("Paused. P or the workbench resumes.".to_owned(), None),
         _ if condition.is_body() => (
             "You are down, and will be back in a moment.".to_owned(),
             None,
@@ -72,7 +75,7 @@ pub fn show(
     let (edge, inset, width) = if screen.is_short() {
         (
             Align2::CENTER_BOTTOM,
-            42.0,
+            58.0,
             (screen.size.x - 320.0).clamp(240.0, 520.0),
         )
     } else if screen.is_narrow() {
@@ -110,6 +113,26 @@ pub fn show(
             }
         });
     });
+    Ok(())
+}
+
+pub fn notice(
+    mut contexts: EguiContexts,
+    (mut notices, time): (MessageReader<Notice>, Res<Time<Real>>),
+    mut latest: Local<(String, f32)>,
+) -> Result {
+    if let Some(Notice(words)) = notices.read().last() {
+        *latest = (words.clone(), time.elapsed_secs() + NOTICE);
+    }
+    if time.elapsed_secs() < latest.1 {
+        panel(
+            contexts.ctx_mut()?,
+            area("notice", Align2::CENTER_BOTTOM, 130.0),
+            |ui| {
+                ui.label(RichText::new(&latest.0).size(17.0).color(GOLD));
+            },
+        );
+    }
     Ok(())
 }
 

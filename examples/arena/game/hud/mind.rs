@@ -24,7 +24,7 @@ const SPAN: f32 = 120.0;
 const SAMPLE: f32 = 0.5;
 
 /// The most NPCs whose orders are written.
-const MOST_LABELS: usize = 40;
+const MOST_LABELS: usize = 16;
 
 const BELIEF: Color32 = Color32::from_rgb(232, 121, 249);
 
@@ -86,7 +86,13 @@ pub fn beliefs(
         condition.is_standing() && view.shows(animation.at, 0.0)
     });
     let orders = shown.filter_map(|(animation, duty, _)| Some((animation.at, duty.order()?)));
-    for (at, order) in orders.take(MOST_LABELS) {
+    let mut taken = Vec::<egui::Rect>::new();
+    for (at, order) in orders {
+        let room = egui::Rect::from_center_size(on_screen(&view, at), egui::vec2(150.0, 30.0));
+        if taken.len() == MOST_LABELS || taken.iter().any(|other| other.intersects(room)) {
+            continue;
+        }
+        taken.push(room);
         write(at, format!("{}: {}", order.kind(), order.reason), FAINT);
     }
     Ok(())

@@ -120,7 +120,12 @@ fn squads(
             Some(_) if status.tactic == Tactic::Errand => "the base told it to".to_owned(),
             _ => knowledge(contacts, &clock),
         };
-        narration.say(format!("{name} squad"), what, why);
+        // At the start all squads have the same to say.
+        let who = match status.tactic == Tactic::Routine && narration.now < 1.0 {
+            true => "Each squad".to_owned(),
+            false => format!("{name} squad"),
+        };
+        narration.say(who, what, why);
     }
 }
 
@@ -275,6 +280,9 @@ pub fn show(
         |ui| {
             ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
             ui.set_max_width(width);
+            if !is_small {
+                ui.colored_label(FAINT, "What the AI just decided, and why");
+            }
             for line in lines {
                 let (mut text, age) = (LayoutJob::default(), narration.now - line.at);
                 for (words, color) in [

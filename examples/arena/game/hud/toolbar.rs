@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ai_director::{
+    debug::Workbench,
     prelude::*,
     sim::{Clock, Tick},
 };
@@ -27,6 +28,9 @@ const SCENES: [(&str, &str); 3] = [
 const WIDTH: f32 = 340.0;
 const HEIGHT: f32 = 30.0;
 
+/// The width that the workbench takes at the right edge. The buttons move aside for it, if there is room.
+const WORKBENCH: f32 = 410.0;
+
 /// A row of buttons of one width, from their words and whether they are on. Returns which was clicked.
 fn row(ui: &mut Ui, width: f32, buttons: &[(&str, bool)]) -> Option<usize> {
     let gap = ui.spacing().item_spacing.x;
@@ -51,7 +55,7 @@ pub fn show(
     mut contexts: EguiContexts,
     (mut session, mut plan): (ResMut<Session>, ResMut<SpawnPlan>),
     (mut screen, panels, clock): (ResMut<Screen>, Res<Panels>, Res<Clock>),
-    mut requests: MessageWriter<Requested>,
+    (mut requests, workbench): (MessageWriter<Requested>, Res<Workbench>),
     mut commands: Commands,
 ) -> Result {
     let width = if screen.is_narrow() {
@@ -59,7 +63,13 @@ pub fn show(
     } else {
         WIDTH
     };
+    let is_workbench_open = *workbench == Workbench::Open;
+    if is_workbench_open && screen.size.x < WORKBENCH + WIDTH * 1.8 {
+        return Ok(());
+    }
+    let offset = vec2(-GAP - WORKBENCH * f32::from(is_workbench_open), GAP);
     let place = area("toolbar", Align2::RIGHT_TOP, 0.0).interactable(true);
+    let place = place.anchor(Align2::RIGHT_TOP, offset);
     screen.toolbar_bottom = panel(contexts.ctx_mut()?, place, |ui| {
         ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
         let scenes = SCENES.map(|(name, words)| (words, session.name() == name));
@@ -71,7 +81,7 @@ pub fn show(
         let tools = [
             (Action::Bot, ("Bot plays", session.bot.is_some())),
             (Action::Mind, ("AI's mind", panels.mind)),
-            (Action::Workbench, ("Workbench", false)),
+            (Action::Workbench, ("Workbench", is_workbench_open)),
             (Action::Restart, ("Restart", false)),
         ];
         if let Some(index) = row(ui, width, &tools.map(|(_, button)| button)) {

@@ -34,16 +34,14 @@ use std::time::Duration;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
-use bevy_ai_director::{
-    brain::Rallied, commander::Bark, npc_type::NpcTypeName, prelude::*, sim::Tick,
-};
+use bevy_ai_director::{brain::Rallied, commander::Bark, prelude::*, sim::Tick};
 use bevy_replicon::{
     prelude::*,
     server::{server_tick::ServerTick, visibility::registry::FilterRegistry},
 };
 
 use playback::Playback;
-use record::{ClientLog, IgnoredFilters};
+use record::{ClientLog, Disclosure};
 use wire::RecentSteps;
 
 /// The server's tick that the AI's components now show. Give it to `Swing::progress`.
@@ -57,7 +55,8 @@ pub struct ShownTick(pub Tick);
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DirectorRepliconSystems {
-    /// The server logs what changed, once after each tick of the AI.
+    /// The server logs what changed after each tick of the AI, in `FixedPostUpdate` or the schedule that was named.
+    /// While virtual time is paused, it runs in `PostUpdate`.
     Record,
     /// The client writes components, `Mood`, [`ShownTick`] and messages, in `PreUpdate`.
     Show,
@@ -70,7 +69,7 @@ pub struct DirectorRepliconPlugin {
     schedule: InternedScheduleLabel,
     buffer: Duration,
     catch_up_limit: Duration,
-    ignored_filters: IgnoredFilters,
+    disclosure: Disclosure,
 }
 
 impl Default for DirectorRepliconPlugin {
@@ -79,7 +78,7 @@ impl Default for DirectorRepliconPlugin {
             schedule: FixedPostUpdate.intern(),
             buffer: Duration::from_millis(60),
             catch_up_limit: Duration::from_secs(2),
-            ignored_filters: default(),
+            disclosure: default(),
         }
     }
 }
@@ -111,7 +110,18 @@ impl DirectorRepliconPlugin {
     /// Replicon does not tell what a filter hides. So a client is told nothing of an entity to which any other filter
     /// denies it access.
     pub fn ignoring_filter<F: VisibilityFilter>(mut self) -> Self {
-        self.ignored_filters.0.push(FilterRegistry::get_bit::<F>);
+        self.disclosure
+            .ignored_filters
+            .push(FilterRegistry::get_bit::<F>);
+        self
+    }
+
+    /// Sends the whole mood to a client from which actors are hidden. Use it if filters only save bandwidth.
+    ///
+    /// The mood tells how many enemies stand, how near the nearest is, and how hurt the players are. So by default a
+    /// client that has once been denied an actor gets only the three fields that the game writes.
+    pub fn always_sending_mood(mut self) -> Self {
+        self.disclosure.always_sends_mood = true;
         self
     }
 }
@@ -125,7 +135,6 @@ impl Plugin for DirectorRepliconPlugin {
         // Independent of replication, so that a lost spawn of one entity does not hold up the log of the others.
         app.add_server_message::<RecentSteps>(Channel::Unordered)
             .make_message_independent::<RecentSteps>()
-            .replicate::<NpcTypeName>()
             .replicate_filtered::<StableId, With<Protagonist>>()
             .add_message::<Strike>()
             .add_message::<Shot>()
@@ -137,19 +146,24 @@ impl Plugin for DirectorRepliconPlugin {
 
         let record = (
             record::follow_clock.run_if(in_state(ClientState::Disconnected)),
-            record::record_step.run_if(in_state(ServerState::Running)),
+            record::record_step::<true>.run_if(in_state(ServerState::Running)),
         );
         let record = record
             .in_set(DirectorRepliconSystems::Record)
             .after(DirectorSystems::All);
+        let record_in_pause = record::record_step::<false>
+            .run_if(in_state(ServerState::Running))
+            .run_if(|time: Res<Time<Virtual>>| time.effective_speed() == 0.0)
+            .in_set(DirectorRepliconSystems::Record)
+            .before(record::send_logs);
         let send = record::send_logs
             .after(ServerSystems::IncrementTick)
             .before(ServerSystems::Send)
             .run_if(resource_exists_and_changed::<ServerTick>);
-        app.insert_resource(self.ignored_filters.clone())
+        app.insert_resource(self.disclosure.clone())
             .register_required_components::<AuthorizedClient, ClientLog>()
             .add_systems(self.schedule, record)
-            .add_systems(PostUpdate, send);
+            .add_systems(PostUpdate, (record_in_pause, send));
 
         let show = playback::play
             .in_set(DirectorRepliconSystems::Show)

@@ -35,7 +35,7 @@ impl Mirror {
         while let Some((time, entry)) = self.queue.pop_front() {
             let is_stale = time < stale_before;
             let bit = match &entry {
-                Entry::Part(part) => part.discrete_bit(),
+                Entry::Part(part) => self.state.get_or_insert_default().discrete_bit(part),
                 Entry::Action(_) => 0,
                 Entry::Left => u8::MAX,
             };
@@ -59,6 +59,8 @@ impl Mirror {
                     action.write(world);
                 }
                 Entry::Left => {
+                    // Replicon may keep the entity, which must not freeze in mid-attack.
+                    self.state = Some(default());
                     self.write(world);
                     (self.state, self.local) = (None, to_local(world, remote));
                 }

@@ -5,8 +5,10 @@ use std::{collections::VecDeque, time::Duration};
 use bevy::ecs::{entity::EntityHashMap, system::SystemParam};
 use bevy::prelude::*;
 use bevy_ai_director::{
+    actor::Actor,
     brain::Rallied,
     commander::Bark,
+    npc_type::NpcTypeName,
     prelude::*,
     sim::{Clock, Tick},
 };
@@ -18,21 +20,27 @@ use bevy_replicon::{
 };
 
 use crate::ShownTick;
-use crate::state::{ShownState, Sources};
+use crate::state::{ShownState, Sources, SourcesItem};
 use crate::wire::{Action, Change, Entry, MOOD_FIELDS, RecentSteps, Step, mood_fields, quantise};
 
 /// How many consecutive messages carry each step. At 5% loss, one step in 8,000 waits for the transport's resend.
 const COPIES: usize = 3;
 
-/// Looks up each visibility filter that has no bearing on the AI.
+/// What a client may be told in spite of the game's visibility filters.
 #[derive(Resource, Clone, Debug, Default)]
-pub(crate) struct IgnoredFilters(pub Vec<fn(&FilterRegistry) -> Option<FilterBit>>);
+pub(crate) struct Disclosure {
+    /// Looks up each filter that has no bearing on the AI.
+    pub ignored_filters: Vec<fn(&FilterRegistry) -> Option<FilterBit>>,
+    pub always_sends_mood: bool,
+}
 
 /// What one client has been told, and the steps that are still to be sent to it.
 #[derive(Component, Default)]
 pub(crate) struct ClientLog {
     clock: Option<(Tick, Duration)>,
     mood: [u8; MOOD_FIELDS],
+    /// Whether an actor has ever been hidden from it. If this were cleared, the mood would tell when one is.
+    has_hidden_actors: bool,
     entities: EntityHashMap<ShownState>,
     steps: VecDeque<Step>,
     /// The number of the first of `steps`.
@@ -46,11 +54,16 @@ impl ClientLog {
         let last = self.clock.replace((tick, length));
         let implied = last.map(|(tick, length)| (Tick(tick.0.saturating_add(1)), length));
         if implied != self.clock {
-            step.push(Change::Clock(tick, length));
+            step.insert(0, Change::Clock(tick, length));
         }
     }
 
     fn log_mood(&mut self, mut mood: Mood, step: &mut Step) {
+        if self.has_hidden_actors {
+            let all = std::mem::take(&mut mood);
+            (mood.urgency, mood.heat_feel) = (all.urgency, all.heat_feel);
+            mood.reward_moment = all.reward_moment;
+        }
         let values = mood_fields(&mut mood).map(|value| quantise(*value));
         for (field, (told, value)) in (0..).zip(self.mood.iter_mut().zip(values)) {
             if std::mem::replace(told, value) != value {
@@ -59,8 +72,15 @@ impl ClientLog {
         }
     }
 
-    fn log_state(&mut self, entity: Entity, state: ShownState, step: &mut Step) {
+    fn log_state(
+        &mut self,
+        entity: Entity,
+        sources: &SourcesItem,
+        players: &[StableId],
+        step: &mut Step,
+    ) {
         let told = self.entities.entry(entity).or_default();
+        let state = ShownState::read(sources, players, told);
         let parts = state.changes_from(told);
         step.extend(parts.map(|part| Change::Entity(entity, Entry::Part(part))));
         *told = state;
@@ -108,9 +128,16 @@ impl Actions<'_, '_> {
 /// NPCs, squads and bases that the game replicates.
 type IsShown = (
     With<Replicated>,
-    Or<(With<AlertLevel>, With<Attacking>, With<Awareness>)>,
+    Or<(
+        With<AlertLevel>,
+        With<Attacking>,
+        With<Awareness>,
+        With<NpcTypeName>,
+    )>,
 );
 type IsPlayer = (With<Replicated>, With<Protagonist>);
+
+type Times<'w> = (Res<'w, Time<Fixed>>, Res<'w, Time<Virtual>>);
 
 pub(crate) fn follow_clock(clock: Option<Res<Clock>>, mut shown: ResMut<ShownTick>) {
     if let Some(clock) = clock {
@@ -119,18 +146,36 @@ pub(crate) fn follow_clock(clock: Option<Res<Clock>>, mut shown: ResMut<ShownTic
 }
 
 /// Logs one step for each client. A new client has been told nothing, so its first step holds the whole state.
-pub(crate) fn record_step(
+///
+/// `IS_TICK` is false while virtual time is paused. A step then has no length and no messages, and is logged only if
+/// something has changed.
+pub(crate) fn record_step<const IS_TICK: bool>(
     mut clients: Query<(&mut ClientLog, &ClientVisibility), With<AuthorizedClient>>,
     shown: Query<(Entity, Sources), IsShown>,
-    players: Query<(Entity, &StableId), IsPlayer>,
+    (players, actors): (
+        Query<(Entity, &StableId), IsPlayer>,
+        Query<Entity, With<Actor>>,
+    ),
     replicated: Query<(), With<Replicated>>,
     (clock, mood): (Option<Res<Clock>>, Option<Res<Mood>>),
-    (filters, ignored, time): (Res<FilterRegistry>, Res<IgnoredFilters>, Res<Time<Fixed>>),
+    ((filters, disclosure), (fixed, pace)): ((Res<FilterRegistry>, Res<Disclosure>), Times),
     mut actions: Actions,
 ) {
-    let actions = actions.read();
+    let (actions, length) = match IS_TICK {
+        // A client plays the log back in real time. It waits for a slow server without being told.
+        true => (
+            actions.read(),
+            fixed.timestep().div_f64(pace.relative_speed_f64().max(1.0)),
+        ),
+        false => default(),
+    };
     let tick = clock.map(|clock| clock.tick()).unwrap_or_default();
-    let ignored = Vec::from_iter(ignored.0.iter().filter_map(|find| find(&filters)));
+    let ignored = Vec::from_iter(
+        disclosure
+            .ignored_filters
+            .iter()
+            .filter_map(|find| find(&filters)),
+    );
     for (mut log, visibility) in &mut clients {
         let is_visible = |entity| {
             visibility
@@ -141,12 +186,18 @@ pub(crate) fn record_step(
         let players = players.iter().filter(|&(player, _)| is_visible(player));
         let players = Vec::from_iter(players.map(|(_, &id)| id));
         let mut step = Step::new();
-        log.log_clock(tick, time.timestep(), &mut step);
+        if !disclosure.always_sends_mood && !log.has_hidden_actors && !actors.iter().all(is_visible)
+        {
+            log.has_hidden_actors = true;
+            info_once!(
+                "a client is denied an actor, and so gets no mood; see `always_sending_mood`"
+            );
+        }
         if let Some(mood) = &mood {
             log.log_mood(**mood, &mut step);
         }
         for (entity, sources) in shown.iter().filter(|&(entity, _)| is_visible(entity)) {
-            log.log_state(entity, ShownState::read(&sources, &players), &mut step);
+            log.log_state(entity, &sources, &players, &mut step);
         }
         // Before departures, so that an NPC which is despawned as it strikes is still seen to strike.
         for action in &actions {
@@ -163,19 +214,15 @@ pub(crate) fn record_step(
                 step.push(Change::Entity(actor, Entry::Action(action)));
             }
         }
-        log.entities.retain(|&entity, told| {
-            if is_visible(entity) && shown.contains(entity) {
-                return true;
-            }
-            if is_visible(entity) && replicated.contains(entity) {
-                // It stays on the client, but has lost the AI's components.
-                let removals = ShownState::default().changes_from(told);
-                step.extend(removals.map(|part| Change::Entity(entity, Entry::Part(part))));
-            }
-            step.push(Change::Entity(entity, Entry::Left));
-            false
+        log.entities.retain(|&entity, _| {
+            let stays = is_visible(entity) && shown.contains(entity);
+            step.extend((!stays).then_some(Change::Entity(entity, Entry::Left)));
+            stays
         });
-        log.steps.push_back(step);
+        if IS_TICK || !step.is_empty() || log.clock.is_none() {
+            log.log_clock(tick, length, &mut step);
+            log.steps.push_back(step);
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! What a client may know of one entity: reading it on the server, finding what changed, and writing it on the client.
 
+use std::sync::Arc;
+
 use bevy::ecs::{component::Mutable, query::QueryData};
 use bevy::prelude::*;
 use bevy_ai_director::{
     brain::{Dodging, Shield, Stance},
+    npc_type::NpcTypeName,
     perception::Meter,
     prelude::*,
     sim::Tick,
@@ -17,6 +20,7 @@ use crate::wire::{dequantise, quantise};
 #[derive(QueryData)]
 pub(crate) struct Sources {
     attacking: Option<&'static Attacking>,
+    name: Option<&'static NpcTypeName>,
     dodging: Option<&'static Dodging>,
     shield: Option<&'static Shield>,
     stance: Option<&'static Stance>,
@@ -57,6 +61,7 @@ type ShownStance = (u32, Option<Tick>);
 #[derive(Serialize, Deserialize, Clone)]
 pub(crate) enum Part {
     Attacking(Option<Attacking>),
+    Name(Option<Arc<NpcTypeName>>),
     Dodging(Option<Dodging>),
     Shield(Option<Shield>),
     Stance(Option<ShownStance>),
@@ -64,24 +69,11 @@ pub(crate) enum Part {
     Awareness(Option<Meters>),
 }
 
-impl Part {
-    /// A bit for each component whose every value must be shown. Meters are continuous, so the latest will do.
-    pub fn discrete_bit(&self) -> u8 {
-        match self {
-            Self::Attacking(_) => 1 << 0,
-            Self::Dodging(_) => 1 << 1,
-            Self::Shield(_) => 1 << 2,
-            Self::Stance(_) => 1 << 3,
-            Self::Alert(_) => 1 << 4,
-            Self::Awareness(_) => 0,
-        }
-    }
-}
-
 /// The shown components of one entity. `None` means that it lacks that one.
 #[derive(Default)]
 pub(crate) struct ShownState {
     attacking: Option<Attacking>,
+    name: Option<Arc<NpcTypeName>>,
     dodging: Option<Dodging>,
     shield: Option<Shield>,
     stance: Option<ShownStance>,
@@ -90,8 +82,12 @@ pub(crate) struct ShownState {
 }
 
 impl ShownState {
-    /// Reads the server's components, with only the meters of the targets in `players`.
-    pub fn read(sources: &SourcesItem, players: &[StableId]) -> Self {
+    /// Reads the server's components, with only the meters of the targets in `players`. An unchanged name is `old`'s.
+    pub fn read(sources: &SourcesItem, players: &[StableId], old: &Self) -> Self {
+        let name = |name: &NpcTypeName| {
+            let same = old.name.clone().filter(|old| **old == *name);
+            same.unwrap_or_else(|| Arc::new(name.clone()))
+        };
         let meters = |awareness: &Awareness| {
             let meters = awareness.iter().filter(|it| players.contains(&it.target()));
             meters.map(ShownMeter::of).collect()
@@ -99,6 +95,7 @@ impl ShownState {
         let notes = sources.stance.map(Stance::notes);
         Self {
             attacking: sources.attacking.copied(),
+            name: sources.name.map(name),
             dodging: sources.dodging.copied(),
             shield: sources.shield.copied(),
             stance: notes.map(|notes| (notes.stage, notes.since)),
@@ -111,6 +108,8 @@ impl ShownState {
     pub fn changes_from(&self, old: &Self) -> impl Iterator<Item = Part> + use<> {
         let parts = [
             (self.attacking != old.attacking).then_some(Part::Attacking(self.attacking)),
+            // Next to the attack, whose index is into the type that this names.
+            (self.name != old.name).then(|| Part::Name(self.name.clone())),
             (self.dodging != old.dodging).then_some(Part::Dodging(self.dodging)),
             (self.shield != old.shield).then_some(Part::Shield(self.shield)),
             (self.stance != old.stance).then_some(Part::Stance(self.stance)),
@@ -120,8 +119,23 @@ impl ShownState {
         parts.into_iter().flatten()
     }
 
+    /// A bit for the component if `part` is a value that must be shown, and 0 if a later one will do instead.
+    pub fn discrete_bit(&self, part: &Part) -> u8 {
+        let stage = |stance: &Option<ShownStance>| stance.map(|(stage, _)| stage);
+        match part {
+            Part::Attacking(_) => 1 << 0,
+            Part::Dodging(_) => 1 << 1,
+            Part::Shield(_) => 1 << 2,
+            Part::Stance(new) if stage(new) != stage(&self.stance) => 1 << 3,
+            Part::Alert(_) => 1 << 4,
+            // A specialist may restart its stage on every tick.
+            Part::Stance(_) | Part::Name(_) | Part::Awareness(_) => 0,
+        }
+    }
+
     pub fn set(&mut self, part: Part) {
         match part {
+            Part::Name(new) => self.name = new,
             Part::Attacking(new) => self.attacking = new,
             Part::Dodging(new) => self.dodging = new,
             Part::Shield(new) => self.shield = new,
@@ -137,11 +151,24 @@ impl ShownState {
         let meters = self.awareness.as_ref();
         let awareness = meters.map(|it| Awareness::from_iter(it.iter().map(ShownMeter::meter)));
         write_if_neq(world, entity, self.attacking);
+        write_name(world, entity, self.name.as_deref());
         write_if_neq(world, entity, self.dodging);
         write_if_neq(world, entity, self.shield);
         write_if_neq(world, entity, stance);
         write_if_neq(world, entity, self.alert);
         write_if_neq(world, entity, awareness);
+    }
+}
+
+/// A new name is inserted, so that the game's observers can change the NPC's looks.
+fn write_name(world: &mut World, entity: Entity, wanted: Option<&NpcTypeName>) {
+    if world.get(entity) != wanted
+        && let Ok(mut entity) = world.get_entity_mut(entity)
+    {
+        match wanted {
+            Some(name) => entity.insert(name.clone()),
+            None => entity.remove::<NpcTypeName>(),
+        };
     }
 }
 

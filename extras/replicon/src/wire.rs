@@ -23,7 +23,7 @@ pub(crate) type Step = Vec<Change>;
 
 #[derive(Serialize, Deserialize, Clone)]
 pub(crate) enum Change {
-    /// The step's tick and length. Without this they are the next tick and the same length.
+    /// The step's tick, and its length in real time. Without this they are the next tick and the same length.
     Clock(Tick, Duration),
     /// An index into [`mood_fields`], and that field's quantised value.
     Mood(u8, u8),
@@ -36,7 +36,7 @@ pub(crate) enum Change {
 pub(crate) enum Entry {
     Part(Part),
     Action(Action),
-    /// It was despawned, disabled or hidden. If it comes back, all of its state is sent again.
+    /// It was despawned, disabled or hidden, and loses the AI's components. If it comes back, all of its state is sent again.
     Left,
 }
 

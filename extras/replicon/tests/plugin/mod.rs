@@ -4,6 +4,7 @@ mod pair;
 
 use bevy::prelude::*;
 use bevy_ai_director::{
+    actor::Actor,
     brain::{Notes, Stance},
     commander::Bark,
     npc_type::NpcTypeName,
@@ -11,7 +12,7 @@ use bevy_ai_director::{
     prelude::*,
     sim::{Clock, RunSeed, Tick},
 };
-use bevy_ai_director_replicon::ShownTick;
+use bevy_ai_director_replicon::{DirectorRepliconPlugin, ShownTick};
 use bevy_replicon::{postcard, prelude::*, test_app::ServerTestAppExt};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -261,6 +262,103 @@ fn a_client_can_connect_again() {
     pair.edit(npc).insert(Combat);
     pair.connect();
     assert_eq!(pair.shown_alerts(npc), [Combat]);
+}
+
+#[test]
+fn the_mood_gives_no_hidden_actor_away() {
+    let plugin = DirectorRepliconPlugin::default();
+    for (plugin, chaos) in [(plugin.clone(), 0.0), (plugin.always_sending_mood(), 0.4)] {
+        let mut pair = Pair::with(None, plugin);
+        let mut mood = pair.server.world_mut().resource_mut::<Mood>();
+        (mood.chaos, mood.urgency) = (0.4, 0.2);
+        let shown = |pair: &Pair| {
+            let mood = pair.client.world().resource::<Mood>();
+            (mood.chaos, mood.urgency)
+        };
+        pair.connect();
+        assert_eq!(shown(&pair), (0.4, 0.2));
+        let lurker = pair.spawn((Actor::default(), Hidden));
+        pair.run(16);
+        assert_eq!(shown(&pair), (chaos, 0.2));
+        pair.edit(lurker).despawn();
+        pair.run(16);
+        assert_eq!(shown(&pair), (chaos, 0.2));
+    }
+}
+
+#[test]
+fn a_client_keeps_up_with_a_fast_forwarded_server() {
+    let mut pair = Pair::connected();
+    pair.listen_for::<Bark>();
+    let npc = calm_npc(&mut pair);
+    let mut time = pair.server.world_mut().resource_mut::<Time<Virtual>>();
+    time.set_relative_speed(5.0);
+    pair.run(64 * 2);
+    let bark: Bark = from_fields((npc, Reason::Routine));
+    pair.server.world_mut().write_message(bark);
+    pair.run(8);
+    assert_eq!(pair.client.world().resource::<Heard<Bark>>().0.len(), 1);
+}
+
+#[test]
+fn a_stage_that_restarts_on_every_tick_holds_up_no_slow_client() {
+    let mut pair = Pair::connected();
+    let npc = calm_npc(&mut pair);
+    let slow = bevy::time::TimeUpdateStrategy::ManualDuration(TICK * 4);
+    pair.client.insert_resource(slow);
+    for frame in 0..20 {
+        let sent = [0, 1, 2, 3].map(|tick| {
+            let stance = Stance::new(1, Some(Tick(frame * 4 + tick)));
+            pair.edit(npc).insert(stance);
+            pair.tick()
+        });
+        pair.frame(sent.concat());
+    }
+    let since = pair.shown::<Stance>(npc).unwrap().notes().since;
+    assert!(since >= Some(Tick(70)), "{since:?}");
+}
+
+#[test]
+fn a_new_type_name_is_shown_with_the_state_of_its_tick() {
+    let mut pair = Pair::connected();
+    let name = |name: &str| from_fields::<NpcTypeName>(name);
+    let npc = pair.spawn((Combat, name("guard")));
+    pair.run(16);
+    pair.edit(npc).insert((Calm, name("runner")));
+    let mut shown = Vec::from_iter((0..16).map(|_| {
+        pair.run(1);
+        (pair.shown(npc).cloned(), pair.shown(npc).copied())
+    }));
+    shown.dedup();
+    let states = [(name("guard"), Combat), (name("runner"), Calm)];
+    assert_eq!(shown, states.map(|(name, level)| (Some(name), Some(level))));
+}
+
+#[test]
+fn a_client_that_joins_a_paused_server_gets_the_state() {
+    let mut pair = Pair::apart(Some(DirectorPlugin::xy()));
+    let old = pair.spawn(Alert);
+    (0..8).for_each(|_| pair.server.update());
+    let mut time = pair.server.world_mut().resource_mut::<Time<Virtual>>();
+    time.pause();
+    pair.connect();
+    let new = pair.spawn(Combat);
+    pair.run(4);
+    assert_eq!(
+        (pair.shown(old), pair.shown(new)),
+        (Some(&Alert), Some(&Combat))
+    );
+    assert_eq!(ticks_behind(&pair), 0);
+    assert!(pair.tick().iter().all(|it| it.0 != pair.log_channel()));
+}
+
+#[test]
+fn an_npc_that_stays_on_a_client_with_no_news_does_not_freeze() {
+    let mut pair = Pair::connected();
+    let npc = calm_npc(&mut pair);
+    pair.edit(npc).insert(bevy::ecs::entity_disabling::Disabled);
+    pair.run(16);
+    assert!(pair.local(npc).is_some() && pair.shown::<AlertLevel>(npc).is_none());
 }
 
 #[test]

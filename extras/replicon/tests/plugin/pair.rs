@@ -68,10 +68,15 @@ pub struct Pair {
 impl Pair {
     /// Only a test that needs the AI has it, because it takes most of a tick's time.
     pub fn apart(ai: Option<DirectorPlugin>) -> Self {
+        Self::with(ai, default())
+    }
+
+    pub fn with(ai: Option<DirectorPlugin>, plugin: DirectorRepliconPlugin) -> Self {
         let [mut server, mut client] = [(); 2].map(|()| {
             let mut app = App::new();
-            app.add_plugins((MinimalPlugins, StatesPlugin, RepliconPlugins))
-                .add_plugins(DirectorRepliconPlugin::default().ignoring_filter::<Nameless>())
+            let replicon = RepliconPlugins.set(ServerPlugin::new(PostUpdate));
+            app.add_plugins((MinimalPlugins, StatesPlugin, replicon))
+                .add_plugins(plugin.clone().ignoring_filter::<Nameless>())
                 .add_visibility_filter::<Hidden>()
                 .add_visibility_filter::<Nameless>()
                 .insert_resource(TimeUpdateStrategy::ManualDuration(TICK));

@@ -174,7 +174,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_step(Step::Bark, barks::emit_barks)
         .register_state::<Commander>(
             reset_all::<Commander>,
-            Column::<HolderCopier<Commander>>::of_state(),
+            Column::<HolderCopier<Commander>>::tracked(),
         )
         .keep_requirements(Commander::default)
         .add_step(

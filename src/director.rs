@@ -137,7 +137,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(Director, roster::SquadRoster)>()
         .register_state::<Director>(
             reset_all::<Director>,
-            Column::<HolderCopier<Director>>::of_state(),
+            Column::<HolderCopier<Director>>::tracked(),
         )
         .keep_requirements(Director::default)
         .add_step(

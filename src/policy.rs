@@ -125,11 +125,6 @@ impl<P: Policy + ?Sized> PolicyRunner<P> {
         self.policy.is_some()
     }
 
-    /// Whether the policy asks to decide now.
-    pub fn poll(&mut self, clock: &Clock) -> bool {
-        (self.policy.as_ref()).is_some_and(|policy| policy.lock().is_ready(clock))
-    }
-
     /// The policy's plan, or else the heuristic's, with the fault if the policy's was refused.
     pub fn decide(
         &mut self,
@@ -180,6 +175,12 @@ pub(crate) trait HasPolicy: StateComponent {
         *self = saved.unwrap_or_default();
         self.runner_mut().policy = policy;
     }
+}
+
+/// Whether the game's policy asks to decide now. A poll may change the policy, so it counts as an edit of the holder.
+pub(crate) fn poll<H: HasPolicy>(holder: &mut Mut<H>, clock: &Clock) -> bool {
+    holder.runner().is_custom()
+        && (holder.runner_mut().policy.as_ref()).is_some_and(|it| it.lock().is_ready(clock))
 }
 
 /// Resets every Commander or every Director, for a new run.

@@ -144,7 +144,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_observer(|despawn: On<Despawn, SpawnTicket>, world: DeferredWorld| {
             population::tracking::note_departure(world, despawn.entity);
         })
-        .register_state::<SpawnTicket>(remove_tickets, Column::<Cloned<SpawnTicket>>::of_input())
+        .register_state::<SpawnTicket>(remove_tickets, Column::<Cloned<SpawnTicket>>::tracked())
         .add_step(
             Step::Spawn,
             (

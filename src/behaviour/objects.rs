@@ -251,7 +251,10 @@ pub(super) fn apply_uses(
             claims.last_used.insert(id, world.clock.tick());
             world.raise_alarm(&user, object.range);
         }
-        for hider in hiders.into_iter().flat_map(|hiders| hiders.iter()) {
+        let mut hiders = Vec::from_iter(hiders.into_iter().flat_map(|hiders| hiders.iter()));
+        // The order in which they got in is not part of the state.
+        hiders.sort_by_key(|&hider| world.ids.get(hider).ok().copied());
+        for hider in hiders {
             world.uncover(&user, hider, entity);
         }
     }

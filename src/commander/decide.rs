@@ -351,8 +351,7 @@ pub(crate) fn run_commanders(
     let (routine, now) = (clock.every_for_policies(tuning.interval), clock.tick());
     let mut queue = Vec::new();
     let is_due = |squad: &mut SquadItem| {
-        let policy = &mut squad.commander.bypass_change_detection().policy;
-        policy.poll(&clock) || squad.is_due(&routine, &clock, &tuning)
+        crate::policy::poll(&mut squad.commander, &clock) || squad.is_due(&routine, &clock, &tuning)
     };
     parallel::scan(&mut squads, is_due, |squad| {
         queue.push((squad.waiting_since(now), *squad.id, squad))

@@ -156,7 +156,7 @@ pub(crate) fn run_directors(
     let routine = clock.every_for_policies(forces.tuning.interval);
     let now = clock.tick();
     let due = bases.iter_mut().filter_map(|mut base| {
-        let is_due = base.director.bypass_change_detection().policy.poll(&clock)
+        let is_due = crate::policy::poll(&mut base.director, &clock)
             || base.director.again.is_none_or(|tick| tick <= now)
             || base.contacts.news
             || routine.is_due(*base.id);

@@ -1,6 +1,6 @@
 //! Copies a Commander or a Director for rollback, with the game's policy.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 use bevy::prelude::*;
 
@@ -47,13 +47,17 @@ pub(crate) struct HolderCopier<H>(PhantomData<H>);
 
 impl<H: HasPolicy> Copier for HolderCopier<H> {
     type Live = H;
-    type Kept = KeptHolder<H>;
+    type Kept = Arc<KeptHolder<H>>;
+
+    const SHARES_ROWS: bool = true;
 
     fn keep(live: &[H], into: &mut Vec<Self::Kept>) {
-        into.extend(live.iter().map(|holder| KeptHolder {
-            holder: holder.without_policy(),
-            plans: holder.runner().plans.clone(),
-            policy: holder.runner().policy.as_ref().map(KeptPolicy::of),
+        into.extend(live.iter().map(|holder| {
+            Arc::new(KeptHolder {
+                holder: holder.without_policy(),
+                plans: holder.runner().plans.clone(),
+                policy: holder.runner().policy.as_ref().map(KeptPolicy::of),
+            })
         }));
     }
 
@@ -64,5 +68,9 @@ impl<H: HasPolicy> Copier for HolderCopier<H> {
             plans: kept.plans.clone(),
         };
         holder
+    }
+
+    fn share(kept: &Self::Kept) -> Option<Self::Kept> {
+        Some(kept.clone())
     }
 }

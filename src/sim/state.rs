@@ -19,7 +19,7 @@ use bevy::reflect::GetTypeRegistration;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{EvenDisabled, RequiredAppExt, RunSeed, SeedSource, StableId};
-use copies::{Cloned, Column, Copies, Part, ResourceCopy};
+use copies::{Cloned, Column, Copies, Part, ResourceCopy, SharedRows};
 use section::{SaveSection, components_by_id, overwrite_components};
 
 #[derive(Resource, Default, Clone)]
@@ -107,7 +107,7 @@ pub(crate) trait StateAppExt: Sized {
 
     /// Has a component copied for rollback whenever change detection reports an edit.
     fn copy_input<C: Component<Mutability = Mutable> + Clone>(&mut self) -> &mut Self {
-        self.copy_with::<C>(Column::<Cloned<C>>::of_input())
+        self.copy_with::<C>(Column::<Cloned<C>>::tracked())
     }
 
     /// The same for a resource.
@@ -246,7 +246,12 @@ impl StateAppExt for App {
                 entity.insert(C::default());
             }
         });
-        self.register_type::<C>()
-            .register_state::<C>(reset, Column::<Cloned<C>>::of_state())
+        self.register_type::<C>();
+        // No pass may bypass the change detection of a component that owns memory.
+        if const { std::mem::needs_drop::<C>() } {
+            self.register_state::<C>(reset, Column::<SharedRows<C>>::tracked())
+        } else {
+            self.register_state::<C>(reset, Column::<Cloned<C>>::of_state())
+        }
     }
 }

@@ -205,6 +205,24 @@ fn a_guard_who_saw_the_player_hide_goes_straight_to_that_place() {
     assert!(game.world().get::<HidingIn>(player).is_none());
 }
 
+#[test]
+fn two_in_one_place_are_found_in_the_same_order_whoever_got_in_first() {
+    for order in [[0, 1], [1, 0]] {
+        let mut game = base(0);
+        let guard = game.sentry(Vec3::ZERO);
+        let locker = object(&mut game, SmartObject::HIDE, at(9.0, 0.0));
+        let players = [0.0, 0.5].map(|y| game.player(at(9.0, y)));
+        game.until(5.0, |game| game.watches(guard, players[0]))
+            .unwrap();
+        for index in order {
+            game.insert(players[index], HidingIn(locker));
+        }
+        game.until(6.0, |game| !game.log::<HiderFound>().is_empty());
+        let found = game.log::<HiderFound>().iter().map(|found| found.hider);
+        assert_eq!(Vec::from_iter(found), players);
+    }
+}
+
 /// The lockers that a search opens, with the player in one of them from the start, until it is found.
 fn opened(seed: u64, hideout: usize, is_tipped_off: bool) -> (Vec<Entity>, bool) {
     let mut game = base(seed);

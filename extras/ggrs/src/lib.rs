@@ -2,7 +2,11 @@
 //!
 //! Run the AI in `GgrsSchedule`, and add [`DirectorGgrsPlugin`]. The manual's page on rollback has the rest.
 
-use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::{
+    entity::EntityHashMap,
+    entity_disabling::{DefaultQueryFilters, Disabled},
+    schedule::ScheduleLabel,
+};
 use bevy::prelude::*;
 use bevy_ai_director::{prelude::*, rollback::MemorySnapshot, save::state_hash};
 use bevy_ggrs::{
@@ -14,7 +18,8 @@ use bevy_ggrs::{
 /// Saves and loads the AI's state with each of GGRS's frames. Add it before anything is spawned.
 ///
 /// It gives `Rollback` to every `Projectile` and to everything with a `StableId`. It also sets the timestep of
-/// `Time<Fixed>`, by which the AI counts seconds, to the `RollbackFrameRate`.
+/// `Time<Fixed>`, by which the AI counts seconds, to the `RollbackFrameRate`, and has GGRS save and load
+/// entities that are `Disabled`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DirectorGgrsPlugin {
     checksum_interval: u32,
@@ -65,6 +70,7 @@ impl Plugin for DirectorGgrsPlugin {
         app.init_resource::<History>()
             .configure_sets(SaveWorld, Take.after(SaveWorldSystems::Snapshot))
             .configure_sets(LoadWorld, between)
+            .add_systems(PostStartup, include_disabled_entities)
             .add_systems(SaveWorld, checksum.in_set(SaveWorldSystems::Checksum))
             .add_systems(SaveWorld, take.in_set(Take))
             .add_systems(LoadWorld, restore.in_set(Restore))
@@ -81,6 +87,26 @@ fn require_rollback<C: Component>(app: &mut App) {
         Ok(()) | Err(DuplicateRegistration(..)) => {}
         Err(cause) => error!("add `DirectorGgrsPlugin` before anything is spawned: {cause}"),
     }
+}
+
+/// GGRS takes a disabled entity for a despawned one, and would double or lose a pooled NPC. A query gets its default
+/// filters when its system is initialized, so GGRS's schedules are initialized here without that one.
+fn include_disabled_entities(world: &mut World) -> Result {
+    let disabled = world.register_component::<Disabled>();
+    let mut others = DefaultQueryFilters::empty();
+    for id in world.resource::<DefaultQueryFilters>().disabling_ids() {
+        if id != disabled {
+            others.register_disabling_component(id);
+        }
+    }
+    let usual = std::mem::replace(&mut *world.resource_mut(), others);
+    let initialized = [SaveWorld.intern(), LoadWorld.intern()].map(|label| {
+        world.schedule_scope(label, |world, schedule| {
+            schedule.initialize(world).map(drop)
+        })
+    });
+    *world.resource_mut() = usual;
+    Ok(initialized.into_iter().collect::<Result<(), _>>()?)
 }
 
 fn follow_frame_rate(rate: Option<Res<RollbackFrameRate>>, time: Option<ResMut<Time<Fixed>>>) {

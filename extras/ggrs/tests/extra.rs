@@ -2,14 +2,18 @@
 
 mod game;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ai_director::{
     commander::{CommanderPlan, CommanderView},
     prelude::*,
 };
 use bevy_ai_director_ggrs::DirectorGgrsPlugin;
+use bevy_ggrs::{GgrsSchedule, Rollback, RollbackFrameCount};
 
-use game::{Game, rules::Size};
+use game::{
+    Game,
+    rules::{BeforeAi, Size},
+};
 
 const SIZE: Size = Size {
     squads: 2,
@@ -36,6 +40,31 @@ fn a_fight_has_no_mismatch_and_ends_as_it_does_with_no_rollback() {
     let events = [tally.alerts, tally.shots, tally.deaths, tally.spawns];
     let changes = [tally.new_commanders, tally.doors_used, tally.crates];
     assert!(!events.contains(&0) && !changes.contains(&0), "{tally:?}");
+}
+
+#[test]
+fn an_npc_that_is_disabled_and_enabled_again_is_neither_doubled_nor_lost() {
+    const POOLED: StableId = StableId::chosen(900);
+    fn pool(world: &mut World) {
+        let frame = world.resource::<RollbackFrameCount>().0;
+        let mut npcs = world.query::<(Entity, &StableId, Has<Disabled>)>();
+        let (npc, ..) = npcs.iter(world).find(|npc| *npc.1 == POOLED).unwrap();
+        match frame {
+            12 => _ = world.entity_mut(npc).insert(Disabled),
+            24 => _ = world.entity_mut(npc).remove::<Disabled>(),
+            _ => {}
+        }
+    }
+    let [rolled, unbroken] = [8, 0].map(|rollback| {
+        let mut game = small_game(rollback);
+        game.world_mut().spawn((Brain::default(), POOLED));
+        game.add_systems(GgrsSchedule, pool.before(BeforeAi));
+        assert_eq!(game.play_to(40), [0; 0]);
+        let world = game.world_mut();
+        let mut all = world.query::<(&Rollback, Has<Disabled>)>();
+        (all.iter(world).count(), game.outcome())
+    });
+    assert_eq!(rolled, unbroken);
 }
 
 #[test]

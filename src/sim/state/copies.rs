@@ -4,6 +4,7 @@
 //! writes every value in place, which runs none, and so overwrites whatever those did.
 
 mod column;
+mod copier;
 mod entities;
 mod inserted;
 mod part;
@@ -16,7 +17,8 @@ use bevy::ecs::{
 };
 use bevy::prelude::*;
 
-pub(crate) use column::{Cloned, Column, Copier};
+pub(crate) use column::Column;
+pub(crate) use copier::{Cloned, Copier, SharedRows};
 pub(crate) use inserted::{Immutable, Marker};
 pub(crate) use part::{Part, Respawned, Slot, Span, refill};
 pub(crate) use resource::ResourceCopy;

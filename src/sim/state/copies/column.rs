@@ -1,42 +1,13 @@
 //! Copies one mutable component of every entity, a table at a time.
 
-use std::marker::PhantomData;
-
 use bevy::ecs::{
-    change_detection::Tick,
-    component::{ComponentId, Mutable},
-    entity::EntityHashMap,
+    change_detection::Tick, component::ComponentId, entity::EntityHashMap,
     entity_disabling::Disabled,
 };
 use bevy::prelude::*;
 
+use super::copier::Copier;
 use super::part::{Part, Respawned, Scope, Slot, Span, refill};
-
-/// How a component is copied.
-pub(crate) trait Copier: Send + Sync + 'static {
-    type Live: Component<Mutability = Mutable>;
-    type Kept: Send + Sync + 'static;
-
-    fn keep(live: &[Self::Live], into: &mut Vec<Self::Kept>);
-    fn revive(kept: &Self::Kept) -> Self::Live;
-}
-
-/// Copies with `Clone`.
-pub(crate) struct Cloned<C>(PhantomData<C>);
-
-impl<C: Component<Mutability = Mutable> + Clone> Copier for Cloned<C> {
-    type Live = C;
-    type Kept = C;
-
-    fn keep(live: &[C], into: &mut Vec<C>) {
-        into.extend_from_slice(live);
-    }
-
-    #[inline]
-    fn revive(kept: &C) -> C {
-        kept.clone()
-    }
-}
 
 /// The copy of a column, in the order of its query.
 struct Rows<T> {
@@ -57,14 +28,14 @@ type Holders<C> = QueryState<(Entity, &'static mut C, Has<Disabled>)>;
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     State,
-    Input,
+    Tracked,
     Borrowed,
 }
 
 pub(crate) struct Column<K: Copier> {
     kind: Kind,
     holders: Option<Holders<K::Live>>,
-    /// The latest copy of an input, and when it was taken.
+    /// The latest copy of a tracked column, and when it was taken.
     latest: Option<(Slot, Tick)>,
 }
 
@@ -78,17 +49,17 @@ impl<K: Copier> Column<K> {
         }
     }
 
-    /// For what the AI writes. It is copied every time, because some passes bypass change detection.
+    /// For plain data that the AI writes. It is copied every time, because some passes bypass change detection.
     pub fn of_state() -> Self {
         Self::new(Kind::State)
     }
 
-    /// For what the game writes. It is copied only when change detection reports an edit.
-    pub fn of_input() -> Self {
-        Self::new(Kind::Input)
+    /// For what the game writes, and for state that owns memory. It is copied only when change detection reports an edit.
+    pub fn tracked() -> Self {
+        Self::new(Kind::Tracked)
     }
 
-    /// For an input with [`Scope::Borrowed`].
+    /// For a tracked column with [`Scope::Borrowed`].
     pub fn borrowed() -> Self {
         Self::new(Kind::Borrowed)
     }
@@ -176,7 +147,7 @@ impl<K: Copier> Part for Column<K> {
         let id = world.register_component::<K::Live>();
         match self.kind {
             Kind::Borrowed => Scope::Borrowed(id),
-            Kind::State | Kind::Input => Scope::Own(id),
+            Kind::State | Kind::Tracked => Scope::Own(id),
         }
     }
 
@@ -196,10 +167,31 @@ impl<K: Copier> Part for Column<K> {
         let Some(holders) = &mut self.holders else {
             return;
         };
-        self.latest = None;
+        let latest = self.latest.take().filter(|_| K::SHARES_ROWS);
         refill(slot, |rows: &mut Rows<K::Kept>| {
             rows.entities.clear();
             rows.values.clear();
+            if K::SHARES_ROWS
+                && let Some((earlier, after)) = &latest
+                && let Some(earlier) = earlier.downcast_ref::<Rows<K::Kept>>()
+                && let Ok(tables) = holders.contiguous_iter_mut(world)
+            {
+                let changes = Span { after: *after, now };
+                for (entities, values, _) in tables {
+                    let ticks = values.changed_ticks_slice();
+                    for ((&entity, live), &tick) in entities.iter().zip(&*values).zip(ticks) {
+                        let row = rows.entities.len();
+                        let is_same =
+                            earlier.entities.get(row) == Some(&entity) && !changes.contains(tick);
+                        rows.entities.push(entity);
+                        match is_same.then(|| K::share(&earlier.values[row])).flatten() {
+                            Some(shared) => rows.values.push(shared),
+                            None => K::keep(std::slice::from_ref(live), &mut rows.values),
+                        }
+                    }
+                }
+                return;
+            }
             let mut keep = |entities: &[Entity], values: &[K::Live]| {
                 rows.entities.extend_from_slice(entities);
                 K::keep(values, &mut rows.values);

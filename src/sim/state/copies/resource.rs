@@ -48,7 +48,12 @@ impl<R: Resource<Mutability = Mutable> + Clone> Part for ResourceCopy<R> {
             world.remove_resource::<R>();
             return;
         };
-        let mut live = world.get_resource_or_insert_with(|| kept.clone());
+        let Some(mut live) = world.get_resource_mut::<R>() else {
+            let mut live = kept.clone();
+            respawned.apply(|respawned| (self.map_entities)(&mut live, respawned));
+            world.insert_resource(live);
+            return;
+        };
         if changes.contains(live.last_changed()) {
             R::clone_from(&mut live, kept);
         }

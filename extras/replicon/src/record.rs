@@ -137,6 +137,8 @@ type IsShown = (
 );
 type IsPlayer = (With<Replicated>, With<Protagonist>);
 
+type Players<'w, 's> = Query<'w, 's, (Entity, &'static StableId), IsPlayer>;
+
 type Times<'w> = (Res<'w, Time<Fixed>>, Res<'w, Time<Virtual>>);
 
 pub(crate) fn follow_clock(clock: Option<Res<Clock>>, mut shown: ResMut<ShownTick>) {
@@ -152,10 +154,7 @@ pub(crate) fn follow_clock(clock: Option<Res<Clock>>, mut shown: ResMut<ShownTic
 pub(crate) fn record_step<const IS_TICK: bool>(
     mut clients: Query<(&mut ClientLog, &ClientVisibility), With<AuthorizedClient>>,
     shown: Query<(Entity, Sources), IsShown>,
-    (players, actors): (
-        Query<(Entity, &StableId), IsPlayer>,
-        Query<Entity, With<Actor>>,
-    ),
+    (players, actors): (Players, Query<Entity, With<Actor>>),
     replicated: Query<(), With<Replicated>>,
     (clock, mood): (Option<Res<Clock>>, Option<Res<Mood>>),
     ((filters, disclosure), (fixed, pace)): ((Res<FilterRegistry>, Res<Disclosure>), Times),

@@ -277,7 +277,7 @@ fn the_mood_gives_no_hidden_actor_away() {
         };
         pair.connect();
         assert_eq!(shown(&pair), (0.4, 0.2));
-        let lurker = pair.spawn((Actor::default(), Hidden));
+        let lurker = pair.spawn((Actor, Hidden));
         pair.run(16);
         assert_eq!(shown(&pair), (chaos, 0.2));
         pair.edit(lurker).despawn();

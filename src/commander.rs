@@ -26,7 +26,8 @@ pub use crate::policy::{PlanFault, PlanRefused, PolicyReport};
 pub use barks::{Bark, BarkTuning};
 pub use fallback::instinct::InstinctTuning;
 pub use heuristic::{
-    BeatTuning, Guidance, HeuristicCommander, PatrolTuning, RoleTuning, SearchTuning, TacticTuning,
+    Assignment, BeatTuning, Guidance, HeuristicCommander, PatrolTuning, RoleTuning, SearchTuning,
+    TacticTuning,
 };
 pub use plan::CommanderPlan;
 pub use status::{Role, SquadStatus, Tactic};

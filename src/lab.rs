@@ -49,12 +49,15 @@
 mod cli;
 mod commands;
 mod experiments;
+mod exploit;
 mod files;
 mod limits;
 mod output;
 mod play;
 mod report;
 pub(crate) mod testbed;
+mod train;
+mod tune;
 
 pub use cli::main;
 pub use commands::{blockout::Blockout, shakedown::Shakedown};
@@ -69,6 +72,7 @@ pub use experiments::{
     sequence::SequenceRow,
     sweep::{Shape, SweepRow},
 };
+pub use exploit::{ExploitRow, Exploits, Hunts};
 pub use files::LabError;
 pub use play::Stopper;
 pub use report::Report;
@@ -77,3 +81,5 @@ pub use testbed::{
     policies::WithPolicies,
     readings::{Better, Readings},
 };
+pub use train::{Course, Trained, TrainedRow};
+pub use tune::{FieldRow, TargetRow, Tuned, Wish};

@@ -225,6 +225,7 @@ mod settings;
 pub mod sim;
 pub mod space;
 pub mod spawning;
+pub mod trained;
 pub mod watchdog;
 
 pub use config::{files, npc_type, tuning};

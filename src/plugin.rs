@@ -105,6 +105,7 @@ impl Plugin for DirectorPlugin {
 
     fn finish(&self, app: &mut App) {
         loader::register(app);
+        crate::trained::register_loader(app);
         #[cfg(feature = "navmesh")]
         space::nav_service::baked::register_loader(app);
     }

@@ -23,8 +23,8 @@ pub use player::{
 };
 pub use rules::{goals::Goal, items::Item};
 pub use scenario::{
-    AreaSetup, BaseSetup, Chain, InScenario, LampSetup, NpcSetup, ObjectSetup, PlaceSetup, Prop,
-    Scenario, Shade, SquadSetup, ZoneSetup,
+    AreaSetup, BaseSetup, BotRoute, Chain, InScenario, LampSetup, NpcSetup, ObjectSetup,
+    PlaceSetup, Prop, Scenario, Shade, SquadSetup, ZoneSetup,
     actions::{Act, TimedAction},
     bot_kind::BotKind,
 };

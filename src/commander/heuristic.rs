@@ -3,6 +3,7 @@
 //! [`fight`] says how to add a tactic. The field names of the state here and in the modules are
 //! stored in saves, and must stay.
 
+mod assignment;
 mod defence;
 mod distractions;
 pub(crate) mod fight;
@@ -19,6 +20,7 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
+pub use assignment::Assignment;
 pub use fight::TacticTuning;
 pub use plan_builder::Guidance;
 pub use roles::RoleTuning;
@@ -91,12 +93,24 @@ impl CommanderPolicy for HeuristicCommander {
 
 impl HeuristicCommander {
     /// Makes a plan that follows the tactic, target and place in `guidance`, where those are given.
-    pub fn guided(&mut self, view: &CommanderView, mut guidance: Guidance) -> CommanderPlan {
+    pub fn guided(&mut self, view: &CommanderView, guidance: Guidance) -> CommanderPlan {
+        self.assigning(view, guidance, &BTreeMap::new())
+    }
+
+    /// The same, and in a fight each member in `assignments` does that in place of its part in the tactic. An
+    /// assignment that does not [suit](Assignment::suits) the member is ignored. Give them again on each decision.
+    pub fn assigning(
+        &mut self,
+        view: &CommanderView,
+        mut guidance: Guidance,
+        assignments: &BTreeMap<StableId, Assignment>,
+    ) -> CommanderPlan {
         guidance
             .place
             .take_if(|at| !view.layout.axes.point(*at).is_usable());
         self.roles = roles::assign(view, &self.roles);
         let mut builder = PlanBuilder::new(view, self.roles.clone(), guidance);
+        builder.assignments = Some(assignments);
         let enemy = self.update_activity(&mut builder);
 
         let available = Vec::from_iter(view.members.iter().filter(|member| !member.scripted));

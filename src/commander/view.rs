@@ -160,7 +160,7 @@ impl MemberView {
     }
 
     /// How far it can both shoot and see, in metres. It is zero with no enabled ranged attack.
-    pub(super) fn firing_range(&self) -> f32 {
+    pub(crate) fn firing_range(&self) -> f32 {
         let enabled = self.attacks.iter().filter(|attack| attack.enabled);
         let guns = enabled.filter(|attack| attack.kind == AttackKind::Ranged);
         let range = guns.map(|gun| gun.range).fold(0.0, f32::max);

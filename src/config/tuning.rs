@@ -1,5 +1,7 @@
 //! Every number that a designer might change, in one resource and one file.
 
+use std::marker::PhantomData;
+
 use bevy::prelude::*;
 
 use crate::behaviour::BehaviourTuning;
@@ -7,7 +9,7 @@ use crate::brain::BrainTuning;
 use crate::commander::CommanderTuning;
 use crate::director::DirectorTuning;
 use crate::knowledge::KnowledgeTuning;
-use crate::pacing::{Knobs, PacingTuning};
+use crate::pacing::{IntensityCurve, Knobs, PacingTuning};
 use crate::perception::PerceptionTuning;
 use crate::settings::{
     FieldDocs, Live, OutOfRange, Overlay, OverlayWithExtra, check, commented, file::FileError,
@@ -72,7 +74,7 @@ impl Tuning {
     const VERSION: u32 = 1;
 
     /// This tuning with a RON file laid over it. The file names only what it changes. Its `knobs`
-    /// section is checked, and is for [`Knobs::overlaid`].
+    /// and its `curve` are checked, and are for [`Knobs::overlaid`] and [`IntensityCurve::overlaid`].
     ///
     /// ```
     /// # use bevy_ai_director::prelude::*;
@@ -133,13 +135,53 @@ impl Knobs {
     }
 }
 
+impl IntensityCurve {
+    /// The `curve` of a tuning file, or this one if the file has none.
+    pub fn overlaid(&self, file: &[u8]) -> Result<Self, FileError> {
+        read(file, default())?;
+        Ok(read_curve(file)?.unwrap_or_else(|| self.clone()))
+    }
+}
+
+fn read_curve(file: &[u8]) -> Result<Option<IntensityCurve>, FileError> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename = "Tuning")]
+    struct CurveSection {
+        curve: Option<IntensityCurve>,
+    }
+    let section: CurveSection = read_ron(file, Tuning::VERSION, PhantomData)?;
+    Ok(section.curve)
+}
+
+/// Lays a tuning file over the world's tuning, knobs and curve.
+#[cfg(feature = "lab")]
+pub(crate) fn lay_over(file: &[u8], world: &mut World) -> Result<(), FileError> {
+    let old = world
+        .get_resource()
+        .copied()
+        .zip(world.get_resource().copied());
+    let none = || FileError::Inconsistent("a tuning needs a game that has `DirectorPlugin`".into());
+    let (tuning, knobs) = read(file, old.ok_or_else(none)?)?;
+    world.insert_resource(tuning);
+    world.insert_resource(knobs);
+    if let Some(curve) = read_curve(file)? {
+        world.insert_resource(curve);
+    }
+    Ok(())
+}
+
 /// Overlays a tuning file on the tuning and the knobs.
 pub(crate) fn read(
     file: &[u8],
     (mut tuning, mut knobs): (Tuning, Knobs),
 ) -> Result<(Tuning, Knobs), FileError> {
-    let overlay = OverlayWithExtra(&mut tuning, "knobs", Overlay(&mut knobs));
+    let overlay = OverlayWithExtra {
+        group: &mut tuning,
+        extra: ("knobs", Overlay(&mut knobs)),
+        skipped: "curve",
+    };
     read_ron(file, Tuning::VERSION, overlay)?;
+    read_curve(file)?;
     tuning.check()?;
     Ok((tuning, knobs))
 }

@@ -1,6 +1,9 @@
 //! The lab's command line: parses the arguments, runs a command and prints its result.
 
+mod common;
 mod experiment;
+mod out_file;
+mod search;
 
 use std::{
     io::{self, Write},
@@ -55,6 +58,12 @@ enum LabCommand {
         #[arg(long, default_value_t = 200)]
         trials: u32,
     },
+    /// Find a tuning that meets a wish, and write it as a tuning file.
+    Tune(search::TuneOptions),
+    /// Train a Commander or a Director, and write it as a policy file.
+    Train(search::Options),
+    /// Search a bot's settings for a way of playing that beats the AI cheaply.
+    Exploit(search::Options),
     /// Walk one NPC along each published route of a level.
     Walk(walk::Options),
     /// Compare the 3D navmesh with Recast and Detour, on generated levels and on `.obj` files.
@@ -139,6 +148,9 @@ pub fn main(game: impl Testbed) -> ExitCode {
         LabCommand::Sequence(options) => options.run(game, Kind::Sequence),
         LabCommand::All(options) => options.run(game, Kind::All),
         LabCommand::Calibrate { options, trials } => options.run(game, Kind::Calibrate { trials }),
+        LabCommand::Tune(options) => options.run(game),
+        LabCommand::Train(options) => options.train(game),
+        LabCommand::Exploit(options) => options.exploit(game),
         LabCommand::Fairness(options) => fairness::fairness(&options).map(Output::from),
         LabCommand::Campaign(options) => campaign::campaign(&options).map(Output::with_verdict),
         LabCommand::Survivors(options) => survivors::survivors(&options).map(Output::from),

@@ -7,18 +7,19 @@ pub(crate) mod gauntlet;
 pub(crate) mod paired;
 pub(crate) mod results;
 pub(crate) mod runner;
+pub(crate) mod search;
 pub(crate) mod sequence;
 pub(crate) mod sweep;
 
-use std::{
-    marker::PhantomData,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{LabError, Testbed, files::read, limits::Count};
-use crate::settings::{file::FileError, read_ron};
+use super::{
+    LabError, Testbed,
+    files::{lab_file, refuse},
+    limits::Count,
+};
 use ab::AbTest;
 use compare::Comparison;
 use gauntlet::Gauntlet;
@@ -41,31 +42,9 @@ pub struct Experiments {
     pub(super) path: PathBuf,
 }
 
+lab_file!(Experiments, "experiments");
+
 impl Experiments {
-    /// Reads RON. The scenario files that it names are looked for in the working folder.
-    pub fn from_ron(file: &[u8]) -> Result<Self, FileError> {
-        let experiments: Self = read_ron(file, 1, PhantomData)?;
-        let path = "experiments".into();
-        Ok(Self {
-            path,
-            ..experiments
-        })
-    }
-
-    /// Reads a file. The scenario files that it names are looked for beside it.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, LabError> {
-        let path = path.as_ref().to_owned();
-        let read = read(&path, Self::from_ron)?;
-        Ok(Self { path, ..read })
-    }
-
-    /// The experiments that a game ships under the name `"experiments"`.
-    pub fn shipped<T: Testbed>() -> Result<Self, LabError> {
-        let none = || LabError::refused("this game ships no experiments, so name a file");
-        let file = shipped::<T>("experiments").ok_or_else(none)?;
-        Self::from_ron(file).map_err(|fault| LabError::File("experiments".into(), fault))
-    }
-
     /// Keeps only the tests, variants, weapons, comparisons and entries that have these names.
     pub fn only(mut self, names: &[impl AsRef<str>]) -> Result<Self, LabError> {
         let mut known = Vec::new();
@@ -103,7 +82,7 @@ impl Experiments {
     }
 
     pub(super) fn refuse(&self, cause: impl Into<String>) -> LabError {
-        LabError::File(self.path.clone(), FileError::Inconsistent(cause.into()))
+        refuse(&self.path, cause)
     }
 
     /// Refuses a section that is empty, because a gate that checks nothing would always pass.
@@ -123,7 +102,7 @@ pub(super) fn shipped<T: Testbed>(name: &str) -> Option<&'static [u8]> {
 /// Declares a section of the file: the fields of a `SharedSetup`, and then its own.
 macro_rules! experiment_section {
     ($(#[$meta:meta])* struct $name:ident in $scenario:literal {
-        $($(#[doc = $doc:tt])* $field:ident: $type:ty = $default:expr;)*
+        $($(#[$about:meta])* $field:ident: $type:ty = $default:expr;)*
     }) => {
         $(#[$meta])*
         #[derive(serde::Deserialize, Clone, Debug)]
@@ -134,7 +113,7 @@ macro_rules! experiment_section {
             both: $crate::lab::play::variant::Variant,
             warm_up: $crate::lab::limits::Seconds,
             seconds: $crate::lab::limits::Seconds,
-            $($(#[doc = $doc])* pub $field: $type,)*
+            $($(#[$about])* pub $field: $type,)*
         }
 
         impl Default for $name {

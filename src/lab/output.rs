@@ -18,6 +18,12 @@ pub(crate) fn cell(value: &Value) -> String {
         Value::Null => "-".to_owned(),
         Value::String(text) => text.replace(char::is_control, " "),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
+        Value::Object(fields) => {
+            let fields = fields
+                .iter()
+                .map(|(name, value)| format!("{name} {}", cell(value)));
+            Vec::from_iter(fields).join(", ")
+        }
         Value::Number(number) if number.is_f64() => {
             let fixed = format!("{:.3}", number.as_f64().unwrap_or_default());
             fixed.trim_end_matches('0').trim_end_matches('.').to_owned()

@@ -1,21 +1,36 @@
 //! One run: a fresh app, stepped by hand.
 
 pub(crate) mod history;
+pub(crate) mod journal;
+pub(crate) mod policy;
 pub(crate) mod variant;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, ParallelSlice, TaskPoolBuilder};
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Readings, Testbed, Tier, files::cause, limits::Seconds};
-use crate::{sandbox::use_one_thread, space::TileGrid};
+use super::{
+    Better, Readings, Testbed, Tier, files::cause, limits::Seconds,
+    testbed::policies::tries_and_fallbacks,
+};
+use crate::trained::TrainedPolicy;
+use crate::{
+    config::tuning::lay_over, pacing::Intensity, sandbox::use_one_thread, sim::encode,
+    space::TileGrid,
+};
 use history::History;
+use policy::Choosers;
 use variant::Variant;
+
+/// The metric that the lab gives any game: the share of its policies' decisions that were left to the heuristic.
+const FALLBACKS: &str = "fallbacks";
 
 /// What the sides of an experiment share.
 #[derive(Clone, Copy)]
@@ -31,6 +46,15 @@ pub(crate) struct SharedSetup<'a> {
 pub(crate) struct Side<S> {
     pub name: String,
     pub scenario: S,
+    /// A hash of the text that the scenario was read from.
+    pub source: u64,
+    /// A hash of its names. Runs of one kind go through the same code of the game's, so one stands for all in a check.
+    pub kind: u64,
+    /// A level of its own, which outranks the lab's.
+    pub map: Option<TileGrid>,
+    /// The trained policies among its variants, by name.
+    pub policies: BTreeMap<String, TrainedPolicy>,
+    pub series: Series,
     pub set_up: Vec<(String, Tier)>,
     pub warm_up: Seconds,
     pub variant: Vec<(String, Tier)>,
@@ -40,8 +64,37 @@ pub(crate) struct Side<S> {
     pub end: End,
 }
 
+/// What is sampled as a run goes on: at its start, and then every [`Series::STEP`].
+#[derive(Debug, Default)]
+pub(crate) enum Series {
+    #[default]
+    None,
+    /// The highest intensity.
+    Intensity,
+    /// A weighted sum of metrics. One with no value counts as 0.
+    Sum(BTreeMap<String, f64>),
+}
+
+impl Series {
+    /// In seconds.
+    pub const STEP: f64 = 0.5;
+
+    fn sample(&self, game: &impl Testbed, world: &mut World) -> Option<f64> {
+        match self {
+            Self::None => None,
+            Self::Intensity => Some(world.get_resource::<Intensity>()?.highest().into()),
+            Self::Sum(weights) => {
+                let readings = game.report(world);
+                let part =
+                    |(name, weight): (&String, &f64)| readings.value(name).unwrap_or(0.0) * weight;
+                Some(weights.iter().map(part).sum())
+            }
+        }
+    }
+}
+
 /// When a run is over.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
     OnTime,
     /// On time, or as soon as playing on can change none of its metrics.
@@ -53,9 +106,15 @@ pub(crate) struct Job<'a, S> {
     pub seed: u64,
     /// Whether to keep its history for the report.
     pub charted: bool,
+    /// A tuning file to lay over the scenario's.
+    pub tuning: Option<&'a str>,
+    /// Who decides, in training. Such a run is never kept in a journal.
+    pub choosers: Option<Choosers>,
 }
 
+#[derive(Serialize, Deserialize, Clone)]
 pub(crate) struct RunOutput {
+    pub series: Vec<f64>,
     pub readings: Readings,
     pub history: Option<History>,
 }
@@ -68,14 +127,18 @@ pub(crate) type Run = Result<RunOutput, String>;
 pub(crate) struct SteppedApp(App);
 
 impl SteppedApp {
-    /// Runs the app's `Startup` schedule, but no tick.
-    pub fn start(mut app: App) -> Self {
+    /// Runs the app's `Startup` schedule, but no tick. With one thread, every system runs on the caller's.
+    pub fn start(mut app: App, threads: u32) -> Self {
         if !app.is_plugin_added::<TimePlugin>() {
             app.add_plugins(TimePlugin);
         }
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
         app.finish();
         app.cleanup();
+        // After the plugins, which add schedules.
+        if threads == 1 {
+            use_one_thread(&mut app);
+        }
         let mut time = app.world_mut().resource_mut::<Time<Virtual>>();
         time.set_max_delta(Duration::MAX);
         app.update();
@@ -121,11 +184,74 @@ impl<S> Side<S> {
             side: self,
             seed,
             charted,
+            tuning: None,
+            choosers: None,
         }
+    }
+
+    fn apply(
+        &self,
+        game: &impl Testbed,
+        world: &mut World,
+        variants: &[(String, Tier)],
+    ) -> Result<(), String> {
+        variants.iter().try_for_each(|(name, tier)| {
+            let Some(policy) = self.policies.get(name) else {
+                let applied = game.apply(world, name, *tier);
+                return applied.map_err(|fault| format!("applying {name:?}: {}", cause(&fault)));
+            };
+            Choosers::from(policy).install(world);
+            Ok(())
+        })
     }
 }
 
 impl<S> Job<'_, S> {
+    /// A hash of everything that its result depends on, but for the game's code and the lab's map.
+    pub fn key(&self) -> u64 {
+        let side = self.side;
+        let played = (
+            &side.name,
+            side.source,
+            &side.set_up,
+            &side.variant,
+            side.warm_up,
+            side.seconds,
+        );
+        let measured = (&side.metrics, side.end, &side.series, self.charted);
+        let policies = Vec::from_iter(side.policies.values().map(|policy| &*policy.0));
+        let text = format!("{played:?}{measured:?}");
+        xxh3_64(&encode(&(
+            text,
+            policies,
+            &side.map,
+            self.seed,
+            self.tuning,
+        )))
+    }
+
+    /// Builds the app, and applies the tuning and the set-up that the sides share.
+    pub fn set_up<T: Testbed<Scenario = S>>(
+        &self,
+        game: &T,
+        map: Option<&TileGrid>,
+    ) -> Result<SteppedApp, String> {
+        let side = self.side;
+        let moved = side
+            .map
+            .as_ref()
+            .or(map)
+            .map(|map| game.on_map(&side.scenario, map, self.seed));
+        let moved = moved.transpose().map_err(|fault| cause(&fault))?;
+        let built = game.build(moved.as_ref().unwrap_or(&side.scenario), self.seed);
+        let mut app = SteppedApp::start(built.map_err(|fault| cause(&fault))?, 1);
+        side.apply(game, app.world_mut(), &side.set_up)?;
+        if let Some(file) = self.tuning {
+            lay_over(file.as_bytes(), app.world_mut()).map_err(|fault| fault.to_string())?;
+        }
+        Ok(app)
+    }
+
     /// Plays the job. Returns `None` if the lab is stopped before it finishes.
     pub fn play<T: Testbed<Scenario = S>>(
         &self,
@@ -136,13 +262,7 @@ impl<S> Job<'_, S> {
         if stopper.is_stopped() {
             return None;
         }
-        let run = catch_unwind(AssertUnwindSafe(|| self.attempt(game, map, stopper)));
-        let run = run.unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            let message = message.or(panic.downcast_ref::<&str>().copied());
-            Err(format!("it panicked: {}", message.unwrap_or("no message")))
-        });
-        run.transpose()
+        catching_panics(|| self.attempt(game, map, stopper)).transpose()
     }
 
     fn attempt<T: Testbed<Scenario = S>>(
@@ -151,24 +271,14 @@ impl<S> Job<'_, S> {
         map: Option<&TileGrid>,
         stopper: &Stopper,
     ) -> Result<Option<RunOutput>, String> {
-        let side = self.side;
-        let moved = map.map(|map| game.on_map(&side.scenario, map, self.seed));
-        let moved = moved.transpose().map_err(|fault| cause(&fault))?;
-        let built = game.build(moved.as_ref().unwrap_or(&side.scenario), self.seed);
-        let mut app = built.map_err(|fault| cause(&fault))?;
-        use_one_thread(&mut app);
-        let mut app = SteppedApp::start(app);
-        let apply = |app: &mut SteppedApp, variants: &[(String, Tier)]| {
-            variants.iter().try_for_each(|(name, tier)| {
-                let applied = game.apply(app.world_mut(), name, *tier);
-                applied.map_err(|fault| format!("applying {name:?}: {}", cause(&fault)))
-            })
-        };
-
-        apply(&mut app, &side.set_up)?;
+        let (side, mut app) = (self.side, self.set_up(game, map)?);
         app.run(side.warm_up, None, |_, _| stopper.is_stopped());
         let before = game.report(app.world_mut());
-        apply(&mut app, &side.variant)?;
+        side.apply(game, app.world_mut(), &side.variant)?;
+        if let Some(choosers) = &self.choosers {
+            choosers.install(app.world_mut());
+        }
+        let mut series = Vec::from_iter(side.series.sample(game, app.world_mut()));
 
         let name = format!("{}, seed {}", side.name, self.seed);
         let mut history = self.charted.then(|| History::new(name));
@@ -177,6 +287,9 @@ impl<S> Job<'_, S> {
         app.run(side.seconds, None, |world, played| {
             if let Some(history) = &mut history {
                 history.record(world, played.as_secs_f32(), &mut requests);
+            }
+            if !series.is_empty() && played.as_secs_f64() >= series.len() as f64 * Series::STEP {
+                series.extend(side.series.sample(game, world));
             }
             is_cut_short = stopper.is_stopped();
             if side.end == End::OnceSettled && played.as_secs() >= next_check {
@@ -189,13 +302,32 @@ impl<S> Job<'_, S> {
         if is_cut_short {
             return Ok(None);
         }
-        let readings = game.report(app.world_mut()).since(&before);
+        let mut readings = game.report(app.world_mut()).since(&before);
+        if side.metrics.iter().any(|name| name == FALLBACKS) && readings.metric(FALLBACKS).is_err()
+        {
+            let (tries, fallbacks) = tries_and_fallbacks(app.world_mut());
+            let share = f64::from(fallbacks) / f64::from(tries.max(1));
+            readings = readings.level(FALLBACKS, Better::Lower, Some(share));
+        }
         for metric in &side.metrics {
             readings.metric(metric)?;
         }
         let history = history.and_then(|history| history.finish(app.world_mut()));
-        Ok(Some(RunOutput { readings, history }))
+        Ok(Some(RunOutput {
+            series,
+            readings,
+            history,
+        }))
     }
+}
+
+/// Runs a game's code, and turns a panic into an error.
+pub(crate) fn catching_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        Err(format!("it panicked: {}", message.unwrap_or("no message")))
+    })
 }
 
 /// Stops a [`Lab`](super::Lab) from any thread. Runs that have finished are kept, and the rest are dropped.

@@ -24,8 +24,8 @@ pub trait Testbed: Sync {
     /// `#[serde(deny_unknown_fields)]`, or a misspelt change does nothing.
     type Scenario: DeserializeOwned + Sync;
 
-    /// RON files that can be named in place of a path. `"experiments"` is what a command runs if it is
-    /// given no file. `"standard"` is the scenario of an experiment that names none, and
+    /// RON files that can be named in place of a path. A command that is given no file runs `"experiments"`,
+    /// or `"wish"` for `tune`, `"course"` for `train` and `"hunts"` for `exploit`. `"standard"` is the scenario of an experiment that names none, and
     /// `"gauntlet"` is the gauntlet's.
     const SHIPPED: &[(&str, &[u8])] = &[];
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod actions;
 pub(crate) mod bot_kind;
+mod bot_route;
 mod campaign;
 mod fixtures;
 mod relocate;
@@ -26,6 +27,7 @@ use crate::space::{AreaRule, AreaRules, Blocks, TileGrid, Zone};
 use crate::spawning::SpawnPlan;
 use actions::TimedAction;
 use bot_kind::BotKind;
+pub use bot_route::BotRoute;
 pub use campaign::AreaSetup;
 pub use fixtures::{LampSetup, ObjectSetup, PlaceSetup};
 
@@ -83,6 +85,8 @@ pub struct Scenario {
     pub god_mode: bool,
     /// The bot that plays in the lab.
     pub bot: BotKind,
+    /// Where a bot that fights goes, in place of its own choice.
+    pub bot_route: BotRoute,
     /// What happens at set times.
     pub actions: Vec<TimedAction>,
     /// The heat to start with, in place of the tuning's.
@@ -260,6 +264,7 @@ impl Default for Scenario {
             loadout: default(),
             god_mode: false,
             bot: BotKind::Average,
+            bot_route: default(),
             actions: default(),
             heat: None,
             spawner: true,
@@ -377,6 +382,7 @@ impl Scenario {
             .try_for_each(|action| action.check(self))?;
         self.check_campaign().map_err(FileError::Inconsistent)?;
         self.check_fixtures()?;
+        self.bot_route.check().map_err(FileError::Inconsistent)?;
         if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
             return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
         }

@@ -61,6 +61,13 @@ pub struct Score {
     pub(super) last_kill: Tick,
 }
 
+impl Score {
+    /// How well the NPCs have done: the health that the player lost, less 5 for each kill and 50 for each goal.
+    pub fn of_defenders(&self) -> f32 {
+        self.damage_taken - 5.0 * self.kills as f32 - 50.0 * self.goals as f32
+    }
+}
+
 pub(crate) fn end_streak(
     score: Res<Score>,
     scenario: Res<Scenario>,

@@ -8,7 +8,7 @@
 //! | `commented` | a value | writes a file with each field's documentation and range |
 //! | `locate` | text | finds the line of a field, for an error |
 //! | `merge` | text | lays one struct's fields over another's, for the lab's variants |
-//! | `rewrite` | text | sets one value and keeps comments and layout, for the workbench |
+//! | `rewrite` | text | sets one value and keeps comments and layout, for the workbench and `lab tune` |
 //! | `raw_fields` | text | lists a struct's fields unparsed, for `merge` and `rewrite` |
 
 pub(super) mod commented;
@@ -23,7 +23,10 @@ pub(super) mod patch;
     all(feature = "inspector", not(target_family = "wasm"))
 ))]
 mod raw_fields;
-#[cfg(all(feature = "inspector", not(target_family = "wasm")))]
+#[cfg(any(
+    feature = "lab",
+    all(feature = "inspector", not(target_family = "wasm"))
+))]
 pub(crate) mod rewrite;
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};

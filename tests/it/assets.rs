@@ -6,7 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bevy_ai_director::{files::FileRead, sim::Clock, spawning::*};
+use bevy_ai_director::{
+    files::FileRead, pacing::IntensityCurve, sim::Clock, spawning::*, trained::TrainedPolicy,
+};
 use tempfile::TempDir;
 
 use crate::harness::*;
@@ -68,6 +70,30 @@ impl GameWithFiles {
     fn call_time(&self) -> f32 {
         self.game.res::<Tuning>().knowledge.call_time
     }
+}
+
+#[test]
+fn a_tuning_files_curve_comes_and_goes_with_its_line() {
+    let mut setup = GameWithFiles::new(
+        &[(TUNING, "(curve: [(0, 0.2), (1, 0.8)])")],
+        DesignFiles::default().tuning(TUNING),
+    );
+    let middle = |setup: &GameWithFiles| setup.game.res::<IntensityCurve>().at(0.5);
+    assert_eq!((setup.read(), middle(&setup)), (None, Some(0.5)));
+    let fault = setup.save(TUNING, "(curve: [(0, 2)])").unwrap();
+    assert!(fault.contains("from 0 to 1"), "{fault}");
+    assert_eq!(middle(&setup), Some(0.5));
+    assert_eq!((setup.save(TUNING, "()"), middle(&setup)), (None, None));
+}
+
+#[test]
+fn a_trained_policy_loads_as_an_asset() {
+    let text = TrainedPolicy::shipped().to_ron();
+    let mut setup = GameWithFiles::new(&[("mine.policy.ron", &text)], default());
+    let handle = setup.game.res::<AssetServer>().load("mine.policy.ron");
+    let loaded = |game: &mut Game| game.res::<Assets<TrainedPolicy>>().get(&handle).cloned();
+    setup.game.until(5000.0, |game| loaded(game).is_some());
+    assert_eq!(loaded(&mut setup.game), Some(TrainedPolicy::shipped()));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use std::{
 };
 
 use bevy_ai_director::{
+    actor::Members,
     commander::{PlanRefused, Tactic},
     knowledge::Tip,
     model::{Advisor, Answer, Answers, Model, ModelError, ModelSettings, Pace, Request},
@@ -105,6 +106,35 @@ fn a_commander_follows_good_answers() {
         );
         assert!(stats.latency > Duration::ZERO && led.game.log::<PlanRefused>().is_empty());
     }
+}
+
+#[test]
+fn a_model_can_say_who_does_what() {
+    let model = |request: &Request| {
+        let answers = request.questions.iter().map(|(name, question)| {
+            let choice = match name.as_str() {
+                "tactic" => "assault",
+                "unit_1" => "fall_back",
+                _ => &question.options[0].0,
+            };
+            (name.clone(), Answer::new(choice, 1.0))
+        });
+        Ok(answers.collect())
+    };
+    let attackers = [0, 2].map(|members| {
+        let settings = edited(|settings: &mut ModelSettings| {
+            (settings.pace, settings.assigned_members) = (Pace::Waiting, members);
+        });
+        let mut scene = Scene::new(Some(&Advisor::with_settings(model, settings).unwrap()));
+        scene.game.run(4.0);
+        assert_eq!(scene.game.tactic(scene.squads[0]), Tactic::Assault);
+        let members = scene.game.get::<Members>(scene.squads[0]).iter();
+        let orders = members.map(|npc| scene.game.doing(npc));
+        orders
+            .filter(|&kind| kind == Some(OrderKind::Attack))
+            .count()
+    });
+    assert_eq!(attackers, [3, 2]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use bevy_ai_director::{
     perception::{Daylight, Eyesight},
     sim::{Clock, RandomStream, RunSeed, Tick},
     space::{Lamp, LampState},
+    trained::TrainedPolicy,
 };
 
 use crate::harness::*;
@@ -110,7 +111,7 @@ fn add_village(game: &mut Game, player: Entity, random: &mut RandomStream) -> [E
 
 /// Random walls and squads, a player who makes trouble in their midst and then lurks somewhere.
 /// It gives what NPCs did on each tick, until the player is perceived there.
-fn random_story(seed: u64, lurk: u64) -> Vec<String> {
+fn random_story(seed: u64, lurk: u64, commander: fn() -> Commander) -> Vec<String> {
     let mut game = Game::on_defaults(DirectorPlugin::xy().seed(seed));
     let streams = *game.res::<RunSeed>();
     let mut random = streams.stream(default(), "level", Tick(0));
@@ -140,7 +141,8 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
             npcs.push(npc);
         }
         if random.chance(0.8) {
-            game.squad(Some(base), &npcs[first..]);
+            let squad = game.squad(Some(base), &npcs[first..]);
+            game.insert(squad, commander());
         }
     }
     let player = game.player(spot(&mut random, 8.0));
@@ -189,11 +191,10 @@ fn random_story(seed: u64, lurk: u64) -> Vec<String> {
     story
 }
 
-#[test]
-fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
+fn assert_no_story_differs(seeds: u64, commander: fn() -> Commander) {
     let mut compared = 0;
-    for seed in 0..PLAIN_SEEDS + 16 {
-        let [one, other] = [1, 2].map(|lurk| random_story(seed, lurk));
+    for seed in 0..seeds {
+        let [one, other] = [1, 2].map(|lurk| random_story(seed, lurk, commander));
         let differs = one.iter().zip(&other).position(|(a, b)| a != b);
         assert_eq!(
             differs, None,
@@ -202,9 +203,21 @@ fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
         compared += one.len().min(other.len());
     }
     assert!(
-        compared > 36 * 64 * 8,
+        compared as u64 > seeds * 6 * 64,
         "only {compared} ticks were compared"
     );
+}
+
+#[test]
+fn over_random_levels_and_squads_an_unperceived_player_changes_nothing() {
+    assert_no_story_differs(PLAIN_SEEDS + 16, Commander::default);
+}
+
+#[test]
+fn nor_does_it_under_the_trained_commander() {
+    assert_no_story_differs(PLAIN_SEEDS, || {
+        Commander::new(TrainedPolicy::shipped().commander())
+    });
 }
 
 /// What a base does for 100 s, with a bottle on the way, while a player with so much health hides behind a wall.

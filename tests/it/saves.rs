@@ -145,8 +145,8 @@ macro_rules! scenarios {
 
         #[test]
         fn every_shipped_scenario_is_saved_here() {
-            let mut shipped = Sandbox::SHIPPED.iter().map(|(name, _)| *name);
-            assert!(shipped.all(|name| [$(stringify!($name),)* "experiments"].contains(&name)));
+            let scenarios = Sandbox::SHIPPED.iter().filter(|it| Scenario::from_ron(it.1).is_ok());
+            assert_eq!(BTreeSet::from_iter(scenarios.map(|it| it.0)), [$(stringify!($name)),*].into());
         }
     };
 }

@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy::prelude::*;
 
 use super::plan_builder::{PlanBuilder, centroid};
-use crate::commander::{CommanderView, MemberView, Role, Tactic};
+use crate::commander::{Assignment, CommanderView, MemberView, Role, Tactic};
 use crate::knowledge::Contact;
 use crate::settings::settings;
 use crate::sim::{StableId, Tick};
@@ -82,6 +82,8 @@ pub(crate) struct Fight {
     pub taunted: Option<Tick>,
     /// The position that a guiding policy chose.
     pub place: Option<Vec3>,
+    /// The members that a guiding policy has given parts of their own.
+    pub assigned: BTreeMap<StableId, Assignment>,
 }
 
 fn strength<'m>(members: impl IntoIterator<Item = &'m MemberView>) -> f32 {
@@ -127,6 +129,7 @@ impl Fight {
             flanked: default(),
             taunted: None,
             place: None,
+            assigned: default(),
         }
     }
 
@@ -160,7 +163,7 @@ impl Fight {
         let (view, clock) = (builder.view, builder.view.clock);
         let tuning = &view.tuning.tactics;
         let free = &targets::retarget(builder, free, enemy)[..];
-        let (anchors, movers) = builder.split_by_role(free, Role::Anchor);
+        let (mut anchors, mut movers) = builder.split_by_role(free, Role::Anchor);
         let is_open = |tactic: &Tactic| available_tactics(builder, free, enemy).contains(tactic);
         let guided = builder.guidance.tactic.filter(is_open);
         let place = guided.and(builder.guidance.place);
@@ -193,6 +196,10 @@ impl Fight {
         let luring = self.taunted.is_some_and(is_taunt_over)
             || scouts().any(|scout| scout.vitals.share() < 0.7);
 
+        self.update_assignments(builder, free);
+        for group in [&mut anchors, &mut movers] {
+            group.retain(|member| !self.assigned.contains_key(&member.id));
+        }
         for anchor in &anchors {
             manoeuvres::hold_anchor(builder, anchor, enemy);
         }
@@ -216,6 +223,25 @@ impl Fight {
             Tactic::Regroup => manoeuvre.regroup(&movers),
             Tactic::Assault | Tactic::Routine | Tactic::Search | Tactic::Errand => {
                 manoeuvre.assault(&movers, just_sprung)
+            }
+        }
+        for member in free {
+            if let Some(&assignment) = self.assigned.get(&member.id) {
+                manoeuvre.carry_out(member, assignment, free);
+            }
+        }
+    }
+
+    /// Takes over the assignments that suit their members. A member whose part has changed needs a new position.
+    fn update_assignments(&mut self, builder: &PlanBuilder, free: &[&MemberView]) {
+        let suitable = free.iter().filter_map(|member| {
+            let assignment = *builder.assignments?.get(&member.id)?;
+            assignment.suits(member).then_some((member.id, assignment))
+        });
+        let before = std::mem::replace(&mut self.assigned, suitable.collect());
+        for id in before.keys().chain(self.assigned.keys()) {
+            if before.get(id) != self.assigned.get(id) {
+                self.placed.remove(id);
             }
         }
     }

@@ -5,12 +5,13 @@ use bevy::prelude::*;
 use super::{
     Activity, Guidance, HeuristicCommander,
     defence::defend,
-    fight::available_tactics,
+    fight::{Fight, available_tactics},
     plan_builder::{HOLD_RADIUS, PlanBuilder},
     search::Search,
 };
 use crate::actor::{AlertLevel, Reason};
 use crate::commander::{CommanderView, MemberView, Tactic};
+use crate::knowledge::Contact;
 
 fn has_cause_to_search(view: &CommanderView) -> bool {
     view.alert > AlertLevel::Calm || !view.contacts.is_empty()
@@ -22,19 +23,23 @@ impl HeuristicCommander {
     pub fn open_tactics(&self, view: &CommanderView) -> Vec<Tactic> {
         let builder = PlanBuilder::new(view, self.roles.clone(), default());
         let free: Vec<_> = self.free.iter().filter_map(|&id| view.member(id)).collect();
-        let mut contacts = view.contacts.iter();
-        let enemy = match &self.business {
-            Activity::Fight(fight) => contacts.find(|known| known.enemy() == Some(fight.target)),
-            _ => None,
-        };
-        match enemy {
+        match self.fight(view) {
             _ if free.is_empty() => Vec::new(),
-            Some(enemy) => available_tactics(&builder, &free, enemy),
+            Some((_, enemy)) => available_tactics(&builder, &free, enemy),
             None if has_cause_to_search(view) => {
                 vec![Tactic::Search, Tactic::Hold, Tactic::Routine]
             }
             None => vec![Tactic::Routine, Tactic::Hold],
         }
+    }
+
+    /// The fight that the last decision left under way, and what this view knows of its enemy.
+    pub(crate) fn fight<'v>(&self, view: &'v CommanderView) -> Option<(&Fight, &'v Contact)> {
+        let Activity::Fight(fight) = &self.business else {
+            return None;
+        };
+        let mut contacts = view.contacts.iter();
+        Some((fight, contacts.find(|it| it.enemy() == Some(fight.target))?))
     }
 
     /// Applies guidance when there is no enemy to fight: starts or ends a search, or holds a place.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Assignment;
 use crate::actor::Reason;
 use crate::commander::{CommanderPlan, CommanderView, MemberView, Role, Tactic, leash::Leash};
 use crate::knowledge::Contact;
@@ -18,6 +19,7 @@ const IN_POSITION: f32 = 1.6;
 pub(crate) struct PlanBuilder<'a> {
     pub view: &'a CommanderView,
     pub guidance: Guidance,
+    pub assignments: Option<&'a BTreeMap<StableId, Assignment>>,
     pub plan: CommanderPlan,
     /// Why the squad is going back to its routine, if it is doing so on this decision.
     pub standing_down: Option<Reason>,
@@ -34,6 +36,7 @@ impl<'a> PlanBuilder<'a> {
         Self {
             view,
             guidance,
+            assignments: None,
             plan,
             standing_down: None,
         }

@@ -12,7 +12,7 @@ use crate::config::{
     npc_type::{NpcTypes, propagate_changes},
     tuning::{self, Tuning},
 };
-use crate::pacing::Knobs;
+use crate::pacing::{IntensityCurve, Knobs};
 use crate::settings::{apply_diff, file::FileError};
 use crate::space::AreaRules;
 use crate::spawning::SpawnPlan;
@@ -35,6 +35,7 @@ struct WatchedFile {
 struct Config {
     tuning: Tuning,
     knobs: Knobs,
+    curve: IntensityCurve,
     types: NpcTypes,
     behaviours: Behaviours,
     areas: AreaRules,
@@ -104,6 +105,7 @@ impl ConfigFiles {
             let base = Config {
                 tuning: valid.unwrap_or_default(),
                 knobs: world.get_resource().copied().unwrap_or_default(),
+                curve: world.get_resource().cloned().unwrap_or_default(),
                 types: world.get_resource().cloned().unwrap_or_default(),
                 behaviours: world.get_resource().cloned().unwrap_or_default(),
                 areas: world.get_resource().cloned().unwrap_or_default(),
@@ -128,6 +130,9 @@ impl ConfigFiles {
         }
         update_resource(world, &old.tuning, &new.tuning);
         update_resource(world, &old.knobs, &new.knobs);
+        if old.curve != new.curve {
+            world.insert_resource(new.curve.clone());
+        }
         if old.areas != new.areas {
             (world.get_resource_or_init::<AreaRules>()).apply_changes(&old.areas, &new.areas);
         }
@@ -186,7 +191,8 @@ impl WatchedFile {
             match self.format {
                 Format::Tuning => {
                     (config.tuning, config.knobs) =
-                        tuning::read(file, (config.tuning, config.knobs))?
+                        tuning::read(file, (config.tuning, config.knobs))?;
+                    config.curve = config.curve.overlaid(file)?;
                 }
                 Format::AreaRules => config.areas = config.areas.clone().overlaid(file)?,
                 Format::Behaviours => {

@@ -1,4 +1,6 @@
-//! The Commander's prompt: asks a model for a tactic, a target and a place.
+//! The Commander's prompt: asks a model for a tactic, a target, a place, and who does what.
+
+use std::{collections::BTreeMap, iter::once};
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -10,7 +12,8 @@ use super::{
 };
 use crate::brain::AttackKind;
 use crate::commander::{
-    CommanderPlan, CommanderView, Guidance, HeuristicCommander, MemberView, PlaceView, Tactic,
+    Assignment, CommanderPlan, CommanderView, Guidance, HeuristicCommander, MemberView, PlaceView,
+    Tactic,
 };
 use crate::sim::{Axes, Clock, StableId};
 use crate::space::PlaceKind;
@@ -24,6 +27,8 @@ pub(crate) enum Pick {
     Tactic(Tactic),
     Target(StableId),
     Place(Vec3),
+    /// With `None` the member takes part in the tactic.
+    Part(StableId, Option<Assignment>),
 }
 
 fn meaning(tactic: Tactic) -> &'static str {
@@ -51,9 +56,25 @@ fn describe_unit(member: &MemberView, middle: Vec3, axes: &Axes) -> String {
     let (health, speed) = (member.vitals.share() * 100.0, member.locomotion.run);
     let there = bearing(middle, member.position, axes);
     format!(
-        "Unit: health {health:.0}%, {arms}, runs {speed:.0} m/s, {there}{}.\n",
+        "health {health:.0}%, {arms}, runs {speed:.0} m/s, {there}{}",
         tagged(&member.tags)
     )
+}
+
+fn parts(member: &MemberView) -> impl Iterator<Item = Choice<Pick>> {
+    let open = Assignment::ALL.iter().filter(|part| part.suits(member));
+    let own = open.map(|&part| {
+        let meaning = match part {
+            Assignment::Assault => "Go straight for the enemy",
+            Assignment::Flank => "Go round, and attack from the side",
+            Assignment::Stand => "Fight from where it is",
+            Assignment::Ambush => "Wait out of sight for the enemy to come",
+            Assignment::FallBack => "Break off",
+        };
+        Choice::new(name(part), meaning, Pick::Part(member.id, Some(part)))
+    });
+    let none = Pick::Part(member.id, None);
+    once(Choice::new("with_squad", "Follow the squad's tactic", none)).chain(own)
 }
 
 /// The two nearest tagged places, and the nearest untagged cover, choke point and post.
@@ -96,7 +117,7 @@ impl Advisable for HeuristicCommander {
         )
     }
 
-    fn prompt(&self, view: &CommanderView) -> Prompt<Pick> {
+    fn prompt(&self, view: &CommanderView, settings: &ModelSettings) -> Prompt<Pick> {
         let tactics = self.open_tactics(view);
         if tactics.len() < 2 {
             return Prompt::new(default());
@@ -117,7 +138,7 @@ impl Advisable for HeuristicCommander {
         }
         state += &text::contacts(&contacts, middle, &view.clock, &axes);
         let members = view.members.iter().take(MOST_MEMBERS);
-        state.extend(members.map(|member| describe_unit(member, middle, &axes)));
+        state.extend(members.map(|it| format!("Unit: {}.\n", describe_unit(it, middle, &axes))));
         for (key, place) in &landmarks {
             if key.starts_with("landmark") {
                 let (there, tags) = (direction(place.position), tagged(&place.tags));
@@ -146,6 +167,15 @@ impl Advisable for HeuristicCommander {
         let places = places.map(|(key, at)| Choice::new(key, direction(at), Pick::Place(at)));
         let question = "If it holds, waits, gathers, falls back or searches, where?";
         prompt.ask("place", question, places);
+        if let Some((_, enemy)) = self.fight(view) {
+            let mut free = Vec::from_iter(self.free.iter().filter_map(|&id| view.member(id)));
+            free.sort_by_key(|member| view.distance(member.position, enemy.position).to_bits());
+            for (number, member) in (1..=settings.assigned_members).zip(free) {
+                let unit = describe_unit(member, middle, &axes);
+                let question = format!("What should this unit do? It has {unit}.");
+                prompt.ask(&format!("unit_{number}"), &question, parts(member));
+            }
+        }
         prompt
     }
 
@@ -154,14 +184,15 @@ impl Advisable for HeuristicCommander {
     }
 
     fn plan(&mut self, view: &CommanderView, picks: &mut [Pick]) -> CommanderPlan {
-        let mut guidance = Guidance::default();
+        let (mut guidance, mut assignments) = (Guidance::default(), BTreeMap::new());
         for pick in picks {
             match *pick {
                 Pick::Tactic(tactic) => guidance.tactic = Some(tactic),
                 Pick::Target(target) => guidance.target = Some(target),
                 Pick::Place(place) => guidance.place = Some(place),
+                Pick::Part(member, part) => assignments.extend(part.map(|part| (member, part))),
             }
         }
-        self.guided(view, guidance)
+        self.assigning(view, guidance, &assignments)
     }
 }

@@ -118,7 +118,7 @@ impl Advisable for HeuristicDirector {
         Situation::new(units, &view.contacts, POSITION_TOLERANCE)
     }
 
-    fn prompt(&self, view: &DirectorView) -> Prompt<Pick> {
+    fn prompt(&self, view: &DirectorView, _: &ModelSettings) -> Prompt<Pick> {
         let axes = view.layout.axes();
         let middle = text::middle(view.squads.iter().map(|squad| squad.turf));
         let contacts = text::most_urgent(&view.contacts);

@@ -31,7 +31,7 @@ pub(crate) trait Advisable:
     fn identify(view: &Self::View) -> (StableId, Clock, Axes);
     fn situation(view: &Self::View) -> Situation;
     /// What to ask, straight after a decision on this view.
-    fn prompt(&self, view: &Self::View) -> Prompt<Self::Pick>;
+    fn prompt(&self, view: &Self::View, settings: &ModelSettings) -> Prompt<Self::Pick>;
     /// Whether the picks that passed the probability threshold are enough to act on.
     fn is_enough(picks: &[Self::Pick]) -> bool;
     /// Makes a plan from the picks, and may mark them as used. With no picks, the heuristic decides alone.
@@ -265,8 +265,10 @@ impl<H: Advisable> ModelPolicy<H> {
         );
         if self.pending.is_none() && clock.reached(*next_request) {
             let (interval, timeout) = H::timing(self.advisor.settings());
-            let (Prompt { request, questions }, deadline) =
-                (heuristic.prompt(view), clock.after(timeout));
+            let (Prompt { request, questions }, deadline) = (
+                heuristic.prompt(view, self.advisor.settings()),
+                clock.after(timeout),
+            );
             *next_request = clock.after(interval);
             if let Some(advice) = standing {
                 advice.until.get_or_insert(deadline);

@@ -31,6 +31,9 @@ settings! {
         least_probability: f32 = 0.35, [0, 1];
         /// How many requests the model has at once.
         most_in_flight: u32 = 1, [1, 64];
+        /// How many members, the nearest to the enemy, it is also asked to give a part in a fight. Each is one more
+        /// question, and so makes the answer slower.
+        assigned_members: u32 = 0, [0, 8];
         /// Whether the run waits for it.
         pace: Pace = Pace::Live;
         /// Whether replies are kept for [`Advisor::tape`](super::Advisor::tape). They take about 300 bytes each.

@@ -136,7 +136,7 @@ macro_rules! logged_policy {
             fn decide(&mut self, view: &View<$heuristic>) -> Plan<$heuristic> {
                 let plan = self.policy.decide(view);
                 self.shadow.decide(view);
-                let request = Some(self.shadow.prompt(view).request)
+                let request = Some(self.shadow.prompt(view, &default()).request)
                     .filter(|request| !request.questions.is_empty());
                 #[derive(Serialize)]
                 struct Line<'a> {

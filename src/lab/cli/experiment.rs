@@ -1,18 +1,12 @@
 //! The commands that run an experiment file.
 
-use std::{fs, num::NonZeroUsize, path::PathBuf, process};
+use std::{fs, path::PathBuf};
 
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::{Output, Status, print_error};
-use crate::lab::{
-    Experiments, Lab, LabError, Report, Testbed,
-    files::read,
-    output::{progress, tagged},
-};
-use crate::sim::RunSeed;
-use crate::space::TileGrid;
+use super::{Output, Status, common::Common, print_error};
+use crate::lab::{Experiments, Lab, LabError, Report, Testbed, files::keep_apart, output::tagged};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -21,21 +15,29 @@ pub(crate) struct Options {
     /// Run only the test, variant, weapon or comparison of this name. It may be repeated.
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
-    /// The first seed.
-    #[arg(long, default_value_t = RunSeed::default().get())]
-    seed: u64,
     /// How many seeds a comparison or an entry of a sequence plays, instead of the file's number.
     #[arg(long, value_parser = value_parser!(u32).range(1..=1_000_000))]
     seeds: Option<u32>,
-    /// How many runs to play at once, instead of one on each core. It does not change the results.
-    #[arg(long)]
-    threads: Option<NonZeroUsize>,
-    /// A `.map` level to play on instead of the scenario's own.
-    #[arg(long)]
-    map: Option<PathBuf>,
     /// Write the results and their charts to this HTML file.
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// Keep each finished run in this file, and do not play those that are there already.
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+    /// Play only share K of N into the journal, for `--merge`. K counts from 1.
+    #[arg(long, value_name = "K/N", value_parser = shard, requires = "journal", conflicts_with = "report")]
+    shard: Option<(usize, usize)>,
+    /// Take runs from the shards' journals. Any that they lack are played here. Give it after the file.
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    merge: Vec<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/');
+    let numbers = numbers.and_then(|(number, of)| number.parse().ok().zip(of.parse().ok()));
+    numbers.ok_or("it must be two numbers, such as 2/8")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,6 +94,10 @@ impl Kind {
 impl Options {
     pub fn run<T: Testbed>(&self, game: T, kind: Kind) -> Result<Output, LabError> {
         let path = self.file.as_ref();
+        let inputs = [&self.file, &self.journal, &self.common.map]
+            .into_iter()
+            .flatten();
+        keep_apart("--report", self.report.as_ref(), inputs.chain(&self.merge))?;
         let mut file = path.map_or_else(Experiments::shipped::<T>, Experiments::load)?;
         if !self.only.is_empty() {
             file = file.only(&self.only)?;
@@ -103,30 +109,33 @@ impl Options {
             }
             file = file.with_seeds(seeds);
         }
-        let bar = progress(0);
-        let shown = bar.clone();
-        let mut lab = Lab::new(game).seed(self.seed).on_progress(move |progress| {
-            shown.set_length(progress.total as u64);
-            shown.set_position(progress.done as u64);
-        });
-        if let Some(threads) = self.threads {
-            lab = lab.threads(threads);
+        let (mut lab, bar) = self.common.lab(game)?;
+        if let Some((number, of)) = self.shard {
+            lab = lab.shard(number, of)?;
         }
-        if let Some(path) = &self.map {
-            lab = lab.on_map(read(path, TileGrid::from_map)?);
-        }
-        let stopper = lab.stopper();
-        // This fails only if the game has installed its own Ctrl-C handler, which then stays in charge.
-        _ = ctrlc::set_handler(move || {
-            if stopper.is_stopped() {
-                process::exit(Status::Interrupted as i32);
-            }
-            stopper.stop();
-        });
+        lab = self.merge.iter().try_fold(lab, Lab::merging)?;
+        lab = self.journal.iter().try_fold(lab, Lab::journal)?;
         let report = kind.run(&mut lab, &file, Report::default());
         bar.finish_and_clear();
         let report = report?;
+        if let Some((number, of)) = self.shard {
+            let interrupted = lab.stopper.is_stopped();
+            let mut output =
+                Output::from(json!({"shard": number, "shards": of, "interrupted": interrupted}));
+            output.status = if interrupted {
+                Status::Interrupted
+            } else {
+                Status::Passed
+            };
+            return Ok(output);
+        }
         let mut output = output(&report, kind);
+        if lab.journal.is_used() {
+            output.lines += &format!(
+                "{} runs were taken from journals.\n",
+                lab.journal.recalled()
+            );
+        }
         // The results are still printed if the report cannot be written.
         if let Some(path) = &self.report
             && let Err(fault) = fs::write(path, report.to_html())

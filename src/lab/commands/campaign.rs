@@ -242,7 +242,7 @@ pub(crate) fn campaign(options: &Options) -> Result<(Value, bool), LabError> {
         &*options.scenario.to_string_lossy(),
         options.scenario.as_path(),
     );
-    let mut scenario = scenario(&Sandbox, source, None, LabError::Refused)?;
+    let (mut scenario, _) = scenario(&Sandbox, source, None, LabError::Refused)?;
     if scenario.exit.is_none() {
         return Err(LabError::refused("--scenario: it has no `exit`"));
     }

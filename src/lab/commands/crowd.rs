@@ -123,7 +123,7 @@ fn prepare(scene: &dyn Scene, options: &Options) -> Result<SteppedApp, LabError>
     // The tick's systems are one chain, and spread their own work over the pool.
     let mut app = super::one_thread_app((scene.plugin().seed(options.seed), Diagnostics));
     scene.spawn_level(app.insert_resource(tuning).world_mut());
-    let mut app = SteppedApp::start(app);
+    let mut app = SteppedApp::start(app, 1);
     app.tick();
     // Bake up front, so that no timed tick includes baking.
     let layout = app.world().resource::<crate::space::Layout>();

@@ -3,25 +3,25 @@
 mod saved_run;
 mod trace;
 
-use std::{
-    num::NonZeroU32,
-    path::{Path, PathBuf, absolute},
-    time::Instant,
-};
+use std::{num::NonZeroU32, path::PathBuf, time::Instant};
 
 use clap::{Args, builder::TypedValueParser, value_parser};
 use serde_json::{Value, json};
 
-use crate::config::tuning::Tuning;
+use crate::config::tuning::lay_over;
 use crate::lab::{
     LabError, Testbed,
     experiments::runner::scenario,
-    files::{cause, read},
+    files::{cause, keep_apart, read},
     limits::{Seconds, seconds},
     output::progress,
-    play::{SteppedApp, size_task_pool},
+    play::{
+        SteppedApp,
+        policy::{self, Choosers},
+        size_task_pool,
+        variant::bot_change,
+    },
 };
-use crate::sandbox::use_one_thread;
 use crate::save::{Resume, state_hash};
 use crate::sim::{Clock, RunSeed};
 use crate::space::TileGrid;
@@ -45,6 +45,12 @@ pub(crate) struct Options {
     /// How many play. It sets the scenario's `players` field. Give it again with `--load`.
     #[arg(long, value_name = "N")]
     players: Option<u32>,
+    /// Fields to lay over the scenario's, such as `(difficulty: Hard)`. Give it again with `--load`.
+    #[arg(long, value_name = "RON")]
+    set: Vec<String>,
+    /// A trained policy to put in command. Give it again with `--load`.
+    #[arg(long, value_name = "FILE.policy.ron")]
+    policy: Option<PathBuf>,
     /// A `.map` level to play on instead of the scenario's own.
     #[arg(long)]
     map: Option<PathBuf>,
@@ -71,13 +77,17 @@ pub(crate) struct Options {
 pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabError> {
     let file = options.scenario.as_path();
     let source = (&*file.to_string_lossy(), file);
-    let mut saves = [&options.load, &options.save].into_iter().flatten();
-    if let Some(trace) = &options.trace
-        && saves.any(|save| is_same_file(save, trace))
-    {
-        let cause = format!("--trace: {} is the save", trace.display());
-        return Err(LabError::Refused(cause));
-    }
+    let inputs = [&options.map, &options.tuning, &options.policy]
+        .into_iter()
+        .flatten();
+    let inputs = inputs.chain([&options.scenario]);
+    let saves = options.load.iter().chain(&options.save);
+    keep_apart(
+        "--trace",
+        options.trace.as_ref(),
+        inputs.clone().chain(saves),
+    )?;
+    keep_apart("--save", options.save.as_ref(), inputs)?;
     let saved = options.load.as_deref();
     let saved = saved.map(|path| SavedRun::read(path, file)).transpose()?;
     let seed = match &saved {
@@ -85,13 +95,9 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         None => options.seed.unwrap_or(RunSeed::default().get()),
     };
     let bot_name = (options.bot.as_ref()).or(saved.as_ref().and_then(SavedRun::bot));
-    let bot = bot_name.map(|name| format!("(bot: r#{name})"));
     let refuse = |cause| LabError::Refused(format!("--bot: {cause}"));
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let is_name = |name: &String| !name.is_empty() && name.chars().all(is_word);
-    if bot_name.is_some_and(|name| !is_name(name)) {
-        return Err(refuse("a name has only letters, digits and `_`".to_owned()));
-    }
+    let bot = bot_name.map(|name| bot_change(name).map_err(refuse));
+    let bot = bot.transpose()?;
     // Read the scenario unchanged first, so that its own errors are not blamed on `--bot`.
     scenario(game, source, None, LabError::Refused)?;
     scenario(game, source, &bot, refuse)?;
@@ -101,8 +107,12 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     ];
     let changes = String::from_iter(fields.into_iter().flatten());
     let changes = (!changes.is_empty()).then(|| format!("({changes})"));
-    let mut scenario = scenario(game, source, &changes, |cause| {
+    scenario(game, source, &changes, |cause| {
         LabError::Refused(format!("--players: {cause}"))
+    })?;
+    let changes = options.set.iter().chain(&changes);
+    let (mut scenario, _) = scenario(game, source, changes, |cause| {
+        LabError::Refused(format!("--set: {cause}"))
     })?;
     if let Some(path) = &options.map {
         let moved = game.on_map(&scenario, &read(path, TileGrid::from_map)?, seed);
@@ -120,10 +130,10 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     if let Some(path) = &options.trace {
         Trace::begin(&mut app, path)?;
     }
-    if options.threads == 1 {
-        use_one_thread(&mut app);
+    let mut app = SteppedApp::start(app, options.threads);
+    if let Some(path) = &options.policy {
+        Choosers::from(&policy::read(path)?).install(app.world_mut());
     }
-    let mut app = SteppedApp::start(app);
     let load = |saved: &SavedRun| saved.load(game, app.world_mut());
     let resume = saved.as_ref().map(load).transpose()?;
     if options.save.is_some() {
@@ -131,13 +141,7 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
         saved_run::take(game, app.world_mut(), (file, bot_name))?;
     }
     if let Some(path) = &options.tuning {
-        let world = app.world_mut();
-        let old = world.get_resource::<Tuning>().copied();
-        let old = old.zip(world.get_resource().copied());
-        let old = old.ok_or_else(|| needs_plugin("--tuning"))?;
-        let (tuning, knobs) = read(path, |file| crate::config::tuning::read(file, old))?;
-        world.insert_resource(tuning);
-        world.insert_resource(knobs);
+        read(path, |file| lay_over(file, app.world_mut()))?;
     }
     let (bar, timestep) = (progress(options.seconds.0 as usize), app.timestep());
     let clock = app.world().get_resource::<Clock>();
@@ -174,12 +178,6 @@ pub(crate) fn run(game: &impl Testbed, options: &Options) -> Result<Value, LabEr
     }
     result["wall_seconds"] = json!(began.elapsed().as_secs_f64());
     Ok(result)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let [one, other] =
-        [one, other].map(|path| path.canonicalize().or_else(|_| absolute(path)).ok());
-    one == other
 }
 
 pub(crate) fn needs_plugin(flag: &str) -> LabError {

@@ -148,7 +148,7 @@ impl<T: Testbed> Lab<T> {
                 let needs = "a `variant`, a `metric`, and a `min_percent` of 0 or more";
                 return Err(file.refuse(format!("the test {:?} needs {needs}", test.name())));
             }
-            let side = |variant| self.side(file, test.setup(), variant, &[&test.metric]);
+            let side = |variant| self.side(&file.path, test.setup(), variant, &[&test.metric]);
             let variant = Variant::named(&test.variant, Tier(test.tier));
             Ok([
                 side(("baseline", &Variant::default()))?,

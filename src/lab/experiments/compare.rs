@@ -135,7 +135,7 @@ impl<T: Testbed> Lab<T> {
             }
             let metrics: Vec<_> = comparison.metrics.iter().map(String::as_str).collect();
             let side = |variant| {
-                let mut side = self.side(file, comparison.setup(), variant, &metrics)?;
+                let mut side = self.side(&file.path, comparison.setup(), variant, &metrics)?;
                 side.end = End::OnceSettled;
                 Ok(side)
             };

@@ -53,7 +53,7 @@ impl<T: Testbed> Lab<T> {
         let sides = gauntlet.weapons.iter().map(|weapon| {
             let levels = gauntlet.levels.iter().map(|level| {
                 let variant = Variant::named(weapon, Tier(level.0 - 1));
-                self.side(file, setup, (weapon, &variant), &[])
+                self.side(&file.path, setup, (weapon, &variant), &[])
             });
             levels.collect::<Result<Vec<_>, _>>()
         });

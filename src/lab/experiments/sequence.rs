@@ -50,7 +50,12 @@ impl<T: Testbed> Lab<T> {
         let sides = file.sequence.iter().map(|entry| {
             let metrics: Vec<_> = entry.metrics.iter().map(String::as_str).collect();
             let unchanged = Variant::default();
-            self.side(file, entry.setup(), (entry.name(), &unchanged), &metrics)
+            self.side(
+                &file.path,
+                entry.setup(),
+                (entry.name(), &unchanged),
+                &metrics,
+            )
         });
         let sides: Vec<_> = sides.collect::<Result<_, _>>()?;
         let jobs = file.sequence.iter().zip(&sides).map(|(entry, side)| {

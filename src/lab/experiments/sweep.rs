@@ -142,13 +142,13 @@ impl<T: Testbed> Lab<T> {
         file.needs(templates, "sweep.templates")?;
         let (mut sides, unchanged) = (Vec::new(), Variant::default());
         for template in templates {
-            sides.push(self.side(file, template.setup(), ("baseline", &unchanged), &[])?);
+            sides.push(self.side(&file.path, template.setup(), ("baseline", &unchanged), &[])?);
         }
         for Swept { variant: name, .. } in variants {
             for template in templates {
                 for tier in TIERS {
                     let variant = Variant::named(name, tier);
-                    sides.push(self.side(file, template.setup(), (name, &variant), &[])?);
+                    sides.push(self.side(&file.path, template.setup(), (name, &variant), &[])?);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::{ecs::message::MessageCursor, prelude::*};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::actor::{ActorIndex, ActorKind, Class};
 use crate::config::npc_type::NpcTypes;
@@ -16,7 +16,7 @@ use crate::spawning::{SpawnRequest, SpawnSource};
 const SAMPLE: f32 = 0.25;
 
 /// What a spawn is to a campaign.
-#[derive(Serialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     Wanderer,
@@ -45,7 +45,7 @@ impl Role {
 }
 
 /// Positions are in metres on the ground.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 pub(crate) struct History {
     pub name: String,
     /// Seconds, and the highest intensity then.
@@ -58,6 +58,7 @@ pub(crate) struct History {
     pub deaths: Vec<Vec2>,
     pub player_deaths: Vec<Vec2>,
     pub walls: Vec<Vec<Vec2>>,
+    #[serde(skip)]
     standing: BTreeMap<StableId, (Vec2, ActorKind)>,
 }
 

@@ -40,6 +40,15 @@ impl Variant {
     }
 }
 
+/// The change that sets a scenario's `bot`.
+pub(crate) fn bot_change(name: &str) -> Result<String, String> {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    match !name.is_empty() && name.chars().all(is_word) {
+        true => Ok(format!("(bot: r#{name})")),
+        false => Err("a name has only letters, digits and `_`".to_owned()),
+    }
+}
+
 impl<'de> Deserialize<'de> for Variant {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let whole = Box::<RawValue>::deserialize(input)?;

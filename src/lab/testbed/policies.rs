@@ -93,14 +93,7 @@ impl<T: Testbed> Testbed for WithPolicies<T> {
     }
 
     fn report(&self, world: &mut World) -> Readings {
-        let mut commanders = world.query::<&Commander>();
-        let mut directors = world.query::<&Director>();
-        let reports = commanders.iter(world).filter_map(Commander::report);
-        let (mut tries, mut fallbacks) = (0_u32, 0);
-        for report in reports.chain(directors.iter(world).filter_map(Director::report)) {
-            tries += report.tries;
-            fallbacks += report.fallbacks;
-        }
+        let (tries, fallbacks) = tries_and_fallbacks(world);
         let share = f64::from(fallbacks) / f64::from(tries.max(1));
         let readings = self.game.report(world);
         let readings = readings.level("fallbacks", Better::Lower, Some(share));
@@ -124,4 +117,14 @@ impl<T: Testbed> Testbed for WithPolicies<T> {
     fn load(&self, world: &mut World, snapshot: &Snapshot) -> Result<Restored> {
         self.game.load(world, snapshot)
     }
+}
+
+/// How many decisions the game's policies have made, and how many of them were left to the heuristic.
+pub(crate) fn tries_and_fallbacks(world: &mut World) -> (u32, u32) {
+    let (mut commanders, mut directors) = (world.query::<&Commander>(), world.query::<&Director>());
+    let reports = commanders.iter(world).filter_map(Commander::report);
+    let reports = reports.chain(directors.iter(world).filter_map(Director::report));
+    reports.fold((0, 0), |(tries, fallbacks), report| {
+        (tries + report.tries, fallbacks + report.fallbacks)
+    })
 }

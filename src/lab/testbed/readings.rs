@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// Which way a metric improves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Better {
     /// More is better, as with damage dealt.
     Higher,
@@ -30,14 +32,14 @@ pub(crate) fn percent_change(baseline: f64, variant: f64) -> f64 {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
     Total,
     Level,
     Settled,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 pub(crate) struct Metric {
     pub name: String,
     pub better: Better,
@@ -46,7 +48,7 @@ pub(crate) struct Metric {
 }
 
 /// A run's metrics, and how often each variant's effect has triggered.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 pub struct Readings {
     metrics: Vec<Metric>,
     triggers: BTreeMap<String, u32>,

@@ -40,6 +40,24 @@ impl Testbed for Sandbox {
             "experiments",
             include_bytes!("../../../assets/experiments/sandbox.ron"),
         ),
+        ("wish", include_bytes!("../../../assets/wishes/spoilt.ron")),
+        (
+            "course",
+            include_bytes!("../../../assets/policies/course.ron"),
+        ),
+        ("hunts", include_bytes!("../../../assets/hunts/sandbox.ron")),
+        (
+            "rooms.map",
+            include_bytes!("../../../assets/levels/rooms.map"),
+        ),
+        (
+            "caves.map",
+            include_bytes!("../../../assets/levels/caves.map"),
+        ),
+        (
+            "ruins.map",
+            include_bytes!("../../../assets/levels/ruins.map"),
+        ),
     ];
 
     fn read(&self, file: &[u8]) -> Result<Scenario, FileError> {
@@ -108,6 +126,7 @@ impl Testbed for Sandbox {
             .total("hits", Higher, score.hits)
             .total("blocked", Lower, score.blocked)
             .total("goals", Higher, score.goals)
+            .total("score", Higher, score.of_defenders())
             .level("health", Higher, health)
             .level("won_at", Lower, score.won_at)
             .level("spotted_at", Higher, score.spotted_at)

@@ -76,6 +76,33 @@ pub(crate) struct Fighter {
 
 impl Fighter {
     pub fn play(&mut self, kind: BotKind, inputs: &mut BotInputs) -> Controls {
+        let (route, clock) = (&inputs.scenario.bot_route, inputs.clock);
+        let Some(stop) = route.stop(clock.tick(), clock) else {
+            let controls = self.play_freely(kind, inputs);
+            let fire = controls.fire && !route.holds_fire;
+            return Controls { fire, ..controls };
+        };
+        // Only its aim is taken from its kind, so its own plans are kept apart from the route's.
+        let (mut trip, mut planned) = (std::mem::take(&mut self.trip), self.planned);
+        if planned == Tick(0)
+            || clock.since(planned) > 2.0
+            || route.stop(planned, clock) != Some(stop)
+        {
+            trip.plan(stop, inputs);
+            planned = clock.tick();
+        }
+        self.camped = true;
+        let controls = self.play_freely(kind, inputs);
+        let movement = trip.heading(inputs.at);
+        (self.trip, self.planned) = (trip, planned);
+        Controls {
+            movement,
+            fire: controls.fire && !route.holds_fire,
+            ..controls
+        }
+    }
+
+    fn play_freely(&mut self, kind: BotKind, inputs: &mut BotInputs) -> Controls {
         let (skill, clock) = (Skill::of(kind), *inputs.clock);
         self.fight = self
             .fight

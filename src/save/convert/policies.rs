@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Recorded;
 use crate::commander::{
-    Commander, HeuristicCommander, Role, SquadStatus, Tactic,
+    Assignment, Commander, HeuristicCommander, Role, SquadStatus, Tactic,
     barks::BarkCooldowns,
     heuristic::{
         Activity,
@@ -20,7 +20,7 @@ use crate::director::{Director, HeuristicDirector, UnitView, roster::SquadRoster
 use crate::save::schema::policies;
 use crate::sim::StableId;
 
-unchanged!(Role, Tactic);
+unchanged!(Assignment, Role, Tactic);
 
 fields!(Commander => policies::Commander { heuristic, decided, again, middle; policy });
 fields!(HeuristicCommander => policies::HeuristicCommander {
@@ -28,7 +28,7 @@ fields!(HeuristicCommander => policies::HeuristicCommander {
 });
 variants!(Activity => policies::Activity { Routine, Fight(fight), Search(search) });
 fields!(Fight => policies::Fight {
-    target, trail, tactic, since, tried, strength, planned_for, placed, flanked, taunted, place
+    target, trail, tactic, since, tried, strength, planned_for, placed, flanked, taunted, place, assigned
 });
 fields!(Search => policies::Search { belief, ends, cause, sent });
 fields!(Belief => policies::Belief { middle, radius, began, speed, updated, ahead, chances });

@@ -10,7 +10,7 @@ use serde_bytes::ByteBuf;
 
 use super::OrderId;
 use crate::actor::Reason;
-use crate::commander::{Role, Tactic};
+use crate::commander::{Assignment, Role, Tactic};
 use crate::sim::{StableId, Tick};
 
 records! {
@@ -94,6 +94,9 @@ records! {
         /// The position that another policy guided the fight to.
         #[serde(default)]
         pub place: Option<Vec3>,
+        /// The members that another policy has given parts of their own.
+        #[serde(default)]
+        pub assigned: BTreeMap<StableId, Assignment>,
     }
 
     /// A search that is under way.

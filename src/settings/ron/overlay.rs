@@ -6,7 +6,9 @@ use bevy::reflect::{
     PartialReflect, ReflectMut,
     structs::{Struct, StructInfo},
 };
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Visitor,
+};
 
 use super::FieldName;
 use crate::settings::Bounds;
@@ -28,8 +30,14 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
         } else if let ReflectMut::Struct(group) = self.0.reflect_mut()
             && let Some(info) = group.get_represented_struct_info()
         {
-            let extra = None;
-            GroupVisitor { group, info, extra }.read(input)?;
+            let (extra, skipped) = (None, None);
+            GroupVisitor {
+                group,
+                info,
+                extra,
+                skipped,
+            }
+            .read(input)?;
         } else {
             return Err(D::Error::custom("this setting cannot be read from a file"));
         }
@@ -37,19 +45,30 @@ impl<'de> DeserializeSeed<'de> for Overlay<'_> {
     }
 }
 
-/// An [`Overlay`] that accepts one extra field, with the given name, and reads it into a second group.
-pub(crate) struct OverlayWithExtra<'a>(pub &'a mut dyn Struct, pub &'static str, pub Overlay<'a>);
+/// An [`Overlay`] that accepts two more fields.
+pub(crate) struct OverlayWithExtra<'a> {
+    pub group: &'a mut dyn Struct,
+    /// The name of a field that is read into a second group.
+    pub extra: (&'static str, Overlay<'a>),
+    /// The name of one that is left to another reader.
+    pub skipped: &'static str,
+}
 
 impl<'de> DeserializeSeed<'de> for OverlayWithExtra<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
-        let Self(group, name, other) = self;
+        let (group, extra, skipped) = (self.group, Some(self.extra), Some(self.skipped));
         let info = group
             .get_represented_struct_info()
             .ok_or_else(|| D::Error::custom("these are not settings"))?;
-        let extra = Some((name, other));
-        GroupVisitor { group, info, extra }.read(input)
+        GroupVisitor {
+            group,
+            info,
+            extra,
+            skipped,
+        }
+        .read(input)
     }
 }
 
@@ -57,6 +76,7 @@ struct GroupVisitor<'a> {
     group: &'a mut dyn Struct,
     info: &'static StructInfo,
     extra: Option<(&'static str, Overlay<'a>)>,
+    skipped: Option<&'static str>,
 }
 
 impl GroupVisitor<'_> {
@@ -82,6 +102,10 @@ impl<'de> Visitor<'de> for GroupVisitor<'_> {
             seen.push(name.clone());
             if let Some((_, other)) = self.extra.take_if(|(key, _)| *key == name) {
                 map.next_value_seed(other)?;
+                continue;
+            }
+            if self.skipped == Some(&name) {
+                map.next_value::<IgnoredAny>()?;
                 continue;
             }
             let Some((info, field)) = self.info.field(&name).zip(self.group.field_mut(&name))

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use crate::actor::{Figure, Reason};
 use crate::commander::heuristic::defence::{COMMITMENT, MELEE_RADIUS, defend};
 use crate::commander::heuristic::plan_builder::{HOLD_RADIUS, PlanBuilder, centroid};
-use crate::commander::{CommanderView, MemberView, Role};
+use crate::commander::{Assignment, CommanderView, MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, OrderKind};
 use crate::sim::StableId;
@@ -72,11 +72,7 @@ impl<'a> Manoeuvre<'_, 'a> {
             if self.builder.role(member) == Role::Anchor {
                 continue;
             }
-            let is_flanking = member.is_attacking(self.target)
-                && matches!(
-                    member.reason(),
-                    Some(Reason::FlankingLeft | Reason::FlankingRight)
-                );
+            let is_flanking = self.is_flanking(member);
             if self.can_hit(member, if is_flanking { 0.6 } else { 1.0 }) {
                 flanked.insert(member.id);
                 self.attack(member, Reason::Pinning);
@@ -87,6 +83,36 @@ impl<'a> Manoeuvre<'_, 'a> {
                 }
             }
         }
+    }
+
+    /// Gives one member the orders for a part of its own. `squad` is all that are free to fight.
+    pub fn carry_out(&mut self, member: &MemberView, part: Assignment, squad: &[&MemberView]) {
+        match part {
+            Assignment::Assault => self.attack(member, Reason::Engaging),
+            Assignment::Stand => {
+                self.placed.insert(member.id);
+                hold_anchor(self.builder, member, self.enemy);
+            }
+            Assignment::Ambush => self.ambush(&[member]),
+            Assignment::FallBack => self.fall_back(&[member]),
+            Assignment::Flank => {
+                let is_flanking = self.is_flanking(member);
+                if self.can_hit(member, 0.6) {
+                    self.attack(member, Reason::Pinning);
+                } else if self.claim_position_or_attack(member) && !is_flanking {
+                    let front = self.builder.nearest(squad, self.enemy.position);
+                    if !self.flank(member, front.unwrap_or(member).position) {
+                        self.close_in(member);
+                    }
+                }
+            }
+        }
+    }
+
+    fn is_flanking(&self, member: &MemberView) -> bool {
+        use Reason::{FlankingLeft, FlankingRight};
+        member.is_attacking(self.target)
+            && matches!(member.reason(), Some(FlankingLeft | FlankingRight))
     }
 
     /// Sends a member around one flank. Returns false if there is no spot within the detour limit.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::tuning::Tuning;
 use crate::lab::{LabError, Testbed, files::cause};
-use crate::pacing::Knobs;
+use crate::pacing::{IntensityCurve, Knobs};
 use crate::save::{Resume, Snapshot};
 
 const RECORD: &str = "lab";
@@ -25,6 +25,9 @@ struct Flags {
     bot: Option<String>,
     /// The tuning and the knobs in force, as a tuning file.
     tuning: Option<String>,
+    /// The curve in force, which a tuning file may have set.
+    #[serde(default)]
+    curve: Option<IntensityCurve>,
 }
 
 /// A save that has been read, and is yet to be loaded.
@@ -54,6 +57,7 @@ pub(crate) fn take(
         scenario: name_of(scenario),
         bot: bot.cloned(),
         tuning: tuning.map(|(tuning, knobs)| tuning.to_ron(knobs)),
+        curve: world.get_resource().cloned(),
     };
     let saved = game.save(world).and_then(|mut snapshot| {
         snapshot.insert_record(RECORD, &flags)?;
@@ -110,6 +114,9 @@ impl SavedRun {
             let (tuning, knobs) = read.map_err(|fault| LabError::File(self.path.clone(), fault))?;
             world.insert_resource(tuning);
             world.insert_resource(knobs);
+        }
+        if let Some(curve) = self.flags.curve.clone() {
+            world.insert_resource(curve);
         }
         let restored = game.load(world, &self.snapshot);
         let restored = restored.map_err(|fault| refusal(&self.path, cause(&fault)))?;

@@ -7,7 +7,8 @@ use std::{fs, path::Path, time::Duration};
 use bevy::time::TimeUpdateStrategy;
 use bevy_ai_director::{
     debug::{Layers, WorkbenchPlugin},
-    pacing::Phase,
+    lab::Wish,
+    pacing::{IntensityCurve, Phase},
     sandbox::{BotKind, SandboxPlugin, Start},
     sim::Clock,
     spawning::{Composition, Telegraph, Wave},
@@ -187,6 +188,27 @@ fn a_save_that_fails_says_why_and_loses_neither_the_file_nor_the_edits() {
             .contains("fire_rate: 0.75")
     );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_drawn_curve_is_kept_as_a_wish_beside_the_designers_other_wishes() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("wish.ron");
+    fs::write(&file, "(runs: 500) // kept").unwrap();
+    let mut designer = saving_to(&folder.path().join("tuning.ron"));
+    designer.click("Draw the curve");
+    designer.drag("intense", "end of the run");
+    designer.click("Keep as a wish");
+    assert_shows(&mut designer, &["Kept in"]);
+    let text = fs::read_to_string(&file).unwrap();
+    assert!(text.contains("runs: 500") && text.contains("// kept"));
+    assert!(Wish::load(&file).is_ok(), "{text}");
+    let list = &text[text.find('[').unwrap()..=text.find(']').unwrap()];
+    let curve = IntensityCurve::default().overlaid(format!("(curve: {list})").as_bytes());
+    let curve = curve.unwrap();
+    for (progress, intensity) in [(0.0, 0.95), (0.4, 0.5), (0.75, 0.1)] {
+        assert_near(curve.at(progress).unwrap(), intensity, 0.08);
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
-//! The Tune panel: knobs, tuning, pins and waves.
+//! The Tune panel: knobs, tuning, pins, waves and the tension curve.
 
+mod curve;
 pub(crate) mod sliders;
 #[cfg_attr(target_family = "wasm", path = "tune/download.rs")]
 pub(crate) mod store;
@@ -20,6 +21,7 @@ pub(crate) struct Tune {
     filter: String,
     kind: String,
     wave: Wave,
+    drawing: curve::Drawing,
 }
 
 impl Tune {
@@ -33,6 +35,7 @@ impl Tune {
             filter: default(),
             kind: "grunt".to_owned(),
             wave,
+            drawing: default(),
         }
     }
 
@@ -48,6 +51,8 @@ impl Tune {
             pins(ui, world);
             ui.horizontal(|ui| self.wave(ui, world));
         });
+        CollapsingHeader::new("Draw the curve")
+            .show(ui, |ui| self.drawing.show(ui, world, &self.store));
         section("Tuning").show(ui, |ui| {
             ui.add(TextEdit::singleline(&mut self.filter).hint_text("Find a setting"));
             let form = ui.push_id(&self.filter, |ui| {

@@ -68,22 +68,35 @@ impl Designer {
             .collect()
     }
 
-    /// Clicks so far to the right of the start of a piece of text.
     #[track_caller]
-    pub fn click_beside(&mut self, text: &str, points: f32) {
+    fn start_of(&mut self, text: &str) -> Pos2 {
         let all = self.read();
         let found = self
             .texts
             .iter()
             .find(|label| label.0 == text)
             .or(self.texts.iter().find(|label| label.0.starts_with(text)));
-        let pos = found
-            .unwrap_or_else(|| panic!("no {text:?} in {all}"))
-            .1
-            .left_center()
-            + egui::vec2(points, 0.0);
-        self.draw(vec![Event::PointerMoved(pos)]);
-        for pressed in [true, false] {
+        let found = found.unwrap_or_else(|| panic!("no {text:?} in {all}"));
+        found.1.left_center()
+    }
+
+    /// Clicks so far to the right of the start of a piece of text.
+    #[track_caller]
+    pub fn click_beside(&mut self, text: &str, points: f32) {
+        let pos = self.start_of(text) + egui::vec2(points, 0.0);
+        self.press_and_release(pos, pos);
+    }
+
+    /// Drags from the start of one piece of text to the start of another.
+    #[track_caller]
+    pub fn drag(&mut self, from: &str, to: &str) {
+        let (from, to) = (self.start_of(from), self.start_of(to));
+        self.press_and_release(from, to);
+    }
+
+    fn press_and_release(&mut self, from: Pos2, to: Pos2) {
+        for (pos, pressed) in [(from, true), (to, false)] {
+            self.draw(vec![Event::PointerMoved(pos)]);
             self.draw(vec![Event::PointerButton {
                 pos,
                 button: PointerButton::Primary,

@@ -27,6 +27,16 @@ impl Store {
         }
     }
 
+    /// Downloads a wish with these fields. Returns what to tell the designer.
+    pub fn keep_wish(&self, fields: &[(&str, String)], _: &World) -> Result<String, String> {
+        let lines = fields
+            .iter()
+            .map(|(name, value)| format!("    {name}: {value},\n"));
+        let text = format!("(\n    version: 1,\n{})\n", String::from_iter(lines));
+        click_link("wish.ron", &text).ok_or("Not downloaded: the page has no document")?;
+        Ok("Downloaded wish.ron.".to_owned())
+    }
+
     pub fn show(&mut self, ui: &mut Ui, world: &World) {
         ui.horizontal_wrapped(|ui| {
             let hint = format!("Every knob and setting, as {}.", self.name);

@@ -1,4 +1,4 @@
-//! Saves a designer's edits to the tuning file, atomically and keeping its comments.
+//! Saves a designer's edits to the tuning file or a wish, atomically and keeping the file's comments.
 
 use std::{
     collections::BTreeSet,
@@ -8,13 +8,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bevy::asset::io::AssetSourceId;
+use bevy::asset::{AssetPath, io::AssetSourceId};
 use bevy::prelude::*;
 use bevy_egui::egui::{Button, Ui};
 
 use crate::config::{files::DesignFiles, tuning::Tuning};
 use crate::pacing::Knobs;
-use crate::settings::{decode, ron::rewrite};
+use crate::settings::ron::rewrite;
 
 pub(crate) struct Store {
     /// The file given to `WorkbenchPlugin::saving_to`.
@@ -38,11 +38,31 @@ impl Store {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, world: &World) {
-        let files = world.get_resource::<DesignFiles>();
-        let loaded = files.and_then(DesignFiles::last_tuning);
+    /// The tuning file, if the game has named or loaded one.
+    fn known_file(&self, loaded: Option<&AssetPath>) -> Option<PathBuf> {
         let in_assets = loaded.map(|asset| self.assets.join(asset.path()));
-        let known = self.named.clone().or(in_assets);
+        self.named.clone().or(in_assets)
+    }
+
+    /// Sets fields of `wish.ron`, beside the tuning file. Returns what to tell the designer.
+    pub fn keep_wish(&self, fields: &[(&str, String)], world: &World) -> Result<String, String> {
+        let file = match self.known_file(last_tuning(world)) {
+            Some(tuning) => tuning.with_file_name("wish.ron"),
+            None => self.assets.join("wish.ron"),
+        };
+        let set = |text: &mut String| {
+            let mut all = fields.iter();
+            Ok(all.try_for_each(|(path, value)| rewrite::set(text, path, value))?)
+        };
+        match edit_file(&file, set) {
+            Ok(()) => Ok(format!("Kept in {}.", file.display())),
+            Err(cause) => Err(not_saved(&file, &*cause)),
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, world: &World) {
+        let loaded = last_tuning(world);
+        let known = self.known_file(loaded);
         let advice = known
             .is_none()
             .then_some(" To load it, insert `DesignFiles::default().tuning(\"tuning.ron\")`.");
@@ -65,10 +85,7 @@ impl Store {
                         let name = file.file_name().unwrap_or_default().display();
                         Ok(format!("Saved to {name}.{}", advice.unwrap_or_default()))
                     }
-                    Err(cause) => Err(format!(
-                        "Not saved, and {} is as it was: {cause}",
-                        file.display()
-                    )),
+                    Err(cause) => Err(not_saved(&file, &*cause)),
                 });
             }
             match (&self.outcome, self.edits.len()) {
@@ -80,33 +97,41 @@ impl Store {
     }
 }
 
+type Outcome = Result<(), Box<dyn Error>>;
+
+fn last_tuning(world: &World) -> Option<&AssetPath<'static>> {
+    world.get_resource::<DesignFiles>()?.last_tuning()
+}
+
+fn not_saved(file: &Path, cause: &dyn Error) -> String {
+    format!("Not saved, and {} is as it was: {cause}", file.display())
+}
+
 /// Writes only the edits, so the rest of the file stays as the designer left it. The new text is checked by
-/// parsing it, and then replaces the old file atomically.
-fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Result<(), Box<dyn Error>> {
+/// parsing it.
+fn save(file: &Path, edits: &BTreeSet<String>, world: &World) -> Outcome {
+    edit_file(file, |text| {
+        Tuning::default().overlaid(text.as_bytes())?;
+        for path in edits.iter().rev() {
+            let value =
+                current_value(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
+            rewrite::set(text, path, &format!("{value:?}"))?;
+        }
+        Tuning::default().overlaid(text.as_bytes())?;
+        Ok(())
+    })
+}
+
+/// Edits the text of a RON file, which need not exist, and replaces the file atomically.
+fn edit_file(file: &Path, edit: impl FnOnce(&mut String) -> Outcome) -> Outcome {
     // Resolve symlinks, so that the target is replaced and not the link.
     let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
     let old = match fs::read(&file) {
         Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
         old => old?,
     };
-    let mut text = decode(&old)?.into_owned();
-    // Read invalid UTF-8 as Windows-1252, to keep accents in comments. The file is written back as UTF-8.
-    if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&old).is_err() {
-        text = encoding_rs::WINDOWS_1252.decode(&old).0.into_owned();
-    }
-    if text.trim().is_empty() {
-        text = "(\n    version: 1,\n)\n".to_owned();
-    }
-    // RON rejects a final comment that has no newline after it.
-    if !text.ends_with('\n') {
-        text.push('\n');
-    }
-    Tuning::default().overlaid(text.as_bytes())?;
-    for path in edits.iter().rev() {
-        let value = current_value(path, world).ok_or_else(|| format!("`{path}` has no value"))?;
-        rewrite::set(&mut text, path, &format!("{value:?}"))?;
-    }
-    Tuning::default().overlaid(text.as_bytes())?;
+    let mut text = rewrite::editable(&old)?;
+    edit(&mut text)?;
 
     let permissions = fs::metadata(&file)
         .map(|metadata| metadata.permissions())

@@ -15,11 +15,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{
-    LabError, Testbed,
-    files::{lab_file, refuse},
-    limits::Count,
-};
+use super::{LabError, Testbed, files::refuse, limits::Count};
 use ab::AbTest;
 use compare::Comparison;
 use gauntlet::Gauntlet;
@@ -143,3 +139,38 @@ macro_rules! experiment_section {
     };
 }
 pub(super) use experiment_section;
+
+/// Gives a type that has a `path` the ways to read it. `$name` is what a game ships it as.
+macro_rules! lab_file {
+    ($type:ty, $name:literal) => {
+        impl $type {
+            /// Reads RON. The files that it names are looked for in the working folder.
+            pub fn from_ron(file: &[u8]) -> Result<Self, $crate::settings::file::FileError> {
+                let read: Self = $crate::settings::read_ron(file, 1, std::marker::PhantomData)?;
+                let path = $name.into();
+                Ok(Self { path, ..read })
+            }
+
+            /// Reads a file. The files that it names are looked for beside it.
+            pub fn load(
+                path: impl AsRef<std::path::Path>,
+            ) -> Result<Self, $crate::lab::files::LabError> {
+                let path = path.as_ref().to_owned();
+                let read = $crate::lab::files::read(&path, Self::from_ron)?;
+                Ok(Self { path, ..read })
+            }
+
+            #[doc = concat!("The one that a game ships under the name `\"", $name, "\"`.")]
+            pub fn shipped<T: $crate::lab::Testbed>() -> Result<Self, $crate::lab::files::LabError>
+            {
+                use $crate::lab::files::LabError;
+                let found = T::SHIPPED.iter().find(|(name, _)| *name == $name);
+                let none =
+                    || LabError::refused(concat!("this game ships no ", $name, ", so name a file"));
+                Self::from_ron(found.ok_or_else(none)?.1)
+                    .map_err(|fault| LabError::File($name.into(), fault))
+            }
+        }
+    };
+}
+pub(crate) use lab_file;

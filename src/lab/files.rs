@@ -64,41 +64,6 @@ pub(crate) fn refuse(path: &Path, cause: impl Into<String>) -> LabError {
     LabError::File(path.to_owned(), FileError::Inconsistent(cause.into()))
 }
 
-/// Gives a type that has a `path` the ways to read it. `$name` is what a game ships it as.
-macro_rules! lab_file {
-    ($type:ty, $name:literal) => {
-        impl $type {
-            /// Reads RON. The files that it names are looked for in the working folder.
-            pub fn from_ron(file: &[u8]) -> Result<Self, $crate::settings::file::FileError> {
-                let read: Self = $crate::settings::read_ron(file, 1, std::marker::PhantomData)?;
-                let path = $name.into();
-                Ok(Self { path, ..read })
-            }
-
-            /// Reads a file. The files that it names are looked for beside it.
-            pub fn load(
-                path: impl AsRef<std::path::Path>,
-            ) -> Result<Self, $crate::lab::files::LabError> {
-                let path = path.as_ref().to_owned();
-                let read = $crate::lab::files::read(&path, Self::from_ron)?;
-                Ok(Self { path, ..read })
-            }
-
-            #[doc = concat!("The one that a game ships under the name `\"", $name, "\"`.")]
-            pub fn shipped<T: $crate::lab::Testbed>() -> Result<Self, $crate::lab::files::LabError>
-            {
-                use $crate::lab::files::LabError;
-                let found = T::SHIPPED.iter().find(|(name, _)| *name == $name);
-                let none =
-                    || LabError::refused(concat!("this game ships no ", $name, ", so name a file"));
-                Self::from_ron(found.ok_or_else(none)?.1)
-                    .map_err(|fault| LabError::File($name.into(), fault))
-            }
-        }
-    };
-}
-pub(crate) use lab_file;
-
 pub(crate) fn read<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, FileError>,

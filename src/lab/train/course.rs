@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use crate::lab::{
     Lab, LabError, Testbed,
-    experiments::{experiment_section, shipped},
-    files::{lab_file, read},
+    experiments::{experiment_section, lab_file, shipped},
+    files::read,
     limits::Count,
     play::{Series, Side, policy::Choosers, variant::Variant},
 };

@@ -6,8 +6,10 @@ use ron::value::RawValue;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::lab::{
-    experiments::search::{Limit, Range},
-    files::lab_file,
+    experiments::{
+        lab_file,
+        search::{Limit, Range},
+    },
     limits::{Count, Seconds},
     play::variant::Variant,
 };

@@ -19,6 +19,12 @@ pub(crate) struct Optimiser {
     losses: Vec<f64>,
 }
 
+/// A point with a coordinate this far from the middle, which is one whole reflection, counts as the worst.
+const FURTHEST: f64 = 1.5;
+
+/// The largest loss.
+const WORST: f64 = 1e30;
+
 /// Folds a coordinate back into the unit interval, as two mirrors would.
 fn reflect(coordinate: f64) -> f64 {
     1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs()
@@ -45,10 +51,15 @@ impl Optimiser {
         let (mut told, mut means, mut next) = (self.losses.iter(), Vec::new(), Vec::new());
         let inside = |point: &DVector<f64>| Point::from_iter(point.iter().copied().map(reflect));
         let objective = |point: &DVector<f64>| {
-            told.next().copied().unwrap_or_else(|| {
+            let loss = told.next().copied().unwrap_or_else(|| {
                 next.push(inside(point));
                 0.0
-            })
+            });
+            // Reflections repeat, and a search that reached the next would take them for noise and spread without end.
+            match point.add_scalar(-0.5).amax() {
+                far if far > FURTHEST => WORST * far,
+                _ => loss,
+            }
         };
         let population = Self::population(self.start.len());
         let options = CMAESOptions::new(self.start.clone(), self.spread);
@@ -70,7 +81,7 @@ impl Optimiser {
 
     /// Takes the loss of each point that `ask` gave.
     pub fn tell(&mut self, losses: impl IntoIterator<Item = f64>) {
-        let finite = losses.into_iter().map(|loss| loss.min(1e30));
+        let finite = losses.into_iter().map(|loss| loss.min(WORST));
         self.losses.extend(finite);
     }
 
@@ -167,7 +178,7 @@ mod tests {
     #[test]
     fn the_optimiser_finds_a_minimum_that_is_on_the_edge_of_the_cube() {
         let mut optimiser = Optimiser::new(vec![0.9, 0.1], 0.3, 1);
-        for _ in 0..30 {
+        for _ in 0..60 {
             let points = optimiser.ask();
             assert_eq!(points.len(), Optimiser::population(2));
             optimiser.tell(points.iter().map(|it| (it[0] - 0.3).powi(2) + 1.0 - it[1]));

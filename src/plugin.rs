@@ -4,10 +4,12 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 use crate::config::{
-    files::{self, loader},
+    files::{self, DesignFile},
     npc_type, tuning,
 };
+use crate::settings::asset::AssetFile;
 use crate::sim::{Axes, Plane, RunSeed, SeedSource, TickSchedule};
+use crate::trained::TrainedPolicy;
 use crate::{
     actor, brain, commander, director, editor, knowledge, orders, pacing, perception, sim, space,
     spawning,
@@ -104,8 +106,8 @@ impl Plugin for DirectorPlugin {
     }
 
     fn finish(&self, app: &mut App) {
-        loader::register(app);
-        crate::trained::register_loader(app);
+        DesignFile::register_loader(app);
+        TrainedPolicy::register_loader(app);
         #[cfg(feature = "navmesh")]
         space::nav_service::baked::register_loader(app);
     }

@@ -1,5 +1,6 @@
 //! Settings: structs of tunable values, each with a default and an allowed range, and their validation.
 
+pub(crate) mod asset;
 mod edits;
 pub(crate) mod file;
 pub(crate) mod ron;

@@ -17,19 +17,18 @@ mod director;
 pub(crate) mod network;
 
 use std::{
-    io,
     marker::PhantomData,
     sync::{Arc, LazyLock},
 };
 
-use bevy::asset::{AssetLoader, AsyncReadExt, LoadContext, io::Reader};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use commander::TrainedCommander;
+pub use commander::{Choices, TrainedCommander};
 pub use director::TrainedDirector;
 
 use crate::settings::{
+    asset::AssetFile,
     file::{FileError, at_most},
     read_ron,
 };
@@ -135,38 +134,11 @@ impl TrainedPolicy {
 
 pub(crate) const SHIPPED_FILE: &[u8] = include_bytes!("../assets/policies/commander.policy.ron");
 
-#[derive(TypePath)]
-struct Loader;
+impl AssetFile for TrainedPolicy {
+    const LARGEST: usize = LARGEST;
+    const EXTENSIONS: &[&str] = &["policy.ron"];
 
-impl AssetLoader for Loader {
-    type Asset = TrainedPolicy;
-    type Settings = ();
-    type Error = io::Error;
-
-    async fn load(
-        &self,
-        reader: &mut dyn Reader,
-        _: &(),
-        _: &mut LoadContext<'_>,
-    ) -> io::Result<TrainedPolicy> {
-        let mut bytes = Vec::new();
-        let mut limited = reader.take(LARGEST as u64 + 1);
-        limited.read_to_end(&mut bytes).await?;
-        TrainedPolicy::from_ron(&bytes).map_err(io::Error::other)
-    }
-
-    fn extensions(&self) -> &[&str] {
-        &["policy.ron"]
-    }
-}
-
-/// Does nothing while there is no `AssetPlugin`.
-pub(crate) fn register_loader(app: &mut App) {
-    let world = app.world();
-    if world.contains_resource::<AssetServer>()
-        && !world.contains_resource::<Assets<TrainedPolicy>>()
-    {
-        app.init_asset::<TrainedPolicy>()
-            .register_asset_loader(Loader);
+    fn from_bytes(bytes: Vec<u8>) -> Result<Self, FileError> {
+        Self::from_ron(&bytes)
     }
 }

@@ -1,14 +1,14 @@
 //! Hot reloading: tuning, NPC types, behaviours, area rules and spawn plans as Bevy assets.
 
-pub(crate) mod loader;
+mod loader;
 mod reload;
 
 use bevy::asset::AssetPath;
 use bevy::prelude::*;
 
-pub(crate) use loader::register as register_loader;
+pub(crate) use loader::DesignFile;
 
-use crate::settings::file::FileError;
+use crate::settings::{asset::AssetFile, file::FileError};
 use crate::sim::{DirectorSystems, TickSchedule};
 
 /// The RON files that set the game's `Tuning`, `Knobs`, `NpcTypes`, `Behaviours`, `AreaRules` and `SpawnPlan`. Insert or replace it at any time.
@@ -99,5 +99,5 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<FileRead>()
         .add_systems(PreUpdate, reload::poll_files)
         .configure_sets(schedule, DirectorSystems::All.run_if(reload::is_ready));
-    register_loader(app);
+    DesignFile::register_loader(app);
 }

@@ -4,6 +4,7 @@ pub(crate) mod history;
 pub(crate) mod journal;
 pub(crate) mod policy;
 pub(crate) mod variant;
+pub(crate) mod variant_file;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,7 +21,6 @@ use super::{
     Better, Readings, Testbed, Tier, files::cause, limits::Seconds,
     testbed::policies::tries_and_fallbacks,
 };
-use crate::trained::TrainedPolicy;
 use crate::{
     config::tuning::lay_over, pacing::Intensity, sandbox::use_one_thread, sim::encode,
     space::TileGrid,
@@ -28,6 +28,7 @@ use crate::{
 use history::History;
 use policy::Choosers;
 use variant::Variant;
+use variant_file::VariantFile;
 
 /// The metric that the lab gives any game: the share of its policies' decisions that were left to the heuristic.
 const FALLBACKS: &str = "fallbacks";
@@ -52,8 +53,8 @@ pub(crate) struct Side<S> {
     pub kind: u64,
     /// A level of its own, which outranks the lab's.
     pub map: Option<TileGrid>,
-    /// The trained policies among its variants, by name.
-    pub policies: BTreeMap<String, TrainedPolicy>,
+    /// The files among its variants, by name.
+    pub files: BTreeMap<String, VariantFile>,
     pub series: Series,
     pub set_up: Vec<(String, Tier)>,
     pub warm_up: Seconds,
@@ -196,12 +197,13 @@ impl<S> Side<S> {
         variants: &[(String, Tier)],
     ) -> Result<(), String> {
         variants.iter().try_for_each(|(name, tier)| {
-            let Some(policy) = self.policies.get(name) else {
-                let applied = game.apply(world, name, *tier);
-                return applied.map_err(|fault| format!("applying {name:?}: {}", cause(&fault)));
+            let applied = match self.files.get(name) {
+                Some(file) => file.apply(world),
+                None => game
+                    .apply(world, name, *tier)
+                    .map_err(|fault| cause(&fault)),
             };
-            Choosers::from(policy).install(world);
-            Ok(())
+            applied.map_err(|cause| format!("applying {name:?}: {cause}"))
         })
     }
 }
@@ -219,15 +221,9 @@ impl<S> Job<'_, S> {
             side.seconds,
         );
         let measured = (&side.metrics, side.end, &side.series, self.charted);
-        let policies = Vec::from_iter(side.policies.values().map(|policy| &*policy.0));
+        let files = Vec::from_iter(side.files.values().map(VariantFile::contents));
         let text = format!("{played:?}{measured:?}");
-        xxh3_64(&encode(&(
-            text,
-            policies,
-            &side.map,
-            self.seed,
-            self.tuning,
-        )))
+        xxh3_64(&encode(&(text, files, &side.map, self.seed, self.tuning)))
     }
 
     /// Builds the app, and applies the tuning and the set-up that the sides share.

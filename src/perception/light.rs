@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Daylight, PerceptionTuning, Senses, deeds::Deeds};
-use crate::actor::{ActorIndex, Condition, Figure, Pose};
+use crate::actor::{ActorIndex, Condition, Figure, IndexedActor, Pose};
 use crate::settings::{Edits, Live};
 use crate::sim::{Axes, Clock, Hierarchy, Point, StableId};
 use crate::space::{AreaRules, Lamp, LampState, Layout, SightLines};
@@ -163,6 +163,18 @@ fn held(pose: &Pose, figure: &Figure) -> Option<(Point, Vec3)> {
     Some((pose.at?.raised(figure.seen_height), ahead))
 }
 
+/// The actors whose muzzle flash shows.
+fn flashing<'a>(
+    deeds: &'a Deeds,
+    actors: &'a ActorIndex,
+    clock: &'a Clock,
+) -> impl Iterator<Item = &'a IndexedActor> {
+    let has_fired =
+        move |&&id: &&StableId| deeds.has_done((id, |it| it.gunfire), FLASH_LASTS, clock);
+    let shooters = deeds.0.keys().filter(has_fired);
+    shooters.filter_map(|&id| actors.get(id))
+}
+
 pub(super) fn gather_lights(
     lamps: Query<PlacedLamp>,
     (npcs, edits, mut torch_bearers): (Query<Bearer>, Edits<Senses>, Local<Vec<Entity>>),
@@ -207,10 +219,8 @@ pub(super) fn gather_lights(
     *is_uneven = !all.is_empty()
         || *daylight == Daylight::Dark
         || rules.iter().any(|(_, rule)| rule.darkness > 0.0);
-    let shooters = deeds.0.keys().filter(|&&id| {
-        *is_uneven && deeds.has_done((id, |deed| deed.gunfire), FLASH_LASTS, &clock)
-    });
-    all.extend(shooters.filter_map(|&id| actors.get(id)).map(|shooter| {
+    let shooters = flashing(&deeds, &actors, &clock).filter(|_| *is_uneven);
+    all.extend(shooters.map(|shooter| {
         let placed = (shooter.at.raised(shooter.seen_height), Vec3::ZERO);
         LightSource::new(shooter.id, placed, &Lamp::new(FLASH_RANGE))
     }));
@@ -230,13 +240,16 @@ pub(super) fn measure_light(
 }
 
 /// Beer-Lambert attenuation of NPCs' sight lines, by the metres of each area that they pass through.
+/// A muzzle flash shows through, so that nobody can shoot from a bush unanswered.
 pub(super) fn dim_sight_lines(
     mut lines: ResMut<SightLines>,
     rules: Res<AreaRules>,
     layout: Res<Layout>,
+    (deeds, actors, clock): (Res<Deeds>, Res<ActorIndex>, Res<Clock>),
 ) {
     for (name, rule) in rules.iter().filter(|(_, rule)| rule.opacity > 0.0) {
-        for line in &mut lines.0 {
+        let shooters = Vec::from_iter(flashing(&deeds, &actors, &clock).map(|it| it.entity));
+        for line in (lines.0.iter_mut()).filter(|line| !shooters.contains(&line.target)) {
             let [from, to] = [line.from, line.to].map(|end| layout.axes.point(end));
             line.dim(ops::powf(
                 1.0 - rule.opacity,

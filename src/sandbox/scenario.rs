@@ -4,7 +4,9 @@ pub(crate) mod actions;
 pub(crate) mod bot_kind;
 mod bot_route;
 mod campaign;
+mod checks;
 mod fixtures;
+mod forces;
 mod relocate;
 
 use std::{collections::BTreeMap, marker::PhantomData};
@@ -13,23 +15,22 @@ use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, de::DeserializeSeed};
 
 use super::{Loadout, PlayerRules};
-use crate::actor::Condition;
 use crate::behaviour::{Behaviours, program::Definitions};
-use crate::commander::Turf;
 use crate::config::{
     npc_type::{NpcType, NpcTypes},
     tuning::{Preset, Tuning},
 };
 use crate::pacing::{Difficulty, IntensityCurve, Knobs, Wager};
 use crate::perception::Daylight;
-use crate::settings::{Overlay, by_name, check, file::FileError, read_ron};
-use crate::space::{AreaRule, AreaRules, Blocks, TileGrid, Zone};
+use crate::settings::{Overlay, by_name, file::FileError, read_ron};
+use crate::space::{AreaRule, AreaRules, TileGrid};
 use crate::spawning::SpawnPlan;
 use actions::TimedAction;
 use bot_kind::BotKind;
 pub use bot_route::BotRoute;
 pub use campaign::AreaSetup;
-pub use fixtures::{LampSetup, ObjectSetup, PlaceSetup};
+pub use fixtures::{LampSetup, ObjectSetup, PlaceSetup, Prop, Shade};
+pub use forces::{BaseSetup, Chain, NpcSetup, SquadSetup, ZoneSetup};
 
 /// A level and everyone in it. Positions are `(x, y)` in metres from the bottom left corner.
 ///
@@ -126,114 +127,6 @@ pub struct Scenario {
     /// The tuning to start with. A file names only what it changes.
     #[serde(deserialize_with = "tuning")]
     pub tuning: Tuning,
-}
-
-/// A round or rectangular obstacle.
-#[derive(Deserialize, Clone, Copy, Debug)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Prop {
-    /// Its middle.
-    pub at: Vec2,
-    /// Its width and depth. With `None` it is round.
-    #[serde(default)]
-    pub size: Option<Vec2>,
-    /// Its radius, if it is round.
-    #[serde(default)]
-    pub radius: f32,
-    /// What it stops.
-    #[serde(default)]
-    pub blocks: Blocks,
-}
-
-/// A round patch in which the player is harder to see.
-#[derive(Deserialize, Clone, Copy, Debug)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Shade {
-    /// Its middle.
-    pub at: Vec2,
-    /// Its radius.
-    pub radius: f32,
-}
-
-/// A Director and what it runs.
-#[derive(Deserialize, Clone, Debug, Default)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct BaseSetup {
-    /// Its squads.
-    pub squads: Vec<SquadSetup>,
-    /// Its zones.
-    pub zones: Vec<ZoneSetup>,
-}
-
-/// A zone of a base.
-#[derive(Deserialize, Clone, Copy, Debug)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ZoneSetup {
-    /// Its middle.
-    pub at: Vec2,
-    /// Its radius, worth, garrison and capacity.
-    pub zone: Zone,
-}
-
-/// How much of the chain of command a scenario's bases have.
-#[derive(Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Chain {
-    /// Every NPC is on its own.
-    Instinct,
-    /// Squads have Commanders, but there are no Directors.
-    Commanders,
-    /// Bases have Directors too.
-    #[default]
-    Directors,
-}
-
-/// A Commander and its members.
-#[derive(Deserialize, Clone, Debug)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SquadSetup {
-    /// What it is called.
-    pub name: String,
-    /// The middle of its turf.
-    pub at: Vec2,
-    /// The radius of its turf.
-    pub radius: f32,
-    /// How many of its members patrol freely.
-    #[serde(default)]
-    pub free_patrols: u32,
-    /// Seconds between its radio checks. At 0 there are none.
-    #[serde(default)]
-    pub radio_check: f32,
-    /// Its members.
-    pub members: Vec<NpcSetup>,
-}
-
-impl SquadSetup {
-    pub(super) fn with_routine(&self, turf: Turf) -> Turf {
-        (turf.with_free_patrols(self.free_patrols)).with_radio_check(self.radio_check)
-    }
-}
-
-/// One NPC.
-#[derive(Deserialize, Clone, Debug)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct NpcSetup {
-    /// The name of its type.
-    pub kind: String,
-    /// Where it stands.
-    pub at: Vec2,
-    /// The way it faces, in degrees anticlockwise from east.
-    #[serde(default)]
-    pub facing: f32,
-    /// How it starts: `Dead` makes it a body.
-    #[serde(default)]
-    pub condition: Condition,
 }
 
 impl Default for Scenario {
@@ -369,87 +262,6 @@ impl Scenario {
             true => self.player.shade_visibility,
             false => 1.0,
         }
-    }
-
-    /// Validates the scenario, and returns the first problem found.
-    pub fn check(&self) -> Result<(), FileError> {
-        let refuse = |cause: String| Err(FileError::Inconsistent(cause));
-        check(&self.player).map_err(|fault| fault.within("player"))?;
-        check(&self.knobs).map_err(|fault| fault.within("knobs"))?;
-        self.spawns.check(|kind| self.types.get(kind).is_some())?;
-        self.actions
-            .iter()
-            .try_for_each(|action| action.check(self))?;
-        self.check_campaign().map_err(FileError::Inconsistent)?;
-        self.check_fixtures()?;
-        self.bot_route.check().map_err(FileError::Inconsistent)?;
-        if let Some(heat) = self.heat.filter(|heat| !(1.0..=10.0).contains(heat)) {
-            return refuse(format!("`heat` is {heat}, but must be from 1 to 10"));
-        }
-        if let Some(rate) = self.tick_rate.filter(|rate| !(10.0..=240.0).contains(rate)) {
-            return refuse(format!("`tick_rate` is {rate}, but must be from 10 to 240"));
-        }
-        let is_a_size = |size: &Vec2| size.is_finite() && size.min_element() > 0.0;
-        if let Some(size) = self.screen.filter(|size| !is_a_size(size)) {
-            return refuse(format!("`screen` is {size}, but must be a size above zero"));
-        }
-        let (wager, most) = (self.wager.0, self.tuning.pacing.difficulty.most_wagered);
-        if !(1.0..=most).contains(&wager) {
-            return refuse(format!("`wager` is {wager}, but must be from 1 to {most}"));
-        }
-        for ZoneSetup { at, zone } in self.bases.iter().flat_map(|base| &base.zones) {
-            check(zone).map_err(|fault| fault.within(format!("the zone at {at}")))?;
-        }
-
-        for squad in self.squads() {
-            let turf = squad.with_routine(Turf::default());
-            check(&turf).map_err(|fault| fault.within(format!("the squad {:?}", squad.name)))?;
-        }
-        for (name, kind) in self.types.iter() {
-            let behaviour = kind.behaviour.name();
-            if !behaviour.is_empty() && !self.behaviours.contains(behaviour) {
-                let known = Vec::from_iter(self.behaviours.names());
-                return refuse(format!(
-                    "the type {name:?} has the behaviour {behaviour:?}, but there are {known:?}"
-                ));
-            }
-        }
-        for kind in self.npcs().map(|npc| &npc.kind).chain(&self.companions) {
-            if self.types.get(kind).is_none() {
-                let known: Vec<_> = self.types.iter().map(|(name, _)| name).collect();
-                return refuse(format!(
-                    "no NPC type is named {kind:?}; there are {known:?}"
-                ));
-            }
-        }
-        let npcs = self.npcs().map(|npc| (npc.kind.as_str(), npc.at));
-        let goals = self.goals.iter().map(|&at| ("goal", at));
-        let points = self.spawn_points.iter().map(|&at| ("spawn point", at));
-        let start = [("start", self.start)];
-        for (what, at) in npcs.chain(goals).chain(points).chain(start) {
-            if !self.is_free(at) {
-                return refuse(self.misplaced(what, at));
-            }
-        }
-        if let Some(NpcSetup {
-            kind, at, facing, ..
-        }) = self.npcs().find(|npc| !npc.facing.is_finite())
-        {
-            return refuse(format!("the {kind} at {at} faces {facing}"));
-        }
-        let size = |prop: &Prop| prop.size.unwrap_or(Vec2::splat(prop.radius));
-        let props = self.props.iter().map(|prop| ("prop", prop.at, size(prop)));
-        let shade = |shade: &Shade| ("shade", shade.at, Vec2::splat(shade.radius));
-        let turf = |squad: &SquadSetup| ("turf", squad.at, Vec2::splat(squad.radius));
-        let shapes = props.chain(self.shades.iter().map(shade));
-        for (what, at, size) in shapes.chain(self.squads().map(turf)) {
-            if !at.is_finite() || !size.is_finite() || size.min_element() <= 0.0 {
-                return refuse(format!(
-                    "the {what} at {at} needs a size or a radius above zero"
-                ));
-            }
-        }
-        Ok(())
     }
 }
 

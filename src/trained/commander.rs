@@ -63,6 +63,16 @@ pub struct TrainedCommander {
     memory: Memory,
 }
 
+/// What a [`TrainedCommander`] picks in a fight, and the heuristic then turns into orders.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Choices {
+    /// The squad's tactic.
+    pub tactic: Tactic,
+    /// The members that have a part of their own.
+    pub assignments: BTreeMap<StableId, Assignment>,
+}
+
 /// A member that is free to fight, and how it stands to the enemy.
 struct Fighter<'a> {
     member: &'a MemberView,
@@ -82,6 +92,7 @@ struct Situation<'a> {
     /// Nearest first.
     fighters: Vec<Fighter<'a>>,
     inputs: Inputs,
+    open_tactics: Open,
 }
 
 impl<'a> Situation<'a> {
@@ -101,10 +112,12 @@ impl<'a> Situation<'a> {
         });
         let fighters = Vec::from_iter(nearest);
         let inputs = describe_squad(view, heuristic, (fight, enemy), &fighters)?;
+        let tactics = heuristic.open_tactics(view);
         Some(Self {
             view,
             fighters,
             inputs,
+            open_tactics: Open::of(&TACTICS, |tactic| tactics.contains(tactic)),
         })
     }
 
@@ -144,6 +157,10 @@ impl<'a> Situation<'a> {
             about,
             clock,
         }
+    }
+
+    fn ask_tactic(&self) -> Question<'_> {
+        self.ask(Head::Tactic, self.view.id, &self.inputs, self.open_tactics)
     }
 
     /// Gives `answer` the question of each member's part, once the tactic is known.
@@ -220,29 +237,39 @@ impl TrainedCommander {
         plan
     }
 
-    fn choose(&mut self, situation: &Situation) -> CommanderPlan {
-        let (view, chooser) = (situation.view, self.chooser.clone());
-        let tactics = self.memory.heuristic.open_tactics(view);
-        let open = Open::of(&TACTICS, |tactic| tactics.contains(tactic));
-        let question = situation.ask(Head::Tactic, view.id, &situation.inputs, open);
-        self.memory.tactic = chooser.choose(&question).map(|index| TACTICS[index]);
-        if self.memory.tactic.is_none() {
-            self.memory.assignments.clear();
-            let plan = self.follow_choices(view);
-            let tactic = plan.status.tactic;
-            if let Some(chosen) = open.iter().find(|&index| TACTICS[index] == tactic) {
-                chooser.witness(&question, chosen);
-                situation.ask_members(Some(tactic), &self.memory, |it| chooser.witness(it, 0));
-            }
-            return plan;
-        }
+    /// What it would pick for this view, without acting on it. It is `None` unless it has decided since it was
+    /// made or loaded, and that decision left a fight under way.
+    pub fn choices(&self, view: &CommanderView) -> Option<Choices> {
+        self.choose(&Situation::new(view, &self.memory.heuristic)?)
+    }
+
+    /// `None` leaves the choice to the heuristic.
+    fn choose(&self, situation: &Situation) -> Option<Choices> {
+        let tactic = TACTICS[self.chooser.choose(&situation.ask_tactic())?];
         let mut assignments = BTreeMap::new();
-        situation.ask_members(self.memory.tactic, &self.memory, |question| {
-            let part = chooser.choose(question).and_then(|index| PARTS[index]);
+        situation.ask_members(Some(tactic), &self.memory, |question| {
+            let part = self.chooser.choose(question).and_then(|index| PARTS[index]);
             assignments.extend(part.map(|part| (question.about, part)));
         });
-        self.memory.assignments = assignments;
-        self.follow_choices(view)
+        Some(Choices {
+            tactic,
+            assignments,
+        })
+    }
+
+    fn choose_and_follow(&mut self, situation: &Situation) -> CommanderPlan {
+        let choices = self.choose(situation);
+        self.memory.tactic = choices.as_ref().map(|it| it.tactic);
+        self.memory.assignments = choices.map(|it| it.assignments).unwrap_or_default();
+        let plan = self.follow_choices(situation.view);
+        let (tactic, mut open) = (plan.status.tactic, situation.open_tactics.iter());
+        if self.memory.tactic.is_none()
+            && let Some(chosen) = open.find(|&index| TACTICS[index] == tactic)
+        {
+            self.chooser.witness(&situation.ask_tactic(), chosen);
+            situation.ask_members(Some(tactic), &self.memory, |it| self.chooser.witness(it, 0));
+        }
+        plan
     }
 }
 
@@ -256,7 +283,7 @@ impl CommanderPolicy for TrainedCommander {
             && let Some(situation) = Situation::new(view, &memory.heuristic)
         {
             memory.next_choice = view.clock.after(INTERVAL);
-            return self.choose(&situation);
+            return self.choose_and_follow(&situation);
         }
         self.follow_choices(view)
     }

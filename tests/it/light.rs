@@ -152,6 +152,23 @@ fn thin_foliage_slows_sight_and_thick_foliage_stops_it() {
 }
 
 #[test]
+fn a_guard_returns_fire_into_a_bush_until_the_shooting_stops() {
+    let mut game = Game::new();
+    rule_area(&mut game, "(opacity: 0.5)", at(12.0, 0.0), 10.0);
+    let guard = game.of_type("guard", Vec3::ZERO, EAST);
+    let player = game.player(at(12.0, 0.0));
+    game.insert(guard, Mover::Game);
+    assert_eq!(game.until(5.0, |game| game.watches(guard, player)), None);
+    let answered = (0..6).find_map(|_| {
+        game.send(Noise::gunfire(at(12.0, 0.0), 30.0).by(player));
+        game.until(0.5, |game| !game.log::<Shot>().is_empty())
+    });
+    assert!(answered.is_some());
+    game.run(3.0);
+    assert!(!game.watches(guard, player));
+}
+
+#[test]
 fn a_cellar_is_dark_by_day() {
     let mut game = Game::new();
     rule_area(&mut game, "(darkness: 1)", at(8.0, 0.0), 4.0);

@@ -1,14 +1,18 @@
 //! Trained policies: their file, their training, and what must hold with one in command.
 
-use std::{collections::BTreeSet, num::NonZeroUsize};
+use std::{
+    collections::BTreeSet,
+    num::NonZeroUsize,
+    sync::mpsc::{Sender, channel},
+};
 
 use bevy_ai_director::{
-    commander::PlanRefused,
+    commander::{Assignment, CommanderPlan, CommanderPolicy, CommanderView, PlanRefused, Tactic},
     lab::{Course, Experiments, Lab},
     orders::ObjectiveIssued,
     sandbox::Sandbox,
     save::Snapshot,
-    trained::TrainedPolicy,
+    trained::{Choices, TrainedCommander, TrainedPolicy},
 };
 
 use crate::harness::*;
@@ -62,6 +66,31 @@ fn the_shipped_policy_decides_for_itself_and_an_empty_one_as_the_heuristic_does(
     assert!(orders(Some(&policy("(version: 1)"))) == heuristic);
     assert!(orders(Some(&shipped)) != heuristic);
     assert_eq!(policy(&shipped.to_ron()), shipped);
+}
+
+#[test]
+fn its_choices_can_be_read_without_changing_what_it_does() {
+    struct Reader(TrainedCommander, Sender<Choices>);
+    impl CommanderPolicy for Reader {
+        fn decide(&mut self, view: &CommanderView) -> CommanderPlan {
+            if let Some(choices) = self.0.choices(view) {
+                self.1.send(choices).unwrap();
+            }
+            self.0.decide(view)
+        }
+    }
+    let holding = policy(&favouring(&[("tactic", 33, 7), ("assignment", 63, 3)]));
+    let ((mut game, squads), (sender, read)) = (stage(Some(&holding)), channel());
+    game.insert(
+        squads[0],
+        Commander::new(Reader(holding.commander(), sender)),
+    );
+    game.run(20.0);
+    assert!(format!("{:?}", game.log::<OrderIssued>()) == orders(Some(&holding)));
+    let choices = read.try_recv().unwrap();
+    assert_eq!(choices.tactic, Tactic::Hold);
+    let parts = Vec::from_iter(choices.assignments.into_values());
+    assert_eq!(parts, [Assignment::Stand; 3]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use bevy::asset::{AssetPath, LoadState};
 use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
-use super::{DesignFiles, FileRead, Format, loader::DesignFile};
+use super::{DesignFile, DesignFiles, FileRead, Format};
 use crate::behaviour::Behaviours;
 use crate::config::{
     npc_type::{NpcTypes, propagate_changes},

@@ -14,8 +14,8 @@ use crate::lab::{
     LabError, Stopper, Testbed,
     files::refuse,
     play::{
-        End, Job, Run, RunOutput, Series, SharedSetup, Side, journal::Journal, policy, run_jobs,
-        variant::Variant,
+        End, Job, Run, RunOutput, Series, SharedSetup, Side, journal::Journal, run_jobs,
+        variant::Variant, variant_file::VariantFile,
     },
 };
 use crate::settings::{decode, file::FileError, ron::merge::merged};
@@ -156,11 +156,9 @@ impl<T: Testbed> Lab<T> {
         let refuse = |cause| refuse(file, format!("in {:?}: {cause}", setup.name));
         let path = file.with_file_name(setup.scenario);
         let (scenario, source) = scenario(&self.game, (setup.scenario, &path), changes, refuse)?;
-        let mut policies = BTreeMap::new();
+        let mut files = BTreeMap::new();
         for (name, _) in setup.both.named.iter().chain(&variant.named) {
-            if name.ends_with(policy::EXTENSION) {
-                policies.insert(name.clone(), policy::read(&file.with_file_name(name))?);
-            }
+            files.extend(VariantFile::read(name, file)?.map(|it| (name.clone(), it)));
         }
         let names = format!("{:?}", (setup.name, label, &variant.named));
         Ok(Side {
@@ -169,7 +167,7 @@ impl<T: Testbed> Lab<T> {
             scenario,
             source,
             map: None,
-            policies,
+            files,
             series: Series::None,
             set_up: setup.both.named.clone(),
             warm_up: setup.warm_up,

@@ -1,4 +1,4 @@
-//! The parts of a scenario that stand in the level for NPCs to see by, use or go to: lamps, objects and places.
+//! The parts of a scenario that stand in the level for NPCs to go round, see by, use or go to.
 
 use bevy::prelude::*;
 use serde::Deserialize;
@@ -6,7 +6,36 @@ use serde::Deserialize;
 use super::{Scenario, placed_facing};
 use crate::brain::SmartObject;
 use crate::settings::{check, file::FileError};
-use crate::space::{Lamp, Place, PlaceKind, Tags};
+use crate::space::{Blocks, Lamp, Place, PlaceKind, Tags};
+
+/// A round or rectangular obstacle.
+#[derive(Deserialize, Clone, Copy, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Prop {
+    /// Its middle.
+    pub at: Vec2,
+    /// Its width and depth. With `None` it is round.
+    #[serde(default)]
+    pub size: Option<Vec2>,
+    /// Its radius, if it is round.
+    #[serde(default)]
+    pub radius: f32,
+    /// What it stops.
+    #[serde(default)]
+    pub blocks: Blocks,
+}
+
+/// A round patch in which the player is harder to see.
+#[derive(Deserialize, Clone, Copy, Debug)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Shade {
+    /// Its middle.
+    pub at: Vec2,
+    /// Its radius.
+    pub radius: f32,
+}
 
 /// A light.
 #[derive(Deserialize, Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use std::{fs, num::NonZeroUsize};
 
-use bevy_ai_director::lab::{Tuned, Wish};
+use bevy_ai_director::lab::{Experiments, Tuned, Wish};
 
 use super::Formula;
 use crate::harness::*;
@@ -39,6 +39,28 @@ fn it_finds_the_tuning_and_says_which_fields_mattered() {
     }
     let lab = Formula::default().lab().threads(NonZeroUsize::MIN);
     assert_eq!(lab.tune(&feasible()).unwrap(), found);
+}
+
+#[test]
+fn a_tuning_file_is_a_variant_and_a_bad_one_is_refused_before_any_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, tuning] = ["compare.ron", "tuned.ron"].map(|name| folder.path().join(name));
+    let text = r#"(compare: [(seconds: 0, seeds: 4, variant: "tuned.ron", metrics: ["damage"])])"#;
+    fs::write(&file, text).unwrap();
+    let game = Formula::default();
+    let compare = |text: &str| {
+        fs::write(&tuning, text).unwrap();
+        game.lab().compare(&Experiments::load(&file).unwrap())
+    };
+    let fault = compare("(knobs: (fire_rat: 2))").unwrap_err().to_string();
+    assert!(
+        fault.contains("tuned.ron") && fault.contains("fire_rat"),
+        "{fault}"
+    );
+    assert_eq!(game.played(), 0);
+    let row = &compare("(knobs: (fire_rate: 2))").unwrap().rows[0];
+    assert!(row.baseline > Some(0.0), "{row:?}");
+    assert_eq!(row.variant, row.baseline.map(|it| it * 2.0));
 }
 
 #[test]

@@ -45,6 +45,20 @@ pub(crate) use ids::placed_parents;
 
 use crate::sim::{RequiredAppExt, Step, StepAppExt};
 
+type IsMarker = Or<(
+    ids::NeedsAnId,
+    With<AiStop>,
+    With<AiRoute>,
+    With<AiShape>,
+    With<TileShapes>,
+    With<geometry::Unturned>,
+)>;
+
+/// Spares a game that uses no editor the cost of these systems.
+fn has_markers(markers: Query<(), IsMarker>) -> bool {
+    !markers.is_empty()
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.add_message::<LevelFault>()
         .keep_resource::<TileNames>()
@@ -55,18 +69,22 @@ pub(crate) fn plugin(app: &mut App) {
         .add_step(
             Step::ReadMarkers,
             (
-                ids::choose_ids,
-                actors::place_actors,
-                actors::place_fixtures,
-                actors::stand_npcs,
-                references::resolve_references,
-                geometry::place_geometry,
-                tiles::rebuild_chunks,
+                (
+                    ids::choose_ids,
+                    actors::place_actors,
+                    actors::place_fixtures,
+                    actors::stand_npcs,
+                    references::resolve_references,
+                    geometry::place_geometry,
+                    tiles::rebuild_chunks,
+                )
+                    .chain()
+                    .run_if(has_markers),
                 faults::report_unmatched,
             ),
         )
         .add_step(
             Step::CheckMarkers,
-            (geometry::turn_doors, actors::report_stranded),
+            (geometry::turn_doors, actors::report_stranded).run_if(has_markers),
         );
 }

@@ -120,7 +120,7 @@ pub(crate) fn plugin(app: &mut App) {
                 light::measure_light.run_if(any_with_component::<Illumination>),
                 objects::gather,
                 sight_targets::look_at_targets,
-                light::dim_sight_lines,
+                light::dim_sight_lines.run_if(light::is_any_area_opaque),
             ),
         )
         .add_step(

@@ -138,7 +138,10 @@ pub(crate) fn plugin(app: &mut App) {
         .add_output_message::<Reclaim>()
         .add_output_message::<WaveEnded>()
         .add_output_message::<WaveFailed>()
-        .add_step(Step::AskForSpawning, tick::request_sight_lines)
+        .add_step(
+            Step::AskForSpawning,
+            tick::request_sight_lines.run_if(tick::needs_sight),
+        )
         .register_type::<(SpawnPlan, SpawnTicket, Lead)>()
         .register_saved_resource::<Spawner>()
         .add_observer(|despawn: On<Despawn, SpawnTicket>, world: DeferredWorld| {

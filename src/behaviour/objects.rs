@@ -51,11 +51,10 @@ type ObjectOrGunner = Or<(With<SmartObject>, With<Manning>)>;
 /// Whether there is any object, or anything left to undo after the last one has gone.
 pub(super) fn are_in_use(
     entities: Query<(), ObjectOrGunner>,
-    (claims, sightings): (Res<SlotClaims>, Res<Sightings>),
+    (claims, sightings): (Option<Res<SlotClaims>>, Res<Sightings>),
 ) -> bool {
     !(entities.is_empty()
-        && claims.by_npc.is_empty()
-        && claims.last_used.is_empty()
+        && claims.is_none_or(|claims| claims.by_npc.is_empty() && claims.last_used.is_empty())
         && sightings.hiding_places.is_empty())
 }
 

@@ -316,7 +316,12 @@ fn update_spawn_table(
         .iter()
         .map(|(name, modifier)| (name.clone(), modifier.cost));
     table.modifiers = costs.collect();
-    expected.0 = table.values().map(SpawnTableEntry::agent).collect();
+    expected.0.clear();
+    for agent in table.values().map(SpawnTableEntry::agent) {
+        if !expected.0.contains(&agent) {
+            expected.0.push(agent);
+        }
+    }
 }
 
 pub(crate) fn plugin(app: &mut App) {

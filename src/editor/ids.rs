@@ -95,7 +95,7 @@ impl EntityCommand for IdSeed {
     }
 }
 
-type NeedsAnId = Or<(
+pub(super) type NeedsAnId = Or<(
     With<AiNpc>,
     With<AiSquad>,
     With<AiBase>,

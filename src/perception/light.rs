@@ -239,6 +239,11 @@ pub(super) fn measure_light(
     }
 }
 
+/// A condition also runs while the AI is paused, when a resource that the game removed has not been restored.
+pub(super) fn is_any_area_opaque(rules: Option<Res<AreaRules>>) -> bool {
+    rules.is_some_and(|rules| rules.iter().any(|(_, rule)| rule.opacity > 0.0))
+}
+
 /// Beer-Lambert attenuation of NPCs' sight lines, by the metres of each area that they pass through.
 /// A muzzle flash shows through, so that nobody can shoot from a bush unanswered.
 pub(super) fn dim_sight_lines(

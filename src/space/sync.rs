@@ -106,12 +106,7 @@ fn read_passage_states(
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    let restore = |world: &mut World| {
-        if !world.contains_resource::<Layout>() {
-            reset_level(world);
-        }
-    };
-    app.keep_resource_with(restore)
+    app.keep_resource_with::<Layout>(reset_level)
         .keep_resource::<DefaultAreaCosts>()
         .init_resource::<LayoutsByCosts>()
         .register_type::<(Obstacle, TileGrid, Area, AreaCosts, DefaultAreaCosts)>()

@@ -91,21 +91,24 @@ impl SpawnWriters<'_, '_> {
     }
 }
 
+/// Whether anything is waiting to be placed, or might be reclaimed.
+pub(crate) fn needs_sight(spawner: Option<Res<Spawner>>) -> bool {
+    spawner.is_some_and(|spawner| !(spawner.jobs.is_empty() && spawner.living.is_empty()))
+}
+
 /// Gives a game's sight back end the lines that [`spawn`] will test.
 pub(crate) fn request_sight_lines(
     inputs: SpawnInputs,
     (spawner, rhythm, answers): (Res<Spawner>, Res<Rhythm>, Res<SightAnswers>),
     mut lines: ResMut<SightLines>,
 ) {
-    if !(spawner.jobs.is_empty() && spawner.living.is_empty()) {
-        PlayerSight::new(&inputs.layout, &answers).ask(&mut lines, |sight| {
-            // A dry run looks only at the holders that are due, and the index is not yet updated for this tick.
-            let mut holders = Vec::new();
-            inputs.for_each_due(|npc, _| holders.extend(inputs.holder(npc)));
-            holders.sort_unstable_by_key(|holder| (holder.ticket, holder.id));
-            inputs.with_context(sight, (&[], &holders), |ctx| spawner.dry_run(ctx, &rhythm));
-        });
-    }
+    PlayerSight::new(&inputs.layout, &answers).ask(&mut lines, |sight| {
+        // A dry run looks only at the holders that are due, and the index is not yet updated for this tick.
+        let mut holders = Vec::new();
+        inputs.for_each_due(|npc, _| holders.extend(inputs.holder(npc)));
+        holders.sort_unstable_by_key(|holder| (holder.ticket, holder.id));
+        inputs.with_context(sight, (&[], &holders), |ctx| spawner.dry_run(ctx, &rhythm));
+    });
 }
 
 pub(crate) fn spawn(

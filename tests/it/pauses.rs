@@ -2,9 +2,10 @@
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy_ai_director::{
-    brain::{Crossing, Impulse, ManualCrossings, Shield},
+    brain::{Crossing, Impulse, ManualCrossings, Shield, SlotClaims},
     knowledge::Tip,
-    space::{Door, DoorState},
+    space::{AreaRules, Door, DoorState},
+    spawning::Spawner,
 };
 
 use crate::harness::*;
@@ -29,6 +30,21 @@ fn pause(game: &mut Game, ticks: u32) {
 
 fn enable(game: &mut Game, entity: Entity) {
     game.world_mut().entity_mut(entity).remove::<Disabled>();
+}
+
+#[test]
+fn resources_that_are_removed_during_a_pause_come_back_after_it() {
+    let mut game = pausable();
+    game.tick();
+    let world = game.world_mut();
+    world.remove_resource::<AreaRules>();
+    world.remove_resource::<SlotClaims>();
+    world.remove_resource::<Spawner>();
+    pause(&mut game, 3);
+    game.tick();
+    let world = game.world_mut();
+    assert!(world.contains_resource::<AreaRules>() && world.contains_resource::<SlotClaims>());
+    assert!(world.contains_resource::<Spawner>());
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use bevy::ecs::component::ComponentId;
 use bevy::prelude::*;
 
-/// Each adds one resource, if it is missing.
-#[derive(Resource, Default, Clone)]
-struct Restorers(Vec<fn(&mut World)>);
+/// A resource, and the function that adds it.
+type Restorer = (ComponentId, fn(&mut World));
+
+#[derive(Resource, Default)]
+struct Restorers(Vec<Restorer>);
 
 pub(crate) trait RequiredAppExt {
     /// Re-inserts any required component of `C` that is removed from an entity with `C`. `make` may return any `C`.
@@ -13,11 +15,11 @@ pub(crate) trait RequiredAppExt {
 
     /// Adds a public resource, and adds it again at the start of a tick if the game has removed it.
     fn keep_resource<R: Resource + FromWorld>(&mut self) -> &mut Self {
-        self.keep_resource_with(|world| _ = world.init_resource::<R>())
+        self.keep_resource_with::<R>(|world| _ = world.init_resource::<R>())
     }
 
-    /// Like `keep_resource`, with a custom `restore` that adds the resource if it is missing.
-    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self;
+    /// Like `keep_resource`, with a custom `restore` that adds the resource.
+    fn keep_resource_with<R: Resource>(&mut self, restore: fn(&mut World)) -> &mut Self;
 }
 
 impl RequiredAppExt for App {
@@ -46,16 +48,18 @@ impl RequiredAppExt for App {
         self
     }
 
-    fn keep_resource_with(&mut self, restore: fn(&mut World)) -> &mut Self {
-        let mut restorers = self.world_mut().get_resource_or_init::<Restorers>();
-        restorers.0.push(restore);
-        restore(self.world_mut());
+    fn keep_resource_with<R: Resource>(&mut self, restore: fn(&mut World)) -> &mut Self {
+        let world = self.world_mut();
+        let id = world.register_component::<R>();
+        (world.get_resource_or_init::<Restorers>().0).push((id, restore));
+        restore_resources(world);
         self
     }
 }
 
 pub(crate) fn restore_resources(world: &mut World) {
-    for restore in world.resource::<Restorers>().0.clone() {
+    let all = world.resource::<Restorers>().0.iter().copied();
+    for (_, restore) in Vec::from_iter(all.filter(|&(id, _)| !world.contains_resource_by_id(id))) {
         restore(world);
     }
 }

@@ -23,7 +23,7 @@ impl JumpLimits {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Agent {
     pub radius: f32,
     pub uses: LinkKinds,
@@ -46,6 +46,6 @@ impl Agent {
     }
 }
 
-/// The agents of the game's NPC types, whose navmeshes are baked ahead of need.
+/// The distinct agents of the game's NPC types, whose navmeshes are baked ahead of need.
 #[derive(Resource, Default)]
 pub(crate) struct ExpectedAgents(pub Vec<Agent>);

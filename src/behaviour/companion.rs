@@ -33,6 +33,9 @@ const RETRY_AFTER: f32 = 7.0;
 /// Seconds for which it stands still after any order has failed.
 const PAUSE: f32 = 1.5;
 
+/// The most seconds for which it goes on to the spot where it makes way, once it is no longer in the way.
+const MAKES_WAY_FOR: f32 = 1.0;
+
 /// The most enemies that a companion keeps out of sight of.
 const MOST_THREATS: usize = 4;
 
@@ -249,6 +252,16 @@ impl CompanionItem<'_, '_> {
         let held = current
             .and_then(Order::destination)
             .map(|at| axes.point(at));
+        // If it turned back at the edge of the leader's lane, it would step in and out of it.
+        let is_stepping_aside = self.duty.slot.current().is_some_and(|order| {
+            order.what.reason == Reason::MakingWay && party.clock.since(order.since) < MAKES_WAY_FOR
+        });
+        if is_stepping_aside
+            && !leader.is_blocked_by(me)
+            && held.is_some_and(|spot| spot.distance(me.at) > me.radius)
+        {
+            return None;
+        }
         // After a failure it waits where it is for whatever was in its way to clear.
         let is_waiting =
             !leader.is_blocked_by(me) && self.duty.has_failed_within(PAUSE, &party.clock);

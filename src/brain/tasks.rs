@@ -14,7 +14,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::{Intent, Notes, Progress, Travel};
-use crate::actor::{Pause, Scan};
+use crate::actor::{Pause, Reason, Scan};
 use crate::brain::SmartObject;
 use crate::knowledge::Contact;
 use crate::orders::{Failure, Gait, Task};
@@ -124,12 +124,20 @@ fn is_in_reach(view: &BrainView, there: Vec3, depth: f32) -> bool {
 fn use_slot(view: &BrainView, notes: &mut Notes, object: StableId) -> Progress {
     /// How far inside an object's own obstacle its slot may be, in metres.
     const DEPTH: f32 = 0.75;
+    /// How far from its body an NPC can look into a hiding place, in metres.
+    const LOOKS_IN_FROM: f32 = 0.6;
     const ARRIVED: u32 = 1;
     let Some((slot, facing)) = view.landmark else {
         return Progress::failed(Failure::Missing);
     };
     let mut intent = Intent::go(slot, EXACT_RADIUS, view.order.gait);
-    let has_stopped = matches!(view.travel, Travel::Arrived | Travel::Blocked(_));
+    let gap = view.layout.axes.ground(slot - view.position).length();
+    // Whoever hides there keeps it off the slot itself.
+    let looks_in = matches!(
+        view.order.reason,
+        Reason::SawHiding | Reason::CheckingHidingPlace
+    ) && gap < view.figure.radius + LOOKS_IN_FROM;
+    let has_stopped = looks_in || matches!(view.travel, Travel::Arrived | Travel::Blocked(_));
     if !is_in_reach(view, slot, DEPTH) {
         notes.stage = 0;
         return match view.travel {
@@ -140,8 +148,8 @@ fn use_slot(view: &BrainView, notes: &mut Notes, object: StableId) -> Progress {
         return intent.into();
     }
     (notes.stage, intent.interact) = (ARRIVED, Some(object));
-    let is_on_it = view.layout.axes.ground(slot - view.position).length() < view.figure.radius;
-    intent.face = Some(if is_on_it {
+    intent.go.take_if(|_| looks_in);
+    intent.face = Some(if gap < view.figure.radius {
         look_point(view, facing, 0.0)
     } else {
         slot

@@ -126,6 +126,16 @@ fn games_with_an_overrun_gun_an_omniscient_informer_a_sniper_in_a_bush_and_an_ex
 }
 
 #[test]
+fn a_companion_whose_way_to_cover_passes_a_still_leader_does_not_dither() {
+    assert_eq!(Shakedown::new(180).play(), []);
+}
+
+#[test]
+fn a_large_guard_does_not_circle_a_player_in_a_hiding_place() {
+    assert_eq!(Shakedown::new(553).play(), []);
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

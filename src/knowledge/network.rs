@@ -74,8 +74,14 @@ impl Network<'_, '_> {
                 }
             }
         }
-        // A mere suspicion is for the Commander to act on, and is not passed to the whole squad.
-        if contact.alarm == AlertLevel::Suspicious && contact.source != Source::Hint {
+        // A mere suspicion is for the Commander to act on, and is not passed to the whole squad. But one that is
+        // alert takes any sign of someone for the enemy, and its members need the contact to attack it.
+        let is_taken_for_the_enemy =
+            contact.enemy().is_some() && self.alarms.level(who) >= AlertLevel::Alert;
+        if contact.alarm == AlertLevel::Suspicious
+            && contact.source != Source::Hint
+            && !is_taken_for_the_enemy
+        {
             return;
         }
         for member in members.iter().flat_map(|members| members.iter()) {

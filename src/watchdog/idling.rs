@@ -242,12 +242,19 @@ impl<'a, 'w, 's> Observation<'a, 'w, 's> {
         let enemy = self
             .enemy
             .filter(|_| is_chasing && (self.is_scripted() || !self.is_under_fire));
-        enemy.is_some_and(|&Contact { position, .. }| {
+        enemy.is_some_and(|contact| {
+            let position = contact.position;
             let is_near = |closest| {
                 axes.distance(reach.position, position)
                     < axes.distance(closest, position) + WAITING_MARGIN
             };
-            !reach.can_engage(position) && reach.closest_to(position).is_none_or(is_near)
+            // A clear line is no use to a gun if darkness or foliage hides the enemy.
+            let meter = contact.enemy().and_then(|id| self.npc.awareness.of(id));
+            let is_blind = self.npc.route.falls_short()
+                && !meter.is_some_and(Meter::is_in_sight)
+                && !reach.can_reach_melee(position);
+            (is_blind || !reach.can_engage(position))
+                && reach.closest_to(position).is_none_or(is_near)
         })
     }
 

@@ -92,6 +92,31 @@ fn a_jammed_npc_fights_on_instinct_and_reports_when_the_jamming_stops() {
 }
 
 #[test]
+fn a_noise_of_the_players_is_passed_to_the_whole_squad_only_once_it_is_alert() {
+    for is_alert in [false, true] {
+        let mut game = Game::new();
+        let [near, far] = [0.0, 40.0].map(|x| game.puppet(at(x, 0.0), EAST));
+        let squad = game.squad(None, &[near, far]);
+        let player = game.player(at(-30.0, 0.0));
+        if is_alert {
+            game.send(Noise::gunfire(at(45.0, 0.0), 10.0));
+        }
+        game.run(3.0);
+        game.send(Noise::disturbance(at(-8.0, 0.0), 12.0).by(player));
+        let alarm = |game: &Game, who| {
+            let mut contacts = game.get::<Contacts>(who).all().iter();
+            contacts.find(|it| it.enemy().is_some()).map(|it| it.alarm)
+        };
+        game.until(3.0, |game| alarm(game, squad).is_some());
+        assert_eq!(alarm(&game, squad), Some(AlertLevel::Suspicious));
+        assert_eq!(
+            alarm(&game, far),
+            is_alert.then_some(AlertLevel::Suspicious)
+        );
+    }
+}
+
+#[test]
 fn a_body_that_is_moved_into_a_bush_is_not_found() {
     for hidden in [true, false] {
         let mut game = Game::new();

@@ -136,6 +136,13 @@ fn a_large_guard_does_not_circle_a_player_in_a_hiding_place() {
 }
 
 #[test]
+fn a_swarmer_under_a_crate_and_a_gunner_at_a_fence_in_the_dark_are_not_idle() {
+    for seed in [614, 968] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{Attack, AttackKind, Attacks};
 use crate::actor::Figure;
-use crate::brain::Locomotion;
+use crate::brain::{Locomotion, combat::contact::CONTACT_MARGIN};
 use crate::sim::Point;
 use crate::space::Layout;
 
@@ -95,7 +95,11 @@ impl AttackReach<'_> {
 
     fn has_line(&self, attack: &Attack, from: Point, to: Point) -> bool {
         match attack.kind {
-            AttackKind::Melee | AttackKind::Contact => {
+            AttackKind::Contact => {
+                from.distance(to) <= self.figure.radius + Figure::default().radius + CONTACT_MARGIN
+                    && !self.layout.blocks_melee(from, to)
+            }
+            AttackKind::Melee => {
                 (to.height - from.height).abs() < attack.hit_range
                     && !self.layout.blocks_melee(from, to)
             }

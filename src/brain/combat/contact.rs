@@ -9,7 +9,7 @@ use crate::sim::{Clock, Outbox, StableId};
 use crate::space::Layout;
 
 /// The gap between two bodies that counts as contact, in metres. NPCs keep out of their enemies, so it is above zero.
-const MARGIN: f32 = 0.2;
+pub(crate) const CONTACT_MARGIN: f32 = 0.2;
 
 /// An NPC, and an enemy that it may be touching.
 pub(crate) type Touch = (Entity, StableId);
@@ -31,7 +31,7 @@ pub(crate) fn hurt_by_contact(
     (mut due, mut strikes): (ResMut<DueList>, Outbox<Strike>),
 ) {
     for player in actors.protagonists() {
-        let reach = player.radius + actors.largest_radius() + MARGIN;
+        let reach = player.radius + actors.largest_radius() + CONTACT_MARGIN;
         actors.for_each_near(player.at, reach, |npc| {
             touches.push((npc.entity, player.id))
         });
@@ -54,7 +54,7 @@ pub(crate) fn hurt_by_contact(
             && knobs.fire_rate * modifiers.attack_rate > 0.0;
         let is_enemy =
             victim.condition.is_standing() && alliances.are_hostile(me.faction, victim.faction);
-        if !(may_attack && is_enemy && me.touches(victim, MARGIN, &layout)) {
+        if !(may_attack && is_enemy && me.touches(victim, CONTACT_MARGIN, &layout)) {
             continue;
         }
         // Its cool-down runs only while it thinks.

@@ -184,7 +184,7 @@ pub(crate) fn plugin(app: &mut App) {
                 crate::settings::clamp_changed::<Turf>,
                 turf::follow_platforms,
                 wiped_out::fail_objectives,
-                decide::run_commanders,
+                decide::run_commanders.pipe(crate::knowledge::briefing::brief),
                 fallback::run_fallbacks,
             ),
         );

@@ -5,6 +5,7 @@
 //! that is killed before its call ends has told nobody.
 
 mod alarms;
+pub(crate) mod briefing;
 mod calls;
 mod contact;
 pub(crate) mod contacts;

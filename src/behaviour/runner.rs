@@ -28,7 +28,7 @@ const MOST_INSTRUCTIONS: usize = 64;
 const SHORTEST_ROUND: f32 = 2.0;
 
 /// Seconds that are added to that, or to a reaction's cooldown, when an order has failed.
-const AFTER_FAILURE: f32 = 7.0;
+const AFTER_FAILURE: f32 = 8.0;
 
 /// Seconds that a `Startle` step takes.
 const STARTLE_TIME: f32 = 0.7;

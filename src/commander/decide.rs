@@ -15,8 +15,8 @@ use crate::actor::{
     WaveNumber,
 };
 use crate::brain::{Attacks, Brain, Locomotion, Route, tasks::progress::OrderProgress};
-use crate::knowledge::{Alarms, Contacts, Losses, Radio};
-use crate::orders::{Duty, Issuer, Mission, Objective, Order, OrderLog};
+use crate::knowledge::{Alarms, Contacts, Losses, Radio, briefing::Briefing};
+use crate::orders::{Duty, Issuer, Mission, Objective, Order, OrderLog, Task};
 use crate::perception::{Eyesight, Senses};
 use crate::policy::{PlanFault, PlanRefused};
 use crate::settings::Live;
@@ -347,7 +347,7 @@ pub(crate) fn run_commanders(
     tuning: Res<Live<CommanderTuning>>,
     (mut orders, mut objectives): (ResMut<OrderLog<Order>>, ResMut<OrderLog<Objective>>),
     mut refusals: Outbox<PlanRefused>,
-) {
+) -> Vec<Briefing> {
     let (routine, now) = (clock.every_for_policies(tuning.interval), clock.tick());
     let mut queue = Vec::new();
     let is_due = |squad: &mut SquadItem| {
@@ -357,8 +357,9 @@ pub(crate) fn run_commanders(
         queue.push((squad.waiting_since(now), *squad.id, squad))
     });
     let mut resumed = std::mem::take(&mut unfinished.0);
+    let mut briefings = Vec::new();
     if queue.is_empty() {
-        return;
+        return briefings;
     }
     queue.sort_by_cached_key(|&(since, id, _)| (since, id));
     let npcs = roster.npcs.iter().len();
@@ -439,6 +440,13 @@ pub(crate) fn run_commanders(
                     npc.duty.heard = None;
                     continue;
                 }
+                if let Task::Attack { target, .. } = order.task {
+                    briefings.push(Briefing {
+                        squad: squad.entity,
+                        member: entity,
+                        target,
+                    });
+                }
                 let who = (*npc.id, entity);
                 npc.duty
                     .offer(who, order, Issuer::Commander, &clock, &mut orders);
@@ -451,4 +459,5 @@ pub(crate) fn run_commanders(
     }
     alarms.announce();
     refusals.send();
+    briefings
 }

@@ -71,6 +71,15 @@ impl Contact {
         self.enemy().zip(self.role_if(Verdict::Exposed))
     }
 
+    /// The same contact, as someone who is told of it has it.
+    pub(super) fn reported(&self) -> Self {
+        let mut told = self.clone();
+        if told.source != Source::Hint {
+            told.source = Source::Report;
+        }
+        told
+    }
+
     fn role_if(&self, verdict: Verdict) -> Option<&str> {
         let guise = self.guise.as_ref()?;
         (guise.verdict == verdict).then_some(&guise.role)

@@ -74,14 +74,8 @@ impl Network<'_, '_> {
                 }
             }
         }
-        // A mere suspicion is for the Commander to act on, and is not passed to the whole squad. But one that is
-        // alert takes any sign of someone for the enemy, and its members need the contact to attack it.
-        let is_taken_for_the_enemy =
-            contact.enemy().is_some() && self.alarms.level(who) >= AlertLevel::Alert;
-        if contact.alarm == AlertLevel::Suspicious
-            && contact.source != Source::Hint
-            && !is_taken_for_the_enemy
-        {
+        // A mere suspicion is for the Commander to act on, and is not passed to the whole squad.
+        if contact.alarm == AlertLevel::Suspicious && contact.source != Source::Hint {
             return;
         }
         for member in members.iter().flat_map(|members| members.iter()) {
@@ -90,14 +84,10 @@ impl Network<'_, '_> {
                 && !radio.jammed
                 && let Ok((mut contacts, _)) = self.contacts.get_mut(member)
             {
-                let mut told = contact.clone();
-                if told.source != Source::Hint {
-                    told.source = Source::Report;
-                }
                 if contacts.all().is_empty() {
                     self.due.wake(member);
                 }
-                contacts.learn(told, &self.axes, &self.clock);
+                contacts.learn(contact.reported(), &self.axes, &self.clock);
                 if matches!(contact.subject, Subject::Body(_)) && contact.alarm > AlertLevel::Calm {
                     self.alarms.make_wary(member, contact.position);
                 }

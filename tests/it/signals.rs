@@ -92,27 +92,27 @@ fn a_jammed_npc_fights_on_instinct_and_reports_when_the_jamming_stops() {
 }
 
 #[test]
-fn a_noise_of_the_players_is_passed_to_the_whole_squad_only_once_it_is_alert() {
-    for is_alert in [false, true] {
+fn a_member_hears_of_a_mere_noise_only_with_an_order_to_attack_its_maker() {
+    for is_searching in [false, true] {
         let mut game = Game::new();
-        let [near, far] = [0.0, 40.0].map(|x| game.puppet(at(x, 0.0), EAST));
+        let [near, far] = [0.0, 20.0].map(|x| game.of_type("guard", at(x, 0.0), EAST));
+        game.insert(near, Mover::Game);
         let squad = game.squad(None, &[near, far]);
-        let player = game.player(at(-30.0, 0.0));
-        if is_alert {
-            game.send(Noise::gunfire(at(45.0, 0.0), 10.0));
+        let player = game.player(at(-60.0, 0.0));
+        if is_searching {
+            game.send(Noise::gunfire(at(25.0, 0.0), 10.0));
         }
-        game.run(3.0);
+        game.run(2.0);
         game.send(Noise::disturbance(at(-8.0, 0.0), 12.0).by(player));
-        let alarm = |game: &Game, who| {
+        game.run(1.5);
+        let alarm = |who| {
             let mut contacts = game.get::<Contacts>(who).all().iter();
             contacts.find(|it| it.enemy().is_some()).map(|it| it.alarm)
         };
-        game.until(3.0, |game| alarm(game, squad).is_some());
-        assert_eq!(alarm(&game, squad), Some(AlertLevel::Suspicious));
-        assert_eq!(
-            alarm(&game, far),
-            is_alert.then_some(AlertLevel::Suspicious)
-        );
+        assert_eq!(alarm(squad), Some(AlertLevel::Suspicious));
+        assert_eq!(alarm(far).is_some(), is_searching);
+        let mut ended = game.log::<OrderEnded>().iter();
+        assert!(ended.all(|it| it.outcome != Outcome::Failed(Failure::LostTarget)));
     }
 }
 

@@ -143,6 +143,13 @@ fn a_swarmer_under_a_crate_and_a_gunner_at_a_fence_in_the_dark_are_not_idle() {
 }
 
 #[test]
+fn a_member_that_missed_a_report_and_a_cornered_animal_repeat_no_order() {
+    for seed in [997, 2360, 2589, 755, 2275] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

@@ -6,9 +6,12 @@ use bevy::prelude::*;
 
 use super::{Attack, AttackKind, Attacks};
 use crate::actor::Figure;
-use crate::brain::{Locomotion, combat::contact::CONTACT_MARGIN};
+use crate::brain::Locomotion;
 use crate::sim::Point;
 use crate::space::Layout;
+
+/// The gap between two bodies that counts as contact, in metres. NPCs keep out of their enemies, so it is above zero.
+pub(crate) const CONTACT_MARGIN: f32 = 0.2;
 
 /// What reach queries need to know about an NPC.
 #[derive(Clone, Copy)]

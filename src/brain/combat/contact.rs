@@ -3,13 +3,13 @@
 use bevy::prelude::*;
 
 use crate::actor::{ActorIndex, Alliances, DueList, IndexRow, Modifiers};
-use crate::brain::{AttackKind, Attacks, Effects, Strike, attack::cooldowns::AttackCooldowns};
+use crate::brain::{
+    AttackKind, Attacks, Effects, Strike,
+    attack::{cooldowns::AttackCooldowns, reach::CONTACT_MARGIN},
+};
 use crate::pacing::EffectiveKnobs;
 use crate::sim::{Clock, Outbox, StableId};
 use crate::space::Layout;
-
-/// The gap between two bodies that counts as contact, in metres. NPCs keep out of their enemies, so it is above zero.
-pub(crate) const CONTACT_MARGIN: f32 = 0.2;
 
 /// An NPC, and an enemy that it may be touching.
 pub(crate) type Touch = (Entity, StableId);

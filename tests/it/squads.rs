@@ -392,3 +392,22 @@ fn squads_that_all_need_positions_at_once_get_them_over_the_next_ticks() {
     );
     assert!(game.until(1.0, |game| placed(game) == npcs.len()).is_some());
 }
+
+#[test]
+fn a_gunner_with_no_shot_moves_up_to_the_fight_unless_it_was_given_a_post() {
+    for is_posted in [false, true] {
+        let mut yard = yard(&["gunner", "guard", "guard"]);
+        let gunner = yard.npcs[0];
+        let start = yard.game.position(gunner);
+        if is_posted {
+            yard.game
+                .spawn((Place::new(PlaceKind::Post), placed(start, EAST)));
+        }
+        yard.game.run(1.0);
+        yard.fight(30.0, |_| {});
+        let shots = yard.game.log::<Shot>();
+        assert_eq!(shots.iter().any(|shot| shot.shooter == gunner), !is_posted);
+        assert_eq!(yard.game.position(gunner).distance(start) < 5.0, is_posted);
+        assert!(yard.reasons(gunner).len() < 6, "{:?}", yard.reasons(gunner));
+    }
+}

@@ -10,6 +10,7 @@
 //! The compiler then asks for a one-line description in `integrations/model/commander.rs`, if the `model`
 //! feature is on. The manual's table of tactics is in `docs/squads.md`.
 
+mod anchors;
 mod manoeuvres;
 pub(super) mod targets;
 
@@ -200,8 +201,16 @@ impl Fight {
         for group in [&mut anchors, &mut movers] {
             group.retain(|member| !self.assigned.contains_key(&member.id));
         }
+        let goes_in = [
+            Tactic::Advance,
+            Tactic::Regroup,
+            Tactic::PinAndFlank,
+            Tactic::Assault,
+        ];
         for anchor in &anchors {
-            manoeuvres::hold_anchor(builder, anchor, enemy);
+            if !(goes_in.contains(&self.tactic) && anchors::move_up(builder, anchor, enemy)) {
+                anchors::hold(builder, anchor, enemy);
+            }
         }
         builder.plan.status.tactic = self.tactic;
         let has_just_ended = |tactic| self.tried.get(&tactic) == Some(&self.since);

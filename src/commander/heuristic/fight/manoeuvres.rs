@@ -4,6 +4,7 @@ use std::{cell::LazyCell, collections::BTreeSet};
 
 use bevy::prelude::*;
 
+use super::anchors;
 use crate::actor::{Figure, Reason};
 use crate::commander::heuristic::defence::{COMMITMENT, MELEE_RADIUS, defend};
 use crate::commander::heuristic::plan_builder::{HOLD_RADIUS, PlanBuilder, centroid};
@@ -11,7 +12,7 @@ use crate::commander::{Assignment, CommanderView, MemberView, Role};
 use crate::knowledge::Contact;
 use crate::orders::{Gait, Order, OrderKind};
 use crate::sim::StableId;
-use crate::space::{PlaceKind, PositionQuery, Spot};
+use crate::space::{PositionQuery, Spot};
 
 /// How far from the enemy a trap is laid or a squad gathers, in metres.
 const STAND_OFF: f32 = 15.0;
@@ -91,7 +92,7 @@ impl<'a> Manoeuvre<'_, 'a> {
             Assignment::Assault => self.attack(member, Reason::Engaging),
             Assignment::Stand => {
                 self.placed.insert(member.id);
-                hold_anchor(self.builder, member, self.enemy);
+                anchors::hold(self.builder, member, self.enemy);
             }
             Assignment::Ambush => self.ambush(&[member]),
             Assignment::FallBack => self.fall_back(&[member]),
@@ -376,19 +377,4 @@ fn along_path(view: &CommanderView, [mut at, to]: [Vec3; 2], mut metres: f32) ->
         (at, metres) = (corner, metres - leg);
     }
     to
-}
-
-/// Has an anchor defend a nearby post, or else the spot where it stands.
-pub(super) fn hold_anchor(builder: &mut PlanBuilder, anchor: &MemberView, enemy: &Contact) {
-    let (view, radius) = (builder.view, builder.view.tuning.roles.anchor_radius);
-    // Measure from the anchor's destination, so that the choice does not change on the way there.
-    let is_holding = anchor.has_reason(Reason::HoldingGround);
-    let held = anchor.destination().filter(|_| is_holding);
-    let at = held.unwrap_or(anchor.position);
-    let posts = view.turf.of_kind(PlaceKind::Post).map(|post| post.position);
-    let post = posts
-        .chain([anchor.home])
-        .min_by_key(|&post| view.distance(at, post).to_bits());
-    let near = post.filter(|&post| view.distance(at, post) <= radius + 0.5);
-    defend(builder, anchor, (near.unwrap_or(at), radius), Some(enemy));
 }

@@ -70,10 +70,10 @@ impl Trial {
     pub fn new(meshes: Vec<(LevelMesh, Transform)>, radius: f32) -> Self {
         let mut app = one_thread_app(DirectorPlugin::default());
         let world = app.insert_resource(NpcTypes::empty()).world_mut();
-        // Turn off avoidance between NPCs, so that all pairs can be walked at once.
+        // NPCs that walk at once do not steer round each other, which would lengthen their ways.
         let steering = &mut world.resource_mut::<Tuning>().into_inner().brain.steering;
         (steering.friend_push, steering.veer) = default();
-        (steering.yielding, steering.parting) = default();
+        (steering.yielding, steering.parting, steering.avoid_within) = default();
         world.run_schedule(FixedUpdate);
         let began = Instant::now();
         // Rebuild the meshes, so that the bake time includes indexing their triangles.
@@ -89,7 +89,18 @@ impl Trial {
         }
     }
 
+    /// Walks all pairs at once. Bodies block each other, so a pair that stalls or does not arrive is walked again alone.
     pub fn walk(&mut self, pairs: &[Pair], triangles: &[[Vec3; 3]]) -> Vec<Walk> {
+        let mut walks = self.walk_at_once(pairs, triangles);
+        for (&pair, walk) in pairs.iter().zip(&mut walks) {
+            if walk.stalls > 0 || !walk.has_arrived {
+                *walk = self.walk_at_once(&[pair], triangles)[0];
+            }
+        }
+        walks
+    }
+
+    fn walk_at_once(&mut self, pairs: &[Pair], triangles: &[[Vec3; 3]]) -> Vec<Walk> {
         let (world, radius) = (self.app.world_mut(), self.radius);
         let start = |pair: &Pair| {
             // A generous timeout, so that only a stuck NPC reaches it and counts as not arrived.

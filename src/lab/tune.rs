@@ -4,6 +4,7 @@ mod effects;
 mod fields;
 mod judge;
 mod optimise;
+mod surface;
 mod wish;
 
 use serde::Serialize;
@@ -75,7 +76,7 @@ pub struct FieldRow {
     pub to: String,
     /// How much the loss grows if it alone is put back.
     pub effect: f64,
-    /// Whether that is more than one target's tolerance.
+    /// Whether that is more than one target's tolerance, and more than its own standard error.
     pub mattered: bool,
 }
 

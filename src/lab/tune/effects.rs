@@ -16,32 +16,36 @@ pub(super) fn keep_what_matters<T: Testbed>(
     best: &[f64],
     seeds: usize,
 ) -> Result<(String, Vec<FieldRow>), Halt> {
-    let mut losses = |put_back: &[Vec<&str>], seeds| {
-        let files = put_back.iter().map(|groups| fields.file(best, groups));
+    // For each set of fields, the loss that putting them back adds, and the standard error of that.
+    let mut added_losses = |put_back: &[Vec<&str>], seeds| {
+        let none = [vec![]];
+        let files = (none.iter().chain(put_back)).map(|groups| fields.file(best, groups));
         let (files, seeds) = (
             files.collect::<Result<Vec<_>, _>>()?,
             judge.fresh_seeds(seeds),
         );
         let measured = judge.measure(&files, &seeds)?;
-        Ok::<_, Halt>(Vec::from_iter(measured.iter().map(|it| judge.loss(it))))
+        let added = |other| {
+            let loss = judge.loss(other) - judge.loss(&measured[0]);
+            (loss, judge.noise_between(other, &measured[0]))
+        };
+        Ok::<_, Halt>(Vec::from_iter(measured[1..].iter().map(added)))
     };
     let groups = fields.groups();
-    let singly = groups.iter().map(|&group| vec![group]).chain([vec![]]);
-    let singly = losses(&Vec::from_iter(singly), seeds)?;
-    let effects = groups.iter().zip(&singly);
-    let effects =
-        Vec::from_iter(effects.map(|(&group, loss)| (group, loss - singly[groups.len()])));
-    let with_effect = |is_wanted: fn(f64) -> bool| {
+    let singly = Vec::from_iter(groups.iter().map(|&group| vec![group]));
+    let effects = Vec::from_iter(groups.into_iter().zip(added_losses(&singly, seeds)?));
+    let with_effect = |is_wanted: fn((f64, f64)) -> bool| {
         Vec::from_iter(effects.iter().filter(|it| is_wanted(it.1)).map(|it| it.0))
     };
-    // Small effects can add up, so they are tried together.
-    let minor = with_effect(|effect| effect <= MATTERS);
-    let together = losses(&[minor.clone(), vec![]], seeds * 2)?;
-    let put_back = match together[0] - together[1] <= AFFORDABLE {
+    // Small effects can add up, so they are tried together. The search had far more runs than this test has, so its
+    // result stands unless the test is clear.
+    let minor = with_effect(|(effect, noise)| effect + noise <= MATTERS);
+    let (together, noise) = added_losses(std::slice::from_ref(&minor), seeds * 2)?[0];
+    let put_back = match together.max(0.0) + 2.0 * noise <= AFFORDABLE {
         true => minor,
-        false => with_effect(|effect| effect == 0.0),
+        false => with_effect(|effect| effect == (0.0, 0.0)),
     };
-    let mut rows = Vec::from_iter(effects.iter().map(|&(group, effect)| {
+    let mut rows = Vec::from_iter(effects.iter().map(|&(group, (effect, noise))| {
         let (from, to) = fields.values(group, best);
         FieldRow {
             field: group.to_owned(),
@@ -52,7 +56,7 @@ pub(super) fn keep_what_matters<T: Testbed>(
             },
             from,
             effect,
-            mattered: effect > MATTERS,
+            mattered: effect > MATTERS.max(noise),
         }
     }));
     rows.sort_by(|a, b| b.effect.total_cmp(&a.effect));

@@ -59,14 +59,21 @@ impl Want<'_> {
         }
     }
 
-    /// How far a mean is from what is wanted, in tolerances.
+    /// How far a mean is from what is wanted, in tolerances. A limit's is negative while it has room to spare.
     fn miss(&self, mean: Option<f64>) -> f64 {
         mean.map_or(NO_VALUE, |mean| match self {
             Self::Target(target) => (mean - target.wanted) / target.tolerance(),
             Self::Curve(_) => mean / CURVE_TOLERANCE,
             Self::Limit(limit) if mean == 0.0 && limit.excess(mean) == 0.0 => 0.0,
-            Self::Limit(limit) => (limit.excess(mean) / LIMIT_TOLERANCE + 1.0).max(0.0),
+            Self::Limit(limit) => limit.excess(mean) / LIMIT_TOLERANCE + 1.0,
         })
+    }
+
+    fn loss(&self, mean: Option<f64>) -> f64 {
+        match self {
+            Self::Limit(_) => self.miss(mean).max(0.0).powi(2),
+            _ => self.miss(mean).powi(2),
+        }
     }
 }
 
@@ -90,6 +97,12 @@ impl Measured {
 
     fn mean(&self, want: usize) -> Option<f64> {
         mean(&self.values(want))
+    }
+
+    fn without(&self, seed: usize) -> Self {
+        let mut rest = self.0.clone();
+        rest.iter_mut().for_each(|values| values[seed] = None);
+        Self(rest)
     }
 
     fn standard_error(&self, want: usize) -> Option<f64> {
@@ -199,8 +212,13 @@ impl<'a, T: Testbed> Judge<'a, T> {
 
     /// Plays each file on the same seeds.
     pub fn measure(&mut self, files: &[String], seeds: &[u64]) -> Result<Vec<Measured>, Halt> {
-        let mut jobs = Vec::new();
-        for file in files {
+        self.measure_each(&Vec::from_iter(files.iter().map(|file| (file, seeds))))
+    }
+
+    /// Plays each file on its own seeds, of which all have as many.
+    pub fn measure_each(&mut self, files: &[(&String, &[u64])]) -> Result<Vec<Measured>, Halt> {
+        let (mut jobs, seeds) = (Vec::new(), files.first().map_or(1, |it| it.1.len()));
+        for &(file, seeds) in files {
             for side in &self.sides {
                 jobs.extend(seeds.iter().map(|&seed| Job {
                     tuning: Some(file),
@@ -209,9 +227,9 @@ impl<'a, T: Testbed> Judge<'a, T> {
             }
         }
         let runs = self.lab.play_whole(&jobs, &mut self.progress)?;
-        let measured = runs.chunks(seeds.len() * self.sides.len()).map(|runs| {
+        let measured = runs.chunks(seeds * self.sides.len()).map(|runs| {
             let values = |(want, side): &(Want, usize)| {
-                let own = &runs[side * seeds.len()..][..seeds.len()];
+                let own = &runs[side * seeds..][..seeds];
                 own.iter().map(|run| want.value(run)).collect()
             };
             Measured(self.wants.iter().map(values).collect())
@@ -225,20 +243,26 @@ impl<'a, T: Testbed> Judge<'a, T> {
         Ok(measured)
     }
 
-    fn misses(&self, measured: &Measured) -> impl Iterator<Item = f64> {
+    /// The signed miss of each target, of the curve and of each limit, in that order and in tolerances.
+    pub fn misses(&self, measured: &Measured) -> Vec<f64> {
         let wants = self.wants.iter().enumerate();
-        wants.map(|(index, (want, _))| want.miss(measured.mean(index)))
-    }
-
-    /// The signed miss of each target, in tolerances.
-    pub fn target_misses(&self, measured: &Measured) -> Vec<f64> {
-        self.misses(measured)
-            .take(self.wish.targets.len())
-            .collect()
+        Vec::from_iter(wants.map(|(index, (want, _))| want.miss(measured.mean(index))))
     }
 
     pub fn loss(&self, measured: &Measured) -> f64 {
-        self.misses(measured).map(|miss| miss * miss).sum()
+        let wants = self.wants.iter().enumerate();
+        (wants.map(|(index, (want, _))| want.loss(measured.mean(index)))).sum()
+    }
+
+    /// How much loss chance alone may put between two tunings that played the same seeds. It is the jackknife's
+    /// standard error of the difference, so it is zero if the two played alike.
+    pub fn noise_between(&self, a: &Measured, b: &Measured) -> f64 {
+        let seeds = a.0.first().map_or(0, Vec::len);
+        let without = |seed| self.loss(&a.without(seed)) - self.loss(&b.without(seed));
+        let differences = Vec::from_iter((0..seeds).map(without));
+        let middle = mean(&differences).unwrap_or(0.0);
+        let squares = Vec::from_iter(differences.iter().map(|it| (it - middle).powi(2)));
+        (mean(&squares).unwrap_or(0.0) * (seeds as f64 - 1.0)).sqrt()
     }
 
     pub fn ranges_seen(&self) -> Vec<(f64, f64)> {

@@ -1,10 +1,9 @@
-//! Spends a wish's runs on the search: CMA-ES and then Gauss-Newton steps, or random search as a baseline.
-
-use nalgebra::DMatrix;
+//! Spends a wish's runs on the search: CMA-ES and then steps on a response surface, or random search as a baseline.
 
 use super::{
     fields::Fields,
     judge::{Judge, Measured},
+    surface::Surface,
     wish::{Method, Wish},
 };
 use crate::lab::{
@@ -16,13 +15,19 @@ use crate::lab::{
     files::refuse,
 };
 
-/// The share of the runs that is kept for the end, when a few points play many seeds.
-const FINISHING_SHARE: f64 = 0.25;
+/// The share of the runs that random search keeps for its best points to play again.
+const REPLAY_SHARE: f64 = 0.25;
 
-const NEWTON_STEPS: usize = 3;
+/// The share of the runs that goes to the response surface: with only targets, and with a curve too.
+const SURFACE_SHARES: [f64; 2] = [0.7, 0.25];
 
-/// The most that one of those moves a field, as a share of its range.
-const LONGEST_STEP: f64 = 0.15;
+/// How far from the best point the first round on the surface samples, and the last, as shares of a field's range.
+const RADII: [f64; 2] = [0.15, 0.05];
+
+fn files(fields: &Fields, points: &[Point]) -> Result<Vec<String>, Halt> {
+    let files = points.iter().map(|point| fields.file(point, &[]));
+    Ok(files.collect::<Result<_, _>>()?)
+}
 
 /// Plays the points on fresh seeds, which they share.
 fn measure<T: Testbed>(
@@ -30,12 +35,8 @@ fn measure<T: Testbed>(
     points: &[Point],
     seeds: usize,
 ) -> Result<Vec<Measured>, Halt> {
-    let files = points.iter().map(|point| fields.file(point, &[]));
-    let (files, seeds) = (
-        files.collect::<Result<Vec<_>, _>>()?,
-        judge.fresh_seeds(seeds),
-    );
-    judge.measure(&files, &seeds)
+    let seeds = judge.fresh_seeds(seeds);
+    judge.measure(&files(fields, points)?, &seeds)
 }
 
 /// The best point that the wish's runs can find.
@@ -46,10 +47,8 @@ pub(super) fn search<T: Testbed>(
 ) -> Result<Point, Halt> {
     let (start, seeds) = (fields.start(), wish.seeds.0 as usize);
     let population = Optimiser::population(start.len());
-    let (runs, per_generation) = (
-        wish.runs.0 as usize,
-        population * seeds * judge.runs_per_seed(),
-    );
+    let (runs, per_point) = (wish.runs.0 as usize, seeds * judge.runs_per_seed());
+    let per_generation = population * per_point;
     if runs < per_generation * 4 {
         let cause = format!(
             "these fields, bots and seeds need at least {} `runs`",
@@ -57,18 +56,18 @@ pub(super) fn search<T: Testbed>(
         );
         return Err(refuse(&wish.path, cause).into());
     }
-    let has_finish = wish.method == Method::Random || !wish.targets.is_empty();
-    let kept = if has_finish {
-        (runs as f64 * FINISHING_SHARE) as usize
-    } else {
-        0
+    let kept = match wish.method {
+        Method::Random => REPLAY_SHARE,
+        _ if wish.targets.is_empty() => 0.0,
+        _ => SURFACE_SHARES[usize::from(wish.curve.is_some())],
     };
-    let generations = (runs - kept) / per_generation;
-    let seeds_left = (runs - generations * per_generation) / judge.runs_per_seed();
+    let generations = (runs - (runs as f64 * kept) as usize) / per_generation;
+    let runs_left = runs - generations * per_generation;
     if wish.method == Method::Random {
         // The best of the first round play again, so that the winner is not only the luckiest.
         let mut points = random_points(generations * population, start.len(), judge.seed());
-        for (seeds, survivors) in [(seeds, population), (seeds_left / population, 1)] {
+        let again = runs_left / judge.runs_per_seed() / population;
+        for (seeds, survivors) in [(seeds, population), (again, 1)] {
             let measured = measure((judge, fields), &points, seeds.max(1))?;
             let mut ranked = Vec::from_iter(measured.iter().map(|it| judge.loss(it)).zip(points));
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -79,77 +78,57 @@ pub(super) fn search<T: Testbed>(
 
     // A curve's points start on the curve that is wanted, which is near where they end.
     let spread = if wish.curve.is_some() { 0.1 } else { 0.2 };
-    let (mut optimiser, mut slopes) = (
-        Optimiser::new(start, spread, judge.seed()),
-        Slopes::default(),
-    );
-    for generation in 0..generations {
+    let mut optimiser = Optimiser::new(start, spread, judge.seed());
+    let mut surface = Surface::new(wish.limits.len());
+    for _ in 0..generations {
         let points = optimiser.ask();
         let measured = measure((judge, fields), &points, seeds)?;
         optimiser.tell(measured.iter().map(|it| judge.loss(it)));
-        if generation >= generations / 3 {
-            slopes.add(
-                points,
-                measured.iter().map(|it| judge.target_misses(it)).collect(),
-            );
+        surface.add(points, measured.iter().map(|it| judge.misses(it)));
+    }
+    match wish.targets.is_empty() {
+        true => Ok(optimiser.estimate()),
+        false => {
+            let pairs = runs_left / per_point / 2;
+            refine(
+                (judge, fields),
+                surface,
+                optimiser.estimate(),
+                (pairs, seeds),
+            )
         }
     }
-    let mut best = optimiser.estimate();
-    // CMA-ES ends near the targets, but off by the luck of its last few seeds. Many seeds on one point measure that.
-    for step in (0..NEWTON_STEPS).filter(|_| has_finish) {
-        let measured = measure(
-            (judge, fields),
-            &[best.clone()],
-            (seeds_left / NEWTON_STEPS).max(1),
-        )?;
-        // The later steps are shorter, which averages out the noise of the measurements.
-        let gain = 2.0 / (step as f64 + 2.0);
-        let moves = slopes.step_to_cancel(&judge.target_misses(&measured[0]));
-        for (share, by) in best.iter_mut().zip(moves.unwrap_or_default()) {
-            *share = (*share + by * gain).clamp(0.0, 1.0);
-        }
+}
+
+/// Samples ever closer round the best point, and after each round moves it to where the surface meets the targets.
+///
+/// Points come in mirrored pairs. A pair shares its seeds, which takes their luck out of the slopes, and each pair has
+/// new ones, which averages it out of the level.
+fn refine<T: Testbed>(
+    (judge, fields): (&mut Judge<T>, &Fields),
+    mut surface: Surface,
+    mut best: Point,
+    (pairs, seeds): (usize, usize),
+) -> Result<Point, Halt> {
+    let directions = random_points(pairs, best.len(), judge.seed());
+    let rounds = directions.chunks(Optimiser::population(best.len()).div_ceil(2));
+    let last = rounds.len().max(2) - 1;
+    for (round, directions) in rounds.enumerate() {
+        let radius = RADII[0] * (RADII[1] / RADII[0]).powf(round as f64 / last as f64);
+        let moved = |direction: &Point, by: f64| {
+            let steps = direction.iter().map(|share| (share * 2.0 - 1.0) * by);
+            Point::from_iter((best.iter().zip(steps)).map(|(at, step)| (at + step).clamp(0.0, 1.0)))
+        };
+        let mirrored = |direction| [radius, -radius].map(|by| moved(direction, by));
+        let points = Vec::from_iter(directions.iter().flat_map(mirrored));
+        let (files, fresh) = (
+            files(fields, &points)?,
+            judge.fresh_seeds(directions.len() * seeds),
+        );
+        let shared = fresh.chunks(seeds).flat_map(|seeds| [seeds; 2]);
+        let measured = judge.measure_each(&Vec::from_iter(files.iter().zip(shared)))?;
+        surface.add(points, measured.iter().map(|it| judge.misses(it)));
+        best = surface.step(&best, radius).unwrap_or(best);
     }
     Ok(best)
-}
-
-/// A linear model of how the targets' misses depend on the fields.
-#[derive(Default)]
-struct Slopes {
-    points: Vec<Point>,
-    misses: Vec<Vec<f64>>,
-}
-
-impl Slopes {
-    /// Adds a generation, less its means. Its points shared their seeds, so that takes the seeds' luck out.
-    fn add(&mut self, points: Vec<Point>, misses: Vec<Vec<f64>>) {
-        for (rows, all) in [(points, &mut self.points), (misses, &mut self.misses)] {
-            let mean =
-                |axis: usize| rows.iter().map(|row| row[axis]).sum::<f64>() / rows.len() as f64;
-            let centred =
-                |row: &Vec<f64>| (0..row.len()).map(|axis| row[axis] - mean(axis)).collect();
-            all.extend(rows.iter().map(centred));
-        }
-    }
-
-    /// The shortest move that the model says would take the misses away.
-    fn step_to_cancel(&self, misses: &[f64]) -> Option<Vec<f64>> {
-        let matrix = |rows: &[Vec<f64>]| {
-            DMatrix::from_fn(rows.len(), rows[0].len(), |row, axis| rows[row][axis])
-        };
-        let jacobian = ridge(&matrix(&self.points), &matrix(&self.misses), 0.01)?.transpose();
-        let wanted = -DMatrix::from_column_slice(misses.len(), 1, misses);
-        let step = ridge(&jacobian, &wanted, 4.0)?;
-        let shrink = (LONGEST_STEP / step.amax()).min(1.0);
-        Some(step.iter().map(|by| by * shrink).collect())
-    }
-}
-
-/// Solves `inputs * x = outputs` by least squares, with a penalty on the size of `x`.
-fn ridge(inputs: &DMatrix<f64>, outputs: &DMatrix<f64>, penalty: f64) -> Option<DMatrix<f64>> {
-    let damping = DMatrix::identity(inputs.ncols(), inputs.ncols()) * penalty;
-    Some(
-        (inputs.tr_mul(inputs) + damping)
-            .cholesky()?
-            .solve(&inputs.tr_mul(outputs)),
-    )
 }

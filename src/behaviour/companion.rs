@@ -34,6 +34,7 @@ const RETRY_AFTER: f32 = 7.0;
 const PAUSE: f32 = 1.5;
 
 /// The most seconds for which it goes on to the spot where it makes way, once it is no longer in the way.
+/// It stays out of a fight for twice that, because a fight draws it back to where it was.
 const MAKES_WAY_FOR: f32 = 1.0;
 
 /// The most enemies that a companion keeps out of sight of.
@@ -134,7 +135,12 @@ pub(super) fn accompany(
         let is_new = |order: &Order| !npc.duty.has_just_failed(order, RETRY_AFTER, &party.clock);
         let urgent = match leader.actor.condition.can_be_woken() {
             true => Some(npc.revive(leader.actor, layout)),
-            false if leader.is_blocked_by(me) => None,
+            false
+                if leader.is_blocked_by(me)
+                    || npc.is_making_way(me, MAKES_WAY_FOR * 2.0, &party) =>
+            {
+                None
+            }
             false => npc.fight(leader.actor, &party),
         };
         let order = urgent
@@ -153,6 +159,16 @@ pub(super) fn accompany(
 }
 
 impl CompanionItem<'_, '_> {
+    /// Whether it set out to make way in the last `seconds`, and is not there yet.
+    fn is_making_way(&self, me: &IndexedActor, seconds: f32, party: &Party) -> bool {
+        let is_ahead = |spot| party.layouts.usual.axes.point(spot).distance(me.at) > me.radius;
+        self.duty.slot.current().is_some_and(|order| {
+            order.what.reason == Reason::MakingWay
+                && party.clock.since(order.since) < seconds
+                && order.what.destination().is_some_and(is_ahead)
+        })
+    }
+
     fn revive(&self, leader: &IndexedActor, layout: &Layout) -> Order {
         let under_way = self
             .duty
@@ -253,13 +269,7 @@ impl CompanionItem<'_, '_> {
             .and_then(Order::destination)
             .map(|at| axes.point(at));
         // If it turned back at the edge of the leader's lane, it would step in and out of it.
-        let is_stepping_aside = self.duty.slot.current().is_some_and(|order| {
-            order.what.reason == Reason::MakingWay && party.clock.since(order.since) < MAKES_WAY_FOR
-        });
-        if is_stepping_aside
-            && !leader.is_blocked_by(me)
-            && held.is_some_and(|spot| spot.distance(me.at) > me.radius)
-        {
+        if self.is_making_way(me, MAKES_WAY_FOR, party) && !leader.is_blocked_by(me) {
             return None;
         }
         // After a failure it waits where it is for whatever was in its way to clear.

@@ -498,3 +498,46 @@ fn an_order_that_cannot_be_carried_out_is_not_given_again_at_once_and_leaves_nob
     assert!(moves.count() <= 5);
     assert!(strikes_on(&game, player) > 3);
 }
+
+#[test]
+fn grunts_that_cannot_reach_the_top_of_a_crate_leave_the_turns_to_a_tank_that_can() {
+    let mut game = with_crate(1.0, 1.52);
+    game.res_mut::<Tuning>().brain.tokens.per_target = 2.0;
+    let player = game.player(Vec3::Y * 1.52);
+    for z in [-1.0, 0.0, 1.0] {
+        upright(&mut game, "grunt", Vec3::new(-4.0, 0.0, z));
+    }
+    upright(&mut game, "tank", Vec3::X * 8.0);
+    game.run(20.0);
+    assert!(
+        strikes_on(&game, player) >= 5,
+        "{}",
+        strikes_on(&game, player)
+    );
+}
+
+#[test]
+fn an_attacker_whose_way_round_is_walled_off_still_comes_as_near_as_it_can() {
+    let mut game = flat();
+    game.fence(Vec3::ZERO, 0.1, 120.0);
+    let player = game.player(at(-10.0, 0.0));
+    let grunt = game.of_type("grunt", at(40.0, 0.0), WEST);
+    game.run(0.2);
+    let order = Order::attack(game.id(player)).via([at(-10.0, 1.0)]);
+    game.order(grunt, order);
+    game.run(20.0);
+    assert!(game.position(grunt).x < 8.0, "{}", game.position(grunt));
+}
+
+#[test]
+fn a_large_friends_personal_space_does_not_stop_a_swarmer_that_has_room() {
+    let mut game = flat();
+    let player = game.player(Vec3::ZERO);
+    let large = game.puppet(at(1.0, 0.6), WEST);
+    game.get_mut::<Locomotion>(large).personal_space = 2.5;
+    game.order(large, Order::move_to(Vec3::ZERO).or_closest());
+    game.run(3.0);
+    game.of_type("swarmer", at(8.0, 0.0), WEST);
+    game.run(15.0);
+    assert!(strikes_on(&game, player) > 3);
+}

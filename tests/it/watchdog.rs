@@ -150,6 +150,13 @@ fn a_member_that_missed_a_report_and_a_cornered_animal_repeat_no_order() {
 }
 
 #[test]
+fn a_companion_in_a_melee_and_a_searcher_at_the_end_of_a_wall_do_not_dither() {
+    for seed in [3148, 1658] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

@@ -13,6 +13,9 @@ use crate::space::Layout;
 /// The gap between two bodies that counts as contact, in metres. NPCs keep out of their enemies, so it is above zero.
 pub(crate) const CONTACT_MARGIN: f32 = 0.2;
 
+/// How far short of the end of its path an NPC may stop, in metres.
+const STOPPING_MARGIN: f32 = 0.15;
+
 /// What reach queries need to know about an NPC.
 #[derive(Clone, Copy)]
 pub(crate) struct AttackReach<'a> {
@@ -26,7 +29,7 @@ pub(crate) struct AttackReach<'a> {
 impl AttackReach<'_> {
     /// Whether any attack has the range and a clear line to hit `enemy` from the NPC's position.
     pub fn can_hit(&self, enemy: Vec3) -> bool {
-        self.can_hit_from(self.position, enemy)
+        self.can_hit_from(self.position, enemy, 0.0)
     }
 
     /// Like `can_hit`, but the enemy must also be outside the attack's minimum range.
@@ -41,7 +44,7 @@ impl AttackReach<'_> {
             let [from, to] = [spot, enemy].map(|at| axes.point(at));
             let is_adjacent = from.distance(to) <= self.figure.radius * 2.0
                 && !self.layout.blocks_melee(from, to);
-            is_adjacent || self.can_hit_from(spot, enemy)
+            is_adjacent || self.can_hit_from(spot, enemy, STOPPING_MARGIN)
         };
         self.locomotion.flies || self.can_hit(enemy) || self.closest_to(enemy).is_some_and(is_good)
     }
@@ -80,11 +83,17 @@ impl AttackReach<'_> {
             .find(|&spot| layout.is_reachable(self.position, spot, self.figure.radius))
     }
 
-    fn can_hit_from(&self, spot: Vec3, enemy: Vec3) -> bool {
+    /// `margin` is the metres of ground by which the NPC may stand further off than `spot`.
+    fn can_hit_from(&self, spot: Vec3, enemy: Vec3, margin: f32) -> bool {
         let [from, to] = [spot, enemy].map(|at| self.layout.axes.point(at));
+        let distance = Vec2::new(
+            from.ground.distance(to.ground) + margin,
+            to.height - from.height,
+        )
+        .length();
         self.attacks
             .enabled()
-            .any(|attack| from.distance(to) <= attack.range && self.has_line(attack, from, to))
+            .any(|attack| distance <= attack.range && self.has_line(attack, from, to))
     }
 
     fn can_attack_from(&self, spot: Vec3, enemy: Vec3, is_wanted: fn(&Attack) -> bool) -> bool {

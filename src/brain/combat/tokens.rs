@@ -63,7 +63,7 @@ pub(crate) struct Claimant {
 }
 
 impl ClaimantItem<'_, '_> {
-    /// The first attack that could start now, or else a melee attack that is nearly in range.
+    /// The first attack that could start now, or else a melee attack that a few steps would bring in range.
     fn wanted_attack(
         &self,
         layout: &Layout,
@@ -95,6 +95,7 @@ impl ClaimantItem<'_, '_> {
                 attack.kind == AttackKind::Melee
                     && attack.min_range == 0.0
                     && distance <= attack.range + tuning.ring + REQUEST_MARGIN
+                    && (there.height - at.height).abs() < attack.range
                     && !*is_barred
             })
         };

@@ -105,6 +105,12 @@ pub(crate) fn request_paths(
                 route.basis.is_old(layout) || clock.reached(until) || check.is_due(id)
             }),
             Travel::Blocked(Failure::Stuck) if retry.is_due(id) => true,
+            // The search that failed was for an earlier goal nearby, which had to be reached exactly.
+            Travel::Blocked(Failure::NoPath(NoPath::Unreachable | NoPath::GoalOffMesh))
+                if destination.or_closest && !route.falls_short =>
+            {
+                true
+            }
             Travel::Blocked(_) => route.basis.is_old(layout),
             Travel::Going => {
                 let is_outdated = may_have_a_way

@@ -107,6 +107,16 @@ fn run_to_investigate(spot: Vec3) -> Order {
     Order::investigate(spot).or_closest().at(Gait::Run)
 }
 
+/// Whether a member has just set out for a spot close by. Two patches on either side of a wall each regain their
+/// chance once out of its sight, so without this it would turn from one to the other and reach neither.
+fn is_committed(builder: &PlanBuilder, member: &MemberView) -> bool {
+    const SECONDS: f32 = 1.5;
+    let is_near = |at| builder.distance(member, at) < OVERHEAD;
+    member.has_reason(Reason::Searching)
+        && member.order_age < SECONDS
+        && member.destination().is_some_and(is_near)
+}
+
 /// The place nearest to a position that the squad can walk to.
 fn nearest_walkable(view: &CommanderView, position: Vec3) -> Vec3 {
     let walkers = view.members.iter().filter(|npc| npc.locomotion.can_move());
@@ -291,7 +301,9 @@ impl Search {
                 let now = patches.get(patch);
                 now.is_some_and(|now| now.chance > then * EXHAUSTED_BELOW)
             });
-            if (!is_still_likely || member.order.is_none()) && view.budget.take_turn(member.id) {
+            let is_free =
+                member.order.is_none() || (!is_still_likely && !is_committed(builder, member));
+            if is_free && view.budget.take_turn(member.id) {
                 self.send(builder, member, &grid, &patches);
             }
         }

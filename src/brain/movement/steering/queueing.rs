@@ -73,7 +73,8 @@ pub(super) fn for_each_in_the_way(
     for slot in near.as_flattened().iter().map(|&slot| slot as usize) {
         let (other, point) = (&crowd.motions[slot], crowd.grid.points()[slot]);
         let [own_side, side] = [me, other].map(|row| Faction(row.faction as u8));
-        let space = me.space.max(other.space).max(CONTACT_GAP / 0.7);
+        // Only its own space counts, or a large friend's would stop it where it has room to pass.
+        let space = me.space.max(CONTACT_GAP / 0.7);
         let closeness = 1.0 - (own.xy().distance(point.xy()) - own.w - point.w) / space;
         if closeness > 0.0
             && (own.z - point.z).abs() < STOREY

@@ -16,7 +16,8 @@ pub enum Role {
     Scout,
     /// Stays near a scout.
     Handler,
-    /// A slow or heavily armed shooter. It holds a small area with a good field of fire.
+    /// A slow or heavily armed shooter. It holds a small area with a good field of fire, and with no post
+    /// moves up when the fight is out of its reach.
     Anchor,
     /// Patrols, and goes wherever it is needed.
     Trooper,

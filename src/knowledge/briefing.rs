@@ -23,8 +23,9 @@ pub(crate) fn brief(
     for briefing in briefings {
         let [actor, body] = [Subject::Actor, Subject::Body].map(|kind| kind(briefing.target));
         if let Ok([squad, mut member]) = contacts.get_many_mut([briefing.squad, briefing.member])
-            && member.about(actor).or(member.about(body)).is_none()
+            && member.about(body).is_none()
             && let Some(contact) = squad.about(actor)
+            && (member.about(actor)).is_none_or(|known| known.tick < contact.tick)
         {
             member.learn(contact.reported(), &axes, &clock);
         }

@@ -157,6 +157,20 @@ fn a_companion_in_a_melee_and_a_searcher_at_the_end_of_a_wall_do_not_dither() {
 }
 
 #[test]
+fn a_revenant_under_a_perch_and_a_gunner_shot_from_the_side_are_not_idle() {
+    for seed in [231, 688] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
+fn a_member_with_old_news_a_watcher_of_an_exit_and_a_distant_companion_repeat_no_order() {
+    for seed in [475, 10_604, 10_105] {
+        assert_eq!(Shakedown::new(seed).play(), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shakedown_finds_npcs_that_cannot_move() {
     let mut game = Shakedown::new(0);
     let mut movers = game.world().query::<&mut Mover>();

@@ -146,7 +146,11 @@ impl Escort<'_> {
         // The way round a wall may be past the leader, or through the doorway that it stands in.
         let is_past_the_leader = match is_blocked {
             true => !layout.has_room(me.at, spot.ground - me.at.ground, Hull::walker(me.radius)),
-            false => layout.is_barred(me.at, spot) && self.is_in_a_gap(there),
+            false => {
+                me.at.distance(there) < tuning.furthest
+                    && layout.is_barred(me.at, spot)
+                    && self.is_in_a_gap(there)
+            }
         };
         if is_past_the_leader {
             cost += THROUGH_THE_LEADER;

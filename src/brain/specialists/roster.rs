@@ -84,7 +84,10 @@ settings! {
 
 impl Specialist for Revenant {
     fn step(&self, view: &BrainView, notes: &mut Notes, act: &mut Act) {
-        let border = if matches!(view.order.task, Task::Attack { from: Some(_), .. }) {
+        // It does not close in from a spot that it holds, nor on an enemy other than its order's.
+        let stays = matches!(view.order.task, Task::Attack { from, target }
+            if from.is_some() || act.intent.attack.is_some_and(|enemy| enemy != target));
+        let border = if stays {
             view.attacks.ranges().fold(self.melee_within, f32::min)
         } else if notes.stage == 1 {
             self.bolts_beyond.max(self.melee_within)

@@ -200,7 +200,7 @@ fn other_target(view: &BrainView, target: StableId) -> Option<(StableId, Vec3)> 
 
 /// Goes to a spot and attacks from there. With no shot at its target, the NPC attacks any other enemy that it can.
 fn attack_from(view: &BrainView, spot: Vec3, target: (StableId, Vec3)) -> Progress {
-    let is_there = view.travel != Travel::Going;
+    let is_there = view.travel != Travel::Going || view.distance_to(spot) < NEAR_RADIUS * 2.0;
     let other = is_there.then(|| other_target(view, target.0)).flatten();
     let (enemy, there) = other
         .filter(|_| !has_a_shot(view, target))

@@ -103,6 +103,10 @@ fn patches_of(belief: &Belief, grid: &TerrainGrid) -> Patches {
     patches
 }
 
+/// The fewest seconds for which a member watches an exit. The chance near one, and the number of members that can
+/// be spared, may change on every decision.
+const LEAST_WATCH: f32 = 4.0;
+
 fn run_to_investigate(spot: Vec3) -> Order {
     Order::investigate(spot).or_closest().at(Gait::Run)
 }
@@ -294,7 +298,11 @@ impl Search {
         });
         let watchers = searchers.len() / view.tuning.search.searchers_per_watcher as usize;
         for (rank, member) in searchers.into_iter().enumerate() {
-            if rank < watchers && self.watch_exit(builder, member, &grid, &patches) {
+            let is_new_to_its_exit =
+                member.has_reason(Reason::WatchingExit) && member.order_age < LEAST_WATCH;
+            if is_new_to_its_exit
+                || (rank < watchers && self.watch_exit(builder, member, &grid, &patches))
+            {
                 continue;
             }
             let is_still_likely = self.sent.get(&member.id).is_some_and(|(patch, then)| {

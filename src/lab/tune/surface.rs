@@ -112,10 +112,11 @@ mod tests {
     use super::*;
     use crate::lab::experiments::search::random_points;
 
-    /// The step from `from`, where the target is `x + y = 1.2` and the limit is `x <= most`.
+    /// The step from `from`, where the target is `x + y = 1.2` and the limit is `x <= most`. The misses are
+    /// nearly all under [`LINEAR_UP_TO`], so the model's slopes are the true ones.
     fn step(from: [f64; 2], most: f64) -> Point {
         let (mut surface, points) = (Surface::new(1), random_points(400, 2, 1));
-        let misses = |it: &Point| vec![(it[0] + it[1] - 1.2) * 20.0, (it[0] - most) * 20.0];
+        let misses = |it: &Point| vec![(it[0] + it[1] - 1.2) * 10.0, (it[0] - most) * 10.0];
         surface.add(points.clone(), points.iter().map(misses));
         surface.step(&from.to_vec(), 0.25).unwrap()
     }

@@ -7,6 +7,8 @@ mod optimise;
 mod surface;
 mod wish;
 
+use std::slice::from_ref;
+
 use serde::Serialize;
 
 pub(crate) use wish::Method;
@@ -15,6 +17,10 @@ pub use wish::Wish;
 use super::{Lab, LabError, Testbed, experiments::runner::Halt, files::refuse};
 use fields::Fields;
 use judge::Judge;
+
+/// The most seeds that the starting tuning plays. Each test of a field plays a fifth as many. Neither decides whether a
+/// target is met, so a larger `confirm` goes to the result alone.
+const MOST_SEEDS_BEFORE: usize = 100;
 
 /// What [`Lab::tune`] found.
 #[derive(Serialize, Clone, Debug, Default, PartialEq)]
@@ -97,15 +103,18 @@ impl<T: Testbed> Lab<T> {
             .map_or(Ok(()), |cause| Err(refuse(&wish.path, cause)))?;
         let mut judge = Judge::new(self, wish)?;
         let fields = Fields::new(wish, judge.start()?)?;
-        let (confirming, testing) = (wish.confirm.0 as usize, wish.confirm.0.div_ceil(5) as usize);
-        judge.expect_further_seeds(confirming * 2 + testing * (fields.groups().len() + 5));
+        let seeds_after = wish.confirm.0 as usize;
+        let seeds_before = seeds_after.min(MOST_SEEDS_BEFORE);
+        let testing = seeds_before.div_ceil(5);
+        let all_tests = testing * (fields.groups().len() + 5);
+        judge.expect_further_seeds(all_tests + seeds_before + seeds_after);
         let best = optimise::search(&mut judge, &fields, wish)?;
         let tried = judge.ranges_seen();
         let (file, rows) = effects::keep_what_matters(&mut judge, &fields, &best, testing)?;
 
-        let seeds = judge.fresh_seeds(confirming);
-        let checked = judge.measure(&[fields.base.clone(), file.clone()], &seeds)?;
-        let (before, after) = (&checked[0], &checked[1]);
+        let seeds = judge.fresh_seeds(seeds_after);
+        let before = &judge.measure(from_ref(&fields.base), &seeds[..seeds_before])?[0];
+        let after = &judge.measure(from_ref(&file), &seeds)?[0];
         let moved = Vec::from_iter(rows.iter().filter(|row| row.from != row.to));
         let was_moved = |path: &str| moved.iter().any(|row| row.field == path);
         let ends = fields.at_their_ends(&best, was_moved);

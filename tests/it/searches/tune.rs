@@ -83,6 +83,13 @@ fn it_comes_nearer_than_random_search_with_as_many_runs() {
 }
 
 #[test]
+fn more_seeds_to_confirm_on_are_played_by_the_result_alone() {
+    let runs = |seeds: u32| tuned(&wish(&format!("{TARGETS}, {FIELDS}, confirm: {seeds}"))).runs;
+    let bots = 2;
+    assert_eq!(runs(130) - runs(100), 30 * bots);
+}
+
+#[test]
 fn a_limit_holds_where_a_target_leaves_room() {
     let found = tuned(&wish(&format!(
         r#"targets: [(metric: "damage", wanted: 200)], limits: [(bot: "expert", metric: "damage", at_most: 18)], {FIELDS}"#

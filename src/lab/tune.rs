@@ -4,6 +4,7 @@ mod effects;
 mod fields;
 mod judge;
 mod optimise;
+mod refine;
 mod surface;
 mod wish;
 

@@ -1,8 +1,11 @@
 //! Spends a wish's runs on the search: CMA-ES and then steps on a response surface, or random search as a baseline.
 
+use std::iter::repeat_n;
+
 use super::{
     fields::Fields,
     judge::{Judge, Measured},
+    refine::{Budget, refine},
     surface::Surface,
     wish::{Method, Wish},
 };
@@ -19,10 +22,7 @@ use crate::lab::{
 const REPLAY_SHARE: f64 = 0.25;
 
 /// The share of the runs that goes to the response surface: with only targets, and with a curve too.
-const SURFACE_SHARES: [f64; 2] = [0.7, 0.25];
-
-/// How far from the best point the first round on the surface samples, and the last, as shares of a field's range.
-const RADII: [f64; 2] = [0.15, 0.05];
+const SURFACE_SHARES: [f64; 2] = [0.75, 0.25];
 
 fn files(fields: &Fields, points: &[Point]) -> Result<Vec<String>, Halt> {
     let files = points.iter().map(|point| fields.file(point, &[]));
@@ -86,49 +86,20 @@ pub(super) fn search<T: Testbed>(
         optimiser.tell(measured.iter().map(|it| judge.loss(it)));
         surface.add(points, measured.iter().map(|it| judge.misses(it)));
     }
-    match wish.targets.is_empty() {
-        true => Ok(optimiser.estimate()),
-        false => {
-            let pairs = runs_left / per_point / 2;
-            refine(
-                (judge, fields),
-                surface,
-                optimiser.estimate(),
-                (pairs, seeds),
-            )
-        }
+    if wish.targets.is_empty() {
+        return Ok(optimiser.estimate());
     }
-}
-
-/// Samples ever closer round the best point, and after each round moves it to where the surface meets the targets.
-///
-/// Points come in mirrored pairs. A pair shares its seeds, which takes their luck out of the slopes, and each pair has
-/// new ones, which averages it out of the level.
-fn refine<T: Testbed>(
-    (judge, fields): (&mut Judge<T>, &Fields),
-    mut surface: Surface,
-    mut best: Point,
-    (pairs, seeds): (usize, usize),
-) -> Result<Point, Halt> {
-    let directions = random_points(pairs, best.len(), judge.seed());
-    let rounds = directions.chunks(Optimiser::population(best.len()).div_ceil(2));
-    let last = rounds.len().max(2) - 1;
-    for (round, directions) in rounds.enumerate() {
-        let radius = RADII[0] * (RADII[1] / RADII[0]).powf(round as f64 / last as f64);
-        let moved = |direction: &Point, by: f64| {
-            let steps = direction.iter().map(|share| (share * 2.0 - 1.0) * by);
-            Point::from_iter((best.iter().zip(steps)).map(|(at, step)| (at + step).clamp(0.0, 1.0)))
-        };
-        let mirrored = |direction| [radius, -radius].map(|by| moved(direction, by));
-        let points = Vec::from_iter(directions.iter().flat_map(mirrored));
-        let (files, fresh) = (
-            files(fields, &points)?,
-            judge.fresh_seeds(directions.len() * seeds),
-        );
-        let shared = fresh.chunks(seeds).flat_map(|seeds| [seeds; 2]);
+    let budget = Budget {
+        samples: runs_left / per_point,
+        runs_per_sample: per_point,
+    };
+    let seed = judge.seed();
+    let play = |points: &[Point], sharing: usize| {
+        let files = files(fields, points)?;
+        let fresh = judge.fresh_seeds(points.len() / sharing * seeds);
+        let shared = fresh.chunks(seeds).flat_map(|it| repeat_n(it, sharing));
         let measured = judge.measure_each(&Vec::from_iter(files.iter().zip(shared)))?;
-        surface.add(points, measured.iter().map(|it| judge.misses(it)));
-        best = surface.step(&best, radius).unwrap_or(best);
-    }
-    Ok(best)
+        Ok(Vec::from_iter(measured.iter().map(|it| judge.misses(it))))
+    };
+    refine(play, (surface, optimiser.estimate()), budget, seed)
 }

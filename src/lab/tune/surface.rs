@@ -45,9 +45,13 @@ impl Surface {
         self.misses.extend(misses);
     }
 
-    /// The nearest point to `from` at which the model has no misses. No field moves by more than `radius`.
-    pub fn step(&self, from: &Point, radius: f64) -> Option<Point> {
+    /// The nearest point to `from` at which the model has no misses. No field moves by more than `radius`, and those
+    /// that are `held` stay.
+    pub fn step(&self, from: &Point, radius: f64, held: &[usize]) -> Option<Point> {
         let (level, mut slopes) = self.fit(from, radius)?;
+        for &field in held {
+            slopes.column_mut(field).fill(0.0);
+        }
         let first_limit = level.len() - self.limits;
         let solve = |slopes: &DMatrix<f64>, rows: &[usize]| {
             let wanted = DMatrix::from_fn(rows.len(), 1, |row, _| -level[rows[row]]);
@@ -118,7 +122,7 @@ mod tests {
         let (mut surface, points) = (Surface::new(1), random_points(400, 2, 1));
         let misses = |it: &Point| vec![(it[0] + it[1] - 1.2) * 10.0, (it[0] - most) * 10.0];
         surface.add(points.clone(), points.iter().map(misses));
-        surface.step(&from.to_vec(), 0.25).unwrap()
+        surface.step(&from.to_vec(), 0.25, &[]).unwrap()
     }
 
     #[track_caller]

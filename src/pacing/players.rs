@@ -172,7 +172,8 @@ pub(crate) fn gather(
             speed: player.velocity.length(),
             vitals,
             condition: player.condition,
-            damage: lost.max(reported).max(0.0),
+            // An empty sum is -0, and which of two zeros `max` returns depends on the platform.
+            damage: lost.max(reported).max(0.0).abs(),
             close_kills: fallen.map(|(.., closeness)| closeness).sum(),
             nearest_enemy,
             is_unwatched,

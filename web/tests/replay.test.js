@@ -5,7 +5,8 @@ import { readFileSync, readdirSync } from "node:fs";
 import { after, test } from "node:test";
 import { ROOT, native, start } from "./browser.js";
 
-const [seconds, seed] = [Number(process.env.SECONDS_EACH ?? 5), process.env.SEED ?? "1"];
+// By then the player of `roster.ron` has been hurt and is healing.
+const [seconds, seed] = [Number(process.env.SECONDS_EACH ?? 6), process.env.SEED ?? "2"];
 const { headless, stop } = await start();
 const inWasm = await headless();
 after(stop);

@@ -261,8 +261,14 @@ fn living_town() {
 
 fn flat_level(file: &str) -> Result {
     let mut game = Game::new(DirectorPlugin::xy());
-    game.world()
-        .spawn(TileGrid::from_map(&std::fs::read(file)?)?);
+    let tiles = TileGrid::from_map(&std::fs::read(file)?)?;
+    let size = tiles.size().as_ivec2();
+    let walls = Vec::from_iter(
+        (0..size.y)
+            .flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y)))
+            .filter(|&cell| tiles.is_blocked(cell)),
+    );
+    let grid = game.world().spawn(tiles).id();
     game.until(1, |_| true);
     game.ticks.clear();
     let slider = game
@@ -290,6 +296,19 @@ fn flat_level(file: &str) -> Result {
     );
     game.until(64, |_| false);
     game.report("the first boss");
+
+    // Each change counts as the longest of the 40 ticks after it.
+    let mut longest = Vec::new();
+    for &cell in walls.iter().step_by(walls.len() / 50 + 1) {
+        let tiles = game.world().get_mut::<TileGrid>(grid);
+        tiles.ok_or("the grid has gone")?.free(cell);
+        game.until(40, |_| false);
+        longest.push(game.ticks.drain(..).fold(0.0, f32::max));
+    }
+    if !longest.is_empty() {
+        game.ticks = longest;
+        game.report("the longest after each freed cell");
+    }
     Ok(())
 }
 
